@@ -1,0 +1,79 @@
+"""Dispatch to a subcommand, and turn errors into a message and an exit status."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from t2s_project import __version__
+from t2s_project.cli.output import say
+from t2s_project.errors import T2SError
+
+# Each is a module of this package with add_arguments(parser) and run(args) -> exit status.
+# Only the chosen one is imported, which keeps every command quick to start.
+COMMANDS = {
+    "crawl": "crawl a topic, or resume its crawl",
+    "status": "show a crawl's progress, workers, hosts and errors",
+    "pause": "make a crawl's workers wait",
+    "resume": "let a paused crawl go on",
+    "stop": "end a running crawl; it can be resumed",
+    "retry": "queue a crawl's failed URLs again",
+    "collect": "store a crawl's records from a shared Redis",
+    "forget": "delete a crawl's keys from Redis",
+    "export": "write one feed per cluster",
+    "search": "search the stored pages",
+    "classify": "file local files or URLs under a taxonomy",
+    "recluster": "file a stored crawl again, without fetching",
+    "correct": "correct a page's cluster or relevance",
+    "topic": "show how a query is understood",
+    "metadata": "export or query the pages' RDF metadata",
+    "suggest": "propose additions to the ontology",
+    "engines": "list or check the search engines",
+    "regions": "compare where seeds and pages come from",
+    "sitemap": "infer the hierarchy of a site",
+}
+
+
+def build_parser(*loaded: str) -> argparse.ArgumentParser:
+    """The parser, with the options of the named commands."""
+    parser = argparse.ArgumentParser(prog="t2s", description="A topic-focused crawler.")
+    parser.add_argument("--version", action="version", version=f"t2s {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if name in loaded:
+            module = import_module(f"t2s_project.cli.{name}")
+            module.add_arguments(command)
+            command.add_argument(
+                "--data",
+                type=Path,
+                default=Path("t2s-data"),
+                metavar="DIR",
+                help="the data folder (default: ./t2s-data)",
+            )
+            command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the t2s command and return its exit status."""
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    try:
+        args = build_parser(*arguments[:1]).parse_args(arguments)
+        status: int = args.run(args)
+        sys.stdout.flush()
+    except T2SError as error:
+        say(f"t2s: {error}")
+        return error.exit_status
+    except BrokenPipeError:
+        # The reader left, as `head` does. Python would complain again on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        say(f"t2s: {error}")
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return status

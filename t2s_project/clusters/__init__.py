@@ -1,0 +1,1 @@
+"""The final filing of a stored crawl."""

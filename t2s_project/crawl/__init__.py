@@ -1,0 +1,1 @@
+"""A running crawl: its options, its workers and its home."""

@@ -1,0 +1,1 @@
+"""Search engines: building queries and reading replies."""

@@ -1,0 +1,1 @@
+"""Clustered feeds, written from a store."""

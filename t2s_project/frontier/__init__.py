@@ -1,0 +1,1 @@
+"""Everything that workers share through Redis."""

@@ -1,0 +1,1 @@
+"""The lexicon, taxonomies and ontologies, compiled into look-up tables."""

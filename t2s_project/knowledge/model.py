@@ -1,0 +1,47 @@
+"""Taxonomies and ontologies as plain data, whatever file they came from."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Label(Struct, frozen=True, array_like=True):
+    """A name of a class or concept."""
+
+    text: str
+    language: str = ""  # ISO 639-1; empty when the file gives none
+
+
+class TaxonomyClass(Struct, frozen=True, array_like=True):
+    """One class of the subject tree."""
+
+    path: tuple[str, ...]  # the names from the root down; a name may hold a slash
+    terms: tuple[Label, ...] = ()  # other names, and words typical of the class
+    senses: tuple[str, ...] = ()  # WordNet 3.0 senses, such as "bird.n.01"
+    iri: str | None = None  # the ontology class that is its domain
+
+
+class Relation(Struct, frozen=True, array_like=True):
+    """An edge from a concept to another, through a property."""
+
+    property: str
+    target: str
+
+
+class Concept(Struct, frozen=True, array_like=True):
+    """A class, property or instance. All references are IRIs."""
+
+    iri: str
+    kind: Literal["class", "property", "instance"]
+    labels: tuple[Label, ...]  # the preferred one first
+    parents: tuple[str, ...] = ()  # superclasses, superproperties or types; cycles can occur
+    relations: tuple[Relation, ...] = ()
+    domains: tuple[str, ...] = ()  # of a property
+    ranges: tuple[str, ...] = ()
+
+
+class Knowledge(Struct, frozen=True):
+    """The taxonomy and the merged ontologies of one crawl."""
+
+    classes: tuple[TaxonomyClass, ...]  # every parent comes before its children
+    concepts: tuple[Concept, ...]

@@ -1,0 +1,12 @@
+"""A page's terms: counted once, then used by every score."""
+
+from msgspec import Struct
+
+
+class PageTerms(Struct, frozen=True, array_like=True):
+    """Terms are lower-case stems; those of several words are joined by underscores."""
+
+    language: str
+    counts: dict[str, int]  # over the title and the main text
+    title: tuple[str, ...] = ()
+    lead: tuple[str, ...] = ()  # the opening sentences, in order

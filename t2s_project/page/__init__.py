@@ -1,0 +1,1 @@
+"""Pure parsing: a response becomes blocks of text, links and metadata."""

@@ -1,0 +1,45 @@
+"""What parsing a response gives."""
+
+from typing import NamedTuple
+
+from msgspec import Struct
+
+
+class PageError(Exception):
+    """The response cannot be read, or is past a limit. The message is the reason."""
+
+
+class Block(NamedTuple):
+    """A run of text that belongs together: a paragraph, a heading, a list or a table."""
+
+    text: str
+    noise: bool = False  # navigation, footer or advert
+
+
+class Link(NamedTuple):
+    """One followable http(s) link. A document holds each URL once, in its best place."""
+
+    url: str  # canonical
+    anchor: str
+    block: int  # index into Document.blocks
+
+
+class Document(Struct, frozen=True, kw_only=True):
+    """A parsed page."""
+
+    url: str
+    title: str = ""
+    text: str = ""  # the main content, one block per line
+    language: str = ""  # ISO 639-1; empty when unclear
+    date: str | None = None  # ISO 8601, as the page states it
+    canonical: str | None = None
+    media_type: str = "text/html"
+    blocks: tuple[Block, ...] = ()
+    links: tuple[Link, ...] = ()
+    listings: tuple[str, ...] = ()  # feeds and XML sitemaps that the page points to
+    rdf_links: tuple[str, ...] = ()  # RDF documents that describe the page
+    is_listing: bool = False  # an XML sitemap or a feed: only its links matter
+    noindex: bool = False
+    soft_error: bool = False  # an error page served with status 200
+    paywalled: bool = False
+    needs_scripts: bool = False  # empty without JavaScript

@@ -1,0 +1,1 @@
+"""Pure scoring: the topic, page relevance, link priority and filing."""

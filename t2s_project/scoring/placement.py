@@ -1,0 +1,31 @@
+"""Where a page is filed, and why."""
+
+from msgspec import Struct
+
+UNSORTED = "Unsorted"
+
+
+class Scores(Struct, frozen=True):
+    """The three measures and their combination, for one cluster."""
+
+    topical: float = 0.0
+    semantic: float = 0.0
+    taxonomic: float = 0.0
+    t2s: float = 0.0
+
+
+class ConceptMatch(Struct, frozen=True):
+    """An ontology concept that a page mentions."""
+
+    iri: str
+    label: str
+    score: float
+
+
+class Placement(Struct, frozen=True):
+    """A page's cluster, from the root down, with its scores and best concepts."""
+
+    path: tuple[str, ...] = (UNSORTED,)
+    scores: Scores = Scores()
+    concepts: tuple[ConceptMatch, ...] = ()
+    grown: int = 0  # how many of the last levels are not in the taxonomy

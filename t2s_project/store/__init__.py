@@ -1,0 +1,1 @@
+"""The data folder: SQLite and the full-text index."""

@@ -1,0 +1,15 @@
+"""Text from the web must not drive a terminal."""
+
+import re
+from collections.abc import Callable
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def plain(text: str, replacement: str | Callable[[re.Match[str]], str] = "\ufffd") -> str:
+    r"""The text without escape sequences or direction overrides; tabs and newlines stay.
+
+    >>> plain("a\x1b[2Jb", "?")
+    'a?[2Jb'
+    """
+    return _CONTROLS.sub(replacement, text)
