@@ -10,7 +10,7 @@ class PageError(Exception):
 
 
 class Block(NamedTuple):
-    """A run of text that belongs together: a paragraph, a heading, a list or a table."""
+    """Text that belongs together: a paragraph, a heading, a list item or a table row."""
 
     text: str
     noise: bool = False  # navigation, footer or advert

@@ -1,0 +1,120 @@
+"""One spelling for each URL, and the site that it belongs to."""
+
+import re
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
+
+import ada_url
+
+from t2s_project.page.limits import MAX_URL_LENGTH
+
+if TYPE_CHECKING:
+    from tldextract import TLDExtract
+
+# Scrapy escapes the same characters, so a canonical URL is the one that is requested.
+_RESPELLED = re.compile(r"%[0-9A-Fa-f]{2}|[^A-Za-z0-9\-._~!$&'()*+,;=:@/?]")
+_UNRESERVED = re.compile(r"[A-Za-z0-9\-._~]")
+_PATH_SESSION = re.compile(
+    r";(?:jsessionid|phpsessid|sessionid|sid)=[^/;]*|/\((?:[a-z]\(\w{20,}\))+\)(?=/)", re.I
+)
+_TRACKING = re.compile(
+    r"""(?: (?:utm|mtm|hsa|oly|vero)_\w+ | pk_(?:campaign|kwd|keyword|source|medium|content|vid)
+          | (?:g|d|fb|ms|y|tw|tt|ys)clid | msclkid | gclsrc | [gw]braid | gad_(?:source|campaignid)
+          | srsltid | igshid | mc_[ce]id | mkt_tok | _g[al] | _hs(?:enc|mi) | __hs(?:tc|sc|fp)
+          | hsctatracking | _openstat | li_fat_id | s_kwcid | ref_src | wt\.mc_id
+          | phpsessid | jsessionid | aspsessionid\w* | cfid | cftoken | oscsid | zenid
+        )(?:=|$)
+        # These names also select content, so only a value that looks random is a session.
+        | (?:sid|sess|sess_?id|session|session_?id)=(?=[a-z_-]*\d)(?=[\d_-]*[a-z])[\w-]{20,}$
+        | s=[0-9a-f]{32}$""",
+    re.I | re.X,
+)
+_ADDRESS = re.compile(r"[\d.]+|.*:.*")
+
+
+def canonical_url(url: str, base: str | None = None) -> str | None:
+    """The URL as a browser resolves it, less fragment, credentials, tracking and session ids.
+
+    None if it is invalid, too long, or not http(s). Parameters keep their order.
+
+    >>> canonical_url("../b%7e?utm_source=x&id=3#top", "HTTP://Example.org:80/a/c/")
+    'http://example.org/a/b~?id=3'
+    """
+    if len(url) > 4 * MAX_URL_LENGTH:
+        return None
+    try:
+        absolute = ada_url.URL(url, base).href
+    except ValueError:
+        return None
+    scheme, _, rest = absolute.partition("#")[0].partition("://")
+    if scheme not in ("http", "https"):
+        return None
+    authority, _, rest = rest.partition("/")
+    path, _, query = _RESPELLED.sub(_respell, "/" + rest).partition("?")
+    if query:
+        query = "&".join(pair for pair in query.split("&") if pair and not _TRACKING.match(pair))
+    sessions = 0
+    if ";" in path or "(" in path:
+        path, sessions = _PATH_SESSION.subn("", path)
+    result = f"{scheme}://{authority.rpartition('@')[2]}{path}{'?' if query else ''}{query}"
+    if len(result) > MAX_URL_LENGTH:
+        return None
+    # Taking a session id out can uncover a dot segment.
+    return canonical_url(result) if sessions else result
+
+
+def _respell(match: re.Match[str]) -> str:
+    found = match[0]
+    if len(found) == 1:
+        return f"%{ord(found):02X}"
+    character = chr(int(found[1:], 16))
+    return character if _UNRESERVED.match(character) else found.upper()
+
+
+def origin_of(url: str) -> str:
+    """Scheme, host and any port of a canonical URL.
+
+    >>> origin_of("https://example.org:8443/a?b")
+    'https://example.org:8443'
+    """
+    end = url.find("/", 8)
+    return url if end < 0 else url[:end]
+
+
+def host_of(url: str) -> str:
+    """The host of a canonical URL, without port or brackets.
+
+    >>> host_of("http://[::1]:8080/"), host_of("https://www.example.org/a")
+    ('::1', 'www.example.org')
+    """
+    authority = origin_of(url).partition("://")[2]
+    if authority.startswith("["):
+        return authority[1:].partition("]")[0]
+    return authority.partition(":")[0]
+
+
+def site_of(url: str) -> str:
+    """The registered domain of a canonical URL. An address is its own site.
+
+    >>> site_of("https://news.bbc.co.uk/"), site_of("https://ada.github.io/")
+    ('bbc.co.uk', 'ada.github.io')
+    """
+    return _site(origin_of(url))
+
+
+@lru_cache(maxsize=20_000)
+def _site(origin: str) -> str:
+    host = host_of(origin).rstrip(".")
+    if _ADDRESS.fullmatch(host):
+        return host
+    parts = _suffix_list().extract_str(host)
+    if not parts.suffix:  # the list's default rule: an unknown last label is a suffix
+        return ".".join(host.split(".")[-2:])
+    return parts.top_domain_under_public_suffix or host
+
+
+@cache
+def _suffix_list() -> "TLDExtract":
+    from tldextract import TLDExtract
+
+    return TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)
