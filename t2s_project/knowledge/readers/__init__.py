@@ -1,0 +1,1 @@
+"""Readers for the files that users bring: taxonomies, ontologies, seeds and queries."""

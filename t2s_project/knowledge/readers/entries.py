@@ -1,0 +1,58 @@
+"""What every text form of a taxonomy shares: optional fields, and building the tree."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from t2s_project.knowledge.model import Label, TaxonomyClass
+from t2s_project.knowledge.readers.source import MAX_DEPTH, Source, tidy
+
+FIELDS = ("terms", "senses", "domain")
+MAX_NAME = 500  # characters
+
+_SENSE = re.compile(r"\S+\.[nvasr]\.\d\d")
+_TAGGED = re.compile(r"(.+)@([a-z]{2,3})(?:-\w+)*")
+
+
+def make_class(
+    source: Source, line: int | None, names: Iterable[str], fields: Mapping[str, str]
+) -> TaxonomyClass:
+    """One class from its path's names and the text of its fields."""
+    path = tuple(tidy(name) for name in names)
+    if not path or not all(path):
+        raise source.error("a class has an empty name", line)
+    if len(path) > MAX_DEPTH:
+        raise source.error(f"deeper than the limit of {MAX_DEPTH} levels", line)
+    if any(len(name) > MAX_NAME for name in path):
+        raise source.error(f"a name is longer than the limit of {MAX_NAME} characters", line)
+    senses = _items(fields.get("senses", ""))
+    for sense in senses:
+        if not _SENSE.fullmatch(sense):
+            raise source.error(f"{sense!r} is not a WordNet sense such as bird.n.01", line)
+    terms = tuple(_label(term) for term in _items(fields.get("terms", "")))
+    return TaxonomyClass(path, terms, senses, fields.get("domain", "").strip(" <>") or None)
+
+
+def complete_tree(classes: Iterable[TaxonomyClass]) -> tuple[TaxonomyClass, ...]:
+    """Each class once and after its parent, with the ancestors that were only implied."""
+    tree: dict[tuple[str, ...], TaxonomyClass] = {}
+    for new in classes:
+        for depth in range(1, len(new.path) + 1):
+            if new.path[:depth] not in tree:
+                tree[new.path[:depth]] = TaxonomyClass(new.path[:depth])
+        old = tree[new.path]
+        tree[new.path] = TaxonomyClass(
+            new.path,
+            tuple(dict.fromkeys(old.terms + new.terms)),
+            tuple(dict.fromkeys(old.senses + new.senses)),
+            old.iri or new.iri,
+        )
+    return tuple(tree.values())
+
+
+def _items(text: str) -> tuple[str, ...]:
+    return tuple(item for part in re.split("[,;|\n]", text) if (item := tidy(part)))
+
+
+def _label(term: str) -> Label:
+    tagged = _TAGGED.fullmatch(term)
+    return Label(tagged[1].strip(), tagged[2]) if tagged else Label(term)

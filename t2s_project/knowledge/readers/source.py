@@ -1,0 +1,81 @@
+"""A user's file, within the size limit, and errors that say where in it they are."""
+
+import gzip
+import re
+import unicodedata
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+from io import BytesIO
+from pathlib import Path
+
+import charset_normalizer
+
+from t2s_project.errors import InputError
+
+MAX_BYTES = 256 * 2**20  # after decompression
+MAX_DEPTH = 100  # levels of a taxonomy
+
+
+@dataclass(frozen=True)
+class Source:
+    """The content of a file, under the name that messages give it."""
+
+    name: str
+    content: bytes
+
+    @property
+    def suffix(self) -> str:
+        """The extension, in lower case and without any `.gz`."""
+        return Path(self.name.lower().removesuffix(".gz")).suffix
+
+    @cached_property
+    def text(self) -> str:
+        """The content as text, with Unix line ends."""
+        match = charset_normalizer.from_bytes(
+            self.content, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
+        ).best()
+        if match is None or "\0" in str(match):
+            raise self.error("not a text file in a known encoding; save it as UTF-8 text")
+        return re.sub(r"\r\n?", "\n", str(match).lstrip("\ufeff"))
+
+    def lines(self) -> list[tuple[int, str]]:
+        """The numbered lines that are neither blank nor `#` comments."""
+        numbered = enumerate(self.text.split("\n"), 1)
+        return [(n, line) for n, line in numbered if line.strip()[:1] not in ("", "#")]
+
+    def error(self, problem: str, line: int | None = None) -> InputError:
+        """An error in the form `file:line: problem`."""
+        return InputError(f"{self.name}:{line}: {problem}" if line else f"{self.name}: {problem}")
+
+
+def read_source(path: Path) -> Source:
+    """Read a file, gzipped or not."""
+    try:
+        with path.open("rb") as file:
+            return unzipped(str(path), file.read(MAX_BYTES + 1))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}") from None
+
+
+def unzipped(name: str, content: bytes) -> Source:
+    """The source of these bytes, decompressed if they are gzip."""
+    if content.startswith(b"\x1f\x8b") and len(content) <= MAX_BYTES:
+        try:
+            content = gzip.GzipFile(fileobj=BytesIO(content)).read(MAX_BYTES + 1)
+        except (OSError, EOFError, zlib.error) as error:
+            raise InputError(f"{name}: damaged gzip file ({error})") from None
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{name}: larger than the limit of {MAX_BYTES // 2**20} MB")
+    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise InputError(f"{name}: a workbook or an archive; save it as CSV, or unpack it")
+    return Source(name, content)
+
+
+def tidy(text: str) -> str:
+    r"""A name with composed accents and single plain spaces.
+
+    >>> tidy(" cafe\u0301\xa0 noir\u200b")
+    'café noir'
+    """
+    return " ".join(unicodedata.normalize("NFC", re.sub("[\u200b\ufeff]", "", text)).split())
