@@ -2,12 +2,26 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import DecodeError, Struct, msgpack
 
 from t2s_project.scoring.placement import Placement
 
+# Documents of these types describe a page. They are stored, but are not pages themselves.
+RDF_MEDIA_TYPES = frozenset(
+    {
+        "application/ld+json",
+        "application/n-quads",
+        "application/n-triples",
+        "application/rdf+xml",
+        "application/trig",
+        "application/x-turtle",
+        "text/n3",
+        "text/turtle",
+    }
+)
 
-class Record(Struct, kw_only=True):
+
+class Record(Struct, kw_only=True, tag="page"):
     """One fetched page. It travels through Redis as MessagePack."""
 
     url: str
@@ -34,9 +48,26 @@ class Record(Struct, kw_only=True):
     extra: dict[str, object] = {}  # fields that a user's pipeline added
 
 
-class Visit(Struct, frozen=True, kw_only=True):
+class Visit(Struct, frozen=True, kw_only=True, tag="visit"):
     """A refresh that brought no new content."""
 
     url: str
     fetched_at: float
     result: Literal["unchanged", "gone"]
+
+
+_ENCODER = msgpack.Encoder(enc_hook=str)  # a user's pipeline may add a value of any type
+_DECODER: msgpack.Decoder[Record | Visit] = msgpack.Decoder(Record | Visit)
+
+
+def encode(record: Record | Visit) -> bytes:
+    """The record as it waits in Redis."""
+    return _ENCODER.encode(record)
+
+
+def decode(data: bytes) -> Record | Visit:
+    """The inverse of `encode`. Raises ValueError for anything else."""
+    try:
+        return _DECODER.decode(data)
+    except (DecodeError, RecursionError) as error:
+        raise ValueError(f"not a page record: {error}") from error

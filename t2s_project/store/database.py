@@ -1,0 +1,138 @@
+"""The SQLite connection: transactions, format versions and errors that a user can act on."""
+
+import sqlite3
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from t2s_project.errors import InputError, T2SError
+from t2s_project.store.schema import APPLICATION_ID, MIGRATIONS
+
+LOCK_WAIT_SECONDS = 60.0
+
+Parameters = Sequence[object] | Mapping[str, object]
+
+_DAMAGED = "is damaged. Restore it from a copy, or salvage it with sqlite3's .recover command"
+_ADVICE = {
+    sqlite3.SQLITE_FULL: "cannot grow: the disk is full. Free some space and run the command again",
+    sqlite3.SQLITE_IOERR: "cannot be read or written. Check that the disk has room and is sound",
+    sqlite3.SQLITE_BUSY: "is locked by another program. Close that one and run the command again",
+    sqlite3.SQLITE_READONLY: "is read-only. Check the permissions of the file and its folder",
+    sqlite3.SQLITE_CANTOPEN: "cannot be opened. Check the permissions of the file and its folder",
+    sqlite3.SQLITE_CORRUPT: _DAMAGED,
+    sqlite3.SQLITE_NOTADB: _DAMAGED,
+}
+
+
+class StoreError(T2SError):
+    """The database failed. The transaction in hand was rolled back."""
+
+
+class Database:
+    """One connection, for one thread."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        with self._errors():
+            self._connection = sqlite3.connect(path, LOCK_WAIT_SECONDS, isolation_level=None)
+        try:
+            self._prepare()
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def rows(self, sql: str, parameters: Parameters = ()) -> Iterator[Any]:
+        """The rows of a query, read as they are asked for."""
+        with self._errors():
+            cursor = self._connection.execute(sql, parameters)
+            while batch := cursor.fetchmany(16):
+                yield from batch
+
+    def row(self, sql: str, parameters: Parameters = ()) -> Any:
+        """The first row, or None."""
+        with self._errors():
+            return self._connection.execute(sql, parameters).fetchone()
+
+    def value(self, sql: str, parameters: Parameters = ()) -> Any:
+        """The first column of the first row, or None."""
+        row = self.row(sql, parameters)
+        return None if row is None else row[0]
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """A transaction that is on disk when the block ends, or else changes nothing."""
+        with self._transaction("BEGIN IMMEDIATE"):
+            yield self._connection
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Inside the block, every read sees one state, whatever other processes write."""
+        with self._transaction("BEGIN"):
+            yield
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[None]:
+        with self._errors():
+            if self._connection.in_transaction:
+                yield
+                return
+            self._connection.execute(begin)
+            with self._connection:
+                yield
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            advice = _ADVICE.get(_primary_code(error), "failed")
+            raise StoreError(f"The store {self.path} {advice} ({error}).") from error
+
+    def _prepare(self) -> None:
+        version = self._checked_version()
+        self.row("PRAGMA synchronous = FULL")
+        if version == len(MIGRATIONS):
+            return
+        self._use_write_ahead_log()
+        with self.writing() as connection:
+            # Another process may have migrated while this one waited for the lock.
+            for migration in MIGRATIONS[self._checked_version() :]:
+                for statement in migration:
+                    connection.execute(statement)
+            connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+    def _checked_version(self) -> int:
+        with self.snapshot():
+            version: int = self.value("PRAGMA user_version")
+            ours = self.value("PRAGMA application_id") == APPLICATION_ID
+            if not ours and self.value("SELECT count(*) FROM sqlite_master"):
+                raise InputError(f"{self.path} is another program's database, not a T2S store.")
+        if version > len(MIGRATIONS):
+            raise T2SError(
+                f"The store {self.path} has format version {version}, and this T2S reads up to "
+                f"version {len(MIGRATIONS)}. Upgrade t2s-crawler to open it."
+            )
+        return version
+
+    def _use_write_ahead_log(self) -> None:
+        # SQLite does not wait for a lock during this switch, and two processes may start together.
+        deadline = time.monotonic() + LOCK_WAIT_SECONDS
+        with self._errors():
+            while True:
+                try:
+                    self._connection.execute("PRAGMA journal_mode = WAL")
+                    return
+                except sqlite3.OperationalError as error:
+                    if _primary_code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                        raise
+                    time.sleep(0.02)
+
+
+def _primary_code(error: sqlite3.Error) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF

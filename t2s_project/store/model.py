@@ -1,0 +1,129 @@
+"""What a store is asked, and what it answers."""
+
+from typing import Any, NamedTuple
+
+from msgspec import Struct
+
+from t2s_project.knowledge.terms import PageTerms
+from t2s_project.scoring.placement import Placement
+from t2s_project.store.packing import unpack_links, unpack_terms
+
+
+class CrawlInfo(Struct, frozen=True):
+    """What it takes to judge and file a crawl's pages again."""
+
+    name: str
+    query: str
+    topic: bytes = b""
+    knowledge: bytes = b""
+    learned: bytes = b""
+    options: dict[str, Any] = {}  # JSON values
+
+
+class Page(Struct, frozen=True):
+    """A stored page without its bulky parts. Times are Unix times."""
+
+    id: int
+    crawl: str
+    url: str
+    title: str
+    host: str
+    language: str
+    date: str | None
+    canonical: str | None
+    media_type: str
+    relevance: float
+    on_topic: bool
+    soft_error: bool
+    placement: Placement
+    found_via: str
+    depth: int
+    duplicate_of: str | None
+    seed_regions: list[str]
+    first_seen_at: float
+    changed_at: float  # when its present text was first fetched
+    fetched_at: float  # when its stored body was
+    gone_at: float | None
+
+
+class Selection(Struct, frozen=True, kw_only=True):
+    """Which of a crawl's records are meant. The default is every page that is not gone."""
+
+    wanted: bool = False  # only those that are on topic and not duplicates
+    cluster: tuple[str, ...] = ()
+    below: bool = True  # with the clusters under `cluster`
+    since: float | None = None  # only those new, changed or gone since then
+    rdf: bool = False  # the linked RDF documents, instead of the pages
+
+
+class Response(NamedTuple):
+    """What the server sent, with the body decompressed."""
+
+    headers: dict[str, str]
+    body: bytes
+
+
+class Analysis(NamedTuple):
+    """What refiling reads."""
+
+    id: int
+    url: str
+    title: str
+    packed_terms: bytes
+    packed_links: bytes
+    soft_error: bool
+    duplicate_of: str | None
+
+    def terms(self) -> PageTerms:
+        return unpack_terms(self.packed_terms)
+
+    def links(self) -> list[str]:
+        return unpack_links(self.packed_links)
+
+
+class Filing(NamedTuple):
+    """What refiling writes."""
+
+    id: int
+    relevance: float
+    on_topic: bool
+    placement: Placement
+
+
+class Correction(NamedTuple):
+    """What the user said about a page. None leaves that part to the scores."""
+
+    url: str
+    path: tuple[str, ...] | None = None
+    on_topic: bool | None = None
+
+
+class Counts(NamedTuple):
+    """A crawl's pages. Those that are gone count as nothing else."""
+
+    pages: int
+    on_topic: int
+    duplicates: int
+    wanted: int  # on topic and not duplicates
+    gone: int
+
+
+class Changes(NamedTuple):
+    """How many pages changed since some time, and how."""
+
+    new: int
+    changed: int
+    gone: int
+
+
+class Revisit(NamedTuple):
+    """What a refresh needs to ask for a page again."""
+
+    url: str
+    etag: str | None
+    last_modified: str | None
+    relevance: float
+    depth: int
+    found_via: str
+    visits: int
+    changes: int

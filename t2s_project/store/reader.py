@@ -1,0 +1,242 @@
+"""Every question that can be put to the stored pages."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal
+
+from msgspec import msgpack
+
+from t2s_project.errors import InputError
+from t2s_project.knowledge.terms import PageTerms
+from t2s_project.scoring.placement import Placement
+from t2s_project.store.database import Database
+from t2s_project.store.model import (
+    Analysis,
+    Changes,
+    Counts,
+    Page,
+    Response,
+    Revisit,
+    Selection,
+)
+from t2s_project.store.packing import unpack_body, unpack_links, unpack_terms, unpack_text
+from t2s_project.store.writer import path_key
+
+Order = Literal["arrival", "relevance", "url", "newest"]
+
+EVERY_PAGE = Selection()
+_ORDERS: dict[Order, str] = {
+    "arrival": "id",
+    "relevance": "relevance DESC, url",
+    "url": "url",
+    "newest": "coalesce(gone_at, changed_at) DESC, url",
+}
+_PAGE = """
+    SELECT pages.id, crawls.name, url, title, host, language, date, canonical, media_type,
+        relevance, on_topic, soft_error, placement, found_via, depth, duplicate_of, seed_regions,
+        first_seen_at, changed_at, fetched_at, gone_at
+    FROM pages JOIN crawls ON crawls.id = crawl JOIN placements ON page = pages.id
+"""
+_WANTED = "on_topic AND duplicate_of ISNULL"
+_PLACEMENT = msgpack.Decoder(Placement)
+_HEADERS = msgpack.Decoder(dict[str, str])
+
+
+class Reader:
+    """The reading half of a store. Lists are streamed; bulky parts are read by a page's id."""
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    def crawl_names(self) -> list[str]:
+        return [name for (name,) in self.database.rows("SELECT name FROM crawls ORDER BY name")]
+
+    def crawl_id(self, name: str) -> int:
+        found: int | None = self.database.value("SELECT id FROM crawls WHERE name = ?", (name,))
+        if found is None:
+            known = ", ".join(self.crawl_names()) or "none"
+            raise InputError(
+                f"There is no crawl named {name!r} in {self.database.path.parent}. It has: {known}."
+            )
+        return found
+
+    def has(self, crawl: str | None, url: str) -> bool:
+        """Whether the crawl, or with None any crawl, has a record of the URL."""
+        if crawl is None:
+            return bool(self.database.row("SELECT 1 FROM pages WHERE url = ?", (url,)))
+        return self.find(crawl, url) is not None
+
+    def find(self, crawl: str, url: str) -> Page | None:
+        row = self.database.row(f"{_PAGE} WHERE url = ? AND crawls.name = ?", (url, crawl))
+        return None if row is None else _page(row)
+
+    def page(self, page: int) -> Page:
+        return _page(self._row(f"{_PAGE} WHERE pages.id = ?", page))
+
+    def pages(
+        self,
+        crawl: str,
+        selection: Selection = EVERY_PAGE,
+        *,
+        order: Order = "arrival",
+        limit: int = -1,
+        offset: int = 0,
+    ) -> Iterator[Page]:
+        return map(self.page, self.ids(crawl, selection, order=order, limit=limit, offset=offset))
+
+    def ids(
+        self,
+        crawl: str,
+        selection: Selection = EVERY_PAGE,
+        *,
+        order: Order = "arrival",
+        limit: int = -1,
+        offset: int = 0,
+    ) -> list[int]:
+        """Scans go by these, so that no cursor stays open and the caller may write meanwhile."""
+        where, values = self._where(crawl, selection)
+        rows = self.database.rows(
+            f"SELECT id FROM pages WHERE {where} ORDER BY {_ORDERS[order]} LIMIT ? OFFSET ?",
+            (*values, limit, offset),
+        )
+        return [page for (page,) in rows]
+
+    def text(self, page: int) -> str:
+        return unpack_text(self._row("SELECT text FROM contents WHERE page = ?", page)[0])
+
+    def extra(self, page: int) -> dict[str, Any]:
+        """The fields that a user's pipeline added."""
+        return dict(msgpack.decode(self._row("SELECT extra FROM contents WHERE page = ?", page)[0]))
+
+    def response(self, page: int) -> Response:
+        headers, body = self._row("SELECT headers, body FROM contents WHERE page = ?", page)
+        return Response(_HEADERS.decode(headers), unpack_body(body))
+
+    def terms(self, page: int) -> PageTerms:
+        return unpack_terms(self._row("SELECT terms FROM analyses WHERE page = ?", page)[0])
+
+    def outlinks(self, page: int) -> list[str]:
+        return unpack_links(self._row("SELECT outlinks FROM analyses WHERE page = ?", page)[0])
+
+    def analyses(self, crawl: str) -> Iterator[Analysis]:
+        """The terms and links of every page, by URL: the order of arrival leaves no trace."""
+        for page in self.ids(crawl, order="url"):
+            url, title, terms, links, soft_error, original = self._row(
+                "SELECT url, title, terms, outlinks, soft_error, duplicate_of"
+                " FROM pages JOIN analyses ON page = id WHERE id = ?",
+                page,
+            )
+            yield Analysis(page, url, title, terms, links, bool(soft_error), original)
+
+    def revisits(self, crawl: str) -> Iterator[Revisit]:
+        """The pages that are not gone, most relevant first."""
+        for page in self.ids(crawl, order="relevance"):
+            url, packed, *rest = self._row(
+                "SELECT url, headers, relevance, depth, found_via, visits, changes"
+                " FROM pages JOIN contents ON page = id WHERE id = ?",
+                page,
+            )
+            headers = _HEADERS.decode(packed)
+            yield Revisit(url, headers.get("etag"), headers.get("last-modified"), *rest)
+
+    def count(self, crawl: str, selection: Selection = EVERY_PAGE) -> int:
+        where, values = self._where(crawl, selection)
+        return int(self.database.value(f"SELECT count(*) FROM pages WHERE {where}", values))
+
+    def counts(self, crawl: str) -> Counts:
+        tests = ("1", "on_topic", "duplicate_of NOTNULL", _WANTED)
+        sums = ", ".join(f"total(gone_at ISNULL AND {test})" for test in tests)
+        row = self.database.row(
+            f"SELECT {sums}, count(gone_at) FROM pages WHERE crawl = ? AND NOT is_rdf",
+            (self.crawl_id(crawl),),
+        )
+        return Counts(*map(int, row))
+
+    def changes(self, crawl: str, since: float) -> Changes:
+        row = self.database.row(
+            "SELECT total(gone_at ISNULL AND first_seen_at >= :since),"
+            " total(gone_at ISNULL AND first_seen_at < :since AND changed_at >= :since),"
+            " total(gone_at >= :since) FROM pages WHERE crawl = :crawl AND NOT is_rdf",
+            {"crawl": self.crawl_id(crawl), "since": since},
+        )
+        return Changes(*map(int, row))
+
+    def cluster_counts(
+        self, crawl: str, selection: Selection = EVERY_PAGE
+    ) -> dict[tuple[str, ...], int]:
+        """The pages filed at each path itself, without those below it; in path order."""
+        paths = self.cluster_paths()
+        tally = self._tally("cluster", crawl, selection)
+        if not tally.keys() <= paths.keys():  # a crawl has added a cluster meanwhile
+            paths = self.cluster_paths()
+        return dict(sorted((paths[cluster], count) for cluster, count in tally.items()))
+
+    def cluster_paths(self) -> dict[int, tuple[str, ...]]:
+        rows = self.database.rows("SELECT id, path FROM clusters")
+        return {cluster: tuple(json.loads(path)) for cluster, path in rows}
+
+    def host_counts(self, crawl: str, selection: Selection = EVERY_PAGE) -> dict[str, int]:
+        """Pages per host name, most first."""
+        return self._tally("host", crawl, selection)
+
+    def origins(self, crawl: str) -> Iterator[tuple[str, float, list[str]]]:
+        """Each page's URL, its relevance and the regions of the seeds that led to it."""
+        where, values = self._where(crawl, EVERY_PAGE)
+        rows = self.database.rows(
+            f"SELECT url, relevance, seed_regions FROM pages WHERE {where}", values
+        )
+        return ((url, relevance, json.loads(regions)) for url, relevance, regions in rows)
+
+    def harvest(self, crawl: str) -> list[bool]:
+        """Whether each page is on topic, in the order of first fetch."""
+        rows = self.database.rows(
+            "SELECT on_topic FROM pages WHERE crawl = ? AND NOT is_rdf ORDER BY first_seen_at, id",
+            (self.crawl_id(crawl),),
+        )
+        return [bool(on_topic) for (on_topic,) in rows]
+
+    def trail(self, crawl: str, url: str) -> list[Page]:
+        """The stored pages by which the crawl came to this one, ending with it."""
+        trail: dict[str, Page] = {}
+        while url not in trail and (page := self.find(crawl, url)):
+            trail[url] = page
+            url = page.found_via
+        return list(trail.values())[::-1]
+
+    def _tally(self, column: str, crawl: str, selection: Selection) -> dict[Any, int]:
+        where, values = self._where(crawl, selection)
+        # The plus sign keeps SQLite from walking an index, which is slower than one scan here.
+        sql = f"SELECT {column}, count(*) FROM pages WHERE {where} GROUP BY +{column}"
+        return dict(self.database.rows(f"{sql} ORDER BY 2 DESC, 1", values))
+
+    def _where(self, crawl: str, selection: Selection) -> tuple[str, list[object]]:
+        tests = ["crawl = ?", "is_rdf = ?"]
+        values: list[object] = [self.crawl_id(crawl), selection.rdf]
+        if selection.since is None:
+            tests.append("gone_at ISNULL")
+        else:
+            tests.append("coalesce(gone_at, changed_at) >= ?")
+            values.append(selection.since)
+        if selection.wanted:
+            tests.append(_WANTED)
+        if selection.cluster:
+            key = path_key(selection.cluster)
+            tests.append(
+                "cluster IN (SELECT id FROM clusters WHERE path = ? OR path BETWEEN ? AND ?)"
+            )
+            # As JSON, the paths below ["a"] are those that start with `["a",`.
+            values += [key, f"{key[:-1]},", f"{key[:-1]}-"] if selection.below else [key] * 3
+        return " AND ".join(tests), values
+
+    def _row(self, sql: str, page: int) -> Sequence[Any]:
+        row: Sequence[Any] | None = self.database.row(sql, (page,))
+        if row is None:
+            raise InputError(f"The store has no page number {page}.")
+        return row
+
+
+def _page(row: Sequence[Any]) -> Page:
+    values = list(row)
+    values[10:13] = bool(row[10]), bool(row[11]), _PLACEMENT.decode(row[12])
+    values[16] = json.loads(row[16])
+    return Page(*values)

@@ -1,0 +1,80 @@
+"""The tables of the store, as the steps that lead to each format version."""
+
+APPLICATION_ID = 0x54325300  # "T2S", in SQLite's file header
+
+# Lists, counts and filters read `pages` alone, so everything bulky has a table of its own.
+_VERSION_1 = (
+    "CREATE TABLE facts (name TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID",
+    "INSERT INTO facts VALUES ('id', lower(hex(randomblob(16)))), ('revision', 0)",
+    """CREATE TABLE crawls (
+        id INTEGER PRIMARY KEY,
+        name TEXT NOT NULL UNIQUE,
+        query TEXT NOT NULL,
+        options TEXT NOT NULL,  -- JSON
+        topic BLOB NOT NULL,
+        learned BLOB NOT NULL,
+        knowledge BLOB NOT NULL
+    )""",
+    """CREATE TABLE clusters (
+        id INTEGER PRIMARY KEY,
+        path TEXT NOT NULL UNIQUE  -- a JSON list, since a name may hold a slash
+    )""",
+    """CREATE TABLE pages (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,  -- the order of first arrival
+        crawl INTEGER NOT NULL REFERENCES crawls,
+        revision INTEGER NOT NULL,  -- the store's, when this row last changed
+        is_rdf INTEGER NOT NULL,
+        gone_at REAL,
+        cluster INTEGER NOT NULL REFERENCES clusters,
+        grown INTEGER NOT NULL,
+        t2s REAL NOT NULL,
+        relevance REAL NOT NULL,
+        on_topic INTEGER NOT NULL,
+        soft_error INTEGER NOT NULL,
+        duplicate_of TEXT,
+        host TEXT NOT NULL,
+        language TEXT NOT NULL,
+        date TEXT,
+        depth INTEGER NOT NULL,
+        first_seen_at REAL NOT NULL,
+        changed_at REAL NOT NULL,
+        fetched_at REAL NOT NULL,
+        checked_at REAL NOT NULL,
+        visits INTEGER NOT NULL DEFAULT 1,
+        changes INTEGER NOT NULL DEFAULT 0,
+        url TEXT NOT NULL,
+        title TEXT NOT NULL,
+        found_via TEXT NOT NULL,
+        seed_regions TEXT NOT NULL,  -- JSON
+        media_type TEXT NOT NULL,
+        canonical TEXT,
+        digest BLOB NOT NULL,
+        UNIQUE (url, crawl)
+    )""",
+    "CREATE INDEX pages_by_cluster ON pages (cluster, relevance)",
+    "CREATE INDEX pages_by_revision ON pages (revision)",
+    "CREATE TABLE placements (page INTEGER PRIMARY KEY, placement BLOB NOT NULL)",
+    """CREATE TABLE analyses (
+        serial INTEGER PRIMARY KEY AUTOINCREMENT,  -- new at every write; the index follows it
+        page INTEGER NOT NULL UNIQUE,
+        terms BLOB NOT NULL,
+        outlinks BLOB NOT NULL
+    )""",
+    """CREATE TABLE contents (
+        page INTEGER PRIMARY KEY,
+        headers BLOB NOT NULL,
+        extra BLOB NOT NULL,
+        text BLOB NOT NULL,
+        body BLOB NOT NULL  -- last, so that reading the other columns skips it
+    )""",
+    """CREATE TABLE corrections (
+        crawl INTEGER NOT NULL REFERENCES crawls,
+        url TEXT NOT NULL,
+        path TEXT,  -- JSON
+        on_topic INTEGER,
+        PRIMARY KEY (crawl, url)
+    ) WITHOUT ROWID""",
+)
+
+# MIGRATIONS[n] takes a store from version n to n + 1. A released step is never edited.
+MIGRATIONS: tuple[tuple[str, ...], ...] = (_VERSION_1,)

@@ -1,0 +1,156 @@
+"""The store of a data folder: its crawls and their pages."""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Self
+
+from t2s_project.errors import InputError
+from t2s_project.store.database import Database
+from t2s_project.store.model import Correction, CrawlInfo, Filing
+from t2s_project.store.reader import Reader
+from t2s_project.store.records import Record, Visit
+from t2s_project.store.writer import Writer, corrected, correction_of
+
+__all__ = ["CrawlInfo", "Store"]
+
+FILE_NAME = "store.sqlite"
+
+
+class Store(Reader):
+    """One thread's handle on a store. Any number of threads and processes may hold one."""
+
+    @classmethod
+    def open(cls, data: Path, *, create: bool = False) -> Self:
+        path = data / FILE_NAME
+        if data.exists() and not data.is_dir():
+            raise InputError(f"The data folder {data} is a file. Give --data a folder.")
+        if create:
+            data.mkdir(parents=True, exist_ok=True)
+        elif not path.exists():
+            raise InputError(
+                f"There is no crawl in {data}. Start one with `t2s crawl QUERY`, "
+                "or name another folder with --data."
+            )
+        return cls(Database(path))
+
+    def close(self) -> None:
+        self.database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def data(self) -> Path:
+        """The data folder."""
+        return self.database.path.parent
+
+    @property
+    def id(self) -> str:
+        """Random, and the same for the store's whole life."""
+        return str(self.database.value("SELECT value FROM facts WHERE name = 'id'"))
+
+    @property
+    def revision(self) -> int:
+        """A number that grows whenever a page changes."""
+        return int(self.database.value("SELECT value FROM facts WHERE name = 'revision'"))
+
+    def snapshot(self) -> AbstractContextManager[None]:
+        """A block in which all reads see one state, though a crawl goes on writing."""
+        return self.database.snapshot()
+
+    def choose_crawl(self, name: str | None) -> str:
+        """The named crawl if it exists, else the only one."""
+        names = self.crawl_names()
+        if name is not None:
+            self.crawl_id(name)
+            return name
+        if not names:
+            raise InputError(f"There is no crawl in {self.data}. Start one with `t2s crawl QUERY`.")
+        if len(names) > 1:
+            raise InputError(f"Choose a crawl with --crawl: {', '.join(names)}.")
+        return names[0]
+
+    def save_crawl(self, info: CrawlInfo) -> None:
+        """Create the crawl, or replace what is known about it. Its pages stay."""
+        options = json.dumps(info.options, default=str)
+        with self.database.writing() as connection:
+            connection.execute(
+                "INSERT INTO crawls (name, query, options, topic, learned, knowledge)"
+                " VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (name) DO UPDATE SET"
+                " query = excluded.query, options = excluded.options, topic = excluded.topic,"
+                " learned = excluded.learned, knowledge = excluded.knowledge",
+                (info.name, info.query, options, info.topic, info.learned, info.knowledge),
+            )
+
+    def crawl(self, name: str) -> CrawlInfo:
+        query, topic, knowledge, learned, options = self.database.row(
+            "SELECT query, topic, knowledge, learned, options FROM crawls WHERE id = ?",
+            (self.crawl_id(name),),
+        )
+        return CrawlInfo(name, query, topic, knowledge, learned, json.loads(options))
+
+    def add(self, crawl: str, records: Iterable[Record | Visit]) -> None:
+        """Store all the records or none. They are on disk on return; a repeat is harmless."""
+        with self.database.writing() as connection:
+            writer = Writer(connection, self.crawl_id(crawl))
+            for record in records:
+                if isinstance(record, Visit):
+                    writer.visit(record)
+                else:
+                    writer.add(record)
+
+    def update(self, crawl: str, filings: Iterable[Filing]) -> None:
+        """Replace verdicts and placements, all or none. Other writers wait meanwhile."""
+        with self.database.writing() as connection:
+            writer = Writer(connection, self.crawl_id(crawl))
+            for filing in filings:
+                writer.refile(filing)
+
+    def mark_duplicates(self, crawl: str, originals: Iterable[tuple[int, str | None]]) -> None:
+        """Set `duplicate_of` by page id."""
+        with self.database.writing() as connection:
+            writer = Writer(connection, self.crawl_id(crawl))
+            for page, original in originals:
+                writer.mark_duplicate(page, original)
+
+    def replace_terms(self, crawl: str, terms: Iterable[tuple[int, bytes]]) -> None:
+        """Set the packed terms by page id."""
+        with self.database.writing() as connection:
+            writer = Writer(connection, self.crawl_id(crawl))
+            for page, packed in terms:
+                writer.replace_terms(page, packed)
+
+    def transaction(self) -> AbstractContextManager[object]:
+        """A block whose writes all happen, or none."""
+        return self.database.writing()
+
+    def correct(self, crawl: str, correction: Correction) -> None:
+        """Apply the user's word on a page now, and again whenever the page is refetched."""
+        with self.database.writing() as connection:
+            page = self.find(crawl, correction.url)
+            if page is None:
+                raise InputError(f"The crawl {crawl!r} has no page {correction.url}.")
+            writer = Writer(connection, self.crawl_id(crawl))
+            writer.correct(correction)
+            filing = Filing(page.id, page.relevance, page.on_topic, page.placement)
+            writer.refile(corrected(filing, correction))
+
+    def forget_correction(self, crawl: str, url: str) -> bool:
+        """Leave the page to the next refiling. False if it had no correction."""
+        with self.database.writing() as connection:
+            removed = connection.execute(
+                "DELETE FROM corrections WHERE crawl = ? AND url = ?", (self.crawl_id(crawl), url)
+            )
+            return removed.rowcount > 0
+
+    def corrections(self, crawl: str) -> Iterator[Correction]:
+        rows = self.database.rows(
+            "SELECT url, path, on_topic FROM corrections WHERE crawl = ? ORDER BY url",
+            (self.crawl_id(crawl),),
+        )
+        return (correction_of(*row) for row in rows)

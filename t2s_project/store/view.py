@@ -1,0 +1,49 @@
+"""The page record that `export`, `search` and `classify` print."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from t2s_project.store.model import Page
+from t2s_project.store.records import Record
+
+DIGITS = 4
+
+
+def public_record(page: Page | Record, text: str | None = None) -> dict[str, Any]:
+    """The record as JSON values. Without `text` that field is left out."""
+    placement, scores = page.placement, page.placement.scores
+    return {
+        "url": page.url,
+        "title": page.title,
+        **({} if text is None else {"text": text}),
+        "language": page.language,
+        "date": page.date,
+        "canonical": page.canonical,
+        "fetched_at": iso_time(page.fetched_at),
+        "relevance": round(page.relevance, DIGITS),
+        "on_topic": page.on_topic,
+        "cluster": "/".join(placement.path),
+        "cluster_path": list(placement.path),
+        "scores": {name: _significant(getattr(scores, name)) for name in scores.__struct_fields__},
+        "concepts": [
+            {"iri": concept.iri, "label": concept.label, "score": _significant(concept.score)}
+            for concept in placement.concepts
+        ],
+        "found_via": page.found_via,
+        "depth": page.depth,
+        "duplicate_of": page.duplicate_of,
+    }
+
+
+def iso_time(unix_time: float) -> str:
+    """UTC, to the second.
+
+    >>> iso_time(86400.5)
+    '1970-01-02T00:00:00Z'
+    """
+    return datetime.fromtimestamp(unix_time, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _significant(score: float) -> float:
+    # The published ratios can be far below 0.0001, so fixed decimals would print them as 0.
+    return float(f"{score:.{DIGITS}g}")
