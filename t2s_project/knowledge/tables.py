@@ -1,0 +1,62 @@
+"""The layout of the compiled lexicon's file, shared by its builder and its reader."""
+
+import sys
+import zlib
+from array import array
+from collections.abc import Iterable
+
+from msgspec import Struct, msgpack
+
+
+class Tables(Struct, frozen=True):
+    """WordNet as columns. Words, terms and senses are row numbers, little-endian.
+
+    A `*_starts` column cuts the columns after it into rows: row i is starts[i]:starts[i + 1].
+    """
+
+    words: str  # lower-case lemmas, sorted, one a line
+    word_terms: bytes
+    word_starts: bytes
+    word_senses: bytes  # nouns, verbs, adjectives, adverbs; each in rank order
+    word_counts: bytes  # uses in WordNet's tagged corpus
+    sense_starts: bytes
+    sense_words: bytes
+    sense_shares: bytes  # a byte each: the chance that the term means this sense, in 255ths
+    sense_ranks: bytes  # a byte each
+    pointer_starts: bytes
+    pointer_targets: bytes
+    pointer_kinds: bytes  # a byte each: an index into `relations`
+    relations: list[str]
+    sense_categories: bytes  # a byte each: an index into `categories`, plus 128 for a name
+    categories: list[str]
+    irregular: dict[str, str]  # an inflected form that no suffix rule explains, and its lemma
+    terms: str  # sorted, one a line; the first is empty, for idioms
+    term_starts: bytes
+    term_words: bytes  # the plainest spelling first
+
+
+def sense_weight(part: str, rank: int, uses: int) -> float:
+    """How common a sense is. Most were never counted; their rank is then all there is to go by."""
+    return uses + (1.0 if part == "n" else 0.5) / float(rank**1.5)
+
+
+def pack_tables(tables: Tables) -> bytes:
+    return zlib.compress(msgpack.encode(tables), 9)
+
+
+def unpack_tables(data: bytes) -> Tables:
+    return msgpack.decode(zlib.decompress(data), type=Tables)
+
+
+def pack_numbers(numbers: Iterable[int]) -> bytes:
+    return _little_endian(array("I", numbers)).tobytes()
+
+
+def unpack_numbers(data: bytes) -> "array[int]":
+    return _little_endian(array("I", data))
+
+
+def _little_endian(numbers: "array[int]") -> "array[int]":
+    if sys.byteorder == "big":
+        numbers.byteswap()
+    return numbers
