@@ -43,3 +43,4 @@ class Document(Struct, frozen=True, kw_only=True):
     soft_error: bool = False  # an error page served with status 200
     paywalled: bool = False
     needs_scripts: bool = False  # empty without JavaScript
+    truncated: str = ""  # the limit that cut the text or the links short, if one did

@@ -18,6 +18,7 @@ TAG_HINTS = {
     "main": Hint.CONTENT,
     "article": Hint.CONTENT,
     "aside": Hint.ASIDE,
+    "noscript": Hint.ASIDE,
     "form": Hint.ASIDE,
     "nav": Hint.NOISE,
     "footer": Hint.NOISE,

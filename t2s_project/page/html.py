@@ -1,33 +1,115 @@
 """An HTML page as a Document."""
 
+from collections.abc import Iterable, Mapping
+from itertools import islice
+
+import ada_url
+
+from t2s_project.page import signals
 from t2s_project.page.content import classify_runs
-from t2s_project.page.document import Block, Document, Link
+from t2s_project.page.document import Block, Document
+from t2s_project.page.head import Head, refresh_target
 from t2s_project.page.hints import Hint
+from t2s_project.page.language import page_language
 from t2s_project.page.layout import Layout, squeeze
-from t2s_project.page.tree import html_tree
-from t2s_project.page.urls import canonical_url
+from t2s_project.page.limits import MAX_TITLE_LENGTH
+from t2s_project.page.links import LinkList, Resolver
+from t2s_project.page.tree import Element, decode, html_tree
+
+_UNFOLLOWED = frozenset(["nofollow", "sponsored", "ugc"])
+_MOST_REFERENCES = 10  # of feeds, and of RDF documents
 
 
-def parse_html(url: str, markup: str) -> Document:
-    """Parse decoded markup."""
-    root = html_tree(markup)
-    layout = Layout(root)
-    parts = classify_runs(layout)
-    blocks = [Block(r.text, p is Hint.NOISE) for r, p in zip(layout.runs, parts, strict=True)]
-    text = "\n".join(r.text for r, p in zip(layout.runs, parts, strict=True) if p is Hint.CONTENT)
-    blocks = blocks or [Block("")]
-    links: dict[str, Link] = {}
-    for anchor in layout.anchors:
-        target = canonical_url(anchor.href, url)
-        if target and target != url:
-            known = links.get(target)
-            if known is None or blocks[known.block].noise:
-                links[target] = Link(target, anchor.text, min(anchor.run, len(blocks) - 1))
-    return Document(
-        url=url,
-        title=squeeze(root.findtext(".//title") or ""),
-        text=text,
-        language=root.get("lang", "")[:2].lower(),
-        blocks=tuple(blocks),
-        links=tuple(links.values()),
-    )
+class HtmlPage:
+    """A page taken apart: what both its Document and its Markdown are made from."""
+
+    def __init__(self, url: str, body: bytes, headers: Mapping[str, str]) -> None:
+        encoding, markup = decode(url, body, headers.get("content-type", ""))
+        self.url = url
+        self.headers = headers
+        self.root = html_tree(markup)
+        self.layout = Layout(self.root)
+        self.head = Head(self.layout.noted)
+        self.parts = classify_runs(self.layout)
+        self.resolver = Resolver(_base_url(url, self.head.base), encoding)
+
+    def document(self) -> Document:
+        """Everything that the page holds."""
+        head, runs = self.head, self.layout.runs
+        pairs = list(zip(runs, self.parts, strict=True))
+        content, noise = Hint.CONTENT, Hint.NOISE
+        blocks = [Block(run.text, part is noise) for run, part in pairs]
+        text = "\n".join([run.text for run, part in pairs if part is content and run.text])
+        heading = next((run.text for run, part in pairs if run.tag == "h1" and part < noise), "")
+        title = (head.title or squeeze(head.meta.get("og:title", "")) or heading)[:MAX_TITLE_LENGTH]
+        links = LinkList(self.url)
+        follow = "nofollow" not in head.robots
+        if follow:
+            self._add_anchors(links, blocks)
+            self._add_unplaced(links, blocks, title)
+        return Document(
+            url=self.url,
+            title=title,
+            text=text,
+            language=page_language(text or title, self._declared_language()),
+            date=head.date(islice(self.root.iter("time"), 3)),
+            canonical=self.resolver.url(head.canonical) if head.canonical else None,
+            blocks=tuple(blocks),
+            links=links.links(),
+            listings=self._resolved(head.listings) if follow else (),
+            rdf_links=self._resolved(head.rdf_links) if follow else (),
+            noindex="noindex" in head.robots,
+            soft_error=signals.is_soft_error(title, heading, text),
+            paywalled=signals.is_paywalled(head, text, (run.text for run in runs)),
+            needs_scripts=signals.needs_scripts(head, text),
+            truncated=links.truncated,
+        )
+
+    def _add_anchors(self, links: LinkList, blocks: list[Block]) -> None:
+        resolve = self.resolver.page
+        for anchor in self.layout.anchors:
+            relations = anchor.element.get("rel")
+            if relations and not _UNFOLLOWED.isdisjoint(relations.lower().split()):
+                continue
+            if url := resolve(anchor.href):
+                label = anchor.text or _picture_label(anchor.element)
+                links.add(url, label, anchor.run, blocks[anchor.run].noise)
+
+    def _add_unplaced(self, links: LinkList, blocks: list[Block], title: str) -> None:
+        """Links that have no place in the text get a block of their own."""
+        refresh = self.head.meta.get("refresh") or self.headers.get("refresh", "")
+        onward = [refresh_target(refresh), *self.head.onward]
+        for hrefs, block in ((onward, Block(title)), (self.head.beside, Block("", noise=True))):
+            if urls := [url for href in hrefs if href and (url := self.resolver.page(href))]:
+                for url in urls:
+                    links.add(url, "", len(blocks), block.noise)
+                blocks.append(block)
+
+    def _resolved(self, hrefs: Iterable[str]) -> tuple[str, ...]:
+        urls = filter(None, map(self.resolver.url, islice(hrefs, _MOST_REFERENCES)))
+        return tuple(dict.fromkeys(urls))
+
+    def _declared_language(self) -> str:
+        return (
+            self.root.get("lang")
+            or self.root.get("xml:lang")
+            or self.head.meta.get("content-language")
+            or self.headers.get("content-language")
+            or self.head.meta.get("og:locale", "")
+        )
+
+
+def _base_url(url: str, href: str | None) -> str:
+    try:
+        base = ada_url.join_url(url, href) if href else url
+    except ValueError:
+        return url
+    return url if base.startswith(("data:", "javascript:")) else base
+
+
+def _picture_label(link: Element) -> str:
+    """What a screen reader would say for a link with no text."""
+    label = link.get("aria-label") or link.get("alt") or link.get("title")
+    if not label and (picture := next(link.iter("img"), None)) is not None:
+        label = picture.get("alt")
+    return squeeze(label or "")

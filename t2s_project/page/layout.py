@@ -8,16 +8,17 @@ from t2s_project.page.tree import Element
 HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5", "h6"])
 BLOCK_TAGS = HEADINGS | frozenset(
     """address article aside blockquote body caption center dd details dialog dir div dl dt
-    fieldset figcaption figure footer form header hgroup hr legend li main menu nav ol p pre
+    fieldset figcaption figure footer form header hgroup hr legend li main menu nav noscript ol p pre
     section summary table tbody tfoot thead tr ul""".split()
 )
 UNSEEN_TAGS = frozenset(
-    """audio button canvas datalist input math noembed noscript object rp rt select style svg
+    """audio button canvas datalist input math noembed noframes rp rt select style svg
     template textarea video""".split()
 )
-NOTED_TAGS = frozenset("area base frame iframe link meta script title".split())
+NOTED_TAGS = frozenset("base embed frame iframe link meta script title".split())
+PERMALINK_SIGNS = frozenset(["¶", "#", "§", "🔗"])
 _SPACED_TAGS = frozenset(["br", "td", "th"])
-_SPECIAL_TAGS = BLOCK_TAGS | UNSEEN_TAGS | NOTED_TAGS | _SPACED_TAGS | {"a"}
+_SPECIAL_TAGS = BLOCK_TAGS | UNSEEN_TAGS | NOTED_TAGS | _SPACED_TAGS | {"a", "area", "object"}
 
 
 class Run(Struct, gc=False):
@@ -26,6 +27,7 @@ class Run(Struct, gc=False):
     text: str
     linked: int  # how many of its characters are inside links
     tag: str
+    element: Element  # the nearest block around it
 
 
 class Region(Struct, gc=False):
@@ -58,7 +60,8 @@ class Layout:
         self._start = 0  # the open run's first piece
         self._linked = 0
         self._in_link = False
-        self._tag = "body"
+        self._placed = True  # whether the last anchor's run exists
+        self._open = ("body", root)
         self._block(root, "body")
 
     def _inside(self, parent: Element) -> None:
@@ -72,24 +75,26 @@ class Layout:
                     self._inside(element)
                 elif text := element.text:
                     add(text)
-            elif tag == "a":
+            elif tag == "a" or tag == "area":
                 self._link(element)
             elif tag in BLOCK_TAGS:
                 self._block(element, tag)
             elif tag in _SPACED_TAGS:
                 add(" ")
                 self._inside(element)
-            elif tag in NOTED_TAGS:
+            elif tag not in UNSEEN_TAGS:
                 self.noted.append(element)
+                if tag == "embed" or tag == "object":
+                    self._inside(element)
             if text := element.tail:
                 add(text)
 
     def _block(self, element: Element, tag: str) -> None:
         self._end_run()
-        start, outer, self._tag = len(self.runs), self._tag, tag
+        start, outer, self._open = len(self.runs), self._open, (tag, element)
         self._inside(element)
         self._end_run()
-        self._tag = outer
+        self._open = outer
         if len(self.runs) > start:
             self.regions.append(Region(element, _hint(element, tag), start, len(self.runs)))
 
@@ -104,18 +109,23 @@ class Layout:
         self._in_link = nested
         text = squeeze("".join(self._pieces[first:]))
         if run == len(self.runs):
+            if text in PERMALINK_SIGNS and href.startswith("#"):
+                self._pieces[first:] = [""] * (len(self._pieces) - first)
+                return
             self._linked += len(text)
+            self._placed = False
         self.anchors.append(Anchor(element, href, text, run))
 
     def _end_run(self) -> None:
         pieces = self._pieces
-        if len(pieces) == self._start:
+        if len(pieces) == self._start and self._placed:
             return
-        if text := squeeze("".join(pieces[self._start :])):
+        # A linked picture makes a run with no text, so that it stays in its region.
+        if (text := squeeze("".join(pieces[self._start :]))) or not self._placed:
             linked = len(text) if self._in_link else min(self._linked, len(text))
-            self.runs.append(Run(text, linked, self._tag))
+            self.runs.append(Run(text, linked, *self._open))
         pieces.append(" ")
-        self._start, self._linked = len(pieces), 0
+        self._start, self._linked, self._placed = len(pieces), 0, True
 
 
 def squeeze(text: str) -> str:

@@ -14,15 +14,24 @@ def decode(url: str, body: bytes, content_type: str) -> tuple[str, str]:
     return html_to_unicode(content_type, body, url=url)
 
 
+def check_tags(markup: bytes, allowance: int = 1) -> None:
+    """Refuse markup whose tree would take too much time and memory, before it is built."""
+    most = MAX_TAGS * allowance
+    if len(markup) > most and markup.count(b"<") > most:
+        raise PageError(f"more than {most:,} tags")
+
+
 def html_tree(markup: str) -> Element:
     """The root element of a page; an empty one if the page has no markup at all."""
     data = markup.encode()
-    if len(data) > MAX_TAGS and data.count(b"<") > MAX_TAGS:
-        raise PageError(f"more than {MAX_TAGS:,} tags")
+    check_tags(data)
     parser = etree.HTMLParser(
         encoding="utf-8", remove_comments=True, remove_pis=True, collect_ids=False
     )
     root: Element | None = etree.fromstring(data, parser) if data else None
     if any("depth" in error.message for error in parser.error_log.filter_from_fatals()):
         raise PageError(f"elements nested more than {MAX_NESTING} deep")
-    return etree.Element("html") if root is None else root
+    if root is None:
+        return etree.Element("html")
+    root.extend(list(root.itersiblings()))  # browsers show what follows </html>
+    return root

@@ -1,0 +1,88 @@
+"""Fingerprints of a page's main text, for finding its exact and near copies.
+
+The sketch is a one-permutation MinHash over shingles of 24 bytes that start at each word, or at
+each character in scripts without spaces. Two pages that share a band are candidates, and
+`is_near` decides.
+"""
+
+from hashlib import blake2b, sha256
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from t2s_project.page.document import Document
+
+MIN_BYTES = 100  # less text than this says nothing about being a copy
+NEAR = 0.8  # share of shingles in common, for pages with the same headline
+NEAR_RETITLED = 0.95  # for pages with different headlines, which may share only a template
+MIN_RETITLED_BYTES = 1000
+
+_BINS = 128
+_BANDS, _BAND_SIZE = 6, 5
+_EMPTY = 2**64 - 1
+_MULTIPLIERS = (0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0xD6E8FEB86659FD93)
+_HEADLINE = slice(_BINS, _BINS + 4)
+
+
+class Fingerprint(NamedTuple):
+    """The same on every machine. Equal digests mean an exact copy."""
+
+    digest: bytes
+    bands: tuple[bytes, ...]
+    sketch: bytes
+
+
+def fingerprint(document: Document) -> Fingerprint:
+    """A page with too little text gets a digest of its URL and no bands: it matches no other."""
+    text = document.text.encode()
+    if len(text) < MIN_BYTES or document.needs_scripts:
+        return Fingerprint(_hash(b"url " + document.url.encode(), 12), (), b"")
+    headline = _hash(_headline(document).encode(), 4)
+    minima = _minima(text.lower())
+    # Short texts leave many bins empty, so the bands are cut from wider ones.
+    wide = (minima << 7).astype("<u8")
+    wide[minima == _EMPTY] = _EMPTY
+    packed, size = wide.reshape(-1, 4).min(axis=1).astype("<u8").tobytes(), 8 * _BAND_SIZE
+    bands = tuple(_hash(bytes([i]) + packed[i * size : (i + 1) * size], 8) for i in range(_BANDS))
+    marks = np.where(minima == _EMPTY, 0, minima % 255 + 1).astype(np.uint8).tobytes()
+    sketch = marks + headline + bytes([len(text) >= MIN_RETITLED_BYTES])
+    return Fingerprint(sha256(headline + text).digest()[:12], bands, sketch)
+
+
+def is_near(a: bytes, b: bytes) -> bool:
+    """Whether two sketches are of nearly the same page."""
+    if not a or len(a) != len(b):
+        return False
+    used = [x == y for x, y in zip(a[:_BINS], b[:_BINS], strict=True) if x or y]
+    shared = sum(used) / max(len(used), 1)
+    if a[_HEADLINE] == b[_HEADLINE]:
+        return shared >= NEAR
+    return bool(a[-1] and b[-1]) and shared >= NEAR_RETITLED
+
+
+def _headline(document: Document) -> str:
+    """The title, less the site's name where the text's first line shows which part that is."""
+    first = document.text[:300].partition("\n")[0].casefold()
+    title = document.title.casefold()
+    return first if first in title or not title else title
+
+
+def _minima(text: bytes) -> NDArray[np.uint64]:
+    """The least shingle hash in each bin; a hash's top seven bits choose its bin."""
+    padded = b" " + text + bytes(24)
+    data = np.frombuffer(padded, np.uint8, len(text))
+    starts = np.flatnonzero((data <= 0x20) | (data >= 0xE0)) + 1
+    windows = np.ndarray((len(padded) - 7,), "<u8", padded, strides=(1,))
+    hashes = np.zeros(len(starts), np.uint64)
+    for step, multiplier in enumerate(_MULTIPLIERS):
+        hashes ^= windows[8 * step :][starts]
+        hashes ^= hashes >> 29
+        hashes *= multiplier
+    minima = np.full(_BINS, _EMPTY, np.uint64)
+    np.minimum.at(minima, (hashes >> 57).astype(np.intp), hashes)
+    return minima
+
+
+def _hash(data: bytes, size: int) -> bytes:
+    return blake2b(data, digest_size=size).digest()

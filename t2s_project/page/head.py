@@ -1,0 +1,111 @@
+"""What a page says about itself in title, base, meta, link and script elements."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from t2s_project.page.dates import iso_date
+from t2s_project.page.directives import ROBOT_NAMES, directives
+from t2s_project.page.layout import squeeze
+from t2s_project.page.tree import Element
+
+_PUBLISHED = (
+    "article:published_time datepublished citation_publication_date citation_date dc.date.issued "
+    "dcterms.issued dc.date dcterms.date dcterms.created date pubdate publishdate publish_date"
+).split()
+_MODIFIED = "article:modified_time datemodified og:updated_time dcterms.modified".split()
+_JSON_PUBLISHED = re.compile(r'"datePublished"\s*:\s*"([^"]{8,60})"')
+_REFRESH = re.compile(r"""\s*+[\d.]++[\s;,]++(?:url\s*+=\s*+)?+(?:"([^"]*)|'([^']*)|(.*))""", re.I)
+_FEED_TYPES = ("application/rss+xml", "application/atom+xml")
+_RDF_TYPES = (
+    "application/rdf+xml",
+    "application/ld+json",
+    "application/n-triples",
+    "text/turtle",
+    "text/n3",
+)
+
+
+class Head:
+    """The statements of a page's noted elements. References are left unresolved."""
+
+    def __init__(self, noted: Iterable[Element]) -> None:
+        self.title = ""
+        self.base: str | None = None
+        self.meta: dict[str, str] = {}  # by lower-case name; the first one wins
+        self.robots: set[str] = set()
+        self.canonical: str | None = None
+        self.onward: list[str] = []  # more of this page: the next part, its frames, its PDF
+        self.beside: list[str] = []  # translations and embedded pages
+        self.listings: list[str] = []
+        self.rdf_links: list[str] = []
+        self.json_ld: list[str] = []
+        self.has_scripts = False
+        for element in noted:
+            self._note(element)
+        self.onward += filter(None, [self.meta.get("citation_pdf_url")])
+
+    def date(self, times: Iterable[Element]) -> str | None:
+        """When the page was published, failing that changed. `times` are its time elements."""
+        return next(filter(None, map(iso_date, self._dates(times))), None)
+
+    def _dates(self, times: Iterable[Element]) -> Iterator[str]:
+        yield from (self.meta[name] for name in _PUBLISHED if name in self.meta)
+        yield from (m[1] for data in self.json_ld if (m := _JSON_PUBLISHED.search(data)))
+        yield from (time.get("datetime") or time.text or "" for time in times)
+        yield from (self.meta[name] for name in _MODIFIED if name in self.meta)
+
+    def _note(self, element: Element) -> None:
+        match element.tag:
+            case "meta":
+                self._meta(element)
+            case "link":
+                self._link(element)
+            case "script":
+                kind = element.get("type", "").lower()
+                if "ld+json" in kind:
+                    self.json_ld.append(element.text or "")
+                self.has_scripts |= not kind or "script" in kind or kind == "module"
+            case "title":
+                self.title = self.title or squeeze(element.text or "")
+            case "base" if self.base is None:
+                self.base = element.get("href")
+            case "frame":
+                self.onward.append(element.get("src", ""))
+            case "iframe" | "embed" | "object":
+                source = element.get("src") or element.get("data") or ""
+                (self.onward if ".pdf" in source.lower() else self.beside).append(source)
+
+    def _meta(self, element: Element) -> None:
+        get = element.get
+        name = get("name") or get("property") or get("http-equiv") or get("itemprop")
+        if name and (content := get("content")):
+            name = name.strip().lower()
+            self.meta.setdefault(name, content)
+            if name in ROBOT_NAMES:
+                self.robots |= directives(content)
+
+    def _link(self, element: Element) -> None:
+        relations, href = element.get("rel", "").lower().split(), element.get("href")
+        if not href or "stylesheet" in relations or "nofollow" in relations:
+            return
+        kind = element.get("type", "").partition(";")[0].strip().lower()
+        if "canonical" in relations:
+            self.canonical = self.canonical or href
+        elif "sitemap" in relations or ("alternate" in relations and kind in _FEED_TYPES):
+            self.listings.append(href)
+        elif kind in _RDF_TYPES or (not kind and "meta" in relations):
+            self.rdf_links.append(href)
+        elif "next" in relations or kind == "application/pdf":
+            self.onward.append(href)
+        elif {"prev", "previous"}.intersection(relations) or element.get("hreflang"):
+            self.beside.append(href)
+
+
+def refresh_target(content: str) -> str:
+    """Where a Refresh header or meta tag leads; "" if it only reloads the page.
+
+    >>> refresh_target("0; URL='/new home'"), refresh_target("30")
+    ('/new home', '')
+    """
+    match = _REFRESH.match(content)
+    return (match[1] or match[2] or match[3] or "") if match else ""

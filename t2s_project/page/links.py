@@ -1,0 +1,99 @@
+"""Turning the references on a page into its list of links."""
+
+import re
+from functools import lru_cache
+from urllib.parse import quote
+
+from t2s_project.page.document import Link
+from t2s_project.page.limits import MAX_ANCHOR_LENGTH, MAX_LINKS
+from t2s_project.page.urls import canonical_url, origin_of
+
+# Not "js", "com" or "sh": as often as not they end the name of a page.
+_UNREAD_SUFFIXES = frozenset(
+    """7z aac apk avi avif bmp bz2 css deb dmg doc docx eot eps epub exe flac flv gif gz heic ico
+    ics iso jar jpeg jpg m4a m4v mkv mobi mov mp3 mp4 mpeg mpg msi odp ods odt oga ogg ogv opus
+    otf png ppt pptx psd rar rpm rtf svg swf tar tgz tif tiff torrent ttf wav webm webp whl wma
+    wmv woff woff2 xls xlsx xz zip zst""".split()
+)
+_RELATIVE_PATH = re.compile(r"[\w.][^:]*")
+_LONGEST_CACHED = 300
+
+
+class Resolver:
+    """Resolves the references of one page against its base URL."""
+
+    def __init__(self, base: str, encoding: str = "utf-8") -> None:
+        self._base = base
+        self._encoding = None if encoding.startswith("utf") else encoding
+        on_web = base.startswith(("http://", "https://"))
+        self._root = origin_of(base) + "/" if on_web else base
+        folder = base.partition("?")[0].partition("#")[0].rpartition("/")[0] + "/"
+        self._folder = folder if len(folder) >= len(self._root) else base
+
+    def url(self, href: str) -> str | None:
+        """The canonical URL, whatever it points to."""
+        return canonical_url(self._encoded(href.partition("#")[0]), self._base)
+
+    def page(self, href: str) -> str | None:
+        """The canonical URL, unless it names a kind of file that is never read."""
+        href = href.partition("#")[0]
+        if self._encoding:
+            href = self._encoded(href)
+        if len(href) > _LONGEST_CACHED:
+            return _page_url(href, self._base)
+        # Keyed by as little of the base as matters, so that a site's pages share the entries.
+        if href.startswith(("http://", "https://")):
+            return _cached_page_url(href, None)
+        if href.startswith("/"):
+            return _cached_page_url(href, self._root)
+        return _cached_page_url(
+            href, self._folder if _RELATIVE_PATH.fullmatch(href) else self._base
+        )
+
+    def _encoded(self, href: str) -> str:
+        """Browsers send a query in the encoding of the page that it is on."""
+        path, mark, query = href.partition("?")
+        if self._encoding is None or query.isascii():
+            return href
+        try:
+            return path + mark + quote(query.strip(), "%&=+/;:,@?!$*()", self._encoding)
+        except (UnicodeError, LookupError):
+            return href
+
+
+def _page_url(href: str, base: str | None) -> str | None:
+    url = canonical_url(href, base)
+    if url is None:
+        return None
+    path = url.partition("?")[0].lower()
+    unread = path.rpartition(".")[2] in _UNREAD_SUFFIXES and not path.endswith(".xml.gz")
+    return None if unread else url
+
+
+_cached_page_url = lru_cache(maxsize=20_000)(_page_url)
+
+
+class LinkList:
+    """Holds each URL once, in its best place: outside the noise, with an anchor, and early."""
+
+    def __init__(self, page_url: str) -> None:
+        self._own = page_url
+        self._links: dict[str, Link] = {}
+        self._ranks: dict[str, int] = {}
+        self.truncated = ""
+
+    def add(self, url: str | None, anchor: str, block: int, noise: bool = False) -> None:
+        """Offer a link. None, and the page's own URL, are ignored."""
+        if url is None or url == self._own:
+            return
+        rank = (0 if noise else 2) + (1 if anchor else 0)
+        known = self._ranks.get(url)
+        if known is None and len(self._links) >= MAX_LINKS:
+            self.truncated = f"more than {MAX_LINKS:,} links"
+        elif known is None or rank > known:
+            self._ranks[url] = rank
+            self._links[url] = Link(url, anchor[:MAX_ANCHOR_LENGTH], block)
+
+    def links(self) -> tuple[Link, ...]:
+        """In order of first appearance."""
+        return tuple(self._links.values())

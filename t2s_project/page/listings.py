@@ -1,0 +1,109 @@
+"""XML sitemaps, and RSS and Atom feeds: documents that are read only for their links."""
+
+import html
+import re
+import zlib
+
+from lxml import etree
+
+from t2s_project.page.document import Block, Document, PageError
+from t2s_project.page.language import page_language
+from t2s_project.page.layout import squeeze
+from t2s_project.page.limits import MAX_BYTES, MAX_TITLE_LENGTH
+from t2s_project.page.links import LinkList, Resolver
+from t2s_project.page.tree import Element, check_tags
+
+_ENTRIES = {
+    "urlset": "{*}url",
+    "sitemapindex": "{*}sitemap",
+    "rss": "{*}item",
+    "RDF": "{http://purl.org/rss/1.0/}item",
+    "feed": "{*}entry",
+}
+_XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
+_TAG = re.compile(r"<[^<>]*(?:>|$)")
+_LONGEST_SUMMARY = 1000
+_MOST_SITEMAPS = 100
+
+
+def gunzip(body: bytes) -> bytes:
+    """The content of a gzip file, never inflated past the limit."""
+    try:
+        data = zlib.decompressobj(wbits=31).decompress(body, MAX_BYTES + 1)
+    except zlib.error:
+        raise PageError("damaged gzip data") from None
+    if len(data) > MAX_BYTES:
+        raise PageError(f"larger than {MAX_BYTES >> 20} MB after decompression")
+    return data
+
+
+def parse_listing(url: str, body: bytes) -> Document:
+    """Each entry is a link, with its title as the anchor and its summary as the block."""
+    root = _xml_tree(body)
+    kind = str(root.tag).rpartition("}")[2].rpartition(":")[2]
+    if kind not in _ENTRIES or (kind == "RDF" and root.find("{*}channel") is None):
+        raise PageError("XML that is neither a sitemap nor a feed")
+    resolver = Resolver(Resolver(url).url(root.get(_XML_BASE, "")) or url)
+    links, blocks = LinkList(url), [Block("")]
+    for entry in root.iter(_ENTRIES[kind]):
+        title = _text(entry, "{*}title", "{*}news/{*}title")
+        summary = _text(entry, "{*}description", "{*}summary", "{*}content")
+        if title or summary:
+            blocks.append(Block(f"{title} {summary}".strip()))
+        if href := _href(entry):
+            links.add(resolver.page(href), title, len(blocks) - 1 if title or summary else 0)
+        if links.truncated:
+            break
+    found = links.links()
+    return Document(
+        url=url,
+        title=_text(root, "{*}title", "{*}channel/{*}title")[:MAX_TITLE_LENGTH],
+        language=page_language(" ".join(block.text for block in blocks)),
+        media_type="application/xml",
+        blocks=tuple(blocks),
+        links=found,
+        listings=tuple(x.url for x in found[:_MOST_SITEMAPS]) if kind == "sitemapindex" else (),
+        is_listing=True,
+        truncated=links.truncated,
+    )
+
+
+def _xml_tree(body: bytes) -> Element:
+    check_tags(body, 3)  # a full sitemap has more tags than any page, and they cost less
+    # Feeds are often not well-formed, and readers forgive that.
+    parser = etree.XMLParser(
+        recover=True, resolve_entities=False, load_dtd=False, no_network=True, remove_comments=True
+    )
+    try:
+        root: Element | None = etree.fromstring(body.lstrip(), parser)
+    except etree.XMLSyntaxError:
+        root = None
+    if root is None:
+        raise PageError("malformed XML")
+    # lxml would expand an entity in an attribute when the attribute is read.
+    declarations = root.getroottree().docinfo.internalDTD
+    if declarations is not None and declarations.entities():
+        raise PageError("XML that declares entities")
+    return root
+
+
+def _href(entry: Element) -> str:
+    permalink = ""
+    for child in entry.iterchildren("{*}loc", "{*}link", "{*}guid"):
+        text = (child.text or "").strip()
+        if str(child.tag).endswith("guid"):
+            if child.get("isPermaLink") != "false" and text.startswith("http"):
+                permalink = text
+        elif child.get("rel", "alternate") == "alternate" and (href := child.get("href", text)):
+            return href
+    return permalink
+
+
+def _text(parent: Element, *paths: str) -> str:
+    """The text at the first path that has any, less the HTML that feeds put there."""
+    for path in paths:
+        if (element := parent.find(path)) is not None:
+            markup = "".join(element.itertext())[: 4 * _LONGEST_SUMMARY]
+            if text := squeeze(html.unescape(_TAG.sub(" ", markup))):
+                return text[:_LONGEST_SUMMARY]
+    return ""

@@ -1,0 +1,84 @@
+"""URLs that a site can make without end: growing paths, calendars and faceted listings."""
+
+import re
+from collections import Counter
+from itertools import pairwise
+
+MAX_SEGMENTS = 15
+MAX_PARAMETERS = 10
+MAX_FACETS = 3  # filters or sort orders in one URL
+
+_FACET_NAME = re.compile(
+    r"(?:filter|facet|refine|sort|attr|prefn|prefv)\w*|.*%5B.*|f|fq|order(?:_?by)?|dir|view"
+    r"|colou?r|size|brand|material|style|rating|(?:min_?|max_?)?price(?:_?min|_?max)?"
+    r"|availability|in_?stock|per_?page|limit",
+    re.I,
+)
+_DATE_NAME = re.compile(r"(?:\w*[_-])?(?:date|day|week|month|year)|ym|ymd|cal\w*", re.I)
+_DATE = r"(?:1[89]|2\d)\d\d[-/_.](?:0?[1-9]|1[0-2])(?:[-/_.][0-3]?\d)?"
+_DATE_VALUE = re.compile(_DATE)
+# A date followed by a name is an article. One that ends the path is a page of a calendar.
+_DATED_PATH = re.compile(rf"[/_-]{_DATE}(?:\.\w{{3,4}}|/index\.\w+|/page/\d+/?|/)?$")
+_CALENDAR_PATH = re.compile(r"/(?:calend[ae]r\w*|kalender|agenda)(?:\.\w+)?/(?:\w+/)?[\d/_-]+$")
+_FACET_SEGMENT = re.compile(
+    r"(?<=/)(?:filters?/|(?:colou?r|size|brand|price|sort|material)(?:[=:/]|%3[AD]))", re.I
+)
+_DIGITS = re.compile(r"\d+")
+
+
+def is_trap(url: str) -> bool:
+    """Whether a canonical URL is not worth queueing at all.
+
+    >>> is_trap("http://example.org/a/b/a/b/a/b/"), is_trap("http://example.org/2020/01/01/a")
+    (True, False)
+    """
+    address, _, query = url.partition("?")
+    if address.count("/") > 4 and _grows(address.split("/")[3:]):
+        return True
+    if not query:
+        return False
+    pairs = query.split("&")
+    if len(pairs) > MAX_PARAMETERS or max(Counter(pairs).values()) > 2:
+        return True
+    if query.count("%3F") + query.count("?") > 2 or "%252525" in query:
+        return True  # a return address inside a return address
+    return sum(bool(_FACET_NAME.fullmatch(p.partition("=")[0])) for p in pairs) > MAX_FACETS
+
+
+def _grows(segments: list[str]) -> bool:
+    if len(segments) > MAX_SEGMENTS:
+        return True
+    if len(segments) - len(set(segments)) < 2:
+        return False
+    # Dates and shards repeat short numbers and letters, as in /01/01/01/.
+    return any(n > (2 if len(s) > 2 else 3) for s, n in Counter(segments).items()) or any(
+        n > 2 for n in Counter(pairwise(segments)).values()
+    )
+
+
+def shape_of(url: str) -> str | None:
+    """The pattern that a calendar or faceted URL shares with its siblings; None for others.
+
+    >>> shape_of("http://example.org/events/2031/05")
+    'http://example.org/events/0/0'
+    >>> shape_of("http://example.org/shoes?size=9&color=red")
+    'http://example.org/shoes?*'
+    """
+    address, _, query = url.partition("?")
+    cut = address.find("/", 8)
+    origin, path = address[:cut], address[cut:]
+    if facet := _FACET_SEGMENT.search(path):
+        return f"{origin}{path[: facet.start()]}*"
+    if _DATED_PATH.search(path) or _CALENDAR_PATH.search(path):
+        return origin + _DIGITS.sub("0", path)
+    if query and _varies(query):
+        return f"{address}?*"
+    return None
+
+
+def _varies(query: str) -> bool:
+    pairs = [pair.partition("=") for pair in query.split("&")]
+    return len(pairs) > 2 or any(
+        _FACET_NAME.fullmatch(name) or _DATE_NAME.fullmatch(name) or _DATE_VALUE.fullmatch(value)
+        for name, _, value in pairs
+    )
