@@ -46,8 +46,9 @@ class Lexicon:
     """Read-only. Words are lower-case, with spaces inside phrases."""
 
     def __init__(self, tables: Tables) -> None:
+        self.tables = tables  # for callers that work on whole columns
         self._words = tables.words.split("\n")
-        self._terms = tables.terms.split("\n")
+        self.all_terms = tables.terms.split("\n")
         self._word_terms = unpack_numbers(tables.word_terms)
         self._term_words = unpack_numbers(tables.term_words)
         self._term_starts = unpack_numbers(tables.term_starts)
@@ -108,7 +109,7 @@ class Lexicon:
         found = []
         for place in range(self._sense_starts[sense], self._sense_starts[sense + 1]):
             row = self._sense_words[place]
-            if term := self._terms[self._word_terms[row]]:
+            if term := self.all_terms[self._word_terms[row]]:
                 found.append((term, self._ranks[place], self._shares[place] / 255))
         return found
 
@@ -173,7 +174,7 @@ class Lexicon:
                     break
             else:
                 return None
-        return self._terms[self._word_terms[row]]
+        return self.all_terms[self._word_terms[row]]
 
     def surface(self, term: str) -> str | None:
         """The usual spelling of a term; None if WordNet lacks it."""
@@ -181,13 +182,13 @@ class Lexicon:
 
     def terms_from(self, words: str) -> list[str]:
         """The term with just these words, and those that go on from them."""
-        start = bisect_left(self._terms, words)
-        stop = bisect_left(self._terms, words + "`", start)  # the character after "_"
-        return self._terms[start:stop]
+        start = bisect_left(self.all_terms, words)
+        stop = bisect_left(self.all_terms, words + "`", start)  # the character after "_"
+        return self.all_terms[start:stop]
 
     def _words_of(self, term: str) -> Iterable[int]:
-        row = bisect_left(self._terms, term)
-        if not term or row == len(self._terms) or self._terms[row] != term:
+        row = bisect_left(self.all_terms, term)
+        if not term or row == len(self.all_terms) or self.all_terms[row] != term:
             return ()
         return self._term_words[self._term_starts[row] : self._term_starts[row + 1]]
 
@@ -217,13 +218,19 @@ class Lexicon:
     def _senses_at(self, row: int) -> Iterable[int]:
         return self._word_senses[self._word_starts[row] : self._word_starts[row + 1]]
 
+    def _rank(self, row: int, sense: int) -> int:
+        place = self._sense_starts[sense]
+        while self._sense_words[place] != row:
+            place += 1
+        return self._ranks[place]
+
     def _readings(self, rows: Iterable[tuple[int, str]]) -> list[Reading]:
         """The senses of several entries taken together, each once."""
         found: dict[int, tuple[int, int, float]] = {}
         for row, allowed in dict.fromkeys(rows):
             for index, sense in enumerate(self._senses_at(row), self._word_starts[row]):
                 if (part := self._parts[sense]) in allowed:
-                    rank = self._ranks[self._sense_words.index(row, self._sense_starts[sense])]
+                    rank = self._rank(row, sense)
                     uses = self._word_counts[index]
                     first, total, weight = found.get(sense, (rank, 0, 0.0))
                     found[sense] = first, total + uses, weight + sense_weight(part, rank, uses)

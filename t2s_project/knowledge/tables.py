@@ -1,15 +1,14 @@
 """The layout of the compiled lexicon's file, shared by its builder and its reader."""
 
-import sys
 import zlib
-from array import array
 from collections.abc import Iterable
 
+import numpy as np
 from msgspec import Struct, msgpack
 
 
 class Tables(Struct, frozen=True):
-    """WordNet as columns. Words, terms and senses are row numbers, little-endian.
+    """WordNet as columns. Words, terms and senses are row numbers, stored as "<u4".
 
     A `*_starts` column cuts the columns after it into rows: row i is starts[i]:starts[i + 1].
     """
@@ -49,14 +48,9 @@ def unpack_tables(data: bytes) -> Tables:
 
 
 def pack_numbers(numbers: Iterable[int]) -> bytes:
-    return _little_endian(array("I", numbers)).tobytes()
+    return np.fromiter(numbers, "<u4").tobytes()
 
 
-def unpack_numbers(data: bytes) -> "array[int]":
-    return _little_endian(array("I", data))
-
-
-def _little_endian(numbers: "array[int]") -> "array[int]":
-    if sys.byteorder == "big":
-        numbers.byteswap()
-    return numbers
+def unpack_numbers(data: bytes) -> memoryview:
+    """A view that gives plain integers, and copies nothing on a little-endian machine."""
+    return np.frombuffer(data, "<u4").astype(np.uint32, copy=False).data

@@ -1,0 +1,113 @@
+"""Sentence embeddings through onnxruntime: the optional extra `neural`."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+from importlib.util import find_spec
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from t2s_project.errors import InputError
+
+_PACKAGES = ("onnxruntime", "tokenizers", "huggingface_hub")
+_TOKENIZER = "tokenizer.json"
+# Quantised weights are preferred: they are a quarter of the size, and faster on a CPU.
+_WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+_TOKENS_PER_BATCH = 2048
+_LETTERS_PER_TOKEN = 12  # generous: text past this is cut before the tokenizer pays for it
+
+
+class Encoder:
+    """Mean-pools a transformer's last layer, on one thread: a crawl scales by workers."""
+
+    def __init__(self, tokenizer: Path, weights: Path) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        self._tokenizer = Tokenizer.from_file(tokenizer).compile()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 4
+        self._session = onnxruntime.InferenceSession(
+            str(weights), options, providers=["CPUExecutionProvider"]
+        )
+        self._inputs = [wanted.name for wanted in self._session.get_inputs()]
+        self.dimensions: int = self._run([self._tokens("a", 8)]).shape[1]
+
+    def encode(self, texts: Sequence[str], max_tokens: int = 128) -> NDArray[np.float32]:
+        """One row of unit length for each text, from its first `max_tokens` tokens."""
+        tokens = [self._tokens(text, max_tokens) for text in texts]
+        # Texts of one length run together, so that no time goes on padding.
+        by_length = defaultdict(list)
+        for row, ids in enumerate(tokens):
+            by_length[len(ids)].append(row)
+        vectors = np.zeros((len(texts), self.dimensions), np.float32)
+        for length, rows in by_length.items():
+            step = max(1, _TOKENS_PER_BATCH // max(length, 1))
+            for start in range(0, len(rows), step):
+                batch = rows[start : start + step]
+                vectors[batch] = self._run([tokens[row] for row in batch])
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12)
+        return vectors
+
+    def _tokens(self, text: str, limit: int) -> list[int]:
+        from tokenizers import Truncation
+
+        text = text[: limit * _LETTERS_PER_TOKEN].encode(errors="replace").decode()
+        return list(self._tokenizer.encode(text, padding=None, truncation=Truncation(limit)).ids)
+
+    def _run(self, rows: list[list[int]]) -> NDArray[np.float32]:
+        ids = np.array(rows, np.int64)
+        offered = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+        }
+        output = self._session.run(None, {name: offered[name] for name in self._inputs})[0]
+        return np.asarray(output.mean(axis=1) if output.ndim == 3 else output, np.float32)
+
+
+@lru_cache(maxsize=2)
+def load_encoder(name: str) -> Encoder:
+    """The model in a folder, or with this name on Hugging Face; it is downloaded only once."""
+    if missing := [package for package in _PACKAGES if find_spec(package) is None]:
+        raise InputError(f"--model needs {missing[0]}: run pip install 't2s-crawler[neural]'.")
+    folder = Path(name).expanduser()
+    files = _in_folder(folder) if folder.is_dir() else _on_hub(name)
+    try:
+        return Encoder(*files)
+    except Exception as error:  # both libraries raise bare exceptions for a damaged file
+        raise InputError(f"Cannot load the model {name}: {_first_line(error)}") from error
+
+
+def _in_folder(folder: Path) -> tuple[Path, Path]:
+    for weights in _WEIGHTS:
+        if (folder / weights).is_file() and (folder / _TOKENIZER).is_file():
+            return folder / _TOKENIZER, folder / weights
+    raise InputError(f"{folder} holds no model: it needs {_TOKENIZER} and model.onnx.")
+
+
+def _on_hub(name: str) -> tuple[Path, Path]:
+    tokenizer = _download(name, [_TOKENIZER])
+    return tokenizer, _download(name, _WEIGHTS)
+
+
+def _download(name: str, choices: Sequence[str]) -> Path:
+    """The first of these files that the model has. The cache is tried before the network."""
+    from huggingface_hub import hf_hub_download
+
+    for offline, file in product((True, False), choices):
+        try:
+            return Path(hf_hub_download(name, file, local_files_only=offline))
+        except Exception as error:  # the hub's own errors, and those of its HTTP client
+            reason = _first_line(error)
+    raise InputError(
+        f"The model {name} is not a folder, and Hugging Face gave no {choices[-1]} for it: {reason}"
+    )
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__
