@@ -46,6 +46,10 @@ class Database:
     def close(self) -> None:
         self._connection.close()
 
+    @property
+    def in_transaction(self) -> bool:
+        return self._connection.in_transaction
+
     def rows(self, sql: str, parameters: Parameters = ()) -> Iterator[Any]:
         """The rows of a query, read as they are asked for."""
         with self._errors():

@@ -8,6 +8,7 @@ from typing import Self
 
 from t2s_project.errors import InputError
 from t2s_project.store.database import Database
+from t2s_project.store.index import Index
 from t2s_project.store.model import Correction, CrawlInfo, Filing
 from t2s_project.store.reader import Reader
 from t2s_project.store.records import Record, Visit
@@ -16,10 +17,17 @@ from t2s_project.store.writer import Writer, corrected, correction_of
 __all__ = ["CrawlInfo", "Store"]
 
 FILE_NAME = "store.sqlite"
+# Indexing in large batches costs less than half as much. A search indexes the remainder itself.
+INDEX_BATCH = 1000
 
 
 class Store(Reader):
     """One thread's handle on a store. Any number of threads and processes may hold one."""
+
+    def __init__(self, database: Database) -> None:
+        super().__init__(database)
+        self.index = Index(database)
+        self._unindexed = 0
 
     @classmethod
     def open(cls, data: Path, *, create: bool = False) -> Self:
@@ -36,12 +44,18 @@ class Store(Reader):
         return cls(Database(path))
 
     def close(self) -> None:
-        self.database.close()
+        """Index what this handle has added, and let go of the files."""
+        try:
+            self._index_from(1)
+        finally:
+            self.database.close()
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *exception: object) -> None:
+    def __exit__(self, failure: object, *details: object) -> None:
+        if failure:
+            self._unindexed = 0
         self.close()
 
     @property
@@ -103,6 +117,8 @@ class Store(Reader):
                     writer.visit(record)
                 else:
                     writer.add(record)
+                    self._unindexed += 1
+        self._index_from(INDEX_BATCH)
 
     def update(self, crawl: str, filings: Iterable[Filing]) -> None:
         """Replace verdicts and placements, all or none. Other writers wait meanwhile."""
@@ -124,6 +140,7 @@ class Store(Reader):
             writer = Writer(connection, self.crawl_id(crawl))
             for page, packed in terms:
                 writer.replace_terms(page, packed)
+                self._unindexed += 1
 
     def transaction(self) -> AbstractContextManager[object]:
         """A block whose writes all happen, or none."""
@@ -154,3 +171,9 @@ class Store(Reader):
             (self.crawl_id(crawl),),
         )
         return (correction_of(*row) for row in rows)
+
+    def _index_from(self, pages: int) -> None:
+        # Inside a caller's transaction the pages may yet be rolled back.
+        if self._unindexed >= pages and not self.database.in_transaction:
+            self._unindexed = 0
+            self.index.searcher()

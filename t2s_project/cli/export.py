@@ -1,0 +1,51 @@
+"""t2s export: write one feed per cluster."""
+
+import argparse
+from pathlib import Path
+
+from t2s_project.cli.output import say, show_json
+from t2s_project.export.feeds import FORMATS, ExportSummary, export, resolve_since
+from t2s_project.store.store import Store
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--out", type=Path, required=True, metavar="DIR", help="the folder for the feeds"
+    )
+    parser.add_argument(
+        "--format", choices=FORMATS, default="jsonl", help="the feeds' format (default: jsonl)"
+    )
+    parser.add_argument("--crawl", metavar="NAME", help="the crawl, if the folder holds several")
+    parser.add_argument("--all", action="store_true", help="include off-topic and duplicate pages")
+    parser.add_argument(
+        "--since",
+        metavar="WHEN",
+        help="only pages that are new, changed or gone since a date (2026-03-01), a duration "
+        "ago (24h, 7d), or `last`, the start of the crawl's latest run",
+    )
+    parser.add_argument("--json", action="store_true", help="print the summary as JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    with Store.open(args.data) as store:
+        crawl = store.choose_crawl(args.crawl)
+        since = None if args.since is None else resolve_since(store, crawl, args.since)
+        summary = export(store, crawl, args.out, args.format, everything=args.all, since=since)
+    if args.json:
+        show_json({"crawl": crawl, "out": str(args.out), **summary._asdict()})
+    say(describe(summary, args.out))
+    return 0
+
+
+def describe(summary: ExportSummary, out: Path) -> str:
+    """The summary in words."""
+    lines = [f"Wrote {_some(summary.pages, 'page')} to {_some(summary.files, 'file')} in {out}."]
+    if summary.left_out:
+        left_out = _some(summary.left_out, "off-topic or duplicate page")
+        lines.append(f"Left out {left_out}; `t2s export --all` writes every page.")
+    lines += [f"Kept {out / path}: it is out of date, but was edited." for path in summary.kept]
+    return "\n".join(lines)
+
+
+def _some(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

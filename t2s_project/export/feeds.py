@@ -1,0 +1,133 @@
+"""Export a crawl: one feed per cluster, in folders that mirror the hierarchy."""
+
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import BinaryIO, NamedTuple
+
+from msgspec.structs import replace
+
+from t2s_project.errors import InputError
+from t2s_project.export.entries import Contents
+from t2s_project.export.folder import STAGING, check_folder, check_unedited, exporting
+from t2s_project.export.manifest import Export, Manifest, read_manifest
+from t2s_project.export.names import cluster_stems, page_name
+from t2s_project.store.model import Selection
+from t2s_project.store.reader import Order
+from t2s_project.store.store import Store
+from t2s_project.store.times import parse_time
+from t2s_project.store.view import iso_time
+
+
+class Format(NamedTuple):
+    suffix: str
+    writer: str  # by name, so that a crawl does not import every format's library
+    order: Order = "relevance"
+    file_per_page: bool = False
+
+
+FORMATS = {
+    "jsonl": Format(".jsonl", "text:write_jsonl"),
+    "csv": Format(".csv", "text:write_csv"),
+    "parquet": Format(".parquet", "parquet:write_parquet"),
+    "markdown": Format(".md", "text:write_markdown", file_per_page=True),
+    "atom": Format(".atom", "atom:write_atom", order="newest"),
+    "warc": Format(".warc.gz", "warc:write_warc"),
+}
+
+
+class ExportSummary(NamedTuple):
+    """What an export did."""
+
+    files: int
+    pages: int
+    left_out: int  # off topic or duplicates
+    kept: tuple[str, ...] = ()  # stale feeds that were not removed, because they were edited
+
+
+def export(
+    store: Store,
+    crawl: str,
+    out: Path,
+    format: str = "jsonl",
+    *,
+    everything: bool = False,
+    since: float | None = None,
+) -> ExportSummary:
+    """Replace the folder's feeds in this format. `since` is a Unix time."""
+    _check_format(format)
+    check_folder(out)
+    write: Callable[[BinaryIO, Contents], None]
+    write = resolve_name(f"{__package__}.{FORMATS[format].writer}")
+    selection = Selection(wanted=not everything, since=since)
+    with exporting(out) as folder, store.snapshot():
+        query, earlier = store.crawl(crawl).query, _manifest(out, crawl)
+        feeds = [
+            folder.stage(
+                path, cluster, len(pages), partial(write, contents=Contents(store, pages, since))
+            )
+            for path, cluster, pages in _files(store, crawl, selection, FORMATS[format])
+        ]
+        written = sum(feed.pages for feed in feeds)
+        left_out = store.count(crawl, Selection(since=since)) - written
+        start = None if since is None else iso_time(since)
+        done = Export(iso_time(time.time()), everything, start, written, left_out, feeds)
+        formats = (earlier.formats if earlier else {}) | {format: done}
+        kept = folder.publish(Manifest(1, crawl, query, formats))
+    return ExportSummary(len(feeds), written, left_out, tuple(kept))
+
+
+def check_target(out: Path, format: str, crawl: str | None = None) -> None:
+    """Raise InputError now for what would stop an export after the crawl."""
+    _check_format(format)
+    check_folder(out)
+    manifest = _manifest(out, crawl)
+    # With an export under way or cut short, the manifest may be behind the files.
+    if manifest and format in manifest.formats and not (out / STAGING).exists():
+        for feed in manifest.formats[format].files:
+            check_unedited(out, feed)
+
+
+def resolve_since(store: Store, crawl: str, text: str) -> float:
+    """The Unix time of a date, of a duration ago, or of `last`: the start of the latest run."""
+    if text.strip().lower() != "last":
+        return parse_time(text, time.time())
+    started = store.crawl(crawl).options.get("run_started")
+    if started is None:
+        raise InputError(f"The crawl {crawl!r} has no run on record. Give --since a date.")
+    return float(started)
+
+
+def _check_format(format: str) -> None:
+    if format not in FORMATS:
+        raise InputError(f"{format!r} is not a format. Choose from: {', '.join(FORMATS)}.")
+    if format == "parquet" and find_spec("pyarrow") is None:
+        raise InputError("Parquet needs pyarrow: pip install 't2s-crawler[parquet]'.")
+
+
+def _manifest(out: Path, crawl: str | None) -> Manifest | None:
+    manifest = read_manifest(out)
+    if manifest and crawl is not None and manifest.crawl != crawl:
+        raise InputError(
+            f"{out} holds the export of another crawl, {manifest.crawl!r}. Choose another --out."
+        )
+    return manifest
+
+
+def _files(
+    store: Store, crawl: str, selection: Selection, format: Format
+) -> Iterator[tuple[str, str, list[int]]]:
+    """Each file's relative path, its cluster and its pages."""
+    clusters = store.cluster_counts(crawl, selection)
+    stems = cluster_stems(clusters)
+    for path in clusters:
+        pages = store.ids(crawl, replace(selection, cluster=path, below=False), order=format.order)
+        if not format.file_per_page:
+            yield f"{stems[path]}{format.suffix}", "/".join(path), pages
+            continue
+        for page in map(store.page, pages):
+            name = page_name(page.title, page.url)
+            yield f"{stems[path] / name}{format.suffix}", "/".join(path), [page.id]

@@ -1,0 +1,173 @@
+"""An output folder: feeds appear in it whole, and nobody else's files are touched.
+
+Feeds are written under a hidden folder and moved into place only when all are complete. The new
+manifest waits beside them and moves last, so an export that was killed while moving is finished
+by the next one.
+"""
+
+import fcntl
+import hashlib
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePosixPath
+from typing import BinaryIO
+
+from t2s_project.errors import InputError, T2SError
+from t2s_project.export.manifest import NAME, Feed, Manifest, checksum, read_manifest
+
+STAGING = ".t2s-export"
+
+
+class Folder:
+    """Use through `exporting`, which holds the folder's lock."""
+
+    def __init__(self, out: Path) -> None:
+        self.out = out
+        self._staging = out / STAGING
+
+    def stage(self, path: str, cluster: str, pages: int, write: Callable[[BinaryIO], None]) -> Feed:
+        """Write a feed out of sight."""
+        part = self._part(path)
+        _write_durably(part, write)
+        return Feed(path, cluster, pages, part.stat().st_size, checksum(part))
+
+    def publish(self, manifest: Manifest) -> list[str]:
+        """Put the staged feeds in place. Returns the stale files that stay, being edited."""
+        self._check_room(manifest)
+        part = self._part(NAME)
+        _write_durably(part, lambda file: file.write(manifest.encode()))
+        part.replace(self._staging / NAME)
+        try:
+            return self._move_in(manifest)
+        except KeyboardInterrupt:
+            self._move_in(manifest)
+            raise
+
+    def recover(self) -> None:
+        """Finish an export that was complete but not yet in place; drop any other."""
+        if pending := read_manifest(self._staging):
+            self._check_room(pending)
+            self._move_in(pending)
+        self.tidy()
+        self._staging.mkdir()
+
+    def tidy(self) -> None:
+        if self._staging.exists() and not (self._staging / NAME).exists():
+            shutil.rmtree(self._staging)
+
+    def _part(self, path: str) -> Path:
+        return self._staging / f"{hashlib.sha256(path.encode()).hexdigest()}.part"
+
+    def _staged(self, manifest: Manifest) -> list[str]:
+        return [path for path in manifest.feeds() if self._part(path).exists()]
+
+    def _ours(self) -> dict[str, Feed]:
+        manifest = read_manifest(self.out)
+        return manifest.feeds() if manifest else {}
+
+    def _check_room(self, manifest: Manifest) -> None:
+        ours = self._ours()
+        for path in self._staged(manifest):
+            for parent in _folders(self.out, path):
+                if parent.is_symlink() or (parent.exists() and not parent.is_dir()):
+                    raise _in_the_way(parent, "is not a plain folder")
+                if parent.exists():
+                    _check_writable(parent)
+            if path in ours:
+                check_unedited(self.out, ours[path])
+            elif os.path.lexists(self.out / path):
+                raise _in_the_way(self.out / path, "was not written by an export to this folder")
+
+    def _move_in(self, manifest: Manifest) -> list[str]:
+        current = manifest.feeds()
+        stale = [feed for path, feed in self._ours().items() if path not in current]
+        for path in self._staged(manifest):
+            (self.out / path).parent.mkdir(parents=True, exist_ok=True)
+            self._part(path).replace(self.out / path)
+        kept = [feed.path for feed in stale if not self._remove(feed)]
+        with suppress(FileNotFoundError):  # moved just before an interrupt
+            (self._staging / NAME).replace(self.out / NAME)
+        return kept
+
+    def _remove(self, feed: Feed) -> bool:
+        if _edited(self.out, feed):
+            return False
+        (self.out / feed.path).unlink(missing_ok=True)
+        with suppress(OSError):  # the first folder that still holds something
+            for parent in _folders(self.out, feed.path):
+                parent.rmdir()
+        return True
+
+
+@contextmanager
+def exporting(out: Path) -> Iterator[Folder]:
+    """The folder, for this export alone. One made here is removed again if the export fails."""
+    made = not out.exists()
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        with _locked(out):
+            folder = Folder(out)
+            try:
+                folder.recover()
+                yield folder
+            finally:
+                folder.tidy()
+                if made and not any(out.iterdir()):
+                    out.rmdir()
+    except OSError as error:
+        raise T2SError(f"Cannot write the export to {out}: {error}.") from error
+
+
+def check_folder(out: Path) -> None:
+    """Raise InputError unless files can be written in the folder, or it can be made."""
+    nearest = next(path for path in (out, *out.absolute().parents) if os.path.lexists(path))
+    if not nearest.is_dir():
+        raise InputError(f"Cannot export to {out}: {nearest} is not a folder.")
+    _check_writable(nearest)
+
+
+def check_unedited(out: Path, feed: Feed) -> None:
+    if _edited(out, feed):
+        raise _in_the_way(out / feed.path, "has been changed since it was exported")
+
+
+def _check_writable(folder: Path) -> None:
+    if not os.access(folder, os.W_OK | os.X_OK):
+        raise InputError(f"Cannot export to {folder}: no permission to write there.")
+
+
+def _edited(out: Path, feed: Feed) -> bool:
+    path = out / feed.path
+    if any(part.is_symlink() for part in (path, *_folders(out, feed.path))):
+        return True
+    return path.exists() and (not path.is_file() or checksum(path) != feed.sha256)
+
+
+def _folders(out: Path, path: str) -> list[Path]:
+    """Those between a file and the output folder, innermost first."""
+    return [out / parent for parent in PurePosixPath(path).parents[:-1]]
+
+
+def _in_the_way(path: Path, reason: str) -> InputError:
+    return InputError(
+        f"{path} {reason}, so nothing was exported. Move it away, or choose another --out."
+    )
+
+
+def _write_durably(path: Path, write: Callable[[BinaryIO], object]) -> None:
+    with path.open("wb") as file:
+        write(file)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

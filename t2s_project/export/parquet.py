@@ -1,0 +1,56 @@
+"""Parquet feeds. They need pyarrow, which the `parquet` extra installs."""
+
+from datetime import datetime
+from typing import Any, BinaryIO
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from t2s_project.export.entries import Contents, Entry, json_line
+from t2s_project.scoring.placement import Scores
+
+# A row group is held in memory until it is written.
+GROUP_CHARACTERS = 16_000_000
+GROUP_ROWS = 10_000
+
+
+def write_parquet(file: BinaryIO, contents: Contents) -> None:
+    schema = _schema(changes=contents.since is not None)
+    with pq.ParquetWriter(file, schema, compression="zstd") as writer:
+        rows: list[dict[str, Any]] = []
+        size = 0
+        for entry in contents:
+            if size >= GROUP_CHARACTERS or len(rows) >= GROUP_ROWS:
+                writer.write_table(pa.Table.from_pylist(rows, schema))
+                rows, size = [], 0
+            rows.append(_row(entry))
+            size += len(rows[-1]["text"])
+        writer.write_table(pa.Table.from_pylist(rows, schema))
+
+
+def _row(entry: Entry) -> dict[str, Any]:
+    row = entry.record()
+    row["fetched_at"] = datetime.fromisoformat(row["fetched_at"])
+    row["extra"] = json_line(row["extra"]) if "extra" in row else None
+    return row
+
+
+def _schema(*, changes: bool) -> Any:
+    text, number = pa.string(), pa.float64()
+    return pa.schema(
+        {
+            **dict.fromkeys(("url", "title", "text", "language", "date", "canonical"), text),
+            "fetched_at": pa.timestamp("ms", "UTC"),
+            "relevance": number,
+            "on_topic": pa.bool_(),
+            "cluster": text,
+            "cluster_path": pa.list_(text),
+            "scores": pa.struct(dict.fromkeys(Scores.__struct_fields__, number)),
+            "concepts": pa.list_(pa.struct({"iri": text, "label": text, "score": number})),
+            "found_via": text,
+            "depth": pa.int32(),
+            "duplicate_of": text,
+            **({"change": text} if changes else {}),
+            "extra": text,
+        }
+    )

@@ -1,0 +1,64 @@
+"""The text formats: JSON lines, CSV and Markdown."""
+
+import codecs
+import csv
+import re
+from contextlib import suppress
+from typing import Any, BinaryIO
+
+from t2s_project.export.entries import Contents, Entry, json_line
+from t2s_project.page.document import PageError
+
+_FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
+
+
+def write_jsonl(file: BinaryIO, contents: Contents) -> None:
+    for entry in contents:
+        file.write(f"{json_line(entry.record())}\n".encode())
+
+
+def write_csv(file: BinaryIO, contents: Contents) -> None:
+    # Quoting every text keeps it in one cell even where a spreadsheet splits at semicolons.
+    writer = csv.writer(codecs.getwriter("utf-8")(file), quoting=csv.QUOTE_NONNUMERIC)
+    for number, entry in enumerate(contents):
+        row = _flat(entry.record())
+        if number == 0:
+            writer.writerow(row)
+        writer.writerow(map(cell, row.values()))
+
+
+def cell(value: object) -> object:
+    """The value as a spreadsheet must see it: text that looks like a formula stays text.
+
+    >>> cell("=SUM(A1)"), cell("2+2"), cell(True), cell(["a"])
+    ("'=SUM(A1)", '2+2', 'true', '["a"]')
+    """
+    if isinstance(value, bool | list | dict):
+        return json_line(value)
+    if not isinstance(value, str):
+        return value
+    text = value.replace("\0", "")
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def write_markdown(file: BinaryIO, contents: Contents) -> None:
+    for entry in contents:
+        fields = entry.record(text=False).items()
+        front = "".join(f"{name}: {json_line(value)}\n" for name, value in fields)
+        file.write(f"---\n{front}---\n\n{_markdown(entry).strip()}\n".encode(errors="replace"))
+
+
+def _flat(record: dict[str, Any]) -> dict[str, Any]:
+    scores = {f"scores.{name}": score for name, score in record.pop("scores").items()}
+    last = {name: record.pop(name, None) for name in ("extra", "text")}
+    return record | scores | last
+
+
+def _markdown(entry: Entry) -> str:
+    from t2s_project.page.markdown import to_markdown  # only this format parses pages again
+
+    headers, body = entry.response()
+    if body and not entry.gone:
+        with suppress(PageError):
+            return to_markdown(entry.page.url, body, headers)
+    return entry.text()

@@ -1,0 +1,189 @@
+"""WARC files: as an export, as a log that grows while crawling, and as input."""
+
+import mmap
+import os
+import re
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from io import BytesIO
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+from warcio.archiveiterator import WARCIterator
+from warcio.exceptions import ArchiveLoadFailed
+from warcio.statusandheaders import StatusAndHeaders, StatusAndHeadersParserException
+from warcio.warcwriter import WARCWriter
+
+from t2s_project import __version__
+from t2s_project.errors import InputError, T2SError
+from t2s_project.export.entries import Contents, json_line
+from t2s_project.store.model import Response
+from t2s_project.store.packing import unpack_body
+from t2s_project.store.records import Record, Visit
+from t2s_project.store.times import unix_time
+from t2s_project.store.view import iso_time
+
+MAX_BODY_BYTES = 50 * 2**20
+
+_LOG = "T2S crawl log"
+# The store holds a body as it was after decoding, so these would no longer be true.
+_TRANSPORT = ("content-encoding", "content-length", "transfer-encoding")
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f]")
+_GZIP_MAGIC = b"\x1f\x8b\x08"
+
+
+class Archived(NamedTuple):
+    """A page out of a WARC file, ready for `parse_page`."""
+
+    url: str
+    headers: dict[str, str]  # lower-case names
+    body: bytes
+    fetched_at: float
+
+
+def write_warc(file: BinaryIO, contents: Contents) -> None:
+    """Each page's response, then its page record as metadata. A gone page has only the latter."""
+    writer = _start(file, "T2S export")
+    for entry in contents:
+        page = entry.page
+        fields = {"WARC-Date": iso_time(page.gone_at or page.fetched_at)}
+        if not entry.gone:
+            fields["WARC-Concurrent-To"] = _write_response(
+                writer, page.url, page.fetched_at, entry.response()
+            )
+        record = json_line(entry.record(text=False)).encode()
+        writer.write_record(
+            writer.create_warc_record(
+                page.url, "metadata", BytesIO(record), len(record), "application/json", fields
+            )
+        )
+
+
+class WarcLog:
+    """A compressed WARC file to which a crawl appends. It never takes over another file."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            if path.exists() and path.stat().st_size:
+                self._resume()
+            else:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                buffer = BytesIO()
+                _start(buffer, _LOG)
+                self._append(buffer.getvalue())
+        except OSError as error:
+            raise InputError(f"Cannot write the WARC file {path}: {error}.") from error
+
+    def write(self, records: Iterable[Record | Visit]) -> None:
+        """Append the responses, all or none. They are on disk on return."""
+        buffer = BytesIO()
+        writer = WARCWriter(buffer, gzip=True)
+        for record in records:
+            if isinstance(record, Record):
+                response = Response(record.headers, unpack_body(record.body))
+                _write_response(writer, record.url, record.fetched_at, response)
+        try:
+            self._append(buffer.getvalue())
+        except OSError as error:
+            raise T2SError(f"Cannot write the WARC file {self.path}: {error}.") from error
+
+    def _append(self, data: bytes) -> None:
+        with self.path.open("ab", buffering=0) as file:
+            size, rest = file.tell(), memoryview(data)
+            try:
+                while rest:
+                    rest = rest[file.write(rest) :]
+                os.fsync(file.fileno())
+            except BaseException:
+                file.truncate(size)
+                raise
+
+    def _resume(self) -> None:
+        """Cut off the half-written record that a killed run may have left."""
+        with self.path.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as data:
+            if f"description: {_LOG}\r\n".encode() not in _member(data[:4096])[0]:
+                raise InputError(
+                    f"{self.path} exists and is not a crawl's WARC file. Choose another name."
+                )
+            start, length = len(data), 0
+            while not length:
+                start = data.rfind(_GZIP_MAGIC, 0, start)
+                length = _member(data[start:])[1]
+        os.truncate(self.path, start + length)
+
+
+def is_warc(path: Path) -> bool:
+    return path.name.lower().endswith((".warc", ".warc.gz"))
+
+
+def read_warc(path: Path, warn: Callable[[str], None] = lambda _: None) -> Iterator[Archived]:
+    """The successful responses and the resources of a WARC file, one at a time."""
+    try:
+        with path.open("rb") as file:
+            for record in WARCIterator(file):
+                page = _archived(record)
+                if page is None:
+                    continue
+                if len(page.body) > MAX_BODY_BYTES:
+                    warn(f"{page.url} in {path} is over {MAX_BODY_BYTES >> 20} MB; skipped.")
+                elif record.raw_stream.read(4096) == b"" and record.raw_stream.limit > 0:
+                    warn(f"{page.url} in {path} is cut short; skipped.")
+                else:
+                    yield page
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
+    # warcio raises AttributeError for a record that lacks a required field.
+    except (ArchiveLoadFailed, StatusAndHeadersParserException, AttributeError, EOFError) as error:
+        raise InputError(f"{path} is not a sound WARC file: {str(error)[:200]}") from error
+
+
+def _archived(record: Any) -> Archived | None:
+    http, url = record.http_headers, record.rec_headers.get_header("WARC-Target-URI") or ""
+    if record.rec_type == "response" and http and http.get_statuscode() == "200":
+        headers = {name.lower(): value for name, value in http.headers}
+    elif record.rec_type == "resource" and url.startswith(("http:", "https:", "file:")):
+        headers = {"content-type": record.content_type or ""}
+    else:
+        return None
+    kept = {name: value for name, value in headers.items() if name not in _TRANSPORT}
+    fetched_at = unix_time(record.rec_headers.get_header("WARC-Date") or "") or 0.0
+    return Archived(url, kept, record.content_stream().read(MAX_BODY_BYTES + 1), fetched_at)
+
+
+def _start(file: BinaryIO, description: str) -> Any:
+    writer = WARCWriter(file, gzip=True)
+    about = {"software": f"t2s-crawler/{__version__}", "description": description}
+    writer.write_record(writer.create_warcinfo_record("", about))
+    return writer
+
+
+def _write_response(writer: Any, url: str, fetched_at: float, response: Response) -> str:
+    headers = [
+        (_CONTROLS.sub("", name), _CONTROLS.sub(" ", value))
+        for name, value in response.headers.items()
+        if name not in _TRANSPORT and name.isascii()
+    ]
+    headers.append(("content-length", str(len(response.body))))
+    record = writer.create_warc_record(
+        url,
+        "response",
+        BytesIO(response.body),
+        len(response.body),
+        warc_headers_dict={"WARC-Date": iso_time(fetched_at)},
+        http_headers=StatusAndHeaders("200 OK", headers, protocol="HTTP/1.1"),
+    )
+    writer.write_record(record)
+    return str(record.rec_headers.get_header("WARC-Record-ID"))
+
+
+def _member(data: bytes) -> tuple[bytes, int]:
+    """The whole WARC record that starts the data and its compressed length, or nothing and 0."""
+    decompressor = zlib.decompressobj(wbits=31)
+    try:
+        record = decompressor.decompress(data, 2 * MAX_BODY_BYTES)
+    except zlib.error:
+        return b"", 0
+    if not decompressor.eof or not record.startswith(b"WARC/"):
+        return b"", 0
+    return record, len(data) - len(decompressor.unused_data)

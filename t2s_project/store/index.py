@@ -1,0 +1,145 @@
+"""The full-text index: a tantivy copy of the pages' terms, which can always be made again.
+
+It holds the terms that the crawl computed, so nothing is analysed twice and every language that
+the analyzer knows can be searched. SQLite is the truth. Each indexed page carries the serial number
+of its terms, so the largest one says where to go on, whenever a writer was killed.
+"""
+
+import fcntl
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import tantivy
+
+from t2s_project.store.database import Database, StoreError
+from t2s_project.store.packing import unpack_terms
+
+# A change to the fields takes a new number; the old index is then replaced.
+LAYOUT = 1
+TERM_FIELDS = ("text", "title", "lead")
+# BM25 has long stopped telling counts apart by here.
+MAX_COUNT = 200
+WRITER_HEAP_BYTES = 48_000_000
+
+_WORD = re.compile(r"\w+")
+
+
+def title_words(title: str) -> list[str]:
+    """The words of the `name` field: unstemmed, and with the stop words that terms leave out."""
+    return _WORD.findall(title.casefold())
+
+
+class Index:
+    """The index of one store. Any process may bring it up to date; they take turns."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        identity = database.value("SELECT value FROM facts WHERE name = 'id'")
+        self._folder = database.path.parent / "index" / f"t2s-{LAYOUT}-{identity}"
+        self._searcher: tantivy.Searcher | None = None
+        self._serial = 0
+        self.schema = _schema()
+
+    def searcher(self) -> tantivy.Searcher:
+        """A view that holds every stored page. Ask outside a snapshot, which may be behind it."""
+        if self._searcher is None or self._serial != self._last_serial():
+            with self._turn():
+                self._searcher = self._updated()
+        return self._searcher
+
+    def rebuild(self) -> None:
+        """Make the index anew from the store."""
+        with self._turn():
+            self._discard()
+            self._searcher = self._updated()
+
+    def _updated(self) -> tantivy.Searcher:
+        try:
+            return self._catch_up()
+        except ValueError:  # tantivy's error for a missing or damaged file
+            self._discard()
+            return self._catch_up()
+
+    def _catch_up(self) -> tantivy.Searcher:
+        if not self._folder.exists():
+            self._discard()
+            self._folder.mkdir()
+        index = tantivy.Index(self.schema, str(self._folder))
+        index.config_reader("manual")
+        self._serial = _largest_serial(index.searcher())
+        if self._serial > self._last_serial():
+            raise ValueError("the store was put back to an older copy")
+        if self._serial < self._last_serial():
+            self._write(index)
+            index.reload()
+            self._serial = _largest_serial(index.searcher())
+        return index.searcher()
+
+    def _write(self, index: tantivy.Index) -> None:
+        writer = index.writer(WRITER_HEAP_BYTES, 1)
+        try:
+            for serial, page, title, terms in self._database.rows(
+                "SELECT serial, page, title, terms FROM analyses CROSS JOIN pages ON id = page"
+                " WHERE serial > ? ORDER BY serial",
+                (self._serial,),
+            ):
+                if self._serial:
+                    writer.delete_documents_by_query(
+                        tantivy.Query.term_query(self.schema, "page", page)
+                    )
+                writer.add_document(_document(serial, page, title, terms))
+            writer.commit()
+        finally:
+            writer.wait_merging_threads()
+
+    def _last_serial(self) -> int:
+        return int(self._database.value("SELECT coalesce(max(serial), 0) FROM analyses"))
+
+    def _discard(self) -> None:
+        for folder in self._folder.parent.glob("t2s-*"):
+            shutil.rmtree(folder)
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        try:
+            self._folder.parent.mkdir(exist_ok=True)
+            with (self._folder.parent / "lock").open("w") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                yield
+        except (OSError, ValueError) as error:
+            raise StoreError(
+                f"The search index in {self._folder.parent} cannot be written ({error}). Check "
+                "the disk's free space and the folder's permissions. No stored page is lost."
+            ) from error
+
+
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    builder.add_integer_field("page", indexed=True, fast=True)
+    builder.add_integer_field("serial", fast=True)
+    for field in (*TERM_FIELDS, "name"):
+        builder.add_text_field(field, tokenizer_name="whitespace", index_option="freq")
+    return builder.build()
+
+
+def _document(serial: int, page: int, title: str, packed_terms: bytes) -> tantivy.Document:
+    terms = unpack_terms(packed_terms)
+    repeated = [
+        term if count == 1 else f"{term} " * min(count, MAX_COUNT)
+        for term, count in terms.counts.items()
+    ]
+    document = tantivy.Document()
+    document.add_integer("page", page)
+    document.add_integer("serial", serial)
+    document.add_text("text", " ".join(repeated))
+    document.add_text("title", " ".join(terms.title))
+    document.add_text("lead", " ".join(terms.lead))
+    document.add_text("name", " ".join(title_words(title)))
+    return document
+
+
+def _largest_serial(searcher: tantivy.Searcher) -> int:
+    found = searcher.search(tantivy.Query.all_query(), 1, count=False, order_by_field="serial")
+    return int(found.hits[0][0]) if found.hits else 0
