@@ -61,7 +61,7 @@ Fetch = Callable[[Call], Awaitable[Reply]]
 
 @dataclass(frozen=True)
 class Seed:
-    """A URL to start from, with the engine that ranked it highest and the region asked for."""
+    """A URL to start from, with the engine that ranked it highest and its host's region."""
 
     url: str
     engine: str
@@ -85,3 +85,5 @@ class SeedSearch:
 
     seeds: list[Seed]
     reports: list[EngineReport]
+    notes: list[str] = field(default_factory=list)
+    """Lines for the user about the seeds' regions."""

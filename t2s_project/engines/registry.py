@@ -1,0 +1,107 @@
+"""From --engine values to engines."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+
+from t2s_project.engines.base import Engine
+from t2s_project.engines.custom import CustomEngine, read_description
+from t2s_project.engines.duckduckgo import DuckDuckGo
+from t2s_project.engines.scholarly import Arxiv, EuropePMC, OpenAlex
+from t2s_project.engines.selfhosted import OpenSearch, SearXNG, YaCy
+from t2s_project.engines.web import Brave, Marginalia, Mojeek, Mwmbl, Serper
+from t2s_project.engines.wikipedia import Wikipedia
+from t2s_project.errors import InputError
+from t2s_project.page.urls import canonical_url
+
+_ALWAYS = (Wikipedia, DuckDuckGo, Mwmbl, OpenAlex)
+_WITH_A_KEY = (Brave, Mojeek, Serper, Marginalia)
+_ON_REQUEST = (EuropePMC, Arxiv, SearXNG, YaCy, OpenSearch)
+BUILT_IN: dict[str, type[Engine]] = {e.name: e for e in (*_ALWAYS, *_WITH_A_KEY, *_ON_REQUEST)}
+
+_NONE: Mapping[str, object] = MappingProxyType({})
+
+
+def choose_engines(
+    specs: Sequence[str],
+    *,
+    contact: str | None,
+    environ: Mapping[str, str],
+    custom: Mapping[str, object] = _NONE,
+) -> list[Engine]:
+    """The engines for NAME and NAME=URL values. No value, or "default", means the defaults."""
+    wanted: list[tuple[str, str | None]] = []
+    for spec in specs or ["default"]:
+        name, equals, url = (part.strip() for part in spec.partition("="))
+        if name.lower() == "default" and not equals:
+            wanted += [(default, None) for default in default_names(environ)]
+        else:
+            wanted.append((name if name in custom else name.lower(), url if equals else None))
+    engines = []
+    uses: Counter[str] = Counter()
+    for name, address in dict.fromkeys(wanted):
+        engine = _build(name, address, contact, environ, custom)
+        if lack := what_is_missing(engine):
+            raise InputError(f"the engine {name} needs {lack}")
+        uses[name] += 1
+        engine.name = name if uses[name] == 1 else f"{name}-{uses[name]}"
+        engines.append(engine)
+    return engines
+
+
+def default_names(environ: Mapping[str, str]) -> list[str]:
+    """The engines that need no key, and those whose key is set."""
+    keyed = [e for e in _WITH_A_KEY if environ.get(e.key_variable or "", "").strip()]
+    return [engine.name for engine in (*_ALWAYS, *keyed)]
+
+
+def all_engines(
+    *, contact: str | None, environ: Mapping[str, str], custom: Mapping[str, object] = _NONE
+) -> list[Engine]:
+    """Every known engine, whether or not it has what it needs."""
+    names = dict.fromkeys([*BUILT_IN, *custom])
+    return [_build(name, None, contact, environ, custom) for name in names]
+
+
+def what_is_missing(engine: Engine) -> str | None:
+    """What the user must supply before the engine can be asked."""
+    if not engine.url:
+        return f"a URL: --engine {engine.name}=URL"
+    if engine.needs_key and not engine.key:
+        return f"a key in the environment variable {engine.key_variable}"
+    return None
+
+
+def _build(
+    name: str,
+    url: str | None,
+    contact: str | None,
+    environ: Mapping[str, str],
+    custom: Mapping[str, object],
+) -> Engine:
+    if name not in custom and name not in BUILT_IN:
+        # A bare URL may hold a password, so only what looks like a name is repeated.
+        shown = f" {name!r}" if re.fullmatch(r"[\w, -]{0,40}", name) else ""
+        known = ", ".join([*BUILT_IN, *custom])
+        raise InputError(f"unknown engine{shown}: give NAME or NAME=URL, with one of {known}")
+    if url is not None and not _is_address(url):
+        raise InputError(f"--engine {name}=URL needs a valid http:// or https:// URL")
+    if name in custom:
+        described = read_description(name, custom[name])
+        return CustomEngine(name, described, url, _key(described.key, environ))
+    return BUILT_IN[name](url, _key(BUILT_IN[name].key_variable, environ), contact)
+
+
+def _is_address(url: str) -> bool:
+    shape = re.match(
+        r"(?i)https?://([^/?#\s\[\]]*@)?([^/?#\s\[\]{}]+|\[[\w:.]+\](:\d+)?)([/?#]|$)", url
+    )
+    return bool(shape) and url.isprintable() and canonical_url(url) is not None
+
+
+def _key(variable: str | None, environ: Mapping[str, str]) -> str:
+    key = environ.get(variable, "").strip() if variable else ""
+    if not re.fullmatch(r"[!-~]*", key):
+        raise InputError(f"{variable} holds characters that no key has")
+    return "" if (variable, key) == (Marginalia.key_variable, "public") else key
