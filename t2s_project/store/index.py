@@ -49,17 +49,30 @@ class Index:
                 self._searcher = self._updated()
         return self._searcher
 
-    def rebuild(self) -> None:
-        """Make the index anew from the store."""
-        with self._turn():
-            self._discard()
-            self._searcher = self._updated()
+    @contextmanager
+    def searching(self) -> Iterator[tantivy.Searcher]:
+        """The same view, with a clear error for damage that only a query brings to light."""
+        try:
+            with _panics_as_errors():
+                yield self.searcher()
+        except ValueError as error:
+            raise StoreError(
+                f"The search index failed ({error}). Delete {self._folder.parent}: "
+                "the next search makes it again from the store."
+            ) from error
+
+    def check(self) -> None:
+        """Before adding pages: a store that was put back to an older copy shows only until then."""
+        if self._searcher is None and self._folder.exists():
+            self.searcher()
 
     def _updated(self) -> tantivy.Searcher:
         try:
-            return self._catch_up()
+            with _panics_as_errors():
+                return self._catch_up()
         except ValueError:  # tantivy's error for a missing or damaged file
             self._discard()
+        with _panics_as_errors():
             return self._catch_up()
 
     def _catch_up(self) -> tantivy.Searcher:
@@ -113,6 +126,17 @@ class Index:
                 f"The search index in {self._folder.parent} cannot be written ({error}). Check "
                 "the disk's free space and the folder's permissions. No stored page is lost."
             ) from error
+
+
+@contextmanager
+def _panics_as_errors() -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        # Rust panics at some kinds of damage. That exception's class cannot be imported.
+        if type(error).__name__ != "PanicException":
+            raise
+        raise ValueError(str(error)) from error
 
 
 def _schema() -> tantivy.Schema:

@@ -110,6 +110,8 @@ class Store(Reader):
 
     def add(self, crawl: str, records: Iterable[Record | Visit]) -> None:
         """Store all the records or none. They are on disk on return; a repeat is harmless."""
+        if not self.database.in_transaction:
+            self.index.check()
         with self.database.writing() as connection:
             writer = Writer(connection, self.crawl_id(crawl))
             for record in records:

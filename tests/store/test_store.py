@@ -225,7 +225,8 @@ def test_the_index_notices_a_restored_store(tmp_path):
         store.add("birds", [record()])
     shutil.copy(tmp_path / "copy", tmp_path / "store.sqlite")
     with Store.open(tmp_path) as store:
-        assert indexed(store, "hoot") == 0
+        store.add("birds", [record("tit", "tweet")])
+        assert (indexed(store, "hoot"), indexed(store, "tweet")) == (0, 1)
 
 
 @given(st.text("0123456789-T:+.Zdh ", max_size=26))
