@@ -1,20 +1,23 @@
 """Load the taxonomy and the ontologies of a crawl."""
 
 import hashlib
+import sys
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 
 import msgspec
 
+from t2s_project.knowledge.cache import Warn, cached
 from t2s_project.knowledge.model import Knowledge
-from t2s_project.knowledge.readers.concepts import compile_concepts
-from t2s_project.knowledge.readers.entries import complete_tree
-from t2s_project.knowledge.readers.paths import read_lines
+from t2s_project.knowledge.readers.neighbours import Neighbours
 from t2s_project.knowledge.readers.source import Source, read_source
-from t2s_project.knowledge.readers.tree import class_tree
-from t2s_project.knowledge.readers.triples import Triple, literal
+from t2s_project.terminal import plain
+
+
+def _print_warning(message: str) -> None:
+    print(plain(f"t2s: {message}"), file=sys.stderr)
 
 
 def load_knowledge(
@@ -22,15 +25,22 @@ def load_knowledge(
     ontologies: Sequence[Path] = (),
     *,
     fetch_imports: bool = False,
-    warn: Callable[[str], None] = lambda message: None,
+    warn: Warn = _print_warning,
 ) -> Knowledge:
-    """Compile the given files, or the shipped ones."""
-    sources = [read_source(path) for path in ontologies] or _shipped("ontologies", ".ttl")
-    concepts = compile_concepts(triple for source in sources for triple in _turtle(source))
-    if ontologies and not taxonomy:
-        return Knowledge(class_tree(concepts, sources[0].name), concepts)
-    trees = [read_source(taxonomy)] if taxonomy else _shipped("taxonomy", ".txt")
-    return Knowledge(complete_tree(c for tree in trees for c in read_lines(tree)), concepts)
+    """Compile the given files; raises InputError.
+
+    Without ontologies, the shipped ones are used. Without a taxonomy, the class tree of the
+    given ontologies is used, or else the shipped taxonomy.
+    """
+    given = [read_source(path) for path in ontologies]
+    if given and not taxonomy:
+        return _load("taxonomy from ontologies", given, fetch_imports, warn)
+    trees = [read_source(taxonomy)] if taxonomy else _shipped("taxonomy", "general.txt")
+    tree = _load("taxonomy", trees, fetch_imports, warn)
+    rest = _load("ontologies", given or _shipped("ontologies", ".ttl"), fetch_imports, warn)
+    # A taxonomy in SKOS or OWL brings the concepts that its classes name as their domains.
+    concepts = {concept.iri: concept for concept in (*tree.concepts, *rest.concepts)}
+    return Knowledge(tree.classes, tuple(concepts[iri] for iri in sorted(concepts)))
 
 
 def pack(knowledge: Knowledge) -> bytes:
@@ -48,23 +58,23 @@ def digest(knowledge: Knowledge) -> str:
     return hashlib.sha256(msgspec.msgpack.encode(knowledge)).hexdigest()[:32]
 
 
-def _shipped(folder: str, suffix: str) -> list[Source]:
+def _load(purpose: str, sources: Sequence[Source], fetch: bool, warn: Warn) -> Knowledge:
+    def build(neighbours: Neighbours, note: Warn) -> Knowledge:
+        from t2s_project.knowledge.readers.compile import Compiler  # slow, for rdflib
+
+        compiler = Compiler(neighbours, fetch, note)
+        if purpose == "ontologies":
+            return Knowledge((), compiler.concepts(sources))
+        return compiler.taxonomy(sources[0]) if purpose == "taxonomy" else compiler.tree(sources)
+
+    return cached(f"{purpose} {fetch}", sources, build, warn)
+
+
+def _shipped(folder: str, ending: str) -> list[Source]:
     place = files("t2s_project") / folder
     if not place.is_dir():  # a checkout keeps them beside the package
         place = Path(__file__).resolve().parents[2] / folder
     entries = sorted(place.iterdir(), key=lambda entry: entry.name)
     return [
-        Source(f"{folder}/{e.name}", e.read_bytes()) for e in entries if e.name.endswith(suffix)
-    ]
-
-
-def _turtle(source: Source) -> list[Triple]:
-    from rdflib import BNode, Graph, Literal
-
-    def node(term: object) -> str:
-        return f"_:{term}" if isinstance(term, BNode) else str(term)
-
-    return [
-        (node(s), str(p), literal(str(o), o.language) if isinstance(o, Literal) else node(o))
-        for s, p, o in Graph().parse(data=source.text, format="turtle")
+        Source(f"{folder}/{e.name}", e.read_bytes()) for e in entries if e.name.endswith(ending)
     ]

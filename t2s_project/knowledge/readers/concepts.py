@@ -1,48 +1,28 @@
 """Compile triples into concepts, by what they state: no reasoner runs."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from typing import Literal
+from collections.abc import Iterable, Iterator
 
 from t2s_project.knowledge.model import Concept, Label, Relation
-from t2s_project.knowledge.readers.labels import LABEL_RANKS, is_opaque, lexical_layer
-from t2s_project.knowledge.readers.triples import (
-    OBO_IN_OWL,
-    OWL,
-    RDF,
-    RDFS,
-    SCHEMA,
-    SKOS,
+from t2s_project.knowledge.readers.graph import SAME, Graph, closure
+from t2s_project.knowledge.readers.kinds import (
+    DOMAINS,
+    FILLERS,
+    RANGES,
+    Kind,
+    has_name,
+    is_obsolete,
+    kinds_of,
+)
+from t2s_project.knowledge.readers.labels import LABEL_RANKS, lexical_layer
+from t2s_project.knowledge.readers.namespaces import (
     SKOSXL,
     SUBCLASS,
     SUBPROPERTY,
-    TYPE,
-    XSD,
-    Node,
-    Triple,
     is_named,
 )
+from t2s_project.page.embedded.triples import OWL, RDFS, SKOS, TYPE, XSD, Literal, Triple
 
-Kind = Literal["class", "property", "instance"]
-
-_CLASS_TYPES = {OWL + "Class", RDFS + "Class", SKOS + "Concept"}
-_PROPERTY_TYPES = {RDF + "Property"} | {
-    f"{OWL}{kind}Property"
-    for kind in (
-        *("Object", "Datatype", "Functional", "InverseFunctional", "Transitive"),
-        *("Symmetric", "Asymmetric", "Reflexive", "Irreflexive"),
-    )
-}
-# These describe the file, not its field.
-_APPARATUS_TYPES = {
-    *(OWL + "Ontology", OWL + "AnnotationProperty", RDFS + "Datatype", SKOSXL + "Label"),
-    *(SKOS + "ConceptScheme", SKOS + "Collection", SKOS + "OrderedCollection"),
-}
-_OBSOLETE_TYPES = {OWL + "DeprecatedClass", OWL + "DeprecatedProperty"}
-_RETIRED = "http://cv.iptc.org/newscodes/ikos/retired"
-_DOMAINS = (RDFS + "domain", SCHEMA + "domainIncludes", "http://schema.org/domainIncludes")
-_RANGES = (RDFS + "range", SCHEMA + "rangeIncludes", "http://schema.org/rangeIncludes")
-_FILLERS = (OWL + "someValuesFrom", OWL + "allValuesFrom", OWL + "onClass")
 _AT_MOST = tuple(
     OWL + name
     for name in (
@@ -52,151 +32,23 @@ _AT_MOST = tuple(
         "qualifiedCardinality",
     )
 )
-_SAME = (OWL + "equivalentClass", OWL + "equivalentProperty", OWL + "sameAs")
+_MADE_OF = (OWL + "unionOf", OWL + "disjointUnionOf", OWL + "oneOf")
 _XL_RANKS = {SKOSXL + n: LABEL_RANKS[SKOS + n] for n in ("prefLabel", "altLabel", "hiddenLabel")}
 
 
 def compile_concepts(triples: Iterable[Triple]) -> tuple[Concept, ...]:
     """The classes, properties and instances of an ontology, in the order of their IRIs."""
-    graph = _Graph(triples)
-    kinds = _kinds(graph)
-    obsolete = {iri for iri in kinds if graph.is_obsolete(iri)}
+    graph = Graph(triples)
+    kinds = kinds_of(graph)
+    obsolete = {iri for iri in kinds if is_obsolete(graph, iri)}
     compiler = _Compiler(graph, kinds, obsolete)
     return tuple(compiler.concept(iri) for iri in sorted(kinds.keys() - obsolete))
-
-
-class _Graph:
-    """Triples by subject, and the walks through OWL's class expressions."""
-
-    def __init__(self, triples: Iterable[Triple]) -> None:
-        self.about: dict[str, dict[str, list[Node]]] = {}
-        for subject, predicate, value in triples:
-            self._add(subject, predicate, value)
-            if isinstance(value, str) and predicate == SKOS + "narrower":
-                self._add(value, SKOS + "broader", subject)
-            elif isinstance(value, str) and predicate in (*_SAME, SKOS + "related"):
-                self._add(value, predicate, subject)
-
-    def _add(self, subject: str, predicate: str, value: Node) -> None:
-        self.about.setdefault(subject, {}).setdefault(predicate, []).append(value)
-
-    def resources(self, subject: str, *predicates: str) -> list[str]:
-        about = self.about.get(subject, {})
-        return [v for p in predicates for v in about.get(p, ()) if isinstance(v, str)]
-
-    def literals(self, subject: str, *predicates: str) -> list[Label]:
-        about = self.about.get(subject, {})
-        return [v for p in predicates for v in about.get(p, ()) if isinstance(v, Label)]
-
-    def members(self, subject: str, *predicates: str) -> list[str]:
-        """The items of the RDF lists that are the values of these predicates."""
-        cells = _closure(self.resources(subject, *predicates), self._rest)
-        return [item for cell in cells for item in self.resources(cell, RDF + "first")]
-
-    def _rest(self, cell: str) -> list[str]:
-        return self.resources(cell, RDF + "rest")
-
-    def operands(self, expressions: Iterable[str], *operators: str) -> set[str]:
-        """The expressions, and all that they are built from with these operators."""
-        return _closure(
-            expressions, lambda e: self.members(e, *operators) if e.startswith("_:") else ()
-        )
-
-    def mentioned(self, subject: str, *predicates: str) -> set[str]:
-        """The values of these predicates, with unions and intersections taken apart."""
-        values = self.resources(subject, *predicates)
-        return self.operands(values, OWL + "unionOf", OWL + "intersectionOf")
-
-    def is_obsolete(self, iri: str) -> bool:
-        flags = self.literals(iri, OWL + "deprecated")
-        return (
-            any(flag.text.strip().lower() in ("true", "1") for flag in flags)
-            or bool(self.literals(iri, _RETIRED))
-            or not _OBSOLETE_TYPES.isdisjoint(self.resources(iri, TYPE))
-            or OBO_IN_OWL + "ObsoleteClass" in self.resources(iri, SUBCLASS)
-        )
-
-
-def _closure(start: Iterable[str], step: Callable[[str], Iterable[str]]) -> set[str]:
-    """All that repeated steps reach, the start included. Cycles and depth do no harm."""
-    seen = set(start)
-    waiting = list(seen)
-    while waiting:
-        new = set(step(waiting.pop())) - seen
-        seen |= new
-        waiting.extend(new)
-    return seen
-
-
-def _kinds(graph: _Graph) -> dict[str, Kind]:
-    """What each IRI is, by its declaration or else by its use. Class beats instance."""
-    declared: dict[str, Kind] = {}
-    used: dict[Kind, set[str]] = defaultdict(set)
-    apparatus = set()
-    for subject in graph.about:
-        types = set(graph.resources(subject, TYPE))
-        if types & _CLASS_TYPES:
-            declared[subject] = "class"
-        elif types & _PROPERTY_TYPES:
-            declared[subject] = "property"
-        elif types & _APPARATUS_TYPES or _is_datatype(graph, subject):
-            apparatus.add(subject)
-            continue
-        for kind, iris in _uses(graph, subject):
-            used[kind].update(iris)
-    order: tuple[Kind, ...] = ("instance", "property", "class")
-    kinds = {iri: kind for kind in order for iri in used[kind] - apparatus} | declared
-    return {iri: kind for iri, kind in kinds.items() if is_named(iri) and _has_name(graph, iri)}
-
-
-def _is_datatype(graph: _Graph, subject: str) -> bool:
-    twins = graph.resources(subject, OWL + "equivalentClass")
-    return any(
-        twin.startswith(XSD) or RDFS + "Datatype" in graph.resources(twin, TYPE) for twin in twins
-    )
-
-
-def _has_name(graph: _Graph, iri: str) -> bool:
-    """A serial number that is only referred to belongs to some other file."""
-    return not is_opaque(iri) or not graph.about.get(iri, {}).keys() <= {TYPE, *_SAME}
-
-
-def _uses(graph: _Graph, subject: str) -> Iterator[tuple[Kind, list[str]]]:
-    for predicate in graph.about[subject]:
-        values = graph.resources(subject, predicate)
-        if predicate in (SUBCLASS, OWL + "equivalentClass", OWL + "disjointWith", SKOS + "broader"):
-            yield "class", [subject, *values]
-        elif predicate in (*_FILLERS, OWL + "complementOf"):
-            yield "class", values
-        elif predicate in (OWL + "unionOf", OWL + "intersectionOf"):
-            yield "class", [subject, *graph.members(subject, predicate)]
-        elif predicate in (*_DOMAINS, *_RANGES):
-            yield "property", [subject]
-            yield "class", values
-        elif predicate in (SUBPROPERTY, OWL + "inverseOf", OWL + "equivalentProperty"):
-            yield "property", [subject, *values]
-        elif predicate == OWL + "onProperty":
-            yield "property", values
-        elif predicate == OWL + "hasValue":
-            yield "instance", values
-        elif predicate == OWL + "oneOf":
-            yield "instance", graph.members(subject, predicate)
-        elif predicate == OWL + "sameAs":
-            yield "instance", [subject] if TYPE in graph.about[subject] else []
-        elif predicate == TYPE:
-            yield "class", values
-            if any(not v.startswith(OWL) or v.endswith(("Individual", "Thing")) for v in values):
-                yield "instance", [subject]
-        elif predicate == OWL + "members" and (
-            OWL + "AllDisjointClasses" in graph.resources(subject, TYPE)
-        ):
-            yield "class", graph.members(subject, predicate)
 
 
 class _Compiler:
     """Builds each concept, with references to live concepts only."""
 
-    def __init__(self, graph: _Graph, kinds: dict[str, Kind], obsolete: set[str]) -> None:
+    def __init__(self, graph: Graph, kinds: dict[str, Kind], obsolete: set[str]) -> None:
         self._graph = graph
         self._kinds = kinds
         self._obsolete = obsolete
@@ -204,11 +56,11 @@ class _Compiler:
         self._unions: dict[str, set[str]] = defaultdict(set)  # member -> the classes it makes up
         for iri in kinds:
             for definition in (iri, *graph.resources(iri, OWL + "equivalentClass")):
-                for member in graph.members(definition, OWL + "unionOf", OWL + "oneOf"):
+                for member in graph.members(definition, *_MADE_OF):
                     self._unions[member].add(iri)
 
     def concept(self, iri: str) -> Concept:
-        ranges = self._graph.mentioned(iri, *_RANGES)
+        ranges = self._graph.mentioned(iri, *RANGES)
         datatypes = {r for r in ranges if r.startswith(XSD) or r == RDFS + "Literal"}
         return Concept(
             iri,
@@ -216,18 +68,18 @@ class _Compiler:
             self._labels(iri),
             self._parents(iri),
             tuple(Relation(*pair) for pair in sorted(set(self._relations(iri)))),
-            tuple(sorted(self._graph.mentioned(iri, *_DOMAINS) & self._live)),
+            tuple(sorted(self._graph.mentioned(iri, *DOMAINS) & self._live)),
             tuple(sorted(ranges & self._live | datatypes)),
         )
 
     def _labels(self, iri: str) -> tuple[Label, ...]:
         """Its own names, then those of its equivalents."""
-        twins = sorted(set(filter(is_named, self._graph.resources(iri, *_SAME))) - self._obsolete)
-        names = [iri, *(twin for twin in twins if _has_name(self._graph, twin))]
+        twins = sorted(set(filter(is_named, self._graph.resources(iri, *SAME))) - self._obsolete)
+        names = [iri, *(twin for twin in twins if has_name(self._graph, twin))]
         layers = (lexical_layer(name, self._stated_labels(name)) for name in names)
         return tuple(dict.fromkeys(label for layer in layers for label in layer))
 
-    def _stated_labels(self, iri: str) -> Iterator[tuple[int, Label]]:
+    def _stated_labels(self, iri: str) -> Iterator[tuple[int, Literal]]:
         for predicate in self._graph.about.get(iri, ()):
             if predicate in LABEL_RANKS:
                 for label in self._graph.literals(iri, predicate):
@@ -251,7 +103,7 @@ class _Compiler:
 
     def _parents(self, iri: str) -> tuple[str, ...]:
         # A live term under an obsolete one moves up to that one's parents.
-        above = _closure(
+        above = closure(
             self._conditions(iri), lambda p: self._conditions(p) if p in self._obsolete else ()
         )
         kind = "property" if self._kinds[iri] == "property" else "class"
@@ -267,7 +119,7 @@ class _Compiler:
         for restriction in self._conditions(iri):
             if any(n.text == "0" for n in graph.literals(restriction, *_AT_MOST)):
                 continue  # "has no X" is the opposite of a relation
-            targets = graph.mentioned(restriction, *_FILLERS, OWL + "hasValue")
+            targets = graph.mentioned(restriction, *FILLERS, OWL + "hasValue")
             targets.update([item for t in targets for item in self._listed(t)])
             for predicate in self._live & set(graph.resources(restriction, OWL + "onProperty")):
                 yield from ((predicate, target) for target in targets & self._live)

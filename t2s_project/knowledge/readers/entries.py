@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterable, Mapping
 
 from t2s_project.knowledge.model import Label, TaxonomyClass
-from t2s_project.knowledge.readers.source import MAX_DEPTH, Source, tidy
+from t2s_project.knowledge.readers.source import MAX_DEPTH, MAX_NAME, Source, tidy
 
 FIELDS = ("terms", "senses", "domain")
-MAX_NAME = 500  # characters
 
 _SENSE = re.compile(r"\S+\.[nvasr]\.\d\d")
 _TAGGED = re.compile(r"(.+)@([a-z]{2,3})(?:-\w+)*")

@@ -6,21 +6,22 @@ from collections.abc import Iterable
 from urllib.parse import unquote
 
 from t2s_project.knowledge.model import Label
-from t2s_project.knowledge.readers.source import tidy
-from t2s_project.knowledge.readers.triples import LABEL, OBO, OBO_IN_OWL, SCHEMA, SKOS
+from t2s_project.knowledge.readers.namespaces import LABEL, OBO, OBO_IN_OWL
+from t2s_project.knowledge.readers.source import MAX_NAME, tidy
+from t2s_project.page.embedded.triples import OLD_SCHEMA, SCHEMA, SKOS, Literal
 
 PREFERRED, PLAIN, TITLE, SYNONYM, HIDDEN = range(5)
 LABEL_RANKS = {
     SKOS + "prefLabel": PREFERRED,
     LABEL: PLAIN,
     SCHEMA + "name": TITLE,
-    "http://schema.org/name": TITLE,
+    OLD_SCHEMA + "name": TITLE,
     "http://xmlns.com/foaf/0.1/name": TITLE,
     "http://purl.org/dc/terms/title": TITLE,
     "http://purl.org/dc/elements/1.1/title": TITLE,
     SKOS + "altLabel": SYNONYM,
     SCHEMA + "alternateName": SYNONYM,
-    "http://schema.org/alternateName": SYNONYM,
+    OLD_SCHEMA + "alternateName": SYNONYM,
     OBO + "IAO_0000118": SYNONYM,  # "alternative label"
     OBO_IN_OWL + "hasExactSynonym": SYNONYM,
     OBO_IN_OWL + "hasSynonym": SYNONYM,
@@ -57,15 +58,25 @@ def is_opaque(iri: str) -> bool:
     return bool(_OPAQUE.search(local_name(iri)))
 
 
-def lexical_layer(iri: str, stated: Iterable[tuple[int, Label]]) -> tuple[Label, ...]:
+def as_label(literal: Literal) -> Label:
+    """A literal as a name, its language tag cut down to the language.
+
+    >>> as_label(Literal("coding_exon", "en-GB"))
+    Label(text='coding exon', language='en')
+    """
+    language = literal.language.partition("-")[0].lower()
+    return Label(tidy(literal.text.replace("_", " "))[:MAX_NAME], language)
+
+
+def lexical_layer(iri: str, stated: Iterable[tuple[int, Literal]]) -> tuple[Label, ...]:
     """A concept's labels, from its (rank, label) pairs and its local name. Never empty.
 
     The order depends on the labels alone, so that every syntax gives the same one.
     """
     ranked = [
-        (_order(rank, label.language), Label(text, label.language))
-        for rank, label in stated
-        if (text := tidy(label.text.replace("_", " ")))
+        (_order(rank, label.language), label)
+        for rank, literal in stated
+        if (label := as_label(literal)).text
     ]
     name = split_name(local_name(iri)) or iri
     is_word = not any(map(str.isdigit, name)) or not (ranked or is_opaque(iri))

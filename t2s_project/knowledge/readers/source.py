@@ -4,17 +4,19 @@ import gzip
 import re
 import unicodedata
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from io import BytesIO
 from pathlib import Path
 
-import charset_normalizer
-
 from t2s_project.errors import InputError
+from t2s_project.page.embedded.triples import RdfError
 
 MAX_BYTES = 256 * 2**20  # after decompression
 MAX_DEPTH = 100  # levels of a taxonomy
+MAX_NAME = 500  # characters
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class Source:
 
     name: str
     content: bytes
+    folder: Path | None = None  # where to look for its imports; None if it is not a local file
 
     @property
     def suffix(self) -> str:
@@ -32,6 +35,8 @@ class Source:
     @cached_property
     def text(self) -> str:
         """The content as text, with Unix line ends."""
+        import charset_normalizer  # not needed when the cache answers
+
         match = charset_normalizer.from_bytes(
             self.content, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
         ).best()
@@ -48,17 +53,25 @@ class Source:
         """An error in the form `file:line: problem`."""
         return InputError(f"{self.name}:{line}: {problem}" if line else f"{self.name}: {problem}")
 
+    @contextmanager
+    def located(self) -> Iterator[None]:
+        """Turn a parser's error into one that names this file."""
+        try:
+            yield
+        except RdfError as error:
+            raise self.error(error.problem, error.line) from None
+
 
 def read_source(path: Path) -> Source:
     """Read a file, gzipped or not."""
     try:
         with path.open("rb") as file:
-            return unzipped(str(path), file.read(MAX_BYTES + 1))
+            return unzipped(str(path), file.read(MAX_BYTES + 1), path.parent)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror or error}") from None
 
 
-def unzipped(name: str, content: bytes) -> Source:
+def unzipped(name: str, content: bytes, folder: Path | None = None) -> Source:
     """The source of these bytes, decompressed if they are gzip."""
     if content.startswith(b"\x1f\x8b") and len(content) <= MAX_BYTES:
         try:
@@ -69,7 +82,7 @@ def unzipped(name: str, content: bytes) -> Source:
         raise InputError(f"{name}: larger than the limit of {MAX_BYTES // 2**20} MB")
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{name}: a workbook or an archive; save it as CSV, or unpack it")
-    return Source(name, content)
+    return Source(name, content, folder)
 
 
 def tidy(text: str) -> str:

@@ -1,6 +1,6 @@
 """An ontology's classes as a taxonomy: each class once, under its most specific parent."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
 from t2s_project.errors import InputError
@@ -12,7 +12,8 @@ from t2s_project.knowledge.readers.source import MAX_DEPTH
 def class_tree(concepts: Iterable[Concept], name: str) -> tuple[TaxonomyClass, ...]:
     """The tree, parents first. Equivalent classes share a place. `name` is for errors."""
     classes = {concept.iri: concept for concept in concepts if concept.kind == "class"}
-    leader = _leaders(classes)
+    weight = _connections(classes.values())
+    leader = _leaders(classes, weight)
     parents: dict[str, set[str]] = defaultdict(set)
     labels: dict[str, list[Label]] = defaultdict(list)
     for iri, concept in classes.items():
@@ -22,7 +23,8 @@ def class_tree(concepts: Iterable[Concept], name: str) -> tuple[TaxonomyClass, .
     taken = set()
     for iri in _parents_first(parents):
         # A parent that is not placed yet closes a cycle.
-        above = max((tree[p].path for p in sorted(parents[iri]) if p in tree), key=len, default=())
+        placed = ((len(tree[p].path), weight[p], tree[p].path) for p in parents[iri] if p in tree)
+        *_, above = max(placed, default=(0, 0, ()))
         if len(above) >= MAX_DEPTH:
             raise InputError(f"{name}: {iri} is deeper than the limit of {MAX_DEPTH} levels")
         title = classes[iri].labels[0].text
@@ -34,13 +36,17 @@ def class_tree(concepts: Iterable[Concept], name: str) -> tuple[TaxonomyClass, .
     return tuple(sorted(tree.values(), key=lambda entry: entry.path))
 
 
-def _leaders(classes: Mapping[str, Concept]) -> dict[str, str]:
-    """For each class, the one that stands for it and its equivalents: the best connected."""
-    weight: dict[str, int] = defaultdict(int)
-    for concept in classes.values():
+def _connections(classes: Iterable[Concept]) -> Counter[str]:
+    """How many links each class has. Ties go to an ontology's own classes this way."""
+    weight: Counter[str] = Counter()
+    for concept in classes:
         weight[concept.iri] += len(concept.parents) + len(concept.relations)
-        for parent in concept.parents:
-            weight[parent] += 1
+        weight.update(concept.parents)
+    return weight
+
+
+def _leaders(classes: Mapping[str, Concept], weight: Counter[str]) -> dict[str, str]:
+    """For each class, the one that stands for it and its equivalents."""
     leader: dict[str, str] = {}
     for first in sorted(classes, key=lambda iri: (-weight[iri], iri)):
         waiting = [first]

@@ -1,0 +1,202 @@
+"""Taxonomies in CSV and TSV: tier columns, id and parent columns, or a column of paths."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from t2s_project.knowledge.model import TaxonomyClass
+from t2s_project.knowledge.readers import rows as tabular
+from t2s_project.knowledge.readers.entries import make_class
+from t2s_project.knowledge.readers.paths import path_separator, read_lines, split_path
+from t2s_project.knowledge.readers.rows import Row
+from t2s_project.knowledge.readers.source import MAX_DEPTH, Source
+
+_THING = r"(?:category|class|topic|subject|concept|term|node|taxon)"
+_NUMBERED = re.compile(
+    rf"(?:{_THING} )?(?:tier|level|lvl|lv|l|cat|rank|nivel|niveau|ebene|{_THING}) (\d+)(?: name)?"
+)
+_LEVEL = re.compile(
+    rf"(?:(?:sub|main|top|super) ?)*(?:{_THING}|domain|field|area|discipline|group|section|division"
+    r"|department|theme|type|kingdom|phylum|order|family|genus|species|sector|industry|root|leaf)"
+)
+_ROLES = {
+    "id": rf"(?:(?:unique|{_THING}) )?(?:id|code|key|identifier|notation)",
+    "parent": rf"(?:parent|broader)(?: {_THING})?(?: (?:id|code|key|name))?|pid",
+    "name": rf"(?:{_THING} |pref |preferred )?(?:name|label|title)|child|narrower",
+    "path": rf"(?:full |{_THING} )?(?:path|hierarchy|breadcrumbs?)",
+    "terms": r"terms|synonyms?|keywords?|aliases|alt(?:ernative)? (?:labels?|names?)",
+    "senses": r"senses|synsets?",
+    "domain": r"iri|uri|domain iri",
+}
+_NO_PARENT = {"", "0", "-1", "-", "null", "none", "nan", "na", "n/a", "\\n", "root"}
+_EMPTY = {"-", "NULL", "null", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "\\N"}
+
+
+@dataclass
+class _Layout:
+    """Which column holds what."""
+
+    roles: dict[str, int] = field(default_factory=dict)
+    tiers: list[int] = field(default_factory=list)
+
+    def cell(self, row: Row, role: str) -> str:
+        return row.get(self.roles.get(role))
+
+    def fields(self, row: Row) -> dict[str, str]:
+        cells = {role: self.cell(row, role) for role in ("terms", "senses", "domain")}
+        return {role: cell for role, cell in cells.items() if cell not in _EMPTY}
+
+
+def is_table(source: Source) -> bool:
+    """Whether the text has columns, by its extension, its header or its tabs."""
+    if source.suffix in (".csv", ".tsv") or tabular.has_delimited_header(source, _from_header):
+        return True
+    lines = [line.strip() for _, line in source.lines()[:200]]
+    return (
+        sum(bool(re.match(r"[^|]*[^\s|•*.-]\t+[^\s|#]", line)) for line in lines) > len(lines) / 2
+    )
+
+
+def read_table(source: Source, warn: Callable[[str], None]) -> Iterator[TaxonomyClass]:
+    """The classes of a table."""
+    rows = tabular.read_rows(source, tabular.likely_delimiter(source))
+    at = tabular.find_header(rows, _from_header)
+    if at is not None and (layout := _from_header(tabular.names(rows[at]))):
+        header = rows[at]
+        rows = [row for row in rows[at + 1 :] if row.cells != header.cells]
+        if len(header.cells) == 1:
+            return _one_column(source, header.line)
+        _check_widths(source, header, rows)
+    elif _is_one_column(rows):
+        return _one_column(source, 0)
+    else:
+        layout = _from_content(rows)
+        if layout.tiers and _may_be_header(rows, layout.tiers[0]):
+            warn(f"{source.name}:{rows[0].line}: read as classes; if a header, start it with '#'")
+    if layout.tiers:
+        return _by_tiers(source, rows, layout)
+    if "parent" in layout.roles:
+        return _by_parents(source, rows, layout)
+    return _by_paths(source, rows, layout)
+
+
+def _from_header(names: list[str]) -> _Layout | None:
+    """The layout that a header describes; None if the row is no header."""
+    roles = {
+        role: column
+        for role, pattern in _ROLES.items()
+        for column, name in reversed(list(enumerate(names)))
+        if re.fullmatch(pattern, name)
+    }
+    numbered = sorted((int(m[1]), i) for i, n in enumerate(names) if (m := _NUMBERED.fullmatch(n)))
+    levels = [column for column, name in enumerate(names) if _LEVEL.fullmatch(name)]
+    if numbered and (len(numbered) > 1 or len(names) == 1):
+        return _Layout(roles, [column for _, column in numbered])
+    if "parent" in roles and (levels or roles.keys() & {"name", "id"}):
+        return _Layout({"name": levels[0] if levels else roles.get("id", 0)} | roles)
+    if "path" in roles:
+        return _Layout({role: column for role, column in roles.items() if role != "parent"})
+    if len(levels) > 1:
+        return _Layout(roles, levels)
+    if (levels or "name" in roles) and (len(names) == 1 or roles.keys() - {"name"}):
+        return _Layout(roles | {"path": levels[0] if levels else roles["name"]})
+    return None
+
+
+def _from_content(rows: list[Row]) -> _Layout:
+    """Without a header: id, parent and name if one column refers to the first; else tiers."""
+    keys = [row.get(0) for row in rows]
+    width = max(len(row.cells) for row in rows)
+    if len(set(keys)) == len(keys) and width > 1:
+        for parent in range(1, min(width, 3)):
+            values = {row.get(parent) for row in rows}
+            referred = {value for value in values if value.lower() not in _NO_PARENT}
+            if referred and len(referred & set(keys)) > len(referred) / 2:
+                return _Layout({"id": 0, "parent": parent, "name": 3 - parent if width > 2 else 0})
+    first = int(width > 1 and all(re.fullmatch(r"\d[\d.]*", key) for key in keys))
+    if width == first + 1:
+        return _Layout({"path": first})
+    return _Layout(tiers=list(range(first, width)))
+
+
+def _is_one_column(rows: list[Row]) -> bool:
+    """Also true of a list of paths in which some names hold commas."""
+    if all(not any(row.cells[1:]) for row in rows):
+        return True
+    return sum(" > " in row.cells[0] or "/" in row.cells[0] for row in rows) > len(rows) / 2
+
+
+def _one_column(source: Source, header_line: int) -> Iterator[TaxonomyClass]:
+    lines = [line.rstrip(",;\t ") for line in source.text.split("\n")[header_line:]]
+    bare = (line[1:-1].replace('""', '"') if re.fullmatch('".*"', line) else line for line in lines)
+    return read_lines(Source(source.name, ("\n" * header_line + "\n".join(bare)).encode()))
+
+
+def _may_be_header(rows: list[Row], column: int) -> bool:
+    roots = [row.get(column) for row in rows]
+    return roots.count(roots[0]) == 1 and len(set(roots)) < len(roots) and "" not in roots
+
+
+def _check_widths(source: Source, header: Row, rows: list[Row]) -> None:
+    for row in rows:
+        if any(row.cells[len(header.cells) :]):
+            problem = "more cells than the header has; put quotes round a name with a separator"
+            raise source.error(problem, row.line)
+
+
+def _by_tiers(source: Source, rows: list[Row], layout: _Layout) -> Iterator[TaxonomyClass]:
+    above: list[str] = []
+    for row in rows:
+        names = ["" if (cell := row.get(column)) in _EMPTY else cell for column in layout.tiers]
+        filled = [level for level, name in enumerate(names) if name]
+        if not filled:
+            continue
+        # Empty cells on the left repeat the row above, as merged cells and outlines do.
+        above = (above + [""] * filled[0])[: filled[0]] + names[filled[0] : filled[-1] + 1]
+        if "" in above:
+            raise source.error(f"level {above.index('') + 1} is empty above a deeper one", row.line)
+        yield make_class(source, row.line, above, layout.fields(row))
+
+
+def _by_paths(source: Source, rows: list[Row], layout: _Layout) -> Iterator[TaxonomyClass]:
+    separator = path_separator([layout.cell(row, "path") for row in rows])
+    for row in rows:
+        if path := layout.cell(row, "path"):
+            yield make_class(source, row.line, split_path(path, separator), layout.fields(row))
+
+
+def _by_parents(source: Source, rows: list[Row], layout: _Layout) -> Iterator[TaxonomyClass]:
+    by_key: dict[str, Row] = {}
+    for row in rows:
+        key = _key(layout.cell(row, "id"))
+        first = by_key.setdefault(key, row)
+        if key and layout.cell(first, "name") != layout.cell(row, "name"):
+            raise source.error(f"the id {key} is already used on line {first.line}", row.line)
+    by_key = {layout.cell(row, "name"): row for row in reversed(rows)} | by_key
+    by_key.pop("", None)
+    for row in rows:
+        names = _ancestry(source, row, layout, by_key)
+        yield make_class(source, row.line, reversed(names), layout.fields(row))
+
+
+def _ancestry(source: Source, row: Row, layout: _Layout, by_key: dict[str, Row]) -> list[str]:
+    """The names from a row's class up to its root."""
+    chain = [row]
+    while len(chain) <= MAX_DEPTH:
+        key = _key(layout.cell(chain[-1], "parent"))
+        parent = by_key.get(key)
+        if parent is chain[-1] or (parent is None and key.lower() in _NO_PARENT):
+            break
+        if parent is None and "id" not in layout.roles:  # a root that has no row of its own
+            return [*(layout.cell(step, "name") for step in chain), key]
+        if parent is None:
+            raise source.error(f"no row has the parent's id, {key}", chain[-1].line)
+        if parent in chain:
+            raise source.error(f"{layout.cell(parent, 'name')} is its own ancestor", parent.line)
+        chain.append(parent)
+    return [layout.cell(step, "name") for step in chain]
+
+
+def _key(cell: str) -> str:
+    """pandas writes 12.0 for 12 in a column that has gaps."""
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", cell)
