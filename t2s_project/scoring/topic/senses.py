@@ -1,0 +1,96 @@
+"""Widening through WordNet: what a word may mean, and what falls under each meaning."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from t2s_project.knowledge.lexicon import BROADER, NARROWER, Lexicon, Relation
+from t2s_project.scoring.topic.model import Source
+
+MAX_SENSES = 4  # of one word
+LEAST_SENSE = 0.1  # against the word's likeliest sense
+MAX_REACH = 8000  # senses under one sense; "entity" has 74,000
+LEAST_WEIGHT = 0.03
+FIELD = 0.7  # a term of the subject's field: "tendon" for anatomy
+RELATIVE = 0.5  # a derived word, or a part: "astronomer", "beak"
+ENDORSED = 8.0  # odds for a sense that the taxonomy names
+SUPPORTED = 8.0  # odds for a sense that lies near another word of the query
+
+
+def choose_senses(
+    lexicon: Lexicon, text: str, others: Sequence[str], endorsed: set[int]
+) -> dict[int, float]:
+    """The likely senses of a word among the query's other words; the likeliest weighs 1."""
+    nearby: set[int] = set()
+    for other in others:
+        for reading in lexicon.senses(other, "na")[:6]:
+            nearby |= _neighbourhood(lexicon, reading.sense)
+    odds = {}
+    for reading in lexicon.senses(text, "na") or lexicon.senses(text):
+        # WordNet's counts come from old news and fiction, so they only nudge.
+        odds[reading.sense] = reading.share**0.5
+        if reading.sense in endorsed:
+            odds[reading.sense] *= ENDORSED
+        if nearby and not nearby.isdisjoint(_neighbourhood(lexicon, reading.sense)):
+            odds[reading.sense] *= SUPPORTED
+    best = sorted(odds, key=lambda sense: -odds[sense])[:MAX_SENSES]
+    return {sense: max(odds[sense] / odds[best[0]], LEAST_SENSE) for sense in best}
+
+
+def _neighbourhood(lexicon: Lexicon, sense: int) -> set[int]:
+    """The sense, its nearest ancestors short of the most general ones, and their fields."""
+    near = {*lexicon.closure([sense], BROADER, 2), *lexicon.related(sense, "pertainym", "holonym")}
+    near.update(*(lexicon.related(other, "topic") for other in list(near)))
+    return {other for other in near if other == sense or not _is_general(lexicon, other)}
+
+
+def _is_general(lexicon: Lexicon, sense: int) -> bool:
+    return lexicon.category(sense) == "noun.Tops" or (
+        lexicon.part(sense) == "n" and len(lexicon.closure([sense], BROADER)) < 6
+    )
+
+
+def sense_source(lexicon: Lexicon, sense: int, weight: float) -> Source:
+    names, cues = widen(lexicon, [sense])
+    broader = lexicon.related(sense, *BROADER, "pertainym", "similar")[:1]
+    note = ", ".join(lexicon.lemmas(sense)[:4])
+    note += "".join(f" ({lexicon.lemmas(other)[0]})" for other in broader)
+    return Source("sense", lexicon.name(sense), weight, names, cues, note)
+
+
+def widen(lexicon: Lexicon, senses: Sequence[int]) -> tuple[dict[str, float], dict[str, float]]:
+    """The terms that name things under the senses, and the terms that go with them."""
+    roots = [*senses, *_step(lexicon, senses, "pertainym")]
+    places = [sense for sense in roots if _is_place(lexicon, sense)]
+    under = _reach(lexicon, [*roots, *lexicon.closure(places, ["meronym"], 2)])
+    fields = _reach(lexicon, _step(lexicon, under, "topic_member"))
+    near = list(lexicon.closure(roots, NARROWER, 1))
+    derived = _step(lexicon, near, "derivation", "pertaining")
+    people = [s for s in derived if lexicon.category(s) == "noun.person"]
+    relatives = [*derived, *_reach(lexicon, people), *_step(lexicon, roots, "meronym")]
+    cues = _terms(lexicon, relatives, RELATIVE) | _terms(lexicon, fields, FIELD)
+    return _terms(lexicon, under, 1.0), cues
+
+
+def _is_place(lexicon: Lexicon, sense: int) -> bool:
+    """A part of a place is that place too: a page on Kenya is a page on Africa."""
+    return lexicon.is_instance(sense) and lexicon.category(sense) in (
+        "noun.location",
+        "noun.object",
+    )
+
+
+def _step(lexicon: Lexicon, senses: Iterable[int], *relations: Relation) -> list[int]:
+    return [other for sense in senses for other in lexicon.related(sense, *relations)]
+
+
+def _reach(lexicon: Lexicon, senses: Iterable[int]) -> list[int]:
+    return list(islice(lexicon.closure(senses), MAX_REACH))
+
+
+def _terms(lexicon: Lexicon, senses: Iterable[int], scale: float) -> dict[str, float]:
+    """Each term with the chance that it means one of the senses."""
+    chances: dict[str, float] = {}
+    for sense in dict.fromkeys(senses):
+        for term, share in {term: share for term, _, share in lexicon.terms(sense)}.items():
+            chances[term] = chances.get(term, 0.0) + share
+    return {t: round(min(c, 1.0) * scale, 2) for t, c in chances.items() if c >= LEAST_WEIGHT}
