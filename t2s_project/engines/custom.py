@@ -21,6 +21,7 @@ from t2s_project.engines.replies import (
     read_json,
 )
 from t2s_project.errors import InputError
+from t2s_project.page.urls import canonical_url
 
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _PLACEHOLDERS = ("query", "page", "offset", "count", "language", "country", "key")
@@ -149,7 +150,7 @@ def _try_path(path: str, language: str) -> None:
 def _check_template(described: Description) -> None:
     parts = urlsplit(described.url)
     used = set(_PLACEHOLDER.findall(described.url))
-    if parts.scheme not in ("http", "https") or not parts.hostname or "{" in parts.netloc:
+    if not parts.hostname or "{" in parts.netloc or canonical_url(described.url) is None:
         raise ValueError("`url` must start with http:// or https:// and a fixed host")
     if "query" not in used:
         raise ValueError("`url` must hold {query}")

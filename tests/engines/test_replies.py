@@ -28,7 +28,7 @@ ONE = {
     "arxiv": ATOM.format(f'<entry><title>Owl</title><link href="{URL}"/></entry>'),
     "searxng": {"results": [{"url": URL, "title": "Owl\n"}, {"url": "javascript:x()"}]},
     "yacy": {"channels": [{"items": [{"link": URL, "title": "Owl"}, {}]}]},
-    "opensearch": f"<rss><channel><item><title>Owl</title><link>{URL}</link></item></channel></rss>",
+    "opensearch": f"<rss><item><title>Owl</title><link>{URL}</link></item></rss>",
 }
 NONE = {
     "wikipedia": {"batchcomplete": True},

@@ -1,0 +1,106 @@
+"""The region report as one SVG image that needs no script, font or style sheet."""
+
+from collections.abc import Sequence
+from html import escape
+from itertools import cycle
+
+from t2s_project.reports.regions import Overlap, RegionReport, SeedToTarget, in_order
+from t2s_project.reports.regions_tables import heading
+from t2s_project.terminal import plain
+
+WIDTH, MARGIN, BARS_AT, BAR_WIDTH, LINE = 860, 16, 250, 480, 26
+
+# Okabe and Ito's colours, which stay apart for colour-blind readers; black text reads on all.
+_COLOURS = ("#56b4e9", "#e69f00", "#cc79a7", "#009e73", "#f0e442", "#d55e00", "#bbbbbb", "#8c9eff")
+
+
+def as_svg(report: RegionReport) -> str:
+    """A stacked bar for each seed region, and a bar for each pair of crawls."""
+    regions = in_order({target for table in report.tables for target in table.targets})
+    colours = dict(zip(regions, cycle(_COLOURS), strict=False))
+    chart = _Chart()
+    chart.legend(colours)
+    for table in report.tables:
+        chart.table(table, colours)
+    if report.overlaps:
+        chart.overlaps(report.overlaps)
+    return chart.finish()
+
+
+class _Chart:
+    """Draws from the top down; `y` is the top of the next line."""
+
+    def __init__(self) -> None:
+        self.shapes: list[str] = []
+        self.y = MARGIN
+
+    def legend(self, colours: dict[str, str]) -> None:
+        self.text(MARGIN, "Pages in")
+        x = 90
+        for region, colour in colours.items():
+            width = 44 + 8 * len(region)
+            if x + width > WIDTH:
+                x, self.y = 90, self.y + LINE
+            self.box(x, 20, colour, region)
+            self.text(x + 26, region)
+            x += width
+        self.y += LINE
+
+    def table(self, table: SeedToTarget, colours: dict[str, str]) -> None:
+        self.heading(heading(table))
+        for seeds, row in table.rows.items():
+            x = float(BARS_AT)
+            for target in filter(row.get, table.targets):
+                rate = table.rate(seeds, target)
+                width = BAR_WIDTH * rate
+                self.box(x, width, colours[target], f"{target}: {row[target]:,} pages, {rate:.1%}")
+                if width >= 34:
+                    self.text(x + width / 2, f"{rate:.0%}", ' text-anchor="middle"')
+                x += width
+            self.labels(f"{seeds} seeds", f"{row.total():,} pages")
+
+    def overlaps(self, overlaps: Sequence[Overlap]) -> None:
+        for threshold in dict.fromkeys(overlap.threshold for overlap in overlaps):
+            self.heading(f"Overlap, relevance at least {threshold:g} (equal crawls give 50%)")
+            for overlap in (o for o in overlaps if o.threshold == threshold):
+                pair = " + ".join(overlap.crawls)
+                self.box(BARS_AT, BAR_WIDTH, "#eeeeee", pair)
+                self.box(BARS_AT, BAR_WIDTH * overlap.rate, "#555555", f"{overlap.shared:,} URLs")
+                label = " + ".join(_shortened(crawl, 16) for crawl in overlap.crawls)
+                self.labels(label, f"{overlap.rate:.1%} of {overlap.pages:,}")
+
+    def heading(self, text: str) -> None:
+        self.y += LINE // 2
+        self.text(MARGIN, text, ' font-weight="bold"')
+        self.y += LINE
+
+    def labels(self, left: str, right: str) -> None:
+        self.text(BARS_AT - 8, _shortened(left, 35), ' text-anchor="end"')
+        self.text(BARS_AT + BAR_WIDTH + 8, right)
+        self.y += LINE
+
+    def text(self, x: float, text: str, attributes: str = "") -> None:
+        self.shapes.append(f'<text x="{x:g}" y="{self.y + 15}"{attributes}>{_xml(text)}</text>')
+
+    def box(self, x: float, width: float, colour: str, tip: str) -> None:
+        place = f'x="{x:g}" y="{self.y}" width="{width:g}" height="20"'
+        self.shapes.append(f'<rect {place} fill="{colour}"><title>{_xml(tip)}</title></rect>')
+
+    def finish(self) -> str:
+        height = self.y + MARGIN
+        start = (
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" '
+            f'viewBox="0 0 {WIDTH} {height}" role="img" font-family="sans-serif" font-size="13">'
+            "<title>Where each region's seeds led</title>"
+            '<rect width="100%" height="100%" fill="white"/>'
+        )
+        return "\n".join([start, *self.shapes, "</svg>\n"])
+
+
+def _shortened(text: str, most: int) -> str:
+    """Names of related crawls often differ only at the end, so the middle goes."""
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+
+
+def _xml(text: str) -> str:
+    return escape(plain(text))
