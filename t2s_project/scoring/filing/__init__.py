@@ -1,0 +1,1 @@
+"""Filing: the topical, semantic and taxonomic measures, and the cluster that they choose."""

@@ -1,0 +1,59 @@
+"""Sparse rows on plain NumPy, which a worker loads far sooner than SciPy."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.integer]
+Floats = NDArray[np.floating]
+
+
+def spans(starts: Ints, rows: Ints) -> tuple[Ints, Ints]:
+    """Every place in the given rows, and for each the position in `rows` that it came from.
+
+    >>> spans(np.array([0, 2, 2, 5]), np.array([2, 0]))
+    (array([2, 3, 4, 0, 1]), array([0, 0, 0, 1, 1]))
+    """
+    first = starts[rows].astype(np.intp)
+    sizes = starts[rows + 1] - first
+    owners = np.arange(len(rows)).repeat(sizes)
+    return np.arange(len(owners)) + (first - sizes.cumsum() + sizes)[owners], owners
+
+
+def heaviest(keys: Ints, weights: Floats) -> Ints:
+    """The place of the greatest weight of each key, in the order of the keys.
+
+    >>> heaviest(np.array([7, 3, 7]), np.array([0.1, 0.2, 0.9]))
+    array([1, 2])
+    """
+    order = np.lexsort((-weights, keys))
+    return order[np.diff(keys[order], prepend=-1) != 0]
+
+
+def leading(keys: Ints, weights: Floats, count: int) -> Ints:
+    """The places of the `count` greatest weights of each key; of equals, the earlier."""
+    order = np.lexsort((-weights, keys))
+    ordered = keys[order]
+    return order[np.arange(len(order)) - ordered.searchsorted(ordered) < count]
+
+
+class Rows(NamedTuple):
+    """A sparse matrix: row i is `columns` and `values` at starts[i]:starts[i + 1]."""
+
+    starts: Ints
+    columns: Ints
+    values: Floats
+    width: int
+
+    @classmethod
+    def of(cls, rows: Ints, columns: Ints, values: Floats, shape: tuple[int, int]) -> Self:
+        order = rows.argsort(kind="stable")
+        starts = np.concatenate([[0], np.bincount(rows, minlength=shape[0]).cumsum()])
+        return cls(starts, columns[order], values[order], shape[1])
+
+    def total(self, rows: Ints, weights: Floats) -> Floats:
+        """The weighted sum of some rows."""
+        places, owners = spans(self.starts, rows)
+        amounts = self.values[places] * weights[owners]
+        return np.bincount(self.columns[places], amounts, self.width).astype(float, copy=False)

@@ -1,0 +1,173 @@
+"""The ontology's side of filing: which concepts a page names, and the semantic measure."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from heapq import nlargest
+
+from msgspec import Struct
+
+from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.knowledge.lexicon import load_lexicon
+from t2s_project.knowledge.model import Knowledge, Label, TaxonomyClass
+from t2s_project.knowledge.terms import PageTerms
+from t2s_project.scoring.filing.hierarchy import TOP, Hierarchy
+from t2s_project.scoring.placement import ConceptMatch
+
+SHOWN_CONCEPTS = 8
+MOST_MATCHES = 48  # of a page; a long one names many more concepts in passing
+TITLE_MENTIONS = 4  # what a word of the title counts as
+HALF_EVIDENCE = 20.0  # log-count times rarity at which a concept scores 0.5
+HALF_DOMAIN = 1.0  # summed concept scores at which a domain scores 0.5
+
+
+class OntologyMatch(Struct, frozen=True):
+    """The concepts that a page names."""
+
+    concepts: tuple[ConceptMatch, ...] = ()  # the best few, best first
+    scores: dict[int, float] = {}  # 0 to 1, by position in `Knowledge.concepts`
+
+
+class DomainFit(Struct, frozen=True):
+    """What the default semantic measure is made of."""
+
+    members: tuple[int, ...] = ()  # the matched concepts within the domain
+    inside: int = 0  # their relations to matched concepts in the domain
+    outside: int = 0  # and to matched concepts out of it
+    score: float = 0.0
+
+
+def labels_in(labels: Sequence[Label], language: str) -> list[str]:
+    """The labels in a language or in none; failing those the first, which may be a name."""
+    fitting = [label.text for label in labels if label.language in (language, "")]
+    return fitting or [label.text for label in labels if label.language == labels[0].language]
+
+
+class Ontology:
+    """Concepts by term, and the domain of each taxonomy class."""
+
+    def __init__(self, knowledge: Knowledge, tree: Hierarchy, analyzer: Analyzer) -> None:
+        self.concepts = knowledge.concepts
+        self._analyzer = analyzer
+        self._numbers = {concept.iri: number for number, concept in enumerate(self.concepts)}
+        self.below: dict[int, list[int]] = defaultdict(list)  # subclasses and instances
+        self.properties: dict[int, list[int]] = defaultdict(list)
+        self._related: dict[int, set[int]] = defaultdict(set)
+        for number in range(len(self.concepts)):
+            self._link(number)
+        self._indexes: dict[str, dict[str, list[int]]] = {}
+        self._members: dict[int, frozenset[int]] = {}
+        self.own_domains = [self._domain_of(entry) for entry in knowledge.classes]
+        self.domains: list[int | None] = []
+        for own, parent in zip(self.own_domains, tree.parents, strict=True):
+            self.domains.append(self.domains[parent] if own is None and parent != TOP else own)
+
+    def index(self, language: str) -> dict[str, list[int]]:
+        """The concepts that each term names, on a page in this language."""
+        if language not in self._indexes:
+            index = defaultdict(list)
+            for number in range(len(self.concepts)):
+                for term in self.terms(number, language):
+                    index[term].append(number)
+            self._indexes[language] = dict(index)
+        return self._indexes[language]
+
+    def terms(self, concept: int, language: str) -> list[str]:
+        texts = labels_in(self.concepts[concept].labels, language)
+        return [t for t in dict.fromkeys(self._analyzer.term(x, language) for x in texts) if t]
+
+    def match(self, terms: PageTerms, language: str) -> OntologyMatch:
+        """Score each named concept by how often and how rare its labels are."""
+        index, evidence = self.index(language), defaultdict[int, float](float)
+        for term in sorted(index.keys() & terms.counts.keys()):
+            count = terms.counts[term] + TITLE_MENTIONS * (term in terms.title)
+            weight = (1 + math.log(count)) * self._analyzer.rarity(term, language)
+            for concept in index[term]:
+                evidence[concept] += weight
+        best = nlargest(MOST_MATCHES, evidence, evidence.__getitem__)
+        scores = {
+            concept: evidence[concept] / (evidence[concept] + HALF_EVIDENCE) for concept in best
+        }
+        return OntologyMatch(self.shown(scores, language), scores)
+
+    def shown(self, scores: Mapping[int, float], language: str) -> tuple[ConceptMatch, ...]:
+        """The first few classes and instances, labelled in the page's language."""
+        things = [number for number in scores if self.concepts[number].kind != "property"]
+        return tuple(
+            ConceptMatch(self.concepts[n].iri, self.label(n, language), scores[n])
+            for n in things[:SHOWN_CONCEPTS]
+        )
+
+    def label(self, concept: int, language: str) -> str:
+        return labels_in(self.concepts[concept].labels, language)[0]
+
+    def members(self, domain: int) -> frozenset[int]:
+        """A class with its subclasses, their instances and their properties."""
+        if domain not in self._members:
+            found = set(self.descend(domain))
+            found.update([p for member in found for p in self.properties.get(member, ())])
+            self._members[domain] = frozenset(found)
+        return self._members[domain]
+
+    def descend(self, concept: int, stops: Iterable[int] = ()) -> dict[int, int]:
+        """The concept and all below it, with their distances, not entering any of `stops`."""
+        depths, queue = {concept: 0}, [concept]
+        for parent in queue:
+            for child in self.below.get(parent, ()):
+                if child not in depths and child not in stops:
+                    depths[child] = depths[parent] + 1
+                    queue.append(child)
+        return depths
+
+    def fit(self, number: int, match: OntologyMatch) -> DomainFit:
+        """The default semantic measure of a taxonomy class, 0 to 1.
+
+        The matched concepts of its domain count for it, and so do the relations among them.
+        A relation that leads to a matched concept outside the domain counts against it.
+        """
+        domain = self.domains[number]
+        if domain is None:
+            return DomainFit()
+        members = self.members(domain)
+        found = [concept for concept in match.scores if concept in members]
+        ends = [end for c in found for end in self._related.get(c, ()) if end in match.scores]
+        inside = sum(end in members for end in ends) // 2  # each was met from both of its ends
+        outside = sum(end not in members for end in ends)
+        mass = sum(match.scores[concept] for concept in found)
+        mass *= (len(found) + 2 * inside) / (len(found) + inside + outside) if found else 0
+        return DomainFit(tuple(found), inside, outside, mass / (mass + HALF_DOMAIN))
+
+    def _link(self, number: int) -> None:
+        concept = self.concepts[number]
+        if concept.kind == "property":
+            for domain in self._known(concept.domains):
+                self.properties[domain].append(number)
+                self._relate(domain, concept.ranges)
+        else:
+            for parent in self._known(concept.parents):
+                self.below[parent].append(number)
+            self._relate(number, [relation.target for relation in concept.relations])
+
+    def _relate(self, source: int, targets: Iterable[str]) -> None:
+        for target in self._known(targets):
+            if target != source:
+                self._related[source].add(target)
+                self._related[target].add(source)
+
+    def _known(self, iris: Iterable[str]) -> list[int]:
+        return [self._numbers[iri] for iri in iris if iri in self._numbers]
+
+    def _domain_of(self, entry: TaxonomyClass) -> int | None:
+        """The class that the entry names by IRI, else one with its label or WordNet sense."""
+        if entry.iri in self._numbers:
+            return self._numbers[entry.iri]
+        index = self.index(self._analyzer.language)
+        named = (concept for term in self._names(entry) for concept in index.get(term, ()))
+        return next((n for n in named if self.concepts[n].kind == "class"), None)
+
+    def _names(self, entry: TaxonomyClass) -> Iterator[str]:
+        yield self._analyzer.term(entry.path[-1])
+        lexicon = load_lexicon()
+        for sense in map(lexicon.sense, entry.senses):
+            if sense is not None:
+                yield from (term for term, rank, _ in lexicon.terms(sense) if rank == 1)
