@@ -43,9 +43,13 @@ async def find_seeds(
     fetch: Fetch,
     sleep: Sleep = asyncio.sleep,
     widen: bool = True,
+    patient: bool = False,
     time_limit: float | None = None,
 ) -> SeedSearch:
-    """Up to `count` seeds, best first. An engine's failure is reported, never raised."""
+    """Up to `count` seeds, best first. An engine's failure is reported, never raised.
+
+    Once there are enough seeds, slow engines get their whole time only if `patient`.
+    """
     code = re.match(r"[a-z]{2,3}\b", language.lower().replace("_", "-"))
     ask = Ask(parse_query(query), count, code[0] if code else "en")
     if not ask.query.parts or count < 1:
@@ -60,7 +64,8 @@ async def find_seeds(
     def filled() -> bool:
         return not goal.lacking(found())
 
-    await _run_round({a: first_searches(a.engine, goal) for a in agents}, limit, filled)
+    searches = {agent: first_searches(agent.engine, goal) for agent in agents}
+    await _run_round(searches, limit, lambda: not patient and filled())
     end = time.monotonic() + limit / 2
     rounds = further_searches(goal, widen)
     while not filled() and any(agent.working for agent in agents) and time.monotonic() < end:

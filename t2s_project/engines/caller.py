@@ -79,7 +79,7 @@ class Caller:
         try:
             reply = await self._fetch(call)
         except FetchError as error:
-            forbidden = not call.api and "robots.txt" in str(error)
+            forbidden = not call.api and "by robots.txt" in str(error)
             raise EngineFailure("blocked" if forbidden else "error", str(error)) from None
         now = time.monotonic()
         self._ready_at = now + self._engine.pause_after(now - started)

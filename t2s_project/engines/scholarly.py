@@ -70,7 +70,8 @@ class EuropePMC(Engine):
         while cursor:
             call = self.get(ask, {**fields, "pageSize": _page_size(ask), "cursorMark": cursor})
             reply = await session.get(call)
-            cursor = session.add(self.read(reply, ask)) and read_json(reply).get("nextCursorMark")
+            more = session.add(self.read(reply, ask))
+            cursor = read_json(reply).get("nextCursorMark") if more else ""
 
     def read(self, reply: Reply, ask: Ask) -> list[Hit]:
         data = read_json(reply)

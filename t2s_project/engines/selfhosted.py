@@ -1,5 +1,6 @@
 """Search servers that the user runs. Their pace is the crawl's own --delay."""
 
+import asyncio
 import re
 from urllib.parse import quote, urljoin, urlsplit
 
@@ -98,9 +99,11 @@ class OpenSearch(Engine):
         # Xapian Omega counts from 0, and publishes no description that would say so.
         self._first_index = 0 if "TOPDOC={startIndex" in self.url else 1
         self._first_page = 1
+        self._describing = asyncio.Lock()
 
     async def search(self, ask: Ask, session: Session) -> None:
-        template = self._template or self._describe(await session.get(self.call(self.url)))
+        async with self._describing:
+            template = self._template or self._describe(await session.get(self.call(self.url)))
         seen = 0
         for page in range(self.pages if re.search(r"\{start(Index|Page)", template) else 1):
             url = self._fill(template, ask, seen, page)

@@ -71,6 +71,8 @@ class Wikipedia(Engine):
             if first and articles:
                 cut_short = "elcontinue" in following or "eloffset" in following
                 await self._add_links(ask, session, articles[:CITING_ARTICLES], cut_short)
+            if ask.country:
+                return  # only outside links can lie in a country, and later pages bring none
             # While a reply's links are cut short, it does not say whether more articles follow.
             full = len(articles) >= _page_size(ask)
             offset = offset + len(articles) if more and full and following else None

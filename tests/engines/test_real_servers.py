@@ -9,7 +9,7 @@ from tests.engines.servers import loopback_fetch, mediawiki, omega, serving
 
 ARTICLES = {
     "Bibliography": "Insulin. " + " ".join(f"https://doi.org/10.1/{n}" for n in range(510)),
-    "Insulin": "Insulin is a hormone. [https://example.org/about About] [mailto:a@example.org Mail] "
+    "Insulin": "Insulin, a hormone. [https://example.org/about About] [mailto:a@example.org Mail] "
     "[//clinic.example.com/insulin-care Care] [https://web.archive.org/web/1/http://a.org Copy]",
     "Pancreas": "The pancreas makes insulin and enzymes.",
     **{f"Gull {n}": "A seabird of the coast." for n in range(12)},

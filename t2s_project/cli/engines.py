@@ -1,0 +1,93 @@
+"""t2s engines: list the search engines, or try them."""
+
+import argparse
+import os
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from t2s_project.cli.options import add_network_arguments
+from t2s_project.cli.output import say, show, show_json
+from t2s_project.crawl.errand import run_errand
+from t2s_project.crawl.settings import load_settings, table
+from t2s_project.engines.agent import find_seeds
+from t2s_project.engines.base import Engine
+from t2s_project.engines.query import parse_query
+from t2s_project.engines.registry import all_engines, choose_engines, default_names, what_is_missing
+from t2s_project.errors import InputError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--check",
+        action="store_true",
+        help="put a query to each engine that has what it needs; exit 1 unless all answer",
+    )
+    parser.add_argument(
+        "--engine",
+        action="append",
+        metavar="NAME[=URL]",
+        help="only this engine, as `t2s crawl` takes it; may be repeated",
+    )
+    parser.add_argument(
+        "--query", default="genetics", metavar="TEXT", help="what --check asks (default: genetics)"
+    )
+    parser.add_argument("--json", action="store_true", help="print one JSON line for each engine")
+    add_network_arguments(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    settings = load_settings()
+    custom = table(settings, "T2S_CUSTOM_ENGINES")
+    contact = args.contact or settings["T2S_CONTACT"]
+    if args.engine:
+        engines = choose_engines(args.engine, contact=contact, environ=os.environ, custom=custom)
+    else:
+        engines = all_engines(contact=contact, environ=os.environ, custom=custom)
+    if args.check:
+        return _check(engines, args)
+    _list(engines, args.json)
+    return 0
+
+
+def _list(engines: Sequence[Engine], as_json: bool) -> None:
+    defaults = default_names(os.environ)
+    width = max(len(engine.name) for engine in engines)
+    if not as_json:
+        show(f"{'engine':{width}}  {'state':20}  {'tried on':13}  searches")
+    for engine in engines:
+        missing, default = what_is_missing(engine), engine.name in defaults
+        if as_json:
+            facts = {"engine": engine.name, "default": default, "needs": missing}
+            facts |= {"key_variable": engine.key_variable, "tried_on": engine.tried}
+            show_json(facts | {"searches": engine.summary})
+            continue
+        lack = f"needs {engine.key_variable if engine.url else 'a URL'}"
+        state = lack if missing else "default" if default else "ready"
+        show(f"{engine.name:{width}}  {state:20}  {engine.tried:13}  {engine.summary}")
+
+
+def _check(engines: Sequence[Engine], args: argparse.Namespace) -> int:
+    if not parse_query(args.query).parts:
+        raise InputError("--query must hold a word")
+    for engine in engines:
+        if missing := what_is_missing(engine):
+            say(f"Skipping {engine.name}, which needs {missing}")
+    ready = [engine for engine in engines if not what_is_missing(engine)]
+    found = run_errand(
+        lambda client: find_seeds(
+            ready, args.query, count=5, language="en", fetch=client.call, widen=False, patient=True
+        ),
+        data=args.data,
+        named=[engine.named_host for engine in ready if engine.named_host],
+        contact=args.contact,
+        delay=args.delay,
+        allow_private=args.allow_private,
+    )
+    width = max(len(engine.name) for engine in ready)
+    for report in found.reports:
+        if args.json:
+            show_json(asdict(report))
+        else:
+            line = f"{report.engine:{width}}  {report.outcome:12} {report.hits:3}  {report.detail}"
+            show(line.rstrip())
+    return int(any(report.outcome not in ("results", "empty") for report in found.reports))

@@ -1,0 +1,45 @@
+import json
+import os
+import subprocess
+import sys
+
+from t2s_project.cli.main import main
+from tests.engines.canned import KEY, KEYS, results
+from tests.engines.servers import serving
+
+
+def test_the_list_says_what_each_engine_lacks(monkeypatch, capsys):
+    for variable in KEYS:
+        monkeypatch.delenv(variable, raising=False)
+    monkeypatch.setenv("SERPER_API_KEY", KEY)
+    entry = {"url": "https://library.example/?q={query}", "results": "hits"}
+    monkeypatch.setenv("T2S_CUSTOM_ENGINES", json.dumps({"library": entry}))
+    assert main(["engines"]) == 0
+    listing = capsys.readouterr().out
+    states = {line[:12].strip(): line[12:32].strip() for line in listing.splitlines()[1:]}
+    assert len(states) == 14 and KEY not in listing
+    assert [states[name] for name in ("serper", "brave", "yacy", "library")] == [
+        "default",
+        "needs BRAVE_API_KEY",
+        "needs a URL",
+        "ready",
+    ]
+
+
+def test_check_reports_each_outcome_through_real_requests(tmp_path):
+    def answer(path):
+        if path.startswith("/robots.txt"):
+            return 200, "text/plain", b"User-agent: *\nDisallow: /"
+        if path.startswith("/good/"):
+            return 200, "application/json", json.dumps(results("https://a.org/")).encode()
+        return 401, "text/plain", f"bad request {path}".encode()
+
+    environment = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")}
+    with serving(answer) as origin:
+        engines = [f"searxng={origin}/good", f"mojeek={origin}", f"duckduckgo={origin}"]
+        command = [sys.executable, "-m", "t2s_project", "engines", "--check", "--json"]
+        command += ["--delay=0", f"--data={tmp_path}", *(f"--engine={e}" for e in engines)]
+        done = subprocess.run(command, env=environment | KEYS, capture_output=True, text=True)
+    reports = [json.loads(line) for line in done.stdout.splitlines()]
+    assert [report["outcome"] for report in reports] == ["results", "error", "blocked"], done.stderr
+    assert done.returncode == 1 and "s3cret" not in done.stdout + done.stderr
