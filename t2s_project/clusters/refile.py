@@ -23,12 +23,17 @@ def refile(store: Store, crawl: str) -> None:
         knowledge, topic.phrases, language=spec.language, paper=spec.strategy == "paper"
     )
     filer = Filer(knowledge, analyzer, strategy=spec.strategy, model=spec.model)
-    guide = Guide(topic, analyzer, info.learned)
+    file_pages(store, crawl, filer, Guide(topic, analyzer, info.learned))
+
+
+def file_pages(store: Store, crawl: str, filer: Filer, guide: Guide | None = None) -> None:
+    """File the pages; with a guide, judge them too."""
     corrections = {correction.url: correction for correction in store.corrections(crawl)}
 
     def file(page: Analysis) -> Filing:
         terms = page.terms()
-        verdict = guide.judge(terms, page.soft_error, store.text(page.id) if spec.model else "")
+        text = store.text(page.id) if filer.model else ""
+        verdict = guide.judge(terms, page.soft_error, text) if guide else (0.0, False)
         filing = Filing(page.id, *verdict, filer.place(terms, filer.match(terms)))
         return corrected(filing, corrections[page.url]) if page.url in corrections else filing
 

@@ -1,0 +1,111 @@
+"""The pages that a user names: files, folders, WARC files and URLs."""
+
+import argparse
+import os
+import time
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from t2s_project.cli.output import say
+from t2s_project.clusters.loose import Loose
+from t2s_project.errors import InputError
+from t2s_project.export.warc import is_warc, read_warc
+from t2s_project.page.document import PageError
+from t2s_project.page.files import MEDIA_TYPES, read_file
+from t2s_project.page.parse import parse_page, readable
+
+if TYPE_CHECKING:
+    from t2s_project.crawl.client import Client
+
+_ARCHIVES = (".warc", ".warc.gz")
+
+
+class Sources:
+    """Reads `args.sources` in order. What cannot be read is reported and skipped."""
+
+    def __init__(self, args: argparse.Namespace) -> None:
+        self._args = args
+        self._urls = [name for name in args.sources if _is_url(name)]
+        self.failed = False  # one that was named, not one met in a folder or an archive
+        for name in args.sources:
+            if not _is_url(name) and not Path(name).exists():
+                raise InputError(f"{name} is not a file, a folder or an http(s) URL.")
+
+    def __iter__(self) -> Iterator[Loose]:
+        fetched = self._fetch() if self._urls else {}
+        for name in dict.fromkeys(self._args.sources):
+            if _is_url(name):
+                pages = iter(fetched[name])
+            else:
+                pages = _folder(Path(name)) if Path(name).is_dir() else _file(Path(name))
+            if first := next(pages, None):
+                yield first
+                yield from pages
+            else:
+                self.failed = True
+                if Path(name).is_dir():
+                    say(f"t2s: {name} holds no HTML, PDF, text, Markdown or WARC file to read.")
+
+    def _fetch(self) -> dict[str, list[Loose]]:
+        import asyncio
+
+        from t2s_project.crawl.errand import run_errand  # slow, for Scrapy
+
+        async def job(client: "Client") -> list[list[Loose]]:
+            return await asyncio.gather(*(_download(client, url) for url in urls))
+
+        args, urls = self._args, list(dict.fromkeys(self._urls))
+        found = run_errand(
+            job,
+            data=args.data,
+            named=urls,
+            contact=args.contact,
+            delay=args.delay,
+            allow_private=args.allow_private,
+        )
+        return dict(zip(urls, found, strict=True))
+
+
+async def _download(client: "Client", url: str) -> list[Loose]:
+    from t2s_project.engines.protocol import FetchError
+
+    try:
+        page = await client.page(url)
+    except FetchError as error:
+        say(f"t2s: skipped {url}: {error}")
+        return []
+    return list(_response(page.url, page.body, page.headers, time.time()))
+
+
+def _is_url(name: str) -> bool:
+    return name.lower().startswith(("http://", "https://"))
+
+
+def _folder(root: Path) -> Iterator[Loose]:
+    for folder, below, names in os.walk(root, onerror=lambda error: say(f"t2s: skipped {error}")):
+        below[:] = sorted(name for name in below if not name.startswith("."))
+        for name in sorted(names):
+            path = Path(folder, name)
+            wanted = name.lower().endswith((*MEDIA_TYPES, *_ARCHIVES)) and not name.startswith(".")
+            if wanted and path.is_file():
+                yield from _file(path)
+
+
+def _file(path: Path) -> Iterator[Loose]:
+    if path.is_file() and is_warc(path):
+        for page in read_warc(path, lambda message: say(f"t2s: {message}")):
+            if readable(page.headers.get("content-type", ""), page.url):
+                yield from _response(page.url, page.body, page.headers, page.fetched_at)
+        return
+    try:
+        yield Loose(read_file(path), path.stat().st_mtime)
+    except PageError as error:
+        say(f"t2s: skipped {path}: {error}")
+
+
+def _response(url: str, body: bytes, headers: Mapping[str, str], when: float) -> Iterator[Loose]:
+    try:
+        yield Loose(parse_page(url, body, headers), when)
+    except PageError as error:
+        say(f"t2s: skipped {url}: {error}")

@@ -1,0 +1,76 @@
+"""Pages that belong to no crawl, filed together the way a crawl's are."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from t2s_project.clusters.refile import file_pages
+from t2s_project.page.document import Document
+from t2s_project.page.duplicates import fingerprint, is_near
+from t2s_project.scoring.filing.explanation import Explanation
+from t2s_project.scoring.filing.filer import Filer
+from t2s_project.scoring.placement import UNSORTED
+from t2s_project.store.model import CrawlInfo, Page
+from t2s_project.store.packing import pack_terms, pack_text
+from t2s_project.store.records import Record
+from t2s_project.store.store import Store
+
+_CRAWL = "classify"
+
+
+class Loose(NamedTuple):
+    """A parsed page, and when it was fetched or last changed."""
+
+    document: Document
+    fetched_at: float
+
+
+class Filed(NamedTuple):
+    """With no query, the taxonomy is the topic: `page.relevance` is the topical score."""
+
+    page: Page
+    text: str
+    explanation: Explanation | None
+
+
+def file_loose(pages: Iterable[Loose], filer: Filer, *, explain: bool = False) -> Iterator[Filed]:
+    """In the order given. The pages wait in a temporary store, so any number fit in memory."""
+    with TemporaryDirectory(prefix="t2s-") as data, Store.open(Path(data), create=True) as store:
+        store.save_crawl(CrawlInfo(_CRAWL, ""))
+        store.add(_CRAWL, _records(pages, filer))
+        file_pages(store, _CRAWL, filer)
+        for page in store.pages(_CRAWL):
+            placement, explanation = page.placement, None
+            if explain:
+                terms = store.terms(page.id)
+                explanation = filer.explain(terms, filer.match(terms), placement)
+            fits = placement.path[0] != UNSORTED and placement.grown < len(placement.path)
+            judged = replace(page, relevance=placement.scores.topical, on_topic=fits)
+            yield Filed(judged, store.text(page.id), explanation)
+
+
+def _records(pages: Iterable[Loose], filer: Filer) -> Iterator[Record]:
+    seen: dict[bytes, tuple[str, bytes]] = {}
+    for document, fetched_at in pages:
+        digest, bands, sketch = fingerprint(document)
+        near = (seen[band] for band in bands if band in seen and is_near(seen[band][1], sketch))
+        original = seen.get(digest) or next(near, None)
+        if original is None:
+            seen.update(dict.fromkeys([digest, *bands], (document.url, sketch)))
+        yield Record(
+            url=document.url,
+            fetched_at=fetched_at,
+            title=document.title,
+            language=document.language,
+            date=document.date,
+            canonical=document.canonical,
+            text=pack_text(document.text),
+            terms=pack_terms(filer.analyzer.page_terms(document)),
+            outlinks=[link.url for link in document.links],
+            soft_error=document.soft_error,
+            duplicate_of=original[0] if original else None,
+            digest=digest,
+        )
