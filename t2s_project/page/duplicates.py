@@ -39,11 +39,9 @@ def fingerprint(document: Document) -> Fingerprint:
     if len(text) < MIN_BYTES or document.needs_scripts:
         return Fingerprint(_hash(b"url " + document.url.encode(), 12), (), b"")
     headline = _hash(_headline(document).encode(), 4)
-    minima = _minima(text.lower())
+    minima = _minima(text)
     # Short texts leave many bins empty, so the bands are cut from wider ones.
-    wide = (minima << 7).astype("<u8")
-    wide[minima == _EMPTY] = _EMPTY
-    packed, size = wide.reshape(-1, 4).min(axis=1).astype("<u8").tobytes(), 8 * _BAND_SIZE
+    packed, size = (minima << 7).reshape(-1, 4).min(axis=1).astype("<u8").tobytes(), 8 * _BAND_SIZE
     bands = tuple(_hash(bytes([i]) + packed[i * size : (i + 1) * size], 8) for i in range(_BANDS))
     marks = np.where(minima == _EMPTY, 0, minima % 255 + 1).astype(np.uint8).tobytes()
     sketch = marks + headline + bytes([len(text) >= MIN_RETITLED_BYTES])
@@ -72,13 +70,12 @@ def _minima(text: bytes) -> NDArray[np.uint64]:
     """The least shingle hash in each bin; a hash's top seven bits choose its bin."""
     padded = b" " + text + bytes(24)
     data = np.frombuffer(padded, np.uint8, len(text))
-    starts = np.flatnonzero((data <= 0x20) | (data >= 0xE0)) + 1
-    windows = np.ndarray((len(padded) - 7,), "<u8", padded, strides=(1,))
-    hashes = np.zeros(len(starts), np.uint64)
-    for step, multiplier in enumerate(_MULTIPLIERS):
-        hashes ^= windows[8 * step :][starts]
-        hashes ^= hashes >> 29
-        hashes *= multiplier
+    # Wrapping round, one test finds both white space and the first byte of a wide character.
+    starts = np.flatnonzero(data - 0x21 >= 0xE0 - 0x21)
+    shingles = np.ndarray((len(text),), "V24", padded, 1, (1,))[starts]
+    hashes = shingles.view("<u8").reshape(-1, 3) @ np.array(_MULTIPLIERS, np.uint64)
+    hashes ^= hashes >> 32
+    hashes *= _MULTIPLIERS[0]
     minima = np.full(_BINS, _EMPTY, np.uint64)
     np.minimum.at(minima, (hashes >> 57).astype(np.intp), hashes)
     return minima

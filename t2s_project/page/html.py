@@ -6,10 +6,9 @@ from itertools import islice
 import ada_url
 
 from t2s_project.page import signals
-from t2s_project.page.content import classify_runs
+from t2s_project.page.content import CONTENT, NOISE, classify_runs
 from t2s_project.page.document import Block, Document
 from t2s_project.page.head import Head, refresh_target
-from t2s_project.page.hints import Hint
 from t2s_project.page.language import page_language
 from t2s_project.page.layout import Layout, squeeze
 from t2s_project.page.limits import MAX_TITLE_LENGTH
@@ -37,10 +36,9 @@ class HtmlPage:
         """Everything that the page holds."""
         head, runs = self.head, self.layout.runs
         pairs = list(zip(runs, self.parts, strict=True))
-        content, noise = Hint.CONTENT, Hint.NOISE
-        blocks = [Block(run.text, part is noise) for run, part in pairs]
-        text = "\n".join([run.text for run, part in pairs if part is content and run.text])
-        heading = next((run.text for run, part in pairs if run.tag == "h1" and part < noise), "")
+        blocks = [Block(run.text, part == NOISE) for run, part in pairs]
+        text = "\n".join([run.text for run, part in pairs if part == CONTENT and run.text])
+        heading = next((run.text for run, part in pairs if run.tag == "h1" and part < NOISE), "")
         title = (head.title or squeeze(head.meta.get("og:title", "")) or heading)[:MAX_TITLE_LENGTH]
         links = LinkList(self.url)
         follow = "nofollow" not in head.robots

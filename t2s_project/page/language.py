@@ -115,7 +115,10 @@ def _votes(sample: str, family: list[str]) -> Counter[str]:
     """Common words per language. A word counts twice at most: tables repeat theirs."""
     table = _languages_by_word()
     votes: Counter[str] = Counter()
-    for word, count in Counter(filter(table.__contains__, sample.split())).items():
+    found = Counter(filter(table.__contains__, sample.split()))
+    if all(len(word) == 1 for word in found):  # an index by letter
+        return votes
+    for word, count in found.items():
         if family or word < "\u0400":
             for language in table[word]:
                 votes[language] += 2 if count > 1 and len(word) > 1 else 1

@@ -2,14 +2,14 @@
 
 from msgspec import Struct
 
-from t2s_project.page.hints import ROLE_HINTS, TAG_HINTS, Hint, name_hint
+from t2s_project.page.hints import Hint, element_hint
 from t2s_project.page.tree import Element
 
 HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5", "h6"])
 BLOCK_TAGS = HEADINGS | frozenset(
     """address article aside blockquote body caption center dd details dialog dir div dl dt
-    fieldset figcaption figure footer form header hgroup hr legend li main menu nav noscript ol p pre
-    section summary table tbody tfoot thead tr ul""".split()
+    fieldset figcaption figure footer form header hgroup hr legend li main menu nav noscript ol p
+    pre section summary table tbody tfoot thead tr ul""".split()
 )
 UNSEEN_TAGS = frozenset(
     """audio button canvas datalist input math noembed noframes rp rt select style svg
@@ -18,7 +18,8 @@ UNSEEN_TAGS = frozenset(
 NOTED_TAGS = frozenset("base embed frame iframe link meta script title".split())
 PERMALINK_SIGNS = frozenset(["¶", "#", "§", "🔗"])
 _SPACED_TAGS = frozenset(["br", "td", "th"])
-_SPECIAL_TAGS = BLOCK_TAGS | UNSEEN_TAGS | NOTED_TAGS | _SPACED_TAGS | {"a", "area", "object"}
+_OPENED_TAGS = _SPACED_TAGS | {"embed", "object"}  # libxml2 puts what follows an embed inside it
+_SPECIAL_TAGS = BLOCK_TAGS | UNSEEN_TAGS | NOTED_TAGS | _OPENED_TAGS | {"a", "area"}
 
 
 class Run(Struct, gc=False):
@@ -49,99 +50,100 @@ class Anchor(Struct, gc=False):
 
 
 class Layout:
-    """A page's runs in reading order, its regions (inner before outer), links and notes."""
+    """A page's runs in reading order, its regions (inner before outer), links and notes.
+
+    This is the crawler's hottest loop, so calls are avoided where a test can stand in for one.
+    """
 
     def __init__(self, root: Element) -> None:
         self.runs: list[Run] = []
         self.regions: list[Region] = []
         self.anchors: list[Anchor] = []
         self.noted: list[Element] = []
-        self._pieces: list[str] = []
-        self._start = 0  # the open run's first piece
+        self._pieces: list[str] = []  # of the open run
         self._linked = 0
+        self._link_end = -1  # the piece after the open run's last link; -1 if it has no link
         self._in_link = False
-        self._placed = True  # whether the last anchor's run exists
         self._open = ("body", root)
         self._block(root, "body")
 
     def _inside(self, parent: Element) -> None:
-        add = self._pieces.append
-        if text := parent.text:
-            add(text)
+        """Walk an element's children; its own leading text has been taken."""
+        pieces = self._pieces
         for element in parent:
-            tag = element.tag
+            tag: str = element.tag  # type: ignore[assignment]  # comments were removed
             if tag not in _SPECIAL_TAGS:
+                if text := element.text:
+                    pieces.append(text)
                 if len(element):
                     self._inside(element)
-                elif text := element.text:
-                    add(text)
-            elif tag == "a" or tag == "area":
-                self._link(element)
             elif tag in BLOCK_TAGS:
                 self._block(element, tag)
-            elif tag in _SPACED_TAGS:
-                add(" ")
-                self._inside(element)
+            elif tag == "a" or tag == "area":
+                self._link(element)
             elif tag not in UNSEEN_TAGS:
-                self.noted.append(element)
-                if tag == "embed" or tag == "object":
+                if tag not in _SPACED_TAGS:
+                    self.noted.append(element)
+                if tag in _OPENED_TAGS:
+                    pieces.append(f" {element.text or ''}")
                     self._inside(element)
-            if text := element.tail:
-                add(text)
+            if (text := element.tail) and (pieces or not text.isspace()):
+                pieces.append(text)
 
     def _block(self, element: Element, tag: str) -> None:
-        self._end_run()
-        start, outer, self._open = len(self.runs), self._open, (tag, element)
-        self._inside(element)
-        self._end_run()
-        self._open = outer
-        if len(self.runs) > start:
-            self.regions.append(Region(element, _hint(element, tag), start, len(self.runs)))
+        pieces, runs = self._pieces, self.runs
+        if pieces:
+            self._end_run()
+        start, text = len(runs), element.text
+        if len(element):
+            outer, self._open = self._open, (tag, element)
+            if text and not text.isspace():
+                pieces.append(text)
+            self._inside(element)
+            if pieces:
+                self._end_run()
+            self._open = outer
+        elif text and (text := squeeze(text)):
+            runs.append(Run(text, len(text) if self._in_link else 0, tag, element))
+        if len(runs) > start:
+            self.regions.append(Region(element, element_hint(element, tag), start, len(runs)))
 
     def _link(self, element: Element) -> None:
-        href = element.get("href")
-        if href is None:
+        pieces, href = self._pieces, element.get("href")
+        if href is not None and self._link_end == len(pieces):
+            pieces.append(" ")  # only a style sheet keeps these two links apart
+        first, run, nested = len(pieces), len(self.runs), self._in_link
+        pieces.append(element.text or "")
+        if len(element):
+            self._in_link = nested or href is not None
             self._inside(element)
+            self._in_link = nested
+        if href is None:
             return
-        first, run, nested = len(self._pieces), len(self.runs), self._in_link
-        self._in_link = True
-        self._inside(element)
-        self._in_link = nested
-        text = squeeze("".join(self._pieces[first:]))
-        if run == len(self.runs):
+        if run < len(self.runs):  # a card: a link around whole blocks
+            run = min(run + (first > 0), len(self.runs) - 1)
+            text = " ".join([r.text for r in self.runs[run : run + 5] if r.text])
+        else:
+            text = squeeze("".join(pieces[first:]))
             if text in PERMALINK_SIGNS and href.startswith("#"):
-                self._pieces[first:] = [""] * (len(self._pieces) - first)
+                del pieces[first:]
                 return
+            pieces.append("")
             self._linked += len(text)
-            self._placed = False
+            self._link_end = len(pieces)
         self.anchors.append(Anchor(element, href, text, run))
 
     def _end_run(self) -> None:
-        pieces = self._pieces
-        if len(pieces) == self._start and self._placed:
-            return
+        text = squeeze("".join(self._pieces))
+        self._pieces.clear()
         # A linked picture makes a run with no text, so that it stays in its region.
-        if (text := squeeze("".join(pieces[self._start :]))) or not self._placed:
-            linked = len(text) if self._in_link else min(self._linked, len(text))
+        if text or self._link_end >= 0:
+            linked = len(text) if self._in_link or self._linked > len(text) else self._linked
             self.runs.append(Run(text, linked, *self._open))
-        pieces.append(" ")
-        self._start, self._linked, self._placed = len(pieces), 0, True
+            self._linked, self._link_end = 0, -1
 
 
 def squeeze(text: str) -> str:
     """The text on one line, with single spaces."""
-    return " ".join(text.split())
-
-
-def _hint(element: Element, tag: str) -> Hint:
-    hint = TAG_HINTS.get(tag, Hint.NONE)
-    for name, value in element.items():
-        if name in ("class", "id"):
-            found = name_hint(value)
-        elif name == "role":
-            found = ROLE_HINTS.get(value, Hint.NONE)
-        else:
-            continue
-        if found is not Hint.NONE and (hint is Hint.NONE or found > hint):
-            hint = found
-    return hint
+    text = text.strip()
+    return text if "  " not in text and text.isprintable() else " ".join(text.split())

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from itertools import accumulate, islice
 
-from t2s_project.page.hints import Hint
+from t2s_project.page.content import CONTENT
 from t2s_project.page.html import HtmlPage
 from t2s_project.page.layout import (
     BLOCK_TAGS,
@@ -47,7 +47,7 @@ def to_markdown(url: str, body: bytes, headers: Mapping[str, str]) -> str:
 
 class _Writer:
     def __init__(self, page: HtmlPage) -> None:
-        kept = [part is Hint.CONTENT for part in page.parts]
+        kept = [part == CONTENT for part in page.parts]
         before = [0, *accumulate(kept)]
         regions, runs = page.layout.regions, page.layout.runs
         self._resolver = page.resolver

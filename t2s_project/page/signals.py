@@ -8,7 +8,8 @@ from t2s_project.page.head import Head
 # A page with more main text than this is about errors or subscriptions, and is not one.
 _LONGEST_ERROR = 1500
 _LONGEST_TEASER = 3000
-_LONGEST_SHELL = 200
+_LONGEST_SHELL = 400
+_NEXT_TO_NOTHING = 100
 
 _THING = r"(?:page|file|article|document|content|post|product|resource|url|item)"
 _GONE = (
@@ -30,6 +31,7 @@ _FAILURE = (
     r"(?:not|nothing) found|error|an error (?:has )?occurred|something went wrong|forbidden"
     r"|access denied|(?:internal )?server error|service (?:temporarily )?unavailable|bad gateway"
     r"|too many requests|just a moment|attention required|are you a (?:robot|human)"
+    r"|(?:making sure|verify(?:ing)?) (?:that )?you(?:.re| are) (?:not a (?:ro)?bot|(?:a )?human)"
     r"|(?:this )?(?:account|site) (?:has been )?suspended|(?:this )?domain (?:is )?for sale"
     r"|(?:site )?(?:under|down for) maintenance|error establishing a database connection"
 )
@@ -40,6 +42,7 @@ _ERROR_HEADING = re.compile(
 _ERROR_SENTENCE = re.compile(rf"^{_APOLOGY}(?:but )?(?:{_MISSING})", re.M)
 _TITLE_PARTS = re.compile(r" [-|–—·»•]+ |: |\|")
 
+_WAITING = re.compile(r"javascript|\bloading(?:\.\.\.|…|$)", re.I | re.M)
 _LOCKED = re.compile(r'"isAccessibleForFree"\s*:\s*"?false', re.I)
 _TEASER = re.compile(
     r"(?:subscribe|sign in|log in|register)(?: now| today)? to (?:continue|keep) reading"
@@ -80,6 +83,6 @@ def is_paywalled(head: Head, text: str, runs: Iterable[str]) -> bool:
 
 def needs_scripts(head: Head, text: str) -> bool:
     """Whether the page has scripts and next to no text without them."""
-    if not head.has_scripts or len(text) > 2 * _LONGEST_SHELL:
+    if not head.has_scripts or len(text) > _LONGEST_SHELL:
         return False
-    return len(text) < _LONGEST_SHELL or "javascript" in text.lower()
+    return len(text) < _NEXT_TO_NOTHING or bool(_WAITING.search(text))

@@ -9,7 +9,7 @@ MAX_PARAMETERS = 10
 MAX_FACETS = 3  # filters or sort orders in one URL
 
 _FACET_NAME = re.compile(
-    r"(?:filter|facet|refine|sort|attr|prefn|prefv)\w*|.*%5B.*|f|fq|order(?:_?by)?|dir|view"
+    r"(?:filter|facet|refine|sort|attr|prefn|prefv)\w*|.*%5B.*|fq|order(?:_?by)?|dir|view"
     r"|colou?r|size|brand|material|style|rating|(?:min_?|max_?)?price(?:_?min|_?max)?"
     r"|availability|in_?stock|per_?page|limit",
     re.I,
@@ -23,6 +23,8 @@ _CALENDAR_PATH = re.compile(r"/(?:calend[ae]r\w*|kalender|agenda)(?:\.\w+)?/(?:\
 _FACET_SEGMENT = re.compile(
     r"(?<=/)(?:filters?/|(?:colou?r|size|brand|price|sort|material)(?:[=:/]|%3[AD]))", re.I
 )
+_IDENTITY = re.compile(r"(?:[a-z]*_?id|title|article|topic|[tv])=", re.I)
+_LATE_PAGE = re.compile(r"(?:/page/|^(?:paged?|offset|start)=)\d{2,}/?$")
 _DIGITS = re.compile(r"\d+")
 
 
@@ -51,13 +53,16 @@ def _grows(segments: list[str]) -> bool:
     if len(segments) - len(set(segments)) < 2:
         return False
     # Dates and shards repeat short numbers and letters, as in /01/01/01/.
-    return any(n > (2 if len(s) > 2 else 3) for s, n in Counter(segments).items()) or any(
-        n > 2 for n in Counter(pairwise(segments)).values()
+    pairs = Counter(pairwise(segments))
+    return max(Counter(segments).values()) > 3 or any(
+        count > (1 if a == b and len(a) > 2 else 2) for (a, b), count in pairs.items()
     )
 
 
 def shape_of(url: str) -> str | None:
-    """The pattern that a calendar or faceted URL shares with its siblings; None for others.
+    """The pattern that a URL shares with its endless siblings; None for an ordinary URL.
+
+    Calendars, faceted listings and the late pages of a listing have one.
 
     >>> shape_of("http://example.org/events/2031/05")
     'http://example.org/events/0/0'
@@ -71,14 +76,27 @@ def shape_of(url: str) -> str | None:
         return f"{origin}{path[: facet.start()]}*"
     if _DATED_PATH.search(path) or _CALENDAR_PATH.search(path):
         return origin + _DIGITS.sub("0", path)
-    if query and _varies(query):
-        return f"{address}?*"
+    if paged := _LATE_PAGE.search(path):
+        return f"{origin}{path[: paged.start()]}/page/0"
+    return _query_shape(address, query) if query else None
+
+
+def _query_shape(address: str, query: str) -> str | None:
+    """Parameters that name a thing stay in the shape: one script may serve a whole site."""
+    named: list[str] = []
+    others: list[str] = []
+    for pair in query.split("&"):
+        (named if _IDENTITY.match(pair) else others).append(pair)
+    if len(others) > 1 or any(map(_varies, others)):
+        return f"{address}?{'&'.join([*sorted(named), '*'])}"
     return None
 
 
-def _varies(query: str) -> bool:
-    pairs = [pair.partition("=") for pair in query.split("&")]
-    return len(pairs) > 2 or any(
-        _FACET_NAME.fullmatch(name) or _DATE_NAME.fullmatch(name) or _DATE_VALUE.fullmatch(value)
-        for name, _, value in pairs
+def _varies(pair: str) -> bool:
+    name, _, value = pair.partition("=")
+    return bool(
+        _FACET_NAME.fullmatch(name)
+        or _DATE_NAME.fullmatch(name)
+        or _DATE_VALUE.fullmatch(value)
+        or _LATE_PAGE.fullmatch(pair)
     )

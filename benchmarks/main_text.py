@@ -1,0 +1,117 @@
+"""Main-text quality and parsing cost: `python -m benchmarks.main_text`."""
+
+import argparse
+import json
+import lzma
+import re
+import sys
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from statistics import mean
+
+from benchmarks.reference import SHARED, refweb
+from t2s_project.page.duplicates import fingerprint
+from t2s_project.page.parse import parse_page
+
+HEADERS = {"content-type": "text/html; charset=utf-8"}
+DOC_SITES = ("python3.11/html", "postgresql-doc-15/html", "octave/octave.html")
+Pages = list[tuple[str, bytes]]
+
+
+def words(text: str) -> Counter[str]:
+    return Counter(re.findall(r"\w+", text.lower()))
+
+
+def word_scores(found: str, wanted: str) -> tuple[float, float, float]:
+    """Precision, recall and F1 over bags of lower-case words."""
+    ours, theirs = words(found), words(wanted)
+    if not ours and not theirs:
+        return 1.0, 1.0, 1.0
+    both, a, b = (ours & theirs).total(), ours.total(), theirs.total()
+    return both / max(a, 1), both / max(b, 1), 2 * both / (a + b)
+
+
+def extractors() -> Iterator[tuple[str, Callable[[str, bytes], str]]]:
+    yield "t2s", lambda url, body: parse_page(url, body, HEADERS).text
+    try:
+        import trafilatura
+    except ImportError:
+        print("trafilatura is not installed, so there is no peer.", file=sys.stderr)
+    else:
+        yield "trafilatura", lambda url, body: trafilatura.extract(body.decode(), url=url) or ""
+
+
+def compare() -> None:
+    """Each page goes to every extractor in turn, so that all meet the same machine load."""
+    source = SHARED / "data" / "pages" / "wcxb-dev-sample.jsonl.xz"
+    if not source.exists():
+        sys.exit(f"This benchmark needs {source}.")
+    peers = dict(extractors())
+    rows: dict[str, dict[str, list[tuple[float, ...]]]] = defaultdict(lambda: defaultdict(list))
+    with lzma.open(source, "rt", encoding="utf-8") as lines:
+        for index, page in enumerate(map(json.loads, lines)):
+            body = page["html"].encode()
+            for name, extract in peers.items():
+                started = time.process_time()
+                text = extract(page["url"], body)
+                cost = 1000 * (time.process_time() - started)
+                row = (*word_scores(text, page["main_content"] or ""), cost)
+                for group in ("all", "half: odd" if index % 2 else "half: even", page["type"]):
+                    rows[group][name].append(row)
+    print(
+        "| Pages | Count | Extractor | Precision | Recall | F1 | ms a page |\n" + "|---" * 7 + "|"
+    )
+    for group in sorted(rows, key=lambda name: (name != "all", ":" not in name, name)):
+        for name, scores in rows[group].items():
+            p, r, f1, cost = map(mean, zip(*scores, strict=True))
+            print(
+                f"| {group} | {len(scores)} | {name} | {p:.3f} | {r:.3f} | {f1:.3f} | {cost:.1f} |"
+            )
+
+
+def sites() -> Iterator[tuple[str, Pages]]:
+    wiki = refweb().Wiki(hosts=32)
+    urls = [wiki.url(name, 8700) for name in wiki.labels]
+    yield "reference wiki", [(u, wiki.route("/" + u.split("/", 3)[3], 8700)[2]) for u in urls]
+    for name in DOC_SITES:
+        root = Path("/usr/share/doc") / name
+        if files := sorted(root.rglob("*.html")):
+            yield name, [(f"http://docs.test/{f.relative_to(root)}", f.read_bytes()) for f in files]
+
+
+def survey() -> None:
+    """Whole sites: the cost, and how much of their text and links is kept."""
+    print("\n| Site | Pages | KB | Parse ms | Fingerprint ms | Text kept | Links not noise |")
+    print("|---" * 7 + "|")
+    for name, pages in sites():
+        rows = []
+        for url, body in pages:
+            started = time.process_time()
+            document = parse_page(url, body, HEADERS)
+            parsed = time.process_time()
+            fingerprint(document)
+            costs = 1000 * (parsed - started), 1000 * (time.process_time() - parsed)
+            shown = sum(len(block.text) + 1 for block in document.blocks)
+            clear = sum(not document.blocks[link.block].noise for link in document.links)
+            rows.append((len(body), *costs, len(document.text), shown, clear, len(document.links)))
+        size, parse, sketch, text, shown, clear, links = map(mean, zip(*rows, strict=True))
+        print(
+            f"| {name} | {len(rows)} | {size / 1000:.0f} | {parse:.2f} | {sketch:.2f} "
+            f"| {text / shown:.1%} | {clear / links:.1%} |"
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=["pages", "sites"], help="run one of the two parts")
+    only = parser.parse_args().only
+    if only != "sites":
+        compare()
+    if only != "pages":
+        survey()
+
+
+if __name__ == "__main__":
+    main()
