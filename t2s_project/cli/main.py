@@ -33,6 +33,7 @@ COMMANDS = {
     "engines": "list or check the search engines",
     "regions": "compare where seeds and pages come from",
     "sitemap": "infer the hierarchy of a site",
+    "demo": "crawl, export and search a small sample web, with no network",
 }
 
 

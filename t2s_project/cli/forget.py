@@ -1,0 +1,31 @@
+"""t2s forget: delete a crawl's keys from Redis. Its stored pages stay."""
+
+import argparse
+
+from t2s_project.cli.options import add_crawl_choice
+from t2s_project.cli.output import say
+from t2s_project.cli.steering import chosen_crawl
+from t2s_project.errors import T2SError
+from t2s_project.frontier import crawls
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_crawl_choice(parser)
+    parser.add_argument(
+        "--force", action="store_true", help="even if it has workers or uncollected records"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    with chosen_crawl(args) as keys:
+        status = crawls.status(keys)
+        if status.workers and not args.force:
+            raise T2SError("The crawl has workers. Run `t2s stop` first, or give --force.")
+        if status.uncollected and not args.force:
+            raise T2SError(
+                f"{status.uncollected:,} records are not stored yet. Run `t2s collect` first, "
+                "or give --force to lose them."
+            )
+        crawls.delete(keys)
+        say(f"The crawl {keys.crawl!r} is gone from Redis. Its stored pages stay.")
+    return 0

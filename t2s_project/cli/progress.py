@@ -1,0 +1,79 @@
+"""A crawl's progress on standard error: one live line on a terminal, plain lines elsewhere."""
+
+import logging
+import shutil
+import sys
+import threading
+from contextlib import suppress
+
+from t2s_project.errors import T2SError
+from t2s_project.frontier import crawls
+from t2s_project.frontier.crawls import Status
+from t2s_project.frontier.leases import ENDINGS
+from t2s_project.frontier.scripts import Keyspace
+from t2s_project.terminal import plain
+
+_BAR = 16
+_NOTES = {"seeding": "asking engines", "patience": "waiting for a better host", "paused": "paused"}
+
+
+def progress_line(status: Status) -> str:
+    """Pages, share on topic, queue and rate."""
+    budget = f"/{status.budget:,}" if status.budget else ""
+    share = min(status.on_topic / max(status.pages, 1), 1)
+    line = (
+        f"{status.spent:,}{budget} pages, {share:.0%} on topic, {status.queued:,} queued, "
+        f"{status.rate:.1f}/s"
+    )
+    return f"{line}, {_NOTES[status.condition]}" if status.condition in _NOTES else line
+
+
+def _bar(status: Status) -> str:
+    done = max(status.spent / (status.budget or 1e99), status.on_topic / (status.target or 1e99))
+    return f"[{'#' * round(_BAR * min(done, 1)):-<{_BAR}}]"
+
+
+class Progress(logging.Handler):
+    """Also prints the log's messages, so that they do not run into the live line."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._live = sys.stderr.isatty()
+        self._erase = "\r\x1b[K" if self._live else ""
+        self._done = threading.Event()
+
+    def watch(self, keys: Keyspace) -> None:
+        """Show this crawl's progress from now on."""
+        threading.Thread(target=self._follow, args=(keys,), daemon=True).start()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._write(f"{plain(self.format(record))}\n")
+
+    def clear(self) -> None:
+        """Take the live line away."""
+        self._write("")
+
+    def close(self) -> None:
+        if not self._done.is_set():
+            self._done.set()
+            self.clear()
+        super().close()
+
+    def _write(self, text: str) -> None:
+        with suppress(OSError):  # a closed terminal is no reason to end a crawl
+            sys.stderr.write(f"{self._erase}{text}")
+            sys.stderr.flush()
+
+    def _follow(self, keys: Keyspace) -> None:
+        last = ""
+        while not self._done.wait(0.25 if self._live else 5):
+            with suppress(T2SError):
+                status = crawls.status(keys)
+                line = progress_line(status)
+                if status.condition in ENDINGS or self._done.is_set():
+                    continue
+                if self._live:
+                    self._write(f"{_bar(status)} {line}"[: shutil.get_terminal_size().columns - 1])
+                elif line != last:
+                    self._write(f"{line}\n")
+                last = line

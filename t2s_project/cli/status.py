@@ -1,0 +1,80 @@
+"""t2s status: a crawl's progress, workers, hosts and errors."""
+
+import argparse
+from collections import Counter
+from itertools import islice
+
+from msgspec import to_builtins
+
+from t2s_project.cli.options import add_crawl_choice
+from t2s_project.cli.output import show, show_json
+from t2s_project.cli.steering import chosen_crawl
+from t2s_project.crawl.seeding import describe, read_asked
+from t2s_project.frontier import crawls
+from t2s_project.frontier.crawls import Status
+from t2s_project.frontier.leases import ENDINGS, WAITS
+from t2s_project.frontier.queue import failures
+
+_SAMPLED_FAILURES = 10_000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_crawl_choice(parser)
+    parser.add_argument("--failed", action="store_true", help="list the failed URLs with reasons")
+    parser.add_argument("--json", action="store_true", help="print JSON lines")
+
+
+def run(args: argparse.Namespace) -> int:
+    with chosen_crawl(args) as keys:
+        if args.failed:
+            for url, reason in failures(keys):
+                show_json({"url": url, "reason": reason}) if args.json else show(f"{url}\t{reason}")
+            return 0
+        status, engines = crawls.status(keys), read_asked(keys).reports
+        errors = Counter(
+            why.partition(" to http")[0] for _, why in islice(failures(keys), _SAMPLED_FAILURES)
+        )
+        if args.json:
+            extra = {"errors": errors, "engines": to_builtins(engines)}
+            show_json({"crawl": keys.crawl, **to_builtins(status), **extra})
+            return 0
+        rows = {
+            "crawl": f"{keys.crawl}: {_state(status)}",
+            **_counts(status),
+            "engines": "; ".join(map(describe, engines)),
+            "errors": "; ".join(f"{count:,} {reason}" for reason, count in errors.most_common(6)),
+            "slowest": "; ".join(
+                f"{origin} {status.slowest[origin]:.2f} s"
+                for origin in sorted(status.slowest, key=status.slowest.__getitem__, reverse=True)
+            ),
+            "resting": "; ".join(
+                f"{origin}: {reason}" for origin, reason in status.resting.items()
+            ),
+        }
+        for name, text in rows.items():
+            if text:
+                show(f"{name:<12}{text}")
+    return 0
+
+
+def _state(status: Status) -> str:
+    if status.condition in ENDINGS:
+        return f"ended: {ENDINGS[status.condition]}"
+    if status.workers or status.condition in ("paused", "backlog"):
+        return WAITS[status.condition]
+    return "unfinished, and no worker is running"
+
+
+def _counts(status: Status) -> dict[str, str]:
+    budget = f" of {status.budget:,}" if status.budget else ""
+    target = f" (target {status.target:,})" if status.target else ""
+    dropped = f", {status.dropped:,} dropped at the cap" if status.dropped else ""
+    homeless = "" if status.has_home else " (it has no home: run `t2s collect`)"
+    return {
+        "requests": f"{status.spent:,}{budget}; {status.retries:,} retries; {status.failed:,} failed",
+        "pages": f"{status.pages:,}, {status.on_topic:,} on topic{target}; {status.rate:.1f} a second",
+        "queue": f"{status.queued:,} URLs on {status.hosts:,} hosts, {status.leased:,} in flight, "
+        f"{status.retrying:,} to retry{dropped}",
+        "uncollected": f"{status.uncollected:,} records{homeless}",
+        "workers": f"{len(status.workers)}  {' '.join(status.workers)}".strip(),
+    }

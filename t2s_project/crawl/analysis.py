@@ -1,0 +1,126 @@
+"""The way of one page, from its bytes to its record. Each stage runs once."""
+
+import time
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+from msgspec.structs import replace
+
+from t2s_project.crawl.definition import Definition, unpacked
+from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.knowledge.terms import PageTerms
+from t2s_project.page.document import Document
+from t2s_project.page.duplicates import Fingerprint, fingerprint
+from t2s_project.page.parse import parse_page
+from t2s_project.scoring.filing.filer import Filer, OntologyMatch
+from t2s_project.scoring.guide import Arrival, Assessment, Guide
+from t2s_project.scoring.placement import Placement
+from t2s_project.store.model import CrawlInfo
+from t2s_project.store.packing import pack_body, pack_terms, pack_text
+from t2s_project.store.records import Record
+
+
+@dataclass
+class Analysis:
+    """A page on its way. The pipelines fill in what the middleware leaves open."""
+
+    body: bytes
+    headers: Mapping[str, str]
+    document: Document
+    terms: PageTerms
+    assessment: Assessment
+    fetched_at: float = field(default_factory=time.time)
+    match: OntologyMatch | None = None
+    placement: Placement = field(default_factory=Placement)
+    record: Record | None = None
+
+    @cached_property
+    def fingerprint(self) -> Fingerprint:
+        return fingerprint(self.document)
+
+    def to_record(self, found_via: str) -> Record:
+        """The record of the page as it now stands."""
+        document = self.document
+        return Record(
+            url=document.url,
+            fetched_at=self.fetched_at,
+            title=document.title,
+            language=document.language or self.terms.language,
+            date=document.date,
+            canonical=document.canonical,
+            media_type=document.media_type,
+            headers=dict(self.headers),
+            body=pack_body(self.body),
+            text=pack_text(document.text),
+            terms=pack_terms(self.terms),
+            outlinks=[link.url for link in document.links],
+            relevance=self.assessment.relevance,
+            on_topic=self.assessment.on_topic,
+            soft_error=document.soft_error,
+            placement=self.placement,
+            found_via=found_via,
+            digest=self.fingerprint.digest,
+            extra={"truncated": document.truncated} if document.truncated else {},
+        )
+
+
+class Analyst:
+    """A crawl's topic and knowledge, ready to be applied to pages."""
+
+    def __init__(self, definition: Definition, learned: bytes = b"") -> None:
+        self.definition = definition
+        knowledge, topic = definition
+        self.analyzer = Analyzer(
+            knowledge,
+            topic.phrases,
+            language=topic.spec.language,
+            paper=topic.spec.strategy == "paper",
+        )
+        self.guide = Guide(topic, self.analyzer, learned)
+
+    @classmethod
+    def for_crawl(cls, info: CrawlInfo) -> Self:
+        """The analyst of a stored crawl."""
+        return cls(unpacked(info.topic, info.knowledge), info.learned)
+
+    @cached_property
+    def filer(self) -> Filer:
+        """Built at the first page, so that the first request need not wait for it."""
+        knowledge, topic = self.definition
+        return Filer(knowledge, self.analyzer, strategy=topic.spec.strategy, model=topic.spec.model)
+
+    def analyse(
+        self,
+        document: Document,
+        body: bytes,
+        headers: Mapping[str, str],
+        arrival: Arrival,
+        skip: Container[str] = (),
+    ) -> Analysis:
+        """Score a parsed page, and its links other than `skip`, against the topic."""
+        terms = self.analyzer.page_terms(document)
+        assessment = self.guide.assess(document, terms, arrival, skip=skip)
+        return Analysis(body, headers, document, terms, assessment)
+
+    def revise(self, analysis: Analysis, title: str, text: str) -> None:
+        """Take over the title and text as a user's pipeline has left them."""
+        if (title, text) != (analysis.document.title, analysis.document.text):
+            analysis.document = replace(analysis.document, title=title, text=text)
+            analysis.terms = self.analyzer.page_terms(analysis.document)
+
+    def record(
+        self, url: str, body: bytes, headers: Mapping[str, str], found_via: str
+    ) -> Record | None:
+        """All stages at once, for a page outside a crawl; None if it is not to be stored.
+
+        Raises PageError.
+        """
+        document = parse_page(url, body, headers)
+        if document.noindex or document.is_listing:
+            return None
+        unlinked = {link.url for link in document.links}
+        analysis = self.analyse(document, body, headers, Arrival(seed=True), unlinked)
+        analysis.placement = self.filer.place(analysis.terms, self.filer.match(analysis.terms))
+        return analysis.to_record(found_via)

@@ -1,0 +1,120 @@
+"""Where a crawl may go: its scope, its exclusions and the guard against private addresses."""
+
+import re
+from collections.abc import Collection, Iterable
+from functools import lru_cache
+from ipaddress import IPv6Address, ip_address, ip_network
+from urllib.parse import unquote
+
+from t2s_project.errors import InputError
+from t2s_project.page.urls import canonical_url, host_of, origin_of
+
+PRIVATE = "a private address (see --allow-private)"
+_NAT64 = ip_network("64:ff9b::/96")
+_ROUTED_V6 = ip_network("2000::/3")
+_REGEX_SIGNS = re.compile(r"[\\^$|(\[+{]|\.\*")
+
+
+@lru_cache(maxsize=4096)
+def is_private(host: str) -> bool:
+    """Whether an address, or a name by its spelling alone, is not on the public internet.
+
+    >>> [is_private(h) for h in ("10.0.0.1", "::ffff:127.0.0.1", "localhost", "example.org")]
+    [True, True, True, False]
+    """
+    try:
+        address = ip_address(host)
+    except ValueError:
+        return f".{host}".rstrip(".").endswith(".localhost")
+    if isinstance(address, IPv6Address):
+        tunnelled = ip_address(address.packed[-4:]) if address in _NAT64 else address.sixtofour
+        if inner := address.ipv4_mapped or tunnelled:
+            return is_private(str(inner))
+        if address not in _ROUTED_V6:
+            return True
+    return not address.is_global or address.is_multicast
+
+
+def typed_url(text: str, option: str) -> str:
+    """The canonical form of a URL that the user typed, with or without its scheme."""
+    text = text.strip()
+    has_scheme = re.match(r"(?i)[a-z][a-z0-9+.-]*:(?!\d+(/|$))", text)
+    url = canonical_url(text if has_scheme else f"http://{text}")
+    if url is None or text.startswith(("/", ".")):
+        shown = re.sub(r"//[^/]*@", "//", text)
+        raise InputError(f"{option}: {shown!r} is not an http or https address.")
+    if has_scheme or is_private(host_of(url)) or ":" in origin_of(url)[5:]:
+        return url
+    return f"https{url[4:]}"
+
+
+class Scope:
+    """A host with the names under it, or a URL with the paths under it, by either scheme."""
+
+    def __init__(self, text: str) -> None:
+        url = typed_url(text.removeprefix("*."), "--scope")
+        self.host = host_of(url)
+        self._authority = origin_of(url).partition("://")[2]
+        self._prefix = url.partition("://")[2].rstrip("/")
+        self._is_host = "/" not in text.rstrip("/")
+
+    def holds(self, url: str) -> bool:
+        rest = url.partition("://")[2]
+        if self._is_host:
+            with_port = self._authority.strip("[]") != self.host
+            name = rest.partition("/")[0] if with_port else host_of(url)
+            return f".{name}".endswith(f".{self._authority if with_port else self.host}")
+        return rest.startswith(self._prefix) and rest[len(self._prefix) :][:1] in (
+            "",
+            "/",
+            "?",
+            "&",
+        )
+
+
+def _exclusion(pattern: str) -> re.Pattern[str]:
+    """Text to find in the URL, where * is any run; or else a regular expression."""
+    if not pattern.strip():
+        raise InputError("--exclude needs a pattern; an empty one would exclude every URL.")
+    literal = ".*".join(map(re.escape, pattern.strip("*").split("*")))
+    if not _REGEX_SIGNS.search(pattern):
+        return re.compile(literal)
+    try:
+        return re.compile(f"{pattern}|{literal}")
+    except re.error as error:
+        raise InputError(
+            f"--exclude {pattern!r} is not a regular expression: {error.msg}."
+        ) from None
+
+
+class Bounds:
+    """Decides which canonical URLs may be requested. `named` hosts may be private."""
+
+    def __init__(
+        self,
+        named: Collection[str] = (),
+        allow_private: bool = False,
+        scope: Iterable[str] = (),
+        exclude: Iterable[str] = (),
+    ) -> None:
+        self._scopes = [Scope(text) for text in scope]
+        self._exclusions = [_exclusion(pattern) for pattern in exclude]
+        self._named = {*named, *(scope.host for scope in self._scopes)}
+        self._allow_private = allow_private
+
+    def trusts(self, host: str) -> bool:
+        """Whether the host may be, or resolve to, a private address."""
+        return self._allow_private or host in self._named
+
+    def is_barred_address(self, url: str) -> bool:
+        """Whether the URL names a private address that the user did not."""
+        host = host_of(url)
+        return not self.trusts(host) and is_private(host)
+
+    def objection(self, url: str) -> str | None:
+        """Why the URL may not be requested, if it may not."""
+        if self._scopes and not any(scope.holds(url) for scope in self._scopes):
+            return "outside the scope"
+        if any(rule.search(url) or rule.search(unquote(url)) for rule in self._exclusions):
+            return "excluded"
+        return PRIVATE if self.is_barred_address(url) else None

@@ -1,0 +1,155 @@
+"""From a user's options to a crawl's knowledge and compiled topic."""
+
+import hashlib
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from t2s_project.crawl.client import Client
+from t2s_project.crawl.options import Options
+from t2s_project.engines.protocol import FetchError
+from t2s_project.errors import InputError, T2SError
+from t2s_project.knowledge import load
+from t2s_project.knowledge.concept_space import ConceptSpace
+from t2s_project.knowledge.languages import check_language, query_language
+from t2s_project.knowledge.model import Knowledge
+from t2s_project.page.document import Document, PageError
+from t2s_project.page.files import read_file
+from t2s_project.page.parse import parse_page
+from t2s_project.scoring.spec import TopicSpec
+from t2s_project.scoring.topic.compile import compile_topic
+from t2s_project.scoring.topic.model import Topic
+
+logger = logging.getLogger(__name__)
+_SPEC_FIELDS = [name for name in TopicSpec.__struct_fields__ if name not in ("query", "language")]
+
+
+class Definition(NamedTuple):
+    """What a crawl is about. It never changes."""
+
+    knowledge: Knowledge
+    topic: Topic
+
+    def packed(self) -> tuple[bytes, bytes]:
+        """The topic and the knowledge, as Redis and the store keep them."""
+        return msgspec.msgpack.encode(self.topic), load.pack(self.knowledge)
+
+
+def unpacked(topic: bytes, knowledge: bytes) -> Definition:
+    """The inverse of `Definition.packed`."""
+    return Definition(load.unpack(knowledge), msgspec.msgpack.decode(topic, type=Topic))
+
+
+def named_urls(options: Options) -> list[str]:
+    """The URLs that defining the topic will fetch from."""
+    texts = (*options.like, *options.unlike, options.wikipedia_api or "")
+    return [text for text in texts if _is_url(text)]
+
+
+def needs_network(options: Options) -> bool:
+    return bool(options.wikipedia or named_urls(options))
+
+
+async def define(options: Options, client: Client | None) -> Definition:
+    """Compile the topic. `client` may be None unless `needs_network`."""
+    knowledge = _knowledge(options)
+    if options.topic:
+        from t2s_project.scoring.topic.file import read_topic
+
+        return Definition(knowledge, read_topic(Path(options.topic), knowledge))
+    query = (options.query or "").strip()
+    language = check_language(options.language) if options.language else query_language(query)
+    topic = compile_topic(
+        TopicSpec(query=query, language=language, **_given(options)),
+        knowledge,
+        like=await _examples(options.like, client),
+        unlike=await _examples(options.unlike, client),
+        space=await _space(options, language, client),
+    )
+    return Definition(knowledge, topic)
+
+
+def sources(options: Options) -> dict[str, str]:
+    """The inputs that a compiled topic does not show, for telling when a node contradicts it."""
+    found = {name: " ".join(sorted(getattr(options, name))) for name in ("like", "unlike")}
+    found["wikipedia"] = options.wikipedia or ""
+    if options.topic:
+        found["topic"] = Path(options.topic).read_text(errors="replace")
+    return {name: hashlib.sha256(text.encode()).hexdigest() for name, text in found.items() if text}
+
+
+def check_agreement(
+    options: Options, name: str, crawl: Definition, made_from: dict[str, str]
+) -> None:
+    """Raise InputError if an option that was given says otherwise than the crawl does."""
+    spec = crawl.topic.spec
+    given = _given(options)
+    if options.language:
+        given["language"] = check_language(options.language)
+    clashes = [
+        f"--{field.replace('_', '-')} (it has {getattr(spec, field) or 'the default'})"
+        for field, value in given.items()
+        if value != getattr(spec, field)
+    ]
+    if options.query and options.query.casefold().split() != spec.query.casefold().split():
+        clashes.insert(0, f"query (it has {spec.query!r})")
+    clashes += [f"--{key}" for key, mark in sources(options).items() if made_from.get(key) != mark]
+    if (options.taxonomy or options.ontology) and _knowledge(options) != crawl.knowledge:
+        clashes.append("taxonomy or ontology")
+    if clashes:
+        raise InputError(
+            f"The crawl {name!r} was started with another {' and '.join(clashes)}. Leave that out "
+            "to join it, or start a new crawl under another name with --crawl."
+        )
+
+
+def _given(options: Options) -> dict[str, Any]:
+    values = {name: getattr(options, name, None) for name in _SPEC_FIELDS}
+    return {name: value for name, value in values.items() if value not in (None, ())}
+
+
+def _is_url(text: str) -> bool:
+    return text.lower().startswith(("http://", "https://"))
+
+
+def _knowledge(options: Options) -> Knowledge:
+    return load.load_knowledge(
+        Path(options.taxonomy) if options.taxonomy else None,
+        [Path(name) for name in options.ontology],
+        fetch_imports=options.fetch_imports,
+        warn=logger.warning,
+    )
+
+
+async def _examples(places: Sequence[str], client: Client | None) -> list[Document]:
+    documents = []
+    for place in places:
+        try:
+            if client and _is_url(place):
+                page = await client.page(place)
+                documents.append(parse_page(page.url, page.body, page.headers))
+            else:
+                documents.append(read_file(Path(place)))
+        except FetchError as error:
+            raise T2SError(f"The example {place} cannot be fetched: {error}") from None
+        except PageError as error:
+            raise InputError(f"The example {place} cannot be read: {error}") from None
+    return documents
+
+
+async def _space(options: Options, language: str, client: Client | None) -> ConceptSpace | None:
+    if not (options.wikipedia and client):
+        return None
+    from t2s_project.engines.wikipedia_space import fetch_space
+
+    logger.info("Reading the category %s from the wiki.", options.wikipedia)
+    return await fetch_space(
+        options.wikipedia,
+        api_url=options.wikipedia_api,
+        fetch=client.call,
+        contact=options.contact,
+        language=language,
+    )

@@ -1,0 +1,98 @@
+"""How a run ended, for the user."""
+
+import shlex
+from collections import Counter
+from itertools import islice
+from pathlib import Path
+
+from msgspec import Struct
+
+from t2s_project.clusters.tree import cluster_tree
+from t2s_project.crawl.connect import DEFAULT_DATA
+from t2s_project.crawl.seeding import describe, read_asked
+from t2s_project.export.feeds import ExportSummary
+from t2s_project.frontier import crawls
+from t2s_project.frontier.crawls import Status
+from t2s_project.frontier.leases import ENDINGS
+from t2s_project.frontier.queue import failures
+from t2s_project.frontier.scripts import Keyspace
+from t2s_project.store.model import Changes, Counts
+from t2s_project.store.store import Store
+
+INTERRUPTED = "interrupted"
+_ADVICE = {
+    "budget": "To go on, run it again with a higher --max-pages.",
+    "target": "To go on, run it again with a higher --target.",
+    "dry": "To go on all the same, run it again with --keep-going.",
+    "unreachable": "`t2s status` names them. Run it again later to go on.",
+    "stopped": "Run it again to resume.",
+    INTERRUPTED: "Run it again to resume.",
+}
+
+
+class Summary(Struct, kw_only=True):
+    """A run's result. The fields after `status` are known at the crawl's home only."""
+
+    crawl: str
+    ending: str  # a key of ENDINGS, or INTERRUPTED
+    status: Status
+    data: str | None = None
+    counts: Counts | None = None
+    changes: Changes | None = None  # of a refresh
+    tree: str = ""
+    out: str | None = None
+    export: ExportSummary | None = None
+
+    def read_store(self, store: Store, since: float | None) -> None:
+        """Fill in what the home store knows."""
+        self.data = str(store.data)
+        self.counts = store.counts(self.crawl)
+        self.changes = store.changes(self.crawl, since) if since else None
+        self.tree = cluster_tree(store, self.crawl)
+
+    def lines(self) -> list[str]:
+        why = ENDINGS.get(self.ending, "it was interrupted")
+        status, counts = self.status, self.counts
+        lines = [self.tree, ""] if self.tree else []
+        lines.append(
+            f"The crawl {self.crawl!r} ended: {why}. {_ADVICE.get(self.ending, '')}".strip()
+        )
+        stored = f"{status.pages:,} pages read, {status.on_topic:,} on topic"
+        if counts:
+            stored = f"{counts.pages:,} pages stored, {counts.on_topic:,} on topic"
+            stored += f", {counts.duplicates:,} duplicates" if counts.duplicates else ""
+        failed = f", {status.failed:,} URLs failed or barred" if status.failed else ""
+        lines.append(f"{status.spent:,} page requests: {stored}{failed}.")
+        if self.changes:
+            lines.append("This refresh: {:,} new, {:,} changed, {:,} gone.".format(*self.changes))
+        if self.export:
+            lines.append(
+                f"{self.export.pages:,} pages are in {self.export.files:,} feeds under {self.out}; "
+                f"{self.export.left_out:,} off-topic or duplicate pages are left out."
+            )
+        return [*lines, *self._next_commands()]
+
+    def _next_commands(self) -> list[str]:
+        crawl = f"--crawl {self.crawl}"
+        if self.data is None:
+            if self.status.has_home:
+                return []
+            return [f"Its records wait in Redis. Next: t2s collect {crawl} --redis URL"]
+        data = "" if Path(self.data) == Path(DEFAULT_DATA) else f" --data {shlex.quote(self.data)}"
+        export = [] if self.export else [f"      t2s export --out feeds {crawl}{data}"]
+        return [f'Next: t2s search "WORDS"{data}', *export]
+
+
+def why_no_page(keys: Keyspace, status: Status) -> str:
+    """The cause of a crawl that got no page."""
+    if crawls.fact(keys, "seeded") in ("", "0"):
+        asked = read_asked(keys)
+        causes = [*map(describe, asked.reports), *(f"results were {why}" for why in asked.refused)]
+        return f"There are no seeds. {'; '.join(causes)}. Give --seed URL, or another --engine."
+    failed = [*islice(failures(keys), 1000), *status.resting.items()]
+    examples = {reason: url for url, reason in reversed(failed)}
+    causes = [
+        f"{examples[reason]}{f' and {count - 1} more' if count > 1 else ''}: {reason}"
+        for reason, count in Counter(reason for _, reason in failed).most_common(5)
+    ]
+    return f"No page could be fetched. {'; '.join(causes) or 'The seeds led to none'}."

@@ -1,0 +1,174 @@
+-- One packed entry per URL ever seen, in the hash `urls`: the seen mark and the pooled evidence.
+local URLS = CRAWL .. 'urls'
+local QUEUED, AWAY, DONE, MOVED, FAILED = 1, 2, 3, 4, 5 -- AWAY: leased, or waiting for a retry
+local KINDS = { 'link', 'seed', 'revisit', 'listing', 'rdf' }
+local KIND = { link = 1, seed = 2, revisit = 3, listing = 4, rdf = 5 }
+
+-- A score is a link's chance of being on topic (0 to 1), or lies in a tier above that.
+local SEED = 2 -- revisits of good pages lie between 1 and 2
+local PAID = 4 -- redirect hops, retries and orphans: already counted against the budget
+
+local HEAD = '<BBBBBBHHI4I4dBc0'
+local FULL = 65535 -- evidence is kept in 16 bits
+
+local function id_of(url) return redis.sha1hex(url):sub(1, 16) end
+
+local function origin_of(url) return url:match('^https?://[^/]*') end
+
+local ranking, evidence_format
+
+local function load_ranking()
+  ranking = cjson.decode(meta.ranking)
+  evidence_format = '<' .. string.rep('H', #ranking.weights)
+end
+
+-- `via` is "@" and the parent's id, or the name of a seed's source.
+local function decode(id, packed)
+  local e, at = { id = id }, nil
+  e.state, e.kind, e.paid, e.tries, e.crashes, e.hops, e.depth, e.parents, e.regions, e.shape,
+    e.fixed, e.via, at = struct.unpack(HEAD, packed)
+  e.evidence = { struct.unpack(evidence_format, packed, at) }
+  e.url = packed:sub(table.remove(e.evidence))
+  return e
+end
+
+local function find(id)
+  local packed = call('HGET', URLS, id)
+  return packed and decode(id, packed)
+end
+
+local function save(e)
+  call('HSET', URLS, e.id,
+    struct.pack(HEAD, e.state, e.kind, e.paid, e.tries, e.crashes, e.hops, e.depth, e.parents,
+      e.regions, e.shape, e.fixed, #e.via, e.via)
+    .. struct.pack(evidence_format, unpack(e.evidence)) .. e.url)
+end
+
+-- `place` is {url, site, lane, shape}, all worked out by the worker.
+local function new_entry(id, place, kind, via, depth)
+  local state = host(origin_of(place[1]))
+  if not state.site then
+    set(state, 'site', place[2])
+    set(state, 'lane', place[3])
+  end
+  local evidence = {}
+  for i = 1, #ranking.weights do evidence[i] = 0 end
+  return {
+    id = id, url = place[1], shape = place[4], kind = KIND[kind], via = via, state = AWAY,
+    depth = math.min(depth, FULL), evidence = evidence,
+    paid = 0, tries = 0, crashes = 0, hops = 0, parents = 0, regions = 0, fixed = 0,
+  }
+end
+
+-- What pages of one calendar or faceted shape have cost so far.
+local function shape_cost(e)
+  return e.shape > 0 and tonumber(call('HGET', CRAWL .. 'shapes', e.shape)) or 0
+end
+
+local function score(e)
+  local value = e.fixed
+  if value == 0 then
+    local sum, weights = ranking.bias + ranking.parents * math.log(math.max(e.parents, 1)), ranking.weights
+    for i = 1, #weights do sum = sum + weights[i] * e.evidence[i] / FULL end
+    value = 0.999999 / (1 + math.exp(-sum)) / (1 + shape_cost(e) / 10)
+  end
+  return value + e.paid * PAID
+end
+
+local function enqueue(e)
+  if e.state ~= QUEUED then
+    e.state = QUEUED
+    add(meta, 'queued', 1)
+    if e.kind == KIND.seed and e.paid == 0 then add(meta, 'seeds', 1) end
+  end
+  save(e)
+  local origin = origin_of(e.url)
+  call('ZADD', queue(origin), score(e), e.id)
+  touched[origin] = true
+end
+
+local function dequeue(e)
+  if e.state ~= QUEUED then return end
+  e.state = AWAY
+  add(meta, 'queued', -1)
+  if e.kind == KIND.seed and e.paid == 0 then add(meta, 'seeds', -1) end
+  local origin = origin_of(e.url)
+  call('ZREM', queue(origin), e.id)
+  touched[origin] = true
+end
+
+-- Queue an entry as if it had never been tried.
+local function requeue(e)
+  dequeue(e)
+  e.paid, e.tries, e.crashes, e.hops = 0, 0, 0, 0
+  call('HDEL', CRAWL .. 'failed', e.id)
+  enqueue(e)
+end
+
+local function fail(e, reason)
+  e.state = FAILED
+  save(e)
+  call('HSET', CRAWL .. 'failed', e.id, reason)
+end
+
+-- First in, first out: each number is lower than all before it, and above 0.
+local function next_in_line()
+  add(meta, 'line', 1)
+  return 1 / (1 + meta.line)
+end
+
+local function pool(e, evidence)
+  e.parents = math.min(e.parents + 1, FULL)
+  for i = 1, #evidence do
+    local new, old = math.min(math.max(evidence[i], 0), 1) * FULL, e.evidence[i]
+    local how = ranking.pooling:sub(i, i) -- "m": mean, "x": maximum, "l": latest
+    local pooled = how == 'm' and old + (new - old) / e.parents or how == 'x' and math.max(old, new) or new
+    e.evidence[i] = math.floor(pooled + 0.5)
+  end
+end
+
+-- A link is {url, site, lane, shape, evidence}, or {url, site, lane, shape, priority, kind}.
+local function offer(link, parent)
+  local id = id_of(link[1])
+  local packed = call('HGET', URLS, id)
+  if packed and packed:byte(1) ~= QUEUED then return end
+  local e = packed and decode(id, packed)
+  if not e then
+    e = new_entry(id, link, link[6] or 'link', '@' .. parent.id, parent.depth + 1)
+    e.fixed = meta.fifo == 1 and next_in_line() or link[6] and link[5] or 0
+  elseif parent.depth + 1 < e.depth then
+    e.depth, e.via = parent.depth + 1, '@' .. parent.id
+  end
+  if not link[6] then pool(e, link[5]) end
+  e.regions = bit.bor(e.regions, parent.regions)
+  enqueue(e)
+end
+
+-- Past the cap the worst URLs are forgotten, so a better link to one can bring it back.
+local function trim()
+  for _ = 1, math.min(meta.queued - meta.cap, 5000) do
+    rank_touched()
+    local origin, worst = bottom(CRAWL .. 'worst')
+    if worst >= 1 then return end
+    local e = find((bottom(queue(origin))))
+    dequeue(e)
+    call('HDEL', URLS, e.id)
+    add(meta, 'dropped', 1)
+  end
+end
+
+-- Score about `count` entries again under the current ranking; the sweep goes on from call to call.
+local function rescore(count)
+  local found = call('HSCAN', URLS, meta.cursor or '0', 'COUNT', count)
+  local flat = found[2]
+  for i = 1, #flat, 2 do
+    if flat[i + 1]:byte(1) == QUEUED then
+      local e = decode(flat[i], flat[i + 1])
+      local origin = origin_of(e.url)
+      call('ZADD', queue(origin), score(e), e.id)
+      touched[origin] = true
+    end
+  end
+  set(meta, 'cursor', found[1])
+  set(meta, 'stale', math.max(meta.stale - math.max(#flat / 2, 1), 0))
+end

@@ -1,0 +1,53 @@
+-- Turns: one request at a time to a site, with a gap after each. All crawls of a prefix share them.
+local MAX_BACKOFF_MS = 600000
+
+local function turn(site) return hash(SHARED .. 'turn:' .. site) end
+
+-- When the site may next be asked by someone who keeps the given gap.
+local function next_turn(site, gap)
+  local state = turn(site)
+  return math.max(state.not_before, state.held_until, state.ended + gap)
+end
+
+-- The gap runs from the end of a request, so no jitter on the way can shorten it.
+-- `throttled` is a 429 or 503: the back-off doubles, and halves again with each good answer.
+local function end_turn(site, token, gap, throttled, retry_after)
+  unclaim('turn:' .. site, token)
+  local state = turn(site)
+  if throttled then
+    set(state, 'backoff', math.min(math.max(2 * state.backoff, 2 * gap, 1000), MAX_BACKOFF_MS))
+  else
+    set(state, 'backoff', state.backoff >= 500 and math.floor(state.backoff / 2) or 0)
+  end
+  local finished = gap > 0 and now + 1 or now -- `now` is rounded down
+  set(state, 'ended', finished)
+  set(state, 'not_before', finished + gap)
+  set(state, 'held_until', math.max(state.held_until, now + math.max(state.backoff, retry_after or 0)))
+  set(state, 'keep_ms', math.max(state.held_until, state.not_before) - now + DAY_MS)
+end
+
+-- 0 when the turn is taken; else how long to wait before asking again.
+function free_ops.take_turn()
+  local name = 'turn:' .. args.site
+  if holder(name) == args.token then return 0 end
+  local wait = next_turn(args.site, args.gap) - now
+  if wait > 0 then return wait end
+  return claim(name, args.token) and 0 or 20
+end
+
+function free_ops.end_turn()
+  end_turn(args.site, args.token, args.gap, args.throttled, args.retry_after)
+end
+
+-- An origin's robots.txt: when it was saved (false when it is unknown or expired), and its delay.
+local function robots(origin)
+  local found = call('HMGET', SHARED .. 'robots:' .. origin, 'stamp', 'delay')
+  return tonumber(found[1]), tonumber(found[2]) or 0
+end
+
+function free_ops.save_robots()
+  local key = SHARED .. 'robots:' .. args.origin
+  call('HSET', key, 'stamp', now, 'delay', args.delay, 'rules', ARGV[6])
+  call('PEXPIRE', key, args.keep_ms)
+  return now
+end

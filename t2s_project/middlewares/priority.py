@@ -1,0 +1,74 @@
+"""The downloader middleware that reads each page and gives its links their priority."""
+
+import asyncio
+import logging
+from typing import Any, Self
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
+from t2s_project.crawl import outcomes
+from t2s_project.crawl.downloads import plain_headers
+from t2s_project.crawl.worker import Job, Worker
+from t2s_project.page.document import Document, PageError
+from t2s_project.page.media import media_type
+from t2s_project.page.parse import is_pdf, parse_page
+from t2s_project.scheduler import JOB
+from t2s_project.scoring.guide import Arrival
+from t2s_project.store.records import RDF_MEDIA_TYPES
+
+logger = logging.getLogger(__name__)
+_LARGE_BYTES = 2**20  # larger pages and PDFs are parsed in a thread, so that others go on
+
+
+class PriorityMiddleware:
+    """Parses a page once, scores it against the topic and scores its links.
+
+    The result is left on the request's job. An answer that is no page ends its lease here.
+    """
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._one_at_a_time = asyncio.Lock()
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    async def process_response(self, request: Request, response: Response) -> Response:
+        job: Job | None = request.meta.get(JOB)
+        if job is None:
+            return response
+        spider: Any = self._crawler.spider
+        worker: Worker = spider.worker
+        lease, headers = job.lease, plain_headers(response)
+        kind = media_type(headers.get("content-type", ""))
+        if response.status not in (200, 203):
+            worker.settle(outcomes.of_status(lease, response.status, headers, worker.plan))
+        elif lease.kind == "rdf" and kind in RDF_MEDIA_TYPES:
+            worker.settle(outcomes.of_rdf(lease, kind, headers, response.body))
+        else:
+            await self._analyse(worker, job, response.body, headers)
+        return response
+
+    async def _analyse(
+        self, worker: Worker, job: Job, body: bytes, headers: dict[str, str]
+    ) -> None:
+        lease = job.lease
+        arrival = Arrival(lease.evidence, lease.parents, lease.depth, lease.kind == "seed")
+        try:
+            document = await self._parse(lease.url, body, headers)
+            job.page = worker.analyst.analyse(document, body, headers, arrival, worker.fetched)
+        except PageError as error:
+            self._crawler.stats.inc_value("t2s/unreadable")
+            worker.finish(job, str(error))
+        except Exception as error:  # one strange page must not end a week's crawl
+            logger.exception("Cannot analyse %s", lease.url)
+            worker.finish(job, f"could not be analysed ({type(error).__name__})")
+
+    async def _parse(self, url: str, body: bytes, headers: dict[str, str]) -> Document:
+        if len(body) < _LARGE_BYTES and not is_pdf(body):
+            return parse_page(url, body, headers)
+        async with self._one_at_a_time:
+            return await asyncio.to_thread(parse_page, url, body, headers)

@@ -1,0 +1,19 @@
+"""The last pipeline: the record that is committed under its cluster."""
+
+from t2s_project.crawl.worker import Worker
+from t2s_project.items import PageItem
+from t2s_project.pipelines.stage import Stage
+
+
+class ClusterPipeline(Stage):
+    """Writes the record. It is committed, with the links, once no later pipeline drops the item."""
+
+    def process_page(self, item: PageItem, worker: Worker) -> None:
+        lease = item.job.lease
+        record = item.page.to_record(lease.via)
+        record.depth = lease.depth
+        record.seed_regions = worker.plan.region_names(lease.regions)
+        record.duplicate_of = item.get("duplicate_of")
+        record.extra |= item["extra"]
+        item.page.record = record
+        self._crawler.stats.inc_value("t2s/on_topic" if record.on_topic else "t2s/off_topic")

@@ -1,0 +1,6 @@
+"""The Scrapy project's settings. The add-on brings all the rest."""
+
+BOT_NAME = "t2s"
+ADDONS = {"t2s_project.addon.Addon": 100}
+LOG_LEVEL = "INFO"
+FEED_EXPORT_ENCODING = "utf-8"
