@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from t2s_project.knowledge.cache import Warn, cached
-from t2s_project.knowledge.model import Knowledge
+from t2s_project.knowledge.model import Knowledge, TaxonomyClass
 from t2s_project.knowledge.readers.neighbours import Neighbours
 from t2s_project.knowledge.readers.source import Source, read_source
 from t2s_project.terminal import plain
@@ -43,6 +43,11 @@ def load_knowledge(
     return Knowledge(tree.classes, tuple(concepts[iri] for iri in sorted(concepts)))
 
 
+def shipped_classes() -> tuple[TaxonomyClass, ...]:
+    """The shipped taxonomy alone."""
+    return _load("taxonomy", _shipped("taxonomy", "general.txt"), False, _print_warning).classes
+
+
 def pack(knowledge: Knowledge) -> bytes:
     """Knowledge as bytes, for Redis and the store."""
     return zlib.compress(msgspec.msgpack.encode(knowledge), 1)
@@ -60,7 +65,7 @@ def digest(knowledge: Knowledge) -> str:
 
 def _load(purpose: str, sources: Sequence[Source], fetch: bool, warn: Warn) -> Knowledge:
     def build(neighbours: Neighbours, note: Warn) -> Knowledge:
-        from t2s_project.knowledge.readers.compile import Compiler  # slow, for rdflib
+        from t2s_project.knowledge.readers.compile import Compiler
 
         compiler = Compiler(neighbours, fetch, note)
         if purpose == "ontologies":

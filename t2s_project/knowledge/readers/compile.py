@@ -6,9 +6,8 @@ from t2s_project.errors import InputError
 from t2s_project.knowledge.model import Concept, Knowledge
 from t2s_project.knowledge.readers.concepts import compile_concepts
 from t2s_project.knowledge.readers.dmoz import is_dmoz, read_dmoz
-from t2s_project.knowledge.readers.entries import complete_tree
+from t2s_project.knowledge.readers.entries import complete_tree, join_spellings
 from t2s_project.knowledge.readers.neighbours import Neighbours
-from t2s_project.knowledge.readers.ontology import OntologyReader
 from t2s_project.knowledge.readers.paths import read_lines
 from t2s_project.knowledge.readers.source import Source
 from t2s_project.knowledge.readers.syntax import syntax_of
@@ -20,7 +19,8 @@ class Compiler:
     """Turns sources into knowledge. `fetch` allows downloading their imports."""
 
     def __init__(self, neighbours: Neighbours, fetch: bool, warn: Callable[[str], None]) -> None:
-        self._reader = OntologyReader(neighbours, fetch, warn)
+        self._neighbours = neighbours
+        self._fetch = fetch
         self._warn = warn
 
     def taxonomy(self, source: Source) -> Knowledge:
@@ -32,6 +32,7 @@ class Compiler:
             return self.tree([source])
         else:
             entries = read_table(source, self._warn) if is_table(source) else read_lines(source)
+            entries = join_spellings(source, entries, self._warn)
         if not (classes := complete_tree(entries)):
             raise source.error("holds no classes")
         return Knowledge(classes, ())
@@ -45,9 +46,12 @@ class Compiler:
 
     def concepts(self, sources: Sequence[Source]) -> tuple[Concept, ...]:
         """The merged concepts of ontologies and their imports."""
+        from t2s_project.knowledge.readers.ontology import OntologyReader  # slow, for rdflib
+
+        reader = OntologyReader(self._neighbours, self._fetch, self._warn)
         for source in filter(is_dmoz, sources):
             raise source.error("an Open Directory dump is a taxonomy; give it with --taxonomy")
-        if not (concepts := compile_concepts(self._reader.read(sources))):
+        if not (concepts := compile_concepts(reader.read(sources))):
             raise InputError(f"{_names(sources)}: holds no classes, properties or instances")
         return concepts
 

@@ -1,7 +1,11 @@
 """What every text form of a taxonomy shares: optional fields, and building the tree."""
 
 import re
-from collections.abc import Iterable, Mapping
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+from msgspec.structs import replace
 
 from t2s_project.knowledge.model import Label, TaxonomyClass
 from t2s_project.knowledge.readers.source import MAX_DEPTH, MAX_NAME, Source, tidy
@@ -29,6 +33,28 @@ def make_class(
             raise source.error(f"{sense!r} is not a WordNet sense such as bird.n.01", line)
     terms = tuple(_label(term) for term in _items(fields.get("terms", "")))
     return TaxonomyClass(path, terms, senses, fields.get("domain", "").strip(" <>") or None)
+
+
+def join_spellings(
+    source: Source, classes: Iterable[TaxonomyClass], warn: Callable[[str], None]
+) -> Iterator[TaxonomyClass]:
+    """Join siblings whose names differ only in case, width or a final full stop."""
+    classes = list(classes)
+    spellings: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
+    keys = [tuple(map(_folded, entry.path)) for entry in classes]
+    for key, entry in zip(keys, classes, strict=True):
+        for depth, name in enumerate(entry.path, 1):
+            spellings[key[:depth]][name] += 1
+    chosen = {key: max(names, key=names.__getitem__) for key, names in spellings.items()}
+    for key, names in spellings.items():
+        for name in sorted(names.keys() - {chosen[key]}):
+            warn(f"{source.name}: took {name!r} and {chosen[key]!r} for one class")
+    for key, entry in zip(keys, classes, strict=True):
+        yield replace(entry, path=tuple(chosen[key[: i + 1]] for i in range(len(key))))
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
 
 
 def complete_tree(classes: Iterable[TaxonomyClass]) -> tuple[TaxonomyClass, ...]:

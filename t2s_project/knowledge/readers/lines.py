@@ -116,11 +116,10 @@ def _query_cells(source: Source) -> Iterator[tuple[int, str, str]]:
         # No quoting here: a query may well start with a quoted phrase.
         start = next(i for i, (_, line) in enumerate(lines) if "\t" in line.strip())
         for number, line in lines[:start]:
-            if re.match(r"\S*\d\s", line):  # no title, but a query that lacks its tab
+            if re.match(r"\S*\d\s|\t", line):  # no title, but a query that lacks a part
                 raise source.error("expected an id, a tab and the query's text", number)
         for number, line in lines[start:]:
-            key, text, *_ = [*filter(None, map(str.strip, line.split("\t"))), ""]
-            yield number, _unquoted(key), _unquoted(text) if '""' in text or '"' in key else text
+            yield number, *_tabbed_query(line)
     elif all(re.match(r'\s*"?[\w.-]*\d"?\s*[,;|]', line) for _, line in lines):
         delimiter = tabular.likely_delimiter(source)
         for row in tabular.read_rows(source, delimiter):
@@ -129,13 +128,20 @@ def _query_cells(source: Source) -> Iterator[tuple[int, str, str]]:
         yield from _untabbed_queries(lines)
 
 
+def _tabbed_query(line: str) -> tuple[str, str]:
+    key, text, *rest = [*filter(None, map(str.strip, line.split("\t"))), ""]
+    if text.startswith('"') and text.count('"') % 2 and rest:  # a quoted cell with a tab in it
+        return _unquoted(key), _unquoted(" ".join([text, *rest]).strip())
+    return _unquoted(key), _unquoted(text) if '""' in text or '"' in key else text
+
+
 def _untabbed_queries(lines: list[tuple[int, str]]) -> Iterator[tuple[int, str, str]]:
     """If every line starts with a serial number, those are the ids; else the lines are counted."""
     marks = [m for _, line in lines if (m := re.match(r"\s*([A-Za-z]?\d+)[.):]?\s+(.+)", line))]
     is_numbered = len({mark[1] for mark in marks}) == len(lines) > 1
     for index, (number, line) in enumerate(lines):
         key, text = marks[index].groups() if is_numbered else (str(index + 1), line.strip())
-        yield number, key, text
+        yield number, key, "" if line.rstrip(" ").endswith("\t") and text.isdigit() else text
 
 
 def _query_table(source: Source) -> Iterator[tuple[int, str, str]]:

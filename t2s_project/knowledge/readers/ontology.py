@@ -15,6 +15,7 @@ from t2s_project.knowledge.readers.source import Source
 from t2s_project.knowledge.readers.syntax import syntax_of
 from t2s_project.page.embedded import documents
 from t2s_project.page.embedded.contexts import known_context
+from t2s_project.page.embedded.jsonld import parse_json
 from t2s_project.page.embedded.triples import OWL, TYPE, Triple
 
 MAX_FILES = 500  # imports and contexts, in all
@@ -109,7 +110,7 @@ class OntologyReader:
             )
         if syntax == "json-ld":
             find = cache(lambda url: self._find_context(url, source))
-            return documents.parse_json_ld(documents.parse_json(source.text), base, blank, find)
+            return documents.parse_json_ld(parse_json(source.text), base, blank, find)
         if syntax == "obo":
             return read_obo(source, blank)
         if syntax == "xml":
@@ -132,7 +133,7 @@ class OntologyReader:
         if found is None:
             raise asker.error(f"missing JSON-LD context {url}; {_FIND_IT}")
         with found.located():
-            return documents.parse_json(found.text)
+            return parse_json(found.text)
 
 
 def _xml_triples(source: Source, base: str, blank: str) -> list[Triple]:

@@ -18,6 +18,9 @@ MAX_BYTES = 256 * 2**20  # after decompression
 MAX_DEPTH = 100  # levels of a taxonomy
 MAX_NAME = 500  # characters
 
+# What copying from a terminal or a chat leaves behind: colour codes, and a fence at either end.
+_PASTED = re.compile(r"\x1b\[[\d;]*m|\A```\w*(?=\n)|```(?<=\n```)(?=\s*\Z)")
+
 
 @dataclass(frozen=True)
 class Source:
@@ -42,7 +45,7 @@ class Source:
         ).best()
         if match is None or "\0" in str(match):
             raise self.error("not a text file in a known encoding; save it as UTF-8 text")
-        return re.sub(r"\r\n?", "\n", str(match).lstrip("\ufeff"))
+        return _PASTED.sub("", re.sub(r"\r\n?", "\n", str(match).lstrip("\ufeff")))
 
     def lines(self) -> list[tuple[int, str]]:
         """The numbered lines that are neither blank nor `#` comments."""

@@ -71,8 +71,11 @@ def read_table(source: Source, warn: Callable[[str], None]) -> Iterator[Taxonomy
         return _one_column(source, 0)
     else:
         layout = _from_content(rows)
-        if layout.tiers and _may_be_header(rows, layout.tiers[0]):
-            warn(f"{source.name}:{rows[0].line}: read as classes; if a header, start it with '#'")
+        if layout.tiers and _is_doubtful(rows, layout.tiers):
+            warn(
+                f"{source.name}:{rows[0].line}: no header was recognised, so every row is read as "
+                "a path from left to right; to be sure, head the columns Tier 1, Tier 2, ..."
+            )
     if layout.tiers:
         return _by_tiers(source, rows, layout)
     if "parent" in layout.roles:
@@ -132,9 +135,11 @@ def _one_column(source: Source, header_line: int) -> Iterator[TaxonomyClass]:
     return read_lines(Source(source.name, ("\n" * header_line + "\n".join(bare)).encode()))
 
 
-def _may_be_header(rows: list[Row], column: int) -> bool:
-    roots = [row.get(column) for row in rows]
-    return roots.count(roots[0]) == 1 and len(set(roots)) < len(roots) and "" not in roots
+def _is_doubtful(rows: list[Row], tiers: list[int]) -> bool:
+    """Whether the first row looks like a header or a title, or the tiers do not fan out."""
+    roots, leaves = ([row.get(column) for row in rows] for column in (tiers[0], tiers[-1]))
+    stands_apart = roots.count(roots[0]) == 1 and len(set(roots)) < len(roots) and "" not in roots
+    return stands_apart or (all(leaves) and len(set(roots)) > len(set(leaves)))
 
 
 def _check_widths(source: Source, header: Row, rows: list[Row]) -> None:

@@ -31,19 +31,20 @@ def inline_contexts(data: Any, find: FindContext, within: tuple[str, ...] = ()) 
     if not isinstance(data, dict):
         return data
     copy: dict[str, Any] = {}
-    for context in _contexts(data.get("@import", []), find, within):
+    for context in resolve_contexts(data.get("@import", []), find, within):
         copy |= context or {}
     for key, value in data.items():
         if key == "@context":
-            copy[key] = _contexts(value, find, within) if value is not None else None
+            copy[key] = resolve_contexts(value, find, within) if value is not None else None
         elif key != "@import":
             copy[key] = inline_contexts(value, find, within)
     return copy
 
 
-def _contexts(value: Any, find: FindContext, within: tuple[str, ...]) -> list[Any]:
+def resolve_contexts(value: Any, find: FindContext, within: tuple[str, ...] = ()) -> list[Any]:
+    """The value of "@context" as a flat list of objects; None in it resets the context."""
     if isinstance(value, list):
-        return [context for item in value for context in _contexts(item, find, within)]
+        return [context for item in value for context in resolve_contexts(item, find, within)]
     if not isinstance(value, str):
         return [inline_contexts(value, find, within) if isinstance(value, dict) else None]
     if value in within:
@@ -51,4 +52,4 @@ def _contexts(value: Any, find: FindContext, within: tuple[str, ...]) -> list[An
     document = find(value)
     if not isinstance(document, dict):
         return [{}]
-    return _contexts(document.get("@context", {}), find, (*within, value))
+    return resolve_contexts(document.get("@context", {}), find, (*within, value))

@@ -1,6 +1,5 @@
 """Turtle, N-Triples, RDF/XML and JSON-LD, through rdflib. Importing this module is slow."""
 
-import json
 import logging
 import warnings
 from collections.abc import Callable, Iterator
@@ -51,16 +50,6 @@ def parse_json_ld(
         with _guarded(lambda: None):
             to_rdf(inlined, sink, base, version=1.1)
     return sink.found
-
-
-def parse_json(text: str) -> Any:
-    """Parsed JSON, or an error with its line."""
-    try:
-        return json.loads(text, strict=False)
-    except json.JSONDecodeError as error:
-        raise RdfError(f"bad JSON: {error.msg}", error.lineno) from None
-    except (RecursionError, ValueError):
-        raise RdfError("nested too deeply, or holds too long a number") from None
 
 
 def parse_xml(content: bytes) -> etree._Element:

@@ -12,6 +12,28 @@ OLD_SCHEMA = "http://schema.org/"  # the same terms; pages use both spellings
 
 TYPE = RDF + "type"
 
+# Those of RDFa's initial context that pages use.
+USUAL_PREFIXES = {
+    "cc": "http://creativecommons.org/ns#",
+    "dc": "http://purl.org/dc/terms/",
+    "dc11": "http://purl.org/dc/elements/1.1/",
+    "dcat": "http://www.w3.org/ns/dcat#",
+    "dcterms": "http://purl.org/dc/terms/",
+    "foaf": "http://xmlns.com/foaf/0.1/",
+    "gr": "http://purl.org/goodrelations/v1#",
+    "og": "http://ogp.me/ns#",
+    "owl": OWL,
+    "prov": "http://www.w3.org/ns/prov#",
+    "rdf": RDF,
+    "rdfs": RDFS,
+    "schema": OLD_SCHEMA,
+    "sioc": "http://rdfs.org/sioc/ns#",
+    "skos": SKOS,
+    "v": "http://rdf.data-vocabulary.org/#",
+    "vcard": "http://www.w3.org/2006/vcard/ns#",
+    "xsd": XSD,
+}
+
 
 class Literal(NamedTuple):
     """A value, as it was written."""

@@ -1,0 +1,116 @@
+"""t2s metadata: export, check or query the RDF of a crawl's pages."""
+
+import argparse
+from collections.abc import Iterable
+from pathlib import Path
+
+from t2s_project.cli.output import say, show, show_json
+from t2s_project.knowledge.conformance import Checker
+from t2s_project.knowledge.load import load_knowledge
+from t2s_project.knowledge.readers.source import read_source
+from t2s_project.metadata.graphs import Audit, PageGraph, crawl_knowledge, page_graphs
+from t2s_project.metadata.writing import nquads, term, turtle, turtle_prefixes
+from t2s_project.page.embedded.triples import Literal, Node
+from t2s_project.store.store import Store
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--crawl", metavar="NAME", help="the crawl, if the data folder has several")
+    job = parser.add_mutually_exclusive_group()
+    job.add_argument(
+        "--format",
+        choices=("nquads", "turtle"),
+        default="nquads",
+        help="N-Quads with a graph per page (the default), or all triples as Turtle",
+    )
+    job.add_argument(
+        "--sparql",
+        metavar="QUERY",
+        help="answer a SELECT, ASK, CONSTRUCT or DESCRIBE query; @FILE reads it from a file",
+    )
+    job.add_argument(
+        "--check",
+        action="store_true",
+        help="list unknown classes and properties, wrong domains and ranges, and unreadable markup",
+    )
+    parser.add_argument("--valid", action="store_true", help="only triples that fit the ontology")
+    parser.add_argument("--on-topic", action="store_true", help="only the on-topic pages")
+    parser.add_argument(
+        "--ontology",
+        type=Path,
+        action="append",
+        metavar="FILE",
+        help="check against this ontology instead of the crawl's; may be repeated",
+    )
+    parser.add_argument("--json", action="store_true", help="print results as JSON lines")
+
+
+def run(args: argparse.Namespace) -> int:
+    with Store.open(args.data) as store:
+        crawl = store.choose_crawl(args.crawl)
+        given = args.ontology and load_knowledge(None, args.ontology)
+        audit = Audit(Checker((given or crawl_knowledge(store, crawl)).concepts))
+        graphs = audit.checked(page_graphs(store, crawl, wanted=args.on_topic), args.valid)
+        if args.sparql is not None:
+            _query(args.sparql, graphs, args.json)
+        elif args.check:
+            _check(audit, graphs, args.json)
+        else:
+            _export(graphs, "json" if args.json else args.format)
+    verdicts = "".join(f"; {count:,} {name}" for name, count in audit.verdicts.most_common())
+    say(f"{audit.verdicts.total():,} triples in {audit.pages:,} pages{verdicts}.")
+    if not args.check and any(finding.verdict == "unreadable" for finding in audit.findings()):
+        say("Some markup could not be read; --check lists it.")
+    return 0
+
+
+def _export(graphs: Iterable[PageGraph], syntax: str) -> None:
+    if syntax == "turtle":
+        show("\n".join(turtle_prefixes()))
+    for url, triples, _ in graphs:
+        if syntax == "json":
+            for subject, predicate, value in triples:
+                kind = "value" if isinstance(value, Literal) else "object"
+                show_json(
+                    {"url": url, "subject": subject, "predicate": predicate, kind: _text(value)}
+                )
+        else:
+            show("\n".join(turtle(triples) if syntax == "turtle" else nquads(url, triples)))
+
+
+def _check(audit: Audit, graphs: Iterable[PageGraph], as_json: bool) -> None:
+    for _ in graphs:
+        pass
+    if not as_json:
+        show(f"{'pages':>6} {'triples':>8}  {'problem':<16}  term, and a page that has it")
+    for found in audit.findings():
+        if as_json:
+            show_json(found._asdict())
+        else:
+            what = " ".join(found.term.split())
+            show(
+                f"{found.pages:>6} {found.triples:>8}  {found.verdict:<16}  {what}  {found.example}"
+            )
+
+
+def _query(query: str, graphs: Iterable[PageGraph], as_json: bool) -> None:
+    from t2s_project.metadata.sparql import answer
+
+    result = answer(read_source(Path(query[1:])).text if query.startswith("@") else query, graphs)
+    if result.truth is not None:
+        show_json(result.truth)
+    elif result.triples is not None:
+        for triple in result.triples:
+            show(" ".join(map(term, triple)) + " .")
+    elif as_json:
+        for row in result.rows:
+            show_json(dict(zip(result.columns, map(_text, row), strict=True)))
+    else:
+        # SPARQL's own TSV form: a value is quoted, so it cannot break a row or be a formula.
+        show("\t".join(f"?{column}" for column in result.columns))
+        for row in result.rows:
+            show("\t".join("" if cell is None else term(cell) for cell in row))
+
+
+def _text(node: Node | None) -> str | None:
+    return node.text if isinstance(node, Literal) else node

@@ -1,0 +1,101 @@
+"""t2s suggest: propose additions to the ontology from a crawl's pages."""
+
+import argparse
+from pathlib import Path
+
+import msgspec
+
+from t2s_project.cli.output import say, show, show_json
+from t2s_project.errors import InputError
+from t2s_project.knowledge.load import load_knowledge
+from t2s_project.metadata.graphs import crawl_knowledge
+from t2s_project.metadata.growth import additions, grown_ontology
+from t2s_project.metadata.proposals import KINDS, Claim, Suggestion
+from t2s_project.metadata.suggest import pick, suggest
+from t2s_project.store.store import Store
+
+_LINKS = {"concept": "is a kind of", "synonym": "is a name for", "instance": "is an instance of"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--crawl", metavar="NAME", help="the crawl, if the data folder has several")
+    form = parser.add_mutually_exclusive_group()
+    form.add_argument(
+        "--format",
+        choices=("table", "jsonl", "turtle", "ontology"),
+        default="table",
+        help="a table (the default); JSON lines; Turtle of the suggestions; "
+        "or Turtle of the whole ontology with them added",
+    )
+    form.add_argument(
+        "--json", dest="format", action="store_const", const="jsonl", help="as --format jsonl"
+    )
+    parser.add_argument(
+        "--kind", choices=KINDS, action="append", help="only this kind; may be repeated"
+    )
+    parser.add_argument(
+        "--limit", type=int, default=25, metavar="N", help="of each kind (default: 25; 0 for all)"
+    )
+    parser.add_argument(
+        "--min-pages", type=int, default=1, metavar="N", help="least pages of evidence (default: 1)"
+    )
+    parser.add_argument(
+        "--accept", nargs="+", action="extend", metavar="ID", help="only the suggestions named"
+    )
+    parser.add_argument("--all", action="store_true", help="read the off-topic pages too")
+    parser.add_argument(
+        "--ontology",
+        type=Path,
+        action="append",
+        metavar="FILE",
+        help="suggest for this ontology instead of the crawl's; may be repeated",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.limit < 0:
+        raise InputError("--limit must be 0 or more.")
+    with Store.open(args.data) as store:
+        crawl = store.choose_crawl(args.crawl)
+        given = args.ontology and load_knowledge(None, args.ontology)
+        knowledge = given or crawl_knowledge(store, crawl)
+        found = suggest(store, crawl, knowledge, everything=args.all)
+    chosen = pick(found, args.accept) if args.accept else _narrowed(found, args)
+    if args.format == "table":
+        _table(chosen)
+    elif args.format == "jsonl":
+        for suggestion in chosen:
+            record = msgspec.to_builtins(suggestion)
+            show_json({"id": record.pop("id"), **record.pop("claim"), **record})
+    else:
+        show((additions if args.format == "turtle" else grown_ontology)(knowledge, chosen).rstrip())
+    hint = " --all reads the off-topic pages too." if not found and not args.all else ""
+    say(f"{len(chosen):,} of {len(found):,} suggestions.{hint}")
+    return 0
+
+
+def _narrowed(found: list[Suggestion], args: argparse.Namespace) -> list[Suggestion]:
+    chosen = []
+    for kind in KINDS:
+        if kind in (args.kind or KINDS):
+            group = [s for s in found if s.claim.kind == kind and s.pages >= args.min_pages]
+            chosen += group[: args.limit or None]
+    return chosen
+
+
+def _table(suggestions: list[Suggestion]) -> None:
+    if not suggestions:
+        return
+    wordings = [" ".join(_wording(suggestion.claim).split()) for suggestion in suggestions]
+    width = min(max(map(len, wordings)), 60)
+    show(f"{'id':<10}  {'kind':<8}  {'pages':>5}  {'suggestion':<{width}}  evidence")
+    for item, wording in zip(suggestions, wordings, strict=True):
+        pages = " ".join(evidence.url for evidence in item.evidence[:2])
+        show(f"{item.id}  {item.claim.kind:<8}  {item.pages:>5}  {wording:<{width}}  {pages}")
+
+
+def _wording(claim: Claim) -> str:
+    if claim.target is None:
+        return claim.subject.label
+    link = f"-[{claim.property.label}]->" if claim.property else _LINKS[claim.kind]
+    return f"{claim.subject.label} {link} {claim.target.label}"

@@ -1,0 +1,64 @@
+"""Gathers one page's triples, within limits that keep a hostile page cheap."""
+
+from urllib.parse import urljoin
+
+from lxml import etree
+
+from t2s_project.page.embedded.triples import Node, RdfError, Triple
+
+MAX_TRIPLES = 50_000  # of one page
+MAX_STEPS = 1_000_000  # elements visited; nesting and itemref can visit one many times
+MAX_TEXT = 10_000  # characters of a value that is taken from an element's text
+MAX_CHARACTERS = 30_000_000  # of all triples, since a long IRI can be used again and again
+
+
+class Collector:
+    """The triples so far. Passing a limit raises RdfError and keeps them."""
+
+    def __init__(self, base: str, blank: str = "b") -> None:
+        self.base = base
+        self.triples: list[Triple] = []
+        self._blank = blank
+        self._blanks = 0
+        self._steps = 0
+        self._characters = 0
+
+    def add(self, subject: str, predicate: str, value: Node) -> None:
+        size = len(value) if isinstance(value, str) else sum(map(len, value))
+        self._characters += len(subject) + len(predicate) + size
+        if len(self.triples) >= MAX_TRIPLES or self._characters > MAX_CHARACTERS:
+            raise RdfError("more metadata than the limit for one page")
+        self.triples.append((subject, predicate, value))
+
+    def blank(self) -> str:
+        """A new blank node."""
+        self._blanks += 1
+        return f"_:{self._blank}x{self._blanks}"
+
+    def resolve(self, reference: str) -> str:
+        """An absolute IRI; a blank node if the reference is malformed."""
+        reference = reference.strip()
+        if reference.startswith(("http://", "https://")):
+            return reference
+        try:
+            return urljoin(self.base, reference)
+        except ValueError:
+            return self.blank()
+
+    def step(self, cost: int = 1) -> None:
+        self._steps += cost
+        if self._steps > MAX_STEPS:
+            raise RdfError("markup too tangled to read its metadata")
+
+    def text(self, element: etree._Element) -> str:
+        """An element's text, with single spaces."""
+        text = ""
+        for event, inner in etree.iterwalk(element, events=("start", "end")):
+            self.step()
+            if event == "start" and (inner is element or inner.tag not in ("script", "style")):
+                text += inner.text or ""
+            elif event == "end" and inner is not element:
+                text += inner.tail or ""
+            if len(text) > MAX_TEXT:
+                break
+        return " ".join(text[:MAX_TEXT].split())

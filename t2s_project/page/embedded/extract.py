@@ -1,0 +1,166 @@
+"""The RDF of one response: embedded in HTML, or a document of its own."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import islice
+from typing import Any, NamedTuple
+
+from t2s_project.page.document import PageError
+from t2s_project.page.embedded.collector import Collector
+from t2s_project.page.embedded.contexts import known_context
+from t2s_project.page.embedded.jsonld import script_data, skim_json_ld
+from t2s_project.page.embedded.microdata import read_microdata
+from t2s_project.page.embedded.rdfa import read_rdfa
+from t2s_project.page.embedded.triples import RdfError, Triple
+from t2s_project.page.tree import Element, decode, html_tree
+
+MAX_DOCUMENT_BYTES = 2 * 2**20  # of a linked RDF document, or of one script
+MAX_SCRIPTS = 200
+
+_TURTLE = ("text/turtle", "application/x-turtle", "application/n-triples", "text/n3")
+_DOCUMENTS = (*_TURTLE, "application/rdf+xml", "application/ld+json")
+_HTML = ("text/html", "application/xhtml+xml", "")
+_SCRIPT_END = re.compile("</script", re.IGNORECASE)
+_JSON_TYPES = re.compile(r'type"\s{0,9}:\s{0,9}("[^"]{1,500}|\[[^\]]{1,500})')
+_ITEM_TYPES = re.compile(rb"""item[tT]ype\s?=\s?("[^"]{1,500}"|'[^']{1,500}'|[^\s>]{1,500})""")
+_RDFA_TYPES = re.compile(rb"""typeof\s?=\s?("[^"]{1,500}"|'[^']{1,500}'|[^\s>]{1,500})""")
+
+
+class Metadata(NamedTuple):
+    """A response's triples, and why any part of it could not be read."""
+
+    triples: list[Triple]
+    problems: list[str]
+
+
+def extract(url: str, body: bytes, headers: Mapping[str, str], blank: str = "b") -> Metadata:
+    """All the triples, by the full rules. Blank nodes' ids start with `blank`."""
+    reading = _Reading(url, body, headers, blank)
+    if reading.media_type not in _HTML:
+        reading.document()
+    else:
+        lowered = body.lower()
+        if b"ld+json" in lowered:
+            reading.scripts(reading.parsed_scripts(), reading.json_ld)
+        if b"itemscope" in lowered:
+            reading.markup("microdata", read_microdata)
+        if re.search(rb"\s(?:property|typeof|about|vocab)\s?=", lowered):
+            reading.markup("RDFa", read_rdfa)
+    return Metadata(list(dict.fromkeys(reading.out.triples)), reading.problems)
+
+
+def skim(
+    url: str, body: bytes, headers: Mapping[str, str], is_wanted: Callable[[str], bool]
+) -> list[Triple]:
+    """The triples, quickly. Markup is only parsed if it names a type for which `is_wanted` holds."""
+    reading = _Reading(url, body, headers, "b")
+    if reading.media_type in _DOCUMENTS:
+        reading.document()
+    elif reading.media_type in _HTML:
+        scripts = list(islice(reading.scanned_scripts(), MAX_SCRIPTS)) if b"ld+json" in body else []
+        types = " ".join(value for script in scripts for value in _JSON_TYPES.findall(script))
+        if any(map(is_wanted, set(re.findall(r'[^\s",\[]+', types.replace("\\/", "/"))))):
+            reading.scripts(scripts, lambda data: skim_json_ld(data, reading.out))
+        for pattern, read in ((_ITEM_TYPES, read_microdata), (_RDFA_TYPES, read_rdfa)):
+            names = b" ".join(value.strip(b"\"'") for value in set(pattern.findall(body)))
+            if any(map(is_wanted, names.decode(errors="replace").split())):
+                reading.markup("", read)
+    return reading.out.triples
+
+
+class _Reading:
+    """One response. A part that is malformed costs only its own triples."""
+
+    def __init__(self, url: str, body: bytes, headers: Mapping[str, str], blank: str) -> None:
+        self._url = url
+        self._body = body
+        self._content_type = headers.get("content-type", "")
+        self.media_type = self._content_type.partition(";")[0].strip().lower()
+        self.out = Collector(url, blank)
+        self.problems: list[str] = []
+
+    @cached_property
+    def _text(self) -> str:
+        return decode(self._url, self._body, self._content_type)[1]
+
+    @cached_property
+    def _root(self) -> Element:
+        root = html_tree(self._text)
+        if (base := root.find("head/base[@href]")) is not None:
+            self.out.base = self.out.resolve(base.get("href", ""))
+        return root
+
+    def markup(self, syntax: str, read: Callable[[Element, Collector], None]) -> None:
+        with self._noting(syntax):
+            read(self._root, self.out)
+
+    def scripts(self, scripts: Iterable[str], read: Callable[[Any], None]) -> None:
+        with self._noting("JSON-LD"):
+            for script in islice(scripts, MAX_SCRIPTS):
+                with self._noting("JSON-LD"):
+                    _check_size(script)
+                    read(script_data(script))
+
+    def parsed_scripts(self) -> Iterator[str]:
+        for script in self._root.iter("script"):
+            if "ld+json" in script.get("type", "").lower():
+                yield script.text or ""
+
+    def scanned_scripts(self) -> Iterator[str]:
+        """Finds the scripts without building a tree."""
+        text, at = self._text, 0
+        while (at := text.find("ld+json", at)) >= 0:
+            before = text[max(at - 300, 0) : at].rpartition("<")[2]
+            start = text.find(">", at, at + 300) + 1
+            at += 1
+            if start and before[:6].lower() == "script" and ">" not in before:
+                end = _SCRIPT_END.search(text, start)
+                at = end.start() if end else len(text)
+                yield text[start:at]
+
+    def json_ld(self, data: Any) -> None:
+        from t2s_project.page.embedded.documents import parse_json_ld
+
+        def find(url: str) -> Any:
+            if (context := known_context(url)) is None:
+                self.problems.append(f"JSON-LD: the context {url[:200]} is not fetched")
+            return context
+
+        self._keep(parse_json_ld(data, self.out.base, self.out.blank()[2:] + "n", find))
+
+    def document(self) -> None:
+        if self.media_type not in _DOCUMENTS:
+            return
+        from t2s_project.page.embedded import documents
+
+        blank = self.out.blank()[2:] + "n"
+        with self._noting(self.media_type):
+            _check_size(self._body)
+            text = self._body.decode("utf-8-sig", errors="replace")
+            if self.media_type in _TURTLE:
+                self._keep(documents.parse_turtle(text, self._url, blank))
+            elif self.media_type == "application/ld+json":
+                self.json_ld(script_data(text))
+            else:
+                root = documents.parse_xml(self._body)
+                self._keep(documents.parse_rdf_xml(root, self._url, blank))
+
+    def _keep(self, triples: list[Triple]) -> None:
+        for triple in triples:
+            self.out.add(*triple)
+
+    @contextmanager
+    def _noting(self, syntax: str) -> Iterator[None]:
+        try:
+            yield
+        except (RdfError, PageError) as error:
+            self.problems.append(f"{syntax}: {error}")
+        except RecursionError:
+            self.problems.append(f"{syntax}: nested too deeply")
+
+
+def _check_size(content: str | bytes) -> None:
+    if len(content) > MAX_DOCUMENT_BYTES:
+        raise RdfError(f"larger than the limit of {MAX_DOCUMENT_BYTES // 2**20} MB")
