@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from t2s_project.knowledge.annotations import Annotations
 from t2s_project.knowledge.conformance import Checker, Description, Verdict
 from t2s_project.knowledge.load import load_knowledge, unpack
 from t2s_project.knowledge.model import Knowledge
@@ -50,15 +51,28 @@ def page_graphs(store: Store, crawl: str, *, wanted: bool = False) -> Iterator[P
         yield from (_graph(store, url, documents) for url, documents in linked.items())
 
 
+def stored_instances(store: Store, crawl: str, knowledge: Knowledge) -> list[tuple[str, str]]:
+    """The (name, class IRI) pairs in the metadata of the on-topic pages and of RDF documents."""
+    annotations = Annotations(knowledge)
+    pairs: set[tuple[str, str]] = set()
+    for selection in (Selection(wanted=True), Selection(rdf=True)):
+        for record in store.pages(crawl, selection):
+            pairs.update(annotations.read(record.url, *_response(store, record)).instances)
+    return sorted(pairs)
+
+
+def _response(store: Store, record: Page) -> tuple[bytes, dict[str, str]]:
+    headers, body = store.response(record.id)
+    if not headers.get("content-type", "").lower().startswith(record.media_type):
+        headers = headers | {"content-type": record.media_type}  # servers often mislabel RDF
+    return body, headers
+
+
 def _graph(store: Store, url: str, records: list[Page]) -> PageGraph:
     triples: list[Triple] = []
     problems: list[str] = []
     for record in records:
-        headers, body = store.response(record.id)
-        stated = headers.get("content-type", "")
-        if not stated.lower().startswith(record.media_type):  # servers often mislabel RDF
-            headers = headers | {"content-type": record.media_type}
-        found = extract(record.url, body, headers, blank=f"p{record.id}")
+        found = extract(record.url, *_response(store, record), blank=f"p{record.id}")
         triples += found.triples
         problems += found.problems
     return PageGraph(url, list(dict.fromkeys(triples)), problems)

@@ -54,7 +54,7 @@ def extract(url: str, body: bytes, headers: Mapping[str, str], blank: str = "b")
 def skim(
     url: str, body: bytes, headers: Mapping[str, str], is_wanted: Callable[[str], bool]
 ) -> list[Triple]:
-    """The triples, quickly. Markup is only parsed if it names a type for which `is_wanted` holds."""
+    """The triples, quickly: markup is only parsed if it names a type that `is_wanted`."""
     reading = _Reading(url, body, headers, "b")
     if reading.media_type in _DOCUMENTS:
         reading.document()
