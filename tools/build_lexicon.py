@@ -32,7 +32,7 @@ noun.location noun.motive noun.object noun.person noun.phenomenon noun.plant nou
 noun.process noun.quantity noun.relation noun.shape noun.state noun.substance noun.time verb.body
 verb.change verb.cognition verb.communication verb.competition verb.consumption verb.contact
 verb.creation verb.emotion verb.motion verb.perception verb.possession verb.social verb.stative
-verb.weather adj.ppl""".split()  # noqa: SIM905
+verb.weather adj.ppl""".split()
 
 SENSE_POINTERS = {
     "hypernym": ["hypernyms"],
@@ -94,16 +94,17 @@ def read_entries(
                 sense = wordnet.synset_from_pos_and_offset(part, offset)
                 lemmas = [lemma for lemma in sense.lemmas() if lemma.name().lower() == name]
                 count = max(counts.get(lemma.key(), 0) for lemma in lemmas)
-                proper = not any(lemma.name().islower() for lemma in lemmas)
-                entries.append(Entry(numbers[sense], part, rank, count, proper, kin_of(lemmas)))
+                entries.append(Entry(numbers[sense], part, rank, count, kin_of(lemmas, numbers)))
         words[spelling(name)] = entries
     return dict(sorted(words.items()))
 
 
-def kin_of(lemmas: Sequence[Any]) -> frozenset[str]:
-    """The words that these are derived from or give rise to."""
+def kin_of(lemmas: Sequence[Any], numbers: dict[Any, int]) -> frozenset[tuple[str, int]]:
+    """The words and senses that these are derived from or give rise to."""
     related = (lemma.derivationally_related_forms() + lemma.pertainyms() for lemma in lemmas)
-    return frozenset(spelling(other.name()) for other in chain.from_iterable(related))
+    return frozenset(
+        (spelling(other.name()), numbers[other.synset()]) for other in chain.from_iterable(related)
+    )
 
 
 def read_irregular(wordnet: Reader) -> Iterator[tuple[str, str, str]]:
@@ -142,6 +143,15 @@ def category_of(sense: Any) -> int:
     return CATEGORIES.index(sense.lexname()) + 128 * (name != name.lower())
 
 
+def heads_of(terms: Iterable[str]) -> dict[str, tuple[int, int]]:
+    heads: dict[str, tuple[int, int]] = {}
+    for row, term in enumerate(terms):
+        head, _, rest = term.partition("_")
+        if rest:
+            heads[head] = heads.get(head, (row, row))[0], row + 1
+    return heads
+
+
 def compile_tables(wordnet: Reader, counts: dict[str, int]) -> Tables:
     senses = [sense for part in "nvar" for sense in wordnet.all_synsets(part)]
     numbers = {sense: number for number, sense in enumerate(senses)}
@@ -158,7 +168,7 @@ def compile_tables(wordnet: Reader, counts: dict[str, int]) -> Tables:
         word_terms=pack_numbers(term_rows[word] for word in words),
         word_starts=starts(words.values()),
         word_senses=pack_numbers(entry.sense for row in words.values() for entry in row),
-        word_counts=pack_numbers(entry.count for row in words.values() for entry in row),
+        word_counts=pack_numbers(entry.uses for row in words.values() for entry in row),
         sense_starts=starts(lemmas),
         sense_words=pack_numbers(rows[word] for names in lemmas for word in names),
         sense_shares=bytes(max(1, round(255 * share)) for _, share in uses),
@@ -173,6 +183,7 @@ def compile_tables(wordnet: Reader, counts: dict[str, int]) -> Tables:
         terms="\n".join(terms),
         term_starts=starts(terms.values()),
         term_words=pack_numbers(rows[word] for spellings in terms.values() for word in spellings),
+        heads=heads_of(terms),
     )
 
 

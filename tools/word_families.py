@@ -1,12 +1,14 @@
 """Decides, for the lexicon's builder, which English words share a term.
 
-Snowball alone joins university with universe and animation with animal. Here two words share a
-term only if they share a stem and WordNet derives one from the other in a common sense of both.
+Snowball alone joins university with universe and animation with animal, and parts volcano from
+volcanic. Here words are joined only where WordNet ties them together in common senses of both.
 """
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import combinations
+from os.path import commonprefix
 from typing import NamedTuple
 
 from nltk.stem.snowball import EnglishStemmer
@@ -16,7 +18,14 @@ from t2s_project.knowledge.stopwords import ENGLISH_GRAMMAR, ENGLISH_STOP_WORDS
 from t2s_project.knowledge.tables import sense_weight
 from t2s_project.knowledge.words import BREAK, split_words
 
-LEAST_KINSHIP = 0.3
+# The least share of each word's uses in which it must be tied to the other.
+DERIVED_SHARE, BASE_SHARE = 0.3, 0.15
+# They look like forms of a commoner word, and name another subject.
+OWN_WORDS = frozenset({"news", "aids", "wales", "mars", "media", "opera", "species", "windows"})
+SPELLINGS = {
+    "our": "or", "is": "iz", "ys": "yz", "ae": "e", "oe": "e", "re": "er", "ph": "f", "ll": "l",
+    "mme": "m", "ce": "se", "gue": "g", "ium": "um", "oul": "ol", "ey": "ay", "sc": "sk",
+}  # fmt: skip
 
 
 class Entry(NamedTuple):
@@ -25,44 +34,38 @@ class Entry(NamedTuple):
     sense: int
     part: str
     rank: int
-    count: int  # type: ignore[assignment]
-    proper: bool
-    kin: frozenset[str]
+    uses: int
+    kin: frozenset[tuple[str, int]]  # the words and senses that it comes from or gives rise to
 
     @property
     def weight(self) -> float:
-        return sense_weight(self.part, self.rank, self.count)
+        return sense_weight(self.part, self.rank, self.uses)
 
 
 class Families:
+    """`irregular` holds WordNet's exceptions: a form, its lemma and their part of speech."""
+
     def __init__(
         self, words: dict[str, list[Entry]], irregular: Iterable[tuple[str, str, str]]
     ) -> None:
         self._words = words
-        self._stem = EnglishStemmer().stem
+        self._stem: Callable[[str], str] = EnglishStemmer().stem
         self.irregular: dict[str, str] = {}
-        self._lemmas: dict[str, str] = {}
-        for form, lemma, part in irregular:
-            if form.isalpha() and lemma.isalpha() and self._weight(lemma, part):
-                self._add_irregular(form, lemma, part)
+        self._lemmas: dict[str, str] = {}  # of inflected forms that have entries of their own
         plain = [word for word in words if word.isalpha() and word not in ENGLISH_STOP_WORDS]
+        for form, lemma, part in irregular:
+            self._add_irregular(form, lemma, part)
         for word in plain:
             self._add_regular(word)
-        self._terms: dict[str, str] = {}
-        groups = defaultdict(list)
-        for word in plain:
-            if word not in self._lemmas:
-                groups[self._stem(word)].append(word)
-        for stem, group in groups.items():
-            self._name_families(stem, self._families(group))
+        self._terms = self._name(self._families([w for w in plain if w not in self._lemmas]))
         self._spellings = defaultdict(list)
         for word in sorted(words, key=self._plainness):
             self._spellings[self.term(word)].append(word)
 
     def term(self, lemma: str) -> str:
-        """What the analyzer will make of a word or phrase on a page."""
+        """What the analyzer will make of a word or phrase on a page; "" for an idiom."""
         words = [word for word in split_words(lemma) if word != BREAK]
-        while len(words) > 1 and words[0] in ("the", "a", "an"):
+        if len(words) > 1 and words[0] == "the":
             del words[0]
         if len(words) > 1 and not self._is_phrase(lemma, words):
             return ""
@@ -81,8 +84,10 @@ class Families:
         """The terms in order, each with its words, the plainest first."""
         return dict(sorted(self._spellings.items()))
 
-    def _plainness(self, word: str) -> tuple[bool, float, str]:
-        return word in self._lemmas, -self._weight(word, "n") - 0.2 * self._weight(word), word
+    def _plainness(self, word: str) -> tuple[bool, bool, float, int, str]:
+        nouns = self._weight(word, "n")
+        weight = round(nouns + 0.2 * self._weight(word))
+        return word in self._lemmas, 2 * nouns < self._weight(word, "na"), -weight, len(word), word
 
     def _weight(self, word: str, parts: str = "nvar") -> float:
         return sum(entry.weight for entry in self._words.get(word, ()) if entry.part in parts)
@@ -90,64 +95,15 @@ class Families:
     def _is_phrase(self, lemma: str, words: list[str]) -> bool:
         """Idioms and phrasal verbs ("in fact", "take up") say nothing of a topic."""
         if words[0] in ENGLISH_GRAMMAR or words[-1] in ENGLISH_GRAMMAR:
-            noun = self._weight(lemma, "n") > 0.5 * self._weight(lemma)
-            return noun and words[0] not in ENGLISH_GRAMMAR and len(words[-1]) == 1
-        return self._weight(lemma, "na") > 0 and not ENGLISH_STOP_WORDS.issuperset(words)
-
-    def _add_irregular(self, form: str, lemma: str, part: str) -> None:
-        if form in (lemma, *ENGLISH_STOP_WORDS) or form in self.irregular or form in self._lemmas:
-            return
-        if form not in self._words:
-            self.irregular[form] = lemma
-        elif self._is_inflection(form, lemma, part):
-            self._lemmas[form] = lemma
-
-    def _add_regular(self, word: str) -> None:
-        for lemma, parts in base_forms(word):
-            if self._weight(lemma, parts) and self._is_inflection(word, lemma, parts):
-                self._lemmas.setdefault(word, lemma)
-
-    def _is_inflection(self, form: str, lemma: str, parts: str) -> bool:
-        """Whether a word with an entry of its own ("wings", "rose") is mostly a form of another."""
-        if lemma in ENGLISH_GRAMMAR or form in OWN_WORDS:
-            return False
-        nouns = self._weight(form, "n")
-        if "n" in parts:
-            return self._weight(lemma, parts) >= nouns and not form.endswith("ics")
-        return not nouns or (form.endswith("ing") and self._akin(form, lemma))
-
-    def _families(self, group: list[str]) -> list[list[str]]:
-        families = {word: [word] for word in group}
-        for one, other in combinations(group, 2):
-            if families[one] is not families[other] and self._akin(one, other):
-                joined = families[one] + families[other]
-                families.update(dict.fromkeys(joined, joined))
-        return list({min(family): family for family in families.values()}.values())
-
-    def _akin(self, one: str, other: str) -> bool:
-        if one in OWN_WORDS or other in OWN_WORDS:
-            return False
-        shares = self._kinship(one, other), self._kinship(other, one)
-        return min(share for share in shares if share) >= LEAST_KINSHIP if any(shares) else False
-
-    def _kinship(self, word: str, other: str) -> float:
-        """The share of the word's uses in which it is tied to the other."""
-        shared = {entry.sense for entry in self._words[other]}
-        tied = (e for e in self._words[word] if other in e.kin or e.sense in shared)
-        return sum(entry.weight for entry in tied) / self._weight(word)
-
-    def _name_families(self, stem: str, families: list[list[str]]) -> None:
-        """The plainest family takes the stem, where words that WordNet lacks will join it."""
-        families.sort(key=lambda family: min((w != stem, len(w), w) for w in family))
-        for family in families:
-            free = family is families[0] and (stem in family or stem not in self._words)
-            name = stem if free and stem not in ENGLISH_STOP_WORDS else min(family, key=len)
-            self._terms.update(dict.fromkeys(family, name))
+            lettered = words[0] not in ENGLISH_GRAMMAR and len(words[-1]) == 1  # vitamin A
+            return lettered and self._weight(lemma, "n") > 0
+        telling = (w for w in words if w not in ENGLISH_STOP_WORDS and not w.isdigit())
+        return self._weight(lemma, "na") > 0 and any(len(word) > 1 for word in telling)
 
     def _word_term(self, word: str) -> str:
         if word in ENGLISH_STOP_WORDS:
             return word
-        for _ in range(4):
+        for _ in range(4):  # "paintings" to "painting" to "paint"
             word = self._lemmas.get(word) or self.irregular.get(word, word)
         if word in self._words:
             return self._terms.get(word, word)
@@ -156,6 +112,110 @@ class Families:
                 return self._word_term(lemma)
         return self._stem(word) if word.isalpha() else word
 
+    def _add_irregular(self, form: str, lemma: str, part: str) -> None:
+        if not (form + lemma).isalpha() or not self._weight(lemma, part) or form == lemma:
+            return
+        if form in ENGLISH_STOP_WORDS or form in self.irregular or form in self._lemmas:
+            return
+        if form not in self._words:
+            self.irregular[form] = lemma
+        elif self._is_inflection(form, lemma, part):
+            self._lemmas[form] = lemma
 
-# They look like forms of a commoner word, and name another subject.
-OWN_WORDS = frozenset({"news", "aids", "wales", "mars", "data", "media", "opera", "species"})
+    def _add_regular(self, word: str) -> None:
+        for lemma, parts in base_forms(word):
+            if (
+                len(lemma) > 2
+                and self._weight(lemma, parts)
+                and self._is_inflection(word, lemma, parts)
+            ):
+                self._lemmas.setdefault(word, lemma)
+        # The rules would take "crosses" for the plural of "crosse".
+        plural, rival = word + "es", self._weight(word + "e", "nv")
+        sibilant = word.endswith(("s", "x", "z", "ch", "sh"))
+        if sibilant and 0 < rival < self._weight(word, "nv") and plural not in self._words:
+            self.irregular.setdefault(plural, word)
+
+    def _is_inflection(self, form: str, lemma: str, parts: str) -> bool:
+        """Whether a word with an entry of its own ("wings", "rose") is mostly a form of another."""
+        if lemma in ENGLISH_STOP_WORDS or form in OWN_WORDS or form.endswith("ics"):
+            return False
+        nouns = self._weight(form, "n")
+        if "n" in parts:
+            return nouns <= self._weight(lemma, parts) or self._akin(form, lemma)
+        if form.endswith("ing") and nouns:
+            return nouns < 0.05 * self._weight(lemma, "v") or self._akin(form, lemma)
+        return not nouns
+
+    def _families(self, words: list[str]) -> list[list[str]]:
+        families = {word: [word] for word in words}
+        for one, other in self._candidates(words):
+            apart = other in families and families[one] is not families[other]
+            if apart and self._akin(one, other):
+                joined = families[one] + families[other]
+                families.update(dict.fromkeys(joined, joined))
+        return list({min(family): family for family in families.values()}.values())
+
+    def _candidates(self, words: list[str]) -> Iterator[tuple[str, str]]:
+        """Pairs that look alike: a stem, spellings, a Latin plural, an adjective and its noun."""
+        for key in (self._stem, _american, _latin_stem):
+            groups = defaultdict(list)
+            for word in words:
+                if self._weight(word, "nva"):
+                    groups[key(word)].append(word)
+            for group in groups.values():
+                yield from combinations(group, 2)
+        for word in words:
+            if noun := self._noun_of(word):
+                yield word, noun
+
+    def _noun_of(self, adjective: str) -> str | None:
+        """The noun that an adjective is made from: "volcano" for "volcanic"."""
+        entries = [entry for entry in self._words[adjective] if entry.part == "a"]
+        nouns = [
+            noun
+            for noun in sorted({word for entry in entries for word, _ in entry.kin})
+            if self._weight(noun, "n") and noun != adjective
+            if len(commonprefix([noun, adjective])) >= max(4, len(noun) - 2, len(adjective) - 4)
+        ]
+        return max(nouns, key=lambda noun: self._kinship(adjective, noun), default=None)
+
+    def _akin(self, one: str, other: str) -> bool:
+        base, derived = sorted((one, other), key=lambda word: (len(word), word))
+        if base in OWN_WORDS or derived in OWN_WORDS:
+            return False
+        shares = self._kinship(derived, base), self._kinship(base, derived)
+        if derived.endswith("ics") and derived == base + "s":  # genetic, genetics
+            return min(shares) > 0 and self._weight(base, "a") > self._weight(base, "n")
+        return shares[0] >= DERIVED_SHARE and shares[1] >= BASE_SHARE
+
+    def _kinship(self, word: str, other: str) -> float:
+        """The share of a word's uses in which it is tied to the other, or means the same."""
+        tied = {entry.sense for entry in self._words[other]}
+        tied |= {sense for entry in self._words[other] for kin, sense in entry.kin if kin == word}
+        return sum(
+            entry.weight
+            for entry in self._words[word]
+            if entry.sense in tied or any(kin == other for kin, _ in entry.kin)
+        ) / self._weight(word)
+
+    def _name(self, families: list[list[str]]) -> dict[str, str]:
+        """A stem goes to the family with the shortest word; words that WordNet lacks join it."""
+        terms: dict[str, str] = {}
+        taken = set(self._words) | set(self.irregular) | ENGLISH_STOP_WORDS
+        heads = {min(family, key=lambda word: (len(word), word)): family for family in families}
+        for head in sorted(heads, key=lambda word: (len(word), word)):
+            stem = self._stem(head)
+            terms.update(dict.fromkeys(heads[head], head if stem in taken else stem))
+            taken.add(stem)
+        return terms
+
+
+def _american(word: str) -> str:
+    """A key that British and American spellings of a word share."""
+    return re.sub("|".join(SPELLINGS), lambda found: SPELLINGS[found[0]], word)
+
+
+def _latin_stem(word: str) -> str:
+    """A key that "bacteria" shares with "bacterium", and "algae" with "alga"."""
+    return re.sub("(?<=...)(ae|a|um|us|i|on)$", "", word)

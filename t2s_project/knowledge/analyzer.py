@@ -1,50 +1,37 @@
 """Text to terms: the preprocessing of the T2S paper."""
 
-from collections import Counter
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
 
+from t2s_project.knowledge.counting import TermCounter
 from t2s_project.knowledge.lexicon import load_lexicon
 from t2s_project.knowledge.memo import Memo
 from t2s_project.knowledge.model import Knowledge, Label
-from t2s_project.knowledge.phrases import Phrases
-from t2s_project.knowledge.rarity import rarity
+from t2s_project.knowledge.rarity import usage_in
 from t2s_project.knowledge.stemming import stemming_for
 from t2s_project.knowledge.terms import PageTerms
-from t2s_project.knowledge.words import BREAK, split_words
+from t2s_project.knowledge.vocabulary import Vocabulary
 from t2s_project.page.document import Document
 
+LONGEST_TEXT = 1_000_000  # characters of a page that are counted
+LONGEST_TITLE = 500
+LEAD_TERMS = 40
 
-class Vocabulary:
-    def __init__(self, language: str, labels: list[str], paper: bool) -> None:
-        self.stemming = stemming_for(language)
-        self.stems = Memo(self.stemming.stem, 200_000)
-        rows = [self.label(label) for label in labels]
-        self.kept = {
-            s for row in rows for s in row if len(row) == 1 or s not in self.stemming.grammar
-        }
-        known = load_lexicon().terms_from if language == "en" else lambda words: []
-        self.phrases = Phrases([row for row in rows if len(row) > 1], known)
-        self.keeps = Memo(self._keeps, 200_000)
-
-    def _keeps(self, stem: str) -> bool:
-        return stem in self.kept or not (
-            len(stem) < 2 or stem.isdigit() or stem in self.stemming.stop_words
-        )
-
-    def label(self, label: str) -> list[str]:
-        return [s for s in map(self.stems.__getitem__, split_words(label)) if s != BREAK]
-
-    def terms(self, text: str) -> list[str]:
-        stems = list(map(self.stems.__getitem__, split_words(text)))
-        found = []
-        for place, stem in enumerate(stems):
-            if self.keeps[stem]:
-                found.append(stem)
-            found += self.phrases.starting_at(stems, place)
-        return found
+_LEAD_BYTES = 480
+_LEAD_SEARCH = 8000
+_SENTENCE_END = re.compile(r"""[.!?。！？।]["”')]?(?: ?\[[^\]]{1,20}\])*$""")
+_LANGUAGES = 24  # kept ready at one time
+_TERMS, _TERMS_ELSEWHERE = 200_000, 20_000  # cached for the crawl's language, and for another
 
 
 class Analyzer:
+    """Terms are stems, and phrases of stems joined by underscores.
+
+    The words and phrases of `knowledge` and `extra` (the query's) are always terms. `language` is
+    used wherever no other is given. `paper` keeps only nouns, verbs and words that WordNet lacks.
+    """
+
     def __init__(
         self,
         knowledge: Knowledge | None = None,
@@ -54,36 +41,90 @@ class Analyzer:
         paper: bool = False,
     ) -> None:
         self.language = language
-        labels = [Label(text) for text in extra]
-        if knowledge:
-            for item in knowledge.classes:
-                labels += [Label(item.path[-1]), *item.terms]
-            for concept in knowledge.concepts:
-                labels += concept.labels
-        texts = [label.text for label in labels]
-        self._vocabularies = Memo(lambda code: Vocabulary(code, texts, paper), 16)
+        self._knowledge = knowledge
+        self._extra = tuple(extra)
+        self._paper = paper
+        self._vocabularies = Memo(self._vocabulary, _LANGUAGES)
+        self._counters = Memo(self._counter, _LANGUAGES)
+        self._rarities: Memo[str, Memo[str, float]] = Memo(
+            lambda code: Memo(partial(_rarity, code), self._cache_size(code)), _LANGUAGES
+        )
 
     def page_terms(self, document: Document) -> PageTerms:
         language = document.language or self.language
-        counts = Counter(self.terms(f"{document.title}\n{document.text}", language))
-        title, lead = (
-            self.terms(document.title, language),
-            self.terms(document.text[:400], language),
-        )
-        return PageTerms(language, dict(counts), tuple(title), tuple(lead))
+        text = document.text[:LONGEST_TEXT]
+        head = _utf8(document.title[:LONGEST_TITLE] + "\n")
+        opening = len(head) + len(_utf8(text[: _opening(text)]))
+        spans = (0, len(head)), (opening, opening + _LEAD_BYTES)
+        counts, (title, lead) = self._counters[language].read(head + _utf8(text), spans)
+        return PageTerms(language, counts, title, lead[:LEAD_TERMS])
 
     def terms(self, text: str, language: str | None = None) -> list[str]:
+        """The words and phrases of a text, in order."""
         return self._vocabularies[language or self.language].terms(text)
 
     def words(self, text: str, language: str | None = None) -> list[str]:
+        """The terms of a text without its phrases."""
         return [term for term in self.terms(text, language) if "_" not in term]
 
     def term(self, label: str, language: str | None = None) -> str:
-        return "_".join(self._vocabularies[language or self.language].label(label))
+        """The one term that a label is on a page, provided that the analyzer was given it."""
+        return self._vocabularies[language or self.language].term(label)
 
     def rarity(self, term: str, language: str | None = None) -> float:
-        return rarity(self.surface(term).split() or [""], language or self.language)
+        """IDF in general language: from 0.3 for "the" to about 10 for an unknown word."""
+        return self._rarities[language or self.language][term]
 
     def surface(self, term: str, language: str | None = None) -> str:
-        lexicon = load_lexicon()
-        return lexicon.surface(term) or " ".join(lexicon.surface(s) or s for s in term.split("_"))
+        """A term as a person would write it."""
+        language = language or self.language
+        if label := self._vocabularies[language].label_of(term):
+            return label if label[1:] != label[1:].lower() else label.lower()
+        return _spelling(term, language)
+
+    def _vocabulary(self, language: str) -> Vocabulary:
+        # Latin words on a Russian or Chinese page are read as English, so English labels apply.
+        readable = ("", language, stemming_for(language).reader_of("a").language)
+        labels = [Label(text, self.language) for text in self._extra]
+        labels += (label for label in _labels(self._knowledge) if label.language in readable)
+        return Vocabulary(language, labels, self._paper)
+
+    def _counter(self, language: str) -> TermCounter:
+        return TermCounter(self._vocabularies[language], self._cache_size(language))
+
+    def _cache_size(self, language: str) -> int:
+        return _TERMS if language == self.language else _TERMS_ELSEWHERE
+
+
+def _labels(knowledge: Knowledge | None) -> Iterator[Label]:
+    for item in knowledge.classes if knowledge else ():
+        yield Label(item.path[-1])
+        yield from item.terms
+    for concept in knowledge.concepts if knowledge else ():
+        yield from concept.labels
+
+
+def _utf8(text: str) -> bytes:
+    return text.encode(errors="replace")
+
+
+def _opening(text: str) -> int:
+    """The start of the first real paragraph: notices, captions and fact boxes come before it."""
+    head = text[:_LEAD_SEARCH]
+    for shortest in (150, 50):
+        for line in head.split("\n"):
+            if len(line) >= shortest and _SENTENCE_END.search(line[-40:]):
+                return head.find(line)
+    return 0
+
+
+def _rarity(language: str, term: str) -> float:
+    return usage_in(stemming_for(language).reader_of(term).language).rarity(term)
+
+
+def _spelling(term: str, language: str) -> str:
+    reader = stemming_for(language).reader_of(term)
+    known = load_lexicon().surface(term) if reader.language == "en" else None
+    if known := known or usage_in(reader.language).spelling(term):
+        return known
+    return reader.join([_spelling(s, language) for s in term.split("_")]) if "_" in term else term

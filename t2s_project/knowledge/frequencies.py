@@ -5,7 +5,7 @@ a table, and its tokenizers are not needed, so the files are opened directly.
 """
 
 import gzip
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,11 +18,23 @@ _TABLES = {"no": "nb", "hr": "sh", "sr": "sh", "bs": "sh", "tl": "fil"}
 def word_frequencies(language: str, size: str = "small") -> Iterator[tuple[float, list[str]]]:
     """Each frequency with its words, commonest first; nothing for a language with no table.
 
-    "small" goes down to one in a million words, and "large" to one in a hundred million.
+    "small" goes down to one in a million words, and "large" to one in a hundred million, for
+    the languages that have it.
     """
-    for centibels, words in enumerate(_read(f"{size}_{_TABLES.get(language, language)}")):
+    name = _TABLES.get(language, language)
+    for centibels, words in enumerate(_read(f"{size}_{name}") or _read(f"small_{name}")):
         if words:
             yield 10 ** (-centibels / 100), words
+
+
+def look_up(words: Iterable[str], language: str, size: str) -> dict[str, float]:
+    """The frequencies of those of a few lower-case words that a table has."""
+    folded = {word.casefold(): word for word in words}
+    return {
+        folded[word]: frequency
+        for frequency, band in word_frequencies(language, size)
+        for word in filter(folded.__contains__, band)
+    }
 
 
 @cache

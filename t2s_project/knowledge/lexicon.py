@@ -48,6 +48,8 @@ class Lexicon:
     def __init__(self, tables: Tables) -> None:
         self.tables = tables  # for callers that work on whole columns
         self._words = tables.words.split("\n")
+        self._row = {word: row for row, word in enumerate(self._words)}.get
+        self._heads = tables.heads
         self.all_terms = tables.terms.split("\n")
         self._word_terms = unpack_numbers(tables.word_terms)
         self._term_words = unpack_numbers(tables.term_words)
@@ -181,20 +183,19 @@ class Lexicon:
         return next((self._words[row] for row in self._words_of(term)), None)
 
     def terms_from(self, words: str) -> list[str]:
-        """The term with just these words, and those that go on from them."""
-        start = bisect_left(self.all_terms, words)
-        stop = bisect_left(self.all_terms, words + "`", start)  # the character after "_"
-        return self.all_terms[start:stop]
+        """The terms of several words that are these stems, or go on from them."""
+        rows = self._heads.get(words.partition("_")[0])
+        if rows is None:
+            return []
+        start = bisect_left(self.all_terms, words, *rows)
+        stop = bisect_left(self.all_terms, words + "`", start, rows[1])  # "`" comes after "_"
+        return [t for t in self.all_terms[start:stop] if t[len(words) : len(words) + 1] in "_"]
 
     def _words_of(self, term: str) -> Iterable[int]:
         row = bisect_left(self.all_terms, term)
         if not term or row == len(self.all_terms) or self.all_terms[row] != term:
             return ()
         return self._term_words[self._term_starts[row] : self._term_starts[row + 1]]
-
-    def _row(self, word: str) -> int | None:
-        row = bisect_left(self._words, word)
-        return row if row < len(self._words) and self._words[row] == word else None
 
     def _rows(self, word: str) -> list[tuple[int, str]]:
         """The entries that a word may be a form of, each with the parts of speech allowed."""

@@ -1,39 +1,180 @@
-"""One language's way from a word to its stem."""
+"""Each language's way from a word to its stems."""
 
-from functools import cached_property, lru_cache
+import re
+from collections.abc import Sequence
+from functools import lru_cache
 
+from t2s_project.knowledge import segmenting
 from t2s_project.knowledge.lexicon import load_lexicon
+from t2s_project.knowledge.memo import Memo
 from t2s_project.knowledge.snowball import stemmer
-from t2s_project.knowledge.stopwords import ACRONYMS, stop_words
-from t2s_project.knowledge.words import BREAK, LONGEST_WORD, split_words, strip_accents
+from t2s_project.knowledge.stopwords import stop_words
+from t2s_project.knowledge.words import BREAK, LONGEST_WORD, script_of, split_words, strip_accents
+
+# The languages of each script but Latin. The first reads that script on other languages' pages.
+SCRIPTS = {
+    script: languages.split()
+    for script, languages in {
+        "CYRILLIC": "ru uk bg sr be mk kk ky tg mn tt ba cv",
+        "CJK": "zh ja", "IDEOGRAPHIC": "zh ja", "HIRAGANA": "ja", "KATAKANA": "ja", "HANGUL": "ko",
+        "ARABIC": "ar fa ur ps ug sd", "GREEK": "el", "HEBREW": "he yi", "ARMENIAN": "hy",
+        "DEVANAGARI": "hi mr ne sa", "BENGALI": "bn as", "TAMIL": "ta", "TELUGU": "te",
+        "GUJARATI": "gu", "GURMUKHI": "pa", "KANNADA": "kn", "MALAYALAM": "ml", "SINHALA": "si",
+        "GEORGIAN": "ka", "ETHIOPIC": "am ti", "THAI": "th", "LAO": "lo", "KHMER": "km",
+        "MYANMAR": "my",
+    }.items()
+}  # fmt: skip
+_NOT_LATIN = {language for languages in SCRIPTS.values() for language in languages} - {"sr"}
+# People leave accents out in these. Elsewhere (Swedish, Turkish, Vietnamese) they make letters.
+_LOOSE_ACCENTS = frozenset({"ca", "de", "el", "en", "es", "fr", "gl", "it", "nl", "pt", "ro"})
+_ROMANCE = frozenset({"ca", "es", "fr", "gl", "it", "pt", "ro"})
+_SHORT_PLURAL = re.compile("[aeiou].{1,2}[aeo]s")  # Snowball leaves "aves" and "osos" as they are
+_PAIRED = frozenset({"th", "lo", "km", "my"})
 
 
 class Stemming:
+    """A language that has spaces between its words. A stop word is its own stem."""
+
     def __init__(self, language: str) -> None:
         self.language = language
-        self.stop_words, self.grammar = stop_words(language)
+        self._stem = stemmer(language)
+        listed, self.grammar = stop_words(language)
+        self.stop_words = frozenset(map(self.fold, listed))
+        self.grammar |= frozenset(map(self.fold, self.grammar))
+        self.rows = Memo(self._row, 30_000)  # labels, which each analyzer asks for again
 
-    @cached_property
-    def _snowball(self):
-        return stemmer(self.language) or str
+    def reader_of(self, word: str) -> "Stemming":
+        """Who reads a word on a page of this language: English reads "DNA" on a Russian page."""
+        script = script_of(word)
+        if script == "LATIN":
+            return stemming_for("en") if self.language in _NOT_LATIN else self
+        languages = SCRIPTS.get(script, [self.language])
+        return self if self.language in languages else stemming_for(languages[0])
 
-    def stems(self, text: str) -> list[str]:
-        return [self.stem(word) for word in split_words(text)]
+    def fold(self, word: str) -> str:
+        """The word without the differences of case and accent that mean nothing."""
+        word = word.replace("İ", "i").lower()
+        if self.language == "tr" and "ı" in word[:1]:  # a capital I does not say which it is
+            word = "i" + word[1:]
+        if word.isascii() or self.language not in _LOOSE_ACCENTS:
+            return word.replace("ё", "е").replace("\u0301", "")
+        if self.language in ("es", "gl"):  # año is not ano
+            return "ñ".join(map(strip_accents, word.split("ñ")))
+        return strip_accents(word)
 
-    def stem(self, word: str) -> str:
+    def stems(self, word: str) -> Sequence[str]:
+        """One stem, or several for a run of unspaced script."""
         if len(word) > LONGEST_WORD:
-            return BREAK
-        if self.language == "en" and word in ACRONYMS:
-            return word
-        word = word.lower()
+            return (BREAK,)
+        word = self.fold(word)
+        return (word if word in self.stop_words else self._stem_of(word),)
+
+    def is_telling(self, stem: str) -> bool:
+        """Whether a stem is a term though no label uses it."""
+        return len(stem) > 1 and stem not in self.stop_words and not stem.isnumeric()
+
+    def is_content(self, stem: str) -> bool:
+        """Whether a stem is a term once a longer label uses it."""
+        return stem != BREAK and stem not in self.grammar
+
+    def terms_from(self, words: str) -> list[str]:
+        """The dictionary's terms that begin with these stems."""
+        return []
+
+    def join(self, words: Sequence[str]) -> str:
+        """The words of a phrase as they are written together."""
+        return " ".join(words)
+
+    def _stem_of(self, word: str) -> str:
+        stem = self._stem(word)
+        if self.language in _ROMANCE:
+            # Without their accents some endings are only half removed: energia, protegee.
+            stem = stem[:4] + stem[4:].rstrip("aeio")
+            if _SHORT_PLURAL.fullmatch(stem) and stem == word:
+                stem = stem[:-1]
+            if self.language == "es" and stem.endswith("z"):  # rapaz, rapaces
+                stem = stem[:-1] + "c"
+        return word if len(stem) < 2 or stem in self.stop_words else stem
+
+    def _row(self, text: str) -> tuple[str, ...]:
+        words = split_words(text)
+        return tuple(stem for word in words for stem in self.reader_of(word).stems(word))
+
+
+class English(Stemming):
+    """WordNet knows most words' terms; Snowball stems the names and the jargon."""
+
+    def __init__(self) -> None:
+        super().__init__("en")
+        self._lexicon = load_lexicon()
+
+    def stems(self, word: str) -> Sequence[str]:
+        if len(word) > LONGEST_WORD:
+            return (BREAK,)
+        word = strip_accents(word.lower())
         if word in self.stop_words or not word.isalpha():
-            return word
-        if self.language == "en":
-            word = word if word.isascii() else strip_accents(word)
-            return load_lexicon().word_term(word) or self._snowball(word)
-        return self._snowball(strip_accents(word))
+            return (word,)
+        return (self._lexicon.word_term(word) or self._stem(word),)
+
+    def terms_from(self, words: str) -> list[str]:
+        return self._lexicon.terms_from(words)
 
 
-@lru_cache(maxsize=64)
+class Ideographic(Stemming):
+    """Chinese and Japanese."""
+
+    def __init__(self, language: str) -> None:
+        super().__init__(language)
+        self._dictionary = segmenting.dictionary(language)
+        # As stems, so that they are known as phrases too.
+        self.stop_words = frozenset("_".join(segmenting.simplify(w)) for w in self.stop_words)
+        self.stop_words -= {word for word in self.stop_words - self.grammar if len(word) == 1}
+
+    def stems(self, word: str) -> Sequence[str]:
+        if script_of(word) != "KATAKANA":
+            return list(segmenting.simplify(word))
+        if len(word) > LONGEST_WORD:
+            return (BREAK,)
+        # A last long vowel is written or not, at will.
+        return [part.removesuffix("ー") for part in self._dictionary.split_loanword(word)]
+
+    def is_telling(self, stem: str) -> bool:
+        return stem not in self.stop_words and (len(stem) > 1 or segmenting.is_han(stem))
+
+    def is_content(self, stem: str) -> bool:
+        return self.is_telling(stem)
+
+    def terms_from(self, words: str) -> list[str]:
+        return [term for term in self._dictionary.terms_from(words) if term not in self.stop_words]
+
+    def join(self, words: Sequence[str]) -> str:
+        return "".join(words)
+
+
+class Korean(Stemming):
+    def is_telling(self, stem: str) -> bool:
+        return stem not in self.grammar if len(stem) == 1 else stem not in self.stop_words
+
+    def _stem_of(self, word: str) -> str:
+        return segmenting.strip_particles(word)
+
+
+class Paired(Stemming):
+    """Unspaced and with no dictionary: a word is the row of its pairs of letters."""
+
+    def stems(self, word: str) -> Sequence[str]:
+        return segmenting.letter_pairs(word)
+
+    def join(self, words: Sequence[str]) -> str:
+        return words[0] + "".join(pair[1:] for pair in words[1:])
+
+
+@lru_cache(maxsize=256)
 def stemming_for(language: str) -> Stemming:
-    return Stemming(language)
+    if language == "en":
+        return English()
+    if language in ("zh", "ja"):
+        return Ideographic(language)
+    if language == "ko":
+        return Korean(language)
+    return Paired(language) if language in _PAIRED else Stemming(language)

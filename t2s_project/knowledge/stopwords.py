@@ -16,7 +16,7 @@ ENGLISH_GRAMMAR = frozenset(
     some such than that the their theirs them themselves then there these they this those though
     through throughout thus to too toward towards under unless until up upon us versus very via vs
     was we were what when where whereas whether which while who whom whose why will with within
-    without would yet you your yours yourself yourselves""".split()  # noqa: SIM905
+    without would yet you your yours yourself yourselves""".split()
 )
 
 # The rest are dropped only where no label uses them.
@@ -29,7 +29,7 @@ ENGLISH_STOP_WORDS = ENGLISH_GRAMMAR | frozenset(
     other others otherwise own particularly perhaps probably quite rather re really said same say
     says several shouldn someone something sometimes soon still therefore together two typically use
     used uses using usually various ve wasn well weren whatever whenever whilst
-    wouldn""".split()  # noqa: SIM905
+    wouldn""".split()
 )
 
 # Written in capitals, these are not pronouns.

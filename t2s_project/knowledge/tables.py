@@ -32,6 +32,7 @@ class Tables(Struct, frozen=True):
     terms: str  # sorted, one a line; the first is empty, for idioms
     term_starts: bytes
     term_words: bytes  # the plainest spelling first
+    heads: dict[str, tuple[int, int]]  # the rows of the phrases that begin with a stem
 
 
 def sense_weight(part: str, rank: int, uses: int) -> float:

@@ -1,0 +1,125 @@
+"""What counts as a term on the pages of one language, given a crawl's labels."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from t2s_project.knowledge.lexicon import load_lexicon
+from t2s_project.knowledge.memo import Memo
+from t2s_project.knowledge.model import Label
+from t2s_project.knowledge.phrases import Phrases
+from t2s_project.knowledge.stemming import stemming_for
+from t2s_project.knowledge.stopwords import ACRONYMS
+from t2s_project.knowledge.words import BREAK, split_words
+
+Token = tuple[str, bool]
+"""A stem, and whether it is a term by itself. One that is not can still be part of a phrase."""
+
+
+class Vocabulary:
+    def __init__(self, language: str, labels: Iterable[Label], paper: bool) -> None:
+        self.language = language
+        self._paper = paper
+        self._stemming = stemming_for(language)
+        self._latin = self._stemming.reader_of("a")
+        labels = list(labels)
+        self._acronyms = {label.text for label in labels if self._hides_stop_word(label.text)}
+        self._english = self._latin.language == "en"
+        if self._english:
+            self._acronyms |= ACRONYMS
+        rows = {label: self.row(label.text) for label in labels}
+        self._kept = {stem for label, row in rows.items() for stem in self._keeps(label, row)}
+        self._labels = labels
+        self.phrases = Phrases(rows.values(), self._known)
+        self._words = Memo(self._entries, 60_000)
+
+    def row(self, label: str) -> tuple[str, ...]:
+        """A label's stems, without a leading article or outer punctuation."""
+        if label in self._acronyms:
+            return (label,)
+        stems = self._stemming.rows[label]
+        if self._acronyms.intersection(words := label.split()) and not label.isupper():
+            stems = tuple(s for w in words for s in self._stems(w))
+        while stems and stems[-1] == BREAK:
+            stems = stems[:-1]
+        while stems and stems[0] == BREAK:
+            stems = stems[1:]
+        if stems[:1] == ("the",) and not self._latin.stop_words.issuperset(stems):
+            return stems[1:]
+        return stems
+
+    def term(self, label: str) -> str:
+        return "_".join([stem for stem in self.row(label) if stem != BREAK])
+
+    def label_of(self, term: str) -> str | None:
+        """The first label that has this term."""
+        return self._label_texts.get(term)
+
+    def terms(self, text: str) -> list[str]:
+        """In order; a phrase comes after its first word."""
+        entries = [entry for word in split_words(text) for entry in self._words[word]]
+        stems = [entry[0] for entry in entries]
+        stems.append(BREAK)
+        found = []
+        for place, (stem, kept, followers) in enumerate(entries):
+            if kept:
+                found.append(stem)
+            if stems[place + 1] in followers:
+                found += self.phrases.starting_at(stems, place)
+        return found
+
+    def tokens(self, word: str) -> list[Token]:
+        """What one of `split_words`'s words is read as. This is not cached."""
+        if word.isascii():
+            return [self.ascii_token(word)]
+        reader = self._stemming.reader_of(word)
+        wanted = reader.language != "en" or self._is_wanted_part(word)
+        return [
+            (stem, stem in self._kept or (wanted and reader.is_telling(stem)))
+            for stem in reader.stems(word)
+        ]
+
+    def ascii_token(self, word: str) -> Token:
+        """The short way, for nearly all the new words of most crawls."""
+        if word in self._acronyms:
+            return word, True
+        (stem,) = self._latin.stems(word)
+        if stem in self._kept:
+            return stem, True
+        return stem, self._latin.is_telling(stem) and (
+            not self._english or self._is_wanted_part(word)
+        )
+
+    @cached_property
+    def _label_texts(self) -> dict[str, str]:
+        return {self.term(label.text): label.text for label in reversed(self._labels)}
+
+    def _entries(self, word: str) -> list[tuple[str, bool, frozenset[str]]]:
+        return [(stem, kept, self.phrases.followers(stem)) for stem, kept in self.tokens(word)]
+
+    def _stems(self, text: str) -> tuple[str, ...]:
+        return (text,) if text in self._acronyms else self._stemming.rows[text]
+
+    def _known(self, words: str) -> list[str]:
+        reader = self._latin if words.isascii() else self._stemming.reader_of(words)
+        return reader.terms_from(words)
+
+    def _is_wanted_part(self, word: str) -> bool:
+        """The paper keeps nouns and verbs. We keep adjectives too, and drop adverbs in -ly."""
+        word = word.lower()
+        if not self._paper and not word.endswith("ly"):
+            return True
+        parts = load_lexicon().parts_of_speech(word)
+        return parts not in (("a", "r", "ar") if self._paper else ("r",))
+
+    def _hides_stop_word(self, label: str) -> bool:
+        """A gene called WAS must not make a term of every "was"."""
+        capitals = 1 < len(label) <= 8 and label.isascii() and label.isupper()
+        return capitals and label.lower() in self._latin.stop_words
+
+    def _keeps(self, label: Label, row: tuple[str, ...]) -> Iterable[str]:
+        """A label's words, less grammar. An English "War" must not make a term of German "war"."""
+        if len(row) == 1 and (label.language or "en") == self.language:
+            return row
+        if not label.text.isascii():
+            return (s for s in row if self._stemming.reader_of(s).is_content(s))
+        return filter(self._latin.is_content, row)
