@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from itertools import accumulate
 from typing import Final
 
-from t2s_project.page.hints import Hint
+from t2s_project.page.hints import Hint, element_hint
 from t2s_project.page.layout import HEADINGS, Layout, Region, Run
 
 CONTENT: Final = 0
@@ -36,27 +36,31 @@ class _Page:
     def __init__(self, layout: Layout) -> None:
         self.runs, self.regions = layout.runs, layout.regions
         self.parts: list[int] = [CONTENT] * len(self.runs)
-        self.hinted = [region for region in self.regions if region.hint]
-        self.mains = [region for region in self.hinted if region.hint is Hint.MAIN]
+        self.mains: list[Region] = []
         self.prose = [len(run.text) - run.linked for run in self.runs]
         self.headline = next((i for i, r in enumerate(self.runs) if r.tag == "h1" and r.text), -1)
 
     def drop_hinted(self) -> None:
         """Set aside the regions that say they are not content, and are not the whole page."""
-        prose, linked = _sums(self.prose), _sums(run.linked for run in self.runs)
-        landmarks = [self.headline, *(main.start for main in self.mains[:1])]
-        for region in reversed(self.hinted):  # outer before inner
-            start, end, hint = region.start, region.end, region.hint
-            if hint is Hint.MAIN or self.parts[start] == self.parts[end - 1] == NOISE:
+        parts = self.parts
+        prose, linked = _sums(self.prose), _sums([run.linked for run in self.runs])
+        main = next((region.start for region in self.regions if region.tag == "main"), -1)
+        for region in reversed(self.regions):  # outer before inner
+            start, end = region.start, region.end
+            # Menus hold half of a page's elements; inside one, no hint matters.
+            if parts[start] == NOISE or not (hint := element_hint(region.element, region.tag)):
+                continue
+            if hint is Hint.MAIN:
+                self.mains.append(region)
                 continue
             inside = prose[end] - prose[start]
-            central = any(start <= index < end for index in landmarks)
+            central = start <= self.headline < end or start <= main < end
             if hint is Hint.FRINGE:
                 if central or linked[end] - linked[start] <= inside or inside > _ARTICLE:
                     continue
             elif _wraps_page(hint, inside, prose[-1], central):
                 continue
-            self.parts[start:end] = [ASIDE if hint is Hint.ASIDE else NOISE] * (end - start)
+            parts[start:end] = [ASIDE if hint is Hint.ASIDE else NOISE] * (end - start)
 
     def restore_asides(self) -> None:
         """With next to nothing else, the asides are the page: its contents list, or a thread."""
@@ -99,7 +103,7 @@ class _Page:
                 continue
             if region.start <= start and region.end >= end:
                 break
-            if region.element.tag in _CONTAINERS and not _in_flow(region):
+            if region.tag in _CONTAINERS and not _in_flow(region):
                 return region
         return None
 

@@ -17,7 +17,7 @@ def directives(value: str) -> set[str]:
     ['nofollow']
     """
     words: set[str] = set()
-    for line in value.lower().splitlines():
+    for line in value[:2000].lower().splitlines():
         ours = True
         for part in line.split(","):
             if named := _NAMED.match(part):

@@ -3,6 +3,7 @@
 import re
 from enum import IntEnum
 from functools import lru_cache
+from itertools import islice
 
 from t2s_project.page.tree import Element
 
@@ -43,10 +44,12 @@ _WORDS = {
 }
 _PATTERNS = [(hint, re.compile(words)) for hint, words in _WORDS.items()]
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_GENERATED = re.compile(r"(?<![a-zA-Z\d])(?:[a-zA-Z]*\d+[a-z][a-zA-Z\d]*|[a-f]+\d{2,})")  # "b53ad4"
 # Names that describe a state, the page's subject or a utility style, not the element.
 _DESCRIPTIVE = re.compile(r"(?:^|[-_])(?:has|no|with|without|is|tag|category|topic)[-_]|[:\[.]")
 _UNSHOWN_NAMES = frozenset(["sr-only", "visually-hidden", "screen-reader-text"])
 _UNSHOWN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
+_TELLING_ATTRIBUTES = frozenset(["class", "id", "role", "hidden", "style"])
 _LONGEST_NAMES = 300
 
 
@@ -55,16 +58,19 @@ def element_hint(element: Element, tag: str) -> Hint:
     if tag == "body" or (tag == "aside" and "footnote" in element.get("class", "")):
         return _NONE
     hint = found = _TAGS.get(tag, _NONE)
-    for name, value in element.items():
+    for name in element.keys():  # noqa: SIM118 (iterating an element gives its children)
+        if name not in _TELLING_ATTRIBUTES:
+            continue
+        value = element.get(name, "")[:_LONGEST_NAMES]
         if name == "class":
-            found = name_hint(value[:_LONGEST_NAMES])
+            found = name_hint(value)
         elif name == "id":
-            found = name_hint(value[:_LONGEST_NAMES])
+            found = name_hint(value)
             if found and _named_after_text(element, tag):
                 continue
         elif name == "role":
             found = _ROLES.get(value, _NONE)
-        elif name == "hidden" or (name == "style" and _UNSHOWN_STYLE.search(value)):
+        elif name == "hidden" or _UNSHOWN_STYLE.search(value):
             found = Hint.ASIDE
         if found > hint:
             hint = found
@@ -85,9 +91,9 @@ def name_hint(names: str) -> Hint:
 def _single_name_hint(name: str) -> Hint:
     if name in _UNSHOWN_NAMES:
         return Hint.ASIDE
-    if _DESCRIPTIVE.search(name):
+    if not any(map(_word_hint, _WORD.findall(name))) or _DESCRIPTIVE.search(name):
         return _NONE
-    return max(map(_word_hint, _WORD.findall(name)), default=_NONE)
+    return max(map(_word_hint, _WORD.findall(_GENERATED.sub("", name))), default=_NONE)
 
 
 @lru_cache(maxsize=5_000)
@@ -106,5 +112,5 @@ def _named_after_text(element: Element, tag: str) -> bool:
     if heading is None:
         return False
     words = {word.lower() for word in _WORD.findall(element.get("id", "")[:_LONGEST_NAMES])}
-    text = "".join(heading.itertext())[:_LONGEST_NAMES].lower()
+    text = "".join(islice(heading.itertext(), 10))[:_LONGEST_NAMES].lower()
     return all(word in text for word in words) and not words <= {"comments", "footer", "menu"}

@@ -11,11 +11,12 @@ from t2s_project.page.document import Block, Document
 from t2s_project.page.head import Head, refresh_target
 from t2s_project.page.language import page_language
 from t2s_project.page.layout import Layout, squeeze
-from t2s_project.page.limits import MAX_TITLE_LENGTH
+from t2s_project.page.limits import MAX_TITLE_LENGTH, MAX_URL_LENGTH
 from t2s_project.page.links import LinkList, Resolver
 from t2s_project.page.tree import Element, decode, html_tree
 
 _UNFOLLOWED = frozenset(["nofollow", "sponsored", "ugc"])
+_MOST_UNPLACED = 100
 _MOST_REFERENCES = 10  # of feeds, and of RDF documents
 
 
@@ -72,13 +73,17 @@ class HtmlPage:
             if url := resolve(anchor.href):
                 label = anchor.text or _picture_label(anchor.element)
                 links.add(url, label, anchor.run, blocks[anchor.run].noise)
+                if links.truncated:
+                    return
 
     def _add_unplaced(self, links: LinkList, blocks: list[Block], title: str) -> None:
         """Links that have no place in the text get a block of their own."""
         refresh = self.head.meta.get("refresh") or self.headers.get("refresh", "")
         onward = [refresh_target(refresh), *self.head.onward]
         for hrefs, block in ((onward, Block(title)), (self.head.beside, Block("", noise=True))):
-            if urls := [url for href in hrefs if href and (url := self.resolver.page(href))]:
+            if urls := [
+                url for href in hrefs[:_MOST_UNPLACED] if href and (url := self.resolver.page(href))
+            ]:
                 for url in urls:
                     links.add(url, "", len(blocks), block.noise)
                 blocks.append(block)
@@ -102,7 +107,7 @@ def _base_url(url: str, href: str | None) -> str:
         base = ada_url.join_url(url, href) if href else url
     except ValueError:
         return url
-    return url if base.startswith(("data:", "javascript:")) else base
+    return url if base.startswith(("data:", "javascript:")) or len(base) > MAX_URL_LENGTH else base
 
 
 def _picture_label(link: Element) -> str:

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from t2s_project.page.hints import Hint, element_hint
+from t2s_project.page.limits import MAX_ANCHOR_LENGTH
 from t2s_project.page.tree import Element
 
 HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5", "h6"])
@@ -35,7 +35,7 @@ class Region(Struct, gc=False):
     """A block element and the runs inside it, `runs[start:end]`."""
 
     element: Element
-    hint: Hint
+    tag: str
     start: int
     end: int
 
@@ -106,7 +106,7 @@ class Layout:
         elif text and (text := squeeze(text)):
             runs.append(Run(text, len(text) if self._in_link else 0, tag, element))
         if len(runs) > start:
-            self.regions.append(Region(element, element_hint(element, tag), start, len(runs)))
+            self.regions.append(Region(element, tag, start, len(runs)))
 
     def _link(self, element: Element) -> None:
         pieces, href = self._pieces, element.get("href")
@@ -122,9 +122,9 @@ class Layout:
             return
         if run < len(self.runs):  # a card: a link around whole blocks
             run = min(run + (first > 0), len(self.runs) - 1)
-            text = " ".join([r.text for r in self.runs[run : run + 5] if r.text])
+            text = " ".join(r.text[:MAX_ANCHOR_LENGTH] for r in self.runs[run : run + 5] if r.text)
         else:
-            text = squeeze("".join(pieces[first:]))
+            text = squeeze("".join(pieces[first : first + 100])[: 5 * MAX_ANCHOR_LENGTH])
             if text in PERMALINK_SIGNS and href.startswith("#"):
                 del pieces[first:]
                 return

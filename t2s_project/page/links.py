@@ -15,6 +15,7 @@ _UNREAD_SUFFIXES = frozenset(
     otf png ppt pptx psd rar rpm rtf svg swf tar tgz tif tiff torrent ttf wav webm webp whl wma
     wmv woff woff2 xls xlsx xz zip zst""".split()
 )
+_ABSOLUTE_PATH = re.compile(r"/(?![/\\\s])")
 _RELATIVE_PATH = re.compile(r"[\w.][^:]*")
 _LONGEST_CACHED = 300
 
@@ -26,9 +27,9 @@ class Resolver:
         self._base = base
         self._encoding = None if encoding.startswith("utf") else encoding
         on_web = base.startswith(("http://", "https://"))
-        self._root = origin_of(base) + "/" if on_web else base
+        self._origin = origin_of(base) if on_web else ""
         folder = base.partition("?")[0].partition("#")[0].rpartition("/")[0] + "/"
-        self._folder = folder if len(folder) >= len(self._root) else base
+        self._folder = folder if len(folder) > len(self._origin) else base
 
     def url(self, href: str) -> str | None:
         """The canonical URL, whatever it points to."""
@@ -44,8 +45,8 @@ class Resolver:
         # Keyed by as little of the base as matters, so that a site's pages share the entries.
         if href.startswith(("http://", "https://")):
             return _cached_page_url(href, None)
-        if href.startswith("/"):
-            return _cached_page_url(href, self._root)
+        if self._origin and _ABSOLUTE_PATH.match(href):
+            return _cached_page_url(self._origin + href, None)
         return _cached_page_url(
             href, self._folder if _RELATIVE_PATH.fullmatch(href) else self._base
         )

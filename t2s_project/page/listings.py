@@ -3,20 +3,21 @@
 import html
 import re
 import zlib
+from itertools import islice
 
 from lxml import etree
 
 from t2s_project.page.document import Block, Document, PageError
 from t2s_project.page.language import page_language
 from t2s_project.page.layout import squeeze
-from t2s_project.page.limits import MAX_BYTES, MAX_TITLE_LENGTH
+from t2s_project.page.limits import MAX_BYTES, MAX_LINKS, MAX_TITLE_LENGTH
 from t2s_project.page.links import LinkList, Resolver
 from t2s_project.page.tree import Element, check_tags
 
 _ENTRIES = {
     "urlset": "{*}url",
     "sitemapindex": "{*}sitemap",
-    "rss": "{*}item",
+    "rss": "{*}channel/{*}item",
     "RDF": "{http://purl.org/rss/1.0/}item",
     "feed": "{*}entry",
 }
@@ -45,7 +46,7 @@ def parse_listing(url: str, body: bytes) -> Document:
         raise PageError("XML that is neither a sitemap nor a feed")
     resolver = Resolver(Resolver(url).url(root.get(_XML_BASE, "")) or url)
     links, blocks = LinkList(url), [Block("")]
-    for entry in root.iter(_ENTRIES[kind]):
+    for entry in islice(root.iterfind(_ENTRIES[kind]), 2 * MAX_LINKS):
         title = _text(entry, "{*}title", "{*}news/{*}title")
         summary = _text(entry, "{*}description", "{*}summary", "{*}content")
         if title or summary:
@@ -103,7 +104,7 @@ def _text(parent: Element, *paths: str) -> str:
     """The text at the first path that has any, less the HTML that feeds put there."""
     for path in paths:
         if (element := parent.find(path)) is not None:
-            markup = "".join(element.itertext())[: 4 * _LONGEST_SUMMARY]
+            markup = "".join(islice(element.itertext(), 100))[: 4 * _LONGEST_SUMMARY]
             if text := squeeze(html.unescape(_TAG.sub(" ", markup))):
                 return text[:_LONGEST_SUMMARY]
     return ""

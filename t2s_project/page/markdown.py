@@ -26,7 +26,7 @@ _EMPHASIS = {"b": "**", "strong": "**", "i": "*", "em": "*"}
 _CODE_TAGS = frozenset(["code", "kbd", "samp", "tt"])
 _SKIPPED_TAGS = UNSEEN_TAGS | NOTED_TAGS
 _LAYOUT_SIGNS = ("table", "pre", "h1", "h2", "h3")
-_MOST_COLUMNS = 100
+_MOST_COLUMNS = 30  # that spanning cells may fill
 _MOST_LEVELS = 20  # of lists and quotes; deeper ones are flattened
 
 

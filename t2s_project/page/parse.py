@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from t2s_project.page.directives import directives
 from t2s_project.page.document import Document, PageError
 from t2s_project.page.html import HtmlPage
-from t2s_project.page.limits import MAX_BYTES, MAX_PDF_BYTES, MAX_TEXT_LENGTH
+from t2s_project.page.limits import MAX_BYTES, MAX_PDF_BYTES, MAX_TEXT_LENGTH, TEXT_CUT
 from t2s_project.page.listings import gunzip, parse_listing
 from t2s_project.page.media import Kind, is_pdf, kind_of, media_type, readable, size_limit
 from t2s_project.page.pdf import parse_pdf
@@ -21,8 +21,7 @@ def parse_page(url: str, body: bytes, headers: Mapping[str, str]) -> Document:
     """Parse a response. Header names are lower-case. Raises PageError."""
     document = _parse(url, body, headers)
     if len(document.text) > MAX_TEXT_LENGTH:
-        reason = f"more than {MAX_TEXT_LENGTH:,} characters of text"
-        document = replace(document, text=document.text[:MAX_TEXT_LENGTH], truncated=reason)
+        document = replace(document, text=document.text[:MAX_TEXT_LENGTH], truncated=TEXT_CUT)
     asked = directives(headers.get("x-robots-tag", ""))
     if "noindex" in asked:
         document = replace(document, noindex=True)

@@ -45,6 +45,7 @@ def parse_pdf(url: str, body: bytes, declared_language: str = "") -> Document:
         links.add(*link)
     for href in (href for page in reading.pages for href in page.links):
         links.add(resolver.page(href), "", len(document.blocks))
+    cut = document.truncated or links.truncated
     unread = len(reading.pages) < reading.page_count
     return msgspec.structs.replace(
         document,
@@ -53,7 +54,7 @@ def parse_pdf(url: str, body: bytes, declared_language: str = "") -> Document:
         media_type="application/pdf",
         blocks=(*document.blocks, Block(title)),
         links=links.links(),
-        truncated=f"only the first {len(reading.pages)} pages" if unread else links.truncated,
+        truncated=f"only the first {len(reading.pages)} pages" if unread else cut,
     )
 
 

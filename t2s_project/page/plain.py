@@ -5,7 +5,7 @@ import re
 from t2s_project.page.document import Block, Document
 from t2s_project.page.language import page_language
 from t2s_project.page.layout import squeeze
-from t2s_project.page.limits import MAX_TEXT_LENGTH, MAX_TITLE_LENGTH
+from t2s_project.page.limits import MAX_TEXT_LENGTH, MAX_TITLE_LENGTH, TEXT_CUT
 from t2s_project.page.links import LinkList, Resolver
 from t2s_project.page.signals import is_soft_error
 
@@ -15,7 +15,8 @@ _URL = re.compile(r"""https?://(?:[^\s<>"()\[\]]|\([^\s<>"()]{0,100}\))++""")
 
 def parse_text(url: str, text: str, declared_language: str = "") -> Document:
     """Paragraphs end at blank lines, the first line is the title, and written URLs are links."""
-    text = text[: 2 * MAX_TEXT_LENGTH]
+    cut = TEXT_CUT if len(text) > MAX_TEXT_LENGTH else ""
+    text = text[:MAX_TEXT_LENGTH]
     paragraphs = list(filter(None, map(squeeze, _BLANK_LINE.split(text))))
     title = squeeze(text.lstrip("#= \t\r\n\f").partition("\n")[0])[:MAX_TITLE_LENGTH]
     main = "\n".join(paragraphs)
@@ -32,5 +33,5 @@ def parse_text(url: str, text: str, declared_language: str = "") -> Document:
         blocks=tuple(map(Block, paragraphs)),
         links=links.links(),
         soft_error=is_soft_error(title, "", main),
-        truncated=links.truncated,
+        truncated=cut or links.truncated,
     )

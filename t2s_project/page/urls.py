@@ -29,6 +29,9 @@ _TRACKING = re.compile(
         | s=[0-9a-f]{32}$""",
     re.I | re.X,
 )
+# Most URLs have no query and nothing to escape or resolve, so only their origin needs parsing.
+_PLAIN = re.compile(r"(https?://[\w.:-]++)((?:/(?!\.)[\w.~,+=:@-]*+)++)", re.ASCII)
+_LONGEST_PLAIN = 500
 _ADDRESS = re.compile(r"[\d.]+|.*:.*")
 
 
@@ -42,6 +45,19 @@ def canonical_url(url: str, base: str | None = None) -> str | None:
     """
     if len(url) > 4 * MAX_URL_LENGTH:
         return None
+    if len(url) < _LONGEST_PLAIN and (plain := _PLAIN.fullmatch(url)):
+        origin = _canonical_origin(plain[1])
+        return origin and origin + plain[2]
+    return _resolved(url, base)
+
+
+@lru_cache(maxsize=10_000)
+def _canonical_origin(origin: str) -> str | None:
+    root = _resolved(origin, None)
+    return root and root[:-1]
+
+
+def _resolved(url: str, base: str | None) -> str | None:
     try:
         absolute = ada_url.URL(url, base).href
     except ValueError:
