@@ -8,7 +8,7 @@ from t2s_project.reports.regions import Overlap, RegionReport, SeedToTarget, in_
 from t2s_project.reports.regions_tables import heading
 from t2s_project.terminal import plain
 
-WIDTH, MARGIN, BARS_AT, BAR_WIDTH, LINE = 860, 16, 250, 480, 26
+WIDTH, MARGIN, BARS_AT, BAR_WIDTH, LINE = 920, 16, 300, 480, 26
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers; black text reads on all.
 _COLOURS = ("#56b4e9", "#e69f00", "#cc79a7", "#009e73", "#f0e442", "#d55e00", "#bbbbbb", "#8c9eff")
@@ -53,11 +53,11 @@ class _Chart:
             for target in filter(row.get, table.targets):
                 rate = table.rate(seeds, target)
                 width = BAR_WIDTH * rate
-                self.box(x, width, colours[target], f"{target}: {row[target]:,} pages, {rate:.1%}")
+                self.box(x, width, colours[target], f"{target}: {_pages(row[target])}, {rate:.1%}")
                 if width >= 34:
                     self.text(x + width / 2, f"{rate:.0%}", ' text-anchor="middle"')
                 x += width
-            self.labels(f"{seeds} seeds", f"{row.total():,} pages")
+            self.labels(f"{seeds} seeds", _pages(row.total()))
 
     def overlaps(self, overlaps: Sequence[Overlap]) -> None:
         for threshold in dict.fromkeys(overlap.threshold for overlap in overlaps):
@@ -100,6 +100,10 @@ class _Chart:
 def _shortened(text: str, most: int) -> str:
     """Names of related crawls often differ only at the end, so the middle goes."""
     return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+
+
+def _pages(count: int) -> str:
+    return "1 page" if count == 1 else f"{count:,} pages"
 
 
 def _xml(text: str) -> str:

@@ -84,7 +84,7 @@ def test_the_chart_s_bars_are_to_scale(regions, tmp_path):
     regions("--out", str(tmp_path / "chart.svg"))
     chart = etree.parse(tmp_path / "chart.svg")
     widths = {box.findtext("{*}title"): box.get("width") for box in chart.iter("{*}rect")}
-    assert (widths["major: 3 pages, 75.0%"], widths["cn: 1 pages, 25.0%"]) == ("360", "120")
+    assert (widths["major: 3 pages, 75.0%"], widths["cn: 1 page, 25.0%"]) == ("360", "120")
     assert any(ODD in text.text for text in chart.iter("{*}text"))
 
 
