@@ -53,8 +53,10 @@ def html_tree(markup: str) -> Element:
         encoding="utf-8", remove_comments=True, remove_pis=True, collect_ids=False
     )
     root: Element | None = etree.fromstring(data, parser) if data else None
-    if any("depth" in error.message for error in parser.error_log.filter_from_fatals()):
-        raise PageError(f"elements nested more than {MAX_NESTING} deep")
+    for error in parser.error_log.filter_from_fatals():  # libxml2 stopped before the end
+        if "depth" in error.message:
+            raise PageError(f"elements nested more than {MAX_NESTING} deep")
+        raise PageError(f"the markup cannot be parsed: {error.message.strip()}")
     if root is None:
         return etree.Element("html")
     root.extend(list(root.itersiblings()))  # browsers show what follows </html>

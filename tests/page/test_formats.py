@@ -1,0 +1,154 @@
+import gzip
+import zlib
+
+import pytest
+
+from t2s_project.page import limits
+from t2s_project.page.document import PageError
+from t2s_project.page.files import read_file
+from t2s_project.page.parse import parse_page, readable, size_limit
+
+URL = "http://example.org/x/list"
+SITEMAP = b"""<?xml version="1.0"?><urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">
+<url><loc> http://example.org/a?x=1&amp;y=2 </loc></url><url><loc>/b.png</loc></url></urlset>"""
+
+
+def parse(body, content_type):
+    return parse_page(URL, body, {"content-type": content_type})
+
+
+def pdf(content=b"BT /F 12 Tf 50 700 Td (Owls hunt at night.) Tj ET", pages=1):
+    stream = zlib.compress(content, 1)
+    page = b"""<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 3 0 R
+        /Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>
+        /Annots[<</Subtype/Link/Rect[0 0 9 9]/A<</S/URI/URI(http://example.org/cited)>>>>]>>"""
+    kids = b" ".join(b"%d 0 R" % (5 + i) for i in range(pages))
+    objects = [
+        b"<</Type/Catalog/Pages 2 0 R>>",
+        b"<</Type/Pages/Count %d/Kids[%s]>>" % (pages, kids),
+        b"<</Length %d/Filter/FlateDecode>>stream\n%s\nendstream" % (len(stream), stream),
+        b"<</Title(On owls)/CreationDate(D:20240309120000Z)>>",
+        *[page] * pages,
+    ]
+    body = b"".join(b"%d 0 obj\n%s\nendobj\n" % (i, item) for i, item in enumerate(objects, 1))
+    return b"%PDF-1.4\n" + body + b"trailer<</Root 1 0 R/Info 4 0 R>>\n%%EOF"
+
+
+@pytest.mark.parametrize("content_type", ["application/pdf", "application/octet-stream"])
+def test_pdf(content_type):
+    document = parse(pdf(), content_type)
+    assert (document.title, document.text) == ("On owls", "Owls hunt at night.")
+    assert (document.date, document.media_type) == ("2024-03-09", "application/pdf")
+    assert [link.url for link in document.links] == ["http://example.org/cited"]
+
+
+def test_a_long_pdf_is_cut():
+    document = parse(pdf(pages=limits.MAX_PDF_PAGES + 1), "application/pdf")
+    assert document.text.count("Owls") == limits.MAX_PDF_PAGES
+    assert document.truncated == "only the first 300 pages"
+
+
+def test_a_slow_pdf_is_given_up(monkeypatch):
+    monkeypatch.setattr(limits, "PDF_WALL_SECONDS", 0.001)
+    with pytest.raises(PageError, match="took more than"):
+        parse(pdf(), "application/pdf")
+
+
+def test_plain_text():
+    document = parse(
+        b"Owls\n\nSee <b>\nhttp://example.org/a_(b). Or (http://example.org/c)", "text/plain"
+    )
+    assert document.title == "Owls"
+    assert document.text.startswith("Owls\nSee <b> http")
+    assert document.links == (("http://example.org/a_(b)", "", 1), ("http://example.org/c", "", 1))
+
+
+@pytest.mark.parametrize(
+    ("body", "content_type"),
+    [(SITEMAP, "text/xml"), (SITEMAP, "text/html"), (gzip.compress(SITEMAP), "application/gzip")],
+    ids=["plain", "mislabelled", "gzip"],
+)
+def test_sitemap(body, content_type):
+    document = parse(body, content_type)
+    assert document.is_listing
+    assert [link.url for link in document.links] == ["http://example.org/a?x=1&y=2"]
+
+
+def test_sitemap_index():
+    body = b"<sitemapindex><sitemap><loc>/1.xml.gz</loc></sitemap></sitemapindex>"
+    assert parse(body, "text/xml").listings == ("http://example.org/1.xml.gz",)
+
+
+@pytest.mark.parametrize(
+    "feed",
+    [
+        """<rss><channel><title>News</title><link>/</link><item><title>Owls</title>
+        <link>/x/owls</link><description>&lt;p>At night</description></item></channel></rss>""",
+        """<rss><channel><title>News</title><item><title>Owls</title>
+        <guid>http://example.org/x/owls</guid><description>At night</description></item>""",
+        """<feed xmlns="http://www.w3.org/2005/Atom"><title>News</title><entry><title>Owls</title>
+        <link rel="edit" href="/e"/><link href="owls"/><summary>At night</summary></entry></feed>""",
+        """<rdf:RDF xmlns:rdf="urn:rdf" xmlns="http://purl.org/rss/1.0/"><channel><title>News</title>
+        </channel><item><title>Owls</title><link>owls</link><description>At night</description>
+        </item></rdf:RDF>""",
+    ],
+    ids=["rss", "broken rss", "atom", "rss 1"],
+)
+def test_feeds(feed):
+    document = parse(feed.encode(), "application/xml")
+    [link] = document.links
+    assert (document.title, link.url, link.anchor) == ("News", "http://example.org/x/owls", "Owls")
+    assert document.blocks[link.block].text == "Owls At night"
+
+
+def test_xhtml_served_as_xml():
+    body = (
+        b'<?xml version="1.0"?><html><head><script src="a"/></head><body><p>Owls</p></body></html>'
+    )
+    assert parse(body, "application/xml").text == "Owls"
+
+
+@pytest.mark.parametrize(
+    ("body", "content_type", "reason"),
+    [
+        (b"%PDF-1.4 nothing", "application/pdf", "damaged"),
+        (b"GIF89a", "image/gif", "type image/gif is not read"),
+        (b"\x89PNG" + bytes(200), "text/html", "not text/html"),
+        (b"<svg/>", "text/xml", "neither a sitemap nor a feed"),
+        (b"", "text/xml", "malformed"),
+        (
+            b'<!DOCTYPE a [<!ENTITY e "x">]><urlset><url><loc>&e;</loc></url></urlset>',
+            "text/xml",
+            "entities",
+        ),
+        (gzip.compress(b" " * 11 * 2**20, 1), "application/gzip", "after decompression"),
+        (b"\x1f\x8bnonsense!!", "application/gzip", "damaged gzip"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_refusals(body, content_type, reason):
+    with pytest.raises(PageError, match=reason):
+        parse(body, content_type)
+
+
+def test_decisions_at_the_headers():
+    assert readable("TEXT/HTML; charset=utf-8") and readable("")
+    assert not readable("image/svg+xml") and not readable("application/json")
+    assert readable("application/octet-stream", "http://example.org/a.pdf?v=2")
+    assert not readable("application/octet-stream", "http://example.org/a.bin")
+    assert (size_limit("text/html"), size_limit("application/pdf")) == (10 * 2**20, 50 * 2**20)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("a b.html", "<p>Búho"), ("a.txt", "Búho"), ("saved", "<html><p>Búho"), ("notes", "Búho")],
+)
+def test_local_files(tmp_path, name, content):
+    (tmp_path / name).write_text(content, "utf-8")
+    document = read_file(tmp_path / name)
+    assert (document.url, document.text) == ((tmp_path / name).as_uri(), "Búho")
+
+
+def test_a_missing_file(tmp_path):
+    with pytest.raises(PageError, match="No such file"):
+        read_file(tmp_path / "absent.html")
