@@ -1,7 +1,11 @@
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from tests.support.processes import RedisServer, Shell
+from tests.support.web import Web
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -22,3 +26,23 @@ def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("T2S_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture
+def shell(tmp_path):
+    with closing(Shell(tmp_path)) as shell:
+        yield shell
+
+
+@pytest.fixture
+def serve():
+    """Starts a Web on loopback; it stops with the test."""
+    with ExitStack() as stack:
+        yield lambda *args, **options: stack.enter_context(closing(Web(*args, **options)))
+
+
+@pytest.fixture
+def redis_server(tmp_path):
+    server = RedisServer(tmp_path / "redis-server")
+    yield server
+    server.kill()

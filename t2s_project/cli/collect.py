@@ -10,7 +10,6 @@ from t2s_project.cli.output import say, show
 from t2s_project.cli.steering import chosen_crawl, settings_for
 from t2s_project.clusters.tree import cluster_tree
 from t2s_project.crawl.connect import shared_url
-from t2s_project.crawl.definition import unpacked
 from t2s_project.crawl.home import Home, is_or_becomes_home
 from t2s_project.crawl.settings import number
 from t2s_project.errors import InputError
@@ -49,9 +48,8 @@ def run(args: argparse.Namespace) -> int:
                 "or give --take-over if that folder is lost."
             )
         home = Home(keys, args.data)
-        topic = unpacked(crawls.blob(keys, "topic"), crawls.blob(keys, "knowledge")).topic
         place = {"redis": redacted(url)} if (url := shared_url(settings)) else {}
-        home.enrol(topic.spec.query, **place)
+        home.enrol(**place)
         _keep_up(home, args.follow, number(settings, "T2S_REDIS_WAIT"))
         home.finish()
         with Store.open(args.data) as store:

@@ -3,7 +3,6 @@
 import argparse
 import logging
 import sys
-from contextlib import closing
 
 from msgspec import to_builtins
 from scrapy.settings import Settings
@@ -115,14 +114,15 @@ def run(args: argparse.Namespace) -> int:
     read_options(arguments)
     settings = _settings(args)
     failures: list[Exception] = []
-    with closing(Progress()) as progress:
+    progress = Progress()
 
-        def report(summary: Summary) -> None:
-            progress.clear()
-            show_json(_as_json(summary)) if args.json else show("\n".join(summary.lines()))
-            sys.stdout.flush()
+    def report(summary: Summary) -> None:
+        progress.clear()
+        show_json(_as_json(summary)) if args.json else show("\n".join(summary.lines()))
+        sys.stdout.flush()
 
-        _log_through(progress, settings)
+    _log_through(progress, settings)
+    try:
         run_spider(
             settings,
             T2SSpider,
@@ -131,6 +131,8 @@ def run(args: argparse.Namespace) -> int:
             _on_failure=failures.append,
             **arguments,
         )
+    finally:
+        progress.end()
     if failures:
         raise failures[0]
     return 0

@@ -1,6 +1,7 @@
 """Dispatch to a subcommand, and turn errors into a message and an exit status."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -61,6 +62,9 @@ def build_parser(*loaded: str) -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the t2s command and return its exit status."""
     arguments = list(sys.argv[1:] if argv is None else argv)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8")  # JSON lines are UTF-8 under any locale
     try:
         args = build_parser(*arguments[:1]).parse_args(arguments)
         status: int = args.run(args)

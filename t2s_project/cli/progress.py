@@ -53,11 +53,10 @@ class Progress(logging.Handler):
         """Take the live line away."""
         self._write("")
 
-    def close(self) -> None:
-        if not self._done.is_set():
-            self._done.set()
-            self.clear()
-        super().close()
+    def end(self) -> None:
+        """Stop for good. This is not `close`, which Scrapy's logging set-up calls at the start."""
+        self._done.set()
+        self.clear()
 
     def _write(self, text: str) -> None:
         with suppress(OSError):  # a closed terminal is no reason to end a crawl

@@ -71,8 +71,10 @@ def _counts(status: Status) -> dict[str, str]:
     dropped = f", {status.dropped:,} dropped at the cap" if status.dropped else ""
     homeless = "" if status.has_home else " (it has no home: run `t2s collect`)"
     return {
-        "requests": f"{status.spent:,}{budget}; {status.retries:,} retries; {status.failed:,} failed",
-        "pages": f"{status.pages:,}, {status.on_topic:,} on topic{target}; {status.rate:.1f} a second",
+        "requests": f"{status.spent:,}{budget}; {status.retries:,} retries; "
+        f"{status.failed:,} failed",
+        "pages": f"{status.pages:,}, {status.on_topic:,} on topic{target}; "
+        f"{status.rate:.1f} a second",
         "queue": f"{status.queued:,} URLs on {status.hosts:,} hosts, {status.leased:,} in flight, "
         f"{status.retrying:,} to retry{dropped}",
         "uncollected": f"{status.uncollected:,} records{homeless}",

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from t2s_project.crawl.definition import Definition, unpacked
 from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.knowledge.annotations import Annotations
 from t2s_project.knowledge.terms import PageTerms
 from t2s_project.page.document import Document
 from t2s_project.page.duplicates import Fingerprint, fingerprint
@@ -20,6 +21,8 @@ from t2s_project.scoring.placement import Placement
 from t2s_project.store.model import CrawlInfo
 from t2s_project.store.packing import pack_body, pack_terms, pack_text
 from t2s_project.store.records import Record
+
+_METADATA_MENTIONS = 3  # an author's own statement counts as this many mentions in the text
 
 
 @dataclass
@@ -79,6 +82,7 @@ class Analyst:
             paper=topic.spec.strategy == "paper",
         )
         self.guide = Guide(topic, self.analyzer, learned)
+        self._annotations = Annotations(knowledge)
 
     @classmethod
     def for_crawl(cls, info: CrawlInfo) -> Self:
@@ -100,9 +104,20 @@ class Analyst:
         skip: Container[str] = (),
     ) -> Analysis:
         """Score a parsed page, and its links other than `skip`, against the topic."""
-        terms = self.analyzer.page_terms(document)
+        terms = self.annotated(self.analyzer.page_terms(document), document.url, body, headers)
         assessment = self.guide.assess(document, terms, arrival, skip=skip)
         return Analysis(body, headers, document, terms, assessment)
+
+    def annotated(
+        self, terms: PageTerms, url: str, body: bytes, headers: Mapping[str, str]
+    ) -> PageTerms:
+        """The terms, with what a response's valid RDF metadata names. Applying it twice adds none."""
+        labels = self._annotations.read(url, body, headers).labels
+        if not labels:
+            return terms
+        named = [term for label in labels for term in self.analyzer.terms(label, terms.language)]
+        raised = {term: max(terms.counts.get(term, 0), _METADATA_MENTIONS) for term in named}
+        return replace(terms, counts=terms.counts | raised)
 
     def revise(self, analysis: Analysis, title: str, text: str) -> None:
         """Take over the title and text as a user's pipeline has left them."""

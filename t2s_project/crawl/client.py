@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -40,6 +40,7 @@ class Client:
     def __init__(self, crawler: Crawler, keys: Keyspace, claims: Claims) -> None:
         self.robots = RobotsCache(keys, number(crawler.settings, "T2S_ROBOTS_EXPIRY"))
         self._robots_timeout = number(crawler.settings, "T2S_ROBOTS_TIMEOUT")
+        self.confine: Callable[[str], bool] | None = None  # where robots.txt may redirect to
         self._crawler = crawler
         self._keys = keys
         self._claims = claims
@@ -82,13 +83,19 @@ class Client:
             call.url, gap, meta, call.headers, method=call.method, body=call.body
         )
 
+    async def hop(self, url: str) -> Reply:
+        """One request for a canonical URL that robots.txt allows, whatever its status."""
+        return await self._send(url, await self._permission(url), {"t2s_page": True})
+
     async def page(self, url: str) -> Fetched:
         """A page that robots.txt allows, after its redirects. Raises FetchError."""
         target = canonical_url(url)
         for _ in range(_MAX_HOPS):
             if target is None:
                 raise Unfetched("not an http or https address")
-            reply = await self._send(target, await self._permission(target), {"t2s_page": True})
+            if why := self.bounds.objection(target):
+                raise Unfetched(why)
+            reply = await self.hop(target)
             if reply.status == 200:
                 return Fetched(target, dict(reply.headers), reply.body)
             if reply.status not in downloads.REDIRECTS:
@@ -117,6 +124,8 @@ class Client:
                 return reply.body if 200 <= reply.status < 300 else b""
             if site_of(target) != site_of(origin) and (why := self.bounds.objection(target)):
                 raise Unfetched(f"its robots.txt redirects to {target}: {why}", "hopeless")
+            if self.confine and not self.confine(target):
+                raise Unfetched(f"its robots.txt redirects to {target}: off the site", "hopeless")
             url = target
         return b""
 
@@ -173,7 +182,7 @@ class Client:
                 self._keys.run("end_turn", **turn)
 
 
-async def _patiently(action: Any) -> Any:
+async def _patiently(action: Callable[[], Any]) -> Any:
     """Wait out an outage. The worker gives up on a long one, and cancels its tasks."""
     for _ in range(1200):
         with suppress(OutageError):

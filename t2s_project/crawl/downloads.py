@@ -52,7 +52,8 @@ def user_agent(contact: str | None) -> str:
     '(Zo%C3%AB %28z@example.org%29)'
     """
     text = quote(" ".join((contact or "").split()), safe=" @:/+,;=?&#%<>!'")
-    return f"{ROBOT_NAME}/{__version__} ({text or 'topic-focused crawler'}) Scrapy/{scrapy.__version__}"
+    comment = text or "topic-focused crawler"
+    return f"{ROBOT_NAME}/{__version__} ({comment}) Scrapy/{scrapy.__version__}"
 
 
 def build_request(

@@ -11,13 +11,15 @@ from typing import Any
 from msgspec.structs import replace
 
 from t2s_project.clusters.refile import refile
+from t2s_project.crawl.analysis import Analyst
 from t2s_project.crawl.connect import has_store
 from t2s_project.crawl.plan import read_plan
 from t2s_project.errors import T2SError
 from t2s_project.frontier import crawls
 from t2s_project.frontier.scripts import Keyspace, OutageError
 from t2s_project.store import records
-from t2s_project.store.model import CrawlInfo
+from t2s_project.store.model import CrawlInfo, Selection
+from t2s_project.store.packing import pack_terms
 from t2s_project.store.records import Record, Visit
 from t2s_project.store.store import Store
 
@@ -38,7 +40,7 @@ class Home:
             with self.lock("store"):
                 self._log = WarcLog(warc)
 
-    def enrol(self, query: str, **options: Any) -> None:
+    def enrol(self, **options: Any) -> None:
         """Make the store know the crawl, and add to what it knows of the run."""
         plan = read_plan(self.keys)
         options |= {"regions": plan.regions, "custom_regions": plan.custom_regions}
@@ -47,7 +49,7 @@ class Home:
                 info = store.crawl(self.crawl)  # `recluster` may have given it other knowledge
             else:
                 topic, knowledge = (crawls.blob(self.keys, n) for n in ("topic", "knowledge"))
-                info = CrawlInfo(self.crawl, query, topic, knowledge)
+                info = CrawlInfo(self.crawl, plan.query, topic, knowledge)
             store.save_crawl(replace(info, options=info.options | options))
 
     @contextmanager
@@ -79,7 +81,7 @@ class Home:
         return len(packed)
 
     @contextmanager
-    def collecting(self, on_failure: Callable[[Exception], None]) -> Iterator[None]:
+    def collecting(self, on_failure: Callable[[Exception], object]) -> Iterator[None]:
         """Collect in a thread, for as long as the block runs."""
         done = threading.Event()
 
@@ -111,6 +113,7 @@ class Home:
             with self.lock("store"):
                 if learned := crawls.blob(self.keys, "learned"):
                     store.save_crawl(replace(store.crawl(self.crawl), learned=learned))
+                _credit_linked_metadata(store, self.crawl)
                 refile(store, self.crawl)
 
     def _collect_if_up(self, store: Store) -> int:
@@ -118,6 +121,19 @@ class Home:
             return self.collect(store)
         except OutageError:
             return 0
+
+
+def _credit_linked_metadata(store: Store, crawl: str) -> None:
+    """Add what linked RDF documents say to the terms of the pages that link to them."""
+    analyst = None
+    for document in store.pages(crawl, Selection(rdf=True)):
+        if page := store.find(crawl, document.found_via):
+            analyst = analyst or Analyst.for_crawl(store.crawl(crawl))
+            headers, body = store.response(document.id)
+            headers |= {"content-type": document.media_type}
+            old = store.terms(page.id)
+            if (new := analyst.annotated(old, document.url, body, headers)) != old:
+                store.replace_terms(crawl, [(page.id, pack_terms(new))])
 
 
 def _decoded(packed: bytes) -> Record | Visit | None:

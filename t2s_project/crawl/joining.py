@@ -73,7 +73,8 @@ class Joining:
             analyst = Analyst(
                 await definition.define(replace(options, contact=plan.contact), client)
             )
-        plan = replace(plan, sources=definition.sources(options))
+        query = analyst.definition.topic.spec.query or options.subject
+        plan = replace(plan, query=query, sources=definition.sources(options))
         crawl_id = secrets.token_hex(8)
         facts = {
             "id": crawl_id,

@@ -72,7 +72,6 @@ class Node:
         self._stack.enter_context(client.guarding())
         joining = Joining(self._keys, options, seeds, settings, self._data if may_be_home else None)
         analyst = await joining.enter(client)
-        self._query = analyst.definition.topic.spec.query or options.subject
         self._move_in(may_be_home, shared)
         joining.amend(analyst.definition.topic.spec.strategy)
         seeding.plant(self._keys, read_plan(self._keys), seeds)
@@ -141,7 +140,7 @@ class Node:
         alone = self._stack.enter_context(self._home.lock("run", wait=False))
         if not alone and (options.refresh or options.every):
             raise AlreadyRunning
-        self._home.enrol(self._query, redis=redacted(shared))
+        self._home.enrol(redis=redacted(shared))
 
     def _begin(self, refresh: bool) -> None:
         keys, home, loop = self._keys, self._home, asyncio.get_running_loop()
@@ -152,7 +151,7 @@ class Node:
                     pass
                 refresh = resumed or (refresh and store.counts(keys.crawl).pages > 0)
                 if not resumed:
-                    home.enrol(self._query, run_started=time.time())
+                    home.enrol(run_started=time.time())
                 if refresh and not resumed:
                     begin_refresh(keys, read_plan(keys), store)
                 started = store.crawl(keys.crawl).options.get("run_started")

@@ -13,7 +13,7 @@ from t2s_project.crawl.downloads import (
     retry_after,
 )
 from t2s_project.crawl.plan import Plan
-from t2s_project.frontier.leases import Commit, Lease, Outcome
+from t2s_project.frontier.leases import Commit, Lease, Outcome, Trouble
 from t2s_project.page.traps import is_trap
 from t2s_project.page.urls import canonical_url
 from t2s_project.store.packing import pack_body
@@ -55,7 +55,7 @@ def of_status(lease: Lease, status: int, headers: Mapping[str, str], plan: Plan)
                 retry_after=retry_after(headers),
             )
         )
-    trouble = "refused" if status in _REFUSALS else None
+    trouble: Trouble | None = "refused" if status in _REFUSALS else None
     return Commit(
         Outcome(token, "failed", reason, trouble), _gone(lease) if status in GONE else b""
     )
@@ -118,7 +118,6 @@ def _links(
     elif page.assessment.on_topic or lease.depth == 0:
         named = [*document.listings, *filter(None, map(canonical_url, sitemaps))]
         offers |= dict.fromkeys(named[:_LISTINGS_A_PAGE], (_LISTING_PRIORITY, "listing"))
-    if page.assessment.on_topic:
         offers |= dict.fromkeys(document.rdf_links[:1], (_RDF_PRIORITY, "rdf"))
     objection, place = plan.bounds.objection, plan.place
     return [

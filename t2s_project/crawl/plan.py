@@ -36,6 +36,7 @@ _COPIED = (
 class Plan(Struct, frozen=True, kw_only=True, dict=True):
     """Kept in Redis as JSON. A budget or target of 0 is none."""
 
+    query: str = ""  # what the engines are asked
     budget: int = DEFAULT_BUDGET
     target: int = 0
     delay: float = 1.0
@@ -63,7 +64,7 @@ class Plan(Struct, frozen=True, kw_only=True, dict=True):
         return list(dict.fromkeys([*self.regions, *STANDARD, *self.custom_regions]))[:_REGION_BITS]
 
     def place(self, url: str) -> Place:
-        """The URL as the frontier takes it. Each requested region has a lane; the rest share one."""
+        """The URL as the frontier takes it. Requested regions have a lane each; others share one."""
         lane = 0
         if self.regions:
             region = region_of(url, self.custom_regions, self.regions)

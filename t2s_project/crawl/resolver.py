@@ -1,5 +1,6 @@
 """Keeps a name from leading to a private address."""
 
+import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -67,7 +68,7 @@ def guarded_resolver(trusts: Callable[[str], bool]) -> Iterator[GuardedResolver]
 
     pluggable: Any = reactor
     proxies = proxy_hosts()
-    system = GAIResolver(pluggable, pluggable.getThreadPool)
+    system = GAIResolver(pluggable, pluggable.getThreadPool, socket.getaddrinfo)
     resolver = GuardedResolver(system, lambda host: host in proxies or trusts(host))
     previous = pluggable.installNameResolver(resolver)
     try:

@@ -95,7 +95,7 @@ async def ask_engines(
         engines = [engine for engine in plan.build_engines() if engine.name not in resting]
     except InputError as error:  # a key that this node lacks
         engines, asked.reports = [], [EngineReport("engines", "error", 0, str(error))]
-    queries = _new_queries(guide, asked) if more else [spec.query]
+    queries = _new_queries(guide, asked) if more else [plan.query]
     seeds: list[Seed] = []
     for query in queries if engines else ():
         found = await find_seeds(

@@ -69,7 +69,7 @@ def _master(url: str, options: dict[str, Any]) -> Redis:
         options |= {"username": unquote(user) or None, "password": unquote(password)}
     addresses = [urlsplit(f"//{host}") for host in hosts.split(",")]
     sentinel = Sentinel(
-        [(address.hostname, address.port or 26379) for address in addresses],
+        [(address.hostname or "", address.port or 26379) for address in addresses],
         sentinel_kwargs=for_sentinels,
     )
     master: Redis = sentinel.master_for(service, db=int(db[0]) if db else 0, **options)

@@ -19,7 +19,21 @@ from t2s_project.scoring.guide import Arrival
 from t2s_project.store.records import RDF_MEDIA_TYPES
 
 logger = logging.getLogger(__name__)
+_RDF_SUFFIXES = {
+    "ttl": "text/turtle",
+    "nt": "application/n-triples",
+    "jsonld": "application/ld+json",
+    **dict.fromkeys(("rdf", "owl", "xml"), "application/rdf+xml"),
+}
 _LARGE_BYTES = 2**20  # larger pages and PDFs are parsed in a thread, so that others go on
+
+
+def _rdf_type(url: str, headers: dict[str, str]) -> str | None:
+    """Servers often send RDF as plain text or bytes; the link promised it, so its name decides."""
+    stated = media_type(headers.get("content-type", ""))
+    if stated in RDF_MEDIA_TYPES:
+        return stated
+    return None if stated == "text/html" else _RDF_SUFFIXES.get(url.rpartition(".")[2])
 
 
 class PriorityMiddleware:
@@ -43,10 +57,9 @@ class PriorityMiddleware:
         spider: Any = self._crawler.spider
         worker: Worker = spider.worker
         lease, headers = job.lease, plain_headers(response)
-        kind = media_type(headers.get("content-type", ""))
         if response.status not in (200, 203):
             worker.settle(outcomes.of_status(lease, response.status, headers, worker.plan))
-        elif lease.kind == "rdf" and kind in RDF_MEDIA_TYPES:
+        elif lease.kind == "rdf" and (kind := _rdf_type(lease.url, headers)):
             worker.settle(outcomes.of_rdf(lease, kind, headers, response.body))
         else:
             await self._analyse(worker, job, response.body, headers)

@@ -59,7 +59,7 @@ end
 -- While a host keeps failing, a retry waits long enough for another URL to be tried first. That
 -- tells a bad page from a dead host, and spares each URL's few tries.
 function endings.retry(e, outcome)
-  if e.tries >= outcome.retries then return fail(e, outcome.reason) end
+  if e.tries >= (outcome.retries or 0) then return fail(e, outcome.reason) end
   local state = host(origin_of(e.url))
   local pause = math.max(1000 * 2 ^ e.tries, state.strikes > 1 and 3 * (state.not_before - now) or 0)
   e.tries = e.tries + 1

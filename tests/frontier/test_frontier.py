@@ -1,0 +1,309 @@
+"""The Lua frontier, on a real Redis."""
+
+import json
+import time
+from contextlib import closing
+from itertools import count
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from t2s_project.crawl.plan import Plan
+from t2s_project.errors import T2SError
+from t2s_project.frontier import crawls
+from t2s_project.frontier.claims import Claims
+from t2s_project.frontier.connection import connect
+from t2s_project.frontier.leases import ENDINGS, Commit, Outcome
+from t2s_project.frontier.queue import Frontier, add_seeds, failures, requeue_failures
+from t2s_project.frontier.scripts import Keyspace
+from t2s_project.page.urls import origin_of
+from tests.support.processes import RedisServer
+
+PREFIXES = (f"test{n}" for n in count())
+RANKING = {"bias": -4, "weights": [8, 0], "parents": 0, "pooling": "mx"}
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    process = RedisServer(tmp_path_factory.mktemp("redis"))
+    yield connect(process.url)
+    process.kill()
+
+
+class Crawl:
+    """A crawl whose hosts allow everything. A link's first feature sets its priority."""
+
+    def __init__(
+        self, server, prefix=None, name="c", cap=10**6, backlog_cap=10**6, strategy="t2s", **plan
+    ):
+        self.plan = Plan(**{"delay": 0, **plan})
+        self.keys = Keyspace(server, "", prefix or next(PREFIXES), name)
+        facts = {"id": name, "ranking": json.dumps(RANKING), "next_lesson": 10**9}
+        facts |= {"cap": cap, "backlog_cap": backlog_cap, **self.plan.facts(strategy)}
+        crawls.create(self.keys, facts, b"", b"", b"")
+        with closing(Claims(self.keys)) as claims:  # no heartbeat: the tests decide who lives
+            self.frontier = Frontier(self.keys, claims)
+
+    def place(self, url):
+        self.keys.run("save_robots", b"", origin=origin_of(url), delay=0, keep_ms=10**6)
+        return self.plan.place(url)
+
+    def seed(self, *urls):
+        add_seeds(self.keys, [(self.place(url), "seed", 1) for url in urls], by_user=True)
+
+    def take(self, wanted=1, held=0):
+        self.grant = self.frontier.lease(wanted, held)
+        return list(self.grant.leases)
+
+    def end(self, lease, ending="done", links=(), record=b"", **more):
+        rows = [(*self.place(url), (value, value)) for url, value in dict(links).items()]
+        self.frontier.commit(
+            Commit(Outcome(lease.token, ending, page=True, links=rows, **more), record)
+        )
+
+    def offer(self, links, source="http://source.example/"):
+        self.seed(source)
+        self.end(self.take()[0], links=links)
+
+    def drain(self):
+        order = []
+        while leases := self.take():
+            order.append(leases[0].url)
+            self.end(leases[0])
+        return order
+
+    def die(self, lease):
+        self.keys.command("ZADD", f"{self.keys.own}expiry", 0, lease.token)
+
+    @property
+    def status(self):
+        return crawls.status(self.keys)
+
+
+A, B, C = (f"http://{name}.example" for name in "abc")
+
+
+def test_seeds_go_first_then_the_best_link_of_any_host(server):
+    crawl = Crawl(server)
+    crawl.offer({f"{A}/low": 0.2, f"{B}/high": 0.9, f"{A}/middle": 0.6})
+    crawl.seed(f"{C}/seed")
+    assert crawl.drain() == [f"{C}/seed", f"{B}/high", f"{A}/middle", f"{A}/low"]
+    assert crawl.grant.condition == "empty"
+
+
+def test_evidence_is_pooled_over_all_parents(server):
+    crawl = Crawl(server)
+    crawl.offer({f"{A}/x": 0.9, f"{A}/y": 0.7}, f"{B}/1")
+    crawl.offer({f"{A}/x": 0.1}, f"{B}/2")
+    assert [lease.url for lease in crawl.take()] == [f"{A}/y"]
+    crawl.end(crawl.grant.leases[0])
+    (lease,) = crawl.take()
+    assert lease.evidence == pytest.approx((0.5, 0.9), abs=1e-4)
+    assert (lease.parents, lease.via, lease.depth, lease.regions) == (2, f"{B}/1", 1, 1)
+
+
+def test_what_is_learned_reorders_the_queue(server):
+    crawl = Crawl(server)
+    crawl.offer({f"{A}/x": 0.9, f"{B}/y": 0.1})
+    reversed_ranking = json.dumps(RANKING | {"weights": [-8, 0]})
+    assert crawl.keys.run("publish", b"", version=0, lessons=0, ranking=reversed_ranking)
+    assert not crawl.keys.run("publish", b"", version=0, lessons=0, ranking=json.dumps(RANKING))
+    assert crawl.drain() == [f"{B}/y", f"{A}/x"]
+
+
+def test_a_site_has_one_request_in_flight_over_its_names_and_crawls(server):
+    one = Crawl(server, delay=30)
+    other = Crawl(server, one.keys.prefix, "other")
+    one.seed("http://www.example.org/1", "https://docs.example.org/2")
+    other.seed("http://example.org/3")
+    (lease,) = one.take(5)
+    assert other.take(5) == []
+    one.end(lease)
+    assert one.take(5) == other.take(5) == []
+    assert other.grant.condition == "turns"
+    assert (one.status.queued, other.status.queued) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("patience", "ready", "leased"), [(0.8, 0.2, False), (0.8, 0.55, True), (0, 0.2, True)]
+)
+def test_a_poor_url_waits_for_a_better_host(server, patience, ready, leased):
+    crawl = Crawl(server, delay=30, patience=patience)
+    crawl.offer({f"{A}/good": 0.9, f"{B}/other": ready}, f"{A}/")
+    assert bool(crawl.take()) == leased
+    assert (crawl.status.condition == "patience") != leased
+
+
+def test_no_one_waits_for_a_host_that_is_much_slower_than_the_rest(server):
+    crawl = Crawl(server)
+    crawl.seed(f"{A}/")
+    crawl.end(crawl.take()[0], links={f"{A}/good": 0.9, f"{B}/poor": 0.2})
+    crawl.keys.run("save_robots", b"", origin=A, delay=30_000, keep_ms=10**6)
+    assert [lease.url for lease in crawl.take(5)] == [f"{B}/poor"]
+
+
+def test_the_budget_is_kept_for_seeds_that_wait(server):
+    crawl = Crawl(server, delay=30, budget=2)
+    crawl.seed(f"{A}/1", f"{A}/2")
+    crawl.end(crawl.take()[0], links={f"{B}/great": 1.0})
+    assert crawl.take() == []
+    assert crawl.grant.condition == "turns"
+
+
+def test_a_commit_that_runs_twice_counts_once(server):
+    crawl = Crawl(server)
+    crawl.seed(f"{A}/")
+    (lease,) = crawl.take()
+    for _ in range(2):
+        crawl.end(lease, links={f"{B}/": 0.5}, record=b"record")
+    assert (crawl.status.pages, crawl.status.uncollected) == (1, 1)
+    assert crawl.take()[0].parents == 1
+
+
+def test_a_lost_lease_returns_with_its_budget_and_its_holder_cannot_commit(server):
+    crawl = Crawl(server, budget=1)
+    crawl.seed(f"{A}/")
+    (lost,) = crawl.take()
+    crawl.die(lost)
+    (again,) = crawl.take()
+    crawl.end(lost, record=b"late")
+    assert crawl.status.uncollected == 0
+    crawl.end(again, record=b"record")
+    assert (crawl.status.uncollected, crawl.status.spent, crawl.status.condition) == (
+        1,
+        1,
+        "budget",
+    )
+
+
+def test_a_page_that_kills_three_workers_is_set_aside_and_its_last_try_is_alone(server):
+    crawl = Crawl(server)
+    crawl.seed(f"{A}/poison")
+    for _ in range(2):
+        crawl.die(crawl.take()[0])
+    crawl.seed(f"{B}/bystander")
+    assert crawl.take(5, held=1) == []
+    (last,) = crawl.take(5)
+    assert last.alone
+    crawl.die(last)
+    assert crawl.drain() == [f"{B}/bystander"]
+    assert list(failures(crawl.keys)) == [(f"{A}/poison", "set aside: three workers died on it")]
+    assert requeue_failures(crawl.keys, refund=True) == 1
+    assert crawl.drain() == [f"{A}/poison"]
+
+
+def test_a_host_that_keeps_refusing_sinks(server):
+    crawl = Crawl(server)
+    crawl.offer({f"{A}/{n}": 0.9 for n in range(9)} | {f"{B}/open": 0.55})
+    for _ in range(3):
+        crawl.end(crawl.take()[0], "failed", reason="HTTP 403", trouble="refused")
+    assert crawl.take()[0].url == f"{B}/open"
+
+
+def test_a_dead_name_is_rested_and_holds_up_no_other_name_of_its_site(server):
+    crawl = Crawl(server)
+    crawl.seed("http://old.example.org/1", "http://old.example.org/2", "http://www.example.org/")
+    crawl.end(crawl.take()[0], "failed", reason="bad certificate", trouble="hopeless")
+    assert crawl.drain() == ["http://www.example.org/"]
+    assert crawl.grant.condition == "unreachable"
+    assert crawl.status.resting == {"http://old.example.org": "bad certificate"}
+    crawl.keys.run("restart")
+    assert crawl.drain() == ["http://old.example.org/2"]
+
+
+def test_past_the_cap_the_worst_urls_go(server):
+    crawl = Crawl(server, cap=3)
+    crawl.offer(
+        {f"{host}/{n}": n / 10 for host, n in zip([A, B, C] * 2, [5, 1, 9, 2, 7, 3], strict=True)}
+    )
+    assert crawl.status.dropped == 3
+    assert crawl.drain() == [f"{C}/9", f"{B}/7", f"{A}/5"]
+
+
+def test_workers_wait_while_the_stream_is_over_its_cap(server):
+    crawl = Crawl(server, backlog_cap=5)
+    crawl.seed(f"{A}/1", f"{A}/2")
+    crawl.end(crawl.take()[0], record=b"123456")
+    assert (crawl.take(), crawl.grant.condition) == ([], "backlog")
+    ((key, _),) = server.xrange(f"{crawl.keys.own}records")
+    for _ in range(2):
+        crawl.keys.run("collected", sizes={key.decode(): 6})
+    assert crawls.fact(crawl.keys, "backlog") == "0"
+    assert len(crawl.take()) == 1
+
+
+def test_regions_share_the_budget(server):
+    crawl = Crawl(server, regions=("au", "major"), budget=21)
+    crawl.offer(
+        {f"http://a.com/{n}": 0.9 for n in range(30)}
+        | {f"http://b.com.au/{n}": 0.6 for n in range(30)}
+    )
+    assert sum(".au" in url for url in crawl.drain()) == 10
+
+
+def test_deleting_a_crawl_leaves_its_namesakes_and_stops_its_workers(server):
+    crawl = Crawl(server, name="a")
+    other = Crawl(server, crawl.keys.prefix, "ab")
+    for each in (crawl, other):
+        each.offer({f"{A}/": 0.5})
+    crawls.delete(crawl.keys)
+    assert server.keys(f"{crawl.keys.own}*") == []
+    assert other.drain() == [f"{A}/"]
+    with pytest.raises(T2SError, match="no longer in Redis"):
+        crawl.take()
+
+
+def test_a_newer_layout_is_refused(server):
+    crawl = Crawl(server)
+    crawls.set_facts(crawl.keys, layout=crawls.LAYOUT + 1)
+    with pytest.raises(T2SError, match="Upgrade T2S"):
+        crawls.attach(crawl.keys)
+
+
+URLS = st.builds("http://{}.example/{}".format, st.sampled_from("abc"), st.integers(0, 7))
+LINKS = st.dictionaries(URLS, st.floats(0, 1), max_size=6)
+STEPS = st.tuples(
+    st.sampled_from(["done", "done", "twice", "die", "returned", "failed"]),
+    st.integers(0, 2),
+    LINKS,
+)
+
+
+@settings(max_examples=40)
+@given(st.lists(STEPS, max_size=25), st.integers(1, 30), st.sampled_from(["t2s", "bfs"]))
+def test_whatever_workers_do_each_url_ends_once_and_within_the_budget(
+    server, steps, budget, strategy
+):
+    crawl = Crawl(server, budget=budget, patience=0, strategy=strategy)
+    crawl.seed(f"{A}/0", f"{B}/0")
+    known, ended, held = {f"{A}/0", f"{B}/0"}, [], []
+    for action, which, links in steps:
+        held += crawl.take(3, len(held))
+        assert len({origin_of(lease.url) for lease in held}) == len(held)
+        if not held:
+            break
+        lease = held.pop(which % len(held))
+        if action == "die":
+            crawl.die(lease)
+        elif action in ("returned", "failed"):
+            crawl.end(lease, action, reason="no")
+        else:
+            for _ in range(1 + (action == "twice")):
+                crawl.end(lease, links=links, record=b"x")
+            known |= set(links)
+            ended.append(lease.url)
+    for lease in held:
+        crawl.end(lease)
+    recorded, deadline = len(ended), time.monotonic() + 30
+    ended += [lease.url for lease in held] + crawl.drain()
+    while crawl.grant.condition not in ENDINGS and time.monotonic() < deadline:
+        ended += crawl.drain()
+    ended += [url for url, _ in failures(crawl.keys)]
+    status = crawl.status
+    assert len(ended) == len(set(ended)) == status.spent == min(len(known), budget)
+    assert (status.queued, status.leased, status.uncollected) == (
+        len(known) - len(ended),
+        0,
+        recorded,
+    )
