@@ -1,6 +1,7 @@
 """Bytes to text, and text to an element tree, within the limits."""
 
 from collections.abc import Sized
+from typing import Any
 
 from lxml import etree
 from w3lib.encoding import html_to_unicode
@@ -48,7 +49,8 @@ def html_tree(markup: str) -> Element:
     data = markup.encode()
     check_tags(data)
     if len(data) > _LARGE or _has_long_stretch(data):
-        etree.fromstring(data, etree.HTMLParser(encoding="utf-8", target=_AttributeLimit()))
+        target: Any = _AttributeLimit()  # lxml calls only the methods that a target has
+        etree.fromstring(data, etree.HTMLParser(encoding="utf-8", target=target))
     parser = etree.HTMLParser(
         encoding="utf-8", remove_comments=True, remove_pis=True, collect_ids=False
     )

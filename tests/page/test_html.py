@@ -7,7 +7,8 @@ from t2s_project.page.limits import MAX_BYTES, MAX_LINKS, MAX_TAGS, MAX_TEXT_LEN
 from t2s_project.page.markdown import to_markdown
 from t2s_project.page.parse import parse_page
 
-URL = "http://example.org/docs/"
+SITE = "http://example.org"
+URL = f"{SITE}/docs/"
 PROSE = "Owls hunt at night, and their soft feathers let them fly without any sound at all."
 LONG = f"<p>{PROSE}</p>" * 25
 
@@ -21,7 +22,7 @@ def parse(markup, **headers):
 def places(document):
     """Each link's path, with its anchor and whether it is in noise."""
     return {
-        link.url.removeprefix("http://example.org"): (
+        link.url.removeprefix(SITE): (
             link.anchor,
             document.blocks[link.block].noise,
         )
@@ -32,7 +33,8 @@ def places(document):
 def test_a_page_is_cut_into_content_asides_and_noise():
     document = parse(f"""<title> Owls  | Club </title><body class="has-sidebar nav-open">
         <header><a href="/">Home</a><a href="/barn">Barn</a></header>
-        <main><h1>Owls<a href="#top">¶</a></h1><p>{PROSE} See the <a href="/barn">barn <b>owl</b></a>.
+        <main><h1>Owls<a href="#top">¶</a></h1>
+          <p>{PROSE} See the <a href="/barn">barn <b>owl</b></a>.
           <script>track()</script><div class="ad-slot"><a href="/buy">Buy now</a></div>
           <p hidden>unseen</p><h2>See also</h2><ul><li><a href="/hawk">Hawk</a></ul></main>
         <aside><a href="/eagle">Eagle</a> is our bird of the week</aside>
