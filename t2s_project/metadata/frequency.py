@@ -47,8 +47,8 @@ class Frequencies:
     def add(
         self, url: str, language: str, sentence: str, words: list[str], mentions: list[Mention]
     ) -> None:
-        """Count a sentence, unless it has been seen before: a site's boilerplate proves nothing."""
-        if len(words) < 6 or hash(sentence) in self._seen:
+        """Count a sentence, unless it is TeX or was seen before: boilerplate proves nothing."""
+        if len(words) < 6 or "\\" in sentence or hash(sentence) in self._seen:
             return
         self._seen.add(hash(sentence))
         for phrase in self._candidates(words, language):
@@ -70,7 +70,8 @@ class Frequencies:
         for key, uses in self._phrases.items():
             if len(uses) >= least:
                 label, language = self._spelling[key]
-                claim = Claim("concept", coined(label), self._parent(key), language=language)
+                parent = self._parent(key) or self._wordnet_parent(label, language)
+                claim = Claim("concept", coined(label), parent, language=language)
                 yield from ((url, Sighting(claim, "frequency", quote)) for url, quote in uses)
         for pair, quotes in self._pairs.items():
             first, second = filter(None, map(self._checker.find, pair))
@@ -96,6 +97,11 @@ class Frequencies:
         """The class that the phrase ends in: a horned dinosaur is a dinosaur."""
         heads = (self._index.concepts.get(key[start:]) for start in range(1, len(key)))
         return next((known(head) for head in heads if head and head.kind == "class"), None)
+
+    def _wordnet_parent(self, label: str, language: str) -> Term | None:
+        """The nearest class above the word, if it has one usual sense."""
+        kinds = self._index.kinds_of(label, strict=True) if language in ("en", "") else None
+        return known(kinds[0]) if kinds else None
 
     def _are_joined(self, first: Concept, second: Concept) -> bool:
         return any(

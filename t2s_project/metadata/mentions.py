@@ -104,6 +104,10 @@ class Index:
         end = start
         while end < len(words) and self.is_modifier(words[end]):
             end += 1
+            if words[end - 1].islower() and singular(words[end - 1]) != words[end - 1]:
+                return end  # a plural is the head; what follows is likely a verb
+        if end < len(words) and words[end].endswith(("'s", "’s")):
+            return start
         while end > start and not self.is_noun(words[end - 1]):
             end -= 1
         return end
@@ -115,6 +119,26 @@ class Index:
             while start and self.is_modifier(words[start - 1]):
                 start -= 1
         return start
+
+    def kinds_of(self, name: str, strict: bool = False) -> list[Concept] | None:
+        """The classes that WordNet puts above a noun, nearest first; None if it lacks the noun.
+
+        `strict` needs the noun to have one usual sense, and takes labels in their commonest.
+        """
+        lexicon = self._lexicon
+        if not (readings := lexicon.senses(name.lower(), "n")):
+            return None
+        if strict:
+            readings = [r for r in readings if r.share > 0.75 * sum(r.share for r in readings)]
+        above = lexicon.closure([r.sense for r in readings], ("hypernym", "instance_of"))
+        lemmas = (
+            lemma.replace("_", " ")
+            for sense in sorted(above, key=above.__getitem__)
+            for lemma in lexicon.lemmas(sense)
+            if not strict or sense in [r.sense for r in lexicon.senses(lemma, "n")[:1]]
+        )
+        found = (self.concepts.get(name_key(lemma)) for lemma in lemmas)
+        return [concept for concept in found if concept and concept.kind == "class"]
 
     def rarity(self, word: str, language: str) -> float:
         """How rare the word is in the language at large; 0 for a stop word."""

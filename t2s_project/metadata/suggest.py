@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from t2s_project.errors import InputError
 from t2s_project.knowledge.conformance import Checker
 from t2s_project.knowledge.model import Knowledge, Relation
@@ -57,7 +59,8 @@ def suggest_from(pages: Iterable[PageFacts], knowledge: Knowledge) -> list[Sugge
             support[sighting.claim.identity()].add(page.url, sighting)
     for url, sighting in frequencies.sightings():
         support[sighting.claim.identity()].add(url, sighting)
-    found = [s.suggestion(key) for key, s in support.items()]
+    weighed = (_weighed(s.suggestion(key), index, checker) for key, s in support.items())
+    found = list(filter(None, weighed))
     placed = {s.claim.subject.iri for s in found if s.claim.target and s.claim.kind != "relation"}
     return sorted(
         (s for s in found if _is_news(s.claim, checker, placed)),
@@ -90,6 +93,17 @@ def _sightings(
         yield from (Sighting(claim, "wording", quote) for claim in claims)
 
 
+def _weighed(suggestion: Suggestion, index: Index, checker: Checker) -> Suggestion | None:
+    """WordNet seconds a common noun's parent. If it knows better, one page is not enough."""
+    claim = suggestion.claim
+    is_worded = "wording" in suggestion.sources and claim.kind in ("concept", "instance")
+    if not (is_worded and claim.target and (kinds := index.kinds_of(claim.subject.label))):
+        return suggestion
+    if checker.fits((kind.iri for kind in kinds), [claim.target.iri]):
+        return replace(suggestion, sources=(*suggestion.sources, "wordnet"))
+    return suggestion if suggestion.pages > 1 or claim.kind == "instance" else None
+
+
 def _is_news(claim: Claim, checker: Checker, placed: set[str]) -> bool:
     """Not in the ontology yet, and not a vaguer form of another suggestion."""
     if claim.target is None:
@@ -99,9 +113,10 @@ def _is_news(claim: Claim, checker: Checker, placed: set[str]) -> bool:
     return True
 
 
-def _doubt(suggestion: Suggestion) -> tuple[bool, bool, int]:
-    """What has a place in the ontology, and what a page says outright, comes first."""
-    return suggestion.claim.target is None, suggestion.sources == ("frequency",), -suggestion.pages
+def _doubt(suggestion: Suggestion) -> tuple[bool, float]:
+    """What has a place in the ontology comes first. A statement counts as three mere uses."""
+    pages = suggestion.pages / (3 if "frequency" in suggestion.sources else 1)
+    return suggestion.claim.target is None, -pages - (len(suggestion.sources) - 1)
 
 
 @dataclass

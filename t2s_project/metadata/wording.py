@@ -85,6 +85,9 @@ class Sentence:
                 yield from self._member(words[first:end], mention.concept)
 
     def _aliases(self, mention: Mention) -> Iterator[Claim]:
+        before = self._words[: mention.start]
+        if before[-1:] in (["This"], ["this"], ["These"], ["these"], ["a"], ["an"]):
+            return  # "this bird, also called ..." names one of them, not the class
         for name in self._list_after(mention, _ALIAS):
             if self._is_new(name):
                 label = Term(self._label(name))
@@ -133,13 +136,14 @@ class Sentence:
     def _member(self, name: list[str], parent: Concept) -> Iterator[Claim]:
         """A proper name is an instance; any other is a subclass."""
         if self._is_new(name):
-            is_proper = name[-1][0].isupper()
+            head = name[-1]
+            is_proper = head[0].isupper() and singular(head) == head
             label = " ".join(name) if is_proper else self._label(name)
             kind: Kind = "instance" if is_proper else "concept"
             yield Claim(kind, coined(label), known(parent), language=self._language)
 
     def _label(self, name: list[str]) -> str:
-        return " ".join([*name[:-1], name[-1] if name[-1][0].isupper() else singular(name[-1])])
+        return " ".join([*name[:-1], singular(name[-1])])
 
     def _is_new(self, name: list[str]) -> bool:
         return 0 < len(name) <= MAX_PHRASE and key_of(name) not in self._index.concepts

@@ -82,7 +82,8 @@ def _is_datatype(graph: Graph, subject: str) -> bool:
 
 def has_name(graph: Graph, iri: str) -> bool:
     """A serial number that is only referred to belongs to some other file."""
-    return not is_opaque(iri) or not graph.about.get(iri, {}).keys() <= {TYPE, *SAME}
+    is_described = not graph.about.get(iri, {}).keys() <= {TYPE, *SAME}
+    return is_described or not is_opaque(iri) or any(map(is_named, graph.resources(iri, TYPE)))
 
 
 def _uses(graph: Graph, subject: str) -> Iterator[tuple[Kind | None, list[str]]]:

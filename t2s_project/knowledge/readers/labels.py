@@ -31,8 +31,8 @@ LABEL_RANKS = {
     SKOS + "hiddenLabel": HIDDEN,
 }
 
-_HUMP = re.compile(r"(?<=[a-zß-ÿ]{2})(?=[A-ZÀ-Þ])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
-_OPAQUE = re.compile(r"\d{3}|^[\W\d_]*$")
+_HUMP = re.compile(r"(?<=[^\W_][a-zß-ÿ])(?=[A-ZÀ-Þ])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+_OPAQUE = re.compile(r"^[\W\d_]*$|_\d{3,}$|\d{5}|^Q\d+$")
 
 
 def local_name(iri: str) -> str:

@@ -55,7 +55,8 @@ def _seed_cells(source: Source) -> list[tuple[int, str]]:
     lines = [(number, line.strip()) for number, line in source.lines()]
     if not _is_seed_table(source, [line for _, line in lines]):
         return [(number, text) for number, line in lines if (text := line.strip(",;\t "))]
-    rows = tabular.read_rows(source, tabular.likely_delimiter(source))
+    delimiter = tabular.header_delimiter(source, _names_urls)
+    rows = tabular.read_rows(source, delimiter or tabular.likely_delimiter(source))
     at = tabular.find_header(rows, _names_urls)
     header = tabular.names(rows[at]) if at is not None else []
     rows = [row for row in rows[0 if at is None else at + 1 :] if tabular.names(row) != header]
@@ -74,7 +75,7 @@ def _names_urls(names: list[str]) -> bool:
 
 def _is_seed_table(source: Source, lines: list[str]) -> bool:
     """Commas are legal in URLs, so one does not make a table."""
-    if tabular.has_delimited_header(source, _names_urls):
+    if tabular.header_delimiter(source, _names_urls):
         return True
     delimiter = tabular.likely_delimiter(source)
     split = [line for line in lines if delimiter in line.strip(delimiter)]
@@ -110,8 +111,8 @@ def _url(word: str) -> str | None:
 
 def _query_cells(source: Source) -> Iterator[tuple[int, str, str]]:
     lines = [(number, line) for number, line in source.lines() if line.strip(",;\t ")]
-    if tabular.has_delimited_header(source, _query_columns):
-        yield from _query_table(source)
+    if delimiter := tabular.header_delimiter(source, _query_columns):
+        yield from _query_table(source, delimiter)
     elif any("\t" in line.strip() for _, line in lines):
         # No quoting here: a query may well start with a quoted phrase.
         start = next(i for i, (_, line) in enumerate(lines) if "\t" in line.strip())
@@ -144,8 +145,7 @@ def _untabbed_queries(lines: list[tuple[int, str]]) -> Iterator[tuple[int, str, 
         yield number, key, "" if line.rstrip(" ").endswith("\t") and text.isdigit() else text
 
 
-def _query_table(source: Source) -> Iterator[tuple[int, str, str]]:
-    delimiter = tabular.likely_delimiter(source)
+def _query_table(source: Source, delimiter: str) -> Iterator[tuple[int, str, str]]:
     if delimiter == "\t" and not re.search(r'(?m)^"', source.text) and '""' not in source.text:
         rows = [Row(n, [c.strip() for c in line.split("\t")]) for n, line in source.lines()]
     else:

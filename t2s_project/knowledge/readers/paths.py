@@ -11,7 +11,7 @@ from t2s_project.knowledge.readers.source import Source
 _SLASH = re.compile(r"(?<!\\)/")
 _ARROW = re.compile(r"(?<!\\)(?:-?>+|[›»→])")
 _ESCAPE = re.compile(r"\\([/>|#\\])")
-_ID = re.compile(r"\d+\s+[-–]\s+")
+_ID = re.compile(r"\d+\s+[-–]\s+(?![\d\s]+$)")  # but not a span of years
 _NUMBER = re.compile(r"(\d+(?:\.\d+)*)[.)]?\s+")
 _MARGIN = re.compile(r"(?:[\s│]|[├└]─+|[-*+•◦▪–]\s)*")
 
@@ -25,13 +25,14 @@ class _Line(NamedTuple):
 
 def read_lines(source: Source) -> Iterator[TaxonomyClass]:
     """The classes of a path list or an outline."""
-    lines = [_parse(source, number, text) for number, text in source.lines()]
+    numbered = _markdown_lines(source) if source.suffix == ".md" else source.lines()
+    lines = [_parse(source, number, text) for number, text in numbered]
     if all(_ID.match(line.name) for line in lines):
         lines = [line._replace(name=_ID.sub("", line.name, count=1)) for line in lines]
     lines = _indent_by_number(lines)
     separator = path_separator([line.name for line in lines])
     with_separator = sum(bool(separator.search(line.name)) for line in lines)
-    if len({line.indent for line in lines}) > 1 and with_separator < len(lines) / 2:
+    if len({line.indent for line in lines}) > 1 and with_separator <= len(lines) / 2:
         return _outline(source, lines)
     return (
         make_class(source, line.number, split_path(line.name, separator), line.fields)
@@ -58,6 +59,15 @@ def split_path(path: str, separator: re.Pattern[str]) -> list[str]:
 
 def _shared_roots(paths: Sequence[str], separator: re.Pattern[str]) -> int:
     return len(paths) - len({separator.split(path, maxsplit=1)[0].strip() for path in paths})
+
+
+def _markdown_lines(source: Source) -> Iterator[tuple[int, str]]:
+    """In Markdown `#` starts a heading. Indent by its level, and all else deeper than any."""
+    for number, text in enumerate(source.text.split("\n"), 1):
+        if heading := re.match(r"(#{1,6})\s+(.*)", text):
+            yield number, " " * len(heading[1]) + heading[2]
+        elif text.strip():
+            yield number, " " * 8 + text
 
 
 def _parse(source: Source, number: int, text: str) -> _Line:
@@ -92,7 +102,7 @@ def _outline(source: Source, lines: Sequence[_Line]) -> Iterator[TaxonomyClass]:
         closed = None
         while branch and branch[-1].indent >= line.indent:
             closed = branch.pop()
-        if branch and closed and closed.indent != line.indent:
+        if branch and closed and closed.indent != line.indent and source.suffix != ".md":
             raise source.error("the indentation matches no level above this line", line.number)
         branch.append(line)
         names = (_ESCAPE.sub(r"\1", step.name) for step in branch)

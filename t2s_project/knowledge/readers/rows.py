@@ -26,7 +26,7 @@ class Row(NamedTuple):
 
 def read_rows(source: Source, delimiter: str) -> list[Row]:
     """The rows, with the line on which each starts."""
-    lines = StringIO(_body(source)).readlines()
+    lines = StringIO(_body(source.text)).readlines()
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     rows = []
     line = 1
@@ -72,20 +72,24 @@ def names(row: Row) -> list[str]:
     return [" ".join(re.findall(r"[^\W_]+", cell.lower())) for cell in spaced]
 
 
-def has_delimited_header(source: Source, is_header: Callable[[list[str]], object]) -> bool:
-    """Whether a row near the top is such a header, of two columns or more."""
-    sample = _sample(source, likely_delimiter(source))[:HEADER_WITHIN]
-    return any(len(cells) > 1 and is_header(names(Row(0, cells))) for cells in sample)
+def header_delimiter(source: Source, is_header: Callable[[list[str]], object]) -> str | None:
+    """The delimiter that makes a row near the top such a header, of two columns or more."""
+    for delimiter in DELIMITERS:
+        sample = _sample(source, delimiter)[:HEADER_WITHIN]
+        if any(len(cells) > 1 and is_header(names(Row(0, cells))) for cells in sample):
+            return delimiter
+    return None
 
 
-def _body(source: Source) -> str:
+def _body(text: str) -> str:
     """The text with comments emptied, so that lines keep their numbers. `#,Name` is a header."""
-    return re.sub(r'(?m)^ *#(?![\t,;|]).*$|\A"?sep=."?$', "", source.text)
+    return re.sub(r'(?m)^ *#(?![\t,;|]).*$|\A"?sep=."?$', "", text)
 
 
 def _sample(source: Source, delimiter: str) -> list[list[str]]:
-    lines = _body(source)[:100_000].split("\n")
-    return [cells for cells in csv.reader(lines, delimiter=delimiter) if any(map(str.strip, cells))]
+    lines = list(filter(None, _body(source.text[:100_000]).split("\n")))
+    rows = (next(csv.reader([line], delimiter=delimiter), []) for line in lines[:200])
+    return [cells for cells in rows if any(map(str.strip, cells))]
 
 
 def _closes_quotes(cells: list[str], lines: list[str]) -> bool:

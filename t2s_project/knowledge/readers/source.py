@@ -38,14 +38,15 @@ class Source:
     @cached_property
     def text(self) -> str:
         """The content as text, with Unix line ends."""
-        import charset_normalizer  # not needed when the cache answers
+        from ftfy import guess_bytes  # not needed when the cache answers
 
-        match = charset_normalizer.from_bytes(
-            self.content, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
-        ).best()
-        if match is None or "\0" in str(match):
+        try:
+            text, _ = guess_bytes(self.content)  # UTF-16 by its mark, UTF-8, else Windows-1252
+        except UnicodeDecodeError:
+            text = "\0"
+        if "\0" in text:
             raise self.error("not a text file in a known encoding; save it as UTF-8 text")
-        return _PASTED.sub("", re.sub(r"\r\n?", "\n", str(match).lstrip("\ufeff")))
+        return _PASTED.sub("", re.sub(r"\r\n?", "\n", text.lstrip("\ufeff")))
 
     def lines(self) -> list[tuple[int, str]]:
         """The numbered lines that are neither blank nor `#` comments."""

@@ -49,7 +49,7 @@ class _Layout:
 
 def is_table(source: Source) -> bool:
     """Whether the text has columns, by its extension, its header or its tabs."""
-    if source.suffix in (".csv", ".tsv") or tabular.has_delimited_header(source, _from_header):
+    if source.suffix in (".csv", ".tsv") or tabular.header_delimiter(source, _from_header):
         return True
     lines = [line.strip() for _, line in source.lines()[:200]]
     return (
@@ -59,7 +59,8 @@ def is_table(source: Source) -> bool:
 
 def read_table(source: Source, warn: Callable[[str], None]) -> Iterator[TaxonomyClass]:
     """The classes of a table."""
-    rows = tabular.read_rows(source, tabular.likely_delimiter(source))
+    delimiter = tabular.header_delimiter(source, _from_header)
+    rows = tabular.read_rows(source, delimiter or tabular.likely_delimiter(source))
     at = tabular.find_header(rows, _from_header)
     if at is not None and (layout := _from_header(tabular.names(rows[at]))):
         header = rows[at]

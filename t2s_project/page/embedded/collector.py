@@ -9,14 +9,16 @@ from t2s_project.page.embedded.triples import Node, RdfError, Triple
 MAX_TRIPLES = 50_000  # of one page
 MAX_STEPS = 1_000_000  # elements visited; nesting and itemref can visit one many times
 MAX_TEXT = 10_000  # characters of a value that is taken from an element's text
+MAX_NAMESPACE = 500  # characters of a prefix's or a vocabulary's IRI
 MAX_CHARACTERS = 30_000_000  # of all triples, since a long IRI can be used again and again
 
 
 class Collector:
     """The triples so far. Passing a limit raises RdfError and keeps them."""
 
-    def __init__(self, base: str, blank: str = "b") -> None:
+    def __init__(self, base: str, blank: str = "b", limit: int = MAX_TRIPLES) -> None:
         self.base = base
+        self._limit = limit
         self.triples: list[Triple] = []
         self._blank = blank
         self._blanks = 0
@@ -26,7 +28,7 @@ class Collector:
     def add(self, subject: str, predicate: str, value: Node) -> None:
         size = len(value) if isinstance(value, str) else sum(map(len, value))
         self._characters += len(subject) + len(predicate) + size
-        if len(self.triples) >= MAX_TRIPLES or self._characters > MAX_CHARACTERS:
+        if len(self.triples) >= self._limit or self._characters > MAX_CHARACTERS:
             raise RdfError("more metadata than the limit for one page")
         self.triples.append((subject, predicate, value))
 

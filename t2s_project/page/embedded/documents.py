@@ -14,6 +14,10 @@ from rdflib.plugins.parsers.notation3 import BadSyntax, RDFSink, SinkParser
 from t2s_project.page.embedded.contexts import FindContext, inline_contexts, known_context
 from t2s_project.page.embedded.triples import Literal, Node, RdfError, Triple
 
+# Characters of IRIs. A long prefix, used often, could otherwise fill the memory from a small file.
+_PER_TRIPLE = 1000
+_IN_ALL = 10_000_000
+
 
 def parse_turtle(
     text: str, base: str, blank: str = "b", repaired: Callable[[int], None] = lambda line: None
@@ -117,6 +121,7 @@ class _Sink(rdflib.Graph):
     def __init__(self, blank: str) -> None:
         super().__init__(store=rdflib.store.Store(), bind_namespaces="none")
         self.found: list[Triple] = []
+        self._allowance = _IN_ALL
         self._blank = blank
         self._blanks: dict[str, str] = {}
 
@@ -124,6 +129,10 @@ class _Sink(rdflib.Graph):
         subject, predicate, value = map(self._node, triple)
         if isinstance(subject, str) and isinstance(predicate, str):
             self.found.append((subject, predicate, value))
+            tail = value if isinstance(value, str) else value.datatype + value.language
+            self._allowance += _PER_TRIPLE - len(subject) - len(predicate) - len(tail)
+            if self._allowance < 0:
+                raise RdfError("its prefixes expand to IRIs far too long")
 
     def bind(self, *args: Any, **kwargs: Any) -> None:
         """Prefixes are of no use here."""

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from t2s_project.page.document import PageError
-from t2s_project.page.embedded.collector import Collector
+from t2s_project.page.embedded.collector import MAX_NAMESPACE, Collector
 from t2s_project.page.embedded.contexts import known_context
 from t2s_project.page.embedded.jsonld import script_data, skim_json_ld
 from t2s_project.page.embedded.microdata import read_microdata
@@ -18,6 +18,10 @@ from t2s_project.page.tree import Element, decode, html_tree
 
 MAX_DOCUMENT_BYTES = 2 * 2**20  # of a linked RDF document, or of one script
 MAX_SCRIPTS = 200
+# A running crawl has no time for more than this; exports read the rest.
+SKIMMED_TRIPLES = 2000
+SKIMMED_BYTES = 2**18  # of an RDF document
+SKIMMED_TYPES = 500
 
 _TURTLE = ("text/turtle", "application/x-turtle", "application/n-triples", "text/n3")
 _DOCUMENTS = (*_TURTLE, "application/rdf+xml", "application/ld+json")
@@ -37,7 +41,7 @@ class Metadata(NamedTuple):
 
 def extract(url: str, body: bytes, headers: Mapping[str, str], blank: str = "b") -> Metadata:
     """All the triples, by the full rules. Blank nodes' ids start with `blank`."""
-    reading = _Reading(url, body, headers, blank)
+    reading = _Reading(url, body, headers, Collector(url, blank))
     if reading.media_type not in _HTML:
         reading.document()
     else:
@@ -55,30 +59,34 @@ def skim(
     url: str, body: bytes, headers: Mapping[str, str], is_wanted: Callable[[str], bool]
 ) -> list[Triple]:
     """The triples, quickly: markup is only parsed if it names a type that `is_wanted`."""
-    reading = _Reading(url, body, headers, "b")
-    if reading.media_type in _DOCUMENTS:
+    reading = _Reading(url, body, headers, Collector(url, limit=SKIMMED_TRIPLES))
+    if reading.media_type in _DOCUMENTS and len(body) <= SKIMMED_BYTES:
         reading.document()
     elif reading.media_type in _HTML:
         scripts = list(islice(reading.scanned_scripts(), MAX_SCRIPTS)) if b"ld+json" in body else []
         types = " ".join(value for script in scripts for value in _JSON_TYPES.findall(script))
-        if any(map(is_wanted, set(re.findall(r'[^\s",\[]+', types.replace("\\/", "/"))))):
+        if _names_any(types.replace("\\/", "/"), is_wanted):
             reading.scripts(scripts, lambda data: skim_json_ld(data, reading.out))
         for pattern, read in ((_ITEM_TYPES, read_microdata), (_RDFA_TYPES, read_rdfa)):
-            names = b" ".join(value.strip(b"\"'") for value in set(pattern.findall(body)))
-            if any(map(is_wanted, names.decode(errors="replace").split())):
+            if _names_any(b" ".join(pattern.findall(body)).decode(errors="replace"), is_wanted):
                 reading.markup("", read)
     return reading.out.triples
+
+
+def _names_any(types: str, is_wanted: Callable[[str], bool]) -> bool:
+    names = dict.fromkeys(re.findall(r"""[^\s"',\[]+""", types))
+    return any(map(is_wanted, islice(names, SKIMMED_TYPES)))
 
 
 class _Reading:
     """One response. A part that is malformed costs only its own triples."""
 
-    def __init__(self, url: str, body: bytes, headers: Mapping[str, str], blank: str) -> None:
+    def __init__(self, url: str, body: bytes, headers: Mapping[str, str], out: Collector) -> None:
         self._url = url
         self._body = body
         self._content_type = headers.get("content-type", "")
         self.media_type = self._content_type.partition(";")[0].strip().lower()
-        self.out = Collector(url, blank)
+        self.out = out
         self.problems: list[str] = []
 
     @cached_property
@@ -89,7 +97,7 @@ class _Reading:
     def _root(self) -> Element:
         root = html_tree(self._text)
         if (base := root.find("head/base[@href]")) is not None:
-            self.out.base = self.out.resolve(base.get("href", ""))
+            self.out.base = self.out.resolve(base.get("href", "")[:MAX_NAMESPACE])
         return root
 
     def markup(self, syntax: str, read: Callable[[Element, Collector], None]) -> None:

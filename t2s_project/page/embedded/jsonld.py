@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from t2s_project.page.embedded.collector import Collector
+from t2s_project.page.embedded.collector import MAX_NAMESPACE, Collector
 from t2s_project.page.embedded.contexts import known_context, resolve_contexts
 from t2s_project.page.embedded.triples import TYPE, Literal, Node, RdfError
 
@@ -28,7 +28,7 @@ def parse_json(text: str) -> Any:
 
 def script_data(script: str) -> Any:
     """The JSON of a script element, which old templates wrap in a comment or in CDATA."""
-    opening = re.search(r"\{|\[(?!CDATA)", script)
+    opening = re.search(r"\{|(?<!CDATA)\[(?!CDATA)", script)
     if opening is None:
         return None
     text = script[opening.start() :].rstrip().removesuffix("-->").rstrip("/* \r\n")
@@ -102,4 +102,4 @@ def _unprefixed(name: str, context: _Context) -> str:
 def _definition(name: str, context: _Context) -> str:
     definition = context.get(name)
     iri = definition.get("@id") if isinstance(definition, dict) else definition
-    return iri if isinstance(iri, str) else ""
+    return iri if isinstance(iri, str) and len(iri) <= MAX_NAMESPACE else ""

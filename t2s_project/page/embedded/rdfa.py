@@ -8,11 +8,16 @@ from dataclasses import dataclass, replace
 
 from lxml import etree
 
-from t2s_project.page.embedded.collector import Collector
+from t2s_project.page.embedded.collector import MAX_NAMESPACE, Collector
 from t2s_project.page.embedded.triples import TYPE, USUAL_PREFIXES, Literal, Node
 
+_NAMING = ("typeof", "property", "rel", "rev", "datatype")
 _ATTRIBUTES = {"about", "typeof", "property", "rel", "rev", "resource", "href", "src"}
 _SCOPING = {"vocab", "prefix", "lang", "xml:lang"}
+# Pages use Open Graph's prefixes without declaring them.
+_OPEN_GRAPH = ("article", "book", "fb", "music", "product", "profile", "video")
+_PREFIXES = USUAL_PREFIXES | {name: f"http://ogp.me/ns/{name}#" for name in _OPEN_GRAPH}
+_TERMS = {"license": "http://www.w3.org/1999/xhtml/vocab#license"}
 _DECLARATION = re.compile(r"(?<!\S)([\w.-]+):\s+(\S+)")
 
 
@@ -30,7 +35,7 @@ class _Scope:
 
 def read_rdfa(root: etree._Element, out: Collector) -> None:
     """Add the triples of the whole tree."""
-    waiting = [(root, _Scope(USUAL_PREFIXES, out.base, out.base))]
+    waiting = [(root, _Scope(_PREFIXES, out.base, out.base))]
     while waiting:
         element, scope = waiting.pop()
         attributes = dict(element.items())
@@ -44,11 +49,12 @@ def read_rdfa(root: etree._Element, out: Collector) -> None:
 def _declared(scope: _Scope, attributes: dict[str, str], out: Collector) -> _Scope:
     new = {name[6:]: iri for name, iri in attributes.items() if name.startswith("xmlns:")}
     new |= {name.lower(): iri for name, iri in _DECLARATION.findall(attributes.get("prefix", ""))}
+    new = {name: iri[:MAX_NAMESPACE] for name, iri in new.items()}
     out.step(len(scope.prefixes) if new else 1)
     return replace(
         scope,
         prefixes=scope.prefixes | new if new else scope.prefixes,
-        vocabulary=attributes.get("vocab", scope.vocabulary).strip(),
+        vocabulary=attributes.get("vocab", scope.vocabulary).strip()[:MAX_NAMESPACE],
         language=attributes.get("xml:lang", attributes.get("lang", scope.language)),
     )
 
@@ -59,6 +65,7 @@ class _Element:
     def __init__(
         self, element: etree._Element, attributes: dict[str, str], scope: _Scope, out: Collector
     ) -> None:
+        out.step(sum(len(attributes.get(key, "")) for key in _NAMING) // 4)
         self._element = element
         self._attributes = attributes
         self._scope = scope
@@ -136,7 +143,7 @@ class _Element:
     def _term(self, name: str) -> str | None:
         """A name with an undeclared prefix, such as twitter:card, is dropped."""
         if ":" not in name:
-            return self._scope.vocabulary and self._scope.vocabulary + name
+            return self._scope.vocabulary + name if self._scope.vocabulary else _TERMS.get(name)
         return name if name.startswith(("http://", "https://", "urn:")) else self._curie(name)
 
     def _curie(self, name: str) -> str | None:
