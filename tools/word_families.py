@@ -8,7 +8,6 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import combinations
-from os.path import commonprefix
 from typing import NamedTuple
 
 from nltk.stem.snowball import EnglishStemmer
@@ -138,14 +137,14 @@ class Families:
 
     def _is_inflection(self, form: str, lemma: str, parts: str) -> bool:
         """Whether a word with an entry of its own ("wings", "rose") is mostly a form of another."""
-        if lemma in ENGLISH_STOP_WORDS or form in OWN_WORDS or form.endswith("ics"):
+        if lemma in ENGLISH_GRAMMAR or form in OWN_WORDS or form.endswith("ics"):
             return False
         nouns = self._weight(form, "n")
         if "n" in parts:
             return nouns <= self._weight(lemma, parts) or self._akin(form, lemma)
         if form.endswith("ing") and nouns:
             return nouns < 0.05 * self._weight(lemma, "v") or self._akin(form, lemma)
-        return not nouns
+        return nouns <= 0.02 * self._weight(lemma, parts)
 
     def _families(self, words: list[str]) -> list[list[str]]:
         families = {word: [word] for word in words}
@@ -176,7 +175,7 @@ class Families:
             noun
             for noun in sorted({word for entry in entries for word, _ in entry.kin})
             if self._weight(noun, "n") and noun != adjective
-            if len(commonprefix([noun, adjective])) >= max(4, len(noun) - 2, len(adjective) - 4)
+            if _begin_alike(noun, adjective, max(4, len(noun) - 2, len(adjective) - 4))
         ]
         return max(nouns, key=lambda noun: self._kinship(adjective, noun), default=None)
 
@@ -209,6 +208,10 @@ class Families:
             terms.update(dict.fromkeys(heads[head], head if stem in taken else stem))
             taken.add(stem)
         return terms
+
+
+def _begin_alike(one: str, other: str, letters: int) -> bool:
+    return len(one) >= letters and one[:letters] == other[:letters]
 
 
 def _american(word: str) -> str:

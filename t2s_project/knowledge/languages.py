@@ -124,8 +124,9 @@ def _likeliest(
         return sorted(found, key=lambda item: handicaps[item[0]] - _score(words, item[1]))
 
     finalists = ranked(handicaps, "small")[:_FINALISTS]
-    if len(finalists[0][1]) == len(set(words)):
-        return finalists[0]
+    best, found = finalists[0]
+    if len(found) == len(set(words)) and not handicaps[best]:
+        return best, found
     return ranked(dict(finalists), "large")[0]
 
 
