@@ -1,0 +1,99 @@
+"""CPU per extra page, Redis included, for T2S and its peers in one run.
+
+python -m benchmarks.speed [--runs N] [--crawl4ai PYTHON] [wiki] [docs]
+"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.reference import refweb
+from tests.support.processes import ROOT, RedisServer
+
+DOCS = Path("/usr/share/doc/python3.11/html")
+HERE = Path(__file__).parent
+
+
+def commands(query, seed, hosts, crawl4ai):
+    scopes = [word for n in range(hosts) for word in ("--scope", f"127.0.0.{n + 1}")]
+    found = {
+        "T2S": lambda pages, redis: [
+            *(sys.executable, "-m", "t2s_project", "crawl", query, "--seed", seed, "--delay", "0"),
+            *("--max-pages", pages, "--keep-going", "--redis", redis),
+            *(scopes if hosts == 1 else ["--allow-private"]),
+        ],
+        "stock": lambda pages, redis: [
+            *(sys.executable, "-m", "scrapy", "runspider", HERE / "stock_spider.py"),
+            *("-a", f"seed={seed}", "-s", f"REDIS_URL={redis}", "-O", "items.jsonl"),
+            *("-s", f"CLOSESPIDER_PAGECOUNT={pages}"),
+        ],
+    }
+    if crawl4ai:
+        found["Crawl4AI"] = lambda pages, _: [crawl4ai, HERE / "crawl4ai_speed.py", seed, pages]
+    return found
+
+
+def measure(command, pages, served):
+    """CPU seconds of the crawler and its Redis, and the pages that it got."""
+    served.log.clear()
+    with tempfile.TemporaryDirectory() as folder:
+        redis = RedisServer(Path(folder, "redis"))
+        process = subprocess.Popen(
+            [str(word) for word in command(pages, redis.url)],
+            cwd=folder,
+            env=os.environ | {"PYTHONPATH": str(ROOT)},
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = status
+        server = redis.client().info("cpu")
+        redis.kill()
+    assert status == 0, command(pages, redis.url)
+    in_redis = sum(value for name, value in server.items() if "main_thread" not in name)
+    fetched = sum(answer == 200 for *_, answer in served.log)
+    return usage.ru_utime + usage.ru_stime + in_redis, fetched
+
+
+def compare(name, route, hosts, query, path, sizes, args):
+    with refweb().serving(route, hosts=hosts) as served:
+        peers = commands(query, path(served.port), hosts, args.crawl4ai)
+        costs = {peer: [] for peer in peers}
+        for _ in range(args.runs):
+            for peer, command in peers.items():
+                (few_cpu, few), (many_cpu, many) = (measure(command, n, served) for n in sizes)
+                costs[peer].append(1000 * (many_cpu - few_cpu) / (many - few))
+    stock = statistics.median(costs["stock"])
+    for peer, runs in costs.items():
+        cost, each = statistics.median(runs), " ".join(f"{run:.1f}" for run in runs)
+        print(f"{name:5} {peer:9} {cost:6.1f} ms a page  {cost / stock:5.2f} x stock  ({each})")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sites", nargs="*", default=["wiki", "docs"])
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--crawl4ai", metavar="PYTHON")
+    args = parser.parse_args()
+    if "wiki" in args.sites:
+        wiki = refweb().Wiki(32)
+        compare(
+            "wiki",
+            wiki.route,
+            32,
+            "science",
+            lambda port: wiki.url("Science", port),
+            (300, 3000),
+            args,
+        )
+    if "docs" in args.sites:
+        index = "http://127.0.0.1:{}/index.html".format
+        compare("docs", refweb().Site(DOCS).route, 1, "python programming", index, (100, 500), args)
+
+
+if __name__ == "__main__":
+    main()
