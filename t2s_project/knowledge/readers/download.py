@@ -21,7 +21,7 @@ def download(url: str, named: set[str]) -> Source:
     """The document at a URL. Only the `named` hosts may have private addresses."""
 
     class Redirects(HTTPRedirectHandler):
-        def redirect_request(self, *args: Any) -> Request | None:  # type: ignore[override]
+        def redirect_request(self, *args: Any) -> Request | None:
             check_destination(args[-1], named)
             return super().redirect_request(*args)
 
