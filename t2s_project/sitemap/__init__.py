@@ -1,0 +1,1 @@
+"""The hierarchy of a site, inferred from its pages. Nothing here fetches or stores."""

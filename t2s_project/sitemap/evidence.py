@@ -1,0 +1,117 @@
+"""The default method: weigh all the evidence for each page's parent."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from heapq import nsmallest
+
+from t2s_project.sitemap.addresses import first_page, folders
+from t2s_project.sitemap.graph import Graph
+from t2s_project.sitemap.listings import listing_votes
+from t2s_project.sitemap.model import MAX_DEPTH
+from t2s_project.sitemap.site import NOWHERE
+from t2s_project.sitemap.trails import trail_votes
+from t2s_project.sitemap.tree import Edge
+from t2s_project.sitemap.votes import Tally, Vote
+
+_NUMBER = re.compile(r"(?:[^\W\d]{2,12}\s)?((?:\d{1,3}|[A-Z])(?:\.\d{1,3})*)[.:]?\s")
+_FIRM = 1.0  # a total above what a passing mention gives
+
+
+def weigh(graph: Graph) -> list[Edge]:
+    """The possible edges of the tree, best first."""
+    tally = Tally()
+    for source in SOURCES:
+        tally.add(source(graph))
+    for page in graph.members:
+        tally.add(_kinship_votes(graph, page, tally.scores(page)))
+    _follow_reading_order(graph, tally)
+    scored = [
+        (-score, graph.clicks[parent], Edge(page, parent, tally.reason(page, parent)))
+        for page in graph.members
+        for parent, score in list(tally.scores(page).items())[:8]
+    ]
+    return [edge for _, _, edge in sorted(scored, key=lambda row: row[:2])]
+
+
+def stated_votes(graph: Graph) -> Iterator[Vote]:
+    """Links that say what they are."""
+    for page in graph.members:
+        yield Vote(page, graph.related(page, "up"), "up link")
+        yield Vote(page, graph.related(page, "category"), "category")
+
+
+def path_votes(graph: Graph) -> Iterator[Vote]:
+    """The page of the nearest folder above. That the root is above a page says little."""
+    for page, address in graph.addresses.items():
+        if (first := first_page(address)) != address and first in graph.at:
+            yield Vote(page, graph.at[first], "category")
+        for folder in folders(address):
+            parent = graph.at.get(folder, graph.at.get(f"{folder}.html"))
+            if parent is not None:
+                yield Vote(page, parent, "URL path", 0.02 if parent == graph.root else 1.0)
+                break
+
+
+def number_votes(graph: Graph) -> Iterator[Vote]:
+    """Section 4.2 is part of chapter 4, if its folder has just one page of that number."""
+    numbered: dict[tuple[str, str], list[int]] = defaultdict(list)
+    for page in graph.members:
+        about = graph.pages[page]
+        if found := _NUMBER.match(about.title) or _NUMBER.match(about.heading):
+            numbered[about.url.rpartition("/")[0], found[1]].append(page)
+    for (folder, number), pages in numbered.items():
+        parents = numbered.get((folder, number.rpartition(".")[0]), [])
+        if len(parents) == 1:
+            yield from (Vote(page, parents[0], "numbering") for page in pages)
+
+
+def link_votes(graph: Graph) -> Iterator[Vote]:
+    """For want of more: the pages nearest the root that link to one, other than as a neighbour."""
+    sources = defaultdict(list)
+    for page in sorted(graph.members, key=graph.clicks.__getitem__):
+        beside = (graph.related(page, "next"), graph.related(page, "prev"))
+        targets = [target for target in graph.links(page) if target not in beside]
+        for target in targets:
+            if graph.clicks[page] < graph.clicks[target]:
+                sources[target].append((len(targets), page))
+    for target, pages in sources.items():
+        for size, page in nsmallest(3, pages):
+            owner = graph.at.get(first_page(graph.addresses[page]), page)
+            yield Vote(target, owner, "link", 0.5 + 0.5 / size)
+
+
+SOURCES = (stated_votes, trail_votes, listing_votes, number_votes, path_votes, link_votes)
+
+
+def _kinship_votes(graph: Graph, page: int, scores: dict[int, float]) -> Iterator[Vote]:
+    """What only supports a candidate: the page links back to it, or lies in its folder."""
+    links = set(graph.links(page)) - {graph.related(page, "next"), graph.root}
+    folder = folders(graph.addresses[page])[:1]
+    inner = folder != [graph.addresses[graph.root]]
+    for parent, score in scores.items():
+        if parent in links:
+            rarity = 1 - graph.linked[parent] / len(graph.members)
+            yield Vote(page, parent, "link back", rarity * min(1.0, score / 2))
+        if inner and score > _FIRM and folders(graph.addresses[parent])[:1] == folder:
+            yield Vote(page, parent, "URL path", min(0.95, score / 3))
+
+
+def _follow_reading_order(graph: Graph, tally: Tally) -> None:
+    """Read in order, a page's parent is the page before it or one of that page's ancestors."""
+    chosen = {page: next(iter(tally.scores(page)), NOWHERE) for page in graph.members}
+    chosen[graph.root] = NOWHERE
+    for page in graph.reading_order:
+        if (before := graph.previous.get(page)) is None:
+            continue
+        scores, ancestor = tally.scores(page), before
+        for _ in range(MAX_DEPTH):
+            if ancestor in (NOWHERE, page):
+                break
+            if ancestor in scores:
+                tally.add([Vote(page, ancestor, "reading order", min(1.0, scores[ancestor] / 3))])
+            ancestor = chosen[ancestor]
+        if max(scores.values(), default=0) < _FIRM:
+            sibling_of = before if chosen[before] == NOWHERE else chosen[before]
+            tally.add([Vote(page, sibling_of, "reading order", 0.25)])
+        chosen[page] = next(iter(tally.scores(page)), NOWHERE)

@@ -1,0 +1,136 @@
+"""Evidence from groups of links: nested lists, a page's own listings, and menus."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from math import log2
+from statistics import median_high
+from typing import NamedTuple
+
+from t2s_project.sitemap.addresses import first_page, folders
+from t2s_project.sitemap.graph import Graph
+from t2s_project.sitemap.site import NOWHERE, PackedGroup, unpack
+from t2s_project.sitemap.votes import Vote
+
+_REPEATS = 3  # a group on this many pages is a menu
+_SLIGHT = 0.35  # the strength left to a group that says little about the hierarchy
+
+
+class Listing(NamedTuple):
+    """A group on a page, and the pages that are its top-level entries."""
+
+    page: int
+    group: PackedGroup
+    tops: tuple[int, ...]
+    wholeness: float  # the share of its pages that it links to as wholes; an index has few
+
+
+def listing_votes(graph: Graph) -> Iterator[Vote]:
+    """The votes of every group of every page."""
+    read: dict[bytes, tuple[tuple[int, ...], float]] = {}
+    listings = []
+    for page in graph.members:
+        for group in graph.pages[page].groups:
+            if group.entries not in read:
+                tops, nested, wholeness = _read(graph, group.entries)
+                read[group.entries] = tops, wholeness
+                yield from (Vote(*edge, "nested list", wholeness) for edge in nested)
+            tops, wholeness = read[group.entries]
+            if tops and tops != (page,):
+                listings.append(Listing(page, group, tops, wholeness))
+    menus, own = _split_menus(listings)
+    for menu in menus:
+        yield from _menu_votes(graph, menu)
+    yield from _own_votes(graph, own)
+
+
+def _read(graph: Graph, entries: bytes) -> tuple[tuple[int, ...], list[tuple[int, int]], float]:
+    """A group's top-level pages, its (child, parent) pairs, and its wholeness."""
+    above: dict[int, int] = {}
+    targets = set()
+    for number, fragment, under in unpack(entries):
+        if (page := graph.page_of[number]) != NOWHERE:
+            targets.add(page)
+            if not fragment or fragment in graph.pages[page].opening:
+                above.setdefault(page, graph.page_of[under])
+    tops = tuple(page for page, parent in above.items() if parent == NOWHERE)
+    nested = [edge for edge in above.items() if edge[1] != NOWHERE]
+    return tops, nested, len(above) / max(len(targets), 1)
+
+
+def _split_menus(listings: list[Listing]) -> tuple[list[list[Listing]], list[Listing]]:
+    """The groups that recur, each with its occurrences; and the rest.
+
+    A menu often leaves the current page unlinked, so a group also counts with its page added.
+    """
+    keys = []
+    holders: dict[int, set[int]] = defaultdict(set)
+    for listing in listings:
+        pair = hash(frozenset(listing.tops)), hash(frozenset((*listing.tops, listing.page)))
+        keys.append(pair)
+        for key in pair:
+            holders[key].add(listing.page)
+    menus, own = defaultdict(list), []
+    for listing, pair in zip(listings, keys, strict=True):
+        key = max(pair, key=lambda key: len(holders[key]))
+        if len(holders[key]) >= _REPEATS:
+            menus[key].append(listing)
+        else:
+            own.append(listing)
+    return list(menus.values()), own
+
+
+def _menu_votes(graph: Graph, menu: list[Listing]) -> Iterator[Vote]:
+    """A menu's entries belong to the highest page that shows it, unless that is their equal."""
+
+    def height(page: int) -> tuple[int, int]:
+        return graph.clicks[page], len(folders(graph.addresses[page]))
+
+    owner = min(menu, key=lambda listing: height(listing.page))
+    entries = {page for listing in menu[:_REPEATS] for page in listing.tops}
+    if owner.page not in entries or height(owner.page) < median_high(map(height, owner.tops)):
+        slight = len(entries) == 1 or _lists_everything(graph, owner)
+        strength = owner.wholeness * (_SLIGHT if slight else 1)
+        yield from (Vote(page, owner.page, "menu", strength) for page in owner.tops)
+
+
+def _lists_everything(graph: Graph, listing: Listing) -> bool:
+    return len(listing.tops) > max(len(graph.members) / 2, 10)
+
+
+def _own_votes(graph: Graph, listings: list[Listing]) -> Iterator[Vote]:
+    """A page is the parent of what it lists; the more so, the more it exists to list just that."""
+    trust = _slot_trust(graph, [each for each in listings if not _lists_everything(graph, each)])
+    for listing in listings:
+        page, group, tops, wholeness = listing
+        belief = _SLIGHT if _lists_everything(graph, listing) else trust[group.slot]
+        narrowness = 1 / (1 + log2(1 + len(tops)) / 8)
+        devotion = 0.7 + 0.3 * min(1.0, 4 * group.share)
+        strength = belief * wholeness * narrowness * devotion
+        owner = graph.at.get(first_page(graph.addresses[page]), page)
+        yield from (Vote(child, owner, "listing", strength) for child in tops)
+        if belief > _SLIGHT and graph.previous.get(tops[0]) == page:
+            # Reading on leads into this list, as it does from a chapter into its sections.
+            yield from (Vote(child, owner, "contents", strength) for child in tops)
+
+
+def _slot_trust(graph: Graph, listings: list[Listing]) -> dict[int, float]:
+    """How far the groups in each slot of the site's templates behave like lists of children.
+
+    In a tree a page has one parent and most pages have no children. Lists of related pages
+    break both rules, and links to the neighbours in reading order break the second.
+    """
+    named: dict[int, Counter[int]] = defaultdict(Counter)
+    holders: dict[int, set[int]] = defaultdict(set)
+    turning: dict[int, list[bool]] = defaultdict(list)
+    for page, group, tops, _ in listings:
+        named[group.slot].update(tops)
+        holders[group.slot].add(page)
+        beside = {graph.related(page, "next"), graph.related(page, "prev"), graph.root}
+        turning[group.slot].append(beside.issuperset(tops))
+    trust = {}
+    for slot, counts in named.items():
+        exclusive = (len(counts) / counts.total()) ** 0.5
+        common = len(holders[slot]) > max(len(graph.members) / 2, 5)
+        turns = sum(turning[slot]) / (len(turning[slot]) + 1)
+        trust[slot] = exclusive * (0.2 if common else 1) * (1 - turns)
+    return trust

@@ -1,0 +1,22 @@
+"""A finished site map."""
+
+from typing import Literal, NamedTuple
+
+Method = Literal["t2s", "smg"]
+METHODS: tuple[Method, ...] = ("t2s", "smg")
+MAX_DEPTH = 32
+
+
+class Node(NamedTuple):
+    """One page in its place."""
+
+    url: str
+    title: str
+    parent: str | None  # None for the root
+    depth: int
+    evidence: str  # what spoke most for this parent
+    indexable: bool = True  # False if it asks not to be indexed, or only stands in as the root
+
+
+# Each page once, the root first, and every page directly before those below it.
+SiteMap = list[Node]

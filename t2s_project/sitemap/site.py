@@ -1,0 +1,169 @@
+"""Collects a site's pages, keeping only the few numbers that its map is made from."""
+
+from array import array
+from collections.abc import Iterator, Mapping
+from hashlib import blake2b
+from typing import TYPE_CHECKING, NamedTuple
+from zlib import crc32
+
+from t2s_project.page.document import PageError
+from t2s_project.page.html import HtmlPage
+from t2s_project.page.parse import checked_kind
+from t2s_project.sitemap.addresses import Extent, fold
+from t2s_project.sitemap.groups import Group, read_groups
+from t2s_project.sitemap.model import Method
+from t2s_project.sitemap.outline import Outline, read_outline
+
+if TYPE_CHECKING:
+    from t2s_project.sitemap.smg.blocks import Blocks
+
+NOWHERE = -1
+# Menus that differ a little on every page would take memory by the square of the site's size.
+MAX_ENTRIES = 5_000_000
+_ENTRIES_WHEN_FULL = 200
+MAX_URLS = 500_000
+
+
+class PackedGroup(NamedTuple):
+    """A Group whose URLs are numbers."""
+
+    slot: int
+    entries: bytes
+    share: float
+    arrows: bool
+    named_trail: bool
+
+
+class Page(NamedTuple):
+    """An Outline whose URLs are numbers, with the page's groups."""
+
+    url: str
+    title: str
+    heading: str
+    relations: dict[str, int]
+    trail: tuple[int, ...]
+    opening: frozenset[int]
+    links: "array[int]"
+    groups: tuple[PackedGroup, ...]
+    noindex: bool
+
+
+def unpack(entries: bytes) -> Iterator[tuple[int, int, int]]:
+    """Each entry's URL, the digest of its fragment (0 for none) and the URL it is under."""
+    numbers = array("i", entries)
+    return zip(numbers[::3], numbers[1::3], numbers[2::3], strict=True)
+
+
+class Site:
+    """The pages seen so far. Bodies are not kept, and a repeated menu is kept once."""
+
+    def __init__(self, extent: Extent, method: Method = "t2s") -> None:
+        self.extent = extent
+        self.pages: list[Page] = []
+        self.blocks: Blocks | None = None
+        self._numbers: dict[str, int] = {}
+        self._redirects: dict[str, str] = {}
+        self._originals: dict[object, str] = {}
+        self._shared: dict[bytes, bytes] = {}
+        self._entries = 0
+        if method == "smg":
+            from t2s_project.sitemap.smg import blocks
+
+            self.blocks = blocks.Blocks()
+
+    def add(self, url: str, body: bytes, headers: Mapping[str, str]) -> tuple[str, ...]:
+        """Take an HTML page, and return the links to follow. Raises PageError."""
+        if checked_kind(body, headers) != "html":
+            raise PageError("not HTML")
+        page = HtmlPage(url, body, headers)
+        outline = read_outline(page)
+        refresh = outline.relations.get("refresh", url)
+        if refresh != url and sum(len(run.text) for run in page.layout.runs) < 500:
+            self.redirect(url, refresh)
+            return outline.follow
+        keys = blake2b(body, digest_size=16).digest(), (fold(url), outline.title)
+        if original := next(filter(None, map(self._originals.get, keys)), None):
+            self.redirect(url, original)
+            return ()
+        self._originals |= dict.fromkeys(keys, url)
+        if self.blocks is None:
+            self._keep(url, outline, read_groups(page, outline.heading))
+        else:
+            self.blocks.add(len(self.pages), page, self.number)
+            self._keep(url, outline, [])
+        return outline.follow
+
+    def add_leaf(self, url: str, title: str, *, noindex: bool = False) -> None:
+        """Take a page of which only the title is known."""
+        self._keep(url, Outline(title, noindex=noindex), [])
+
+    def redirect(self, url: str, target: str) -> None:
+        """Note that links to one URL mean another."""
+        self._redirects[url] = target
+
+    def resolution(self) -> list[int]:
+        """For each URL's number, the index of the page that it means, or NOWHERE."""
+        exact = {page.url: index for index, page in enumerate(self.pages)}
+        folded = {fold(url): index for url, index in reversed(exact.items())}
+
+        def find(url: str) -> int:
+            for _ in range(10):
+                url = self._redirects.get(url, url)
+            return exact.get(url, folded.get(fold(url), NOWHERE))
+
+        found = [*map(find, self._numbers), NOWHERE]  # the last is what NOWHERE itself indexes
+        copies = {}
+        for index, page in enumerate(self.pages):
+            original = found[page.relations.get("canonical", NOWHERE)]
+            if original not in (NOWHERE, index) and original not in copies:
+                other = self.pages[original]
+                # Some sites name their home page as the canonical form of every page.
+                if page.heading and (page.title, page.heading) == (other.title, other.heading):
+                    copies[index] = original
+        for index in reversed(copies):
+            copies[index] = copies.get(copies[index], copies[index])
+        return [copies.get(index, index) for index in found]
+
+    def _keep(self, url: str, outline: Outline, groups: list[Group]) -> None:
+        self._numbers.setdefault(url, len(self._numbers))
+        most = _ENTRIES_WHEN_FULL if self._entries > MAX_ENTRIES else None
+        links = array("i", [n for n in map(self.number, outline.follow) if n != NOWHERE][:most])
+        self._entries += len(links) // 3
+        page = Page(
+            url,
+            outline.title,
+            outline.heading,
+            {name: self.number(target) for name, target in outline.relations.items()},
+            tuple(map(self.number, outline.trail)),
+            frozenset(map(_digest, outline.opening)),
+            links,
+            tuple(packed for group in groups[:most] if (packed := self._pack(group, most))),
+            outline.noindex,
+        )
+        self.pages.append(page)
+
+    def _pack(self, group: Group, most: int | None) -> PackedGroup | None:
+        numbers = array("i")
+        for url, fragment, under in group.entries[:most]:
+            if (target := self.number(url)) != NOWHERE:
+                numbers.extend((target, _digest(fragment), self.number(under or "")))
+        if not numbers:
+            return None
+        entries = numbers.tobytes()
+        if entries not in self._shared:
+            self._shared[entries] = entries
+            self._entries += len(numbers) // 3
+        return PackedGroup(group.slot, self._shared[entries], *group[2:])
+
+    def number(self, url: str) -> int:
+        """The number that stands for a URL; NOWHERE for one outside the site."""
+        number = self._numbers.get(url)
+        if number is None:
+            if not url or len(self._numbers) >= MAX_URLS or not self.extent.holds(url):
+                return NOWHERE
+            number = self._numbers[url] = len(self._numbers)
+        return number
+
+
+def _digest(fragment: str) -> int:
+    return crc32(fragment.encode()) >> 1
