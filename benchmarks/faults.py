@@ -1,4 +1,4 @@
-"""A 600-page tree, three workers and a collector, through 50 seeded kills of any of them or Redis."""
+"""A 600-page crawl through 50 seeded kills of its three workers, its collector and Redis."""
 
 import random
 import sys
@@ -52,7 +52,8 @@ def main():
             with closing(Shell(Path(folder))) as shell:
                 kills = run(shell, web, redis, chance)
                 print(
-                    f"kills {dict(kills)}: {len(shell.stored())} pages stored after {len(web.paths)} requests"
+                    f"kills {dict(kills)}: {len(shell.stored())} pages stored "
+                    f"after {len(web.paths)} requests"
                 )
         finally:
             redis.kill()

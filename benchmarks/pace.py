@@ -41,7 +41,8 @@ def start(shell):
             )
             peak = peak_megabytes(process)
         print(
-            f"{cache} cache: first request after {served.log[0][0] - began:.2f} s; peak {peak:.0f} MB"
+            f"{cache} cache: first request after {served.log[0][0] - began:.2f} s; "
+            f"peak {peak:.0f} MB"
         )
     shell.t2s("export", "--data", "warm", "--out", "feeds")
     dinosaurs = wiki.relevant(["Science/Biology/Dinosaurs"])
@@ -58,7 +59,8 @@ def gaps(shell):
     with closing(Web(tree(100) | {"/robots.txt": "User-agent: *\nCrawl-delay: 0.5"})) as web:
         shell.crawl("--seed", web.url("/p0"), "--workers", 3, "--max-pages", 30)
     print(
-        f"Crawl-delay 0.5, three workers: {len(web.paths)} page requests; least gap {min(web.gaps()):.3f} s, mean {statistics.mean(web.gaps()):.3f} s"
+        f"Crawl-delay 0.5, three workers: {len(web.paths)} page requests; "
+        f"least gap {min(web.gaps()):.3f} s, mean {statistics.mean(web.gaps()):.3f} s"
     )
 
 
@@ -69,7 +71,8 @@ def hosts(shell):
         shell.t2s("crawl", "science", "--engine", engine, "--max-pages", 300, "--allow-private")
     times = [at for at, _, path, _ in served.log if "/wiki/" in path]
     print(
-        f"32 hosts, delay 1: {rate(times):.1f} pages a second from the first page to the last, {300 / (time.time() - began):.1f} over the whole command"
+        f"32 hosts, delay 1: {rate(times):.1f} pages a second from the first page to the last, "
+        f"{300 / (time.time() - began):.1f} over the whole command"
     )
 
 
@@ -82,7 +85,8 @@ def workers(shell):
             shell.crawl("--seed", web.url("/p0"), *options)
         rates.append(rate([hit.time for hit in web.log if hit.path != "/robots.txt"]))
     print(
-        f"hosts that take 0.5 s: {rates[0]:.1f} pages a second with one worker, {rates[1]:.1f} with two ({rates[1] / rates[0]:.2f} x)"
+        f"hosts that take 0.5 s: {rates[0]:.1f} pages a second with one worker, "
+        f"{rates[1]:.1f} with two ({rates[1] / rates[0]:.2f} x)"
     )
 
 
@@ -110,7 +114,8 @@ def large(shell, size=100_000, hosts=64):
     first, last = rate(times[:tenth]), rate(times[-tenth:])
     print(
         f"{len(times):,} pages: {first:.0f} a second in the first tenth, {last:.0f} in the last "
-        f"({last / first:.0%}); final filing {time.time() - times[-1]:.0f} s; peak {peak:.0f} MB"
+        f"({last / first:.0%}); final filing {time.time() - times[-1]:.0f} s; "
+        f"peak {peak:.0f} MB"
     )
 
 

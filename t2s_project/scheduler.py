@@ -79,7 +79,7 @@ class FrontierScheduler(Scheduler):  # type: ignore[misc]
         return build_request(
             job.lease.url,
             worker.client.agent,
-            job.note.headers,
+            job.lease.conditions,
             {JOB: job, "t2s_page": job.lease.kind != "rdf"},
             errback=self.spider.download_failed,  # type: ignore[attr-defined]
         )

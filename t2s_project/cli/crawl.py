@@ -88,6 +88,11 @@ def _add_run_arguments(group: argparse._ArgumentGroup) -> None:
     add(
         "--refresh", action="store_true", help="revisit the crawl's pages and ask the engines again"
     )
+    add(
+        "--render",
+        choices=("never", "auto"),
+        help="auto: run the scripts of pages that are empty without them",
+    )
     add("--every", metavar="DURATION", help="stay, and refresh at this interval: 90m, 24h, 7d")
     add("--out", metavar="DIR", help="write the clustered feeds here at the end of each run")
     add("--format", choices=FORMATS, help="the feeds' format (default: jsonl)")

@@ -111,7 +111,7 @@ class Analyst:
     def annotated(
         self, terms: PageTerms, url: str, body: bytes, headers: Mapping[str, str]
     ) -> PageTerms:
-        """The terms, with what a response's valid RDF metadata names. Applying it twice adds none."""
+        """The terms, with what a response's valid RDF metadata names. A repeat adds nothing."""
         labels = self._annotations.read(url, body, headers).labels
         if not labels:
             return terms

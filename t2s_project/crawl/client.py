@@ -83,11 +83,11 @@ class Client:
             call.url, gap, meta, call.headers, method=call.method, body=call.body
         )
 
-    async def hop(self, url: str) -> Reply:
+    async def hop(self, url: str, *, any_type: bool = False) -> Reply:
         """One request for a canonical URL that robots.txt allows, whatever its status."""
-        return await self._send(url, await self._permission(url), {"t2s_page": True})
+        return await self._send(url, await self._permission(url), {"t2s_page": not any_type})
 
-    async def page(self, url: str) -> Fetched:
+    async def page(self, url: str, *, any_type: bool = False) -> Fetched:
         """A page that robots.txt allows, after its redirects. Raises FetchError."""
         target = canonical_url(url)
         for _ in range(_MAX_HOPS):
@@ -95,7 +95,7 @@ class Client:
                 raise Unfetched("not an http or https address")
             if why := self.bounds.objection(target):
                 raise Unfetched(why)
-            reply = await self.hop(target)
+            reply = await self.hop(target, any_type=any_type)
             if reply.status == 200:
                 return Fetched(target, dict(reply.headers), reply.body)
             if reply.status not in downloads.REDIRECTS:

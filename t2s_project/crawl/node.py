@@ -17,6 +17,7 @@ from t2s_project.crawl.joining import Joining
 from t2s_project.crawl.options import Options, seconds, slug
 from t2s_project.crawl.plan import given_seeds, read_plan
 from t2s_project.crawl.refresh import begin_refresh
+from t2s_project.crawl.render import chromium
 from t2s_project.crawl.settings import number
 from t2s_project.crawl.summary import INTERRUPTED, Summary, why_no_page
 from t2s_project.crawl.worker import Worker
@@ -59,6 +60,8 @@ class Node:
         options, settings = self._options, self._settings
         seeds = given_seeds(options)
         name = self._name()
+        if options.render == "auto":
+            chromium()
         self._check_outputs(name)
         shared = connect.shared_url(settings) or connect.remembered_url(self._data, name)
         may_be_home = bool(options.data or not connect.shared_url(settings))
@@ -81,6 +84,8 @@ class Node:
         patience = number(settings, "T2S_REDIS_WAIT")
         self.worker = Worker(self._keys, claims, client, analyst, capacity, patience)
         self._stack.callback(self.worker.close)
+        if self.worker.plan.render == "auto":  # another node may have asked for it
+            chromium()
         claims.announce(self._keys)
 
     async def work(self) -> None:

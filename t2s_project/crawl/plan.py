@@ -64,7 +64,7 @@ class Plan(Struct, frozen=True, kw_only=True, dict=True):
         return list(dict.fromkeys([*self.regions, *STANDARD, *self.custom_regions]))[:_REGION_BITS]
 
     def place(self, url: str) -> Place:
-        """The URL as the frontier takes it. Requested regions have a lane each; others share one."""
+        """The URL as the frontier takes it. Each requested region has a lane of its own."""
         lane = 0
         if self.regions:
             region = region_of(url, self.custom_regions, self.regions)

@@ -1,9 +1,6 @@
 """Revisiting a crawl's pages."""
 
-import msgspec
-
 from t2s_project.crawl.plan import Plan
-from t2s_project.crawl.worker import Note
 from t2s_project.frontier import crawls
 from t2s_project.frontier.queue import add_revisits, requeue_failures
 from t2s_project.frontier.scripts import Keyspace
@@ -25,9 +22,9 @@ def urgency(page: Revisit) -> float:
     return worth + (page.relevance >= 0.5 or page.depth == 0)
 
 
-def _note(page: Revisit) -> str:
+def _conditions(page: Revisit) -> dict[str, str]:
     conditions = {"If-None-Match": page.etag, "If-Modified-Since": page.last_modified}
-    return msgspec.json.encode(Note({k: v for k, v in conditions.items() if v})).decode()
+    return {name: value for name, value in conditions.items() if value}
 
 
 def begin_refresh(keys: Keyspace, plan: Plan, store: Store) -> None:
@@ -40,7 +37,7 @@ def begin_refresh(keys: Keyspace, plan: Plan, store: Store) -> None:
     add_revisits(
         keys,
         (
-            (plan.place(page.url), page.depth, urgency(page), _note(page))
+            (plan.place(page.url), page.depth, urgency(page), _conditions(page))
             for page in store.revisits(keys.crawl)
         ),
     )

@@ -2,14 +2,12 @@
 
 import asyncio
 import logging
+import math
 from collections import deque
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
-
-import msgspec
-from msgspec import Struct
 
 from t2s_project.crawl import outcomes, seeding
 from t2s_project.crawl.analysis import Analysis, Analyst
@@ -24,17 +22,10 @@ from t2s_project.frontier.claims import Claims
 from t2s_project.frontier.leases import ENDINGS, WAITS, Commit, Grant, Lease, Outcome
 from t2s_project.frontier.queue import Frontier
 from t2s_project.frontier.scripts import Keyspace, OutageError
-from t2s_project.page.urls import origin_of
+from t2s_project.page.urls import origin_of, site_of
 
 logger = logging.getLogger(__name__)
 _REMEMBERED_URLS = 50_000
-
-
-class Note(Struct, frozen=True, omit_defaults=True):
-    """How to make a request; the frontier keeps it with the URL."""
-
-    headers: dict[str, str] = {}  # a revisit's conditions
-    render: bool = False
 
 
 @dataclass
@@ -42,7 +33,6 @@ class Job:
     """A leased URL that may be requested."""
 
     lease: Lease
-    note: Note
     sitemaps: list[str]  # from its origin's robots.txt
     page: Analysis | None = None
 
@@ -107,6 +97,12 @@ class Worker:
         self.fetched.add(job.lease.url)
         self.settle(outcomes.of_page(job.lease, job.page, self.plan, job.sitemaps))
 
+    def pass_turn(self, job: Job) -> None:
+        """Keep the lease but end its host's turn, for a page that has more to ask of the host."""
+        gap = math.ceil(1000 * self.plan.delay)
+        with suppress(OutageError):
+            self.keys.run("end_turn", site=site_of(job.lease.url), token=job.lease.token, gap=gap)
+
     def close(self) -> None:
         """Give back what is still held."""
         self._exchange.capacity = 0
@@ -162,8 +158,7 @@ class Worker:
         elif why := self._objection(lease.url) or (not rules.allow(lease.url) and BARRED):
             self.settle(Commit(Outcome(lease.token, "barred", why)))
         else:
-            note = msgspec.json.decode(lease.note or "{}", type=Note)
-            self.jobs.append(Job(lease, note, rules.sitemaps))
+            self.jobs.append(Job(lease, rules.sitemaps))
 
     def _objection(self, url: str) -> str | None:
         return PRIVATE if self.client.is_barred_address(url) else self.plan.bounds.objection(url)

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 Kind = Literal["link", "seed", "revisit", "listing", "rdf", "robots"]
 Trouble = Literal["silent", "unwell", "hopeless", "refused"]
-Ending = Literal["done", "unchanged", "moved", "retry", "again", "failed", "barred", "returned"]
+Ending = Literal["done", "unchanged", "moved", "retry", "failed", "barred", "returned"]
 
 # Why a crawl has ended, and why a running one leases nothing at the moment.
 ENDINGS = {
@@ -50,7 +50,7 @@ class Lease(Struct, frozen=True):
     regions: int = 0  # one bit per region of the seeds that lead here
     hops: int = 0
     evidence: tuple[float, ...] = ()
-    note: str = ""  # JSON: how to make the request
+    conditions: dict[str, str] = {}  # a revisit's request headers
 
 
 class Outcome(Struct, frozen=True, omit_defaults=True):
@@ -67,7 +67,6 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     on_topic: bool = False
     original: bool = False  # it is stored, and later copies are its duplicates
     links: list[tuple[object, ...]] = []  # a Place's fields, then evidence or a priority and kind
-    note: str = ""
 
 
 class Commit(Struct, frozen=True):

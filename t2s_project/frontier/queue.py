@@ -74,9 +74,9 @@ def add_seeds(keys: Keyspace, seeds: Iterable[tuple[Place, str, int]], *, by_use
     return sum(keys.run("seed", seeds=batch, by_user=by_user) or 0 for batch in _batches(rows))
 
 
-def add_revisits(keys: Keyspace, pages: Iterable[tuple[Place, int, float, str]]) -> None:
-    """Queue fetched pages again, each with its depth, its score (0 to 2) and a note."""
-    rows = ((*place, "refresh", depth, score, note) for place, depth, score, note in pages)
+def add_revisits(keys: Keyspace, pages: Iterable[tuple[Place, int, float, dict[str, str]]]) -> None:
+    """Queue fetched pages again, each with its depth, its score (0 to 2) and its headers."""
+    rows = ((*place, "refresh", *rest) for place, *rest in pages)
     for batch in _batches(rows):
         keys.run("revisit", pages=batch)
 

@@ -4,12 +4,14 @@ import asyncio
 import logging
 from typing import Any, Self
 
-from scrapy import Request
+from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from t2s_project.crawl import outcomes
+from t2s_project.crawl.client import Fetched
 from t2s_project.crawl.downloads import plain_headers
+from t2s_project.crawl.render import Renderer
 from t2s_project.crawl.worker import Job, Worker
 from t2s_project.page.document import Document, PageError
 from t2s_project.page.media import media_type
@@ -45,6 +47,8 @@ class PriorityMiddleware:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._one_at_a_time = asyncio.Lock()
+        self._renderer: Renderer | None = None
+        crawler.signals.connect(self._close, signals.spider_closed)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -72,6 +76,12 @@ class PriorityMiddleware:
         arrival = Arrival(lease.evidence, lease.parents, lease.depth, lease.kind == "seed")
         try:
             document = await self._parse(lease.url, body, headers)
+            if document.needs_scripts and worker.plan.render == "auto":
+                worker.pass_turn(job)
+                self._renderer = self._renderer or Renderer(self._crawler, worker.client)
+                shown = await self._renderer.render(Fetched(lease.url, headers, body))
+                body, headers = shown.body, shown.headers
+                document = await self._parse(lease.url, body, headers)
             job.page = worker.analyst.analyse(document, body, headers, arrival, worker.fetched)
         except PageError as error:
             self._crawler.stats.inc_value("t2s/unreadable")
@@ -79,6 +89,10 @@ class PriorityMiddleware:
         except Exception as error:  # one strange page must not end a week's crawl
             logger.exception("Cannot analyse %s", lease.url)
             worker.finish(job, f"could not be analysed ({type(error).__name__})")
+
+    async def _close(self) -> None:
+        if self._renderer:
+            await self._renderer.close()
 
     async def _parse(self, url: str, body: bytes, headers: dict[str, str]) -> Document:
         if len(body) < _LARGE_BYTES and not is_pdf(body):

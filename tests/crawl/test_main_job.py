@@ -181,7 +181,8 @@ class Other(Spider):
     name = "other"
 
     async def start(self):
-        yield {"url": "mine", "title": "a", "text": "b", "extra": {"scheduler": self.settings["SCHEDULER"]}}
+        extra = {"scheduler": self.settings["SCHEDULER"]}
+        yield {"url": "mine", "title": "a", "text": "b", "extra": extra}
 """
 
 

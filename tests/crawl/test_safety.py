@@ -25,7 +25,8 @@ from tests.support.web import Answer, bird_page, redirect, tree
     (
         "127.0.0.1 2130706433 0x7f.1 017700000001 0.0.0.0 10.1.2.3 172.16.0.1 192.168.1.1 "
         "169.254.169.254 100.64.0.1 224.0.0.1 [::1] [::] [fe80::1] [fd00::1] [fec0::1] "
-        "[::ffff:10.0.0.1] [::10.0.0.1] [64:ff9b::a00:1] [2002:7f00:1::] localhost LOCALHOST. a.localhost"
+        "[::ffff:10.0.0.1] [::10.0.0.1] [64:ff9b::a00:1] [2002:7f00:1::] "
+        "localhost LOCALHOST. a.localhost"
     ).split(),
 )
 def test_private_addresses_are_refused_however_they_are_spelled(host):

@@ -6,6 +6,7 @@ import threading
 import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import pairwise
 
 BIRDS = (
     "bird birds feather nest wing beak sparrow eagle egg flight plumage migration owl heron finch "
@@ -99,7 +100,7 @@ class Web:
 
     def gaps(self, host=0):
         times = [hit.time for hit in self.log if hit.host == self._addresses[host]]
-        return [later - earlier for earlier, later in zip(times, times[1:], strict=False)]
+        return [later - earlier for earlier, later in pairwise(times)]
 
     def close(self):
         self._closing.set()

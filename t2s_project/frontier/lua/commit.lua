@@ -49,13 +49,6 @@ function endings.returned(e)
   enqueue(e)
 end
 
--- The same URL once more, as it is paid for; the note says how.
-function endings.again(e, outcome)
-  e.tries = e.tries + 1
-  call('HSET', CRAWL .. 'notes', e.id, outcome.note)
-  enqueue(e)
-end
-
 -- While a host keeps failing, a retry waits long enough for another URL to be tried first. That
 -- tells a bad page from a dead host, and spares each URL's few tries.
 function endings.retry(e, outcome)

@@ -68,7 +68,7 @@ function ops.asked()
   set_all({ ask = '', asked_at = meta.pages, vain_asks = args.added == 0 and meta.vain_asks + 1 or 0 })
 end
 
--- A page is {url, site, lane, shape, source, depth, score, note}.
+-- A page is {url, site, lane, shape, source, depth, score, request headers}.
 function ops.revisit()
   for _, page in ipairs(args.pages) do
     local id = id_of(page[1])
@@ -80,7 +80,7 @@ function ops.revisit()
     if e.state ~= AWAY then
       dequeue(e)
       e.kind, e.fixed = KIND.revisit, page[7]
-      call('HSET', CRAWL .. 'notes', id, page[8])
+      call('HSET', CRAWL .. 'conditions', id, cjson.encode(page[8]))
       requeue(e)
     end
   end

@@ -106,7 +106,7 @@ local function describe(e, token, stamp)
     token = token, url = e.url, kind = KINDS[e.kind], robots = stamp, alone = e.crashes >= LAST_TRY,
     via = parent and parent.url or e.via, depth = e.depth, parents = e.parents, regions = e.regions,
     hops = e.hops, evidence = evidence[1] and evidence or nil,
-    note = call('HGET', CRAWL .. 'notes', e.id) or nil,
+    conditions = e.kind == KIND.revisit and cjson.decode(call('HGET', CRAWL .. 'conditions', e.id)) or nil,
   }
 end
 
