@@ -103,7 +103,8 @@ def urls() -> Target:
     from t2s_project.page.urls import canonical_url, site_of
 
     def check(data: bytes) -> None:
-        text = data.decode(errors="surrogateescape")
+        canonical_url(data.decode(errors="surrogateescape"))  # as from a command line
+        text = data.decode(errors="replace")
         iso_date(text), directives(text)
         url = canonical_url(text, URL)
         assert Resolver(URL).page(text) in (url, None)

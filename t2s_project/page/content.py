@@ -54,13 +54,16 @@ class _Page:
                 self.mains.append(region)
                 continue
             inside = prose[end] - prose[start]
-            central = start <= self.headline < end or start <= main < end
+            titled = start <= self.headline < end
             if hint is Hint.FRINGE:
-                if central or linked[end] - linked[start] <= inside or inside > _ARTICLE:
+                links = linked[end] - linked[start]
+                if start <= main < end or links <= inside or inside > _ARTICLE:
                     continue
-            elif _wraps_page(hint, inside, prose[-1], central):
+            elif _wraps_page(hint, inside, prose[-1], titled or start <= main < end):
                 continue
             parts[start:end] = [ASIDE if hint is Hint.ASIDE else NOISE] * (end - start)
+            if titled and hint is Hint.FRINGE and not _is_links(self.runs[self.headline]):
+                parts[self.headline] = CONTENT
 
     def restore_asides(self) -> None:
         """With next to nothing else, the asides are the page: its contents list, or a thread."""

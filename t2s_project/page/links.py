@@ -33,11 +33,12 @@ class Resolver:
 
     def url(self, href: str) -> str | None:
         """The canonical URL, whatever it points to."""
-        return canonical_url(self._encoded(href.partition("#")[0]), self._base)
+        return canonical_url(self._encoded(_unfragmented(href)), self._base)
 
     def page(self, href: str) -> str | None:
         """The canonical URL, unless it names a kind of file that is never read."""
-        href = href.partition("#")[0]
+        if "#" in href:
+            href = _unfragmented(href)
         if self._encoding:
             href = self._encoded(href)
         if len(href) > _LONGEST_CACHED:
@@ -57,9 +58,15 @@ class Resolver:
         if self._encoding is None or query.isascii():
             return href
         try:
-            return path + mark + quote(query.strip(), "%&=+/;:,@?!$*()", self._encoding)
+            return path + mark + quote(query.strip(), "%&=+/;:,@?!$*()#", self._encoding)
         except (UnicodeError, LookupError):
             return href
+
+
+def _unfragmented(href: str) -> str:
+    """The mark stays after a space, which would otherwise be trimmed as a trailing one."""
+    before, mark, _ = href.partition("#")
+    return before + mark if before and before[-1] <= " " else before
 
 
 def _page_url(href: str, base: str | None) -> str | None:

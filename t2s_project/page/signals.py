@@ -65,9 +65,11 @@ def is_soft_error(title: str, heading: str, text: str) -> bool:
     if len(text) > _LONGEST_ERROR:
         return False
     parts = _TITLE_PARTS.split(title.lower()) + _TITLE_PARTS.split(heading[:200].lower())
-    if any(_ERROR_HEADING.fullmatch(part.strip()) for part in parts):
+    brief = len(text) < _LONGEST_ERROR // 3
+    # A reference page can be called "Error" too.
+    if any(_ERROR_HEADING.fullmatch(p.strip()) and (brief or p != "error") for p in parts):
         return True
-    return len(text) < _LONGEST_ERROR // 3 and bool(_ERROR_SENTENCE.search(text[:200].lower()))
+    return brief and bool(_ERROR_SENTENCE.search(text[:200].lower()))
 
 
 def is_paywalled(head: Head, text: str, runs: Iterable[str]) -> bool:

@@ -17,6 +17,8 @@ _STRETCH = 2**14
 
 def decode(url: str, body: bytes, content_type: str) -> tuple[str, str]:
     """The encoding that a browser would choose, and the text."""
+    if body[-5:].lower() == b"<meta":  # frostwork 0.2.2, under w3lib, panics on this ending
+        body += b" "
     return html_to_unicode(content_type, body, url=url)
 
 

@@ -87,7 +87,8 @@ def test_sitemap_index():
         """<rss><channel><title>News</title><item><title>Owls</title>
         <guid>http://example.org/x/owls</guid><description>At night</description></item>""",
         """<feed xmlns="http://www.w3.org/2005/Atom"><title>News</title><entry><title>Owls</title>
-        <link rel="edit" href="/e"/><link href="owls"/><summary>At night</summary></entry></feed>""",
+        <link rel="edit" href="/e"/><link href="owls"/>
+        <summary>At night</summary></entry></feed>""",
         """<rdf:RDF xmlns:rdf="urn:r" xmlns="http://purl.org/rss/1.0/"><channel><title>News</title>
         </channel><item><title>Owls</title><link>owls</link><description>At night</description>
         </item></rdf:RDF>""",

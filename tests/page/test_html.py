@@ -160,6 +160,10 @@ def test_encodings(declaration, encoding, content_type):
     assert parse(body, content_type=content_type).text == "Совы охотятся ночью"
 
 
+def test_a_page_cut_off_inside_a_meta_tag():
+    assert parse("<title>Owls</title><meta").title == "Owls"
+
+
 def test_a_query_is_sent_in_the_encoding_of_its_page():
     document = parse("<meta charset=windows-1251><a href='/я?q=я'>a</a>".encode("cp1251"))
     assert list(places(document)) == ["/%D1%8F?q=%FF"]
@@ -195,6 +199,7 @@ def test_dates(markup, date):
         ("<p>Sorry, the page you are looking for does not exist.", "soft_error"),
         ("<title>Страница не найдена</title><p>Птицы", "soft_error"),
         (f"<title>HTTP 404</title><h1>Not Found</h1>{LONG}", None),
+        (f"<title>Error</title><h1>Error</h1><p>{PROSE * 10}", None),
         ("<title>Rare owl not found in survey</title><p>It may be gone.", None),
         (f"<p>{PROSE}<div class=subscribe>Subscribe to continue reading.</div>", "paywalled"),
         (
