@@ -21,6 +21,11 @@ LEAD_TERMS = 40
 _LEAD_BYTES = 480
 _LEAD_SEARCH = 8000
 _SENTENCE_END = re.compile(r"""[.!?。！？।]["”')]?(?: ?\[[^\]]{1,20}\])*$""")
+_DEFINITION_SEARCH = 600
+_DEFINITION = re.compile(
+    r" (?:is|was|are|were) (?:an?|the|one of the) ((?:[^\s.,;]+,? ){0,7}[^\s.,;]+)"
+)
+_KIND_END = re.compile(r"\b(?:of|in|who|that|which|from|by|on|for|with|at|to)\b")
 _LANGUAGES = 24  # kept ready at one time
 _TERMS, _TERMS_ELSEWHERE = 200_000, 20_000  # cached for the crawl's language, and for another
 
@@ -54,10 +59,12 @@ class Analyzer:
         language = document.language or self.language
         text = document.text[:LONGEST_TEXT]
         head = _utf8(document.title[:LONGEST_TITLE] + "\n")
-        opening = len(head) + len(_utf8(text[: _opening(text)]))
-        spans = (0, len(head)), (opening, opening + _LEAD_BYTES)
+        opening = _opening(text)
+        offset = len(head) + len(_utf8(text[:opening]))
+        spans = (0, len(head)), (offset, offset + _LEAD_BYTES)
         counts, (title, lead) = self._counters[language].read(head + _utf8(text), spans)
-        return PageTerms(language, counts, title, lead[:LEAD_TERMS])
+        kind = self.terms(_kind(text, opening), language) if language == "en" else ()
+        return PageTerms(language, counts, title, lead[:LEAD_TERMS], tuple(kind))
 
     def terms(self, text: str, language: str | None = None) -> list[str]:
         """The words and phrases of a text, in order."""
@@ -116,6 +123,16 @@ def _opening(text: str) -> int:
             if len(line) >= shortest and _SENTENCE_END.search(line[-40:]):
                 return head.find(line)
     return 0
+
+
+def _kind(text: str, opening: int) -> str:
+    """What an English page's defining sentence calls its subject.
+
+    >>> _kind("Monet was a French painter who loved gardens.", 0)
+    'French painter '
+    """
+    found = _DEFINITION.search(text[opening : opening + _DEFINITION_SEARCH])
+    return _KIND_END.split(found[1])[0] if found else ""
 
 
 def _rarity(language: str, term: str) -> float:

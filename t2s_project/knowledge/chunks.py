@@ -27,6 +27,8 @@ def _kind(code: int) -> int:
     return 2 if chr(code) in BREAKS else 0
 
 
+# ASCII of the same length, so that "1914–18" is two known chunks and not a new one.
+_TYPOGRAPHY = {mark.encode(): b" " * len(mark.encode()) for mark in "–“”\xa0"}
 _KINDS = bytes(map(_kind, range(256)))
 
 
@@ -38,7 +40,34 @@ class Chunks(NamedTuple):
     hashes: NDArray[np.uint64]
 
 
+class ChunkTable:
+    """Numbers by hash, many at a time. A hash has two slots; when both are taken, one is lost."""
+
+    def __init__(self, size: int) -> None:
+        self._slots = np.zeros((2 << size.bit_length(), 2), np.uint64)  # hash, number
+
+    def get(self, hashes: NDArray[np.uint64]) -> tuple[NDArray[np.uint64], NDArray[np.intp]]:
+        """The numbers, and the places of the hashes that have none."""
+        found = self._slots.take(self._slot(hashes), axis=0)
+        absent = (found[:, 0] != hashes).nonzero()[0]
+        wanted = hashes[absent]
+        second = self._slots.take(self._slot(wanted >> 32), axis=0)
+        numbers = found[:, 1].copy()
+        numbers[absent] = second[:, 1]
+        return numbers, absent[second[:, 0] != wanted]
+
+    def put(self, hashes: NDArray[np.uint64], numbers: NDArray[np.uint64]) -> None:
+        first = self._slot(hashes)
+        slots = np.where(self._slots[first, 0] == 0, first, self._slot(hashes >> 32))
+        self._slots[slots] = np.column_stack([hashes, numbers])
+
+    def _slot(self, hashes: NDArray[np.uint64]) -> NDArray[np.intp]:
+        return (hashes & len(self._slots) - 1).astype(np.intp)
+
+
 def cut(data: bytes) -> Chunks:
+    for mark, plain in _TYPOGRAPHY.items():
+        data = data.replace(mark, plain)
     kinds = np.frombuffer(b"\0" + data.translate(_KINDS) + b"\0", np.uint8)
     changes = kinds[1:] != kinds[:-1]
     filled = kinds != 0

@@ -12,7 +12,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from t2s_project.knowledge.chunks import LONGEST_CHUNK, Chunks, cut
+from t2s_project.knowledge.chunks import LONGEST_CHUNK, Chunks, ChunkTable, cut
 from t2s_project.knowledge.memo import Memo
 from t2s_project.knowledge.phrases import END, LONGEST_PHRASE
 from t2s_project.knowledge.vocabulary import Vocabulary
@@ -47,20 +47,22 @@ class TermCounter:
     ) -> tuple[dict[str, int], list[tuple[str, ...]]]:
         """The counts of the terms in UTF-8 text, and those of each span of bytes in order."""
         with self._lock:
-            if len(self._stems) > self._limit:
+            if len(self._numbers) > self._limit:
                 self._reset()
             tokens, offsets = self._tokens(data, cut(data))
             phrases = self._phrases(tokens)
-            kept, counts = np.unique(tokens[tokens >= _KEPT], return_counts=True)
-            found = dict(zip(self._stems_of(kept), counts.tolist(), strict=True))
+            found = self._counts(tokens)
             found.update(Counter([term for _, term in phrases]))
             places = offsets.searchsorted(spans).tolist()
             return found, [self._in_order(tokens, phrases, *span) for span in places]
 
+    def _counts(self, tokens: Tokens) -> dict[str, int]:
+        kept, counts = np.unique(tokens[tokens >= _KEPT], return_counts=True)
+        return dict(zip(self._stems_of(kept), counts.tolist(), strict=True))
+
     def _reset(self) -> None:
-        # Chunks that share a slot push each other out, which only costs time.
-        self._slots = np.zeros((1 << self._limit.bit_length() + 1, 2), np.uint64)  # hash, token
-        self._stems = [""]
+        self._table = ChunkTable(self._limit)
+        self._stems = np.empty(self._limit, object)  # fetches many at once faster than a list
         self._numbers: dict[str, int] = {}
         self._several = Memo(self._numbers_of, self._limit // 10)
         # By the hash of a row of stems: its term; "" if it only leads to one; None until it is met.
@@ -69,17 +71,14 @@ class TermCounter:
 
     def _tokens(self, data: bytes, chunks: Chunks) -> tuple[Tokens, NDArray[np.intp]]:
         """The text's tokens, and the offset of each one's chunk."""
-        slots = (chunks.hashes & len(self._slots) - 1).astype(np.intp)
-        known = self._slots.take(slots, axis=0)
-        tokens = known[:, 1]
-        new = (known[:, 0] != chunks.hashes).nonzero()[0]
+        tokens, new = self._table.get(chunks.hashes)
         if len(new):
-            hashes = chunks.hashes[new]
+            keys = chunks.hashes[new].tolist()
             spans = zip(chunks.starts[new].tolist(), chunks.stops[new].tolist(), strict=True)
-            distinct = dict(zip(keys := hashes.tolist(), spans, strict=True))
+            distinct = dict(zip(keys, spans, strict=True))
             learned = {key: self._learn(data[i:j]) for key, (i, j) in distinct.items()}
             tokens[new] = np.array([learned[key] for key in keys], np.uint64)
-            self._slots[slots[new]] = np.column_stack([hashes, tokens[new]])
+            self._table.put(chunks.hashes[new], tokens[new])
         return self._expand(data, chunks, tokens)
 
     def _expand(
@@ -114,9 +113,11 @@ class TermCounter:
     def _number(self, stem: str, kept: bool) -> int:
         number = self._numbers.get(stem)
         if number is None:
-            code = crc32(stem.encode())
-            number = self._numbers[stem] = code << _ROW_BITS | len(self._stems)
-            self._stems.append(stem)
+            code, row = crc32(stem.encode()), len(self._numbers)
+            number = self._numbers[stem] = code << _ROW_BITS | row
+            if row == len(self._stems):
+                self._stems = np.append(self._stems, np.empty(row, object))
+            self._stems[row] = stem
             if followers := self._vocabulary.phrases.followers(stem):
                 self._expect(code * _MULTIPLIER, followers)
         return number | _KEPT if kept else number
@@ -124,18 +125,19 @@ class TermCounter:
     def _expect(self, key: int, followers: frozenset[str]) -> None:
         for stem in followers - {END}:
             longer = (key + crc32(stem.encode())) * _MULTIPLIER & _WORD
-            self._hints[longer >> 64 - _HINT_BITS] = 1
+            self._hints[longer >> 64 - _HINT_BITS] |= 1 << (longer >> 32 & 7)
             self._rows.setdefault(longer, None)
 
     def _phrases(self, tokens: Tokens) -> list[tuple[int, str]]:
         """Each phrase with the place of its first token, the shorter ones first."""
         codes = np.append(tokens >> _ROW_BITS & _CODE_MASK, np.uint64(0))
-        hints = np.frombuffer(self._hints, np.bool_)
+        hints = np.frombuffer(self._hints, np.uint8)
         starts, keys = np.arange(len(tokens)), codes[:-1] * _MULTIPLIER
         found: list[tuple[int, str]] = []
         for length in range(2, LONGEST_PHRASE + 1):
             keys = (keys + codes.take(starts + (length - 1), mode="clip")) * _MULTIPLIER
-            alive = hints.take((keys >> 64 - _HINT_BITS).astype(np.intp)).nonzero()[0]
+            bits = hints.take((keys >> 64 - _HINT_BITS).astype(np.intp))
+            alive = (bits >> (keys >> 32 & 7) & 1).astype(bool).nonzero()[0]
             if not len(alive):
                 break
             starts, keys = starts[alive], keys[alive]
@@ -155,7 +157,8 @@ class TermCounter:
         return term
 
     def _stems_of(self, tokens: Tokens) -> list[str]:
-        return list(map(self._stems.__getitem__, (tokens & _ROW_MASK).tolist()))
+        stems: list[str] = self._stems.take((tokens & _ROW_MASK).astype(np.intp)).tolist()
+        return stems
 
     def _in_order(
         self, tokens: Tokens, phrases: list[tuple[int, str]], start: int, stop: int

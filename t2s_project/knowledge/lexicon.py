@@ -48,7 +48,7 @@ class Lexicon:
     def __init__(self, tables: Tables) -> None:
         self.tables = tables  # for callers that work on whole columns
         self._words = tables.words.split("\n")
-        self._row = {word: row for row, word in enumerate(self._words)}.get
+        self._plain_rows = {w: row for row, w in enumerate(self._words) if w.isalpha()}
         self._heads = tables.heads
         self.all_terms = tables.terms.split("\n")
         self._word_terms = unpack_numbers(tables.word_terms)
@@ -167,16 +167,16 @@ class Lexicon:
         return "".join(part for part in "nvar" if part in found)
 
     def word_term(self, word: str) -> str | None:
-        """The term of one lower-case word in any inflection; None if WordNet lacks it."""
-        row = self._row(self._irregular.get(word, word))
-        if row is None:
-            for lemma, parts in base_forms(word):
-                row = self._row(lemma)
-                if row is not None and any(self._parts[s] in parts for s in self._senses_at(row)):
-                    break
-            else:
-                return None
-        return self.all_terms[self._word_terms[row]]
+        """The term of a lower-case word in any inflection; None if WordNet lacks it."""
+        row = self._plain_rows.get(self._irregular.get(word, word))
+        if row is not None:
+            return self.all_terms[self._word_terms[row]]
+        for lemma, parts in base_forms(word):
+            if (row := self._plain_rows.get(lemma)) is not None:
+                for sense in self._senses_at(row):
+                    if self._parts[sense] in parts:
+                        return self.all_terms[self._word_terms[row]]
+        return None
 
     def surface(self, term: str) -> str | None:
         """The usual spelling of a term; None if WordNet lacks it."""
@@ -197,6 +197,10 @@ class Lexicon:
             return ()
         return self._term_words[self._term_starts[row] : self._term_starts[row + 1]]
 
+    def _row(self, word: str) -> int | None:
+        row = bisect_left(self._words, word)
+        return row if row < len(self._words) and self._words[row] == word else None
+
     def _rows(self, word: str) -> list[tuple[int, str]]:
         """The entries that a word may be a form of, each with the parts of speech allowed."""
         forms = [(word, "nvar"), *self._lemmas_of(word)]
@@ -214,7 +218,7 @@ class Lexicon:
     def _lemmas_of(self, word: str) -> list[tuple[str, str]]:
         if word in self._irregular:
             return [(self._irregular[word], "nva")]
-        return list(base_forms(word))
+        return base_forms(word)
 
     def _senses_at(self, row: int) -> Iterable[int]:
         return self._word_senses[self._word_starts[row] : self._word_starts[row + 1]]

@@ -1,7 +1,5 @@
 """English inflection: from a word on a page to the lemmas that it may be a form of."""
 
-from collections.abc import Iterator
-
 # WordNet's detachment rules, by last letter: suffix, replacement, parts of speech. Comparatives
 # are left out: an unknown word in -er is far more often a name than an adjective.
 _RULES = {
@@ -16,14 +14,16 @@ _RULES = {
 }
 
 
-def base_forms(word: str) -> Iterator[tuple[str, str]]:
+def base_forms(word: str) -> list[tuple[str, str]]:
     """Lemmas to look up for a regular form, each with the parts of speech that it must have.
 
-    >>> list(base_forms("flies"))
+    >>> base_forms("flies")
     [('flie', 'nv'), ('fly', 'nv')]
     """
-    if word.endswith("ss"):
-        return
-    for suffix, replacement, parts in _RULES.get(word[-1:], ()):
-        if word.endswith(suffix) and len(word) > len(suffix) + (not replacement):
-            yield word[: -len(suffix)] + replacement, parts
+    if not word.endswith(("s", "ed", "ing", "men")) or word.endswith("ss"):
+        return []
+    return [
+        (word[: -len(suffix)] + replacement, parts)
+        for suffix, replacement, parts in _RULES[word[-1]]
+        if word.endswith(suffix) and len(word) > len(suffix) + (not replacement)
+    ]

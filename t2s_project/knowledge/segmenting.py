@@ -102,7 +102,7 @@ def strip_particles(word: str) -> str:
 
 
 def space_words(text: str, language: str, grammar: Callable[[], frozenset[str]]) -> str:
-    """Put spaces around the Chinese or Japanese words of a short text.
+    """Put spaces between the Chinese or Japanese words of a query. A -word stays whole.
 
     Lone characters in a row stay together, unless they are `grammar`: they spell a rare word.
     """
@@ -110,8 +110,11 @@ def space_words(text: str, language: str, grammar: Callable[[], frozenset[str]])
     def spaced(run: re.Match[str]) -> str:
         if "\u30a1" <= run[0][0] <= "\u30fc":
             return f" {run[0]} "
-        words = dictionary("ja" if language == "ja" else "zh").split(run[0])
+        words = dictionary(language).split(run[0])
         lone = (len(word) == 1 and is_han(word) and word not in grammar() for word in words)
         return " " + "".join(w if x else f" {w} " for w, x in zip(words, lone, strict=True)) + " "
 
-    return " ".join(_RUN.sub(spaced, text).split()) if _RUN.search(text) else text
+    if not _RUN.search(text):
+        return text
+    pieces = (piece if piece[0] == "-" else _RUN.sub(spaced, piece) for piece in text.split())
+    return " ".join(" ".join(pieces).split())

@@ -33,7 +33,7 @@ _PAIRED = frozenset({"th", "lo", "km", "my"})
 
 
 class Stemming:
-    """A language that has spaces between its words. A stop word is its own stem."""
+    """A language that has spaces between its words. A word of grammar is its own stem."""
 
     def __init__(self, language: str) -> None:
         self.language = language
@@ -67,11 +67,11 @@ class Stemming:
         if len(word) > LONGEST_WORD:
             return (BREAK,)
         word = self.fold(word)
-        return (word if word in self.stop_words else self._stem_of(word),)
+        return (word if word in self.grammar else self._stem_of(word),)
 
-    def is_telling(self, stem: str) -> bool:
-        """Whether a stem is a term though no label uses it."""
-        return len(stem) > 1 and stem not in self.stop_words and not stem.isnumeric()
+    def is_telling(self, word: str, stem: str) -> bool:
+        """Whether this stem of a word is a term though no label uses it."""
+        return len(stem) > 1 and self.fold(word) not in self.stop_words and not stem.isnumeric()
 
     def is_content(self, stem: str) -> bool:
         """Whether a stem is a term once a longer label uses it."""
@@ -94,7 +94,7 @@ class Stemming:
                 stem = stem[:-1]
             if self.language == "es" and stem.endswith("z"):  # rapaz, rapaces
                 stem = stem[:-1] + "c"
-        return word if len(stem) < 2 or stem in self.stop_words else stem
+        return word if len(stem) < 2 or stem in self.grammar else stem
 
     def _row(self, text: str) -> tuple[str, ...]:
         words = split_words(text)
@@ -102,7 +102,7 @@ class Stemming:
 
 
 class English(Stemming):
-    """WordNet knows most words' terms; Snowball stems the names and the jargon."""
+    """WordNet knows most words' terms; Snowball stems the rest. Adverbs in -ly are no terms."""
 
     def __init__(self) -> None:
         super().__init__("en")
@@ -111,10 +111,16 @@ class English(Stemming):
     def stems(self, word: str) -> Sequence[str]:
         if len(word) > LONGEST_WORD:
             return (BREAK,)
-        word = strip_accents(word.lower())
+        word = word.lower() if word.isascii() else strip_accents(word.lower())
         if word in self.stop_words or not word.isalpha():
             return (word,)
         return (self._lexicon.word_term(word) or self._stem(word),)
+
+    def is_telling(self, word: str, stem: str) -> bool:
+        if len(stem) < 2 or stem in self.stop_words or stem.isnumeric():
+            return False
+        word = word.lower()
+        return not word.endswith("ly") or self._lexicon.parts_of_speech(word) != "r"
 
     def terms_from(self, words: str) -> list[str]:
         return self._lexicon.terms_from(words)
@@ -138,11 +144,11 @@ class Ideographic(Stemming):
         # A last long vowel is written or not, at will.
         return [part.removesuffix("ー") for part in self._dictionary.split_loanword(word)]
 
-    def is_telling(self, stem: str) -> bool:
-        return stem not in self.stop_words and (len(stem) > 1 or segmenting.is_han(stem))
+    def is_telling(self, word: str, stem: str) -> bool:
+        return self.is_content(stem)
 
     def is_content(self, stem: str) -> bool:
-        return self.is_telling(stem)
+        return stem not in self.stop_words and (len(stem) > 1 or segmenting.is_han(stem))
 
     def terms_from(self, words: str) -> list[str]:
         return [term for term in self._dictionary.terms_from(words) if term not in self.stop_words]
@@ -152,7 +158,7 @@ class Ideographic(Stemming):
 
 
 class Korean(Stemming):
-    def is_telling(self, stem: str) -> bool:
+    def is_telling(self, word: str, stem: str) -> bool:
         return stem not in self.grammar if len(stem) == 1 else stem not in self.stop_words
 
     def _stem_of(self, word: str) -> str:

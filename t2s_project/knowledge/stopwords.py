@@ -35,7 +35,8 @@ ENGLISH_STOP_WORDS = ENGLISH_GRAMMAR | frozenset(
 # Written in capitals, these are not pronouns.
 ACRONYMS = frozenset({"IT", "US", "WHO"})
 
-_COMMONEST = 150
+# Ranks by frequency. Further down, the lists hold words like "employment" and "law".
+_GRAMMAR_RANK, _STOP_RANK = 80, 200
 
 
 def stop_words(language: str) -> tuple[frozenset[str], frozenset[str]]:
@@ -43,7 +44,7 @@ def stop_words(language: str) -> tuple[frozenset[str], frozenset[str]]:
     if language == "en":
         return ENGLISH_STOP_WORDS, ENGLISH_GRAMMAR
     listed = frozenset(stopwordsiso.stopwords({"sr": "hr", "bs": "hr"}.get(language, language)))
-    ranked = (word for _, words in word_frequencies(language) for word in words)
-    common = frozenset(islice(ranked, _COMMONEST))
-    short = (word for word in listed if len(word) <= 3 and not common)
-    return listed, listed & common or frozenset(short)
+    ranked = list(islice((w for _, words in word_frequencies(language) for w in words), _STOP_RANK))
+    if not ranked:
+        return listed, frozenset(word for word in listed if len(word) <= 3)
+    return listed.intersection(ranked), listed.intersection(ranked[:_GRAMMAR_RANK])

@@ -4,9 +4,10 @@ from msgspec import Struct
 
 
 class PageTerms(Struct, frozen=True, array_like=True):
-    """Terms are lower-case stems; those of several words are joined by underscores."""
+    """Terms are stems; those of several words are joined by underscores."""
 
     language: str
     counts: dict[str, int]  # over the title and the main text
     title: tuple[str, ...] = ()
     lead: tuple[str, ...] = ()  # the opening sentences, in order
+    kind: tuple[str, ...] = ()  # what the opening says that its subject is: french, painter

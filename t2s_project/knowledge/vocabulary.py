@@ -7,7 +7,7 @@ from t2s_project.knowledge.lexicon import load_lexicon
 from t2s_project.knowledge.memo import Memo
 from t2s_project.knowledge.model import Label
 from t2s_project.knowledge.phrases import Phrases
-from t2s_project.knowledge.stemming import stemming_for
+from t2s_project.knowledge.stemming import Stemming, stemming_for
 from t2s_project.knowledge.stopwords import ACRONYMS
 from t2s_project.knowledge.words import BREAK, split_words
 
@@ -23,8 +23,7 @@ class Vocabulary:
         self._latin = self._stemming.reader_of("a")
         labels = list(labels)
         self._acronyms = {label.text for label in labels if self._hides_stop_word(label.text)}
-        self._english = self._latin.language == "en"
-        if self._english:
+        if self._latin.language == "en":
             self._acronyms |= ACRONYMS
         rows = {label: self.row(label.text) for label in labels}
         self._kept = {stem for label, row in rows.items() for stem in self._keeps(label, row)}
@@ -72,22 +71,14 @@ class Vocabulary:
         if word.isascii():
             return [self.ascii_token(word)]
         reader = self._stemming.reader_of(word)
-        wanted = reader.language != "en" or self._is_wanted_part(word)
-        return [
-            (stem, stem in self._kept or (wanted and reader.is_telling(stem)))
-            for stem in reader.stems(word)
-        ]
+        return [(stem, self._is_term(word, stem, reader)) for stem in reader.stems(word)]
 
     def ascii_token(self, word: str) -> Token:
         """The short way, for nearly all the new words of most crawls."""
         if word in self._acronyms:
             return word, True
         (stem,) = self._latin.stems(word)
-        if stem in self._kept:
-            return stem, True
-        return stem, self._latin.is_telling(stem) and (
-            not self._english or self._is_wanted_part(word)
-        )
+        return stem, self._is_term(word, stem, self._latin)
 
     @cached_property
     def _label_texts(self) -> dict[str, str]:
@@ -103,13 +94,14 @@ class Vocabulary:
         reader = self._latin if words.isascii() else self._stemming.reader_of(words)
         return reader.terms_from(words)
 
-    def _is_wanted_part(self, word: str) -> bool:
-        """The paper keeps nouns and verbs. We keep adjectives too, and drop adverbs in -ly."""
-        word = word.lower()
-        if not self._paper and not word.endswith("ly"):
+    def _is_term(self, word: str, stem: str, reader: Stemming) -> bool:
+        if stem in self._kept:
             return True
-        parts = load_lexicon().parts_of_speech(word)
-        return parts not in (("a", "r", "ar") if self._paper else ("r",))
+        if self._paper and reader.language == "en":
+            parts = load_lexicon().parts_of_speech(word.lower())
+            if parts and "n" not in parts and "v" not in parts:
+                return False
+        return reader.is_telling(word, stem)
 
     def _hides_stop_word(self, label: str) -> bool:
         """A gene called WAS must not make a term of every "was"."""

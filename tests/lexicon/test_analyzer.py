@@ -127,6 +127,7 @@ def test_page_terms_count_the_title_and_lead_from_the_first_paragraph():
     assert terms.language == "en"
     assert terms.title == ("barn", "barn_owl", "owl")
     assert terms.lead[:3] == ("owl", "bird", "hunt")
+    assert terms.kind == ("bird",)
     assert (terms.counts["owl"], terms.counts["sleep"], terms.counts["nest"]) == (2, 6, 1)
 
 

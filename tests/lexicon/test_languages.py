@@ -17,6 +17,8 @@ def counts(analyzer, text, language):
         ("es", "aves rapaces", "El halcón es un ave rapaz."),
         ("es", "energia", "Las energías renovables"),
         ("es", "información", "informaciones"),
+        ("es", "trabajo", "Los trabajos"),
+        ("de", "Recht", "Die Rechte"),
         ("pt", "informacao", "As informações"),
         ("fr", "oiseaux protégés", "L'oiseau protege"),
         ("de", "Vögel", "Der Vogel singt"),
@@ -58,7 +60,7 @@ def test_chinese_words_are_found_without_a_label():
     analyzer = Analyzer(language="zh")
     words = [analyzer.surface(term) for term in analyzer.terms("太阳能电池") if "_" in term]
     assert words == ["太阳", "太阳能", "电池"]
-    assert space_words("猛禽的迁徙", "zh") == "猛禽 的 迁徙"
+    assert space_words("猛禽的迁徙 -玩具鸟", "zh") == "猛禽 的 迁徙 -玩具鸟"
     assert space_words('"solar  cell"', "en") == '"solar  cell"'
 
 
