@@ -23,13 +23,14 @@ class Entry:
     store: Store
     page: Page
     since: float | None
+    options: dict[str, Any]  # the crawl's
 
     @property
     def gone(self) -> bool:
         return self.page.gone_at is not None
 
     def record(self, *, text: bool = True) -> dict[str, Any]:
-        record = public_record(self.page, self.text() if text else None)
+        record = public_record(self.page, self.text() if text else None, self.options)
         if self.since is not None:
             known = "new" if self.page.first_seen_at >= self.since else "changed"
             record["change"] = "gone" if self.gone else known
@@ -51,9 +52,11 @@ class Contents:
     store: Store
     pages: list[int]
     since: float | None
+    options: dict[str, Any]
 
     def __iter__(self) -> Iterator[Entry]:
-        return (Entry(self.store, self.store.page(page), self.since) for page in self.pages)
+        for page in map(self.store.page, self.pages):
+            yield Entry(self.store, page, self.since, self.options)
 
 
 def json_line(value: object) -> str:

@@ -1,12 +1,12 @@
 """Export a crawl: one feed per cluster, in folders that mirror the hierarchy."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -60,23 +60,20 @@ def export(
     """Replace the folder's feeds in this format. `since` is a Unix time."""
     _check_format(format)
     check_folder(out)
-    write: Callable[[BinaryIO, Contents], None]
     write = resolve_name(f"{__package__}.{FORMATS[format].writer}")
     selection = Selection(wanted=not everything, since=since)
     with exporting(out) as folder, store.snapshot():
-        query, earlier = store.crawl(crawl).query, _manifest(out, crawl)
-        feeds = [
-            folder.stage(
-                path, cluster, len(pages), partial(write, contents=Contents(store, pages, since))
-            )
-            for path, cluster, pages in _files(store, crawl, selection, FORMATS[format])
-        ]
+        info, earlier = store.crawl(crawl), _manifest(out, crawl)
+        feeds = []
+        for path, cluster, pages in _files(store, crawl, selection, FORMATS[format]):
+            contents = Contents(store, pages, since, info.options)
+            feeds.append(folder.stage(path, cluster, len(pages), partial(write, contents=contents)))
         written = sum(feed.pages for feed in feeds)
         left_out = store.count(crawl, Selection(since=since)) - written
         start = None if since is None else iso_time(since)
         done = Export(iso_time(time.time()), everything, start, written, left_out, feeds)
         formats = (earlier.formats if earlier else {}) | {format: done}
-        kept = folder.publish(Manifest(1, crawl, query, formats))
+        kept = folder.publish(Manifest(1, crawl, info.query, formats))
     return ExportSummary(len(feeds), written, left_out, tuple(kept))
 
 

@@ -50,6 +50,8 @@ def _schema(*, changes: bool) -> Any:
             "found_via": text,
             "depth": pa.int32(),
             "duplicate_of": text,
+            "region": text,
+            "seed_regions": pa.list_(text),
             **({"change": text} if changes else {}),
             "extra": text,
         }

@@ -14,16 +14,18 @@ from contextlib import contextmanager
 import tantivy
 
 from t2s_project.store.database import Database, StoreError
-from t2s_project.store.packing import unpack_terms
+from t2s_project.store.packing import unpack_body, unpack_terms
 
 # A change to the fields takes a new number; the old index is then replaced.
-LAYOUT = 1
-TERM_FIELDS = ("text", "title", "lead")
+LAYOUT = 2
+# The first three hold terms. `name` and `numbers` hold what terms leave out, as it was written.
+FIELDS = ("text", "title", "lead", "name", "numbers", "language")
 # BM25 has long stopped telling counts apart by here.
 MAX_COUNT = 200
 WRITER_HEAP_BYTES = 48_000_000
 
 _WORD = re.compile(r"\w+")
+_ONLY_DIGITS = bytes(byte if byte in b"0123456789" else ord(" ") for byte in range(256))
 
 
 def title_words(title: str) -> list[str]:
@@ -93,8 +95,9 @@ class Index:
     def _write(self, index: tantivy.Index) -> None:
         writer = index.writer(WRITER_HEAP_BYTES, 1)
         try:
-            for serial, page, title, terms in self._database.rows(
-                "SELECT serial, page, title, terms FROM analyses CROSS JOIN pages ON id = page"
+            for serial, page, *content in self._database.rows(
+                "SELECT serial, id, title, terms, text FROM analyses"
+                " CROSS JOIN pages ON id = analyses.page CROSS JOIN contents ON id = contents.page"
                 " WHERE serial > ? ORDER BY serial",
                 (self._serial,),
             ):
@@ -102,7 +105,7 @@ class Index:
                     writer.delete_documents_by_query(
                         tantivy.Query.term_query(self.schema, "page", page)
                     )
-                writer.add_document(_document(serial, page, title, terms))
+                writer.add_document(_document(serial, page, *content))
             writer.commit()
         finally:
             writer.wait_merging_threads()
@@ -143,12 +146,14 @@ def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     builder.add_integer_field("page", indexed=True, fast=True)
     builder.add_integer_field("serial", fast=True)
-    for field in (*TERM_FIELDS, "name"):
+    for field in FIELDS:
         builder.add_text_field(field, tokenizer_name="whitespace", index_option="freq")
     return builder.build()
 
 
-def _document(serial: int, page: int, title: str, packed_terms: bytes) -> tantivy.Document:
+def _document(
+    serial: int, page: int, title: str, packed_terms: bytes, text: bytes
+) -> tantivy.Document:
     terms = unpack_terms(packed_terms)
     repeated = [
         term if count == 1 else f"{term} " * min(count, MAX_COUNT)
@@ -161,6 +166,8 @@ def _document(serial: int, page: int, title: str, packed_terms: bytes) -> tantiv
     document.add_text("title", " ".join(terms.title))
     document.add_text("lead", " ".join(terms.lead))
     document.add_text("name", " ".join(title_words(title)))
+    document.add_text("numbers", unpack_body(text).translate(_ONLY_DIGITS).decode())
+    document.add_text("language", terms.language)
     return document
 
 

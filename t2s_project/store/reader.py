@@ -70,6 +70,15 @@ class Reader:
         row = self.database.row(f"{_PAGE} WHERE url = ? AND crawls.name = ?", (url, crawl))
         return None if row is None else _page(row)
 
+    def original(self, crawl: str, digest: bytes) -> str | None:
+        """The URL of a stored page with this digest of its text."""
+        where, values = self._where(crawl, EVERY_PAGE)
+        url: str | None = self.database.value(
+            f"SELECT coalesce(duplicate_of, url) FROM pages WHERE {where} AND digest = ?",
+            (*values, digest),
+        )
+        return url
+
     def page(self, page: int) -> Page:
         return _page(self._row(f"{_PAGE} WHERE pages.id = ?", page))
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from t2s_project.errors import InputError
 from t2s_project.store.database import Database
@@ -73,6 +73,11 @@ class Store(Reader):
         """A number that grows whenever a page changes."""
         return int(self.database.value("SELECT value FROM facts WHERE name = 'revision'"))
 
+    @property
+    def crawls_revision(self) -> int:
+        """A number that grows whenever a crawl is saved."""
+        return int(self.database.value("SELECT total(value) FROM facts WHERE name = 'saves'"))
+
     def snapshot(self) -> AbstractContextManager[None]:
         """A block in which all reads see one state, though a crawl goes on writing."""
         return self.database.snapshot()
@@ -100,6 +105,10 @@ class Store(Reader):
                 " learned = excluded.learned, knowledge = excluded.knowledge",
                 (info.name, info.query, options, info.topic, info.learned, info.knowledge),
             )
+            connection.execute(
+                "INSERT INTO facts VALUES ('saves', 1)"
+                " ON CONFLICT (name) DO UPDATE SET value = value + 1"
+            )
 
     def crawl(self, name: str) -> CrawlInfo:
         query, topic, knowledge, learned, options = self.database.row(
@@ -107,6 +116,11 @@ class Store(Reader):
             (self.crawl_id(name),),
         )
         return CrawlInfo(name, query, topic, knowledge, learned, json.loads(options))
+
+    def options(self, crawl: str) -> dict[str, Any]:
+        """`crawl(name).options`, without reading the knowledge."""
+        sql = "SELECT options FROM crawls WHERE id = ?"
+        return dict(json.loads(self.database.value(sql, (self.crawl_id(crawl),))))
 
     def add(self, crawl: str, records: Iterable[Record | Visit]) -> None:
         """Store all the records or none. They are on disk on return; a repeat is harmless."""

@@ -1,16 +1,20 @@
 """The page record that `export`, `search` and `classify` print."""
 
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
+from t2s_project.engines.regions import region_of
 from t2s_project.store.model import Page
 from t2s_project.store.records import Record
 
 DIGITS = 4
 
 
-def public_record(page: Page | Record, text: str | None = None) -> dict[str, Any]:
-    """The record as JSON values. Without `text` that field is left out."""
+def public_record(
+    page: Page | Record, text: str | None = None, options: Mapping[str, Any] | None = None
+) -> dict[str, Any]:
+    """The record as JSON values, with no `text` unless given. `options` are the crawl's."""
     placement, scores = page.placement, page.placement.scores
     return {
         "url": page.url,
@@ -32,6 +36,8 @@ def public_record(page: Page | Record, text: str | None = None) -> dict[str, Any
         "found_via": page.found_via,
         "depth": page.depth,
         "duplicate_of": page.duplicate_of,
+        "region": _region(page.url, options or {}),
+        "seed_regions": list(page.seed_regions),
     }
 
 
@@ -42,6 +48,12 @@ def iso_time(unix_time: float) -> str:
     '1970-01-02T00:00:00Z'
     """
     return datetime.fromtimestamp(unix_time, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _region(url: str, options: Mapping[str, Any]) -> str | None:
+    if not url.startswith(("http://", "https://")):
+        return None
+    return region_of(url, options.get("custom_regions") or {}, options.get("regions") or ())
 
 
 def _significant(score: float) -> float:

@@ -41,6 +41,8 @@ def test_json_lines_hold_the_page_record(store, record, out):
             "found_via": "seed",
             "depth": 0,
             "duplicate_of": None,
+            "region": "major",
+            "seed_regions": [],
             "extra": {"stars": 5},
         }
     ]

@@ -1,0 +1,207 @@
+"""t2s search: rank the stored pages for a query."""
+
+import argparse
+import os
+import time
+from pathlib import Path
+
+from t2s_project.cli.options import add_network_arguments
+from t2s_project.cli.output import say, show, show_json
+from t2s_project.errors import InputError
+from t2s_project.knowledge.languages import check_language, query_language
+from t2s_project.knowledge.readers.lines import read_queries
+from t2s_project.page.urls import canonical_url, host_of
+from t2s_project.search.model import Explanation, Filters, Hit, Results
+from t2s_project.search.records import hit_record
+from t2s_project.search.searcher import Searcher
+from t2s_project.store.store import Store
+from t2s_project.store.times import parse_time
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("query", nargs="*", help='any text; "quoted words" must occur, and a -word must not')
+    add("--queries", type=Path, metavar="FILE", help="run each `id<TAB>text` line of this file")
+    add("--limit", type=_count, default=10, metavar="N", help="hits for each query (default: 10)")
+    add("--offset", type=_count, default=0, metavar="N", help="skip the first N hits")
+    add("--group", action="store_true", help="group the hits by cluster")
+    add("--explain", action="store_true", help="show the parts of each score")
+    add("--json", action="store_true", help="print one JSON line for each hit")
+    _add_filters(parser)
+    add = parser.add_argument_group("fresh results").add_argument
+    add(
+        "--live", action="store_true", help="first ask the engines and store the pages not yet held"
+    )
+    add(
+        "--engine",
+        action="append",
+        default=[],
+        metavar="NAME[=URL]",
+        help="with --live, ask this engine instead of the default ones; may be repeated",
+    )
+    add(
+        "--seed-count",
+        type=_count,
+        default=10,
+        metavar="N",
+        help="with --live, how many engine results to take for each query (default: 10)",
+    )
+    add_network_arguments(parser)
+
+
+def _add_filters(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("filters").add_argument
+    for name, metavar, meaning in (
+        ("--crawl", "NAME", "only this crawl"),
+        ("--cluster", "PATH", "only this cluster and those below it"),
+        ("--host", "HOST", "only this host and its subdomains"),
+        ("--language", "CODE", "only pages in this language"),
+    ):
+        add(name, action="append", default=[], metavar=metavar, help=f"{meaning}; may be repeated")
+    add(
+        "--after",
+        "--since",
+        metavar="WHEN",
+        help="only pages dated at or after a date (2026-03-01) or a duration ago (7d); "
+        "a page that states no date has that of its fetch",
+    )
+    add("--before", metavar="WHEN", help="only pages dated before this")
+    add("--on-topic", action="store_true", help="only pages on their crawl's topic")
+
+
+def run(args: argparse.Namespace) -> int:
+    if bool(args.query) == bool(args.queries):
+        raise InputError("Give a query, or a file of them with --queries.")
+    if args.engine and not args.live:
+        raise InputError("--engine has a meaning only with --live.")
+    queries = read_queries(args.queries) if args.queries else [("", " ".join(args.query))]
+    filters = _filters(args)
+    with Store.open(args.data) as store:
+        answered = not args.live or _fetch_fresh(store, [text for _, text in queries], args)
+        searcher = Searcher(store)
+        for name, text in queries:
+            results = searcher.search(
+                text, filters, limit=args.limit, offset=args.offset, explain=args.explain
+            )
+            if args.json:
+                for rank, hit in _numbered(results, args):
+                    record = hit_record(store, hit, rank)
+                    show_json({"query_id": name} | record if args.queries else record)
+            else:
+                _show(results, f"{name}: {text}" if args.queries else "", args)
+            if not results.total:
+                say(f"No page matches {text[:80]!r}{' and the filters' * (filters != Filters())}.")
+    return 0 if answered else 1
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError("give a whole number, 0 or more")
+    return int(text)
+
+
+def _filters(args: argparse.Namespace) -> Filters:
+    after, before = (
+        None if text is None else parse_time(text, time.time())
+        for text in (args.after, args.before)
+    )
+    return Filters(
+        crawls=tuple(args.crawl),
+        clusters=tuple(args.cluster),
+        hosts=tuple(map(_host, args.host)),
+        languages=tuple(map(check_language, args.language)),
+        after=after,
+        before=before,
+        on_topic=args.on_topic,
+    )
+
+
+def _host(text: str) -> str:
+    url = canonical_url(text if "://" in text else f"http://{text}")
+    if url is None:
+        raise InputError(f"--host {text!r} is not a host name.")
+    return host_of(url)
+
+
+def _fetch_fresh(store: Store, queries: list[str], args: argparse.Namespace) -> bool:
+    """Whether some engine answered."""
+    # Scrapy takes a second to import, which a search of the store alone should not pay.
+    from t2s_project.crawl.analysis import Analyst
+    from t2s_project.crawl.client import Client
+    from t2s_project.crawl.errand import run_errand
+    from t2s_project.crawl.settings import load_settings, table
+    from t2s_project.engines.agent import find_seeds
+    from t2s_project.engines.registry import choose_engines
+    from t2s_project.search.live import Intake
+
+    crawl = store.choose_crawl(args.crawl[0] if args.crawl else None)
+    intake = Intake(store, crawl, Analyst.for_crawl(store.crawl(crawl)).record, not args.crawl)
+    settings = load_settings()
+    contact, custom = args.contact or settings["T2S_CONTACT"], table(settings, "T2S_CUSTOM_ENGINES")
+    engines = choose_engines(args.engine, contact=contact, environ=os.environ, custom=custom)
+
+    async def ask(client: Client, text: str) -> bool:
+        language = check_language(args.language[0]) if args.language else query_language(text)
+        found = await find_seeds(
+            engines, text, count=args.seed_count, language=language, fetch=client.call, widen=False
+        )
+        for report in found.reports:
+            say(f"{report.engine}: {report.outcome}, {report.hits} hits {report.detail}".strip())
+        await intake.take(found.seeds, client.page)
+        return any(report.outcome in ("results", "empty") for report in found.reports)
+
+    async def ask_all(client: Client) -> list[bool]:
+        return [await ask(client, text) for text in queries]
+
+    answered = run_errand(
+        ask_all,
+        data=args.data,
+        named=[engine.named_host for engine in engines if engine.named_host],
+        contact=contact,
+        delay=args.delay,
+        allow_private=args.allow_private,
+    )
+    for url, reason in intake.failed.items():
+        say(f"Skipped {url}: {reason}")
+    say(f"New pages stored in {crawl!r}: {intake.stored}. Already stored: {intake.known}.")
+    if not any(answered):
+        say("No engine answered, so only stored pages are ranked.")
+    return any(answered)
+
+
+def _numbered(results: Results, args: argparse.Namespace) -> list[tuple[int, Hit]]:
+    ranks = {hit.page.id: rank for rank, hit in enumerate(results.hits, args.offset + 1)}
+    groups = results.by_cluster().values() if args.group else [results.hits]
+    return [(ranks[hit.page.id], hit) for hits in groups for hit in hits]
+
+
+def _show(results: Results, heading: str, args: argparse.Namespace) -> None:
+    if heading:
+        show(f"# {heading}\n")
+    group = None
+    for rank, hit in _numbered(results, args):
+        page, path = hit.page, hit.page.placement.path
+        if args.group and path != group:
+            show(f"== {'/'.join(group := path)} ({results.clusters[path]:,})\n")
+        copies = f"  (and {len(hit.duplicates)} with the same text)" if hit.duplicates else ""
+        lines = [page.url + copies, f"{'/'.join(path)}  score {hit.score:.2f}", hit.snippet.text]
+        lines += _reasons(hit.explanation) if hit.explanation else []
+        show(f"{rank:2}. {page.title or page.url}")
+        show("".join(f"    {line}\n" for line in lines if line))
+    if results.hits:
+        total = f"{results.total:,}{' or more' if results.more else ''}"
+        say(f"Hits {args.offset + 1} to {args.offset + len(results.hits)} of {total}.")
+
+
+def _reasons(why: Explanation) -> list[str]:
+    details = {
+        "words": ", ".join(why.words),
+        "kinds": ", ".join(why.kinds),
+        "t2s": f"the query is filed under {', '.join(why.query_clusters)}",
+        "feedback": ", ".join(why.feedback),
+        "cluster": "how the other pages of its cluster score",
+        "title": "its title is the query",
+    }
+    return [
+        f"{part:+.2f} {name:9} {details.get(name, '')}".rstrip() for name, part in why.parts.items()
+    ]

@@ -1,0 +1,125 @@
+"""The store's small columns as arrays, so that filters and cluster scores cost no SQL."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from t2s_project.search.model import Filters
+from t2s_project.store.store import Store
+from t2s_project.store.times import unix_time
+
+Scores = NDArray[np.float64]  # one for each page id
+Mask = NDArray[np.bool_]
+PageIds = NDArray[np.intp]
+
+_COLUMNS = {
+    "listed": np.bool_,  # neither gone nor an RDF document
+    "crawl": np.intp,
+    "cluster": np.intp,
+    "t2s": np.float64,
+    "on_topic": np.bool_,
+    "soft_error": np.bool_,
+    "duplicate": np.bool_,
+    "host": np.intp,
+    "language": np.intp,
+    "time": np.float64,
+    "text": np.intp,  # the same for duplicates, and for one URL in several crawls
+}
+_CHANGED = """
+    SELECT id, gone_at ISNULL AND NOT is_rdf, crawl, cluster, t2s, on_topic, soft_error,
+        duplicate_of NOTNULL, host, language, date, fetched_at, coalesce(duplicate_of, url)
+    FROM pages WHERE revision > ?
+"""
+
+
+class Numbers(dict[str, int]):
+    """Gives each string the next number."""
+
+    def __missing__(self, key: str) -> int:
+        self[key] = len(self)
+        return self[key]
+
+
+class Catalog:
+    """Columns indexed by page id. `refresh` reads only the rows that have changed."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._revision = 0
+        self._columns = {name: np.zeros(1, kind) for name, kind in _COLUMNS.items()}
+        self._hosts, self._languages, self._texts = Numbers(), Numbers(), Numbers()
+        self.paths: dict[int, tuple[str, ...]] = {}
+
+    def __getitem__(self, column: str) -> NDArray[Any]:
+        return self._columns[column]
+
+    def __len__(self) -> int:
+        return len(self["listed"])
+
+    def refresh(self) -> None:
+        with self._store.snapshot():
+            revision = self._store.revision
+            if revision == self._revision:
+                return
+            self._take(self._store.database.rows(_CHANGED, (self._revision,)))
+            self.paths = self._store.cluster_paths()
+        self._revision = revision
+
+    def languages(self, mask: Mask) -> list[str]:
+        """Those of the given pages, commonest first."""
+        pages = np.bincount(self["language"][mask], minlength=len(self._languages))
+        used = {code: pages[n] for code, n in self._languages.items() if code and pages[n]}
+        return sorted(used, key=lambda code: (-used[code], code))
+
+    def allowed(self, filters: Filters) -> Mask:
+        mask: Mask = self["listed"].copy()
+        if filters.crawls:
+            mask &= np.isin(self["crawl"], list(map(self._store.crawl_id, filters.crawls)))
+        if filters.clusters:
+            roots = tuple(f"{name.strip('/').casefold()}/" for name in filters.clusters)
+            names = ((f"{'/'.join(path).casefold()}/", n) for n, path in self.paths.items())
+            mask &= self._among("cluster", names, lambda name: name.startswith(roots))
+        if filters.hosts:
+            ends = tuple(f".{host}" for host in filters.hosts)
+            mask &= self._among("host", self._hosts.items(), lambda host: f".{host}".endswith(ends))
+        if filters.languages:
+            mask &= self._among("language", self._languages.items(), filters.languages.__contains__)
+        if filters.after is not None:
+            mask &= self["time"] >= filters.after
+        if filters.before is not None:
+            mask &= self["time"] < filters.before
+        if filters.on_topic:
+            mask &= self["on_topic"]
+        return mask
+
+    def under(self, path: tuple[str, ...]) -> Mask:
+        """The pages of a cluster and of those below it."""
+        clusters = [number for number, own in self.paths.items() if own[: len(path)] == path]
+        return np.isin(self["cluster"], clusters)
+
+    def _among(
+        self, column: str, numbered: Iterable[tuple[str, int]], passes: Callable[[str], bool]
+    ) -> Mask:
+        return np.isin(self[column], [number for name, number in numbered if passes(name)])
+
+    def _take(self, rows: Iterable[Any]) -> None:
+        changed = [
+            (
+                *numbers,
+                self._hosts[host],
+                self._languages[language],
+                (date and unix_time(date)) or fetched_at,
+                self._texts[text],
+            )
+            for *numbers, host, language, date, fetched_at, text in rows
+        ]
+        if not changed:
+            return
+        table = np.array(changed, np.float64)
+        pages = table[:, 0].astype(np.intp)
+        growth = max(0, pages.max() + 1 - len(self))
+        for place, (name, column) in enumerate(self._columns.items(), 1):
+            self._columns[name] = np.pad(column, (0, growth))
+            self._columns[name][pages] = table[:, place]

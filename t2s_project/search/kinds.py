@@ -1,0 +1,76 @@
+"""Widening through WordNet: a page on the albatross answers the query "birds"."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from tantivy import Query
+
+from t2s_project.knowledge.lexicon import load_lexicon
+from t2s_project.scoring.topic.senses import choose_senses, widen
+from t2s_project.search.matching import Matcher, any_of
+from t2s_project.search.question import Question
+
+TITLE = 0.4
+LEAD = 0.3
+CUE = 0.3  # a word of the subject's field, against one that names a kind
+# Each level that a term's weight reaches adds an equal share; sets of terms are quick to match.
+LEVELS = (0.2, 0.6)
+LONGEST_PHRASE = 3
+MAX_WORDS = 8  # a longer query describes something, rather than naming a subject
+
+
+class Kinds(NamedTuple):
+    """What falls under one word or phrase of the query, with weights from 0 to 1."""
+
+    names: dict[str, float]
+    mentions: dict[str, float]  # the names, and words of the same field
+    share: float  # of its alternative
+
+
+def kinds_of(question: Question) -> list[Kinds]:
+    if question.language != "en" or sum(map(len, question.alternatives)) > MAX_WORDS:
+        return []
+    return [
+        Kinds(*_widened(part, tuple(other for other in parts if other != part)), 1 / len(parts))
+        for parts in (list(_parts(words)) for words in question.alternatives)
+        for part in parts
+    ]
+
+
+def kind_query(matcher: Matcher, kinds: Sequence[Kinds]) -> Query:
+    """Only the title and the opening count: there a page says what it is about."""
+    return any_of(
+        matcher.one_of(field, terms, weight * kind.share / len(LEVELS))
+        for kind in kinds
+        for field, weights, weight in (("title", kind.names, TITLE), ("lead", kind.mentions, LEAD))
+        for level in LEVELS
+        if (terms := [term for term, chance in weights.items() if chance >= level])
+    )
+
+
+def _parts(words: Sequence[str]) -> Iterator[str]:
+    """The words, with those that WordNet knows as one noun joined."""
+    start = 0
+    while start < len(words):
+        stop = min(len(words), start + LONGEST_PHRASE)
+        while stop > start + 1 and not load_lexicon().senses(" ".join(words[start:stop]), "n"):
+            stop -= 1
+        yield " ".join(words[start:stop])
+        start = stop
+
+
+def _widened(part: str, others: tuple[str, ...]) -> tuple[dict[str, float], dict[str, float]]:
+    names: dict[str, float] = {}
+    mentions: dict[str, float] = {}
+    for sense, weight in choose_senses(load_lexicon(), part, others, set()).items():
+        under, cues = _under(sense)
+        for found, terms, scale in ((names, under, 1), (mentions, under, 1), (mentions, cues, CUE)):
+            for term, chance in terms.items():
+                found[term] = found.get(term, 0.0) + chance * weight * scale
+    return names, mentions
+
+
+@lru_cache(256)
+def _under(sense: int) -> tuple[dict[str, float], dict[str, float]]:
+    return widen(load_lexicon(), [sense])

@@ -1,0 +1,93 @@
+"""Questions to the full-text index, answered with a score for every page id."""
+
+import math
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import tantivy
+from tantivy import Occur, Query
+
+from t2s_project.search.catalog import Mask, PageIds, Scores
+
+# Up to this many pages, naming them in the query is quicker than looking past all the others.
+FEW_PAGES = 3000
+
+
+class Matcher:
+    """Sees only the allowed pages, and of those the best `depth` or so for each question."""
+
+    def __init__(
+        self, searcher: tantivy.Searcher, schema: tantivy.Schema, allowed: Mask, depth: int
+    ) -> None:
+        self._searcher, self._schema = searcher, schema
+        self.allowed, self._depth = allowed, depth
+        self.cut_short = False
+        self.pages = searcher.num_docs
+        self._frequencies: dict[str, int] = {}
+        self._conditions: list[tuple[Occur, Query]] = []
+        count = int(allowed.sum())
+        if count <= min(FEW_PAGES, self.pages // 2):
+            few = Query.term_set_query(schema, "page", np.flatnonzero(allowed).tolist())
+            self.require(few)
+
+    def require(self, *queries: Query) -> None:
+        self._conditions += [(Occur.Must, Query.const_score_query(q, 0.0)) for q in queries]
+
+    def exclude(self, *queries: Query) -> None:
+        self._conditions += [(Occur.MustNot, query) for query in queries]
+
+    def term(self, field: str, term: str, weight: float = 1.0) -> Query:
+        """BM25 of one term in one field."""
+        return Query.boost_query(Query.term_query(self._schema, field, term, "freq"), weight)
+
+    def present(self, term: str, score: float) -> Query:
+        """The same score for every page with the term."""
+        return Query.const_score_query(Query.term_query(self._schema, "text", term, "basic"), score)
+
+    def weighted(self, field: str, terms: Mapping[str, float]) -> Query:
+        return any_of(self.term(field, term, weight) for term, weight in terms.items())
+
+    def one_of(self, field: str, terms: Iterable[str], score: float) -> Query:
+        """The same score for any of the terms, of which there may be thousands."""
+        return Query.const_score_query(Query.term_set_query(self._schema, field, [*terms]), score)
+
+    def frequency(self, term: str) -> int:
+        """How many pages hold the term."""
+        if term not in self._frequencies:
+            self._frequencies[term] = self._searcher.doc_freq("text", term)
+        return self._frequencies[term]
+
+    def idf(self, term: str) -> float:
+        return math.log((self.pages + 1) / (min(self.frequency(term), self.pages) + 0.5))
+
+    def scores(self, query: Query) -> Scores:
+        if self._conditions:
+            query = Query.boolean_query([(Occur.Must, query), *self._conditions])
+        limit = self._depth
+        while True:
+            pages, values = self._top(query, limit)
+            full = len(pages) == limit
+            # The index may have newer pages than the catalog has.
+            keep = pages < len(self.allowed)
+            keep[keep] = self.allowed[pages[keep]]
+            if not full or keep.sum() >= self._depth // 2:
+                break
+            limit *= 4
+        self.cut_short |= full
+        scores = np.zeros(len(self.allowed))
+        scores[pages[keep]] = values[keep]
+        return scores
+
+    def _top(self, query: Query, limit: int) -> tuple[PageIds, Scores]:
+        hits = self._searcher.search(query, limit, count=False).hits
+        pages = self._searcher.fast_field_values("page", [address for _, address in hits])
+        return np.array(pages, np.intp), np.array([score for score, _ in hits], np.float64)
+
+
+def any_of(queries: Iterable[Query]) -> Query:
+    """The sum of the scores."""
+    return Query.boolean_query([(Occur.Should, query) for query in queries])
+
+
+def all_of(queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Must, query) for query in queries])

@@ -1,0 +1,93 @@
+"""Typed text as index terms. Any text is a valid query."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from t2s_project.errors import InputError
+from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.knowledge.languages import query_language, space_words
+from t2s_project.scoring.topic.query import MAX_LENGTH, MAX_WORDS, Query, Word, parse_query
+
+MAX_LANGUAGES = 12
+
+_NUMBER = re.compile(r"\b[0-9]+\b")
+
+
+class Wording(NamedTuple):
+    """The query in one language's terms."""
+
+    language: str
+    words: tuple[str, ...]
+    phrases: tuple[str, ...]  # terms of several words
+
+
+class Question(NamedTuple):
+    """A query, understood."""
+
+    text: str
+    wordings: tuple[Wording, ...]  # the query's own language first
+    numbers: tuple[str, ...]
+    alternatives: tuple[tuple[str, ...], ...]  # the typed words of each, less stop words
+    required: tuple[str, ...]
+    excluded: tuple[str, ...]
+
+    @property
+    def language(self) -> str:
+        return self.wordings[0].language
+
+    def terms(self) -> set[str]:
+        found = (term for wording in self.wordings for term in (*wording.words, *wording.phrases))
+        return {*found, *self.numbers}
+
+
+def understand(text: str, analyzers: Sequence[Analyzer], languages: Sequence[str]) -> Question:
+    """`languages` are those of the stored pages, commonest first."""
+    text = text[:MAX_LENGTH].encode(errors="replace").decode()
+    own = _own_language(text, languages)
+    query = _parse(space_words(text, own), own)
+    runs = [[word.text for word in words] for words in query.alternatives]
+    # Another language would take the query's stop words for rare words.
+    telling = [[word for word in run if analyzers[0].words(word, own)] for run in runs]
+    others = [code for code in languages[:MAX_LANGUAGES] if code != own]
+    plain = _joined(runs)
+    return Question(
+        text,
+        (
+            _wording(plain, own, analyzers),
+            *(_wording(_joined(telling) or plain, code, analyzers) for code in others),
+        ),
+        tuple(dict.fromkeys(_NUMBER.findall(plain))),
+        tuple(tuple(run) for run in telling if run),
+        tuple(word.text for words in query.alternatives for word in words if word.quoted),
+        query.excluded,
+    )
+
+
+def _own_language(text: str, languages: Sequence[str]) -> str:
+    if len(languages) < 2:
+        return languages[0] if languages else "en"
+    # English is also the answer for a query whose language is unclear.
+    guess = query_language(text)
+    return guess if guess != "en" and guess in languages else languages[0]
+
+
+def _parse(text: str, language: str) -> Query:
+    try:
+        query = parse_query(text, language)
+        if query.alternatives:
+            return query
+    except InputError:  # too many words
+        pass
+    words = tuple(Word(word) for word in text.split()[: 2 * MAX_WORDS])
+    return Query((words,), ())
+
+
+def _joined(runs: list[list[str]]) -> str:
+    return ", ".join(" ".join(run) for run in runs if run)
+
+
+def _wording(text: str, language: str, analyzers: Sequence[Analyzer]) -> Wording:
+    terms = dict.fromkeys(term for one in analyzers for term in one.terms(text, language))
+    words = tuple(term for term in terms if "_" not in term and not term.isdecimal())
+    return Wording(language, words, tuple(term for term in terms if "_" in term))

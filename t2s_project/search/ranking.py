@@ -1,0 +1,129 @@
+"""A page's score for a query: the text match together with T2S. docs/search.md has the formula."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from t2s_project.search import feedback
+from t2s_project.search.catalog import Catalog, Mask, Scores
+from t2s_project.search.crawls import Family, QueryClass
+from t2s_project.search.kinds import Kinds, kind_query, kinds_of
+from t2s_project.search.matching import Matcher
+from t2s_project.search.question import Question
+from t2s_project.search.words import best, title_scores, word_scores
+from t2s_project.store.store import Store
+
+IN_CLASS = 0.2
+T2S = 0.7
+UNNAMED_CLASS = 0.2  # the trust in a class whose path holds none of the query's words
+AGREEMENT = 0.7  # a class is fully trusted if its pages score this share of the best pages' mean
+FEEDBACK = 1.5
+FEEDBACK_FOCUS = 3.0  # pages weigh by this power of their score
+CLUSTER = 0.45
+CLUSTER_PRIOR = 3  # pages with no score, added so that a tiny cluster cannot win by luck
+CLOSE_MATCH = 1.0
+CLOSE_MATCH_FOCUS = 8
+TITLE = 2.0
+SOFT_ERROR = 0.25
+
+
+@dataclass
+class Ranking:
+    """Named parts that add up to each page's score, and what went into them."""
+
+    parts: dict[str, Scores]
+    matched: Mask
+    classes: dict[int, list[QueryClass]] = field(default_factory=dict)  # by crawl id
+    kinds: list[Kinds] = field(default_factory=list)
+    feedback: dict[str, float] = field(default_factory=dict)
+
+    def total(self) -> Scores:
+        total: Scores = sum(self.parts.values(), np.zeros(len(self.matched))) * self.matched
+        return total
+
+
+@dataclass
+class Ranker:
+    """Ranks the pages that the matcher allows."""
+
+    store: Store
+    catalog: Catalog
+    matcher: Matcher
+    families: Sequence[Family]
+
+    def rank(self, question: Question) -> Ranking:
+        words = _scaled(word_scores(self.matcher, question))
+        ranking = Ranking({"words": words}, words > 0)
+        if all(family.paper for family in self.families):
+            self._add_published(ranking, question)
+        else:
+            self._add_meaning(ranking, question)
+            # Meaning orders the many pages of a subject. It must not bury the one asked for.
+            ranking.parts["words"] = words + CLOSE_MATCH * words**CLOSE_MATCH_FOCUS
+            ranking.parts["title"] = TITLE * title_scores(self.matcher, question, self.store)
+            ranking.matched |= ranking.parts["title"] > 0
+        ranking.parts["error page"] = (
+            (SOFT_ERROR - 1) * ranking.total() * self.catalog["soft_error"]
+        )
+        return ranking
+
+    def _add_published(self, ranking: Ranking, question: Question) -> None:
+        """words x (1 + T2S), for the pages of the query's class; the class's best T2S counts 1."""
+        t2s = np.zeros(len(self.catalog))
+        for _, members in self._classes(ranking, question):
+            t2s = np.maximum(t2s, _scaled(self.catalog["t2s"] * members))
+        ranking.parts["t2s"] = ranking.parts["words"] * t2s
+
+    def _add_meaning(self, ranking: Ranking, question: Question) -> None:
+        # One or two words name a subject. The more there are, the more the words themselves count.
+        breadth = min(1.0, 2 / min(map(len, question.alternatives), default=1))
+        ranking.kinds = kinds_of(question)
+        kinds = self.matcher.scores(kind_query(self.matcher, ranking.kinds))
+        ranking.parts["kinds"] = breadth * kinds
+        ranking.matched |= kinds > 0
+        ranking.parts["t2s"] = breadth * self._t2s(ranking, question)
+        ranking.parts["feedback"] = FEEDBACK * self._feedback(ranking, FEEDBACK_FOCUS / breadth)
+        ranking.parts["cluster"] = CLUSTER * breadth * self._cluster_means(ranking.total())
+
+    def _t2s(self, ranking: Ranking, question: Question) -> Scores:
+        so_far, scores = ranking.total(), np.zeros(len(self.catalog))
+        for found, members in self._classes(ranking, question):
+            trust = _agreement(so_far, members) * max(found.named, UNNAMED_CLASS)
+            scores = np.maximum(scores, members * trust * (IN_CLASS + T2S * self.catalog["t2s"]))
+            # To ask for a class by name is to ask for its pages, whatever words they use.
+            if found.named == 1 and not question.required and not question.excluded:
+                ranking.matched |= members
+        return scores
+
+    def _classes(self, ranking: Ranking, question: Question) -> list[tuple[QueryClass, Mask]]:
+        """The query's classes, each with its allowed pages."""
+        classes = []
+        for family in self.families:
+            found = family.classes(question)
+            ranking.classes |= dict.fromkeys(family.crawls, found)
+            pages = self.matcher.allowed & np.isin(self.catalog["crawl"], list(family.crawls))
+            classes += [(one, pages & self.catalog.under(one.path)) for one in found]
+        return classes
+
+    def _feedback(self, ranking: Ranking, focus: float) -> Scores:
+        so_far = _scaled(ranking.total())
+        pages = {page: float(so_far[page] ** focus) for page in best(so_far, feedback.PAGES)}
+        ranking.feedback = feedback.feedback_terms(self.store, self.matcher, pages)
+        return _scaled(self.matcher.scores(self.matcher.weighted("text", ranking.feedback)))
+
+    def _cluster_means(self, scores: Scores) -> Scores:
+        clusters = self.catalog["cluster"]
+        sizes = np.bincount(clusters, self.matcher.allowed) + CLUSTER_PRIOR
+        return _scaled((np.bincount(clusters, scores) / sizes)[clusters])
+
+
+def _agreement(scores: Scores, members: Mask) -> float:
+    """How far the text match bears a class out, 0 to 1."""
+    ideal = np.sort(scores[scores > 0])[::-1][: members.sum()].sum()
+    return min(1.0, float(scores[members].sum() / (AGREEMENT * ideal))) if ideal else 1.0
+
+
+def _scaled(scores: Scores) -> Scores:
+    scaled: Scores = scores / (scores.max() or 1.0)
+    return scaled

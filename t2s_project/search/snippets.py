@@ -1,0 +1,91 @@
+"""The passage of a page that shows best why it was found."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
+
+from t2s_project.knowledge.words import strip_accents
+from t2s_project.search.model import Snippet
+
+LENGTH = 240
+RUN_UP = 90  # characters before the first match, in which the start of its sentence is looked for
+MAX_TEXT = 200_000
+MAX_MATCHES = 200
+
+_WORD = re.compile(r"[^\s!-/:-@\[-`{-~\u2010-\u2027\u3001\u3002«»¿¡]+")
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+_SENTENCE_START = re.compile(r"[.!?] |[\n。！？]")
+
+
+class Match(NamedTuple):
+    start: int
+    stop: int
+    term: str
+
+
+def snippet(
+    text: str, weights: Mapping[str, float], typed: str, terms_of: Callable[[str], Iterable[str]]
+) -> Snippet:
+    """The window with the most weight of distinct terms; the opening if none occurs."""
+    text = text[:MAX_TEXT]
+    matches = _matches(text, weights, typed, terms_of)
+    start = _start(text, _best_window(matches, weights))
+    stop = _stop(text, start)
+    before, after = "…" if start else "", "…" if stop < len(text) else ""
+    shift = len(before) - start
+    marks = [
+        (m.start + shift, m.stop + shift) for m in matches if start <= m.start < m.stop <= stop
+    ]
+    return Snippet(before + re.sub(r"\s", " ", text[start:stop]) + after, tuple(marks))
+
+
+def _matches(
+    text: str, terms: Mapping[str, float], typed: str, terms_of: Callable[[str], Iterable[str]]
+) -> list[Match]:
+    # Stemming every word of a long page is slow, so only those that begin like a term are tried.
+    beginnings = {_beginning(word) for word in (*terms, *_WORD.findall(typed))}
+    forms = {term: term for term in terms if _UNSPACED.match(term)}
+    for word in set(_WORD.findall(text)):
+        if _beginning(word) in beginnings and not _UNSPACED.search(word):
+            forms.update((word, term) for term in (word, *terms_of(word)) if term in terms)
+    matches = []
+    for form, term in forms.items():
+        places = zip(range(MAX_MATCHES), re.finditer(re.escape(form), text), strict=False)
+        matches += [Match(*found.span(), term) for _, found in places if _stands_alone(found)]
+    return sorted(matches)
+
+
+def _beginning(word: str) -> str:
+    start = word[:2].lower()
+    return start if start.isascii() else strip_accents(start)
+
+
+def _stands_alone(found: re.Match[str]) -> bool:
+    text, (start, stop) = found.string, found.span()
+    neighbours = text[max(start - 1, 0) : start] + text[stop : stop + 1]
+    return bool(_UNSPACED.match(found[0])) or not _WORD.search(neighbours)
+
+
+def _best_window(matches: list[Match], weights: Mapping[str, float]) -> int:
+    def worth(first: int) -> float:
+        limit = matches[first].start + LENGTH - RUN_UP
+        terms = {match.term for match in matches[first : first + 12] if match.stop <= limit}
+        return sum(weights[term] for term in sorted(terms))
+
+    return matches[max(range(len(matches)), key=worth)].start if matches else 0
+
+
+def _start(text: str, match: int) -> int:
+    earliest = match - RUN_UP
+    if earliest <= 0:
+        return 0
+    sentences = [found.end() for found in _SENTENCE_START.finditer(text, earliest, match)]
+    return sentences[-1] if sentences else text.find(" ", earliest, match) + 1 or earliest
+
+
+def _stop(text: str, start: int) -> int:
+    latest = start + LENGTH
+    if latest >= len(text):
+        return len(text)
+    space = text.rfind(" ", latest - 30, latest + 1)
+    return space if space > 0 else latest

@@ -1,0 +1,246 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from t2s_project.cli.main import main
+from t2s_project.crawl.analysis import Analyst
+from t2s_project.crawl.definition import Definition
+from t2s_project.demo import web
+from t2s_project.knowledge.model import Knowledge, TaxonomyClass
+from t2s_project.scoring.placement import Placement, Scores
+from t2s_project.scoring.spec import TopicSpec
+from t2s_project.scoring.topic.compile import compile_topic
+from t2s_project.search import matching, searcher
+from t2s_project.search.model import Filters
+from t2s_project.search.searcher import Searcher
+from t2s_project.store.records import Visit
+from t2s_project.store.store import CrawlInfo, Store
+
+BIRDS, LAW, OTHER = ("Nature", "Birds"), ("Law",), ("Unsorted",)
+KNOWLEDGE = Knowledge(tuple(TaxonomyClass(path) for path in (("Nature",), BIRDS, LAW)), ())
+FILLER = "The committee met again on Monday to review the annual budget. " * 12
+PAGES = {
+    "Bird": (BIRDS, "en", "A bird has feathers and a beak. Birds lay eggs in nests."),
+    "Albatross": (OTHER, "en", "The albatross glides over the ocean for days."),
+    "Zorblet": (BIRDS, "en", "The zorblet has green feathers and a hooked beak."),
+    "Red kite": (BIRDS, "en", "The red kite is a bird with a forked tail."),
+    "Tax": (LAW, "en", f"{FILLER}A tax on every caged bird was repealed in 1918. {FILLER}"),
+    "Contract": (LAW, "en", "A contract binds two parties."),
+    "The Who - Bands": (OTHER, "en", "They played loud music."),
+    "Volcán": (OTHER, "es", "Los volcanes de Chile expulsan lava y cenizas."),
+    "Птица": (OTHER, "ru", "У птицы есть перья и клюв."),
+    "迁徙": (OTHER, "zh", "许多鸟类每年秋天向南迁徙。"),
+}
+
+
+def add(store, pages, crawl="nature", strategy="t2s", **fields):
+    topic = compile_topic(TopicSpec(query=crawl, strategy=strategy), KNOWLEDGE)
+    analyst = Analyst(Definition(KNOWLEDGE, topic))
+    store.save_crawl(CrawlInfo(crawl, crawl, *analyst.definition.packed()))
+    for title, (path, language, text) in pages.items():
+        body = f'<html lang="{language}"><title>{title}</title><main><p>{text}</p></main>'
+        url = f"https://www.{path[0].lower()}.example/{title.split()[0]}"
+        record = analyst.record(url, body.encode(), {"content-type": "text/html;charset=utf-8"}, "")
+        own = {
+            "placement": Placement(path, Scores(t2s=0.5)),
+            "date": "2001" if path == LAW else None,
+        }
+        store.add(crawl, [replace(record, **own | fields)])
+
+
+def titles(search, text, *filters, **options):
+    return [hit.page.title for hit in search(text, *filters, **options).hits]
+
+
+@pytest.fixture(scope="module")
+def filled(tmp_path_factory):
+    with Store.open(tmp_path_factory.mktemp("data"), create=True) as store:
+        add(store, PAGES)
+        yield store
+
+
+@pytest.fixture(scope="module")
+def search(filled):
+    return Searcher(filled).search
+
+
+@pytest.fixture
+def store(tmp_path):
+    with Store.open(tmp_path, create=True) as store:
+        yield store
+
+
+def test_a_topic_finds_its_kinds_and_its_class_before_a_passing_mention(search):
+    found = titles(search, "birds")
+    assert found[0] == "Bird" and found.index("Zorblet") < found.index("Tax")
+    assert set(found) == {"Bird", "Red kite", "Albatross", "Zorblet", "Tax"}
+
+
+@pytest.mark.parametrize(
+    ("text", "first"),
+    [
+        ("bird with a forked tail", "Red kite"),
+        ("tax on birds", "Tax"),
+        ("the who", "The Who - Bands"),
+        ("1918", "Tax"),
+        ("volcán", "Volcán"),
+        ("ceniza de los volcanes", "Volcán"),
+        ("птицами", "Птица"),
+        ("鸟类的迁徙", "迁徙"),
+    ],
+)
+def test_a_specific_query_puts_its_page_first(search, text, first):
+    assert titles(search, text)[0] == first
+
+
+def test_pages_that_are_only_similar_are_no_hits(search):
+    assert titles(search, "zorblet") == ["Zorblet"]
+    assert titles(search, "xyzzy") == []
+
+
+def test_quoted_words_are_required_and_others_can_be_excluded(search):
+    assert titles(search, 'bird "forked tail"') == ["Red kite"]
+    assert set(titles(search, "birds -feathers -tax")) == {"Red kite", "Albatross"}
+
+
+@given(st.text() | st.text('"-*():^ ,\\ANDORbird\0\ud800'))
+def test_any_text_is_a_query(search, text):
+    results = search(text, limit=20, explain=True)
+    scores = [hit.score for hit in results.hits]
+    assert scores == sorted(scores, reverse=True)
+    assert results.total == len(scores)
+
+
+def test_a_huge_query_is_cut_short(search):
+    assert titles(search, "contract " + "x y z " * 100_000)[0] == "Contract"
+
+
+@pytest.mark.parametrize(
+    ("filters", "expected"),
+    [
+        (Filters(clusters=("nature",)), {"Bird", "Red kite", "Zorblet"}),
+        (Filters(clusters=("Nat",)), set()),
+        (Filters(hosts=("law.example",)), {"Tax"}),
+        (Filters(hosts=("aw.example",)), set()),
+        (Filters(languages=("es",)), set()),
+        (Filters(before=1e9), {"Tax"}),
+        (Filters(after=1e9, clusters=("Law", "Unsorted")), {"Albatross"}),
+    ],
+)
+def test_filters(search, filters, expected):
+    assert set(titles(search, "birds", filters)) == expected
+
+
+def test_a_filter_reaches_pages_far_down_the_ranking(search, monkeypatch):
+    monkeypatch.setattr(searcher, "DEPTH", 2)
+    monkeypatch.setattr(matching, "FEW_PAGES", 0)
+    assert titles(search, "bird", Filters(clusters=("Law",)), limit=1) == ["Tax"]
+
+
+def test_paging_and_facets(search):
+    results = search("birds", limit=2, offset=1)
+    assert [hit.page.title for hit in results.hits] == titles(search, "birds")[1:3]
+    assert (results.total, results.more) == (5, False)
+    assert results.clusters == {BIRDS: 3, OTHER: 1, LAW: 1}
+
+
+@pytest.mark.parametrize(
+    ("text", "marked"),
+    [("repealed taxes", ["tax", "repealed"]), ("volcán", ["volcanes"]), ("鸟类", ["鸟", "类"])],
+)
+def test_the_snippet_marks_the_words(search, text, marked):
+    snippet = search(text).hits[0].snippet
+    assert [snippet.text[start:stop] for start, stop in snippet.marks] == marked
+
+
+def test_the_snippet_starts_at_the_sentence(search):
+    text = search("repealed").hits[0].snippet.text
+    assert text.startswith("…A tax on every") and text.endswith("…") and len(text) < 250
+
+
+def test_the_explanation_adds_up(search):
+    hits = {hit.page.title: hit for hit in search("birds", explain=True).hits}
+    for hit in hits.values():
+        assert sum(hit.explanation.parts.values()) == pytest.approx(hit.score)
+    assert hits["Albatross"].explanation.kinds == ("albatross",)
+    assert hits["Zorblet"].explanation.query_clusters == ("Nature/Birds",)
+
+
+def test_a_paper_crawl_is_ranked_by_words_and_t2s_alone(store):
+    add(store, {title: PAGES[title] for title in ("Bird", "Albatross", "Tax")}, strategy="paper")
+    bird, tax = Searcher(store).search("birds", explain=True).hits
+    assert bird.explanation.parts == {"words": 1.0, "t2s": 1.0}
+    assert list(tax.explanation.parts) == ["words"]
+
+
+def test_copies_are_folded_and_changes_are_seen_at_once(store):
+    search, owl = Searcher(store).search, (BIRDS, "en", "An owl hoots.")
+    assert titles(search, "hoots") == []
+    add(store, {"Owl": owl})
+    (original,) = store.pages("nature")
+    add(store, {"Copy": (BIRDS, "en", "An owl hoots and hoots. Zzyzx.")}, duplicate_of=original.url)
+    add(store, {"Owl": owl}, crawl="night")
+    add(store, {"About": owl}, media_type="text/turtle")
+    (hit,) = search("hoots").hits
+    assert (hit.page.title, hit.duplicates) == ("Owl", ("https://www.nature.example/Copy",))
+    assert titles(search, "zzyzx") == ["Copy"]
+    night = Filters(crawls=("night",))
+    assert [hit.page.crawl for hit in search("hoots", night).hits] == ["night"]
+    store.add("night", [Visit(url=original.url, fetched_at=4e9, result="gone")])
+    assert titles(search, "hoots", night) == []
+
+
+def test_the_command_prints_records_for_a_file_of_queries(filled, tmp_path, capsys):
+    (tmp_path / "q.tsv").write_text("q1\tcontract\nq2\tbirds\n")
+    options = ["--data", str(filled.data), "--json", "--limit", "1"]
+    assert main(["search", "--queries", str(tmp_path / "q.tsv"), *options]) == 0
+    first, second = map(json.loads, capsys.readouterr().out.splitlines())
+    assert (first["query_id"], first["snippet"]) == ("q1", "A contract binds two parties.")
+    assert (second["query_id"], second["cluster"], second["rank"]) == ("q2", "Nature/Birds", 1)
+    assert "text" not in first and first["score"] > 0
+
+
+def test_the_command_groups_and_explains(filled, capsys):
+    assert main(["search", "birds", "--group", "--explain", "--data", str(filled.data)]) == 0
+    out = capsys.readouterr().out
+    assert out.startswith("== Nature/Birds (3)\n\n 1. Bird\n") and out.count("== ") == 3
+    assert "the query is filed under Nature/Birds" in out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "Give a query"),
+        (["a", "--crawl", "fish"], "no crawl named 'fish'"),
+        (["a", "--after", "soon"], "is not a time"),
+        (["a", "--engine", "mwmbl"], "only with --live"),
+    ],
+)
+def test_bad_usage(filled, capsys, arguments, message):
+    assert main(["search", *arguments, "--data", str(filled.data)]) == 2
+    assert message in capsys.readouterr().err
+
+
+def test_live_fetches_only_what_the_store_lacks(store):
+    add(store, {"Old": (OTHER, "en", f"An old note on {web.QUERY}.")})
+    with web.serve() as site:
+
+        def live(count):
+            site.requests.clear()
+            options = ["--engine", f"searxng={site.url}", "--delay", "0", "--seed-count", count]
+            command = [sys.executable, "-m", "t2s_project", "search", web.QUERY, "--live", "--json"]
+            done = subprocess.run(
+                [*command, *options, "--data", store.data], stdout=subprocess.PIPE, check=True
+            )
+            pages = {path for path in site.requests if not path.startswith(("/search", "/robots"))}
+            return pages, [json.loads(line) for line in done.stdout.splitlines()]
+
+        (earlier, _), (later, hits) = live("2"), live("5")
+    assert (len(earlier), len(later), earlier & later) == (2, 3, set())
+    assert store.count("nature") == 6
+    assert {hit["found_via"] for hit in hits} == {"", "searxng"}
