@@ -37,7 +37,7 @@ FORMS = {
     "Health,HIV/AIDS,\n",
     "bare.csv": "Science,Biology,Birds\nScience,Química\nHealth,HIV/AIDS\n",
     "stairs.tsv": "Science\n\tBiology\n\t\tBirds\n\tQuímica\nHealth\n\tHIV/AIDS\n",
-    "parents.csv": "name,parent_id,id\nBirds,2.0,3\nScience,,1\nBiology,1.0,2\nQuímica,1,4\n"
+    "parents.csv": "name,parent_id,id\nBirds,2.0,3\nScience,,1\nBiology,1.0,2\nQuímica,1E+00,4\n"
     "Health,NULL,5\nHIV/AIDS,5,6\n",
     "headless.tsv": "a\t\tScience\nb\ta\tBiology\nc\tb\tBirds\nd\ta\tQuímica\ne\t\tHealth\n"
     "f\te\tHIV/AIDS\n",

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from decimal import Decimal
 
 from t2s_project.knowledge.model import TaxonomyClass
 from t2s_project.knowledge.readers import rows as tabular
@@ -204,5 +205,7 @@ def _ancestry(source: Source, row: Row, layout: _Layout, by_key: dict[str, Row])
 
 
 def _key(cell: str) -> str:
-    """pandas writes 12.0 for 12 in a column that has gaps."""
+    """A whole number as a spreadsheet may rewrite it: 12.0 or 1.2E+01 is 12."""
+    if re.fullmatch(r"\d(\.\d+)?[eE]\+\d\d", cell):
+        cell = f"{Decimal(cell):f}"
     return re.sub(r"^(\d+)[.,]0+$", r"\1", cell)
