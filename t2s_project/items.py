@@ -51,6 +51,9 @@ class PageItem(Item):
         """The body, the parsed document, its terms and its scores."""
         return self._page
 
+    def __repr__(self) -> str:
+        return f"<PageItem {self.get('url')}>"  # Scrapy logs items, and the text is long
+
     def copy(self) -> Self:
         item = super().copy()
         item._job, item._page = self._job, self._page

@@ -2,5 +2,6 @@
 
 BOT_NAME = "t2s"
 ADDONS = {"t2s_project.addon.Addon": 100}
+SPIDER_MODULES = ["t2s_project.spiders"]  # for Scrapyd: `scrapy list` loads no add-ons
 LOG_LEVEL = "INFO"
 FEED_EXPORT_ENCODING = "utf-8"

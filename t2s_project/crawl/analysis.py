@@ -38,6 +38,7 @@ class Analysis:
     match: OntologyMatch | None = None
     placement: Placement = field(default_factory=Placement)
     record: Record | None = None
+    loss: str = ""  # the error that cost it its record; the URL is then listed as failed
 
     @cached_property
     def fingerprint(self) -> Fingerprint:

@@ -26,6 +26,7 @@ _RETRIES = 3
 _LISTING_PRIORITY = 0.25
 _RDF_PRIORITY = 0.5
 _LISTINGS_A_PAGE = 3
+_THIN_TERMS = 80
 
 
 def of_failure(lease: Lease, failure: Unfetched) -> Commit:
@@ -97,9 +98,11 @@ def of_page(lease: Lease, page: Analysis, plan: Plan, sitemaps: Iterable[str]) -
     outcome = Outcome(
         lease.token,
         "done",
+        page.loss,
         trouble="refused" if document.paywalled else None,
-        page=not document.is_listing,
+        page=not (document.is_listing or page.loss),
         on_topic=original and record is not None and record.on_topic,
+        thin=len(page.terms.counts) < _THIN_TERMS,
         original=original,
         links=_links(lease, page, plan, sitemaps),
     )

@@ -108,8 +108,9 @@ class T2SSpider(Spider):
         if isinstance(item, PageItem):
             self.worker.finish(item.job)
 
-    def _item_lost(self, item: object) -> None:
+    def _item_lost(self, item: object, failure: Failure | None = None) -> None:
         if isinstance(item, PageItem):
+            item.page.loss = f"a pipeline raised {type(failure.value).__name__}" if failure else ""
             item.page.record = None
             self.worker.finish(item.job)
 

@@ -13,8 +13,9 @@ def test_copies_are_marked_and_left_out_of_the_feeds(shell, serve):
     web = serve({"/": bird_page("", [*copies, "/a?utm_source=x", "/a#top"])} | copies)
     shell.crawl("--seed", web.url("/"), "--out", "feeds")
     assert len(web.paths) == 4
-    originals = [shell.stored()[path].duplicate_of for path in copies]
-    assert originals == [None, web.url("/a"), web.url("/a")]
+    marks = {web.url(path): shell.stored()[path].duplicate_of for path in copies}
+    (original,) = [url for url, mark in marks.items() if mark is None]
+    assert set(marks.values()) == {None, original}
     assert len(shell.feeds()) == 2
 
 

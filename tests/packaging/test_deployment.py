@@ -97,7 +97,8 @@ def test_the_egg_runs_on_scrapyd_through_schedule_json(source, shell, serve):
         shutil.rmtree(source)
         job = {"query": "birds", "seed": web.url("/p0"), "delay": 0, "workers": 2}
         job |= {"data": shell.folder / "t2s-data", "out": shell.folder / "feeds"}
-        assert api("schedule.json", project="t2s", spider="t2s", **job)["status"] == "ok"
+        answer = api("schedule.json", project="t2s", spider="t2s", **job)
+        assert answer["status"] == "ok", answer["message"]
         until(lambda: api("listjobs.json?project=t2s")["finished"])
     finally:
         daemon.terminate()

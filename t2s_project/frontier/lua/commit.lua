@@ -20,11 +20,11 @@ local endings = {}
 
 function endings.done(e, outcome)
   e.state = DONE
-  save(e)
+  if outcome.reason then fail(e, outcome.reason) else save(e) end
   if outcome.page then count_page(e, outcome) end
   if not outcome.original then call('HDEL', CRAWL .. 'prints', e.id) end
   if e.shape > 0 then
-    call('HINCRBY', CRAWL .. 'shapes', e.shape, outcome.on_topic and 1 or FRUITLESS_COST)
+    call('HINCRBY', CRAWL .. 'shapes', e.shape, outcome.on_topic and not outcome.thin and 1 or FRUITLESS_COST)
   end
   for _, link in ipairs(outcome.links or {}) do offer(link, e) end
   if ARGV[7] ~= '' then call('RPUSH', CRAWL .. 'lessons', ARGV[7]) end
