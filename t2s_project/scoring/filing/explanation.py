@@ -1,8 +1,11 @@
 """Why a page was filed where it was."""
 
+from collections.abc import Callable, Mapping
+from itertools import islice
+
 from msgspec import Struct
 
-from t2s_project.scoring.placement import ConceptMatch, Scores
+from t2s_project.scoring.placement import UNSORTED, ConceptMatch, Placement, Scores
 
 SHOWN_TERMS = 8
 SHOWN_RIVALS = 3
@@ -24,6 +27,7 @@ class Level(Struct, frozen=True):
     concepts: tuple[ConceptMatch, ...] = ()  # the page's concepts in this class's domain
     relations_inside: int = 0
     relations_outside: int = 0
+    membership: float = 0.0  # the chance that the page is about one of the things it collects
     rivals: tuple[Share, ...] = ()  # the best other classes at this level
 
 
@@ -32,3 +36,31 @@ class Explanation(Struct, frozen=True):
 
     levels: tuple[Level, ...] = ()
     notes: tuple[str, ...] = ()
+
+
+def shares(amounts: Mapping[str, float], spell: Callable[[str], str]) -> tuple[Share, ...]:
+    """The first few terms, each with its share of all."""
+    total = sum(amounts.values())
+    return tuple(Share(spell(term), amounts[term] / total) for term in islice(amounts, SHOWN_TERMS))
+
+
+def strongest(scores: Mapping[str, float]) -> tuple[Share, ...]:
+    names = sorted(filter(scores.get, scores), key=lambda name: -scores[name])
+    return tuple(Share(name, scores[name]) for name in names[:SHOWN_RIVALS])
+
+
+def notes_on(placement: Placement, alone: Placement) -> tuple[str, ...]:
+    """What the levels leave unsaid. `alone` is where the page's own terms would put it."""
+    known = placement.path[: len(placement.path) - placement.grown] or (UNSORTED,)
+    notes = []
+    if known != alone.path:
+        notes.append(
+            f"Its own terms point to {'/'.join(alone.path)}; "
+            "the pages like it, its links or the model decided."
+        )
+    elif placement.path == (UNSORTED,):
+        notes.append("No class has enough of its terms on this page.")
+    if placement.grown:
+        grown = "/".join(placement.path[-placement.grown :])
+        notes.append(f"{grown} is not in the taxonomy: it is named after what its pages share.")
+    return tuple(notes)

@@ -20,6 +20,7 @@ class Hierarchy:
         for number, parent in enumerate(self.parents):
             families.setdefault(parent, []).append(number)
         self.children = {parent: np.array(family) for parent, family in families.items()}
+        self.roots = np.array([self.numbers[path[:1]] for path in self.paths], int)
         self.inner = np.array([parent for parent in families if parent != TOP], int)
         depths, parents = np.array([len(path) for path in self.paths]), np.array(self.parents)
         levels = (np.flatnonzero(depths == depth) for depth in range(2, depths.max(initial=0) + 1))
@@ -35,3 +36,8 @@ class Hierarchy:
             line.append(number)
             number = self.parents[number]
         return line[::-1]
+
+    def nearest(self, path: ClassPath) -> int:
+        """The deepest class that a path starts with; TOP if there is none."""
+        prefixes = (path[:depth] for depth in range(len(path), 0, -1))
+        return next((self.numbers[start] for start in prefixes if start in self.numbers), TOP)

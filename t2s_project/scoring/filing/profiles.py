@@ -7,93 +7,104 @@ import numpy as np
 
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.terms import PageTerms
-from t2s_project.scoring.filing.arrays import Floats, Ints, Rows, spans
+from t2s_project.scoring.filing.arrays import Floats, Ints, Rows, leading, spans
 from t2s_project.scoring.filing.facets import Facet
 from t2s_project.scoring.filing.wordnet import Weighted, joined, load_graph
 
+# The page's side. The counts are scaled to a vector of nearly this length, whatever the page's.
+BODY = 20.0
+COUNT_POWER = 0.75
+SHORT_PAGE = 5.0  # a page whose own length is this gets half of BODY
 TITLE = 3.0
 LEAD = 2.0
-LEAD_DECAY = 30.0
-RARITY_POWER = 1.5
+LEAD_FADING = 30.0  # terms after which the opening's extra weight has fallen to 1/e
+
+# The class's side.
 WEIGHT_POWER = 1.5
-LEAST_VARIANCE = 10.0
-PHRASE_RARITY = 11.0
-MIXING = 0.4
+LEAST_VARIANCE = 1.0  # or a class of one rare word would take every page that has it once
+SPECIFICITY = 0.7  # how much a term loses where another facet has a stronger claim on it
+PHRASE_RARITY = 9.5
+FACETS_PER_TERM = 24  # the strongest claims, so that a large taxonomy costs little more per page
+FACET_POWER = 0.4  # a class of n facets gets their sum over n to this power
+
+_LEAD_WEIGHTS = LEAD * np.exp(-np.arange(100) / LEAD_FADING)
 
 
 class Profiles:
     """Weighted terms for every class, for the pages of one language."""
 
-    def __init__(
-        self, classes: Sequence[Sequence[Facet]], analyzer: Analyzer, language: str
-    ) -> None:
-        self._analyzer, self._language = analyzer, language
-        facets = {facet: n for n, facet in enumerate(dict.fromkeys(f for c in classes for f in c))}
-        self.terms, found = _expand(list(facets))
-        self._numbers = {term: number for number, term in enumerate(self.terms)}
-        rarity = np.array(
-            [PHRASE_RARITY if "_" in t else analyzer.rarity(t, language) for t in self.terms]
+    def __init__(self, classes: Sequence[list[Facet]], analyzer: Analyzer, language: str) -> None:
+        numbers: dict[Facet, int] = {}
+        self._facets = np.array(
+            [numbers.setdefault(f, len(numbers)) for c in classes for f in c], int
         )
-        values = found.weights**WEIGHT_POWER * rarity[found.items] ** RARITY_POWER
-        chance = np.exp(-rarity)[found.items]
-        spread = np.sqrt(
-            np.bincount(found.owners, chance * values**2, len(facets)) + LEAST_VARIANCE
-        )
-        values /= spread[found.owners]
-        self._expected = np.bincount(found.owners, chance * values, len(facets))
-        self._postings = Rows.of(found.items, found.owners, values, (len(self.terms), len(facets)))
-        self._facets = np.array([facets[facet] for c in classes for facet in c], int)
-        sizes = np.array([len(c) for c in classes], int)
+        sizes = np.array([len(facets) for facets in classes], int)
         self._owners = np.arange(len(classes)).repeat(sizes)
-        self._shares = sizes[self._owners] ** -MIXING
+        self._shares = sizes[self._owners] ** -FACET_POWER
         self._size = len(classes)
+        self._terms, claims = _expand(list(numbers))
+        self._numbers = dict(zip(self._terms, range(len(self._terms)), strict=True))
+        rarity = [PHRASE_RARITY if "_" in t else analyzer.rarity(t, language) for t in self._terms]
+        self._postings, self._expected = _standardise(claims, np.array(rarity), len(numbers))
 
     def evidence(self, page: PageTerms) -> Floats:
         """For each class by itself, in standard deviations of general language; 0 or more."""
-        excess = (self._postings.total(*self._weigh(page)) - self._expected).clip(min=0)
-        return np.bincount(self._owners, excess[self._facets] * self._shares, self._size)
+        excess = np.maximum(self._postings.total(*self._weigh(page)) - self._expected, 0)
+        totals = np.bincount(self._owners, excess[self._facets] * self._shares, self._size)
+        return totals.astype(float, copy=False)
 
     def contributions(self, page: PageTerms, number: int) -> dict[str, float]:
         """What each of the page's terms adds to one class's evidence, most first."""
         terms, weights = self._weigh(page)
-        mine = self._owners == number
-        shares = np.bincount(self._facets[mine], self._shares[mine], self._postings.width)
-        places, rows = spans(self._postings.starts, terms)
-        amounts = (
-            self._postings.values[places] * weights[rows] * shares[self._postings.columns[places]]
-        )
+        postings, mine = self._postings, self._owners == number
+        shares = np.bincount(self._facets[mine], self._shares[mine], postings.width)
+        places, rows = spans(postings.starts, terms)
+        amounts = postings.values[places] * weights[rows] * shares[postings.columns[places]]
         totals = np.bincount(terms[rows], amounts)
-        return {
-            self.terms[t]: float(totals[t])
-            for t in np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]
-        }
+        order = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]
+        return {self._terms[term]: float(totals[term]) for term in order}
 
     def _weigh(self, page: PageTerms) -> tuple[Ints, Floats]:
-        lead = list(dict.fromkeys(page.lead))
-        title = list(dict.fromkeys(page.title))
-        counts = np.fromiter(page.counts.values(), float, len(page.counts))
-        weights = np.concatenate(
-            [
-                counts * (20 / (np.sqrt(counts @ counts) + 5)),
-                np.full(len(title), TITLE),
-                LEAD * np.exp(-np.arange(len(lead)) / LEAD_DECAY),
-            ]
-        )
-        terms = np.fromiter(
-            map(self._numbers.get, [*page.counts, *title, *lead], repeat(-1)), np.intp, len(weights)
-        )
+        title, lead = dict.fromkeys(page.title), dict.fromkeys(page.lead[: len(_LEAD_WEIGHTS)])
+        counts = np.fromiter(page.counts.values(), float, len(page.counts)) ** COUNT_POWER
+        counts *= BODY / ((counts @ counts) ** 0.5 + SHORT_PAGE)
+        weights = np.concatenate([counts, [TITLE] * len(title), _LEAD_WEIGHTS[: len(lead)]])
+        numbers = map(self._numbers.get, [*page.counts, *title, *lead], repeat(-1))
+        terms = np.fromiter(numbers, np.intp, len(weights))
         known = terms >= 0
         return terms[known], weights[known]
 
 
+def _standardise(claims: Weighted, rarity: Floats, size: int) -> tuple[Rows, Floats]:
+    """Each term's worth to each facet, and what each facet expects of a page of general text.
+
+    A page has a term with the chance exp(-rarity). Dividing by the spread that follows from this
+    keeps a facet from winning by having many terms or common ones.
+    """
+    facets, terms, weights = claims
+    values, chances = weights**WEIGHT_POWER * rarity[terms], np.exp(-rarity)[terms]
+    values /= np.sqrt(np.bincount(facets, chances * values**2, size) + LEAST_VARIANCE)[facets]
+    strongest = np.zeros(len(rarity))
+    np.maximum.at(strongest, terms, values)
+    values *= (values / strongest[terms]) ** SPECIFICITY
+    kept = leading(terms, values, FACETS_PER_TERM)
+    postings = Rows.of(terms[kept], facets[kept], values[kept], (len(rarity), size))
+    return postings, np.bincount(facets[kept], (chances * values)[kept], size)
+
+
 def _expand(facets: Sequence[Facet]) -> tuple[list[str], Weighted]:
     """The terms that any facet has, and each facet's weights for them."""
-    graph = load_graph()
-    found = graph.terms_under(_table([facet.senses for facet in facets]))
-    used, items = np.unique(found.items, return_inverse=True)
-    numbers = {graph.terms[row]: number for number, row in enumerate(used.tolist())}
+    numbers: dict[str, int] = {}
+    found = _table([facet.senses for facet in facets])
+    if len(found.items):
+        graph = load_graph()
+        found = graph.terms_under(found)
+        used, items = np.unique(found.items, return_inverse=True)
+        numbers = {graph.terms[row]: number for number, row in enumerate(used.tolist())}
+        found = found._replace(items=items)
     listed = [[(numbers.setdefault(t, len(numbers)), w) for t, w in f.terms if t] for f in facets]
-    return list(numbers), joined(found._replace(items=items), _table(listed)).distinct()
+    claims = joined(found, _table(listed)).distinct()
+    return list(numbers), claims.pick(claims.weights > 1e-3)
 
 
 def _table(rows: Sequence[Sequence[tuple[int, float]]]) -> Weighted:

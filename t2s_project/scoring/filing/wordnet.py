@@ -9,8 +9,8 @@ from t2s_project.knowledge.lexicon import Relation, load_lexicon
 from t2s_project.scoring.filing.arrays import Floats, Ints, Rows, heaviest, spans
 
 # What is left of a sense's weight after one pointer.
-DOWNWARD: dict[Relation, float] = {"hyponym": 0.92, "instance": 0.92, "topic_member": 0.7}
-PLACE_PARTS = 0.85  # Kenya is in Africa, and Nairobi in Kenya
+DOWNWARD: dict[Relation, float] = {"hyponym": 0.88, "instance": 0.92, "topic_member": 0.7}
+PLACE_PARTS = 0.8  # Kenya is in Africa, and Nairobi in Kenya
 FIRST_STEP: dict[Relation, float] = {"meronym": 0.4, "derivation": 0.4}
 LAST_STEP: dict[Relation, float] = {"pertaining": 0.8}
 LEAST_WEIGHT = 0.1
@@ -56,9 +56,10 @@ class Graph:
         self._targets = _numbers(tables.pointer_targets)
         self._kinds = np.frombuffer(tables.pointer_kinds, np.uint8)
         places = [tables.categories.index(name) + _PROPER for name in _PLACES]
-        is_place = np.isin(np.frombuffer(tables.sense_categories, np.uint8), places)
-        parts = self._weights({"meronym": PLACE_PARTS}) * is_place[self._sources]
-        self._down = self._edges(self._weights(DOWNWARD) + parts)
+        self._is_place = np.isin(np.frombuffer(tables.sense_categories, np.uint8), places)
+        parts = self._weights({"meronym": PLACE_PARTS}) * self._is_place[self._sources]
+        self._down = self._edges(self._weights(DOWNWARD))
+        self._within = self._edges(self._weights(DOWNWARD) + parts)
         self._first = self._edges(self._weights(FIRST_STEP) * (parts == 0))
         self._last = self._edges(self._weights(LAST_STEP))
         terms = _numbers(tables.word_terms)[_numbers(tables.sense_words)]
@@ -67,13 +68,11 @@ class Graph:
 
     def terms_under(self, seeds: Weighted) -> Weighted:
         """For each owner, the terms of its senses and of what they cover."""
-        layers = [seeds.distinct()]
-        seen = layers[0].keys()
-        while len(layers[-1].items):
-            layer = layers[-1].follow(self._down).distinct()
-            layers.append(layer.pick(~_among(layer.keys(), seen)))
-            seen = np.sort(np.concatenate([seen, layers[-1].keys()]), kind="stable")
-        senses = joined(*layers)
+        # Nairobi is within Africa, but it is not one of the African countries.
+        places = self._is_place[seeds.items]
+        senses = joined(
+            _closure(seeds.pick(places), self._within), _closure(seeds.pick(~places), self._down)
+        )
         senses = joined(senses, senses.follow(self._last), seeds.follow(self._first))
         return senses.follow(self._wording, LEAST_WEIGHT / 2)
 
@@ -89,6 +88,16 @@ class Graph:
 @cache
 def load_graph() -> Graph:
     return Graph()
+
+
+def _closure(seeds: Weighted, edges: Rows) -> Weighted:
+    layers = [seeds.distinct()]
+    seen = layers[0].keys()
+    while len(layers[-1].items):
+        layer = layers[-1].follow(edges).distinct()
+        layers.append(layer.pick(~_among(layer.keys(), seen)))
+        seen = np.sort(np.concatenate([seen, layers[-1].keys()]), kind="stable")
+    return joined(*layers)
 
 
 def _numbers(data: bytes) -> Ints:

@@ -1,0 +1,72 @@
+"""Whether a page is about one of the things that a class collects: a chemist, a country, a film."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from t2s_project.knowledge.lexicon import BROADER, load_lexicon
+from t2s_project.knowledge.memo import Memo
+from t2s_project.knowledge.terms import PageTerms
+from t2s_project.scoring.filing.arrays import Floats
+from t2s_project.scoring.filing.hierarchy import Hierarchy
+from t2s_project.scoring.filing.names import NameReader
+
+# Natural logarithms of the factors on a class's fit.
+MEMBER = 0.7
+STRANGER = -0.35
+INHERITED = 0.7  # the share of a parent's logarithm that its children get
+
+READ_SENSES = 6
+CACHED_TERMS = 20_000
+
+
+class Kinds:
+    """Looks upward in WordNet, from a page's title and defining sentence to classes' plurals."""
+
+    def __init__(self, tree: Hierarchy, names: NameReader) -> None:
+        self._tree = tree
+        self._classes: dict[int, list[tuple[int, float]]] = defaultdict(list)
+        self._strangers = np.zeros(len(tree))
+        kinds = [names.kinds(path[-1]) for path in tree.paths]
+        for number, senses in enumerate(kinds):
+            # Under "People", being a person says no more for "Military People" than for the rest.
+            above = {sense for parent in tree.lineage(number)[:-1] for sense in kinds[parent]}
+            for sense in senses.keys() - above:
+                self._classes[sense].append((number, senses[sense]))
+                self._strangers[number] = STRANGER
+        self._memberships = Memo(self._find_memberships, CACHED_TERMS)
+
+    def factors(self, page: PageTerms) -> Floats:
+        """For each class: over 1 if the page is one of its things, under 1 if it seems not to be."""
+        logs = self._strangers.copy()
+        for number, chance in self.memberships(page).items():
+            logs[number] += (MEMBER - STRANGER) * chance**0.5
+        for level, parents in self._tree.levels:
+            logs[level] += INHERITED * logs[parents]
+        return np.exp(logs)
+
+    def memberships(self, page: PageTerms) -> dict[int, float]:
+        """The classes that the page's subject may be a member of, each with the chance."""
+        chances: dict[int, float] = {}
+        for term, weight in _subjects(page) if self._classes else ():
+            for number, chance in self._memberships[term].items():
+                chances[number] = max(chances.get(number, 0.0), weight * chance)
+        return chances
+
+    def _find_memberships(self, term: str) -> dict[int, float]:
+        lexicon, chances = load_lexicon(), defaultdict[int, float](float)
+        for reading in lexicon.term_senses(term)[:READ_SENSES]:
+            above = lexicon.closure([reading.sense], BROADER) if reading.part == "n" else {}
+            claims = sorted(claim for sense in above for claim in self._classes.get(sense, ()))
+            for number, weight in dict(claims).items():
+                chances[number] += weight * reading.share
+        return dict(chances)
+
+
+def _subjects(page: PageTerms) -> Iterator[tuple[str, float]]:
+    """What the page says that it is, and its title if that names one thing or few."""
+    yield from ((term, 1.0) for term in page.kind)
+    inside = {word for term in page.title if "_" in term for word in term.split("_")}
+    names = [term for term in dict.fromkeys(page.title) if term not in inside]
+    yield from ((term, 1 / len(names) ** 2) for term in names if len(names) <= 4)
