@@ -146,10 +146,13 @@ async def _space(options: Options, language: str, client: Client | None) -> Conc
     from t2s_project.engines.wikipedia_space import fetch_space
 
     logger.info("Reading the category %s from the wiki.", options.wikipedia)
-    return await fetch_space(
+    space = await fetch_space(
         options.wikipedia,
         api_url=options.wikipedia_api,
         fetch=client.call,
         contact=options.contact,
         language=language,
     )
+    if not space.complete:
+        logger.info("The category is large: the topic is made from a part of it.")
+    return space

@@ -108,13 +108,14 @@ def test_the_engines_are_asked_what_was_learned_when_the_frontier_runs_out(shell
 
 def test_spanish_pages_are_found_kept_and_searched(shell, serve):
     aves = "aves rapaces águila halcón nido plumas vuelo presas garras buitre".split()
+    glue = "el de y en los las que con"
     leyes = "impuesto renta ley declaración hacienda contribuyente tasa".split()
     links = [("/b", "impuesto sobre la renta"), ("/c", "las aves rapaces nocturnas")]
     web = serve(
         {
-            "/a": html("Aves rapaces", prose(aves, 1), links, lang="es"),
-            "/b": html("Impuestos", prose(leyes, 2), lang="es"),
-            "/c": html("Ave rapaz nocturna", prose([*aves, "lechuzas"], 3), lang="es"),
+            "/a": html("Aves rapaces", prose(aves, 1, glue=glue), links, lang="es"),
+            "/b": html("Impuestos", prose(leyes, 2, glue=glue), lang="es"),
+            "/c": html("Ave rapaz nocturna", prose([*aves, "lechuzas"], 3, glue=glue), lang="es"),
         }
     )
     shell.crawl("--seed", web.url("/a"), "--out", "feeds", query="aves rapaces")

@@ -18,10 +18,10 @@ TAXES = (
 ).split()
 
 
-def prose(words, seed, length=90):
+def prose(words, seed, length=90, glue="the of and in a is with for"):
     """Text on a subject that is no near copy of any other seed's."""
     pick = random.Random(seed).choice
-    fillers = "the of and in a is with for".split()
+    fillers = glue.split()
     return " ".join(pick(fillers) if n % 3 == 1 else pick(words) for n in range(length)) + "."
 
 
