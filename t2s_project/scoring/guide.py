@@ -2,26 +2,33 @@
 
 from collections.abc import Container, Sequence
 
-import numpy as np
 from msgspec import Struct, msgpack
+from msgspec.structs import replace
 
 from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.knowledge.memo import Memo
 from t2s_project.knowledge.terms import PageTerms
 from t2s_project.page.document import Document
-from t2s_project.scoring.links.evidence import POOLING, Witness
-from t2s_project.scoring.logistic import sigmoid
-from t2s_project.scoring.topic.match import Matcher
+from t2s_project.scoring.lessons import Lesson, State, keep_lessons, next_lesson_at, open_sketches
+from t2s_project.scoring.links import ranking
+from t2s_project.scoring.links.evidence import Evidence, Setting, Witness, host_and_port
+from t2s_project.scoring.links.ranking import Ranking
 from t2s_project.scoring.topic.model import Topic
-from t2s_project.scoring.topic.profile import Profile, adapt
-from t2s_project.scoring.topic.sketch import Sketch, Sketcher, dot
+from t2s_project.scoring.topic.relevance import Correction, Judge
+from t2s_project.scoring.topic.summary import new_queries
 
-Evidence = tuple[float, ...]
+__all__ = ["Arrival", "Assessment", "Guide", "Ranking", "next_lesson_at"]
+
+TUNNEL = 8  # off-topic pages in a row whose links are still followed
+THRESHOLD = 0.5
+MAX_CORRECTIONS = 100
+_NAMES, _NAMES_ELSEWHERE = 30_000, 3000  # cached for the crawl's language, and for another
 
 
 class Arrival(Struct, frozen=True):
     """What the frontier held for a URL."""
 
-    evidence: Evidence = ()
+    evidence: tuple[float, ...] = ()
     parents: int = 0
     depth: int = 0
     seed: bool = False
@@ -30,88 +37,136 @@ class Arrival(Struct, frozen=True):
 class Assessment(Struct, frozen=True):
     relevance: float
     on_topic: bool
-    links: list[tuple[str, Evidence]]
+    links: list[tuple[str, tuple[float, ...]]]  # each with its Evidence
     lesson: bytes  # empty when the page teaches nothing
 
 
-class Ranking(Struct, frozen=True):
-    """priority = sigmoid(bias + weights . pooled evidence + parents * ln(linking pages))."""
-
-    bias: float
-    weights: tuple[float, ...]
-    parents: float
-    pooling: str
-
-
-class State(Struct, frozen=True):
-    pages: list[Sketch] = []
-    profile: Profile = Profile()
-    corrections: list[tuple[Sketch, bool]] = []
-
-
-def next_lesson_at(pages: int) -> int:
-    """The page count at which the next learning is due."""
-    return pages + min(max(3, pages // 5), 2000)
-
-
 class Guide:
+    """One per worker. `learned` is a state that `learn` or `teach` has returned."""
+
     def __init__(self, topic: Topic, analyzer: Analyzer, learned: bytes = b"") -> None:
         self._topic, self._analyzer = topic, analyzer
-        self._matcher = Matcher(topic, {})
-        self._sketcher = Sketcher(analyzer, self._matcher.excluded.terms | self._matcher.terms)
-        self._witness = Witness(analyzer, self._matcher)
-        self._threshold = 0.5 if topic.spec.threshold is None else topic.spec.threshold
-        self.ranking = Ranking(-4.0, (2.0, 2.0, 4.0, -1.0, 0.0), 0.0, POOLING)
-        if topic.spec.strategy == "paper":
-            self.ranking = Ranking(-4.0, (8.0, 0.0, 0.0, 0.0, 0.0), 0.0, "xxxxx")
-        self.adopt(learned)
+        self._threshold = THRESHOLD if topic.spec.threshold is None else topic.spec.threshold
+        self._learned, self._state = learned, _decode(learned)
+        self._judge = Judge(topic, analyzer, self._state.insight)
+        self._sites = ranking.rate_sites(self._state.sites)
+        self._witnesses = Memo(self._witness, 8)
+        self._witnessed = self._judge.matcher
 
-    def adopt(self, learned: bytes) -> None:
-        self._state = msgpack.decode(learned, type=State) if learned else State()
+    @property
+    def ranking(self) -> Ranking:
+        """How the frontier turns a URL's pooled evidence into the chance that it is on topic."""
+        if self._topic.spec.strategy == "paper":
+            return ranking.PAPER
+        return self._state.ranking or ranking.PRIOR
 
     def assess(
-        self, document: Document, terms: PageTerms, arrival: Arrival, *, skip: Container[str] = ()
+        self,
+        document: Document,
+        terms: PageTerms,
+        arrival: Arrival,
+        *,
+        skip: Container[str] = (),
+        keep_going: bool = False,
     ) -> Assessment:
-        page = self._sketcher.sketch(terms)
-        relevance = 0.0 if document.soft_error else self._relevance(page)
-        links = self._witness.evidence(document, terms.language, relevance, 1.0, skip)
-        return Assessment(relevance, relevance >= self._threshold, links, msgpack.encode(page))
+        """Score a page and its links other than `skip`. `keep_going` lifts the tunnelling limit."""
+        # A URL that no link led to, such as a seed, starts a trail of its own.
+        linked = bool(arrival.evidence) and not arrival.seed and any(arrival.evidence)
+        came = Evidence(*arrival.evidence) if linked else Evidence(page=0.5, trail=1.0)
+        steps = round(came.trail * TUNNEL)
+        if document.is_listing:  # a feed or a sitemap passes on what was said for it
+            links = self._links(document, terms, came.page, steps, skip, keep_going)
+            return Assessment(0.0, False, links, b"")
+        page = self._judge.sketch(terms, document.text)
+        relevance = 0.0 if document.soft_error else self._judge.relevance(page)
+        steps = TUNNEL if relevance >= min(self._threshold, THRESHOLD) else steps - linked
+        links = self._links(document, terms, relevance, steps, skip, keep_going)
+        if document.soft_error:
+            return Assessment(0.0, False, links, b"")
+        trial = ranking.pack_trial(came, arrival.parents, relevance) if linked else b""
+        host = host_and_port(document.url)
+        lesson = Lesson(page.key, msgpack.encode(page), host, relevance, trial)
+        return Assessment(relevance, relevance >= self._threshold, links, msgpack.encode(lesson))
 
-    def _odds(self, page: Sketch) -> tuple[float, float]:
-        odds, ceiling = self._matcher.match(page)
-        if self._topic.examples:
-            odds += dot(page.vector, self._topic.examples.weights)
-        return odds, ceiling
+    def _links(
+        self,
+        document: Document,
+        terms: PageTerms,
+        relevance: float,
+        steps: int,
+        skip: Container[str],
+        keep_going: bool,
+    ) -> list[tuple[str, tuple[float, ...]]]:
+        """With no steps left in the tunnel, only the links that name the topic."""
+        strategy, trail = self._topic.spec.strategy, max(steps, 1) / TUNNEL
+        if strategy != "t2s":
+            same = Evidence(page=relevance, trail=trail)
+            return [(link.url, same) for link in document.links if link.url not in skip]
+        nearness = {}
+        if meaning := self._judge.meaning:
+            anchors = [link.anchor for link in document.links if link.url not in skip]
+            scores = meaning.nearness(anchors, self._state.insight.direction)
+            nearness = dict(zip(anchors, scores, strict=True))
+        setting = Setting(relevance, trail, terms.counts, self._sites, nearness)
+        links = self._witnesses[terms.language].evidence(document, setting, skip)
+        return [link for link in links if steps > 0 or keep_going or link[1].anchor >= 0.5]
 
-    def _relevance(self, page: Sketch) -> float:
-        odds, ceiling = self._odds(page)
-        return sigmoid(self._state.profile.blend(page, odds)) * ceiling
+    def _witness(self, language: str) -> Witness:
+        size = _NAMES if language == self._analyzer.language else _NAMES_ELSEWHERE
+        return Witness(self._analyzer, self._judge.matcher, language, size)
 
     def judge(
         self, terms: PageTerms, soft_error: bool = False, text: str = ""
     ) -> tuple[float, bool]:
-        relevance = 0.0 if soft_error else self._relevance(self._sketcher.sketch(terms))
+        """The relevance and the verdict of a stored page. Only a model reads `text`."""
+        if soft_error:
+            return 0.0, False
+        relevance = self._judge.relevance(self._judge.sketch(terms, text))
         return relevance, relevance >= self._threshold
 
     def learn(self, lessons: Sequence[bytes]) -> bytes:
-        pages = self._state.pages + [msgpack.decode(x, type=Sketch) for x in lessons if x]
-        return self._fit((pages[:100] + pages[100:][-300:]), self._state.corrections)
+        """Fold in the lessons of all workers since the last call, and return the new state."""
+        new = [msgpack.decode(lesson, type=Lesson) for lesson in lessons if lesson]
+        old = self._state
+        trials = ranking.latest_trials([old.trials, *(lesson.trial for lesson in new)])
+        state = State(
+            ranking=ranking.fit_ranking(trials),
+            sites=ranking.tally_sites(old.sites, [(one.host, one.relevance) for one in new]),
+            trials=trials,
+            lessons=keep_lessons([*old.lessons, *new]),
+        )
+        return self._study(state, old.insight.corrections)
 
     def teach(self, corrections: Sequence[tuple[PageTerms, bool]]) -> bytes:
-        return self._fit(self._state.pages, [(self._sketcher.sketch(t), v) for t, v in corrections])
+        """Learn from all the user's verdicts so far, and return the new state."""
+        latest = corrections[-MAX_CORRECTIONS:]
+        taught = [Correction(self._judge.sketch(terms), verdict) for terms, verdict in latest]
+        return self._study(self._state, taught)
 
-    def _fit(self, pages: list[Sketch], corrections: list[tuple[Sketch, bool]]) -> bytes:
-        scores = [self._odds(p) for p in pages] + [
-            (9.0 if v else -9.0, 1.0) for _, v in corrections
-        ]
-        odds, ceilings = np.array(scores).reshape(-1, 2).T
-        profile, _ = adapt(
-            pages + [p for p, _ in corrections], odds, ceilings, self._topic.spec.adapt or "rsi"
-        )
-        self._state = State(pages, profile, corrections)
-        return msgpack.encode(self._state)
+    def _study(self, state: State, corrections: Sequence[Correction]) -> bytes:
+        insight = self._judge.study(*open_sketches(state.lessons), corrections)
+        state = replace(state, insight=insight)
+        self._take(msgpack.encode(state), state)
+        return self._learned
+
+    def adopt(self, learned: bytes) -> None:
+        """Take over a state, whichever worker learned it."""
+        if learned != self._learned:
+            self._take(learned, _decode(learned))
+
+    def _take(self, learned: bytes, state: State) -> None:
+        self._learned, self._state = learned, state
+        self._sites = ranking.rate_sites(state.sites)
+        self._judge.adopt(state.insight)
+        if self._judge.matcher is not self._witnessed:
+            self._witnessed = self._judge.matcher
+            self._witnesses.clear()
 
     def queries(self, count: int) -> list[str]:
-        first = " ".join(part.text for part in self._topic.alternatives[0])
-        words = [self._analyzer.surface(t) for t in list(self._state.profile.weights)[: count + 9]]
-        return [f"{first} {word}" for word in words if word not in first.lower()][:count]
+        """New queries for the search engines, best first."""
+        keywords = self._state.insight.profile.keywords
+        return new_queries(self._topic, keywords, self._analyzer)[:count]
+
+
+def _decode(learned: bytes) -> State:
+    return msgpack.decode(learned, type=State) if learned else State()

@@ -4,110 +4,132 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from t2s_project.scoring.topic.model import Source, Topic, raise_to
+from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.scoring.topic.model import RIVALS, Source, Topic, raise_to
 from t2s_project.scoring.topic.sketch import Sketch
 
-USUAL_DENSITY = 0.03  # share of a page's terms at which it is as likely on topic as not
-STEEPNESS = 2.0
-TITLE = 0.03  # a title that names the topic counts as this much density
-LEAD = 0.01
+# A density is a share of a page's terms.
+LEAST_DENSITY = 0.01  # what a page needs of a word that is otherwise never seen
+TITLE = 1.0  # a title that names a part is, by itself, all the density that the part needs
+LEAD = 0.3
 SHORT_PAGE = 10  # terms added to every page's length
-TRACE = 0.001
+TRACE = 0.03  # keeps a logarithm finite
+SURPLUS = 4.0  # more than this of one part does not make up for another
+STEEPNESS = 2.0
+PASSING_MENTION = 0.005  # the density of excluded terms that halves a page's relevance
+
+Spans = list[tuple[str, float]]
 
 
 class Wording(NamedTuple):
     """A part's terms, with its sources merged."""
 
-    share: float  # of its alternative
-    names: dict[str, float]
-    terms: dict[str, float]  # names and cues
+    terms: dict[str, float]
+    share: float = 1.0  # of its alternative
+    needed: float = 1.0  # the density at which a page is as likely about it as not
 
 
 class Matcher:
-    """`trust` scales sources by name, as the crawl finds which senses are meant."""
+    """`trust` overrides the weights of sources, by name, once the seeds have shown the senses."""
 
-    def __init__(self, topic: Topic, trust: Mapping[str, float]) -> None:
-        self.alternatives = [
-            [
-                Wording(
-                    math.sqrt(part.rarity) / sum(math.sqrt(other.rarity) for other in parts),
-                    *_merge(part.sources, trust),
-                )
-                for part in parts
-            ]
-            for parts in topic.alternatives
-        ]
-        self.context = Wording(1.0, *_merge(topic.context, trust))
-        self.excluded = Wording(1.0, *_merge(topic.excluded, trust))
-        self.terms = dict(self.context.terms)
-        for parts in self.alternatives:
+    def __init__(
+        self, topic: Topic, analyzer: Analyzer, trust: Mapping[str, float] | None = None
+    ) -> None:
+        self._alternatives = []
+        self._context = _merge(topic.context, trust)
+        self.excluded = _merge(topic.excluded, trust)
+        self.terms = dict(self._context)
+        for parts in topic.alternatives:
+            whole, wordings = sum(math.sqrt(part.rarity) for part in parts), []
             for part in parts:
-                raise_to(self.terms, part.terms, part.share)
+                terms, share = _merge(part.sources, trust), math.sqrt(part.rarity) / whole
+                wordings.append(Wording(terms, share, needed_density(terms, analyzer)))
+                raise_to(self.terms, terms, share)
+            self._alternatives.append(wordings)
 
     def match(self, page: Sketch) -> tuple[float, float]:
-        """The log-odds that the page is on topic, and a ceiling (0 to 1) for its relevance."""
-        density, ceiling = 0.0, 0.0
-        for parts in self.alternatives:
-            found = [_density(page, part) for part in parts]
-            mean = math.prod((d + TRACE) ** p.share for (d, _), p in zip(found, parts, strict=True))
-            held = math.prod(1 - 0.9 * math.exp(-2 * hits) for _, hits in found)
-            density, ceiling = max(density, mean * held), max(ceiling, held)
-        if self.excluded.terms:
-            unwanted, _ = _density(page, self.excluded)
-            ceiling /= 1 + (unwanted / (USUAL_DENSITY / 6)) ** 2
-        return STEEPNESS * math.log(density / USUAL_DENSITY), ceiling
+        """The log-odds that the page is on topic, and how fully it holds every part (0 to 1)."""
+        title = spans_of(page.title)
+        best, fullest = TRACE**2, 0.0
+        for parts in self._alternatives:
+            strength = held = 1.0
+            for part in parts:
+                hits = count_hits(page, part.terms)
+                own = hits / (page.length + SHORT_PAGE) / part.needed + TRACE
+                own += TITLE * _naming(title, part.terms) + LEAD * _strongest(page.lead, part.terms)
+                strength *= (own if len(parts) == 1 else min(own, SURPLUS)) ** part.share
+                held *= 1 - 0.9 * math.exp(-2 * hits)
+            best, fullest = max(best, strength * held), max(fullest, held)
+        return STEEPNESS * math.log(best), fullest
+
+    def allowance(self, page: Sketch) -> float:
+        """1, falling to 0 as the page is about something excluded."""
+        if not self.excluded:
+            return 1.0
+        density = count_hits(page, self.excluded) / (page.length + SHORT_PAGE)
+        titled = _strongest(page.title, self.excluded)
+        return (1 - titled) / (1 + (density / PASSING_MENTION) ** 2)
 
     def naming(self, terms: Sequence[str]) -> float:
         """How surely a short text, such as an anchor, names something under the topic; 0 to 1."""
-        if not terms or self.terms.keys().isdisjoint(terms):
+        if self.terms.keys().isdisjoint(terms):
             return 0.0
         spans = spans_of(terms)
         best = max(
-            sum(part.share * _naming(spans, part) for part in parts) for parts in self.alternatives
+            sum(part.share * _naming(spans, part.terms) for part in parts)
+            for parts in self._alternatives
         )
-        best = max(best, _naming(spans, self.context))
-        return best * (1 - _naming(spans, self.excluded))
+        return max(best, _naming(spans, self._context)) * (1 - _strongest(terms, self.excluded))
 
 
-def spans_of(terms: Sequence[str]) -> list[tuple[str, float]]:
-    """Each term of a name with how much of the name it stands for.
+def needed_density(terms: Mapping[str, float], analyzer: Analyzer) -> float:
+    """Any page has a few words for illnesses or for colours, so a wide part needs more of them."""
+    return LEAST_DENSITY + 2 / 3 * math.sqrt(general_density(terms, analyzer))
 
-    The last words are a name's head: a "black swan" is a swan, but a "swan lake" is less so.
+
+def general_density(terms: Mapping[str, float], analyzer: Analyzer) -> float:
+    """The terms' density in general language, from the share of 500-word texts that hold each."""
+    chances = (min(math.exp(0.3 - analyzer.rarity(term)), 0.999) for term in terms)
+    return sum(-w * math.log1p(-p) for w, p in zip(terms.values(), chances, strict=True)) / 500
+
+
+def count_hits(page: Sketch, terms: Mapping[str, float]) -> float:
+    return sum([terms[term] * count for term, count in page.matches.items() if term in terms])
+
+
+def spans_of(terms: Sequence[str]) -> Spans:
+    """Each term of a name, with how much of the name it stands for.
+
+    The last words are the head: a "black swan" is a swan, but "Swan Lake" is less so. A word
+    inside a known phrase counts less again: a "sea horse" is no horse.
+
+    >>> spans_of(["swan", "lake"])
+    [('swan', 0.5), ('lake', 0.8)]
     """
     words = [term for term in terms if "_" not in term]
     inside = {word for term in terms if "_" in term for word in term.split("_")}
     spans = []
     for term in terms:
         own = term.split("_")
-        if len(own) >= len(words):
-            spans.append((term, 1.0))
-        else:
-            spans.append(
-                (term, (0.8 if own[-1] == words[-1] else 0.5) * (0.6 if term in inside else 1))
-            )
+        span = 1.0 if len(own) >= len(words) else 0.8 if own[-1] == words[-1] else 0.5
+        spans.append((term, span * 0.6 if term in inside and span < 1 else span))
     return spans
 
 
-def _naming(spans: Iterable[tuple[str, float]], part: Wording) -> float:
-    return max([part.terms.get(term, 0.0) * span for term, span in spans], default=0.0)
+def _naming(spans: Spans, terms: Mapping[str, float]) -> float:
+    return max([terms[term] * span for term, span in spans if term in terms], default=0.0)
 
 
-def _density(page: Sketch, part: Wording) -> tuple[float, float]:
-    terms = part.terms
-    hits = sum([terms[term] * count for term, count in page.matches.items() if term in terms])
-    title = _naming(spans_of(page.title), part)
-    lead = max([terms.get(term, 0.0) for term in page.lead], default=0.0)
-    return hits / (page.length + SHORT_PAGE) + TITLE * title + LEAD * lead, hits
+def _strongest(found: Iterable[str], terms: Mapping[str, float]) -> float:
+    return max([terms[term] for term in found if term in terms], default=0.0)
 
 
-def _merge(
-    sources: Iterable[Source], trust: Mapping[str, float]
-) -> tuple[dict[str, float], dict[str, float]]:
-    names: dict[str, float] = {}
-    cues: dict[str, float] = {}
+def _merge(sources: Iterable[Source], trust: Mapping[str, float] | None) -> dict[str, float]:
+    terms: dict[str, float] = {}
     for source in sources:
-        weight = trust.get(source.name, source.weight)
-        raise_to(names, source.names, weight)
-        raise_to(cues, source.cues, weight)
-    raise_to(cues, names)
-    return names, cues
+        weight = source.weight
+        if trust and source.kind in RIVALS:
+            weight = trust.get(source.name, weight)
+        raise_to(terms, source.names, weight)
+        raise_to(terms, source.cues, weight)
+    return terms

@@ -1,14 +1,16 @@
 """A compiled topic, as plain data."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Container, Iterator
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from t2s_project.errors import InputError
 from t2s_project.scoring.spec import TopicSpec
 
-SourceKind = Literal["word", "sense", "class", "concept", "wikipedia"]
+SourceKind = Literal["word", "sense", "class", "concept", "wikipedia", "examples", "terms"]
+RIVALS = ("sense", "class", "concept")  # these may be wrong readings of a word
 
 
 class Source(Struct, frozen=True):
@@ -20,6 +22,7 @@ class Source(Struct, frozen=True):
     names: dict[str, float] = {}  # things that fall under it: "albatross"
     cues: dict[str, float] = {}  # words that go with it: "beak"
     note: str = ""  # tells a reader which sense or concept this is
+    signs: tuple[str, ...] = ()  # broader terms, which only show that this sense is meant
 
 
 class Part(Struct, frozen=True):
@@ -28,6 +31,7 @@ class Part(Struct, frozen=True):
     text: str
     rarity: float  # a rare part counts for more than a common one
     sources: tuple[Source, ...]
+    settled: bool = False  # the user has set the weights, so the seeds do not
 
 
 class Examples(Struct, frozen=True):
@@ -61,23 +65,27 @@ class Topic(Struct, frozen=True, kw_only=True):
 
         def prune(old: tuple[Source, ...]) -> tuple[Source, ...]:
             return tuple(
-                source if source.kind == "word" else _less_terms(source, unwanted)
+                source if source.kind == "word" else less_terms(source, unwanted)
                 for source in old
                 if source.kind == "word" or source.name not in sources
             )
 
-        parts = [[replace(p, sources=lift(prune(p.sources))) for p in a] for a in self.alternatives]
+        parts = [
+            [replace(p, sources=_lifted(prune(p.sources))) for p in a] for a in self.alternatives
+        ]
         alternatives = tuple(tuple(a) for a in parts if all(part.sources for part in a))
+        if not alternatives:
+            raise InputError("Nothing is left of the topic.")
         return replace(self, alternatives=alternatives, context=prune(self.context))
 
 
-def lift(sources: tuple[Source, ...]) -> tuple[Source, ...]:
+def _lifted(sources: tuple[Source, ...]) -> tuple[Source, ...]:
     """Scale the senses so that the likeliest has weight 1."""
     top = max((source.weight for source in sources if source.kind == "sense"), default=0) or 1
     return tuple(replace(s, weight=s.weight / top) if s.kind == "sense" else s for s in sources)
 
 
-def _less_terms(source: Source, terms: set[str]) -> Source:
+def less_terms(source: Source, terms: Container[str]) -> Source:
     names = {term: weight for term, weight in source.names.items() if term not in terms}
     cues = {term: weight for term, weight in source.cues.items() if term not in terms}
     return replace(source, names=names, cues=cues)

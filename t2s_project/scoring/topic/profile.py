@@ -1,51 +1,123 @@
-"""The topic as the crawl's own pages show it: adaptation by `ig` or `rsi`."""
+"""The topic as the crawl's own pages show it: adaptation by `ig` or `rsi`.
 
-from collections.abc import Sequence
+Every round starts again from the query's own verdicts, never from the last round's, and moves a
+page's odds only so far. So the topic cannot drift.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
 
-from t2s_project.scoring.logistic import Floats, fit_logistic, sigmoids
+from t2s_project.scoring.logistic import Floats, fit_logistic
 from t2s_project.scoring.spec import Adaptation
-from t2s_project.scoring.topic.sketch import UNIT, Sketch, dot
+from t2s_project.scoring.topic.sketch import UNIT, Sketch
 
-MAX_TERMS = 3000
-TRUST = 0.6
-FLOOR = 0.01
+MAX_TERMS = 4000
+MAX_KEYWORDS = 40
+SHARE = 0.6  # of a page's log-odds, once there are pages of both kinds
+FEW_PAGES = 3
+MAX_SHIFT = 3.0
+
+
+class Curve(Struct, frozen=True, array_like=True):
+    """Turns a likeness to the on-topic pages into log-odds, and mixes them with the query's."""
+
+    bias: float = 0.0
+    slope: float = 0.0
+    share: float = 0.0
+
+    def blend(self, odds: float, likeness: float) -> float:
+        shift = self.share * (self.bias + self.slope * likeness - odds)
+        return odds + min(max(shift, -MAX_SHIFT), MAX_SHIFT)
 
 
 class Profile(Struct, frozen=True, array_like=True):
-    """Term weights of unit length, and the curve that turns likeness to them into log-odds."""
-
     weights: dict[str, float] = {}
-    bias: float = 0.0
-    slope: float = 0.0
-    trust: float = 0.0  # its share in a page's log-odds; the query keeps the rest
-
-    def blend(self, page: Sketch, odds: float) -> float:
-        likeness = np.log(max(dot(page.vector, self.weights), 0.0) + FLOOR)
-        return float((1 - self.trust) * odds + self.trust * (self.bias + self.slope * likeness))
+    curve: Curve = Curve()
+    # A page that the weights were learned from would vouch for itself. By key, this is its
+    # likeness to the others alone, which puts early and late pages on one footing.
+    own: dict[int, float] = {}
+    keywords: tuple[str, ...] = ()  # the terms that best set the on-topic pages apart
 
 
-def adapt(
-    pages: Sequence[Sketch], odds: Floats, ceilings: Floats, method: Adaptation
-) -> tuple[Profile, Floats]:
+class Verdicts(NamedTuple):
+    """How much each page counts as an example of the topic, and as one against it."""
+
+    chances: Floats
+    on: Floats
+    off: Floats
+
+
+def verdicts_of(chances: Floats, emphasis: Floats) -> Verdicts:
+    """Doubtful pages count for little on either side."""
+    return Verdicts(chances, chances**2 * emphasis, (1 - chances) ** 2 * emphasis)
+
+
+def fit_curve(likeness: Floats, verdicts: Verdicts, share: float) -> Curve:
+    on, off, spread = verdicts.on.sum(), verdicts.off.sum(), likeness.std()
+    if spread < 1e-6:
+        return Curve()
+    rows = np.column_stack([np.ones(len(likeness)), (likeness - likeness.mean()) / spread])
+    bias, slope = fit_logistic(rows, verdicts.chances, np.array([0.0, 2.0]), np.array([3.0, 2.0]))
+    slope = max(slope, 0.0) / spread
+    share *= on / (on + FEW_PAGES) * off / (off + FEW_PAGES)
+    return Curve(float(bias - slope * likeness.mean()), float(slope), float(share))
+
+
+def adapt(pages: Sequence[Sketch], verdicts: Verdicts, method: Adaptation) -> Profile:
+    """Weigh every term of the pages by what its presence says about being on topic."""
     columns: dict[str, int] = {}
     places = np.array([columns.setdefault(t, len(columns)) for p in pages for t in p.vector], int)
-    values = np.array([v for p in pages for v in p.vector.values()], float) / UNIT
-    rows = np.repeat(np.arange(len(pages)), [len(p.vector) for p in pages])
-    fit = sigmoids(odds) * ceilings
-    if method == "off" or not columns or fit.sum() < 1e-3:
-        return Profile(), fit
-    on = np.bincount(places, values * fit[rows] ** 2)
-    norm = np.linalg.norm(on)
-    others = on[places] - values * fit[rows] ** 2
-    likeness = np.log(np.bincount(rows, others * values, len(pages)) / norm + FLOOR)
-    x = np.column_stack([np.ones(len(pages)), likeness + 2.3])
-    b, s = fit_logistic(x, fit, np.array([0.0, 2.5]), np.array([1.0, 1.0]))
-    trust = TRUST * fit.sum() / (fit.sum() + 3) * (1 - fit).sum() / ((1 - fit).sum() + 3)
-    names = list(columns)
-    top = np.argsort(-on, kind="stable")[:MAX_TERMS].tolist()
-    weights = {names[n]: float(on[n] / norm) for n in top}
-    blended = sigmoids((1 - trust) * odds + trust * (b + s * (likeness + 2.3))) * ceilings
-    return Profile(weights, float(b + 2.3 * s), float(s), float(trust)), blended
+    values = np.array([value for page in pages for value in page.vector.values()], float) / UNIT
+    rows = np.repeat(np.arange(len(pages)), [len(page.vector) for page in pages])
+    if not columns:
+        return Profile()
+    terms, totals = list(columns), (verdicts.on.sum() + 1e-3, verdicts.off.sum() + 1e-3)
+    on, off = np.bincount(places, verdicts.on[rows]), np.bincount(places, verdicts.off[rows])
+    apart = np.bincount(places, values * (verdicts.on / totals[0] - verdicts.off / totals[1])[rows])
+    best = np.argsort(-apart, kind="stable")[:MAX_KEYWORDS]
+    keywords = tuple(terms[n] for n in best.tolist() if apart[n] > 0 and on[n] > 0.25)
+    if method == "off":
+        return Profile(keywords=keywords)
+    weigh = _METHODS[method]
+    weights = weigh(on, off, *totals)
+    others = weigh(on[places] - verdicts.on[rows], off[places] - verdicts.off[rows], *totals)
+    likeness = np.bincount(rows, others * values, len(pages))
+    heaviest = np.argsort(-np.abs(weights), kind="stable")[:MAX_TERMS]
+    return Profile(
+        dict(zip([terms[n] for n in heaviest.tolist()], weights[heaviest].tolist(), strict=True)),
+        fit_curve(likeness, verdicts, SHARE),
+        dict(zip([page.key for page in pages], likeness.tolist(), strict=True)),
+        keywords,
+    )
+
+
+def information_gain(on: Floats, off: Floats, all_on: float, all_off: float) -> Floats:
+    """The root of the share of doubt that a term's presence removes; negative if it is a bad sign.
+
+    `on` and `off` are the pages of each kind that hold the term.
+    """
+    total, held = all_on + all_off, on + off
+    before = _entropy(np.array(all_on / total))
+    after = held * _entropy(on / (held + 1e-9))
+    after += (total - held) * _entropy((all_on - on) / (total - held + 1e-9))
+    gain: Floats = np.sqrt(np.maximum(1 - after / total / before, 0))
+    return gain * np.sign(on / all_on - off / all_off)
+
+
+def information_ratio(on: Floats, off: Floats, all_on: float, all_off: float) -> Floats:
+    """The summed relevance of the pages that hold a term, over that of all pages."""
+    return on / all_on
+
+
+def _entropy(chances: Floats) -> Floats:
+    p = np.clip(chances, 1e-6, 1 - 1e-6)
+    return np.asarray(-p * np.log(p) - (1 - p) * np.log1p(-p))
+
+
+_METHODS: dict[str, Callable[[Floats, Floats, float, float], Floats]] = {
+    "ig": information_gain,
+    "rsi": information_ratio,
+}

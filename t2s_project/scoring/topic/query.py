@@ -5,6 +5,7 @@ import unicodedata
 from typing import NamedTuple
 
 from t2s_project.errors import InputError
+from t2s_project.knowledge.languages import space_words
 
 MAX_LENGTH = 1000
 MAX_WORDS = 64
@@ -22,6 +23,7 @@ _CONJUNCTIONS = {
     "hu": "és vagy",
     "id": "dan atau",
     "it": "e ed o",
+    "ja": "と や",
     "nl": "en of",
     "no": "og eller",
     "pl": "i oraz lub albo",
@@ -31,6 +33,7 @@ _CONJUNCTIONS = {
     "sv": "och eller",
     "tr": "ve veya",
     "uk": "і й та або",
+    "zh": "和 与 或 及 或者",
 }
 _TOKEN = re.compile(
     r"""(?P<minus>(?<![^\s,;])-)?
@@ -66,7 +69,7 @@ def parse_query(text: str, language: str = "en") -> Query:
     conjunctions = {"and", "or", "&", "|", *_CONJUNCTIONS.get(language, "").split()}
     alternatives: list[list[Word]] = [[]]
     excluded = []
-    for token in _TOKEN.finditer(unicodedata.normalize("NFKC", text)):
+    for token in _TOKEN.finditer(_spaced(unicodedata.normalize("NFKC", text), language)):
         content = " ".join((token["quoted"] or token["word"] or "").split())
         is_comma = token["quoted"] is None and token["word"] is None
         if is_comma or (not token["minus"] and _is_conjunction(token["word"], conjunctions)):
@@ -80,6 +83,15 @@ def parse_query(text: str, language: str = "en") -> Query:
     if sum(map(len, alternatives)) + len(excluded) > MAX_WORDS:
         raise InputError(f"The query has more than {MAX_WORDS} words.")
     return Query(tuple(dict.fromkeys(tuple(w) for w in alternatives if w)), tuple(excluded))
+
+
+def _spaced(text: str, language: str) -> str:
+    """Chinese and Japanese words set apart, other than in quoted and excluded text."""
+
+    def space(token: re.Match[str]) -> str:
+        return space_words(token[0], language) if token["word"] and not token["minus"] else token[0]
+
+    return _TOKEN.sub(space, text)
 
 
 def _is_conjunction(word: str | None, conjunctions: set[str]) -> bool:

@@ -36,9 +36,10 @@ def choose_senses(
     return {sense: max(odds[sense] / odds[best[0]], LEAST_SENSE) for sense in best}
 
 
-def _neighbourhood(lexicon: Lexicon, sense: int) -> set[int]:
+def _neighbourhood(lexicon: Lexicon, sense: int, height: int = 2) -> set[int]:
     """The sense, its nearest ancestors short of the most general ones, and their fields."""
-    near = {*lexicon.closure([sense], BROADER, 2), *lexicon.related(sense, "pertainym", "holonym")}
+    near = set(lexicon.closure([sense], BROADER, height))
+    near.update(lexicon.related(sense, "pertainym", "holonym"))
     near.update(*(lexicon.related(other, "topic") for other in list(near)))
     return {other for other in near if other == sense or not _is_general(lexicon, other)}
 
@@ -54,7 +55,8 @@ def sense_source(lexicon: Lexicon, sense: int, weight: float) -> Source:
     broader = lexicon.related(sense, *BROADER, "pertainym", "similar")[:1]
     note = ", ".join(lexicon.lemmas(sense)[:4])
     note += "".join(f" ({lexicon.lemmas(other)[0]})" for other in broader)
-    return Source("sense", lexicon.name(sense), weight, names, cues, note)
+    signs = tuple(_terms(lexicon, sorted(_neighbourhood(lexicon, sense, 4)), 1.0))
+    return Source("sense", lexicon.name(sense), weight, names, cues, note, signs)
 
 
 def widen(lexicon: Lexicon, senses: Sequence[int]) -> tuple[dict[str, float], dict[str, float]]:

@@ -1,6 +1,8 @@
 """The few terms of a page that its scores depend on: small enough to keep and score again."""
 
 from collections.abc import Mapping
+from itertools import compress
+from zlib import crc32
 
 import numpy as np
 from msgspec import Struct
@@ -18,45 +20,51 @@ UNIT = 1000  # weights are whole numbers, which pack smaller
 
 
 class Sketch(Struct, frozen=True, array_like=True):
-    """A page in about 1.5 KB."""
+    """A page in about 1.3 KB."""
 
+    key: int  # equal for equal vectors
     vector: dict[str, int]  # its heaviest terms by TF-IDF; of length UNIT
     matches: dict[str, int]  # counts of the topic's terms
     length: int  # count of all terms
     title: tuple[str, ...]
-    lead: tuple[str, ...]
+    lead: tuple[str, ...]  # the topic's terms in its opening words
+    embedding: bytes = b""  # with a model
 
 
 class Sketcher:
     """Makes sketches for one topic, whose terms are given with their weights."""
 
     def __init__(self, analyzer: Analyzer, vocabulary: Mapping[str, float]) -> None:
+        def rarities(language: str) -> Memo[str, float]:
+            return Memo(lambda term: min(analyzer.rarity(term, language), MAX_RARITY), 100_000)
+
         self._vocabulary = vocabulary
-        self.rarities: Memo[str, Memo[str, float]] = Memo(
-            lambda language: Memo(
-                lambda term: min(analyzer.rarity(term, language), MAX_RARITY), 150_000
-            ),
-            4,
-        )
+        self._rarities = Memo(rarities, 3)
 
     def sketch(self, terms: PageTerms) -> Sketch:
         counts, vocabulary = terms.counts, self._vocabulary
-        found = sorted(
-            counts.keys() & vocabulary.keys(), key=lambda t: (-counts[t] * vocabulary[t], t)
+        found = list(filter(vocabulary.__contains__, counts))
+        if len(found) > TOP_MATCHES:
+            found.sort(key=lambda term: -counts[term] * vocabulary[term])
+        vector = self._vector(terms)
+        return Sketch(
+            key=crc32(" ".join(vector).encode(errors="replace"), sum(vector.values())),
+            vector=vector,
+            matches={term: counts[term] for term in found[:TOP_MATCHES]},
+            length=sum(counts.values()),
+            title=terms.title[:MAX_TITLE],
+            lead=tuple(filter(vocabulary.__contains__, terms.lead[:MAX_LEAD])),
         )
-        matches = {term: counts[term] for term in found[:TOP_MATCHES]}
-        title, lead = terms.title[:MAX_TITLE], terms.lead[:MAX_LEAD]
-        return Sketch(self._vector(terms), matches, sum(counts.values()), title, lead)
 
     def _vector(self, terms: PageTerms) -> dict[str, int]:
-        names = [term for term, count in terms.counts.items() if count > 1]
-        if len(names) < TOP_TERMS:
-            names = list(terms.counts)
+        names = list(terms.counts)
         if not names:
             return {}
-        counts = np.fromiter(map(terms.counts.__getitem__, names), float, len(names))
-        rarities = np.fromiter(map(self.rarities[terms.language].__getitem__, names), float)
-        weights = np.sqrt(counts) * rarities
+        counts = np.fromiter(terms.counts.values(), float, len(names))
+        if (repeated := counts > 1).sum() >= TOP_TERMS:
+            names, counts = list(compress(names, repeated.tolist())), counts[repeated]
+        rarities = map(self._rarities[terms.language].__getitem__, names)
+        weights = np.sqrt(counts) * np.fromiter(rarities, float, len(names))
         top = np.argsort(-weights, kind="stable")[:TOP_TERMS]
         scaled = np.rint(weights[top] * (UNIT / np.linalg.norm(weights[top]))).astype(int)
         return dict(zip([names[place] for place in top.tolist()], scaled.tolist(), strict=True))
@@ -65,3 +73,7 @@ class Sketcher:
 def dot(vector: Mapping[str, int], weights: Mapping[str, float]) -> float:
     """A sketch's vector, at unit length, times some weights."""
     return sum([weights[term] * value for term, value in vector.items() if term in weights]) / UNIT
+
+
+def cosine(one: Mapping[str, int], other: Mapping[str, int]) -> float:
+    return sum([one[term] * other[term] for term in one.keys() & other.keys()]) / UNIT**2

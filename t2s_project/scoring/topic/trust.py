@@ -1,0 +1,41 @@
+"""Which senses of an ambiguous word the seed pages use."""
+
+from collections.abc import Sequence
+
+from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.scoring.topic.match import SHORT_PAGE, count_hits, general_density
+from t2s_project.scoring.topic.model import RIVALS, Part, Source, Topic
+from t2s_project.scoring.topic.sketch import Sketch
+
+NOISE = 0.002  # a density of a sense's other terms that shows nothing
+CLEAR = 3.0  # how many times their general density is half-way to proof
+LEAST_TRUST = 0.1
+
+
+def weigh_senses(topic: Topic, seeds: Sequence[Sketch], analyzer: Analyzer) -> dict[str, float]:
+    """New weights for the senses, classes and concepts that compete for one word."""
+    trust: dict[str, float] = {}
+    for part in (part for parts in topic.alternatives for part in parts):
+        for name, weight in _weigh_part(part, seeds, analyzer).items():
+            trust[name] = max(weight, trust.get(name, 0.0))
+    return trust
+
+
+def _weigh_part(part: Part, seeds: Sequence[Sketch], analyzer: Analyzer) -> dict[str, float]:
+    word, rivals = part.sources[0], [source for source in part.sources if source.kind in RIVALS]
+    pages = [page for page in seeds if count_hits(page, word.names)]
+    if part.settled or word.kind != "word" or len(rivals) < 2 or not pages:
+        return {}
+    odds = {s.name: s.weight * _support(s, word, pages, analyzer) ** 2 for s in rivals}
+    # Sources that agree never have quite the same support; the margin lets them all count in full.
+    enough = max(odds.values()) / 1.5 or 1.0
+    return {name: round(min(max(odds[name] / enough, LEAST_TRUST), 1.0), 1) for name in odds}
+
+
+def _support(source: Source, word: Source, pages: Sequence[Sketch], analyzer: Analyzer) -> float:
+    """0 to 1, as the source's terms, other than the word itself, are commoner here than usual."""
+    terms = dict.fromkeys(source.signs, 1.0) | source.cues | source.names
+    terms = {t: w for t, w in terms.items() if t not in word.names and t not in word.cues}
+    found = sum(count_hits(page, terms) / (page.length + SHORT_PAGE) for page in pages) / len(pages)
+    lift = (found + NOISE) / (2 * general_density(terms, analyzer) + NOISE)
+    return lift**2 / (lift**2 + CLEAR**2)

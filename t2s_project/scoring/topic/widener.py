@@ -1,0 +1,125 @@
+"""Looks the query's words up in WordNet, the taxonomy and the ontology."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.knowledge.lexicon import BROADER, load_lexicon
+from t2s_project.knowledge.model import Knowledge, TaxonomyClass
+from t2s_project.knowledge.stemming import stemming_for
+from t2s_project.scoring.spec import TopicSpec
+from t2s_project.scoring.topic.classes import Classes, senses_of
+from t2s_project.scoring.topic.concepts import Concepts
+from t2s_project.scoring.topic.model import Part, Source
+from t2s_project.scoring.topic.query import Word, parse_query
+from t2s_project.scoring.topic.senses import choose_senses, sense_source
+
+LONGEST_PHRASE = 6
+HEAD = 0.3  # "element" for "chemical element"
+CONTEXT = 0.5
+
+
+class Widener:
+    def __init__(self, spec: TopicSpec, knowledge: Knowledge) -> None:
+        self.spec = spec
+        self.analyzer = Analyzer(knowledge, language=spec.language)
+        self.classes = Classes(knowledge.classes, self.analyzer)
+        self.concepts = Concepts(knowledge.concepts, self.analyzer)
+        query = parse_query(spec.query, spec.language)
+        self._rows = [row for words in query.alternatives if (row := self._segment(words))]
+        self._words = [word.text for row in self._rows for word in row]
+        self._unwanted = [text for text in query.excluded if self.analyzer.term(text)]
+        self.phrases = self._words + self._unwanted
+
+    def _segment(self, words: Sequence[Word]) -> list[Word]:
+        """Join the words that make a known phrase, and drop those that are only grammar."""
+        grammar = stemming_for(self.spec.language).grammar
+        row, place = [], 0
+        while place < len(words):
+            length = self._phrase_length(words[place : place + LONGEST_PHRASE])
+            text = _joined(words[place : place + length])
+            is_acronym = text.isupper() and (place > 0 or len(text) > 1)
+            if words[place].quoted or is_acronym or text.lower() not in grammar:
+                row.append(Word(text, words[place].quoted))
+            place += length
+        row = row or [Word(_joined(words), quoted=True)]
+        return [word for word in dict.fromkeys(row) if self.analyzer.term(word.text)]
+
+    def _phrase_length(self, words: Sequence[Word]) -> int:
+        for length in range(len(words), 1, -1):
+            text = _joined(words[:length])
+            is_free = not any(word.quoted for word in words[:length])
+            if is_free and self.analyzer.term(text) in self.analyzer.terms(text):
+                return length
+        return 1
+
+    def alternatives(self) -> Iterator[tuple[Part, ...]]:
+        """Each row of words as parts; and a class that they name together, which stands alone."""
+        for row in self._rows:
+            yield tuple(map(self._part, row))
+            if len(row) > 1 and not any(word.quoted for word in row):
+                sources = self._class_sources(self.classes.named(_joined(row)))
+                if sources:
+                    yield (Part(_joined(row), 1.0, tuple(sources)),)
+
+    def _part(self, word: Word) -> Part:
+        own = self._word_source(word)
+        rarity = max(map(self.analyzer.rarity, own.names))
+        if word.quoted:
+            return Part(word.text, rarity, (own,))
+        classes = self.classes.named(word.text)
+        senses = self._senses(word.text, classes)
+        concepts = map(self._concept, self.concepts.named(word.text))
+        sources = {s.name: s for s in [*senses, *self._class_sources(classes), *concepts]}
+        return Part(word.text, rarity, (own, *sources.values()))
+
+    def _word_source(self, word: Word) -> Source:
+        term, words = self.analyzer.term(word.text), self.analyzer.words(word.text)
+        cues = {words[-1]: HEAD} if len(words) > 1 and not word.quoted else {}
+        return Source("word", word.text, names={term: 1.0}, cues=cues)
+
+    def _senses(self, text: str, classes: Sequence[TaxonomyClass]) -> list[Source]:
+        if self.spec.language != "en":
+            return []
+        lexicon, others = load_lexicon(), [word for word in self._words if word != text]
+        endorsed = set(senses_of([*classes, *self.classes.listing(text)]))
+        banned = {reading.sense for word in self._unwanted for reading in lexicon.senses(word, "n")}
+        chosen = choose_senses(lexicon, text, others, endorsed)
+        kept = {s: w for s, w in chosen.items() if banned.isdisjoint(lexicon.closure([s], BROADER))}
+        return [sense_source(lexicon, s, w / max(kept.values())) for s, w in kept.items()]
+
+    def _class_sources(self, classes: Sequence[TaxonomyClass]) -> list[Source]:
+        domains = [item.iri for item in classes if item.iri and item.iri in self.concepts]
+        return [*map(self.classes.source, classes), *map(self._concept, domains)]
+
+    def _concept(self, iri: str) -> Source:
+        return self.concepts.source(iri, self.spec.measure)
+
+    def context(self) -> list[Source]:
+        """The classes that list a whole alternative among their terms, where none is named so."""
+        texts = [_joined(row) for row in self._rows if not any(word.quoted for word in row)]
+        listing = [self.classes.listing(text) for text in texts if not self.classes.named(text)]
+        broader = dict.fromkeys(item for items in listing for item in items)
+        return [self.classes.source(item, CONTEXT) for item in broader]
+
+    def chosen(self) -> Iterator[tuple[Part, ...]]:
+        """--class and --concept, each an alternative."""
+        for path in self.spec.classes:
+            item = self.classes.at(path)
+            yield (Part(item.path[-1], 1.0, tuple(self._class_sources([item]))),)
+        for name in self.spec.concepts:
+            sources = tuple(map(self._concept, self.concepts.find(name)))
+            yield (Part(sources[0].note, 1.0, sources),)
+
+    def excluded(self) -> Iterator[Source]:
+        """Excluded words as they stand, and excluded concepts with all that is under them."""
+        for text in self._unwanted:
+            yield self._word_source(Word(text, quoted=True))
+        for name in self.spec.excluded_concepts:
+            for iri in self.concepts.find(name):
+                yield replace(self.concepts.source(iri, None), cues={})
+
+
+def _joined(words: Sequence[Word]) -> str:
+    return " ".join(word.text for word in words)
