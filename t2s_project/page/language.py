@@ -116,7 +116,7 @@ def _votes(sample: str, family: list[str]) -> Counter[str]:
     table = _languages_by_word()
     votes: Counter[str] = Counter()
     found = Counter(filter(table.__contains__, sample.split()))
-    if all(len(word) == 1 for word in found):  # an index by letter
+    if 4 * sum(len(word) == 1 for word in found) > 3 * len(found):  # an index by letter
         return votes
     for word, count in found.items():
         if family or word < "\u0400":
