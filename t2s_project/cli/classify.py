@@ -3,11 +3,10 @@
 import argparse
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
-from typing import get_args
 
 import msgspec
 
+from t2s_project.cli.filing_options import add_filing_arguments
 from t2s_project.cli.options import add_network_arguments
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.cli.sources import Sources
@@ -20,7 +19,6 @@ from t2s_project.scoring.filing.explanation import Level
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.scoring.placement import Scores
-from t2s_project.scoring.spec import Strategy
 from t2s_project.store.view import public_record
 
 
@@ -31,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE|DIR|URL",
         help="HTML, PDF, text, Markdown or WARC files, folders of them, or pages on the web",
     )
-    add_filing_arguments(parser, "the general one", "the shipped ones")
+    add_filing_arguments(parser, "the shipped one")
     parser.add_argument(
         "--language",
         default="en",
@@ -43,38 +41,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--explain", action="store_true", help="show which terms and concepts gave which score"
     )
     add_network_arguments(parser)
-
-
-def add_filing_arguments(parser: argparse.ArgumentParser, taxonomy: str, ontologies: str) -> None:
-    """What `classify` and `recluster` share, with words for their defaults."""
-    parser.add_argument(
-        "--taxonomy", type=Path, metavar="FILE", help=f"a subject tree (default: {taxonomy})"
-    )
-    parser.add_argument(
-        "--ontology",
-        type=Path,
-        action="append",
-        default=[],
-        metavar="FILE",
-        help=f"an OWL, RDFS, SKOS or OBO ontology; may be repeated (default: {ontologies}). "
-        "Without --taxonomy, its class tree is the taxonomy",
-    )
-    parser.add_argument(
-        "--fetch-imports",
-        action="store_true",
-        help="download the ontologies' imports that are not found among local files",
-    )
-    parser.add_argument(
-        "--strategy",
-        choices=get_args(Strategy),
-        help="t2s: this project's measures; paper: the published formulas; bfs files as t2s does",
-    )
-    parser.add_argument(
-        "--model",
-        metavar="NAME",
-        help="add sentence embeddings from this ONNX model, a Hugging Face name or a folder; "
-        "needs t2s-crawler[neural]",
-    )
 
 
 def run(args: argparse.Namespace) -> int:

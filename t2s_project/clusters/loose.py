@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from t2s_project.clusters.refile import file_pages
+from t2s_project.clusters.filing import file_pages
+from t2s_project.clusters.stock import Stock
 from t2s_project.page.document import Document
 from t2s_project.page.duplicates import fingerprint, is_near
 from t2s_project.scoring.filing.explanation import Explanation
@@ -41,7 +42,7 @@ def file_loose(pages: Iterable[Loose], filer: Filer, *, explain: bool = False) -
     with TemporaryDirectory(prefix="t2s-") as data, Store.open(Path(data), create=True) as store:
         store.save_crawl(CrawlInfo(_CRAWL, ""))
         store.add(_CRAWL, _records(pages, filer))
-        file_pages(store, _CRAWL, filer)
+        file_pages(store, Stock(store, _CRAWL), filer)
         for page in store.pages(_CRAWL):
             placement, explanation = page.placement, None
             if explain:

@@ -1,0 +1,53 @@
+"""A cluster as a user types it."""
+
+from collections.abc import Iterable
+
+from t2s_project.errors import InputError
+from t2s_project.knowledge.load import unpack
+from t2s_project.scoring.filing.hierarchy import ClassPath
+from t2s_project.scoring.placement import UNSORTED
+from t2s_project.store.store import Store
+
+LONGEST_PATH = 2000  # characters
+MOST_NEW_LEVELS = 10
+
+
+def known_clusters(store: Store, crawl: str) -> set[ClassPath]:
+    """The taxonomy's classes and the clusters that have grown."""
+    paths = [entry.path for entry in unpack(store.crawl(crawl).knowledge).classes]
+    paths += [(UNSORTED,), *store.cluster_counts(crawl)]
+    return {path[:depth] for path in paths for depth in range(1, len(path) + 1)}
+
+
+def find_cluster(text: str, known: Iterable[ClassPath]) -> ClassPath:
+    """A known cluster, by its path or the end of it in any case; else a new one under the longest
+    known start.
+
+    >>> known = [("Music",), ("Music", "AC/DC")]
+    >>> find_cluster("ac/dc", known), find_cluster("music/AC/DC/Tours", known)
+    (('Music', 'AC/DC'), ('Music', 'AC/DC', 'Tours'))
+    """
+    names = _names(text)
+    if not names or len(text) > LONGEST_PATH or not "".join(names).isprintable():
+        raise InputError("Give the cluster as a path of names, such as Science/Biology.")
+    paths = {_key(_names("/".join(path))): path for path in sorted(known, reverse=True)}
+    if _key(names) in paths:
+        return paths[_key(names)]
+    ends = sorted(path for key, path in paths.items() if key[-len(names) :] == _key(names))
+    if len(ends) > 1:
+        choices = "; ".join("/".join(path) for path in ends[:5])
+        raise InputError(f"Several clusters end in {text!r}. Give the whole path: {choices}.")
+    if ends:
+        return ends[0]
+    depth = max((n for n in range(len(names)) if _key(names[:n]) in paths), default=0)
+    if len(names) - depth > MOST_NEW_LEVELS:
+        raise InputError(f"A correction can add at most {MOST_NEW_LEVELS} levels.")
+    return (*paths.get(_key(names[:depth]), ()), *names[depth:])
+
+
+def _names(text: str) -> list[str]:
+    return [" ".join(name.split()) for name in text.split("/") if name.strip()]
+
+
+def _key(names: list[str]) -> ClassPath:
+    return tuple(name.casefold() for name in names)

@@ -1,0 +1,77 @@
+"""A crawl's stored pages in an order that owes nothing to how they arrived."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from hashlib import blake2b
+from heapq import nsmallest
+
+from t2s_project.store.model import Analysis, Correction
+from t2s_project.store.store import Store
+
+SAMPLE = 5000  # pages that are learned from; the rest are only filed
+
+
+class Stock:
+    """Splits the originals into a sample and the rest. Copies are filed as their original is."""
+
+    def __init__(self, store: Store, crawl: str) -> None:
+        self._store, self.crawl = store, crawl
+        self._own_corrections = {c.url: c for c in store.corrections(crawl)}
+        self.copies: dict[str, list[tuple[int, str]]] = {}  # id and URL, by the original's URL
+        self.originals: dict[str, str] = {}  # by a copy's URL
+        self._elect_originals()
+        chosen = nsmallest(SAMPLE, self._pages(), key=self._lot)
+        self.sample = sorted(chosen, key=lambda page: page.url)
+        self._sampled = {page.url for page in chosen}
+
+    def rest(self) -> Iterator[Analysis]:
+        pages = self._pages() if len(self._sampled) == SAMPLE else ()
+        return (page for page in pages if page.url not in self._sampled)
+
+    def correction(self, url: str) -> Correction:
+        """What the user said of the page, or else of another copy of it."""
+        original = self.originals.get(url, url)
+        urls = [url, original, *(copy for _, copy in self.copies.get(original, ()))]
+        said = [self._own_corrections[url] for url in urls if url in self._own_corrections]
+        path = next((c.path for c in said if c.path is not None), None)
+        return Correction(
+            url, path, next((c.on_topic for c in said if c.on_topic is not None), None)
+        )
+
+    def _pages(self) -> Iterator[Analysis]:
+        return (p for p in self._store.analyses(self.crawl) if p.url not in self.originals)
+
+    def _lot(self, page: Analysis) -> tuple[bool, bytes]:
+        """Corrected pages come first, and then a draw by URL."""
+        corrected = bool(self._own_corrections) and self.correction(page.url).path is not None
+        return not corrected, blake2b(page.url.encode(errors="replace"), digest_size=8).digest()
+
+    def _elect_originals(self) -> None:
+        """The first to arrive was the original so far. Now the canonical or shortest URL is."""
+        changes: list[tuple[int, str | None]] = []
+        for urls in self._groups():
+            found = (self._store.find(self.crawl, url) for url in sorted(urls))
+            pages = [page for page in found if page and page.gone_at is None]
+            named = {page.canonical for page in pages if page.canonical != page.url}
+            first = min(pages, key=lambda page: (page.url not in named, len(page.url), page.url))
+            self.copies[first.url] = [(page.id, page.url) for page in pages if page is not first]
+            for page in pages:
+                original = None if page is first else first.url
+                if original:
+                    self.originals[page.url] = original
+                if original != page.duplicate_of:
+                    changes.append((page.id, original))
+        self._store.mark_duplicates(self.crawl, changes)
+
+    def _groups(self) -> Iterator[set[str]]:
+        """The sets of URLs that are joined by `duplicate_of`."""
+        joined = defaultdict(list)
+        for page in self._store.analyses(self.crawl):
+            if page.duplicate_of:
+                joined[page.url].append(page.duplicate_of)
+                joined[page.duplicate_of].append(page.url)
+        while joined:
+            url, queue = joined.popitem()
+            for other in queue:
+                queue += joined.pop(other, ())
+            yield {url, *queue}
