@@ -34,6 +34,8 @@ COMMANDS = {
     "engines": "list or check the search engines",
     "regions": "compare where seeds and pages come from",
     "sitemap": "infer the hierarchy of a site",
+    "report": "write a crawl's charts and clusters as one HTML file",
+    "serve": "see, steer and search the crawls in a browser",
     "demo": "crawl, export and search a small sample web, with no network",
 }
 

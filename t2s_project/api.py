@@ -1,0 +1,119 @@
+"""T2S from Python: classify a text, and search or read a store. See docs/python.md."""
+
+import time
+from collections.abc import Iterable, Iterator
+from functools import cached_property, lru_cache
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+from t2s_project.clusters.loose import Loose, file_loose
+from t2s_project.errors import InputError, T2SError
+from t2s_project.export.entries import Contents
+from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.knowledge.languages import check_language
+from t2s_project.knowledge.load import load_knowledge
+from t2s_project.page.document import Document
+from t2s_project.scoring.filing.filer import Filer
+from t2s_project.search.model import Filters
+from t2s_project.search.records import hit_record
+from t2s_project.search.searcher import Searcher
+from t2s_project.store.model import Selection
+from t2s_project.store.store import Store
+from t2s_project.store.view import public_record
+from t2s_project.terminal import plain
+
+__all__ = ["Classifier", "Corpus", "InputError", "T2SError", "classify", "open_store"]
+
+File = str | PathLike[str]
+Record = dict[str, Any]
+
+_PLACEMENT_FIELDS = ("cluster", "cluster_path", "scores", "concepts")
+
+
+class Classifier:
+    """Files texts under a taxonomy. Making one takes a second, so keep it. For one thread."""
+
+    def __init__(
+        self, taxonomy: File | None = None, ontologies: Iterable[File] = (), language: str = "en"
+    ) -> None:
+        files = [ontologies] if isinstance(ontologies, str | PathLike) else ontologies
+        knowledge = load_knowledge(Path(taxonomy) if taxonomy else None, list(map(Path, files)))
+        self._filer = Filer(knowledge, Analyzer(knowledge, language=check_language(language)))
+
+    def classify(self, text: str, title: str = "") -> Record:
+        """The `cluster`, `cluster_path`, `scores` and `concepts` of a plain text."""
+        document = Document(url="file:///text", title=plain(title), text=plain(text))
+        (filed,) = file_loose([Loose(document, time.time())], self._filer)
+        record = public_record(filed.page)
+        return {name: record[name] for name in _PLACEMENT_FIELDS}
+
+
+def classify(text: str, title: str = "") -> Record:
+    """`Classifier.classify` for English, with the shipped taxonomy and ontologies."""
+    return _general_classifier().classify(text, title)
+
+
+class Corpus:
+    """The pages of a data folder, also while a crawl adds to them. For one thread."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    @property
+    def crawls(self) -> list[str]:
+        """The crawls' names."""
+        return self._store.crawl_names()
+
+    def search(
+        self,
+        query: str,
+        *,
+        crawl: str | None = None,
+        cluster: str | None = None,
+        on_topic: bool = False,
+        limit: int = 10,
+        offset: int = 0,
+    ) -> list[Record]:
+        """The best pages of all crawls or of one, as `t2s search --json` prints them."""
+        if limit < 0 or offset < 0:
+            raise InputError("The limit and the offset must be 0 or more.")
+        filters = Filters(
+            crawls=(crawl,) if crawl else (),
+            clusters=(cluster,) if cluster else (),
+            on_topic=on_topic,
+        )
+        hits = self._searcher.search(query, filters, limit=limit, offset=offset).hits
+        return [hit_record(self._store, hit, rank) for rank, hit in enumerate(hits, offset + 1)]
+
+    def pages(
+        self, crawl: str | None = None, *, everything: bool = False, text: bool = True
+    ) -> Iterator[Record]:
+        """The records that `t2s export` writes, read one at a time in the order of arrival."""
+        name = self._store.choose_crawl(crawl)
+        ids = self._store.ids(name, Selection(wanted=not everything))
+        entries = Contents(self._store, ids, None, self._store.options(name))
+        return (entry.record(text=text) for entry in entries)
+
+    def close(self) -> None:
+        self._store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self.close()
+
+    @cached_property
+    def _searcher(self) -> Searcher:
+        return Searcher(self._store)
+
+
+def open_store(data: File = "t2s-data") -> Corpus:
+    """Open a data folder. Raises InputError if it holds no store."""
+    return Corpus(Store.open(Path(data)))
+
+
+@lru_cache(1)
+def _general_classifier() -> Classifier:
+    return Classifier()

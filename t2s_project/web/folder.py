@@ -1,0 +1,142 @@
+"""The data folder as the server holds it: what stays loaded between requests."""
+
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from t2s_project.crawl.analysis import Analyst
+from t2s_project.crawl.connect import has_store
+from t2s_project.crawl.settings import load_settings
+from t2s_project.errors import InputError, T2SError
+from t2s_project.metadata.proposals import Suggestion
+from t2s_project.metadata.suggest import suggest
+from t2s_project.reports.report_figures import Figures, crawl_figures
+from t2s_project.reports.sitemap import stored_map
+from t2s_project.search.model import Filters, Results
+from t2s_project.search.searcher import Searcher
+from t2s_project.sitemap.model import SiteMap
+from t2s_project.store.store import Store
+from t2s_project.web.cache import Cache, Cached
+from t2s_project.web.runs import Runs
+from t2s_project.web.watch import Watch
+
+T = TypeVar("T")
+
+MAPPED_PAGES = 1000
+_KEPT_ANALYSTS = 4
+
+
+class NotFound(InputError):
+    """The address names nothing."""
+
+
+class Folder:
+    """For all threads. It may have no store yet, and looking at it makes none."""
+
+    def __init__(self, data: Path) -> None:
+        if data.exists() and not data.is_dir():
+            raise InputError(f"The data folder {data} is a file. Give --data a folder.")
+        self.data, self.settings, self.runs = data, load_settings(), Runs(data)
+        self._watches: dict[str, Watch] = {}
+        self._figures = Cache[Figures](1000)
+        self._suggestions = Cache[list[Suggestion]](8)
+        self._maps = Cache[SiteMap](16)
+        self._analysts: dict[tuple[str, int], Analyst] = {}
+        self._analysing = threading.Lock()
+        self._searching = ThreadPoolExecutor(1, "t2s-search")  # a searcher serves one thread
+
+    def crawl_names(self) -> list[str]:
+        if not has_store(self.data):
+            return []
+        with Store.open(self.data) as store:
+            return store.crawl_names()
+
+    @contextmanager
+    def store(self, crawl: str | None = None) -> Iterator[Store]:
+        """A handle for the calling thread. Raises NotFound unless it has the crawl."""
+        if not has_store(self.data):
+            raise NotFound("This data folder has no crawl yet.")
+        with Store.open(self.data) as store:
+            if crawl is not None and crawl not in store.crawl_names():
+                raise NotFound(f"There is no crawl named {crawl!r}.")
+            yield store
+
+    def watch(self, crawl: str) -> Watch:
+        return self._watches.setdefault(crawl, Watch(self.settings, self.data, crawl))
+
+    def figures(self, crawl: str) -> tuple[Figures, bool]:
+        """The counts, and whether they are current; a large crawl's can be seconds behind."""
+        figures, current = self._cached(self._figures, crawl_figures, crawl)
+        assert figures is not None
+        return figures, current
+
+    def suggestions(self, crawl: str, patience: float) -> Cached[list[Suggestion]]:
+        return self._cached(self._suggestions, suggest, crawl, patience=patience)
+
+    def site_map(self, crawl: str, host: str, patience: float) -> Cached[SiteMap]:
+        def make(store: Store, crawl: str) -> SiteMap:
+            return stored_map(store, crawl, host or None, max_pages=MAPPED_PAGES)
+
+        return self._cached(self._maps, make, crawl, host, patience)
+
+    @contextmanager
+    def analyst(self, store: Store, crawl: str) -> Iterator[Analyst]:
+        """The crawl's topic and filer, for one thread at a time."""
+        info = store.crawl(crawl)
+        key = crawl, hash((info.topic, info.knowledge))
+        with self._analysing:
+            analyst = self._analysts.pop(key, None) or Analyst.for_crawl(info)
+            self._analysts[key] = analyst
+            if len(self._analysts) > _KEPT_ANALYSTS:
+                del self._analysts[next(iter(self._analysts))]
+            yield analyst
+
+    def search(self, text: str, filters: Filters, limit: int, offset: int = 0) -> Results:
+        if not (text.strip() and has_store(self.data)):
+            return Results([], 0, False, {})
+        return self._searching.submit(
+            lambda: self._searcher.search(text, filters, limit=limit, offset=offset)
+        ).result()
+
+    def warm_up(self) -> threading.Thread:
+        """Start to load what the first views will need."""
+        thread = threading.Thread(target=self._warm_up, args=(self.crawl_names(),), daemon=True)
+        thread.start()
+        return thread
+
+    def close(self) -> None:
+        self.runs.close()
+        for watch in list(self._watches.values()):
+            watch.close()
+
+    @cached_property
+    def _searcher(self) -> Searcher:
+        return Searcher(Store.open(self.data))
+
+    def _cached(
+        self,
+        cache: Cache[T],
+        make: Callable[[Store, str], T],
+        crawl: str,
+        part: str = "",
+        patience: float | None = None,
+    ) -> Cached[T]:
+        def work() -> T:
+            with self.store(crawl) as store:
+                return make(store, crawl)
+
+        with self.store(crawl) as store:
+            version = store.id, store.revision, store.crawls_revision
+        return cache.get((crawl, part), version, work, patience)
+
+    def _warm_up(self, crawls: list[str]) -> None:
+        with suppress(T2SError):  # the view that meets the fault again will show it
+            queries = [self.figures(crawl)[0].query for crawl in crawls]
+            for crawl, query in zip(crawls[:_KEPT_ANALYSTS], queries, strict=False):
+                self.search(query or crawl, Filters(), 1)
+                with self.store() as store, self.analyst(store, crawl) as analyst:
+                    analyst.filer.place_query(query)

@@ -1,0 +1,37 @@
+// Fetches this page again while the server calls it changing, and swaps the parts that differ.
+"use strict";
+
+const INTERVAL = 1500;
+const parts = (page) => [...page.querySelectorAll("[data-live]")];
+// Compared as they were sent, so that what the reader has typed or unfolded is no difference.
+const sent = new Map(parts(document).map((part) => [part.id, part.innerHTML]));
+
+function swap(fresh) {
+  const part = document.getElementById(fresh.id);
+  if (!part || sent.get(fresh.id) === fresh.innerHTML) return;
+  sent.set(fresh.id, fresh.innerHTML);
+  const focused = part.contains(document.activeElement) && document.activeElement.id;
+  const unfolded = [...part.querySelectorAll("details[id][open]")].map((each) => each.id);
+  part.replaceChildren(...fresh.childNodes);
+  for (const id of unfolded) document.getElementById(id)?.setAttribute("open", "");
+  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+}
+
+async function update() {
+  let changing = true;
+  if (!document.hidden) {
+    try {
+      const answer = await fetch(location.href, { headers: { Accept: "text/html" } });
+      if (answer.redirected || !answer.ok) return location.reload(); // let it say what is wrong
+      const page = new DOMParser().parseFromString(await answer.text(), "text/html");
+      parts(page).forEach(swap);
+      changing = page.body.hasAttribute("data-changing");
+      document.getElementById("offline").hidden = true;
+    } catch {
+      document.getElementById("offline").hidden = false;
+    }
+  }
+  if (changing) setTimeout(update, INTERVAL);
+}
+
+setTimeout(update, INTERVAL / 3);

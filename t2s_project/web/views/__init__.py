@@ -1,0 +1,1 @@
+"""The routes. They only translate between HTTP and the modules above them."""
