@@ -139,7 +139,7 @@ def starts(rows: Iterable[Sized]) -> bytes:
 
 
 def category_of(sense: Any) -> int:
-    name = sense.lemma_names()[0]
+    name: str = sense.lemma_names()[0]
     return CATEGORIES.index(sense.lexname()) + 128 * (name != name.lower())
 
 

@@ -51,18 +51,18 @@ class ChunkTable:
         found = self._slots.take(self._slot(hashes), axis=0)
         absent = (found[:, 0] != hashes).nonzero()[0]
         wanted = hashes[absent]
-        second = self._slots.take(self._slot(wanted >> 32), axis=0)
+        second = self._slots.take(self._slot(wanted, 32), axis=0)
         numbers = found[:, 1].copy()
         numbers[absent] = second[:, 1]
         return numbers, absent[second[:, 0] != wanted]
 
     def put(self, hashes: NDArray[np.uint64], numbers: NDArray[np.uint64]) -> None:
         first = self._slot(hashes)
-        slots = np.where(self._slots[first, 0] == 0, first, self._slot(hashes >> 32))
+        slots = np.where(self._slots[first, 0] == 0, first, self._slot(hashes, 32))
         self._slots[slots] = np.column_stack([hashes, numbers])
 
-    def _slot(self, hashes: NDArray[np.uint64]) -> NDArray[np.intp]:
-        return (hashes & len(self._slots) - 1).astype(np.intp)
+    def _slot(self, hashes: NDArray[np.uint64], shift: int = 0) -> NDArray[np.intp]:
+        return (hashes >> shift & len(self._slots) - 1).astype(np.intp)
 
 
 def cut(data: bytes) -> Chunks:
@@ -70,6 +70,9 @@ def cut(data: bytes) -> Chunks:
         data = data.replace(mark, plain)
     kinds = np.frombuffer(b"\0" + data.translate(_KINDS) + b"\0", np.uint8)
     changes = kinds[1:] != kinds[:-1]
+    # A Chinese character, three bytes from E4 to E9 on, is a chunk by itself.
+    characters = (np.frombuffer(data, np.uint8) - np.uint8(0xE4) < 6).nonzero()[0]
+    changes[characters] = changes[characters + 3] = True
     filled = kinds != 0
     starts = (changes & filled[1:]).nonzero()[0]
     stops = (changes & filled[:-1]).nonzero()[0]

@@ -84,7 +84,7 @@ class TermCounter:
     def _expand(
         self, data: bytes, chunks: Chunks, tokens: Tokens
     ) -> tuple[Tokens, NDArray[np.intp]]:
-        """Put in the tokens of chunks such as "1914–18" or a Chinese sentence."""
+        """Put in the tokens of chunks such as "l'oiseau" or a Thai sentence."""
         places = (tokens == _SEVERAL).nonzero()[0]
         spans = zip(chunks.starts[places].tolist(), chunks.stops[places].tolist(), strict=True)
         rows = [

@@ -49,7 +49,7 @@ def _read(name: str) -> list[list[str]]:
     if not name.isidentifier() or not path.is_file():
         return []
     _header, *bands = msgpack.decode(gzip.decompress(path.read_bytes()))
-    return bands
+    return list(bands)
 
 
 def _folder() -> Path:

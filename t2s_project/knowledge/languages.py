@@ -61,7 +61,7 @@ def query_language(query: str) -> str:
     scripts = Counter(script for script in map(script_of, words) if script in SCRIPTS)
     if not scripts:
         return _latin_language(words)
-    if scripts.keys() & {"HIRAGANA", "KATAKANA"} or any("\u3041" <= c <= "\u3096" for c in query):
+    if scripts.keys() & {"HIRAGANA", "KATAKANA"}:
         return "ja"
     script = scripts.most_common(1)[0][0]
     first, *others = SCRIPTS[script]

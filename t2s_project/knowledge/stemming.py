@@ -142,7 +142,7 @@ class Ideographic(Stemming):
         if len(word) > LONGEST_WORD:
             return (BREAK,)
         # A last long vowel is written or not, at will.
-        return [part.removesuffix("ー") for part in self._dictionary.split_loanword(word)]
+        return [part.removesuffix("ー") or BREAK for part in self._dictionary.split_loanword(word)]
 
     def is_telling(self, word: str, stem: str) -> bool:
         return self.is_content(stem)
@@ -175,7 +175,7 @@ class Paired(Stemming):
         return words[0] + "".join(pair[1:] for pair in words[1:])
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=48)
 def stemming_for(language: str) -> Stemming:
     if language == "en":
         return English()

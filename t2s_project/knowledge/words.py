@@ -11,7 +11,12 @@ BREAKS = ".,;:!?()[]{}|\n"
 LONGEST_WORD = 48  # letters; anything longer is a hash, a sequence or a run-on
 
 # Written without spaces between words. A run of any one group is taken as a word here.
-_UNSPACED = (r"\p{Han}\p{Hiragana}", r"\p{Katakana}ー", r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}")
+_UNSPACED = (
+    r"\p{Unified_Ideograph}々",
+    r"\p{Hiragana}",
+    r"\p{Katakana}ー",
+    r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}",
+)
 _SIGNS = r"(?:(?<=(?<![A-Za-z0-9])[A-Za-z])(?:\+\+|#))?"  # C++, C#
 _POSSESSIVE = r"(?:['’][sS](?![A-Za-z0-9]))?"
 _ASCII_WORD = re.compile(rf"([A-Za-z0-9]+{_SIGNS}){_POSSESSIVE}|[{re.escape(BREAKS)}]")
@@ -38,7 +43,7 @@ def _any_word() -> "regex.Pattern[str]":
     spaced = rf"[[\p{{L}}\p{{N}}]--[{unspaced}]][[{letters}]--[{unspaced}]]*{_SIGNS}"
     runs = "|".join(rf"[[{group}]&&[{letters}]]+" for group in _UNSPACED)
     breaks = f"[{re.escape(BREAKS)}—•。、،؛؟।]"
-    return regex.compile(f"({spaced}|{runs}){_POSSESSIVE}|{breaks}", regex.VERSION1)
+    return regex.compile(f"(?|({spaced}){_POSSESSIVE}|({runs}))|{breaks}", regex.VERSION1)
 
 
 def script_of(word: str) -> str:

@@ -150,7 +150,22 @@ def test_terms_and_their_order_do_not_depend_on_earlier_pages(monkeypatch):
 PIECES = st.sampled_from(
     [
         *["bird", "Birds", "of", "OF", "prey", "solar", "cell", "E", "coli", "IT", "It", "WAS"],
-        *["C", "++", "#", "'s", "’s", "'", "1914", "–", "é", "птицы", "鸟类", "猛禽", "パネル"],
+        *[
+            "C",
+            "++",
+            "#",
+            "'s",
+            "’s",
+            "'",
+            "1914",
+            "–",
+            "é",
+            "птицы",
+            "鸟类",
+            "猛禽",
+            "パネル",
+            "の",
+        ],
         *["internationalization", "internationalisations", "x" * 49, "\ud800", "\0"],
         *[" "] * 12,
         *[".", ". ", ", ", "-", "_", "\n", "(", "—", "。", "\xa0"],
