@@ -45,13 +45,15 @@ def _lines() -> Iterator[str]:
     yield INTRODUCTION
     (commands,) = build_parser(*COMMANDS)._subparsers._group_actions
     for name, summary in COMMANDS.items():
-        yield f"## t2s {name}\n\n{summary[0].upper()}{summary[1:]}.\n\n| Option | Meaning |\n|---|---|"
+        yield f"## t2s {name}\n\n{summary[0].upper()}{summary[1:]}.\n"
+        yield "| Option | Meaning |\n|---|---|"
         actions = commands.choices[name]._actions
         yield from (_row(action) for action in actions if action.dest not in ("help", "data"))
         yield ""
     yield SETTINGS
     for name, (default, meaning) in OWN.items():
-        yield f"| `{name}` | {f'{default:,.0f}' if isinstance(default, int | float) else default or 'none'} | {meaning} |"
+        shown = f"{default:,.0f}" if isinstance(default, int | float) else default or "none"
+        yield f"| `{name}` | {shown} | {meaning} |"
     yield OTHERS
 
 

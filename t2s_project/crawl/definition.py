@@ -62,6 +62,8 @@ async def define(options: Options, client: Client | None) -> Definition:
         return Definition(knowledge, read_topic(Path(options.topic), knowledge))
     query = (options.query or "").strip()
     language = check_language(options.language) if options.language else query_language(query)
+    if language != "en" and not options.language:
+        logger.info("The query's language is taken to be %s; --language sets another.", language)
     topic = compile_topic(
         TopicSpec(query=query, language=language, **_given(options)),
         knowledge,

@@ -11,10 +11,10 @@ from typing import Any
 import jmespath
 from lxml import etree
 from parsel import Selector
-from w3lib.encoding import html_to_unicode
 
 from t2s_project.engines.countries import Country
 from t2s_project.engines.protocol import Outcome, Reply
+from t2s_project.page.tree import decode
 
 MAX_REPLY_BYTES = 10_000_000
 
@@ -122,7 +122,7 @@ def in_country(urls: Iterable[str], country: Country | None) -> list[str]:
 
 def read_html(reply: Reply) -> Selector:
     """The reply as a page to select from."""
-    _, text = html_to_unicode(reply.headers.get("content-type"), reply.body)
+    _, text = decode("", reply.body, reply.headers.get("content-type", ""))
     return Selector(text, type="html")
 
 
