@@ -14,8 +14,8 @@ from t2s_project.search.question import Question
 TITLE = 0.4
 LEAD = 0.3
 CUE = 0.3  # a word of the subject's field, against one that names a kind
-# Each level that a term's weight reaches adds an equal share; sets of terms are quick to match.
-LEVELS = (0.2, 0.6)
+# Weights are rounded to a half or a whole, since a set of terms is far quicker than each alone.
+WEAK, STRONG = 0.2, 0.6
 LONGEST_PHRASE = 3
 MAX_WORDS = 8  # a longer query describes something, rather than naming a subject
 
@@ -41,11 +41,18 @@ def kinds_of(question: Question) -> list[Kinds]:
 def kind_query(matcher: Matcher, kinds: Sequence[Kinds]) -> Query:
     """Only the title and the opening count: there a page says what it is about."""
     return any_of(
-        matcher.one_of(field, terms, weight * kind.share / len(LEVELS))
+        _surest(matcher, field, weights, weight * kind.share)
         for kind in kinds
         for field, weights, weight in (("title", kind.names, TITLE), ("lead", kind.mentions, LEAD))
-        for level in LEVELS
-        if (terms := [term for term, chance in weights.items() if chance >= level])
+        if weights
+    )
+
+
+def _surest(matcher: Matcher, field: str, weights: dict[str, float], score: float) -> Query:
+    strong = (term for term, weight in weights.items() if weight >= STRONG)
+    weak = (term for term, weight in weights.items() if WEAK <= weight < STRONG)
+    return Query.disjunction_max_query(
+        [matcher.one_of(field, strong, score), matcher.one_of(field, weak, score / 2)]
     )
 
 

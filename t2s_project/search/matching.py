@@ -10,7 +10,7 @@ from tantivy import Occur, Query
 from t2s_project.search.catalog import Mask, PageIds, Scores
 
 # Up to this many pages, naming them in the query is quicker than looking past all the others.
-FEW_PAGES = 3000
+FEW_PAGES = 8000
 
 
 class Matcher:
@@ -23,7 +23,7 @@ class Matcher:
         self.allowed, self._depth = allowed, depth
         self.cut_short = False
         self.pages = searcher.num_docs
-        self._frequencies: dict[str, int] = {}
+        self._frequencies: dict[tuple[str, str], int] = {}
         self._conditions: list[tuple[Occur, Query]] = []
         count = int(allowed.sum())
         if count <= min(FEW_PAGES, self.pages // 2):
@@ -40,10 +40,6 @@ class Matcher:
         """BM25 of one term in one field."""
         return Query.boost_query(Query.term_query(self._schema, field, term, "freq"), weight)
 
-    def present(self, term: str, score: float) -> Query:
-        """The same score for every page with the term."""
-        return Query.const_score_query(Query.term_query(self._schema, "text", term, "basic"), score)
-
     def weighted(self, field: str, terms: Mapping[str, float]) -> Query:
         return any_of(self.term(field, term, weight) for term, weight in terms.items())
 
@@ -51,14 +47,15 @@ class Matcher:
         """The same score for any of the terms, of which there may be thousands."""
         return Query.const_score_query(Query.term_set_query(self._schema, field, [*terms]), score)
 
-    def frequency(self, term: str) -> int:
+    def frequency(self, term: str, field: str = "text") -> int:
         """How many pages hold the term."""
-        if term not in self._frequencies:
-            self._frequencies[term] = self._searcher.doc_freq("text", term)
-        return self._frequencies[term]
+        if (term, field) not in self._frequencies:
+            self._frequencies[term, field] = min(self._searcher.doc_freq(field, term), self.pages)
+        return self._frequencies[term, field]
 
-    def idf(self, term: str) -> float:
-        return math.log((self.pages + 1) / (min(self.frequency(term), self.pages) + 0.5))
+    def idf(self, term: str, field: str = "text") -> float:
+        """As in tantivy's BM25."""
+        return math.log((self.pages + 1) / (self.frequency(term, field) + 0.5))
 
     def scores(self, query: Query) -> Scores:
         if self._conditions:

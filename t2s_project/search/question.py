@@ -36,6 +36,11 @@ class Question(NamedTuple):
     def language(self) -> str:
         return self.wordings[0].language
 
+    @property
+    def breadth(self) -> float:
+        """1 for one or two words, which name a subject; less as more words describe a page."""
+        return min(1.0, 2 / min(map(len, self.alternatives), default=1))
+
     def terms(self) -> set[str]:
         found = (term for wording in self.wordings for term in (*wording.words, *wording.phrases))
         return {*found, *self.numbers}

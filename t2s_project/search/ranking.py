@@ -22,7 +22,7 @@ FEEDBACK = 1.5
 FEEDBACK_FOCUS = 3.0  # pages weigh by this power of their score
 CLUSTER = 0.45
 CLUSTER_PRIOR = 3  # pages with no score, added so that a tiny cluster cannot win by luck
-CLOSE_MATCH = 1.0
+CLOSE_MATCH = 3.0  # the most that the best text match adds; 1 for a query of one or two words
 CLOSE_MATCH_FOCUS = 8
 TITLE = 2.0
 SOFT_ERROR = 0.25
@@ -60,7 +60,8 @@ class Ranker:
         else:
             self._add_meaning(ranking, question)
             # Meaning orders the many pages of a subject. It must not bury the one asked for.
-            ranking.parts["words"] = words + CLOSE_MATCH * words**CLOSE_MATCH_FOCUS
+            closeness = min(CLOSE_MATCH, question.breadth**-2)
+            ranking.parts["words"] = words + closeness * words**CLOSE_MATCH_FOCUS
             ranking.parts["title"] = TITLE * title_scores(self.matcher, question, self.store)
             ranking.matched |= ranking.parts["title"] > 0
         ranking.parts["error page"] = (
@@ -76,8 +77,7 @@ class Ranker:
         ranking.parts["t2s"] = ranking.parts["words"] * t2s
 
     def _add_meaning(self, ranking: Ranking, question: Question) -> None:
-        # One or two words name a subject. The more there are, the more the words themselves count.
-        breadth = min(1.0, 2 / min(map(len, question.alternatives), default=1))
+        breadth = question.breadth
         ranking.kinds = kinds_of(question)
         kinds = self.matcher.scores(kind_query(self.matcher, ranking.kinds))
         ranking.parts["kinds"] = breadth * kinds

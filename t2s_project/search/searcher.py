@@ -7,7 +7,7 @@ import numpy as np
 
 from t2s_project.search.catalog import Catalog, PageIds, Scores
 from t2s_project.search.crawls import Families, Family
-from t2s_project.search.kinds import LEVELS
+from t2s_project.search.kinds import WEAK
 from t2s_project.search.matching import Matcher
 from t2s_project.search.model import Explanation, Filters, Hit, Results, Snippet
 from t2s_project.search.question import Question, understand
@@ -109,7 +109,13 @@ class _Answer:
 
     def _snippet(self, page: Page) -> Snippet:
         terms_of = partial(self._analyzer.words, language=page.language or None)
-        return snippet(self._store.text(page.id), self._weights, self._question.text, terms_of)
+        text, counts = self._store.text(page.id), self._store.terms(page.id).counts
+        held = {
+            term: weight
+            for term, weight in self._weights.items()
+            if "_" not in term and (term in counts or (term.isdecimal() and term in text))
+        }
+        return snippet(text, held, self._question.text, terms_of)
 
     def _explanation(self, page: Page) -> Explanation:
         ranking, terms = self._ranking, self._store.terms(page.id)
@@ -121,7 +127,7 @@ class _Answer:
         kinds = [
             term
             for term in (*terms.title, *terms.lead)
-            if any(kind.mentions.get(term, 0) >= LEVELS[0] for kind in ranking.kinds)
+            if any(kind.mentions.get(term, 0) >= WEAK for kind in ranking.kinds)
         ]
         classes = ranking.classes.get(self._store.crawl_id(page.crawl), ())
         return Explanation(

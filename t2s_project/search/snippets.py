@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from t2s_project.knowledge.words import strip_accents
@@ -9,8 +10,9 @@ from t2s_project.search.model import Snippet
 
 LENGTH = 240
 RUN_UP = 90  # characters before the first match, in which the start of its sentence is looked for
-MAX_TEXT = 200_000
-MAX_MATCHES = 200
+# Characters read, in turn, until every term has been seen. Reading is most of a search's time.
+REACHES = (2_000, 10_000, 50_000, 250_000)
+MAX_MATCHES = 100  # of one word
 
 _WORD = re.compile(r"[^\s!-/:-@\[-`{-~\u2010-\u2027\u3001\u3002«»¿¡]+")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
@@ -26,9 +28,11 @@ class Match(NamedTuple):
 def snippet(
     text: str, weights: Mapping[str, float], typed: str, terms_of: Callable[[str], Iterable[str]]
 ) -> Snippet:
-    """The window with the most weight of distinct terms; the opening if none occurs."""
-    text = text[:MAX_TEXT]
-    matches = _matches(text, weights, typed, terms_of)
+    """The window with the most weight of the page's terms; the opening if there are none."""
+    for reach in REACHES:
+        matches = _matches(text[:reach], weights, typed, terms_of) if weights else []
+        if reach >= len(text) or len({match.term for match in matches}) == len(weights):
+            break
     start = _start(text, _best_window(matches, weights))
     stop = _stop(text, start)
     before, after = "…" if start else "", "…" if stop < len(text) else ""
@@ -43,10 +47,10 @@ def _matches(
     text: str, terms: Mapping[str, float], typed: str, terms_of: Callable[[str], Iterable[str]]
 ) -> list[Match]:
     # Stemming every word of a long page is slow, so only those that begin like a term are tried.
-    beginnings = {_beginning(word) for word in (*terms, *_WORD.findall(typed))}
+    beginnings = {_folded(word[:2]) for word in (*terms, *_WORD.findall(typed))}
     forms = {term: term for term in terms if _UNSPACED.match(term)}
     for word in set(_WORD.findall(text)):
-        if _beginning(word) in beginnings and not _UNSPACED.search(word):
+        if _folded(word[:2]) in beginnings and not _UNSPACED.search(word):
             forms.update((word, term) for term in (word, *terms_of(word)) if term in terms)
     matches = []
     for form, term in forms.items():
@@ -55,9 +59,9 @@ def _matches(
     return sorted(matches)
 
 
-def _beginning(word: str) -> str:
-    start = word[:2].lower()
-    return start if start.isascii() else strip_accents(start)
+@lru_cache(20_000)
+def _folded(letters: str) -> str:
+    return strip_accents(letters.lower())
 
 
 def _stands_alone(found: re.Match[str]) -> bool:

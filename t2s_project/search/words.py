@@ -11,9 +11,8 @@ from t2s_project.search.question import Question, Wording
 from t2s_project.store.index import title_words
 from t2s_project.store.store import Store
 
-FIELD_WEIGHTS = {"text": 1.0, "title": 0.25, "lead": 0.2}
+FIELD_WEIGHTS = {"text": 1.0, "title": 0.4, "lead": 0.25}
 PHRASE = 0.6  # of a term of several words, whose words count as well
-PRESENCE = 1.0  # BM25+'s delta: holding one more of the words beats repeating another
 TITLES_READ = 20
 
 _SITE_NAME = re.compile(r" [-|–—·] ")
@@ -62,15 +61,13 @@ def best(scores: Scores, count: int) -> list[int]:
 
 
 def _clauses(matcher: Matcher, wording: Wording) -> list[Query]:
-    clauses = [
-        matcher.term(field, term, weight * share)
+    # Every word is rare in titles. As in BM25F, a word has one IDF, which is that of the text.
+    return [
+        matcher.term(field, term, weight * share * matcher.idf(term) / matcher.idf(term, field))
         for terms, share in ((wording.words, 1.0), (wording.phrases, PHRASE))
         for term in terms
         for field, weight in FIELD_WEIGHTS.items()
     ]
-    # In a long query no page has every word, and presence would only favour long pages.
-    delta = PRESENCE * min(1.0, 3 / max(len(wording.words), 1)) ** 2
-    return clauses + [matcher.present(term, delta * matcher.idf(term)) for term in wording.words]
 
 
 def _less(wording: Wording, counted: Wording) -> Wording:
