@@ -5,6 +5,7 @@ from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 from scipy.sparse import csr_array
 
 from t2s_project.clusters.meaning import Meaning, opening
@@ -13,6 +14,7 @@ from t2s_project.clusters.stock import Stock
 from t2s_project.knowledge.terms import PageTerms
 from t2s_project.scoring.filing.arrays import Floats, Ints
 from t2s_project.scoring.filing.filer import Filer, OntologyMatch
+from t2s_project.scoring.filing.gist import gist
 from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.store.model import Analysis
 from t2s_project.store.store import Store
@@ -94,7 +96,9 @@ class Reader:
         verdict = self._judge(page, terms)
         if page.soft_error:  # what an error page says is not about anything
             terms, embedding = PageTerms(terms.language, {}), None
-        match = self._filer.match(terms)
+        # Sorted, since the order of a page's terms can depend on what its worker saw before.
+        terms = replace(terms, counts=dict(sorted(gist(terms).counts.items())))
+        match = self._filer.ontology.match(terms, terms.language or self._filer.analyzer.language)
         fit = self._filer.fit(terms, match)
         if self._meaning and embedding is not None:
             fit = self._meaning.weigh(fit, embedding)

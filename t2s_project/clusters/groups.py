@@ -3,16 +3,16 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array
 
-from t2s_project.clusters.space import main_axes, unit
+from t2s_project.clusters.space import main_axes, unit, unit_rows
 from t2s_project.scoring.filing.arrays import Floats, Ints
 
 GROUP_COUNTS = (2, 3, 5, 8, 12)
-LEAST_GROUP = 5
+LEAST_GROUP = 6
 LEAST_SHARE = 0.04  # of the cluster's pages
 AXES = 16
-LEAST_COVERAGE = 0.6  # of a group's pages have each of its marks
+LEAST_COVERAGE = 0.7  # of a group's pages have each of its marks
 LEAST_CONTRAST = 0.5  # that share, less the share of the other pages that have the mark
 LEAST_COHESION = 0.12  # the mean cosine of two pages of a group
 CLOSER = 2.0  # how many times that must exceed their mean cosine with the other pages
@@ -41,15 +41,17 @@ class Subspace:
         counts = [np.bincount(part.indices, minlength=vectors.shape[1]) for part in everything]
         self._columns = np.flatnonzero(counts[0] >= 3)
         self._pages = np.sum(counts, axis=0)[self._columns]
-        self._weights = diags_array(np.log((self._size + 1) / self._pages).astype(np.float32))
+        self._weights = np.log((self._size + 1) / self._pages).astype(np.float32)
         self._whole = others is not None
         self._points = self.project(vectors)
-        self._total = sum(self.project(part).sum(axis=0) for part in everything)
+        self._total = self._points.sum(axis=0)
+        if others is not None:
+            self._total += self.project(others).sum(axis=0)
 
     def project(self, vectors: csr_array) -> csr_array:
-        points = vectors[:, self._columns] @ self._weights
-        lengths = np.sqrt(points.multiply(points).sum(axis=1))
-        return (diags_array(1 / np.maximum(lengths, 1e-9)) @ points).tocsr()
+        points = vectors[:, self._columns]
+        points.data *= self._weights[points.indices]
+        return unit_rows(points)
 
     def groups(self) -> list[Group]:
         """Those of the partition that puts the most pages into clearly marked groups."""

@@ -38,12 +38,8 @@ class Labeller:
         return capitalised(label)
 
     def _merit(self, term: str) -> float:
-        if (
-            len(term) < 3
-            and term.isascii()
-            and not term.isupper()
-            or not any(map(str.isalpha, term))
-        ):
+        is_scrap = len(term) < 3 and term.isascii() and not term.isupper()
+        if is_scrap or term[0].isdigit():
             return 0.0
         merit = min(self._analyzer.rarity(term, self._language), 6) * (PHRASE if "_" in term else 1)
         readings = load_lexicon().term_senses(term) if self._language == "en" else []

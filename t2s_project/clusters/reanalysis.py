@@ -73,7 +73,7 @@ def found_instances(
 
 
 class NameFinder:
-    """Adds names of several words to a page's terms, reading the text only if it has their words."""
+    """Adds names of several words to a page's terms. Only a page with their words is read."""
 
     def __init__(self, store: Store, analyzer: Analyzer, names: Iterable[str]) -> None:
         self._store, self._analyzer, self._names = store, analyzer, list(names)

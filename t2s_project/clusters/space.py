@@ -11,8 +11,6 @@ from scipy.sparse import csr_array
 from t2s_project.knowledge.terms import PageTerms
 from t2s_project.scoring.filing.arrays import Floats, Ints
 
-KEPT_TERMS = 200  # of a page: its heaviest
-READ_TERMS = 1000  # of a very long page: its most frequent
 MOST_NUMBERED = 400_000
 MOST_COLUMNS = 40_000
 TITLE = 1.0
@@ -38,12 +36,8 @@ class Numbering:
 
     def bag(self, page: PageTerms) -> Bag:
         weights = 1 + np.log(np.fromiter(page.counts.values(), np.float32, len(page.counts)))
-        names = list(page.counts)
-        if len(names) > READ_TERMS:
-            kept = np.argsort(-weights, kind="stable")[:READ_TERMS]
-            names, weights = [names[place] for place in kept.tolist()], weights[kept]
         title, lead = dict.fromkeys(page.title), dict.fromkeys(page.lead)
-        names += [*title, *lead]
+        names = [*page.counts, *title, *lead]
         extra = np.array([TITLE] * len(title) + [LEAD] * len(lead), np.float32)
         if self._frozen or len(self.numbers) >= MOST_NUMBERED:
             terms = np.fromiter(map(self.numbers.get, names, repeat(-1)), np.int32, len(names))
@@ -72,20 +66,20 @@ class Space:
 
     def vectors(self, bags: Sequence[Bag]) -> csr_array:
         """A row of unit length for each page; of zeros if it shares no term."""
-        rows = list(map(self._row, bags))
-        starts = np.cumsum([0, *(len(row.terms) for row in rows)], dtype=np.int32)
-        columns, weights = map(np.concatenate, zip(*rows, strict=True))
-        return csr_array((weights, columns, starts), shape=(len(rows), len(self.terms)))
+        terms, weights = map(np.concatenate, zip(*bags, strict=True))
+        rows = np.arange(len(bags), dtype=np.int32).repeat([len(bag.terms) for bag in bags])
+        known = (columns := self._columns[terms]) >= 0
+        rows, columns = rows[known], columns[known]
+        values = weights[known] * self._rarity[columns]
+        return unit_rows(csr_array((values, (rows, columns)), shape=(len(bags), len(self.terms))))
 
-    def _row(self, bag: Bag) -> Bag:
-        columns = self._columns[bag.terms]
-        known = columns >= 0
-        columns, places = np.unique(columns[known], return_inverse=True)
-        weights = np.bincount(places, bag.weights[known]) * self._rarity[columns]
-        if len(weights) > KEPT_TERMS:
-            kept = np.argpartition(weights, -KEPT_TERMS)[-KEPT_TERMS:]
-            columns, weights = columns[kept], weights[kept]
-        return Bag(columns, (weights / (weights @ weights) ** 0.5).astype(np.float32))
+
+def unit_rows(vectors: csr_array) -> csr_array:
+    """Scales the rows to length 1, in place."""
+    sizes = np.diff(vectors.indptr)
+    rows = np.arange(len(sizes)).repeat(sizes)
+    vectors.data /= np.sqrt(np.bincount(rows, vectors.data**2)[rows])
+    return vectors
 
 
 def main_axes(vectors: csr_array, most: int) -> Floats:

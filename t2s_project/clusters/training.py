@@ -78,7 +78,9 @@ class Classifier:
         self._examples = points[self._said_rows]
         links = sample.links(size)
         links = (links + links.T).tocsr()
-        self._modesty = diags_array(1 / (links.sum(axis=0) + 1))  # a hub says little of a page
+        self._modesty = diags_array(
+            1 / (links.sum(axis=0) + 1), dtype=np.float32
+        )  # a hub says little of a page
         self.choices = self._train(sample.pages, points, links)
 
     def choose(self, batch: Batch, vectors: csr_array) -> list[Choice]:

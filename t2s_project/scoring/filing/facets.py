@@ -23,6 +23,9 @@ class Facet(NamedTuple):
     senses: tuple[tuple[int, float], ...] = ()
 
 
+Description = list[list[Facet]]  # alternatives; within one, every facet should hold
+
+
 def merged(*facets: Facet) -> Facet:
     return Facet(
         tuple(pair for facet in facets for pair in facet.terms),
@@ -46,20 +49,20 @@ class Describer:
         self._domains = set(ontology.own_domains) - {None}
         self._word_facet = cache(self._find_word_facet)
 
-    def facets(self) -> list[list[Facet]]:
+    def descriptions(self) -> list[Description]:
         """One facet for a class that lists its terms; for a bare name, one per part of it."""
         return list(map(self._describe, self._classes, self._ontology.own_domains))
 
-    def _describe(self, entry: TaxonomyClass, domain: int | None) -> list[Facet]:
+    def _describe(self, entry: TaxonomyClass, domain: int | None) -> Description:
         known = merged(self._listed(entry), self._concepts(domain))
         alternatives = self._names.alternatives(entry.path[-1])
         if not is_bare(entry):
-            return [merged(known, Facet(tuple(self._name_terms(alternatives))))]
-        words = [self._word_facet(unit) for units in alternatives for unit in units]
+            return [[merged(known, Facet(tuple(self._name_terms(alternatives))))]]
+        words = [list(map(self._word_facet, units)) for units in alternatives]
+        if known.terms and sum(map(len, words)) == 1:
+            return [[merged(known, words[0][0])]]
         phrases = [self._borrowed(" ".join(units)) for units in alternatives if len(units) > 1]
-        if len(words) == 1 and known.terms:
-            return [merged(known, *words)]
-        return [facet for facet in dict.fromkeys([*words, *phrases, known]) if facet.terms]
+        return words + [[facet] for facet in (*phrases, known) if facet.terms]
 
     def _name_terms(self, alternatives: list[list[str]]) -> Iterator[tuple[str, float]]:
         for units in alternatives:

@@ -13,6 +13,7 @@ from t2s_project.scoring.filing import levels
 from t2s_project.scoring.filing.arrays import Floats
 from t2s_project.scoring.filing.explanation import Explanation, Level, notes_on, shares, strongest
 from t2s_project.scoring.filing.facets import Describer
+from t2s_project.scoring.filing.gist import gist
 from t2s_project.scoring.filing.hierarchy import TOP, Hierarchy
 from t2s_project.scoring.filing.kinds import Kinds
 from t2s_project.scoring.filing.names import NameReader
@@ -64,7 +65,7 @@ class Filer:
 
     def match(self, terms: PageTerms) -> OntologyMatch:
         """The ontology's classes, properties and instances that the page names."""
-        return self.ontology.match(terms, self._language(terms))
+        return self.ontology.match(gist(terms), self._language(terms))
 
     def place(self, terms: PageTerms, match: OntologyMatch) -> Placement:
         """Choose the best root, then the best child, for as long as one fits."""
@@ -72,7 +73,7 @@ class Filer:
             measures = self._paper[self._language(terms)]
             if steps := measures.descend(measures.widen(terms.counts)):
                 return Placement(self.tree.paths[steps[-1][0]], steps[-1][1], match.concepts)
-        elif (number := levels.descend(fit := self.fit(terms, match))) != TOP:
+        elif (number := levels.descend(fit := self.fit(gist(terms), match))) != TOP:
             scores = self._scores(number, fit, match)
             return Placement(self.tree.paths[number], scores, match.concepts)
         return Placement(concepts=match.concepts)
@@ -84,7 +85,7 @@ class Filer:
         return self.place(terms, self.match(terms))
 
     def fit(self, terms: PageTerms, match: OntologyMatch) -> Floats:
-        """How well the page fits each class under the default measures; 0 or more."""
+        """How well a page's `gist` fits each class under the default measures; 0 or more."""
         profiles, kinds = self._tables[self._language(terms)]
         fit = levels.in_context(self.tree, profiles.evidence(terms)) * kinds.factors(terms)
         # The semantic measure costs the most, so it is taken only where it can change the choice.
@@ -127,7 +128,8 @@ class Filer:
     def _default_reasons(
         self, number: int, rivals: list[int], terms: PageTerms, match: OntologyMatch
     ) -> _Reasons:
-        support = levels.lifted(self.tree, fit := self.fit(terms, match))
+        fit = self.fit(terms := gist(terms), match)
+        support = levels.lifted(self.tree, fit)
         subtree = fit[self.tree.roots == self.tree.roots[number]]
         return _Reasons(
             levels.combine(subtree, support[number], self.ontology.fit(number, match).score),
@@ -149,8 +151,8 @@ class Filer:
 
     def _build_tables(self, language: str) -> _Tables:
         names = NameReader(self.analyzer, language)
-        facets = Describer(self.knowledge.classes, self.ontology, names, language).facets()
-        return _Tables(Profiles(facets, self.analyzer, language), Kinds(self.tree, names))
+        classes = Describer(self.knowledge.classes, self.ontology, names, language).descriptions()
+        return _Tables(Profiles(classes, self.analyzer, language), Kinds(self.tree, names))
 
     def _build_paper(self, language: str) -> PaperMeasures:
         return PaperMeasures(self.knowledge, self.tree, self.ontology, self.analyzer, language)

@@ -38,7 +38,7 @@ class Kinds:
         self._memberships = Memo(self._find_memberships, CACHED_TERMS)
 
     def factors(self, page: PageTerms) -> Floats:
-        """For each class: over 1 if the page is one of its things, under 1 if it seems not to be."""
+        """For each class: over 1 if the page is one of its things, and under 1 if not."""
         logs = self._strangers.copy()
         for number, chance in self.memberships(page).items():
             logs[number] += (MEMBER - STRANGER) * chance**0.5

@@ -8,7 +8,7 @@ from t2s_project.scoring.placement import Scores
 
 CONTEXT = 0.2  # of a class's fit is its parent's
 INNER = 0.85  # a class yields to a child that comes this near
-LEAST_FIT = 7.0  # below it a page is unsorted
+LEAST_FIT = 6.0  # below it a page is unsorted
 HALF_FIT = 15.0  # scores 0.5
 
 

@@ -80,7 +80,7 @@ class NameReader:
         return word.endswith("s") and not word.endswith("ics") and any(inflected)
 
     def _kind(self, unit: str) -> Senses:
-        """A page calls Kenya a country, not an African country: the head word's sense counts too."""
+        """A page calls Kenya a country, not an African country, so the head word counts too."""
         head = unit.lower().split()[-1]
         senses = self.senses("person" if head == "people" else unit)
         above = self._lexicon.closure(senses, BROADER)

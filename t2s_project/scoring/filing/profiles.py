@@ -8,12 +8,12 @@ import numpy as np
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.terms import PageTerms
 from t2s_project.scoring.filing.arrays import Floats, Ints, Rows, leading, spans
-from t2s_project.scoring.filing.facets import Facet
+from t2s_project.scoring.filing.facets import Description, Facet
 from t2s_project.scoring.filing.wordnet import Weighted, joined, load_graph
 
 # The page's side. The counts are scaled to a vector of nearly this length, whatever the page's.
 BODY = 20.0
-COUNT_POWER = 0.75
+COUNT_POWER = 0.65
 SHORT_PAGE = 5.0  # a page whose own length is this gets half of BODY
 TITLE = 3.0
 LEAD = 2.0
@@ -26,22 +26,48 @@ SPECIFICITY = 0.7  # how much a term loses where another facet has a stronger cl
 PHRASE_RARITY = 9.5
 FACETS_PER_TERM = 24  # the strongest claims, so that a large taxonomy costs little more per page
 FACET_POWER = 0.4  # a class of n facets gets their sum over n to this power
+PRESENT = 2.0  # the evidence from which a part of a name holds
+WHOLENESS = 0.8  # the power of the share of parts that hold
 
 _LEAD_WEIGHTS = LEAD * np.exp(-np.arange(100) / LEAD_FADING)
+
+
+class _Mixture:
+    """From the evidence for facets to that for classes. A class is its alternatives' facets."""
+
+    def __init__(self, classes: Sequence[list[list[int]]]) -> None:
+        distinct = [sorted({facet for part in parts for facet in part}) for parts in classes]
+        self._size = len(classes)
+        self._owners, self._facets, sizes = _flatten(distinct)
+        self._shares = sizes**-FACET_POWER
+        self._part_owners = np.arange(len(classes)).repeat([len(parts) for parts in classes])
+        self._parts, self._members, self._sizes = _flatten([p for parts in classes for p in parts])
+
+    def classes(self, facets: Floats) -> Floats:
+        """The sum, less where no alternative holds whole: "spray" alone is not "Breath Spray"."""
+        totals = np.bincount(self._owners, facets[self._facets] * self._shares, self._size)
+        if len(self._members) == len(self._part_owners):  # no alternative has several parts
+            return totals.astype(float, copy=False)
+        present = np.minimum(facets / PRESENT, 1)[self._members] / self._sizes
+        whole = np.zeros(self._size)
+        np.maximum.at(whole, self._part_owners, np.bincount(self._parts, present))
+        return np.asarray(totals * whole**WHOLENESS)
+
+    def shares(self, number: int, facets: int) -> Floats:
+        """The weight of every facet in one class."""
+        mine = self._owners == number
+        return np.bincount(self._facets[mine], self._shares[mine], facets).astype(float)
 
 
 class Profiles:
     """Weighted terms for every class, for the pages of one language."""
 
-    def __init__(self, classes: Sequence[list[Facet]], analyzer: Analyzer, language: str) -> None:
+    def __init__(self, classes: Sequence[Description], analyzer: Analyzer, language: str) -> None:
         numbers: dict[Facet, int] = {}
-        self._facets = np.array(
-            [numbers.setdefault(f, len(numbers)) for c in classes for f in c], int
-        )
-        sizes = np.array([len(facets) for facets in classes], int)
-        self._owners = np.arange(len(classes)).repeat(sizes)
-        self._shares = sizes[self._owners] ** -FACET_POWER
-        self._size = len(classes)
+        rows = [
+            [[numbers.setdefault(f, len(numbers)) for f in part] for part in c] for c in classes
+        ]
+        self._mixture = _Mixture(rows)
         self._terms, claims = _expand(list(numbers))
         self._numbers = dict(zip(self._terms, range(len(self._terms)), strict=True))
         rarity = [PHRASE_RARITY if "_" in t else analyzer.rarity(t, language) for t in self._terms]
@@ -49,15 +75,14 @@ class Profiles:
 
     def evidence(self, page: PageTerms) -> Floats:
         """For each class by itself, in standard deviations of general language; 0 or more."""
-        excess = np.maximum(self._postings.total(*self._weigh(page)) - self._expected, 0)
-        totals = np.bincount(self._owners, excess[self._facets] * self._shares, self._size)
-        return totals.astype(float, copy=False)
+        excess = self._postings.total(*self._weigh(page)) - self._expected
+        return self._mixture.classes(np.maximum(excess, 0))
 
     def contributions(self, page: PageTerms, number: int) -> dict[str, float]:
         """What each of the page's terms adds to one class's evidence, most first."""
         terms, weights = self._weigh(page)
-        postings, mine = self._postings, self._owners == number
-        shares = np.bincount(self._facets[mine], self._shares[mine], postings.width)
+        postings = self._postings
+        shares = self._mixture.shares(number, postings.width)
         places, rows = spans(postings.starts, terms)
         amounts = postings.values[places] * weights[rows] * shares[postings.columns[places]]
         totals = np.bincount(terms[rows], amounts)
@@ -111,3 +136,10 @@ def _table(rows: Sequence[Sequence[tuple[int, float]]]) -> Weighted:
     pairs = np.array([pair for row in rows for pair in row], float).reshape(-1, 2)
     owners = np.arange(len(rows)).repeat([len(row) for row in rows])
     return Weighted(owners, pairs[:, 0].astype(np.intp), pairs[:, 1])
+
+
+def _flatten(rows: Sequence[list[int]]) -> tuple[Ints, Ints, Floats]:
+    """For every item: its row, itself, and the length of its row."""
+    sizes = np.array([len(row) for row in rows], int)
+    owners = np.arange(len(rows)).repeat(sizes)
+    return owners, np.array([item for row in rows for item in row], int), sizes[owners] * 1.0
