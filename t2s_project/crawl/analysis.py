@@ -8,6 +8,7 @@ from typing import Self
 
 from msgspec.structs import replace
 
+from t2s_project.clusters.reanalysis import with_metadata
 from t2s_project.crawl.definition import Definition, unpacked
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.annotations import Annotations
@@ -21,8 +22,6 @@ from t2s_project.scoring.placement import Placement
 from t2s_project.store.model import CrawlInfo
 from t2s_project.store.packing import pack_body, pack_terms, pack_text
 from t2s_project.store.records import Record
-
-_METADATA_MENTIONS = 3  # an author's own statement counts as this many mentions in the text
 
 
 @dataclass
@@ -103,22 +102,20 @@ class Analyst:
         headers: Mapping[str, str],
         arrival: Arrival,
         skip: Container[str] = (),
+        keep_going: bool = False,
     ) -> Analysis:
         """Score a parsed page, and its links other than `skip`, against the topic."""
         terms = self.annotated(self.analyzer.page_terms(document), document.url, body, headers)
-        assessment = self.guide.assess(document, terms, arrival, skip=skip)
+        assessment = self.guide.assess(document, terms, arrival, skip=skip, keep_going=keep_going)
         return Analysis(body, headers, document, terms, assessment)
 
     def annotated(
         self, terms: PageTerms, url: str, body: bytes, headers: Mapping[str, str]
     ) -> PageTerms:
         """The terms, with what a response's valid RDF metadata names. A repeat adds nothing."""
-        labels = self._annotations.read(url, body, headers).labels
-        if not labels:
-            return terms
-        named = [term for label in labels for term in self.analyzer.terms(label, terms.language)]
-        raised = {term: max(terms.counts.get(term, 0), _METADATA_MENTIONS) for term in named}
-        return replace(terms, counts=terms.counts | raised)
+        return with_metadata(
+            terms, self._annotations.read(url, body, headers).labels, self.analyzer
+        )
 
     def revise(self, analysis: Analysis, title: str, text: str) -> None:
         """Take over the title and text as a user's pipeline has left them."""

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from t2s_project.crawl.client import Client
-from t2s_project.crawl.options import Options
+from t2s_project.crawl.options import Options, flag
 from t2s_project.engines.protocol import FetchError
 from t2s_project.errors import InputError, T2SError
 from t2s_project.knowledge import load
@@ -21,10 +22,12 @@ from t2s_project.page.files import read_file
 from t2s_project.page.parse import parse_page
 from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.compile import compile_topic
+from t2s_project.scoring.topic.file import read_topic
 from t2s_project.scoring.topic.model import Topic
 
 logger = logging.getLogger(__name__)
 _SPEC_FIELDS = [name for name in TopicSpec.__struct_fields__ if name not in ("query", "language")]
+_LATE_FIELDS = ("strategy", "threshold", "adapt", "model")
 
 
 class Definition(NamedTuple):
@@ -57,9 +60,7 @@ async def define(options: Options, client: Client | None) -> Definition:
     """Compile the topic. `client` may be None unless `needs_network`."""
     knowledge = _knowledge(options)
     if options.topic:
-        from t2s_project.scoring.topic.file import read_topic
-
-        return Definition(knowledge, read_topic(Path(options.topic), knowledge))
+        return Definition(knowledge, _from_file(options, Path(options.topic), knowledge))
     query = (options.query or "").strip()
     language = check_language(options.language) if options.language else query_language(query)
     if language != "en" and not options.language:
@@ -87,17 +88,7 @@ def check_agreement(
     options: Options, name: str, crawl: Definition, made_from: dict[str, str]
 ) -> None:
     """Raise InputError if an option that was given says otherwise than the crawl does."""
-    spec = crawl.topic.spec
-    given = _given(options)
-    if options.language:
-        given["language"] = check_language(options.language)
-    clashes = [
-        f"--{field.replace('_', '-')} (it has {getattr(spec, field) or 'the default'})"
-        for field, value in given.items()
-        if value != getattr(spec, field)
-    ]
-    if options.query and options.query.casefold().split() != spec.query.casefold().split():
-        clashes.insert(0, f"query (it has {spec.query!r})")
+    clashes = _clashes(options, crawl.topic.spec)
     clashes += [f"--{key}" for key, mark in sources(options).items() if made_from.get(key) != mark]
     if (options.taxonomy or options.ontology) and _knowledge(options) != crawl.knowledge:
         clashes.append("taxonomy or ontology")
@@ -106,6 +97,31 @@ def check_agreement(
             f"The crawl {name!r} was started with another {' and '.join(clashes)}. Leave that out "
             "to join it, or start a new crawl under another name with --crawl."
         )
+
+
+def _from_file(options: Options, path: Path, knowledge: Knowledge) -> Topic:
+    """The topic of a file, with those options applied that need no compiling."""
+    topic = read_topic(path, knowledge)
+    late = {name: value for name, value in _given(options).items() if name in _LATE_FIELDS}
+    topic = replace(topic, spec=replace(topic.spec, **late))
+    made_from = [f"--{name}" for name in sources(options) if name != "topic"]
+    if clashes := _clashes(options, topic.spec) + made_from:
+        raise InputError(f"{path} sets the whole topic, so leave out the {' and '.join(clashes)}.")
+    return topic
+
+
+def _clashes(options: Options, spec: TopicSpec) -> list[str]:
+    given = _given(options)
+    if options.language:
+        given["language"] = check_language(options.language)
+    clashes = [
+        f"{flag(field)} (it has {getattr(spec, field) or 'the default'})"
+        for field, value in given.items()
+        if value != getattr(spec, field)
+    ]
+    if options.query and options.query.casefold().split() != spec.query.casefold().split():
+        clashes.insert(0, f"query (it has {spec.query!r})")
+    return clashes
 
 
 def _given(options: Options) -> dict[str, Any]:

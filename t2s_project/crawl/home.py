@@ -10,7 +10,6 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from t2s_project.clusters.refile import refile
 from t2s_project.crawl.analysis import Analyst
 from t2s_project.crawl.connect import has_store
 from t2s_project.crawl.plan import read_plan
@@ -107,6 +106,8 @@ class Home:
 
     def finish(self) -> None:
         """Store all that is committed, then judge and file it under the topic as it now stands."""
+        from t2s_project.clusters.refile import refile  # its SciPy would delay the first request
+
         with Store.open(self.data) as store:
             while self.collect(store) == _BATCH:
                 pass

@@ -90,14 +90,24 @@ def read_options(arguments: Mapping[str, object]) -> Options:
     fields = {field.name: field.type for field in msgspec.structs.fields(Options)}
     values = {}
     for given, value in arguments.items():
-        flag = given.replace("-", "_")
-        name = _FLAGS.get(flag, flag)
+        name = given.replace("-", "_")
+        name = _FLAGS.get(name, name)
         if name not in fields:
             hint = "".join(f" Did you mean {m}?" for m in get_close_matches(name, fields, 1))
             raise InputError(f"Unknown option {given}.{hint}")
         if value is not None:
             values[name] = _read(name, fields[name], value)
     return Options(**values)
+
+
+def flag(field: str) -> str:
+    """A field's option on the command line.
+
+    >>> flag("max_pages"), flag("classes")
+    ('--max-pages', '--class')
+    """
+    typed = next((typed for typed, name in _FLAGS.items() if name == field), field)
+    return f"--{typed.replace('_', '-')}"
 
 
 def _read(name: str, kind: Any, value: object) -> Any:
@@ -113,7 +123,7 @@ def _read(name: str, kind: Any, value: object) -> Any:
         why = re.sub(r"`| \| null", "", str(error)).replace("float", "a number")
         if name == "crawl":
             why = "use up to 80 letters, digits, dots and hyphens"
-        raise InputError(f"Bad value for --{name.replace('_', '-')}: {why}.") from None
+        raise InputError(f"Bad value for {flag(name)}: {why}.") from None
 
 
 def _split(name: str, text: str) -> Any:

@@ -82,7 +82,9 @@ class PriorityMiddleware:
                 shown = await self._renderer.render(Fetched(lease.url, headers, body))
                 body, headers = shown.body, shown.headers
                 document = await self._parse(lease.url, body, headers)
-            job.page = worker.analyst.analyse(document, body, headers, arrival, worker.fetched)
+            job.page = worker.analyst.analyse(
+                document, body, headers, arrival, worker.fetched, worker.plan.keep_going
+            )
         except PageError as error:
             self._crawler.stats.inc_value("t2s/unreadable")
             worker.finish(job, str(error))
