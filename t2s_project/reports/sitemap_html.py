@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from hashlib import sha256
 from html import escape
 
-from t2s_project.reports.sitemap_formats import label
-from t2s_project.sitemap.model import Node, SiteMap
+from t2s_project.reports.sitemap_formats import labels
+from t2s_project.sitemap.model import SiteMap
 
 _OPEN_WHOLE = 60  # a map of up to this many pages starts unfolded
 _STYLE = """
@@ -62,22 +62,20 @@ def html_lines(nodes: SiteMap) -> Iterator[str]:
 
 
 def _list_lines(nodes: SiteMap) -> Iterator[str]:
+    names = labels(nodes)
     below: Counter[str | None] = Counter()
     for node in reversed(nodes):
         below[node.parent] += 1 + below[node.url]
     yield "<ul>"
     for node, next_depth in zip(nodes, [*(n.depth for n in nodes[1:]), 0], strict=True):
+        link = f'<a href="{escape(node.url)}" rel="noreferrer">{escape(names[node.url])}</a>'
         if next_depth > node.depth:
             state = " open" if node.depth == 0 or len(nodes) <= _OPEN_WHOLE else ""
-            summary = f"{_link(node)} <small>{_pages(below[node.url])}</small>"
+            summary = f"{link} <small>{_pages(below[node.url])}</small>"
             yield f"<li><details{state}><summary>{summary}</summary><ul>"
         else:
-            yield f"<li>{_link(node)}</li>" + "</ul></details></li>" * (node.depth - next_depth)
+            yield f"<li>{link}</li>" + "</ul></details></li>" * (node.depth - next_depth)
     yield "</ul>"
-
-
-def _link(node: Node) -> str:
-    return f'<a href="{escape(node.url)}" rel="noreferrer">{escape(label(node))}</a>'
 
 
 def _pages(count: int) -> str:

@@ -2,8 +2,9 @@
 
 import re
 
-_DEFAULT_FILE = re.compile(r"/(?:index|default)\.(?:[sx]?html?|php|aspx?|jsp)$", re.I)
+_DEFAULT_FILE = re.compile(r"/(?:index|[Dd]efault)\.(?:[sx]?html?|php|aspx?|jsp)$")
 _PAGE_NUMBER = re.compile(r"/page[/-]?\d+(?:\.html?)?$|[?&](?:page|paged|offset|start)=\d+$")
+_LAST_DIGITS = re.compile(r"\d{1,4}(\.[a-z]{3,5})$")
 
 
 def fold(url: str) -> str:
@@ -36,6 +37,18 @@ def first_page(folded: str) -> str:
     ('example.org/blog', 'example.org/news')
     """
     return _PAGE_NUMBER.sub("", folded)
+
+
+def unnumbered(folded: str) -> list[str]:
+    """What the first page would be, if the digits that end a file's name count pages.
+
+    >>> unnumbered("example.org/a12.html"), unnumbered("example.org/index2.html")
+    (['example.org/a.html', 'example.org/a1.html'], ['example.org'])
+    """
+    if not (found := _LAST_DIGITS.search(folded)):
+        return []
+    cuts = range(found.start(), found.start(1))
+    return [_DEFAULT_FILE.sub("", folded[:cut] + found[1]) for cut in cuts]
 
 
 class Extent:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from heapq import nsmallest
 
-from t2s_project.sitemap.addresses import first_page, folders
+from t2s_project.sitemap.addresses import folders
 from t2s_project.sitemap.graph import Graph
 from t2s_project.sitemap.listings import listing_votes
 from t2s_project.sitemap.model import MAX_DEPTH
@@ -23,15 +23,36 @@ def weigh(graph: Graph) -> list[Edge]:
     tally = Tally()
     for source in SOURCES:
         tally.add(source(graph))
+    tally.add(
+        vote
+        for vote in link_votes(graph)
+        if vote.parent == graph.root or not tally.has(vote.parent, vote.child, "listing")
+    )
     for page in graph.members:
         tally.add(_kinship_votes(graph, page, tally.scores(page)))
     _follow_reading_order(graph, tally)
-    scored = [
-        (-score, graph.clicks[parent], Edge(page, parent, tally.reason(page, parent)))
-        for page in graph.members
-        for parent, score in list(tally.scores(page).items())[:8]
+    return _ranked(graph, tally)
+
+
+def _ranked(graph: Graph, tally: Tally) -> list[Edge]:
+    """A tag page and its posts list each other, and nothing else gives the tag page a place.
+
+    So of two opposite edges only the stronger stays, and a page with no place is a poor parent.
+    """
+    scores = {page: tally.scores(page) for page in graph.members}
+    scores[graph.root] = {}
+    kept = {
+        page: [(p, score) for p, score in found.items() if score >= scores[p].get(page, 0)][:8]
+        for page, found in scores.items()
+    }
+    placed = {graph.root} | {page for page, found in kept.items() if found and found[0][1] > _FIRM}
+    rows = [
+        (-score if parent in placed else -0.6 * score, graph.clicks[parent], page, parent)
+        for page, found in kept.items()
+        for parent, score in found
     ]
-    return [edge for _, _, edge in sorted(scored, key=lambda row: row[:2])]
+    rows.sort(key=lambda row: row[:2])
+    return [Edge(page, parent, tally.reason(page, parent)) for _, _, page, parent in rows]
 
 
 def stated_votes(graph: Graph) -> Iterator[Vote]:
@@ -44,8 +65,7 @@ def stated_votes(graph: Graph) -> Iterator[Vote]:
 def path_votes(graph: Graph) -> Iterator[Vote]:
     """The page of the nearest folder above. That the root is above a page says little."""
     for page, address in graph.addresses.items():
-        if (first := first_page(address)) != address and first in graph.at:
-            yield Vote(page, graph.at[first], "category")
+        yield Vote(page, graph.first_of(page), "pagination")
         for folder in folders(address):
             parent = graph.at.get(folder, graph.at.get(f"{folder}.html"))
             if parent is not None:
@@ -77,11 +97,11 @@ def link_votes(graph: Graph) -> Iterator[Vote]:
                 sources[target].append((len(targets), page))
     for target, pages in sources.items():
         for size, page in nsmallest(3, pages):
-            owner = graph.at.get(first_page(graph.addresses[page]), page)
+            owner = graph.first_of(page)
             yield Vote(target, owner, "link", 0.5 + 0.5 / size)
 
 
-SOURCES = (stated_votes, trail_votes, listing_votes, number_votes, path_votes, link_votes)
+SOURCES = (stated_votes, trail_votes, listing_votes, number_votes, path_votes)
 
 
 def _kinship_votes(graph: Graph, page: int, scores: dict[int, float]) -> Iterator[Vote]:

@@ -4,7 +4,7 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from functools import cached_property
 
-from t2s_project.sitemap.addresses import fold
+from t2s_project.sitemap.addresses import first_page, fold, unnumbered
 from t2s_project.sitemap.site import NOWHERE, Site
 
 
@@ -24,6 +24,17 @@ class Graph:
         """The other pages that one links to, in the order of its text."""
         targets = dict.fromkeys(map(self.page_of.__getitem__, self.pages[page].links))
         return (target for target in targets if target not in (NOWHERE, page))
+
+    def first_of(self, page: int) -> int:
+        """The first page of the listing that one continues; else the page itself."""
+        address = self.addresses[page]
+        if (first := first_page(address)) != address:
+            return self.at.get(first, page)
+        for first in unnumbered(address):
+            other = self.at.get(first, page)
+            if other != page and self.pages[other].title == self.pages[page].title:
+                return other
+        return page
 
     def related(self, page: int, relation: str) -> int:
         """The page that one calls its up, next, prev or category; or NOWHERE."""
@@ -57,13 +68,14 @@ class Graph:
         return {page: before for page, before in found.items() if page not in (NOWHERE, self.root)}
 
     @cached_property
-    def reading_order(self) -> list[int]:
-        """Every page, each after the one before it."""
-        order: dict[int, None] = {}
+    def reading_order(self) -> dict[int, int]:
+        """Every page, each after the one before it, with the page where its chain starts."""
+        order: dict[int, int] = {}
         for page in self.members:
             chain: dict[int, None] = {}
             while page != NOWHERE and page not in order and page not in chain:
                 chain[page] = None
                 page = self.previous.get(page, NOWHERE)
-            order |= dict.fromkeys(reversed(chain))
-        return list(order)
+            if chain:
+                order |= dict.fromkeys(reversed(chain), order.get(page, next(reversed(chain))))
+        return order

@@ -8,11 +8,12 @@ from zlib import crc32
 
 from t2s_project.page.html import HtmlPage
 from t2s_project.page.layout import HEADINGS, Anchor, Run
-from t2s_project.page.limits import MAX_LINKS
 from t2s_project.page.tree import Element
 
 _LISTS = frozenset(["ul", "ol", "dl", "menu", "dir"])
 _ITEMS = frozenset(["li", "dt", "dd"])
+_MOST_ANCHORS = 50_000
+_SEPARATOR = len(" | ")
 _LONGEST_PREFIX = 24  # characters before an entry's link: a number, a bullet or a date
 _ARROW = re.compile(r"\w\W{0,3}[›»>→]\W{0,3}\w")
 _DIGITS = re.compile(r"\d+")
@@ -53,12 +54,13 @@ class _Reader:
         self._page = page
         self._heading = heading.casefold()
         self._runs = page.layout.runs
+        self._teasers: set[Element] = set()  # items with a linked heading; the rest is their byline
         self._places: dict[Element, _Place] = {}
         self._heads: dict[Element, str] = {}  # the page that an item, or a list's caption, names
 
     def groups(self) -> list[Group]:
         by_run: dict[int, list[tuple[Anchor, str]]] = {}
-        for anchor in self._page.layout.anchors[:MAX_LINKS]:
+        for anchor in self._page.layout.anchors[:_MOST_ANCHORS]:
             if anchor.run < len(self._runs) and (url := self._target(anchor)):
                 by_run.setdefault(anchor.run, []).append((anchor, url))
         found: dict[Hashable, tuple[Element, list[Entry], list[str]]] = {}
@@ -66,6 +68,8 @@ class _Reader:
         for number, run in enumerate(self._runs):
             place = self._place(run.element)
             links = _standing(run, by_run.get(number, []), place.item is not None)
+            if place.item in self._teasers:
+                links = []
             self._note_heads(run, place, links, caption)
             is_caption = run.tag in HEADINGS and len(links) == 1 and place.outermost is None
             caption = links[0][1] if is_caption else None
@@ -106,6 +110,8 @@ class _Reader:
         if place.item is not None and place.item.tag != "dd":
             own = self._page.url if run.text.casefold() == self._heading else ""
             self._heads.setdefault(place.item, links[0][1] if links else own)
+            if links and run.tag in HEADINGS:
+                self._teasers.add(place.item)
 
     def _entry(self, anchor: Anchor, url: str, place: _Place) -> Entry:
         under, item = None, place.item
@@ -133,7 +139,7 @@ class _Reader:
 
 def _standing(run: Run, links: list[tuple[Anchor, str]], in_list: bool) -> list[tuple[Anchor, str]]:
     """All the links of a run that is mostly links; else the link that opens an item."""
-    if not links or 2 * run.linked >= len(run.text):
+    if not links or 2 * run.linked >= len(run.text) - _SEPARATOR * (len(links) - 1):
         return links
     if len(run.text) < 200 and _ARROW.search(run.text):
         return links

@@ -6,7 +6,7 @@ from math import log2
 from statistics import median_high
 from typing import NamedTuple
 
-from t2s_project.sitemap.addresses import first_page, folders
+from t2s_project.sitemap.addresses import folders
 from t2s_project.sitemap.graph import Graph
 from t2s_project.sitemap.site import NOWHERE, PackedGroup, unpack
 from t2s_project.sitemap.votes import Vote
@@ -21,22 +21,23 @@ class Listing(NamedTuple):
     page: int
     group: PackedGroup
     tops: tuple[int, ...]
+    size: int  # how many pages it names, nested ones included
     wholeness: float  # the share of its pages that it links to as wholes; an index has few
 
 
 def listing_votes(graph: Graph) -> Iterator[Vote]:
     """The votes of every group of every page."""
-    read: dict[bytes, tuple[tuple[int, ...], float]] = {}
+    read: dict[bytes, tuple[tuple[int, ...], int, float]] = {}
     listings = []
     for page in graph.members:
         for group in graph.pages[page].groups:
             if group.entries not in read:
                 tops, nested, wholeness = _read(graph, group.entries)
-                read[group.entries] = tops, wholeness
+                read[group.entries] = tops, len(tops) + len(nested), wholeness
                 yield from (Vote(*edge, "nested list", wholeness) for edge in nested)
-            tops, wholeness = read[group.entries]
+            tops, size, wholeness = read[group.entries]
             if tops and tops != (page,):
-                listings.append(Listing(page, group, tops, wholeness))
+                listings.append(Listing(page, group, tops, size, wholeness))
     menus, own = _split_menus(listings)
     for menu in menus:
         yield from _menu_votes(graph, menu)
@@ -87,6 +88,8 @@ def _menu_votes(graph: Graph, menu: list[Listing]) -> Iterator[Vote]:
 
     owner = min(menu, key=lambda listing: height(listing.page))
     entries = {page for listing in menu[:_REPEATS] for page in listing.tops}
+    if owner.page != graph.root and entries.isdisjoint(listing.page for listing in menu):
+        return  # not a menu, which its own entries would show, but something like a row of tags
     if owner.page not in entries or height(owner.page) < median_high(map(height, owner.tops)):
         slight = len(entries) == 1 or _lists_everything(graph, owner)
         strength = owner.wholeness * (_SLIGHT if slight else 1)
@@ -94,20 +97,27 @@ def _menu_votes(graph: Graph, menu: list[Listing]) -> Iterator[Vote]:
 
 
 def _lists_everything(graph: Graph, listing: Listing) -> bool:
-    return len(listing.tops) > max(len(graph.members) / 2, 10)
+    """Whether it is a flat list of most pages, or a second table of the whole site's contents."""
+    most = max(len(graph.members) / 2, 10)
+    if listing.size <= most or len(listing.tops) > most:
+        return listing.size > most
+    near = sum(graph.clicks[page] == 1 for page in listing.tops)
+    return listing.page != graph.root and 2 * near > len(listing.tops)
 
 
 def _own_votes(graph: Graph, listings: list[Listing]) -> Iterator[Vote]:
     """A page is the parent of what it lists; the more so, the more it exists to list just that."""
     trust = _slot_trust(graph, [each for each in listings if not _lists_everything(graph, each)])
     for listing in listings:
-        page, group, tops, wholeness = listing
+        page, group, tops, _, wholeness = listing
         belief = _SLIGHT if _lists_everything(graph, listing) else trust[group.slot]
         narrowness = 1 / (1 + log2(1 + len(tops)) / 8)
         devotion = 0.7 + 0.3 * min(1.0, 4 * group.share)
         strength = belief * wholeness * narrowness * devotion
-        owner = graph.at.get(first_page(graph.addresses[page]), page)
-        yield from (Vote(child, owner, "listing", strength) for child in tops)
+        owner = graph.first_of(page)
+        # A home page also shows off pages that belong further down.
+        showcase = 0.7 if owner == graph.root else 1.0
+        yield from (Vote(child, owner, "listing", strength * showcase) for child in tops)
         if belief > _SLIGHT and graph.previous.get(tops[0]) == page:
             # Reading on leads into this list, as it does from a chapter into its sections.
             yield from (Vote(child, owner, "contents", strength) for child in tops)
@@ -122,7 +132,7 @@ def _slot_trust(graph: Graph, listings: list[Listing]) -> dict[int, float]:
     named: dict[int, Counter[int]] = defaultdict(Counter)
     holders: dict[int, set[int]] = defaultdict(set)
     turning: dict[int, list[bool]] = defaultdict(list)
-    for page, group, tops, _ in listings:
+    for page, group, tops, *_ in listings:
         named[group.slot].update(tops)
         holders[group.slot].add(page)
         beside = {graph.related(page, "next"), graph.related(page, "prev"), graph.root}

@@ -70,7 +70,7 @@ def _relations(page: HtmlPage) -> dict[str, str]:
     stated += [
         (_RELATIONS.get(label[1].lower()), anchor.href)
         for anchor in anchors
-        if len(anchor.text) < 24 and (label := _LABEL.fullmatch(_label(anchor)))
+        if "#" not in anchor.href and (label := _LABEL.fullmatch(_label(anchor)))
     ]
     refresh = page.head.meta.get("refresh") or page.headers.get("refresh", "")
     stated += [("canonical", page.head.canonical or ""), ("refresh", refresh_target(refresh) or "")]
@@ -83,20 +83,22 @@ def _relations(page: HtmlPage) -> dict[str, str]:
 
 def _label(anchor: Anchor) -> str:
     if anchor.text:
-        return anchor.text
+        return anchor.text[:40]
     picture = next(anchor.element.iter("img"), anchor.element)
     return squeeze(picture.get("alt") or anchor.element.get("aria-label") or "")[:40]
 
 
 def _followed(page: HtmlPage, relations: dict[str, str]) -> tuple[str, ...]:
-    hrefs = [
-        anchor.href
-        for anchor in page.layout.anchors
-        if _UNFOLLOWED.isdisjoint(anchor.element.get("rel", "").lower().split())
-    ]
-    hrefs += [frame.get("src", "") for frame in page.layout.noted if frame.tag == "frame"]
-    urls = dict.fromkeys(map(page.resolver.page, hrefs))
-    barred = {page.resolver.page(anchor.href) for anchor in page.layout.anchors} - urls.keys()
+    urls: dict[str | None, None] = {}
+    barred = set()
+    for anchor in page.layout.anchors:
+        url, relation = page.resolver.page(anchor.href), anchor.element.get("rel")
+        if relation and not _UNFOLLOWED.isdisjoint(relation.lower().split()):
+            barred.add(url)
+        else:
+            urls[url] = None
+    frames = [frame.get("src", "") for frame in page.layout.noted if frame.tag == "frame"]
+    urls |= dict.fromkeys(map(page.resolver.page, frames))
     urls |= dict.fromkeys(url for url in relations.values() if url not in barred)
     return tuple(islice(filter(None, urls), MAX_LINKS))
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 NOWHERE = -1
 # Menus that differ a little on every page would take memory by the square of the site's size.
 MAX_ENTRIES = 5_000_000
+_GROUP_SIZE = 12  # the memory of a group itself, in entries
 _ENTRIES_WHEN_FULL = 200
 MAX_URLS = 500_000
 
@@ -128,7 +129,7 @@ class Site:
         self._numbers.setdefault(url, len(self._numbers))
         most = _ENTRIES_WHEN_FULL if self._entries > MAX_ENTRIES else None
         links = array("i", [n for n in map(self.number, outline.follow) if n != NOWHERE][:most])
-        self._entries += len(links) // 3
+        self._entries += len(links) // 3 + _GROUP_SIZE * len(groups[:most])
         page = Page(
             url,
             outline.title,

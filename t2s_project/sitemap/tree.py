@@ -57,14 +57,13 @@ def _choose(graph: Graph, edges: Iterable[Edge]) -> Iterable[Edge]:
 
 
 def _in_order(graph: Graph, page: int, edges: list[Edge], turn: dict[int, int]) -> list[Edge]:
-    """Reading order where the children have one, then the order of their parent's links."""
+    """In the order of their parent's links, but those on one chain together, in reading order."""
     if len(edges) < 2:
         return edges
     place = {target: index for index, target in enumerate(graph.links(page))}
-
-    def rank(edge: Edge) -> tuple[int, int]:
-        if edge.child in graph.previous or "next" in graph.pages[edge.child].relations:
-            return 0, turn[edge.child]
-        return 1, place.get(edge.child, len(place))
-
-    return sorted(edges, key=rank)
+    chains: dict[int, list[Edge]] = defaultdict(list)
+    for edge in sorted(edges, key=lambda edge: place.get(edge.child, len(place))):
+        chains[graph.reading_order[edge.child]].append(edge)
+    return [
+        edge for chain in chains.values() for edge in sorted(chain, key=lambda e: turn[e.child])
+    ]

@@ -13,6 +13,7 @@ WEIGHTS = {
     "breadcrumbs": 6.0,
     "numbering": 5.0,
     "category": 4.0,
+    "pagination": 4.0,
     "listing": 4.0,
     "reading order": 4.0,
     "contents": 3.0,
@@ -54,6 +55,10 @@ class Tally:
         """The total for each possible parent, best first."""
         totals = {page: sum(kinds.values()) for page, kinds in self._votes.get(child, {}).items()}
         return dict(sorted(totals.items(), key=lambda pair: -pair[1]))
+
+    def has(self, child: int, parent: int, kind: str) -> bool:
+        """Whether an edge has evidence of a kind."""
+        return kind in self._votes.get(child, {}).get(parent, ())
 
     def reason(self, child: int, parent: int) -> str:
         """The kind of evidence that gave an edge the most."""

@@ -1,8 +1,9 @@
 """The Page Partitioner: cut a chain where its local complexity changes.
 
-This is the trigger and extension stage of SEG (Wootton and Federhen, 1993).
+Segments are triggered and extended as in SEG (Wootton and Federhen, 1993), then trimmed.
 """
 
+from collections import Counter
 from itertools import pairwise
 
 import numpy as np
@@ -34,12 +35,20 @@ def partition(letters: str) -> list[tuple[int, int]]:
     """The start and end of each block: the repetitive segments, and the stretches between.
 
     >>> partition("DHTPTEKWRCGN" + "IA" * 10 + "DHTPTEKWRCGN")
-    [(0, 10), (10, 34), (34, 44)]
+    [(0, 12), (12, 32), (32, 44)]
     """
     bits = complexity(letters)
     edges = np.flatnonzero(np.diff(bits <= EXTENSION, prepend=False, append=False)).tolist()
     cuts = [0]
     for first, after in zip(edges[::2], edges[1::2], strict=True):
         if bits[first:after].min() <= TRIGGER:
-            cuts += [max(first, cuts[-1]), after + WINDOW - 1]
+            cuts += _trimmed(letters, max(first, cuts[-1]), after + WINDOW - 1)
     return [(start, end) for start, end in pairwise([*cuts, len(letters)]) if start < end]
+
+
+def _trimmed(letters: str, start: int, end: int) -> tuple[int, int]:
+    """Windows overhang a repeat, so the letters at either end that are not its own are shed."""
+    segment = letters[start:end]
+    rare = "".join(letter for letter, count in Counter(segment).items() if count < 3)
+    start = end - len(segment.lstrip(rare))
+    return start, start + len(segment.strip(rare))

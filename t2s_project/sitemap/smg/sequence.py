@@ -46,7 +46,8 @@ def translate(root: Element) -> Chain:
     >>> translate(etree.HTML("<ul><li><a href=x>One</a><li>Two <b>three</b></ul>")).letters
     'QQLIAITET'
     """
-    letters, texts, hrefs = [], [], {}
+    letters: list[str] = []
+    texts, hrefs = [], {}
     walk = etree.iterwalk(root, events=("start", "end"))
     for event, element in walk:
         text = element.tail
