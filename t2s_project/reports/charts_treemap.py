@@ -1,6 +1,8 @@
-"""A squarified treemap (Bruls, Huizing and van Wijk, 2000) of two levels of clusters."""
+"""A squarified treemap (Bruls, Huizing and van Wijk, 2000) of nested clusters."""
 
 from collections.abc import Iterator, Sequence
+from itertools import cycle
+from textwrap import wrap
 from typing import NamedTuple
 
 from t2s_project.reports.charts import Branch
@@ -8,8 +10,10 @@ from t2s_project.scoring.filing.hierarchy import ClassPath
 
 COLOURS = 8
 _MOST_TILES = 24  # in one box
-_LEAST_SHARE = 0.004
-_HEADING, _INSET, _LETTER, _PADDING = 26, 4, 7.2, 16  # pixels
+_LEAST_SHARE, _DOMINANT = 0.004, 0.6
+_HEADING, _LINE, _INSET, _LETTER, _PADDING = 26, 16, 4, 6.9, 14  # pixels
+_LEAST_GROUP = 130, 110  # the size from which a tile shows those below it
+_LEAST_LETTERS = 7  # of a name that has to be cut
 
 
 class Box(NamedTuple):
@@ -27,8 +31,8 @@ class Tile(NamedTuple):
     name: str
     pages: int
     colour: int
-    role: str  # "group", "leaf", or "inner" for one inside a group
-    lines: tuple[str, ...]  # as much of its name and count as fits
+    depth: int
+    lines: list[str]  # as much of its name and count as fits
 
 
 def treemap(root: Branch, width: float, height: float) -> list[Tile]:
@@ -38,22 +42,24 @@ def treemap(root: Branch, width: float, height: float) -> list[Tile]:
             break
         root = root.children[0]
 
-    def tile(part: Branch, box: Box, colour: int, role: str) -> Tile:
+    colours = cycle(range(COLOURS))
+
+    def tiles(part: Branch, box: Box, inherited: int | None, depth: int) -> Iterator[Tile]:
+        colour = (next(colours) if part.path else COLOURS) if inherited is None else inherited
         scale = (width, height, width, height)
         percent = Box(*(round(100 * v / whole, 3) for v, whole in zip(box, scale, strict=True)))
-        lines = _lines(part, box._replace(height=_HEADING) if role == "group" else box)
-        return Tile(percent, part.path or None, part.name, part.pages, colour, role, lines)
-
-    tiles = []
-    for number, (part, box) in enumerate(_divided(root, Box(0, 0, width, height))):
-        colour = number % COLOURS if part.path else COLOURS
-        is_group = bool(part.children) and box.width > 110 and box.height > 90
-        tiles.append(tile(part, box, colour, "group" if is_group else "leaf"))
+        is_group = part.children and box.width > _LEAST_GROUP[0] and box.height > _LEAST_GROUP[1]
+        lines = _lines(part, box._replace(height=_HEADING) if is_group else box)
+        yield Tile(percent, part.path or None, part.name, part.pages, colour, depth, lines)
         if is_group:
             size = box.width - 2 * _INSET, box.height - _HEADING - _INSET
-            inside = _divided(part, Box(box.x + _INSET, box.y + _HEADING, *size))
-            tiles += [tile(child, place, colour, "inner") for child, place in inside]
-    return tiles
+            for child, place in _divided(part, Box(box.x + _INSET, box.y + _HEADING, *size)):
+                # Under a cluster that fills most of the map, one colour would tell nothing.
+                is_apart = child.path and part.pages > _DOMINANT * root.pages > child.pages
+                yield from tiles(child, place, None if is_apart else colour, depth + 1)
+
+    parts = _divided(root, Box(0, 0, width, height))
+    return [tile for part, box in parts for tile in tiles(part, box, None, 0)]
 
 
 def squarify(sizes: Sequence[float], box: Box) -> Iterator[Box]:
@@ -92,17 +98,21 @@ def _divided(branch: Branch, box: Box) -> Iterator[tuple[Branch, Box]]:
     parts = [c for c in branch.children[:_MOST_TILES] if c.pages >= _LEAST_SHARE * branch.pages]
     if rest := branch.pages - sum(part.pages for part in parts):
         has_more = branch.hidden or len(parts) < len(branch.children)
-        parts.append(Branch((), "the rest" if has_more else "in general", rest, (), 0))
+        name = "the rest" if has_more else f"{branch.path[-1]} in general"
+        parts.append(Branch((), name, rest, (), 0))
     parts.sort(key=lambda part: -part.pages)
     return zip(parts, squarify([part.pages for part in parts], box), strict=True)
 
 
-def _lines(part: Branch, box: Box) -> tuple[str, ...]:
-    room, count = int((box.width - _PADDING) / _LETTER), f"{part.pages:,}"
-    if room < 4 or box.height < _HEADING:
-        return ()
-    name = part.name if len(part.name) <= room else part.name.rpartition(" / ")[2]
-    name = name if len(name) <= room else f"{name[: room - 1]}…"
-    if box.height >= 44:
-        return name, count
-    return (f"{name} · {count}" if len(name) + len(count) + 3 <= room else name,)
+def _lines(part: Branch, box: Box) -> list[str]:
+    room, rows = int((box.width - _PADDING) / _LETTER), int((box.height - 8) / _LINE)
+    if room < 3 or rows < 1:
+        return []
+    count, last = f"{part.pages:,}", part.name.rpartition(" / ")[2]
+    if rows == 1 and len(whole := f"{part.name} · {count}") <= room:
+        return [whole]
+    for name in (part.name, last):
+        lines = wrap(name, room, break_long_words=False)
+        if len(lines) <= rows and all(len(line) <= room for line in lines):
+            return [*lines, count][:rows]
+    return [f"{last[: room - 1]}…", count][:rows] if room > _LEAST_LETTERS else []

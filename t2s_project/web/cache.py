@@ -59,7 +59,8 @@ class Cache(Generic[T]):
 
     def _entry(self, key: Hashable) -> _Entry[T]:
         with self._lock:
-            entry = self._entries[key] = self._entries.pop(key, None) or _Entry()
+            entry = self._entries.pop(key, _Entry())
+            self._entries[key] = entry  # last, as the most recently used
             if len(self._entries) > self._size:
                 del self._entries[next(iter(self._entries))]
             return entry

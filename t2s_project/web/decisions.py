@@ -38,8 +38,8 @@ def decide(folder: Folder, crawl: str, key: str, decision: Decision) -> Proposal
     found = folder.suggestions(crawl, 0).value or []
     with _WRITING:
         decisions = _read(folder, crawl)
-        earlier = decisions.pop(key, None)
-        suggestion = next((s for s in found if s.id == key), earlier and earlier.suggestion)
+        earlier = [decisions.pop(key).suggestion] if key in decisions else []
+        suggestion = next((item for item in (*found, *earlier) if item.id == key), None)
         if suggestion is None:
             raise NotFound(f"No suggestion has the id {key!r}. Load the suggestions again.")
         decided = Decided(decision, suggestion)

@@ -16,6 +16,7 @@ from t2s_project.metadata.proposals import Suggestion
 from t2s_project.metadata.suggest import suggest
 from t2s_project.reports.report_figures import Figures, crawl_figures
 from t2s_project.reports.sitemap import stored_map
+from t2s_project.scoring.topic.summary import describe
 from t2s_project.search.model import Filters, Results
 from t2s_project.search.searcher import Searcher
 from t2s_project.sitemap.model import SiteMap
@@ -137,6 +138,8 @@ class Folder:
         with suppress(T2SError):  # the view that meets the fault again will show it
             queries = [self.figures(crawl)[0].query for crawl in crawls]
             for crawl, query in zip(crawls[:_KEPT_ANALYSTS], queries, strict=False):
-                self.search(query or crawl, Filters(), 1)
+                # A class's own name would be looked up, and leave the filer's tables unbuilt.
+                self.search(f"{query} today", Filters(), 1)
                 with self.store() as store, self.analyst(store, crawl) as analyst:
                     analyst.filer.place_query(query)
+                    describe(analyst.definition.topic, analyst.analyzer)

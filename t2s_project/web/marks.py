@@ -37,6 +37,10 @@ def pieces(text: str, spans: Iterable[tuple[int, int, tuple[str, ...]]]) -> Iter
     yield Piece(text[done:])
 
 
+def marked_snippet(text: str, spans: Iterable[tuple[int, int]]) -> Iterator[Piece]:
+    return pieces(text, ((start, stop, ("query",)) for start, stop in spans))
+
+
 def marked_lines(
     text: str, labels: Mapping[str, Sequence[str]], terms_of: Callable[[str], Sequence[str]]
 ) -> list[list[Piece]]:

@@ -1,7 +1,7 @@
 """From an order to the arguments of a `t2s crawl` process."""
 
 from collections.abc import Mapping
-from itertools import count
+from itertools import chain, count
 from typing import Any
 
 from scrapy.settings import BaseSettings
@@ -22,7 +22,7 @@ def start(folder: Folder, order: CrawlOrder) -> str:
     knowledge, whole = compiled(folder.data, order, order.strategy)
     topic = whole.without(order.without_sources, order.without_terms)
     with folder.runs.lock:
-        name = _free_name(folder, order)
+        name = free_name(folder, order.query, order.name)
         if order.without_sources or order.without_terms:
             file = folder.runs.file(name, ".topic.toml")
             file.parent.mkdir(parents=True, exist_ok=True)
@@ -59,9 +59,11 @@ def as_arguments(values: Mapping[str, Any]) -> list[str]:
     return arguments
 
 
-def _free_name(folder: Folder, order: CrawlOrder) -> str:
+def free_name(folder: Folder, query: str, wanted: str | None = None) -> str:
+    """The wanted name, or else one made from the query that no crawl has."""
     taken = {*folder.crawl_names(), *filter(folder.runs.is_alive, folder.runs.names())}
-    if order.name in taken:
-        raise InputError(f"There is a crawl named {order.name!r} already. Choose another name.")
-    base = order.name or slug(order.query)
-    return next(n for k in count(1) if (n := base if k == 1 else f"{base}-{k}") not in taken)
+    if wanted in taken:
+        raise InputError(f"There is a crawl named {wanted!r} already. Choose another name.")
+    base = wanted or slug(query)
+    numbered = (f"{base}-{number}" for number in count(2))
+    return next(name for name in chain([base], numbered) if name not in taken)

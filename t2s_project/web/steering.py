@@ -96,16 +96,17 @@ def _state(live: Live, run: Run | None, began: float) -> tuple[State, str]:
     is_alive = bool(run and run.is_alive)
     if status is None:
         return _STARTING if is_alive else ("unknown", live.problem or "Asking its Redis…")
-    return _working(status) if status.workers or is_alive else _idle(status)
+    return _working(status, is_alive) if status.workers or is_alive else _idle(status)
 
 
-def _working(status: Status) -> tuple[State, str]:
+def _working(status: Status, is_ours: bool) -> tuple[State, str]:
     if status.condition == "paused":
         return "paused", "Its workers are waiting."
     if status.condition == "stopped":
         return "stopping", "Its workers are finishing their requests."
     if status.condition in ENDINGS:
-        return "finishing", f"{_sentence(ENDINGS[status.condition])} Its workers have yet to leave."
+        rest = "" if is_ours else ", or a scheduled refresh is awaited"
+        return "finishing", f"{_sentence(ENDINGS[status.condition])} Pages are being filed{rest}."
     return "running", _sentence(WAITS[status.condition])
 
 

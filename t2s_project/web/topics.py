@@ -52,7 +52,8 @@ def preview(definition: Definition) -> TopicPreview:
 def choices(topic: TopicPreview) -> list[TopicPart]:
     """What can be unticked, each once, by part. The query's own words always count."""
     parts = {part.text: part for alternative in topic.alternatives for part in alternative}
-    seen_sources, seen_terms = set(), {text.casefold() for text in parts}
+    seen_sources: set[str] = set()
+    seen_terms = {text.casefold() for text in parts}
     found = []
     for part in (*parts.values(), topic.context):
         sources = [s for s in part.sources if s.kind in RIVALS and s.name not in seen_sources]

@@ -12,7 +12,7 @@ from starlette.datastructures import FormData
 
 from t2s_project.reports.report import environment
 from t2s_project.web.folder import Folder
-from t2s_project.web.marks import pieces
+from t2s_project.web.marks import marked_snippet
 from t2s_project.web.steering import AT_WORK
 
 # Seconds for which a view waits for Redis or for slow work. A page reloads itself for the rest.
@@ -72,7 +72,7 @@ def load_templates() -> Environment:
     templates = environment("t2s_project.web")
     templates.globals |= {"address": address, "cluster_address": cluster_address}
     templates.globals |= {"AT_WORK": AT_WORK}
-    templates.filters["marked"] = lambda text, spans: pieces(text, ((*s, ("hit",)) for s in spans))
+    templates.filters["marked"] = marked_snippet
     for name in templates.list_templates(["html"]):
         templates.get_template(name)  # compiled now, so that no view's first visitor waits
     return templates

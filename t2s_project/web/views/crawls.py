@@ -95,6 +95,8 @@ def _form_page(
         preview=preview,
         choices=topics.choices(preview) if preview else [],
         unticked=unticked or {},
+        # With its name filled in, a form that is sent twice starts one crawl.
+        free_name=starting.free_name(folder, preview.query) if preview else "",
         error=str(error or ""),
         data=folder.data,
         default_engines=default_names(os.environ),

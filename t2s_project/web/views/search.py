@@ -13,7 +13,7 @@ from t2s_project.web.views.common import Served, address, page, text_of
 
 router = APIRouter(include_in_schema=False)
 
-_FACETS = 24
+_FACETS = 60
 
 
 @router.get("/search")

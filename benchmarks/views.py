@@ -1,0 +1,131 @@
+"""How long each view of `t2s serve` takes on a large store. Linux only.
+
+python -m benchmarks.views [--pages N] [--keep DIR]
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+from urllib.request import ProxyHandler, build_opener
+
+from benchmarks.store import copies, fill, repacked
+from benchmarks.stores import CRAWL, build, wiki_pages
+from t2s_project.store.store import Store
+
+TARGET = 300  # milliseconds
+REPEATS = 7
+QUERIES = ("birds", "roman empire", "volcano", "music of india", "the", "solar system", "war")
+BASE = f"/crawls/{CRAWL}"
+
+
+class Server:
+    def __init__(self, process: subprocess.Popen[str], url: str) -> None:
+        self._process, self._url, self._opener = process, url, build_opener(ProxyHandler({}))
+
+    def get(self, path: str) -> tuple[float, bytes]:
+        """The milliseconds until the whole answer has come, and the answer."""
+        start = time.perf_counter()
+        with self._opener.open(self._url + path.replace(" ", "+")) as answer:
+            body = answer.read()
+        return 1000 * (time.perf_counter() - start), body
+
+    def cpu(self) -> float:
+        """The milliseconds of CPU that the server has used."""
+        fields = Path(f"/proc/{self._process.pid}/stat").read_text().rpartition(")")[2].split()
+        return 1000 * (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    def settle(self) -> None:
+        """Wait until it has no work in the background."""
+        before = -1e9
+        while (now := self.cpu()) > before + 20:
+            before = now
+            time.sleep(1)
+
+
+@contextmanager
+def serving(data: Path) -> Iterator[Server]:
+    command = [sys.executable, "-m", "t2s_project", "serve", "--port", "0", "--data", str(data)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stdout
+            yield Server(process, process.stdout.readline().strip().rstrip("/"))
+        finally:
+            process.terminate()
+
+
+def views(pages: int) -> dict[str, list[str]]:
+    """Each view's addresses. Pages and queries differ between repeats."""
+    numbers = [pages * step // REPEATS for step in range(1, REPEATS + 1)]
+    same = {
+        "crawls": "/",
+        "progress": BASE,
+        "clusters": f"{BASE}/clusters",
+        "clusters, all pages": f"{BASE}/clusters?all=1",
+        "a large cluster": f"{BASE}/clusters?all=1&path=Science",
+        "the middle of the list": f"{BASE}/clusters?all=1&offset={pages // 2}",
+        "export form": f"{BASE}/export",
+        "API: crawl": f"/api{BASE}",
+        "API: 100 pages": f"/api{BASE}/pages",
+        "metrics": "/metrics",
+    }
+    return {name: [path] * REPEATS for name, path in same.items()} | {
+        "a page": [f"/pages/{number}" for number in numbers],
+        "search": [f"/search?q={query}" for query in QUERIES],
+        "search in a cluster": [f"/search?q={q}&cluster=Science&offset=50" for q in QUERIES],
+        "API: search": [f"/api/search?q={query}" for query in QUERIES],
+        "topic preview": [f"/new?query={query}" for query in QUERIES],
+    }
+
+
+def report(server: Server, cases: dict[str, list[str]]) -> None:
+    print(f"{'view':24}{'first':>7}{'median':>8}{'slowest':>9}{'CPU':>6}  (ms)")
+    for name, paths in cases.items():
+        before = server.cpu()
+        times = [server.get(path)[0] for path in paths]
+        cpu = (server.cpu() - before) / len(paths)
+        missed = f"  over {TARGET}" if max(times) > TARGET else ""
+        print(f"{name:24}{times[0]:7.0f}{median(times):8.0f}{max(times):9.0f}{cpu:6.0f}{missed}")
+
+
+def measure(data: Path, pages: int) -> None:
+    with serving(data) as server:
+        server.settle()
+        print(f"{pages:,} pages; start-up took {server.cpu() / 1000:.1f} s of CPU")
+        report(server, views(pages))
+        for part in ("sitemap", "suggestions"):
+            start, waiting = time.monotonic(), server.get(f"{BASE}/{part}")[0]
+            print(f"\n{part}: the first answer took {waiting:.0f} ms. Meanwhile:")
+            report(server, {name: views(pages)[name] for name in ("clusters", "a page", "search")})
+            while b"data-changing" in server.get(f"{BASE}/{part}")[1]:
+                time.sleep(1)
+            print(f"It was ready after {time.monotonic() - start:.0f} s. Then:")
+            report(server, {part: [f"{BASE}/{part}"] * REPEATS})
+
+
+def large_store(folder: Path, pages: int) -> Path:
+    """The store of `benchmarks.store`, built unless it is there."""
+    data = folder / f"large-{pages}"
+    if not data.exists():
+        with Store.open(build(folder / "wiki", wiki_pages(), "science")) as wiki:
+            fill(data, wiki, copies(repacked(wiki)[0], pages))
+    return data
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--pages", type=int, default=100_000, help="the store's size")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="keep and reuse the stores here")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        measure(large_store(args.keep or Path(scratch), args.pages), args.pages)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""An ordinary Scrapy project, to which T2S has been added."""

@@ -1,0 +1,84 @@
+import json
+import re
+import shutil
+
+import pytest
+
+from t2s_project import api
+from t2s_project.cli.main import main
+from t2s_project.demo import web as demo
+from tests.support.processes import ROOT
+from tests.web import sample
+
+OWLS = "Owls are birds of prey that hunt at night. Their feathers make their flight silent."
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    return sample.build(tmp_path_factory.mktemp("api") / "t2s-data")
+
+
+def test_a_text_is_classified():
+    found = api.classify(OWLS, title="Owls")
+    assert found["cluster_path"][-1] == "Birds"
+    assert 0 < found["scores"]["t2s"] <= 1
+    assert {api.classify(text)["cluster"] for text in ("", "\ud800\0")} == {"Unsorted"}
+
+
+def test_a_classifier_takes_a_taxonomy(tmp_path):
+    (tmp_path / "tree.txt").write_text("Nature/Birds\nMoney/Taxes\n")
+    classifier = api.Classifier(str(tmp_path / "tree.txt"))
+    assert classifier.classify(OWLS)["cluster"] == "Nature/Birds"
+    with pytest.raises(api.InputError, match="absent"):
+        api.Classifier(ontologies=tmp_path / "absent.ttl")
+
+
+def test_a_store_gives_what_the_commands_give(data, tmp_path, capsys):
+    main(["export", "--data", str(data), "--out", str(tmp_path)])
+    main(["search", "wind", "--data", str(data), "--json", "--limit", "3"])
+    lines = [line for file in tmp_path.rglob("*.jsonl") for line in file.read_bytes().splitlines()]
+    with api.open_store(str(data)) as store:
+        assert store.crawls == [sample.CRAWL]
+        pages = {page["url"]: page for page in store.pages()}
+        assert pages == {page["url"]: page for page in map(json.loads, lines)}
+        everything = list(store.pages(everything=True, text=False))
+        assert len(everything) > len(pages)
+        assert "text" not in everything[0]
+        printed = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
+        assert json.loads(json.dumps(store.search("wind", limit=3))) == printed
+        with pytest.raises(api.InputError, match="no crawl named"):
+            store.pages("none")
+    with pytest.raises(api.InputError, match="no crawl in"):
+        api.open_store(tmp_path / "none")
+
+
+def test_the_manuals_python_runs(data, monkeypatch):
+    pytest.importorskip("pandas")
+    monkeypatch.chdir(data.parent)
+    manual = (ROOT / "docs" / "python.md").read_text().partition("## In your Scrapy project")[0]
+    names = {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), names)
+    frame = names["frame"]
+    assert frame["on_topic"].all()
+    assert frame["scores.t2s"].between(0, 1).all()
+    assert len(frame) > 20
+
+
+def test_the_example_project_crawls_with_its_own_pipeline(shell):
+    shutil.copytree(ROOT / "examples" / "shelf", shell.folder, dirs_exist_ok=True)
+    with demo.serve() as web:
+        own = shell.start(
+            "crawl", "title", "-a", f"url={web.url}/", "-O", "own.json", module="scrapy"
+        )
+        options = {"query": demo.QUERY, "seed": f"{web.url}/", "max_pages": 20, "delay": 0}
+        words = [word for name, value in options.items() for word in ("-a", f"{name}={value}")]
+        crawl = shell.start("crawl", "t2s", *words, "-a", "out=feeds", module="scrapy").finish()
+        own.finish()
+    assert "Dropped: only" in crawl.err
+    assert shell.feeds()
+    with api.open_store(shell.folder / "t2s-data") as store:
+        for page in store.pages(everything=True):
+            assert len(page["text"].split()) >= 80
+            assert page["extra"]["minutes"] == round(len(page["text"].split()) / 200, 1)
+            assert page["extra"]["shelf"]
+    assert json.loads((shell.folder / "own.json").read_text())[0]["url"] == f"{web.url}/"

@@ -1,0 +1,116 @@
+"""Crawls that the server starts. Every order names a seed, so no default engine is asked."""
+
+import msgspec
+import pytest
+from msgspec.structs import replace
+
+from t2s_project.cli.main import build_parser
+from t2s_project.crawl.connect import existing_crawl
+from t2s_project.crawl.settings import load_settings
+from t2s_project.frontier import crawls
+from t2s_project.scoring.topic.model import Topic
+from t2s_project.store.store import Store
+from t2s_project.web.runs import Runs
+from tests.support.processes import free_port, until
+from tests.support.web import tree
+from tests.web.sample import CRAWL
+
+CLOSED = "http://127.0.0.1:9/"
+
+
+def reaches(client, name, state, pages=0):
+    def arrived():
+        crawl = client.get(f"/api/crawls/{name}").json()
+        assert crawl["state"] != "failed" or state == "failed", crawl["detail"]
+        return crawl["state"] == state and crawl["pages"] >= pages and crawl
+
+    return until(arrived)
+
+
+def test_a_crawl_is_paused_taught_stopped_and_resumed(own_client, serve, tmp_path):
+    client, web, data = own_client, serve(tree(2000)), tmp_path / "t2s-data"
+    order = {"query": "birds", "seed": [web.url("/p0")], "delay": 0.1, "max_pages": 2000}
+    answer = client.post("/api/crawls", json=order | {"without_sources": ["bird.n.02"]})
+    assert (answer.status_code, answer.headers["location"]) == (201, "/api/crawls/birds")
+    reaches(client, "birds", "running", pages=2)
+    assert client.post("/api/crawls/birds/pause").json()["state"] == "paused"
+    metrics = client.get("/metrics").text.splitlines()
+    assert 't2s_crawl_state{crawl="birds",state="paused"} 1' in metrics
+    assert 't2s_workers{crawl="birds"} 1' in metrics
+    assert client.post("/api/crawls/birds/resume", json={"delay": 1}).status_code == 400
+    assert client.post("/api/crawls", json=order | {"name": "birds"}).status_code == 400
+
+    with existing_crawl(load_settings(), data, "birds") as keys:
+        until(lambda: not crawls.status(keys).leased)
+        before = crawls.blob(keys, "learned")
+        client.put("/api/pages/1/correction", json={"on_topic": False})
+        until(lambda: crawls.blob(keys, "learned") != before)
+
+    fetched = len(web.paths)
+    assert client.post("/api/crawls/birds/resume").json()["state"] == "running"
+    until(lambda: len(web.paths) > fetched)
+    client.post("/crawls/birds/steer/stop")
+    budget = reaches(client, "birds", "stopped")["queue"]["spent"] + 3
+    client.post("/crawls/birds/steer/resume", data={"max_pages": budget, "seed": ""})
+    crawl = reaches(client, "birds", "finished", pages=budget)
+    assert (crawl["detail"], len(web.paths)) == ("The page budget is spent.", budget)
+    assert client.get("/api/pages/1").json()["on_topic"] is False
+    with Store.open(data) as store:
+        topic = msgspec.msgpack.decode(store.crawl("birds").topic, type=Topic)
+    assert {"bird.n.01", "bird.n.02"} & {source.name for source in topic.sources()} == {"bird.n.01"}
+
+    # A crawl at rest is looked at without starting its Redis again.
+    until(lambda: not client.get("/api/crawls/birds").json()["changing"])
+    started = (data / "redis" / "address").read_text()
+    assert all(client.get(path).is_success for path in ("/", "/crawls/birds", "/metrics"))
+    assert (data / "redis" / "address").read_text() == started
+
+
+def test_a_failed_crawl_shows_the_commands_message(own_client, serve):
+    web = serve({})
+    answer = own_client.post("/new", data={"query": "-tax birds", "seed": web.url("/gone")})
+    assert answer.url.path == "/crawls/tax-birds"
+    detail = reaches(own_client, "tax-birds", "failed")["detail"]
+    assert detail.startswith(f"No page could be fetched. {web.url('/gone')}")
+    assert detail in own_client.get("/crawls/tax-birds").text
+
+
+def test_no_text_becomes_an_option(data, own_client, monkeypatch):
+    commands = []
+    monkeypatch.setattr(Runs, "start", lambda _, *arguments: commands.append(arguments))
+    form = {"query": "birds --model=x", "seed": CLOSED, "exclude": "--out=y\n-s", "model": "z"}
+    own_client.post("/new", data=form | {"contact": "--warc"})
+    own_client.post("/new", data={"query": CRAWL, "seed": CLOSED})
+    args = build_parser("crawl").parse_args(["crawl", *commands[0][2]])
+    assert (args.query, args.exclude, args.contact) == (form["query"], ["--out=y", "-s"], "--warc")
+    assert (args.model, args.out, args.warc, args.set) == (None, None, None, [])
+    assert commands[1][0] == f"{CRAWL}-2"
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "message"),
+    [
+        ("query", " ", "query"),
+        ("name", "../up", "letters, digits"),
+        ("seed", "file:///a", "not an http or https address"),
+        ("engine", "none", "unknown engine"),
+        ("max_pages", "many", "max pages"),
+        ("delay", "-1", "--delay"),
+        ("contact", "a\0b", "control character"),
+    ],
+)
+def test_a_bad_form_comes_back_with_the_reason(own_client, tmp_path, field, value, message):
+    answer = own_client.post("/new", data={"query": "birds", "seed": CLOSED} | {field: value})
+    assert answer.status_code == 400
+    assert message in answer.text.partition('<div class="narrow-page">')[2].partition("<form")[0]
+    assert not (tmp_path / "t2s-data").exists()
+
+
+def test_a_store_is_browsed_while_its_redis_is_unreachable(data, own_client):
+    url = f"redis://127.0.0.1:{free_port()}/0"
+    with Store.open(data) as store:
+        store.save_crawl(replace(store.crawl(CRAWL), options={"redis": url}))
+    crawl = own_client.get(f"/api/crawls/{CRAWL}").json()
+    assert (crawl["state"], crawl["queue"]) == ("unknown", None)
+    assert url in crawl["detail"]
+    assert 'class="treemap' in own_client.get(f"/crawls/{CRAWL}/clusters").text
