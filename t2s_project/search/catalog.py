@@ -48,7 +48,9 @@ class Catalog:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._revision = 0
-        self._columns = {name: np.zeros(1, kind) for name, kind in _COLUMNS.items()}
+        self._columns: dict[str, NDArray[Any]] = {
+            name: np.zeros(1, kind) for name, kind in _COLUMNS.items()
+        }
         self._hosts, self._languages, self._texts = Numbers(), Numbers(), Numbers()
         self.paths: dict[int, tuple[str, ...]] = {}
 

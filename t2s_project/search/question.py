@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from t2s_project.errors import InputError
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.knowledge.languages import query_language, space_words
+from t2s_project.knowledge.languages import space_words
+from t2s_project.knowledge.lexicon import load_lexicon
 from t2s_project.scoring.topic.query import MAX_LENGTH, MAX_WORDS, Query, Word, parse_query
 
 MAX_LANGUAGES = 12
 
+_LETTERS = re.compile(r"[^\W\d_]+")
 _NUMBER = re.compile(r"\b[0-9]+\b")
 
 
@@ -49,12 +51,13 @@ class Question(NamedTuple):
 def understand(text: str, analyzers: Sequence[Analyzer], languages: Sequence[str]) -> Question:
     """`languages` are those of the stored pages, commonest first."""
     text = text[:MAX_LENGTH].encode(errors="replace").decode()
-    own = _own_language(text, languages)
+    languages = languages[:MAX_LANGUAGES]
+    own = _own_language(text, analyzers[0], languages)
     query = _parse(space_words(text, own), own)
     runs = [[word.text for word in words] for words in query.alternatives]
     # Another language would take the query's stop words for rare words.
     telling = [[word for word in run if analyzers[0].words(word, own)] for run in runs]
-    others = [code for code in languages[:MAX_LANGUAGES] if code != own]
+    others = [code for code in languages if code != own]
     plain = _joined(runs)
     return Question(
         text,
@@ -69,12 +72,22 @@ def understand(text: str, analyzers: Sequence[Analyzer], languages: Sequence[str
     )
 
 
-def _own_language(text: str, languages: Sequence[str]) -> str:
+def _own_language(text: str, analyzer: Analyzer, languages: Sequence[str]) -> str:
+    """English if WordNet knows every word; else the language with the most stop words in it.
+
+    Frequency tables would tell better, but take longer than the whole search, and a wrong guess
+    costs little: the words are looked for in the other languages too.
+    """
     if len(languages) < 2:
         return languages[0] if languages else "en"
-    # English is also the answer for a query whose language is unclear.
-    guess = query_language(text)
-    return guess if guess != "en" and guess in languages else languages[0]
+    words = _LETTERS.findall(text)
+
+    def telling(language: str) -> list[str]:
+        return [word for word in words if analyzer.words(word, language)]
+
+    if "en" in languages and all(load_lexicon().word_term(word.lower()) for word in telling("en")):
+        return "en"
+    return min(languages, key=lambda language: len(telling(language)) or len(words))
 
 
 def _parse(text: str, language: str) -> Query:

@@ -11,7 +11,7 @@ from t2s_project.search.crawls import Family, QueryClass
 from t2s_project.search.kinds import Kinds, kind_query, kinds_of
 from t2s_project.search.matching import Matcher
 from t2s_project.search.question import Question
-from t2s_project.search.words import best, title_scores, word_scores
+from t2s_project.search.words import best, holding, title_scores, word_scores
 from t2s_project.store.store import Store
 
 IN_CLASS = 0.2
@@ -23,7 +23,7 @@ FEEDBACK_FOCUS = 3.0  # pages weigh by this power of their score
 CLUSTER = 0.45
 CLUSTER_PRIOR = 3  # pages with no score, added so that a tiny cluster cannot win by luck
 CLOSE_MATCH = 3.0  # the most that the best text match adds; 1 for a query of one or two words
-CLOSE_MATCH_FOCUS = 8
+CLOSE_MATCH_FOCUS = 16
 TITLE = 2.0
 SOFT_ERROR = 0.25
 
@@ -59,11 +59,7 @@ class Ranker:
             self._add_published(ranking, question)
         else:
             self._add_meaning(ranking, question)
-            # Meaning orders the many pages of a subject. It must not bury the one asked for.
-            closeness = min(CLOSE_MATCH, question.breadth**-2)
-            ranking.parts["words"] = words + closeness * words**CLOSE_MATCH_FOCUS
-            ranking.parts["title"] = TITLE * title_scores(self.matcher, question, self.store)
-            ranking.matched |= ranking.parts["title"] > 0
+            self._add_closeness(ranking, question)
         ranking.parts["error page"] = (
             (SOFT_ERROR - 1) * ranking.total() * self.catalog["soft_error"]
         )
@@ -85,6 +81,15 @@ class Ranker:
         ranking.parts["t2s"] = breadth * self._t2s(ranking, question)
         ranking.parts["feedback"] = FEEDBACK * self._feedback(ranking, FEEDBACK_FOCUS / breadth)
         ranking.parts["cluster"] = CLUSTER * breadth * self._cluster_means(ranking.total())
+
+    def _add_closeness(self, ranking: Ranking, question: Question) -> None:
+        """Meaning orders the many pages of a subject. It must not bury the one asked for."""
+        words, every_word = ranking.parts["words"], holding(self.matcher, question)
+        complete = _scaled(words * (self.matcher.scores(every_word) > 0)) if every_word else words
+        closest = (complete if complete.any() else words) ** CLOSE_MATCH_FOCUS
+        ranking.parts["words"] = words + min(CLOSE_MATCH, question.breadth**-2) * closest
+        ranking.parts["title"] = TITLE * title_scores(self.matcher, question, self.store)
+        ranking.matched |= ranking.parts["title"] > 0
 
     def _t2s(self, ranking: Ranking, question: Question) -> Scores:
         so_far, scores = ranking.total(), np.zeros(len(self.catalog))

@@ -103,6 +103,12 @@ def test_pages_that_are_only_similar_are_no_hits(search):
     assert titles(search, "xyzzy") == []
 
 
+def test_the_stop_words_of_one_language_do_not_match_in_another(store):
+    city = (OTHER, "en", "Los Angeles has a Tour de Force.")
+    add(store, {"City": city, "Bird": PAGES["Bird"], "Volcán": PAGES["Volcán"]})
+    assert titles(Searcher(store).search, "ceniza de los volcanes") == ["Volcán"]
+
+
 def test_quoted_words_are_required_and_others_can_be_excluded(search):
     assert titles(search, 'bird "forked tail"') == ["Red kite"]
     assert set(titles(search, "birds -feathers -tax")) == {"Red kite", "Albatross"}
