@@ -7,18 +7,21 @@ with several hosts, waits as patiently as the real one. An idea costs seconds he
 """
 
 import argparse
+import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
+from importlib.resources import files
 from statistics import mean
 from typing import Any
 
 import numpy as np
-from msgspec.structs import replace
+from msgspec.structs import fields, replace
 
 from benchmarks.harvest_topics import SETS, topic_set
 from benchmarks.reference import refweb
+from t2s_project.crawl.plan import Plan
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.load import load_knowledge
 from t2s_project.knowledge.terms import PageTerms
@@ -31,8 +34,9 @@ from t2s_project.scoring.topic.model import Topic
 
 DELAY = 0.1  # seconds between requests to a host, when there are several
 PAGE_TIME = 0.01
-PATIENCE = 0.8
-LIKELY = 0.5
+LEASE = files("t2s_project.frontier").joinpath("lua", "lease.lua")
+PATIENCE = next(field.default for field in fields(Plan) if field.name == "patience")
+LIKELY = float(re.findall(r"local LIKELY = ([\d.]+)", LEASE.read_text())[0])
 
 knowledge = cache(load_knowledge)
 
@@ -43,12 +47,12 @@ def parsed(name: str) -> Document:
     return parse_page("http://wiki.test/", body, {"content-type": refweb().HTML})
 
 
-@cache
+@lru_cache(maxsize=20_000)
 def page_terms(name: str, phrases: tuple[str, ...]) -> PageTerms:
     return analyzer(phrases).page_terms(parsed(name))
 
 
-@cache
+@lru_cache(maxsize=4)
 def analyzer(phrases: tuple[str, ...]) -> Analyzer:
     return Analyzer(knowledge(), phrases)
 

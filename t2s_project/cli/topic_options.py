@@ -85,7 +85,7 @@ def _add_scoring(group: argparse._ArgumentGroup) -> None:
         "--adapt",
         choices=get_args(Adaptation),
         help="how the crawl's own pages reweight the topic: by information gain, by ratio of "
-        "sum of information, or not at all (default: rsi)",
+        "sum of information, or not at all (default: ig)",
     )
     group.add_argument(
         "--model",

@@ -71,17 +71,19 @@ class Guide:
     ) -> Assessment:
         """Score a page and its links other than `skip`. `keep_going` lifts the tunnelling limit."""
         # A URL that no link led to, such as a seed, starts a trail of its own.
-        linked = bool(arrival.evidence) and not arrival.seed and any(arrival.evidence)
+        linked = not arrival.seed and any(arrival.evidence or ())
         came = Evidence(*arrival.evidence) if linked else Evidence(page=0.5, trail=1.0)
-        steps = round(came.trail * TUNNEL)
-        if document.is_listing:  # a feed or a sitemap passes on what was said for it
-            links = self._links(document, terms, came.page, steps, skip, keep_going)
-            return Assessment(0.0, False, links, b"")
-        page = self._judge.sketch(terms, document.text)
-        relevance = 0.0 if document.soft_error else self._judge.relevance(page)
-        steps = TUNNEL if relevance >= min(self._threshold, THRESHOLD) else steps - linked
-        links = self._links(document, terms, relevance, steps, skip, keep_going)
-        if document.soft_error:
+        is_page = not (document.is_listing or document.soft_error)
+        page = self._judge.sketch(terms, document.text if is_page else "")
+        relevance = self._judge.relevance(page) if is_page else 0.0
+        steps = round(came.trail * TUNNEL) - (linked and not document.is_listing)
+        if is_page and relevance >= min(self._threshold, THRESHOLD):
+            steps = TUNNEL
+        # A feed or a sitemap passes on what was said for it.
+        lent, trail = came.page if document.is_listing else relevance, max(steps, 1) / TUNNEL
+        setting = Setting(lent, trail, terms.counts, page.matches, self._sites)
+        links = self._links(document, terms.language, setting, skip, steps > 0 or keep_going)
+        if not is_page:
             return Assessment(0.0, False, links, b"")
         trial = ranking.pack_trial(came, arrival.parents, relevance) if linked else b""
         host = host_and_port(document.url)
@@ -89,27 +91,18 @@ class Guide:
         return Assessment(relevance, relevance >= self._threshold, links, msgpack.encode(lesson))
 
     def _links(
-        self,
-        document: Document,
-        terms: PageTerms,
-        relevance: float,
-        steps: int,
-        skip: Container[str],
-        keep_going: bool,
+        self, document: Document, language: str, setting: Setting, skip: Container[str], free: bool
     ) -> list[tuple[str, tuple[float, ...]]]:
-        """With no steps left in the tunnel, only the links that name the topic."""
-        strategy, trail = self._topic.spec.strategy, max(steps, 1) / TUNNEL
-        if strategy != "t2s":
-            same = Evidence(page=relevance, trail=trail)
+        """At the end of a tunnel, where the crawl is not `free`, only links that name the topic."""
+        if self._topic.spec.strategy != "t2s":
+            same = Evidence(page=setting.relevance, trail=setting.trail)
             return [(link.url, same) for link in document.links if link.url not in skip]
-        nearness = {}
         if meaning := self._judge.meaning:
             anchors = [link.anchor for link in document.links if link.url not in skip]
             scores = meaning.nearness(anchors, self._state.insight.direction)
-            nearness = dict(zip(anchors, scores, strict=True))
-        setting = Setting(relevance, trail, terms.counts, self._sites, nearness)
-        links = self._witnesses[terms.language].evidence(document, setting, skip)
-        return [link for link in links if steps > 0 or keep_going or link[1].anchor >= 0.5]
+            setting = setting._replace(nearness=dict(zip(anchors, scores, strict=True)))
+        links = self._witnesses[language].evidence(document, setting, skip)
+        return [link for link in links if free or link[1].anchor >= 0.5]
 
     def _witness(self, language: str) -> Witness:
         size = _NAMES if language == self._analyzer.language else _NAMES_ELSEWHERE

@@ -1,6 +1,6 @@
 """What a page says for each of its links."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from t2s_project.knowledge.analyzer import Analyzer
@@ -39,18 +39,17 @@ class Setting(NamedTuple):
     relevance: float
     trail: float
     counts: Mapping[str, int]
+    matches: Iterable[str]  # the topic's terms among them
     sites: Mapping[str, float]
-    nearness: Mapping[str, float]  # by anchor; empty without a model
+    nearness: Mapping[str, float] = {}  # by anchor; empty without a model
 
 
 class Witness:
     """Reads links in one language. What it knows of a word or a name is worked out once."""
 
     def __init__(self, analyzer: Analyzer, matcher: Matcher, language: str, size: int) -> None:
-        def weigh(word: str) -> float:
-            return sum([matcher.terms.get(term, 0.0) for term in analyzer.terms(word, language)])
-
-        self._words = Memo(weigh, 4 * size)
+        self._analyzer, self._terms, self._language = analyzer, matcher.terms, language
+        self._words = Memo(self._weigh, size)
         self._names: Memo[str, Name] = Memo(
             lambda text: read_name(text, language, analyzer, matcher), size
         )
@@ -62,7 +61,8 @@ class Witness:
         """Navigation, footers and adverts lend their links nothing of the page's relevance."""
         names = [self._name(link) for link in document.links]
         named, total = _named(document, names)
-        relevance, trail, counts, sites, nearness = setting
+        relevance, trail, counts, matches, sites, nearness = setting
+        starts = {term[:3].lower() for term in matches}
         for (url, anchor, place), name in zip(document.links, names, strict=True):
             if url in skip:
                 continue
@@ -71,7 +71,7 @@ class Witness:
             if not noise:
                 mentions = min([counts.get(word, 0) for word in name.words], default=0)
                 others = max(named - name.naming, 0.0) / (total + 2)
-                block, hub = self._block(text, anchor), others / (others + GOOD_HUB)
+                block, hub = self._block(text, anchor, starts), others / (others + GOOD_HUB)
                 lent = relevance, block, mentions / (mentions + MANY_MENTIONS), hub
             site, near = sites.get(host_and_port(url), 0.5), nearness.get(anchor, 0.0)
             yield url, Evidence(*lent, name.naming, name.foreign, name.rarity, site, trail, near)
@@ -81,12 +81,22 @@ class Witness:
         written, spelt = self._names[link.anchor[:MAX_NAME]], self._urls[link.url]
         return spelt if spelt.naming > written.naming else written
 
-    def _block(self, text: str, anchor: str) -> float:
-        start = max(text.find(anchor, 0, LONGEST_BLOCK), 0)
-        window = text[max(start - WINDOW, 0) : start + min(len(anchor), MAX_NAME) + WINDOW]
-        hits = sum(map(self._words.__getitem__, window.split()))
+    def _block(self, text: str, anchor: str, starts: Container[str]) -> float:
+        """`starts` holds the first letters of the topic's terms on the page."""
+        place = max(text.find(anchor, 0, LONGEST_BLOCK), 0)
+        window = text[max(place - WINDOW, 0) : place + min(len(anchor), MAX_NAME) + WINDOW]
+        words = window.split()
+        if len(window) > 2 * LETTERS_PER_TERM * len(words):  # a script without spaces
+            hits = self._weigh(window)
+        else:  # most words are ruled out unstemmed
+            weights = self._words
+            hits = sum([weights[w] for w in words if w[:3].lower() in starts or not w.isascii()])
         density = hits / (len(window) / LETTERS_PER_TERM + 5)
         return density / (density + GOOD_BLOCK)
+
+    def _weigh(self, text: str) -> float:
+        terms = self._analyzer.terms(text, self._language)
+        return sum([self._terms[term] for term in terms if term in self._terms])
 
 
 def host_and_port(url: str) -> str:

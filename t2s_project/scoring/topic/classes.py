@@ -62,6 +62,10 @@ class Classes:
             )
         ][:MAX_MATCHES]
 
+    def exceeds(self, item: TaxonomyClass, words: set[str]) -> bool:
+        """Whether the class's name has a word beyond these."""
+        return not self._words(item.path[-1]) <= words
+
     def source(self, top: TaxonomyClass, weight: float = 1.0) -> Source:
         """All the terms of the class's subtree."""
         subtree = [item for item in self._classes if item.path[: len(top.path)] == top.path]

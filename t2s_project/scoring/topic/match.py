@@ -12,6 +12,8 @@ from t2s_project.scoring.topic.sketch import Sketch
 LEAST_DENSITY = 0.01  # what a page needs of a word that is otherwise never seen
 TITLE = 1.0  # a title that names a part is, by itself, all the density that the part needs
 LEAD = 0.3
+KIND = 0.5  # "The albatross is a seabird"
+OTHER_KIND = 0.7  # what is left to a page that says it is about something else
 SHORT_PAGE = 10  # terms added to every page's length
 TRACE = 0.03  # keeps a logarithm finite
 SURPLUS = 4.0  # more than this of one part does not make up for another
@@ -43,7 +45,9 @@ class Matcher:
             whole, wordings = sum(math.sqrt(part.rarity) for part in parts), []
             for part in parts:
                 terms, share = _merge(part.sources, trust), math.sqrt(part.rarity) / whole
-                wordings.append(Wording(terms, share, needed_density(terms, analyzer)))
+                # The parts of one alternative have to share the page.
+                needed = needed_density(terms, analyzer) * math.sqrt(share)
+                wordings.append(Wording(terms, share, needed))
                 raise_to(self.terms, terms, share)
             self._alternatives.append(wordings)
 
@@ -55,8 +59,7 @@ class Matcher:
             strength = held = 1.0
             for part in parts:
                 hits = count_hits(page, part.terms)
-                own = hits / (page.length + SHORT_PAGE) / part.needed + TRACE
-                own += TITLE * _naming(title, part.terms) + LEAD * _strongest(page.lead, part.terms)
+                own = _strength(page, title, part, hits)
                 strength *= (own if len(parts) == 1 else min(own, SURPLUS)) ** part.share
                 held *= 1 - 0.9 * math.exp(-2 * hits)
             best, fullest = max(best, strength * held), max(fullest, held)
@@ -80,6 +83,14 @@ class Matcher:
             for parts in self._alternatives
         )
         return max(best, _naming(spans, self._context)) * (1 - _strongest(terms, self.excluded))
+
+
+def _strength(page: Sketch, title: Spans, part: Wording, hits: float) -> float:
+    """How much of the part the page has, where 1 is just enough."""
+    kind = _strongest(page.kind, part.terms)
+    strength = hits / (page.length + SHORT_PAGE) / part.needed + TRACE + KIND * kind
+    strength += TITLE * _naming(title, part.terms) + LEAD * _strongest(page.lead, part.terms)
+    return strength * (OTHER_KIND + (1 - OTHER_KIND) * kind if page.kind else 1.0)
 
 
 def needed_density(terms: Mapping[str, float], analyzer: Analyzer) -> float:

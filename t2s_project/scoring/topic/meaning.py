@@ -87,4 +87,4 @@ def _pack(vector: Floats) -> bytes:
 
 def _unpack(packed: Sequence[bytes]) -> Floats:
     rows = np.frombuffer(b"".join(packed), np.int8).reshape(len(packed), -1)
-    return rows.astype(float) * _STEP
+    return np.asarray(rows * _STEP)

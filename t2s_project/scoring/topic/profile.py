@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from t2s_project.scoring.logistic import Floats, fit_logistic
 from t2s_project.scoring.spec import Adaptation
@@ -26,10 +27,12 @@ class Curve(Struct, frozen=True, array_like=True):
 
     bias: float = 0.0
     slope: float = 0.0
-    share: float = 0.0
+    share_up: float = 0.0
+    share_down: float = 0.0
 
     def blend(self, odds: float, likeness: float) -> float:
-        shift = self.share * (self.bias + self.slope * likeness - odds)
+        gap = self.bias + self.slope * likeness - odds
+        shift = gap * (self.share_up if gap > 0 else self.share_down)
         return odds + min(max(shift, -MAX_SHIFT), MAX_SHIFT)
 
 
@@ -56,14 +59,18 @@ def verdicts_of(chances: Floats, emphasis: Floats) -> Verdicts:
 
 
 def fit_curve(likeness: Floats, verdicts: Verdicts, share: float) -> Curve:
-    on, off, spread = verdicts.on.sum(), verdicts.off.sum(), likeness.std()
+    """Its share grows with the pages seen. Until some are off topic, it casts doubt on none."""
+    is_on, spread = verdicts.chances >= 0.5, likeness.std()
+    on, off = verdicts.on[is_on].sum(), verdicts.off[~is_on].sum()
+    targets = verdicts.on / (verdicts.on + verdicts.off)
     if spread < 1e-6:
         return Curve()
     rows = np.column_stack([np.ones(len(likeness)), (likeness - likeness.mean()) / spread])
-    bias, slope = fit_logistic(rows, verdicts.chances, np.array([0.0, 2.0]), np.array([3.0, 2.0]))
+    bias, slope = fit_logistic(rows, targets, np.array([0.0, 2.0]), np.array([3.0, 2.0]))
     slope = max(slope, 0.0) / spread
-    share *= on / (on + FEW_PAGES) * off / (off + FEW_PAGES)
-    return Curve(float(bias - slope * likeness.mean()), float(slope), float(share))
+    up = float(share * on / (on + FEW_PAGES))
+    down = float(up * off / (off + FEW_PAGES))
+    return Curve(float(bias - slope * likeness.mean()), float(slope), up, down)
 
 
 def adapt(pages: Sequence[Sketch], verdicts: Verdicts, method: Adaptation) -> Profile:
@@ -75,8 +82,8 @@ def adapt(pages: Sequence[Sketch], verdicts: Verdicts, method: Adaptation) -> Pr
     if not columns:
         return Profile()
     terms, totals = list(columns), (verdicts.on.sum() + 1e-3, verdicts.off.sum() + 1e-3)
-    on, off = np.bincount(places, verdicts.on[rows]), np.bincount(places, verdicts.off[rows])
-    apart = np.bincount(places, values * (verdicts.on / totals[0] - verdicts.off / totals[1])[rows])
+    on, off = _sums(places, verdicts.on[rows]), _sums(places, verdicts.off[rows])
+    apart = _sums(places, values * (verdicts.on / totals[0] - verdicts.off / totals[1])[rows])
     best = np.argsort(-apart, kind="stable")[:MAX_KEYWORDS]
     keywords = tuple(terms[n] for n in best.tolist() if apart[n] > 0 and on[n] > 0.25)
     if method == "off":
@@ -84,7 +91,7 @@ def adapt(pages: Sequence[Sketch], verdicts: Verdicts, method: Adaptation) -> Pr
     weigh = _METHODS[method]
     weights = weigh(on, off, *totals)
     others = weigh(on[places] - verdicts.on[rows], off[places] - verdicts.off[rows], *totals)
-    likeness = np.bincount(rows, others * values, len(pages))
+    likeness = _sums(rows, others * values, len(pages))
     heaviest = np.argsort(-np.abs(weights), kind="stable")[:MAX_TERMS]
     return Profile(
         dict(zip([terms[n] for n in heaviest.tolist()], weights[heaviest].tolist(), strict=True)),
@@ -92,6 +99,10 @@ def adapt(pages: Sequence[Sketch], verdicts: Verdicts, method: Adaptation) -> Pr
         dict(zip([page.key for page in pages], likeness.tolist(), strict=True)),
         keywords,
     )
+
+
+def _sums(groups: NDArray[np.int_], values: Floats, count: int = 0) -> Floats:
+    return np.bincount(groups, values, count).astype(float)
 
 
 def information_gain(on: Floats, off: Floats, all_on: float, all_off: float) -> Floats:

@@ -6,14 +6,15 @@ from itertools import islice
 from t2s_project.knowledge.lexicon import BROADER, NARROWER, Lexicon, Relation
 from t2s_project.scoring.topic.model import Source
 
-MAX_SENSES = 4  # of one word
+MAX_SENSES = 6  # of one word
 LEAST_SENSE = 0.1  # against the word's likeliest sense
 MAX_REACH = 8000  # senses under one sense; "entity" has 74,000
 LEAST_WEIGHT = 0.03
 FIELD = 0.7  # a term of the subject's field: "tendon" for anatomy
 RELATIVE = 0.5  # a derived word, or a part: "astronomer", "beak"
 ENDORSED = 8.0  # odds for a sense that the taxonomy names
-SUPPORTED = 8.0  # odds for a sense that lies near another word of the query
+SUPPORTED = 20.0  # odds for a sense that lies near another word of the query
+SURNAME = 0.3  # odds for someone who bears the word as a name: "crane" is rarely Hart Crane
 
 
 def choose_senses(
@@ -30,10 +31,20 @@ def choose_senses(
         odds[reading.sense] = reading.share**0.5
         if reading.sense in endorsed:
             odds[reading.sense] *= ENDORSED
-        if nearby and not nearby.isdisjoint(_neighbourhood(lexicon, reading.sense)):
+        if others and _is_near(lexicon, reading.sense, nearby, others):
             odds[reading.sense] *= SUPPORTED
+        if lexicon.category(reading.sense) == "noun.person" and lexicon.is_instance(reading.sense):
+            odds[reading.sense] *= SURNAME
     best = sorted(odds, key=lambda sense: -odds[sense])[:MAX_SENSES]
     return {sense: max(odds[sense] / odds[best[0]], LEAST_SENSE) for sense in best}
+
+
+def _is_near(lexicon: Lexicon, sense: int, nearby: set[int], others: Sequence[str]) -> bool:
+    """Whether the sense shares a neighbour with another word, or has a kind named after one."""
+    kinds = " ".join(w for s in lexicon.closure([sense], NARROWER, 1) for w in lexicon.lemmas(s))
+    stems = (other.lower().removesuffix("s") for other in others if len(other) > 3)
+    is_named = any(f" {stem}" in f" {kinds}" for stem in stems)
+    return is_named or not nearby.isdisjoint(_neighbourhood(lexicon, sense))
 
 
 def _neighbourhood(lexicon: Lexicon, sense: int, height: int = 2) -> set[int]:
@@ -90,9 +101,14 @@ def _reach(lexicon: Lexicon, senses: Iterable[int]) -> list[int]:
 
 
 def _terms(lexicon: Lexicon, senses: Iterable[int], scale: float) -> dict[str, float]:
-    """Each term with the chance that it means one of the senses."""
+    """Each term with the root of the chance that it means one of the senses.
+
+    The root, since that chance is for any text, and the crawl keeps to pages near the topic.
+    """
     chances: dict[str, float] = {}
     for sense in dict.fromkeys(senses):
         for term, share in {term: share for term, _, share in lexicon.terms(sense)}.items():
             chances[term] = chances.get(term, 0.0) + share
-    return {t: round(min(c, 1.0) * scale, 2) for t, c in chances.items() if c >= LEAST_WEIGHT}
+    return {
+        t: round(min(c, 1.0) ** 0.5 * scale, 2) for t, c in chances.items() if c >= LEAST_WEIGHT
+    }

@@ -1,17 +1,18 @@
 """The few terms of a page that its scores depend on: small enough to keep and score again."""
 
 from collections.abc import Mapping
-from itertools import compress
 from zlib import crc32
 
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.memo import Memo
 from t2s_project.knowledge.terms import PageTerms
 
 TOP_TERMS = 80
+CANDIDATES = 200  # the commonest terms of a long page, of which the top ones are chosen
 TOP_MATCHES = 40
 MAX_TITLE = 12
 MAX_LEAD = 24
@@ -28,6 +29,7 @@ class Sketch(Struct, frozen=True, array_like=True):
     length: int  # count of all terms
     title: tuple[str, ...]
     lead: tuple[str, ...]  # the topic's terms in its opening words
+    kind: tuple[str, ...]  # what its opening says that it is about
     embedding: bytes = b""  # with a model
 
 
@@ -46,24 +48,26 @@ class Sketcher:
         found = list(filter(vocabulary.__contains__, counts))
         if len(found) > TOP_MATCHES:
             found.sort(key=lambda term: -counts[term] * vocabulary[term])
-        vector = self._vector(terms)
+        frequencies = np.fromiter(counts.values(), np.int64, len(counts))
+        vector = self._vector(list(counts), frequencies, terms.language)
         return Sketch(
             key=crc32(" ".join(vector).encode(errors="replace"), sum(vector.values())),
             vector=vector,
             matches={term: counts[term] for term in found[:TOP_MATCHES]},
-            length=sum(counts.values()),
+            length=int(frequencies.sum()),
             title=terms.title[:MAX_TITLE],
             lead=tuple(filter(vocabulary.__contains__, terms.lead[:MAX_LEAD])),
+            kind=terms.kind[:MAX_TITLE],
         )
 
-    def _vector(self, terms: PageTerms) -> dict[str, int]:
-        names = list(terms.counts)
+    def _vector(self, names: list[str], counts: NDArray[np.int64], language: str) -> dict[str, int]:
         if not names:
             return {}
-        counts = np.fromiter(terms.counts.values(), float, len(names))
-        if (repeated := counts > 1).sum() >= TOP_TERMS:
-            names, counts = list(compress(names, repeated.tolist())), counts[repeated]
-        rarities = map(self._rarities[terms.language].__getitem__, names)
+        if len(names) > CANDIDATES and np.count_nonzero(counts > 1) >= TOP_TERMS:
+            commonest = np.argsort(-counts, kind="stable")[:CANDIDATES]
+            commonest = commonest[counts[commonest] > 1]
+            names, counts = [names[place] for place in commonest.tolist()], counts[commonest]
+        rarities = map(self._rarities[language].__getitem__, names)
         weights = np.sqrt(counts) * np.fromiter(rarities, float, len(names))
         top = np.argsort(-weights, kind="stable")[:TOP_TERMS]
         scaled = np.rint(weights[top] * (UNIT / np.linalg.norm(weights[top]))).astype(int)

@@ -20,7 +20,8 @@ def top_terms(sources: Iterable[Source], analyzer: Analyzer, count: int) -> dict
         raise_to(weights, source.cues, source.weight)
 
     def importance(term: str) -> float:
-        return weights[term] / max(analyzer.rarity(term), _MOST_TELLING)
+        # A phrase is far rarer than its words suggest.
+        return weights[term] / max(analyzer.rarity(term) + 3 * term.count("_"), _MOST_TELLING)
 
     return {term: round(weights[term], 2) for term in nlargest(count, weights, key=importance)}
 

@@ -26,10 +26,14 @@ def _weigh_part(part: Part, seeds: Sequence[Sketch], analyzer: Analyzer) -> dict
     pages = [page for page in seeds if count_hits(page, word.names)]
     if part.settled or word.kind != "word" or len(rivals) < 2 or not pages:
         return {}
-    odds = {s.name: s.weight * _support(s, word, pages, analyzer) ** 2 for s in rivals}
-    # Sources that agree never have quite the same support; the margin lets them all count in full.
-    enough = max(odds.values()) / 1.5 or 1.0
-    return {name: round(min(max(odds[name] / enough, LEAST_TRUST), 1.0), 1) for name in odds}
+    support = {source.name: _support(source, word, pages, analyzer) for source in rivals}
+    if max(support.values()) < 0.5:  # the seeds show nothing clearly
+        return {}
+    # Sources that agree never have quite the same support, so half of the best counts in full.
+    enough = max(support.values()) / 2
+    odds = {s.name: s.weight * min(support[s.name] / enough, 1.0) ** 2 for s in rivals}
+    best = max(odds.values()) or 1.0
+    return {name: round(max(odds[name] / best, LEAST_TRUST), 1) for name in odds}
 
 
 def _support(source: Source, word: Source, pages: Sequence[Sketch], analyzer: Analyzer) -> float:

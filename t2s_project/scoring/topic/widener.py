@@ -1,6 +1,6 @@
 """Looks the query's words up in WordNet, the taxonomy and the ontology."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -18,6 +18,7 @@ from t2s_project.scoring.topic.senses import choose_senses, sense_source
 LONGEST_PHRASE = 6
 HEAD = 0.3  # "element" for "chemical element"
 CONTEXT = 0.5
+PARTLY = 0.6
 
 
 class Widener:
@@ -48,9 +49,11 @@ class Widener:
 
     def _phrase_length(self, words: Sequence[Word]) -> int:
         for length in range(len(words), 1, -1):
-            text = _joined(words[:length])
-            is_free = not any(word.quoted for word in words[:length])
-            if is_free and self.analyzer.term(text) in self.analyzer.terms(text):
+            run, text = words[:length], _joined(words[:length])
+            # A label's term ignores grammar at its ends: "the degradation" is no phrase.
+            shorter = {self.analyzer.term(_joined(rest)) for rest in (run[1:], run[:-1])}
+            known = set(self.analyzer.terms(text)) - shorter
+            if self.analyzer.term(text) in known and not any(word.quoted for word in run):
                 return length
         return 1
 
@@ -69,29 +72,42 @@ class Widener:
         if word.quoted:
             return Part(word.text, rarity, (own,))
         classes = self.classes.named(word.text)
-        senses = self._senses(word.text, classes)
+        senses, doubts = self._senses(word.text, classes)
         concepts = map(self._concept, self.concepts.named(word.text))
-        sources = {s.name: s for s in [*senses, *self._class_sources(classes), *concepts]}
-        return Part(word.text, rarity, (own, *sources.values()))
+        named = {s.name: s for s in [*concepts, *self._class_sources(classes, asked=False)]}
+        agreeing = (_doubted(source, own, senses, doubts) for source in named.values())
+        return Part(word.text, rarity, (own, *senses, *agreeing))
 
     def _word_source(self, word: Word) -> Source:
         term, words = self.analyzer.term(word.text), self.analyzer.words(word.text)
-        cues = {words[-1]: HEAD} if len(words) > 1 and not word.quoted else {}
+        cues = {words[-1]: HEAD} if len(words) > 1 and " " in word.text and not word.quoted else {}
         return Source("word", word.text, names={term: 1.0}, cues=cues)
 
-    def _senses(self, text: str, classes: Sequence[TaxonomyClass]) -> list[Source]:
+    def _senses(
+        self, text: str, classes: Sequence[TaxonomyClass]
+    ) -> tuple[list[Source], dict[str, float]]:
+        """The word's senses; and the share of its weight that the other words leave to each."""
         if self.spec.language != "en":
-            return []
+            return [], {}
         lexicon, others = load_lexicon(), [word for word in self._words if word != text]
         endorsed = set(senses_of([*classes, *self.classes.listing(text)]))
         banned = {reading.sense for word in self._unwanted for reading in lexicon.senses(word, "n")}
         chosen = choose_senses(lexicon, text, others, endorsed)
         kept = {s: w for s, w in chosen.items() if banned.isdisjoint(lexicon.closure([s], BROADER))}
-        return [sense_source(lexicon, s, w / max(kept.values())) for s, w in kept.items()]
+        alone = choose_senses(lexicon, text, (), endorsed)
+        doubts = {lexicon.name(s): min(w / alone.get(s, w), 1.0) for s, w in kept.items()}
+        return [sense_source(lexicon, s, w / max(kept.values())) for s, w in kept.items()], doubts
 
-    def _class_sources(self, classes: Sequence[TaxonomyClass]) -> list[Source]:
-        domains = [item.iri for item in classes if item.iri and item.iri in self.concepts]
-        return [*map(self.classes.source, classes), *map(self._concept, domains)]
+    def _class_sources(self, classes: Sequence[TaxonomyClass], asked: bool = True) -> list[Source]:
+        """The classes and their ontology domains. "Rivers and Lakes" is only half about rivers."""
+        sources, said = [], set(self.analyzer.words(", ".join(self._words)))
+        for item in classes:
+            is_whole = asked or self.spec.language != "en" or not self.classes.exceeds(item, said)
+            weight = 1.0 if is_whole else PARTLY
+            sources.append(self.classes.source(item, weight))
+            if item.iri and item.iri in self.concepts:
+                sources.append(self.concepts.source(item.iri, self.spec.measure, weight))
+        return sources
 
     def _concept(self, iri: str) -> Source:
         return self.concepts.source(iri, self.spec.measure)
@@ -119,6 +135,18 @@ class Widener:
         for name in self.spec.excluded_concepts:
             for iri in self.concepts.find(name):
                 yield replace(self.concepts.source(iri, None), cues={})
+
+
+def _doubted(
+    source: Source, word: Source, senses: Sequence[Source], doubts: Mapping[str, float]
+) -> Source:
+    """A class or concept shares the fate of the sense that it overlaps: "bank" in "river bank"."""
+    terms = (source.names.keys() | source.cues.keys()) - word.names.keys()
+    shared = {sense.name: len(terms.intersection([*sense.names, *sense.signs])) for sense in senses}
+    nearest = max(shared, key=shared.__getitem__, default="")
+    return (
+        replace(source, weight=source.weight * doubts[nearest]) if shared.get(nearest) else source
+    )
 
 
 def _joined(words: Sequence[Word]) -> str:

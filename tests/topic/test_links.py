@@ -1,0 +1,117 @@
+import random
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from t2s_project.scoring.guide import TUNNEL, Arrival, next_lesson_at
+from t2s_project.scoring.links.evidence import Evidence
+from t2s_project.scoring.links.ranking import PRIOR
+from t2s_project.scoring.logistic import fit_logistic
+from tests.topic.pages import BIRD, SEED, SITE, TAX, Reader, page
+
+
+def items(*links):
+    return "<ul>" + "".join(f'<li><a href="{u}">{text}</a></li>' for u, text in links) + "</ul>"
+
+
+TAX_LINKS = [(f"/id{n}", f"tax law, part {n}") for n in range(25)]
+
+
+@pytest.mark.parametrize(
+    "link",
+    [("/id99", "birds"), ("/id99", "Wandering albatross"), ("/wiki/Blue_Jay.html", "read more")],
+)
+def test_the_one_link_that_names_the_topic_comes_first(link):
+    assert Reader("birds").best(items(*TAX_LINKS[:12], link, *TAX_LINKS[12:])) == link[0]
+
+
+def test_a_query_in_another_language_ranks_links():
+    links = items(("/1", "налоги"), ("/2", "перелётные птицы"), ("/3", "суды"))
+    assert Reader("птицы", language="ru").best(links) == "/2"
+
+
+def test_the_words_around_a_link_count():
+    body = f'<p>{TAX}<a href="/1">more</a></p><p>{BIRD}<a href="/2">more</a></p>'
+    assert Reader("birds").best(body) == "/2"
+
+
+def test_navigation_lends_its_links_nothing():
+    body = f'<nav><a href="/1">more</a></nav><main><p>{BIRD * 3}<a href="/2">more</a></p></main>'
+    links = dict(Reader("birds").assess(body).links)
+    assert links[f"{SITE}/1"][:4] == (0, 0, 0, 0)
+    assert links[f"{SITE}/2"].page > 0.9
+
+
+def test_paper_gives_each_link_its_pages_score():
+    reader = Reader("birds", strategy="paper")
+    links = items(("/1", "tax"), ("/2", "owl"))
+    on, off = (reader.priorities(f"<p>{text * 9}</p>{links}") for text in (BIRD, TAX))
+    assert on["/1"] == on["/2"] > off["/1"] == off["/2"]
+
+
+def tunnel_length(reader, anchor="next", **options):
+    arrival, text = SEED, BIRD
+    for length in range(30):
+        body = f'<p>{text * 30}<a href="/{length}">{anchor}</a></p>'
+        links = reader.assess(body, arrival=arrival, **options).links
+        if not links:
+            return length
+        arrival, text = Arrival(links[0][1], 1, length + 1), TAX
+    return None
+
+
+def test_tunnelling_has_a_limit():
+    reader = Reader("birds")
+    assert tunnel_length(reader) == TUNNEL
+    assert tunnel_length(reader, anchor="owls") is None
+    assert tunnel_length(reader, keep_going=True) is None
+    assert tunnel_length(Reader("birds", strategy="bfs")) is None
+
+
+def test_a_feed_passes_on_its_own_evidence_and_fetched_links_are_skipped():
+    reader = Reader("birds")
+    feed = replace(page(items(("/1", "a"), ("/2", "b"))), is_listing=True)
+    arrival = Arrival(Evidence(page=0.8, trail=1.0), 1, 1)
+    assessment = reader.guide.assess(feed, reader.terms(""), arrival, skip={f"{SITE}/2"})
+    assert [(url, e.page) for url, e in assessment.links] == [(f"{SITE}/1", 0.8)]
+    assert not assessment.on_topic
+
+
+def test_workers_share_what_links_have_proved_worth():
+    reader, lessons = Reader("birds"), []
+    for text, evidence in ((TAX, Evidence(anchor=1, trail=1)), (BIRD, Evidence(block=1, trail=1))):
+        lessons += [reader.assess(text, arrival=Arrival(evidence, 1, 1)).lesson] * 50
+    other = Reader(reader.topic)
+    other.guide.adopt(reader.guide.learn(lessons))
+    before, after = Evidence(*PRIOR.weights), Evidence(*other.guide.ranking.weights)
+    assert before.anchor > before.block and after.anchor < after.block
+    assert other.guide.ranking == reader.guide.ranking
+
+
+def test_a_host_that_has_paid_is_preferred():
+    reader = Reader("birds")
+    pages = [(BIRD, "http://good.org/"), (TAX, "http://poor.org/")]
+    reader.guide.learn([reader.assess(text, url=url).lesson for text, url in pages])
+    links = items(("http://poor.org/1", "more"), ("http://good.org/1", "more"))
+    assert reader.best(links) == "http://good.org/1"
+
+
+def test_the_state_stays_small_on_a_long_crawl():
+    reader, chance = Reader("birds"), random.Random(1)
+    arrival, sizes = Arrival(Evidence(page=1, trail=1), 1, 1), []
+    words = ["".join(chance.choices("bcdfgklmnprt", k=8)) for _ in range(3000)]
+    for _ in range(3):
+        texts = [BIRD + " ".join(chance.choices(words, k=90)) for _ in range(400)]
+        sizes.append(len(reader.learn(texts, arrival)))
+    assert max(sizes) < min(1.05 * sizes[0], 2**20)
+
+
+def test_learning_thins_out():
+    assert [next_lesson_at(pages) for pages in (0, 100, 100_000)] == [3, 125, 102_000]
+
+
+def test_the_regression_finds_the_true_rate_from_a_prior_far_off():
+    rows, targets = np.ones((1000, 1)), np.full(1000, 0.2)
+    fitted = fit_logistic(rows, targets, np.array([15.0]), np.array([10.0]))
+    assert fitted[0] == pytest.approx(np.log(0.25), abs=0.01)

@@ -1,0 +1,158 @@
+import random
+
+import numpy as np
+import pytest
+from msgspec.structs import replace
+
+from t2s_project.errors import InputError
+from t2s_project.scoring.topic.profile import information_gain, information_ratio
+from tests.topic.pages import BIRD, CAR, CAT, SEED, TAX, Reader, page
+
+FILLER = ("report method result table sample value study group figure week team note "
+    "office paper test change level month review summary").split()  # fmt: skip
+
+
+def prose(seed, *words, length=150):
+    chance = random.Random(seed)
+    found = [*words, *chance.choices(FILLER, k=length)]
+    chance.shuffle(found)
+    return " ".join(found) + "."
+
+
+@pytest.mark.parametrize(
+    ("query", "language", "on", "off"),
+    [
+        ("birds", "en", "bird", TAX),
+        ("birds", "en", "The albatross and the petrel.", TAX * 20 + "A bird sang."),
+        ("птицы", "ru", "птица", "Суд рассмотрел дело о налоге."),
+        ("aves", "es", "Las aves construyen nidos.", "El tribunal revisó el impuesto."),
+        ("鸟类的迁徙", "zh", "每年秋天，鸟类向南方迁徙。", "法院审理了税务案件。"),
+        ("owls or tax", "en", TAX, CAR),
+        ("zorblax", "en", "Zorblax is new.", BIRD),
+        ("birds -albatross", "en", "The robin is a bird.", BIRD),
+    ],
+)
+def test_one_page_is_judged_with_no_statistics(query, language, on, off):
+    reader = Reader(query, language=language)
+    assert (reader.assess(on).on_topic, reader.assess(off).on_topic) == (True, False)
+
+
+def test_every_part_must_hold():
+    reader = Reader("perovskite solar cell degradation")
+    cells = "A solar cell turns light into power. Solar cells are made of silicon. " * 5
+    assert not reader.keeps(cells, "Solar cells")
+    assert not reader.keeps(cells + "Their degradation is slow.", "Solar cell degradation")
+    assert not reader.keeps("Perovskite is a mineral. " * 5, "Perovskite")
+    assert reader.keeps(cells + "Moisture speeds the degradation of perovskite films.")
+
+
+@pytest.mark.parametrize("adapt", ["ig", "rsi", "off"])
+def test_a_niche_keeps_its_pages_and_rejects_their_neighbours(adapt):
+    broad = ["battery", "recycling", "lithium", "cathode"] * 4
+    niche = [prose(n, *broad, *["zorblax"] * 3) for n in range(10)]
+    neighbours = [prose(n, *broad, *broad) for n in range(10, 50)]
+    reader = Reader("zorblax battery recycling", adapt=adapt)
+    for _ in range(3):
+        reader.learn(niche + neighbours)
+    assert all(map(reader.keeps, niche))
+    assert not any(map(reader.keeps, neighbours))
+
+
+def test_a_crawl_that_is_all_on_topic_keeps_it_all():
+    kinds = ["owl", "sparrow", "albatross", "penguin", "petrel", "bird"]
+    pages = [prose(n, *[kinds[n % 6]] * (8 + n % 9)) for n in range(60)]
+    reader = Reader("birds")
+    reader.learn(pages)
+    assert all(map(reader.keeps, pages))
+
+
+def test_off_topic_seeds_do_not_become_the_topic():
+    seeds = [TAX + prose(n) for n in range(30)]
+    reader = Reader("birds")
+    reader.learn(seeds)
+    assert not any(map(reader.keeps, seeds))
+    assert reader.keeps(BIRD)
+
+
+def test_a_soft_error_is_never_on_topic():
+    reader, document = Reader("birds", threshold=0.0), replace(page(BIRD), soft_error=True)
+    assessment = reader.guide.assess(document, reader.terms(BIRD), SEED)
+    assert (assessment.relevance, assessment.on_topic, assessment.lesson) == (0, False, b"")
+    assert reader.guide.judge(reader.terms(BIRD), soft_error=True) == (0, False)
+
+
+def test_the_threshold_moves_the_verdict():
+    text = prose(1, "bird", "bird", "bird")
+    relevance = Reader("birds").relevance(text)
+    assert Reader("birds", threshold=relevance - 0.01).keeps(text)
+    assert not Reader("birds", threshold=relevance + 0.01).keeps(text)
+
+
+@pytest.mark.parametrize(("adapt", "moves"), [("ig", True), ("rsi", True), ("off", False)])
+def test_adaptation_learns_the_words_that_go_with_the_topic(adapt, moves):
+    company = ["quark", "gluon", "meson"] * 3
+    reader = Reader("zorblax", adapt=adapt)
+    like, unlike = prose(98, "zorblax", *company), TAX + prose(99, "zorblax")
+    before = reader.relevance(like), reader.relevance(unlike)
+    reader.learn([prose(n, *company, *["zorblax"] * 6) for n in range(15)])
+    reader.learn([TAX + prose(n) for n in range(15, 30)])
+    assert (reader.relevance(like) > before[0], reader.relevance(unlike) < before[1]) == (
+        moves,
+    ) * 2
+
+
+def test_the_two_adaptive_weights():
+    on, off = np.array([4.0, 2.0, 0.0]), np.array([0.0, 2.0, 4.0])
+    assert information_gain(on, off, 4, 4) == pytest.approx([1, 0, -1], abs=0.01)
+    assert information_ratio(on, off, 4, 4).tolist() == [1, 0.5, 0]
+
+
+@pytest.mark.parametrize(
+    ("seed", "meant", "other"),
+    [
+        ("The crane is a wading bird. The whooping crane is a tall bird.", "whooper", "davit"),
+        ("The crane is a lifting device, like the derrick and the davit.", "davit", "whooper"),
+    ],
+)
+def test_the_seeds_choose_the_sense(seed, meant, other):
+    reader = Reader("crane")
+    reader.learn([seed])
+    priorities = reader.priorities(
+        f'<p><a href="/1">{meant}</a></p><p><a href="/2">{other}</a></p>'
+    )
+    assert priorities["/1"] > 3 * priorities["/2"]
+
+
+def test_a_correction_teaches_like_pages_and_can_be_taken_back():
+    reader, other_car = Reader("jaguar"), "The dealer gave the Jaguar saloon a new engine."
+    reader.learn([CAT, CAR])
+    learned = reader.guide.teach([(reader.terms(CAR), False)])
+    restarted = Reader(reader.topic, learned=learned)
+    assert (restarted.keeps(CAT), restarted.keeps(other_car)) == (True, False)
+    reader.guide.teach([])
+    assert reader.keeps(other_car)
+
+
+def test_new_queries_keep_the_query_and_add_what_was_learned():
+    reader = Reader("zorblax")
+    reader.learn([prose(n, *["zorblax", "gluon"] * 9) for n in range(5)] + [TAX, prose(9)])
+    assert reader.guide.queries(1) == ["zorblax gluon"]
+
+
+def test_a_model_knows_what_wordnet_does_not():
+    try:
+        reader = Reader("video games", model="Xenova/all-MiniLM-L6-v2")
+    except InputError as error:
+        pytest.skip(str(error))
+    links = '<p><a href="/1">Sainsbury</a></p><p><a href="/2">PlayStation</a></p>'
+    assert reader.best(links) == "/2"
+    game = "This video game has ten levels and a final boss."
+    learned = reader.learn([game, "Arcade video games kept high scores.", TAX, BIRD])
+    restarted = Reader(reader.topic, learned=learned)
+    assert (restarted.keeps(game), restarted.keeps(TAX), restarted.best(links)) == (
+        True,
+        False,
+        "/2",
+    )
+    reader.guide.teach([(reader.terms(game), False)])
+    assert not reader.keeps(game)
