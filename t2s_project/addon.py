@@ -17,6 +17,7 @@ _COMPONENTS = {
         "t2s_project.pipelines.taxonomy.TaxonomyPipeline": 600,
         "t2s_project.pipelines.cluster.ClusterPipeline": 800,
     },
+    "CONCURRENT_ITEMS": 1,  # a page is one item, and Scrapy starts a task for each that it allows
     "FEED_EXPORTERS": {"csv": "t2s_project.exporters.SafeCsvExporter"},
 }
 

@@ -8,7 +8,7 @@ from t2s_project.knowledge.counting import TermCounter
 from t2s_project.knowledge.lexicon import load_lexicon
 from t2s_project.knowledge.memo import Memo
 from t2s_project.knowledge.model import Knowledge, Label
-from t2s_project.knowledge.rarity import usage_in
+from t2s_project.knowledge.rarity import UNSEEN_RARITY, usage_in
 from t2s_project.knowledge.stemming import stemming_for
 from t2s_project.knowledge.terms import PageTerms
 from t2s_project.knowledge.vocabulary import Vocabulary
@@ -136,7 +136,11 @@ def _kind(text: str, opening: int) -> str:
 
 
 def _rarity(language: str, term: str) -> float:
-    return usage_in(stemming_for(language).reader_of(term).language).rarity(term)
+    own = stemming_for(language)
+    read_as = own.reader_of(term).language
+    if read_as != language and own.reader_of("a").language == language:
+        return UNSEEN_RARITY  # a stray Greek or Chinese word is rare here; its table need not load
+    return usage_in(read_as).rarity(term)
 
 
 def _spelling(term: str, language: str) -> str:

@@ -14,6 +14,13 @@ _ACRONYM = 3e-5
 _FLOOR = 0.3  # even the commonest term has some weight
 
 
+def _idf(frequency: float) -> float:
+    return _FLOOR - math.log(-math.expm1(-WORDS_PER_PAGE * frequency))
+
+
+UNSEEN_RARITY = _idf(UNSEEN)
+
+
 class Usage:
     """The word-frequency table of one language, by term."""
 
@@ -37,7 +44,7 @@ class Usage:
         if not self._frequencies:
             # With no table, length is the only sign: short words are the common ones.
             frequency = max(10 ** (-2 - 0.4 * min(len(term), 20)), UNSEEN)
-        return _FLOOR - math.log(-math.expm1(-WORDS_PER_PAGE * (frequency or UNSEEN)))
+        return _idf(frequency or UNSEEN)
 
     def spelling(self, term: str) -> str | None:
         """The commonest word with this term. For a rare one this takes a millisecond or two."""
