@@ -114,17 +114,14 @@ def compare(name: str, corpus: Corpus, knowledge: Knowledge, model: str | None) 
     print(line)
     for has_label in (True, False) if not all(corpus.labels) else ():
         own = [p for p, row in zip(together, corpus.labels, strict=True) if bool(row) == has_label]
-        share = own.count((UNSORTED,)) / len(own)
-        print(
-            f"{'':22} {len(own)} pages {'with' if has_label else 'without'} a class: {share:.3f} in none"
-        )
+        share, kind = own.count((UNSORTED,)) / len(own), "with" if has_label else "without"
+        print(f"{'':22} {len(own)} pages {kind} a class: {share:.3f} filed in none")
 
 
 def wiki(args: argparse.Namespace) -> None:
     corpus, knowledge = corpora.wiki(), load_knowledge(SUBJECTS)
-    for strategy, model in [("paper", None), ("t2s", None), ("t2s", args.model)][
-        : 2 + bool(args.model)
-    ]:
+    runs = [("paper", None), ("t2s", None)] + [("t2s", args.model)] * bool(args.model)
+    for strategy, model in runs:
         with crawled(corpus.documents, knowledge, strategy=strategy, model=model) as store:
             alone = accuracy(classes_of(store), corpus.labels)
             refile(store, CRAWL)

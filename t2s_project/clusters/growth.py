@@ -56,7 +56,7 @@ class Growth:
         for _ in range(MOST_ROUNDS):
             if not self._split((UNSORTED,), _members(sample, self.paths).get((UNSORTED,), [])):
                 break
-        tried = {(UNSORTED,)}
+        tried: set[ClassPath] = {(UNSORTED,)}
         for _ in range(MOST_SPLITS):
             for path, rows in sorted(_members(sample, self.paths).items()):
                 if len(rows) >= CROWDED and path not in tried:

@@ -49,7 +49,7 @@ class Labeller:
     def _spelled(self, term: str, text: str) -> str:
         """The dictionary's word if the pages use it, else the form that they use most."""
         surface = self._analyzer.surface(term, self._language)
-        forms = Counter(re.findall(rf"(?i)\b{re.escape(surface)}\b", text))
+        forms = Counter[str](re.findall(rf"(?i)\b{re.escape(surface)}\b", text))
         forms = forms or Counter(self._forms(term, surface, text))
         if surface in forms or not forms:
             return surface

@@ -13,6 +13,7 @@ from t2s_project.scoring.filing.hierarchy import Hierarchy
 
 FILE_NAME = "embeddings.sqlite"
 SAY = 6.0  # a cosine that is 0.1 higher multiplies a fit by exp(0.6)
+BASE = 3.0  # lets the model alone file a page, from a cosine of about 0.4
 NEUTRAL = 0.2  # the cosine that leaves a fit as it is
 
 _READ = 20_000  # characters in which the opening is looked for
@@ -33,7 +34,7 @@ class Meaning:
     def weigh(self, fit: Floats, page: Floats) -> Floats:
         """The fits, raised for the classes whose names mean what the page does."""
         factors = np.exp(SAY * (self._classes @ page - NEUTRAL))
-        return np.asarray(np.maximum((fit + 1) * factors - 1, 0))
+        return np.asarray(np.maximum((fit + BASE) * factors - BASE, 0))
 
     def embed(self, texts: list[str]) -> Floats:
         try:
@@ -57,7 +58,7 @@ class Meaning:
         if row := cache.execute("SELECT vector FROM vectors WHERE key = ?", (key,)).fetchone():
             return bytes(row[0])
         # One at a time: a quantised model's output shifts a little with the rest of its batch.
-        vector = self._encoder.encode([text])[0].astype("<f2").tobytes()
+        vector: bytes = self._encoder.encode([text])[0].astype("<f2").tobytes()
         cache.execute("INSERT OR IGNORE INTO vectors VALUES (?, ?)", (key, vector))
         return vector
 

@@ -23,7 +23,7 @@ MODEL_SHARE = 0.5  # of the likeness of two pages, with a model
 OWN = 2.0  # times the logarithm of the page's own fit
 LIKENESS = 12.0  # times its cosine with the class's surest pages
 LINKS = 0.4  # times the logarithm of the class's share among the linked pages
-TAUGHT = 30.0  # times how much more it is like a corrected page than pages usually are
+TAUGHT = 15.0  # times its nearness to a page that the user put there, 0 to 1
 
 FEW_PAGES = 3.0  # a pattern of this many pages is half believed
 FEW_LINKS = 3
@@ -44,7 +44,7 @@ class Patterns:
 
     def __init__(self, points: Floats, seeds: Floats) -> None:
         self._centroids, self._masses = points.T @ seeds, seeds.sum(axis=0)
-        likeness, trust = self.compare(points, seeds)
+        likeness, trust = self.of_sample = self.compare(points, seeds)
         self.usual = float((likeness * seeds).sum() + 1) / float((trust * seeds).sum() + 2)
 
     def compare(self, points: Floats, seeds: Floats | float = 0.0) -> tuple[Floats, Floats]:
@@ -85,19 +85,19 @@ class Classifier:
 
     def choose(self, batch: Batch, vectors: csr_array) -> list[Choice]:
         """The classes of pages outside the sample."""
-        fits = self._fits(batch.pages)
-        odds, likeness = self._odds(self._points(batch, vectors), fits)
+        points, fits = self._points(batch, vectors), self._fits(batch.pages)
+        odds, likeness = self._odds(points, fits, *self._patterns.compare(points))
         odds += self._link_odds(batch.links(len(self._beliefs)))
         return self._decide(batch.pages, odds, fits, likeness)
 
     def _train(self, pages: list[Reading], points: Floats, links: csr_array) -> list[Choice]:
         fits = self._fits(pages)
         teaching = fits * np.array([[page.verdict.home is None] for page in pages])
-        odds = 2 * OWN * np.log1p(fits)
+        odds: Floats = 2 * OWN * np.log1p(fits)
         for _ in range(ROUNDS):
             seeds = self._seeds(self._believe(odds), teaching)
             self._patterns = Patterns(points, seeds)
-            odds, likeness = self._odds(points, fits, seeds)
+            odds, likeness = self._odds(points, fits, *self._patterns.of_sample)
             self._beliefs = self._believe(odds)
             odds += self._link_odds(links)
         return self._decide(pages, odds, fits, likeness)
@@ -130,24 +130,24 @@ class Classifier:
         rows, best = np.arange(len(beliefs)), beliefs.argmax(axis=1)
         own = fits[rows, best]
         sureness = beliefs[rows, best] * own * (own >= LEAST_FIT)
-        rows = leading(best, sureness, SUREST)
+        surest = leading(best, sureness, SUREST)
         seeds = np.zeros_like(beliefs)
-        seeds[rows, best[rows]] = sureness[rows]
+        seeds[surest, best[surest]] = sureness[surest]
         seeds /= np.maximum(seeds.max(axis=0), 1e-9)
         seeds[self._said_rows, self._said_columns] = 1
         return seeds
 
     def _odds(
-        self, points: Floats, fits: Floats, seeds: Floats | float = 0.0
+        self, points: Floats, fits: Floats, likeness: Floats, trust: Floats
     ) -> tuple[Floats, Floats]:
         """Each class's log-odds for each page, and the page's likeness to the class."""
-        likeness, trust = self._patterns.compare(points, seeds)
         usual = self._patterns.usual
         odds = OWN * np.log1p(fits) + LIKENESS * (likeness + (1 - trust) * BENEFIT * usual)
         for column in np.unique(self._said_columns):
             nearest = (points @ self._examples[self._said_columns == column].T).max(axis=1)
-            odds[:, column] += TAUGHT * np.maximum(nearest - usual, 0)
-            likeness[:, column] = np.maximum(likeness[:, column], ADOPTION * (nearest > usual))
+            nearness = np.maximum(nearest - usual, 0) / (1 - usual)
+            odds[:, column] += TAUGHT * nearness
+            likeness[:, column] = np.maximum(likeness[:, column], ADOPTION * (nearness > 0))
         return odds, likeness
 
     def _link_odds(self, links: csr_array) -> Floats:

@@ -35,7 +35,7 @@ def leading(keys: Ints, weights: Floats, count: int) -> Ints:
     """The places of the `count` greatest weights of each key; of equals, the earlier."""
     order = np.lexsort((-weights, keys))
     ordered = keys[order]
-    return order[np.arange(len(order)) - ordered.searchsorted(ordered) < count]
+    return np.asarray(order[np.arange(len(order)) - ordered.searchsorted(ordered) < count])
 
 
 class Rows(NamedTuple):

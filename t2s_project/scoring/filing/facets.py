@@ -1,14 +1,14 @@
 """What a class stands for, from its name, its terms, its senses and its ontology domain."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
 from t2s_project.knowledge.lexicon import load_lexicon
 from t2s_project.knowledge.load import shipped_classes
 from t2s_project.knowledge.model import TaxonomyClass
-from t2s_project.scoring.filing.names import NameReader
+from t2s_project.scoring.filing.names import NameReader, is_catch_all
 from t2s_project.scoring.filing.ontology import Ontology
 
 ENOUGH_TERMS = 8  # a class that lists this many needs no guesses from its name
@@ -21,6 +21,7 @@ class Facet(NamedTuple):
 
     terms: tuple[tuple[str, float], ...] = ()
     senses: tuple[tuple[int, float], ...] = ()
+    names: tuple[str, ...] = ()  # those of the terms that are its very name
 
 
 Description = list[list[Facet]]  # alternatives; within one, every facet should hold
@@ -30,6 +31,7 @@ def merged(*facets: Facet) -> Facet:
     return Facet(
         tuple(pair for facet in facets for pair in facet.terms),
         tuple(pair for facet in facets for pair in facet.senses),
+        tuple(name for facet in facets for name in facet.names),
     )
 
 
@@ -46,7 +48,7 @@ class Describer:
     ) -> None:
         self._classes, self._ontology = classes, ontology
         self._names, self._language = names, language
-        self._domains = set(ontology.own_domains) - {None}
+        self._domains = {domain for domain in ontology.own_domains if domain is not None}
         self._word_facet = cache(self._find_word_facet)
 
     def descriptions(self) -> list[Description]:
@@ -57,21 +59,22 @@ class Describer:
         known = merged(self._listed(entry), self._concepts(domain))
         alternatives = self._names.alternatives(entry.path[-1])
         if not is_bare(entry):
-            return [[merged(known, Facet(tuple(self._name_terms(alternatives))))]]
+            facet = merged(known, *map(self._name_facet, alternatives))
+            return [[facet._replace(names=()) if is_catch_all(entry.path[-1]) else facet]]
         words = [list(map(self._word_facet, units)) for units in alternatives]
         if known.terms and sum(map(len, words)) == 1:
             return [[merged(known, words[0][0])]]
         phrases = [self._borrowed(" ".join(units)) for units in alternatives if len(units) > 1]
         return words + [[facet] for facet in (*phrases, known) if facet.terms]
 
-    def _name_terms(self, alternatives: list[list[str]]) -> Iterator[tuple[str, float]]:
-        for units in alternatives:
-            yield self._names.term(" ".join(units)), 1.0
-            yield from ((self._names.term(unit), 1 / len(units) ** 2) for unit in units)
+    def _name_facet(self, units: list[str]) -> Facet:
+        name = self._names.term(" ".join(units))
+        words = ((self._names.term(unit), 1 / len(units) ** 2) for unit in units)
+        return Facet(((name, 1.0), *words), names=(name,))
 
     def _find_word_facet(self, unit: str) -> Facet:
-        own = Facet(((self._names.term(unit), 1.0),), tuple(self._names.senses(unit).items()))
-        return merged(own, self._borrowed(unit))
+        senses = Facet(senses=tuple(self._names.senses(unit).items()))
+        return merged(self._name_facet([unit]), senses, self._borrowed(unit))
 
     def _listed(self, entry: TaxonomyClass, weight: float = 1.0) -> Facet:
         texts = [label.text for label in entry.terms if label.language in ("", self._language)]

@@ -62,10 +62,11 @@ class Filer:
         self.ontology = Ontology(knowledge, self.tree, analyzer)
         self._tables = Memo(self._build_tables, KEPT_LANGUAGES)
         self._paper = Memo(self._build_paper, KEPT_LANGUAGES)
+        self._latest = (PageTerms("", {}),) * 2
 
     def match(self, terms: PageTerms) -> OntologyMatch:
         """The ontology's classes, properties and instances that the page names."""
-        return self.ontology.match(gist(terms), self._language(terms))
+        return self.ontology.match(self._gist(terms), self._language(terms))
 
     def place(self, terms: PageTerms, match: OntologyMatch) -> Placement:
         """Choose the best root, then the best child, for as long as one fits."""
@@ -73,7 +74,7 @@ class Filer:
             measures = self._paper[self._language(terms)]
             if steps := measures.descend(measures.widen(terms.counts)):
                 return Placement(self.tree.paths[steps[-1][0]], steps[-1][1], match.concepts)
-        elif (number := levels.descend(fit := self.fit(gist(terms), match))) != TOP:
+        elif (number := levels.descend(fit := self.fit(self._gist(terms), match))) != TOP:
             scores = self._scores(number, fit, match)
             return Placement(self.tree.paths[number], scores, match.concepts)
         return Placement(concepts=match.concepts)
@@ -100,6 +101,12 @@ class Filer:
         number = self.tree.numbers.get(placement.path[: len(placement.path) - placement.grown], TOP)
         steps = tuple(self._level(step, terms, match) for step in self.tree.lineage(number))
         return Explanation(steps, notes_on(placement, self.place(terms, match)))
+
+    def _gist(self, terms: PageTerms) -> PageTerms:
+        """`match` and `place` are called on one page in turn, so the latest is kept."""
+        if (latest := self._latest)[0] is not terms:
+            latest = self._latest = terms, gist(terms)
+        return latest[1]
 
     def _language(self, terms: PageTerms) -> str:
         return terms.language or self.analyzer.language

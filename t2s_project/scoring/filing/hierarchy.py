@@ -22,7 +22,7 @@ class Hierarchy:
         self.children = {parent: np.array(family) for parent, family in families.items()}
         self.roots = np.array([self.numbers[path[:1]] for path in self.paths], int)
         self.inner = np.array([parent for parent in families if parent != TOP], int)
-        depths, parents = np.array([len(path) for path in self.paths]), np.array(self.parents)
+        depths, parents = np.array([len(path) for path in self.paths], int), np.array(self.parents)
         levels = (np.flatnonzero(depths == depth) for depth in range(2, depths.max(initial=0) + 1))
         self.levels = [(level, parents[level]) for level in levels]  # below the roots, top first
 

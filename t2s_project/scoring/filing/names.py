@@ -17,6 +17,11 @@ _FILLERS = frozenset("general other others misc miscellaneous various including"
 Senses = dict[int, float]
 
 
+def is_catch_all(name: str) -> bool:
+    """Whether a name is like "Other Sports": for what its siblings do not take."""
+    return name.lower().partition(" ")[0] in _FILLERS
+
+
 class NameReader:
     """Reads names as pages in one language would use them. WordNet applies to English only."""
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from heapq import nlargest
 
 from msgspec import Struct
@@ -109,7 +109,7 @@ class Ontology:
             self._members[domain] = frozenset(found)
         return self._members[domain]
 
-    def descend(self, concept: int, stops: Iterable[int] = ()) -> dict[int, int]:
+    def descend(self, concept: int, stops: Container[int] = ()) -> dict[int, int]:
         """The concept and all below it, with their distances, not entering any of `stops`."""
         depths, queue = {concept: 0}, [concept]
         for parent in queue:

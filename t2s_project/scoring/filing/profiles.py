@@ -15,6 +15,7 @@ from t2s_project.scoring.filing.wordnet import Weighted, joined, load_graph
 BODY = 20.0
 COUNT_POWER = 0.65
 SHORT_PAGE = 5.0  # a page whose own length is this gets half of BODY
+FULL_PAGE = 60  # distinct terms
 TITLE = 3.0
 LEAD = 2.0
 LEAD_FADING = 30.0  # terms after which the opening's extra weight has fallen to 1/e
@@ -71,11 +72,23 @@ class Profiles:
         self._terms, claims = _expand(list(numbers))
         self._numbers = dict(zip(self._terms, range(len(self._terms)), strict=True))
         rarity = [PHRASE_RARITY if "_" in t else analyzer.rarity(t, language) for t in self._terms]
-        self._postings, self._expected = _standardise(claims, np.array(rarity), len(numbers))
+        names = _table([[(self._numbers[name], 1) for name in f.names if name] for f in numbers])
+        named = claims.keys().searchsorted(names.keys())
+        self._postings, self._expected, self._variances = _standardise(
+            claims, named, np.array(rarity), len(numbers)
+        )
 
     def evidence(self, page: PageTerms) -> Floats:
         """For each class by itself, in standard deviations of general language; 0 or more."""
-        excess = self._postings.total(*self._weigh(page)) - self._expected
+        excess = self._postings.total(*self._weigh(page))
+        if (size := (len(page.counts) + 1) / FULL_PAGE) < 1:
+            # A short page meets fewer of a broad facet's terms by chance, so each says more.
+            excess -= size * self._expected
+            excess *= np.sqrt(
+                self._variances / (size * self._variances + (1 - size) * LEAST_VARIANCE)
+            )
+        else:
+            excess -= self._expected
         return self._mixture.classes(np.maximum(excess, 0))
 
     def contributions(self, page: PageTerms, number: int) -> dict[str, float]:
@@ -100,21 +113,26 @@ class Profiles:
         return terms[known], weights[known]
 
 
-def _standardise(claims: Weighted, rarity: Floats, size: int) -> tuple[Rows, Floats]:
-    """Each term's worth to each facet, and what each facet expects of a page of general text.
+def _standardise(
+    claims: Weighted, named: Ints, rarity: Floats, size: int
+) -> tuple[Rows, Floats, Floats]:
+    """Each term's worth to each facet, and each facet's mean and variance in general text.
 
     A page has a term with the chance exp(-rarity). Dividing by the spread that follows from this
     keeps a facet from winning by having many terms or common ones.
     """
     facets, terms, weights = claims
     values, chances = weights**WEIGHT_POWER * rarity[terms], np.exp(-rarity)[terms]
-    values /= np.sqrt(np.bincount(facets, chances * values**2, size) + LEAST_VARIANCE)[facets]
+    variances = np.bincount(facets, chances * values**2, size) + LEAST_VARIANCE
+    values /= np.sqrt(variances)[facets]
     strongest = np.zeros(len(rarity))
     np.maximum.at(strongest, terms, values)
     values *= (values / strongest[terms]) ** SPECIFICITY
+    values[named] = strongest[terms[named]]  # nothing has a better claim on "music" than Music
     kept = leading(terms, values, FACETS_PER_TERM)
     postings = Rows.of(terms[kept], facets[kept], values[kept], (len(rarity), size))
-    return postings, np.bincount(facets[kept], (chances * values)[kept], size)
+    means = np.bincount(facets[kept], (chances * values)[kept], size)
+    return postings, means.astype(float), variances
 
 
 def _expand(facets: Sequence[Facet]) -> tuple[list[str], Weighted]:
