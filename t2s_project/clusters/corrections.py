@@ -20,29 +20,31 @@ def known_clusters(store: Store, crawl: str) -> set[ClassPath]:
 
 
 def find_cluster(text: str, known: Iterable[ClassPath]) -> ClassPath:
-    """A known cluster, by its path or the end of it in any case; else a new one under the longest
-    known start.
+    """A known cluster by its path or the end of it, in any case, with any new levels after it.
 
     >>> known = [("Music",), ("Music", "AC/DC")]
-    >>> find_cluster("ac/dc", known), find_cluster("music/AC/DC/Tours", known)
+    >>> find_cluster("music/ac/dc", known), find_cluster("AC/DC/Tours", known)
     (('Music', 'AC/DC'), ('Music', 'AC/DC', 'Tours'))
     """
     names = _names(text)
     if not names or len(text) > LONGEST_PATH or not "".join(names).isprintable():
         raise InputError("Give the cluster as a path of names, such as Science/Biology.")
     paths = {_key(_names("/".join(path))): path for path in sorted(known, reverse=True)}
-    if _key(names) in paths:
-        return paths[_key(names)]
-    ends = sorted(path for key, path in paths.items() if key[-len(names) :] == _key(names))
+    for new in range(min(len(names), MOST_NEW_LEVELS) + 1):
+        depth = len(names) - new
+        if (start := _known(names[:depth], paths) if depth else ()) is not None:
+            return (*start, *names[depth:])
+    raise InputError(f"A correction can add at most {MOST_NEW_LEVELS} levels.")
+
+
+def _known(names: list[str], paths: dict[ClassPath, ClassPath]) -> ClassPath | None:
+    if (wanted := _key(names)) in paths:
+        return paths[wanted]
+    ends = sorted(path for key, path in paths.items() if key[-len(wanted) :] == wanted)
     if len(ends) > 1:
-        choices = "; ".join("/".join(path) for path in ends[:5])
-        raise InputError(f"Several clusters end in {text!r}. Give the whole path: {choices}.")
-    if ends:
-        return ends[0]
-    depth = max((n for n in range(len(names)) if _key(names[:n]) in paths), default=0)
-    if len(names) - depth > MOST_NEW_LEVELS:
-        raise InputError(f"A correction can add at most {MOST_NEW_LEVELS} levels.")
-    return (*paths.get(_key(names[:depth]), ()), *names[depth:])
+        typed, choices = "/".join(names), "; ".join("/".join(path) for path in ends[:5])
+        raise InputError(f"Several clusters end in {typed!r}. Give the whole path: {choices}.")
+    return ends[0] if ends else None
 
 
 def _names(text: str) -> list[str]:
