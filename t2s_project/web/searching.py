@@ -3,7 +3,7 @@
 import time
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from t2s_project.knowledge.languages import check_language
 from t2s_project.search.model import Filters
@@ -32,6 +32,12 @@ class Search(BaseModel):
     on_topic: bool = False
     limit: Annotated[int, Field(ge=1, le=100)] = 10
     offset: Annotated[int, Field(ge=0, le=10_000)] = 0
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, given: dict[str, object]) -> dict[str, object]:
+        """An OpenSearch client leaves blank what it does not know."""
+        return {name: value for name, value in given.items() if value != ""}
 
     def filters(self) -> Filters:
         return Filters(

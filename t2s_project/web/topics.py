@@ -23,7 +23,7 @@ def file_within(data: Path, name: str) -> Path:
         path = (data / name).resolve(strict=True)
         if path.is_relative_to(data.resolve()) and path.is_file():
             return path
-    raise InputError(f"{name!r} is not a file in the data folder. Copy it to {data} first.")
+    raise InputError(f"{name!r} is not a file in the data folder, {data}. Copy it there first.")
 
 
 def knowledge_options(data: Path, order: TopicOrder) -> dict[str, Any]:

@@ -1,4 +1,5 @@
 import shutil
+import socket
 from contextlib import contextmanager
 
 import pytest
@@ -41,6 +42,14 @@ def own_client(tmp_path):
     """A server of this test's folder, which is empty unless `data` has filled it."""
     with client_of(tmp_path / "t2s-data") as client:
         yield client
+
+
+@pytest.fixture
+def closed():
+    """HOST:PORT of a socket of ours that refuses every connection."""
+    with socket.socket() as own:
+        own.bind(("127.0.0.1", 0))
+        yield "{}:{}".format(*own.getsockname())
 
 
 @pytest.fixture

@@ -104,7 +104,7 @@ def test_a_token_guards_everything_but_the_way_in(stored):
     assert client.get("/api/crawls").json()[0]["name"] == "energy"
 
 
-def test_a_form_names_only_files_in_the_data_folder(tmp_path, own_client):
+def test_a_form_names_only_files_in_the_data_folder(tmp_path, own_client, closed):
     data, outside = tmp_path / "t2s-data", tmp_path / "t2s-data-outside.txt"
     (data / "own").mkdir(parents=True)
     for file in (outside, data / "own" / "tree.txt"):
@@ -116,7 +116,7 @@ def test_a_form_names_only_files_in_the_data_folder(tmp_path, own_client):
     bad = [str(outside), f"../{outside.name}", "link.txt", f"up/{outside.name}", "loop", "own"]
     for name in [*bad, "x" * 300]:
         for field in ("taxonomy", "ontology"):
-            form = {"query": "kites", "seed": "http://127.0.0.1:9/", field: name}
+            form = {"query": "kites", "seed": closed, field: name}
             answer = own_client.post("/new", data=form)
             assert answer.status_code == 400
             assert "is not a file in the data folder" in answer.text
@@ -125,8 +125,8 @@ def test_a_form_names_only_files_in_the_data_folder(tmp_path, own_client):
 
 
 @pytest.mark.parametrize("field", ["model", "topic", "seeds", "like", "out", "data", "redis"])
-def test_no_other_option_can_name_a_path(own_client, field):
-    order = {"query": "kites", "seed": ["http://127.0.0.1:9/"], field: "somewhere"}
+def test_no_other_option_can_name_a_path(own_client, closed, field):
+    order = {"query": "kites", "seed": [closed], field: "somewhere"}
     answer = own_client.post("/api/crawls", json=order)
     assert (answer.status_code, own_client.get("/api/crawls").json()) == (400, [])
     assert field in answer.json()["detail"]

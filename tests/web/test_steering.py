@@ -11,11 +11,9 @@ from t2s_project.frontier import crawls
 from t2s_project.scoring.topic.model import Topic
 from t2s_project.store.store import Store
 from t2s_project.web.runs import Runs
-from tests.support.processes import free_port, until
+from tests.support.processes import until
 from tests.support.web import tree
 from tests.web.sample import CRAWL
-
-CLOSED = "http://127.0.0.1:9/"
 
 
 def reaches(client, name, state, pages=0):
@@ -75,12 +73,12 @@ def test_a_failed_crawl_shows_the_commands_message(own_client, serve):
     assert detail in own_client.get("/crawls/tax-birds").text
 
 
-def test_no_text_becomes_an_option(data, own_client, monkeypatch):
+def test_no_text_becomes_an_option(data, own_client, closed, monkeypatch):
     commands = []
     monkeypatch.setattr(Runs, "start", lambda _, *arguments: commands.append(arguments))
-    form = {"query": "birds --model=x", "seed": CLOSED, "exclude": "--out=y\n-s", "model": "z"}
+    form = {"query": "birds --model=x", "seed": closed, "exclude": "--out=y\n-s", "model": "z"}
     own_client.post("/new", data=form | {"contact": "--warc"})
-    own_client.post("/new", data={"query": CRAWL, "seed": CLOSED})
+    own_client.post("/new", data={"query": CRAWL, "seed": closed})
     args = build_parser("crawl").parse_args(["crawl", *commands[0][2]])
     assert (args.query, args.exclude, args.contact) == (form["query"], ["--out=y", "-s"], "--warc")
     assert (args.model, args.out, args.warc, args.set) == (None, None, None, [])
@@ -99,15 +97,15 @@ def test_no_text_becomes_an_option(data, own_client, monkeypatch):
         ("contact", "a\0b", "control character"),
     ],
 )
-def test_a_bad_form_comes_back_with_the_reason(own_client, tmp_path, field, value, message):
-    answer = own_client.post("/new", data={"query": "birds", "seed": CLOSED} | {field: value})
+def test_a_bad_form_comes_back_with_the_reason(own_client, closed, tmp_path, field, value, message):
+    answer = own_client.post("/new", data={"query": "birds", "seed": closed} | {field: value})
     assert answer.status_code == 400
     assert message in answer.text.partition('<div class="narrow-page">')[2].partition("<form")[0]
     assert not (tmp_path / "t2s-data").exists()
 
 
-def test_a_store_is_browsed_while_its_redis_is_unreachable(data, own_client):
-    url = f"redis://127.0.0.1:{free_port()}/0"
+def test_a_store_is_browsed_while_its_redis_is_unreachable(data, own_client, closed):
+    url = f"redis://{closed}/0"
     with Store.open(data) as store:
         store.save_crawl(replace(store.crawl(CRAWL), options={"redis": url}))
     crawl = own_client.get(f"/api/crawls/{CRAWL}").json()

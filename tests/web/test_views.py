@@ -90,7 +90,7 @@ def test_search_has_snippets_facets_and_paging(client):
     assert texts(narrowed, "[role=status]")[0].startswith(f"{count.text} page")
     hit = best(client, "pelicans")
     assert [hit["snippet"][a:b] for a, b in hit["marks"]] == ["Pelicans"]
-    assert client.get("/api/search?q=wind&host=other.example&crawl=").json()["total"] == 0
+    assert client.get("/api/search?q=wind&host=other.example&crawl=&limit=").json()["total"] == 0
 
 
 def test_a_pages_view_shows_scores_terms_and_its_trail(client):

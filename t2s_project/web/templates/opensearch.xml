@@ -5,7 +5,7 @@
   <InputEncoding>UTF-8</InputEncoding>
   <Image type="image/svg+xml" width="16" height="16">{{ base }}static/icon.svg</Image>
   <Url type="text/html" method="get" template="{{ base }}search?q={searchTerms}"/>
-  <Url type="application/atom+xml" indexOffset="0" template="{{ base }}search.atom?q={searchTerms}&amp;limit={count}&amp;offset={startIndex}"/>
-  <Url type="application/json" indexOffset="0" template="{{ base }}api/search?q={searchTerms}&amp;limit={count}&amp;offset={startIndex}"/>
+  <Url type="application/atom+xml" indexOffset="0" template="{{ base }}search.atom?q={searchTerms}&amp;limit={count?}&amp;offset={startIndex?}"/>
+  <Url type="application/json" indexOffset="0" template="{{ base }}api/search?q={searchTerms}&amp;limit={count?}&amp;offset={startIndex?}"/>
   <Url type="application/opensearchdescription+xml" rel="self" template="{{ base }}opensearch.xml"/>
 </OpenSearchDescription>
