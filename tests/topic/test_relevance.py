@@ -156,3 +156,9 @@ def test_a_model_knows_what_wordnet_does_not():
     )
     reader.guide.teach([(reader.terms(game), False)])
     assert not reader.keeps(game)
+
+
+def test_the_last_word_of_a_phrase_is_not_the_phrase():
+    reader = Reader("solar cells")
+    assert not reader.keeps("The cell divides, and each new cell grows. " * 5, "The cell")
+    assert reader.keeps(prose(1, "solar cell", "cell", "cell"))

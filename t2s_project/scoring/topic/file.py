@@ -87,7 +87,10 @@ def _topic_of(file: _File, knowledge: Knowledge) -> Topic:
         raise InputError(f"the query has no part {min(unknown)!r}; delete that part's tables")
     for text, choices in file.parts.items():
         parts[text] = _edited(parts[text], choices, file.listed, widener)
-    rows = [tuple(parts.get(part.text, part) for part in row) for row in base.alternatives]
+    rows = [
+        tuple(replace(parts.get(part.text, part), pairs=part.pairs) for part in row)
+        for row in base.alternatives
+    ]
     added = [term for choices in file.parts.values() for term, w in choices.terms.items() if w]
     return replace(
         base,

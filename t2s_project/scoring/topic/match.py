@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.scoring.topic.model import RIVALS, Source, Topic, raise_to
+from t2s_project.scoring.topic.model import RIVALS, Part, Source, Topic, raise_to
 from t2s_project.scoring.topic.sketch import Sketch
 
 # A density is a share of a page's terms.
@@ -14,8 +14,10 @@ TITLE = 1.0  # a title that names a part is, by itself, all the density that the
 LEAD = 0.3
 KIND = 0.5  # "The albatross is a seabird"
 OTHER_KIND = 0.7  # what is left to a page that says it is about something else
-SHORT_PAGE = 10  # terms added to every page's length
+SHORT_PAGE = 4  # terms added to every page's length
 TRACE = 0.03  # keeps a logarithm finite
+PAIR = 2.0  # extra hits for a word that stands beside its neighbour in the query
+SHORTENED = 2.0  # uses of a phrase's last word that count, for each use of the phrase
 SURPLUS = 4.0  # more than this of one part does not make up for another
 STEEPNESS = 2.0
 PASSING_MENTION = 0.005  # the density of excluded terms that halves a page's relevance
@@ -29,6 +31,8 @@ class Wording(NamedTuple):
     terms: dict[str, float]
     share: float = 1.0  # of its alternative
     needed: float = 1.0  # the density at which a page is as likely about it as not
+    pairs: tuple[str, ...] = ()
+    heads: tuple[str, ...] = ()  # of its phrase, where nothing else makes them terms
 
 
 class Matcher:
@@ -44,11 +48,8 @@ class Matcher:
         for parts in topic.alternatives:
             whole, wordings = sum(math.sqrt(part.rarity) for part in parts), []
             for part in parts:
-                terms, share = _merge(part.sources, trust), math.sqrt(part.rarity) / whole
-                # The parts of one alternative have to share the page.
-                needed = needed_density(terms, analyzer) * math.sqrt(share)
-                wordings.append(Wording(terms, share, needed))
-                raise_to(self.terms, terms, share)
+                wordings.append(_wording(part, math.sqrt(part.rarity) / whole, analyzer, trust))
+                raise_to(self.terms, wordings[-1].terms, wordings[-1].share)
             self._alternatives.append(wordings)
 
     def match(self, page: Sketch) -> tuple[float, float]:
@@ -58,7 +59,7 @@ class Matcher:
         for parts in self._alternatives:
             strength = held = 1.0
             for part in parts:
-                hits = count_hits(page, part.terms)
+                hits = _hits(page, part)
                 own = _strength(page, title, part, hits)
                 strength *= (own if len(parts) == 1 else min(own, SURPLUS)) ** part.share
                 held *= 1 - 0.9 * math.exp(-2 * hits)
@@ -83,6 +84,27 @@ class Matcher:
             for parts in self._alternatives
         )
         return max(best, _naming(spans, self._context)) * (1 - _strongest(terms, self.excluded))
+
+
+def _wording(
+    part: Part, share: float, analyzer: Analyzer, trust: Mapping[str, float] | None
+) -> Wording:
+    terms = _merge(part.sources, trust)
+    cues = {
+        t: w for source in part.sources if source.kind == "word" for t, w in source.cues.items()
+    }
+    heads = tuple(term for term, weight in cues.items() if terms.get(term) == weight)
+    # The parts of one alternative have to share the page.
+    needed = needed_density(terms, analyzer) * math.sqrt(share)
+    return Wording(terms, share, needed, part.pairs, heads)
+
+
+def _hits(page: Sketch, part: Wording) -> float:
+    """Once a page has said "solar cell" it may go on with "cell"; that alone shows nothing."""
+    short = {head: page.matches.get(head, 0) for head in part.heads}
+    firm = max(count_hits(page, part.terms) - sum(part.terms[h] * n for h, n in short.items()), 0)
+    pairs = sum(page.matches.get(pair, 0) for pair in part.pairs)
+    return firm + min(sum(short.values()), SHORTENED * firm) + PAIR * pairs
 
 
 def _strength(page: Sketch, title: Spans, part: Wording, hits: float) -> float:

@@ -31,6 +31,7 @@ class Part(Struct, frozen=True):
     text: str
     rarity: float  # a rare part counts for more than a common one
     sources: tuple[Source, ...]
+    pairs: tuple[str, ...] = ()  # the terms that it forms with its neighbours in the query
     settled: bool = False  # the user has set the weights, so the seeds do not
 
 

@@ -53,6 +53,7 @@ class Judge:
             for terms in (source.names, source.cues, dict.fromkeys(source.signs, SIGN)):
                 raise_to(vocabulary, terms, max(source.weight, 0.5))
         words = {term for s in topic.sources() if s.kind == "word" for term in s.names}
+        words.update(pair for parts in topic.alternatives for part in parts for pair in part.pairs)
         self._sketcher = Sketcher(analyzer, vocabulary | dict.fromkeys(words, 100.0))
         self._seeds = 0
 

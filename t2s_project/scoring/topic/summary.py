@@ -6,10 +6,12 @@ from itertools import cycle
 from typing import Any
 
 from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.knowledge.lexicon import load_lexicon
 from t2s_project.scoring.topic.model import Source, Topic, raise_to
 from t2s_project.scoring.topic.query import parse_query
 
 _MOST_TELLING = 4.0  # the rarity of a word that is both particular and often met
+_UNKNOWN = 9.5
 
 
 def top_terms(sources: Iterable[Source], analyzer: Analyzer, count: int) -> dict[str, float]:
@@ -69,4 +71,7 @@ def new_queries(topic: Topic, keywords: Sequence[str], analyzer: Analyzer) -> li
     said = {word for stem in stems for word in analyzer.words(stem)}
     said.update(term for source in topic.excluded for term in source.names)
     fresh = [term for term in terms if not said.issuperset(term.split("_")) and term not in said]
+    # An unknown word can only be given as its stem, which an engine may not find.
+    fresh = [term for term in fresh if not term.isdigit()]
+    fresh.sort(key=lambda t: analyzer.rarity(t) > _UNKNOWN and not load_lexicon().surface(t))
     return [f"{stem} {analyzer.surface(term)}" for term, stem in zip(fresh, cycle(stems))]

@@ -1,6 +1,7 @@
 """Looks the query's words up in WordNet, the taxonomy and the ontology."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -31,7 +32,8 @@ class Widener:
         self._rows = [row for words in query.alternatives if (row := self._segment(words))]
         self._words = [word.text for row in self._rows for word in row]
         self._unwanted = [text for text in query.excluded if self.analyzer.term(text)]
-        self.phrases = self._words + self._unwanted
+        pairs = [_joined(pair) for row in self._rows for pair in pairwise(row)]
+        self.phrases = self._words + pairs + self._unwanted
 
     def _segment(self, words: Sequence[Word]) -> list[Word]:
         """Join the words that make a known phrase, and drop those that are only grammar."""
@@ -60,7 +62,11 @@ class Widener:
     def alternatives(self) -> Iterator[tuple[Part, ...]]:
         """Each row of words as parts; and a class that they name together, which stands alone."""
         for row in self._rows:
-            yield tuple(map(self._part, row))
+            pairs = [self.analyzer.term(_joined(pair)) for pair in pairwise(row)]
+            yield tuple(
+                replace(self._part(word), pairs=tuple(pairs[max(n - 1, 0) : n + 1]))
+                for n, word in enumerate(row)
+            )
             if len(row) > 1 and not any(word.quoted for word in row):
                 sources = self._class_sources(self.classes.named(_joined(row)))
                 if sources:
