@@ -85,13 +85,17 @@ def views(pages: int) -> dict[str, list[str]]:
 
 
 def report(server: Server, cases: dict[str, list[str]]) -> None:
-    print(f"{'view':24}{'first':>7}{'median':>8}{'slowest':>9}{'CPU':>6}  (ms)")
+    print(f"{'ms':24}{'median':>8}{'slowest':>9}{'median CPU':>12}{'most CPU':>10}")
     for name, paths in cases.items():
-        before = server.cpu()
-        times = [server.get(path)[0] for path in paths]
-        cpu = (server.cpu() - before) / len(paths)
-        missed = f"  over {TARGET}" if max(times) > TARGET else ""
-        print(f"{name:24}{times[0]:7.0f}{median(times):8.0f}{max(times):9.0f}{cpu:6.0f}{missed}")
+        times, costs = [], []
+        for path in paths:
+            before = server.cpu()
+            times.append(server.get(path)[0])
+            costs.append(server.cpu() - before)
+        print(
+            f"{name:24}{median(times):8.0f}{max(times):9.0f}{median(costs):12.0f}{max(costs):10.0f}"
+            + f"  over {TARGET}" * (max(times) > TARGET)
+        )
 
 
 def measure(data: Path, pages: int) -> None:
@@ -100,12 +104,12 @@ def measure(data: Path, pages: int) -> None:
         print(f"{pages:,} pages; start-up took {server.cpu() / 1000:.1f} s of CPU")
         report(server, views(pages))
         for part in ("sitemap", "suggestions"):
-            start, waiting = time.monotonic(), server.get(f"{BASE}/{part}")[0]
+            start, waiting = server.cpu(), server.get(f"{BASE}/{part}")[0]
             print(f"\n{part}: the first answer took {waiting:.0f} ms. Meanwhile:")
             report(server, {name: views(pages)[name] for name in ("clusters", "a page", "search")})
             while b"data-changing" in server.get(f"{BASE}/{part}")[1]:
                 time.sleep(1)
-            print(f"It was ready after {time.monotonic() - start:.0f} s. Then:")
+            print(f"It was ready after {(server.cpu() - start) / 1000:.0f} s of CPU. Then:")
             report(server, {part: [f"{BASE}/{part}"] * REPEATS})
 
 

@@ -1,5 +1,6 @@
 """Listening, and running the application under uvicorn."""
 
+import gc
 import socket
 import sys
 from collections.abc import Callable
@@ -55,6 +56,7 @@ def serve(data: Path, listener: socket.socket, access: Access, ready: Callable[[
         ws="none",
         timeout_graceful_shutdown=3,
     )
+    gc.freeze()  # or else a full collection walks all the tables in the middle of some view
     ready()
     try:
         uvicorn.Server(config).run([listener])
