@@ -25,11 +25,12 @@ from t2s_project.store.writer import path_key
 Order = Literal["arrival", "relevance", "url", "newest"]
 
 EVERY_PAGE = Selection()
+# A plus sign keeps SQLite from walking the index of URLs, which is slower than a scan.
 _ORDERS: dict[Order, str] = {
     "arrival": "id",
-    "relevance": "relevance DESC, url",
+    "relevance": "relevance DESC, +url",
     "url": "url",
-    "newest": "coalesce(gone_at, changed_at) DESC, url",
+    "newest": "coalesce(gone_at, changed_at) DESC, +url",
 }
 _PAGE = """
     SELECT pages.id, crawls.name, url, title, host, language, date, canonical, media_type,
