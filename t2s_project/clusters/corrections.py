@@ -1,9 +1,10 @@
-"""A cluster as a user types it."""
+"""A user's corrections: a cluster as it is typed, and verdicts as lessons."""
 
 from collections.abc import Iterable
 
 from t2s_project.errors import InputError
 from t2s_project.knowledge.load import unpack
+from t2s_project.knowledge.terms import PageTerms
 from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.scoring.placement import UNSORTED
 from t2s_project.store.store import Store
@@ -53,3 +54,12 @@ def _names(text: str) -> list[str]:
 
 def _key(names: list[str]) -> ClassPath:
     return tuple(name.casefold() for name in names)
+
+
+def relevance_examples(store: Store, crawl: str) -> list[tuple[PageTerms, bool]]:
+    """The user's verdicts, as `Guide.teach` takes them."""
+    return [
+        (store.terms(page.id), said.on_topic)
+        for said in store.corrections(crawl)
+        if said.on_topic is not None and (page := store.find(crawl, said.url))
+    ]

@@ -4,6 +4,7 @@ from msgspec import msgpack
 from msgspec.structs import replace
 
 from t2s_project.clusters.batch import Judge, Verdict
+from t2s_project.clusters.corrections import relevance_examples
 from t2s_project.clusters.filing import file_pages
 from t2s_project.clusters.labels import capitalised
 from t2s_project.clusters.reanalysis import CURRENT_UNTIL, NameFinder, found_instances, update_terms
@@ -63,15 +64,6 @@ def recluster(
             info = replace(info, options=info.options | {CURRENT_UNTIL: [0, 0]})
         store.save_crawl(replace(info, topic=msgpack.encode(replace(topic, spec=spec))))
     refile(store, crawl)
-
-
-def relevance_examples(store: Store, crawl: str) -> list[tuple[PageTerms, bool]]:
-    """The user's verdicts, as `Guide.teach` takes them."""
-    return [
-        (store.terms(page.id), said.on_topic)
-        for said in store.corrections(crawl)
-        if said.on_topic is not None and (page := store.find(crawl, said.url))
-    ]
 
 
 def _analyzer(knowledge: Knowledge, topic: Topic) -> Analyzer:

@@ -4,12 +4,14 @@ import re
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 from ipaddress import IPv6Address, ip_address, ip_network
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from t2s_project.errors import InputError
 from t2s_project.page.urls import canonical_url, host_of, origin_of
 
 PRIVATE = "a private address (see --allow-private)"
+OUTSIDE, EXCLUDED = "outside the scope", "excluded"
+OBJECTIONS = (PRIVATE, OUTSIDE, EXCLUDED)
 _NAT64 = ip_network("64:ff9b::/96")
 _ROUTED_V6 = ip_network("2000::/3")
 _REGEX_SIGNS = re.compile(r"[\\^$|(\[+{]|\.\*")
@@ -54,22 +56,21 @@ class Scope:
     def __init__(self, text: str) -> None:
         url = typed_url(text.removeprefix("*."), "--scope")
         self.host = host_of(url)
-        self._authority = origin_of(url).partition("://")[2]
         self._prefix = url.partition("://")[2].rstrip("/")
         self._is_host = "/" not in text.rstrip("/")
+        port = re.search(r":(\d+)/*$", text)
+        self._port = int(port[1]) if port else None
 
     def holds(self, url: str) -> bool:
-        rest = url.partition("://")[2]
         if self._is_host:
-            with_port = self._authority.strip("[]") != self.host
-            name = rest.partition("/")[0] if with_port else host_of(url)
-            return f".{name}".endswith(f".{self._authority if with_port else self.host}")
-        return rest.startswith(self._prefix) and rest[len(self._prefix) :][:1] in (
-            "",
-            "/",
-            "?",
-            "&",
-        )
+            on_port = self._port is None or self._port == _port_of(url)
+            return on_port and f".{host_of(url)}".endswith(f".{self.host}")
+        rest = url.partition("://")[2]
+        return rest.startswith(self._prefix) and rest[len(self._prefix) :][:1] in "/?&"
+
+
+def _port_of(url: str) -> int:
+    return urlsplit(url).port or (443 if url.startswith("https") else 80)
 
 
 def _exclusion(pattern: str) -> re.Pattern[str]:
@@ -81,10 +82,8 @@ def _exclusion(pattern: str) -> re.Pattern[str]:
         return re.compile(literal)
     try:
         return re.compile(f"{pattern}|{literal}")
-    except re.error as error:
-        raise InputError(
-            f"--exclude {pattern!r} is not a regular expression: {error.msg}."
-        ) from None
+    except (re.error, OverflowError, RecursionError) as error:
+        raise InputError(f"--exclude {pattern!r} is not a regular expression: {error}.") from None
 
 
 class Bounds:
@@ -111,10 +110,15 @@ class Bounds:
         host = host_of(url)
         return not self.trusts(host) and is_private(host)
 
+    def reaches(self, origin: str) -> bool:
+        """Whether the scope holds anything on the origin's host."""
+        host = f".{host_of(origin)}"
+        return not self._scopes or any(host.endswith(f".{scope.host}") for scope in self._scopes)
+
     def objection(self, url: str) -> str | None:
         """Why the URL may not be requested, if it may not."""
         if self._scopes and not any(scope.holds(url) for scope in self._scopes):
-            return "outside the scope"
+            return OUTSIDE
         if any(rule.search(url) or rule.search(unquote(url)) for rule in self._exclusions):
-            return "excluded"
+            return EXCLUDED
         return PRIVATE if self.is_barred_address(url) else None

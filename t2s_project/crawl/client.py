@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from scrapy import Request, signals
@@ -18,7 +19,7 @@ from t2s_project.crawl.robots import BARRED, RobotsCache, Rules
 from t2s_project.crawl.settings import number
 from t2s_project.engines.protocol import Call, Reply
 from t2s_project.frontier.claims import Claims
-from t2s_project.frontier.scripts import Keyspace, OutageError
+from t2s_project.frontier.scripts import Keyspace, OutageError, patiently
 from t2s_project.page.urls import canonical_url, host_of, origin_of, site_of
 
 _MAX_HOPS = 10
@@ -41,6 +42,7 @@ class Client:
         self.robots = RobotsCache(keys, number(crawler.settings, "T2S_ROBOTS_EXPIRY"))
         self._robots_timeout = number(crawler.settings, "T2S_ROBOTS_TIMEOUT")
         self.confine: Callable[[str], bool] | None = None  # where robots.txt may redirect to
+        self._patiently = partial(patiently, seconds=number(crawler.settings, "T2S_REDIS_WAIT"))
         self._crawler = crawler
         self._keys = keys
         self._claims = claims
@@ -110,7 +112,7 @@ class Client:
         except Unfetched as error:
             reason = error.reason if error.trouble == "hopeless" else f"{error.reason} (robots.txt)"
             raise Unfetched(reason, error.trouble or "unwell") from None
-        await _patiently(lambda: self.robots.save(origin, rules))
+        await self._patiently(lambda: self.robots.save(origin, rules))
         return rules
 
     async def _robots_body(self, origin: str) -> bytes:
@@ -133,7 +135,7 @@ class Client:
         """The Crawl-delay in milliseconds, if robots.txt allows the URL."""
         origin = origin_of(url)
         async with self._fetching_robots.setdefault(origin, asyncio.Lock()):
-            known = await _patiently(lambda: self.robots.rules(origin))
+            known = await self._patiently(lambda: self.robots.rules(origin))
             rules: Rules = known or await self.fetch_robots(origin)
         if not rules.allow(url):
             raise Unfetched(BARRED)
@@ -159,7 +161,7 @@ class Client:
 
     async def _take_turn(self, site: str, gap: int) -> dict[str, Any]:
         turn: dict[str, Any] = {"site": site, "gap": gap, "token": self._claims.token()}
-        while wait := await _patiently(lambda: self._keys.run("take_turn", **turn)):
+        while wait := await self._patiently(lambda: self._keys.run("take_turn", **turn)):
             if wait > max(_LONGEST_WAIT_MS, gap):
                 raise Unfetched(f"the host asked us to wait {wait // 60_000} minutes", "unwell")
             await asyncio.sleep(wait / 1000)
@@ -180,12 +182,3 @@ class Client:
             self._claims.drop(turn["token"])
             with suppress(OutageError):  # the turn then lapses by itself
                 self._keys.run("end_turn", **turn)
-
-
-async def _patiently(action: Callable[[], Any]) -> Any:
-    """Wait out an outage. The worker gives up on a long one, and cancels its tasks."""
-    for _ in range(1200):
-        with suppress(OutageError):
-            return action()
-        await asyncio.sleep(0.5)
-    return action()

@@ -15,11 +15,12 @@ from scrapy.utils.misc import load_object
 
 from t2s_project.crawl.process import run_spider
 from t2s_project.crawl.settings import load_settings
+from t2s_project.frontier.scripts import Keyspace
 
 
 @contextmanager
 def helpers(
-    count: int, spider: type[Spider], settings: BaseSettings, url: str, crawl: str
+    count: int, spider: type[Spider], settings: BaseSettings, keys: Keyspace
 ) -> Iterator[None]:
     """Run `count` more processes of the spider while the block runs."""
     typed = {
@@ -29,8 +30,8 @@ def helpers(
     }
     orders = {
         "spider": f"{spider.__module__}.{spider.__qualname__}",
-        "crawl": crawl,
-        "settings": typed | {"REDIS_URL": url, "LOG_FILE": None},
+        "crawl": keys.crawl,
+        "settings": typed | {"REDIS_URL": keys.url, "LOG_FILE": None},
     }
     processes = [_start(json.dumps(orders, default=str)) for _ in range(count)]
     try:
@@ -63,7 +64,7 @@ def _help() -> None:
     threading.Thread(target=await_parent, daemon=True).start()
     settings = load_settings()
     settings.setdict(orders["settings"], "cmdline")
-    run_spider(settings, load_object(orders["spider"]), crawl=orders["crawl"], _helper=True)
+    run_spider(settings, load_object(orders["spider"]), crawl=orders["crawl"], _on_summary=None)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from t2s_project.crawl.bounds import Bounds, typed_url
 from t2s_project.crawl.client import Client
 from t2s_project.crawl.connect import has_store
 from t2s_project.crawl.options import Options
-from t2s_project.crawl.plan import amended, caps, first_plan, read_plan
+from t2s_project.crawl.plan import Plan, amended, caps, first_plan, read_plan
 from t2s_project.crawl.seeding import change_plan
 from t2s_project.errors import InputError
 from t2s_project.frontier import crawls
@@ -40,21 +40,23 @@ class Joining:
         """Attach the keyspace to the crawl, which is created if need be."""
         if not crawls.attach(self._keys) and (analyst := await self._create(client)):
             return analyst
+        if self._keys.crawl_id == crawls.DELETED:
+            raise InputError(f"The crawl {self._keys.crawl!r} is half deleted. Run `t2s forget`.")
         crawl = definition.unpacked(*(crawls.blob(self._keys, n) for n in ("topic", "knowledge")))
         definition.check_agreement(
             self._options, self._keys.crawl, crawl, read_plan(self._keys).sources
         )
         return Analyst(crawl)
 
-    def amend(self, strategy: str) -> None:
+    def amend(self, strategy: str) -> Plan:
         """Apply this node's options to the plan that all share."""
-        change_plan(
+        if self._options.subject:
+            crawls.set_facts(self._keys, **caps(self._settings))
+        return change_plan(
             self._keys,
             strategy,
             lambda plan: amended(plan, self._options, self._seeds, self._settings),
         )
-        if self._options.subject:
-            crawls.set_facts(self._keys, **caps(self._settings))
 
     async def _create(self, client: Client) -> Analyst | None:
         """None if another node was quicker."""

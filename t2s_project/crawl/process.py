@@ -1,5 +1,6 @@
 """Running one spider to its end in this process, for the t2s command."""
 
+import logging
 import os
 import signal
 from typing import Any
@@ -7,6 +8,8 @@ from typing import Any
 from scrapy import Spider
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.settings import Settings
+
+logger = logging.getLogger(__name__)
 
 
 def run_spider(settings: Settings, spider: type[Spider], **arguments: Any) -> None:
@@ -25,6 +28,10 @@ def run_spider(settings: Settings, spider: type[Spider], **arguments: Any) -> No
         if interruptions:
             os._exit(128 + number)
         interruptions.append(number)
+        if number == signal.SIGINT:
+            loop.callFromThread(
+                logger.info, "Finishing the requests under way. Ctrl-C again quits now."
+            )
         loop.callFromThread(lambda: task.get_loop().create_task(process.stop()))
 
     task = process.crawl(spider, **arguments)

@@ -62,16 +62,21 @@ def change_plan(keys: Keyspace, strategy: str, change: Callable[[Plan], Plan]) -
 
 def plant(keys: Keyspace, plan: Plan, urls: list[str]) -> None:
     """Queue the user's own seeds."""
-    add_seeds(keys, ((plan.place(url), "seed", plan.region_bit(url)) for url in urls), by_user=True)
+    refused = {url: why for url in urls if (why := plan.bounds.objection(url))}
+    for url in list(refused)[:5]:
+        logger.warning("The seed %s is %s.", url, refused[url])
+    rows = ((plan.place(url), "seed", plan.region_bit(url)) for url in urls if url not in refused)
+    add_seeds(keys, rows, by_user=True)
 
 
 def take_pushed(keys: Keyspace, strategy: str) -> None:
-    """Queue what waits in the crawl's `start_urls` list: URLs, or JSON objects with a `url`."""
+    """Queue what waits in the crawl's `start_urls` list or set: URLs, or JSON objects with a `url`."""
     key = f"{keys.own}start_urls"
-    lines = keys.command("LRANGE", key, 0, 499)
+    is_set = keys.command("TYPE", key) == b"set"
+    lines = keys.command(*(("SRANDMEMBER", key, 500) if is_set else ("LRANGE", key, 0, 499)))
     urls = [url for line in lines if (url := _pushed_url(line))]
     plant(keys, change_plan(keys, strategy, lambda p: p.naming([*map(host_of, urls)])), urls)
-    keys.run("unlist", *lines)  # only now, so that a crash loses none
+    keys.run("unlist", *lines, is_set=is_set)  # only now, so that a crash loses none
 
 
 def _pushed_url(line: bytes) -> str | None:

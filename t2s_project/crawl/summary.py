@@ -10,6 +10,7 @@ from msgspec import Struct
 from t2s_project.clusters.tree import cluster_tree
 from t2s_project.crawl.connect import DEFAULT_DATA
 from t2s_project.crawl.seeding import describe, read_asked
+from t2s_project.errors import T2SError
 from t2s_project.export.feeds import ExportSummary
 from t2s_project.frontier import crawls
 from t2s_project.frontier.crawls import Status
@@ -28,6 +29,10 @@ _ADVICE = {
     "stopped": "Run it again to resume.",
     INTERRUPTED: "Run it again to resume.",
 }
+
+
+class NoPageError(T2SError):
+    """A run got no page."""
 
 
 class Summary(Struct, kw_only=True):
@@ -88,7 +93,8 @@ def why_no_page(keys: Keyspace, status: Status) -> str:
     if crawls.fact(keys, "seeded") in ("", "0"):
         asked = read_asked(keys)
         causes = [*map(describe, asked.reports), *(f"results were {why}" for why in asked.refused)]
-        return f"There are no seeds. {'; '.join(causes)}. Give --seed URL, or another --engine."
+        why = "; ".join(causes) or "None of those given may be requested"
+        return f"There are no seeds. {why}. Give --seed URL, or another --engine."
     failed = [*islice(failures(keys), 1000), *status.resting.items()]
     examples = {reason: url for url, reason in reversed(failed)}
     causes = [

@@ -11,7 +11,7 @@ from typing import Any
 
 from t2s_project.crawl import outcomes, seeding
 from t2s_project.crawl.analysis import Analysis, Analyst
-from t2s_project.crawl.bounds import PRIVATE
+from t2s_project.crawl.bounds import OUTSIDE, PRIVATE
 from t2s_project.crawl.client import Client
 from t2s_project.crawl.downloads import Unfetched
 from t2s_project.crawl.exchange import Exchange
@@ -95,7 +95,16 @@ class Worker:
         if len(self.fetched) >= _REMEMBERED_URLS:
             self.fetched.clear()
         self.fetched.add(job.lease.url)
-        self.settle(outcomes.of_page(job.lease, job.page, self.plan, job.sitemaps))
+        try:
+            commit = outcomes.of_page(job.lease, job.page, self.plan, job.sitemaps)
+        except Exception as error:  # the lease must end, whatever is wrong with the page
+            logger.exception("Cannot commit %s", job.lease.url)
+            commit = Commit(
+                Outcome(
+                    job.lease.token, "failed", f"could not be committed ({type(error).__name__})"
+                )
+            )
+        self.settle(commit)
 
     def pass_turn(self, job: Job) -> None:
         """Keep the lease but end its host's turn, for a page that has more to ask of the host."""
@@ -166,6 +175,8 @@ class Worker:
     async def _fetch_robots(self, lease: Lease) -> None:
         failure = Unfetched("")
         try:
+            if not self.plan.bounds.reaches(lease.url):  # the scope has been narrowed
+                raise Unfetched(OUTSIDE, "hopeless")
             if not self.client.robots.rules(lease.url):
                 await self.client.fetch_robots(lease.url)
         except Unfetched as error:

@@ -9,6 +9,7 @@ from t2s_project.errors import T2SError
 from t2s_project.frontier.scripts import Keyspace
 
 LAYOUT = 1  # the version of the keys and of the packed entries
+DELETED = "deleted"  # the id of a crawl whose keys are being removed
 Fields = Mapping[str, str | float]
 
 
@@ -81,12 +82,14 @@ def status(keys: Keyspace) -> Status:
 
 def delete(keys: Keyspace) -> None:
     """Remove every key of the crawl. Its workers stop at once; hosts' turns stay."""
-    keys.command("DEL", f"{keys.own}meta")
+    meta = f"{keys.own}meta"
+    keys.command("HSET", meta, "id", DELETED)  # it goes last, so a deletion can be resumed
     cursor = 0
     while True:
         cursor, found = keys.command("SCAN", cursor, "MATCH", f"{keys.own}*", "COUNT", 1000)
-        if found:
+        if found := [key for key in found if key != meta.encode()]:
             keys.command("UNLINK", *found)
         if not cursor:
             break
     keys.command("SREM", f"{keys.shared}crawls", keys.crawl)
+    keys.command("DEL", meta)

@@ -1,6 +1,6 @@
 """The frontier: the URLs of one crawl, leased best first."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from hashlib import sha1
 from itertools import islice
 from typing import Any, TypeVar
@@ -97,10 +97,19 @@ def failures(keys: Keyspace) -> Iterator[tuple[str, str]]:
             yield url, reasons[key]
 
 
-def requeue_failures(keys: Keyspace, *, refund: bool, spare: Sequence[str] = ()) -> int:
-    """Queue the failed URLs again, but for those whose reason starts with one of `spare`."""
+def requeue_failures(
+    keys: Keyspace, *, refund: bool, chosen: Callable[[str], bool] = lambda reason: True
+) -> int:
+    """Queue the failed URLs again whose reason is chosen; how many."""
     count = 0
     for reasons in _failed(keys):
-        ids = [key for key, reason in reasons.items() if not reason.startswith(tuple(spare))]
+        ids = [key for key, reason in reasons.items() if chosen(reason)]
         count += keys.run("requeue", ids=ids, refund=refund) or 0
     return count
+
+
+def requeue_unstored(keys: Keyspace) -> None:
+    """Queue again what led to pages and left no record: listings, hubs and seeds that redirect."""
+    keys.command("UNLINK", f"{keys.own}moved", f"{keys.own}shapes")
+    while keys.run("requeue_unstored"):
+        pass

@@ -1,16 +1,19 @@
 """Calling the Lua script that makes every change to Redis atomic."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import asyncio
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from redis import Redis, exceptions
 
 from t2s_project.errors import T2SError
 
+T = TypeVar("T")
 _PARTS = ("base", "turns", "hosts", "entries", "lease", "commit", "control", "main")
 # A server that is loading, failing over, full or unable to write may well recover.
 _PASSING = (
@@ -85,3 +88,13 @@ class Keyspace:
         """Run one plain command."""
         with talking():
             return self.server.execute_command(*words)
+
+
+async def patiently(step: Callable[[], T], seconds: float) -> T:
+    """Do a step that may be repeated, waiting out an outage of up to so many seconds."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with suppress(OutageError):
+            return step()
+        await asyncio.sleep(0.5)
+    return step()

@@ -37,16 +37,15 @@ class T2SSpider(Spider):
         self,
         name: str | None = None,
         *,
-        _helper: bool = False,
         _on_open: Callable[[Worker], None] = lambda worker: None,
-        _on_summary: Callable[[Summary], None] = _log_summary,
+        _on_summary: Callable[[Summary], None] | None = _log_summary,
         _on_failure: Callable[[Exception], None] | None = None,
         **arguments: Any,
     ) -> None:
         super().__init__(name)
         # Scrapyd adds its own, which start with an underscore.
         self._arguments = {key: value for key, value in arguments.items() if key[:1] != "_"}
-        self._helper, self._on_open = _helper, _on_open
+        self._on_open = _on_open
         self._on_summary, self._on_failure = _on_summary, _on_failure
         self._node: Node | None = None
         self._failed = False
@@ -67,7 +66,7 @@ class T2SSpider(Spider):
             if not isinstance(scheduler, FrontierScheduler):
                 raise T2SError('The spider needs ADDONS = {"t2s_project.addon.Addon": 100}.')
             options = read_options(self._arguments)
-            self._node = Node(self.crawler, options, self._on_summary, self._helper)
+            self._node = Node(self.crawler, options, self._on_summary)
             await self._node.open()
             self.worker = self._node.worker
             scheduler.attach(self.worker)

@@ -7,8 +7,7 @@ from typing import Any
 
 from msgspec import to_builtins
 
-from t2s_project.clusters.corrections import find_cluster, known_clusters
-from t2s_project.clusters.refile import relevance_examples
+from t2s_project.clusters.corrections import find_cluster, known_clusters, relevance_examples
 from t2s_project.crawl.analysis import Analyst
 from t2s_project.errors import InputError
 from t2s_project.knowledge.terms import PageTerms

@@ -167,6 +167,7 @@ class Picky:
         if item["url"].endswith("/p1"):
             raise ValueError("a bug of mine")
         item["extra"]["words"] = len(item["text"].split())
+        item["extra"][1] = 2**100
         item["title"] = item["title"].upper()
         return item
 

@@ -66,6 +66,7 @@ def test_the_resolver_passes_on_public_addresses_only():
     [
         ("example.org", "https://www.example.org:8443/a", "https://badexample.org/"),
         ("Example.org:8080", "http://example.org:8080/a", "http://example.org/a"),
+        ("example.org:443", "https://example.org/", "http://example.org/"),
         ("https://example.org/docs", "http://example.org/docs/a", "https://example.org/docs-old"),
         ("example.org/docs/", "https://example.org/docs", "https://www.example.org/docs/"),
         ("https://example.org", "https://example.org/a", "https://example.org.evil.example/"),
@@ -147,8 +148,11 @@ def test_no_request_leaves_the_scope(shell, serve):
     links = ["/in/a", "/in/hop", "/in/skip.html", "/out", web.url("/in/b", host=1)]
     web.pages |= {"/in/": bird_page(0, links), "/in/a": bird_page(1), "/in/hop": redirect("/out")}
     limits = ["--scope", web.url("/in/"), "--exclude", "skip", "--allow-private"]
-    shell.crawl("--seed", web.url("/in/"), *limits)
+    shell.crawl("--seed", web.url("/in/"), "--seed", web.url("/in/", host=1), *limits)
     assert sorted(web.paths) == ["/in/", "/in/a", "/in/hop"]
+    assert {hit.host for hit in web.log} == {"127.0.0.1"}
+    shell.crawl("--scope", "127.0.0.1")
+    assert "/out" in web.paths
 
 
 def test_a_certificate_that_no_one_vouches_for_is_refused(shell, serve):

@@ -2,7 +2,7 @@
 
 from tests.crawl.test_main_job import searxng
 from tests.support.processes import until
-from tests.support.web import Answer, bird_page, tax_page
+from tests.support.web import Answer, bird_page, redirect, tax_page
 
 
 def versioned(body, tag):
@@ -50,3 +50,46 @@ def test_every_repeats_until_stopped_and_a_second_scheduled_run_does_no_harm(she
     shell.t2s("stop")
     run.finish()
     assert [record["title"] for record in shell.feeds()] == ["Birds changed"]
+
+
+def test_a_refresh_follows_listings_and_redirects_that_have_changed(shell, serve):
+    web = serve({path: bird_page(path) for path in ("/one", "/two", "/v1", "/v2", "/docs/")})
+
+    def feed(*paths):
+        items = "".join(
+            f"<item><title>Birds</title><link>{web.url(p)}</link></item>" for p in paths
+        )
+        return Answer(
+            f"<rss><channel>{items}</channel></rss>", headers={"Content-Type": "text/xml"}
+        )
+
+    web.pages |= {
+        "/feed": feed("/one"),
+        "/latest": redirect("/v1", 302),
+        "/docs": redirect("/docs/"),
+    }
+    seeds = [word for path in ("/feed", "/latest", "/docs") for word in ("--seed", web.url(path))]
+    shell.crawl(*seeds)
+    web.pages |= {"/feed": feed("/one", "/two"), "/latest": redirect("/v2", 302)}
+    web.pages |= {
+        "/docs": bird_page("/docs/"),
+        "/docs/": redirect("/docs"),
+        "/one": Answer(status=404),
+    }
+    shell.crawl("--refresh", "--out", "feeds")
+    assert {record["url"] for record in shell.feeds()} == {
+        web.url(p) for p in ("/two", "/v1", "/v2", "/docs")
+    }
+    web.pages["/one"] = bird_page("/one")
+    shell.crawl("--refresh")
+    assert "/one" in shell.stored()
+
+
+def test_a_refresh_revisits_whatever_its_target_and_fails_if_it_gets_nothing(shell, serve):
+    web = serve({path: bird_page(path) for path in ("/old", "/new")})
+    shell.crawl("--seed", web.url("/old"), "--target", 1)
+    shell.crawl("--seed", web.url("/new"), "--refresh")
+    assert web.paths == ["/old", "/new", "/old"]
+    web.pages = dict.fromkeys(web.pages, Answer(status=403))
+    assert "HTTP 403" in shell.crawl("--refresh", status=1).err
+    assert len(shell.stored()) == 2

@@ -42,6 +42,7 @@ class Crawl:
         facts = {"id": name, "ranking": json.dumps(RANKING), "next_lesson": 10**9}
         facts |= {"cap": cap, "backlog_cap": backlog_cap, **self.plan.facts(strategy)}
         crawls.create(self.keys, facts, b"", b"", b"")
+        self.keys.run("restart")
         with closing(Claims(self.keys)) as claims:  # no heartbeat: the tests decide who lives
             self.frontier = Frontier(self.keys, claims)
 
@@ -75,6 +76,7 @@ class Crawl:
 
     def die(self, lease):
         self.keys.command("ZADD", f"{self.keys.own}expiry", 0, lease.token)
+        crawls.set_facts(self.keys, tended=10**13)
 
     @property
     def status(self):
@@ -159,6 +161,58 @@ def test_a_commit_that_runs_twice_counts_once(server):
         crawl.end(lease, links={f"{B}/": 0.5}, record=b"record")
     assert (crawl.status.pages, crawl.status.uncollected) == (1, 1)
     assert crawl.take()[0].parents == 1
+
+
+def test_a_lease_call_that_runs_twice_loses_no_url(server):
+    crawl = Crawl(server)
+    crawl.seed(f"{A}/", f"{B}/")
+    for _ in range(2):
+        crawl.keys.run("lease", token="same", wanted=1, held=0)
+    assert crawl.status.leased == 2
+
+
+def test_leases_outlast_an_outage_of_redis(server):
+    crawl = Crawl(server)
+    crawl.seed(f"{A}/", f"{B}/")
+    leases = crawl.take(2)
+    for lease in leases:
+        crawl.die(lease)
+    crawls.set_facts(crawl.keys, tended=0)
+    for lease in leases:
+        crawl.end(lease, record=b"x")
+    assert (crawl.status.uncollected, crawl.status.queued) == (2, 0)
+
+
+def test_a_crawl_delay_of_an_hour_does_not_hold_up_the_end(server):
+    crawl = Crawl(server, budget=3)
+    crawl.seed(f"{A}/1", f"{A}/2")
+    (lease,) = crawl.take()
+    crawl.keys.run("save_robots", b"", origin=A, delay=3_600_000, keep_ms=10**7)
+    crawl.end(lease, links={f"{B}/1": 0.5, f"{B}/2": 0.4})
+    assert crawl.drain() == [f"{B}/1", f"{B}/2"]
+    assert crawl.status.resting[A].startswith("asked us to wait 6")
+
+
+def test_the_longest_gap_that_is_waited_for_holds_for_the_whole_site(server):
+    crawl = Crawl(server)
+    crawl.offer({"http://www.example.org/a": 0.9}, "http://www.example.org/")
+    crawl.seed("http://slow.example.org/")
+    crawl.keys.run(
+        "save_robots", b"", origin="http://slow.example.org", delay=30_000, keep_ms=10**6
+    )
+    assert crawl.take() == []
+
+
+def test_a_single_call_goes_ahead_of_the_frontier(server):
+    crawl = Crawl(server)
+    crawl.seed(f"{A}/1", f"{A}/2")
+    (lease,) = crawl.take()
+    turn = {"site": crawl.plan.place(A + "/").site, "gap": 0, "token": "engine"}
+    assert crawl.keys.run("take_turn", **turn) > 0
+    server.persist(f"{crawl.keys.shared}claim:next:{turn['site']}")
+    crawl.end(lease)
+    assert crawl.take() == []
+    assert crawl.keys.run("take_turn", **turn) == 0
 
 
 def test_a_lost_lease_returns_with_its_budget_and_its_holder_cannot_commit(server):

@@ -21,6 +21,7 @@ local endings = {}
 function endings.done(e, outcome)
   e.state = DONE
   if outcome.reason then fail(e, outcome.reason) else save(e) end
+  if ARGV[6] == '' then call('SADD', CRAWL .. 'unstored', e.id) end
   if outcome.page then count_page(e, outcome) end
   if not outcome.original then call('HDEL', CRAWL .. 'prints', e.id) end
   if e.shape > 0 then
@@ -79,7 +80,11 @@ function endings.moved(e, outcome)
   save(e)
   call('HSET', CRAWL .. 'moved', e.id, id)
   call('HDEL', CRAWL .. 'prints', e.id)
+  if e.kind == KIND.seed or e.kind == KIND.listing then call('SADD', CRAWL .. 'unstored', e.id) end
   local target = find(id)
+  if target and target.state == MOVED and call('HEXISTS', CRAWL .. 'moved', id) == 0 then
+    target = nil -- it redirected before the last refresh, and may no longer
+  end
   if target and target.state ~= QUEUED then return end
   if target then
     dequeue(target)
@@ -125,7 +130,7 @@ function ops.twins()
   call('HSET', CRAWL .. 'prints', id, args.print)
   for _, key in ipairs(args.keys) do
     local other = call('HGET', CRAWL .. 'twins', key)
-    local known = other and call('HGET', CRAWL .. 'prints', other)
+    local known = other and call('HEXISTS', URLS, other) == 1 and call('HGET', CRAWL .. 'prints', other)
     if not known then
       call('HSET', CRAWL .. 'twins', key, id)
     elseif other ~= id and not seen[other] then

@@ -11,6 +11,7 @@ function free_ops.create()
   if meta.id then return end
   set_all(args.fields)
   set(meta, 'started', now)
+  set(meta, 'planting_until', now + CLAIM_MS) -- an empty queue is no ending before `restart`
   call('HSET', BLOBS, 'plan', ARGV[6], 'topic', ARGV[7], 'knowledge', ARGV[8])
   call('SADD', SHARED .. 'crawls', args.name)
 end
@@ -30,7 +31,7 @@ function ops.set() set_all(args.fields) end
 function ops.restart()
   if meta.state == 'stopped' then set(meta, 'state', 'running') end
   if meta.seeded == 0 and meta.engines == 1 then set(meta, 'ask', 'query') end
-  set(meta, 'drought', 0)
+  set_all({ drought = 0, planting_until = 0 })
   wake_rested()
 end
 
@@ -60,7 +61,10 @@ function ops.seed()
 end
 
 function ops.unlist()
-  for i = 6, #ARGV do call('LREM', CRAWL .. 'start_urls', 1, ARGV[i]) end
+  local key = CRAWL .. 'start_urls'
+  for i = 6, #ARGV do
+    if args.is_set then call('SREM', key, ARGV[i]) else call('LREM', key, 1, ARGV[i]) end
+  end
 end
 
 function ops.asked()
@@ -99,6 +103,24 @@ function ops.requeue()
   return count
 end
 
+function ops.requeue_unstored()
+  local ids = call('SPOP', CRAWL .. 'unstored', 500)
+  for _, id in ipairs(ids) do
+    local e = find(id)
+    if e and (e.state == DONE or e.state == MOVED) then
+      if e.kind == KIND.listing then e.fixed = SEED end -- it is the best sign of what is new
+      requeue(e)
+    end
+  end
+  return #ids > 0
+end
+
+function ops.offer()
+  local parent = find(id_of(args.parent))
+  for _, link in ipairs(parent and args.links or {}) do offer(link, parent) end
+  trim()
+end
+
 function ops.urls()
   local urls = {}
   for _, id in ipairs(args.ids) do urls[id] = find(id).url end
@@ -129,7 +151,7 @@ end
 
 function ops.status()
   local report = {
-    leased = in_flight(),
+    leased = call('ZCOUNT', CRAWL .. 'expiry', now, '+inf'),
     retrying = call('ZCARD', CRAWL .. 'delayed'),
     failed = call('HLEN', CRAWL .. 'failed'),
     uncollected = call('XLEN', CRAWL .. 'records'),

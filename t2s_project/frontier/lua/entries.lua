@@ -152,7 +152,8 @@ local function trim()
     if worst >= 1 then return end
     local e = find((bottom(queue(origin))))
     dequeue(e)
-    call('HDEL', URLS, e.id)
+    e.state = DONE
+    if e.kind == KIND.revisit then save(e) else call('HDEL', URLS, e.id) end
     add(meta, 'dropped', 1)
   end
 end

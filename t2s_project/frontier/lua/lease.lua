@@ -5,8 +5,9 @@ local LANE_LEAD = 2 -- requests by which a lane may run ahead of the others
 local LAST_TRY = 2 -- a URL that was orphaned this often is leased alone, to see if it is the cause
 local SHAPE_LIMIT = 100
 local DROUGHT = 300
-local LONG_HOLD_MS = 600000 -- a Retry-After beyond this does not keep a crawl running
+local LONG_HOLD_MS = 600000 -- a Retry-After or Crawl-delay beyond this does not keep a crawl running
 local POLL_MS = 200
+local GRACE_MS = 4000
 
 local function end_lease(token)
   local id = call('HGET', CRAWL .. 'leases', token)
@@ -23,6 +24,13 @@ local function refund(e)
 end
 
 local function tend()
+  -- After a silence it may be Redis that was away, so the heartbeats get a moment to come in.
+  if now - meta.tended > GRACE_MS then
+    for _, token in ipairs(call('ZRANGEBYSCORE', CRAWL .. 'expiry', '-inf', now + GRACE_MS)) do
+      call('ZADD', CRAWL .. 'expiry', now + GRACE_MS, token)
+    end
+  end
+  set(meta, 'tended', now)
   for _, token in ipairs(due(CRAWL .. 'expiry')) do
     local e = end_lease(token)
     local origin = origin_of(e.url)
@@ -42,8 +50,10 @@ end
 
 -- The least score that may still be leased, and the ending that it stands for.
 local function floor()
-  if meta.target > 0 and meta.on_topic >= meta.target then return math.huge, 'target' end
+  local reached = meta.target > 0 and meta.on_topic >= meta.target
+  if reached and meta.refreshing == 0 then return math.huge, 'target' end
   if meta.budget > 0 and meta.spent >= meta.budget then return PAID, 'budget' end
+  if reached then return 1, 'target' end -- a refresh still makes its revisits
   if meta.keep_going == 0 and meta.drought >= DROUGHT then return 1, 'dry' end
   local seeds_need_the_rest = meta.budget > 0 and meta.spent + meta.seeds >= meta.budget
   if seeds_need_the_rest and select(2, top(CRAWL .. 'best')) >= SEED then return SEED, 'budget' end
@@ -83,19 +93,19 @@ end
 -- Whether the origin may be asked now. If not, it leaves the ready set.
 local function available(origin, gap)
   local state = host(origin)
-  local held_until = turn(state.site).held_until
   if state.not_before > now and state.strikes >= strikes_allowed(state) then
     return rest(origin, state.not_before)
-  elseif held_until > now + LONG_HOLD_MS then
-    set(state, 'reason', 'asked us to wait ' .. math.ceil((held_until - now) / 60000) .. ' minutes')
-    return rest(origin, held_until)
   end
   local free_at = math.max(state.not_before, next_turn(state.site, gap))
-  if free_at > now then return hold(origin, free_at, math.max(gap, free_at - now)) end
-  if holder('turn:' .. state.site) or holder('robots:' .. origin) then
-    return hold(origin, now + math.max(math.min(gap, POLL_MS), 25), gap)
+  if free_at > now + meta.delay + LONG_HOLD_MS then
+    set(state, 'reason', 'asked us to wait ' .. math.ceil((free_at - now) / 60000) .. ' minutes')
+    return rest(origin, free_at)
   end
-  return true
+  local taken = holder('turn:' .. state.site) or holder('next:' .. state.site)
+  if free_at <= now and not taken and not holder('robots:' .. origin) then return true end
+  if gap <= meta.delay + LONG_HOLD_MS then ask_for_gap(state.site, gap) end
+  local poll_at = now + math.max(math.min(gap, POLL_MS), 25)
+  hold(origin, free_at > now and free_at or poll_at, math.max(gap, free_at - now))
 end
 
 local function describe(e, token, stamp)
@@ -155,10 +165,11 @@ local function gather(wanted)
   for _ = 1, 500 do
     rank_touched()
     local enough = meta.target > 0 and meta.on_topic + in_flight() >= meta.target
-    if #leases >= wanted or enough then break end
-    local origin, passed_over = choose((floor()))
+    if #leases >= wanted or enough and meta.refreshing == 0 then break end
+    local origin, passed_over = choose(math.max(floor(), enough and 1 or 0))
     if not origin then return leases, passed_over end
-    local lease, stop = lease_from(origin, args.token .. '.' .. #leases, args.held + #leases > 0)
+    add(meta, 'tokens', 1) -- a call that is sent twice must not give out one token twice
+    local lease, stop = lease_from(origin, args.token .. '.' .. meta.tokens, args.held + #leases > 0)
     leases[#leases + 1] = lease
     if stop or lease and lease.alone then break end
   end
@@ -180,7 +191,7 @@ local function condition(passed_over, pushed)
   if ending == 'empty' then consider_asking(not open and in_flight() == 0) end
   if open then return passed_over and 'patience' or 'turns' end
   if in_flight() > 0 or pushed then return 'fetching' end
-  if meta.ask ~= '' and least < PAID then return 'seeding' end
+  if meta.planting_until > now or meta.ask ~= '' and least < PAID then return 'seeding' end
   return ending == 'empty' and meta.queued > 0 and 'unreachable' or ending
 end
 
@@ -191,7 +202,8 @@ local function lease()
     or meta.backlog > meta.backlog_cap and 'backlog'
   if not halted then leases, passed_over = gather(args.wanted) end
   rank_touched()
-  local pushed = call('EXISTS', CRAWL .. 'start_urls') == 1
+  local inbox = call('TYPE', CRAWL .. 'start_urls').ok
+  local pushed = inbox == 'list' or inbox == 'set'
   local next_due = math.min(select(2, bottom(CRAWL .. 'waiting')), now + POLL_MS)
   local state = halted or condition(passed_over, pushed)
   set(meta, 'patient_until', state == 'patience' and now + 2 * POLL_MS or 0)

@@ -9,11 +9,24 @@ local function next_turn(site, gap)
   return math.max(state.not_before, state.held_until, state.ended + gap)
 end
 
+-- One who waits for a longer gap than the site's other users keep would never see it come.
+local function ask_for_gap(site, gap)
+  local state = turn(site)
+  if state.ended == 0 then return end
+  if holder('turn:' .. site) then
+    set(state, 'gap_asked', math.max(state.gap_asked, gap))
+  else
+    set(state, 'not_before', math.max(state.not_before, state.ended + gap))
+  end
+end
+
 -- The gap runs from the end of a request, so no jitter on the way can shorten it.
 -- `throttled` is a 429 or 503: the back-off doubles, and halves again with each good answer.
 local function end_turn(site, token, gap, throttled, retry_after)
   unclaim('turn:' .. site, token)
   local state = turn(site)
+  gap = math.max(gap, state.gap_asked)
+  set(state, 'gap_asked', 0)
   if throttled then
     set(state, 'backoff', math.min(math.max(2 * state.backoff, 2 * gap, 1000), MAX_BACKOFF_MS))
   else
@@ -30,9 +43,15 @@ end
 function free_ops.take_turn()
   local name = 'turn:' .. args.site
   if holder(name) == args.token then return 0 end
-  local wait = next_turn(args.site, args.gap) - now
-  if wait > 0 then return wait end
-  return claim(name, args.token) and 0 or 20
+  local wait, queue_place = next_turn(args.site, args.gap) - now, 'next:' .. args.site
+  if wait <= 0 and claim(name, args.token) then
+    unclaim(queue_place, args.token)
+    return 0
+  end
+  -- Go ahead of the frontier, which would else take each turn the moment that it is free.
+  wait = math.max(wait, 20)
+  if wait < CLAIM_MS then call('SET', SHARED .. 'claim:' .. queue_place, args.token, 'PX', wait + 250) end
+  return wait
 end
 
 function free_ops.end_turn()
