@@ -21,7 +21,7 @@ from msgspec.structs import replace
 
 from benchmarks.harvest_topics import SETS, topic_set
 from benchmarks.reference import refweb
-from benchmarks.replay import Outcome, Setup, replay_set
+from benchmarks.replay import Outcome, Setup, replay_set, web
 from t2s_project.scoring.links import ranking
 from t2s_project.scoring.links.evidence import Evidence, Witness
 
@@ -87,6 +87,20 @@ def real_rows(options: argparse.Namespace) -> Iterator[tuple[str, str, str, int]
         yield "Crawl4AI best-first", command, "main", 1
 
 
+def told(topic: dict[str, Any]) -> Outcome:
+    """A crawler that is told every label: the seeds, then any on-topic link, else the oldest."""
+    wiki = web().wiki
+    relevant, queue, fetched = wiki.relevant(topic["labels"]), list(topic["seeds"]), []
+    seen = set(queue)
+    while queue and len(fetched) < len(relevant):
+        wanted = relevant if len(fetched) >= len(topic["seeds"]) else ()
+        fetched.append(next((name for name in queue if name in wanted), queue[0]))
+        queue.remove(fetched[-1])
+        queue += [n for n in wiki.links[fetched[-1]] if n not in seen and n in wiki.links]
+        seen.update(wiki.links[fetched[-1]])
+    return Outcome(fetched, relevant, set())
+
+
 def crawl_for_real(command: str, topic: dict[str, Any], hosts: int) -> Outcome:
     """As `refweb.py harvest` does, but keeping the order of the requests for the plot."""
     reference = refweb()
@@ -134,6 +148,8 @@ def main() -> None:
     parser.add_argument("--only", action="append", metavar="ROW", help="run only this row")
     options, rows = parser.parse_args(), {}
     print(f"| Crawler | {' | '.join(SETS)} |\n|---{'|---' * len(SETS)}|")
+    best = [mean(told(topic).harvest for topic in topic_set(name).values()) for name in SETS]
+    print(f"| told every label | {' | '.join(f'{figure:.3f}' for figure in best)} |")
     for name, setup, change in replayed_rows(options.model):
         if name in (options.only or [name]):
             with change:

@@ -147,3 +147,11 @@ def test_unticking_leaves_the_topic_as_it_was():
     assert not Reader(pruned).keeps("The whooper flew. A derrick stood there.")
     assert Reader(topic).keeps("The whooper flew. A derrick stood there.")
     assert msgspec.msgpack.decode(msgspec.msgpack.encode(pruned), type=Topic) == pruned
+
+
+def test_a_liked_page_chooses_the_sense():
+    liked = page("Mercury is the planet nearest the Sun, and the smallest planet.")
+    (part,) = topic_of("mercury", like=[liked]).alternatives[0]
+    weights = {source.name: source.weight for source in part.sources}
+    assert weights["mercury.n.03"] == 1 > weights["mercury.n.01"]
+    assert senses("mercury")["mercury.n.01"] == 1

@@ -88,3 +88,11 @@ def test_the_command_shows_saves_and_reads(tmp_path, capsys):
 def test_the_command_needs_a_topic(capsys):
     assert main(["topic"]) == 2
     assert "query" in capsys.readouterr().err
+
+
+def test_the_command_takes_example_files(tmp_path, capsys):
+    (tmp_path / "cat.txt").write_text(CAT)
+    assert main(["topic", "--like", str(tmp_path / "cat.txt"), "--json"]) == 0
+    shown = json.loads(capsys.readouterr().out)
+    assert shown["examples"] == {"like": 1, "unlike": 0}
+    assert "capybara" in [term["text"] for term in shown["alternatives"][0][0]["terms"]]

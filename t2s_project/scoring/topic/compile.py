@@ -10,6 +10,7 @@ from t2s_project.page.document import Document
 from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.examples import examples_source, train_examples
 from t2s_project.scoring.topic.model import Examples, Part, Source, Topic
+from t2s_project.scoring.topic.trust import with_senses_of
 from t2s_project.scoring.topic.widener import CONTEXT, Widener
 
 
@@ -30,7 +31,10 @@ def compile_topic(
         category = Source("wikipedia", space.category, names=space.topic_terms(analyzer))
     if like or unlike:
         examples = train_examples(like, unlike, analyzer, set(map(analyzer.term, widener.phrases)))
-    return assemble(widener, category, examples, phrases)
+    topic = assemble(widener, category, examples, phrases)
+    if like:
+        return with_senses_of(topic, [analyzer.page_terms(page) for page in like], analyzer)
+    return topic
 
 
 def assemble(

@@ -12,17 +12,16 @@ from t2s_project.scoring.logistic import sigmoid
 from t2s_project.scoring.spec import Adaptation
 from t2s_project.scoring.topic.match import Matcher
 from t2s_project.scoring.topic.meaning import Direction, Meaning
-from t2s_project.scoring.topic.model import Topic, raise_to
+from t2s_project.scoring.topic.model import Topic
 from t2s_project.scoring.topic.profile import Profile, adapt, verdicts_of
-from t2s_project.scoring.topic.sketch import Sketch, Sketcher, cosine, dot
-from t2s_project.scoring.topic.trust import weigh_senses
+from t2s_project.scoring.topic.sketch import Sketch, cosine, dot
+from t2s_project.scoring.topic.trust import sketcher_for, weigh_senses
 
 DEFAULT_ADAPTATION: Adaptation = "ig"
 SURE = 3.0  # the most log-odds that the query alone holds against the user's examples
 EXAMPLES = 4.0  # pages on one subject have a cosine of about a quarter
 CORRECTION = 24.0  # log-odds for a corrected page's twin; they fall with the cosine squared
 CORRECTED_PAGES = 5  # a user's verdict counts as this many of our own
-SIGN = 0.3
 
 
 class Correction(Struct, frozen=True, array_like=True):
@@ -47,14 +46,7 @@ class Judge:
         self.insight = insight
         self.matcher = Matcher(topic, analyzer, insight.trust)
         self.meaning = Meaning(topic, topic.spec.model) if topic.spec.model else None
-        # Sketches outlive a change of senses, so they note the terms of every sense.
-        vocabulary: dict[str, float] = {}
-        for source in (*topic.sources(), *topic.excluded):
-            for terms in (source.names, source.cues, dict.fromkeys(source.signs, SIGN)):
-                raise_to(vocabulary, terms, max(source.weight, 0.5))
-        words = {term for s in topic.sources() if s.kind == "word" for term in s.names}
-        words.update(pair for parts in topic.alternatives for part in parts for pair in part.pairs)
-        self._sketcher = Sketcher(analyzer, vocabulary | dict.fromkeys(words, 100.0))
+        self._sketcher = sketcher_for(topic, analyzer)
         self._seeds = 0
 
     def adopt(self, insight: Insight) -> None:

@@ -1,15 +1,43 @@
-"""Which senses of an ambiguous word the seed pages use."""
+"""Which senses of an ambiguous word the seeds and the example pages use."""
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.knowledge.terms import PageTerms
 from t2s_project.scoring.topic.match import SHORT_PAGE, count_hits, general_density
-from t2s_project.scoring.topic.model import RIVALS, Part, Source, Topic
-from t2s_project.scoring.topic.sketch import Sketch
+from t2s_project.scoring.topic.model import RIVALS, Part, Source, Topic, raise_to
+from t2s_project.scoring.topic.sketch import Sketch, Sketcher
 
 NOISE = 0.002  # a density of a sense's other terms that shows nothing
 CLEAR = 3.0  # how many times their general density is half-way to proof
 LEAST_TRUST = 0.1
+SIGN = 0.3
+ALWAYS = 100.0  # a weight that keeps the query's own words in every sketch
+
+
+def sketcher_for(topic: Topic, analyzer: Analyzer) -> Sketcher:
+    """Sketches outlive a change of senses, so they note the terms of every sense."""
+    vocabulary: dict[str, float] = {}
+    for source in (*topic.sources(), *topic.excluded):
+        for terms in (source.names, source.cues, dict.fromkeys(source.signs, SIGN)):
+            raise_to(vocabulary, terms, max(source.weight, 0.5))
+    words = {term for source in topic.sources() if source.kind == "word" for term in source.names}
+    words.update(pair for parts in topic.alternatives for part in parts for pair in part.pairs)
+    return Sketcher(analyzer, vocabulary | dict.fromkeys(words, ALWAYS))
+
+
+def with_senses_of(topic: Topic, pages: Sequence[PageTerms], analyzer: Analyzer) -> Topic:
+    """The topic, with its senses weighted as example pages use them."""
+    sketcher = sketcher_for(topic, analyzer)
+    trust = weigh_senses(topic, [sketcher.sketch(page) for page in pages], analyzer)
+
+    def reweighted(part: Part) -> Part:
+        sources = (replace(s, weight=trust.get(s.name, s.weight)) for s in part.sources)
+        return replace(part, sources=tuple(sources))
+
+    return replace(topic, alternatives=tuple(tuple(map(reweighted, a)) for a in topic.alternatives))
 
 
 def weigh_senses(topic: Topic, seeds: Sequence[Sketch], analyzer: Analyzer) -> dict[str, float]:
