@@ -11,16 +11,20 @@ from t2s_project.search.catalog import Mask, PageIds, Scores
 
 # Up to this many pages, naming them in the query is quicker than looking past all the others.
 FEW_PAGES = 8000
+# How many pages each question puts forward, and how many of them must be left by the filters.
+DEPTH = 1000
+LEAST_DEPTH = 200
 
 
 class Matcher:
-    """Sees only the allowed pages, and of those the best `depth` or so for each question."""
+    """Sees only the allowed pages, and for each question at least the best `wanted` of them."""
 
     def __init__(
-        self, searcher: tantivy.Searcher, schema: tantivy.Schema, allowed: Mask, depth: int
+        self, searcher: tantivy.Searcher, schema: tantivy.Schema, allowed: Mask, wanted: int
     ) -> None:
         self._searcher, self._schema = searcher, schema
-        self.allowed, self._depth = allowed, depth
+        self.allowed = allowed
+        self._wanted = min(max(wanted, LEAST_DEPTH), len(allowed))
         self.cut_short = False
         self.pages = searcher.num_docs
         self._frequencies: dict[tuple[str, str], int] = {}
@@ -60,14 +64,14 @@ class Matcher:
     def scores(self, query: Query) -> Scores:
         if self._conditions:
             query = Query.boolean_query([(Occur.Must, query), *self._conditions])
-        limit = self._depth
+        limit = max(DEPTH, self._wanted)
         while True:
             pages, values = self._top(query, limit)
             full = len(pages) == limit
             # The index may have newer pages than the catalog has.
             keep = pages < len(self.allowed)
             keep[keep] = self.allowed[pages[keep]]
-            if not full or keep.sum() >= self._depth // 2:
+            if not full or keep.sum() >= self._wanted:
                 break
             limit *= 4
         self.cut_short |= full

@@ -17,8 +17,6 @@ from t2s_project.search.words import holding
 from t2s_project.store.model import Page
 from t2s_project.store.store import Store
 
-# How many pages each kind of evidence puts forward. Paging within them never changes the order.
-DEPTH = 1000
 SHOWN_TERMS = 8
 
 NO_FILTERS = Filters()
@@ -58,8 +56,7 @@ class Searcher:
         )
         question = read(text)
         with self._store.index.searching() as index:
-            depth = min(max(DEPTH, offset + limit), len(self._catalog))
-            matcher = Matcher(index, self._store.index.schema, allowed, depth)
+            matcher = Matcher(index, self._store.index.schema, allowed, offset + limit)
             matcher.require(*filter(None, (holding(matcher, read(t)) for t in question.required)))
             matcher.exclude(*filter(None, (holding(matcher, read(t)) for t in question.excluded)))
             ranking = Ranker(self._store, self._catalog, matcher, families).rank(question)

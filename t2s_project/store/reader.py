@@ -199,12 +199,12 @@ class Reader:
 
     def harvest(self, crawl: str) -> list[bool]:
         """Whether each page is on topic, in the order of first fetch."""
-        digits = self.database.value(
-            "SELECT group_concat(on_topic, '') FROM (SELECT on_topic FROM pages"
-            " WHERE crawl = ? AND NOT is_rdf ORDER BY first_seen_at, id)",
+        rows = self.database.rows(
+            "SELECT on_topic FROM pages NOT INDEXED WHERE crawl = ? AND NOT is_rdf"
+            " ORDER BY first_seen_at, id",
             (self.crawl_id(crawl),),
         )
-        return [digit == "1" for digit in digits or ""]
+        return [bool(on_topic) for (on_topic,) in rows]
 
     def trail(self, crawl: str, url: str) -> list[Page]:
         """The stored pages by which the crawl came to this one, ending with it."""

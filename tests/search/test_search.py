@@ -15,7 +15,7 @@ from t2s_project.knowledge.model import Knowledge, TaxonomyClass
 from t2s_project.scoring.placement import Placement, Scores
 from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.compile import compile_topic
-from t2s_project.search import matching, searcher
+from t2s_project.search import matching
 from t2s_project.search.model import Filters
 from t2s_project.search.searcher import Searcher
 from t2s_project.store.records import Visit
@@ -143,7 +143,8 @@ def test_filters(search, filters, expected):
 
 
 def test_a_filter_reaches_pages_far_down_the_ranking(search, monkeypatch):
-    monkeypatch.setattr(searcher, "DEPTH", 2)
+    monkeypatch.setattr(matching, "DEPTH", 1)
+    monkeypatch.setattr(matching, "LEAST_DEPTH", 1)
     monkeypatch.setattr(matching, "FEW_PAGES", 0)
     assert titles(search, "bird", Filters(clusters=("Law",)), limit=1) == ["Tax"]
 
