@@ -17,7 +17,7 @@ from t2s_project.web.folder import Folder, NotFound
 from t2s_project.web.guard import Guard
 from t2s_project.web.schemas import Problem
 from t2s_project.web.views import api, browsing, crawls, downloads, general, results, search
-from t2s_project.web.views.common import load_templates, page
+from t2s_project.web.views.common import page
 from t2s_project.web.views.forms import complaint
 
 _DESCRIPTION = (
@@ -48,8 +48,6 @@ def create_app(folder: Folder, access: Access) -> FastAPI:
     for kind in (T2SError, OSError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _show_error)
     app.add_middleware(Guard, access=access)
-    load_templates()
-    app.openapi()
     return app
 
 

@@ -13,7 +13,6 @@ from t2s_project.crawl.connect import has_store
 from t2s_project.crawl.settings import load_settings
 from t2s_project.errors import InputError, T2SError
 from t2s_project.metadata.proposals import Suggestion
-from t2s_project.metadata.suggest import suggest
 from t2s_project.reports.report_figures import Figures, crawl_figures
 from t2s_project.reports.sitemap import stored_map
 from t2s_project.scoring.topic.summary import describe
@@ -23,6 +22,7 @@ from t2s_project.sitemap.model import SiteMap
 from t2s_project.store.store import Store
 from t2s_project.web.cache import Cache, Cached
 from t2s_project.web.runs import Runs
+from t2s_project.web.suggesting import suggest_in_time
 from t2s_project.web.watch import Watch
 
 T = TypeVar("T")
@@ -76,7 +76,7 @@ class Folder:
         return figures, current
 
     def suggestions(self, crawl: str, patience: float) -> Cached[list[Suggestion]]:
-        return self._cached(self._suggestions, suggest, crawl, patience=patience)
+        return self._cached(self._suggestions, suggest_in_time, crawl, patience=patience)
 
     def site_map(self, crawl: str, host: str, patience: float) -> Cached[SiteMap]:
         def make(store: Store, crawl: str) -> SiteMap:

@@ -13,6 +13,7 @@ from t2s_project.errors import InputError, T2SError
 from t2s_project.web.access import Access
 from t2s_project.web.app import create_app
 from t2s_project.web.folder import Folder
+from t2s_project.web.views.common import load_templates
 
 _WARMING_SECONDS = 10
 
@@ -48,9 +49,12 @@ def serve(data: Path, listener: socket.socket, access: Access, ready: Callable[[
     # 5 ms to get it back would make a list of pages take seconds.
     sys.setswitchinterval(0.0002)
     folder = Folder(data)
-    folder.warm_up().join(_WARMING_SECONDS)
+    warming, app = folder.warm_up(), create_app(folder, access)
+    load_templates()
+    app.openapi()
+    warming.join(_WARMING_SECONDS)
     config = uvicorn.Config(
-        create_app(folder, access),
+        app,
         log_level="warning",
         server_header=False,
         ws="none",

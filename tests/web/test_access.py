@@ -124,9 +124,9 @@ def test_a_form_names_only_files_in_the_data_folder(tmp_path, own_client, closed
     assert "Hobbies/Kites" in [s["name"] for s in preview.json()["alternatives"][0][0]["sources"]]
 
 
-@pytest.mark.parametrize("field", ["model", "topic", "seeds", "like", "out", "data", "redis"])
-def test_no_other_option_can_name_a_path(own_client, closed, field):
-    order = {"query": "kites", "seed": [closed], field: "somewhere"}
-    answer = own_client.post("/api/crawls", json=order)
-    assert (answer.status_code, own_client.get("/api/crawls").json()) == (400, [])
-    assert field in answer.json()["detail"]
+def test_no_other_option_can_name_a_path(own_client, closed):
+    for field in ("model", "topic", "seeds", "like", "out", "data", "redis"):
+        order = {"query": "kites", "seed": [closed], field: "somewhere"}
+        answer = own_client.post("/api/crawls", json=order)
+        assert (answer.status_code, own_client.get("/api/crawls").json()) == (400, [])
+        assert field in answer.json()["detail"]

@@ -1,7 +1,6 @@
 """Crawls that the server starts. Every order names a seed, so no default engine is asked."""
 
 import msgspec
-import pytest
 from msgspec.structs import replace
 
 from t2s_project.cli.main import build_parser
@@ -85,9 +84,8 @@ def test_no_text_becomes_an_option(data, own_client, closed, monkeypatch):
     assert commands[1][0] == f"{CRAWL}-2"
 
 
-@pytest.mark.parametrize(
-    ("field", "value", "message"),
-    [
+def test_a_bad_form_comes_back_with_the_reason(own_client, closed, tmp_path):
+    for field, value, message in [
         ("query", " ", "query"),
         ("name", "../up", "letters, digits"),
         ("seed", "file:///a", "not an http or https address"),
@@ -95,12 +93,10 @@ def test_no_text_becomes_an_option(data, own_client, closed, monkeypatch):
         ("max_pages", "many", "max pages"),
         ("delay", "-1", "--delay"),
         ("contact", "a\0b", "control character"),
-    ],
-)
-def test_a_bad_form_comes_back_with_the_reason(own_client, closed, tmp_path, field, value, message):
-    answer = own_client.post("/new", data={"query": "birds", "seed": closed} | {field: value})
-    assert answer.status_code == 400
-    assert message in answer.text.partition('<div class="narrow-page">')[2].partition("<form")[0]
+    ]:
+        answer = own_client.post("/new", data={"query": "birds", "seed": closed} | {field: value})
+        assert answer.status_code == 400
+        assert message in answer.text.partition("<h1>")[2].partition("<form")[0]
     assert not (tmp_path / "t2s-data").exists()
 
 

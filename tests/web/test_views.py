@@ -10,6 +10,7 @@ from t2s_project.knowledge.load import load_knowledge
 from t2s_project.store.model import Correction, Selection
 from t2s_project.store.store import Store
 from t2s_project.web.marks import marked_lines
+from t2s_project.web.suggesting import suggest_in_time
 from tests.support.processes import until
 from tests.web.sample import CRAWL, MARKUP, SITE
 
@@ -179,6 +180,15 @@ def test_accepted_suggestions_alone_grow_the_ontology(data, own_client, tmp_path
     assert [c.labels[0].text for c in grown.concepts if c.iri not in known] == [good["subject"]]
     own_client.put(f"/api{BASE}/suggestions/{good['id']}", json={"decision": "open"})
     assert "urn:t2s:suggested" not in own_client.get(f"/api{BASE}/ontology.ttl").text
+
+
+def test_a_large_crawls_suggestions_come_from_its_best_pages(stored):
+    with Store.open(stored) as store:
+        best = list(store.pages(CRAWL, Selection(wanted=True), order="relevance"))[:-1]
+        found = suggest_in_time(store, CRAWL, most=len(best))
+        assert found
+        assert {e.url for item in found for e in item.evidence} <= {page.url for page in best}
+        assert suggest_in_time(store, CRAWL, most=0) == []
 
 
 def test_the_site_map_nests_as_its_records_say(client):

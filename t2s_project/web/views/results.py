@@ -8,6 +8,7 @@ from t2s_project.export.feeds import FORMATS
 from t2s_project.web import decisions
 from t2s_project.web.folder import MAPPED_PAGES
 from t2s_project.web.schemas import Decision, DecisionOrder
+from t2s_project.web.suggesting import READ_PAGES
 from t2s_project.web.views.common import VIEW_PATIENCE, Posted, Served, address, page, see
 from t2s_project.web.views.forms import read_form
 
@@ -27,6 +28,7 @@ def suggestions(folder: Served, name: str, show: Decision = "open", offset: Offs
         "suggestions.html",
         figures=figures,
         proposals=found,
+        most=READ_PAGES,
         show=show,
         offset=offset,
         limit=_LISTED,
