@@ -120,13 +120,15 @@ def compare(name: str, corpus: Corpus, knowledge: Knowledge, model: str | None) 
 
 def wiki(args: argparse.Namespace) -> None:
     corpus, knowledge = corpora.wiki(), load_knowledge(SUBJECTS)
-    runs = [("paper", None), ("t2s", None)] + [("t2s", args.model)] * bool(args.model)
-    for strategy, model in runs:
-        with crawled(corpus.documents, knowledge, strategy=strategy, model=model) as store:
+    for strategy in ("paper", "t2s"):
+        with crawled(corpus.documents, knowledge, strategy=strategy) as store:
             alone = accuracy(classes_of(store), corpus.labels)
             refile(store, CRAWL)
-            final = accuracy(classes_of(store), corpus.labels)
-        print(f"{strategy:6}{model or '':26} alone: {alone}  final: {final}", flush=True)
+            print(
+                f"{strategy:6} alone: {alone}  final: {accuracy(classes_of(store), corpus.labels)}"
+            )
+            if args.model and strategy == "t2s":
+                print(f"with the model: {accuracy(refiled(store, args.model), corpus.labels)}")
 
 
 def others(args: argparse.Namespace) -> None:
