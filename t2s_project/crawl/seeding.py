@@ -70,7 +70,7 @@ def plant(keys: Keyspace, plan: Plan, urls: list[str]) -> None:
 
 
 def take_pushed(keys: Keyspace, strategy: str) -> None:
-    """Queue what waits in the crawl's `start_urls` list or set: URLs, or JSON objects with a `url`."""
+    """Queue what waits in the `start_urls` list or set: URLs, or JSON objects with a `url`."""
     key = f"{keys.own}start_urls"
     is_set = keys.command("TYPE", key) == b"set"
     lines = keys.command(*(("SRANDMEMBER", key, 500) if is_set else ("LRANGE", key, 0, 499)))

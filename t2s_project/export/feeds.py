@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import NamedTuple
@@ -101,8 +100,6 @@ def resolve_since(store: Store, crawl: str, text: str) -> float:
 def _check_format(format: str) -> None:
     if format not in FORMATS:
         raise InputError(f"{format!r} is not a format. Choose from: {', '.join(FORMATS)}.")
-    if format == "parquet" and find_spec("pyarrow") is None:
-        raise InputError("Parquet needs pyarrow: pip install 't2s-crawler[parquet]'.")
 
 
 def _manifest(out: Path, crawl: str | None) -> Manifest | None:

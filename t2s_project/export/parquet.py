@@ -1,4 +1,4 @@
-"""Parquet feeds. They need pyarrow, which the `parquet` extra installs."""
+"""Parquet feeds."""
 
 from datetime import datetime
 from typing import Any, BinaryIO

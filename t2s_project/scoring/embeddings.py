@@ -74,7 +74,10 @@ class Encoder:
 def load_encoder(name: str) -> Encoder:
     """The model in a folder, or with this name on Hugging Face; it is downloaded only once."""
     if missing := [package for package in _PACKAGES if find_spec(package) is None]:
-        raise InputError(f"--model needs {missing[0]}: run pip install 't2s-crawler[neural]'.")
+        raise InputError(
+            f"--model needs {missing[0]}: install t2s-crawler[neural]. "
+            f"In a clone: pip install '.[neural]'"
+        )
     folder = Path(name).expanduser()
     files = _in_folder(folder) if folder.is_dir() else _on_hub(name)
     try:
