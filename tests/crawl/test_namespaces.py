@@ -13,11 +13,14 @@ from tests.support.processes import ROOT, Shell, until
 # Redis and the web live in a namespace of their own, so the test leaves this host's network alone.
 HUB = """
 import pathlib, sys
-from tests.support.processes import RedisServer
+from tests.support.processes import RedisServer, until
 from tests.support.web import Web, tree
 
 web = Web(tree(80), latency=0.15, address="10.77.0.1")
 redis = RedisServer(pathlib.Path(sys.argv[1]), "--protected-mode", "no", host="10.77.0.1")
+client, first = redis.client(), web.pages["/p0"]
+both_at_work = lambda: client.zcard("{t2s}:crawl:birds:workers") == 2
+web.pages["/p0"] = lambda hit: until(both_at_work) and first
 print(web.url("/p0"), redis.url, flush=True)
 for _ in sys.stdin:
     print(len(web.paths), flush=True)
@@ -86,9 +89,7 @@ def test_two_nodes_finish_one_crawl_through_a_cut_link(network, shell, tmp_path_
         home = shell.start("crawl", "birds", *options, prefix=a)
         until(requests)
         joiner = other.scrapy(crawl="birds", REDIS_URL=redis, prefix=b)
-        until(
-            lambda: len(shell.start("status", "--json", prefix=a).finish().rows[0]["workers"]) == 2
-        )
+        until(lambda: requests() > 5)
         ip("-n", network[0], "link", "set", "port2", "down")
         cut_at = requests()
         until(lambda: requests() > cut_at + 3 and "Waiting up to" in home.err)

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import threading
 
 from t2s_project.frontier import crawls
 from t2s_project.frontier.scripts import Keyspace
@@ -54,11 +55,14 @@ def test_600_pages_survive_killed_workers_a_killed_home_and_a_killed_redis(
 def test_three_workers_keep_one_crawl_delay_and_one_budget(shell, serve):
     robots = Answer("User-agent: *\nCrawl-delay: 0.5\n", headers={"Content-Type": "text/plain"})
     web = serve(tree(100) | {"/robots.txt": robots})
+    all_at_work, first = threading.Event(), web.pages["/p0"]
+    web.pages["/p0"] = lambda hit: all_at_work.wait(50) and first
     run = shell.start(
         "crawl", "birds", "--seed", web.url("/p0"), "--delay", 0, "--workers", 3, "--max-pages", 30
     )
     until(lambda: web.paths)
     until(lambda: len(shell.t2s("status", "--json").rows[0]["workers"]) == 3)
+    all_at_work.set()
     run.finish()
     assert [hit.path for hit in web.log].count("/robots.txt") == 1
     assert len(web.paths) == len(shell.stored()) == 30
