@@ -36,9 +36,9 @@ PLOTTED = {
 }
 
 
-def silenced(signal: str) -> AbstractContextManager[Any]:
-    """The signal is given one value for all links."""
-    evidence, blank = Witness.evidence, {signal: 0.5 if signal == "site" else 0.0}
+def silenced(*signals: str) -> AbstractContextManager[Any]:
+    """Each signal is given one value for all links."""
+    evidence, blank = Witness.evidence, {name: 0.5 if name == "site" else 0.0 for name in signals}
 
     def without(*arguments: Any) -> Iterator[tuple[str, Evidence]]:
         return ((url, found._replace(**blank)) for url, found in evidence(*arguments))
@@ -58,6 +58,7 @@ def replayed_rows(model: str | None) -> Iterator[Row]:
     for signal in Evidence._fields:
         if signal not in ("site", "trail", "model"):
             yield f"no {signal} signal", Setup(), silenced(signal)
+    yield "no anchor or foreign signal", Setup(), silenced("anchor", "foreign")
     yield "no count of parents", Setup(), without_parents()
     yield "no link learning", Setup(), patch.object(ranking, "fit_ranking", lambda _: ranking.PRIOR)
     for adapt in ("rsi", "off"):
