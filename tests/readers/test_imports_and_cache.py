@@ -1,4 +1,5 @@
 import json
+import socket
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -7,7 +8,7 @@ import pytest
 
 from t2s_project.errors import InputError
 from t2s_project.knowledge.load import load_knowledge
-from t2s_project.knowledge.readers.download import check_destination
+from t2s_project.knowledge.readers.download import check_destination, download
 
 OWL = "http://www.w3.org/2002/07/owl#"
 
@@ -76,10 +77,27 @@ def test_a_fetched_ontology_cannot_import_local_files(write, server):
     assert names(main, fetch_imports=True, warn=len) == ["A", "Far"]
 
 
-@pytest.mark.parametrize("url", ["http://127.0.0.1/", "http://[::ffff:10.0.0.1]/", "file:///x"])
+@pytest.mark.parametrize(
+    "url",
+    ["http://127.0.0.1/", "http://[::ffff:10.0.0.1]/", "http://[64:ff9b::a00:1]/", "file:///x"],
+)
 def test_only_named_hosts_may_be_private(url):
     with pytest.raises(ValueError, match=r"private address|only http"):
         check_destination(url, {"other.example"})
+
+
+def test_a_name_that_turns_private_after_the_check_is_not_connected_to(server, monkeypatch):
+    answers = ["1.2.3.4", "127.0.0.1"]  # the first is only ever checked
+    look_up = socket.getaddrinfo
+
+    def rebinding(host, *args, **options):
+        return look_up(answers.pop(0) if host == "turncoat.test" else host, *args, **options)
+
+    monkeypatch.setenv("no_proxy", "*")
+    monkeypatch.setattr(socket, "getaddrinfo", rebinding)
+    monkeypatch.setattr(socket.socket, "connect", lambda _, to: pytest.fail(f"connected to {to}"))
+    with pytest.raises(InputError, match="is a private address"):
+        download(f"http://turncoat.test:{server.server_port}/far.ttl", set())
 
 
 @pytest.mark.parametrize("wrap", [lambda u: u, lambda u: [[u]], lambda u: {"@import": u}])
