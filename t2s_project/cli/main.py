@@ -1,6 +1,7 @@
 """Dispatch to a subcommand, and turn errors into a message and an exit status."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -64,6 +65,8 @@ def build_parser(*loaded: str) -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the t2s command and return its exit status."""
     arguments = list(sys.argv[1:] if argv is None else argv)
+    # Our look-up tables are large and never garbage, and Python's default scans them often.
+    gc.set_threshold(50_000, 20, 20)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8")  # JSON lines are UTF-8 under any locale

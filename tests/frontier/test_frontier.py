@@ -128,7 +128,8 @@ def test_a_site_has_one_request_in_flight_over_its_names_and_crawls(server):
 
 
 @pytest.mark.parametrize(
-    ("patience", "ready", "leased"), [(0.8, 0.2, False), (0.8, 0.55, True), (0, 0.2, True)]
+    ("patience", "ready", "leased"),
+    [(0.8, 0.2, False), (0.8, 0.55, True), (0.9, 0.55, False), (0, 0.2, True)],
 )
 def test_a_poor_url_waits_for_a_better_host(server, patience, ready, leased):
     crawl = Crawl(server, delay=30, patience=patience)
