@@ -5,6 +5,7 @@ from pathlib import Path
 
 from t2s_project.cli.output import say, show_json
 from t2s_project.export.feeds import FORMATS, ExportSummary, export, resolve_since
+from t2s_project.reports.counts import some
 from t2s_project.store.store import Store
 
 
@@ -39,13 +40,9 @@ def run(args: argparse.Namespace) -> int:
 
 def describe(summary: ExportSummary, out: Path) -> str:
     """The summary in words."""
-    lines = [f"Wrote {_some(summary.pages, 'page')} to {_some(summary.files, 'file')} in {out}."]
+    lines = [f"Wrote {some(summary.pages, 'page')} to {some(summary.files, 'file')} in {out}."]
     if summary.left_out:
-        left_out = _some(summary.left_out, "off-topic or duplicate page")
+        left_out = some(summary.left_out, "off-topic or duplicate page")
         lines.append(f"Left out {left_out}; `t2s export --all` writes every page.")
     lines += [f"Kept {out / path}: it is out of date, but was edited." for path in summary.kept]
     return "\n".join(lines)
-
-
-def _some(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

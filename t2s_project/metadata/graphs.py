@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from t2s_project.knowledge.annotations import Annotations
 from t2s_project.knowledge.conformance import Checker, Description, Verdict
 from t2s_project.knowledge.load import load_knowledge, unpack
 from t2s_project.knowledge.model import Knowledge
@@ -49,16 +48,6 @@ def page_graphs(store: Store, crawl: str, *, wanted: bool = False) -> Iterator[P
         yield _graph(store, page.url, [page, *linked.pop(page.url, ())])
     if not wanted:  # seeds that are RDF, and documents whose page was not kept
         yield from (_graph(store, url, documents) for url, documents in linked.items())
-
-
-def stored_instances(store: Store, crawl: str, knowledge: Knowledge) -> list[tuple[str, str]]:
-    """The (name, class IRI) pairs in the metadata of the on-topic pages and of RDF documents."""
-    annotations = Annotations(knowledge)
-    pairs: set[tuple[str, str]] = set()
-    for selection in (Selection(wanted=True), Selection(rdf=True)):
-        for record in store.pages(crawl, selection):
-            pairs.update(annotations.read(record.url, *_response(store, record)).instances)
-    return sorted(pairs)
 
 
 def _response(store: Store, record: Page) -> tuple[bytes, dict[str, str]]:

@@ -12,6 +12,7 @@ from t2s_project import __version__
 from t2s_project.page.urls import canonical_url
 from t2s_project.reports.charts import branches
 from t2s_project.reports.charts_treemap import treemap
+from t2s_project.reports.counts import some
 from t2s_project.reports.report_figures import crawl_figures
 from t2s_project.store.model import Selection
 from t2s_project.store.store import Store
@@ -68,15 +69,6 @@ def web_url(text: str) -> str | None:
     (None, None, 'https://a.example/b')
     """
     return text if text.startswith(("http://", "https://")) and canonical_url(text) else None
-
-
-def some(count: int, noun: str) -> str:
-    """A count with its noun.
-
-    >>> some(1, "page"), some(1200, "page")
-    ('1 page', '1,200 pages')
-    """
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def moment(when: float | str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from hashlib import sha256
 from html import escape
 
+from t2s_project.reports.counts import some
 from t2s_project.reports.sitemap_formats import labels
 from t2s_project.sitemap.model import SiteMap
 
@@ -54,7 +55,7 @@ def html_lines(nodes: SiteMap) -> Iterator[str]:
     yield f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
     yield '<meta name="viewport" content="width=device-width, initial-scale=1">'
     yield f"<title>{title}</title><style>{_STYLE}</style></head><body><h1>{title}</h1>"
-    yield f"<p>{_pages(len(nodes))}</p>"
+    yield f"<p>{some(len(nodes), 'page')}</p>"
     yield '<p id="tools" hidden><input type="search" placeholder="Filter" aria-label="Filter">'
     yield "<button>Expand all</button><button>Collapse all</button></p>"
     yield from _list_lines(nodes)
@@ -71,15 +72,11 @@ def _list_lines(nodes: SiteMap) -> Iterator[str]:
         link = f'<a href="{escape(node.url)}" rel="noreferrer">{escape(names[node.url])}</a>'
         if next_depth > node.depth:
             state = " open" if node.depth == 0 or len(nodes) <= _OPEN_WHOLE else ""
-            summary = f"{link} <small>{_pages(below[node.url])}</small>"
+            summary = f"{link} <small>{some(below[node.url], 'page')}</small>"
             yield f"<li><details{state}><summary>{summary}</summary><ul>"
         else:
             yield f"<li>{link}</li>" + "</ul></details></li>" * (node.depth - next_depth)
     yield "</ul>"
-
-
-def _pages(count: int) -> str:
-    return f"{count:,} page{'' if count == 1 else 's'}"
 
 
 def _source(text: str) -> str:

@@ -4,13 +4,13 @@ import pytest
 import rdflib
 
 from t2s_project.cli.main import main
+from t2s_project.clusters.reanalysis import found_instances
 from t2s_project.knowledge.load import load_knowledge, pack
 from t2s_project.knowledge.model import Relation
 from t2s_project.knowledge.terms import PageTerms
-from t2s_project.metadata.graphs import stored_instances
 from t2s_project.metadata.growth import grown_ontology
 from t2s_project.metadata.suggest import PageFacts, suggest_from
-from t2s_project.store.model import CrawlInfo
+from t2s_project.store.model import CrawlInfo, Selection
 from t2s_project.store.packing import pack_body, pack_terms, pack_text
 from t2s_project.store.records import Record
 from t2s_project.store.store import Store
@@ -113,7 +113,8 @@ def test_queries_that_are_refused(t2s, query, message):
 
 def test_stored_instances(data, knowledge):
     with Store.open(data) as store:
-        found = stored_instances(store, "birds", knowledge)
+        wanted = store.pages("birds", Selection(wanted=True))
+        found = found_instances(store, "birds", wanted, knowledge)
     assert found == [("Lundy", OWN + "Island"), ("Razorbill", OWN + "Seabird")]
 
 
