@@ -12,6 +12,7 @@ from t2s_project.cli.output import say, show, show_json
 from t2s_project.cli.sources import Sources
 from t2s_project.clusters.loose import Filed, file_loose
 from t2s_project.clusters.tree import draw_tree
+from t2s_project.errors import InputError
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.languages import check_language
 from t2s_project.knowledge.load import load_knowledge
@@ -58,6 +59,8 @@ def run(args: argparse.Namespace) -> int:
             show("\n".join(_lines(filed)))
     if len(counts) > 1 and not args.json:
         say(f"\n{draw_tree(counts)}")
+    if not counts and sources.are_local:
+        return InputError.exit_status
     return int(sources.failed)
 
 
@@ -75,8 +78,8 @@ def _lines(filed: Filed) -> Iterator[str]:
 
 def _level(level: Level) -> Iterator[str]:
     yield f"  {level.name}: {_scores(level.scores)}"
-    if level.terms:
-        yield f"    terms: {', '.join(f'{term.name} {term.score:.0%}' for term in level.terms)}"
+    if terms := [term for term in level.terms if round(term.score, 2)]:
+        yield f"    terms: {', '.join(f'{term.name} {term.score:.0%}' for term in terms)}"
     if level.concepts:
         named = ", ".join(f"{concept.label} {concept.score:.2f}" for concept in level.concepts)
         relations = f"{level.relations_inside} inside, {level.relations_outside} leaving"

@@ -11,6 +11,7 @@ from t2s_project.knowledge.readers.source import read_source
 from t2s_project.metadata.graphs import Audit, PageGraph, crawl_knowledge, page_graphs
 from t2s_project.metadata.writing import nquads, term, turtle, turtle_prefixes
 from t2s_project.page.embedded.triples import Literal, Node
+from t2s_project.reports.counts import some
 from t2s_project.store.store import Store
 
 
@@ -58,7 +59,7 @@ def run(args: argparse.Namespace) -> int:
         else:
             _export(graphs, "json" if args.json else args.format)
     verdicts = "".join(f"; {count:,} {name}" for name, count in audit.verdicts.most_common())
-    say(f"{audit.verdicts.total():,} triples in {audit.pages:,} pages{verdicts}.")
+    say(f"{some(audit.verdicts.total(), 'triple')} in {some(audit.pages, 'page')}{verdicts}.")
     if not args.check and any(finding.verdict == "unreadable" for finding in audit.findings()):
         say("Some markup could not be read; --check lists it.")
     return 0
@@ -81,9 +82,10 @@ def _export(graphs: Iterable[PageGraph], syntax: str) -> None:
 def _check(audit: Audit, graphs: Iterable[PageGraph], as_json: bool) -> None:
     for _ in graphs:
         pass
-    if not as_json:
+    findings = list(audit.findings())
+    if findings and not as_json:
         show(f"{'pages':>6} {'triples':>8}  {'problem':<16}  term, and a page that has it")
-    for found in audit.findings():
+    for found in findings:
         if as_json:
             show_json(found._asdict())
         else:

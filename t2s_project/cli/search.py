@@ -91,6 +91,8 @@ def run(args: argparse.Namespace) -> int:
                 _show(results, f"{name}: {text}" if args.queries else "", args)
             if not results.total:
                 say(f"No page matches {text[:80]!r}{' and the filters' * (filters != Filters())}.")
+            elif args.limit and not results.hits:
+                say(f"--offset is past the last hit, which is number {results.total:,}.")
     return 0 if answered else 1
 
 

@@ -46,6 +46,12 @@ class Sources:
                 self.failed = True
                 if Path(name).is_dir():
                     say(f"t2s: {name} holds no HTML, PDF, text, Markdown or WARC file to read.")
+                elif not _is_url(name) and _is_archive(Path(name)):
+                    say(f"t2s: {name} holds no page to read.")
+
+    @property
+    def are_local(self) -> bool:
+        return not self._urls
 
     def _fetch(self) -> dict[str, list[Loose]]:
         import asyncio
@@ -82,6 +88,10 @@ def _is_url(name: str) -> bool:
     return name.lower().startswith(("http://", "https://"))
 
 
+def _is_archive(path: Path) -> bool:
+    return path.is_file() and is_warc(path)
+
+
 def _folder(root: Path) -> Iterator[Loose]:
     for folder, below, names in os.walk(root, onerror=lambda error: say(f"t2s: skipped {error}")):
         below[:] = sorted(name for name in below if not name.startswith("."))
@@ -93,7 +103,7 @@ def _folder(root: Path) -> Iterator[Loose]:
 
 
 def _file(path: Path) -> Iterator[Loose]:
-    if path.is_file() and is_warc(path):
+    if _is_archive(path):
         for page in read_warc(path, lambda message: say(f"t2s: {message}")):
             if readable(page.headers.get("content-type", ""), page.url):
                 yield from _response(page.url, page.body, page.headers, page.fetched_at)

@@ -135,7 +135,8 @@ def read_warc(path: Path, warn: Callable[[str], None] = lambda _: None) -> Itera
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
     # warcio raises AttributeError for a record that lacks a required field.
     except (ArchiveLoadFailed, StatusAndHeadersParserException, AttributeError, EOFError) as error:
-        raise InputError(f"{path} is not a sound WARC file: {str(error)[:200]}") from error
+        reason = str(error).partition(", first line")[0][:200]  # that line may be binary
+        raise InputError(f"{path} is not a sound WARC file: {reason}") from error
 
 
 def _archived(record: Any) -> Archived | None:

@@ -94,9 +94,11 @@ def test_classify_fetches_urls_and_reports_those_that_fail(folder):
 
 def test_classify_names_what_it_cannot_read(t2s, folder, tmp_path):
     (tmp_path / "empty").mkdir()
+    (tmp_path / "empty.warc").touch()
     for source, status, words in [
         (folder / "absent.html", 2, "is not a file"),
-        (tmp_path / "empty", 1, "holds no HTML"),
+        (tmp_path / "empty", 2, "holds no HTML"),
+        (tmp_path / "empty.warc", 2, "holds no page"),
     ]:
         found, out, err = t2s("classify", source)
         assert (found, out, words in err) == (status, "", True)
