@@ -100,6 +100,22 @@ def test_a_name_that_turns_private_after_the_check_is_not_connected_to(server, m
         download(f"http://turncoat.test:{server.server_port}/far.ttl", set())
 
 
+def test_the_users_proxy_may_be_private(server, monkeypatch):
+    look_up = socket.getaddrinfo
+
+    def addresses_only(host, *args, **options):
+        if host == "far.test":
+            raise socket.gaierror
+        return look_up(host, *args, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", addresses_only)
+    monkeypatch.setenv("http_proxy", server.url)
+    monkeypatch.setenv("no_proxy", "")
+    with pytest.raises(InputError, match="404"):
+        download("http://far.test/far.ttl", set())
+    assert server.asked == ["http://far.test/far.ttl"]
+
+
 @pytest.mark.parametrize("wrap", [lambda u: u, lambda u: [[u]], lambda u: {"@import": u}])
 def test_contexts_come_from_local_files(write, server, wrap):
     url = f"{server.url}/terms.jsonld"
