@@ -21,8 +21,9 @@ def progress_line(status: Status) -> str:
     """Pages, share on topic, queue and rate."""
     budget = f"/{status.budget:,}" if status.budget else ""
     share = min(status.on_topic / max(status.pages, 1), 1)
+    found = f"{status.on_topic:,} new" if status.refreshed else f"{share:.0%}"
     line = (
-        f"{status.spent:,}{budget} pages, {share:.0%} on topic, {status.queued:,} queued, "
+        f"{status.spent:,}{budget} pages, {found} on topic, {status.queued:,} queued, "
         f"{status.rate:.1f}/s"
     )
     return f"{line}, {_NOTES[status.condition]}" if status.condition in _NOTES else line

@@ -14,6 +14,7 @@ from t2s_project.frontier import crawls
 from t2s_project.frontier.crawls import Status
 from t2s_project.frontier.leases import ENDINGS, WAITS
 from t2s_project.frontier.queue import failures
+from t2s_project.reports.counts import some
 
 _SAMPLED_FAILURES = 10_000
 
@@ -69,14 +70,15 @@ def _counts(status: Status) -> dict[str, str]:
     budget = f" of {status.budget:,}" if status.budget else ""
     target = f" (target {status.target:,})" if status.target else ""
     dropped = f", {status.dropped:,} dropped at the cap" if status.dropped else ""
+    found = "new on topic, in the latest refresh" if status.refreshed else "on topic"
     homeless = "" if status.has_home else " (it has no home: run `t2s collect`)"
     return {
         "requests": f"{status.spent:,}{budget}; {status.retries:,} retries; "
         f"{status.failed:,} failed",
-        "pages": f"{status.pages:,}, {status.on_topic:,} on topic{target}; "
+        "pages": f"{status.pages:,} read, {status.on_topic:,} {found}{target}; "
         f"{status.rate:.1f} a second",
-        "queue": f"{status.queued:,} URLs on {status.hosts:,} hosts, {status.leased:,} in flight, "
-        f"{status.retrying:,} to retry{dropped}",
-        "uncollected": f"{status.uncollected:,} records{homeless}",
+        "queue": f"{some(status.queued, 'URL')} on {some(status.hosts, 'host')}, "
+        f"{status.leased:,} in flight, {status.retrying:,} to retry{dropped}",
+        "uncollected": f"{some(status.uncollected, 'record')}{homeless}",
         "workers": f"{len(status.workers)}  {' '.join(status.workers)}".strip(),
     }

@@ -2,39 +2,16 @@
 
 import re
 from collections.abc import Collection, Iterable
-from functools import lru_cache
-from ipaddress import IPv6Address, ip_address, ip_network
 from urllib.parse import unquote, urlsplit
 
 from t2s_project.errors import InputError
+from t2s_project.page.addresses import is_private
 from t2s_project.page.urls import canonical_url, host_of, origin_of
 
 PRIVATE = "a private address (see --allow-private)"
 OUTSIDE, EXCLUDED = "outside the scope", "excluded"
 OBJECTIONS = (PRIVATE, OUTSIDE, EXCLUDED)
-_NAT64 = ip_network("64:ff9b::/96")
-_ROUTED_V6 = ip_network("2000::/3")
 _REGEX_SIGNS = re.compile(r"[\\^$|(\[+{]|\.\*")
-
-
-@lru_cache(maxsize=4096)
-def is_private(host: str) -> bool:
-    """Whether an address, or a name by its spelling alone, is not on the public internet.
-
-    >>> [is_private(h) for h in ("10.0.0.1", "::ffff:127.0.0.1", "localhost", "example.org")]
-    [True, True, True, False]
-    """
-    try:
-        address = ip_address(host)
-    except ValueError:
-        return f".{host}".rstrip(".").endswith(".localhost")
-    if isinstance(address, IPv6Address):
-        tunnelled = ip_address(address.packed[-4:]) if address in _NAT64 else address.sixtofour
-        if inner := address.ipv4_mapped or tunnelled:
-            return is_private(str(inner))
-        if address not in _ROUTED_V6:
-            return True
-    return not address.is_global or address.is_multicast
 
 
 def typed_url(text: str, option: str) -> str:

@@ -1,8 +1,6 @@
 """Building Scrapy requests, and reading what became of them."""
 
-import time
 from collections.abc import Mapping
-from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import quote
 
@@ -12,7 +10,8 @@ from scrapy.http import Headers, Response
 
 from t2s_project import __version__
 from t2s_project.crawl.bounds import PRIVATE
-from t2s_project.engines.protocol import FetchError
+from t2s_project.engines import replies
+from t2s_project.engines.protocol import FetchError, Reply
 from t2s_project.frontier.leases import Trouble
 from t2s_project.page.parse import readable, size_limit
 from t2s_project.page.urls import canonical_url
@@ -103,16 +102,8 @@ def retry_after(headers: Mapping[str, str]) -> int:
     >>> retry_after({"retry-after": "2"}), retry_after({"retry-after": "soon"})
     (2000, 0)
     """
-    text = headers.get("retry-after", "").strip()
-    try:
-        wait = (
-            float(text)
-            if text[:1].isdigit()
-            else parsedate_to_datetime(text).timestamp() - time.time()
-        )
-    except (ValueError, OverflowError):
-        return 0
-    return int(1000 * min(max(wait, 0), _LONGEST_RETRY_AFTER))
+    wait = replies.retry_after(Reply(429, headers)) or 0
+    return int(1000 * min(wait, _LONGEST_RETRY_AFTER))
 
 
 def explain(error: BaseException, request: Request, private: bool) -> Unfetched:

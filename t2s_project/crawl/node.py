@@ -111,7 +111,7 @@ class Node:
             if self._report:
                 self._report(await patiently(partial(run.end, ending), self._patience))
         except NoPageError as error:
-            if not (self._options.every and crawls.status(self._keys).pages):
+            if not (self._options.every and crawls.status(self._keys).refreshed):
                 raise
             logger.warning("%s", error)  # a site that is down tonight must not end the schedule
         self._run = None

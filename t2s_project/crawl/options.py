@@ -12,6 +12,7 @@ from msgspec import Meta, Struct
 
 from t2s_project.errors import InputError
 from t2s_project.scoring.spec import Adaptation, Measure, Strategy
+from t2s_project.store.times import duration
 
 Count = Annotated[int, Meta(ge=1, le=10**12)]
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -21,7 +22,6 @@ Name = Annotated[str, Meta(pattern=r"\A\w[\w.-]{0,79}\Z")]
 _FLAGS = {"class": "classes", "concept": "concepts", "exclude_concept": "excluded_concepts"}
 _COMMA_LISTS = ("engine", "scope", "ontology", "region")
 _URL_LISTS = ("seed", "like", "unlike")
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _WORDS = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 
 
@@ -134,16 +134,15 @@ def _split(name: str, text: str) -> Any:
     return re.split(r"[\s,]+(?=https?://)", text.strip()) if name in _URL_LISTS else [text]
 
 
-def seconds(duration: str) -> float:
+def seconds(text: str) -> float:
     """The length of a duration such as 90m, 24h or 7d.
 
     >>> seconds("1.5h")
     5400.0
     """
-    match = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([smhdw])", duration.strip().lower())
-    if not match or not float(match[1]):
-        raise InputError(f"Bad value for --every: {duration!r}. Write it like 90m, 24h or 7d.")
-    return float(match[1]) * _SECONDS[match[2]]
+    if not (length := duration(text)):
+        raise InputError(f"Bad value for --every: {text!r}. Write it like 90m, 24h or 7d.")
+    return length
 
 
 def slug(subject: str) -> str:

@@ -49,7 +49,7 @@ def begin_refresh(keys: Keyspace, plan: Plan, store: Store) -> None:
     )
     zeros = ["spent", "on_topic", "drought", *(f"lane{n}" for n in range(len(plan.regions) + 1))]
     ask = "query" if plan.engines else ""
-    pages = crawls.status(keys).pages
+    pages = crawls.fact(keys, "pages") or 0
     crawls.set_facts(keys, **dict.fromkeys(zeros, 0), ask=ask, refreshing=1, earlier_pages=pages)
 
 

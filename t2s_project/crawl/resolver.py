@@ -11,7 +11,7 @@ from twisted.internet._resolver import GAIResolver
 from twisted.internet.interfaces import IHostnameResolver
 from zope.interface import implementer
 
-from t2s_project.crawl.bounds import is_private
+from t2s_project.page.addresses import is_private
 
 
 @implementer(IHostnameResolver)

@@ -60,10 +60,9 @@ class Run:
             home.finish()
         summary = Summary(crawl=keys.crawl, ending=ending, status=crawls.status(keys))
         if ending not in (INTERRUPTED, "stopped"):
-            earlier = int(crawls.fact(keys, "earlier_pages") or 0) if self._refreshed_at else 0
             if home:
                 crawls.set_facts(keys, refreshing=0)
-            if summary.status.pages == earlier:
+            if summary.status.pages == 0 and (self._refreshed_at or not summary.status.refreshed):
                 raise NoPageError(why_no_page(keys, summary.status))
         if home:
             with Store.open(home.data) as store:

@@ -17,6 +17,7 @@ from t2s_project.frontier.crawls import Status
 from t2s_project.frontier.leases import ENDINGS
 from t2s_project.frontier.queue import failures
 from t2s_project.frontier.scripts import Keyspace
+from t2s_project.reports.counts import some
 from t2s_project.store.model import Changes, Counts
 from t2s_project.store.store import Store
 
@@ -62,18 +63,18 @@ class Summary(Struct, kw_only=True):
         lines.append(
             f"The crawl {self.crawl!r} ended: {why}. {_ADVICE.get(self.ending, '')}".strip()
         )
-        stored = f"{status.pages:,} pages read, {status.on_topic:,} on topic"
+        stored = f"{some(status.pages, 'page')} read, {status.on_topic:,} on topic"
         if counts:
-            stored = f"{counts.pages:,} pages stored, {counts.on_topic:,} on topic"
-            stored += f", {counts.duplicates:,} duplicates" if counts.duplicates else ""
-        failed = f", {status.failed:,} URLs failed or barred" if status.failed else ""
-        lines.append(f"{status.spent:,} page requests: {stored}{failed}.")
+            stored = f"{some(counts.pages, 'page')} stored, {counts.on_topic:,} on topic"
+            stored += f", {some(counts.duplicates, 'duplicate')}" if counts.duplicates else ""
+        failed = f", {some(status.failed, 'URL')} failed or barred" if status.failed else ""
+        lines.append(f"{some(status.spent, 'page request')}: {stored}{failed}.")
         if self.changes:
             lines.append("This refresh: {:,} new, {:,} changed, {:,} gone.".format(*self.changes))
         if self.export:
             lines.append(
-                f"{self.export.pages:,} pages are in {self.export.files:,} feeds under {self.out}; "
-                f"{self.export.left_out:,} off-topic or duplicate pages are left out."
+                f"Wrote {some(self.export.pages, 'page')} to {some(self.export.files, 'file')} in "
+                f"{self.out}. Left out as off topic or duplicate: {self.export.left_out:,}."
             )
         return [*lines, *self._next_commands()]
 

@@ -20,8 +20,9 @@ class Status(Struct, frozen=True):
     spent: int  # page requests, against the budget
     budget: int  # 0: none
     target: int
+    refreshed: bool  # then `spent`, `pages` and `on_topic` are those of the latest refresh
     pages: int
-    on_topic: int
+    on_topic: int  # first visits only
     queued: int
     hosts: int
     leased: int

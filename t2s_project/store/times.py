@@ -16,8 +16,8 @@ def parse_time(text: str, now: float) -> float:
     >>> parse_time("1970-01-02", 0), parse_time("2h", 10_000)
     (86400.0, 2800.0)
     """
-    if duration := _DURATION.fullmatch(text.strip().lower()):
-        return max(0.0, now - float(duration[1]) * _SECONDS[duration[2]])
+    if (seconds := duration(text)) is not None:
+        return max(0.0, now - seconds)
     moment = unix_time(text.strip())
     if moment is None:
         raise InputError(
@@ -25,6 +25,12 @@ def parse_time(text: str, now: float) -> float:
             "(2026-03-01T18:00, in UTC unless it has an offset) or a duration (30m, 24h, 7d, 2w)."
         )
     return moment
+
+
+def duration(text: str) -> float | None:
+    """The seconds in 90m, 24h, 7d and the like; None for other text."""
+    match = _DURATION.fullmatch(text.strip().lower())
+    return float(match[1]) * _SECONDS[match[2]] if match else None
 
 
 def unix_time(iso: str) -> float | None:

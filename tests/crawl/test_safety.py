@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from scrapy.crawler import Crawler
 
 from t2s_project.addon import Addon
-from t2s_project.crawl.bounds import PRIVATE, Bounds, is_private, typed_url
+from t2s_project.crawl.bounds import PRIVATE, Bounds, typed_url
 from t2s_project.crawl.resolver import GuardedResolver
+from t2s_project.page.addresses import is_private
 from t2s_project.page.urls import canonical_url
 from t2s_project.spiders.t2s import T2SSpider
 from tests.crawl.test_main_job import searxng

@@ -158,9 +158,10 @@ function ops.status()
     hosts = call('ZCARD', CRAWL .. 'best'),
     has_home = meta.home ~= nil,
   }
-  for _, field in ipairs({ 'spent', 'budget', 'target', 'pages', 'on_topic', 'queued', 'dropped', 'retries' }) do
+  for _, field in ipairs({ 'spent', 'budget', 'target', 'on_topic', 'queued', 'dropped', 'retries' }) do
     report[field] = meta[field]
   end
+  report.pages, report.refreshed = meta.pages - meta.earlier_pages, meta.earlier_pages > 0
   report.condition = meta.state ~= 'running' and meta.state
     or meta.backlog > meta.backlog_cap and 'backlog'
     or condition(meta.patient_until > now, false)

@@ -15,11 +15,13 @@ local function id_of(url) return redis.sha1hex(url):sub(1, 16) end
 
 local function origin_of(url) return url:match('^https?://[^/]*') end
 
-local ranking, evidence_format
+local ranking, evidence_format, pooling
+local MEAN, MAXIMUM = ('mx'):byte(1, 2) -- by any other letter, the latest value holds
 
 local function load_ranking()
   ranking = cjson.decode(meta.ranking)
   evidence_format = '<' .. string.rep('H', #ranking.weights)
+  pooling = { ranking.pooling:byte(1, -1) }
 end
 
 -- `via` is "@" and the parent's id, or the name of a seed's source.
@@ -75,16 +77,17 @@ local function score(e)
   return value + e.paid * PAID
 end
 
-local function enqueue(e)
+-- `former` is the score that it had in the queue, if it was there.
+local function enqueue(e, former)
   if e.state ~= QUEUED then
     e.state = QUEUED
     add(meta, 'queued', 1)
     if e.kind == KIND.seed and e.paid == 0 then add(meta, 'seeds', 1) end
   end
   save(e)
-  local origin = origin_of(e.url)
-  call('ZADD', queue(origin), score(e), e.id)
-  touched[origin] = true
+  local origin, value = origin_of(e.url), score(e)
+  call('ZADD', queue(origin), value, e.id)
+  touch_if_best(origin, math.max(value, former or 0))
 end
 
 local function dequeue(e)
@@ -120,10 +123,10 @@ end
 local function pool(e, evidence)
   e.parents = math.min(e.parents + 1, FULL)
   for i = 1, #evidence do
-    local new, old = math.min(math.max(evidence[i], 0), 1) * FULL, e.evidence[i]
-    local how = ranking.pooling:sub(i, i) -- "m": mean, "x": maximum, "l": latest
-    local pooled = how == 'm' and old + (new - old) / e.parents or how == 'x' and math.max(old, new) or new
-    e.evidence[i] = math.floor(pooled + 0.5)
+    local new, old, how = evidence[i], e.evidence[i], pooling[i]
+    new = new < 0 and 0 or new > 1 and FULL or new * FULL
+    local pooled = how == MEAN and old + (new - old) / e.parents or how == MAXIMUM and old > new and old or new
+    e.evidence[i] = pooled + 0.5 - (pooled + 0.5) % 1
   end
 end
 
@@ -133,6 +136,7 @@ local function offer(link, parent)
   local packed = call('HGET', URLS, id)
   if packed and packed:byte(1) ~= QUEUED then return end
   local e = packed and decode(id, packed)
+  local former = e and score(e)
   if not e then
     e = new_entry(id, link, link[6] or 'link', '@' .. parent.id, parent.depth + 1)
     e.fixed = meta.fifo == 1 and next_in_line() or link[6] and link[5] or 0
@@ -141,11 +145,17 @@ local function offer(link, parent)
   end
   if not link[6] then pool(e, link[5]) end
   e.regions = bit.bor(e.regions, parent.regions)
-  enqueue(e)
+  enqueue(e, former)
 end
 
 -- Past the cap the worst URLs are forgotten, so a better link to one can bring it back.
 local function trim()
+  if meta.queued > meta.cap and meta.capped == 0 then -- only now is `worst` worth its upkeep
+    set(meta, 'capped', 1)
+    for _, name in ipairs({ 'best', 'resting' }) do
+      for _, origin in ipairs(call('ZRANGE', CRAWL .. name, 0, -1)) do touched[origin] = true end
+    end
+  end
   for _ = 1, math.min(meta.queued - meta.cap, 5000) do
     rank_touched()
     local origin, worst = bottom(CRAWL .. 'worst')

@@ -24,7 +24,7 @@ end
 local function rank(origin)
   local id, score = top(queue(origin))
   if not id then return leave(origin, 'ready', 'hopes', 'waiting', 'resting', 'best', 'worst') end
-  call('ZADD', CRAWL .. 'worst', select(2, bottom(queue(origin))), origin)
+  if meta.capped == 1 then call('ZADD', CRAWL .. 'worst', select(2, bottom(queue(origin))), origin) end
   if call('ZSCORE', CRAWL .. 'resting', origin) then return end
   if score < 1 then
     score = score / 2 ^ math.min(math.max(host(origin).refusals - REFUSALS_FORGIVEN, 0), 40)
@@ -38,6 +38,13 @@ local function rank(origin)
 end
 
 local touched = {} -- origins whose queue has changed in this call
+
+-- Most links are neither their origin's best nor were before, and so leave the sets as they are.
+local function touch_if_best(origin, score)
+  if touched[origin] then return end
+  local best = meta.capped == 0 and call('ZSCORE', CRAWL .. 'best', origin)
+  if not best or score >= tonumber(best) then touched[origin] = true end
+end
 
 local function rank_touched()
   for origin in pairs(touched) do rank(origin) end
