@@ -2,7 +2,7 @@
 
     python -m benchmarks.harvest --model Xenova/all-MiniLM-L6-v2 --real --crawl4ai PYTHON
 
-Replayed rows cover all four sets of topics; real crawls, the reference web's ten.
+Replayed rows cover all sets of topics; real crawls, the reference web's ten.
 """
 
 import argparse

@@ -1,8 +1,8 @@
 """The topics that harvest is measured on.
 
-`main` and `narrow` come with the reference web. `other` and `held-out` are made here from its
-other subjects, with the reference search's top ten as seeds. Constants were chosen on the first
-three; `held-out` was run only afterwards.
+`main` and `narrow` come with the reference web. The rest are made here from its other subjects,
+with the reference search's top ten as seeds. Signals and constants were chosen on the first four
+sets; `fresh` was run only afterwards.
 """
 
 import json
@@ -33,7 +33,7 @@ OTHER = {
     "writers": ["People/Writers and critics"],
     "European countries": ["Geography/European Geography/European Countries"],
 }
-HELD_OUT = {
+FURTHER = {
     "insects, reptiles and fish": ["Science/Biology/Insects Reptiles and Fish"],
     "art and artists": ["Art", "People/Artists"],
     "politics and government": ["Citizenship/Politics and government", "People/Political People"],
@@ -50,7 +50,26 @@ HELD_OUT = {
     "explorers": ["People/Geographers and explorers"],
     "drinks": ["Everyday life/Drink"],
 }
-SETS = ("main", "narrow", "other", "held-out")
+FRESH = {
+    "law and human rights": ["Citizenship/Law", "Citizenship/Animal and Human Rights"],
+    "environment": ["Citizenship/Environment"],
+    "aircraft and ships": ["Design and Technology/Air and Sea transport"],
+    "road transport": ["Design and Technology/Road transport"],
+    "cartoons": ["Everyday life/Cartoons"],
+    "games": ["Everyday life/Games"],
+    "geography of Oceania": ["Geography/Geography of Oceania Australasia"],
+    "North American geography": ["Geography/North American Geography"],
+    "Middle East": ["Geography/Geography of the Middle East"],
+    "poetry and opera": ["Language and literature/Poetry and Opera"],
+    "actors and celebrities": ["People/Actors models and celebrities"],
+    "astronomers and physicists": ["People/Astronomers and physicists"],
+    "myths": ["Religion/Myths"],
+    "education": ["Citizenship/Education"],
+    "peoples and ethnic groups": ["Geography/Peoples"],
+    "American history": ["History/North American History"],
+}
+MADE = {"other": OTHER, "further": FURTHER, "fresh": FRESH}
+SETS = ("main", "narrow", *MADE)
 
 
 def topic_set(name: str) -> dict[str, dict[str, Any]]:
@@ -61,5 +80,5 @@ def topic_set(name: str) -> dict[str, dict[str, Any]]:
     wiki = refweb().Wiki()
     return {
         query: {"query": query, "labels": labels, "seeds": wiki.search(query, 10)}
-        for query, labels in (OTHER if name == "other" else HELD_OUT).items()
+        for query, labels in MADE[name].items()
     }

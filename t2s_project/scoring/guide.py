@@ -15,6 +15,7 @@ from t2s_project.scoring.links.evidence import Evidence, Setting, Witness, host_
 from t2s_project.scoring.links.ranking import Ranking
 from t2s_project.scoring.topic.model import Topic
 from t2s_project.scoring.topic.relevance import Correction, Judge
+from t2s_project.scoring.topic.sketch import Sketch
 from t2s_project.scoring.topic.summary import new_queries
 
 __all__ = ["Arrival", "Assessment", "Guide", "Ranking", "next_lesson_at"]
@@ -80,8 +81,8 @@ class Guide:
         if is_page and relevance >= min(self._threshold, THRESHOLD):
             steps = TUNNEL
         # A feed or a sitemap passes on what was said for it.
-        lent, trail = came.page if document.is_listing else relevance, max(steps, 1) / TUNNEL
-        setting = Setting(lent, trail, terms.counts, page.matches, self._sites)
+        lent = came.page if document.is_listing else self._lent(page, relevance)
+        setting = Setting(lent, max(steps, 1) / TUNNEL, terms.counts, page.matches, self._sites)
         links = self._links(document, terms.language, setting, skip, steps > 0 or keep_going)
         if not is_page:
             return Assessment(0.0, False, links, b"")
@@ -89,6 +90,15 @@ class Guide:
         host = host_and_port(document.url)
         lesson = Lesson(page.key, msgpack.encode(page), host, relevance, trial)
         return Assessment(relevance, relevance >= self._threshold, links, msgpack.encode(lesson))
+
+    def _lent(self, page: Sketch, relevance: float) -> float:
+        """A page on the topic itself lends its links up to twice what one on a branch of it does.
+
+        Otherwise the largest branch takes the crawl over.
+        """
+        if self._topic.spec.strategy != "t2s":
+            return relevance
+        return relevance * (1 + self._judge.matcher.literalness(page)) / 2
 
     def _links(
         self, document: Document, language: str, setting: Setting, skip: Container[str], free: bool

@@ -115,3 +115,15 @@ def test_the_regression_finds_the_true_rate_from_a_prior_far_off():
     rows, targets = np.ones((1000, 1)), np.full(1000, 0.2)
     fitted = fit_logistic(rows, targets, np.array([15.0]), np.array([10.0]))
     assert fitted[0] == pytest.approx(np.log(0.25), abs=0.01)
+
+
+def test_a_page_in_the_querys_own_words_lends_more_than_one_on_a_branch():
+    reader = Reader("birds")
+    whole, branch = (
+        reader.assess(f'<p>{f"The {word} has a nest. " * 9}<a href="/1">more</a></p>')
+        for word in ("bird", "albatross")
+    )
+    assert whole.on_topic
+    assert branch.on_topic
+    assert branch.links[0][1].page == pytest.approx(branch.relevance / 2)
+    assert whole.links[0][1].page > 0.9

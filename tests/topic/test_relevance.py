@@ -162,3 +162,11 @@ def test_the_last_word_of_a_phrase_is_not_the_phrase():
     reader = Reader("solar cells")
     assert not reader.keeps("The cell divides, and each new cell grows. " * 5, "The cell")
     assert reader.keeps(prose(1, "solar cell", "cell", "cell"))
+
+
+@pytest.mark.parametrize("query", ["full text search", "full-text search"])
+def test_a_long_compound_is_found_without_its_commonest_first_word(query):
+    body = prose(1, *["text search"] * 5)
+    assert Reader(query).keeps(body)
+    assert not Reader(f'"{query}"').keeps(body)
+    assert not Reader(query).keeps(prose(1, *["search"] * 5))

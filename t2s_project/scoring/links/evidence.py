@@ -21,7 +21,7 @@ MANY_MENTIONS = 4
 class Evidence(NamedTuple):
     """Each signal runs from 0 to 1."""
 
-    page: float = 0.0  # the relevance of the linking page
+    page: float = 0.0  # the linking page is relevant, and more so in the query's own words
     block: float = 0.0  # the topic's terms around the anchor
     mentions: float = 0.0  # the linking page often speaks of what the anchor names
     hub: float = 0.0  # the page's other links name the topic

@@ -10,7 +10,7 @@ from t2s_project.scoring.logistic import fit_logistic
 
 MAX_TRIALS = 2000
 MAX_SITES = 4000
-SPREAD = 1.0  # of each weight around its prior
+SPREAD = 2.0  # of each weight around its prior: about as large as the weights themselves
 FEW_PAGES = 2  # a host is taken to be ordinary for this many pages
 _TRIAL_BYTES = len(Evidence._fields) + 2
 
@@ -27,7 +27,7 @@ class Ranking(Struct, frozen=True):
 # The log-odds that each signal adds at full strength. A link's own name says most, what the page
 # lends it adds up to about twice that, and a link with nothing for it has one chance in 400.
 _WORTH = Evidence(
-    page=1.5, block=1.5, mentions=2, hub=2, anchor=3, foreign=-2, rarity=1.5, site=4, model=4
+    page=3, block=1.5, mentions=2, hub=2, anchor=3, foreign=-2, rarity=1.5, site=4, model=4
 )
 _POOLING = {"anchor": "x", "trail": "x", "site": "l", "model": "m"}
 PRIOR = Ranking(

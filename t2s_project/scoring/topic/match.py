@@ -33,6 +33,7 @@ class Wording(NamedTuple):
     needed: float = 1.0  # the density at which a page is as likely about it as not
     pairs: tuple[str, ...] = ()
     heads: tuple[str, ...] = ()  # of its phrase, where nothing else makes them terms
+    own: tuple[str, ...] = ()  # as the user wrote it
 
 
 class Matcher:
@@ -74,6 +75,14 @@ class Matcher:
         titled = _strongest(page.title, self.excluded)
         return (1 - titled) / (1 + (density / PASSING_MENTION) ** 2)
 
+    def literalness(self, page: Sketch) -> float:
+        """0 to 1, as the page uses the query's own words and not just what they were widened to."""
+        uses = max(
+            min(sum(page.matches.get(term, 0) for term in part.own) for part in parts)
+            for parts in self._alternatives
+        )
+        return uses / (uses + LEAST_DENSITY * (page.length + SHORT_PAGE))
+
     def naming(self, terms: Sequence[str]) -> float:
         """How surely a short text, such as an anchor, names something under the topic; 0 to 1."""
         if self.terms.keys().isdisjoint(terms):
@@ -90,13 +99,13 @@ def _wording(
     part: Part, share: float, analyzer: Analyzer, trust: Mapping[str, float] | None
 ) -> Wording:
     terms = _merge(part.sources, trust)
-    cues = {
-        t: w for source in part.sources if source.kind == "word" for t, w in source.cues.items()
-    }
+    words = [source for source in part.sources if source.kind == "word"]
+    cues = {term: weight for word in words for term, weight in word.cues.items()}
+    own = tuple(term for word in words for term in word.names)
     heads = tuple(term for term, weight in cues.items() if terms.get(term) == weight)
     # The parts of one alternative have to share the page.
     needed = needed_density(terms, analyzer) * math.sqrt(share)
-    return Wording(terms, share, needed, part.pairs, heads)
+    return Wording(terms, share, needed, part.pairs, heads, own)
 
 
 def _hits(page: Sketch, part: Wording) -> float:

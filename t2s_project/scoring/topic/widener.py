@@ -18,6 +18,7 @@ from t2s_project.scoring.topic.senses import choose_senses, sense_source
 
 LONGEST_PHRASE = 6
 HEAD = 0.3  # "element" for "chemical element"
+TAIL = 0.5  # "text search" for "full text search"
 CONTEXT = 0.5
 PARTLY = 0.6
 
@@ -33,7 +34,10 @@ class Widener:
         self._words = [word.text for row in self._rows for word in row]
         self._unwanted = [text for text in query.excluded if self.analyzer.term(text)]
         pairs = [_joined(pair) for row in self._rows for pair in pairwise(row)]
-        self.phrases = self._words + pairs + self._unwanted
+        self._tails = {
+            word: tail for row in self._rows for word in row if (tail := self._tail(word))
+        }
+        self.phrases = [*self._words, *pairs, *self._tails.values(), *self._unwanted]
 
     def _segment(self, words: Sequence[Word]) -> list[Word]:
         """Join the words that make a known phrase, and drop those that are only grammar."""
@@ -58,6 +62,19 @@ class Widener:
             if self.analyzer.term(text) in known and not any(word.quoted for word in run):
                 return length
         return 1
+
+    def _tail(self, word: Word) -> str:
+        """A long compound without its first word, if that is its commonest and so says least.
+
+        WordNet has the short forms of the phrases that it knows.
+        """
+        words = word.text.replace("-", " ").split()
+        if word.quoted or self.spec.language != "en" or len(words) < 3:
+            return ""
+        terms = self.analyzer.words(word.text)
+        if len(terms) != len(words) or load_lexicon().senses(word.text):
+            return ""
+        return " ".join(words[1:]) if min(terms, key=self.analyzer.rarity) == terms[0] else ""
 
     def alternatives(self) -> Iterator[tuple[Part, ...]]:
         """Each row of words as parts; and a class that they name together, which stands alone."""
@@ -87,7 +104,8 @@ class Widener:
     def _word_source(self, word: Word) -> Source:
         term, words = self.analyzer.term(word.text), self.analyzer.words(word.text)
         cues = {words[-1]: HEAD} if len(words) > 1 and " " in word.text and not word.quoted else {}
-        return Source("word", word.text, names={term: 1.0}, cues=cues)
+        tail = {self.analyzer.term(self._tails[word]): TAIL} if word in self._tails else {}
+        return Source("word", word.text, names={term: 1.0} | tail, cues=cues)
 
     def _senses(
         self, text: str, classes: Sequence[TaxonomyClass]
