@@ -1,7 +1,6 @@
 """Dispatch to a subcommand, and turn errors into a message and an exit status."""
 
 import argparse
-import gc
 import io
 import os
 import sys
@@ -11,6 +10,7 @@ from pathlib import Path
 
 from t2s_project import __version__
 from t2s_project.cli.output import say
+from t2s_project.crawl.memory import tune_memory
 from t2s_project.errors import T2SError
 
 # Each is a module of this package with add_arguments(parser) and run(args) -> exit status.
@@ -65,8 +65,7 @@ def build_parser(*loaded: str) -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the t2s command and return its exit status."""
     arguments = list(sys.argv[1:] if argv is None else argv)
-    # Our look-up tables are large and never garbage, and Python's default scans them often.
-    gc.set_threshold(50_000, 20, 20)
+    tune_memory()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8")  # JSON lines are UTF-8 under any locale

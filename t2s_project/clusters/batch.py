@@ -1,6 +1,7 @@
 """Stored pages, read once and boiled down to what the final filing needs."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from itertools import repeat
 from typing import NamedTuple
 
@@ -11,11 +12,13 @@ from scipy.sparse import csr_array
 from t2s_project.clusters.meaning import Meaning, opening
 from t2s_project.clusters.space import Bag, Numbering
 from t2s_project.clusters.stock import Stock
+from t2s_project.knowledge.load import shipped_classes
 from t2s_project.knowledge.terms import PageTerms
 from t2s_project.scoring.filing.arrays import Floats, Ints
 from t2s_project.scoring.filing.filer import Filer, OntologyMatch
 from t2s_project.scoring.filing.gist import gist
 from t2s_project.scoring.filing.hierarchy import ClassPath
+from t2s_project.scoring.filing.levels import LEAST_FIT
 from t2s_project.store.model import Analysis
 from t2s_project.store.store import Store
 
@@ -84,6 +87,10 @@ class Reader:
         }
         self.numbering = Numbering()
 
+    @cached_property
+    def _own_taxonomy(self) -> bool:
+        return self._filer.knowledge.classes != shipped_classes()
+
     def read(self, pages: Sequence[Analysis]) -> Batch:
         if self._meaning is None:
             return Batch(list(map(self._read, pages)), None)
@@ -102,6 +109,8 @@ class Reader:
         fit = self._filer.fit(terms, match)
         if self._meaning and embedding is not None:
             fit = self._meaning.weigh(fit, embedding)
+        if verdict.home and self._own_taxonomy and fit.max(initial=0) >= LEAST_FIT:
+            verdict = verdict._replace(home=None)  # the user brought these classes to be used
         classes = _best(fit)
         return Reading(
             page.id,

@@ -26,17 +26,22 @@ from t2s_project.store.store import Store
 LONGEST_NAME = 60  # of the class made for a query
 
 
-def refile(store: Store, crawl: str) -> None:
-    """Judge and file every stored page of the crawl again. Running it twice changes nothing."""
+def refile(store: Store, crawl: str, filer: Filer | None = None) -> None:
+    """Judge and file every stored page of the crawl again. Running it twice changes nothing.
+
+    A `filer` for the stored topic and knowledge spares building its tables a second time.
+    """
     info = store.crawl(crawl)
     knowledge, topic = unpack(info.knowledge), msgpack.decode(info.topic, type=Topic)
-    analyzer = _analyzer(knowledge, topic)
+    analyzer = filer.analyzer if filer else _analyzer(knowledge, topic)
     update_terms(store, crawl, knowledge, analyzer)
     stock = Stock(store, crawl)
     if instances := found_instances(store, crawl, stock.sample, knowledge):
         knowledge = with_instances(knowledge, instances)
-        analyzer = _analyzer(knowledge, topic)
-    filer = Filer(knowledge, analyzer, strategy=topic.spec.strategy, model=topic.spec.model)
+        analyzer, filer = _analyzer(knowledge, topic), None
+    filer = filer or Filer(
+        knowledge, analyzer, strategy=topic.spec.strategy, model=topic.spec.model
+    )
     finder = NameFinder(store, analyzer, (name for name, _ in instances))
     judge = _judge(store, stock, filer, topic, info.learned)
     file_pages(store, stock, filer, finder.terms, judge)

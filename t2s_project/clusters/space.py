@@ -85,8 +85,8 @@ def unit_rows(vectors: csr_array) -> csr_array:
 def main_axes(vectors: csr_array, most: int) -> Floats:
     """The directions in which the rows vary most, as columns: a seeded randomised SVD."""
     probes = np.random.default_rng(0).standard_normal((vectors.shape[0], most), np.float32)
-    axes = _orthonormal(vectors.T @ probes)
-    return _orthonormal(vectors.T @ (vectors @ axes))
+    probes = vectors @ _orthonormal(vectors.T @ probes)
+    return _orthonormal(vectors.T @ probes)
 
 
 def unit(rows: Floats) -> Floats:

@@ -4,6 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 
 from t2s_project.clusters.batch import Batch, Reading
@@ -44,8 +45,12 @@ class Patterns:
 
     def __init__(self, points: Floats, seeds: Floats) -> None:
         self._centroids, self._masses = points.T @ seeds, seeds.sum(axis=0)
-        likeness, trust = self.of_sample = self.compare(points, seeds)
-        self.usual = float((likeness * seeds).sum() + 1) / float((trust * seeds).sum() + 2)
+        alike, trusted = 1.0, 2.0
+        for rows in _blocks(len(points)):
+            likeness, trust = self.compare(points[rows], seeds[rows])
+            alike += float((likeness * seeds[rows]).sum())
+            trusted += float((trust * seeds[rows]).sum())
+        self.usual = alike / trusted
 
     def compare(self, points: Floats, seeds: Floats | float = 0.0) -> tuple[Floats, Floats]:
         """Each page's cosine with each pattern times the trust in the pattern; and that trust.
@@ -92,14 +97,20 @@ class Classifier:
 
     def _train(self, pages: list[Reading], points: Floats, links: csr_array) -> list[Choice]:
         fits = self._fits(pages)
-        teaching = fits * np.array([[page.verdict.home is None] for page in pages])
+        teaches = np.array([page.verdict.home is None for page in pages])
         odds: Floats = 2 * OWN * np.log1p(fits)
+        likeness, self._beliefs = np.empty_like(fits), np.empty_like(fits)
         for _ in range(ROUNDS):
-            seeds = self._seeds(self._believe(odds), teaching)
+            self._believe(odds)
+            seeds = self._seeds(self._beliefs, fits, teaches)
             self._patterns = Patterns(points, seeds)
-            odds, likeness = self._odds(points, fits, *self._patterns.of_sample)
-            self._beliefs = self._believe(odds)
-            odds += self._link_odds(links)
+            for rows in _blocks(len(pages)):
+                compared = self._patterns.compare(points[rows], seeds[rows])
+                odds[rows], likeness[rows] = self._odds(points[rows], fits[rows], *compared)
+            del seeds
+            self._believe(odds)
+            for rows in _blocks(len(pages)):
+                odds[rows] += self._link_odds(links[rows])
         return self._decide(pages, odds, fits, likeness)
 
     def _points(self, batch: Batch, vectors: csr_array) -> Floats:
@@ -119,16 +130,17 @@ class Classifier:
             every[page.classes] = 0
         return fits
 
-    def _believe(self, odds: Floats) -> Floats:
-        beliefs = np.exp(odds - odds.max(axis=1, keepdims=True))
+    def _believe(self, odds: Floats) -> None:
+        beliefs = np.subtract(odds, odds.max(axis=1, keepdims=True), out=self._beliefs)
+        np.exp(beliefs, out=beliefs)
         beliefs[self._said_rows] = 0
         beliefs[self._said_rows, self._said_columns] = 1
-        return np.asarray(beliefs / beliefs.sum(axis=1, keepdims=True))
+        beliefs /= beliefs.sum(axis=1, keepdims=True)
 
-    def _seeds(self, beliefs: Floats, fits: Floats) -> Floats:
+    def _seeds(self, beliefs: Floats, fits: Floats, teaches: NDArray[np.bool_]) -> Floats:
         """Each class's surest pages, weighted up to 1. Only a page that fits by itself teaches."""
         rows, best = np.arange(len(beliefs)), beliefs.argmax(axis=1)
-        own = fits[rows, best]
+        own = fits[rows, best] * teaches
         sureness = beliefs[rows, best] * own * (own >= LEAST_FIT)
         surest = leading(best, sureness, SUREST)
         seeds = np.zeros_like(beliefs)
@@ -175,6 +187,11 @@ class Classifier:
             alone = Choice(self._tree.paths[page.classes[0]], float(page.fits[0]))
         sound = learned.fit >= LEAST_FIT or learned.likeness >= ADOPTION - 1e-6
         return learned if sound and alone.path in self._columns else alone
+
+
+def _blocks(size: int) -> list[slice]:
+    """Pages are worked on a few at a time, since each step makes several pages-by-classes arrays."""
+    return [slice(start, start + 250) for start in range(0, size, 250)]
 
 
 def _classes(tree: Hierarchy, pages: list[Reading]) -> list[ClassPath]:

@@ -95,6 +95,11 @@ class Analyst:
         knowledge, topic = self.definition
         return Filer(knowledge, self.analyzer, strategy=topic.spec.strategy, model=topic.spec.model)
 
+    def lend_filer(self, info: CrawlInfo) -> Filer | None:
+        """The filer for the final filing, unless `recluster` has changed the stored crawl."""
+        self.analyzer.forget_words()  # that filing needs their memory, and reads no text
+        return self.filer if unpacked(info.topic, info.knowledge) == self.definition else None
+
     def analyse(
         self,
         document: Document,

@@ -104,7 +104,7 @@ class Home:
             done.set()
             thread.join()
 
-    def finish(self) -> None:
+    def finish(self, analyst: Analyst | None = None) -> None:
         """Store all that is committed, then judge and file it under the topic as it now stands."""
         from t2s_project.clusters.refile import refile  # its SciPy would delay the first request
 
@@ -112,10 +112,11 @@ class Home:
             while self.collect(store) == _BATCH:
                 pass
             with self.lock("store"):
+                info = store.crawl(self.crawl)
                 if learned := crawls.blob(self.keys, "learned"):
-                    store.save_crawl(replace(store.crawl(self.crawl), learned=learned))
+                    store.save_crawl(replace(info, learned=learned))
                 _credit_linked_metadata(store, self.crawl)
-                refile(store, self.crawl)
+                refile(store, self.crawl, analyst and analyst.lend_filer(info))
 
     def _collect_if_up(self, store: Store) -> int:
         try:

@@ -44,7 +44,7 @@ class Run:
         """Whether the final verdicts leave the target unmet, so that the crawl must go on."""
         if self._home is None or self._refreshed_at:
             return False
-        self._home.finish()
+        self._home.finish(self._worker.analyst)
         with Store.open(self._home.data) as store:
             wanted = store.counts(self._keys.crawl).wanted
         if wanted >= self._worker.plan.target:
@@ -57,7 +57,7 @@ class Run:
         keys, home, out = self._keys, self._home, self._options.out
         self.beside.close()
         if home:
-            home.finish()
+            home.finish(self._worker.analyst)
         summary = Summary(crawl=keys.crawl, ending=ending, status=crawls.status(keys))
         if ending not in (INTERRUPTED, "stopped"):
             if home:

@@ -27,7 +27,7 @@ _DEFINITION = re.compile(
 )
 _KIND_END = re.compile(r"\b(?:of|in|who|that|which|from|by|on|for|with|at|to)\b")
 _LANGUAGES = 24  # kept ready at one time
-_TERMS, _TERMS_ELSEWHERE = 200_000, 20_000  # cached for the crawl's language, and for another
+_TERMS, _TERMS_ELSEWHERE = 150_000, 20_000  # cached for the crawl's language, and for another
 
 
 class Analyzer:
@@ -81,6 +81,10 @@ class Analyzer:
     def rarity(self, term: str, language: str | None = None) -> float:
         """IDF in general language: from 0.3 for "the" to about 10 for an unknown word."""
         return self._rarities[language or self.language][term]
+
+    def forget_words(self) -> None:
+        """Free what is cached about the words of the pages so far."""
+        self._counters.clear()
 
     def surface(self, term: str, language: str | None = None) -> str:
         """A term as a person would write it."""

@@ -11,6 +11,7 @@ from scrapy.http import Response
 from twisted.python.failure import Failure
 
 from t2s_project.crawl import outcomes
+from t2s_project.crawl.memory import tune_memory
 from t2s_project.crawl.node import AlreadyRunning, Node
 from t2s_project.crawl.options import read_options
 from t2s_project.crawl.summary import Summary
@@ -65,6 +66,7 @@ class T2SSpider(Spider):
             scheduler = self.crawler.engine.scheduler
             if not isinstance(scheduler, FrontierScheduler):
                 raise T2SError('The spider needs ADDONS = {"t2s_project.addon.Addon": 100}.')
+            tune_memory()
             options = read_options(self._arguments)
             self._node = Node(self.crawler, options, self._on_summary)
             await self._node.open()

@@ -22,7 +22,7 @@ LAYOUT = 2
 FIELDS = ("text", "title", "lead", "name", "numbers", "language")
 # BM25 has long stopped telling counts apart by here.
 MAX_COUNT = 200
-WRITER_HEAP_BYTES = 48_000_000
+WRITER_HEAP_BYTES = 20_000_000
 
 _WORD = re.compile(r"\w+")
 _ONLY_DIGITS = bytes(byte if byte in b"0123456789" else ord(" ") for byte in range(256))
