@@ -190,7 +190,7 @@ class Classifier:
 
 
 def _blocks(size: int) -> list[slice]:
-    """Pages are worked on a few at a time, since each step makes several pages-by-classes arrays."""
+    """Pages are worked on a few at a time, as each step makes several pages-by-classes arrays."""
     return [slice(start, start + 250) for start in range(0, size, 250)]
 
 
