@@ -155,3 +155,12 @@ def test_a_liked_page_chooses_the_sense():
     weights = {source.name: source.weight for source in part.sources}
     assert weights["mercury.n.03"] == 1 > weights["mercury.n.01"]
     assert senses("mercury")["mercury.n.01"] == 1
+
+
+@pytest.mark.parametrize(
+    ("query", "sense"),
+    [("gene regulation", "regulation.n.04"), ("bacteria culture", "culture.n.04")],
+)
+def test_a_sense_from_a_sister_field_wins(query, sense):
+    senses = [s for s in topic_of(query).alternatives[0][1].sources if s.kind == "sense"]
+    assert max(senses, key=lambda source: source.weight).name == sense

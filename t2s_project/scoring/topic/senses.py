@@ -24,7 +24,7 @@ def choose_senses(
     nearby: set[int] = set()
     for other in others:
         for reading in lexicon.senses(other, "na")[:6]:
-            nearby |= _neighbourhood(lexicon, reading.sense)
+            nearby |= _surroundings(lexicon, reading.sense)
     odds = {}
     for reading in lexicon.senses(text, "na") or lexicon.senses(text):
         # WordNet's counts come from old news and fiction, so they only nudge.
@@ -44,7 +44,14 @@ def _is_near(lexicon: Lexicon, sense: int, nearby: set[int], others: Sequence[st
     kinds = " ".join(w for s in lexicon.closure([sense], NARROWER, 1) for w in lexicon.lemmas(s))
     stems = (other.lower().removesuffix("s") for other in others if len(other) > 3)
     is_named = any(f" {stem}" in f" {kinds}" for stem in stems)
-    return is_named or not nearby.isdisjoint(_neighbourhood(lexicon, sense))
+    return is_named or not nearby.isdisjoint(_surroundings(lexicon, sense))
+
+
+def _surroundings(lexicon: Lexicon, sense: int) -> set[int]:
+    """Its neighbourhood, and what its fields are branches of: genetics and embryology meet."""
+    fields = _step(lexicon, lexicon.closure([sense], BROADER, 2), "topic")
+    wider = (other for other in _step(lexicon, fields, *BROADER) if not _is_general(lexicon, other))
+    return _neighbourhood(lexicon, sense).union(wider)
 
 
 def _neighbourhood(lexicon: Lexicon, sense: int, height: int = 2) -> set[int]:
