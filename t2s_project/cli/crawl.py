@@ -71,7 +71,7 @@ def _add_limit_arguments(group: argparse._ArgumentGroup) -> None:
     add(
         "--patience",
         metavar="X",
-        help="0 never waits for a better host, 1 always does (default: 0.8)",
+        help="0 never waits for a better host, 1 always does (default: 0.85)",
     )
     add(
         "--keep-going",

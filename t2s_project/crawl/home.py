@@ -116,7 +116,7 @@ class Home:
                 if learned := crawls.blob(self.keys, "learned"):
                     store.save_crawl(replace(info, learned=learned))
                 _credit_linked_metadata(store, self.crawl)
-                refile(store, self.crawl, analyst and analyst.lend_filer(info))
+                refile(store, self.crawl, analyst.lend_filer(info) if analyst else None)
 
     def _collect_if_up(self, store: Store) -> int:
         try:

@@ -40,7 +40,7 @@ class Plan(Struct, frozen=True, kw_only=True, dict=True):
     budget: int = DEFAULT_BUDGET
     target: int = 0
     delay: float = 1.0
-    patience: float = 0.8
+    patience: float = 0.85
     engines: tuple[str, ...] = ()
     custom_engines: dict[str, object] = {}
     seed_count: int = 50

@@ -1,5 +1,5 @@
 -- Choosing the next requests: best first, politely, within the budget.
-local LIKELY = 0.5 -- a URL this likely to be on topic does not wait for a better one
+local LIKELY = 0.65 -- at the default patience, a URL this likely to be on topic does not wait
 local PROMISING = 0.3 -- of the best score: a lane below it gets no share of its own
 local LANE_LEAD = 2 -- requests by which a lane may run ahead of the others
 local LAST_TRY = 2 -- a URL that was orphaned this often is leased alone, to see if it is the cause
@@ -75,7 +75,7 @@ local function choose(least)
     lane.promising = meta.fifo == 1 or math.max(lane.ready, lane.hope) >= PROMISING * overall
     if lane.promising and math.max(lane.ready, lane.hope) >= 0 then fewest = math.min(fewest, lane.spent) end
   end
-  local likely = LIKELY + 3 * math.max(meta.patience - 0.8, 0) -- near 1, even those wait
+  local likely = math.max(LIKELY + 3 * (meta.patience - 0.85), 0.5) -- near 1, even those wait
   local chosen, passed_over
   for _, lane in ipairs(lanes) do
     if lane.ready >= least then

@@ -28,7 +28,7 @@ def heaviest(keys: Ints, weights: Floats) -> Ints:
     array([1, 2])
     """
     order = np.lexsort((-weights, keys))
-    return order[np.diff(keys[order], prepend=-1) != 0]
+    return np.asarray(order[np.diff(keys[order], prepend=-1) != 0])
 
 
 def leading(keys: Ints, weights: Floats, count: int) -> Ints:
