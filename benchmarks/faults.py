@@ -27,6 +27,10 @@ def run(shell, web, redis, chance):
     for kill in range(1, KILLS + 1):
         # Kills are spread over the pages, so that each one hits a crawl that is at work.
         until(lambda kill=kill: len(set(web.paths)) >= kill * PAGES // (KILLS + 1), 300)
+        for role, process in processes.items():
+            if process.popen.poll():  # it was starting while Redis was down
+                processes[role] = start(role)
+                kills["failed starts"] += 1
         time.sleep(chance.random() / 5)
         victim = chance.choice([*processes, "redis"])
         kills[victim.split()[0]] += 1

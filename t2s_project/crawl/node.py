@@ -31,6 +31,7 @@ from t2s_project.frontier.connection import redacted, risks
 from t2s_project.frontier.scripts import OutageError, patiently
 
 logger = logging.getLogger(__name__)
+_STARTING_PATIENCE = 4  # seconds: enough for a restart of Redis, and short for a mistyped URL
 
 
 class AlreadyRunning(Exception):
@@ -64,7 +65,10 @@ class Node:
         seeds, name = given_seeds(options), self._name()
         self._check(name)
         shared = connect.shared_url(settings) or connect.remembered_url(self._data, name)
-        keys = self._keys = enter(connect.keyspace(settings, shared, self._data)).of(name)
+        server = await patiently(
+            lambda: enter(connect.keyspace(settings, shared, self._data)), _STARTING_PATIENCE
+        )
+        keys = self._keys = server.of(name)
         for risk in risks(keys.server) if shared and self._report else ():
             logger.warning("%s", risk)
         claims = enter(closing(Claims(keys.of(""))))

@@ -52,7 +52,7 @@ def connect(url: str, params: Mapping[str, Any] | None = None) -> Redis:
             "Write redis://[:PASSWORD@]HOST:PORT/DB, with special characters percent-encoded."
         ) from None
     except T2SError as error:
-        raise T2SError(f"{redacted(url)}: {error}") from None
+        raise type(error)(f"{redacted(url)}: {error}") from None
     return server
 
 
