@@ -63,9 +63,13 @@ def compare(name, route, hosts, query, path, sizes, args):
     with refweb().serving(route, hosts=hosts) as served:
         peers = commands(query, path(served.port), hosts, args.crawl4ai)
         costs = {peer: [] for peer in peers}
-        for _ in range(args.runs):
+        for run in range(args.runs):
             for peer, command in peers.items():
-                (few_cpu, few), (many_cpu, many) = (measure(command, n, served) for n in sizes)
+                if peer == "Crawl4AI" and run:  # it takes minutes, so it gets one short run
+                    continue
+                most = min(sizes[1], 800) if peer == "Crawl4AI" else sizes[1]
+                few_cpu, few = measure(command, sizes[0], served)
+                many_cpu, many = measure(command, most, served)
                 costs[peer].append(1000 * (many_cpu - few_cpu) / (many - few))
     stock = statistics.median(costs["stock"])
     for peer, runs in costs.items():
