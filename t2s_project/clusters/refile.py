@@ -9,7 +9,6 @@ from t2s_project.clusters.filing import file_pages
 from t2s_project.clusters.labels import capitalised
 from t2s_project.clusters.reanalysis import CURRENT_UNTIL, NameFinder, found_instances, update_terms
 from t2s_project.clusters.stock import Stock
-from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.annotations import with_instances
 from t2s_project.knowledge.load import pack, unpack
 from t2s_project.knowledge.model import Knowledge
@@ -33,12 +32,12 @@ def refile(store: Store, crawl: str, filer: Filer | None = None) -> None:
     """
     info = store.crawl(crawl)
     knowledge, topic = unpack(info.knowledge), msgpack.decode(info.topic, type=Topic)
-    analyzer = filer.analyzer if filer else _analyzer(knowledge, topic)
+    analyzer = filer.analyzer if filer else topic.analyzer(knowledge)
     update_terms(store, crawl, knowledge, analyzer)
     stock = Stock(store, crawl)
     if instances := found_instances(store, crawl, stock.sample, knowledge):
         knowledge = with_instances(knowledge, instances)
-        analyzer, filer = _analyzer(knowledge, topic), None
+        analyzer, filer = topic.analyzer(knowledge), None
     filer = filer or Filer(
         knowledge, analyzer, strategy=topic.spec.strategy, model=topic.spec.model
     )
@@ -69,13 +68,6 @@ def recluster(
             info = replace(info, options=info.options | {CURRENT_UNTIL: [0, 0]})
         store.save_crawl(replace(info, topic=msgpack.encode(replace(topic, spec=spec))))
     refile(store, crawl)
-
-
-def _analyzer(knowledge: Knowledge, topic: Topic) -> Analyzer:
-    spec = topic.spec
-    return Analyzer(
-        knowledge, topic.phrases, language=spec.language, paper=spec.strategy == "paper"
-    )
 
 
 def _judge(store: Store, stock: Stock, filer: Filer, topic: Topic, learned: bytes) -> Judge:
@@ -109,7 +101,7 @@ def _home(filer: Filer, query: str) -> ClassPath | None:
 
 def _phrases_in_use(topic: Topic, knowledge: Knowledge) -> tuple[str, ...]:
     """The topic stays as it was compiled, so the old labels that it looks for must stay terms."""
-    analyzer = _analyzer(knowledge, topic)
+    analyzer = topic.analyzer(knowledge)
     sources = (*topic.sources(), *topic.excluded)
     used = {term for source in sources for term in (*source.names, *source.cues)}
     labels = [text for c in knowledge.classes for text in (c.path[-1], *(t.text for t in c.terms))]

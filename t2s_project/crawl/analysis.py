@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from t2s_project.clusters.reanalysis import with_metadata
 from t2s_project.crawl.definition import Definition, unpacked
-from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.annotations import Annotations
 from t2s_project.knowledge.terms import PageTerms
 from t2s_project.page.document import Document
@@ -75,12 +74,7 @@ class Analyst:
     def __init__(self, definition: Definition, learned: bytes = b"") -> None:
         self.definition = definition
         knowledge, topic = definition
-        self.analyzer = Analyzer(
-            knowledge,
-            topic.phrases,
-            language=topic.spec.language,
-            paper=topic.spec.strategy == "paper",
-        )
+        self.analyzer = topic.analyzer(knowledge)
         self.guide = Guide(topic, self.analyzer, learned)
         self._annotations = Annotations(knowledge)
 

@@ -7,6 +7,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from t2s_project.errors import InputError
+from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.knowledge.model import Knowledge
 from t2s_project.scoring.spec import TopicSpec
 
 SourceKind = Literal["word", "sense", "class", "concept", "wikipedia", "examples", "terms"]
@@ -52,6 +54,11 @@ class Topic(Struct, frozen=True, kw_only=True):
     context: tuple[Source, ...] = ()  # broader classes: they guide links but satisfy no part
     excluded: tuple[Source, ...] = ()
     examples: Examples | None = None
+
+    def analyzer(self, knowledge: Knowledge) -> Analyzer:
+        """What makes the terms of this topic's pages, in the crawl and in the final filing."""
+        paper = self.spec.strategy == "paper"
+        return Analyzer(knowledge, self.phrases, language=self.spec.language, paper=paper)
 
     def sources(self) -> Iterator[Source]:
         """Everything that counts for the topic."""
