@@ -69,7 +69,11 @@ def test_a_short_retry_after_is_waited_out_once():
     assert (search.report.outcome, len(search.calls)) == ("rate-limited", 2)
 
 
-@pytest.mark.parametrize("wait", ["3600", formatdate(time.time() + 86400, usegmt=True), "soon"])
+@pytest.mark.parametrize(
+    "wait",
+    ["3600", formatdate(time.time() + 86400, usegmt=True), "soon"],
+    ids=lambda value: "a date" if "GMT" in str(value) else None,
+)
 def test_a_long_or_unknown_wait_rests_the_engine(wait):
     search = Search("searxng", Reply(429, {"retry-after": wait}))
     assert (search.report.outcome, len(search.calls), search.pauses) == ("rate-limited", 1, [])
