@@ -7,8 +7,6 @@ from contextlib import closing
 from pathlib import Path
 
 from t2s_project.crawl import learning
-from t2s_project.crawl.analysis import Analyst
-from t2s_project.crawl.definition import Definition
 from t2s_project.crawl.plan import Plan
 from t2s_project.frontier import crawls
 from t2s_project.frontier.claims import Claims
@@ -16,9 +14,7 @@ from t2s_project.frontier.connection import connect
 from t2s_project.frontier.leases import Commit, Outcome
 from t2s_project.frontier.queue import Frontier, add_seeds
 from t2s_project.frontier.scripts import Keyspace
-from t2s_project.knowledge.load import load_knowledge
 from t2s_project.scoring.spec import TopicSpec
-from t2s_project.scoring.topic.compile import compile_topic
 from tests.support.processes import RedisServer
 
 HOSTS, LINKS, ROUNDS = 1000, 30, 2000
@@ -30,15 +26,13 @@ def url(number):
 
 
 def create(keys):
-    knowledge = load_knowledge()
-    guide = Analyst(Definition(knowledge, compile_topic(TopicSpec(query="birds"), knowledge))).guide
     facts = {"id": "x", "cap": 10**8, "backlog_cap": 10**9, **PLAN.facts("t2s")}
-    facts |= learning.starting_facts(guide)
+    facts |= learning.starting_facts(TopicSpec(query="birds"))
     crawls.create(keys, facts, b"", b"", b"")
     for host in range(HOSTS):
         keys.run("save_robots", b"", origin=url(host)[:24], delay=0, keep_ms=10**8)
     add_seeds(keys, [(PLAN.place(url(0)), "seed", 1)], by_user=True)
-    return len(json.loads(facts["ranking"])["weights"])
+    return len(json.loads(facts["ranking"])["features"])
 
 
 def main():

@@ -1,6 +1,6 @@
 """Crawl4AI's best-first crawl with its own keyword scorer, over plain HTTP.
 
-Run by `benchmarks.harvest --crawl4ai PYTHON`, with a Python that has crawl4ai installed:
+Run by `benchmarks.harvest --crawlers crawl4ai`, with a Python that has crawl4ai installed:
 
     PYTHON harvest_crawl4ai.py QUERY SEEDS_FILE BUDGET
 

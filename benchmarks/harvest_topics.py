@@ -1,8 +1,7 @@
-"""The topics that harvest is measured on.
+"""The encyclopedia's topics.
 
 `main` and `narrow` come with the reference web. The rest are made here from its other subjects,
-with the reference search's top ten as seeds. Signals and constants were chosen on the first four
-sets; `fresh` was run only afterwards.
+with the reference search's top ten as seeds.
 """
 
 import json

@@ -9,13 +9,23 @@ from types import ModuleType
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
-@cache
 def refweb() -> ModuleType:
-    """The reference web's own server and scorers."""
-    path = SHARED / "refweb" / "refweb.py"
-    spec = importlib.util.spec_from_file_location("refweb", path)
+    """The encyclopedia's own server and scorers."""
+    return _load("refweb")
+
+
+def campus() -> ModuleType:
+    """The campus web's."""
+    refweb()
+    return _load("campus")
+
+
+@cache
+def _load(name: str) -> ModuleType:
+    path = SHARED / "refweb" / f"{name}.py"
+    spec = importlib.util.spec_from_file_location(name, path)
     if not path.exists() or spec is None or spec.loader is None:
         sys.exit(f"This benchmark needs the reference web: {path} is absent.")
-    module = sys.modules["refweb"] = importlib.util.module_from_spec(spec)
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module

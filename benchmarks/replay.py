@@ -1,232 +1,222 @@
-"""Crawl the reference web in memory with the product's own parser, topic and guide.
+"""Crawl a labelled web without HTTP: the product's parser and scorer, on its frontier in Redis.
 
-Only the frontier is a stand-in: it pools evidence, scores it again after each learning and,
-with several hosts, waits as patiently as the real one. An idea costs seconds here.
+Requests are made one at a time, so a replay always gives the same result.
 
-    python -m benchmarks.replay --set main --set other [--hosts 32] [--opaque] [--seed Jazz]
+    python -m benchmarks.replay campus main [--strategy bfs] [--model NAME] [--adapt rsi]
 """
 
 import argparse
-import re
-import time
-from collections.abc import Iterator
-from dataclasses import dataclass
+import asyncio
+import tempfile
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
-from importlib.resources import files
+from itertools import product
+from pathlib import Path
 from statistics import mean
 from typing import Any
 
 import numpy as np
-from msgspec.structs import fields, replace
+from msgspec import msgpack
 
-from benchmarks.harvest_topics import SETS, topic_set
-from benchmarks.reference import refweb
+from benchmarks.webs import PORT, SETS, Task, tasks, web
+from t2s_project.clusters.stock import lot
+from t2s_project.crawl.definition import Definition, define
+from t2s_project.crawl.options import Options
 from t2s_project.crawl.plan import Plan
-from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.knowledge.load import load_knowledge
-from t2s_project.knowledge.terms import PageTerms
-from t2s_project.page.document import Document, Link
+from t2s_project.crawl.twins import find_original
+from t2s_project.frontier import crawls
+from t2s_project.frontier.claims import Claims
+from t2s_project.frontier.connection import connect
+from t2s_project.frontier.leases import Commit, Lease, Outcome
+from t2s_project.frontier.queue import Frontier, add_seeds
+from t2s_project.frontier.scripts import Keyspace
+from t2s_project.knowledge.embeddings import load_encoder
+from t2s_project.page.document import Document
+from t2s_project.page.duplicates import fingerprint
 from t2s_project.page.parse import parse_page
-from t2s_project.scoring.guide import Arrival, Guide, Ranking, next_lesson_at
-from t2s_project.scoring.spec import TopicSpec
-from t2s_project.scoring.topic.compile import compile_topic
-from t2s_project.scoring.topic.model import Topic
-
-DELAY = 0.1  # seconds between requests to a host, when there are several
-PAGE_TIME = 0.01
-LEASE = files("t2s_project.frontier").joinpath("lua", "lease.lua")
-PATIENCE = next(field.default for field in fields(Plan) if field.name == "patience")
-LIKELY = float(re.findall(r"local LIKELY = ([\d.]+)", LEASE.read_text())[0])
-
-knowledge = cache(load_knowledge)
-
-
-@cache
-def parsed(name: str) -> Document:
-    body = web().wiki.route(web().wiki.url(name, 80), 80)[2]
-    return parse_page("http://wiki.test/", body, {"content-type": refweb().HTML})
+from t2s_project.page.traps import is_trap
+from t2s_project.scoring.scorer import (
+    KEPT_SAMPLES,
+    CrawlScorer,
+    TrainingSample,
+    link_ranking,
+    next_training_at,
+    training_sample,
+)
+from t2s_project.scoring.topic.neighbours import Neighbourhoods
+from t2s_project.scoring.topic.sketch import Sketch
+from t2s_project.scoring.weights import Weights
+from tests.support.processes import RedisServer
 
 
-@lru_cache(maxsize=20_000)
-def page_terms(name: str, phrases: tuple[str, ...]) -> PageTerms:
-    return analyzer(phrases).page_terms(parsed(name))
-
-
-@lru_cache(maxsize=4)
-def analyzer(phrases: tuple[str, ...]) -> Analyzer:
-    return Analyzer(knowledge(), phrases)
-
-
-class Web:
-    """The wiki's articles by number, under the URLs of one layout."""
-
-    def __init__(self, hosts: int, opaque: bool) -> None:
-        self.wiki = refweb().Wiki(hosts, by_subject=True)
-        self.names = list(self.wiki.labels)
-        self.number = {name: n for n, name in enumerate(self.names)}
-        origins = [self.wiki.origin(name, 8700) for name in self.names]
-        self.urls = [
-            f"{origins[n]}/id{n}" if opaque else self.wiki.url(name, 8700)
-            for n, name in enumerate(self.names)
-        ]
-        self.at = {url: n for n, url in enumerate(self.urls)}
-        self.hosts = np.unique(origins, return_inverse=True)[1]
-        self._documents: dict[int, Document] = {}
-
-    def document(self, page: int) -> Document:
-        if page not in self._documents:
-            document = parsed(self.names[page])
-            targets = [self.number.get(refweb().article(link.url)) for link in document.links]
-            links = tuple(
-                Link(self.urls[target], link.anchor, link.block)
-                for link, target in zip(document.links, targets, strict=True)
-                if target is not None
-            )
-            self._documents[page] = replace(document, url=self.urls[page], links=links)
-        return self._documents[page]
+@lru_cache(maxsize=25_000)
+def parsed(name: str, url: str) -> Document | None:
+    status, media_type, body = web(name).get(url)
+    is_page = status == 200 and "html" in media_type
+    return parse_page(url, body, {"content-type": media_type}) if is_page else None
 
 
 @cache
-def web(hosts: int = 1, opaque: bool = False) -> Web:
-    return Web(hosts, opaque)
+def definition_of(task: Task, **options: Any) -> Definition:
+    first = parsed(task.web, task.seeds[0])
+    definition = asyncio.run(define(Options(query=task.query, **options), None))
+    return definition.in_language(first.language) if first and first.language else definition
 
 
-class Frontier:
-    """The rules of the Redis frontier, on arrays."""
+@cache
+def _remember_embeddings(model: str) -> None:
+    """Replays meet the same pages and links again and again."""
+    encoder, known = load_encoder(model), {}
+    encode = encoder.encode
 
-    def __init__(self, site: Web, seeds: list[int], pooling: str, in_order: bool) -> None:
-        size = len(site.names)
-        self._hosts, self._seeds, self._in_order = site.hosts, seeds, in_order
-        self._pooling = np.array(list(pooling))
-        self._evidence = np.zeros((size, len(pooling)))
-        self._parents = np.zeros(size)
-        self._queued = dict.fromkeys(seeds, 0)  # with depths, in order of discovery
-        self._seen = set(seeds)
-        self._ready_at, self._now = np.zeros(site.hosts.max() + 1), 0.0
+    def remembering(texts: Sequence[str], max_tokens: int = 128) -> np.ndarray:
+        new = [text for text in texts if (text, max_tokens) not in known]
+        known.update(zip(product(new, [max_tokens]), encode(new, max_tokens), strict=True))
+        return np.array([known[t, max_tokens] for t in texts]).reshape(-1, encoder.dimensions)
 
-    def __len__(self) -> int:
-        return len(self._queued)
-
-    def add(self, page: int, evidence: tuple[float, ...], depth: int) -> None:
-        if page not in self._seen:
-            self._seen.add(page)
-            self._queued[page] = depth
-        self._parents[page] += 1
-        old, new = self._evidence[page], np.array(evidence)
-        averaged = old + (new - old) / self._parents[page]
-        other = np.where(self._pooling == "x", np.maximum(old, new), new)
-        self._evidence[page] = np.where(self._pooling == "m", averaged, other)
-
-    def lease(self, ranking: Ranking) -> tuple[int, Arrival]:
-        pages = np.fromiter(self._queued, int)
-        scores = self._evidence[pages] @ ranking.weights + ranking.bias
-        scores += ranking.parents * np.log(np.maximum(self._parents[pages], 1))
-        priorities = np.ones(len(pages)) if self._in_order else 1 / (1 + np.exp(-scores))
-        priorities[np.isin(pages, self._seeds)] = 2.0
-        worthy = priorities >= min(LIKELY, PATIENCE * priorities.max())
-        ready_at = self._ready_at[self._hosts[pages]]
-        self._now = max(self._now + PAGE_TIME, ready_at[worthy].min())
-        page = int(pages[np.argmax(priorities * (ready_at <= self._now))])
-        self._ready_at[self._hosts[page]] = self._now + DELAY
-        evidence, parents = tuple(self._evidence[page].tolist()), int(self._parents[page])
-        return page, Arrival(evidence, parents, self._queued.pop(page), page in self._seeds)
+    encoder.encode = remembering
 
 
-def crawl(site: Web, topic: Topic, guide: Guide, seeds: list[str]) -> Iterator[str]:
-    """The names of the articles, in the order of their requests."""
-    numbers = [site.number[name] for name in seeds]
-    frontier = Frontier(site, numbers, guide.ranking.pooling, topic.spec.strategy == "bfs")
-    fetched: set[str] = set()
-    lessons, due = [], next_lesson_at(0)
-    while frontier:
-        page, arrival = frontier.lease(guide.ranking)
-        fetched.add(site.urls[page])
-        terms = page_terms(site.names[page], topic.phrases)
-        assessment = guide.assess(site.document(page), terms, arrival, skip=fetched)
-        for url, evidence in assessment.links:
-            frontier.add(site.at[url], evidence, arrival.depth + 1)
-        lessons.append(assessment.lesson)
-        if len(fetched) >= due:
-            guide.adopt(guide.learn(lessons))
-            lessons, due = [], next_lesson_at(len(fetched))
-        yield site.names[page]
+@contextmanager
+def redis() -> Iterator[Keyspace]:
+    with tempfile.TemporaryDirectory() as folder:
+        process = RedisServer(Path(folder, "redis"))
+        try:
+            server = connect(process.url)
+            server.config_set("appendonly", "no")
+            yield Keyspace(server, process.url, "t2s")
+        finally:
+            process.kill()
 
 
-@dataclass(frozen=True)
-class Setup:
-    """One way to run every topic of a set."""
+@dataclass
+class Replay:
+    """A task's crawl."""
 
-    hosts: int = 1
-    opaque: bool = False
-    seed: str | None = None  # one article in place of each topic's seeds
-    times: int = 1  # the budget, in topic sizes
-    strategy: Any = "t2s"
-    adapt: Any = None
-    model: str | None = None
-
-
-@dataclass(frozen=True)
-class Outcome:
-    fetched: list[str]
-    relevant: set[str]
-    kept: set[str]  # on topic by the final verdicts
+    task: Task
+    scorer: CrawlScorer
+    requested: list[str] = field(default_factory=list)
+    originals: dict[str, Sketch] = field(default_factory=dict)
 
     @property
-    def harvest(self) -> float:
-        size = len(self.relevant)
-        return len(self.relevant.intersection(self.fetched[:size])) / size
+    def fetched(self) -> list[Hashable]:
+        return list(map(web(self.task.web).page, self.requested))
 
-    @property
-    def f1(self) -> float:
-        found = self.relevant.intersection(self.fetched)
-        return 2 * len(found & self.kept) / max(len(found) + len(self.kept), 1)
+    def neighbourhoods(self) -> Neighbourhoods:
+        """As the final verdicts of a store are prepared."""
+        seeds, model = self.task.seeds, self.scorer.model
+        chosen = sorted(self.originals, key=lambda url: (url not in seeds, lot(url)))[:KEPT_SAMPLES]
+        self.scorer.adopt(b"")
+        self.scorer.learn([training_sample(self.originals[url], url in seeds) for url in chosen])
+        found = Neighbourhoods(list(self.originals), model)
+        for url, page in self.originals.items():
+            links = (link.url for link in parsed(self.task.web, url).links)
+            found.add(url, page, links)
+        return found
+
+    def measure(self, relevances: Any = None) -> dict[str, float]:
+        if relevances is None:
+            relevances = self.neighbourhoods().relevances()
+        pairs = zip(self.originals, relevances, strict=True)
+        kept = {web(self.task.web).page(url) for url, relevance in pairs if relevance >= 0.5}
+        return self.task.measure(self.fetched, kept)
 
 
-def replay(entry: dict[str, Any], setup: Setup) -> Outcome:
-    site = web(setup.hosts, setup.opaque)
-    spec = TopicSpec(
-        query=entry["query"], strategy=setup.strategy, adapt=setup.adapt, model=setup.model
+def replay(
+    task: Task,
+    server: Keyspace,
+    *,
+    budget: int | None = None,
+    weights: Weights | None = None,
+    watch: Callable[[Replay, Keyspace], None] = lambda crawl, keys: None,
+    **options: Any,
+) -> Replay:
+    """`watch` is called after each request."""
+    knowledge, topic = definition_of(task, **options)
+    if topic.spec.model:
+        _remember_embeddings(topic.spec.model)
+    crawl = Replay(task, CrawlScorer(topic, topic.analyzer(knowledge), weights=weights))
+    plan = Plan(budget=budget or task.budget, delay=0, keep_going=True)
+    keys = server.of("replay")
+    keys.command("FLUSHALL")
+    facts = {"id": "x", "cap": 10**7, "backlog_cap": 10**9, "next_lesson": next_training_at(0)}
+    facts |= {
+        "ranking": link_ranking(topic.spec, weights).decode(),
+        **plan.facts(topic.spec.strategy),
+    }
+    crawls.create(keys, facts, b"", b"", b"")
+    keys.run("restart")
+    add_seeds(keys, [(plan.place(url), "seed", 1) for url in task.seeds], by_user=True)
+    for origin in (f"http://127.0.0.{host + 1}:{PORT}" for host in range(web(task.web).hosts)):
+        keys.run("save_robots", b"", origin=origin, delay=0, keep_ms=10**8)
+    with closing(Claims(keys)) as claims:
+        frontier = Frontier(keys, claims)
+        while leases := frontier.lease(1).leases:
+            grant = frontier.commit(_visit(crawl, leases[0], keys, plan))
+            if grant.lesson_due:
+                samples = keys.command("LRANGE", f"{keys.own}lessons", 0, -1)
+                crawl.scorer.learn(samples)
+                due = next_training_at(grant.lesson_due)
+                keys.run(
+                    "publish", b"", version=grant.learned, lessons=len(samples), next_lesson=due
+                )
+            watch(crawl, keys)
+    return crawl
+
+
+def _visit(crawl: Replay, lease: Lease, keys: Keyspace, plan: Plan) -> Commit:
+    crawl.requested.append(lease.url)
+    if (document := parsed(crawl.task.web, lease.url)) is None:
+        return Commit(Outcome(lease.token, "failed", "no page"))
+    terms, arrival = crawl.scorer.model.analyzer.page_terms(document), lease.evidence
+    found = crawl.scorer.assess(
+        document, terms, arrival, skip=set(crawl.requested), keep_going=True
     )
-    topic = compile_topic(spec, knowledge())
-    guide = Guide(topic, analyzer(topic.phrases))
-    relevant = site.wiki.relevant(entry["labels"])
-    pages = crawl(site, topic, guide, [setup.seed] if setup.seed else entry["seeds"])
-    fetched = [name for _, name in zip(range(len(relevant) * setup.times), pages, strict=False)]
-    kept = {
-        name
-        for name in fetched
-        if guide.judge(page_terms(name, topic.phrases), text=parsed(name).text)[1]
-    }
-    return Outcome(fetched, relevant, kept)
+    is_original = find_original(keys, lease.url, fingerprint(document)) is None
+    if is_original and found.sample:
+        sketch = msgpack.decode(found.sample, type=TrainingSample).sketch
+        crawl.originals[lease.url] = msgpack.decode(sketch, type=Sketch)
+    inside = (link for link in found.links if _is_served(link[0]))
+    outcome = Outcome(
+        lease.token,
+        "done",
+        page=True,
+        on_topic=is_original and found.on_topic,
+        relevance=found.relevance * is_original,
+        copy=not is_original,
+        original=is_original,
+        links=[(*plan.place(url), features) for url, features in inside if not is_trap(url)],
+    )
+    return Commit(outcome, lesson=found.sample if is_original else b"")
 
 
-def replay_set(name: str, setup: Setup) -> dict[str, Outcome]:
-    """A topic that holds the single seed is left out."""
-    return {
-        title: replay(entry, setup)
-        for title, entry in topic_set(name).items()
-        if setup.seed not in web().wiki.relevant(entry["labels"])
-    }
+def _is_served(url: str) -> bool:
+    return url.startswith("http://127.0.0.") and f":{PORT}/" in url
+
+
+def show(name: str, rows: list[dict[str, float]]) -> None:
+    print(
+        f"{name:42}",
+        *(f"{key} {mean(row[key] for row in rows):.3f} " for key in rows[0]),
+        flush=True,
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--set", action="append", choices=SETS, dest="sets")
-    parser.add_argument("--hosts", type=int, default=1)
-    parser.add_argument("--opaque", action="store_true", help="replace URLs by ids")
-    parser.add_argument("--seed", help="start every topic from this one article")
-    parser.add_argument("--times", type=int, default=1, help="the budget, in topic sizes")
-    parser.add_argument("--strategy", default="t2s")
-    parser.add_argument("--adapt")
-    parser.add_argument("--model")
+    parser.add_argument("sets", nargs="+", choices=SETS)
+    for option in ("--strategy", "--adapt", "--model"):
+        parser.add_argument(option)
     options = vars(parser.parse_args())
-    for name in options.pop("sets") or ["main"]:
-        outcomes = replay_set(name, Setup(**options))
-        for title, outcome in outcomes.items():
-            print(f"{title:32} harvest {outcome.harvest:.3f}  F1 {outcome.f1:.3f}")
-        harvest, f1 = (mean(getattr(o, x) for o in outcomes.values()) for x in ("harvest", "f1"))
-        print(f"{name + ', mean':32} harvest {harvest:.3f}  F1 {f1:.3f}\n")
-    print(f"{time.process_time():.0f} s of CPU")
+    with redis() as server:
+        for name in options.pop("sets"):
+            rows = []
+            for task in tasks(name):
+                rows.append(replay(task, server, **options).measure())
+                show(f"  {task.query}", rows[-1:])
+            show(name, rows)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.languages import check_language
 from t2s_project.knowledge.load import load_knowledge
 from t2s_project.page.document import Document
+from t2s_project.reports.verdicts import explain_verdict, stored_scorer
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.search.model import Filters
 from t2s_project.search.records import hit_record
@@ -94,6 +95,12 @@ class Corpus:
         ids = self._store.ids(name, Selection(wanted=not everything))
         entries = Contents(self._store, ids, None, self._store.options(name))
         return (entry.record(text=text) for entry in entries)
+
+    def explain(self, url: str, crawl: str | None = None) -> str:
+        """Why a stored page is on or off topic, in a sentence, as `t2s explain` prints it."""
+        name = self._store.choose_crawl(crawl)
+        page = self._store.page_at(name, url)
+        return explain_verdict(self._store, page, stored_scorer(self._store.crawl(name)))
 
     def close(self) -> None:
         self._store.close()

@@ -29,6 +29,7 @@ COMMANDS = {
     "classify": "file local files or URLs under a taxonomy",
     "recluster": "file a stored crawl again, without fetching",
     "correct": "correct a page's cluster or relevance",
+    "explain": "say why a stored page is on or off topic",
     "topic": "show how a query is understood",
     "metadata": "export or query the pages' RDF metadata",
     "suggest": "propose additions to the ontology",

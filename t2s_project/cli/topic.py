@@ -75,8 +75,7 @@ def _define(args: argparse.Namespace) -> Definition:
 
 def _lines(description: dict[str, Any]) -> Iterator[str]:
     rows = description["alternatives"]
-    wording = " OR ".join(" + ".join(part["text"] for part in row) for row in rows)
-    yield f"Topic ({description['language']}): {wording}"
+    yield description["reading"]
     for part in {part["text"]: part for row in rows for part in row}.values():
         yield from _group(part["text"], part)
     yield from _group("Context, which only guides links", description["context"])

@@ -9,9 +9,10 @@ import numpy as np
 from msgspec.structs import replace
 from scipy.sparse import csr_array
 
-from t2s_project.clusters.meaning import Meaning, opening
+from t2s_project.clusters.meaning import Meaning
 from t2s_project.clusters.space import Bag, Numbering
 from t2s_project.clusters.stock import Stock
+from t2s_project.knowledge.embeddings import opening
 from t2s_project.knowledge.load import shipped_classes
 from t2s_project.knowledge.terms import PageTerms
 from t2s_project.scoring.filing.arrays import Floats, Ints
@@ -32,10 +33,9 @@ class Verdict(NamedTuple):
     relevance: float = 0.0
     on_topic: bool = False
     home: ClassPath | None = None  # the class made for a query that matches none
-    home_score: float = 0.0
 
 
-Judge = Callable[[Analysis, PageTerms], Verdict]
+Judge = Callable[[Analysis], Verdict]
 
 
 class Reading(NamedTuple):
@@ -100,7 +100,7 @@ class Reader:
 
     def _read(self, page: Analysis, embedding: Floats | None = None) -> Reading:
         terms = self._terms_of(page)
-        verdict = self._judge(page, terms)
+        verdict = self._judge(page)
         if page.soft_error:  # what an error page says is not about anything
             terms, embedding = PageTerms(terms.language, {}), None
         # Sorted, since the order of a page's terms can depend on what its worker saw before.

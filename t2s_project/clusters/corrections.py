@@ -1,12 +1,13 @@
-"""A user's corrections: a cluster as it is typed, and verdicts as lessons."""
+"""A user's corrections: a cluster as it is typed, and verdicts as examples."""
 
 from collections.abc import Iterable
 
 from t2s_project.errors import InputError
 from t2s_project.knowledge.load import unpack
-from t2s_project.knowledge.terms import PageTerms
 from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.scoring.placement import UNSORTED
+from t2s_project.scoring.topic.relevance import RelevanceModel
+from t2s_project.scoring.topic.sketch import Sketch
 from t2s_project.store.store import Store
 
 LONGEST_PATH = 2000  # characters
@@ -56,10 +57,12 @@ def _key(names: list[str]) -> ClassPath:
     return tuple(name.casefold() for name in names)
 
 
-def relevance_examples(store: Store, crawl: str) -> list[tuple[PageTerms, bool]]:
-    """The user's verdicts, as `Guide.teach` takes them."""
+def relevance_examples(
+    store: Store, crawl: str, model: RelevanceModel
+) -> list[tuple[Sketch, bool]]:
+    """The user's verdicts, as `CrawlScorer.teach` takes them."""
     return [
-        (store.terms(page.id), said.on_topic)
+        (model.sketch(store.terms(page.id), page.title, store.text(page.id)), said.on_topic)
         for said in store.corrections(crawl)
         if said.on_topic is not None and (page := store.find(crawl, said.url))
     ]

@@ -28,7 +28,7 @@ def file_pages(
     stock: Stock,
     filer: Filer,
     terms_of: TermsOf = Analysis.terms,
-    judge: Judge = lambda page, terms: Verdict(),
+    judge: Judge = lambda page: Verdict(),
 ) -> None:
     """Write every page's verdict and cluster, a batch at a time."""
     if filer.published:
@@ -42,10 +42,9 @@ def file_pages(
 
 def _one_by_one(stock: Stock, filer: Filer, terms_of: TermsOf, judge: Judge) -> Iterator[Outcome]:
     """The published method has no learning."""
-    for pages in (stock.sample, stock.rest()):
-        for page in pages:
-            terms = terms_of(page)
-            yield page.id, page.url, judge(page, terms), filer.place(terms, filer.match(terms))
+    for page in stock.pages():
+        terms = terms_of(page)
+        yield page.id, page.url, judge(page), filer.place(terms, filer.match(terms))
 
 
 def _together(store: Store, stock: Stock, filer: Filer, reader: Reader) -> Iterator[Outcome]:
@@ -79,7 +78,7 @@ def _scores(filer: Filer, page: Reading, choice: Choice) -> Scores:
     """Those of the deepest class of the taxonomy; in the query's own class, the relevance."""
     tree = filer.tree
     if (number := tree.nearest(choice.path)) == TOP:
-        relevance = page.verdict.home_score if choice.path == page.verdict.home else 0.0
+        relevance = page.verdict.relevance if choice.path == page.verdict.home else 0.0
         return Scores(relevance, 0.0, relevance, relevance**2 / 2)
     subtree = page.fits[tree.roots[page.classes] == tree.roots[number]]
     own = choice.fit + LEARNED_FIT * choice.likeness

@@ -4,21 +4,21 @@ from msgspec import msgpack
 from msgspec.structs import replace
 
 from t2s_project.clusters.batch import Judge, Verdict
-from t2s_project.clusters.corrections import relevance_examples
 from t2s_project.clusters.filing import file_pages
 from t2s_project.clusters.labels import capitalised
 from t2s_project.clusters.reanalysis import CURRENT_UNTIL, NameFinder, found_instances, update_terms
 from t2s_project.clusters.stock import Stock
+from t2s_project.clusters.verdicts import final_relevances
 from t2s_project.knowledge.annotations import with_instances
 from t2s_project.knowledge.load import pack, unpack
 from t2s_project.knowledge.model import Knowledge
-from t2s_project.knowledge.terms import PageTerms
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.filing.hierarchy import ClassPath
-from t2s_project.scoring.guide import Guide
 from t2s_project.scoring.placement import UNSORTED
+from t2s_project.scoring.scorer import CrawlScorer
 from t2s_project.scoring.spec import Strategy
 from t2s_project.scoring.topic.model import Topic
+from t2s_project.scoring.topic.summary import asked_for
 from t2s_project.store.model import Analysis
 from t2s_project.store.store import Store
 
@@ -35,6 +35,7 @@ def refile(store: Store, crawl: str, filer: Filer | None = None) -> None:
     analyzer = filer.analyzer if filer else topic.analyzer(knowledge)
     update_terms(store, crawl, knowledge, analyzer)
     stock = Stock(store, crawl)
+    scorer = CrawlScorer(topic, analyzer)
     if instances := found_instances(store, crawl, stock.sample, knowledge):
         knowledge = with_instances(knowledge, instances)
         analyzer, filer = topic.analyzer(knowledge), None
@@ -42,8 +43,7 @@ def refile(store: Store, crawl: str, filer: Filer | None = None) -> None:
         knowledge, analyzer, strategy=topic.spec.strategy, model=topic.spec.model
     )
     finder = NameFinder(store, analyzer, (name for name, _ in instances))
-    judge = _judge(store, stock, filer, topic, info.learned)
-    file_pages(store, stock, filer, finder.terms, judge)
+    file_pages(store, stock, filer, finder.terms, _judge(store, stock, filer, scorer))
 
 
 def recluster(
@@ -62,7 +62,7 @@ def recluster(
         spec = spec if model is None else replace(spec, model=model or None)
         if knowledge is not None and knowledge != old:
             info = replace(info, knowledge=pack(knowledge))
-            topic = replace(topic, phrases=_phrases_in_use(topic, old))
+            topic = topic.with_labels(old)
             info = replace(info, options=info.options | {CURRENT_UNTIL: [0, 0]})
         if (spec.strategy == "paper") != (topic.spec.strategy == "paper"):
             info = replace(info, options=info.options | {CURRENT_UNTIL: [0, 0]})
@@ -70,40 +70,21 @@ def recluster(
     refile(store, crawl)
 
 
-def _judge(store: Store, stock: Stock, filer: Filer, topic: Topic, learned: bytes) -> Judge:
-    guide, home = Guide(topic, filer.analyzer, learned), _home(filer, topic.spec.query)
-    # What a crawl learns depends on the order of its pages, so it has no say in their clusters.
-    untaught = Guide(topic, filer.analyzer) if home else None
-    if examples := relevance_examples(store, stock.crawl):
-        for pupil in filter(None, (guide, untaught)):
-            pupil.adopt(pupil.teach(examples))
+def _judge(store: Store, stock: Stock, filer: Filer, scorer: CrawlScorer) -> Judge:
+    relevances, home = final_relevances(store, stock, scorer), _home(filer, scorer.model.topic)
 
-    def judge(page: Analysis, terms: PageTerms) -> Verdict:
-        text = store.text(page.id) if topic.spec.model else ""
-        verdict = Verdict(*guide.judge(terms, page.soft_error, text))
-        if untaught is None:
-            return verdict
-        relevance, belongs = untaught.judge(terms, page.soft_error, text)
-        if (said := stock.correction(page.url).on_topic) is not None:
-            belongs = said
-        return verdict._replace(home=home, home_score=relevance) if belongs else verdict
+    def judge(page: Analysis) -> Verdict:
+        on_topic = relevances[page.url] >= scorer.threshold and not page.soft_error
+        said = stock.correction(page.url).on_topic
+        belongs = on_topic if said is None else said
+        return Verdict(relevances[page.url], on_topic, home if belongs else None)
 
     return judge
 
 
-def _home(filer: Filer, query: str) -> ClassPath | None:
+def _home(filer: Filer, topic: Topic) -> ClassPath | None:
     """A new class for a query that matches none of the taxonomy's."""
-    words = [word.strip('"') for word in query.split() if not word.startswith("-")]
-    name = capitalised(" ".join(words)[:LONGEST_NAME].strip())
+    words = asked_for(topic)._replace(excluded=())
+    name = capitalised(str(words).replace('"', "")[:LONGEST_NAME].strip())
     matches = filer.published or filer.place_query(name).path != (UNSORTED,)
     return None if matches or not name else (name,)
-
-
-def _phrases_in_use(topic: Topic, knowledge: Knowledge) -> tuple[str, ...]:
-    """The topic stays as it was compiled, so the old labels that it looks for must stay terms."""
-    analyzer = topic.analyzer(knowledge)
-    sources = (*topic.sources(), *topic.excluded)
-    used = {term for source in sources for term in (*source.names, *source.cues)}
-    labels = [text for c in knowledge.classes for text in (c.path[-1], *(t.text for t in c.terms))]
-    labels += [label.text for concept in knowledge.concepts for label in concept.labels]
-    return tuple(dict.fromkeys([*topic.phrases, *(t for t in labels if analyzer.term(t) in used)]))

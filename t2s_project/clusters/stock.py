@@ -4,11 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterator
 from hashlib import blake2b
 from heapq import nsmallest
+from itertools import chain
 
 from t2s_project.store.model import Analysis, Correction
 from t2s_project.store.store import Store
 
+SEEDS = 50
 SAMPLE = 5000  # pages that are learned from; the rest are only filed
+
+
+def lot(url: str) -> bytes:
+    """A page's place in a draw."""
+    return blake2b(url.encode(errors="replace"), digest_size=8).digest()
 
 
 class Stock:
@@ -20,13 +27,18 @@ class Stock:
         self.copies: dict[str, list[tuple[int, str]]] = {}  # id and URL, by the original's URL
         self.originals: dict[str, str] = {}  # by a copy's URL
         self._elect_originals()
-        chosen = nsmallest(SAMPLE, self._pages(), key=self._lot)
+        self.urls: list[str] = []  # of the originals
+        self.seeds: list[Analysis] = []
+        chosen = nsmallest(SAMPLE, map(self._noted, self._originals()), key=self._lot)
         self.sample = sorted(chosen, key=lambda page: page.url)
         self._sampled = {page.url for page in chosen}
 
     def rest(self) -> Iterator[Analysis]:
-        pages = self._pages() if len(self._sampled) == SAMPLE else ()
+        pages = self._originals() if len(self._sampled) == SAMPLE else ()
         return (page for page in pages if page.url not in self._sampled)
+
+    def pages(self) -> Iterator[Analysis]:
+        return chain(self.sample, self.rest())
 
     def correction(self, url: str) -> Correction:
         """What the user said of the page, or else of another copy of it."""
@@ -38,13 +50,19 @@ class Stock:
             url, path, next((c.on_topic for c in said if c.on_topic is not None), None)
         )
 
-    def _pages(self) -> Iterator[Analysis]:
+    def _originals(self) -> Iterator[Analysis]:
         return (p for p in self._store.analyses(self.crawl) if p.url not in self.originals)
+
+    def _noted(self, page: Analysis) -> Analysis:
+        self.urls.append(page.url)
+        if page.depth == 0 and len(self.seeds) < SEEDS:
+            self.seeds.append(page)
+        return page
 
     def _lot(self, page: Analysis) -> tuple[bool, bytes]:
         """Corrected pages come first, and then a draw by URL."""
         corrected = bool(self._own_corrections) and self.correction(page.url).path is not None
-        return not corrected, blake2b(page.url.encode(errors="replace"), digest_size=8).digest()
+        return not corrected, lot(page.url)
 
     def _elect_originals(self) -> None:
         """The first to arrive was the original so far. Now the canonical or shortest URL is."""

@@ -1,7 +1,7 @@
 """The way of one page, from its bytes to its record. Each stage runs once."""
 
 import time
-from collections.abc import Container, Mapping
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
@@ -16,8 +16,9 @@ from t2s_project.page.document import Document
 from t2s_project.page.duplicates import Fingerprint, fingerprint
 from t2s_project.page.parse import parse_page
 from t2s_project.scoring.filing.filer import Filer, OntologyMatch
-from t2s_project.scoring.guide import Arrival, Assessment, Guide
 from t2s_project.scoring.placement import Placement
+from t2s_project.scoring.scorer import Assessment, CrawlScorer
+from t2s_project.scoring.topic.model import Topic
 from t2s_project.store.model import CrawlInfo
 from t2s_project.store.packing import pack_body, pack_terms, pack_text
 from t2s_project.store.records import Record
@@ -72,11 +73,22 @@ class Analyst:
     """A crawl's topic and knowledge, ready to be applied to pages."""
 
     def __init__(self, definition: Definition, learned: bytes = b"") -> None:
+        self._take(definition, learned)
+        self._annotations = Annotations(definition.knowledge)
+
+    def _take(self, definition: Definition, learned: bytes) -> None:
         self.definition = definition
-        knowledge, topic = definition
-        self.analyzer = topic.analyzer(knowledge)
-        self.guide = Guide(topic, self.analyzer, learned)
-        self._annotations = Annotations(knowledge)
+        self.analyzer = definition.topic.analyzer(definition.knowledge)
+        self.scorer = CrawlScorer(definition.topic, self.analyzer, learned)
+
+    def change_topic(self, topic: Topic) -> None:
+        """Go on with the topic in its settled language."""
+        definition = self.definition._replace(topic=topic)
+        if topic.spec == self.definition.topic.spec:
+            self.definition = definition
+        else:
+            self._take(definition, b"")
+            vars(self).pop("filer", None)
 
     @classmethod
     def for_crawl(cls, info: CrawlInfo) -> Self:
@@ -99,13 +111,13 @@ class Analyst:
         document: Document,
         body: bytes,
         headers: Mapping[str, str],
-        arrival: Arrival,
+        arrival: Sequence[float] = (),
         skip: Container[str] = (),
         keep_going: bool = False,
     ) -> Analysis:
         """Score a parsed page, and its links other than `skip`, against the topic."""
         terms = self.annotated(self.analyzer.page_terms(document), document.url, body, headers)
-        assessment = self.guide.assess(document, terms, arrival, skip=skip, keep_going=keep_going)
+        assessment = self.scorer.assess(document, terms, arrival, skip=skip, keep_going=keep_going)
         return Analysis(body, headers, document, terms, assessment)
 
     def annotated(
@@ -133,6 +145,6 @@ class Analyst:
         if document.noindex or document.is_listing:
             return None
         unlinked = {link.url for link in document.links}
-        analysis = self.analyse(document, body, headers, Arrival(seed=True), unlinked)
+        analysis = self.analyse(document, body, headers, (), unlinked)
         analysis.placement = self.filer.place(analysis.terms, self.filer.match(analysis.terms))
         return analysis.to_record(found_via)

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from t2s_project.engines.protocol import FetchError
 from t2s_project.errors import InputError, T2SError
 from t2s_project.knowledge import load
 from t2s_project.knowledge.concept_space import ConceptSpace
-from t2s_project.knowledge.languages import check_language, query_language
+from t2s_project.knowledge.languages import check_language, could_be_in, is_short, query_language
 from t2s_project.knowledge.model import Knowledge
 from t2s_project.page.document import Document, PageError
 from t2s_project.page.files import read_file
@@ -31,10 +32,20 @@ _LATE_FIELDS = ("strategy", "threshold", "adapt", "model")
 
 
 class Definition(NamedTuple):
-    """What a crawl is about. It never changes."""
+    """What a crawl is about."""
 
     knowledge: Knowledge
     topic: Topic
+
+    def in_language(self, language: str) -> "Definition":
+        """With its language settled: as that of a page, if the query could be in it."""
+        spec = self.topic.spec
+        if language != spec.language and could_be_in(spec.query, language, spec.language):
+            with suppress(InputError):  # there, its words may be only grammar
+                return self._replace(
+                    topic=compile_topic(replace(spec, language=language), self.knowledge)
+                )
+        return self._replace(topic=replace(self.topic, is_language_open=False))
 
     def packed(self) -> tuple[bytes, bytes]:
         """The topic and the knowledge, as Redis and the store keep them."""
@@ -63,8 +74,6 @@ async def define(options: Options, client: Client | None) -> Definition:
         return Definition(knowledge, _from_file(options, Path(options.topic), knowledge))
     query = (options.query or "").strip()
     language = check_language(options.language) if options.language else query_language(query)
-    if language != "en" and not options.language:
-        logger.info("The query's language is taken to be %s; --language sets another.", language)
     topic = compile_topic(
         TopicSpec(query=query, language=language, **_given(options)),
         knowledge,
@@ -72,7 +81,8 @@ async def define(options: Options, client: Client | None) -> Definition:
         unlike=await _examples(options.unlike, client),
         space=await _space(options, language, client),
     )
-    return Definition(knowledge, topic)
+    is_said = options.language or options.like or options.unlike or options.wikipedia
+    return Definition(knowledge, replace(topic, is_language_open=is_short(query) and not is_said))
 
 
 def sources(options: Options) -> dict[str, str]:
@@ -90,13 +100,19 @@ def check_agreement(
     """Raise InputError if an option that was given says otherwise than the crawl does."""
     clashes = _clashes(options, crawl.topic.spec)
     clashes += [f"--{key}" for key, mark in sources(options).items() if made_from.get(key) != mark]
-    if (options.taxonomy or options.ontology) and _knowledge(options) != crawl.knowledge:
+    if (options.taxonomy or options.ontology) and not _is_same(
+        _knowledge(options), crawl.knowledge
+    ):
         clashes.append("taxonomy or ontology")
     if clashes:
         raise InputError(
             f"The crawl {name!r} was started with another {' and '.join(clashes)}. Leave that out "
             "to join it, or start a new crawl under another name with --crawl."
         )
+
+
+def _is_same(one: Knowledge, other: Knowledge) -> bool:
+    return (one.classes, one.concepts) == (other.classes, other.concepts)
 
 
 def _from_file(options: Options, path: Path, knowledge: Knowledge) -> Topic:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from msgspec import msgpack
 from msgspec.structs import replace
 
 from t2s_project.crawl.analysis import Analyst
@@ -16,6 +17,7 @@ from t2s_project.crawl.plan import read_plan
 from t2s_project.errors import T2SError
 from t2s_project.frontier import crawls
 from t2s_project.frontier.scripts import Keyspace, OutageError
+from t2s_project.scoring.topic.model import Topic
 from t2s_project.store import records
 from t2s_project.store.model import CrawlInfo, Selection
 from t2s_project.store.packing import pack_terms
@@ -112,11 +114,20 @@ class Home:
             while self.collect(store) == _BATCH:
                 pass
             with self.lock("store"):
-                info = store.crawl(self.crawl)
-                if learned := crawls.blob(self.keys, "learned"):
-                    store.save_crawl(replace(info, learned=learned))
+                info = self._with_settled_topic(store)
                 _credit_linked_metadata(store, self.crawl)
                 refile(store, self.crawl, analyst.lend_filer(info) if analyst else None)
+
+    def _with_settled_topic(self, store: Store) -> CrawlInfo:
+        """The stored crawl, with the language that its first page has decided."""
+        info = store.crawl(self.crawl)
+        stored = msgpack.decode(info.topic, type=Topic)
+        if stored.is_language_open:
+            settled = msgpack.decode(crawls.blob(self.keys, "topic"), type=Topic)
+            spec = replace(stored.spec, language=settled.spec.language)  # `recluster` has a say
+            topic = replace(settled, spec=spec)
+            store.save_crawl(info := replace(info, topic=msgpack.encode(topic)))
+        return info
 
     def _collect_if_up(self, store: Store) -> int:
         try:

@@ -82,7 +82,7 @@ class Joining:
             "id": crawl_id,
             "ask": "query" if plan.engines else "",
             **plan.facts(analyst.definition.topic.spec.strategy),
-            **learning.starting_facts(analyst.guide),
+            **learning.starting_facts(analyst.definition.topic.spec),
             **caps(settings),
         }
         if self._data:

@@ -29,6 +29,8 @@ from t2s_project.frontier import crawls
 from t2s_project.frontier.claims import Claims
 from t2s_project.frontier.connection import redacted, risks
 from t2s_project.frontier.scripts import OutageError, patiently
+from t2s_project.scoring.topic.summary import reading
+from t2s_project.terminal import plain
 
 logger = logging.getLogger(__name__)
 _STARTING_PATIENCE = 4  # seconds: enough for a restart of Redis, and short for a mistyped URL
@@ -76,6 +78,8 @@ class Node:
         enter(client.guarding())
         joining = Joining(keys, options, seeds, settings, self._data if self._may_be_home else None)
         analyst = await joining.enter(client)
+        if self._report:
+            logger.info("%s", plain(reading(analyst.definition.topic)))
         self._move_in(shared)
         self._apply_options(joining, analyst.definition.topic.spec.strategy, seeds)
         capacity = settings.getint("CONCURRENT_REQUESTS") or 100

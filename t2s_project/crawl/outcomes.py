@@ -102,13 +102,15 @@ def of_page(lease: Lease, page: Analysis, plan: Plan, sitemaps: Iterable[str]) -
         trouble="refused" if document.paywalled else None,
         page=not (document.is_listing or page.loss),
         on_topic=original and record is not None and record.on_topic,
+        relevance=page.assessment.relevance if original else 0.0,
+        copy=record is not None and not original,
         thin=len(page.terms.counts) < _THIN_TERMS,
         original=original,
         links=_links(lease, page, plan, sitemaps),
     )
     # A page that has since said `noindex` leaves the feeds.
     stored = encode(record) if record else _gone(lease) if document.noindex else b""
-    return Commit(outcome, stored, page.assessment.lesson if original else b"")
+    return Commit(outcome, stored, page.assessment.sample if original else b"")
 
 
 def _links(

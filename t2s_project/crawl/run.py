@@ -93,7 +93,7 @@ class Run:
             with suppress(T2SError), Store.open(home.data) as store:
                 said = [c for c in store.corrections(home.crawl) if c.on_topic is not None]
                 if said != taught and self._worker.learning.teach(
-                    relevance_examples(store, home.crawl)
+                    relevance_examples(store, home.crawl, self._worker.analyst.scorer.model)
                 ):
                     taught = said
             await asyncio.sleep(_TEACHING_SECONDS)

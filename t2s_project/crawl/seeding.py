@@ -17,8 +17,8 @@ from t2s_project.frontier import crawls
 from t2s_project.frontier.queue import add_seeds
 from t2s_project.frontier.scripts import Keyspace
 from t2s_project.page.urls import canonical_url, host_of
-from t2s_project.scoring.guide import Guide
-from t2s_project.scoring.spec import TopicSpec
+from t2s_project.scoring.scorer import CrawlScorer
+from t2s_project.scoring.topic.summary import search_query
 
 logger = logging.getLogger(__name__)
 _LEARNED_QUERIES = 2
@@ -91,7 +91,7 @@ def _pushed_url(line: bytes) -> str | None:
 
 
 async def ask_engines(
-    keys: Keyspace, plan: Plan, spec: TopicSpec, guide: Guide, client: Client, *, more: bool
+    keys: Keyspace, plan: Plan, scorer: CrawlScorer, client: Client, *, more: bool
 ) -> None:
     """Ask the crawl's query, or with `more` some that were learned, and queue the results."""
     asked = read_asked(keys)
@@ -100,14 +100,16 @@ async def ask_engines(
         engines = [engine for engine in plan.build_engines() if engine.name not in resting]
     except InputError as error:  # a key that this node lacks
         engines, asked.reports = [], [EngineReport("engines", "error", 0, str(error))]
-    queries = _new_queries(guide, asked) if more else [plan.query]
+    queries = (
+        _new_queries(scorer, asked) if more else [search_query(scorer.model.topic) or plan.query]
+    )
     seeds: list[Seed] = []
     for query in queries if engines else ():
         found = await find_seeds(
             engines,
             query,
             count=_SEEDS_A_LEARNED_QUERY if more else plan.seed_count,
-            language=spec.language,
+            language=scorer.model.topic.spec.language,
             regions=plan.regions,
             custom_regions=plan.custom_regions,
             fetch=client.call,
@@ -119,8 +121,8 @@ async def ask_engines(
     keys.run("asked", msgspec.json.encode(asked), added=added)
 
 
-def _new_queries(guide: Guide, asked: Asked) -> list[str]:
-    candidates = guide.queries(len(asked.queries) + _LEARNED_QUERIES)
+def _new_queries(scorer: CrawlScorer, asked: Asked) -> list[str]:
+    candidates = scorer.queries(len(asked.queries) + _LEARNED_QUERIES)
     return [query for query in candidates if query not in asked.queries][:_LEARNED_QUERIES]
 
 

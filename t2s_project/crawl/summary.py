@@ -18,10 +18,12 @@ from t2s_project.frontier.leases import ENDINGS
 from t2s_project.frontier.queue import failures
 from t2s_project.frontier.scripts import Keyspace
 from t2s_project.reports.counts import some
+from t2s_project.reports.verdicts import why_so_few
 from t2s_project.store.model import Changes, Counts
 from t2s_project.store.store import Store
 
 INTERRUPTED = "interrupted"
+NEXT_TO_NOTHING = 0.02  # of a crawl's pages
 _ADVICE = {
     "budget": "To go on, run it again with a higher --max-pages.",
     "target": "To go on, run it again with a higher --target.",
@@ -46,6 +48,7 @@ class Summary(Struct, kw_only=True):
     counts: Counts | None = None
     changes: Changes | None = None  # of a refresh
     tree: str = ""
+    shortfall: list[str] = []  # why next to nothing was kept
     out: str | None = None
     export: ExportSummary | None = None
 
@@ -55,14 +58,20 @@ class Summary(Struct, kw_only=True):
         self.counts = store.counts(self.crawl)
         self.changes = store.changes(self.crawl, since) if since else None
         self.tree = cluster_tree(store, self.crawl)
+        if self._kept_next_to_nothing():
+            self.shortfall = list(why_so_few(store, self.crawl))
+
+    def _kept_next_to_nothing(self) -> bool:
+        found = self.counts or self.status
+        return found.pages > 0 and found.on_topic <= NEXT_TO_NOTHING * found.pages
 
     def lines(self) -> list[str]:
         why = ENDINGS.get(self.ending, "it was interrupted")
         status, counts = self.status, self.counts
         lines = [self.tree, ""] if self.tree else []
-        lines.append(
-            f"The crawl {self.crawl!r} ended: {why}. {_ADVICE.get(self.ending, '')}".strip()
-        )
+        is_futile = self.ending in ("budget", "dry") and self._kept_next_to_nothing()
+        advice = "" if is_futile else _ADVICE.get(self.ending, "")
+        lines.append(f"The crawl {self.crawl!r} ended: {why}. {advice}".strip())
         stored = f"{some(status.pages, 'page')} read, {status.on_topic:,} on topic"
         if counts:
             stored = f"{some(counts.pages, 'page')} stored, {counts.on_topic:,} on topic"
@@ -76,7 +85,7 @@ class Summary(Struct, kw_only=True):
                 f"Wrote {some(self.export.pages, 'page')} to {some(self.export.files, 'file')} in "
                 f"{self.out}. Left out as off topic or duplicate: {self.export.left_out:,}."
             )
-        return [*lines, *self._next_commands()]
+        return [*lines, *self.shortfall, *self._next_commands()]
 
     def _next_commands(self) -> list[str]:
         crawl = f"--crawl {self.crawl}"

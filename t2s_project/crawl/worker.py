@@ -51,7 +51,7 @@ class Worker:
     ) -> None:
         self.keys, self.client, self.analyst = keys, client, analyst
         self.plan: Plan = read_plan(keys)
-        self.learning = Learning(keys, claims, analyst.guide)
+        self.learning = Learning(keys, claims, analyst)
         self.jobs: deque[Job] = deque()
         self.fetched: set[str] = set()  # links to these need no scoring
         self.wake: Callable[[], None] = lambda: None
@@ -187,11 +187,12 @@ class Worker:
                 self._frontier.robots_done(lease, failure.trouble, failure.reason)
 
     async def _ask(self, token: str, *, more: bool) -> None:
-        spec, guide = self.analyst.definition.topic.spec, self.analyst.guide
         try:
             # Another worker may have finished asking since the grant was made.
             if self.keys.command("HGET", f"{self.keys.own}meta", "ask"):
-                await seeding.ask_engines(self.keys, self.plan, spec, guide, self.client, more=more)
+                await seeding.ask_engines(
+                    self.keys, self.plan, self.analyst.scorer, self.client, more=more
+                )
         finally:
             self._claims.release(token)
 

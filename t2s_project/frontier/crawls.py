@@ -7,8 +7,10 @@ from msgspec import Struct
 
 from t2s_project.errors import T2SError
 from t2s_project.frontier.scripts import Keyspace
+from t2s_project.scoring.scorer import link_ranking
+from t2s_project.scoring.topic.model import Topic
 
-LAYOUT = 1  # the version of the keys and of the packed entries
+LAYOUT = 2  # the version of the keys and of the packed entries
 DELETED = "deleted"  # the id of a crawl whose keys are being removed
 Fields = Mapping[str, str | float]
 
@@ -56,12 +58,26 @@ def blob(keys: Keyspace, name: str) -> bytes:
 def attach(keys: Keyspace) -> bool:
     """Bind the keyspace to the crawl of its name. False if there is none."""
     keys.crawl_id = fact(keys, "id")
-    if keys.crawl_id and (layout := fact(keys, "layout")) != str(LAYOUT):
+    if keys.crawl_id not in ("", DELETED) and fact(keys, "layout") == "1":
+        _migrate(keys)
+    if keys.crawl_id not in ("", DELETED) and (layout := fact(keys, "layout")) != str(LAYOUT):
         raise T2SError(
             f"The crawl {keys.crawl!r} has Redis layout {layout}, and this release of T2S reads "
             f"layout {LAYOUT}. Upgrade T2S on this node."
         )
     return bool(keys.crawl_id)
+
+
+def _migrate(keys: Keyspace) -> None:
+    """From layout 1. The URLs, their states and the records stay; links are ranked anew."""
+    ranking = link_ranking(msgspec.msgpack.decode(blob(keys, "topic"), type=Topic).spec).decode()
+    cursor = None
+    while cursor != "0":
+        if not (cursor := keys.run("migrate", ranking=ranking, cursor=cursor or "0")):
+            raise T2SError(
+                f"Workers of an earlier release of T2S are running the crawl {keys.crawl!r}. "
+                "Stop them, wait 15 seconds, and try again."
+            )
 
 
 def create(keys: Keyspace, fields: Fields, plan: bytes, topic: bytes, knowledge: bytes) -> None:

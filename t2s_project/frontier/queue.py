@@ -81,6 +81,11 @@ def add_revisits(keys: Keyspace, pages: Iterable[tuple[Place, int, float, dict[s
         keys.run("revisit", pages=batch)
 
 
+def link_signals(keys: Keyspace, ids: list[str]) -> dict[str, dict[str, float]]:
+    """For queued URLs, what their scores are made of."""
+    return dict(keys.run("signals", ids=ids))
+
+
 def _failed(keys: Keyspace) -> Iterator[dict[str, str]]:
     cursor = 0
     while True:

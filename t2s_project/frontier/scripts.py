@@ -14,7 +14,7 @@ from redis import Redis, exceptions
 from t2s_project.errors import T2SError
 
 T = TypeVar("T")
-_PARTS = ("base", "turns", "hosts", "entries", "lease", "commit", "control", "main")
+_PARTS = ("base", "turns", "hosts", "yields", "entries", "lease", "commit", "control", "main")
 # A server that is loading, failing over, full or unable to write may well recover.
 _PASSING = (
     "LOADING",

@@ -78,6 +78,10 @@ class Analyzer:
         """The one term that a label is on a page, provided that the analyzer was given it."""
         return self._vocabularies[language or self.language].term(label)
 
+    def is_plain(self, term: str, language: str | None = None) -> bool:
+        """Whether this is a term without the help of `knowledge`."""
+        return self._vocabularies[language or self.language].is_plain(term)
+
     def rarity(self, term: str, language: str | None = None) -> float:
         """IDF in general language: from 0.3 for "the" to about 10 for an unknown word."""
         return self._rarities[language or self.language][term]
@@ -96,9 +100,9 @@ class Analyzer:
     def _vocabulary(self, language: str) -> Vocabulary:
         # Latin words on a Russian or Chinese page are read as English, so English labels apply.
         readable = ("", language, stemming_for(language).reader_of("a").language)
-        labels = [Label(text, self.language) for text in self._extra]
-        labels += (label for label in _labels(self._knowledge) if label.language in readable)
-        return Vocabulary(language, labels, self._paper)
+        own = [Label(text, self.language) for text in self._extra]
+        known = (label for label in labels_of(self._knowledge) if label.language in readable)
+        return Vocabulary(language, own, known, self._paper)
 
     def _counter(self, language: str) -> TermCounter:
         return TermCounter(self._vocabularies[language], self._cache_size(language))
@@ -107,7 +111,7 @@ class Analyzer:
         return _TERMS if language == self.language else _TERMS_ELSEWHERE
 
 
-def _labels(knowledge: Knowledge | None) -> Iterator[Label]:
+def labels_of(knowledge: Knowledge | None) -> Iterator[Label]:
     for item in knowledge.classes if knowledge else ():
         yield Label(item.path[-1])
         yield from item.terms

@@ -27,6 +27,10 @@ def word_frequencies(language: str, size: str = "small") -> Iterator[tuple[float
             yield 10 ** (-centibels / 100), words
 
 
+def has_frequencies(language: str) -> bool:
+    return (_folder() / f"small_{_TABLES.get(language, language)}.msgpack.gz").is_file()
+
+
 def look_up(words: Iterable[str], language: str, size: str) -> dict[str, float]:
     """The frequencies of those of a few lower-case words that a table has."""
     folded = {word.casefold(): word for word in words}

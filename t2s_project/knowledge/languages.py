@@ -1,35 +1,34 @@
 """Which language a query is in.
 
-A few words are too little for a character model, so the words themselves are looked up in each
-language's frequency table.
+py3langid names the candidates. A few words are too little for it to choose among them, so the
+words' frequencies in each, from wordfreq, have their say too.
 """
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from heapq import nlargest
+from itertools import chain
 
 from t2s_project.errors import InputError
 from t2s_project.knowledge import segmenting
-from t2s_project.knowledge.frequencies import look_up
+from t2s_project.knowledge.frequencies import has_frequencies, look_up
 from t2s_project.knowledge.lexicon import load_lexicon
-from t2s_project.knowledge.stemming import SCRIPTS, stemming_for
+from t2s_project.knowledge.stemming import stemming_for
 from t2s_project.knowledge.stopwords import ENGLISH_STOP_WORDS
 from t2s_project.knowledge.words import LONGEST_WORD, script_of, split_words
+from t2s_project.page.language import language_chances
 
-# Log odds against each language before a word is read; roughly, its share of the web.
-_LATIN = {
-    **dict.fromkeys(["es", "de", "fr"], 0.0),
-    **dict.fromkeys(["pt", "it", "nl", "pl"], 0.7),
-    **dict.fromkeys(["tr", "id", "vi", "cs", "sv", "ro", "hu", "fi", "da", "no"], 2.0),
-    **dict.fromkeys(["ca", "sk", "hr", "sl", "lt", "lv"], 3.0),
-}
+LONG_QUERY = 5  # words: enough to tell the language by
+
+# Log-odds before a word is read. People everywhere ask in English, and about foreign names.
+_PRIORS = {"en": 5.5, **dict.fromkeys(["es", "de", "fr", "pt", "it", "ru", "zh", "ja"], 2.0)}
 _ALIASES = {"nb": "no", "nn": "no", "fil": "tl", "cmn": "zh"}
 _MOST_WORDS = 24
-_FINALISTS = 4  # languages whose large tables are read
-_ABSENT = 2e-9  # well under the large tables' rarest words
-_CLEAR = math.log(30)  # how much likelier than English another language must be
-_COMMON = 1e-6
+_CANDIDATES, _FINALISTS = 8, 3
+_ABSENT = {"small": 1e-7, "large": 2e-9}  # for a word that a table lacks: under its rarest
 _ACCENTED = {"a": "áàãä", "e": "éèê", "i": "í", "o": "óõö", "u": "úü", "n": "ñ", "c": "ç"}
+_BARE = 0.4  # the share of an accented word's uses that leave the accent out
+_FOREIGN = math.log(10)  # a word this much rarer in a language does not belong to it
 
 
 def check_language(code: str) -> str:
@@ -55,22 +54,46 @@ def query_language(query: str) -> str:
     >>> query_language("aves rapaces"), query_language("birds of prey"), query_language("鸟类")
     ('es', 'en', 'zh')
     """
-    words = [word for word in split_words(query[:1000]) if word[0].isalpha()][:_MOST_WORDS]
-    # A lone Greek letter is a symbol, as in "β decay".
-    words = [word for word in words if script_of(word) != "GREEK" or len(word) > 2]
-    scripts = Counter(script for script in map(script_of, words) if script in SCRIPTS)
-    if not scripts:
-        return _latin_language(words)
-    if scripts.keys() & {"HIRAGANA", "KATAKANA"}:
-        return "ja"
-    script = scripts.most_common(1)[0][0]
-    first, *others = SCRIPTS[script]
-    if not others:
-        return first
-    words = [word.lower() for word in words if script_of(word) == script]
-    if first == "zh":
-        return "ja" if segmenting.looks_japanese(words) else "zh"
-    return _likeliest(words, {first: 0.0, **dict.fromkeys(others, 2.5)})[0]
+    words = _words(query)
+    # A name is commonest in its own country, whatever the language of those who ask about it.
+    common = [word for word in words if word.islower()]
+    telling = common if any(len(word) > 4 for word in common) else words
+    if all(map(_is_english, telling)) or load_lexicon().senses(" ".join(words)):
+        return "en"
+    scripts = set(map(script_of, words))
+    if "CJK" in scripts:  # no spaces, so no words to look up
+        kana = scripts & {"HIRAGANA", "KATAKANA"}
+        return "ja" if kana or segmenting.looks_japanese(words) else "zh"
+    # Latin letters say little in a query with others: "DNA" is at home in any language.
+    words = [word.lower() for word in words if scripts == {"LATIN"} or script_of(word) != "LATIN"]
+    chances = language_chances(" ".join(words))
+    if not has_frequencies(best := max(chances, key=chances.__getitem__)) and chances[best] > 0.9:
+        return best
+    odds = {
+        code: math.log(chance + 1e-9) + _PRIORS.get(code, 0) for code, chance in chances.items()
+    }
+    candidates = nlargest(_CANDIDATES, filter(has_frequencies, odds), key=odds.__getitem__)
+    for size, count in (("small", _FINALISTS), ("large", 1)):  # large tables are slow to read
+        fits = {
+            code: odds[code] + _log_frequency(words, code, size) for code in ("en", *candidates)
+        }
+        candidates = nlargest(count, fits, key=fits.__getitem__)
+    return candidates[0]
+
+
+def is_short(query: str) -> bool:
+    """Whether the query says too little for its language to be sure."""
+    return 0 < len(_words(query)) < LONG_QUERY
+
+
+def could_be_in(query: str, language: str, guess: str) -> bool:
+    """Whether the words are about as much at home in this language as in the one guessed.
+
+    >>> could_be_in("Firewall", "de", "en"), could_be_in("birds", "de", "en")
+    (True, False)
+    """
+    words = [word.lower() for word in _words(query)]
+    return _log_frequency(words, guess) - _log_frequency(words, language) < _FOREIGN * len(words)
 
 
 def space_words(query: str, language: str) -> str:
@@ -85,65 +108,30 @@ def space_words(query: str, language: str) -> str:
     return segmenting.space_words(query, language, lambda: stemming_for(language).grammar)
 
 
-def _latin_language(words: Sequence[str]) -> str:
-    lexicon = load_lexicon()
-    lower = [word.lower() for word in words if len(word) > 1]
-    strange = [
-        word
-        for word in words
-        if len(word) > 1 and word.isalpha() and (len(word) > 6 or not word.isupper())
-        if word.lower() not in ENGLISH_STOP_WORDS and not lexicon.word_term(word.lower())
-    ]
-    if not strange or lexicon.senses(" ".join(lower)):
-        return "en"
-    english = look_up(lower, "en", "large")
-    if _is_mostly_english(lower, english):
-        return "en"
-    language, found = _likeliest(lower, _LATIN)
-    if any(english.get(word, 0) > max(_COMMON, 8 * found.get(word, 0)) for word in lower):
-        return "en"
-    # A name is commonest in its own country, whatever the language of those who ask about it.
-    names = all(not word.islower() and word.lower() in english for word in strange)
-    lead = _score(lower, found) - _LATIN[language] - _score(lower, english)
-    return language if lead >= _CLEAR * (2 * len(strange) if names else 1) else "en"
+def _words(query: str) -> list[str]:
+    """A lone Greek letter is a symbol, as in "β decay"."""
+    words = (word for word in split_words(query[:1000]) if word[0].isalpha())
+    return [word for word in words if script_of(word) != "GREEK" or len(word) > 2][:_MOST_WORDS]
 
 
-def _is_mostly_english(words: Sequence[str], english: Mapping[str, float]) -> bool:
-    """Saves reading the other tables for plain English with a word of jargon in it."""
-    common = sum(english.get(word, 0) >= _COMMON and len(word) > 3 for word in words)
-    return 4 * common >= 3 * len(words) and all(word in english for word in words)
+def _is_english(word: str) -> bool:
+    """Codes and acronyms are, for all we can tell."""
+    is_code = word.isascii() and (not word.isalpha() or (word.isupper() and len(word) <= 6))
+    word = word.lower()
+    return is_code or word in ENGLISH_STOP_WORDS or bool(load_lexicon().word_term(word))
 
 
-def _likeliest(
-    words: Sequence[str], handicaps: Mapping[str, float]
-) -> tuple[str, dict[str, float]]:
-    """The best language, and the words' frequencies in it. Small tables choose the finalists."""
-
-    def ranked(languages: Iterable[str], size: str) -> list[tuple[str, dict[str, float]]]:
-        found = [(language, _frequencies(words, language, size)) for language in languages]
-        return sorted(found, key=lambda item: handicaps[item[0]] - _score(words, item[1]))
-
-    finalists = ranked(handicaps, "small")[:_FINALISTS]
-    best, found = finalists[0]
-    if len(found) == len(set(words)) and not handicaps[best]:
-        return best, found
-    return ranked(dict(finalists), "large")[0]
+def _log_frequency(words: Sequence[str], language: str, size: str = "large") -> float:
+    """People leave accents out, so a word may be one that is the same but for an accent."""
+    spellings = [[word, *_accented(word[:LONGEST_WORD])] for word in words]
+    found = look_up(chain(*spellings), language, size)
+    frequencies = (
+        found.get(word, _ABSENT[size]) + _BARE * sum(found.get(other, 0) for other in accented)
+        for word, *accented in spellings
+    )
+    return sum(map(math.log, frequencies))
 
 
-def _frequencies(words: Sequence[str], language: str, size: str) -> dict[str, float]:
-    """A word also gets some of the frequency of those that are the same but for one accent."""
-    typed = {
-        word[:place] + accented + word[place + 1 :]: word
-        for word in words
-        for place, letter in enumerate(word[:LONGEST_WORD])
-        for accented in _ACCENTED.get(letter, "")
-    } | {word: word for word in words}
-    found: dict[str, float] = {}
-    for spelling, frequency in look_up(typed, language, size).items():
-        word = typed[spelling]
-        found[word] = found.get(word, 0.0) + frequency * (1 if spelling == word else 0.3)
-    return found
-
-
-def _score(words: Sequence[str], frequencies: Mapping[str, float]) -> float:
-    return sum(math.log(frequencies.get(word, _ABSENT)) for word in words)
+def _accented(word: str) -> Iterator[str]:
+    for place, letter in enumerate(word):
+        yield from (word[:place] + other + word[place + 1 :] for other in _ACCENTED.get(letter, ""))

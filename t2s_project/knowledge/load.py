@@ -40,7 +40,8 @@ def load_knowledge(
     rest = _load("ontologies", given or _shipped("ontologies", ".ttl"), fetch_imports, warn)
     # A taxonomy in SKOS or OWL brings the concepts that its classes name as their domains.
     concepts = {concept.iri: concept for concept in (*tree.concepts, *rest.concepts)}
-    return Knowledge(tree.classes, tuple(concepts[iri] for iri in sorted(concepts)))
+    brought = sorted(concepts.keys() - {concept.iri for concept in rest.concepts})
+    return Knowledge(tree.classes, tuple(concepts[iri] for iri in sorted(concepts)), tuple(brought))
 
 
 def shipped_classes() -> tuple[TaxonomyClass, ...]:

@@ -40,8 +40,9 @@ class Concept(Struct, frozen=True, array_like=True):
     ranges: tuple[str, ...] = ()
 
 
-class Knowledge(Struct, frozen=True):
+class Knowledge(Struct, frozen=True, omit_defaults=True):
     """The taxonomy and the merged ontologies of one crawl."""
 
     classes: tuple[TaxonomyClass, ...]  # every parent comes before its children
     concepts: tuple[Concept, ...]
+    from_taxonomy: tuple[str, ...] = ()  # the concepts that only the taxonomy's file has

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from t2s_project.knowledge import segmenting
 from t2s_project.knowledge.lexicon import load_lexicon
@@ -42,6 +42,10 @@ class Stemming:
         self.stop_words = frozenset(map(self.fold, listed))
         self.grammar |= frozenset(map(self.fold, self.grammar))
         self.rows = Memo(self._row, 30_000)  # labels, which each analyzer asks for again
+
+    @cached_property
+    def stop_stems(self) -> frozenset[str]:
+        return frozenset("_".join(self.stems(word)) for word in self.stop_words)
 
     def reader_of(self, word: str) -> "Stemming":
         """Who reads a word on a page of this language: English reads "DNA" on a Russian page."""

@@ -1,6 +1,6 @@
 """What counts as a term on the pages of one language, given a crawl's labels."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from t2s_project.knowledge.lexicon import load_lexicon
@@ -16,17 +16,23 @@ Token = tuple[str, bool]
 
 
 class Vocabulary:
-    def __init__(self, language: str, labels: Iterable[Label], paper: bool) -> None:
+    """`own` are the topic's labels, and `known` those of the taxonomy and the ontology."""
+
+    def __init__(
+        self, language: str, own: Sequence[Label], known: Iterable[Label], paper: bool
+    ) -> None:
         self.language = language
         self._paper = paper
         self._stemming = stemming_for(language)
         self._latin = self._stemming.reader_of("a")
-        labels = list(labels)
+        labels = [*own, *known]
         self._acronyms = {label.text for label in labels if self._hides_stop_word(label.text)}
         if self._latin.language == "en":
             self._acronyms |= ACRONYMS
         rows = {label: self.row(label.text) for label in labels}
         self._kept = {stem for label, row in rows.items() for stem in self._keeps(label, row)}
+        self._own = {stem for label in own for stem in self._keeps(label, rows[label])}
+        self._own.update(self.term(label.text) for label in own)
         self._labels = labels
         self.phrases = Phrases(rows.values(), self._known)
         self._words = Memo(self._entries, 60_000)
@@ -48,6 +54,17 @@ class Vocabulary:
 
     def term(self, label: str) -> str:
         return "_".join([stem for stem in self.row(label) if stem != BREAK])
+
+    def is_plain(self, term: str) -> bool:
+        """Whether this is a term, with the same count, whatever the taxonomy and the ontology."""
+        if term in self._own:
+            return True
+        if "_" in term:
+            return term in self._known(term)
+        reader = self._stemming.reader_of(term)
+        return (
+            term not in reader.stop_stems and not term.isupper() and reader.is_telling(term, term)
+        )
 
     def label_of(self, term: str) -> str | None:
         """The first label that has this term."""
@@ -95,7 +112,9 @@ class Vocabulary:
         return reader.terms_from(words)
 
     def _is_term(self, word: str, stem: str, reader: Stemming) -> bool:
-        if stem in self._kept:
+        # A label with "quick" must not make "quickly" count as that word.
+        is_adverb = reader.language == "en" and word.endswith("ly") and word.lower() != stem
+        if stem in (self._own if is_adverb else self._kept):
             return True
         if self._paper and reader.language == "en":
             parts = load_lexicon().parts_of_speech(word.lower())

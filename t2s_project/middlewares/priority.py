@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from contextlib import suppress
 from typing import Any, Self
 
 from scrapy import Request, signals
@@ -13,11 +14,11 @@ from t2s_project.crawl.client import Fetched
 from t2s_project.crawl.downloads import plain_headers
 from t2s_project.crawl.render import Renderer
 from t2s_project.crawl.worker import Job, Worker
+from t2s_project.frontier.scripts import OutageError
 from t2s_project.page.document import Document, PageError
 from t2s_project.page.media import media_type
 from t2s_project.page.parse import is_pdf, parse_page
 from t2s_project.scheduler import JOB
-from t2s_project.scoring.guide import Arrival
 from t2s_project.store.records import RDF_MEDIA_TYPES
 
 logger = logging.getLogger(__name__)
@@ -73,7 +74,7 @@ class PriorityMiddleware:
         self, worker: Worker, job: Job, body: bytes, headers: dict[str, str]
     ) -> None:
         lease = job.lease
-        arrival = Arrival(lease.evidence, lease.parents, lease.depth, lease.kind == "seed")
+        arrival = () if lease.kind == "seed" else lease.evidence
         try:
             document = await self._parse(lease.url, body, headers)
             if document.needs_scripts and worker.plan.render == "auto":
@@ -82,6 +83,8 @@ class PriorityMiddleware:
                 shown = await self._renderer.render(Fetched(lease.url, headers, body))
                 body, headers = shown.body, shown.headers
                 document = await self._parse(lease.url, body, headers)
+            with suppress(OutageError):
+                worker.learning.settle_language(document.language)
             job.page = worker.analyst.analyse(
                 document, body, headers, arrival, worker.fetched, worker.plan.keep_going
             )

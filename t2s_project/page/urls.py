@@ -97,6 +97,16 @@ def origin_of(url: str) -> str:
     return url if end < 0 else url[:end]
 
 
+def folders_of(url: str) -> list[str]:
+    """The root of a canonical URL's host, and each folder from there down, to six levels.
+
+    >>> folders_of("http://example.org/a/b.html?c=/d")
+    ['http://example.org/', 'http://example.org/a/']
+    """
+    steps = url.partition("?")[0].split("/", 8)[:-1]
+    return ["/".join(steps[:depth]) + "/" for depth in range(3, len(steps) + 1)]
+
+
 def host_of(url: str) -> str:
     """The host of a canonical URL, without port or brackets.
 

@@ -8,7 +8,7 @@ from t2s_project.errors import InputError
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.languages import space_words
 from t2s_project.knowledge.lexicon import load_lexicon
-from t2s_project.scoring.topic.query import MAX_LENGTH, MAX_WORDS, Query, Word, parse_query
+from t2s_project.query.syntax import MAX_LENGTH, MAX_WORDS, Query, Word, parse_query
 
 MAX_LANGUAGES = 12
 
@@ -68,7 +68,7 @@ def understand(text: str, analyzers: Sequence[Analyzer], languages: Sequence[str
         tuple(dict.fromkeys(_NUMBER.findall(plain))),
         tuple(tuple(run) for run in telling if run),
         tuple(word.text for words in query.alternatives for word in words if word.quoted),
-        query.excluded,
+        tuple(word.text for word in query.excluded),
     )
 
 

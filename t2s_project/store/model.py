@@ -73,6 +73,7 @@ class Analysis(NamedTuple):
     packed_links: bytes
     soft_error: bool
     duplicate_of: str | None
+    depth: int
 
     def terms(self) -> PageTerms:
         return unpack_terms(self.packed_terms)

@@ -8,6 +8,7 @@ from msgspec import msgpack
 
 from t2s_project.errors import InputError
 from t2s_project.knowledge.terms import PageTerms
+from t2s_project.page.urls import canonical_url
 from t2s_project.scoring.placement import Placement
 from t2s_project.store.database import Database
 from t2s_project.store.model import (
@@ -71,6 +72,13 @@ class Reader:
         row = self.database.row(f"{_PAGE} WHERE url = ? AND crawls.name = ?", (url, crawl))
         return None if row is None else _page(row)
 
+    def page_at(self, crawl: str, typed: str) -> Page:
+        """The page at a URL as a user has typed it. Raises InputError."""
+        page = self.find(crawl, typed) or self.find(crawl, canonical_url(typed) or typed)
+        if page is None:
+            raise InputError(f"The crawl {crawl!r} has no page {typed}.")
+        return page
+
     def original(self, crawl: str, digest: bytes) -> str | None:
         """The URL of a stored page with this digest of its text."""
         where, values = self._where(crawl, EVERY_PAGE)
@@ -131,12 +139,12 @@ class Reader:
     def analyses(self, crawl: str) -> Iterator[Analysis]:
         """The terms and links of every page, by URL: the order of arrival leaves no trace."""
         for page in self.ids(crawl, order="url"):
-            url, title, terms, links, soft_error, original = self._row(
-                "SELECT url, title, terms, outlinks, soft_error, duplicate_of"
+            url, title, terms, links, soft_error, original, depth = self._row(
+                "SELECT url, title, terms, outlinks, soft_error, duplicate_of, depth"
                 " FROM pages JOIN analyses ON page = id WHERE id = ?",
                 page,
             )
-            yield Analysis(page, url, title, terms, links, bool(soft_error), original)
+            yield Analysis(page, url, title, terms, links, bool(soft_error), original, depth)
 
     def revisits(self, crawl: str) -> Iterator[Revisit]:
         """The pages that are not gone, most relevant first."""

@@ -7,16 +7,19 @@ from typing import Any
 
 from msgspec import to_builtins
 
-from t2s_project.clusters.corrections import find_cluster, known_clusters, relevance_examples
+from t2s_project.clusters.corrections import find_cluster, known_clusters
+from t2s_project.clusters.stock import Stock
+from t2s_project.clusters.verdicts import final_relevances
 from t2s_project.crawl.analysis import Analyst
 from t2s_project.errors import InputError
 from t2s_project.knowledge.terms import PageTerms
 from t2s_project.page.embedded.extract import extract
 from t2s_project.page.embedded.triples import Literal
+from t2s_project.reports.verdicts import explain_verdict
 from t2s_project.scoring.filing.explanation import Explanation
 from t2s_project.scoring.filing.hierarchy import ClassPath
-from t2s_project.scoring.guide import Guide
 from t2s_project.scoring.placement import UNSORTED
+from t2s_project.scoring.scorer import CrawlScorer
 from t2s_project.store.model import Correction, Filing, Page
 from t2s_project.store.store import Store
 from t2s_project.store.view import public_record
@@ -42,9 +45,12 @@ def page_details(folder: Folder, number: int) -> PageDetails:
         with folder.analyst(store, page.crawl) as analyst:
             why = analyst.filer.explain(terms, analyst.filer.match(terms), placement)
             matches = _matches(analyst, page, terms, why)
+            analyst.scorer.adopt(store.crawl(page.crawl).learned)
+            verdict = explain_verdict(store, page, analyst.scorer)
         return PageDetails(
             **_record(page, store.options(page.crawl)),
             text=store.text(number),
+            verdict=verdict,
             matches=matches,
             explanation=to_builtins(why, enc_hook=float),
             trail=[
@@ -93,10 +99,11 @@ def forget_correction(folder: Folder, number: int) -> None:
         terms, verdict, placement = store.terms(number), (page.relevance, page.on_topic), None
         with folder.analyst(store, page.crawl) as analyst:
             if said.on_topic is not None:
-                learned = store.crawl(page.crawl).learned
-                guide = Guide(analyst.definition.topic, analyst.analyzer, learned)
-                guide.adopt(guide.teach(relevance_examples(store, page.crawl)))
-                verdict = guide.judge(terms, page.soft_error, store.text(number))
+                scorer = CrawlScorer(analyst.definition.topic, analyst.analyzer)
+                stock = Stock(store, page.crawl)
+                original = stock.originals.get(page.url, page.url)
+                relevance = final_relevances(store, stock, scorer).get(original, page.relevance)
+                verdict = relevance, relevance >= scorer.threshold and not page.soft_error
             if said.cluster:
                 placement = analyst.filer.place(terms, analyst.filer.match(terms))
         store.update(page.crawl, [Filing(number, *verdict, placement or page.placement)])

@@ -107,6 +107,8 @@ class TopicPart(Answer):
 class TopicPreview(Answer):
     query: str
     language: str
+    reading: str
+    """How the query was read, in a line."""
     alternatives: list[list[TopicPart]]
     """A page is on topic if it holds every part of one alternative."""
     context: TopicPart
@@ -224,6 +226,8 @@ class Statement(Answer):
 
 class PageDetails(PageRecord):
     text: str
+    verdict: str
+    """Why it is on or off topic, in a sentence."""
     matches: dict[str, list[str]]
     """The terms behind `relevance`, `topical`, `semantic` and `taxonomic`."""
     explanation: dict[str, Any]

@@ -1,7 +1,12 @@
 """The other ways to say a topic, through a real crawl."""
 
+import re
+
+import pytest
+
+from t2s_project.api import open_store
 from tests.engines.servers import mediawiki
-from tests.support.web import BIRDS, bird_page, html, prose, tax_page
+from tests.support.web import BIRDS, TAXES, bird_page, html, prose, tax_page, tree
 
 
 def mixed_web(serve):
@@ -34,3 +39,51 @@ def test_a_category_of_a_real_mediawiki(shell, serve):
         topic = ["--wikipedia", "Birds", "--wikipedia-api", api]
         shell.t2s("crawl", *topic, "--seed", web.url("/"), "--delay", 0)
     assert verdicts(shell, "t2s-data") == {"/b": True, "/t": False}
+
+
+def test_a_crawl_says_how_it_read_the_query_and_explains_each_verdict(shell, serve):
+    web = mixed_web(serve)
+    done = shell.crawl("--seed", web.url("/"), query="I want pages about birds but not penguins")
+    assert done.err.startswith("Topic: birds, NOT penguins. Language: English (en).\n")
+    on, off = shell.t2s("explain", web.url("/b"), web.url("/t")).out.splitlines()[1::2]
+    assert re.fullmatch(
+        r"  On topic, with relevance \S+ against a cut-off of 0.5: it speaks of .*", on
+    )
+    assert off.startswith("  Off topic") and "little or nothing of 'birds'" in off
+    shell.t2s("correct", web.url("/t"), "--on-topic")
+    with open_store(shell.folder / "t2s-data") as corpus:
+        assert corpus.explain(web.url("/t")).startswith("On topic, because you marked it so")
+    assert "has no page" in shell.t2s("explain", web.url("/none"), status=2).err
+
+
+def test_a_crawl_that_keeps_nothing_names_the_part_and_the_best_pages(shell, serve):
+    web = serve(tree(30))
+    out = shell.crawl("--seed", web.url("/p0"), "--max-pages", 8, query="birds of Madagascar").out
+    assert "Hardly any page speaks of 'Madagascar'" in out
+    assert out.count(web.url("/p")) == 5
+    assert "--max-pages" not in out
+
+
+@pytest.mark.parametrize(("query", "language"), [("Gift", "de"), ("birds", "en")])
+def test_the_seeds_decide_the_language_of_a_short_query(query, language, shell, serve):
+    poison = "Das Gift der Schlange ist tödlich, und gegen solche Gifte hilft nur ein Serum. " * 4
+    web = serve({"/": html("Gift", poison, lang="de")})
+    done = shell.crawl("--seed", web.url("/"), "--workers", 2, query=query)
+    assert web.paths == ["/"]
+    assert shell.stored()["/"].on_topic == (language == "de")
+    resumed = shell.t2s("crawl")
+    assert re.search(rf"Language: \w+ \({language}\)\.", resumed.err), done.err
+
+
+def test_another_taxonomy_changes_no_verdict(shell, serve):
+    web = serve(tree(12) | {"/p3": tax_page(3), "/p7": html("Owl tax", prose(BIRDS + TAXES, 7))})
+    (shell.folder / "own.txt").write_text("Birds\nNests and eggs\nIncome tax\n")
+    shell.crawl("--seed", web.url("/p0"), "--data", "a")
+    shell.crawl("--seed", web.url("/p0"), "--data", "b", "--taxonomy", "own.txt")
+
+    def relevances(data):
+        return {path: page.relevance for path, page in shell.stored(data).items()}
+
+    before = relevances("a")
+    shell.t2s("recluster", "--data", "a", "--taxonomy", "own.txt")
+    assert before == relevances("a") == relevances("b")

@@ -1,6 +1,7 @@
 """The Lua frontier, on a real Redis."""
 
 import json
+import math
 import time
 from contextlib import closing
 from itertools import count
@@ -15,13 +16,20 @@ from t2s_project.frontier import crawls
 from t2s_project.frontier.claims import Claims
 from t2s_project.frontier.connection import connect
 from t2s_project.frontier.leases import ENDINGS, Commit, Outcome
-from t2s_project.frontier.queue import Frontier, add_seeds, failures, requeue_failures
+from t2s_project.frontier.queue import (
+    Frontier,
+    add_seeds,
+    failures,
+    link_signals,
+    requeue_failures,
+    url_id,
+)
 from t2s_project.frontier.scripts import Keyspace
 from t2s_project.page.urls import origin_of
 from tests.support.processes import RedisServer
 
 PREFIXES = (f"test{n}" for n in count())
-RANKING = {"bias": -4, "weights": [8, 0], "parents": 0, "pooling": "mx"}
+WEIGHTS = {"bias": -4, "page": 8}
 
 
 @pytest.fixture(scope="module")
@@ -35,11 +43,24 @@ class Crawl:
     """A crawl whose hosts allow everything. A link's first feature sets its priority."""
 
     def __init__(
-        self, server, prefix=None, name="c", cap=10**6, backlog_cap=10**6, strategy="t2s", **plan
+        self,
+        server,
+        prefix=None,
+        name="c",
+        cap=10**6,
+        backlog_cap=10**6,
+        strategy="t2s",
+        weights=(),
+        **plan,
     ):
         self.plan = Plan(**{"delay": 0, **plan})
         self.keys = Keyspace(server, "", prefix or next(PREFIXES), name)
-        facts = {"id": name, "ranking": json.dumps(RANKING), "next_lesson": 10**9}
+        ranking = {
+            "features": ["page", "anchor"],
+            "pooling": "mx",
+            "weights": WEIGHTS | dict(weights),
+        }
+        facts = {"id": name, "ranking": json.dumps(ranking), "next_lesson": 10**9}
         facts |= {"cap": cap, "backlog_cap": backlog_cap, **self.plan.facts(strategy)}
         crawls.create(self.keys, facts, b"", b"", b"")
         self.keys.run("restart")
@@ -105,13 +126,51 @@ def test_evidence_is_pooled_over_all_parents(server):
     assert (lease.parents, lease.via, lease.depth, lease.regions) == (2, f"{B}/1", 1, 1)
 
 
-def test_what_is_learned_reorders_the_queue(server):
+def test_only_the_first_of_two_workers_publishes(server):
     crawl = Crawl(server)
-    crawl.offer({f"{A}/x": 0.9, f"{B}/y": 0.1})
-    reversed_ranking = json.dumps(RANKING | {"weights": [-8, 0]})
-    assert crawl.keys.run("publish", b"", version=0, lessons=0, ranking=reversed_ranking)
-    assert not crawl.keys.run("publish", b"", version=0, lessons=0, ranking=json.dumps(RANKING))
-    assert crawl.drain() == [f"{B}/y", f"{A}/x"]
+    assert crawl.keys.run("publish", b"first", version=0, lessons=0)
+    assert not crawl.keys.run("publish", b"second", version=0, lessons=0)
+    assert crawls.blob(crawl.keys, "learned") == b"first"
+
+
+@pytest.mark.parametrize(
+    ("signal", "poor", "other"),
+    [("folder", "/a/{}", "/b/x"), ("family", "/news-{}", "/paper-1"), ("copies", "/a/{}", "/b/x")],
+)
+def test_a_corner_that_gives_nothing_is_left(server, signal, poor, other):
+    crawl = Crawl(server, weights={signal: -4 if signal == "copies" else 1})
+    crawl.seed(f"{A}/")
+    links = {A + poor.format(n): 0.5 for n in range(300)} | {A + other: 0.45}
+    crawl.end(crawl.take()[0], links=links, relevance=1)
+    order = []
+    for _ in range(6):
+        order += crawl.take()
+        crawl.end(order[-1], copy=signal == "copies")
+    assert order[0].url != A + other
+    assert A + other in [lease.url for lease in order]
+
+
+def test_links_found_beside_good_ones_rise_at_the_next_learning(server):
+    crawl = Crawl(server, weights={"siblings": 3})
+    crawl.seed(f"{A}/one", f"{B}/two")
+    first, second = crawl.take(2)
+    crawl.end(first, links={f"{C}/good": 0.9, f"{C}/beside": 0.4})
+    crawl.end(second, links={f"{C}/poor": 0.8, f"{C}/other": 0.5})
+    for relevance in (1, 0):
+        crawl.end(crawl.take()[0], relevance=relevance)
+    crawl.keys.run("publish", b"", version=0, lessons=0)
+    assert crawl.drain() == [f"{C}/beside", f"{C}/other"]
+
+
+def test_a_folder_starts_with_the_yield_of_the_one_above_it(server):
+    crawl = Crawl(server)
+    crawl.seed(f"{A}/a/1")
+    crawl.end(crawl.take()[0], links={f"{A}/a/b/2?x": 0.5}, relevance=1)
+    signals = link_signals(crawl.keys, [url_id(f"{A}/a/b/2?x")])[f"{A}/a/b/2?x"]
+    usual = 1.5 / 2
+    folder = (1 + 2 * (1 + 2 * usual) / 3) / 3
+    assert signals["folder"] == pytest.approx(math.log((folder + 0.003) / (usual + 0.003)))
+    assert (signals["query"], signals["copies"], signals["parents"]) == (1, 0, 0)
 
 
 def test_a_site_has_one_request_in_flight_over_its_names_and_crawls(server):

@@ -16,6 +16,8 @@ TEXTS = {
     "ja": "フクロウは夜に狩りをする鳥です。",
     "ko": "올빼미는 밤에 사냥하는 새입니다.",
     "ar": "البومة طائر يصطاد في الليل ويعيش في الغابات.",
+    "sk": "Sova je vták, ktorý loví v noci a žije v lesoch, kde sa živí najmä myšami.",
+    "sl": "Sova je ptica, ki lovi ponoči in živi v gozdovih, kjer se hrani predvsem z mišmi.",
     "el": "Η κουκουβάγια κυνηγά τη νύχτα.",
 }
 
@@ -30,8 +32,8 @@ def test_the_text_outweighs_a_missing_or_template_language(language, declared):
     ("text", "declared", "expected"),
     [
         ("Búhos", "es-MX", "es"),
-        (TEXTS["pt"], "gl", "gl"),
-        (TEXTS["ru"], "be", "be"),
+        ("A curuxa é unha ave que caza de noite e vive nos bosques.", "gl", "gl"),
+        (TEXTS["en"], "tk", "en"),
         (TEXTS["en"], "ru", "en"),
         ("Los Angeles, Las Vegas, El Paso", "en", "en"),
         ("A B C I K O S U V Z", "en", "en"),

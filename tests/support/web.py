@@ -82,8 +82,8 @@ class Hit:
 class Web:
     """Serves `pages` (path -> HTML, Answer or a function of the hit) on 127.0.0.1 and up."""
 
-    def __init__(self, pages=None, hosts=1, latency=0.0, certificate=None, address=None):
-        self.pages, self.latency, self.log, self.port = dict(pages or {}), latency, [], 0
+    def __init__(self, pages=None, hosts=1, latency=0.0, certificate=None, address=None, port=0):
+        self.pages, self.latency, self.log, self.port = dict(pages or {}), latency, [], port
         self.fallback = Answer(b"not found", 404)
         self._scheme = "https" if certificate else "http"
         self._closing = threading.Event()

@@ -1,17 +1,18 @@
-"""Small pages, and a guide to read them with."""
+"""Small pages, and a scorer to read them with."""
 
+import json
+from collections import defaultdict
 from functools import cache
 
-from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.load import load_knowledge
 from t2s_project.page.parse import parse_page
-from t2s_project.scoring.guide import Arrival, Guide
 from t2s_project.scoring.logistic import sigmoid
+from t2s_project.scoring.scorer import CrawlScorer, link_ranking
 from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.compile import compile_topic
+from t2s_project.scoring.weights import log_odds
 
 SITE = "http://example.org"
-SEED = Arrival(seed=True)
 TAX = (
     "The tribunal heard the appeal on income tax. Counsel argued that the statute allows the "
     "deduction, and the court reserved its judgment on the penalty and the interest. "
@@ -38,40 +39,40 @@ def topic_of(query, knowledge=None, like=(), unlike=(), space=None, **options):
 
 
 class Reader:
-    """A guide with its analyzer, fed with text."""
+    """A scorer with its analyzer, fed with text."""
 
     def __init__(self, topic, knowledge=None, learned=b"", **options):
         self.topic = topic_of(topic, knowledge, **options) if isinstance(topic, str) else topic
-        language = self.topic.spec.language
-        self.analyzer = Analyzer(knowledge or shipped(), self.topic.phrases, language=language)
-        self.guide = Guide(self.topic, self.analyzer, learned)
+        self.analyzer = self.topic.analyzer(knowledge or shipped())
+        self.scorer = CrawlScorer(self.topic, self.analyzer, learned)
 
     def terms(self, body, title=""):
         return self.analyzer.page_terms(page(body, title))
 
-    def assess(self, body, title="", arrival=SEED, url=f"{SITE}/", **options):
+    def sketch(self, body, title=""):
+        return self.scorer.model.sketch(self.terms(body, title), title, body)
+
+    def assess(self, body, title="", arrival=(), url=f"{SITE}/", **options):
         document = page(body, title, url)
-        return self.guide.assess(document, self.analyzer.page_terms(document), arrival, **options)
+        return self.scorer.assess(document, self.analyzer.page_terms(document), arrival, **options)
 
     def relevance(self, body, title=""):
-        return self.guide.judge(self.terms(body, title), text=body)[0]
+        return self.assess(body, title).relevance
 
     def keeps(self, body, title=""):
-        return self.guide.judge(self.terms(body, title), text=body)[1]
+        return self.assess(body, title).on_topic
 
-    def learn(self, bodies, arrival=SEED):
-        return self.guide.learn([self.assess(body, arrival=arrival).lesson for body in bodies])
+    def learn(self, bodies, arrival=()):
+        return self.scorer.learn([self.assess(body, arrival=arrival).sample for body in bodies])
 
-    def priorities(self, body):
-        """By path."""
-        ranking = self.guide.ranking
+    def priorities(self, body, url=f"{SITE}/"):
+        """By path, from the links' own features; the frontier adds what it knows."""
+        weights = json.loads(link_ranking(self.topic.spec))["weights"]
         return {
-            url.removeprefix(SITE): sigmoid(
-                ranking.bias + sum(w * e for w, e in zip(ranking.weights, evidence, strict=True))
-            )
-            for url, evidence in self.assess(body).links
+            url.removeprefix(SITE): sigmoid(log_odds(weights, defaultdict(float, link._asdict())))
+            for url, link in self.assess(body, url=url).links
         }
 
-    def best(self, body):
-        priorities = self.priorities(body)
+    def best(self, body, url=f"{SITE}/"):
+        priorities = self.priorities(body, url)
         return max(priorities, key=priorities.get)

@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from t2s_project.scoring.guide import TUNNEL, Arrival, next_lesson_at
-from t2s_project.scoring.links.evidence import Evidence
-from t2s_project.scoring.links.ranking import PRIOR
+from t2s_project.scoring.links import LinkFeatures
 from t2s_project.scoring.logistic import fit_logistic
-from tests.topic.pages import BIRD, SEED, SITE, TAX, Reader, page
+from t2s_project.scoring.scorer import TUNNEL, next_training_at
+from tests.topic.pages import BIRD, SITE, TAX, Reader, page
 
 
 def items(*links):
@@ -36,11 +35,23 @@ def test_the_words_around_a_link_count():
     assert Reader("birds").best(body) == "/2"
 
 
-def test_navigation_lends_its_links_nothing():
+def test_a_menu_has_no_words_around_its_links_but_shares_the_pages_relevance():
     body = f'<nav><a href="/1">more</a></nav><main><p>{BIRD * 3}<a href="/2">more</a></p></main>'
-    links = dict(Reader("birds").assess(body).links)
-    assert links[f"{SITE}/1"][:4] == (0, 0, 0, 0)
-    assert links[f"{SITE}/2"].page > 0.9
+    menu, content = (link for _, link in Reader("birds").assess(body).links)
+    assert (menu.block, menu.mentions) == (0, 0)
+    assert content.block > 0.3
+    assert menu.page == content.page > 0.6
+
+
+def test_an_authors_own_menu_comes_before_the_sites():
+    menu = items(("/about", "About"), ("/staff/lee/pubs.html", "Publications"), ("/ugrad", "Study"))
+    body = f"<nav>{menu}</nav><main><p>{BIRD * 3}</p></main>"
+    assert Reader("birds").best(body, f"{SITE}/staff/lee/") == "/staff/lee/pubs.html"
+
+
+def test_the_whole_path_counts_by_its_meaning():
+    links = items(("/law/tax/1.html", "one"), ("/geology/lava/2.html", "two"))
+    assert Reader("volcanoes").best(links) == "/geology/lava/2.html"
 
 
 def test_paper_gives_each_link_its_pages_score():
@@ -51,13 +62,13 @@ def test_paper_gives_each_link_its_pages_score():
 
 
 def tunnel_length(reader, anchor="next", **options):
-    arrival, text = SEED, BIRD
+    arrival, text = (), BIRD
     for length in range(30):
         body = f'<p>{text * 30}<a href="/{length}">{anchor}</a></p>'
         links = reader.assess(body, arrival=arrival, **options).links
         if not links:
             return length
-        arrival, text = Arrival(links[0][1], 1, length + 1), TAX
+        arrival, text = links[0][1], TAX
     return None
 
 
@@ -72,34 +83,15 @@ def test_tunnelling_has_a_limit():
 def test_a_feed_passes_on_its_own_evidence_and_fetched_links_are_skipped():
     reader = Reader("birds")
     feed = replace(page(items(("/1", "a"), ("/2", "b"))), is_listing=True)
-    arrival = Arrival(Evidence(page=0.8, trail=1.0), 1, 1)
-    assessment = reader.guide.assess(feed, reader.terms(""), arrival, skip={f"{SITE}/2"})
+    arrival = LinkFeatures(page=0.8, trail=1.0)
+    assessment = reader.scorer.assess(feed, reader.terms(""), arrival, skip={f"{SITE}/2"})
     assert [(url, e.page) for url, e in assessment.links] == [(f"{SITE}/1", 0.8)]
     assert not assessment.on_topic
 
 
-def test_workers_share_what_links_have_proved_worth():
-    reader, lessons = Reader("birds"), []
-    for text, evidence in ((TAX, Evidence(anchor=1, trail=1)), (BIRD, Evidence(block=1, trail=1))):
-        lessons += [reader.assess(text, arrival=Arrival(evidence, 1, 1)).lesson] * 50
-    other = Reader(reader.topic)
-    other.guide.adopt(reader.guide.learn(lessons))
-    before, after = Evidence(*PRIOR.weights), Evidence(*other.guide.ranking.weights)
-    assert before.anchor > before.block and after.anchor < after.block
-    assert other.guide.ranking == reader.guide.ranking
-
-
-def test_a_host_that_has_paid_is_preferred():
-    reader = Reader("birds")
-    pages = [(BIRD, "http://good.org/"), (TAX, "http://poor.org/")]
-    reader.guide.learn([reader.assess(text, url=url).lesson for text, url in pages])
-    links = items(("http://poor.org/1", "more"), ("http://good.org/1", "more"))
-    assert reader.best(links) == "http://good.org/1"
-
-
 def test_the_state_stays_small_on_a_long_crawl():
     reader, chance = Reader("birds"), random.Random(1)
-    arrival, sizes = Arrival(Evidence(page=1, trail=1), 1, 1), []
+    arrival, sizes = LinkFeatures(page=1, trail=1), []
     words = ["".join(chance.choices("bcdfgklmnprt", k=8)) for _ in range(3000)]
     for _ in range(3):
         texts = [BIRD + " ".join(chance.choices(words, k=90)) for _ in range(400)]
@@ -108,22 +100,10 @@ def test_the_state_stays_small_on_a_long_crawl():
 
 
 def test_learning_thins_out():
-    assert [next_lesson_at(pages) for pages in (0, 100, 100_000)] == [3, 125, 102_000]
+    assert [next_training_at(pages) for pages in (0, 100, 100_000)] == [3, 125, 102_000]
 
 
 def test_the_regression_finds_the_true_rate_from_a_prior_far_off():
     rows, targets = np.ones((1000, 1)), np.full(1000, 0.2)
     fitted = fit_logistic(rows, targets, np.array([15.0]), np.array([10.0]))
     assert fitted[0] == pytest.approx(np.log(0.25), abs=0.01)
-
-
-def test_a_page_in_the_querys_own_words_lends_more_than_one_on_a_branch():
-    reader = Reader("birds")
-    whole, branch = (
-        reader.assess(f'<p>{f"The {word} has a nest. " * 9}<a href="/1">more</a></p>')
-        for word in ("bird", "albatross")
-    )
-    assert whole.on_topic
-    assert branch.on_topic
-    assert branch.links[0][1].page == pytest.approx(branch.relevance / 2)
-    assert whole.links[0][1].page > 0.9

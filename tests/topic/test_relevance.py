@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from t2s_project.errors import InputError
 from t2s_project.scoring.topic.profile import information_gain, information_ratio
-from tests.topic.pages import BIRD, CAR, CAT, SEED, TAX, Reader, page
+from tests.topic.pages import BIRD, CAR, CAT, TAX, Reader, page
 
 FILLER = ("report method result table sample value study group figure week team note "
     "office paper test change level month review summary").split()  # fmt: skip
@@ -76,9 +76,8 @@ def test_off_topic_seeds_do_not_become_the_topic():
 
 def test_a_soft_error_is_never_on_topic():
     reader, document = Reader("birds", threshold=0.0), replace(page(BIRD), soft_error=True)
-    assessment = reader.guide.assess(document, reader.terms(BIRD), SEED)
-    assert (assessment.relevance, assessment.on_topic, assessment.lesson) == (0, False, b"")
-    assert reader.guide.judge(reader.terms(BIRD), soft_error=True) == (0, False)
+    assessment = reader.scorer.assess(document, reader.terms(BIRD))
+    assert (assessment.relevance, assessment.on_topic, assessment.sample) == (0, False, b"")
 
 
 def test_the_threshold_moves_the_verdict():
@@ -126,17 +125,17 @@ def test_the_seeds_choose_the_sense(seed, meant, other):
 def test_a_correction_teaches_like_pages_and_can_be_taken_back():
     reader, other_car = Reader("jaguar"), "The dealer gave the Jaguar saloon a new engine."
     reader.learn([CAT, CAR])
-    learned = reader.guide.teach([(reader.terms(CAR), False)])
+    learned = reader.scorer.teach([(reader.sketch(CAR), False)])
     restarted = Reader(reader.topic, learned=learned)
     assert (restarted.keeps(CAT), restarted.keeps(other_car)) == (True, False)
-    reader.guide.teach([])
+    reader.scorer.teach([])
     assert reader.keeps(other_car)
 
 
 def test_new_queries_keep_the_query_and_add_what_was_learned():
     reader = Reader("zorblax")
     reader.learn([prose(n, *["zorblax", "gluon"] * 9) for n in range(5)] + [TAX, prose(9)])
-    assert reader.guide.queries(1) == ["zorblax gluon"]
+    assert reader.scorer.queries(1) == ["zorblax gluon"]
 
 
 def test_a_model_knows_what_wordnet_does_not():
@@ -154,7 +153,7 @@ def test_a_model_knows_what_wordnet_does_not():
         False,
         "/2",
     )
-    reader.guide.teach([(reader.terms(game), False)])
+    reader.scorer.teach([(reader.sketch(game), False)])
     assert not reader.keeps(game)
 
 

@@ -115,6 +115,9 @@ local function commit(outcome)
     call('XADD', CRAWL .. 'records', '*', 'record', ARGV[6])
     add(meta, 'backlog', #ARGV[6])
   end
+  if (outcome.ending == 'done' or outcome.ending == 'failed') and e.kind <= KIND.seed then
+    note_yield(e, outcome.relevance or 0, outcome.copy)
+  end
   endings[outcome.ending](e, outcome)
 end
 

@@ -127,13 +127,50 @@ function ops.urls()
   return urls
 end
 
+-- What the scores of these queued URLs are made of.
+function ops.signals()
+  local found = {}
+  for _, id in ipairs(args.ids) do
+    local e = find(id)
+    local known = signals(e)
+    for i, name in ipairs(ranking.features) do known[name] = e.evidence[i] / FULL end
+    found[e.url] = known
+  end
+  return found
+end
+
+-- The topic of a crawl whose language was open. The first worker to bring one has its way.
+function ops.settle_topic()
+  if meta.settled == 1 then return end
+  set(meta, 'settled', 1)
+  call('HSET', BLOBS, 'topic', ARGV[6])
+  return true
+end
+
+-- One step from layout 1, where three of a URL's features had other meanings. It may be repeated.
+function free_ops.migrate()
+  if meta.layout ~= 1 then return '0' end
+  if call('ZCOUNT', CRAWL .. 'workers', now, '+inf') > 0 then return false end
+  load_ranking(args.ranking)
+  local found = call('HSCAN', URLS, args.cursor, 'COUNT', 1000)
+  for i = 1, #found[2], 2 do
+    local e = decode(found[2][i], found[2][i + 1])
+    e.evidence[4], e.evidence[6], e.evidence[8] = 32768, 0, 0
+    if e.parents > 0 then save(e) end
+  end
+  if found[1] == '0' then
+    call('DEL', CRAWL .. 'lessons')
+    set_all({ layout = 2, ranking = args.ranking, stale = call('HLEN', URLS), next_lesson = 0 })
+  end
+  return found[1]
+end
+
 -- Publish what was learned from the first `lessons` lessons, unless another worker was quicker.
 function ops.publish()
   if meta.learned ~= args.version then return end
   call('HSET', BLOBS, 'learned', ARGV[6])
   call('LTRIM', CRAWL .. 'lessons', args.lessons, -1)
-  set_all({ learned = meta.learned + 1, ranking = args.ranking, next_lesson = args.next_lesson })
-  load_ranking()
+  set_all({ learned = meta.learned + 1, next_lesson = args.next_lesson })
   if meta.fifo == 1 then return true end
   local size = call('HLEN', URLS)
   set(meta, 'stale', size)

@@ -9,6 +9,7 @@ local SEED = 2 -- revisits of good pages lie between 1 and 2
 local PAID = 4 -- redirect hops, retries and orphans: already counted against the budget
 
 local HEAD = '<BBBBBBHHI4I4dBc0'
+local GOOD_YIELD = 0.4
 local FULL = 65535 -- evidence is kept in 16 bits
 
 local function id_of(url) return redis.sha1hex(url):sub(1, 16) end
@@ -16,11 +17,14 @@ local function id_of(url) return redis.sha1hex(url):sub(1, 16) end
 local function origin_of(url) return url:match('^https?://[^/]*') end
 
 local ranking, evidence_format, pooling
-local MEAN, MAXIMUM = ('mx'):byte(1, 2) -- by any other letter, the latest value holds
+local weights = {} -- of the pooled features, in their order
+local MEAN = ('m'):byte() -- by any other letter, the greatest value holds
 
-local function load_ranking()
-  ranking = cjson.decode(meta.ranking)
-  evidence_format = '<' .. string.rep('H', #ranking.weights)
+local function load_ranking(text)
+  ranking = cjson.decode(text)
+  setmetatable(ranking.weights, { __index = function() return 0 end })
+  for i, name in ipairs(ranking.features) do weights[i] = ranking.weights[name] / FULL end
+  evidence_format = '<' .. string.rep('H', #weights)
   pooling = { ranking.pooling:byte(1, -1) }
 end
 
@@ -54,7 +58,7 @@ local function new_entry(id, place, kind, via, depth)
     set(state, 'lane', place[3])
   end
   local evidence = {}
-  for i = 1, #ranking.weights do evidence[i] = 0 end
+  for i = 1, #weights do evidence[i] = 0 end
   return {
     id = id, url = place[1], shape = place[4], kind = KIND[kind], via = via, state = AWAY,
     depth = math.min(depth, FULL), evidence = evidence,
@@ -67,11 +71,26 @@ local function shape_cost(e)
   return e.shape > 0 and tonumber(call('HGET', CRAWL .. 'shapes', e.shape)) or 0
 end
 
+-- What a link's score is made of, beside its pooled features. The first of those is the relevance
+-- of the pages that link to it; a site-wide menu's many off-topic ones count against it.
+local function signals(e)
+  local folder, family, siblings, copies = yields_around(e)
+  local drought = 1 - math.min(recent_yield() / GOOD_YIELD, 1)
+  return {
+    folder = folder, family = family, siblings = siblings, copies = copies,
+    astray = drought * math.log(1 + e.depth), -- while little is found, go back toward the seeds
+    parents = math.log(math.max(e.parents, 1)),
+    poor_parents = math.log(1 + e.parents * (1 - e.evidence[1] / FULL)),
+    query = e.url:find('?', 1, true) and 1 or 0,
+  }
+end
+
 local function score(e)
   local value = e.fixed
   if value == 0 then
-    local sum, weights = ranking.bias + ranking.parents * math.log(math.max(e.parents, 1)), ranking.weights
-    for i = 1, #weights do sum = sum + weights[i] * e.evidence[i] / FULL end
+    local sum = ranking.weights.bias
+    for name, signal in pairs(signals(e)) do sum = sum + ranking.weights[name] * signal end
+    for i = 1, #weights do sum = sum + weights[i] * e.evidence[i] end
     value = 0.999999 / (1 + math.exp(-sum)) / (1 + shape_cost(e) / 10)
   end
   return value + e.paid * PAID
@@ -125,7 +144,7 @@ local function pool(e, evidence)
   for i = 1, #evidence do
     local new, old, how = evidence[i], e.evidence[i], pooling[i]
     new = new < 0 and 0 or new > 1 and FULL or new * FULL
-    local pooled = how == MEAN and old + (new - old) / e.parents or how == MAXIMUM and old > new and old or new
+    local pooled = how == MEAN and old + (new - old) / e.parents or old > new and old or new
     e.evidence[i] = pooled + 0.5 - (pooled + 0.5) % 1
   end
 end
@@ -136,7 +155,7 @@ local function offer(link, parent)
   local packed = call('HGET', URLS, id)
   if packed and packed:byte(1) ~= QUEUED then return end
   local e = packed and decode(id, packed)
-  local former = e and score(e)
+  local former = e and tonumber(call('ZSCORE', queue(origin_of(e.url)), id))
   if not e then
     e = new_entry(id, link, link[6] or 'link', '@' .. parent.id, parent.depth + 1)
     e.fixed = meta.fifo == 1 and next_in_line() or link[6] and link[5] or 0
@@ -168,7 +187,22 @@ local function trim()
   end
 end
 
--- Score about `count` entries again under the current ranking; the sweep goes on from call to call.
+-- Yields fall with each miss. So an origin's best URLs are scored again before one is leased,
+-- until one holds its place. True if any has fallen.
+local rechecks = 200 -- left in this call
+local function demote_stale(origin)
+  local fell = false
+  while rechecks > 0 do
+    local id, held = top(queue(origin))
+    local value = score(find(id))
+    if value >= 0.9 * held then break end
+    call('ZADD', queue(origin), value, id)
+    touched[origin], fell, rechecks = true, true, rechecks - 1
+  end
+  return fell
+end
+
+-- Score about `count` entries again under the current yields; the sweep goes on from call to call.
 local function rescore(count)
   local found = call('HSCAN', URLS, meta.cursor or '0', 'COUNT', count)
   local flat = found[2]

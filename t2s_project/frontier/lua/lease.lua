@@ -150,6 +150,7 @@ local function lease_from(origin, token, busy)
     hold(origin, now + POLL_MS, gap)
     return { token = token, url = origin, kind = 'robots' }
   end
+  if demote_stale(origin) then return end
   local e = find((top(queue(origin))))
   if e.kind == KIND.link and e.paid == 0 and shape_cost(e) >= SHAPE_LIMIT then
     dequeue(e)

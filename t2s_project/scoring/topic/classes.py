@@ -24,6 +24,9 @@ class Classes:
         self._classes = classes
         self._analyzer = analyzer
 
+    def __contains__(self, path: str) -> bool:
+        return any("/".join(item.path) == path for item in self._classes)
+
     def at(self, path: str) -> TaxonomyClass:
         """The class with this path, or the only one whose path ends so."""
         wanted = "/" + path.strip().strip("/").casefold()

@@ -9,8 +9,9 @@ from t2s_project.knowledge.model import Knowledge
 from t2s_project.page.document import Document
 from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.examples import examples_source, train_examples
+from t2s_project.scoring.topic.meaning import Meaning, with_trust
 from t2s_project.scoring.topic.model import Examples, Part, Source, Topic
-from t2s_project.scoring.topic.trust import with_senses_of
+from t2s_project.scoring.topic.sketch import Sketcher, unpack_vector
 from t2s_project.scoring.topic.widener import CONTEXT, Widener
 
 
@@ -25,7 +26,7 @@ def compile_topic(
     """Widen the query. Classes, concepts and a Wikipedia category are further alternatives."""
     widener = Widener(spec, knowledge)
     phrases = tuple(space.phrases if space else ())
-    analyzer = Analyzer(knowledge, [*widener.phrases, *phrases], language=spec.language)
+    analyzer = Analyzer(widener.general, [*widener.phrases, *phrases], language=spec.language)
     category = examples = None
     if space:
         category = Source("wikipedia", space.category, names=space.topic_terms(analyzer))
@@ -33,7 +34,9 @@ def compile_topic(
         examples = train_examples(like, unlike, analyzer, set(map(analyzer.term, widener.phrases)))
     topic = assemble(widener, category, examples, phrases)
     if like:
-        return with_senses_of(topic, [analyzer.page_terms(page) for page in like], analyzer)
+        sketches = map(Sketcher(analyzer, {}).sketch, map(analyzer.page_terms, like))
+        trust = Meaning(topic, analyzer).trust([unpack_vector(page.meaning) for page in sketches])
+        return with_trust(topic, trust)
     return topic
 
 
@@ -53,7 +56,7 @@ def assemble(
         alternatives.append((Part("example pages", 1.0, (examples_source(examples, 1.0),)),))
     if not alternatives:
         raise InputError("The query has no word to look for.")
-    return Topic(
+    topic = Topic(
         spec=spec,
         phrases=tuple(dict.fromkeys([*widener.phrases, *phrases])),
         alternatives=tuple(alternatives),
@@ -61,3 +64,4 @@ def assemble(
         excluded=tuple(widener.excluded()),
         examples=examples,
     )
+    return widener.with_own_terms(topic)

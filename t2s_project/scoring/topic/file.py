@@ -36,6 +36,7 @@ _HEADER = """\
 #
 # Each part of the query has its senses, classes, concepts and top terms, weighted from 0 to 1.
 # Delete a line to drop it, change its weight, or add a line. A term of weight 0 is dropped.
+# A sense that you drop is ruled out: pages that use the word in that sense are off topic.
 """
 
 Weights = dict[str, Annotated[float, Meta(ge=0, le=1)]]
@@ -132,12 +133,13 @@ def _edited(part: Part, choices: _Choices, count: int, widener: Widener) -> Part
     sources = [less_terms(source, changed) for source in sources]
     if own := {term: weight for term, weight in changed.items() if weight}:
         sources.append(Source("terms", f"terms added to {part.text}", names=own))
-    return replace(part, sources=tuple(sources), settled=settled)
+    return replace(part.keeping(sources), settled=settled)
 
 
 def _source(kind: str, name: str, widener: Widener) -> Source:
     if kind == "class":
-        return widener.classes.source(widener.classes.at(name))
+        classes = widener.general_classes if name in widener.general_classes else widener.classes
+        return classes.source(classes.at(name))
     if kind == "concept":
         return widener.concepts.source(widener.concepts.find(name)[0], widener.spec.measure)
     if (sense := load_lexicon().sense(name)) is None:

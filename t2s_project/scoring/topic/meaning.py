@@ -1,90 +1,167 @@
-"""--model: pages and anchors compared with the topic by sentence embeddings."""
+"""The topic in the space of word vectors, and in that of --model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
-from msgspec import Struct
+from msgspec.structs import replace
 
-from t2s_project.scoring.embeddings import load_encoder
-from t2s_project.scoring.logistic import Floats
-from t2s_project.scoring.topic.model import Part, Topic
-from t2s_project.scoring.topic.profile import FEW_PAGES, Curve, Verdicts, fit_curve
+from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.knowledge.embedding_cache import EmbeddingCache
+from t2s_project.knowledge.embeddings import Encoder, load_encoder, opening
+from t2s_project.knowledge.load import shipped_classes
+from t2s_project.knowledge.vectors import DIMENSIONS, Vectors, unit, vectors_in
+from t2s_project.scoring.logistic import sigmoid
+from t2s_project.scoring.topic.model import RIVALS, Part, Source, Topic
+from t2s_project.scoring.topic.summary import top_terms
 
-PAGE_TOKENS = 128
+DESCRIBING = 30  # terms that stand for a sense, a class or a concept
+NAME_CREDIT = 0.1  # cosine
+ABOUT = 0.35  # the cosine with a name of a page that is about it
+UNSAID = 0.12  # the cosine that a page has with the meant sense, at the least
+SENSE_STEP = 0.03  # a lead in cosine that makes one sense e times as likely as another
+CLEAR_SENSE = 0.2  # the seeds' cosine with a sense that they plainly use
+LEAST_TRUST = 0.1
 NAME_TOKENS = 24
-MAX_NAMES = 20_000  # kept encoded
-MAX_NEW_NAMES = 300  # of one page; each costs over a millisecond
-SHARE = 0.5
-CONTRAST = 0.5  # how much of the off-topic pages' centre is taken from the on-topic pages'
-QUERY = 0.3
-CLOSE = 0.6  # the cosine of an anchor that surely names the topic
-_STEP = 1 / 400  # of a packed embedding's components, which rarely pass 0.3
-
-
-class Direction(Struct, frozen=True, array_like=True):
-    """Where the on-topic pages lie."""
-
-    vector: tuple[float, ...] = ()
-    curve: Curve = Curve()
-    own: dict[int, float] = {}  # as in Profile
 
 
 class Meaning:
-    def __init__(self, topic: Topic, model: str) -> None:
+    """What the query means, as unit vectors."""
+
+    def __init__(self, topic: Topic, analyzer: Analyzer) -> None:
+        self._topic, self._analyzer = topic, analyzer
+        self._vectors = vectors_in(topic.spec.language)
+        self.alternatives = np.array([self._sum(parts) for parts in topic.alternatives])
+        self.whole = unit(self.alternatives.sum(axis=0))
+        self._parts = [np.array([self._sum([p]) for p in parts]) for parts in topic.alternatives]
+        subjects = ([p for p in parts if not p.is_name] for parts in topic.alternatives)
+        self._subjects = np.array([self._sum(parts) for parts in subjects])
+        words = ([t for p in parts for t in self._terms(p)] for parts in topic.alternatives)
+        # For each alternative, the share of its words that have vectors.
+        self.known = [
+            float(np.mean([self._vectors.knows(t) for t in row if "_" not in t] or [False]))
+            for row in words
+        ]
+        self._senses = [
+            (self._senses_of(part, _rivals(part)), self._senses_of(part, part.ruled_out))
+            for part in topic.parts()
+            if part.ruled_out
+        ]
+
+    def nearness(self, page: Vectors) -> list[float]:
+        """The page's cosine with each alternative.
+
+        Alternatives tend to be sides of one subject, so the whole query has a say in each. A name
+        can add only so much to the words beside it: Germany is no German philosopher.
+        """
+        cosines = (self.alternatives @ page + self.whole @ page) / 2
+        most = np.where(self._subjects.any(axis=1), self._subjects @ page + NAME_CREDIT, 1)
+        return list(np.minimum(cosines, most).tolist())
+
+    def ceiling(self, page: Vectors, alternative: int, held: Sequence[float]) -> float:
+        """1, falling to 0 as the page lacks a quoted part, or lacks a name and is not about it."""
+        parts, ceiling = self._topic.alternatives[alternative], 1.0
+        for part, vector, share in zip(parts, self._parts[alternative], held, strict=True):
+            if part.quoted:
+                ceiling *= share
+            elif part.is_name and len(parts) > 1:
+                ceiling *= max(share, sigmoid((float(vector @ page) - ABOUT) / SENSE_STEP))
+        return ceiling
+
+    def allowance(self, page: Vectors) -> float:
+        """1, falling to 0 as the page is nearer to a sense that is ruled out than to the others."""
+        leads = (
+            (meant @ page).max(initial=UNSAID) - (others @ page).max()
+            for meant, others in self._senses
+        )
+        return min((sigmoid(float(lead) / SENSE_STEP + 1) for lead in leads), default=1.0)
+
+    def trust(self, pages: Sequence[Vectors]) -> dict[str, float]:
+        """New weights for the senses, classes and concepts of a word, as these pages use them."""
+        trust: dict[str, float] = {}
+        for part in self._topic.parts() if pages else ():
+            if part.settled or part.sources[0].kind != "word" or len(rivals := _rivals(part)) < 2:
+                continue
+            support = self._senses_of(part, rivals) @ unit(np.sum(pages, axis=0))
+            if support.max() >= CLEAR_SENSE:
+                # Sources that agree never have quite the same support, so most of it is enough.
+                odds = [s.weight for s in rivals] * (1.5 * support / support.max()).clip(0, 1) ** 4
+                for source, share in zip(rivals, (odds / odds.max()).tolist(), strict=True):
+                    weight = round(max(share, LEAST_TRUST), 1)
+                    trust[source.name] = max(weight, trust.get(source.name, 0.0))
+        return trust
+
+    def _sum(self, parts: Sequence[Part]) -> Vectors:
+        """An ambiguous word is drawn toward the senses that are left to it."""
+        words = self._vectors.of_text({term: 1 for part in parts for term in self._terms(part)})
+        senses = (self._senses_of(p, _rivals(p))[:1].sum(axis=0) for p in parts if p.ruled_out)
+        return unit(sum(senses, 2 * words))
+
+    def _terms(self, part: Part) -> list[str]:
+        """A part's own words; for a class, a concept or examples, their top terms too."""
+        first = part.sources[0]
+        if first.kind == "word":
+            return self._analyzer.terms(f"{part.text}, {first.note}")
+        name = [] if first.kind == "examples" else self._analyzer.terms(_name(part))
+        return [*name, *top_terms(part.sources, self._analyzer, DESCRIBING // 3)]
+
+    def _senses_of(self, part: Part, sources: Iterable[Source]) -> Vectors:
+        """A row for each source, from what is under it and above it, less the word itself."""
+        own = set(self._analyzer.terms(part.text))
+
+        def vector(terms: Iterable[str]) -> Vectors:
+            return self._vectors.of_text({t: 1 for t in terms if own.isdisjoint(t.split("_"))})
+
+        rows = [
+            unit(vector(top_terms([source], self._analyzer, DESCRIBING)) + 2 * vector(source.signs))
+            for source in sources
+        ]
+        return np.array(rows, np.float32).reshape(-1, DIMENSIONS)
+
+
+class Embedder:
+    """A transformer's unit vectors, less what it gives to any text, so that models are alike."""
+
+    def __init__(self, topic: Topic, model: str, analyzer: Analyzer) -> None:
         self._encoder = load_encoder(model)
-        texts = [" ".join(map(_text_of, parts)) for parts in topic.alternatives]
-        self._query = _unit(self._encoder.encode(texts, NAME_TOKENS).astype(float).mean(axis=0))
-        self._names: dict[str, bytes] = {}
+        self._pages: Encoder | EmbeddingCache = self._encoder
+        subjects = [item.path[0] for item in shipped_classes() if len(item.path) == 1]
+        self._common = self._encoder.encode(subjects).mean(axis=0)
+        texts = [" ".join(_text(part, analyzer) for part in parts) for parts in topic.alternatives]
+        self.query = unit(self.of_names(texts).sum(axis=0))
 
-    def embed(self, text: str) -> bytes:
-        return _pack(self._encoder.encode([text], PAGE_TOKENS)[0].astype(float))
+    def cache_in(self, data: Path) -> None:
+        self._pages = EmbeddingCache(self._encoder, data)
 
-    def likeness(self, embedding: bytes, direction: Direction) -> float:
-        return float(_unpack([embedding])[0] @ (direction.vector or self._query))
+    def of_page(self, title: str, text: str) -> Vectors:
+        return unit(self._pages.encode([opening(title, text)])[0] - self._common / 2)
 
-    def nearness(self, anchors: Sequence[str], direction: Direction) -> list[float]:
-        """0 to 1 for each anchor."""
-        if len(self._names) > MAX_NAMES:
-            self._names.clear()
-        new = [text for text in dict.fromkeys(anchors) if text and text not in self._names]
-        if new := new[:MAX_NEW_NAMES]:
-            vectors = self._encoder.encode(new, NAME_TOKENS).astype(float)
-            self._names.update(zip(new, map(_pack, vectors), strict=True))
-        if not anchors:
-            return []
-        blank = bytes(len(self._query))
-        vectors = _unpack([self._names.get(text, blank) for text in anchors])
-        cosines = vectors @ _unit(np.array(direction.vector or self._query))
-        return list(np.clip(cosines / CLOSE, 0, 1).tolist())
-
-    def learn(self, keys: Sequence[int], pages: Sequence[bytes], verdicts: Verdicts) -> Direction:
-        blank = bytes(len(self._query))  # a corrected page comes without its text
-        vectors = _unpack([page or blank for page in pages])
-        known = np.array([bool(page) for page in pages])
-        on, off = verdicts.on * known, verdicts.off * known
-        parts = on / (on.sum() + FEW_PAGES) - CONTRAST * off / (off.sum() + FEW_PAGES)
-        vector = parts @ vectors + QUERY * self._query
-        likeness = (vectors @ vector - parts * (vectors**2).sum(axis=1))[known]
-        if not known.any():
-            return Direction()
-        curve = fit_curve(likeness, Verdicts(*(column[known] for column in verdicts)), SHARE)
-        own = dict(zip(np.array(keys)[known].tolist(), likeness.tolist(), strict=True))
-        return Direction(tuple(vector.tolist()), curve, own)
+    def of_names(self, texts: Sequence[str]) -> Vectors:
+        return unit(self._encoder.encode(texts, NAME_TOKENS) - self._common / 2)
 
 
-def _text_of(part: Part) -> str:
-    first = part.sources[0]
-    return " ".join(first.cues).replace("_", " ") if first.kind == "examples" else part.text
+def with_trust(topic: Topic, trust: Mapping[str, float]) -> Topic:
+    """The topic with new weights for its senses, classes and concepts."""
+
+    def reweighted(part: Part) -> Part:
+        weights = (
+            trust.get(s.name, s.weight) if s.kind in RIVALS else s.weight for s in part.sources
+        )
+        sources = (replace(s, weight=w) for s, w in zip(part.sources, weights, strict=True))
+        return replace(part, sources=tuple(sources))
+
+    return replace(topic, alternatives=tuple(tuple(map(reweighted, a)) for a in topic.alternatives))
 
 
-def _unit(vector: Floats) -> Floats:
-    return vector / max(float(np.linalg.norm(vector)), 1e-9)
+def _rivals(part: Part) -> list[Source]:
+    return [source for source in part.sources if source.kind in RIVALS]
 
 
-def _pack(vector: Floats) -> bytes:
-    return np.rint(np.clip(vector / _STEP, -127, 127)).astype(np.int8).tobytes()
+def _name(part: Part) -> str:
+    return part.sources[0].name if part.sources[0].kind == "wikipedia" else part.text
 
 
-def _unpack(packed: Sequence[bytes]) -> Floats:
-    rows = np.frombuffer(b"".join(packed), np.int8).reshape(len(packed), -1)
-    return np.asarray(rows * _STEP)
+def _text(part: Part, analyzer: Analyzer) -> str:
+    if part.sources[0].kind == "examples":
+        return " ".join(map(analyzer.surface, top_terms(part.sources, analyzer, NAME_TOKENS)))
+    return _name(part)

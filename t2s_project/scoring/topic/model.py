@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from t2s_project.errors import InputError
-from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.knowledge.analyzer import Analyzer, labels_of
 from t2s_project.knowledge.model import Knowledge
 from t2s_project.scoring.spec import TopicSpec
 
@@ -23,7 +23,7 @@ class Source(Struct, frozen=True):
     weight: float = 1.0  # the chance that the user means it
     names: dict[str, float] = {}  # things that fall under it: "albatross"
     cues: dict[str, float] = {}  # words that go with it: "beak"
-    note: str = ""  # tells a reader which sense or concept this is
+    note: str = ""  # tells a reader which sense or concept this is, or what a word is short for
     signs: tuple[str, ...] = ()  # broader terms, which only show that this sense is meant
 
 
@@ -35,6 +35,18 @@ class Part(Struct, frozen=True):
     sources: tuple[Source, ...]
     pairs: tuple[str, ...] = ()  # the terms that it forms with its neighbours in the query
     settled: bool = False  # the user has set the weights, so the seeds do not
+    quoted: bool = False  # a page must have it
+    is_name: bool = False  # beside other parts, a page must have it or be about it
+    ruled_out: tuple[Source, ...] = ()  # senses that the user does not mean
+
+    def keeping(self, sources: Collection[Source]) -> "Part":
+        """The part with these sources, the likeliest sense at 1. Its other senses are ruled out."""
+        names = {source.name for source in sources}
+        dropped = [s for s in (*self.ruled_out, *self.sources) if s.name not in names]
+        top = max((source.weight for source in sources if source.kind == "sense"), default=0) or 1
+        lifted = (replace(s, weight=s.weight / top) if s.kind == "sense" else s for s in sources)
+        ruled_out = tuple(source for source in dropped if source.kind == "sense")
+        return replace(self, sources=tuple(lifted), ruled_out=ruled_out)
 
 
 class Examples(Struct, frozen=True):
@@ -46,7 +58,7 @@ class Examples(Struct, frozen=True):
 
 
 class Topic(Struct, frozen=True, kw_only=True):
-    """A page is on topic if it holds every part of one alternative."""
+    """A page is on topic if it is about all the parts of one alternative."""
 
     spec: TopicSpec
     phrases: tuple[str, ...]  # what the analyzer must find and never drop
@@ -54,17 +66,19 @@ class Topic(Struct, frozen=True, kw_only=True):
     context: tuple[Source, ...] = ()  # broader classes: they guide links but satisfy no part
     excluded: tuple[Source, ...] = ()
     examples: Examples | None = None
+    is_language_open: bool = False  # the query was too short to tell, so the first page decides
 
     def analyzer(self, knowledge: Knowledge) -> Analyzer:
         """What makes the terms of this topic's pages, in the crawl and in the final filing."""
         paper = self.spec.strategy == "paper"
         return Analyzer(knowledge, self.phrases, language=self.spec.language, paper=paper)
 
+    def parts(self) -> Iterator[Part]:
+        return (part for parts in self.alternatives for part in parts)
+
     def sources(self) -> Iterator[Source]:
         """Everything that counts for the topic."""
-        for parts in self.alternatives:
-            for part in parts:
-                yield from part.sources
+        yield from (source for part in self.parts() for source in part.sources)
         yield from self.context
 
     def without(self, sources: Collection[str] = (), terms: Collection[str] = ()) -> "Topic":
@@ -78,19 +92,22 @@ class Topic(Struct, frozen=True, kw_only=True):
                 if source.kind == "word" or source.name not in sources
             )
 
-        parts = [
-            [replace(p, sources=_lifted(prune(p.sources))) for p in a] for a in self.alternatives
-        ]
-        alternatives = tuple(tuple(a) for a in parts if all(part.sources for part in a))
+        parts = [[p.keeping(prune(p.sources)) for p in row] for row in self.alternatives]
+        alternatives = tuple(tuple(row) for row in parts if all(part.sources for part in row))
         if not alternatives:
             raise InputError("Nothing is left of the topic.")
         return replace(self, alternatives=alternatives, context=prune(self.context))
 
-
-def _lifted(sources: tuple[Source, ...]) -> tuple[Source, ...]:
-    """Scale the senses so that the likeliest has weight 1."""
-    top = max((source.weight for source in sources if source.kind == "sense"), default=0) or 1
-    return tuple(replace(s, weight=s.weight / top) if s.kind == "sense" else s for s in sources)
+    def with_labels(self, knowledge: Knowledge) -> "Topic":
+        """The topic with the labels that it looks for among its phrases, so they stay its terms."""
+        analyzer = self.analyzer(knowledge)
+        used = {t for s in (*self.sources(), *self.excluded) for t in (*s.names, *s.cues)}
+        labels = (
+            label.text
+            for label in labels_of(knowledge)
+            if (term := analyzer.term(label.text)) in used and not analyzer.is_plain(term)
+        )
+        return replace(self, phrases=tuple(dict.fromkeys([*self.phrases, *labels])))
 
 
 def less_terms(source: Source, terms: Container[str]) -> Source:

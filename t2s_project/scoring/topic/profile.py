@@ -1,79 +1,83 @@
-"""The topic as the crawl's own pages show it: adaptation by `ig` or `rsi`.
+"""The topic as the crawl's own pages show it: adaptation by `ig` or `rsi`, and by vectors.
 
 Every round starts again from the query's own verdicts, never from the last round's, and moves a
 page's odds only so far. So the topic cannot drift.
 """
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from t2s_project.scoring.logistic import Floats, fit_logistic
+from t2s_project.knowledge.vectors import Vectors, unit
+from t2s_project.scoring.logistic import Floats
 from t2s_project.scoring.spec import Adaptation
 from t2s_project.scoring.topic.sketch import UNIT, Sketch
 
 MAX_TERMS = 4000
 MAX_KEYWORDS = 40
-SHARE = 0.6  # of a page's log-odds, once there are pages of both kinds
 FEW_PAGES = 3
-MAX_SHIFT = 3.0
+MAX_DEVIATIONS = 3.0
+CONTRAST = 0.5  # how much of the off-topic pages' centre a direction avoids
+QUERY = 0.3  # how much of the query it keeps
 
 
-class Curve(Struct, frozen=True, array_like=True):
-    """Turns a likeness to the on-topic pages into log-odds, and mixes them with the query's."""
+class Scale(Struct, frozen=True, array_like=True):
+    """Turns a likeness to the on-topic pages into standard deviations from the border."""
 
-    bias: float = 0.0
-    slope: float = 0.0
-    share_up: float = 0.0
-    share_down: float = 0.0
+    border: float = 0.0
+    deviation: float = 1.0
+    confidence: float = 0.0  # grows to 1 with the pages of both kinds
+    # A page that was learned from would vouch for itself. By key, this is its likeness to the
+    # others alone, which puts early and late pages on one footing.
+    own: dict[int, float] = {}
 
-    def blend(self, odds: float, likeness: float) -> float:
-        gap = self.bias + self.slope * likeness - odds
-        shift = gap * (self.share_up if gap > 0 else self.share_down)
-        return odds + min(max(shift, -MAX_SHIFT), MAX_SHIFT)
+    def score(self, key: int, likeness: Callable[[], float]) -> float:
+        gap = ((self.own[key] if key in self.own else likeness()) - self.border) / self.deviation
+        return self.confidence * min(max(gap, -MAX_DEVIATIONS), MAX_DEVIATIONS)
 
 
 class Profile(Struct, frozen=True, array_like=True):
     weights: dict[str, float] = {}
-    curve: Curve = Curve()
-    # A page that the weights were learned from would vouch for itself. By key, this is its
-    # likeness to the others alone, which puts early and late pages on one footing.
-    own: dict[int, float] = {}
+    scale: Scale = Scale()
     keywords: tuple[str, ...] = ()  # the terms that best set the on-topic pages apart
 
 
-class Verdicts(NamedTuple):
-    """How much each page counts as an example of the topic, and as one against it."""
+class Contrast(Struct, frozen=True, array_like=True):
+    """The on-topic pages' mean embedding, less the others'."""
 
-    chances: Floats
-    on: Floats
-    off: Floats
-
-
-def verdicts_of(chances: Floats, emphasis: Floats) -> Verdicts:
-    """Doubtful pages count for little on either side."""
-    return Verdicts(chances, chances**2 * emphasis, (1 - chances) ** 2 * emphasis)
+    vector: tuple[float, ...] = ()
+    scale: Scale = Scale()
 
 
-def fit_curve(likeness: Floats, verdicts: Verdicts, share: float) -> Curve:
-    """Its share grows with the pages seen. Until some are off topic, it casts doubt on none."""
-    is_on, spread = verdicts.chances >= 0.5, likeness.std()
-    on, off = verdicts.on[is_on].sum(), verdicts.off[~is_on].sum()
-    targets = verdicts.on / (verdicts.on + verdicts.off)
-    if spread < 1e-6:
-        return Curve()
-    rows = np.column_stack([np.ones(len(likeness)), (likeness - likeness.mean()) / spread])
-    bias, slope = fit_logistic(rows, targets, np.array([0.0, 2.0]), np.array([3.0, 2.0]))
-    slope = max(slope, 0.0) / spread
-    up = float(share * on / (on + FEW_PAGES))
-    down = float(up * off / (off + FEW_PAGES))
-    return Curve(float(bias - slope * likeness.mean()), float(slope), up, down)
+class Labels:
+    """How much each page counts for the topic, and against it. Doubtful ones count for little."""
+
+    def __init__(self, pages: Sequence[Sketch], chances: Floats, emphasis: Floats) -> None:
+        self.keys = [page.key for page in pages]
+        self.on, self.off = chances**2 * emphasis, (1 - chances) ** 2 * emphasis
+        self.all_on, self.all_off = self.on.sum() + 1e-3, self.off.sum() + 1e-3
+
+    def scale(self, likeness: Floats) -> Scale:
+        border = (self.on @ likeness / self.all_on + self.off @ likeness / self.all_off) / 2
+        confidence = np.prod([n / (n + FEW_PAGES) for n in (self.all_on, self.all_off)])
+        own = dict(zip(self.keys, likeness.tolist(), strict=True))
+        return Scale(float(border), float(likeness.std()) + 1e-3, float(confidence), own)
+
+    def direction(self, vectors: Vectors, query: Vectors) -> tuple[float, ...]:
+        """Where links should point."""
+        shares = self.on / (self.all_on + 1) - CONTRAST * self.off / (self.all_off + FEW_PAGES)
+        return tuple(unit(shares @ vectors + QUERY * query).tolist())
+
+    def contrast(self, vectors: Vectors) -> Contrast:
+        shares = self.on / (self.all_on + 1) - self.off / (self.all_off + 1)
+        vector = shares @ vectors
+        likeness = vectors @ vector - shares * (vectors**2).sum(axis=1)
+        return Contrast(tuple(vector.tolist()), self.scale(likeness))
 
 
-def adapt(pages: Sequence[Sketch], verdicts: Verdicts, method: Adaptation) -> Profile:
+def adapt(pages: Sequence[Sketch], labels: Labels, method: Adaptation) -> Profile:
     """Weigh every term of the pages by what its presence says about being on topic."""
     columns: dict[str, int] = {}
     places = np.array([columns.setdefault(t, len(columns)) for p in pages for t in p.vector], int)
@@ -81,22 +85,20 @@ def adapt(pages: Sequence[Sketch], verdicts: Verdicts, method: Adaptation) -> Pr
     rows = np.repeat(np.arange(len(pages)), [len(page.vector) for page in pages])
     if not columns:
         return Profile()
-    terms, totals = list(columns), (verdicts.on.sum() + 1e-3, verdicts.off.sum() + 1e-3)
-    on, off = _sums(places, verdicts.on[rows]), _sums(places, verdicts.off[rows])
-    apart = _sums(places, values * (verdicts.on / totals[0] - verdicts.off / totals[1])[rows])
+    terms, totals = list(columns), (labels.all_on, labels.all_off)
+    on, off = _sums(places, labels.on[rows]), _sums(places, labels.off[rows])
+    apart = _sums(places, values * (labels.on / totals[0] - labels.off / totals[1])[rows])
     best = np.argsort(-apart, kind="stable")[:MAX_KEYWORDS]
     keywords = tuple(terms[n] for n in best.tolist() if apart[n] > 0 and on[n] > 0.25)
     if method == "off":
         return Profile(keywords=keywords)
     weigh = _METHODS[method]
     weights = weigh(on, off, *totals)
-    others = weigh(on[places] - verdicts.on[rows], off[places] - verdicts.off[rows], *totals)
-    likeness = _sums(rows, others * values, len(pages))
+    others = weigh(on[places] - labels.on[rows], off[places] - labels.off[rows], *totals)
     heaviest = np.argsort(-np.abs(weights), kind="stable")[:MAX_TERMS]
     return Profile(
         dict(zip([terms[n] for n in heaviest.tolist()], weights[heaviest].tolist(), strict=True)),
-        fit_curve(likeness, verdicts, SHARE),
-        dict(zip([page.key for page in pages], likeness.tolist(), strict=True)),
+        labels.scale(_sums(rows, others * values, len(pages))),
         keywords,
     )
 

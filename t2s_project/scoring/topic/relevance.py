@@ -1,6 +1,7 @@
-"""A page's relevance: the query's terms, the user's examples, and what the crawl has shown."""
+"""A page's relevance: the query's terms and meaning, the user's examples, and the crawl's pages."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -8,102 +9,166 @@ from msgspec.structs import replace
 
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.terms import PageTerms
+from t2s_project.knowledge.vectors import LANGUAGES
 from t2s_project.scoring.logistic import sigmoid
-from t2s_project.scoring.spec import Adaptation
-from t2s_project.scoring.topic.match import Matcher
-from t2s_project.scoring.topic.meaning import Direction, Meaning
+from t2s_project.scoring.topic.match import Matcher, vocabulary_of
+from t2s_project.scoring.topic.meaning import Embedder, Meaning, with_trust
 from t2s_project.scoring.topic.model import Topic
-from t2s_project.scoring.topic.profile import Profile, adapt, verdicts_of
-from t2s_project.scoring.topic.sketch import Sketch, cosine, dot
-from t2s_project.scoring.topic.trust import sketcher_for, weigh_senses
+from t2s_project.scoring.topic.profile import Contrast, Labels, Profile, adapt
+from t2s_project.scoring.topic.sketch import (
+    Sketch,
+    Sketcher,
+    cosine,
+    dot,
+    pack_vector,
+    unpack_vector,
+)
+from t2s_project.scoring.weights import Weights, log_odds
 
-DEFAULT_ADAPTATION: Adaptation = "ig"
 SURE = 3.0  # the most log-odds that the query alone holds against the user's examples
 EXAMPLES = 4.0  # pages on one subject have a cosine of about a quarter
 CORRECTION = 24.0  # log-odds for a corrected page's twin; they fall with the cosine squared
 CORRECTED_PAGES = 5  # a user's verdict counts as this many of our own
 
 
-class Correction(Struct, frozen=True, array_like=True):
+class Example(Struct, frozen=True, array_like=True):
+    """A page that the user has judged."""
+
     page: Sketch
     on_topic: bool
 
 
-class Insight(Struct, frozen=True):
-    """What the crawl has found out about its topic."""
+class TopicState(Struct, frozen=True):
+    """What a crawl has found out about its topic."""
 
-    trust: dict[str, float] = {}
+    trust: dict[str, float] = {}  # weights of the senses, as the seeds use them
     profile: Profile = Profile()
-    direction: Direction = Direction()
-    corrections: tuple[Correction, ...] = ()
+    contrast: Contrast = Contrast()  # with a model
+    direction: tuple[float, ...] = ()
+    model_direction: tuple[float, ...] = ()
+    corrections: tuple[Example, ...] = ()
 
 
-class Judge:
-    """Scores sketches under the insight that it has adopted."""
+class Evidence(NamedTuple):
+    """What a page's relevance is made of, against the alternative that it fits best."""
 
-    def __init__(self, topic: Topic, analyzer: Analyzer, insight: Insight) -> None:
-        self._topic, self._analyzer = topic, analyzer
-        self.insight = insight
-        self.matcher = Matcher(topic, analyzer, insight.trust)
-        self.meaning = Meaning(topic, topic.spec.model) if topic.spec.model else None
-        self._sketcher = sketcher_for(topic, analyzer)
-        self._seeds = 0
+    alternative: int
+    features: dict[str, float]
+    odds: float  # log-odds, from all that the user has said
+    shown: float  # the part of them that comes from examples and corrections
+    ceiling: float  # 1, falling to 0 as a name or a quoted phrase is missing
+    allowance: float  # 1, falling to 0 as the page is about what is excluded or ruled out
 
-    def adopt(self, insight: Insight) -> None:
-        if insight.trust != self.insight.trust:
-            self.matcher = Matcher(self._topic, self._analyzer, insight.trust)
-        self.insight = insight
+    @property
+    def limit(self) -> float:
+        return max(self.ceiling, sigmoid(self.shown - 2 * SURE) * (self.shown > 0)) * self.allowance
 
-    def sketch(self, terms: PageTerms, text: str = "") -> Sketch:
+
+class RelevanceModel:
+    """Scores sketches under the state that it has adopted."""
+
+    def __init__(self, topic: Topic, analyzer: Analyzer, weights: Weights) -> None:
+        self.topic, self.analyzer, self.weights = topic, analyzer, weights
+        self.state = TopicState()
+        self.matcher, self.meaning = Matcher(topic, analyzer), Meaning(topic, analyzer)
+        self.embedder = Embedder(topic, topic.spec.model, analyzer) if topic.spec.model else None
+        self._sketcher = Sketcher(analyzer, vocabulary_of(topic))
+
+    def adopt(self, state: TopicState) -> None:
+        if state.trust != self.state.trust:
+            self.matcher = Matcher(with_trust(self.topic, state.trust), self.analyzer)
+        self.state = state
+
+    def sketch(self, terms: PageTerms, title: str = "", text: str = "") -> Sketch:
+        """Only a model reads the title and the text."""
         page = self._sketcher.sketch(terms)
-        return replace(page, embedding=self.meaning.embed(text)) if self.meaning and text else page
+        if self.embedder is None:
+            return page
+        return replace(page, embedding=pack_vector(self.embedder.of_page(title, text)))
 
     def relevance(self, page: Sketch) -> float:
         """The chance that the page is on topic."""
-        odds, ceiling = self._prior(page)
-        profile, direction = self.insight.profile, self.insight.direction
-        key = page.key
-        likeness = profile.own[key] if key in profile.own else dot(page.vector, profile.weights)
-        odds = profile.curve.blend(odds, likeness)
-        if self.meaning and page.embedding:
-            likeness = direction.own.get(key) or self.meaning.likeness(page.embedding, direction)
-            odds = direction.curve.blend(odds, likeness)
-        return sigmoid(odds) * ceiling
+        odds, limit = self.score(page)
+        return sigmoid(odds) * limit
 
-    def _prior(self, page: Sketch) -> tuple[float, float]:
-        """Log-odds and a ceiling for the relevance, from what the user said and nothing else."""
-        odds, ceiling = self.matcher.match(page)
-        shown = 0.0
-        if self._topic.examples:
-            shown = EXAMPLES * dot(page.vector, self._topic.examples.weights)
-        for other in self.insight.corrections:
+    def score(self, page: Sketch) -> tuple[float, float]:
+        """Log-odds, and the most that the page's relevance can be."""
+        evidence = self.evidence(page)
+        features = {"query": evidence.odds, **self.adaptation(page)}
+        return float(log_odds(self.weights.adapted, features)), evidence.limit
+
+    def evidence(self, page: Sketch) -> Evidence:
+        vector = unpack_vector(page.meaning)
+        cosines, shared = self.meaning.nearness(vector), {"model": 0.0}
+        if self.embedder:
+            shared["model"] = float(unpack_vector(page.embedding) @ self.embedder.query)
+        allowance = self.matcher.allowance(page) * self.meaning.allowance(vector)
+        shown, found = self._shown(page), []
+        for number, (words, held) in enumerate(self.matcher.match(page)):
+            features = {"words": words, "meaning": cosines[number], **shared}
+            odds = self._query_odds(features, self.meaning.known[number], page.language)
+            odds = (
+                min(odds, SURE) + shown if self.topic.examples or self.state.corrections else odds
+            )
+            ceiling = self.meaning.ceiling(vector, number, held)
+            found.append(Evidence(number, features, odds, shown, ceiling, allowance))
+        return max(found, key=lambda evidence: sigmoid(evidence.odds) * evidence.ceiling)
+
+    def adaptation(self, page: Sketch) -> dict[str, float]:
+        """How like the crawl's on-topic pages it is: in its terms, and by the model."""
+        profile, contrast = self.state.profile, self.state.contrast
+        features = {
+            "profile": profile.scale.score(page.key, lambda: dot(page.vector, profile.weights))
+        }
+        if not contrast.vector:
+            return features | {"contrast": 0.0}
+        likeness = contrast.scale.score(
+            page.key, lambda: float(unpack_vector(page.embedding) @ contrast.vector)
+        )
+        return features | {"contrast": likeness}
+
+    def train(
+        self, pages: Sequence[Sketch], seeds: Sequence[Sketch], corrections: Sequence[Example]
+    ) -> TopicState:
+        """Work the state out afresh, and adopt it."""
+        trust = self.meaning.trust([unpack_vector(page.meaning) for page in seeds if page.matches])
+        self.adopt(TopicState(trust, corrections=tuple(corrections)))
+        corrected = {example.page.key for example in corrections}
+        pages = [page for page in pages if page.key not in corrected]
+        chances = [sigmoid(e.odds) * e.limit for e in map(self.evidence, pages)]
+        chances += [float(example.on_topic) for example in corrections]
+        emphasis = [1.0] * len(pages) + [CORRECTED_PAGES] * len(corrections)
+        if pages := pages + [example.page for example in corrections]:
+            self.adopt(
+                self._adapted_to(pages, Labels(pages, np.array(chances), np.array(emphasis)))
+            )
+        return self.state
+
+    def _adapted_to(self, pages: Sequence[Sketch], labels: Labels) -> TopicState:
+        method = self.topic.spec.adapt or "ig"
+        state = replace(self.state, profile=adapt(pages, labels, method))
+        if method == "off":
+            return state
+        vectors = np.array([unpack_vector(page.meaning) for page in pages])
+        state = replace(state, direction=labels.direction(vectors, self.meaning.whole))
+        if self.embedder is None:
+            return state
+        vectors = np.array([unpack_vector(page.embedding) for page in pages])
+        direction = labels.direction(vectors, self.embedder.query)
+        return replace(state, contrast=labels.contrast(vectors), model_direction=direction)
+
+    def _query_odds(self, features: dict[str, float], known: float, language: str) -> float:
+        """Words without vectors have only themselves to go by, and other languages only vectors."""
+        known *= language in LANGUAGES
+        both, words = (log_odds(w, features) for w in (self.weights.query, self.weights.words_only))
+        if language != self.topic.spec.language:
+            both = max(both, log_odds(self.weights.meaning_only, features))
+        return float(known * both + (1 - known) * max(words, both))
+
+    def _shown(self, page: Sketch) -> float:
+        examples = self.topic.examples
+        shown = EXAMPLES * dot(page.vector, examples.weights) if examples else 0.0
+        for other in self.state.corrections:
             pull = CORRECTION * cosine(page.vector, other.page.vector) ** 2
             shown += pull if other.on_topic else -pull
-        if self._topic.examples or self.insight.corrections:
-            odds = min(odds, SURE) + shown
-            ceiling = max(ceiling, sigmoid(shown - 2 * SURE))
-        return odds, ceiling * self.matcher.allowance(page)
-
-    def study(
-        self, pages: Sequence[Sketch], seeds: Sequence[Sketch], corrections: Sequence[Correction]
-    ) -> Insight:
-        """Work the insight out afresh, and adopt it."""
-        trust = self.insight.trust
-        if len(seeds) != self._seeds:
-            trust, self._seeds = weigh_senses(self._topic, seeds, self._analyzer), len(seeds)
-        self.adopt(Insight(trust, corrections=tuple(corrections)))
-        corrected = {correction.page.key for correction in corrections}
-        pages = [page for page in pages if page.key not in corrected]
-        chances = [sigmoid(odds) * ceiling for odds, ceiling in map(self._prior, pages)]
-        verdicts = verdicts_of(
-            np.array(chances + [float(correction.on_topic) for correction in corrections]),
-            np.array([1.0] * len(pages) + [CORRECTED_PAGES] * len(corrections)),
-        )
-        pages += [correction.page for correction in corrections]
-        profile = adapt(pages, verdicts, self._topic.spec.adapt or DEFAULT_ADAPTATION)
-        direction = Direction()
-        if self.meaning and pages:
-            keys, embeddings = [p.key for p in pages], [p.embedding for p in pages]
-            direction = self.meaning.learn(keys, embeddings, verdicts)
-        self.adopt(Insight(trust, profile, direction, tuple(corrections)))
-        return self.insight
+        return shown

@@ -1,77 +1,118 @@
-"""The few terms of a page that its scores depend on: small enough to keep and score again."""
+"""The little of a page that its scores depend on: small enough to keep and score again."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from zlib import crc32
 
 import numpy as np
 from msgspec import Struct
-from numpy.typing import NDArray
 
 from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.knowledge.compounds import COMPOUNDING, member_terms
 from t2s_project.knowledge.memo import Memo
 from t2s_project.knowledge.terms import PageTerms
+from t2s_project.knowledge.vectors import Vectors, unit, vectors_in
 
 TOP_TERMS = 80
-CANDIDATES = 200  # the commonest terms of a long page, of which the top ones are chosen
 TOP_MATCHES = 40
 MAX_TITLE = 12
 MAX_LEAD = 24
+OPENING = 2.5  # how many times a term counts if the title or the lead has it
 MAX_RARITY = 7.0  # past this a word is not more telling, only more likely a typo
 UNIT = 1000  # weights are whole numbers, which pack smaller
 
 
 class Sketch(Struct, frozen=True, array_like=True):
-    """A page in about 1.3 KB."""
+    """A page in about 1.5 KB."""
 
     key: int  # equal for equal vectors
+    language: str
     vector: dict[str, int]  # its heaviest terms by TF-IDF; of length UNIT
+    meaning: bytes  # the sum of those terms' word vectors
     matches: dict[str, int]  # counts of the topic's terms
     length: int  # count of all terms
     title: tuple[str, ...]
-    lead: tuple[str, ...]  # the topic's terms in its opening words
+    lead: tuple[str, ...]
     kind: tuple[str, ...]  # what its opening says that it is about
     embedding: bytes = b""  # with a model
 
 
 class Sketcher:
-    """Makes sketches for one topic, whose terms are given with their weights."""
+    """Makes sketches for one topic, whose terms are given with their weights.
+
+    Terms that only the taxonomy brings are passed over, so that it has no say in a verdict.
+    """
 
     def __init__(self, analyzer: Analyzer, vocabulary: Mapping[str, float]) -> None:
-        def rarities(language: str) -> Memo[str, float]:
-            return Memo(lambda term: min(analyzer.rarity(term, language), MAX_RARITY), 100_000)
+        def rarity(term: str, language: str) -> float:
+            counts = term in vocabulary or analyzer.is_plain(term, language)
+            return min(analyzer.rarity(term, language), MAX_RARITY) if counts else 0.0
 
-        self._vocabulary = vocabulary
-        self._rarities = Memo(rarities, 3)
-
-    def sketch(self, terms: PageTerms) -> Sketch:
-        counts, vocabulary = terms.counts, self._vocabulary
-        found = list(filter(vocabulary.__contains__, counts))
-        if len(found) > TOP_MATCHES:
-            found.sort(key=lambda term: -counts[term] * vocabulary[term])
-        frequencies = np.fromiter(counts.values(), np.int64, len(counts))
-        vector = self._vector(list(counts), frequencies, terms.language)
-        return Sketch(
-            key=crc32(" ".join(vector).encode(errors="replace"), sum(vector.values())),
-            vector=vector,
-            matches={term: counts[term] for term in found[:TOP_MATCHES]},
-            length=int(frequencies.sum()),
-            title=terms.title[:MAX_TITLE],
-            lead=tuple(filter(vocabulary.__contains__, terms.lead[:MAX_LEAD])),
-            kind=terms.kind[:MAX_TITLE],
+        self._vocabulary, self._language = vocabulary, analyzer.language
+        self._rarities: Memo[str, Memo[str, float]] = Memo(
+            lambda language: Memo(lambda term: rarity(term, language), 100_000), 3
         )
 
-    def _vector(self, names: list[str], counts: NDArray[np.int64], language: str) -> dict[str, int]:
-        if not names:
-            return {}
-        if len(names) > CANDIDATES and np.count_nonzero(counts > 1) >= TOP_TERMS:
-            commonest = np.argsort(-counts, kind="stable")[:CANDIDATES]
-            commonest = commonest[counts[commonest] > 1]
-            names, counts = [names[place] for place in commonest.tolist()], counts[commonest]
-        rarities = map(self._rarities[language].__getitem__, names)
-        weights = np.sqrt(counts) * np.fromiter(rarities, float, len(names))
-        top = np.argsort(-weights, kind="stable")[:TOP_TERMS]
-        scaled = np.rint(weights[top] * (UNIT / np.linalg.norm(weights[top]))).astype(int)
-        return dict(zip([names[place] for place in top.tolist()], scaled.tolist(), strict=True))
+    def sketch(self, terms: PageTerms) -> Sketch:
+        language, vocabulary = terms.language or self._language, self._vocabulary
+        counts, rarities = terms.counts, self._rarities[language]
+        title, lead, kind = (
+            tuple(filter(rarities.__getitem__, found))[:most]
+            for found, most in zip(
+                (terms.title, terms.lead, terms.kind), (MAX_TITLE, MAX_LEAD, MAX_TITLE), strict=True
+            )
+        )
+        names, opening = list(counts), {*title, *lead}
+        rarity = np.fromiter(map(rarities.__getitem__, names), float, len(names))
+        frequency = np.fromiter(counts.values(), np.int64, len(names))
+        weight = np.sqrt(frequency)
+        weight[np.fromiter(map(opening.__contains__, names), bool, len(names))] *= OPENING
+        heavy = weight * rarity
+        least = np.sort(heavy)[-TOP_TERMS:][:1]
+        # Ties go by spelling, since the order of a page's terms depends on the others it has.
+        rows = np.flatnonzero((heavy >= least) & (heavy > 0)).tolist()
+        top = sorted(rows, key=lambda row: (-heavy[row], names[row]))[:TOP_TERMS]
+        chosen = [names[row] for row in top]
+        scaled = np.rint(unit(heavy[top]) * UNIT).astype(int).tolist()
+        meaning = vectors_in(language).of_text(dict(zip(chosen, weight[top], strict=True)))
+        matches = _matches(counts, vocabulary, language)
+        return Sketch(
+            crc32(" ".join(chosen).encode(errors="replace"), sum(scaled)),
+            language,
+            dict(zip(chosen, scaled, strict=True)),
+            pack_vector(meaning),
+            matches,
+            int(frequency[rarity > 0].sum()),
+            with_members(title, language),
+            with_members(lead, language),
+            kind,
+        )
+
+
+def _matches(
+    counts: Mapping[str, int], vocabulary: Mapping[str, float], language: str
+) -> dict[str, int]:
+    found = {term: counts[term] for term in filter(vocabulary.__contains__, counts)}
+    for term in counts if language in COMPOUNDING else ():
+        for member in filter(vocabulary.__contains__, member_terms(term, language)):
+            found[member] = found.get(member, 0) + counts[term]
+    best = sorted(found, key=lambda term: (-found[term] * vocabulary[term], term))[:TOP_MATCHES]
+    return {term: found[term] for term in best}
+
+
+def with_members(terms: Iterable[str], language: str) -> tuple[str, ...]:
+    """Each compound is followed by its members."""
+    if language not in COMPOUNDING:
+        return tuple(terms)
+    return tuple(found for term in terms for found in (term, *member_terms(term, language)))
+
+
+def pack_vector(vector: Vectors) -> bytes:
+    """A direction, at a byte for each dimension."""
+    return np.rint(vector * (127 / max(np.abs(vector).max(), 1e-9))).astype(np.int8).tobytes()
+
+
+def unpack_vector(packed: bytes) -> Vectors:
+    return unit(np.frombuffer(packed, np.int8).astype(np.float32))
 
 
 def dot(vector: Mapping[str, int], weights: Mapping[str, float]) -> float:

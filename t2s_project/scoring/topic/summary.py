@@ -7,11 +7,17 @@ from typing import Any
 
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.lexicon import load_lexicon
-from t2s_project.scoring.topic.model import Source, Topic, raise_to
-from t2s_project.scoring.topic.query import parse_query
+from t2s_project.query.sentence import is_grammar, read_query
+from t2s_project.query.spelling import corrections
+from t2s_project.query.syntax import Query, Word, parse_query
+from t2s_project.scoring.topic.model import Part, Source, Topic, raise_to
 
 _MOST_TELLING = 4.0  # the rarity of a word that is both particular and often met
 _UNKNOWN = 9.5
+_LANGUAGES = {
+    "en": "English", "de": "German", "es": "Spanish", "fr": "French", "it": "Italian",
+    "pt": "Portuguese", "nl": "Dutch", "ru": "Russian", "ja": "Japanese", "zh": "Chinese",
+}  # fmt: skip
 
 
 def top_terms(sources: Iterable[Source], analyzer: Analyzer, count: int) -> dict[str, float]:
@@ -26,6 +32,41 @@ def top_terms(sources: Iterable[Source], analyzer: Analyzer, count: int) -> dict
         return weights[term] / max(analyzer.rarity(term) + 3 * term.count("_"), _MOST_TELLING)
 
     return {term: round(weights[term], 2) for term in nlargest(count, weights, key=importance)}
+
+
+def asked_for(topic: Topic) -> Query:
+    """The query without its filler."""
+    return read_query(topic.spec.query, Analyzer(language=topic.spec.language))
+
+
+def reading(topic: Topic) -> str:
+    """How the query was read, and in which language, in a line."""
+    rows: dict[str, str] = {}  # a phrase and its words apart read the same
+    for parts in topic.alternatives:
+        words = " ".join(part.text for part in parts).split()
+        said = (word for word in words if not is_grammar(Word(word), topic.spec.language))
+        rows.setdefault(" ".join(said), " + ".join(map(_name, parts)))
+    line = " OR ".join(rows.values())
+    unwanted = (
+        s.note if s.kind == "concept" else s.name for s in topic.excluded if s.kind != "sense"
+    )
+    line += "".join(f", NOT {text}" for text in unwanted)
+    code, is_open = topic.spec.language, topic.is_language_open
+    language = f"{_LANGUAGES[code]} ({code})" if code in _LANGUAGES else code
+    line = f"Topic: {line}. Language: {language}{', unless the seeds differ' * is_open}."
+    typed = (word.text for row in asked_for(topic).alternatives for word in row if not word.quoted)
+    meant = corrections(typed, code).values()
+    return line + (f" Did you mean {', '.join(map(repr, meant))}?" if meant else "")
+
+
+def _name(part: Part) -> str:
+    def kinds(senses: Iterable[Source]) -> str:
+        return ", ".join(s.note.rpartition("(")[2].rstrip(")") for s in senses if s.kind == "sense")
+
+    word, is_one = part.sources[0], sum(source.kind == "sense" for source in part.sources) == 1
+    if part.ruled_out:
+        return f"{part.text} ({kinds(part.sources) if is_one else 'not ' + kinds(part.ruled_out)})"
+    return f"{part.text} ({word.note})" if word.kind == "word" and word.note else part.text
 
 
 def describe(topic: Topic, analyzer: Analyzer, count: int = 20) -> dict[str, Any]:
@@ -48,6 +89,7 @@ def describe(topic: Topic, analyzer: Analyzer, count: int = 20) -> dict[str, Any
     return {
         "query": topic.spec.query,
         "language": topic.spec.language,
+        "reading": reading(topic),
         "alternatives": [
             [{"text": part.text, **group(part.sources)} for part in parts]
             for parts in topic.alternatives
@@ -58,13 +100,19 @@ def describe(topic: Topic, analyzer: Analyzer, count: int = 20) -> dict[str, Any
     }
 
 
+def search_query(topic: Topic) -> str:
+    """What the engines are asked: the query as typed, unless it has filler or says "not"."""
+    query, typed = asked_for(topic), parse_query(topic.spec.query, topic.spec.language)
+    kept = {word for row in query.alternatives for text, _ in row for word in text.split()}
+    is_plain = kept.issuperset(
+        word.text for row in typed.alternatives for word in row if not word.quoted
+    )
+    return topic.spec.query if is_plain else str(query)
+
+
 def new_queries(topic: Topic, keywords: Sequence[str], analyzer: Analyzer) -> list[str]:
     """The query's alternatives in turn, each with a keyword; the query keeps a search on topic."""
-    alternatives = parse_query(topic.spec.query, topic.spec.language).alternatives
-    stems = [
-        " ".join(f'"{word.text}"' if word.quoted else word.text for word in words)
-        for words in alternatives
-    ]
+    stems = [str(Query((words,), ())) for words in asked_for(topic).alternatives]
     terms = list(keywords or top_terms(topic.sources(), analyzer, 40))
     if not stems and terms:
         stems = [analyzer.surface(terms[0])]

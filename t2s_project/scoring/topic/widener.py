@@ -1,55 +1,82 @@
-"""Looks the query's words up in WordNet, the taxonomy and the ontology."""
+"""Looks the query's words up in WordNet, the general taxonomy and the ontology."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from msgspec.structs import replace
 
-from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.knowledge.analyzer import Analyzer, labels_of
+from t2s_project.knowledge.compounds import compound_members
 from t2s_project.knowledge.lexicon import BROADER, load_lexicon
+from t2s_project.knowledge.load import shipped_classes
 from t2s_project.knowledge.model import Knowledge, TaxonomyClass
-from t2s_project.knowledge.stemming import stemming_for
+from t2s_project.query.sentence import LONGEST_PHRASE, is_grammar, read_query
+from t2s_project.query.spelling import expansion
+from t2s_project.query.syntax import Word
 from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.classes import Classes, senses_of
 from t2s_project.scoring.topic.concepts import Concepts
-from t2s_project.scoring.topic.model import Part, Source
-from t2s_project.scoring.topic.query import Word, parse_query
+from t2s_project.scoring.topic.model import Part, Source, Topic
 from t2s_project.scoring.topic.senses import choose_senses, sense_source
 
-LONGEST_PHRASE = 6
 HEAD = 0.3  # "element" for "chemical element"
 TAIL = 0.5  # "text search" for "full text search"
 CONTEXT = 0.5
 PARTLY = 0.6
+LIKELY_SENSE = 0.5
+
+Row = list[Word]
 
 
 class Widener:
+    """The taxonomy that pages are filed under has a say only where the user names a part of it."""
+
     def __init__(self, spec: TopicSpec, knowledge: Knowledge) -> None:
-        self.spec = spec
-        self.analyzer = Analyzer(knowledge, language=spec.language)
+        self.spec, self._knowledge = spec, knowledge
+        brought = set(knowledge.from_taxonomy)
+        ontology = tuple(concept for concept in knowledge.concepts if concept.iri not in brought)
+        self.general = Knowledge(shipped_classes(), ontology)
+        self.analyzer = Analyzer(self.general, language=spec.language)
         self.classes = Classes(knowledge.classes, self.analyzer)
         self.concepts = Concepts(knowledge.concepts, self.analyzer)
-        query = parse_query(spec.query, spec.language)
-        self._rows = [row for words in query.alternatives if (row := self._segment(words))]
-        self._words = [word.text for row in self._rows for word in row]
-        self._unwanted = [text for text in query.excluded if self.analyzer.term(text)]
+        self.general_classes = Classes(self.general.classes, self.analyzer)
+        self._general_concepts = Concepts(ontology, self.analyzer)
+        query = read_query(spec.query, self.analyzer)
+        rows = (tuple(row) for words in query.alternatives for row in self._readings(words) if row)
+        self._rows = list(dict.fromkeys(rows))
+        self._words = [word.text for row in query.alternatives for word in self._content(row)]
+        self._unwanted = [word for word in query.excluded if self.analyzer.term(word.text)]
+        words = dict.fromkeys([*(word for row in self._rows for word in row), *self._unwanted])
+        self._expansions = {word: self._expansion(word) for word in words}
+        self._tails = {word: self._tail(word) for word in words}
         pairs = [_joined(pair) for row in self._rows for pair in pairwise(row)]
-        self._tails = {
-            word: tail for row in self._rows for word in row if (tail := self._tail(word))
-        }
-        self.phrases = [*self._words, *pairs, *self._tails.values(), *self._unwanted]
+        texts = [
+            *(w.text for w in words),
+            *pairs,
+            *self._tails.values(),
+            *self._expansions.values(),
+        ]
+        self.phrases = list(filter(None, texts))
 
-    def _segment(self, words: Sequence[Word]) -> list[Word]:
-        """Join the words that make a known phrase, and drop those that are only grammar."""
-        grammar = stemming_for(self.spec.language).grammar
-        row, place = [], 0
+    def _readings(self, words: Sequence[Word]) -> Iterator[Row]:
+        """With the words that make a label as one part; as they are; and with compounds split."""
+        joined, place = [], 0
         while place < len(words):
             length = self._phrase_length(words[place : place + LONGEST_PHRASE])
-            text = _joined(words[place : place + length])
-            is_acronym = text.isupper() and (place > 0 or len(text) > 1)
-            if words[place].quoted or is_acronym or text.lower() not in grammar:
-                row.append(Word(text, words[place].quoted))
+            joined.append(Word(_joined(words[place : place + length]), words[place].quoted))
             place += length
+        yield self._content(joined)
+        yield self._content(words)
+        yield [
+            Word(text, word.quoted)
+            for word in self._content(words)
+            for text in (not word.quoted and compound_members(word.text, self.spec.language))
+            or [word.text]
+        ]
+
+    def _content(self, words: Sequence[Word]) -> Row:
+        """Without grammar, unless that is all there is, as in "The Who"."""
+        row = [word for word in words if not is_grammar(word, self.spec.language)]
         row = row or [Word(_joined(words), quoted=True)]
         return [word for word in dict.fromkeys(row) if self.analyzer.term(word.text)]
 
@@ -62,6 +89,13 @@ class Widener:
             if self.analyzer.term(text) in known and not any(word.quoted for word in run):
                 return length
         return 1
+
+    def _expansion(self, word: Word) -> str:
+        """WordNet has the phrases of the acronyms that it knows."""
+        lexicon, labels = load_lexicon(), (label.text for label in labels_of(self.general))
+        if word.quoted or any(lexicon.is_proper(r.sense) for r in lexicon.senses(word.text)):
+            return ""
+        return expansion(word.text, labels, " ".join(self._words), self.analyzer)
 
     def _tail(self, word: Word) -> str:
         """A long compound without its first word, if that is its commonest and so says least.
@@ -81,31 +115,43 @@ class Widener:
         for row in self._rows:
             pairs = [self.analyzer.term(_joined(pair)) for pair in pairwise(row)]
             yield tuple(
-                replace(self._part(word), pairs=tuple(pairs[max(n - 1, 0) : n + 1]))
+                replace(self._part(word, row), pairs=tuple(pairs[max(n - 1, 0) : n + 1]))
                 for n, word in enumerate(row)
             )
-            if len(row) > 1 and not any(word.quoted for word in row):
-                sources = self._class_sources(self.classes.named(_joined(row)))
+            is_listed = (Word(_joined(row)),) in self._rows
+            if not (is_listed or any(word.quoted for word in row)):
+                sources = self._class_sources(self.general_classes.named(_joined(row)))
                 if sources:
                     yield (Part(_joined(row), 1.0, tuple(sources)),)
 
-    def _part(self, word: Word) -> Part:
-        own = self._word_source(word)
+    def _part(self, word: Word, row: Sequence[Word]) -> Part:
+        own, text = self._word_source(word), self._expansions[word] or word.text
         rarity = max(map(self.analyzer.rarity, own.names))
         if word.quoted:
-            return Part(word.text, rarity, (own,))
-        classes = self.classes.named(word.text)
-        senses, doubts = self._senses(word.text, classes)
-        concepts = map(self._concept, self.concepts.named(word.text))
+            return Part(word.text, rarity, (own,), quoted=True)
+        classes = self.general_classes.named(text)
+        senses, doubts = self._senses(text, classes)
+        concepts = map(self._concept, self._general_concepts.named(text))
         named = {s.name: s for s in [*concepts, *self._class_sources(classes, asked=False)]}
-        agreeing = (_doubted(source, own, senses, doubts) for source in named.values())
-        return Part(word.text, rarity, (own, *senses, *agreeing))
+        agreeing = [_doubted(source, own, senses, doubts) for source in named.values()]
+        part = Part(
+            word.text, rarity, (own, *senses, *agreeing), is_name=self._is_name(word, senses)
+        )
+        meant = self._meant(senses, [other for other in row if other != word])
+        return part.keeping([own, *meant, *agreeing])
 
     def _word_source(self, word: Word) -> Source:
-        term, words = self.analyzer.term(word.text), self.analyzer.words(word.text)
+        term, words = self.analyzer.term, self.analyzer.words(word.text)
         cues = {words[-1]: HEAD} if len(words) > 1 and " " in word.text and not word.quoted else {}
-        tail = {self.analyzer.term(self._tails[word]): TAIL} if word in self._tails else {}
-        return Source("word", word.text, names={term: 1.0} | tail, cues=cues)
+        others = {self._tails[word]: TAIL, self._expansions[word]: 1.0}
+        names = {term(word.text): 1.0} | {term(t): weight for t, weight in others.items() if t}
+        return Source("word", word.text, names=names, cues=cues, note=self._expansions[word])
+
+    def _is_name(self, word: Word, senses: Sequence[Source]) -> bool:
+        """Or a word as rare as one: its likeliest sense has a capital, or WordNet lacks it."""
+        if self.spec.language != "en" or (" " in word.text and not senses):
+            return False
+        return not senses or load_lexicon().is_proper(_number(senses[0]))
 
     def _senses(
         self, text: str, classes: Sequence[TaxonomyClass]
@@ -113,52 +159,76 @@ class Widener:
         """The word's senses; and the share of its weight that the other words leave to each."""
         if self.spec.language != "en":
             return [], {}
-        lexicon, others = load_lexicon(), [word for word in self._words if word != text]
-        endorsed = set(senses_of([*classes, *self.classes.listing(text)]))
-        banned = {reading.sense for word in self._unwanted for reading in lexicon.senses(word, "n")}
+        lexicon, others = load_lexicon(), [word for word in self._words if word not in text]
+        endorsed = set(senses_of([*classes, *self.general_classes.listing(text)]))
         chosen = choose_senses(lexicon, text, others, endorsed)
-        kept = {s: w for s, w in chosen.items() if banned.isdisjoint(lexicon.closure([s], BROADER))}
         alone = choose_senses(lexicon, text, (), endorsed)
-        doubts = {lexicon.name(s): min(w / alone.get(s, w), 1.0) for s, w in kept.items()}
-        return [sense_source(lexicon, s, w / max(kept.values())) for s, w in kept.items()], doubts
+        doubts = {lexicon.name(s): min(w / alone.get(s, w), 1.0) for s, w in chosen.items()}
+        return [sense_source(lexicon, sense, weight) for sense, weight in chosen.items()], doubts
+
+    def _meant(self, senses: Sequence[Source], others: Sequence[Word]) -> list[Source]:
+        """Not those under an excluded word; and for "the planet Mercury", only the planet."""
+        allowed = [source for source in senses if not _is_under(source, self._unwanted)]
+        names = [s for s in allowed if load_lexicon().is_proper(_number(s))]
+        return (names and [source for source in allowed if _is_under(source, others)]) or allowed
 
     def _class_sources(self, classes: Sequence[TaxonomyClass], asked: bool = True) -> list[Source]:
         """The classes and their ontology domains. "Rivers and Lakes" is only half about rivers."""
         sources, said = [], set(self.analyzer.words(", ".join(self._words)))
         for item in classes:
-            is_whole = asked or self.spec.language != "en" or not self.classes.exceeds(item, said)
-            weight = 1.0 if is_whole else PARTLY
-            sources.append(self.classes.source(item, weight))
-            if item.iri and item.iri in self.concepts:
-                sources.append(self.concepts.source(item.iri, self.spec.measure, weight))
+            is_part = not asked and self.spec.language == "en" and self.classes.exceeds(item, said)
+            weight = PARTLY if is_part else 1.0
+            sources.append(self.general_classes.source(item, weight))
+            if item.iri and item.iri in self._general_concepts:
+                sources.append(replace(self._concept(item.iri), weight=weight))
         return sources
 
     def _concept(self, iri: str) -> Source:
-        return self.concepts.source(iri, self.spec.measure)
+        return self._general_concepts.source(iri, self.spec.measure)
 
     def context(self) -> list[Source]:
         """The classes that list a whole alternative among their terms, where none is named so."""
+        classes = self.general_classes
         texts = [_joined(row) for row in self._rows if not any(word.quoted for word in row)]
-        listing = [self.classes.listing(text) for text in texts if not self.classes.named(text)]
+        listing = [classes.listing(text) for text in texts if not classes.named(text)]
         broader = dict.fromkeys(item for items in listing for item in items)
-        return [self.classes.source(item, CONTEXT) for item in broader]
+        return [classes.source(item, CONTEXT) for item in broader]
 
     def chosen(self) -> Iterator[tuple[Part, ...]]:
         """--class and --concept, each an alternative."""
-        for path in self.spec.classes:
-            item = self.classes.at(path)
-            yield (Part(item.path[-1], 1.0, tuple(self._class_sources([item]))),)
-        for name in self.spec.concepts:
-            sources = tuple(map(self._concept, self.concepts.find(name)))
+        for item in map(self.classes.at, self.spec.classes):
+            iris = [item.iri] if item.iri and item.iri in self.concepts else []
+            domains = (self.concepts.source(iri, self.spec.measure) for iri in iris)
+            yield (Part(item.path[-1], 1.0, (self.classes.source(item), *domains)),)
+        for iris in map(self.concepts.find, self.spec.concepts):
+            sources = tuple(self.concepts.source(iri, self.spec.measure) for iri in iris)
             yield (Part(sources[0].note, 1.0, sources),)
 
     def excluded(self) -> Iterator[Source]:
-        """Excluded words as they stand, and excluded concepts with all that is under them."""
-        for text in self._unwanted:
-            yield self._word_source(Word(text, quoted=True))
+        """Excluded words and concepts, with all that is under them."""
+        for word in self._unwanted:
+            yield replace(self._word_source(word), cues={})
+            senses = [] if word.quoted else self._senses(self._expansions[word] or word.text, ())[0]
+            yield from (replace(s, cues={}) for s in senses if s.weight >= LIKELY_SENSE)
         for name in self.spec.excluded_concepts:
             for iri in self.concepts.find(name):
                 yield replace(self.concepts.source(iri, None), cues={})
+
+    def with_own_terms(self, topic: Topic) -> Topic:
+        """The topic with the labels that it uses as its phrases."""
+        is_chosen = self.spec.classes or self.spec.concepts or self.spec.excluded_concepts
+        topic = topic.with_labels(self.general)
+        return topic.with_labels(self._knowledge) if is_chosen else topic
+
+
+def _number(sense: Source) -> int:
+    return load_lexicon().sense(sense.name) or 0
+
+
+def _is_under(sense: Source, words: Sequence[Word]) -> bool:
+    lexicon = load_lexicon()
+    kinds = {reading.sense for word in words for reading in lexicon.senses(word.text, "n")}
+    return not kinds.isdisjoint(lexicon.closure([_number(sense)], BROADER))
 
 
 def _doubted(

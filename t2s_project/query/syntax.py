@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from t2s_project.errors import InputError
 from t2s_project.knowledge.languages import space_words
@@ -50,39 +50,63 @@ class Word(NamedTuple):
     quoted: bool = False
 
 
+class Token(NamedTuple):
+    kind: Literal["word", "excluded", "conjunction", "comma"]
+    word: Word
+
+
 class Query(NamedTuple):
     """A page must hold every word of one alternative, and not be about an excluded word."""
 
     alternatives: tuple[tuple[Word, ...], ...]
-    excluded: tuple[str, ...]
+    excluded: tuple[Word, ...]
+
+    def __str__(self) -> str:
+        """In the syntax that `parse_query` and the search engines read."""
+        rows = (
+            " ".join(f'"{word.text}"' if word.quoted else word.text for word in words)
+            for words in self.alternatives
+        )
+        unwanted = (f'-"{text}"' if " " in text else f"-{text}" for text, _ in self.excluded)
+        return " ".join([", ".join(rows), *unwanted]).strip()
 
 
 def parse_query(text: str, language: str = "en") -> Query:
     """Split a query at "and", "or" and commas, and take out its -excluded words.
 
-    >>> query = parse_query('"red kite" nests or owls -toy')
-    >>> [[word.text for word in words] for words in query.alternatives], query.excluded
-    ([['red kite', 'nests'], ['owls']], ('toy',))
+    >>> str(parse_query('"red kite" nests or owls -toy'))
+    '"red kite" nests, owls -toy'
     """
-    if len(text) > MAX_LENGTH:
-        raise InputError(f"The query is longer than {MAX_LENGTH} characters.")
-    conjunctions = {"and", "or", "&", "|", *_CONJUNCTIONS.get(language, "").split()}
     alternatives: list[list[Word]] = [[]]
     excluded = []
-    for token in _TOKEN.finditer(_spaced(unicodedata.normalize("NFKC", text), language)):
-        content = " ".join((token["quoted"] or token["word"] or "").split())
-        is_comma = token["quoted"] is None and token["word"] is None
-        if is_comma or (not token["minus"] and _is_conjunction(token["word"], conjunctions)):
-            alternatives.append([])
-        elif not any(character.isalnum() for character in content):
-            continue
-        elif token["minus"]:
-            excluded.append(content)
+    for kind, word in tokenize(text, language):
+        if kind == "word":
+            alternatives[-1].append(word)
+        elif kind == "excluded":
+            excluded.append(word)
         else:
-            alternatives[-1].append(Word(content, token["quoted"] is not None))
-    if sum(map(len, alternatives)) + len(excluded) > MAX_WORDS:
-        raise InputError(f"The query has more than {MAX_WORDS} words.")
+            alternatives.append([])
     return Query(tuple(dict.fromkeys(tuple(w) for w in alternatives if w)), tuple(excluded))
+
+
+def tokenize(text: str, language: str) -> list[Token]:
+    """Raises InputError for a query past the limits."""
+    if len(text) > MAX_LENGTH:
+        raise InputError(f"The query is longer than {MAX_LENGTH} characters.")
+    conjunctions = {"and", "or", "and/or", "&", "|", "/", *_CONJUNCTIONS.get(language, "").split()}
+    tokens = []
+    for found in _TOKEN.finditer(_spaced(unicodedata.normalize("NFKC", text), language)):
+        content = " ".join((found["quoted"] or found["word"] or "").split())
+        if found["quoted"] is None and found["word"] is None:
+            tokens.append(Token("comma", Word(found[0])))
+        elif not found["minus"] and _is_conjunction(found["word"], conjunctions):
+            tokens.append(Token("conjunction", Word(content)))
+        elif any(character.isalnum() for character in content):
+            word = Word(content, found["quoted"] is not None)
+            tokens.append(Token("excluded" if found["minus"] else "word", word))
+    if sum(token.kind in ("word", "excluded") for token in tokens) > MAX_WORDS:
+        raise InputError(f"The query has more than {MAX_WORDS} words.")
+    return tokens
 
 
 def _spaced(text: str, language: str) -> str:

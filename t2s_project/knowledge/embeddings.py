@@ -18,6 +18,10 @@ _TOKENIZER = "tokenizer.json"
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _TOKENS_PER_BATCH = 2048
 _LETTERS_PER_TOKEN = 12  # generous: text past this is cut before the tokenizer pays for it
+_READ = 20_000  # characters in which a page's opening is looked for
+_KEPT = 1500
+_PROSE_LENGTH = 120
+_SENTENCE_ENDS = tuple('.!?:"”。！？।]^')
 
 
 class Encoder:
@@ -84,6 +88,22 @@ def load_encoder(name: str) -> Encoder:
         return Encoder(*files)
     except Exception as error:  # both libraries raise bare exceptions for a damaged file
         raise InputError(f"Cannot load the model {name}: {_first_line(error)}") from error
+
+
+def opening(title: str, text: str) -> str:
+    r"""What a model should read: the title and the first prose, without fact boxes and captions.
+
+    >>> opening("Rook", "Order: Passeriformes\n" + "The rook is a bird. " * 7)[:25]
+    'Rook. The rook is a bird.'
+    """
+    lines = text[:_READ].split("\n")
+    return f"{title}. {' '.join(list(filter(_is_prose, lines)) or lines)}"[:_KEPT]
+
+
+def _is_prose(line: str) -> bool:
+    words = line.split()
+    running = sum(word == word.lower() and word[0].isalpha() for word in words) > 0.55 * len(words)
+    return len(line) >= _PROSE_LENGTH and line.rstrip().endswith(_SENTENCE_ENDS) and running
 
 
 def _in_folder(folder: Path) -> tuple[Path, Path]:

@@ -1,0 +1,176 @@
+"""The labelled webs behind one interface: the campus, the encyclopedia and Debian's manuals."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from benchmarks import manual_topics
+from benchmarks.harvest_topics import SETS as WIKI_SETS
+from benchmarks.harvest_topics import topic_set
+from benchmarks.reference import SHARED, campus, refweb
+
+HERE = Path(__file__).parent
+MANUALS = Path(os.environ.get("MANUALS", "/usr/share/doc"))
+PORT = 8700
+_FILES = {
+    "campus": SHARED / "refweb" / "campus-topics.json",
+    "campus-more": HERE / "campus-more.json",
+    "phrasings": SHARED / "refweb" / "phrasings.json",
+    "phrasings-fitted": HERE / "phrasings-fitted.json",
+    "phrasings-held-out": HERE / "phrasings-held-out.json",
+}
+SETS = (*_FILES, *WIKI_SETS, "main-32-hosts", "manuals", "checks", "absent")
+# Subjects that a web lacks, so that a crawl should keep nothing.
+_ABSENT = {
+    "python": ("birds", "British history"),
+    "postgresql": ("video games", "cancer treatment"),
+    "campus": ("volcanoes", "dog breeds"),
+    "wiki": ("kubernetes operators", "knitting patterns"),
+}
+
+
+@dataclass(frozen=True)
+class Web:
+    route: Callable[[str, int], tuple[int, str, bytes]]
+    hosts: int
+    page_at: Callable[[str, str], Hashable]  # by host and path; copies are one page
+    delay: float = 0  # between a real crawl's requests to one host
+    is_manual: bool = False
+
+    def get(self, url: str) -> tuple[int, str, bytes]:
+        refweb().request.host, path = _place(url)
+        return self.route(path, PORT)
+
+    def page(self, url: str) -> Hashable:
+        return self.page_at(*_place(url))
+
+
+@dataclass(frozen=True)
+class Task:
+    """One topic on one web. A phrasing lists some pages of each kind, and no others count."""
+
+    set: str
+    web: str
+    query: str
+    seeds: tuple[str, ...]
+    relevant: frozenset[Hashable]
+    size: int  # the requests that harvest is taken over
+    budget: int
+    irrelevant: frozenset[Hashable] = frozenset()
+
+    def measure(self, fetched: list[Hashable], kept: set[Hashable]) -> dict[str, float]:
+        """From the pages in the order of their requests, and those in the feeds."""
+        relevant, found = self.relevant, self.relevant.intersection(fetched)
+        if self.irrelevant:
+            wrong = len(kept & self.irrelevant) / len(self.irrelevant)
+            return {"score": (len(kept & relevant) / len(relevant) + 1 - wrong) / 2}
+        if self.set == "checks":
+            return {"wanted": len(kept & relevant) / len(relevant), "kept": len(kept)}
+        if not relevant:
+            return {"kept": len(kept) / len(fetched)}
+        return {
+            "harvest": len(relevant.intersection(fetched[: self.size])) / self.size,
+            "f1": 2 * len(kept & found) / max(len(kept) + len(found), 1),
+            "delivered": len(kept & found) / min(len(relevant), self.budget),
+        }
+
+
+@cache
+def _campus() -> Any:
+    return campus().Campus()
+
+
+@cache
+def _wiki(hosts: int = 1) -> Any:
+    return refweb().Wiki(hosts, by_subject=True)
+
+
+@cache
+def web(name: str) -> Web:
+    if name == "campus":
+        same = dict(enumerate(_campus().same))
+        return Web(_campus().route, campus().HOSTS, lambda *at: same.get(_campus().number(*at)))
+    if name == "wiki":
+        return Web(_wiki().route, 1, _article)
+    if name == "wiki-32-hosts":
+        return Web(_wiki(32).route, 32, _article, delay=0.1)
+    if not (root := MANUALS / manual_topics.FOLDERS[name]).is_dir():
+        raise SystemExit(f"{root} is absent: install its Debian package, or set MANUALS.")
+    return Web(refweb().Site(root).route, 1, lambda host, path: path, is_manual=True)
+
+
+def tasks(name: str) -> list[Task]:
+    if name == "manuals":
+        manuals = manual_topics.TOPICS.items()
+        return [_manual_task(m, *topic) for m, topics in manuals for topic in topics.items()]
+    if name == "checks":
+        return [_check(query, *check) for query, check in manual_topics.CHECKS.items()]
+    if name == "main-32-hosts":
+        return [_on_32_hosts(task) for task in tasks("main")]
+    if name == "absent":
+        absent = ((site, query) for site, queries in _ABSENT.items() for query in queries)
+        return [Task(name, site, q, _any_seeds(site), frozenset(), 40, 120) for site, q in absent]
+    topics = topic_set(name) if name in WIKI_SETS else json.loads(_FILES[name].read_text())
+    make = _wiki_task if name in WIKI_SETS else _campus_task if "campus" in name else _phrasing
+    return [make(name, query, topic) for query, topic in topics.items()]
+
+
+def _campus_task(name: str, _: str, topic: dict[str, Any]) -> Task:
+    seeds = tuple(_campus().url(number, PORT) for number in topic["seeds"])
+    size = min(len(topic["pages"]), campus().LARGEST)
+    return Task(name, "campus", topic["query"], seeds, frozenset(topic["pages"]), size, 3 * size)
+
+
+def _wiki_task(name: str, _: str, topic: dict[str, Any]) -> Task:
+    seeds = tuple(_wiki().url(article, PORT) for article in topic["seeds"])
+    relevant = frozenset(_wiki().relevant(topic["labels"]))
+    size = len(relevant)
+    return Task(name, "wiki", topic["query"], seeds, relevant, size, max(min(3 * size, 450), size))
+
+
+def _on_32_hosts(task: Task) -> Task:
+    seeds = tuple(_wiki(32).url(refweb().article(url), PORT) for url in task.seeds)
+    return replace(task, web="wiki-32-hosts", seeds=seeds)
+
+
+def _phrasing(name: str, query: str, topic: dict[str, Any]) -> Task:
+    articles = dict.fromkeys([*_wiki().search(query, 10), *topic["keep"], *topic["drop"]])
+    seeds = tuple(_wiki().url(article, PORT) for article in articles)
+    return Task(
+        name, "wiki", query, seeds, frozenset(topic["keep"]), 120, 120, frozenset(topic["drop"])
+    )
+
+
+def _manual_task(manual: str, query: str, pattern: str) -> Task:
+    root = MANUALS / manual_topics.FOLDERS[manual]
+    paths = (f"/{file.relative_to(root)}" for file in root.rglob("*.html"))
+    relevant = frozenset(path for path in paths if re.search(pattern, path))
+    return Task("manuals", manual, query, _any_seeds(manual), relevant, len(relevant) + 5, 120)
+
+
+def _check(query: str, manual: str, budget: int, names: str) -> Task:
+    wanted = frozenset(f"/{name}.html" for name in names.split())
+    return Task("checks", manual, query, _any_seeds(manual), wanted, budget, budget)
+
+
+def _any_seeds(name: str) -> tuple[str, ...]:
+    if name == "campus":
+        return tuple(_campus().url(number, PORT) for number in range(100, 15_000, 1500))
+    if name == "wiki":
+        return tuple(_wiki().url(article, PORT) for article in sorted(_wiki().labels)[100::450])
+    return (f"http://127.0.0.1:{PORT}/index.html",)
+
+
+def _article(host: str, path: str) -> str:
+    return refweb().article(path)
+
+
+def _place(url: str) -> tuple[str, str]:
+    parts = urlsplit(url)
+    return parts.hostname or "", parts.path + f"?{parts.query}" * bool(parts.query)

@@ -1,0 +1,1 @@
+"""What a typed query says, before any of it is looked up in a taxonomy or an ontology."""

@@ -1,0 +1,236 @@
+"""A query as people type it: a request, with exceptions, lists and shorthand."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby, islice, product, takewhile
+
+from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.knowledge.lexicon import load_lexicon
+from t2s_project.knowledge.stemming import stemming_for
+from t2s_project.knowledge.stopwords import ACRONYMS
+from t2s_project.knowledge.vectors import vectors_in
+from t2s_project.query.syntax import MAX_WORDS, Query, Token, Word, tokenize
+from t2s_project.query.wording import BUT, wording_in
+
+LONGEST_PHRASE = 6
+ALIKE = 0.2  # the cosine of two words that can stand in each other's place
+_OUTER_MARKS = re.compile(r"^[(\[¿¡']+|(?<![A-Z])\.+$|[)\]?!:']+\.*$")
+_SLASHED = re.compile(r"[^\W\d_]{3,}(?:/[^\W\d_]{3,})+")
+
+Row = list[Word]
+
+
+def read_query(text: str, analyzer: Analyzer) -> Query:
+    """Each word of the result is one word, or a phrase that WordNet knows.
+
+    >>> str(read_query("I want articles about rivers in France or Spain, not canals", Analyzer()))
+    'rivers in France, rivers in Spain -canals'
+    """
+    return _Reader(analyzer).read(text)
+
+
+class _Reader:
+    def __init__(self, analyzer: Analyzer) -> None:
+        self._analyzer, self._language = analyzer, analyzer.language
+        self._wording = wording_in(analyzer.language)
+        self._grammar = stemming_for(analyzer.language).grammar
+
+    def read(self, text: str) -> Query:
+        tokens = [self._tidy(token, text.isupper()) for token in tokenize(text, self._language)]
+        marked = [token.word for token in tokens if token.kind == "excluded"]
+        tokens = self._subject([token for token in tokens if token.kind != "excluded"])
+        wanted, unwanted = self._split_at_negations(self._join_phrases(tokens))
+        rows = (tuple(words) for row in self._coordinate(wanted) for words in self._unslash(row))
+        excluded = (self._as_one(words) for row in _rows(unwanted) for words in self._unslash(row))
+        return Query(
+            tuple(islice(dict.fromkeys(rows), MAX_WORDS)),
+            tuple(islice(dict.fromkeys([*marked, *filter(None, excluded)]), MAX_WORDS)),
+        )
+
+    def _tidy(self, token: Token, is_shouted: bool) -> Token:
+        """Without a sentence's punctuation. In a query all in capitals, only acronyms keep them."""
+        text = token.word.text
+        if token.word.quoted or token.kind == "comma":
+            return token
+        text = _OUTER_MARKS.sub("", text.replace("’", "'"))
+        if re.fullmatch(r"(?:[A-Z]\.){2,}|(?:[A-Z]\.)+[A-Z]", text):
+            text = text.replace(".", "")
+        if is_shouted and text not in ACRONYMS and self._is_common_word(text.lower()):
+            text = text.lower()
+        return token._replace(word=Word(text))
+
+    def _is_common_word(self, word: str) -> bool:
+        lexicon = load_lexicon()
+        senses = [r.sense for r in lexicon.senses(word) if word in lexicon.lemmas(r.sense)]
+        is_name = bool(senses) and all(map(lexicon.is_proper, senses))
+        return word in self._grammar or (len(word) > 3 and word.isalpha() and not is_name)
+
+    def _subject(self, tokens: list[Token]) -> list[Token]:
+        """Without the request before it and the courtesies after it."""
+        tokens = tokens[self._request_length(tokens) :]
+        for start in range(1, len(tokens)):
+            if _phrase_at(tokens, start, self._wording.courtesies) == len(tokens) - start:
+                return self._subject(tokens[:start])
+        if len(tokens) > 1 and tokens[0].word.text.upper() in ACRONYMS - {"WHO"}:  # "us history"
+            tokens[0] = Token("word", Word(tokens[0].word.text.upper()))
+        return tokens
+
+    def _request_length(self, tokens: Sequence[Token]) -> int:
+        """The words up to the last "about", or the last verb of a request, with nothing between."""
+        words, length = self._wording, 0
+        keys = [_key(token) for token in tokens]
+        is_request = bool(keys) and keys[0] in words.openers
+        place = 0
+        while place < len(tokens) - 1 and (place == 0 or keys[place] != "US"):
+            if (about := _phrase_at(tokens, place, words.about)) and place + about < len(tokens):
+                length = place + about if place else 0
+                place += about - 1
+            elif is_request and keys[place] in words.asking | words.openers | self._grammar:
+                if self._phrase_length(tokens[place:]) > 1:  # "search engines"
+                    break
+                length = place + 1 if length == place else length
+            elif keys[place] not in words.documents | self._grammar | {","}:
+                break
+            place += 1
+        return length
+
+    def _join_phrases(self, tokens: Sequence[Token]) -> list[Token]:
+        joined, place = [], 0
+        while place < len(tokens):
+            length = self._phrase_length(tokens[place:])
+            phrase = Token("word", Word(_text([token.word for token in tokens[place:][:length]])))
+            joined.append(phrase if length > 1 else tokens[place])
+            place += length
+        return joined
+
+    def _phrase_length(self, tokens: Sequence[Token]) -> int:
+        """That of the longest phrase of WordNet that the tokens start with; else 1."""
+        run = list(takewhile(lambda t: t.kind != "comma" and not t.word.quoted, tokens))
+        for length in range(min(len(run), LONGEST_PHRASE), 1, -1):
+            words = [token.word for token in run[:length]]
+            is_idiom = any(is_grammar(word, self._language) for word in (words[0], words[-1]))
+            if not is_idiom and self._is_phrase(_text(words).replace("&", "and")):
+                return length
+        return 1
+
+    def _is_phrase(self, text: str) -> bool:
+        return self._language == "en" and bool(load_lexicon().senses(text, "na"))
+
+    def _split_at_negations(self, tokens: Sequence[Token]) -> tuple[list[Token], list[Token]]:
+        """What is wanted, and what is not. A negation lasts until a "but" or a semicolon."""
+        wanted: list[Token] = []
+        unwanted: list[Token] = []
+        side, place, comma = wanted, 0, Token("comma", Word(","))
+        while place < len(tokens):
+            token, length = tokens[place], self._negation_length(tokens, place)
+            while length and side[1:] and is_grammar(side[-1].word, self._language):
+                side.pop()  # "that are not"
+            if length or _key(token) in BUT | {";"}:
+                side = unwanted if length else wanted
+            is_break = length or _key(token) in BUT | {"nor"}
+            side.append(comma if is_break else token)
+            place += length or 1
+        if not _rows(wanted):  # "not for profit"
+            return list(tokens), []
+        return wanted, unwanted
+
+    def _negation_length(self, tokens: Sequence[Token], place: int) -> int:
+        length = _phrase_at(tokens, place, self._wording.negations)
+        rest = [t.word for t in tokens[place + length :] if _key(t) not in self._grammar]
+        if not (length and rest):
+            return 0
+        if place == 0 or tokens[place - 1].kind != "word" or _key(tokens[place - 1]) in BUT:
+            return length
+        if tokens[place].word.text.istitle() and _key(tokens[place]) == "without":
+            return 0  # "Doctors Without Borders"
+        readings = load_lexicon().senses(rest[0].text) if self._language == "en" else []
+        is_noun = not readings or sum(r.share for r in readings if r.part == "n") >= 0.4
+        # "printer not working" and "page not found" leave nothing out.
+        return length if is_noun or _key(tokens[place]) not in ("not", "no") else 0
+
+    def _coordinate(self, tokens: Sequence[Token]) -> list[Row]:
+        """A lone word in a list may take the place of the word next to it.
+
+        "kings and queens of England" has kings of England, but "owls and birds of prey" has owls.
+        """
+        rows = _rows(tokens)
+        if self._is_apposition(tokens, rows):
+            return [[*rows[0], *rows[1]]]
+        for place in reversed(range(len(rows) - 1)):
+            word, following = self._content(rows[place]), self._content(rows[place + 1])
+            if len(word) != 1 or not following:
+                continue
+            rest = rows[place + 1][rows[place + 1].index(following[0]) + 1 :]
+            tail = following[0].text.partition(" ")[2]
+            if tail and self._is_phrase(phrase := f"{word[0].text} {tail}"):
+                rows[place] = [Word(phrase), *rest]
+            elif self._replaces(word[0], following):
+                rows[place] = word + rest
+        for place in range(1, len(rows)):
+            word, former = self._content(rows[place]), self._content(rows[place - 1])
+            follows_grammar = rows[place - 1][-2:-1] != former[-2:-1]  # "in France"
+            if len(word) == 1 and follows_grammar and self._replaces(word[0], former[::-1]):
+                rows[place] = rows[place - 1][:-1] + word
+        return rows
+
+    def _is_apposition(self, tokens: Sequence[Token], rows: Sequence[Row]) -> bool:
+        """As in "Java, the island"."""
+        if len(rows) != 2 or len(rows[0]) != 1 or tokens[1].kind != "comma":
+            return False
+        article, noun = rows[1][0].text, rows[1][-1].text
+        return article in self._wording.articles and noun.islower() and not noun.endswith("s")
+
+    def _replaces(self, word: Word, row: Row) -> bool:
+        """Whether the word is like the row's first, and more so than like any other of it."""
+        if len(row) < 2:
+            return False
+        vectors, terms = vectors_in(self._language), self._analyzer.terms
+        own, *others = (vectors.of_text(dict.fromkeys(terms(w.text), 1)) for w in (word, *row))
+        first, *rest = (float(own @ other) for other in others)
+        return first >= max(ALIKE, *rest)
+
+    def _unslash(self, row: Row) -> Iterator[Row]:
+        """A slash between words offers either, unless WordNet has them as one: "TCP/IP"."""
+        choices = [
+            [Word(piece) for piece in word.text.split("/")]
+            if _SLASHED.fullmatch(word.text) and not (word.quoted or self._is_phrase(word.text))
+            else [word]
+            for word in row
+        ]
+        return map(list, islice(product(*choices), MAX_WORDS))
+
+    def _content(self, row: Row) -> Row:
+        return [word for word in row if not is_grammar(word, self._language)]
+
+    def _as_one(self, row: Row) -> Word | None:
+        """An excluded row, from its first word that is not grammar or a request."""
+        tokens = [Token("word", word) for word in row]
+        row = row[self._request_length(tokens) :]
+        row = row[row.index(content[0]) :] if (content := self._content(row)) else []
+        return Word(_text(row), any(word.quoted for word in row)) if row else None
+
+
+def is_grammar(word: Word, language: str) -> bool:
+    """Quotes and capitals make a word of substance, as in "vitamin A"."""
+    is_acronym = word.text.isupper() and word.text != "I"
+    return not (word.quoted or is_acronym) and word.text.lower() in stemming_for(language).grammar
+
+
+def _rows(tokens: Sequence[Token]) -> list[Row]:
+    runs = groupby(tokens, lambda token: token.kind == "word")
+    return [[token.word for token in run] for is_word, run in runs if is_word]
+
+
+def _phrase_at(tokens: Sequence[Token], place: int, phrases: Collection[str]) -> int:
+    """The length of the longest of the phrases that starts here, or 0."""
+    keys = [_key(token) for token in tokens[place : place + 3]]
+    return max((n for n in range(1, len(keys) + 1) if "_".join(keys[:n]) in phrases), default=0)
+
+
+def _key(token: Token) -> str:
+    text = token.word.text
+    return "" if token.word.quoted else text if text in ACRONYMS else text.lower()
+
+
+def _text(words: Sequence[Word]) -> str:
+    return " ".join(word.text for word in words)

@@ -1,0 +1,56 @@
+"""A stored crawl's verdicts, explained."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from msgspec import msgpack
+
+from t2s_project.knowledge.load import unpack
+from t2s_project.scoring.scorer import THRESHOLD, CrawlScorer
+from t2s_project.scoring.topic.explanation import failure, reasons
+from t2s_project.scoring.topic.model import Topic
+from t2s_project.scoring.topic.sketch import Sketch
+from t2s_project.store.model import CrawlInfo, Page
+from t2s_project.store.store import Store
+
+EXAMINED, LISTED = 100, 5  # of the best rejected pages
+
+
+def stored_scorer(info: CrawlInfo) -> CrawlScorer:
+    topic = msgpack.decode(info.topic, type=Topic)
+    return CrawlScorer(topic, topic.analyzer(unpack(info.knowledge)), info.learned)
+
+
+def explain_verdict(store: Store, page: Page, scorer: CrawlScorer) -> str:
+    """Why the page is on or off topic, in a sentence."""
+    verdict = "On topic" if page.on_topic else "Off topic"
+    # Rounding must not seem to put a page on the other side of the cut-off.
+    digits = 4 if abs(page.relevance - scorer.threshold) < 0.01 else 2
+    figures = f"relevance {page.relevance:.{digits}f} against a cut-off of {scorer.threshold:g}"
+    urls = {page.url, page.duplicate_of}
+    if any(c.url in urls and c.on_topic is not None for c in store.corrections(page.crawl)):
+        return f"{verdict}, because you marked it so; it has {figures}."
+    if page.soft_error:
+        return f"{verdict}, with {figures}: it is an error page."
+    why = reasons(scorer.model, _sketch(store, page, scorer), page.relevance)
+    return f"{verdict}, with {figures}: {why}."
+
+
+def why_so_few(store: Store, crawl: str) -> Iterator[str]:
+    """Lines on which part of the topic failed, and the pages that came nearest."""
+    scorer, pages = stored_scorer(store.crawl(crawl)), store.pages(crawl, order="relevance")
+    rejected = (page for page in pages if not (page.on_topic or page.duplicate_of))
+    if not (best := list(islice(rejected, EXAMINED))):
+        return
+    if best[0].relevance >= THRESHOLD < scorer.threshold:
+        yield f"Next to nothing was kept. The cut-off, --threshold {scorer.threshold:g}, is high."
+    else:
+        sketches = [_sketch(store, page, scorer) for page in best]
+        yield f"Next to nothing was kept. {failure(scorer.model, sketches)}"
+    yield "Try other words or other seeds. The best pages that were rejected:"
+    for page in best[:LISTED]:
+        yield f"  {page.relevance:.2f}  {page.url}  {page.title[:80]}".rstrip()
+
+
+def _sketch(store: Store, page: Page, scorer: CrawlScorer) -> Sketch:
+    return scorer.model.sketch(store.terms(page.id), page.title, store.text(page.id))

@@ -1,0 +1,83 @@
+"""Verdicts in words: why a page was kept or dropped, and why a crawl kept next to nothing."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from heapq import nlargest
+
+from t2s_project.scoring.logistic import sigmoid
+from t2s_project.scoring.topic.match import strengths
+from t2s_project.scoring.topic.relevance import Evidence, RelevanceModel
+from t2s_project.scoring.topic.sketch import Sketch, unpack_vector
+
+PRESENT = 0.5  # the strength of a part that a page speaks of
+CLOSE, FAR = 0.3, 0.15  # cosines between a page's meaning and the query's
+NOTABLE = 0.15  # a change in relevance
+
+
+def reasons(model: RelevanceModel, page: Sketch, relevance: float) -> str:
+    """What led to the stored relevance, as clauses."""
+    evidence = model.evidence(page)
+    if evidence.allowance < 0.5:
+        if model.meaning.allowance(unpack_vector(page.meaning)) < 0.5:
+            return "it uses the query's word in a sense that is ruled out"
+        return f"it is about what the query excludes ({_used(model, page, model.matcher.excluded)})"
+    return "; ".join(_clauses(model, page, evidence, relevance))
+
+
+def _clauses(
+    model: RelevanceModel, page: Sketch, evidence: Evidence, relevance: float
+) -> Iterator[str]:
+    parts = model.matcher.alternatives[evidence.alternative]
+    held = dict(zip((part.part.text for part in parts), strengths(page, parts), strict=True))
+    terms = {
+        t: w for part in parts if held[part.part.text] >= PRESENT for t, w in part.terms.items()
+    }
+    if used := _used(model, page, terms):
+        yield f"it speaks of {used}"
+    if missing := [repr(text) for text, strength in held.items() if strength < PRESENT]:
+        yield f"it says little or nothing of {_listed(missing)}"
+    if evidence.limit < 0.5:
+        yield "a name or a quoted phrase must be there"
+        return
+    meaning = evidence.features["meaning"]
+    nearness = "close to" if meaning >= CLOSE else "far from" if meaning < FAR else "not far from"
+    yield f"its meaning is {nearness} the query's"
+    if abs(sigmoid(evidence.odds) - sigmoid(evidence.odds - evidence.shown)) > NOTABLE:
+        yield f"it is like pages that you {'want' if evidence.shown > 0 else 'do not want'}"
+    if abs(shift := relevance - sigmoid(evidence.odds) * evidence.limit) > NOTABLE:
+        way = "for" if shift > 0 else "against"
+        yield f"the crawl's pages that are like it or near it count {way} it"
+
+
+def failure(model: RelevanceModel, pages: Sequence[Sketch]) -> str:
+    """The part of the topic that these rejected pages, a crawl's best, fall short of."""
+    language = Counter(page.language for page in pages).most_common(1)[0][0]
+    evidence = [model.evidence(page) for page in pages]
+    if barred := sum(e.allowance < 0.5 <= sigmoid(e.odds) * e.ceiling for e in evidence):
+        return f"What the query excludes or rules out took away {barred} of the best {len(pages)}."
+    if language != model.topic.spec.language:
+        return (
+            f"The pages are in {language}, and the query was read as {model.topic.spec.language}. "
+            "Ask in their language, or set --language."
+        )
+    counts: Counter[str] = Counter()
+    for parts in model.matcher.alternatives:
+        held = [[strength >= PRESENT for strength in strengths(page, parts)] for page in pages]
+        counts |= Counter({p.part.text: sum(row[n] for row in held) for n, p in enumerate(parts)})
+    texts = list(dict.fromkeys(part.text for part in model.topic.parts()))
+    tally = _listed(f"{counts[text]} of {text!r}" for text in texts)
+    if scarce := [repr(text) for text in texts if counts[text] <= len(pages) // 50]:
+        others = f" Of the best {len(pages)} pages, {tally.replace(' of ', ' speak of ', 1)}."
+        return f"Hardly any page speaks of {_listed(scarce)}.{others * (len(scarce) < len(texts))}"
+    return f"Pages mention the query's parts ({tally}), but few are about the whole."
+
+
+def _used(model: RelevanceModel, page: Sketch, terms: dict[str, float]) -> str:
+    found = {term: terms[term] * count for term, count in page.matches.items() if term in terms}
+    best = nlargest(3, found, key=found.__getitem__)
+    return _listed(model.analyzer.surface(term, page.language) for term in best)
+
+
+def _listed(texts: Iterable[str]) -> str:
+    *first, last = [*texts] or [""]
+    return f"{', '.join(first)} and {last}" if first else last

@@ -1,0 +1,246 @@
+"""Fit t2s_project/scoring/weights.json on the campus web, the encyclopedia and the manuals.
+
+    python -m tools.fit_weights [--model Xenova/all-MiniLM-L6-v2] [--rounds 4]
+
+Each round replays every topic, then fits on all that the rounds have seen. The topics are dealt
+into folds, and a topic is always replayed with weights fitted on the other folds. So each round's
+figures, after the first, are cross-validated by topic. The weights that are written use all folds.
+"""
+
+import argparse
+import json
+import pickle
+import random
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from msgspec import to_builtins
+
+from benchmarks.replay import Replay, parsed, redis, replay, show
+from benchmarks.webs import Task, tasks, web
+from t2s_project.frontier.queue import link_signals
+from t2s_project.frontier.scripts import Keyspace
+from t2s_project.scoring import weights as shipped
+from t2s_project.scoring.logistic import fit_logistic, sigmoids
+from t2s_project.scoring.weights import Linear, Weights, log_odds
+
+FILE = Path(shipped.__file__).with_name("weights.json")
+FOLDS = 4
+# Each set's share of the fit.
+SHARES = {
+    "campus": 0.32, "campus-more": 0.1, "manuals": 0.12, "phrasings": 0.03,
+    "phrasings-fitted": 0.07, "absent": 0.06,
+    "main": 0.08, "narrow": 0.03, "other": 0.06, "further": 0.05, "fresh": 0.08,
+}  # fmt: skip
+LOOKS = 30  # at the frontier, in one crawl
+HUB, HUB_LINKS = 0.9, 4  # an off-topic page is worth up to this much for its new on-topic links
+RECALL = 1.25  # the beta of the F-measure that sets the cut-off: a lost page is the worse fault
+# Where the first round starts, and which features each function has.
+START = Weights(
+    query={"bias": -2, "words": 1, "meaning": 6},
+    words_only={"bias": 0, "words": 1},
+    meaning_only={"bias": -3, "meaning": 9},
+    adapted={"bias": 0, "query": 0.6, "profile": 1},
+    final={"bias": 0, "adapted": 1, "folder": 1, "sources": 1},
+    links={
+        **{"bias": -4, "page": 2, "anchor": 2, "path": 2, "block": 2, "mentions": 1, "below": 1},
+        **{"rarity": 0, "crowd": -1, "query": 0, "parents": 0, "poor_parents": 0},
+        **{"folder": 1, "family": 1, "siblings": 1, "copies": -1, "astray": -1},
+    },
+)
+WITH_MODEL = {"query": "model", "meaning_only": "model", "adapted": "contrast", "links": "model"}
+
+Table = dict[str, np.ndarray]
+
+
+@dataclass
+class Observed:
+    """One crawl: its figures, a row for each page, and one for each queued link looked at."""
+
+    task: Task
+    figures: dict[str, float]
+    pages: Table
+    links: Table
+
+
+def observe(task: Task, weights: Weights, model: str | None) -> Observed:
+    rows: list[dict[str, float]] = []
+    chance, span = random.Random(0), task.size * (1 if task.web == "wiki" else 2)
+
+    def watch(crawl: Replay, keys: Keyspace) -> None:
+        made = len(crawl.requested)
+        is_due = len(task.seeds) <= made <= span and made % max(span // LOOKS, 1) == 0
+        if is_due and task.relevant and not task.irrelevant:
+            rows.extend(_queued_links(crawl, keys, chance))
+
+    with redis() as server:
+        crawl = replay(task, server, weights=weights, watch=watch, model=model)
+    neighbours, scorer = crawl.neighbourhoods(), crawl.scorer.model
+    pages = []
+    for url, sketch in crawl.originals.items():
+        evidence, page = scorer.evidence(sketch), web(task.web).page(url)
+        pages.append(
+            {"limit": evidence.limit, "good": page in task.relevant}
+            | {"counts": page in task.relevant | task.irrelevant or not task.irrelevant}
+            | {"is_own_language": sketch.language == scorer.topic.spec.language}
+            | evidence.features
+            | scorer.adaptation(sketch)
+        )
+    figures = crawl.measure(neighbours.relevances())
+    return Observed(task, figures, _table(pages) | neighbours.features(), _table(rows))
+
+
+def _queued_links(crawl: Replay, keys: Keyspace, chance: random.Random) -> list[dict[str, float]]:
+    """The best links, some good ones and some of any kind, each with what it is worth."""
+    origins = keys.command("ZRANGE", f"{keys.own}best", 0, -1)
+    queues = (
+        keys.server.zrange(f"{keys.own}queue:{o.decode()}", 0, -1, withscores=True) for o in origins
+    )
+    ids = [key.decode() for key, _ in sorted((e for q in queues for e in q), key=lambda e: -e[1])]
+    if not ids:
+        return []
+    chosen = [*ids[:12], *chance.choices(ids[:100], k=6), *chance.choices(ids, k=6)]
+    site, wanted = web(crawl.task.web), crawl.task.relevant.difference(crawl.fetched)
+    known = {link.url for url in crawl.originals for link in parsed(crawl.task.web, url).links}
+    rows = []
+    for url, signals in sorted(link_signals(keys, sorted(set(chosen))).items()):
+        document, good = parsed(crawl.task.web, url), site.page(url) in wanted
+        new = (
+            {site.page(link.url) for link in document.links if link.url not in known}
+            if document
+            else set()
+        )
+        worth = max(good, HUB * (1 - np.exp(-len(new & wanted) / HUB_LINKS)))
+        rows.append(signals | {"look": len(crawl.requested), "good": good, "worth": worth})
+    return rows
+
+
+def _table(rows: Sequence[dict[str, float]]) -> Table:
+    return {
+        name: np.array([row[name] for row in rows], float) for name in (rows[0] if rows else ())
+    }
+
+
+def regress(
+    columns: Sequence[np.ndarray], targets: np.ndarray, emphasis: np.ndarray
+) -> list[float]:
+    """A weight for each column. The rows count as 10,000 in all."""
+    size, emphasis = len(columns), emphasis * 10_000 / emphasis.sum()
+    fitted = fit_logistic(
+        np.column_stack(columns), targets, np.zeros(size), np.full(size, 1.5), emphasis
+    )
+    return fitted.round(2).tolist()
+
+
+def shares(crawls: Sequence[Observed]) -> list[float]:
+    sizes = Counter(crawl.task.set for crawl in crawls)
+    return [SHARES[crawl.task.set] / sizes[crawl.task.set] for crawl in crawls]
+
+
+def fit_verdict(crawls: Sequence[Observed], names: Sequence[str]) -> Linear:
+    """Within a crawl, the rarer kind of page counts for more."""
+    emphasis = []
+    for crawl, share in zip(crawls, shares(crawls), strict=True):
+        good, counts = crawl.pages["good"], crawl.pages["counts"]
+        own = counts / np.sqrt(np.where(good, good @ counts, (1 - good) @ counts) + 1)
+        usable = (crawl.pages["limit"] > 0.5) * crawl.pages["is_own_language"]
+        emphasis.append(own / own.sum() * share * usable)
+    good, *columns = (np.concatenate([c.pages[name] for c in crawls]) for name in ("good", *names))
+    fitted = regress([*columns, np.ones(len(good))], good, np.concatenate(emphasis))
+    return dict(zip([*names, "bias"], fitted, strict=True))
+
+
+def with_cut_off(crawls: Sequence[Observed], weights: Linear) -> Linear:
+    """The bias that puts the best cut-off at a relevance of 0.5."""
+
+    def merit(crawl: Observed, shift: float) -> float:
+        kept = sigmoids(log_odds(weights, crawl.pages) + shift) * crawl.pages["limit"] >= 0.5
+        kept, good = kept * crawl.pages["counts"], crawl.pages["good"]
+        if not crawl.task.relevant:
+            return 1 - min(kept.sum() / 10, 1)
+        return (1 + RECALL**2) * (kept @ good) / max(RECALL**2 * good.sum() + kept.sum(), 1)
+
+    shifts = np.arange(-15, 16) / 10
+    merits = [np.dot(shares(crawls), [merit(crawl, shift) for crawl in crawls]) for shift in shifts]
+    best = shifts[np.convolve(merits, np.ones(5), "same").argmax()]
+    return weights | {"bias": round(weights["bias"] + float(best), 2)}
+
+
+def fit_links(crawls: Sequence[Observed], names: Sequence[str]) -> Linear:
+    """Only the order among the links of one look matters, so each look has an offset of its own."""
+    crawls = [crawl for crawl in crawls if crawl.links]
+    table = {name: np.concatenate([c.links[name] for c in crawls]) for name in crawls[0].links}
+    looks = np.concatenate([1000 * number + c.links["look"] for number, c in enumerate(crawls)])
+    looks, sizes = np.unique(looks, return_inverse=True, return_counts=True)[1:]
+    rows = [len(crawl.links["look"]) for crawl in crawls]
+    emphasis = np.repeat(np.divide(shares(crawls), rows), rows)
+    usual = ((np.bincount(looks, table["worth"]) + 0.3) / (sizes + 0.6))[looks]
+    centred = [table[name] - (np.bincount(looks, table[name]) / sizes)[looks] for name in names]
+    ones = np.ones(len(looks))
+    slopes = regress([*centred, np.log(usual / (1 - usual)), ones], table["worth"], emphasis)
+    weights = dict(zip(names, slopes, strict=False))
+    # One scale and bias for all looks make the priority a chance.
+    scale, bias = regress([log_odds(weights | {"bias": 0}, table), ones], table["good"], emphasis)
+    return {name: round(weight * scale, 2) for name, weight in weights.items()} | {"bias": bias}
+
+
+def fit(rounds: Sequence[Sequence[Observed]], like: Weights) -> Weights:
+    """Each stage of the verdict is fitted on the latest round, and on the new stage before it."""
+    names = {stage: [n for n in old if n != "bias"] for stage, old in to_builtins(like).items()}
+    fitted = {"links": fit_links([crawl for crawls in rounds for crawl in crawls], names["links"])}
+    crawls = rounds[-1]
+    for stage in ("words_only", "meaning_only", "query", "adapted", "final"):
+        fitted[stage] = fit_verdict(crawls, names[stage])
+        if stage in ("adapted", "final"):
+            fitted[stage] = with_cut_off(crawls, fitted[stage])
+        crawls = [
+            replace(c, pages=c.pages | {stage: log_odds(fitted[stage], c.pages)}) for c in crawls
+        ]
+    return Weights(**fitted)
+
+
+def varied(task: Task, chance: random.Random) -> Task:
+    """With other seeds, so that the rounds see more of a web."""
+    if task.irrelevant or len(task.seeds) < 10:
+        return task
+    return replace(task, seeds=tuple(chance.sample(task.seeds, 7)))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model")
+    parser.add_argument("--rounds", type=int, default=4)
+    parser.add_argument("--keep", type=Path, metavar="FILE", help="pickle what the rounds saw")
+    options, start = parser.parse_args(), to_builtins(START)
+    for stage, name in WITH_MODEL.items() if options.model else ():
+        start[stage][name] = 1
+    every, chance = [task for name in SHARES for task in tasks(name)], random.Random(0)
+    folds, rounds = [Weights(**start)] * FOLDS, []
+    with ProcessPoolExecutor() as pool:
+        for left in reversed(range(options.rounds)):
+            chosen = [varied(task, chance) if left else task for task in every]
+            weights = [folds[number % FOLDS] for number in range(len(every))]
+            rounds.append(list(pool.map(observe, chosen, weights, [options.model] * len(every))))
+            print(f"\nRound {len(rounds)}, from {'varied' if left else 'the given'} seeds")
+            by_set = defaultdict(list)
+            for crawl in rounds[-1]:
+                by_set[crawl.task.set].append(crawl.figures)
+            for name, rows in by_set.items():
+                show(name, rows)
+            folds = [
+                fit([[c for n, c in enumerate(r) if n % FOLDS != fold] for r in rounds], folds[0])
+                for fold in range(FOLDS)
+            ]
+    if options.keep:
+        options.keep.write_bytes(pickle.dumps([[vars(crawl) for crawl in r] for r in rounds]))
+    both = json.loads(FILE.read_text())
+    both["model" if options.model else "default"] = to_builtins(fit(rounds, folds[0]))
+    FILE.write_text(json.dumps(both, indent=2) + "\n")
+
+
+if __name__ == "__main__":
+    main()
