@@ -185,7 +185,6 @@ def _visit(crawl: Replay, lease: Lease, keys: Keyspace, plan: Plan) -> Commit:
         page=True,
         on_topic=is_original and found.on_topic,
         relevance=found.relevance * is_original,
-        copy=not is_original,
         original=is_original,
         links=[(*plan.place(url), features) for url, features in inside if not is_trap(url)],
     )

@@ -48,8 +48,8 @@ START = Weights(
     final={"bias": 0, "adapted": 1, "folder": 1, "sources": 1},
     links={
         **{"bias": -4, "page": 2, "anchor": 2, "path": 2, "block": 2, "mentions": 1, "below": 1},
-        **{"rarity": 0, "crowd": -1, "query": 0, "parents": 0, "poor_parents": 0},
-        **{"folder": 1, "family": 1, "siblings": 1, "copies": -1, "astray": -1},
+        **{"rarity": 0, "crowd": -1, "parents": 0, "poor_parents": 0},
+        **{"folder": 1, "family": 1, "siblings": 1, "astray": -1},
     },
 )
 WITH_MODEL = {"query": "model", "meaning_only": "model", "adapted": "contrast", "links": "model"}

@@ -103,7 +103,6 @@ def of_page(lease: Lease, page: Analysis, plan: Plan, sitemaps: Iterable[str]) -
         page=not (document.is_listing or page.loss),
         on_topic=original and record is not None and record.on_topic,
         relevance=page.assessment.relevance if original else 0.0,
-        copy=record is not None and not original,
         thin=len(page.terms.counts) < _THIN_TERMS,
         original=original,
         links=_links(lease, page, plan, sitemaps),

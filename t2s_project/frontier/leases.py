@@ -66,7 +66,6 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     page: bool = False  # a page was read
     on_topic: bool = False
     relevance: float = 0.0  # of a page that is no copy
-    copy: bool = False
     thin: bool = False  # it says too little to excuse its URL's calendar or facet shape
     original: bool = False  # it is stored, and later copies are its duplicates
     links: list[tuple[object, ...]] = []  # a Place's fields, then evidence or a priority and kind

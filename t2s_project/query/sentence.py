@@ -55,15 +55,17 @@ class _Reader:
         text = _OUTER_MARKS.sub("", text.replace("’", "'"))
         if re.fullmatch(r"(?:[A-Z]\.){2,}|(?:[A-Z]\.)+[A-Z]", text):
             text = text.replace(".", "")
-        if is_shouted and text not in ACRONYMS and self._is_common_word(text.lower()):
+        if (
+            is_shouted
+            and len(text) > 1
+            and text not in ACRONYMS
+            and self._is_common_word(text.lower())
+        ):
             text = text.lower()
         return token._replace(word=Word(text))
 
     def _is_common_word(self, word: str) -> bool:
-        lexicon = load_lexicon()
-        senses = [r.sense for r in lexicon.senses(word) if word in lexicon.lemmas(r.sense)]
-        is_name = bool(senses) and all(map(lexicon.is_proper, senses))
-        return word in self._grammar or (len(word) > 3 and word.isalpha() and not is_name)
+        return word in self._grammar or (len(word) > 3 and word.isalpha() and not _is_name(word))
 
     def _subject(self, tokens: list[Token]) -> list[Token]:
         """Without the request before it and the courtesies after it."""
@@ -184,6 +186,8 @@ class _Reader:
         """Whether the word is like the row's first, and more so than like any other of it."""
         if len(row) < 2:
             return False
+        if _is_name(word.text) and _is_name(row[0].text):
+            return True
         vectors, terms = vectors_in(self._language), self._analyzer.terms
         own, *others = (vectors.of_text(dict.fromkeys(terms(w.text), 1)) for w in (word, *row))
         first, *rest = (float(own @ other) for other in others)
@@ -214,6 +218,13 @@ def is_grammar(word: Word, language: str) -> bool:
     """Quotes and capitals make a word of substance, as in "vitamin A"."""
     is_acronym = word.text.isupper() and word.text != "I"
     return not (word.quoted or is_acronym) and word.text.lower() in stemming_for(language).grammar
+
+
+def _is_name(text: str) -> bool:
+    """Whether the word, as it is spelt, is likeliest to be one."""
+    lexicon, word = load_lexicon(), text.lower()
+    readings = [r for r in lexicon.senses(word) if word in lexicon.lemmas(r.sense)]
+    return bool(readings) and lexicon.is_proper(max(readings, key=lambda r: r.share).sense)
 
 
 def _rows(tokens: Sequence[Token]) -> list[Row]:

@@ -135,17 +135,17 @@ def test_only_the_first_of_two_workers_publishes(server):
 
 @pytest.mark.parametrize(
     ("signal", "poor", "other"),
-    [("folder", "/a/{}", "/b/x"), ("family", "/news-{}", "/paper-1"), ("copies", "/a/{}", "/b/x")],
+    [("folder", "/a/{}", "/b/x"), ("family", "/news-{}", "/paper-1")],
 )
 def test_a_corner_that_gives_nothing_is_left(server, signal, poor, other):
-    crawl = Crawl(server, weights={signal: -4 if signal == "copies" else 1})
+    crawl = Crawl(server, weights={signal: 1})
     crawl.seed(f"{A}/")
     links = {A + poor.format(n): 0.5 for n in range(300)} | {A + other: 0.45}
     crawl.end(crawl.take()[0], links=links, relevance=1)
     order = []
     for _ in range(6):
         order += crawl.take()
-        crawl.end(order[-1], copy=signal == "copies")
+        crawl.end(order[-1])
     assert order[0].url != A + other
     assert A + other in [lease.url for lease in order]
 
@@ -170,7 +170,7 @@ def test_a_folder_starts_with_the_yield_of_the_one_above_it(server):
     usual = 1.5 / 2
     folder = (1 + 2 * (1 + 2 * usual) / 3) / 3
     assert signals["folder"] == pytest.approx(math.log((folder + 0.003) / (usual + 0.003)))
-    assert (signals["query"], signals["copies"], signals["parents"]) == (1, 0, 0)
+    assert signals["parents"] == 0
 
 
 def test_a_site_has_one_request_in_flight_over_its_names_and_crawls(server):

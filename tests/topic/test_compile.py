@@ -94,8 +94,9 @@ def test_an_excluded_concept_takes_its_subclasses_with_it():
 
 def test_a_class_brings_its_terms_in_each_language():
     assert Reader("", MADE_UP, classes=("fauna/snarks",)).keeps("A boojum was seen.")
-    (part,) = topic_of("esnarco", MADE_UP, language="es").alternatives[0]
-    assert [source.name for source in part.sources] == ["esnarco", "Fauna/Snarks"]
+    reader = Reader("", MADE_UP, classes=("fauna/snarks",), language="es")
+    assert reader.keeps("El esnarco vive en una isla.")
+    assert not reader.keeps("El cangrejo vive en una isla.")
 
 
 @pytest.mark.parametrize(
@@ -153,7 +154,7 @@ def test_a_liked_page_chooses_the_sense():
     liked = page("Mercury is the planet nearest the Sun, and the smallest planet.")
     (part,) = topic_of("mercury", like=[liked]).alternatives[0]
     weights = {source.name: source.weight for source in part.sources}
-    assert weights["mercury.n.03"] == 1 > weights["mercury.n.01"]
+    assert weights["mercury.n.03"] > 2 * weights["mercury.n.01"]
     assert senses("mercury")["mercury.n.01"] == 1
 
 

@@ -40,7 +40,7 @@ LION = "The lion is a mammal of the savanna. This carnivore hunts zebra and ante
         ("rivers in Europe", DANUBE, GERMANY),
         ("planets -Earth", JUPITER, EARTH),
         ("mammals but not whales", LION, WHALE),
-        ("HIV/AIDS", "AIDS is a disease of the immune system. ", "Foreign aid aids the poor. "),
+        ("HIV/AIDS", "AIDS is a disease of the immune system. ", "Foreign aid helps the poor. "),
         ("WW2", "In the Second World War the Allies fought Germany. ", TAX),
         ("the planet Mercury", PLANET, METAL),
         ("mercury, the metal", METAL, PLANET),

@@ -74,6 +74,8 @@ def test_every_word_of_any_text_has_content(text):
         ("not for profit", "not for profit"),
         ("black and white photography", "black and white photography"),
         ("kings and queens of England", "kings of England, queens of England"),
+        ("rivers in south korea or japan", "rivers in south korea, rivers in japan"),
+        ("Mozart and Beethoven symphonies", "Mozart symphonies, Beethoven symphonies"),
         ("solar and wind power", "solar power, wind power"),
         ("owls and birds of prey", "owls, birds of prey"),
         ("red wine and cheese", "red wine, cheese"),
@@ -85,7 +87,7 @@ def test_every_word_of_any_text_has_content(text):
         ("Java, the island", "Java the island"),
         ("de: Ich suche Artikel über Vögel, aber keine Eulen", "Vögel -Eulen"),
         ("es: quiero información sobre volcanes sin lava", "volcanes -lava"),
-        ("fr: je cherche des articles sur les oiseaux sauf les hiboux", "les oiseaux -hiboux"),
+        ("fr: je cherche des articles sur les oiseaux sauf les hiboux", "oiseaux -hiboux"),
     ],
 )
 def test_sentences(typed, meant):

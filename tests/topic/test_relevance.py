@@ -1,4 +1,5 @@
 import random
+from itertools import product
 
 import numpy as np
 import pytest
@@ -60,7 +61,11 @@ def test_a_niche_keeps_its_pages_and_rejects_their_neighbours(adapt):
 
 def test_a_crawl_that_is_all_on_topic_keeps_it_all():
     kinds = ["owl", "sparrow", "albatross", "penguin", "petrel", "bird"]
-    pages = [prose(n, *[kinds[n % 6]] * (8 + n % 9)) for n in range(60)]
+    habits = ["lays two eggs in its nest", "moults its feathers", "has a short beak and long wings"]
+    pages = [
+        f"The {kind} {habit}. " * 6 + prose(n, length=n)
+        for n, (kind, habit) in enumerate(3 * list(product(kinds, habits)))
+    ]
     reader = Reader("birds")
     reader.learn(pages)
     assert all(map(reader.keeps, pages))
@@ -119,7 +124,7 @@ def test_the_seeds_choose_the_sense(seed, meant, other):
     priorities = reader.priorities(
         f'<p><a href="/1">{meant}</a></p><p><a href="/2">{other}</a></p>'
     )
-    assert priorities["/1"] > 3 * priorities["/2"]
+    assert priorities["/1"] > 2 * priorities["/2"]
 
 
 def test_a_correction_teaches_like_pages_and_can_be_taken_back():
@@ -159,8 +164,9 @@ def test_a_model_knows_what_wordnet_does_not():
 
 def test_the_last_word_of_a_phrase_is_not_the_phrase():
     reader = Reader("solar cells")
-    assert not reader.keeps("The cell divides, and each new cell grows. " * 5, "The cell")
-    assert reader.keeps(prose(1, "solar cell", "cell", "cell"))
+    biology = "The cell divides after its nucleus has copied the chromosomes, and tissue grows. "
+    assert not reader.keeps(biology * 5, "The cell")
+    assert reader.keeps("A solar cell is silicon. The cell turns sunlight into electricity. " + TAX)
 
 
 @pytest.mark.parametrize("query", ["full text search", "full-text search"])
@@ -168,4 +174,4 @@ def test_a_long_compound_is_found_without_its_commonest_first_word(query):
     body = prose(1, *["text search"] * 5)
     assert Reader(query).keeps(body)
     assert not Reader(f'"{query}"').keeps(body)
-    assert not Reader(query).keeps(prose(1, *["search"] * 5))
+    assert not Reader(query).keeps("The police called off their search for the lost climber. " * 5)

@@ -120,8 +120,13 @@ def test_a_form_names_only_files_in_the_data_folder(tmp_path, own_client, closed
             answer = own_client.post("/new", data=form)
             assert answer.status_code == 400
             assert "is not a file in the data folder" in answer.text
-    preview = own_client.post("/api/topics", json={"query": "kites", "taxonomy": "own/tree.txt"})
-    assert "Hobbies/Kites" in [s["name"] for s in preview.json()["alternatives"][0][0]["sources"]]
+    (data / "own" / "toys.ttl").write_text(
+        "@prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .\n"
+        '<urn:toys:Kite> a rdfs:Class ; rdfs:label "kite" .\n'
+    )
+    order = {"query": "kites", "taxonomy": "own/tree.txt", "ontology": ["own/toys.ttl"]}
+    preview = own_client.post("/api/topics", json=order)
+    assert "urn:toys:Kite" in [s["name"] for s in preview.json()["alternatives"][0][0]["sources"]]
 
 
 def test_no_other_option_can_name_a_path(own_client, closed):

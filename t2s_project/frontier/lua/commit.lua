@@ -116,7 +116,7 @@ local function commit(outcome)
     add(meta, 'backlog', #ARGV[6])
   end
   if (outcome.ending == 'done' or outcome.ending == 'failed') and e.kind <= KIND.seed then
-    note_yield(e, outcome.relevance or 0, outcome.copy)
+    note_yield(e, outcome.relevance or 0)
   end
   endings[outcome.ending](e, outcome)
 end

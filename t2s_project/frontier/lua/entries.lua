@@ -74,14 +74,13 @@ end
 -- What a link's score is made of, beside its pooled features. The first of those is the relevance
 -- of the pages that link to it; a site-wide menu's many off-topic ones count against it.
 local function signals(e)
-  local folder, family, siblings, copies = yields_around(e)
+  local folder, family, siblings = yields_around(e)
   local drought = 1 - math.min(recent_yield() / GOOD_YIELD, 1)
   return {
-    folder = folder, family = family, siblings = siblings, copies = copies,
+    folder = folder, family = family, siblings = siblings,
     astray = drought * math.log(1 + e.depth), -- while little is found, go back toward the seeds
     parents = math.log(math.max(e.parents, 1)),
     poor_parents = math.log(1 + e.parents * (1 - e.evidence[1] / FULL)),
-    query = e.url:find('?', 1, true) and 1 or 0,
   }
 end
 

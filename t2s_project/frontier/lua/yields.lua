@@ -1,5 +1,5 @@
 -- What the pages fetched so far have yielded: by folder, by the start of their names, and by the
--- page that they were found on. A tally is relevance, pages and copies, and the latest count most.
+-- page that they were found on. A tally is relevance and pages, and the latest count most.
 local YIELDS = CRAWL .. 'yields'
 local FADING = 0.9 -- so a worked-out folder is left after a few misses, however good it was
 local FEW_PAGES = 2 -- a tally starts as this many pages with the yield of the one above it
@@ -12,7 +12,7 @@ local function tally(key)
   local known = tallies[key]
   if not known then
     local packed = call('HGET', YIELDS, key)
-    known = packed and { struct.unpack('<fff', packed) } or { 0, 0, 0 }
+    known = packed and { struct.unpack('<ff', packed) } or { 0, 0 }
     tallies[key] = known
   end
   return known
@@ -44,26 +44,25 @@ local function recent_yield() return smoothed('', 0) end
 
 local function folder_yield(folder)
   if not folder_yields[folder] then
-    local usual, levels = (meta.relevance + 0.5) / (meta.tried + 1), levels_of(folder)
+    local usual = (meta.relevance + 0.5) / (meta.tried + 1)
     local value = usual
-    for _, level in ipairs(levels) do value = smoothed(level, value) end
-    local deepest = tally(levels[#levels])
-    folder_yields[folder] = { value, math.log((value + FLOOR) / (usual + FLOOR)), deepest[3] / (deepest[2] + FEW_PAGES) }
+    for _, level in ipairs(levels_of(folder)) do value = smoothed(level, value) end
+    folder_yields[folder] = { value, math.log((value + FLOOR) / (usual + FLOOR)) }
   end
   return unpack(folder_yields[folder])
 end
 
 -- The logs of three ratios: the folder's yield to the crawl's, and to the folder's, those of the
--- URL's family and of the links found with it. Then the share of copies in the folder.
+-- URL's family and of the links found with it.
 local function yields_around(e)
   local folder, family = folder_and_family(e.url)
-  local value, lead, copies = folder_yield(folder)
+  local value, lead = folder_yield(folder)
   local alike = family and math.log((smoothed(family, value) + FLOOR) / (value + FLOOR)) or 0
-  return lead, alike, math.log((smoothed(e.via, value) + FLOOR) / (value + FLOOR)), copies
+  return lead, alike, math.log((smoothed(e.via, value) + FLOOR) / (value + FLOOR))
 end
 
 -- A copy, or a URL that gave no page, counts as a miss.
-local function note_yield(e, relevance, is_copy)
+local function note_yield(e, relevance)
   local folder, family = folder_and_family(e.url)
   local keys = levels_of(folder)
   keys[#keys + 1] = ''
@@ -71,8 +70,8 @@ local function note_yield(e, relevance, is_copy)
   if e.via:sub(1, 1) == '@' then keys[#keys + 1] = e.via end
   for _, key in ipairs(keys) do
     local old = tally(key)
-    tallies[key] = { FADING * old[1] + relevance, FADING * old[2] + 1, FADING * old[3] + (is_copy and 1 or 0) }
-    call('HSET', YIELDS, key, struct.pack('<fff', unpack(tallies[key])))
+    tallies[key] = { FADING * old[1] + relevance, FADING * old[2] + 1 }
+    call('HSET', YIELDS, key, struct.pack('<ff', unpack(tallies[key])))
   end
   add(meta, 'relevance', relevance)
   add(meta, 'tried', 1)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.scoring.topic.model import Part, Source, Topic, raise_to
-from t2s_project.scoring.topic.sketch import Sketch
+from t2s_project.scoring.topic.sketch import ALWAYS, Sketch
 
 # A density is a share of a page's terms.
 LEAST_DENSITY = 0.01  # what a page needs of a word that is otherwise never seen
@@ -23,7 +23,6 @@ NAME_SURPLUS = 1.5
 REQUIRED = 0.4  # the strength of a name in a page that is more than in passing about it
 # A page may mention what is excluded so often against the topic's terms, and against all terms.
 PASSING, PASSING_DENSITY = 0.6, 0.005
-ALWAYS = 100.0  # a weight that keeps the query's own words in every sketch
 
 Spans = list[tuple[str, float]]
 
@@ -79,7 +78,9 @@ class Matcher:
         passing = PASSING * count_hits(page, self.terms) + PASSING_DENSITY * page.length
         ratio = count_hits(page, self.excluded) / max(passing, 1e-9)
         subject = spans_of(page.title or page.lead[:1])
-        named = max(_naming(subject, self.excluded), KIND * _strongest(page.kind, self.excluded))
+        # "A planet larger than Earth" is a planet.
+        kind = [term for term in page.kind if term in self.terms or term in self.excluded][:1]
+        named = max(_naming(subject, self.excluded), KIND * _strongest(kind, self.excluded))
         return (1 - named) / (1 + ratio**4)
 
     def naming(self, terms: Sequence[str]) -> float:
@@ -127,8 +128,11 @@ def strengths(page: Sketch, parts: Iterable[Wording]) -> Iterator[float]:
     """How much of each part the page has, where 1 is just enough."""
     title = spans_of(page.title)
     for part in parts:
-        kind = _strongest(page.kind, part.terms)
-        strength = _hits(page, part) / (page.length + SHORT_PAGE) / part.needed + KIND * kind
+        hits, kind = _hits(page, part), _strongest(page.kind, part.terms)
+        if part.heads and not hits:
+            yield 0.0
+            continue
+        strength = hits / (page.length + SHORT_PAGE) / part.needed + KIND * kind
         strength += TITLE * _naming(title, part.terms) + LEAD * _strongest(page.lead, part.terms)
         yield strength * (OTHER_KIND + (1 - OTHER_KIND) * kind if page.kind else 1.0)
 

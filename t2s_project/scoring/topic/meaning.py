@@ -85,7 +85,8 @@ class Meaning:
             support = self._senses_of(part, rivals) @ unit(np.sum(pages, axis=0))
             if support.max() >= CLEAR_SENSE:
                 # Sources that agree never have quite the same support, so most of it is enough.
-                odds = [s.weight for s in rivals] * (1.5 * support / support.max()).clip(0, 1) ** 4
+                lack = (support - 2 / 3 * support.max()).clip(max=0)
+                odds = [source.weight for source in rivals] * np.exp(lack / SENSE_STEP)
                 for source, share in zip(rivals, (odds / odds.max()).tolist(), strict=True):
                     weight = round(max(share, LEAST_TRUST), 1)
                     trust[source.name] = max(weight, trust.get(source.name, 0.0))
@@ -98,10 +99,11 @@ class Meaning:
         return unit(sum(senses, 2 * words))
 
     def _terms(self, part: Part) -> list[str]:
-        """A part's own words; for a class, a concept or examples, their top terms too."""
-        first = part.sources[0]
+        """A part's own words, and those that the user added; for any other part, its top terms."""
+        first, added = part.sources[0], [s for s in part.sources if s.kind == "terms"]
         if first.kind == "word":
-            return self._analyzer.terms(f"{part.text}, {first.note}")
+            more = map(self._analyzer.surface, top_terms(added, self._analyzer, DESCRIBING // 3))
+            return self._analyzer.terms(", ".join([part.text, first.note, *more]))
         name = [] if first.kind == "examples" else self._analyzer.terms(_name(part))
         return [*name, *top_terms(part.sources, self._analyzer, DESCRIBING // 3)]
 

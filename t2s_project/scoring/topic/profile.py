@@ -28,7 +28,7 @@ class Scale(Struct, frozen=True, array_like=True):
 
     border: float = 0.0
     deviation: float = 1.0
-    confidence: float = 0.0  # grows to 1 with the pages of both kinds
+    confidence: float = 0.0  # grows to 1 with the pages of both kinds, and the gap between them
     # A page that was learned from would vouch for itself. By key, this is its likeness to the
     # others alone, which puts early and late pages on one footing.
     own: dict[int, float] = {}
@@ -58,12 +58,16 @@ class Labels:
         self.keys = [page.key for page in pages]
         self.on, self.off = chances**2 * emphasis, (1 - chances) ** 2 * emphasis
         self.all_on, self.all_off = self.on.sum() + 1e-3, self.off.sum() + 1e-3
+        self._rejected = np.maximum(1 - 2 * chances, 0) @ emphasis
 
     def scale(self, likeness: Floats) -> Scale:
-        border = (self.on @ likeness / self.all_on + self.off @ likeness / self.all_off) / 2
-        confidence = np.prod([n / (n + FEW_PAGES) for n in (self.all_on, self.all_off)])
+        """Where all pages are on topic, or the two kinds are alike, there is no border to draw."""
+        on, off = self.on @ likeness / self.all_on, self.off @ likeness / self.all_off
+        deviation = float(likeness.std()) + 1e-3
+        confidence = np.prod([n / (n + FEW_PAGES) for n in (self.all_on, self._rejected)])
+        confidence *= np.clip((on - off) / deviation, 0, 1)
         own = dict(zip(self.keys, likeness.tolist(), strict=True))
-        return Scale(float(border), float(likeness.std()) + 1e-3, float(confidence), own)
+        return Scale(float(on + off) / 2, deviation, float(confidence), own)
 
     def direction(self, vectors: Vectors, query: Vectors) -> tuple[float, ...]:
         """Where links should point."""

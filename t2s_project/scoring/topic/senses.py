@@ -14,7 +14,6 @@ FIELD = 0.7  # a term of the subject's field: "tendon" for anatomy
 RELATIVE = 0.5  # a derived word, or a part: "astronomer", "beak"
 ENDORSED = 8.0  # odds for a sense that the taxonomy names
 SUPPORTED = 20.0  # odds for a sense that lies near another word of the query
-INFLECTED = 0.001  # odds for a word in capitals as a form of another: AIDS are not aids
 SURNAME = 0.3  # odds for someone who bears the word as a name: "crane" is rarely Hart Crane
 
 
@@ -26,8 +25,10 @@ def choose_senses(
     for other in others:
         for reading in lexicon.senses(other, "na")[:6]:
             nearby |= _surroundings(lexicon, reading.sense)
-    odds = {}
-    for reading in lexicon.senses(text, "na") or lexicon.senses(text):
+    odds, readings = {}, lexicon.senses(text, "na") or lexicon.senses(text)
+    if text.isupper():  # it is no form of another word: AIDS are not aids
+        readings = [r for r in readings if text.lower() in lexicon.lemmas(r.sense)] or readings
+    for reading in readings:
         # WordNet's counts come from old news and fiction, so they only nudge.
         odds[reading.sense] = reading.share**0.5
         if reading.sense in endorsed:
@@ -36,8 +37,6 @@ def choose_senses(
             odds[reading.sense] *= SUPPORTED
         if lexicon.category(reading.sense) == "noun.person" and lexicon.is_instance(reading.sense):
             odds[reading.sense] *= SURNAME
-        if text.isupper() and text.lower() not in lexicon.lemmas(reading.sense):
-            odds[reading.sense] *= INFLECTED
     best = sorted(odds, key=lambda sense: -odds[sense])[:MAX_SENSES]
     return {sense: max(odds[sense] / odds[best[0]], LEAST_SENSE) for sense in best}
 

@@ -17,6 +17,8 @@ TOP_MATCHES = 40
 MAX_TITLE = 12
 MAX_LEAD = 24
 OPENING = 2.5  # how many times a term counts if the title or the lead has it
+ALWAYS = 100.0  # the weight of the query's own words, which keeps them in every sketch
+OWN_MEANING = 0.3  # they are counted apart, so it is mostly the other words that give the meaning
 MAX_RARITY = 7.0  # past this a word is not more telling, only more likely a typo
 UNIT = 1000  # weights are whole numbers, which pack smaller
 
@@ -48,6 +50,8 @@ class Sketcher:
             return min(analyzer.rarity(term, language), MAX_RARITY) if counts else 0.0
 
         self._vocabulary, self._language = vocabulary, analyzer.language
+        own = (term for term, weight in vocabulary.items() if weight == ALWAYS)
+        self._own = {word for term in own for word in (term, *term.split("_"))}
         self._rarities: Memo[str, Memo[str, float]] = Memo(
             lambda language: Memo(lambda term: rarity(term, language), 100_000), 3
         )
@@ -73,7 +77,8 @@ class Sketcher:
         top = sorted(rows, key=lambda row: (-heavy[row], names[row]))[:TOP_TERMS]
         chosen = [names[row] for row in top]
         scaled = np.rint(unit(heavy[top]) * UNIT).astype(int).tolist()
-        meaning = vectors_in(language).of_text(dict(zip(chosen, weight[top], strict=True)))
+        say = weight[top] * [OWN_MEANING if term in self._own else 1.0 for term in chosen]
+        meaning = vectors_in(language).of_text(dict(zip(chosen, say, strict=True)))
         matches = _matches(counts, vocabulary, language)
         return Sketch(
             crc32(" ".join(chosen).encode(errors="replace"), sum(scaled)),
