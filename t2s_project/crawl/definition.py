@@ -27,7 +27,9 @@ from t2s_project.scoring.topic.file import read_topic
 from t2s_project.scoring.topic.model import Topic
 
 logger = logging.getLogger(__name__)
-_SPEC_FIELDS = [name for name in TopicSpec.__struct_fields__ if name not in ("query", "language")]
+_SPEC_FIELDS = [
+    name for name in TopicSpec.__struct_fields__ if name not in ("query", "language", "literal")
+]
 _LATE_FIELDS = ("strategy", "threshold", "adapt", "model")
 
 

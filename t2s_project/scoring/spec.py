@@ -22,3 +22,4 @@ class TopicSpec(Struct, frozen=True, kw_only=True):
     threshold: float | None = None  # least relevance of an on-topic page
     adapt: Adaptation | None = None
     model: str | None = None  # a Hugging Face name or a folder
+    literal: bool = False  # the query is read by its syntax alone, not as a sentence

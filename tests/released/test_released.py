@@ -18,7 +18,7 @@ def test_a_data_folder_of_8ec0b38(shell):
     assert len(shell.t2s("search", "owl", "--json").rows) == 10
     with open_store(shell.folder / "t2s-data") as corpus:
         assert corpus.explain(before["/p0"].url).startswith("On topic, with relevance")
-    assert "cranes + UK OR herons + UK" in shell.t2s("topic", "--topic", "topic.toml").out
+    assert "Topic: cranes OR herons + UK." in shell.t2s("topic", "--topic", "topic.toml").out
 
     with closing(Web(PAGES, port=PORT)) as web:
         shell.t2s("crawl", "--max-pages", 100)

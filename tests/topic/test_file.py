@@ -56,6 +56,18 @@ def test_deleting_and_adding_lines(read):
 def test_a_file_written_from_nothing(read):
     topic = read('[topic]\nquery = "zorblax"\n[parts.zorblax.senses]\n"bird.n.01" = 1')
     assert Reader(topic).keeps(BIRD)
+    topic = read('[topic]\nquery = "birds"\n[parts.birds.terms]\nhoatzin = 1')
+    assert Reader(topic).keeps(BIRD)
+
+
+@pytest.mark.parametrize(
+    ("query", "part", "parts"),
+    [("HIV/AIDS", "HIV/AIDS", ["HIV/AIDS"]), ("rats not mice", "mice", ["rats", "mice"])],
+)
+def test_a_file_of_the_first_release_keeps_its_reading(query, part, parts, read):
+    topic = read(f'listed = 25\n[topic]\nquery = "{query}"\n[parts."{part}".terms]')
+    for each in (topic, read(format_topic(topic, shipped()))):
+        assert [part.text for part in each.parts()] == parts
 
 
 @pytest.mark.parametrize(

@@ -73,6 +73,8 @@ def read_topic(path: Path, knowledge: Knowledge) -> Topic:
         file = msgspec.convert(content, _File)
         if unknown := content["topic"].keys() - set(TopicSpec.__struct_fields__):
             raise InputError(f"[topic] has no option {min(unknown)!r}")
+        if file.listed and "literal" not in content["topic"]:  # saved by 0.1.0, which read it so
+            file = replace(file, topic=replace(file.topic, literal=True))
         return _topic_of(file, knowledge)
     except (ValueError, RecursionError, msgspec.ValidationError, InputError) as error:
         raise InputError(f"{path}: {error}") from None
@@ -133,7 +135,9 @@ def _edited(part: Part, choices: _Choices, count: int, widener: Widener) -> Part
     sources = [less_terms(source, changed) for source in sources]
     if own := {term: weight for term, weight in changed.items() if weight}:
         sources.append(Source("terms", f"terms added to {part.text}", names=own))
-    return replace(part.keeping(sources), settled=settled)
+    part = replace(part.keeping(sources), settled=settled)
+    # A file that was written from nothing has deleted no sense by listing none.
+    return part if count or choices.senses else replace(part, ruled_out=())
 
 
 def _source(kind: str, name: str, widener: Widener) -> Source:

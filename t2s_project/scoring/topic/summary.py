@@ -7,10 +7,11 @@ from typing import Any
 
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.lexicon import load_lexicon
-from t2s_project.query.sentence import is_grammar, read_query
+from t2s_project.query.sentence import is_grammar
 from t2s_project.query.spelling import corrections
 from t2s_project.query.syntax import Query, Word, parse_query
 from t2s_project.scoring.topic.model import Part, Source, Topic, raise_to
+from t2s_project.scoring.topic.widener import query_of
 
 _MOST_TELLING = 4.0  # the rarity of a word that is both particular and often met
 _UNKNOWN = 9.5
@@ -36,7 +37,7 @@ def top_terms(sources: Iterable[Source], analyzer: Analyzer, count: int) -> dict
 
 def asked_for(topic: Topic) -> Query:
     """The query without its filler."""
-    return read_query(topic.spec.query, Analyzer(language=topic.spec.language))
+    return query_of(topic.spec, Analyzer(language=topic.spec.language))
 
 
 def reading(topic: Topic) -> str:

@@ -12,7 +12,7 @@ from t2s_project.knowledge.load import shipped_classes
 from t2s_project.knowledge.model import Knowledge, TaxonomyClass
 from t2s_project.query.sentence import LONGEST_PHRASE, is_grammar, read_query
 from t2s_project.query.spelling import expansion
-from t2s_project.query.syntax import Word
+from t2s_project.query.syntax import Query, Word, parse_query
 from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.classes import Classes, senses_of
 from t2s_project.scoring.topic.concepts import Concepts
@@ -28,6 +28,12 @@ LIKELY_SENSE = 0.5
 Row = list[Word]
 
 
+def query_of(spec: TopicSpec, analyzer: Analyzer) -> Query:
+    if spec.literal:
+        return parse_query(spec.query, spec.language)
+    return read_query(spec.query, analyzer)
+
+
 class Widener:
     """The taxonomy that pages are filed under has a say only where the user names a part of it."""
 
@@ -41,7 +47,7 @@ class Widener:
         self.concepts = Concepts(knowledge.concepts, self.analyzer)
         self.general_classes = Classes(self.general.classes, self.analyzer)
         self._general_concepts = Concepts(ontology, self.analyzer)
-        query = read_query(spec.query, self.analyzer)
+        query = query_of(spec, self.analyzer)
         rows = (tuple(row) for words in query.alternatives for row in self._readings(words) if row)
         self._rows = list(dict.fromkeys(rows))
         self._words = [word.text for row in query.alternatives for word in self._content(row)]
@@ -93,7 +99,8 @@ class Widener:
     def _expansion(self, word: Word) -> str:
         """WordNet has the phrases of the acronyms that it knows."""
         lexicon, labels = load_lexicon(), (label.text for label in labels_of(self.general))
-        if word.quoted or any(lexicon.is_proper(r.sense) for r in lexicon.senses(word.text)):
+        is_known = any(lexicon.is_proper(r.sense) for r in lexicon.senses(word.text))
+        if word.quoted or self.spec.literal or is_known:
             return ""
         return expansion(word.text, labels, " ".join(self._words), self.analyzer)
 
