@@ -16,6 +16,7 @@ from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from msgspec import to_builtins
@@ -36,20 +37,22 @@ SHARES = {
     "phrasings-fitted": 0.07, "absent": 0.06,
     "main": 0.08, "narrow": 0.03, "other": 0.06, "further": 0.05, "fresh": 0.08,
 }  # fmt: skip
+REAL_SITES = 3  # times its share that the campus has in the links' fit: most of the web is like it
+LINK_SPREAD = 0.45  # a tight prior, since a crawl seeks out the links that a large weight flatters
 LOOKS = 30  # at the frontier, in one crawl
 HUB, HUB_LINKS = 0.9, 4  # an off-topic page is worth up to this much for its new on-topic links
 RECALL = 1.25  # the beta of the F-measure that sets the cut-off: a lost page is the worse fault
 # Where the first round starts, and which features each function has.
 START = Weights(
-    query={"bias": -2, "words": 1, "meaning": 6},
-    words_only={"bias": 0, "words": 1},
+    query={"bias": -3, "words": 2, "meaning": 6},
+    words_only={"bias": -2, "words": 3},
     meaning_only={"bias": -3, "meaning": 9},
     adapted={"bias": 0, "query": 0.6, "profile": 1},
     final={"bias": 0, "adapted": 1, "folder": 1, "sources": 1},
     links={
         **{"bias": -4, "page": 2, "anchor": 2, "path": 2, "block": 2, "mentions": 1, "below": 1},
         **{"rarity": 0, "crowd": -1, "parents": 0, "poor_parents": 0},
-        **{"folder": 1, "family": 1, "siblings": 1, "astray": -1},
+        **{"folder": 1, "family": 1, "siblings": 1},
     },
 )
 WITH_MODEL = {"query": "model", "meaning_only": "model", "adapted": "contrast", "links": "model"}
@@ -126,12 +129,12 @@ def _table(rows: Sequence[dict[str, float]]) -> Table:
 
 
 def regress(
-    columns: Sequence[np.ndarray], targets: np.ndarray, emphasis: np.ndarray
+    columns: Sequence[np.ndarray], targets: np.ndarray, emphasis: np.ndarray, spread: Any = 1.5
 ) -> list[float]:
     """A weight for each column. The rows count as 10,000 in all."""
     size, emphasis = len(columns), emphasis * 10_000 / emphasis.sum()
     fitted = fit_logistic(
-        np.column_stack(columns), targets, np.zeros(size), np.full(size, 1.5), emphasis
+        np.column_stack(columns), targets, np.zeros(size), np.full(size, spread), emphasis
     )
     return fitted.round(2).tolist()
 
@@ -177,11 +180,13 @@ def fit_links(crawls: Sequence[Observed], names: Sequence[str]) -> Linear:
     looks = np.concatenate([1000 * number + c.links["look"] for number, c in enumerate(crawls)])
     looks, sizes = np.unique(looks, return_inverse=True, return_counts=True)[1:]
     rows = [len(crawl.links["look"]) for crawl in crawls]
-    emphasis = np.repeat(np.divide(shares(crawls), rows), rows)
+    favour = np.array([REAL_SITES if crawl.task.web == "campus" else 1 for crawl in crawls])
+    emphasis = np.repeat(favour * shares(crawls) / rows, rows)
     usual = ((np.bincount(looks, table["worth"]) + 0.3) / (sizes + 0.6))[looks]
     centred = [table[name] - (np.bincount(looks, table[name]) / sizes)[looks] for name in names]
     ones = np.ones(len(looks))
-    slopes = regress([*centred, np.log(usual / (1 - usual)), ones], table["worth"], emphasis)
+    columns, spread = [*centred, np.log(usual / (1 - usual)), ones], [LINK_SPREAD] * len(names)
+    slopes = regress(columns, table["worth"], emphasis, [*spread, 1.5, 1.5])
     weights = dict(zip(names, slopes, strict=False))
     # One scale and bias for all looks make the priority a chance.
     scale, bias = regress([log_odds(weights | {"bias": 0}, table), ones], table["good"], emphasis)

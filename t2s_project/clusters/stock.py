@@ -55,8 +55,8 @@ class Stock:
 
     def _noted(self, page: Analysis) -> Analysis:
         self.urls.append(page.url)
-        if page.depth == 0 and len(self.seeds) < SEEDS:
-            self.seeds.append(page)
+        if page.depth == 0:
+            self.seeds = nsmallest(SEEDS, [*self.seeds, page], key=lambda seed: lot(seed.url))
         return page
 
     def _lot(self, page: Analysis) -> tuple[bool, bytes]:

@@ -71,6 +71,15 @@ def test_a_crawl_that_is_all_on_topic_keeps_it_all():
     assert all(map(reader.keeps, pages))
 
 
+def test_the_alternative_with_fewer_pages_is_not_crowded_out():
+    owls = [prose(n, *["owl", "nest", "feather", "beak"] * 6) for n in range(40)]
+    taxes = [prose(n, *["tax", "income", "deduction", "penalty"] * 6) for n in range(40, 44)]
+    reader = Reader("owls or tax")
+    reader.learn([*owls, *taxes, *(prose(n, *["engine", "gearbox"] * 9) for n in range(44, 90))])
+    weights = reader.scorer.model.state.profile.weights
+    assert weights["penalti"] > 0.6 * weights["feather"] > 0
+
+
 def test_off_topic_seeds_do_not_become_the_topic():
     seeds = [TAX + prose(n) for n in range(30)]
     reader = Reader("birds")

@@ -9,7 +9,6 @@ local SEED = 2 -- revisits of good pages lie between 1 and 2
 local PAID = 4 -- redirect hops, retries and orphans: already counted against the budget
 
 local HEAD = '<BBBBBBHHI4I4dBc0'
-local GOOD_YIELD = 0.4
 local FULL = 65535 -- evidence is kept in 16 bits
 
 local function id_of(url) return redis.sha1hex(url):sub(1, 16) end
@@ -75,10 +74,8 @@ end
 -- of the pages that link to it; a site-wide menu's many off-topic ones count against it.
 local function signals(e)
   local folder, family, siblings = yields_around(e)
-  local drought = 1 - math.min(recent_yield() / GOOD_YIELD, 1)
   return {
     folder = folder, family = family, siblings = siblings,
-    astray = drought * math.log(1 + e.depth), -- while little is found, go back toward the seeds
     parents = math.log(math.max(e.parents, 1)),
     poor_parents = math.log(1 + e.parents * (1 - e.evidence[1] / FULL)),
   }

@@ -40,8 +40,6 @@ local function levels_of(folder)
   return levels
 end
 
-local function recent_yield() return smoothed('', 0) end
-
 local function folder_yield(folder)
   if not folder_yields[folder] then
     local usual = (meta.relevance + 0.5) / (meta.tried + 1)
@@ -65,7 +63,6 @@ end
 local function note_yield(e, relevance)
   local folder, family = folder_and_family(e.url)
   local keys = levels_of(folder)
-  keys[#keys + 1] = ''
   keys[#keys + 1] = family
   if e.via:sub(1, 1) == '@' then keys[#keys + 1] = e.via end
   for _, key in ipairs(keys) do

@@ -40,7 +40,7 @@ class Wording(NamedTuple):
 class Match(NamedTuple):
     """A page against one alternative."""
 
-    words: float  # the mean over its parts of the log of their strength; 0 is just enough
+    words: float  # log(1 + the geometric mean of its parts' strengths)
     held: list[float]  # for each part: 1, falling to 0 as the page lacks it
 
 
@@ -69,7 +69,7 @@ class Matcher:
                 most = NAME_SURPLUS if part.part.is_name and has_subject else SURPLUS
                 words += part.share * math.log(min(strength + TRACE, most))
                 held.append(1 - math.exp(-((strength / REQUIRED) ** 2)))
-            yield Match(words, held)
+            yield Match(math.log1p(math.exp(words)), held)
 
     def allowance(self, page: Sketch) -> float:
         """1, falling to 0 as the page is about something excluded rather than about the topic."""

@@ -20,7 +20,7 @@ MAX_KEYWORDS = 40
 FEW_PAGES = 3
 MAX_DEVIATIONS = 3.0
 CONTRAST = 0.5  # how much of the off-topic pages' centre a direction avoids
-QUERY = 0.3  # how much of the query it keeps
+QUERY = 0.5  # how much of the query it keeps
 
 
 class Scale(Struct, frozen=True, array_like=True):
@@ -52,12 +52,19 @@ class Contrast(Struct, frozen=True, array_like=True):
 
 
 class Labels:
-    """How much each page counts for the topic, and against it. Doubtful ones count for little."""
+    """How much each page counts for the topic, and against it. Doubtful ones count for little.
 
-    def __init__(self, pages: Sequence[Sketch], chances: Floats, emphasis: Floats) -> None:
+    The query's alternatives have an equal say, or the one with most pages would become the topic.
+    """
+
+    def __init__(
+        self, pages: Sequence[Sketch], chances: Floats, emphasis: Floats, alternatives: list[int]
+    ) -> None:
         self.keys = [page.key for page in pages]
-        self.on, self.off = chances**2 * emphasis, (1 - chances) ** 2 * emphasis
-        self.all_on, self.all_off = self.on.sum() + 1e-3, self.off.sum() + 1e-3
+        on, self.off = chances**2 * emphasis, (1 - chances) ** 2 * emphasis
+        self.all_on, self.all_off = on.sum() + 1e-3, self.off.sum() + 1e-3
+        evened = on / (np.bincount(alternatives, on)[alternatives] + 1)
+        self.on = evened * on.sum() / max(evened.sum(), 1e-9)
         self._rejected = np.maximum(1 - 2 * chances, 0) @ emphasis
 
     def scale(self, likeness: Floats) -> Scale:

@@ -135,13 +135,13 @@ class RelevanceModel:
         self.adopt(TopicState(trust, corrections=tuple(corrections)))
         corrected = {example.page.key for example in corrections}
         pages = [page for page in pages if page.key not in corrected]
-        chances = [sigmoid(e.odds) * e.limit for e in map(self.evidence, pages)]
-        chances += [float(example.on_topic) for example in corrections]
-        emphasis = [1.0] * len(pages) + [CORRECTED_PAGES] * len(corrections)
+        emphasis = np.array([1.0] * len(pages) + [CORRECTED_PAGES] * len(corrections))
         if pages := pages + [example.page for example in corrections]:
-            self.adopt(
-                self._adapted_to(pages, Labels(pages, np.array(chances), np.array(emphasis)))
-            )
+            evidence = list(map(self.evidence, pages))
+            chances = np.array([sigmoid(e.odds) * e.limit for e in evidence])
+            chances[len(pages) - len(corrections) :] = [said.on_topic for said in corrections]
+            labels = Labels(pages, chances, emphasis, [e.alternative for e in evidence])
+            self.adopt(self._adapted_to(pages, labels))
         return self.state
 
     def _adapted_to(self, pages: Sequence[Sketch], labels: Labels) -> TopicState:

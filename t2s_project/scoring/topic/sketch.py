@@ -18,7 +18,7 @@ MAX_TITLE = 12
 MAX_LEAD = 24
 OPENING = 2.5  # how many times a term counts if the title or the lead has it
 ALWAYS = 100.0  # the weight of the query's own words, which keeps them in every sketch
-OWN_MEANING = 0.3  # they are counted apart, so it is mostly the other words that give the meaning
+OWN_MEANING = 0.5  # they are counted apart, so the other words have more say in the meaning
 MAX_RARITY = 7.0  # past this a word is not more telling, only more likely a typo
 UNIT = 1000  # weights are whole numbers, which pack smaller
 
