@@ -35,7 +35,7 @@ def refile(store: Store, crawl: str, filer: Filer | None = None) -> None:
     analyzer = filer.analyzer if filer else topic.analyzer(knowledge)
     update_terms(store, crawl, knowledge, analyzer)
     stock = Stock(store, crawl)
-    scorer = CrawlScorer(topic, analyzer)
+    relevances = final_relevances(store, stock, CrawlScorer(topic, analyzer))
     if instances := found_instances(store, crawl, stock.sample, knowledge):
         knowledge = with_instances(knowledge, instances)
         analyzer, filer = topic.analyzer(knowledge), None
@@ -43,7 +43,7 @@ def refile(store: Store, crawl: str, filer: Filer | None = None) -> None:
         knowledge, analyzer, strategy=topic.spec.strategy, model=topic.spec.model
     )
     finder = NameFinder(store, analyzer, (name for name, _ in instances))
-    file_pages(store, stock, filer, finder.terms, _judge(store, stock, filer, scorer))
+    file_pages(store, stock, filer, finder.terms, _judge(stock, filer, topic, relevances))
 
 
 def recluster(
@@ -70,11 +70,11 @@ def recluster(
     refile(store, crawl)
 
 
-def _judge(store: Store, stock: Stock, filer: Filer, scorer: CrawlScorer) -> Judge:
-    relevances, home = final_relevances(store, stock, scorer), _home(filer, scorer.model.topic)
+def _judge(stock: Stock, filer: Filer, topic: Topic, relevances: dict[str, float]) -> Judge:
+    home = _home(filer, topic)
 
     def judge(page: Analysis) -> Verdict:
-        on_topic = relevances[page.url] >= scorer.threshold and not page.soft_error
+        on_topic = relevances[page.url] >= topic.spec.cut_off and not page.soft_error
         said = stock.correction(page.url).on_topic
         belongs = on_topic if said is None else said
         return Verdict(relevances[page.url], on_topic, home if belongs else None)

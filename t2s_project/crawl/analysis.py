@@ -1,5 +1,6 @@
 """The way of one page, from its bytes to its record. Each stage runs once."""
 
+import gc
 import time
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from t2s_project.knowledge.annotations import Annotations
 from t2s_project.knowledge.terms import PageTerms
 from t2s_project.page.document import Document
 from t2s_project.page.duplicates import Fingerprint, fingerprint
+from t2s_project.page.language import unload_identifier
 from t2s_project.page.parse import parse_page
 from t2s_project.scoring.filing.filer import Filer, OntologyMatch
 from t2s_project.scoring.placement import Placement
@@ -103,7 +105,11 @@ class Analyst:
 
     def lend_filer(self, info: CrawlInfo) -> Filer | None:
         """The filer for the final filing, unless `recluster` has changed the stored crawl."""
-        self.analyzer.forget_words()  # that filing needs their memory, and reads no text
+        # That filing needs the memory, and reads no text or links.
+        self.analyzer.forget_words()
+        self.scorer.forget_links()
+        unload_identifier()
+        gc.collect()
         return self.filer if unpacked(info.topic, info.knowledge) == self.definition else None
 
     def analyse(

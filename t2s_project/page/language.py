@@ -47,6 +47,11 @@ def language_chances(text: str) -> dict[str, float]:
     return {code: chance / whole for code, chance in chances.items()}
 
 
+def unload_identifier() -> None:
+    """Free its memory, until it is next needed."""
+    _identifier.cache_clear()
+
+
 def _sample(text: str) -> str:
     if len(text) <= _SLICES * _SLICE_LENGTH:
         return text

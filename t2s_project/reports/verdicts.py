@@ -6,7 +6,8 @@ from itertools import islice
 from msgspec import msgpack
 
 from t2s_project.knowledge.load import unpack
-from t2s_project.scoring.scorer import THRESHOLD, CrawlScorer
+from t2s_project.scoring.scorer import CrawlScorer
+from t2s_project.scoring.spec import THRESHOLD
 from t2s_project.scoring.topic.explanation import failure, reasons
 from t2s_project.scoring.topic.model import Topic
 from t2s_project.scoring.topic.sketch import Sketch

@@ -9,7 +9,7 @@ from t2s_project.knowledge.memo import Memo
 from t2s_project.knowledge.terms import PageTerms
 from t2s_project.page.document import Document
 from t2s_project.scoring.links import GREATEST, LinkFeatureExtractor, LinkFeatures
-from t2s_project.scoring.spec import TopicSpec
+from t2s_project.scoring.spec import THRESHOLD, TopicSpec
 from t2s_project.scoring.topic.model import Topic
 from t2s_project.scoring.topic.relevance import Example, RelevanceModel, TopicState
 from t2s_project.scoring.topic.sketch import Sketch
@@ -17,7 +17,6 @@ from t2s_project.scoring.topic.summary import new_queries
 from t2s_project.scoring.weights import Linear, Weights, load_weights
 
 TUNNEL = 8  # off-topic pages in a row whose links are still followed
-THRESHOLD = 0.5
 MAX_CORRECTIONS = 100
 # The samples that are kept: the first, which anchor the topic; some between; and the latest.
 FIRST, BETWEEN, LATEST = 100, 200, 100
@@ -74,7 +73,7 @@ class CrawlScorer:
         self, topic: Topic, analyzer: Analyzer, learned: bytes = b"", weights: Weights | None = None
     ) -> None:
         self._topic, self._analyzer = topic, analyzer
-        self.threshold = THRESHOLD if topic.spec.threshold is None else topic.spec.threshold
+        self.threshold = topic.spec.cut_off
         self.model = RelevanceModel(
             topic, analyzer, weights or load_weights(bool(topic.spec.model))
         )
@@ -132,6 +131,10 @@ class CrawlScorer:
         if learned != self._packed:
             self._take(learned, msgpack.decode(learned, type=Learned) if learned else Learned())
 
+    def forget_links(self) -> None:
+        """Drop what is cached of anchors and URLs."""
+        self._extractors.clear()
+
     def queries(self, count: int) -> list[str]:
         """New queries for the search engines, best first."""
         return new_queries(self._topic, self.model.state.profile.keywords, self._analyzer)[:count]
@@ -149,7 +152,7 @@ class CrawlScorer:
         self._packed, self._learned = packed, learned
         self.model.adopt(learned.state)
         if any(other.matcher is not self.model.matcher for other in self._extractors.values()):
-            self._extractors.clear()
+            self.forget_links()
 
     def _extractor(self, language: str) -> LinkFeatureExtractor:
         size = _NAMES if language == self._analyzer.language else _NAMES_ELSEWHERE

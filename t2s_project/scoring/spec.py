@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+THRESHOLD = 0.5
 Strategy = Literal["t2s", "paper", "bfs"]
 Measure = Literal["single", "taxonomic", "relational", "total"]
 Adaptation = Literal["ig", "rsi", "off"]
@@ -23,3 +24,7 @@ class TopicSpec(Struct, frozen=True, kw_only=True):
     adapt: Adaptation | None = None
     model: str | None = None  # a Hugging Face name or a folder
     literal: bool = False  # the query is read by its syntax alone, not as a sentence
+
+    @property
+    def cut_off(self) -> float:
+        return THRESHOLD if self.threshold is None else self.threshold
