@@ -8,16 +8,14 @@ Requests are made one at a time, so a replay always gives the same result.
 import argparse
 import asyncio
 import tempfile
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
-from itertools import product
 from pathlib import Path
 from statistics import mean
 from typing import Any
 
-import numpy as np
 from msgspec import msgpack
 
 from benchmarks.webs import PORT, SETS, Task, tasks, web
@@ -67,16 +65,10 @@ def definition_of(task: Task, **options: Any) -> Definition:
 
 @cache
 def _remember_embeddings(model: str) -> None:
-    """Replays meet the same pages and links again and again."""
-    encoder, known = load_encoder(model), {}
-    encode = encoder.encode
-
-    def remembering(texts: Sequence[str], max_tokens: int = 128) -> np.ndarray:
-        new = [text for text in texts if (text, max_tokens) not in known]
-        known.update(zip(product(new, [max_tokens]), encode(new, max_tokens), strict=True))
-        return np.array([known[t, max_tokens] for t in texts]).reshape(-1, encoder.dimensions)
-
-    encoder.encode = remembering
+    """Replays meet the same pages again and again."""
+    encoder = load_encoder(model)
+    encode = cache(encoder.encode)
+    encoder.encode = lambda texts: encode(tuple(texts))
 
 
 @contextmanager

@@ -55,7 +55,7 @@ START = Weights(
         **{"folder": 1, "family": 1, "siblings": 1},
     },
 )
-WITH_MODEL = {"query": "model", "meaning_only": "model", "adapted": "contrast", "links": "model"}
+WITH_MODEL = {"query": "model", "meaning_only": "model", "adapted": "contrast"}
 
 Table = dict[str, np.ndarray]
 

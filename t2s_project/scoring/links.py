@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Mapping
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -19,7 +19,6 @@ WINDOW = 120  # characters on either side of an anchor, within its block
 LONGEST_BLOCK = 20_000  # characters that are searched for the anchor
 MANY_MENTIONS = 4
 MANY_LINKS = 3000
-MAX_EMBEDDED = 300  # new paths of one page that a model reads; each costs a millisecond
 _SEPARATORS = re.compile(r"[\W_]+")
 _EXTENSION = re.compile(r"(?:/index)?\.[a-z]{2,5}$")
 
@@ -36,7 +35,6 @@ class LinkFeatures(NamedTuple):
     rarity: float = 0.0  # the anchor names something specific
     path: float = 0.0  # the words of the URL's whole path mean what the query does
     trail: float = 0.0  # 1 on an on-topic page, and less with each off-topic page since
-    model: float = 0.0  # a model puts the path and the anchor near the topic
 
 
 # Over the pages that link to a URL, these count by their greatest value, and the rest by the mean.
@@ -60,7 +58,6 @@ class LinkFeatureExtractor:
         self._ends: Memo[str, Name] = Memo(lambda url: self._names[url_words(url)[-1]], size)
         self._words = Memo(self._pack_word, size)
         self._paths: Memo[str, bytes] = Memo(lambda url: self._pack(" ".join(url_words(url))), size)
-        self._embeddings: dict[str, np.ndarray] = {}
 
     def features(
         self,
@@ -70,25 +67,23 @@ class LinkFeatureExtractor:
         skip: Container[str],
     ) -> list[tuple[str, LinkFeatures]]:
         """`shared` has what is the same for all the page's links, and `counts` its terms."""
-        links, meaning = (
-            [link for link in document.links if link.url not in skip],
-            self._model.meaning,
-        )
+        links = [link for link in document.links if link.url not in skip]
+        meaning = self._model.meaning
         direction = np.array([self._model.state.direction or meaning.whole], np.float32)
         blocks = cosines([self._pack(_window(document, link)) for link in links], direction)[:, 0]
         paths = cosines([self._paths[link.url] for link in links], meaning.alternatives).max(axis=1)
         crowd = min(math.log(len(document.links) or 1, MANY_LINKS), 1.0)
         folder = document.url.partition("?")[0].rpartition("/")[0] + "/"
-        scores = np.column_stack([blocks, paths, self._nearness(links)]).clip(0, 1).tolist()
+        scores = np.column_stack([blocks, paths]).clip(0, 1).tolist()
         found = []
-        for link, (block, path, near) in zip(links, scores, strict=True):
+        for link, (block, path) in zip(links, scores, strict=True):
             written, spelt = self._names[link.anchor[:MAX_NAME]], self._ends[link.url]
             naming, rarity, words = spelt if spelt.naming > written.naming else written
             is_content = not document.blocks[link.block].noise
             uses = min([counts.get(word, 0) for word in words], default=0) * is_content
             below = float(folder.count("/") > 3 and link.url.startswith(folder))
             own = block, uses / (uses + MANY_MENTIONS), crowd, naming, below, rarity, path
-            found.append((link.url, LinkFeatures(shared.page, *own, shared.trail, near)))
+            found.append((link.url, LinkFeatures(shared.page, *own, shared.trail)))
         return found
 
     def _name(self, text: str) -> Name:
@@ -110,18 +105,6 @@ class LinkFeatureExtractor:
         analyzer, language = self._model.analyzer, self._language
         terms = analyzer.terms(word, language)
         return vectors_in(language).pack(t for t in terms if analyzer.is_plain(t, language))
-
-    def _nearness(self, links: Sequence[Link]) -> list[float]:
-        if (embedder := self._model.embedder) is None:
-            return [0.0] * len(links)
-        known = self._embeddings
-        if len(known) > 20 * MAX_EMBEDDED:
-            known.clear()
-        texts = [" ".join([link.anchor[:MAX_NAME], *url_words(link.url)]) for link in links]
-        new = [text for text in dict.fromkeys(texts) if text not in known][:MAX_EMBEDDED]
-        known.update(zip(new, embedder.of_names(new), strict=True))
-        direction = np.array(self._model.state.model_direction or embedder.query)
-        return [float(known[text] @ direction) if text in known else 0.0 for text in texts]
 
 
 def url_words(url: str) -> tuple[str, str]:

@@ -152,21 +152,18 @@ def test_new_queries_keep_the_query_and_add_what_was_learned():
     assert reader.scorer.queries(1) == ["zorblax gluon"]
 
 
-def test_a_model_knows_what_wordnet_does_not():
+def test_a_model_has_a_say_in_verdicts():
     try:
         reader = Reader("video games", model="Xenova/all-MiniLM-L6-v2")
     except InputError as error:
         pytest.skip(str(error))
-    links = '<p><a href="/1">Sainsbury</a></p><p><a href="/2">PlayStation</a></p>'
-    assert reader.best(links) == "/2"
+    halo = "Halo is a first-person shooter for the Xbox, in which the player fights aliens."
+    sketch, model = reader.sketch(halo, "Halo"), reader.scorer.model
+    assert model.evidence(sketch).features["model"] > 0.2 and reader.keeps(halo, "Halo")
     game = "This video game has ten levels and a final boss."
     learned = reader.learn([game, "Arcade video games kept high scores.", TAX, BIRD])
     restarted = Reader(reader.topic, learned=learned)
-    assert (restarted.keeps(game), restarted.keeps(TAX), restarted.best(links)) == (
-        True,
-        False,
-        "/2",
-    )
+    assert (restarted.keeps(game), restarted.keeps(TAX)) == (True, False)
     reader.scorer.teach([(reader.sketch(game), False)])
     assert not reader.keeps(game)
 
@@ -183,4 +180,7 @@ def test_a_long_compound_is_found_without_its_commonest_first_word(query):
     body = prose(1, *["text search"] * 5)
     assert Reader(query).keeps(body)
     assert not Reader(f'"{query}"').keeps(body)
-    assert not Reader(query).keeps("The police called off their search for the lost climber. " * 5)
+    assert not Reader(query).keeps(
+        "The police called off their search for the lost climber at dusk. A helicopter and two "
+        "dogs will join the search of the north ridge tomorrow, if the snow stops."
+    )

@@ -147,7 +147,8 @@ function ops.settle_topic()
   return true
 end
 
--- One step from layout 1, where three of a URL's features had other meanings. It may be repeated.
+-- One step from layout 1, where a URL had a tenth feature, and three had other meanings. It may
+-- be repeated.
 function free_ops.migrate()
   if meta.layout ~= 1 then return '0' end
   if call('ZCOUNT', CRAWL .. 'workers', now, '+inf') > 0 then return false end
@@ -155,8 +156,10 @@ function free_ops.migrate()
   local found = call('HSCAN', URLS, args.cursor, 'COUNT', 1000)
   for i = 1, #found[2], 2 do
     local e = decode(found[2][i], found[2][i + 1])
-    e.evidence[4], e.evidence[6], e.evidence[8] = 32768, 0, 0
-    if e.parents > 0 then save(e) end
+    if e.url:sub(1, 4) ~= 'http' then
+      e.url, e.evidence[4], e.evidence[6], e.evidence[8] = e.url:sub(3), 32768, 0, 0
+      save(e)
+    end
   end
   if found[1] == '0' then
     call('DEL', CRAWL .. 'lessons')

@@ -22,7 +22,6 @@ UNSAID = 0.12  # the cosine that a page has with the meant sense, at the least
 SENSE_STEP = 0.03  # a lead in cosine that makes one sense e times as likely as another
 CLEAR_SENSE = 0.2  # the seeds' cosine with a sense that they plainly use
 LEAST_TRUST = 0.1
-NAME_TOKENS = 24
 
 
 class Meaning:
@@ -130,16 +129,13 @@ class Embedder:
         subjects = [item.path[0] for item in shipped_classes() if len(item.path) == 1]
         self._common = self._encoder.encode(subjects).mean(axis=0)
         texts = [" ".join(_text(part, analyzer) for part in parts) for parts in topic.alternatives]
-        self.query = unit(self.of_names(texts).sum(axis=0))
+        self.query = unit(unit(self._encoder.encode(texts) - self._common / 2).sum(axis=0))
 
     def cache_in(self, data: Path) -> None:
         self._pages = EmbeddingCache(self._encoder, data)
 
     def of_page(self, title: str, text: str) -> Vectors:
         return unit(self._pages.encode([opening(title, text)])[0] - self._common / 2)
-
-    def of_names(self, texts: Sequence[str]) -> Vectors:
-        return unit(self._encoder.encode(texts, NAME_TOKENS) - self._common / 2)
 
 
 def with_trust(topic: Topic, trust: Mapping[str, float]) -> Topic:
@@ -165,5 +161,5 @@ def _name(part: Part) -> str:
 
 def _text(part: Part, analyzer: Analyzer) -> str:
     if part.sources[0].kind == "examples":
-        return " ".join(map(analyzer.surface, top_terms(part.sources, analyzer, NAME_TOKENS)))
+        return " ".join(map(analyzer.surface, top_terms(part.sources, analyzer, DESCRIBING)))
     return _name(part)

@@ -45,7 +45,6 @@ class TopicState(Struct, frozen=True):
     profile: Profile = Profile()
     contrast: Contrast = Contrast()  # with a model
     direction: tuple[float, ...] = ()
-    model_direction: tuple[float, ...] = ()
     corrections: tuple[Example, ...] = ()
 
 
@@ -154,8 +153,7 @@ class RelevanceModel:
         if self.embedder is None:
             return state
         vectors = np.array([unpack_vector(page.embedding) for page in pages])
-        direction = labels.direction(vectors, self.embedder.query)
-        return replace(state, contrast=labels.contrast(vectors), model_direction=direction)
+        return replace(state, contrast=labels.contrast(vectors))
 
     def _query_odds(self, features: dict[str, float], known: float, language: str) -> float:
         """Words without vectors have only themselves to go by, and other languages only vectors."""
