@@ -89,8 +89,9 @@ def cosines(texts: Sequence[bytes], directions: Vectors) -> Vectors:
 
 def unit(vectors: Vectors) -> Vectors:
     """Each at length 1; zero stays zero."""
-    lengths: Vectors = np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True))
-    return vectors / lengths.clip(1e-9)
+    lengths = np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True))
+    scaled: Vectors = vectors / lengths.clip(1e-9)
+    return scaled
 
 
 @cache
