@@ -29,7 +29,7 @@ from benchmarks.filing_corpora import ClassPath, Corpus
 from benchmarks.reference import SHARED
 from t2s_project.clusters.filing import file_pages
 from t2s_project.clusters.refile import refile
-from t2s_project.clusters.stock import Stock
+from t2s_project.clusters.sample import CorpusSample
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.load import load_knowledge, pack, unpack
 from t2s_project.knowledge.model import Knowledge, TaxonomyClass
@@ -92,7 +92,9 @@ def classes_of(store: Store) -> list[ClassPath]:
 def refiled(store: Store, model: str | None = None) -> list[ClassPath]:
     """After the final filing, with no query to make a class for."""
     knowledge = unpack(store.crawl(CRAWL).knowledge)
-    file_pages(store, Stock(store, CRAWL), Filer(knowledge, Analyzer(knowledge), model=model))
+    file_pages(
+        store, CorpusSample(store, CRAWL), Filer(knowledge, Analyzer(knowledge), model=model)
+    )
     return classes_of(store)
 
 
@@ -205,7 +207,7 @@ def speed(args: argparse.Namespace) -> None:
                 filer.place(terms, filer.match(terms))
                 placing += time.process_time() - start
             start = time.process_time()
-            file_pages(store, Stock(store, CRAWL), filer)
+            file_pages(store, CorpusSample(store, CRAWL), filer)
             final = time.process_time() - start
         print(
             f"{len(knowledge.classes):5} classes: tables {built:.2f} s; ms a page: in the crawl "

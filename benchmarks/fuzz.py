@@ -84,7 +84,7 @@ def pages(*content_types: str) -> Target:
 
 def metadata() -> Target:
     from t2s_project.page.document import PageError
-    from t2s_project.page.embedded.extract import extract
+    from t2s_project.rdf.extract import extract
 
     def check(data: bytes) -> None:
         with suppress(PageError):

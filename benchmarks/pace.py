@@ -13,7 +13,7 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks.reference import refweb
-from t2s_project.knowledge.lexicon import load_lexicon
+from t2s_project.text.lexicon import load_lexicon
 from tests.support.processes import Shell
 from tests.support.web import BIRDS, TAXES, Answer, Web, html, tree
 

@@ -19,7 +19,7 @@ from typing import Any
 from msgspec import msgpack
 
 from benchmarks.webs import PORT, SETS, Task, tasks, web
-from t2s_project.clusters.stock import lot
+from t2s_project.clusters.sample import lot
 from t2s_project.crawl.definition import Definition, define
 from t2s_project.crawl.options import Options
 from t2s_project.crawl.plan import Plan
@@ -30,7 +30,6 @@ from t2s_project.frontier.connection import connect
 from t2s_project.frontier.leases import Commit, Lease, Outcome
 from t2s_project.frontier.queue import Frontier, add_seeds
 from t2s_project.frontier.scripts import Keyspace
-from t2s_project.knowledge.embeddings import load_encoder
 from t2s_project.page.document import Document
 from t2s_project.page.duplicates import fingerprint
 from t2s_project.page.parse import parse_page
@@ -46,6 +45,7 @@ from t2s_project.scoring.scorer import (
 from t2s_project.scoring.topic.neighbours import Neighbourhoods
 from t2s_project.scoring.topic.sketch import Sketch
 from t2s_project.scoring.weights import Weights
+from t2s_project.text.embeddings import load_encoder
 from tests.support.processes import RedisServer
 
 

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 from benchmarks.reference import refweb
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.knowledge.lexicon import load_lexicon
 from t2s_project.knowledge.load import load_knowledge
 from t2s_project.page.document import Document
 from t2s_project.page.parse import parse_page
+from t2s_project.text.lexicon import load_lexicon
 
 FIRST, ALL = 300, 3000
 

@@ -7,11 +7,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-from t2s_project.clusters.loose import Loose, file_loose
+from t2s_project.clusters.standalone import StandaloneDocument, file_standalone
 from t2s_project.errors import InputError, T2SError
 from t2s_project.export.entries import Contents
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.knowledge.languages import check_language
 from t2s_project.knowledge.load import load_knowledge
 from t2s_project.page.document import Document
 from t2s_project.reports.verdicts import explain_verdict, stored_scorer
@@ -23,6 +22,7 @@ from t2s_project.store.model import Selection
 from t2s_project.store.store import Store
 from t2s_project.store.view import public_record
 from t2s_project.terminal import plain
+from t2s_project.text.languages import check_language
 
 __all__ = ["Classifier", "Corpus", "InputError", "T2SError", "classify", "open_store"]
 
@@ -45,7 +45,7 @@ class Classifier:
     def classify(self, text: str, title: str = "") -> Record:
         """The `cluster`, `cluster_path`, `scores` and `concepts` of a plain text."""
         document = Document(url="file:///text", title=plain(title), text=plain(text))
-        (filed,) = file_loose([Loose(document, time.time())], self._filer)
+        (filed,) = file_standalone([StandaloneDocument(document, time.time())], self._filer)
         record = public_record(filed.page)
         return {name: record[name] for name in _PLACEMENT_FIELDS}
 

@@ -1,4 +1,4 @@
-"""Compile WordNet 3.0 into t2s_project/knowledge/data/wordnet.bin.
+"""Compile WordNet 3.0 into t2s_project/text/data/wordnet.bin.
 
     apt-get install wordnet-base
     python -m tools.build_lexicon
@@ -19,11 +19,11 @@ from typing import Any, get_args
 import nltk
 from nltk.corpus.reader.wordnet import WordNetCorpusReader
 
-from t2s_project.knowledge.lexicon import Relation
-from t2s_project.knowledge.tables import Tables, pack_numbers, pack_tables
+from t2s_project.text.lexicon import Relation
+from t2s_project.text.tables import Tables, pack_numbers, pack_tables
 from tools.word_families import Entry, Families
 
-DATA = Path(__file__).resolve().parents[1] / "t2s_project" / "knowledge" / "data"
+DATA = Path(__file__).resolve().parents[1] / "t2s_project" / "text" / "data"
 
 # lexnames(5WN): NLTK's reader needs this file, and Debian leaves it out.
 CATEGORIES = """adj.all adj.pert adv.all noun.Tops noun.act noun.animal noun.artifact noun.attribute

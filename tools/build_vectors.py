@@ -1,4 +1,4 @@
-"""Distil the word vectors in t2s_project/knowledge/data/vectors from two sentence transformers.
+"""Distil the word vectors in t2s_project/text/data/vectors from two sentence transformers.
 
     apt-get install wordnet-base
     pip install sentence-transformers onnxruntime .      # in an environment of its own
@@ -34,10 +34,10 @@ from scipy.sparse import csr_array, diags_array
 from sentence_transformers import SentenceTransformer
 from transformers import AutoTokenizer
 
-from t2s_project.knowledge import vectors
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.knowledge.lexicon import load_lexicon
-from t2s_project.knowledge.vectors import DIMENSIONS, LENGTH_UNIT, SLICES, Table, Vectors, unit
+from t2s_project.text import vectors
+from t2s_project.text.lexicon import load_lexicon
+from t2s_project.text.vectors import DIMENSIONS, LENGTH_UNIT, SLICES, Table, Vectors, unit
 
 DATA = Path(vectors.__file__).parent / "data" / "vectors"
 ENGLISH_TEACHER = "Xenova/all-MiniLM-L6-v2"

@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from nltk.stem.snowball import EnglishStemmer
 
-from t2s_project.knowledge.morphology import base_forms
-from t2s_project.knowledge.stopwords import ENGLISH_GRAMMAR, ENGLISH_STOP_WORDS
-from t2s_project.knowledge.tables import sense_weight
-from t2s_project.knowledge.words import BREAK, split_words
+from t2s_project.text.morphology import base_forms
+from t2s_project.text.stopwords import ENGLISH_GRAMMAR, ENGLISH_STOP_WORDS
+from t2s_project.text.tables import sense_weight
+from t2s_project.text.words import BREAK, split_words
 
 # The least share of each word's uses in which it must be tied to the other.
 DERIVED_SHARE, BASE_SHARE = 0.3, 0.15

@@ -10,17 +10,17 @@ from t2s_project.cli.filing_options import add_filing_arguments
 from t2s_project.cli.options import add_network_arguments
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.cli.sources import Sources
-from t2s_project.clusters.loose import Filed, file_loose
+from t2s_project.clusters.standalone import Filed, file_standalone
 from t2s_project.clusters.tree import draw_tree
 from t2s_project.errors import InputError
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.knowledge.languages import check_language
 from t2s_project.knowledge.load import load_knowledge
 from t2s_project.scoring.filing.explanation import Level
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.scoring.placement import Scores
 from t2s_project.store.view import public_record
+from t2s_project.text.languages import check_language
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -50,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
     analyzer = Analyzer(knowledge, language=language, paper=args.strategy == "paper")
     filer = Filer(knowledge, analyzer, strategy=args.strategy or "t2s", model=args.model)
     counts = Counter[ClassPath]()
-    for filed in file_loose(sources, filer, explain=args.explain):
+    for filed in file_standalone(sources, filer, explain=args.explain):
         counts[filed.page.placement.path] += 1
         if args.json:
             why = {"explanation": msgspec.to_builtins(filed.explanation)} if args.explain else {}

@@ -10,7 +10,7 @@ from t2s_project.knowledge.load import load_knowledge
 from t2s_project.knowledge.readers.source import read_source
 from t2s_project.metadata.graphs import Audit, PageGraph, crawl_knowledge, page_graphs
 from t2s_project.metadata.writing import nquads, term, turtle, turtle_prefixes
-from t2s_project.page.embedded.triples import Literal, Node
+from t2s_project.rdf.triples import Literal, Node
 from t2s_project.reports.counts import some
 from t2s_project.store.store import Store
 

@@ -7,11 +7,11 @@ from t2s_project.cli.output import say, show, show_json
 from t2s_project.clusters.refile import recluster
 from t2s_project.clusters.tree import cluster_tree
 from t2s_project.errors import InputError
-from t2s_project.knowledge.embeddings import load_encoder
 from t2s_project.knowledge.load import load_knowledge, unpack
 from t2s_project.knowledge.model import Knowledge
 from t2s_project.store.model import Selection
 from t2s_project.store.store import Store
+from t2s_project.text.embeddings import load_encoder
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -8,7 +8,6 @@ from pathlib import Path
 from t2s_project.cli.options import add_network_arguments
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.errors import InputError
-from t2s_project.knowledge.languages import check_language, query_language
 from t2s_project.knowledge.readers.lines import read_queries
 from t2s_project.page.urls import canonical_url, host_of
 from t2s_project.search.model import Explanation, Filters, Hit, Results
@@ -16,6 +15,7 @@ from t2s_project.search.records import hit_record
 from t2s_project.search.searcher import Searcher
 from t2s_project.store.store import Store
 from t2s_project.store.times import parse_time
+from t2s_project.text.languages import check_language, query_language
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from t2s_project.cli.output import say
-from t2s_project.clusters.loose import Loose
+from t2s_project.clusters.standalone import StandaloneDocument
 from t2s_project.errors import InputError
 from t2s_project.export.warc import is_warc, read_warc
 from t2s_project.page.document import PageError
@@ -32,7 +32,7 @@ class Sources:
             if not _is_url(name) and not Path(name).exists():
                 raise InputError(f"{name} is not a file, a folder or an http(s) URL.")
 
-    def __iter__(self) -> Iterator[Loose]:
+    def __iter__(self) -> Iterator[StandaloneDocument]:
         fetched = self._fetch() if self._urls else {}
         for name in dict.fromkeys(self._args.sources):
             if _is_url(name):
@@ -53,12 +53,12 @@ class Sources:
     def are_local(self) -> bool:
         return not self._urls
 
-    def _fetch(self) -> dict[str, list[Loose]]:
+    def _fetch(self) -> dict[str, list[StandaloneDocument]]:
         import asyncio
 
         from t2s_project.crawl.errand import run_errand  # slow, for Scrapy
 
-        async def job(client: "Client") -> list[list[Loose]]:
+        async def job(client: "Client") -> list[list[StandaloneDocument]]:
             return await asyncio.gather(*(_download(client, url) for url in urls))
 
         args, urls = self._args, list(dict.fromkeys(self._urls))
@@ -73,7 +73,7 @@ class Sources:
         return dict(zip(urls, found, strict=True))
 
 
-async def _download(client: "Client", url: str) -> list[Loose]:
+async def _download(client: "Client", url: str) -> list[StandaloneDocument]:
     from t2s_project.engines.protocol import FetchError
 
     try:
@@ -92,7 +92,7 @@ def _is_archive(path: Path) -> bool:
     return path.is_file() and is_warc(path)
 
 
-def _folder(root: Path) -> Iterator[Loose]:
+def _folder(root: Path) -> Iterator[StandaloneDocument]:
     for folder, below, names in os.walk(root, onerror=lambda error: say(f"t2s: skipped {error}")):
         below[:] = sorted(name for name in below if not name.startswith("."))
         for name in sorted(names):
@@ -102,20 +102,22 @@ def _folder(root: Path) -> Iterator[Loose]:
                 yield from _file(path)
 
 
-def _file(path: Path) -> Iterator[Loose]:
+def _file(path: Path) -> Iterator[StandaloneDocument]:
     if _is_archive(path):
         for page in read_warc(path, lambda message: say(f"t2s: {message}")):
             if readable(page.headers.get("content-type", ""), page.url):
                 yield from _response(page.url, page.body, page.headers, page.fetched_at)
         return
     try:
-        yield Loose(read_file(path), path.stat().st_mtime)
+        yield StandaloneDocument(read_file(path), path.stat().st_mtime)
     except PageError as error:
         say(f"t2s: skipped {path}: {error}")
 
 
-def _response(url: str, body: bytes, headers: Mapping[str, str], when: float) -> Iterator[Loose]:
+def _response(
+    url: str, body: bytes, headers: Mapping[str, str], when: float
+) -> Iterator[StandaloneDocument]:
     try:
-        yield Loose(parse_page(url, body, headers), when)
+        yield StandaloneDocument(parse_page(url, body, headers), when)
     except PageError as error:
         say(f"t2s: skipped {url}: {error}")

@@ -9,12 +9,10 @@ import numpy as np
 from msgspec.structs import replace
 from scipy.sparse import csr_array
 
-from t2s_project.clusters.meaning import Meaning
+from t2s_project.clusters.embedder import ClassEmbedder
+from t2s_project.clusters.sample import CorpusSample
 from t2s_project.clusters.space import Bag, Numbering
-from t2s_project.clusters.stock import Stock
-from t2s_project.knowledge.embeddings import opening
 from t2s_project.knowledge.load import shipped_classes
-from t2s_project.knowledge.terms import PageTerms
 from t2s_project.scoring.filing.arrays import Floats, Ints
 from t2s_project.scoring.filing.filer import Filer, OntologyMatch
 from t2s_project.scoring.filing.gist import gist
@@ -22,6 +20,8 @@ from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.scoring.filing.levels import LEAST_FIT
 from t2s_project.store.model import Analysis
 from t2s_project.store.store import Store
+from t2s_project.text.embeddings import opening
+from t2s_project.text.terms import PageTerms
 
 CANDIDATES = 48  # classes whose fit is kept for a page
 MOST_LINKS = 500
@@ -38,7 +38,7 @@ class Verdict(NamedTuple):
 Judge = Callable[[Analysis], Verdict]
 
 
-class Reading(NamedTuple):
+class PageFeatures(NamedTuple):
     """One page."""
 
     id: int
@@ -56,7 +56,7 @@ class Reading(NamedTuple):
 class Batch(NamedTuple):
     """Some pages, with a row of `embeddings` for each if there is a model."""
 
-    pages: list[Reading]
+    pages: list[PageFeatures]
     embeddings: Floats | None
 
     def links(self, sample_size: int) -> csr_array:
@@ -67,23 +67,23 @@ class Batch(NamedTuple):
         return csr_array((ones, targets, starts), shape=(len(self.pages), sample_size))
 
 
-class Reader:
+class BatchReader:
     """Reads the sample first: its terms are the ones that get numbers."""
 
     def __init__(
         self,
         store: Store,
-        stock: Stock,
+        corpus: CorpusSample,
         filer: Filer,
         terms_of: Callable[[Analysis], PageTerms],
         judge: Judge,
     ) -> None:
-        self._store, self._stock, self._filer = store, stock, filer
+        self._store, self._corpus, self._filer = store, corpus, filer
         self._terms_of, self._judge = terms_of, judge
-        self._meaning = Meaning(filer.model, filer.tree, store.data) if filer.model else None
-        rows = {page.url: row for row, page in enumerate(stock.sample)}
+        self._embedder = ClassEmbedder(filer.model, filer.tree, store.data) if filer.model else None
+        rows = {page.url: row for row, page in enumerate(corpus.sample)}
         self._rows = rows | {
-            copy: rows[url] for copy, url in stock.originals.items() if url in rows
+            copy: rows[url] for copy, url in corpus.originals.items() if url in rows
         }
         self.numbering = Numbering()
 
@@ -92,13 +92,13 @@ class Reader:
         return self._filer.knowledge.classes != shipped_classes()
 
     def read(self, pages: Sequence[Analysis]) -> Batch:
-        if self._meaning is None:
+        if self._embedder is None:
             return Batch(list(map(self._read, pages)), None)
         texts = [opening(page.title, self._store.text(page.id)) for page in pages]
-        embeddings = self._meaning.embed(texts)
+        embeddings = self._embedder.embed(texts)
         return Batch(list(map(self._read, pages, embeddings)), embeddings)
 
-    def _read(self, page: Analysis, embedding: Floats | None = None) -> Reading:
+    def _read(self, page: Analysis, embedding: Floats | None = None) -> PageFeatures:
         terms = self._terms_of(page)
         verdict = self._judge(page)
         if page.soft_error:  # what an error page says is not about anything
@@ -107,17 +107,17 @@ class Reader:
         terms = replace(terms, counts=dict(sorted(gist(terms).counts.items())))
         match = self._filer.ontology.match(terms, terms.language or self._filer.analyzer.language)
         fit = self._filer.fit(terms, match)
-        if self._meaning and embedding is not None:
-            fit = self._meaning.weigh(fit, embedding)
+        if self._embedder and embedding is not None:
+            fit = self._embedder.weigh(fit, embedding)
         if verdict.home and self._own_taxonomy and fit.max(initial=0) >= LEAST_FIT:
             verdict = verdict._replace(home=None)  # the user brought these classes to be used
         classes = _best(fit)
-        return Reading(
+        return PageFeatures(
             page.id,
             page.url,
             terms.language,
             verdict,
-            self._stock.correction(page.url).path,
+            self._corpus.correction(page.url).path,
             match,
             classes,
             fit[classes],

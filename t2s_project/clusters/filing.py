@@ -3,18 +3,18 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
-from t2s_project.clusters.batch import Batch, Judge, Reader, Reading, Verdict
+from t2s_project.clusters.batch import Batch, BatchReader, Judge, PageFeatures, Verdict
 from t2s_project.clusters.growth import Growth
+from t2s_project.clusters.sample import CorpusSample
 from t2s_project.clusters.space import Space
-from t2s_project.clusters.stock import Stock
 from t2s_project.clusters.training import Choice, Classifier
-from t2s_project.knowledge.terms import PageTerms
 from t2s_project.scoring.filing import levels
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.filing.hierarchy import TOP, ClassPath, Hierarchy
 from t2s_project.scoring.placement import UNSORTED, Placement, Scores
 from t2s_project.store.model import Analysis, Filing
 from t2s_project.store.store import Store
+from t2s_project.text.terms import PageTerms
 
 BATCH = 1000
 LEARNED_FIT = 10.0  # what a likeness of 1 to a class's surest pages adds to a page's fit
@@ -25,39 +25,45 @@ Outcome = tuple[int, str, Verdict, Placement]  # of the page with this id and UR
 
 def file_pages(
     store: Store,
-    stock: Stock,
+    corpus: CorpusSample,
     filer: Filer,
     terms_of: TermsOf = Analysis.terms,
     judge: Judge = lambda page: Verdict(),
 ) -> None:
     """Write every page's verdict and cluster, a batch at a time."""
     if filer.published:
-        outcomes = _one_by_one(stock, filer, terms_of, judge)
+        outcomes = _one_by_one(corpus, filer, terms_of, judge)
     else:
-        outcomes = _together(store, stock, filer, Reader(store, stock, filer, terms_of, judge))
-    filings = (filing for outcome in outcomes for filing in _filings(stock, filer.tree, outcome))
+        outcomes = _together(
+            store, corpus, filer, BatchReader(store, corpus, filer, terms_of, judge)
+        )
+    filings = (filing for outcome in outcomes for filing in _filings(corpus, filer.tree, outcome))
     while batch := list(islice(filings, BATCH)):
-        store.update(stock.crawl, batch)
+        store.update(corpus.crawl, batch)
 
 
-def _one_by_one(stock: Stock, filer: Filer, terms_of: TermsOf, judge: Judge) -> Iterator[Outcome]:
+def _one_by_one(
+    corpus: CorpusSample, filer: Filer, terms_of: TermsOf, judge: Judge
+) -> Iterator[Outcome]:
     """The published method has no learning."""
-    for page in stock.pages():
+    for page in corpus.pages():
         terms = terms_of(page)
         yield page.id, page.url, judge(page), filer.place(terms, filer.match(terms))
 
 
-def _together(store: Store, stock: Stock, filer: Filer, reader: Reader) -> Iterator[Outcome]:
-    if not stock.sample:
+def _together(
+    store: Store, corpus: CorpusSample, filer: Filer, reader: BatchReader
+) -> Iterator[Outcome]:
+    if not corpus.sample:
         return
-    sample = reader.read(stock.sample)
+    sample = reader.read(corpus.sample)
     space = Space(reader.numbering, [page.bag for page in sample.pages])
     vectors = space.vectors([page.bag for page in sample.pages])
     classifier = Classifier(filer.tree, sample, vectors)
     paths = [choice.path for choice in classifier.choices]
     growth = Growth(filer, space.terms, store.text, sample.pages, vectors, paths)
     yield from _outcomes(filer, sample, classifier.choices, growth.paths)
-    rest = stock.rest()
+    rest = corpus.rest()
     while pages := list(islice(rest, BATCH)):
         batch = reader.read(pages)
         vectors = space.vectors([page.bag for page in batch.pages])
@@ -74,7 +80,7 @@ def _outcomes(
         yield page.id, page.url, page.verdict, Placement(path, scores, page.match.concepts, grown)
 
 
-def _scores(filer: Filer, page: Reading, choice: Choice) -> Scores:
+def _scores(filer: Filer, page: PageFeatures, choice: Choice) -> Scores:
     """Those of the deepest class of the taxonomy; in the query's own class, the relevance."""
     tree = filer.tree
     if (number := tree.nearest(choice.path)) == TOP:
@@ -91,11 +97,11 @@ def _grown(tree: Hierarchy, path: ClassPath) -> int:
     return len(path) - (path[0] == UNSORTED)
 
 
-def _filings(stock: Stock, tree: Hierarchy, outcome: Outcome) -> Iterator[Filing]:
+def _filings(corpus: CorpusSample, tree: Hierarchy, outcome: Outcome) -> Iterator[Filing]:
     """For a page and its copies, with the user's word on top."""
     first, first_url, verdict, placement = outcome
-    for page, url in [(first, first_url), *stock.copies.get(first_url, ())]:
-        said, placed = stock.correction(url), placement
+    for page, url in [(first, first_url), *corpus.copies.get(first_url, ())]:
+        said, placed = corpus.correction(url), placement
         if said.path and said.path != placement.path:
             placed = Placement(said.path, Scores(), placement.concepts, _grown(tree, said.path))
         on_topic = verdict.on_topic if said.on_topic is None else said.on_topic

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from t2s_project.clusters.batch import Reading
+from t2s_project.clusters.batch import PageFeatures
 from t2s_project.clusters.groups import LEAST_GROUP, Group, Subspace
 from t2s_project.clusters.labels import Labeller
 from t2s_project.scoring.filing.arrays import Ints
@@ -44,7 +44,7 @@ class Growth:
         filer: Filer,
         terms: Sequence[str],
         text_of: Callable[[int], str],
-        sample: Sequence[Reading],
+        sample: Sequence[PageFeatures],
         vectors: csr_array,
         paths: Sequence[ClassPath],
     ) -> None:
@@ -64,7 +64,7 @@ class Growth:
                     self._split(path, rows)
 
     def refine(
-        self, pages: Sequence[Reading], vectors: csr_array, paths: Sequence[ClassPath]
+        self, pages: Sequence[PageFeatures], vectors: csr_array, paths: Sequence[ClassPath]
     ) -> list[ClassPath]:
         """The clusters of pages outside the sample."""
         paths = list(paths)
@@ -107,7 +107,9 @@ class Growth:
         return path
 
 
-def _members(pages: Sequence[Reading], paths: Sequence[ClassPath]) -> dict[ClassPath, list[int]]:
+def _members(
+    pages: Sequence[PageFeatures], paths: Sequence[ClassPath]
+) -> dict[ClassPath, list[int]]:
     """The rows of each cluster, without the pages that the user has placed."""
     members = defaultdict(list)
     for row, (page, path) in enumerate(zip(pages, paths, strict=True)):

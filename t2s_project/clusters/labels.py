@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.knowledge.lexicon import load_lexicon
 from t2s_project.scoring.filing.hierarchy import ClassPath
+from t2s_project.text.lexicon import load_lexicon
 
 SECOND_WORD = 0.5  # the share of the first term's strength that a second needs
 PHRASE = 1.6  # "bird of prey" says more than "prey"

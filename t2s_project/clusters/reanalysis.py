@@ -9,11 +9,11 @@ from msgspec.structs import replace
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.annotations import Annotations, PageAnnotations
 from t2s_project.knowledge.model import Knowledge
-from t2s_project.knowledge.terms import PageTerms
 from t2s_project.page.document import Document
 from t2s_project.store.model import Analysis, Page, Selection
 from t2s_project.store.packing import pack_terms
 from t2s_project.store.store import Store
+from t2s_project.text.terms import PageTerms
 
 # In CrawlInfo.options, once a crawl has other knowledge than its workers: the last id and fetch
 # time whose terms are up to date. A resumed crawl goes on adding pages with the old terms.

@@ -7,7 +7,7 @@ from t2s_project.clusters.batch import Judge, Verdict
 from t2s_project.clusters.filing import file_pages
 from t2s_project.clusters.labels import capitalised
 from t2s_project.clusters.reanalysis import CURRENT_UNTIL, NameFinder, found_instances, update_terms
-from t2s_project.clusters.stock import Stock
+from t2s_project.clusters.sample import CorpusSample
 from t2s_project.clusters.verdicts import final_relevances
 from t2s_project.knowledge.annotations import with_instances
 from t2s_project.knowledge.load import pack, unpack
@@ -34,16 +34,16 @@ def refile(store: Store, crawl: str, filer: Filer | None = None) -> None:
     knowledge, topic = unpack(info.knowledge), msgpack.decode(info.topic, type=Topic)
     analyzer = filer.analyzer if filer else topic.analyzer(knowledge)
     update_terms(store, crawl, knowledge, analyzer)
-    stock = Stock(store, crawl)
-    relevances = final_relevances(store, stock, CrawlScorer(topic, analyzer))
-    if instances := found_instances(store, crawl, stock.sample, knowledge):
+    corpus = CorpusSample(store, crawl)
+    relevances = final_relevances(store, corpus, CrawlScorer(topic, analyzer))
+    if instances := found_instances(store, crawl, corpus.sample, knowledge):
         knowledge = with_instances(knowledge, instances)
         analyzer, filer = topic.analyzer(knowledge), None
     filer = filer or Filer(
         knowledge, analyzer, strategy=topic.spec.strategy, model=topic.spec.model
     )
     finder = NameFinder(store, analyzer, (name for name, _ in instances))
-    file_pages(store, stock, filer, finder.terms, _judge(stock, filer, topic, relevances))
+    file_pages(store, corpus, filer, finder.terms, _judge(corpus, filer, topic, relevances))
 
 
 def recluster(
@@ -70,12 +70,12 @@ def recluster(
     refile(store, crawl)
 
 
-def _judge(stock: Stock, filer: Filer, topic: Topic, relevances: dict[str, float]) -> Judge:
+def _judge(corpus: CorpusSample, filer: Filer, topic: Topic, relevances: dict[str, float]) -> Judge:
     home = _home(filer, topic)
 
     def judge(page: Analysis) -> Verdict:
         on_topic = relevances[page.url] >= topic.spec.cut_off and not page.soft_error
-        said = stock.correction(page.url).on_topic
+        said = corpus.correction(page.url).on_topic
         belongs = on_topic if said is None else said
         return Verdict(relevances[page.url], on_topic, home if belongs else None)
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from t2s_project.knowledge.terms import PageTerms
 from t2s_project.scoring.filing.arrays import Floats, Ints
+from t2s_project.text.terms import PageTerms
 
 MOST_NUMBERED = 400_000
 MOST_COLUMNS = 40_000

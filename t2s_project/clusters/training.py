@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 
-from t2s_project.clusters.batch import Batch, Reading
+from t2s_project.clusters.batch import Batch, PageFeatures
 from t2s_project.clusters.space import main_axes, unit
 from t2s_project.scoring.filing.arrays import Floats, leading
 from t2s_project.scoring.filing.hierarchy import ClassPath, Hierarchy
@@ -95,7 +95,7 @@ class Classifier:
         odds += self._link_odds(batch.links(len(self._beliefs)))
         return self._decide(batch.pages, odds, fits, likeness)
 
-    def _train(self, pages: list[Reading], points: Floats, links: csr_array) -> list[Choice]:
+    def _train(self, pages: list[PageFeatures], points: Floats, links: csr_array) -> list[Choice]:
         fits = self._fits(pages)
         teaches = np.array([page.verdict.home is None for page in pages])
         odds: Floats = 2 * OWN * np.log1p(fits)
@@ -120,7 +120,7 @@ class Classifier:
         meanings = unit(batch.embeddings - self._centre)
         return np.hstack([points * (1 - MODEL_SHARE) ** 0.5, meanings * MODEL_SHARE**0.5])
 
-    def _fits(self, pages: list[Reading]) -> Floats:
+    def _fits(self, pages: list[PageFeatures]) -> Floats:
         """A cluster that the user made fits as well as the class that it is under."""
         fits = np.zeros((len(pages), len(self._paths)), np.float32)
         every = np.zeros(len(self._tree) + 1, np.float32)  # the last, always 0, is TOP's
@@ -169,7 +169,7 @@ class Classifier:
         return np.asarray(say * np.log(shares + 0.02))
 
     def _decide(
-        self, pages: list[Reading], odds: Floats, fits: Floats, likeness: Floats
+        self, pages: list[PageFeatures], odds: Floats, fits: Floats, likeness: Floats
     ) -> list[Choice]:
         choices = []
         for row, (page, best) in enumerate(zip(pages, odds.argmax(axis=1), strict=True)):
@@ -178,7 +178,7 @@ class Classifier:
             choices.append(self._settle(page, Choice(self._paths[column], *found)))
         return choices
 
-    def _settle(self, page: Reading, learned: Choice) -> Choice:
+    def _settle(self, page: PageFeatures, learned: Choice) -> Choice:
         """The user's word; else the query's own class; else what was learned, if it is sound."""
         if fixed := page.said or page.verdict.home:
             return learned if learned.path == fixed else Choice(fixed)
@@ -194,7 +194,7 @@ def _blocks(size: int) -> list[slice]:
     return [slice(start, start + 250) for start in range(0, size, 250)]
 
 
-def _classes(tree: Hierarchy, pages: list[Reading]) -> list[ClassPath]:
+def _classes(tree: Hierarchy, pages: list[PageFeatures]) -> list[ClassPath]:
     """The classes that pages come near, then those that the user named, then none at all."""
     votes = Counter[int]()
     for page in pages:

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from t2s_project.clusters.corrections import relevance_examples
-from t2s_project.clusters.stock import Stock, lot
+from t2s_project.clusters.sample import CorpusSample, lot
 from t2s_project.scoring.scorer import KEPT_SAMPLES, CrawlScorer, training_sample
 from t2s_project.scoring.topic.neighbours import Neighbourhoods
 from t2s_project.scoring.topic.sketch import Sketch
@@ -11,7 +11,7 @@ from t2s_project.store.model import Analysis
 from t2s_project.store.store import Store
 
 
-def final_relevances(store: Store, stock: Stock, scorer: CrawlScorer) -> dict[str, float]:
+def final_relevances(store: Store, corpus: CorpusSample, scorer: CrawlScorer) -> dict[str, float]:
     """Each original's relevance, by URL. The scorer must be new; what it learns is stored."""
     model = scorer.model
     if model.embedder:
@@ -20,17 +20,17 @@ def final_relevances(store: Store, stock: Stock, scorer: CrawlScorer) -> dict[st
     def sketch(page: Analysis) -> Sketch:
         return model.sketch(page.terms(), page.title, store.text(page.id) if model.embedder else "")
 
-    drawn = sorted(set(stock.sample) - set(stock.seeds), key=lambda page: lot(page.url))
-    chosen = [page for page in (*stock.seeds, *drawn) if not page.soft_error][:KEPT_SAMPLES]
+    drawn = sorted(set(corpus.sample) - set(corpus.seeds), key=lambda page: lot(page.url))
+    chosen = [page for page in (*corpus.seeds, *drawn) if not page.soft_error][:KEPT_SAMPLES]
     sketches = {page.id: sketch(page) for page in chosen}
-    if corrections := relevance_examples(store, stock.crawl, model):
+    if corrections := relevance_examples(store, corpus.crawl, model):
         scorer.teach(corrections)
     learned = scorer.learn([training_sample(sketches[page.id], not page.depth) for page in chosen])
-    neighbourhoods = Neighbourhoods(stock.urls, model)
-    for page in stock.pages():
+    neighbourhoods = Neighbourhoods(corpus.urls, model)
+    for page in corpus.pages():
         own = None if page.soft_error else sketches.get(page.id) or sketch(page)
-        neighbourhoods.add(page.url, own, page.links(), stock.correction(page.url).on_topic)
+        neighbourhoods.add(page.url, own, page.links(), corpus.correction(page.url).on_topic)
     with store.transaction():
-        if (info := store.crawl(stock.crawl)).learned != learned:
+        if (info := store.crawl(corpus.crawl)).learned != learned:
             store.save_crawl(replace(info, learned=learned))
-    return dict(zip(stock.urls, neighbourhoods.relevances().tolist(), strict=True))
+    return dict(zip(corpus.urls, neighbourhoods.relevances().tolist(), strict=True))

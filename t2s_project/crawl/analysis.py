@@ -12,7 +12,6 @@ from msgspec.structs import replace
 from t2s_project.clusters.reanalysis import with_metadata
 from t2s_project.crawl.definition import Definition, unpacked
 from t2s_project.knowledge.annotations import Annotations
-from t2s_project.knowledge.terms import PageTerms
 from t2s_project.page.document import Document
 from t2s_project.page.duplicates import Fingerprint, fingerprint
 from t2s_project.page.language import unload_identifier
@@ -24,6 +23,7 @@ from t2s_project.scoring.topic.model import Topic
 from t2s_project.store.model import CrawlInfo
 from t2s_project.store.packing import pack_body, pack_terms, pack_text
 from t2s_project.store.records import Record
+from t2s_project.text.terms import PageTerms
 
 
 @dataclass

@@ -16,7 +16,6 @@ from t2s_project.engines.protocol import FetchError
 from t2s_project.errors import InputError, T2SError
 from t2s_project.knowledge import load
 from t2s_project.knowledge.concept_space import ConceptSpace
-from t2s_project.knowledge.languages import check_language, could_be_in, is_short, query_language
 from t2s_project.knowledge.model import Knowledge
 from t2s_project.page.document import Document, PageError
 from t2s_project.page.files import read_file
@@ -25,6 +24,7 @@ from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.compile import compile_topic
 from t2s_project.scoring.topic.file import read_topic
 from t2s_project.scoring.topic.model import Topic
+from t2s_project.text.languages import check_language, could_be_in, is_short, query_language
 
 logger = logging.getLogger(__name__)
 _SPEC_FIELDS = [

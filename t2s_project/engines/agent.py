@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from t2s_project.engines.base import Ask, Engine
 from t2s_project.engines.caller import Caller, OutOfCalls, Sleep
-from t2s_project.engines.fusion import Ranking, balance, fuse
+from t2s_project.engines.fusion import EngineRanking, balance, fuse
 from t2s_project.engines.plan import Goal, Search, first_searches, further_searches
 from t2s_project.engines.protocol import Call, EngineReport, Fetch, Reply, Seed, SeedSearch, redact
 from t2s_project.engines.query import parse_query
@@ -83,7 +83,7 @@ class Agent:
 
     def __init__(self, engine: Engine, goal: Goal, caller: Caller) -> None:
         self.engine, self.goal, self.caller = engine, goal, caller
-        self.rankings: list[Ranking] = []
+        self.rankings: list[EngineRanking] = []
         self.answered = False
         self._out_of_time = False
         self._setback: EngineFailure | None = None
@@ -122,7 +122,7 @@ class Agent:
         return " ".join(plain(redact(text, self.engine.secrets), " ").split())[:300]
 
     async def _search(self, search: Search) -> None:
-        ranking = Ranking(self.engine.name, search.weight)
+        ranking = EngineRanking(self.engine.name, search.weight)
         self.rankings.append(ranking)
         try:
             await self.engine.search(search.ask, _Session(self, search, ranking))
@@ -145,7 +145,7 @@ class _Session:
 
     agent: Agent
     search: Search
-    ranking: Ranking
+    ranking: EngineRanking
 
     def __post_init__(self) -> None:
         self._seen: set[str] = set()

@@ -11,7 +11,7 @@ RANK_OFFSET = 60  # the constant of reciprocal rank fusion
 
 
 @dataclass
-class Ranking:
+class EngineRanking:
     """One engine's answer to one query: each URL's rank, from 0, and title."""
 
     engine: str
@@ -19,7 +19,7 @@ class Ranking:
     hits: dict[str, tuple[int, str]] = field(default_factory=dict)
 
 
-def fuse(rankings: Iterable[Ranking], region_of: Callable[[str], str]) -> list[Seed]:
+def fuse(rankings: Iterable[EngineRanking], region_of: Callable[[str], str]) -> list[Seed]:
     """Reciprocal rank fusion: a URL scores weight / (61 + rank) with each engine that lists it.
 
     An engine votes once for a URL, however many queries brought it up. URLs that only a

@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import chain, islice, zip_longest
 
 from t2s_project.engines.query import Query
-from t2s_project.knowledge.lexicon import Lexicon, load_lexicon
-from t2s_project.knowledge.morphology import base_forms
-from t2s_project.knowledge.stopwords import ENGLISH_STOP_WORDS
+from t2s_project.text.lexicon import Lexicon, load_lexicon
+from t2s_project.text.morphology import base_forms
+from t2s_project.text.stopwords import ENGLISH_STOP_WORDS
 
 ALTERNATIVE, SYNONYM, WORD_FORM = 0.9, 0.6, 0.5
 """Weights in the fusion, against 1 for the user's own query."""

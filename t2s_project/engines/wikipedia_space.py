@@ -20,7 +20,7 @@ from t2s_project.engines.wikipedia import Wikipedia
 from t2s_project.errors import InputError, T2SError
 from t2s_project.knowledge.cache import cache_folder
 from t2s_project.knowledge.concept_space import Article, ConceptSpace
-from t2s_project.knowledge.stemming import stemming_for
+from t2s_project.text.stemming import stemming_for
 
 MAX_DEPTH = 2
 MAX_ARTICLES = 2000

@@ -1,1 +1,1 @@
-"""The lexicon, taxonomies and ontologies, compiled into look-up tables."""
+"""Taxonomies and ontologies, compiled into look-up tables."""

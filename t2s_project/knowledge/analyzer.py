@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import partial
 
-from t2s_project.knowledge.counting import TermCounter
-from t2s_project.knowledge.lexicon import load_lexicon
-from t2s_project.knowledge.memo import Memo
-from t2s_project.knowledge.model import Knowledge, Label
-from t2s_project.knowledge.rarity import UNSEEN_RARITY, usage_in
-from t2s_project.knowledge.stemming import stemming_for
-from t2s_project.knowledge.terms import PageTerms
-from t2s_project.knowledge.vocabulary import Vocabulary
+from t2s_project.knowledge.model import Knowledge
 from t2s_project.page.document import Document
+from t2s_project.text.counting import TermCounter
+from t2s_project.text.lexicon import load_lexicon
+from t2s_project.text.memo import Memo
+from t2s_project.text.rarity import UNSEEN_RARITY, usage_in
+from t2s_project.text.stemming import stemming_for
+from t2s_project.text.terms import Label, PageTerms
+from t2s_project.text.vocabulary import Vocabulary
 
 LONGEST_TEXT = 1_000_000  # characters of a page that are counted
 LONGEST_TITLE = 500

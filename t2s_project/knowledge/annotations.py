@@ -8,11 +8,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from msgspec import Struct
 
 from t2s_project.knowledge.conformance import FURNITURE, Checker, Description
-from t2s_project.knowledge.model import Concept, Knowledge, Label
+from t2s_project.knowledge.model import Concept, Knowledge
 from t2s_project.knowledge.readers.labels import LABEL_RANKS
 from t2s_project.knowledge.readers.source import tidy
-from t2s_project.page.embedded.extract import skim
-from t2s_project.page.embedded.triples import SCHEMA, TYPE, Triple, one_spelling
+from t2s_project.rdf.extract import skim
+from t2s_project.rdf.triples import SCHEMA, TYPE, Triple, one_spelling
+from t2s_project.text.terms import Label
 
 MAX_LABELS = 60  # of one page, so that stuffed markup cannot outweigh its text
 MAX_INSTANCES = 30

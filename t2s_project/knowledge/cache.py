@@ -64,7 +64,7 @@ def _key(purpose: str, sources: Sequence[Source]) -> str:
 def _readers_digest() -> str:
     """Changes with the code, so that a corrected reader never meets its old results."""
     digest = hashlib.sha256(repr((__version__, Knowledge.__struct_fields__)).encode())
-    for package in ("t2s_project.knowledge.readers", "t2s_project.page.embedded"):
+    for package in ("t2s_project.knowledge.readers", "t2s_project.rdf"):
         for module in sorted(files(package).iterdir(), key=lambda entry: entry.name):
             if module.name.endswith(".py"):
                 digest.update(module.read_bytes())

@@ -9,7 +9,7 @@ from typing import Literal as OneOf
 from t2s_project.knowledge.model import Concept
 from t2s_project.knowledge.readers.graph import closure
 from t2s_project.knowledge.readers.labels import LABEL_RANKS, TITLE, local_name, split_name
-from t2s_project.page.embedded.triples import (
+from t2s_project.rdf.triples import (
     RDFS,
     SCHEMA,
     TYPE,

@@ -4,12 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-
-class Label(Struct, frozen=True, array_like=True):
-    """A name of a class or concept."""
-
-    text: str
-    language: str = ""  # ISO 639-1; empty when the file gives none
+from t2s_project.text.terms import Label
 
 
 class TaxonomyClass(Struct, frozen=True, array_like=True):

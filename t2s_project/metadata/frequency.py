@@ -8,7 +8,7 @@ from t2s_project.knowledge.conformance import Checker
 from t2s_project.knowledge.model import Concept
 from t2s_project.metadata.mentions import Index, Key, Mention, key_of, singular
 from t2s_project.metadata.proposals import Claim, Sighting, Term, coined, known
-from t2s_project.page.embedded.triples import SKOS
+from t2s_project.rdf.triples import SKOS
 
 MIN_PAGES = 3
 MIN_SHARE = 0.02  # of the pages; it keeps a large crawl's chance phrases out

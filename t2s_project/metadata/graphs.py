@@ -8,8 +8,8 @@ from typing import NamedTuple
 from t2s_project.knowledge.conformance import Checker, Description, Verdict
 from t2s_project.knowledge.load import load_knowledge, unpack
 from t2s_project.knowledge.model import Knowledge
-from t2s_project.page.embedded.extract import extract
-from t2s_project.page.embedded.triples import TYPE, Triple
+from t2s_project.rdf.extract import extract
+from t2s_project.rdf.triples import TYPE, Triple
 from t2s_project.store.model import Page, Selection
 from t2s_project.store.store import Store
 

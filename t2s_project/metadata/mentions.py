@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.knowledge.lexicon import load_lexicon
 from t2s_project.knowledge.model import Concept
+from t2s_project.text.lexicon import load_lexicon
 
 MAX_PHRASE = 4  # words of a new name
 MAX_SENTENCE = 600  # characters; longer runs are lists or tables

@@ -44,7 +44,7 @@ class Sighting(NamedTuple):
     quote: str
 
 
-class Evidence(Struct, frozen=True):
+class Support(Struct, frozen=True):
     """A page that supports a suggestion, and the words that do."""
 
     url: str
@@ -58,7 +58,7 @@ class Suggestion(Struct, frozen=True):
     claim: Claim
     sources: tuple[str, ...]
     pages: int
-    evidence: tuple[Evidence, ...]  # the first few of those pages
+    evidence: tuple[Support, ...]  # the first few of those pages
 
 
 def known(concept: Concept) -> Term:

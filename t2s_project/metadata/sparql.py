@@ -12,8 +12,8 @@ from rdflib.plugins.sparql.parserutils import CompValue
 from t2s_project.errors import InputError
 from t2s_project.metadata.graphs import PageGraph
 from t2s_project.metadata.writing import safe_iri, safe_literal
-from t2s_project.page.embedded.documents import quiet_rdflib
-from t2s_project.page.embedded.triples import (
+from t2s_project.rdf.documents import quiet_rdflib
+from t2s_project.rdf.triples import (
     OLD_SCHEMA,
     SCHEMA,
     USUAL_PREFIXES,

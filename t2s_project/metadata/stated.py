@@ -16,7 +16,7 @@ from t2s_project.knowledge.readers.labels import (
 from t2s_project.knowledge.readers.namespaces import is_named
 from t2s_project.metadata.mentions import Index, name_key
 from t2s_project.metadata.proposals import Claim, Sighting, Term, coined, known
-from t2s_project.page.embedded.triples import TYPE, Literal, Triple, one_spelling
+from t2s_project.rdf.triples import TYPE, Literal, Triple, one_spelling
 
 
 def stated_claims(triples: list[Triple], checker: Checker, index: Index) -> Iterator[Sighting]:

@@ -14,10 +14,10 @@ from t2s_project.knowledge.model import Knowledge, Relation
 from t2s_project.metadata.frequency import Frequencies
 from t2s_project.metadata.graphs import crawl_knowledge, page_graphs
 from t2s_project.metadata.mentions import Index, sentences
-from t2s_project.metadata.proposals import KINDS, Claim, Evidence, Sighting, Suggestion
+from t2s_project.metadata.proposals import KINDS, Claim, Sighting, Suggestion, Support
 from t2s_project.metadata.stated import stated_claims
 from t2s_project.metadata.wording import Sentence
-from t2s_project.page.embedded.triples import Triple
+from t2s_project.rdf.triples import Triple
 from t2s_project.store.store import Store
 
 MAX_EVIDENCE = 5  # pages listed for one suggestion
@@ -132,6 +132,6 @@ class _Support:
 
     def suggestion(self, key: str) -> Suggestion:
         assert self.first is not None
-        evidence = tuple(Evidence(*pair) for pair in islice(self.quotes.items(), MAX_EVIDENCE))
+        evidence = tuple(Support(*pair) for pair in islice(self.quotes.items(), MAX_EVIDENCE))
         sources = tuple(sorted(self.sources))
         return Suggestion(key, self.first.claim, sources, len(self.quotes), evidence)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from urllib.parse import quote
 
-from t2s_project.page.embedded.triples import OWL, RDF, RDFS, SKOS, TYPE, XSD, Literal, Node, Triple
+from t2s_project.rdf.triples import OWL, RDF, RDFS, SKOS, TYPE, XSD, Literal, Node, Triple
 
 PREFIXES = {"rdf": RDF, "rdfs": RDFS, "owl": OWL, "skos": SKOS, "xsd": XSD}
 

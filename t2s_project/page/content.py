@@ -10,7 +10,7 @@ from itertools import accumulate
 from typing import Final
 
 from t2s_project.page.hints import Hint, element_hint
-from t2s_project.page.layout import HEADINGS, Layout, Region, Run
+from t2s_project.page.layout import HEADINGS, Layout, Region, TextRun
 
 CONTENT: Final = 0
 ASIDE: Final = 1
@@ -132,7 +132,7 @@ def _in_flow(region: Region) -> bool:
     return next(parent.iterchildren(*_FLOW_TAGS), None) is not None
 
 
-def _is_links(run: Run) -> bool:
+def _is_links(run: TextRun) -> bool:
     return 2 * run.linked >= len(run.text)
 
 

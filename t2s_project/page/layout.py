@@ -22,7 +22,7 @@ _OPENED_TAGS = _SPACED_TAGS | {"embed", "object"}  # libxml2 puts what follows a
 _SPECIAL_TAGS = BLOCK_TAGS | UNSEEN_TAGS | NOTED_TAGS | _OPENED_TAGS | {"a", "area"}
 
 
-class Run(Struct, gc=False):
+class TextRun(Struct, gc=False):
     """The text between two block boundaries."""
 
     text: str
@@ -56,7 +56,7 @@ class Layout:
     """
 
     def __init__(self, root: Element) -> None:
-        self.runs: list[Run] = []
+        self.runs: list[TextRun] = []
         self.regions: list[Region] = []
         self.anchors: list[Anchor] = []
         self.noted: list[Element] = []
@@ -104,7 +104,7 @@ class Layout:
                 self._end_run()
             self._open = outer
         elif text and (text := squeeze(text)):
-            runs.append(Run(text, len(text) if self._in_link else 0, tag, element))
+            runs.append(TextRun(text, len(text) if self._in_link else 0, tag, element))
         if len(runs) > start:
             self.regions.append(Region(element, tag, start, len(runs)))
 
@@ -139,7 +139,7 @@ class Layout:
         # A linked picture makes a run with no text, so that it stays in its region.
         if text or self._link_end >= 0:
             linked = len(text) if self._in_link or self._linked > len(text) else self._linked
-            self.runs.append(Run(text, linked, *self._open))
+            self.runs.append(TextRun(text, linked, *self._open))
             self._linked, self._link_end = 0, -1
 
 

@@ -1,4 +1,4 @@
-"""Run as a program: a PDF on standard input, its text and links as JSON on standard output.
+"""TextRun as a program: a PDF on standard input, its text and links as JSON on standard output.
 
 PDFium is native code that can neither be interrupted nor held to a memory limit from inside,
 so it gets a process of its own.

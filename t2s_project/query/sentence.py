@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby, islice, product, takewhile
 
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.knowledge.lexicon import load_lexicon
-from t2s_project.knowledge.stemming import stemming_for
-from t2s_project.knowledge.stopwords import ACRONYMS
-from t2s_project.knowledge.vectors import vectors_in
 from t2s_project.query.syntax import MAX_WORDS, Query, Token, Word, tokenize
 from t2s_project.query.wording import BUT, wording_in
+from t2s_project.text.lexicon import load_lexicon
+from t2s_project.text.stemming import stemming_for
+from t2s_project.text.stopwords import ACRONYMS
+from t2s_project.text.vectors import vectors_in
 
 LONGEST_PHRASE = 6
 ALIKE = 0.2  # the cosine of two words that can stand in each other's place

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from string import ascii_lowercase
 
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.knowledge.compounds import compound_members
-from t2s_project.knowledge.frequencies import look_up
-from t2s_project.knowledge.lexicon import load_lexicon
-from t2s_project.knowledge.vectors import cosines, vectors_in
+from t2s_project.text.compounds import compound_members
+from t2s_project.text.frequencies import look_up
+from t2s_project.text.lexicon import load_lexicon
+from t2s_project.text.vectors import cosines, vectors_in
 
 LEAST_COSINE = 0.25  # between an abbreviation and its phrase
 SHORTEST_MISSPELT = 5

@@ -5,7 +5,7 @@ import unicodedata
 from typing import Literal, NamedTuple
 
 from t2s_project.errors import InputError
-from t2s_project.knowledge.languages import space_words
+from t2s_project.text.languages import space_words
 
 MAX_LENGTH = 1000
 MAX_WORDS = 64

@@ -8,11 +8,11 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from t2s_project.knowledge.memo import Memo
-from t2s_project.knowledge.vectors import cosines, vectors_in
 from t2s_project.page.document import Document, Link
 from t2s_project.scoring.topic.relevance import RelevanceModel
 from t2s_project.scoring.topic.sketch import MAX_RARITY, with_members
+from t2s_project.text.memo import Memo
+from t2s_project.text.vectors import cosines, vectors_in
 
 MAX_NAME = 160  # characters of an anchor or a path
 WINDOW = 120  # characters on either side of an anchor, within its block

@@ -5,8 +5,6 @@ from collections.abc import Container, Sequence
 from msgspec import Struct, json, msgpack
 
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.knowledge.memo import Memo
-from t2s_project.knowledge.terms import PageTerms
 from t2s_project.page.document import Document
 from t2s_project.scoring.links import GREATEST, LinkFeatureExtractor, LinkFeatures
 from t2s_project.scoring.spec import THRESHOLD, TopicSpec
@@ -15,6 +13,8 @@ from t2s_project.scoring.topic.relevance import Example, RelevanceModel, TopicSt
 from t2s_project.scoring.topic.sketch import Sketch
 from t2s_project.scoring.topic.summary import new_queries
 from t2s_project.scoring.weights import Linear, Weights, load_weights
+from t2s_project.text.memo import Memo
+from t2s_project.text.terms import PageTerms
 
 TUNNEL = 8  # off-topic pages in a row whose links are still followed
 MAX_CORRECTIONS = 100

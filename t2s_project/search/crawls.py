@@ -24,7 +24,7 @@ class QueryClass(NamedTuple):
     named: float  # the share of the query's words that are in the path
 
 
-class Setting(NamedTuple):
+class CrawlContext(NamedTuple):
     """Crawls that agree on these understand a query alike."""
 
     knowledge: bytes
@@ -33,15 +33,15 @@ class Setting(NamedTuple):
 
 
 class Family:
-    """The crawls of one setting."""
+    """The crawls of one context."""
 
-    def __init__(self, setting: Setting, crawls: dict[int, tuple[str, ...]]) -> None:
+    def __init__(self, context: CrawlContext, crawls: dict[int, tuple[str, ...]]) -> None:
         self.crawls = crawls  # each one's id, and the phrases of its topic
-        self.paper = setting.paper
-        self._knowledge = load.unpack(setting.knowledge) if setting.knowledge else Knowledge((), ())
+        self.paper = context.paper
+        self._knowledge = load.unpack(context.knowledge) if context.knowledge else Knowledge((), ())
         phrases = [phrase for own in crawls.values() for phrase in own]
         self.analyzer = Analyzer(
-            self._knowledge, phrases, language=setting.language, paper=self.paper
+            self._knowledge, phrases, language=context.language, paper=self.paper
         )
 
     def classes(self, question: Question) -> list[QueryClass]:
@@ -86,25 +86,25 @@ class Families:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._revision = -1
-        self._known: dict[Setting, Family] = {}
+        self._known: dict[CrawlContext, Family] = {}
 
     def current(self) -> list[Family]:
         if self._revision != (revision := self._store.crawls_revision):
             self._known = {
-                setting: known
-                if (known := self._known.get(setting)) and known.crawls == crawls
-                else Family(setting, crawls)
-                for setting, crawls in self._settings().items()
+                context: known
+                if (known := self._known.get(context)) and known.crawls == crawls
+                else Family(context, crawls)
+                for context, crawls in self._contexts().items()
             }
             self._revision = revision
         return list(self._known.values())
 
-    def _settings(self) -> dict[Setting, dict[int, tuple[str, ...]]]:
-        settings: dict[Setting, dict[int, tuple[str, ...]]] = {}
+    def _contexts(self) -> dict[CrawlContext, dict[int, tuple[str, ...]]]:
+        contexts: dict[CrawlContext, dict[int, tuple[str, ...]]] = {}
         for info in map(self._store.crawl, self._store.crawl_names()):
             topic = msgpack.decode(info.topic, type=Topic) if info.topic else None
             spec = topic.spec if topic else TopicSpec(query=info.query)
-            setting = Setting(info.knowledge, spec.strategy == "paper", spec.language)
-            crawls = settings.setdefault(setting, {})
+            context = CrawlContext(info.knowledge, spec.strategy == "paper", spec.language)
+            crawls = contexts.setdefault(context, {})
             crawls[self._store.crawl_id(info.name)] = topic.phrases if topic else ()
-        return settings
+        return contexts

@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping
 
-from t2s_project.search.matching import Matcher
+from t2s_project.search.matching import QueryMatcher
 from t2s_project.store.store import Store
 
 PAGES = 25
@@ -14,7 +14,9 @@ CANDIDATES = 400
 COMMONEST = 0.15  # a term in more of the pages tells little, and is slow to match
 
 
-def feedback_terms(store: Store, matcher: Matcher, pages: Mapping[int, float]) -> dict[str, float]:
+def feedback_terms(
+    store: Store, matcher: QueryMatcher, pages: Mapping[int, float]
+) -> dict[str, float]:
     """The centroid of the weighted pages. BM25 adds each term's IDF, so the weights lack it."""
     centroid: defaultdict[str, float] = defaultdict(float)
     for page, weight in pages.items():

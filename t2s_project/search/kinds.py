@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from tantivy import Query
 
-from t2s_project.knowledge.lexicon import load_lexicon
 from t2s_project.scoring.topic.senses import choose_senses, widen
-from t2s_project.search.matching import Matcher, any_of
+from t2s_project.search.matching import QueryMatcher, any_of
 from t2s_project.search.question import Question
+from t2s_project.text.lexicon import load_lexicon
 
 TITLE = 0.4
 LEAD = 0.3
@@ -38,7 +38,7 @@ def kinds_of(question: Question) -> list[Kinds]:
     ]
 
 
-def kind_query(matcher: Matcher, kinds: Sequence[Kinds]) -> Query:
+def kind_query(matcher: QueryMatcher, kinds: Sequence[Kinds]) -> Query:
     """Only the title and the opening count: there a page says what it is about."""
     return any_of(
         _surest(matcher, field, weights, weight * kind.share)
@@ -48,7 +48,7 @@ def kind_query(matcher: Matcher, kinds: Sequence[Kinds]) -> Query:
     )
 
 
-def _surest(matcher: Matcher, field: str, weights: dict[str, float], score: float) -> Query:
+def _surest(matcher: QueryMatcher, field: str, weights: dict[str, float], score: float) -> Query:
     strong = (term for term, weight in weights.items() if weight >= STRONG)
     weak = (term for term, weight in weights.items() if WEAK <= weight < STRONG)
     return Query.disjunction_max_query(

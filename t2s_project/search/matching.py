@@ -16,7 +16,7 @@ DEPTH = 1000
 LEAST_DEPTH = 200
 
 
-class Matcher:
+class QueryMatcher:
     """Sees only the allowed pages, and for each question at least the best `wanted` of them."""
 
     def __init__(

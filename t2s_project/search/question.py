@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from t2s_project.errors import InputError
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.knowledge.languages import space_words
-from t2s_project.knowledge.lexicon import load_lexicon
 from t2s_project.query.syntax import MAX_LENGTH, MAX_WORDS, Query, Word, parse_query
+from t2s_project.text.languages import space_words
+from t2s_project.text.lexicon import load_lexicon
 
 MAX_LANGUAGES = 12
 

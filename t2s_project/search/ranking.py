@@ -9,7 +9,7 @@ from t2s_project.search import feedback
 from t2s_project.search.catalog import Catalog, Mask, Scores
 from t2s_project.search.crawls import Family, QueryClass
 from t2s_project.search.kinds import Kinds, kind_query, kinds_of
-from t2s_project.search.matching import Matcher
+from t2s_project.search.matching import QueryMatcher
 from t2s_project.search.question import Question
 from t2s_project.search.words import best, holding, title_scores, word_scores
 from t2s_project.store.store import Store
@@ -49,7 +49,7 @@ class Ranker:
 
     store: Store
     catalog: Catalog
-    matcher: Matcher
+    matcher: QueryMatcher
     families: Sequence[Family]
 
     def rank(self, question: Question) -> Ranking:

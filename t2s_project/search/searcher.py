@@ -8,7 +8,7 @@ import numpy as np
 from t2s_project.search.catalog import Catalog, PageIds, Scores
 from t2s_project.search.crawls import Families, Family
 from t2s_project.search.kinds import WEAK
-from t2s_project.search.matching import Matcher
+from t2s_project.search.matching import QueryMatcher
 from t2s_project.search.model import Explanation, Filters, Hit, Results, Snippet
 from t2s_project.search.question import Question, understand
 from t2s_project.search.ranking import Ranker, Ranking
@@ -56,7 +56,7 @@ class Searcher:
         )
         question = read(text)
         with self._store.index.searching() as index:
-            matcher = Matcher(index, self._store.index.schema, allowed, offset + limit)
+            matcher = QueryMatcher(index, self._store.index.schema, allowed, offset + limit)
             matcher.require(*filter(None, (holding(matcher, read(t)) for t in question.required)))
             matcher.exclude(*filter(None, (holding(matcher, read(t)) for t in question.excluded)))
             ranking = Ranker(self._store, self._catalog, matcher, families).rank(question)
@@ -71,7 +71,7 @@ class _Answer:
         self,
         store: Store,
         catalog: Catalog,
-        matcher: Matcher,
+        matcher: QueryMatcher,
         family: Family,
         question: Question,
         ranking: Ranking,

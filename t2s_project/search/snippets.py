@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from t2s_project.knowledge.words import strip_accents
 from t2s_project.search.model import Snippet
+from t2s_project.text.words import strip_accents
 
 LENGTH = 240
 RUN_UP = 90  # characters before the first match, in which the start of its sentence is looked for

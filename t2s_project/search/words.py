@@ -6,7 +6,7 @@ import numpy as np
 from tantivy import Query
 
 from t2s_project.search.catalog import Scores
-from t2s_project.search.matching import Matcher, all_of, any_of
+from t2s_project.search.matching import QueryMatcher, all_of, any_of
 from t2s_project.search.question import Question, Wording
 from t2s_project.store.index import title_words
 from t2s_project.store.store import Store
@@ -18,7 +18,7 @@ TITLES_READ = 20
 _SITE_NAME = re.compile(r" [-|–—·] ")
 
 
-def word_scores(matcher: Matcher, question: Question) -> Scores:
+def word_scores(matcher: QueryMatcher, question: Question) -> Scores:
     """Zero for a page with none of the words."""
     own, *others = question.wordings
     clauses = _clauses(matcher, own)
@@ -33,7 +33,7 @@ def word_scores(matcher: Matcher, question: Question) -> Scores:
     return scores if scores.any() else matcher.scores(_in_title(matcher, question))
 
 
-def title_scores(matcher: Matcher, question: Question, store: Store) -> Scores:
+def title_scores(matcher: QueryMatcher, question: Question, store: Store) -> Scores:
     """1 for a page whose title, with or without the site's name, is the query."""
     near = matcher.scores(_in_title(matcher, question))
     scores, wanted = np.zeros_like(near), title_words(question.text)
@@ -43,7 +43,7 @@ def title_scores(matcher: Matcher, question: Question, store: Store) -> Scores:
     return scores
 
 
-def holding(matcher: Matcher, question: Question) -> Query | None:
+def holding(matcher: QueryMatcher, question: Question) -> Query | None:
     """Pages with all the words and numbers, in some language; None if there are only stop words."""
     numbers = [matcher.term("numbers", number) for number in question.numbers]
     if not numbers and not question.wordings[0].words:
@@ -60,7 +60,7 @@ def best(scores: Scores, count: int) -> list[int]:
     return list(map(int, pages[np.argsort(-scores[pages], kind="stable")[:count]]))
 
 
-def _clauses(matcher: Matcher, wording: Wording) -> list[Query]:
+def _clauses(matcher: QueryMatcher, wording: Wording) -> list[Query]:
     # Every word is rare in titles. As in BM25F, a word has one IDF, which is that of the text.
     return [
         matcher.term(field, term, weight * share * matcher.idf(term) / matcher.idf(term, field))
@@ -78,5 +78,5 @@ def _less(wording: Wording, counted: Wording) -> Wording:
     )
 
 
-def _in_title(matcher: Matcher, question: Question) -> Query:
+def _in_title(matcher: QueryMatcher, question: Question) -> Query:
     return all_of(matcher.term("name", word) for word in set(title_words(question.text)))

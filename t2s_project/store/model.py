@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from t2s_project.knowledge.terms import PageTerms
 from t2s_project.scoring.placement import Placement
 from t2s_project.store.packing import unpack_links, unpack_terms
+from t2s_project.text.terms import PageTerms
 
 
 class CrawlInfo(Struct, frozen=True):

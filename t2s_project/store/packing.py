@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec import DecodeError, msgpack
 
 from t2s_project.errors import T2SError
-from t2s_project.knowledge.terms import PageTerms
+from t2s_project.text.terms import PageTerms
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -7,7 +7,6 @@ from typing import Any, Literal
 from msgspec import msgpack
 
 from t2s_project.errors import InputError
-from t2s_project.knowledge.terms import PageTerms
 from t2s_project.page.urls import canonical_url
 from t2s_project.scoring.placement import Placement
 from t2s_project.store.database import Database
@@ -22,6 +21,7 @@ from t2s_project.store.model import (
 )
 from t2s_project.store.packing import unpack_body, unpack_links, unpack_terms, unpack_text
 from t2s_project.store.writer import path_key
+from t2s_project.text.terms import PageTerms
 
 Order = Literal["arrival", "relevance", "url", "newest"]
 

@@ -37,11 +37,11 @@ class Cache(Generic[T]):
         self._lock = threading.Lock()
 
     def get(
-        self, key: Hashable, version: Hashable, make: Callable[[], T], patience: float | None = None
+        self, key: Hashable, version: Hashable, make: Callable[[], T], timeout: float | None = None
     ) -> Cached[T]:
         """The result for this version, or else an earlier one. Raises what `make` raised.
 
-        A first or cheap result is awaited for `patience` seconds; None waits until it is there.
+        A first or cheap result is awaited for `timeout` seconds; None waits until it is there.
         """
         entry = self._entry(key)
         with entry.lock:
@@ -52,7 +52,7 @@ class Cache(Generic[T]):
             if is_idle and (is_awaited or time.monotonic() >= entry.rested_at):
                 entry.work = _start(entry, version, make)
             work = entry.work
-        if work and wait([work], patience if is_awaited else 0).done and work.exception():
+        if work and wait([work], timeout if is_awaited else 0).done and work.exception():
             entry.work = None
             work.result()
         return Cached(entry.value, entry.value is not None and entry.version == version)

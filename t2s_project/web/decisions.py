@@ -24,9 +24,9 @@ class Decided(Struct, frozen=True):
     suggestion: Suggestion
 
 
-def proposals(folder: Folder, crawl: str, patience: float) -> tuple[list[Proposal] | None, bool]:
+def proposals(folder: Folder, crawl: str, timeout: float) -> tuple[list[Proposal] | None, bool]:
     """The suggestions with their decisions, and whether they are current; None if not ready."""
-    found, current = folder.suggestions(crawl, patience)
+    found, current = folder.suggestions(crawl, timeout)
     if found is None:
         return None, False
     known = {item.id: Decided("open", item) for item in found} | _read(folder, crawl)

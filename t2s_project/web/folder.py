@@ -75,14 +75,14 @@ class Folder:
         assert figures is not None
         return figures, current
 
-    def suggestions(self, crawl: str, patience: float) -> Cached[list[Suggestion]]:
-        return self._cached(self._suggestions, suggest_in_time, crawl, patience=patience)
+    def suggestions(self, crawl: str, timeout: float) -> Cached[list[Suggestion]]:
+        return self._cached(self._suggestions, suggest_in_time, crawl, timeout=timeout)
 
-    def site_map(self, crawl: str, host: str, patience: float) -> Cached[SiteMap]:
+    def site_map(self, crawl: str, host: str, timeout: float) -> Cached[SiteMap]:
         def make(store: Store, crawl: str) -> SiteMap:
             return stored_map(store, crawl, host or None, max_pages=MAPPED_PAGES)
 
-        return self._cached(self._maps, make, crawl, host, patience)
+        return self._cached(self._maps, make, crawl, host, timeout)
 
     @contextmanager
     def analyst(self, store: Store, crawl: str) -> Iterator[Analyst]:
@@ -124,7 +124,7 @@ class Folder:
         make: Callable[[Store, str], T],
         crawl: str,
         part: str = "",
-        patience: float | None = None,
+        timeout: float | None = None,
     ) -> Cached[T]:
         def work() -> T:
             with self.store(crawl) as store:
@@ -132,7 +132,7 @@ class Folder:
 
         with self.store(crawl) as store:
             version = store.id, store.revision, store.crawls_revision
-        return cache.get((crawl, part), version, work, patience)
+        return cache.get((crawl, part), version, work, timeout)
 
     def _warm_up(self, crawls: list[str]) -> None:
         with suppress(T2SError):  # the view that meets the fault again will show it

@@ -8,13 +8,12 @@ from typing import Any
 from msgspec import to_builtins
 
 from t2s_project.clusters.corrections import find_cluster, known_clusters
-from t2s_project.clusters.stock import Stock
+from t2s_project.clusters.sample import CorpusSample
 from t2s_project.clusters.verdicts import final_relevances
 from t2s_project.crawl.analysis import Analyst
 from t2s_project.errors import InputError
-from t2s_project.knowledge.terms import PageTerms
-from t2s_project.page.embedded.extract import extract
-from t2s_project.page.embedded.triples import Literal
+from t2s_project.rdf.extract import extract
+from t2s_project.rdf.triples import Literal
 from t2s_project.reports.verdicts import explain_verdict
 from t2s_project.scoring.filing.explanation import Explanation
 from t2s_project.scoring.filing.hierarchy import ClassPath
@@ -23,6 +22,7 @@ from t2s_project.scoring.scorer import CrawlScorer
 from t2s_project.store.model import Correction, Filing, Page
 from t2s_project.store.store import Store
 from t2s_project.store.view import public_record
+from t2s_project.text.terms import PageTerms
 from t2s_project.web.folder import Folder, NotFound
 from t2s_project.web.marks import Piece, marked_lines
 from t2s_project.web.schemas import CorrectionOrder, PageDetails, PageRecord, Statement, Step
@@ -100,7 +100,7 @@ def forget_correction(folder: Folder, number: int) -> None:
         with folder.analyst(store, page.crawl) as analyst:
             if said.on_topic is not None:
                 scorer = CrawlScorer(analyst.definition.topic, analyst.analyzer)
-                stock = Stock(store, page.crawl)
+                stock = CorpusSample(store, page.crawl)
                 original = stock.originals.get(page.url, page.url)
                 relevance = final_relevances(store, stock, scorer).get(original, page.relevance)
                 verdict = relevance, relevance >= scorer.threshold and not page.soft_error

@@ -5,10 +5,10 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from t2s_project.knowledge.languages import check_language
 from t2s_project.search.model import Filters
 from t2s_project.search.records import hit_record
 from t2s_project.store.times import parse_time
+from t2s_project.text.languages import check_language
 from t2s_project.web.folder import Folder
 from t2s_project.web.schemas import Cluster, Hit, Line, Lines, SearchResults
 

@@ -17,17 +17,17 @@ _STARTING: tuple[State, str] = "starting", "Loading the topic and opening the qu
 _STOPPED: tuple[State, str] = "stopped", "It can be resumed where it left off."
 
 
-def all_crawls(folder: Folder, patience: float) -> list[Crawl]:
-    """Every crawl, also those that are only starting. `patience` is for all their Redises."""
+def all_crawls(folder: Folder, timeout: float) -> list[Crawl]:
+    """Every crawl, also those that are only starting. `timeout` is for all their Redises."""
     stored = folder.crawl_names()
     for name in stored:
         folder.watch(name).look(0)
     names = sorted({*stored, *folder.runs.names()})
-    return [one_crawl(folder, name, patience / len(names)) for name in names]
+    return [one_crawl(folder, name, timeout / len(names)) for name in names]
 
 
-def one_crawl(folder: Folder, name: str, patience: float) -> Crawl:
-    """The crawl's state and counts. Its Redis gets `patience` seconds to answer."""
+def one_crawl(folder: Folder, name: str, timeout: float) -> Crawl:
+    """The crawl's state and counts. Its Redis gets `timeout` seconds to answer."""
     run = folder.runs.get(name)
     if name not in folder.crawl_names():
         if run is None:
@@ -36,7 +36,7 @@ def one_crawl(folder: Folder, name: str, patience: float) -> Crawl:
         return Crawl(
             name=name, query=run.query, state=state, detail=detail, changing=state in AT_WORK
         )
-    live, is_current = folder.watch(name).look(patience)
+    live, is_current = folder.watch(name).look(timeout)
     with folder.store() as store:
         began = store.options(name).get("run_started", 0)
     state, detail = _state(live, run, began)

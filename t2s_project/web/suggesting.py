@@ -3,7 +3,7 @@
 from t2s_project.metadata.graphs import crawl_knowledge
 from t2s_project.metadata.proposals import Suggestion
 from t2s_project.metadata.suggest import PageFacts, suggest, suggest_from
-from t2s_project.page.embedded.extract import extract
+from t2s_project.rdf.extract import extract
 from t2s_project.store.model import Page, Selection
 from t2s_project.store.store import Store
 

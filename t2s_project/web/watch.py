@@ -46,8 +46,8 @@ class Watch:
         self._lock, self._reading = threading.Lock(), threading.Lock()
         self._fresh, self._closed = threading.Event(), threading.Event()
 
-    def look(self, patience: float) -> tuple[Live, bool]:
-        """The latest figures, and whether they are current. Newer ones get `patience` seconds."""
+    def look(self, timeout: float) -> tuple[Live, bool]:
+        """The latest figures, and whether they are current. Newer ones get `timeout` seconds."""
         with self._lock:
             self._asked = time.monotonic()
             is_followed = self._thread is not None and self._thread.is_alive()
@@ -55,7 +55,7 @@ class Watch:
                 self._fresh.clear()
                 self._thread = threading.Thread(target=self._follow, daemon=True)
                 self._thread.start()
-        is_current = self._fresh.wait(patience)
+        is_current = self._fresh.wait(timeout)
         return self._live, is_current
 
     def steer(self, state: str) -> Status:

@@ -5,8 +5,8 @@ import pytest
 from rdflib import Graph, URIRef
 
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.knowledge.lexicon import load_lexicon
 from t2s_project.knowledge.load import load_knowledge
+from t2s_project.text.lexicon import load_lexicon
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 

@@ -4,7 +4,7 @@ from email.utils import formatdate
 
 import pytest
 
-from t2s_project.engines.fusion import Ranking, fuse
+from t2s_project.engines.fusion import EngineRanking, fuse
 from t2s_project.engines.protocol import FetchError, Reply
 from t2s_project.engines.registry import BUILT_IN
 from tests.engines.canned import BASE, KEY, Search, fields, results
@@ -129,9 +129,9 @@ def test_a_password_in_the_url_moves_to_a_header():
 
 
 def test_fusion_by_hand():
-    one = Ranking("one", 1, {A: (0, ""), B: (1, "")})  # A: 1/61
-    two = Ranking("two", 1, {C: (5, ""), B: (0, "Title")})  # B: 1/62 + 1/61, C: 1/66
-    again = Ranking("two", 1, {C: (5, "")})  # an engine votes once
+    one = EngineRanking("one", 1, {A: (0, ""), B: (1, "")})  # A: 1/61
+    two = EngineRanking("two", 1, {C: (5, ""), B: (0, "Title")})  # B: 1/62 + 1/61, C: 1/66
+    again = EngineRanking("two", 1, {C: (5, "")})  # an engine votes once
     seeds = fuse([one, two, again], lambda _: "major")
     assert [(s.url, s.engine, s.title) for s in seeds] == [
         (B, "two", "Title"),

@@ -17,7 +17,7 @@ from t2s_project.cli.main import main
 from t2s_project.clusters.corrections import find_cluster
 from t2s_project.clusters.tree import draw_tree
 from t2s_project.errors import InputError
-from t2s_project.knowledge.embeddings import load_encoder
+from t2s_project.text.embeddings import load_encoder
 
 HERON = "<title>Heron</title><p>The heron is a wading bird that nests in reeds."
 MODEL = "Xenova/all-MiniLM-L6-v2"

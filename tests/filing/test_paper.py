@@ -5,7 +5,8 @@ The terms are made-up words, which have no synonyms, except where synonyms are t
 
 import pytest
 
-from t2s_project.knowledge.model import Concept, Knowledge, Label, TaxonomyClass
+from t2s_project.knowledge.model import Concept, Knowledge, TaxonomyClass
+from t2s_project.text.terms import Label
 
 
 def entry(path, terms="", **fields):

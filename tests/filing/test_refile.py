@@ -5,8 +5,9 @@ import pytest
 
 from t2s_project.clusters import stock
 from t2s_project.clusters.refile import recluster
-from t2s_project.knowledge.model import Concept, Label
+from t2s_project.knowledge.model import Concept
 from t2s_project.store.model import Correction
+from t2s_project.text.terms import Label
 
 PARROTS = "parrot macaw cockatoo jungle fruit tropics mimicry canopy cage seed"
 GULLS = "gull tern cliff herring coast colony tide harbour trawler estuary"

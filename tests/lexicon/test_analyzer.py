@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from t2s_project.knowledge import analyzer as module
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.knowledge.model import Concept, Knowledge, Label, TaxonomyClass
+from t2s_project.knowledge.model import Concept, Knowledge, TaxonomyClass
 from t2s_project.page.document import Document
+from t2s_project.text.terms import Label
 
 KNOWLEDGE = Knowledge(
     (

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from t2s_project.errors import InputError
-from t2s_project.knowledge import embeddings
-from t2s_project.knowledge.embeddings import load_encoder
+from t2s_project.text import embeddings
+from t2s_project.text.embeddings import load_encoder
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 

@@ -2,9 +2,10 @@ import pytest
 
 from t2s_project.errors import InputError
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.knowledge.languages import check_language, query_language, space_words
-from t2s_project.knowledge.model import Knowledge, Label, TaxonomyClass
+from t2s_project.knowledge.model import Knowledge, TaxonomyClass
 from t2s_project.page.document import Document
+from t2s_project.text.languages import check_language, query_language, space_words
+from t2s_project.text.terms import Label
 
 
 def counts(analyzer, text, language):

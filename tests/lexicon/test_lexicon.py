@@ -8,8 +8,8 @@ import pytest
 
 import t2s_project
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.knowledge.lexicon import BROADER, load_lexicon
-from t2s_project.knowledge.snowball import _english, stemmer
+from t2s_project.text.lexicon import BROADER, load_lexicon
+from t2s_project.text.snowball import _english, stemmer
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +23,7 @@ def names(lexicon, senses):
 
 def test_it_holds_all_of_wordnet_with_its_licence(lexicon):
     assert len(lexicon) == 117_659
-    notice = files("t2s_project.knowledge").joinpath("data", "WORDNET-LICENSE.txt").read_text()
+    notice = files("t2s_project.text").joinpath("data", "WORDNET-LICENSE.txt").read_text()
     assert "WordNet 3.0 Copyright 2006 by Princeton University" in notice
 
 

@@ -7,13 +7,13 @@ from t2s_project.cli.main import main
 from t2s_project.clusters.reanalysis import found_instances
 from t2s_project.knowledge.load import load_knowledge, pack
 from t2s_project.knowledge.model import Relation
-from t2s_project.knowledge.terms import PageTerms
 from t2s_project.metadata.growth import grown_ontology
 from t2s_project.metadata.suggest import PageFacts, suggest_from
 from t2s_project.store.model import CrawlInfo, Selection
 from t2s_project.store.packing import pack_body, pack_terms, pack_text
 from t2s_project.store.records import Record
 from t2s_project.store.store import Store
+from t2s_project.text.terms import PageTerms
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:rdflib")
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from t2s_project.knowledge.annotations import Annotations, PageAnnotations, with_instances
 from t2s_project.knowledge.conformance import Checker, Description
 from t2s_project.metadata.writing import nquads, turtle, turtle_prefixes
-from t2s_project.page.embedded.extract import extract, skim
-from t2s_project.page.embedded.triples import RDFS, TYPE, XSD, Literal
+from t2s_project.rdf.extract import extract, skim
+from t2s_project.rdf.triples import RDFS, TYPE, XSD, Literal
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:rdflib")
 
@@ -105,7 +105,7 @@ def test_a_long_prefix_cannot_fill_the_memory():
 
 
 def test_markup_that_multiplies_itself_is_cut_off(monkeypatch):
-    monkeypatch.setattr("t2s_project.page.embedded.collector.MAX_STEPS", 1000)
+    monkeypatch.setattr("t2s_project.rdf.collector.MAX_STEPS", 1000)
     body = "<p itemscope itemref=x></p>" * 100 + "<div id=x>" + "<i></i>" * 100
     assert extract(URL, body.encode(), HTML).problems[0].startswith("microdata: markup too tangled")
 

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from t2s_project.errors import InputError
 from t2s_project.knowledge.load import digest, load_knowledge, pack, unpack
-from t2s_project.knowledge.model import Concept, Label, Relation
+from t2s_project.knowledge.model import Concept, Relation
 from t2s_project.knowledge.readers.tree import class_tree
+from t2s_project.text.terms import Label
 
 OBO = "http://purl.obolibrary.org/obo/"
 PREFIXES = f"""@prefix : <urn:x:> . @prefix owl: <http://www.w3.org/2002/07/owl#> .

@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 
 from t2s_project.errors import InputError
 from t2s_project.knowledge.load import load_knowledge, shipped_classes
-from t2s_project.knowledge.model import Label, TaxonomyClass
+from t2s_project.knowledge.model import TaxonomyClass
 from t2s_project.knowledge.readers.compile import Compiler
 from t2s_project.knowledge.readers.neighbours import Neighbours
 from t2s_project.knowledge.readers.source import Source
+from t2s_project.text.terms import Label
 
 TREE = {
     ("Science",),

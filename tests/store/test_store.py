@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from t2s_project.errors import InputError, T2SError
-from t2s_project.knowledge.terms import PageTerms
 from t2s_project.scoring.placement import Placement
 from t2s_project.store import database, records
 from t2s_project.store.model import Correction, Filing, Selection
@@ -17,6 +16,7 @@ from t2s_project.store.packing import pack_body, pack_terms, pack_text, unpack_b
 from t2s_project.store.records import Record, Visit
 from t2s_project.store.store import CrawlInfo, Store
 from t2s_project.store.times import parse_time
+from t2s_project.text.terms import PageTerms
 
 URL = "https://example.org/owl"
 

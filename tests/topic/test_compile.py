@@ -3,8 +3,9 @@ import pytest
 
 from t2s_project.errors import InputError
 from t2s_project.knowledge.concept_space import Article, ConceptSpace
-from t2s_project.knowledge.model import Concept, Knowledge, Label, Relation, TaxonomyClass
+from t2s_project.knowledge.model import Concept, Knowledge, Relation, TaxonomyClass
 from t2s_project.scoring.topic.model import Topic
+from t2s_project.text.terms import Label
 from tests.topic.pages import BIRD, CAR, CAT, TAX, Reader, page, topic_of
 
 

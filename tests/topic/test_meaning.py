@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.knowledge.model import Concept, Knowledge, Label, TaxonomyClass
-from t2s_project.knowledge.vectors import cosines, vectors_in
+from t2s_project.knowledge.model import Concept, Knowledge, TaxonomyClass
 from t2s_project.scoring.topic.explanation import failure, reasons
 from t2s_project.scoring.topic.file import format_topic, read_topic
+from t2s_project.text.terms import Label
+from t2s_project.text.vectors import cosines, vectors_in
 from tests.topic.pages import BIRD, TAX, Reader, shipped, topic_of
 
 QUAKE = (

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from t2s_project.knowledge.model import Concept, Label, Relation
+from t2s_project.knowledge.model import Concept, Relation
 from t2s_project.knowledge.readers.graph import SAME, Graph, closure
 from t2s_project.knowledge.readers.kinds import (
     DOMAINS,
@@ -21,7 +21,8 @@ from t2s_project.knowledge.readers.namespaces import (
     SUBPROPERTY,
     is_named,
 )
-from t2s_project.page.embedded.triples import OWL, RDFS, SKOS, TYPE, XSD, Literal, Triple
+from t2s_project.rdf.triples import OWL, RDFS, SKOS, TYPE, XSD, Literal, Triple
+from t2s_project.text.terms import Label
 
 _AT_MOST = tuple(
     OWL + name

@@ -17,7 +17,7 @@ def is_dmoz(source: Source) -> bool:
 
 def read_dmoz(source: Source) -> Iterator[TaxonomyClass]:
     """The topics and their children. Aliases and "see also" links are not part of the tree."""
-    from t2s_project.page.embedded.documents import parse_xml
+    from t2s_project.rdf.documents import parse_xml
 
     with source.located():
         root = parse_xml(source.content)

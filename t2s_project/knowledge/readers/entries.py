@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from msgspec.structs import replace
 
-from t2s_project.knowledge.model import Label, TaxonomyClass
+from t2s_project.knowledge.model import TaxonomyClass
 from t2s_project.knowledge.readers.source import MAX_DEPTH, MAX_NAME, Source, tidy
+from t2s_project.text.terms import Label
 
 FIELDS = ("terms", "senses", "domain")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from t2s_project.page.embedded.triples import OWL, RDF, SKOS, Literal, Node, Triple
+from t2s_project.rdf.triples import OWL, RDF, SKOS, Literal, Node, Triple
 
 SAME = (OWL + "equivalentClass", OWL + "equivalentProperty", OWL + "sameAs")
 _SYMMETRIC = {*SAME, SKOS + "related"}

@@ -13,7 +13,7 @@ from t2s_project.knowledge.readers.namespaces import (
     SUBPROPERTY,
     is_named,
 )
-from t2s_project.page.embedded.triples import OLD_SCHEMA, OWL, RDF, RDFS, SCHEMA, SKOS, TYPE, XSD
+from t2s_project.rdf.triples import OLD_SCHEMA, OWL, RDF, RDFS, SCHEMA, SKOS, TYPE, XSD
 
 Kind = Literal["class", "property", "instance"]
 

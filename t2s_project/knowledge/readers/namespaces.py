@@ -1,6 +1,6 @@
 """The terms that ontologies are written in."""
 
-from t2s_project.page.embedded.triples import OWL, RDF, RDFS, SKOS, XSD, Node
+from t2s_project.rdf.triples import OWL, RDF, RDFS, SKOS, XSD, Node
 
 SKOSXL = "http://www.w3.org/2008/05/skos-xl#"
 OBO = "http://purl.obolibrary.org/obo/"

@@ -63,7 +63,7 @@ class Neighbours:
         self.seen[kind, str(path.absolute())] = observe((kind, str(path)))
 
     def _catalogued(self, iri: str, folder: Path) -> list[Path]:
-        from t2s_project.page.embedded.documents import parse_xml
+        from t2s_project.rdf.documents import parse_xml
 
         catalog = self.read(folder / _CATALOG)
         with catalog.located():

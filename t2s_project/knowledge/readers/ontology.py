@@ -13,10 +13,10 @@ from t2s_project.knowledge.readers.neighbours import Neighbours
 from t2s_project.knowledge.readers.obo import read_obo
 from t2s_project.knowledge.readers.source import Source
 from t2s_project.knowledge.readers.syntax import syntax_of
-from t2s_project.page.embedded import documents
-from t2s_project.page.embedded.contexts import known_context
-from t2s_project.page.embedded.jsonld import parse_json
-from t2s_project.page.embedded.triples import OWL, TYPE, Triple
+from t2s_project.rdf import documents
+from t2s_project.rdf.contexts import known_context
+from t2s_project.rdf.jsonld import parse_json
+from t2s_project.rdf.triples import OWL, TYPE, Triple
 
 MAX_FILES = 500  # imports and contexts, in all
 

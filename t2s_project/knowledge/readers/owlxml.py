@@ -9,7 +9,7 @@ from lxml import etree
 from owlready2.base import OwlReadyOntologyParsingError
 from owlready2.owlxml_2_ntriples import parse
 
-from t2s_project.page.embedded.triples import OWL, RDF, RDFS, XSD, Literal, RdfError, Triple
+from t2s_project.rdf.triples import OWL, RDF, RDFS, XSD, Literal, RdfError, Triple
 
 _TAG = f"{{{OWL}}}"
 _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"

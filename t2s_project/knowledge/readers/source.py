@@ -12,7 +12,7 @@ from io import BytesIO
 from pathlib import Path
 
 from t2s_project.errors import InputError
-from t2s_project.page.embedded.triples import RdfError
+from t2s_project.rdf.triples import RdfError
 
 MAX_BYTES = 256 * 2**20  # after decompression
 MAX_DEPTH = 100  # levels of a taxonomy

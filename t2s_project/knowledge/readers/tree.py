@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
 from t2s_project.errors import InputError
-from t2s_project.knowledge.model import Concept, Label, TaxonomyClass
+from t2s_project.knowledge.model import Concept, TaxonomyClass
 from t2s_project.knowledge.readers.labels import local_name
 from t2s_project.knowledge.readers.source import MAX_DEPTH
+from t2s_project.text.terms import Label
 
 
 def class_tree(concepts: Iterable[Concept], name: str) -> tuple[TaxonomyClass, ...]:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from t2s_project.knowledge.lexicon import load_lexicon
 from t2s_project.knowledge.load import shipped_classes
 from t2s_project.knowledge.model import TaxonomyClass
 from t2s_project.scoring.filing.names import NameReader, is_catch_all
 from t2s_project.scoring.filing.ontology import Ontology
+from t2s_project.text.lexicon import load_lexicon
 
 ENOUGH_TERMS = 8  # a class that lists this many needs no guesses from its name
 CONCEPT_STEP = 0.85  # what a label keeps of its weight, per level under the class's domain

@@ -6,9 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.knowledge.memo import Memo
 from t2s_project.knowledge.model import Knowledge
-from t2s_project.knowledge.terms import PageTerms
 from t2s_project.scoring.filing import levels
 from t2s_project.scoring.filing.arrays import Floats
 from t2s_project.scoring.filing.explanation import Explanation, Level, notes_on, shares, strongest
@@ -22,11 +20,13 @@ from t2s_project.scoring.filing.paper import PaperMeasures
 from t2s_project.scoring.filing.profiles import Profiles
 from t2s_project.scoring.placement import Placement, Scores
 from t2s_project.scoring.spec import Strategy
+from t2s_project.text.memo import Memo
+from t2s_project.text.terms import PageTerms
 
 __all__ = ["Filer", "OntologyMatch"]
 
 KEPT_LANGUAGES = 32
-SEMANTIC_SAY = 0.15  # the most by which the semantic measure raises a class's fit
+SEMANTIC_WEIGHT = 0.15  # the most by which the semantic measure raises a class's fit
 MOST_CONTENDERS = 4
 
 
@@ -90,10 +90,10 @@ class Filer:
         profiles, kinds = self._tables[self._language(terms)]
         fit = levels.in_context(self.tree, profiles.evidence(terms)) * kinds.factors(terms)
         # The semantic measure costs the most, so it is taken only where it can change the choice.
-        close = np.flatnonzero(fit > fit.max(initial=0) / (1 + SEMANTIC_SAY))
+        close = np.flatnonzero(fit > fit.max(initial=0) / (1 + SEMANTIC_WEIGHT))
         if len(close) > 1:
             for number in close[np.argsort(-fit[close], kind="stable")[:MOST_CONTENDERS]].tolist():
-                fit[number] *= 1 + SEMANTIC_SAY * self.ontology.fit(number, match).score
+                fit[number] *= 1 + SEMANTIC_WEIGHT * self.ontology.fit(number, match).score
         return fit
 
     def explain(self, terms: PageTerms, match: OntologyMatch, placement: Placement) -> Explanation:

@@ -5,7 +5,7 @@ from itertools import compress
 import numpy as np
 from msgspec.structs import replace
 
-from t2s_project.knowledge.terms import PageTerms
+from t2s_project.text.terms import PageTerms
 
 MOST_TERMS = 200
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from t2s_project.knowledge.lexicon import BROADER, load_lexicon
-from t2s_project.knowledge.memo import Memo
-from t2s_project.knowledge.terms import PageTerms
 from t2s_project.scoring.filing.arrays import Floats
 from t2s_project.scoring.filing.hierarchy import Hierarchy
 from t2s_project.scoring.filing.names import NameReader
+from t2s_project.text.lexicon import BROADER, load_lexicon
+from t2s_project.text.memo import Memo
+from t2s_project.text.terms import PageTerms
 
 # Natural logarithms of the factors on a class's fit.
 MEMBER = 0.7

@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.knowledge.lexicon import BROADER, load_lexicon
+from t2s_project.text.lexicon import BROADER, load_lexicon
 
 LONGEST_NAME = 300  # characters that are read
 LONGEST_PHRASE = 4

@@ -8,11 +8,11 @@ from heapq import nlargest
 from msgspec import Struct
 
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.knowledge.lexicon import load_lexicon
-from t2s_project.knowledge.model import Knowledge, Label, TaxonomyClass
-from t2s_project.knowledge.terms import PageTerms
+from t2s_project.knowledge.model import Knowledge, TaxonomyClass
 from t2s_project.scoring.filing.hierarchy import TOP, Hierarchy
 from t2s_project.scoring.placement import ConceptMatch
+from t2s_project.text.lexicon import load_lexicon
+from t2s_project.text.terms import Label, PageTerms
 
 SHOWN_CONCEPTS = 8
 MOST_MATCHES = 48  # of a page; a long one names many more concepts in passing

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Set
 from functools import lru_cache
 
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.knowledge.lexicon import load_lexicon
 from t2s_project.knowledge.model import Knowledge, TaxonomyClass
 from t2s_project.scoring.filing.hierarchy import TOP, Hierarchy
 from t2s_project.scoring.filing.ontology import Ontology
 from t2s_project.scoring.placement import Scores
+from t2s_project.text.lexicon import load_lexicon
 
 CACHED_TERMS = 100_000
 

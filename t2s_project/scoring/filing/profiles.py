@@ -6,10 +6,10 @@ from itertools import repeat
 import numpy as np
 
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.knowledge.terms import PageTerms
 from t2s_project.scoring.filing.arrays import Floats, Ints, Rows, leading, spans
 from t2s_project.scoring.filing.facets import Description, Facet
 from t2s_project.scoring.filing.wordnet import Weighted, joined, load_graph
+from t2s_project.text.terms import PageTerms
 
 # The page's side. The counts are scaled to a vector of nearly this length, whatever the page's.
 BODY = 20.0

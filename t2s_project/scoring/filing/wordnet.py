@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from t2s_project.knowledge.lexicon import Relation, load_lexicon
 from t2s_project.scoring.filing.arrays import Floats, Ints, Rows, heaviest, spans
+from t2s_project.text.lexicon import Relation, load_lexicon
 
 # What is left of a sense's weight after one pointer.
 DOWNWARD: dict[Relation, float] = {"hyponym": 0.88, "instance": 0.92, "topic_member": 0.7}

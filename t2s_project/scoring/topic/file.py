@@ -15,8 +15,6 @@ from msgspec import Meta, Struct
 from msgspec.structs import asdict, replace
 
 from t2s_project.errors import InputError
-from t2s_project.knowledge.languages import check_language
-from t2s_project.knowledge.lexicon import load_lexicon
 from t2s_project.knowledge.model import Knowledge
 from t2s_project.knowledge.readers.source import read_source
 from t2s_project.scoring.spec import TopicSpec
@@ -26,6 +24,8 @@ from t2s_project.scoring.topic.senses import sense_source
 from t2s_project.scoring.topic.summary import top_terms
 from t2s_project.scoring.topic.widener import Widener
 from t2s_project.terminal import plain
+from t2s_project.text.languages import check_language
+from t2s_project.text.lexicon import load_lexicon
 
 LISTED = 25
 MAX_BYTES = 5_000_000

@@ -10,10 +10,10 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from t2s_project.knowledge.vectors import Vectors, unit
 from t2s_project.scoring.logistic import Floats
 from t2s_project.scoring.spec import Adaptation
 from t2s_project.scoring.topic.sketch import UNIT, Sketch
+from t2s_project.text.vectors import Vectors, unit
 
 MAX_TERMS = 4000
 MAX_KEYWORDS = 40

@@ -8,8 +8,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.knowledge.terms import PageTerms
-from t2s_project.knowledge.vectors import LANGUAGES
 from t2s_project.scoring.logistic import sigmoid
 from t2s_project.scoring.topic.match import Matcher, vocabulary_of
 from t2s_project.scoring.topic.meaning import Embedder, Meaning, with_trust
@@ -24,6 +22,8 @@ from t2s_project.scoring.topic.sketch import (
     unpack_vector,
 )
 from t2s_project.scoring.weights import Weights, log_odds
+from t2s_project.text.terms import PageTerms
+from t2s_project.text.vectors import LANGUAGES
 
 SURE = 3.0  # the most log-odds that the query alone holds against the user's examples
 EXAMPLES = 4.0  # pages on one subject have a cosine of about a quarter

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
-from t2s_project.knowledge.lexicon import BROADER, NARROWER, Lexicon, Relation
 from t2s_project.scoring.topic.model import Source
+from t2s_project.text.lexicon import BROADER, NARROWER, Lexicon, Relation
 
 MAX_SENSES = 6  # of one word
 LEAST_SENSE = 0.1  # against the word's likeliest sense

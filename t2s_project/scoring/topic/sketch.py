@@ -7,10 +7,10 @@ import numpy as np
 from msgspec import Struct
 
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.knowledge.compounds import COMPOUNDING, member_terms
-from t2s_project.knowledge.memo import Memo
-from t2s_project.knowledge.terms import PageTerms
-from t2s_project.knowledge.vectors import Vectors, unit, vectors_in
+from t2s_project.text.compounds import COMPOUNDING, member_terms
+from t2s_project.text.memo import Memo
+from t2s_project.text.terms import PageTerms
+from t2s_project.text.vectors import Vectors, unit, vectors_in
 
 TOP_TERMS = 80
 TOP_MATCHES = 40

@@ -6,12 +6,12 @@ from itertools import cycle
 from typing import Any
 
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.knowledge.lexicon import load_lexicon
 from t2s_project.query.sentence import is_grammar
 from t2s_project.query.spelling import corrections
 from t2s_project.query.syntax import Query, Word, parse_query
 from t2s_project.scoring.topic.model import Part, Source, Topic, raise_to
 from t2s_project.scoring.topic.widener import query_of
+from t2s_project.text.lexicon import load_lexicon
 
 _MOST_TELLING = 4.0  # the rarity of a word that is both particular and often met
 _UNKNOWN = 9.5

@@ -6,8 +6,6 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from t2s_project.knowledge.analyzer import Analyzer, labels_of
-from t2s_project.knowledge.compounds import compound_members
-from t2s_project.knowledge.lexicon import BROADER, load_lexicon
 from t2s_project.knowledge.load import shipped_classes
 from t2s_project.knowledge.model import Knowledge, TaxonomyClass
 from t2s_project.query.sentence import LONGEST_PHRASE, is_grammar, read_query
@@ -18,6 +16,8 @@ from t2s_project.scoring.topic.classes import Classes, senses_of
 from t2s_project.scoring.topic.concepts import Concepts
 from t2s_project.scoring.topic.model import Part, Source, Topic
 from t2s_project.scoring.topic.senses import choose_senses, sense_source
+from t2s_project.text.compounds import compound_members
+from t2s_project.text.lexicon import BROADER, load_lexicon
 
 HEAD = 0.3  # "element" for "chemical element"
 TAIL = 0.5  # "text search" for "full text search"

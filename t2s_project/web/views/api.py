@@ -12,7 +12,7 @@ from t2s_project.store.reader import Order
 from t2s_project.web import decisions, metrics, pages, schemas, starting, steering, topics
 from t2s_project.web.folder import Folder
 from t2s_project.web.searching import Search, search
-from t2s_project.web.views.common import API_PATIENCE, PageNumber, Served, address
+from t2s_project.web.views.common import API_TIMEOUT, PageNumber, Served, address
 
 router = APIRouter()
 
@@ -39,7 +39,7 @@ def preview_topic(folder: Served, order: schemas.TopicOrder) -> schemas.TopicPre
 @router.get("/api/crawls", tags=["Crawls"])
 def list_crawls(folder: Served) -> list[schemas.Crawl]:
     """Every crawl of the data folder."""
-    return steering.all_crawls(folder, API_PATIENCE)
+    return steering.all_crawls(folder, API_TIMEOUT)
 
 
 @router.post("/api/crawls", status_code=201, tags=["Crawls"])
@@ -47,13 +47,13 @@ def start_crawl(folder: Served, order: schemas.CrawlOrder, response: Response) -
     """Start a `t2s crawl` process. With neither seeds nor engines, it asks the default engines."""
     name = starting.start(folder, order)
     response.headers["location"] = address("api", "crawls", name)
-    return steering.one_crawl(folder, name, API_PATIENCE)
+    return steering.one_crawl(folder, name, API_TIMEOUT)
 
 
 @router.get("/api/crawls/{name}", tags=["Crawls"])
 def get_crawl(folder: Served, name: str) -> schemas.Crawl:
     """A crawl's state, counts, queue, workers, engines and errors."""
-    return steering.one_crawl(folder, name, API_PATIENCE)
+    return steering.one_crawl(folder, name, API_TIMEOUT)
 
 
 @router.get("/api/crawls/{name}/figures", tags=["Crawls"])
@@ -140,7 +140,7 @@ def forget_correction(folder: Served, number: PageNumber) -> schemas.PageDetails
 @router.get("/api/crawls/{name}/suggestions", tags=["Results"], responses=NOT_READY)
 def list_suggestions(folder: Served, name: str) -> list[schemas.Proposal]:
     """Proposed additions to the ontology, each with its evidence and your decision."""
-    found, _ = decisions.proposals(folder, name, API_PATIENCE)
+    found, _ = decisions.proposals(folder, name, API_TIMEOUT)
     if found is None:
         raise _not_ready()
     return found
@@ -163,12 +163,12 @@ def get_site_map(folder: Served, name: str, host: str = "") -> list[schemas.MapN
 @router.get("/metrics", tags=["Monitoring"], response_class=PlainTextResponse)
 def get_metrics(folder: Served) -> Response:
     """Every crawl's figures, for Prometheus."""
-    crawls = steering.all_crawls(folder, API_PATIENCE)
+    crawls = steering.all_crawls(folder, API_TIMEOUT)
     return Response(metrics.exposition(crawls), media_type=metrics.MEDIA_TYPE)
 
 
 def ready_map(folder: Folder, name: str, host: str) -> SiteMap:
-    nodes = folder.site_map(name, host, API_PATIENCE).value
+    nodes = folder.site_map(name, host, API_TIMEOUT).value
     if nodes is None:
         raise _not_ready()
     return nodes

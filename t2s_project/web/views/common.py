@@ -16,8 +16,8 @@ from t2s_project.web.marks import marked_snippet
 from t2s_project.web.steering import AT_WORK
 
 # Seconds for which a view waits for Redis or for slow work. A page reloads itself for the rest.
-VIEW_PATIENCE = 0.15
-API_PATIENCE = 5.0
+VIEW_TIMEOUT = 0.15
+API_TIMEOUT = 5.0
 
 
 async def _folder(request: Request) -> Folder:

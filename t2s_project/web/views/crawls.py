@@ -11,7 +11,7 @@ from t2s_project.errors import InputError
 from t2s_project.web import starting, steering, topics
 from t2s_project.web.folder import Folder
 from t2s_project.web.schemas import CrawlOrder, RunOrder, TopicOrder, TopicPreview
-from t2s_project.web.views.common import VIEW_PATIENCE, Posted, Served, address, page, see
+from t2s_project.web.views.common import VIEW_TIMEOUT, Posted, Served, address, page, see
 from t2s_project.web.views.forms import read_form
 
 router = APIRouter(include_in_schema=False)
@@ -19,7 +19,7 @@ router = APIRouter(include_in_schema=False)
 
 @router.get("/")
 def home(folder: Served) -> Response:
-    return page("home.html", crawls=steering.all_crawls(folder, VIEW_PATIENCE), data=folder.data)
+    return page("home.html", crawls=steering.all_crawls(folder, VIEW_TIMEOUT), data=folder.data)
 
 
 @router.get("/new")
@@ -48,7 +48,7 @@ def start_crawl(folder: Served, form: Posted) -> Response:
 
 @router.get("/crawls/{name}")
 def progress(folder: Served, name: str) -> Response:
-    crawl = steering.one_crawl(folder, name, VIEW_PATIENCE)
+    crawl = steering.one_crawl(folder, name, VIEW_TIMEOUT)
     figures = folder.figures(name)[0] if crawl.stored else None
     return page("progress.html", crawl=crawl, figures=figures)
 

@@ -9,7 +9,7 @@ from t2s_project.web import decisions
 from t2s_project.web.folder import MAPPED_PAGES
 from t2s_project.web.schemas import Decision, DecisionOrder
 from t2s_project.web.suggesting import READ_PAGES
-from t2s_project.web.views.common import VIEW_PATIENCE, Posted, Served, address, page, see
+from t2s_project.web.views.common import VIEW_TIMEOUT, Posted, Served, address, page, see
 from t2s_project.web.views.forms import read_form
 
 router = APIRouter(include_in_schema=False)
@@ -23,7 +23,7 @@ Offset = Annotated[int, Query(ge=0, le=10**9)]
 @router.get("/crawls/{name}/suggestions")
 def suggestions(folder: Served, name: str, show: Decision = "open", offset: Offset = 0) -> Response:
     figures, _ = folder.figures(name)
-    found, _ = decisions.proposals(folder, name, VIEW_PATIENCE)
+    found, _ = decisions.proposals(folder, name, VIEW_TIMEOUT)
     return page(
         "suggestions.html",
         figures=figures,
@@ -57,7 +57,7 @@ def site_map(folder: Served, name: str, host: str = "") -> Response:
         figures=figures,
         hosts=[each for n, each in enumerate(hosts) if n < _OFFERED_HOSTS or each.name == host],
         host=host,
-        nodes=folder.site_map(name, host, VIEW_PATIENCE).value if host else [],
+        nodes=folder.site_map(name, host, VIEW_TIMEOUT).value if host else [],
         most=MAPPED_PAGES,
     )
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from t2s_project.page.embedded.triples import OLD_SCHEMA, RdfError
+from t2s_project.rdf.triples import OLD_SCHEMA, RdfError
 
 # A context's URL to its parsed JSON document; None leaves it out.
 FindContext = Callable[[str], Any]

@@ -8,13 +8,13 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from t2s_project.page.document import PageError
-from t2s_project.page.embedded.collector import MAX_NAMESPACE, Collector
-from t2s_project.page.embedded.contexts import known_context
-from t2s_project.page.embedded.jsonld import script_data, skim_json_ld
-from t2s_project.page.embedded.microdata import read_microdata
-from t2s_project.page.embedded.rdfa import read_rdfa
-from t2s_project.page.embedded.triples import RdfError, Triple
 from t2s_project.page.tree import Element, decode, html_tree
+from t2s_project.rdf.collector import MAX_NAMESPACE, Collector
+from t2s_project.rdf.contexts import known_context
+from t2s_project.rdf.jsonld import script_data, skim_json_ld
+from t2s_project.rdf.microdata import read_microdata
+from t2s_project.rdf.rdfa import read_rdfa
+from t2s_project.rdf.triples import RdfError, Triple
 
 MAX_DOCUMENT_BYTES = 2 * 2**20  # of a linked RDF document, or of one script
 MAX_SCRIPTS = 200
@@ -129,7 +129,7 @@ class _Reading:
                 yield text[start:at]
 
     def json_ld(self, data: Any) -> None:
-        from t2s_project.page.embedded.documents import parse_json_ld
+        from t2s_project.rdf.documents import parse_json_ld
 
         def find(url: str) -> Any:
             if (context := known_context(url)) is None:
@@ -141,7 +141,7 @@ class _Reading:
     def document(self) -> None:
         if self.media_type not in _DOCUMENTS:
             return
-        from t2s_project.page.embedded import documents
+        from t2s_project.rdf import documents
 
         blank = self.out.blank()[2:] + "n"
         with self._noting(self.media_type):

@@ -5,8 +5,8 @@ from functools import cached_property
 
 from lxml import etree
 
-from t2s_project.page.embedded.collector import Collector
-from t2s_project.page.embedded.triples import TYPE, Literal, Node
+from t2s_project.rdf.collector import Collector
+from t2s_project.rdf.triples import TYPE, Literal, Node
 
 _URL_ATTRIBUTES = {
     **dict.fromkeys(("a", "area", "link"), "href"),

@@ -2,9 +2,9 @@
 
 from functools import lru_cache
 
-from t2s_project.knowledge.rarity import UNSEEN_RARITY, usage_in
-from t2s_project.knowledge.stemming import stemming_for
-from t2s_project.knowledge.words import LONGEST_WORD
+from t2s_project.text.rarity import UNSEEN_RARITY, usage_in
+from t2s_project.text.stemming import stemming_for
+from t2s_project.text.words import LONGEST_WORD
 
 COMPOUNDING = frozenset({"de", "nl", "sv", "da", "no", "fi"})
 _SHORTEST = 4  # letters, and one less at the end; shorter words turn up inside others by chance

@@ -10,13 +10,13 @@ from heapq import nlargest
 from itertools import chain
 
 from t2s_project.errors import InputError
-from t2s_project.knowledge import segmenting
-from t2s_project.knowledge.frequencies import has_frequencies, look_up
-from t2s_project.knowledge.lexicon import load_lexicon
-from t2s_project.knowledge.stemming import stemming_for
-from t2s_project.knowledge.stopwords import ENGLISH_STOP_WORDS
-from t2s_project.knowledge.words import LONGEST_WORD, script_of, split_words
 from t2s_project.page.language import language_chances
+from t2s_project.text import segmenting
+from t2s_project.text.frequencies import has_frequencies, look_up
+from t2s_project.text.lexicon import load_lexicon
+from t2s_project.text.stemming import stemming_for
+from t2s_project.text.stopwords import ENGLISH_STOP_WORDS
+from t2s_project.text.words import LONGEST_WORD, script_of, split_words
 
 LONG_QUERY = 5  # words: enough to tell the language by
 

@@ -18,7 +18,7 @@ def lot(url: str) -> bytes:
     return blake2b(url.encode(errors="replace"), digest_size=8).digest()
 
 
-class Stock:
+class CorpusSample:
     """Splits the originals into a sample and the rest. Copies are filed as their original is."""
 
     def __init__(self, store: Store, crawl: str) -> None:

@@ -11,8 +11,8 @@ import rdflib
 from lxml import etree
 from rdflib.plugins.parsers.notation3 import BadSyntax, RDFSink, SinkParser
 
-from t2s_project.page.embedded.contexts import FindContext, inline_contexts, known_context
-from t2s_project.page.embedded.triples import Literal, Node, RdfError, Triple
+from t2s_project.rdf.contexts import FindContext, inline_contexts, known_context
+from t2s_project.rdf.triples import Literal, Node, RdfError, Triple
 
 # Characters of IRIs. A long prefix, used often, could otherwise fill the memory from a small file.
 _PER_TRIPLE = 1000

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from t2s_project.knowledge.lexicon import load_lexicon
-from t2s_project.knowledge.memo import Memo
-from t2s_project.knowledge.model import Label
-from t2s_project.knowledge.phrases import Phrases
-from t2s_project.knowledge.stemming import Stemming, stemming_for
-from t2s_project.knowledge.stopwords import ACRONYMS
-from t2s_project.knowledge.words import BREAK, split_words
+from t2s_project.text.lexicon import load_lexicon
+from t2s_project.text.memo import Memo
+from t2s_project.text.phrases import Phrases
+from t2s_project.text.stemming import Stemming, stemming_for
+from t2s_project.text.stopwords import ACRONYMS
+from t2s_project.text.terms import Label
+from t2s_project.text.words import BREAK, split_words
 
 Token = tuple[str, bool]
 """A stem, and whether it is a term by itself. One that is not can still be part of a phrase."""

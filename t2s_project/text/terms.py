@@ -11,3 +11,10 @@ class PageTerms(Struct, frozen=True, array_like=True):
     title: tuple[str, ...] = ()
     lead: tuple[str, ...] = ()  # the opening sentences, in order
     kind: tuple[str, ...] = ()  # what the opening says that its subject is: french, painter
+
+
+class Label(Struct, frozen=True, array_like=True):
+    """A name of a class or concept."""
+
+    text: str
+    language: str = ""  # ISO 639-1; empty when the file gives none

@@ -10,7 +10,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from t2s_project.knowledge.frequencies import simplified_forms, word_frequencies
+from t2s_project.text.frequencies import simplified_forms, word_frequencies
 
 _HAN = re.compile("[\u3005\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
 _RUN = re.compile(f"(?:{_HAN.pattern}|[\u3041-\u3096])+|[\u30a1-\u30fa\u30fc]+")

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
-from t2s_project.knowledge import segmenting
-from t2s_project.knowledge.lexicon import load_lexicon
-from t2s_project.knowledge.memo import Memo
-from t2s_project.knowledge.snowball import stemmer
-from t2s_project.knowledge.stopwords import stop_words
-from t2s_project.knowledge.words import BREAK, LONGEST_WORD, script_of, split_words, strip_accents
+from t2s_project.text import segmenting
+from t2s_project.text.lexicon import load_lexicon
+from t2s_project.text.memo import Memo
+from t2s_project.text.snowball import stemmer
+from t2s_project.text.stopwords import stop_words
+from t2s_project.text.words import BREAK, LONGEST_WORD, script_of, split_words, strip_accents
 
 # The languages of each script but Latin. The first reads that script on other languages' pages.
 SCRIPTS = {

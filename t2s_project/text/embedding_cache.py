@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from t2s_project.errors import T2SError
-from t2s_project.knowledge.embeddings import Encoder
-from t2s_project.knowledge.vectors import Vectors
+from t2s_project.text.embeddings import Encoder
+from t2s_project.text.vectors import Vectors
 
 FILE_NAME = "embeddings.sqlite"
 

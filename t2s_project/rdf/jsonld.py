@@ -9,9 +9,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from t2s_project.page.embedded.collector import MAX_NAMESPACE, Collector
-from t2s_project.page.embedded.contexts import known_context, resolve_contexts
-from t2s_project.page.embedded.triples import TYPE, Literal, Node, RdfError
+from t2s_project.rdf.collector import MAX_NAMESPACE, Collector
+from t2s_project.rdf.contexts import known_context, resolve_contexts
+from t2s_project.rdf.triples import TYPE, Literal, Node, RdfError
 
 _Context = dict[str, Any]
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from t2s_project.clusters.filing import file_pages
-from t2s_project.clusters.stock import Stock
+from t2s_project.clusters.sample import CorpusSample
 from t2s_project.page.document import Document
 from t2s_project.page.duplicates import fingerprint, is_near
 from t2s_project.scoring.filing.explanation import Explanation
@@ -22,7 +22,7 @@ from t2s_project.store.store import Store
 _CRAWL = "classify"
 
 
-class Loose(NamedTuple):
+class StandaloneDocument(NamedTuple):
     """A parsed page, and when it was fetched or last changed."""
 
     document: Document
@@ -37,12 +37,14 @@ class Filed(NamedTuple):
     explanation: Explanation | None
 
 
-def file_loose(pages: Iterable[Loose], filer: Filer, *, explain: bool = False) -> Iterator[Filed]:
+def file_standalone(
+    pages: Iterable[StandaloneDocument], filer: Filer, *, explain: bool = False
+) -> Iterator[Filed]:
     """In the order given. The pages wait in a temporary store, so any number fit in memory."""
     with TemporaryDirectory(prefix="t2s-") as data, Store.open(Path(data), create=True) as store:
         store.save_crawl(CrawlInfo(_CRAWL, ""))
         store.add(_CRAWL, _records(pages, filer))
-        file_pages(store, Stock(store, _CRAWL), filer)
+        file_pages(store, CorpusSample(store, _CRAWL), filer)
         for page in store.pages(_CRAWL):
             placement, explanation = page.placement, None
             if explain:
@@ -53,7 +55,7 @@ def file_loose(pages: Iterable[Loose], filer: Filer, *, explain: bool = False) -
             yield Filed(judged, store.text(page.id), explanation)
 
 
-def _records(pages: Iterable[Loose], filer: Filer) -> Iterator[Record]:
+def _records(pages: Iterable[StandaloneDocument], filer: Filer) -> Iterator[Record]:
     seen: dict[bytes, tuple[str, bytes]] = {}
     for document, fetched_at in pages:
         digest, bands, sketch = fingerprint(document)

@@ -4,8 +4,8 @@ import math
 import re
 from functools import cached_property, lru_cache
 
-from t2s_project.knowledge.frequencies import word_frequencies
-from t2s_project.knowledge.stemming import stemming_for
+from t2s_project.text.frequencies import word_frequencies
+from t2s_project.text.stemming import stemming_for
 
 WORDS_PER_PAGE = 500
 UNSEEN = 2e-7  # the frequency given to a term that is not in the table, which stops at 1e-6

@@ -4,7 +4,7 @@ from itertools import islice
 
 import stopwordsiso
 
-from t2s_project.knowledge.frequencies import word_frequencies
+from t2s_project.text.frequencies import word_frequencies
 
 # No term even inside a label, as "of" in "bird of prey".
 ENGLISH_GRAMMAR = frozenset(

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from t2s_project.knowledge.words import BREAKS
+from t2s_project.text.words import BREAKS
 
 LONGEST_CHUNK = 48  # bytes that are hashed
 

@@ -14,8 +14,8 @@ import numpy as np
 from msgspec import Struct, msgpack
 from numpy.typing import NDArray
 
-from t2s_project.knowledge.compounds import member_terms
-from t2s_project.knowledge.memo import Memo
+from t2s_project.text.compounds import member_terms
+from t2s_project.text.memo import Memo
 
 Vectors = NDArray[np.float32]  # one vector, or one a row
 
@@ -112,4 +112,4 @@ def _centroids() -> Vectors:
 
 
 def _read(name: str) -> bytes:
-    return files("t2s_project.knowledge").joinpath("data", "vectors", name).read_bytes()
+    return files("t2s_project.text").joinpath("data", "vectors", name).read_bytes()

@@ -6,8 +6,8 @@ from functools import cache
 from importlib.resources import files
 from typing import Literal, NamedTuple
 
-from t2s_project.knowledge.morphology import base_forms
-from t2s_project.knowledge.tables import Tables, sense_weight, unpack_numbers, unpack_tables
+from t2s_project.text.morphology import base_forms
+from t2s_project.text.tables import Tables, sense_weight, unpack_numbers, unpack_tables
 
 Relation = Literal[
     "hypernym",
@@ -248,5 +248,5 @@ class Lexicon:
 
 @cache
 def load_lexicon() -> Lexicon:
-    data = files("t2s_project.knowledge").joinpath("data", "wordnet.bin").read_bytes()
+    data = files("t2s_project.text").joinpath("data", "wordnet.bin").read_bytes()
     return Lexicon(unpack_tables(data))

@@ -12,11 +12,11 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from t2s_project.knowledge.chunks import LONGEST_CHUNK, Chunks, ChunkTable, cut
-from t2s_project.knowledge.memo import Memo
-from t2s_project.knowledge.phrases import END, LONGEST_PHRASE
-from t2s_project.knowledge.vocabulary import Vocabulary
-from t2s_project.knowledge.words import BREAK, split_words
+from t2s_project.text.chunks import LONGEST_CHUNK, Chunks, ChunkTable, cut
+from t2s_project.text.memo import Memo
+from t2s_project.text.phrases import END, LONGEST_PHRASE
+from t2s_project.text.vocabulary import Vocabulary
+from t2s_project.text.words import BREAK, split_words
 
 Tokens = NDArray[np.uint64]
 

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
-from t2s_project.knowledge.memo import Memo
-from t2s_project.knowledge.words import BREAK
+from t2s_project.text.memo import Memo
+from t2s_project.text.words import BREAK
 
 LONGEST_PHRASE = 32  # stems; a longer label is not looked for
 _ABBREVIATION = 2  # letters; the stop in "E. coli" or "St. Louis" ends no phrase

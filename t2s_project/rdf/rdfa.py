@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 
 from lxml import etree
 
-from t2s_project.page.embedded.collector import MAX_NAMESPACE, Collector
-from t2s_project.page.embedded.triples import TYPE, USUAL_PREFIXES, Literal, Node
+from t2s_project.rdf.collector import MAX_NAMESPACE, Collector
+from t2s_project.rdf.triples import TYPE, USUAL_PREFIXES, Literal, Node
 
 _NAMING = ("typeof", "property", "rel", "rev", "datatype")
 _ATTRIBUTES = {"about", "typeof", "property", "rel", "rev", "resource", "href", "src"}

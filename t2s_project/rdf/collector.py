@@ -4,7 +4,7 @@ from urllib.parse import urljoin
 
 from lxml import etree
 
-from t2s_project.page.embedded.triples import Node, RdfError, Triple
+from t2s_project.rdf.triples import Node, RdfError, Triple
 
 MAX_TRIPLES = 50_000  # of one page
 MAX_STEPS = 1_000_000  # elements visited; nesting and itemref can visit one many times

@@ -1,0 +1,1 @@
+"""Tokens, stems, languages, the lexicon and word vectors."""
