@@ -1,19 +1,18 @@
 """Redis memory per queued URL, and the cost of a lease and a commit, as the queue grows."""
 
-import json
 import random
 import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from t2s_project.crawl import learning
-from t2s_project.crawl.plan import Plan
-from t2s_project.frontier import crawls
+from t2s_project.config.plan import Plan
 from t2s_project.frontier.claims import Claims
 from t2s_project.frontier.connection import connect
-from t2s_project.frontier.leases import Commit, Outcome
-from t2s_project.frontier.queue import Frontier, add_seeds
-from t2s_project.frontier.scripts import Keyspace
+from t2s_project.frontier.frontier import Frontier
+from t2s_project.frontier.messages import Commit, Outcome
+from t2s_project.frontier.server import Server
+from t2s_project.scoring.links import LinkFeatures
+from t2s_project.scoring.scorer import link_ranking
 from t2s_project.scoring.spec import TopicSpec
 from tests.support.processes import RedisServer
 
@@ -25,14 +24,13 @@ def url(number):
     return f"http://www.site-{number % HOSTS:04}.org/{number:09}/".ljust(70, "x")
 
 
-def create(keys):
-    facts = {"id": "x", "cap": 10**8, "backlog_cap": 10**9, **PLAN.facts("t2s")}
-    facts |= learning.starting_facts(TopicSpec(query="birds"))
-    crawls.create(keys, facts, b"", b"", b"")
+def create(server):
+    frontier = Frontier(server, "bench")
+    frontier.create("x", PLAN.limits, link_ranking(TopicSpec(query="birds")), (b"", b"", b""))
     for host in range(HOSTS):
-        keys.run("save_robots", b"", origin=url(host)[:24], delay=0, keep_ms=10**8)
-    add_seeds(keys, [(PLAN.place(url(0)), "seed", 1)], by_user=True)
-    return len(json.loads(facts["ranking"])["features"])
+        server.save_robots(url(host)[:24], b"", 0, 10**8)
+    frontier.add_seeds([PLAN.seed(url(0))], by_user=True)
+    return frontier
 
 
 def main():
@@ -40,23 +38,23 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         process = RedisServer(Path(folder, "redis"))
         server = connect(process.url)
-        keys = Keyspace(server, process.url, "t2s", "bench")
-        features, known = create(keys), 1
-        with closing(Claims(keys)) as claims:
-            frontier = Frontier(keys, claims)
+        frontier, known = create(Server(server, process.url, "t2s")), 1
+        with closing(Claims(frontier.server)) as claims:
 
             def visit(numbers):
-                (lease,) = frontier.lease(1).leases
+                (lease,) = frontier.exchange(claims, wanted=1).leases
                 links = [
-                    (*PLAN.place(url(n)), [chance.random() for _ in range(features)])
+                    PLAN.link(url(n), [chance.random() for _ in LinkFeatures._fields])
                     for n in numbers
                 ]
-                frontier.commit(Commit(Outcome(lease.token, "done", page=True, links=links)))
+                frontier.exchange(
+                    claims, [Commit(Outcome(lease.token, "done", page=True, links=links))]
+                )
 
             for size in (10_000, 1_000_000):
                 while known < size:
                     visit(range(known, known := known + 1000))
-                queued, memory = crawls.status(keys).queued, server.info()["used_memory"]
+                queued, memory = frontier.status().queued, server.info()["used_memory"]
                 before = server.info("cpu")
                 for _ in range(ROUNDS):
                     visit([*chance.sample(range(known), LINKS - 1), known := known + 1])

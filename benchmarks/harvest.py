@@ -13,13 +13,14 @@ import shlex
 import sys
 import tempfile
 from collections.abc import Hashable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from benchmarks.reference import refweb
-from benchmarks.replay import show
+from benchmarks.replay import redis, show
 from benchmarks.webs import PORT, SETS, Task, tasks, web
 
 _T2S = (
@@ -28,6 +29,13 @@ _T2S = (
 )
 _PEER = shlex.join(
     [os.environ.get("CRAWL4AI", "python"), str(Path(__file__).with_name("harvest_crawl4ai.py"))]
+)
+
+
+_FOCUSED = (
+    f"{shlex.quote(sys.executable)} -m scrapy runspider {Path(__file__).with_name('focused_spider.py')}"
+    " -a seeds={seeds} -s T2S_QUERY={query} -s CLOSESPIDER_PAGECOUNT={budget} -s T2S_DATA={data}"
+    " -s T2S_OUT={out}"
 )
 
 
@@ -45,6 +53,13 @@ CRAWLERS = {
         "Crawl4AI best-first",
         "#ef6c00",
         f"CRAWL4_AI_BASE_DIRECTORY={{data}} {_PEER} {{query}} {{seeds}} {{budget}}",
+    ),
+    "crawlspider": Crawler("A focused CrawlSpider", "#00838f", _FOCUSED),
+    "crawlspider-redis": Crawler(
+        "The same under scrapy-redis",
+        "#4db6ac",
+        f"{_FOCUSED} -s SCHEDULER=scrapy_redis.scheduler.Scheduler -s REDIS_URL={{redis}}"
+        " -s DUPEFILTER_CLASS=scrapy_redis.dupefilter.RFPDupeFilter",
     ),
     "bfs": Crawler("Breadth-first", "#757575", f"{_T2S} --strategy bfs"),
 }
@@ -68,7 +83,9 @@ def crawl(task: Task, command: str) -> Crawl:
         seeds = [url.replace(f":{PORT}/", f":{served.port}/") for url in task.seeds]
         if site.is_manual:
             command += f" --scope http://127.0.0.1:{served.port}/"
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+            if "{redis}" in command:
+                command = command.replace("{redis}", stack.enter_context(redis()).url)
             files = {name: Path(folder, name) for name in ("seeds", "data", "out")}
             files["seeds"].write_text("\n".join(seeds))
             refweb().run(command, query=task.query, budget=task.budget, delay=site.delay, **files)

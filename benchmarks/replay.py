@@ -20,16 +20,14 @@ from msgspec import msgpack
 
 from benchmarks.webs import PORT, SETS, Task, tasks, web
 from t2s_project.clusters.sample import lot
-from t2s_project.crawl.definition import Definition, define
-from t2s_project.crawl.options import Options
-from t2s_project.crawl.plan import Plan
-from t2s_project.crawl.twins import find_original
-from t2s_project.frontier import crawls
+from t2s_project.config.options import Options
+from t2s_project.config.plan import Plan
+from t2s_project.config.topic import Definition, define
 from t2s_project.frontier.claims import Claims
 from t2s_project.frontier.connection import connect
-from t2s_project.frontier.leases import Commit, Lease, Outcome
-from t2s_project.frontier.queue import Frontier, add_seeds
-from t2s_project.frontier.scripts import Keyspace
+from t2s_project.frontier.frontier import Frontier
+from t2s_project.frontier.messages import Commit, Lease, Outcome
+from t2s_project.frontier.server import Server
 from t2s_project.page.document import Document
 from t2s_project.page.duplicates import fingerprint
 from t2s_project.page.parse import parse_page
@@ -39,7 +37,6 @@ from t2s_project.scoring.scorer import (
     CrawlScorer,
     TrainingSample,
     link_ranking,
-    next_training_at,
     training_sample,
 )
 from t2s_project.scoring.topic.neighbours import Neighbourhoods
@@ -72,13 +69,13 @@ def _remember_embeddings(model: str) -> None:
 
 
 @contextmanager
-def redis() -> Iterator[Keyspace]:
+def redis() -> Iterator[Server]:
     with tempfile.TemporaryDirectory() as folder:
         process = RedisServer(Path(folder, "redis"))
         try:
             server = connect(process.url)
             server.config_set("appendonly", "no")
-            yield Keyspace(server, process.url, "t2s")
+            yield Server(server, process.url, "t2s")
         finally:
             process.kill()
 
@@ -118,11 +115,11 @@ class Replay:
 
 def replay(
     task: Task,
-    server: Keyspace,
+    server: Server,
     *,
     budget: int | None = None,
     weights: Weights | None = None,
-    watch: Callable[[Replay, Keyspace], None] = lambda crawl, keys: None,
+    watch: Callable[[Replay, Frontier], None] = lambda crawl, frontier: None,
     **options: Any,
 ) -> Replay:
     """`watch` is called after each request."""
@@ -130,43 +127,37 @@ def replay(
     if topic.spec.model:
         _remember_embeddings(topic.spec.model)
     crawl = Replay(task, CrawlScorer(topic, topic.analyzer(knowledge), weights=weights))
-    plan = Plan(budget=budget or task.budget, delay=0, keep_going=True)
-    keys = server.of("replay")
-    keys.command("FLUSHALL")
-    facts = {"id": "x", "cap": 10**7, "backlog_cap": 10**9, "next_lesson": next_training_at(0)}
-    facts |= {
-        "ranking": link_ranking(topic.spec, weights).decode(),
-        **plan.facts(topic.spec.strategy),
-    }
-    crawls.create(keys, facts, b"", b"", b"")
-    keys.run("restart")
-    add_seeds(keys, [(plan.place(url), "seed", 1) for url in task.seeds], by_user=True)
+    plan = Plan(
+        strategy=topic.spec.strategy, budget=budget or task.budget, delay=0, keep_going=True
+    )
+    server.client.flushall()
+    frontier = Frontier(server, "replay")
+    frontier.create("x", plan.limits, link_ranking(topic.spec, weights), (b"", b"", b""))
+    frontier.restart()
+    frontier.add_seeds(map(plan.seed, task.seeds), by_user=True)
     for origin in (f"http://127.0.0.{host + 1}:{PORT}" for host in range(web(task.web).hosts)):
-        keys.run("save_robots", b"", origin=origin, delay=0, keep_ms=10**8)
-    with closing(Claims(keys)) as claims:
-        frontier = Frontier(keys, claims)
-        while leases := frontier.lease(1).leases:
-            grant = frontier.commit(_visit(crawl, leases[0], keys, plan))
-            if grant.lesson_due:
-                samples = keys.command("LRANGE", f"{keys.own}lessons", 0, -1)
-                crawl.scorer.learn(samples)
-                due = next_training_at(grant.lesson_due)
-                keys.run(
-                    "publish", b"", version=grant.learned, lessons=len(samples), next_lesson=due
-                )
-            watch(crawl, keys)
+        server.save_robots(origin, b"", 0, 10**8)
+    with closing(Claims(server)) as claims:
+        while leases := frontier.exchange(claims, wanted=1).leases:
+            progress = frontier.exchange(
+                claims, [_visit(crawl, leases[0], frontier, plan)]
+            ).progress
+            if progress.pages >= progress.next_training:
+                crawl.scorer.learn(samples := frontier.samples())
+                frontier.publish(b"", progress.learned, len(samples), progress.pages)
+            watch(crawl, frontier)
     return crawl
 
 
-def _visit(crawl: Replay, lease: Lease, keys: Keyspace, plan: Plan) -> Commit:
+def _visit(crawl: Replay, lease: Lease, frontier: Frontier, plan: Plan) -> Commit:
     crawl.requested.append(lease.url)
     if (document := parsed(crawl.task.web, lease.url)) is None:
         return Commit(Outcome(lease.token, "failed", "no page"))
-    terms, arrival = crawl.scorer.model.analyzer.page_terms(document), lease.evidence
+    terms, arrival = crawl.scorer.model.analyzer.page_terms(document), lease.features
     found = crawl.scorer.assess(
         document, terms, arrival, skip=set(crawl.requested), keep_going=True
     )
-    is_original = find_original(keys, lease.url, fingerprint(document)) is None
+    is_original = frontier.find_original(lease.url, fingerprint(document)) is None
     if is_original and found.sample:
         sketch = msgpack.decode(found.sample, type=TrainingSample).sketch
         crawl.originals[lease.url] = msgpack.decode(sketch, type=Sketch)
@@ -178,9 +169,9 @@ def _visit(crawl: Replay, lease: Lease, keys: Keyspace, plan: Plan) -> Commit:
         on_topic=is_original and found.on_topic,
         relevance=found.relevance * is_original,
         original=is_original,
-        links=[(*plan.place(url), features) for url, features in inside if not is_trap(url)],
+        links=[plan.link(url, features) for url, features in inside if not is_trap(url)],
     )
-    return Commit(outcome, lesson=found.sample if is_original else b"")
+    return Commit(outcome, sample=found.sample if is_original else b"")
 
 
 def _is_served(url: str) -> bool:

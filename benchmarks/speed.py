@@ -12,9 +12,10 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.reference import refweb
+from benchmarks.webs import MANUALS
 from tests.support.processes import ROOT, RedisServer
 
-DOCS = Path("/usr/share/doc/python3.11/html")
+DOCS = MANUALS / "python3.11/html"
 HERE = Path(__file__).parent
 
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from benchmarks.reference import SHARED, refweb
 from t2s_project.clusters.refile import refile
-from t2s_project.crawl.analysis import Analyst
-from t2s_project.crawl.definition import Definition
+from t2s_project.config.topic import Definition
 from t2s_project.knowledge import load
 from t2s_project.scoring.spec import Strategy, TopicSpec
 from t2s_project.scoring.topic.compile import compile_topic
 from t2s_project.store.store import FILE_NAME, CrawlInfo, Store
+from t2s_project.worker.analysis import PageAnalyzer
 
 CRAWL = "benchmark"
 HEADERS = {"content-type": "text/html; charset=utf-8"}
@@ -45,10 +45,12 @@ def build(
         return data
     knowledge = load.load_knowledge(taxonomy)
     topic = compile_topic(TopicSpec(query=query, strategy=strategy), knowledge)
-    analyst = Analyst(Definition(knowledge, topic))
-    records = filter(None, (analyst.record(url, body, HEADERS, "seed") for url, body in pages))
+    page_analyzer = PageAnalyzer(Definition(knowledge, topic))
+    records = filter(
+        None, (page_analyzer.record(url, body, HEADERS, "seed") for url, body in pages)
+    )
     with Store.open(data, create=True) as store:
-        store.save_crawl(CrawlInfo(CRAWL, query, *analyst.definition.packed()))
+        store.save_crawl(CrawlInfo(CRAWL, query, *page_analyzer.definition.packed()))
         while batch := list(islice(records, 100)):
             store.add(CRAWL, batch)
         refile(store, CRAWL)

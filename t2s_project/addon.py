@@ -1,50 +1,84 @@
 """Switches T2S on in any Scrapy project: ADDONS = {"t2s_project.addon.Addon": 100}."""
 
-from typing import Self
+from typing import Any, Self
 
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
-from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, Settings
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, Settings, default_settings
 
-from t2s_project.crawl.settings import NETWORK, apply_defaults
+from t2s_project.config import stock
+from t2s_project.config.settings import apply_defaults, options_in
 
 _SPIDERS = "t2s_project.spiders"
-_COMPONENTS = {
-    "DOWNLOADER_MIDDLEWARES": {"t2s_project.middlewares.priority.PriorityMiddleware": 540},
+_SUBJECTS = {"query", "topic", "classes", "concepts", "like", "wikipedia"}
+_RESPONSES, _PIPELINES = "t2s_project.middlewares.responses", "t2s_project.pipelines"
+_T2S_SPIDER: dict[str, Any] = {
+    "EXTENSIONS": {"t2s_project.extension.Crawl": 0},
+    # A response meets them from the highest number down.
+    "DOWNLOADER_MIDDLEWARES": {
+        f"{_RESPONSES}.StatusMiddleware": 544,
+        f"{_RESPONSES}.RdfMiddleware": 543,
+        f"{_RESPONSES}.ParseMiddleware": 542,
+        f"{_RESPONSES}.RenderMiddleware": 541,
+        f"{_RESPONSES}.PriorityMiddleware": 540,
+    },
+    "SPIDER_MIDDLEWARES": {"t2s_project.middlewares.leases.LeaseMiddleware": 1},
     "ITEM_PIPELINES": {
-        "t2s_project.pipelines.preprocess.PreprocessPipeline": 200,
-        "t2s_project.pipelines.ontology.OntologyPipeline": 400,
-        "t2s_project.pipelines.taxonomy.TaxonomyPipeline": 600,
-        "t2s_project.pipelines.cluster.ClusterPipeline": 800,
+        f"{_PIPELINES}.PreprocessPipeline": 200,
+        f"{_PIPELINES}.OntologyPipeline": 400,
+        f"{_PIPELINES}.TaxonomyPipeline": 600,
+        f"{_PIPELINES}.ClusterPipeline": 800,
     },
     "CONCURRENT_ITEMS": 1,  # a page is one item, and Scrapy starts a task for each that it allows
     "FEED_EXPORTERS": {"csv": "t2s_project.exporters.SafeCsvExporter"},
 }
+# Ours takes the place of these, which it extends. Any other is refused.
+_REPLACED = {
+    "SCHEDULER": (stock.SCHEDULER, default_settings.SCHEDULER, "scrapy_redis.scheduler.Scheduler"),
+    "ITEM_PROCESSOR": (f"{_PIPELINES}.PageProcessor", default_settings.ITEM_PROCESSOR),
+}
+_FOCUSED_SPIDER: dict[str, Any] = {
+    "EXTENSIONS": {"t2s_project.focus.Focus": 0},
+    "DOWNLOADER_MIDDLEWARES": {"t2s_project.focus.RelevanceMiddleware": 540},
+    "SPIDER_MIDDLEWARES": {"t2s_project.focus.LinkPriorityMiddleware": 10},
+    # Scrapy's default queue prefers the least busy host to the best request.
+    "SCHEDULER_PRIORITY_QUEUE": "scrapy.pqueues.ScrapyPriorityQueue",
+}
 
 
 class Addon:
-    """Configures the t2s spider and its subclasses. The project's other spiders are left alone."""
+    """Configures the t2s spider and its subclasses, and any other spider that has a topic."""
+
+    def __init__(self, is_t2s_spider: bool = True) -> None:
+        self._is_t2s_spider = is_t2s_spider
 
     @classmethod
     def update_pre_crawler_settings(cls, settings: BaseSettings) -> None:
-        modules = settings.getlist("SPIDER_MODULES")
-        if _SPIDERS not in modules:
-            priority = max(
-                settings.getpriority("SPIDER_MODULES") or 0, SETTINGS_PRIORITIES["addon"]
-            )
-            settings.set("SPIDER_MODULES", [*modules, _SPIDERS], priority)
+        if _SPIDERS not in (modules := settings.getlist("SPIDER_MODULES")):
+            _override(settings, "SPIDER_MODULES", [*modules, _SPIDERS])
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         from t2s_project.spiders.t2s import T2SSpider
 
-        if not issubclass(crawler.spidercls, T2SSpider):
+        is_t2s_spider = issubclass(crawler.spidercls, T2SSpider)
+        if not (is_t2s_spider or _SUBJECTS & options_in(crawler.settings).keys()):
             raise NotConfigured
-        return cls()
+        return cls(is_t2s_spider)
 
     def update_settings(self, settings: Settings) -> None:
-        apply_defaults(settings, NETWORK)
-        apply_defaults(settings, _COMPONENTS)
-        # The spider cannot work with the project's own scheduler, whatever that is.
-        settings.set("SCHEDULER", "t2s_project.scheduler.FrontierScheduler", "spider")
-        settings.set("DUPEFILTER_CLASS", "t2s_project.frontier.dupefilter.UrlDupeFilter", "spider")
+        if not self._is_t2s_spider:
+            return stock.add_defaults(settings, _FOCUSED_SPIDER)
+        apply_defaults(settings)
+        stock.add_defaults(settings, stock.NETWORK)
+        stock.add_defaults(settings, _T2S_SPIDER)
+        if stock.is_set(settings, "REFERER_ENABLED"):
+            settings.set("REFERRER_POLICY", default_settings.REFERRER_POLICY, "addon")
+        for name, (ours, *replaced) in _REPLACED.items():
+            if stock.import_path(settings[name]) in replaced:
+                _override(settings, name, ours)
+        return None
+
+
+def _override(settings: BaseSettings, name: str, value: object) -> None:
+    settings.set(name, value, max(settings.getpriority(name) or 0, SETTINGS_PRIORITIES["addon"]))

@@ -4,12 +4,13 @@ from typing import Self
 
 from scrapy import Field, Item
 
-from t2s_project.crawl.analysis import Analysis
-from t2s_project.crawl.worker import Job
+from t2s_project.frontier.messages import Lease
+from t2s_project.store.view import iso_time
+from t2s_project.worker.analysis import ScoredPage
 
 
 class PageItem(Item):
-    """A page record. Its analysis travels with it, but is no field, so it stays out of feeds."""
+    """A page's record. A pipeline may turn it into anything that ItemAdapter reads."""
 
     url = Field()
     title = Field()
@@ -26,35 +27,21 @@ class PageItem(Item):
     duplicate_of = Field()
     extra = Field()  # a dictionary for your own pipelines; it is stored and exported
 
-    _job: Job
-    _page: Analysis
-
     @classmethod
-    def of(cls, job: Job, page: Analysis) -> Self:
-        item = cls(
-            url=job.lease.url,
+    def of(cls, page: ScoredPage, lease: Lease) -> Self:
+        """With all that is known before the pipelines."""
+        return cls(
+            url=lease.url,
+            title=page.document.title,
+            text=page.document.text,
+            language=page.language,
+            fetched_at=iso_time(page.fetched_at),
             relevance=round(page.assessment.relevance, 4),
             on_topic=page.assessment.on_topic,
-            found_via=job.lease.via,
-            depth=job.lease.depth,
+            found_via=lease.via,
+            depth=lease.depth,
             extra={},
         )
-        item._job, item._page = job, page
-        return item
-
-    @property
-    def job(self) -> Job:
-        return self._job
-
-    @property
-    def page(self) -> Analysis:
-        """The body, the parsed document, its terms and its scores."""
-        return self._page
 
     def __repr__(self) -> str:
         return f"<PageItem {self.get('url')}>"  # Scrapy logs items, and the text is long
-
-    def copy(self) -> Self:
-        item = super().copy()
-        item._job, item._page = self._job, self._page
-        return item

@@ -23,8 +23,7 @@ from msgspec import to_builtins
 
 from benchmarks.replay import Replay, parsed, redis, replay, show
 from benchmarks.webs import Task, tasks, web
-from t2s_project.frontier.queue import link_signals
-from t2s_project.frontier.scripts import Keyspace
+from t2s_project.frontier.frontier import Frontier
 from t2s_project.scoring import weights as shipped
 from t2s_project.scoring.logistic import fit_logistic, sigmoids
 from t2s_project.scoring.weights import Linear, Weights, log_odds
@@ -74,11 +73,11 @@ def observe(task: Task, weights: Weights, model: str | None) -> Observed:
     rows: list[dict[str, float]] = []
     chance, span = random.Random(0), task.size * (1 if task.web == "wiki" else 2)
 
-    def watch(crawl: Replay, keys: Keyspace) -> None:
+    def watch(crawl: Replay, frontier: Frontier) -> None:
         made = len(crawl.requested)
         is_due = len(task.seeds) <= made <= span and made % max(span // LOOKS, 1) == 0
         if is_due and task.relevant and not task.irrelevant:
-            rows.extend(_queued_links(crawl, keys, chance))
+            rows.extend(_queued_links(crawl, frontier, chance))
 
     with redis() as server:
         crawl = replay(task, server, weights=weights, watch=watch, model=model)
@@ -97,12 +96,13 @@ def observe(task: Task, weights: Weights, model: str | None) -> Observed:
     return Observed(task, figures, _table(pages) | neighbours.features(), _table(rows))
 
 
-def _queued_links(crawl: Replay, keys: Keyspace, chance: random.Random) -> list[dict[str, float]]:
+def _queued_links(
+    crawl: Replay, frontier: Frontier, chance: random.Random
+) -> list[dict[str, float]]:
     """The best links, some good ones and some of any kind, each with what it is worth."""
-    origins = keys.command("ZRANGE", f"{keys.own}best", 0, -1)
-    queues = (
-        keys.server.zrange(f"{keys.own}queue:{o.decode()}", 0, -1, withscores=True) for o in origins
-    )
+    client, prefix = frontier.server.client, frontier.prefix
+    origins = client.zrange(f"{prefix}best", 0, -1)
+    queues = (client.zrange(f"{prefix}queue:{o.decode()}", 0, -1, withscores=True) for o in origins)
     ids = [key.decode() for key, _ in sorted((e for q in queues for e in q), key=lambda e: -e[1])]
     if not ids:
         return []
@@ -110,7 +110,7 @@ def _queued_links(crawl: Replay, keys: Keyspace, chance: random.Random) -> list[
     site, wanted = web(crawl.task.web), crawl.task.relevant.difference(crawl.fetched)
     known = {link.url for url in crawl.originals for link in parsed(crawl.task.web, url).links}
     rows = []
-    for url, signals in sorted(link_signals(keys, sorted(set(chosen))).items()):
+    for url, signals in sorted(frontier.link_signals(sorted(set(chosen))).items()):
         document, good = parsed(crawl.task.web, url), site.page(url) in wanted
         new = (
             {site.page(link.url) for link in document.links if link.url not in known}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from t2s_project.cli.main import COMMANDS, build_parser
-from t2s_project.crawl.settings import OWN
+from t2s_project.config.settings import OWN
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "reference.md"
 INTRODUCTION = """# Reference

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 import msgspec
 
 from t2s_project.cli.filing_options import add_filing_arguments
-from t2s_project.cli.options import add_network_arguments
+from t2s_project.cli.options import add_options
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.cli.sources import Sources
 from t2s_project.clusters.standalone import Filed, file_standalone
 from t2s_project.clusters.tree import draw_tree
+from t2s_project.config.options import NETWORK
 from t2s_project.errors import InputError
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.load import load_knowledge
@@ -41,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--explain", action="store_true", help="show which terms and concepts gave which score"
     )
-    add_network_arguments(parser)
+    add_options(parser, NETWORK)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -9,15 +9,16 @@ from t2s_project.cli.options import add_crawl_choice
 from t2s_project.cli.output import say, show
 from t2s_project.cli.steering import chosen_crawl, settings_for
 from t2s_project.clusters.tree import cluster_tree
-from t2s_project.crawl.connect import shared_url
-from t2s_project.crawl.home import Home, is_or_becomes_home
-from t2s_project.crawl.settings import number
+from t2s_project.collector.collector import Collector
+from t2s_project.collector.home import claim_home
+from t2s_project.collector.rebuild import mend
+from t2s_project.config.settings import number
 from t2s_project.errors import InputError
 from t2s_project.export.feeds import FORMATS, check_target, export
-from t2s_project.frontier import crawls
 from t2s_project.frontier.connection import redacted
-from t2s_project.frontier.leases import ENDINGS
-from t2s_project.frontier.scripts import OutageError
+from t2s_project.frontier.messages import ENDINGS
+from t2s_project.frontier.server import OutageError
+from t2s_project.runner.connect import remembered_url, shared_url
 from t2s_project.store.store import Store
 
 
@@ -31,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--take-over",
         action="store_true",
-        help="become the home of a crawl whose home is lost; what that had stored is not here",
+        help="become the crawl's home; pages that this store lacks are queued again",
     )
     parser.add_argument("--out", type=Path, metavar="DIR", help="write the feeds here at the end")
     parser.add_argument("--format", choices=FORMATS, default="jsonl", help="the feeds' format")
@@ -39,36 +40,38 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     settings = settings_for(args)
-    with chosen_crawl(args) as keys:
+    with chosen_crawl(args) as frontier:
         if args.out:
-            check_target(args.out, args.format, keys.crawl)
-        if not is_or_becomes_home(keys, args.data, force=args.take_over):
+            check_target(args.out, args.format, frontier.name)
+        name = frontier.name
+        is_private = not (shared_url(settings) or remembered_url(args.data, name))
+        if not claim_home(frontier, args.data, force=args.take_over or is_private):
             raise InputError(
-                f"The crawl {keys.crawl!r} has its home in another data folder. Collect it there, "
+                f"The crawl {name!r} has its home in another data folder. Collect it there, "
                 "or give --take-over if that folder is lost."
             )
-        home = Home(keys, args.data)
+        collector = Collector(frontier, args.data)
         place = {"redis": redacted(url)} if (url := shared_url(settings)) else {}
-        home.enrol(**place)
-        _keep_up(home, args.follow, number(settings, "T2S_REDIS_WAIT"))
-        home.finish()
+        collector.register(**place)
+        mend(collector)
+        _keep_up(collector, args.follow, number(settings, "T2S_REDIS_WAIT"))
+        collector.finish()
         with Store.open(args.data) as store:
-            show(cluster_tree(store, keys.crawl))
-            say(f"{store.counts(keys.crawl).pages:,} pages of {keys.crawl!r} are in {args.data}.")
+            show(cluster_tree(store, name))
+            say(f"{store.counts(name).pages:,} pages of {name!r} are in {args.data}.")
             if args.out:
-                done = export(store, keys.crawl, args.out, args.format)
+                done = export(store, name, args.out, args.format)
                 say(f"{done.pages:,} pages are in {args.out}; {done.left_out:,} are left out.")
     return 0
 
 
-def _keep_up(home: Home, follow: bool, patience: float) -> None:
+def _keep_up(collector: Collector, follow: bool, outage_wait: float) -> None:
     heard = time.monotonic()
-    with Store.open(home.data) as store:
-        while time.monotonic() - heard < patience:
+    with Store.open(collector.data) as store:
+        while time.monotonic() - heard < outage_wait:
             with suppress(OutageError):
-                while home.collect(store):
-                    pass
-                status, heard = crawls.status(home.keys), time.monotonic()
+                collector.collect(store)
+                status, heard = collector.frontier.status(), time.monotonic()
                 resting = not status.workers or status.condition == "paused"
                 if (status.condition in ENDINGS and not status.leased) or (resting and not follow):
                     return

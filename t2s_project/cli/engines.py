@@ -5,15 +5,16 @@ import os
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from t2s_project.cli.options import add_network_arguments
+from t2s_project.cli.options import add_options, options_from
 from t2s_project.cli.output import say, show, show_json
-from t2s_project.crawl.errand import run_errand
-from t2s_project.crawl.settings import load_settings, table
+from t2s_project.config.options import NETWORK
+from t2s_project.config.settings import load_settings, table
 from t2s_project.engines.agent import find_seeds
 from t2s_project.engines.base import Engine
 from t2s_project.engines.query import parse_query
 from t2s_project.engines.registry import all_engines, choose_engines, default_names, what_is_missing
 from t2s_project.errors import InputError
+from t2s_project.runner.standalone import standalone_fetch
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--query", default="genetics", metavar="TEXT", help="what --check asks (default: genetics)"
     )
     parser.add_argument("--json", action="store_true", help="print one JSON line for each engine")
-    add_network_arguments(parser)
+    add_options(parser, NETWORK)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -73,15 +74,12 @@ def _check(engines: Sequence[Engine], args: argparse.Namespace) -> int:
         if missing := what_is_missing(engine):
             say(f"Skipping {engine.name}, which needs {missing}")
     ready = [engine for engine in engines if not what_is_missing(engine)]
-    found = run_errand(
+    found = standalone_fetch(
         lambda client: find_seeds(
             ready, args.query, count=5, language="en", fetch=client.call, widen=False, patient=True
         ),
-        data=args.data,
-        named=[engine.named_host for engine in ready if engine.named_host],
-        contact=args.contact,
-        delay=args.delay,
-        allow_private=args.allow_private,
+        options_from(args),
+        [engine.named_host for engine in ready if engine.named_host],
     )
     width = max(len(engine.name) for engine in ready)
     for report in found.reports:

@@ -5,8 +5,8 @@ import argparse
 from t2s_project.cli.options import add_crawl_choice
 from t2s_project.cli.output import say
 from t2s_project.cli.steering import chosen_crawl
+from t2s_project.collector.collector import note_forgotten
 from t2s_project.errors import T2SError
-from t2s_project.frontier import crawls
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,8 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    with chosen_crawl(args) as keys:
-        status = crawls.status(keys)
+    with chosen_crawl(args) as frontier:
+        status = frontier.status()
         if status.workers and not args.force:
             raise T2SError("The crawl has workers. Run `t2s stop` first, or give --force.")
         if status.uncollected and not args.force:
@@ -26,6 +26,7 @@ def run(args: argparse.Namespace) -> int:
                 f"{status.uncollected:,} records are not stored yet. Run `t2s collect` first, "
                 "or give --force to lose them."
             )
-        crawls.delete(keys)
-        say(f"The crawl {keys.crawl!r} is gone from Redis. Its stored pages stay.")
+        frontier.delete()
+        note_forgotten(args.data, frontier.name)
+        say(f"The crawl {frontier.name!r} is gone from Redis. Its stored pages stay.")
     return 0

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from t2s_project import __version__
 from t2s_project.cli.output import say
-from t2s_project.crawl.memory import tune_memory
 from t2s_project.errors import T2SError
+from t2s_project.runner.processes import tune_memory
 
 # Each is a module of this package with add_arguments(parser) and run(args) -> exit status.
 # Only the chosen one is imported, which keeps every command quick to start.

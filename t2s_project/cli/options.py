@@ -1,32 +1,32 @@
-"""Options that several commands share."""
+"""Command-line options, made from the one model of them."""
 
 import argparse
-import math
+from collections.abc import Iterable
+from typing import Any, Literal, get_args, get_origin
+
+from t2s_project.config.options import (
+    HELP,
+    NETWORK,
+    Options,
+    flag,
+    names_in,
+    plain_type,
+    read_options,
+)
 
 
-def _delay(text: str) -> float:
-    if not 0 <= (value := float(text)) < math.inf:
-        raise argparse.ArgumentTypeError("give a number of seconds, 0 or more")
-    return value
+def add_options(parser: argparse.ArgumentParser, *groups: str) -> None:
+    """Each is None unless it is given, so that a resumed crawl can tell."""
+    for title in groups:
+        group = parser.add_argument_group(title)
+        for name in names_in(title):
+            group.add_argument(flag(name), dest=name, **_declaration(name))
 
 
-def add_network_arguments(parser: argparse.ArgumentParser) -> None:
-    """--contact, --delay and --allow-private. Each is None unless it is given."""
-    group = parser.add_argument_group("politeness and safety")
-    group.add_argument(
-        "--contact", metavar="TEXT", help="your e-mail address or URL, sent in the User-Agent"
-    )
-    group.add_argument(
-        "--delay",
-        type=_delay,
-        metavar="SECONDS",
-        help="the least time between two requests to one host, over all workers (default: 1)",
-    )
-    group.add_argument(
-        "--allow-private",
-        action="store_const",
-        const=True,
-        help="also go to private and loopback addresses that you did not name",
+def options_from(args: argparse.Namespace, names: Iterable[str] = ()) -> Options:
+    """The data folder, the options on politeness and safety, and those that are named."""
+    return read_options(
+        {name: getattr(args, name) for name in ("data", *names_in(NETWORK), *names)}
     )
 
 
@@ -38,3 +38,16 @@ def add_crawl_choice(parser: argparse.ArgumentParser) -> None:
         metavar="URL",
         help="the shared Redis (default: T2S_REDIS_URL, or where the folder's crawl last ran)",
     )
+
+
+def _declaration(name: str) -> dict[str, Any]:
+    kind, (_, metavar, text) = plain_type(name), HELP[name]
+    if kind in (bool, bool | None):
+        return {"action": "store_const", "const": True, "help": text}
+    if get_origin(kind) is tuple:
+        return {"action": "append", "metavar": metavar, "help": f"{text}; may be repeated"}
+    if metavar.startswith("["):
+        return {"nargs": "?", "const": "", "metavar": metavar.strip("[]"), "help": text}
+    if get_origin(first := (*get_args(kind), None)[0]) is Literal:
+        return {"choices": get_args(first), "help": text}
+    return {"metavar": metavar, "help": text}

@@ -7,10 +7,8 @@ import threading
 from contextlib import suppress
 
 from t2s_project.errors import T2SError
-from t2s_project.frontier import crawls
-from t2s_project.frontier.crawls import Status
-from t2s_project.frontier.leases import ENDINGS
-from t2s_project.frontier.scripts import Keyspace
+from t2s_project.frontier.frontier import Frontier
+from t2s_project.frontier.messages import ENDINGS, Status
 from t2s_project.terminal import plain
 
 _BAR = 16
@@ -43,9 +41,9 @@ class Progress(logging.Handler):
         self._erase = "\r\x1b[K" if self._live else ""
         self._done = threading.Event()
 
-    def watch(self, keys: Keyspace) -> None:
+    def watch(self, frontier: Frontier) -> None:
         """Show this crawl's progress from now on."""
-        threading.Thread(target=self._follow, args=(keys,), daemon=True).start()
+        threading.Thread(target=self._follow, args=(frontier,), daemon=True).start()
 
     def emit(self, record: logging.LogRecord) -> None:
         self._write(f"{plain(self.format(record))}\n")
@@ -64,11 +62,11 @@ class Progress(logging.Handler):
             sys.stderr.write(f"{self._erase}{text}")
             sys.stderr.flush()
 
-    def _follow(self, keys: Keyspace) -> None:
+    def _follow(self, frontier: Frontier) -> None:
         last = ""
         while not self._done.wait(0.25 if self._live else 5):
             with suppress(T2SError):
-                status = crawls.status(keys)
+                status = frontier.status()
                 line = progress_line(status)
                 if status.condition in ENDINGS or self._done.is_set():
                     continue

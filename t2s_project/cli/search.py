@@ -5,8 +5,9 @@ import os
 import time
 from pathlib import Path
 
-from t2s_project.cli.options import add_network_arguments
+from t2s_project.cli.options import add_options, options_from
 from t2s_project.cli.output import say, show, show_json
+from t2s_project.config.options import NETWORK
 from t2s_project.errors import InputError
 from t2s_project.knowledge.readers.lines import read_queries
 from t2s_project.page.urls import canonical_url, host_of
@@ -46,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="with --live, how many engine results to take for each query (default: 10)",
     )
-    add_network_arguments(parser)
+    add_options(parser, NETWORK)
 
 
 def _add_filters(parser: argparse.ArgumentParser) -> None:
@@ -128,16 +129,16 @@ def _host(text: str) -> str:
 def _fetch_fresh(store: Store, queries: list[str], args: argparse.Namespace) -> bool:
     """Whether some engine answered."""
     # Scrapy takes a second to import, which a search of the store alone should not pay.
-    from t2s_project.crawl.analysis import Analyst
-    from t2s_project.crawl.client import Client
-    from t2s_project.crawl.errand import run_errand
-    from t2s_project.crawl.settings import load_settings, table
+    from t2s_project.config.settings import load_settings, table
     from t2s_project.engines.agent import find_seeds
     from t2s_project.engines.registry import choose_engines
+    from t2s_project.fetch.client import Client
+    from t2s_project.runner.standalone import standalone_fetch
     from t2s_project.search.live import Intake
+    from t2s_project.worker.analysis import PageAnalyzer
 
     crawl = store.choose_crawl(args.crawl[0] if args.crawl else None)
-    intake = Intake(store, crawl, Analyst.for_crawl(store.crawl(crawl)).record, not args.crawl)
+    intake = Intake(store, crawl, PageAnalyzer.for_crawl(store.crawl(crawl)).record, not args.crawl)
     settings = load_settings()
     contact, custom = args.contact or settings["T2S_CONTACT"], table(settings, "T2S_CUSTOM_ENGINES")
     engines = choose_engines(args.engine, contact=contact, environ=os.environ, custom=custom)
@@ -155,13 +156,8 @@ def _fetch_fresh(store: Store, queries: list[str], args: argparse.Namespace) -> 
     async def ask_all(client: Client) -> list[bool]:
         return [await ask(client, text) for text in queries]
 
-    answered = run_errand(
-        ask_all,
-        data=args.data,
-        named=[engine.named_host for engine in engines if engine.named_host],
-        contact=contact,
-        delay=args.delay,
-        allow_private=args.allow_private,
+    answered = standalone_fetch(
+        ask_all, options_from(args), [engine.named_host for engine in engines if engine.named_host]
     )
     for url, reason in intake.failed.items():
         say(f"Skipped {url}: {reason}")

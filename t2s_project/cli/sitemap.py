@@ -7,10 +7,11 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from t2s_project.cli.options import add_network_arguments
+from t2s_project.cli.options import add_options, options_from
 from t2s_project.cli.output import say
-from t2s_project.crawl.bounds import typed_url
+from t2s_project.config.options import NETWORK
 from t2s_project.errors import InputError, T2SError
+from t2s_project.fetch.scope import typed_url
 from t2s_project.reports.sitemap_formats import dot_lines, records, tree_lines
 from t2s_project.reports.sitemap_html import html_lines
 from t2s_project.reports.sitemap_xml import write_xml, xml_parts
@@ -55,7 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"map at most this many pages (default: {DEFAULT_PAGES}; all of a stored crawl)",
     )
     parser.add_argument("--out", type=Path, metavar="FILE", help="write here instead of printing")
-    add_network_arguments(parser)
+    add_options(parser, NETWORK)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -90,8 +91,8 @@ def _stored(url: str | None, args: argparse.Namespace) -> SiteMap:
 
 def _fetched(url: str, args: argparse.Namespace) -> tuple[SiteMap, int]:
     """The map and the exit status. A crawl that is cut short still gives the map of its pages."""
-    from t2s_project.crawl.errand import run_errand
-    from t2s_project.crawl.site import SiteCrawl
+    from t2s_project.fetch.site import SiteCrawl
+    from t2s_project.runner.standalone import standalone_fetch
 
     crawl = SiteCrawl(
         url,
@@ -102,7 +103,7 @@ def _fetched(url: str, args: argparse.Namespace) -> tuple[SiteMap, int]:
     )
     status = 0
     try:
-        run_errand(crawl.run, data=args.data, named=[url], contact=args.contact, delay=args.delay)
+        standalone_fetch(crawl.run, options_from(args), [url])
     except KeyboardInterrupt:
         if not crawl.site.pages:
             raise

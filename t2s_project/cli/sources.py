@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from t2s_project.cli.options import options_from
 from t2s_project.cli.output import say
 from t2s_project.clusters.standalone import StandaloneDocument
 from t2s_project.errors import InputError
@@ -16,7 +17,7 @@ from t2s_project.page.files import MEDIA_TYPES, read_file
 from t2s_project.page.parse import parse_page, readable
 
 if TYPE_CHECKING:
-    from t2s_project.crawl.client import Client
+    from t2s_project.fetch.client import Client
 
 _ARCHIVES = (".warc", ".warc.gz")
 
@@ -56,20 +57,13 @@ class Sources:
     def _fetch(self) -> dict[str, list[StandaloneDocument]]:
         import asyncio
 
-        from t2s_project.crawl.errand import run_errand  # slow, for Scrapy
+        from t2s_project.runner.standalone import standalone_fetch  # slow, for Scrapy
 
         async def job(client: "Client") -> list[list[StandaloneDocument]]:
             return await asyncio.gather(*(_download(client, url) for url in urls))
 
         args, urls = self._args, list(dict.fromkeys(self._urls))
-        found = run_errand(
-            job,
-            data=args.data,
-            named=urls,
-            contact=args.contact,
-            delay=args.delay,
-            allow_private=args.allow_private,
-        )
+        found = standalone_fetch(job, options_from(args), urls)
         return dict(zip(urls, found, strict=True))
 
 

@@ -9,12 +9,9 @@ from msgspec import to_builtins
 from t2s_project.cli.options import add_crawl_choice
 from t2s_project.cli.output import show, show_json
 from t2s_project.cli.steering import chosen_crawl
-from t2s_project.crawl.seeding import describe, read_asked
-from t2s_project.frontier import crawls
-from t2s_project.frontier.crawls import Status
-from t2s_project.frontier.leases import ENDINGS, WAITS
-from t2s_project.frontier.queue import failures
+from t2s_project.frontier.messages import ENDINGS, WAITS, Status
 from t2s_project.reports.counts import some
+from t2s_project.worker.seeding import describe, read_asked
 
 _SAMPLED_FAILURES = 10_000
 
@@ -26,21 +23,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    with chosen_crawl(args) as keys:
+    with chosen_crawl(args) as frontier:
         if args.failed:
-            for url, reason in failures(keys):
+            for url, reason in frontier.failures():
                 show_json({"url": url, "reason": reason}) if args.json else show(f"{url}\t{reason}")
             return 0
-        status, engines = crawls.status(keys), read_asked(keys).reports
+        status, engines = frontier.status(), read_asked(frontier).reports
         errors = Counter(
-            why.partition(" to http")[0] for _, why in islice(failures(keys), _SAMPLED_FAILURES)
+            why.partition(" to http")[0]
+            for _, why in islice(frontier.failures(), _SAMPLED_FAILURES)
         )
         if args.json:
             extra = {"errors": errors, "engines": to_builtins(engines)}
-            show_json({"crawl": keys.crawl, **to_builtins(status), **extra})
+            show_json({"crawl": frontier.name, **to_builtins(status), **extra})
             return 0
         rows = {
-            "crawl": f"{keys.crawl}: {_state(status)}",
+            "crawl": f"{frontier.name}: {_state(status)}",
             **_counts(status),
             "engines": "; ".join(map(describe, engines)),
             "errors": "; ".join(f"{count:,} {reason}" for reason, count in errors.most_common(6)),
@@ -79,6 +77,7 @@ def _counts(status: Status) -> dict[str, str]:
         f"{status.rate:.1f} a second",
         "queue": f"{some(status.queued, 'URL')} on {some(status.hosts, 'host')}, "
         f"{status.leased:,} in flight, {status.retrying:,} to retry{dropped}",
+        "not stored": "; ".join(f"{count:,}: {why}" for why, count in status.unstored.items()),
         "uncollected": f"{some(status.uncollected, 'record')}{homeless}",
         "workers": f"{len(status.workers)}  {' '.join(status.workers)}".strip(),
     }

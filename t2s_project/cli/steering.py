@@ -5,9 +5,9 @@ from contextlib import AbstractContextManager
 
 from scrapy.settings import Settings
 
-from t2s_project.crawl.connect import existing_crawl
-from t2s_project.crawl.settings import load_settings
-from t2s_project.frontier.scripts import Keyspace
+from t2s_project.config.settings import load_settings
+from t2s_project.frontier.frontier import Frontier
+from t2s_project.runner.connect import existing_crawl
 
 
 def settings_for(args: argparse.Namespace) -> Settings:
@@ -18,6 +18,6 @@ def settings_for(args: argparse.Namespace) -> Settings:
     return settings
 
 
-def chosen_crawl(args: argparse.Namespace) -> AbstractContextManager[Keyspace]:
+def chosen_crawl(args: argparse.Namespace) -> AbstractContextManager[Frontier]:
     """The keys of the crawl that --crawl, --redis and --data mean."""
     return existing_crawl(settings_for(args), args.data, args.crawl)

@@ -8,14 +8,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from t2s_project.cli.options import add_network_arguments
+from t2s_project.cli.options import add_options, options_from
 from t2s_project.cli.output import say, show, show_json
-from t2s_project.cli.topic_options import add_topic_arguments
-from t2s_project.crawl.definition import Definition, define, named_urls, needs_network
-from t2s_project.crawl.errand import run_errand
-from t2s_project.crawl.options import Options, read_options
+from t2s_project.config.options import KNOWLEDGE, NETWORK, SCORING, TOPIC, names_in
+from t2s_project.config.topic import Definition, define, named_urls, needs_network
 from t2s_project.errors import InputError
 from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.runner.standalone import standalone_fetch
 from t2s_project.scoring.topic.file import format_topic
 from t2s_project.scoring.topic.summary import describe
 
@@ -38,8 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--terms", type=int, default=20, metavar="N", help="terms to show per part (default: 20)"
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
-    add_topic_arguments(parser)
-    add_network_arguments(parser)
+    add_options(parser, TOPIC, KNOWLEDGE, SCORING, NETWORK)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -60,17 +58,10 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _define(args: argparse.Namespace) -> Definition:
-    options = read_options({name: getattr(args, name, None) for name in Options.__struct_fields__})
+    options = options_from(args, ["query", *names_in(TOPIC, KNOWLEDGE, SCORING)])
     if not needs_network(options):
         return asyncio.run(define(options, None))
-    return run_errand(
-        partial(define, options),
-        data=args.data,
-        named=named_urls(options),
-        contact=args.contact,
-        delay=args.delay,
-        allow_private=args.allow_private,
-    )
+    return standalone_fetch(partial(define, options), options_from(args), named_urls(options))
 
 
 def _lines(description: dict[str, Any]) -> Iterator[str]:

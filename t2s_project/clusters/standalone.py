@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from t2s_project.clusters.filing import file_pages
 from t2s_project.clusters.sample import CorpusSample
 from t2s_project.page.document import Document
-from t2s_project.page.duplicates import fingerprint, is_near
+from t2s_project.page.duplicates import DuplicateIndex, fingerprint
 from t2s_project.scoring.filing.explanation import Explanation
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.placement import UNSORTED
@@ -56,13 +56,9 @@ def file_standalone(
 
 
 def _records(pages: Iterable[StandaloneDocument], filer: Filer) -> Iterator[Record]:
-    seen: dict[bytes, tuple[str, bytes]] = {}
+    duplicates = DuplicateIndex()
     for document, fetched_at in pages:
-        digest, bands, sketch = fingerprint(document)
-        near = (seen[band] for band in bands if band in seen and is_near(seen[band][1], sketch))
-        original = seen.get(digest) or next(near, None)
-        if original is None:
-            seen.update(dict.fromkeys([digest, *bands], (document.url, sketch)))
+        mark = fingerprint(document)
         yield Record(
             url=document.url,
             fetched_at=fetched_at,
@@ -74,6 +70,6 @@ def _records(pages: Iterable[StandaloneDocument], filer: Filer) -> Iterator[Reco
             terms=pack_terms(filer.analyzer.page_terms(document)),
             outlinks=[link.url for link in document.links],
             soft_error=document.soft_error,
-            duplicate_of=original[0] if original else None,
-            digest=digest,
+            duplicate_of=duplicates.find_original(document.url, mark),
+            digest=mark.digest,
         )

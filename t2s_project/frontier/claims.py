@@ -8,7 +8,7 @@ from contextlib import suppress
 from itertools import count
 
 from t2s_project.errors import T2SError
-from t2s_project.frontier.scripts import Keyspace
+from t2s_project.frontier.server import Server
 
 _BEAT_SECONDS = 2.0
 
@@ -19,23 +19,24 @@ class Claims:
     The heartbeat has its own thread, so a page that is slow to parse costs no lease.
     """
 
-    def __init__(self, keys: Keyspace) -> None:
+    def __init__(self, server: Server) -> None:
         self.worker = f"{socket.gethostname()}:{os.getpid()}"
-        self._keys = keys
+        self.server = server
+        self._crawl = ("", "")
         self._held: dict[str, str] = {}  # token -> the claim's name
-        self._tokens = (f"{unique}-{n}" for unique in [secrets.token_hex(6)] for n in count())
+        self._unique, self._serial = secrets.token_hex(6), count()
         self._closed = threading.Event()
         self._heart = threading.Thread(target=self._beat, name="t2s-heartbeat", daemon=True)
         self._heart.start()
 
-    def announce(self, keys: Keyspace) -> None:
+    def announce(self, crawl: tuple[str, str]) -> None:
         """From now on, show as a worker of this crawl and renew its leases too."""
-        self._keys = keys
+        self._crawl = crawl
         self._renew()
 
     def token(self) -> str:
         """A token that no one has used."""
-        return next(self._tokens)
+        return f"{self._unique}-{next(self._serial)}"
 
     def keep(self, token: str, name: str) -> None:
         """Renew a claim that a script has granted."""
@@ -48,7 +49,7 @@ class Claims:
     def take(self, name: str) -> str | None:
         """Claim a job; None if another worker has it."""
         token = self.token()
-        if not self._keys.run("claim", name=name, token=token):
+        if not self.server.run("claim", name=name, token=token):
             return None
         self.keep(token, name)
         return token
@@ -56,18 +57,18 @@ class Claims:
     def release(self, token: str) -> None:
         """Give a job back. If Redis is away, the claim lapses by itself."""
         with suppress(T2SError):
-            self._keys.run("unclaim", name=self._held.pop(token), token=token)
+            self.server.run("unclaim", name=self._held.pop(token), token=token)
 
     def close(self) -> None:
         """Stop the heartbeat and leave the list of workers."""
         self._closed.set()
         self._heart.join(1)
-        if self._keys.own:
+        if prefix := self._crawl[0]:
             with suppress(T2SError):
-                self._keys.command("ZREM", f"{self._keys.own}workers", self.worker)
+                self.server.command("ZREM", f"{prefix}workers", self.worker)
 
     def _renew(self) -> None:
-        self._keys.run("renew", claims=self._held.copy(), worker=self.worker)
+        self.server.run("renew", crawl=self._crawl, claims=self._held.copy(), worker=self.worker)
 
     def _beat(self) -> None:
         while not self._closed.wait(_BEAT_SECONDS):

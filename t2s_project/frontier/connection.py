@@ -13,7 +13,7 @@ from scrapy.utils.misc import load_object
 from scrapy_redis.connection import get_redis
 
 from t2s_project.errors import InputError, T2SError
-from t2s_project.frontier.scripts import talking
+from t2s_project.frontier.server import talking
 
 HIDDEN = "***"
 

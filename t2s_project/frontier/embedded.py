@@ -1,7 +1,9 @@
 """The private Redis of a data folder, shared by all commands that use the folder."""
 
 import fcntl
+import logging
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -18,8 +20,9 @@ from redis import Redis, RedisError
 
 from t2s_project.errors import T2SError
 from t2s_project.frontier.connection import connect
-from t2s_project.frontier.warden import shut_down
+from t2s_project.frontier.supervisor import shut_down
 
+logger = logging.getLogger(__name__)
 _OPTIONS = {
     "port": "0",
     "unixsocketperm": "700",
@@ -31,6 +34,8 @@ _OPTIONS = {
     "loglevel": "warning",
     "hz": "50",
 }
+_DAMAGE = re.compile(r"(?i)append.only file|\bAOF\b|manifest|\bRDB\b")
+_SUPERVISOR_LOCK = "warden"  # every release that may be running on the folder takes this one
 _LONGEST_SOCKET_FOLDER = 70  # a socket's whole path is limited to about 100 bytes
 
 
@@ -43,20 +48,18 @@ def private_server(data: Path) -> Iterator[str]:
         with (folder / "starting").open("a") as starting:
             fcntl.flock(starting, fcntl.LOCK_EX)
             fcntl.flock(users, fcntl.LOCK_SH)
-            warden = _start_unless_running(folder)
-            url = f"unix://{quote((folder / 'address').read_text())}"
-            _await_answer(url, folder)
+            supervisor, url = _started(folder)
         try:
             yield url
         finally:
             _compact(url)
             fcntl.flock(users, fcntl.LOCK_UN)
-            # If no one else is left, the warden takes the lock and holds it until the server
+            # If no one else is left, the supervisor takes the lock and holds it until the server
             # has stopped. Waiting for that leaves the folder safe to move or delete.
             time.sleep(0.02)
             fcntl.flock(users, fcntl.LOCK_SH)
-            if warden:
-                warden.poll()
+            if supervisor:
+                supervisor.poll()
 
 
 def server_program() -> str:
@@ -71,8 +74,25 @@ def server_program() -> str:
     return str(get_binary_path())
 
 
+def _started(folder: Path) -> tuple[subprocess.Popen[bytes] | None, str]:
+    """Files that the server cannot read are set aside: the store has what they held."""
+    while True:
+        supervisor = _start_unless_running(folder)
+        url = f"unix://{quote((folder / 'address').read_text())}"
+        if _answers(url, folder):
+            return supervisor, url
+        log = (folder / "log").read_text(errors="replace").strip().splitlines()
+        saved = [*folder.glob("appendonly*"), *folder.glob("*.rdb")]
+        if not (saved and any(map(_DAMAGE.search, log))):
+            raise T2SError(f"The private Redis in {folder} did not start: {' '.join(log[-2:])}")
+        aside = Path(tempfile.mkdtemp(prefix="damaged-", dir=folder))
+        for path in saved:
+            path.rename(aside / path.name)
+        logger.warning("The files of the private Redis are damaged. They are now in %s.", aside)
+
+
 def _start_unless_running(folder: Path) -> subprocess.Popen[bytes] | None:
-    with (folder / "warden").open("a") as lock:
+    with (folder / _SUPERVISOR_LOCK).open("a") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -84,20 +104,20 @@ def _start_unless_running(folder: Path) -> subprocess.Popen[bytes] | None:
         (folder / "address").write_text(str(address))
         options = _OPTIONS | {"dir": str(folder), "unixsocket": str(address)}
         server = [server_program(), *(word for k, v in options.items() for word in (f"--{k}", v))]
-        source = (files(__package__) / "warden.py").read_text("utf-8")
+        source = (files(__package__) / "supervisor.py").read_text("utf-8")
         with (folder / "log").open("w") as log:
             return subprocess.Popen(
                 [sys.executable, "-ISc", source, str(folder), str(address), *server],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
-                pass_fds=[lock.fileno()],  # the warden holds the lock for as long as it lives
+                pass_fds=[lock.fileno()],  # the supervisor holds the lock for as long as it lives
                 start_new_session=True,  # Ctrl-C is for the crawl, which still needs its server
             )
 
 
 def _stop_orphan(folder: Path) -> None:
-    """Stop a server whose warden was killed, so that two never write one append-only file."""
+    """Stop a server whose supervisor was killed, so that two never write one append-only file."""
     with suppress(OSError, RedisError):
         address = (folder / "address").read_text()
         with Redis(unix_socket_path=address, retry=None, protocol=2) as server:  # type: ignore[arg-type]
@@ -106,14 +126,14 @@ def _stop_orphan(folder: Path) -> None:
             shut_down(Path(address))
 
 
-def _await_answer(url: str, folder: Path) -> None:
+def _answers(url: str, folder: Path) -> bool:
+    """Wait for the server; False if it has given up."""
     while True:
-        with suppress(T2SError):
-            return connect(url).close()
-        with (folder / "warden").open("a") as lock, suppress(BlockingIOError):
+        with suppress(T2SError), connect(url):
+            return True
+        with (folder / _SUPERVISOR_LOCK).open("a") as lock, suppress(BlockingIOError):
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            last_words = (folder / "log").read_text(errors="replace").strip().splitlines()[-2:]
-            raise T2SError(f"The private Redis in {folder} did not start: {' '.join(last_words)}")
+            return False
         time.sleep(0.02)
 
 

@@ -59,6 +59,22 @@ def is_near(a: bytes, b: bytes) -> bool:
     return bool(a[-1] and b[-1]) and shared >= NEAR_RETITLED
 
 
+class DuplicateIndex:
+    """Finds copies among the pages of one process, as the frontier does among all workers'."""
+
+    def __init__(self) -> None:
+        self._seen: dict[bytes, tuple[str, bytes]] = {}  # by digest or band: the URL and sketch
+
+    def find_original(self, url: str, mark: Fingerprint) -> str | None:
+        """The URL of an earlier exact or near copy. An original is noted for later ones to find."""
+        alike = (self._seen[band] for band in mark.bands if band in self._seen)
+        near = (known for known in alike if is_near(known[1], mark.sketch))
+        if original := self._seen.get(mark.digest) or next(near, None):
+            return None if original[0] == url else original[0]
+        self._seen.update(dict.fromkeys([mark.digest, *mark.bands], (url, mark.sketch)))
+        return None
+
+
 def _headline(document: Document) -> str:
     """The title, less the site's name where the text's first line shows which part that is."""
     first = document.text[:300].partition("\n")[0].casefold()

@@ -1,18 +1,23 @@
 """A crawl's judgement: how relevant a page is, which links to follow, and what it learns."""
 
+import math
+from collections import defaultdict
 from collections.abc import Container, Sequence
+from copy import copy
+from typing import Self
 
 from msgspec import Struct, json, msgpack
 
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.page.document import Document
 from t2s_project.scoring.links import GREATEST, LinkFeatureExtractor, LinkFeatures
+from t2s_project.scoring.logistic import sigmoid
 from t2s_project.scoring.spec import THRESHOLD, TopicSpec
 from t2s_project.scoring.topic.model import Topic
 from t2s_project.scoring.topic.relevance import Example, RelevanceModel, TopicState
 from t2s_project.scoring.topic.sketch import Sketch
 from t2s_project.scoring.topic.summary import new_queries
-from t2s_project.scoring.weights import Linear, Weights, load_weights
+from t2s_project.scoring.weights import Linear, Weights, load_weights, log_odds
 from t2s_project.text.memo import Memo
 from t2s_project.text.terms import PageTerms
 
@@ -106,15 +111,34 @@ class CrawlScorer:
         shared = LinkFeatures(
             page=came.page if document.is_listing else relevance, trail=max(steps, 1) / TUNNEL
         )
-        links = [(link.url, shared) for link in document.links if link.url not in skip]
-        if self._topic.spec.strategy == "t2s":
-            links = self._extractors[terms.language].features(document, shared, terms.counts, skip)
+        links = self.score_links(document, terms, shared, skip)
+        if self._topic.spec.strategy == "t2s" and not (steps > 0 or keep_going):
             # At the end of a tunnel, only links that name the topic lead on.
-            links = [link for link in links if steps > 0 or keep_going or link[1].anchor >= 0.5]
+            links = [link for link in links if link[1].anchor >= 0.5]
         if page is None:
             return Assessment(0.0, False, links, b"")
         sample = training_sample(page, not linked)
         return Assessment(relevance, relevance >= self.threshold, links, sample)
+
+    def score_links(
+        self, document: Document, terms: PageTerms, shared: LinkFeatures, skip: Container[str] = ()
+    ) -> list[tuple[str, LinkFeatures]]:
+        """`shared` has what the page says for all of them."""
+        if self._topic.spec.strategy != "t2s":
+            return [(link.url, shared) for link in document.links if link.url not in skip]
+        return self._extractors[terms.language].features(document, shared, terms.counts, skip)
+
+    def link_chance(self, features: LinkFeatures) -> float:
+        """What the frontier makes of a link from one page, before it has seen any yields."""
+        weights = PAPER if self._topic.spec.strategy == "paper" else self.model.weights.links
+        signals = defaultdict(float, features._asdict(), poor_parents=math.log(2 - features.page))
+        return sigmoid(log_odds(weights, signals))
+
+    def fork(self) -> Self:
+        """A scorer that can learn in another thread, while this one goes on scoring."""
+        other = copy(self)
+        other.model, other._extractors = copy(self.model), Memo(other._extractor, 8)
+        return other
 
     def learn(self, samples: Sequence[bytes]) -> bytes:
         """Fold in the samples of all workers since the last call, and return what is learned."""

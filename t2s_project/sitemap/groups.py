@@ -7,7 +7,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from t2s_project.page.html import HtmlPage
-from t2s_project.page.layout import HEADINGS, Anchor, Run
+from t2s_project.page.layout import HEADINGS, Anchor, TextRun
 from t2s_project.page.tree import Element
 
 _LISTS = frozenset(["ul", "ol", "dl", "menu", "dir"])
@@ -103,7 +103,7 @@ class _Reader:
         return place
 
     def _note_heads(
-        self, run: Run, place: _Place, links: list[tuple[Anchor, str]], caption: str | None
+        self, run: TextRun, place: _Place, links: list[tuple[Anchor, str]], caption: str | None
     ) -> None:
         if caption and place.outermost is not None:
             self._heads.setdefault(place.outermost, caption)
@@ -137,7 +137,9 @@ class _Reader:
         return self._place(holder).item
 
 
-def _standing(run: Run, links: list[tuple[Anchor, str]], in_list: bool) -> list[tuple[Anchor, str]]:
+def _standing(
+    run: TextRun, links: list[tuple[Anchor, str]], in_list: bool
+) -> list[tuple[Anchor, str]]:
     """All the links of a run that is mostly links; else the link that opens an item."""
     if not links or 2 * run.linked >= len(run.text) - _SEPARATOR * (len(links) - 1):
         return links

@@ -88,6 +88,12 @@ class Reader:
         )
         return url
 
+    def digests(self, crawl: str) -> Iterator[tuple[str, bytes]]:
+        """The URL of each original, with the digest of its text."""
+        where, values = self._where(crawl, EVERY_PAGE)
+        sql = f"SELECT url, digest FROM pages WHERE {where} AND duplicate_of ISNULL"
+        return ((url, digest) for url, digest in self.database.rows(sql, values))
+
     def page(self, page: int) -> Page:
         return _page(self._row(f"{_PAGE} WHERE pages.id = ?", page))
 

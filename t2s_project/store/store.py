@@ -122,6 +122,15 @@ class Store(Reader):
         sql = "SELECT options FROM crawls WHERE id = ?"
         return dict(json.loads(self.database.value(sql, (self.crawl_id(crawl),))))
 
+    def note(self, crawl: str, name: str) -> bytes:
+        """What the collector has noted of a crawl under this name; empty if nothing."""
+        sql = "SELECT value FROM facts WHERE name = ?"
+        return bytes(self.database.value(sql, (f"{name}:{crawl}",)) or b"")
+
+    def save_note(self, crawl: str, name: str, value: bytes) -> None:
+        with self.database.writing() as connection:
+            connection.execute("REPLACE INTO facts VALUES (?, ?)", (f"{name}:{crawl}", value))
+
     def add(self, crawl: str, records: Iterable[Record | Visit]) -> None:
         """Store all the records or none. They are on disk on return; a repeat is harmless."""
         if not self.database.in_transaction:

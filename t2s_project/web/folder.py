@@ -8,9 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
-from t2s_project.crawl.analysis import Analyst
-from t2s_project.crawl.connect import has_store
-from t2s_project.crawl.settings import load_settings
+from t2s_project.collector.home import has_store
+from t2s_project.config.settings import load_settings
 from t2s_project.errors import InputError, T2SError
 from t2s_project.metadata.proposals import Suggestion
 from t2s_project.reports.report_figures import Figures, crawl_figures
@@ -21,14 +20,15 @@ from t2s_project.search.searcher import Searcher
 from t2s_project.sitemap.model import SiteMap
 from t2s_project.store.store import Store
 from t2s_project.web.cache import Cache, Cached
-from t2s_project.web.runs import Runs
+from t2s_project.web.runs import CrawlProcesses
 from t2s_project.web.suggesting import suggest_in_time
 from t2s_project.web.watch import Watch
+from t2s_project.worker.analysis import PageAnalyzer
 
 T = TypeVar("T")
 
 MAPPED_PAGES = 1000
-_KEPT_ANALYSTS = 4
+_KEPT_ANALYZERS = 4
 
 
 class NotFound(InputError):
@@ -41,12 +41,12 @@ class Folder:
     def __init__(self, data: Path) -> None:
         if data.exists() and not data.is_dir():
             raise InputError(f"The data folder {data} is a file. Give --data a folder.")
-        self.data, self.settings, self.runs = data, load_settings(), Runs(data)
+        self.data, self.settings, self.runs = data, load_settings(), CrawlProcesses(data)
         self._watches: dict[str, Watch] = {}
         self._figures = Cache[Figures](1000)
         self._suggestions = Cache[list[Suggestion]](8)
         self._maps = Cache[SiteMap](16)
-        self._analysts: dict[tuple[str, int], Analyst] = {}
+        self._page_analyzers: dict[tuple[str, int], PageAnalyzer] = {}
         self._analysing = threading.Lock()
         self._searching = ThreadPoolExecutor(1, "t2s-search")  # a searcher serves one thread
 
@@ -85,16 +85,16 @@ class Folder:
         return self._cached(self._maps, make, crawl, host, timeout)
 
     @contextmanager
-    def analyst(self, store: Store, crawl: str) -> Iterator[Analyst]:
+    def page_analyzer(self, store: Store, crawl: str) -> Iterator[PageAnalyzer]:
         """The crawl's topic and filer, for one thread at a time."""
         info = store.crawl(crawl)
         key = crawl, hash((info.topic, info.knowledge))
         with self._analysing:
-            analyst = self._analysts.pop(key, None) or Analyst.for_crawl(info)
-            self._analysts[key] = analyst
-            if len(self._analysts) > _KEPT_ANALYSTS:
-                del self._analysts[next(iter(self._analysts))]
-            yield analyst
+            page_analyzer = self._page_analyzers.pop(key, None) or PageAnalyzer.for_crawl(info)
+            self._page_analyzers[key] = page_analyzer
+            if len(self._page_analyzers) > _KEPT_ANALYZERS:
+                del self._page_analyzers[next(iter(self._page_analyzers))]
+            yield page_analyzer
 
     def search(self, text: str, filters: Filters, limit: int, offset: int = 0) -> Results:
         if not (text.strip() and has_store(self.data)):
@@ -137,9 +137,9 @@ class Folder:
     def _warm_up(self, crawls: list[str]) -> None:
         with suppress(T2SError):  # the view that meets the fault again will show it
             queries = [self.figures(crawl)[0].query for crawl in crawls]
-            for crawl, query in zip(crawls[:_KEPT_ANALYSTS], queries, strict=False):
+            for crawl, query in zip(crawls[:_KEPT_ANALYZERS], queries, strict=False):
                 # A class's own name would be looked up, and leave the filer's tables unbuilt.
                 self.search(f"{query} today", Filters(), 1)
-                with self.store() as store, self.analyst(store, crawl) as analyst:
-                    analyst.filer.place_query(query)
-                    describe(analyst.definition.topic, analyst.analyzer)
+                with self.store() as store, self.page_analyzer(store, crawl) as page_analyzer:
+                    page_analyzer.filer.place_query(query)
+                    describe(page_analyzer.definition.topic, page_analyzer.analyzer)

@@ -10,7 +10,6 @@ from msgspec import to_builtins
 from t2s_project.clusters.corrections import find_cluster, known_clusters
 from t2s_project.clusters.sample import CorpusSample
 from t2s_project.clusters.verdicts import final_relevances
-from t2s_project.crawl.analysis import Analyst
 from t2s_project.errors import InputError
 from t2s_project.rdf.extract import extract
 from t2s_project.rdf.triples import Literal
@@ -26,6 +25,7 @@ from t2s_project.text.terms import PageTerms
 from t2s_project.web.folder import Folder, NotFound
 from t2s_project.web.marks import Piece, marked_lines
 from t2s_project.web.schemas import CorrectionOrder, PageDetails, PageRecord, Statement, Step
+from t2s_project.worker.analysis import PageAnalyzer
 
 SHOWN_TEXT = 60_000  # characters
 _SHOWN_TERMS = 12
@@ -42,11 +42,11 @@ def page_details(folder: Folder, number: int) -> PageDetails:
     with folder.store() as store:
         page = _page(store, number)
         terms, placement = store.terms(number), page.placement
-        with folder.analyst(store, page.crawl) as analyst:
-            why = analyst.filer.explain(terms, analyst.filer.match(terms), placement)
-            matches = _matches(analyst, page, terms, why)
-            analyst.scorer.adopt(store.crawl(page.crawl).learned)
-            verdict = explain_verdict(store, page, analyst.scorer)
+        with folder.page_analyzer(store, page.crawl) as page_analyzer:
+            why = page_analyzer.filer.explain(terms, page_analyzer.filer.match(terms), placement)
+            matches = _matches(page_analyzer, page, terms, why)
+            page_analyzer.scorer.adopt(store.crawl(page.crawl).learned)
+            verdict = explain_verdict(store, page, page_analyzer.scorer)
         return PageDetails(
             **_record(page, store.options(page.crawl)),
             text=store.text(number),
@@ -65,16 +65,16 @@ def page_details(folder: Folder, number: int) -> PageDetails:
 
 def marked_text(folder: Folder, page: PageDetails) -> list[list[Piece]]:
     """The start of the page's text, with the terms behind its scores marked."""
-    with folder.store() as store, folder.analyst(store, page.crawl) as analyst:
-        terms_of = partial(analyst.analyzer.words, language=page.language or None)
+    with folder.store() as store, folder.page_analyzer(store, page.crawl) as page_analyzer:
+        terms_of = partial(page_analyzer.analyzer.words, language=page.language or None)
         return marked_lines(page.text[:SHOWN_TEXT], page.matches, terms_of)
 
 
 def destinations(folder: Folder, crawl: str) -> list[ClassPath]:
     """Where a page can be moved: the crawl's clusters, then its taxonomy's other classes."""
     figures, _ = folder.figures(crawl)
-    with folder.store() as store, folder.analyst(store, crawl) as analyst:
-        classes = [entry.path for entry in analyst.definition.knowledge.classes]
+    with folder.store() as store, folder.page_analyzer(store, crawl) as page_analyzer:
+        classes = [entry.path for entry in page_analyzer.definition.knowledge.classes]
     return list(dict.fromkeys([*figures.clusters, *classes, (UNSORTED,)]))
 
 
@@ -97,15 +97,15 @@ def forget_correction(folder: Folder, number: int) -> None:
             return
         store.forget_correction(page.crawl, page.url)
         terms, verdict, placement = store.terms(number), (page.relevance, page.on_topic), None
-        with folder.analyst(store, page.crawl) as analyst:
+        with folder.page_analyzer(store, page.crawl) as page_analyzer:
             if said.on_topic is not None:
-                scorer = CrawlScorer(analyst.definition.topic, analyst.analyzer)
+                scorer = CrawlScorer(page_analyzer.definition.topic, page_analyzer.analyzer)
                 stock = CorpusSample(store, page.crawl)
                 original = stock.originals.get(page.url, page.url)
                 relevance = final_relevances(store, stock, scorer).get(original, page.relevance)
                 verdict = relevance, relevance >= scorer.threshold and not page.soft_error
             if said.cluster:
-                placement = analyst.filer.place(terms, analyst.filer.match(terms))
+                placement = page_analyzer.filer.place(terms, page_analyzer.filer.match(terms))
         store.update(page.crawl, [Filing(number, *verdict, placement or page.placement)])
 
 
@@ -121,11 +121,11 @@ def _record(page: Page, options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _matches(
-    analyst: Analyst, page: Page, terms: PageTerms, why: Explanation
+    page_analyzer: PageAnalyzer, page: Page, terms: PageTerms, why: Explanation
 ) -> dict[str, list[str]]:
     weights = {
         term: weight * source.weight * terms.counts[term]
-        for source in analyst.definition.topic.sources()
+        for source in page_analyzer.definition.topic.sources()
         for term, weight in (source.cues | source.names).items()
         if term in terms.counts
     }
@@ -133,7 +133,9 @@ def _matches(
     levels = [[share.name for share in level.terms] for level in why.levels] or [[]]
     concepts = why.levels[-1].concepts if why.levels else page.placement.concepts
     return {
-        "relevance": [analyst.analyzer.surface(term, terms.language or None) for term in best],
+        "relevance": [
+            page_analyzer.analyzer.surface(term, terms.language or None) for term in best
+        ],
         "topical": list(dict.fromkeys(term for level in levels for term in level))[:_SHOWN_TERMS],
         "semantic": [concept.label for concept in concepts],
         "taxonomic": levels[-1],

@@ -1,24 +1,24 @@
 """The `t2s crawl` processes that this server has started."""
 
-import os
 import subprocess
-import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from t2s_project.errors import InputError
+from t2s_project.runner.processes import start_child
 
 MOST_AT_ONCE = 8
-_LOG_TAIL = 8000  # bytes
+_SPIDER = "t2s_project.spiders.t2s.T2SSpider"
 _CLOSING_SECONDS = 20
 
 
 @dataclass
-class Run:
+class CrawlProcess:
     """One process, and the file that takes its messages."""
 
     query: str
@@ -45,26 +45,25 @@ class Run:
         """The command's own message, if it has failed."""
         if not (status := self.process.poll()) or self.interrupted:
             return ""
-        tail = ""
-        with suppress(OSError), self.log.open("rb") as file:
-            file.seek(max(file.seek(0, os.SEEK_END) - _LOG_TAIL, 0))
-            tail = file.read().decode(errors="replace")
-        _, found, message = f"\n{tail}".rpartition("\nt2s: ")
-        if found and status > 0:
-            return message.strip()
+        if status > 0 and self._last_words:
+            return self._last_words
         how = f"was ended by signal {-status}" if status < 0 else f"ended with status {status}"
         return f"The crawl's process {how}. Its messages are in {self.log}."
 
+    @cached_property
+    def _last_words(self) -> str:
+        return self.process.stdout.read().decode().strip() if self.process.stdout else ""
 
-class Runs:
+
+class CrawlProcesses:
     """The latest run of each crawl."""
 
     def __init__(self, data: Path) -> None:
         self._data = data
-        self._runs: dict[str, Run] = {}
+        self._runs: dict[str, CrawlProcess] = {}
         self.lock = threading.RLock()  # hold it from choosing a name until its run has started
 
-    def get(self, crawl: str) -> Run | None:
+    def get(self, crawl: str) -> CrawlProcess | None:
         return self._runs.get(crawl)
 
     def names(self) -> list[str]:
@@ -77,10 +76,9 @@ class Runs:
         """The place of one of the server's own files."""
         return self._data / "web" / f"{crawl}{suffix}"
 
-    def start(self, crawl: str, query: str, arguments: Sequence[str]) -> None:
-        """Run `t2s crawl` with these arguments. Raises InputError."""
-        command = [sys.executable, "-m", "t2s_project", "crawl"]
-        command += [f"--data={self._data.absolute()}", f"--crawl={crawl}", *arguments]
+    def start(self, crawl: str, query: str, options: Mapping[str, object]) -> None:
+        """Run the crawl with these options. Raises InputError."""
+        options = {**options, "data": self._data.absolute(), "crawl": crawl}
         log = self.file(crawl, ".log")
         with self.lock:
             if self.is_alive(crawl):
@@ -90,14 +88,8 @@ class Runs:
             log.parent.mkdir(parents=True, exist_ok=True)
             started = time.time()
             with log.open("wb") as file:
-                process = subprocess.Popen(
-                    command,
-                    stdin=subprocess.DEVNULL,
-                    stdout=file,
-                    stderr=file,
-                    start_new_session=True,  # Ctrl-C reaches it once, through `close`
-                )
-            self._runs[crawl] = Run(query, process, log, started)
+                process = start_child(_SPIDER, options, {}, stdout=subprocess.PIPE, stderr=file)
+            self._runs[crawl] = CrawlProcess(query, process, log, started)
 
     def close(self) -> None:
         """Interrupt every run. One that needs longer to file its pages ends by itself."""

@@ -3,12 +3,11 @@
 from msgspec import to_builtins
 
 from t2s_project.errors import InputError
-from t2s_project.frontier.crawls import Status
-from t2s_project.frontier.leases import ENDINGS, WAITS
+from t2s_project.frontier.messages import ENDINGS, WAITS, Status
 from t2s_project.web.folder import Folder, NotFound
-from t2s_project.web.runs import Run
+from t2s_project.web.runs import CrawlProcess
 from t2s_project.web.schemas import Crawl, Failure, Queue, RunOrder, State
-from t2s_project.web.starting import run_arguments
+from t2s_project.web.starting import run_options
 from t2s_project.web.watch import Live
 
 AT_WORK = ("starting", "running", "paused", "stopping", "finishing")
@@ -72,22 +71,22 @@ def stop(folder: Folder, name: str) -> None:
 
 def resume(folder: Folder, name: str, order: RunOrder) -> None:
     """Let waiting workers go on; if there are none, start a run with the order's options."""
-    arguments = run_arguments(order, folder.settings)
+    options = run_options(order, folder.settings)
     with folder.store(name) as store:
         query = store.crawl(name).query
-    if arguments and one_crawl(folder, name, 5).state in AT_WORK:
+    if options and one_crawl(folder, name, 5).state in AT_WORK:
         raise InputError("Stop the crawl before you change its options.")
     if not (folder.watch(name).steer("running").workers or folder.runs.is_alive(name)):
-        folder.runs.start(name, query, arguments)
+        folder.runs.start(name, query, options)
 
 
-def _before_work(run: Run) -> tuple[State, str]:
+def _before_work(run: CrawlProcess) -> tuple[State, str]:
     if run.is_alive:
         return ("stopping", "It had not begun to fetch.") if run.interrupted else _STARTING
     return ("failed", run.failure()) if run.failure() else ("stopped", "It had not begun to fetch.")
 
 
-def _state(live: Live, run: Run | None, began: float) -> tuple[State, str]:
+def _state(live: Live, run: CrawlProcess | None, began: float) -> tuple[State, str]:
     status = live.status
     if run and began < run.started and (run.is_alive or run.failure()):
         return _before_work(run)

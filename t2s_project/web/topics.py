@@ -5,8 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from t2s_project.crawl.definition import Definition, define
-from t2s_project.crawl.options import read_options
+from t2s_project.config.options import read_options
+from t2s_project.config.topic import Definition, define
 from t2s_project.errors import InputError
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.scoring.topic.model import RIVALS

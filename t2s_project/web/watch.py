@@ -11,14 +11,12 @@ from pathlib import Path
 
 from scrapy.settings import BaseSettings
 
-from t2s_project.crawl.connect import existing_crawl, remembered_url, shared_url
-from t2s_project.crawl.seeding import read_asked
 from t2s_project.engines.protocol import EngineReport
 from t2s_project.errors import T2SError
-from t2s_project.frontier import crawls
-from t2s_project.frontier.crawls import Status
-from t2s_project.frontier.queue import failures
-from t2s_project.frontier.scripts import Keyspace
+from t2s_project.frontier.frontier import Frontier
+from t2s_project.frontier.messages import Status, Steering
+from t2s_project.runner.connect import existing_crawl, remembered_url, shared_url
+from t2s_project.worker.seeding import read_asked
 
 _INTERVAL, _SHARED_EXPIRY, _LINGER = 1.0, 10.0, 30.0  # seconds
 _SAMPLED_FAILURES = 2000
@@ -58,24 +56,24 @@ class Watch:
         is_current = self._fresh.wait(timeout)
         return self._live, is_current
 
-    def steer(self, state: str) -> Status:
+    def steer(self, state: Steering) -> Status:
         """Set the crawl running, paused or stopped. Raises T2SError."""
-        with self._open() as keys:
-            crawls.set_facts(keys, state=state)
-            return self._read(keys)
+        with self._open() as frontier:
+            frontier.steer(state)
+            return self._read(frontier)
 
     def close(self) -> None:
         self._closed.set()
 
-    def _open(self) -> AbstractContextManager[Keyspace]:
+    def _open(self) -> AbstractContextManager[Frontier]:
         if not (self._is_shared() or (self._data / "redis").is_dir()):
             raise T2SError("The data folder no longer holds this crawl's queue.")
         return existing_crawl(self._settings, self._data, self._crawl)
 
     def _follow(self) -> None:
         try:
-            with self._open() as keys:
-                while self._read(keys).workers and time.monotonic() < self._asked + _LINGER:
+            with self._open() as frontier:
+                while self._read(frontier).workers and time.monotonic() < self._asked + _LINGER:
                     if self._closed.wait(_INTERVAL):
                         break
         except (T2SError, OSError) as error:
@@ -83,10 +81,13 @@ class Watch:
         finally:
             self._fresh.set()
 
-    def _read(self, keys: Keyspace) -> Status:
+    def _read(self, frontier: Frontier) -> Status:
         with self._reading:  # an older reading must not replace a newer one
-            seen, status = self._signature(), crawls.status(keys)
-            self._live, self._seen = Live(status, read_asked(keys).reports, _errors(keys)), seen
+            seen, status = self._signature(), frontier.status()
+            self._live, self._seen = (
+                Live(status, read_asked(frontier).reports, _errors(frontier)),
+                seen,
+            )
         self._fresh.set()
         return status
 
@@ -112,8 +113,8 @@ class Watch:
         return time.monotonic() // _SHARED_EXPIRY
 
 
-def _errors(keys: Keyspace) -> list[tuple[str, int, str]]:
-    sample = islice(failures(keys), _SAMPLED_FAILURES)
+def _errors(frontier: Frontier) -> list[tuple[str, int, str]]:
+    sample = islice(frontier.failures(), _SAMPLED_FAILURES)
     failed = [(reason.partition(" to http")[0], url) for url, reason in sample]
     examples, tally = dict(failed), Counter(reason for reason, _ in failed)
     return [(reason, count, examples[reason]) for reason, count in tally.most_common(8)]

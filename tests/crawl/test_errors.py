@@ -2,7 +2,7 @@
 
 import pytest
 
-from t2s_project.crawl.options import read_options
+from t2s_project.config.options import read_options
 from t2s_project.errors import InputError
 from tests.crawl.test_main_job import searxng
 from tests.support.processes import free_port

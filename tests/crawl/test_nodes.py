@@ -4,17 +4,17 @@ import json
 import signal
 import threading
 
-from t2s_project.frontier import crawls
-from t2s_project.frontier.scripts import Keyspace
+from t2s_project.frontier.frontier import Frontier
+from t2s_project.frontier.server import Server
 from tests.crawl.test_main_job import searxng
 from tests.support.processes import until
 from tests.support.web import Answer, bird_page, tree
 
 
-def keys_of(server, name="birds"):
-    keys = Keyspace(server.client(), server.url, "t2s", name)
-    until(lambda: crawls.attach(keys))
-    return keys
+def frontier_of(server, name="birds"):
+    frontier = Frontier(Server(server.client(), server.url, "t2s"), name)
+    until(frontier.attach)
+    return frontier
 
 
 def spread(serve, size, hosts=8, latency=0.03):
@@ -33,11 +33,11 @@ def test_600_pages_survive_killed_workers_a_killed_home_and_a_killed_redis(
 ):
     web = spread(serve, 600, latency=0.1)
     home = start_home(shell, redis_server, web)
-    keys = keys_of(redis_server)
+    frontier = frontier_of(redis_server)
     workers = [shell.scrapy(crawl="birds", REDIS_URL=redis_server.url) for _ in range(2)]
-    crawls.set_facts(keys, state="paused")
-    until(lambda: len(crawls.status(keys).workers) == 3)
-    crawls.set_facts(keys, state="running")
+    frontier.steer("paused")
+    until(lambda: len(frontier.status().workers) == 3)
+    frontier.steer("running")
     until(lambda: len(web.paths) > 100)
     workers.pop().kill()
     until(lambda: len(web.paths) > 200)
@@ -99,7 +99,7 @@ def test_a_running_crawl_is_paused_seeded_resumed_and_stopped(shell, serve, redi
     )
     until(lambda: web.paths)
     shell.t2s("pause")
-    until(lambda: crawls.status(keys_of(redis_server)).leased == 0)
+    until(lambda: frontier_of(redis_server).status().leased == 0)
     before = len(web.paths)
     pushed = [
         web.url("/pushed", host=1),
@@ -140,7 +140,7 @@ def test_a_slow_download_keeps_its_lease_and_a_frozen_worker_loses_its_own(
     frozen.popen.send_signal(signal.SIGCONT)
     frozen.finish()
     assert sorted(web.paths) == ["/p0", "/p0", "/slow"]
-    assert crawls.status(keys_of(redis_server)).pages == len(shell.stored()) == 2
+    assert frontier_of(redis_server).status().pages == len(shell.stored()) == 2
 
 
 FULL_DISK = """

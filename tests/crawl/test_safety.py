@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from scrapy.crawler import Crawler
 
 from t2s_project.addon import Addon
-from t2s_project.crawl.bounds import PRIVATE, Bounds, typed_url
-from t2s_project.crawl.resolver import GuardedResolver
+from t2s_project.fetch.resolver import GuardedResolver
+from t2s_project.fetch.scope import PRIVATE, Scope, typed_url
 from t2s_project.page.addresses import is_private
 from t2s_project.page.urls import canonical_url
 from t2s_project.spiders.t2s import T2SSpider
@@ -32,8 +32,8 @@ from tests.support.web import Answer, bird_page, redirect, tree
 )
 def test_private_addresses_are_refused_however_they_are_spelled(host):
     url = canonical_url(f"http://{host}/")
-    assert Bounds().objection(url) == PRIVATE
-    assert Bounds(allow_private=True).objection(url) is None
+    assert Scope().objection(url) == PRIVATE
+    assert Scope(allow_private=True).objection(url) is None
 
 
 @given(st.ip_addresses(v=4))
@@ -74,7 +74,7 @@ def test_the_resolver_passes_on_public_addresses_only():
     ],
 )
 def test_scopes(scope, inside, outside):
-    bounds = Bounds(scope=[scope])
+    bounds = Scope(scope=[scope])
     assert (bounds.objection(inside), bounds.objection(outside)) == (None, "outside the scope")
 
 
@@ -90,7 +90,7 @@ def test_scopes(scope, inside, outside):
     ],
 )
 def test_exclusions(pattern, excluded, kept):
-    bounds = Bounds(exclude=[pattern])
+    bounds = Scope(exclude=[pattern])
     assert [bounds.objection(f"http://a.example{p}") for p in (excluded, kept)] == [
         "excluded",
         None,

@@ -10,21 +10,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from t2s_project.crawl.plan import Plan
+from t2s_project.config.plan import Plan
 from t2s_project.errors import T2SError
-from t2s_project.frontier import crawls
 from t2s_project.frontier.claims import Claims
 from t2s_project.frontier.connection import connect
-from t2s_project.frontier.leases import ENDINGS, Commit, Outcome
-from t2s_project.frontier.queue import (
-    Frontier,
-    add_seeds,
-    failures,
-    link_signals,
-    requeue_failures,
-    url_id,
-)
-from t2s_project.frontier.scripts import Keyspace
+from t2s_project.frontier.crawl import LAYOUT
+from t2s_project.frontier.frontier import Frontier, url_id
+from t2s_project.frontier.messages import ENDINGS, Commit, Outcome, Progress
+from t2s_project.frontier.server import Server
 from t2s_project.page.urls import origin_of
 from tests.support.processes import RedisServer
 
@@ -42,47 +35,39 @@ def server(tmp_path_factory):
 class Crawl:
     """A crawl whose hosts allow everything. A link's first feature sets its priority."""
 
-    def __init__(
-        self,
-        server,
-        prefix=None,
-        name="c",
-        cap=10**6,
-        backlog_cap=10**6,
-        strategy="t2s",
-        weights=(),
-        **plan,
-    ):
-        self.plan = Plan(**{"delay": 0, **plan})
-        self.keys = Keyspace(server, "", prefix or next(PREFIXES), name)
-        ranking = {
-            "features": ["page", "anchor"],
-            "pooling": "mx",
-            "weights": WEIGHTS | dict(weights),
-        }
-        facts = {"id": name, "ranking": json.dumps(ranking), "next_lesson": 10**9}
-        facts |= {"cap": cap, "backlog_cap": backlog_cap, **self.plan.facts(strategy)}
-        crawls.create(self.keys, facts, b"", b"", b"")
-        self.keys.run("restart")
-        with closing(Claims(self.keys)) as claims:  # no heartbeat: the tests decide who lives
-            self.frontier = Frontier(self.keys, claims)
+    def __init__(self, server, prefix=None, name="c", weights=(), **plan):
+        self.plan, self.prefix = Plan(**{"delay": 0, **plan}), prefix or next(PREFIXES)
+        self.server = Server(server, "", self.prefix)
+        self.frontier = Frontier(self.server, name)
+        weights = WEIGHTS | dict(weights)
+        ranking = json.dumps({"features": ["page", "anchor"], "pooling": "mx", "weights": weights})
+        self.frontier.create(name, self.plan.limits, ranking.encode(), (b"", b"", b""))
+        self.frontier.restart()
+        with closing(Claims(self.server)) as self.claims:  # no heartbeat: the tests say who lives
+            pass
 
-    def place(self, url):
-        self.keys.run("save_robots", b"", origin=origin_of(url), delay=0, keep_ms=10**6)
-        return self.plan.place(url)
+    def allow(self, url, delay_ms=0):
+        self.server.save_robots(origin_of(url), b"", delay_ms, 10**7)
+        return url
 
     def seed(self, *urls):
-        add_seeds(self.keys, [(self.place(url), "seed", 1) for url in urls], by_user=True)
+        seeds = [
+            self.plan.candidate(self.allow(url), source="seed", seed_regions=1) for url in urls
+        ]
+        self.frontier.add_seeds(seeds, by_user=True)
 
     def take(self, wanted=1, held=0):
-        self.grant = self.frontier.lease(wanted, held)
-        return list(self.grant.leases)
+        grant = self.frontier.exchange(self.claims, (), wanted, held)
+        self.condition = grant.progress.condition
+        return list(grant.leases)
 
-    def end(self, lease, ending="done", links=(), record=b"", **more):
-        rows = [(*self.place(url), (value, value)) for url, value in dict(links).items()]
-        self.frontier.commit(
-            Commit(Outcome(lease.token, ending, page=True, links=rows, **more), record)
-        )
+    def end(self, lease, result="done", links=(), record=b"", **more):
+        links = [self.plan.link(self.allow(url), (v, v)) for url, v in dict(links).items()]
+        outcome = Outcome(lease.token, result, page=True, links=links, **more)
+        self.frontier.exchange(self.claims, [Commit(outcome, record)])
+
+    def set(self, **fields):
+        self.server.client.hset(f"{self.frontier.prefix}meta", mapping=fields)
 
     def offer(self, links, source="http://source.example/"):
         self.seed(source)
@@ -96,12 +81,12 @@ class Crawl:
         return order
 
     def die(self, lease):
-        self.keys.command("ZADD", f"{self.keys.own}expiry", 0, lease.token)
-        crawls.set_facts(self.keys, tended=10**13)
+        self.server.command("ZADD", f"{self.frontier.prefix}expiry", 0, lease.token)
+        self.set(tended=10**13)
 
     @property
     def status(self):
-        return crawls.status(self.keys)
+        return self.frontier.status()
 
 
 A, B, C = (f"http://{name}.example" for name in "abc")
@@ -112,25 +97,26 @@ def test_seeds_go_first_then_the_best_link_of_any_host(server):
     crawl.offer({f"{A}/low": 0.2, f"{B}/high": 0.9, f"{A}/middle": 0.6})
     crawl.seed(f"{C}/seed")
     assert crawl.drain() == [f"{C}/seed", f"{B}/high", f"{A}/middle", f"{A}/low"]
-    assert crawl.grant.condition == "empty"
+    assert crawl.condition == "empty"
 
 
 def test_evidence_is_pooled_over_all_parents(server):
     crawl = Crawl(server)
     crawl.offer({f"{A}/x": 0.9, f"{A}/y": 0.7}, f"{B}/1")
     crawl.offer({f"{A}/x": 0.1}, f"{B}/2")
-    assert [lease.url for lease in crawl.take()] == [f"{A}/y"]
-    crawl.end(crawl.grant.leases[0])
+    (first,) = crawl.take()
+    assert first.url == f"{A}/y"
+    crawl.end(first)
     (lease,) = crawl.take()
-    assert lease.evidence == pytest.approx((0.5, 0.9), abs=1e-4)
-    assert (lease.parents, lease.via, lease.depth, lease.regions) == (2, f"{B}/1", 1, 1)
+    assert lease.features == pytest.approx((0.5, 0.9), abs=1e-4)
+    assert (lease.parents, lease.via, lease.depth, lease.seed_regions) == (2, f"{B}/1", 1, 1)
 
 
 def test_only_the_first_of_two_workers_publishes(server):
     crawl = Crawl(server)
-    assert crawl.keys.run("publish", b"first", version=0, lessons=0)
-    assert not crawl.keys.run("publish", b"second", version=0, lessons=0)
-    assert crawls.blob(crawl.keys, "learned") == b"first"
+    assert crawl.frontier.publish(b"first", 0)
+    assert not crawl.frontier.publish(b"second", 0)
+    assert crawl.frontier.blob("learned") == b"first"
 
 
 @pytest.mark.parametrize(
@@ -158,7 +144,7 @@ def test_links_found_beside_good_ones_rise_at_the_next_learning(server):
     crawl.end(second, links={f"{C}/poor": 0.8, f"{C}/other": 0.5})
     for relevance in (1, 0):
         crawl.end(crawl.take()[0], relevance=relevance)
-    crawl.keys.run("publish", b"", version=0, lessons=0)
+    crawl.frontier.publish(b"", 0)
     assert crawl.drain() == [f"{C}/beside", f"{C}/other"]
 
 
@@ -166,7 +152,7 @@ def test_a_folder_starts_with_the_yield_of_the_one_above_it(server):
     crawl = Crawl(server)
     crawl.seed(f"{A}/a/1")
     crawl.end(crawl.take()[0], links={f"{A}/a/b/2?x": 0.5}, relevance=1)
-    signals = link_signals(crawl.keys, [url_id(f"{A}/a/b/2?x")])[f"{A}/a/b/2?x"]
+    signals = crawl.frontier.link_signals([url_id(f"{A}/a/b/2?x")])[f"{A}/a/b/2?x"]
     usual = 1.5 / 2
     folder = (1 + 2 * (1 + 2 * usual) / 3) / 3
     assert signals["folder"] == pytest.approx(math.log((folder + 0.003) / (usual + 0.003)))
@@ -175,14 +161,14 @@ def test_a_folder_starts_with_the_yield_of_the_one_above_it(server):
 
 def test_a_site_has_one_request_in_flight_over_its_names_and_crawls(server):
     one = Crawl(server, delay=30)
-    other = Crawl(server, one.keys.prefix, "other")
+    other = Crawl(server, one.prefix, "other")
     one.seed("http://www.example.org/1", "https://docs.example.org/2")
     other.seed("http://example.org/3")
     (lease,) = one.take(5)
     assert other.take(5) == []
     one.end(lease)
     assert one.take(5) == other.take(5) == []
-    assert other.grant.condition == "turns"
+    assert other.condition == "turns"
     assert (one.status.queued, other.status.queued) == (1, 1)
 
 
@@ -201,7 +187,7 @@ def test_no_one_waits_for_a_host_that_is_much_slower_than_the_rest(server):
     crawl = Crawl(server)
     crawl.seed(f"{A}/")
     crawl.end(crawl.take()[0], links={f"{A}/good": 0.9, f"{B}/poor": 0.2})
-    crawl.keys.run("save_robots", b"", origin=A, delay=30_000, keep_ms=10**6)
+    crawl.allow(A, 30_000)
     assert [lease.url for lease in crawl.take(5)] == [f"{B}/poor"]
 
 
@@ -210,7 +196,7 @@ def test_the_budget_is_kept_for_seeds_that_wait(server):
     crawl.seed(f"{A}/1", f"{A}/2")
     crawl.end(crawl.take()[0], links={f"{B}/great": 1.0})
     assert crawl.take() == []
-    assert crawl.grant.condition == "turns"
+    assert crawl.condition == "turns"
 
 
 def test_a_commit_that_runs_twice_counts_once(server):
@@ -226,8 +212,9 @@ def test_a_commit_that_runs_twice_counts_once(server):
 def test_a_lease_call_that_runs_twice_loses_no_url(server):
     crawl = Crawl(server)
     crawl.seed(f"{A}/", f"{B}/")
+    crawl.claims.token = lambda: "same"
     for _ in range(2):
-        crawl.keys.run("lease", token="same", wanted=1, held=0)
+        crawl.take()
     assert crawl.status.leased == 2
 
 
@@ -237,7 +224,7 @@ def test_leases_outlast_an_outage_of_redis(server):
     leases = crawl.take(2)
     for lease in leases:
         crawl.die(lease)
-    crawls.set_facts(crawl.keys, tended=0)
+    crawl.set(tended=0)
     for lease in leases:
         crawl.end(lease, record=b"x")
     assert (crawl.status.uncollected, crawl.status.queued) == (2, 0)
@@ -247,7 +234,7 @@ def test_a_crawl_delay_of_an_hour_does_not_hold_up_the_end(server):
     crawl = Crawl(server, budget=3)
     crawl.seed(f"{A}/1", f"{A}/2")
     (lease,) = crawl.take()
-    crawl.keys.run("save_robots", b"", origin=A, delay=3_600_000, keep_ms=10**7)
+    crawl.allow(A, 3_600_000)
     crawl.end(lease, links={f"{B}/1": 0.5, f"{B}/2": 0.4})
     assert crawl.drain() == [f"{B}/1", f"{B}/2"]
     assert crawl.status.resting[A].startswith("asked us to wait 6")
@@ -257,9 +244,7 @@ def test_the_longest_gap_that_is_waited_for_holds_for_the_whole_site(server):
     crawl = Crawl(server)
     crawl.offer({"http://www.example.org/a": 0.9}, "http://www.example.org/")
     crawl.seed("http://slow.example.org/")
-    crawl.keys.run(
-        "save_robots", b"", origin="http://slow.example.org", delay=30_000, keep_ms=10**6
-    )
+    crawl.allow("http://slow.example.org", 30_000)
     assert crawl.take() == []
 
 
@@ -267,12 +252,12 @@ def test_a_single_call_goes_ahead_of_the_frontier(server):
     crawl = Crawl(server)
     crawl.seed(f"{A}/1", f"{A}/2")
     (lease,) = crawl.take()
-    turn = {"site": crawl.plan.place(A + "/").site, "gap": 0, "token": "engine"}
-    assert crawl.keys.run("take_turn", **turn) > 0
-    server.persist(f"{crawl.keys.shared}claim:next:{turn['site']}")
+    turn = {"site": "a.example", "gap_ms": 0, "token": "engine"}
+    assert crawl.server.take_turn(**turn) > 0
+    server.persist(f"{crawl.server.prefix}claim:next:{turn['site']}")
     crawl.end(lease)
     assert crawl.take() == []
-    assert crawl.keys.run("take_turn", **turn) == 0
+    assert crawl.server.take_turn(**turn) == 0
 
 
 def test_a_lost_lease_returns_with_its_budget_and_its_holder_cannot_commit(server):
@@ -302,8 +287,10 @@ def test_a_page_that_kills_three_workers_is_set_aside_and_its_last_try_is_alone(
     assert last.alone
     crawl.die(last)
     assert crawl.drain() == [f"{B}/bystander"]
-    assert list(failures(crawl.keys)) == [(f"{A}/poison", "set aside: three workers died on it")]
-    assert requeue_failures(crawl.keys, refund=True) == 1
+    assert list(crawl.frontier.failures()) == [
+        (f"{A}/poison", "set aside: three workers died on it")
+    ]
+    assert crawl.frontier.requeue_failures(refund=True) == 1
     assert crawl.drain() == [f"{A}/poison"]
 
 
@@ -311,23 +298,23 @@ def test_a_host_that_keeps_refusing_sinks(server):
     crawl = Crawl(server)
     crawl.offer({f"{A}/{n}": 0.9 for n in range(9)} | {f"{B}/open": 0.55})
     for _ in range(3):
-        crawl.end(crawl.take()[0], "failed", reason="HTTP 403", trouble="refused")
+        crawl.end(crawl.take()[0], "failed", reason="HTTP 403", fault="refused")
     assert crawl.take()[0].url == f"{B}/open"
 
 
 def test_a_dead_name_is_rested_and_holds_up_no_other_name_of_its_site(server):
     crawl = Crawl(server)
     crawl.seed("http://old.example.org/1", "http://old.example.org/2", "http://www.example.org/")
-    crawl.end(crawl.take()[0], "failed", reason="bad certificate", trouble="hopeless")
+    crawl.end(crawl.take()[0], "failed", reason="bad certificate", fault="permanent")
     assert crawl.drain() == ["http://www.example.org/"]
-    assert crawl.grant.condition == "unreachable"
+    assert crawl.condition == "unreachable"
     assert crawl.status.resting == {"http://old.example.org": "bad certificate"}
-    crawl.keys.run("restart")
+    crawl.frontier.restart()
     assert crawl.drain() == ["http://old.example.org/2"]
 
 
 def test_past_the_cap_the_worst_urls_go(server):
-    crawl = Crawl(server, cap=3)
+    crawl = Crawl(server, frontier_cap=3)
     crawl.offer(
         {f"{host}/{n}": n / 10 for host, n in zip([A, B, C] * 2, [5, 1, 9, 2, 7, 3], strict=True)}
     )
@@ -339,11 +326,12 @@ def test_workers_wait_while_the_stream_is_over_its_cap(server):
     crawl = Crawl(server, backlog_cap=5)
     crawl.seed(f"{A}/1", f"{A}/2")
     crawl.end(crawl.take()[0], record=b"123456")
-    assert (crawl.take(), crawl.grant.condition) == ([], "backlog")
-    ((key, _),) = server.xrange(f"{crawl.keys.own}records")
+    assert (crawl.take(), crawl.condition) == ([], "backlog")
+    records = crawl.frontier.records(10)
     for _ in range(2):
-        crawl.keys.run("collected", sizes={key.decode(): 6})
-    assert crawls.fact(crawl.keys, "backlog") == "0"
+        crawl.frontier.remove_records(records)
+    assert server.hget(f"{crawl.frontier.prefix}meta", "backlog") == b"0"
+    assert crawl.frontier.state().collected == 1
     assert len(crawl.take()) == 1
 
 
@@ -358,11 +346,11 @@ def test_regions_share_the_budget(server):
 
 def test_deleting_a_crawl_leaves_its_namesakes_and_stops_its_workers(server):
     crawl = Crawl(server, name="a")
-    other = Crawl(server, crawl.keys.prefix, "ab")
+    other = Crawl(server, crawl.prefix, "ab")
     for each in (crawl, other):
         each.offer({f"{A}/": 0.5})
-    crawls.delete(crawl.keys)
-    assert server.keys(f"{crawl.keys.own}*") == []
+    crawl.frontier.delete()
+    assert server.keys(f"{crawl.frontier.prefix}*") == []
     assert other.drain() == [f"{A}/"]
     with pytest.raises(T2SError, match="no longer in Redis"):
         crawl.take()
@@ -370,9 +358,50 @@ def test_deleting_a_crawl_leaves_its_namesakes_and_stops_its_workers(server):
 
 def test_a_newer_layout_is_refused(server):
     crawl = Crawl(server)
-    crawls.set_facts(crawl.keys, layout=crawls.LAYOUT + 1)
+    crawl.set(layout=LAYOUT + 1)
     with pytest.raises(T2SError, match="Upgrade T2S"):
-        crawls.attach(crawl.keys)
+        crawl.frontier.attach()
+
+
+def test_a_url_of_the_users_code_is_leased_once_and_within_the_budget(server):
+    crawl = Crawl(server, budget=3)
+    crawl.offer({f"{A}/queued": 0.5})
+
+    def lease(url, again=False):
+        return crawl.frontier.lease_url(crawl.claims, crawl.plan.seed(url), again)
+
+    first = lease(f"{A}/queued")
+    assert (crawl.take(), lease(first.url, again=True)) == ([], "being fetched")
+    crawl.end(first)
+    assert lease(first.url) == "fetched already"
+    crawl.die(lease(first.url, again=True))
+    assert lease(f"{A}/late") == "the crawl has ended"
+    assert crawl.drain() == [first.url]
+
+
+ASKING = {"asks_more": True, "on_topic": 5, "pages": 150}
+
+
+@pytest.mark.parametrize(
+    ("counters", "condition", "query"),
+    [
+        ({}, "empty", ""),
+        ({"queued": 3}, "unreachable", ""),
+        ({"in_flight": 1, "limit": "budget"}, "fetching", ""),
+        ({"ask": "query"}, "seeding", "query"),
+        ({"ask": "query", "may_spend": False, "limit": "budget"}, "budget", ""),
+        ({"ask": "query", "state": "paused"}, "paused", ""),
+        (ASKING, "seeding", "more"),
+        (ASKING | {"asked_at": 150}, "empty", ""),
+        (ASKING | {"vain_asks": 1}, "empty", ""),
+        (ASKING | {"has_urls": True}, "turns", ""),
+        (ASKING | {"has_urls": True, "recent": 0.1}, "turns", "more"),
+        (ASKING | {"has_urls": True, "recent": 0.1, "vain_asks": 1}, "turns", ""),
+    ],
+)
+def test_when_a_crawl_ends_and_when_it_asks_the_engines(counters, condition, query):
+    progress = Progress(**counters)
+    assert (progress.condition, progress.engine_query) == (condition, query)
 
 
 URLS = st.builds("http://{}.example/{}".format, st.sampled_from("abc"), st.integers(0, 7))
@@ -411,9 +440,9 @@ def test_whatever_workers_do_each_url_ends_once_and_within_the_budget(
         crawl.end(lease)
     recorded, deadline = len(ended), time.monotonic() + 30
     ended += [lease.url for lease in held] + crawl.drain()
-    while crawl.grant.condition not in ENDINGS and time.monotonic() < deadline:
+    while crawl.condition not in ENDINGS and time.monotonic() < deadline:
         ended += crawl.drain()
-    ended += [url for url, _ in failures(crawl.keys)]
+    ended += [url for url, _ in crawl.frontier.failures()]
     status = crawl.status
     assert len(ended) == len(set(ended)) == status.spent == min(len(known), budget)
     assert (status.queued, status.leased, status.uncollected) == (

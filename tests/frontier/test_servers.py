@@ -10,6 +10,7 @@ from contextlib import suppress
 import pytest
 
 from t2s_project.errors import InputError, T2SError
+from t2s_project.frontier import embedded
 from t2s_project.frontier.connection import connect, redacted, risks
 from t2s_project.frontier.embedded import private_server, server_program
 from tests.support.processes import ROOT, RedisServer, free_port, self_signed, until
@@ -58,10 +59,18 @@ def test_a_killed_private_server_comes_back_with_its_data(tmp_path):
         assert until(lambda: answers(url)).get("key") == b"value"
 
 
-def test_a_server_that_cannot_start_says_why(tmp_path):
+def test_damaged_files_are_set_aside(tmp_path):
     (tmp_path / "redis").mkdir()
     (tmp_path / "redis/appendonly.aof").write_text("not an append-only file")
-    with pytest.raises(T2SError, match="did not start"), private_server(tmp_path):
+    with private_server(tmp_path) as url:
+        assert connect(url).dbsize() == 0
+    (kept,) = tmp_path.glob("redis/damaged-*/**/appendonly.aof")
+    assert kept.read_text() == "not an append-only file"
+
+
+def test_a_server_that_cannot_start_says_why(tmp_path, monkeypatch):
+    monkeypatch.setitem(embedded._OPTIONS, "hz", "often")
+    with pytest.raises(T2SError, match=r"did not start.*integer"), private_server(tmp_path):
         pass
 
 

@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from t2s_project.cli.main import main
-from t2s_project.crawl.analysis import Analyst
-from t2s_project.crawl.definition import Definition
+from t2s_project.config.topic import Definition
 from t2s_project.demo import web
 from t2s_project.knowledge.model import Knowledge, TaxonomyClass
 from t2s_project.scoring.placement import Placement, Scores
@@ -20,6 +19,7 @@ from t2s_project.search.model import Filters
 from t2s_project.search.searcher import Searcher
 from t2s_project.store.records import Visit
 from t2s_project.store.store import CrawlInfo, Store
+from t2s_project.worker.analysis import PageAnalyzer
 
 BIRDS, LAW, OTHER = ("Nature", "Birds"), ("Law",), ("Unsorted",)
 KNOWLEDGE = Knowledge(tuple(TaxonomyClass(path) for path in (("Nature",), BIRDS, LAW)), ())
@@ -40,12 +40,14 @@ PAGES = {
 
 def add(store, pages, crawl="nature", strategy="t2s", **fields):
     topic = compile_topic(TopicSpec(query=crawl, strategy=strategy), KNOWLEDGE)
-    analyst = Analyst(Definition(KNOWLEDGE, topic))
-    store.save_crawl(CrawlInfo(crawl, crawl, *analyst.definition.packed()))
+    page_analyzer = PageAnalyzer(Definition(KNOWLEDGE, topic))
+    store.save_crawl(CrawlInfo(crawl, crawl, *page_analyzer.definition.packed()))
     for title, (path, language, text) in pages.items():
         body = f'<html lang="{language}"><title>{title}</title><main><p>{text}</p></main>'
         url = f"https://www.{path[0].lower()}.example/{title.split()[0]}"
-        record = analyst.record(url, body.encode(), {"content-type": "text/html;charset=utf-8"}, "")
+        record = page_analyzer.record(
+            url, body.encode(), {"content-type": "text/html;charset=utf-8"}, ""
+        )
         own = {
             "placement": Placement(path, Scores(t2s=0.5)),
             "date": "2001" if path == LAW else None,

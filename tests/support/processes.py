@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import textwrap
 import time
 from pathlib import Path
 
@@ -134,13 +135,19 @@ class Shell:
     def crawl(self, *arguments, query="birds", status=0, env=None):
         return self.t2s("crawl", query, "--delay", "0", *arguments, status=status, env=env)
 
-    def scrapy(self, *extra, settings="t2s_project.settings", prefix=(), **arguments):
-        """Start `scrapy crawl t2s`. Upper-case keywords are settings, the others arguments."""
+    def project(self, source, *extra, spider="t2s", **arguments):
+        """Start `scrapy crawl` in a project whose settings and components are this one module."""
+        head = 'ADDONS = {"t2s_project.addon.Addon": 100}\nSPIDER_MODULES = ["mine"]\n'
+        (self.folder / "mine.py").write_text(f"import scrapy\n{head}{textwrap.dedent(source)}")
+        return self.scrapy(*extra, settings="mine", spider=spider, **arguments)
+
+    def scrapy(self, *extra, settings="t2s_project.settings", spider="t2s", prefix=(), **arguments):
+        """Start `scrapy crawl`. Upper-case keywords are settings, the others arguments."""
         words = [
             w for k, v in arguments.items() for w in ("-s" if k.isupper() else "-a", f"{k}={v}")
         ]
         env = {"SCRAPY_SETTINGS_MODULE": settings}
-        return self.start("crawl", "t2s", *words, *extra, module="scrapy", env=env, prefix=prefix)
+        return self.start("crawl", spider, *words, *extra, module="scrapy", env=env, prefix=prefix)
 
     def stored(self, data="t2s-data"):
         """The pages of the folder's only crawl, by path. Fails on a URL that is stored twice."""

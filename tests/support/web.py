@@ -77,6 +77,8 @@ class Hit:
     path: str
     headers: dict
     ended: float = 0.0
+    method: str = "GET"
+    body: bytes = b""
 
 
 class Web:
@@ -124,6 +126,8 @@ class Web:
 
             def do_GET(self):
                 hit = Hit(time.time(), address, self.path, dict(self.headers))
+                hit.method = self.command
+                hit.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 web.log.append(hit)
                 answer = web._answer(hit)
                 body = answer.body.encode() if isinstance(answer.body, str) else answer.body
@@ -134,6 +138,8 @@ class Web:
                     self.send_header(name, value)
                 self.end_headers()
                 self.wfile.write(body)
+
+            do_POST = do_GET
 
             def log_message(self, *args):
                 pass

@@ -3,8 +3,7 @@
 from msgspec.structs import replace
 
 from t2s_project.clusters.refile import refile
-from t2s_project.crawl.analysis import Analyst
-from t2s_project.crawl.definition import Definition
+from t2s_project.config.topic import Definition
 from t2s_project.demo.site import load_site, render_site
 from t2s_project.demo.web import QUERY
 from t2s_project.knowledge.load import load_knowledge
@@ -12,6 +11,7 @@ from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.compile import compile_topic
 from t2s_project.store.packing import pack_text
 from t2s_project.store.store import CrawlInfo, Store
+from t2s_project.worker.analysis import PageAnalyzer
 
 CRAWL = "energy"
 SITE = "https://sample.example"
@@ -29,12 +29,16 @@ and quibbets, and renewable energy will do no harm.</p></main></html>"""
 
 def build(data):
     knowledge = load_knowledge()
-    analyst = Analyst(Definition(knowledge, compile_topic(TopicSpec(query=QUERY), knowledge)))
+    page_analyzer = PageAnalyzer(
+        Definition(knowledge, compile_topic(TopicSpec(query=QUERY), knowledge))
+    )
     records = [
-        analyst.record(SITE + path, html.encode(), HEADERS, "seed" if path == "/" else f"{SITE}/")
+        page_analyzer.record(
+            SITE + path, html.encode(), HEADERS, "seed" if path == "/" else f"{SITE}/"
+        )
         for path, html in render_site(load_site()).items()
     ]
-    page = analyst.record("https://other.example/p", PELICANS.encode(), HEADERS, "seed")
+    page = page_analyzer.record("https://other.example/p", PELICANS.encode(), HEADERS, "seed")
     hostile = replace(
         page,
         url="javascript:alert(4)",
@@ -44,9 +48,9 @@ def build(data):
         found_via="javascript:alert(6)",
         extra={MARKUP: MARKUP},
     )
-    kinds = analyst.record(f"{SITE}/energy/kinds", KINDS.encode(), HEADERS, f"{SITE}/")
+    kinds = page_analyzer.record(f"{SITE}/energy/kinds", KINDS.encode(), HEADERS, f"{SITE}/")
     with Store.open(data, create=True) as store:
-        store.save_crawl(CrawlInfo(CRAWL, QUERY, *analyst.definition.packed()))
+        store.save_crawl(CrawlInfo(CRAWL, QUERY, *page_analyzer.definition.packed()))
         store.add(CRAWL, [*filter(None, records), kinds, hostile])
         refile(store, CRAWL)
     return data

@@ -4,9 +4,8 @@ import msgspec
 from msgspec.structs import replace
 
 from t2s_project.cli.main import build_parser
-from t2s_project.crawl.connect import existing_crawl
-from t2s_project.crawl.settings import load_settings
-from t2s_project.frontier import crawls
+from t2s_project.config.settings import load_settings
+from t2s_project.runner.connect import existing_crawl
 from t2s_project.scoring.topic.model import Topic
 from t2s_project.store.store import Store
 from t2s_project.web.runs import Runs
@@ -37,11 +36,11 @@ def test_a_crawl_is_paused_taught_stopped_and_resumed(own_client, serve, tmp_pat
     assert client.post("/api/crawls/birds/resume", json={"delay": 1}).status_code == 400
     assert client.post("/api/crawls", json=order | {"name": "birds"}).status_code == 400
 
-    with existing_crawl(load_settings(), data, "birds") as keys:
-        until(lambda: not crawls.status(keys).leased)
-        before = crawls.blob(keys, "learned")
+    with existing_crawl(load_settings(), data, "birds") as frontier:
+        until(lambda: not frontier.status().leased)
+        before = frontier.blob("learned")
         client.put("/api/pages/1/correction", json={"on_topic": False})
-        until(lambda: crawls.blob(keys, "learned") != before)
+        until(lambda: frontier.blob("learned") != before)
 
     fetched = len(web.paths)
     assert client.post("/api/crawls/birds/resume").json()["state"] == "running"

@@ -1,4 +1,4 @@
--- The files of this folder are joined into one script; see scripts.py for their order.
+-- The files of this folder are joined into one script; see server.py for their order.
 -- ARGV: operation, key prefix, crawl's key prefix, crawl's id, JSON arguments, then any blobs.
 -- All times are milliseconds by the server's clock, so the nodes' clocks do not matter.
 local call = redis.call
@@ -16,7 +16,7 @@ local free_ops = {} -- do not
 -- Hashes are read once a call and written back by save_hashes(). Absent numbers read as 0.
 local TEXT = {
   id = true, home = true, state = true, ask = true, ranking = true, cursor = true,
-  site = true, reason = true,
+  home_place = true, start_urls = true, robot = true, site = true, reason = true,
 }
 local ZEROS = { __index = function(_, field) return not TEXT[field] and 0 or nil end }
 local loaded, changes = {}, {}

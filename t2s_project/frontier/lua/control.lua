@@ -1,6 +1,6 @@
 -- Creating, steering and watching a crawl.
 local BLOBS = CRAWL .. 'blobs'
-local RESCORED_AT_ONCE = 10000 -- after a lesson; the rest follows a little with each lease
+local RESCORED_AT_ONCE = 10000 -- after a training; the rest follows a little with each lease
 
 local function set_all(fields)
   for field, value in pairs(fields) do set(meta, field, value) end
@@ -11,7 +11,7 @@ function free_ops.create()
   if meta.id then return end
   set_all(args.fields)
   set(meta, 'started', now)
-  set(meta, 'planting_until', now + CLAIM_MS) -- an empty queue is no ending before `restart`
+  set(meta, 'starting_until', now + CLAIM_MS) -- an empty queue is no ending before `restart`
   call('HSET', BLOBS, 'plan', ARGV[6], 'topic', ARGV[7], 'knowledge', ARGV[8])
   call('SADD', SHARED .. 'crawls', args.name)
 end
@@ -31,27 +31,29 @@ function ops.set() set_all(args.fields) end
 function ops.restart()
   if meta.state == 'stopped' then set(meta, 'state', 'running') end
   if meta.seeded == 0 and meta.engines == 1 then set(meta, 'ask', 'query') end
-  set_all({ drought = 0, planting_until = 0 })
+  set_all({ off_topic_run = 0, starting_until = 0 })
   wake_rested()
 end
 
+-- False if the home is no longer the one that the caller has seen.
 function ops.adopt()
-  if not meta.home or args.force then set(meta, 'home', args.home) end
-  return meta.home
+  if (meta.home or '') ~= args.former then return false end
+  set_all({ home = args.home, home_place = args.place })
+  return true
 end
 
--- A seed is {url, site, lane, shape, source, regions}. One that failed before gets a new chance
--- if the user named it.
+-- A seed that failed before gets a new chance if the user named it.
 function ops.seed()
   local added = 0
-  for _, seed in ipairs(args.seeds) do
-    local id = id_of(seed[1])
+  for _, row in ipairs(args.seeds) do
+    local seed = candidate(row)
+    local id = id_of(seed.url)
     local e = find(id)
     local promoted = e and e.state == QUEUED and e.paid == 0 and e.kind == KIND.link
     if not e or promoted or e.state == FAILED and args.by_user then
       if e then dequeue(e) end
-      e = new_entry(id, seed, 'seed', seed[5], 0)
-      e.fixed, e.regions = SEED + next_in_line(), seed[6]
+      e = new_entry(id, seed, 'seed', seed.source, seed.depth)
+      e.fixed = SEED + next_in_line()
       requeue(e)
       added = added + 1
     end
@@ -61,9 +63,9 @@ function ops.seed()
 end
 
 function ops.unlist()
-  local key = CRAWL .. 'start_urls'
+  local kind = call('TYPE', args.key).ok
   for i = 6, #ARGV do
-    if args.is_set then call('SREM', key, ARGV[i]) else call('LREM', key, 1, ARGV[i]) end
+    if kind == 'list' then call('LREM', args.key, 1, ARGV[i]) else call(kind == 'set' and 'SREM' or 'ZREM', args.key, ARGV[i]) end
   end
 end
 
@@ -72,19 +74,19 @@ function ops.asked()
   set_all({ ask = '', asked_at = meta.pages, vain_asks = args.added == 0 and meta.vain_asks + 1 or 0 })
 end
 
--- A page is {url, site, lane, shape, source, depth, score, request headers}.
 function ops.revisit()
-  for _, page in ipairs(args.pages) do
-    local id = id_of(page[1])
+  for _, row in ipairs(args.pages) do
+    local page = candidate(row)
+    local id = id_of(page.url)
     local e = find(id)
     if not e then
-      e = new_entry(id, page, 'revisit', page[5], page[6])
+      e = new_entry(id, page, 'revisit', page.source, page.depth)
       e.state = DONE
     end
     if e.state ~= AWAY then
       dequeue(e)
-      e.kind, e.fixed = KIND.revisit, page[7]
-      call('HSET', CRAWL .. 'conditions', id, cjson.encode(page[8]))
+      e.kind, e.fixed = KIND.revisit, page.priority
+      call('HSET', CRAWL .. 'conditions', id, cjson.encode(page.conditions))
       requeue(e)
     end
   end
@@ -115,10 +117,41 @@ function ops.requeue_unstored()
   return #ids > 0
 end
 
-function ops.offer()
-  local parent = find(id_of(args.parent))
-  for _, link in ipairs(parent and args.links or {}) do offer(link, parent) end
-  trim()
+-- Some of the URLs that have given a record.
+function ops.recorded()
+  local found, urls = call('HSCAN', URLS, args.cursor, 'COUNT', 1000), {}
+  for i = 1, #found[2], 2 do
+    local id, packed = found[2][i], found[2][i + 1]
+    if packed:byte(1) == DONE and call('SISMEMBER', CRAWL .. 'unstored', id) == 0 then
+      urls[#urls + 1] = decode(id, packed).url
+    end
+  end
+  return { cursor = found[1], urls = urls[1] and urls }
+end
+
+-- Those of these URLs that have yet to be fetched.
+function ops.unfetched()
+  local urls = {}
+  for _, url in ipairs(args.urls) do
+    local e = find(id_of(url))
+    if not e or e.state == QUEUED and e.kind ~= KIND.revisit then urls[#urls + 1] = url end
+  end
+  return urls[1] and urls
+end
+
+-- Queue URLs whose records are lost, as if they had never been fetched.
+function ops.refetch()
+  for _, url in ipairs(args.urls) do
+    local e = find(id_of(url))
+    if e.state == DONE then
+      set(meta, 'spent', math.max(meta.spent - 1, 0))
+      if e.kind ~= KIND.rdf then set(meta, 'pages', math.max(meta.pages - 1, meta.earlier_pages)) end
+      if e.kind == KIND.revisit then e.kind = KIND.link end
+      call('HDEL', CRAWL .. 'fingerprints', e.id)
+      requeue(e)
+    end
+  end
+  set(meta, 'on_topic', math.min(meta.on_topic, args.on_topic))
 end
 
 function ops.urls()
@@ -133,7 +166,7 @@ function ops.signals()
   for _, id in ipairs(args.ids) do
     local e = find(id)
     local known = signals(e)
-    for i, name in ipairs(ranking.features) do known[name] = e.evidence[i] / FULL end
+    for i, name in ipairs(ranking.features) do known[name] = e.features[i] / FULL end
     found[e.url] = known
   end
   return found
@@ -147,33 +180,12 @@ function ops.settle_topic()
   return true
 end
 
--- One step from layout 1, where a URL had a tenth feature, and three had other meanings. It may
--- be repeated.
-function free_ops.migrate()
-  if meta.layout ~= 1 then return '0' end
-  if call('ZCOUNT', CRAWL .. 'workers', now, '+inf') > 0 then return false end
-  load_ranking(args.ranking)
-  local found = call('HSCAN', URLS, args.cursor, 'COUNT', 1000)
-  for i = 1, #found[2], 2 do
-    local e = decode(found[2][i], found[2][i + 1])
-    if e.url:sub(1, 4) ~= 'http' then
-      e.url, e.evidence[4], e.evidence[6], e.evidence[8] = e.url:sub(3), 32768, 0, 0
-      save(e)
-    end
-  end
-  if found[1] == '0' then
-    call('DEL', CRAWL .. 'lessons')
-    set_all({ layout = 2, ranking = args.ranking, stale = call('HLEN', URLS), next_lesson = 0 })
-  end
-  return found[1]
-end
-
--- Publish what was learned from the first `lessons` lessons, unless another worker was quicker.
+-- Publish what was learned from the first `samples` samples, unless another worker was quicker.
 function ops.publish()
   if meta.learned ~= args.version then return end
   call('HSET', BLOBS, 'learned', ARGV[6])
-  call('LTRIM', CRAWL .. 'lessons', args.lessons, -1)
-  set_all({ learned = meta.learned + 1, next_lesson = args.next_lesson })
+  call('LTRIM', CRAWL .. 'samples', args.samples, -1)
+  set_all({ learned = meta.learned + 1, next_training = args.next_training })
   if meta.fifo == 1 then return true end
   local size = call('HLEN', URLS)
   set(meta, 'stale', size)
@@ -185,7 +197,9 @@ end
 -- Records leave the stream only once the home store has them.
 function ops.collected()
   for id, size in pairs(args.sizes) do
-    add(meta, 'backlog', -size * call('XDEL', CRAWL .. 'records', id))
+    local removed = call('XDEL', CRAWL .. 'records', id)
+    add(meta, 'backlog', -size * removed)
+    add(meta, 'collected', removed)
   end
 end
 
@@ -202,9 +216,9 @@ function ops.status()
     report[field] = meta[field]
   end
   report.pages, report.refreshed = meta.pages - meta.earlier_pages, meta.earlier_pages > 0
-  report.condition = meta.state ~= 'running' and meta.state
-    or meta.backlog > meta.backlog_cap and 'backlog'
-    or condition(meta.patient_until > now, false)
+  report.progress, report.unstored = progress(), {}
+  local losses = call('HGETALL', CRAWL .. 'losses')
+  for i = 1, #losses, 2 do report.unstored[losses[i]] = losses[i + 1] end
   local workers = call('ZRANGEBYSCORE', CRAWL .. 'workers', now, '+inf')
   report.workers = workers[1] and workers
   local slot, pages = math.floor(now / 10000), 0

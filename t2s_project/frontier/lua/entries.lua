@@ -1,4 +1,4 @@
--- One packed entry per URL ever seen, in the hash `urls`: the seen mark and the pooled evidence.
+-- One packed entry per URL ever seen, in the hash `urls`: the seen mark and the pooled features.
 local URLS = CRAWL .. 'urls'
 local QUEUED, AWAY, DONE, MOVED, FAILED = 1, 2, 3, 4, 5 -- AWAY: leased, or waiting for a retry
 local KINDS = { 'link', 'seed', 'revisit', 'listing', 'rdf' }
@@ -9,13 +9,13 @@ local SEED = 2 -- revisits of good pages lie between 1 and 2
 local PAID = 4 -- redirect hops, retries and orphans: already counted against the budget
 
 local HEAD = '<BBBBBBHHI4I4dBc0'
-local FULL = 65535 -- evidence is kept in 16 bits
+local FULL = 65535 -- features is kept in 16 bits
 
 local function id_of(url) return redis.sha1hex(url):sub(1, 16) end
 
 local function origin_of(url) return url:match('^https?://[^/]*') end
 
-local ranking, evidence_format, pooling
+local ranking, features_format, pooling
 local weights = {} -- of the pooled features, in their order
 local MEAN = ('m'):byte() -- by any other letter, the greatest value holds
 
@@ -23,17 +23,17 @@ local function load_ranking(text)
   ranking = cjson.decode(text)
   setmetatable(ranking.weights, { __index = function() return 0 end })
   for i, name in ipairs(ranking.features) do weights[i] = ranking.weights[name] / FULL end
-  evidence_format = '<' .. string.rep('H', #weights)
+  features_format = '<' .. string.rep('H', #weights)
   pooling = { ranking.pooling:byte(1, -1) }
 end
 
 -- `via` is "@" and the parent's id, or the name of a seed's source.
 local function decode(id, packed)
   local e, at = { id = id }, nil
-  e.state, e.kind, e.paid, e.tries, e.crashes, e.hops, e.depth, e.parents, e.regions, e.shape,
+  e.state, e.kind, e.paid, e.tries, e.crashes, e.hops, e.depth, e.parents, e.seed_regions, e.shape,
     e.fixed, e.via, at = struct.unpack(HEAD, packed)
-  e.evidence = { struct.unpack(evidence_format, packed, at) }
-  e.url = packed:sub(table.remove(e.evidence))
+  e.features = { struct.unpack(features_format, packed, at) }
+  e.url = packed:sub(table.remove(e.features))
   return e
 end
 
@@ -45,23 +45,32 @@ end
 local function save(e)
   call('HSET', URLS, e.id,
     struct.pack(HEAD, e.state, e.kind, e.paid, e.tries, e.crashes, e.hops, e.depth, e.parents,
-      e.regions, e.shape, e.fixed, #e.via, e.via)
-    .. struct.pack(evidence_format, unpack(e.evidence)) .. e.url)
+      e.seed_regions, e.shape, e.fixed, #e.via, e.via)
+    .. struct.pack(features_format, unpack(e.features)) .. e.url)
 end
 
--- `place` is {url, site, lane, shape}, all worked out by the worker.
-local function new_entry(id, place, kind, via, depth)
-  local state = host(origin_of(place[1]))
-  if not state.site then
-    set(state, 'site', place[2])
-    set(state, 'lane', place[3])
-  end
-  local evidence = {}
-  for i = 1, #weights do evidence[i] = 0 end
+-- A messages.ScoredLink or Candidate, which travel as arrays.
+local function candidate(row)
   return {
-    id = id, url = place[1], shape = place[4], kind = KIND[kind], via = via, state = AWAY,
-    depth = math.min(depth, FULL), evidence = evidence,
-    paid = 0, tries = 0, crashes = 0, hops = 0, parents = 0, regions = 0, fixed = 0,
+    url = row[1], site = row[2], region = row[3], shape = row[4], features = row[5] or {},
+    kind = row[6] or 'link', priority = row[7] or 0, source = row[8] or '', depth = row[9] or 0,
+    seed_regions = row[10] or 0, conditions = row[11] or {},
+  }
+end
+
+local function new_entry(id, found, kind, via, depth)
+  local state = host(origin_of(found.url))
+  if not state.site then
+    set(state, 'site', found.site)
+    set(state, 'region', found.region)
+  end
+  local features = {}
+  for i = 1, #weights do features[i] = 0 end
+  return {
+    id = id, url = found.url, shape = found.shape, kind = KIND[kind], via = via, state = AWAY,
+    depth = math.min(depth, FULL), features = features,
+    paid = 0, tries = 0, crashes = 0, hops = 0, parents = 0, fixed = 0,
+    seed_regions = found.seed_regions,
   }
 end
 
@@ -77,7 +86,7 @@ local function signals(e)
   return {
     folder = folder, family = family, siblings = siblings,
     parents = math.log(math.max(e.parents, 1)),
-    poor_parents = math.log(1 + e.parents * (1 - e.evidence[1] / FULL)),
+    poor_parents = math.log(1 + e.parents * (1 - e.features[1] / FULL)),
   }
 end
 
@@ -86,7 +95,7 @@ local function score(e)
   if value == 0 then
     local sum = ranking.weights.bias
     for name, signal in pairs(signals(e)) do sum = sum + ranking.weights[name] * signal end
-    for i = 1, #weights do sum = sum + weights[i] * e.evidence[i] end
+    for i = 1, #weights do sum = sum + weights[i] * e.features[i] end
     value = 0.999999 / (1 + math.exp(-sum)) / (1 + shape_cost(e) / 10)
   end
   return value + e.paid * PAID
@@ -135,31 +144,31 @@ local function next_in_line()
   return 1 / (1 + meta.line)
 end
 
-local function pool(e, evidence)
+local function pool(e, features)
   e.parents = math.min(e.parents + 1, FULL)
-  for i = 1, #evidence do
-    local new, old, how = evidence[i], e.evidence[i], pooling[i]
+  for i = 1, #features do
+    local new, old, how = features[i], e.features[i], pooling[i]
     new = new < 0 and 0 or new > 1 and FULL or new * FULL
     local pooled = how == MEAN and old + (new - old) / e.parents or old > new and old or new
-    e.evidence[i] = pooled + 0.5 - (pooled + 0.5) % 1
+    e.features[i] = pooled + 0.5 - (pooled + 0.5) % 1
   end
 end
 
--- A link is {url, site, lane, shape, evidence}, or {url, site, lane, shape, priority, kind}.
-local function offer(link, parent)
-  local id = id_of(link[1])
+-- A link has features to be scored by, or else a priority.
+local function offer(row, parent)
+  local id = id_of(row[1])
   local packed = call('HGET', URLS, id)
   if packed and packed:byte(1) ~= QUEUED then return end
-  local e = packed and decode(id, packed)
+  local link, e = candidate(row), packed and decode(id, packed)
   local former = e and tonumber(call('ZSCORE', queue(origin_of(e.url)), id))
   if not e then
-    e = new_entry(id, link, link[6] or 'link', '@' .. parent.id, parent.depth + 1)
-    e.fixed = meta.fifo == 1 and next_in_line() or link[6] and link[5] or 0
+    e = new_entry(id, link, link.kind, '@' .. parent.id, parent.depth + 1)
+    e.fixed = meta.fifo == 1 and next_in_line() or link.priority
   elseif parent.depth + 1 < e.depth then
     e.depth, e.via = parent.depth + 1, '@' .. parent.id
   end
-  if not link[6] then pool(e, link[5]) end
-  e.regions = bit.bor(e.regions, parent.regions)
+  if link.features[1] then pool(e, link.features) end
+  e.seed_regions = bit.bor(e.seed_regions, parent.seed_regions)
   enqueue(e, former)
 end
 

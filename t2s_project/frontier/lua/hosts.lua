@@ -1,8 +1,8 @@
 -- Each origin (scheme, name and port) has its own queue, and stands in one of three sets:
---   ready:<lane>  may be asked now, as far as we know; by its best URL's score
+--   ready:<region>  may be asked now, as far as we know; by its best URL's score
 --   waiting       by the time at which to look again
 --   resting       seems dead; by the time of its next chance. These do not keep a crawl running.
--- `best` holds the ready and waiting ones by score, and `hopes:<lane>` those of the waiting ones
+-- `best` holds the ready and waiting ones by score, and `worth_waiting:<region>` those of the waiting ones
 -- that are worth waiting for. The sets are hints: a lease always checks the site's turn itself.
 local SLOW_MS = 2500 -- a host that adds this much to the delay is not waited for
 local REFUSALS_FORGIVEN = 2
@@ -11,19 +11,19 @@ local function host(origin) return hash(CRAWL .. 'host:' .. origin) end
 
 local function queue(origin) return CRAWL .. 'queue:' .. origin end
 
-local function lane_set(name, origin) return CRAWL .. name .. ':' .. host(origin).lane end
+local function region_set(name, origin) return CRAWL .. name .. ':' .. host(origin).region end
 
 local function leave(origin, ...)
   for _, name in ipairs({ ... }) do
-    local by_lane = name == 'ready' or name == 'hopes'
-    call('ZREM', by_lane and lane_set(name, origin) or CRAWL .. name, origin)
+    local by_region = name == 'ready' or name == 'worth_waiting'
+    call('ZREM', by_region and region_set(name, origin) or CRAWL .. name, origin)
   end
 end
 
 -- Bring the sets in step with the origin's queue.
 local function rank(origin)
   local id, score = top(queue(origin))
-  if not id then return leave(origin, 'ready', 'hopes', 'waiting', 'resting', 'best', 'worst') end
+  if not id then return leave(origin, 'ready', 'worth_waiting', 'waiting', 'resting', 'best', 'worst') end
   if meta.capped == 1 then call('ZADD', CRAWL .. 'worst', select(2, bottom(queue(origin))), origin) end
   if call('ZSCORE', CRAWL .. 'resting', origin) then return end
   if score < 1 then
@@ -31,9 +31,9 @@ local function rank(origin)
   end
   call('ZADD', CRAWL .. 'best', score, origin)
   if call('ZSCORE', CRAWL .. 'waiting', origin) then
-    call('ZADD', lane_set('hopes', origin), 'XX', score, origin)
+    call('ZADD', region_set('worth_waiting', origin), 'XX', score, origin)
   else
-    call('ZADD', lane_set('ready', origin), score, origin)
+    call('ZADD', region_set('ready', origin), score, origin)
   end
 end
 
@@ -52,7 +52,7 @@ local function rank_touched()
 end
 
 local function wake(origin)
-  leave(origin, 'waiting', 'hopes', 'resting')
+  leave(origin, 'waiting', 'worth_waiting', 'resting')
   touched[origin] = true
 end
 
@@ -63,13 +63,13 @@ local function hold(origin, till, gap)
   local in_flight = state.asked_at > 0 and now - state.asked_at or 0
   local slowness = math.max(state.mean_ms, in_flight) + gap - meta.delay
   if state.strikes == 0 and slowness < SLOW_MS then
-    call('ZADD', lane_set('hopes', origin), 0, origin)
+    call('ZADD', region_set('worth_waiting', origin), 0, origin)
   end
   touched[origin] = true
 end
 
 local function rest(origin, till)
-  leave(origin, 'ready', 'hopes', 'waiting', 'best')
+  leave(origin, 'ready', 'worth_waiting', 'waiting', 'best')
   call('ZADD', CRAWL .. 'resting', till, origin)
 end
 
@@ -79,9 +79,9 @@ local function strikes_allowed(state)
   return state.served > 0 and 7 or state.answered > 0 and 5 or 3
 end
 
--- Note how a request went. `trouble` is "silent" (no answer), "unwell" (it answered that it
--- cannot serve now), "hopeless" (trying again soon is pointless), "refused" or nil.
-local function note_answer(origin, trouble, reason)
+-- Note how a request went. `fault` is "no_response" (no answer), "server_error" (it answered that it
+-- cannot serve now), "permanent" (trying again soon is pointless), "refused" or nil.
+local function note_answer(origin, fault, reason)
   local state = host(origin)
   if state.asked_at > 0 then
     local took = now - state.asked_at
@@ -89,17 +89,17 @@ local function note_answer(origin, trouble, reason)
     call('ZADD', CRAWL .. 'slowest', state.mean_ms, origin)
   end
   set(state, 'asked_at', 0)
-  if trouble == 'unwell' then add(state, 'answered', 1) end
-  if trouble and trouble ~= 'refused' then
+  if fault == 'server_error' then add(state, 'answered', 1) end
+  if fault and fault ~= 'refused' then
     local allowed = strikes_allowed(state)
-    set(state, 'strikes', math.max(state.strikes + 1, trouble == 'hopeless' and allowed or 0))
+    set(state, 'strikes', math.max(state.strikes + 1, fault == 'permanent' and allowed or 0))
     local over = state.strikes - allowed
     local pause = over < 0 and 500 * 2 ^ state.strikes or math.min(120000 * 2 ^ over, DAY_MS / 4)
     set(state, 'not_before', now + pause)
     set(state, 'reason', reason)
   else
     set(state, 'strikes', 0)
-    set(state, 'refusals', trouble and state.refusals + 1 or 0)
+    set(state, 'refusals', fault and state.refusals + 1 or 0)
     add(state, 'served', 1)
   end
   wake(origin)
@@ -109,7 +109,7 @@ function ops.robots_done()
   if holder('robots:' .. args.origin) ~= args.token then return end
   unclaim('robots:' .. args.origin, args.token)
   set(host(args.origin), 'asked_at', 0) -- it may have waited for its turn, so this was no timing
-  note_answer(args.origin, args.trouble, args.reason)
+  note_answer(args.origin, args.fault, args.reason)
 end
 
 -- A new run gives every rested host one more chance.

@@ -1,10 +1,10 @@
 -- Choosing the next requests: best first, politely, within the budget.
 local LIKELY = 0.65 -- at the default patience, a URL this likely to be on topic does not wait
-local PROMISING = 0.3 -- of the best score: a lane below it gets no share of its own
-local LANE_LEAD = 2 -- requests by which a lane may run ahead of the others
+local PROMISING = 0.3 -- of the best score: a region below it gets no share of its own
+local REGION_LEAD = 2 -- requests by which a region may run ahead of the others
 local LAST_TRY = 2 -- a URL that was orphaned this often is leased alone, to see if it is the cause
 local SHAPE_LIMIT = 100
-local DROUGHT = 300
+local MAX_OFF_TOPIC_RUN = 300
 local LONG_HOLD_MS = 600000 -- a Retry-After or Crawl-delay beyond this does not keep a crawl running
 local POLL_MS = 200
 local GRACE_MS = 4000
@@ -20,10 +20,10 @@ local function refund(e)
   if e.hops > 0 or e.tries > 0 then return end
   e.paid = 0
   add(meta, 'spent', -1)
-  add(meta, 'lane' .. host(origin_of(e.url)).lane, -1)
+  add(meta, 'region' .. host(origin_of(e.url)).region, -1)
 end
 
-local function tend()
+local function expire()
   -- After a silence it may be Redis that was away, so the heartbeats get a moment to come in.
   if now - meta.tended > GRACE_MS then
     for _, token in ipairs(call('ZRANGEBYSCORE', CRAWL .. 'expiry', '-inf', now + GRACE_MS)) do
@@ -54,7 +54,7 @@ local function floor()
   if reached and meta.refreshing == 0 then return math.huge, 'target' end
   if meta.budget > 0 and meta.spent >= meta.budget then return PAID, 'budget' end
   if reached then return 1, 'target' end -- a refresh still makes its revisits
-  if meta.keep_going == 0 and meta.drought >= DROUGHT then return 1, 'dry' end
+  if meta.keep_going == 0 and meta.off_topic_run >= MAX_OFF_TOPIC_RUN then return 1, 'dry' end
   local seeds_need_the_rest = meta.budget > 0 and meta.spent + meta.seeds >= meta.budget
   if seeds_need_the_rest and select(2, top(CRAWL .. 'best')) >= SEED then return SEED, 'budget' end
   return 0, 'empty'
@@ -62,29 +62,29 @@ end
 
 -- The origin to ask next. With none, true says that a ready one was passed over by choice.
 local function choose(least)
-  local lanes, overall = {}, 0
-  for lane = 0, meta.lanes - 1 do
-    local origin, ready = top(CRAWL .. 'ready:' .. lane)
+  local regions, overall = {}, 0
+  for region = 0, meta.regions - 1 do
+    local origin, ready = top(CRAWL .. 'ready:' .. region)
     if ready >= math.max(least, 1) then return origin end
-    local hope = math.min(select(2, top(CRAWL .. 'hopes:' .. lane)), 1)
-    lanes[#lanes + 1] = { origin = origin, ready = ready, hope = hope, spent = meta['lane' .. lane] }
-    overall = math.max(overall, ready, hope)
+    local awaited = math.min(select(2, top(CRAWL .. 'worth_waiting:' .. region)), 1)
+    regions[#regions + 1] = { origin = origin, ready = ready, awaited = awaited, spent = meta['region' .. region] }
+    overall = math.max(overall, ready, awaited)
   end
   local fewest = math.huge
-  for _, lane in ipairs(lanes) do
-    lane.promising = meta.fifo == 1 or math.max(lane.ready, lane.hope) >= PROMISING * overall
-    if lane.promising and math.max(lane.ready, lane.hope) >= 0 then fewest = math.min(fewest, lane.spent) end
+  for _, region in ipairs(regions) do
+    region.promising = meta.fifo == 1 or math.max(region.ready, region.awaited) >= PROMISING * overall
+    if region.promising and math.max(region.ready, region.awaited) >= 0 then fewest = math.min(fewest, region.spent) end
   end
   local likely = math.max(LIKELY + 3 * (meta.patience - 0.85), 0.5) -- near 1, even those wait
   local chosen, passed_over
-  for _, lane in ipairs(lanes) do
-    if lane.ready >= least then
-      local worthy = meta.fifo == 1 or lane.ready >= math.min(likely, meta.patience * lane.hope)
-      local fair = meta.lanes == 1 or lane.promising and lane.spent <= fewest + LANE_LEAD
+  for _, region in ipairs(regions) do
+    if region.ready >= least then
+      local worthy = meta.fifo == 1 or region.ready >= math.min(likely, meta.patience * region.awaited)
+      local fair = meta.regions == 1 or region.promising and region.spent <= fewest + REGION_LEAD
       if not (worthy and fair) then
         passed_over = true
-      elseif not chosen or lane.spent < chosen.spent then
-        chosen = lane
+      elseif not chosen or region.spent < chosen.spent then
+        chosen = region
       end
     end
   end
@@ -110,30 +110,38 @@ local function available(origin, gap)
 end
 
 local function describe(e, token, stamp)
-  local evidence = {}
-  for i, value in ipairs(e.evidence) do evidence[i] = value / FULL end
+  local features = {}
+  for i, value in ipairs(e.features) do features[i] = value / FULL end
   local parent = e.via:sub(1, 1) == '@' and find(e.via:sub(2))
   return {
     token = token, url = e.url, kind = KINDS[e.kind], robots = stamp, alone = e.crashes >= LAST_TRY,
-    via = parent and parent.url or e.via, depth = e.depth, parents = e.parents, regions = e.regions,
-    hops = e.hops, evidence = evidence[1] and evidence or nil,
+    via = parent and parent.url or e.via, depth = e.depth, parents = e.parents,
+    seed_regions = e.seed_regions, hops = e.hops, features = features[1] and features or nil,
     conditions = e.kind == KIND.revisit and cjson.decode(call('HGET', CRAWL .. 'conditions', e.id)) or nil,
   }
+end
+
+-- Take the URL out of its queue, and count it against the budget.
+local function charge(e)
+  dequeue(e)
+  if e.paid == 1 then return end
+  e.paid = 1
+  add(meta, 'spent', 1)
+  add(meta, 'region' .. host(origin_of(e.url)).region, 1)
+end
+
+local function begin_lease(e, token)
+  charge(e)
+  save(e)
+  call('HSET', CRAWL .. 'leases', token, e.id)
+  call('ZADD', CRAWL .. 'expiry', now + CLAIM_MS, token)
 end
 
 local function grant(e, token, stamp, gap)
   local origin = origin_of(e.url)
   local state = host(origin)
-  dequeue(e)
-  if e.paid == 0 then
-    e.paid = 1
-    add(meta, 'spent', 1)
-    add(meta, 'lane' .. state.lane, 1)
-  end
-  save(e)
+  begin_lease(e, token)
   claim('turn:' .. state.site, token)
-  call('HSET', CRAWL .. 'leases', token, e.id)
-  call('ZADD', CRAWL .. 'expiry', now + CLAIM_MS, token)
   set(state, 'asked_at', now)
   hold(origin, now + SLOW_MS, gap)
   return describe(e, token, stamp)
@@ -178,43 +186,55 @@ local function gather(wanted)
   return leases
 end
 
--- Ask the engines again when the frontier is empty, or little of late has been on topic.
-local function consider_asking(exhausted)
-  if meta.asks_more == 0 or meta.ask ~= '' or meta.on_topic == 0 then return end
-  local since = meta.pages - meta.asked_at
-  local poor = meta.recent < 0.15 and since >= 100 * 2 ^ meta.vain_asks
-  if poor or exhausted and since > 0 and meta.vain_asks == 0 then set(meta, 'ask', 'more') end
+-- The list or set that holds pushed seeds, if one does.
+local function inbox()
+  for _, key in ipairs({ CRAWL .. 'start_urls', meta.start_urls ~= '' and meta.start_urls or nil }) do
+    if call('EXISTS', key) == 1 then return key end
+  end
 end
 
-local function condition(passed_over, pushed)
-  local least, ending = floor()
-  local open = select(2, top(CRAWL .. 'best')) >= least
-    or least <= PAID and call('ZCARD', CRAWL .. 'delayed') > 0
-  if ending == 'empty' then consider_asking(not open and in_flight() == 0) end
-  if open then return passed_over and 'patience' or 'turns' end
-  if in_flight() > 0 or pushed then return 'fetching' end
-  if meta.planting_until > now or meta.ask ~= '' and least < PAID then return 'seeding' end
-  return ending == 'empty' and meta.queued > 0 and 'unreachable' or ending
+local function halted()
+  return meta.state ~= 'running' and meta.state or meta.backlog > meta.backlog_cap and 'backlog'
+end
+
+-- A messages.Progress, from which the workers tell when to stop, learn or ask the engines.
+local function progress()
+  local least, limit = floor()
+  local found = {
+    state = halted() or 'running', limit = limit, may_spend = least < PAID, inbox = inbox(),
+    has_urls = select(2, top(CRAWL .. 'best')) >= least
+      or least <= PAID and call('ZCARD', CRAWL .. 'delayed') > 0,
+    passed_over = meta.patient_until > now, is_starting = meta.starting_until > now,
+    in_flight = in_flight(), asks_more = meta.asks_more == 1,
+  }
+  for field in ('ask queued pages on_topic recent asked_at vain_asks next_training revision learned'):gmatch('%S+') do
+    found[field] = meta[field]
+  end
+  return found
 end
 
 local function lease()
-  tend()
+  expire()
   local leases, passed_over = {}, nil
-  local halted = meta.state ~= 'running' and meta.state
-    or meta.backlog > meta.backlog_cap and 'backlog'
-  if not halted then leases, passed_over = gather(args.wanted) end
+  if not halted() then leases, passed_over = gather(args.wanted) end
   rank_touched()
-  local inbox = call('TYPE', CRAWL .. 'start_urls').ok
-  local pushed = inbox == 'list' or inbox == 'set'
+  set(meta, 'patient_until', passed_over and now + 2 * POLL_MS or 0)
   local next_due = math.min(select(2, bottom(CRAWL .. 'waiting')), now + POLL_MS)
-  local state = halted or condition(passed_over, pushed)
-  set(meta, 'patient_until', state == 'patience' and now + 2 * POLL_MS or 0)
-  return {
-    leases = leases[1] and leases or nil, condition = state, wait_ms = math.max(next_due - now, 1),
-    pushed = pushed, ask = not halted and floor() < PAID and meta.ask or '',
-    revision = meta.revision, learned = meta.learned,
-    lesson_due = meta.pages >= meta.next_lesson and meta.pages or 0,
-  }
+  return { leases = leases[1] and leases or nil, wait_ms = math.max(next_due - now, 1), progress = progress() }
 end
 
-ops.lease = lease
+-- A lease, without the turn, on a URL that a worker's own code asks for; else why it has none.
+function ops.lease_url()
+  local found = candidate(args.page)
+  local id = id_of(found.url)
+  local e = find(id)
+  if meta.state == 'stopped' or floor() >= PAID then return 'the crawl has ended' end
+  if e and e.state ~= QUEUED and not args.again then return 'fetched already' end
+  if e and e.state == AWAY then return 'being fetched' end
+  if e then dequeue(e) end
+  e = new_entry(id, found, 'seed', found.source, found.depth)
+  e.fixed = SEED + next_in_line()
+  call('HDEL', CRAWL .. 'failed', id)
+  begin_lease(e, args.token)
+  return describe(e, args.token)
+end

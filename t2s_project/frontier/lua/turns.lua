@@ -60,12 +60,12 @@ end
 
 -- An origin's robots.txt: when it was saved (false when it is unknown or expired), and its delay.
 local function robots(origin)
-  local found = call('HMGET', SHARED .. 'robots:' .. origin, 'stamp', 'delay')
+  local found = call('HMGET', SHARED .. 'robots:' .. origin .. (meta.robot or ''), 'stamp', 'delay')
   return tonumber(found[1]), tonumber(found[2]) or 0
 end
 
 function free_ops.save_robots()
-  local key = SHARED .. 'robots:' .. args.origin
+  local key = SHARED .. 'robots:' .. args.name
   call('HSET', key, 'stamp', now, 'delay', args.delay, 'rules', ARGV[6])
   call('PEXPIRE', key, args.keep_ms)
   return now

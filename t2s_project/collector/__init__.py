@@ -1,0 +1,1 @@
+"""Between Redis and the store: collecting records, refreshing, and mending the frontier."""

@@ -1,0 +1,188 @@
+"""The work at a crawl's home: its records go from Redis to the store, and are filed there."""
+
+import fcntl
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from t2s_project.collector.home import has_store, home_fields
+from t2s_project.config.plan import Plan, read_plan
+from t2s_project.errors import T2SError
+from t2s_project.frontier.frontier import Frontier
+from t2s_project.frontier.server import OutageError
+from t2s_project.scoring.topic.model import Topic
+from t2s_project.store import records
+from t2s_project.store.model import CrawlInfo, Selection
+from t2s_project.store.packing import pack_terms
+from t2s_project.store.records import Record, Visit
+from t2s_project.store.store import Store
+from t2s_project.worker.analysis import PageAnalyzer
+
+logger = logging.getLogger(__name__)
+_BATCH = 100
+_PAUSE_SECONDS = 0.5
+
+
+class StoredPlan(Struct, frozen=True):
+    """The store's copy of the plan, with the crawl in Redis that it was taken from."""
+
+    plan: Plan
+    crawl_id: str  # empty after `t2s forget`
+    revision: int
+
+
+def stored_plan(data: Path, crawl: str) -> StoredPlan | None:
+    if has_store(data):
+        with Store.open(data) as store:
+            if note := store.note(crawl, "plan"):
+                return msgspec.json.decode(note, type=StoredPlan)
+    return None
+
+
+def note_forgotten(data: Path, crawl: str) -> None:
+    """Tell a crawl that was deleted from Redis from one that Redis has lost."""
+    if stored := stored_plan(data, crawl):
+        with Store.open(data) as store:
+            store.save_note(crawl, "plan", msgspec.json.encode(replace(stored, crawl_id="")))
+
+
+class Collector:
+    """Any step may be repeated after a crash."""
+
+    def __init__(self, frontier: Frontier, data: Path, warc: Path | None = None) -> None:
+        self.frontier, self.data, self.crawl = frontier, data, frontier.name
+        self._home = home_fields(data)
+        self._revision = -1  # of the plan in the store
+        self._log = None
+        if warc:
+            from t2s_project.export.warc import WarcLog
+
+            with self.lock("store"):
+                self._log = WarcLog(warc)
+
+    def register(self, **options: Any) -> None:
+        """Make the store know the crawl, and add to what it knows of the run."""
+        plan = read_plan(self.frontier)
+        options |= {"regions": plan.regions, "custom_regions": plan.custom_regions}
+        with Store.open(self.data) as store, store.transaction():
+            if self.crawl in store.crawl_names():
+                info = store.crawl(self.crawl)  # `recluster` may have given it other knowledge
+            else:
+                topic, knowledge = self.frontier.blob("topic"), self.frontier.blob("knowledge")
+                info = CrawlInfo(self.crawl, plan.query, topic, knowledge)
+            store.save_crawl(replace(info, options=info.options | options))
+
+    @contextmanager
+    def lock(self, purpose: str, *, wait: bool = True) -> Iterator[bool]:
+        """Exclude the folder's other processes; yields False if one has the lock."""
+        folder = self.data / "locks"
+        folder.mkdir(exist_ok=True)
+        with (folder / f"{self.crawl}.{purpose}").open("a") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+                locked = True
+            except BlockingIOError:
+                locked = False
+            yield locked
+
+    def agrees(self, store: Store) -> bool:
+        """Whether the store has got all that has left the stream, and nothing else."""
+        return store.note(self.crawl, "checkpoint") == self._checkpoint()
+
+    def save_checkpoint(self, store: Store) -> None:
+        store.save_note(self.crawl, "checkpoint", self._checkpoint())
+
+    def collect(self, store: Store) -> None:
+        """Store the plan and the waiting records. A batch leaves the stream once it is stored."""
+        while self._collect_batch(store) == _BATCH:
+            pass
+
+    def follow(self, done: threading.Event) -> None:
+        """Collect until told to stop, and through any outage."""
+        try:
+            with Store.open(self.data) as store:
+                while not done.wait(_PAUSE_SECONDS):
+                    with suppress(OutageError):
+                        self.collect(store)
+        except (T2SError, OSError) as error:
+            raise T2SError(f"{error} The pages wait in Redis until the next run.") from None
+
+    def finish(self, analyzer: PageAnalyzer | None = None) -> None:
+        """Store all that is committed, then judge and file it under the topic as it now stands."""
+        with Store.open(self.data) as store:
+            self.collect(store)
+            with self.lock("store"):
+                self._settle_language(store)
+                file_finally(store, self.crawl, analyzer)
+
+    def _checkpoint(self) -> bytes:
+        return f"{self.frontier.id} {self.frontier.state().collected}".encode()
+
+    def _collect_batch(self, store: Store) -> int:
+        with self.lock("store"):
+            state = self.frontier.state()
+            if state.id == self.frontier.id and (state.home, state.home_place) != self._home:
+                raise T2SError(f"Another data folder has become the home of {self.crawl!r}.")
+            if state.id == self.frontier.id and state.revision != self._revision:
+                plan = StoredPlan(
+                    read_plan(self.frontier).without_secrets(), state.id, state.revision
+                )
+                store.save_note(self.crawl, "plan", msgspec.json.encode(plan))
+                self._revision = state.revision
+            if packed := self.frontier.records(_BATCH):
+                agreed = self.agrees(store)
+                batch = [record for record in map(_decoded, packed.values()) if record]
+                store.add(self.crawl, batch)
+                if self._log:
+                    self._log.write(batch)
+                self.frontier.remove_records(packed)
+                if agreed:
+                    self.save_checkpoint(store)
+        return len(packed)
+
+    def _settle_language(self, store: Store) -> None:
+        """Give the stored topic the language that the crawl's first page has decided."""
+        info = store.crawl(self.crawl)
+        stored = msgspec.msgpack.decode(info.topic, type=Topic)
+        if stored.is_language_open:
+            settled = msgspec.msgpack.decode(self.frontier.blob("topic"), type=Topic)
+            spec = replace(stored.spec, language=settled.spec.language)  # `recluster` has a say
+            store.save_crawl(
+                replace(info, topic=msgspec.msgpack.encode(replace(settled, spec=spec)))
+            )
+
+
+def file_finally(store: Store, crawl: str, analyzer: PageAnalyzer | None) -> None:
+    """The final verdicts and clusters. A worker's analyzer lends its tables."""
+    from t2s_project.clusters.refile import refile  # its SciPy would delay the first request
+
+    _credit_linked_metadata(store, crawl)
+    refile(store, crawl, analyzer.lend_filer(store.crawl(crawl)) if analyzer else None)
+
+
+def _credit_linked_metadata(store: Store, crawl: str) -> None:
+    """Add what linked RDF documents say to the terms of the pages that link to them."""
+    analyzer = None
+    for document in store.pages(crawl, Selection(rdf=True)):
+        if page := store.find(crawl, document.found_via):
+            analyzer = analyzer or PageAnalyzer.for_crawl(store.crawl(crawl))
+            headers, body = store.response(document.id)
+            headers |= {"content-type": document.media_type}
+            old = store.terms(page.id)
+            if (new := analyzer.annotated(old, document.url, body, headers)) != old:
+                store.replace_terms(crawl, [(page.id, pack_terms(new))])
+
+
+def _decoded(packed: bytes) -> Record | Visit | None:
+    try:
+        return records.decode(packed)
+    except ValueError as error:
+        logger.warning("An entry of the record stream is skipped: %s", error)
+        return None

@@ -1,0 +1,68 @@
+"""A store for the pages of a spider that has no frontier."""
+
+import asyncio
+import time
+from pathlib import Path
+
+from msgspec import msgpack
+from msgspec.structs import replace
+
+from t2s_project.collector.collector import file_finally
+from t2s_project.config.options import DEFAULT_DATA, Options, slug
+from t2s_project.config.topic import Definition, check_agreement, sources, unpacked
+from t2s_project.export.feeds import check_target, export
+from t2s_project.page.duplicates import DuplicateIndex, Fingerprint
+from t2s_project.reports.counts import some
+from t2s_project.store.model import CrawlInfo
+from t2s_project.store.records import Record
+from t2s_project.store.store import Store
+from t2s_project.worker.analysis import PageAnalyzer, ScoredPage
+
+_BATCH_SECONDS = 1.0
+
+
+class LocalStore:
+    """Writes a second's pages at a time. `definition` is the stored one, if the crawl is stored."""
+
+    def __init__(self, options: Options, definition: Definition) -> None:
+        self._options, self._data = options, Path(options.data or DEFAULT_DATA)
+        self._crawl = crawl = options.crawl or slug(options.subject)
+        self._duplicates = DuplicateIndex()
+        self._waiting: list[Record] = []
+        self._written_at = 0.0
+        if options.out:
+            check_target(Path(options.out), options.format, crawl)
+        with Store.open(self._data, create=True) as store, store.transaction():
+            info = CrawlInfo(
+                crawl, definition.topic.spec.query or options.subject, *definition.packed()
+            )
+            info = store.crawl(crawl) if crawl in store.crawl_names() else info
+            self.definition = unpacked(info.topic, info.knowledge)
+            check_agreement(options, crawl, self.definition, sources(options))
+            store.save_crawl(replace(info, options=info.options | {"run_started": time.time()}))
+            for url, digest in store.digests(crawl):
+                self._duplicates.find_original(url, Fingerprint(digest, (), b""))
+
+    async def add(self, page: ScoredPage, found_via: str, depth: int) -> None:
+        page.duplicate_of = self._duplicates.find_original(page.document.url, page.fingerprint)
+        self._waiting.append(page.to_record(found_via, depth))
+        if time.monotonic() - self._written_at >= _BATCH_SECONDS:
+            self._written_at, batch, self._waiting = time.monotonic(), self._waiting, []
+            await asyncio.to_thread(self._write, batch)
+
+    def finish(self, analyzer: PageAnalyzer) -> str:
+        """File the pages and write the feeds. Returns a line for the log."""
+        self._write(self._waiting)
+        with Store.open(self._data) as store:
+            topic = msgpack.encode(analyzer.definition.topic)  # its language may have been settled
+            store.save_crawl(replace(store.crawl(self._crawl), topic=topic))
+            file_finally(store, self._crawl, analyzer)
+            counts = store.counts(self._crawl)
+            if out := self._options.out:
+                export(store, self._crawl, Path(out), self._options.format)
+        feeds = f" The feeds are in {out}." if out else ""
+        return f"{some(counts.pages, 'page')} in {self._data}, {counts.on_topic:,} on topic.{feeds}"
+
+    def _write(self, records: list[Record]) -> None:
+        with Store.open(self._data) as store:
+            store.add(self._crawl, records)

@@ -1,0 +1,147 @@
+"""Mending the frontier from the store, which is the truth where the two disagree."""
+
+import logging
+from collections.abc import Container, Iterable
+from pathlib import Path
+
+from msgspec.structs import replace
+from scrapy.settings import BaseSettings
+
+from t2s_project.collector.collector import Collector, stored_plan
+from t2s_project.collector.home import home_fields
+from t2s_project.config.plan import Plan, change_plan, create_crawl, read_plan
+from t2s_project.config.settings import table
+from t2s_project.config.topic import unpacked
+from t2s_project.fetch.scope import OBJECTIONS
+from t2s_project.frontier.connection import HIDDEN
+from t2s_project.frontier.frontier import Frontier
+from t2s_project.frontier.messages import Commit, Outcome
+from t2s_project.page.document import PageError
+from t2s_project.page.parse import parse_page
+from t2s_project.reports.counts import some
+from t2s_project.store.model import Page, Selection
+from t2s_project.store.packing import pack_links, unpack_links
+from t2s_project.store.records import RDF_MEDIA_TYPES
+from t2s_project.store.store import Store
+from t2s_project.worker.analysis import PageAnalyzer
+from t2s_project.worker.jobs import page_outcome
+from t2s_project.worker.seeding import enqueue_seeds
+
+logger = logging.getLogger(__name__)
+
+
+def save_seeds(collector: Collector, seeds: list[str]) -> None:
+    with Store.open(collector.data) as store, store.transaction():
+        known = unpack_links(store.note(collector.crawl, "seeds"))
+        store.save_note(collector.crawl, "seeds", pack_links(dict.fromkeys([*known, *seeds])))
+
+
+def recreate(frontier: Frontier, data: Path, plan: Plan, settings: BaseSettings) -> None:
+    """Make anew a crawl that only the store still has. `mend` then brings its URLs back."""
+    if dropped := [engine for engine in plan.engines if engine.endswith(HIDDEN)]:
+        logger.warning("Passwords are not stored. Give --engine again: %s.", ", ".join(dropped))
+    engines = tuple(engine for engine in plan.engines if engine not in dropped)
+    plan = replace(plan, engines=engines, custom_engines=table(settings, "T2S_CUSTOM_ENGINES"))
+    with Store.open(data) as store:
+        info = store.crawl(frontier.name)
+    create_crawl(frontier, plan, unpacked(info.topic, info.knowledge), home_fields(data))
+
+
+def restore_plan(collector: Collector) -> None:
+    """Give Redis the store's options, if it has gone back to a time before they were given."""
+    frontier, stored = collector.frontier, stored_plan(collector.data, collector.crawl)
+    if stored and stored.crawl_id == frontier.id and stored.revision > frontier.state().revision:
+        logger.warning("Redis has older options than the store. The store's now hold.")
+        change_plan(
+            frontier,
+            lambda old: replace(
+                stored.plan, engines=old.engines, custom_engines=old.custom_engines
+            ),
+        )
+
+
+def mend(collector: Collector) -> None:
+    """Queue again what the store lacks, and take as fetched what Redis does not know of."""
+    frontier, crawl = collector.frontier, collector.crawl
+    with Store.open(collector.data) as store:
+        collector.collect(store)
+        if collector.agrees(store):
+            return
+        if lost := _refetch_lost(collector, store):
+            logger.warning(
+                "The store lacks %s that the crawl has fetched: it was replaced, or is an older "
+                "copy. They are queued again.",
+                some(lost, "page"),
+            )
+        urls = (
+            page.url for rdf in (False, True) for page in store.pages(crawl, Selection(rdf=rdf))
+        )
+        plan = read_plan(frontier)
+        if unknown := list(frontier.unfetched(urls)):
+            logger.warning(
+                "Redis does not know of %s in the store. Rebuilding the frontier from them.",
+                some(len(unknown), "page"),
+            )
+            _restore(frontier, plan, store, ((store.page_at(crawl, url), None) for url in unknown))
+        seeds = unpack_links(store.note(crawl, "seeds"))
+        enqueue_seeds(frontier, plan, list(frontier.unfetched(seeds)))
+        with collector.lock("store"):
+            collector.save_checkpoint(store)
+
+
+def offer_newly_allowed(collector: Collector, old: Plan, new: Plan) -> None:
+    """Queue what the old scope, exclusions, depth or address guard kept out and the new let in."""
+    fields = ("scope", "exclude", "allowed_domains", "max_depth", "allow_private")
+    if all(getattr(old, field) == getattr(new, field) for field in fields):
+        return
+    frontier, before, now = collector.frontier, old.policy.scope, new.policy.scope
+    frontier.requeue_failures(refund=False, chosen=lambda reason: reason.endswith(OBJECTIONS))
+    with Store.open(collector.data) as store:
+
+        def let_in(page: Page) -> set[str]:
+            barred = (
+                url for url in store.outlinks(page.id) if before.objection(url, page.depth + 1)
+            )
+            return {url for url in barred if not now.objection(url, page.depth + 1)}
+
+        pages = store.pages(collector.crawl)
+        _restore(frontier, new, store, ((page, urls) for page in pages if (urls := let_in(page))))
+
+
+def _refetch_lost(collector: Collector, store: Store) -> int:
+    frontier, crawl, count = collector.frontier, collector.crawl, 0
+    wanted = store.counts(crawl).wanted
+    for urls in frontier.recorded():
+        collector.collect(store)  # other nodes may be at work
+        if lost := [url for url in urls if not store.has(crawl, url)]:
+            frontier.refetch(lost, wanted)
+            count += len(lost)
+    return count
+
+
+def _restore(
+    frontier: Frontier,
+    plan: Plan,
+    store: Store,
+    pages: Iterable[tuple[Page, Container[str] | None]],
+) -> None:
+    """Read each page from its body, so that its links (or those given) get their features back."""
+    analyzer = None
+    for page, chosen in pages:
+        kind = "rdf" if page.media_type in RDF_MEDIA_TYPES else "link" if page.depth else "seed"
+        regions = plan.region_bits(page.seed_regions)
+        place = plan.candidate(page.url, kind=kind, depth=page.depth, seed_regions=regions)
+        headers, body = store.response(page.id)
+        try:
+            document = parse_page(page.url, body, headers)
+        except PageError:
+            frontier.restore(place, Commit(Outcome("", "done")))
+            continue
+        analyzer = analyzer or PageAnalyzer.for_crawl(store.crawl(frontier.name))
+        scored, is_original = analyzer.analyse(document, body, headers), not page.duplicate_of
+        outcome = page_outcome(scored, is_original, plan, page.depth)
+        outcome.links = [link for link in outcome.links if chosen is None or link.url in chosen]
+        outcome.page, outcome.on_topic = kind != "rdf", is_original and page.on_topic
+        frontier.restore(place, Commit(outcome, sample=scored.assessment.sample * is_original))
+        if is_original:
+            frontier.find_original(page.url, scored.fingerprint)

@@ -1,0 +1,247 @@
+"""What a user asks of a crawl, on the command line, with `-a`, in settings or in the web page."""
+
+import json
+import re
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import PurePath
+from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin, get_type_hints
+
+import msgspec
+from msgspec import Meta, Struct
+
+from t2s_project.errors import InputError
+from t2s_project.export.feeds import FORMATS
+from t2s_project.scoring.spec import Adaptation, Measure, Strategy
+from t2s_project.store.times import duration
+
+Count = Annotated[int, Meta(ge=1, le=10**12)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Name = Annotated[str, Meta(pattern=r"\A\w[\w.-]{0,79}\Z")]
+Line = Annotated[str, Meta(max_length=2000)]
+Texts = tuple[str, ...]
+DEFAULT_DATA = "t2s-data"
+
+# The groups of `--help`. The first three say what the topic is, which is fixed at the start.
+TOPIC, KNOWLEDGE, SCORING = "the topic", "knowledge", "scoring"
+SEEDS, LIMITS = "seeds (any of the first three ends the defaults)", "limits"
+NETWORK, IDENTITY, RUNNING = "politeness and safety", "identity", "running and results"
+
+# Where `-a` names differ from the fields, they are the command line's.
+_FLAGS = {"class": "classes", "concept": "concepts", "exclude_concept": "excluded_concepts"}
+_COMMA_LISTS = ("engine", "scope", "ontology", "region")
+_URL_LISTS = ("seed", "like", "unlike")
+_WORDS = {"yes": "true", "on": "true", "no": "false", "off": "false"}
+
+
+class Help(NamedTuple):
+    """How the command line shows an option."""
+
+    group: str
+    metavar: str
+    text: str
+
+
+# fmt: off
+class Options(Struct, frozen=True, kw_only=True):
+    """None or empty means "not given": a resumed crawl then keeps what it has."""
+
+    query: Line | None = None
+    data: str | None = None
+
+    seed: Annotated[Texts, Help(SEEDS, "URL", "a page to start from")] = ()
+    seeds: Annotated[str | None, Help(SEEDS, "FILE", "a file of such URLs")] = None
+    engine: Annotated[Texts, Help(SEEDS, "NAME[=URL]", "an engine to ask; see `t2s engines`")] = ()
+    seed_count: Annotated[Annotated[int, Meta(ge=1, le=10_000)] | None, Help(
+        SEEDS, "N", "how many engine results become seeds (default: 50)")] = None
+    region: Annotated[Texts, Help(
+        SEEDS, "LIST", "regions to share seeds and budget: au,cn,major")] = ()
+
+    language: Annotated[str | None, Help(
+        TOPIC, "CODE", "the topic's language, as an ISO 639-1 code (default: the query's, else en)"
+    )] = None
+    classes: Annotated[Texts, Help(TOPIC, "PATH", "a taxonomy class that is on topic")] = ()
+    concepts: Annotated[Texts, Help(
+        TOPIC, "IRI|LABEL", "an ontology concept that is on topic")] = ()
+    excluded_concepts: Annotated[Texts, Help(
+        TOPIC, "IRI|LABEL", "a concept that is off topic")] = ()
+    like: Annotated[Texts, Help(TOPIC, "URL|FILE", "an example of a page that is on topic")] = ()
+    unlike: Annotated[Texts, Help(TOPIC, "URL|FILE", "an example of a page that is off topic")] = ()
+    wikipedia: Annotated[str | None, Help(
+        TOPIC, "CATEGORY", "a Wikipedia category whose articles are on topic")] = None
+    wikipedia_api: Annotated[str | None, Help(
+        TOPIC, "URL", "the api.php that --wikipedia asks (default: Wikipedia in the topic's "
+        "language)")] = None
+    topic: Annotated[str | None, Help(TOPIC, "FILE", "a topic file from `t2s topic --save`")] = None
+
+    taxonomy: Annotated[str | None, Help(
+        KNOWLEDGE, "FILE", "a subject tree (default: the general one)")] = None
+    ontology: Annotated[Texts, Help(
+        KNOWLEDGE, "FILE", "an OWL, RDFS, SKOS or OBO ontology (default: the shipped ones)")] = ()
+    fetch_imports: Annotated[bool, Help(
+        KNOWLEDGE, "", "download the ontologies' imports that are not found among local files"
+    )] = False
+
+    strategy: Annotated[Strategy | None, Help(
+        SCORING, "", "t2s (default); paper: the published formulas; bfs: follow links breadth-first"
+    )] = None
+    measure: Annotated[Measure | None, Help(
+        SCORING, "", "which concepts count beside a target: none (single), its super- and "
+        "subclasses (taxonomic), those joined by a property (relational) or both (total) "
+        "(default: all under it in full, and their relations half)")] = None
+    threshold: Annotated[Share | None, Help(
+        SCORING, "X", "the least relevance of an on-topic page, 0 to 1 (default: 0.5)")] = None
+    adapt: Annotated[Adaptation | None, Help(
+        SCORING, "", "how the crawl's own pages reweight the topic: by information gain, by ratio "
+        "of sum of information, or not at all (default: ig)")] = None
+    model: Annotated[str | None, Help(
+        SCORING, "NAME", "add sentence embeddings from this ONNX model, a Hugging Face name or a "
+        "folder; needs t2s-crawler[neural]")] = None
+
+    max_pages: Annotated[Count | None, Help(
+        LIMITS, "N", "page requests over all workers (default: 1000 without --target)")] = None
+    target: Annotated[Count | None, Help(LIMITS, "N", "stop at this many on-topic pages")] = None
+    max_depth: Annotated[Annotated[int, Meta(ge=0, le=10**12)] | None, Help(
+        LIMITS, "N", "go at most this many links from a seed; 0 fetches the seeds alone")] = None
+    scope: Annotated[Texts, Help(LIMITS, "HOST|URL", "stay on this host, or under this URL")] = ()
+    exclude: Annotated[Texts, Help(
+        LIMITS, "PATTERN", "skip URLs with this text (* is any run) or regex")] = ()
+    patience: Annotated[Share | None, Help(
+        LIMITS, "X", "0 never waits for a better host, 1 always does (default: 0.85)")] = None
+    keep_going: Annotated[bool | None, Help(
+        LIMITS, "", "go on after the harvest has dried up")] = None
+
+    contact: Annotated[Annotated[str, Meta(max_length=200)] | None, Help(
+        NETWORK, "TEXT", "your e-mail address or URL, sent in the User-Agent")] = None
+    delay: Annotated[Annotated[float, Meta(ge=0, le=86400)] | None, Help(
+        NETWORK, "SECONDS", "the least time between two requests to one host, over all workers "
+        "(default: 1)")] = None
+    allow_private: Annotated[bool | None, Help(
+        NETWORK, "", "also go to private and loopback addresses that you did not name")] = None
+
+    user_agent: Annotated[Line | None, Help(
+        IDENTITY, "TEXT", "the User-Agent (default: t2s-crawler, with its version)")] = None
+    header: Annotated[Texts, Help(
+        IDENTITY, '"NAME: VALUE"', "a request header; a secret one goes to the seeds' hosts only"
+    )] = ()
+    cookies: Annotated[str | None, Help(
+        IDENTITY, "FILE", "cookies for the seeds' hosts: a cookies.txt, or a browser's JSON"
+    )] = None
+
+    crawl: Annotated[Name | None, Help(
+        RUNNING, "NAME", "the crawl's name (default: made from the query)")] = None
+    workers: Annotated[Annotated[int, Meta(ge=1, le=64)] | None, Help(
+        RUNNING, "N", "processes on this machine (default: 1)")] = None
+    refresh: Annotated[bool, Help(
+        RUNNING, "", "revisit the crawl's pages and ask the engines again")] = False
+    render: Annotated[Literal["never", "auto"] | None, Help(
+        RUNNING, "", "auto: run the scripts of pages that are empty without them")] = None
+    every: Annotated[str | None, Help(
+        RUNNING, "DURATION", "stay, and refresh at this interval: 90m, 24h, 7d")] = None
+    out: Annotated[str | None, Help(
+        RUNNING, "DIR", "write the clustered feeds here at the end of each run")] = None
+    format: Annotated[str, Help(
+        RUNNING, "|".join(FORMATS), "the feeds' format (default: jsonl)")] = "jsonl"
+    warc: Annotated[str | None, Help(
+        RUNNING, "[FILE]", "append responses to a WARC file (default: in DATA/warc)")] = None
+    # fmt: on
+
+    def __post_init__(self) -> None:
+        if self.format not in FORMATS:
+            raise InputError(f"{self.format!r} is not a format. Choose from: {', '.join(FORMATS)}.")
+        if self.every is not None:
+            seconds(self.every)
+
+    @property
+    def subject(self) -> str:
+        """The words that name the topic; empty for a node that only joins."""
+        files = [PurePath(name).stem for name in (self.topic, *self.like) if name]
+        named = (self.query, *self.classes, *self.concepts, self.wikipedia, *files)
+        return next((text.strip() for text in named if text and text.strip()), "")
+
+
+TYPES: dict[str, Any] = get_type_hints(Options, include_extras=True)
+HELP: dict[str, Help] = {
+    name: get_args(kind)[1] for name, kind in TYPES.items() if get_origin(kind) is Annotated
+}
+
+
+def names_in(*groups: str) -> list[str]:
+    return [name for name, shown in HELP.items() if shown.group in groups]
+
+
+def plain_type(name: str) -> Any:
+    """An option's type, without its help."""
+    return get_args(TYPES[name])[0] if name in HELP else TYPES[name]
+
+
+def field_of(argument: str) -> str:
+    """The field that `-a NAME=` sets, or would if there were one."""
+    name = argument.replace("-", "_")
+    return _FLAGS.get(name, name)
+
+
+def read_options(arguments: Mapping[str, object]) -> Options:
+    """Check options that come as text or as values. Raises InputError."""
+    values = {}
+    for given, value in arguments.items():
+        if (name := field_of(given)) not in TYPES:
+            hint = "".join(f" Did you mean {m}?" for m in get_close_matches(name, TYPES, 1))
+            raise InputError(f"Unknown option {given}.{hint}")
+        if value is not None:
+            values[name] = _read(name, plain_type(name), value)
+    return Options(**values)
+
+
+def flag(field: str) -> str:
+    """A field's option on the command line.
+
+    >>> flag("max_pages"), flag("classes")
+    ('--max-pages', '--class')
+    """
+    typed = next((typed for typed, name in _FLAGS.items() if name == field), field)
+    return f"--{typed.replace('_', '-')}"
+
+
+def _read(name: str, kind: Any, value: object) -> Any:
+    plain = msgspec.to_builtins(value, enc_hook=str)
+    try:
+        if isinstance(plain, str) and get_origin(kind) is tuple:
+            plain = _split(name, plain)
+        elif isinstance(plain, str) and kind in (bool, bool | None):
+            plain = _WORDS.get(plain.lower(), plain.lower())
+        msgspec.json.encode(plain)  # refuses bytes that the shell could not decode
+        return msgspec.convert(plain, kind, strict=False)
+    except (msgspec.ValidationError, ValueError) as error:
+        why = re.sub(r"`| \| null", "", str(error)).replace("float", "a number")
+        if name == "crawl":
+            why = "use up to 80 letters, digits, dots and hyphens"
+        raise InputError(f"Bad value for {flag(name)}: {why}.") from None
+
+
+def _split(name: str, text: str) -> Any:
+    if text.startswith('["'):
+        return json.loads(text)
+    if name in _COMMA_LISTS:
+        return [part.strip() for part in text.split(",") if part.strip()]
+    return re.split(r"[\s,]+(?=https?://)", text.strip()) if name in _URL_LISTS else [text]
+
+
+def seconds(text: str) -> float:
+    """The length of a duration such as 90m, 24h or 7d.
+
+    >>> seconds("1.5h")
+    5400.0
+    """
+    if not (length := duration(text)):
+        raise InputError(f"Bad value for --every: {text!r}. Write it like 90m, 24h or 7d.")
+    return length
+
+
+def slug(subject: str) -> str:
+    """A crawl's default name.
+
+    >>> slug("Energía solar, -tax"), slug("+++")
+    ('energía-solar-tax', 'crawl')
+    """
+    return "-".join(re.findall(r"[^\W_]+", subject.lower()))[:60].rstrip("-") or "crawl"

@@ -1,0 +1,80 @@
+"""T2S's own Scrapy settings."""
+
+import os
+from typing import Any
+
+from scrapy.settings import BaseSettings, Settings
+
+from t2s_project.config.options import TYPES, flag
+from t2s_project.errors import InputError
+
+# Each with its default and its meaning. An environment variable of the same name sets it too.
+OWN: dict[str, tuple[Any, str]] = {
+    "T2S_REDIS_URL": ("", "The shared Redis, where neither `--redis` nor `REDIS_URL` names one."),
+    "T2S_PREFIX": ("t2s", "The prefix of all Redis keys. Crawls under one share hosts' turns."),
+    "T2S_CONTACT": ("", "The default for `--contact`."),
+    "T2S_REDIS_WAIT": (
+        600.0,
+        "Seconds that a worker waits for Redis to return before it gives up.",
+    ),
+    "T2S_FRONTIER_CAP": (2_000_000, "The most URLs that a crawl keeps queued."),
+    "T2S_BACKLOG_CAP": (256 * 2**20, "Bytes of uncollected records at which workers pause."),
+    "T2S_ROBOTS_TIMEOUT": (10.0, "Seconds to wait for a robots.txt."),
+    "T2S_ROBOTS_EXPIRY": (86400.0, "Seconds for which a robots.txt is believed."),
+    "T2S_CUSTOM_ENGINES": ({}, "More search engines, by name; see [engines](engines.md)."),
+    "T2S_REGIONS": ({}, "More regions, by name; see [regions](regions.md)."),
+}
+
+
+def apply_defaults(settings: BaseSettings) -> None:
+    """Add our defaults below the project's settings, and the environment above them."""
+    for name, (default, _) in OWN.items():
+        settings.set(name, default, "addon")
+        if name in os.environ:
+            settings.set(name, os.environ[name], "spider")
+
+
+def setting_of(option: str) -> str:
+    """The setting that stands for an option.
+
+    >>> setting_of("max_pages"), setting_of("classes")
+    ('T2S_MAX_PAGES', 'T2S_CLASS')
+    """
+    return f"T2S{flag(option)[1:].replace('-', '_').upper()}"
+
+
+def options_in(settings: BaseSettings) -> dict[str, object]:
+    """The options that are given as settings, such as T2S_QUERY."""
+    named = {option: setting_of(option) for option in TYPES if setting_of(option) not in OWN}
+    return {option: settings[name] for option, name in named.items() if settings[name] is not None}
+
+
+def load_settings() -> Settings:
+    """The settings of the t2s command: ours, then the module that SCRAPY_SETTINGS_MODULE names."""
+    settings = Settings()
+    settings.setmodule("t2s_project.settings", "project")
+    if module := os.environ.get("SCRAPY_SETTINGS_MODULE"):
+        try:
+            settings.setmodule(module, "project")
+        except ImportError as error:
+            raise InputError(f"SCRAPY_SETTINGS_MODULE cannot be imported: {error}") from None
+    apply_defaults(settings)
+    return settings
+
+
+def table(settings: BaseSettings, name: str) -> dict[str, Any]:
+    """A setting that is a dictionary, or JSON for one."""
+    try:
+        return settings.getdict(name)
+    except (ValueError, TypeError):
+        raise InputError(f"The setting {name} must be a dictionary, or JSON for one.") from None
+
+
+def number(settings: BaseSettings, name: str) -> float:
+    """A setting that is a number above zero."""
+    try:
+        if 0 < (value := settings.getfloat(name)) < 1e13:
+            return value
+    except (ValueError, TypeError):
+        pass
+    raise InputError(f"The setting {name} must be a number above 0.")

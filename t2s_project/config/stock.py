@@ -1,0 +1,130 @@
+"""Scrapy's and scrapy-redis's own settings, under the t2s spider. docs/scrapy.md has the table."""
+
+from typing import Any
+
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
+from scrapy_redis import defaults as redis_defaults
+
+from t2s_project.config.settings import OWN, number
+from t2s_project.errors import InputError
+from t2s_project.page.limits import MAX_BYTES
+
+_STOCK = "scrapy.downloadermiddlewares"
+_OURS = "t2s_project.middlewares.requests"
+SCHEDULER = "t2s_project.scheduler.FrontierScheduler"
+
+# What makes Scrapy safe to point at the web.
+NETWORK: dict[str, Any] = {
+    "DOWNLOAD_VERIFY_CERTIFICATES": True,
+    "DOWNLOAD_MAXSIZE": MAX_BYTES,
+    "DOWNLOAD_WARNSIZE": 0,
+    "DOWNLOAD_TIMEOUT": 60,
+    "DOWNLOAD_HANDLERS": dict.fromkeys(("data", "file", "ftp", "s3")),
+    "TELNETCONSOLE_ENABLED": False,
+    "REMOTE_CONTROL_ENABLED": False,
+    "REFERRER_POLICY": "no-referrer",
+    "ROBOTSTXT_OBEY": True,
+    "RETRY_TIMES": 3,
+    "REDIRECT_MAX_TIMES": 10,
+    "EXTENSIONS": {"t2s_project.fetch.client.Client": 0},
+    "DOWNLOADER_MIDDLEWARES": {
+        f"{_STOCK}.robotstxt.RobotsTxtMiddleware": None,
+        f"{_STOCK}.cookies.CookiesMiddleware": None,
+        f"{_OURS}.PermissionMiddleware": 100,
+        f"{_OURS}.IdentityMiddleware": 390,
+        f"{_OURS}.OfflineCookiesMiddleware": 700,
+        f"{_OURS}.TurnMiddleware": 950,
+    },
+}
+
+_ORDER = "The frontier orders URLs by their promise. For breadth-first, give strategy=bfs."
+_KEYS = "The frontier has keys of its own. T2S_PREFIX and the crawl's name choose them."
+_KEPT = "A crawl stays in Redis until `t2s forget`. To fetch its pages again, give refresh=1."
+_ENDS = "A crawl ends with its frontier. To stay and go on at intervals, give every=DURATION."
+_NAMES = "The address guard looks each name up as it connects, with the system's resolver."
+_ASYNCIO = "T2S needs Twisted's asyncio reactor."
+# Refused with any value but the stock one.
+REFUSED = {
+    "DEPTH_PRIORITY": _ORDER,
+    "REDIRECT_PRIORITY_ADJUST": _ORDER,
+    "RETRY_PRIORITY_ADJUST": _ORDER,
+    "SCHEDULER_PRIORITY_QUEUE": _ORDER,
+    "SCHEDULER_DISK_QUEUE": _ORDER,
+    "SCHEDULER_MEMORY_QUEUE": _ORDER,
+    "SCHEDULER_START_DISK_QUEUE": _ORDER,
+    "SCHEDULER_START_MEMORY_QUEUE": _ORDER,
+    "SCHEDULER_QUEUE_CLASS": _ORDER,
+    "SCHEDULER_QUEUE_KEY": _KEYS,
+    "SCHEDULER_DUPEFILTER_KEY": _KEYS,
+    "SCHEDULER_SERIALIZER": "The frontier holds plain data, and no serialised requests.",
+    "SCHEDULER_FLUSH_ON_START": _KEPT,
+    "SCHEDULER_IDLE_BEFORE_CLOSE": _ENDS,
+    "MAX_IDLE_TIME_BEFORE_CLOSE": _ENDS,
+    "JOBDIR": "Every crawl can be resumed, from its data folder and Redis.",
+    "RETRY_EXCEPTIONS": "T2S tells a host's faults from a page's by the exception.",
+    "ROBOTSTXT_PARSER": "robots.txt is read with Protego, by RFC 9309.",
+    "URLLENGTH_LIMIT": "URLs of up to 2,000 characters are followed. Give exclude= for fewer.",
+    "DNSCACHE_SIZE": _NAMES,
+    "DNS_TIMEOUT": _NAMES,
+    "TWISTED_REACTOR": _ASYNCIO,
+    "TWISTED_REACTOR_ENABLED": _ASYNCIO,
+    "ITEM_PROCESSOR": "T2S follows each page's item through the pipelines with one of its own.",
+}
+# Refused if set to False.
+REQUIRED = {"ROBOTSTXT_OBEY": "T2S always obeys robots.txt.", "SCHEDULER_PERSIST": _KEPT}
+_ALSO_STOCK = (
+    "scrapy.pqueues.ScrapyPriorityQueue",
+    "scrapy_redis.queue.SpiderPriorityQueue",
+    "t2s_project.pipelines.PageProcessor",
+)
+
+
+def add_defaults(settings: BaseSettings, defaults: dict[str, Any]) -> None:
+    """Set each below the project's own. A dictionary is merged with the project's."""
+    for name, value in defaults.items():
+        if isinstance(value, dict):
+            priority = max(settings.getpriority(name) or 0, SETTINGS_PRIORITIES["addon"])
+            settings.set(name, {**value, **settings.getdict(name)}, priority)
+        else:
+            settings.set(name, value, "addon")
+
+
+def import_path(component: object) -> str:
+    """A setting may hold a class, or its path."""
+    return (
+        f"{component.__module__}.{component.__name__}"
+        if isinstance(component, type)
+        else str(component)
+    )
+
+
+def is_set(settings: BaseSettings, name: str) -> bool:
+    """Whether the user has set it, and not Scrapy or an add-on."""
+    return (settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["addon"]
+
+
+def check_settings(settings: BaseSettings) -> None:
+    """Raise InputError for the settings that the spider cannot honour."""
+    for name, (default, _) in OWN.items():
+        if isinstance(default, int | float):
+            number(settings, name)
+    refused = {name: why for name, why in REFUSED.items() if not _is_stock(settings, name)}
+    refused |= {name: why for name, why in REQUIRED.items() if not settings.getbool(name, True)}
+    if import_path(settings["SCHEDULER"]) != SCHEDULER:
+        refused["SCHEDULER"] = (
+            "Its requests come from the frontier, through a scheduler of its own."
+        )
+    if refused:
+        reasons = " ".join(f"{name}: {why}" for name, why in refused.items())
+        raise InputError(
+            f"The t2s spider cannot honour a setting. {reasons} Leave it out, or move it to the "
+            "custom_settings of the spiders that need it."
+        )
+
+
+def _is_stock(settings: BaseSettings, name: str) -> bool:
+    stock = getattr(default_settings, name, getattr(redis_defaults, name, None))
+    alike = (stock, *_ALSO_STOCK, *(() if stock else (None, 0, False, "")))
+    return not is_set(settings, name) or import_path(settings[name]).lower() in {
+        str(value).lower() for value in alike
+    }

@@ -1,1 +1,0 @@
-"""A running crawl: its options, its workers and its home."""

@@ -1,0 +1,210 @@
+"""The Scrapy extension that owns a crawl's life in one process."""
+
+import asyncio
+import logging
+import time
+from contextlib import ExitStack, suppress
+from typing import Any, Self
+
+from msgspec.structs import replace
+from scrapy import Request, Spider, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import CloseSpider, DontCloseSpider
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from scrapy.utils.defer import deferred_from_coro
+
+from t2s_project.collector.collector import Collector
+from t2s_project.config.options import (
+    IDENTITY,
+    TYPES,
+    Options,
+    field_of,
+    names_in,
+    read_options,
+    seconds,
+)
+from t2s_project.config.settings import options_in
+from t2s_project.config.stock import check_settings
+from t2s_project.errors import T2SError
+from t2s_project.fetch.client import Client
+from t2s_project.frontier.server import OutageError
+from t2s_project.runner.joining import AlreadyRunning, Joining
+from t2s_project.runner.processes import start_child
+from t2s_project.runner.run import Run
+from t2s_project.runner.summary import NoPageError
+from t2s_project.terminal import plain
+from t2s_project.worker.worker import Worker, WorkerState
+
+logger = logging.getLogger(__name__)
+
+# Signals. What has no receiver is logged.
+crawl_joined = object()  # with `frontier`
+run_ended = object()  # with `summary`
+crawl_failed = object()  # with `error`
+
+
+def report_failure(crawler: Crawler, error: Exception) -> None:
+    """Say why the crawl cannot go on, and make `scrapy crawl` exit 1."""
+    # It exits 0 however a spider closes, and 1 if the crawler is left without one.
+    last = signals.engine_stopped if crawler.engine.running else signals.spider_closed
+    crawler.signals.connect(lambda: setattr(crawler, "spider", None), last, weak=False)
+    if crawler.signals.send_catch_log(crawl_failed, error=error):
+        return
+    if isinstance(error, T2SError | OSError):
+        logger.error("%s", plain(str(error)))
+    else:
+        logger.error("The crawl failed.", exc_info=error)
+
+
+def close_spider(crawler: Crawler, reason: str) -> None:
+    """Soon, unless Scrapy is at it already."""
+
+    async def close() -> None:
+        if crawler.engine.spider:
+            await crawler.engine.close_spider_async(reason=reason)
+
+    deferred_from_coro(close())
+
+
+class Crawl:
+    """Joins the crawl when the spider opens, runs the worker, and closes the spider at the end."""
+
+    worker: Worker  # once `joined` is set
+
+    def __init__(self, crawler: Crawler) -> None:
+        self.joined = asyncio.Event()
+        self._crawler = crawler
+        self._stack = ExitStack()
+        self._early: list[Request] = []
+        self._task: asyncio.Task[None] | None = None
+        crawler.signals.connect(self._open, signals.spider_opened)
+        crawler.signals.connect(self._idle, signals.spider_idle)
+        crawler.signals.connect(self._close, signals.spider_closed)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    @classmethod
+    def of(cls, crawler: Crawler) -> Self:
+        if (crawl := crawler.get_extension(cls)) is None:
+            raise T2SError(f"The t2s spider needs the extension {cls.__module__}.{cls.__name__}.")
+        return crawl
+
+    def submit(self, request: Request) -> None:
+        """Pass a request for a page to the worker, as soon as there is one."""
+        self.worker.submit(request) if self.joined.is_set() else self._early.append(request)
+
+    def _open(self, spider: Spider) -> None:
+        try:
+            check_settings(self._crawler.settings)
+            options = _options_of(spider)
+            joining = Joining(self._crawler, options, Client.of(self._crawler), self._stack)
+        except Exception as error:
+            report_failure(self._crawler, error)
+            raise CloseSpider("failed") from None
+        self._task = asyncio.ensure_future(self._live(joining, options))
+
+    def _idle(self) -> None:
+        if self.joined.is_set():
+            self.worker.on_idle()
+        raise DontCloseSpider
+
+    async def _live(self, joining: Joining, options: Options) -> None:
+        reason = "finished"
+        try:
+            self.worker, collector = await joining.join()
+            self.joined.set()
+            for request in self._early:
+                self.worker.submit(request)
+            self._crawler.signals.send_catch_log(crawl_joined, frontier=self.worker.frontier)
+            await self._work(options, collector)
+        except AlreadyRunning:
+            logger.warning(
+                "The crawl is running in this data folder already, so this run is left out."
+            )
+        except Exception as error:
+            reason = "failed"
+            report_failure(self._crawler, error)
+        close_spider(self._crawler, reason)
+
+    async def _work(self, options: Options, collector: Collector | None) -> None:
+        """Run the crawl to its end; with --every, again and again until it is stopped."""
+        refresh, frontier = options.refresh, self.worker.frontier
+        while True:
+            next_run = time.monotonic() + (seconds(options.every) if options.every else 0)
+            try:
+                await self._run_once(Run(self.worker, collector, options), options, refresh)
+            except NoPageError as error:
+                if not (options.every and (await frontier.server.call(frontier.status)).refreshed):
+                    raise
+                logger.warning("%s", error)  # a site that is down tonight must not end the schedule
+            if not (options.every and await self._rest(next_run if collector else None)):
+                return
+            refresh = True
+
+    async def _run_once(self, run: Run, options: Options, refresh: bool) -> None:
+        await run.begin(refresh)
+        children = [self._start_child(options) for _ in range((options.workers or 1) - 1)]
+        try:
+            ending = await run.work()
+        finally:
+            for child in children:
+                with suppress(OSError):  # this closes its input, which tells it to finish
+                    await asyncio.to_thread(child.communicate)
+        if not self._crawler.settings.getbool("T2S_CHILD"):
+            summary = await self.worker.frontier.server.call(run.end, ending)
+            if not self._crawler.signals.send_catch_log(run_ended, summary=summary):
+                logger.info("%s", plain("\n".join(summary.lines())))
+
+    async def _rest(self, until: float | None) -> bool:
+        """Wait for the next run; False if the crawl is stopped. Away from home, home starts it."""
+        if until is not None and self.worker.state is not WorkerState.CLOSING:
+            logger.info("The next refresh starts in %.0f s.", max(until - time.monotonic(), 0))
+        while self.worker.state is not WorkerState.CLOSING:
+            with suppress(OutageError):
+                condition = (await asyncio.to_thread(self.worker.frontier.status)).condition
+                if condition == "stopped":
+                    break
+                if time.monotonic() >= until if until else condition in ("turns", "seeding"):
+                    return True
+            await asyncio.sleep(0.5)
+        return False
+
+    def _start_child(self, options: Options) -> Any:
+        """Another process of this spider, with its own arguments and the credentials."""
+        spider: Any = self._crawler.spider
+        settings, frontier = self._crawler.settings, self.worker.frontier
+        arguments = {k: v for k, v in spider.given.items() if field_of(k) not in TYPES}
+        arguments |= {
+            name: getattr(options, name) for name in ("seed", "seeds", *names_in(IDENTITY))
+        }
+        typed = {
+            name: settings.getdict(name)
+            if isinstance(settings[name], BaseSettings)
+            else settings[name]
+            for name in settings
+            if (settings.getpriority(name) or 0) >= SETTINGS_PRIORITIES["cmdline"]
+        }
+        typed |= {"REDIS_URL": frontier.server.url, "LOG_FILE": None, "T2S_CHILD": True}
+        name = f"{type(spider).__module__}.{type(spider).__qualname__}"
+        return start_child(name, arguments | {"crawl": frontier.name}, typed, stdout=2)
+
+    async def _close(self) -> None:
+        """Scrapy has finished its requests. A run that is cut short still gets its feeds."""
+        if self._task is None:
+            return
+        self.worker.close() if self.joined.is_set() else self._task.cancel()
+        await asyncio.wait([self._task])
+        if self.joined.is_set():
+            await self.worker.flush()
+        await asyncio.to_thread(self._stack.close)
+
+
+def _options_of(spider: Any) -> Options:
+    """From the settings, the spider's `start_urls` and its arguments; the later win."""
+    given = {} if spider.settings.getbool("T2S_CHILD") else options_in(spider.settings)
+    options = read_options(
+        given | {field_of(k): v for k, v in spider.arguments.items() if v is not None}
+    )
+    return replace(options, seed=(*spider.start_urls, *options.seed))

@@ -1,0 +1,175 @@
+"""The rules that every request obeys, and single requests outside the frontier."""
+
+import asyncio
+import math
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, Self, cast
+from weakref import WeakValueDictionary
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.http import Headers
+from scrapy.settings import SETTINGS_PRIORITIES, default_settings
+
+from t2s_project.engines.protocol import Call, Reply
+from t2s_project.fetch import downloads
+from t2s_project.fetch.credentials import Credentials
+from t2s_project.fetch.downloads import ROBOT_NAME, THROTTLES, Barred, DownloadError
+from t2s_project.fetch.resolver import guarded_resolver, proxy_hosts
+from t2s_project.fetch.robots import BARRED, RobotsCache, Rules
+from t2s_project.fetch.scope import PRIVATE, Scope
+from t2s_project.fetch.turns import Turns
+from t2s_project.frontier.claims import Claims
+from t2s_project.page.urls import canonical_url, host_of, origin_of, site_of
+
+_ADDON = SETTINGS_PRIORITIES["addon"]
+_MAX_HOPS = 10
+_NOT_HTTP = "not an http or https address"
+
+
+@dataclass(frozen=True)
+class Policy:
+    """Where requests may go, who makes them, and how often."""
+
+    scope: Scope = field(default_factory=Scope)
+    delay: float = 1.0  # seconds between two requests to a host
+    agent: str = downloads.user_agent(None)
+    robot: str = ROBOT_NAME  # the names that robots.txt is read for
+    headers: Mapping[str, str] = field(default_factory=dict)  # for any host
+    seed_origins: frozenset[str] = frozenset()  # which get the credentials
+
+
+@dataclass(frozen=True)
+class Fetched:
+    """A page, at the URL where its redirects ended."""
+
+    url: str
+    headers: dict[str, str]
+    body: bytes
+
+
+class Client:
+    """A Scrapy extension. The middlewares pass each of the crawler's requests to `permit`."""
+
+    turns: Turns  # while it is open
+
+    def __init__(self, crawler: Crawler) -> None:
+        self.policy, self.credentials = Policy(), Credentials()
+        self._crawler, self._settings = crawler, crawler.settings
+        self._proxies = proxy_hosts()
+        self._fetching_robots: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        crawler.signals.connect(self._limit_size, signals.headers_received)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)
+
+    @classmethod
+    def of(cls, crawler: Crawler) -> Self:
+        return cast(Self, crawler.get_extension(cls))
+
+    @contextmanager
+    def opened(self, claims: Claims) -> Iterator[None]:
+        """Share turns and robots.txt through this Redis, and guard the look-up of names."""
+        self.turns = Turns(claims)
+        self._robots = RobotsCache(claims.server, self._settings.getfloat("T2S_ROBOTS_EXPIRY"))
+        names = ("TWISTED_DNS_RESOLVER", "DNS_RESOLVER")
+        custom = any(self._settings[name] != getattr(default_settings, name) for name in names)
+        with guarded_resolver(
+            lambda host: self.policy.scope.trusts(host), custom
+        ) as self._resolver:
+            yield
+
+    async def permit(self, request: Request) -> None:
+        """Raise Barred unless the address guard, the scope and robots.txt allow the request."""
+        url, meta, scope = canonical_url(request.url), request.meta, self.policy.scope
+        if url is None:
+            raise Barred(_NOT_HTTP)
+        host, exempt = host_of(url), meta.get("t2s_exempt", ())
+        if why := "scope" not in exempt and scope.objection(url, meta.get("depth", 0)):
+            raise Barred(why)
+        # The resolver lets the proxy's own address pass.
+        if scope.is_barred_address(url) or (host in self._proxies and not scope.trusts(host)):
+            raise Barred(PRIVATE, "permanent")
+        gap = max(math.ceil(1000 * self.policy.delay), meta.get("t2s_interval", 0))
+        if "robots" not in exempt:
+            turn = self.turns.leased_for(request, site_of(url))
+            rules = await self.rules(origin_of(url), turn.robots if turn else 0)
+            if not rules.allow(request.url):
+                raise Barred(BARRED)
+            gap, meta["t2s_sitemaps"] = max(gap, rules.delay_ms), rules.sitemaps
+        meta["t2s_turn"] = site_of(url), gap
+
+    async def rules(self, origin: str, stamp: int = 0) -> Rules:
+        """An origin's robots.txt, fetched if need be. Raises DownloadError while it is unknown."""
+        robot = self.policy.robot
+        async with self._fetching_robots.setdefault(origin, asyncio.Lock()):
+            if known := await self._robots.rules(origin, robot, stamp):
+                return known
+            try:
+                rules = Rules.from_body(await self._robots_body(origin), robot)
+            except DownloadError as error:
+                why = error.reason if error.fault == "permanent" else f"{error.reason} (robots.txt)"
+                raise DownloadError(why, error.fault or "server_error", error.retries) from None
+            await self._robots.save(origin, robot, rules)
+            return rules
+
+    async def call(self, call: Call) -> Reply:
+        """One request to an engine, whatever its status. Raises FetchError."""
+        meta = {"t2s_shown": call.shown, "t2s_interval": math.ceil(1000 * call.interval)}
+        exempt = {"t2s_exempt": ("scope", "robots") if call.api else ("scope",)}
+        request = {"headers": dict(call.headers), "method": call.method, "body": call.body}
+        return await self._send(call.url, meta | exempt, **request)
+
+    async def page(self, url: str, initiator: str = "") -> Fetched:
+        """A page after its redirects; or anything, for a page at the `initiator` origin."""
+        target = canonical_url(url)
+        for _ in range(_MAX_HOPS):
+            if target is None:
+                raise DownloadError(_NOT_HTTP)
+            reply = await self._send(target, {"t2s_page": not initiator, "t2s_for": initiator})
+            if reply.status == 200:
+                return Fetched(target, dict(reply.headers), reply.body)
+            if reply.status not in downloads.REDIRECTS:
+                raise DownloadError(f"HTTP {reply.status}")
+            target = downloads.redirect_target(target, reply.status, reply.headers)
+        raise DownloadError("redirects without end")
+
+    def explain(self, error: BaseException, request: Request) -> DownloadError:
+        """Why a download failed."""
+        return downloads.explain(error, request, host_of(request.url) in self._resolver.refused)
+
+    async def _robots_body(self, origin: str) -> bytes:
+        url, timeout = f"{origin}/robots.txt", self._settings.getfloat("T2S_ROBOTS_TIMEOUT")
+        meta = {"download_timeout": timeout, "t2s_exempt": ("scope", "robots")}
+        for _ in range(_MAX_HOPS):
+            reply = await self._send(url, meta)
+            if reply.status >= 500 or reply.status in THROTTLES:
+                raise DownloadError(f"HTTP {reply.status}", "server_error", downloads.MOST_RETRIES)
+            target = downloads.redirect_target(url, reply.status, reply.headers)
+            if target is None:
+                return reply.body if 200 <= reply.status < 300 else b""
+            if site_of(target) != site_of(origin) and (why := self.policy.scope.objection(target)):
+                raise DownloadError(f"its robots.txt redirects to {target}: {why}", "permanent")
+            url = target
+        return b""
+
+    async def _send(self, url: str, meta: dict[str, Any], **arguments: Any) -> Reply:
+        if canonical_url(url) is None:
+            raise DownloadError(_NOT_HTTP, "permanent")
+        request = downloads.build_request(url, meta, **arguments)
+        # A caller that is cancelled must not end the turn of a request that is still in flight.
+        download = asyncio.ensure_future(self._crawler.engine.download_async(request))
+        download.add_done_callback(lambda task: task.cancelled() or task.exception())
+        try:
+            response = await asyncio.shield(download)
+        except Exception as error:
+            raise self.explain(error, request) from None
+        return Reply(response.status, downloads.plain_headers(response), response.body)
+
+    def _limit_size(self, headers: Headers, request: Request) -> None:
+        is_set = (self._settings.getpriority("DOWNLOAD_MAXSIZE") or 0) > _ADDON
+        most = self._settings.getint("DOWNLOAD_MAXSIZE") if is_set else 0
+        downloads.limit_by_type(headers, request, most or 2**63)

@@ -1,0 +1,47 @@
+"""Passwords, cookies and secret headers. They are never stored, and go to the seeds' hosts."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from t2s_project.page.urls import host_of
+
+
+class Cookie(NamedTuple):
+    name: str
+    value: str
+    domain: str = ""  # with a dot before it, also the names under it; none for any
+    path: str = "/"
+    secure: bool = False
+
+    def is_for(self, host: str) -> bool:
+        wide = self.domain.startswith(".") and f".{host}".endswith(self.domain)
+        return wide or self.domain in ("", host)
+
+
+@dataclass(repr=False)
+class Credentials:
+    headers: dict[str, str] = field(default_factory=dict)
+    cookies: list[Cookie] = field(default_factory=list)
+    logins: dict[str, str] = field(default_factory=dict)  # an Authorization, by a seed's origin
+    given: tuple[str, ...] = ()  # how the user gave them
+
+    def headers_for(self, origin: str) -> dict[str, str]:
+        """Those of a seed's origin."""
+        login = self.logins.get(origin)
+        return self.headers | ({"Authorization": login} if login else {})
+
+    def all_headers(self) -> list[tuple[str, str]]:
+        logins = (("Authorization", login) for login in self.logins.values())
+        return [*self.headers.items(), *logins]
+
+    def cookies_for(self, origin: str) -> list[Cookie]:
+        return [cookie for cookie in self.cookies if cookie.is_for(host_of(origin))]
+
+
+def same_server(origin: str) -> tuple[str, str]:
+    """The origins whose credentials may go to this one: its own, and its own by plain http.
+
+    >>> same_server("https://example.org"), same_server("http://example.org")
+    (('https://example.org', 'http://example.org'), ('http://example.org', 'http://example.org'))
+    """
+    return origin, origin.replace("https:", "http:", 1)

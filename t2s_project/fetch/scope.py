@@ -1,0 +1,110 @@
+"""Where a crawl may go: its scope, its exclusions and the guard against private addresses."""
+
+import re
+from collections.abc import Collection, Iterable
+from urllib.parse import unquote, urlsplit
+
+from t2s_project.errors import InputError
+from t2s_project.page.addresses import is_private
+from t2s_project.page.urls import canonical_url, host_of, origin_of
+
+PRIVATE = "a private address (see --allow-private)"
+OUTSIDE, EXCLUDED = "outside the scope", "excluded"
+TOO_DEEP = "beyond --max-depth"
+OBJECTIONS = (PRIVATE, OUTSIDE, EXCLUDED, TOO_DEEP)
+_REGEX_SIGNS = re.compile(r"[\\^$|(\[+{]|\.\*")
+
+
+def typed_url(text: str, option: str) -> str:
+    """The canonical form of a URL that the user typed, with or without its scheme."""
+    text = text.strip()
+    has_scheme = re.match(r"(?i)[a-z][a-z0-9+.-]*:(?!\d+(/|$))", text)
+    url = canonical_url(text if has_scheme else f"http://{text}")
+    if url is None or text.startswith(("/", ".")):
+        shown = re.sub(r"//[^/]*@", "//", text)
+        raise InputError(f"{option}: {shown!r} is not an http or https address.")
+    if has_scheme or is_private(host_of(url)) or ":" in origin_of(url)[5:]:
+        return url
+    return f"https{url[4:]}"
+
+
+class _Area:
+    """A host with the names under it, or a URL with the paths under it, by either scheme."""
+
+    def __init__(self, text: str) -> None:
+        url = typed_url(text.removeprefix("*."), "--scope")
+        self.host = host_of(url)
+        self._prefix = url.partition("://")[2].rstrip("/")
+        self._is_host = "/" not in text.rstrip("/")
+        port = re.search(r":(\d+)/*$", text)
+        self._port = int(port[1]) if port else None
+
+    def holds(self, url: str) -> bool:
+        if self._is_host:
+            on_port = self._port is None or self._port == _port_of(url)
+            return on_port and f".{host_of(url)}".endswith(f".{self.host}")
+        rest = url.partition("://")[2]
+        return rest.startswith(self._prefix) and rest[len(self._prefix) :][:1] in "/?&"
+
+
+def _port_of(url: str) -> int:
+    return urlsplit(url).port or (443 if url.startswith("https") else 80)
+
+
+def _exclusion(pattern: str) -> re.Pattern[str]:
+    """Text to find in the URL, where * is any run; or else a regular expression."""
+    if not pattern.strip():
+        raise InputError("--exclude needs a pattern; an empty one would exclude every URL.")
+    literal = ".*".join(map(re.escape, pattern.strip("*").split("*")))
+    if not _REGEX_SIGNS.search(pattern):
+        return re.compile(literal)
+    try:
+        return re.compile(f"{pattern}|{literal}")
+    except (re.error, OverflowError, RecursionError) as error:
+        raise InputError(f"--exclude {pattern!r} is not a regular expression: {error}.") from None
+
+
+class Scope:
+    """Decides which canonical URLs may be requested. `named` hosts may be private."""
+
+    def __init__(
+        self,
+        named: Collection[str] = (),
+        allow_private: bool = False,
+        scope: Iterable[str] = (),
+        exclude: Iterable[str] = (),
+        domains: Iterable[str] = (),  # a spider's `allowed_domains`
+        max_depth: int | None = None,
+    ) -> None:
+        self._scopes = [_Area(text) for text in scope]
+        self._domains = [_Area(domain) for domain in domains]
+        self._exclusions = [_exclusion(pattern) for pattern in exclude]
+        self._named = {*named, *(area.host for area in (*self._scopes, *self._domains))}
+        self._max_depth = max_depth
+        self._allow_private = allow_private
+
+    def trusts(self, host: str) -> bool:
+        """Whether the host may be, or resolve to, a private address."""
+        return self._allow_private or host in self._named
+
+    def is_barred_address(self, url: str) -> bool:
+        """Whether the URL names a private address that the user did not."""
+        host = host_of(url)
+        return not self.trusts(host) and is_private(host)
+
+    def reaches(self, origin: str) -> bool:
+        """Whether the scope holds anything on the origin's host."""
+        host = f".{host_of(origin)}"
+        lists = filter(None, (self._scopes, self._domains))
+        return all(any(host.endswith(f".{area.host}") for area in areas) for areas in lists)
+
+    def objection(self, url: str, depth: int = 0) -> str | None:
+        """Why the URL may not be requested, if it may not."""
+        if self._max_depth is not None and depth > self._max_depth:
+            return TOO_DEEP
+        for areas in (self._scopes, self._domains):
+            if areas and not any(area.holds(url) for area in areas):
+                return OUTSIDE
+        if any(rule.search(url) or rule.search(unquote(url)) for rule in self._exclusions):
+            return EXCLUDED
+        return PRIVATE if self.is_barred_address(url) else None

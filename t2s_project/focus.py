@@ -1,0 +1,175 @@
+"""Focusing a project's own spider, which keeps its callbacks, items and scheduler."""
+
+import asyncio
+import logging
+import math
+from typing import Any, cast
+from weakref import WeakKeyDictionary
+
+from msgspec import to_builtins
+from msgspec.structs import replace
+from scrapy import Request, Spider, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import CloseSpider
+from scrapy.http import Response
+from scrapy.spidermiddlewares.base import BaseSpiderMiddleware
+
+from t2s_project.collector.local import LocalStore
+from t2s_project.config.options import KNOWLEDGE, SCORING, TOPIC, Options, names_in, read_options
+from t2s_project.config.settings import options_in, setting_of
+from t2s_project.config.topic import define, needs_network
+from t2s_project.errors import InputError
+from t2s_project.extension import close_spider, report_failure
+from t2s_project.fetch.downloads import plain_headers
+from t2s_project.middlewares import Component
+from t2s_project.page.document import Block, Link, PageError
+from t2s_project.page.urls import canonical_url
+from t2s_project.scoring.links import LinkFeatures
+from t2s_project.scoring.scorer import next_training_at
+from t2s_project.scoring.topic.summary import reading
+from t2s_project.terminal import plain
+from t2s_project.worker.analysis import PageAnalyzer, ScoredPage
+
+logger = logging.getLogger(__name__)
+_OPTIONS = ("query", "crawl", "data", "out", "format", *names_in(TOPIC, KNOWLEDGE, SCORING))
+_STEPS = 20  # of priority, for each factor of e in a link's chance
+_LINKED = LinkFeatures(page=0.5, trail=1.0)  # tells the scorer that a page is no seed
+
+
+class Focus(Component):
+    """The extension: it holds the topic, learns from the pages, and stores them if asked to."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._analyzer: PageAnalyzer | None = None
+        self._store: LocalStore | None = None
+        self._pages: WeakKeyDictionary[Request, tuple[ScoredPage, dict[str, LinkFeatures]]] = (
+            WeakKeyDictionary()
+        )
+        self._samples: list[bytes] = []
+        self._count, self._next_training = 0, next_training_at(0)
+        self._training = asyncio.Lock()
+        crawler.signals.connect(self._open, signals.spider_opened)
+        crawler.signals.connect(self._close, signals.spider_closed)
+
+    async def read(self, request: Request, response: Response) -> dict[str, Any] | None:
+        """What T2S makes of a response; None if it is no page."""
+        url, analyzer = canonical_url(response.url), self._analyzer
+        if not (analyzer and url) or response.status != 200 or url.endswith("/robots.txt"):
+            return None
+        headers, via = plain_headers(response), request.meta.get("t2s_via")
+        try:
+            document = await analyzer.parse(url, response.body, headers)
+        except PageError:
+            return None
+        if document.language and analyzer.definition.topic.is_language_open:
+            analyzer.change_topic(analyzer.definition.in_language(document.language).topic)
+        page = analyzer.analyse(
+            document, response.body, headers, _LINKED if via else (), keep_going=True
+        )
+        self._pages[request] = page, dict(page.assessment.links)
+        if document.is_listing:
+            return None
+        placement = analyzer.file(page)
+        if self._store and page.is_storable:
+            await self._keep(self._store, page, via or "seed", request.meta.get("depth", 0))
+        await self._learn(analyzer, page)
+        return {
+            "relevance": round(page.assessment.relevance, 4),
+            "on_topic": page.assessment.on_topic,
+            "cluster": "/".join(placement.path),
+            "scores": to_builtins(placement.scores),
+            "concepts": to_builtins(list(placement.concepts)),
+        }
+
+    def priority(self, request: Request, source: Request | None) -> int:
+        """0 or less, so that start requests go first. One that follows no page keeps its own."""
+        url, analyzer = canonical_url(request.url), self._analyzer
+        if not (analyzer and url and source and source in self._pages):
+            return 0
+        page, links = self._pages[source]
+        request.meta["t2s_via"] = page.document.url
+        if analyzer.definition.topic.spec.strategy == "bfs" or url in page.document.listings:
+            return -int(request.meta.get("depth", 0))
+        if url not in links:  # the spider has made it up, or found it where T2S does not look
+            link = Link(url, str(request.meta.get("link_text", "")), 0)
+            document = replace(page.document, links=(link,), blocks=(Block(link.anchor),))
+            links |= analyzer.scorer.score_links(
+                document, page.terms, LinkFeatures(page.assessment.relevance)
+            )
+        return round(_STEPS * math.log(max(analyzer.scorer.link_chance(links[url]), 1e-6)))
+
+    async def _open(self, spider: Spider) -> None:
+        try:
+            options = _options(options_in(self.crawler.settings))
+            definition = await define(options, None)
+            if options.data or options.out:
+                self._store = await asyncio.to_thread(LocalStore, options, definition)
+                definition = self._store.definition
+            logger.info("%s", plain(reading(definition.topic)))
+            self._analyzer = await asyncio.to_thread(PageAnalyzer, definition)
+        except Exception as error:
+            report_failure(self.crawler, error)
+            raise CloseSpider("failed") from None
+
+    async def _keep(self, store: LocalStore, page: ScoredPage, via: str, depth: int) -> None:
+        try:
+            await store.add(page, via, depth)
+        except Exception as error:
+            self._store = None
+            report_failure(self.crawler, error)
+            close_spider(self.crawler, "failed")
+
+    async def _learn(self, analyzer: PageAnalyzer, page: ScoredPage) -> None:
+        self._samples.append(page.assessment.sample)
+        self._count += 1
+        if self._count >= self._next_training:
+            self._next_training = next_training_at(self._count)
+            async with self._training:
+                samples, self._samples, scorer = self._samples, [], analyzer.scorer
+                scorer.adopt(await asyncio.to_thread(scorer.fork().learn, samples))
+
+    async def _close(self) -> None:
+        try:
+            if self._store and self._analyzer:
+                logger.info(
+                    "%s", plain(await asyncio.to_thread(self._store.finish, self._analyzer))
+                )
+        except Exception as error:
+            report_failure(self.crawler, error)
+
+
+class RelevanceMiddleware(Component):
+    """A downloader middleware: it leaves the relevance, cluster and scores in meta["t2s"]."""
+
+    async def process_response(self, request: Request, response: Response) -> Response:
+        request.meta["t2s"] = await _focus(self.crawler).read(request, response)
+        return response
+
+
+class LinkPriorityMiddleware(BaseSpiderMiddleware):
+    """A spider middleware: it adds T2S's priority to that of each request from a callback."""
+
+    def get_processed_request(self, request: Request, response: Response | None) -> Request:
+        if response is not None:
+            request.meta.pop("t2s", None)  # from a copy of the response's meta
+            request.priority += _focus(self.crawler).priority(request, response.request)
+        return request
+
+
+def _focus(crawler: Crawler) -> Focus:
+    return cast(Focus, crawler.get_extension(Focus))
+
+
+def _options(given: dict[str, object]) -> Options:
+    if others := [setting_of(name) for name in given if name not in _OPTIONS]:
+        raise InputError(
+            f"{' and '.join(others)} would steer the t2s spider only. Your own spider follows "
+            "Scrapy's settings, such as CLOSESPIDER_PAGECOUNT and DOWNLOAD_DELAY."
+        )
+    if needs_network(options := read_options(given)):
+        raise InputError(
+            "This topic needs pages from the web. Make it with `t2s topic --save FILE`, and set "
+            "T2S_TOPIC to that file."
+        )
+    return options

@@ -1,0 +1,139 @@
+"""The frontier: the URLs of one crawl, leased best first. docs/architecture.md has their states."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from hashlib import sha1
+from itertools import islice
+from typing import TypeVar
+
+import msgspec
+
+from t2s_project.frontier.claims import Claims
+from t2s_project.frontier.crawl import SharedCrawl
+from t2s_project.frontier.messages import Candidate, Commit, Grant, HostFault, Lease, Limits
+from t2s_project.page.duplicates import Fingerprint, is_near
+from t2s_project.page.urls import site_of
+
+T = TypeVar("T")
+_BATCH = 500  # URLs a call, so that no call holds the server for long
+_FINAL = ("HTTP 410", "set aside", "type ")  # failures that a refresh does not try again
+
+
+def url_id(url: str) -> str:
+    """The fingerprint of a canonical URL, as the Lua script computes it."""
+    return sha1(url.encode(), usedforsecurity=False).hexdigest()[:16]
+
+
+def _batches(items: Iterable[T]) -> Iterator[list[T]]:
+    source = iter(items)
+    while batch := list(islice(source, _BATCH)):
+        yield batch
+
+
+class Frontier(SharedCrawl):
+    def add_seeds(self, seeds: Iterable[Candidate], *, by_user: bool) -> int:
+        """Queue seeds ahead of all links; how many are new."""
+        return sum(self._run("seed", seeds=batch, by_user=by_user) for batch in _batches(seeds))
+
+    def exchange(
+        self, claims: Claims, commits: Sequence[Commit] = (), wanted: int = 0, held: int = 0
+    ) -> Grant:
+        """End leases, and take up to `wanted` new ones for a worker that still has `held`."""
+        blobs = [blob for commit in commits for blob in (commit.record, commit.sample)]
+        outcomes = [commit.outcome for commit in commits]
+        reply = self._run(
+            "exchange", *blobs, outcomes=outcomes, token=claims.token(), wanted=wanted, held=held
+        )
+        grant = msgspec.convert(reply, Grant)
+        for outcome in outcomes:
+            claims.drop(outcome.token)
+        for lease in grant.leases:
+            name = f"robots:{lease.url}" if lease.kind == "robots" else f"turn:{site_of(lease.url)}"
+            claims.keep(lease.token, name)
+        return grant
+
+    def lease_url(self, claims: Claims, page: Candidate, again: bool) -> Lease | str:
+        """A lease on this very URL, without its host's turn; or why it has none."""
+        reply = self._run("lease_url", page=page, again=again, token=claims.token())
+        if isinstance(reply, str):
+            return reply
+        claims.keep(reply["token"], f"turn:{page.site}")
+        return msgspec.convert(reply, Lease)
+
+    def robots_done(self, lease: Lease, fault: HostFault | None = None, reason: str = "") -> None:
+        """Say how the fetch of a robots.txt went. After a fault the origin waits."""
+        self._run("robots_done", origin=lease.url, token=lease.token, fault=fault, reason=reason)
+
+    def find_original(self, url: str, mark: Fingerprint) -> str | None:
+        """The URL of an earlier exact or near copy. The page is noted for later ones to find."""
+        if not mark.bands:
+            return None
+        digest = mark.digest.hex()
+        keys, own = [digest, *(band.hex() for band in mark.bands)], f"{digest} {mark.sketch.hex()}"
+        for other, known in self._run("find_duplicates", url=url, fingerprint=own, keys=keys) or ():
+            other_digest, _, sketch = known.partition(" ")
+            if other_digest == digest or is_near(mark.sketch, bytes.fromhex(sketch)):
+                return str(other)
+        return None
+
+    def link_signals(self, ids: list[str]) -> dict[str, dict[str, float]]:
+        """For queued URLs, what their scores are made of."""
+        return dict(self._run("signals", ids=ids))
+
+    def failures(self) -> Iterator[tuple[str, str]]:
+        """Each URL that was given up, with the reason."""
+        for reasons in self._failed():
+            yield from ((url, reasons[k]) for k, url in self._run("urls", ids=[*reasons]).items())
+
+    def requeue_failures(
+        self, *, refund: bool, chosen: Callable[[str], bool] = lambda reason: True
+    ) -> int:
+        """Queue the failed URLs again whose reason is chosen; how many."""
+        batches = ([k for k, reason in found.items() if chosen(reason)] for found in self._failed())
+        return sum(self._run("requeue", ids=ids, refund=refund) for ids in batches)
+
+    def begin_refresh(self, limits: Limits, revisits: Iterable[Candidate]) -> None:
+        """Queue the pages again with a new budget, and what led to them and left no record.
+
+        Workers find no budget meanwhile. It counts as begun only once all pages are queued.
+        """
+        self._set(spent=limits.budget, on_topic=limits.target, refreshing=0)
+        self.requeue_failures(refund=False, chosen=lambda reason: not reason.startswith(_FINAL))
+        self.server.command("UNLINK", *(self.prefix + key for key in ("moved", "shapes", "losses")))
+        while self._run("requeue_unstored"):
+            pass
+        for batch in _batches(revisits):
+            self._run("revisit", pages=batch)
+        zeros = {f"region{number}": 0 for number in range(limits.regions)}
+        zeros |= {"spent": 0, "on_topic": 0, "off_topic_run": 0}
+        ask = "query" if limits.engines else ""
+        self._set(**zeros, ask=ask, refreshing=1, earlier_pages=self.state().pages)
+
+    def end_refresh(self) -> None:
+        self._set(refreshing=0)
+
+    def recorded(self) -> Iterator[list[str]]:
+        """The URLs that have given a record, some at a time."""
+        cursor = None
+        while cursor != "0":
+            reply = self._run("recorded", cursor=cursor or "0")
+            cursor = reply["cursor"]
+            yield reply.get("urls", [])
+
+    def unfetched(self, urls: Iterable[str]) -> Iterator[str]:
+        """Those of the URLs that are unknown here, or queued for a first visit."""
+        for batch in _batches(urls):
+            yield from self._run("unfetched", urls=batch) or ()
+
+    def refetch(self, urls: list[str], stored_on_topic: int) -> None:
+        """Queue URLs whose records are lost, and give back their share of the budget."""
+        self._run("refetch", urls=urls, on_topic=stored_on_topic)
+
+    def restore(self, page: Candidate, commit: Commit) -> None:
+        """Take a stored page as fetched, unless it is so already, and queue its links."""
+        self._run("restore", commit.sample, page=page, outcome=commit.outcome)
+
+    def _failed(self) -> Iterator[dict[str, str]]:
+        key, cursor = f"{self.prefix}failed", None
+        while cursor != 0:
+            cursor, found = self.server.command("HSCAN", key, cursor or 0, "COUNT", _BATCH)
+            yield {url.decode(): reason.decode() for url, reason in found.items()}

@@ -1,0 +1,45 @@
+-- From layout 1, where a URL had a tenth feature, three had other meanings, and some keys and
+-- fields had other names. It takes many calls, and each may be repeated.
+local function rename_field(key, old, new)
+  local value = call('HGET', key, old)
+  if value then
+    call('HSET', key, new, value)
+    call('HDEL', key, old)
+  end
+end
+
+local function rename_key(old, new)
+  if call('EXISTS', CRAWL .. old) == 1 then call('RENAME', CRAWL .. old, CRAWL .. new) end
+end
+
+local function rename_all()
+  for region = 0, meta.lanes - 1 do
+    rename_key('hopes:' .. region, 'worth_waiting:' .. region)
+    rename_field(meta.key, 'lane' .. region, 'region' .. region)
+  end
+  rename_key('twins', 'duplicates')
+  rename_key('prints', 'fingerprints')
+  rename_field(meta.key, 'lanes', 'regions')
+  rename_field(meta.key, 'drought', 'off_topic_run')
+  call('DEL', CRAWL .. 'lessons')
+end
+
+function free_ops.migrate()
+  if meta.layout ~= 1 then return '0' end
+  if call('ZCOUNT', CRAWL .. 'workers', now, '+inf') > 0 then return false end
+  load_ranking(args.ranking)
+  local found = call('HSCAN', URLS, args.cursor, 'COUNT', 1000)
+  for i = 1, #found[2], 2 do
+    local e = decode(found[2][i], found[2][i + 1])
+    if e.url:sub(1, 4) ~= 'http' then
+      e.url, e.features[4], e.features[6], e.features[8] = e.url:sub(3), 32768, 0, 0
+      save(e)
+    end
+    rename_field(CRAWL .. 'host:' .. origin_of(e.url), 'lane', 'region')
+  end
+  if found[1] == '0' then
+    rename_all()
+    set_all({ layout = 2, ranking = args.ranking, stale = call('HLEN', URLS) })
+  end
+  return found[1]
+end

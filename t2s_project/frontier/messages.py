@@ -1,0 +1,211 @@
+"""What is said to the frontier, and what it answers."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Kind = Literal["link", "seed", "revisit", "listing", "rdf", "robots"]
+HostFault = Literal["no_response", "server_error", "permanent", "refused"]
+Steering = Literal["running", "paused", "stopped"]
+Result = Literal["done", "unchanged", "moved", "retry", "failed", "barred", "returned"]
+
+# Why a crawl has ended, and why a running one leases nothing at the moment.
+ENDINGS = {
+    "budget": "the page budget is spent",
+    "target": "the target is reached",
+    "empty": "the frontier is empty",
+    "dry": "the harvest has dried up: hundreds of pages in a row had almost nothing on topic",
+    "unreachable": "the only URLs left are on hosts that do not serve us now",
+    "stopped": "it was stopped",
+}
+WAITS = {
+    "turns": "fetching as the hosts' turns come",
+    "fetching": "fetching the last queued URLs",
+    "seeding": "asking the search engines",
+    "patience": "waiting by choice for a host with better URLs (a lower --patience waits less)",
+    "paused": "paused; `t2s resume` lets it go on",
+    "backlog": "waiting until the records in Redis are stored; run `t2s collect` at its home",
+}
+POOR_HARVEST = 0.15
+PAGES_BETWEEN_QUERIES = 100  # doubled each time that the engines give nothing new
+
+
+class ScoredLink(Struct, array_like=True, gc=False):
+    """A canonical URL for the frontier. `candidate` in entries.lua reads the fields in order."""
+
+    url: str
+    site: str  # whose turn it takes
+    region: int  # whose share of the budget it takes
+    shape: int  # a hash of its calendar or facet pattern, or 0
+    features: tuple[float, ...] = ()
+
+
+class Candidate(ScoredLink):
+    """A URL of any kind, with a priority in place of features."""
+
+    kind: Kind = "link"
+    priority: float = 0.0
+    source: str = ""  # a seed's
+    depth: int = 0
+    seed_regions: int = 0  # one bit for each region of the seeds that lead here
+    conditions: dict[str, str] = {}  # a revisit's request headers
+
+
+class Lease(Struct, frozen=True):
+    """The right to make one request. For `robots`, the URL is an origin."""
+
+    token: str
+    url: str
+    kind: Kind
+    robots: int = 0  # when the origin's robots.txt was saved; 0 for a lease without the turn
+    alone: bool = False  # workers have died on it: hold nothing else meanwhile
+    via: str = ""
+    depth: int = 0
+    parents: int = 0
+    seed_regions: int = 0
+    hops: int = 0
+    features: tuple[float, ...] = ()  # pooled over the pages that link to it
+    conditions: dict[str, str] = {}
+
+
+class Outcome(Struct, omit_defaults=True):
+    """How a lease ended."""
+
+    token: str
+    result: Result
+    reason: str = ""  # with one, the URL is listed as failed
+    fault: HostFault | None = None
+    retries: int = 0  # how many a `retry` may have in all
+    throttled: bool = False
+    retry_after: int = 0  # milliseconds
+    page: bool = False  # a page was read
+    loss: str = ""  # why it has no record
+    on_topic: bool = False
+    relevance: float = 0.0  # of a page that is no copy
+    thin: bool = False  # it says too little to excuse its URL's calendar or facet shape
+    original: bool = False  # it is stored, and later copies are its duplicates
+    links: list[ScoredLink] = []
+
+
+class Commit(Struct, frozen=True):
+    """Everything that ends a lease in one atomic step."""
+
+    outcome: Outcome
+    record: bytes = b""
+    sample: bytes = b""  # to learn from
+
+
+class Progress(Struct, frozen=True):
+    """The counters from which a worker tells when to stop, to learn and to ask the engines."""
+
+    state: str = "running"  # or paused, stopped or backlog
+    limit: str = "empty"  # the ending that comes once no URL may be leased
+    may_spend: bool = True  # neither the budget nor the target is reached
+    has_urls: bool = False  # that may be leased, now or in their turn
+    passed_over: bool = False  # a ready URL was left, to wait for a better one
+    is_starting: bool = False  # its seeds are still being queued
+    inbox: str = ""  # the key that holds pushed seeds
+    in_flight: int = 0
+    queued: int = 0
+    pages: int = 0
+    on_topic: int = 0
+    recent: float = 1.0  # the share on topic, of the latest pages
+    ask: str = ""  # "query" until the engines have answered it
+    asks_more: bool = False
+    asked_at: int = 0  # the page count
+    vain_asks: int = 0
+    next_training: int = 0
+    revision: int = 0  # of the plan
+    learned: int = 0  # the version of what was learned
+
+    @property
+    def condition(self) -> str:
+        """A key of ENDINGS or WAITS."""
+        if self.state != "running":
+            return self.state
+        if self.has_urls:
+            return "patience" if self.passed_over else "turns"
+        if self.in_flight or self.inbox:
+            return "fetching"
+        if self.is_starting or self.engine_query:
+            return "seeding"
+        return "unreachable" if self.limit == "empty" and self.queued else self.limit
+
+    @property
+    def engine_query(self) -> str:
+        """What the engines are to be asked now: "query", "more" (learned ones) or nothing."""
+        if self.state != "running" or not self.may_spend:
+            return ""
+        if self.ask or not (self.asks_more and self.on_topic and self.limit == "empty"):
+            return self.ask
+        since = self.pages - self.asked_at
+        is_poor = self.recent < POOR_HARVEST and since >= PAGES_BETWEEN_QUERIES << self.vain_asks
+        is_exhausted = since > 0 and not (self.has_urls or self.in_flight or self.vain_asks)
+        return "more" if is_poor or is_exhausted else ""
+
+
+class Grant(Struct, frozen=True):
+    """New leases, and news of the crawl."""
+
+    progress: Progress
+    wait_ms: int  # when to ask again
+    leases: tuple[Lease, ...] = ()
+
+
+class Limits(Struct, frozen=True):
+    """What the Lua script needs of a plan. Flags are 0 or 1, and a budget of 0 is none."""
+
+    budget: int
+    target: int
+    delay: int  # milliseconds
+    patience: float
+    regions: int
+    fifo: int
+    keep_going: int
+    engines: int
+    asks_more: int
+    cap: int
+    backlog_cap: int
+    start_urls: str
+    robot: str  # what follows the origin in the key of a robots.txt
+
+
+class CrawlState(Struct, frozen=True):
+    """A crawl's small fields, as far as Python reads them."""
+
+    id: str = ""  # tells it from an earlier crawl of the same name
+    layout: int = 0
+    revision: int = 0
+    learned: int = 0
+    home: str = ""  # the id of its store
+    home_place: str = ""
+    collected: int = 0  # records that have left the stream
+    seeded: int = 0
+    pages: int = 0
+    refreshing: int = 0
+
+
+class Status(Struct, frozen=True):
+    """A crawl at one moment."""
+
+    condition: str  # a key of ENDINGS or WAITS
+    spent: int  # page requests, against the budget
+    budget: int  # 0: none
+    target: int
+    refreshed: bool  # then `spent`, `pages` and `on_topic` are those of the latest refresh
+    pages: int
+    on_topic: int  # first visits only
+    queued: int
+    hosts: int
+    leased: int
+    retrying: int
+    retries: int
+    failed: int
+    dropped: int  # by the frontier's cap
+    uncollected: int
+    has_home: bool
+    rate: float  # pages a second, over the last half minute
+    slowest: dict[str, float]  # seconds an answer, by origin
+    resting: dict[str, str]  # the reason, by origin
+    unstored: dict[str, int]  # pages that were read and gave no record, by the reason
+    workers: tuple[str, ...] = ()

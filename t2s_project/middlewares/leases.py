@@ -1,0 +1,68 @@
+"""The outermost spider middleware. It tells the worker when Scrapy is done with a response."""
+
+from collections.abc import AsyncIterator
+from typing import Any, cast
+
+from itemadapter import ItemAdapter
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
+from t2s_project.extension import Crawl
+from t2s_project.middlewares import Component
+from t2s_project.page.urls import canonical_url, host_of
+from t2s_project.pipelines import PageProcessor
+from t2s_project.worker.jobs import Job, JobState
+
+
+class LeaseMiddleware(Component):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._crawl = Crawl.of(crawler)
+        self._yielding: set[Job] = set()
+
+    async def process_start(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:
+        """The user has named the hosts of start requests, as those of seeds."""
+        await self._crawl.joined.wait()
+        async for output in start:
+            if isinstance(output, Request) and (url := canonical_url(output.url)):
+                await self._crawl.worker.trust(host_of(url))
+            yield output
+
+    def process_spider_input(self, response: Response) -> None:
+        if job := self._crawl.worker.job_of(response.request):
+            job.state = JobState.SCRAPING
+
+    async def process_spider_output(
+        self, response: Response, result: AsyncIterator[Any]
+    ) -> AsyncIterator[Any]:
+        if (job := self._crawl.worker.job_of(response.request)) is None:
+            async for output in result:
+                yield output
+            return
+        processor, processed = cast(PageProcessor, self.crawler.engine.scraper.itemproc), None
+        self._yielding.add(job)
+        try:
+            async for output in result:
+                if processed is None and _is_item_of(job, output):
+                    processed = processor.expect(output, job)
+                yield output
+        finally:
+            if processed:
+                await processed.wait()
+            self._yielding.discard(job)
+            self._crawl.worker.end(job)
+
+    def process_spider_exception(self, response: Response, exception: Exception) -> None:
+        if job := self._crawl.worker.job_of(response.request):
+            if job.record is None:
+                job.note_loss(f"the spider raised {type(exception).__name__}", is_error=True)
+            if job not in self._yielding:
+                self._crawl.worker.end(job)
+
+
+def _is_item_of(job: Job, output: object) -> bool:
+    """A subclass may have changed the item's type, and may yield others that have the same URL."""
+    if not (job.page and job.page.is_storable and ItemAdapter.is_item(output)):
+        return False
+    return "relevance" in (item := ItemAdapter(output)) and "url" in item

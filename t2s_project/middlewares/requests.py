@@ -1,0 +1,123 @@
+"""Downloader middlewares that every request passes, whoever has made it."""
+
+import logging
+from collections.abc import Iterable
+from http.cookiejar import Cookie
+from typing import Any
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
+from scrapy.http import Response
+from scrapy.http.cookies import CookieJar
+from scrapy.spidermiddlewares.referer import RefererMiddleware
+
+from t2s_project.config.stock import is_set
+from t2s_project.fetch.client import Client
+from t2s_project.fetch.credentials import same_server
+from t2s_project.fetch.downloads import Barred, is_ours
+from t2s_project.middlewares import Component
+from t2s_project.page.urls import canonical_url, origin_of, site_of
+
+logger = logging.getLogger(__name__)
+
+
+class ClientMiddleware(Component):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self.client = Client.of(crawler)
+
+
+class PermissionMiddleware(ClientMiddleware):
+    """The address guard, the scope and robots.txt."""
+
+    async def process_request(self, request: Request) -> None:
+        try:
+            await self.client.permit(request)
+        except Barred as error:
+            if not is_ours(request):
+                self.crawler.stats.inc_value(f"t2s/requests_refused/{error.reason}")
+                logger.warning("%s is not requested: %s.", canonical_url(request.url), error.reason)
+            raise
+
+
+class TurnMiddleware(ClientMiddleware):
+    """Holds a request until its host's turn. It is the last on the way out, so none can pass it."""
+
+    async def process_request(self, request: Request) -> None:
+        await self.client.turns.begin(request, *request.meta["t2s_turn"])
+
+    async def process_response(self, request: Request, response: Response) -> Response:
+        await self.client.turns.end(request, response)
+        return response
+
+    async def process_exception(self, request: Request, exception: Exception) -> None:
+        await self.client.turns.end(request, None)
+
+
+class IdentityMiddleware(ClientMiddleware):
+    """The User-Agent and the user's headers; for the seeds' own servers, the credentials too."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._keeps_all_cookies = is_set(crawler.settings, "COOKIES_ENABLED")
+        self._sends_referrers = crawler.settings["REFERRER_POLICY"] != "no-referrer"
+        self._sessions: set[str] = set()  # the sites that the user's own code has asked
+        self._sent_cookies: set[str] = set()  # origins; from then on the jar has them
+
+    def process_request(self, request: Request) -> None:
+        policy, url = self.client.policy, canonical_url(request.url) or ""
+        for name, value in {"User-Agent": policy.agent, **policy.headers}.items():
+            request.headers.setdefault(name, value)
+        self._add_referrer(request)
+        # Another site's script must not read what credentials or a login unlock.
+        is_foreign = request.meta.get("t2s_for", "") not in ("", origin_of(url))
+        has_cookies = not is_foreign and self._add_credentials(request, origin_of(url))
+        if not is_ours(request):
+            self._sessions.add(site_of(url))
+        is_in_session = has_cookies or self._keeps_all_cookies or site_of(url) in self._sessions
+        if is_foreign or not is_in_session:
+            request.meta["dont_merge_cookies"] = True
+
+    def _add_credentials(self, request: Request, origin: str) -> bool:
+        """Whether the origin has cookies."""
+        credentials, seeds = self.client.credentials, self.client.policy.seed_origins
+        for name, value in credentials.all_headers():  # a redirect or a copy has brought them along
+            if request.headers.get(name) == value.encode():
+                del request.headers[name]
+        if not (seed := next((server for server in same_server(origin) if server in seeds), None)):
+            return False
+        for name, value in credentials.headers_for(seed).items():
+            request.headers.setdefault(name, value)
+        cookies = credentials.cookies_for(seed)
+        if cookies and origin not in self._sent_cookies:
+            self._sent_cookies.add(origin)
+            if jar := self.crawler.get_downloader_middleware(OfflineCookiesMiddleware):
+                jar.add(origin, cookies)
+        return bool(cookies)
+
+    def _add_referrer(self, request: Request) -> None:
+        if self._sends_referrers and (via := request.meta.get("t2s_via", "")).startswith("http"):
+            stock: Any = self.crawler.get_spider_middleware(RefererMiddleware)
+            if referrer := stock and stock.default_policy().referrer(via, request.url):
+                request.headers.setdefault("Referer", referrer)
+
+
+class OfflineCookiesMiddleware(CookiesMiddleware):
+    """Scrapy's, which would download the Public Suffix List at the first cookie."""
+
+    def add(self, origin: str, cookies: Iterable[Any]) -> None:
+        """Put cookies into the jar as if the origin had set them."""
+        verbose: Any = [
+            {k: v for k, v in cookie._asdict().items() if k != "domain"} for cookie in cookies
+        ]
+        self.process_request(Request(f"{origin}/", cookies=verbose))
+
+    def _process_cookies(
+        self, cookies: Iterable[Cookie], *, jar: CookieJar, request: Request
+    ) -> None:
+        url = canonical_url(request.url) or ""
+        for cookie in cookies:
+            is_for_others = not f".{cookie.domain.lstrip('.')}".endswith(f".{site_of(url)}")
+            if not (cookie.domain_specified and is_for_others):
+                jar.set_cookie_if_ok(cookie, request)

@@ -1,0 +1,167 @@
+"""Downloader middlewares that read the answer to a leased request, and record it on its job."""
+
+import logging
+import time
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
+from t2s_project.config.stock import is_set
+from t2s_project.extension import Crawl
+from t2s_project.fetch.client import Fetched
+from t2s_project.fetch.downloads import (
+    MOST_RETRIES,
+    REDIRECTS,
+    is_ours,
+    plain_headers,
+    redirect_target,
+)
+from t2s_project.fetch.render import Renderer
+from t2s_project.middlewares import Component
+from t2s_project.page.document import PageError
+from t2s_project.page.media import media_type
+from t2s_project.store.packing import pack_body
+from t2s_project.store.records import RDF_MEDIA_TYPES, Record
+from t2s_project.worker.jobs import Job
+from t2s_project.worker.worker import Worker
+
+logger = logging.getLogger(__name__)
+_RDF_SUFFIXES = {
+    "ttl": "text/turtle",
+    "nt": "application/n-triples",
+    "jsonld": "application/ld+json",
+    **dict.fromkeys(("rdf", "owl", "xml"), "application/rdf+xml"),
+}
+
+
+class JobMiddleware(Component):
+    """Passes on a response whose job has no outcome yet."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._crawl = Crawl.of(crawler)
+
+    async def process_response(self, request: Request, response: Response) -> Response:
+        job = self._crawl.worker.job_of(request) if self._crawl.joined.is_set() else None
+        if job and job.outcome is None:
+            try:
+                await self.read(self._crawl.worker, job, response)
+            except PageError as error:
+                self.crawler.stats.inc_value("t2s/unreadable")
+                job.note("failed", str(error))
+            except Exception as error:  # one strange page must not end a week's crawl
+                logger.exception("Cannot analyse %s", job.lease.url)
+                job.note("failed", f"could not be analysed ({type(error).__name__})")
+        return response
+
+    async def read(self, worker: Worker, job: Job, response: Response) -> None:
+        raise NotImplementedError
+
+
+class StatusMiddleware(JobMiddleware):
+    """Redirects and errors."""
+
+    async def read(self, worker: Worker, job: Job, response: Response) -> None:
+        headers, status = plain_headers(response), response.status
+        if status in (200, 203):
+            job.response = Fetched(job.lease.url, headers, response.body)
+        elif status in REDIRECTS:
+            self._redirect(worker, job, status, redirect_target(job.lease.url, status, headers))
+        else:  # Scrapy has already tried the user's own request again
+            is_retried = self._is_passing(status) and is_ours(job.request)
+            job.note_status(status, worker.retry_times if is_retried else 0)
+
+    def _is_passing(self, status: int) -> bool:
+        if is_set(self.crawler.settings, "RETRY_HTTP_CODES"):
+            return status in map(int, self.crawler.settings.getlist("RETRY_HTTP_CODES"))
+        return status >= 500 or status in (408, 429)
+
+    def _redirect(self, worker: Worker, job: Job, status: int, target: str | None) -> None:
+        settings = self.crawler.settings
+        if target is None:
+            job.note("failed", "redirects to no http or https address")
+            return
+        if not (settings.getbool("REDIRECT_ENABLED") and is_ours(job.request)):
+            job.note("failed", f"redirects to {target}: redirects are switched off")
+        elif job.lease.hops >= min(settings.getint("REDIRECT_MAX_TIMES"), MOST_RETRIES):
+            job.note("failed", "redirects without end")
+        elif why := worker.plan.policy.scope.objection(target):
+            job.note("failed", f"redirects to {target}: {why}")
+        else:
+            job.note("moved").links = [worker.plan.candidate(target)]
+        if status in (301, 308):
+            job.note_visit("gone")
+
+
+class RdfMiddleware(JobMiddleware):
+    """An RDF document that a page has linked to is stored as it came."""
+
+    async def read(self, worker: Worker, job: Job, response: Response) -> None:
+        lease = job.lease
+        if lease.kind != "rdf" or job.response is None:
+            return
+        headers = job.response.headers
+        kind = stated = media_type(headers.get("content-type", ""))
+        # Servers often send RDF as plain text or bytes. The link promised it, so its name decides.
+        if stated not in (*RDF_MEDIA_TYPES, "text/html"):
+            kind = _RDF_SUFFIXES.get(lease.url.rpartition(".")[2], stated)
+        if kind in RDF_MEDIA_TYPES:
+            job.note("done")
+            job.record = Record(
+                url=lease.url,
+                fetched_at=time.time(),
+                media_type=kind,
+                headers=headers,
+                body=pack_body(response.body),
+                found_via=lease.via,
+                depth=lease.depth,
+            )
+
+
+class ParseMiddleware(JobMiddleware):
+    async def read(self, worker: Worker, job: Job, response: Response) -> None:
+        await _parse(worker, job)
+
+
+class RenderMiddleware(JobMiddleware):
+    """With --render auto, runs the scripts of a page that is empty without them."""
+
+    _renderer: Renderer | None = None
+
+    async def read(self, worker: Worker, job: Job, response: Response) -> None:
+        if (
+            job.response
+            and job.document
+            and job.document.needs_scripts
+            and worker.plan.render == "auto"
+        ):
+            if self._renderer is None:
+                self._renderer = Renderer(self.crawler, worker.client)
+                self.crawler.signals.connect(self._renderer.close, signals.spider_closed)
+            job.response = await self._renderer.render(job.response)
+            await _parse(worker, job)
+
+
+class PriorityMiddleware(JobMiddleware):
+    """Scores the page against the topic, and its links. They reach the frontier with the commit."""
+
+    async def read(self, worker: Worker, job: Job, response: Response) -> None:
+        if job.response and job.document:
+            await worker.learner.settle_language(job.document.language)
+            arrival = () if job.lease.kind == "seed" else job.lease.features
+            job.page = worker.learner.analyzer.analyse(
+                job.document,
+                job.response.body,
+                job.response.headers,
+                arrival,
+                worker.fetched,
+                worker.plan.keep_going,
+            )
+
+
+async def _parse(worker: Worker, job: Job) -> None:
+    if fetched := job.response:
+        job.document = await worker.learner.analyzer.parse(
+            fetched.url, fetched.body, fetched.headers
+        )

@@ -1,0 +1,1 @@
+"""Starting or joining a crawl, its runs, child processes and the summary."""

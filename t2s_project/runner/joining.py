@@ -1,0 +1,237 @@
+"""Creating a crawl, or joining the one of that name."""
+
+import asyncio
+import dataclasses
+import logging
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from msgspec.structs import replace
+from scrapy.crawler import Crawler
+
+from t2s_project.collector import rebuild
+from t2s_project.collector.collector import Collector, stored_plan
+from t2s_project.collector.home import claim_home, has_store, home_fields
+from t2s_project.config import topic
+from t2s_project.config.credentials import read_credentials
+from t2s_project.config.options import DEFAULT_DATA, Options, slug
+from t2s_project.config.plan import (
+    Plan,
+    amended,
+    canonical_seeds,
+    change_plan,
+    create_crawl,
+    first_plan,
+    read_plan,
+    typed_seeds,
+    with_credentials,
+)
+from t2s_project.config.topic import Definition
+from t2s_project.errors import InputError
+from t2s_project.export.feeds import check_target
+from t2s_project.fetch.client import Client
+from t2s_project.fetch.render import chromium
+from t2s_project.fetch.scope import Scope, typed_url
+from t2s_project.frontier.claims import Claims
+from t2s_project.frontier.connection import redacted, risks
+from t2s_project.frontier.crawl import DELETED
+from t2s_project.frontier.frontier import Frontier
+from t2s_project.frontier.server import OutageError, Server
+from t2s_project.page.urls import host_of
+from t2s_project.runner import connect
+from t2s_project.scoring.topic.summary import reading
+from t2s_project.store.store import Store
+from t2s_project.terminal import plain
+from t2s_project.worker.analysis import PageAnalyzer
+from t2s_project.worker.learning import Learner
+from t2s_project.worker.seeding import enqueue_seeds
+from t2s_project.worker.worker import Worker
+
+logger = logging.getLogger(__name__)
+_CONNECTING_TRIES = 8  # half a second apart: enough for a restart, and short for a mistyped URL
+
+
+class AlreadyRunning(Exception):
+    """A scheduled run found the last one still at work."""
+
+
+class Joining:
+    """One process's way into a crawl. What must last while it works goes on the stack."""
+
+    def __init__(
+        self, crawler: Crawler, options: Options, client: Client, stack: ExitStack
+    ) -> None:
+        self._crawler, self._settings, self._options = crawler, crawler.settings, options
+        self._client, self._stack = client, stack
+        self._is_child = self._settings.getbool("T2S_CHILD")  # its parent has applied the options
+        self._data = Path(options.data or DEFAULT_DATA)
+        # On a shared Redis, only a folder that the user has named can be a home.
+        self._may_be_home = bool(options.data or not connect.shared_url(self._settings))
+        typed = typed_seeds(options)
+        self._seeds, client.credentials = canonical_seeds(typed), read_credentials(options, typed)
+
+    async def join(self) -> tuple[Worker, Collector | None]:
+        """The process's worker, and its collector if it is at the crawl's home."""
+        name = await asyncio.to_thread(self._name)
+        self._check(name)
+        url = connect.shared_url(self._settings) or connect.remembered_url(self._data, name)
+        server = await self._connect(url)
+        frontier, claims = (
+            Frontier(server, name),
+            self._stack.enter_context(closing(Claims(server))),
+        )
+        self._stack.enter_context(self._client.opened(claims))
+        definition = None if await server.call(frontier.attach) else await self._create(frontier)
+        definition = definition or await server.call(self._existing_topic, frontier)
+        if not self._is_child:
+            logger.info("%s", plain(reading(definition.topic)))
+        collector = await server.call(self._collector, frontier, url)
+        plan = await server.call(self._apply_options, frontier, collector, definition)
+        self._client.policy = plan.policy
+        await server.call(claims.announce, (frontier.prefix, frontier.id))
+        learner = Learner(frontier, claims, await asyncio.to_thread(PageAnalyzer, definition))
+        return Worker(self._crawler, frontier, claims, self._client, learner, plan), collector
+
+    def _name(self) -> str:
+        options = self._options
+        if options.crawl or options.subject:
+            return options.crawl or slug(options.subject)
+        if not (has_store(self._data) or connect.shared_url(self._settings)):
+            raise InputError("Give a query to start a crawl, or the name of a crawl to join.")
+        return connect.only_crawl(self._settings, self._data)
+
+    def _check(self, name: str) -> None:
+        """Refuse now what would fail after the crawl."""
+        options = self._options
+        if self._data.exists() and not self._data.is_dir():
+            raise InputError(f"The data folder {self._data} is a file. Give --data a folder.")
+        if options.out:
+            check_target(Path(options.out), options.format, name)
+        if options.render == "auto":
+            chromium()
+        if (options.workers or 1) > 1 and self._settings.getdict("FEEDS"):
+            raise InputError(
+                "A Scrapy feed gets one process's pages only. With workers, use out=DIR."
+            )
+        if self._client.credentials.cookies and not self._settings.getbool("COOKIES_ENABLED"):
+            raise InputError("Cookies were given, but the setting COOKIES_ENABLED is off.")
+
+    async def _connect(self, url: str) -> Server:
+        for tries_left in reversed(range(_CONNECTING_TRIES)):
+            opening = connect.open_server(self._settings, url, self._data)
+            try:
+                server = await asyncio.to_thread(self._stack.enter_context, opening)
+                break
+            except OutageError:
+                if not tries_left:
+                    raise
+                await asyncio.sleep(0.5)
+        for risk in (
+            await asyncio.to_thread(risks, server.client) if url and not self._is_child else ()
+        ):
+            logger.warning("%s", risk)
+        return server
+
+    async def _create(self, frontier: Frontier) -> Definition | None:
+        """The topic of a new crawl; None if the store had the crawl, or another node was first."""
+        options, call = self._options, frontier.server.call
+        stored = stored_plan(self._data, frontier.name) if self._may_be_home else None
+        if stored:
+            await call(rebuild.recreate, frontier, self._data, stored.plan, self._settings)
+            return None
+        definition = self._stored_topic(frontier.name)
+        if not options.subject:
+            known = ", ".join(await call(frontier.server.crawl_names)) or "none"
+            raise InputError(
+                f"Only Redis had the options of the crawl {frontier.name!r}, and it has lost them. "
+                "Give its query and options again. Stored pages will not be fetched twice."
+                if definition
+                else f"There is no crawl {frontier.name!r} to join (Redis has: {known}). "
+                "Give a query to start it."
+            )
+        plan = self._amended(first_plan(options, self._seeds, self._settings))
+        if is_new := definition is None:
+            hosts = [host_of(typed_url(url, "--like")) for url in topic.named_urls(options)]
+            self._client.policy = dataclasses.replace(
+                plan.policy, scope=Scope(hosts, plan.allow_private)
+            )
+        definition = definition or await topic.define(
+            replace(options, contact=plan.contact), self._client
+        )
+        query = definition.topic.spec.query or options.subject
+        plan = replace(plan, query=query, sources=topic.sources(options))
+        if not is_new:
+            topic.check_agreement(options, frontier.name, definition, plan.sources)
+        home = home_fields(self._data) if self._may_be_home else None
+        return definition if await call(create_crawl, frontier, plan, definition, home) else None
+
+    def _stored_topic(self, name: str) -> Definition | None:
+        """For a crawl that the store has and Redis has lost: the pages must keep their topic."""
+        if self._may_be_home and has_store(self._data):
+            with Store.open(self._data) as store:
+                if name in store.crawl_names():
+                    info = store.crawl(name)
+                    return topic.unpacked(info.topic, info.knowledge)
+        return None
+
+    def _existing_topic(self, frontier: Frontier) -> Definition:
+        if frontier.id == DELETED:
+            raise InputError(f"The crawl {frontier.name!r} is half deleted. Run `t2s forget`.")
+        definition = topic.unpacked(frontier.blob("topic"), frontier.blob("knowledge"))
+        topic.check_agreement(self._options, frontier.name, definition, read_plan(frontier).sources)
+        return definition
+
+    def _collector(self, frontier: Frontier, url: str) -> Collector | None:
+        options = self._options
+        if not (self._may_be_home and claim_home(frontier, self._data, force=not url)):
+            if options.out or options.warc is not None or options.refresh:
+                raise InputError(
+                    "--out, --warc and --refresh work at the crawl's home: the data folder that "
+                    "stores its pages. Name it with --data DIR (or -a data=DIR)."
+                )
+            return None
+        default_warc = self._data / "warc" / f"{frontier.name}.warc.gz"
+        warc = None if options.warc is None else Path(options.warc or default_warc)
+        collector = Collector(frontier, self._data, warc)
+        collector.register(redis=redacted(url))
+        alone = self._stack.enter_context(collector.lock("run", wait=False))
+        if not alone and (options.refresh or options.every):
+            raise AlreadyRunning
+        return collector
+
+    def _apply_options(
+        self, frontier: Frontier, collector: Collector | None, definition: Definition
+    ) -> Plan:
+        if self._is_child:
+            return read_plan(frontier)
+        if collector:
+            rebuild.restore_plan(collector)
+        old, strategy = read_plan(frontier), definition.topic.spec.strategy
+        new = change_plan(frontier, lambda plan: self._amended(replace(plan, strategy=strategy)))
+        if new.render == "auto":  # another node may have asked for it
+            chromium()
+        if collector:
+            rebuild.mend(collector)
+            rebuild.save_seeds(collector, self._seeds)
+            rebuild.offer_newly_allowed(collector, old, new)
+        enqueue_seeds(frontier, new, self._seeds)
+        if self._options.subject or collector:
+            frontier.restart()
+        return new
+
+    def _amended(self, plan: Plan) -> Plan:
+        """With this process's options, and what its spider and its credentials add to them."""
+        plan, spider = (
+            amended(plan, self._options, self._seeds, self._settings),
+            self._crawler.spider,
+        )
+        domains: Sequence[str] | None = getattr(spider, "allowed_domains", None)
+        if domains is not None:
+            plan = replace(plan, allowed_domains=tuple(filter(None, domains)))
+        if key := self._settings["REDIS_START_URLS_KEY"]:
+            plan = replace(
+                plan, start_urls_key=key.replace("%(name)s", self._crawler.spidercls.name)
+            )
+        plan.policy  # noqa: B018 (checks the domains)
+        return with_credentials(plan, self._client.credentials, "" in self._options.header)

@@ -1,0 +1,116 @@
+"""How a run ended, for the user."""
+
+import shlex
+from collections import Counter
+from itertools import islice
+from pathlib import Path
+
+from msgspec import Struct
+
+from t2s_project.clusters.tree import cluster_tree
+from t2s_project.config.options import DEFAULT_DATA
+from t2s_project.errors import T2SError
+from t2s_project.export.feeds import ExportSummary
+from t2s_project.frontier.frontier import Frontier
+from t2s_project.frontier.messages import ENDINGS, Status
+from t2s_project.reports.counts import some
+from t2s_project.reports.verdicts import why_so_few
+from t2s_project.store.model import Changes, Counts
+from t2s_project.store.store import Store
+from t2s_project.worker.seeding import describe, read_asked
+from t2s_project.worker.worker import INTERRUPTED
+
+NEXT_TO_NOTHING = 0.02  # of a crawl's pages
+_ADVICE = {
+    "budget": "To go on, run it again with a higher --max-pages.",
+    "target": "To go on, run it again with a higher --target.",
+    "dry": "To go on all the same, run it again with --keep-going.",
+    "unreachable": "`t2s status` names them. Run it again later to go on.",
+    "stopped": "Run it again to resume.",
+    INTERRUPTED: "Run it again to resume.",
+}
+
+
+class NoPageError(T2SError):
+    """A run got no page."""
+
+
+class Summary(Struct, kw_only=True):
+    """A run's result. The fields from `data` on are known at the crawl's home only."""
+
+    crawl: str
+    ending: str  # a key of ENDINGS, or INTERRUPTED
+    status: Status
+    home: str = ""  # where that is, for a node elsewhere
+    data: str | None = None
+    counts: Counts | None = None
+    changes: Changes | None = None  # of a refresh
+    tree: str = ""
+    shortfall: list[str] = []  # why next to nothing was kept
+    out: str | None = None
+    export: ExportSummary | None = None
+
+    def read_store(self, store: Store, since: float | None) -> None:
+        """Fill in what the home store knows."""
+        self.data = str(store.data)
+        self.counts = store.counts(self.crawl)
+        self.changes = store.changes(self.crawl, since) if since else None
+        self.tree = cluster_tree(store, self.crawl)
+        if self._kept_next_to_nothing():
+            self.shortfall = list(why_so_few(store, self.crawl))
+
+    def _kept_next_to_nothing(self) -> bool:
+        found = self.counts or self.status
+        return found.pages > 0 and found.on_topic <= NEXT_TO_NOTHING * found.pages
+
+    def lines(self) -> list[str]:
+        why = ENDINGS.get(self.ending, "it was interrupted")
+        status, counts = self.status, self.counts
+        lines = [self.tree, ""] if self.tree else []
+        is_futile = self.ending in ("budget", "dry") and self._kept_next_to_nothing()
+        advice = "" if is_futile else _ADVICE.get(self.ending, "")
+        lines.append(f"The crawl {self.crawl!r} ended: {why}. {advice}".strip())
+        stored = f"{some(status.pages, 'page')} read, {status.on_topic:,} on topic"
+        if counts:
+            stored = f"{some(counts.pages, 'page')} stored, {counts.on_topic:,} on topic"
+            stored += f", {some(counts.duplicates, 'duplicate')}" if counts.duplicates else ""
+        failed = f", {some(status.failed, 'URL')} failed or barred" if status.failed else ""
+        lines.append(f"{some(status.spent, 'page request')}: {stored}{failed}.")
+        lines += [
+            f"Read, and not stored: {some(n, 'page')} ({why})."
+            for why, n in status.unstored.items()
+        ]
+        if self.changes:
+            lines.append("This refresh: {:,} new, {:,} changed, {:,} gone.".format(*self.changes))
+        if self.export:
+            lines.append(
+                f"Wrote {some(self.export.pages, 'page')} to {some(self.export.files, 'file')} in "
+                f"{self.out}. Left out as off topic or duplicate: {self.export.left_out:,}."
+            )
+        return [*lines, *self.shortfall, *self._next_commands()]
+
+    def _next_commands(self) -> list[str]:
+        crawl = f"--crawl {self.crawl}"
+        if self.data is None:
+            if self.status.has_home:
+                return [f"Its pages are stored at its home, {self.home or 'another data folder'}."]
+            return [f"Its records wait in Redis. Next: t2s collect {crawl} --redis URL"]
+        data = "" if Path(self.data) == Path(DEFAULT_DATA) else f" --data {shlex.quote(self.data)}"
+        export = [] if self.export else [f"      t2s export --out feeds {crawl}{data}"]
+        return [f'Next: t2s search "WORDS"{data}', *export]
+
+
+def why_no_page(frontier: Frontier, status: Status) -> str:
+    """The cause of a crawl that got no page."""
+    if not frontier.state().seeded:
+        asked = read_asked(frontier)
+        causes = [*map(describe, asked.reports), *(f"results were {why}" for why in asked.refused)]
+        why = "; ".join(causes) or "None of those given may be requested"
+        return f"There are no seeds. {why}. Give --seed URL, or another --engine."
+    failed = [*islice(frontier.failures(), 1000), *status.resting.items()]
+    examples = {reason: url for url, reason in reversed(failed)}
+    causes = [
+        f"{examples[reason]}{f' and {count - 1} more' if count > 1 else ''}: {reason}"
+        for reason, count in Counter(reason for _, reason in failed).most_common(5)
+    ]
+    return f"No page could be fetched. {'; '.join(causes) or 'The seeds led to none'}."

@@ -1,0 +1,242 @@
+"""One process's share of a crawl. It turns leases into Scrapy requests, and ends each in `end`."""
+
+import asyncio
+import logging
+from collections.abc import Coroutine
+from contextlib import suppress
+from enum import Enum, auto
+from functools import partial
+from typing import Any
+
+from scrapy import Request
+from scrapy.crawler import Crawler
+from twisted.python.failure import Failure
+
+from t2s_project.config.plan import Plan, change_plan, read_plan
+from t2s_project.errors import T2SError
+from t2s_project.fetch.client import Client
+from t2s_project.fetch.downloads import MOST_RETRIES, DownloadError, build_request, is_ours
+from t2s_project.fetch.scope import OUTSIDE
+from t2s_project.fetch.turns import Turn
+from t2s_project.frontier.claims import Claims
+from t2s_project.frontier.frontier import Frontier
+from t2s_project.frontier.messages import ENDINGS, WAITS, Commit, Grant, Lease, Outcome, Progress
+from t2s_project.page.urls import site_of
+from t2s_project.worker import seeding
+from t2s_project.worker.jobs import Job, JobState
+from t2s_project.worker.learning import Learner
+
+logger = logging.getLogger(__name__)
+LEASE = "t2s_lease"  # the meta key by which a middleware's replacement of a request is known
+INTERRUPTED = "interrupted"
+_ENGINES = "engines"
+_REMEMBERED_URLS = 50_000
+
+
+class WorkerState(Enum):
+    STARTING = auto()  # the spider's own start requests go first
+    LEASING = auto()
+    CLOSING = auto()  # it commits what is left
+
+
+class Worker:
+    """`run` is the loop of one run: commit, lease, act on the news, wait."""
+
+    def __init__(
+        self,
+        crawler: Crawler,
+        frontier: Frontier,
+        claims: Claims,
+        client: Client,
+        learner: Learner,
+        plan: Plan,
+    ) -> None:
+        self.frontier, self.client, self.learner = frontier, client, learner
+        self.state, self.progress, self.plan = WorkerState.STARTING, Progress(revision=-1), plan
+        self.jobs: dict[str, Job] = {}  # by the lease's token
+        self.fetched: set[str] = set()  # links to these need no scoring
+        settings, self.stats = crawler.settings, crawler.stats
+        times = min(settings.getint("RETRY_TIMES"), MOST_RETRIES)
+        self.retry_times = times if settings.getbool("RETRY_ENABLED") else 0
+        self._capacity = settings.getint("CONCURRENT_REQUESTS") or 100
+        self._crawler, self._claims, self._call = crawler, claims, frontier.server.call
+        self._commits: list[Commit] = []
+        self._submitted: list[Request] = []
+        self._tasks: dict[str, asyncio.Task[None]] = {}  # robots.txt leases, and the engines
+        self._failure: BaseException | None = None
+        self._news = asyncio.Event()
+
+    @property
+    def is_halted(self) -> bool:
+        return self.progress.state in ("paused", "stopped")
+
+    async def run(self) -> str:
+        """Work until the crawl ends, and return a key of ENDINGS or INTERRUPTED."""
+        try:
+            while self.state is not WorkerState.CLOSING:
+                self._news.clear()
+                grant = await self._exchange()
+                await self._act_on(grant)
+                if self._failure:
+                    raise self._failure
+                if self.progress.condition in ENDINGS and self._is_idle():
+                    return self.progress.condition
+                timer = asyncio.get_running_loop().call_later(grant.wait_ms / 1000, self._news.set)
+                await self._news.wait()
+                timer.cancel()
+            await self.flush()
+            return INTERRUPTED
+        finally:
+            for task in self._tasks.values():
+                task.cancel()
+
+    def end(self, job: Job) -> None:
+        """The one place where a lease ends. What the job has recorded is committed, once."""
+        if self.jobs.pop(job.lease.token, None) is None:
+            return
+        try:
+            commit = job.to_commit(self.plan)
+        except Exception as error:  # the lease must end, whatever is wrong with the page
+            logger.exception("Cannot commit %s", job.lease.url)
+            reason = f"could not be committed ({type(error).__name__})"
+            commit = Commit(Outcome(job.lease.token, "failed", reason))
+        job.state = JobState.ENDED
+        if job.turn and self.client.turns.leased.get(job.turn.site) is job.turn:
+            del self.client.turns.leased[job.turn.site]
+        if job.page:
+            self.fetched = self.fetched if len(self.fetched) < _REMEMBERED_URLS else set()
+            self.fetched.add(job.lease.url)
+        self._commits.append(commit)
+        self._news.set()
+
+    def job_of(self, request: Request | None) -> Job | None:
+        """The job of this very request. One with a copy of its meta has none."""
+        job = self.jobs.get(request.meta.get(LEASE, "")) if request else None
+        return job if job and job.request is request else None
+
+    def submit(self, request: Request) -> None:
+        """Take a request of the user's code for a page of the crawl."""
+        self._submitted.append(request)
+        self._news.set()
+
+    async def trust(self, host: str) -> None:
+        """Let the crawl go to a host that the user's code has named, though it may be private."""
+        if host not in self.plan.named:
+            self._follow(await self._call(change_plan, self.frontier, lambda p: p.naming([host])))
+
+    def on_idle(self) -> None:
+        """Scrapy has nothing under way: the start is over, and any job left was dropped."""
+        if self.state is WorkerState.STARTING:
+            self.state = WorkerState.LEASING
+            self._news.set()
+        for job in list(self.jobs.values()):
+            job.state = JobState.DOWNLOADING  # or else it would be leased again, and again
+            self.end(job)
+
+    def close(self) -> None:
+        """Scrapy has closed the spider: take no more leases, and wait for Redis no longer."""
+        self.state, self.frontier.server.outage_wait = WorkerState.CLOSING, 0
+        self._news.set()
+
+    async def flush(self) -> None:
+        """End every lease. What Redis cannot take now is repeated by whoever gets the URLs."""
+        for job in list(self.jobs.values()):
+            self.end(job)
+        commits, self._commits = self._commits, []
+        with suppress(T2SError):
+            await asyncio.to_thread(self.frontier.exchange, self._claims, commits)
+
+    def watch(self, task: asyncio.Future[None]) -> None:
+        """Make `run` raise what the task does."""
+        task.add_done_callback(self._reap)
+
+    async def _exchange(self) -> Grant:
+        commits = self._commits[: self._capacity]
+        # Before the commits, which would queue the same URLs as links for any worker to take.
+        while self._submitted and self.progress.state != "paused":
+            await self._admit(self._submitted.pop(0))
+        held = len(self.jobs) + len(self._tasks.keys() - {_ENGINES})
+        is_alone = any(job.lease.alone for job in self.jobs.values())
+        is_open = self.state is WorkerState.LEASING and not is_alone
+        wanted = max(self._capacity - held, 0) if is_open else 0
+        grant = await self._call(self.frontier.exchange, self._claims, commits, wanted, held)
+        del self._commits[: len(commits)]
+        if self._commits:
+            self._news.set()
+        return grant
+
+    async def _act_on(self, grant: Grant) -> None:
+        former, self.progress = self.progress, grant.progress
+        progress, frontier = grant.progress, self.frontier
+        if progress.revision != former.revision:
+            self._follow(await self._call(read_plan, frontier))
+        await self.learner.keep_up(progress)
+        for lease in grant.leases:
+            self._begin(lease)
+        if progress.inbox:
+            await self._call(seeding.take_pushed, frontier, progress.inbox)
+        if progress.engine_query and _ENGINES not in self._tasks:
+            scorer = self.learner.analyzer.scorer
+            self._spawn(_ENGINES, seeding.ask_engines(frontier, self._claims, self.client, scorer))
+        if progress.state != former.state and progress.state in WAITS:
+            logger.warning("The crawl is %s.", WAITS[progress.state])
+
+    def _follow(self, plan: Plan) -> None:
+        self.plan, self.client.policy = plan, plan.policy
+
+    def _is_idle(self) -> bool:
+        if self.jobs or self._commits or self._news.is_set():
+            return False
+        return self.progress.state == "stopped" or self._crawler.engine.spider_is_idle()
+
+    def _begin(self, lease: Lease, request: Request | None = None) -> None:
+        if lease.kind == "robots":
+            return self._spawn(lease.token, self._fetch_robots(lease))
+        meta = {"t2s_page": lease.kind != "rdf", "depth": lease.depth, "t2s_via": lease.via}
+        request = request or build_request(lease.url, meta, headers=lease.conditions)
+        job = self.jobs[lease.token] = Job(lease, request)
+        request.meta[LEASE] = lease.token
+        request.errback = partial(self._download_failed, job, request.errback)
+        if lease.robots:
+            job.turn = Turn(site_of(lease.url), lease.token, request, robots=lease.robots)
+            self.client.turns.leased[job.turn.site] = job.turn
+        self.stats.inc_value("t2s/leased")
+        if self.state is not WorkerState.CLOSING:
+            self._crawler.engine.crawl(request)
+        return None
+
+    def _download_failed(self, job: Job, errback: Any, failure: Failure) -> Any:
+        if job.state is not JobState.ENDED:
+            error = self.client.explain(failure.value or Exception(), job.request)
+            job.note_error(error, self.retry_times if is_ours(job.request) else 0)
+            self.stats.inc_value("t2s/download_failures")
+            self.end(job)
+        return errback(failure) if errback else None
+
+    async def _admit(self, request: Request) -> None:
+        lease = await self._call(seeding.admit, self.frontier, self._claims, self.plan, request)
+        if isinstance(lease, Lease):
+            self._begin(lease, request)
+        elif lease:
+            self.stats.inc_value(f"t2s/requests_refused/{lease}")
+
+    async def _fetch_robots(self, lease: Lease) -> None:
+        error = DownloadError("")
+        try:
+            if not self.client.policy.scope.reaches(lease.url):  # the scope has been narrowed
+                raise DownloadError(OUTSIDE, "permanent")
+            await self.client.rules(lease.url)
+        except DownloadError as failure:
+            error = failure
+        finally:
+            self._claims.drop(lease.token)
+        await self._call(self.frontier.robots_done, lease, error.fault, error.reason)
+
+    def _spawn(self, name: str, work: Coroutine[Any, Any, None]) -> None:
+        task = self._tasks[name] = asyncio.ensure_future(work)
+        task.add_done_callback(lambda _: self._tasks.pop(name))
+        self.watch(task)
+
+    def _reap(self, task: asyncio.Future[None]) -> None:
+        self._failure = self._failure or (None if task.cancelled() else task.exception())
+        self._news.set()

@@ -1,0 +1,99 @@
+"""Requests from the user's own code, under the t2s spider."""
+
+from tests.crawl.test_politeness import robots
+from tests.support.web import Answer, bird_page, redirect, tree
+
+FOLLOWING = """
+from t2s_project.spiders.t2s import T2SSpider as Base
+
+
+class Mine(Base):
+    name = "mine"
+
+    async def parse(self, response):
+        async for item in super().parse(response):
+            yield {**item, "tag": response.meta.get("tag")}
+        if response.url.endswith("/p0"):
+            for path in ("/private", "/extra", "/p0"):
+                yield response.follow(path, meta=response.meta)
+            for path in ("/private/2", "/p1", "/hop"):
+                meta = response.meta | {"tag": "x"}
+                yield response.follow(path, meta=meta, headers={"X-Mine": 1})
+            yield response.follow("/private/3", self.other, meta=response.meta)
+
+    def other(self, response):
+        pass
+"""
+
+
+def test_a_copy_of_the_meta_passes_neither_robots_txt_nor_the_turn(shell, serve):
+    pages = tree(3) | {"/extra": bird_page("e"), "/hop": redirect("/end"), "/end": bird_page("end")}
+    web = serve(pages | {"/robots.txt": robots("User-agent: *\nDisallow: /private")})
+    options = {"query": "birds", "seed": web.url("/p0"), "delay": 0.3, "out": "feeds"}
+    run = shell.project(FOLLOWING, spider="mine", **options).finish()
+    assert sorted(web.paths) == ["/end", "/extra", "/hop", "/p0", "/p1", "/p2"]
+    assert min(web.gaps()) >= 0.3
+    assert {hit.path for hit in web.log if "X-Mine" in hit.headers} == {"/p1", "/hop", "/end"}
+    tags = {record["url"].rpartition("/")[2]: record["extra"]["tag"] for record in shell.feeds()}
+    assert tags == {"p0": None, "p1": "x", "p2": None, "extra": None, "end": "x"}
+    assert set(shell.failed()) == {web.url("/private"), web.url("/private/2")}
+    assert "/private/3 is not requested: barred by robots.txt" in run.err
+
+
+LOGIN = """
+from t2s_project.spiders.t2s import T2SSpider as Base
+
+ITEM_PIPELINES = {"mine.Fetching": 500}
+
+
+class Fetching:
+    @classmethod
+    def from_crawler(cls, crawler):
+        cls.crawler = crawler
+        return cls()
+
+    async def process_item(self, item):
+        if item.get("url", "").endswith("/p1"):
+            await self.crawler.engine.download_async(scrapy.Request(item["url"] + ".png"))
+        return item
+
+
+class Mine(Base):
+    name = "mine"
+
+    def __init__(self, site, **arguments):
+        super().__init__(**arguments)
+        self.site, self.start_urls = site, [f"{site}/p0"]
+
+    async def start(self):
+        yield scrapy.Request(
+            f"{self.site}/login",
+            method="POST",
+            body="user=ann",
+            headers={"X-Token": "t"},
+            callback=self.logged_in,
+            cb_kwargs={"who": "ann"},
+        )
+
+    def logged_in(self, response, who):
+        yield {"welcome": who, "at": response.url}
+"""
+
+
+def test_a_login_is_sent_as_written_and_its_session_holds_for_the_crawl(shell, serve):
+    def members_only(page):
+        return lambda hit: page if hit.headers.get("Cookie") == "id=7" else Answer(status=403)
+
+    web = serve({path: members_only(page) for path, page in tree(4).items()}, hosts=2)
+    web.pages["/login"] = Answer(status=303, headers={"Location": "/in", "Set-Cookie": "id=7"})
+    web.pages["/in"] = "Welcome"
+    options = {"site": web.url(), "query": "birds", "delay": 0.2, "max_pages": 4}
+    shell.project(LOGIN, "-O", "items.jsonl", spider="mine", **options).finish()
+    login = web.log[1]
+    assert (login.method, login.body, login.headers["X-Token"]) == ("POST", b"user=ann", "t")
+    assert login.headers["User-Agent"].startswith("t2s-crawler/")
+    assert web.paths[:3] == ["/login", "/in", "/p0"]
+    assert "/p1.png" in web.paths
+    assert min(web.gaps()) >= 0.2
+    assert len(shell.stored()) == 4
+    assert '"welcome": "ann"' in (shell.folder / "items.jsonl").read_text()

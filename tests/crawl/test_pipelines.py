@@ -1,0 +1,118 @@
+"""A project's own pipelines and middlewares around a page's item."""
+
+from t2s_project.store.store import Store
+from tests.support.web import TAXES, prose, tree
+
+RESHAPING = """
+from dataclasses import dataclass
+
+ITEM_PIPELINES = {"mine.ToDict": 100, "mine.Reshape": 700}
+
+
+@dataclass
+class Slim:
+    title: str
+    shelf: str
+
+
+class ToDict:
+    def process_item(self, item):
+        return dict(item)
+
+
+class Reshape:
+    def process_item(self, item):
+        if item["url"].endswith("/p1"):
+            return Slim(item["title"], "top")
+        if item["url"].endswith("/p2"):
+            return None
+        if item["url"].endswith("/p3"):
+            raise scrapy.exceptions.DropItem("no")
+        return {**item, "minutes": 3, "on_topic": False}
+"""
+
+
+def test_any_item_is_stored_and_a_page_that_vanishes_is_reported(shell, serve):
+    web = serve(tree(9))
+    run = shell.project(
+        RESHAPING, query="birds", seed=web.url("/p0"), delay=0, out="feeds"
+    ).finish()
+    extras = {record["url"].rpartition("/")[2]: record["extra"] for record in shell.feeds()}
+    assert extras == {f"p{n}": {"minutes": 3} for n in (0, 4, 5, 6, 7, 8)} | {
+        "p1": {"shelf": "top"}
+    }
+    assert "not stored: 1 page (a pipeline returned no item)" in run.err
+    assert "not stored: 1 page (a pipeline dropped it)" in run.err
+    assert run.err.count("A pipeline has changed `on_topic`") == 1
+    assert shell.failed() == {web.url("/p2"): "a pipeline returned no item"}
+
+
+EDITING = f"""
+ITEM_PIPELINES = {{"mine.Rewrite": 700}}
+
+
+class Rewrite:
+    def process_item(self, item):
+        if item["url"].endswith("/p1"):
+            item["title"], item["text"] = "Income tax", {prose(TAXES, 1)!r}
+        return item
+"""
+
+
+def test_an_edit_renews_the_terms_the_verdict_and_the_cluster(shell, serve):
+    web = serve(tree(3))
+    shell.project(EDITING, "-O", "items.json", query="birds", seed=web.url("/p0"), delay=0).finish()
+    page = shell.stored()["/p1"]
+    with Store.open(shell.folder / "t2s-data") as store:
+        terms = store.terms(page.id)
+    assert "tax" in terms.title
+    assert not {"bird", "owl", "nest"} & terms.counts.keys()
+    assert not page.on_topic
+    assert not any("bird" in concept.label.lower() for concept in page.placement.concepts)
+    assert [hit["url"] for hit in shell.t2s("search", "payroll", "--json").rows] == [page.url]
+    assert (shell.folder / "items.json").read_text().count('Birds", "scores"') == 2
+
+
+INTERFERING = """
+from t2s_project.spiders.t2s import T2SSpider as Base
+
+DOWNLOADER_MIDDLEWARES = {"mine.Meddle": 560}
+
+
+class Meddle:
+    def process_response(self, request, response):
+        if request.url.endswith("/p1") and "again" not in request.meta:
+            return request.replace(meta=request.meta | {"again": True})
+        if request.url.endswith("/p2"):
+            raise scrapy.exceptions.IgnoreRequest
+        if request.url.endswith("/p3"):
+            return scrapy.Request(response.urljoin("/instead"), callback=print)
+        return response
+
+
+class Mine(Base):
+    name = "mine"
+
+    async def parse(self, response):
+        yield {"url": response.url, "mine": True}
+        if response.url.endswith("/p4"):
+            raise ValueError
+        if not response.url.endswith("/p5"):
+            async for item in super().parse(response):
+                yield item
+"""
+
+
+def test_every_lease_ends_whatever_the_projects_code_does(shell, serve):
+    web = serve(tree(7, fan=6))
+    run = shell.project(INTERFERING, spider="mine", query="birds", seed=web.url("/p0"), delay=0.2)
+    run.finish(traceback=True)
+    assert sorted(web.paths) == ["/instead", "/p0", "/p1", *(f"/p{n}" for n in range(1, 7))]
+    assert min(web.gaps()) >= 0.2
+    assert set(shell.stored()) == {"/p0", "/p1", "/p6"}
+    assert shell.failed() == {
+        web.url("/p2"): "dropped by a downloader middleware",
+        web.url("/p3"): "dropped by a middleware",
+        web.url("/p4"): "the spider raised ValueError",
+    }
+    assert "not stored: 1 page (the spider gave no item for it)" in run.err
