@@ -32,8 +32,9 @@ _PEER = shlex.join(
 )
 
 
+_SPIDER = str(Path(__file__).with_name("focused_spider.py"))
 _FOCUSED = (
-    f"{shlex.quote(sys.executable)} -m scrapy runspider {Path(__file__).with_name('focused_spider.py')}"
+    f"{shlex.join([sys.executable, '-m', 'scrapy', 'runspider', _SPIDER])}"
     " -a seeds={seeds} -s T2S_QUERY={query} -s CLOSESPIDER_PAGECOUNT={budget} -s T2S_DATA={data}"
     " -s T2S_OUT={out}"
 )

@@ -8,6 +8,7 @@ from t2s_project.scoring.scorer import KEPT_SAMPLES, CrawlScorer, training_sampl
 from t2s_project.scoring.topic.neighbours import Neighbourhoods
 from t2s_project.scoring.topic.sketch import Sketch
 from t2s_project.store.model import Analysis
+from t2s_project.store.packing import unpack_sketch
 from t2s_project.store.store import Store
 
 
@@ -18,6 +19,8 @@ def final_relevances(store: Store, corpus: CorpusSample, scorer: CrawlScorer) ->
         model.embedder.cache_in(store.data)
 
     def sketch(page: Analysis) -> Sketch:
+        if kept := model.restore(unpack_sketch(page.packed_terms)):
+            return kept
         return model.sketch(page.terms(), page.title, store.text(page.id) if model.embedder else "")
 
     drawn = sorted(set(corpus.sample) - set(corpus.seeds), key=lambda page: lot(page.url))

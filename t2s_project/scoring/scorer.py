@@ -36,6 +36,7 @@ class Assessment(Struct, frozen=True):
     on_topic: bool
     links: list[tuple[str, LinkFeatures]]
     sample: bytes  # a TrainingSample; empty when the page teaches nothing
+    sketch: bytes = b""  # for `RelevanceModel.restore`
 
 
 class TrainingSample(Struct, frozen=True, array_like=True):
@@ -118,7 +119,9 @@ class CrawlScorer:
         if page is None:
             return Assessment(0.0, False, links, b"")
         sample = training_sample(page, not linked)
-        return Assessment(relevance, relevance >= self.threshold, links, sample)
+        return Assessment(
+            relevance, relevance >= self.threshold, links, sample, self.model.keep(page)
+        )
 
     def score_links(
         self, document: Document, terms: PageTerms, shared: LinkFeatures, skip: Container[str] = ()

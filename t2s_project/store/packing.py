@@ -3,7 +3,8 @@
 import sys
 from collections.abc import Iterable
 
-from msgspec import DecodeError, msgpack
+from msgspec import DecodeError, Raw, msgpack
+from msgspec.structs import astuple
 
 from t2s_project.errors import T2SError
 from t2s_project.text.terms import PageTerms
@@ -18,6 +19,7 @@ LEVEL = 1
 MAX_UNPACKED_BYTES = 256 * 2**20
 
 _TERMS = msgpack.Decoder(PageTerms)
+_FIELDS = msgpack.Decoder(list[Raw])
 
 
 def pack_body(body: bytes) -> bytes:
@@ -51,8 +53,17 @@ def unpack_text(packed: bytes) -> str:
     return unpack_body(packed).decode(errors="replace")
 
 
-def pack_terms(terms: PageTerms) -> bytes:
-    return pack_body(msgpack.encode(terms))
+def pack_terms(terms: PageTerms, sketch: bytes = b"") -> bytes:
+    """The packed sketch that a worker has made of them follows their fields."""
+    return pack_body(msgpack.encode((*astuple(terms), sketch) if sketch else terms))
+
+
+def unpack_sketch(packed: bytes) -> bytes:
+    """The sketch in packed terms; empty if there is none."""
+    fields = (
+        _FIELDS.decode(unpack_body(packed))[len(PageTerms.__struct_fields__) :] if packed else []
+    )
+    return msgpack.decode(fields[0], type=bytes) if fields else b""
 
 
 def unpack_terms(packed: bytes) -> PageTerms:

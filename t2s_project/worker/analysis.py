@@ -69,7 +69,7 @@ class ScoredPage:
             headers=dict(self.headers),
             body=pack_body(self.body),
             text=pack_text(document.text),
-            terms=pack_terms(self.terms),
+            terms=pack_terms(self.terms, self.assessment.sketch),
             outlinks=[link.url for link in document.links],
             relevance=self.assessment.relevance,
             on_topic=self.assessment.on_topic,

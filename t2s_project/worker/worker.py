@@ -196,7 +196,7 @@ class Worker:
         request = request or build_request(lease.url, meta, headers=lease.conditions)
         job = self.jobs[lease.token] = Job(lease, request)
         request.meta[LEASE] = lease.token
-        request.errback = partial(self._download_failed, job, request.errback)
+        request.errback = partial(self._download_failed, lease.token, request.errback)
         if lease.robots:
             job.turn = Turn(site_of(lease.url), lease.token, request, robots=lease.robots)
             self.client.turns.leased[job.turn.site] = job.turn
@@ -205,8 +205,9 @@ class Worker:
             self._crawler.engine.crawl(request)
         return None
 
-    def _download_failed(self, job: Job, errback: Any, failure: Failure) -> Any:
-        if job.state is not JobState.ENDED:
+    def _download_failed(self, token: str, errback: Any, failure: Failure) -> Any:
+        job = self.jobs.get(token)
+        if job and job.request is getattr(failure, "request", job.request):
             error = self.client.explain(failure.value or Exception(), job.request)
             job.note_error(error, self.retry_times if is_ours(job.request) else 0)
             self.stats.inc_value("t2s/download_failures")

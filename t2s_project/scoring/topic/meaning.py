@@ -41,6 +41,7 @@ class Meaning:
             float(np.mean([self._vectors.knows(t) for t in row if "_" not in t] or [False]))
             for row in words
         ]
+        self._rivals: dict[str, Vectors] = {}  # by a part's text, from the first training on
         self._senses = [
             (self._senses_of(part, _rivals(part)), self._senses_of(part, part.ruled_out))
             for part in topic.parts()
@@ -81,7 +82,9 @@ class Meaning:
         for part in self._topic.parts() if pages else ():
             if part.settled or part.sources[0].kind != "word" or len(rivals := _rivals(part)) < 2:
                 continue
-            support = self._senses_of(part, rivals) @ unit(np.sum(pages, axis=0))
+            if part.text not in self._rivals:
+                self._rivals[part.text] = self._senses_of(part, rivals)
+            support = self._rivals[part.text] @ unit(np.sum(pages, axis=0))
             if support.max() >= CLEAR_SENSE:
                 # Sources that agree never have quite the same support, so most of it is enough.
                 lack = (support - 2 / 3 * support.max()).clip(max=0)

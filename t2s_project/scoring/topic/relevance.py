@@ -1,12 +1,14 @@
 """A page's relevance: the query's terms and meaning, the user's examples, and the crawl's pages."""
 
 from collections.abc import Sequence
+from hashlib import blake2b
 from typing import NamedTuple
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
+from t2s_project import __version__
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.scoring.logistic import sigmoid
 from t2s_project.scoring.topic.match import Matcher, vocabulary_of
@@ -71,7 +73,10 @@ class RelevanceModel:
         self.state = TopicState()
         self.matcher, self.meaning = Matcher(topic, analyzer), Meaning(topic, analyzer)
         self.embedder = Embedder(topic, topic.spec.model, analyzer) if topic.spec.model else None
-        self._sketcher = Sketcher(analyzer, vocabulary_of(topic))
+        vocabulary, spec = vocabulary_of(topic), topic.spec
+        self._sketcher = Sketcher(analyzer, vocabulary)
+        basis = __version__, spec.language, spec.model, spec.strategy == "paper", vocabulary
+        self._stamp = blake2b(msgpack.encode(basis), digest_size=8).digest()
 
     def adopt(self, state: TopicState) -> None:
         if state.trust != self.state.trust:
@@ -84,6 +89,15 @@ class RelevanceModel:
         if self.embedder is None:
             return page
         return replace(page, embedding=pack_vector(self.embedder.of_page(title, text)))
+
+    def keep(self, page: Sketch) -> bytes:
+        """The sketch for the store, where it spares the final verdicts most of their work."""
+        return self._stamp + msgpack.encode(page)
+
+    def restore(self, kept: bytes) -> Sketch | None:
+        """None unless it was made as this model would make it."""
+        is_current = kept.startswith(self._stamp)
+        return msgpack.decode(kept[len(self._stamp) :], type=Sketch) if is_current else None
 
     def relevance(self, page: Sketch) -> float:
         """The chance that the page is on topic."""
