@@ -1,15 +1,10 @@
-"""General-language word frequencies, read in place from the installed wordfreq package.
-
-Its data is CC BY-SA, so none of it is copied into T2S. Importing wordfreq costs more than reading
-a table, and its tokenizers are not needed, so the files are opened directly.
-"""
+"""General-language word frequencies, from wordfreq. Its data is CC BY-SA, so T2S copies none."""
 
 import gzip
 from collections.abc import Iterable, Iterator
 from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
 
+import wordfreq
 from msgspec import msgpack
 
 _TABLES = {"no": "nb", "hr": "sh", "sr": "sh", "bs": "sh", "tl": "fil"}
@@ -22,13 +17,15 @@ def word_frequencies(language: str, size: str = "small") -> Iterator[tuple[float
     the languages that have it.
     """
     name = _TABLES.get(language, language)
-    for centibels, words in enumerate(_read(f"{size}_{name}") or _read(f"small_{name}")):
+    file = _files(size).get(name) or _files("small").get(name)
+    # `get_frequency_list` would keep every table that was ever read.
+    for centibels, words in enumerate(wordfreq.read_cBpack(file) if file else ()):
         if words:
             yield 10 ** (-centibels / 100), words
 
 
 def has_frequencies(language: str) -> bool:
-    return (_folder() / f"small_{_TABLES.get(language, language)}.msgpack.gz").is_file()
+    return _TABLES.get(language, language) in _files("small")
 
 
 def look_up(words: Iterable[str], language: str, size: str) -> dict[str, float]:
@@ -44,20 +41,11 @@ def look_up(words: Iterable[str], language: str, size: str) -> dict[str, float]:
 @cache
 def simplified_forms() -> dict[int, str]:
     """For `str.translate`: traditional Chinese characters to simplified ones."""
-    data = gzip.decompress((_folder() / "_chinese_mapping.msgpack.gz").read_bytes())
+    # `wordfreq.chinese` has this table too, but cannot be imported without jieba.
+    data = gzip.decompress((wordfreq.DATA_PATH / "_chinese_mapping.msgpack.gz").read_bytes())
     return msgpack.decode(data, type=dict[int, str])
 
 
-def _read(name: str) -> list[list[str]]:
-    path = _folder() / f"{name}.msgpack.gz"
-    if not name.isidentifier() or not path.is_file():
-        return []
-    _header, *bands = msgpack.decode(gzip.decompress(path.read_bytes()))
-    return list(bands)
-
-
-def _folder() -> Path:
-    spec = find_spec("wordfreq")
-    if spec is None or spec.origin is None:
-        raise ModuleNotFoundError("No module named 'wordfreq'")
-    return Path(spec.origin).parent / "data"
+@cache
+def _files(size: str) -> dict[str, str]:
+    return wordfreq.available_languages(size)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from t2s_project.errors import InputError
 from t2s_project.scoring.topic.profile import information_gain, information_ratio
+from t2s_project.store.packing import pack_terms, unpack_sketch, unpack_terms
 from tests.topic.pages import BIRD, CAR, CAT, TAX, Reader, page
 
 FILLER = ("report method result table sample value study group figure week team note "
@@ -184,3 +185,13 @@ def test_a_long_compound_is_found_without_its_commonest_first_word(query):
         "The police called off their search for the lost climber at dusk. A helicopter and two "
         "dogs will join the search of the north ridge tomorrow, if the snow stops."
     )
+
+
+def test_a_kept_sketch_serves_only_the_topic_that_made_it():
+    birds, cats = Reader("birds"), Reader("cats")
+    sketch = birds.sketch(BIRD)
+    packed = pack_terms(birds.terms(BIRD), birds.scorer.model.keep(sketch))
+    assert unpack_terms(packed) == birds.terms(BIRD)
+    assert Reader("birds").scorer.model.restore(unpack_sketch(packed)) == sketch
+    assert cats.scorer.model.restore(unpack_sketch(packed)) is None
+    assert unpack_sketch(pack_terms(birds.terms(BIRD))) == b""
