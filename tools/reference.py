@@ -21,8 +21,8 @@ Set one in a Scrapy project's settings, with `-s NAME=VALUE`, or as an environme
 | Setting | Default | Meaning |
 |---|---|---|"""
 OTHERS = """
-Of Scrapy's own, `CONCURRENT_REQUESTS` (16) is how many hosts a worker asks at once, and
-`DOWNLOAD_TIMEOUT` is 60. The environment variable `T2S_CACHE_DIR` moves the cache of compiled
+[In a Scrapy project](scrapy.md) has Scrapy's own settings, and those that stand for options, such as
+`T2S_QUERY`. The environment variable `T2S_CACHE_DIR` moves the cache of compiled
 knowledge, `T2S_TOKEN` is the [web page](web.md)'s token, and [engines](engines.md)
 lists the variables for keys.
 """
