@@ -10,16 +10,12 @@ from msgspec.structs import replace
 from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider, DontCloseSpider
-from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 from scrapy.utils.defer import deferred_from_coro
 
 from t2s_project.collector.collector import Collector
 from t2s_project.config.options import (
-    IDENTITY,
-    TYPES,
     Options,
     field_of,
-    names_in,
     read_options,
     seconds,
 )
@@ -29,8 +25,7 @@ from t2s_project.errors import T2SError
 from t2s_project.fetch.client import Client
 from t2s_project.frontier.server import OutageError
 from t2s_project.runner.joining import AlreadyRunning, Joining
-from t2s_project.runner.processes import start_child
-from t2s_project.runner.run import Run
+from t2s_project.runner.run import Run, worker_processes
 from t2s_project.runner.summary import NoPageError
 from t2s_project.terminal import plain
 from t2s_project.worker.worker import Worker, WorkerState
@@ -145,13 +140,8 @@ class Crawl:
 
     async def _run_once(self, run: Run, options: Options, refresh: bool) -> None:
         await run.begin(refresh)
-        children = [self._start_child(options) for _ in range((options.workers or 1) - 1)]
-        try:
+        async with worker_processes(self._crawler, options, self.worker.frontier):
             ending = await run.work()
-        finally:
-            for child in children:
-                with suppress(OSError):  # this closes its input, which tells it to finish
-                    await asyncio.to_thread(child.communicate)
         if not self._crawler.settings.getbool("T2S_CHILD"):
             summary = await self.worker.frontier.server.call(run.end, ending)
             if not self._crawler.signals.send_catch_log(run_ended, summary=summary):
@@ -170,25 +160,6 @@ class Crawl:
                     return True
             await asyncio.sleep(0.5)
         return False
-
-    def _start_child(self, options: Options) -> Any:
-        """Another process of this spider, with its own arguments and the credentials."""
-        spider: Any = self._crawler.spider
-        settings, frontier = self._crawler.settings, self.worker.frontier
-        arguments = {k: v for k, v in spider.given.items() if field_of(k) not in TYPES}
-        arguments |= {
-            name: getattr(options, name) for name in ("seed", "seeds", *names_in(IDENTITY))
-        }
-        typed = {
-            name: settings.getdict(name)
-            if isinstance(settings[name], BaseSettings)
-            else settings[name]
-            for name in settings
-            if (settings.getpriority(name) or 0) >= SETTINGS_PRIORITIES["cmdline"]
-        }
-        typed |= {"REDIS_URL": frontier.server.url, "LOG_FILE": None, "T2S_CHILD": True}
-        name = f"{type(spider).__module__}.{type(spider).__qualname__}"
-        return start_child(name, arguments | {"crawl": frontier.name}, typed, stdout=2)
 
     async def _close(self) -> None:
         """Scrapy has finished its requests. A run that is cut short still gets its feeds."""

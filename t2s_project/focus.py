@@ -34,6 +34,7 @@ logger = logging.getLogger(__name__)
 _OPTIONS = ("query", "crawl", "data", "out", "format", *names_in(TOPIC, KNOWLEDGE, SCORING))
 _STEPS = 20  # of priority, for each factor of e in a link's chance
 _LINKED = LinkFeatures(page=0.5, trail=1.0)  # tells the scorer that a page is no seed
+_Source = tuple[ScoredPage, dict[str, LinkFeatures]]  # a page, and its links by URL
 
 
 class Focus(Component):
@@ -43,9 +44,7 @@ class Focus(Component):
         super().__init__(crawler)
         self._analyzer: PageAnalyzer | None = None
         self._store: LocalStore | None = None
-        self._pages: WeakKeyDictionary[Request, tuple[ScoredPage, dict[str, LinkFeatures]]] = (
-            WeakKeyDictionary()
-        )
+        self._pages: WeakKeyDictionary[Request, _Source] = WeakKeyDictionary()
         self._samples: list[bytes] = []
         self._count, self._next_training = 0, next_training_at(0)
         self._training = asyncio.Lock()

@@ -87,10 +87,8 @@ class FrontierScheduler(Scheduler):  # type: ignore[misc]
         job = worker.jobs.get(request.meta[LEASE])
         if job is None or job.state is JobState.SCRAPING:
             return None
-        if (
-            request.meta.get("redirect_urls", [""])[-1] == job.request.url
-            and request is not job.request
-        ):
+        redirected_from = request.meta.get("redirect_urls", [""])[-1]
+        if redirected_from == job.request.url and request is not job.request:
             job.note("done")  # Scrapy follows the redirects of the user's own requests
             worker.end(job)
             return None

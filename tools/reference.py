@@ -21,10 +21,10 @@ Set one in a Scrapy project's settings, with `-s NAME=VALUE`, or as an environme
 | Setting | Default | Meaning |
 |---|---|---|"""
 OTHERS = """
-[In a Scrapy project](scrapy.md) has Scrapy's own settings, and those that stand for options, such as
-`T2S_QUERY`. The environment variable `T2S_CACHE_DIR` moves the cache of compiled
-knowledge, `T2S_TOKEN` is the [web page](web.md)'s token, and [engines](engines.md)
-lists the variables for keys.
+[In a Scrapy project](scrapy.md) has Scrapy's own settings, and those that stand for options, such
+as `T2S_QUERY`. The environment variable `T2S_CACHE_DIR` moves the cache of compiled knowledge,
+`T2S_TOKEN` is the [web page](web.md)'s token, and [engines](engines.md) lists
+the variables for keys.
 """
 
 

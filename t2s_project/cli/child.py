@@ -36,6 +36,7 @@ def main() -> int:
             quiet=is_worker,
         )
     except (T2SError, OSError) as error:
+        say(f"t2s: {error}")
         show(str(error))
         return getattr(error, "exit_status", 1)
     return 0

@@ -2,16 +2,17 @@
 
 import logging
 from collections.abc import Container, Iterable
+from itertools import chain
 from pathlib import Path
 
 from msgspec.structs import replace
 from scrapy.settings import BaseSettings
 
 from t2s_project.collector.collector import Collector, stored_plan
-from t2s_project.collector.home import home_fields
+from t2s_project.collector.home import has_store, home_fields
 from t2s_project.config.plan import Plan, change_plan, create_crawl, read_plan
 from t2s_project.config.settings import table
-from t2s_project.config.topic import unpacked
+from t2s_project.config.topic import Definition, unpacked
 from t2s_project.fetch.scope import OBJECTIONS
 from t2s_project.frontier.connection import HIDDEN
 from t2s_project.frontier.frontier import Frontier
@@ -36,6 +37,15 @@ def save_seeds(collector: Collector, seeds: list[str]) -> None:
         store.save_note(collector.crawl, "seeds", pack_links(dict.fromkeys([*known, *seeds])))
 
 
+def stored_topic(data: Path, crawl: str) -> Definition | None:
+    if has_store(data):
+        with Store.open(data) as store:
+            if crawl in store.crawl_names():
+                info = store.crawl(crawl)
+                return unpacked(info.topic, info.knowledge)
+    return None
+
+
 def recreate(frontier: Frontier, data: Path, plan: Plan, settings: BaseSettings) -> None:
     """Make anew a crawl that only the store still has. `mend` then brings its URLs back."""
     if dropped := [engine for engine in plan.engines if engine.endswith(HIDDEN)]:
@@ -44,7 +54,8 @@ def recreate(frontier: Frontier, data: Path, plan: Plan, settings: BaseSettings)
     plan = replace(plan, engines=engines, custom_engines=table(settings, "T2S_CUSTOM_ENGINES"))
     with Store.open(data) as store:
         info = store.crawl(frontier.name)
-    create_crawl(frontier, plan, unpacked(info.topic, info.knowledge), home_fields(data))
+    definition = unpacked(info.topic, info.knowledge)
+    create_crawl(frontier, replace(plan, query=info.query), definition, home_fields(data))
 
 
 def restore_plan(collector: Collector) -> None:
@@ -73,11 +84,9 @@ def mend(collector: Collector) -> None:
                 "copy. They are queued again.",
                 some(lost, "page"),
             )
-        urls = (
-            page.url for rdf in (False, True) for page in store.pages(crawl, Selection(rdf=rdf))
-        )
+        pages = chain(store.pages(crawl), store.pages(crawl, Selection(rdf=True)))
         plan = read_plan(frontier)
-        if unknown := list(frontier.unfetched(urls)):
+        if unknown := list(frontier.unfetched(page.url for page in pages)):
             logger.warning(
                 "Redis does not know of %s in the store. Rebuilding the frontier from them.",
                 some(len(unknown), "page"),
@@ -99,10 +108,8 @@ def offer_newly_allowed(collector: Collector, old: Plan, new: Plan) -> None:
     with Store.open(collector.data) as store:
 
         def let_in(page: Page) -> set[str]:
-            barred = (
-                url for url in store.outlinks(page.id) if before.objection(url, page.depth + 1)
-            )
-            return {url for url in barred if not now.objection(url, page.depth + 1)}
+            links, depth = store.outlinks(page.id), page.depth + 1
+            return {u for u in links if before.objection(u, depth) and not now.objection(u, depth)}
 
         pages = store.pages(collector.crawl)
         _restore(frontier, new, store, ((page, urls) for page in pages if (urls := let_in(page))))

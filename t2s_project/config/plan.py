@@ -13,6 +13,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
+from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
 from t2s_project.config.credentials import PUBLIC_HEADERS, read_headers
@@ -89,7 +90,6 @@ class Plan(Struct, frozen=True, kw_only=True, dict=True):
             user_agent(self.contact, self.user_agent),
             f"{own_name} {ROBOT_NAME}".strip(),  # a site's word to T2S holds under any name
             self.headers,
-            frozenset(self.seed_origins),
         )
 
     @property
@@ -227,6 +227,15 @@ def amended(plan: Plan, options: Options, seeds: list[str], settings: BaseSettin
     if options.engine:
         hosts += [engine.named_host for engine in plan.build_engines() if engine.named_host]
     return _checked(plan.naming(hosts), options)
+
+
+def with_spider(plan: Plan, crawler: Crawler) -> Plan:
+    """With the spider's `allowed_domains`, and its key for pushed seeds."""
+    if (domains := getattr(crawler.spider, "allowed_domains", None)) is not None:
+        plan = replace(plan, allowed_domains=tuple(filter(None, domains)))
+        Scope(domains=plan.allowed_domains)  # raises InputError for one that is no domain
+    key = str(crawler.settings["REDIS_START_URLS_KEY"] or plan.start_urls_key)
+    return replace(plan, start_urls_key=key.replace("%(name)s", crawler.spidercls.name))
 
 
 def with_credentials(plan: Plan, credentials: Credentials, replace_all: bool) -> Plan:

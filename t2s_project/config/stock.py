@@ -91,11 +91,9 @@ def add_defaults(settings: BaseSettings, defaults: dict[str, Any]) -> None:
 
 def import_path(component: object) -> str:
     """A setting may hold a class, or its path."""
-    return (
-        f"{component.__module__}.{component.__name__}"
-        if isinstance(component, type)
-        else str(component)
-    )
+    if isinstance(component, type):
+        return f"{component.__module__}.{component.__name__}"
+    return str(component)
 
 
 def is_set(settings: BaseSettings, name: str) -> bool:
@@ -111,9 +109,7 @@ def check_settings(settings: BaseSettings) -> None:
     refused = {name: why for name, why in REFUSED.items() if not _is_stock(settings, name)}
     refused |= {name: why for name, why in REQUIRED.items() if not settings.getbool(name, True)}
     if import_path(settings["SCHEDULER"]) != SCHEDULER:
-        refused["SCHEDULER"] = (
-            "Its requests come from the frontier, through a scheduler of its own."
-        )
+        refused["SCHEDULER"] = "Its requests come from the frontier, by a scheduler of its own."
     if refused:
         reasons = " ".join(f"{name}: {why}" for name, why in refused.items())
         raise InputError(

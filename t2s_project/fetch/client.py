@@ -4,8 +4,7 @@ import asyncio
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import Any, Self, cast
+from typing import Any, NamedTuple, Self, cast
 from weakref import WeakValueDictionary
 
 from scrapy import Request, signals
@@ -29,20 +28,17 @@ _MAX_HOPS = 10
 _NOT_HTTP = "not an http or https address"
 
 
-@dataclass(frozen=True)
-class Policy:
+class Policy(NamedTuple):
     """Where requests may go, who makes them, and how often."""
 
-    scope: Scope = field(default_factory=Scope)
+    scope: Scope = Scope()
     delay: float = 1.0  # seconds between two requests to a host
     agent: str = downloads.user_agent(None)
     robot: str = ROBOT_NAME  # the names that robots.txt is read for
-    headers: Mapping[str, str] = field(default_factory=dict)  # for any host
-    seed_origins: frozenset[str] = frozenset()  # which get the credentials
+    headers: Mapping[str, str] = {}  # for any host
 
 
-@dataclass(frozen=True)
-class Fetched:
+class Fetched(NamedTuple):
     """A page, at the URL where its redirects ended."""
 
     url: str

@@ -24,24 +24,20 @@ class Credentials:
     cookies: list[Cookie] = field(default_factory=list)
     logins: dict[str, str] = field(default_factory=dict)  # an Authorization, by a seed's origin
     given: tuple[str, ...] = ()  # how the user gave them
+    seed_origins: frozenset[str] = frozenset()  # as they were when this process joined the crawl
 
-    def headers_for(self, origin: str) -> dict[str, str]:
-        """Those of a seed's origin."""
-        login = self.logins.get(origin)
+    def seed_of(self, origin: str) -> str | None:
+        """The seed's origin whose credentials go here: the same, or the same by plain http."""
+        alike = origin, origin.replace("https:", "http:", 1)
+        return next((seed for seed in alike if seed in self.seed_origins), None)
+
+    def headers_for(self, seed: str) -> dict[str, str]:
+        login = self.logins.get(seed)
         return self.headers | ({"Authorization": login} if login else {})
 
     def all_headers(self) -> list[tuple[str, str]]:
         logins = (("Authorization", login) for login in self.logins.values())
         return [*self.headers.items(), *logins]
 
-    def cookies_for(self, origin: str) -> list[Cookie]:
-        return [cookie for cookie in self.cookies if cookie.is_for(host_of(origin))]
-
-
-def same_server(origin: str) -> tuple[str, str]:
-    """The origins whose credentials may go to this one: its own, and its own by plain http.
-
-    >>> same_server("https://example.org"), same_server("http://example.org")
-    (('https://example.org', 'http://example.org'), ('http://example.org', 'http://example.org'))
-    """
-    return origin, origin.replace("https:", "http:", 1)
+    def cookies_for(self, seed: str) -> list[Cookie]:
+        return [cookie for cookie in self.cookies if cookie.is_for(host_of(seed))]

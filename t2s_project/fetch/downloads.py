@@ -115,12 +115,10 @@ def explain(error: BaseException, request: Request, private: bool) -> DownloadEr
     if isinstance(error, DownloadError):
         return error
     text = str(error)
+    if isinstance(error, exceptions.CannotResolveHostError) and private:
+        return DownloadError(PRIVATE, "permanent")
     if isinstance(error, exceptions.CannotResolveHostError):
-        return (
-            DownloadError(PRIVATE, "permanent")
-            if private
-            else DownloadError("unknown host", "no_response", MOST_RETRIES)
-        )
+        return DownloadError("unknown host", "no_response", MOST_RETRIES)
     if isinstance(error, exceptions.DownloadTimeoutError):
         return DownloadError(
             f"no whole answer in {request.meta['download_timeout']:g} s", "no_response", 1

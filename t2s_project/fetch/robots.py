@@ -58,7 +58,7 @@ class RobotsCache:
     async def rules(self, origin: str, robot: str, stamp: int = 0) -> Rules | None:
         """The origin's rules; None if they have not been fetched, or have expired."""
         known = self._parsed.get((origin, robot))
-        if not known or known[0] != stamp:
+        if not (stamp and known and known[0] == stamp):
             stamp, text = await self._server.call(self._server.robots, origin + key_suffix(robot))
             if not known or known[0] != stamp:
                 known = stamp, Rules(text.decode(errors="ignore"), robot)

@@ -31,8 +31,8 @@ def typed_url(text: str, option: str) -> str:
 class _Area:
     """A host with the names under it, or a URL with the paths under it, by either scheme."""
 
-    def __init__(self, text: str) -> None:
-        url = typed_url(text.removeprefix("*."), "--scope")
+    def __init__(self, text: str, given_as: str = "--scope") -> None:
+        url = typed_url(text.removeprefix("*."), given_as)
         self.host = host_of(url)
         self._prefix = url.partition("://")[2].rstrip("/")
         self._is_host = "/" not in text.rstrip("/")
@@ -77,7 +77,7 @@ class Scope:
         max_depth: int | None = None,
     ) -> None:
         self._scopes = [_Area(text) for text in scope]
-        self._domains = [_Area(domain) for domain in domains]
+        self._domains = [_Area(domain, "allowed_domains") for domain in domains]
         self._exclusions = [_exclusion(pattern) for pattern in exclude]
         self._named = {*named, *(area.host for area in (*self._scopes, *self._domains))}
         self._max_depth = max_depth

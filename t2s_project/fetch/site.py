@@ -3,7 +3,6 @@
 import re
 from collections import Counter, deque
 from collections.abc import Callable
-from dataclasses import replace
 
 from t2s_project.errors import T2SError
 from t2s_project.fetch.client import Client, Fetched
@@ -86,7 +85,7 @@ class SiteCrawl:
 
     async def run(self, client: Client) -> None:
         """Crawl until the site or the budget ends. Raises T2SError if the start is unusable."""
-        client.policy = replace(client.policy, scope=self._fence)
+        client.policy = client.policy._replace(scope=self._fence)
         await self._start(client)
         allowance = _URLS_PER_PAGE * self._max_pages + 20
         while self.queued and len(self.site.pages) < self._max_pages and allowance:

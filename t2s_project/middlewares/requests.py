@@ -14,7 +14,6 @@ from scrapy.spidermiddlewares.referer import RefererMiddleware
 
 from t2s_project.config.stock import is_set
 from t2s_project.fetch.client import Client
-from t2s_project.fetch.credentials import same_server
 from t2s_project.fetch.downloads import Barred, is_ours
 from t2s_project.middlewares import Component
 from t2s_project.page.urls import canonical_url, origin_of, site_of
@@ -81,11 +80,11 @@ class IdentityMiddleware(ClientMiddleware):
 
     def _add_credentials(self, request: Request, origin: str) -> bool:
         """Whether the origin has cookies."""
-        credentials, seeds = self.client.credentials, self.client.policy.seed_origins
+        credentials = self.client.credentials
         for name, value in credentials.all_headers():  # a redirect or a copy has brought them along
             if request.headers.get(name) == value.encode():
                 del request.headers[name]
-        if not (seed := next((server for server in same_server(origin) if server in seeds), None)):
+        if not (seed := credentials.seed_of(origin)):
             return False
         for name, value in credentials.headers_for(seed).items():
             request.headers.setdefault(name, value)

@@ -130,12 +130,8 @@ class RenderMiddleware(JobMiddleware):
     _renderer: Renderer | None = None
 
     async def read(self, worker: Worker, job: Job, response: Response) -> None:
-        if (
-            job.response
-            and job.document
-            and job.document.needs_scripts
-            and worker.plan.render == "auto"
-        ):
+        is_empty = job.document is not None and job.document.needs_scripts
+        if job.response and is_empty and worker.plan.render == "auto":
             if self._renderer is None:
                 self._renderer = Renderer(self.crawler, worker.client)
                 self.crawler.signals.connect(self._renderer.close, signals.spider_closed)

@@ -1,9 +1,7 @@
 """Creating a crawl, or joining the one of that name."""
 
 import asyncio
-import dataclasses
 import logging
-from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -26,6 +24,7 @@ from t2s_project.config.plan import (
     read_plan,
     typed_seeds,
     with_credentials,
+    with_spider,
 )
 from t2s_project.config.topic import Definition
 from t2s_project.errors import InputError
@@ -41,7 +40,6 @@ from t2s_project.frontier.server import OutageError, Server
 from t2s_project.page.urls import host_of
 from t2s_project.runner import connect
 from t2s_project.scoring.topic.summary import reading
-from t2s_project.store.store import Store
 from t2s_project.terminal import plain
 from t2s_project.worker.analysis import PageAnalyzer
 from t2s_project.worker.learning import Learner
@@ -77,10 +75,8 @@ class Joining:
         self._check(name)
         url = connect.shared_url(self._settings) or connect.remembered_url(self._data, name)
         server = await self._connect(url)
-        frontier, claims = (
-            Frontier(server, name),
-            self._stack.enter_context(closing(Claims(server))),
-        )
+        frontier = Frontier(server, name)
+        claims = self._stack.enter_context(closing(Claims(server)))
         self._stack.enter_context(self._client.opened(claims))
         definition = None if await server.call(frontier.attach) else await self._create(frontier)
         definition = definition or await server.call(self._existing_topic, frontier)
@@ -89,6 +85,7 @@ class Joining:
         collector = await server.call(self._collector, frontier, url)
         plan = await server.call(self._apply_options, frontier, collector, definition)
         self._client.policy = plan.policy
+        self._client.credentials.seed_origins = frozenset(plan.seed_origins)
         await server.call(claims.announce, (frontier.prefix, frontier.id))
         learner = Learner(frontier, claims, await asyncio.to_thread(PageAnalyzer, definition))
         return Worker(self._crawler, frontier, claims, self._client, learner, plan), collector
@@ -127,53 +124,49 @@ class Joining:
                 if not tries_left:
                     raise
                 await asyncio.sleep(0.5)
-        for risk in (
-            await asyncio.to_thread(risks, server.client) if url and not self._is_child else ()
-        ):
-            logger.warning("%s", risk)
+        if url and not self._is_child:
+            for risk in await asyncio.to_thread(risks, server.client):
+                logger.warning("%s", risk)
         return server
 
     async def _create(self, frontier: Frontier) -> Definition | None:
         """The topic of a new crawl; None if the store had the crawl, or another node was first."""
         options, call = self._options, frontier.server.call
-        stored = stored_plan(self._data, frontier.name) if self._may_be_home else None
-        if stored:
-            await call(rebuild.recreate, frontier, self._data, stored.plan, self._settings)
+        if self._may_be_home and await call(self._recreate, frontier):
             return None
-        definition = self._stored_topic(frontier.name)
         if not options.subject:
             known = ", ".join(await call(frontier.server.crawl_names)) or "none"
             raise InputError(
-                f"Only Redis had the options of the crawl {frontier.name!r}, and it has lost them. "
-                "Give its query and options again. Stored pages will not be fetched twice."
-                if definition
-                else f"There is no crawl {frontier.name!r} to join (Redis has: {known}). "
+                f"There is no crawl {frontier.name!r} to join (Redis has: {known}). "
                 "Give a query to start it."
             )
-        plan = self._amended(first_plan(options, self._seeds, self._settings))
-        if is_new := definition is None:
-            hosts = [host_of(typed_url(url, "--like")) for url in topic.named_urls(options)]
-            self._client.policy = dataclasses.replace(
-                plan.policy, scope=Scope(hosts, plan.allow_private)
-            )
-        definition = definition or await topic.define(
-            replace(options, contact=plan.contact), self._client
-        )
-        query = definition.topic.spec.query or options.subject
-        plan = replace(plan, query=query, sources=topic.sources(options))
-        if not is_new:
-            topic.check_agreement(options, frontier.name, definition, plan.sources)
+        plan = self._first_plan()
+        hosts = [host_of(typed_url(url, "--like")) for url in topic.named_urls(options)]
+        self._client.policy = plan.policy._replace(scope=Scope(hosts, plan.allow_private))
+        definition = await topic.define(replace(options, contact=plan.contact), self._client)
+        plan = replace(plan, query=definition.topic.spec.query or options.subject)
         home = home_fields(self._data) if self._may_be_home else None
         return definition if await call(create_crawl, frontier, plan, definition, home) else None
 
-    def _stored_topic(self, name: str) -> Definition | None:
-        """For a crawl that the store has and Redis has lost: the pages must keep their topic."""
-        if self._may_be_home and has_store(self._data):
-            with Store.open(self._data) as store:
-                if name in store.crawl_names():
-                    info = store.crawl(name)
-                    return topic.unpacked(info.topic, info.knowledge)
-        return None
+    def _recreate(self, frontier: Frontier) -> bool:
+        """Make again a crawl that the store has and Redis has lost. False if the store has none."""
+        name, options = frontier.name, self._options
+        if not (definition := rebuild.stored_topic(self._data, name)):
+            return False
+        stored = stored_plan(self._data, name)
+        if not (stored or options.subject):
+            raise InputError(
+                f"Neither Redis nor the store has the options of the crawl {name!r}. Give its "
+                "query and options again. Stored pages will not be fetched twice."
+            )
+        plan = stored.plan if stored else self._first_plan()
+        topic.check_agreement(options, name, definition, plan.sources)
+        rebuild.recreate(frontier, self._data, plan, self._settings)
+        return True
+
+    def _first_plan(self) -> Plan:
+        plan = self._amended(first_plan(self._options, self._seeds, self._settings))
+        return replace(plan, sources=topic.sources(self._options))
 
     def _existing_topic(self, frontier: Frontier) -> Definition:
         if frontier.id == DELETED:
@@ -222,16 +215,6 @@ class Joining:
 
     def _amended(self, plan: Plan) -> Plan:
         """With this process's options, and what its spider and its credentials add to them."""
-        plan, spider = (
-            amended(plan, self._options, self._seeds, self._settings),
-            self._crawler.spider,
-        )
-        domains: Sequence[str] | None = getattr(spider, "allowed_domains", None)
-        if domains is not None:
-            plan = replace(plan, allowed_domains=tuple(filter(None, domains)))
-        if key := self._settings["REDIS_START_URLS_KEY"]:
-            plan = replace(
-                plan, start_urls_key=key.replace("%(name)s", self._crawler.spidercls.name)
-            )
-        plan.policy  # noqa: B018 (checks the domains)
+        plan = amended(plan, self._options, self._seeds, self._settings)
+        plan = with_spider(plan, self._crawler)
         return with_credentials(plan, self._client.credentials, "" in self._options.header)

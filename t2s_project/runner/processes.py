@@ -86,9 +86,10 @@ def start_child(
         stdin=subprocess.PIPE,  # not arguments, which other users can see
         env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
         start_new_session=True,  # a Ctrl-C reaches it once, through its parent
-        bufsize=0,
         **streams,
     )
     order = json.dumps([spider, arguments, settings], default=str)
-    os.write(process.stdin.fileno(), f"{order}\n".encode())  # type: ignore[union-attr]
+    if process.stdin:
+        process.stdin.write(f"{order}\n".encode())
+        process.stdin.flush()
     return process

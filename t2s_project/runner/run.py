@@ -8,21 +8,53 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
+from subprocess import DEVNULL
+from typing import Any
+
+from scrapy.crawler import Crawler
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from t2s_project.clusters.corrections import relevance_examples
 from t2s_project.collector.collector import Collector
 from t2s_project.collector.home import home_place
 from t2s_project.collector.refresh import revisit
-from t2s_project.config.options import Options
+from t2s_project.config.options import TYPES, Options, field_of
+from t2s_project.config.stock import import_path
 from t2s_project.errors import T2SError
 from t2s_project.export.feeds import export
+from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.messages import ENDINGS
+from t2s_project.runner.processes import start_child
 from t2s_project.runner.summary import NoPageError, Summary, why_no_page
 from t2s_project.store.model import Correction
 from t2s_project.store.store import Store
 from t2s_project.worker.worker import INTERRUPTED, Worker
 
 _TEACHING_SECONDS = 3
+_TYPED = SETTINGS_PRIORITIES["cmdline"]
+
+
+@asynccontextmanager
+async def worker_processes(
+    crawler: Crawler, options: Options, frontier: Frontier
+) -> AsyncIterator[None]:
+    """For --workers: more processes of the spider, with its own arguments and the credentials."""
+    spider: Any = crawler.spider
+    arguments = {name: value for name, value in spider.given.items() if field_of(name) not in TYPES}
+    arguments |= {name: getattr(options, name) for name in ("seed", "seeds", "header", "cookies")}
+    arguments["crawl"] = frontier.name
+    given = crawler.settings
+    typed = {name: given[name] for name in given if given.getpriority(name) == _TYPED}
+    settings = {k: dict(v) if isinstance(v, BaseSettings) else v for k, v in typed.items()}
+    settings |= {"REDIS_URL": frontier.server.url, "LOG_FILE": None, "T2S_CHILD": True}
+    path, count = import_path(type(spider)), (options.workers or 1) - 1
+    children = [start_child(path, arguments, settings, stdout=DEVNULL) for _ in range(count)]
+    try:
+        yield
+    finally:
+        for child in children:
+            with suppress(OSError):  # this closes its input, which tells it to finish
+                await asyncio.to_thread(child.communicate)
 
 
 class Run:

@@ -74,6 +74,10 @@ def test_the_example_project_crawls_with_its_own_pipeline(shell):
         words = [word for name, value in options.items() for word in ("-a", f"{name}={value}")]
         crawl = shell.start("crawl", "t2s", *words, "-a", "out=feeds", module="scrapy").finish()
         own.finish()
+        focused = ["-a", f"url={web.url}/", "-O", "guide.json", "-s", "T2S_DATA=guide"]
+        shell.start("crawl", "guide", *focused, module="scrapy").finish()
+    found = json.loads((shell.folder / "guide.json").read_text())
+    assert sum(page["cluster"].startswith("Technology/Energy") for page in found) >= 25
     assert "Dropped: only" in crawl.err
     assert shell.feeds()
     with api.open_store(shell.folder / "t2s-data") as store:

@@ -94,6 +94,7 @@ def test_a_login_is_sent_as_written_and_its_session_holds_for_the_crawl(shell, s
     assert login.headers["User-Agent"].startswith("t2s-crawler/")
     assert web.paths[:3] == ["/login", "/in", "/p0"]
     assert "/p1.png" in web.paths
+    assert [hit.path for hit in web.log].count("/robots.txt") == 1
     assert min(web.gaps()) >= 0.2
     assert len(shell.stored()) == 4
     assert '"welcome": "ann"' in (shell.folder / "items.jsonl").read_text()

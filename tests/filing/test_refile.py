@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from t2s_project.clusters import stock
+from t2s_project.clusters import sample
 from t2s_project.clusters.refile import recluster
 from t2s_project.knowledge.model import Concept
 from t2s_project.store.model import Correction
@@ -98,7 +98,7 @@ def test_a_canonical_url_is_the_original(crawl, tree):
 
 
 def test_pages_outside_the_sample_join_its_clusters(crawl, tree, pages, monkeypatch):
-    monkeypatch.setattr(stock, "SAMPLE", 50)
+    monkeypatch.setattr(sample, "SAMPLE", 50)
     texts = pages("parrots", PARROTS, 60, "bird parrot") | pages("gulls", GULLS, 60, "bird gull")
     clusters = crawl(tree).add(texts).refile()
     assert only(clusters, "parrots").startswith("Nature/Birds/Parrot")

@@ -54,7 +54,7 @@ def closed():
 
 @pytest.fixture
 def start_server(shell):
-    """Runs `t2s serve`. It gets SIGTERM at the end, so that its crawls end with it."""
+    """CrawlProcesses `t2s serve`. It gets SIGTERM at the end, so that its crawls end with it."""
     started = []
 
     def start(*arguments, env=None):

@@ -3,12 +3,12 @@
 import msgspec
 from msgspec.structs import replace
 
-from t2s_project.cli.main import build_parser
+from t2s_project.config.options import read_options
 from t2s_project.config.settings import load_settings
 from t2s_project.runner.connect import existing_crawl
 from t2s_project.scoring.topic.model import Topic
 from t2s_project.store.store import Store
-from t2s_project.web.runs import Runs
+from t2s_project.web.runs import CrawlProcesses
 from tests.support.processes import until
 from tests.support.web import tree
 from tests.web.sample import CRAWL
@@ -73,13 +73,13 @@ def test_a_failed_crawl_shows_the_commands_message(own_client, serve):
 
 def test_no_text_becomes_an_option(data, own_client, closed, monkeypatch):
     commands = []
-    monkeypatch.setattr(Runs, "start", lambda _, *arguments: commands.append(arguments))
+    monkeypatch.setattr(CrawlProcesses, "start", lambda _, *arguments: commands.append(arguments))
     form = {"query": "birds --model=x", "seed": closed, "exclude": "--out=y\n-s", "model": "z"}
     own_client.post("/new", data=form | {"contact": "--warc"})
     own_client.post("/new", data={"query": CRAWL, "seed": closed})
-    args = build_parser("crawl").parse_args(["crawl", *commands[0][2]])
-    assert (args.query, args.exclude, args.contact) == (form["query"], ["--out=y", "-s"], "--warc")
-    assert (args.model, args.out, args.warc, args.set) == (None, None, None, [])
+    args = read_options(commands[0][2])
+    assert (args.query, args.exclude, args.contact) == (form["query"], ("--out=y", "-s"), "--warc")
+    assert (args.model, args.out, args.warc) == (None, None, None)
     assert commands[1][0] == f"{CRAWL}-2"
 
 
