@@ -22,7 +22,9 @@ PUBLIC_HEADERS = ("Accept", "Accept-Language", "Cache-Control", "Dnt", "From", "
 _OURS_TO_SET = ("Host", "Content-Length", "Transfer-Encoding", "Connection")
 _HEADER = re.compile(r"\s*([\w!#$%&'*+.^`|~-]+)\s*:\s*([^\x00-\x1f\x7f]*?)\s*", re.ASCII)
 _LOGIN = re.compile(r"\s*(?:https?://)?([^/?#@:]*)(?::([^/?#]*))?@", re.I)
-_NETSCAPE = re.compile(r"(\S+)\s+(TRUE|FALSE)\s+(/\S*)\s+(TRUE|FALSE)\s+(-?\d+)?[.\d]*\s(.*)", re.I)
+_NETSCAPE = re.compile(
+    r"(\S+)\t(TRUE|FALSE)\t(/\S*)\t(TRUE|FALSE)\t(-?\d+)?(?:\.\d+)?\t([^\t]*)\t?([^\t]*)", re.I
+)
 _PAIRS = re.compile(r"(?:cookie:\s*)?((?:[^\s=;]+=[^;\t]*(?:;\s*|$))+)", re.I)
 
 
@@ -84,6 +86,8 @@ def read_cookies(path: Path) -> list[Cookie]:
     source = read_source(path)
     is_json = source.text.lstrip().startswith(("[", "{"))
     dated = _from_json(source) if is_json else _from_lines(source)
+    if not all((cookie.name + cookie.value).isprintable() for cookie, _ in dated):
+        raise source.error("a cookie holds a control character")
     if cookies := [cookie for cookie, expiry in dated if not 0 < expiry < time.time()]:
         return cookies
     raise source.error("all its cookies have expired" if dated else "holds no cookies")
@@ -101,9 +105,9 @@ def _from_lines(source: Source) -> list[tuple[Cookie, float]]:
     found: list[tuple[Cookie, float]] = []
     for number, text in enumerate(source.text.split("\n"), 1):
         line = text.strip().removeprefix("#HttpOnly_")
-        if fields := _NETSCAPE.fullmatch(line):
-            domain, wide, path, secure, expiry, rest = fields.groups()
-            name, value = [*rest.split(maxsplit=1), "", ""][:2]
+        cells = line.split("\t") if "\t" in line else line.split(maxsplit=6)  # pasting loses tabs
+        if fields := _NETSCAPE.fullmatch("\t".join(map(str.strip, cells))):
+            domain, wide, path, secure, expiry, name, value = fields.groups()
             domain = "." * (wide.upper() == "TRUE") + domain.lower().lstrip(".")
             cookie = Cookie(name, value, domain, path, secure.upper() == "TRUE")
             found.append((cookie, float(expiry or 0)))

@@ -89,6 +89,7 @@ def test_the_forms_of_a_cookie_file(tmp_path, text):
         ("sesame", "file:1: expected"),
         ('[{"value": "sesame"}]', "not a JSON list"),
         ("a.org\tTRUE\t/\tTRUE\t5\tid\tsesame", "expired"),
+        ('[{"name": "a", "value": "sesame\\r\\nX: 1"}]', "control character"),
         ("# nothing", "no cookies"),
     ],
 )
