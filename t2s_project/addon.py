@@ -7,7 +7,7 @@ from scrapy.exceptions import NotConfigured
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, Settings, default_settings
 
 from t2s_project.config import stock
-from t2s_project.config.settings import apply_defaults, options_in
+from t2s_project.config.settings import apply_defaults, options_in, warn_of_unknown
 
 _SPIDERS = "t2s_project.spiders"
 _SUBJECTS = {"query", "topic", "classes", "concepts", "like", "wikipedia"}
@@ -61,6 +61,7 @@ class Addon:
     def from_crawler(cls, crawler: Crawler) -> Self:
         from t2s_project.spiders.t2s import T2SSpider
 
+        warn_of_unknown(crawler.settings)
         is_t2s_spider = issubclass(crawler.spidercls, T2SSpider)
         if not (is_t2s_spider or _SUBJECTS & options_in(crawler.settings).keys()):
             raise NotConfigured

@@ -142,7 +142,7 @@ class Crawl:
         await run.begin(refresh)
         async with worker_processes(self._crawler, options, self.worker.frontier):
             ending = await run.work()
-        if not self._crawler.settings.getbool("T2S_CHILD"):
+        if not self._crawler.settings["T2S_CHILD"]:
             summary = await self.worker.frontier.server.call(run.end, ending)
             if not self._crawler.signals.send_catch_log(run_ended, summary=summary):
                 logger.info("%s", plain("\n".join(summary.lines())))
@@ -174,8 +174,11 @@ class Crawl:
 
 def _options_of(spider: Any) -> Options:
     """From the settings, the spider's `start_urls` and its arguments; the later win."""
-    given = {} if spider.settings.getbool("T2S_CHILD") else options_in(spider.settings)
-    options = read_options(
-        given | {field_of(k): v for k, v in spider.arguments.items() if v is not None}
-    )
-    return replace(options, seed=(*spider.start_urls, *options.seed))
+    arguments = {field_of(k): value for k, value in spider.arguments.items() if value is not None}
+    options = read_options(options_in(spider.settings) | arguments)
+    options = replace(options, seed=(*spider.start_urls, *options.seed))
+    if not (crawl := spider.settings["T2S_CHILD"]):
+        return options
+    # Its parent has applied the rest, and does the work of the home.
+    kept = {name: getattr(options, name) for name in ("seed", "seeds", "header", "cookies")}
+    return Options(crawl=crawl, **kept)

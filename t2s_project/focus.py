@@ -47,7 +47,8 @@ class Focus(Component):
         self._pages: WeakKeyDictionary[Request, _Source] = WeakKeyDictionary()
         self._samples: list[bytes] = []
         self._count, self._next_training = 0, next_training_at(0)
-        self._training = asyncio.Lock()
+        self._training, self._closing = asyncio.Lock(), asyncio.Event()
+        self._storing: asyncio.Future[None] | None = None
         crawler.signals.connect(self._open, signals.spider_opened)
         crawler.signals.connect(self._close, signals.spider_closed)
 
@@ -71,7 +72,7 @@ class Focus(Component):
             return None
         placement = analyzer.file(page)
         if self._store and page.is_storable:
-            await self._keep(self._store, page, via or "seed", request.meta.get("depth", 0))
+            self._store.add(page, via or "seed", request.meta.get("depth", 0))
         await self._learn(analyzer, page)
         return {
             "relevance": round(page.assessment.relevance, 4),
@@ -105,15 +106,16 @@ class Focus(Component):
             if options.data or options.out:
                 self._store = await asyncio.to_thread(LocalStore, options, definition)
                 definition = self._store.definition
+                self._storing = asyncio.ensure_future(self._keep_storing(self._store))
             logger.info("%s", plain(reading(definition.topic)))
             self._analyzer = await asyncio.to_thread(PageAnalyzer, definition)
         except Exception as error:
             report_failure(self.crawler, error)
             raise CloseSpider("failed") from None
 
-    async def _keep(self, store: LocalStore, page: ScoredPage, via: str, depth: int) -> None:
+    async def _keep_storing(self, store: LocalStore) -> None:
         try:
-            await store.add(page, via, depth)
+            await store.follow(self._closing)
         except Exception as error:
             self._store = None
             report_failure(self.crawler, error)
@@ -129,6 +131,9 @@ class Focus(Component):
                 scorer.adopt(await asyncio.to_thread(scorer.fork().learn, samples))
 
     async def _close(self) -> None:
+        self._closing.set()
+        if self._storing:
+            await self._storing
         try:
             if self._store and self._analyzer:
                 logger.info(

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+from collections.abc import Mapping
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import cache
@@ -69,9 +70,7 @@ class Stage(Component):
             return item
         worker, fields, page = Crawl.of(self.crawler).worker, ItemAdapter(item), job.page
         known = page.document.title, page.document.text, page.language
-        edited = [
-            str(fields.get(name, old) or "") for name, old in zip(_EDITABLE, known, strict=True)
-        ]
+        edited = [_text(fields.get(name, old)) for name, old in zip(_EDITABLE, known, strict=True)]
         stages: list[type[Stage]] = [next(stage for stage in STAGES if isinstance(self, stage))]
         found: dict[str, Any] = {}
         if tuple(edited) != known:
@@ -130,10 +129,11 @@ class ClusterPipeline(Stage):
         record = job.record = page.to_record(job.lease.via, job.lease.depth)
         record.seed_regions = worker.plan.region_names(job.lease.seed_regions)
         added = {name: value for name, value in item.items() if name not in PageItem.fields}
-        if extra := added | dict(item.get("extra") or {}):
+        own = _single(item.get("extra")) or {}
+        if extra := added | (dict(own) if isinstance(own, Mapping) else {"extra": own}):
             record.extra |= json.loads(json.dumps(extra, default=str), parse_int=_storable)
         for name, value in _ours(record).items():
-            if item.get(name, value) != value:
+            if _single(item.get(name, value)) != value:
                 _warn_of_edit(name)
         worker.stats.inc_value("t2s/on_topic" if record.on_topic else "t2s/off_topic")
         return {}
@@ -151,6 +151,15 @@ def _ours(record: Record) -> dict[str, object]:
         "relevance": round(record.relevance, 4),
         "cluster": "/".join(record.placement.path),
     }
+
+
+def _single(value: Any) -> Any:
+    """An ItemLoader makes a list of each value."""
+    return value[0] if isinstance(value, list) and len(value) == 1 else value
+
+
+def _text(value: object) -> str:
+    return "\n".join(map(str, value)) if isinstance(value, list) else str(value or "")
 
 
 @cache

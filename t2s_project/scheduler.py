@@ -1,5 +1,6 @@
 """The scheduler: the worker's leased requests, and those of the user's own code."""
 
+import logging
 from collections import deque
 from heapq import heappop, heappush
 from itertools import count
@@ -13,13 +14,18 @@ from scrapy_redis.dupefilter import RFPDupeFilter as RedisDupeFilter
 from scrapy_redis.scheduler import Scheduler
 
 from t2s_project.extension import Crawl
-from t2s_project.fetch.downloads import UNAIDED
-from t2s_project.page.urls import canonical_url
+from t2s_project.fetch.downloads import UNAIDED, is_ours
+from t2s_project.page.urls import canonical_url, site_of
 from t2s_project.worker.jobs import Job, JobState
 from t2s_project.worker.worker import LEASE
 
+logger = logging.getLogger(__name__)
 # What T2S and the downloader leave in a request's meta. A copy of it must not pass these on.
-_TRACES = (*UNAIDED, "dont_merge_cookies", "download_latency", "download_slot", "download_timeout")
+_TRACES = (
+    *UNAIDED,
+    "dont_merge_cookies",
+    *(f"download_{x}" for x in ("latency", "maxsize", "slot", "timeout")),
+)
 
 
 class FrontierScheduler(Scheduler):  # type: ignore[misc]
@@ -32,7 +38,9 @@ class FrontierScheduler(Scheduler):  # type: ignore[misc]
         super().__init__(server=None, persist=True, dupefilter=build_from_crawler(local, crawler))
         self._crawl = Crawl.of(crawler)
         self._leased: deque[Job] = deque()
-        self._own: list[tuple[int, int, Request]] = []
+        self._downloading = crawler.engine.downloader.active
+        self._own: dict[str, list[tuple[int, int, Request]]] = {}  # a heap for each site
+        self._last_own: dict[str, Request] = {}
         self._serial = count()
 
     @classmethod
@@ -44,6 +52,8 @@ class FrontierScheduler(Scheduler):  # type: ignore[misc]
         return self.df.open()
 
     def close(self, reason: str) -> Any:
+        if unsent := sum(map(len, self._own.values())):
+            logger.warning("The run has ended with %d of your own requests unsent.", unsent)
         return self.df.close(reason)
 
     def __len__(self) -> int:
@@ -52,32 +62,42 @@ class FrontierScheduler(Scheduler):  # type: ignore[misc]
     def enqueue_request(self, request: Request) -> bool:
         if job := self._job_for(request):
             job.request, job.state = request, JobState.SCHEDULED
-            self._leased.append(job)
+            self._leased.append(job) if job.turn else self._push(request)
             return True
-        if request.meta.pop(LEASE, None):
-            is_ours = "t2s_page" in request.meta
-            for key in [key for key in request.meta if key.startswith("t2s_")]:
-                del request.meta[key]
-            for key in (*_TRACES, "download_maxsize") if is_ours else ():
-                request.meta.pop(key, None)
-        request.meta.pop("t2s_turn", None)
+        request = _without_traces(request)
         if self._is_for_a_page(request):
             self._crawl.submit(request)
         elif not request.dont_filter and self.df.request_seen(request):
             self.df.log(request, self.spider)
             return False
         else:
-            heappush(self._own, (-request.priority, next(self._serial), request))
+            self._push(request)
         return True
 
     def next_request(self) -> Request | None:
-        while self._leased:
-            if (job := self._leased.popleft()).state is JobState.SCHEDULED:
-                job.state = JobState.DOWNLOADING
-                return job.request
-        if self._own and self._crawl.joined.is_set() and not self._crawl.worker.is_halted:
-            return heappop(self._own)[2]
-        return None
+        if not self._crawl.joined.is_set():
+            return None
+        worker = self._crawl.worker
+        request = self._leased.popleft().request if self._leased else None
+        if not (request or worker.is_halted):
+            request = self._pop()
+        if job := worker.job_of(request):
+            job.state = JobState.DOWNLOADING
+        return request
+
+    def _push(self, request: Request) -> None:
+        heap = self._own.setdefault(site_of(canonical_url(request.url) or ""), [])
+        heappush(heap, (-request.priority, next(self._serial), request))
+
+    def _pop(self) -> Request | None:
+        """One for a site that has none in the downloader, where it would only wait for its turn."""
+        self._last_own = {s: r for s, r in self._last_own.items() if r in self._downloading}
+        if (site := next((site for site in self._own if site not in self._last_own), None)) is None:
+            return None
+        request = self._last_own[site] = heappop(self._own[site])[2]
+        if not self._own[site]:
+            del self._own[site]
+        return None if LEASE in request.meta and not self._crawl.worker.job_of(request) else request
 
     def _job_for(self, request: Request) -> Job | None:
         """A leased request's job, or that of one which a downloader middleware has replaced."""
@@ -97,3 +117,12 @@ class FrontierScheduler(Scheduler):  # type: ignore[misc]
     def _is_for_a_page(self, request: Request) -> bool:
         is_parsed = request.callback in (None, self.spider.parse)
         return is_parsed and request.method == "GET" and canonical_url(request.url) is not None
+
+
+def _without_traces(request: Request) -> Request:
+    """The user's request, less what it has copied from one of T2S's."""
+    traces = _TRACES if "t2s_page" in request.meta else ()
+    meta = {k: v for k, v in request.meta.items() if not (k.startswith("t2s_") or k in traces)}
+    if len(meta) == len(request.meta):
+        return request
+    return request.replace(meta=meta, cls=Request if is_ours(request) else type(request))

@@ -26,7 +26,7 @@ def main() -> int:
     try:
         settings = load_settings()
         settings.setdict(given, "cmdline")
-        if is_worker := settings.getbool("T2S_CHILD"):
+        if is_worker := bool(settings["T2S_CHILD"]):
             threading.Thread(target=_end_with_parent, daemon=True).start()
         crawl(
             settings,

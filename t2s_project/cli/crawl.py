@@ -15,6 +15,7 @@ from t2s_project.cli.output import show, show_json
 from t2s_project.cli.progress import Progress
 from t2s_project.cli.steering import settings_for
 from t2s_project.config import options
+from t2s_project.config.stock import check_types
 from t2s_project.errors import InputError
 from t2s_project.runner.processes import run_spider
 from t2s_project.runner.summary import Summary
@@ -89,6 +90,7 @@ def _settings(args: argparse.Namespace) -> Settings:
         if not equals:
             raise InputError(f"--set needs NAME=VALUE, not {assignment!r}.")
         settings.set(name, value, "cmdline")
+    check_types(settings)
     return settings
 
 

@@ -5,7 +5,7 @@ import argparse
 from t2s_project.cli.options import add_crawl_choice
 from t2s_project.cli.output import say
 from t2s_project.cli.steering import chosen_crawl
-from t2s_project.collector.collector import note_forgotten
+from t2s_project.collector.collector import forget_options
 from t2s_project.errors import T2SError
 
 
@@ -27,6 +27,6 @@ def run(args: argparse.Namespace) -> int:
                 "or give --force to lose them."
             )
         frontier.delete()
-        note_forgotten(args.data, frontier.name)
+        forget_options(args.data, frontier.name)
         say(f"The crawl {frontier.name!r} is gone from Redis. Its stored pages stay.")
     return 0

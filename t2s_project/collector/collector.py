@@ -34,7 +34,7 @@ class StoredPlan(Struct, frozen=True):
     """The store's copy of the plan, with the crawl in Redis that it was taken from."""
 
     plan: Plan
-    crawl_id: str  # empty after `t2s forget`
+    crawl_id: str
     revision: int
 
 
@@ -46,11 +46,12 @@ def stored_plan(data: Path, crawl: str) -> StoredPlan | None:
     return None
 
 
-def note_forgotten(data: Path, crawl: str) -> None:
-    """Tell a crawl that was deleted from Redis from one that Redis has lost."""
-    if stored := stored_plan(data, crawl):
+def forget_options(data: Path, crawl: str) -> None:
+    """So that a crawl which was deleted from Redis is not taken for one that Redis has lost."""
+    if stored_plan(data, crawl):
         with Store.open(data) as store:
-            store.save_note(crawl, "plan", msgspec.json.encode(replace(stored, crawl_id="")))
+            for name in ("plan", "seeds"):
+                store.save_note(crawl, name, b"")
 
 
 class Collector:
@@ -116,6 +117,10 @@ class Collector:
 
     def finish(self, analyzer: PageAnalyzer | None = None) -> None:
         """Store all that is committed, then judge and file it under the topic as it now stands."""
+        if not has_store(self.data):
+            raise T2SError(
+                f"The store in {self.data} is gone. The next run fetches its pages again."
+            )
         with Store.open(self.data) as store:
             self.collect(store)
             with self.lock("store"):

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import msgpack
@@ -29,7 +30,6 @@ class LocalStore:
         self._crawl = crawl = options.crawl or slug(options.subject)
         self._duplicates = DuplicateIndex()
         self._waiting: list[Record] = []
-        self._written_at = 0.0
         if options.out:
             check_target(Path(options.out), options.format, crawl)
         with Store.open(self._data, create=True) as store, store.transaction():
@@ -43,12 +43,18 @@ class LocalStore:
             for url, digest in store.digests(crawl):
                 self._duplicates.find_original(url, Fingerprint(digest, (), b""))
 
-    async def add(self, page: ScoredPage, found_via: str, depth: int) -> None:
+    def add(self, page: ScoredPage, found_via: str, depth: int) -> None:
         page.duplicate_of = self._duplicates.find_original(page.document.url, page.fingerprint)
         self._waiting.append(page.to_record(found_via, depth))
-        if time.monotonic() - self._written_at >= _BATCH_SECONDS:
-            self._written_at, batch, self._waiting = time.monotonic(), self._waiting, []
-            await asyncio.to_thread(self._write, batch)
+
+    async def follow(self, done: asyncio.Event) -> None:
+        """Write what has been added, until told to stop."""
+        while not done.is_set():
+            with suppress(TimeoutError):
+                await asyncio.wait_for(done.wait(), _BATCH_SECONDS)
+            batch, self._waiting = self._waiting, []
+            if batch:
+                await asyncio.to_thread(self._write, batch)
 
     def finish(self, analyzer: PageAnalyzer) -> str:
         """File the pages and write the feeds. Returns a line for the log."""

@@ -12,7 +12,7 @@ from typing import Any
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
@@ -57,6 +57,7 @@ class Plan(Struct, frozen=True, kw_only=True, dict=True):
     delay: float = 1.0
     patience: float = 0.85
     engines: tuple[str, ...] = ()
+    has_default_engines: bool = False  # for want of any other source of seeds
     custom_engines: dict[str, object] = {}
     seed_count: int = 50
     start_urls_key: str = ""
@@ -139,6 +140,10 @@ class Plan(Struct, frozen=True, kw_only=True, dict=True):
         """The plan with more hosts that the user has named."""
         return replace(self, named=tuple(sorted({*self.named, *hosts})))
 
+    def seeded_on(self, host: str) -> "Plan":
+        engines = () if self.has_default_engines else self.engines
+        return replace(self.naming([host]), engines=engines, has_default_engines=False)
+
     def without_secrets(self) -> "Plan":
         """For the store. An engine's URL with a password or a query is left with its name only."""
         engines = tuple(re.sub(r"=.*[@?].*", "=***", engine) for engine in self.engines)
@@ -194,8 +199,10 @@ def canonical_seeds(typed: list[str]) -> list[str]:
 def first_plan(options: Options, seeds: list[str], settings: BaseSettings) -> Plan:
     """The plan of a new crawl, before `amended` applies the options."""
     custom = check_regions(table(settings, "T2S_REGIONS"))
+    is_unseeded = not (seeds or options.engine or settings["REDIS_START_URLS_KEY"])
     return Plan(
-        engines=() if seeds or settings["REDIS_START_URLS_KEY"] else ("default",),
+        engines=("default",) if is_unseeded else (),
+        has_default_engines=is_unseeded,
         regions=tuple(expand_regions(",".join(options.region), custom)),
         custom_regions=custom,
     )
@@ -204,10 +211,12 @@ def first_plan(options: Options, seeds: list[str], settings: BaseSettings) -> Pl
 def amended(plan: Plan, options: Options, seeds: list[str], settings: BaseSettings) -> Plan:
     """The plan with whatever the options give. Raises InputError for one that cannot work.
 
-    A setting counts when it is new or changed, so that it does not undo an earlier run's option.
+    A setting does not undo an option, be it this run's or an earlier one's.
     """
     said = _from_settings(settings)
-    changes = {name: value for name, value in said.items() if plan.from_settings.get(name) != value}
+    unchosen = asdict(Plan()) | plan.from_settings
+    changes = {name: value for name, value in said.items() if getattr(plan, name) == unchosen[name]}
+    said = dict(changes)
     headers = {k: v for k, v in read_headers(options.header).items() if k in PUBLIC_HEADERS}
     if "User-Agent" in headers:
         changes["user_agent"] = headers.pop("User-Agent")
@@ -220,7 +229,11 @@ def amended(plan: Plan, options: Options, seeds: list[str], settings: BaseSettin
         changes |= {"budget": options.max_pages or 0, "target": options.target or 0}
     if options.engine:
         custom = {**plan.custom_engines, **table(settings, "T2S_CUSTOM_ENGINES")}
-        changes |= {"engines": options.engine, "custom_engines": custom}
+        changes |= {
+            "engines": options.engine,
+            "custom_engines": custom,
+            "has_default_engines": False,
+        }
     origins = tuple(sorted({*plan.seed_origins, *map(origin_of, seeds)}))
     plan = replace(plan, **changes, seed_origins=origins, from_settings=plan.from_settings | said)
     hosts = [host_of(url) for url in seeds]
@@ -263,6 +276,8 @@ def _from_settings(settings: BaseSettings) -> dict[str, Any]:
                 raise InputError(f"The setting {name}: {error}") from None
     said |= {"max_depth": None} if said.get("max_depth") == 0 else {}  # Scrapy's "no limit"
     said |= {"user_agent": ""} if said.get("user_agent", "") is None else {}
+    for name, value in settings.getdict("DEFAULT_REQUEST_HEADERS").items():
+        said |= {"user_agent": str(value)} if name.title() == "User-Agent" and value else {}
     if agent := settings["ROBOTSTXT_USER_AGENT"]:
         said["robots_agent"] = str(agent)
     for field in ("frontier_cap", "backlog_cap"):

@@ -1,6 +1,8 @@
 """T2S's own Scrapy settings."""
 
+import logging
 import os
+from difflib import get_close_matches
 from typing import Any
 
 from scrapy.settings import BaseSettings, Settings
@@ -8,6 +10,7 @@ from scrapy.settings import BaseSettings, Settings
 from t2s_project.config.options import TYPES, flag
 from t2s_project.errors import InputError
 
+logger = logging.getLogger(__name__)
 # Each with its default and its meaning. An environment variable of the same name sets it too.
 OWN: dict[str, tuple[Any, str]] = {
     "T2S_REDIS_URL": ("", "The shared Redis, where neither `--redis` nor `REDIS_URL` names one."),
@@ -47,6 +50,14 @@ def options_in(settings: BaseSettings) -> dict[str, object]:
     """The options that are given as settings, such as T2S_QUERY."""
     named = {option: setting_of(option) for option in TYPES if setting_of(option) not in OWN}
     return {option: settings[name] for option, name in named.items() if settings[name] is not None}
+
+
+def warn_of_unknown(settings: BaseSettings) -> None:
+    known = [*OWN, *map(setting_of, TYPES), "T2S_CHILD"]
+    for name in settings:
+        if name.startswith("T2S_") and name not in known:
+            hint = "".join(f" Did you mean {near}?" for near in get_close_matches(name, known, 1))
+            logger.warning("T2S has no setting %s.%s", name, hint)
 
 
 def load_settings() -> Settings:

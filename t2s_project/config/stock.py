@@ -1,11 +1,12 @@
 """Scrapy's and scrapy-redis's own settings, under the t2s spider. docs/scrapy.md has the table."""
 
+from functools import partial
 from typing import Any
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 from scrapy_redis import defaults as redis_defaults
 
-from t2s_project.config.settings import OWN, number
+from t2s_project.config.settings import OWN, load_settings, number
 from t2s_project.errors import InputError
 from t2s_project.page.limits import MAX_BYTES
 
@@ -61,6 +62,7 @@ REFUSED = {
     "SCHEDULER_IDLE_BEFORE_CLOSE": _ENDS,
     "MAX_IDLE_TIME_BEFORE_CLOSE": _ENDS,
     "JOBDIR": "Every crawl can be resumed, from its data folder and Redis.",
+    "HTTPCACHE_ENABLED": "The store keeps each page. A cache would hide changes, and keep secrets.",
     "RETRY_EXCEPTIONS": "T2S tells a host's faults from a page's by the exception.",
     "ROBOTSTXT_PARSER": "robots.txt is read with Protego, by RFC 9309.",
     "URLLENGTH_LIMIT": "URLs of up to 2,000 characters are followed. Give exclude= for fewer.",
@@ -101,8 +103,27 @@ def is_set(settings: BaseSettings, name: str) -> bool:
     return (settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["addon"]
 
 
+def changed_settings(settings: BaseSettings) -> dict[str, Any]:
+    """What the user has set, but for what another process finds in the settings module."""
+    known = load_settings()
+    return {k: settings[k] for k in settings if is_set(settings, k) and settings[k] != known[k]}
+
+
+def check_types(settings: BaseSettings) -> None:
+    """Raise InputError for text where Scrapy needs a number or a flag."""
+    for name in filter(partial(is_set, settings), settings):
+        stock = getattr(default_settings, name, getattr(redis_defaults, name, None))
+        try:
+            if isinstance(stock, int | float):
+                settings.getbool(name) if isinstance(stock, bool) else settings.getfloat(name)
+        except (ValueError, TypeError):
+            kind = "True or False" if isinstance(stock, bool) else "a number"
+            raise InputError(f"The setting {name} must be {kind}.") from None
+
+
 def check_settings(settings: BaseSettings) -> None:
     """Raise InputError for the settings that the spider cannot honour."""
+    check_types(settings)
     for name, (default, _) in OWN.items():
         if isinstance(default, int | float):
             number(settings, name)

@@ -84,7 +84,8 @@ class Client:
         if url is None:
             raise Barred(_NOT_HTTP)
         host, exempt = host_of(url), meta.get("t2s_exempt", ())
-        if why := "scope" not in exempt and scope.objection(url, meta.get("depth", 0)):
+        depth = meta.get("depth", 0) if "t2s_lease" in meta else 0  # a login is no step to a page
+        if why := "scope" not in exempt and scope.objection(url, depth):
             raise Barred(why)
         # The resolver lets the proxy's own address pass.
         if scope.is_barred_address(url) or (host in self._proxies and not scope.trusts(host)):

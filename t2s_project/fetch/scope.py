@@ -21,7 +21,7 @@ def typed_url(text: str, option: str) -> str:
     has_scheme = re.match(r"(?i)[a-z][a-z0-9+.-]*:(?!\d+(/|$))", text)
     url = canonical_url(text if has_scheme else f"http://{text}")
     if url is None or text.startswith(("/", ".")):
-        shown = re.sub(r"//[^/]*@", "//", text)
+        shown = re.sub(r"^(\w+://)?.*@", r"\1***@", text)
         raise InputError(f"{option}: {shown!r} is not an http or https address.")
     if has_scheme or is_private(host_of(url)) or ":" in origin_of(url)[5:]:
         return url

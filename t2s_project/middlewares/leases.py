@@ -26,7 +26,7 @@ class LeaseMiddleware(Component):
         await self._crawl.joined.wait()
         async for output in start:
             if isinstance(output, Request) and (url := canonical_url(output.url)):
-                await self._crawl.worker.trust(host_of(url))
+                await self._crawl.worker.note_start(host_of(url))
             yield output
 
     def process_spider_input(self, response: Response) -> None:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterable
 from http.cookiejar import Cookie
-from typing import Any
+from typing import Any, NamedTuple
 
 from scrapy import Request
 from scrapy.crawler import Crawler
@@ -19,6 +19,12 @@ from t2s_project.middlewares import Component
 from t2s_project.page.urls import canonical_url, origin_of, site_of
 
 logger = logging.getLogger(__name__)
+
+
+class _SeedJar(NamedTuple):
+    """The key of the jar that has the user's cookies for one origin."""
+
+    origin: str
 
 
 class ClientMiddleware(Component):
@@ -84,11 +90,15 @@ class IdentityMiddleware(ClientMiddleware):
         for name, value in credentials.all_headers():  # a redirect or a copy has brought them along
             if request.headers.get(name) == value.encode():
                 del request.headers[name]
+        if isinstance(request.meta.get("cookiejar"), _SeedJar):
+            del request.meta["cookiejar"]
         if not (seed := credentials.seed_of(origin)):
             return False
         for name, value in credentials.headers_for(seed).items():
             request.headers.setdefault(name, value)
         cookies = credentials.cookies_for(seed)
+        if cookies:  # a jar knows no ports
+            request.meta.setdefault("cookiejar", _SeedJar(origin))
         if cookies and origin not in self._sent_cookies:
             self._sent_cookies.add(origin)
             if jar := self.crawler.get_downloader_middleware(OfflineCookiesMiddleware):
@@ -110,7 +120,9 @@ class OfflineCookiesMiddleware(CookiesMiddleware):
         verbose: Any = [
             {k: v for k, v in cookie._asdict().items() if k != "domain"} for cookie in cookies
         ]
-        self.process_request(Request(f"{origin}/", cookies=verbose))
+        self.process_request(
+            Request(f"{origin}/", cookies=verbose, meta={"cookiejar": _SeedJar(origin)})
+        )
 
     def _process_cookies(
         self, cookies: Iterable[Cookie], *, jar: CookieJar, request: Request

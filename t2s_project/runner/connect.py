@@ -86,7 +86,7 @@ def existing_crawl(settings: BaseSettings, data: Path, name: str | None) -> Iter
         frontier = Frontier(server, name)
         if not frontier.attach():
             stored = stored_plan(data, name)
-            if url or not (stored and stored.crawl_id):
+            if url or not stored:
                 known = ", ".join(server.crawl_names()) or "none"
                 hint = f" `t2s crawl --crawl {name}` goes on from the store." if stored else ""
                 raise InputError(f"Redis has no crawl {name!r}. It has: {known}.{hint}")

@@ -62,7 +62,7 @@ class Joining:
     ) -> None:
         self._crawler, self._settings, self._options = crawler, crawler.settings, options
         self._client, self._stack = client, stack
-        self._is_child = self._settings.getbool("T2S_CHILD")  # its parent has applied the options
+        self._is_child = bool(self._settings["T2S_CHILD"])  # its parent has applied the options
         self._data = Path(options.data or DEFAULT_DATA)
         # On a shared Redis, only a folder that the user has named can be a home.
         self._may_be_home = bool(options.data or not connect.shared_url(self._settings))

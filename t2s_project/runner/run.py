@@ -1,26 +1,28 @@
 """One run in one process: what comes before the worker's work, beside it and after it."""
 
 import asyncio
+import logging
+import os
 import threading
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
+from signal import SIGTERM
 from subprocess import DEVNULL
-from typing import Any
+from typing import Any, cast
 
 from scrapy.crawler import Crawler
-from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from t2s_project.clusters.corrections import relevance_examples
 from t2s_project.collector.collector import Collector
 from t2s_project.collector.home import home_place
 from t2s_project.collector.refresh import revisit
-from t2s_project.config.options import TYPES, Options, field_of
-from t2s_project.config.stock import import_path
-from t2s_project.errors import T2SError
+from t2s_project.config.options import Options
+from t2s_project.config.stock import changed_settings, import_path
+from t2s_project.errors import InputError, T2SError
 from t2s_project.export.feeds import export
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.messages import ENDINGS
@@ -30,31 +32,44 @@ from t2s_project.store.model import Correction
 from t2s_project.store.store import Store
 from t2s_project.worker.worker import INTERRUPTED, Worker
 
+logger = logging.getLogger(__name__)
 _TEACHING_SECONDS = 3
-_TYPED = SETTINGS_PRIORITIES["cmdline"]
 
 
 @asynccontextmanager
 async def worker_processes(
     crawler: Crawler, options: Options, frontier: Frontier
 ) -> AsyncIterator[None]:
-    """For --workers: more processes of the spider, with its own arguments and the credentials."""
-    spider: Any = crawler.spider
-    arguments = {name: value for name, value in spider.given.items() if field_of(name) not in TYPES}
-    arguments |= {name: getattr(options, name) for name in ("seed", "seeds", "header", "cookies")}
-    arguments["crawl"] = frontier.name
-    given = crawler.settings
-    typed = {name: given[name] for name in given if given.getpriority(name) == _TYPED}
-    settings = {k: dict(v) if isinstance(v, BaseSettings) else v for k, v in typed.items()}
-    settings |= {"REDIS_URL": frontier.server.url, "LOG_FILE": None, "T2S_CHILD": True}
-    path, count = import_path(type(spider)), (options.workers or 1) - 1
-    children = [start_child(path, arguments, settings, stdout=DEVNULL) for _ in range(count)]
+    """For --workers: more processes of the spider, with the same arguments and settings."""
+    children, spider = [], cast(Any, crawler.spider)
+    if (options.workers or 1) > 1:
+        own = {"REDIS_URL": frontier.server.url, "LOG_FILE": None, "T2S_CHILD": frontier.name}
+        order = _portable([type(spider), spider.given, changed_settings(crawler.settings) | own])
+        children = [start_child(*order, stdout=DEVNULL) for _ in range((options.workers or 1) - 1)]
     try:
         yield
     finally:
         for child in children:
             with suppress(OSError):  # this closes its input, which tells it to finish
                 await asyncio.to_thread(child.communicate)
+            if child.returncode not in (0, -SIGTERM):
+                logger.warning("A worker process has ended with status %s.", child.returncode)
+
+
+def _portable(value: Any) -> Any:
+    """As JSON can carry it to another process, with a class as its import path."""
+    if isinstance(value, Mapping):
+        return {_portable(key): _portable(each) for key, each in value.items()}
+    if isinstance(value, list | tuple | set):
+        return [_portable(each) for each in value]
+    if isinstance(value, str | int | float | Path | None):
+        return os.fspath(value) if isinstance(value, Path) else value
+    if isinstance(value, type) and value.__module__ != "__main__" and "." not in value.__qualname__:
+        return import_path(value)
+    raise InputError(
+        f"--workers cannot pass {getattr(value, '__name__', type(value).__name__)} to another "
+        "process. Put classes into a module of their own, and other objects into settings.py."
+    )
 
 
 class Run:
@@ -95,6 +110,8 @@ class Run:
         if collector:
             with Store.open(collector.data) as store:
                 summary.read_store(store, self._refreshed_at)
+                if out and status.unstored and not (summary.counts and summary.counts.pages):
+                    raise NoPageError(f"No page was stored: {'; '.join(status.unstored)}.")
                 if out:
                     summary.out = out
                     summary.export = export(store, frontier.name, Path(out), self._options.format)

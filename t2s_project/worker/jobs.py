@@ -32,7 +32,6 @@ class JobState(Enum):
     SCHEDULED = auto()  # in Scrapy's scheduler
     DOWNLOADING = auto()  # in the downloader and its middlewares
     SCRAPING = auto()  # with the spider and the pipelines
-    ENDED = auto()
 
 
 @dataclass(eq=False)
@@ -87,7 +86,9 @@ class Job:
             outcome = self._page_outcome(self.page, plan)
             sample = self.page.assessment.sample if outcome.original else b""
         elif self.state is JobState.SCHEDULED:
-            outcome = self.note("returned")
+            # Another worker would send the user's own request without its headers.
+            unsent = "your own request for it was not sent"
+            outcome = self.note("returned") if self.lease.robots else self.note("barred", unsent)
         else:
             outcome = self.note("failed", "dropped by a middleware")
         if self.turn:

@@ -21,7 +21,7 @@ from t2s_project.fetch.turns import Turn
 from t2s_project.frontier.claims import Claims
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.messages import ENDINGS, WAITS, Commit, Grant, Lease, Outcome, Progress
-from t2s_project.page.urls import site_of
+from t2s_project.page.urls import canonical_url, site_of
 from t2s_project.worker import seeding
 from t2s_project.worker.jobs import Job, JobState
 from t2s_project.worker.learning import Learner
@@ -100,7 +100,6 @@ class Worker:
             logger.exception("Cannot commit %s", job.lease.url)
             reason = f"could not be committed ({type(error).__name__})"
             commit = Commit(Outcome(job.lease.token, "failed", reason))
-        job.state = JobState.ENDED
         if job.turn and self.client.turns.leased.get(job.turn.site) is job.turn:
             del self.client.turns.leased[job.turn.site]
         if job.page:
@@ -119,10 +118,10 @@ class Worker:
         self._submitted.append(request)
         self._news.set()
 
-    async def trust(self, host: str) -> None:
-        """Let the crawl go to a host that the user's code has named, though it may be private."""
-        if host not in self.plan.named:
-            self._follow(await self._call(change_plan, self.frontier, lambda p: p.naming([host])))
+    async def note_start(self, host: str) -> None:
+        """A start request counts as a seed: its host may be private, and it ends the defaults."""
+        if host not in self.plan.named or self.plan.has_default_engines:
+            self._follow(await self._call(change_plan, self.frontier, lambda p: p.seeded_on(host)))
 
     def on_idle(self) -> None:
         """Scrapy has nothing under way: the start is over, and any job left was dropped."""
@@ -140,6 +139,9 @@ class Worker:
 
     async def flush(self) -> None:
         """End every lease. What Redis cannot take now is repeated by whoever gets the URLs."""
+        with suppress(T2SError):
+            while self._submitted:
+                await self._admit(self._submitted.pop(), may_wait=False)
         for job in list(self.jobs.values()):
             self.end(job)
         commits, self._commits = self._commits, []
@@ -153,8 +155,9 @@ class Worker:
     async def _exchange(self) -> Grant:
         commits = self._commits[: self._capacity]
         # Before the commits, which would queue the same URLs as links for any worker to take.
-        while self._submitted and self.progress.state != "paused":
-            await self._admit(self._submitted.pop(0))
+        submitted, self._submitted = self._submitted, []
+        for request in submitted:
+            await self._admit(request)
         held = len(self.jobs) + len(self._tasks.keys() - {_ENGINES})
         is_alone = any(job.lease.alone for job in self.jobs.values())
         is_open = self.state is WorkerState.LEASING and not is_alone
@@ -173,9 +176,14 @@ class Worker:
         await self.learner.keep_up(progress)
         for lease in grant.leases:
             self._begin(lease)
+        if progress.state == "stopped":
+            for job in list(self.jobs.values()):
+                if job.state is JobState.SCHEDULED and not job.turn:
+                    self.end(job)
         if progress.inbox:
             await self._call(seeding.take_pushed, frontier, progress.inbox)
-        if progress.engine_query and _ENGINES not in self._tasks:
+        is_started = self.state is WorkerState.LEASING  # start requests may yet replace the engines
+        if progress.engine_query and is_started and _ENGINES not in self._tasks:
             scorer = self.learner.analyzer.scorer
             self._spawn(_ENGINES, seeding.ask_engines(frontier, self._claims, self.client, scorer))
         if progress.state != former.state and progress.state in WAITS:
@@ -185,7 +193,7 @@ class Worker:
         self.plan, self.client.policy = plan, plan.policy
 
     def _is_idle(self) -> bool:
-        if self.jobs or self._commits or self._news.is_set():
+        if self.jobs or self._commits or self._submitted or self._news.is_set():
             return False
         return self.progress.state == "stopped" or self._crawler.engine.spider_is_idle()
 
@@ -214,12 +222,16 @@ class Worker:
             self.end(job)
         return errback(failure) if errback else None
 
-    async def _admit(self, request: Request) -> None:
+    async def _admit(self, request: Request, may_wait: bool = True) -> None:
         lease = await self._call(seeding.admit, self.frontier, self._claims, self.plan, request)
         if isinstance(lease, Lease):
             self._begin(lease, request)
+        elif lease == "being fetched" and request.dont_filter and may_wait:
+            self._submitted.append(request)  # as when a callback tries its page again
         elif lease:
-            self.stats.inc_value(f"t2s/requests_refused/{lease}")
+            self.stats.inc_value(key := f"t2s/requests_refused/{lease}")
+            if self.stats.get_value(key) == 1:
+                logger.info("%s is not requested: %s.", canonical_url(request.url), lease)
 
     async def _fetch_robots(self, lease: Lease) -> None:
         error = DownloadError("")

@@ -8,6 +8,7 @@ import pytest
 from t2s_project.config.credentials import read_cookies, read_headers
 from t2s_project.errors import InputError
 from t2s_project.fetch.credentials import Cookie
+from t2s_project.fetch.scope import typed_url
 from tests.support.web import Answer, bird_page, redirect, tree
 
 BASIC = b64encode(b"ann:open@sesame").decode()
@@ -27,10 +28,11 @@ def test_credentials_reach_the_seeds_host_only_and_are_kept_nowhere(shell, serve
     given = ["--seed", seed, "--cookies", "cookies.txt", "--header", "X-Key: sesame-key"]
     public = ["--header", "accept-language: de", "--user-agent", "shelfbot", "--allow-private"]
     more = ["--workers", 2, "--warc", "--out", "feeds", "-s", "LOG_LEVEL=DEBUG"]
+    more += ["-s", "COOKIES_ENABLED=1"]
     run = shell.crawl(*given, *public, *more, "--max-pages", 6)
     refusal = shell.crawl(*given[2:], "--max-pages", 30, status=2)
     assert f"the password in a seed on {web.url()}, and credentials are not stored" in refusal.err
-    shell.crawl(*given, "--max-pages", 30, "--workers", 2)
+    shell.crawl(*given, *more, "--max-pages", 30)
     secrets = {
         "Authorization": f"Basic {BASIC}",
         "Cookie": "id=sesame-cookie",
@@ -104,4 +106,11 @@ def test_a_bad_cookie_file_is_named_without_its_values(tmp_path, text, cause):
 def test_a_bad_header_is_refused_without_its_value(text):
     with pytest.raises(InputError) as raised:
         read_headers([text])
+    assert "sesame" not in str(raised.value)
+
+
+@pytest.mark.parametrize("text", ["ann:sesame@example.org/", "http://ann:se/sesame@example.org/"])
+def test_a_bad_seed_is_refused_without_its_password(text):
+    with pytest.raises(InputError, match=r"\*\*\*@example.org") as raised:
+        typed_url(text, "--seed")
     assert "sesame" not in str(raised.value)

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.support.processes import until
 from tests.support.web import Answer, bird_page, html, tax_page
 
 PROJECT = """
@@ -114,3 +115,11 @@ def test_a_setting_that_cannot_work_ends_it_at_the_start(shell, web, setting, ca
     run = shell.project(PROJECT, spider="plain", site=web.url(), T2S_QUERY="birds", **setting)
     assert cause in run.finish(1).err
     assert web.log == []
+
+
+def test_a_spider_that_waits_for_more_has_stored_its_pages(shell, web, redis_server):
+    redis_server.client().lpush("pushed:start_urls", web.url("/owls"), web.url("/tax-law-1"))
+    settings = REDIS | {"REDIS_URL": redis_server.url, "MAX_IDLE_TIME_BEFORE_CLOSE": 0}
+    shell.project(PROJECT, spider="pushed", T2S_QUERY="birds", T2S_DATA="t2s-data", **settings)
+    until(lambda: len(web.paths) == 2)
+    assert until(lambda: len(shell.stored()) == 2)

@@ -91,3 +91,10 @@ def test_a_copy_of_a_home_takes_no_pages_unless_told_to(shell, serve, redis_serv
     assert "lacks 3 pages" in shell.t2s("collect", "--take-over", "--data", "copy").err
     shell.t2s("crawl", "--data", "copy")
     assert len(shell.stored("copy")) == 6
+
+
+def test_a_forgotten_crawl_keeps_its_pages_and_loses_its_options(shell, web):
+    shell.t2s("forget")
+    assert "Redis has no crawl" in shell.t2s("status", status=2).err
+    shell.crawl("--seed", web.url("/p0"))
+    assert len(web.paths) == len(shell.stored()) == 60

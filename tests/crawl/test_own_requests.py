@@ -1,7 +1,8 @@
 """Requests from the user's own code, under the t2s spider."""
 
 from tests.crawl.test_politeness import robots
-from tests.support.web import Answer, bird_page, redirect, tree
+from tests.support.processes import until
+from tests.support.web import Answer, bird_page, in_turn, redirect, tree
 
 FOLLOWING = """
 from t2s_project.spiders.t2s import T2SSpider as Base
@@ -98,3 +99,45 @@ def test_a_login_is_sent_as_written_and_its_session_holds_for_the_crawl(shell, s
     assert min(web.gaps()) >= 0.2
     assert len(shell.stored()) == 4
     assert '"welcome": "ann"' in (shell.folder / "items.jsonl").read_text()
+
+
+INSISTING = """
+from t2s_project.spiders.t2s import T2SSpider as Base
+
+
+class Mine(Base):
+    name = "mine"
+
+    def __init__(self, site):
+        super().__init__(query="birds", delay=0.3, workers=2, out="feeds")
+        self.site = site
+
+    async def start(self):
+        if not self.settings["T2S_CHILD"]:
+            yield scrapy.Request(f"{self.site}/p0")
+
+    async def parse(self, response):
+        if "captcha" in response.text:
+            yield response.request.replace(dont_filter=True)
+            return
+        async for item in super().parse(response):
+            yield item
+        for number in range(30 * response.url.endswith("/p0")):
+            yield response.follow(f"/own{number}", headers={"X-Key": "k"})
+"""
+
+
+def test_own_requests_try_again_stop_with_the_crawl_and_are_never_sent_bare(shell, serve):
+    web = serve({"/p0": in_turn("A captcha", bird_page(0))})
+    web.fallback = lambda hit: bird_page(hit.path)
+    run = shell.project(INSISTING, spider="mine", site=web.url())
+    until(lambda: len(web.paths) > 2)
+    assert shell.t2s("status", "--json").rows[0]["engines"] == []
+    shell.t2s("stop")
+    sent = len(web.paths)
+    run.finish()
+    assert len(web.paths) <= sent + 2
+    shell.t2s("crawl")
+    assert web.paths[:2] == ["/p0", "/p0"]
+    assert all("X-Key" in hit.headers for hit in web.log if "/own" in hit.path)
+    assert len(shell.failed()) + len(shell.stored()) == 31

@@ -116,3 +116,35 @@ def test_every_lease_ends_whatever_the_projects_code_does(shell, serve):
         web.url("/p4"): "the spider raised ValueError",
     }
     assert "not stored: 1 page (the spider gave no item for it)" in run.err
+
+
+SCRIPT = """
+import sys
+from scrapy.crawler import CrawlerProcess
+from t2s_project.spiders.t2s import T2SSpider
+
+process = CrawlerProcess({"ITEM_PIPELINES": {"loading.Load": 100}, "CONCURRENT_REQUESTS": 1})
+process.crawl(T2SSpider, query="birds", seed=sys.argv[1], delay=0, allow_private=True, workers=2)
+process.start()
+"""
+LOADING = """
+import os
+from itemloaders import ItemLoader
+
+
+class Load:
+    def process_item(self, item):
+        loader = ItemLoader(item={**item, "process": os.getpid()})
+        loader.replace_value("title", item["title"].upper())
+        return loader.load_item()
+"""
+
+
+def test_a_scripts_settings_reach_its_worker_processes(shell, serve):
+    web = serve(hosts=2, latency=0.2)
+    web.pages = tree(50, at=lambda n: web.url(host=n % 2))
+    (shell.folder / "script.py").write_text(SCRIPT)
+    (shell.folder / "loading.py").write_text(LOADING)
+    shell.start(web.url("/p0"), module="script").finish()
+    titles = {page.title for page in shell.stored().values()}
+    assert titles == {f"BIRDS {n}" for n in range(50)}

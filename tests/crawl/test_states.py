@@ -32,7 +32,7 @@ URLS = [f"http://{name}.example/" for name in "abc"]
 
 
 def job(state=JobState.DOWNLOADING, kind="link"):
-    return Job(Lease("token", URLS[0], kind), Request(URLS[0]), state=state)
+    return Job(Lease("token", URLS[0], kind, robots=1), Request(URLS[0]), state=state)
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,9 @@ import pytest
 from scrapy.crawler import Crawler
 
 from t2s_project.addon import Addon
+from t2s_project.config.options import Options
+from t2s_project.config.plan import Plan, amended
+from t2s_project.config.settings import load_settings
 from t2s_project.config.stock import REFUSED, REQUIRED, check_settings
 from t2s_project.errors import InputError
 from t2s_project.spiders.t2s import T2SSpider
@@ -56,6 +59,9 @@ def test_a_refusal_comes_before_any_request(shell, serve):
     assert web.log == []
 
 
+OTHER = {"HTTPCACHE_ENABLED": 1, "TWISTED_REACTOR_ENABLED": 0}
+
+
 def checked(**given):
     settings = Crawler(T2SSpider, given).settings
     Addon().update_settings(settings)
@@ -65,7 +71,7 @@ def checked(**given):
 @pytest.mark.parametrize("name", [*REFUSED, *REQUIRED, "SCHEDULER"])
 def test_each_refusal_names_its_setting_and_is_in_the_manual(name):
     with pytest.raises(InputError, match=f"{name}: "):
-        checked(**{name: False if name in REQUIRED else "other"})
+        checked(**{name: False if name in REQUIRED else OTHER.get(name, 7)})
     assert f"`{name}`" in (ROOT / "docs/scrapy.md").read_text()
 
 
@@ -76,3 +82,21 @@ def test_stock_values_are_no_reason_to_refuse():
         DEPTH_PRIORITY="0",
         TWISTED_REACTOR="twisted.internet.asyncioreactor.AsyncioSelectorReactor",
     )
+
+
+def test_a_setting_replaces_a_setting_and_never_an_option():
+    def resumed(plan, setting, option=None):
+        settings = load_settings()
+        settings.set("DOWNLOAD_DELAY", setting, "project")
+        return amended(plan, Options(delay=option), [], settings)
+
+    assert resumed(resumed(Plan(), 0.2), 0.5).delay == 0.5
+    assert resumed(resumed(resumed(Plan(), 0.2, 2), 0.5), 0.7).delay == 2
+    assert resumed(Plan(delay=2), 0.2).delay == 2
+
+
+def test_a_setting_of_the_wrong_type_or_name_is_named(shell):
+    seed = ["--seed", "http://127.0.0.1:1/"]
+    assert "must be a number" in shell.crawl(*seed, "-s", "CONCURRENT_REQUESTS=x", status=2).err
+    wrong = ["-s", "T2S_MAXPAGES=3", "-s", "JOBDIR=jobs"]
+    assert "Did you mean T2S_MAX_PAGES?" in shell.crawl(*seed, *wrong, status=2).err

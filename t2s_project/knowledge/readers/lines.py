@@ -29,7 +29,8 @@ def read_seeds(path: Path) -> list[str]:
         urls = _urls(text)
         is_title = not seeds and index < tabular.HEADER_WITHIN and ":/" not in text
         if not urls and not is_title:
-            raise source.error(f"{text[:80]!r} is not an http(s) URL or a host name", line)
+            shown = re.sub(r"(?<=://).*@|^[^\s:/]*:(?!//).*@", "***@", text)
+            raise source.error(f"{shown[:80]!r} is not an http(s) URL or a host name", line)
         seeds += urls
     if not seeds:
         raise source.error("holds no URLs")
