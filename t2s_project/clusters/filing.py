@@ -31,7 +31,7 @@ def file_pages(
     judge: Judge = lambda page: Verdict(),
 ) -> None:
     """Write every page's verdict and cluster, a batch at a time."""
-    if filer.published:
+    if not filer.learns:
         outcomes = _one_by_one(corpus, filer, terms_of, judge)
     else:
         outcomes = _together(

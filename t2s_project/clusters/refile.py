@@ -86,5 +86,5 @@ def _home(filer: Filer, topic: Topic) -> ClassPath | None:
     """A new class for a query that matches none of the taxonomy's."""
     words = asked_for(topic)._replace(excluded=())
     name = capitalised(str(words).replace('"', "")[:LONGEST_NAME].strip())
-    matches = filer.published or filer.place_query(name).path != (UNSORTED,)
+    matches = not filer.learns or filer.place_query(name).path != (UNSORTED,)
     return None if matches or not name else (name,)
