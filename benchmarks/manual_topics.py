@@ -55,7 +55,7 @@ TOPICS = {
     "handbook-fr": {"sécurité": _SECURITY, "bureautique et environnement graphique": _DESKTOP},
 }  # fmt: skip
 
-# Nothing is fitted on these: the manual, the budget, and the pages that the crawl must keep.
+# No weight is fitted on these: the manual, the budget, and the pages that the crawl must keep.
 CHECKS = {
     "asyncio networking": (
         "python", 100, "library/asyncio-stream library/asyncio-protocol library/asyncio-eventloop"
