@@ -22,6 +22,7 @@ local function rename_all()
   rename_field(meta.key, 'lanes', 'regions')
   rename_field(meta.key, 'drought', 'off_topic_run')
   call('DEL', CRAWL .. 'lessons')
+  call('HDEL', meta.key, 'next_lesson', 'planting_until')
 end
 
 function free_ops.migrate()
