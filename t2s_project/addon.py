@@ -4,8 +4,9 @@ from typing import Any, Self
 
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
-from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, Settings, default_settings
+from scrapy.settings import BaseSettings, Settings, default_settings
 
+from t2s_project.component import is_set
 from t2s_project.config import stock
 from t2s_project.config.settings import apply_defaults, options_in, warn_of_unknown
 
@@ -55,7 +56,7 @@ class Addon:
     @classmethod
     def update_pre_crawler_settings(cls, settings: BaseSettings) -> None:
         if _SPIDERS not in (modules := settings.getlist("SPIDER_MODULES")):
-            _override(settings, "SPIDER_MODULES", [*modules, _SPIDERS])
+            stock.override(settings, "SPIDER_MODULES", [*modules, _SPIDERS])
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -73,13 +74,9 @@ class Addon:
         apply_defaults(settings)
         stock.add_defaults(settings, stock.NETWORK)
         stock.add_defaults(settings, _T2S_SPIDER)
-        if stock.is_set(settings, "REFERER_ENABLED"):
+        if is_set(settings, "REFERER_ENABLED"):
             settings.set("REFERRER_POLICY", default_settings.REFERRER_POLICY, "addon")
         for name, (ours, *replaced) in _REPLACED.items():
             if stock.import_path(settings[name]) in replaced:
-                _override(settings, name, ours)
+                stock.override(settings, name, ours)
         return None
-
-
-def _override(settings: BaseSettings, name: str, value: object) -> None:
-    settings.set(name, value, max(settings.getpriority(name) or 0, SETTINGS_PRIORITIES["addon"]))

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from contextlib import ExitStack, suppress
-from typing import Any, Self
+from typing import Any
 
 from msgspec.structs import replace
 from scrapy import Request, Spider, signals
@@ -13,6 +13,7 @@ from scrapy.exceptions import CloseSpider, DontCloseSpider
 from scrapy.utils.defer import deferred_from_coro
 
 from t2s_project.collector.collector import Collector
+from t2s_project.component import Extension
 from t2s_project.config.options import (
     Options,
     field_of,
@@ -61,14 +62,14 @@ def close_spider(crawler: Crawler, reason: str) -> None:
     deferred_from_coro(close())
 
 
-class Crawl:
+class Crawl(Extension):
     """Joins the crawl when the spider opens, runs the worker, and closes the spider at the end."""
 
     worker: Worker  # once `joined` is set
 
     def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
         self.joined = asyncio.Event()
-        self._crawler = crawler
         self._stack = ExitStack()
         self._early: list[Request] = []
         self._task: asyncio.Task[None] | None = None
@@ -76,27 +77,17 @@ class Crawl:
         crawler.signals.connect(self._idle, signals.spider_idle)
         crawler.signals.connect(self._close, signals.spider_closed)
 
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
-
-    @classmethod
-    def of(cls, crawler: Crawler) -> Self:
-        if (crawl := crawler.get_extension(cls)) is None:
-            raise T2SError(f"The t2s spider needs the extension {cls.__module__}.{cls.__name__}.")
-        return crawl
-
     def submit(self, request: Request) -> None:
         """Pass a request for a page to the worker, as soon as there is one."""
         self.worker.submit(request) if self.joined.is_set() else self._early.append(request)
 
     def _open(self, spider: Spider) -> None:
         try:
-            check_settings(self._crawler.settings)
+            check_settings(self.crawler.settings)
             options = _options_of(spider)
-            joining = Joining(self._crawler, options, Client.of(self._crawler), self._stack)
+            joining = Joining(self.crawler, options, Client.of(self.crawler), self._stack)
         except Exception as error:
-            report_failure(self._crawler, error)
+            report_failure(self.crawler, error)
             raise CloseSpider("failed") from None
         self._task = asyncio.ensure_future(self._live(joining, options))
 
@@ -112,7 +103,7 @@ class Crawl:
             self.joined.set()
             for request in self._early:
                 self.worker.submit(request)
-            self._crawler.signals.send_catch_log(crawl_joined, frontier=self.worker.frontier)
+            self.crawler.signals.send_catch_log(crawl_joined, frontier=self.worker.frontier)
             await self._work(options, collector)
         except AlreadyRunning:
             logger.warning(
@@ -120,8 +111,8 @@ class Crawl:
             )
         except Exception as error:
             reason = "failed"
-            report_failure(self._crawler, error)
-        close_spider(self._crawler, reason)
+            report_failure(self.crawler, error)
+        close_spider(self.crawler, reason)
 
     async def _work(self, options: Options, collector: Collector | None) -> None:
         """Run the crawl to its end; with --every, again and again until it is stopped."""
@@ -140,11 +131,11 @@ class Crawl:
 
     async def _run_once(self, run: Run, options: Options, refresh: bool) -> None:
         await run.begin(refresh)
-        async with worker_processes(self._crawler, options, self.worker.frontier):
+        async with worker_processes(self.crawler, options, self.worker.frontier):
             ending = await run.work()
-        if not self._crawler.settings["T2S_CHILD"]:
+        if not self.crawler.settings["T2S_CHILD"]:
             summary = await self.worker.frontier.server.call(run.end, ending)
-            if not self._crawler.signals.send_catch_log(run_ended, summary=summary):
+            if not self.crawler.signals.send_catch_log(run_ended, summary=summary):
                 logger.info("%s", plain("\n".join(summary.lines())))
 
     async def _rest(self, until: float | None) -> bool:

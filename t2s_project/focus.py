@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import math
-from typing import Any, cast
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from msgspec import to_builtins
@@ -15,13 +15,13 @@ from scrapy.http import Response
 from scrapy.spidermiddlewares.base import BaseSpiderMiddleware
 
 from t2s_project.collector.local import LocalStore
+from t2s_project.component import Component, Extension
 from t2s_project.config.options import KNOWLEDGE, SCORING, TOPIC, Options, names_in, read_options
 from t2s_project.config.settings import options_in, setting_of
 from t2s_project.config.topic import define, needs_network
 from t2s_project.errors import InputError
 from t2s_project.extension import close_spider, report_failure
 from t2s_project.fetch.downloads import plain_headers
-from t2s_project.middlewares import Component
 from t2s_project.page.document import Block, Link, PageError
 from t2s_project.page.urls import canonical_url
 from t2s_project.scoring.links import LinkFeatures
@@ -37,7 +37,7 @@ _LINKED = LinkFeatures(page=0.5, trail=1.0)  # tells the scorer that a page is n
 _Source = tuple[ScoredPage, dict[str, LinkFeatures]]  # a page, and its links by URL
 
 
-class Focus(Component):
+class Focus(Extension):
     """The extension: it holds the topic, learns from the pages, and stores them if asked to."""
 
     def __init__(self, crawler: Crawler) -> None:
@@ -147,7 +147,7 @@ class RelevanceMiddleware(Component):
     """A downloader middleware: it leaves the relevance, cluster and scores in meta["t2s"]."""
 
     async def process_response(self, request: Request, response: Response) -> Response:
-        request.meta["t2s"] = await _focus(self.crawler).read(request, response)
+        request.meta["t2s"] = await Focus.of(self.crawler).read(request, response)
         return response
 
 
@@ -157,12 +157,8 @@ class LinkPriorityMiddleware(BaseSpiderMiddleware):
     def get_processed_request(self, request: Request, response: Response | None) -> Request:
         if response is not None:
             request.meta.pop("t2s", None)  # from a copy of the response's meta
-            request.priority += _focus(self.crawler).priority(request, response.request)
+            request.priority += Focus.of(self.crawler).priority(request, response.request)
         return request
-
-
-def _focus(crawler: Crawler) -> Focus:
-    return cast(Focus, crawler.get_extension(Focus))
 
 
 def _options(given: dict[str, object]) -> Options:

@@ -14,10 +14,10 @@ from msgspec import to_builtins
 from scrapy.exceptions import DropItem
 from scrapy.pipelines import ItemPipelineManager
 
+from t2s_project.component import Component
 from t2s_project.errors import T2SError
 from t2s_project.extension import Crawl
 from t2s_project.items import PageItem
-from t2s_project.middlewares import Component
 from t2s_project.store.records import Record
 from t2s_project.worker.analysis import ScoredPage
 from t2s_project.worker.jobs import Job

@@ -16,10 +16,10 @@ from msgspec.structs import asdict, replace
 from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
+from t2s_project.component import is_set
 from t2s_project.config.credentials import PUBLIC_HEADERS, read_headers
 from t2s_project.config.options import Options, read_options
-from t2s_project.config.settings import number, table
-from t2s_project.config.stock import is_set
+from t2s_project.config.settings import OWN, number, table
 from t2s_project.config.topic import Definition
 from t2s_project.engines.base import Engine
 from t2s_project.engines.regions import STANDARD, check_regions, expand_regions, region_of
@@ -76,8 +76,8 @@ class Plan(Struct, frozen=True, kw_only=True, dict=True):
     render: str = "never"
     regions: tuple[str, ...] = ()
     custom_regions: dict[str, list[str]] = {}
-    frontier_cap: int = 2_000_000
-    backlog_cap: int = 256 * 2**20
+    frontier_cap: int = OWN["T2S_FRONTIER_CAP"][0]
+    backlog_cap: int = OWN["T2S_BACKLOG_CAP"][0]
     sources: dict[str, str] = {}  # what the topic was made from; see topic.sources
     from_settings: dict[str, Any] = {}  # what settings last said of these fields
 

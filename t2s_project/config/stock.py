@@ -6,6 +6,7 @@ from typing import Any
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 from scrapy_redis import defaults as redis_defaults
 
+from t2s_project.component import is_set
 from t2s_project.config.settings import OWN, load_settings, number
 from t2s_project.errors import InputError
 from t2s_project.page.limits import MAX_BYTES
@@ -85,10 +86,14 @@ def add_defaults(settings: BaseSettings, defaults: dict[str, Any]) -> None:
     """Set each below the project's own. A dictionary is merged with the project's."""
     for name, value in defaults.items():
         if isinstance(value, dict):
-            priority = max(settings.getpriority(name) or 0, SETTINGS_PRIORITIES["addon"])
-            settings.set(name, {**value, **settings.getdict(name)}, priority)
+            override(settings, name, {**value, **settings.getdict(name)})
         else:
             settings.set(name, value, "addon")
+
+
+def override(settings: BaseSettings, name: str, value: object) -> None:
+    """Replace a setting at the priority that it has."""
+    settings.set(name, value, max(settings.getpriority(name) or 0, SETTINGS_PRIORITIES["addon"]))
 
 
 def import_path(component: object) -> str:
@@ -96,11 +101,6 @@ def import_path(component: object) -> str:
     if isinstance(component, type):
         return f"{component.__module__}.{component.__name__}"
     return str(component)
-
-
-def is_set(settings: BaseSettings, name: str) -> bool:
-    """Whether the user has set it, and not Scrapy or an add-on."""
-    return (settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["addon"]
 
 
 def changed_settings(settings: BaseSettings) -> dict[str, Any]:
@@ -112,7 +112,7 @@ def changed_settings(settings: BaseSettings) -> dict[str, Any]:
 def check_types(settings: BaseSettings) -> None:
     """Raise InputError for text where Scrapy needs a number or a flag."""
     for name in filter(partial(is_set, settings), settings):
-        stock = getattr(default_settings, name, getattr(redis_defaults, name, None))
+        stock = _stock_value(name)
         try:
             if isinstance(stock, int | float):
                 settings.getbool(name) if isinstance(stock, bool) else settings.getfloat(name)
@@ -139,8 +139,12 @@ def check_settings(settings: BaseSettings) -> None:
         )
 
 
+def _stock_value(name: str) -> object:
+    return getattr(default_settings, name, getattr(redis_defaults, name, None))
+
+
 def _is_stock(settings: BaseSettings, name: str) -> bool:
-    stock = getattr(default_settings, name, getattr(redis_defaults, name, None))
+    stock = _stock_value(name)
     alike = (stock, *_ALSO_STOCK, *(() if stock else (None, 0, False, "")))
     return not is_set(settings, name) or import_path(settings[name]).lower() in {
         str(value).lower() for value in alike

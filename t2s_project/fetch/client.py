@@ -4,14 +4,15 @@ import asyncio
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, NamedTuple, Self, cast
+from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Headers
-from scrapy.settings import SETTINGS_PRIORITIES, default_settings
+from scrapy.settings import default_settings
 
+from t2s_project.component import Extension, is_set
 from t2s_project.engines.protocol import Call, Reply
 from t2s_project.fetch import downloads
 from t2s_project.fetch.credentials import Credentials
@@ -23,7 +24,6 @@ from t2s_project.fetch.turns import Turns
 from t2s_project.frontier.claims import Claims
 from t2s_project.page.urls import canonical_url, host_of, origin_of, site_of
 
-_ADDON = SETTINGS_PRIORITIES["addon"]
 _MAX_HOPS = 10
 _NOT_HTTP = "not an http or https address"
 
@@ -46,25 +46,18 @@ class Fetched(NamedTuple):
     body: bytes
 
 
-class Client:
+class Client(Extension):
     """A Scrapy extension. The middlewares pass each of the crawler's requests to `permit`."""
 
     turns: Turns  # while it is open
 
     def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
         self.policy, self.credentials = Policy(), Credentials()
-        self._crawler, self._settings = crawler, crawler.settings
+        self._settings = crawler.settings
         self._proxies = proxy_hosts()
         self._fetching_robots: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         crawler.signals.connect(self._limit_size, signals.headers_received)
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
-
-    @classmethod
-    def of(cls, crawler: Crawler) -> Self:
-        return cast(Self, crawler.get_extension(cls))
 
     @contextmanager
     def opened(self, claims: Claims) -> Iterator[None]:
@@ -158,7 +151,7 @@ class Client:
             raise DownloadError(_NOT_HTTP, "permanent")
         request = downloads.build_request(url, meta, **arguments)
         # A caller that is cancelled must not end the turn of a request that is still in flight.
-        download = asyncio.ensure_future(self._crawler.engine.download_async(request))
+        download = asyncio.ensure_future(self.crawler.engine.download_async(request))
         download.add_done_callback(lambda task: task.cancelled() or task.exception())
         try:
             response = await asyncio.shield(download)
@@ -167,6 +160,6 @@ class Client:
         return Reply(response.status, downloads.plain_headers(response), response.body)
 
     def _limit_size(self, headers: Headers, request: Request) -> None:
-        is_set = (self._settings.getpriority("DOWNLOAD_MAXSIZE") or 0) > _ADDON
-        most = self._settings.getint("DOWNLOAD_MAXSIZE") if is_set else 0
+        is_limited = is_set(self._settings, "DOWNLOAD_MAXSIZE")
+        most = self._settings.getint("DOWNLOAD_MAXSIZE") if is_limited else 0
         downloads.limit_by_type(headers, request, most or 2**63)

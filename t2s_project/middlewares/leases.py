@@ -8,8 +8,8 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from t2s_project.component import Component
 from t2s_project.extension import Crawl
-from t2s_project.middlewares import Component
 from t2s_project.page.urls import canonical_url, host_of
 from t2s_project.pipelines import PageProcessor
 from t2s_project.worker.jobs import Job, JobState

@@ -12,10 +12,9 @@ from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 from scrapy.spidermiddlewares.referer import RefererMiddleware
 
-from t2s_project.config.stock import is_set
+from t2s_project.component import Component, is_set
 from t2s_project.fetch.client import Client
 from t2s_project.fetch.downloads import Barred, is_ours
-from t2s_project.middlewares import Component
 from t2s_project.page.urls import canonical_url, origin_of, site_of
 
 logger = logging.getLogger(__name__)

@@ -7,7 +7,7 @@ from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from t2s_project.config.stock import is_set
+from t2s_project.component import Component, is_set
 from t2s_project.extension import Crawl
 from t2s_project.fetch.client import Fetched
 from t2s_project.fetch.downloads import (
@@ -18,7 +18,6 @@ from t2s_project.fetch.downloads import (
     redirect_target,
 )
 from t2s_project.fetch.render import Renderer
-from t2s_project.middlewares import Component
 from t2s_project.page.document import PageError
 from t2s_project.page.media import media_type
 from t2s_project.store.packing import pack_body

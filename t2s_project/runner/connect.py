@@ -9,7 +9,7 @@ from urllib.parse import quote
 from scrapy.settings import BaseSettings
 
 from t2s_project.collector.collector import Collector, stored_plan
-from t2s_project.collector.home import claim_home, has_store
+from t2s_project.collector.home import has_store
 from t2s_project.collector.rebuild import mend, recreate
 from t2s_project.config.settings import number, table
 from t2s_project.errors import InputError
@@ -91,7 +91,6 @@ def existing_crawl(settings: BaseSettings, data: Path, name: str | None) -> Iter
                 hint = f" `t2s crawl --crawl {name}` goes on from the store." if stored else ""
                 raise InputError(f"Redis has no crawl {name!r}. It has: {known}.{hint}")
             recreate(frontier, data, stored.plan, settings)
-            claim_home(frontier, data, force=True)
             mend(Collector(frontier, data))
             frontier.restart()
         yield frontier
