@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from t2s_project.cli.filing_options import add_filing_arguments
+from t2s_project.cli.filing_options import add_filing_arguments, knowledge_from
 from t2s_project.cli.options import add_options
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.cli.sources import Sources
@@ -15,7 +15,6 @@ from t2s_project.clusters.tree import draw_tree
 from t2s_project.config.options import NETWORK
 from t2s_project.errors import InputError
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.knowledge.load import load_knowledge
 from t2s_project.scoring.filing.explanation import Level
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.filing.hierarchy import ClassPath
@@ -47,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     sources, language = Sources(args), check_language(args.language)
-    knowledge = load_knowledge(args.taxonomy, args.ontology, fetch_imports=args.fetch_imports)
+    knowledge = knowledge_from(args, sources)
     analyzer = Analyzer(knowledge, language=language, paper=args.strategy == "paper")
     filer = Filer(knowledge, analyzer, strategy=args.strategy or "t2s", model=args.model)
     counts = Counter[ClassPath]()
@@ -60,7 +59,7 @@ def run(args: argparse.Namespace) -> int:
             show("\n".join(_lines(filed)))
     if len(counts) > 1 and not args.json:
         say(f"\n{draw_tree(counts)}")
-    if not counts and sources.are_local:
+    if not counts and not sources.urls:
         return InputError.exit_status
     return int(sources.failed)
 

@@ -2,9 +2,16 @@
 
 import argparse
 from pathlib import Path
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
+from t2s_project.cli.options import options_from
+from t2s_project.knowledge.load import load_knowledge
+from t2s_project.knowledge.model import Knowledge
 from t2s_project.scoring.spec import Strategy
+
+if TYPE_CHECKING:
+    from t2s_project.cli.sources import Sources
+    from t2s_project.fetch.client import Client
 
 
 def add_filing_arguments(parser: argparse.ArgumentParser, default: str) -> None:
@@ -37,3 +44,21 @@ def add_filing_arguments(parser: argparse.ArgumentParser, default: str) -> None:
         help="add sentence embeddings from this ONNX model, a Hugging Face name or a folder; "
         "needs t2s-crawler[neural]",
     )
+
+
+def knowledge_from(args: argparse.Namespace, sources: "Sources | None" = None) -> Knowledge:
+    """What those options name. A process has one client, so it fetches the sources' URLs too."""
+    urls = sources.urls if sources else []
+    if not (urls or args.fetch_imports):
+        return load_knowledge(args.taxonomy, args.ontology)
+    from t2s_project.config.topic import read_knowledge  # slow, for Scrapy
+    from t2s_project.runner.standalone import standalone_fetch
+
+    async def job(client: "Client") -> Knowledge:
+        knowledge = await read_knowledge(options, client)
+        if sources:
+            await sources.fetch(client)
+        return knowledge
+
+    options = options_from(args, ("taxonomy", "ontology", "fetch_imports"))
+    return standalone_fetch(job, options, urls)

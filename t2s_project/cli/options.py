@@ -26,7 +26,7 @@ def add_options(parser: argparse.ArgumentParser, *groups: str) -> None:
 def options_from(args: argparse.Namespace, names: Iterable[str] = ()) -> Options:
     """The data folder, the options on politeness and safety, and those that are named."""
     return read_options(
-        {name: getattr(args, name) for name in ("data", *names_in(NETWORK), *names)}
+        {name: getattr(args, name, None) for name in ("data", *names_in(NETWORK), *names)}
     )
 
 

@@ -2,7 +2,7 @@
 
 import argparse
 
-from t2s_project.cli.filing_options import add_filing_arguments
+from t2s_project.cli.filing_options import add_filing_arguments, knowledge_from
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.clusters.refile import recluster
 from t2s_project.clusters.tree import cluster_tree
@@ -49,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
 def _knowledge(args: argparse.Namespace, store: Store, crawl: str) -> Knowledge | None:
     if not (args.taxonomy or args.ontology or args.shipped):
         return None
-    given = load_knowledge(args.taxonomy, args.ontology, fetch_imports=args.fetch_imports)
+    given = knowledge_from(args)
     if args.ontology or args.shipped:
         return given
     # A new taxonomy leaves the crawl's ontologies in place. One in SKOS or OWL adds its concepts.

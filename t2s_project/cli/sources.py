@@ -1,13 +1,13 @@
 """The pages that a user names: files, folders, WARC files and URLs."""
 
 import argparse
+import asyncio
 import os
 import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from t2s_project.cli.options import options_from
 from t2s_project.cli.output import say
 from t2s_project.clusters.standalone import StandaloneDocument
 from t2s_project.errors import InputError
@@ -23,21 +23,21 @@ _ARCHIVES = (".warc", ".warc.gz")
 
 
 class Sources:
-    """Reads `args.sources` in order. What cannot be read is reported and skipped."""
+    """Reads `args.sources` in order, after `fetch`. What cannot be read is reported and skipped."""
 
     def __init__(self, args: argparse.Namespace) -> None:
         self._args = args
-        self._urls = [name for name in args.sources if _is_url(name)]
+        self.urls = list(dict.fromkeys(filter(_is_url, args.sources)))
+        self._fetched: dict[str, list[StandaloneDocument]] = {}
         self.failed = False  # one that was named, not one met in a folder or an archive
         for name in args.sources:
             if not _is_url(name) and not Path(name).exists():
                 raise InputError(f"{name} is not a file, a folder or an http(s) URL.")
 
     def __iter__(self) -> Iterator[StandaloneDocument]:
-        fetched = self._fetch() if self._urls else {}
         for name in dict.fromkeys(self._args.sources):
             if _is_url(name):
-                pages = iter(fetched[name])
+                pages = iter(self._fetched[name])
             else:
                 pages = _folder(Path(name)) if Path(name).is_dir() else _file(Path(name))
             if first := next(pages, None):
@@ -50,21 +50,9 @@ class Sources:
                 elif not _is_url(name) and _is_archive(Path(name)):
                     say(f"t2s: {name} holds no page to read.")
 
-    @property
-    def are_local(self) -> bool:
-        return not self._urls
-
-    def _fetch(self) -> dict[str, list[StandaloneDocument]]:
-        import asyncio
-
-        from t2s_project.runner.standalone import standalone_fetch  # slow, for Scrapy
-
-        async def job(client: "Client") -> list[list[StandaloneDocument]]:
-            return await asyncio.gather(*(_download(client, url) for url in urls))
-
-        args, urls = self._args, list(dict.fromkeys(self._urls))
-        found = standalone_fetch(job, options_from(args), urls)
-        return dict(zip(urls, found, strict=True))
+    async def fetch(self, client: "Client") -> None:
+        found = await asyncio.gather(*(_download(client, url) for url in self.urls))
+        self._fetched = dict(zip(self.urls, found, strict=True))
 
 
 async def _download(client: "Client", url: str) -> list[StandaloneDocument]:

@@ -38,7 +38,7 @@ class LocalStore:
             )
             info = store.crawl(crawl) if crawl in store.crawl_names() else info
             self.definition = unpacked(info.topic, info.knowledge)
-            check_agreement(options, crawl, self.definition, sources(options))
+            check_agreement(options, crawl, self.definition, sources(options), definition.knowledge)
             store.save_crawl(replace(info, options=info.options | {"run_started": time.time()}))
             for url, digest in store.digests(crawl):
                 self._duplicates.find_original(url, Fingerprint(digest, (), b""))

@@ -5,6 +5,7 @@ import hashlib
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ from t2s_project.fetch.client import Client
 from t2s_project.knowledge import load
 from t2s_project.knowledge.concept_space import ConceptSpace
 from t2s_project.knowledge.model import Knowledge
+from t2s_project.knowledge.readers import source
 from t2s_project.page.document import Document, PageError
 from t2s_project.page.files import read_file
 from t2s_project.page.parse import parse_page
@@ -31,6 +33,7 @@ logger = logging.getLogger(__name__)
 _SPEC_FIELDS = [
     name for name in TopicSpec.__struct_fields__ if name not in ("query", "language", "literal")
 ]
+_RDF_TYPES = "text/turtle, application/rdf+xml, application/ld+json, application/owl+xml, */*;q=0.1"
 _LATE_FIELDS = ("strategy", "threshold", "adapt", "model")
 
 
@@ -67,12 +70,14 @@ def named_urls(options: Options) -> list[str]:
 
 
 def needs_network(options: Options) -> bool:
-    return bool(options.wikipedia or named_urls(options))
+    return bool(options.wikipedia or options.fetch_imports or named_urls(options))
 
 
-async def define(options: Options, client: Client | None) -> Definition:
+async def define(
+    options: Options, client: Client | None, knowledge: Knowledge | None = None
+) -> Definition:
     """Compile the topic. `client` may be None unless `needs_network`."""
-    knowledge = await asyncio.to_thread(_knowledge, options)
+    knowledge = knowledge or await read_knowledge(options, client)
     if options.topic:
         return Definition(knowledge, _from_file(options, Path(options.topic), knowledge))
     query = (options.query or "").strip()
@@ -99,14 +104,19 @@ def sources(options: Options) -> dict[str, str]:
 
 
 def check_agreement(
-    options: Options, name: str, crawl: Definition, made_from: dict[str, str]
+    options: Options,
+    name: str,
+    crawl: Definition,
+    made_from: dict[str, str],
+    given: Knowledge | None,
 ) -> None:
-    """Raise InputError if an option that was given says otherwise than the crawl does."""
+    """Raise InputError if an option that was given says otherwise than the crawl does.
+
+    `given` is the knowledge that the options name.
+    """
     clashes = _clashes(options, crawl.topic.spec)
     clashes += [f"--{key}" for key, mark in sources(options).items() if made_from.get(key) != mark]
-    if (options.taxonomy or options.ontology) and not _is_same(
-        _knowledge(options), crawl.knowledge
-    ):
+    if (options.taxonomy or options.ontology) and given and not _is_same(given, crawl.knowledge):
         clashes.append("taxonomy or ontology")
     if clashes:
         raise InputError(
@@ -153,11 +163,22 @@ def _is_url(text: str) -> bool:
     return text.lower().startswith(("http://", "https://"))
 
 
-def _knowledge(options: Options) -> Knowledge:
-    return load.load_knowledge(
+async def read_knowledge(options: Options, client: Client | None) -> Knowledge:
+    """The taxonomy and the ontologies. The client downloads their imports, if that is asked."""
+    loop = asyncio.get_running_loop()
+
+    def download(client: Client, url: str, is_named: bool) -> bytes:
+        fetching = client.file(url, _RDF_TYPES, source.MAX_BYTES, is_named=is_named)
+        try:
+            return asyncio.run_coroutine_threadsafe(fetching, loop).result()
+        except FetchError as error:
+            raise InputError(f"cannot fetch {url}: {error}") from None
+
+    return await asyncio.to_thread(
+        load.load_knowledge,
         Path(options.taxonomy) if options.taxonomy else None,
         [Path(name) for name in options.ontology],
-        fetch_imports=options.fetch_imports,
+        fetch=partial(download, client) if client and options.fetch_imports else None,
         warn=logger.warning,
     )
 

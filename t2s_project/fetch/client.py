@@ -25,6 +25,7 @@ from t2s_project.frontier.claims import Claims
 from t2s_project.page.urls import canonical_url, host_of, origin_of, site_of
 
 _MAX_HOPS = 10
+_FILE_SECONDS = 600
 _NOT_HTTP = "not an http or https address"
 
 
@@ -53,7 +54,7 @@ class Client(Extension):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self.policy, self.credentials = Policy(), Credentials()
+        self.policy, self.credentials = Policy(Scope()), Credentials()
         self._settings = crawler.settings
         self._proxies = proxy_hosts()
         self._fetching_robots: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -67,7 +68,7 @@ class Client(Extension):
         names = ("TWISTED_DNS_RESOLVER", "DNS_RESOLVER")
         custom = any(self._settings[name] != getattr(default_settings, name) for name in names)
         with guarded_resolver(
-            lambda host: self.policy.scope.trusts(host), custom
+            lambda host, address: self.policy.scope.may_connect(host, address), custom
         ) as self._resolver:
             yield
 
@@ -81,7 +82,8 @@ class Client(Extension):
         if why := "scope" not in exempt and scope.objection(url, depth):
             raise Barred(why)
         # The resolver lets the proxy's own address pass.
-        if scope.is_barred_address(url) or (host in self._proxies and not scope.trusts(host)):
+        is_named = scope.trusts(host) or host in scope.imported_from
+        if scope.is_barred_address(url) or (host in self._proxies and not is_named):
             raise Barred(PRIVATE, "permanent")
         gap = max(math.ceil(1000 * self.policy.delay), meta.get("t2s_interval", 0))
         if "robots" not in exempt:
@@ -115,21 +117,32 @@ class Client(Extension):
 
     async def page(self, url: str, initiator: str = "") -> Fetched:
         """A page after its redirects; or anything, for a page at the `initiator` origin."""
+        return await self._follow(url, {"t2s_page": not initiator, "t2s_for": initiator})
+
+    async def file(self, url: str, accept: str, most_bytes: int, *, is_named: bool) -> bytes:
+        """A document that the user has asked for, wherever it lies. It is no page of a crawl."""
+        if is_named and (target := canonical_url(url)):
+            self.policy.scope.imported_from.add(host_of(target))
+        meta = {"download_maxsize": most_bytes, "download_timeout": _FILE_SECONDS}
+        exempt = {"t2s_exempt": ("scope", "robots")}
+        return (await self._follow(url, meta | exempt, headers={"Accept": accept})).body
+
+    def explain(self, error: BaseException, request: Request) -> DownloadError:
+        """Why a download failed."""
+        return downloads.explain(error, request, host_of(request.url) in self._resolver.refused)
+
+    async def _follow(self, url: str, meta: dict[str, Any], **arguments: Any) -> Fetched:
         target = canonical_url(url)
         for _ in range(_MAX_HOPS):
             if target is None:
                 raise DownloadError(_NOT_HTTP)
-            reply = await self._send(target, {"t2s_page": not initiator, "t2s_for": initiator})
+            reply = await self._send(target, meta, **arguments)
             if reply.status == 200:
                 return Fetched(target, dict(reply.headers), reply.body)
             if reply.status not in downloads.REDIRECTS:
                 raise DownloadError(f"HTTP {reply.status}")
             target = downloads.redirect_target(target, reply.status, reply.headers)
         raise DownloadError("redirects without end")
-
-    def explain(self, error: BaseException, request: Request) -> DownloadError:
-        """Why a download failed."""
-        return downloads.explain(error, request, host_of(request.url) in self._resolver.refused)
 
     async def _robots_body(self, origin: str) -> bytes:
         url, timeout = f"{origin}/robots.txt", self._settings.getfloat("T2S_ROBOTS_TIMEOUT")

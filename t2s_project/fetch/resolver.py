@@ -3,6 +3,7 @@
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import getproxies
@@ -11,16 +12,14 @@ from twisted.internet._resolver import GAIResolver
 from twisted.internet.interfaces import IHostnameResolver
 from zope.interface import implementer
 
-from t2s_project.page.addresses import is_private
-
 
 @implementer(IHostnameResolver)
 class GuardedResolver:
     """Passes on only public addresses. Those are what is connected to, so rebinding is no use."""
 
-    def __init__(self, inner: Any, trusts: Callable[[str], bool]) -> None:
+    def __init__(self, inner: Any, allows: Callable[[str, str], bool]) -> None:
         self._inner = inner
-        self._trusts = trusts
+        self._allows = allows  # by the name and one of its addresses
         self.refused: set[str] = set()  # names that had a private address
 
     def resolveHostName(
@@ -31,24 +30,26 @@ class GuardedResolver:
         addressTypes: Any = None,
         transportSemantics: str = "TCP",
     ) -> Any:
-        if not self._trusts(hostName):
-            resolutionReceiver = _PublicOnly(resolutionReceiver, lambda: self.refused.add(hostName))
+        receiver = _Receiver(resolutionReceiver, partial(self._passes, hostName))
         return self._inner.resolveHostName(
-            resolutionReceiver, hostName, portNumber, addressTypes, transportSemantics
+            receiver, hostName, portNumber, addressTypes, transportSemantics
         )
 
+    def _passes(self, host: str, address: str) -> bool:
+        if not (allowed := self._allows(host, address)):
+            self.refused.add(host)
+        return allowed
 
-class _PublicOnly:
-    def __init__(self, receiver: Any, refuse: Callable[[], None]) -> None:
+
+class _Receiver:
+    def __init__(self, receiver: Any, passes: Callable[[str], bool]) -> None:
         self._receiver = receiver
-        self._refuse = refuse
+        self._passes = passes
         self.resolutionBegan = receiver.resolutionBegan
         self.resolutionComplete = receiver.resolutionComplete
 
     def addressResolved(self, address: Any) -> None:
-        if is_private(address.host):
-            self._refuse()
-        else:
+        if self._passes(address.host):
             self._receiver.addressResolved(address)
 
 
@@ -59,7 +60,7 @@ def proxy_hosts() -> set[str]:
 
 
 @contextmanager
-def guarded_resolver(trusts: Callable[[str], bool], custom: bool) -> Iterator[GuardedResolver]:
+def guarded_resolver(allows: Callable[[str, str], bool], custom: bool) -> Iterator[GuardedResolver]:
     """Guard the reactor's look-ups, for IPv4 and IPv6. A `custom` resolver goes on making them.
 
     TWISTED_DNS_RESOLVER would not do: crawler runners ignore it, and it cannot know the crawl.
@@ -70,7 +71,8 @@ def guarded_resolver(trusts: Callable[[str], bool], custom: bool) -> Iterator[Gu
     proxies = proxy_hosts()
     system = GAIResolver(pluggable, pluggable.getThreadPool, socket.getaddrinfo)
     resolver = GuardedResolver(
-        pluggable.nameResolver if custom else system, lambda host: host in proxies or trusts(host)
+        pluggable.nameResolver if custom else system,
+        lambda host, address: host in proxies or allows(host, address),
     )
     previous = pluggable.installNameResolver(resolver)
     try:

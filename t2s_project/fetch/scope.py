@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from urllib.parse import unquote, urlsplit
 
 from t2s_project.errors import InputError
-from t2s_project.page.addresses import is_private
+from t2s_project.page.addresses import is_link_local, is_private
 from t2s_project.page.urls import canonical_url, host_of, origin_of
 
 PRIVATE = "a private address (see --allow-private)"
@@ -80,6 +80,7 @@ class Scope:
         self._domains = [_Area(domain, "allowed_domains") for domain in domains]
         self._exclusions = [_exclusion(pattern) for pattern in exclude]
         self._named = {*named, *(area.host for area in (*self._scopes, *self._domains))}
+        self.imported_from: set[str] = set()  # hosts that a local ontology names
         self._max_depth = max_depth
         self._allow_private = allow_private
 
@@ -87,10 +88,16 @@ class Scope:
         """Whether the host may be, or resolve to, a private address."""
         return self._allow_private or host in self._named
 
+    def may_connect(self, host: str, address: str) -> bool:
+        """The address guard."""
+        if self.trusts(host) or not is_private(address):
+            return True
+        return host in self.imported_from and not is_link_local(address)
+
     def is_barred_address(self, url: str) -> bool:
         """Whether the URL names a private address that the user did not."""
         host = host_of(url)
-        return not self.trusts(host) and is_private(host)
+        return not self.may_connect(host, host)
 
     def reaches(self, origin: str) -> bool:
         """Whether the scope holds anything on the origin's host."""

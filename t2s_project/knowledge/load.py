@@ -12,7 +12,7 @@ import msgspec
 from t2s_project.knowledge.cache import Warn, cached
 from t2s_project.knowledge.model import Knowledge, TaxonomyClass
 from t2s_project.knowledge.readers.neighbours import Neighbours
-from t2s_project.knowledge.readers.source import Source, read_source
+from t2s_project.knowledge.readers.source import Download, Source, read_source
 from t2s_project.terminal import plain
 
 
@@ -24,7 +24,7 @@ def load_knowledge(
     taxonomy: Path | None = None,
     ontologies: Sequence[Path] = (),
     *,
-    fetch_imports: bool = False,
+    fetch: Download | None = None,
     warn: Warn = _print_warning,
 ) -> Knowledge:
     """Compile the given files; raises InputError.
@@ -34,10 +34,10 @@ def load_knowledge(
     """
     given = [read_source(path) for path in ontologies]
     if given and not taxonomy:
-        return _load("taxonomy from ontologies", given, fetch_imports, warn)
+        return _load("taxonomy from ontologies", given, fetch, warn)
     trees = [read_source(taxonomy)] if taxonomy else _shipped("taxonomy", "general.txt")
-    tree = _load("taxonomy", trees, fetch_imports, warn)
-    rest = _load("ontologies", given or _shipped("ontologies", ".ttl"), fetch_imports, warn)
+    tree = _load("taxonomy", trees, fetch, warn)
+    rest = _load("ontologies", given or _shipped("ontologies", ".ttl"), fetch, warn)
     # A taxonomy in SKOS or OWL brings the concepts that its classes name as their domains.
     concepts = {concept.iri: concept for concept in (*tree.concepts, *rest.concepts)}
     brought = sorted(concepts.keys() - {concept.iri for concept in rest.concepts})
@@ -46,7 +46,7 @@ def load_knowledge(
 
 def shipped_classes() -> tuple[TaxonomyClass, ...]:
     """The shipped taxonomy alone."""
-    return _load("taxonomy", _shipped("taxonomy", "general.txt"), False, _print_warning).classes
+    return _load("taxonomy", _shipped("taxonomy", "general.txt"), None, _print_warning).classes
 
 
 def pack(knowledge: Knowledge) -> bytes:
@@ -64,7 +64,7 @@ def digest(knowledge: Knowledge) -> str:
     return hashlib.sha256(msgspec.msgpack.encode(knowledge)).hexdigest()[:32]
 
 
-def _load(purpose: str, sources: Sequence[Source], fetch: bool, warn: Warn) -> Knowledge:
+def _load(purpose: str, sources: Sequence[Source], fetch: Download | None, warn: Warn) -> Knowledge:
     def build(neighbours: Neighbours, note: Warn) -> Knowledge:
         from t2s_project.knowledge.readers.compile import Compiler
 
@@ -73,7 +73,7 @@ def _load(purpose: str, sources: Sequence[Source], fetch: bool, warn: Warn) -> K
             return Knowledge((), compiler.concepts(sources))
         return compiler.taxonomy(sources[0]) if purpose == "taxonomy" else compiler.tree(sources)
 
-    return cached(f"{purpose} {fetch}", sources, build, warn)
+    return cached(f"{purpose} {bool(fetch)}", sources, build, warn)
 
 
 def _shipped(folder: str, ending: str) -> list[Source]:

@@ -7,6 +7,19 @@ _NAT64 = ip_network("64:ff9b::/96")
 _ROUTED_V6 = ip_network("2000::/3")
 
 
+def is_link_local(host: str) -> bool:
+    """Such as the address at which a cloud machine finds its own credentials.
+
+    >>> [is_link_local(h) for h in ("169.254.1.1", "::ffff:169.254.1.1", "10.0.0.1", "example.org")]
+    [True, True, False, False]
+    """
+    try:
+        address = ip_address(host)
+    except ValueError:
+        return False
+    return (getattr(address, "ipv4_mapped", None) or address).is_link_local
+
+
 @lru_cache(maxsize=4096)
 def is_private(host: str) -> bool:
     """Whether an address, or a name by its spelling alone, is not on the public internet.

@@ -37,6 +37,7 @@ from t2s_project.frontier.connection import redacted, risks
 from t2s_project.frontier.crawl import DELETED
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.server import OutageError, Server
+from t2s_project.knowledge.model import Knowledge
 from t2s_project.page.urls import host_of
 from t2s_project.runner import connect
 from t2s_project.scoring.topic.summary import reading
@@ -66,6 +67,7 @@ class Joining:
         self._data = Path(options.data or DEFAULT_DATA)
         # On a shared Redis, only a folder that the user has named can be a home.
         self._may_be_home = bool(options.data or not connect.shared_url(self._settings))
+        self._knowledge: Knowledge | None = None  # that which the options name
         typed = typed_seeds(options)
         self._seeds, client.credentials = canonical_seeds(typed), read_credentials(options, typed)
 
@@ -78,6 +80,7 @@ class Joining:
         frontier = Frontier(server, name)
         claims = self._stack.enter_context(closing(Claims(server)))
         self._stack.enter_context(self._client.opened(claims))
+        await self._read_knowledge()
         definition = None if await server.call(frontier.attach) else await self._create(frontier)
         definition = definition or await server.call(self._existing_topic, frontier)
         if not self._is_child:
@@ -129,6 +132,15 @@ class Joining:
                 logger.warning("%s", risk)
         return server
 
+    async def _read_knowledge(self) -> None:
+        """From here until the crawl is joined, the client fetches what the topic is made from."""
+        options = replace(self._options, region=(), engine=())
+        hosts = [host_of(typed_url(url, "--like")) for url in topic.named_urls(options)]
+        policy = amended(Plan(), options, [], self._settings).policy
+        self._client.policy = policy._replace(scope=Scope(hosts, bool(options.allow_private)))
+        if options.taxonomy or options.ontology:
+            self._knowledge = await topic.read_knowledge(options, self._client)
+
     async def _create(self, frontier: Frontier) -> Definition | None:
         """The topic of a new crawl; None if the store had the crawl, or another node was first."""
         options, call = self._options, frontier.server.call
@@ -141,9 +153,8 @@ class Joining:
                 "Give a query to start it."
             )
         plan = self._first_plan()
-        hosts = [host_of(typed_url(url, "--like")) for url in topic.named_urls(options)]
-        self._client.policy = plan.policy._replace(scope=Scope(hosts, plan.allow_private))
-        definition = await topic.define(replace(options, contact=plan.contact), self._client)
+        options = replace(options, contact=plan.contact)
+        definition = await topic.define(options, self._client, self._knowledge)
         plan = replace(plan, query=definition.topic.spec.query or options.subject)
         home = home_fields(self._data) if self._may_be_home else None
         return definition if await call(create_crawl, frontier, plan, definition, home) else None
@@ -160,7 +171,7 @@ class Joining:
                 "query and options again. Stored pages will not be fetched twice."
             )
         plan = stored.plan if stored else self._first_plan()
-        topic.check_agreement(options, name, definition, plan.sources)
+        topic.check_agreement(options, name, definition, plan.sources, self._knowledge)
         rebuild.recreate(frontier, self._data, plan, self._settings)
         return True
 
@@ -172,7 +183,8 @@ class Joining:
         if frontier.id == DELETED:
             raise InputError(f"The crawl {frontier.name!r} is half deleted. Run `t2s forget`.")
         definition = topic.unpacked(frontier.blob("topic"), frontier.blob("knowledge"))
-        topic.check_agreement(self._options, frontier.name, definition, read_plan(frontier).sources)
+        made_from = read_plan(frontier).sources
+        topic.check_agreement(self._options, frontier.name, definition, made_from, self._knowledge)
         return definition
 
     def _collector(self, frontier: Frontier, url: str) -> Collector | None:

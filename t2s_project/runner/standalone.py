@@ -33,6 +33,7 @@ def standalone_fetch(
     settings, data = load_settings(), Path(options.data or DEFAULT_DATA)
     add_defaults(settings, NETWORK)
     logging.getLogger().addHandler(logging.NullHandler())
+    logging.getLogger("t2s_project.config").addHandler(logging.lastResort or logging.NullHandler())
     hosts = [host_of(url) if (url := canonical_url(text)) else text for text in named]
     policy = amended(Plan(), options, [], settings).naming(hosts).policy
     result: Future[T] = Future()

@@ -49,7 +49,7 @@ def test_the_resolver_passes_on_public_addresses_only():
             for host in ("10.0.0.1", "93.184.216.34", "::1"):
                 receiver.addressResolved(SimpleNamespace(host=host))
 
-    resolver = GuardedResolver(Answers(), trusts=lambda host: host == "named.example")
+    resolver = GuardedResolver(Answers(), Scope(["named.example"]).may_connect)
     for name, expected in [
         ("a.example", ["93.184.216.34"]),
         ("named.example", ["10.0.0.1", "93.184.216.34", "::1"]),

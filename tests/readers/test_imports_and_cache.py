@@ -1,14 +1,11 @@
 import json
-import socket
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from t2s_project.errors import InputError
+from t2s_project.fetch.scope import Scope
 from t2s_project.knowledge.load import load_knowledge
-from t2s_project.knowledge.readers.download import check_destination, download
+from tests.support.web import html, redirect
 
 OWL = "http://www.w3.org/2002/07/owl#"
 
@@ -29,20 +26,8 @@ def cache(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def server(tmp_path):
-    """Serves the folder `web`, and lists what was asked for."""
-
-    class Handler(SimpleHTTPRequestHandler):
-        def log_request(self, *args):
-            httpd.asked.append(self.path)
-
-    with ThreadingHTTPServer(
-        ("127.0.0.1", 0), partial(Handler, directory=tmp_path / "web")
-    ) as httpd:
-        httpd.asked, httpd.url = [], f"http://127.0.0.1:{httpd.server_port}"
-        threading.Thread(target=httpd.serve_forever, args=(0.01,)).start()
-        yield httpd
-        httpd.shutdown()
+def server(serve):
+    return serve(hosts=2)
 
 
 def test_imports_are_found_by_name_by_iri_and_by_catalog(write):
@@ -61,64 +46,41 @@ def test_an_import_may_be_another_of_the_given_files(write):
 
 
 def test_nothing_is_fetched_unless_asked(write, server):
-    write("web/far.ttl", ontology("urn:far", "Far"))
-    main = write("a.ttl", ontology("urn:a", "A", f"{server.url}/far.ttl"))
+    main = write("a.ttl", ontology("urn:a", "A", f"{server.url()}/far.ttl"))
     warnings = []
     assert names(main, warn=warnings.append) == names(main, warn=warnings.append) == ["A"]
-    assert [f"missing import {server.url}/far.ttl" in w for w in warnings] == [True, True]
-    assert server.asked == []
-    assert names(main, fetch_imports=True) == ["A", "Far"]
+    assert [f"missing import {server.url()}/far.ttl" in w for w in warnings] == [True, True]
+    assert server.log == []
 
 
-def test_a_fetched_ontology_cannot_import_local_files(write, server):
+def test_a_fetched_ontology_leads_to_no_local_file_or_other_private_host(write, server, shell):
     local = write("private.ttl", ontology("urn:private", "Private"))
-    write("web/far.ttl", ontology("urn:far", "Far", local.as_uri()))
-    main = write("a.ttl", ontology("urn:a", "A", f"{server.url}/far.ttl"))
-    assert names(main, fetch_imports=True, warn=len) == ["A", "Far"]
+    server.pages["/far"] = redirect("/far.ttl", 303)
+    server.pages["/far.ttl"] = ontology("urn:far", "Feather", local.as_uri())
+    server.pages["/page"] = html("Feathers", "A feather is a feather.")
+    main = write("a.ttl", ontology("urn:a", "A", server.url("/far")))
+    command = ["classify", server.url("/page"), "--ontology", main, "--fetch-imports", "--delay", 0]
+    run = shell.t2s(*command)
+    assert run.out.startswith("Feather\t")
+    assert f"missing import {local.as_uri()}" in run.err
+    assert "text/turtle" in server.log[0].headers["Accept"]
+    server.pages["/far.ttl"] = ontology("urn:far", "Far", server.url("/inner.ttl", host=1))
+    options = ["--ontology", main, "--fetch-imports", "--seed", server.url("/page")]
+    assert "a private address" in shell.crawl(*options, status=2).err
+    assert {hit.host for hit in server.log} == {"127.0.0.1"}
 
 
-@pytest.mark.parametrize(
-    "url",
-    ["http://127.0.0.1/", "http://[::ffff:10.0.0.1]/", "http://[64:ff9b::a00:1]/", "file:///x"],
-)
-def test_only_named_hosts_may_be_private(url):
-    with pytest.raises(ValueError, match=r"private address|only http"):
-        check_destination(url, {"other.example"})
-
-
-def test_a_name_that_turns_private_after_the_check_is_not_connected_to(server, monkeypatch):
-    answers = ["1.2.3.4", "127.0.0.1"]  # the first is only ever checked
-    look_up = socket.getaddrinfo
-
-    def rebinding(host, *args, **options):
-        return look_up(answers.pop(0) if host == "turncoat.test" else host, *args, **options)
-
-    monkeypatch.setenv("no_proxy", "*")
-    monkeypatch.setattr(socket, "getaddrinfo", rebinding)
-    monkeypatch.setattr(socket.socket, "connect", lambda _, to: pytest.fail(f"connected to {to}"))
-    with pytest.raises(InputError, match="is a private address"):
-        download(f"http://turncoat.test:{server.server_port}/far.ttl", set())
-
-
-def test_the_users_proxy_may_be_private(server, monkeypatch):
-    look_up = socket.getaddrinfo
-
-    def addresses_only(host, *args, **options):
-        if host == "far.test":
-            raise socket.gaierror
-        return look_up(host, *args, **options)
-
-    monkeypatch.setattr(socket, "getaddrinfo", addresses_only)
-    monkeypatch.setenv("http_proxy", server.url)
-    monkeypatch.setenv("no_proxy", "")
-    with pytest.raises(InputError, match="404"):
-        download("http://far.test/far.ttl", set())
-    assert server.asked == ["http://far.test/far.ttl"]
+def test_a_local_ontology_cannot_name_a_link_local_address():
+    scope = Scope()
+    scope.imported_from.add("a.example")
+    assert scope.may_connect("a.example", "10.0.0.1")
+    assert not scope.may_connect("a.example", "169.254.1.1")
+    assert not scope.may_connect("b.example", "10.0.0.1")
 
 
 @pytest.mark.parametrize("wrap", [lambda u: u, lambda u: [[u]], lambda u: {"@import": u}])
 def test_contexts_come_from_local_files(write, server, wrap):
-    url = f"{server.url}/terms.jsonld"
+    url = f"{server.url()}/terms.jsonld"
     main = write(
         "a.jsonld", json.dumps({"@context": wrap(url), "@id": "urn:x:A", "@type": "Class"})
     )
@@ -129,7 +91,7 @@ def test_contexts_come_from_local_files(write, server, wrap):
     write("terms.jsonld", json.dumps({"@context": url}))
     with pytest.raises(InputError, match="includes itself"):
         names(main)
-    assert server.asked == []
+    assert server.log == []
 
 
 def test_the_cache_goes_by_content(write, monkeypatch):

@@ -9,16 +9,18 @@ from t2s_project.knowledge.readers.dmoz import is_dmoz, read_dmoz
 from t2s_project.knowledge.readers.entries import complete_tree, join_spellings
 from t2s_project.knowledge.readers.neighbours import Neighbours
 from t2s_project.knowledge.readers.paths import read_lines
-from t2s_project.knowledge.readers.source import Source
+from t2s_project.knowledge.readers.source import Download, Source
 from t2s_project.knowledge.readers.syntax import syntax_of
 from t2s_project.knowledge.readers.tables import is_table, read_table
 from t2s_project.knowledge.readers.tree import class_tree
 
 
 class Compiler:
-    """Turns sources into knowledge. `fetch` allows downloading their imports."""
+    """Turns sources into knowledge. With `fetch`, their imports are downloaded."""
 
-    def __init__(self, neighbours: Neighbours, fetch: bool, warn: Callable[[str], None]) -> None:
+    def __init__(
+        self, neighbours: Neighbours, fetch: Download | None, warn: Callable[[str], None]
+    ) -> None:
         self._neighbours = neighbours
         self._fetch = fetch
         self._warn = warn

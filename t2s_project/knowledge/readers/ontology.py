@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, urljoin, urlsplit
+from urllib.parse import quote, urljoin
 
 from t2s_project.errors import InputError
 from t2s_project.knowledge.readers.namespaces import BUILT_IN
 from t2s_project.knowledge.readers.neighbours import Neighbours
 from t2s_project.knowledge.readers.obo import read_obo
-from t2s_project.knowledge.readers.source import Source
+from t2s_project.knowledge.readers.source import Download, Source, unzipped
 from t2s_project.knowledge.readers.syntax import syntax_of
 from t2s_project.rdf import documents
 from t2s_project.rdf.contexts import known_context
@@ -30,12 +30,13 @@ _CONVERT = (
 class OntologyReader:
     """Gathers the triples of some files and of their imports, each file once."""
 
-    def __init__(self, neighbours: Neighbours, fetch: bool, warn: Callable[[str], None]) -> None:
+    def __init__(
+        self, neighbours: Neighbours, fetch: Download | None, warn: Callable[[str], None]
+    ) -> None:
         self._neighbours = neighbours
         self._fetch = fetch
         self._warn = warn
         self._parsed: dict[bytes, list[Triple]] = {}
-        self._named_hosts: set[str] = set()
         self._lookups = 0
 
     def read(self, sources: Sequence[Source]) -> list[Triple]:
@@ -83,12 +84,8 @@ class OntologyReader:
     def _download(self, url: str, asker: Source) -> Source | None:
         if not self._fetch or not url.startswith(("http://", "https://")):
             return None
-        from t2s_project.knowledge.readers.download import download
-
-        if asker.folder:
-            self._named_hosts.add(urlsplit(url).hostname or "")
         self._neighbours.fetched = True
-        return download(url, self._named_hosts)
+        return unzipped(url, self._fetch(url, asker.folder is not None))
 
     def _count_lookup(self, asker: Source) -> None:
         self._lookups += 1

@@ -4,7 +4,7 @@ import gzip
 import re
 import unicodedata
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +15,9 @@ from t2s_project.errors import InputError
 from t2s_project.rdf.triples import RdfError
 
 MAX_BYTES = 256 * 2**20  # after decompression
+
+# The content at a URL. The flag says that a local file has named it. Raises InputError.
+Download = Callable[[str, bool], bytes]
 MAX_DEPTH = 100  # levels of a taxonomy
 MAX_NAME = 500  # characters
 
