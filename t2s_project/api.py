@@ -93,7 +93,7 @@ class Corpus:
         """The records that `t2s export` writes, read one at a time in the order of arrival."""
         name = self._store.choose_crawl(crawl)
         ids = self._store.ids(name, Selection(wanted=not everything))
-        entries = Contents(self._store, ids, None, self._store.options(name))
+        entries = Contents(self._store, ids, Selection(), self._store.options(name))
         return (entry.record(text=text) for entry in entries)
 
     def explain(self, url: str, crawl: str | None = None) -> str:

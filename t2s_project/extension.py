@@ -25,9 +25,9 @@ from t2s_project.config.stock import check_settings
 from t2s_project.errors import T2SError
 from t2s_project.fetch.client import Client
 from t2s_project.frontier.server import OutageError
+from t2s_project.runner.children import worker_processes
 from t2s_project.runner.joining import AlreadyRunning, Joining
-from t2s_project.runner.run import Run, worker_processes
-from t2s_project.runner.summary import NoPageError
+from t2s_project.runner.run import Run
 from t2s_project.terminal import plain
 from t2s_project.worker.worker import Worker, WorkerState
 
@@ -116,27 +116,30 @@ class Crawl(Extension):
 
     async def _work(self, options: Options, collector: Collector | None) -> None:
         """Run the crawl to its end; with --every, again and again until it is stopped."""
-        refresh, frontier = options.refresh, self.worker.frontier
+        refresh = options.refresh
         while True:
             next_run = time.monotonic() + (seconds(options.every) if options.every else 0)
             try:
                 await self._run_once(Run(self.worker, collector, options), options, refresh)
-            except NoPageError as error:
-                if not (options.every and (await frontier.server.call(frontier.status)).refreshed):
+            except (T2SError, OSError) as error:
+                if not options.every:
                     raise
-                logger.warning("%s", error)  # a site that is down tonight must not end the schedule
+                logger.warning("%s", plain(str(error)))  # one bad night must not end the schedule
+                await self.worker.flush()
             if not (options.every and await self._rest(next_run if collector else None)):
                 return
             refresh = True
 
     async def _run_once(self, run: Run, options: Options, refresh: bool) -> None:
         await run.begin(refresh)
-        async with worker_processes(self.crawler, options, self.worker.frontier):
+        async with worker_processes(self.crawler, self.worker, (options.workers or 1) - 1):
             ending = await run.work()
         if not self.crawler.settings["T2S_CHILD"]:
             summary = await self.worker.frontier.server.call(run.end, ending)
             if not self.crawler.signals.send_catch_log(run_ended, summary=summary):
                 logger.info("%s", plain("\n".join(summary.lines())))
+            if summary.failure:
+                raise T2SError(summary.failure)
 
     async def _rest(self, until: float | None) -> bool:
         """Wait for the next run; False if the crawl is stopped. Away from home, home starts it."""
@@ -171,5 +174,7 @@ def _options_of(spider: Any) -> Options:
     if not (crawl := spider.settings["T2S_CHILD"]):
         return options
     # Its parent has applied the rest, and does the work of the home.
-    kept = {name: getattr(options, name) for name in ("seed", "seeds", "header", "cookies")}
+    kept = {
+        name: getattr(options, name) for name in ("seed", "seeds", "header", "cookies", "engine")
+    }
     return Options(crawl=crawl, **kept)

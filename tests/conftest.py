@@ -30,7 +30,7 @@ def private_cache(tmp_path_factory):
 
 @pytest.fixture
 def shell(tmp_path):
-    with closing(Shell(tmp_path)) as shell:
+    with closing(Shell(tmp_path, forks=True)) as shell:
         yield shell
 
 

@@ -19,6 +19,7 @@ from t2s_project.frontier.connection import redacted
 from t2s_project.frontier.messages import ENDINGS
 from t2s_project.frontier.server import OutageError
 from t2s_project.runner.connect import remembered_url, shared_url
+from t2s_project.runner.summary import doubt_lines
 from t2s_project.store.store import Store
 
 
@@ -55,7 +56,9 @@ def run(args: argparse.Namespace) -> int:
         collector.register(**place)
         mend(collector)
         _keep_up(collector, args.follow, number(settings, "T2S_REDIS_WAIT"))
-        collector.finish()
+        is_whole = frontier.status().condition in ENDINGS.keys() - {"stopped"}
+        for line in doubt_lines(collector.finish(is_whole=is_whole)):
+            say(line)
         with Store.open(args.data) as store:
             show(cluster_tree(store, name))
             say(f"{store.counts(name).pages:,} pages of {name!r} are in {args.data}.")

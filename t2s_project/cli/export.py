@@ -1,10 +1,12 @@
 """t2s export: write one feed per cluster."""
 
 import argparse
+import time
 from pathlib import Path
 
 from t2s_project.cli.output import say, show_json
-from t2s_project.export.feeds import FORMATS, ExportSummary, export, resolve_since
+from t2s_project.export.feeds import FORMATS, ExportSummary, export
+from t2s_project.export.since import note_delivery, resolve_since
 from t2s_project.reports.counts import some
 from t2s_project.store.store import Store
 
@@ -22,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--since",
         metavar="WHEN",
         help="only pages that are new, changed or gone since a date (2026-03-01), a duration "
-        "ago (24h, 7d), or `last`, the start of the crawl's latest run",
+        "ago (24h, 7d), or `last`: in the crawl's latest run, and since the last such export",
     )
     parser.add_argument("--json", action="store_true", help="print the summary as JSON")
 
@@ -31,7 +33,9 @@ def run(args: argparse.Namespace) -> int:
     with Store.open(args.data) as store:
         crawl = store.choose_crawl(args.crawl)
         since = None if args.since is None else resolve_since(store, crawl, args.since)
+        began = time.time()
         summary = export(store, crawl, args.out, args.format, everything=args.all, since=since)
+        note_delivery(store, crawl, args.since or "", began)
     if args.json:
         show_json({"crawl": crawl, "out": str(args.out), **summary._asdict()})
     say(describe(summary, args.out))

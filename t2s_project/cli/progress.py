@@ -12,11 +12,12 @@ from t2s_project.frontier.messages import ENDINGS, Status
 from t2s_project.terminal import plain
 
 _BAR = 16
+_UNITS = (("days", 86400), ("h", 3600), ("min", 60), ("s", 1))
 _NOTES = {"seeding": "asking engines", "patience": "waiting for a better host", "paused": "paused"}
 
 
 def progress_line(status: Status) -> str:
-    """Pages, share on topic, queue and rate."""
+    """Pages, share on topic, queue, rate and time left."""
     budget = f"/{status.budget:,}" if status.budget else ""
     share = min(status.on_topic / max(status.pages, 1), 1)
     found = f"{status.on_topic:,} new" if status.refreshed else f"{share:.0%}"
@@ -24,7 +25,20 @@ def progress_line(status: Status) -> str:
         f"{status.spent:,}{budget} pages, {found} on topic, {status.queued:,} queued, "
         f"{status.rate:.1f}/s"
     )
-    return f"{line}, {_NOTES[status.condition]}" if status.condition in _NOTES else line
+    return ", ".join(filter(None, [line, time_left(status), _NOTES.get(status.condition)]))
+
+
+def time_left(status: Status) -> str:
+    """Until the budget is spent or the target reached, at the recent rate; empty if unknown."""
+    left = [status.budget - status.spent] if status.budget else []
+    if status.target and status.on_topic:
+        left.append((status.target - status.on_topic) * status.pages // status.on_topic)
+    if not (left and status.rate) or status.condition in ("paused", "backlog", "full"):
+        return ""
+    seconds = max(min(left), 1) / status.rate
+    unit, size = next(((u, s) for u, s in _UNITS if seconds >= 2 * s), _UNITS[-1])
+    bound = "at most" if min(left) > status.queued + status.leased else "about"
+    return f"{bound} {max(round(seconds / size), 1)} {unit} left"
 
 
 def _bar(status: Status) -> str:

@@ -59,7 +59,7 @@ def run(args: argparse.Namespace) -> int:
 def _state(status: Status) -> str:
     if status.condition in ENDINGS:
         return f"ended: {ENDINGS[status.condition]}"
-    if status.workers or status.condition in ("paused", "backlog"):
+    if status.workers or status.condition in ("paused", "backlog", "full"):
         return WAITS[status.condition]
     return "unfinished, and no worker is running"
 

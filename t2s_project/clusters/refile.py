@@ -44,6 +44,7 @@ def refile(store: Store, crawl: str, filer: Filer | None = None) -> None:
     )
     finder = NameFinder(store, analyzer, (name for name, _ in instances))
     file_pages(store, corpus, filer, finder.terms, _judge(corpus, filer, topic, relevances))
+    store.mark_shown()
 
 
 def recluster(

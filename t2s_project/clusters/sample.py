@@ -1,11 +1,11 @@
 """A crawl's stored pages in an order that owes nothing to how they arrived."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from hashlib import blake2b
 from heapq import nsmallest
 from itertools import chain
 
+from t2s_project.clusters.duplicates import mark_duplicates
 from t2s_project.store.model import Analysis, Correction
 from t2s_project.store.store import Store
 
@@ -26,7 +26,9 @@ class CorpusSample:
         self._own_corrections = {c.url: c for c in store.corrections(crawl)}
         self.copies: dict[str, list[tuple[int, str]]] = {}  # id and URL, by the original's URL
         self.originals: dict[str, str] = {}  # by a copy's URL
-        self._elect_originals()
+        for page, original in mark_duplicates(store, crawl):
+            self.originals[page.url] = original
+            self.copies.setdefault(original, []).append((page.id, page.url))
         self.urls: list[str] = []  # of the originals
         self.seeds: list[Analysis] = []
         chosen = nsmallest(SAMPLE, map(self._noted, self._originals()), key=self._lot)
@@ -63,33 +65,3 @@ class CorpusSample:
         """Corrected pages come first, and then a draw by URL."""
         corrected = bool(self._own_corrections) and self.correction(page.url).path is not None
         return not corrected, lot(page.url)
-
-    def _elect_originals(self) -> None:
-        """The first to arrive was the original so far. Now the canonical or shortest URL is."""
-        changes: list[tuple[int, str | None]] = []
-        for urls in self._groups():
-            found = (self._store.find(self.crawl, url) for url in sorted(urls))
-            pages = [page for page in found if page and page.gone_at is None]
-            named = {page.canonical for page in pages if page.canonical != page.url}
-            first = min(pages, key=lambda page: (page.url not in named, len(page.url), page.url))
-            self.copies[first.url] = [(page.id, page.url) for page in pages if page is not first]
-            for page in pages:
-                original = None if page is first else first.url
-                if original:
-                    self.originals[page.url] = original
-                if original != page.duplicate_of:
-                    changes.append((page.id, original))
-        self._store.mark_duplicates(self.crawl, changes)
-
-    def _groups(self) -> Iterator[set[str]]:
-        """The sets of URLs that are joined by `duplicate_of`."""
-        joined = defaultdict(list)
-        for page in self._store.analyses(self.crawl):
-            if page.duplicate_of:
-                joined[page.url].append(page.duplicate_of)
-                joined[page.duplicate_of].append(page.url)
-        while joined:
-            url, queue = joined.popitem()
-            for other in queue:
-                queue += joined.pop(other, ())
-            yield {url, *queue}

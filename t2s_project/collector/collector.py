@@ -19,6 +19,7 @@ from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.server import OutageError
 from t2s_project.scoring.topic.model import Topic
 from t2s_project.store import records
+from t2s_project.store.doubts import Settled
 from t2s_project.store.model import CrawlInfo, Selection
 from t2s_project.store.packing import pack_terms
 from t2s_project.store.records import Record, Visit
@@ -115,8 +116,11 @@ class Collector:
         except (T2SError, OSError) as error:
             raise T2SError(f"{error} The pages wait in Redis until the next run.") from None
 
-    def finish(self, analyzer: PageAnalyzer | None = None) -> None:
-        """Store all that is committed, then judge and file it under the topic as it now stands."""
+    def finish(self, analyzer: PageAnalyzer | None = None, *, is_whole: bool) -> Settled:
+        """Store all that is committed, then judge and file it under the topic as it now stands.
+
+        Only a run that `is_whole` shows whether pages are gone, or their site is unwell.
+        """
         if not has_store(self.data):
             raise T2SError(
                 f"The store in {self.data} is gone. The next run fetches its pages again."
@@ -125,7 +129,9 @@ class Collector:
             self.collect(store)
             with self.lock("store"):
                 self._settle_language(store)
+                settled = store.settle(self.crawl) if is_whole else Settled()
                 file_finally(store, self.crawl, analyzer)
+        return settled
 
     def _checkpoint(self) -> bytes:
         return f"{self.frontier.id} {self.frontier.state().collected}".encode()

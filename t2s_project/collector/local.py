@@ -12,7 +12,7 @@ from t2s_project.collector.collector import file_finally
 from t2s_project.config.options import DEFAULT_DATA, Options, slug
 from t2s_project.config.topic import Definition, check_agreement, sources, unpacked
 from t2s_project.export.feeds import check_target, export
-from t2s_project.page.duplicates import DuplicateIndex, Fingerprint
+from t2s_project.export.since import note_run_end, note_run_start
 from t2s_project.reports.counts import some
 from t2s_project.store.model import CrawlInfo
 from t2s_project.store.records import Record
@@ -28,7 +28,6 @@ class LocalStore:
     def __init__(self, options: Options, definition: Definition) -> None:
         self._options, self._data = options, Path(options.data or DEFAULT_DATA)
         self._crawl = crawl = options.crawl or slug(options.subject)
-        self._duplicates = DuplicateIndex()
         self._waiting: list[Record] = []
         if options.out:
             check_target(Path(options.out), options.format, crawl)
@@ -40,8 +39,8 @@ class LocalStore:
             self.definition = unpacked(info.topic, info.knowledge)
             check_agreement(options, crawl, self.definition, sources(options), definition.knowledge)
             store.save_crawl(replace(info, options=info.options | {"run_started": time.time()}))
-            for url, digest in store.digests(crawl):
-                self._duplicates.find_original(url, Fingerprint(digest, (), b""))
+            note_run_start(store, crawl)
+            self._duplicates = store.originals(crawl)
 
     def add(self, page: ScoredPage, found_via: str, depth: int) -> None:
         page.duplicate_of = self._duplicates.find_original(page.document.url, page.fingerprint)
@@ -62,7 +61,9 @@ class LocalStore:
         with Store.open(self._data) as store:
             topic = msgpack.encode(analyzer.definition.topic)  # its language may have been settled
             store.save_crawl(replace(store.crawl(self._crawl), topic=topic))
+            store.settle(self._crawl)
             file_finally(store, self._crawl, analyzer)
+            note_run_end(store, self._crawl)
             counts = store.counts(self._crawl)
             if out := self._options.out:
                 export(store, self._crawl, Path(out), self._options.format)

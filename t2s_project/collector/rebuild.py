@@ -10,8 +10,8 @@ from scrapy.settings import BaseSettings
 
 from t2s_project.collector.collector import Collector, stored_plan
 from t2s_project.collector.home import has_store, home_fields
-from t2s_project.config.plan import Plan, change_plan, create_crawl, read_plan
-from t2s_project.config.settings import table
+from t2s_project.config.options import Options
+from t2s_project.config.plan import Plan, change_plan, create_crawl, given_engines, read_plan
 from t2s_project.config.topic import Definition, unpacked
 from t2s_project.fetch.scope import OBJECTIONS
 from t2s_project.frontier.connection import HIDDEN
@@ -51,7 +51,8 @@ def recreate(frontier: Frontier, data: Path, plan: Plan, settings: BaseSettings)
     if dropped := [engine for engine in plan.engines if engine.endswith(HIDDEN)]:
         logger.warning("Passwords are not stored. Give --engine again: %s.", ", ".join(dropped))
     engines = tuple(engine for engine in plan.engines if engine not in dropped)
-    plan = replace(plan, engines=engines, custom_engines=table(settings, "T2S_CUSTOM_ENGINES"))
+    custom = dict(given_engines(Options(), settings).hidden().custom)
+    plan = replace(plan, engines=engines, custom_engines=custom)
     with Store.open(data) as store:
         info = store.crawl(frontier.name)
     definition = unpacked(info.topic, info.knowledge)
@@ -104,7 +105,7 @@ def offer_newly_allowed(collector: Collector, old: Plan, new: Plan) -> None:
     if all(getattr(old, field) == getattr(new, field) for field in fields):
         return
     frontier, before, now = collector.frontier, old.policy.scope, new.policy.scope
-    frontier.requeue_failures(refund=False, chosen=lambda reason: reason.endswith(OBJECTIONS))
+    frontier.requeue_failures("allowed", lambda reason: reason.endswith(OBJECTIONS))
     with Store.open(collector.data) as store:
 
         def let_in(page: Page) -> set[str]:

@@ -1,7 +1,6 @@
 """The part of a crawl's options that all workers share, and that a later run may change."""
 
 import math
-import os
 import re
 import secrets
 import zlib
@@ -18,16 +17,15 @@ from scrapy.settings import BaseSettings
 
 from t2s_project.component import is_set
 from t2s_project.config.credentials import PUBLIC_HEADERS, read_headers
+from t2s_project.config.engines import EngineChoice
 from t2s_project.config.options import Options, read_options
 from t2s_project.config.settings import OWN, number, table
 from t2s_project.config.topic import Definition
-from t2s_project.engines.base import Engine
 from t2s_project.engines.regions import STANDARD, check_regions, expand_regions, region_of
-from t2s_project.engines.registry import choose_engines
 from t2s_project.errors import InputError
 from t2s_project.fetch.client import Policy
 from t2s_project.fetch.credentials import Credentials
-from t2s_project.fetch.downloads import ROBOT_NAME, user_agent
+from t2s_project.fetch.downloads import ROBOT_NAME, ROBOT_NAMES, user_agent
 from t2s_project.fetch.robots import key_suffix
 from t2s_project.fetch.scope import Scope, typed_url
 from t2s_project.frontier.frontier import Frontier
@@ -56,7 +54,7 @@ class Plan(Struct, frozen=True, kw_only=True, dict=True):
     max_depth: int | None = None
     delay: float = 1.0
     patience: float = 0.85
-    engines: tuple[str, ...] = ()
+    engines: tuple[str, ...] = ()  # without their secrets
     has_default_engines: bool = False  # for want of any other source of seeds
     custom_engines: dict[str, object] = {}
     seed_count: int = 50
@@ -78,6 +76,7 @@ class Plan(Struct, frozen=True, kw_only=True, dict=True):
     custom_regions: dict[str, list[str]] = {}
     frontier_cap: int = OWN["T2S_FRONTIER_CAP"][0]
     backlog_cap: int = OWN["T2S_BACKLOG_CAP"][0]
+    outage_wait: float = OWN["T2S_OUTAGE_WAIT"][0]
     sources: dict[str, str] = {}  # what the topic was made from; see topic.sources
     from_settings: dict[str, Any] = {}  # what settings last said of these fields
 
@@ -89,7 +88,8 @@ class Plan(Struct, frozen=True, kw_only=True, dict=True):
             Scope(self.named, self.allow_private, *areas, self.max_depth),
             self.delay,
             user_agent(self.contact, self.user_agent),
-            f"{own_name} {ROBOT_NAME}".strip(),  # a site's word to T2S holds under any name
+            # A site's word to T2S holds under any name.
+            f"{own_name} {ROBOT_NAME}" if own_name else ROBOT_NAMES,
             self.headers,
         )
 
@@ -99,6 +99,7 @@ class Plan(Struct, frozen=True, kw_only=True, dict=True):
             budget=self.budget,
             target=self.target,
             delay=math.ceil(1000 * self.delay),
+            outage_wait=math.ceil(1000 * self.outage_wait),
             patience=self.patience,
             regions=len(self.regions) + 1,
             fifo=int(self.strategy == "bfs"),
@@ -129,12 +130,9 @@ class Plan(Struct, frozen=True, kw_only=True, dict=True):
     def region_bits(self, names: Sequence[str]) -> int:
         return sum(1 << bit for bit, name in enumerate(self._all_regions) if name in names)
 
-    def build_engines(self) -> list[Engine]:
-        """The engines, with this node's keys."""
-        if not self.engines:
-            return []
-        contact, custom = self.contact or None, self.custom_engines
-        return choose_engines(self.engines, contact=contact, environ=os.environ, custom=custom)
+    @property
+    def engine_choice(self) -> EngineChoice:
+        return EngineChoice(self.engines, self.custom_engines)
 
     def naming(self, hosts: list[str]) -> "Plan":
         """The plan with more hosts that the user has named."""
@@ -228,18 +226,23 @@ def amended(plan: Plan, options: Options, seeds: list[str], settings: BaseSettin
     if options.max_pages or options.target:
         changes |= {"budget": options.max_pages or 0, "target": options.target or 0}
     if options.engine:
-        custom = {**plan.custom_engines, **table(settings, "T2S_CUSTOM_ENGINES")}
+        specs, custom = given_engines(options, settings).hidden()
         changes |= {
-            "engines": options.engine,
-            "custom_engines": custom,
+            "engines": specs,
+            "custom_engines": {**plan.custom_engines, **custom},
             "has_default_engines": False,
         }
     origins = tuple(sorted({*plan.seed_origins, *map(origin_of, seeds)}))
     plan = replace(plan, **changes, seed_origins=origins, from_settings=plan.from_settings | said)
     hosts = [host_of(url) for url in seeds]
     if options.engine:
-        hosts += [engine.named_host for engine in plan.build_engines() if engine.named_host]
+        engines = plan.engine_choice.completed(given_engines(options, settings))[0]
+        hosts += [engine.named_host for engine in engines.build(plan.contact) if engine.named_host]
     return _checked(plan.naming(hosts), options)
+
+
+def given_engines(options: Options, settings: BaseSettings) -> EngineChoice:
+    return EngineChoice(options.engine, table(settings, "T2S_CUSTOM_ENGINES"))
 
 
 def with_spider(plan: Plan, crawler: Crawler) -> Plan:
@@ -280,9 +283,9 @@ def _from_settings(settings: BaseSettings) -> dict[str, Any]:
         said |= {"user_agent": str(value)} if name.title() == "User-Agent" and value else {}
     if agent := settings["ROBOTSTXT_USER_AGENT"]:
         said["robots_agent"] = str(agent)
-    for field in ("frontier_cap", "backlog_cap"):
+    for field, kind in (("frontier_cap", int), ("backlog_cap", int), ("outage_wait", float)):
         if is_set(settings, name := f"T2S_{field.upper()}"):
-            said[field] = int(number(settings, name))
+            said[field] = kind(number(settings, name))
     return said
 
 

@@ -21,7 +21,9 @@ NETWORK: dict[str, Any] = {
     "DOWNLOAD_MAXSIZE": MAX_BYTES,
     "DOWNLOAD_WARNSIZE": 0,
     "DOWNLOAD_TIMEOUT": 60,
-    "DOWNLOAD_HANDLERS": dict.fromkeys(("data", "file", "ftp", "s3")),
+    "DNS_TIMEOUT": 8,  # before that of robots.txt, so that the cause is named
+    "DOWNLOAD_HANDLERS": dict.fromkeys(("data", "file", "ftp", "s3"))
+    | dict.fromkeys(("http", "https"), "t2s_project.fetch.handler.DownloadHandler"),
     "TELNETCONSOLE_ENABLED": False,
     "REMOTE_CONTROL_ENABLED": False,
     "REFERRER_POLICY": "no-referrer",
@@ -35,6 +37,7 @@ NETWORK: dict[str, Any] = {
         f"{_OURS}.PermissionMiddleware": 100,
         f"{_OURS}.IdentityMiddleware": 390,
         f"{_OURS}.OfflineCookiesMiddleware": 700,
+        f"{_OURS}.PrefixMiddleware": 800,
         f"{_OURS}.TurnMiddleware": 950,
     },
 }
@@ -68,7 +71,6 @@ REFUSED = {
     "ROBOTSTXT_PARSER": "robots.txt is read with Protego, by RFC 9309.",
     "URLLENGTH_LIMIT": "URLs of up to 2,000 characters are followed. Give exclude= for fewer.",
     "DNSCACHE_SIZE": _NAMES,
-    "DNS_TIMEOUT": _NAMES,
     "TWISTED_REACTOR": _ASYNCIO,
     "TWISTED_REACTOR_ENABLED": _ASYNCIO,
     "ITEM_PROCESSOR": "T2S follows each page's item through the pipelines with one of its own.",

@@ -2,7 +2,6 @@
 
 import base64
 import json
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
@@ -12,8 +11,7 @@ from t2s_project.engines.countries import Country
 from t2s_project.engines.protocol import Call, Reply
 from t2s_project.engines.query import Query
 from t2s_project.engines.replies import EngineFailure, Hit, check_status
-
-_SECRET_NAME = re.compile(r"key|token|secret|passw|auth", re.IGNORECASE)
+from t2s_project.engines.secrets import SECRET_NAME
 
 
 @dataclass(frozen=True)
@@ -67,7 +65,7 @@ class Engine:
         # A refusal outlasts the search that met it: (until when on the monotonic clock, why).
         self.resting: tuple[float, EngineFailure] | None = None
         self._headers: dict[str, str] = {}
-        secrets = [key, *(v for k, v in parse_qsl(parts.query) if _SECRET_NAME.search(k))]
+        secrets = [key, *(v for k, v in parse_qsl(parts.query) if SECRET_NAME.search(k))]
         if parts.username is not None:
             password = unquote(parts.password or "")
             token = base64.b64encode(f"{unquote(parts.username)}:{password}".encode()).decode()

@@ -3,7 +3,14 @@
 from t2s_project.engines.base import Ask, Engine, Session
 from t2s_project.engines.protocol import Call, Reply
 from t2s_project.engines.query import Query
-from t2s_project.engines.replies import EngineFailure, Hit, feed_hits, json_hits, read_json
+from t2s_project.engines.replies import (
+    EngineFailure,
+    Hit,
+    feed_hits,
+    json_hits,
+    read_json,
+    retry_after,
+)
 
 
 class OpenAlex(Engine):
@@ -33,10 +40,13 @@ class OpenAlex(Engine):
         return self.get(ask, fields, {"Authorization": f"Bearer {self.key}"} if self.key else {})
 
     def check(self, reply: Reply) -> None:
-        reset = reply.headers.get("x-ratelimit-reset", "")
-        if reply.status == 429 and reset.isdecimal() and "retry-after" not in reply.headers:
-            hint = "" if self.key else f"; a free key in {self.key_variable} raises it"
-            raise EngineFailure("rate-limited", f"the day's budget is spent{hint}", float(reset))
+        if reply.status in (429, 503) and not (self.key and reply.status == 503):
+            reset, wait = reply.headers.get("x-ratelimit-reset", ""), retry_after(reply)
+            is_spent = reply.status == 429 and reset.isdecimal() and wait is None
+            why = "the day's budget is spent" if is_spent else f"HTTP {reply.status}"
+            hint = f"; get a free key at openalex.org, and set {self.key_variable}"
+            detail = why if self.key else why + hint
+            raise EngineFailure("rate-limited", detail, float(reset) if is_spent else wait)
         super().check(reply)
 
     def read(self, reply: Reply, ask: Ask) -> list[Hit]:

@@ -10,7 +10,6 @@ from lxml import etree
 
 from t2s_project import __version__
 from t2s_project.export.entries import Contents, Entry
-from t2s_project.store.model import Page
 from t2s_project.store.view import iso_time
 
 SUMMARY_CHARACTERS = 400
@@ -27,17 +26,18 @@ def write_atom(file: BinaryIO, contents: Contents) -> None:
         xml.write_declaration()
         with xml.element("feed", xmlns="http://www.w3.org/2005/Atom"):
             xml.write("\n")
-            for element in chain(_head(newest.page), map(_entry, chain([newest], entries))):
+            for element in chain(_head(newest), map(_entry, chain([newest], entries))):
                 xml.write(element, pretty_print=True)
 
 
-def _head(newest: Page) -> list[etree._Element]:
+def _head(entry: Entry) -> list[etree._Element]:
+    newest = entry.page
     path = newest.placement.path
     identity = uuid.uuid5(uuid.NAMESPACE_URL, json.dumps(["t2s", newest.crawl, *path]))
     return [
         _element("id", identity.urn),
         _element("title", f"{newest.crawl}: {'/'.join(path)}"),
-        _element("updated", iso_time(newest.gone_at or newest.changed_at)),
+        _element("updated", iso_time(_updated(entry))),
         _element("generator", "T2S", version=__version__),
     ]
 
@@ -54,7 +54,7 @@ def _entry(entry: Entry) -> etree._Element:
             _element("title", page.title or page.url),
             _element("link", href=page.url),
             _element("published", iso_time(page.first_seen_at)),
-            _element("updated", iso_time(page.gone_at or page.changed_at)),
+            _element("updated", iso_time(_updated(entry))),
             author,
             _element("category", term="/".join(page.placement.path)),
             _element("summary", "This page is gone." if entry.gone else summary),
@@ -64,6 +64,10 @@ def _entry(entry: Entry) -> etree._Element:
     if change := entry.record(text=False).get("change"):
         element.append(_element("category", term=change, scheme="urn:t2s:change"))
     return element
+
+
+def _updated(entry: Entry) -> float:
+    return entry.page.gone_at or (entry.page.updated_at if entry.gone else entry.page.changed_at)
 
 
 def _element(tag: str, text: str = "", **attributes: str) -> etree._Element:

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec import json
 
-from t2s_project.store.model import Page, Response
+from t2s_project.store.model import Page, Response, Selection
 from t2s_project.store.store import Store
 from t2s_project.store.view import public_record
 
@@ -22,17 +22,18 @@ class Entry:
 
     store: Store
     page: Page
-    since: float | None
+    selection: Selection
     options: dict[str, Any]  # the crawl's
 
     @property
     def gone(self) -> bool:
-        return self.page.gone_at is not None
+        """From the site, or from these feeds."""
+        return not self.page.is_wanted if self.selection.wanted else self.page.gone_at is not None
 
     def record(self, *, text: bool = True) -> dict[str, Any]:
         record = public_record(self.page, self.text() if text else None, self.options)
-        if self.since is not None:
-            known = "new" if self.page.first_seen_at >= self.since else "changed"
+        if (since := self.selection.since) is not None:
+            known = "new" if self.page.first_seen_at >= since else "changed"
             record["change"] = "gone" if self.gone else known
         if extra := self.store.extra(self.page.id):
             record["extra"] = extra
@@ -51,12 +52,12 @@ class Contents:
 
     store: Store
     pages: list[int]
-    since: float | None
+    selection: Selection
     options: dict[str, Any]
 
     def __iter__(self) -> Iterator[Entry]:
         for page in map(self.store.page, self.pages):
-            yield Entry(self.store, page, self.since, self.options)
+            yield Entry(self.store, page, self.selection, self.options)
 
 
 def json_line(value: object) -> str:

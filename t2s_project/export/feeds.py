@@ -17,7 +17,6 @@ from t2s_project.export.names import cluster_stems, page_name
 from t2s_project.store.model import Selection
 from t2s_project.store.reader import Order
 from t2s_project.store.store import Store
-from t2s_project.store.times import parse_time
 from t2s_project.store.view import iso_time
 
 
@@ -45,6 +44,7 @@ class ExportSummary(NamedTuple):
     pages: int
     left_out: int  # off topic or duplicates
     kept: tuple[str, ...] = ()  # stale feeds that were not removed, because they were edited
+    renamed: tuple[str, ...] = ()  # the new names of edited feeds that were in the way
 
 
 def export(
@@ -55,17 +55,22 @@ def export(
     *,
     everything: bool = False,
     since: float | None = None,
+    set_aside: bool = False,
 ) -> ExportSummary:
-    """Replace the folder's feeds in this format. `since` is a Unix time."""
+    """Replace the folder's feeds in this format. `since` is a Unix time.
+
+    With `set_aside`, an edited feed is renamed, where it would else stop the export.
+    """
     _check_format(format)
     check_folder(out)
     write = resolve_name(f"{__package__}.{FORMATS[format].writer}")
     selection = Selection(wanted=not everything, since=since)
-    with exporting(out) as folder, store.snapshot():
+    store.mark_shown()
+    with exporting(out, set_aside) as folder, store.snapshot():
         info, earlier = store.crawl(crawl), _manifest(out, crawl)
         feeds = []
         for path, cluster, pages in _files(store, crawl, selection, FORMATS[format]):
-            contents = Contents(store, pages, since, info.options)
+            contents = Contents(store, pages, selection, info.options)
             feeds.append(folder.stage(path, cluster, len(pages), partial(write, contents=contents)))
         written = sum(feed.pages for feed in feeds)
         left_out = store.count(crawl, Selection(since=since)) - written
@@ -73,28 +78,18 @@ def export(
         done = Export(iso_time(time.time()), everything, start, written, left_out, feeds)
         formats = (earlier.formats if earlier else {}) | {format: done}
         kept = folder.publish(Manifest(1, crawl, info.query, formats))
-    return ExportSummary(len(feeds), written, left_out, tuple(kept))
+    return ExportSummary(len(feeds), written, left_out, tuple(kept), tuple(folder.renamed))
 
 
-def check_target(out: Path, format: str, crawl: str | None = None) -> None:
+def check_target(out: Path, format: str, crawl: str | None = None, set_aside: bool = False) -> None:
     """Raise InputError now for what would stop an export after the crawl."""
     _check_format(format)
     check_folder(out)
     manifest = _manifest(out, crawl)
     # With an export under way or cut short, the manifest may be behind the files.
-    if manifest and format in manifest.formats and not (out / STAGING).exists():
+    if manifest and format in manifest.formats and not (set_aside or (out / STAGING).exists()):
         for feed in manifest.formats[format].files:
             check_unedited(out, feed)
-
-
-def resolve_since(store: Store, crawl: str, text: str) -> float:
-    """The Unix time of a date, of a duration ago, or of `last`: the start of the latest run."""
-    if text.strip().lower() != "last":
-        return parse_time(text, time.time())
-    started = store.crawl(crawl).options.get("run_started")
-    if started is None:
-        raise InputError(f"The crawl {crawl!r} has no run on record. Give --since a date.")
-    return float(started)
 
 
 def _check_format(format: str) -> None:

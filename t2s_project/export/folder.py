@@ -9,6 +9,7 @@ import fcntl
 import hashlib
 import os
 import shutil
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
@@ -23,8 +24,9 @@ STAGING = ".t2s-export"
 class Folder:
     """Use through `exporting`, which holds the folder's lock."""
 
-    def __init__(self, out: Path) -> None:
-        self.out = out
+    def __init__(self, out: Path, set_aside: bool) -> None:
+        self.out, self._sets_aside = out, set_aside
+        self.renamed: list[str] = []
         self._staging = out / STAGING
 
     def stage(self, path: str, cluster: str, pages: int, write: Callable[[BinaryIO], None]) -> Feed:
@@ -75,7 +77,10 @@ class Folder:
                     raise _in_the_way(parent, "is not a plain folder")
                 if parent.exists():
                     _check_writable(parent)
-            if path in ours:
+            if path in ours and self._sets_aside and _edited(self.out, ours[path]):
+                self.renamed.append(f"{path}.edited-{time.time_ns() // 10**6}")
+                (self.out / path).rename(self.out / self.renamed[-1])
+            elif path in ours:
                 check_unedited(self.out, ours[path])
             elif os.path.lexists(self.out / path):
                 raise _in_the_way(self.out / path, "was not written by an export to this folder")
@@ -102,13 +107,13 @@ class Folder:
 
 
 @contextmanager
-def exporting(out: Path) -> Iterator[Folder]:
+def exporting(out: Path, set_aside: bool = False) -> Iterator[Folder]:
     """The folder, for this export alone. One made here is removed again if the export fails."""
     made = not out.exists()
     try:
         out.mkdir(parents=True, exist_ok=True)
         with _locked(out):
-            folder = Folder(out)
+            folder = Folder(out, set_aside)
             try:
                 folder.recover()
                 yield folder
@@ -142,7 +147,9 @@ def _edited(out: Path, feed: Feed) -> bool:
     path = out / feed.path
     if any(part.is_symlink() for part in (path, *_folders(out, feed.path))):
         return True
-    return path.exists() and (not path.is_file() or checksum(path) != feed.sha256)
+    if not path.is_file():
+        return path.exists()
+    return path.stat().st_size > 0 and checksum(path) != feed.sha256  # readers empty their input
 
 
 def _folders(out: Path, path: str) -> list[Path]:

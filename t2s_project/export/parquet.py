@@ -15,7 +15,7 @@ GROUP_ROWS = 10_000
 
 
 def write_parquet(file: BinaryIO, contents: Contents) -> None:
-    schema = _schema(changes=contents.since is not None)
+    schema = _schema(changes=contents.selection.since is not None)
     with pq.ParquetWriter(file, schema, compression="zstd") as writer:
         rows: list[dict[str, Any]] = []
         size = 0

@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 from t2s_project.export.entries import Contents, Entry, json_line
 from t2s_project.page.document import PageError
 
+_CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")  # all but tabs and line ends
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 
 
@@ -37,7 +38,7 @@ def cell(value: object) -> object:
         return json_line(value)
     if not isinstance(value, str):
         return value
-    text = value.replace("\0", "")
+    text = _CONTROLS.sub("", value)
     return f"'{text}" if _FORMULA.match(text) else text
 
 

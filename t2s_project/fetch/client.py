@@ -9,16 +9,18 @@ from weakref import WeakValueDictionary
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
-from scrapy.http import Headers
+from scrapy.http import Headers, Response
+from scrapy.http.cookies import CookieJar
 from scrapy.settings import default_settings
 
 from t2s_project.component import Extension, is_set
 from t2s_project.engines.protocol import Call, Reply
 from t2s_project.fetch import downloads
 from t2s_project.fetch.credentials import Credentials
-from t2s_project.fetch.downloads import ROBOT_NAME, THROTTLES, Barred, DownloadError
+from t2s_project.fetch.downloads import ROBOT_NAMES, THROTTLES, Barred, DownloadError
+from t2s_project.fetch.handler import bundle_path
 from t2s_project.fetch.resolver import guarded_resolver, proxy_hosts
-from t2s_project.fetch.robots import BARRED, RobotsCache, Rules
+from t2s_project.fetch.robots import BARRED, MAX_BYTES, RobotsCache, Rules
 from t2s_project.fetch.scope import PRIVATE, Scope
 from t2s_project.fetch.turns import Turns
 from t2s_project.frontier.claims import Claims
@@ -35,7 +37,7 @@ class Policy(NamedTuple):
     scope: Scope = Scope()
     delay: float = 1.0  # seconds between two requests to a host
     agent: str = downloads.user_agent(None)
-    robot: str = ROBOT_NAME  # the names that robots.txt is read for
+    robot: str = ROBOT_NAMES  # the names that robots.txt is read for
     headers: Mapping[str, str] = {}  # for any host
 
 
@@ -55,6 +57,7 @@ class Client(Extension):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self.policy, self.credentials = Policy(Scope()), Credentials()
+        self.language = ""  # of the pages that are wanted
         self._settings = crawler.settings
         self._proxies = proxy_hosts()
         self._fetching_robots: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -63,12 +66,15 @@ class Client(Extension):
     @contextmanager
     def opened(self, claims: Claims) -> Iterator[None]:
         """Share turns and robots.txt through this Redis, and guard the look-up of names."""
+        bundle_path()
         self.turns = Turns(claims)
         self._robots = RobotsCache(claims.server, self._settings.getfloat("T2S_ROBOTS_EXPIRY"))
         names = ("TWISTED_DNS_RESOLVER", "DNS_RESOLVER")
         custom = any(self._settings[name] != getattr(default_settings, name) for name in names)
         with guarded_resolver(
-            lambda host, address: self.policy.scope.may_connect(host, address), custom
+            lambda host, address: self.policy.scope.may_connect(host, address),
+            self._settings.getfloat("DNS_TIMEOUT"),
+            custom,
         ) as self._resolver:
             yield
 
@@ -113,7 +119,8 @@ class Client(Extension):
         meta = {"t2s_shown": call.shown, "t2s_interval": math.ceil(1000 * call.interval)}
         exempt = {"t2s_exempt": ("scope", "robots") if call.api else ("scope",)}
         request = {"headers": dict(call.headers), "method": call.method, "body": call.body}
-        return await self._send(call.url, meta | exempt, **request)
+        response = await self._send(call.url, meta | exempt, **request)
+        return Reply(response.status, downloads.plain_headers(response), response.body)
 
     async def page(self, url: str, initiator: str = "") -> Fetched:
         """A page after its redirects; or anything, for a page at the `initiator` origin."""
@@ -129,37 +136,41 @@ class Client(Extension):
 
     def explain(self, error: BaseException, request: Request) -> DownloadError:
         """Why a download failed."""
-        return downloads.explain(error, request, host_of(request.url) in self._resolver.refused)
+        return downloads.explain(error, request, self._resolver)
 
     async def _follow(self, url: str, meta: dict[str, Any], **arguments: Any) -> Fetched:
-        target = canonical_url(url)
+        target, meta = canonical_url(url), meta | {"t2s_chain": CookieJar()}
+        address = target or ""
         for _ in range(_MAX_HOPS):
             if target is None:
                 raise DownloadError(_NOT_HTTP)
-            reply = await self._send(target, meta, **arguments)
-            if reply.status == 200:
-                return Fetched(target, dict(reply.headers), reply.body)
-            if reply.status not in downloads.REDIRECTS:
-                raise DownloadError(f"HTTP {reply.status}")
-            target = downloads.redirect_target(target, reply.status, reply.headers)
+            response = await self._send(address, meta, **arguments)
+            headers = downloads.plain_headers(response)
+            if response.status == 200:
+                return Fetched(target, headers, response.body)
+            if response.status not in downloads.REDIRECTS:
+                raise DownloadError(f"HTTP {response.status}")
+            if target := downloads.redirect_target(target, response.status, headers):
+                address = downloads.location(response)
         raise DownloadError("redirects without end")
 
     async def _robots_body(self, origin: str) -> bytes:
         url, timeout = f"{origin}/robots.txt", self._settings.getfloat("T2S_ROBOTS_TIMEOUT")
         meta = {"download_timeout": timeout, "t2s_exempt": ("scope", "robots")}
+        meta |= {"t2s_prefix": MAX_BYTES + 1, "t2s_chain": CookieJar()}
         for _ in range(_MAX_HOPS):
-            reply = await self._send(url, meta)
-            if reply.status >= 500 or reply.status in THROTTLES:
-                raise DownloadError(f"HTTP {reply.status}", "server_error", downloads.MOST_RETRIES)
-            target = downloads.redirect_target(url, reply.status, reply.headers)
+            response = await self._send(url, meta)
+            if (status := response.status) >= 500 or status in THROTTLES:
+                raise DownloadError(f"HTTP {status}", "server_error", downloads.MOST_RETRIES)
+            target = downloads.redirect_target(url, status, downloads.plain_headers(response))
             if target is None:
-                return reply.body if 200 <= reply.status < 300 else b""
+                return response.body if 200 <= status < 300 else b""
             if site_of(target) != site_of(origin) and (why := self.policy.scope.objection(target)):
                 raise DownloadError(f"its robots.txt redirects to {target}: {why}", "permanent")
-            url = target
+            url = downloads.location(response)
         return b""
 
-    async def _send(self, url: str, meta: dict[str, Any], **arguments: Any) -> Reply:
+    async def _send(self, url: str, meta: dict[str, Any], **arguments: Any) -> Response:
         if canonical_url(url) is None:
             raise DownloadError(_NOT_HTTP, "permanent")
         request = downloads.build_request(url, meta, **arguments)
@@ -167,10 +178,9 @@ class Client(Extension):
         download = asyncio.ensure_future(self.crawler.engine.download_async(request))
         download.add_done_callback(lambda task: task.cancelled() or task.exception())
         try:
-            response = await asyncio.shield(download)
+            return await asyncio.shield(download)
         except Exception as error:
             raise self.explain(error, request) from None
-        return Reply(response.status, downloads.plain_headers(response), response.body)
 
     def _limit_size(self, headers: Headers, request: Request) -> None:
         is_limited = is_set(self._settings, "DOWNLOAD_MAXSIZE")

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote
 
+import ada_url
 import scrapy
 from scrapy import Request, exceptions
 from scrapy.http import Headers, Response
@@ -11,12 +12,14 @@ from scrapy.http import Headers, Response
 from t2s_project import __version__
 from t2s_project.engines import replies
 from t2s_project.engines.protocol import FetchError, Reply
+from t2s_project.fetch.resolver import GuardedResolver
 from t2s_project.fetch.scope import PRIVATE
 from t2s_project.frontier.messages import HostFault
 from t2s_project.page.parse import readable, size_limit
-from t2s_project.page.urls import canonical_url
+from t2s_project.page.urls import canonical_url, host_of
 
 ROBOT_NAME = "t2s-crawler"
+ROBOT_NAMES = f"{ROBOT_NAME} scrapy"  # both are in our User-Agent; a group for the first wins
 THROTTLES = (429, 503)
 REDIRECTS = (301, 302, 303, 307, 308)
 MOST_RETRIES = 100
@@ -96,8 +99,18 @@ def redirect_target(url: str, status: int, headers: Mapping[str, str]) -> str | 
     """Where a redirect leads, if that is a web address."""
     if status not in REDIRECTS or "location" not in headers:
         return None
-    as_sent = quote(headers["location"], safe=bytes(range(32, 127)), encoding="latin-1")
-    return canonical_url(as_sent, url)
+    return canonical_url(_as_sent(headers), url)
+
+
+def location(response: Response) -> str:
+    """The address that a valid redirect gives, with what its canonical form leaves out."""
+    target = ada_url.URL(_as_sent(plain_headers(response)), response.url)
+    target.username = target.password = target.hash = ""
+    return target.href
+
+
+def _as_sent(headers: Mapping[str, str]) -> str:
+    return quote(headers["location"], safe=bytes(range(32, 127)), encoding="latin-1")
 
 
 def retry_after(headers: Mapping[str, str]) -> int:
@@ -110,15 +123,18 @@ def retry_after(headers: Mapping[str, str]) -> int:
     return int(1000 * min(wait, _LONGEST_RETRY_AFTER))
 
 
-def explain(error: BaseException, request: Request, private: bool) -> DownloadError:
+def explain(error: BaseException, request: Request, resolver: GuardedResolver) -> DownloadError:
     """A download's exception in the user's words. They never hold the URL, which may hold a key."""
     if isinstance(error, DownloadError):
         return error
     text = str(error)
-    if isinstance(error, exceptions.CannotResolveHostError) and private:
-        return DownloadError(PRIVATE, "permanent")
     if isinstance(error, exceptions.CannotResolveHostError):
-        return DownloadError("unknown host", "no_response", MOST_RETRIES)
+        if (host := host_of(request.url)) in resolver.refused:
+            return DownloadError(PRIVATE, "permanent")
+        why = "the look-up of its name timed out" if host in resolver.timed_out else "unknown host"
+        return DownloadError(why, "no_response", MOST_RETRIES)
+    if "HeaderTooLong" in text:
+        return DownloadError("a header is larger than the size limit")
     if isinstance(error, exceptions.DownloadTimeoutError):
         return DownloadError(
             f"no whole answer in {request.meta['download_timeout']:g} s", "no_response", 1

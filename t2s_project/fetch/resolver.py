@@ -1,26 +1,30 @@
-"""Keeps a name from leading to a private address."""
+"""Looking names up: within a time limit, and never to a private address."""
 
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from threading import Thread
 from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import getproxies
 
 from twisted.internet._resolver import GAIResolver
 from twisted.internet.interfaces import IHostnameResolver
+from twisted.python.failure import Failure
 from zope.interface import implementer
+
+Allows = Callable[[str, str], bool]  # by a name and one of its addresses
 
 
 @implementer(IHostnameResolver)
 class GuardedResolver:
     """Passes on only public addresses. Those are what is connected to, so rebinding is no use."""
 
-    def __init__(self, inner: Any, allows: Callable[[str, str], bool]) -> None:
-        self._inner = inner
-        self._allows = allows  # by the name and one of its addresses
+    def __init__(self, inner: Any, allows: Allows, clock: Any, timeout: float) -> None:
+        self._inner, self._allows, self._clock, self._timeout = inner, allows, clock, timeout
         self.refused: set[str] = set()  # names that had a private address
+        self.timed_out: set[str] = set()  # at their latest look-up
 
     def resolveHostName(
         self,
@@ -30,7 +34,9 @@ class GuardedResolver:
         addressTypes: Any = None,
         transportSemantics: str = "TCP",
     ) -> Any:
+        self.timed_out.discard(hostName)
         receiver = _Receiver(resolutionReceiver, partial(self._passes, hostName))
+        receiver.timer = self._clock.callLater(self._timeout, self._expire, hostName, receiver)
         return self._inner.resolveHostName(
             receiver, hostName, portNumber, addressTypes, transportSemantics
         )
@@ -40,17 +46,39 @@ class GuardedResolver:
             self.refused.add(host)
         return allowed
 
+    def _expire(self, host: str, receiver: "_Receiver") -> None:
+        self.timed_out.add(host)
+        receiver.inner.resolutionComplete()
+
 
 class _Receiver:
-    def __init__(self, receiver: Any, passes: Callable[[str], bool]) -> None:
-        self._receiver = receiver
-        self._passes = passes
-        self.resolutionBegan = receiver.resolutionBegan
-        self.resolutionComplete = receiver.resolutionComplete
+    timer: Any  # what comes after it has run out is ignored
+
+    def __init__(self, inner: Any, passes: Callable[[str], bool]) -> None:
+        self.inner, self._passes = inner, passes
+        self.resolutionBegan = inner.resolutionBegan
 
     def addressResolved(self, address: Any) -> None:
-        if self._passes(address.host):
-            self._receiver.addressResolved(address)
+        if self.timer.active() and self._passes(address.host):
+            self.inner.addressResolved(address)
+
+    def resolutionComplete(self) -> None:
+        if self.timer.active():
+            self.timer.cancel()
+            self.inner.resolutionComplete()
+
+
+class _OwnThreads:
+    """In a pool, look-ups that hang would hold up all others, and the process's exit."""
+
+    def callInThreadWithCallback(self, done: Any, look_up: Any, *arguments: Any) -> None:
+        def run() -> None:
+            try:
+                done(True, look_up(*arguments))
+            except (OSError, UnicodeError):
+                done(False, Failure(socket.gaierror()))
+
+        Thread(target=run, name="t2s-look-up", daemon=True).start()
 
 
 def proxy_hosts() -> set[str]:
@@ -60,7 +88,7 @@ def proxy_hosts() -> set[str]:
 
 
 @contextmanager
-def guarded_resolver(allows: Callable[[str, str], bool], custom: bool) -> Iterator[GuardedResolver]:
+def guarded_resolver(allows: Allows, timeout: float, custom: bool) -> Iterator[GuardedResolver]:
     """Guard the reactor's look-ups, for IPv4 and IPv6. A `custom` resolver goes on making them.
 
     TWISTED_DNS_RESOLVER would not do: crawler runners ignore it, and it cannot know the crawl.
@@ -68,11 +96,13 @@ def guarded_resolver(allows: Callable[[str, str], bool], custom: bool) -> Iterat
     from twisted.internet import reactor
 
     pluggable: Any = reactor
+    threads: Any = _OwnThreads
     proxies = proxy_hosts()
-    system = GAIResolver(pluggable, pluggable.getThreadPool, socket.getaddrinfo)
     resolver = GuardedResolver(
-        pluggable.nameResolver if custom else system,
+        pluggable.nameResolver if custom else GAIResolver(pluggable, threads, socket.getaddrinfo),
         lambda host, address: host in proxies or allows(host, address),
+        pluggable,
+        timeout,
     )
     previous = pluggable.installNameResolver(resolver)
     try:

@@ -6,7 +6,7 @@ from typing import Self
 
 from protego import Protego
 
-from t2s_project.fetch.downloads import ROBOT_NAME
+from t2s_project.fetch.downloads import ROBOT_NAMES
 from t2s_project.frontier.server import Server
 
 BARRED = "barred by robots.txt"
@@ -18,13 +18,13 @@ _KEPT_ORIGINS = 512
 class Rules:
     """What one robots.txt says to us."""
 
-    def __init__(self, text: str, robot: str = ROBOT_NAME) -> None:
+    def __init__(self, text: str, robot: str = ROBOT_NAMES) -> None:
         self.text = text
         self._robot = robot
         self._parsed = Protego.parse(text)
 
     @classmethod
-    def from_body(cls, body: bytes, robot: str = ROBOT_NAME) -> Self:
+    def from_body(cls, body: bytes, robot: str = ROBOT_NAMES) -> Self:
         if len(body) > MAX_BYTES:  # half a rule could allow too much
             body = body[:MAX_BYTES].rpartition(b"\n")[0]
         return cls(body.decode("utf-8-sig", "ignore"), robot)
@@ -44,7 +44,7 @@ class Rules:
 
 def key_suffix(robot: str) -> str:
     """Another name may have another Crawl-delay, so it has robots.txt keys of its own."""
-    return "" if robot == ROBOT_NAME else f" {robot}"
+    return "" if robot == ROBOT_NAMES else f" {robot}"
 
 
 class RobotsCache:

@@ -8,8 +8,9 @@ from t2s_project.errors import T2SError
 from t2s_project.fetch.client import Client, Fetched
 from t2s_project.fetch.downloads import THROTTLES, DownloadError
 from t2s_project.fetch.scope import Scope
-from t2s_project.page.document import PageError
-from t2s_project.page.traps import is_trap, shape_of
+from t2s_project.page.document import Challenge, PageError
+from t2s_project.page.parse import checked_kind, parse_page
+from t2s_project.page.traps import NEW_PHRASES, is_trap, phrase_sample, shape_of
 from t2s_project.page.urls import host_of
 from t2s_project.sitemap.addresses import Extent
 from t2s_project.sitemap.model import Method
@@ -21,7 +22,7 @@ _KNOWN = "fetched already"
 _LEAVES = "a redirect out of the site"
 _ATTEMPTS = 3
 _MOST_SILENCES = 10  # URLs in a row that get no usable answer
-_MOST_OF_A_SHAPE = 100  # pages of one calendar or faceted listing
+_MOST_STALE = 13  # pages in a row with nothing new, of one calendar or faceted listing
 _URLS_PER_PAGE = 3  # dead links and copies must not make a crawl endless
 
 
@@ -75,7 +76,8 @@ class SiteCrawl:
         self._on_page = on_page
         self._seen = {start}
         self._queues: tuple[deque[str], deque[str]] = deque(), deque()  # ordinary, then endless
-        self._shapes: Counter[str] = Counter()
+        self._stale: Counter[str] = Counter()  # by shape
+        self._phrases: set[int] = set()
         self._silences = 0
 
     @property
@@ -90,7 +92,9 @@ class SiteCrawl:
         allowance = _URLS_PER_PAGE * self._max_pages + 20
         while self.queued and len(self.site.pages) < self._max_pages and allowance:
             url = (self._queues[0] or self._queues[1]).popleft()
-            if url not in self._fence.settled:
+            if self._stale[shape_of(url) or ""] >= _MOST_STALE:
+                self.failures["one of an endless run of like pages"] += 1
+            elif url not in self._fence.settled:
                 allowance -= 1
                 await self._visit(client, url)
                 self._on_page(len(self.site.pages), self.queued)
@@ -140,6 +144,13 @@ class SiteCrawl:
                 self.site.redirect(hop, fence.hops[-1])
 
     def _take(self, page: Fetched) -> None:
+        if checked_kind(page.body, page.headers) != "html":
+            raise PageError("not HTML")
+        text = parse_page(page.url, page.body, page.headers).text  # it refuses a challenge
+        if shape := shape_of(page.url):
+            new = set(phrase_sample(text)) - self._phrases
+            self._phrases |= new
+            self._stale[shape] = 0 if len(new) >= NEW_PHRASES else self._stale[shape] + 1
         for url in self.site.add(page.url, page.body, page.headers):
             if url not in self._seen and len(self._seen) < MAX_URLS:
                 self._offer(url)
@@ -148,17 +159,12 @@ class SiteCrawl:
         if not self.site.extent.holds(url) or _NOT_HTML.search(url.partition("?")[0]):
             return
         self._seen.add(url)
-        if is_trap(url):
-            return
-        if (shape := shape_of(url)) is None:
-            self._queues[0].append(url)
-        elif self._shapes[shape] < _MOST_OF_A_SHAPE:
-            self._shapes[shape] += 1
-            self._queues[1].append(url)
+        if not is_trap(url):
+            self._queues[shape_of(url) is not None].append(url)
 
 
 def _may_pass(error: Exception) -> bool:
     """Whether a failure is the host's trouble, and not this URL's."""
     if not isinstance(error, DownloadError):
-        return False
+        return isinstance(error, Challenge)
     return error.fault in ("no_response", "server_error") or error.reason in _PASSING

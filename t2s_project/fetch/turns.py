@@ -57,11 +57,16 @@ class Turns:
             if self.leased.get(turn.site) is not turn:
                 await self._give_up(turn)
 
+    async def release(self, turn: Turn | None) -> None:
+        """End a lease's turn before its commit."""
+        if turn and self.leased.get(turn.site) is turn:
+            await self._give_up(self.leased.pop(turn.site))
+
     async def _take(self, turn: Turn, gap_ms: int) -> None:
         while True:
             # A page that is being rendered, or is in the pipelines, must not wait for itself.
             if (held := self.leased.get(turn.site)) and held not in self._downloading.values():
-                await self._give_up(self.leased.pop(turn.site))
+                await self.release(held)
             wait = await self._server.call(self._server.take_turn, turn.site, turn.token, gap_ms)
             if not wait:
                 return self._claims.keep(turn.token, f"turn:{turn.site}")

@@ -1,9 +1,11 @@
 """What a worker holds in Redis, and the heartbeat that keeps it held."""
 
+import asyncio
 import os
 import secrets
 import socket
 import threading
+import time
 from contextlib import suppress
 from itertools import count
 
@@ -11,18 +13,25 @@ from t2s_project.errors import T2SError
 from t2s_project.frontier.server import Server
 
 _BEAT_SECONDS = 2.0
+FROZEN_SECONDS = 120.0
+
+
+def worker_name(pid: int) -> str:
+    return f"{socket.gethostname()}:{pid}"
 
 
 class Claims:
     """Leases, turns and one-worker jobs. They lapse 12 s after the process dies.
 
-    The heartbeat has its own thread, so a page that is slow to parse costs no lease.
+    The heartbeat has its own thread, so a page that is slow to parse costs no lease. It stops
+    while the event loop that is watched has been stuck for FROZEN_SECONDS.
     """
 
-    def __init__(self, server: Server) -> None:
-        self.worker = f"{socket.gethostname()}:{os.getpid()}"
+    def __init__(self, server: Server, watched: asyncio.AbstractEventLoop | None = None) -> None:
+        self.worker = worker_name(os.getpid())
         self.server = server
         self._crawl = ("", "")
+        self._watched, self._seen_running = watched, time.monotonic()
         self._held: dict[str, str] = {}  # token -> the claim's name
         self._unique, self._serial = secrets.token_hex(6), count()
         self._closed = threading.Event()
@@ -72,5 +81,12 @@ class Claims:
 
     def _beat(self) -> None:
         while not self._closed.wait(_BEAT_SECONDS):
+            if self._watched and not self._watched.is_closed():
+                self._watched.call_soon_threadsafe(self._note_running)
+                if time.monotonic() - self._seen_running > FROZEN_SECONDS:
+                    continue
             with suppress(T2SError):  # the worker's own calls notice an outage, and report it
                 self._renew()
+
+    def _note_running(self) -> None:
+        self._seen_running = time.monotonic()

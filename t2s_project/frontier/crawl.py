@@ -6,7 +6,14 @@ import msgspec
 from msgspec.structs import asdict
 
 from t2s_project.errors import T2SError
-from t2s_project.frontier.messages import CrawlState, Limits, Progress, Status, Steering
+from t2s_project.frontier.messages import (
+    OUTAGE_WAIT,
+    CrawlState,
+    Limits,
+    Progress,
+    Status,
+    Steering,
+)
 from t2s_project.frontier.server import Server
 from t2s_project.scoring.scorer import link_ranking, next_training_at
 from t2s_project.scoring.topic.model import Topic
@@ -15,6 +22,7 @@ LAYOUT = 2  # the version of the keys and of the packed entries
 DELETED = "deleted"  # the id of a crawl whose keys are being removed
 _MOST_SAMPLES = 5000
 _MOST_PUSHED = 500
+_FEW_URLS = 10
 
 Blob = Literal["plan", "topic", "knowledge", "learned", "engines"]
 
@@ -59,7 +67,7 @@ class SharedCrawl:
     def delete(self) -> None:
         """Remove every key of the crawl. Its workers stop at once; hosts' turns stay."""
         command, meta = self.server.command, f"{self.prefix}meta"
-        command("HSET", meta, "id", DELETED)  # it goes last, so a deletion can be resumed
+        self._run("mark_deleted", id=DELETED)
         cursor = None
         while cursor != 0:
             cursor, found = command("SCAN", cursor or 0, "MATCH", f"{self.prefix}*", "COUNT", 1000)
@@ -87,6 +95,12 @@ class SharedCrawl:
     def restart(self) -> None:
         """Let a stopped or dried-up crawl go on, and give its resting hosts another chance."""
         self._run("restart")
+
+    def abandoned(self) -> int:
+        """How many URLs wait on hosts that were given up, unless they are a few dead links."""
+        left, missed = self._run("abandoned")
+        is_much = left >= max(_FEW_URLS, self.status().pages / 10)
+        return int(left if missed or is_much else 0)
 
     def recount_on_topic(self, pages: int) -> None:
         self._set(on_topic=pages)
@@ -145,7 +159,8 @@ class SharedCrawl:
         topic = msgspec.msgpack.decode(self.blob("topic"), type=Topic)
         ranking, cursor = link_ranking(topic.spec).decode(), None
         while cursor != "0":
-            if not (cursor := self._run("migrate", ranking=ranking, cursor=cursor or "0")):
+            new = {"ranking": ranking, "outage_wait": 1000 * OUTAGE_WAIT}
+            if not (cursor := self._run("migrate", cursor=cursor or "0", **new)):
                 raise T2SError(
                     f"Workers of an earlier release of T2S are running the crawl {self.name!r}. "
                     "Stop them, wait 15 seconds, and try again."

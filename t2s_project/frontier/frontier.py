@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from hashlib import sha1
 from itertools import islice
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 import msgspec
 
@@ -38,7 +38,7 @@ class Frontier(SharedCrawl):
         self, claims: Claims, commits: Sequence[Commit] = (), wanted: int = 0, held: int = 0
     ) -> Grant:
         """End leases, and take up to `wanted` new ones for a worker that still has `held`."""
-        blobs = [blob for commit in commits for blob in (commit.record, commit.sample)]
+        blobs = [blob for commit in commits for blob in commit.blobs]
         outcomes = [commit.outcome for commit in commits]
         reply = self._run(
             "exchange", *blobs, outcomes=outcomes, token=claims.token(), wanted=wanted, held=held
@@ -58,6 +58,11 @@ class Frontier(SharedCrawl):
             return reply
         claims.keep(reply["token"], f"turn:{page.site}")
         return msgspec.convert(reply, Lease)
+
+    def open_kind(self, url: str) -> str | None:
+        """A redirect target's kind, or "" if it is new. None if it is done, or its host unwell."""
+        kind = self._run("open_kind", url=url)
+        return None if kind is False else str(kind)
 
     def robots_done(self, lease: Lease, fault: HostFault | None = None, reason: str = "") -> None:
         """Say how the fetch of a robots.txt went. After a fault the origin waits."""
@@ -85,24 +90,37 @@ class Frontier(SharedCrawl):
             yield from ((url, reasons[k]) for k, url in self._run("urls", ids=[*reasons]).items())
 
     def requeue_failures(
-        self, *, refund: bool, chosen: Callable[[str], bool] = lambda reason: True
+        self,
+        why: Literal["retry", "refresh", "allowed"],
+        chosen: Callable[[str], bool] = lambda reason: True,
     ) -> int:
-        """Queue the failed URLs again whose reason is chosen; how many."""
-        batches = ([k for k, reason in found.items() if chosen(reason)] for found in self._failed())
-        return sum(self._run("requeue", ids=ids, refund=refund) for ids in batches)
+        """Queue the failed URLs again whose reason is chosen; how many.
 
-    def begin_refresh(self, limits: Limits, revisits: Iterable[Candidate]) -> None:
+        A `retry` gives back their share of the budget. A `refresh` halves their priority.
+        """
+        batches = ([k for k, reason in found.items() if chosen(reason)] for found in self._failed())
+        return sum(self._run("requeue", ids=ids, why=why) for ids in batches)
+
+    def revisit(self, pages: Iterable[Candidate], *, free: bool = False) -> None:
+        """Queue stored pages again. `free` ones go first, and need no budget."""
+        for batch in _batches(pages):
+            self._run("revisit", pages=batch, free=free)
+
+    def begin_refresh(self, limits: Limits, revisits: Callable[[int], Iterable[Candidate]]) -> None:
         """Queue the pages again with a new budget, and what led to them and left no record.
 
-        Workers find no budget meanwhile. It counts as begun only once all pages are queued.
+        `revisits` is told how many of the latter go first. Workers find no budget meanwhile. The
+        refresh counts as begun only once all pages are queued.
         """
         self._set(spent=limits.budget, on_topic=limits.target, refreshing=0)
-        self.requeue_failures(refund=False, chosen=lambda reason: not reason.startswith(_FINAL))
-        self.server.command("UNLINK", *(self.prefix + key for key in ("moved", "shapes", "losses")))
-        while self._run("requeue_unstored"):
-            pass
-        for batch in _batches(revisits):
-            self._run("revisit", pages=batch)
+        self._run("wake")
+        forgotten = ("moved", "shapes", "losses", "sites")
+        self.server.command("UNLINK", *(self.prefix + key for key in forgotten))
+        self.requeue_failures("refresh", lambda reason: not reason.startswith(_FINAL))
+        first = 0
+        while (count := self._run("requeue_unstored")) is not False:
+            first += count
+        self.revisit(revisits(first))
         zeros = {f"region{number}": 0 for number in range(limits.regions)}
         zeros |= {"spent": 0, "on_topic": 0, "off_topic_run": 0}
         ask = "query" if limits.engines else ""

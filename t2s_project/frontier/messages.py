@@ -5,7 +5,9 @@ from typing import Literal
 from msgspec import Struct
 
 Kind = Literal["link", "seed", "revisit", "listing", "rdf", "robots"]
-HostFault = Literal["no_response", "server_error", "permanent", "refused"]
+# server_error: it cannot serve now. permanent: trying again soon is pointless. broken: it failed on
+# this page. wall: a paywall or a login in the page's place.
+HostFault = Literal["no_response", "server_error", "permanent", "broken", "refused", "wall"]
 Steering = Literal["running", "paused", "stopped"]
 Result = Literal["done", "unchanged", "moved", "retry", "failed", "barred", "returned"]
 
@@ -25,7 +27,9 @@ WAITS = {
     "patience": "waiting by choice for a host with better URLs (a lower --patience waits less)",
     "paused": "paused; `t2s resume` lets it go on",
     "backlog": "waiting until the records in Redis are stored; run `t2s collect` at its home",
+    "full": "waiting, since Redis is full; raise its `maxmemory`, or `t2s forget` a crawl",
 }
+OUTAGE_WAIT = 180.0  # seconds
 POOR_HARVEST = 0.15
 PAGES_BETWEEN_QUERIES = 100  # doubled each time that the engines give nothing new
 
@@ -82,9 +86,10 @@ class Outcome(Struct, omit_defaults=True):
     loss: str = ""  # why it has no record
     on_topic: bool = False
     relevance: float = 0.0  # of a page that is no copy
-    thin: bool = False  # it says too little to excuse its URL's calendar or facet shape
+    phrases: list[int] = []  # a sample, if its URL has a calendar or facet shape
     original: bool = False  # it is stored, and later copies are its duplicates
     links: list[ScoredLink] = []
+    reached: Candidate | None = None  # by redirects that the worker followed; the rest is about it
 
 
 class Commit(Struct, frozen=True):
@@ -93,12 +98,17 @@ class Commit(Struct, frozen=True):
     outcome: Outcome
     record: bytes = b""
     sample: bytes = b""  # to learn from
+    departure: bytes = b""  # the visit to a stored page that led elsewhere
+
+    @property
+    def blobs(self) -> tuple[bytes, bytes, bytes]:
+        return self.record, self.sample, self.departure
 
 
 class Progress(Struct, frozen=True):
     """The counters from which a worker tells when to stop, to learn and to ask the engines."""
 
-    state: str = "running"  # or paused, stopped or backlog
+    state: str = "running"  # or paused, stopped, backlog or full
     limit: str = "empty"  # the ending that comes once no URL may be leased
     may_spend: bool = True  # neither the budget nor the target is reached
     has_urls: bool = False  # that may be leased, now or in their turn
@@ -158,6 +168,7 @@ class Limits(Struct, frozen=True):
     budget: int
     target: int
     delay: int  # milliseconds
+    outage_wait: int  # milliseconds
     patience: float
     regions: int
     fifo: int
@@ -183,6 +194,7 @@ class CrawlState(Struct, frozen=True):
     seeded: int = 0
     pages: int = 0
     refreshing: int = 0
+    tended: int = 0  # when a worker last asked for leases, in milliseconds
 
 
 class Status(Struct, frozen=True):

@@ -16,7 +16,7 @@ from t2s_project.errors import T2SError
 
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
-_PARTS = "base turns hosts yields entries lease commit control migrate main".split()
+_PARTS = "base turns hosts yields entries health traps lease commit control migrate main".split()
 _OUTAGE_POLL = 0.5
 # A server that is loading, failing over, full or unable to write may well recover.
 _PASSING = (

@@ -20,6 +20,7 @@ from pathlib import Path
 def shut_down(address: Path) -> None:
     """Stop the server at the socket, and wait until it has gone."""
     with socket.socket(socket.AF_UNIX) as link, contextlib.suppress(OSError):
+        link.settimeout(30)
         link.connect(str(address))
         link.sendall(b"SHUTDOWN NOSAVE\r\n")
         link.recv(1024)
@@ -27,6 +28,9 @@ def shut_down(address: Path) -> None:
 
 def watch(folder: Path, address: Path, command: list[str]) -> None:
     """Keep the server running, starting it again if it is killed, until the last user leaves."""
+    # A service manager sends SIGTERM to every process at once, and the crawl still needs its server
+    # to finish. That inherits the mask.
+    signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
     unused = threading.Event()
 
     def wait_for_users() -> None:
@@ -43,7 +47,7 @@ def watch(folder: Path, address: Path, command: list[str]) -> None:
             server = subprocess.Popen(command)
     deadline = time.monotonic() + 30
     while server.poll() is None and time.monotonic() < deadline:
-        server.terminate()
+        shut_down(address)
         with contextlib.suppress(subprocess.TimeoutExpired):
             server.wait(1)
     server.kill()

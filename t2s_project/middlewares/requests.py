@@ -1,20 +1,24 @@
 """Downloader middlewares that every request passes, whoever has made it."""
 
 import logging
+import zlib
 from collections.abc import Iterable
+from contextlib import suppress
 from http.cookiejar import Cookie
 from typing import Any, NamedTuple
 
-from scrapy import Request
+from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
+from scrapy.exceptions import StopDownload
 from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 from scrapy.spidermiddlewares.referer import RefererMiddleware
 
 from t2s_project.component import Component, is_set
 from t2s_project.fetch.client import Client
-from t2s_project.fetch.downloads import Barred, is_ours
+from t2s_project.fetch.downloads import REDIRECTS, Barred, is_ours
+from t2s_project.page.limits import MAX_BYTES
 from t2s_project.page.urls import canonical_url, origin_of, site_of
 
 logger = logging.getLogger(__name__)
@@ -59,6 +63,37 @@ class TurnMiddleware(ClientMiddleware):
         await self.client.turns.end(request, None)
 
 
+class PrefixMiddleware(Component):
+    """Reads only the first meta["t2s_prefix"] bytes of a body, however large it is."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        crawler.signals.connect(self._count, signals.bytes_received)
+
+    def process_request(self, request: Request) -> None:
+        if "t2s_prefix" in request.meta:
+            request.headers["Accept-Encoding"] = "gzip"
+            request.meta.update(download_maxsize=0, t2s_received=0)
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        if most := request.meta.get("t2s_prefix"):
+            request.meta["download_maxsize"] = (
+                MAX_BYTES  # for a compression that we did not ask for
+            )
+            if response.body.startswith(b"\x1f\x8b"):
+                with suppress(zlib.error):
+                    body = zlib.decompressobj(wbits=31).decompress(response.body, most)
+                    response.headers.pop("Content-Encoding", None)
+                    return response.replace(body=body)
+        return response
+
+    def _count(self, data: bytes, request: Request) -> None:
+        if most := request.meta.get("t2s_prefix"):
+            request.meta["t2s_received"] += len(data)
+            if request.meta["t2s_received"] >= most:
+                raise StopDownload(fail=False)
+
+
 class IdentityMiddleware(ClientMiddleware):
     """The User-Agent and the user's headers; for the seeds' own servers, the credentials too."""
 
@@ -66,6 +101,10 @@ class IdentityMiddleware(ClientMiddleware):
         super().__init__(crawler)
         self._keeps_all_cookies = is_set(crawler.settings, "COOKIES_ENABLED")
         self._sends_referrers = crawler.settings["REFERRER_POLICY"] != "no-referrer"
+        own = is_set(crawler.settings, name := "DEFAULT_REQUEST_HEADERS")
+        self._has_own_language = own and "accept-language" in map(
+            str.lower, crawler.settings.getdict(name)
+        )
         self._sessions: set[str] = set()  # the sites that the user's own code has asked
         self._sent_cookies: set[str] = set()  # origins; from then on the jar has them
 
@@ -73,6 +112,8 @@ class IdentityMiddleware(ClientMiddleware):
         policy, url = self.client.policy, canonical_url(request.url) or ""
         for name, value in {"User-Agent": policy.agent, **policy.headers}.items():
             request.headers.setdefault(name, value)
+        if (language := self.client.language) not in ("", "en") and not self._has_own_language:
+            request.headers.setdefault("Accept-Language", f"{language}, *;q=0.5")
         self._add_referrer(request)
         # Another site's script must not read what credentials or a login unlock.
         is_foreign = request.meta.get("t2s_for", "") not in ("", origin_of(url))
@@ -112,7 +153,21 @@ class IdentityMiddleware(ClientMiddleware):
 
 
 class OfflineCookiesMiddleware(CookiesMiddleware):
-    """Scrapy's, which would download the Public Suffix List at the first cookie."""
+    """Scrapy's, which would download the Public Suffix List at the first cookie.
+
+    A request outside any session still has the cookies of its own chain of redirects.
+    """
+
+    def process_request(self, request: Request) -> None:  # type: ignore[override]
+        if request.meta.get("dont_merge_cookies") and (chain := request.meta.get("t2s_chain")):
+            chain.add_cookie_header(request)
+        super().process_request(request)
+
+    def process_response(self, request: Request, response: Response) -> Request | Response:  # type: ignore[override]
+        if response.status in REDIRECTS and "Set-Cookie" in response.headers and is_ours(request):
+            jar = request.meta.setdefault("t2s_chain", CookieJar())
+            self._process_cookies(jar.make_cookies(response, request), jar=jar, request=request)
+        return super().process_response(request, response)
 
     def add(self, origin: str, cookies: Iterable[Any]) -> None:
         """Put cookies into the jar as if the origin had set them."""

@@ -6,6 +6,7 @@ import time
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
+from scrapy.http.cookies import CookieJar
 
 from t2s_project.component import Component, is_set
 from t2s_project.extension import Crawl
@@ -13,19 +14,23 @@ from t2s_project.fetch.client import Fetched
 from t2s_project.fetch.downloads import (
     MOST_RETRIES,
     REDIRECTS,
+    build_request,
     is_ours,
+    location,
     plain_headers,
     redirect_target,
 )
 from t2s_project.fetch.render import Renderer
-from t2s_project.page.document import PageError
+from t2s_project.page.document import Challenge, PageError
 from t2s_project.page.media import media_type
+from t2s_project.page.signals import declares_challenge
 from t2s_project.store.packing import pack_body
 from t2s_project.store.records import RDF_MEDIA_TYPES, Record
 from t2s_project.worker.jobs import Job
-from t2s_project.worker.worker import Worker
+from t2s_project.worker.worker import LEASE, Worker
 
 logger = logging.getLogger(__name__)
+_CARRIED = (LEASE, "t2s_page", "t2s_via", "t2s_chain", "depth")
 _RDF_SUFFIXES = {
     "ttl": "text/turtle",
     "nt": "application/n-triples",
@@ -41,11 +46,13 @@ class JobMiddleware(Component):
         super().__init__(crawler)
         self._crawl = Crawl.of(crawler)
 
-    async def process_response(self, request: Request, response: Response) -> Response:
+    async def process_response(self, request: Request, response: Response) -> Request | Response:
         job = self._crawl.worker.job_of(request) if self._crawl.joined.is_set() else None
         if job and job.outcome is None:
             try:
-                await self.read(self._crawl.worker, job, response)
+                return await self.read(self._crawl.worker, job, response) or response
+            except Challenge as error:
+                job.note("failed", str(error), "refused")
             except PageError as error:
                 self.crawler.stats.inc_value("t2s/unreadable")
                 job.note("failed", str(error))
@@ -54,43 +61,68 @@ class JobMiddleware(Component):
                 job.note("failed", f"could not be analysed ({type(error).__name__})")
         return response
 
-    async def read(self, worker: Worker, job: Job, response: Response) -> None:
+    async def read(self, worker: Worker, job: Job, response: Response) -> Request | None:
+        """Returns a request that is to be made in this one's place."""
         raise NotImplementedError
 
 
 class StatusMiddleware(JobMiddleware):
     """Redirects and errors."""
 
-    async def read(self, worker: Worker, job: Job, response: Response) -> None:
+    async def read(self, worker: Worker, job: Job, response: Response) -> Request | None:
         headers, status = plain_headers(response), response.status
+        if declares_challenge(headers):
+            raise Challenge
         if status in (200, 203):
             job.response = Fetched(job.lease.url, headers, response.body)
         elif status in REDIRECTS:
-            self._redirect(worker, job, status, redirect_target(job.lease.url, status, headers))
+            job.note_redirect(status)
+            return await self._redirect(worker, job, response)
         else:  # Scrapy has already tried the user's own request again
             is_retried = self._is_passing(status) and is_ours(job.request)
             job.note_status(status, worker.retry_times if is_retried else 0)
+        return None
 
     def _is_passing(self, status: int) -> bool:
         if is_set(self.crawler.settings, "RETRY_HTTP_CODES"):
             return status in map(int, self.crawler.settings.getlist("RETRY_HTTP_CODES"))
         return status >= 500 or status in (408, 429)
 
-    def _redirect(self, worker: Worker, job: Job, status: int, target: str | None) -> None:
+    async def _redirect(self, worker: Worker, job: Job, response: Response) -> Request | None:
+        """The frontier gets the target, unless the next request needs more than its URL."""
         settings = self.crawler.settings
+        target = redirect_target(job.lease.url, response.status, plain_headers(response))
         if target is None:
             job.note("failed", "redirects to no http or https address")
-            return
-        if not (settings.getbool("REDIRECT_ENABLED") and is_ours(job.request)):
+        elif not (settings.getbool("REDIRECT_ENABLED") and is_ours(job.request)):
             job.note("failed", f"redirects to {target}: redirects are switched off")
         elif job.lease.hops >= min(settings.getint("REDIRECT_MAX_TIMES"), MOST_RETRIES):
+            job.follow(job.granted.url)
             job.note("failed", "redirects without end")
         elif why := worker.plan.policy.scope.objection(target):
             job.note("failed", f"redirects to {target}: {why}")
+        elif await _follow(worker, job, target, location(response)):
+            meta = {name: job.request.meta[name] for name in _CARRIED if name in job.request.meta}
+            meta.setdefault("t2s_chain", CookieJar())
+            errback, headers = job.request.errback, job.lease.conditions
+            return build_request(location(response), meta, errback=errback, headers=headers)
         else:
             job.note("moved").links = [worker.plan.candidate(target)]
-        if status in (301, 308):
-            job.note_visit("gone")
+        return None
+
+
+async def _follow(worker: Worker, job: Job, target: str, address: str) -> bool:
+    """Take the job along, if its chain has cookies or an address that is not in canonical form."""
+    if "t2s_chain" not in job.request.meta and address == target:
+        return False
+    frontier = worker.frontier
+    kind = (
+        "" if target == job.granted.url else await frontier.server.call(frontier.open_kind, target)
+    )
+    if kind is not None:
+        await worker.client.turns.release(job.turn)
+        job.follow(target, is_stored=kind == "revisit")
+    return kind is not None
 
 
 class RdfMiddleware(JobMiddleware):
@@ -145,6 +177,8 @@ class PriorityMiddleware(JobMiddleware):
         if job.response and job.document:
             await worker.learner.settle_language(job.document.language)
             arrival = () if job.lease.kind == "seed" else job.lease.features
+            if job.document.is_housekeeping and not job.is_meant:
+                raise PageError("skipped: a wiki's page about the wiki")
             job.page = worker.learner.analyzer.analyse(
                 job.document,
                 job.response.body,

@@ -2,7 +2,7 @@
 
 import re
 
-ROBOT_NAMES = frozenset(["robots", "t2s", "t2s-crawler", "*"])
+ROBOT_NAMES = frozenset(["robots", "t2s", "t2s-crawler", "scrapy", "*"])
 
 _WITH_VALUE = frozenset(
     ["max-snippet", "max-image-preview", "max-video-preview", "unavailable_after"]

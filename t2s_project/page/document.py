@@ -9,6 +9,13 @@ class PageError(Exception):
     """The response cannot be read, or is past a limit. The message is the reason."""
 
 
+class Challenge(PageError):
+    """The site has answered with a test that is meant to keep robots out."""
+
+    def __init__(self) -> None:
+        super().__init__("refused with a challenge for browsers")
+
+
 class Block(NamedTuple):
     """Text that belongs together: a paragraph, a heading, a list item or a table row."""
 
@@ -36,11 +43,14 @@ class Document(Struct, frozen=True, kw_only=True):
     media_type: str = "text/html"
     blocks: tuple[Block, ...] = ()
     links: tuple[Link, ...] = ()
+    unendorsed: frozenset[str] = frozenset()  # links that it only has as `nofollow` or `ugc`
     listings: tuple[str, ...] = ()  # feeds and XML sitemaps that the page points to
     rdf_links: tuple[str, ...] = ()  # RDF documents that describe the page
     is_listing: bool = False  # an XML sitemap or a feed: only its links matter
     noindex: bool = False
     soft_error: bool = False  # an error page served with status 200
+    stand_in: str = ""  # what it may be in the page's place: missing, error, login or teaser
+    is_housekeeping: bool = False  # a wiki's page about the wiki
     paywalled: bool = False
     needs_scripts: bool = False  # empty without JavaScript
     truncated: str = ""  # the limit that cut the text or the links short, if one did

@@ -6,7 +6,7 @@ each character in scripts without spaces. Two pages that share a band are candid
 """
 
 from hashlib import blake2b, sha256
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,7 @@ MIN_RETITLED_BYTES = 1000
 
 _BINS = 128
 _BANDS, _BAND_SIZE = 6, 5
+BANDS_BYTES = 8 * _BANDS
 _EMPTY = 2**64 - 1
 _MULTIPLIERS = (0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0xD6E8FEB86659FD93)
 _HEADLINE = slice(_BINS, _BINS + 4)
@@ -32,12 +33,22 @@ class Fingerprint(NamedTuple):
     bands: tuple[bytes, ...]
     sketch: bytes
 
+    @property
+    def packed(self) -> bytes:
+        """Without the digest. The bands take the first BANDS_BYTES."""
+        return b"".join([*self.bands, self.sketch])
+
+    @classmethod
+    def unpacked(cls, digest: bytes, packed: bytes) -> Self:
+        bands = tuple(packed[at : at + 8] for at in range(0, BANDS_BYTES if packed else 0, 8))
+        return cls(digest, bands, packed[BANDS_BYTES:])
+
 
 def fingerprint(document: Document) -> Fingerprint:
-    """A page with too little text gets a digest of its URL and no bands: it matches no other."""
+    """A page with too little text has its URL in its digest, and no bands: it has no copy."""
     text = document.text.encode()
     if len(text) < MIN_BYTES or document.needs_scripts:
-        return Fingerprint(_hash(b"url " + document.url.encode(), 12), (), b"")
+        return Fingerprint(_hash(b"url " + document.url.encode() + text, 12), (), b"")
     headline = _hash(_headline(document).encode(), 4)
     minima = _minima(text)
     # Short texts leave many bins empty, so the bands are cut from wider ones.
@@ -71,7 +82,8 @@ class DuplicateIndex:
         near = (known for known in alike if is_near(known[1], mark.sketch))
         if original := self._seen.get(mark.digest) or next(near, None):
             return None if original[0] == url else original[0]
-        self._seen.update(dict.fromkeys([mark.digest, *mark.bands], (url, mark.sketch)))
+        for key in (mark.digest, *mark.bands):
+            self._seen.setdefault(key, (url, mark.sketch))
         return None
 
 

@@ -15,6 +15,10 @@ _PUBLISHED = (
 _MODIFIED = "article:modified_time datemodified og:updated_time dcterms.modified".split()
 _JSON_PUBLISHED = re.compile(r'"datePublished"\s*:\s*"([^"]{8,60})"')
 _REFRESH = re.compile(r"""\s*+[\d.]++[\s;,]++(?:url\s*+=\s*+)?+(?:"([^"]*)|'([^']*)|(.*))""", re.I)
+_COMMENTS = re.compile(
+    r"(?i)\b(?:comments?|comment(?:aires|i)|coment[aá]rios|kommentare?|reacties|комментари\w+)\b"
+    r"|コメント|评论"
+)
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml")
 _RDF_TYPES = (
     "application/rdf+xml",
@@ -92,7 +96,8 @@ class Head:
         if "canonical" in relations:
             self.canonical = self.canonical or href
         elif "sitemap" in relations or ("alternate" in relations and kind in _FEED_TYPES):
-            self.listings.append(href)
+            if not _COMMENTS.search(element.get("title", "")):
+                self.listings.append(href)
         elif kind in _RDF_TYPES or (not kind and "meta" in relations):
             self.rdf_links.append(href)
         elif "next" in relations or kind == "application/pdf":

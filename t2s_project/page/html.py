@@ -5,9 +5,9 @@ from itertools import islice
 
 import ada_url
 
-from t2s_project.page import signals
+from t2s_project.page import signals, wikis
 from t2s_project.page.content import CONTENT, NOISE, classify_runs
-from t2s_project.page.document import Block, Document
+from t2s_project.page.document import Block, Challenge, Document
 from t2s_project.page.head import Head, refresh_target
 from t2s_project.page.language import page_language
 from t2s_project.page.layout import Layout, squeeze
@@ -15,7 +15,6 @@ from t2s_project.page.limits import MAX_TITLE_LENGTH, MAX_URL_LENGTH
 from t2s_project.page.links import LinkList, Resolver
 from t2s_project.page.tree import Element, decode, html_tree
 
-_UNFOLLOWED = frozenset(["nofollow", "sponsored", "ugc"])
 _MOST_UNPLACED = 100
 _MOST_REFERENCES = 10  # of feeds, and of RDF documents
 
@@ -24,23 +23,30 @@ class HtmlPage:
     """A page taken apart: what both its Document and its Markdown are made from."""
 
     def __init__(self, url: str, body: bytes, headers: Mapping[str, str]) -> None:
-        encoding, markup = decode(url, body, headers.get("content-type", ""))
+        encoding, self._markup = decode(url, body, headers.get("content-type", ""))
         self.url = url
         self.headers = headers
-        self.root = html_tree(markup)
+        self.root = html_tree(self._markup)
         self.layout = Layout(self.root)
         self.head = Head(self.layout.noted)
         self.parts = classify_runs(self.layout)
         self.resolver = Resolver(_base_url(url, self.head.base), encoding)
 
     def document(self) -> Document:
-        """Everything that the page holds."""
+        """Everything that the page holds. Raises Challenge."""
         head, runs = self.head, self.layout.runs
         pairs = list(zip(runs, self.parts, strict=True))
         blocks = [Block(run.text, part == NOISE) for run, part in pairs]
         text = "\n".join([run.text for run, part in pairs if part == CONTENT and run.text])
         heading = next((run.text for run, part in pairs if run.tag == "h1" and part < NOISE), "")
         title = (head.title or squeeze(head.meta.get("og:title", "")) or heading)[:MAX_TITLE_LENGTH]
+        if signals.is_challenge(title, heading, text, (run.text for run in runs), self._markup):
+            raise Challenge
+        is_error = signals.is_soft_error(title, heading, text)
+        login_signs = signals.login_signs(title, heading, text, self.root)
+        paywalled = signals.is_paywalled(head, text, (run.text for run in runs))
+        needs_scripts = signals.needs_scripts(head, text)
+        stand_in = "login" if login_signs else "teaser" if paywalled or needs_scripts else ""
         links = LinkList(self.url)
         follow = "nofollow" not in head.robots
         if follow:
@@ -55,24 +61,26 @@ class HtmlPage:
             canonical=self.resolver.url(head.canonical) if head.canonical else None,
             blocks=tuple(blocks),
             links=links.links(),
+            unendorsed=frozenset(links.unendorsed),
             listings=self._resolved(head.listings) if follow else (),
             rdf_links=self._resolved(head.rdf_links) if follow else (),
             noindex="noindex" in head.robots,
-            soft_error=signals.is_soft_error(title, heading, text),
-            paywalled=signals.is_paywalled(head, text, (run.text for run in runs)),
-            needs_scripts=signals.needs_scripts(head, text),
+            soft_error=is_error or login_signs > 1,
+            stand_in=signals.error_kind(title, heading, text) if is_error else stand_in,
+            is_housekeeping=wikis.declares_housekeeping(self.root),
+            paywalled=paywalled,
+            needs_scripts=needs_scripts,
             truncated=links.truncated,
         )
 
     def _add_anchors(self, links: LinkList, blocks: list[Block]) -> None:
         resolve = self.resolver.page
         for anchor in self.layout.anchors:
-            relations = anchor.element.get("rel")
-            if relations and not _UNFOLLOWED.isdisjoint(relations.lower().split()):
-                continue
-            if url := resolve(anchor.href):
+            relations = anchor.element.get("rel", "").lower()
+            if "sponsored" not in relations and (url := resolve(anchor.href)):
+                is_endorsed = "nofollow" not in relations and "ugc" not in relations
                 label = anchor.text or _picture_label(anchor.element)
-                links.add(url, label, anchor.run, blocks[anchor.run].noise)
+                links.add(url, label, anchor.run, blocks[anchor.run].noise, is_endorsed)
                 if links.truncated:
                     return
 

@@ -18,6 +18,14 @@ _UNREAD_SUFFIXES = frozenset(
 _ABSOLUTE_PATH = re.compile(r"/(?![/\\\s])")
 _RELATIVE_PATH = re.compile(r"[\w.][^:]*")
 _LONGEST_CACHED = 300
+# Sites mark these `nofollow` because requesting them does something, or shows only a form.
+_ACTION = re.compile(
+    r"(?:[/?&=]|wp-)(?:(?:log|sign)[-_]?(?:in|out|off|up)|register|edit|delete|remove|report|flag"
+    r"|(?:up|down)?vote|(?:un)?(?:subscribe|watch|follow|like)|reply(?:tocom)?|share[rs]?|print"
+    r"|(?:add[-_]?to[-_]?)?(?:cart|basket|wishlist)|checkout|_?(?:wp)?nonce|csrf\w*|sesskey)"
+    r"(?:\.\w{2,4})?(?:$|[/?&=])",
+    re.I,
+)
 
 
 class Resolver:
@@ -88,14 +96,23 @@ class LinkList:
         self._own = page_url
         self._links: dict[str, Link] = {}
         self._ranks: dict[str, int] = {}
+        self.unendorsed: set[str] = set()
         self.truncated = ""
 
-    def add(self, url: str | None, anchor: str, block: int, noise: bool = False) -> None:
+    def add(
+        self, url: str | None, anchor: str, block: int, noise: bool = False, endorsed: bool = True
+    ) -> None:
         """Offer a link. None, and the page's own URL, are ignored."""
         if url is None or url == self._own:
             return
         rank = (0 if noise else 2) + (1 if anchor else 0)
         known = self._ranks.get(url)
+        if endorsed:
+            self.unendorsed.discard(url)
+        elif known is None:
+            if _ACTION.search(url):
+                return
+            self.unendorsed.add(url)
         if known is None and len(self._links) >= MAX_LINKS:
             self.truncated = f"more than {MAX_LINKS:,} links"
         elif known is None or rank > known:

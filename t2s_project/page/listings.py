@@ -23,8 +23,19 @@ _ENTRIES = {
 }
 _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
 _TAG = re.compile(r"<[^<>]*(?:>|$)")
+_COMMENT_FEED = re.compile(
+    r"/comments/(?:feed|default|rss|atom)\b|/comments\.(?:rss|atom|xml)|feed=comments|withcomments="
+)
 _LONGEST_SUMMARY = 1000
-_MOST_SITEMAPS = 100
+
+
+def is_comment_feed(url: str) -> bool:
+    """By the URLs that WordPress, Blogger and their like give them.
+
+    >>> is_comment_feed("http://a.org/comments/feed/"), is_comment_feed("http://a.org/feed/")
+    (True, False)
+    """
+    return "omments" in url and bool(_COMMENT_FEED.search(url))
 
 
 def gunzip(body: bytes) -> bytes:
@@ -63,7 +74,7 @@ def parse_listing(url: str, body: bytes) -> Document:
         media_type="application/xml",
         blocks=tuple(blocks),
         links=found,
-        listings=tuple(x.url for x in found[:_MOST_SITEMAPS]) if kind == "sitemapindex" else (),
+        listings=tuple(x.url for x in found) if kind == "sitemapindex" else (),
         is_listing=True,
         truncated=links.truncated,
     )

@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from t2s_project.page.directives import directives
-from t2s_project.page.document import Document, PageError
+from t2s_project.page.document import Challenge, Document, PageError
 from t2s_project.page.html import HtmlPage
 from t2s_project.page.limits import MAX_BYTES, MAX_PDF_BYTES, MAX_TEXT_LENGTH, TEXT_CUT
 from t2s_project.page.listings import gunzip, parse_listing
 from t2s_project.page.media import Kind, is_pdf, kind_of, media_type, readable, size_limit
 from t2s_project.page.pdf import parse_pdf
 from t2s_project.page.plain import parse_text
+from t2s_project.page.signals import declares_challenge
 from t2s_project.page.tree import decode
 
 __all__ = ["checked_kind", "is_pdf", "parse_page", "readable", "size_limit"]
@@ -19,6 +20,8 @@ __all__ = ["checked_kind", "is_pdf", "parse_page", "readable", "size_limit"]
 
 def parse_page(url: str, body: bytes, headers: Mapping[str, str]) -> Document:
     """Parse a response. Header names are lower-case. Raises PageError."""
+    if declares_challenge(headers):
+        raise Challenge
     document = _parse(url, body, headers)
     if len(document.text) > MAX_TEXT_LENGTH:
         document = replace(document, text=document.text[:MAX_TEXT_LENGTH], truncated=TEXT_CUT)

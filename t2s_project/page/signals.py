@@ -1,9 +1,10 @@
-"""Pages that are not what they seem: errors served as 200, paywalls, and empty script shells."""
+"""Pages that are not what they seem: errors served as 200, challenges, walls and empty shells."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from t2s_project.page.head import Head
+from t2s_project.page.tree import Element
 
 # A page with more main text than this is about errors or subscriptions, and is not one.
 _LONGEST_ERROR = 1500
@@ -30,8 +31,8 @@ _STATUS = r"(?:(?:http )?(?:error|erreur|fehler|erro|errore|ошибка) )?(?:4
 _FAILURE = (
     r"(?:not|nothing) found|error|an error (?:has )?occurred|something went wrong|forbidden"
     r"|access denied|(?:internal )?server error|service (?:temporarily )?unavailable|bad gateway"
-    r"|too many requests|just a moment|attention required|are you a (?:robot|human)"
-    r"|(?:making sure|verify(?:ing)?) (?:that )?you(?:.re| are) (?:not a (?:ro)?bot|(?:a )?human)"
+    r"|too many requests|gateway time-?out|database error|maintenance(?: mode)?"
+    r"|(?:we.ll |we will )?be (?:right )?back(?: soon| shortly)?|temporarily unavailable"
     r"|(?:this )?(?:account|site) (?:has been )?suspended|(?:this )?domain (?:is )?for sale"
     r"|(?:site )?(?:under|down for) maintenance|error establishing a database connection"
 )
@@ -40,6 +41,34 @@ _ERROR_HEADING = re.compile(
     rf"{_APOLOGY}(?:{_STATUS}(?: error)?|(?:{_STATUS}\W+)?(?:{_MISSING}|{_FAILURE}))(?:\W+404)?\W*"
 )
 _ERROR_SENTENCE = re.compile(rf"^{_APOLOGY}(?:but )?(?:{_MISSING})", re.M)
+_NOT_THERE = re.compile(rf"{_MISSING}|\b4(?:04|10)\b|(?:not|nothing) found")
+_LOGIN = r"(?:please )?(?:log|sign)[ -]?(?:in|on)|anmeld(?:en|ung)|connexion|iniciar sesión|вход"
+_LOGIN_HEADING = re.compile(rf"(?:{_LOGIN}|authentication|members only)(?: required| to .*)?\W*")
+_LOGIN_SENTENCE = re.compile(
+    r"^(?:please (?:log|sign) ?in to (?:continue|view|see|read|access)"
+    r"|you (?:must|need to|have to) (?:be (?:logged|signed)|log|sign)[ -]?in to)",
+    re.M,
+)
+
+_LONGEST_CHALLENGE = 2500
+_PROOF = (
+    r"(?:please )?(?:making sure|verify(?:ing)?|confirm|prove) (?:that )?you(?:.re| are) "
+    r"(?:not a (?:ro)?bot|(?:a )?human)"
+    r"|(?:checking|verifying) (?:your (?:browser|connection)|if the site connection is secure)"
+    r"(?: before [^\n]*)?|(?:please )?enable javascript and cookies to continue"
+    r"|please wait while your request is being verified"
+)
+_CHALLENGE_HEADING = re.compile(
+    rf"(?:{_PROOF}|just a moment|one moment, please|attention required|client challenge"
+    r"|are you a (?:robot|human)|(?:human|bot) verification|robot check|ddos-guard"
+    r"|pardon our interruption|vercel security checkpoint)\W*"
+)
+_CHALLENGE_SENTENCE = re.compile(rf"(?:{_PROOF})(?:[.!…]|$)")
+# Of Anubis, Cloudflare, DataDome, PerimeterX, SiteGround and Sucuri.
+_CHALLENGE_MARKUP = re.compile(
+    r"""<\w+ [^<>]{0,200}(?:id=["']?(?:anubis_challenge|cf-browser-verification|px-captcha)"""
+    r"|captcha-delivery\.com/|/\.well-known/sgcaptcha)|window\._cf_chl_opt ?=|sucuri_cloudproxy_js="
+)
 _TITLE_PARTS = re.compile(r" [-|–—·»•]+ |: |\|")
 
 _WAITING = re.compile(r"javascript|\bloading(?:\.\.\.|…|$)", re.I | re.M)
@@ -64,12 +93,48 @@ def is_soft_error(title: str, heading: str, text: str) -> bool:
     """
     if len(text) > _LONGEST_ERROR:
         return False
-    parts = _TITLE_PARTS.split(title.lower()) + _TITLE_PARTS.split(heading[:200].lower())
+    parts = _parts(title, heading)
     brief = len(text) < _LONGEST_ERROR // 3
     # A reference page can be called "Error" too.
-    if any(_ERROR_HEADING.fullmatch(p.strip()) and (brief or p != "error") for p in parts):
+    if any(_ERROR_HEADING.fullmatch(p) and (brief or p != "error") for p in parts):
         return True
     return brief and bool(_ERROR_SENTENCE.search(text[:200].lower()))
+
+
+def error_kind(title: str, heading: str, text: str) -> str:
+    """Whether a soft error says that the page is "missing", or is another "error"."""
+    return "missing" if _NOT_THERE.search(f"{title} {heading} {text[:200]}".lower()) else "error"
+
+
+def login_signs(title: str, heading: str, text: str, root: Element) -> int:
+    """How plainly a short page asks for a login. Any sign may be one; two leave no doubt."""
+    if len(text) > _LONGEST_ERROR:
+        return 0
+    is_titled = any(map(_LOGIN_HEADING.fullmatch, _parts(title, heading)))
+    has_form = any(field.get("type", "").lower() == "password" for field in root.iter("input"))
+    return is_titled + has_form + bool(_LOGIN_SENTENCE.search(text[:200].lower()))
+
+
+def is_challenge(title: str, heading: str, text: str, runs: Iterable[str], markup: str) -> bool:
+    """Whether a short page is a test for browsers or people.
+
+    >>> [is_challenge(title, "", "", [], "") for title in ("Client Challenge", "A challenge")]
+    [True, False]
+    """
+    if len(text) > _LONGEST_CHALLENGE:
+        return False
+    if any(map(_CHALLENGE_HEADING.fullmatch, _parts(title, heading))):
+        return True
+    is_brief = len(text) < _LONGEST_SHELL
+    if is_brief and any(_CHALLENGE_SENTENCE.match(run[:200].lower()) for run in runs):
+        return True
+    return bool(_CHALLENGE_MARKUP.search(markup, 0, 100_000))
+
+
+def declares_challenge(headers: Mapping[str, str]) -> bool:
+    """As Cloudflare and AWS do, with any status."""
+    said = headers.get("cf-mitigated") or headers.get("x-amzn-waf-action")
+    return said in ("challenge", "captcha")
 
 
 def is_paywalled(head: Head, text: str, runs: Iterable[str]) -> bool:
@@ -88,3 +153,8 @@ def needs_scripts(head: Head, text: str) -> bool:
     if not head.has_scripts or len(text) > _LONGEST_SHELL:
         return False
     return len(text) < _NEXT_TO_NOTHING or bool(_WAITING.search(text))
+
+
+def _parts(title: str, heading: str) -> list[str]:
+    parts = _TITLE_PARTS.split(title.lower()) + _TITLE_PARTS.split(heading[:200].lower())
+    return [part.strip() for part in parts]

@@ -1,12 +1,15 @@
 """URLs that a site can make without end: growing paths, calendars and faceted listings."""
 
 import re
+import zlib
 from collections import Counter
+from heapq import nsmallest
 from itertools import pairwise
 
 MAX_SEGMENTS = 15
 MAX_PARAMETERS = 10
 MAX_FACETS = 3  # filters or sort orders in one URL
+NEW_PHRASES = 3  # of its sample, for a page to have something new; traps.lua has the same
 
 _FACET_NAME = re.compile(
     r"(?:filter|facet|refine|sort|attr|prefn|prefv)\w*|.*%5B.*|fq|order(?:_?by)?|dir|view"
@@ -26,6 +29,12 @@ _FACET_SEGMENT = re.compile(
 _IDENTITY = re.compile(r"(?:[a-z]*_?id|title|article|topic|[tv])=", re.I)
 _LATE_PAGE = re.compile(r"(?:/page/|^(?:paged?|offset|start)=)\d{2,}/?$")
 _DIGITS = re.compile(r"\d+")
+_CALENDAR_WORDS = re.compile(
+    r"\d+(?:st|nd|rd|th)?|\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|january|february|march"
+    r"|april|may|june|july|august|(?:septem|octo|novem|decem)ber)\b"
+)
+_SAMPLED_PHRASES = 16
+_PHRASE_WORDS = 5
 
 
 def is_trap(url: str) -> bool:
@@ -79,6 +88,22 @@ def shape_of(url: str) -> str | None:
     if paged := _LATE_PAGE.search(path):
         return f"{origin}{path[: paged.start()]}/page/0"
     return _query_shape(address, query) if query else None
+
+
+def phrase_sample(text: str) -> list[int]:
+    """Hashes of a few of a text's phrases, without their numbers and dates.
+
+    They are the least, so pages that are put together from the same lines have the same ones.
+
+    >>> phrase_sample("Events in May 2031\\nNone") == phrase_sample("None\\nEvents in June 2032")
+    True
+    """
+    hashes = set()
+    for line in _CALENDAR_WORDS.sub("", text[:20_000].lower()).splitlines():
+        words = line.split()
+        for start in range(max(len(words) - _PHRASE_WORDS, 0) + 1):
+            hashes.add(zlib.crc32(" ".join(words[start : start + _PHRASE_WORDS]).encode()))
+    return nsmallest(_SAMPLED_PHRASES, hashes)
 
 
 def _query_shape(address: str, query: str) -> str | None:

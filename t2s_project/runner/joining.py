@@ -11,9 +11,10 @@ from scrapy.crawler import Crawler
 from t2s_project.collector import rebuild
 from t2s_project.collector.collector import Collector, stored_plan
 from t2s_project.collector.home import claim_home, has_store, home_fields
+from t2s_project.collector.refresh import ask_for_gone
 from t2s_project.config import topic
 from t2s_project.config.credentials import read_credentials
-from t2s_project.config.options import DEFAULT_DATA, Options, slug
+from t2s_project.config.options import DEFAULT_DATA, Options, seconds, slug
 from t2s_project.config.plan import (
     Plan,
     amended,
@@ -21,13 +22,14 @@ from t2s_project.config.plan import (
     change_plan,
     create_crawl,
     first_plan,
+    given_engines,
     read_plan,
     typed_seeds,
     with_credentials,
     with_spider,
 )
 from t2s_project.config.topic import Definition
-from t2s_project.errors import InputError
+from t2s_project.errors import InputError, T2SError
 from t2s_project.export.feeds import check_target
 from t2s_project.fetch.client import Client
 from t2s_project.fetch.render import chromium
@@ -42,6 +44,7 @@ from t2s_project.page.urls import host_of
 from t2s_project.runner import connect
 from t2s_project.scoring.topic.summary import reading
 from t2s_project.terminal import plain
+from t2s_project.text.languages import check_language
 from t2s_project.worker.analysis import PageAnalyzer
 from t2s_project.worker.learning import Learner
 from t2s_project.worker.seeding import enqueue_seeds
@@ -78,7 +81,7 @@ class Joining:
         url = connect.shared_url(self._settings) or connect.remembered_url(self._data, name)
         server = await self._connect(url)
         frontier = Frontier(server, name)
-        claims = self._stack.enter_context(closing(Claims(server)))
+        claims = self._stack.enter_context(closing(Claims(server, asyncio.get_running_loop())))
         self._stack.enter_context(self._client.opened(claims))
         await self._read_knowledge()
         definition = None if await server.call(frontier.attach) else await self._create(frontier)
@@ -91,7 +94,11 @@ class Joining:
         self._client.credentials.seed_origins = frozenset(plan.seed_origins)
         await server.call(claims.announce, (frontier.prefix, frontier.id))
         learner = Learner(frontier, claims, await asyncio.to_thread(PageAnalyzer, definition))
-        return Worker(self._crawler, frontier, claims, self._client, learner, plan), collector
+        if not (plan.contact or plan.user_agent or self._is_child):
+            logger.warning("Sites cannot reach you. Give an email address or a URL with --contact.")
+        engines = given_engines(self._options, self._settings)
+        worker = Worker(self._crawler, frontier, claims, self._client, learner, plan, engines)
+        return worker, collector
 
     def _name(self) -> str:
         options = self._options
@@ -107,7 +114,7 @@ class Joining:
         if self._data.exists() and not self._data.is_dir():
             raise InputError(f"The data folder {self._data} is a file. Give --data a folder.")
         if options.out:
-            check_target(Path(options.out), options.format, name)
+            check_target(Path(options.out), options.format, name, set_aside=bool(options.every))
         if options.render == "auto":
             chromium()
         if (options.workers or 1) > 1 and self._settings.getdict("FEEDS"):
@@ -138,6 +145,7 @@ class Joining:
         hosts = [host_of(typed_url(url, "--like")) for url in topic.named_urls(options)]
         policy = amended(Plan(), options, [], self._settings).policy
         self._client.policy = policy._replace(scope=Scope(hosts, bool(options.allow_private)))
+        self._client.language = check_language(options.language) if options.language else ""
         if options.taxonomy or options.ontology:
             self._knowledge = await topic.read_knowledge(options, self._client)
 
@@ -154,10 +162,21 @@ class Joining:
             )
         plan = self._first_plan()
         options = replace(options, contact=plan.contact)
-        definition = await topic.define(options, self._client, self._knowledge)
+        definition = await self._define(options)
         plan = replace(plan, query=definition.topic.spec.query or options.subject)
         home = home_fields(self._data) if self._may_be_home else None
         return definition if await call(create_crawl, frontier, plan, definition, home) else None
+
+    async def _define(self, options: Options) -> Definition:
+        """Under --every, an example that cannot be fetched tonight is asked for again."""
+        while True:
+            try:
+                return await topic.define(options, self._client, self._knowledge)
+            except T2SError as error:
+                if isinstance(error, InputError) or not options.every:
+                    raise
+                logger.warning("%s Trying again in %s.", plain(str(error)), options.every)
+                await asyncio.sleep(seconds(options.every))
 
     def _recreate(self, frontier: Frontier) -> bool:
         """Make again a crawl that the store has and Redis has lost. False if the store has none."""
@@ -220,6 +239,7 @@ class Joining:
             rebuild.mend(collector)
             rebuild.save_seeds(collector, self._seeds)
             rebuild.offer_newly_allowed(collector, old, new)
+            ask_for_gone(frontier, self._data, set(self._seeds))
         enqueue_seeds(frontier, new, self._seeds)
         if self._options.subject or collector:
             frontier.restart()

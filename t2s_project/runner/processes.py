@@ -54,8 +54,10 @@ def run_spider(
     interruptions: list[int] = []
 
     def interrupt(number: int, frame: object) -> None:
-        if interruptions:
+        if interruptions and number == signal.SIGINT:
             os._exit(128 + number)
+        if interruptions:  # it may come once for the process, and once for its group
+            return
         interruptions.append(number)
         if number == signal.SIGINT:
             loop.callFromThread(

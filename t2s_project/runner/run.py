@@ -2,74 +2,31 @@
 
 import asyncio
 import logging
-import os
 import threading
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
-from signal import SIGTERM
-from subprocess import DEVNULL
-from typing import Any, cast
-
-from scrapy.crawler import Crawler
 
 from t2s_project.clusters.corrections import relevance_examples
 from t2s_project.collector.collector import Collector
 from t2s_project.collector.home import home_place
-from t2s_project.collector.refresh import revisit
+from t2s_project.collector.refresh import revisit, revisits
 from t2s_project.config.options import Options
-from t2s_project.config.stock import changed_settings, import_path
-from t2s_project.errors import InputError, T2SError
+from t2s_project.errors import T2SError
 from t2s_project.export.feeds import export
-from t2s_project.frontier.frontier import Frontier
+from t2s_project.export.since import note_run_end, note_run_start
 from t2s_project.frontier.messages import ENDINGS
-from t2s_project.runner.processes import start_child
-from t2s_project.runner.summary import NoPageError, Summary, why_no_page
+from t2s_project.runner.summary import Summary, why_given_up, why_no_page
 from t2s_project.store.model import Correction
 from t2s_project.store.store import Store
 from t2s_project.worker.worker import INTERRUPTED, Worker
 
 logger = logging.getLogger(__name__)
 _TEACHING_SECONDS = 3
-
-
-@asynccontextmanager
-async def worker_processes(
-    crawler: Crawler, options: Options, frontier: Frontier
-) -> AsyncIterator[None]:
-    """For --workers: more processes of the spider, with the same arguments and settings."""
-    children, spider = [], cast(Any, crawler.spider)
-    if (options.workers or 1) > 1:
-        own = {"REDIS_URL": frontier.server.url, "LOG_FILE": None, "T2S_CHILD": frontier.name}
-        order = _portable([type(spider), spider.given, changed_settings(crawler.settings) | own])
-        children = [start_child(*order, stdout=DEVNULL) for _ in range((options.workers or 1) - 1)]
-    try:
-        yield
-    finally:
-        for child in children:
-            with suppress(OSError):  # this closes its input, which tells it to finish
-                await asyncio.to_thread(child.communicate)
-            if child.returncode not in (0, -SIGTERM):
-                logger.warning("A worker process has ended with status %s.", child.returncode)
-
-
-def _portable(value: Any) -> Any:
-    """As JSON can carry it to another process, with a class as its import path."""
-    if isinstance(value, Mapping):
-        return {_portable(key): _portable(each) for key, each in value.items()}
-    if isinstance(value, list | tuple | set):
-        return [_portable(each) for each in value]
-    if isinstance(value, str | int | float | Path | None):
-        return os.fspath(value) if isinstance(value, Path) else value
-    if isinstance(value, type) and value.__module__ != "__main__" and "." not in value.__qualname__:
-        return import_path(value)
-    raise InputError(
-        f"--workers cannot pass {getattr(value, '__name__', type(value).__name__)} to another "
-        "process. Put classes into a module of their own, and other objects into settings.py."
-    )
+_RESUMABLE_SECONDS = 3600  # after that, what a refresh has seen before it was cut short is old
 
 
 class Run:
@@ -79,6 +36,7 @@ class Run:
         self._worker, self._collector, self._options = worker, collector, options
         self._frontier, self._call = worker.frontier, worker.frontier.server.call
         self._refreshed_at: float | None = None
+        self._woken: set[str] = set()
 
     async def begin(self, refresh: bool) -> None:
         """Begin or resume a refresh, if there is one."""
@@ -92,45 +50,77 @@ class Run:
         while True:
             async with self._collecting(collector):
                 ending = await self._worker.run()
-            if ending != "target" or not await self._call(self._falls_short, collector):
+            more = self._wake_gone if self._refreshed_at else self._falls_short
+            if not await self._call(more, collector, ending):
                 return ending
 
     def end(self, ending: str) -> Summary:
-        """Store, file and export. Raises NoPageError if the run got no page."""
-        frontier, collector, out = self._frontier, self._collector, self._options.out
-        if collector:
-            collector.finish(self._worker.learner.analyzer)
+        """Store, file and export. Raises T2SError if the crawl has no page at all."""
+        frontier, collector = self._frontier, self._collector
+        is_whole, analyzer = ending not in (INTERRUPTED, "stopped"), self._worker.learner.analyzer
+        settled = collector.finish(analyzer, is_whole=is_whole) if collector else None
         status, home = frontier.status(), "" if collector else str(home_place(frontier) or "")
-        summary = Summary(crawl=frontier.name, ending=ending, status=status, home=home)
-        if ending not in (INTERRUPTED, "stopped"):
-            if collector:
-                frontier.end_refresh()
-            if status.pages == 0 and (self._refreshed_at or not status.refreshed):
-                raise NoPageError(why_no_page(frontier, status))
+        summary = Summary(
+            crawl=frontier.name, ending=ending, status=status, home=home, settled=settled
+        )
+        if is_whole and collector:
+            frontier.end_refresh()
+        if is_whole and status.pages == 0 and not status.refreshed:
+            raise T2SError(why_no_page(frontier, status))
+        if is_whole and status.pages == 0 and self._refreshed_at:
+            summary.failure = why_no_page(frontier, status)
+        elif ending == "unreachable" and (left := frontier.abandoned()):
+            summary.failure = why_given_up(status, left)
         if collector:
             with Store.open(collector.data) as store:
                 summary.read_store(store, self._refreshed_at)
-                if out and status.unstored and not (summary.counts and summary.counts.pages):
-                    raise NoPageError(f"No page was stored: {'; '.join(status.unstored)}.")
-                if out:
-                    summary.out = out
-                    summary.export = export(store, frontier.name, Path(out), self._options.format)
+                self._export(store, summary)
+                if is_whole and not summary.failure:
+                    note_run_end(store, frontier.name)
         return summary
 
+    def _export(self, store: Store, summary: Summary) -> None:
+        options, unstored = self._options, summary.status.unstored
+        if not options.out:
+            return
+        if unstored and not (summary.counts and summary.counts.pages):
+            raise T2SError(f"No page was stored: {'; '.join(unstored)}.")
+        summary.out, is_unattended = options.out, bool(options.every)
+        summary.export = export(
+            store, summary.crawl, Path(options.out), options.format, set_aside=is_unattended
+        )
+
     def _prepare(self, collector: Collector, refresh: bool) -> None:
-        frontier, plan = self._frontier, self._worker.plan
-        is_over = refresh and frontier.status().condition in ENDINGS
-        resumed = frontier.state().refreshing and not is_over
+        frontier, plan, crawl = self._frontier, self._worker.plan, collector.crawl
+        state = frontier.state()
+        is_stale = time.time() - state.tended / 1000 > _RESUMABLE_SECONDS
+        is_over = refresh and (is_stale or frontier.status().condition in ENDINGS)
+        resumed = bool(state.refreshing) and not is_over
         with Store.open(collector.data) as store:
             collector.collect(store)
-            refresh = bool(resumed) or (refresh and any(store.counts(frontier.name)))
+            note_run_start(store, crawl)
+            is_refresh = resumed or (refresh and any(store.counts(crawl)))
             if not resumed:
                 collector.register(run_started=time.time())
-                if refresh:
-                    pages = store.revisits(frontier.name)
-                    frontier.begin_refresh(plan.limits, map(partial(revisit, plan), pages))
-            started = store.options(frontier.name).get("run_started")
-            self._refreshed_at = started if refresh else None
+            if is_refresh and not resumed:
+                store.begin_refresh(crawl)
+                frontier.begin_refresh(plan.limits, partial(revisits, plan, store.revisits(crawl)))
+            elif refresh and not is_refresh:  # its first run has failed
+                frontier.requeue_failures("retry")
+                frontier.restart()
+            self._refreshed_at = store.options(crawl).get("run_started") if is_refresh else None
+
+    def _wake_gone(self, collector: Collector, ending: str) -> bool:
+        """Whether pages of this refresh have gained links to gone ones, which are then queued."""
+        if ending not in ("empty", "unreachable", "dry"):
+            return False
+        with Store.open(collector.data) as store:
+            collector.collect(store)
+            due = store.gone(collector.crawl, due_before=self._refreshed_at)
+            pages = [page for page in due if page.url not in self._woken]
+        self._frontier.revisit(revisit(self._worker.plan, page) for page in pages)
+        self._woken.update(page.url for page in pages)
+        return bool(pages)
 
     @asynccontextmanager
     async def _collecting(self, collector: Collector) -> AsyncIterator[None]:
@@ -147,11 +137,11 @@ class Run:
             await asyncio.wait([following])
             thread.shutdown()
 
-    def _falls_short(self, collector: Collector) -> bool:
+    def _falls_short(self, collector: Collector, ending: str) -> bool:
         """Whether the final verdicts leave the target unmet, so that the crawl must go on."""
-        if self._refreshed_at:
+        if ending != "target":
             return False
-        collector.finish(self._worker.learner.analyzer)
+        collector.finish(self._worker.learner.analyzer, is_whole=False)
         with Store.open(collector.data) as store:
             wanted = store.counts(collector.crawl).wanted
         if wanted < self._worker.plan.target:

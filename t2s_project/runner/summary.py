@@ -9,12 +9,12 @@ from msgspec import Struct
 
 from t2s_project.clusters.tree import cluster_tree
 from t2s_project.config.options import DEFAULT_DATA
-from t2s_project.errors import T2SError
 from t2s_project.export.feeds import ExportSummary
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.messages import ENDINGS, Status
 from t2s_project.reports.counts import some
 from t2s_project.reports.verdicts import why_so_few
+from t2s_project.store.doubts import Settled
 from t2s_project.store.model import Changes, Counts
 from t2s_project.store.store import Store
 from t2s_project.worker.seeding import describe, read_asked
@@ -31,20 +31,18 @@ _ADVICE = {
 }
 
 
-class NoPageError(T2SError):
-    """A run got no page."""
-
-
 class Summary(Struct, kw_only=True):
     """A run's result. The fields from `data` on are known at the crawl's home only."""
 
     crawl: str
     ending: str  # a key of ENDINGS, or INTERRUPTED
     status: Status
+    failure: str = ""  # it got no page, or gave up with work left
     home: str = ""  # where that is, for a node elsewhere
     data: str | None = None
     counts: Counts | None = None
     changes: Changes | None = None  # of a refresh
+    settled: Settled | None = None
     tree: str = ""
     shortfall: list[str] = []  # why next to nothing was kept
     out: str | None = None
@@ -82,7 +80,9 @@ class Summary(Struct, kw_only=True):
         ]
         if self.changes:
             lines.append("This refresh: {:,} new, {:,} changed, {:,} gone.".format(*self.changes))
+        lines += doubt_lines(self.settled or Settled())
         if self.export:
+            lines += [f"An edited feed was in the way. It is now {p}." for p in self.export.renamed]
             lines.append(
                 f"Wrote {some(self.export.pages, 'page')} to {some(self.export.files, 'file')} in "
                 f"{self.out}. Left out as off topic or duplicate: {self.export.left_out:,}."
@@ -98,6 +98,21 @@ class Summary(Struct, kw_only=True):
         data = "" if Path(self.data) == Path(DEFAULT_DATA) else f" --data {shlex.quote(self.data)}"
         export = [] if self.export else [f"      t2s export --out feeds {crawl}{data}"]
         return [f'Next: t2s search "WORDS"{data}', *export]
+
+
+def doubt_lines(settled: Settled) -> list[str]:
+    lines = [
+        f"Most of {origin} seems to have vanished at once. The stored copies of "
+        f"{some(pages, 'page')} are held until a later run confirms it."
+        for origin, pages in settled.held.items()
+    ]
+    kept = f"Kept the stored copy of {some(settled.kept, 'page')} that gave an error or a wall."
+    return [*lines, kept] if settled.kept else lines
+
+
+def why_given_up(status: Status, left: int) -> str:
+    causes = "; ".join(f"{origin}: {why}" for origin, why in islice(status.resting.items(), 5))
+    return f"Gave up with {some(left, 'URL')} left. {causes}. Run it again later to go on."
 
 
 def why_no_page(frontier: Frontier, status: Status) -> str:

@@ -10,6 +10,7 @@ from msgspec import Struct, json, msgpack
 
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.page.document import Document
+from t2s_project.page.urls import site_of
 from t2s_project.scoring.links import GREATEST, LinkFeatureExtractor, LinkFeatures
 from t2s_project.scoring.logistic import sigmoid
 from t2s_project.scoring.spec import THRESHOLD, TopicSpec
@@ -22,6 +23,8 @@ from t2s_project.text.memo import Memo
 from t2s_project.text.terms import PageTerms
 
 TUNNEL = 8  # off-topic pages in a row whose links are still followed
+# How much of a page's relevance speaks for a `nofollow` link. Many sites mark every outside link.
+NOFOLLOW_WITHIN, NOFOLLOW_OUT = 0.5, 0.9
 MAX_CORRECTIONS = 100
 # The samples that are kept: the first, which anchor the topic; some between; and the latest.
 FIRST, BETWEEN, LATEST = 100, 200, 100
@@ -129,7 +132,13 @@ class CrawlScorer:
         """`shared` has what the page says for all of them."""
         if self._topic.spec.strategy != "t2s":
             return [(link.url, shared) for link in document.links if link.url not in skip]
-        return self._extractors[terms.language].features(document, shared, terms.counts, skip)
+        links = self._extractors[terms.language].features(document, shared, terms.counts, skip)
+        if not document.unendorsed:
+            return links
+        return [
+            (url, _discounted(features, url, document) if url in document.unendorsed else features)
+            for url, features in links
+        ]
 
     def link_chance(self, features: LinkFeatures) -> float:
         """What the frontier makes of a link from one page, before it has seen any yields."""
@@ -184,6 +193,11 @@ class CrawlScorer:
     def _extractor(self, language: str) -> LinkFeatureExtractor:
         size = _NAMES if language == self._analyzer.language else _NAMES_ELSEWHERE
         return LinkFeatureExtractor(self.model, language, size)
+
+
+def _discounted(features: LinkFeatures, url: str, document: Document) -> LinkFeatures:
+    is_own = site_of(url) == site_of(document.url)
+    return features._replace(page=features.page * (NOFOLLOW_WITHIN if is_own else NOFOLLOW_OUT))
 
 
 def _thinned(samples: Sequence[TrainingSample]) -> list[TrainingSample]:

@@ -3,10 +3,12 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Protocol
 
 from t2s_project.engines.protocol import FetchError, Seed
 from t2s_project.page.document import PageError
+from t2s_project.page.duplicates import DuplicateIndex, Fingerprint
 from t2s_project.store.records import Record
 from t2s_project.store.store import Store
 
@@ -39,6 +41,10 @@ class Intake:
     stored: int = 0
     failed: dict[str, str] = field(default_factory=dict)  # the reason, by URL
 
+    @cached_property
+    def _originals(self) -> DuplicateIndex:
+        return self.store.originals(self.crawl)
+
     async def take(self, seeds: Sequence[Seed], fetch: FetchPage) -> None:
         await asyncio.gather(*(self._take_one(seed, fetch) for seed in seeds))
 
@@ -56,7 +62,8 @@ class Intake:
         if record is None:
             self.failed[seed.url] = "it asks not to be indexed, or is only a list of links"
             return
-        record.duplicate_of = self.store.original(self.crawl, record.digest)
+        mark = Fingerprint.unpacked(record.digest, record.fingerprint or b"")
+        record.duplicate_of = self._originals.find_original(record.url, mark)
         record.seed_regions = [seed.region] if seed.region else []
         self.store.add(self.crawl, [record])
         self.stored += 1

@@ -1,9 +1,10 @@
 """The SQLite connection: transactions, format versions and errors that a user can act on."""
 
+import os
 import sqlite3
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -35,8 +36,13 @@ class Database:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        with self._errors():
-            self._connection = sqlite3.connect(path, LOCK_WAIT_SECONDS, isolation_level=None)
+        self.is_read_only = path.exists() and not all(
+            os.access(part, os.W_OK) for part in (path, path.parent)
+        )
+        mode = "rwc"
+        if self.is_read_only:  # without a log, SQLite would have to make one before it could read
+            mode = "ro" if Path(f"{path}-wal").exists() else "ro&immutable=1"
+        self._connection = self._connect(f"{path.absolute().as_uri()}?mode={mode}")
         try:
             self._prepare()
         except BaseException:
@@ -79,6 +85,10 @@ class Database:
         with self._transaction("BEGIN"):
             yield
 
+    def _connect(self, uri: str) -> sqlite3.Connection:
+        with self._errors():
+            return sqlite3.connect(uri, LOCK_WAIT_SECONDS, isolation_level=None, uri=True)
+
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:
         with self._errors():
@@ -102,7 +112,12 @@ class Database:
         self.row("PRAGMA synchronous = FULL")
         if version == len(MIGRATIONS):
             return
-        self._use_write_ahead_log()
+        if self.is_read_only:  # a temporary copy is migrated in its place
+            with self._errors(), closing(self._connection) as original:
+                self._connection = self._connect("")
+                original.backup(self._connection)
+        else:
+            self._use_write_ahead_log()
         with self.writing() as connection:
             # Another process may have migrated while this one waited for the lock.
             for migration in MIGRATIONS[self._checked_version() :]:
@@ -110,6 +125,7 @@ class Database:
                     connection.execute(statement)
             connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
             connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+        self.row(f"PRAGMA query_only = {self.is_read_only}")
 
     def _checked_version(self) -> int:
         with self.snapshot():

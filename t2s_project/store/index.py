@@ -9,7 +9,9 @@ import fcntl
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import tantivy
 
@@ -40,9 +42,13 @@ class Index:
         self._database = database
         identity = database.value("SELECT value FROM facts WHERE name = 'id'")
         self._folder = database.path.parent / "index" / f"t2s-{LAYOUT}-{identity}"
+        self._scratch = ExitStack()
         self._searcher: tantivy.Searcher | None = None
         self._serial = 0
         self.schema = _schema()
+
+    def close(self) -> None:
+        self._scratch.close()
 
     def searcher(self) -> tantivy.Searcher:
         """A view that holds every stored page. Ask outside a snapshot, which may be behind it."""
@@ -117,9 +123,22 @@ class Index:
         for folder in self._folder.parent.glob("t2s-*"):
             shutil.rmtree(folder)
 
+    def _move_to_scratch(self) -> None:
+        """Even reading takes a lock file. So a temporary folder of links stands in."""
+        scratch = Path(self._scratch.enter_context(TemporaryDirectory(prefix="t2s-")))
+        original, self._folder = self._folder.absolute(), scratch / self._folder.name
+        self._folder.mkdir()
+        for path in original.glob("*"):
+            if path.suffix == ".json":
+                shutil.copyfile(path, self._folder / path.name)
+            elif path.suffix != ".lock":
+                (self._folder / path.name).symlink_to(path)
+
     @contextmanager
     def _turn(self) -> Iterator[None]:
         try:
+            if self._database.is_read_only and self._searcher is None:
+                self._move_to_scratch()
             self._folder.parent.mkdir(exist_ok=True)
             with (self._folder.parent / "lock").open("w") as lock:
                 fcntl.flock(lock, fcntl.LOCK_EX)

@@ -44,6 +44,12 @@ class Page(Struct, frozen=True):
     changed_at: float  # when its present text was first fetched
     fetched_at: float  # when its stored body was
     gone_at: float | None
+    updated_at: float  # when its record last changed in more than its scores
+
+    @property
+    def is_wanted(self) -> bool:
+        """Whether it is in the default feeds."""
+        return self.gone_at is None and self.on_topic and self.duplicate_of is None
 
 
 class Selection(Struct, frozen=True, kw_only=True):
@@ -52,7 +58,7 @@ class Selection(Struct, frozen=True, kw_only=True):
     wanted: bool = False  # only those that are on topic and not duplicates
     cluster: tuple[str, ...] = ()
     below: bool = True  # with the clusters under `cluster`
-    since: float | None = None  # only those new, changed or gone since then
+    since: float | None = None  # only those that came, changed or left since then
     rdf: bool = False  # the linked RDF documents, instead of the pages
 
 
@@ -125,6 +131,6 @@ class Revisit(NamedTuple):
     last_modified: str | None
     relevance: float
     depth: int
-    found_via: str
     visits: int
     changes: int
+    overdue: int  # the refreshes, this one included, that it has been due in

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from msgspec import msgpack
 
 from t2s_project.errors import InputError
+from t2s_project.page.duplicates import BANDS_BYTES, DuplicateIndex, Fingerprint
 from t2s_project.page.urls import canonical_url
 from t2s_project.scoring.placement import Placement
 from t2s_project.store.database import Database
@@ -36,7 +37,7 @@ _ORDERS: dict[Order, str] = {
 _PAGE = """
     SELECT pages.id, crawls.name, url, title, host, language, date, canonical, media_type,
         relevance, on_topic, soft_error, placement, found_via, depth, duplicate_of, seed_regions,
-        first_seen_at, changed_at, fetched_at, gone_at
+        first_seen_at, changed_at, fetched_at, gone_at, updated_at
     FROM pages JOIN crawls ON crawls.id = crawl JOIN placements ON page = pages.id
 """
 _WANTED = "on_topic AND duplicate_of ISNULL"
@@ -79,20 +80,13 @@ class Reader:
             raise InputError(f"The crawl {crawl!r} has no page {typed}.")
         return page
 
-    def original(self, crawl: str, digest: bytes) -> str | None:
-        """The URL of a stored page with this digest of its text."""
-        where, values = self._where(crawl, EVERY_PAGE)
-        url: str | None = self.database.value(
-            f"SELECT coalesce(duplicate_of, url) FROM pages WHERE {where} AND digest = ?",
-            (*values, digest),
-        )
-        return url
-
-    def digests(self, crawl: str) -> Iterator[tuple[str, bytes]]:
-        """The URL of each original, with the digest of its text."""
-        where, values = self._where(crawl, EVERY_PAGE)
+    def originals(self, crawl: str) -> DuplicateIndex:
+        """Finds exact copies of the stored pages at once. The final filing finds the near ones."""
+        (where, values), index = self._where(crawl, EVERY_PAGE), DuplicateIndex()
         sql = f"SELECT url, digest FROM pages WHERE {where} AND duplicate_of ISNULL"
-        return ((url, digest) for url, digest in self.database.rows(sql, values))
+        for url, digest in self.database.rows(sql, values):
+            index.find_original(url, Fingerprint(digest, (), b""))
+        return index
 
     def page(self, page: int) -> Page:
         return _page(self._row(f"{_PAGE} WHERE pages.id = ?", page))
@@ -153,15 +147,40 @@ class Reader:
             yield Analysis(page, url, title, terms, links, bool(soft_error), original, depth)
 
     def revisits(self, crawl: str) -> Iterator[Revisit]:
-        """The pages that are not gone, most relevant first."""
-        for page in self.ids(crawl, order="relevance"):
-            url, packed, *rest = self._row(
-                "SELECT url, headers, relevance, depth, found_via, visits, changes"
-                " FROM pages JOIN contents ON page = id WHERE id = ?",
-                page,
-            )
-            headers = _HEADERS.decode(packed)
-            yield Revisit(url, headers.get("etag"), headers.get("last-modified"), *rest)
+        """The pages that a refresh asks for: all but those that are gone and not yet due."""
+        return self._revisits(crawl, "gone_at ISNULL OR due_in < 0")
+
+    def gone(self, crawl: str, *, due_before: float | None = None) -> Iterator[Revisit]:
+        """The gone pages; or those of them that are due, and were last asked for before a time."""
+        if due_before is None:
+            return self._revisits(crawl, "gone_at NOTNULL")
+        return self._revisits(
+            crawl, "gone_at NOTNULL AND due_in < 0 AND checked_at < ?", due_before
+        )
+
+    def duplicates(self, crawl: str) -> dict[int, str]:
+        """The original's URL, by the id of each copy."""
+        where, values = self._where(crawl, EVERY_PAGE)
+        sql = f"SELECT id, duplicate_of FROM pages WHERE {where} AND duplicate_of NOTNULL"
+        return dict(self.database.rows(sql, values))
+
+    def fingerprint(self, page: int) -> Fingerprint:
+        sql = "SELECT digest, fingerprint FROM pages JOIN fingerprints ON page = id WHERE id = ?"
+        return Fingerprint.unpacked(*self._row(sql, page))
+
+    def bands(self, crawl: str) -> Iterator[tuple[int, bytes]]:
+        """By page id, the packed bands of each fingerprint that has any."""
+        where, values = self._where(crawl, EVERY_PAGE)
+        return self.database.rows(
+            f"SELECT id, substr(fingerprint, 1, {BANDS_BYTES}) FROM pages"
+            f" JOIN fingerprints ON page = id WHERE {where} AND length(fingerprint)",
+            values,
+        )
+
+    def without_fingerprint(self, crawl: str) -> list[int]:
+        where, values = self._where(crawl, EVERY_PAGE)
+        sql = f"SELECT id FROM pages WHERE {where} AND id NOT IN (SELECT page FROM fingerprints)"
+        return [page for (page,) in self.database.rows(sql, values)]
 
     def count(self, crawl: str, selection: Selection = EVERY_PAGE) -> int:
         where, values = self._where(crawl, selection)
@@ -228,6 +247,17 @@ class Reader:
             url = page.found_via
         return list(trail.values())[::-1]
 
+    def _revisits(self, crawl: str, test: str, *values: object) -> Iterator[Revisit]:
+        for url, packed, is_sure, *rest in self.database.rows(
+            "SELECT url, headers, gone_at ISNULL AND id NOT IN (SELECT page FROM doubts),"
+            " relevance, depth, visits, changes, -due_in FROM pages JOIN contents ON page = id"
+            f" WHERE crawl = ? AND NOT is_rdf AND ({test})",
+            (self.crawl_id(crawl), *values),
+        ):
+            # A 304 would not say whether a `noindex` header is still there.
+            headers = _HEADERS.decode(packed) if is_sure else {}
+            yield Revisit(url, headers.get("etag"), headers.get("last-modified"), *rest)
+
     def _tally(self, column: str, crawl: str, selection: Selection) -> dict[Any, int]:
         where, values = self._where(crawl, selection)
         # The plus sign keeps SQLite from walking an index, which is slower than one scan here.
@@ -237,13 +267,13 @@ class Reader:
     def _where(self, crawl: str, selection: Selection) -> tuple[str, list[object]]:
         tests = ["crawl = ?", "is_rdf = ?"]
         values: list[object] = [self.crawl_id(crawl), selection.rdf]
+        listed = f"gone_at ISNULL AND {_WANTED}" if selection.wanted else "gone_at ISNULL"
         if selection.since is None:
-            tests.append("gone_at ISNULL")
+            tests.append(listed)
         else:
-            tests.append("coalesce(gone_at, changed_at) >= ?")
+            left = "left_at" if selection.wanted else "updated_at"
+            tests.append(f"CASE WHEN {listed} THEN updated_at ELSE {left} END >= ?")
             values.append(selection.since)
-        if selection.wanted:
-            tests.append(_WANTED)
         if selection.cluster:
             key = path_key(selection.cluster)
             tests.append(

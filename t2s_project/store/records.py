@@ -20,6 +20,8 @@ RDF_MEDIA_TYPES = frozenset(
     }
 )
 
+VisitResult = Literal["unchanged", "gone", "blocked"]
+
 
 class Record(Struct, kw_only=True, tag="page"):
     """One fetched page. It travels through Redis as MessagePack."""
@@ -39,11 +41,13 @@ class Record(Struct, kw_only=True, tag="page"):
     relevance: float = 0.0
     on_topic: bool = False
     soft_error: bool = False
+    stand_in: str = ""  # see Document
     placement: Placement = Placement()
     found_via: str = ""  # an engine's name, "seed", or the parent's URL
     depth: int = 0
     duplicate_of: str | None = None
     digest: bytes = b""  # of the main text; it differs when the page has changed
+    fingerprint: bytes | None = None  # packed
     seed_regions: list[str] = []
     extra: dict[str, object] = {}  # fields that a user's pipeline added
 
@@ -53,7 +57,7 @@ class Visit(Struct, frozen=True, kw_only=True, tag="visit"):
 
     url: str
     fetched_at: float
-    result: Literal["unchanged", "gone"]
+    result: VisitResult
 
 
 _ENCODER = msgpack.Encoder(enc_hook=str)  # a user's pipeline may add a value of any type

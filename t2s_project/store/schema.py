@@ -76,5 +76,43 @@ _VERSION_1 = (
     ) WITHOUT ROWID""",
 )
 
+_NOW = "(julianday('now') - 2440587.5) * 86400"
+_IN_FEEDS = "({0}.gone_at ISNULL AND {0}.on_topic AND {0}.duplicate_of ISNULL)".format
+_IN_RECORD = (
+    "changed_at, gone_at, on_topic, duplicate_of, cluster, title, language, date, canonical"
+)
+_OLD, _NEW = (", ".join(f"{row}.{c}" for c in _IN_RECORD.split(", ")) for row in ("old", "new"))
+_VERSION_2 = (
+    # When its record last changed in more than its scores, and when it last left the feeds.
+    "ALTER TABLE pages ADD COLUMN updated_at REAL NOT NULL DEFAULT 0",
+    "ALTER TABLE pages ADD COLUMN left_at REAL",
+    # The visits in a row that found it gone, and the refreshes to skip; below 0 it is due.
+    "ALTER TABLE pages ADD COLUMN misses INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE pages ADD COLUMN due_in INTEGER NOT NULL DEFAULT 0",
+    """UPDATE pages SET updated_at = coalesce(gone_at, changed_at), misses = gone_at NOTNULL,
+        left_at = CASE WHEN on_topic AND duplicate_of ISNULL THEN gone_at END""",
+    # A page after this one has only had a provisional verdict, which no export has shown.
+    "INSERT INTO facts SELECT 'shown', coalesce(max(id), 0) FROM pages",
+    f"""CREATE TRIGGER page_added AFTER INSERT ON pages BEGIN
+        UPDATE pages SET updated_at = {_NOW} WHERE id = new.id;
+    END""",
+    f"""CREATE TRIGGER page_updated AFTER UPDATE OF {_IN_RECORD} ON pages
+    WHEN ({_OLD}) IS NOT ({_NEW}) BEGIN
+        UPDATE pages SET updated_at = {_NOW}, left_at = CASE
+            WHEN {_IN_FEEDS("old")} AND NOT {_IN_FEEDS("new")}
+                AND (new.gone_at NOTNULL OR id <= (SELECT value FROM facts WHERE name = 'shown'))
+            THEN {_NOW} ELSE left_at END
+        WHERE id = new.id;
+    END""",
+    "CREATE TABLE fingerprints (page INTEGER PRIMARY KEY, fingerprint BLOB NOT NULL)",
+    """CREATE TABLE doubts (
+        page INTEGER PRIMARY KEY,
+        kind TEXT NOT NULL,
+        runs INTEGER NOT NULL DEFAULT 0,  -- that have ended with this doubt
+        is_fresh INTEGER NOT NULL DEFAULT 1,  -- it was raised again since
+        record BLOB NOT NULL
+    )""",
+)
+
 # MIGRATIONS[n] takes a store from version n to n + 1. A released step is never edited.
-MIGRATIONS: tuple[tuple[str, ...], ...] = (_VERSION_1,)
+MIGRATIONS: tuple[tuple[str, ...], ...] = (_VERSION_1, _VERSION_2)

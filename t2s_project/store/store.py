@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from t2s_project.errors import InputError
 from t2s_project.store.database import Database
+from t2s_project.store.doubts import Settled
 from t2s_project.store.index import Index
 from t2s_project.store.model import Correction, CrawlInfo, Filing
 from t2s_project.store.reader import Reader
@@ -48,6 +49,7 @@ class Store(Reader):
         try:
             self._index_from(1)
         finally:
+            self.index.close()
             self.database.close()
 
     def __enter__(self) -> Self:
@@ -138,12 +140,32 @@ class Store(Reader):
         with self.database.writing() as connection:
             writer = Writer(connection, self.crawl_id(crawl))
             for record in records:
-                if isinstance(record, Visit):
-                    writer.visit(record)
-                else:
-                    writer.add(record)
-                    self._unindexed += 1
+                writer.add(record)
+                self._unindexed += isinstance(record, Record)
         self._index_from(INDEX_BATCH)
+
+    def settle(self, crawl: str) -> Settled:
+        """After a whole run: let pages go, or take their new texts, where that is believable."""
+        with self.database.writing() as connection:
+            return Writer(connection, self.crawl_id(crawl)).settle()
+
+    def begin_refresh(self, crawl: str) -> None:
+        """Bring every page one refresh nearer to its next visit."""
+        with self.database.writing() as connection:
+            sql = "UPDATE pages SET due_in = due_in - 1 WHERE crawl = ?"
+            connection.execute(sql, (self.crawl_id(crawl),))
+
+    def mark_shown(self) -> None:
+        """From now on, an export of changes says so if one of these pages leaves the feeds."""
+        if not self.database.is_read_only:
+            with self.database.writing() as connection:
+                last = "SELECT coalesce(max(id), 0) FROM pages"
+                connection.execute(f"UPDATE facts SET value = ({last}) WHERE name = 'shown'")
+
+    def add_fingerprints(self, packed: Iterable[tuple[int, bytes]]) -> None:
+        """By page id, for pages that have none."""
+        with self.database.writing() as connection:
+            connection.executemany("INSERT OR IGNORE INTO fingerprints VALUES (?, ?)", packed)
 
     def update(self, crawl: str, filings: Iterable[Filing]) -> None:
         """Replace verdicts and placements, all or none. Other writers wait meanwhile."""

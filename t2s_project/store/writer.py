@@ -10,9 +10,10 @@ from msgspec import msgpack
 from msgspec.structs import replace
 
 from t2s_project.scoring.placement import Placement
+from t2s_project.store.doubts import Doubt, Settled, Stored, doubt_of, settle
 from t2s_project.store.model import Correction, Filing
-from t2s_project.store.packing import pack_links
-from t2s_project.store.records import RDF_MEDIA_TYPES, Record, Visit
+from t2s_project.store.packing import pack_links, unpack_links, unpack_text
+from t2s_project.store.records import RDF_MEDIA_TYPES, Record, Visit, decode, encode
 
 # A refetch leaves the page's place in the crawl alone: first_seen_at, found_via, depth, regions.
 _UPSERT = """
@@ -25,21 +26,34 @@ _UPSERT = """
         :duplicate_of, :host, :language, :date, :depth, :now, :now, :now,
         :now, :url, :title, :found_via, :seed_regions, :media_type, :canonical, :digest
     ) ON CONFLICT (url, crawl) DO UPDATE SET
-        revision = :revision, is_rdf = :is_rdf, cluster = :cluster, grown = :grown, t2s = :t2s,
-        relevance = :relevance, on_topic = :on_topic, soft_error = :soft_error,
-        duplicate_of = :duplicate_of, language = :language, date = :date, title = :title,
-        media_type = :media_type, canonical = :canonical, digest = :digest,
-        fetched_at = :now, checked_at = :now, visits = visits + 1, gone_at = NULL,
-        changes = changes + (digest != :digest),
-        changed_at = CASE WHEN digest != :digest OR gone_at NOTNULL THEN :now ELSE changed_at END
-    WHERE checked_at < :now
+        revision = :revision, is_rdf = :is_rdf, soft_error = :soft_error, language = :language,
+        date = :date, title = :title, media_type = :media_type, canonical = :canonical,
+        digest = :digest, fetched_at = :now, changes = changes + :is_changed,
+        changed_at = CASE WHEN :is_changed THEN :now ELSE changed_at END
 """
-_VISIT = """
+_STORED = """
+    SELECT id, checked_at, gone_at, soft_error, on_topic, duplicate_of, title, text, outlinks,
+        digest
+    FROM pages JOIN contents ON contents.page = id JOIN analyses ON analyses.page = id
+    WHERE url = ? AND crawl = ?
+"""
+_FOUND = """
     UPDATE pages SET
-        revision = :revision, checked_at = :now, visits = visits + 1,
-        gone_at = CASE WHEN :gone THEN coalesce(gone_at, :now) END,
-        changed_at = CASE WHEN gone_at NOTNULL AND NOT :gone THEN :now ELSE changed_at END
-    WHERE url = :url AND crawl = :crawl AND checked_at < :now
+        revision = :revision, checked_at = :now, visits = visits + 1, misses = 0, due_in = 0,
+        changed_at = CASE WHEN gone_at NOTNULL THEN :now ELSE changed_at END, gone_at = NULL
+    WHERE id = :page
+"""
+# It is asked for again 1, 2, 4, 8 … refreshes after it went.
+_GONE = """
+    UPDATE pages SET
+        revision = :revision, checked_at = :now, gone_at = coalesce(gone_at, :now),
+        due_in = (1 << max(misses - 1, 0)) - 1, misses = misses + 1
+    WHERE id = :page
+"""
+_DOUBT = """
+    INSERT INTO doubts (page, kind, record) VALUES (:page, :kind, :record)
+    ON CONFLICT (page) DO UPDATE SET
+        runs = runs * (kind = :kind), kind = :kind, is_fresh = 1, record = :record
 """
 _ENCODER = msgpack.Encoder(enc_hook=str)
 
@@ -48,31 +62,36 @@ class Writer:
     """Changes the pages of one crawl. A record no newer than the stored one changes nothing."""
 
     def __init__(self, connection: sqlite3.Connection, crawl: int) -> None:
-        self._sql = connection.execute
+        self._connection, self._sql = connection, connection.execute
         self._crawl = crawl
         self._clusters: dict[tuple[str, ...], int] = {}
 
-    def add(self, record: Record) -> None:
-        record = self._corrected(record)
-        if not self._sql(_UPSERT, self._columns(record)).rowcount:
-            return
-        page = self._page_id(record.url)
-        self._place(page, record.placement)
-        self._sql(
-            "REPLACE INTO analyses (page, terms, outlinks) VALUES (?, ?, ?)",
-            (page, record.terms, pack_links(record.outlinks)),
-        )
-        headers, extra = _ENCODER.encode(record.headers), _ENCODER.encode(record.extra)
-        self._sql(
-            "REPLACE INTO contents VALUES (?, ?, ?, ?, ?)",
-            (page, headers, extra, record.text, record.body),
-        )
+    def add(self, record: Record | Visit) -> None:
+        """Store a page or a visit; or, if it would cost a page its text, keep it for `settle`."""
+        if (old := self._stored(record.url)) is None:
+            if isinstance(record, Record):
+                self._write(record, None)
+        elif old.checked_at < record.fetched_at:
+            if isinstance(record, Record):
+                doubt = doubt_of(record, old) if _differs(record, old) else None
+            else:
+                doubt = None if record.result == "unchanged" else record.result
+            if doubt is None:
+                self._accept(record, old)
+            elif old.gone_at is None:
+                self._doubt(record, old, doubt)
+            else:
+                self._note(_GONE, record, old)
 
-    def visit(self, visit: Visit) -> None:
-        when = {"now": visit.fetched_at, "revision": self._revision}
-        self._sql(
-            _VISIT, {"url": visit.url, "crawl": self._crawl, "gone": visit.result == "gone", **when}
-        )
+    def settle(self) -> Settled:
+        """At the end of a run: act on the doubts that are now believed."""
+        believed, settled = settle(self._connection, self._crawl)
+        for page in believed:
+            found = self._sql("SELECT kind, record FROM doubts WHERE page = ?", (page,))
+            kind, packed = found.fetchone()
+            if old := self._stored((record := decode(packed)).url):
+                self._accept(record, old) if kind == "replaced" else self._note(_GONE, record, old)
+        return settled
 
     def refile(self, filing: Filing) -> None:
         placement = filing.placement
@@ -107,6 +126,54 @@ class Writer:
             (self._crawl, correction.url, path, correction.on_topic),
         )
 
+    def _stored(self, url: str) -> Stored | None:
+        row = self._sql(_STORED, (url, self._crawl)).fetchone()
+        return row and Stored(*row)
+
+    def _doubt(self, record: Record | Visit, old: Stored, kind: Doubt) -> None:
+        self._sql(_DOUBT, {"page": old.id, "kind": kind, "record": encode(record)})
+        checked = "UPDATE pages SET checked_at = ?, due_in = 0 WHERE id = ?"
+        self._sql(checked, (record.fetched_at, old.id))
+
+    def _note(self, sql: str, record: Record | Visit, old: Stored) -> None:
+        self._sql(sql, {"page": old.id, "now": record.fetched_at, "revision": self._revision})
+        self._sql("DELETE FROM doubts WHERE page = ?", (old.id,))
+
+    def _accept(self, record: Record | Visit, old: Stored) -> None:
+        self._note(_FOUND, record, old)
+        if isinstance(record, Record):
+            self._write(record, old)
+            # A new link to a gone page is a sign that it is back.
+            known = () if old.gone_at else unpack_links(old.outlinks)
+            self._connection.executemany(
+                "UPDATE pages SET due_in = -1 WHERE url = ? AND crawl = ? AND due_in > -1"
+                " AND gone_at NOTNULL",
+                [(url, self._crawl) for url in set(record.outlinks).difference(known)],
+            )
+
+    def _write(self, record: Record, old: Stored | None) -> None:
+        record, is_changed = self._corrected(record), old is not None and _differs(record, old)
+        self._sql(_UPSERT, self._columns(record) | {"is_changed": is_changed})
+        page = self._page_id(record.url)
+        if old is None:
+            self._place(page, record.placement)
+        elif is_changed:  # or else its final verdict and cluster are better than the worker's
+            self.refile(Filing(page, record.relevance, record.on_topic, record.placement))
+            self.mark_duplicate(page, _original(record))
+        self._sql(
+            "REPLACE INTO analyses (page, terms, outlinks) VALUES (?, ?, ?)",
+            (page, record.terms, pack_links(record.outlinks)),
+        )
+        headers, extra = _ENCODER.encode(record.headers), _ENCODER.encode(record.extra)
+        self._sql(
+            "REPLACE INTO contents VALUES (?, ?, ?, ?, ?)",
+            (page, headers, extra, record.text, record.body),
+        )
+        if record.fingerprint is None:
+            self._sql("DELETE FROM fingerprints WHERE page = ?", (page,))
+        else:
+            self._sql("REPLACE INTO fingerprints VALUES (?, ?)", (page, record.fingerprint))
+
     @cached_property
     def _revision(self) -> int:
         self._sql("UPDATE facts SET value = value + 1 WHERE name = 'revision'")
@@ -136,7 +203,7 @@ class Writer:
             "relevance": record.relevance,
             "on_topic": record.on_topic,
             "soft_error": record.soft_error,
-            "duplicate_of": None if record.duplicate_of == record.url else record.duplicate_of,
+            "duplicate_of": _original(record),
             "host": urlsplit(record.url).hostname or "",
             "language": record.language,
             "date": record.date,
@@ -148,7 +215,7 @@ class Writer:
             "seed_regions": json.dumps(record.seed_regions),
             "media_type": record.media_type,
             "canonical": record.canonical,
-            "digest": record.digest or hashlib.sha256(record.text or record.body).digest()[:16],
+            "digest": _digest(record),
         }
 
     def _place(self, page: int, placement: Placement) -> None:
@@ -165,6 +232,22 @@ class Writer:
             found = self._sql("SELECT id FROM clusters WHERE path = ?", key)
             self._clusters[path] = found.fetchone()[0]
         return self._clusters[path]
+
+
+def _original(record: Record) -> str | None:
+    return None if record.duplicate_of == record.url else record.duplicate_of
+
+
+def _digest(record: Record) -> bytes:
+    return record.digest or hashlib.sha256(record.text or record.body).digest()[:16]
+
+
+def _differs(record: Record, old: Stored) -> bool:
+    """By the text, since format 1 left it out of a very short page's digest."""
+    if _digest(record) == old.digest:
+        return False
+    is_same = record.title == old.title and unpack_text(record.text) == unpack_text(old.text)
+    return not (is_same and record.text)
 
 
 def path_key(path: tuple[str, ...]) -> str:

@@ -74,11 +74,13 @@ class ScoredPage:
             relevance=self.assessment.relevance,
             on_topic=self.assessment.on_topic,
             soft_error=document.soft_error,
+            stand_in=document.stand_in,
             placement=self.placement,
             found_via=found_via,
             depth=depth,
             duplicate_of=self.duplicate_of,
             digest=self.fingerprint.digest,
+            fingerprint=self.fingerprint.packed,
             extra={"truncated": document.truncated} if document.truncated else {},
         )
 

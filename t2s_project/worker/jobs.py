@@ -2,11 +2,11 @@
 
 import time
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from http.client import responses
-from typing import Literal
 
+from msgspec.structs import replace
 from scrapy import Request
 
 from t2s_project.config.plan import Plan
@@ -15,9 +15,12 @@ from t2s_project.fetch.downloads import Barred, DownloadError
 from t2s_project.fetch.turns import Turn
 from t2s_project.frontier.messages import Commit, HostFault, Lease, Outcome, Result, ScoredLink
 from t2s_project.page.document import Document
-from t2s_project.page.traps import is_trap
-from t2s_project.page.urls import canonical_url
-from t2s_project.store.records import Record, Visit, encode
+from t2s_project.page.listings import is_comment_feed
+from t2s_project.page.traps import is_trap, phrase_sample, shape_of
+from t2s_project.page.urls import canonical_url, origin_of
+from t2s_project.page.wikis import is_housekeeping, prefix_of
+from t2s_project.scoring.links import LinkFeatures
+from t2s_project.store.records import Record, Visit, VisitResult, encode
 from t2s_project.worker.analysis import ScoredPage
 
 _REFUSALS = (401, 402, 403, 451)
@@ -25,7 +28,6 @@ _REFUSALS = (401, 402, 403, 451)
 _LISTING_PRIORITY = 0.25
 _RDF_PRIORITY = 0.5
 _LISTINGS_A_PAGE = 3
-_THIN_TERMS = 80
 
 
 class JobState(Enum):
@@ -36,7 +38,7 @@ class JobState(Enum):
 
 @dataclass(eq=False)
 class Job:
-    lease: Lease
+    lease: Lease  # on the URL that is being asked for
     request: Request
     turn: Turn | None = None
     state: JobState = JobState.SCHEDULED
@@ -47,6 +49,29 @@ class Job:
     record: Record | Visit | None = None
     loss: str = "the spider gave no item for it"  # why a page has no record
     is_error: bool = False  # that loss lists the URL as failed
+    granted: Lease = field(init=False)  # as it was before any redirect
+    departure: VisitResult = "blocked"  # what it means if that URL gives no page
+
+    def __post_init__(self) -> None:
+        self.granted = self.lease
+
+    @property
+    def is_meant(self) -> bool:
+        """Whether the user has named this page, or the namespace of the wiki that it is in."""
+        lease = self.lease
+        return lease.kind != "link" or prefix_of(lease.url) == prefix_of(lease.via) != ""
+
+    def follow(self, url: str, *, is_stored: bool = False) -> None:
+        """Go on at the target of a redirect, under the same lease."""
+        lease = self.granted
+        if url != lease.url:
+            kind = "link" if lease.kind == "revisit" else lease.kind
+            lease = replace(lease, url=url, kind="revisit" if is_stored else kind, conditions={})
+        self.lease = replace(lease, hops=self.lease.hops + 1)
+
+    def note_redirect(self, status: int) -> None:
+        if self.lease.url == self.granted.url:
+            self.departure = "gone" if status in (301, 308) else "blocked"
 
     def note(self, result: Result, reason: str = "", fault: HostFault | None = None) -> Outcome:
         """Record how the request went. The first word stands."""
@@ -67,12 +92,13 @@ class Job:
             self.note_visit("unchanged")
             return
         fault: HostFault | None = "refused" if status in _REFUSALS else None
+        fault = "broken" if status in (500, 501) else fault
         fault = "server_error" if status > 501 or status == 429 else fault
         self.note("retry" if retry_times else "failed", reason, fault).retries = retry_times
         if status in (404, 410):
             self.note_visit("gone")
 
-    def note_visit(self, result: Literal["unchanged", "gone"]) -> None:
+    def note_visit(self, result: VisitResult) -> None:
         if self.lease.kind == "revisit":
             self.record = Visit(url=self.lease.url, fetched_at=time.time(), result=result)
 
@@ -91,9 +117,25 @@ class Job:
             outcome = self.note("returned") if self.lease.robots else self.note("barred", unsent)
         else:
             outcome = self.note("failed", "dropped by a middleware")
+        departure = self._place(outcome, plan)
         if self.turn:
             outcome.throttled, outcome.retry_after = self.turn.throttled, self.turn.retry_after_ms
-        return Commit(outcome, encode(self.record) if self.record else b"", sample)
+        return Commit(outcome, encode(self.record) if self.record else b"", sample, departure)
+
+    def _place(self, outcome: Outcome, plan: Plan) -> bytes:
+        """Say which URL the outcome is about. Returns a visit, if a stored page has given none."""
+        has_left = self.lease.url != self.granted.url
+        if has_left and outcome.result in ("done", "failed", "barred"):
+            outcome.reached = plan.candidate(self.lease.url)
+        elif origin_of(self.lease.url) != origin_of(self.granted.url):
+            outcome.fault = None  # the whole chain is tried again, and its first host is well
+        is_answered = outcome.result == "returned" or (self.record and not has_left)
+        if self.granted.kind != "revisit" or is_answered:
+            return b""
+        result = self.departure if outcome.reached or outcome.result == "moved" else "blocked"
+        is_lost = outcome.reason.startswith("redirects to")  # out of the scope
+        result = self.departure if is_lost else result
+        return encode(Visit(url=self.granted.url, fetched_at=time.time(), result=result))
 
     def _page_outcome(self, page: ScoredPage, plan: Plan) -> Outcome:
         """Its links are queued whether or not it has a record."""
@@ -102,7 +144,7 @@ class Job:
         sitemaps = self.request.meta.get("t2s_sitemaps", ())
         outcome = page_outcome(page, is_original, plan, self.lease.depth, sitemaps)
         outcome.token = self.lease.token
-        if page.document.noindex:
+        if page.document.noindex and page.document.stand_in not in ("error", "login"):
             self.note_visit("gone")
         elif page.is_storable and record is None:
             outcome.loss = self.loss
@@ -115,17 +157,30 @@ def page_outcome(
     page: ScoredPage, is_original: bool, plan: Plan, depth: int, sitemaps: Iterable[str] = ()
 ) -> Outcome:
     """`is_original` says that the page is stored, and is no copy."""
+    has_shape = shape_of(page.document.url) is not None
     return Outcome(
         "",
         "done",
-        fault="refused" if page.document.paywalled else None,
+        fault=_fault(page.document),
         page=not page.document.is_listing,
         on_topic=is_original and page.assessment.on_topic,
         relevance=page.assessment.relevance if is_original else 0.0,
-        thin=len(page.terms.counts) < _THIN_TERMS,
+        phrases=phrase_sample(page.document.text) if is_original and has_shape else [],
         original=is_original,
         links=_links(page, plan, depth, sitemaps),
     )
+
+
+def _fault(document: Document) -> HostFault | None:
+    if document.stand_in == "error":
+        return "broken"
+    is_login = document.soft_error and document.stand_in == "login"
+    return "wall" if document.paywalled or is_login else None
+
+
+def _listing_priority(features: LinkFeatures | None) -> float:
+    """Of an index's sitemaps, those whose names suit the topic go first."""
+    return _LISTING_PRIORITY * (1 + (features.anchor + features.path if features else 0))
 
 
 def _links(page: ScoredPage, plan: Plan, depth: int, sitemaps: Iterable[str]) -> list[ScoredLink]:
@@ -136,10 +191,23 @@ def _links(page: ScoredPage, plan: Plan, depth: int, sitemaps: Iterable[str]) ->
         listings = document.listings
     elif page.assessment.on_topic or depth == 0:
         listings = [*document.listings, *filter(None, map(canonical_url, sitemaps))]
-        listings, rdf = listings[:_LISTINGS_A_PAGE], document.rdf_links[:1]
+        listings = [url for url in listings if not is_comment_feed(url)][:_LISTINGS_A_PAGE]
+        rdf = document.rdf_links[:1]
+    scored = dict(page.assessment.links)
     links: Mapping[str, ScoredLink] = {
-        **{url: plan.link(url, features) for url, features in page.assessment.links},
-        **{u: plan.candidate(u, kind="listing", priority=_LISTING_PRIORITY) for u in listings},
+        **{url: plan.link(url, features) for url, features in scored.items()},
+        **{
+            u: plan.candidate(u, kind="listing", priority=_listing_priority(scored.get(u)))
+            for u in listings
+        },
         **{url: plan.candidate(url, kind="rdf", priority=_RDF_PRIORITY) for url in rdf},
     }
-    return [link for url, link in links.items() if not (objection(url, depth + 1) or is_trap(url))]
+    return [
+        link
+        for url, link in links.items()
+        if not (objection(url, depth + 1) or _is_pointless(url, document.url))
+    ]
+
+
+def _is_pointless(url: str, found_on: str) -> bool:
+    return is_trap(url) or is_comment_feed(url) or is_housekeeping(url, found_on)

@@ -28,6 +28,12 @@ class Learner:
         self._version = 0
         self._settling = asyncio.Lock()
 
+    @property
+    def language(self) -> str:
+        """The topic's; empty while the first page may still decide it."""
+        topic = self.analyzer.definition.topic
+        return "" if topic.is_language_open else topic.spec.language
+
     async def keep_up(self, progress: Progress) -> None:
         """Adopt what is new, and learn from all workers' samples if that is due."""
         await self._adopt(progress.learned)

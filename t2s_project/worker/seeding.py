@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 from scrapy import Request
 
+from t2s_project.config.engines import EngineChoice
 from t2s_project.config.plan import Plan, change_plan, read_plan
 from t2s_project.engines.agent import find_seeds
 from t2s_project.engines.protocol import EngineReport, Seed
@@ -23,6 +24,8 @@ from t2s_project.scoring.topic.summary import search_query
 
 logger = logging.getLogger(__name__)
 _OTHERS_POLL = 0.2
+_HEAD_START = 2.0
+_NO_SECRET = "its password or token is not stored; give the engine again"
 _LEARNED_QUERIES = 2
 _SEEDS_A_LEARNED_QUERY = 10
 
@@ -94,29 +97,38 @@ def _pushed_url(line: bytes) -> str | None:
 
 
 async def ask_engines(
-    frontier: Frontier, claims: Claims, client: Client, scorer: CrawlScorer
+    frontier: Frontier, claims: Claims, client: Client, scorer: CrawlScorer, given: EngineChoice
 ) -> None:
     """Ask what is due and queue the results, unless another worker is at it."""
     call = frontier.server.call
+    if (await call(read_plan, frontier)).engine_choice.completed(given)[1]:
+        await asyncio.sleep(_HEAD_START)  # for a worker that has the engines' passwords
     if (token := await call(claims.take, f"ask:{frontier.id}")) is None:
         return await asyncio.sleep(_OTHERS_POLL)
     try:
         # Another worker may have finished asking since this one last looked.
         if due := (await call(frontier.exchange, claims)).progress.engine_query:
             plan, asked = await call(read_plan, frontier), await call(read_asked, frontier)
-            seeds = await _find_seeds(plan, asked, scorer, client, more=due == "more")
+            seeds = await _find_seeds(plan, asked, given, scorer, client, more=due == "more")
             await call(_enqueue_results, frontier, plan, seeds, asked, due != "more")
     finally:
         await asyncio.to_thread(claims.release, token)
 
 
 async def _find_seeds(
-    plan: Plan, asked: Asked, scorer: CrawlScorer, client: Client, *, more: bool
+    plan: Plan,
+    asked: Asked,
+    given: EngineChoice,
+    scorer: CrawlScorer,
+    client: Client,
+    *,
+    more: bool,
 ) -> list[Seed]:
     """By the crawl's query, or with `more` by some that were learned."""
     resting = {r.engine for r in asked.reports if more and r.outcome in ("blocked", "rate-limited")}
+    choice, lacking = plan.engine_choice.completed(given)
     try:
-        engines = [engine for engine in plan.build_engines() if engine.name not in resting]
+        engines = [engine for engine in choice.build(plan.contact) if engine.name not in resting]
     except InputError as error:  # a key that this node lacks
         engines, asked.reports = [], [EngineReport("engines", "error", 0, str(error))]
     queries = (
@@ -136,6 +148,11 @@ async def _find_seeds(
         )
         seeds += found.seeds
         _report(asked, query if more else None, found.reports, found.notes)
+    if lacking and not more:
+        unasked = [EngineReport(name, "error", 0, _NO_SECRET) for name in lacking]
+        asked.reports = [*(asked.reports if engines else ()), *unasked]
+        for report in unasked:
+            logger.warning("%s", describe(report))
     return seeds
 
 

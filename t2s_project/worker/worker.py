@@ -12,6 +12,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from twisted.python.failure import Failure
 
+from t2s_project.config.engines import EngineChoice
 from t2s_project.config.plan import Plan, change_plan, read_plan
 from t2s_project.errors import T2SError
 from t2s_project.fetch.client import Client
@@ -50,7 +51,9 @@ class Worker:
         client: Client,
         learner: Learner,
         plan: Plan,
+        engines: EngineChoice,  # as this process was given them, with their secrets
     ) -> None:
+        self._engines = engines
         self.frontier, self.client, self.learner = frontier, client, learner
         self.state, self.progress, self.plan = WorkerState.STARTING, Progress(revision=-1), plan
         self.jobs: dict[str, Job] = {}  # by the lease's token
@@ -78,7 +81,8 @@ class Worker:
                 grant = await self._exchange()
                 await self._act_on(grant)
                 if self._failure:
-                    raise self._failure
+                    failure, self._failure = self._failure, None
+                    raise failure
                 if self.progress.condition in ENDINGS and self._is_idle():
                     return self.progress.condition
                 timer = asyncio.get_running_loop().call_later(grant.wait_ms / 1000, self._news.set)
@@ -174,6 +178,7 @@ class Worker:
         if progress.revision != former.revision:
             self._follow(await self._call(read_plan, frontier))
         await self.learner.keep_up(progress)
+        self.client.language = self.learner.language
         for lease in grant.leases:
             self._begin(lease)
         if progress.state == "stopped":
@@ -185,7 +190,8 @@ class Worker:
         is_started = self.state is WorkerState.LEASING  # start requests may yet replace the engines
         if progress.engine_query and is_started and _ENGINES not in self._tasks:
             scorer = self.learner.analyzer.scorer
-            self._spawn(_ENGINES, seeding.ask_engines(frontier, self._claims, self.client, scorer))
+            asking = seeding.ask_engines(frontier, self._claims, self.client, scorer, self._engines)
+            self._spawn(_ENGINES, asking)
         if progress.state != former.state and progress.state in WAITS:
             logger.warning("The crawl is %s.", WAITS[progress.state])
 

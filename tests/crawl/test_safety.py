@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scrapy.crawler import Crawler
+from twisted.internet.task import Clock
 
 from t2s_project.addon import Addon
 from t2s_project.fetch.resolver import GuardedResolver
@@ -49,7 +50,7 @@ def test_the_resolver_passes_on_public_addresses_only():
             for host in ("10.0.0.1", "93.184.216.34", "::1"):
                 receiver.addressResolved(SimpleNamespace(host=host))
 
-    resolver = GuardedResolver(Answers(), Scope(["named.example"]).may_connect)
+    resolver = GuardedResolver(Answers(), Scope(["named.example"]).may_connect, Clock(), 1)
     for name, expected in [
         ("a.example", ["93.184.216.34"]),
         ("named.example", ["10.0.0.1", "93.184.216.34", "::1"]),

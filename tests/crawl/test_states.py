@@ -10,6 +10,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.statscollectors import StatsCollector
 
+from t2s_project.config.engines import EngineChoice
 from t2s_project.config.plan import Plan
 from t2s_project.errors import T2SError
 from t2s_project.fetch.client import Client
@@ -55,7 +56,7 @@ def test_a_job_on_which_nothing_was_recorded(state, result):
         ("revisit", 304, 0, ("unchanged", None, "unchanged")),
         ("link", 304, 0, ("failed", None, None)),
         ("link", 403, 0, ("failed", "refused", None)),
-        ("link", 500, 3, ("retry", None, None)),
+        ("link", 500, 3, ("retry", "broken", None)),
         ("link", 503, 3, ("retry", "server_error", None)),
     ],
 )
@@ -93,8 +94,8 @@ class Bench:
         crawler.engine = SimpleNamespace(crawl=self.requests.append, spider_is_idle=lambda: True)
         client = Client(crawler)
         client.turns = Turns(claims)
-        learner = SimpleNamespace(keep_up=lambda progress: asyncio.sleep(0))
-        self.worker = Worker(crawler, self.frontier, claims, client, learner, PLAN)
+        learner = SimpleNamespace(keep_up=lambda progress: asyncio.sleep(0), language="en")
+        self.worker = Worker(crawler, self.frontier, claims, client, learner, PLAN, EngineChoice())
         self.run = asyncio.ensure_future(self.worker.run())
 
     async def until(self, condition):

@@ -64,6 +64,12 @@ def test_a_malformed_reply_is_an_error(name, body):
     assert Search(name, body).report.outcome == "error"
 
 
+@pytest.mark.parametrize("reply", [Reply(503), Reply(429, {"retry-after": "3600"})])
+def test_openalex_points_to_its_free_key(reply):
+    assert "free key" in Search("openalex", reply, environ={}).report.detail
+    assert "free key" not in Search("openalex", reply).report.detail
+
+
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_a_challenge_is_a_block_and_ends_the_calls(name):
     search = Search(name, '<form id="challenge-form">', regions=["au", "cn"], widen=True)

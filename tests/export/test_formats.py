@@ -1,5 +1,7 @@
 import csv
 import json
+import time
+from datetime import UTC, datetime, timedelta, timezone
 
 import feedparser
 import pandas
@@ -10,8 +12,8 @@ from warcio.archiveiterator import ArchiveIterator
 from t2s_project.cli.main import main
 from t2s_project.export import parquet
 from t2s_project.export.feeds import FORMATS, export
+from t2s_project.export.since import note_run_start, resolve_since
 from t2s_project.store.records import Visit
-from t2s_project.store.store import CrawlInfo
 
 AWKWARD = '=1+1 <b>"Ñandú"</b> & \x00\x1b\u2028 ]]>\n---'
 
@@ -60,6 +62,13 @@ def test_a_formula_stays_text_in_csv(store, record, out, title):
     export(store, "birds", out, "csv")
     with (out / "Science/Birds.csv").open(newline="") as file:
         assert [row["title"] for row in csv.DictReader(file)] == [f"'{title}"]
+
+
+def test_control_characters_do_not_reach_a_csv(store, record, out):
+    store.add("birds", [record("owl", title="\x1b=1\x07\x9b", text="a\x00\x0c\x7f\tb\nc")])
+    export(store, "birds", out, "csv")
+    table = pandas.read_csv(out / "Science/Birds.csv")
+    assert (table.title[0], table.text[0]) == ("'=1", "a\tb\nc")
 
 
 def test_pandas_reads_csv(store, record, out):
@@ -133,8 +142,10 @@ def test_the_command_says_what_it_left_out(store, record, out, capsys):
 @pytest.fixture
 def refreshed(store, record):
     store.add("birds", map(record, ["same", "unasked", "changed", "gone"]))
-    store.save_crawl(CrawlInfo("birds", "birds", options={"run_started": 86400}))
-    later = {"fetched_at": 90000.0}
+    time.sleep(0.01)
+    note_run_start(store, "birds")
+    time.sleep(0.01)
+    later = {"fetched_at": time.time()}
     store.add(
         "birds",
         [
@@ -144,11 +155,15 @@ def refreshed(store, record):
             Visit(url="https://example.org/gone", result="gone", **later),
         ],
     )
+    store.settle("birds")
     return store
 
 
-@pytest.mark.parametrize("since", ["last", "1970-01-02", "1970-01-02T01:00+01:00"])
+@pytest.mark.parametrize("since", ["last", UTC, timezone(timedelta(hours=1))])
 def test_since_writes_new_changed_and_gone_pages(refreshed, out, since):
+    if since != "last":
+        start = resolve_since(refreshed, "birds", "last")
+        since = datetime.fromtimestamp(start, since).isoformat().removesuffix("+00:00")
     assert main(["export", "--data", str(refreshed.data), "--out", str(out), "--since", since]) == 0
     changes = {row["title"]: row["change"] for row in lines(out / "Science/Birds.jsonl")}
     assert changes == {"new": "new", "changed": "changed", "gone": "gone"}
@@ -156,7 +171,12 @@ def test_since_writes_new_changed_and_gone_pages(refreshed, out, since):
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_every_format_can_say_what_changed(refreshed, out, format):
-    assert export(refreshed, "birds", out, format, since=86400).pages == 3
+    assert (
+        export(
+            refreshed, "birds", out, format, since=resolve_since(refreshed, "birds", "last")
+        ).pages
+        == 3
+    )
 
 
 def test_a_bad_time_is_bad_usage(store, out, capsys):

@@ -76,8 +76,9 @@ def test_a_query_that_matches_no_class_gets_one(crawl, tree, mixed):
 def test_arrival_order_leaves_no_trace_and_a_second_run_changes_nothing(crawl, tree, mixed):
     short, long = "http://site.test/gulls/1", "http://mirror.site.test/gulls/1"
     rest = {url: text for url, text in mixed.items() if url != short}
-    one = crawl(tree).add(mixed).add({long: mixed[short] + " Chess."}, duplicate_of=short)
-    other = crawl(tree).add({long: mixed[short] + " Chess."}).add(dict(reversed(rest.items())))
+    mixed = mixed | {short: f"{mixed[short]} {GULLS} {' '.join(sorted(GULLS.split()))}"}
+    one = crawl(tree).add(mixed).add({long: mixed[short] + "\nA."}, duplicate_of=short)
+    other = crawl(tree).add({long: mixed[short] + "\nA."}).add(dict(reversed(rest.items())))
     other.add({short: mixed[short]}, duplicate_of=long)
 
     def outcome(stored):
@@ -92,8 +93,8 @@ def test_arrival_order_leaves_no_trace_and_a_second_run_changes_nothing(crawl, t
 
 def test_a_canonical_url_is_the_original(crawl, tree):
     short, long = "http://site.test/a", "http://site.test/articles/a"
-    stored = crawl(tree).add({short: "Gulls."}, canonical=long)
-    stored.add({long: "Gulls."}, duplicate_of=short).refile()
+    stored = crawl(tree).add({short: GULLS * 3}, canonical=long)
+    stored.add({long: GULLS * 3}, duplicate_of=short).refile()
     assert (stored.page(short).duplicate_of, stored.page(long).duplicate_of) == (long, None)
 
 

@@ -290,7 +290,7 @@ def test_a_page_that_kills_three_workers_is_set_aside_and_its_last_try_is_alone(
     assert list(crawl.frontier.failures()) == [
         (f"{A}/poison", "set aside: three workers died on it")
     ]
-    assert crawl.frontier.requeue_failures(refund=True) == 1
+    assert crawl.frontier.requeue_failures("retry") == 1
     assert crawl.drain() == [f"{A}/poison"]
 
 
@@ -300,6 +300,14 @@ def test_a_host_that_keeps_refusing_sinks(server):
     for _ in range(3):
         crawl.end(crawl.take()[0], "failed", reason="HTTP 403", fault="refused")
     assert crawl.take()[0].url == f"{B}/open"
+
+
+@pytest.mark.parametrize(("elsewhere", "most"), [(0.4, 10), (0.1, 19)])
+def test_a_site_has_half_the_budget_while_others_have_likely_urls(server, elsewhere, most):
+    crawl = Crawl(server, budget=20)
+    own = {f"http://{name}.big.example/{n}": 0.9 for name in ("en", "de") for n in range(20)}
+    crawl.offer(own | {f"{B}/{n}": elsewhere for n in range(20)})
+    assert sum("big" in url for url in crawl.drain()) == most
 
 
 def test_a_dead_name_is_rested_and_holds_up_no_other_name_of_its_site(server):

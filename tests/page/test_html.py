@@ -106,17 +106,21 @@ def test_links_in_every_place():
         </head>Before <a href=card><h2>Card</h2><p>text</p></a><map><area href=area alt=North></map>
         <iframe src=inner></iframe><object data=paper.pdf></object><a href=a.JPG?w=1>picture</a>
         <a href=a.tar.gz>code</a><a href=Node.js>Node</a><a href=no rel="external NoFollow">no</a>
+        <a href=ad rel=sponsored>ad</a><a href=/logout?x rel=nofollow>out</a>
+        <a href=card rel=ugc></a>
         <a href=/docs/#self>self</a><template><a href=unused>x</a></template>""")
     assert places(document) == {
         "/b/card": ("Card text", False),
         "/b/area": ("North", False),
         "/b/Node.js": ("Node", False),
+        "/b/no": ("no", False),
         "/b/moved": ("", False),
         "/b/2": ("", False),
         "/b/paper.pdf": ("", False),
         "/b/es": ("", True),
         "/b/inner": ("", True),
     }
+    assert document.unendorsed == {"http://example.org/b/no"}
     assert document.canonical == "http://example.org/c"
     assert document.listings == ("http://example.org/b/feed",)
     assert document.rdf_links == ("http://example.org/b/d.ttl",)
@@ -198,6 +202,10 @@ def test_dates(markup, date):
         ("<title>Error 404 - Birds</title><p>Birds, birds.", "soft_error"),
         ("<p>Sorry, the page you are looking for does not exist.", "soft_error"),
         ("<title>Страница не найдена</title><p>Птицы", "soft_error"),
+        ("<title>Log in - Birds</title><input type=password>", "soft_error"),
+        (f"<title>Owls</title><p>{PROSE}</p><aside><input type=password></aside>", None),
+        (f"<title>Just a moment</title>{LONG}{LONG}", None),
+        (f"<title>Anubis</title><p>{PROSE}<code>&lt;script id=anubis_challenge></code>", None),
         (f"<title>HTTP 404</title><h1>Not Found</h1>{LONG}", None),
         (f"<title>Error</title><h1>Error</h1><p>{PROSE * 10}", None),
         ("<title>Rare owl not found in survey</title><p>It may be gone.", None),
@@ -218,6 +226,20 @@ def test_pages_that_are_not_what_they_seem(markup, flag):
         name for name in ("soft_error", "paywalled", "needs_scripts") if getattr(document, name)
     ]
     assert raised == ([flag] if flag else [])
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<title>Client Challenge</title><noscript>JavaScript is disabled.</noscript>",
+        "<title>birds.example</title><p>Checking your browser before accessing birds.example.",
+        "<title>Just a moment...</title>",
+        '<title>Wir prüfen, ob du kein Bot bist</title><script id="anubis_challenge">{}</script>',
+    ],
+)
+def test_a_challenge_is_no_page(markup):
+    with pytest.raises(PageError, match="challenge"):
+        parse(markup)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from scrapy import Request
 from t2s_project.page.links import Resolver
 from t2s_project.page.traps import is_trap, shape_of
 from t2s_project.page.urls import canonical_url, host_of, origin_of, site_of
+from t2s_project.page.wikis import is_housekeeping
 
 BASE = "http://example.org/docs/guide?x=1"
 PIECES = [
@@ -120,3 +121,27 @@ def test_ordinary_urls_have_no_shape(path):
 def test_articles_behind_one_script_do_not_share_a_shape():
     url = "http://example.org/index.php?option=content&view=article&id="
     assert shape_of(url + "1") != shape_of(url + "2")
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        ("/wiki/Wikipedia:Citation_needed", True),
+        ("/wiki/Template_talk:Birds", True),
+        ("/w/index.php?title=Datei%3AEule.svg", True),
+        ("/index.php/Club:Privacy_policy", True),
+        ("/wiki/Category:Articles_with_short_description", True),
+        ("/w/index.php?title=Owl&action=history", True),
+        ("/wiki/Category:Owls", False),
+        ("/wiki/Manual:Installing", False),
+        ("/wiki/Project:_Alpha", False),
+        ("/wiki/3:10_to_Yuma", False),
+        ("/w/index.php?title=Owl", False),
+    ],
+)
+def test_a_wikis_pages_about_itself(path, expected):
+    assert is_housekeeping(f"https://wiki.example:81{path}") == expected
+
+
+def test_a_crawl_that_was_started_among_them_stays_there():
+    assert not is_housekeeping("http://w.example/wiki/Help:B", "http://w.example/wiki/Help:A")

@@ -201,6 +201,7 @@ def test_copies_are_folded_and_changes_are_seen_at_once(store):
     night = Filters(crawls=("night",))
     assert [hit.page.crawl for hit in search("hoots", night).hits] == ["night"]
     store.add("night", [Visit(url=original.url, fetched_at=4e9, result="gone")])
+    store.settle("night")
     assert titles(search, "hoots", night) == []
 
 

@@ -51,7 +51,7 @@ def test_a_record_comes_back_as_it_went_in(store):
     assert (page.host, page.placement.path) == ("example.org", ("Birds",))
     assert (store.text(page.id), store.outlinks(page.id)) == ("hoot", ["a", "b"])
     assert store.response(page.id) == ({"etag": "1"}, b"<p>")
-    assert list(store.revisits("birds")) == [(URL, "1", None, 0.0, 2, "", 1, 0)]
+    assert list(store.revisits("birds")) == [(URL, "1", None, 0.0, 2, 1, 0, 0)]
 
 
 @given(st.binary(max_size=60))
@@ -72,7 +72,7 @@ def test_a_replayed_batch_undoes_nothing(store):
     store.add("birds", [first, second])
     (page,) = store.pages("birds")
     assert (store.text(page.id), page.placement.path) == ("screech", ("Owls",))
-    assert next(store.revisits("birds"))[-2:] == (2, 1)
+    assert next(store.revisits("birds"))[-3:-1] == (2, 1)
 
 
 def test_a_refetch_keeps_corrections_and_provenance(store):
@@ -89,6 +89,7 @@ def test_a_refetch_keeps_corrections_and_provenance(store):
 
 def test_a_page_goes_and_returns(store):
     store.add("birds", [record(), Visit(url=URL, fetched_at=2, result="gone")])
+    store.settle("birds")
     assert (store.counts("birds"), store.changes("birds", 2)) == ((0, 0, 0, 0, 1), (0, 0, 1))
     store.add("birds", [record(at=3.0)])
     assert (store.count("birds"), store.changes("birds", 3)) == (1, (0, 1, 0))

@@ -14,6 +14,8 @@ from pathlib import Path
 import pytest
 import redis
 
+from tests.support.forking import Fork
+
 ROOT = Path(__file__).resolve().parents[2]
 
 
@@ -30,6 +32,12 @@ def until(condition, seconds=90):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
     return value
+
+
+def obeying_permissions():
+    """A prefix for a command, under which files' modes hold for root too."""
+    dropped = "-dac_override,-dac_read_search"
+    return [] if os.geteuid() else ["setpriv", "--bounding-set", dropped, "--inh-caps", dropped]
 
 
 def self_signed(folder):
@@ -76,10 +84,14 @@ class RedisServer:
 
 
 class Process:
-    def __init__(self, command, folder, environment):
-        self._files = [tempfile.TemporaryFile("a+"), tempfile.TemporaryFile("a+")]  # noqa: SIM115
+    def __init__(self, words, folder, environment, prefix, is_forked):
+        self._files = [tempfile.NamedTemporaryFile("a+") for _ in range(2)]  # noqa: SIM115
+        words = [str(word) for word in words]
+        if is_forked:
+            self.popen = Fork(words, folder, environment, self._files)
+            return
         self.popen = subprocess.Popen(
-            [str(word) for word in command],
+            [*map(str, prefix), sys.executable, "-m", *words],
             cwd=folder,
             env=environment,
             stdin=subprocess.DEVNULL,
@@ -115,17 +127,16 @@ class Process:
 class Shell:
     """Runs commands in a folder, as a user would. `close` ends those still running."""
 
-    def __init__(self, folder):
-        self.folder = folder
+    def __init__(self, folder, forks=False):
+        self.folder, self.forks = folder, forks
         self._started = []
 
     def start(self, *arguments, module="t2s_project", env=None, prefix=()):
         inherited = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")}
         path = os.pathsep.join([str(ROOT), str(self.folder)])
         environment = inherited | {"PYTHONPATH": path} | (env or {})
-        process = Process(
-            [*prefix, sys.executable, "-m", module, *arguments], self.folder, environment
-        )
+        is_forked = self.forks and not prefix
+        process = Process([module, *arguments], self.folder, environment, prefix, is_forked)
         self._started.append(process)
         return process
 

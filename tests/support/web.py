@@ -64,6 +64,21 @@ def redirect(location, status=301):
     return Answer(status=status, headers={"Location": location})
 
 
+def hang_up(hit):
+    raise ConnectionResetError
+
+
+def challenge(hit=None):
+    script = '<script id="anubis_challenge" type="application/json">{}</script>'
+    head = f'<meta name="robots" content="noindex,nofollow">{script}'
+    return html("Making sure you&#39;re not a bot!", "Loading...", head=head)
+
+
+def login_wall(hit=None):
+    form = '<form><input name="user"><input type="password"></form>'
+    return html("Sign in | Bird Club", f"Members can read on about birds.{form}")
+
+
 def in_turn(*answers):
     """Gives each answer once, then the last one for ever."""
     left = list(answers)

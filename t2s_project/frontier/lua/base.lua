@@ -10,6 +10,13 @@ local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
 local CLAIM_MS = 12000 -- how long a lease or claim outlives its worker's last heartbeat
 local DAY_MS = 86400000
 
+-- At `maxmemory` Redis refuses a script's first write if that may take memory, and no later one.
+-- Steering and the commits of pages under way must go on then, so a deletion comes first.
+local probe = redis.pcall('SET', SHARED .. 'probe', '', 'XX')
+local is_full = type(probe) == 'table' and (probe.err or ''):find('OOM') ~= nil
+if is_full and ARGV[1] == 'create' then return probe end
+if is_full then call('DEL', SHARED .. 'probe') end
+
 local ops = {} -- need the crawl to exist
 local free_ops = {} -- do not
 
@@ -17,6 +24,7 @@ local free_ops = {} -- do not
 local TEXT = {
   id = true, home = true, state = true, ask = true, ranking = true, cursor = true,
   home_place = true, start_urls = true, robot = true, site = true, reason = true,
+  missed = true, failed_id = true,
 }
 local ZEROS = { __index = function(_, field) return not TEXT[field] and 0 or nil end }
 local loaded, changes = {}, {}

@@ -1,7 +1,6 @@
 -- Ending a lease: the record, the links and the host's turn change together or not at all.
 -- Only the holder of a live lease gets past end_lease(), so a second run changes nothing.
 local LONGEST_PAUSE_MS = 600000
-local FRUITLESS_COST = 8 -- against 1 for a page of the same shape that gave something new
 local ON_TOPIC_CREDIT = 50 -- off-topic pages that one on-topic page undoes
 
 local function count_page(e, outcome)
@@ -21,13 +20,10 @@ local results = {}
 function results.done(e, outcome, is_stored, sample)
   e.state = DONE
   if outcome.reason then fail(e, outcome.reason) else save(e) end
-  if not is_stored then call('SADD', CRAWL .. 'unstored', e.id) end
+  call(is_stored and 'SREM' or 'SADD', CRAWL .. 'unstored', e.id)
   if outcome.loss then call('HINCRBY', CRAWL .. 'losses', outcome.loss, 1) end
   if outcome.page then count_page(e, outcome) end
   if not outcome.original then call('HDEL', CRAWL .. 'fingerprints', e.id) end
-  if e.shape > 0 then
-    call('HINCRBY', CRAWL .. 'shapes', e.shape, outcome.on_topic and not outcome.thin and 1 or FRUITLESS_COST)
-  end
   for _, link in ipairs(outcome.links or {}) do offer(link, e) end
   if sample ~= '' then call('RPUSH', CRAWL .. 'samples', sample) end
   trim()
@@ -39,7 +35,15 @@ function results.unchanged(e)
   count_page(e)
 end
 
-function results.failed(e, outcome) fail(e, outcome.reason) end
+function results.failed(e, outcome)
+  if outcome.fault == 'refused' and e.kind == KIND.seed then give_back(e) end
+  fail(e, outcome.reason)
+end
+
+-- For a URL that was not requested after all.
+local function refund(e)
+  if e.hops == 0 and e.tries == 0 then give_back(e) end
+end
 
 function results.barred(e, outcome)
   refund(e)
@@ -51,16 +55,19 @@ function results.returned(e)
   enqueue(e)
 end
 
--- While a host keeps failing, a retry waits long enough for another URL to be tried first. That
--- tells a bad page from a dead host, and spares each URL's few tries.
+-- While a host keeps failing, a retry waits long enough for other URLs to be tried first. That
+-- tells a bad page from a host that is down, which costs no URL a try.
 function results.retry(e, outcome)
-  if e.tries >= (outcome.retries or 0) then return fail(e, outcome.reason) end
-  local state = host(origin_of(e.url))
-  local usual = math.min(1000 * 2 ^ e.tries, LONGEST_PAUSE_MS)
-  local pause = math.max(usual, state.strikes > 1 and 3 * (state.not_before - now) or 0)
-  e.tries = e.tries + 1
+  local state, retries = host(origin_of(e.url)), outcome.retries or 0
+  local is_down = retries > 0 and state.strikes > 1 and state.failed_id ~= e.id
+  set(state, 'failed_id', e.id)
+  if e.tries >= retries and not is_down then return fail(e, outcome.reason) end
+  local pause = math.min(1000 * 2 ^ e.tries, LONGEST_PAUSE_MS)
+  if state.strikes > 1 then pause = math.max(pause, 3 * (state.not_before - now)) end
+  if state.misses > 0 then pause = pause + (MOST_MISSES - state.misses) * math.min(meta.delay + state.mean_ms, 2000) end
+  e.tries = math.max(e.tries + (is_down and 0 or 1), 1)
   add(meta, 'retries', 1)
-  if state.strikes >= strikes_allowed(state) then return enqueue(e) end
+  if state.resting_until > now then return enqueue(e) end
   save(e)
   call('ZADD', CRAWL .. 'delayed', now + pause, e.id)
 end
@@ -74,18 +81,18 @@ local function leads_back(from, to)
 end
 
 -- The target takes over the URL's place: its payment, its features and where it was found.
-function results.moved(e, outcome)
-  local found = candidate(outcome.links[1])
+-- Returns its entry, unless it has been dealt with already.
+local function move(e, found, is_followed)
   local id = id_of(found.url)
-  if leads_back(id, e.id) then return fail(e, 'redirects without end') end
   e.state = MOVED
   save(e)
   call('HSET', CRAWL .. 'moved', e.id, id)
   call('HDEL', CRAWL .. 'fingerprints', e.id)
   if e.kind == KIND.seed or e.kind == KIND.listing then call('SADD', CRAWL .. 'unstored', e.id) end
+  if is_followed then call('HDEL', CRAWL .. 'moved', id) end
   local target = find(id)
   if target and target.state == MOVED and call('HEXISTS', CRAWL .. 'moved', id) == 0 then
-    target = nil -- it redirected before the last refresh, and may no longer
+    target = nil -- it redirected before the last refresh, or for want of a cookie
   end
   if target and target.state ~= QUEUED then return end
   if target then
@@ -96,36 +103,67 @@ function results.moved(e, outcome)
   end
   if target.paid == 0 then target.paid, target.hops = 1, e.hops + 1 end
   target.seed_regions = bit.bor(target.seed_regions, e.seed_regions)
-  enqueue(target)
+  return target
 end
 
-local function commit(outcome, record, sample)
+local function last_step(url) return url:lower():gsub('/+$', ''):match('[^/]*$') end
+
+function results.moved(e, outcome)
+  local found = candidate(outcome.links[1])
+  if leads_back(id_of(found.url), e.id) then return fail(e, 'redirects without end') end
+  -- Unless it only respells the URL, it may lead to a holding page. So a refresh asks again.
+  if e.hops == 0 and last_step(found.url) ~= last_step(e.url) then call('SADD', CRAWL .. 'unstored', e.id) end
+  local target = move(e, found)
+  if target then enqueue(target) end
+end
+
+-- False unless a worker may follow a redirect to this URL itself; else its kind, if it has one.
+function ops.open_kind()
+  local e, state = find(id_of(args.url)), host(origin_of(args.url))
+  if state.resting_until > now or state.not_before > now then return false end
+  return not e and '' or (e.state == MOVED or e.state == QUEUED) and KINDS[e.kind]
+end
+
+local function append(record)
+  if record == '' then return end
+  call('XADD', CRAWL .. 'records', '*', 'record', record)
+  add(meta, 'backlog', #record)
+end
+
+local function commit(outcome, record, sample, departure)
   local e = end_lease(outcome.token)
   if not e then return end
-  local origin = origin_of(e.url)
-  local site = host(origin).site
-  if outcome.result == 'barred' or outcome.result == 'returned' then
+  local origin, result = origin_of(e.url), outcome.result
+  local site, is_sent = host(origin).site, result ~= 'barred' and result ~= 'returned'
+  if is_sent then
+    local gap = math.max(meta.delay, (select(2, robots(origin))))
+    end_turn(site, outcome.token, gap, outcome.throttled, outcome.retry_after)
+  else
     unclaim('turn:' .. site, outcome.token)
     set(host(origin), 'asked_at', 0)
     wake(origin)
-  else
-    local gap = math.max(meta.delay, (select(2, robots(origin))))
-    end_turn(site, outcome.token, gap, outcome.throttled, outcome.retry_after)
-    note_answer(origin, outcome.fault, outcome.reason)
   end
-  if record ~= '' then
-    call('XADD', CRAWL .. 'records', '*', 'record', record)
-    add(meta, 'backlog', #record)
+  append(departure)
+  if outcome.reached then
+    note_answer(origin)
+    e = move(e, candidate(outcome.reached), true)
+    if not e then return end
+    origin = origin_of(e.url)
   end
-  if (outcome.result == 'done' or outcome.result == 'failed') and e.kind <= KIND.seed then
-    note_yield(e, outcome.relevance or 0)
+  if is_sent then note_answer(origin, outcome.fault, outcome.reason) end
+  append(record)
+  if result == 'done' or result == 'failed' then
+    if e.kind <= KIND.seed then note_yield(e, outcome.relevance or 0) end
+    note_earnings(e, outcome)
   end
-  results[outcome.result](e, outcome, record ~= '', sample)
+  local is_first_try = e.tries == 0
+  results[result](e, outcome, record ~= '', sample)
+  if is_sent then note_page(e, outcome.fault, is_first_try) end
 end
 
--- Each outcome has two blobs: its record and its training sample.
+-- Each outcome has the three blobs of a messages.Commit.
 function ops.exchange()
-  for i, outcome in ipairs(args.outcomes) do commit(outcome, ARGV[4 + 2 * i], ARGV[5 + 2 * i]) end
+  for i, outcome in ipairs(args.outcomes) do commit(outcome, unpack(ARGV, 3 + 3 * i, 5 + 3 * i)) end
   return lease()
 end
 

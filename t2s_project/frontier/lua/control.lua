@@ -26,13 +26,16 @@ function ops.replan()
   return true
 end
 
+-- Its keys are removed next, and this one last, so that a deletion can be resumed.
+function free_ops.mark_deleted() set(meta, 'id', args.id) end
+
 function ops.set() set_all(args.fields) end
 
 function ops.restart()
   if meta.state == 'stopped' then set(meta, 'state', 'running') end
   if meta.seeded == 0 and meta.engines == 1 then set(meta, 'ask', 'query') end
   set_all({ off_topic_run = 0, starting_until = 0 })
-  wake_rested()
+  ops.wake()
 end
 
 -- False if the home is no longer the one that the caller has seen.
@@ -88,6 +91,10 @@ function ops.revisit()
       e.kind, e.fixed = KIND.revisit, page.priority
       call('HSET', CRAWL .. 'conditions', id, cjson.encode(page.conditions))
       requeue(e)
+      if args.free then
+        e.paid = 1
+        enqueue(e)
+      end
     end
   end
 end
@@ -96,25 +103,31 @@ function ops.requeue()
   local count = 0
   for _, id in ipairs(args.ids) do
     local e = find(id)
-    if e and e.state == FAILED then
-      if args.refund and e.paid == 1 and meta.spent > 0 then add(meta, 'spent', -1) end
-      requeue(e)
+    if e and e.state == FAILED and not (args.why == 'refresh' and e.kind == KIND.revisit) then
+      if args.why == 'retry' then
+        give_back(e)
+        pardon(e)
+      end
+      if args.why == 'refresh' then requeue_lower(e) else requeue(e) end
       count = count + 1
     end
   end
   return count
 end
 
+-- Listings, redirects and pages without a record. Returns how many go before the revisits, or
+-- false when there are no more.
 function ops.requeue_unstored()
-  local ids = call('SPOP', CRAWL .. 'unstored', 500)
+  local ids, first = call('SPOP', CRAWL .. 'unstored', 500), 0
   for _, id in ipairs(ids) do
     local e = find(id)
-    if e and (e.state == DONE or e.state == MOVED) then
-      if e.kind == KIND.listing then e.fixed = SEED end -- it is the best sign of what is new
-      requeue(e)
+    if e and (e.state == DONE or e.state == MOVED) and e.kind ~= KIND.revisit then
+      if call('SISMEMBER', CRAWL .. 'earning', id) == 1 then e.fixed = SEED end -- the best sign of what is new
+      if e.kind == KIND.link then requeue_lower(e) else requeue(e) end
+      first = first + (e.fixed >= SEED and 1 or 0)
     end
   end
-  return #ids > 0
+  return #ids > 0 and first
 end
 
 -- Some of the URLs that have given a record.
@@ -201,6 +214,18 @@ function ops.collected()
     add(meta, 'backlog', -size * removed)
     add(meta, 'collected', removed)
   end
+end
+
+-- The URLs on rested origins, and those of them whose origin has given pages. The unlikely links of
+-- an origin that is up, and only refuses them, are no work.
+function ops.abandoned()
+  local all, missed = 0, 0
+  for _, origin in ipairs(call('ZRANGE', CRAWL .. 'resting', 0, 9999)) do
+    local state = host(origin)
+    local count = call('ZCOUNT', queue(origin), state.misses >= MOST_MISSES and 0.1 or 0, '+inf')
+    all, missed = all + count, missed + ((is_missed(state) or is_network_down()) and count or 0)
+  end
+  return { all, missed }
 end
 
 function ops.status()

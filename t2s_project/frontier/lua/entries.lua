@@ -8,6 +8,8 @@ local KIND = { link = 1, seed = 2, revisit = 3, listing = 4, rdf = 5 }
 local SEED = 2 -- revisits of good pages lie between 1 and 2
 local PAID = 4 -- redirect hops, retries and orphans: already counted against the budget
 
+local NEWS = 1.5 -- log odds, for a link that a known page has gained
+
 local HEAD = '<BBBBBBHHI4I4dBc0'
 local FULL = 65535 -- features is kept in 16 bits
 
@@ -74,10 +76,9 @@ local function new_entry(id, found, kind, via, depth)
   }
 end
 
--- What pages of one calendar or faceted shape have cost so far.
-local function shape_cost(e)
-  return e.shape > 0 and tonumber(call('HGET', CRAWL .. 'shapes', e.shape)) or 0
-end
+local function parent_of(e) return e.via:sub(1, 1) == '@' and find(e.via:sub(2)) end
+
+local handicap -- see traps.lua
 
 -- What a link's score is made of, beside its pooled features. The first of those is the relevance
 -- of the pages that link to it; a site-wide menu's many off-topic ones count against it.
@@ -90,14 +91,16 @@ local function signals(e)
   }
 end
 
+-- `fixed` is a score; or, at 0 or below, it is taken off the log odds that the signals give.
 local function score(e)
   local value = e.fixed
-  if value == 0 then
-    local sum = ranking.weights.bias
+  if value <= 0 then
+    local sum = ranking.weights.bias - value
     for name, signal in pairs(signals(e)) do sum = sum + ranking.weights[name] * signal end
     for i = 1, #weights do sum = sum + weights[i] * e.features[i] end
-    value = 0.999999 / (1 + math.exp(-sum)) / (1 + shape_cost(e) / 10)
+    value = 0.999999 / (1 + math.exp(-sum))
   end
+  if value < 1 and (e.fixed <= 0 or e.kind == KIND.listing) then value = value / handicap(e) end
   return value + e.paid * PAID
 end
 
@@ -132,6 +135,32 @@ local function requeue(e)
   enqueue(e)
 end
 
+-- For what gave no page last time: each refresh has half the hope of the one before.
+local function requeue_lower(e)
+  e.paid = 0
+  e.fixed = (e.fixed > 0 and e.fixed or score(e)) / 2
+  requeue(e)
+end
+
+local function count_request(e, count)
+  local state = host(origin_of(e.url))
+  set(meta, 'spent', math.max(meta.spent + count, 0))
+  add(meta, 'region' .. state.region, count)
+  if e.kind ~= KIND.revisit then call('HINCRBY', CRAWL .. 'sites', state.site, count) end
+end
+
+-- Take the URL out of its queue, and count it against the budget.
+local function charge(e)
+  dequeue(e)
+  if e.paid == 0 then count_request(e, 1) end
+  e.paid = 1
+end
+
+local function give_back(e)
+  if e.paid == 1 then count_request(e, -1) end
+  e.paid = 0
+end
+
 local function fail(e, reason)
   e.state = FAILED
   save(e)
@@ -164,6 +193,7 @@ local function offer(row, parent)
   if not e then
     e = new_entry(id, link, link.kind, '@' .. parent.id, parent.depth + 1)
     e.fixed = meta.fifo == 1 and next_in_line() or link.priority
+    if e.fixed == 0 and parent.kind == KIND.revisit then e.fixed = -NEWS end
   elseif parent.depth + 1 < e.depth then
     e.depth, e.via = parent.depth + 1, '@' .. parent.id
   end

@@ -6,6 +6,7 @@
 -- that are worth waiting for. The sets are hints: a lease always checks the site's turn itself.
 local SLOW_MS = 2500 -- a host that adds this much to the delay is not waited for
 local REFUSALS_FORGIVEN = 2
+local CROWDED_OUT = 0.15 -- a site that has had half the budget gives way to links this likely
 
 local function host(origin) return hash(CRAWL .. 'host:' .. origin) end
 
@@ -20,6 +21,11 @@ local function leave(origin, ...)
   end
 end
 
+local function has_had_its_share(origin)
+  local half = (meta.budget > 0 and meta.budget or math.max(meta.spent, meta.target)) / 2
+  return meta.spent >= half and (tonumber(call('HGET', CRAWL .. 'sites', host(origin).site)) or 0) >= half
+end
+
 -- Bring the sets in step with the origin's queue.
 local function rank(origin)
   local id, score = top(queue(origin))
@@ -28,6 +34,7 @@ local function rank(origin)
   if call('ZSCORE', CRAWL .. 'resting', origin) then return end
   if score < 1 then
     score = score / 2 ^ math.min(math.max(host(origin).refusals - REFUSALS_FORGIVEN, 0), 40)
+    if score > CROWDED_OUT and has_had_its_share(origin) then score = CROWDED_OUT end
   end
   call('ZADD', CRAWL .. 'best', score, origin)
   if call('ZSCORE', CRAWL .. 'waiting', origin) then
@@ -71,51 +78,4 @@ end
 local function rest(origin, till)
   leave(origin, 'ready', 'worth_waiting', 'waiting', 'best')
   call('ZADD', CRAWL .. 'resting', till, origin)
-end
-
--- Failures in a row before a host is rested: few for one that never answered, and about a
--- minute's worth for one that has served this crawl.
-local function strikes_allowed(state)
-  return state.served > 0 and 7 or state.answered > 0 and 5 or 3
-end
-
--- Note how a request went. `fault` is "no_response" (no answer), "server_error" (it answered that it
--- cannot serve now), "permanent" (trying again soon is pointless), "refused" or nil.
-local function note_answer(origin, fault, reason)
-  local state = host(origin)
-  if state.asked_at > 0 then
-    local took = now - state.asked_at
-    set(state, 'mean_ms', state.mean_ms == 0 and took or math.floor(0.7 * state.mean_ms + 0.3 * took))
-    call('ZADD', CRAWL .. 'slowest', state.mean_ms, origin)
-  end
-  set(state, 'asked_at', 0)
-  if fault == 'server_error' then add(state, 'answered', 1) end
-  if fault and fault ~= 'refused' then
-    local allowed = strikes_allowed(state)
-    set(state, 'strikes', math.max(state.strikes + 1, fault == 'permanent' and allowed or 0))
-    local over = state.strikes - allowed
-    local pause = over < 0 and 500 * 2 ^ state.strikes or math.min(120000 * 2 ^ over, DAY_MS / 4)
-    set(state, 'not_before', now + pause)
-    set(state, 'reason', reason)
-  else
-    set(state, 'strikes', 0)
-    set(state, 'refusals', fault and state.refusals + 1 or 0)
-    add(state, 'served', 1)
-  end
-  wake(origin)
-end
-
-function ops.robots_done()
-  if holder('robots:' .. args.origin) ~= args.token then return end
-  unclaim('robots:' .. args.origin, args.token)
-  set(host(args.origin), 'asked_at', 0) -- it may have waited for its turn, so this was no timing
-  note_answer(args.origin, args.fault, args.reason)
-end
-
--- A new run gives every rested host one more chance.
-local function wake_rested()
-  for _, origin in ipairs(call('ZRANGE', CRAWL .. 'resting', 0, -1)) do
-    set(host(origin), 'not_before', 0)
-    wake(origin)
-  end
 end

@@ -3,7 +3,6 @@ local LIKELY = 0.65 -- at the default patience, a URL this likely to be on topic
 local PROMISING = 0.3 -- of the best score: a region below it gets no share of its own
 local REGION_LEAD = 2 -- requests by which a region may run ahead of the others
 local LAST_TRY = 2 -- a URL that was orphaned this often is leased alone, to see if it is the cause
-local SHAPE_LIMIT = 100
 local MAX_OFF_TOPIC_RUN = 300
 local LONG_HOLD_MS = 600000 -- a Retry-After or Crawl-delay beyond this does not keep a crawl running
 local POLL_MS = 200
@@ -14,13 +13,6 @@ local function end_lease(token)
   call('HDEL', CRAWL .. 'leases', token)
   call('ZREM', CRAWL .. 'expiry', token)
   return id and find(id)
-end
-
-local function refund(e)
-  if e.hops > 0 or e.tries > 0 then return end
-  e.paid = 0
-  add(meta, 'spent', -1)
-  add(meta, 'region' .. host(origin_of(e.url)).region, -1)
 end
 
 local function expire()
@@ -94,9 +86,7 @@ end
 -- Whether the origin may be asked now. If not, it leaves the ready set.
 local function available(origin, gap)
   local state = host(origin)
-  if state.not_before > now and state.strikes >= strikes_allowed(state) then
-    return rest(origin, state.not_before)
-  end
+  if state.resting_until > now then return rest(origin, state.resting_until) end
   local free_at = math.max(state.not_before, next_turn(state.site, gap))
   if free_at > now + meta.delay + LONG_HOLD_MS then
     set(state, 'reason', 'asked us to wait ' .. math.ceil((free_at - now) / 60000) .. ' minutes')
@@ -112,22 +102,13 @@ end
 local function describe(e, token, stamp)
   local features = {}
   for i, value in ipairs(e.features) do features[i] = value / FULL end
-  local parent = e.via:sub(1, 1) == '@' and find(e.via:sub(2))
+  local parent = parent_of(e)
   return {
     token = token, url = e.url, kind = KINDS[e.kind], robots = stamp, alone = e.crashes >= LAST_TRY,
     via = parent and parent.url or e.via, depth = e.depth, parents = e.parents,
     seed_regions = e.seed_regions, hops = e.hops, features = features[1] and features or nil,
     conditions = e.kind == KIND.revisit and cjson.decode(call('HGET', CRAWL .. 'conditions', e.id)) or nil,
   }
-end
-
--- Take the URL out of its queue, and count it against the budget.
-local function charge(e)
-  dequeue(e)
-  if e.paid == 1 then return end
-  e.paid = 1
-  add(meta, 'spent', 1)
-  add(meta, 'region' .. host(origin_of(e.url)).region, 1)
 end
 
 local function begin_lease(e, token)
@@ -148,7 +129,7 @@ local function grant(e, token, stamp, gap)
 end
 
 -- A lease from the origin: its robots.txt first, then its best URL. True means "stop asking".
-local function lease_from(origin, token, busy)
+local function lease_from(origin, token, busy, least)
   local stamp, crawl_delay = robots(origin)
   local gap = math.max(meta.delay, crawl_delay)
   if not available(origin, gap) then return end
@@ -159,11 +140,17 @@ local function lease_from(origin, token, busy)
     return { token = token, url = origin, kind = 'robots' }
   end
   if demote_stale(origin) then return end
-  local e = find((top(queue(origin))))
-  if e.kind == KIND.link and e.paid == 0 and shape_cost(e) >= SHAPE_LIMIT then
-    dequeue(e)
-    return fail(e, 'skipped: one of an endless run of like pages')
+  local id, best = top(queue(origin))
+  if best < 1 and has_had_its_share(origin) and tonumber(call('ZSCORE', CRAWL .. 'best', origin)) > CROWDED_OUT then
+    touched[origin] = true -- another name of its site has just used up the share
+    return
   end
+  if host(origin).misses >= SUSPECT_MISSES and best < PAID then
+    local place = tonumber(id:sub(1, 6), 16) % math.max(call('ZCOUNT', queue(origin), least, '+inf'), 1)
+    id = call('ZREVRANGE', queue(origin), place, place)[1]
+  end
+  local e = find(id)
+  if skip(e) then return end
   if e.crashes >= LAST_TRY and busy then return nil, true end
   return grant(e, token, stamp, gap)
 end
@@ -176,10 +163,11 @@ local function gather(wanted)
     rank_touched()
     local enough = meta.target > 0 and meta.on_topic + in_flight() >= meta.target
     if #leases >= wanted or enough and meta.refreshing == 0 then break end
-    local origin, passed_over = choose(math.max(floor(), enough and 1 or 0))
+    local least = math.max(floor(), enough and 1 or 0)
+    local origin, passed_over = choose(least)
     if not origin then return leases, passed_over end
     add(meta, 'tokens', 1) -- a call that is sent twice must not give out one token twice
-    local lease, stop = lease_from(origin, args.token .. '.' .. meta.tokens, args.held + #leases > 0)
+    local lease, stop = lease_from(origin, args.token .. '.' .. meta.tokens, args.held + #leases > 0, least)
     leases[#leases + 1] = lease
     if stop or lease and lease.alone then break end
   end
@@ -195,6 +183,7 @@ end
 
 local function halted()
   return meta.state ~= 'running' and meta.state or meta.backlog > meta.backlog_cap and 'backlog'
+    or is_full and 'full'
 end
 
 -- A messages.Progress, from which the workers tell when to stop, learn or ask the engines.
@@ -207,6 +196,7 @@ local function progress()
     passed_over = meta.patient_until > now, is_starting = meta.starting_until > now,
     in_flight = in_flight(), asks_more = meta.asks_more == 1,
   }
+  if found.state == 'full' and not found.has_urls then found.state = 'running' end
   for field in ('ask queued pages on_topic recent asked_at vain_asks next_training revision learned'):gmatch('%S+') do
     found[field] = meta[field]
   end

@@ -40,7 +40,7 @@ function free_ops.migrate()
   end
   if found[1] == '0' then
     rename_all()
-    set_all({ layout = 2, ranking = args.ranking, stale = call('HLEN', URLS) })
+    set_all({ layout = 2, outage_wait = args.outage_wait, ranking = args.ranking, stale = call('HLEN', URLS) })
   end
   return found[1]
 end

@@ -9,7 +9,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 
-from t2s_project.export.feeds import FORMATS, export, resolve_since
+from t2s_project.export.feeds import FORMATS, export
+from t2s_project.export.since import resolve_since
 from t2s_project.reports.report import report_html
 from t2s_project.reports.sitemap_formats import dot_lines
 from t2s_project.reports.sitemap_html import html_lines

@@ -1,0 +1,100 @@
+"""Scrapy's HTTP/1.1 handler, with a trust store, few open sockets and a browser's tolerance."""
+
+import os
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any, cast
+
+import certifi
+from scrapy.core.downloader.handlers import http11
+from scrapy.crawler import Crawler
+from twisted.internet.ssl import Certificate, optionsForClientTLS, trustRootFromCertificates
+from twisted.web.client import HTTPConnectionPool
+from twisted.web.iweb import IPolicyForHTTPS
+from zope.interface import implementer
+
+from t2s_project.errors import InputError
+
+MOST_IDLE_CONNECTIONS = 64  # macOS allows a process 256 open files
+LONGEST_HEADER = 256 * 1024  # as in Chromium
+_PEM = re.compile(rb"-----BEGIN CERTIFICATE-----.+?-----END CERTIFICATE-----", re.S)
+_HEADER_NAME = re.compile(rb"[\w!#$%&'*+.^`|~-]+")
+
+
+class HeaderTooLong(Exception):
+    pass
+
+
+class DownloadHandler(http11.HTTP11DownloadHandler):
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        from twisted.internet import reactor
+
+        stock, self._pool = self._pool, _Pool(reactor)
+        self._pool.maxPersistentPerHost = stock.maxPersistentPerHost
+        # OpenSSL's own look-up, which reads a folder, stays for those who have set one.
+        is_verified = getattr(self._contextFactory, "_verify_certificates", False)
+        if is_verified and not os.environ.get("SSL_CERT_DIR"):
+            self._contextFactory = cast(IPolicyForHTTPS, _Verifying(self._contextFactory))
+
+
+def bundle_path() -> Path:
+    """The file of trusted certificates. Raises InputError if the user has named one without any."""
+    if not (named := os.environ.get("SSL_CERT_FILE")):
+        return Path(certifi.where())
+    if not (Path(named).is_file() and _PEM.search(Path(named).read_bytes())):
+        raise InputError(f"SSL_CERT_FILE names {named}, which is no file of PEM certificates.")
+    return Path(named)
+
+
+@cache
+def trust_root() -> Any:
+    found = _PEM.findall(bundle_path().read_bytes())
+    return trustRootFromCertificates([Certificate.loadPEM(pem) for pem in found])
+
+
+@implementer(IPolicyForHTTPS)
+class _Verifying:
+    def __init__(self, stock: Any) -> None:
+        self._stock = stock  # it knows the settings on ciphers and versions
+
+    def creatorForNetloc(self, hostname: bytes, port: int) -> Any:
+        options = self._stock._get_cert_options_kwargs()
+        return optionsForClientTLS(hostname.decode(), trust_root(), extraCertificateOptions=options)
+
+
+class _Parser(http11._LenientHTTPClientParser):
+    MAX_LENGTH = LONGEST_HEADER
+
+    def headerReceived(self, name: bytes, value: bytes) -> None:
+        if _HEADER_NAME.fullmatch(name := name.strip()):
+            super().headerReceived(name, value)
+
+    def lineLengthExceeded(self, line: bytes) -> None:
+        raise HeaderTooLong
+
+
+class _Protocol(http11._LenientHTTP11ClientProtocol):
+    def request(self, request: Any) -> Any:
+        response = super().request(request)
+        self._parser.__class__ = _Parser
+        return response
+
+
+class _Factory(http11._LenientHTTP11ClientFactory):
+    def buildProtocol(self, addr: Any) -> Any:
+        return _Protocol(self._quiescentCallback)
+
+
+class _Pool(HTTPConnectionPool):
+    """Closes the connection that has been idle longest, once there are too many."""
+
+    _factory = _Factory
+
+    def _putConnection(self, key: Any, connection: Any) -> None:
+        super()._putConnection(key, connection)
+        if len(self._timeouts) > MOST_IDLE_CONNECTIONS:
+            closing = next(iter(self._timeouts.values()))
+            closing.func(*closing.args)
+            closing.cancel()

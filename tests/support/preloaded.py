@@ -1,0 +1,25 @@
+"""What the process that the tests' commands are forked from has imported and read."""
+
+import gc
+from importlib import import_module
+
+from t2s_project.page.language import page_language
+from t2s_project.scoring.filing.wordnet import load_graph
+from t2s_project.text.rarity import usage_in
+from t2s_project.text.vectors import vectors_in
+
+for name in (
+    *"crawl export search status".split(),
+    "..addon",
+    "..clusters.refile",
+    "..knowledge.readers.compile",
+    "..middlewares.leases",
+    "..middlewares.requests",
+    "..middlewares.responses",
+    "..scheduler",
+):
+    import_module(name if name.startswith(".") else f".{name}", "t2s_project.cli")
+import_module("scrapy.cmdline")
+page_language("The birds of the coast build their nests on the cliffs in spring. " * 5)
+load_graph(), usage_in("en"), vectors_in("en")
+gc.freeze()
