@@ -47,8 +47,7 @@ class Focus(Extension):
         self._pages: WeakKeyDictionary[Request, _Source] = WeakKeyDictionary()
         self._samples: list[bytes] = []
         self._count, self._next_training = 0, next_training_at(0)
-        self._training, self._closing = asyncio.Lock(), asyncio.Event()
-        self._storing: asyncio.Future[None] | None = None
+        self._training = asyncio.Lock()
         crawler.signals.connect(self._open, signals.spider_opened)
         crawler.signals.connect(self._close, signals.spider_closed)
 
@@ -72,7 +71,7 @@ class Focus(Extension):
             return None
         placement = analyzer.file(page)
         if self._store and page.is_storable:
-            self._store.add(page, via or "seed", request.meta.get("depth", 0))
+            await self._keep(self._store, page, via or "seed", request.meta.get("depth", 0))
         await self._learn(analyzer, page)
         return {
             "relevance": round(page.assessment.relevance, 4),
@@ -106,16 +105,15 @@ class Focus(Extension):
             if options.data or options.out:
                 self._store = await asyncio.to_thread(LocalStore, options, definition)
                 definition = self._store.definition
-                self._storing = asyncio.ensure_future(self._keep_storing(self._store))
             logger.info("%s", plain(reading(definition.topic)))
             self._analyzer = await asyncio.to_thread(PageAnalyzer, definition)
         except Exception as error:
             report_failure(self.crawler, error)
             raise CloseSpider("failed") from None
 
-    async def _keep_storing(self, store: LocalStore) -> None:
+    async def _keep(self, store: LocalStore, page: ScoredPage, via: str, depth: int) -> None:
         try:
-            await store.follow(self._closing)
+            await store.add(page, via, depth)
         except Exception as error:
             self._store = None
             report_failure(self.crawler, error)
@@ -131,14 +129,9 @@ class Focus(Extension):
                 scorer.adopt(await asyncio.to_thread(scorer.fork().learn, samples))
 
     async def _close(self) -> None:
-        self._closing.set()
-        if self._storing:
-            await self._storing
         try:
             if self._store and self._analyzer:
-                logger.info(
-                    "%s", plain(await asyncio.to_thread(self._store.finish, self._analyzer))
-                )
+                logger.info("%s", plain(await self._store.finish(self._analyzer)))
         except Exception as error:
             report_failure(self.crawler, error)
 

@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from contextlib import suppress
+from collections import deque
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from msgspec import msgpack
@@ -19,16 +20,14 @@ from t2s_project.store.records import Record
 from t2s_project.store.store import Store
 from t2s_project.worker.analysis import PageAnalyzer, ScoredPage
 
-_BATCH_SECONDS = 1.0
-
 
 class LocalStore:
-    """Writes a second's pages at a time. `definition` is the stored one, if the crawl is stored."""
+    """It has a thread of its own. `definition` is the stored one, if the crawl is stored."""
 
     def __init__(self, options: Options, definition: Definition) -> None:
         self._options, self._data = options, Path(options.data or DEFAULT_DATA)
         self._crawl = crawl = options.crawl or slug(options.subject)
-        self._waiting: list[Record] = []
+        self._waiting: deque[Record] = deque()
         if options.out:
             check_target(Path(options.out), options.format, crawl)
         with Store.open(self._data, create=True) as store, store.transaction():
@@ -41,24 +40,21 @@ class LocalStore:
             store.save_crawl(replace(info, options=info.options | {"run_started": time.time()}))
             note_run_start(store, crawl)
             self._duplicates = store.originals(crawl)
+        self._thread = ThreadPoolExecutor(1, "t2s-store")
+        self._store = self._thread.submit(Store.open, self._data).result()
 
-    def add(self, page: ScoredPage, found_via: str, depth: int) -> None:
+    async def add(self, page: ScoredPage, found_via: str, depth: int) -> None:
+        """The page is on disk on return. Those that come during one write share the next."""
         page.duplicate_of = self._duplicates.find_original(page.document.url, page.fingerprint)
         self._waiting.append(page.to_record(found_via, depth))
+        await asyncio.wrap_future(self._thread.submit(self._write))
 
-    async def follow(self, done: asyncio.Event) -> None:
-        """Write what has been added, until told to stop."""
-        while not done.is_set():
-            with suppress(TimeoutError):
-                await asyncio.wait_for(done.wait(), _BATCH_SECONDS)
-            batch, self._waiting = self._waiting, []
-            if batch:
-                await asyncio.to_thread(self._write, batch)
-
-    def finish(self, analyzer: PageAnalyzer) -> str:
+    async def finish(self, analyzer: PageAnalyzer) -> str:
         """File the pages and write the feeds. Returns a line for the log."""
-        self._write(self._waiting)
-        with Store.open(self._data) as store:
+        return await asyncio.wrap_future(self._thread.submit(self._finish, analyzer))
+
+    def _finish(self, analyzer: PageAnalyzer) -> str:
+        with self._store as store:
             topic = msgpack.encode(analyzer.definition.topic)  # its language may have been settled
             store.save_crawl(replace(store.crawl(self._crawl), topic=topic))
             store.settle(self._crawl)
@@ -70,6 +66,6 @@ class LocalStore:
         feeds = f" The feeds are in {out}." if out else ""
         return f"{some(counts.pages, 'page')} in {self._data}, {counts.on_topic:,} on topic.{feeds}"
 
-    def _write(self, records: list[Record]) -> None:
-        with Store.open(self._data) as store:
-            store.add(self._crawl, records)
+    def _write(self) -> None:
+        if batch := [self._waiting.popleft() for _ in range(len(self._waiting))]:
+            self._store.add(self._crawl, batch)

@@ -144,6 +144,8 @@ class Job:
         sitemaps = self.request.meta.get("t2s_sitemaps", ())
         outcome = page_outcome(page, is_original, plan, self.lease.depth, sitemaps)
         outcome.token = self.lease.token
+        if page.document.is_listing and page.document.truncated:  # it has no record to say so in
+            outcome.reason = f"cut short: {page.document.truncated}"
         if page.document.noindex and page.document.stand_in not in ("error", "login"):
             self.note_visit("gone")
         elif page.is_storable and record is None:
