@@ -11,7 +11,13 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import mean
 
+import lxml.html
+from markdown_it import MarkdownIt
+
 from benchmarks.reference import SHARED, refweb
+from benchmarks.webs import MANUALS
+from t2s_project.page.document import PageError
+from t2s_project.page.markdown import to_markdown
 from t2s_project.page.duplicates import fingerprint
 from t2s_project.page.parse import parse_page
 
@@ -33,8 +39,15 @@ def word_scores(found: str, wanted: str) -> tuple[float, float, float]:
     return both / max(a, 1), both / max(b, 1), 2 * both / (a + b)
 
 
+def our_text(url: str, body: bytes) -> str:
+    try:
+        return parse_page(url, body, HEADERS).text
+    except PageError:  # one page of the sample is a challenge
+        return ""
+
+
 def extractors() -> Iterator[tuple[str, Callable[[str, bytes], str]]]:
-    yield "t2s", lambda url, body: parse_page(url, body, HEADERS).text
+    yield "t2s", our_text
     try:
         import trafilatura
     except ImportError:
@@ -76,7 +89,7 @@ def sites() -> Iterator[tuple[str, Pages]]:
     urls = [wiki.url(name, 8700) for name in wiki.labels]
     yield "reference wiki", [(u, wiki.route("/" + u.split("/", 3)[3], 8700)[2]) for u in urls]
     for name in DOC_SITES:
-        root = Path("/usr/share/doc") / name
+        root = MANUALS / name
         if files := sorted(root.rglob("*.html")):
             yield name, [(f"http://docs.test/{f.relative_to(root)}", f.read_bytes()) for f in files]
 
@@ -103,14 +116,34 @@ def survey() -> None:
         )
 
 
+def code_blocks() -> None:
+    """How many `pre` blocks come through line for line. Markdown is read back with markdown-it."""
+
+    def lines(code: str) -> str:
+        return "\n".join(line.rstrip() for line in code.replace("\xa0", " ").split("\n")).strip("\n")
+
+    print("\n| Site | Code blocks | In the text | In Markdown |\n" + "|---" * 4 + "|")
+    for name in DOC_SITES[:2]:
+        found = []
+        for file in sorted((MANUALS / name).rglob("*.html")):
+            url, body = f"http://docs.test/{file.name}", file.read_bytes()
+            pres = lxml.html.fromstring(body).iter("pre")
+            if blocks := [code for pre in pres if (code := lines(pre.text_content()))]:
+                text = f"\n{lines(parse_page(url, body, HEADERS).text)}\n"
+                tokens = MarkdownIt().enable("table").parse(to_markdown(url, body, HEADERS))
+                fenced = {lines(token.content) for token in tokens if token.type == "fence"}
+                found += [(f"\n{code}\n" in text, code in fenced) for code in blocks]
+        shares = " | ".join(f"{mean(column):.2%}" for column in zip(*found, strict=True))
+        print(f"| {name} | {len(found):,} | {shares} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=["pages", "sites"], help="run one of the two parts")
+    parts = {"pages": compare, "sites": survey, "code": code_blocks}
+    parser.add_argument("--only", choices=parts, help="run one of the parts")
     only = parser.parse_args().only
-    if only != "sites":
-        compare()
-    if only != "pages":
-        survey()
+    for name in [only] if only else parts:
+        parts[name]()
 
 
 if __name__ == "__main__":

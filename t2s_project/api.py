@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from t2s_project.clusters.standalone import StandaloneDocument, file_standalone
 from t2s_project.errors import InputError, T2SError
-from t2s_project.export.entries import Contents
+from t2s_project.export.entries import Contents, Form, check_relevance
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.load import load_knowledge
 from t2s_project.page.document import Document
@@ -88,13 +88,29 @@ class Corpus:
         return [hit_record(self._store, hit, rank) for rank, hit in enumerate(hits, offset + 1)]
 
     def pages(
-        self, crawl: str | None = None, *, everything: bool = False, text: bool = True
+        self,
+        crawl: str | None = None,
+        *,
+        everything: bool = False,
+        text: bool | str = True,
+        chunks: int | None = None,
+        cluster: str | None = None,
+        min_relevance: float = 0.0,
     ) -> Iterator[Record]:
-        """The records that `t2s export` writes, read one at a time in the order of arrival."""
+        """The records that `t2s export` writes, read one at a time in the order of arrival.
+
+        `text` may be "markdown". With `chunks`, each is a passage of at most that many characters.
+        """
         name = self._store.choose_crawl(crawl)
-        ids = self._store.ids(name, Selection(wanted=not everything))
-        entries = Contents(self._store, ids, Selection(), self._store.options(name))
-        return (entry.record(text=text) for entry in entries)
+        form = Form.of(text if isinstance(text, str) else "plain", chunks)
+        check_relevance(min_relevance)
+        path = () if cluster is None else self._store.cluster_at(name, cluster)
+        selection = Selection(wanted=not everything, cluster=path, min_relevance=min_relevance)
+        ids, options = self._store.ids(name, selection), self._store.options(name)
+        contents = Contents(self._store, ids, selection, options, form)
+        if text is False and not chunks:
+            return (entry.record(text=False) for entry in contents)
+        return contents.records()
 
     def explain(self, url: str, crawl: str | None = None) -> str:
         """Why a stored page is on or off topic, in a sentence, as `t2s explain` prints it."""

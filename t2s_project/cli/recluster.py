@@ -21,6 +21,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--shipped", action="store_true", help="go back to the shipped taxonomy and ontologies"
     )
     parser.add_argument(
+        "--reread",
+        action="store_true",
+        help="first read each page's text, title and date again from its stored body",
+    )
+    parser.add_argument(
         "--all", action="store_true", help="count off-topic and duplicate pages too"
     )
     parser.add_argument("--json", action="store_true", help="print each cluster as a JSON line")
@@ -34,6 +39,13 @@ def run(args: argparse.Namespace) -> int:
         if args.model:
             load_encoder(args.model)  # a wrong name must fail before the crawl takes it on
         knowledge = _knowledge(args, store, crawl)
+        if args.reread:
+            from t2s_project.collector.reread import reread  # slow, for Scrapy
+
+            changed, unread = reread(store, crawl)
+            say(f"Read the pages again: {changed:,} have another text.")
+            if unread:
+                say(f"{unread:,} cannot be read or are not to be stored now, and keep their text.")
         recluster(store, crawl, knowledge=knowledge, strategy=args.strategy, model=args.model)
         if args.json:
             for path, pages in store.cluster_counts(crawl, Selection(wanted=not args.all)).items():

@@ -14,7 +14,8 @@ from t2s_project.errors import InputError
 from t2s_project.export.warc import is_warc, read_warc
 from t2s_project.page.document import PageError
 from t2s_project.page.files import MEDIA_TYPES, read_file
-from t2s_project.page.parse import parse_page, readable
+from t2s_project.page.media import kind_of
+from t2s_project.page.parse import parse_page
 
 if TYPE_CHECKING:
     from t2s_project.fetch.client import Client
@@ -46,7 +47,7 @@ class Sources:
             else:
                 self.failed = True
                 if Path(name).is_dir():
-                    say(f"t2s: {name} holds no HTML, PDF, text, Markdown or WARC file to read.")
+                    say(f"t2s: {name} holds no HTML, PDF, DOCX, text, Markdown or WARC file.")
                 elif not _is_url(name) and _is_archive(Path(name)):
                     say(f"t2s: {name} holds no page to read.")
 
@@ -87,7 +88,7 @@ def _folder(root: Path) -> Iterator[StandaloneDocument]:
 def _file(path: Path) -> Iterator[StandaloneDocument]:
     if _is_archive(path):
         for page in read_warc(path, lambda message: say(f"t2s: {message}")):
-            if readable(page.headers.get("content-type", ""), page.url):
+            if kind_of(page.headers.get("content-type", ""), page.body, page.url):
                 yield from _response(page.url, page.body, page.headers, page.fetched_at)
         return
     try:

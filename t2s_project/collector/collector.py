@@ -174,11 +174,11 @@ def file_finally(store: Store, crawl: str, analyzer: PageAnalyzer | None) -> Non
     """The final verdicts and clusters. A worker's analyzer lends its tables."""
     from t2s_project.clusters.refile import refile  # its SciPy would delay the first request
 
-    _credit_linked_metadata(store, crawl)
+    credit_linked_metadata(store, crawl)
     refile(store, crawl, analyzer.lend_filer(store.crawl(crawl)) if analyzer else None)
 
 
-def _credit_linked_metadata(store: Store, crawl: str) -> None:
+def credit_linked_metadata(store: Store, crawl: str) -> None:
     """Add what linked RDF documents say to the terms of the pages that link to them."""
     analyzer = None
     for document in store.pages(crawl, Selection(rdf=True)):

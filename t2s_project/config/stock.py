@@ -37,7 +37,7 @@ NETWORK: dict[str, Any] = {
         f"{_OURS}.PermissionMiddleware": 100,
         f"{_OURS}.IdentityMiddleware": 390,
         f"{_OURS}.OfflineCookiesMiddleware": 700,
-        f"{_OURS}.PrefixMiddleware": 800,
+        "t2s_project.middlewares.bodies.BodyMiddleware": 800,
         f"{_OURS}.TurnMiddleware": 950,
     },
 }

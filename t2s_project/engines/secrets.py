@@ -6,7 +6,10 @@ from typing import Any
 
 HIDDEN = "***"
 SECRET_NAME = re.compile(r"key|token|secret|passw|pwd|auth|sig|cookie|session", re.IGNORECASE)
-_PLAIN_VALUE = re.compile(r"[A-Za-z,_-]{0,15}|\d{1,4}")
+_PUBLIC_NAME = re.compile(
+    r"(?i)format|fmt|output|db|lang(?:uage)?|hl|locale|engines?|categor(?:y|ies)|safesearch|type|sort"
+    r"|order|mode|resource|count|limit|size|rows|(?:per_?)?page|fields"
+)
 _RANDOM_STEP = re.compile(r"(?<=[^/]/)(?=[\w-]*\d)(?=[\w-]*[A-Za-z])[\w-]{20,}")
 _PUBLIC_HEADERS = ("accept", "accept-language", "content-type", "user-agent", "referer")
 
@@ -39,5 +42,4 @@ def hidden_description(entry: Any) -> Any:
 
 
 def _hidden_value(name: str, value: str) -> str:
-    is_plain = _PLAIN_VALUE.fullmatch(value) and not SECRET_NAME.search(name)
-    return value if is_plain or "{" in value or not value else HIDDEN
+    return value if _PUBLIC_NAME.fullmatch(name) or "{" in value or not value else HIDDEN

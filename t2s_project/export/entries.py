@@ -1,19 +1,48 @@
 """What a format's writer is given."""
 
+import hashlib
 import re
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.parse import quote
 
 from msgspec import json
 
+from t2s_project.errors import InputError
+from t2s_project.page.document import PageError
+from t2s_project.page.markdown import from_text, markdown_pieces
+from t2s_project.page.parse import html_page
+from t2s_project.page.passages import Passage, Piece, passages, text_pieces
 from t2s_project.store.model import Page, Response, Selection
 from t2s_project.store.store import Store
 from t2s_project.store.view import public_record
 
+SMALLEST_CHUNK = 20
 _ENCODER = json.Encoder(enc_hook=str)
 # Legal in JSON, but line ends to some readers, and not allowed in YAML.
 _AWKWARD = re.compile("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
+
+
+class Form(NamedTuple):
+    """How a page's text is written."""
+
+    is_markdown: bool = False
+    chunks: int = 0  # the most characters of a passage; 0 for whole pages
+
+    @classmethod
+    def of(cls, text: str, chunks: int | None) -> "Form":
+        """Raises InputError."""
+        if text not in ("plain", "markdown"):
+            raise InputError(f"The text must be plain or markdown, not {text!r}.")
+        if chunks is not None and chunks < SMALLEST_CHUNK:
+            raise InputError(f"A chunk needs room for at least {SMALLEST_CHUNK} characters.")
+        return cls(text == "markdown", chunks or 0)
+
+
+WHOLE = Form()
 
 
 @dataclass(frozen=True)
@@ -24,6 +53,7 @@ class Entry:
     page: Page
     selection: Selection
     options: dict[str, Any]  # the crawl's
+    form: Form
 
     @property
     def gone(self) -> bool:
@@ -40,10 +70,41 @@ class Entry:
         return record
 
     def text(self) -> str:
+        if self.form.is_markdown:
+            return self.markdown()
         return "" if self.gone else self.store.text(self.page.id)
+
+    def markdown(self) -> str:
+        return "\n\n".join(piece.text for piece in self._pieces(is_markdown=True))
+
+    def chunks(self) -> Iterator[dict[str, Any]]:
+        """An id stays while its passage has the same place under the same headings."""
+        fields, seen = self.record(text=False), Counter[tuple[str, ...]]()
+        is_markdown, url = self.form.is_markdown, self.page.url
+        found = passages(self._pieces(is_markdown), self.form.chunks, "\n" * (1 + is_markdown))
+        for text, headings, anchor in [Passage("")] if self.gone else found:
+            seen[headings] += 1
+            key = json_line([url, headings, seen[headings]]).encode()
+            yield {
+                "id": hashlib.sha256(key).hexdigest()[:20],
+                **fields,
+                "headings": list(headings),
+                "section_url": f"{url}#{quote(anchor, safe=':/')}" if anchor else url,
+                "text": text,
+            }
 
     def response(self) -> Response:
         return self.store.response(self.page.id)
+
+    def _pieces(self, is_markdown: bool) -> list[Piece]:
+        if self.gone:
+            return []
+        (headers, body), text = self.response(), self.store.text(self.page.id)
+        with suppress(PageError):
+            if is_markdown:
+                return markdown_pieces(self.page.url, body, headers)
+            return list(text_pieces(text, html_page(self.page.url, body, headers)))
+        return from_text(text.split("\n")) if is_markdown else list(text_pieces(text, None))
 
 
 @dataclass(frozen=True)
@@ -54,10 +115,21 @@ class Contents:
     pages: list[int]
     selection: Selection
     options: dict[str, Any]
+    form: Form = WHOLE
 
     def __iter__(self) -> Iterator[Entry]:
         for page in map(self.store.page, self.pages):
-            yield Entry(self.store, page, self.selection, self.options)
+            yield Entry(self.store, page, self.selection, self.options, self.form)
+
+    def records(self) -> Iterator[dict[str, Any]]:
+        """One for each page, or for each passage."""
+        for entry in self:
+            yield from entry.chunks() if self.form.chunks else [entry.record()]
+
+
+def check_relevance(least: float) -> None:
+    if not 0 <= least <= 1:
+        raise InputError(f"The least relevance must be from 0 to 1, not {least:g}.")
 
 
 def json_line(value: object) -> str:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from t2s_project.errors import InputError
-from t2s_project.export.entries import Contents
+from t2s_project.export.entries import WHOLE, Contents, Form
 from t2s_project.export.folder import STAGING, check_folder, check_unedited, exporting
 from t2s_project.export.manifest import Export, Manifest, read_manifest
 from t2s_project.export.names import cluster_stems, page_name
@@ -25,12 +25,13 @@ class Format(NamedTuple):
     writer: str  # by name, so that a crawl does not import every format's library
     order: Order = "relevance"
     file_per_page: bool = False
+    has_rows: bool = False
 
 
 FORMATS = {
-    "jsonl": Format(".jsonl", "text:write_jsonl"),
-    "csv": Format(".csv", "text:write_csv"),
-    "parquet": Format(".parquet", "parquet:write_parquet"),
+    "jsonl": Format(".jsonl", "text:write_jsonl", has_rows=True),
+    "csv": Format(".csv", "text:write_csv", has_rows=True),
+    "parquet": Format(".parquet", "parquet:write_parquet", has_rows=True),
     "markdown": Format(".md", "text:write_markdown", file_per_page=True),
     "atom": Format(".atom", "atom:write_atom", order="newest"),
     "warc": Format(".warc.gz", "warc:write_warc"),
@@ -42,7 +43,7 @@ class ExportSummary(NamedTuple):
 
     files: int
     pages: int
-    left_out: int  # off topic or duplicates
+    left_out: int  # off topic, duplicates, or not among those asked for
     kept: tuple[str, ...] = ()  # stale feeds that were not removed, because they were edited
     renamed: tuple[str, ...] = ()  # the new names of edited feeds that were in the way
 
@@ -55,6 +56,9 @@ def export(
     *,
     everything: bool = False,
     since: float | None = None,
+    cluster: tuple[str, ...] = (),
+    min_relevance: float = 0.0,
+    form: Form = WHOLE,
     set_aside: bool = False,
 ) -> ExportSummary:
     """Replace the folder's feeds in this format. `since` is a Unix time.
@@ -63,15 +67,19 @@ def export(
     """
     _check_format(format)
     check_folder(out)
+    if form.chunks and not FORMATS[format].has_rows:
+        raise InputError(f"--chunks writes rows, so it needs jsonl, csv or parquet, not {format}.")
     write = resolve_name(f"{__package__}.{FORMATS[format].writer}")
-    selection = Selection(wanted=not everything, since=since)
+    selection = Selection(
+        wanted=not everything, since=since, cluster=cluster, min_relevance=min_relevance
+    )
     store.mark_shown()
     with exporting(out, set_aside) as folder, store.snapshot():
         info, earlier = store.crawl(crawl), _manifest(out, crawl)
         feeds = []
-        for path, cluster, pages in _files(store, crawl, selection, FORMATS[format]):
-            contents = Contents(store, pages, selection, info.options)
-            feeds.append(folder.stage(path, cluster, len(pages), partial(write, contents=contents)))
+        for path, name, pages in _files(store, crawl, selection, FORMATS[format]):
+            contents = Contents(store, pages, selection, info.options, form)
+            feeds.append(folder.stage(path, name, len(pages), partial(write, contents=contents)))
         written = sum(feed.pages for feed in feeds)
         left_out = store.count(crawl, Selection(since=since)) - written
         start = None if since is None else iso_time(since)

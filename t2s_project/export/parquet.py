@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from t2s_project.export.entries import Contents, Entry, json_line
+from t2s_project.export.entries import Contents, json_line
 from t2s_project.scoring.placement import Scores
 
 # A row group is held in memory until it is written.
@@ -15,27 +15,28 @@ GROUP_ROWS = 10_000
 
 
 def write_parquet(file: BinaryIO, contents: Contents) -> None:
-    schema = _schema(changes=contents.selection.since is not None)
+    schema = _schema(
+        changes=contents.selection.since is not None, chunks=bool(contents.form.chunks)
+    )
     with pq.ParquetWriter(file, schema, compression="zstd") as writer:
         rows: list[dict[str, Any]] = []
         size = 0
-        for entry in contents:
+        for record in contents.records():
             if size >= GROUP_CHARACTERS or len(rows) >= GROUP_ROWS:
                 writer.write_table(pa.Table.from_pylist(rows, schema))
                 rows, size = [], 0
-            rows.append(_row(entry))
+            rows.append(_row(record))
             size += len(rows[-1]["text"])
         writer.write_table(pa.Table.from_pylist(rows, schema))
 
 
-def _row(entry: Entry) -> dict[str, Any]:
-    row = entry.record()
+def _row(row: dict[str, Any]) -> dict[str, Any]:
     row["fetched_at"] = datetime.fromisoformat(row["fetched_at"])
     row["extra"] = json_line(row["extra"]) if "extra" in row else None
     return row
 
 
-def _schema(*, changes: bool) -> Any:
+def _schema(*, changes: bool, chunks: bool) -> Any:
     text, number = pa.string(), pa.float64()
     return pa.schema(
         {
@@ -53,6 +54,7 @@ def _schema(*, changes: bool) -> Any:
             "region": text,
             "seed_regions": pa.list_(text),
             **({"change": text} if changes else {}),
+            **({"id": text, "headings": pa.list_(text), "section_url": text} if chunks else {}),
             "extra": text,
         }
     )

@@ -3,26 +3,23 @@
 import codecs
 import csv
 import re
-from contextlib import suppress
 from typing import Any, BinaryIO
 
-from t2s_project.export.entries import Contents, Entry, json_line
-from t2s_project.page.document import PageError
+from t2s_project.export.entries import Contents, json_line
 
 _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")  # all but tabs and line ends
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 
 
 def write_jsonl(file: BinaryIO, contents: Contents) -> None:
-    for entry in contents:
-        file.write(f"{json_line(entry.record())}\n".encode())
+    for record in contents.records():
+        file.write(f"{json_line(record)}\n".encode())
 
 
 def write_csv(file: BinaryIO, contents: Contents) -> None:
     # Quoting every text keeps it in one cell even where a spreadsheet splits at semicolons.
     writer = csv.writer(codecs.getwriter("utf-8")(file), quoting=csv.QUOTE_NONNUMERIC)
-    for number, entry in enumerate(contents):
-        row = _flat(entry.record())
+    for number, row in enumerate(map(_flat, contents.records())):
         if number == 0:
             writer.writerow(row)
         writer.writerow(map(cell, row.values()))
@@ -46,20 +43,10 @@ def write_markdown(file: BinaryIO, contents: Contents) -> None:
     for entry in contents:
         fields = entry.record(text=False).items()
         front = "".join(f"{name}: {json_line(value)}\n" for name, value in fields)
-        file.write(f"---\n{front}---\n\n{_markdown(entry).strip()}\n".encode(errors="replace"))
+        file.write(f"---\n{front}---\n\n{entry.markdown()}\n".encode(errors="replace"))
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:
     scores = {f"scores.{name}": score for name, score in record.pop("scores").items()}
     last = {name: record.pop(name, None) for name in ("extra", "text")}
     return record | scores | last
-
-
-def _markdown(entry: Entry) -> str:
-    from t2s_project.page.markdown import to_markdown  # only this format parses pages again
-
-    headers, body = entry.response()
-    if body and not entry.gone:
-        with suppress(PageError):
-            return to_markdown(entry.page.url, body, headers)
-    return entry.text()

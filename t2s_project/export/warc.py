@@ -51,7 +51,7 @@ def write_warc(file: BinaryIO, contents: Contents) -> None:
             fields["WARC-Concurrent-To"] = _write_response(
                 writer, page.url, page.fetched_at, entry.response()
             )
-        record = json_line(entry.record(text=False)).encode()
+        record = json_line(entry.record(text=contents.form.is_markdown)).encode()
         writer.write_record(
             writer.create_warc_record(
                 page.url, "metadata", BytesIO(record), len(record), "application/json", fields

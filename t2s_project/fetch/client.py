@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
-from scrapy import Request, signals
+from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.http import Headers, Response
+from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 from scrapy.settings import default_settings
 
-from t2s_project.component import Extension, is_set
+from t2s_project.component import Extension
 from t2s_project.engines.protocol import Call, Reply
 from t2s_project.fetch import downloads
 from t2s_project.fetch.credentials import Credentials
@@ -61,7 +61,6 @@ class Client(Extension):
         self._settings = crawler.settings
         self._proxies = proxy_hosts()
         self._fetching_robots: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        crawler.signals.connect(self._limit_size, signals.headers_received)
 
     @contextmanager
     def opened(self, claims: Claims) -> Iterator[None]:
@@ -146,6 +145,8 @@ class Client(Extension):
                 raise DownloadError(_NOT_HTTP)
             response = await self._send(address, meta, **arguments)
             headers = downloads.plain_headers(response)
+            if response.status == 200 and (why := response.meta.get("t2s_unread")):
+                raise DownloadError(why)
             if response.status == 200:
                 return Fetched(target, headers, response.body)
             if response.status not in downloads.REDIRECTS:
@@ -178,11 +179,8 @@ class Client(Extension):
         download = asyncio.ensure_future(self.crawler.engine.download_async(request))
         download.add_done_callback(lambda task: task.cancelled() or task.exception())
         try:
-            return await asyncio.shield(download)
+            response = await asyncio.shield(download)
         except Exception as error:
             raise self.explain(error, request) from None
-
-    def _limit_size(self, headers: Headers, request: Request) -> None:
-        is_limited = is_set(self._settings, "DOWNLOAD_MAXSIZE")
-        most = self._settings.getint("DOWNLOAD_MAXSIZE") if is_limited else 0
-        downloads.limit_by_type(headers, request, most or 2**63)
+        response.request = request
+        return response

@@ -7,7 +7,7 @@ from urllib.parse import quote
 import ada_url
 import scrapy
 from scrapy import Request, exceptions
-from scrapy.http import Headers, Response
+from scrapy.http import Response
 
 from t2s_project import __version__
 from t2s_project.engines import replies
@@ -15,7 +15,6 @@ from t2s_project.engines.protocol import FetchError, Reply
 from t2s_project.fetch.resolver import GuardedResolver
 from t2s_project.fetch.scope import PRIVATE
 from t2s_project.frontier.messages import HostFault
-from t2s_project.page.parse import readable, size_limit
 from t2s_project.page.urls import canonical_url, host_of
 
 ROBOT_NAME = "t2s-crawler"
@@ -73,15 +72,6 @@ def build_request(url: str, meta: dict[str, Any], **arguments: Any) -> Request:
 def is_ours(request: Request) -> bool:
     """Whether T2S has built the request, and not the user's code."""
     return isinstance(request, _OurRequest)
-
-
-def limit_by_type(headers: Headers, request: Request, most: int) -> None:
-    """At `headers_received`: skip the body of a page that we cannot read, or set its limit."""
-    if request.meta.get("t2s_page"):
-        content_type = (headers.get(b"Content-Type") or b"").decode("latin-1")
-        if not readable(content_type, request.url):
-            raise exceptions.StopDownload(fail=False)  # its status still matters
-        request.meta["download_maxsize"] = min(size_limit(content_type), most)
 
 
 def plain_headers(response: Response) -> dict[str, str]:

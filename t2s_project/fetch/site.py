@@ -144,7 +144,7 @@ class SiteCrawl:
                 self.site.redirect(hop, fence.hops[-1])
 
     def _take(self, page: Fetched) -> None:
-        if checked_kind(page.body, page.headers) != "html":
+        if checked_kind(page.url, page.body, page.headers) != "html":
             raise PageError("not HTML")
         text = parse_page(page.url, page.body, page.headers).text  # it refuses a challenge
         if shape := shape_of(page.url):

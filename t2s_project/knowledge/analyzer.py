@@ -28,6 +28,7 @@ _DEFINITION = re.compile(
 _KIND_END = re.compile(r"\b(?:of|in|who|that|which|from|by|on|for|with|at|to)\b")
 _LANGUAGES = 24  # kept ready at one time
 _TERMS, _TERMS_ELSEWHERE = 150_000, 20_000  # cached for the crawl's language, and for another
+_LATEX_COMMAND = re.compile(r"\\(?:(?:begin|end)\{\w+\*?\}|[a-z]+)")  # no word of the page
 
 
 class Analyzer:
@@ -58,6 +59,7 @@ class Analyzer:
     def page_terms(self, document: Document) -> PageTerms:
         language = document.language or self.language
         text = document.text[:LONGEST_TEXT]
+        text = _LATEX_COMMAND.sub(" ", text) if "\\" in text else text
         head = _utf8(document.title[:LONGEST_TITLE] + "\n")
         opening = _opening(text)
         offset = len(head) + len(_utf8(text[:opening]))

@@ -1,16 +1,13 @@
 """Downloader middlewares that every request passes, whoever has made it."""
 
 import logging
-import zlib
 from collections.abc import Iterable
-from contextlib import suppress
 from http.cookiejar import Cookie
 from typing import Any, NamedTuple
 
-from scrapy import Request, signals
+from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.downloadermiddlewares.cookies import CookiesMiddleware
-from scrapy.exceptions import StopDownload
 from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 from scrapy.spidermiddlewares.referer import RefererMiddleware
@@ -18,7 +15,6 @@ from scrapy.spidermiddlewares.referer import RefererMiddleware
 from t2s_project.component import Component, is_set
 from t2s_project.fetch.client import Client
 from t2s_project.fetch.downloads import REDIRECTS, Barred, is_ours
-from t2s_project.page.limits import MAX_BYTES
 from t2s_project.page.urls import canonical_url, origin_of, site_of
 
 logger = logging.getLogger(__name__)
@@ -61,37 +57,6 @@ class TurnMiddleware(ClientMiddleware):
 
     async def process_exception(self, request: Request, exception: Exception) -> None:
         await self.client.turns.end(request, None)
-
-
-class PrefixMiddleware(Component):
-    """Reads only the first meta["t2s_prefix"] bytes of a body, however large it is."""
-
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        crawler.signals.connect(self._count, signals.bytes_received)
-
-    def process_request(self, request: Request) -> None:
-        if "t2s_prefix" in request.meta:
-            request.headers["Accept-Encoding"] = "gzip"
-            request.meta.update(download_maxsize=0, t2s_received=0)
-
-    def process_response(self, request: Request, response: Response) -> Response:
-        if most := request.meta.get("t2s_prefix"):
-            request.meta["download_maxsize"] = (
-                MAX_BYTES  # for a compression that we did not ask for
-            )
-            if response.body.startswith(b"\x1f\x8b"):
-                with suppress(zlib.error):
-                    body = zlib.decompressobj(wbits=31).decompress(response.body, most)
-                    response.headers.pop("Content-Encoding", None)
-                    return response.replace(body=body)
-        return response
-
-    def _count(self, data: bytes, request: Request) -> None:
-        if most := request.meta.get("t2s_prefix"):
-            request.meta["t2s_received"] += len(data)
-            if request.meta["t2s_received"] >= most:
-                raise StopDownload(fail=False)
 
 
 class IdentityMiddleware(ClientMiddleware):

@@ -73,7 +73,9 @@ class StatusMiddleware(JobMiddleware):
         headers, status = plain_headers(response), response.status
         if declares_challenge(headers):
             raise Challenge
-        if status in (200, 203):
+        if status in (200, 203) and (why := job.request.meta.get("t2s_unread")):
+            job.note("failed", why)
+        elif status in (200, 203):
             job.response = Fetched(job.lease.url, headers, response.body)
         elif status in REDIRECTS:
             job.note_redirect(status)

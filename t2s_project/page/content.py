@@ -5,35 +5,53 @@ main landmark, then to the region that holds nearly all of the prose. When in do
 a crawler loses more by missing a page's subject than by reading a stray line.
 """
 
+import re
 from collections.abc import Iterable
 from itertools import accumulate
 from typing import Final
 
-from t2s_project.page.hints import Hint, element_hint
-from t2s_project.page.layout import HEADINGS, Layout, Region, TextRun
+from t2s_project.page.elements import HEADINGS
+from t2s_project.page.hints import Hint, element_hint, is_a_view
+from t2s_project.page.layout import Layout, Region, TextRun
 
 CONTENT: Final = 0
 ASIDE: Final = 1
 NOISE: Final = 2
 
+_LABEL = 20
 _SENTENCE = 60  # characters; a shorter run may be a label
+_PARAGRAPH = 200
 _ARTICLE = 1500  # this much prose can stand as a page's text by itself
 _NEARLY_ALL = 0.85
+_ASIDES = (Hint.BESIDE, Hint.COMMENTS, Hint.ASIDE, Hint.HIDDEN)
+# What the text of a real share bar, advert, notice or author's box says.
+_APPEAL = re.compile(
+    r"(?i)\b(?:subscrib|sign up|newsletter|inbox|privacy"
+    r"|(?:use|uses|using|accept\w*) (?:\w+ )?cookies"
+    r"|share (?:this|on|it)|follow us|advertis|sponsor|affiliate|commission|all rights|copyright"
+    r"|disclaim|related|read (?:more|also|next)|(?:free|our) (?:trial|app)|is an? [\w ,-]{0,40}"
+    r"(?:writer|editor|journalist|author|reporter))|©"
+)
+_NEVER_PROSE = re.compile(r"(?i)(?:^|\s)(?:ads?|advert\w*|sidebar|footer|nav)(?:\s|$)|bio|author")
+_RIGID = ("pre", "tr")
 _CONTAINERS = frozenset(["div", "article", "section", "tr"])
 _FLOW_TAGS = ("p", "h2", "h3", "pre", "dl", "table")
 
 
-def classify_runs(layout: Layout) -> list[int]:
-    """CONTENT, ASIDE or NOISE for each run."""
-    page = _Page(layout)
+def classify_runs(layout: Layout, is_thread: bool = False) -> list[int]:
+    """CONTENT, ASIDE or NOISE for each run. In a thread, the comments are content."""
+    page = _Page(layout, is_thread)
     page.drop_hinted()
     page.restore_asides()
     page.narrow()
+    page.drop_second_views()
     return page.parts
 
 
 class _Page:
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, is_thread: bool) -> None:
+        self.is_thread = is_thread
+        self.asides: list[tuple[Region, Hint]] = []
         self.runs, self.regions = layout.runs, layout.regions
         self.parts: list[int] = [CONTENT] * len(self.runs)
         self.mains: list[Region] = []
@@ -43,27 +61,42 @@ class _Page:
     def drop_hinted(self) -> None:
         """Set aside the regions that say they are not content, and are not the whole page."""
         parts = self.parts
-        prose, linked = _sums(self.prose), _sums([run.linked for run in self.runs])
-        main = next((region.start for region in self.regions if region.tag == "main"), -1)
+        landmark = next((region for region in self.regions if region.tag == "main"), None)
+        main = landmark.start if landmark else -1
+        hinted = []
         for region in reversed(self.regions):  # outer before inner
             start, end = region.start, region.end
             # Menus hold half of a page's elements; inside one, no hint matters.
             if parts[start] == NOISE or not (hint := element_hint(region.element, region.tag)):
                 continue
+            is_central = start <= self.headline < end or start <= main < end
+            if hint is Hint.DIALOG and not (is_central and main not in range(0, start)):
+                parts[start:end] = [NOISE] * (end - start)
+                self.prose[start:end] = [0] * (end - start)  # it says nothing of what the page is
+            elif hint is Hint.CHROME and end - start < len(parts) / 2 and not is_central:
+                parts[start:end] = [NOISE] * (end - start)
+            else:
+                hinted.append((region, hint, is_central))
+        prose, linked = _sums(self.prose), _sums([run.linked for run in self.runs])
+        for region, hint, is_central in hinted:
+            start, end = region.start, region.end
+            if parts[start] == NOISE and parts[end - 1] == NOISE:
+                continue
+            inside, links = prose[end] - prose[start], linked[end] - linked[start]
             if hint is Hint.MAIN:
                 self.mains.append(region)
-                continue
-            inside = prose[end] - prose[start]
-            titled = start <= self.headline < end
-            if hint is Hint.FRINGE:
-                links = linked[end] - linked[start]
-                if start <= main < end or links <= inside or inside > _ARTICLE:
-                    continue
-            elif _wraps_page(hint, inside, prose[-1], titled or start <= main < end):
-                continue
-            parts[start:end] = [ASIDE if hint is Hint.ASIDE else NOISE] * (end - start)
-            if titled and hint is Hint.FRINGE and not _is_links(self.runs[self.headline]):
-                parts[self.headline] = CONTENT
+            elif hint is Hint.FRINGE:
+                if not (start <= main < end or links <= inside or inside > _ARTICLE):
+                    self._set(region, NOISE)
+                    if (
+                        is_central
+                        and self.headline >= 0
+                        and not _is_links(self.runs[self.headline])
+                    ):
+                        parts[self.headline] = CONTENT
+            elif not self._stays(region, hint, inside, links, prose, is_central, landmark):
+                self._set(region, ASIDE if hint in _ASIDES else NOISE)
+                self.asides.append((region, hint))
 
     def restore_asides(self) -> None:
         """With next to nothing else, the asides are the page: its contents list, or a thread."""
@@ -72,6 +105,56 @@ class _Page:
             sizes[part] += prose + run.linked // 4
         if sizes[CONTENT] < _ARTICLE and 5 * sizes[CONTENT] < sizes[ASIDE]:
             self.parts = [NOISE if part == NOISE else CONTENT for part in self.parts]
+            for region, hint in self.asides if sizes[CONTENT] > _PARAGRAPH else ():
+                if hint is Hint.HIDDEN:
+                    self._set(region, ASIDE)
+
+    def _set(self, region: Region, part: int) -> None:
+        start, end = region.start, region.end
+        self.parts[start:end] = [max(part, old) for old in self.parts[start:end]]
+
+    def _stays(
+        self,
+        region: Region,
+        hint: Hint,
+        inside: int,
+        links: int,
+        prose: list[int],
+        is_central: bool,
+        main: Region | None,
+    ) -> bool:
+        """Whether a hinted region is content all the same."""
+        total = prose[-1]
+        if main and not is_central and hint is not Hint.COMMENTS:
+            if main.start <= region.start < main.end:
+                total = prose[main.end] - prose[main.start]
+            elif prose[main.end] - prose[main.start] >= _PARAGRAPH / 2:
+                return False
+        if hint is Hint.COMMENTS and (self.is_thread or total - inside < min(inside, _ARTICLE)):
+            return True
+        if hint is Hint.HIDDEN and not is_central and self.headline >= 0:
+            return total - inside < _PARAGRAPH and inside > _ARTICLE / 3
+        is_named = hint in (Hint.NOISE, Hint.BESIDE) and not is_central
+        if is_named and inside >= _SENTENCE and 8 * links < inside and self._is_prose(region):
+            return True
+        if hint is Hint.BESIDE and inside > max(0.6 * total, 2 * _ARTICLE, 8 * links):
+            return True
+        return _wraps_page(hint, inside, total, is_central)
+
+    def _is_prose(self, region: Region) -> bool:
+        """Whether it is paragraphs among an article's paragraphs, whatever its name says."""
+        element, runs = region.element, self.runs[region.start : region.end]
+        parent = element.getparent()
+        if parent is None or parent.find("p") is None or region.start < self.headline:
+            return False
+        if parent.tag == "body" and region.tag != "p":
+            return False
+        if _NEVER_PROSE.search(f"{element.get('class', '')} {element.get('id', '')}"):
+            return False
+        if next(element.iter("form", "button", "input", "iframe"), None) is not None:
+            return False
+        has_sentence = any(len(run.text) >= _SENTENCE and "." in run.text for run in runs)
+        return has_sentence and not any(_APPEAL.search(run.text) for run in runs[:2])
 
     def narrow(self) -> None:
         """Set aside what lies outside the main landmark and the region with the prose."""
@@ -92,6 +175,15 @@ class _Page:
                     lead and (self.runs[index].tag in HEADINGS or self.prose[index] >= _SENTENCE)
                 ):
                     self.parts[index] = max(self.parts[index], ASIDE)
+
+    def drop_second_views(self) -> None:
+        """A page may hold a text twice: for wide and narrow screens, or in a carousel."""
+        first: dict[str, TextRun] = {}
+        for index, run in enumerate(self.runs):
+            if self.parts[index] == CONTENT and len(run.text) >= _LABEL and run.tag not in _RIGID:
+                earlier = first.setdefault(run.text, run)
+                if earlier is not run and (is_a_view(run.element) or is_a_view(earlier.element)):
+                    self.parts[index] = ASIDE
 
     def _has_headline(self, region: Region) -> bool:
         return any(run.tag == "h1" for run in self.runs[region.start : region.end])
@@ -115,7 +207,7 @@ def _wraps_page(hint: Hint, inside: int, total: int, central: bool) -> bool:
     """Layout wrappers get names such as "sidebar-layout", and some sites put all in a form."""
     if central and inside > 0.25 * total:
         return True
-    if hint is Hint.CHROME:  # only a tag that was never closed
+    if hint in (Hint.CHROME, Hint.DIALOG):  # only a tag that was never closed
         return inside > 0.9 * total and inside > _ARTICLE
     if hint is Hint.NOISE and inside < _ARTICLE / 3:  # a short page's footer can outweigh it
         return False

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from t2s_project.page.document import Document, PageError
 from t2s_project.page.limits import MAX_PDF_BYTES
+from t2s_project.page.media import DOCX
 from t2s_project.page.parse import parse_page
 
 # The kinds of file to look for in a folder. A file with another suffix is judged by its content.
@@ -12,6 +13,7 @@ MEDIA_TYPES = {
     ".htm": "text/html",
     ".xhtml": "application/xhtml+xml",
     ".pdf": "application/pdf",
+    ".docx": DOCX,
     ".txt": "text/plain",
     ".text": "text/plain",
     ".rst": "text/plain",

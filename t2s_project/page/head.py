@@ -1,19 +1,12 @@
 """What a page says about itself in title, base, meta, link and script elements."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
-from t2s_project.page.dates import iso_date
 from t2s_project.page.directives import ROBOT_NAMES, directives
-from t2s_project.page.layout import squeeze
+from t2s_project.page.elements import squeeze
 from t2s_project.page.tree import Element
 
-_PUBLISHED = (
-    "article:published_time datepublished citation_publication_date citation_date dc.date.issued "
-    "dcterms.issued dc.date dcterms.date dcterms.created date pubdate publishdate publish_date"
-).split()
-_MODIFIED = "article:modified_time datemodified og:updated_time dcterms.modified".split()
-_JSON_PUBLISHED = re.compile(r'"datePublished"\s*:\s*"([^"]{8,60})"')
 _REFRESH = re.compile(r"""\s*+[\d.]++[\s;,]++(?:url\s*+=\s*+)?+(?:"([^"]*)|'([^']*)|(.*))""", re.I)
 _COMMENTS = re.compile(
     r"(?i)\b(?:comments?|comment(?:aires|i)|coment[aá]rios|kommentare?|reacties|комментари\w+)\b"
@@ -47,16 +40,6 @@ class Head:
         for element in noted:
             self._note(element)
         self.onward += filter(None, [self.meta.get("citation_pdf_url")])
-
-    def date(self, times: Iterable[Element]) -> str | None:
-        """When the page was published, failing that changed. `times` are its time elements."""
-        return next(filter(None, map(iso_date, self._dates(times))), None)
-
-    def _dates(self, times: Iterable[Element]) -> Iterator[str]:
-        yield from (self.meta[name] for name in _PUBLISHED if name in self.meta)
-        yield from (m[1] for data in self.json_ld if (m := _JSON_PUBLISHED.search(data)))
-        yield from (time.get("datetime") or time.text or "" for time in times)
-        yield from (self.meta[name] for name in _MODIFIED if name in self.meta)
 
     def _note(self, element: Element) -> None:
         match element.tag:

@@ -13,43 +13,60 @@ class Hint(IntEnum):
 
     NONE = 0
     FRINGE = 1  # navigation if it is mostly links
-    ASIDE = 2  # beside the main text, but its links may be on the same subject
-    NOISE = 3  # named as navigation, footer or advert
-    CHROME = 4  # marked up as such, which is surer than a name
-    MAIN = 5
+    BESIDE = 2  # named as something beside the main text; its links may be on the same subject
+    COMMENTS = 3
+    ASIDE = 4  # marked up as beside it, which is surer than a name
+    HIDDEN = 5
+    NOISE = 6  # named as navigation, footer or advert
+    DIALOG = 7  # or a notice that lies over the page
+    CHROME = 8  # marked up as navigation or footer
+    MAIN = 9
 
 
 _NONE = Hint.NONE  # looking a member up on its class is slow
 _TAGS = {
     "main": Hint.MAIN,
     "header": Hint.FRINGE,
-    **dict.fromkeys(["aside", "form", "noscript", "figcaption"], Hint.ASIDE),
-    **dict.fromkeys(["nav", "footer", "dialog"], Hint.CHROME),
+    **dict.fromkeys(["aside", "form", "noscript"], Hint.ASIDE),
+    **dict.fromkeys(["nav", "footer"], Hint.CHROME),
+    "dialog": Hint.DIALOG,
 }
 _ROLES = {
     "main": Hint.MAIN,
-    "complementary": Hint.ASIDE,
-    **dict.fromkeys(
-        "navigation banner contentinfo search menu menubar dialog alertdialog".split(), Hint.CHROME
-    ),
+    **dict.fromkeys("complementary tooltip listbox toolbar radiogroup".split(), Hint.ASIDE),
+    **dict.fromkeys("navigation banner contentinfo search menu menubar".split(), Hint.CHROME),
+    **dict.fromkeys(["dialog", "alertdialog"], Hint.DIALOG),
 }
 _WORDS = {
     Hint.NOISE: r"nav|nav(?:bar|box|header|links?|igation)|(?:top|main|sub|side|site)nav|\w*menu"
     r"|\w*footer|breadcrumbs?|masthead|ads?|advert\w*|adsbygoogle|sponsor(?:s|ed)?|promo|cookies?"
-    r"|consent|gdpr|share|sharing|social|newsletter|subscribe|signup|popup|modal|toolbar|skip"
+    r"|consent|share|sharing|social|newsletter|subscribe|signup|popup|modal|toolbar|skip"
     r"|editsection|copyright",
-    Hint.ASIDE: r"\w*sidebar|related|recommend\w+|trending|popular|comments|reviews|toc|pagination"
-    r"|pager|byline|bio|disclaimer|dropdown|tooltip|facets?|filters",
+    Hint.DIALOG: r"gdpr|cookiebot|onetrust",
+    Hint.COMMENTS: r"comments",
+    Hint.BESIDE: r"\w*sidebar|related|recommend\w+|trending|popular|signature|reviews|toc"
+    r"|pagination|pager|byline|bio|disclaimer|dropdown|tooltip|facets?|filters",
     Hint.FRINGE: r"header|meta|tags|author|widget|banner|bar|cta|buttons?|btn|actions",
 }
 _PATTERNS = [(hint, re.compile(words)) for hint, words in _WORDS.items()]
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _GENERATED = re.compile(r"(?<![a-zA-Z\d])(?:[a-zA-Z]*\d+[a-z][a-zA-Z\d]*|[a-f]+\d{2,})")  # "b53ad4"
 # Names that describe a state, the page's subject or a utility style, not the element.
-_DESCRIPTIVE = re.compile(r"(?:^|[-_])(?:has|no|with|without|is|tag|category|topic)[-_]|[:\[.]")
+_DESCRIPTIVE = re.compile(
+    r"(?:^|[-_])(?:has|no|with|without|is|tag|category|topic|accordion|faq)[-_]|[:\[.]"
+)
 _UNSHOWN_NAMES = frozenset(["sr-only", "visually-hidden", "screen-reader-text"])
 _UNSHOWN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
-_TELLING_ATTRIBUTES = frozenset(["class", "id", "role", "hidden", "style"])
+_PANEL = re.compile(
+    r"(?i)accordion|collaps|faq|answer|spoiler|read-?more|(?<![a-z])tabs?(?:[\W\d_]|$|pane|content)"
+)
+_VIEW = re.compile(
+    r"(?i)mobile|desktop|tablet|(?<!overflow-)(?<!-[xy]-)hidden|\bhide|d-(?:\w+-)?none|clone|slide|swiper|carousel|marquee"
+)
+_NOTICE = re.compile(
+    r"(?i)(?:cookies?|consent).?(?:banner|notice|bar|consent|popup|modal|dialog|manager|overlay)"
+)
+_TELLING_ATTRIBUTES = frozenset(["class", "id", "role", "hidden", "style", "aria-modal"])
 _LONGEST_NAMES = 300
 
 
@@ -70,11 +87,43 @@ def element_hint(element: Element, tag: str) -> Hint:
                 continue
         elif name == "role":
             found = _ROLES.get(value, _NONE)
+        elif name == "aria-modal":
+            found = Hint.DIALOG if value == "true" else _NONE
         elif name == "hidden" or _UNSHOWN_STYLE.search(value):
-            found = Hint.ASIDE
+            found = _NONE if _is_panel(element) else Hint.HIDDEN
         if found > hint:
             hint = found
-    return hint
+    return Hint.DIALOG if hint is Hint.NOISE and _is_dialog(element) else hint
+
+
+def is_a_view(element: Element) -> bool:
+    """Whether it lies in a part that is shown only on some screens, or at some moments."""
+    around = (element, *islice(element.iterancestors(), 10))
+    return any(e.get("aria-hidden") == "true" or _names_a_view(e.get("class", "")) for e in around)
+
+
+@lru_cache(maxsize=2_000)
+def _names_a_view(names: str) -> bool:
+    return bool(_VIEW.search(names[:_LONGEST_NAMES]))
+
+
+def _is_dialog(element: Element) -> bool:
+    """For one that is named as noise: it is hidden too, or its names are those of a notice."""
+    if "hidden" in element.attrib or _UNSHOWN_STYLE.search(element.get("style", "")):
+        return True
+    return bool(_NOTICE.search(f"{element.get('class', '')} {element.get('id', '')}"))
+
+
+def _is_panel(element: Element) -> bool:
+    """Whether a hidden element is one of the tabs or answers that a reader opens."""
+    if element.get("hidden") == "until-found" or element.get("role") in ("tabpanel", "region"):
+        return True
+    before, name = element.getprevious(), element.get("id")
+    for opener in () if before is None or not name else islice(before.iter(), 5):
+        if opener.get("aria-controls") == name or opener.get("href") == f"#{name}":
+            return True
+    nearest = (element, *islice(element.iterancestors(), 1))
+    return any(_PANEL.search(f"{each.get('class', '')} {each.get('id', '')}") for each in nearest)
 
 
 @lru_cache(maxsize=10_000)
@@ -106,7 +155,7 @@ def _named_after_text(element: Element, tag: str) -> bool:
     """Generators give a section the id of its heading: "social-life" is not a share bar."""
     if tag in ("h1", "h2", "h3", "h4", "h5", "h6", "dt"):
         return True
-    if element.get("class", "").startswith(("sect", "subsect", "chapter")):
+    if element.get("class", "").startswith(("sect", "subsect", "refsect", "chapter")):
         return True
     heading = next(element.iterchildren("h1", "h2", "h3", "h4", "h5", "h6"), None)
     if heading is None:

@@ -1,20 +1,28 @@
 """An HTML page as a Document."""
 
+import re
 from collections.abc import Iterable, Mapping
 from itertools import islice
 
 import ada_url
 
-from t2s_project.page import signals, wikis
+from t2s_project.page import clicks, signals, wikis
 from t2s_project.page.content import CONTENT, NOISE, classify_runs
+from t2s_project.page.dates import page_date
 from t2s_project.page.document import Block, Challenge, Document
+from t2s_project.page.elements import squeeze
 from t2s_project.page.head import Head, refresh_target
 from t2s_project.page.language import page_language
-from t2s_project.page.layout import Layout, squeeze
+from t2s_project.page.layout import Layout
 from t2s_project.page.limits import MAX_TITLE_LENGTH, MAX_URL_LENGTH
 from t2s_project.page.links import LinkList, Resolver
+from t2s_project.page.preparing import prepare
 from t2s_project.page.tree import Element, decode, html_tree
 
+_THREAD_TYPES = re.compile(r'"(?:DiscussionForumPosting|QAPage)"')
+_THREAD = re.compile(r"(?i)\bforums?\b|/(?:threads?|discussions?|questions|viewtopic|showthread)\b")
+_REDIRECTING = 1000  # characters; a longer page's scripts leave it only on some condition
+_MOST_CLICKED = 500
 _MOST_UNPLACED = 100
 _MOST_REFERENCES = 10  # of feeds, and of RDF documents
 
@@ -27,9 +35,12 @@ class HtmlPage:
         self.url = url
         self.headers = headers
         self.root = html_tree(self._markup)
+        prepare(self.root)
         self.layout = Layout(self.root)
         self.head = Head(self.layout.noted)
-        self.parts = classify_runs(self.layout)
+        self.parts = classify_runs(self.layout, self._is_thread())
+        headlines = (n for n, run in enumerate(self.layout.runs) if run.tag == "h1" and run.text)
+        self._headline = next((n for n in headlines if self.parts[n] < NOISE), None)
         self.resolver = Resolver(_base_url(url, self.head.base), encoding)
 
     def document(self) -> Document:
@@ -38,7 +49,7 @@ class HtmlPage:
         pairs = list(zip(runs, self.parts, strict=True))
         blocks = [Block(run.text, part == NOISE) for run, part in pairs]
         text = "\n".join([run.text for run, part in pairs if part == CONTENT and run.text])
-        heading = next((run.text for run, part in pairs if run.tag == "h1" and part < NOISE), "")
+        heading = "" if self._headline is None else squeeze(runs[self._headline].text)
         title = (head.title or squeeze(head.meta.get("og:title", "")) or heading)[:MAX_TITLE_LENGTH]
         if signals.is_challenge(title, heading, text, (run.text for run in runs), self._markup):
             raise Challenge
@@ -51,13 +62,14 @@ class HtmlPage:
         follow = "nofollow" not in head.robots
         if follow:
             self._add_anchors(links, blocks)
-            self._add_unplaced(links, blocks, title)
+            self._add_clicked(links, blocks)
+            self._add_unplaced(links, blocks, title, len(text) < _REDIRECTING)
         return Document(
             url=self.url,
             title=title,
             text=text,
             language=page_language(text or title, self._declared_language()),
-            date=head.date(islice(self.root.iter("time"), 3)),
+            date=self._date(),
             canonical=self.resolver.url(head.canonical) if head.canonical else None,
             blocks=tuple(blocks),
             links=links.links(),
@@ -84,10 +96,31 @@ class HtmlPage:
                 if links.truncated:
                     return
 
-    def _add_unplaced(self, links: LinkList, blocks: list[Block], title: str) -> None:
+    def _add_clicked(self, links: LinkList, blocks: list[Block]) -> None:
+        for href, element in islice(clicks.clicked(self.root, self._markup), _MOST_CLICKED):
+            label = clicks.label_of(element)[:MAX_TITLE_LENGTH]
+            is_noise = next(element.iterancestors("nav", "footer", "header"), None) is not None
+            links.add(self.resolver.page(href), label, len(blocks), is_noise, endorsed=False)
+            blocks.append(Block(label, is_noise))
+
+    def _date(self) -> str | None:
+        runs, at = self.layout.runs, self._headline
+        beside = [] if at is None else [run.text for run in runs[max(at - 1, 0) : at + 5]]
+        headline = None if at is None else runs[at].element
+        return page_date(self.root, self.layout.noted, headline, beside, self._declared_language())
+
+    def _is_thread(self) -> bool:
+        declared = any(_THREAD_TYPES.search(data[:2000]) for data in self.head.json_ld)
+        return declared or bool(_THREAD.search(f"{self.url} {self.head.title}"))
+
+    def _add_unplaced(
+        self, links: LinkList, blocks: list[Block], title: str, is_brief: bool
+    ) -> None:
         """Links that have no place in the text get a block of their own."""
         refresh = self.head.meta.get("refresh") or self.headers.get("refresh", "")
         onward = [refresh_target(refresh), *self.head.onward]
+        scripts = (element for element in self.layout.noted if element.tag == "script")
+        onward += clicks.redirects(scripts) if is_brief else ()
         for hrefs, block in ((onward, Block(title)), (self.head.beside, Block("", noise=True))):
             if urls := [
                 url for href in hrefs[:_MOST_UNPLACED] if href and (url := self.resolver.page(href))

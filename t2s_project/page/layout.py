@@ -2,28 +2,33 @@
 
 from msgspec import Struct
 
+from t2s_project.page.elements import (
+    BLOCK_TAGS,
+    NOTED_TAGS,
+    PERMALINK_SIGNS,
+    STRUCK_TAGS,
+    UNSEEN_TAGS,
+    holds_blocks,
+    is_note_mark,
+    is_shown,
+    script_text,
+    squeeze,
+    verbatim,
+)
 from t2s_project.page.limits import MAX_ANCHOR_LENGTH
-from t2s_project.page.tree import Element
+from t2s_project.page.tables import data_rows
+from t2s_project.page.tree import Element, text_of
 
-HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5", "h6"])
-BLOCK_TAGS = HEADINGS | frozenset(
-    """address article aside blockquote body caption center dd details dialog dir div dl dt
-    fieldset figcaption figure footer form header hgroup hr legend li main menu nav noscript ol p
-    pre section summary table tbody tfoot thead tr ul""".split()
-)
-UNSEEN_TAGS = frozenset(
-    """audio button canvas datalist input math noembed noframes rp rt select style svg
-    template textarea video""".split()
-)
-NOTED_TAGS = frozenset("base embed frame iframe link meta script title".split())
-PERMALINK_SIGNS = frozenset(["¶", "#", "§", "🔗"])
-_SPACED_TAGS = frozenset(["br", "td", "th"])
-_OPENED_TAGS = _SPACED_TAGS | {"embed", "object"}  # libxml2 puts what follows an embed inside it
-_SPECIAL_TAGS = BLOCK_TAGS | UNSEEN_TAGS | NOTED_TAGS | _OPENED_TAGS | {"a", "area"}
+_OPENED_TAGS = frozenset(
+    ["embed", "object", "td", "th"]
+)  # libxml2 puts what follows an embed in it
+_SPECIAL_TAGS = BLOCK_TAGS | UNSEEN_TAGS | NOTED_TAGS | STRUCK_TAGS | _OPENED_TAGS
+_SPECIAL_TAGS |= {"a", "area", "br", "sup", "sub"}
+_BREAK, _CELL = "\x01", "\x02"  # they outlast the squeezing of white space
 
 
 class TextRun(Struct, gc=False):
-    """The text between two block boundaries."""
+    """The text between two block boundaries. Code and `br` give it more than one line."""
 
     text: str
     linked: int  # how many of its characters are inside links
@@ -65,6 +70,8 @@ class Layout:
         self._link_end = -1  # the piece after the open run's last link; -1 if it has no link
         self._in_link = False
         self._open = ("body", root)
+        self._rows: dict[Element, list[Element | None]] = {}  # of data, with their cells
+        self._in_cell = False
         self._block(root, "body")
 
     def _inside(self, parent: Element) -> None:
@@ -77,25 +84,77 @@ class Layout:
                     pieces.append(text)
                 if len(element):
                     self._inside(element)
-            elif tag in BLOCK_TAGS:
-                self._block(element, tag)
             elif tag == "a" or tag == "area":
                 self._link(element)
-            elif tag not in UNSEEN_TAGS:
-                if tag not in _SPACED_TAGS:
-                    self.noted.append(element)
-                if tag in _OPENED_TAGS:
-                    pieces.append(f" {element.text or ''}")
-                    self._inside(element)
+            elif tag in BLOCK_TAGS and not self._in_cell:
+                self._block(element, tag)
+            else:
+                self._inline(element, tag)
             if (text := element.tail) and (pieces or not text.isspace()):
                 pieces.append(text)
+
+    def _inline(self, element: Element, tag: str) -> None:
+        pieces = self._pieces
+        if tag == "br":
+            pieces.append(" " if self._in_cell else _BREAK)
+        elif tag in NOTED_TAGS and tag != "embed":
+            self.noted.append(element)
+        elif tag in ("sup", "sub"):
+            pieces.append(script_text(element))
+            self._note_links(element)
+        elif tag in STRUCK_TAGS and not holds_blocks(element):
+            first = len(pieces)
+            self._within(element, "")
+            if struck := "".join(pieces[first:]).strip():
+                pieces[first:] = [f" ~~{struck}~~ "]
+        elif tag not in UNSEEN_TAGS or is_shown(element):
+            if tag in ("embed", "object"):
+                self.noted.append(element)
+            self._within(element, " ")
+
+    def _within(self, element: Element, space: str) -> None:
+        self._pieces.append(f"{space}{element.text or ''}")
+        self._inside(element)
+        self._pieces.append(space)
+
+    def _note_links(self, element: Element) -> None:
+        """Those inside an element whose text is taken as a whole."""
+        for link in element.iter("a") if len(element) else ():
+            if (href := link.get("href")) is not None:
+                text = squeeze(text_of(link)[: 5 * MAX_ANCHOR_LENGTH])
+                self.anchors.append(Anchor(link, href, text, len(self.runs)))
+                self._linked += len(text)
+                self._link_end = 0
+
+    def _row(self, row: Element, cells: list[Element | None]) -> None:
+        outer, self._open, self._in_cell = self._open, ("tr", row), True
+        for cell in cells:
+            if cell is not None:
+                self._within(cell, "")
+            self._pieces.append(_CELL)
+        self._pieces.pop()
+        self._end_run()
+        self._open, self._in_cell = outer, False
+
+    def _code(self, pre: Element) -> None:
+        self._note_links(pre)
+        text = verbatim(pre)
+        if text or self._link_end >= 0:
+            self.runs.append(TextRun(text, min(self._linked, len(text)), "pre", pre))
+        self._linked, self._link_end = 0, -1
 
     def _block(self, element: Element, tag: str) -> None:
         pieces, runs = self._pieces, self.runs
         if pieces:
             self._end_run()
         start, text = len(runs), element.text
-        if len(element):
+        if tag == "table":
+            self._rows.update(data_rows(element))
+        if tag == "pre":
+            self._code(element)
+        elif tag == "tr" and (cells := self._rows.pop(element, None)):
+            self._row(element, cells)
+        elif len(element):
             outer, self._open = self._open, (tag, element)
             if text and not text.isspace():
                 pieces.append(text)
@@ -124,10 +183,13 @@ class Layout:
             run = min(run + (first > 0), len(self.runs) - 1)
             text = " ".join(r.text[:MAX_ANCHOR_LENGTH] for r in self.runs[run : run + 5] if r.text)
         else:
-            text = squeeze("".join(pieces[first : first + 100])[: 5 * MAX_ANCHOR_LENGTH])
+            text = "".join(pieces[first : first + 100])[: 5 * MAX_ANCHOR_LENGTH]
+            text = squeeze(text.replace(_BREAK, " "))
             if text in PERMALINK_SIGNS and href.startswith("#"):
                 del pieces[first:]
                 return
+            if len(text) < 4 and is_note_mark(element, text):
+                pieces[first:] = [f"[{text}]"]
             pieces.append("")
             self._linked += len(text)
             self._link_end = len(pieces)
@@ -136,14 +198,13 @@ class Layout:
     def _end_run(self) -> None:
         text = squeeze("".join(self._pieces))
         self._pieces.clear()
+        if _BREAK in text:
+            text = "\n".join(filter(None, map(str.strip, text.split(_BREAK))))
+        if _CELL in text:
+            cells = [cell.strip() for cell in text.split(_CELL)]
+            text = " | ".join(cells).strip() if any(cells) else ""
         # A linked picture makes a run with no text, so that it stays in its region.
         if text or self._link_end >= 0:
             linked = len(text) if self._in_link or self._linked > len(text) else self._linked
             self.runs.append(TextRun(text, linked, *self._open))
             self._linked, self._link_end = 0, -1
-
-
-def squeeze(text: str) -> str:
-    """The text on one line, with single spaces."""
-    text = text.strip()
-    return text if "  " not in text and text.isprintable() else " ".join(text.split())

@@ -2,7 +2,7 @@
 
 MAX_BYTES = 10 * 2**20  # after decompression
 MAX_PDF_BYTES = 50 * 2**20
-MAX_NESTING = 256  # libxml2's own limit
+MAX_NESTING = 5000
 MAX_TAGS = 300_000
 MAX_ATTRIBUTES = 1_000  # on one tag
 MAX_LINKS = 10_000

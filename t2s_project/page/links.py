@@ -6,11 +6,11 @@ from urllib.parse import quote
 
 from t2s_project.page.document import Link
 from t2s_project.page.limits import MAX_ANCHOR_LENGTH, MAX_LINKS
-from t2s_project.page.urls import canonical_url, origin_of
+from t2s_project.page.urls import canonical_url, origin_of, site_of
 
 # Not "js", "com" or "sh": as often as not they end the name of a page.
 _UNREAD_SUFFIXES = frozenset(
-    """7z aac apk avi avif bmp bz2 css deb dmg doc docx eot eps epub exe flac flv gif gz heic ico
+    """7z aac apk avi avif bmp bz2 css deb dmg doc eot eps epub exe flac flv gif gz heic ico
     ics iso jar jpeg jpg m4a m4v mkv mobi mov mp3 mp4 mpeg mpg msi odp ods odt oga ogg ogv opus
     otf png ppt pptx psd rar rpm rtf svg swf tar tgz tif tiff torrent ttf wav webm webp whl wma
     wmv woff woff2 xls xlsx xz zip zst""".split()
@@ -23,7 +23,7 @@ _ACTION = re.compile(
     r"(?:[/?&=]|wp-)(?:(?:log|sign)[-_]?(?:in|out|off|up)|register|edit|delete|remove|report|flag"
     r"|(?:up|down)?vote|(?:un)?(?:subscribe|watch|follow|like)|reply(?:tocom)?|share[rs]?|print"
     r"|(?:add[-_]?to[-_]?)?(?:cart|basket|wishlist)|checkout|_?(?:wp)?nonce|csrf\w*|sesskey)"
-    r"(?:\.\w{2,4})?(?:$|[/?&=])",
+    r"(?:\.\w{2,4})?(?:$|[?&=]|/\d*(?:$|[/?]))",
     re.I,
 )
 
@@ -110,7 +110,7 @@ class LinkList:
         if endorsed:
             self.unendorsed.discard(url)
         elif known is None:
-            if _ACTION.search(url):
+            if site_of(url) == site_of(self._own) and _ACTION.search(url):
                 return
             self.unendorsed.add(url)
         if known is None and len(self._links) >= MAX_LINKS:

@@ -8,8 +8,8 @@ from itertools import islice
 from lxml import etree
 
 from t2s_project.page.document import Block, Document, PageError
+from t2s_project.page.elements import squeeze
 from t2s_project.page.language import page_language
-from t2s_project.page.layout import squeeze
 from t2s_project.page.limits import MAX_BYTES, MAX_LINKS, MAX_TITLE_LENGTH
 from t2s_project.page.links import LinkList, Resolver
 from t2s_project.page.tree import Element, check_tags
@@ -22,6 +22,9 @@ _ENTRIES = {
     "feed": "{*}entry",
 }
 _XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
+_STRAY = re.compile(
+    rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)", re.S
+)
 _TAG = re.compile(r"<[^<>]*(?:>|$)")
 _COMMENT_FEED = re.compile(
     r"/comments/(?:feed|default|rss|atom)\b|/comments\.(?:rss|atom|xml)|feed=comments|withcomments="
@@ -87,7 +90,7 @@ def _xml_tree(body: bytes) -> Element:
         recover=True, resolve_entities=False, load_dtd=False, no_network=True, remove_comments=True
     )
     try:
-        root: Element | None = etree.fromstring(body.lstrip(), parser)
+        root: Element | None = etree.fromstring(_with_ampersands(body.lstrip()), parser)
     except etree.XMLSyntaxError:
         root = None
     if root is None:
@@ -97,6 +100,13 @@ def _xml_tree(body: bytes) -> Element:
     if declarations is not None and declarations.entities():
         raise PageError("XML that declares entities")
     return root
+
+
+def _with_ampersands(body: bytes) -> bytes:
+    """libxml2 would drop a bare one with the name after it, and all good ones that follow."""
+    if b"\x00" in body[:4]:  # UTF-16
+        return body
+    return _STRAY.sub(lambda found: found[1] or b"&amp;", body)
 
 
 def _href(entry: Element) -> str:

@@ -1,48 +1,62 @@
-"""A page's main text as Markdown (CommonMark, with GitHub's tables)."""
+"""A page's main text as Markdown (CommonMark, with GitHub's tables, struck text and formulas)."""
 
 import re
 from collections.abc import Mapping
 from itertools import accumulate, islice
+from urllib.parse import quote
 
+from t2s_project.page import markdown_text as md
 from t2s_project.page.content import CONTENT
-from t2s_project.page.html import HtmlPage
-from t2s_project.page.layout import (
+from t2s_project.page.elements import (
     BLOCK_TAGS,
     HEADINGS,
     NOTED_TAGS,
     PERMALINK_SIGNS,
+    STRUCK_TAGS,
     UNSEEN_TAGS,
+    holds_blocks,
+    is_note_mark,
+    is_shown,
+    script_text,
     squeeze,
+    verbatim,
 )
-from t2s_project.page.media import media_type
-from t2s_project.page.parse import checked_kind, parse_page
-from t2s_project.page.tree import Element, decode
+from t2s_project.page.html import HtmlPage
+from t2s_project.page.parse import html_page, parse_page
+from t2s_project.page.passages import Piece, heading_piece
+from t2s_project.page.tables import count_in, data_rows, lined_up, own_rows
+from t2s_project.page.tree import Element, text_of
 
-_SPECIAL = re.compile(r"[\\`*\[\]<]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|~(?=~)")
-_LINE_START = re.compile(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=[#>+=|-]))")
-_TICKS = re.compile(r"`+")
 _CODE_LANGUAGE = re.compile(r"\b(?:language|lang|highlight)-(?!default|none)([\w+#]+)")
-_EMPHASIS = {"b": "**", "strong": "**", "i": "*", "em": "*"}
+_MARKS = {"b": "**", "strong": "**", "i": "*", "em": "*", **dict.fromkeys(STRUCK_TAGS, "~~")}
 _CODE_TAGS = frozenset(["code", "kbd", "samp", "tt"])
-_SKIPPED_TAGS = UNSEEN_TAGS | NOTED_TAGS
-_LAYOUT_SIGNS = ("table", "pre", "h1", "h2", "h3")
-_MOST_COLUMNS = 30  # that spanning cells may fill
 _MOST_LEVELS = 20  # of lists and quotes; deeper ones are flattened
 
 
 def to_markdown(url: str, body: bytes, headers: Mapping[str, str]) -> str:
-    """Headings, lists, tables, code, quotes and links are kept. Raises PageError."""
-    kind, content_type = checked_kind(body, headers), headers.get("content-type", "")
-    if kind == "html":
-        page = HtmlPage(url, body, headers)
-        blocks = _Writer(page).blocks(page.root)
-    elif kind == "text" and media_type(content_type).endswith("markdown"):
-        # Its own formatting stays, but it may not carry HTML.
-        return decode(url, body, content_type)[1].replace("<", "&lt;")
-    else:
-        lines = parse_page(url, body, headers).text.splitlines()
-        blocks = [_paragraph(_escape(line)) for line in lines]
-    return "\n\n".join(blocks) + "\n" if blocks else ""
+    """Headings, lists, tables, code, quotes, pictures and links are kept. Raises PageError."""
+    return "\n".join(f"{piece.text}\n" for piece in markdown_pieces(url, body, headers))
+
+
+def markdown_pieces(url: str, body: bytes, headers: Mapping[str, str]) -> list[Piece]:
+    if page := html_page(url, body, headers):
+        return _Writer(page).blocks(page.root)
+    return from_text(
+        [block.text for block in parse_page(url, body, headers).blocks if not block.noise]
+    )
+
+
+def from_text(paragraphs: list[str]) -> list[Piece]:
+    """Lines that are indented are taken for code."""
+    return [
+        Piece(
+            md.fenced(text)
+            if "\n " in text
+            else md.paragraph(md.escape(text).replace("\n", md.BREAK))
+        )
+        for text in paragraphs
+        if text
+    ]
 
 
 class _Writer:
@@ -53,6 +67,7 @@ class _Writer:
         self._resolver = page.resolver
         self._dropped = {r.element for r in regions if before[r.end] == before[r.start]}
         self._speaking = {run.element for run, keep in zip(runs, kept, strict=True) if keep}
+        self._texts = {region.element for region in regions}
         self._level = 0
         self._holders: set[Element] = set()  # elements with a block somewhere inside
         for region in regions:
@@ -61,57 +76,72 @@ class _Writer:
                     break
                 self._holders.add(ancestor)
 
-    def blocks(self, parent: Element, owner: Element | None = None) -> list[str]:
+    def blocks(self, parent: Element, owner: Element | None = None) -> list[Piece]:
         """The Markdown blocks inside an element. `owner` is the nearest block around it."""
         owner = parent if owner is None or parent.tag in BLOCK_TAGS else owner
-        blocks: list[str] = []
-        line = [_escape(parent.text)]
+        blocks: list[Piece] = []
+        line = _Line(parent.text)
         for child in parent:
             if child.tag in BLOCK_TAGS or child in self._holders:
                 blocks += self._loose(line, owner)
-                line = []
+                line = _Line(None)
                 if child not in self._dropped:
                     special = self._structure(child)
                     blocks += self.blocks(child, owner) if special is None else special
             else:
-                line.append(self._inline(child))
-            line.append(_escape(child.tail))
-        return [block for block in blocks + self._loose(line, owner) if block]
+                line.add(*self._inline(child))
+            line.add(md.escape(child.tail))
+        return [block for block in blocks + self._loose(line, owner) if block.text]
 
-    def _loose(self, line: list[str], owner: Element) -> list[str]:
-        return [_paragraph("".join(line))] if owner in self._speaking else []
+    def _loose(self, line: "_Line", owner: Element) -> list[Piece]:
+        text = md.paragraph(str(line))
+        is_picture = text.startswith("![") and self._is_in_content(owner)
+        return [Piece(text)] if owner in self._speaking or is_picture else []
 
-    def _structure(self, element: Element) -> list[str] | None:
+    def _is_in_content(self, element: Element) -> bool:
+        """For a block that may have no text of its own: whether the nearest text is content."""
+        around = next((e for e in (element, *element.iterancestors()) if e in self._texts), None)
+        if around is None or around in self._dropped or around.tag in ("html", "body"):
+            return around is not None and any(child in self._speaking for child in around)
+        return around in self._speaking or any(child in self._speaking for child in around)
+
+    def _structure(self, element: Element) -> list[Piece] | None:
         """The Markdown of an element that has a form of its own there; None for any other."""
         tag = str(element.tag)
         if tag in HEADINGS:
-            text = squeeze(self._inline(element))
-            return [f"{'#' * int(tag[1])} {text}"] if text else []
+            text = md.one_line(self._content(element))
+            return [heading_piece(element, f"{'#' * int(tag[1])} {text}")] if text else []
         if tag == "pre":
-            return [_fenced(element)]
+            around = [element, *element[:1], *islice(element.iterancestors(), 4)]
+            language = _CODE_LANGUAGE.search(" ".join(each.get("class", "") for each in around))
+            return [Piece(md.fenced(verbatim(element), language[1] if language else ""))]
         if tag == "table":
             return self._table(element)
         if tag not in ("ul", "ol", "blockquote") or self._level >= _MOST_LEVELS:
             return None
         self._level += 1
         if tag == "blockquote":
-            quoted = "\n\n".join(self.blocks(element)).splitlines()
-            text = "\n".join(f"> {line}".rstrip() for line in quoted)
+            quoted = "\n\n".join(block.text for block in self.blocks(element))
+            pieces = (
+                [Piece(re.sub(r"(?m)^(?=(.?))", lambda m: "> " if m[1] else ">", quoted))]
+                if quoted
+                else []
+            )
         else:
-            text = self._list(element)
+            pieces = self._list(element)
         self._level -= 1
-        return [text]
+        return pieces
 
-    def _list(self, element: Element) -> str:
+    def _list(self, element: Element) -> list[Piece]:
         if element.find("li") is None:
-            return "\n\n".join(self.blocks(element))
+            return self.blocks(element)
         items: list[str] = []
-        number, indent = _number(element.get("start"), 10**8), ""
+        number, indent = count_in(element.get("start"), 10**8), ""
         for child in element:
-            if child in self._dropped or child.tag in _SKIPPED_TAGS:
+            if child in self._dropped or child.tag in UNSEEN_TAGS or child.tag in NOTED_TAGS:
                 continue
             special = self._structure(child)
-            blocks = self.blocks(child) if special is None else special
+            blocks = [block.text for block in (self.blocks(child) if special is None else special)]
             text = "".join(("\n" if b.startswith(("- ", "1. ")) else "\n\n") + b for b in blocks)
             if not text.strip():
                 continue
@@ -120,109 +150,97 @@ class _Writer:
                 marker, number = f"{number}. " if element.tag == "ol" else "- ", number + 1
             indent = " " * len(marker)
             items.append(marker + re.sub(r"\n(?=.)", "\n" + indent, text.lstrip("\n")))
-        return "\n".join(items)
+        return [Piece("\n".join(items))]
 
-    def _table(self, table: Element) -> list[str] | None:
-        """None for a table that only lays the page out."""
-        if next(table.iterdescendants(*_LAYOUT_SIGNS), None) is not None:
+    def _table(self, table: Element) -> list[Piece] | None:
+        """None for a table that only lays the page out, or has more than a line in a cell."""
+        rows, lines = own_rows(table), dict(data_rows(table))
+        if not lines or any(
+            row not in lines and holds_blocks(row) and len(row) > 1 for row in rows
+        ):
             return None
-        rows = self._cells([row for row in table.iter("tr") if row not in self._dropped])
-        width = max(map(len, rows), default=0)
-        if width < 2 or len(rows) < 2:
+        if next(table.iterdescendants("table", "pre"), None) is not None:
             return None
-        rows[0] += [""] * (width - len(rows[0]))
-        rows.insert(1, ["---"] * width)
-        captions = [_paragraph(self._inline(caption)) for caption in table.iterchildren("caption")]
-        return [*captions, "\n".join(f"| {' | '.join(row)} |" for row in rows)]
+        grid = [
+            ["" if cell is None else md.one_line(self._content(cell)) for cell in cells]
+            for row, cells in zip(rows, lined_up(rows), strict=True)
+            if row not in self._dropped
+        ]
+        if not (grid := [[cell.replace("|", r"\|") for cell in row] for row in grid if any(row)]):
+            return []
+        width = max(map(len, grid))
+        grid[0] += [""] * (width - len(grid[0]))
+        grid.insert(1, ["---"] * width)
+        captions = [md.paragraph(self._content(each)) for each in table.iterchildren("caption")]
+        return [*map(Piece, captions), Piece("\n".join(f"| {' | '.join(row)} |" for row in grid))]
 
-    def _cells(self, rows: list[Element]) -> list[list[str]]:
-        """A cell that spans columns or rows leaves empty ones, so that the others line up."""
-        grid = []
-        covered: dict[int, int] = {}  # column: the first row in which it is free again
-        for index, row in enumerate(rows):
-            cells: list[str] = []
-            for cell in row.iterchildren("td", "th"):
-                while covered.get(len(cells), 0) > index:
-                    cells.append("")
-                text = squeeze(self._inline(cell)).replace("|", r"\|")
-                for _ in range(_number(cell.get("colspan"), _MOST_COLUMNS - len(cells))):
-                    covered[len(cells)] = index + _number(cell.get("rowspan"), len(rows))
-                    cells.append(text)
-                    text = ""
-            if any(cells):
-                grid.append(cells)
-        return grid
-
-    def _inline(self, element: Element, marks: str = "") -> str:
-        """An element's content on one line. `marks` are the tags' marks already open."""
-        tag = str(element.tag)
-        if tag in _SKIPPED_TAGS or element in self._dropped:
-            return ""
-        if tag in _CODE_TAGS:
-            return _code(_verbatim(element))
-        mark = "[" if tag == "a" else _EMPHASIS.get(tag, "")
-        mark = "" if f" {mark} " in marks else mark
-        text = _escape(element.text)
+    def _content(self, element: Element, marks: tuple[str, ...] = ()) -> str:
+        """What is inside an element, in one paragraph. `marks` are those that are open already."""
+        line = _Line(element.text)
         for child in element:
-            text += self._inline(child, f"{marks} {mark} " if mark else marks) + _escape(child.tail)
-        if mark == "[":
-            return self._link(text, element.get("href", ""))
-        if mark:
-            return _wrap(text, mark, mark)
-        return f" {text} " if tag in BLOCK_TAGS or tag in ("br", "td", "th") else text
+            line.add(*self._inline(child, marks))
+            line.add(md.escape(child.tail))
+        return str(line)
 
-    def _link(self, text: str, href: str) -> str:
-        if href.startswith("#"):
-            return "" if text.strip() in PERMALINK_SIGNS else text
+    def _inline(self, element: Element, marks: tuple[str, ...] = ()) -> tuple[str, str]:
+        """An element's Markdown, and the mark that is to go round it."""
+        tag = str(element.tag)
+        is_unseen = tag in UNSEEN_TAGS and not is_shown(element)
+        if is_unseen or (tag in NOTED_TAGS and tag != "embed") or element in self._dropped:
+            return "", ""
+        if tag in _CODE_TAGS or tag == "pre":
+            return md.code_span(text_of(element) if len(element) < 2 else verbatim(element)), ""
+        if tag in ("sup", "sub"):
+            return md.escape(script_text(element)), ""
+        if tag == "math":
+            return md.formula(element.text or ""), ""
+        if tag in ("br", "img"):
+            return md.BREAK if tag == "br" else self._picture(element), ""
+        mark = "[" if tag == "a" else _MARKS.get(tag, "")
+        mark = "" if mark in marks else mark
+        text = self._content(element, (*marks, mark) if mark else marks)
+        if mark == "[":
+            return self._link(text, element), ""
+        is_apart = tag in BLOCK_TAGS or tag in ("td", "th", "button")
+        return f" {text} " if is_apart else text, mark
+
+    def _picture(self, image: Element) -> str:
+        if not (alt := md.escape(squeeze(image.get("alt", "")))):
+            return ""
+        source = image.get("data-src") or image.get("src")
+        return f"![{alt}]({md.destination(self._resolver.url(source) or '' if source else '')})"
+
+    def _link(self, text: str, link: Element) -> str:
+        href, label = link.get("href", ""), text.strip()
+        if href.startswith("#") and label.lstrip("\\") in PERMALINK_SIGNS:
+            return ""
+        if len(label) < 4 and is_note_mark(link, label):
+            return md.escape(f"[{label}]")
         if not href or not (url := self._resolver.url(href)):
             return text
-        return _wrap(text, "[", f"]({url.replace('(', '%28').replace(')', '%29')})")
+        if fragment := href.partition("#")[2].strip():
+            url += "#" + quote(fragment, safe="%/:@!$&'+,;=?")
+        return md.wrap(text.replace(md.BREAK, " "), "[", f"]({md.destination(url)})")
 
 
-def _escape(text: str | None) -> str:
-    return _SPECIAL.sub(r"\\\g<0>", text) if text else ""
+class _Line:
+    """Neighbours with the same emphasis share one pair of marks, or these would not be read."""
 
+    def __init__(self, text: str | None) -> None:
+        self._spans: list[tuple[list[str], str]] = [([md.escape(text)], "")]
 
-def _paragraph(text: str) -> str:
-    return _LINE_START.sub(r"\g<0>\\", squeeze(text))
+    def add(self, text: str, mark: str = "") -> None:
+        if text and mark != self._spans[-1][1]:
+            self._spans.append(([], mark))
+        texts = self._spans[-1][0]
+        if text.startswith("[") and texts and texts[-1].endswith("!"):  # that would be a picture
+            texts[-1] = f"{texts[-1][:-1]}\\!"
+        texts += [text] if text else []
 
-
-def _wrap(text: str, opening: str, closing: str) -> str:
-    """Spaces must stay outside the marks."""
-    if not (core := text.strip()):
-        return text
-    return f"{' ' * text[0].isspace()}{opening}{core}{closing}{' ' * text[-1].isspace()}"
-
-
-def _verbatim(element: Element) -> str:
-    pieces = [element.text or ""]
-    for child in element:
-        if child.tag not in _SKIPPED_TAGS:
-            text = _verbatim(child)
-            ends_line = child.tag in ("br", "div") and not text.endswith("\n")
-            pieces.append(text + "\n" * ends_line)
-        pieces.append(child.tail or "")
-    return "".join(pieces)
-
-
-def _ticks(code: str, least: int) -> str:
-    return "`" * max(least, max(map(len, _TICKS.findall(code)), default=0) + 1)
-
-
-def _code(text: str) -> str:
-    ticks = _ticks(text, 1)
-    pad = " " * (len(ticks) > 1)
-    return _wrap(text, ticks + pad, pad + ticks)
-
-
-def _fenced(pre: Element) -> str:
-    code = _verbatim(pre).replace("\r", "\n").strip("\n").rstrip()
-    around = [pre, *pre[:1], *islice(pre.iterancestors(), 2)]
-    language = _CODE_LANGUAGE.search(" ".join(element.get("class", "") for element in around))
-    fence = _ticks(code, 3)
-    return f"{fence}{language[1] if language else ''}\n{code}\n{fence}" if code else ""
-
-
-def _number(value: str | None, most: int) -> int:
-    """An attribute's count, from 1 to `most`."""
-    return max(1, min(int(value), most)) if value and value.isdecimal() and len(value) < 9 else 1
+    def __str__(self) -> str:
+        line = ""
+        for texts, mark in self._spans:
+            text = md.wrap("".join(texts), mark, mark) if mark else "".join(texts)
+            text = f" {text} " if mark == "~~" else text
+            line += text
+        return line

@@ -1,20 +1,22 @@
 """Which responses are read, and as what."""
 
 import re
+import zlib
+from contextlib import suppress
 from typing import Literal
 
-from t2s_project.page.limits import MAX_BYTES, MAX_PDF_BYTES
-
-Kind = Literal["html", "text", "pdf", "xml", "gzip"]
+Kind = Literal["html", "text", "pdf", "xml", "gzip", "markdown", "docx"]
+DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 
 _KINDS: dict[str, Kind] = {
     "text/html": "html",
     "application/xhtml+xml": "html",
     "text/plain": "text",
-    "text/markdown": "text",
-    "text/x-markdown": "text",
+    "text/markdown": "markdown",
+    "text/x-markdown": "markdown",
     "application/pdf": "pdf",
     "application/x-pdf": "pdf",
+    DOCX: "docx",
     "text/xml": "xml",
     "application/xml": "xml",
     "application/rss+xml": "xml",
@@ -27,7 +29,8 @@ _VAGUE = frozenset(
     """application/octet-stream binary/octet-stream application/download application/x-download
     application/force-download application/gzip application/x-gzip""".split()
 )
-_READ_ANYWAY = re.compile(r"\.(?:pdf|xml|xml\.gz|rss|atom|md)(?:$|[?&])", re.I)
+_MARKDOWN = re.compile(r"(?:\.md|\.markdown|/llms(?:-\w+)?\.txt)(?:$|\?)", re.I)
+_TEXT = re.compile(r"\.(?:txt|text|rst)(?:$|\?)", re.I)
 _ROOT = re.compile(
     rb"(?:\xef\xbb\xbf)?(?:\s|<\?.*?\?>|<!--.*?-->|<!(?!doctype\s+html)[^>]*>)*+<([!\w:]+)",
     re.I | re.S,
@@ -43,43 +46,68 @@ def media_type(content_type: str) -> str:
     return content_type.partition(";")[0].partition(",")[0].strip().lower()
 
 
-def readable(content_type: str, url: str = "") -> bool:
-    """Whether a response is worth downloading. The URL decides for a vague type."""
-    stated = media_type(content_type)
-    return not stated or stated in _KINDS or (stated in _VAGUE and bool(_READ_ANYWAY.search(url)))
+def unread_reason(content_type: str) -> str:
+    stated = media_type(content_type)[:80]
+    if not stated or stated in _KINDS:
+        return f"skipped: the content is not {stated or 'text'}"
+    return f"type {stated} is not read"
 
 
-def size_limit(content_type: str) -> int:
-    """The most bytes that a response of this type may have, after decompression."""
-    stated = media_type(content_type)
-    return MAX_PDF_BYTES if _KINDS.get(stated) == "pdf" or stated in _VAGUE else MAX_BYTES
+def is_confined(body: bytes) -> bool:
+    """Whether it starts as a PDF or an office file does. Those are read in another process."""
+    return _is_pdf(body) or _is_office(body)
 
 
-def is_pdf(body: bytes) -> bool:
-    """Whether parsing will wait for the PDF reader, and so belongs in a thread."""
+def kind_of(content_type: str, body: bytes, url: str = "") -> Kind | None:
+    """How to read a body; None if it is not read. Servers mislabel, so its first KB counts."""
+    stated, start = media_type(content_type), body[:1024]
+    kind = _KINDS.get(stated)
+    if _is_pdf(body):
+        return "pdf"
+    if _is_office(body):
+        return "docx" if kind or not stated.startswith("application/vnd.o") else None
+    if stated and not kind and stated not in _VAGUE:
+        return None
+    if body.startswith(b"\x1f\x8b"):
+        is_listing = _root_of(unzipped(body, 1024)) in _LISTING_ROOTS
+        return "gzip" if is_listing or stated not in _VAGUE else None
+    if len(_BINARY.findall(start)) > len(start) / 20 + 1 and not _is_utf16(content_type, start):
+        return None
+    root = _root_of(start)
+    if root in _LISTING_ROOTS:
+        return "xml"
+    if kind == "markdown" or (
+        _MARKDOWN.search(url) and root not in _HTML_ROOTS and not (kind == "html" and root)
+    ):
+        return "markdown"
+    if kind in ("html", "text") or (kind == "xml" and root not in _HTML_ROOTS):
+        return kind
+    if root and (root in _HTML_ROOTS or stated not in _VAGUE):
+        return "html"
+    return "text" if not stated or (not kind and _TEXT.search(url)) else None
+
+
+def unzipped(body: bytes, most: int) -> bytes:
+    """The start of what is in a gzip stream; any other body as it is."""
+    if body.startswith(b"\x1f\x8b"):
+        with suppress(zlib.error):
+            return zlib.decompressobj(wbits=31).decompress(body, most)
+    return body
+
+
+def _root_of(start: bytes) -> bytes:
+    return match[1].lower() if (match := _ROOT.match(start)) else b""
+
+
+def _is_pdf(body: bytes) -> bool:
     start = body.find(b"%PDF-", 0, 1024)
     return start >= 0 and not body[:start].strip(b"\xef\xbb\xbf \t\r\n\x00")
 
 
-def kind_of(content_type: str, body: bytes) -> Kind | None:
-    """How to read a body; None if it is not read. Servers mislabel, so the first bytes count."""
-    stated = media_type(content_type)
-    kind = _KINDS.get(stated)
-    if stated and not kind and stated not in _VAGUE:
-        return None
-    if is_pdf(body):
-        return "pdf"
-    if body.startswith(b"\x1f\x8b"):
-        return "gzip"
-    start = body[:1024]
-    if len(_BINARY.findall(start)) > len(start) / 20 + 1 and not _is_utf16(content_type, start):
-        return None
-    root = match[1].lower() if (match := _ROOT.match(start)) else b""
-    if root in _LISTING_ROOTS:
-        return "xml"
-    if kind in ("html", "text") or (kind == "xml" and root not in _HTML_ROOTS):
-        return kind
-    return "html" if root else None if kind == "pdf" else "text"
+def _is_office(body: bytes) -> bool:
+    """By the name of an archive's first file."""
+    parts = (b"[Content_Types].xml", b"_rels/", b"word/", b"docProps/", b"customXml/")
+    return body.startswith(b"PK\x03\x04") and body.startswith(parts, 30)
 
 
 def _is_utf16(content_type: str, start: bytes) -> bool:

@@ -1,21 +1,27 @@
 """A response as a Document, whatever its type."""
 
+import re
 from collections.abc import Mapping
+from html import escape
 
 from msgspec.structs import replace
 
+from t2s_project.page.confined import read_confined
 from t2s_project.page.directives import directives
 from t2s_project.page.document import Challenge, Document, PageError
 from t2s_project.page.html import HtmlPage
 from t2s_project.page.limits import MAX_BYTES, MAX_PDF_BYTES, MAX_TEXT_LENGTH, TEXT_CUT
 from t2s_project.page.listings import gunzip, parse_listing
-from t2s_project.page.media import Kind, is_pdf, kind_of, media_type, readable, size_limit
+from t2s_project.page.media import DOCX, Kind, kind_of, unread_reason
 from t2s_project.page.pdf import parse_pdf
 from t2s_project.page.plain import parse_text
 from t2s_project.page.signals import declares_challenge
 from t2s_project.page.tree import decode
 
-__all__ = ["checked_kind", "is_pdf", "parse_page", "readable", "size_limit"]
+READER_VERSION = 2  # it goes up whenever the same body may give another text
+_FRONT_MATTER = re.compile(r"\A---\r?\n((?:.*\n){1,100}?)(?:---|\.\.\.)\r?\n")
+_FIELD = re.compile(r"""(?m)^(title|date): *["']?(.*?)["']?\r?$""")
+_MEDIA_TYPES = {"markdown": "text/markdown", "docx": DOCX}
 
 
 def parse_page(url: str, body: bytes, headers: Mapping[str, str]) -> Document:
@@ -33,31 +39,54 @@ def parse_page(url: str, body: bytes, headers: Mapping[str, str]) -> Document:
     return document
 
 
-def checked_kind(body: bytes, headers: Mapping[str, str]) -> Kind:
+def checked_kind(url: str, body: bytes, headers: Mapping[str, str]) -> Kind:
     """How to read a response. Raises PageError for one that is not read or is too large."""
     content_type = headers.get("content-type", "")
-    kind = kind_of(content_type, body)
-    if kind is None:
-        stated = media_type(content_type)[:80]
-        if readable(content_type):
-            raise PageError(f"the content is not {stated or 'text'}")
-        raise PageError(f"type {stated} is not read")
-    limit = MAX_PDF_BYTES if kind == "pdf" else MAX_BYTES
+    if not body or body.isspace():
+        raise PageError("skipped: the body is empty")
+    if (kind := kind_of(content_type, body, url)) is None:
+        raise PageError(unread_reason(content_type))
+    limit = MAX_PDF_BYTES if kind in ("pdf", "docx") else MAX_BYTES
     if len(body) > limit:
         raise PageError(f"larger than {limit >> 20} MB")
     return kind
 
 
+def html_page(url: str, body: bytes, headers: Mapping[str, str]) -> HtmlPage | None:
+    """HTML, or Markdown or a Word file turned into it; None for other kinds. Raises PageError."""
+    kind = checked_kind(url, body, headers)
+    if kind == "docx":
+        markup = read_confined("Word file", body)["html"]
+    elif kind == "markdown":
+        markup = _rendered(decode(url, body, headers.get("content-type", ""))[1])
+    else:
+        return HtmlPage(url, body, headers) if kind == "html" else None
+    return HtmlPage(url, markup.encode(), {**headers, "content-type": "text/html; charset=utf-8"})
+
+
 def _parse(url: str, body: bytes, headers: Mapping[str, str]) -> Document:
-    language = headers.get("content-language", "")
-    match checked_kind(body, headers):
-        case "html":
-            return HtmlPage(url, body, headers).document()
-        case "text":
-            return parse_text(url, decode(url, body, headers.get("content-type", ""))[1], language)
-        case "pdf":
-            return parse_pdf(url, body, language)
-        case "xml":
-            return parse_listing(url, body)
-        case "gzip":
-            return parse_listing(url, gunzip(body))
+    language, kind = headers.get("content-language", ""), checked_kind(url, body, headers)
+    if page := html_page(url, body, headers):
+        document = page.document()
+        if kind == "html":
+            return document
+        if not (document.text or document.links):
+            raise PageError("skipped: the file has no text")
+        title = document.title or document.text.partition("\n")[0][:200]
+        return replace(document, media_type=_MEDIA_TYPES[kind], title=title)
+    if kind == "text":
+        return parse_text(url, decode(url, body, headers.get("content-type", ""))[1], language)
+    if kind == "pdf":
+        return parse_pdf(url, body, language)
+    return parse_listing(url, gunzip(body) if kind == "gzip" else body)
+
+
+def _rendered(markdown: str) -> str:
+    from markdown_it import MarkdownIt
+
+    front = _FRONT_MATTER.match(markdown)
+    stated = {name: escape(value) for name, value in _FIELD.findall(front[1] if front else "")}
+    text = markdown[front.end() if front else 0 : 2 * MAX_TEXT_LENGTH]
+    body = MarkdownIt().enable(["table", "strikethrough"]).render(text)
+    title, date = stated.get("title", ""), stated.get("date", "")
+    return f"<title>{title}</title><meta name='date' content='{date}'><main>{body}</main>"

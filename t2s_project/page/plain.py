@@ -3,13 +3,14 @@
 import re
 
 from t2s_project.page.document import Block, Document
+from t2s_project.page.elements import squeeze
 from t2s_project.page.language import page_language
-from t2s_project.page.layout import squeeze
 from t2s_project.page.limits import MAX_TEXT_LENGTH, MAX_TITLE_LENGTH, TEXT_CUT
 from t2s_project.page.links import LinkList, Resolver
 from t2s_project.page.signals import is_soft_error
 
 _BLANK_LINE = re.compile(r"\n[ \t\r\f]*\n")
+_WRAPPED = 45  # characters; a shorter line was ended on purpose
 _URL = re.compile(r"""https?://(?:[^\s<>"()\[\]]|\([^\s<>"()]{0,100}\))++""")
 
 
@@ -17,7 +18,7 @@ def parse_text(url: str, text: str, declared_language: str = "") -> Document:
     """Paragraphs end at blank lines, the first line is the title, and written URLs are links."""
     cut = TEXT_CUT if len(text) > MAX_TEXT_LENGTH else ""
     text = text[:MAX_TEXT_LENGTH]
-    paragraphs = list(filter(None, map(squeeze, _BLANK_LINE.split(text))))
+    paragraphs = list(filter(None, map(_paragraph, _BLANK_LINE.split(text))))
     title = squeeze(text.lstrip("#= \t\r\n\f").partition("\n")[0])[:MAX_TITLE_LENGTH]
     main = "\n".join(paragraphs)
     links, resolver = LinkList(url), Resolver(url)
@@ -35,3 +36,12 @@ def parse_text(url: str, text: str, declared_language: str = "") -> Document:
         soft_error=is_soft_error(title, "", main),
         truncated=cut or links.truncated,
     )
+
+
+def _paragraph(text: str) -> str:
+    """Prose that was wrapped becomes one line. Code, lists and verse keep theirs."""
+    lines = [line.rstrip() for line in text.splitlines() if line.strip()]
+    indents = {len(line) - len(line.lstrip()) for line in lines[1:]}
+    if len(indents) < 2 and all(len(line) >= _WRAPPED for line in lines[:-1]):
+        return squeeze(text)
+    return "\n".join(lines)

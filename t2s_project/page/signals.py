@@ -31,8 +31,9 @@ _STATUS = r"(?:(?:http )?(?:error|erreur|fehler|erro|errore|ошибка) )?(?:4
 _FAILURE = (
     r"(?:not|nothing) found|error|an error (?:has )?occurred|something went wrong|forbidden"
     r"|access denied|(?:internal )?server error|service (?:temporarily )?unavailable|bad gateway"
-    r"|too many requests|gateway time-?out|database error|maintenance(?: mode)?"
-    r"|(?:we.ll |we will )?be (?:right )?back(?: soon| shortly)?|temporarily unavailable"
+    r"|too many requests|gateway time-?out|(?:in )?maintenance mode|request rejected"
+    r"|(?:we.ll|we will) be (?:right )?back(?: soon| shortly)?|temporarily unavailable"
+    r"|access to this page has been denied"
     r"|(?:this )?(?:account|site) (?:has been )?suspended|(?:this )?domain (?:is )?for sale"
     r"|(?:site )?(?:under|down for) maintenance|error establishing a database connection"
 )
@@ -40,7 +41,11 @@ _APOLOGY = r"(?:(?:oops|whoops|(?:we.re )?sorry)\W+)?"
 _ERROR_HEADING = re.compile(
     rf"{_APOLOGY}(?:{_STATUS}(?: error)?|(?:{_STATUS}\W+)?(?:{_MISSING}|{_FAILURE}))(?:\W+404)?\W*"
 )
-_ERROR_SENTENCE = re.compile(rf"^{_APOLOGY}(?:but )?(?:{_MISSING})", re.M)
+_ERROR_SENTENCE = re.compile(
+    rf"^{_APOLOGY}(?:but )?(?:{_MISSING}|there has been a critical error|fatal error: uncaught)"
+    r"|\bis (?:currently )?(?:undergoing|down for|under) (?:scheduled |planned )?maintenance",
+    re.M,
+)
 _NOT_THERE = re.compile(rf"{_MISSING}|\b4(?:04|10)\b|(?:not|nothing) found")
 _LOGIN = r"(?:please )?(?:log|sign)[ -]?(?:in|on)|anmeld(?:en|ung)|connexion|iniciar sesión|вход"
 _LOGIN_HEADING = re.compile(rf"(?:{_LOGIN}|authentication|members only)(?: required| to .*)?\W*")
@@ -63,11 +68,13 @@ _CHALLENGE_HEADING = re.compile(
     r"|are you a (?:robot|human)|(?:human|bot) verification|robot check|ddos-guard"
     r"|pardon our interruption|vercel security checkpoint)\W*"
 )
+_PROOF_HEADING = re.compile(rf"(?:{_PROOF}|client challenge)\W*")
 _CHALLENGE_SENTENCE = re.compile(rf"(?:{_PROOF})(?:[.!…]|$)")
-# Of Anubis, Cloudflare, DataDome, PerimeterX, SiteGround and Sucuri.
+# Of Anubis, Cloudflare, DataDome, Imperva, PerimeterX, SiteGround and Sucuri.
 _CHALLENGE_MARKUP = re.compile(
     r"""<\w+ [^<>]{0,200}(?:id=["']?(?:anubis_challenge|cf-browser-verification|px-captcha)"""
     r"|captcha-delivery\.com/|/\.well-known/sgcaptcha)|window\._cf_chl_opt ?=|sucuri_cloudproxy_js="
+    r"|<iframe [^<>]{0,200}/_Incapsula_Resource"
 )
 _TITLE_PARTS = re.compile(r" [-|–—·»•]+ |: |\|")
 
@@ -123,9 +130,10 @@ def is_challenge(title: str, heading: str, text: str, runs: Iterable[str], marku
     """
     if len(text) > _LONGEST_CHALLENGE:
         return False
-    if any(map(_CHALLENGE_HEADING.fullmatch, _parts(title, heading))):
-        return True
     is_brief = len(text) < _LONGEST_SHELL
+    pattern = _CHALLENGE_HEADING if is_brief else _PROOF_HEADING
+    if any(map(pattern.fullmatch, _parts(title, heading))):
+        return True
     if is_brief and any(_CHALLENGE_SENTENCE.match(run[:200].lower()) for run in runs):
         return True
     return bool(_CHALLENGE_MARKUP.search(markup, 0, 100_000))

@@ -33,6 +33,8 @@ _CALENDAR_WORDS = re.compile(
     r"\d+(?:st|nd|rd|th)?|\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|january|february|march"
     r"|april|may|june|july|august|(?:septem|octo|novem|decem)ber)\b"
 )
+_UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff"  # scripts in which each character counts
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+")
 _SAMPLED_PHRASES = 16
 _PHRASE_WORDS = 5
 
@@ -100,7 +102,7 @@ def phrase_sample(text: str) -> list[int]:
     """
     hashes = set()
     for line in _CALENDAR_WORDS.sub("", text[:20_000].lower()).splitlines():
-        words = line.split()
+        words = _WORD.findall(line)
         for start in range(max(len(words) - _PHRASE_WORDS, 0) + 1):
             hashes.add(zlib.crc32(" ".join(words[start : start + _PHRASE_WORDS]).encode()))
     return nsmallest(_SAMPLED_PHRASES, hashes)

@@ -1,6 +1,7 @@
 """Bytes to text, and text to an element tree, within the limits."""
 
-from collections.abc import Sized
+from collections.abc import Mapping, Sized
+from html import escape
 from typing import Any
 
 from lxml import etree
@@ -13,6 +14,7 @@ Element = etree._Element
 
 _LARGE = 2**18
 _STRETCH = 2**14
+_DEEP = 100  # libxml2 builds trees of up to 256 levels
 
 
 def decode(url: str, body: bytes, content_type: str) -> tuple[str, str]:
@@ -53,15 +55,69 @@ def html_tree(markup: str) -> Element:
     if len(data) > _LARGE or _has_long_stretch(data):
         target: Any = _AttributeLimit()  # lxml calls only the methods that a target has
         etree.fromstring(data, etree.HTMLParser(encoding="utf-8", target=target))
-    parser = etree.HTMLParser(
-        encoding="utf-8", remove_comments=True, remove_pis=True, collect_ids=False
-    )
-    root: Element | None = etree.fromstring(data, parser) if data else None
-    for error in parser.error_log.filter_from_fatals():  # libxml2 stopped before the end
-        if "depth" in error.message:
-            raise PageError(f"elements nested more than {MAX_NESTING} deep")
-        raise PageError(f"the markup cannot be parsed: {error.message.strip()}")
+    root, fault = _parsed(data)
+    if "depth" in fault:
+        target = _Flattener()
+        root, fault = _parsed(
+            etree.fromstring(data, etree.HTMLParser(encoding="utf-8", target=target))
+        )
+    if fault:
+        raise PageError(f"the markup cannot be parsed: {fault.strip()}")
     if root is None:
         return etree.Element("html")
     root.extend(list(root.itersiblings()))  # browsers show what follows </html>
     return root
+
+
+def text_of(element: Element) -> str:
+    """All the text inside an element, as it is written."""
+    if not len(element):
+        return element.text or ""
+    return etree.tostring(element, method="text", encoding="unicode", with_tail=False)
+
+
+def _parsed(data: bytes) -> tuple[Element | None, str]:
+    """The tree, and why libxml2 has stopped before the end, if it has."""
+    parser = etree.HTMLParser(
+        encoding="utf-8", remove_comments=True, remove_pis=True, collect_ids=False
+    )
+    root = etree.fromstring(data, parser) if data else None
+    return root, next((error.message for error in parser.error_log.filter_from_fatals()), "")
+
+
+class _Flattener:
+    """Writes the markup again, without the nesting that comes of unclosed tags.
+
+    Deep down, an element ends the open one of its own name. At the very bottom only text is kept.
+    """
+
+    def __init__(self) -> None:
+        self._pieces: list[str] = []
+        self._open: list[str] = []  # as written
+        self._depths: list[int] = []  # for each element of the source, where it was written
+
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
+        if len(self._depths) >= MAX_NESTING:
+            raise PageError(f"elements nested more than {MAX_NESTING:,} deep")
+        if len(self._open) > _DEEP and tag in self._open[_DEEP:]:
+            self._end_from(self._open.index(tag, _DEEP))
+        self._depths.append(len(self._open))
+        if len(self._open) < 2 * _DEEP:
+            self._open.append(tag)
+            written = "".join(f' {name}="{escape(value)}"' for name, value in attributes.items())
+            self._pieces.append(f"<{tag}{written}>")
+
+    def end(self, tag: str) -> None:
+        depth = self._depths.pop()
+        if self._open[depth : depth + 1] == [tag]:
+            self._end_from(depth)
+
+    def data(self, text: str) -> None:
+        self._pieces.append(text if self._open[-1:] in (["script"], ["style"]) else escape(text))
+
+    def close(self) -> bytes:
+        return "".join(self._pieces).encode()
+
+    def _end_from(self, depth: int) -> None:
+        self._pieces += (f"</{tag}>" for tag in reversed(self._open[depth:]) if tag != "br")
+        del self._open[depth:]

@@ -22,13 +22,13 @@ _TALK = re.compile(r"(?i).+[_‐](?:talk|Diskussion|discusión|Discussão|ノー
 _TITLE = re.compile(r"(?:[?&]title=|^[^?]*?/)([^/?&:]+):([^&]*)")
 _BOILERPLATE = re.compile(r"About|Privacy_policy|General_disclaimer|Copyrights|Community_portal")
 _MAINTENANCE = re.compile(
-    r"(?:All_|Wikipedia_|CS1|Webarchive_|Short_description|Use_\w+_from_|Commons_category_"
+    r"(?:All_\w*(?:articles|pages)|Wikipedia_|CS1|Webarchive_|Short_description|Use_\w+_from_|Commons_category_"
     r"|Coordinates_(?:on|not)_|Hidden_categories|Tracking_categories|Maintenance)"
     r"|(?:Articles|Pages)_(?:with|using|needing|containing|lacking|that|to_be|where|including)"
     r"|.*(?:_stubs|_articles|_pages)$"
 )
 _ACTION = re.compile(
-    r"(?=.*[?&]title=|.*/wiki/|.*\.php).*[?&](?:action=(?:edit|history|info|raw|purge|watch)\b"
+    r"(?=.*[?&]title=|.*/wiki/|.*/doku\.php).*[?&](?:action=(?:edit|history|info|raw|purge|watch)\b"
     r"|(?:oldid|diff|veaction|redlink|printable)=|do=(?:edit|revisions|backlink|diff)\b)"
 )
 _NUMBER = re.compile(r"(?:^| )ns-(-?\d+)(?: |$)")

@@ -1,6 +1,7 @@
 """Turtle, N-Triples, RDF/XML and JSON-LD, through rdflib. Importing this module is slow."""
 
 import logging
+import re
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,11 +13,13 @@ from lxml import etree
 from rdflib.plugins.parsers.notation3 import BadSyntax, RDFSink, SinkParser
 
 from t2s_project.rdf.contexts import FindContext, inline_contexts, known_context
-from t2s_project.rdf.triples import Literal, Node, RdfError, Triple
+from t2s_project.rdf.triples import Literal, Node, RdfError, Triple, language_tag
 
 # Characters of IRIs. A long prefix, used often, could otherwise fill the memory from a small file.
 _PER_TRIPLE = 1000
 _IN_ALL = 10_000_000
+_XML_LANG = "http://www.w3.org/XML/1998/namespace", "lang"
+_TAG = re.compile(r"@([^\s,;\])]*?)(?=\.?(?:[\s,;\])]|$))")
 
 
 def parse_turtle(
@@ -52,7 +55,7 @@ def parse_json_ld(
         except RecursionError:
             raise RdfError("nested too deeply") from None
         with _guarded(lambda: None):
-            to_rdf(inlined, sink, base, version=1.1)
+            to_rdf(_with_good_tags(inlined), sink, base, version=1.1)
     return sink.found
 
 
@@ -85,6 +88,8 @@ def parse_rdf_xml(root: etree._Element, base: str, blank: str = "b") -> list[Tri
             if event == "start":
                 place.line = item.sourceline
                 attributes = {_split_tag(name): value for name, value in item.items()}
+                if _XML_LANG in attributes:
+                    attributes[_XML_LANG] = language_tag(attributes[_XML_LANG])
                 handler.startElementNS(_split_tag(item.tag), None, AttributesNSImpl(attributes, {}))
                 handler.characters(item.text or "")
             elif event == "end":
@@ -96,6 +101,17 @@ def parse_rdf_xml(root: etree._Element, base: str, blank: str = "b") -> list[Tri
             else:
                 handler.endPrefixMapping(None)
     return sink.found
+
+
+def _with_good_tags(data: Any) -> Any:
+    if isinstance(data, list):
+        return [_with_good_tags(each) for each in data]
+    if not isinstance(data, dict):
+        return data
+    tidy = {key: _with_good_tags(value) for key, value in data.items()}
+    if isinstance(tag := tidy.get("@language"), str):
+        tidy["@language"] = language_tag(tag) or None
+    return tidy
 
 
 def _split_tag(tag: str) -> Any:
@@ -150,6 +166,20 @@ class _TurtleParser(SinkParser):
     """Passes over `. ]`, which older parsers allowed and published files still hold."""
 
     repaired: Callable[[int], None]
+
+    def nodeOrLiteral(self, argstr: str, i: int, res: Any) -> int:
+        """A language tag that is not one costs only itself."""
+        start = self.skipSpace(argstr, i)
+        if start >= 0 and (quote := argstr[start]) in "\"'":
+            quote *= 3 if argstr.startswith(quote * 3, start) else 1
+            end, text = self.strconst(argstr, start + len(quote), quote)
+            if tag := _TAG.match(argstr, end):
+                res.append(rdflib.Literal(text, lang=language_tag(tag[1]) or None))
+                return tag.end()
+            if not argstr.startswith("^^", end):
+                res.append(rdflib.Literal(text))
+                return end
+        return super().nodeOrLiteral(argstr, i, res)
 
     def property_list(self, argstr: str, i: int, subj: Any) -> int:
         end = super().property_list(argstr, i, subj)

@@ -1,5 +1,6 @@
 """The plain triples that every RDF syntax is read into."""
 
+import re
 from typing import NamedTuple
 
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
@@ -66,3 +67,13 @@ def one_spelling(iri: str) -> str:
         if iri.startswith(other):
             return SCHEMA + iri[len(other) :]
     return iri
+
+
+def language_tag(written: str) -> str:
+    """The tag that was meant; empty if it is none.
+
+    >>> language_tag(" en_GB"), language_tag("example.org")
+    ('en-GB', '')
+    """
+    tag = written.strip().replace("_", "-")
+    return tag if re.fullmatch(r"[a-zA-Z]+(?:-[a-zA-Z0-9]+)*", tag) else ""

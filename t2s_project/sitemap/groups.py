@@ -6,8 +6,9 @@ from itertools import islice
 from typing import NamedTuple
 from zlib import crc32
 
+from t2s_project.page.elements import HEADINGS
 from t2s_project.page.html import HtmlPage
-from t2s_project.page.layout import HEADINGS, Anchor, TextRun
+from t2s_project.page.layout import Anchor, TextRun
 from t2s_project.page.tree import Element
 
 _LISTS = frozenset(["ul", "ol", "dl", "menu", "dir"])

@@ -7,9 +7,10 @@ from itertools import islice
 from typing import NamedTuple
 
 from t2s_project.page.directives import directives
+from t2s_project.page.elements import HEADINGS, squeeze
 from t2s_project.page.head import refresh_target
 from t2s_project.page.html import HtmlPage
-from t2s_project.page.layout import HEADINGS, Anchor, squeeze
+from t2s_project.page.layout import Anchor
 from t2s_project.page.limits import MAX_LINKS, MAX_TITLE_LENGTH
 from t2s_project.page.tree import Element
 

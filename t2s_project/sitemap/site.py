@@ -74,7 +74,7 @@ class Site:
 
     def add(self, url: str, body: bytes, headers: Mapping[str, str]) -> tuple[str, ...]:
         """Take an HTML page, and return the links to follow. Raises PageError."""
-        if checked_kind(body, headers) != "html":
+        if checked_kind(url, body, headers) != "html":
             raise PageError("not HTML")
         page = HtmlPage(url, body, headers)
         outline = read_outline(page)

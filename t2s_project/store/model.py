@@ -58,6 +58,7 @@ class Selection(Struct, frozen=True, kw_only=True):
     wanted: bool = False  # only those that are on topic and not duplicates
     cluster: tuple[str, ...] = ()
     below: bool = True  # with the clusters under `cluster`
+    min_relevance: float = 0.0
     since: float | None = None  # only those that came, changed or left since then
     rdf: bool = False  # the linked RDF documents, instead of the pages
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
 from typing import Any, Literal
 
 from msgspec import msgpack
@@ -218,6 +219,20 @@ class Reader:
         rows = self.database.rows("SELECT id, path FROM clusters")
         return {cluster: tuple(json.loads(path)) for cluster, path in rows}
 
+    def cluster_at(self, crawl: str, typed: str) -> tuple[str, ...]:
+        """The cluster whose path a user has typed, in any letter case. Raises InputError."""
+        counts = self.cluster_counts(crawl)
+        paths = {"/".join(p[:n]): p[:n] for p in counts for n in range(1, len(p) + 1)}
+        folded = {name.casefold(): path for name, path in paths.items()}
+        name = "/".join(step.strip() for step in typed.strip().strip("/").split("/"))
+        if found := paths.get(typed) or paths.get(name) or folded.get(name.casefold()):
+            return found
+        ends = [full for full, path in paths.items() if path[-1].casefold() == name.casefold()]
+        hint = "".join(
+            f" Did you mean {near}?" for near in ends[:1] or get_close_matches(name, paths, 1)
+        )
+        raise InputError(f"The crawl {crawl!r} has no cluster {typed!r}.{hint}")
+
     def host_counts(self, crawl: str, selection: Selection = EVERY_PAGE) -> dict[str, int]:
         """Pages per host name, most first."""
         return self._tally("host", crawl, selection)
@@ -250,7 +265,9 @@ class Reader:
     def _revisits(self, crawl: str, test: str, *values: object) -> Iterator[Revisit]:
         for url, packed, is_sure, *rest in self.database.rows(
             "SELECT url, headers, gone_at ISNULL AND id NOT IN (SELECT page FROM doubts),"
-            " relevance, depth, visits, changes, -due_in FROM pages JOIN contents ON page = id"
+            # One that was in the feeds may have left them for a bad night only.
+            " max(relevance, 0.5 * (left_at NOTNULL)),"
+            " depth, visits, changes, -due_in FROM pages JOIN contents ON page = id"
             f" WHERE crawl = ? AND NOT is_rdf AND ({test})",
             (self.crawl_id(crawl), *values),
         ):
@@ -274,6 +291,9 @@ class Reader:
             left = "left_at" if selection.wanted else "updated_at"
             tests.append(f"CASE WHEN {listed} THEN updated_at ELSE {left} END >= ?")
             values.append(selection.since)
+        if selection.min_relevance:  # as records show it
+            tests.append("round(relevance, 4) >= ?")
+            values.append(selection.min_relevance)
         if selection.cluster:
             key = path_key(selection.cluster)
             tests.append(

@@ -48,6 +48,7 @@ class Record(Struct, kw_only=True, tag="page"):
     duplicate_of: str | None = None
     digest: bytes = b""  # of the main text; it differs when the page has changed
     fingerprint: bytes | None = None  # packed
+    reader: int = 1  # the version of the code that has made the text from the body
     seed_regions: list[str] = []
     extra: dict[str, object] = {}  # fields that a user's pipeline added
 

@@ -89,6 +89,7 @@ _VERSION_2 = (
     # The visits in a row that found it gone, and the refreshes to skip; below 0 it is due.
     "ALTER TABLE pages ADD COLUMN misses INTEGER NOT NULL DEFAULT 0",
     "ALTER TABLE pages ADD COLUMN due_in INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE pages ADD COLUMN reader INTEGER NOT NULL DEFAULT 1",  # see records.Record
     """UPDATE pages SET updated_at = coalesce(gone_at, changed_at), misses = gone_at NOTNULL,
         left_at = CASE WHEN on_topic AND duplicate_of ISNULL THEN gone_at END""",
     # A page after this one has only had a provisional verdict, which no export has shown.

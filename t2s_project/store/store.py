@@ -144,6 +144,11 @@ class Store(Reader):
                 self._unindexed += isinstance(record, Record)
         self._index_from(INDEX_BATCH)
 
+    def reread(self, crawl: str, records: Iterable[Record]) -> int:
+        """Take new readings of stored bodies; how many have another title or text."""
+        with self.database.writing() as connection:
+            return sum(map(Writer(connection, self.crawl_id(crawl)).reread, records))
+
     def settle(self, crawl: str) -> Settled:
         """After a whole run: let pages go, or take their new texts, where that is believable."""
         with self.database.writing() as connection:

@@ -3,16 +3,19 @@
 import hashlib
 import json
 import sqlite3
+import time
 from functools import cached_property
 from urllib.parse import urlsplit
 
 from msgspec import msgpack
 from msgspec.structs import replace
 
+from t2s_project.page.document import PageError
+from t2s_project.page.parse import parse_page
 from t2s_project.scoring.placement import Placement
 from t2s_project.store.doubts import Doubt, Settled, Stored, doubt_of, settle
 from t2s_project.store.model import Correction, Filing
-from t2s_project.store.packing import pack_links, unpack_links, unpack_text
+from t2s_project.store.packing import pack_links, unpack_body, unpack_links, unpack_text
 from t2s_project.store.records import RDF_MEDIA_TYPES, Record, Visit, decode, encode
 
 # A refetch leaves the page's place in the crawl alone: first_seen_at, found_via, depth, regions.
@@ -20,20 +23,20 @@ _UPSERT = """
     INSERT INTO pages (
         crawl, revision, is_rdf, cluster, grown, t2s, relevance, on_topic, soft_error,
         duplicate_of, host, language, date, depth, first_seen_at, changed_at, fetched_at,
-        checked_at, url, title, found_via, seed_regions, media_type, canonical, digest
+        checked_at, url, title, found_via, seed_regions, media_type, canonical, digest, reader
     ) VALUES (
         :crawl, :revision, :is_rdf, :cluster, :grown, :t2s, :relevance, :on_topic, :soft_error,
         :duplicate_of, :host, :language, :date, :depth, :now, :now, :now,
-        :now, :url, :title, :found_via, :seed_regions, :media_type, :canonical, :digest
+        :now, :url, :title, :found_via, :seed_regions, :media_type, :canonical, :digest, :reader
     ) ON CONFLICT (url, crawl) DO UPDATE SET
         revision = :revision, is_rdf = :is_rdf, soft_error = :soft_error, language = :language,
         date = :date, title = :title, media_type = :media_type, canonical = :canonical,
-        digest = :digest, fetched_at = :now, changes = changes + :is_changed,
+        digest = :digest, reader = :reader, fetched_at = :now, changes = changes + :is_changed,
         changed_at = CASE WHEN :is_changed THEN :now ELSE changed_at END
 """
 _STORED = """
     SELECT id, checked_at, gone_at, soft_error, on_topic, duplicate_of, title, text, outlinks,
-        digest
+        digest, reader
     FROM pages JOIN contents ON contents.page = id JOIN analyses ON analyses.page = id
     WHERE url = ? AND crawl = ?
 """
@@ -72,6 +75,10 @@ class Writer:
             if isinstance(record, Record):
                 self._write(record, None)
         elif old.checked_at < record.fetched_at:
+            if isinstance(record, Record) and self._is_only_read_better(record, old):
+                headers = "UPDATE contents SET headers = ? WHERE page = ?"
+                self._sql(headers, (_ENCODER.encode(record.headers), old.id))
+                record = Visit(url=record.url, fetched_at=record.fetched_at, result="unchanged")
             if isinstance(record, Record):
                 doubt = doubt_of(record, old) if _differs(record, old) else None
             else:
@@ -90,8 +97,18 @@ class Writer:
             found = self._sql("SELECT kind, record FROM doubts WHERE page = ?", (page,))
             kind, packed = found.fetchone()
             if old := self._stored((record := decode(packed)).url):
-                self._accept(record, old) if kind == "replaced" else self._note(_GONE, record, old)
+                is_gone = kind in ("gone", "missing")
+                self._note(_GONE, record, old) if is_gone else self._accept(record, old)
         return settled
+
+    def reread(self, record: Record) -> bool:
+        """Take a new reading of the stored body. Returns whether its title or text differs."""
+        if (old := self._stored(record.url)) is None:
+            return False
+        self._write(record, old, is_news=False)
+        if is_different := _differs(record, old):
+            self._sql("UPDATE pages SET updated_at = ? WHERE id = ?", (time.time(), old.id))
+        return is_different
 
     def refile(self, filing: Filing) -> None:
         placement = filing.placement
@@ -130,6 +147,21 @@ class Writer:
         row = self._sql(_STORED, (url, self._crawl)).fetchone()
         return row and Stored(*row)
 
+    def _is_only_read_better(self, record: Record, old: Stored) -> bool:
+        """Whether the stored body would give this text too. The page then keeps the one it has."""
+        if old.reader >= record.reader:
+            return False
+        found = self._sql("SELECT headers, body FROM contents WHERE page = ?", (old.id,))
+        headers, packed = found.fetchone()
+        if (body := unpack_body(packed)) == unpack_body(record.body):
+            return True
+        try:
+            then = parse_page(record.url, body, msgpack.decode(headers))
+            now = parse_page(record.url, unpack_body(record.body), record.headers)
+        except PageError:
+            return False
+        return (then.title, then.text) == (now.title, now.text)
+
     def _doubt(self, record: Record | Visit, old: Stored, kind: Doubt) -> None:
         self._sql(_DOUBT, {"page": old.id, "kind": kind, "record": encode(record)})
         checked = "UPDATE pages SET checked_at = ?, due_in = 0 WHERE id = ?"
@@ -151,8 +183,9 @@ class Writer:
                 [(url, self._crawl) for url in set(record.outlinks).difference(known)],
             )
 
-    def _write(self, record: Record, old: Stored | None) -> None:
-        record, is_changed = self._corrected(record), old is not None and _differs(record, old)
+    def _write(self, record: Record, old: Stored | None, is_news: bool = True) -> None:
+        record = self._corrected(record)
+        is_changed = is_news and old is not None and _differs(record, old)
         self._sql(_UPSERT, self._columns(record) | {"is_changed": is_changed})
         page = self._page_id(record.url)
         if old is None:
@@ -215,6 +248,7 @@ class Writer:
             "seed_regions": json.dumps(record.seed_regions),
             "media_type": record.media_type,
             "canonical": record.canonical,
+            "reader": record.reader,
             "digest": _digest(record),
         }
 

@@ -16,7 +16,8 @@ from t2s_project.knowledge.annotations import Annotations
 from t2s_project.page.document import Document
 from t2s_project.page.duplicates import Fingerprint, fingerprint
 from t2s_project.page.language import unload_identifier
-from t2s_project.page.parse import is_pdf, parse_page
+from t2s_project.page.media import is_confined
+from t2s_project.page.parse import READER_VERSION, parse_page
 from t2s_project.scoring.filing.filer import Filer, OntologyMatch
 from t2s_project.scoring.placement import Placement
 from t2s_project.scoring.scorer import Assessment, CrawlScorer
@@ -80,6 +81,7 @@ class ScoredPage:
             depth=depth,
             duplicate_of=self.duplicate_of,
             digest=self.fingerprint.digest,
+            reader=READER_VERSION,
             fingerprint=self.fingerprint.packed,
             extra={"truncated": document.truncated} if document.truncated else {},
         )
@@ -128,8 +130,8 @@ class PageAnalyzer:
         return self.filer if unpacked(info.topic, info.knowledge) == self.definition else None
 
     async def parse(self, url: str, body: bytes, headers: Mapping[str, str]) -> Document:
-        """Large pages and PDFs are parsed in a thread, one at a time. Raises PageError."""
-        if len(body) < _LARGE_BYTES and not is_pdf(body):
+        """Large pages, PDF and DOCX are parsed in a thread, one at a time. Raises PageError."""
+        if len(body) < _LARGE_BYTES and not is_confined(body):
             return parse_page(url, body, headers)
         async with self._large_page:
             return await asyncio.to_thread(parse_page, url, body, headers)

@@ -5,7 +5,16 @@ import shutil
 import pytest
 
 from tests.support.processes import ROOT, obeying_permissions, until
-from tests.support.web import Answer, bird_page, challenge, html, login_wall, redirect
+from tests.support.web import (
+    Answer,
+    bird_page,
+    challenge,
+    html,
+    login_wall,
+    redirect,
+    tax_page,
+    tree,
+)
 
 RELEASED = ROOT / "tests/released/8ec0b38.tar.xz"
 NOINDEX = '<meta name="robots" content="noindex">'
@@ -49,7 +58,7 @@ def test_gone_pages_are_asked_for_ever_less_often_and_come_back(shell, serve):
 
 
 def test_no_wall_or_error_page_replaces_a_text(shell, serve):
-    web = serve(site(12))
+    web = serve(site(19))
     refresh(shell, web, "--seed", web.url("/"))
     before = texts(shell)
     web.pages |= {
@@ -59,12 +68,43 @@ def test_no_wall_or_error_page_replaces_a_text(shell, serve):
         "/p3": html("Birds 3", "Subscribe now to continue reading about birds."),
         "/p4": '<title>Birds 4</title><div id="app"></div><script src="/app.js"></script>',
         "/p5": html("Page not found", "Try the front page."),
+        "/p6": html("Zugriff verweigert", "Bitte später."),
+        "/p7": "",
     }
     for _ in range(2):
-        assert "Kept the stored copy of 6 pages" in refresh(shell, web).out
+        assert "Kept the stored copy of 8 pages" in refresh(shell, web).out
         assert texts(shell) == before
     refresh(shell, web)
-    assert texts(shell) == {path: text for path, text in before.items() if path != "/p5"}
+    assert texts(shell) == {path: before[path] for path in before.keys() - {"/p5", "/p6"}}
+
+
+def test_a_wall_that_many_pages_share_is_never_believed(shell, serve):
+    web = serve(site(4))
+    refresh(shell, web, "--seed", web.url("/"))
+    before = texts(shell)
+    web.pages = {path: html("Huolto", f"Tunnus {path}") for path in web.pages}
+    for _ in range(3):
+        refresh(shell, web)
+    assert texts(shell) == before
+
+
+def test_a_page_that_has_left_the_feeds_is_asked_for_however_tight_the_budget(shell, serve):
+    web = serve(good := tree(200))
+    refresh(shell, web, "--seed", web.url("/p0"), "--max-pages", 10)
+    path = max(texts(shell))
+    web.pages |= {path: tax_page(1)}
+    refresh(shell, web, "--max-pages", 15)
+    assert path not in texts(shell)
+    web.pages = good
+    refresh(shell, web, "--max-pages", 20)
+    assert path in texts(shell)
+
+
+def test_links_that_are_always_refused_fail_no_refresh(shell, serve):
+    web = serve(site(80) | {f"/p{n}": Answer(status=403) for n in range(80) if n % 5 < 2})
+    for _ in range(2):
+        refresh(shell, web, "--seed", web.url("/"))
+        assert len(texts(shell)) == 49
 
 
 @pytest.mark.parametrize(

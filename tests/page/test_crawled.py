@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.page.test_formats import pdf
+from tests.page.test_formats import docx, pdf
 from tests.support.web import Answer, bird_page, html, tax_page
 
 OWLS = b"(Owls and eagles are birds. A bird has feathers, wings and a beak, and builds a nest.)"
@@ -43,4 +43,24 @@ def test_the_warc_of_a_crawl_can_be_classified(shell, serve):
     assert {page["url"]: "Birds" in page["cluster_path"] for page in filed} == {
         web.url("/bird"): True,
         web.url("/tax"): False,
+    }
+
+
+def test_a_file_is_known_by_its_first_bytes_and_an_unread_one_is_listed(shell, serve):
+    def sent(body, content_type="application/octet-stream"):
+        return Answer(body, headers={"Content-Type": content_type})
+
+    files = {
+        "/get?id=1": sent(pdf()),
+        "/large": sent(pdf() + b" " * 11 * 2**20, "text/html"),
+        "/plan.docx": sent(docx("<w:p><w:r><w:t>Owls</w:t></w:r></w:p>")),
+        "/get?id=2": sent(bytes(60 * 2**20)),
+        "/empty": Answer(""),
+    }
+    web = serve(files | {"/": bird_page("", files)})
+    shell.crawl("--seed", web.url("/"))
+    assert shell.stored().keys() == {"/", "/get?id=1", "/large", "/plan.docx"}
+    assert shell.failed() == {
+        web.url("/get?id=2"): "type application/octet-stream is not read",
+        web.url("/empty"): "skipped: the body is empty",
     }

@@ -1,12 +1,16 @@
 import gzip
+import zipfile
 import zlib
+from io import BytesIO
 
 import pytest
 
 from t2s_project.page import limits
 from t2s_project.page.document import PageError
 from t2s_project.page.files import read_file
-from t2s_project.page.parse import parse_page, readable, size_limit
+from t2s_project.page.markdown import to_markdown
+from t2s_project.page.media import DOCX
+from t2s_project.page.parse import parse_page
 
 URL = "http://example.org/x/list"
 SITEMAP = b"""<?xml version="1.0"?><urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">
@@ -34,7 +38,77 @@ def pdf(content=b"BT /F 12 Tf 50 700 Td (Owls hunt at night.) Tj ET", pages=1):
     return b"%PDF-1.4\n" + body + b"trailer<</Root 1 0 R/Info 4 0 R>>\n%%EOF"
 
 
-@pytest.mark.parametrize("content_type", ["application/pdf", "application/octet-stream"])
+def docx(body):
+    space = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
+    with zipfile.ZipFile(file := BytesIO(), "w") as archive:
+        archive.writestr("[Content_Types].xml", "<Types/>")
+        archive.writestr(
+            "word/document.xml", f"<w:document {space}><w:body>{body}</w:body></w:document>"
+        )
+    return file.getvalue()
+
+
+def drawn(rows):
+    """A PDF whose cells are drawn row by row."""
+    cells = (
+        (50 + 180 * x, 700 - 14 * y, c) for y, row in enumerate(rows) for x, c in enumerate(row)
+    )
+    return pdf(
+        b"".join(b"BT /F 10 Tf %d %d Td (%s) Tj ET\n" % (x, y, c.encode()) for x, y, c in cells)
+    )
+
+
+def test_a_pdfs_columns_are_read_in_turn_and_its_tables_by_rows():
+    prose = [
+        [f"line {row} of the {side} column" for side in ("left", "mid", "right")] for row in "abcd"
+    ]
+    text = parse(
+        drawn([["A title that runs across the whole width of the page above"], *prose]), ""
+    ).text
+    assert " ".join(text.split()).endswith(" ".join(" ".join(c) for c in zip(*prose, strict=True)))
+    table = [["Barn owl of the lowlands", "Hunts over rough grass"]] * 4
+    assert "lowlands Hunts" in parse(drawn(table), "").text
+
+
+def test_a_pdfs_accents_are_on_their_letters():
+    words = rb"[(Gene) 444 (\301) -111 (ve, M) -111 (\310) 444 (unchen, it\302s)] TJ"
+    assert parse(pdf(b"BT /F 12 Tf 50 700 Td %s ET" % words), "").text == "Genève, München, it´s"
+
+
+@pytest.mark.parametrize("content_type", [DOCX, "application/octet-stream", "application/msword"])
+def test_a_word_file(content_type):
+    heading = '<w:p><w:pPr><w:pStyle w:val="Heading1"/></w:pPr><w:r><w:t>Owls</w:t></w:r></w:p>'
+    body = docx(f"{heading}<w:p><w:r><w:t>They hunt.</w:t></w:r></w:p>")
+    document = parse(body, content_type)
+    assert (document.title, document.text, document.media_type) == (
+        "Owls",
+        "Owls\nThey hunt.",
+        DOCX,
+    )
+    assert to_markdown(URL, body, {"content-type": content_type}) == "# Owls\n\nThey hunt.\n"
+
+
+@pytest.mark.parametrize("name", ["llms.txt", "README.md"])
+def test_markdown_has_its_links_and_code(name):
+    body = b"---\ntitle: Owls\ndate: 2020-02-03\n---\n"
+    body += b"- [Barn](a/barn.md): a\n- [Up][1]\n\n    x\n\n[1]: ../up"
+    document = parse_page(f"http://example.org/d/{name}", body, {"content-type": "text/plain"})
+    assert (document.title, document.date) == ("Owls", "2020-02-03")
+    links = [(link.url.removeprefix("http://example.org"), link.anchor) for link in document.links]
+    assert links == [("/d/a/barn.md", "Barn"), ("/up", "Up")]
+
+
+def test_a_stray_ampersand_corrupts_no_address():
+    items = ["/a?x=1&copy=2", "/b?x=1&amp;y=2", "<![CDATA[/c?x=1&y=2]]>"]
+    feed = "".join(f"<item><title>Q&A&nbsp;1</title><link>{i}</link></item>" for i in items)
+    links = parse(f"<rss><channel>{feed}</channel></rss>".encode(), "text/xml").links
+    assert [link.url[18:] for link in links] == ["/a?x=1&copy=2", "/b?x=1&y=2", "/c?x=1&y=2"]
+    assert links[0].anchor == "Q&A 1"
+
+
+@pytest.mark.parametrize(
+    "content_type", ["application/pdf", "application/octet-stream", "image/x-odd"]
+)
 def test_pdf(content_type):
     document = parse(pdf(), content_type)
     assert (document.title, document.text) == ("On owls", "Owls hunt at night.")
@@ -59,7 +133,7 @@ def test_plain_text():
         b"Owls\n\nSee <b>\nhttp://example.org/a_(b). Or (http://example.org/c)", "text/plain"
     )
     assert document.title == "Owls"
-    assert document.text.startswith("Owls\nSee <b> http")
+    assert document.text.startswith("Owls\nSee <b>\nhttp")
     assert document.links == (("http://example.org/a_(b)", "", 1), ("http://example.org/c", "", 1))
 
 
@@ -116,28 +190,24 @@ def test_xhtml_served_as_xml():
         (b"GIF89a", "image/gif", "type image/gif is not read"),
         (b"\x89PNG" + bytes(200), "text/html", "not text/html"),
         (b"<svg/>", "text/xml", "neither a sitemap nor a feed"),
-        (b"", "text/xml", "malformed"),
+        (b"<", "text/xml", "malformed"),
+        (b" ", "text/html", "the body is empty"),
+        (pdf(b""), "application/pdf", "it may be a scan"),
+        (b"a,b\n1,2", "application/octet-stream", "is not read"),
+        (docx("<w:p"), DOCX, "damaged"),
         (
             b'<!DOCTYPE a [<!ENTITY e "x">]><urlset><url><loc>&e;</loc></url></urlset>',
             "text/xml",
             "entities",
         ),
-        (gzip.compress(b" " * 11 * 2**20, 1), "application/gzip", "after decompression"),
-        (b"\x1f\x8bnonsense!!", "application/gzip", "damaged gzip"),
+        (gzip.compress(b" " * 11 * 2**20, 1), "text/xml", "after decompression"),
+        (b"\x1f\x8bnonsense!!", "", "damaged gzip"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_refusals(body, content_type, reason):
     with pytest.raises(PageError, match=reason):
         parse(body, content_type)
-
-
-def test_decisions_at_the_headers():
-    assert readable("TEXT/HTML; charset=utf-8") and readable("")
-    assert not readable("image/svg+xml") and not readable("application/json")
-    assert readable("application/octet-stream", "http://example.org/a.pdf?v=2")
-    assert not readable("application/octet-stream", "http://example.org/a.bin")
-    assert (size_limit("text/html"), size_limit("application/pdf")) == (10 * 2**20, 50 * 2**20)
 
 
 @pytest.mark.parametrize(

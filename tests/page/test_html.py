@@ -204,7 +204,8 @@ def test_dates(markup, date):
         ("<title>Страница не найдена</title><p>Птицы", "soft_error"),
         ("<title>Log in - Birds</title><input type=password>", "soft_error"),
         (f"<title>Owls</title><p>{PROSE}</p><aside><input type=password></aside>", None),
-        (f"<title>Just a moment</title>{LONG}{LONG}", None),
+        (f"<title>Just a Moment | Poems</title><p>{PROSE * 10}", None),
+        (f"<title>Nest boxes: Maintenance</title><p>{PROSE}", None),
         (f"<title>Anubis</title><p>{PROSE}<code>&lt;script id=anubis_challenge></code>", None),
         (f"<title>HTTP 404</title><h1>Not Found</h1>{LONG}", None),
         (f"<title>Error</title><h1>Error</h1><p>{PROSE * 10}", None),
@@ -245,7 +246,7 @@ def test_a_challenge_is_no_page(markup):
 @pytest.mark.parametrize(
     ("make", "reason"),
     [
-        (lambda: "<div>" * 300, "nested more than 256"),
+        (lambda: "<div>" * 6000, "nested more than 5,000"),
         (lambda: "<br>" * (MAX_TAGS + 1), "tags"),
         (lambda: f"<p {' '.join(f'a{i}' for i in range(20_000))}>", "attributes"),
         (lambda: f"<script>{'x' * (MAX_BYTES - 100)}</script><p>Owls", "cannot be parsed"),
@@ -266,15 +267,16 @@ def test_too_many_links_or_words_are_cut_with_a_reason():
 
 
 SOUP = """<a|href=x> <a|href=y> <a|href=#> </a> <p> </p> <div> </div> <nav> </nav> <main> <h1> <li>
-<ul> <table> <tr> <td> <pre> <b> <br> <area|href=z> <object> </html> word # |""".split()
+<ul> <table> <tr> <td> <pre> <b> <sup> <s> <br> <area|href=z> <object> </html> word # |""".split()
 
 
 @given(st.lists(st.sampled_from(SOUP), max_size=30))
 def test_tag_soup_gives_a_consistent_document(pieces):
-    markup = "".join(pieces).replace("|", " ")
+    markup = "<body>" + "".join(pieces).replace("|", " ")
     document = parse(markup)
     assert all(0 <= link.block < len(document.blocks) for link in document.links)
-    assert set(document.text.splitlines()) <= {b.text for b in document.blocks if not b.noise}
+    lines = {line for b in document.blocks if not b.noise for line in b.text.split("\n")}
+    assert set(document.text.splitlines()) <= lines
     assert sum(block.text.count("word") for block in document.blocks) == pieces.count("word")
     markdown = to_markdown(URL, markup.encode(), {"content-type": "text/html"})
     assert ("word" in markdown) >= ("word" in document.text)

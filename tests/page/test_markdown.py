@@ -2,7 +2,7 @@ import html
 
 import lxml.html
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from t2s_project.page.markdown import to_markdown
@@ -45,12 +45,19 @@ def test_structure(markup, expected):
 
 
 def test_text_files():
-    assert markdown("# a\nb\n\n<i>c", "text/plain") == "\\# a b\n\n\\<i>c\n"
-    assert markdown("# a\n<script>", "text/markdown") == "# a\n&lt;script>"
+    assert markdown("# a\nb\n\n<i>c", "text/plain") == "\\# a  \nb\n\n\\<i>c\n"
+    assert markdown("# a\n`<b>`<script>", "text/markdown") == "# a\n\n`<b>`\n"
+
+
+def test_a_formula_cannot_carry_markup():
+    markup = html.escape("$$<img src=x onerror=y> [a](http://evil.example)$$")
+    rendered = pytest.importorskip("markdown_it").MarkdownIt().render(markdown(f"<p>{markup}"))
+    assert len(lxml.html.fromstring(rendered)) == 0
 
 
 @given(st.text("ab1 .)*_`[]()<>&;#!-+=|~\\", min_size=1, max_size=15).filter(str.strip))
 def test_text_stays_text_when_rendered(text):
+    assume("$" not in markdown(f"<p>{html.escape(text)}"))  # a formula
     renderer = pytest.importorskip("markdown_it").MarkdownIt()
     rendered = lxml.html.fromstring(renderer.render(markdown(f"<p>{html.escape(text)}")))
     assert (rendered.tag, len(rendered), rendered.text) == ("p", 0, " ".join(text.split()))

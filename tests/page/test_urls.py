@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scrapy import Request
 
 from t2s_project.page.links import Resolver
-from t2s_project.page.traps import is_trap, shape_of
+from t2s_project.page.traps import is_trap, phrase_sample, shape_of
 from t2s_project.page.urls import canonical_url, host_of, origin_of, site_of
 from t2s_project.page.wikis import is_housekeeping
 
@@ -132,7 +132,8 @@ def test_articles_behind_one_script_do_not_share_a_shape():
         ("/index.php/Club:Privacy_policy", True),
         ("/wiki/Category:Articles_with_short_description", True),
         ("/w/index.php?title=Owl&action=history", True),
-        ("/wiki/Category:Owls", False),
+        ("/wiki/Category:All_owls", False),
+        ("/species.php?action=info&id=3", False),
         ("/wiki/Manual:Installing", False),
         ("/wiki/Project:_Alpha", False),
         ("/wiki/3:10_to_Yuma", False),
@@ -145,3 +146,7 @@ def test_a_wikis_pages_about_itself(path, expected):
 
 def test_a_crawl_that_was_started_among_them_stays_there():
     assert not is_housekeeping("http://w.example/wiki/Help:B", "http://w.example/wiki/Help:A")
+
+
+def test_a_text_without_spaces_has_phrases_too():
+    assert len(phrase_sample("今朝は川辺でカワセミを見かけた。青い背中が光っていた。")) == 16

@@ -226,3 +226,30 @@ LAUGHS = "".join(f'<!ENTITY e{n} "{f"&e{n - 1};" * 10}">' for n in range(1, 10))
 def test_errors_give_file_and_line(load, content, message):
     with pytest.raises(InputError, match=message):
         load(content)
+
+
+LABEL = "http://www.w3.org/2000/01/rdf-schema#label"
+CLASS = "http://www.w3.org/2002/07/owl#Class"
+
+
+@pytest.mark.parametrize("tag", ["en_GB", "example.org", "12"])
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.ttl", f'<urn:x:A> a <{CLASS}>; <{LABEL}> "Owl"@TAG.'),
+        (
+            "a.jsonld",
+            f'{{"@id": "urn:x:A", "@type": "{CLASS}", "{LABEL}": '
+            '{"@value": "Owl", "@language": "TAG"}}',
+        ),
+        (
+            "a.owl",
+            '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" '
+            f'xmlns:s="{LABEL[:-5]}" xmlns:o="{CLASS[:-5]}"><o:Class rdf:about="urn:x:A">'
+            '<s:label xml:lang="TAG">Owl</s:label></o:Class></rdf:RDF>',
+        ),
+    ],
+)
+def test_a_bad_language_tag_costs_no_label(write, name, text, tag):
+    (owl,) = load_knowledge(None, [write(name, text.replace("TAG", tag))]).classes
+    assert owl.path == ("Owl",)

@@ -22,7 +22,16 @@ TREE = {
     ("Health",),
     ("Health", "HIV/AIDS"),
 }
+_OUTLINE = [
+    *[("A1", 1, "Science"), ("A1-1", 2, "Biology"), ("A1-1-1", 3, "Birds")],
+    *[("A1-10", 2, "Química"), ("A10", 1, "Health"), ("A10-1", 2, "HIV/AIDS")],
+]
 FORMS = {
+    "levels.csv": "Code,Tier,Name\n" + "".join(f"{c},Tier {t},{n}\n" for c, t, n in _OUTLINE),
+    "sorted.csv": "Name;Level;Code\n" + "".join(sorted(f"{n};{t};{c}\n" for c, t, n in _OUTLINE)),
+    "ordered.csv": "Depth,Category\n" + "".join(f"{t - 1},{n}\n" for _, t, n in _OUTLINE),
+    "codes.csv": "Code,Name\n" + "".join(f"{c},{n}\n" for c, _, n in _OUTLINE),
+    "headless.csv": "".join(f"{c},Tier {t},{n}\n" for c, t, n in _OUTLINE),
     "slashes.txt": "# note\nScience/Biology/Birds\n/Science/Química/\n\nHealth/HIV\\/AIDS\n",
     "arrows.txt": "Science > Biology > Birds\nScience>Química\nHealth > HIV/AIDS  # note\n",
     "ids.txt": "1 - Science > Biology > Birds\n22 - Science > Química\n3 - Health > HIV/AIDS\n",
@@ -109,10 +118,19 @@ def test_spellings_of_one_name_are_joined_with_a_warning():
     assert warnings == ["t.txt: took 'SCIENCE' and 'Science' for one class"]
 
 
-def test_an_unknown_header_is_not_taken_silently():
-    warnings = []
-    read("t.csv", "Reino,Filo\nAnimal,Chordata\nAnimal,Mollusca\n", warnings.append)
-    assert warnings[0].startswith("t.csv:1: no header was recognised")
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Reino,Filo\nAnimal,Chordata\nAnimal,Mollusca\n", "no header was recognised"),
+        ("Level,Name\n1,Art\n1,Sport\n2,Golf\n2,Opera\n", "sorted by level"),
+        ("Level,Name\n1,Art\n3,Opera\n2,Music\n", "t.csv:3: no row of the level before"),
+        ("Level,Name\n1,Art\n,Opera\n", "t.csv:3: its level is empty"),
+        ("Code,Name,Under\nA,Art,\nB,Opera,A\n", "column 3 seems to hold the hierarchy"),
+    ],
+)
+def test_an_ambiguous_table_is_refused(text, cause):
+    with pytest.raises(InputError, match=cause):
+        read("t.csv", text)
 
 
 def test_open_directory_dump():

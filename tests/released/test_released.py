@@ -1,12 +1,14 @@
 """What the released commit stored opens whole, and its crawl goes on."""
 
+import sqlite3
 import tarfile
 from contextlib import closing
 from pathlib import Path
 
 from t2s_project.api import open_store
+from t2s_project.store.packing import pack_text, unpack_text
 from tests.released.make import PAGES, PORT
-from tests.support.web import Web
+from tests.support.web import Web, bird_page
 
 
 def test_a_data_folder_of_8ec0b38(shell):
@@ -28,3 +30,20 @@ def test_a_data_folder_of_8ec0b38(shell):
     assert after.keys() == {*before, *web.paths}
     assert not after["/p1"].on_topic
     assert after["/p2"].placement.path == ("Favourites",)
+
+
+def test_a_better_reader_changes_no_page_until_it_is_asked_to(shell, serve):
+    page = bird_page("owl").replace("</p>", " Some 10<sup>5</sup> owls.</p>")
+    web = serve({"/": page})
+    shell.crawl("--seed", web.url("/"))
+    with closing(sqlite3.connect(shell.folder / "t2s-data/store.sqlite")) as database, database:
+        (text,) = database.execute("SELECT text FROM contents").fetchone()
+        as_then = pack_text(unpack_text(text).replace("10⁵", "105"))
+        database.execute("UPDATE contents SET text = ?", (as_then,))
+        database.execute("UPDATE pages SET reader = 1, digest = x'00'")
+    web.pages["/"] = f"{page}<footer>Served at noon</footer>"
+    assert "0 new, 0 changed, 0 gone" in shell.crawl("--refresh", "--out", "feeds").out
+    assert "105 owls" in shell.feeds()[0]["text"]
+    assert "1 have another text" in shell.t2s("recluster", "--reread").err
+    shell.t2s("export", "--since", "last", "--out", "changes")
+    assert "10⁵ owls" in shell.feeds("changes")[0]["text"]

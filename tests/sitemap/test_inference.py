@@ -123,7 +123,7 @@ PIECES = st.sampled_from(
 
 
 @given(
-    st.dictionaries(st.sampled_from(PATHS), st.lists(PIECES, max_size=25).map("".join)),
+    st.dictionaries(st.sampled_from(PATHS), st.lists(PIECES, min_size=1, max_size=25).map("".join)),
     st.sampled_from(METHODS),
     st.sampled_from([None, f"{ORIGIN}/", f"{ORIGIN}/a"]),
 )

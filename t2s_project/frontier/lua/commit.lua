@@ -64,7 +64,7 @@ function results.retry(e, outcome)
   if e.tries >= retries and not is_down then return fail(e, outcome.reason) end
   local pause = math.min(1000 * 2 ^ e.tries, LONGEST_PAUSE_MS)
   if state.strikes > 1 then pause = math.max(pause, 3 * (state.not_before - now)) end
-  if state.misses > 0 then pause = pause + (MOST_MISSES - state.misses) * math.min(meta.delay + state.mean_ms, 2000) end
+  if state.misses > 0 then pause = pause + math.max(MOST_MISSES - state.misses, 0) * math.min(meta.delay + state.mean_ms, 2000) end
   e.tries = math.max(e.tries + (is_down and 0 or 1), 1)
   add(meta, 'retries', 1)
   if state.resting_until > now then return enqueue(e) end
@@ -156,7 +156,7 @@ local function commit(outcome, record, sample, departure)
     if e.kind <= KIND.seed then note_yield(e, outcome.relevance or 0) end
     note_earnings(e, outcome)
   end
-  local is_first_try = e.tries == 0
+  local is_first_try = call('SREM', CRAWL .. 'doubtful', e.id) == 0 and e.tries == 0
   results[result](e, outcome, record ~= '', sample)
   if is_sent then note_page(e, outcome.fault, is_first_try) end
 end

@@ -137,6 +137,7 @@ end
 
 -- For what gave no page last time: each refresh has half the hope of the one before.
 local function requeue_lower(e)
+  call('SADD', CRAWL .. 'doubtful', e.id) -- another failure of it says nothing of its host
   e.paid = 0
   e.fixed = (e.fixed > 0 and e.fixed or score(e)) / 2
   requeue(e)

@@ -2,7 +2,7 @@
 --   strikes   failures in a row that say that it is down
 --   misses    pages in a row that it has refused or failed on, though it is up
 --   refusals  the same, with walls; these only lower its links' priority
-local MOST_MISSES = 8
+local MOST_MISSES = 8 -- and more for an origin that has often served again after some
 local SUSPECT_MISSES = 3 -- from here on its URLs are drawn at random, in case only a corner is closed
 local OUTAGE_HOSTS = 5 -- when this many fall silent, and none answers, our own network is down
 local LONGEST_PROBE_MS = 10000
@@ -14,6 +14,8 @@ local MISSES = { no_response = true, broken = true, refused = true }
 local function is_missed(state)
   return state.served > 0 and (state.lost_at == 0 or now - state.lost_at < DEAD_MS)
 end
+
+local function has_missed_enough(state) return state.misses >= MOST_MISSES + math.min(2 * state.recoveries, 32) end
 
 local function is_network_down() return meta.silent_hosts >= OUTAGE_HOSTS and meta.pages > 0 end
 
@@ -78,6 +80,7 @@ local function note_page(e, fault, is_first_try)
     call('DEL', SHARED .. 'robots:' .. origin .. (meta.robot or ''))
   end
   if not fault then
+    if state.misses > 0 then add(state, 'recoveries', 1) end
     for field in ('refusals misses rests lost_at'):gmatch('%S+') do set(state, field, 0) end
     if state.missed then set(state, 'missed', '') end
     return set(state, 'served', 1)
@@ -86,7 +89,7 @@ local function note_page(e, fault, is_first_try)
   if not (MISSES[fault] and is_first_try) then return end
   add(state, 'misses', 1)
   set(state, 'missed', (state.missed or '') .. e.id)
-  if state.misses < MOST_MISSES then return end
+  if not has_missed_enough(state) then return end
   for id in state.missed:gmatch(('.'):rep(#e.id)) do
     local missed = find(id)
     if missed and missed.state ~= QUEUED then

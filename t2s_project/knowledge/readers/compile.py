@@ -33,7 +33,7 @@ class Compiler:
         elif syntax != "text":
             return self.tree([source])
         else:
-            entries = read_table(source, self._warn) if is_table(source) else read_lines(source)
+            entries = read_table(source) if is_table(source) else read_lines(source)
             entries = join_spellings(source, entries, self._warn)
         if not (classes := complete_tree(entries)):
             raise source.error("holds no classes")

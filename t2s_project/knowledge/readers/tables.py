@@ -1,13 +1,14 @@
-"""Taxonomies in CSV and TSV: tier columns, id and parent columns, or a column of paths."""
+"""Taxonomies in CSV and TSV: tier columns, id and parent columns, paths, or levels and codes."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
 
 from t2s_project.knowledge.model import TaxonomyClass
 from t2s_project.knowledge.readers import rows as tabular
 from t2s_project.knowledge.readers.entries import make_class
+from t2s_project.knowledge.readers.outlines import is_levels, outline_paths
 from t2s_project.knowledge.readers.paths import path_separator, read_lines, split_path
 from t2s_project.knowledge.readers.rows import Row
 from t2s_project.knowledge.readers.source import MAX_DEPTH, Source
@@ -25,10 +26,15 @@ _ROLES = {
     "parent": rf"(?:parent|broader)(?: {_THING})?(?: (?:id|code|key|name))?|pid",
     "name": rf"(?:{_THING} |pref |preferred )?(?:name|label|title)|child|narrower",
     "path": rf"(?:full |{_THING} )?(?:path|hierarchy|breadcrumbs?)",
+    "level": rf"(?:{_THING} |hierarchy |tree )?(?:tier|level|lvl|depth|rank|indent)(?: no)?",
     "terms": r"terms|synonyms?|keywords?|aliases|alt(?:ernative)? (?:labels?|names?)",
     "senses": r"senses|synsets?",
     "domain": r"iri|uri|domain iri",
 }
+_NO_PATHS = (
+    "the rows do not look like paths from left to right; head the columns Tier 1, Tier 2, ..., "
+    "or Id, Parent and Name, or Level and Name"
+)
 _NO_PARENT = {"", "0", "-1", "-", "null", "none", "nan", "na", "n/a", "\\n", "root"}
 _EMPTY = {"-", "NULL", "null", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "\\N"}
 
@@ -58,7 +64,7 @@ def is_table(source: Source) -> bool:
     )
 
 
-def read_table(source: Source, warn: Callable[[str], None]) -> Iterator[TaxonomyClass]:
+def read_table(source: Source) -> Iterator[TaxonomyClass]:
     """The classes of a table."""
     delimiter = tabular.header_delimiter(source, _from_header)
     rows = tabular.read_rows(source, delimiter or tabular.likely_delimiter(source))
@@ -74,14 +80,19 @@ def read_table(source: Source, warn: Callable[[str], None]) -> Iterator[Taxonomy
     else:
         layout = _from_content(rows)
         if layout.tiers and _is_doubtful(rows, layout.tiers):
-            warn(
-                f"{source.name}:{rows[0].line}: no header was recognised, so every row is read as "
-                "a path from left to right; to be sure, head the columns Tier 1, Tier 2, ..."
-            )
+            raise source.error(f"no header was recognised, and {_NO_PATHS}", rows[0].line)
     if layout.tiers:
         return _by_tiers(source, rows, layout)
     if "parent" in layout.roles:
         return _by_parents(source, rows, layout)
+    if "level" in layout.roles or "name" in layout.roles:
+        ids, names = ([layout.cell(row, role) for row in rows] for role in ("id", "name"))
+        levels = [layout.cell(row, "level") for row in rows] if "level" in layout.roles else None
+        is_plain = levels or sum(bool(re.search("[>/]", name)) for name in names) <= len(names) / 2
+        if is_plain and (paths := outline_paths(source, rows, ids, names, levels)):
+            pairs = zip(rows, paths, strict=True)
+            return (make_class(source, r.line, path, layout.fields(r)) for r, path in pairs if path)
+        _check_unused(source, rows, layout)
     return _by_paths(source, rows, layout)
 
 
@@ -100,11 +111,16 @@ def _from_header(names: list[str]) -> _Layout | None:
     if "parent" in roles and (levels or roles.keys() & {"name", "id"}):
         return _Layout({"name": levels[0] if levels else roles.get("id", 0)} | roles)
     if "path" in roles:
-        return _Layout({role: column for role, column in roles.items() if role != "parent"})
+        return _Layout({k: v for k, v in roles.items() if k not in ("parent", "name", "level")})
+    if "level" in roles and len(levels) + ("name" in roles) == 1:
+        return _Layout({"name": levels[0] if levels else 0} | roles)
+    if "level" in roles and not levels and "description" in names:
+        return _Layout({"name": names.index("description")} | roles)
     if len(levels) > 1:
         return _Layout(roles, levels)
     if (levels or "name" in roles) and (len(names) == 1 or roles.keys() - {"name"}):
-        return _Layout(roles | {"path": levels[0] if levels else roles["name"]})
+        column = levels[0] if levels else roles["name"]
+        return _Layout(roles | {"path": column, "name": column})
     return None
 
 
@@ -118,9 +134,16 @@ def _from_content(rows: list[Row]) -> _Layout:
             referred = {value for value in values if value.lower() not in _NO_PARENT}
             if referred and len(referred & set(keys)) > len(referred) / 2:
                 return _Layout({"id": 0, "parent": parent, "name": 3 - parent if width > 2 else 0})
+    if width in (2, 3):
+        columns = [[row.get(column) for row in rows] for column in range(width)]
+        if (
+            level := next((n for n in range(width - 1) if is_levels(columns[n])), None)
+        ) is not None:
+            code = {"id": 1 - level} if width == 3 else {}
+            return _Layout({"level": level, "name": width - 1} | code)
     first = int(width > 1 and all(re.fullmatch(r"\d[\d.]*", key) for key in keys))
     if width == first + 1:
-        return _Layout({"path": first})
+        return _Layout({"path": first} | ({"id": 0, "name": 1} if first else {}))
     return _Layout(tiers=list(range(first, width)))
 
 
@@ -142,6 +165,21 @@ def _is_doubtful(rows: list[Row], tiers: list[int]) -> bool:
     roots, leaves = ([row.get(column) for row in rows] for column in (tiers[0], tiers[-1]))
     stands_apart = roots.count(roots[0]) == 1 and len(set(roots)) < len(roots) and "" not in roots
     return stands_apart or (all(leaves) and len(set(roots)) > len(set(leaves)))
+
+
+def _check_unused(source: Source, rows: list[Row], layout: _Layout) -> None:
+    """A list without a hierarchy must not have one in a column that we did not recognise."""
+    known = {layout.cell(row, role) for row in rows for role in ("id", "name")} - {""}
+    for column in set(range(max(len(row.cells) for row in rows))) - set(layout.roles.values()):
+        cells = [(row, cell) for row in rows if (cell := row.get(column))]
+        others = [cell in known and row.cells.count(cell) == 1 for row, cell in cells]
+        is_parents = len(cells) < len(rows) and sum(others) > len(cells) / 2
+        if is_parents or is_levels([row.get(column) for row in rows]):
+            raise source.error(
+                f"column {column + 1} seems to hold the hierarchy; head it Parent or Level, or "
+                "delete it",
+                rows[0].line,
+            )
 
 
 def _check_widths(source: Source, header: Row, rows: list[Row]) -> None:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from t2s_project.page.layout import UNSEEN_TAGS
+from t2s_project.page.elements import UNSEEN_TAGS
 from t2s_project.page.tree import Element
 
 TEXT, LINK, OTHER = "T", "A", "Q"

@@ -1,0 +1,91 @@
+"""Tables whose hierarchy is in a column of levels, or in codes that extend their parent's."""
+
+import re
+from itertools import pairwise
+
+from t2s_project.knowledge.readers.rows import Row
+from t2s_project.knowledge.readers.source import MAX_DEPTH, Source
+
+_LEVEL = re.compile(r"(?i)(tier|level|lvl|depth|[lt])?[ _-]?(\d\d?)(?:[.,]0+)?")
+_SEPARATORS = ".-_/: "
+
+
+def is_levels(cells: list[str]) -> bool:
+    """Whether a column without a known name reads as the levels of an outline."""
+    found = [match for cell in cells if (match := _LEVEL.fullmatch(cell))]
+    numbers = [int(match[2]) for match in found]
+    if len(found) < len(cells) or not 1 < len(set(numbers)) < len(numbers):
+        return False
+    steps = all(b <= a + 1 for a, b in pairwise(numbers))
+    return all(match[1] for match in found) or (steps and numbers[0] == min(numbers) <= 1)
+
+
+def outline_paths(
+    source: Source, rows: list[Row], codes: list[str], names: list[str], levels: list[str] | None
+) -> list[list[str]] | None:
+    """Each row's path; None without levels and nested codes. A row without a name has none."""
+    named = [n for n, name in enumerate(names) if name]
+    depths = None if levels is None else _depths(source, rows, levels, named)
+    parents = _by_codes(codes, named, depths)
+    if parents is None and depths is None:
+        return None
+    parents = _by_order(source, rows, depths or {}) if parents is None else parents
+    paths: list[list[str]] = [[] for _ in rows]
+    for first in named:
+        at: int | None = first
+        while at is not None and len(paths[first]) <= MAX_DEPTH:
+            paths[first].insert(0, names[at])
+            at = parents.get(at)
+    return paths
+
+
+def _depths(source: Source, rows: list[Row], levels: list[str], named: list[int]) -> dict[int, int]:
+    """From 0. Levels that are words, such as Section and Division, go by their first appearance."""
+    if empty := [n for n in named if not levels[n]]:
+        raise source.error("its level is empty", rows[empty[0]].line)
+    numbers = {n: int(found[0]) for n in named if (found := re.findall(r"\d{1,3}", levels[n]))}
+    if len(numbers) < len(named):
+        words = list(dict.fromkeys(levels[n].casefold() for n in named))[: MAX_DEPTH + 1]
+        ranks = {word: rank for rank, word in enumerate(words)}
+        numbers = {n: ranks.get(levels[n].casefold(), MAX_DEPTH) for n in named}
+    top = min(numbers.values(), default=0)
+    return {n: number - top for n, number in numbers.items()}
+
+
+def _by_codes(
+    codes: list[str], named: list[int], depths: dict[int, int] | None
+) -> dict[int, int] | None:
+    """A row's parent has the longest code that its own starts with. None if they do not nest."""
+    by_code = {codes[n].rstrip(_SEPARATORS): n for n in named if codes[n]}
+    if len(by_code) < len(named):
+        return None
+    parents = {}
+    for code, n in by_code.items():
+        for end in range(min(len(code), 200) - 1, 0, -1):
+            if (parent := by_code.get(code[:end])) is None:
+                continue
+            # Without levels, only a separator tells 1.2 under 1 from 12 after it.
+            if code[end] in _SEPARATORS if depths is None else depths[parent] == depths[n] - 1:
+                parents[n] = parent
+                break
+    is_whole = depths is None or all(n in parents for n in named if depths[n])
+    return parents if parents and is_whole else None
+
+
+def _by_order(source: Source, rows: list[Row], depths: dict[int, int]) -> dict[int, int]:
+    """A row's parent is the last one above it with the level before its own."""
+    order = list(depths.values())
+    if order == sorted(order) and any(order.count(depth) > 1 for depth in set(order) - {order[-1]}):
+        raise source.error(
+            "the rows are sorted by level, so their order does not show each one's parent; "
+            "put each row under its parent, or add a Parent column",
+            rows[0].line,
+        )
+    parents: dict[int, int] = {}
+    above: list[int] = []
+    for n, depth in depths.items():
+        if depth > len(above):
+            raise source.error("no row of the level before this one's is above it", rows[n].line)
+        above[depth:] = [n]
+        parents |= {n: above[depth - 1]} if depth else {}
+    return parents

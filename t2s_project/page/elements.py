@@ -1,0 +1,100 @@
+"""What single elements show. Both the text and the Markdown of a page are made with these."""
+
+import re
+
+from t2s_project.page.formulas import shifted
+from t2s_project.page.tree import Element, text_of
+
+HEADINGS = frozenset(["h1", "h2", "h3", "h4", "h5", "h6"])
+BLOCK_TAGS = HEADINGS | frozenset(
+    """address article aside blockquote body caption center dd details dialog dir div dl dt
+    fieldset figcaption figure footer form header hgroup hr legend li main menu nav noscript ol p
+    pre section summary table tbody tfoot thead tr ul""".split()
+)
+UNSEEN_TAGS = frozenset(
+    """audio button canvas datalist input noembed noframes rp rt select style svg template
+    textarea video""".split()
+)
+NOTED_TAGS = frozenset("base embed frame iframe link meta script title".split())
+PERMALINK_SIGNS = frozenset(["¶", "#", "§", "🔗"])
+STRUCK_TAGS = frozenset(["del", "s", "strike"])
+_LINE_ENDS = (*BLOCK_TAGS, "br")
+_NOT_PLAIN = (*_LINE_ENDS, *UNSEEN_TAGS, *NOTED_TAGS, "sup", "sub")
+_NOTE = re.compile(r"(?i)foot-?note|note-?ref|(?:^|[#_-])(?:fn|ftn|cite[_-]note|endnote)")
+_DISCLOSING = re.compile(r"(?i)accordion|faq|collaps|question")
+
+
+def holds_blocks(element: Element) -> bool:
+    return len(element) > 0 and next(element.iterdescendants(*BLOCK_TAGS), None) is not None
+
+
+def is_shown(element: Element) -> bool:
+    """For one of UNSEEN_TAGS: a question or tab that opens a panel, or an unclosed tag."""
+    if element.tag != "button":
+        return False
+    if len(element) and next(element.iterdescendants("main", "article", "h1"), None) is not None:
+        return True
+    parent = element.getparent()
+    if element.get("role") == "tab" or (parent is not None and parent.tag in (*HEADINGS, "dt")):
+        return True
+    if _DISCLOSING.search(f"{element.get('class', '')} {element.get('data-bs-toggle', '')}"):
+        return True
+    label = text_of(element).strip()
+    return label.endswith(("?", "？")) or (
+        "aria-expanded" in element.attrib and label.count(" ") > 2
+    )
+
+
+def is_note_mark(link: Element, text: str) -> bool:
+    """Whether a link of a few characters is the mark of a footnote."""
+    if not text.isalnum() or "#" not in (href := link.get("href", "")):
+        return False
+    return bool(_NOTE.search(f"{href[href.index('#') :]} {link.get('class', '')}"))
+
+
+def script_text(element: Element) -> str:
+    """A `sup` or `sub` as it is written on the line. A footnote's mark gets brackets."""
+    text = "".join(
+        shifted(squeeze(text_of(part)), str(part.tag)) + (part.tail or "")
+        if part.tag in ("sup", "sub")
+        else (text_of(part) if part.tag not in UNSEEN_TAGS else "") + (part.tail or "")
+        for part in element
+    )
+    text, parent = squeeze((element.text or "") + text), element.getparent()
+    is_linked = element.find(".//a[@href]") is not None or (
+        parent is not None and parent.tag == "a" and not (parent.text or "").strip()
+    )
+    if (
+        element.tag == "sup"
+        and text[:1].isalnum()
+        and (is_linked or _NOTE.search(element.get("class", "")))
+    ):
+        return f"[{text}]"
+    return shifted(text, str(element.tag))
+
+
+def verbatim(element: Element) -> str:
+    """The lines of a code block, with their indentation."""
+    text = _lines(element).replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
+    return re.sub(r"\A(?:[ \t]*\n)+", "", text.rstrip())
+
+
+def _lines(element: Element) -> str:
+    if not len(element) or next(element.iterdescendants(*_NOT_PLAIN), None) is None:
+        return text_of(element)
+    pieces = [element.text or ""]
+    for child in element:
+        if child.tag in ("sup", "sub"):
+            pieces.append(script_text(child))
+        elif child.tag not in UNSEEN_TAGS and child.tag not in NOTED_TAGS:
+            text = _lines(child)
+            is_ended = text.endswith("\n") or (child.tag != "br" and (child.tail or "")[:1] == "\n")
+            pieces.append(text + "\n" * (child.tag in _LINE_ENDS and not is_ended))
+        pieces.append(child.tail or "")
+    return "".join(pieces)
+
+
+def squeeze(text: str) -> str:
+    """The text on one line, with single spaces."""
+    text = text.strip()
+    return text if "  " not in text and text.isprintable() else " ".join(text.split())
