@@ -8,7 +8,6 @@ import sys
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from statistics import mean
 
 import lxml.html
@@ -17,12 +16,13 @@ from markdown_it import MarkdownIt
 from benchmarks.reference import SHARED, refweb
 from benchmarks.webs import MANUALS
 from t2s_project.page.document import PageError
-from t2s_project.page.markdown import to_markdown
 from t2s_project.page.duplicates import fingerprint
+from t2s_project.page.markdown import to_markdown
 from t2s_project.page.parse import parse_page
 
 HEADERS = {"content-type": "text/html; charset=utf-8"}
 DOC_SITES = ("python3.11/html", "postgresql-doc-15/html", "octave/octave.html")
+WARM_UP = "<p>Die Eulen jagen in der Nacht, und sie fliegen ohne Geräusch.</p>".encode() * 9
 Pages = list[tuple[str, bytes]]
 
 
@@ -66,6 +66,8 @@ def compare() -> None:
     with lzma.open(source, "rt", encoding="utf-8") as lines:
         for index, page in enumerate(map(json.loads, lines)):
             body = page["html"].encode()
+            for extract in peers.values() if index == 0 else ():  # to load what is loaded once
+                extract(page["url"], WARM_UP)
             for name, extract in peers.items():
                 started = time.process_time()
                 text = extract(page["url"], body)
@@ -120,7 +122,9 @@ def code_blocks() -> None:
     """How many `pre` blocks come through line for line. Markdown is read back with markdown-it."""
 
     def lines(code: str) -> str:
-        return "\n".join(line.rstrip() for line in code.replace("\xa0", " ").split("\n")).strip("\n")
+        return "\n".join(line.rstrip() for line in code.replace("\xa0", " ").split("\n")).strip(
+            "\n"
+        )
 
     print("\n| Site | Code blocks | In the text | In Markdown |\n" + "|---" * 4 + "|")
     for name in DOC_SITES[:2]:

@@ -3,9 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from lxml import etree
+
+from t2s_project.page.layout import Layout
 from t2s_project.page.tree import Element, text_of
 
 _LONGEST_SCRIPT = 5000
+_CLICKABLE = etree.XPath("/descendant::*/@onclick/..")
 _GOING = re.compile(
     r"""(?:\blocation(?:\.href)?\s*=|(?:\blocation\.(?:replace|assign)|\bwindow\.open)\s*\()\s*"""
     r"""(["'])([^"'\s<>{}]+)\1(?!\s*[+.])"""
@@ -22,17 +26,17 @@ def redirects(scripts: Iterable[Element]) -> Iterator[str]:
             yield from _addresses(code)
 
 
-def clicked(root: Element, markup: str) -> Iterator[tuple[str, Element]]:
-    """The address of each menu option and `onclick`, with the element."""
-    for option in root.iter("option"):
+def clicked(root: Element, layout: Layout) -> Iterator[tuple[str, Element]]:
+    """The address of each menu option, `onclick` and `javascript:` link, with the element."""
+    menus = (element for element in layout.noted if element.tag == "select")
+    for option in (option for menu in menus for option in menu.iter("option")):
         if _ADDRESS.fullmatch(value := option.get("value", "").strip()):
             yield value, option
-    if "location" in markup or "window.open" in markup:
-        for element in root.iterfind(".//*[@onclick]"):
-            yield from ((address, element) for address in _addresses(element.get("onclick", "")))
-        for link in root.iter("a") if "javascript:" in markup else ():
-            if (href := link.get("href", "")).startswith("javascript:"):
-                yield from ((address, link) for address in _addresses(href))
+    for anchor in layout.anchors:
+        if anchor.href.startswith("javascript:"):
+            yield from ((address, anchor.element) for address in _addresses(anchor.href))
+    for element in _CLICKABLE(root):
+        yield from ((address, element) for address in _addresses(element.get("onclick", "")))
 
 
 def label_of(element: Element) -> str:

@@ -23,6 +23,7 @@ _SENTENCE = 60  # characters; a shorter run may be a label
 _PARAGRAPH = 200
 _ARTICLE = 1500  # this much prose can stand as a page's text by itself
 _NEARLY_ALL = 0.85
+_MENUS = (Hint.FRINGE, Hint.NOISE, Hint.CHROME)
 _ASIDES = (Hint.BESIDE, Hint.COMMENTS, Hint.ASIDE, Hint.HIDDEN)
 # What the text of a real share bar, advert, notice or author's box says.
 _APPEAL = re.compile(
@@ -63,6 +64,7 @@ class _Page:
         parts = self.parts
         landmark = next((region for region in self.regions if region.tag == "main"), None)
         main = landmark.start if landmark else -1
+        prose, linked = _sums(self.prose), _sums([run.linked for run in self.runs])
         hinted = []
         for region in reversed(self.regions):  # outer before inner
             start, end = region.start, region.end
@@ -70,14 +72,15 @@ class _Page:
             if parts[start] == NOISE or not (hint := element_hint(region.element, region.tag)):
                 continue
             is_central = start <= self.headline < end or start <= main < end
+            is_menu = prose[end] - prose[start] < min(linked[end] - linked[start], _ARTICLE / 3)
             if hint is Hint.DIALOG and not (is_central and main not in range(0, start)):
                 parts[start:end] = [NOISE] * (end - start)
                 self.prose[start:end] = [0] * (end - start)  # it says nothing of what the page is
-            elif hint is Hint.CHROME and end - start < len(parts) / 2 and not is_central:
+            elif hint in _MENUS and not is_central and is_menu:
                 parts[start:end] = [NOISE] * (end - start)
             else:
                 hinted.append((region, hint, is_central))
-        prose, linked = _sums(self.prose), _sums([run.linked for run in self.runs])
+        prose = _sums(self.prose)
         for region, hint, is_central in hinted:
             start, end = region.start, region.end
             if parts[start] == NOISE and parts[end - 1] == NOISE:

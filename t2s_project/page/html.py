@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from itertools import islice
+from itertools import compress, islice, repeat
 
 import ada_url
 
@@ -34,7 +34,7 @@ class HtmlPage:
         encoding, self._markup = decode(url, body, headers.get("content-type", ""))
         self.url = url
         self.headers = headers
-        self.root = html_tree(self._markup)
+        self.root = html_tree(self._markup, body if encoding == "utf-8" else None)
         prepare(self.root)
         self.layout = Layout(self.root)
         self.head = Head(self.layout.noted)
@@ -46,16 +46,18 @@ class HtmlPage:
     def document(self) -> Document:
         """Everything that the page holds. Raises Challenge."""
         head, runs = self.head, self.layout.runs
-        pairs = list(zip(runs, self.parts, strict=True))
-        blocks = [Block(run.text, part == NOISE) for run, part in pairs]
-        text = "\n".join([run.text for run, part in pairs if part == CONTENT and run.text])
+        texts = [run.text for run in runs]
+        # A named tuple's own constructor would take a thirtieth of the parse.
+        pairs = zip(texts, [part == NOISE for part in self.parts], strict=True)
+        blocks = list(map(tuple.__new__, repeat(Block), pairs))
+        text = "\n".join(filter(None, compress(texts, [part == CONTENT for part in self.parts])))
         heading = "" if self._headline is None else squeeze(runs[self._headline].text)
         title = (head.title or squeeze(head.meta.get("og:title", "")) or heading)[:MAX_TITLE_LENGTH]
-        if signals.is_challenge(title, heading, text, (run.text for run in runs), self._markup):
+        if signals.is_challenge(title, heading, text, texts, self._markup):
             raise Challenge
         is_error = signals.is_soft_error(title, heading, text)
         login_signs = signals.login_signs(title, heading, text, self.root)
-        paywalled = signals.is_paywalled(head, text, (run.text for run in runs))
+        paywalled = signals.is_paywalled(head, text, texts)
         needs_scripts = signals.needs_scripts(head, text)
         stand_in = "login" if login_signs else "teaser" if paywalled or needs_scripts else ""
         links = LinkList(self.url)
@@ -97,7 +99,7 @@ class HtmlPage:
                     return
 
     def _add_clicked(self, links: LinkList, blocks: list[Block]) -> None:
-        for href, element in islice(clicks.clicked(self.root, self._markup), _MOST_CLICKED):
+        for href, element in islice(clicks.clicked(self.root, self.layout), _MOST_CLICKED):
             label = clicks.label_of(element)[:MAX_TITLE_LENGTH]
             is_noise = next(element.iterancestors("nav", "footer", "header"), None) is not None
             links.add(self.resolver.page(href), label, len(blocks), is_noise, endorsed=False)

@@ -97,7 +97,7 @@ class Layout:
         pieces = self._pieces
         if tag == "br":
             pieces.append(" " if self._in_cell else _BREAK)
-        elif tag in NOTED_TAGS and tag != "embed":
+        elif tag == "select" or (tag in NOTED_TAGS and tag != "embed"):
             self.noted.append(element)
         elif tag in ("sup", "sub"):
             pieces.append(script_text(element))

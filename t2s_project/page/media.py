@@ -37,7 +37,7 @@ _ROOT = re.compile(
 )
 _LISTING_ROOTS = (b"urlset", b"sitemapindex", b"rss", b"feed", b"rdf:rdf")
 _HTML_ROOTS = (b"html", b"!doctype")
-_BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
@@ -71,7 +71,9 @@ def kind_of(content_type: str, body: bytes, url: str = "") -> Kind | None:
     if body.startswith(b"\x1f\x8b"):
         is_listing = _root_of(unzipped(body, 1024)) in _LISTING_ROOTS
         return "gzip" if is_listing or stated not in _VAGUE else None
-    if len(_BINARY.findall(start)) > len(start) / 20 + 1 and not _is_utf16(content_type, start):
+    if len(start) - len(start.translate(None, _CONTROLS)) > len(start) / 20 + 1 and not _is_utf16(
+        content_type, start
+    ):
         return None
     root = _root_of(start)
     if root in _LISTING_ROOTS:

@@ -19,8 +19,8 @@ from t2s_project.page.signals import declares_challenge
 from t2s_project.page.tree import decode
 
 READER_VERSION = 2  # it goes up whenever the same body may give another text
-_FRONT_MATTER = re.compile(r"\A---\r?\n((?:.*\n){1,100}?)(?:---|\.\.\.)\r?\n")
-_FIELD = re.compile(r"""(?m)^(title|date): *["']?(.*?)["']?\r?$""")
+_FRONT_MATTER = re.compile(r"\A\s*--- *\n((?:.*\n){1,100}?)(?:---|\.\.\.) *\n")
+_FIELD = re.compile(r"""(?m)^(title|date): *["']?(.*?)["']? *$""")
 _MEDIA_TYPES = {"markdown": "text/markdown", "docx": DOCX}
 
 
@@ -54,7 +54,10 @@ def checked_kind(url: str, body: bytes, headers: Mapping[str, str]) -> Kind:
 
 def html_page(url: str, body: bytes, headers: Mapping[str, str]) -> HtmlPage | None:
     """HTML, or Markdown or a Word file turned into it; None for other kinds. Raises PageError."""
-    kind = checked_kind(url, body, headers)
+    return _html_page(checked_kind(url, body, headers), url, body, headers)
+
+
+def _html_page(kind: Kind, url: str, body: bytes, headers: Mapping[str, str]) -> HtmlPage | None:
     if kind == "docx":
         markup = read_confined("Word file", body)["html"]
     elif kind == "markdown":
@@ -66,7 +69,7 @@ def html_page(url: str, body: bytes, headers: Mapping[str, str]) -> HtmlPage | N
 
 def _parse(url: str, body: bytes, headers: Mapping[str, str]) -> Document:
     language, kind = headers.get("content-language", ""), checked_kind(url, body, headers)
-    if page := html_page(url, body, headers):
+    if page := _html_page(kind, url, body, headers):
         document = page.document()
         if kind == "html":
             return document
@@ -84,6 +87,7 @@ def _parse(url: str, body: bytes, headers: Mapping[str, str]) -> Document:
 def _rendered(markdown: str) -> str:
     from markdown_it import MarkdownIt
 
+    markdown = markdown.replace("\r\n", "\n").replace("\r", "\n")
     front = _FRONT_MATTER.match(markdown)
     stated = {name: escape(value) for name, value in _FIELD.findall(front[1] if front else "")}
     text = markdown[front.end() if front else 0 : 2 * MAX_TEXT_LENGTH]

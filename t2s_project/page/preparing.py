@@ -25,7 +25,9 @@ _NUMBERS = re.compile(r"[\d\s.:|]*")
 _WHITE_SPACE = re.compile(r"white-space\s*:\s*(pre(?:-wrap|-line)?)", re.I)
 _CODE_LINE = re.compile(r"blob-code|hljs-ln-code|code-?line")
 
-_STYLED = etree.XPath("//@style[contains(., 'white-space') or contains(., 'line-through')]/..")
+_STYLED = etree.XPath(
+    "/descendant::*/@style[contains(., 'white-space') or contains(., 'line-through')]/.."
+)
 
 
 def prepare(root: Element) -> None:

@@ -56,6 +56,7 @@ _LOGIN_SENTENCE = re.compile(
 )
 
 _LONGEST_CHALLENGE = 2500
+_LARGEST_CHALLENGE = 100_000  # characters of markup
 _PROOF = (
     r"(?:please )?(?:making sure|verify(?:ing)?|confirm|prove) (?:that )?you(?:.re| are) "
     r"(?:not a (?:ro)?bot|(?:a )?human)"
@@ -136,7 +137,7 @@ def is_challenge(title: str, heading: str, text: str, runs: Iterable[str], marku
         return True
     if is_brief and any(_CHALLENGE_SENTENCE.match(run[:200].lower()) for run in runs):
         return True
-    return bool(_CHALLENGE_MARKUP.search(markup, 0, 100_000))
+    return len(markup) < _LARGEST_CHALLENGE and bool(_CHALLENGE_MARKUP.search(markup))
 
 
 def declares_challenge(headers: Mapping[str, str]) -> bool:

@@ -1,5 +1,6 @@
 """Bytes to text, and text to an element tree, within the limits."""
 
+from codecs import BOM_UTF8
 from collections.abc import Mapping, Sized
 from html import escape
 from typing import Any
@@ -48,9 +49,13 @@ def _has_long_stretch(markup: bytes) -> bool:
     return any(markup.find(b">", start, start + _STRETCH) < 0 for start in starts)
 
 
-def html_tree(markup: str) -> Element:
-    """The root element of a page; an empty one if the page has no markup at all."""
-    data = markup.encode()
+def html_tree(markup: str, utf8: bytes | None = None) -> Element:
+    """The root element of a page; an empty one if the page has no markup at all.
+
+    `utf8` is what the markup was decoded from, which spares encoding it again.
+    """
+    is_exact = utf8 and not utf8.startswith(BOM_UTF8) and "\ufffd" not in markup
+    data = utf8 if utf8 and is_exact else markup.encode()
     check_tags(data)
     if len(data) > _LARGE or _has_long_stretch(data):
         target: Any = _AttributeLimit()  # lxml calls only the methods that a target has

@@ -125,6 +125,8 @@ def test_spellings_of_one_name_are_joined_with_a_warning():
         ("Level,Name\n1,Art\n1,Sport\n2,Golf\n2,Opera\n", "sorted by level"),
         ("Level,Name\n1,Art\n3,Opera\n2,Music\n", "t.csv:3: no row of the level before"),
         ("Level,Name\n1,Art\n,Opera\n", "t.csv:3: its level is empty"),
+        ("Name,Level\nArt,Easy\nOpera,Hard\n", "'Easy' is no level"),
+        ("Level,Name\n", "holds no classes"),
         ("Code,Name,Under\nA,Art,\nB,Opera,A\n", "column 3 seems to hold the hierarchy"),
     ],
 )

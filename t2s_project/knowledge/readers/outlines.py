@@ -7,6 +7,11 @@ from t2s_project.knowledge.readers.rows import Row
 from t2s_project.knowledge.readers.source import MAX_DEPTH, Source
 
 _LEVEL = re.compile(r"(?i)(tier|level|lvl|depth|[lt])?[ _-]?(\d\d?)(?:[.,]0+)?")
+_RANK = re.compile(
+    r"(?i)(?:(?:sub|main|top|super)[ -]?)*(?:category|class|topic|subject|domain|field|area|group"
+    r"|section|division|sector|chapter|family|kingdom|phylum|order|genus|species|root|leaf)"
+)
+_LONGEST_CHAIN = 4  # more rows, each deeper than the last, are rather a ranking
 _SEPARATORS = ".-_/: "
 
 
@@ -25,6 +30,8 @@ def outline_paths(
 ) -> list[list[str]] | None:
     """Each row's path; None without levels and nested codes. A row without a name has none."""
     named = [n for n, name in enumerate(names) if name]
+    if not named:
+        return None
     depths = None if levels is None else _depths(source, rows, levels, named)
     parents = _by_codes(codes, named, depths)
     if parents is None and depths is None:
@@ -45,9 +52,14 @@ def _depths(source: Source, rows: list[Row], levels: list[str], named: list[int]
         raise source.error("its level is empty", rows[empty[0]].line)
     numbers = {n: int(found[0]) for n in named if (found := re.findall(r"\d{1,3}", levels[n]))}
     if len(numbers) < len(named):
+        if odd := [n for n in named if n not in numbers and not _RANK.fullmatch(levels[n])]:
+            problem = f"{levels[odd[0]][:40]!r} is no level; give numbers, or rename the column"
+            raise source.error(problem, rows[odd[0]].line)
         words = list(dict.fromkeys(levels[n].casefold() for n in named))[: MAX_DEPTH + 1]
         ranks = {word: rank for rank, word in enumerate(words)}
         numbers = {n: ranks.get(levels[n].casefold(), MAX_DEPTH) for n in named}
+    if len(set(numbers.values())) == len(numbers) > _LONGEST_CHAIN:
+        raise source.error("no two rows have the same level; rename that column", rows[0].line)
     top = min(numbers.values(), default=0)
     return {n: number - top for n, number in numbers.items()}
 

@@ -170,7 +170,9 @@ def _is_doubtful(rows: list[Row], tiers: list[int]) -> bool:
 def _check_unused(source: Source, rows: list[Row], layout: _Layout) -> None:
     """A list without a hierarchy must not have one in a column that we did not recognise."""
     known = {layout.cell(row, role) for row in rows for role in ("id", "name")} - {""}
-    for column in set(range(max(len(row.cells) for row in rows))) - set(layout.roles.values()):
+    for column in set(range(max((len(row.cells) for row in rows), default=0))) - set(
+        layout.roles.values()
+    ):
         cells = [(row, cell) for row in rows if (cell := row.get(column))]
         others = [cell in known and row.cells.count(cell) == 1 for row, cell in cells]
         is_parents = len(cells) < len(rows) and sum(others) > len(cells) / 2
