@@ -63,11 +63,12 @@ def pages(*content_types: str) -> Target:
     from t2s_project.page.document import PageError
     from t2s_project.page.duplicates import fingerprint
     from t2s_project.page.markdown import to_markdown
-    from t2s_project.page.parse import is_pdf, parse_page
+    from t2s_project.page.media import is_confined
+    from t2s_project.page.parse import parse_page
     from t2s_project.page.urls import canonical_url
 
     def check(data: bytes) -> None:
-        if is_pdf(data):  # PDFium's work, in another process
+        if is_confined(data):  # a library's work, in another process
             return
         for content_type in content_types:
             with suppress(PageError):

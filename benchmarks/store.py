@@ -5,6 +5,8 @@ python -m benchmarks.store [--pages N] [--keep DIR]
 
 import argparse
 import random
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -26,6 +28,14 @@ from t2s_project.store.records import Record
 from t2s_project.store.store import FILE_NAME, Store
 
 BATCH = 20  # records in one transaction
+EXPORT = r"""
+import re, sys, time
+from t2s_project.cli.main import main
+
+main(sys.argv[1:])
+peak = re.search(r"VmHWM:\s*(\d+)", open("/proc/self/status").read())[1]
+print(f"{time.process_time():.0f} s of CPU, {int(peak) // 1024} MB")
+"""
 
 
 def milliseconds(job: Callable[[], object]) -> float:
@@ -106,6 +116,15 @@ def report_views(store: Store) -> None:
         print(f"{name:20} {milliseconds(view):.0f} ms")
 
 
+def report_exports(data: Path, out: Path) -> None:
+    """Peak memory is Linux's figure, in a process of its own."""
+    for options in ([], ["--text", "markdown", "--chunks", "1500"]):
+        words = ["export", "--all", "--data", data, "--out", out, *options]
+        command = [sys.executable, "-c", EXPORT, *map(str, words)]
+        done = subprocess.run(command, check=True, capture_output=True, text=True)
+        print(f"{data.name}: export {' '.join(options)}: {done.stdout.strip()}")
+
+
 def measure(folder: Path, pages: int) -> None:
     large = folder / f"large-{pages}"
     with Store.open(build(folder / "wiki", wiki_pages(), "science")) as wiki:
@@ -123,6 +142,8 @@ def measure(folder: Path, pages: int) -> None:
     with Store.open(large) as store:
         report_searches(store, queries)
         report_views(store)
+    for data in (folder / "small", large):
+        report_exports(data, folder / "feeds")
 
 
 def main() -> None:

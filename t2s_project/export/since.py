@@ -1,8 +1,10 @@
 """What `--since` means. `last` reaches back far enough that no change is ever skipped."""
 
 import time
+from contextlib import suppress
 
 from t2s_project.errors import InputError
+from t2s_project.store.database import StoreError
 from t2s_project.store.store import Store
 from t2s_project.store.times import parse_time
 
@@ -23,8 +25,9 @@ def note_run_end(store: Store, crawl: str) -> None:
 
 def note_delivery(store: Store, crawl: str, text: str, began: float) -> None:
     """After an export with this --since, which `began` at that time."""
-    if _is_last(text) and not store.database.is_read_only:
-        _note(store, crawl, _DELIVERED, began)
+    if _is_last(text):
+        with suppress(StoreError):  # then the next one reaches further back
+            _note(store, crawl, _DELIVERED, began)
 
 
 def resolve_since(store: Store, crawl: str, text: str) -> float:

@@ -162,10 +162,11 @@ class Store(Reader):
 
     def mark_shown(self) -> None:
         """From now on, an export of changes says so if one of these pages leaves the feeds."""
-        if not self.database.is_read_only:
+        last = "(SELECT coalesce(max(id), 0) FROM pages)"
+        is_behind = self.database.value(f"SELECT value < {last} FROM facts WHERE name = 'shown'")
+        if is_behind and not self.database.is_read_only:
             with self.database.writing() as connection:
-                last = "SELECT coalesce(max(id), 0) FROM pages"
-                connection.execute(f"UPDATE facts SET value = ({last}) WHERE name = 'shown'")
+                connection.execute(f"UPDATE facts SET value = {last} WHERE name = 'shown'")
 
     def add_fingerprints(self, packed: Iterable[tuple[int, bytes]]) -> None:
         """By page id, for pages that have none."""
