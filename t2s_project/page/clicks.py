@@ -11,12 +11,15 @@ from t2s_project.page.tree import Element, text_of
 _LONGEST_SCRIPT = 5000
 _CLICKABLE = etree.XPath("/descendant::*/@onclick/..")
 _GOING = re.compile(
-    r"""(?:\blocation(?:\.href)?\s*=|(?:\blocation\.(?:replace|assign)|\bwindow\.open)\s*\()\s*"""
+    r"""(?:(?<!var )(?<!let )(?<!const )\blocation(?:\.href)?\s*="""
+    r"""|(?:\blocation\.(?:replace|assign)|\bwindow\.open)\s*\()\s*"""
     r"""(["'])([^"'\s<>{}]+)\1(?!\s*[+.])"""
 )
 _ADDRESS = re.compile(
-    r"(?:https?://|\.{0,2}/)\S*|[\w./-]+\.(?:s?html?|php|aspx?|jsp|pdf)(?:\?\S*)?"
+    r"(?:https?://|\.{0,2}/)\S*|[\w./-]+\.(?:s?html?|php|aspx?|jsp|pdf)(?:[?#]\S*)?"
 )
+_TO_VALUE = re.compile(r"location(?:\.href)?\s*=\s*this\.[\w.\[\]]*value")
+_COMMENT = re.compile(r"(?:^|(?<=[\s;]))//.*|/\*(?s:.*?)\*/")
 
 
 def redirects(scripts: Iterable[Element]) -> Iterator[str]:
@@ -29,11 +32,14 @@ def redirects(scripts: Iterable[Element]) -> Iterator[str]:
 def clicked(root: Element, layout: Layout) -> Iterator[tuple[str, Element]]:
     """The address of each menu option, `onclick` and `javascript:` link, with the element."""
     menus = (element for element in layout.noted if element.tag == "select")
-    for option in (option for menu in menus for option in menu.iter("option")):
-        if _ADDRESS.fullmatch(value := option.get("value", "").strip()):
-            yield value, option
+    for menu in menus:
+        goes_to_value = _TO_VALUE.search(menu.get("onchange", ""))
+        for option in menu.iter("option"):
+            value = option.get("value", "").strip()
+            if _ADDRESS.fullmatch(value) or (goes_to_value and value.strip("#0-")):
+                yield value, option
     for anchor in layout.anchors:
-        if anchor.href.startswith("javascript:"):
+        if anchor.href[:11].lower() == "javascript:":
             yield from ((address, anchor.element) for address in _addresses(anchor.href))
     for element in _CLICKABLE(root):
         yield from ((address, element) for address in _addresses(element.get("onclick", "")))
@@ -45,4 +51,5 @@ def label_of(element: Element) -> str:
 
 
 def _addresses(code: str) -> list[str]:
-    return [found[2].replace("\\/", "/") for found in _GOING.finditer(code[:_LONGEST_SCRIPT])]
+    live = _COMMENT.sub("", code[:_LONGEST_SCRIPT])
+    return [found[2].replace("\\/", "/") for found in _GOING.finditer(live)]

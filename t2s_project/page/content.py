@@ -7,12 +7,14 @@ a crawler loses more by missing a page's subject than by reading a stray line.
 
 import re
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import accumulate
 from typing import Final
 
 from t2s_project.page.elements import HEADINGS
 from t2s_project.page.hints import Hint, element_hint, is_a_view
 from t2s_project.page.layout import Layout, Region, TextRun
+from t2s_project.page.tree import Element
 
 CONTENT: Final = 0
 ASIDE: Final = 1
@@ -30,10 +32,12 @@ _APPEAL = re.compile(
     r"(?i)\b(?:subscrib|sign up|newsletter|inbox|privacy"
     r"|(?:use|uses|using|accept\w*) (?:\w+ )?cookies"
     r"|share (?:this|on|it)|follow us|advertis|sponsor|affiliate|commission|all rights|copyright"
-    r"|disclaim|related|read (?:more|also|next)|(?:free|our) (?:trial|app)|is an? [\w ,-]{0,40}"
+    r"|disclaim|^related|read (?:more|also|next)|(?:free|our) (?:trial|app)|is an? [\w ,-]{0,40}"
     r"(?:writer|editor|journalist|author|reporter))|©"
 )
-_NEVER_PROSE = re.compile(r"(?i)(?:^|\s)(?:ads?|advert\w*|sidebar|footer|nav)(?:\s|$)|bio|author")
+_NEVER_PROSE = re.compile(
+    r"(?i)(?:^|\s)(?:ads?|advert\w*|sidebar|footer|nav)(?:\s|$)|\b(?:bio|author)\b"
+)
 _RIGID = ("pre", "tr")
 _CONTAINERS = frozenset(["div", "article", "section", "tr"])
 _FLOW_TAGS = ("p", "h2", "h3", "pre", "dl", "table")
@@ -58,6 +62,11 @@ class _Page:
         self.mains: list[Region] = []
         self.prose = [len(run.text) - run.linked for run in self.runs]
         self.headline = next((i for i, r in enumerate(self.runs) if r.tag == "h1" and r.text), -1)
+
+    @cached_property
+    def _flows(self) -> set[Element | None]:
+        """The elements that have paragraphs directly in them."""
+        return {region.element.getparent() for region in self.regions if region.tag == "p"}
 
     def drop_hinted(self) -> None:
         """Set aside the regions that say they are not content, and are not the whole page."""
@@ -148,7 +157,7 @@ class _Page:
         """Whether it is paragraphs among an article's paragraphs, whatever its name says."""
         element, runs = region.element, self.runs[region.start : region.end]
         parent = element.getparent()
-        if parent is None or parent.find("p") is None or region.start < self.headline:
+        if parent not in self._flows or parent is None or region.start < self.headline:
             return False
         if parent.tag == "body" and region.tag != "p":
             return False

@@ -1,5 +1,6 @@
 """The date that a page gives as its own, as ISO 8601."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -7,8 +8,6 @@ from datetime import UTC, date, datetime
 from email.utils import parsedate_to_datetime
 from itertools import islice
 from typing import Any
-
-import msgspec
 
 from t2s_project.page.tree import Element, text_of
 
@@ -24,15 +23,17 @@ _WRITTEN = re.compile(
     r"|\d\d?[./-]\d\d?[./-])\d{4}\b|\b\d{4}-\d\d-\d\d\b",
     re.I,
 )
+_ONLY_UPDATED = re.compile(r"(?!.*publish).*(?:updated|modified)")
 _BYLINE = re.compile(
     r"(?i)\W*(?:$|(?:first |last )?(?:by|published|posted|written|updated|date)\b)"
 )
-_OTHERS_TAGS = ("aside", "nav", "blockquote", "a", "dialog")
+_OTHERS_TAGS = ("aside", "nav", "blockquote", "dialog")
 _OTHERS_NAMES = re.compile(
     r"(?i)(?<!has.)(?:sidebar|comment(?!s?.(?:open|closed))|related|recent|latest|popular|repl(?:y|ies)"
-    r"|review|teaser|widget(?!.*(?:wrap|container|info)))"
+    r"|review|teaser|secondary|complementary|widget(?!.*(?:wrap|container|info)))"
 )
-_OTHERS_TYPES = ("Comment", "Review", "Answer", "WebSite", "ImageObject", "Organization")
+_SUBJECTS = re.compile(r"\b(?:category|tag|type)-\S+")
+_OTHERS_TYPES = ("Comment", "Answer", "WebSite", "ImageObject", "Organization")
 
 
 def page_date(
@@ -73,14 +74,20 @@ def _stated(
     for script in (element for element in noted if "ld+json" in element.get("type", "")):
         if "datePublished" in (script.text or ""):
             with suppress(ValueError, RecursionError):
-                yield from _published(msgspec.json.decode(script.text or ""))
+                yield from _published(_json_in(script.text or ""))
     times = [time for time in islice(root.iter("time"), 50) if _is_own(time, around)]
-    times.sort(key=lambda time: bool(re.search("updated|modified", str(time.attrib), re.I)))
+    times.sort(key=lambda time: bool(_ONLY_UPDATED.match(str(time.attrib).lower())))
     yield from (time.get("datetime") or text_of(time) for time in times[:3])
     for line in beside:
         if len(line) < 120 and (found := _WRITTEN.search(line)):
             yield from [found[0]] if _BYLINE.match(line[: found.start()]) else ()
     yield from (metas[name] for name in _MODIFIED if name in metas)
+
+
+def _json_in(script: str) -> Any:
+    """Pages put line breaks into its strings, and comment marks round it."""
+    start = re.search(r"\{|(?<!CDATA)\[\s*\{", script)
+    return start and json.JSONDecoder(strict=False).raw_decode(script, start.start())[0]
 
 
 def _published(node: Any) -> Iterator[str]:
@@ -96,20 +103,29 @@ def _published(node: Any) -> Iterator[str]:
 
 def _is_own(element: Element, around: set[Element]) -> bool:
     """Whether it stands with the headline, and in no comment, sidebar or card of another page."""
+    is_in_margin = False  # in a header or footer, which is the site's unless an article has it
     for parent in element.iterancestors():
         if parent in around or parent.tag in ("head", "body"):
-            return True
-        names = f"{parent.get('class', '')} {parent.get('id', '')} {parent.get('itemprop', '')}"
-        is_permalink = parent.tag == "a" and "bookmark" in parent.get("rel", "")
-        if (parent.tag in _OTHERS_TAGS and not is_permalink) or _OTHERS_NAMES.search(names[:300]):
+            return not (is_in_margin and around and parent.tag == "body")
+        names = " ".join(parent.get(name, "") for name in ("class", "id", "itemprop", "role"))
+        if parent.tag in _OTHERS_TAGS or _OTHERS_NAMES.search(_SUBJECTS.sub("", names[:300])):
             return False
-        if parent.tag == "article" and any(other.tag == "article" for other in around):
+        if parent.tag == "a" and len(text_of(parent)) > len(text_of(element)) + 20:
             return False
-        if parent.tag in ("li", "article") and any(
-            heading.find(".//a") is not None for heading in islice(parent.iter("h2", "h3"), 1)
-        ):
+        if parent.tag in ("li", "article") and _is_card(parent, around):
             return False
+        is_in_margin = parent.tag in ("header", "footer") or (
+            is_in_margin and parent.tag not in ("article", "main")
+        )
     return True
+
+
+def _is_card(item: Element, around: set[Element]) -> bool:
+    if any(other.tag == "article" for other in around):
+        return item.tag == "article" or item.find(".//h3") is not None
+    has_linked_title = any(h.find(".//a") is not None for h in islice(item.iter("h2", "h3"), 1))
+    neighbours = (item.getprevious(), item.getnext())
+    return has_linked_title and any(n is not None and n.tag == item.tag for n in neighbours)
 
 
 def _moment(stated: str) -> date | None:

@@ -1,35 +1,74 @@
 """A Word file as HTML, by mammoth. It runs in the process of `confined`."""
 
-import re
-from html import escape, unescape
+from html import escape
 from io import BytesIO
 from zipfile import ZipFile
 
 import mammoth
+from lxml import etree
 
 from t2s_project.page.document import PageError
+from t2s_project.page.tree import Element
 
 _STYLES = "p[style-name='Title'] => h1:fresh\np[style-name='Source Code'] => pre:separator('\\n')"
+_BODY, _PROPERTIES = "word/document.xml", "docProps/core.xml"
+_WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+_AROUND = {  # the parts of an equation, in LaTeX
+    "sup": ("^{", "}"),
+    "sub": ("_{", "}"),
+    "num": (r"\frac{", "}"),
+    "den": ("{", "}"),
+    "rad": (r"\sqrt{", "}"),
+    "d": ("(", ")"),
+    "oMath": ("$", "$"),
+}
 
 
 def read(data: bytes) -> dict[str, str]:
     try:
-        no_pictures = mammoth.images.img_element(lambda image: {})  # their alt text stays
-        body = mammoth.convert_to_html(BytesIO(data), style_map=_STYLES, convert_image=no_pictures)
         with ZipFile(BytesIO(data)) as archive:
-            name = "docProps/core.xml"
-            stated = (
-                archive.read(name).decode(errors="replace") if name in archive.namelist() else ""
-            )
+            stated = _xml(archive, _PROPERTIES)
+            file = _with_equations_as_text(archive) or BytesIO(data)
+        no_pictures = mammoth.images.img_element(lambda image: {})  # their alt text stays
+        body = mammoth.convert_to_html(file, style_map=_STYLES, convert_image=no_pictures)
     except MemoryError:
         raise
     except Exception:  # it fails with whatever its input provokes
         raise PageError("the file is damaged, or is no Word file") from None
-    title, created = (
-        escape(unescape(found[1]))
-        if (found := re.search(f"<{tag}\\b[^>]*>([^<]*)", stated))
-        else ""
-        for tag in ("dc:title", "dcterms:created")
-    )
+    title, created = (escape(stated.findtext(f"{{*}}{tag}") or "") for tag in ("title", "created"))
     head = f'<title>{title}</title><meta name="date" content="{created}">'
     return {"html": f"{head}<main>{body.value}</main>"}
+
+
+def _xml(archive: ZipFile, name: str) -> Element:
+    markup = archive.read(name) if name in archive.namelist() else b"<absent/>"
+    return etree.fromstring(markup, etree.XMLParser(resolve_entities=False))
+
+
+def _with_equations_as_text(archive: ZipFile) -> BytesIO | None:
+    """mammoth would leave them out. None if there are none."""
+    document = _xml(archive, _BODY)
+    if not (equations := list(document.iter("{*}oMath"))):
+        return None
+    for equation in equations:
+        latex = _latex(equation)
+        equation.clear(keep_tail=True)
+        equation.tag = f"{_WORD}r"
+        etree.SubElement(equation, f"{_WORD}t").text = latex
+    etree.strip_tags(document, "{*}oMathPara")
+    with ZipFile(file := BytesIO(), "w") as copy:
+        for name in archive.namelist():
+            if not name.startswith("word/media/"):
+                copy.writestr(
+                    name, etree.tostring(document) if name == _BODY else archive.read(name)
+                )
+    return file
+
+
+def _latex(element: Element) -> str:
+    name = etree.QName(element).localname
+    if name == "naryPr":  # the sign of a sum or an integral
+        return "".join(value for sign in element.iter("{*}chr") for value in sign.values()) or "∫"
+    inner = (element.text or "") if name == "t" else "".join(map(_latex, element.iterchildren("*")))
+    opening, closing = _AROUND.get(name, ("", ""))
+    return f"{opening}{inner}{closing}" if inner else ""

@@ -16,11 +16,11 @@ UNSEEN_TAGS = frozenset(
     textarea video""".split()
 )
 NOTED_TAGS = frozenset("base embed frame iframe link meta script title".split())
-PERMALINK_SIGNS = frozenset(["¶", "#", "§", "🔗"])
+PERMALINK_SIGNS = frozenset(["¶", "#", "§", "🔗", "\u200b"])
 STRUCK_TAGS = frozenset(["del", "s", "strike"])
 _LINE_ENDS = (*BLOCK_TAGS, "br")
 _NOT_PLAIN = (*_LINE_ENDS, *UNSEEN_TAGS, *NOTED_TAGS, "sup", "sub")
-_NOTE = re.compile(r"(?i)foot-?note|note-?ref|(?:^|[#_-])(?:fn|ftn|cite[_-]note|endnote)")
+_NOTE = re.compile(r"(?i)foot-?note|note-?ref|(?:^|[#_-])(?:fn|ftn|note|endnote)")
 _DISCLOSING = re.compile(r"(?i)accordion|faq|collaps|question")
 
 
@@ -39,7 +39,14 @@ def is_shown(element: Element) -> bool:
         return True
     if _DISCLOSING.search(f"{element.get('class', '')} {element.get('data-bs-toggle', '')}"):
         return True
-    label = text_of(element).strip()
+    label, panel = text_of(element).strip(), element.getnext()
+    if (
+        panel is not None
+        and panel.get("id", "") == element.get("aria-controls")
+        and panel.tag in ("div", "p", "section")
+        and panel.find(".//ul/li/a") is None
+    ):
+        return True
     return label.endswith(("?", "？")) or (
         "aria-expanded" in element.attrib and label.count(" ") > 2
     )
@@ -60,17 +67,22 @@ def script_text(element: Element) -> str:
         else (text_of(part) if part.tag not in UNSEEN_TAGS else "") + (part.tail or "")
         for part in element
     )
-    text, parent = squeeze((element.text or "") + text), element.getparent()
+    written = (element.text or "") + text
+    text, parent = squeeze(written), element.getparent()
+    after = " " * written[-1:].isspace()
     is_linked = element.find(".//a[@href]") is not None or (
-        parent is not None and parent.tag == "a" and not (parent.text or "").strip()
+        parent is not None
+        and parent.tag == "a"
+        and len(parent) == 1
+        and not (parent.text or "").strip()
     )
     if (
         element.tag == "sup"
         and text[:1].isalnum()
         and (is_linked or _NOTE.search(element.get("class", "")))
     ):
-        return f"[{text}]"
-    return shifted(text, str(element.tag))
+        return f"[{text}]{after}"
+    return shifted(text, str(element.tag)) + after
 
 
 def verbatim(element: Element) -> str:
@@ -86,12 +98,18 @@ def _lines(element: Element) -> str:
     for child in element:
         if child.tag in ("sup", "sub"):
             pieces.append(script_text(child))
+        elif child.tag == "br" and pieces[-2:] == ["\n", ""] and not _follows_break(child):
+            pass  # a highlighter has marked an empty line twice
         elif child.tag not in UNSEEN_TAGS and child.tag not in NOTED_TAGS:
             text = _lines(child)
             is_ended = text.endswith("\n") or (child.tag != "br" and (child.tail or "")[:1] == "\n")
             pieces.append(text + "\n" * (child.tag in _LINE_ENDS and not is_ended))
         pieces.append(child.tail or "")
     return "".join(pieces)
+
+
+def _follows_break(element: Element) -> bool:
+    return getattr(element.getprevious(), "tag", "") == "br"
 
 
 def squeeze(text: str) -> str:

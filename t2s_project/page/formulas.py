@@ -7,8 +7,9 @@ from t2s_project.page.tree import Element
 _RAISED = str.maketrans("0123456789+-−–=()n", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾ⁿ")
 _LOWERED = str.maketrans("0123456789+-−–=()", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋₌₍₎")
 _SMALL = re.compile(r"[0-9+\-−–=()]+")
-_ON_THE_LINE = re.compile(r"st|nd|rd|th|i?[eè]r?[em]?e?s?|[oa]s?|\W+|\[.*\]|", re.S)
+_ON_THE_LINE = re.compile(r"st|nd|rd|th|i?[eè]r?[em]?e?s?|\W+|\[.*\]|", re.S)
 _STYLE = re.compile(r"\{\\(?:display|text)style (.*)\}", re.S)
+_DELIMITED = re.compile(r"(\$\$?|\\[(\[])(.*?)(?:\$\$?|\\[)\]])")
 _INVISIBLE = dict.fromkeys(range(0x2061, 0x2065))
 # By the number of their children.
 _SCHEMATA = {
@@ -48,8 +49,10 @@ def delimited(latex: str, is_display: bool) -> str:
     latex = " ".join(latex.split())
     if styled := _STYLE.fullmatch(latex):
         latex = styled[1].strip()
-    if not latex or latex.startswith(("$", r"\(", r"\[")):
-        return latex
+    if given := _DELIMITED.fullmatch(latex):
+        latex, is_display = given[2].strip(), is_display or given[1] in ("$$", r"\[")
+    if not latex:
+        return ""
     return f"$${latex}$$" if is_display else f"${latex}$"
 
 

@@ -40,9 +40,9 @@ _ROLES = {
 _WORDS = {
     Hint.NOISE: r"nav|nav(?:bar|box|header|links?|igation)|(?:top|main|sub|side|site)nav|\w*menu"
     r"|\w*footer|breadcrumbs?|masthead|ads?|advert\w*|adsbygoogle|sponsor(?:s|ed)?|promo|cookies?"
-    r"|consent|share|sharing|social|newsletter|subscribe|signup|popup|modal|toolbar|skip"
+    r"|consent|gdpr|share|sharing|social|newsletter|subscribe|signup|popup|modal|toolbar|skip"
     r"|editsection|copyright",
-    Hint.DIALOG: r"gdpr|cookiebot|onetrust",
+    Hint.DIALOG: r"cookiebot|onetrust",
     Hint.COMMENTS: r"comments",
     Hint.BESIDE: r"\w*sidebar|related|recommend\w+|trending|popular|signature|reviews|toc"
     r"|pagination|pager|byline|bio|disclaimer|dropdown|tooltip|facets?|filters",
@@ -64,7 +64,7 @@ _VIEW = re.compile(
     r"(?i)mobile|desktop|tablet|(?<!overflow-)(?<!-[xy]-)hidden|\bhide|d-(?:\w+-)?none|clone|slide|swiper|carousel|marquee"
 )
 _NOTICE = re.compile(
-    r"(?i)(?:cookies?|consent).?(?:banner|notice|bar|consent|popup|modal|dialog|manager|overlay)"
+    r"(?i)(?:cookies?|consent|gdpr).?(?:banner|notice|bar|consent|popup|modal|dialog|manager|overlay)"
 )
 _TELLING_ATTRIBUTES = frozenset(["class", "id", "role", "hidden", "style", "aria-modal"])
 _LONGEST_NAMES = 300
@@ -93,6 +93,8 @@ def element_hint(element: Element, tag: str) -> Hint:
             found = _NONE if _is_panel(element) else Hint.HIDDEN
         if found > hint:
             hint = found
+    if hint in (Hint.BESIDE, Hint.NOISE) and _is_tab(element):
+        return _NONE  # whatever its id, such as "nav-home"
     return Hint.DIALOG if hint is Hint.NOISE and _is_dialog(element) else hint
 
 
@@ -105,6 +107,10 @@ def is_a_view(element: Element) -> bool:
 @lru_cache(maxsize=2_000)
 def _names_a_view(names: str) -> bool:
     return bool(_VIEW.search(names[:_LONGEST_NAMES]))
+
+
+def _is_tab(element: Element) -> bool:
+    return element.get("role") == "tabpanel" or "tab-pane" in element.get("class", "")
 
 
 def _is_dialog(element: Element) -> bool:

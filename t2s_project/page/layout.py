@@ -20,7 +20,7 @@ from t2s_project.page.tables import data_rows
 from t2s_project.page.tree import Element, text_of
 
 _OPENED_TAGS = frozenset(
-    ["embed", "object", "td", "th"]
+    ["embed", "object", "td", "th", "label"]
 )  # libxml2 puts what follows an embed in it
 _SPECIAL_TAGS = BLOCK_TAGS | UNSEEN_TAGS | NOTED_TAGS | STRUCK_TAGS | _OPENED_TAGS
 _SPECIAL_TAGS |= {"a", "area", "br", "sup", "sub"}

@@ -25,7 +25,7 @@ from t2s_project.page.html import HtmlPage
 from t2s_project.page.parse import html_page, parse_page
 from t2s_project.page.passages import Piece, heading_piece
 from t2s_project.page.tables import count_in, data_rows, lined_up, own_rows
-from t2s_project.page.tree import Element, text_of
+from t2s_project.page.tree import Element
 
 _CODE_LANGUAGE = re.compile(r"\b(?:language|lang|highlight)-(?!default|none)([\w+#]+)")
 _MARKS = {"b": "**", "strong": "**", "i": "*", "em": "*", **dict.fromkeys(STRUCK_TAGS, "~~")}
@@ -69,6 +69,7 @@ class _Writer:
         self._speaking = {run.element for run, keep in zip(runs, kept, strict=True) if keep}
         self._texts = {region.element for region in regions}
         self._level = 0
+        self._rows: dict[Element, list[Element | None]] = {}
         self._holders: set[Element] = set()  # elements with a block somewhere inside
         for region in regions:
             for ancestor in region.element.iterancestors():
@@ -115,6 +116,10 @@ class _Writer:
             around = [element, *element[:1], *islice(element.iterancestors(), 4)]
             language = _CODE_LANGUAGE.search(" ".join(each.get("class", "") for each in around))
             return [Piece(md.fenced(verbatim(element), language[1] if language else ""))]
+        if tag == "tr" and (
+            cells := self._rows.get(element)
+        ):  # of a table that is none in Markdown
+            return [Piece(md.paragraph(" | ".join(self._cell(cell) for cell in cells)))]
         if tag == "table":
             return self._table(element)
         if tag not in ("ul", "ol", "blockquote") or self._level >= _MOST_LEVELS:
@@ -138,10 +143,13 @@ class _Writer:
         items: list[str] = []
         number, indent = count_in(element.get("start"), 10**8), ""
         for child in element:
-            if child in self._dropped or child.tag in UNSEEN_TAGS or child.tag in NOTED_TAGS:
-                continue
-            special = self._structure(child)
-            blocks = [block.text for block in (self.blocks(child) if special is None else special)]
+            blocks = []
+            if not (child in self._dropped or child.tag in UNSEEN_TAGS or child.tag in NOTED_TAGS):
+                special = self._structure(child)
+                blocks = [
+                    block.text for block in (self.blocks(child) if special is None else special)
+                ]
+            blocks += filter(None, [md.paragraph(md.escape(child.tail))])
             text = "".join(("\n" if b.startswith(("- ", "1. ")) else "\n\n") + b for b in blocks)
             if not text.strip():
                 continue
@@ -150,11 +158,12 @@ class _Writer:
                 marker, number = f"{number}. " if element.tag == "ol" else "- ", number + 1
             indent = " " * len(marker)
             items.append(marker + re.sub(r"\n(?=.)", "\n" + indent, text.lstrip("\n")))
-        return [Piece("\n".join(items))]
+        return [Piece(md.paragraph(md.escape(element.text))), Piece("\n".join(items))]
 
     def _table(self, table: Element) -> list[Piece] | None:
         """None for a table that only lays the page out, or has more than a line in a cell."""
         rows, lines = own_rows(table), dict(data_rows(table))
+        self._rows |= lines
         if not lines or any(
             row not in lines and holds_blocks(row) and len(row) > 1 for row in rows
         ):
@@ -162,7 +171,7 @@ class _Writer:
         if next(table.iterdescendants("table", "pre"), None) is not None:
             return None
         grid = [
-            ["" if cell is None else md.one_line(self._content(cell)) for cell in cells]
+            [self._cell(cell) for cell in cells]
             for row, cells in zip(rows, lined_up(rows), strict=True)
             if row not in self._dropped
         ]
@@ -173,6 +182,9 @@ class _Writer:
         grid.insert(1, ["---"] * width)
         captions = [md.paragraph(self._content(each)) for each in table.iterchildren("caption")]
         return [*map(Piece, captions), Piece("\n".join(f"| {' | '.join(row)} |" for row in grid))]
+
+    def _cell(self, cell: Element | None) -> str:
+        return "" if cell is None else md.one_line(self._content(cell))
 
     def _content(self, element: Element, marks: tuple[str, ...] = ()) -> str:
         """What is inside an element, in one paragraph. `marks` are those that are open already."""
@@ -189,7 +201,7 @@ class _Writer:
         if is_unseen or (tag in NOTED_TAGS and tag != "embed") or element in self._dropped:
             return "", ""
         if tag in _CODE_TAGS or tag == "pre":
-            return md.code_span(text_of(element) if len(element) < 2 else verbatim(element)), ""
+            return md.code_span(verbatim(element) if len(element) else element.text or ""), ""
         if tag in ("sup", "sub"):
             return md.escape(script_text(element)), ""
         if tag == "math":
@@ -201,7 +213,7 @@ class _Writer:
         text = self._content(element, (*marks, mark) if mark else marks)
         if mark == "[":
             return self._link(text, element), ""
-        is_apart = tag in BLOCK_TAGS or tag in ("td", "th", "button")
+        is_apart = tag in BLOCK_TAGS or tag in ("td", "th", "button", "label")
         return f" {text} " if is_apart else text, mark
 
     def _picture(self, image: Element) -> str:
@@ -232,15 +244,12 @@ class _Line:
     def add(self, text: str, mark: str = "") -> None:
         if text and mark != self._spans[-1][1]:
             self._spans.append(([], mark))
-        texts = self._spans[-1][0]
-        if text.startswith("[") and texts and texts[-1].endswith("!"):  # that would be a picture
-            texts[-1] = f"{texts[-1][:-1]}\\!"
-        texts += [text] if text else []
+        self._spans[-1][0].append(text)
 
     def __str__(self) -> str:
-        line = ""
-        for texts, mark in self._spans:
-            text = md.wrap("".join(texts), mark, mark) if mark else "".join(texts)
-            text = f" {text} " if mark == "~~" else text
-            line += text
-        return line
+        texts = ["", *(md.joined(texts) for texts, _ in self._spans), ""]
+        spans = (
+            md.marked(texts[n], mark, texts[n - 1][-1:], texts[n + 1][:1]) if mark else texts[n]
+            for n, (_, mark) in enumerate(self._spans, 1)
+        )
+        return md.joined(f" {span} " if span.startswith("~~") else span for span in spans)

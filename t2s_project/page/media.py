@@ -103,7 +103,10 @@ def _root_of(start: bytes) -> bytes:
 
 def _is_pdf(body: bytes) -> bool:
     start = body.find(b"%PDF-", 0, 1024)
-    return start >= 0 and not body[:start].strip(b"\xef\xbb\xbf \t\r\n\x00")
+    if start < 0:
+        return False
+    before = body[:start].strip(b"\xef\xbb\xbf \t\r\n\x00")  # a script's warning, perhaps
+    return not before or body[-20:].rstrip().endswith(b"%%EOF")
 
 
 def _is_office(body: bytes) -> bool:

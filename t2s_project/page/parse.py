@@ -1,8 +1,6 @@
 """A response as a Document, whatever its type."""
 
-import re
 from collections.abc import Mapping
-from html import escape
 
 from msgspec.structs import replace
 
@@ -14,13 +12,11 @@ from t2s_project.page.limits import MAX_BYTES, MAX_PDF_BYTES, MAX_TEXT_LENGTH, T
 from t2s_project.page.listings import gunzip, parse_listing
 from t2s_project.page.media import DOCX, Kind, kind_of, unread_reason
 from t2s_project.page.pdf import parse_pdf
-from t2s_project.page.plain import parse_text
+from t2s_project.page.plain import parse_text, with_written_urls
 from t2s_project.page.signals import declares_challenge
 from t2s_project.page.tree import decode
 
 READER_VERSION = 2  # it goes up whenever the same body may give another text
-_FRONT_MATTER = re.compile(r"\A\s*--- *\n((?:.*\n){1,100}?)(?:---|\.\.\.) *\n")
-_FIELD = re.compile(r"""(?m)^(title|date): *["']?(.*?)["']? *$""")
 _MEDIA_TYPES = {"markdown": "text/markdown", "docx": DOCX}
 
 
@@ -61,7 +57,9 @@ def _html_page(kind: Kind, url: str, body: bytes, headers: Mapping[str, str]) ->
     if kind == "docx":
         markup = read_confined("Word file", body)["html"]
     elif kind == "markdown":
-        markup = _rendered(decode(url, body, headers.get("content-type", ""))[1])
+        from t2s_project.page.markdown_files import to_html
+
+        markup = to_html(decode(url, body, headers.get("content-type", ""))[1])
     else:
         return HtmlPage(url, body, headers) if kind == "html" else None
     return HtmlPage(url, markup.encode(), {**headers, "content-type": "text/html; charset=utf-8"})
@@ -76,21 +74,10 @@ def _parse(url: str, body: bytes, headers: Mapping[str, str]) -> Document:
         if not (document.text or document.links):
             raise PageError("skipped: the file has no text")
         title = document.title or document.text.partition("\n")[0][:200]
-        return replace(document, media_type=_MEDIA_TYPES[kind], title=title)
+        links = with_written_urls(url, document.links, [block.text for block in document.blocks])
+        return replace(document, media_type=_MEDIA_TYPES[kind], title=title, links=links.links())
     if kind == "text":
         return parse_text(url, decode(url, body, headers.get("content-type", ""))[1], language)
     if kind == "pdf":
         return parse_pdf(url, body, language)
     return parse_listing(url, gunzip(body) if kind == "gzip" else body)
-
-
-def _rendered(markdown: str) -> str:
-    from markdown_it import MarkdownIt
-
-    markdown = markdown.replace("\r\n", "\n").replace("\r", "\n")
-    front = _FRONT_MATTER.match(markdown)
-    stated = {name: escape(value) for name, value in _FIELD.findall(front[1] if front else "")}
-    text = markdown[front.end() if front else 0 : 2 * MAX_TEXT_LENGTH]
-    body = MarkdownIt().enable(["table", "strikethrough"]).render(text)
-    title, date = stated.get("title", ""), stated.get("date", "")
-    return f"<title>{title}</title><meta name='date' content='{date}'><main>{body}</main>"

@@ -6,11 +6,14 @@ from itertools import groupby, islice
 from typing import NamedTuple
 
 from t2s_project.page.content import CONTENT
-from t2s_project.page.elements import HEADINGS, PERMALINK_SIGNS, squeeze
+from t2s_project.page.elements import HEADINGS, squeeze
 from t2s_project.page.html import HtmlPage
+from t2s_project.page.layout import Layout
 from t2s_project.page.tree import Element, text_of
 
 _FENCED = re.compile(r"(`{3,})(\S*\n)(.*)\n\1", re.S)
+_NESTED_CODE = re.compile(r"(?m)^([ >]+)(`{3,})\S*\n(?s:.*?)\n\1\2$")  # in a list or a quote
+_EDIT_LINK = re.compile(r"\[ ?edit\b[^\]]*\]$")
 _TABLE = re.compile(r"(\|.*\n\|(?: --- \|)+\n)((?s:.+))")
 # From the best place for a cut to the worst: list items, lines, sentences, words.
 _CUTS = [re.compile(p) for p in (r"\n(?=- |\d+\. )", r"\n", r"(?<=[.!?;]) |(?<=[。！？])", r" ")]
@@ -32,8 +35,9 @@ class Passage(NamedTuple):
 
 
 def heading_piece(heading: Element, text: str) -> Piece:
-    title = squeeze(text_of(heading)).strip("".join(PERMALINK_SIGNS - {"#"})).removesuffix(" #")
-    return Piece(text, int(str(heading.tag)[1]), title.strip(), _anchor(heading))
+    title = " ".join(run.text for run in Layout(heading).runs)
+    title = squeeze(_EDIT_LINK.sub("", title))
+    return Piece(text, int(str(heading.tag)[1]), title, _anchor(heading))
 
 
 def text_pieces(text: str, page: HtmlPage | None) -> Iterator[Piece]:
@@ -57,7 +61,7 @@ def passages(pieces: Iterable[Piece], size: int, separator: str) -> Iterator[Pas
 
     def section() -> Iterator[Passage]:
         anchor = next((heading.anchor for heading in reversed(path) if heading.anchor), "")
-        parts = (part for text in texts for part in _within(text, size))
+        parts = (part for text in texts for part in _within(text, size) if part)
         for text in _packed(parts, size, separator):
             yield Passage(text, tuple(heading.title for heading in path), anchor)
         texts.clear()
@@ -80,7 +84,9 @@ def _structures(page: HtmlPage) -> Iterator[Piece]:
     ):
         first, *more = group
         text = "\n".join(run.text for run in (first, *more))
-        yield heading_piece(first.element, text) if first.tag in HEADINGS else Piece(text)
+        around = (first.element, *islice(first.element.iterancestors(), 2))
+        heading = next((element for element in around if element.tag in HEADINGS), None)
+        yield Piece(text) if heading is None else heading_piece(heading, text)
 
 
 def _table_of(row: Element) -> Element | None:
@@ -90,6 +96,9 @@ def _table_of(row: Element) -> Element | None:
 def _anchor(heading: Element) -> str:
     """Its own id, that of a mark in or before it, or that of a section that it opens."""
     nearby = [*islice(heading.iter(), 6)]
+    after = heading.getnext()
+    if after is not None and after.get("href", "")[:1] == "#" and not text_of(after).strip():
+        return after.get("href", "")[1:]  # its permalink
     for element in (heading, *islice(heading.iterancestors(), 5)):
         before = element.getprevious()
         if before is not None and not text_of(before).strip():
@@ -107,9 +116,17 @@ def _within(text: str, size: int) -> Iterator[str]:
     if len(text) <= size:
         yield text
         return
+    if not text.startswith("```") and (nested := list(_NESTED_CODE.finditer(text))):
+        done = 0
+        for code in nested:
+            yield from _cut(text[done : code.start()].strip("\n"), size)
+            yield from _within(re.sub(rf"(?m)^{code[1]}|^>+$", "", code[0]), size)
+            done = code.end()
+        yield from _cut(text[done:].strip("\n"), size)
+        return
     before = after = ""
-    if code := _FENCED.fullmatch(text):
-        before, inner, after = code[1] + code[2], code[3], f"\n{code[1]}"
+    if fenced := _FENCED.fullmatch(text):
+        before, inner, after = fenced[1] + fenced[2], fenced[3], f"\n{fenced[1]}"
     elif table := _TABLE.fullmatch(text):
         before, inner = table[1], table[2]
     if not before or (room := size - len(before) - len(after)) < size / 2:

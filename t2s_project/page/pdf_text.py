@@ -5,6 +5,7 @@ own are put on their letters, and columns that are drawn row by row are put one 
 """
 
 import ctypes
+import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from itertools import pairwise
@@ -27,6 +28,7 @@ _ACCENTS = dict(
 _DOTLESS = {"ı": "i", "ȷ": "j"}
 _GUTTER = 0.9  # of a line's height; a narrower gap is a space
 _FEWEST_ROWS = 3
+_SENTENCE_BREAK = re.compile(r"[.,;](?: |$)|[。，、]")
 
 Box = Callable[[int], tuple[float, float, float]]  # a character's left, right and height
 
@@ -142,10 +144,13 @@ def _columns(lines: list[list[Segment]], start: int) -> tuple[list[list[str]], i
 
 
 def _is_prose(column: list[str]) -> bool:
-    """Its lines are long, and most of them go on with a sentence. A table's cells do not."""
+    """Its lines are long, and its sentences run on from one to the next. A table's cells do not."""
+    if len(column) < 2 or median(len(text.encode()) for text in column) < 18:
+        return False
     running = sum(text[0].isalpha() and not text[0].isupper() for text in column)
-    is_long = len(column) > 1 and median(len(text.encode()) for text in column) >= 18
-    return is_long and 2 * running >= len(column) - 1
+    ended = sum(text.endswith((".", "。")) for text in column)
+    has_sentences = any(_SENTENCE_BREAK.search(text) for text in column)
+    return has_sentences and 2 * ended <= len(column) and 5 * running >= len(column) - 1
 
 
 def _stated(pdf: Any, key: str) -> str:

@@ -1,8 +1,9 @@
 """Plain text as a Document."""
 
 import re
+from collections.abc import Iterable
 
-from t2s_project.page.document import Block, Document
+from t2s_project.page.document import Block, Document, Link
 from t2s_project.page.elements import squeeze
 from t2s_project.page.language import page_language
 from t2s_project.page.limits import MAX_TEXT_LENGTH, MAX_TITLE_LENGTH, TEXT_CUT
@@ -21,10 +22,7 @@ def parse_text(url: str, text: str, declared_language: str = "") -> Document:
     paragraphs = list(filter(None, map(_paragraph, _BLANK_LINE.split(text))))
     title = squeeze(text.lstrip("#= \t\r\n\f").partition("\n")[0])[:MAX_TITLE_LENGTH]
     main = "\n".join(paragraphs)
-    links, resolver = LinkList(url), Resolver(url)
-    for index, paragraph in enumerate(paragraphs):
-        for found in _URL.findall(paragraph):
-            links.add(resolver.page(found.rstrip(".,;:!?'*`")), "", index)
+    links = with_written_urls(url, (), paragraphs)
     return Document(
         url=url,
         title=title,
@@ -36,6 +34,17 @@ def parse_text(url: str, text: str, declared_language: str = "") -> Document:
         soft_error=is_soft_error(title, "", main),
         truncated=cut or links.truncated,
     )
+
+
+def with_written_urls(url: str, known: Iterable[Link], blocks: list[str]) -> LinkList:
+    """A page's links, and the addresses that stand in its blocks' texts."""
+    links, resolver = LinkList(url), Resolver(url)
+    for link in known:
+        links.add(*link)
+    for index, text in enumerate(blocks):
+        for found in _URL.findall(text):
+            links.add(resolver.page(found.rstrip(".,;:!?'*`")), "", index)
+    return links
 
 
 def _paragraph(text: str) -> str:

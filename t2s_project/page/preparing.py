@@ -21,13 +21,16 @@ _RENDERED = re.compile(r"katex-html|MathJax(?:_\w+)?|mwe-math-fallback[\w-]*")
 _GUTTER = re.compile(
     r"(?i)(?:^|[\s_-])(?:line[-_]?(?:nos?|nums?|numbers?|nodiv)|gutter|ln[tr]?|blob-num)(?:$|[\s_-])"
 )
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # lxml reads them, but sets none
 _NUMBERS = re.compile(r"[\d\s.:|]*")
 _WHITE_SPACE = re.compile(r"white-space\s*:\s*(pre(?:-wrap|-line)?)", re.I)
+_SHIFTED = re.compile(r"vertical-align\s*:\s*(sup|sub)")
+_UNSHOWN = re.compile(r"display\s*:\s*none")
+_KEY = 40  # characters; a shorter hidden span is a key to sort by, a longer one opens on a click
 _CODE_LINE = re.compile(r"blob-code|hljs-ln-code|code-?line")
 
-_STYLED = etree.XPath(
-    "/descendant::*/@style[contains(., 'white-space') or contains(., 'line-through')]/.."
-)
+_TELLING_STYLE = re.compile("white-space|line-through|vertical-align|none")
+_STYLED = etree.XPath("/descendant::*/@style")
 
 
 def prepare(root: Element) -> None:
@@ -37,10 +40,17 @@ def prepare(root: Element) -> None:
     _place_late_parts(root, found["template"])
     _rewrite_formulas([element for tag in _FORMULA_TAGS for element in found[tag]])
     _apply_styles(root)
-    for element in (*filter(_is_code_block, found["code"]), *filter(_is_code, found["table"])):
-        element.tag = "pre"
-    for pre in list(root.iter("pre")):
-        _drop_gutters(pre)
+    for table in found["table"]:
+        _rewrite_code_table(table)
+    for code in filter(_is_code_block, found["code"]):
+        code.tag = "pre"
+    pres = list(root.iter("pre"))
+    for pre in pres:
+        _drop_line_numbers(pre)
+    # Or they stand together, in a cell or block before the code.
+    for holder in {each for pre in pres for each in (pre, *islice(pre.iterancestors(), 3))}:
+        if (before := holder.getprevious()) is not None and _is_gutter(before):
+            _empty(before)
 
 
 def _place_late_parts(root: Element, templates: list[Element]) -> None:
@@ -59,7 +69,7 @@ def _place_late_parts(root: Element, templates: list[Element]) -> None:
             continue
         if (stand_in := place.getnext()) is not None and _PLACEHOLDER.fullmatch(text_of(stand_in)):
             _empty(stand_in)
-        del part.attrib["hidden"]
+        part.attrib.pop("hidden", "")
         place.tag = "div"
         place.append(part)
 
@@ -80,13 +90,18 @@ def _rewrite_formulas(candidates: list[Element]) -> None:
                 found.append((element, element.text or "", "display" in kind))
         elif element.tag != "img":
             found.append((element, latex_of(element), element.get("display") == "block"))
-        elif (alt := element.get("alt")) and _FORMULA_PICTURE.search(element.get("class", "")):
+        elif (alt := element.get("alt")) and _is_formula_picture(element):
             found.append((element, alt, False))
     for element, latex, is_display in found:
         if element.tag in _FORMULA_TAGS:  # or else it was a rendering of the one before
             _empty(element)
-            element.tag, element.text = "math", delimited(latex, is_display)
+            element.tag, element.text = "math", delimited(_NOT_XML.sub("", latex), is_display)
             _drop_renderings(element)
+
+
+def _is_formula_picture(image: Element) -> bool:
+    around = (parent.get("class") for parent in islice(image.iterancestors(), 2))
+    return bool(_FORMULA_PICTURE.search(image.get("class", ""))) or "math" in around
 
 
 def _drop_renderings(math: Element) -> None:
@@ -104,10 +119,14 @@ def _drop_renderings(math: Element) -> None:
 
 
 def _apply_styles(root: Element) -> None:
-    for element in _STYLED(root):
-        style = element.get("style", "")
+    for style in filter(_TELLING_STYLE.search, _STYLED(root)):
+        element = style.getparent()
         if "line-through" in style and element.tag == "span":
             element.tag = "del"
+        elif element.tag == "span" and (shift := _SHIFTED.search(style)):
+            element.tag = shift[1]
+        elif element.tag == "span" and _UNSHOWN.search(style) and len(text_of(element)) < _KEY:
+            _empty(element)
         elif (kept := _WHITE_SPACE.search(style)) and element.tag in ("div", "p", "span", "code"):
             if "\n" not in text_of(element).strip():
                 continue
@@ -119,14 +138,21 @@ def _apply_styles(root: Element) -> None:
 
 def _break_lines(element: Element) -> None:
     if not len(element):
-        element.text, *lines = (element.text or "").strip().split("\n")[:10_000]
+        element.text, *lines = _NOT_XML.sub("", element.text or "").strip().split("\n")[:10_000]
         for line in lines:
             etree.SubElement(element, "br").tail = line
 
 
-def _is_code(table: Element) -> bool:
-    """Whether it has a row for each line of code."""
-    return any(_CODE_LINE.search(cell.get("class", "")) for cell in islice(table.iter("td"), 2))
+def _rewrite_code_table(table: Element) -> None:
+    """One with a row for each line of code, or with a cell of numbers and a cell of lines."""
+    cells = list(islice(table.iter("td"), 2))
+    names = [cell.get("class", "") for cell in cells]
+    if names == ["gutter", "code"] and cells[1].find(".//pre") is None:
+        cells[1].tag = "pre"
+    elif any(map(_CODE_LINE.search, names)):
+        lines = [text_of(row[-1]).strip("\r\n") for row in table.iter("tr") if len(row)]
+        _empty(table)
+        table.tag, table.text = "pre", _NOT_XML.sub("", "\n".join(lines))
 
 
 def _is_code_block(code: Element) -> bool:
@@ -138,15 +164,13 @@ def _is_code_block(code: Element) -> bool:
     return "\n" in text_of(code).strip() or code.find("br") is not None
 
 
-def _drop_gutters(pre: Element) -> None:
-    """Line numbers stand in each line, or together in a cell or block before the code."""
+def _drop_line_numbers(pre: Element) -> None:
     if text_of(pre).lstrip()[:1].isdigit():
-        for element in list(pre.iterdescendants("span", "div", "td", "a")):
-            if _GUTTER.search(element.get("class", "")) and _NUMBERS.fullmatch(text_of(element)):
+        for element in list(pre.iterdescendants("span", "div", "a")):
+            names, style = element.get("class", ""), element.get("style", "")
+            is_marked = _GUTTER.search(names) or "user-select" in style
+            if is_marked and _NUMBERS.fullmatch(text_of(element)):
                 _empty(element)
-    for holder in (pre, *list(pre.iterancestors())[:3]):
-        if (before := holder.getprevious()) is not None and _is_gutter(before):
-            _empty(before)
 
 
 def _is_gutter(element: Element) -> bool:

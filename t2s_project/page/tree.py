@@ -43,10 +43,13 @@ class _AttributeLimit:
         pass
 
 
-def _has_long_stretch(markup: bytes) -> bool:
-    """Whether some tag, script or text is long enough to be a heap of attributes."""
+def _has_long_tag(markup: bytes) -> bool:
+    """Whether some tag is long enough to be a heap of attributes."""
     starts = range(0, len(markup) - _STRETCH, _STRETCH)
-    return any(markup.find(b">", start, start + _STRETCH) < 0 for start in starts)
+    return any(
+        markup.rfind(b">", 0, at + _STRETCH) < min(at, markup.rfind(b"<", 0, at + 1))
+        for at in starts
+    )
 
 
 def html_tree(markup: str, utf8: bytes | None = None) -> Element:
@@ -57,7 +60,7 @@ def html_tree(markup: str, utf8: bytes | None = None) -> Element:
     is_exact = utf8 and not utf8.startswith(BOM_UTF8) and "\ufffd" not in markup
     data = utf8 if utf8 and is_exact else markup.encode()
     check_tags(data)
-    if len(data) > _LARGE or _has_long_stretch(data):
+    if len(data) > _LARGE or _has_long_tag(data):
         target: Any = _AttributeLimit()  # lxml calls only the methods that a target has
         etree.fromstring(data, etree.HTMLParser(encoding="utf-8", target=target))
     root, fault = _parsed(data)

@@ -81,6 +81,11 @@ def test_parts_of_a_long_code_block_or_table_stay_valid_markdown():
     assert all(text.startswith(("```py\n", "| a | b |\n| --- | --- |\n| 1")) for text in texts)
 
 
+def test_code_in_a_long_list_item_stays_whole():
+    item = f"- {'word ' * 12}\n\n  ```\n  a = 1\n    b = 2\n  ```\n- more"
+    assert "```\na = 1\n  b = 2\n```" in str([*passages([Piece(item)], 70, "\n\n")][1].text)
+
+
 def test_markdown_goes_into_any_format(export, out):
     for format in ("csv", "parquet", "atom"):
         export("--format", format, "--text", "markdown")

@@ -60,14 +60,14 @@ def drawn(rows):
 
 def test_a_pdfs_columns_are_read_in_turn_and_its_tables_by_rows():
     prose = [
-        [f"line {row} of the {side} column" for side in ("left", "mid", "right")] for row in "abcd"
+        [f"line {row}, of the {side} column" for side in ("left", "mid", "right")] for row in "abcd"
     ]
     text = parse(
         drawn([["A title that runs across the whole width of the page above"], *prose]), ""
     ).text
     assert " ".join(text.split()).endswith(" ".join(" ".join(c) for c in zip(*prose, strict=True)))
-    table = [["Barn owl of the lowlands", "Hunts over rough grass"]] * 4
-    assert "lowlands Hunts" in parse(drawn(table), "").text
+    table = [["barn owl of the lowlands", "hunts over rough grass"]] * 4
+    assert "lowlands hunts" in parse(drawn(table), "").text
 
 
 def test_a_pdfs_accents_are_on_their_letters():
@@ -96,6 +96,23 @@ def test_markdown_has_its_links_and_code(name):
     assert (document.title, document.date) == ("Owls", "2020-02-03")
     links = [(link.url.removeprefix("http://example.org"), link.anchor) for link in document.links]
     assert links == [("/d/a/barn.md", "Barn"), ("/up", "Up")]
+
+
+def test_markdown_keeps_its_formulas_its_bare_addresses_and_what_follows_a_tags_name():
+    text = r"Use <title> for \(a*b*c\) and $$\{x\}$$. See http://example.org/a"
+    document = parse(text.encode(), "text/markdown")
+    assert (document.text, document.links[0].url) == (text, "http://example.org/a")
+
+
+def test_a_word_files_equations():
+    x, two = "<m:r><m:t>x</m:t></m:r>", "<m:r><m:t>2</m:t></m:r>"
+    power = f"<m:sSup><m:e>{x}</m:e><m:sup>{two}</m:sup></m:sSup>"
+    body = docx(f'<w:p><m:oMathPara xmlns:m="m:"><m:oMath>{power}</m:oMath></m:oMathPara></w:p>')
+    assert parse(body, DOCX).text == "$x^{2}$"
+
+
+def test_a_pdf_after_a_scripts_warning():
+    assert parse(b"<b>Notice</b>: line 3\n" + pdf(), "text/html").text == "Owls hunt at night."
 
 
 def test_a_stray_ampersand_corrupts_no_address():

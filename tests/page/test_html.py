@@ -267,7 +267,8 @@ def test_too_many_links_or_words_are_cut_with_a_reason():
 
 
 SOUP = """<a|href=x> <a|href=y> <a|href=#> </a> <p> </p> <div> </div> <nav> </nav> <main> <h1> <li>
-<ul> <table> <tr> <td> <pre> <b> <sup> <s> <br> <area|href=z> <object> </html> word # |""".split()
+<ul> <table> <tr> <td> <pre> <math> <b>
+ <sup> <s> <br> <area|href=z> <object> </html> word # |""".split()
 
 
 @given(st.lists(st.sampled_from(SOUP), max_size=30))

@@ -35,7 +35,7 @@ def markdown(markup, content_type="text/html"):
         ),
         (
             "<table><tr><td><h1>Layout</h1><td><p>only<tr><td>a<td>b</table>",
-            "# Layout\n\nonly\n\na b",
+            "# Layout\n\nonly\n\na | b",
         ),
         ("<span><p>a</p><p>b</p></span>", "a\n\nb"),
     ],
@@ -46,7 +46,7 @@ def test_structure(markup, expected):
 
 def test_text_files():
     assert markdown("# a\nb\n\n<i>c", "text/plain") == "\\# a  \nb\n\n\\<i>c\n"
-    assert markdown("# a\n`<b>`<script>", "text/markdown") == "# a\n\n`<b>`\n"
+    assert markdown("# a\n`<b>`<script>", "text/markdown") == "# a\n\n`<b>`\\<script>\n"
 
 
 def test_a_formula_cannot_carry_markup():

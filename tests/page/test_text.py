@@ -33,6 +33,20 @@ CODE = "if a:\n    b\n\nc"
         ("In 1984<sup><a href=#n3>3</a></sup>.", "In 1984[3].", r"In 1984\[3\]."),
         ("In 1984<a href=#n3><sup>3</sup></a>.", "In 1984[3].", ""),
         ("In 1984<a class=footnote-ref href=#x>3</a>.", "In 1984[3].", r"In 1984\[3\]."),
+        (
+            "10<sup>5 </sup>cells, 2<span style='vertical-align:super'>a</span>",
+            "10⁵ cells, 2^a",
+            None,
+        ),
+        ("<span style='display:none'>007</span>7 <code>2<sup>31</sup></code>", "7 2³¹", "7 `2³¹`"),
+        ("<kbd>a</kbd><code>`&lt;b></code>", "a`<b>", "`a` `` `<b> ``"),
+        ("<b>注意：</b>请勿", "注意：请勿", "**注意**：请勿"),
+        (
+            "<ul>Take<li>flour</li>and water</ul>",
+            "Take\nflour\nand water",
+            "Take\n\n- flour\n\n  and water",
+        ),
+        ('<div class=math><p><img alt="a^2"></p></div>', "$a^2$", None),
         ("<s>£20</s>£15", "~~£20~~ £15", None),
         ('Was <span style="text-decoration: line-through">8</span>9', "Was ~~8~~ 9", None),
         ("one<br>two<br><br>- three", "one\ntwo\n- three", "one  \ntwo  \n\\- three"),
@@ -83,6 +97,10 @@ def test_what_a_page_says(markup, text, in_markdown):
         "<pre><div>if a:</div><div>    b</div><div><br></div><div>c</div><button>Copy",
         f'<div style="white-space:pre">{CODE}</div>',
         f"<div><code>{CODE}</code></div>",
+        "<pre><i>if a:<br></i><i>    b<br></i><i><i>\n</i><br></i><i>c<br></i></pre>",
+        f"<pre><span style='user-select:none'>1</span>{CODE}</pre>",
+        "<table><tr><td class=gutter><div>1</div><div>2</div><td class=code>"
+        + "".join(f"<div>{line or '<br>'}</div>" for line in CODE.split("\n")),
         f"<table><tr><td><pre>1\n2\n3\n4</pre><td><pre>{CODE}</pre></table>",
         f"<div class=gutter>7<br>8</div><pre>{CODE}</pre>",
         "<pre>"
@@ -91,7 +109,7 @@ def test_what_a_page_says(markup, text, in_markdown):
         ),
         "<table>"
         + "".join(
-            f"<tr><td class=blob-num>{n}<td class=blob-code>{x}</tr>"
+            f"<tr>\n  <td class=blob-num>{n}<td class=blob-code>{x}</tr>"
             for n, x in enumerate(CODE.split("\n"), 1)
         ),
     ],
@@ -107,6 +125,9 @@ def test_code_keeps_its_lines_and_loses_their_numbers(markup):
         "<button class=faq-question>KEPT</button>",
         "<button aria-controls=a>Why?</button><div id=a hidden>KEPT</div>",
         '<div class=tab-pane style="display: none">KEPT</div>',
+        "<div class=tab-pane id=nav-home>KEPT</div>",
+        "<button aria-controls=b>KEPT</button><div id=b>An answer</div>",
+        f"<p class=gdpr>KEPT, a related rule. {PROSE}</p>",
         "<section hidden=until-found>KEPT</section>",
         "<div class=accordion__dropdown>KEPT</div>",
         "<div><template shadowrootmode=open><p>KEPT</p></template></div>",
@@ -178,6 +199,11 @@ OWN, OTHER = "<time datetime=2019-03-14>then</time>", "<time datetime=2024-01-01
     "markup",
     [
         f"<div class=recent-posts>{OTHER}</div><h1>Owls</h1>{OWN}",
+        f"<header>{OTHER}</header><div id=secondary>{OTHER}</div><h1>Owls</h1><a href=/o>{OWN}</a>",
+        f"<h1>Club</h1><article class=category-reviews><h2><a href=x>Owls</a></h2>{OWN}",
+        f"<h1>Owls</h1><time class='published updated' datetime=2019-03-14></time>{OTHER}",
+        '<script type=application/ld+json>//<![CDATA[\n{"a": "\n", "datePublished": "2019-03-14"}'
+        "//]]></script>",
         f"<article><h2><a href=x>Other</a></h2>{OTHER}</article><article><h1>Owls</h1>{OWN}",
         f"<h1>Owls</h1><p>Published on 14th March 2019</p><ol class=commentlist><li>{OTHER}</ol>",
         "<html lang=de><meta name=date content=14.03.2019>",
@@ -195,7 +221,9 @@ def test_a_page_does_not_borrow_a_date():
 
 
 def test_links_that_only_scripts_follow():
-    document = parse("""<script>location.replace('/moved'); location.href = '/part/' + id</script>
+    document = parse("""<script>location.replace('/moved'); location.href = '/part/' + id
+        var location = "Paris"; // location.href = "/old"</script>
+        <select onchange="location = this.value"><option value="?p=3">Three</select>
         <div onClick="window.location = 'row.html'">Barn owl</div>
         <a href="javascript:window.open('/map')">Map</a>
         <button onclick="location.href='/logout'">Out</button>
@@ -204,5 +232,6 @@ def test_links_that_only_scripts_follow():
         "/moved": "",
         "/docs/row.html": "Barn owl",
         "/map": "Map",
+        "/docs/?p=3": "Three",
         "/tawny": "Tawny",
     }

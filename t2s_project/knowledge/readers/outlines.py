@@ -11,12 +11,14 @@ _RANK = re.compile(
     r"(?i)(?:(?:sub|main|top|super)[ -]?)*(?:category|class|topic|subject|domain|field|area|group"
     r"|section|division|sector|chapter|family|kingdom|phylum|order|genus|species|root|leaf)"
 )
-_LONGEST_CHAIN = 4  # more rows, each deeper than the last, are rather a ranking
+_LONGEST_CHAIN = 3  # more rows, each deeper than the last, are rather a ranking
 _SEPARATORS = ".-_/: "
 
 
 def is_levels(cells: list[str]) -> bool:
     """Whether a column without a known name reads as the levels of an outline."""
+    if len(set(cells)) > 1 and all(map(_RANK.fullmatch, cells)):
+        return True
     found = [match for cell in cells if (match := _LEVEL.fullmatch(cell))]
     numbers = [int(match[2]) for match in found]
     if len(found) < len(cells) or not 1 < len(set(numbers)) < len(numbers):
@@ -34,9 +36,10 @@ def outline_paths(
         return None
     depths = None if levels is None else _depths(source, rows, levels, named)
     parents = _by_codes(codes, named, depths)
-    if parents is None and depths is None:
+    if depths is not None:
+        parents = _agreed(source, rows, codes, depths, parents)
+    elif not parents:
         return None
-    parents = _by_order(source, rows, depths or {}) if parents is None else parents
     paths: list[list[str]] = [[] for _ in rows]
     for first in named:
         at: int | None = first
@@ -58,19 +61,13 @@ def _depths(source: Source, rows: list[Row], levels: list[str], named: list[int]
         words = list(dict.fromkeys(levels[n].casefold() for n in named))[: MAX_DEPTH + 1]
         ranks = {word: rank for rank, word in enumerate(words)}
         numbers = {n: ranks.get(levels[n].casefold(), MAX_DEPTH) for n in named}
-    if len(set(numbers.values())) == len(numbers) > _LONGEST_CHAIN:
-        raise source.error("no two rows have the same level; rename that column", rows[0].line)
     top = min(numbers.values(), default=0)
     return {n: number - top for n, number in numbers.items()}
 
 
-def _by_codes(
-    codes: list[str], named: list[int], depths: dict[int, int] | None
-) -> dict[int, int] | None:
-    """A row's parent has the longest code that its own starts with. None if they do not nest."""
+def _by_codes(codes: list[str], named: list[int], depths: dict[int, int] | None) -> dict[int, int]:
+    """A row's parent has the longest code that its own starts with."""
     by_code = {codes[n].rstrip(_SEPARATORS): n for n in named if codes[n]}
-    if len(by_code) < len(named):
-        return None
     parents = {}
     for code, n in by_code.items():
         for end in range(min(len(code), 200) - 1, 0, -1):
@@ -80,13 +77,38 @@ def _by_codes(
             if code[end] in _SEPARATORS if depths is None else depths[parent] == depths[n] - 1:
                 parents[n] = parent
                 break
-    is_whole = depths is None or all(n in parents for n in named if depths[n])
-    return parents if parents and is_whole else None
+    return parents
+
+
+def _agreed(
+    source: Source, rows: list[Row], codes: list[str], depths: dict[int, int], coded: dict[int, int]
+) -> dict[int, int]:
+    """The parents by the codes if they give all, else by the order. The two must not disagree."""
+    is_whole = all(n in coded for n, depth in depths.items() if depth)
+    if is_whole and not all(codes[n].isdecimal() for n in coded):
+        return coded
+    order = list(depths.values())
+    if is_whole and order == sorted(order):
+        return coded
+    ordered = _by_order(source, rows, depths)
+    has_steps = any(
+        codes[n][len(codes[parent]) :][:1] in _SEPARATORS for n, parent in coded.items()
+    )
+    for n in ordered if is_whole or has_steps else ():
+        root = n
+        while root in ordered:
+            root = ordered[root]
+        if coded.get(n, ordered[n]) != ordered[n] or not codes[n].startswith(codes[root]):
+            problem = "its code and its place give it different parents; add a Parent column"
+            raise source.error(problem, rows[n].line)
+    return ordered
 
 
 def _by_order(source: Source, rows: list[Row], depths: dict[int, int]) -> dict[int, int]:
     """A row's parent is the last one above it with the level before its own."""
     order = list(depths.values())
+    if len(set(order)) == len(order) > _LONGEST_CHAIN:
+        raise source.error("no two rows have the same level; rename that column", rows[0].line)
     if order == sorted(order) and any(order.count(depth) > 1 for depth in set(order) - {order[-1]}):
         raise source.error(
             "the rows are sorted by level, so their order does not show each one's parent; "

@@ -26,7 +26,8 @@ _ROLES = {
     "parent": rf"(?:parent|broader)(?: {_THING})?(?: (?:id|code|key|name))?|pid",
     "name": rf"(?:{_THING} |pref |preferred )?(?:name|label|title)|child|narrower",
     "path": rf"(?:full |{_THING} )?(?:path|hierarchy|breadcrumbs?)",
-    "level": rf"(?:{_THING} |hierarchy |tree )?(?:tier|level|lvl|depth|rank|indent)(?: no)?",
+    "level": rf"(?:{_THING} |hierarchy |tree )?"
+    r"(?:tier|level|lvl|depth|rank|nivel|niveau|ebene)(?: no)?",
     "terms": r"terms|synonyms?|keywords?|aliases|alt(?:ernative)? (?:labels?|names?)",
     "senses": r"senses|synsets?",
     "domain": r"iri|uri|domain iri",
@@ -75,6 +76,10 @@ def read_table(source: Source) -> Iterator[TaxonomyClass]:
         if len(header.cells) == 1:
             return _one_column(source, header.line)
         _check_widths(source, header, rows)
+        if layout.tiers[1:] == [layout.roles.get("name")] and is_levels(
+            [row.get(layout.tiers[0]) for row in rows]
+        ):
+            layout = _Layout(layout.roles | {"level": layout.tiers[0]})
     elif _is_one_column(rows):
         return _one_column(source, 0)
     else:
@@ -88,7 +93,9 @@ def read_table(source: Source) -> Iterator[TaxonomyClass]:
     if "level" in layout.roles or "name" in layout.roles:
         ids, names = ([layout.cell(row, role) for row in rows] for role in ("id", "name"))
         levels = [layout.cell(row, "level") for row in rows] if "level" in layout.roles else None
-        is_plain = levels or sum(bool(re.search("[>/]", name)) for name in names) <= len(names) / 2
+        is_plain = not any(" > " in name for name in names) and (
+            levels or sum("/" in name or ">" in name for name in names) <= len(names) / 2
+        )
         if is_plain and (paths := outline_paths(source, rows, ids, names, levels)):
             pairs = zip(rows, paths, strict=True)
             return (make_class(source, r.line, path, layout.fields(r)) for r, path in pairs if path)
@@ -113,9 +120,19 @@ def _from_header(names: list[str]) -> _Layout | None:
     if "path" in roles:
         return _Layout({k: v for k, v in roles.items() if k not in ("parent", "name", "level")})
     if "level" in roles and len(levels) + ("name" in roles) == 1:
-        return _Layout({"name": levels[0] if levels else 0} | roles)
-    if "level" in roles and not levels and "description" in names:
-        return _Layout({"name": names.index("description")} | roles)
+        column = levels[0] if levels else roles["name"]
+        return _Layout({"name": column, "path": column} | roles)
+    unused = [n for n, name in enumerate(names) if name and n not in roles.values()]
+    is_coded = "id" in roles and ("level" in roles or "description" in names)
+    if (
+        not (levels or "name" in roles)
+        and unused
+        and (is_coded or (len(names) == 2 and "level" in roles))
+    ):
+        column = names.index("description") if "description" in names else unused[0]
+        return _Layout({"name": column, "path": column} | roles)
+    if len(levels) == 1 and levels[0] < roles.get("name", 0):
+        return _Layout(roles, [levels[0], roles["name"]])
     if len(levels) > 1:
         return _Layout(roles, levels)
     if (levels or "name" in roles) and (len(names) == 1 or roles.keys() - {"name"}):
@@ -140,7 +157,7 @@ def _from_content(rows: list[Row]) -> _Layout:
             level := next((n for n in range(width - 1) if is_levels(columns[n])), None)
         ) is not None:
             code = {"id": 1 - level} if width == 3 else {}
-            return _Layout({"level": level, "name": width - 1} | code)
+            return _Layout({"level": level, "name": width - 1, "path": width - 1} | code)
     first = int(width > 1 and all(re.fullmatch(r"\d[\d.]*", key) for key in keys))
     if width == first + 1:
         return _Layout({"path": first} | ({"id": 0, "name": 1} if first else {}))
