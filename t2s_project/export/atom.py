@@ -1,7 +1,6 @@
 """Atom feeds (RFC 4287)."""
 
 import json
-import re
 import uuid
 from itertools import chain
 from typing import BinaryIO
@@ -10,11 +9,10 @@ from lxml import etree
 
 from t2s_project import __version__
 from t2s_project.export.entries import Contents, Entry
+from t2s_project.page.tree import NOT_XML
 from t2s_project.store.view import iso_time
 
 SUMMARY_CHARACTERS = 400
-
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def write_atom(file: BinaryIO, contents: Contents) -> None:
@@ -71,6 +69,6 @@ def _updated(entry: Entry) -> float:
 
 
 def _element(tag: str, text: str = "", **attributes: str) -> etree._Element:
-    element = etree.Element(tag, {name: _NOT_XML.sub("", v) for name, v in attributes.items()})
-    element.text = _NOT_XML.sub("", text) or None
+    element = etree.Element(tag, {name: NOT_XML.sub("", v) for name, v in attributes.items()})
+    element.text = NOT_XML.sub("", text) or None
     return element

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from lxml import etree
 
+from t2s_project.page.elements import squeeze
 from t2s_project.page.layout import Layout
 from t2s_project.page.tree import Element, text_of
 
@@ -47,7 +48,7 @@ def clicked(root: Element, layout: Layout) -> Iterator[tuple[str, Element]]:
 
 def label_of(element: Element) -> str:
     cells = [*element.iterchildren("td", "th")] or [element]
-    return " ".join(" ".join(map(text_of, cells)).split()) or element.get("value", "")
+    return squeeze(" ".join(map(text_of, cells))) or element.get("value", "")
 
 
 def _addresses(code: str) -> list[str]:

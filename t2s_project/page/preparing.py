@@ -11,7 +11,7 @@ from itertools import islice
 from lxml import etree
 
 from t2s_project.page.formulas import delimited, latex_of
-from t2s_project.page.tree import Element, text_of
+from t2s_project.page.tree import NOT_XML, Element, text_of
 
 _STREAMED = re.compile(r"(.*)[BP]:(\w+)")
 _FORMULA_TAGS = ("math", "m:math", "mml:math", "script", "img")
@@ -21,7 +21,6 @@ _RENDERED = re.compile(r"katex-html|MathJax(?:_\w+)?|mwe-math-fallback[\w-]*")
 _GUTTER = re.compile(
     r"(?i)(?:^|[\s_-])(?:line[-_]?(?:nos?|nums?|numbers?|nodiv)|gutter|ln[tr]?|blob-num)(?:$|[\s_-])"
 )
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # lxml reads them, but sets none
 _NUMBERS = re.compile(r"[\d\s.:|]*")
 _WHITE_SPACE = re.compile(r"white-space\s*:\s*(pre(?:-wrap|-line)?)", re.I)
 _SHIFTED = re.compile(r"vertical-align\s*:\s*(sup|sub)")
@@ -95,7 +94,7 @@ def _rewrite_formulas(candidates: list[Element]) -> None:
     for element, latex, is_display in found:
         if element.tag in _FORMULA_TAGS:  # or else it was a rendering of the one before
             _empty(element)
-            element.tag, element.text = "math", delimited(_NOT_XML.sub("", latex), is_display)
+            element.tag, element.text = "math", delimited(NOT_XML.sub("", latex), is_display)
             _drop_renderings(element)
 
 
@@ -138,7 +137,7 @@ def _apply_styles(root: Element) -> None:
 
 def _break_lines(element: Element) -> None:
     if not len(element):
-        element.text, *lines = _NOT_XML.sub("", element.text or "").strip().split("\n")[:10_000]
+        element.text, *lines = NOT_XML.sub("", element.text or "").strip().split("\n")[:10_000]
         for line in lines:
             etree.SubElement(element, "br").tail = line
 
@@ -152,7 +151,7 @@ def _rewrite_code_table(table: Element) -> None:
     elif any(map(_CODE_LINE.search, names)):
         lines = [text_of(row[-1]).strip("\r\n") for row in table.iter("tr") if len(row)]
         _empty(table)
-        table.tag, table.text = "pre", _NOT_XML.sub("", "\n".join(lines))
+        table.tag, table.text = "pre", NOT_XML.sub("", "\n".join(lines))
 
 
 def _is_code_block(code: Element) -> bool:

@@ -1,5 +1,6 @@
 """Bytes to text, and text to an element tree, within the limits."""
 
+import re
 from codecs import BOM_UTF8
 from collections.abc import Mapping, Sized
 from html import escape
@@ -13,6 +14,7 @@ from t2s_project.page.limits import MAX_ATTRIBUTES, MAX_NESTING, MAX_TAGS
 
 Element = etree._Element
 
+NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # lxml reads them, but sets none
 _LARGE = 2**18
 _STRETCH = 2**14
 _DEEP = 100  # libxml2 builds trees of up to 256 levels
