@@ -1,7 +1,9 @@
 """How well and how fast pages are filed.
 
     python -m benchmarks.filing wiki [--model Xenova/all-MiniLM-L6-v2]
-    python -m benchmarks.filing others      other label sets, other corpora, published taxonomies
+    python -m benchmarks.filing campus      the campus web's pages under its topics' names
+    python -m benchmarks.filing manuals     manuals under their chapters' names, in nine languages
+    python -m benchmarks.filing others      other label sets, published taxonomies
     python -m benchmarks.filing focused     crawls of one subject under the shipped taxonomy
     python -m benchmarks.filing corrections
     python -m benchmarks.filing speed
@@ -148,24 +150,44 @@ def others(args: argparse.Namespace) -> None:
         with crawled(corpus.documents, load_knowledge(TAXONOMIES / file)) as store:
             found = [accuracy(p, corpus.labels)[-9:] for p in (classes_of(store), refiled(store))]
         print(f"{name:22} alone: {found[0]}  final: {found[1]}  ({len(corpus.labels)} pages)")
-    for name in corpora.MANUALS:
-        if manual := corpora.manual(name):
-            title = f"{name}, {len(manual.labels)}/{len(manual.classes)}"
-            compare(title, manual, bare(manual.classes), args.model)
-        else:
-            print(f"{name}: its documentation package is not installed")
+
+
+def campus(args: argparse.Namespace) -> None:
+    for topics in ("campus", "campus-more"):
+        corpus = corpora.campus(topics)
+        compare(f"{topics}, {len(corpus.labels)}", corpus, bare(corpus.classes), args.model)
+
+
+def manuals(args: argparse.Namespace) -> None:
+    english = corpora.manual("handbook-en")
+    for name in (*corpora.MANUALS, *corpora.HANDBOOKS):
+        manual = corpora.manual(name)
+        title = f"{name}, {len(manual.labels)}/{len(manual.classes)}"
+        compare(
+            title, manual, bare(manual.classes), args.model if name in corpora.MANUALS else None
+        )
+        if name in corpora.HANDBOOKS and name != "handbook-en":
+            foreign = english._replace(documents=manual.documents)
+            compare("  under English names", foreign, bare(english.classes), None)
+
+
+def focused_crawl(wiki: Corpus, label: str, size: int) -> Corpus:
+    """A subject's articles, and then without labels the pages that they link to most."""
+    own = [d for d, row in zip(*wiki[:2], strict=True) if any(label in path for path in row)]
+    linked = Counter(link.url for document in own for link in document.links)
+    urls = {document.url for document in own}
+    rest = [document for document in wiki.documents if document.url not in urls]
+    rest = sorted(rest, key=lambda document: -linked[document.url])[: size - len(own)]
+    return Corpus([*own, *rest], [[(label,)] for _ in own] + [[] for _ in rest], [])
 
 
 def focused(args: argparse.Namespace) -> None:
-    """A subject's articles and the pages that they link to most. Do the articles stay together?"""
+    """Do a subject's articles stay together?"""
     corpus, knowledge = corpora.wiki(), load_knowledge()
     for label, (name, size) in corpora.FOCUSED.items():
-        own = [d for d, row in zip(*corpus[:2], strict=True) if any(label in p for p in row)]
-        linked = Counter(link.url for document in own for link in document.links)
-        urls = {document.url for document in own}
-        rest = [document for document in corpus.documents if document.url not in urls]
-        rest.sort(key=lambda document: -linked[document.url])
-        with crawled([*own, *rest][:size], knowledge, label) as store:
+        pages = focused_crawl(corpus, label, size)
+        own = pages.labelled().documents
+        with crawled(pages.documents, knowledge, label) as store:
             before = classes_of(store)[: len(own)]
             refile(store, CRAWL)
             after = classes_of(store)[: len(own)]
@@ -239,7 +261,9 @@ def _timed_refile(data: Path) -> tuple[float, int]:
 
 
 def main() -> None:
-    parts = {f.__name__: f for f in (wiki, others, focused, corrections, speed, scale)}
+    parts = {
+        f.__name__: f for f in (wiki, campus, manuals, others, focused, corrections, speed, scale)
+    }
     parser = argparse.ArgumentParser(description="How well and how fast pages are filed.")
     parser.add_argument("part", choices=parts, nargs="?", default="wiki")
     parser.add_argument("--model", metavar="NAME")

@@ -1,12 +1,12 @@
-"""Labelled pages for the filing benchmark: the reference wiki and Debian's documentation sites."""
+"""Labelled pages for the filing benchmark: the reference webs and Debian's manuals."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
-from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from benchmarks import reference, webs
 from benchmarks.reference import SHARED, refweb
 from t2s_project.page.document import Document
 from t2s_project.page.parse import parse_page
@@ -19,6 +19,11 @@ MANUALS = {
     "postgresql": ("postgresql-doc-15/html", "/index.html"),
     "octave": ("octave/octave.html", "/index.html"),
 }
+HANDBOOKS = {
+    f"handbook-{code[:2]}": (f"debian-handbook/html/{code}", "/index.html")
+    for code in ("en-US", "de-DE", "es-ES", "fr-FR", "it-IT", "pt-BR", "ru-RU", "ja-JP", "zh-CN")
+}
+TOPIC_PAGES = 60
 # Model-labelled: the root of each published taxonomy that plainly covers a subject of the wiki.
 _ROOTS = {
     "Sports": ("Sports", "sport"),
@@ -54,7 +59,8 @@ FOCUSED = {
     "Space Astronomy": ("Astronomy", 500),
     "Mammals": ("Mammals", 1000),
 }
-_NUMBERING = re.compile(r"^(?:(?:Part|Chapter|Appendix)\s)?(?:[\d.]+|[IVX]+\.|[A-Z]\.?)\s+")
+_NUMBERING = re.compile(r"^(?:第\s?\d+\s?章|(?:[^\W\d]+\s)?(?:[\d.]+|[IVX]+\.|[A-Z]\.?))\s+")
+_HTML = "text/html; charset=utf-8"
 _SITE_NAME = re.compile(r" — Python .*| \(GNU Octave .*")
 
 
@@ -91,11 +97,26 @@ def wiki() -> Corpus:
     )
 
 
-def manual(name: str) -> Corpus | None:
+def campus(topics: str = "campus") -> Corpus:
+    """Evenly spaced pages of each topic that have no other, as files in a folder would be."""
+    site, tasks = reference.campus().Campus(), webs.tasks(topics)
+    times = Counter(page for task in tasks for page in task.relevant)
+    documents, labels = [], []
+    for task in tasks:
+        own = sorted(page for page in task.relevant if times[page] == 1)
+        count = min(len(own), TOPIC_PAGES)
+        for page in (own[n * len(own) // count] for n in range(count)):
+            body = site.page(page, webs.PORT)[1].encode()
+            documents.append(parse_page(f"file:///{page}.html", body, {"content-type": _HTML}))
+            labels.append([(task.query,)])
+    return Corpus(documents, labels, sorted((task.query,) for task in tasks))
+
+
+def manual(name: str) -> Corpus:
     """A manual's sections under the names of its chapters. The chapters' own pages are left out."""
-    folder, top = MANUALS[name]
-    if not (root := Path("/usr/share/doc", folder)).is_dir():
-        return None
+    folder, top = (MANUALS | HANDBOOKS)[name]
+    if not (root := webs.MANUALS / folder).is_dir():
+        raise SystemExit(f"{root} is absent: install its Debian package, or set MANUALS.")
     site = refweb().Site(root)
     parents, depth = site.parents(), 2 if name == "postgresql" else 1
     lines = {page: _line(page, parents, top) for page in sorted(parents)}

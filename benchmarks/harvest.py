@@ -78,7 +78,8 @@ class Crawl(NamedTuple):
         return np.interp(shares * size, range(size + 1), counts) / size
 
 
-def crawl(task: Task, command: str) -> Crawl:
+def crawl(task: Task, command: str, keep: Path | None = None) -> Crawl:
+    """`keep` is a folder in which the data and the feeds are left."""
     site = web(task.web)
     with refweb().serving(site.route, hosts=site.hosts) as served:
         seeds = [url.replace(f":{PORT}/", f":{served.port}/") for url in task.seeds]
@@ -87,7 +88,7 @@ def crawl(task: Task, command: str) -> Crawl:
         with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
             if "{redis}" in command:
                 command = command.replace("{redis}", stack.enter_context(redis()).url)
-            files = {name: Path(folder, name) for name in ("seeds", "data", "out")}
+            files = {name: Path(keep or folder, name) for name in ("seeds", "data", "out")}
             files["seeds"].write_text("\n".join(seeds))
             refweb().run(command, query=task.query, budget=task.budget, delay=site.delay, **files)
             feeds = [file.read_bytes().splitlines() for file in files["out"].rglob("*.jsonl")]

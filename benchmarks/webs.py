@@ -121,6 +121,16 @@ def tasks(name: str) -> list[Task]:
     return [make(name, query, topic) for query, topic in topics.items()]
 
 
+def any_task(name: str, query: str) -> Task:
+    """Without labels, from the web's ten best hits or a manual's first page."""
+    seeds = _any_seeds(name)
+    if name == "campus":
+        seeds = tuple(_campus().url(number, PORT) for number in _campus().search(query, 10))
+    if name == "wiki":
+        seeds = tuple(_wiki().url(article, PORT) for article in _wiki().search(query, 10))
+    return Task("any", name, query, seeds, frozenset(), 100, 100)
+
+
 def _campus_task(name: str, _: str, topic: dict[str, Any]) -> Task:
     seeds = tuple(_campus().url(number, PORT) for number in topic["seeds"])
     size = min(len(topic["pages"]), campus().LARGEST)

@@ -84,6 +84,8 @@ def _level(level: Level) -> Iterator[str]:
         named = ", ".join(f"{concept.label} {concept.score:.2f}" for concept in level.concepts)
         relations = f"{level.relations_inside} inside, {level.relations_outside} leaving"
         yield f"    in its domain: {named} (relations: {relations})"
+    if level.meaning:
+        yield f"    cosine of the word vectors: {level.meaning:.2f}"
     if level.membership:
         yield f"    is one of them, by its title or first sentence: {level.membership:.2f}"
     if level.rivals:

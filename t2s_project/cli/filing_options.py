@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 def add_filing_arguments(parser: argparse.ArgumentParser, default: str) -> None:
     """`default` says in words whose taxonomy and ontologies apply when none is given."""
     parser.add_argument(
-        "--taxonomy", type=Path, metavar="FILE", help=f"a subject tree (default: {default})"
+        "--taxonomy",
+        type=Path,
+        metavar="FILE",
+        help=f"a subject tree, or none to grow all clusters from the pages (default: {default})",
     )
     parser.add_argument(
         "--ontology",

@@ -1,6 +1,7 @@
 """t2s suggest: propose additions to the ontology from a crawl's pages."""
 
 import argparse
+from collections import Counter
 from pathlib import Path
 
 import msgspec
@@ -10,11 +11,9 @@ from t2s_project.errors import InputError
 from t2s_project.knowledge.load import load_knowledge
 from t2s_project.metadata.graphs import crawl_knowledge
 from t2s_project.metadata.growth import additions, grown_ontology
-from t2s_project.metadata.proposals import KINDS, Claim, Suggestion
+from t2s_project.metadata.proposals import KINDS, Suggestion
 from t2s_project.metadata.suggest import pick, suggest
 from t2s_project.store.store import Store
-
-_LINKS = {"concept": "is a kind of", "synonym": "is a name for", "instance": "is an instance of"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -75,27 +74,22 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _narrowed(found: list[Suggestion], args: argparse.Namespace) -> list[Suggestion]:
-    chosen = []
-    for kind in KINDS:
-        if kind in (args.kind or KINDS):
-            group = [s for s in found if s.claim.kind == kind and s.pages >= args.min_pages]
-            chosen += group[: args.limit or None]
+    """The best first, whatever their kinds."""
+    chosen, counts = [], Counter[str]()
+    for suggestion in found:
+        kind = suggestion.claim.kind
+        if kind in (args.kind or KINDS) and suggestion.pages >= args.min_pages:
+            counts[kind] += 1
+            chosen += [suggestion] * (not args.limit or counts[kind] <= args.limit)
     return chosen
 
 
 def _table(suggestions: list[Suggestion]) -> None:
     if not suggestions:
         return
-    wordings = [" ".join(_wording(suggestion.claim).split()) for suggestion in suggestions]
+    wordings = [" ".join(suggestion.claim.sentence().split()) for suggestion in suggestions]
     width = min(max(map(len, wordings)), 60)
     show(f"{'id':<10}  {'kind':<8}  {'pages':>5}  {'suggestion':<{width}}  evidence")
     for item, wording in zip(suggestions, wordings, strict=True):
         pages = " ".join(evidence.url for evidence in item.evidence[:2])
         show(f"{item.id}  {item.claim.kind:<8}  {item.pages:>5}  {wording:<{width}}  {pages}")
-
-
-def _wording(claim: Claim) -> str:
-    if claim.target is None:
-        return claim.subject.label
-    link = f"-[{claim.property.label}]->" if claim.property else _LINKS[claim.kind]
-    return f"{claim.subject.label} {link} {claim.target.label}"

@@ -1,30 +1,31 @@
 """Stored pages, read once and boiled down to what the final filing needs."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
-from scipy.sparse import csr_array
 
 from t2s_project.clusters.embedder import ClassEmbedder
 from t2s_project.clusters.sample import CorpusSample
-from t2s_project.clusters.space import Bag, Numbering
+from t2s_project.clusters.space import Bag, bag_of, sections_of, term_bag
 from t2s_project.knowledge.load import shipped_classes
 from t2s_project.scoring.filing.arrays import Floats, Ints
 from t2s_project.scoring.filing.filer import Filer, OntologyMatch
 from t2s_project.scoring.filing.gist import gist
 from t2s_project.scoring.filing.hierarchy import ClassPath
-from t2s_project.scoring.filing.levels import LEAST_FIT
+from t2s_project.scoring.filing.levels import LEAST_FIT, Evidence
+from t2s_project.scoring.filing.meanings import page_vector
 from t2s_project.store.model import Analysis
 from t2s_project.store.store import Store
 from t2s_project.text.embeddings import opening
 from t2s_project.text.terms import PageTerms
 
-CANDIDATES = 48  # classes whose fit is kept for a page
-MOST_LINKS = 500
+MOST_CLASSES = 700  # that are compared over the crawl: those that the most pages come near
+CANDIDATES = 8  # classes whose fit is kept for a page in any case
+MOST_LINKS = 300
 
 
 class Verdict(NamedTuple):
@@ -43,32 +44,29 @@ class PageFeatures(NamedTuple):
 
     id: int
     url: str
+    title: str
     language: str
     verdict: Verdict
     said: ClassPath | None  # by the user
     match: OntologyMatch
     classes: Ints  # its candidates, best first
     fits: Floats
-    bag: Bag
-    links: Ints  # to rows of the sample
+    doubt: float  # about the first
+    evidence: Floats  # the fields of `Evidence` as rows, for the classes that are compared
+    vector: Floats
+    embedding: Floats | None  # with a model
+    terms: Bag
+    links: Bag  # with its own URL, so that a page is like those that link to it
+    sections: Bag
 
 
-class Batch(NamedTuple):
-    """Some pages, with a row of `embeddings` for each if there is a model."""
-
-    pages: list[PageFeatures]
-    embeddings: Floats | None
-
-    def links(self, sample_size: int) -> csr_array:
-        """Which pages of the sample each page links to."""
-        starts = np.cumsum([0, *(len(page.links) for page in self.pages)])
-        targets = np.concatenate([page.links for page in self.pages])
-        ones = np.ones(len(targets), np.float32)
-        return csr_array((ones, targets, starts), shape=(len(self.pages), sample_size))
+def evidence_of(pages: Sequence[PageFeatures]) -> Evidence:
+    """With a row for each page."""
+    return Evidence(*np.stack([page.evidence for page in pages], axis=1, dtype=np.float32))
 
 
 class BatchReader:
-    """Reads the sample first: its terms are the ones that get numbers."""
+    """Reads the sample at once. `compared` are the classes that pages keep their evidence for."""
 
     def __init__(
         self,
@@ -81,57 +79,67 @@ class BatchReader:
         self._store, self._corpus, self._filer = store, corpus, filer
         self._terms_of, self._judge = terms_of, judge
         self._embedder = ClassEmbedder(filer.model, filer.tree, store.data) if filer.model else None
-        rows = {page.url: row for row, page in enumerate(corpus.sample)}
-        self._rows = rows | {
-            copy: rows[url] for copy, url in corpus.originals.items() if url in rows
-        }
-        self.numbering = Numbering()
+        self.compared: Ints = np.arange(len(filer.tree) if len(filer.tree) <= MOST_CLASSES else 0)
+        self.sample = self.read(corpus.sample)
+        if len(filer.tree) > MOST_CLASSES:
+            self.compared = _most_wanted(self.sample)
+            self.sample = self.read(corpus.sample)
 
     @cached_property
     def _own_taxonomy(self) -> bool:
         return self._filer.knowledge.classes != shipped_classes()
 
-    def read(self, pages: Sequence[Analysis]) -> Batch:
+    def read(self, pages: Sequence[Analysis]) -> list[PageFeatures]:
         if self._embedder is None:
-            return Batch(list(map(self._read, pages)), None)
+            return list(map(self._read, pages))
         texts = [opening(page.title, self._store.text(page.id)) for page in pages]
-        embeddings = self._embedder.embed(texts)
-        return Batch(list(map(self._read, pages, embeddings)), embeddings)
+        return list(map(self._read, pages, self._embedder.embed(texts)))
 
     def _read(self, page: Analysis, embedding: Floats | None = None) -> PageFeatures:
-        terms = self._terms_of(page)
-        verdict = self._judge(page)
+        terms, verdict, links = self._terms_of(page), self._judge(page), page.links()[:MOST_LINKS]
         if page.soft_error:  # what an error page says is not about anything
-            terms, embedding = PageTerms(terms.language, {}), None
+            terms, links = PageTerms(terms.language, {}), []
+            embedding = None if embedding is None else 0 * embedding
         # Sorted, since the order of a page's terms can depend on what its worker saw before.
         terms = replace(terms, counts=dict(sorted(gist(terms).counts.items())))
-        match = self._filer.ontology.match(terms, terms.language or self._filer.analyzer.language)
-        fit = self._filer.fit(terms, match)
+        language = self._filer.language_of(terms)
+        match, vector = self._filer.ontology.match(terms, language), page_vector(terms, language)
+        evidence = self._filer.evidence(terms, vector, match)
         if self._embedder and embedding is not None:
-            fit = self._embedder.weigh(fit, embedding)
+            evidence = evidence._replace(model=self._embedder.cosines(embedding))
+        fit = evidence.fit(self._filer.weights)
         if verdict.home and self._own_taxonomy and fit.max(initial=0) >= LEAST_FIT:
             verdict = verdict._replace(home=None)  # the user brought these classes to be used
         classes = _best(fit)
         return PageFeatures(
             page.id,
             page.url,
-            terms.language,
+            page.title,
+            language,
             verdict,
             self._corpus.correction(page.url).path,
             match,
             classes,
             fit[classes],
-            self.numbering.bag(terms),
-            self._links(page),
+            self._filer.doubt(terms, fit),
+            np.array(evidence, np.float16).take(self.compared, axis=1),
+            vector,
+            embedding,
+            term_bag(terms),
+            bag_of([] if page.soft_error else [page.url, *links]),
+            bag_of([] if page.soft_error else sections_of(page.url)),
         )
-
-    def _links(self, page: Analysis) -> Ints:
-        rows = set(map(self._rows.get, page.links()[:MOST_LINKS], repeat(-1)))
-        return np.array(sorted(rows - {-1, self._rows.get(page.url, -1)}), np.int32)
 
 
 def _best(fit: Floats) -> Ints:
-    classes = np.flatnonzero(fit)
+    classes = np.flatnonzero(fit > 0)
     if len(classes) > CANDIDATES:
         classes = np.sort(classes[np.argpartition(fit[classes], -CANDIDATES)[-CANDIDATES:]])
     return classes[np.argsort(-fit[classes], kind="stable")]
+
+
+def _most_wanted(pages: Sequence[PageFeatures]) -> Ints:
+    votes = Counter[int]()
+    for page in pages:
+        votes.update(dict(zip(page.classes.tolist(), (4, 1, 1), strict=False)))
+    return np.sort(sorted(votes, key=lambda n: (-votes[n], n))[:MOST_CLASSES]).astype(int)

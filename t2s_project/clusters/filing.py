@@ -3,21 +3,22 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
-from t2s_project.clusters.batch import Batch, BatchReader, Judge, PageFeatures, Verdict
+from t2s_project.clusters.batch import BatchReader, Judge, PageFeatures, Verdict
 from t2s_project.clusters.growth import Growth
+from t2s_project.clusters.labels import Labeller
+from t2s_project.clusters.neighbours import Neighbourhood
 from t2s_project.clusters.sample import CorpusSample
-from t2s_project.clusters.space import Space
 from t2s_project.clusters.training import Choice, Classifier
 from t2s_project.scoring.filing import levels
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.filing.hierarchy import TOP, ClassPath, Hierarchy
 from t2s_project.scoring.placement import UNSORTED, Placement, Scores
+from t2s_project.store.grown import load_divisions, save_divisions
 from t2s_project.store.model import Analysis, Filing
 from t2s_project.store.store import Store
 from t2s_project.text.terms import PageTerms
 
 BATCH = 1000
-LEARNED_FIT = 10.0  # what a likeness of 1 to a class's surest pages adds to a page's fit
 
 TermsOf = Callable[[Analysis], PageTerms]
 Outcome = tuple[int, str, Verdict, Placement]  # of the page with this id and URL
@@ -56,26 +57,33 @@ def _together(
 ) -> Iterator[Outcome]:
     if not corpus.sample:
         return
-    sample = reader.read(corpus.sample)
-    space = Space(reader.numbering, [page.bag for page in sample.pages])
-    vectors = space.vectors([page.bag for page in sample.pages])
-    classifier = Classifier(filer.tree, sample, vectors)
-    paths = [choice.path for choice in classifier.choices]
-    growth = Growth(filer, space.terms, store.text, sample.pages, vectors, paths)
+    sample = reader.sample
+    around = Neighbourhood(sample)
+    classifier = Classifier(filer, reader.compared, sample, around, filer.weights)
+    growth = Growth(
+        Labeller(filer.analyzer, sample, store.text),
+        sample,
+        around.sample,
+        [choice.path for choice in classifier.choices],
+        filer.tree.paths,
+        load_divisions(store, corpus.crawl),
+    )
+    save_divisions(store, corpus.crawl, growth.divisions)
     yield from _outcomes(filer, sample, classifier.choices, growth.paths)
     rest = corpus.rest()
-    while pages := list(islice(rest, BATCH)):
-        batch = reader.read(pages)
-        vectors = space.vectors([page.bag for page in batch.pages])
-        choices = classifier.choose(batch, vectors)
-        paths = growth.refine(batch.pages, vectors, [choice.path for choice in choices])
-        yield from _outcomes(filer, batch, choices, paths)
+    while pages := reader.read(list(islice(rest, BATCH))):
+        choices = classifier.choose(pages, located := around.locate(pages))
+        paths = growth.refine(pages, located, [choice.path for choice in choices])
+        yield from _outcomes(filer, pages, choices, paths)
 
 
 def _outcomes(
-    filer: Filer, batch: Batch, choices: Sequence[Choice], paths: Iterable[ClassPath]
+    filer: Filer,
+    pages: Sequence[PageFeatures],
+    choices: Sequence[Choice],
+    paths: Iterable[ClassPath],
 ) -> Iterator[Outcome]:
-    for page, choice, path in zip(batch.pages, choices, paths, strict=True):
+    for page, choice, path in zip(pages, choices, paths, strict=True):
         scores, grown = _scores(filer, page, choice), _grown(filer.tree, path)
         yield page.id, page.url, page.verdict, Placement(path, scores, page.match.concepts, grown)
 
@@ -87,8 +95,7 @@ def _scores(filer: Filer, page: PageFeatures, choice: Choice) -> Scores:
         relevance = page.verdict.relevance if choice.path == page.verdict.home else 0.0
         return Scores(relevance, 0.0, relevance, relevance**2 / 2)
     subtree = page.fits[tree.roots[page.classes] == tree.roots[number]]
-    own = choice.fit + LEARNED_FIT * choice.likeness
-    return levels.combine(subtree, own, filer.ontology.fit(number, page.match).score)
+    return levels.combine(subtree, choice.fit, filer.ontology.fit(number, page.match).score)
 
 
 def _grown(tree: Hierarchy, path: ClassPath) -> int:

@@ -1,107 +1,72 @@
-"""Coherent groups within one cluster, found on the subspace of terms that tell its pages apart."""
-
-from typing import NamedTuple
+"""Groups within one cluster, found on the subspace of terms that tell its pages apart."""
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import diags_array
+from scipy.sparse.csgraph import connected_components
 
-from t2s_project.clusters.space import main_axes, unit, unit_rows
+from t2s_project.clusters.neighbours import Located
+from t2s_project.clusters.space import main_axes, unit
 from t2s_project.scoring.filing.arrays import Floats, Ints
 
-GROUP_COUNTS = (2, 3, 5, 8, 12)
-LEAST_GROUP = 6
-LEAST_SHARE = 0.04  # of the cluster's pages
-AXES = 16
-LEAST_COVERAGE = 0.7  # of a group's pages have each of its marks
-LEAST_CONTRAST = 0.5  # that share, less the share of the other pages that have the mark
-LEAST_COHESION = 0.12  # the mean cosine of two pages of a group
-CLOSER = 2.0  # how many times that must exceed their mean cosine with the other pages
-STRAY = 0.5  # a page joins a group only from this share of its members' mean cosine with it
-MOST_MARKS = 12
+LEAST_GROUP = 4
+MOST_GROUPS = 16
+AXES = 48
+MEANING = 0.35  # the word vectors' share of the likeness of two pages
+NEIGHBOURS = 0.5  # how far a page is moved toward those like it in content, links and section
+CLOSE = 0.1  # a neighbour's weight
+ALIKE = 0.6  # groups whose centroids have this cosine are one
+STRAY = 0.3  # a page stays in a group only from this share of its members' mean cosine with it
 
 
-class Group(NamedTuple):
-    """Its centroid on the subspace, the cosine that a page needs, and what marks its pages."""
+def find_groups(sample: Located, rows: Ints) -> list[Ints]:
+    """Some of the rows in groups, the largest first. In each, the most typical comes first."""
+    if len(rows) < 3 * LEAST_GROUP:  # too few for k-means: those that are each other's neighbours
+        labels = connected_components(sample.neighbours[rows][:, rows] > CLOSE, directed=False)[1]
+        return _large([rows[labels == label] for label in np.unique(labels)])
+    places = _places(sample, rows)
+    count = int(np.clip(round((len(rows) / 2) ** 0.5), 2, MOST_GROUPS))
+    labels = _merged(places, _k_means(places, _spread_seeds(places, count)))
+    groups = []
+    for label in np.unique(labels):
+        members = np.flatnonzero(labels == label)
+        cosines = places[members] @ unit(places[members].sum(axis=0))
+        order = np.argsort(-cosines, kind="stable")
+        groups.append(rows[members[order[cosines[order] > STRAY * cosines.mean()]]])
+    return _large(groups)
 
-    centroid: Floats
-    bar: float
-    marks: dict[int, float]  # columns of the whole space, each with its strength; strongest first
-    worth: float
+
+def _large(groups: list[Ints]) -> list[Ints]:
+    return sorted((group for group in groups if len(group) >= LEAST_GROUP), key=len, reverse=True)
 
 
-class Subspace:
-    """The terms that several of a cluster's pages have, weighted by their rarity within it.
+def _merged(places: Floats, labels: Ints) -> Ints:
+    while len(numbers := np.unique(labels)) > 1:
+        centres = unit((labels == numbers[:, None]) @ places)
+        cosines = np.triu(centres @ centres.T, 1)
+        if cosines.max() < ALIKE:
+            break
+        kept, gone = numbers[list(divmod(cosines.argmax(), len(numbers)))]
+        labels = np.where(labels == gone, kept, labels)
+    return labels
 
-    `others` are the pages that a group must differ from besides the cluster's own.
-    """
 
-    def __init__(self, vectors: csr_array, others: csr_array | None = None) -> None:
-        everything = [vectors] if others is None else [vectors, others]
-        self._size = sum(part.shape[0] for part in everything)
-        counts = [np.bincount(part.indices, minlength=vectors.shape[1]) for part in everything]
-        self._columns = np.flatnonzero(counts[0] >= 3)
-        self._pages = np.sum(counts, axis=0)[self._columns]
-        self._weights = np.log((self._size + 1) / self._pages).astype(np.float32)
-        self._whole = others is not None
-        self._points = self.project(vectors)
-        self._total = self._points.sum(axis=0)
-        if others is not None:
-            self._total += self.project(others).sum(axis=0)
-
-    def project(self, vectors: csr_array) -> csr_array:
-        points = vectors[:, self._columns]
-        points.data *= self._weights[points.indices]
-        return unit_rows(points)
-
-    def groups(self) -> list[Group]:
-        """Those of the partition that puts the most pages into clearly marked groups."""
-        size = self._points.shape[0]
-        places = unit(self._points @ main_axes(self._points, min(AXES, size // 2)))
-        counts = [
-            k for k in (1, *GROUP_COUNTS) if k * LEAST_GROUP <= size and (k > 1 or self._whole)
-        ]
-        if not counts or not places.size:
-            return []
-        seeds = _spread_seeds(places, max(counts))
-        partitions = [self._marked(_k_means(places, seeds[:k])) for k in counts]
-        return max(partitions, key=lambda groups: sum(group.worth for group in groups))
-
-    def assign(self, vectors: csr_array, groups: list[Group]) -> Ints:
-        """The group of each page; -1 for one that is like none, or has none of its marks."""
-        cosines = self.project(vectors) @ np.array([group.centroid for group in groups]).T
-        marked = np.array([vectors[:, list(group.marks)].sum(axis=1) > 0 for group in groups]).T
-        cosines *= marked & (cosines >= [group.bar for group in groups])
-        return np.where(cosines.any(axis=1), cosines.argmax(axis=1), -1)
-
-    def _marked(self, labels: Ints) -> list[Group]:
-        members = np.eye(labels.max() + 1, dtype=np.float32)[labels]
-        sums, counts = (self._points.T @ members).T, (self._points.sign().T @ members).T
-        least = max(LEAST_GROUP, LEAST_SHARE * len(labels))
-        parts = zip(members.sum(axis=0).tolist(), sums, counts, strict=True)
-        groups = (self._group(*part) for part in parts if part[0] >= least)
-        return sorted(filter(None, groups), key=lambda group: -group.worth)
-
-    def _group(self, size: float, total: Floats, counts: Floats) -> Group | None:
-        others, length = max(self._size - size, 1), float(total @ total) ** 0.5
-        cohesion = (length**2 - size) / (size * (size - 1))
-        nearness = float(total @ (self._total - total)) / (size * others)
-        contrast = counts / size - (self._pages - counts) / others
-        marks = np.flatnonzero((counts >= LEAST_COVERAGE * size) & (contrast >= LEAST_CONTRAST))
-        if not len(marks) or cohesion < max(LEAST_COHESION, CLOSER * nearness):
-            return None
-        strengths = contrast[marks] * total[marks] / size
-        best = np.argsort(-strengths, kind="stable")[:MOST_MARKS]
-        named = dict(
-            zip(self._columns[marks[best]].tolist(), strengths[best].tolist(), strict=True)
-        )
-        return Group(
-            total / length, STRAY * length / size, named, size * float(contrast[marks].max())
-        )
+def _places(sample: Located, rows: Ints) -> Floats:
+    """The pages in a few dimensions, less what they all share."""
+    terms = sample.terms[rows]
+    pages = np.bincount(terms.indices, minlength=terms.shape[1])
+    shared = np.flatnonzero(pages > 1)
+    # A term that most of the cluster has is its subject, and one that few have is a subtopic's.
+    terms = terms[:, shared] @ diags_array(1 - pages[shared] / len(rows), dtype=np.float32)
+    latent = unit(terms @ main_axes(terms, min(AXES, len(rows) // 3 + 1)))
+    parts = (latent, 1 - MEANING), (sample.meanings[rows], MEANING)
+    places = np.hstack([unit(part - part.mean(axis=0)) * share**0.5 for part, share in parts])
+    among = sample._replace(neighbours=sample.neighbours[rows][:, rows])
+    return unit(among.spread(places, NEIGHBOURS))
 
 
 def _spread_seeds(places: Floats, count: int) -> Floats:
     """Starts for k-means: pages in dense regions, each far from those before it. No chance."""
-    pool = places[:: max(1, len(places) // 300)]
+    pool = places[:: max(1, len(places) // 500)]
     cosines = np.maximum(pool @ pool.T, 0) ** 2
     covered, chosen = np.zeros(len(pool)), []
     for _ in range(count):
@@ -112,7 +77,7 @@ def _spread_seeds(places: Floats, count: int) -> Floats:
 
 def _k_means(places: Floats, centres: Floats) -> Ints:
     labels = (places @ centres.T).argmax(axis=1)
-    for _ in range(10):
+    for _ in range(20):
         centres = unit(np.eye(len(centres), dtype=np.float32)[labels].T @ places)
         previous, labels = labels, (places @ centres.T).argmax(axis=1)
         if (labels == previous).all():

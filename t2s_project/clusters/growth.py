@@ -1,121 +1,146 @@
-"""New clusters: subclusters of a crowded one, and classes for coherent groups in Unsorted."""
+"""New clusters: the subtopics of a crowded class, and classes for groups in Unsorted."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from t2s_project.clusters.batch import PageFeatures
-from t2s_project.clusters.groups import LEAST_GROUP, Group, Subspace
-from t2s_project.clusters.labels import Labeller
+from t2s_project.clusters.groups import LEAST_GROUP, find_groups
+from t2s_project.clusters.history import History, members
+from t2s_project.clusters.labels import Label, Labeller
+from t2s_project.clusters.naming import ANY_NAME, CLEAR_NAME, GOOD_NAME, Standard
+from t2s_project.clusters.neighbours import Located
 from t2s_project.scoring.filing.arrays import Ints
-from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.scoring.placement import UNSORTED
+from t2s_project.store.grown import Division, GrownCluster, TypicalPage
 
-CROWDED = 30  # pages from which a cluster may split
-MOST_SPLITS = 3  # levels that may grow under one class
-MOST_ROUNDS = 4  # of looking for groups in what is left of Unsorted
-READ_PAGES = 4  # whose text gives a label its spelling
-READ_CHARACTERS = 10_000
-
-
-class Split(NamedTuple):
-    """Moves pages from one cluster to the new ones that their groups became."""
-
-    source: ClassPath
-    subspace: Subspace
-    groups: list[Group]
-    paths: list[ClassPath]
-
-    def apply(self, paths: list[ClassPath], vectors: csr_array, rows: Ints) -> None:
-        for row, group in zip(rows, self.subspace.assign(vectors[rows], self.groups), strict=True):
-            if group >= 0:
-                paths[row] = self.paths[group]
+CROWDED = 16, 40, 40  # pages from which a cluster may split, at each level under a class
+WHOLE = 0.9  # a group with more than this share of a cluster's pages is the cluster itself
+TYPICAL_PAGES = 3
+LEAST_VOTES = 0.25  # of all its neighbours, for a page to join a cluster
 
 
 class Growth:
-    """Finds the splits in a sample; `paths` are then the sample's own clusters."""
+    """Divides the `classes` of a sample's pages; `paths` are then the sample's own clusters."""
 
     def __init__(
         self,
-        filer: Filer,
-        terms: Sequence[str],
-        text_of: Callable[[int], str],
-        sample: Sequence[PageFeatures],
-        vectors: csr_array,
-        paths: Sequence[ClassPath],
+        labeller: Labeller,
+        pages: Sequence[PageFeatures],
+        sample: Located,
+        classes: Sequence[ClassPath],
+        taxonomy: Sequence[ClassPath],
+        earlier: Iterable[Division],
     ) -> None:
-        self._filer, self._terms, self._text_of = filer, terms, text_of
-        self._sample, self._vectors = sample, vectors
-        self._splits: list[Split] = []
-        self._taken = {_folded(path) for path in (*filer.tree.paths, (UNSORTED,))}
-        self.paths = list(paths)
-        for _ in range(MOST_ROUNDS):
-            if not self._split((UNSORTED,), _members(sample, self.paths).get((UNSORTED,), [])):
-                break
-        tried: set[ClassPath] = {(UNSORTED,)}
-        for _ in range(MOST_SPLITS):
-            for path, rows in sorted(_members(sample, self.paths).items()):
-                if len(rows) >= CROWDED and path not in tried:
-                    tried.add(path)
-                    self._split(path, rows)
+        self._labeller, self._pages, self._sample = labeller, pages, sample
+        self._taken = {_folded(path) for path in (*taxonomy, *classes, (UNSORTED,))}
+        # Without a taxonomy, a poor name is better than leaving the pages unsorted.
+        self._root_standard = GOOD_NAME if taxonomy else ANY_NAME
+        self._classes, self.paths = classes, list(classes)
+        self.divisions: list[Division] = []
+        known = {(division.source, division.on_topic): division for division in earlier}
+        # What the feeds hold decides the clusters. The other pages join them where they can.
+        for on_topic in (True, False):
+            for source, rows in self._undivided(on_topic):
+                division = known.get((source, on_topic), Division(source, on_topic, {}, ()))
+                self._divide(History(division, pages, rows), rows)
+            if on_topic:
+                self._join([row for row, page in enumerate(pages) if not page.verdict.on_topic])
 
     def refine(
-        self, pages: Sequence[PageFeatures], vectors: csr_array, paths: Sequence[ClassPath]
+        self, pages: Sequence[PageFeatures], located: Located, classes: Sequence[ClassPath]
     ) -> list[ClassPath]:
         """The clusters of pages outside the sample."""
-        paths = list(paths)
-        for split in self._splits:
-            rows = [n for n, path in enumerate(paths) if path == split.source and not pages[n].said]
-            if rows:
-                split.apply(paths, vectors, np.array(rows))
-        return paths
+        return [self._voted(page, classes[row], located, row) for row, page in enumerate(pages)]
 
-    def _split(self, source: ClassPath, members: list[int]) -> bool:
-        if len(members) < LEAST_GROUP:
-            return False
-        rows, is_new = np.array(members), source == (UNSORTED,)
-        others = self._vectors[np.setdiff1d(np.arange(len(self.paths)), rows)] if is_new else None
-        subspace = Subspace(vectors := self._vectors[rows], others)
-        if not (groups := subspace.groups()):
-            return False
-        assigned, split = subspace.assign(vectors, groups), Split(source, subspace, [], [])
-        for number, group in enumerate(groups):
-            own = rows[assigned == number]
-            is_part = is_new or len(own) <= 0.9 * len(rows)
-            if len(own) >= LEAST_GROUP and is_part and (path := self._name(source, group, own)):
-                split.groups.append(group)
-                split.paths.append(path)
-        if split.groups:
-            split.apply(self.paths, self._vectors, rows)
-            self._splits.append(split)
-        return bool(split.groups)
+    def _undivided(self, on_topic: bool) -> list[tuple[ClassPath, Ints]]:
+        sources = defaultdict(list)
+        for row, page in enumerate(self._pages):
+            is_free = not page.said and self.paths[row] == self._classes[row]
+            if is_free and page.verdict.on_topic == on_topic and page.vector.any():
+                sources[self.paths[row]].append(row)
+        return [(source, np.array(sources[source])) for source in sorted(sources)]
 
-    def _name(self, source: ClassPath, group: Group, rows: Ints) -> ClassPath | None:
-        pages = [self._sample[row] for row in rows]
-        language = Counter(page.language for page in pages).most_common(1)[0][0]
-        text = "\n".join(self._text_of(page.id)[:READ_CHARACTERS] for page in pages[:READ_PAGES])
-        parent = () if source == (UNSORTED,) else source
-        marks = {self._terms[column]: strength for column, strength in group.marks.items()}
-        label = Labeller(self._filer.analyzer, language).label(marks, parent, text)
-        if not label or _folded(path := (*parent, label)) in self._taken:
-            return None
+    def _divide(self, history: History, rows: Ints) -> None:
+        """The earlier division stands as long as most of its pages do."""
+        division = history.division
+        earlier = {_folded(cluster.path) for cluster in division.clusters}
+        if history.holds() and self._taken.isdisjoint(earlier):
+            self._taken |= earlier
+            for row, path in history.paths.items():
+                self.paths[row] = path
+            self._join([row for row in rows.tolist() if row not in history.paths])
+        else:
+            parent = _parent(division.source)
+            standard = GOOD_NAME if parent else self._root_standard
+            clusters = tuple(self._split(parent, rows, history, standard))
+            if standard == ANY_NAME:
+                self._join([row for row in rows.tolist() if self.paths[row] == (UNSORTED,)])
+            found = members((self._pages[row], self.paths[row]) for row in rows)
+            division = Division(division.source, division.on_topic, found, clusters)
+        if len(rows) >= LEAST_GROUP:
+            self.divisions.append(division)
+
+    def _split(
+        self, parent: ClassPath, rows: Ints, history: History, standard: Standard
+    ) -> Iterator[GrownCluster]:
+        level = len(parent) - len(_parent(history.division.source))
+        if level == len(CROWDED) or len(rows) < (CROWDED[level] if parent else LEAST_GROUP):
+            return
+        for group, label in self._labelled(parent, rows, standard):
+            names = filter(None, [history.name_of(parent, group), *label.names])
+            free = (name for name in names if _folded((*parent, name)) not in self._taken)
+            if name := next(free, None):
+                yield self._found((*parent, name), group, label)
+                yield from self._split((*parent, name), group, history, GOOD_NAME)
+            elif len(group) < len(rows):  # its parts may have more in common
+                yield from self._split(parent, group, history, CLEAR_NAME)
+
+    def _labelled(
+        self, parent: ClassPath, rows: Ints, standard: Standard
+    ) -> list[tuple[Ints, Label]]:
+        """Groups that get one name are one group."""
+        groups = find_groups(self._sample, rows)
+        by_name: dict[str | int, tuple[Ints, Label]] = {}
+        for number, label in enumerate(self._labeller.describe(parent, groups, rows, standard)):
+            name = label.names[0].casefold() if label.names else number
+            group, label = by_name.get(name, (rows[:0], label))
+            by_name[name] = np.concatenate([group, groups[number]]), label
+        return [
+            pair for pair in by_name.values() if not parent or len(pair[0]) <= WHOLE * len(rows)
+        ]
+
+    def _found(self, path: ClassPath, group: Ints, label: Label) -> GrownCluster:
         self._taken.add(_folded(path))
-        return path
+        for row in group:
+            self.paths[row] = path
+        typical = (self._pages[row] for row in group[:TYPICAL_PAGES])
+        pages = tuple(TypicalPage(page.url, page.title) for page in typical)
+        return GrownCluster(path, label.key_phrases, pages)
+
+    def _join(self, rows: Sequence[int]) -> None:
+        voted = [self._voted(self._pages[r], self._classes[r], self._sample, r) for r in rows]
+        for row, path in zip(rows, voted, strict=True):
+            self.paths[row] = path
+
+    def _voted(self, page: PageFeatures, source: ClassPath, among: Located, row: int) -> ClassPath:
+        """The deepest cluster under its class that holds most of the page's neighbours there."""
+        votes = defaultdict[ClassPath, float](float)
+        total, start = 0.0, len(_parent(source)) + 1
+        for other, weight in () if page.said else among.nearest(row):
+            if self._classes[other] == source:
+                total += weight
+                for depth in range(start, len(self.paths[other]) + 1):
+                    votes[self.paths[other][:depth]] += weight
+        least = max(total / 2, LEAST_VOTES)
+        return max((path for path in votes if votes[path] > least), key=len, default=source)
 
 
-def _members(
-    pages: Sequence[PageFeatures], paths: Sequence[ClassPath]
-) -> dict[ClassPath, list[int]]:
-    """The rows of each cluster, without the pages that the user has placed."""
-    members = defaultdict(list)
-    for row, (page, path) in enumerate(zip(pages, paths, strict=True)):
-        if not page.said:
-            members[path].append(row)
-    return members
+def _parent(source: ClassPath) -> ClassPath:
+    """Groups in Unsorted become roots."""
+    return () if source == (UNSORTED,) else source
 
 
 def _folded(path: ClassPath) -> ClassPath:

@@ -1,73 +1,148 @@
-"""Readable names for grown clusters, spelled as their own pages spell them."""
+"""Names and key phrases for grown clusters, from what their own pages are about."""
 
-import re
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from typing import NamedTuple
 
+import numpy as np
+
+from t2s_project.clusters.batch import PageFeatures
+from t2s_project.clusters.naming import Phrase, Standard, names_from, varied
+from t2s_project.clusters.phrases import Key, PagePhrases, PhraseReader, prose_of
+from t2s_project.clusters.sections import Sections
+from t2s_project.clusters.space import unit
+from t2s_project.clusters.titles import Titles
 from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.scoring.filing.arrays import Floats, Ints
 from t2s_project.scoring.filing.hierarchy import ClassPath
-from t2s_project.text.lexicon import load_lexicon
+from t2s_project.text.vectors import DIMENSIONS, vectors_in
 
-SECOND_WORD = 0.5  # the share of the first term's strength that a second needs
-PHRASE = 1.6  # "bird of prey" says more than "prey"
-NOT_A_NOUN = 0.3
-LONGEST_LABEL = 60
+READ_PAGES = 24  # of a group
+OTHER_PAGES = 48  # that it is compared with
+CANDIDATES = 150
+KEY_PHRASES = 5
+COPIED = 3  # a paragraph that so many pages have is boilerplate
+WHOLE_SECTION, SECTION_MERIT = 0.85, 0.6  # a title over this share of a group has at least that
+
+# Factors on a phrase's merit.
+SEVERAL_WORDS = 1.3
+SECTION = 1.3  # the site itself calls the group so
+PROPER = 0.6
+UNTITLED = 0.6  # no title has it
+SHOUTED = 0.45  # two capitals, or an ordinary word in capitals
+ENOUGH_RARITY = 5.0
+
+
+class Label(NamedTuple):
+    names: list[str]  # the best first; none if the pages have too little in common
+    key_phrases: tuple[str, ...]
 
 
 class Labeller:
-    """Names the groups of one language."""
+    """For groups of these pages, by their rows."""
 
-    def __init__(self, analyzer: Analyzer, language: str) -> None:
-        self._analyzer, self._language = analyzer, language
+    def __init__(
+        self, analyzer: Analyzer, pages: Sequence[PageFeatures], text_of: Callable[[int], str]
+    ) -> None:
+        self._analyzer, self._pages, self._text_of = analyzer, pages, text_of
+        self._reader = cache(lambda language: PhraseReader(analyzer, language))
+        self._titles, self._sections = Titles(page.title for page in pages), Sections(pages)
 
-    def label(self, marks: Mapping[str, float], parent: ClassPath, text: str) -> str:
-        """One or two of the terms that mark a group; "" if they only repeat its parent's name."""
-        taken = {word for name in parent for word in self._analyzer.words(name, self._language)}
-        scores = {term: strength * self._merit(term) for term, strength in marks.items()}
-        chosen: list[str] = []
-        for term in sorted(scores, key=lambda term: (-scores[term], term)):
-            words = set(term.split("_"))
-            if not chosen:
-                fits = scores[term] > 0 and not words <= taken
-            else:
-                fits = scores[term] >= SECOND_WORD * scores[chosen[0]] and words.isdisjoint(taken)
-            if fits and len(chosen) < 2:
-                chosen.append(term)
-                taken |= words
-        label = ", ".join(self._spelled(term, text) for term in chosen)[:LONGEST_LABEL]
-        return capitalised(label)
+    def describe(
+        self, parent: ClassPath, groups: Sequence[Ints], rows: Ints, standard: Standard
+    ) -> list[Label]:
+        """Each group is set against the other `rows`, and a root against all other pages."""
+        drawn = _evenly(rows if parent else np.arange(len(self._pages)), OTHER_PAGES)
+        chosen = [_evenly(group, READ_PAGES) for group in groups]
+        read = self._read({*drawn, *(row for some in chosen for row in some)})
+        labels = []
+        for group, some in zip(groups, chosen, strict=True):
+            language = Counter(self._pages[row].language for row in some).most_common(1)[0][0]
+            own = {row: read[row] for row in some if self._pages[row].language == language}
+            others = {row: read[row] for row in drawn if row not in group}
+            above = {term for name in parent for term in self._reader(language).key(name)}
+            found = [p for p in self._phrases(own, others, language) if set(p.key) - above]
+            key_phrases = tuple(phrase.form for phrase in varied(found)[:KEY_PHRASES])
+            labels.append(Label(names_from(found, language, standard), key_phrases))
+        return labels
 
-    def _merit(self, term: str) -> float:
-        is_scrap = len(term) < 3 and term.isascii() and not term.isupper()
-        if is_scrap or term[0].isdigit():
-            return 0.0
-        merit = min(self._analyzer.rarity(term, self._language), 6) * (PHRASE if "_" in term else 1)
-        readings = load_lexicon().term_senses(term) if self._language == "en" else []
-        nouns = sum(reading.share for reading in readings if reading.part == "n")
-        return merit * (NOT_A_NOUN if readings and nouns < 0.3 else 1)
+    def _read(self, rows: Iterable[int]) -> dict[int, PagePhrases]:
+        prose = {row: prose_of(self._text_of(self._pages[row].id)) for row in rows}
+        counts = Counter(line for lines in prose.values() for line in set(lines))
+        read = {}
+        for row, lines in prose.items():
+            page, own = self._pages[row], [line for line in lines if counts[line] < COPIED]
+            read[row] = self._reader(page.language).read(self._titles.read(page.title), own)
+        return read
 
-    def _spelled(self, term: str, text: str) -> str:
-        """The dictionary's word if the pages use it, else the form that they use most."""
-        surface = self._analyzer.surface(term, self._language)
-        forms = Counter[str](re.findall(rf"(?i)\b{re.escape(surface)}\b", text))
-        forms = forms or Counter(self._forms(term, surface, text))
-        if surface in forms or not forms:
-            return surface
-        return min(forms, key=lambda form: (not form.islower(), -forms[form], form))
+    def _phrases(
+        self, own: dict[int, PagePhrases], others: dict[int, PagePhrases], language: str
+    ) -> list[Phrase]:
+        """Those that several of the group's pages have, the best first."""
+        sections = self._add_sections(own, list(others), language)
+        direction = unit(self._centre(own) - 0.5 * self._centre(others))
+        pages = list(own.values())
+        common = {word for page in pages for word in page.common_words()}
+        found = []
+        for key in _shared(pages):
+            form, titles = _usual_form(key, pages, language), sum(key in p.titled for p in pages)
+            is_name = form[0].isupper() and not form.isupper() and language != "de"
+            is_name = is_name and common.isdisjoint(form.lower().split())
+            cover = np.array([page.prominence.get(key, 0) for page in pages])
+            heads_all = key in sections and np.mean(cover > 0) >= WHOLE_SECTION
+            is_name = is_name and not heads_all
+            merit = self._merit(key, form, direction, language) * (PROPER if is_name else 1)
+            merit = max(merit, SECTION_MERIT * heads_all)
+            merit *= SECTION if key in sections else 1 if titles else UNTITLED
+            elsewhere = sum(p.prominence.get(key, 0) for p in others.values()) / (len(others) or 1)
+            found.append(Phrase(key, form, merit, cover, elsewhere, is_name, titles))
+        return sorted((p for p in found if p.score > 0), key=lambda p: (-p.score, p.key))
 
-    def _forms(self, term: str, surface: str, text: str) -> Iterator[str]:
-        pattern = "[ -]".join(rf"{re.escape(word[:4])}\w*" for word in surface.split())
-        found = re.findall(rf"(?i)\b{pattern}", text)
-        return (
-            form for form in found if form and self._analyzer.term(form, self._language) == term
-        )
+    def _add_sections(
+        self, own: dict[int, PagePhrases], others: list[int], language: str
+    ) -> set[Key]:
+        """Gives the pages the titles of the chapters or folders that head the group."""
+        heads, reader = self._sections.heads(list(own), others), self._reader(language)
+        return {
+            reader.add_section(page, title)
+            for row, page in (own.items() if heads else ())
+            for head in sorted(heads & self._sections.of(row))
+            for title in self._titles.read(self._pages[head].title).own[:1]
+        }
+
+    def _centre(self, rows: Iterable[int]) -> Floats:
+        return unit(sum((self._pages[row].vector for row in rows), np.zeros(DIMENSIONS)))
+
+    def _merit(self, key: Key, form: str, direction: Floats, language: str) -> float:
+        """How telling it is, and how near to the meaning that sets the pages apart."""
+        terms = dict.fromkeys(self._analyzer.terms(form, language), 1)
+        cosine = float(vectors_in(language).of_text(terms) @ direction)
+        rarity = sum(self._analyzer.rarity(term, language) for term in key) / ENOUGH_RARITY
+        merit = (0.15 + max(cosine, 0)) * min(rarity, 1) * (SEVERAL_WORDS if len(key) > 1 else 1)
+        return merit * (SHOUTED if form.isupper() and (len(form) < 3 or rarity < len(key)) else 1)
 
 
-def capitalised(name: str) -> str:
-    """With a capital first, unless the word has its own idea of case.
+def _evenly(rows: Ints, most: int) -> list[int]:
+    count = min(len(rows), most)
+    return [int(rows[n * len(rows) // count]) for n in range(count)]
 
-    >>> capitalised("solar cells"), capitalised("mRNA vaccines")
-    ('Solar cells', 'mRNA vaccines')
-    """
-    first = name.partition(" ")[0]
-    return name[:1].upper() + name[1:] if first == first.lower() else name
+
+def _shared(pages: Sequence[PagePhrases]) -> list[Key]:
+    totals, counts = defaultdict[Key, float](float), Counter[Key]()
+    for page in pages:
+        counts.update(page.prominence.keys())
+        for key, prominence in page.prominence.items():
+            totals[key] += prominence
+    return sorted((k for k in totals if counts[k] > 1), key=lambda k: (-totals[k], k))[:CANDIDATES]
+
+
+def _usual_form(key: Key, pages: Sequence[PagePhrases], language: str) -> str:
+    """Titles capitalise what prose does not, and a cluster of comets is "Comets"."""
+    uses = Counter(form for page in pages for form in page.forms.get(key, ()))
+
+    def weight(form: str) -> int:
+        is_plural = language == "en" and form.partition(" of ")[0].endswith("s")
+        return uses[form] * (4 if form.islower() else 1) * (4 if is_plural else 1)
+
+    return max(sorted(uses), key=weight)

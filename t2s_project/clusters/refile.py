@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from t2s_project.clusters.batch import Judge, Verdict
 from t2s_project.clusters.filing import file_pages
-from t2s_project.clusters.labels import capitalised
+from t2s_project.clusters.naming import capitalised
 from t2s_project.clusters.reanalysis import CURRENT_UNTIL, NameFinder, found_instances, update_terms
 from t2s_project.clusters.sample import CorpusSample
 from t2s_project.clusters.verdicts import final_relevances
@@ -19,6 +19,7 @@ from t2s_project.scoring.scorer import CrawlScorer
 from t2s_project.scoring.spec import Strategy
 from t2s_project.scoring.topic.model import Topic
 from t2s_project.scoring.topic.summary import asked_for
+from t2s_project.store.grown import save_divisions
 from t2s_project.store.model import Analysis
 from t2s_project.store.store import Store
 
@@ -64,6 +65,7 @@ def recluster(
         if knowledge is not None and knowledge != old:
             info = replace(info, knowledge=pack(knowledge))
             topic = topic.with_labels(old)
+            save_divisions(store, crawl, [])
             info = replace(info, options=info.options | {CURRENT_UNTIL: [0, 0]})
         if (spec.strategy == "paper") != (topic.spec.strategy == "paper"):
             info = replace(info, options=info.options | {CURRENT_UNTIL: [0, 0]})

@@ -1,85 +1,84 @@
-"""Pages as vectors, weighted by the statistics of the pages themselves."""
+"""Pages as sparse vectors of their terms, links and sections, weighted by their rarity here."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from itertools import count, repeat
+import re
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from t2s_project.page.urls import origin_of
 from t2s_project.scoring.filing.arrays import Floats, Ints
 from t2s_project.text.terms import PageTerms
 
-MOST_NUMBERED = 400_000
 MOST_COLUMNS = 40_000
+MOST_SECTIONS = 12
 TITLE = 1.0
 LEAD = 3.0
 
+_SECTION_END = re.compile(r"[/\-_.]")
+
 
 class Bag(NamedTuple):
-    """A page's terms by number, each with its weight on the page."""
+    """What a page has, each thing once by its `key`, with its weight on the page."""
 
-    terms: Ints
+    keys: Ints
     weights: Floats
 
 
-class Numbering:
-    """Numbers the terms of the sample. Once frozen it ignores new ones, which bounds its size."""
+def key(text: str) -> int:
+    return crc32(text.encode(errors="replace"))
 
-    def __init__(self) -> None:
-        self.numbers: dict[str, int] = defaultdict(count().__next__)
-        self._frozen = False
 
-    def freeze(self) -> None:
-        self._frozen = True
+def bag_of(texts: Iterable[str]) -> Bag:
+    keys = np.unique(np.fromiter(map(key, texts), np.uint32))
+    return Bag(keys, np.ones(len(keys), np.float16))
 
-    def bag(self, page: PageTerms) -> Bag:
-        weights = 1 + np.log(np.fromiter(page.counts.values(), np.float32, len(page.counts)))
-        title, lead = dict.fromkeys(page.title), dict.fromkeys(page.lead)
-        names = [*page.counts, *title, *lead]
-        extra = np.array([TITLE] * len(title) + [LEAD] * len(lead), np.float32)
-        if self._frozen or len(self.numbers) >= MOST_NUMBERED:
-            terms = np.fromiter(map(self.numbers.get, names, repeat(-1)), np.int32, len(names))
-        else:
-            terms = np.fromiter(map(self.numbers.__getitem__, names), np.int32, len(names))
-        return Bag(terms, np.concatenate([weights, extra]))
+
+def term_bag(page: PageTerms) -> Bag:
+    title, lead = dict.fromkeys(page.title), dict.fromkeys(page.lead)
+    counts = 1 + np.log(np.fromiter(page.counts.values(), float, len(page.counts)))
+    weights = np.concatenate([counts, [TITLE] * len(title), [LEAD] * len(lead)])
+    every = np.fromiter(map(key, [*page.counts, *title, *lead]), np.uint32, len(weights))
+    keys, places = np.unique(every, return_inverse=True)
+    return Bag(keys, np.bincount(places, weights).astype(np.float16))
+
+
+def sections_of(url: str) -> list[str]:
+    """The parts of a site that a page lies in: its host, its folders and the starts of its name.
+
+    >>> sections_of("http://a.org/doc/wal-intro.html?x")
+    ['http://a.org', 'http://a.org/doc', 'http://a.org/doc/wal', 'http://a.org/doc/wal-intro']
+    """
+    ends = _SECTION_END.finditer(url.partition("?")[0], len(origin_of(url)))
+    return [url[: end.start()] for end in ends][:MOST_SECTIONS]
 
 
 class Space:
-    """TF-IDF over the terms that several pages of the sample have."""
+    """TF-IDF. What one page of the sample has, or more than the share `most`, gets no column."""
 
-    def __init__(self, numbering: Numbering, sample: Sequence[Bag]) -> None:
-        numbering.freeze()
-        size = len(numbering.numbers)
-        pages = np.zeros(size + 1, np.int32)
-        for bag in sample:
-            pages[bag.terms] += 1  # once for a term that the title or the opening repeats
-        shared = np.flatnonzero(pages[:size] >= (3 if len(sample) >= 100 else 2))
+    def __init__(self, sample: Sequence[Bag], most: float = 1.0) -> None:
+        keys, pages = np.unique(np.concatenate([bag.keys for bag in sample]), return_counts=True)
+        shared = np.flatnonzero(pages > 1)
         shared = np.sort(shared[np.argsort(-pages[shared], kind="stable")[:MOST_COLUMNS]])
-        names = list(numbering.numbers)
-        self.terms = [names[number] for number in shared.tolist()]
-        self._columns = np.full(size + 1, -1, np.int32)  # the last is for unknown terms
-        self._columns[shared] = np.arange(len(shared))
-        # The root is gentler than IDF: what most pages of a focused crawl share is their subject.
-        self._rarity = np.sqrt(np.log1p(len(sample) / pages[shared])).astype(np.float32)
+        # The last column stands for everything else.
+        self._keys, pages = np.append(keys[shared], np.uint32(0)), np.append(pages[shared], 1)
+        self._rarity = np.log((len(sample) + 1) / pages).astype(np.float32)
+        self._used = (pages > 1) & (pages <= most * len(sample))
 
     def vectors(self, bags: Sequence[Bag]) -> csr_array:
-        """A row of unit length for each page; of zeros if it shares no term."""
-        terms, weights = map(np.concatenate, zip(*bags, strict=True))
-        rows = np.arange(len(bags), dtype=np.int32).repeat([len(bag.terms) for bag in bags])
-        known = (columns := self._columns[terms]) >= 0
-        rows, columns = rows[known], columns[known]
-        values = weights[known] * self._rarity[columns]
-        return unit_rows(csr_array((values, (rows, columns)), shape=(len(bags), len(self.terms))))
-
-
-def unit_rows(vectors: csr_array) -> csr_array:
-    """Scales the rows to length 1, in place."""
-    sizes = np.diff(vectors.indptr)
-    rows = np.arange(len(sizes)).repeat(sizes)
-    vectors.data /= np.sqrt(np.bincount(rows, vectors.data**2)[rows])
-    return vectors
+        """A row for each page. Its length is 1 with what has no column, so it is at most that."""
+        keys, weights = map(np.concatenate, zip(*bags, strict=True))
+        rows = np.arange(len(bags), dtype=np.int32).repeat([len(bag.keys) for bag in bags])
+        columns = self._keys[:-1].searchsorted(keys).astype(np.int32)
+        columns[self._keys[columns] != keys] = len(self._keys) - 1
+        values = weights * self._rarity[columns]
+        lengths = np.sqrt(np.bincount(rows, values**2)).astype(np.float32)
+        used = self._used[columns]
+        rows, columns = rows[used], columns[used]
+        shape = len(bags), len(self._keys)
+        return csr_array((values[used] / lengths[rows], (rows, columns)), shape=shape)
 
 
 def main_axes(vectors: csr_array, most: int) -> Floats:
@@ -91,7 +90,12 @@ def main_axes(vectors: csr_array, most: int) -> Floats:
 
 def unit(rows: Floats) -> Floats:
     """The rows at length 1; a row of zeros stays one."""
-    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-9))
+    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-9))
+
+
+def blocks(size: int) -> list[slice]:
+    """Pages are worked on a few at a time, where a step makes arrays with a row for each."""
+    return [slice(start, start + 250) for start in range(0, size, 250)]
 
 
 def _orthonormal(columns: Floats) -> Floats:

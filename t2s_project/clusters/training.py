@@ -1,204 +1,184 @@
-"""Self-training: each class learns from its surest pages what its other pages look like."""
+"""Each page's class, from its own fits, its neighbours', and what each class's pages are like."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.sparse import csr_array, diags_array
 
-from t2s_project.clusters.batch import Batch, PageFeatures
-from t2s_project.clusters.space import main_axes, unit
-from t2s_project.scoring.filing.arrays import Floats, leading
-from t2s_project.scoring.filing.hierarchy import ClassPath, Hierarchy
-from t2s_project.scoring.filing.levels import LEAST_FIT
+from t2s_project.clusters.batch import PageFeatures, evidence_of
+from t2s_project.clusters.evening import Evening
+from t2s_project.clusters.neighbours import FEW_PAGES, Located, Neighbourhood
+from t2s_project.clusters.patterns import Patterns
+from t2s_project.clusters.space import bag_of, blocks, main_axes, unit
+from t2s_project.scoring.filing.arrays import Floats, Ints
+from t2s_project.scoring.filing.filer import Filer
+from t2s_project.scoring.filing.hierarchy import ClassPath
+from t2s_project.scoring.filing.levels import CLEAR_FIT, LEAST_FIT, broadened
+from t2s_project.scoring.filing.weights import FilingWeights
 from t2s_project.scoring.placement import UNSORTED
 
 ROUNDS = 2
-SUREST = 60  # pages that a class learns from
-MOST_CLASSES = 600  # that learn: those that the most pages come near
 LEAST_AXES, MOST_AXES, PAGES_PER_AXIS = 40, 128, 6
 MODEL_SHARE = 0.5  # of the likeness of two pages, with a model
-
-# What each kind of evidence adds to the log-odds of a class.
-OWN = 2.0  # times the logarithm of the page's own fit
-LIKENESS = 12.0  # times its cosine with the class's surest pages
-LINKS = 0.4  # times the logarithm of the class's share among the linked pages
-TAUGHT = 15.0  # times its nearness to a page that the user put there, 0 to 1
-
-FEW_PAGES = 3.0  # a pattern of this many pages is half believed
-FEW_LINKS = 3
-BENEFIT = 0.75  # of the doubt: a class with no pages gets this share of the usual likeness
-ADOPTION = 0.6  # the likeness by which a page joins a class that its own terms do not fit
+FEW_MEMBERS = 15  # a class with so many pages of its kind is half as strict as it can be
+CLASS_SHARE = 0.2  # what the share of a class counts, beside 1 for that of its root
+TAUGHT = 6.0  # what a class gains from a page's nearness, 0 to 1, to one that the user put there
+ADOPTION = 0.6  # the likeness by which a page joins a class that it does not fit
 
 
 class Choice(NamedTuple):
-    """A page's class, its own fit to it and its likeness to the class's surest pages."""
+    """A page's class, and its fit to it by itself or with the pages like it."""
 
     path: ClassPath = (UNSORTED,)
     fit: float = 0.0
-    likeness: float = 0.0
 
 
-class Patterns:
-    """The centroid of each class's surest pages. `seeds` weights each page for each class."""
+class _Rows(NamedTuple):
+    """Pages by classes; `points` are the pages in a few dimensions."""
 
-    def __init__(self, points: Floats, seeds: Floats) -> None:
-        self._centroids, self._masses = points.T @ seeds, seeds.sum(axis=0)
-        alike, trusted = 1.0, 2.0
-        for rows in _blocks(len(points)):
-            likeness, trust = self.compare(points[rows], seeds[rows])
-            alike += float((likeness * seeds[rows]).sum())
-            trusted += float((trust * seeds[rows]).sum())
-        self.usual = alike / trusted
-
-    def compare(self, points: Floats, seeds: Floats | float = 0.0) -> tuple[Floats, Floats]:
-        """Each page's cosine with each pattern times the trust in the pattern; and that trust.
-
-        A seed is compared with the other seeds only, or a first mistake would confirm itself.
-        """
-        dots, own = points @ self._centroids, seeds * np.square(points).sum(axis=1, keepdims=True)
-        squares = np.square(self._centroids).sum(axis=0) - 2 * seeds * dots + seeds * own
-        others = np.maximum(self._masses - seeds, 0)
-        trust = others / (others + FEW_PAGES)
-        return trust * (dots - own) / np.sqrt(np.maximum(squares, 1e-4)), trust
+    fits: Floats
+    odds: Floats  # logarithms
+    points: Floats
 
 
 class Classifier:
     """Learns from a sample; `choices` are the sample's own classes."""
 
-    def __init__(self, tree: Hierarchy, sample: Batch, vectors: csr_array) -> None:
-        self._tree, size = tree, len(sample.pages)
-        self._paths = _classes(tree, sample.pages)
+    def __init__(
+        self,
+        filer: Filer,
+        compared: Ints,
+        pages: Sequence[PageFeatures],
+        around: Neighbourhood,
+        weights: FilingWeights,
+    ) -> None:
+        self._tree, self._weights, sample = filer.tree, weights, around.sample
+        said = sorted({page.said for page in pages if page.said})
+        paths = [self._tree.paths[number] for number in compared.tolist()]
+        self._paths = list(dict.fromkeys([*paths, *said, (UNSORTED,)]))
         self._columns = {path: column for column, path in enumerate(self._paths)}
-        self._numbers = np.array([tree.nearest(path) for path in self._paths], int)
-        self._axes = main_axes(vectors, min(max(size // PAGES_PER_AXIS, LEAST_AXES), MOST_AXES))
-        # The mean of a few pages is their subject, so it is drawn toward 0.
-        self._centre = 0 if sample.embeddings is None else sample.embeddings.sum(0) / (size + 20)
-        points = self._points(sample, vectors)
-        said = [
-            (row, self._columns[page.said]) for row, page in enumerate(sample.pages) if page.said
-        ]
-        self._said_rows, self._said_columns = np.array(said, int).reshape(-1, 2).T
-        self._examples = points[self._said_rows]
-        links = sample.links(size)
-        links = (links + links.T).tocsr()
-        self._modesty = diags_array(
-            1 / (links.sum(axis=0) + 1), dtype=np.float32
-        )  # a hub says little of a page
-        self.choices = self._train(sample.pages, points, links)
+        # A cluster that the user made fits as well as the class that it is under.
+        places = {number: place for place, number in enumerate(compared.tolist())}
+        self._places = [places.get(self._tree.nearest(path), -1) for path in self._paths]
+        self._roots = np.unique([path[0] for path in self._paths], return_inverse=True)[1]
+        language = Counter(page.language for page in pages).most_common(1)[0][0]
+        names = [bag_of(filer.terms_of(path, language)) for path in self._paths]
+        self._names = around.terms.vectors(names).T.tocsr()
+        axes = np.clip(len(pages) // PAGES_PER_AXIS, LEAST_AXES, MOST_AXES)
+        self._axes = main_axes(sample.terms, axes)
+        embeddings = [page.embedding for page in pages if page.embedding is not None]
+        self._centre = sum(embeddings) / (len(pages) + FEW_PAGES)
 
-    def choose(self, batch: Batch, vectors: csr_array) -> list[Choice]:
+        subjects = np.concatenate([self._own(pages[rows])[0] for rows in blocks(len(pages))])
+        # Where no page says that it is a command, a page need not say so to go under "Commands".
+        members = np.sum([(self._own(pages[r])[2] > 0).sum(0) for r in blocks(len(pages))], axis=0)
+        self._strictness = (weights.member * members / (members + FEW_MEMBERS)).astype(np.float32)
+        self._evening = Evening(subjects, len(self._tree), weights.spread)
+        self._subjects = sample.spread(subjects, weights.neighbours)
+        self._named = sample.spread(self._named_by(sample), weights.neighbours)
+        del subjects
+        self.choices = self._train(pages, sample)
+
+    def choose(self, pages: Sequence[PageFeatures], located: Located) -> list[Choice]:
         """The classes of pages outside the sample."""
-        points, fits = self._points(batch, vectors), self._fits(batch.pages)
-        odds, likeness = self._odds(points, fits, *self._patterns.compare(points))
-        odds += self._link_odds(batch.links(len(self._beliefs)))
-        return self._decide(batch.pages, odds, fits, likeness)
+        subjects, share = self._own(pages)[0], self._weights.neighbours
+        named = located.blend(self._named_by(located), self._named, share)
+        rows = self._rows(pages, located.blend(subjects, self._subjects, share), named, located)
+        return self._decide(pages, rows.fits, *self._learned(rows))
 
-    def _train(self, pages: list[PageFeatures], points: Floats, links: csr_array) -> list[Choice]:
-        fits = self._fits(pages)
+    def _train(self, pages: Sequence[PageFeatures], sample: Located) -> list[Choice]:
+        rows = self._rows(pages, self._subjects, self._named, sample)
+        said = [(row, self._columns[page.said]) for row, page in enumerate(pages) if page.said]
+        said_rows, self._said_columns = np.array(said, int).reshape(-1, 2).T
+        self._examples = rows.points[said_rows]
         teaches = np.array([page.verdict.home is None for page in pages])
-        odds: Floats = 2 * OWN * np.log1p(fits)
-        likeness, self._beliefs = np.empty_like(fits), np.empty_like(fits)
+        odds, likeness = rows.odds.copy(), np.empty_like(rows.odds)
         for _ in range(ROUNDS):
-            self._believe(odds)
-            seeds = self._seeds(self._beliefs, fits, teaches)
-            self._patterns = Patterns(points, seeds)
-            for rows in _blocks(len(pages)):
-                compared = self._patterns.compare(points[rows], seeds[rows])
-                odds[rows], likeness[rows] = self._odds(points[rows], fits[rows], *compared)
-            del seeds
-            self._believe(odds)
-            for rows in _blocks(len(pages)):
-                odds[rows] += self._link_odds(links[rows])
-        return self._decide(pages, odds, fits, likeness)
+            best, beliefs = self._believe(odds)
+            sureness = beliefs * teaches * (rows.fits[range(len(best)), best] >= self._least_fit)
+            seeds = np.zeros_like(odds)
+            seeds[range(len(best)), best] = sureness
+            seeds[said_rows] = 0
+            seeds[said_rows, self._said_columns] = 1
+            self._patterns = Patterns(rows.points, seeds)
+            self._prior = self._find_prior(best[sureness > 0])
+            for some in blocks(len(pages)):
+                block = _Rows(*(part[some] for part in rows))
+                odds[some], likeness[some] = self._learned(block, seeds[some])
+        return self._decide(pages, rows.fits, odds, likeness)
 
-    def _points(self, batch: Batch, vectors: csr_array) -> Floats:
-        points = unit(vectors @ self._axes)
-        if batch.embeddings is None:
-            return points
-        meanings = unit(batch.embeddings - self._centre)
-        return np.hstack([points * (1 - MODEL_SHARE) ** 0.5, meanings * MODEL_SHARE**0.5])
+    @property
+    def _least_fit(self) -> float:
+        return self._evening.least_fit
 
-    def _fits(self, pages: list[PageFeatures]) -> Floats:
-        """A cluster that the user made fits as well as the class that it is under."""
-        fits = np.zeros((len(pages), len(self._paths)), np.float32)
-        every = np.zeros(len(self._tree) + 1, np.float32)  # the last, always 0, is TOP's
-        for row, page in zip(fits, pages, strict=True):
-            every[page.classes] = page.fits
-            row[:] = every[self._numbers]
-            every[page.classes] = 0
-        return fits
+    def _own(self, pages: Sequence[PageFeatures]) -> list[Floats]:
+        """Each page's fits by its subject alone, its fits in all, and the evidence of its kind."""
+        evidence, nothing = evidence_of(pages), np.zeros((len(pages), 1), np.float32)
+        parts = evidence.subject(self._weights), evidence.fit(self._weights), evidence.kind
+        return [np.hstack([part, nothing])[:, self._places] for part in parts]
 
-    def _believe(self, odds: Floats) -> None:
-        beliefs = np.subtract(odds, odds.max(axis=1, keepdims=True), out=self._beliefs)
-        np.exp(beliefs, out=beliefs)
-        beliefs[self._said_rows] = 0
-        beliefs[self._said_rows, self._said_columns] = 1
-        beliefs /= beliefs.sum(axis=1, keepdims=True)
+    def _named_by(self, located: Located) -> Floats:
+        return np.asarray((located.terms @ self._names).toarray())
 
-    def _seeds(self, beliefs: Floats, fits: Floats, teaches: NDArray[np.bool_]) -> Floats:
-        """Each class's surest pages, weighted up to 1. Only a page that fits by itself teaches."""
-        rows, best = np.arange(len(beliefs)), beliefs.argmax(axis=1)
-        own = fits[rows, best] * teaches
-        sureness = beliefs[rows, best] * own * (own >= LEAST_FIT)
-        surest = leading(best, sureness, SUREST)
-        seeds = np.zeros_like(beliefs)
-        seeds[surest, best[surest]] = sureness[surest]
-        seeds /= np.maximum(seeds.max(axis=0), 1e-9)
-        seeds[self._said_rows, self._said_columns] = 1
-        return seeds
+    def _rows(
+        self, pages: Sequence[PageFeatures], subjects: Floats, named: Floats, located: Located
+    ) -> _Rows:
+        """`subjects` and `named` are blended with the neighbours'."""
+        odds = self._evening.apply(subjects) + self._weights.names * self._evening.degree * named
+        fits = np.empty_like(odds)
+        for rows in blocks(len(pages)):
+            _, own_fits, kinds = self._own(pages[rows])
+            odds[rows] += self._strictness * kinds  # what a page is owes nothing to its neighbours
+            fits[rows] = np.maximum(own_fits, subjects[rows])
+        points = unit(located.terms @ self._axes)
+        if pages[0].embedding is not None:
+            meanings = unit(np.array([page.embedding for page in pages]) - self._centre)
+            points = np.hstack([points * (1 - MODEL_SHARE) ** 0.5, meanings * MODEL_SHARE**0.5])
+        return _Rows(fits, odds, points)
 
-    def _odds(
-        self, points: Floats, fits: Floats, likeness: Floats, trust: Floats
-    ) -> tuple[Floats, Floats]:
+    def _believe(self, odds: Floats) -> tuple[Ints, Floats]:
+        """Each page's best class, and its chance."""
+        behind = self._weights.sharpness * (odds - odds.max(axis=1, keepdims=True))
+        return odds.argmax(axis=1), 1 / np.exp(behind, out=behind).sum(axis=1)
+
+    def _find_prior(self, chosen: Ints) -> Floats:
+        """Where a crawl lies under one root, a word such as "logging" has its sense there."""
+        classes = np.bincount(chosen, minlength=len(self._paths)) / (len(chosen) + FEW_PAGES / 2)
+        roots = np.bincount(self._roots, classes)[self._roots]
+        return np.asarray(
+            roots.max() ** 2 * (np.log(roots + 0.01) + CLASS_SHARE * np.log(classes + 0.01))
+        )
+
+    def _learned(self, rows: _Rows, seeds: Floats | float = 0.0) -> tuple[Floats, Floats]:
         """Each class's log-odds for each page, and the page's likeness to the class."""
-        usual = self._patterns.usual
-        odds = OWN * np.log1p(fits) + LIKENESS * (likeness + (1 - trust) * BENEFIT * usual)
+        likeness, allowance = self._patterns.compare(rows.points, seeds)
+        weights, degree, usual = self._weights, self._evening.degree, self._patterns.usual
+        odds = rows.odds + weights.likeness * degree * (likeness + allowance)
+        odds += weights.branch * (1 - degree) * self._prior
         for column in np.unique(self._said_columns):
-            nearest = (points @ self._examples[self._said_columns == column].T).max(axis=1)
+            nearest = (rows.points @ self._examples[self._said_columns == column].T).max(axis=1)
             nearness = np.maximum(nearest - usual, 0) / (1 - usual)
             odds[:, column] += TAUGHT * nearness
             likeness[:, column] = np.maximum(likeness[:, column], ADOPTION * (nearness > 0))
         return odds, likeness
 
-    def _link_odds(self, links: csr_array) -> Floats:
-        weights, counts = links @ self._modesty, np.diff(links.indptr)[:, None]
-        shares = weights @ self._beliefs / (weights.sum(axis=1)[:, None] + 1e-9)
-        say = (LINKS * counts / (counts + FEW_LINKS)).astype(np.float32)
-        return np.asarray(say * np.log(shares + 0.02))
-
     def _decide(
-        self, pages: list[PageFeatures], odds: Floats, fits: Floats, likeness: Floats
+        self, pages: Sequence[PageFeatures], fits: Floats, odds: Floats, likeness: Floats
     ) -> list[Choice]:
-        choices = []
-        for row, (page, best) in enumerate(zip(pages, odds.argmax(axis=1), strict=True)):
-            column = self._columns.get(page.said or (), best)
-            found = float(fits[row, column]), max(float(likeness[row, column]), 0)
-            choices.append(self._settle(page, Choice(self._paths[column], *found)))
-        return choices
+        fits = np.where(likeness >= ADOPTION - 1e-6, np.maximum(fits, LEAST_FIT), fits)
+        return list(map(self._settle, pages, fits, odds))
 
-    def _settle(self, page: PageFeatures, learned: Choice) -> Choice:
-        """The user's word; else the query's own class; else what was learned, if it is sound."""
+    def _settle(self, page: PageFeatures, fits: Floats, odds: Floats) -> Choice:
+        """The user's word; else the query's own class; else the best class, if it is sound."""
         if fixed := page.said or page.verdict.home:
-            return learned if learned.path == fixed else Choice(fixed)
-        alone = Choice()
+            return Choice(fixed, float(fits[self._columns.get(fixed, -1)]))
         if len(page.fits) and page.fits[0] >= LEAST_FIT:
-            alone = Choice(self._tree.paths[page.classes[0]], float(page.fits[0]))
-        sound = learned.fit >= LEAST_FIT or learned.likeness >= ADOPTION - 1e-6
-        return learned if sound and alone.path in self._columns else alone
-
-
-def _blocks(size: int) -> list[slice]:
-    """Pages are worked on a few at a time, as each step makes several pages-by-classes arrays."""
-    return [slice(start, start + 250) for start in range(0, size, 250)]
-
-
-def _classes(tree: Hierarchy, pages: list[PageFeatures]) -> list[ClassPath]:
-    """The classes that pages come near, then those that the user named, then none at all."""
-    votes = Counter[int]()
-    for page in pages:
-        votes.update(dict(zip(page.classes.tolist(), (4, 1, 1), strict=False)))
-    near = sorted(sorted(votes, key=lambda number: (-votes[number], number))[:MOST_CLASSES])
-    said = sorted({page.said for page in pages if page.said})
-    return list(dict.fromkeys([*(tree.paths[number] for number in near), *said, (UNSORTED,)]))
+            if (first := self._tree.paths[page.classes[0]]) not in self._columns:
+                return Choice(first, float(page.fits[0]))
+            odds[self._columns[first]] -= (1 - self._evening.degree) * page.doubt
+        if fits[best := int(odds.argmax())] < self._least_fit:
+            return Choice()
+        # Where the taxonomy was made for these pages, they belong in its leaves.
+        sureness = fits[best] + self._evening.degree * CLEAR_FIT
+        return Choice(broadened(self._paths, odds, best, sureness), float(fits[best]))

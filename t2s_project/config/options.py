@@ -75,7 +75,8 @@ class Options(Struct, frozen=True, kw_only=True):
     topic: Annotated[str | None, Help(TOPIC, "FILE", "a topic file from `t2s topic --save`")] = None
 
     taxonomy: Annotated[str | None, Help(
-        KNOWLEDGE, "FILE", "a subject tree (default: the general one)")] = None
+        KNOWLEDGE, "FILE", "a subject tree, or none to grow all clusters from the pages "
+        "(default: the general one)")] = None
     ontology: Annotated[Texts, Help(
         KNOWLEDGE, "FILE", "an OWL, RDFS, SKOS or OBO ontology (default: the shipped ones)")] = ()
     fetch_imports: Annotated[bool, Help(

@@ -12,8 +12,9 @@ from msgspec.structs import replace
 from t2s_project.errors import InputError
 from t2s_project.export.entries import WHOLE, Contents, Form
 from t2s_project.export.folder import STAGING, check_folder, check_unedited, exporting
-from t2s_project.export.manifest import Export, Manifest, read_manifest
+from t2s_project.export.manifest import Cluster, Export, Manifest, read_manifest
 from t2s_project.export.names import cluster_stems, page_name
+from t2s_project.store.grown import grown_clusters
 from t2s_project.store.model import Selection
 from t2s_project.store.reader import Order
 from t2s_project.store.store import Store
@@ -85,7 +86,8 @@ def export(
         start = None if since is None else iso_time(since)
         done = Export(iso_time(time.time()), everything, start, written, left_out, feeds)
         formats = (earlier.formats if earlier else {}) | {format: done}
-        kept = folder.publish(Manifest(1, crawl, info.query, formats))
+        clusters = _described(store, crawl, selection)
+        kept = folder.publish(Manifest(1, crawl, info.query, formats, clusters))
     return ExportSummary(len(feeds), written, left_out, tuple(kept), tuple(folder.renamed))
 
 
@@ -103,6 +105,17 @@ def check_target(out: Path, format: str, crawl: str | None = None, set_aside: bo
 def _check_format(format: str) -> None:
     if format not in FORMATS:
         raise InputError(f"{format!r} is not a format. Choose from: {', '.join(FORMATS)}.")
+
+
+def _described(store: Store, crawl: str, selection: Selection) -> list[Cluster]:
+    """The grown clusters that hold some of these pages."""
+    paths = store.cluster_counts(crawl, selection)
+    held = {path[:depth] for path in paths for depth in range(1, len(path) + 1)}
+    return [
+        Cluster("/".join(path), grown.key_phrases, grown.typical_pages)
+        for path, grown in sorted(grown_clusters(store, crawl).items())
+        if path in held
+    ]
 
 
 def _manifest(out: Path, crawl: str | None) -> Manifest | None:

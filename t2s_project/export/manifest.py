@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import DecodeError, Struct, json
 
 from t2s_project.errors import InputError
+from t2s_project.store.grown import TypicalPage
 
 # Arrow skips names that start with an underscore, so a folder of Parquet feeds reads as one table.
 NAME = "_manifest.json"
@@ -33,6 +34,14 @@ class Export(Struct, frozen=True):
     files: list[Feed]
 
 
+class Cluster(Struct, frozen=True):
+    """A cluster that grew from the pages."""
+
+    cluster: str
+    key_phrases: tuple[str, ...]
+    typical_pages: tuple[TypicalPage, ...]
+
+
 class Manifest(Struct, frozen=True):
     """A folder holds one crawl, in any number of formats."""
 
@@ -40,6 +49,7 @@ class Manifest(Struct, frozen=True):
     crawl: str
     query: str
     formats: dict[str, Export]
+    clusters: list[Cluster] = []
 
     def feeds(self) -> dict[str, Feed]:
         return {feed.path: feed for export in self.formats.values() for feed in export.files}

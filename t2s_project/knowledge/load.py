@@ -4,6 +4,7 @@ import hashlib
 import sys
 import zlib
 from collections.abc import Sequence
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
@@ -30,9 +31,12 @@ def load_knowledge(
     """Compile the given files; raises InputError.
 
     Without ontologies, the shipped ones are used. Without a taxonomy, the class tree of the
-    given ontologies is used, or else the shipped taxonomy.
+    given ontologies is used, or else the shipped taxonomy. The taxonomy "none" has no classes.
     """
     given = [read_source(path) for path in ontologies]
+    if is_none(taxonomy):
+        ontology = _load("ontologies", given or _shipped("ontologies", ".ttl"), fetch, warn)
+        return Knowledge((), tuple(sorted(ontology.concepts, key=lambda concept: concept.iri)))
     if given and not taxonomy:
         return _load("taxonomy from ontologies", given, fetch, warn)
     trees = [read_source(taxonomy)] if taxonomy else _shipped("taxonomy", "general.txt")
@@ -44,6 +48,12 @@ def load_knowledge(
     return Knowledge(tree.classes, tuple(concepts[iri] for iri in sorted(concepts)), tuple(brought))
 
 
+def is_none(taxonomy: Path | None) -> bool:
+    """Whether this asks for no taxonomy. A file of that name is read like any other."""
+    return taxonomy is not None and str(taxonomy).lower() == "none" and not taxonomy.is_file()
+
+
+@cache
 def shipped_classes() -> tuple[TaxonomyClass, ...]:
     """The shipped taxonomy alone."""
     return _load("taxonomy", _shipped("taxonomy", "general.txt"), None, _print_warning).classes

@@ -11,6 +11,7 @@ from t2s_project.knowledge.model import Concept
 Kind = Literal["concept", "synonym", "instance", "relation"]
 KINDS: tuple[Kind, ...] = ("concept", "synonym", "instance", "relation")
 NAMESPACE = "urn:t2s:suggested:"
+_LINKS = {"concept": "is a kind of", "synonym": "is a name for", "instance": "is an instance of"}
 
 
 class Term(Struct, frozen=True):
@@ -18,6 +19,10 @@ class Term(Struct, frozen=True):
 
     label: str
     iri: str = ""
+    sense: str = ""  # of a class of the ontology: the class above it
+
+    def __str__(self) -> str:
+        return f"{self.label} ({self.sense})" if self.sense else self.label
 
 
 class Claim(Struct, frozen=True):
@@ -28,6 +33,15 @@ class Claim(Struct, frozen=True):
     target: Term | None  # None for a concept that has no evident parent
     property: Term | None = None  # of a relation
     language: str = ""  # of the subject's label, if it is new
+
+    def link(self) -> str:
+        """The words between the subject and the target."""
+        if self.target is None:
+            return "is a new concept"
+        return self.property.label if self.property else _LINKS[self.kind]
+
+    def sentence(self) -> str:
+        return f"{self.subject.label} {self.link()} {self.target or ''}".strip()
 
     def identity(self) -> str:
         """The same for the same claim, in any crawl and however its name was capitalised."""

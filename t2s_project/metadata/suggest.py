@@ -14,14 +14,18 @@ from t2s_project.knowledge.model import Knowledge, Relation
 from t2s_project.metadata.frequency import Frequencies
 from t2s_project.metadata.graphs import crawl_knowledge, page_graphs
 from t2s_project.metadata.mentions import Index, sentences
-from t2s_project.metadata.proposals import KINDS, Claim, Sighting, Suggestion, Support
+from t2s_project.metadata.proposals import Claim, Sighting, Suggestion, Support
+from t2s_project.metadata.senses import Senses
 from t2s_project.metadata.stated import stated_claims
+from t2s_project.metadata.weighing import LEAST_WORTH, Judge
 from t2s_project.metadata.wording import Sentence
 from t2s_project.rdf.triples import Triple
 from t2s_project.store.store import Store
+from t2s_project.text.vectors import unit
 
 MAX_EVIDENCE = 5  # pages listed for one suggestion
 MAX_TEXT = 100_000  # characters read of one page
+_SUBJECT = 1000  # characters of each page that give the crawl's subject
 _OPENING = 4  # sentences within which a page defines its subject
 
 
@@ -50,22 +54,23 @@ def suggest(
 
 
 def suggest_from(pages: Iterable[PageFacts], knowledge: Knowledge) -> list[Suggestion]:
-    """The suggestions by kind, the best supported first."""
+    """The suggestions that are worth showing, the best first."""
     index, checker = Index(knowledge.concepts), Checker(knowledge.concepts)
-    frequencies = Frequencies(index, checker)
+    senses, frequencies = Senses(knowledge.concepts, checker), Frequencies(index)
     support: dict[str, _Support] = defaultdict(_Support)
+    subject = senses.vector("")
     for page in pages:
+        subject += senses.vector(f"{page.title}. {page.text[:_SUBJECT]}", page.language)
         for sighting in _sightings(page, index, checker, frequencies):
             support[sighting.claim.identity()].add(page.url, sighting)
     for url, sighting in frequencies.sightings():
         support[sighting.claim.identity()].add(url, sighting)
-    weighed = (_weighed(s.suggestion(key), index, checker) for key, s in support.items())
-    found = list(filter(None, weighed))
-    placed = {s.claim.subject.iri for s in found if s.claim.target and s.claim.kind != "relation"}
-    return sorted(
-        (s for s in found if _is_news(s.claim, checker, placed)),
-        key=lambda s: (KINDS.index(s.claim.kind), *_doubt(s), s.claim.subject.label, s.id),
-    )
+    judge = Judge(index, checker, senses, unit(subject))
+    settled = filter(None, (judge.settled(found.suggestion()) for found in support.values()))
+    worths = [(judge.worth(found), found) for found in settled if _is_news(found.claim, checker)]
+    worths.sort(key=lambda pair: (-pair[0], pair[1].claim.sentence()))
+    good = (found for worth, found in worths if worth >= LEAST_WORTH)
+    return [_shown(found, checker) for found in _one_place_each(good, checker)]
 
 
 def pick(suggestions: Sequence[Suggestion], ids: Iterable[str]) -> list[Suggestion]:
@@ -82,41 +87,55 @@ def _sightings(
     yield from stated_claims(list(page.triples), checker, index)
     frequencies.start_page()
     text = page.text[:MAX_TEXT]
-    prose = 0
+    prose, is_english = 0, page.language in ("en", "")
     for quote, words in sentences(text):
         sentence = Sentence(words, index, page.language)
-        frequencies.add(page.url, page.language, quote, words, sentence.mentions)
+        if is_english:
+            frequencies.add(page.url, quote, words)
         claims = list(sentence.claims(checker))
         prose += quote.endswith(".")
-        if prose <= _OPENING and page.language in ("en", ""):
+        if prose <= _OPENING and is_english:
             claims += sentence.definition(page.title, text)
         yield from (Sighting(claim, "wording", quote) for claim in claims)
 
 
-def _weighed(suggestion: Suggestion, index: Index, checker: Checker) -> Suggestion | None:
-    """WordNet seconds a common noun's parent. If it knows better, one page is not enough."""
-    claim = suggestion.claim
-    is_worded = "wording" in suggestion.sources and claim.kind in ("concept", "instance")
-    if not (is_worded and claim.target and (kinds := index.kinds_of(claim.subject.label))):
-        return suggestion
-    if checker.fits((kind.iri for kind in kinds), [claim.target.iri]):
-        return replace(suggestion, sources=(*suggestion.sources, "wordnet"))
-    return suggestion if suggestion.pages > 1 or claim.kind == "instance" else None
-
-
-def _is_news(claim: Claim, checker: Checker, placed: set[str]) -> bool:
-    """Not in the ontology yet, and not a vaguer form of another suggestion."""
-    if claim.target is None:
-        return claim.subject.iri not in placed
-    if claim.property and (subject := checker.find(claim.subject.iri)):
+def _is_news(claim: Claim, checker: Checker) -> bool:
+    if claim.property and claim.target and (subject := checker.find(claim.subject.iri)):
         return Relation(claim.property.iri, claim.target.iri) not in subject.relations
     return True
 
 
-def _doubt(suggestion: Suggestion) -> tuple[bool, float]:
-    """What has a place in the ontology comes first. A statement counts as three mere uses."""
-    pages = suggestion.pages / (3 if "frequency" in suggestion.sources else 1)
-    return suggestion.claim.target is None, -pages - (len(suggestion.sources) - 1)
+def _one_place_each(ranked: Iterable[Suggestion], checker: Checker) -> Iterable[Suggestion]:
+    """A new name gets its best supported class, or one under that if a page gives one."""
+    chosen: dict[str, Suggestion] = {}
+    for suggestion in ranked:
+        claim = suggestion.claim
+        name = claim.subject.iri if claim.kind in ("concept", "instance") else claim.identity()
+        place = chosen.setdefault(name, suggestion).claim.target
+        if (
+            claim.target
+            and claim.target != place
+            and (not place or checker.fits([claim.target.iri], [place.iri]))
+        ):
+            chosen[name] = suggestion
+    # "Kepler" adds nothing to "Johannes Kepler".
+    things = (s.claim.subject.label.split() for s in chosen.values() if s.claim.kind == "instance")
+    ends = {words[-1] for words in things if len(words) > 1}
+    return (
+        s
+        for s in chosen.values()
+        if s.claim.kind != "instance" or s.claim.subject.label not in ends
+    )
+
+
+def _shown(suggestion: Suggestion, checker: Checker) -> Suggestion:
+    """With its id, and the sense of its class."""
+    claim = suggestion.claim
+    if claim.target and (concept := checker.find(claim.target.iri)):
+        above = next(filter(None, map(checker.find, concept.parents)), None)
+        sense = above.labels[0].text if above else ""
+        claim = replace(claim, target=replace(claim.target, sense=sense))
+    return replace(suggestion, id=claim.identity(), claim=claim)
 
 
 @dataclass
@@ -130,8 +149,8 @@ class _Support:
         self.sources.add(sighting.source)
         self.quotes.setdefault(url, sighting.quote if len(self.quotes) < MAX_EVIDENCE else "")
 
-    def suggestion(self, key: str) -> Suggestion:
+    def suggestion(self) -> Suggestion:
         assert self.first is not None
         evidence = tuple(Support(*pair) for pair in islice(self.quotes.items(), MAX_EVIDENCE))
         sources = tuple(sorted(self.sources))
-        return Suggestion(key, self.first.claim, sources, len(self.quotes), evidence)
+        return Suggestion("", self.first.claim, sources, len(self.quotes), evidence)

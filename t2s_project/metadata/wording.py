@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from t2s_project.knowledge.conformance import Checker
-from t2s_project.knowledge.model import Concept
-from t2s_project.metadata.mentions import MAX_PHRASE, Index, Mention, key_of, name_key, singular
-from t2s_project.metadata.proposals import Claim, Kind, Term, coined, known
+from t2s_project.metadata.mentions import MAX_PHRASE, Index, Mention, key_of, name_key
+from t2s_project.metadata.proposals import Claim, Term, coined, known
+from t2s_project.text.nouns import is_modifier, is_noun, singular
 
 _EXAMPLES = re.compile(r"(?:[,(] )?(?:such as|including|e \. g \.(?: ,)?) ")
 _ALIAS = re.compile(
@@ -48,26 +48,27 @@ class Sentence:
         start = int(words[0] in ("The", "A", "An")) if words else 0
         end = self._index.phrase_end(words, start)
         verb = next((i for i, w in enumerate(words) if w in ("is", "was", "are", "were")), 0)
-        name = key_of(words[start:end])
+        key = key_of(words[start:end])
         is_adjacent = verb == end or words[end : end + 1] in (["("], [","])
-        if not (name and verb >= end and is_adjacent and set(name) <= set(name_key(title))):
+        if not (key and verb >= end and is_adjacent and set(key) <= set(name_key(title))):
             return
         if parent := self._genus(verb + 1):
-            phrase = " ".join(words[start:end])
-            is_plural = words[verb] in ("are", "were")
-            is_common = is_plural or words[0] in ("A", "An") or phrase.lower() in text
-            found = [word.lower() for word in words[start:end]] if is_common else words[start:end]
-            yield from self._member(found, parent)
+            name = words[start:end]
+            phrase, lower = " ".join(name), " ".join(name).lower()
+            is_plural = words[verb] in ("are", "were") and (lower in text or len(name) == 1)
+            if is_plural or words[0] in ("A", "An") or text.count(lower) >= text.count(phrase):
+                name = lower.split()
+            yield from self._member(_as_in_title(name, title), parent)
 
-    def _genus(self, at: int) -> Concept | None:
+    def _genus(self, at: int) -> Mention | None:
         """The class at the head of the noun phrase, past "a kind of"."""
         words = self._words
         at += words[at : at + 1] in (["a"], ["an"], ["the"])
         end = self._index.phrase_end(words, at)
         if end > at and singular(words[end - 1]) in _SORTS and words[end : end + 1] == ["of"]:
             at, end = end + 1, self._index.phrase_end(words, end + 1)
-        heads = (m.concept for m in self.mentions if m.start >= at and m.end == end)
-        return next((concept for concept in heads if concept.kind == "class"), None)
+        heads = (m for m in self.mentions if m.start >= at and m.end == end)
+        return next((head for head in heads if head.concept.kind == "class"), None)
 
     def _examples(self, mention: Mention) -> Iterator[Claim]:
         words = self._words
@@ -77,12 +78,12 @@ class Sentence:
         if not is_plural or words[max(start - 1, 0)] in ("of", "in", "for", "from", "with", "on"):
             return
         for name in self._list_after(mention, _EXAMPLES):
-            yield from self._member(name, mention.concept)
+            yield from self._member(name, mention)
         if start > 2 and words[start - 2] in ("and", "or") and words[start - 1] == "other":
             end = start - 2 - (words[start - 3] == ",")
             first = self._index.phrase_start(words, end)
             if first > 0 and words[first - 1] != "of" and self._is_plural_or_name(words[first:end]):
-                yield from self._member(words[first:end], mention.concept)
+                yield from self._member(words[first:end], mention)
 
     def _aliases(self, mention: Mention) -> Iterator[Claim]:
         before = self._words[: mention.start]
@@ -133,14 +134,12 @@ class Sentence:
                 return
             at, is_last = at + has_conjunction, has_conjunction
 
-    def _member(self, name: list[str], parent: Concept) -> Iterator[Claim]:
-        """A proper name is an instance; any other is a subclass."""
+    def _member(self, name: list[str], parent: Mention) -> Iterator[Claim]:
+        """With both names as the page has them; the sense and the kind are settled later."""
         if self._is_new(name):
-            head = name[-1]
-            is_proper = head[0].isupper() and singular(head) == head
-            label = " ".join(name) if is_proper else self._label(name)
-            kind: Kind = "instance" if is_proper else "concept"
-            yield Claim(kind, coined(label), known(parent), language=self._language)
+            word = Term(self._label(self._words[parent.start : parent.end]), parent.concept.iri)
+            label = self._label(name) if name[-1].islower() else " ".join(name)
+            yield Claim("concept", coined(label), word, language=self._language)
 
     def _label(self, name: list[str]) -> str:
         return " ".join([*name[:-1], singular(name[-1])])
@@ -154,6 +153,14 @@ class Sentence:
     def _is_whole(self, mention: Mention) -> bool:
         """Whether the label is a noun phrase of its own, not a part of a longer one."""
         before, after = self._words[: mention.start][-1:], self._words[mention.end :][:1]
-        return not any(map(self._index.is_modifier, before)) and not any(
-            map(self._index.is_noun, after)
-        )
+        return not any(map(is_modifier, before)) and not any(map(is_noun, after))
+
+
+def _as_in_title(name: list[str], title: str) -> list[str]:
+    """A sentence may begin with less of a name than the title has.
+
+    >>> _as_in_title(["Edward"], "Edward II of England")
+    ['Edward', 'II']
+    """
+    *start, last = title.split()[: len(name) + 1] or [""]
+    return [*name, last] if start == name and last.isalpha() and last.isupper() else name

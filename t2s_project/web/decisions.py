@@ -12,7 +12,6 @@ from t2s_project.metadata.proposals import Suggestion
 from t2s_project.web.folder import Folder, NotFound
 from t2s_project.web.schemas import Decision, Proposal, Quote
 
-_LINKS = {"concept": "is a kind of", "synonym": "is a name for", "instance": "is an instance of"}
 _SUFFIX = ".decisions.json"
 _WRITING = threading.Lock()
 
@@ -72,13 +71,13 @@ def _read(folder: Folder, crawl: str) -> dict[str, Decided]:
 
 def _proposal(decided: Decided) -> Proposal:
     item, claim = decided.suggestion, decided.suggestion.claim
-    link = claim.property.label if claim.property else _LINKS[claim.kind]
     return Proposal(
         id=item.id,
         kind=claim.kind,
         subject=claim.subject.label,
-        link=link if claim.target else "is a new concept",
+        link=claim.link(),
         target=claim.target.label if claim.target else None,
+        sense=claim.target.sense if claim.target else "",
         pages=item.pages,
         evidence=[Quote(url=evidence.url, quote=evidence.quote) for evidence in item.evidence],
         decision=decided.decision,

@@ -32,7 +32,7 @@ class TopicOrder(Order):
     language: Line | None = None
     """An ISO 639-1 code; by default the query's."""
     taxonomy: Line | None = None
-    """A file in the data folder; by default the general taxonomy."""
+    """A file in the data folder, or `none`; by default the general taxonomy."""
     ontology: Lines = []
     """Files in the data folder; by default the shipped ontologies."""
 
@@ -269,6 +269,8 @@ class Proposal(Answer):
     subject: str
     link: str
     target: str | None
+    sense: str
+    """The class above the target, which tells its sense; empty if it has none."""
     pages: int
     evidence: list[Quote]
     decision: Decision

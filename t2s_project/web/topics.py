@@ -9,6 +9,7 @@ from t2s_project.config.options import read_options
 from t2s_project.config.topic import Definition, define
 from t2s_project.errors import InputError
 from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.knowledge.load import is_none
 from t2s_project.scoring.topic.model import RIVALS
 from t2s_project.scoring.topic.summary import describe
 from t2s_project.web.schemas import TopicOrder, TopicPart, TopicPreview
@@ -28,8 +29,11 @@ def file_within(data: Path, name: str) -> Path:
 
 def knowledge_options(data: Path, order: TopicOrder) -> dict[str, Any]:
     """The options that name files. No other part of an order may become a path."""
+    taxonomy = order.taxonomy or None
+    if taxonomy and ((data / "none").exists() or not is_none(Path(taxonomy))):
+        taxonomy = str(file_within(data, taxonomy))
     return {
-        "taxonomy": str(file_within(data, order.taxonomy)) if order.taxonomy else None,
+        "taxonomy": taxonomy,
         "ontology": [str(file_within(data, name)) for name in order.ontology],
     }
 

@@ -111,7 +111,7 @@ def test_a_model_files_a_page_that_has_none_of_a_classs_terms(t2s, folder):
     except InputError as error:
         pytest.skip(str(error))
     (page := folder / "talk.txt").write_text(
-        "Magnus Carlsen plays white and moves his queen to d4."
+        "Carlsen opened with e4, and Anand replied with the Sicilian."
     )
     assert classified(t2s, folder, page)[0]["cluster"] == "Unsorted"
     assert classified(t2s, folder, page, "--model", MODEL)[0]["cluster"] == "Chess"

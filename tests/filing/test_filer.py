@@ -132,3 +132,40 @@ def test_the_gist_of_a_list_is_not_empty_and_owes_nothing_to_order():
     kept = gist(PageTerms("en", counts)).counts
     assert 200 <= len(kept) <= 400
     assert kept == gist(PageTerms("en", dict(reversed(counts.items())))).counts
+
+
+def test_a_class_means_what_its_path_says(desk, names):
+    bare = desk(names("Law/Copyright/Royalties", "History/Monarchy"))
+    king = "Harold was a king. The queen and the prince attended his coronation."
+    assert bare.cluster(king) == "History/Monarchy"
+    assert bare.cluster("The publisher pays the author royalties.") == "Law/Copyright/Royalties"
+
+
+def test_a_word_means_what_the_page_says(shipped):
+    text = (
+        "The logging module defines functions and classes for event logging in applications. "
+        "Loggers pass log records to handlers, and a formatter turns each into a string. Call the "
+        "debug method to log a message with the exception's traceback to a file or a socket. "
+        "The API lets a program set a level for each object, pass keyword arguments and variables, "
+        "subclass a filter, and read the configuration from a script when a thread starts."
+    )
+    assert shipped.place(text, "logging").path[0] == "Computers"
+    forest = "Logging companies fell pines with chainsaws and haul the logs to the sawmill."
+    assert shipped.place(forest, "logging").path[-1] == "Forestry"
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("de", "Der Adler ist ein Greifvogel. Die Küken schlüpfen im Nest aus den Eiern."),
+        ("es", "El águila tiene plumas y pico, y pone sus huevos en el nido."),
+        ("ru", "Орёл — хищная птица с крыльями и клювом, которая вьёт гнездо."),
+    ],
+)
+def test_a_page_needs_no_word_in_the_taxonomys_language(desk, names, language, text):
+    bare = desk(names("Birds", "Chess", "Databases"))
+    assert bare.cluster(text, language=language) == "Birds"
+    terms = bare.terms(text, language=language)
+    why = bare.filer.explain(terms, bare.filer.match(terms), bare.place(text, language=language))
+    assert why.levels[0].meaning > 0.2
+    assert why.levels[0].terms

@@ -168,3 +168,14 @@ def test_the_published_method_grows_nothing(crawl, tree, mixed):
     recluster(stored.store, "c", strategy="paper")
     assert only(stored.clusters(), "gulls") == "Nature/Birds"
     assert only(stored.clusters(), "widgets") == "Unsorted"
+
+
+def test_a_word_that_every_page_has_says_nothing_for_a_chapter(crawl, names, pages):
+    subjects = {"Baking": "flour oven dough yeast loaf", "Sailing": "mast sail keel rudder harbour"}
+    subjects |= {"Gardening": "spade compost seedling weeds hedge", "Chess": CHESS}
+    texts = {}
+    for name, words in subjects.items():
+        texts |= pages(name, f"{words} {WIDGETS}", 10, "Zorbo")
+    clusters = crawl(names(*subjects, "About Zorbo"), "zorbo").add(texts).refile()
+    right = [clusters[url].partition("/")[0] == url.split("/")[3] for url in texts]
+    assert sum(right) >= 38

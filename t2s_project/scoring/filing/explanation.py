@@ -29,6 +29,7 @@ class Level(Struct, frozen=True):
     relations_outside: int = 0
     membership: float = 0.0  # the chance that the page is about one of the things it collects
     rivals: tuple[Share, ...] = ()  # the best other classes at this level
+    meaning: float = 0.0  # the cosine of the page's word vector and the class's
 
 
 class Explanation(Struct, frozen=True):

@@ -1,19 +1,19 @@
 """What a class stands for, from its name, its terms, its senses and its ontology domain."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache
 from typing import NamedTuple
 
 from t2s_project.knowledge.load import shipped_classes
 from t2s_project.knowledge.model import TaxonomyClass
+from t2s_project.scoring.filing.hierarchy import ClassPath
+from t2s_project.scoring.filing.loans import Loan, Loans
 from t2s_project.scoring.filing.names import NameReader, is_catch_all
 from t2s_project.scoring.filing.ontology import Ontology
 from t2s_project.text.lexicon import load_lexicon
 
 ENOUGH_TERMS = 8  # a class that lists this many needs no guesses from its name
 CONCEPT_STEP = 0.85  # what a label keeps of its weight, per level under the class's domain
-LENT_STEP = 0.75  # and a borrowed term, per level under the shipped class of the same name
 
 
 class Facet(NamedTuple):
@@ -49,7 +49,8 @@ class Describer:
         self._classes, self._ontology = classes, ontology
         self._names, self._language = names, language
         self._domains = {domain for domain in ontology.own_domains if domain is not None}
-        self._word_facet = cache(self._find_word_facet)
+        self._borrowed = cache(self._borrow)
+        self._loans = Loans(names)
 
     def descriptions(self) -> list[Description]:
         """One facet for a class that lists its terms; for a bare name, one per part of it."""
@@ -61,10 +62,14 @@ class Describer:
         if not is_bare(entry):
             facet = merged(known, *map(self._name_facet, alternatives))
             return [[facet._replace(names=()) if is_catch_all(entry.path[-1]) else facet]]
-        words = [list(map(self._word_facet, units)) for units in alternatives]
+        words = [[self._word_facet(u, entry.path[:-1]) for u in units] for units in alternatives]
         if known.terms and sum(map(len, words)) == 1:
             return [[merged(known, words[0][0])]]
-        phrases = [self._borrowed(" ".join(units)) for units in alternatives if len(units) > 1]
+        phrases = [
+            self._borrowed(self._loans.to(" ".join(units)))
+            for units in alternatives
+            if len(units) > 1
+        ]
         return words + [[facet] for facet in (*phrases, known) if facet.terms]
 
     def _name_facet(self, units: list[str]) -> Facet:
@@ -72,9 +77,9 @@ class Describer:
         words = ((self._names.term(unit), 1 / len(units) ** 2) for unit in units)
         return Facet(((name, 1.0), *words), names=(name,))
 
-    def _find_word_facet(self, unit: str) -> Facet:
-        senses = Facet(senses=tuple(self._names.senses(unit).items()))
-        return merged(self._name_facet([unit]), senses, self._borrowed(unit))
+    def _word_facet(self, unit: str, above: ClassPath) -> Facet:
+        senses = Facet(senses=tuple(self._names.senses(unit, above).items()))
+        return merged(self._name_facet([unit]), senses, self._borrowed(self._loans.to(unit, above)))
 
     def _listed(self, entry: TaxonomyClass, weight: float = 1.0) -> Facet:
         texts = [label.text for label in entry.terms if label.language in ("", self._language)]
@@ -90,17 +95,5 @@ class Describer:
         labels = ((c, term) for c in depths for term in self._ontology.terms(c, self._language))
         return Facet(tuple((term, CONCEPT_STEP ** depths[concept]) for concept, term in labels))
 
-    def _borrowed(self, name: str) -> Facet:
-        """What the shipped taxonomy knows of a class with this name, and of those under it."""
-        lent = (loan for key in self._names.keys(name) for loan in self._loans.get(key, ()))
-        return merged(*(self._listed(entry, weight) for entry, weight in lent))
-
-    @cached_property
-    def _loans(self) -> dict[frozenset[str], list[tuple[TaxonomyClass, float]]]:
-        keys = {entry.path: self._names.keys(entry.path[-1]) for entry in shipped_classes()}
-        loans = defaultdict(list)
-        for entry in shipped_classes():
-            for steps in range(len(entry.path)):
-                for key in keys[entry.path[: len(entry.path) - steps]]:
-                    loans[key].append((entry, LENT_STEP**steps))
-        return loans
+    def _borrow(self, loans: tuple[Loan, ...]) -> Facet:
+        return merged(*(self._listed(shipped_classes()[number], share) for number, share in loans))

@@ -9,13 +9,17 @@ from t2s_project.knowledge.model import Knowledge
 from t2s_project.scoring.filing.arrays import Floats
 from t2s_project.scoring.filing.explanation import Explanation, Level, notes_on, shares, strongest
 from t2s_project.scoring.filing.gist import gist
-from t2s_project.scoring.filing.hierarchy import TOP, Hierarchy
+from t2s_project.scoring.filing.hierarchy import TOP, ClassPath, Hierarchy
+from t2s_project.scoring.filing.levels import Evidence
+from t2s_project.scoring.filing.meanings import ClassVectors, names_language
 from t2s_project.scoring.filing.methods import Method, PaperMethod, T2SMethod
 from t2s_project.scoring.filing.ontology import Ontology, OntologyMatch
+from t2s_project.scoring.filing.weights import MODEL_WEIGHTS, WEIGHTS
 from t2s_project.scoring.placement import Placement
 from t2s_project.scoring.spec import Strategy
 from t2s_project.text.memo import Memo
 from t2s_project.text.terms import PageTerms
+from t2s_project.text.vectors import Vectors
 
 __all__ = ["Filer", "OntologyMatch"]
 
@@ -39,21 +43,23 @@ class Filer:
         self.knowledge, self.analyzer = knowledge, analyzer
         self.learns = strategy != "paper"  # from the pages of a crawl, in the final filing
         self.model = model  # it has its say in the final filing, which has the pages' text
+        self.weights = MODEL_WEIGHTS if model else WEIGHTS  # those of the final filing
         self.tree = Hierarchy(entry.path for entry in knowledge.classes)
         self.ontology = Ontology(knowledge, self.tree, analyzer)
         parts = knowledge, self.tree, self.ontology, analyzer
-        self._t2s: Memo[str, T2SMethod] = Memo(partial(T2SMethod, *parts), KEPT_LANGUAGES)
+        self._t2s: Memo[str, T2SMethod] = Memo(self._t2s_method, KEPT_LANGUAGES)
+        self._vectors = Memo(partial(ClassVectors, knowledge.classes, self.tree, analyzer), 4)
         paper: Memo[str, PaperMethod] = Memo(partial(PaperMethod, *parts), KEPT_LANGUAGES)
         self._methods: Mapping[str, Method] = paper if strategy == "paper" else self._t2s
         self._latest = (PageTerms("", {}),) * 2
 
     def match(self, terms: PageTerms) -> OntologyMatch:
         """The ontology's classes, properties and instances that the page names."""
-        return self.ontology.match(self._gist(terms), self._language(terms))
+        return self.ontology.match(self._gist(terms), self.language_of(terms))
 
     def place(self, terms: PageTerms, match: OntologyMatch) -> Placement:
         """Choose the best root, then the best child, for as long as one fits."""
-        if found := self._methods[self._language(terms)].place(terms, self._gist(terms), match):
+        if found := self._methods[self.language_of(terms)].place(terms, self._gist(terms), match):
             return Placement(self.tree.paths[found[0]], found[1], match.concepts)
         return Placement(concepts=match.concepts)
 
@@ -63,9 +69,13 @@ class Filer:
         terms = PageTerms(self.analyzer.language, dict(Counter(found)), found)
         return self.place(terms, self.match(terms))
 
-    def fit(self, terms: PageTerms, match: OntologyMatch) -> Floats:
-        """How well a page's `gist` fits each class under the default measures; 0 or more."""
-        return self._t2s[self._language(terms)].fit(terms, match)
+    def evidence(self, essence: PageTerms, vector: Vectors, match: OntologyMatch) -> Evidence:
+        """What a page's `gist` and `page_vector` say for each class, under the default measures."""
+        return self._t2s[self.language_of(essence)].evidence(essence, vector, match)
+
+    def doubt(self, essence: PageTerms, fit: Floats) -> float:
+        """What the class with the best `fit` loses, if one word may have misled."""
+        return self._t2s[self.language_of(essence)].doubt(essence, fit)
 
     def explain(self, terms: PageTerms, match: OntologyMatch, placement: Placement) -> Explanation:
         """Which of the page's own terms and concepts gave which score, at each level."""
@@ -73,17 +83,28 @@ class Filer:
         steps = tuple(self._level(step, terms, match) for step in self.tree.lineage(number))
         return Explanation(steps, notes_on(placement, self.place(terms, match)))
 
+    def terms_of(self, path: ClassPath, language: str) -> list[str]:
+        """The terms of a class's name and of those that it lists."""
+        number = self.tree.numbers.get(path)
+        listed = () if number is None else self.knowledge.classes[number].terms
+        texts = [path[-1], *(label.text for label in listed if label.language in ("", language))]
+        return self.analyzer.terms(". ".join(texts), language)
+
+    def _t2s_method(self, language: str) -> T2SMethod:
+        vectors = self._vectors[names_language(self.knowledge.classes, self.analyzer, language)]
+        return T2SMethod(self.knowledge, self.tree, self.ontology, self.analyzer, language, vectors)
+
     def _gist(self, terms: PageTerms) -> PageTerms:
         """`match` and `place` are called on one page in turn, so the latest is kept."""
         if (latest := self._latest)[0] is not terms:
             latest = self._latest = terms, gist(terms)
         return latest[1]
 
-    def _language(self, terms: PageTerms) -> str:
+    def language_of(self, terms: PageTerms) -> str:
         return terms.language or self.analyzer.language
 
     def _level(self, number: int, terms: PageTerms, match: OntologyMatch) -> Level:
-        language, domain = self._language(terms), self.ontology.fit(number, match)
+        language, domain = self.language_of(terms), self.ontology.fit(number, match)
         rivals = [c for c in self.tree.children[self.tree.parents[number]].tolist() if c != number]
         reasons = self._methods[language].reasons(number, rivals, terms, match)
         return Level(
@@ -95,4 +116,5 @@ class Filer:
             domain.outside,
             reasons.membership,
             strongest({self.tree.paths[c][-1]: score for c, score in reasons.rivals.items()}),
+            reasons.meaning,
         )

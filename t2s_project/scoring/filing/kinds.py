@@ -12,7 +12,7 @@ from t2s_project.text.lexicon import BROADER, load_lexicon
 from t2s_project.text.memo import Memo
 from t2s_project.text.terms import PageTerms
 
-# Natural logarithms of the factors on a class's fit.
+# Natural logarithms of the factors on a class's odds.
 MEMBER = 0.7
 STRANGER = -0.35
 INHERITED = 0.7  # the share of a parent's logarithm that its children get
@@ -28,7 +28,7 @@ class Kinds:
         self._tree = tree
         self._classes: dict[int, list[tuple[int, float]]] = defaultdict(list)
         self._strangers = np.zeros(len(tree))
-        kinds = [names.kinds(path[-1]) for path in tree.paths]
+        kinds = [names.kinds(path) for path in tree.paths]
         for number, senses in enumerate(kinds):
             # Under "People", being a person says no more for "Military People" than for the rest.
             above = {sense for parent in tree.lineage(number)[:-1] for sense in kinds[parent]}
@@ -37,14 +37,14 @@ class Kinds:
                 self._strangers[number] = STRANGER
         self._memberships = Memo(self._find_memberships, CACHED_TERMS)
 
-    def factors(self, page: PageTerms) -> Floats:
-        """For each class: over 1 if the page is one of its things, and under 1 if not."""
+    def logarithms(self, page: PageTerms) -> Floats:
+        """For each class: over 0 if the page is one of its things, and under 0 if not."""
         logs = self._strangers.copy()
         for number, chance in self.memberships(page).items():
             logs[number] += (MEMBER - STRANGER) * chance**0.5
         for level, parents in self._tree.levels:
             logs[level] += INHERITED * logs[parents]
-        return np.exp(logs)
+        return logs
 
     def memberships(self, page: PageTerms) -> dict[int, float]:
         """The classes that the page's subject may be a member of, each with the chance."""

@@ -1,15 +1,39 @@
 """From evidence for single classes to a path: level by level, as far as the evidence goes."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from t2s_project.scoring.filing.arrays import Floats
-from t2s_project.scoring.filing.hierarchy import TOP, Hierarchy
+from t2s_project.scoring.filing.hierarchy import TOP, ClassPath, Hierarchy
+from t2s_project.scoring.filing.weights import WEIGHTS, FilingWeights
 from t2s_project.scoring.placement import Scores
 
-CONTEXT = 0.2  # of a class's fit is its parent's
+CONTEXT = 0.2  # of a class's evidence is its parent's
 INNER = 0.85  # a class yields to a child that comes this near
-LEAST_FIT = 6.0  # below it a page is unsorted
-HALF_FIT = 15.0  # scores 0.5
+LEAST_FIT = 1.7  # below it a page is unsorted
+CLEAR_FIT = 3.0  # scores 0.5. Below it, a class must also stand out from its siblings
+CLEAR_LEAD = 0.3
+USUAL_LEAD = 2.0
+
+
+class Evidence(NamedTuple):
+    """For each class; or for each page, in rows."""
+
+    words: Floats  # a logarithm, 0 or more
+    meaning: Floats  # cosines
+    kind: Floats  # a logarithm: over 0 if the page is one of the class's things
+    model: Floats  # cosines; 0 without a model
+
+    def subject(self, weights: FilingWeights = WEIGHTS) -> Floats:
+        """The fit by what the page is about, which pages like it share."""
+        return np.asarray(self.words + weights.meaning * self.meaning + weights.model * self.model)
+
+    def fit(self, weights: FilingWeights = WEIGHTS) -> Floats:
+        """Being one of a class's things counts only as far as the subject fits."""
+        subject = np.maximum(self.subject(weights), 0)
+        return np.asarray(subject + weights.kind * self.kind * np.minimum(subject / CLEAR_FIT, 1))
 
 
 def in_context(tree: Hierarchy, evidence: Floats) -> Floats:
@@ -29,29 +53,55 @@ def lifted(tree: Hierarchy, fit: Floats) -> Floats:
     return support
 
 
-def descend(fit: Floats) -> int:
+def descend(tree: Hierarchy, fit: Floats, doubt: float) -> int:
     """The class where a walk from the top ends; TOP when no root fits.
 
     The walk takes the child with the best `lifted` fit, while that beats the class it is at.
-    That always leads to the greatest fit, so no level needs to be visited.
+    That always leads to the greatest fit, less the `doubt`, so no level needs to be visited.
     """
-    return int(fit.argmax()) if len(fit) and fit.max() >= LEAST_FIT else TOP
+    if fit.max(initial=0) < LEAST_FIT:
+        return TOP
+    odds = fit.copy()
+    odds[fit.argmax()] -= doubt
+    best = int(np.where(fit >= LEAST_FIT, odds, -np.inf).argmax())
+    return tree.numbers[broadened(tree.paths, odds, best, fit[best])]
+
+
+def stands_alone(tree: Hierarchy, fit: Floats) -> bool:
+    """Whether the best class is far ahead of all others under its root."""
+    relatives = np.sort(fit[tree.roots == tree.roots[fit.argmax()]])
+    return len(relatives) > 1 and bool(relatives[-1] - relatives[-2] > USUAL_LEAD)
+
+
+def broadened(paths: Sequence[ClassPath], odds: Floats, best: int, fit: float) -> ClassPath:
+    """The best class. If it fits weakly, the deepest that also holds its rivals under its root.
+
+    >>> paths, odds = [("A", "B", "C"), ("A", "B", "D"), ("E",)], np.array([2.0, 1.9, 1.9])
+    >>> broadened(paths, odds, 0, 2.0), broadened(paths, odds, 0, 4.0)
+    (('A', 'B'), ('A', 'B', 'C'))
+    """
+    path = paths[best]
+    for rival in np.flatnonzero(odds >= odds[best] - CLEAR_LEAD) if fit < CLEAR_FIT else ():
+        pairs = enumerate(zip(path, paths[int(rival)], strict=False))
+        path = path[: next((depth for depth, (own, other) in pairs if own != other), 0) or None]
+    return path
 
 
 def squash(fit: float) -> float:
     """A fit as a score from 0 to 1.
 
-    >>> squash(15.0)
+    >>> squash(3.0)
     0.5
     """
-    return float(fit / (fit + HALF_FIT))
+    square = max(float(fit), 0.0) ** 2
+    return square / (square + CLEAR_FIT**2)
 
 
 def combine(subtree: Floats, own: float, semantic: float) -> Scores:
     """The default scores, from the fits of the classes under a root and that of one of them.
 
-    >>> combine(np.array([9.0, 12.0]), 5.0, 0.5)
-    Scores(topical=0.5, semantic=0.5, taxonomic=0.25, t2s=0.09375)
+    >>> combine(np.array([1.0, 6.0]), 3.0, 0.5)
+    Scores(topical=0.8, semantic=0.5, taxonomic=0.5, t2s=0.30000000000000004)
     """
-    topical, taxonomic = squash(max(float(subtree @ subtree) ** 0.5, own)), squash(own)
+    topical, taxonomic = squash(subtree.max(initial=own)), squash(own)
     return Scores(topical, semantic, taxonomic, topical * taxonomic * (1 + semantic) / 2)

@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from t2s_project.reports.charts import branches
+from t2s_project.store.grown import grown_clusters
 from t2s_project.store.model import Selection
 from t2s_project.web import pages
 from t2s_project.web.schemas import CorrectionOrder
@@ -38,12 +39,16 @@ def clusters(
     selection = Selection(wanted=not everything, cluster=path)
     with folder.store(name) as store:
         listed = list(store.pages(name, selection, order="relevance", limit=_LISTED, offset=offset))
+        grown = grown_clusters(store, name).get(path)
+        typical = [store.find(name, known.url) for known in grown.typical_pages] if grown else []
     return page(
         "clusters.html",
         figures=figures,
         current=current,
         everything=everything,
         tree=branches(figures.clusters if everything else figures.wanted_clusters, path),
+        key_phrases=grown.key_phrases if grown else (),
+        typical=typical,
         listed=listed,
         offset=offset,
         limit=_LISTED,

@@ -1,0 +1,94 @@
+"""For each page, the pages of the sample that are most like it in content, links and section."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array, hstack
+
+from t2s_project.clusters.batch import PageFeatures
+from t2s_project.clusters.space import Space, blocks, unit
+from t2s_project.scoring.filing.arrays import Floats
+
+NEIGHBOURS = 7
+LINKS, SECTIONS, MEANING = 2.5, 1.0, 0.3  # in a likeness, beside 1 for the terms
+MENU = 0.4  # a link or a section that more than this share of the pages have says nothing
+ALONE = 0.1  # a page whose neighbours weigh this much in all takes half as much from them
+FEW_PAGES = 20  # the mean of so few pages is their subject, so only half of it is taken out
+COMMON = 300  # what more pages have is slow to compare and says little
+ROUNDS = 4
+
+
+class Located(NamedTuple):
+    """Pages among those of the sample. Each field has a row for each page."""
+
+    terms: csr_array
+    meanings: Floats  # word vectors, less what the sample's share
+    neighbours: csr_array  # a weight for a few pages of the sample; under 1 in all
+
+    def nearest(self, row: int) -> list[tuple[int, float]]:
+        """A page's neighbours, each with its weight."""
+        span = slice(*self.neighbours.indptr[row : row + 2])
+        others, weights = self.neighbours.indices[span], self.neighbours.data[span]
+        return list(zip(others.tolist(), weights.tolist(), strict=True))
+
+    def blend(self, own: Floats, sample: Floats, share: float) -> Floats:
+        """Each page's `own` row, moved toward its neighbours' rows of `sample`."""
+        kept = 1 - share * self.neighbours.sum(axis=1)[:, None]
+        return np.asarray(kept * own + share * (self.neighbours @ sample))
+
+    def spread(self, own: Floats, share: float) -> Floats:
+        """For the sample itself: `blend` again and again, so that it reaches further."""
+        blended = own
+        for _ in range(ROUNDS):
+            blended = self.blend(own, blended, share)
+        return blended
+
+
+class Neighbourhood:
+    """`sample` is where the sample's own pages lie."""
+
+    def __init__(self, pages: Sequence[PageFeatures]) -> None:
+        self.terms = Space([page.terms for page in pages])
+        self._links = Space([page.links for page in pages], MENU)
+        self._sections = Space([page.sections for page in pages], MENU)
+        self._centre = sum(page.vector for page in pages) / (len(pages) + FEW_PAGES)
+        terms, self._meanings, features = self._describe(pages)
+        by_feature = features.T.tocsr()
+        is_common = np.diff(by_feature.indptr) > COMMON
+        self._by_feature = diags_array(~is_common, dtype=np.float32) @ by_feature
+        weights = self._nearest(self._meanings, features, is_sample=True)
+        self.sample = Located(terms, self._meanings, _shares((weights + weights.T) / 2))
+
+    def locate(self, pages: Sequence[PageFeatures]) -> Located:
+        """Pages from outside the sample."""
+        terms, meanings, features = self._describe(pages)
+        return Located(terms, meanings, _shares(self._nearest(meanings, features)))
+
+    def _describe(self, pages: Sequence[PageFeatures]) -> tuple[csr_array, Floats, csr_array]:
+        terms = self.terms.vectors([page.terms for page in pages])
+        links = self._links.vectors([page.links for page in pages])
+        sections = self._sections.vectors([page.sections for page in pages])
+        features = hstack([terms, LINKS**0.5 * links, SECTIONS**0.5 * sections], format="csr")
+        vectors = np.array([page.vector for page in pages])
+        meanings = unit(vectors - self._centre) * vectors.any(axis=1, keepdims=True)
+        return terms, meanings, features
+
+    def _nearest(self, meanings: Floats, features: csr_array, is_sample: bool = False) -> csr_array:
+        size = len(self._meanings)
+        count = min(NEIGHBOURS, size)
+        columns, weights = [], []
+        for rows in blocks(len(meanings)):
+            likeness = (features[rows] @ self._by_feature).toarray()
+            likeness += MEANING * meanings[rows] @ self._meanings.T
+            if is_sample:
+                np.fill_diagonal(likeness[:, rows], 0)
+            columns.append(np.argpartition(likeness, -count, axis=1)[:, -count:].copy())
+            weights.append(np.take_along_axis(likeness, columns[-1], 1).clip(0) ** 2)
+        starts = np.arange(len(meanings) + 1) * count
+        parts = np.concatenate(weights).ravel(), np.concatenate(columns).ravel(), starts
+        return csr_array(parts, shape=(len(meanings), size))
+
+
+def _shares(weights: csr_array) -> csr_array:
+    return csr_array(diags_array(1 / (weights.sum(axis=1) + ALONE)) @ weights)

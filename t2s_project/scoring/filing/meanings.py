@@ -1,0 +1,98 @@
+"""Pages and classes as word vectors, which lie in one space for all languages."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.knowledge.load import shipped_classes
+from t2s_project.knowledge.model import TaxonomyClass
+from t2s_project.scoring.filing.facets import is_bare
+from t2s_project.scoring.filing.hierarchy import Hierarchy
+from t2s_project.scoring.filing.loans import Loans
+from t2s_project.scoring.filing.names import LONGEST_NAME, NameReader
+from t2s_project.text.languages import query_language
+from t2s_project.text.terms import PageTerms
+from t2s_project.text.vectors import DIMENSIONS, Vectors, unit, vectors_in
+
+# Shares in a vector, beside 1 for the page's body or the class's own words.
+TITLE, LEAD = 0.35, 0.5
+PARENT, CHILDREN = 0.3, 0.5
+LEANING = 0.5
+LENT = 0.75  # of the cosine with a shipped class that lends to it
+
+READ_NAMES = 40  # for a taxonomy's language
+
+
+def page_vector(page: PageTerms, language: str) -> Vectors:
+    """Of unit length; zero for a page without terms."""
+    vectors = vectors_in(language)
+    body = vectors.of_text({term: count**0.5 for term, count in page.counts.items()})
+    title, lead = (vectors.of_text(dict.fromkeys(part, 1)) for part in (page.title, page.lead))
+    return unit(body + TITLE * title + LEAD * lead)
+
+
+def term_cosines(page: PageTerms, language: str, direction: Vectors) -> dict[str, float]:
+    """Roughly what each of the page's terms adds to its cosine with a unit vector."""
+    vectors = vectors_in(language)
+    return {
+        term: count**0.5 * max(float(vectors.of_text({term: 1}) @ direction), 0) ** 3
+        for term, count in page.counts.items()
+    }
+
+
+def names_language(classes: Sequence[TaxonomyClass], analyzer: Analyzer, language: str) -> str:
+    """The language in which the classes' names are the commonest words; `language` in a tie."""
+    names = " ".join(entry.path[-1][:LONGEST_NAME] for entry in classes[:READ_NAMES])
+
+    def rarity(code: str) -> float:
+        words = analyzer.words(names, code)
+        return sum(analyzer.rarity(word, code) for word in words) / len(words) if words else np.inf
+
+    candidates = dict.fromkeys([language, "en", query_language(names)])
+    return min(candidates, key=rarity) if len(candidates) > 1 else language
+
+
+class ClassVectors:
+    """For names and terms in one language."""
+
+    def __init__(
+        self, classes: Sequence[TaxonomyClass], tree: Hierarchy, analyzer: Analyzer, language: str
+    ) -> None:
+        names = NameReader(analyzer, language)
+        self.own = _vectors(classes, tree, names)
+        # In a flat list, "Science" is also near to what a shipped class under Science is near to.
+        loans = Loans(names)
+        lent = [
+            (number, lender)
+            for number, entry in enumerate(classes)
+            if is_bare(entry) and not tree.levels
+            for units in names.alternatives(entry.path[-1])
+            for lender, _ in loans.to(" ".join(units))
+        ]
+        self._borrowers, self._lenders = np.array(lent, int).reshape(-1, 2).T
+        shipped = shipped_classes() if lent else ()
+        reader = NameReader(analyzer, "en")
+        self._shipped = _vectors(shipped, Hierarchy(entry.path for entry in shipped), reader)
+
+    def cosines(self, page: Vectors) -> Vectors:
+        found = self.own @ page
+        np.maximum.at(found, self._borrowers, LENT * (self._shipped @ page)[self._lenders])
+        return found
+
+
+def _vectors(classes: Sequence[TaxonomyClass], tree: Hierarchy, names: NameReader) -> Vectors:
+    """A row for each class, from its name and terms, the classes under it and its whole path."""
+    own = np.zeros((len(classes), DIMENSIONS), np.float32)
+    for row, entry in zip(own, classes, strict=True):
+        listed = (label.text for label in entry.terms if label.language in ("", names.language))
+        row[:] = names.vector(entry.path[-1]) + names.vector(*listed)
+        if is_bare(entry):
+            row += LEANING * names.leaning(entry.path)
+    own, below = unit(own), np.zeros_like(own)
+    for level, parents in reversed(tree.levels):
+        np.add.at(below, parents, unit(own[level] + CHILDREN * unit(below[level])))
+    found = unit(own + CHILDREN * unit(below))
+    for level, parents in tree.levels:
+        found[level] = unit(found[level] + PARENT * found[parents])
+    return found

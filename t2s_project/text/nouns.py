@@ -1,0 +1,56 @@
+"""English words as the parts of a noun phrase, from how WordNet finds them used."""
+
+import re
+from functools import lru_cache
+
+from t2s_project.text.lexicon import load_lexicon
+from t2s_project.text.stopwords import ENGLISH_STOP_WORDS
+
+_UNCHANGED = "species", "series", "news"
+
+
+def is_noun(word: str) -> bool:
+    """Whether a third of the word's uses are as a noun. Names and jargon are nouns."""
+    return _is_mostly(word, "n")
+
+
+def is_modifier(word: str) -> bool:
+    """The same for nouns and adjectives together."""
+    return _is_mostly(word, "na")
+
+
+@lru_cache(2**17)
+def _is_mostly(word: str, parts: str) -> bool:
+    if not word[0].isalpha() or re.search("['’]", word) or word.lower() in ENGLISH_STOP_WORDS:
+        return False
+    readings = load_lexicon().senses(word.lower())
+    if not readings:
+        return parts != "n" or not word.endswith(("ed", "ing", "ic", "al", "like"))
+    share = sum(reading.share for reading in readings if reading.part in parts)
+    return share >= 1 / 3 or (word[0].isupper() and any(r.part == "n" for r in readings))
+
+
+@lru_cache(2**17)
+def singular(word: str) -> str:
+    """The word without a plural ending, if WordNet has it so and not as a name.
+
+    >>> [singular(word) for word in ("Birds", "galaxies", "genus", "Adams", "sys", "itertools")]
+    ['Bird', 'galaxy', 'genus', 'Adams', 'sys', 'itertools']
+    """
+    lexicon, lower = load_lexicon(), word.lower()
+    if not word.endswith("s") or word.endswith(("ss", "us", "is", "ics")) or lower in _UNCHANGED:
+        return word
+    senses = [reading.sense for reading in lexicon.senses(lower, "n")]
+    names = {
+        m.lower() for sense in senses if lexicon.is_instance(sense) for m in lexicon.lemmas(sense)
+    }
+    lemmas = {
+        m.lower()
+        for sense in senses
+        if not lexicon.is_instance(sense)
+        for m in lexicon.lemmas(sense)
+    }
+    if word[0].isupper() and lower in names:
+        return word
+    forms = word[:-1], word[:-2], word[:-3] + "y", word[:-3] + "f"
+    return next((form for form in forms if len(form) > 2 and form.lower() in lemmas), word)
