@@ -14,7 +14,7 @@ from t2s_project.clusters.space import Bag, bag_of, sections_of, term_bag
 from t2s_project.knowledge.load import shipped_classes
 from t2s_project.scoring.filing.arrays import Floats, Ints
 from t2s_project.scoring.filing.filer import Filer, OntologyMatch
-from t2s_project.scoring.filing.gist import gist
+from t2s_project.scoring.filing.gist import MOST_TERMS, gist
 from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.scoring.filing.levels import LEAST_FIT, Evidence
 from t2s_project.scoring.filing.meanings import page_vector
@@ -23,9 +23,12 @@ from t2s_project.store.store import Store
 from t2s_project.text.embeddings import opening
 from t2s_project.text.terms import PageTerms
 
-MOST_CLASSES = 700  # that are compared over the crawl: those that the most pages come near
+SMALL_TAXONOMY = 700  # under a larger one the sample is read twice, to spare memory
+FEWER_TERMS = 50  # that are read of a page outside the sample
+MOST_CLASSES = 250  # that are compared over the crawl: those that the most pages come near
 CANDIDATES = 8  # classes whose fit is kept for a page in any case
 MOST_LINKS = 300
+FEW_PAGES = 100  # among more, its neighbours put right a page that one word has misled
 
 
 class Verdict(NamedTuple):
@@ -79,11 +82,17 @@ class BatchReader:
         self._store, self._corpus, self._filer = store, corpus, filer
         self._terms_of, self._judge = terms_of, judge
         self._embedder = ClassEmbedder(filer.model, filer.tree, store.data) if filer.model else None
-        self.compared: Ints = np.arange(len(filer.tree) if len(filer.tree) <= MOST_CLASSES else 0)
+        size, self._most_terms = len(filer.tree), MOST_TERMS
+        self.compared: Ints = np.arange(size if size <= SMALL_TAXONOMY else 0)
         self.sample = self.read(corpus.sample)
-        if len(filer.tree) > MOST_CLASSES:
+        if size > MOST_CLASSES:
             self.compared = _most_wanted(self.sample)
-            self.sample = self.read(corpus.sample)
+            for row, page in enumerate(self.sample):
+                if size > SMALL_TAXONOMY:
+                    self.sample[row] = self.read(corpus.sample[row : row + 1])[0]
+                else:
+                    self.sample[row] = page._replace(evidence=page.evidence.take(self.compared, 1))
+        self._most_terms = FEWER_TERMS
 
     @cached_property
     def _own_taxonomy(self) -> bool:
@@ -101,7 +110,7 @@ class BatchReader:
             terms, links = PageTerms(terms.language, {}), []
             embedding = None if embedding is None else 0 * embedding
         # Sorted, since the order of a page's terms can depend on what its worker saw before.
-        terms = replace(terms, counts=dict(sorted(gist(terms).counts.items())))
+        terms = replace(terms, counts=dict(sorted(gist(terms, self._most_terms).counts.items())))
         language = self._filer.language_of(terms)
         match, vector = self._filer.ontology.match(terms, language), page_vector(terms, language)
         evidence = self._filer.evidence(terms, vector, match)
@@ -121,7 +130,7 @@ class BatchReader:
             match,
             classes,
             fit[classes],
-            self._filer.doubt(terms, fit),
+            self._filer.doubt(terms, fit) if len(self._corpus.sample) < FEW_PAGES else 0.0,
             np.array(evidence, np.float16).take(self.compared, axis=1),
             vector,
             embedding,

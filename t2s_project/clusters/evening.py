@@ -32,5 +32,6 @@ class Evening:
         self._scales = (np.median(spreads) / spreads) ** (power * self.degree)
 
     def apply(self, fits: Floats) -> Floats:
-        evened = (fits - self._usual) * self._scales + self._usual - self._excess
-        return np.asarray(evened, np.float32)
+        evened = np.multiply(fits, self._scales, dtype=np.float32)
+        evened += self._usual * (1 - self._scales) - self._excess
+        return np.asarray(evened)

@@ -18,7 +18,7 @@ from t2s_project.store.model import Analysis, Filing
 from t2s_project.store.store import Store
 from t2s_project.text.terms import PageTerms
 
-BATCH = 1000
+BATCH = 500
 
 TermsOf = Callable[[Analysis], PageTerms]
 Outcome = tuple[int, str, Verdict, Placement]  # of the page with this id and URL

@@ -54,9 +54,9 @@ class Neighbourhood:
         self._sections = Space([page.sections for page in pages], MENU)
         self._centre = sum(page.vector for page in pages) / (len(pages) + FEW_PAGES)
         terms, self._meanings, features = self._describe(pages)
-        by_feature = features.T.tocsr()
-        is_common = np.diff(by_feature.indptr) > COMMON
-        self._by_feature = diags_array(~is_common, dtype=np.float32) @ by_feature
+        features.data *= (np.bincount(features.indices) <= COMMON)[features.indices]
+        features.eliminate_zeros()
+        self._by_feature = features.T.tocsr()
         weights = self._nearest(self._meanings, features, is_sample=True)
         self.sample = Located(terms, self._meanings, _shares((weights + weights.T) / 2))
 

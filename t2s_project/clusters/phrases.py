@@ -14,6 +14,8 @@ from t2s_project.text.nouns import is_modifier, is_noun
 from t2s_project.text.stopwords import ENGLISH_STOP_WORDS
 
 READ_CHARACTERS = 8000
+MOST_PHRASES = 150  # that are kept of a page
+LONGEST_RUN = 25  # words without a comma or a stop; more are no sentence
 MOST_WORDS = 3  # of a phrase, without one that joins them
 MOST_TITLE_WORDS = 5
 LONGEST_WORD = 30
@@ -68,6 +70,8 @@ class PhraseReader:
         page = PagePhrases(defaultdict(float), defaultdict(list), set())
         for key, form in self._phrases("\n".join(prose)):
             page.forms[key].append(form)
+        for key in sorted(page.forms, key=lambda key: -len(page.forms[key]))[MOST_PHRASES:]:
+            del page.forms[key]
         for key, uses in page.forms.items():
             page.prominence[key] = BY_USES * len(uses) / (len(uses) + HALF_USES)
         opening = prose[0][:OPENING].rpartition(" ")[0] if prose else ""
@@ -97,7 +101,7 @@ class PhraseReader:
 
     def _phrases(self, text: str, is_title: bool = False) -> Iterator[tuple[Key, str]]:
         for run in _RUN.findall(self._spaced(text)):
-            words = run.split()
+            words = run.split()[:LONGEST_RUN]
             terms = [
                 self._term(w) * self._may_be_part(words, n, is_title) for n, w in enumerate(words)
             ]
@@ -125,7 +129,7 @@ class PhraseReader:
             return False
         if is_title:  # where capitals say nothing
             return not (start and _is_name(" ".join(words[start - 1 : end + 1])))
-        goes_on = any(self._term(word) and is_noun(word) for word in words[end + 1 : end + 2])
+        goes_on = end + 1 < len(words) and is_noun(words[end + 1]) and self._term(words[end + 1])
         is_in_name = start > 1 and words[start][0].isupper() and words[start - 1][0].isupper()
         return not goes_on and not is_in_name
 

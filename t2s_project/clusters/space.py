@@ -6,13 +6,13 @@ from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from t2s_project.page.urls import origin_of
 from t2s_project.scoring.filing.arrays import Floats, Ints
 from t2s_project.text.terms import PageTerms
 
-MOST_COLUMNS = 40_000
+MOST_COLUMNS = 20_000
 MOST_SECTIONS = 12
 TITLE = 1.0
 LEAD = 3.0
@@ -32,7 +32,7 @@ def key(text: str) -> int:
 
 
 def bag_of(texts: Iterable[str]) -> Bag:
-    keys = np.unique(np.fromiter(map(key, texts), np.uint32))
+    keys = np.unique(_keys(texts))
     return Bag(keys, np.ones(len(keys), np.float16))
 
 
@@ -40,8 +40,7 @@ def term_bag(page: PageTerms) -> Bag:
     title, lead = dict.fromkeys(page.title), dict.fromkeys(page.lead)
     counts = 1 + np.log(np.fromiter(page.counts.values(), float, len(page.counts)))
     weights = np.concatenate([counts, [TITLE] * len(title), [LEAD] * len(lead)])
-    every = np.fromiter(map(key, [*page.counts, *title, *lead]), np.uint32, len(weights))
-    keys, places = np.unique(every, return_inverse=True)
+    keys, places = np.unique(_keys([*page.counts, *title, *lead]), return_inverse=True)
     return Bag(keys, np.bincount(places, weights).astype(np.float16))
 
 
@@ -69,6 +68,9 @@ class Space:
 
     def vectors(self, bags: Sequence[Bag]) -> csr_array:
         """A row for each page. Its length is 1 with what has no column, so it is at most that."""
+        return csr_array(vstack([self._vectors(bags[rows]) for rows in blocks(len(bags))]))
+
+    def _vectors(self, bags: Sequence[Bag]) -> csr_array:
         keys, weights = map(np.concatenate, zip(*bags, strict=True))
         rows = np.arange(len(bags), dtype=np.int32).repeat([len(bag.keys) for bag in bags])
         columns = self._keys[:-1].searchsorted(keys).astype(np.int32)
@@ -95,7 +97,14 @@ def unit(rows: Floats) -> Floats:
 
 def blocks(size: int) -> list[slice]:
     """Pages are worked on a few at a time, where a step makes arrays with a row for each."""
-    return [slice(start, start + 250) for start in range(0, size, 250)]
+    return [slice(start, start + 200) for start in range(0, size, 200)]
+
+
+def _keys(texts: Iterable[str]) -> Ints:
+    """The `key` of each, several times as fast. No term or URL holds a line break."""
+    return np.fromiter(
+        map(crc32, "\n".join(texts).encode(errors="replace").splitlines()), np.uint32
+    )
 
 
 def _orthonormal(columns: Floats) -> Floats:

@@ -93,11 +93,11 @@ class Classifier:
         said_rows, self._said_columns = np.array(said, int).reshape(-1, 2).T
         self._examples = rows.points[said_rows]
         teaches = np.array([page.verdict.home is None for page in pages])
-        odds, likeness = rows.odds.copy(), np.empty_like(rows.odds)
+        odds, likeness, seeds = rows.odds.copy(), np.empty_like(rows.odds), np.empty_like(rows.odds)
         for _ in range(ROUNDS):
             best, beliefs = self._believe(odds)
             sureness = beliefs * teaches * (rows.fits[range(len(best)), best] >= self._least_fit)
-            seeds = np.zeros_like(odds)
+            seeds[:] = 0
             seeds[range(len(best)), best] = sureness
             seeds[said_rows] = 0
             seeds[said_rows, self._said_columns] = 1
@@ -139,8 +139,9 @@ class Classifier:
 
     def _believe(self, odds: Floats) -> tuple[Ints, Floats]:
         """Each page's best class, and its chance."""
-        behind = self._weights.sharpness * (odds - odds.max(axis=1, keepdims=True))
-        return odds.argmax(axis=1), 1 / np.exp(behind, out=behind).sum(axis=1)
+        behind = (odds[rows] - odds[rows].max(1, keepdims=True) for rows in blocks(len(odds)))
+        totals = [np.exp(self._weights.sharpness * block).sum(axis=1) for block in behind]
+        return odds.argmax(axis=1), 1 / np.concatenate(totals)
 
     def _find_prior(self, chosen: Ints) -> Floats:
         """Where a crawl lies under one root, a word such as "logging" has its sense there."""
@@ -166,7 +167,7 @@ class Classifier:
     def _decide(
         self, pages: Sequence[PageFeatures], fits: Floats, odds: Floats, likeness: Floats
     ) -> list[Choice]:
-        fits = np.where(likeness >= ADOPTION - 1e-6, np.maximum(fits, LEAST_FIT), fits)
+        np.maximum(fits, LEAST_FIT, out=fits, where=likeness >= ADOPTION - 1e-6)
         return list(map(self._settle, pages, fits, odds))
 
     def _settle(self, page: PageFeatures, fits: Floats, odds: Floats) -> Choice:

@@ -19,7 +19,7 @@ def is_modifier(word: str) -> bool:
     return _is_mostly(word, "na")
 
 
-@lru_cache(2**17)
+@lru_cache(2**15)
 def _is_mostly(word: str, parts: str) -> bool:
     if not word[0].isalpha() or re.search("['’]", word) or word.lower() in ENGLISH_STOP_WORDS:
         return False

@@ -25,6 +25,6 @@ def gist(page: PageTerms, most: int = MOST_TERMS) -> PageTerms:
     kept = dict(compress(page.counts.items(), (counts > bar).tolist()))
     if len(kept) < most // 4:  # nearly all occur equally often, as in a list
         tied = sorted(compress(page.counts, (counts == bar).tolist()))
-        kept |= dict.fromkeys(tied[:: len(tied) // (2 * most) + 1], int(bar))
+        kept |= dict.fromkeys(tied[:: len(tied) // most + 1], int(bar))
     kept |= {term: page.counts[term] for term in (*page.title, *page.lead) if term in page.counts}
     return replace(page, counts=kept)

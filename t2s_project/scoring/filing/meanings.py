@@ -21,6 +21,7 @@ PARENT, CHILDREN = 0.3, 0.5
 LEANING = 0.5
 LENT = 0.75  # of the cosine with a shipped class that lends to it
 
+FOREIGN = 5.5  # the mean rarity in English from which names may be in another language
 READ_NAMES = 40  # for a taxonomy's language
 
 
@@ -49,7 +50,9 @@ def names_language(classes: Sequence[TaxonomyClass], analyzer: Analyzer, languag
         words = analyzer.words(names, code)
         return sum(analyzer.rarity(word, code) for word in words) / len(words) if words else np.inf
 
-    candidates = dict.fromkeys([language, "en", query_language(names)])
+    # Guessing among all languages loads their tables, so it is kept for names that need it.
+    guess = query_language(names) if rarity("en") > FOREIGN else "en"
+    candidates = dict.fromkeys([language, "en", guess])
     return min(candidates, key=rarity) if len(candidates) > 1 else language
 
 
