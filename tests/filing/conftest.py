@@ -98,7 +98,8 @@ class Crawl:
         terms = self._analyzer.page_terms(Document(url=url, text=text, language="en"))
         packed = {"text": pack_text(text), "terms": pack_terms(terms), "body": pack_body(body)}
         headers = {"content-type": "text/html"}
-        return Record(url=url, fetched_at=1.0, language="en", headers=headers, **packed, **fields)
+        fields = {"fetched_at": 1.0} | fields
+        return Record(url=url, language="en", headers=headers, **packed, **fields)
 
 
 @pytest.fixture

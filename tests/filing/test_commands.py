@@ -110,9 +110,7 @@ def test_a_model_files_a_page_that_has_none_of_a_classs_terms(t2s, folder):
         load_encoder(MODEL)
     except InputError as error:
         pytest.skip(str(error))
-    (page := folder / "talk.txt").write_text(
-        "Carlsen opened with e4, and Anand replied with the Sicilian."
-    )
+    (page := folder / "talk.txt").write_text("Magnus Carlsen moves to d4.")
     assert classified(t2s, folder, page)[0]["cluster"] == "Unsorted"
     assert classified(t2s, folder, page, "--model", MODEL)[0]["cluster"] == "Chess"
 

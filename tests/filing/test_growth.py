@@ -54,7 +54,10 @@ def test_clusters_outlast_a_small_change_and_a_changed_page_moves(stored):
     merlin, sanderling = "http://site.test/merlin", "http://site.test/sanderling"
     shorebird = ABOUT[WADERS].replace("wading bird", "shorebird")
     stored.add(
-        {merlin: shorebird.format("merlin", "worms", "crabs", "shores")}, on_topic=True, digest=b"2"
+        {merlin: shorebird.format("merlin", "worms", "crabs", "shores") * 2},
+        on_topic=True,
+        digest=b"2",
+        fetched_at=2.0,
     )
     stored.add({sanderling: shorebird.format("sanderling", "snails", "larvae", "marshes")})
     moved = dict.fromkeys([merlin, sanderling], "Nature/Birds/Wading bird")

@@ -31,8 +31,8 @@ class Evidence(NamedTuple):
         return np.asarray(self.words + weights.meaning * self.meaning + weights.model * self.model)
 
     def fit(self, weights: FilingWeights = WEIGHTS) -> Floats:
-        """Being one of a class's things counts only as far as the subject fits."""
-        subject = np.maximum(self.subject(weights), 0)
+        """On one scale, with a model or without. The kind counts as far as the subject fits."""
+        subject = np.maximum(self.subject() + weights.model * self.model, 0)
         return np.asarray(subject + weights.kind * self.kind * np.minimum(subject / CLEAR_FIT, 1))
 
 
