@@ -5,6 +5,7 @@ python -m benchmarks.pace [start] [gaps] [hosts] [workers] [large]
 
 import os
 import random
+import shutil
 import statistics
 import sys
 import tempfile
@@ -110,11 +111,14 @@ def large(shell, size=100_000, hosts=64):
         web.fallback = generated
         options = ["--delay", 0, "--allow-private", "--keep-going", "--max-pages", size]
         peak = peak_megabytes(shell.start("crawl", "birds", "--seed", web.url("/p0"), *options))
+    ended = time.time()
+    if keep := os.environ.get("KEEP"):  # a folder for the store, as `teaching rejudge` needs one
+        shutil.copytree(shell.folder / "t2s-data", keep)
     times, tenth = [hit.time for hit in web.log if hit.path != "/robots.txt"], size // 10
     first, last = rate(times[:tenth]), rate(times[-tenth:])
     print(
         f"{len(times):,} pages: {first:.0f} a second in the first tenth, {last:.0f} in the last "
-        f"({last / first:.0%}); final filing {time.time() - times[-1]:.0f} s; "
+        f"({last / first:.0%}); final filing {ended - times[-1]:.0f} s; "
         f"peak {peak:.0f} MB"
     )
 

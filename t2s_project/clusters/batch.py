@@ -23,9 +23,9 @@ from t2s_project.store.store import Store
 from t2s_project.text.embeddings import opening
 from t2s_project.text.terms import PageTerms
 
-SMALL_TAXONOMY = 700  # under a larger one the sample is read twice, to spare memory
-FEWER_TERMS = 50  # that are read of a page outside the sample
-MOST_CLASSES = 250  # that are compared over the crawl: those that the most pages come near
+FEWER_TERMS = 40  # that are read of a page outside the sample
+MOST_CLASSES = 200  # that are compared over the crawl: those that the most pages come near
+VOTERS = 1000  # pages of the sample that choose them
 CANDIDATES = 8  # classes whose fit is kept for a page in any case
 MOST_LINKS = 300
 FEW_PAGES = 100  # among more, its neighbours put right a page that one word has misled
@@ -80,18 +80,15 @@ class BatchReader:
         judge: Judge,
     ) -> None:
         self._store, self._corpus, self._filer = store, corpus, filer
-        self._terms_of, self._judge = terms_of, judge
+        self._terms_of, self.judge = terms_of, judge
         self._embedder = ClassEmbedder(filer.model, filer.tree, store.data) if filer.model else None
-        size, self._most_terms = len(filer.tree), MOST_TERMS
-        self.compared: Ints = np.arange(size if size <= SMALL_TAXONOMY else 0)
+        self._most_terms = MOST_TERMS
+        self.compared: Ints = np.arange(len(filer.tree))[:MOST_CLASSES]
+        if len(filer.tree) > MOST_CLASSES:
+            self.compared = _most_wanted(
+                self.read(corpus.sample[:: len(corpus.sample) // VOTERS + 1])
+            )
         self.sample = self.read(corpus.sample)
-        if size > MOST_CLASSES:
-            self.compared = _most_wanted(self.sample)
-            for row, page in enumerate(self.sample):
-                if size > SMALL_TAXONOMY:
-                    self.sample[row] = self.read(corpus.sample[row : row + 1])[0]
-                else:
-                    self.sample[row] = page._replace(evidence=page.evidence.take(self.compared, 1))
         self._most_terms = FEWER_TERMS
 
     @cached_property
@@ -105,7 +102,7 @@ class BatchReader:
         return list(map(self._read, pages, self._embedder.embed(texts)))
 
     def _read(self, page: Analysis, embedding: Floats | None = None) -> PageFeatures:
-        terms, verdict, links = self._terms_of(page), self._judge(page), page.links()[:MOST_LINKS]
+        terms, verdict, links = self._terms_of(page), self.judge(page), page.links()[:MOST_LINKS]
         if page.soft_error:  # what an error page says is not about anything
             terms, links = PageTerms(terms.language, {}), []
             embedding = None if embedding is None else 0 * embedding

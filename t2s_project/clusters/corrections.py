@@ -1,17 +1,30 @@
 """A user's corrections: a cluster as it is typed, and verdicts as examples."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
+from t2s_project.clusters.sample import lot
 from t2s_project.errors import InputError
 from t2s_project.knowledge.load import unpack
+from t2s_project.page.document import Document
 from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.scoring.placement import UNSORTED
+from t2s_project.scoring.topic.feedback import Example
 from t2s_project.scoring.topic.relevance import RelevanceModel
 from t2s_project.scoring.topic.sketch import Sketch
+from t2s_project.store.answers import ModelAnswers
+from t2s_project.store.model import Analysis
+from t2s_project.store.packing import unpack_sketch
 from t2s_project.store.store import Store
 
 LONGEST_PATH = 2000  # characters
 MOST_NEW_LEVELS = 10
+MOST_EXAMPLES = 500  # answers that teach; any further ones hold for their own pages only
+
+
+class Answer(NamedTuple):
+    on_topic: bool
+    by_model: bool
 
 
 def known_clusters(store: Store, crawl: str) -> set[ClassPath]:
@@ -57,12 +70,33 @@ def _key(names: list[str]) -> ClassPath:
     return tuple(name.casefold() for name in names)
 
 
-def relevance_examples(
-    store: Store, crawl: str, model: RelevanceModel
-) -> list[tuple[Sketch, bool]]:
-    """The user's verdicts, as `CrawlScorer.teach` takes them."""
-    return [
-        (model.sketch(store.terms(page.id), page.title, store.text(page.id)), said.on_topic)
-        for said in store.corrections(crawl)
-        if said.on_topic is not None and (page := store.find(crawl, said.url))
+def answers_of(store: Store, crawl: str) -> dict[str, Answer]:
+    """The given verdicts, by the URL of the original. A person's outrank a model's."""
+    said = [(url, Answer(v, True)) for url, v in ModelAnswers(store, crawl).verdicts().items()]
+    said += [
+        (c.url, Answer(c.on_topic, False))
+        for c in store.corrections(crawl)
+        if c.on_topic is not None
     ]
+    pages = ((store.find(crawl, url), answer) for url, answer in said)
+    return {page.duplicate_of or page.url: answer for page, answer in pages if page}
+
+
+def relevance_examples(store: Store, crawl: str, model: RelevanceModel) -> list[Example]:
+    """The answers and a model's description of the topic, as `CrawlScorer.teach` takes them."""
+    answers, examples = answers_of(store, crawl), []
+    for url in sorted(answers, key=lambda url: (answers[url].by_model, lot(url)))[:MOST_EXAMPLES]:
+        if (page := store.find(crawl, url)) and not page.soft_error:
+            sketch = page_sketch(store, store.analysis(page.id), model)
+            examples.append(Example(sketch, answers[url].on_topic, url, answers[url].by_model))
+    if text := ModelAnswers(store, crawl).description():
+        terms = model.analyzer.page_terms(Document(url="", text=text))
+        examples.append(Example(model.sketch(terms, "", text), True, by_model=True))
+    return examples
+
+
+def page_sketch(store: Store, page: Analysis, model: RelevanceModel) -> Sketch:
+    """The one that was stored with the page, if it still holds."""
+    if kept := model.restore(unpack_sketch(page.packed_terms)):
+        return kept
+    return model.sketch(page.terms(), page.title, store.text(page.id) if model.embedder else "")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
+from typing import Literal
 
 from t2s_project.clusters.batch import BatchReader, Judge, PageFeatures, Verdict
 from t2s_project.clusters.growth import Growth
@@ -13,7 +14,7 @@ from t2s_project.scoring.filing import levels
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.filing.hierarchy import TOP, ClassPath, Hierarchy
 from t2s_project.scoring.placement import UNSORTED, Placement, Scores
-from t2s_project.store.grown import load_divisions, save_divisions
+from t2s_project.store.grown import Division, load_divisions, save_divisions
 from t2s_project.store.model import Analysis, Filing
 from t2s_project.store.store import Store
 from t2s_project.text.terms import PageTerms
@@ -21,6 +22,9 @@ from t2s_project.text.terms import PageTerms
 BATCH = 500
 
 TermsOf = Callable[[Analysis], PageTerms]
+# After answers, clusters start from those of the last run, so that withdrawing one restores them.
+# After a change of topic, pages outside the sample stay where they are if they can.
+Occasion = Literal["run", "answers", "topic"]
 Outcome = tuple[int, str, Verdict, Placement]  # of the page with this id and URL
 
 
@@ -30,14 +34,14 @@ def file_pages(
     filer: Filer,
     terms_of: TermsOf = Analysis.terms,
     judge: Judge = lambda page: Verdict(),
+    occasion: Occasion = "run",
 ) -> None:
     """Write every page's verdict and cluster, a batch at a time."""
     if not filer.learns:
         outcomes = _one_by_one(corpus, filer, terms_of, judge)
     else:
-        outcomes = _together(
-            store, corpus, filer, BatchReader(store, corpus, filer, terms_of, judge)
-        )
+        reader = BatchReader(store, corpus, filer, terms_of, judge)
+        outcomes = _together(store, corpus, filer, reader, occasion)
     filings = (filing for outcome in outcomes for filing in _filings(corpus, filer.tree, outcome))
     while batch := list(islice(filings, BATCH)):
         store.update(corpus.crawl, batch)
@@ -53,11 +57,12 @@ def _one_by_one(
 
 
 def _together(
-    store: Store, corpus: CorpusSample, filer: Filer, reader: BatchReader
+    store: Store, corpus: CorpusSample, filer: Filer, reader: BatchReader, occasion: Occasion
 ) -> Iterator[Outcome]:
     if not corpus.sample:
         return
     sample = reader.sample
+    earlier = load_divisions(store, corpus.crawl, of_last_run=occasion == "answers")
     around = Neighbourhood(sample)
     classifier = Classifier(filer, reader.compared, sample, around, filer.weights)
     growth = Growth(
@@ -66,15 +71,38 @@ def _together(
         around.sample,
         [choice.path for choice in classifier.choices],
         filer.tree.paths,
-        load_divisions(store, corpus.crawl),
+        earlier,
     )
-    save_divisions(store, corpus.crawl, growth.divisions)
+    save_divisions(store, corpus.crawl, growth.divisions, by_answers=occasion == "answers")
     yield from _outcomes(filer, sample, classifier.choices, growth.paths)
+    standing = _standing(filer.tree, growth, earlier) if occasion == "topic" else set()
     rest = corpus.rest()
-    while pages := reader.read(list(islice(rest, BATCH))):
-        choices = classifier.choose(pages, located := around.locate(pages))
-        paths = growth.refine(pages, located, [choice.path for choice in choices])
-        yield from _outcomes(filer, pages, choices, paths)
+    while batch := list(islice(rest, BATCH)):
+        staying = list(_staying(store, reader.judge, batch, standing))
+        yield from staying
+        stays = {page for page, *_ in staying}
+        moving = [page for page in batch if page.id not in stays]
+        if pages := reader.read(moving):
+            choices = classifier.choose(pages, located := around.locate(pages))
+            paths = growth.refine(pages, located, [choice.path for choice in choices])
+            yield from _outcomes(filer, pages, choices, paths)
+
+
+def _staying(
+    store: Store, judge: Judge, pages: Iterable[Analysis], standing: set[ClassPath]
+) -> Iterator[Outcome]:
+    """The pages whose verdicts and clusters are as they were."""
+    for page in pages if standing else ():
+        old, verdict = store.page(page.id), judge(page)
+        if old.on_topic == verdict.on_topic and not verdict.home and old.placement.path in standing:
+            yield page.id, page.url, verdict, old.placement
+
+
+def _standing(tree: Hierarchy, growth: Growth, earlier: Sequence[Division]) -> set[ClassPath]:
+    """The clusters that are as they were."""
+    same = [division for division in growth.divisions if division in earlier]
+    divided_anew = {d.source for d in growth.divisions if d.clusters and d not in same}
+    return {*tree.paths, (UNSORTED,), *(c.path for d in same for c in d.clusters)} - divided_anew
 
 
 def _outcomes(

@@ -95,7 +95,7 @@ class Growth:
             if name := next(free, None):
                 yield self._found((*parent, name), group, label)
                 yield from self._split((*parent, name), group, history, GOOD_NAME)
-            elif len(group) < len(rows):  # its parts may have more in common
+            elif standard != CLEAR_NAME:  # its parts may have more in common
                 yield from self._split(parent, group, history, CLEAR_NAME)
 
     def _labelled(

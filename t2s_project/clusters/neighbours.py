@@ -58,6 +58,7 @@ class Neighbourhood:
         features.eliminate_zeros()
         self._by_feature = features.T.tocsr()
         weights = self._nearest(self._meanings, features, is_sample=True)
+        del features
         self.sample = Located(terms, self._meanings, _shares((weights + weights.T) / 2))
 
     def locate(self, pages: Sequence[PageFeatures]) -> Located:

@@ -10,6 +10,7 @@ from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.annotations import Annotations, PageAnnotations
 from t2s_project.knowledge.model import Knowledge
 from t2s_project.page.document import Document
+from t2s_project.scoring.topic.model import Topic
 from t2s_project.store.model import Analysis, Page, Selection
 from t2s_project.store.packing import pack_terms
 from t2s_project.store.store import Store
@@ -37,25 +38,66 @@ def update_terms(store: Store, crawl: str, knowledge: Knowledge, analyzer: Analy
         return
     last_id, last_time = options[CURRENT_UNTIL]
     reached, annotations = [last_id, last_time], Annotations(knowledge)
-    linked = defaultdict(list)
-    for document in store.pages(crawl, Selection(rdf=True)):
-        linked[document.found_via].append(document)
+    linked = _linked_documents(store, crawl)
 
     def derived() -> Iterator[tuple[int, bytes]]:
         for page in store.pages(crawl):
             if page.id > last_id or page.fetched_at > last_time:
                 reached[:] = max(reached[0], page.id), max(reached[1], page.fetched_at)
-                terms = _from_text(store, page.id, page.title, page.language, analyzer)
-                for source in (page, *linked.get(page.url, ())):
-                    terms = with_metadata(terms, _read(store, annotations, source).labels, analyzer)
-                yield page.id, pack_terms(terms)
+                yield page.id, _derive(store, page, linked[page.url], annotations, analyzer)
 
-    pending = derived()
-    while batch := list(islice(pending, _BATCH)):
-        store.replace_terms(crawl, batch)
+    _replace_terms(store, crawl, derived())
     with store.transaction():
         info = store.crawl(crawl)
         store.save_crawl(replace(info, options=info.options | {CURRENT_UNTIL: reached}))
+
+
+def find_phrases(store: Store, crawl: str, knowledge: Knowledge, old: Topic, new: Topic) -> None:
+    """Derive again the terms of the pages that a change of topic may give other terms."""
+    info = store.crawl(crawl)
+    before, analyzer = old.analyzer(knowledge), new.analyzer(knowledge)
+    if (old.spec.language, old.spec.strategy == "paper") != (
+        new.spec.language,
+        new.spec.strategy == "paper",
+    ):
+        store.save_crawl(replace(info, options=info.options | {CURRENT_UNTIL: [0, 0]}))
+        return
+    changed = set(new.phrases).symmetric_difference(old.phrases)
+    labels = [text for text in changed if before.terms(text) != analyzer.terms(text)]
+    # A phrase can only be where all its words are. A word that was no term leaves no trace.
+    traces = [set(before.words(text)) for text in labels]
+
+    def derived() -> Iterator[tuple[int, bytes]]:
+        annotations, linked = Annotations(knowledge), _linked_documents(store, crawl)
+        for stored in store.analyses(crawl) if traces else ():
+            terms = stored.terms()
+            is_foreign = terms.language != analyzer.language
+            if is_foreign or any(words <= terms.counts.keys() for words in traces):
+                page = store.page(stored.id)
+                yield page.id, _derive(store, page, linked[page.url], annotations, analyzer)
+
+    _replace_terms(store, crawl, derived())
+
+
+def _linked_documents(store: Store, crawl: str) -> dict[str, list[Page]]:
+    linked = defaultdict(list)
+    for document in store.pages(crawl, Selection(rdf=True)):
+        linked[document.found_via].append(document)
+    return linked
+
+
+def _derive(
+    store: Store, page: Page, linked: list[Page], annotations: Annotations, analyzer: Analyzer
+) -> bytes:
+    terms = _from_text(store, page.id, page.title, page.language, analyzer)
+    for source in (page, *linked):
+        terms = with_metadata(terms, _read(store, annotations, source).labels, analyzer)
+    return pack_terms(terms)
+
+
+def _replace_terms(store: Store, crawl: str, pending: Iterator[tuple[int, bytes]]) -> None:
+    while batch := list(islice(pending, _BATCH)):
+        store.replace_terms(crawl, batch)
 
 
 def found_instances(

@@ -4,7 +4,7 @@ from msgspec import msgpack
 from msgspec.structs import replace
 
 from t2s_project.clusters.batch import Judge, Verdict
-from t2s_project.clusters.filing import file_pages
+from t2s_project.clusters.filing import Occasion, file_pages
 from t2s_project.clusters.naming import capitalised
 from t2s_project.clusters.reanalysis import CURRENT_UNTIL, NameFinder, found_instances, update_terms
 from t2s_project.clusters.sample import CorpusSample
@@ -20,13 +20,16 @@ from t2s_project.scoring.spec import Strategy
 from t2s_project.scoring.topic.model import Topic
 from t2s_project.scoring.topic.summary import asked_for
 from t2s_project.store.grown import save_divisions
+from t2s_project.store.locks import crawl_lock
 from t2s_project.store.model import Analysis
 from t2s_project.store.store import Store
 
 LONGEST_NAME = 60  # of the class made for a query
 
 
-def refile(store: Store, crawl: str, filer: Filer | None = None) -> None:
+def refile(
+    store: Store, crawl: str, filer: Filer | None = None, occasion: Occasion = "run"
+) -> None:
     """Judge and file every stored page of the crawl again. Running it twice changes nothing.
 
     A `filer` for the stored topic and knowledge spares building its tables a second time.
@@ -44,8 +47,16 @@ def refile(store: Store, crawl: str, filer: Filer | None = None) -> None:
         knowledge, analyzer, strategy=topic.spec.strategy, model=topic.spec.model
     )
     finder = NameFinder(store, analyzer, (name for name, _ in instances))
-    file_pages(store, corpus, filer, finder.terms, _judge(corpus, filer, topic, relevances))
+    file_pages(
+        store, corpus, filer, finder.terms, _judge(corpus, filer, topic, relevances), occasion
+    )
     store.mark_shown()
+
+
+def follow_answers(store: Store, crawl: str) -> None:
+    """Let all pages follow the answers, also while the crawl runs."""
+    with crawl_lock(store.data, crawl, "store"):
+        refile(store, crawl, occasion="answers")
 
 
 def recluster(

@@ -6,6 +6,7 @@ from heapq import nsmallest
 from itertools import chain
 
 from t2s_project.clusters.duplicates import mark_duplicates
+from t2s_project.store.answers import ModelAnswers
 from t2s_project.store.model import Analysis, Correction
 from t2s_project.store.store import Store
 
@@ -24,6 +25,7 @@ class CorpusSample:
     def __init__(self, store: Store, crawl: str) -> None:
         self._store, self.crawl = store, crawl
         self._own_corrections = {c.url: c for c in store.corrections(crawl)}
+        self._models_verdicts = ModelAnswers(store, crawl).verdicts()
         self.copies: dict[str, list[tuple[int, str]]] = {}  # id and URL, by the original's URL
         self.originals: dict[str, str] = {}  # by a copy's URL
         for page, original in mark_duplicates(store, crawl):
@@ -43,14 +45,13 @@ class CorpusSample:
         return chain(self.sample, self.rest())
 
     def correction(self, url: str) -> Correction:
-        """What the user said of the page, or else of another copy of it."""
+        """What the user said of the page, or else of another copy of it; or else a model."""
         original = self.originals.get(url, url)
         urls = [url, original, *(copy for _, copy in self.copies.get(original, ()))]
         said = [self._own_corrections[url] for url in urls if url in self._own_corrections]
         path = next((c.path for c in said if c.path is not None), None)
-        return Correction(
-            url, path, next((c.on_topic for c in said if c.on_topic is not None), None)
-        )
+        verdicts = (*(c.on_topic for c in said), *map(self._models_verdicts.get, urls))
+        return Correction(url, path, next((v for v in verdicts if v is not None), None))
 
     def _originals(self) -> Iterator[Analysis]:
         return (p for p in self._store.analyses(self.crawl) if p.url not in self.originals)

@@ -12,7 +12,7 @@ from t2s_project.page.urls import origin_of
 from t2s_project.scoring.filing.arrays import Floats, Ints
 from t2s_project.text.terms import PageTerms
 
-MOST_COLUMNS = 20_000
+MOST_COLUMNS = 15_000
 MOST_SECTIONS = 12
 TITLE = 1.0
 LEAD = 3.0

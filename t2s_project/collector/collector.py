@@ -1,10 +1,8 @@
 """The work at a crawl's home: its records go from Redis to the store, and are filed there."""
 
-import fcntl
 import logging
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +18,7 @@ from t2s_project.frontier.server import OutageError
 from t2s_project.scoring.topic.model import Topic
 from t2s_project.store import records
 from t2s_project.store.doubts import Settled
+from t2s_project.store.locks import Purpose, crawl_lock
 from t2s_project.store.model import CrawlInfo, Selection
 from t2s_project.store.packing import pack_terms
 from t2s_project.store.records import Record, Visit
@@ -29,6 +28,7 @@ from t2s_project.worker.analysis import PageAnalyzer
 logger = logging.getLogger(__name__)
 _BATCH = 100
 _PAUSE_SECONDS = 0.5
+_JUDGED_PAUSE_SECONDS = 0.1  # a judge sees a page only once it is stored
 
 
 class StoredPlan(Struct, frozen=True):
@@ -81,18 +81,8 @@ class Collector:
                 info = CrawlInfo(self.crawl, plan.query, topic, knowledge)
             store.save_crawl(replace(info, options=info.options | options))
 
-    @contextmanager
-    def lock(self, purpose: str, *, wait: bool = True) -> Iterator[bool]:
-        """Exclude the folder's other processes; yields False if one has the lock."""
-        folder = self.data / "locks"
-        folder.mkdir(exist_ok=True)
-        with (folder / f"{self.crawl}.{purpose}").open("a") as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-                locked = True
-            except BlockingIOError:
-                locked = False
-            yield locked
+    def lock(self, purpose: Purpose, *, wait: bool = True) -> AbstractContextManager[bool]:
+        return crawl_lock(self.data, self.crawl, purpose, wait=wait)
 
     def agrees(self, store: Store) -> bool:
         """Whether the store has got all that has left the stream, and nothing else."""
@@ -106,11 +96,11 @@ class Collector:
         while self._collect_batch(store) == _BATCH:
             pass
 
-    def follow(self, done: threading.Event) -> None:
+    def follow(self, done: threading.Event, is_judged: bool = False) -> None:
         """Collect until told to stop, and through any outage."""
         try:
             with Store.open(self.data) as store:
-                while not done.wait(_PAUSE_SECONDS):
+                while not done.wait(_JUDGED_PAUSE_SECONDS if is_judged else _PAUSE_SECONDS):
                     with suppress(OutageError):
                         self.collect(store)
         except (T2SError, OSError) as error:

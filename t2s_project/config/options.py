@@ -26,6 +26,7 @@ DEFAULT_DATA = "t2s-data"
 TOPIC, KNOWLEDGE, SCORING = "the topic", "knowledge", "scoring"
 SEEDS, LIMITS = "seeds (any of the first three ends the defaults)", "limits"
 NETWORK, IDENTITY, RUNNING = "politeness and safety", "identity", "running and results"
+JUDGE = "a language model as judge (page text is sent to it)"
 
 # Where `-a` names differ from the fields, they are the command line's.
 _FLAGS = {"class": "classes", "concept": "concepts", "exclude_concept": "excluded_concepts"}
@@ -128,6 +129,13 @@ class Options(Struct, frozen=True, kw_only=True):
     cookies: Annotated[str | None, Help(
         IDENTITY, "FILE", "cookies for the seeds' hosts: a cookies.txt, or a browser's JSON"
     )] = None
+
+    judge: Annotated[Line | None, Help(
+        JUDGE, "URL", "an OpenAI-compatible endpoint that answers for pages; its key comes from "
+        "T2S_JUDGE_KEY")] = None
+    judge_model: Annotated[Line | None, Help(JUDGE, "NAME", "the model to ask there")] = None
+    judge_budget: Annotated[Count | None, Help(
+        JUDGE, "N", "the most questions, over all workers and runs (default: 100)")] = None
 
     crawl: Annotated[Name | None, Help(
         RUNNING, "NAME", "the crawl's name (default: made from the query)")] = None

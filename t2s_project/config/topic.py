@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -34,7 +34,7 @@ _SPEC_FIELDS = [
     name for name in TopicSpec.__struct_fields__ if name not in ("query", "language", "literal")
 ]
 _RDF_TYPES = "text/turtle, application/rdf+xml, application/ld+json, application/owl+xml, */*;q=0.1"
-_LATE_FIELDS = ("strategy", "threshold", "adapt", "model")
+LATE_FIELDS = ("strategy", "threshold", "adapt", "model")
 
 
 class Definition(NamedTuple):
@@ -74,9 +74,12 @@ def needs_network(options: Options) -> bool:
 
 
 async def define(
-    options: Options, client: Client | None, knowledge: Knowledge | None = None
+    options: Options,
+    client: Client | None,
+    knowledge: Knowledge | None = None,
+    stored: Mapping[str, Document] = {},
 ) -> Definition:
-    """Compile the topic. `client` may be None unless `needs_network`."""
+    """Compile the topic. Examples that are `stored` need no client."""
     knowledge = knowledge or await read_knowledge(options, client)
     if options.topic:
         return Definition(knowledge, _from_file(options, Path(options.topic), knowledge))
@@ -86,8 +89,8 @@ async def define(
         compile_topic,
         TopicSpec(query=query, language=language, **_given(options)),
         knowledge,
-        like=await _examples(options.like, client),
-        unlike=await _examples(options.unlike, client),
+        like=await _examples(options.like, client, stored),
+        unlike=await _examples(options.unlike, client, stored),
         space=await _space(options, language, client),
     )
     is_said = options.language or options.like or options.unlike or options.wikipedia
@@ -132,7 +135,7 @@ def _is_same(one: Knowledge, other: Knowledge) -> bool:
 def _from_file(options: Options, path: Path, knowledge: Knowledge) -> Topic:
     """The topic of a file, with those options applied that need no compiling."""
     topic = read_topic(path, knowledge)
-    late = {name: value for name, value in _given(options).items() if name in _LATE_FIELDS}
+    late = {name: value for name, value in _given(options).items() if name in LATE_FIELDS}
     topic = replace(topic, spec=replace(topic.spec, **late))
     made_from = [f"--{name}" for name in sources(options) if name != "topic"]
     if clashes := _clashes(options, topic.spec) + made_from:
@@ -183,11 +186,15 @@ async def read_knowledge(options: Options, client: Client | None) -> Knowledge:
     )
 
 
-async def _examples(places: Sequence[str], client: Client | None) -> list[Document]:
+async def _examples(
+    places: Sequence[str], client: Client | None, stored: Mapping[str, Document]
+) -> list[Document]:
     documents = []
     for place in places:
         try:
-            if client and _is_url(place):
+            if place in stored:
+                documents.append(stored[place])
+            elif client and _is_url(place):
                 page = await client.page(place)
                 documents.append(parse_page(page.url, page.body, page.headers))
             else:

@@ -117,6 +117,10 @@ class SharedCrawl:
         """Replace a topic whose language was open. False if another worker has."""
         return bool(self._run("settle_topic", topic))
 
+    def replace_topic(self, topic: bytes) -> None:
+        """For a change that leaves the links' scores as they are."""
+        self._run("replace_topic", topic)
+
     def samples(self) -> list[bytes]:
         """The training samples that no one has learned from."""
         return list(self.server.command("LRANGE", f"{self.prefix}samples", 0, _MOST_SAMPLES - 1))

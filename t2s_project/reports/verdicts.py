@@ -5,6 +5,7 @@ from itertools import islice
 
 from msgspec import msgpack
 
+from t2s_project.clusters.corrections import answers_of
 from t2s_project.knowledge.load import unpack
 from t2s_project.scoring.scorer import CrawlScorer
 from t2s_project.scoring.spec import THRESHOLD
@@ -28,9 +29,9 @@ def explain_verdict(store: Store, page: Page, scorer: CrawlScorer) -> str:
     # Rounding must not seem to put a page on the other side of the cut-off.
     digits = 4 if abs(page.relevance - scorer.threshold) < 0.01 else 2
     figures = f"relevance {page.relevance:.{digits}f} against a cut-off of {scorer.threshold:g}"
-    urls = {page.url, page.duplicate_of}
-    if any(c.url in urls and c.on_topic is not None for c in store.corrections(page.crawl)):
-        return f"{verdict}, because you marked it so; it has {figures}."
+    if said := answers_of(store, page.crawl).get(page.duplicate_of or page.url):
+        who = "a language model answered" if said.by_model else "you marked it"
+        return f"{verdict}, because {who} so; it has {figures}."
     if page.soft_error:
         return f"{verdict}, with {figures}: it is an error page."
     why = reasons(scorer.model, _sketch(store, page, scorer), page.relevance)

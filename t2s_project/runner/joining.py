@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 from scrapy.crawler import Crawler
 
-from t2s_project.collector import rebuild
+from t2s_project.collector import rebuild, rejudge
 from t2s_project.collector.collector import Collector, stored_plan
 from t2s_project.collector.home import claim_home, has_store, home_fields
 from t2s_project.collector.refresh import ask_for_gone
@@ -41,6 +41,7 @@ from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.server import OutageError, Server
 from t2s_project.knowledge.model import Knowledge
 from t2s_project.page.urls import host_of
+from t2s_project.review.judge import check_judge
 from t2s_project.runner import connect
 from t2s_project.scoring.topic.summary import reading
 from t2s_project.terminal import plain
@@ -71,6 +72,7 @@ class Joining:
         # On a shared Redis, only a folder that the user has named can be a home.
         self._may_be_home = bool(options.data or not connect.shared_url(self._settings))
         self._knowledge: Knowledge | None = None  # that which the options name
+        self._sources: dict[str, str] | None = None  # of a topic that `rejudge` has made
         typed = typed_seeds(options)
         self._seeds, client.credentials = canonical_seeds(typed), read_credentials(options, typed)
 
@@ -84,6 +86,8 @@ class Joining:
         claims = self._stack.enter_context(closing(Claims(server, asyncio.get_running_loop())))
         self._stack.enter_context(self._client.opened(claims))
         await self._read_knowledge()
+        if self._may_be_home and not self._is_child:
+            self._sources = await server.call(rejudge.pass_on, frontier, self._data)
         definition = None if await server.call(frontier.attach) else await self._create(frontier)
         definition = definition or await server.call(self._existing_topic, frontier)
         if not self._is_child:
@@ -115,6 +119,7 @@ class Joining:
             raise InputError(f"The data folder {self._data} is a file. Give --data a folder.")
         if options.out:
             check_target(Path(options.out), options.format, name, set_aside=bool(options.every))
+        check_judge(options.judge, options.judge_model, options.judge_budget)
         if options.render == "auto":
             chromium()
         if (options.workers or 1) > 1 and self._settings.getdict("FEEDS"):
@@ -190,6 +195,8 @@ class Joining:
                 "query and options again. Stored pages will not be fetched twice."
             )
         plan = stored.plan if stored else self._first_plan()
+        if self._sources is not None:
+            plan = replace(plan, sources=self._sources)
         topic.check_agreement(options, name, definition, plan.sources, self._knowledge)
         rebuild.recreate(frontier, self._data, plan, self._settings)
         return True
@@ -209,10 +216,10 @@ class Joining:
     def _collector(self, frontier: Frontier, url: str) -> Collector | None:
         options = self._options
         if not (self._may_be_home and claim_home(frontier, self._data, force=not url)):
-            if options.out or options.warc is not None or options.refresh:
+            if options.out or options.warc is not None or options.refresh or options.judge:
                 raise InputError(
-                    "--out, --warc and --refresh work at the crawl's home: the data folder that "
-                    "stores its pages. Name it with --data DIR (or -a data=DIR)."
+                    "--out, --warc, --refresh and --judge work at the crawl's home: the data "
+                    "folder that stores its pages. Name it with --data DIR (or -a data=DIR)."
                 )
             return None
         default_warc = self._data / "warc" / f"{frontier.name}.warc.gz"
@@ -236,6 +243,7 @@ class Joining:
         if new.render == "auto":  # another node may have asked for it
             chromium()
         if collector:
+            rejudge.passed_on(self._data, frontier.name)
             rebuild.mend(collector)
             rebuild.save_seeds(collector, self._seeds)
             rebuild.offer_newly_allowed(collector, old, new)

@@ -10,7 +10,7 @@ from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from t2s_project.clusters.corrections import relevance_examples
+from t2s_project.clusters.corrections import answers_of, relevance_examples
 from t2s_project.collector.collector import Collector
 from t2s_project.collector.home import home_place
 from t2s_project.collector.refresh import revisit, revisits
@@ -19,13 +19,16 @@ from t2s_project.errors import T2SError
 from t2s_project.export.feeds import export
 from t2s_project.export.since import note_run_end, note_run_start
 from t2s_project.frontier.messages import ENDINGS
+from t2s_project.review.judge import check_judge
+from t2s_project.runner.judging import Judging
 from t2s_project.runner.summary import Summary, why_given_up, why_no_page
-from t2s_project.store.model import Correction
+from t2s_project.store.answers import ModelAnswers
 from t2s_project.store.store import Store
 from t2s_project.worker.worker import INTERRUPTED, Worker
 
 logger = logging.getLogger(__name__)
 _TEACHING_SECONDS = 3
+_USUAL_PAGES = 1000  # over which a judge spreads its questions, in a crawl without a budget
 _RESUMABLE_SECONDS = 3600  # after that, what a refresh has seen before it was cut short is old
 
 
@@ -37,6 +40,7 @@ class Run:
         self._frontier, self._call = worker.frontier, worker.frontier.server.call
         self._refreshed_at: float | None = None
         self._woken: set[str] = set()
+        self._answered = asyncio.Event()
 
     async def begin(self, refresh: bool) -> None:
         """Begin or resume a refresh, if there is one."""
@@ -49,7 +53,14 @@ class Run:
             return await self._worker.run()
         while True:
             async with self._collecting(collector):
-                ending = await self._worker.run()
+                judging, ending = self._start_judge(collector), INTERRUPTED
+                try:
+                    ending = await self._worker.run()
+                finally:
+                    if judging:
+                        await asyncio.to_thread(
+                            judging.finish, is_hurried=ending in (INTERRUPTED, "stopped")
+                        )
             more = self._wake_gone if self._refreshed_at else self._falls_short
             if not await self._call(more, collector, ending):
                 return ending
@@ -125,8 +136,10 @@ class Run:
     @asynccontextmanager
     async def _collecting(self, collector: Collector) -> AsyncIterator[None]:
         done, thread = threading.Event(), ThreadPoolExecutor(1, "t2s-collector")
-        following = asyncio.wrap_future(thread.submit(collector.follow, done))
-        teaching = asyncio.ensure_future(self._pass_on_corrections(collector))
+        following = asyncio.wrap_future(
+            thread.submit(collector.follow, done, bool(self._options.judge))
+        )
+        teaching = asyncio.ensure_future(self._pass_on_answers(collector))
         for task in (following, teaching):
             self._worker.watch(task)
         try:
@@ -148,14 +161,39 @@ class Run:
             self._frontier.recount_on_topic(wanted)
         return wanted < self._worker.plan.target
 
-    async def _pass_on_corrections(self, collector: Collector) -> None:
-        """Teach all workers the user's verdicts, also those given while the crawl runs."""
+    async def _pass_on_answers(self, collector: Collector) -> None:
+        """Teach all workers the answers, also those given while the crawl runs."""
         learner, crawl = self._worker.learner, collector.crawl
-        taught: list[Correction] = []
+        taught: object = {}, ""
         while True:
+            self._answered.clear()
             with suppress(T2SError), Store.open(collector.data) as store:
-                said = [c for c in store.corrections(crawl) if c.on_topic is not None]
+                said = answers_of(store, crawl), ModelAnswers(store, crawl).description()
                 model = learner.analyzer.scorer.model
-                if said != taught and await learner.teach(relevance_examples(store, crawl, model)):
-                    taught = said
-            await asyncio.sleep(_TEACHING_SECONDS)
+                if said != taught or (said == ({}, "") and model.state.corrections):
+                    if await learner.teach(relevance_examples(store, crawl, model)):
+                        taught = said
+                    else:  # another training came first
+                        self._answered.set()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._answered.wait(), _TEACHING_SECONDS)
+
+    def _start_judge(self, collector: Collector) -> Judging | None:
+        options, worker, loop = self._options, self._worker, asyncio.get_running_loop()
+        if not (endpoint := check_judge(options.judge, options.judge_model, options.judge_budget)):
+            return None
+
+        def answered() -> None:
+            with suppress(RuntimeError):  # the process is ending
+                loop.call_soon_threadsafe(self._answered.set)
+
+        budgets = options.judge_budget, worker.plan.budget or _USUAL_PAGES
+        judging = Judging(
+            endpoint,
+            (collector.data, collector.crawl),
+            budgets,
+            lambda: worker.learner.analyzer.scorer.fork(),
+            answered,
+        )
+        judging.start()
+        return judging

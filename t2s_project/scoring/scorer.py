@@ -14,8 +14,9 @@ from t2s_project.page.urls import site_of
 from t2s_project.scoring.links import GREATEST, LinkFeatureExtractor, LinkFeatures
 from t2s_project.scoring.logistic import sigmoid
 from t2s_project.scoring.spec import THRESHOLD, TopicSpec
+from t2s_project.scoring.topic.feedback import Example
 from t2s_project.scoring.topic.model import Topic
-from t2s_project.scoring.topic.relevance import Example, RelevanceModel, TopicState
+from t2s_project.scoring.topic.relevance import RelevanceModel, TopicState
 from t2s_project.scoring.topic.sketch import Sketch
 from t2s_project.scoring.topic.summary import new_queries
 from t2s_project.scoring.weights import Linear, Weights, load_weights, log_odds
@@ -25,7 +26,6 @@ from t2s_project.text.terms import PageTerms
 TUNNEL = 8  # off-topic pages in a row whose links are still followed
 # How much of a page's relevance speaks for a `nofollow` link. Many sites mark every outside link.
 NOFOLLOW_WITHIN, NOFOLLOW_OUT = 0.5, 0.9
-MAX_CORRECTIONS = 100
 # The samples that are kept: the first, which anchor the topic; some between; and the latest.
 FIRST, BETWEEN, LATEST = 100, 200, 100
 KEPT_SAMPLES = FIRST + BETWEEN + LATEST
@@ -107,7 +107,7 @@ class CrawlScorer:
         came = LinkFeatures(*arrival) if linked else LinkFeatures(page=0.5, trail=1.0)
         is_page = not (document.is_listing or document.soft_error)
         page = self.model.sketch(terms, document.title, document.text) if is_page else None
-        relevance = self.model.relevance(page) if page else 0.0
+        relevance = self.model.relevance(page, document.url) if page else 0.0
         steps = round(came.trail * TUNNEL) - (linked and not document.is_listing)
         if page and relevance >= min(self.threshold, THRESHOLD):
             steps = TUNNEL
@@ -157,10 +157,9 @@ class CrawlScorer:
         new = [msgpack.decode(sample, type=TrainingSample) for sample in samples if sample]
         return self._train(_thinned([*self._learned.samples, *new]), self.model.state.corrections)
 
-    def teach(self, corrections: Sequence[tuple[Sketch, bool]]) -> bytes:
-        """Learn from all the user's verdicts so far, and return what is learned."""
-        examples = [Example(*correction) for correction in corrections[-MAX_CORRECTIONS:]]
-        return self._train(self._learned.samples, examples)
+    def teach(self, corrections: Sequence[Example]) -> bytes:
+        """Learn from all answers so far, and return what is learned."""
+        return self._train(self._learned.samples, corrections)
 
     def adopt(self, learned: bytes) -> None:
         """Take over what any worker has learned."""

@@ -4,7 +4,7 @@ from msgspec import Struct, msgpack
 
 from t2s_project.store.store import Store
 
-_NOTE = "grown"
+_NOTE, _ANSWERED = "grown", "grown by answers"
 
 
 class TypicalPage(Struct, frozen=True):
@@ -36,14 +36,21 @@ class Division(Struct, frozen=True):
     clusters: tuple[GrownCluster, ...]
 
 
-def load_divisions(store: Store, crawl: str) -> list[Division]:
-    note = store.note(crawl, _NOTE)
+def load_divisions(store: Store, crawl: str, *, of_last_run: bool = False) -> list[Division]:
+    """`of_last_run` leaves out what answers have changed since."""
+    note = (not of_last_run and store.note(crawl, _ANSWERED)) or store.note(crawl, _NOTE)
     return msgpack.decode(note, type=list[Division]) if note else []
 
 
-def save_divisions(store: Store, crawl: str, divisions: list[Division]) -> None:
-    if (note := msgpack.encode(divisions)) != store.note(crawl, _NOTE):
-        store.save_note(crawl, _NOTE, note)
+def save_divisions(
+    store: Store, crawl: str, divisions: list[Division], *, by_answers: bool = False
+) -> None:
+    packed = msgpack.encode(divisions)
+    for name, note in (
+        {_ANSWERED: packed} if by_answers else {_NOTE: packed, _ANSWERED: b""}
+    ).items():
+        if note != store.note(crawl, name):
+            store.save_note(crawl, name, note)
 
 
 def grown_clusters(store: Store, crawl: str) -> dict[tuple[str, ...], GrownCluster]:

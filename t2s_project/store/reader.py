@@ -139,13 +139,15 @@ class Reader:
 
     def analyses(self, crawl: str) -> Iterator[Analysis]:
         """The terms and links of every page, by URL: the order of arrival leaves no trace."""
-        for page in self.ids(crawl, order="url"):
-            url, title, terms, links, soft_error, original, depth = self._row(
-                "SELECT url, title, terms, outlinks, soft_error, duplicate_of, depth"
-                " FROM pages JOIN analyses ON page = id WHERE id = ?",
-                page,
-            )
-            yield Analysis(page, url, title, terms, links, bool(soft_error), original, depth)
+        return map(self.analysis, self.ids(crawl, order="url"))
+
+    def analysis(self, page: int) -> Analysis:
+        url, title, terms, links, soft_error, original, depth = self._row(
+            "SELECT url, title, terms, outlinks, soft_error, duplicate_of, depth"
+            " FROM pages JOIN analyses ON page = id WHERE id = ?",
+            page,
+        )
+        return Analysis(page, url, title, terms, links, bool(soft_error), original, depth)
 
     def revisits(self, crawl: str) -> Iterator[Revisit]:
         """The pages that a refresh asks for: all but those that are gone and not yet due."""

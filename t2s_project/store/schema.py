@@ -115,5 +115,14 @@ _VERSION_2 = (
     )""",
 )
 
+_VERSION_3 = (
+    """CREATE TABLE model_answers (
+        crawl INTEGER NOT NULL REFERENCES crawls,
+        url TEXT NOT NULL,
+        on_topic INTEGER,  -- NULL if the question got no usable answer
+        PRIMARY KEY (crawl, url)
+    ) WITHOUT ROWID""",
+)
+
 # MIGRATIONS[n] takes a store from version n to n + 1. A released step is never edited.
-MIGRATIONS: tuple[tuple[str, ...], ...] = (_VERSION_1, _VERSION_2)
+MIGRATIONS: tuple[tuple[str, ...], ...] = (_VERSION_1, _VERSION_2, _VERSION_3)

@@ -58,6 +58,15 @@ class WordVectors:
         scales = np.fromiter(weights.values(), np.float32, len(packed)).repeat(repeats)
         return unit(scales @ _unpack(b"".join(packed)))
 
+    def of_texts(self, texts: Sequence[Mapping[str, float]]) -> Vectors:
+        """`of_text` for a few at once, which is faster."""
+        packed = [self._packed[term] for weights in texts for term in weights]
+        scales, start = np.zeros((len(texts), len(packed)), np.float32), 0
+        for row, weights in zip(scales, texts, strict=True):
+            row[start : (start := start + len(weights))] = list(weights.values())
+        repeats = np.fromiter(map(len, packed), int, len(packed)) // _ROW
+        return unit(scales.repeat(repeats, axis=1) @ _unpack(b"".join(packed)))
+
     def pack(self, terms: Iterable[str]) -> bytes:
         """The terms' vectors in a form that can be cached and joined, for `cosines`."""
         return b"".join([self._packed[term] for term in terms])

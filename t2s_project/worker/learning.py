@@ -11,8 +11,8 @@ from t2s_project.frontier.claims import Claims
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.messages import Progress
 from t2s_project.frontier.server import OutageError
+from t2s_project.scoring.topic.feedback import Example
 from t2s_project.scoring.topic.model import Topic
-from t2s_project.scoring.topic.sketch import Sketch
 from t2s_project.scoring.topic.summary import reading
 from t2s_project.worker.analysis import PageAnalyzer
 
@@ -40,7 +40,7 @@ class Learner:
         if progress.pages >= progress.next_training:
             await self._adopt(await self._call(self._learn, self._version, progress.pages))
 
-    async def teach(self, corrections: Sequence[tuple[Sketch, bool]]) -> bool:
+    async def teach(self, corrections: Sequence[Example]) -> bool:
         """Share the user's verdicts. False if another worker published meanwhile."""
         await self._adopt((await self._call(self._frontier.state)).learned)
         basis = self._version

@@ -6,6 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from t2s_project.errors import InputError
+from t2s_project.scoring.topic.feedback import Example
 from t2s_project.scoring.topic.profile import information_gain, information_ratio
 from t2s_project.store.packing import pack_terms, unpack_sketch, unpack_terms
 from tests.topic.pages import BIRD, CAR, CAT, TAX, Reader, page
@@ -140,7 +141,7 @@ def test_the_seeds_choose_the_sense(seed, meant, other):
 def test_a_correction_teaches_like_pages_and_can_be_taken_back():
     reader, other_car = Reader("jaguar"), "The dealer gave the Jaguar saloon a new engine."
     reader.learn([CAT, CAR])
-    learned = reader.scorer.teach([(reader.sketch(CAR), False)])
+    learned = reader.scorer.teach([Example(reader.sketch(CAR), False)])
     restarted = Reader(reader.topic, learned=learned)
     assert (restarted.keeps(CAT), restarted.keeps(other_car)) == (True, False)
     reader.scorer.teach([])
@@ -165,7 +166,7 @@ def test_a_model_has_a_say_in_verdicts():
     learned = reader.learn([game, "Arcade video games kept high scores.", TAX, BIRD])
     restarted = Reader(reader.topic, learned=learned)
     assert (restarted.keeps(game), restarted.keeps(TAX)) == (True, False)
-    reader.scorer.teach([(reader.sketch(game), False)])
+    reader.scorer.teach([Example(reader.sketch(game), False)])
     assert not reader.keeps(game)
 
 

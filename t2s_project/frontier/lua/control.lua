@@ -193,6 +193,10 @@ function ops.settle_topic()
   return true
 end
 
+function ops.replace_topic()
+  call('HSET', BLOBS, 'topic', ARGV[6])
+end
+
 -- Publish what was learned from the first `samples` samples, unless another worker was quicker.
 function ops.publish()
   if meta.learned ~= args.version then return end

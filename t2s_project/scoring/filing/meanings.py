@@ -24,13 +24,14 @@ LENT = 0.75  # of the cosine with a shipped class that lends to it
 FOREIGN = 5.5  # the mean rarity in English from which names may be in another language
 READ_NAMES = 40  # for a taxonomy's language
 
+_SHARES = np.array([1, TITLE, LEAD], np.float32)
+
 
 def page_vector(page: PageTerms, language: str) -> Vectors:
     """Of unit length; zero for a page without terms."""
-    vectors = vectors_in(language)
-    body = vectors.of_text({term: count**0.5 for term, count in page.counts.items()})
-    title, lead = (vectors.of_text(dict.fromkeys(part, 1)) for part in (page.title, page.lead))
-    return unit(body + TITLE * title + LEAD * lead)
+    body = {term: count**0.5 for term, count in page.counts.items()}
+    parts = body, dict.fromkeys(page.title, 1), dict.fromkeys(page.lead, 1)
+    return unit(_SHARES @ vectors_in(language).of_texts(parts))
 
 
 def term_cosines(page: PageTerms, language: str, direction: Vectors) -> dict[str, float]:
@@ -80,7 +81,8 @@ class ClassVectors:
 
     def cosines(self, page: Vectors) -> Vectors:
         found = self.own @ page
-        np.maximum.at(found, self._borrowers, LENT * (self._shipped @ page)[self._lenders])
+        if len(self._borrowers):
+            np.maximum.at(found, self._borrowers, LENT * (self._shipped @ page)[self._lenders])
         return found
 
 

@@ -44,7 +44,9 @@ def _clauses(
     yield f"its meaning is {nearness} the query's"
     if abs(sigmoid(evidence.odds) - sigmoid(evidence.odds - evidence.shown)) > NOTABLE:
         yield f"it is like pages that you {'want' if evidence.shown > 0 else 'do not want'}"
-    if abs(shift := relevance - sigmoid(evidence.odds) * evidence.limit) > NOTABLE:
+    if abs(said := model.state.feedback.apply(0.5, page, "") - 0.5) > NOTABLE:
+        yield f"the answers about other pages count {'for' if said > 0 else 'against'} it"
+    elif abs(shift := relevance - sigmoid(evidence.odds) * evidence.limit) > NOTABLE:
         way = "for" if shift > 0 else "against"
         yield f"the crawl's pages that are like it or near it count {way} it"
 

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from t2s_project import __version__
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.scoring.logistic import sigmoid
+from t2s_project.scoring.topic.feedback import Example, Feedback, fit_feedback
 from t2s_project.scoring.topic.match import Matcher, vocabulary_of
 from t2s_project.scoring.topic.meaning import Embedder, Meaning, with_trust
 from t2s_project.scoring.topic.model import Topic
@@ -18,7 +19,6 @@ from t2s_project.scoring.topic.profile import Contrast, Labels, Profile, adapt
 from t2s_project.scoring.topic.sketch import (
     Sketch,
     Sketcher,
-    cosine,
     dot,
     pack_vector,
     unpack_vector,
@@ -29,15 +29,8 @@ from t2s_project.text.vectors import LANGUAGES
 
 SURE = 3.0  # the most log-odds that the query alone holds against the user's examples
 EXAMPLES = 4.0  # pages on one subject have a cosine of about a quarter
-CORRECTION = 24.0  # log-odds for a corrected page's twin; they fall with the cosine squared
+OTHER_PAGES = 100
 CORRECTED_PAGES = 5  # a user's verdict counts as this many of our own
-
-
-class Example(Struct, frozen=True, array_like=True):
-    """A page that the user has judged."""
-
-    page: Sketch
-    on_topic: bool
 
 
 class TopicState(Struct, frozen=True):
@@ -48,6 +41,7 @@ class TopicState(Struct, frozen=True):
     contrast: Contrast = Contrast()  # with a model
     direction: tuple[float, ...] = ()
     corrections: tuple[Example, ...] = ()
+    feedback: Feedback = Feedback()
 
 
 class Evidence(NamedTuple):
@@ -55,8 +49,8 @@ class Evidence(NamedTuple):
 
     alternative: int
     features: dict[str, float]
-    odds: float  # log-odds, from all that the user has said
-    shown: float  # the part of them that comes from examples and corrections
+    odds: float  # log-odds, from the query and the examples
+    shown: float  # the part of them that comes from the example pages
     ceiling: float  # 1, falling to 0 as a name or a quoted phrase is missing
     allowance: float  # 1, falling to 0 as the page is about what is excluded or ruled out
 
@@ -99,8 +93,11 @@ class RelevanceModel:
         is_current = kept.startswith(self._stamp)
         return msgpack.decode(kept[len(self._stamp) :], type=Sketch) if is_current else None
 
-    def relevance(self, page: Sketch) -> float:
+    def relevance(self, page: Sketch, url: str = "") -> float:
         """The chance that the page is on topic."""
+        return self.state.feedback.apply(self._before_feedback(page), page, url)
+
+    def _before_feedback(self, page: Sketch) -> float:
         odds, limit = self.score(page)
         return sigmoid(odds) * limit
 
@@ -116,13 +113,12 @@ class RelevanceModel:
         if self.embedder:
             shared["model"] = float(unpack_vector(page.embedding) @ self.embedder.query)
         allowance = self.matcher.allowance(page) * self.meaning.allowance(vector)
-        shown, found = self._shown(page), []
+        examples, found = self.topic.examples, []
+        shown = EXAMPLES * dot(page.vector, examples.weights) if examples else 0.0
         for number, (words, held) in enumerate(self.matcher.match(page)):
             features = {"words": words, "meaning": cosines[number], **shared}
             odds = self._query_odds(features, self.meaning.known[number], page.language)
-            odds = (
-                min(odds, SURE) + shown if self.topic.examples or self.state.corrections else odds
-            )
+            odds = min(odds, SURE) + shown if examples else odds
             ceiling = self.meaning.ceiling(vector, number, held)
             found.append(Evidence(number, features, odds, shown, ceiling, allowance))
         return max(found, key=lambda evidence: sigmoid(evidence.odds) * evidence.ceiling)
@@ -143,18 +139,24 @@ class RelevanceModel:
     def train(
         self, pages: Sequence[Sketch], seeds: Sequence[Sketch], corrections: Sequence[Example]
     ) -> TopicState:
-        """Work the state out afresh, and adopt it."""
+        """Work the state out afresh, and adopt it. A model's description has no URL."""
         trust = self.meaning.trust([unpack_vector(page.meaning) for page in seeds if page.matches])
         self.adopt(TopicState(trust, corrections=tuple(corrections)))
         corrected = {example.page.key for example in corrections}
         pages = [page for page in pages if page.key not in corrected]
         emphasis = np.array([1.0] * len(pages) + [CORRECTED_PAGES] * len(corrections))
-        if pages := pages + [example.page for example in corrections]:
-            evidence = list(map(self.evidence, pages))
+        if every := pages + [example.page for example in corrections]:
+            evidence = list(map(self.evidence, every))
             chances = np.array([sigmoid(e.odds) * e.limit for e in evidence])
-            chances[len(pages) - len(corrections) :] = [said.on_topic for said in corrections]
-            labels = Labels(pages, chances, emphasis, [e.alternative for e in evidence])
-            self.adopt(self._adapted_to(pages, labels))
+            chances[len(pages) :] = [said.on_topic for said in corrections]
+            labels = Labels(every, chances, emphasis, [e.alternative for e in evidence])
+            self.adopt(self._adapted_to(every, labels))
+        if answers := [said for said in corrections if said.url or not said.by_model]:
+            fitted = fit_feedback(
+                [(said, self._before_feedback(said.page)) for said in answers],
+                [(page, self._before_feedback(page)) for page in pages[:OTHER_PAGES]],
+            )
+            self.adopt(replace(self.state, feedback=fitted.feedback))
         return self.state
 
     def _adapted_to(self, pages: Sequence[Sketch], labels: Labels) -> TopicState:
@@ -176,11 +178,3 @@ class RelevanceModel:
         if language != self.topic.spec.language:
             both = max(both, log_odds(self.weights.meaning_only, features))
         return float(known * both + (1 - known) * max(words, both))
-
-    def _shown(self, page: Sketch) -> float:
-        examples = self.topic.examples
-        shown = EXAMPLES * dot(page.vector, examples.weights) if examples else 0.0
-        for other in self.state.corrections:
-            pull = CORRECTION * cosine(page.vector, other.page.vector) ** 2
-            shown += pull if other.on_topic else -pull
-        return shown

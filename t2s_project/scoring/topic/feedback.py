@@ -1,0 +1,159 @@
+"""What answers about some pages say of all pages: a Bayesian logistic regression on their errors.
+
+A page's log-odds are moved by a constant, by a multiple of themselves, and by weights on its terms
+and its folders. The weights lie in the span of the answered pages, so only those are solved for.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct
+
+from t2s_project.page.urls import folders_of
+from t2s_project.scoring.logistic import Floats, sigmoid, sigmoids
+from t2s_project.scoring.topic.sketch import UNIT, Sketch, cosine, dot
+
+# The spreads of the weights' priors, in log-odds.
+BIAS, SLOPE, TERMS, FOLDERS = 1.5, 0.3, 4.0, 1.5
+MOST_ODDS = 7.0  # no page is so sure that answers cannot move it
+SLOPE_RANGE = 4.0
+MODEL_ERRORS = 0.1  # the share of a model's answers that are taken to be wrong
+LIKE_CHOSEN = 3.0  # log-odds by which a page seems surer for being the twin of a chosen one
+
+
+class Example(Struct, frozen=True, array_like=True):
+    """A page that a person or a model has judged."""
+
+    page: Sketch
+    on_topic: bool
+    url: str = ""
+    by_model: bool = False
+
+
+class Feedback(Struct, frozen=True):
+    bias: float = 0.0
+    slope: float = 0.0
+    terms: dict[str, float] = {}
+    folders: dict[str, float] = {}
+
+    def apply(self, relevance: float, page: Sketch, url: str) -> float:
+        """The page's relevance in the light of the answers."""
+        if not self.terms:
+            return relevance
+        odds = _log_odds(relevance)
+        near = sum(self.folders.get(name, 0.0) * share for name, share in _folders(url).items())
+        shift = self.bias + self.slope * _tame(odds) + dot(page.vector, self.terms) + near
+        return sigmoid(odds + shift)
+
+
+class Fitted(NamedTuple):
+    feedback: Feedback
+    held_out: list[float]  # each example's relevance by the other answers alone
+
+
+class _Row(NamedTuple):
+    page: Sketch
+    odds: float
+    target: float
+    folders: dict[str, float]
+
+
+def fit_feedback(
+    examples: Sequence[tuple[Example, float]], others: Sequence[tuple[Sketch, float]] = ()
+) -> Fitted:
+    """From examples and some `others` of the crawl, each with its relevance before any answer.
+
+    Someone who only strikes pages out has not said that the rest are wrong too. So where all
+    answers agree, the cut-off stays, and as many `others` stand for the opposite side.
+    """
+    if not examples:
+        return Fitted(Feedback(), [])
+    said = {example.on_topic for example, _ in examples}
+    is_mixed = len(said) > 1
+    rows = [
+        _Row(
+            e.page,
+            _log_odds(relevance),
+            abs(e.on_topic - MODEL_ERRORS * e.by_model),
+            _folders(e.url, is_mixed),
+        )
+        for e, relevance in examples
+    ]
+    opposite = [pair for pair in others if (pair[1] >= 0.5) not in said]
+    opposite.sort(key=lambda pair: abs(pair[1] - (True not in said)))
+    rows += [_Row(page, _log_odds(r), r, {}) for page, r in opposite[: len(examples)]]
+    weights, held_out = _solve(rows, is_mixed)
+    return Fitted(
+        _feedback(rows, weights.tolist(), is_mixed), sigmoids(held_out[: len(examples)]).tolist()
+    )
+
+
+def most_telling(pages: Sequence[tuple[Sketch, float]], cut_off: float, count: int) -> list[int]:
+    """The places of the pages whose relevance is nearest the cut-off, and that differ."""
+    sureness = [abs(_log_odds(relevance) - _log_odds(cut_off)) for _, relevance in pages]
+    waiting = sorted(range(len(pages)), key=sureness.__getitem__)[: 20 * count]
+    chosen: list[int] = []
+    while waiting and len(chosen) < count:
+        chosen.append(best := min(waiting, key=sureness.__getitem__))
+        waiting.remove(best)
+        for other in waiting:
+            sureness[other] += LIKE_CHOSEN * cosine(pages[best][0].vector, pages[other][0].vector)
+    return chosen
+
+
+def _solve(rows: Sequence[_Row], is_mixed: bool) -> tuple[Floats, Floats]:
+    """Each row's weight, and its log-odds by the other rows. Newton's method, damped."""
+    prior, targets = np.array([(row.odds, row.target) for row in rows]).T
+    tame = np.array(list(map(_tame, prior)))
+    kernel = TERMS**2 / UNIT**2 * _products([row.page.vector for row in rows])
+    kernel += FOLDERS**2 * _products([row.folders for row in rows])
+    kernel += is_mixed * (BIAS**2 + SLOPE**2 * np.outer(tame, tame))
+    odds = prior
+    for _ in range(20):
+        chances = sigmoids(odds)
+        spread = np.maximum(chances * (1 - chances), 0.03)
+        working = odds + (targets - chances) / spread
+        weights = np.linalg.solve(system := kernel + np.diag(1 / spread), working - prior)
+        odds = (odds + prior + kernel @ weights) / 2
+    return weights, working - weights / np.diag(np.linalg.inv(system))
+
+
+def _products(vectors: Sequence[dict[str, int] | dict[str, float]]) -> Floats:
+    holders = defaultdict(list)
+    for row, vector in enumerate(vectors):
+        for name, value in vector.items():
+            holders[name].append((row, value))
+    products = np.zeros((len(vectors), len(vectors)))
+    for rows, values in (zip(*pairs, strict=True) for pairs in holders.values() if len(pairs) > 1):
+        products[np.ix_(rows, rows)] += np.outer(values, values)
+    np.fill_diagonal(products, [sum(value**2 for value in v.values()) for v in vectors])
+    return products
+
+
+def _feedback(rows: Sequence[_Row], weights: Sequence[float], is_mixed: bool) -> Feedback:
+    terms, folders = defaultdict[str, float](float), defaultdict[str, float](float)
+    slope = 0.0
+    for row, weight in zip(rows, weights, strict=True):
+        slope += SLOPE**2 * weight * _tame(row.odds)
+        for term, value in row.page.vector.items():
+            terms[term] += TERMS**2 * weight * value / UNIT
+        for folder, share in row.folders.items():
+            folders[folder] += FOLDERS**2 * weight * share
+    return Feedback(is_mixed * BIAS**2 * sum(weights), is_mixed * slope, dict(terms), dict(folders))
+
+
+def _folders(url: str, with_host: bool = True) -> dict[str, float]:
+    folders = folders_of(url)
+    return dict.fromkeys(folders[not with_host :], max(len(folders), 1) ** -0.5)
+
+
+def _log_odds(relevance: float) -> float:
+    chance = min(max(relevance, sigmoid(-MOST_ODDS)), sigmoid(MOST_ODDS))
+    return math.log(chance / (1 - chance))
+
+
+def _tame(odds: float) -> float:
+    return min(max(odds, -SLOPE_RANGE), SLOPE_RANGE)

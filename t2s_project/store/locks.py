@@ -1,0 +1,22 @@
+"""Locks among the processes that share a data folder."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+Purpose = Literal["run", "store"]  # a run at the crawl's home; storing or filing its pages
+
+
+@contextmanager
+def crawl_lock(data: Path, crawl: str, purpose: Purpose, *, wait: bool = True) -> Iterator[bool]:
+    """Yields False if another process has the lock, and this one is not to wait."""
+    (folder := data / "locks").mkdir(exist_ok=True)
+    with (folder / f"{crawl}.{purpose}").open("a") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+            locked = True
+        except BlockingIOError:
+            locked = False
+        yield locked
