@@ -19,8 +19,8 @@ from t2s_project.store.store import Store
 
 logger = logging.getLogger(__name__)
 # The share of the questions that is due is the share of the pages to this power. Early answers
-# steer the most requests.
-PACE = 0.2
+# steer the most requests, and late ones judge the most pages.
+PACE = 0.5
 POOL = 300
 BATCH = 5
 LAST_SHARE = 0.1  # of the questions are on pages drawn at random, for the estimates

@@ -19,13 +19,19 @@ main(sys.argv[1:])
 
 
 def test_a_new_query_keeps_corrections_and_shows_in_the_changes(stored, t2s):
-    t2s("correct", url("cat", 0), "--on-topic")
+    t2s("correct", url("car", 0), "--off-topic")
+    t2s("correct", url("cat", 0), "--cluster", "Cats")
+    before = sum(kept(stored).values())
     since = time.time()
     out = t2s("rejudge", "income tax").out
-    assert "14 pages came in and 27 went out" in out
+    assert f"14 pages came in and {before} went out" in out
     assert f"  {url('tax', '')}" in out
-    assert (kept(stored), stored.store.crawl("c").query) == ({"tax": 14, "cat": 1}, "income tax")
-    assert len(stored.store.ids("c", Selection(wanted=True, since=since))) == 41
+    assert (kept(stored), stored.store.crawl("c").query) == ({"tax": 14}, "income tax")
+    assert len(stored.store.ids("c", Selection(wanted=True, since=since))) == 14 + before
+    assert (
+        stored.page(url("cat", 0)).placement.path[-1:],
+        len(list(stored.store.corrections("c"))),
+    ) == (("Cats",), 2)
 
 
 def test_a_dry_run_and_a_killed_run_change_nothing(stored, t2s):

@@ -18,6 +18,7 @@ from t2s_project.scoring.topic.sketch import UNIT, Sketch, cosine, dot
 
 # The spreads of the weights' priors, in log-odds.
 BIAS, SLOPE, TERMS, FOLDERS = 1.5, 0.3, 4.0, 1.5
+ONE_SIDED_TERMS = 6.0
 MOST_ODDS = 7.0  # no page is so sure that answers cannot move it
 SLOPE_RANGE = 4.0
 MODEL_ERRORS = 0.1  # the share of a model's answers that are taken to be wrong
@@ -31,6 +32,11 @@ class Example(Struct, frozen=True, array_like=True):
     on_topic: bool
     url: str = ""
     by_model: bool = False
+
+    @property
+    def is_answer(self) -> bool:
+        """Else it is a model's description of the topic."""
+        return bool(self.url) or not self.by_model
 
 
 class Feedback(Struct, frozen=True):
@@ -108,7 +114,7 @@ def _solve(rows: Sequence[_Row], is_mixed: bool) -> tuple[Floats, Floats]:
     """Each row's weight, and its log-odds by the other rows. Newton's method, damped."""
     prior, targets = np.array([(row.odds, row.target) for row in rows]).T
     tame = np.array(list(map(_tame, prior)))
-    kernel = TERMS**2 / UNIT**2 * _products([row.page.vector for row in rows])
+    kernel = _terms_variance(is_mixed) / UNIT**2 * _products([row.page.vector for row in rows])
     kernel += FOLDERS**2 * _products([row.folders for row in rows])
     kernel += is_mixed * (BIAS**2 + SLOPE**2 * np.outer(tame, tame))
     odds = prior
@@ -139,10 +145,15 @@ def _feedback(rows: Sequence[_Row], weights: Sequence[float], is_mixed: bool) ->
     for row, weight in zip(rows, weights, strict=True):
         slope += SLOPE**2 * weight * _tame(row.odds)
         for term, value in row.page.vector.items():
-            terms[term] += TERMS**2 * weight * value / UNIT
+            terms[term] += _terms_variance(is_mixed) * weight * value / UNIT
         for folder, share in row.folders.items():
             folders[folder] += FOLDERS**2 * weight * share
     return Feedback(is_mixed * BIAS**2 * sum(weights), is_mixed * slope, dict(terms), dict(folders))
+
+
+def _terms_variance(is_mixed: bool) -> float:
+    """Where the cut-off stays, the terms have more to explain."""
+    return (TERMS if is_mixed else ONE_SIDED_TERMS) ** 2
 
 
 def _folders(url: str, with_host: bool = True) -> dict[str, float]:

@@ -30,7 +30,7 @@ from t2s_project.text.vectors import LANGUAGES
 SURE = 3.0  # the most log-odds that the query alone holds against the user's examples
 EXAMPLES = 4.0  # pages on one subject have a cosine of about a quarter
 OTHER_PAGES = 100
-CORRECTED_PAGES = 5  # a user's verdict counts as this many of our own
+CORRECTED_PAGES = 5  # an answer counts as this many of our own
 
 
 class TopicState(Struct, frozen=True):
@@ -139,19 +139,20 @@ class RelevanceModel:
     def train(
         self, pages: Sequence[Sketch], seeds: Sequence[Sketch], corrections: Sequence[Example]
     ) -> TopicState:
-        """Work the state out afresh, and adopt it. A model's description has no URL."""
+        """Work the state out afresh, and adopt it."""
         trust = self.meaning.trust([unpack_vector(page.meaning) for page in seeds if page.matches])
         self.adopt(TopicState(trust, corrections=tuple(corrections)))
         corrected = {example.page.key for example in corrections}
         pages = [page for page in pages if page.key not in corrected]
-        emphasis = np.array([1.0] * len(pages) + [CORRECTED_PAGES] * len(corrections))
+        counts = [CORRECTED_PAGES if said.is_answer else 1 for said in corrections]
+        emphasis = np.array([1.0] * len(pages) + counts)
         if every := pages + [example.page for example in corrections]:
             evidence = list(map(self.evidence, every))
             chances = np.array([sigmoid(e.odds) * e.limit for e in evidence])
             chances[len(pages) :] = [said.on_topic for said in corrections]
             labels = Labels(every, chances, emphasis, [e.alternative for e in evidence])
             self.adopt(self._adapted_to(every, labels))
-        if answers := [said for said in corrections if said.url or not said.by_model]:
+        if answers := [said for said in corrections if said.is_answer]:
             fitted = fit_feedback(
                 [(said, self._before_feedback(said.page)) for said in answers],
                 [(page, self._before_feedback(page)) for page in pages[:OTHER_PAGES]],
