@@ -27,7 +27,7 @@ from t2s_project.store.grown import grown_clusters
 from t2s_project.store.model import Selection
 from t2s_project.store.store import Store
 
-# The web, the query and the budget. The last four were first read after the rules were written.
+# The web, the query and the budget.
 READ = (
     ("wiki", "birds", 400),
     ("wiki", "astronomy", 300),

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,12 +16,14 @@ from t2s_project.clusters.titles import Titles
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.scoring.filing.arrays import Floats, Ints
 from t2s_project.scoring.filing.hierarchy import ClassPath
+from t2s_project.text.lexicon import BROADER, load_lexicon
 from t2s_project.text.vectors import DIMENSIONS, vectors_in
 
 READ_PAGES = 24  # of a group
 OTHER_PAGES = 48  # that it is compared with
 CANDIDATES = 150
 KEY_PHRASES = 5
+SIBLINGS = 2  # titles, with its own, that may name things of the same kind as a name
 COPIED = 3  # a paragraph that so many pages have is boilerplate
 WHOLE_SECTION, SECTION_MERIT = 0.85, 0.6  # a title over this share of a group has at least that
 
@@ -84,7 +86,8 @@ class Labeller:
         direction = unit(self._centre(own) - 0.5 * self._centre(others))
         pages = list(own.values())
         common = {word for page in pages for word in page.common_words()}
-        found = []
+        titled = (self._titles.read(self._pages[row].title).own for row in own)
+        found, kinds = [], [_kinds(parts[0]) for parts in titled if parts and language == "en"]
         for key in _shared(pages):
             form, titles = _usual_form(key, pages, language), sum(key in p.titled for p in pages)
             is_name = form[0].isupper() and not form.isupper() and language != "de"
@@ -96,7 +99,11 @@ class Labeller:
             merit = max(merit, SECTION_MERIT * heads_all)
             merit *= SECTION if key in sections else 1 if titles else UNTITLED
             elsewhere = sum(p.prominence.get(key, 0) for p in others.values()) / (len(others) or 1)
-            found.append(Phrase(key, form, merit, cover, elsewhere, is_name, titles))
+            subjects = sum(key in page.subjects for page in pages)
+            is_member = titles == 1 and sum(bool(_kinds(form) & k) for k in kinds) > SIBLINGS
+            found.append(
+                Phrase(key, form, merit, cover, elsewhere, is_name, titles, subjects, is_member)
+            )
         return sorted((p for p in found if p.score > 0), key=lambda p: (-p.score, p.key))
 
     def _add_sections(
@@ -121,6 +128,14 @@ class Labeller:
         rarity = sum(self._analyzer.rarity(term, language) for term in key) / ENOUGH_RARITY
         merit = (0.15 + max(cosine, 0)) * min(rarity, 1) * (SEVERAL_WORDS if len(key) > 1 else 1)
         return merit * (SHOUTED if form.isupper() and (len(form) < 3 or rarity < len(key)) else 1)
+
+
+@lru_cache(2000)
+def _kinds(name: str) -> frozenset[int]:
+    """What WordNet has directly above any noun sense of it."""
+    lexicon = load_lexicon()
+    senses = (reading.sense for reading in lexicon.senses(name, "n"))
+    return frozenset(above for sense in senses for above in lexicon.related(sense, *BROADER))
 
 
 def _evenly(rows: Ints, most: int) -> list[int]:

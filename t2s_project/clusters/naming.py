@@ -14,6 +14,7 @@ SECOND, LEAST_GAIN = 0.38, 0.075  # what a second phrase must add: of the first'
 ENOUGH_COVER = 0.6  # from here on, one phrase is enough
 NAME_COVER = 0.47  # a cluster is named after one thing only if it is mostly about that one
 NEARLY_ALWAYS = 0.75
+LEAST_SUBJECTS = 0.2
 LONGEST_NAME, LONGEST_PAIR = 60, 45
 
 
@@ -40,6 +41,8 @@ class Phrase(NamedTuple):
     elsewhere: float  # and on the other pages, on average
     is_name: bool  # of a person, a place or a product
     titles: int  # how many have it
+    subjects: int  # pages that have it in their title, their opening or the title of their section
+    is_member: bool  # one of the things that the group holds, as iron is among metals
 
     @property
     def score(self) -> float:
@@ -63,6 +66,8 @@ def names_from(phrases: Sequence[Phrase], language: str, standard: Standard) -> 
         second = _second(first, fitting) if standard.allows_pairs else None
         if second and len(pair := _joined(name, second.form, language)) <= LONGEST_PAIR:
             name, cover, score = pair, np.maximum(cover, second.cover), score + second.gain(cover)
+        elif first.is_member and standard != ANY_NAME:
+            continue
         if cover.mean() >= standard.cover and score >= standard.score:
             names.append(capitalised(name[:LONGEST_NAME]))
     return names
@@ -89,6 +94,9 @@ def capitalised(name: str) -> str:
 
 
 def _may_name(phrase: Phrase) -> bool:
+    """Pages on metals all mention iron, and are not about it."""
+    if phrase.subjects < max(2, LEAST_SUBJECTS * len(phrase.cover)):
+        return False
     is_main = phrase.titles > 1 and phrase.cover.mean() - phrase.elsewhere >= NAME_COVER
     return bool(phrase.cover.mean() > 2 * phrase.elsewhere and (is_main or not phrase.is_name))
 

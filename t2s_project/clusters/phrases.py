@@ -31,7 +31,8 @@ Key = tuple[str, ...]  # a phrase's terms, which its forms share
 
 _JOINERS = frozenset("of de des du del della di da do van".split())
 _WORD = r"[^\W\d_][^\W_]*+(?:[-'’/][^\W_]++)*+(?![\w(=]|\.\w)"  # and no piece of code
-_RUN = re.compile(rf"(?<![\w.\\/$'’-]){_WORD}(?: {_WORD})*")
+_CODE = r"(?![A-Z]{2,4} \d)"  # as in "CS 101"
+_RUN = re.compile(rf"(?<![\w.\\/$'’-]){_CODE}{_WORD}(?: {_CODE}{_WORD})*")
 _PROSE_END = re.compile(r"""[.!?:。！？।]["”')]?(?: ?\[[^\]]{1,20}\])*$""")
 _VERSION = re.compile(r"\s[#v]?\d[\d.]*$")
 
@@ -40,8 +41,10 @@ class PagePhrases(NamedTuple):
     prominence: dict[Key, float]
     forms: dict[Key, list[str]]  # at each use
     titled: set[Key]
+    subjects: set[Key]  # in its title, its opening or the title of its section
 
     def add(self, key: Key, form: str, weight: float) -> None:
+        self.subjects.add(key)
         self.prominence[key] += weight * (1 - self.prominence[key])
         self.forms[key].append(form)
 
@@ -67,7 +70,7 @@ class PhraseReader:
         self._term = lru_cache(50_000)(self._find_term)
 
     def read(self, title: Title, prose: list[str]) -> PagePhrases:
-        page = PagePhrases(defaultdict(float), defaultdict(list), set())
+        page = PagePhrases(defaultdict(float), defaultdict(list), set(), set())
         for key, form in self._phrases("\n".join(prose)):
             page.forms[key].append(form)
         for key in sorted(page.forms, key=lambda key: -len(page.forms[key]))[MOST_PHRASES:]:

@@ -23,6 +23,7 @@ LEAST_AXES, MOST_AXES, PAGES_PER_AXIS = 40, 128, 6
 MODEL_SHARE = 0.5  # of the likeness of two pages, with a model
 FEW_MEMBERS = 15  # a class with so many pages of its kind is half as strict as it can be
 CLASS_SHARE = 0.2  # what the share of a class counts, beside 1 for that of its root
+ON_TOPIC_RELIEF = 0.7
 TAUGHT = 6.0  # what a class gains from a page's nearness, 0 to 1, to one that the user put there
 ADOPTION = 0.6  # the likeness by which a page joins a class that it does not fit
 
@@ -146,7 +147,7 @@ class Classifier:
     def _find_prior(self, chosen: Ints) -> Floats:
         """Where a crawl lies under one root, a word such as "logging" has its sense there."""
         classes = np.bincount(chosen, minlength=len(self._paths)) / (len(chosen) + FEW_PAGES / 2)
-        roots = np.bincount(self._roots, classes)[self._roots]
+        roots = self._root_shares = np.bincount(self._roots, classes)[self._roots]
         return np.asarray(
             roots.max() ** 2 * (np.log(roots + 0.01) + CLASS_SHARE * np.log(classes + 0.01))
         )
@@ -178,7 +179,10 @@ class Classifier:
             if (first := self._tree.paths[page.classes[0]]) not in self._columns:
                 return Choice(first, float(page.fits[0]))
             odds[self._columns[first]] -= (1 - self._evening.degree) * page.doubt
-        if fits[best := int(odds.argmax())] < self._least_fit:
+        best = int(odds.argmax())
+        # A page on the crawl's topic needs less to join the root that the crawl lies under.
+        relief = ON_TOPIC_RELIEF * self._root_shares[best] ** 2 * page.verdict.on_topic
+        if fits[best] < self._least_fit * (1 - relief):
             return Choice()
         # Where the taxonomy was made for these pages, they belong in its leaves.
         sureness = fits[best] + self._evening.degree * CLEAR_FIT

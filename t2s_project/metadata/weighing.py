@@ -21,6 +21,7 @@ FULL_FIT = 0.33  # the cosine with the crawl's subject from which a claim is who
 LEAST_WORTH = 0.5
 
 _SPECIES = "noun.animal", "noun.plant"
+_PERSON = "noun.person"
 
 
 class Judge:
@@ -82,12 +83,10 @@ class Judge:
         *first, head = name.split()
         category, senses = self._senses.category(parent), _senses_of(name)
         is_common = head.islower() and len(head) > 1
-        if (
-            category == "noun.cognition"
-            and senses
-            and not any(map(load_lexicon().is_proper, senses))
-        ):
-            return "concept", name.lower()  # a field of study, in a heading
+        lexicon = load_lexicon()
+        is_word = category in map(lexicon.category, senses) and category not in (*_SPECIES, _PERSON)
+        if is_word and not any(map(lexicon.is_proper, senses)):  # at the start of a sentence
+            return "concept", " ".join([*first, singular(head)]).lower()
         if is_common or category in _SPECIES:
             return "concept", " ".join([*first, singular(head)])
         return "instance", name

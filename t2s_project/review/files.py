@@ -21,7 +21,7 @@ class Entry(NamedTuple):
 
 def read_answers(source: Source) -> list[Entry]:
     """A row that leaves both open is not yet answered, and is passed over. Raises InputError."""
-    is_json = source.text.lstrip().startswith(("{", "["))
+    is_json = any(text.lstrip().startswith(("{", "[")) for _, text in source.lines()[:1])
     entries = [_entry(source, *row) for row in (_objects if is_json else _rows)(source)]
     if not (answered := [e for e in entries if e.on_topic is not None or e.cluster]):
         raise source.error("no answers: each needs a url, and on_topic or cluster")

@@ -87,6 +87,19 @@ def test_a_chapter_gives_its_pages_its_name(crawl, names):
     assert "Nature/Birds/Hunters of the Air" in stored.refile().values()
 
 
+def test_a_group_is_not_named_after_one_of_its_members(crawl, names):
+    stored = crawl(names("Nature/Birds", "Chemistry"), "metals or birds")
+    for metal in "iron nickel cobalt zinc tin lead copper chromium manganese".split():
+        text = f"Like iron, {metal} is a chemical element. In chemistry {metal} rivals iron."
+        stored.add({f"http://site.test/{metal}": text}, title=metal.title())
+    for gas in "neon argon xenon helium krypton radon oxygen hydrogen nitrogen".split():
+        text = f"Inert and odourless, {gas} is a noble gas. In chemistry {gas} is an element."
+        stored.add({f"http://site.test/{gas}": text}, title=gas.title())
+    clusters = stored.refile()
+    assert clusters["http://site.test/neon"] == "Chemistry/Noble gas"
+    assert clusters["http://site.test/zinc"] != "Chemistry/Iron"
+
+
 def test_without_a_taxonomy_the_pages_give_the_roots(tmp_path, capsys):
     for url, text in (birds(RAPTORS) | birds(WADERS)).items():
         (tmp_path / f"{url.rpartition('/')[2]}.txt").write_text(text)
