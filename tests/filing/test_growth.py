@@ -7,6 +7,7 @@ from t2s_project.cli.main import main
 from t2s_project.clusters.refile import recluster
 from t2s_project.clusters.titles import Titles
 from t2s_project.store.grown import grown_clusters, save_divisions
+from tests.web.conftest import client_of
 
 RAPTORS = "eagle hawk falcon kestrel buzzard osprey harrier merlin goshawk kite"
 WADERS = "plover curlew godwit snipe dunlin avocet redshank lapwing knot ruff"
@@ -46,6 +47,10 @@ def test_names_are_phrases_with_key_phrases_and_typical_pages(stored, tmp_path):
         "bird of prey",
     )
     assert "talons" in raptors["key_phrases"]
+    with client_of(stored.data) as client:
+        shown = client.get("/crawls/c/clusters", params={"path": raptors["cluster"].split("/")})
+    assert "Key phrases:</strong> bird of prey" in shown.text
+    assert raptors["typical_pages"][0]["url"] in shown.text.partition("Typical pages:")[2][:200]
     assert [page["url"] in birds(WADERS) for page in waders["typical_pages"]] == [True] * 3
 
 
@@ -88,7 +93,7 @@ def test_a_chapter_gives_its_pages_its_name(crawl, names):
 
 
 def test_a_group_is_not_named_after_one_of_its_members(crawl, names):
-    stored = crawl(names("Nature/Birds", "Chemistry"), "metals or birds")
+    stored = crawl(names("Nature/Birds", "Chemistry"), "chemistry")
     for metal in "iron nickel cobalt zinc tin lead copper chromium manganese".split():
         text = f"Like iron, {metal} is a chemical element. In chemistry {metal} rivals iron."
         stored.add({f"http://site.test/{metal}": text}, title=metal.title())

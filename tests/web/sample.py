@@ -24,7 +24,8 @@ PELICANS = """<html lang="en"><title>Pelicans</title>
 which make renewable energy.</p></main></html>"""
 KINDS = """<html lang="en"><title>Renewable energy on the farm</title><main><p>Renewable energy,
 such as wind power and solar power, suits farms. Keep wind turbines away from birds such as zorblats
-and quibbets, and renewable energy will do no harm.</p></main></html>"""
+and quibbets, and renewable energy will do no harm. Some have power stations such as biogas plants
+and solar towers.</p></main></html>"""
 
 
 def build(data):
