@@ -1,1 +1,33 @@
-"""Everything that workers share through Redis."""
+"""Everything that workers share through Redis.
+
+Queues are per origin and turns per registered domain. So a dead old.example.org holds up nothing
+on www.example.org, yet the two never get requests at once. scrapy-redis's own queue is not used,
+since it pickles requests and pops them without a lease.
+
+The keys of layout 2 follow, under the prefix `{t2s}:`. These are shared by all crawls:
+
+    crawls                                the crawls' names
+    turn:SITE, robots:ORIGIN, claim:NAME  hosts' turns, robots.txt and one-worker jobs; they expire
+
+These belong to one crawl, under `crawl:NAME:`:
+
+    meta                          counters, limits and weights
+    blobs                         the plan, the topic, the knowledge and what was learned
+    urls                          an entry for each URL seen, by 64 bits of its SHA-1
+    yields                        fading sums of relevance, by folder, shape and linking page
+    queue:ORIGIN, host:ORIGIN     an origin's URLs by score, and its health
+    ready:REGION, worth_waiting:REGION, waiting, resting, best, worst, slowest
+                                  origins, by score or time
+    leases, expiry, workers       work in flight
+    delayed                       retries
+    failed, losses                the reasons for failures, and for pages without a record
+    moved, unstored, conditions   redirects, URLs to refresh, and validators
+    sites                         requests by site
+    shapes, phrases:SHAPE, skipped:GROUP, earning
+                                  the debts of shapes and listings, the phrases seen, the URLs
+                                  skipped, and the listings that have yielded
+    doubtful                      earlier failures that are queued again
+    duplicates, fingerprints      pages by the bands of their text, and each one's sketch
+    records, samples              pages for the collector, and pages to learn from
+    start_urls, rate:N            pushed seeds, and recent counts
+"""

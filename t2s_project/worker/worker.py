@@ -1,4 +1,10 @@
-"""One process's share of a crawl. It turns leases into Scrapy requests, and ends each in `end`."""
+"""One process's share of a crawl. It turns leases into Scrapy requests, and ends each in `end`.
+
+A lease ends when the spider's output is used up and its item has left the pipelines; when the
+download fails or is barred; when Scrapy follows a redirect of the user's own request; when Scrapy
+is idle, so that a component must have dropped the request; or when the crawl stops before the
+request was sent. `Job.to_commit` says what each case means.
+"""
 
 import asyncio
 import logging

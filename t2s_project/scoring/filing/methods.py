@@ -1,4 +1,9 @@
-"""The two ways to file a page, ours and the published one, behind one interface."""
+"""The two ways to file a page, ours and the published one, behind one interface.
+
+In ours, a page's fit to a class is ln(1 + its terms' evidence / HALF_WORDS), plus a multiple of the
+cosine of their word vectors, plus or minus its being one of the class's things. The ontology
+settles near ties. It needs no statistics of a corpus, so a query is filed as a long page is.
+"""
 
 from collections import defaultdict
 from typing import NamedTuple, Protocol

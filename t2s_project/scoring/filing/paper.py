@@ -1,4 +1,10 @@
-"""The published measures, for `--strategy paper`: ratios of sets of terms."""
+"""The published measures, for `--strategy paper`: ratios of sets of terms.
+
+The paper leaves some details open, and these are our reading. A class's terms are the words of its
+name, its listed terms and the lemmas of its listed senses. The subclasses of a matched class are
+its direct ones. The ratios favour classes with few terms, and a long page's T holds most common
+words, which is why these measures file poorly.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Set
