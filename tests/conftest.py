@@ -1,11 +1,14 @@
+import shutil
+import socket
 from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-from tests.support.processes import RedisServer, Shell
+from tests.support.processes import RedisServer, Shell, until
 from tests.support.web import Web
+from tests.web import sample
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -46,3 +49,41 @@ def redis_server(tmp_path):
     server = RedisServer(tmp_path / "redis-server")
     yield server
     server.kill()
+
+
+@pytest.fixture(scope="session")
+def stored(tmp_path_factory):
+    """The sample data folder, without any Redis. Leave it unchanged."""
+    return sample.build(tmp_path_factory.mktemp("web") / "data")
+
+
+@pytest.fixture
+def data(stored, tmp_path):
+    """A copy for one test to change."""
+    return shutil.copytree(stored, tmp_path / "t2s-data")
+
+
+@pytest.fixture
+def closed():
+    """HOST:PORT of a socket of ours that refuses every connection."""
+    with socket.socket() as own:
+        own.bind(("127.0.0.1", 0))
+        yield "{}:{}".format(*own.getsockname())
+
+
+@pytest.fixture
+def start_server(shell):
+    """Runs `t2s serve`. It gets SIGTERM at the end, so that its crawls end with it."""
+    started = []
+
+    def start(*arguments, env=None):
+        server = shell.start("serve", "--port", "0", *arguments, env=env)
+        started.append(server)
+        until(lambda: server.out.endswith("\n") or server.popen.poll() is not None)
+        assert server.out, server.err
+        return server, server.out.strip().rstrip("/")
+
+    yield start
+    for server in started:
+        server.popen.terminate()
+        server.popen.wait()

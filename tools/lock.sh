@@ -4,4 +4,5 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 lock() { uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate "$@"; }
 lock --output-file requirements.txt
-lock --extra dev --constraint requirements.txt --no-emit-package t2s-crawler --output-file requirements-dev.txt
+lock --extra mcp --constraint requirements.txt --output-file requirements-mcp.txt
+lock --extra dev --constraint requirements-mcp.txt --no-emit-package t2s-crawler --output-file requirements-dev.txt

@@ -4,13 +4,12 @@ import argparse
 import sys
 from pathlib import Path
 
-from t2s_project.cli.changes import feeds_of, say_changes
 from t2s_project.cli.output import say
 from t2s_project.clusters.corrections import find_cluster, known_clusters
 from t2s_project.clusters.refile import follow_answers
 from t2s_project.errors import InputError
 from t2s_project.knowledge.readers.source import MAX_BYTES, Source, read_source
-from t2s_project.page.urls import canonical_url
+from t2s_project.reports.changes import change_lines, feeds_of
 from t2s_project.reports.counts import some
 from t2s_project.review.files import Entry, read_answers
 from t2s_project.store.answers import ModelAnswers
@@ -51,14 +50,13 @@ def run(args: argparse.Namespace) -> int:
         before = feeds_of(store, crawl)
         with store.transaction():  # one bad line leaves everything as it was
             if args.forget:
-                lines = [
-                    _forget(store, crawl, url) for url in dict.fromkeys(e.url for e in entries)
-                ]
+                lines = _forget(store, crawl, entries)
             else:
                 lines = _correct(store, crawl, entries, source)
-        say("\n".join(lines) if len(lines) <= LISTED else f"Took {some(len(entries), 'answer')}.")
+        total = f"{'Withdrew' if args.forget else 'Took'} {some(len(entries), 'answer')}."
+        say("\n".join(lines) if len(lines) <= LISTED else total)
         follow_answers(store, crawl)
-        say_changes(store, crawl, before)
+        say("\n".join(change_lines(store, crawl, before)))
     return 0
 
 
@@ -106,10 +104,16 @@ def _correct(store: Store, crawl: str, entries: list[Entry], source: Source | No
     return lines
 
 
-def _forget(store: Store, crawl: str, typed: str) -> str:
-    url = typed if store.has(crawl, typed) else canonical_url(typed) or typed
-    if store.forget_correction(crawl, url):
-        return f"Forgot the correction of {url}."
-    if ModelAnswers(store, crawl).set(url, None):
-        return f"Forgot the model's answer on {url}."
-    raise InputError(f"The crawl {crawl!r} has no correction of {url}.")
+def _forget(store: Store, crawl: str, entries: list[Entry]) -> list[str]:
+    lines: dict[str, str] = {}  # by the original's URL
+    for entry in entries:
+        page = store.page_at(crawl, entry.url)
+        if (original := page.duplicate_of or page.url) in lines:
+            continue
+        if store.forget_correction(crawl, page.url):
+            lines[original] = f"Forgot the correction of {page.url}."
+        elif ModelAnswers(store, crawl).set(page.url, None):
+            lines[original] = f"Forgot the model's answer on {page.url}."
+        else:
+            raise InputError(f"The crawl {crawl!r} has no correction of {page.url}.")
+    return list(lines.values())

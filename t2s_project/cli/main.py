@@ -3,6 +3,7 @@
 import argparse
 import io
 import os
+import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -40,6 +41,7 @@ COMMANDS = {
     "sitemap": "infer the hierarchy of a site",
     "report": "write a crawl's charts and clusters as one HTML file",
     "serve": "see, steer and search the crawls in a browser",
+    "mcp": "let an agent search and read the crawls, by the Model Context Protocol",
     "demo": "crawl, export and search a small sample web, with no network",
 }
 
@@ -73,6 +75,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8")  # JSON lines are UTF-8 under any locale
     try:
+        if arguments[:1] == ["search"]:  # the space keeps argparse from taking -word for an option
+            arguments = [re.sub(r"\A(?=-[^-\d].)", " ", argument) for argument in arguments]
         args = build_parser(*arguments[:1]).parse_args(arguments)
         status: int = args.run(args)
         sys.stdout.flush()

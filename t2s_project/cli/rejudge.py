@@ -4,18 +4,17 @@ import argparse
 import asyncio
 from functools import partial
 
-from t2s_project.cli.changes import EXAMPLES, changes, feeds_of, say_changes
 from t2s_project.cli.options import add_options, options_from
 from t2s_project.cli.output import say, show, show_json
-from t2s_project.collector.rejudge import Change, redefine, rejudged
+from t2s_project.collector.rejudge import Change, notes_on, redefine, rejudged
 from t2s_project.config.options import NETWORK, SCORING, TOPIC, names_in
 from t2s_project.config.topic import named_urls, unpacked
-from t2s_project.errors import T2SError
 from t2s_project.page.document import Document
 from t2s_project.page.urls import canonical_url
+from t2s_project.reports.changes import EXAMPLES, change_lines, changes, feeds_of
 from t2s_project.runner.standalone import standalone_fetch
 from t2s_project.scoring.topic.summary import reading
-from t2s_project.store.locks import crawl_lock
+from t2s_project.store.locks import while_idle
 from t2s_project.store.store import Store
 from t2s_project.store.view import public_record
 
@@ -24,6 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("query", nargs="?", metavar="QUERY", help="the new subject, if it changes")
     parser.add_argument("--crawl", metavar="NAME", help="the crawl, if the folder holds several")
     parser.add_argument("--dry-run", action="store_true", help="only say what would change")
+    parser.add_argument(
+        "--forget-verdicts", action="store_true", help="withdraw your earlier yeses and noes"
+    )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     add_options(parser, TOPIC, SCORING, NETWORK)
 
@@ -31,18 +33,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     with Store.open(args.data) as store:
         crawl = store.choose_crawl(args.crawl)
-        with crawl_lock(store.data, crawl, "run", wait=False) as is_idle:
-            if not is_idle:
-                raise T2SError(f"The crawl {crawl!r} is running. Stop it first, with `t2s stop`.")
+        with while_idle(store.data, crawl):
             change, before = _change(store, crawl, args), feeds_of(store, crawl)
+            change = change._replace(forgets_verdicts=args.forget_verdicts)
             say(reading(change.topic))
-            for note in change.notes:
+            for note in notes_on(store, crawl, change):
                 say(note)
             with rejudged(store, crawl, change, is_dry=args.dry_run):
                 if args.json:
                     show_json(_report(store, crawl, before) | {"dry_run": args.dry_run})
                 else:
-                    say_changes(store, crawl, before, show)
+                    show("\n".join(change_lines(store, crawl, before)))
     if args.dry_run:
         say("That was a dry run: nothing has changed.")
     else:

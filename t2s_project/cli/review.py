@@ -10,21 +10,20 @@ import tty
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from t2s_project.cli.changes import feeds_of, heading, say_changes
 from t2s_project.cli.options import add_options, options_from
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.clusters.refile import follow_answers
 from t2s_project.config.options import JUDGE, names_in
 from t2s_project.errors import InputError, T2SError
+from t2s_project.reports.changes import change_lines, feeds_of, heading
 from t2s_project.reports.counts import some
 from t2s_project.review.judge import Judge, check_judge
-from t2s_project.review.questions import Questions
+from t2s_project.review.questions import AT_A_TIME, Questions
 from t2s_project.store.model import Correction, Page
 from t2s_project.store.store import Store
 from t2s_project.store.view import public_record
 
 LISTED, ASKED = 10, 30
-AT_A_TIME = 5
 _KEYS = {"y": True, "n": False, "s": None, " ": None}
 _QUIT = "q", "\x04", ""
 
@@ -62,7 +61,7 @@ def run(args: argparse.Namespace) -> int:
         say(f"Took {some(answers, 'answer')}.")
         if answers:
             follow_answers(store, crawl)
-            say_changes(store, crawl, before)
+            say("\n".join(change_lines(store, crawl, before)))
     return 0
 
 

@@ -21,7 +21,7 @@ from t2s_project.text.languages import check_language, query_language
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("query", nargs="*", help='any text; "quoted words" must occur, and a -word must not')
+    add("query", nargs="*", help='any text; a "quoted phrase" must occur, and a -word must not')
     add("--queries", type=Path, metavar="FILE", help="run each `id<TAB>text` line of this file")
     add("--limit", type=_count, default=10, metavar="N", help="hits for each query (default: 10)")
     add("--offset", type=_count, default=0, metavar="N", help="skip the first N hits")
@@ -75,7 +75,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("Give a query, or a file of them with --queries.")
     if args.engine and not args.live:
         raise InputError("--engine has a meaning only with --live.")
-    queries = read_queries(args.queries) if args.queries else [("", " ".join(args.query))]
+    queries = read_queries(args.queries) if args.queries else [("", _typed(args.query))]
     filters = _filters(args)
     with Store.open(args.data) as store:
         answered = not args.live or _fetch_fresh(store, [text for _, text in queries], args)
@@ -90,11 +90,17 @@ def run(args: argparse.Namespace) -> int:
                     show_json({"query_id": name} | record if args.queries else record)
             else:
                 _show(results, f"{name}: {text}" if args.queries else "", args)
+            if results.by_meaning:
+                say(f"No page has the words {text[:80]!r}. These are near them in meaning.")
             if not results.total:
                 say(f"No page matches {text[:80]!r}{' and the filters' * (filters != Filters())}.")
             elif args.limit and not results.hits:
                 say(f"--offset is past the last hit, which is number {results.total:,}.")
     return 0 if answered else 1
+
+
+def _typed(words: list[str]) -> str:
+    return " ".join(word.strip() for word in words)
 
 
 def _count(text: str) -> int:
@@ -199,7 +205,10 @@ def _reasons(why: Explanation) -> list[str]:
         "feedback": ", ".join(why.feedback),
         "cluster": "how the other pages of its cluster score",
         "title": "its title is the query",
+        "meaning": "how near its word vector is to the query's and the best pages'",
+        "neighbours": "how the pages most like it score",
     }
     return [
-        f"{part:+.2f} {name:9} {details.get(name, '')}".rstrip() for name, part in why.parts.items()
+        f"{part:+.2f} {name:10} {details.get(name, '')}".rstrip()
+        for name, part in why.parts.items()
     ]

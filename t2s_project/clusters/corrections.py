@@ -1,6 +1,7 @@
 """A user's corrections: a cluster as it is typed, and verdicts as examples."""
 
 from collections.abc import Iterable
+from difflib import get_close_matches
 from typing import NamedTuple
 
 from t2s_project.clusters.sample import lot
@@ -50,6 +51,19 @@ def find_cluster(text: str, known: Iterable[ClassPath]) -> ClassPath:
         if (start := _known(names[:depth], paths) if depth else ()) is not None:
             return (*start, *names[depth:])
     raise InputError(f"A correction can add at most {MOST_NEW_LEVELS} levels.")
+
+
+def near_clusters(path: ClassPath, known: Iterable[ClassPath], count: int) -> list[ClassPath]:
+    """The known clusters whose names are spelled most like the last name of the path.
+
+    >>> near_clusters(("Brids",), [("Animals",), ("Animals", "Birds")], 3)
+    [('Animals', 'Birds')]
+    """
+    named: dict[str, list[ClassPath]] = {}
+    for other in sorted(known):
+        named.setdefault(other[-1].casefold(), []).append(other)
+    close = get_close_matches(path[-1].casefold(), named, count, 0.7)
+    return [other for name in close for other in named[name]][:count]
 
 
 def _known(names: list[str], paths: dict[ClassPath, ClassPath]) -> ClassPath | None:

@@ -44,7 +44,9 @@ def file_pages(
         outcomes = _together(store, corpus, filer, reader, occasion)
     filings = (filing for outcome in outcomes for filing in _filings(corpus, filer.tree, outcome))
     while batch := list(islice(filings, BATCH)):
-        store.update(corpus.crawl, batch)
+        with store.transaction():
+            newer = corpus.corrected_since()
+            store.update(corpus.crawl, (filing for filing in batch if filing.id not in newer))
 
 
 def _one_by_one(

@@ -7,7 +7,7 @@ from itertools import chain
 
 from t2s_project.clusters.duplicates import mark_duplicates
 from t2s_project.store.answers import ModelAnswers
-from t2s_project.store.model import Analysis, Correction
+from t2s_project.store.model import Analysis, Correction, merged
 from t2s_project.store.store import Store
 
 SEEDS = 50
@@ -49,9 +49,15 @@ class CorpusSample:
         original = self.originals.get(url, url)
         urls = [url, original, *(copy for _, copy in self.copies.get(original, ()))]
         said = [self._own_corrections[url] for url in urls if url in self._own_corrections]
-        path = next((c.path for c in said if c.path is not None), None)
-        verdicts = (*(c.on_topic for c in said), *map(self._models_verdicts.get, urls))
-        return Correction(url, path, next((v for v in verdicts if v is not None), None))
+        return merged(
+            url, [*said, *(Correction(u, None, self._models_verdicts.get(u)) for u in urls)]
+        )
+
+    def corrected_since(self) -> set[int]:
+        """The pages on which the user has changed their word since this sample was drawn."""
+        changed = set(self._store.corrections(self.crawl)) ^ set(self._own_corrections.values())
+        pages = filter(None, (self._store.find(self.crawl, said.url) for said in changed))
+        return {copy.id for page in pages for copy in self._store.with_copies(page)}
 
     def _originals(self) -> Iterator[Analysis]:
         return (p for p in self._store.analyses(self.crawl) if p.url not in self.originals)

@@ -31,10 +31,12 @@ from t2s_project.worker.seeding import enqueue_seeds
 logger = logging.getLogger(__name__)
 
 
-def save_seeds(collector: Collector, seeds: list[str]) -> None:
+def save_seeds(collector: Collector, seeds: list[str]) -> list[str]:
+    """Returns the earlier ones."""
     with Store.open(collector.data) as store, store.transaction():
         known = unpack_links(store.note(collector.crawl, "seeds"))
         store.save_note(collector.crawl, "seeds", pack_links(dict.fromkeys([*known, *seeds])))
+    return known
 
 
 def stored_topic(data: Path, crawl: str) -> Definition | None:
@@ -101,7 +103,7 @@ def mend(collector: Collector) -> None:
 
 def offer_newly_allowed(collector: Collector, old: Plan, new: Plan) -> None:
     """Queue what the old scope, exclusions, depth or address guard kept out and the new let in."""
-    fields = ("scope", "exclude", "allowed_domains", "max_depth", "allow_private")
+    fields = ("scope", "exclude", "allowed_domains", "max_depth", "allow_private", "public_only")
     if all(getattr(old, field) == getattr(new, field) for field in fields):
         return
     frontier, before, now = collector.frontier, old.policy.scope, new.policy.scope

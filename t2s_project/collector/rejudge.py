@@ -20,6 +20,7 @@ from t2s_project.frontier.crawl import DELETED
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.knowledge.load import unpack
 from t2s_project.page.document import Document
+from t2s_project.reports.counts import some
 from t2s_project.scoring.topic.compile import compile_topic
 from t2s_project.scoring.topic.model import Topic
 from t2s_project.store.answers import ModelAnswers
@@ -37,6 +38,7 @@ class Change(NamedTuple):
     topic: Topic
     sources: dict[str, str] | None = None  # as `Plan.sources`; None if the old ones hold
     notes: tuple[str, ...] = ()  # for the user
+    forgets_verdicts: bool = False
 
 
 class _Pending(msgspec.Struct, frozen=True):
@@ -90,6 +92,22 @@ def _losses(old: Topic, new: Topic) -> Iterator[str]:
         yield f"The earlier {', '.join(names)} no longer count. Repeat those that you want to keep."
 
 
+def notes_on(store: Store, crawl: str, change: Change) -> Iterator[str]:
+    """What the user should know of a change before it is made."""
+    yield from change.notes
+    old = msgspec.msgpack.decode(store.crawl(crawl).topic, type=Topic)
+    count = sum(said.on_topic is not None for said in store.corrections(crawl))
+    if count and not change.forgets_verdicts and _subject(old) != _subject(change.topic):
+        yield (
+            f"Your earlier verdicts on {some(count, 'page')} still hold, and pages like them "
+            "follow. If they do not fit the new subject, use --forget-verdicts."
+        )
+
+
+def _subject(topic: Topic) -> tuple[object, ...]:
+    return topic.spec.query, topic.spec.classes, topic.spec.concepts
+
+
 @contextmanager
 def rejudged(store: Store, crawl: str, change: Change, *, is_dry: bool) -> Iterator[None]:
     """Inside the block the store shows the result. It is one transaction, so a kill leaves none."""
@@ -100,12 +118,10 @@ def rejudged(store: Store, crawl: str, change: Change, *, is_dry: bool) -> Itera
         old = msgspec.msgpack.decode(info.topic, type=Topic)
         packed, query = msgspec.msgpack.encode(new), new.spec.query or info.query
         store.save_crawl(replace(info, topic=packed, query=query))
-        if (old.spec.query, old.spec.classes, old.spec.concepts) != (
-            new.spec.query,
-            new.spec.classes,
-            new.spec.concepts,
-        ):
+        if _subject(old) != _subject(new):
             ModelAnswers(store, crawl).clear()  # they answer another question
+        if change.forgets_verdicts:
+            store.forget_verdicts(crawl)
         find_phrases(store, crawl, unpack(info.knowledge), old, new)
         refile(store, crawl, occasion="topic")
         earlier = _pending(store, crawl) or _Pending()

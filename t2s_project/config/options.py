@@ -120,6 +120,8 @@ class Options(Struct, frozen=True, kw_only=True):
         "(default: 1)")] = None
     allow_private: Annotated[bool | None, Help(
         NETWORK, "", "also go to private and loopback addresses that you did not name")] = None
+    public_only: Annotated[bool | None, Help(
+        LIMITS, "", "go to no private or loopback address, not even one that you name")] = None
 
     user_agent: Annotated[Line | None, Help(
         IDENTITY, "TEXT", "the User-Agent (default: t2s-crawler, with its version)")] = None
@@ -158,6 +160,8 @@ class Options(Struct, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if self.format not in FORMATS:
             raise InputError(f"{self.format!r} is not a format. Choose from: {', '.join(FORMATS)}.")
+        if self.public_only and self.allow_private:
+            raise InputError("Give --public-only or --allow-private, not both.")
         if self.every is not None:
             seconds(self.every)
 

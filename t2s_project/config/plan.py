@@ -39,7 +39,7 @@ DEFAULT_BUDGET = 1000
 _REGION_BITS = 31
 _COPIED = (
     *("seed_count", "contact", "delay", "patience", "scope", "exclude", "max_depth"),
-    *("allow_private", "keep_going", "render", "user_agent"),
+    *("allow_private", "public_only", "keep_going", "render", "user_agent"),
 )
 _STOCK_OPTIONS = {"USER_AGENT": "user_agent", "DEPTH_LIMIT": "max_depth", "DOWNLOAD_DELAY": "delay"}
 
@@ -70,6 +70,7 @@ class Plan(Struct, frozen=True, kw_only=True, dict=True):
     named: tuple[str, ...] = ()  # hosts that the user typed; they may be private
     seed_origins: tuple[str, ...] = ()
     allow_private: bool = False
+    public_only: bool = False
     keep_going: bool = False
     render: str = "never"
     regions: tuple[str, ...] = ()
@@ -85,7 +86,7 @@ class Plan(Struct, frozen=True, kw_only=True, dict=True):
         areas = self.scope, self.exclude, self.allowed_domains
         own_name = self.robots_agent or self.user_agent
         return Policy(
-            Scope(self.named, self.allow_private, *areas, self.max_depth),
+            Scope(self.named, self.allow_private, *areas, self.max_depth, self.public_only),
             self.delay,
             user_agent(self.contact, self.user_agent),
             # A site's word to T2S holds under any name.
@@ -219,6 +220,8 @@ def amended(plan: Plan, options: Options, seeds: list[str], settings: BaseSettin
     if "User-Agent" in headers:
         changes["user_agent"] = headers.pop("User-Agent")
     changes |= {name: v for name in _COPIED if (v := getattr(options, name)) not in (None, ())}
+    if options.allow_private:
+        changes["public_only"] = False
     if headers or "" in options.header:
         changes["headers"] = headers
     if not plan.contact:

@@ -27,6 +27,7 @@ from t2s_project.frontier.claims import Claims
 from t2s_project.page.urls import canonical_url, host_of, origin_of, site_of
 
 _MAX_HOPS = 10
+_CALL_SECONDS = 25  # a crawl cannot end while a call that it has given up is in flight
 _FILE_SECONDS = 600
 _NOT_HTTP = "not an http or https address"
 
@@ -115,7 +116,11 @@ class Client(Extension):
 
     async def call(self, call: Call) -> Reply:
         """One request to an engine, whatever its status. Raises FetchError."""
-        meta = {"t2s_shown": call.shown, "t2s_interval": math.ceil(1000 * call.interval)}
+        meta: dict[str, Any] = {
+            "t2s_shown": call.shown,
+            "t2s_interval": math.ceil(1000 * call.interval),
+        }
+        meta["download_timeout"] = min(self._settings.getfloat("DOWNLOAD_TIMEOUT"), _CALL_SECONDS)
         exempt = {"t2s_exempt": ("scope", "robots") if call.api else ("scope",)}
         request = {"headers": dict(call.headers), "method": call.method, "body": call.body}
         response = await self._send(call.url, meta | exempt, **request)

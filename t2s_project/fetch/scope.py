@@ -75,6 +75,7 @@ class Scope:
         exclude: Iterable[str] = (),
         domains: Iterable[str] = (),  # a spider's `allowed_domains`
         max_depth: int | None = None,
+        public_only: bool = False,  # then no host is trusted, whoever has named it
     ) -> None:
         self._scopes = [_Area(text) for text in scope]
         self._domains = [_Area(domain, "allowed_domains") for domain in domains]
@@ -82,17 +83,17 @@ class Scope:
         self._named = {*named, *(area.host for area in (*self._scopes, *self._domains))}
         self.imported_from: set[str] = set()  # hosts that a local ontology names
         self._max_depth = max_depth
-        self._allow_private = allow_private
+        self._allow_private, self._public_only = allow_private, public_only
 
     def trusts(self, host: str) -> bool:
         """Whether the host may be, or resolve to, a private address."""
-        return self._allow_private or host in self._named
+        return not self._public_only and (self._allow_private or host in self._named)
 
     def may_connect(self, host: str, address: str) -> bool:
         """The address guard."""
         if self.trusts(host) or not is_private(address):
             return True
-        return host in self.imported_from and not is_link_local(address)
+        return host in self.imported_from and not (self._public_only or is_link_local(address))
 
     def is_barred_address(self, url: str) -> bool:
         """Whether the URL names a private address that the user did not."""

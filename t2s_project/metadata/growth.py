@@ -1,11 +1,11 @@
 """Accepted suggestions as Turtle: by themselves, or within the whole ontology."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 from t2s_project.knowledge.model import Concept, Knowledge, Relation
 from t2s_project.knowledge.readers.namespaces import SUBCLASS, SUBPROPERTY
-from t2s_project.metadata.proposals import Suggestion
+from t2s_project.metadata.proposals import Claim, Suggestion
 from t2s_project.metadata.writing import turtle, turtle_prefixes
 from t2s_project.rdf.triples import OWL, RDF, RDFS, SKOS, TYPE, Literal, Triple
 from t2s_project.text.terms import Label
@@ -32,6 +32,12 @@ def grown_ontology(knowledge: Knowledge, accepted: Sequence[Suggestion]) -> str:
     """Turtle for all that T2S compiled from the ontology, with the suggestions added."""
     concepts = {concept.iri: concept for concept in knowledge.concepts}
     return _document(knowledge.concepts, accepted, concepts)
+
+
+def fits(claim: Claim, concepts: Container[str]) -> bool:
+    """Whether the ontology with these IRIs has all that the claim builds on."""
+    used = (claim.subject, claim.target, claim.property) if claim.property else (claim.target,)
+    return all(term.iri in concepts for term in used if term)
 
 
 def _document(

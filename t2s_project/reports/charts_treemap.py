@@ -9,6 +9,7 @@ from t2s_project.reports.charts import Branch
 from t2s_project.scoring.filing.hierarchy import ClassPath
 
 COLOURS = 8
+_REST = "the rest"
 _MOST_TILES = 24  # in one box
 _LEAST_SHARE, _DOMINANT = 0.004, 0.6
 _HEADING, _LINE, _INSET, _LETTER, _PADDING = 26, 16, 4, 6.9, 14  # pixels
@@ -27,7 +28,8 @@ class Tile(NamedTuple):
     """One rectangle. Those inside a group come after it."""
 
     box: Box  # in percent of the map
-    path: ClassPath | None  # None for the pages that no other tile of its box stands for
+    path: ClassPath
+    is_own: bool  # it stands for the pages filed at `path` itself, without those below
     name: str
     pages: int
     colour: int
@@ -44,22 +46,25 @@ def treemap(root: Branch, width: float, height: float) -> list[Tile]:
 
     colours = cycle(range(COLOURS))
 
-    def tiles(part: Branch, box: Box, inherited: int | None, depth: int) -> Iterator[Tile]:
+    def tiles(
+        parent: Branch, part: Branch, box: Box, inherited: int | None, depth: int
+    ) -> Iterator[Tile]:
         colour = (next(colours) if part.path else COLOURS) if inherited is None else inherited
         scale = (width, height, width, height)
         percent = Box(*(round(100 * v / whole, 3) for v, whole in zip(box, scale, strict=True)))
         is_group = part.children and box.width > _LEAST_GROUP[0] and box.height > _LEAST_GROUP[1]
         lines = _lines(part, box._replace(height=_HEADING) if is_group else box)
-        yield Tile(percent, part.path or None, part.name, part.pages, colour, depth, lines)
+        path, is_own = part.path or parent.path, not part.path and part.name != _REST
+        yield Tile(percent, path, is_own, part.name, part.pages, colour, depth, lines)
         if is_group:
             size = box.width - 2 * _INSET, box.height - _HEADING - _INSET
             for child, place in _divided(part, Box(box.x + _INSET, box.y + _HEADING, *size)):
                 # Under a cluster that fills most of the map, one colour would tell nothing.
                 is_apart = child.path and part.pages > _DOMINANT * root.pages > child.pages
-                yield from tiles(child, place, None if is_apart else colour, depth + 1)
+                yield from tiles(part, child, place, None if is_apart else colour, depth + 1)
 
     parts = _divided(root, Box(0, 0, width, height))
-    return [tile for part, box in parts for tile in tiles(part, box, None, 0)]
+    return [tile for part, box in parts for tile in tiles(root, part, box, None, 0)]
 
 
 def squarify(sizes: Sequence[float], box: Box) -> Iterator[Box]:
@@ -98,7 +103,7 @@ def _divided(branch: Branch, box: Box) -> Iterator[tuple[Branch, Box]]:
     parts = [c for c in branch.children[:_MOST_TILES] if c.pages >= _LEAST_SHARE * branch.pages]
     if rest := branch.pages - sum(part.pages for part in parts):
         has_more = branch.hidden or len(parts) < len(branch.children)
-        name = "the rest" if has_more else f"{branch.path[-1]} in general"
+        name = _REST if has_more else f"{branch.path[-1]} in general"
         parts.append(Branch((), name, rest, (), 0))
     parts.sort(key=lambda part: -part.pages)
     return zip(parts, squarify([part.pages for part in parts], box), strict=True)

@@ -81,5 +81,5 @@ def moment(when: float | str) -> str:
 
 
 def _without_controls(value: object) -> object:
-    """A direction override in a title would turn the text around it too."""
-    return plain(value) if type(value) is str else value
+    """A direction override would turn the text around it too. A browser ends lines with CRLF."""
+    return plain(value.replace("\r\n", "\n")) if type(value) is str else value

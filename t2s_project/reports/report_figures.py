@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from t2s_project.reports.charts import Point, harvest_curve
 from t2s_project.reports.regions import SeedToTarget, region_report
+from t2s_project.reports.sitemap import stored_sites
 from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.store.model import Counts, Selection
 from t2s_project.store.store import Store
@@ -29,6 +30,7 @@ class Figures:
     clusters: dict[ClassPath, int]  # of all pages
     wanted_clusters: dict[ClassPath, int]
     hosts: list[Host]  # most pages first
+    sites: dict[str, int]  # the same, with ports told apart
     regions: SeedToTarget
 
 
@@ -45,5 +47,6 @@ def crawl_figures(store: Store, crawl: str) -> Figures:
             clusters=store.cluster_counts(crawl),
             wanted_clusters=store.cluster_counts(crawl, wanted),
             hosts=[Host(h, n, good.get(h, 0)) for h, n in store.host_counts(crawl).items()],
+            sites=stored_sites(store, crawl),
             regions=region_report(store, [crawl], [0.0]).tables[0],
         )

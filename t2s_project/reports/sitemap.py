@@ -1,15 +1,15 @@
 """The map of one site of a stored crawl."""
 
 from collections import Counter
+from collections.abc import Iterable
 
 from t2s_project.errors import InputError
 from t2s_project.page.document import PageError
-from t2s_project.page.urls import host_of, origin_of
+from t2s_project.page.urls import host_of
 from t2s_project.sitemap.addresses import Extent
 from t2s_project.sitemap.infer import infer_map
 from t2s_project.sitemap.model import Method, SiteMap
 from t2s_project.sitemap.site import Site
-from t2s_project.store.model import Page
 from t2s_project.store.store import Store
 
 
@@ -23,15 +23,15 @@ def stored_map(
 ) -> SiteMap:
     """The tree of a crawl's pages on one site, from their stored bodies. Raises InputError.
 
-    `site` is a host as in `Store.host_counts`, or the canonical URL of the root. Without it,
-    the host with the most pages is mapped. Past `max_pages`, the deepest URLs are left out.
+    `site` is a host, with or without a port, or the canonical URL of the root. Without it,
+    the site with the most pages is mapped. Past `max_pages`, the deepest URLs are left out.
     """
     pages = [page for page in store.pages(crawl, order="url") if page.url.startswith("http")]
     root = site if site and "://" in site else None
-    extent = Extent(root) if root else _extent_of(pages, site)
+    extent = Extent(root) if root else _extent_of(stored_sites(store, crawl), site)
     pages = [page for page in pages if extent and extent.holds(page.url) and not page.soft_error]
     if extent is None or not pages:
-        hosts = ", ".join(filter(None, list(store.host_counts(crawl))[:5])) or "none"
+        hosts = ", ".join(list(stored_sites(store, crawl))[:5]) or "none"
         raise InputError(
             f"The crawl {crawl!r} has no pages of {site or 'any site'}. Its main hosts: {hosts}."
         )
@@ -46,7 +46,17 @@ def stored_map(
     return infer_map(collected, root)
 
 
-def _extent_of(pages: list[Page], host: str | None) -> Extent | None:
-    """The origin with the most pages, among those of the host if one is given."""
-    origins = Counter(origin_of(page.url) for page in pages if host in (None, host_of(page.url)))
-    return Extent(f"{origins.most_common(1)[0][0]}/") if origins else None
+def stored_sites(store: Store, crawl: str) -> dict[str, int]:
+    """Pages by site, most first. A site is a host and any port, with or without "www."."""
+    origins = Counter(url.split("/", 3)[2] for url in store.urls(crawl) if url.startswith("http"))
+    sites = Counter[str]()
+    for origin, pages in origins.items():
+        sites[origin.removeprefix("www.")] += pages
+    return dict(sorted(sites.items(), key=lambda site: (-site[1], site[0])))
+
+
+def _extent_of(sites: Iterable[str], wanted: str | None) -> Extent | None:
+    """The site of that name; or else the first on that host, or the first of all."""
+    name = wanted and wanted.removeprefix("www.")
+    fitting = [site for site in sites if name in (None, site, host_of(f"http://{site}/"))]
+    return Extent(f"http://{name if name in fitting else fitting[0]}/") if fitting else None

@@ -5,13 +5,13 @@ from itertools import islice
 
 from msgspec import msgpack
 
-from t2s_project.clusters.corrections import answers_of
+from t2s_project.clusters.corrections import page_sketch
 from t2s_project.knowledge.load import unpack
 from t2s_project.scoring.scorer import CrawlScorer
 from t2s_project.scoring.spec import THRESHOLD
 from t2s_project.scoring.topic.explanation import failure, reasons
 from t2s_project.scoring.topic.model import Topic
-from t2s_project.scoring.topic.sketch import Sketch
+from t2s_project.store.answers import ModelAnswers
 from t2s_project.store.model import CrawlInfo, Page
 from t2s_project.store.store import Store
 
@@ -29,12 +29,15 @@ def explain_verdict(store: Store, page: Page, scorer: CrawlScorer) -> str:
     # Rounding must not seem to put a page on the other side of the cut-off.
     digits = 4 if abs(page.relevance - scorer.threshold) < 0.01 else 2
     figures = f"relevance {page.relevance:.{digits}f} against a cut-off of {scorer.threshold:g}"
-    if said := answers_of(store, page.crawl).get(page.duplicate_of or page.url):
-        who = "a language model answered" if said.by_model else "you marked it"
-        return f"{verdict}, because {who} so; it has {figures}."
+    if store.correction(page).on_topic is not None:
+        return f"{verdict}, because you marked it so; it has {figures}."
+    if ModelAnswers(store, page.crawl).verdicts().keys() & {c.url for c in store.with_copies(page)}:
+        return f"{verdict}, because a language model answered so; it has {figures}."
     if page.soft_error:
         return f"{verdict}, with {figures}: it is an error page."
-    why = reasons(scorer.model, _sketch(store, page, scorer), page.relevance)
+    why = reasons(
+        scorer.model, page_sketch(store, store.analysis(page.id), scorer.model), page.relevance
+    )
     return f"{verdict}, with {figures}: {why}."
 
 
@@ -47,12 +50,8 @@ def why_so_few(store: Store, crawl: str) -> Iterator[str]:
     if best[0].relevance >= THRESHOLD < scorer.threshold:
         yield f"Next to nothing was kept. The cut-off, --threshold {scorer.threshold:g}, is high."
     else:
-        sketches = [_sketch(store, page, scorer) for page in best]
+        sketches = [page_sketch(store, store.analysis(page.id), scorer.model) for page in best]
         yield f"Next to nothing was kept. {failure(scorer.model, sketches)}"
     yield "Try other words or other seeds. The best pages that were rejected:"
     for page in best[:LISTED]:
         yield f"  {page.relevance:.2f}  {page.url}  {page.title[:80]}".rstrip()
-
-
-def _sketch(store: Store, page: Page, scorer: CrawlScorer) -> Sketch:
-    return scorer.model.sketch(store.terms(page.id), page.title, store.text(page.id))

@@ -13,6 +13,7 @@ from t2s_project.store.model import Page
 from t2s_project.store.store import Store
 
 POOL = 1000  # the least sure pages, among which the questions are chosen
+AT_A_TIME = 5  # questions that are chosen together, in the light of the answers before them
 RANDOM_EVERY = 5  # so often a page is drawn at random, for the estimates
 
 
@@ -43,6 +44,9 @@ class Questions:
 
     def note(self, page: Page, on_topic: bool, *, by_model: bool = False) -> None:
         self._answers[page.url] = Example(self._sketch(page.id), on_topic, page.url, by_model)
+
+    def withdraw(self, page: Page) -> None:
+        self._answers.pop(page.url, None)
 
     def passage(self, page: Page) -> str:
         """The lines that have most of the topic's terms."""

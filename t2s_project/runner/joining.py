@@ -149,7 +149,8 @@ class Joining:
         options = replace(self._options, region=(), engine=())
         hosts = [host_of(typed_url(url, "--like")) for url in topic.named_urls(options)]
         policy = amended(Plan(), options, [], self._settings).policy
-        self._client.policy = policy._replace(scope=Scope(hosts, bool(options.allow_private)))
+        scope = Scope(hosts, bool(options.allow_private), public_only=bool(options.public_only))
+        self._client.policy = policy._replace(scope=scope)
         self._client.language = check_language(options.language) if options.language else ""
         if options.taxonomy or options.ontology:
             self._knowledge = await topic.read_knowledge(options, self._client)
@@ -242,13 +243,18 @@ class Joining:
         new = change_plan(frontier, lambda plan: self._amended(replace(plan, strategy=strategy)))
         if new.render == "auto":  # another node may have asked for it
             chromium()
+        earlier = []
         if collector:
             rejudge.passed_on(self._data, frontier.name)
             rebuild.mend(collector)
-            rebuild.save_seeds(collector, self._seeds)
+            earlier = rebuild.save_seeds(collector, self._seeds)
             rebuild.offer_newly_allowed(collector, old, new)
             ask_for_gone(frontier, self._data, set(self._seeds))
-        enqueue_seeds(frontier, new, self._seeds)
+            if not (frontier.state().pages or frontier.status().workers):  # it may have failed
+                frontier.requeue_failures("retry")
+        # Those of the earlier seeds that have failed are asked for again.
+        allowed = [url for url in earlier if not new.policy.scope.objection(url)]
+        enqueue_seeds(frontier, new, self._seeds or allowed)
         if self._options.subject or collector:
             frontier.restart()
         return new

@@ -80,8 +80,8 @@ class Run:
             raise T2SError(why_no_page(frontier, status))
         if is_whole and status.pages == 0 and self._refreshed_at:
             summary.failure = why_no_page(frontier, status)
-        elif ending == "unreachable" and (left := frontier.abandoned()):
-            summary.failure = why_given_up(status, left)
+        elif ending == "unreachable":
+            summary.failure = why_given_up(frontier, status)
         if collector:
             with Store.open(collector.data) as store:
                 summary.read_store(store, self._refreshed_at)
@@ -112,7 +112,7 @@ class Run:
             note_run_start(store, crawl)
             is_refresh = resumed or (refresh and any(store.counts(crawl)))
             if not resumed:
-                collector.register(run_started=time.time())
+                collector.register(run_started=time.time(), workers=self._options.workers or 1)
             if is_refresh and not resumed:
                 store.begin_refresh(crawl)
                 frontier.begin_refresh(plan.limits, partial(revisits, plan, store.revisits(crawl)))

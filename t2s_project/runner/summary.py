@@ -110,7 +110,16 @@ def doubt_lines(settled: Settled) -> list[str]:
     return [*lines, kept] if settled.kept else lines
 
 
-def why_given_up(status: Status, left: int) -> str:
+def why_failed(frontier: Frontier, status: Status) -> str:
+    """Of a crawl at its end: why it has no page, or has given up with work left. Else empty."""
+    if status.condition not in ENDINGS or status.condition == "stopped":
+        return ""
+    return why_given_up(frontier, status) if status.pages else why_no_page(frontier, status)
+
+
+def why_given_up(frontier: Frontier, status: Status) -> str:
+    if not (left := status.condition == "unreachable" and frontier.abandoned()):
+        return ""
     causes = "; ".join(f"{origin}: {why}" for origin, why in islice(status.resting.items(), 5))
     return f"Gave up with {some(left, 'URL')} left. {causes}. Run it again later to go on."
 

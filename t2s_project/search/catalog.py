@@ -19,6 +19,7 @@ _COLUMNS = {
     "crawl": np.intp,
     "cluster": np.intp,
     "t2s": np.float64,
+    "relevance": np.float64,
     "on_topic": np.bool_,
     "soft_error": np.bool_,
     "duplicate": np.bool_,
@@ -28,7 +29,7 @@ _COLUMNS = {
     "text": np.intp,  # the same for duplicates, and for one URL in several crawls
 }
 _CHANGED = """
-    SELECT id, gone_at ISNULL AND NOT is_rdf, crawl, cluster, t2s, on_topic, soft_error,
+    SELECT id, gone_at ISNULL AND NOT is_rdf, crawl, cluster, t2s, relevance, on_topic, soft_error,
         duplicate_of NOTNULL, host, language, date, fetched_at, coalesce(duplicate_of, url)
     FROM pages WHERE revision > ?
 """
@@ -46,7 +47,10 @@ class Catalog:
     """Columns indexed by page id. `refresh` reads only the rows that have changed."""
 
     def __init__(self, store: Store) -> None:
-        self._store = store
+        self._store, self._deletions = store, 0
+        self._clear()
+
+    def _clear(self) -> None:
         self._revision = 0
         self._columns: dict[str, NDArray[Any]] = {
             name: np.zeros(1, kind) for name, kind in _COLUMNS.items()
@@ -65,6 +69,9 @@ class Catalog:
             revision = self._store.revision
             if revision == self._revision:
                 return
+            if self._deletions != (deletions := self._store.deletions):
+                self._deletions = deletions
+                self._clear()
             self._take(self._store.database.rows(_CHANGED, (self._revision,)))
             self.paths = self._store.cluster_paths()
         self._revision = revision
@@ -95,6 +102,13 @@ class Catalog:
         if filters.on_topic:
             mask &= self["on_topic"]
         return mask
+
+    def folded(self, pages: Mask, scores: Scores) -> PageIds:
+        """The pages, best first. Of those with one text, the original stands for all."""
+        found = np.flatnonzero(pages)
+        found = found[np.lexsort((-scores[found], self["duplicate"][found]))]
+        found = found[np.sort(np.unique(self["text"][found], return_index=True)[1])]
+        return found[np.argsort(-scores[found], kind="stable")]
 
     def under(self, path: tuple[str, ...]) -> Mask:
         """The pages of a cluster and of those below it."""

@@ -1,7 +1,8 @@
 """Questions to the full-text index, answered with a score for every page id."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from itertools import islice
 
 import numpy as np
 import tantivy
@@ -62,27 +63,47 @@ class QueryMatcher:
         return math.log((self.pages + 1) / (self.frequency(term, field) + 0.5))
 
     def scores(self, query: Query) -> Scores:
-        if self._conditions:
-            query = Query.boolean_query([(Occur.Must, query), *self._conditions])
         limit = max(DEPTH, self._wanted)
         while True:
-            pages, values = self._top(query, limit)
-            full = len(pages) == limit
-            # The index may have newer pages than the catalog has.
-            keep = pages < len(self.allowed)
-            keep[keep] = self.allowed[pages[keep]]
-            if not full or keep.sum() >= self._wanted:
+            pages, values, is_full = self._top(query, limit)
+            if not is_full or len(pages) >= self._wanted:
                 break
             limit *= 4
-        self.cut_short |= full
+        self.cut_short |= is_full
         scores = np.zeros(len(self.allowed))
-        scores[pages[keep]] = values[keep]
+        scores[pages] = values
         return scores
 
-    def _top(self, query: Query, limit: int) -> tuple[PageIds, Scores]:
+    def every(self, query: Query | None = None) -> Mask:
+        """All the pages that meet the conditions and the query, however many they are."""
+        return self._mask(self._top(query or Query.all_query(), self.pages + 1)[0])
+
+    def narrow(self, order: Query, passes: Callable[[int], bool]) -> Mask:
+        """From now on, see only the best pages that pass a test."""
+        ranked = self._top(any_of([order, Query.all_query()]), self.pages + 1)[0].tolist()
+        passing = filter(passes, ranked)
+        pages = list(islice(passing, depth := max(DEPTH, self._wanted)))
+        self.cut_short |= len(pages) == depth
+        self.allowed = self._mask(np.array(pages, np.intp))
+        self.require(Query.term_set_query(self._schema, "page", pages))
+        return self.allowed
+
+    def _mask(self, pages: PageIds) -> Mask:
+        mask = np.zeros_like(self.allowed)
+        mask[pages] = True
+        return mask
+
+    def _top(self, query: Query, limit: int) -> tuple[PageIds, Scores, bool]:
+        """The allowed ones among the best pages, and whether the limit was reached."""
+        if self._conditions:
+            query = Query.boolean_query([(Occur.Must, query), *self._conditions])
         hits = self._searcher.search(query, limit, count=False).hits
-        pages = self._searcher.fast_field_values("page", [address for _, address in hits])
-        return np.array(pages, np.intp), np.array([score for score, _ in hits], np.float64)
+        found = self._searcher.fast_field_values("page", [address for _, address in hits])
+        pages, scores = np.array(found, np.intp), np.array([s for s, _ in hits], np.float64)
+        # The index may have newer pages than the catalog has.
+        keep = pages < len(self.allowed)
+        keep[keep] = self.allowed[pages[keep]]
+        return pages[keep], scores[keep], len(hits) == limit
 
 
 def any_of(queries: Iterable[Query]) -> Query:

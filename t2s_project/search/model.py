@@ -49,6 +49,7 @@ class Results(Struct, frozen=True):
     total: int
     more: bool  # weaker matches exist beyond `total`
     clusters: dict[tuple[str, ...], int]  # most pages first
+    by_meaning: bool = False  # no page has the query's words
 
     def by_cluster(self) -> dict[tuple[str, ...], list[Hit]]:
         """The hits in groups, the group with the best hit first."""

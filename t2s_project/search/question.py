@@ -43,6 +43,10 @@ class Question(NamedTuple):
         """1 for one or two words, which name a subject; less as more words describe a page."""
         return min(1.0, 2 / min(map(len, self.alternatives), default=1))
 
+    @property
+    def only_excludes(self) -> bool:
+        return bool(self.excluded) and not (self.alternatives or self.required or self.numbers)
+
     def terms(self) -> set[str]:
         found = (term for wording in self.wordings for term in (*wording.words, *wording.phrases))
         return {*found, *self.numbers}
@@ -93,7 +97,7 @@ def _own_language(text: str, analyzer: Analyzer, languages: Sequence[str]) -> st
 def _parse(text: str, language: str) -> Query:
     try:
         query = parse_query(text, language)
-        if query.alternatives:
+        if query.alternatives or query.excluded:
             return query
     except InputError:  # too many words
         pass

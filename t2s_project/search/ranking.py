@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from t2s_project.search import feedback
-from t2s_project.search.catalog import Catalog, Mask, Scores
+from t2s_project.search import feedback, meaning
+from t2s_project.search.catalog import Catalog, Mask, PageIds, Scores
+from t2s_project.search.conditions import Conditions
 from t2s_project.search.crawls import Family, QueryClass
 from t2s_project.search.kinds import Kinds, kind_query, kinds_of
 from t2s_project.search.matching import QueryMatcher
+from t2s_project.search.meaning import Meanings, spread
 from t2s_project.search.question import Question
 from t2s_project.search.words import best, holding, title_scores, word_scores
 from t2s_project.store.store import Store
@@ -22,9 +24,14 @@ FEEDBACK = 1.5
 FEEDBACK_FOCUS = 3.0  # pages weigh by this power of their score
 CLUSTER = 0.45
 CLUSTER_PRIOR = 3  # pages with no score, added so that a tiny cluster cannot win by luck
-CLOSE_MATCH = 3.0  # the most that the best text match adds; 1 for a query of one or two words
+CLOSE_MATCH = 1.3  # what the best text match adds, for a query of one or two words
+MOST_CLOSE_MATCH = 3.0  # times that, for a longer one
 CLOSE_MATCH_FOCUS = 16
 TITLE = 2.0
+MEANING, NEIGHBOURS = 1.2, 1.7
+BROAD = 0.5  # what a broad query takes off the likeness to other pages: its answers differ more
+NEAR = 0.3  # the cosine from which a page without the query's words is a hit
+READ_PAGES = 2000  # the most relevant ones, for such hits
 SOFT_ERROR = 0.25
 
 
@@ -37,6 +44,7 @@ class Ranking:
     classes: dict[int, list[QueryClass]] = field(default_factory=dict)  # by crawl id
     kinds: list[Kinds] = field(default_factory=list)
     feedback: dict[str, float] = field(default_factory=dict)
+    by_meaning: bool = False
 
     def total(self) -> Scores:
         total: Scores = sum(self.parts.values(), np.zeros(len(self.matched))) * self.matched
@@ -52,14 +60,23 @@ class Ranker:
     matcher: QueryMatcher
     families: Sequence[Family]
 
-    def rank(self, question: Question) -> Ranking:
+    def rank(self, question: Question, conditions: Conditions) -> Ranking:
+        if question.only_excludes:
+            pages = conditions.passing(self.matcher.every())
+            return Ranking({"relevance": self.catalog["relevance"]}, pages)
+        with_phrases = conditions.narrow()
         words = _scaled(word_scores(self.matcher, question))
-        ranking = Ranking({"words": words}, words > 0)
-        if all(family.paper for family in self.families):
+        ranking = Ranking({"words": words}, words > 0 if with_phrases is None else with_phrases)
+        if is_published := all(family.paper for family in self.families):
             self._add_published(ranking, question)
         else:
-            self._add_meaning(ranking, question)
+            self._add_subject(ranking, question)
             self._add_closeness(ranking, question)
+            if not (ranking.matched.any() or question.required):
+                self._match_meaning(ranking, question)
+        ranking.matched = conditions.passing(ranking.matched)
+        if not (is_published or ranking.by_meaning):
+            self._add_meaning(ranking, question)
         ranking.parts["error page"] = (
             (SOFT_ERROR - 1) * ranking.total() * self.catalog["soft_error"]
         )
@@ -72,7 +89,7 @@ class Ranker:
             t2s = np.maximum(t2s, _scaled(self.catalog["t2s"] * members))
         ranking.parts["t2s"] = ranking.parts["words"] * t2s
 
-    def _add_meaning(self, ranking: Ranking, question: Question) -> None:
+    def _add_subject(self, ranking: Ranking, question: Question) -> None:
         breadth = question.breadth
         ranking.kinds = kinds_of(question)
         kinds = self.matcher.scores(kind_query(self.matcher, ranking.kinds))
@@ -87,9 +104,38 @@ class Ranker:
         words, every_word = ranking.parts["words"], holding(self.matcher, question)
         complete = _scaled(words * (self.matcher.scores(every_word) > 0)) if every_word else words
         closest = (complete if complete.any() else words) ** CLOSE_MATCH_FOCUS
-        ranking.parts["words"] = words + min(CLOSE_MATCH, question.breadth**-2) * closest
+        weight = CLOSE_MATCH * min(MOST_CLOSE_MATCH, question.breadth**-2)
+        ranking.parts["words"] = words + weight * closest
         ranking.parts["title"] = TITLE * title_scores(self.matcher, question, self.store)
         ranking.matched |= ranking.parts["title"] > 0
+
+    def _add_meaning(self, ranking: Ranking, question: Question) -> None:
+        so_far = _scaled(ranking.total())
+        pages = self.catalog.folded(ranking.matched, so_far)[: meaning.PAGES]
+        if len(pages) < 2:
+            return
+        found, scores = self._meanings(pages), so_far[pages]
+        near = question.breadth**0.5 * spread(found.to_query(question))
+        specific = 1 - BROAD * question.breadth
+        for name, values in (
+            ("meaning", MEANING * (near + specific * spread(found.to_best(scores)))),
+            ("neighbours", NEIGHBOURS * specific * spread(found.of_neighbours(scores))),
+        ):
+            ranking.parts[name] = np.zeros(len(self.catalog))
+            # Among a few pages, to spread the values would make much of any small difference.
+            ranking.parts[name][pages] = values * len(pages) / meaning.PAGES
+
+    def _match_meaning(self, ranking: Ranking, question: Question) -> None:
+        """For a query whose words no page has."""
+        pages = self.catalog.folded(self.matcher.every(), self.catalog["relevance"])[:READ_PAGES]
+        if len(pages) and question.wordings[0].words:
+            cosines = ranking.parts["meaning"] = np.zeros(len(self.catalog))
+            cosines[pages] = self._meanings(pages).to_query(question)
+            ranking.matched = cosines >= NEAR
+            ranking.by_meaning = bool(ranking.matched.any())
+
+    def _meanings(self, pages: PageIds) -> Meanings:
+        return Meanings(self.store, self.families[0].analyzer, pages.tolist())
 
     def _t2s(self, ranking: Ranking, question: Question) -> Scores:
         so_far, scores = ranking.total(), np.zeros(len(self.catalog))

@@ -5,7 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from t2s_project.search.catalog import Catalog, PageIds, Scores
+from t2s_project.search.catalog import Catalog, Scores
+from t2s_project.search.conditions import Conditions
 from t2s_project.search.crawls import Families, Family
 from t2s_project.search.kinds import WEAK
 from t2s_project.search.matching import QueryMatcher
@@ -13,7 +14,6 @@ from t2s_project.search.model import Explanation, Filters, Hit, Results, Snippet
 from t2s_project.search.question import Question, understand
 from t2s_project.search.ranking import Ranker, Ranking
 from t2s_project.search.snippets import snippet
-from t2s_project.search.words import holding
 from t2s_project.store.model import Page
 from t2s_project.store.store import Store
 
@@ -57,10 +57,13 @@ class Searcher:
         question = read(text)
         with self._store.index.searching() as index:
             matcher = QueryMatcher(index, self._store.index.schema, allowed, offset + limit)
-            matcher.require(*filter(None, (holding(matcher, read(t)) for t in question.required)))
-            matcher.exclude(*filter(None, (holding(matcher, read(t)) for t in question.excluded)))
-            ranking = Ranker(self._store, self._catalog, matcher, families).rank(question)
-            answer = _Answer(self._store, self._catalog, matcher, families[0], question, ranking)
+            conditions = Conditions(self._store, matcher, question, read)
+            ranking = Ranker(self._store, self._catalog, matcher, families).rank(
+                question, conditions
+            )
+            answer = _Answer(
+                self._store, self._catalog, matcher, families[0], question, ranking, conditions
+            )
             return answer.results(offset, limit, explain)
 
 
@@ -75,25 +78,22 @@ class _Answer:
         family: Family,
         question: Question,
         ranking: Ranking,
+        conditions: Conditions,
     ) -> None:
         self._store, self._catalog, self._matcher = store, catalog, matcher
         self._analyzer, self._question, self._ranking = family.analyzer, question, ranking
+        self._phrases = conditions.required
         self._scores: Scores = ranking.total()
         self._weights = {term: matcher.idf(term) for term in question.terms()}
 
     def results(self, offset: int, limit: int, explain: bool) -> Results:
-        pages = self._folded()
+        pages = self._catalog.folded(self._ranking.matched, self._scores)
         hits = [self._hit(int(page), explain) for page in pages[offset : offset + limit]]
         tally = Counter(self._catalog["cluster"][pages].tolist())
         clusters = {self._catalog.paths[number]: count for number, count in tally.most_common()}
-        return Results(hits, len(pages), self._matcher.cut_short, clusters)
-
-    def _folded(self) -> PageIds:
-        """The matches, best first. Of those with one text, the original stands for all."""
-        pages = np.flatnonzero(self._ranking.matched)
-        pages = pages[np.lexsort((-self._scores[pages], self._catalog["duplicate"][pages]))]
-        pages = pages[np.sort(np.unique(self._catalog["text"][pages], return_index=True)[1])]
-        return pages[np.argsort(-self._scores[pages], kind="stable")]
+        return Results(
+            hits, len(pages), self._matcher.cut_short, clusters, self._ranking.by_meaning
+        )
 
     def _hit(self, number: int, explain: bool) -> Hit:
         page, texts = self._store.page(number), self._catalog["text"]
@@ -112,7 +112,8 @@ class _Answer:
             for term, weight in self._weights.items()
             if "_" not in term and (term in counts or (term.isdecimal() and term in text))
         }
-        return snippet(text, held, self._question.text, terms_of)
+        phrase = next(filter(None, (phrase.span(text) for phrase in self._phrases)), None)
+        return snippet(text, held, self._question.text, terms_of, phrase)
 
     def _explanation(self, page: Page) -> Explanation:
         ranking, terms = self._ranking, self._store.terms(page.id)

@@ -15,7 +15,8 @@ REACHES = (2_000, 10_000, 50_000, 250_000)
 MAX_MATCHES = 100  # of one word
 
 _WORD = re.compile(r"[^\s!-/:-@\[-`{-~\u2010-\u2027\u3001\u3002«»¿¡]+")
-_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]")
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"  # scripts
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 _SENTENCE_START = re.compile(r"[.!?] |[\n。！？]")
 
 
@@ -26,14 +27,21 @@ class Match(NamedTuple):
 
 
 def snippet(
-    text: str, weights: Mapping[str, float], typed: str, terms_of: Callable[[str], Iterable[str]]
+    text: str,
+    weights: Mapping[str, float],
+    typed: str,
+    terms_of: Callable[[str], Iterable[str]],
+    phrase: tuple[int, int] | None = None,
 ) -> Snippet:
-    """The window with the most weight of the page's terms; the opening if there are none."""
+    """The window with the `phrase` at that span, or else with the most weight of the terms."""
     for reach in REACHES:
         matches = _matches(text[:reach], weights, typed, terms_of) if weights else []
         if reach >= len(text) or len({match.term for match in matches}) == len(weights):
             break
-    start = _start(text, _best_window(matches, weights))
+    if phrase:
+        apart = (m for m in matches if m.stop <= phrase[0] or m.start >= phrase[1])
+        matches = sorted([Match(*phrase, ""), *apart])
+    start = _start(text, phrase[0] if phrase else _best_window(matches, weights))
     stop = _stop(text, start)
     before, after = "…" if start else "", "…" if stop < len(text) else ""
     shift = len(before) - start

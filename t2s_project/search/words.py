@@ -20,6 +20,12 @@ _SITE_NAME = re.compile(r" [-|–—·] ")
 
 def word_scores(matcher: QueryMatcher, question: Question) -> Scores:
     """Zero for a page with none of the words."""
+    scores = matcher.scores(word_query(matcher, question))
+    # Stop words are not terms, but "The Who" can still be found as a title.
+    return scores if scores.any() else matcher.scores(_in_title(matcher, question))
+
+
+def word_query(matcher: QueryMatcher, question: Question) -> Query:
     own, *others = question.wordings
     clauses = _clauses(matcher, own)
     for wording in others:
@@ -28,9 +34,7 @@ def word_scores(matcher: QueryMatcher, question: Question) -> Scores:
             in_language = matcher.one_of("language", [wording.language], 0.0)
             clauses.append(all_of([any_of(foreign), in_language]))
     clauses += [matcher.term("numbers", number) for number in question.numbers]
-    scores = matcher.scores(any_of(clauses))
-    # Stop words are not terms, but "The Who" can still be found as a title.
-    return scores if scores.any() else matcher.scores(_in_title(matcher, question))
+    return any_of(clauses)
 
 
 def title_scores(matcher: QueryMatcher, question: Question, store: Store) -> Scores:

@@ -69,6 +69,12 @@ class Index:
                 "the next search makes it again from the store."
             ) from error
 
+    def rebuild(self) -> None:
+        """After pages were deleted: their terms must neither stay on disk nor count as common."""
+        with self._turn():
+            self._discard()
+            self._searcher = self._updated()
+
     def check(self) -> None:
         """Before adding pages: a store that was put back to an older copy shows only until then."""
         if self._searcher is None and self._folder.exists():

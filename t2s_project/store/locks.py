@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
+from t2s_project.errors import T2SError
+
 Purpose = Literal["run", "store"]  # a run at the crawl's home; storing or filing its pages
 
 
@@ -20,3 +22,12 @@ def crawl_lock(data: Path, crawl: str, purpose: Purpose, *, wait: bool = True) -
         except BlockingIOError:
             locked = False
         yield locked
+
+
+@contextmanager
+def while_idle(data: Path, crawl: str) -> Iterator[None]:
+    """A block for work that a run at the crawl's home would spoil. Raises T2SError during one."""
+    with crawl_lock(data, crawl, "run", wait=False) as is_idle:
+        if not is_idle:
+            raise T2SError(f"The crawl {crawl!r} is running. Stop it first.")
+        yield

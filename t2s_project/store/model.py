@@ -1,5 +1,6 @@
 """What a store is asked, and what it answers."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from msgspec import Struct
@@ -50,6 +51,10 @@ class Page(Struct, frozen=True):
     def is_wanted(self) -> bool:
         """Whether it is in the default feeds."""
         return self.gone_at is None and self.on_topic and self.duplicate_of is None
+
+    @property
+    def filing(self) -> "Filing":
+        return Filing(self.id, self.relevance, self.on_topic, self.placement)
 
 
 class Selection(Struct, frozen=True, kw_only=True):
@@ -104,6 +109,13 @@ class Correction(NamedTuple):
     url: str
     path: tuple[str, ...] | None = None
     on_topic: bool | None = None
+
+
+def merged(url: str, corrections: Iterable[Correction]) -> Correction:
+    """The first cluster and the first verdict that these give."""
+    said = list(corrections)
+    path = next((c.path for c in said if c.path is not None), None)
+    return Correction(url, path, next((c.on_topic for c in said if c.on_topic is not None), None))
 
 
 class Counts(NamedTuple):

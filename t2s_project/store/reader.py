@@ -167,6 +167,15 @@ class Reader:
         sql = f"SELECT id, duplicate_of FROM pages WHERE {where} AND duplicate_of NOTNULL"
         return dict(self.database.rows(sql, values))
 
+    def with_copies(self, page: Page) -> list[Page]:
+        """The page, its original and all the copies of that."""
+        rows = self.database.rows(
+            "SELECT id FROM pages WHERE url = ?1 AND crawl = ?2 UNION"
+            " SELECT id FROM pages WHERE duplicate_of = ?1 AND crawl = ?2",
+            (page.duplicate_of or page.url, self.crawl_id(page.crawl)),
+        )
+        return [page, *(self.page(other) for (other,) in list(rows) if other != page.id)]
+
     def fingerprint(self, page: int) -> Fingerprint:
         sql = "SELECT digest, fingerprint FROM pages JOIN fingerprints ON page = id WHERE id = ?"
         return Fingerprint.unpacked(*self._row(sql, page))
@@ -238,6 +247,12 @@ class Reader:
     def host_counts(self, crawl: str, selection: Selection = EVERY_PAGE) -> dict[str, int]:
         """Pages per host name, most first."""
         return self._tally("host", crawl, selection)
+
+    def urls(self, crawl: str) -> Iterator[str]:
+        where, values = self._where(crawl, EVERY_PAGE)
+        return (
+            url for (url,) in self.database.rows(f"SELECT url FROM pages WHERE {where}", values)
+        )
 
     def origins(self, crawl: str) -> Iterator[tuple[str, float, list[str]]]:
         """Each page's URL, its relevance and the regions of the seeds that led to it."""

@@ -122,6 +122,7 @@ _VERSION_3 = (
         on_topic INTEGER,  -- NULL if the question got no usable answer
         PRIMARY KEY (crawl, url)
     ) WITHOUT ROWID""",
+    "CREATE INDEX copies ON pages (duplicate_of) WHERE duplicate_of NOTNULL",
 )
 
 # MIGRATIONS[n] takes a store from version n to n + 1. A released step is never edited.

@@ -10,7 +10,7 @@ from t2s_project.errors import InputError
 from t2s_project.store.database import Database
 from t2s_project.store.doubts import Settled
 from t2s_project.store.index import Index
-from t2s_project.store.model import Correction, CrawlInfo, Filing
+from t2s_project.store.model import Correction, CrawlInfo, Filing, Page, merged
 from t2s_project.store.reader import Reader
 from t2s_project.store.records import Record, Visit
 from t2s_project.store.writer import Writer, corrected, correction_of
@@ -20,6 +20,7 @@ __all__ = ["CrawlInfo", "Store"]
 FILE_NAME = "store.sqlite"
 # Indexing in large batches costs less than half as much. A search indexes the remainder itself.
 INDEX_BATCH = 1000
+_COUNT_UP = "INSERT INTO facts VALUES (?, 1) ON CONFLICT (name) DO UPDATE SET value = value + 1"
 
 
 class Store(Reader):
@@ -80,6 +81,11 @@ class Store(Reader):
         """A number that grows whenever a crawl is saved."""
         return int(self.database.value("SELECT total(value) FROM facts WHERE name = 'saves'"))
 
+    @property
+    def deletions(self) -> int:
+        """How many crawls have been deleted. In no other way does a page leave the store."""
+        return int(self.database.value("SELECT total(value) FROM facts WHERE name = 'deletions'"))
+
     def snapshot(self) -> AbstractContextManager[None]:
         """A block in which all reads see one state, though a crawl goes on writing."""
         return self.database.snapshot()
@@ -107,10 +113,24 @@ class Store(Reader):
                 " learned = excluded.learned, knowledge = excluded.knowledge",
                 (info.name, info.query, options, info.topic, info.learned, info.knowledge),
             )
-            connection.execute(
-                "INSERT INTO facts VALUES ('saves', 1)"
-                " ON CONFLICT (name) DO UPDATE SET value = value + 1"
-            )
+            connection.execute(_COUNT_UP, ("saves",))
+
+    def delete_crawl(self, name: str) -> None:
+        """Remove all that is known of the crawl. Later pages reuse the space that this frees."""
+        with self.database.writing() as connection:
+            crawl = (self.crawl_id(name),)
+            own = "SELECT id FROM pages WHERE crawl = ?"
+            for table in ("placements", "analyses", "contents", "fingerprints", "doubts"):
+                connection.execute(f"DELETE FROM {table} WHERE page IN ({own})", crawl)
+            had_pages = connection.execute("DELETE FROM pages WHERE crawl = ?", crawl).rowcount
+            for table in ("corrections", "model_answers"):
+                connection.execute(f"DELETE FROM {table} WHERE crawl = ?", crawl)
+            connection.execute("DELETE FROM crawls WHERE id = ?", crawl)
+            notes = "DELETE FROM facts WHERE substr(name, instr(name, ':')) = ?"
+            connection.execute(notes, (f":{name}",))
+            connection.executemany(_COUNT_UP, [("saves",), ("revision",), ("deletions",)])
+        if had_pages:
+            self.index.rebuild()
 
     def crawl(self, name: str) -> CrawlInfo:
         query, topic, knowledge, learned, options = self.database.row(
@@ -200,23 +220,37 @@ class Store(Reader):
         return self.database.writing()
 
     def correct(self, crawl: str, correction: Correction) -> None:
-        """Apply the user's word on a page now, and again whenever the page is refetched."""
+        """Apply the user's word to a page and its copies now, and whenever they are refetched."""
         with self.database.writing() as connection:
             page = self.find(crawl, correction.url)
             if page is None:
                 raise InputError(f"The crawl {crawl!r} has no page {correction.url}.")
             writer = Writer(connection, self.crawl_id(crawl))
-            writer.correct(correction)
-            filing = Filing(page.id, page.relevance, page.on_topic, page.placement)
-            writer.refile(corrected(filing, correction))
+            for copy in self.with_copies(page):
+                if copy is page or self._own_correction(copy):
+                    writer.correct(correction._replace(url=copy.url))
+                writer.refile(corrected(copy.filing, correction))
 
     def forget_correction(self, crawl: str, url: str) -> bool:
-        """Leave the page to the next refiling. False if it had no correction."""
+        """Leave the page and its copies to the next refiling. False if they had no correction."""
         with self.database.writing() as connection:
-            removed = connection.execute(
-                "DELETE FROM corrections WHERE crawl = ? AND url = ?", (self.crawl_id(crawl), url)
+            copies = self.with_copies(page) if (page := self.find(crawl, url)) else []
+            removed = connection.executemany(
+                "DELETE FROM corrections WHERE crawl = ? AND url = ?",
+                [(self.crawl_id(crawl), copy.url) for copy in copies],
             )
             return removed.rowcount > 0
+
+    def forget_verdicts(self, crawl: str) -> None:
+        """Withdraw all that the user has said on being on topic. Moved pages stay moved."""
+        with self.database.writing() as connection:
+            own = (self.crawl_id(crawl),)
+            connection.execute("DELETE FROM corrections WHERE crawl = ? AND path ISNULL", own)
+            connection.execute("UPDATE corrections SET on_topic = NULL WHERE crawl = ?", own)
+
+    def correction(self, page: Page) -> Correction:
+        """What the user has said of the page, or of another with the same text."""
+        return merged(page.url, filter(None, map(self._own_correction, self.with_copies(page))))
 
     def corrections(self, crawl: str) -> Iterator[Correction]:
         rows = self.database.rows(
@@ -224,6 +258,13 @@ class Store(Reader):
             (self.crawl_id(crawl),),
         )
         return (correction_of(*row) for row in rows)
+
+    def _own_correction(self, page: Page) -> Correction | None:
+        row = self.database.row(
+            "SELECT url, path, on_topic FROM corrections WHERE crawl = ? AND url = ?",
+            (self.crawl_id(page.crawl), page.url),
+        )
+        return correction_of(*row) if row else None
 
     def _index_from(self, pages: int) -> None:
         # Inside a caller's transaction the pages may yet be rolled back.

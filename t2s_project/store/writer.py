@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from t2s_project.page.document import PageError
 from t2s_project.page.parse import parse_page
-from t2s_project.scoring.placement import Placement
+from t2s_project.scoring.placement import Placement, Scores
 from t2s_project.store.doubts import Doubt, Settled, Stored, doubt_of, settle
 from t2s_project.store.model import Correction, Filing
 from t2s_project.store.packing import pack_links, unpack_body, unpack_links, unpack_text
@@ -303,5 +303,6 @@ def corrected(filing: Filing, correction: Correction) -> Filing:
     if correction.on_topic is not None:
         filing = filing._replace(on_topic=correction.on_topic)
     if correction.path is not None and correction.path != filing.placement.path:
-        filing = filing._replace(placement=replace(filing.placement, path=correction.path, grown=0))
+        moved = Placement(correction.path, Scores(), filing.placement.concepts)
+        filing = filing._replace(placement=moved)
     return filing

@@ -11,14 +11,27 @@ from starlette.exceptions import HTTPException
 
 from t2s_project import __version__
 from t2s_project.errors import InputError, T2SError
+from t2s_project.service.fields import FieldError, first_fault, without_flags
+from t2s_project.service.folder import Folder, NotFound
+from t2s_project.service.schemas import Problem
 from t2s_project.terminal import plain
 from t2s_project.web.access import Access
-from t2s_project.web.folder import Folder, NotFound
 from t2s_project.web.guard import Guard
-from t2s_project.web.schemas import Problem
-from t2s_project.web.views import api, browsing, crawls, downloads, general, results, search
+from t2s_project.web.views import (
+    api,
+    api_teaching,
+    clusters,
+    crawls,
+    downloads,
+    general,
+    new,
+    pages,
+    results,
+    search,
+    suggestions,
+    teaching,
+)
 from t2s_project.web.views.common import page
-from t2s_project.web.views.forms import complaint
 
 _DESCRIPTION = (
     "Everything that the web page does. An error has a status of 400 or more and a `detail`. "
@@ -43,7 +56,8 @@ def create_app(folder: Folder, access: Access) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.folder, app.state.access = folder, access
-    for module in (crawls, browsing, search, results, general, api, downloads):
+    views = crawls, new, clusters, pages, teaching, search, suggestions, results, general
+    for module in (*views, api, api_teaching, downloads):
         app.include_router(module.router)
     for kind in (T2SError, OSError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _show_error)
@@ -52,10 +66,13 @@ def create_app(folder: Folder, access: Access) -> FastAPI:
 
 
 def _show_error(request: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        error = first_fault(error.errors())
     status, detail, headers = _describe(error)
     is_visit = "text/html" in request.headers.get("accept", "")
     if request.url.path.startswith("/api/") and not is_visit:
-        return JSONResponse({"detail": plain(detail)}, status, headers)
+        field = {"field": error.field} if isinstance(error, FieldError) else {}
+        return JSONResponse({"detail": plain(without_flags(detail)), **field}, status, headers)
     return page("error.html", status, title=HTTPStatus(status).phrase, detail=detail)
 
 
@@ -63,8 +80,6 @@ def _describe(error: Exception) -> tuple[int, str, Mapping[str, str] | None]:
     if isinstance(error, HTTPException):
         detail = "Nothing is at this address." if error.status_code == 404 else error.detail
         return error.status_code, detail, error.headers
-    if isinstance(error, RequestValidationError):
-        return 400, complaint(error.errors()), None
     if isinstance(error, InputError):
         return 404 if isinstance(error, NotFound) else 400, str(error), None
     return 503, str(error), None

@@ -1,5 +1,6 @@
 """Applies the rules of access before any route, and the browser's safeguards after it."""
 
+from contextvars import ContextVar
 from urllib.parse import urlencode
 
 from starlette.datastructures import MutableHeaders
@@ -18,7 +19,8 @@ HEADERS = {
     "cross-origin-resource-policy": "same-origin",
     "cache-control": "private, no-cache",
 }
-_PUBLIC = ("/login", "/static/", "/opensearch.xml")  # they tell nothing of the data
+_PUBLIC = ("/login", "/logout", "/static/", "/opensearch.xml")  # they tell nothing of the data
+HAS_TOKEN = ContextVar("has_token", default=False)  # of the server that is answering
 
 
 class Guard:
@@ -36,6 +38,7 @@ class Guard:
                 MutableHeaders(scope=message).update(HEADERS)
             await send(message)
 
+        HAS_TOKEN.set(bool(self._access.token))
         app = self._refusal(Request(scope)) or self._app
         # FastAPI's routes do not answer HEAD; the server leaves out the body of GET's answer.
         as_get = {**scope, "method": "GET"} if scope["method"] == "HEAD" else scope

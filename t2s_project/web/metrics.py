@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
-from t2s_project.web.schemas import Crawl, State
+from t2s_project.service.schemas import Crawl, State
 
 MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import uvicorn
 
 from t2s_project.errors import InputError, T2SError
+from t2s_project.service.folder import Folder
 from t2s_project.web.access import Access
 from t2s_project.web.app import create_app
-from t2s_project.web.folder import Folder
 from t2s_project.web.views.common import load_templates
 
 _WARMING_SECONDS = 10

@@ -17,6 +17,8 @@ from t2s_project.scoring.topic.compile import compile_topic
 from t2s_project.search import matching
 from t2s_project.search.model import Filters
 from t2s_project.search.searcher import Searcher
+from t2s_project.store.answers import ModelAnswers
+from t2s_project.store.model import Correction
 from t2s_project.store.records import Visit
 from t2s_project.store.store import CrawlInfo, Store
 from t2s_project.worker.analysis import PageAnalyzer
@@ -114,6 +116,68 @@ def test_the_stop_words_of_one_language_do_not_match_in_another(store):
 def test_quoted_words_are_required_and_others_can_be_excluded(search):
     assert titles(search, 'bird "forked tail"') == ["Red kite"]
     assert set(titles(search, "birds -feathers -tax")) == {"Red kite", "Albatross"}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('"feathers and a beak"', {"Bird"}),
+        ('"beak feathers"', set()),
+        ('"with a"', {"Red kite"}),
+        ('"feather"', {"Bird", "Zorblet"}),
+        ('beak -"green feathers"', {"Bird"}),
+        ('beak -"feathers green"', {"Bird", "Zorblet"}),
+        ('"鸟类每年"', {"迁徙"}),
+        ('"每年鸟类"', set()),
+        ("-feathers", set(PAGES) - {"Bird", "Zorblet"}),
+        ('-"forked tail" -tax', set(PAGES) - {"Red kite", "Tax"}),
+    ],
+)
+def test_phrases_and_exclusions(search, text, expected):
+    assert set(titles(search, text, limit=20)) == expected
+
+
+def test_a_snippet_shows_the_phrase(search):
+    (hit,) = search('committee "was repealed in"').hits
+    assert "was repealed in" in [hit.snippet.text[a:b] for a, b in hit.snippet.marks]
+
+
+def test_a_minus_word_is_no_option(filled, capsys):
+    assert main(["search", "beak", "-hooked", "--json", "--data", str(filled.data)]) == 0
+    assert [json.loads(line)["title"] for line in capsys.readouterr().out.splitlines()] == ["Bird"]
+
+
+def test_words_that_no_page_has_find_pages_by_meaning(search):
+    results = search("seabirds")
+    assert (results.by_meaning, [hit.page.title for hit in results.hits]) == (True, ["Albatross"])
+    assert not search("ocean").by_meaning
+    assert titles(search, '"seabirds"') == []
+
+
+def test_a_deleted_crawl_leaves_no_trace_and_the_others_whole(store):
+    add(store, {"Bird": PAGES["Bird"]})
+    tables = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT IN"
+    names = [
+        n for (n,) in store.database.rows(f"{tables} ('facts', 'clusters', 'sqlite_sequence')")
+    ]
+
+    def rows():
+        return {name: list(store.database.rows(f"SELECT * FROM {name}")) for name in names}
+
+    before, search = rows(), Searcher(store).search
+    add(store, {"Zorblet": PAGES["Zorblet"]}, crawl="a")
+    store.correct("a", Correction(store.page(2).url, LAW, True))
+    ModelAnswers(store, "a").claim(store.page(2).url, 5)
+    for crawl in ("a", "nature", "aa"):
+        store.save_note(crawl, "held out", b"x")
+    assert titles(search, "zorblet") == ["Zorblet"]
+    store.delete_crawl("a")
+    assert rows() == before
+    assert [store.note(crawl, "held out") for crawl in ("a", "nature", "aa")] == [b"", b"x", b"x"]
+    assert titles(search, "beak") == ["Bird"]
+    assert store.index.searcher().doc_freq("text", "zorblet") == 0
+    add(store, {"Contract": PAGES["Contract"]}, crawl="a")
+    assert titles(search, "contract", Filters(crawls=("a",))) == ["Contract"]
 
 
 @given(st.text() | st.text('"-*():^ ,\\ANDORbird\0\ud800'))

@@ -2,8 +2,8 @@ import threading
 
 import pytest
 
-from t2s_project.web import cache
-from t2s_project.web.cache import Cache
+from t2s_project.service import cache
+from t2s_project.service.cache import Cache
 from tests.support.processes import until
 
 

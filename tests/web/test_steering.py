@@ -1,14 +1,18 @@
 """Crawls that the server starts. Every order names a seed, so no default engine is asked."""
 
+from types import SimpleNamespace
+
 import msgspec
+from lxml import html
 from msgspec.structs import replace
 
 from t2s_project.config.options import read_options
 from t2s_project.config.settings import load_settings
 from t2s_project.runner.connect import existing_crawl
 from t2s_project.scoring.topic.model import Topic
+from t2s_project.service.runs import CrawlProcesses
+from t2s_project.service.watch import Watch
 from t2s_project.store.store import Store
-from t2s_project.web.runs import CrawlProcesses
 from tests.support.processes import until
 from tests.support.web import tree
 from tests.web.sample import CRAWL
@@ -41,6 +45,11 @@ def test_a_crawl_is_paused_taught_stopped_and_resumed(own_client, serve, tmp_pat
         before = frontier.blob("learned")
         client.put("/api/pages/1/correction", json={"on_topic": False})
         until(lambda: frontier.blob("learned") != before)
+    cluster = client.get("/api/pages/2").json()["cluster"]
+    assert (
+        client.put("/api/pages/2/correction", json={"cluster": "Mine"}).json()["cluster"] == "Mine"
+    )
+    assert client.delete("/api/pages/2/correction").json()["cluster"] == cluster
 
     fetched = len(web.paths)
     assert client.post("/api/crawls/birds/resume").json()["state"] == "running"
@@ -85,18 +94,34 @@ def test_no_text_becomes_an_option(data, own_client, closed, monkeypatch):
 
 def test_a_bad_form_comes_back_with_the_reason(own_client, closed, tmp_path):
     for field, value, message in [
-        ("query", " ", "query"),
+        ("query", " ", "It is needed"),
         ("name", "../up", "letters, digits"),
         ("seed", "file:///a", "not an http or https address"),
-        ("engine", "none", "unknown engine"),
-        ("max_pages", "many", "max pages"),
-        ("delay", "-1", "--delay"),
+        ("engine", "none", "Unknown engine"),
+        ("max_pages", "1.000", "without a dot"),
+        ("language", "klingon", "language"),
+        ("region", "mars", "region"),
+        ("exclude", "(", "regular expression"),
         ("contact", "a\0b", "control character"),
     ]:
         answer = own_client.post("/new", data={"query": "birds", "seed": closed} | {field: value})
         assert answer.status_code == 400
-        assert message in answer.text.partition("<h1>")[2].partition("<form")[0]
+        page = html.fromstring(answer.text)
+        assert [each.name for each in page.cssselect("[aria-invalid]")] == [field]
+        why = page.get_element_by_id(f"{field}-fault").text
+        assert message in why and "--" not in why
     assert not (tmp_path / "t2s-data").exists()
+
+
+def test_a_resumed_crawl_keeps_its_workers(data, own_client, monkeypatch):
+    commands = []
+    monkeypatch.setattr(CrawlProcesses, "start", lambda _, *arguments: commands.append(arguments))
+    monkeypatch.setattr(Watch, "steer", lambda *_: SimpleNamespace(workers=()))
+    with Store.open(data) as store:
+        store.save_crawl(replace(store.crawl(CRAWL), options={"workers": 3}))
+    own_client.post(f"/crawls/{CRAWL}/steer/resume")
+    own_client.post(f"/api/crawls/{CRAWL}/resume", json={"workers": 2})
+    assert [options["workers"] for *_, options in commands] == [3, 2]
 
 
 def test_a_store_is_browsed_while_its_redis_is_unreachable(data, own_client, closed):

@@ -1,16 +1,17 @@
 import io
 import json
 import zipfile
+from functools import partial
 
 import pytest
 from lxml import etree, html
 
 from t2s_project.export.feeds import FORMATS
 from t2s_project.knowledge.load import load_knowledge
+from t2s_project.service.suggesting import suggest_in_time
 from t2s_project.store.model import Correction, Selection
 from t2s_project.store.store import Store
 from t2s_project.web.marks import marked_lines
-from t2s_project.web.suggesting import suggest_in_time
 from tests.support.processes import until
 from tests.web.sample import CRAWL, MARKUP, SITE
 
@@ -100,7 +101,7 @@ def test_a_pages_view_shows_scores_terms_and_its_trail(client):
         view(client, f"/pages/{hit['id']}"),
         client.get(f"/api/pages/{hit['id']}").json(),
     )
-    shown = [hit["relevance"], *(hit["scores"][k] for k in ("topical", "semantic", "taxonomic"))]
+    shown = [hit["relevance"], *(hit["scores"][k] for k in ("topical", "taxonomic", "semantic"))]
     assert texts(page, ".score .n") == [f"{score:.2f}" for score in shown]
     assert texts(page, "article p") == [
         " ".join(line.split()) for line in details["text"].split("\n")
@@ -131,7 +132,7 @@ def test_crawled_text_is_never_markup_or_a_script_link(data, own_client):
     ready(own_client, f"/api{BASE}/suggestions")
     shown = [f"/pages/{number}", "/search?q=pelicans", f"{BASE}/clusters?path={MARKUP}"]
     shown += [f"/search?q={MARKUP}", f"/new?query={MARKUP}", f"/api{BASE}/report.html"]
-    for path in [*shown, f"{BASE}/suggestions"]:
+    for path in [*shown, *(f"{BASE}/{tab}" for tab in ("suggestions", "review", "topic"))]:
         page = view(own_client, path)
         assert MARKUP in page.text_content() or path not in shown
         assert not page.xpath("//script[not(@src)] | //img[@src='x'] | //*[@onerror] | //b")
@@ -150,7 +151,9 @@ def test_a_correction_is_stored_shown_and_undone(data, own_client):
     hit = best(own_client, "wind turbine blades")
     address = f"/pages/{hit['id']}/correction"
     own_client.post(address, data={"on_topic": "false"})
-    page = html.fromstring(own_client.post(address, data={"cluster": "birds/Of my own"}).text)
+    page = html.fromstring(
+        own_client.post(address, data={"cluster": "birds/Of my own", "create": 1}).text
+    )
     assert texts(page, "#verdict-title") == ["Off topic"]
     with Store.open(data) as store:
         (said,) = store.corrections(CRAWL)
@@ -168,7 +171,7 @@ def test_accepted_suggestions_alone_grow_the_ontology(data, own_client, tmp_path
     found = ready(own_client, f"/api{BASE}/suggestions").json()
     good = next(item for item in found if item["kind"] == "concept")
     bad = next(item for item in found if item is not good)
-    own_client.post(f"{BASE}/suggestions/{good['id']}", data={"decision": "accepted"})
+    own_client.post(f"{BASE}/suggestions", data={"id": good["id"], "decision": "accepted"})
     own_client.put(f"/api{BASE}/suggestions/{bad['id']}", json={"decision": "rejected"})
     assert (
         texts(view(own_client, f"{BASE}/suggestions?show=rejected"), "li strong")[0]
@@ -211,6 +214,31 @@ def test_every_export_downloads(client, format):
     if format == "jsonl":
         urls = {json.loads(line)["url"] for f in feeds for line in archive.read(f).splitlines()}
         assert urls == {page["url"] for page in client.get(f"/api{BASE}/pages").json()}
+
+
+def test_an_archive_without_pages_says_why(client):
+    answer = client.get(f"/api{BASE}/export?since=2999-01-01")
+    why = zipfile.ZipFile(io.BytesIO(answer.content)).read(f"{CRAWL}/NO-PAGES.txt")
+    assert b"no page of the feeds has changed since '2999-01-01'" in why
+
+
+def test_a_review_and_a_change_of_topic_through_the_api(data, own_client):
+    first = own_client.get(f"/api{BASE}/review").json()["question"]
+    after = own_client.put(f"/api{BASE}/review/{first['id']}", json={"answer": "no"}).json()
+    assert (after["answers"], after["last"]["id"]) == (1, first["id"])
+    assert after["question"]["id"] != first["id"] and after["question"]["passage"]
+
+    def rejudge(**order):
+        post = partial(own_client.post, f"/api{BASE}/rejudge", json=order)
+        return until(lambda: (answer := post()).status_code != 202 and answer).json()
+
+    preview = rejudge(threshold=0.99, dry_run=True)["changes"]
+    assert (
+        preview["went_out"] and own_client.get(f"/api{BASE}").json()["wanted"] > preview["wanted"]
+    )
+    assert rejudge(threshold=0.99)["changes"]["wanted"] == preview["wanted"]
+    assert len(own_client.get(f"/api{BASE}/pages").json()) == preview["wanted"]
+    assert rejudge(threshold=2)["field"] == "threshold"
 
 
 @pytest.mark.parametrize(

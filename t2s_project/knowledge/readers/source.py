@@ -1,6 +1,7 @@
 """A user's file, within the size limit, and errors that say where in it they are."""
 
 import gzip
+import os
 import re
 import unicodedata
 import zlib
@@ -23,6 +24,7 @@ MAX_NAME = 500  # characters
 
 # What copying from a terminal or a chat leaves behind: colour codes, and a fence at either end.
 _PASTED = re.compile(r"\x1b\[[\d;]*m|\A```\w*(?=\n)|```(?<=\n```)(?=\s*\Z)")
+_DATABASE = re.compile(r"\.sqlite(-wal|-shm)?\Z")
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,9 @@ class Source:
 
 def read_source(path: Path) -> Source:
     """Read a file, gzipped or not."""
+    # Not by its content: to open and close a database's file drops this process's locks on it.
+    if _DATABASE.search(os.path.realpath(path)):
+        raise InputError(f"{path}: a database, not a text file")
     try:
         with path.open("rb") as file:
             return unzipped(str(path), file.read(MAX_BYTES + 1), path.parent)

@@ -17,9 +17,11 @@ from t2s_project.scoring.topic.meaning import Embedder, Meaning, with_trust
 from t2s_project.scoring.topic.model import Topic
 from t2s_project.scoring.topic.profile import Contrast, Labels, Profile, adapt
 from t2s_project.scoring.topic.sketch import (
+    STAMP_BYTES,
     Sketch,
     Sketcher,
     dot,
+    kept_sketch,
     pack_vector,
     unpack_vector,
 )
@@ -70,7 +72,7 @@ class RelevanceModel:
         vocabulary, spec = vocabulary_of(topic), topic.spec
         self._sketcher = Sketcher(analyzer, vocabulary)
         basis = __version__, spec.language, spec.model, spec.strategy == "paper", vocabulary
-        self._stamp = blake2b(msgpack.encode(basis), digest_size=8).digest()
+        self._stamp = blake2b(msgpack.encode(basis), digest_size=STAMP_BYTES).digest()
 
     def adopt(self, state: TopicState) -> None:
         if state.trust != self.state.trust:
@@ -90,8 +92,7 @@ class RelevanceModel:
 
     def restore(self, kept: bytes) -> Sketch | None:
         """None unless it was made as this model would make it."""
-        is_current = kept.startswith(self._stamp)
-        return msgpack.decode(kept[len(self._stamp) :], type=Sketch) if is_current else None
+        return kept_sketch(kept) if kept.startswith(self._stamp) else None
 
     def relevance(self, page: Sketch, url: str = "") -> float:
         """The chance that the page is on topic."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from zlib import crc32
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, msgpack
 
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.text.compounds import COMPOUNDING, member_terms
@@ -20,6 +20,7 @@ OPENING = 2.5  # how many times a term counts if the title or the lead has it
 ALWAYS = 100.0  # the weight of the query's own words, which keeps them in every sketch
 OWN_MEANING = 0.5  # they are counted apart, so the other words have more say in the meaning
 MAX_RARITY = 7.0  # past this a word is not more telling, only more likely a typo
+STAMP_BYTES = 8  # before a stored sketch; they tell its topic
 UNIT = 1000  # weights are whole numbers, which pack smaller
 
 
@@ -109,6 +110,11 @@ def with_members(terms: Iterable[str], language: str) -> tuple[str, ...]:
     if language not in COMPOUNDING:
         return tuple(terms)
     return tuple(found for term in terms for found in (term, *member_terms(term, language)))
+
+
+def kept_sketch(kept: bytes) -> Sketch:
+    """One that was stored with a page, for whichever topic it was made."""
+    return msgpack.decode(kept[STAMP_BYTES:], type=Sketch)
 
 
 def pack_vector(vector: Vectors) -> bytes:

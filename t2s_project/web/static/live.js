@@ -6,9 +6,15 @@ const parts = (page) => [...page.querySelectorAll("[data-live]")];
 // Compared as they were sent, so that what the reader has typed or unfolded is no difference.
 const sent = new Map(parts(document).map((part) => [part.id, part.innerHTML]));
 
+// A part marked `data-live="untouched"` stays once the reader is at work in it.
+const touched = new Set();
+for (const kind of ["input", "click"]) {
+  addEventListener(kind, ({ target }) => touched.add(target.closest("[data-live=untouched]")));
+}
+
 function swap(fresh) {
   const part = document.getElementById(fresh.id);
-  if (!part || sent.get(fresh.id) === fresh.innerHTML) return;
+  if (!part || touched.has(part) || sent.get(fresh.id) === fresh.innerHTML) return;
   sent.set(fresh.id, fresh.innerHTML);
   const focused = part.contains(document.activeElement) && document.activeElement.id;
   const unfolded = [...part.querySelectorAll("details[id][open]")].map((each) => each.id);
@@ -24,8 +30,9 @@ async function update() {
       const answer = await fetch(location.href, { headers: { Accept: "text/html" } });
       if (answer.redirected || !answer.ok) return location.reload(); // let it say what is wrong
       const page = new DOMParser().parseFromString(await answer.text(), "text/html");
-      parts(page).forEach(swap);
       changing = page.body.hasAttribute("data-changing");
+      if (!changing && document.querySelector("[data-waiting]")) return location.reload();
+      parts(page).forEach(swap);
       document.getElementById("offline").hidden = true;
     } catch {
       document.getElementById("offline").hidden = false;

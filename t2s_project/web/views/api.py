@@ -1,18 +1,31 @@
 """The JSON API. Each docstring is the operation's description in the OpenAPI schema."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from fastapi import APIRouter, HTTPException, Query, Response
 from fastapi.responses import PlainTextResponse
 
 from t2s_project.reports.sitemap_formats import records
+from t2s_project.service import (
+    decisions,
+    deleting,
+    orders,
+    pages,
+    schemas,
+    starting,
+    steering,
+    topics,
+)
+from t2s_project.service.cache import Cached
+from t2s_project.service.folder import PATIENT, Folder
+from t2s_project.service.searching import Search, search
 from t2s_project.sitemap.model import SiteMap
 from t2s_project.store.model import Selection
 from t2s_project.store.reader import Order
-from t2s_project.web import decisions, metrics, pages, schemas, starting, steering, topics
-from t2s_project.web.folder import Folder
-from t2s_project.web.searching import Search, search
-from t2s_project.web.views.common import API_TIMEOUT, PageNumber, Served, address
+from t2s_project.web import metrics
+from t2s_project.web.views.common import PageNumber, Served, address
+
+T = TypeVar("T")
 
 router = APIRouter()
 
@@ -31,7 +44,7 @@ def search_pages(folder: Served, asked: Annotated[Search, Query()]) -> schemas.S
 
 
 @router.post("/api/topics", tags=["Crawls"])
-def preview_topic(folder: Served, order: schemas.TopicOrder) -> schemas.TopicPreview:
+def preview_topic(folder: Served, order: orders.TopicOrder) -> schemas.TopicPreview:
     """How a query is understood. Nothing is fetched or stored."""
     return topics.preview(topics.compiled(folder.data, order))
 
@@ -39,21 +52,27 @@ def preview_topic(folder: Served, order: schemas.TopicOrder) -> schemas.TopicPre
 @router.get("/api/crawls", tags=["Crawls"])
 def list_crawls(folder: Served) -> list[schemas.Crawl]:
     """Every crawl of the data folder."""
-    return steering.all_crawls(folder, API_TIMEOUT)
+    return steering.all_crawls(folder, PATIENT)
 
 
 @router.post("/api/crawls", status_code=201, tags=["Crawls"])
-def start_crawl(folder: Served, order: schemas.CrawlOrder, response: Response) -> schemas.Crawl:
+def start_crawl(folder: Served, order: orders.CrawlOrder, response: Response) -> schemas.Crawl:
     """Start a `t2s crawl` process. With neither seeds nor engines, it asks the default engines."""
     name = starting.start(folder, order)
     response.headers["location"] = address("api", "crawls", name)
-    return steering.one_crawl(folder, name, API_TIMEOUT)
+    return steering.one_crawl(folder, name, PATIENT)
 
 
 @router.get("/api/crawls/{name}", tags=["Crawls"])
 def get_crawl(folder: Served, name: str) -> schemas.Crawl:
     """A crawl's state, counts, queue, workers, engines and errors."""
-    return steering.one_crawl(folder, name, API_TIMEOUT)
+    return steering.one_crawl(folder, name, PATIENT)
+
+
+@router.delete("/api/crawls/{name}", status_code=204, tags=["Crawls"])
+def delete_crawl(folder: Served, name: str) -> None:
+    """Delete a crawl that is not running, with its pages, corrections and queue, for good."""
+    deleting.delete(folder, name)
 
 
 @router.get("/api/crawls/{name}/figures", tags=["Crawls"])
@@ -69,15 +88,15 @@ def get_figures(folder: Served, name: str) -> schemas.CrawlFigures:
 
 @router.post("/api/crawls/{name}/pause", tags=["Crawls"])
 def pause_crawl(folder: Served, name: str) -> schemas.Crawl:
-    """Make the workers wait."""
+    """Make the workers wait. A crawl that has none stays as it is."""
     steering.pause(folder, name)
     return get_crawl(folder, name)
 
 
 @router.post("/api/crawls/{name}/resume", tags=["Crawls"])
-def resume_crawl(folder: Served, name: str, order: schemas.RunOrder | None = None) -> schemas.Crawl:
+def resume_crawl(folder: Served, name: str, order: orders.RunOrder | None = None) -> schemas.Crawl:
     """Let the workers go on. If there are none, start one, with any options that are given."""
-    steering.resume(folder, name, order or schemas.RunOrder())
+    steering.resume(folder, name, order or orders.RunOrder())
     return get_crawl(folder, name)
 
 
@@ -93,9 +112,7 @@ def list_clusters(
     folder: Served, name: str, everything: Everything = False
 ) -> list[schemas.Cluster]:
     """The clusters that hold pages, in path order."""
-    figures, _ = folder.figures(name)
-    counts = figures.clusters if everything else figures.wanted_clusters
-    return [schemas.Cluster(path=list(path), pages=count) for path, count in counts.items()]
+    return pages.clusters(folder, name, everything)
 
 
 @router.get("/api/crawls/{name}/pages", tags=["Pages"])
@@ -121,58 +138,62 @@ def get_page(folder: Served, number: PageNumber) -> schemas.PageDetails:
     return pages.page_details(folder, number)
 
 
-@router.put("/api/pages/{number}/correction", tags=["Pages"])
-def correct_page(
-    folder: Served, number: PageNumber, order: schemas.CorrectionOrder
-) -> schemas.PageDetails:
-    """Mark a page on or off topic, or move it. A running crawl learns from the verdict."""
-    pages.correct(folder, number, order)
-    return pages.page_details(folder, number)
-
-
-@router.delete("/api/pages/{number}/correction", tags=["Pages"])
-def forget_correction(folder: Served, number: PageNumber) -> schemas.PageDetails:
-    """Leave the page to the scores again."""
-    pages.forget_correction(folder, number)
-    return pages.page_details(folder, number)
+@router.get("/api/pages/{number}/markdown", tags=["Pages"])
+def get_markdown(
+    folder: Served,
+    number: PageNumber,
+    offset: Annotated[int, Query(ge=0)] = 0,
+    limit: Annotated[int, Query(ge=1)] = 10**8,
+) -> schemas.PageText:
+    """A page's main content as Markdown, or some characters of it."""
+    return pages.page_text(folder, number, offset, limit)
 
 
 @router.get("/api/crawls/{name}/suggestions", tags=["Results"], responses=NOT_READY)
 def list_suggestions(folder: Served, name: str) -> list[schemas.Proposal]:
     """Proposed additions to the ontology, each with its evidence and your decision."""
-    found, _ = decisions.proposals(folder, name, API_TIMEOUT)
-    if found is None:
-        raise _not_ready()
-    return found
+    return _ready(folder, name, decisions.proposals(folder, name, PATIENT))
 
 
 @router.put("/api/crawls/{name}/suggestions/{key}", tags=["Results"])
 def decide_suggestion(
-    folder: Served, name: str, key: str, order: schemas.DecisionOrder
+    folder: Served, name: str, key: str, order: orders.DecisionOrder
 ) -> schemas.Proposal:
-    """Accept or reject the suggestion with this id, or open it again."""
-    return decisions.decide(folder, name, key, order.decision)
+    """Accept, reject or edit the suggestion with this id, or open it again."""
+    return decisions.decide(folder, name, [key], order)[0]
+
+
+@router.put("/api/crawls/{name}/suggestions", tags=["Results"])
+def decide_suggestions(
+    folder: Served, name: str, order: orders.DecisionsOrder
+) -> list[schemas.Proposal]:
+    """The same for many at once."""
+    return decisions.decide(folder, name, order.ids, order)
 
 
 @router.get("/api/crawls/{name}/sitemap", tags=["Results"], responses=NOT_READY)
 def get_site_map(folder: Served, name: str, host: str = "") -> list[schemas.MapNode]:
-    """The inferred hierarchy of a host's stored pages; by default, of the largest host."""
+    """The inferred hierarchy of the stored pages of HOST or HOST:PORT; by default, the largest."""
     return list(map(schemas.MapNode.model_validate, records(ready_map(folder, name, host))))
 
 
 @router.get("/metrics", tags=["Monitoring"], response_class=PlainTextResponse)
 def get_metrics(folder: Served) -> Response:
     """Every crawl's figures, for Prometheus."""
-    crawls = steering.all_crawls(folder, API_TIMEOUT)
+    crawls = steering.all_crawls(folder, PATIENT)
     return Response(metrics.exposition(crawls), media_type=metrics.MEDIA_TYPE)
 
 
 def ready_map(folder: Folder, name: str, host: str) -> SiteMap:
-    nodes = folder.site_map(name, host, API_TIMEOUT).value
-    if nodes is None:
-        raise _not_ready()
-    return nodes
+    return _ready(folder, name, folder.site_map(name, host, PATIENT))
 
 
-def _not_ready() -> HTTPException:
+def not_ready() -> HTTPException:
     return HTTPException(202, "It is being worked out. Ask again.", {"retry-after": "2"})
+
+
+def _ready(folder: Folder, name: str, found: Cached[T]) -> T:
+    """While a crawl runs no result is up to date for long, so then the latest will do."""
+    if found.value is None or not (found.current or steering.is_at_work(folder, name)):
+        raise not_ready()
+    return found.value

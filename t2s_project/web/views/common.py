@@ -11,13 +11,15 @@ from jinja2 import Environment
 from starlette.datastructures import FormData
 
 from t2s_project.reports.report import environment
-from t2s_project.web.folder import Folder
+from t2s_project.service.folder import Folder
+from t2s_project.service.steering import AT_WORK
+from t2s_project.service.topics import choices
+from t2s_project.web.guard import HAS_TOKEN
 from t2s_project.web.marks import marked_snippet
-from t2s_project.web.steering import AT_WORK
+from t2s_project.web.views.forms import LABELS, in_labels
 
 # Seconds for which a view waits for Redis or for slow work. A page reloads itself for the rest.
 VIEW_TIMEOUT = 0.15
-API_TIMEOUT = 5.0
 
 
 async def _folder(request: Request) -> Folder:
@@ -45,8 +47,12 @@ def address(*parts: object, **query: Any) -> str:
     return f"/{path}?{fields}" if fields else f"/{path}"
 
 
-def cluster_address(crawl: str, path: Sequence[str], everything: bool = False, **more: Any) -> str:
-    return address("crawls", crawl, "clusters", path=path, all=int(everything), **more)
+def cluster_address(
+    crawl: str, path: Sequence[str], everything: bool = False, own: bool = False, offset: int = -1
+) -> str:
+    """With `own` or an offset, it leads to the list of pages."""
+    fields = {"path": path, "all": int(everything), "own": int(own), "offset": max(offset, 0)}
+    return address("crawls", crawl, "clusters", **fields) + "#pages" * (own or offset >= 0)
 
 
 def attachment(name: str) -> dict[str, str]:
@@ -71,7 +77,9 @@ def see(target: str) -> RedirectResponse:
 def load_templates() -> Environment:
     templates = environment("t2s_project.web")
     templates.globals |= {"address": address, "cluster_address": cluster_address}
-    templates.globals |= {"AT_WORK": AT_WORK}
+    templates.globals |= {"AT_WORK": AT_WORK, "LABELS": LABELS, "choices": choices}
+    templates.globals |= {"has_token": HAS_TOKEN.get}
+    templates.filters["in_labels"] = in_labels
     templates.filters["marked"] = marked_snippet
     for name in templates.list_templates(["html"]):
         templates.get_template(name)  # compiled now, so that no view's first visitor waits

@@ -1,21 +1,17 @@
 """The files that the API gives: feeds, the report, the grown ontology and site maps."""
 
 from collections.abc import Iterator
-from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, Annotated, Literal
-from zipfile import ZIP_DEFLATED, ZipFile
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 
-from t2s_project.export.feeds import FORMATS, export
-from t2s_project.export.since import resolve_since
 from t2s_project.reports.report import report_html
 from t2s_project.reports.sitemap_formats import dot_lines
 from t2s_project.reports.sitemap_html import html_lines
 from t2s_project.reports.sitemap_xml import xml_parts
-from t2s_project.web import decisions
+from t2s_project.service import decisions
+from t2s_project.service.archives import Archive, ExportOrder, feeds_archive
 from t2s_project.web.views.api import NOT_READY, Everything, ready_map
 from t2s_project.web.views.common import Served, attachment
 
@@ -29,20 +25,9 @@ _MAPS = {
 
 
 @router.get("/export", responses={200: {"content": {"application/zip": {}}}})
-def download_feeds(
-    folder: Served,
-    name: str,
-    format: Annotated[str, Query(json_schema_extra={"enum": list(FORMATS)})] = "jsonl",
-    everything: Everything = False,
-    since: Annotated[str, Query(description="A date, a duration ago (7d), or `last`.")] = "",
-) -> Response:
-    """The folder that `t2s export` writes, as a ZIP file."""
-    with folder.store(name) as store, TemporaryDirectory(prefix="t2s-") as scratch:
-        start = resolve_since(store, name, since) if since.strip() else None
-        export(store, name, Path(scratch, name), format, everything=everything, since=start)
-        archive, size = _zipped(Path(scratch))
-    headers = attachment(f"{name}-{format}.zip") | {"content-length": str(size)}
-    return StreamingResponse(_blocks(archive), headers=headers, media_type="application/zip")
+def download_feeds(folder: Served, name: str, order: Annotated[ExportOrder, Query()]) -> Response:
+    """The folder that `t2s export` writes, as a ZIP file. With no page, `NO-PAGES.txt` says why."""
+    return download(feeds_archive(folder, name, order))
 
 
 @router.get("/report.html", responses={200: {"content": {"text/html": {}}}})
@@ -70,14 +55,9 @@ def download_site_map(
     return Response(text, headers=attachment(f"sitemap.{format}"), media_type=media_type)
 
 
-def _zipped(folder: Path) -> tuple[IO[bytes], int]:
-    """The archive has no name on disk, so a download that breaks off leaves nothing behind."""
-    file = TemporaryFile()  # noqa: SIM115 (`_blocks` closes it)
-    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-        for path in sorted(folder.rglob("[!.]*")):
-            if path.is_file():
-                archive.write(path, path.relative_to(folder))
-    return file, file.tell()
+def download(archive: Archive) -> Response:
+    headers = attachment(archive.name) | {"content-length": str(archive.file.tell())}
+    return StreamingResponse(_blocks(archive.file), headers=headers, media_type="application/zip")
 
 
 def _blocks(file: IO[bytes]) -> Iterator[bytes]:

@@ -1,4 +1,4 @@
-"""What belongs to no crawl: signing in, the API's manual and the assets."""
+"""What belongs to no crawl: signing in and out, the API's manual and the assets."""
 
 from functools import cache
 from importlib.resources import files
@@ -7,13 +7,14 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from t2s_project.reports.report import stylesheet
+from t2s_project.service.folder import NotFound
 from t2s_project.web.access import Access
-from t2s_project.web.folder import NotFound
 from t2s_project.web.views.common import Posted, page, see
 
 router = APIRouter(include_in_schema=False)
 
-_ASSETS = {"app.css": "text/css", "live.js": "text/javascript", "icon.svg": "image/svg+xml"}
+_ASSETS = {"app.css": "text/css", "icon.svg": "image/svg+xml"}
+_ASSETS |= dict.fromkeys(("live.js", "keys.js"), "text/javascript")
 _COOKIE_SECONDS = 30 * 86400
 
 
@@ -33,10 +34,19 @@ def sign_in(request: Request, form: Posted) -> Response:
     # To a browser, an address that starts with // or /\ is another site's.
     is_ours = back.startswith("/") and back[1:2] not in ("/", "\\") and back.isprintable()
     response = see(back if is_ours else "/")
-    is_secure = request.url.scheme == "https"
+    # A proxy may not say that it speaks TLS, but the browser does.
+    is_secure = request.url.scheme == "https" or request.headers.get("origin", "")[:6] == "https:"
     response.set_cookie(
         access.cookie, access.token, _COOKIE_SECONDS, secure=is_secure, httponly=True
     )
+    return response
+
+
+@router.post("/logout")
+def sign_out(request: Request) -> Response:
+    response = see("/login")
+    response.delete_cookie(request.app.state.access.cookie, httponly=True)
+    response.headers["clear-site-data"] = '"cache"'  # or else Back would show the pages again
     return response
 
 

@@ -1,67 +1,47 @@
-"""What is made from a crawl's pages: suggestions, site maps and exports."""
+"""What is made from a crawl's pages: site maps and exports."""
 
-from typing import Annotated
+from fastapi import APIRouter, Request, Response
 
-from fastapi import APIRouter, Query, Response
-
+from t2s_project.errors import InputError
 from t2s_project.export.feeds import FORMATS
-from t2s_project.web import decisions
-from t2s_project.web.folder import MAPPED_PAGES
-from t2s_project.web.schemas import Decision, DecisionOrder
-from t2s_project.web.suggesting import READ_PAGES
-from t2s_project.web.views.common import VIEW_TIMEOUT, Posted, Served, address, page, see
-from t2s_project.web.views.forms import read_form
+from t2s_project.service.archives import ExportOrder, feeds_archive
+from t2s_project.service.folder import MAPPED_PAGES
+from t2s_project.web.views.common import VIEW_TIMEOUT, Served, page
+from t2s_project.web.views.downloads import download
+from t2s_project.web.views.forms import Filled, read_form
 
 router = APIRouter(include_in_schema=False)
 
-_LISTED = 25
-_OFFERED_HOSTS = 200
-
-Offset = Annotated[int, Query(ge=0, le=10**9)]
-
-
-@router.get("/crawls/{name}/suggestions")
-def suggestions(folder: Served, name: str, show: Decision = "open", offset: Offset = 0) -> Response:
-    figures, _ = folder.figures(name)
-    found, _ = decisions.proposals(folder, name, VIEW_TIMEOUT)
-    return page(
-        "suggestions.html",
-        figures=figures,
-        proposals=found,
-        most=READ_PAGES,
-        show=show,
-        offset=offset,
-        limit=_LISTED,
-        link_to=lambda start: address("crawls", name, "suggestions", show=show, offset=start),
-    )
-
-
-@router.post("/crawls/{name}/suggestions/{key}")
-def decide(
-    folder: Served, name: str, key: str, form: Posted, show: Decision = "open", offset: Offset = 0
-) -> Response:
-    decisions.decide(folder, name, key, read_form(DecisionOrder, form).decision)
-    # The next suggestion takes this one's row, and the keyboard goes on from there.
-    row = str(form.get("row", ""))
-    back = address("crawls", name, "suggestions", show=show, offset=offset)
-    return see(f"{back}#row-{row}" if row.isdecimal() else back)
+_OFFERED_SITES = 200
 
 
 @router.get("/crawls/{name}/sitemap")
 def site_map(folder: Served, name: str, host: str = "") -> Response:
-    figures, _ = folder.figures(name)
-    hosts = [each for each in figures.hosts if each.name]
-    host = host or (hosts[0].name if hosts else "")
+    figures, is_counted = folder.figures(name)
+    host = host or next(iter(figures.sites), "")
+    nodes, current = folder.site_map(name, host, VIEW_TIMEOUT) if host else ([], is_counted)
     return page(
         "sitemap.html",
         figures=figures,
-        hosts=[each for n, each in enumerate(hosts) if n < _OFFERED_HOSTS or each.name == host],
+        sites=[s for n, s in enumerate(figures.sites) if n < _OFFERED_SITES or s == host],
         host=host,
-        nodes=folder.site_map(name, host, VIEW_TIMEOUT).value if host else [],
+        nodes=nodes,
+        current=current,
         most=MAPPED_PAGES,
     )
 
 
 @router.get("/crawls/{name}/export")
-def exports(folder: Served, name: str) -> Response:
-    return page("export.html", figures=folder.figures(name)[0], formats=list(FORMATS))
+def exports(folder: Served, name: str, request: Request) -> Response:
+    """The form; and once that is sent, the archive, unless it would be empty."""
+    (figures, _), form = folder.figures(name), Filled(request.query_params)
+    try:
+        if "format" in form.values:
+            archive = feeds_archive(folder, name, read_form(ExportOrder, form.values))
+            if not archive.why_empty:
+                return download(archive)
+            archive.file.close()
+            raise InputError(archive.why_empty)
+    except InputError as error:
+        form = Filled(form.values, error)
+    return page("export.html", form.status, figures=figures, formats=list(FORMATS), form=form)

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request, Response
 
 from t2s_project.reports.charts import branches
+from t2s_project.service.searching import Search, search
 from t2s_project.store.view import iso_time
-from t2s_project.web.searching import Search, search
 from t2s_project.web.views.common import Served, address, page, text_of
 
 router = APIRouter(include_in_schema=False)

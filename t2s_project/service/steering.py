@@ -4,11 +4,12 @@ from msgspec import to_builtins
 
 from t2s_project.errors import InputError
 from t2s_project.frontier.messages import ENDINGS, WAITS, Status
-from t2s_project.web.folder import Folder, NotFound
-from t2s_project.web.runs import CrawlProcess
-from t2s_project.web.schemas import Crawl, Failure, Queue, RunOrder, State
-from t2s_project.web.starting import run_options
-from t2s_project.web.watch import Live
+from t2s_project.service.folder import PATIENT, Folder, NotFound
+from t2s_project.service.orders import RunOrder
+from t2s_project.service.run_options import run_options, saved_order
+from t2s_project.service.runs import CrawlProcess, LastWords
+from t2s_project.service.schemas import Crawl, Failure, Queue, State
+from t2s_project.service.watch import Live
 
 AT_WORK = ("starting", "running", "paused", "stopping", "finishing")
 
@@ -29,73 +30,94 @@ def one_crawl(folder: Folder, name: str, timeout: float) -> Crawl:
     """The crawl's state and counts. Its Redis gets `timeout` seconds to answer."""
     run = folder.runs.get(name)
     if name not in folder.crawl_names():
-        if run is None:
+        if name not in folder.runs.names():
             raise NotFound(f"There is no crawl named {name!r}.")
-        state, detail = _before_work(run)
-        return Crawl(
-            name=name, query=run.query, state=state, detail=detail, changing=state in AT_WORK
-        )
-    live, is_current = folder.watch(name).look(timeout)
+        state, detail = _before_work(run, folder.runs.failure(name))
+        asked = run or saved_order(folder.runs, name)
+        query = asked.query if asked else ""
+        return Crawl(name=name, query=query, state=state, detail=detail, changing=state in AT_WORK)
+    was_alive = folder.runs.is_alive(name)  # read first: Redis's figures must be newer than its end
+    failure, (live, is_current) = folder.runs.failure(name), folder.watch(name).look(timeout)
     with folder.store() as store:
         began = store.options(name).get("run_started", 0)
-    state, detail = _state(live, run, began)
+    if failure.text and began <= failure.time:
+        state, detail = "failed", failure.text
+    elif run and was_alive and began < run.started and not (live.status and live.status.workers):
+        state, detail = _before_work(run, failure)
+    else:
+        state, detail = _state(live, was_alive)
     figures, is_counted = folder.figures(name)
     return Crawl(
         name=name,
         query=figures.query,
         state=state,
         detail=detail,
-        changing=state in AT_WORK or not (is_current and is_counted),
+        changing=state in AT_WORK or was_alive or not (is_current and is_counted),
         stored=True,
         pages=figures.counts.pages,
         on_topic=figures.counts.on_topic,
         duplicates=figures.counts.duplicates,
+        wanted=figures.counts.wanted,
         queue=_queue(live),
     )
 
 
+def is_at_work(folder: Folder, name: str) -> bool:
+    return one_crawl(folder, name, PATIENT).state in AT_WORK
+
+
 def pause(folder: Folder, name: str) -> None:
+    """A crawl that has ended meanwhile stays as it is."""
+    is_ours = folder.runs.is_alive(name)
     with folder.store(name):
-        folder.watch(name).steer("paused")
+        folder.watch(name).steer(
+            "paused", lambda now: bool(now.workers or is_ours) and now.condition not in ENDINGS
+        )
 
 
 def stop(folder: Folder, name: str) -> None:
     """End the work of all workers, wherever they were started."""
-    run = folder.runs.get(name)
-    if run and one_crawl(folder, name, 0).state == "starting":
-        return run.interrupt()  # on its way in, it would undo a stop
-    with folder.store(name):
-        folder.watch(name).steer("stopped")
-    return None
+    run, is_ours = folder.runs.get(name), folder.runs.is_alive(name)
+    crawl = one_crawl(folder, name, 0)
+    if run and crawl.state == "starting":
+        run.interrupt()  # on its way in, it would undo a stop
+    elif crawl.stored:
+        # After its end, another's worker may be waiting for a scheduled refresh.
+        folder.watch(name).steer(
+            "stopped", lambda now: now.condition not in ENDINGS or bool(now.workers and not is_ours)
+        )
 
 
 def resume(folder: Folder, name: str, order: RunOrder) -> None:
     """Let waiting workers go on; if there are none, start a run with the order's options."""
-    options = run_options(order, folder.settings)
+    given = run_options(order, folder.settings)
     with folder.store(name) as store:
-        query = store.crawl(name).query
-    if options and one_crawl(folder, name, 5).state in AT_WORK:
-        raise InputError("Stop the crawl before you change its options.")
-    if not (folder.watch(name).steer("running").workers or folder.runs.is_alive(name)):
-        folder.runs.start(name, query, options)
+        info = store.crawl(name)
+    options = {"workers": info.options.get("workers")} | given
+    with folder.runs.lock:
+        if folder.jobs(name).is_rejudging:
+            raise InputError("The crawl's pages are being judged again. Go on after that.")
+        is_repeat = folder.runs.is_doing(name, options)
+        if given and not is_repeat and is_at_work(folder, name):
+            raise InputError("Stop the crawl before you change its options.")
+        if not (folder.watch(name).steer("running").workers or folder.runs.is_alive(name)):
+            folder.runs.start(name, info.query, options)
 
 
-def _before_work(run: CrawlProcess) -> tuple[State, str]:
-    if run.is_alive:
+def _before_work(run: CrawlProcess | None, failure: LastWords) -> tuple[State, str]:
+    if failure.text:
+        return "failed", failure.text
+    if run and run.is_alive:
         return ("stopping", "It had not begun to fetch.") if run.interrupted else _STARTING
-    return ("failed", run.failure()) if run.failure() else ("stopped", "It had not begun to fetch.")
+    return "stopped", "It had not begun to fetch."
 
 
-def _state(live: Live, run: CrawlProcess | None, began: float) -> tuple[State, str]:
-    status = live.status
-    if run and began < run.started and (run.is_alive or run.failure()):
-        return _before_work(run)
-    if run and run.failure() and began <= run.log_written():
-        return "failed", run.failure()
-    is_alive = bool(run and run.is_alive)
-    if status is None:
+def _state(live: Live, is_alive: bool) -> tuple[State, str]:
+    if (status := live.status) is None:
         return _STARTING if is_alive else ("unknown", live.problem or "Asking its Redis…")
-    return _working(status, is_alive) if status.workers or is_alive else _idle(status)
+    if status.workers or is_alive:
+        return _working(status, is_alive)
+    return ("failed", live.failure) if live.failure else _idle(status)
 
 
 def _working(status: Status, is_ours: bool) -> tuple[State, str]:

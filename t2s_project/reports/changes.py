@@ -1,8 +1,7 @@
-"""Tell which pages have entered and left the feeds."""
+"""Which pages have entered and left the feeds."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 
-from t2s_project.cli.output import say
 from t2s_project.reports.counts import some
 from t2s_project.store.model import Page, Selection
 from t2s_project.store.store import Store
@@ -22,15 +21,13 @@ def changes(store: Store, crawl: str, before: set[int]) -> tuple[list[int], list
     return [n for n in ranked if n in came], [n for n in reversed(ranked) if n in went]
 
 
-def say_changes(
-    store: Store, crawl: str, before: set[int], tell: Callable[[str], None] = say
-) -> None:
+def change_lines(store: Store, crawl: str, before: set[int]) -> Iterator[str]:
     came, went = changes(store, crawl, before)
     size = some(len(before) + len(came) - len(went), "page")
-    tell(f"{some(len(came), 'page')} came in and {len(went):,} went out; the feeds have {size}.")
+    yield f"{some(len(came), 'page')} came in and {len(went):,} went out; the feeds have {size}."
     for sign, pages in (("+", came), ("-", went)):
         for page in map(store.page, pages[:EXAMPLES]):
-            tell(f"  {sign} {page.relevance:.2f}  {heading(page)}")
+            yield f"  {sign} {page.relevance:.2f}  {heading(page)}"
 
 
 def heading(page: Page) -> str:

@@ -1,15 +1,12 @@
-"""What the JSON API takes and gives. The pages show the same values."""
+"""What the JSON API gives. The pages show the same values."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict
 
 from t2s_project.engines.protocol import EngineReport
-from t2s_project.scoring.spec import Strategy
+from t2s_project.service.orders import CorrectionOrder, Decision
 
-Line = Annotated[str, Field(max_length=2000, pattern=r"^[^\x00-\x08\x0a-\x1f\x7f]*$")]
-Lines = Annotated[list[Line], Field(max_length=1000)]
-Decision = Literal["open", "accepted", "rejected"]
 State = Literal[
     "starting", "running", "paused", "stopping", "finishing",
     "finished", "stopped", "interrupted", "failed", "unknown",
@@ -20,64 +17,10 @@ class Answer(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True)
 
 
-class Order(BaseModel):
-    """A request's body. A field that we do not know, such as a model's path, is refused."""
-
-    model_config = ConfigDict(use_attribute_docstrings=True, extra="forbid")
-
-
-class TopicOrder(Order):
-    query: Line
-    """The subject."""
-    language: Line | None = None
-    """An ISO 639-1 code; by default the query's."""
-    taxonomy: Line | None = None
-    """A file in the data folder, or `none`; by default the general taxonomy."""
-    ontology: Lines = []
-    """Files in the data folder; by default the shipped ontologies."""
-
-
-class RunOrder(Order):
-    """These are the options of `t2s crawl` that a later run may change."""
-
-    seed: Lines = []
-    """URLs to start from."""
-    engine: Lines = []
-    """NAME or NAME=URL. A new crawl with neither seeds nor engines asks the default engines."""
-    max_pages: int | None = None
-    target: int | None = None
-    delay: float | None = None
-    workers: int | None = None
-    contact: Line | None = None
-    scope: Lines = []
-    exclude: Lines = []
-    allow_private: bool = False
-    keep_going: bool = False
-
-
-class CrawlOrder(RunOrder, TopicOrder):
-    name: Line | None = None
-    """By default it is made from the query."""
-    strategy: Strategy | None = None
-    region: Lines = []
-    without_sources: Lines = []
-    """The `name` of each sense, class or concept of the preview that is not meant."""
-    without_terms: Lines = []
-    """The `term` of each of the preview's terms that is not meant."""
-
-
-class CorrectionOrder(Order):
-    on_topic: bool | None = None
-    cluster: Line | None = None
-    """A path such as `Science/Biology`, or its unique end. An unknown one makes a new cluster."""
-
-
-class DecisionOrder(Order):
-    decision: Decision
-
-
 class Problem(Answer):
     detail: str
+    field: str | None = None
+    """The field of the request that is at fault, if one is."""
 
 
 class TopicTerm(Answer):
@@ -159,6 +102,8 @@ class Crawl(Answer):
     pages: int = 0
     on_topic: int = 0
     duplicates: int = 0
+    wanted: int = 0
+    """On topic and no duplicates: the pages in the feeds."""
     queue: Queue | None = None
     """Null if the crawl's Redis is gone or has not answered."""
 
@@ -238,6 +183,56 @@ class PageDetails(PageRecord):
     """The first 200 RDF triples in its markup."""
     extra: dict[str, Any]
     correction: CorrectionOrder | None
+    """What the user has said of it, or of a copy."""
+    copies: int
+    """How many other pages have the same text."""
+
+
+class PageText(Answer):
+    id: int
+    url: str
+    title: str
+    markdown: str
+    """At most `limit` characters, from `offset`."""
+    next_offset: int | None
+    """Null at the end of the text."""
+
+
+class FeedChanges(Answer):
+    wanted: int
+    """The pages in the feeds afterwards."""
+    came_in: int
+    went_out: int
+    examples_in: list[PageRecord]
+    examples_out: list[PageRecord]
+
+
+class Question(PageRecord):
+    passage: str
+
+
+class Review(Answer):
+    question: Question | None
+    """Null when every page has an answer or was skipped."""
+    last: PageRecord | None
+    """The page that was answered or skipped last."""
+    last_answer: str
+    answers: int
+    skipped: int
+    changes: FeedChanges | None
+    """Since this review began; null until they are counted."""
+    estimate: dict[str, Any] | None
+    """As in `t2s status --json`."""
+    changing: bool
+    """Whether the other pages are still following the answers."""
+
+
+class Rejudgement(Answer):
+    topic: TopicPreview
+    """Before `without_sources` and `without_terms` are taken from it."""
+    notes: list[str]
+    changes: FeedChanges
+    dry_run: bool
 
 
 class Hit(PageRecord):
@@ -254,6 +249,8 @@ class SearchResults(Answer):
     total: int
     more: bool
     """Whether weaker matches exist beyond `total`."""
+    by_meaning: bool
+    """Whether no page has the words, so that the hits are only near them in meaning."""
     hits: list[Hit]
     clusters: list[Cluster]
 
@@ -274,6 +271,8 @@ class Proposal(Answer):
     pages: int
     evidence: list[Quote]
     decision: Decision
+    fits: bool
+    """False if the crawl's ontology lacks a concept that it builds on. It is then left out."""
 
 
 class MapNode(Answer):

@@ -7,6 +7,8 @@ from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 
+from t2s_project.service.jobs import in_background
+
 T = TypeVar("T")
 
 CHEAP_SECONDS = 0.1  # of CPU; what costs less is always brought up to date first
@@ -37,20 +39,26 @@ class Cache(Generic[T]):
         self._lock = threading.Lock()
 
     def get(
-        self, key: Hashable, version: Hashable, make: Callable[[], T], timeout: float | None = None
+        self,
+        key: Hashable,
+        version: Hashable,
+        make: Callable[[], T],
+        timeout: float | None = None,
+        insist: bool = False,
     ) -> Cached[T]:
         """The result for this version, or else an earlier one. Raises what `make` raised.
 
-        A first or cheap result is awaited for `timeout` seconds; None waits until it is there.
+        A first or cheap result is awaited for `timeout` seconds, and with `insist` any other too.
+        None waits until it is there.
         """
         entry = self._entry(key)
         with entry.lock:
             if entry.value is not None and entry.version == version:
                 return Cached(entry.value, True)
-            is_awaited = entry.cost < CHEAP_SECONDS
+            is_awaited = insist or entry.cost < CHEAP_SECONDS
             is_idle = entry.work is None or (entry.work.done() and not entry.work.exception())
             if is_idle and (is_awaited or time.monotonic() >= entry.rested_at):
-                entry.work = _start(entry, version, make)
+                entry.work = in_background(lambda: _remake(entry, version, make))
             work = entry.work
         if work and wait([work], timeout if is_awaited else 0).done and work.exception():
             entry.work = None
@@ -66,19 +74,8 @@ class Cache(Generic[T]):
             return entry
 
 
-def _start(entry: _Entry[T], version: Hashable, make: Callable[[], T]) -> Future[None]:
-    work: Future[None] = Future()
-
-    def run() -> None:
-        try:
-            value = make()
-        except Exception as error:
-            return work.set_exception(error)
-        with entry.lock:
-            entry.value, entry.version, entry.cost = value, version, time.thread_time()
-            entry.rested_at = time.monotonic() + _REST * entry.cost
-        return work.set_result(None)
-
-    # A daemon, unlike an executor's thread, does not keep the server from ending.
-    threading.Thread(target=run, name="t2s-cache", daemon=True).start()
-    return work
+def _remake(entry: _Entry[T], version: Hashable, make: Callable[[], T]) -> None:
+    value = make()
+    with entry.lock:
+        entry.value, entry.version, entry.cost = value, version, time.thread_time()
+        entry.rested_at = time.monotonic() + _REST * entry.cost

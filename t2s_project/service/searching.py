@@ -7,10 +7,11 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from t2s_project.search.model import Filters
 from t2s_project.search.records import hit_record
+from t2s_project.service.folder import Folder
+from t2s_project.service.orders import Line, Lines
+from t2s_project.service.schemas import Cluster, Hit, SearchResults
 from t2s_project.store.times import parse_time
 from t2s_project.text.languages import check_language
-from t2s_project.web.folder import Folder
-from t2s_project.web.schemas import Cluster, Hit, Line, Lines, SearchResults
 
 
 class Search(BaseModel):
@@ -19,7 +20,7 @@ class Search(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True)
 
     q: Annotated[str, Field(max_length=2000)] = ""
-    """Any text; "quoted words" must occur, and a -word must not."""
+    """Any text; a "quoted phrase" must occur, and a -word must not."""
     crawl: Lines = []
     cluster: Lines = []
     """A path such as `Science/Biology`; it takes in the clusters below it."""
@@ -62,5 +63,10 @@ def search(folder: Folder, asked: Search) -> SearchResults:
             ]
     clusters = [Cluster(path=list(path), pages=n) for path, n in results.clusters.items()]
     return SearchResults(
-        query=asked.q, total=results.total, more=results.more, hits=hits, clusters=clusters
+        query=asked.q,
+        total=results.total,
+        more=results.more,
+        by_meaning=results.by_meaning,
+        hits=hits,
+        clusters=clusters,
     )

@@ -1,7 +1,7 @@
 """The data folder as the server holds it: what stays loaded between requests."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -17,17 +17,22 @@ from t2s_project.reports.sitemap import stored_map
 from t2s_project.scoring.topic.summary import describe
 from t2s_project.search.model import Filters, Results
 from t2s_project.search.searcher import Searcher
+from t2s_project.service.cache import Cache, Cached
+from t2s_project.service.jobs import Jobs
+from t2s_project.service.runs import CrawlProcesses
+from t2s_project.service.sittings import Reviews
+from t2s_project.service.suggesting import suggest_in_time
+from t2s_project.service.watch import Watch
 from t2s_project.sitemap.model import SiteMap
+from t2s_project.store.model import Filing
 from t2s_project.store.store import Store
-from t2s_project.web.cache import Cache, Cached
-from t2s_project.web.runs import CrawlProcesses
-from t2s_project.web.suggesting import suggest_in_time
-from t2s_project.web.watch import Watch
 from t2s_project.worker.analysis import PageAnalyzer
 
 T = TypeVar("T")
 
 MAPPED_PAGES = 1000
+PATIENT = 5.0  # seconds that a program waits for Redis, or for a result that is up to date
+_CLOSING_SECONDS = 20
 _KEPT_ANALYZERS = 4
 
 
@@ -43,6 +48,9 @@ class Folder:
             raise InputError(f"The data folder {data} is a file. Give --data a folder.")
         self.data, self.settings, self.runs = data, load_settings(), CrawlProcesses(data)
         self._watches: dict[str, Watch] = {}
+        self._jobs: dict[str, Jobs] = {}
+        self.uncorrected: dict[int, Filing] = {}  # how pages were filed before a correction
+        self.reviews = Reviews(data)
         self._figures = Cache[Figures](1000)
         self._suggestions = Cache[list[Suggestion]](8)
         self._maps = Cache[SiteMap](16)
@@ -66,23 +74,56 @@ class Folder:
                 raise NotFound(f"There is no crawl named {crawl!r}.")
             yield store
 
+    def version(self) -> Hashable:
+        """Differs after any change to a page or a crawl."""
+        with self.store() as store:
+            return store.id, store.revision, store.crawls_revision
+
     def watch(self, crawl: str) -> Watch:
         return self._watches.setdefault(crawl, Watch(self.settings, self.data, crawl))
 
+    def jobs(self, crawl: str) -> Jobs:
+        return self._jobs.setdefault(crawl, Jobs())
+
+    def forget(self, crawl: str) -> None:
+        """Let go of a crawl that has been deleted."""
+        self.watch(crawl).close()
+        self._watches.pop(crawl, None)
+        self._jobs.pop(crawl, None)
+        self.runs.forget(crawl)
+
     def figures(self, crawl: str) -> tuple[Figures, bool]:
         """The counts, and whether they are current; a large crawl's can be seconds behind."""
-        figures, current = self._cached(self._figures, crawl_figures, crawl)
+        figures, current = self.cached(self._figures, crawl_figures, crawl)
         assert figures is not None
         return figures, current
 
-    def suggestions(self, crawl: str, timeout: float) -> Cached[list[Suggestion]]:
-        return self._cached(self._suggestions, suggest_in_time, crawl, timeout=timeout)
+    def suggestions(self, crawl: str, timeout: float | None) -> Cached[list[Suggestion]]:
+        return self.cached(self._suggestions, suggest_in_time, crawl, timeout=timeout)
 
     def site_map(self, crawl: str, host: str, timeout: float) -> Cached[SiteMap]:
         def make(store: Store, crawl: str) -> SiteMap:
             return stored_map(store, crawl, host or None, max_pages=MAPPED_PAGES)
 
-        return self._cached(self._maps, make, crawl, host, timeout)
+        return self.cached(self._maps, make, crawl, host, timeout)
+
+    def cached(
+        self,
+        cache: Cache[T],
+        make: Callable[[Store, str], T],
+        crawl: str,
+        part: Hashable = "",
+        timeout: float | None = None,
+    ) -> Cached[T]:
+        """What `make` gives for the crawl as it is; or an earlier result, if that takes long."""
+
+        def work() -> T:
+            with self.store(crawl) as store:
+                return make(store, crawl)
+
+        with self.store(crawl) as store:
+            key = crawl, part, store.deletions  # a new crawl may have a deleted one's name
+        return cache.get(key, self.version(), work, timeout, insist=(timeout or 0) >= PATIENT)
 
     @contextmanager
     def page_analyzer(self, store: Store, crawl: str) -> Iterator[PageAnalyzer]:
@@ -113,26 +154,12 @@ class Folder:
         self.runs.close()
         for watch in list(self._watches.values()):
             watch.close()
+        for jobs in list(self._jobs.values()):
+            jobs.wait(_CLOSING_SECONDS)
 
     @cached_property
     def _searcher(self) -> Searcher:
         return Searcher(Store.open(self.data))
-
-    def _cached(
-        self,
-        cache: Cache[T],
-        make: Callable[[Store, str], T],
-        crawl: str,
-        part: str = "",
-        timeout: float | None = None,
-    ) -> Cached[T]:
-        def work() -> T:
-            with self.store(crawl) as store:
-                return make(store, crawl)
-
-        with self.store(crawl) as store:
-            version = store.id, store.revision, store.crawls_revision
-        return cache.get((crawl, part), version, work, timeout)
 
     def _warm_up(self, crawls: list[str]) -> None:
         with suppress(T2SError):  # the view that meets the fault again will show it

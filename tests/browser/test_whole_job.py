@@ -1,31 +1,12 @@
-"""The page in Chromium, on a real server that runs a real crawl of the demo's web."""
-
-import shutil
+"""A real crawl of the demo's web, by keyboard; and its results on a phone without scripts."""
 
 import msgspec
 import pytest
+from playwright.sync_api import expect
 
 from t2s_project.demo import web as demo
 from t2s_project.scoring.topic.model import Topic
 from t2s_project.store.store import Store
-
-sync_api = pytest.importorskip("playwright.sync_api")
-expect = sync_api.expect
-
-FLAGS = [
-    *("--disable-gpu", "--disable-quic", "--no-first-run"),
-    *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
-]
-PATIENCE = 120_000  # milliseconds
-
-
-@pytest.fixture
-def browser():
-    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("Chromium is not installed")
-    expect.set_options(timeout=PATIENCE)
-    with sync_api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=FLAGS)
 
 
 def tab_to(page, target):
@@ -91,12 +72,9 @@ def search_and_move_by_mouse(page, url):
     expect(page.locator(".crumbs a").last).to_have_text("Dinosaurs")
 
 
-def test_a_crawl_from_start_to_correction(browser, start_server, tmp_path):
-    _, url = start_server()
-    page, complaints = browser.new_page(), []
-    page.set_default_timeout(PATIENCE)
+def test_a_crawl_from_start_to_correction(server, page, open_page, tmp_path):
+    url, complaints = server.url, []
     page.on("console", lambda message: complaints.append(message.text))
-    page.on("pageerror", complaints.append)
     page.on("request", lambda each: each.url.startswith(url) or complaints.append(each.url))
     with demo.serve() as sample:
         unticked = start_by_keyboard(page, url, f"searxng={sample.url}")
@@ -106,11 +84,11 @@ def test_a_crawl_from_start_to_correction(browser, start_server, tmp_path):
     expect(page.get_by_role("img", name="Harvest curve")).to_be_visible()
     browse_by_keyboard(page)
 
-    phone = browser.new_page(java_script_enabled=False, viewport={"width": 360, "height": 700})
-    phone.set_default_timeout(PATIENCE)
+    phone = open_page(url, java_script_enabled=False, viewport={"width": 360, "height": 700})
     search_and_move_by_mouse(phone, url)
     base = "/crawls/renewable-energy"
-    for path in ("/", "/new?query=birds", "/pages/1", "/search?q=wind", base, f"{base}/clusters"):
+    tabs = [f"{base}/{tab}" for tab in "clusters review topic suggestions sitemap export".split()]
+    for path in ("/", "/new?query=birds", "/pages/1", "/search?q=wind", base, *tabs):
         phone.goto(url + path)
         assert phone.evaluate("document.documentElement.scrollWidth") == 360, path
 

@@ -1,4 +1,4 @@
-"""A crawl's clusters, and a page with its corrections."""
+"""A crawl's clusters, and the pages in them."""
 
 from functools import partial
 from typing import Annotated
@@ -8,23 +8,15 @@ from fastapi import APIRouter, Query, Response
 from t2s_project.reports.charts import branches
 from t2s_project.store.grown import grown_clusters
 from t2s_project.store.model import Selection
-from t2s_project.web import pages
-from t2s_project.web.schemas import CorrectionOrder
 from t2s_project.web.views.common import (
-    PageNumber,
-    Posted,
     Served,
-    address,
     cluster_address,
     page,
-    see,
 )
-from t2s_project.web.views.forms import read_form
 
 router = APIRouter(include_in_schema=False)
 
 _LISTED = 20
-_OFFERED_CLUSTERS = 3000  # any other can still be typed
 
 
 @router.get("/crawls/{name}/clusters")
@@ -33,10 +25,13 @@ def clusters(
     name: str,
     path: Annotated[tuple[str, ...], Query()] = (),
     everything: Annotated[bool, Query(alias="all")] = False,
+    own: bool = False,
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
 ) -> Response:
+    """With `own`, only the pages filed at the path itself are listed."""
     figures, current = folder.figures(name)
-    selection = Selection(wanted=not everything, cluster=path)
+    selection = Selection(wanted=not everything, cluster=path, below=not own)
+    counts = figures.clusters if everything else figures.wanted_clusters
     with folder.store(name) as store:
         listed = list(store.pages(name, selection, order="relevance", limit=_LISTED, offset=offset))
         grown = grown_clusters(store, name).get(path)
@@ -46,33 +41,14 @@ def clusters(
         figures=figures,
         current=current,
         everything=everything,
-        tree=branches(figures.clusters if everything else figures.wanted_clusters, path),
+        tree=branches(counts, path),
+        own=own,
+        own_pages=counts.get(path, 0),
         key_phrases=grown.key_phrases if grown else (),
         typical=typical,
         listed=listed,
         offset=offset,
         limit=_LISTED,
         link=partial(cluster_address, name, everything=everything),
-        link_to=lambda start: cluster_address(name, path, everything, offset=start) + "#pages",
+        link_to=lambda start: cluster_address(name, path, everything, own, offset=start),
     )
-
-
-@router.get("/pages/{number}")
-def one_page(folder: Served, number: PageNumber) -> Response:
-    details = pages.page_details(folder, number)
-    return page(
-        "page.html",
-        page=details,
-        lines=pages.marked_text(folder, details),
-        is_cut=len(details.text) > pages.SHOWN_TEXT,
-        destinations=pages.destinations(folder, details.crawl)[:_OFFERED_CLUSTERS],
-    )
-
-
-@router.post("/pages/{number}/correction")
-def correct(folder: Served, number: PageNumber, form: Posted) -> Response:
-    if "undo" in form:
-        pages.forget_correction(folder, number)
-    else:
-        pages.correct(folder, number, read_form(CorrectionOrder, form))
-    return see(address("pages", number) + "#verdict")

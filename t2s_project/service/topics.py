@@ -6,23 +6,32 @@ from pathlib import Path
 from typing import Any
 
 from t2s_project.config.options import read_options
-from t2s_project.config.topic import Definition, define
+from t2s_project.config.topic import Definition, define, read_knowledge
 from t2s_project.errors import InputError
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.load import is_none
 from t2s_project.scoring.topic.model import RIVALS
 from t2s_project.scoring.topic.summary import describe
-from t2s_project.web.schemas import TopicOrder, TopicPart, TopicPreview
+from t2s_project.service.fields import FieldError, blaming
+from t2s_project.service.orders import TopicOrder
+from t2s_project.service.runs import FOLDER
+from t2s_project.service.schemas import TopicPart, TopicPreview
+from t2s_project.store.store import FILE_NAME
+from t2s_project.text.languages import check_language
 
+_OWN_FOLDERS = FOLDER, "redis", "index", "locks"
 _SHOWN_TERMS = 25  # of one part
 _MOST_TERMS = 400  # of all: a form may send 1,000 fields
 
 
 def file_within(data: Path, name: str) -> Path:
-    """The real path of a file in the data folder, after any links. Raises InputError."""
+    """The real path of a user's file in the data folder, after any links. Raises InputError."""
     with suppress(OSError, RuntimeError, ValueError):  # too long, or a loop of links
         path = (data / name).resolve(strict=True)
         if path.is_relative_to(data.resolve()) and path.is_file():
+            top = path.relative_to(data.resolve()).parts[0]
+            if top in _OWN_FOLDERS or top.startswith(FILE_NAME):
+                raise InputError(f"{name!r} is one of T2S's own files. Name a file of yours.")
             return path
     raise InputError(f"{name!r} is not a file in the data folder, {data}. Copy it there first.")
 
@@ -31,19 +40,28 @@ def knowledge_options(data: Path, order: TopicOrder) -> dict[str, Any]:
     """The options that name files. No other part of an order may become a path."""
     taxonomy = order.taxonomy or None
     if taxonomy and ((data / "none").exists() or not is_none(Path(taxonomy))):
-        taxonomy = str(file_within(data, taxonomy))
-    return {
-        "taxonomy": taxonomy,
-        "ontology": [str(file_within(data, name)) for name in order.ontology],
-    }
+        with blaming("taxonomy"):
+            taxonomy = str(file_within(data, taxonomy))
+    with blaming("ontology"):
+        ontologies = [str(file_within(data, name)) for name in order.ontology]
+    return {"taxonomy": taxonomy, "ontology": ontologies}
 
 
 def compiled(data: Path, order: TopicOrder, strategy: str | None = None) -> Definition:
     """The topic as `t2s crawl` would make it. Nothing is fetched."""
     if not order.query.strip():
-        raise InputError("Give the subject to crawl.")
-    given = {"query": order.query, "language": order.language or None, "strategy": strategy}
-    return asyncio.run(define(read_options(given | knowledge_options(data, order)), None))
+        raise FieldError("query", "Give the subject to crawl.")
+    with blaming("language"):
+        language = check_language(order.language) if order.language else None
+    given = {"query": order.query, "language": language, "strategy": strategy}
+    options = read_options(given | knowledge_options(data, order))
+    try:
+        knowledge = asyncio.run(read_knowledge(options, None))
+    except InputError as error:
+        is_tree = not options.ontology or str(error).startswith(options.taxonomy or "\0")
+        raise FieldError("taxonomy" if is_tree else "ontology", str(error)) from None
+    with blaming("query"):
+        return asyncio.run(define(options, None, knowledge))
 
 
 def preview(definition: Definition) -> TopicPreview:

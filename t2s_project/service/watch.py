@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -16,6 +16,7 @@ from t2s_project.errors import T2SError
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.messages import Status, Steering
 from t2s_project.runner.connect import existing_crawl, remembered_url, shared_url
+from t2s_project.runner.summary import why_failed
 from t2s_project.worker.seeding import read_asked
 
 _INTERVAL, _SHARED_EXPIRY, _LINGER = 1.0, 10.0, 30.0  # seconds
@@ -29,6 +30,7 @@ class Live:
     status: Status | None = None
     engines: list[EngineReport] = field(default_factory=list)
     errors: list[tuple[str, int, str]] = field(default_factory=list)  # reason, count, a URL
+    failure: str = ""  # of a crawl at its end
     problem: str = ""
 
 
@@ -56,17 +58,21 @@ class Watch:
         is_current = self._fresh.wait(timeout)
         return self._live, is_current
 
-    def steer(self, state: Steering) -> Status:
-        """Set the crawl running, paused or stopped. Raises T2SError."""
+    def steer(self, state: Steering, when: Callable[[Status], bool] = lambda _: True) -> Status:
+        """Set the crawl running, paused or stopped, `when` it is fit for that. Raises T2SError."""
         with self._open() as frontier:
-            frontier.steer(state)
+            if when(frontier.status()):
+                frontier.steer(state)
             return self._read(frontier)
 
     def close(self) -> None:
         self._closed.set()
 
+    def has_redis(self) -> bool:
+        return self._is_shared() or (self._data / "redis").is_dir()
+
     def _open(self) -> AbstractContextManager[Frontier]:
-        if not (self._is_shared() or (self._data / "redis").is_dir()):
+        if not self.has_redis():
             raise T2SError("The data folder no longer holds this crawl's queue.")
         return existing_crawl(self._settings, self._data, self._crawl)
 
@@ -84,10 +90,9 @@ class Watch:
     def _read(self, frontier: Frontier) -> Status:
         with self._reading:  # an older reading must not replace a newer one
             seen, status = self._signature(), frontier.status()
-            self._live, self._seen = (
-                Live(status, read_asked(frontier).reports, _errors(frontier)),
-                seen,
-            )
+            failure = "" if status.workers else why_failed(frontier, status)
+            self._live = Live(status, read_asked(frontier).reports, _errors(frontier), failure)
+            self._seen = seen
         self._fresh.set()
         return status
 

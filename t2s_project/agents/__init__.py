@@ -1,0 +1,1 @@
+"""The Model Context Protocol server, through which an agent uses a data folder."""

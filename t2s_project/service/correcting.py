@@ -1,0 +1,101 @@
+"""The user's word on a page, and taking it back."""
+
+from t2s_project.clusters.corrections import find_cluster, known_clusters, near_clusters
+from t2s_project.clusters.refile import follow_answers
+from t2s_project.errors import InputError
+from t2s_project.scoring.filing.hierarchy import ClassPath
+from t2s_project.scoring.placement import UNSORTED
+from t2s_project.service.fields import blaming
+from t2s_project.service.folder import Folder
+from t2s_project.service.orders import CorrectionOrder
+from t2s_project.service.pages import stored_page
+from t2s_project.service.steering import one_crawl
+from t2s_project.store.model import Correction, Page
+from t2s_project.store.store import Store
+
+_UNDO_SECONDS = 30
+_SUGGESTED = 5
+
+
+class UnknownCluster(InputError):
+    """A typed cluster does not exist, and was not to be made."""
+
+    def __init__(self, path: ClassPath, known: set[ClassPath]) -> None:
+        self.path, self.near = path, near_clusters(path, known, _SUGGESTED)
+        hint = " or ".join("/".join(near) for near in self.near)
+        super().__init__(
+            f"There is no cluster {'/'.join(path)}.{hint and f' Did you mean {hint}?'}"
+        )
+
+
+def destinations(folder: Folder, crawl: str) -> list[ClassPath]:
+    """Where a page can be moved: the crawl's clusters, then its taxonomy's other classes."""
+    figures, _ = folder.figures(crawl)
+    with folder.store() as store, folder.page_analyzer(store, crawl) as page_analyzer:
+        classes = [entry.path for entry in page_analyzer.definition.knowledge.classes]
+    return list(dict.fromkeys([*figures.clusters, *classes, (UNSORTED,)]))
+
+
+def correct(
+    folder: Folder, number: int, order: CorrectionOrder, timeout: float, *, may_create: bool = True
+) -> None:
+    """The page and its copies change at once. The others get `timeout` seconds to follow."""
+    if order.on_topic is None and order.cluster is None:
+        raise InputError("Give a verdict or a cluster.")
+    with folder.store() as store:
+        page, path = stored_page(store, number), None
+        if order.cluster is not None:
+            known = known_clusters(store, page.crawl)
+            with blaming("cluster"):
+                path = find_cluster(order.cluster, known)
+            if not (may_create or path in known):
+                raise UnknownCluster(path, known)
+        keep(folder, store, page, Correction(page.url, path, order.on_topic))
+    if not _is_fetching(folder, page.crawl):
+        follow(folder, page.crawl)
+        folder.jobs(page.crawl).wait(timeout)
+
+
+def forget_correction(folder: Folder, number: int, timeout: float) -> None:
+    """The page is again as it was, and so are the pages that had followed it."""
+    with folder.store() as store:
+        page = stored_page(store, number)
+        if store.correction(page) == Correction(page.url):
+            return
+        is_restored = withdraw(folder, store, page)
+    if not (is_restored and _is_fetching(folder, page.crawl)):
+        follow(folder, page.crawl)
+        folder.jobs(page.crawl).wait(timeout if is_restored else _UNDO_SECONDS)
+
+
+def keep(folder: Folder, store: Store, page: Page, correction: Correction) -> None:
+    with store.transaction():
+        if store.correction(page) == Correction(page.url):
+            copies = store.with_copies(store.page(page.id))
+            folder.uncorrected |= {copy.id: copy.filing for copy in copies}
+        store.correct(page.crawl, correction)
+
+
+def withdraw(folder: Folder, store: Store, page: Page, *, keep_cluster: bool = False) -> bool:
+    """False if only filing all pages can tell how it was, as after a restart."""
+    with store.transaction():
+        path, copies = store.correction(page).path, store.with_copies(page)
+        store.forget_correction(page.crawl, page.url)
+        before = [folder.uncorrected.pop(copy.id, None) for copy in copies]
+        store.update(page.crawl, filter(None, before))
+        if keep_cluster and path:
+            keep(folder, store, page, Correction(page.url, path))
+    return all(before)
+
+
+def follow(folder: Folder, crawl: str) -> None:
+    def work() -> None:
+        with folder.store(crawl) as store:
+            follow_answers(store, crawl)
+
+    folder.jobs(crawl).follow(work)
+
+
+def _is_fetching(folder: Folder, crawl: str) -> bool:
+    """Then it takes up a verdict by itself, and files all pages at its end."""
+    return one_crawl(folder, crawl, 0).state in ("running", "paused")

@@ -1,0 +1,30 @@
+"""What a user does to a page."""
+
+
+def click(page, name, role="button"):
+    """And wait for the page that it leads to."""
+    with page.expect_navigation():
+        page.get_by_role(role, name=name, exact=True).first.click()
+
+
+def fill(page, **texts):
+    """By the fields' names, unfolding whatever hides them."""
+    for name, text in texts.items():
+        field = page.locator(f"#{name}")
+        field.evaluate("field => field.closest('details')?.setAttribute('open', '')")
+        field.fill(str(text))
+
+
+def values(page, *names):
+    return {name: page.locator(f"#{name}").input_value() for name in names}
+
+
+def click_twice(page, name):
+    """As a double click that is slow enough for both requests to reach the server."""
+    button = page.get_by_role("button", name=name, exact=True)
+    with page.expect_navigation():
+        button.evaluate("""button => {
+            const body = new URLSearchParams(new FormData(button.form, button));
+            fetch(button.form.action, { method: "POST", body, keepalive: true, redirect: "manual" })
+                .then(() => button.click());
+        }""")

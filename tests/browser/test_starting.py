@@ -1,0 +1,71 @@
+"""The form for a new crawl."""
+
+from playwright.sync_api import expect
+
+from tests.browser.actions import click, fill, values
+from tests.web.sample import CRAWL
+
+ONTOLOGY = """@prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
+<urn:toys:{0}> a rdfs:Class ; rdfs:label "{0}" ."""
+
+
+def start(page):
+    with page.expect_response("**/new"):
+        page.get_by_role("button", name="Start the crawl").click()
+
+
+def test_lines_come_back_as_typed_when_the_name_is_taken(data, page, started, closed):
+    for name in ("kite", "yoyo"):
+        (data / f"{name}.ttl").write_text(ONTOLOGY.format(name))
+    seeds = [f"http://{closed}/{name}" for name in "abc"]
+    typed = {"seed": "\n".join(seeds), "ontology": "kite.ttl\nyoyo.ttl"}
+    page.goto("/new")
+    fill(page, query="kites", name=CRAWL, **typed)
+    click(page, "Start the crawl")
+    expect(page.get_by_role("alert")).to_contain_text("Name: There is a crawl named 'energy'")
+    expect(page.locator("[aria-invalid]")).to_have_id("name")
+    expect(page.locator("#name")).to_be_focused()
+    assert values(page, *typed) == typed
+    fill(page, name="toys")
+    start(page)
+    (options,) = started
+    assert options["seed"] == seeds
+    assert options["ontology"] == [str(data / "kite.ttl"), str(data / "yoyo.ttl")]
+
+
+def test_previews_keep_the_form_and_start_takes_the_subject_as_it_stands(page, started, closed):
+    typed = {"seed": f"http://{closed}/", "engine": f"yacy=http://{closed}", "max_pages": "1,200"}
+    page.goto("/new")
+    fill(page, query="jaguar", **typed)
+    click(page, "Preview the topic")
+    box = page.get_by_role("checkbox", name="panther", exact=True)
+    box.uncheck()
+    with page.expect_navigation():
+        box.press("Enter")
+    expect(box).not_to_be_checked()
+    assert (values(page, *typed), started) == (typed, [])
+    fill(page, query="volcanoes")
+    start(page)
+    (options,) = started
+    assert (options["query"], options["max_pages"]) == ("volcanoes", 1200)
+    assert (options["seed"], options["engine"]) == ([typed["seed"]], [typed["engine"]])
+    assert "topic" not in options
+
+
+def test_a_bad_value_marks_its_field_and_names_no_flag(data, page, started, closed):
+    page.goto("/new")
+    fill(page, query="birds", seed=closed)
+    for name, text, message in [
+        ("max_pages", "fifty", "Page budget: Give a whole number in digits"),
+        ("delay", "-1", "Delay: Give 0 or more"),
+        ("engine", "searxng", "Search engines: The engine searxng needs a URL"),
+        ("scope", "ftp://a.example", "Stay within: 'ftp://a.example' is not an http"),
+        ("taxonomy", "store.sqlite", "Taxonomy: 'store.sqlite' is one of T2S's own files"),
+    ]:
+        fill(page, **{name: text})
+        click(page, "Start the crawl")
+        assert page.get_by_role("alert").inner_text().startswith(message)
+        assert "--" not in page.locator("main").inner_text().replace(str(data), "")
+        expect(page.locator("[aria-invalid]")).to_have_value(text)
+        fill(page, **{name: ""})
+    assert started == []
