@@ -231,3 +231,11 @@ def test_scrapys_unsafe_defaults_are_off():
         "http",
         "https",
     }
+
+
+@pytest.mark.parametrize("address", ["127.0.0.1", "10.0.0.1", "::1", "169.254.0.1"])
+def test_public_only_trusts_no_host_that_was_named(address):
+    scope = Scope(["a.example", address], scope=["a.example"], public_only=True)
+    scope.imported_from.add("a.example")
+    assert not (scope.may_connect("a.example", address) or scope.may_connect(address, address))
+    assert scope.may_connect("a.example", "93.184.216.34")

@@ -148,10 +148,13 @@ def test_a_minus_word_is_no_option(filled, capsys):
 
 
 def test_words_that_no_page_has_find_pages_by_meaning(search):
-    results = search("seabirds")
-    assert (results.by_meaning, [hit.page.title for hit in results.hits]) == (True, ["Albatross"])
-    assert not search("ocean").by_meaning
-    assert titles(search, '"seabirds"') == []
+    results = search("melodies")
+    assert (results.by_meaning, [hit.page.title for hit in results.hits]) == (
+        True,
+        ["The Who - Bands"],
+    )
+    assert not search("music").by_meaning
+    assert titles(search, '"melodies"') == []
 
 
 def test_a_deleted_crawl_leaves_no_trace_and_the_others_whole(store):

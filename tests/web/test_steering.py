@@ -1,5 +1,6 @@
 """Crawls that the server starts. Every order names a seed, so no default engine is asked."""
 
+from contextlib import closing
 from types import SimpleNamespace
 
 import msgspec
@@ -10,11 +11,16 @@ from t2s_project.config.options import read_options
 from t2s_project.config.settings import load_settings
 from t2s_project.runner.connect import existing_crawl
 from t2s_project.scoring.topic.model import Topic
+from t2s_project.service.folder import Folder
+from t2s_project.service.orders import CrawlOrder
 from t2s_project.service.runs import CrawlProcesses
+from t2s_project.service.starting import start
+from t2s_project.service.steering import one_crawl
 from t2s_project.service.watch import Watch
 from t2s_project.store.store import Store
 from tests.support.processes import until
 from tests.support.web import tree
+from tests.web.conftest import client_of
 from tests.web.sample import CRAWL
 
 
@@ -122,6 +128,21 @@ def test_a_resumed_crawl_keeps_its_workers(data, own_client, monkeypatch):
     own_client.post(f"/crawls/{CRAWL}/steer/resume")
     own_client.post(f"/api/crawls/{CRAWL}/resume", json={"workers": 2})
     assert [options["workers"] for *_, options in commands] == [3, 2]
+
+
+def test_a_process_that_dies_before_its_first_page_has_failed_for_good(tmp_path, closed):
+    with closing(Folder(tmp_path)) as folder:
+        start(folder, CrawlOrder(query="birds", seed=[f"http://ann:secret@{closed}/"]))
+        folder.runs.get("birds").process.kill()
+        until(lambda: one_crawl(folder, "birds", 5).state == "failed")
+    with client_of(tmp_path) as client:
+        (crawl,) = client.get("/api/crawls").json()
+        assert (crawl["query"], crawl["state"]) == ("birds", "failed")
+        assert "was ended by signal 9" in crawl["detail"]
+        assert f"http://***@{closed}/" in client.get("/new?again=birds").text
+        assert not any(b"secret" in file.read_bytes() for file in tmp_path.glob("web/*"))
+        assert client.delete("/api/crawls/birds").status_code == 204
+        assert client.get("/api/crawls").json() == []
 
 
 def test_a_store_is_browsed_while_its_redis_is_unreachable(data, own_client, closed):
