@@ -2,6 +2,9 @@
 
 A target fails on an exception that its parser does not document, on a broken invariant, or on
 an input that takes too long. Nothing here opens a connection.
+
+On aarch64, atheris builds from source: set LIBFUZZER_LIB to libclang_rt.fuzzer_no_main-aarch64.a
+from Debian's libclang-rt-14-dev.
 """
 
 import argparse

@@ -22,6 +22,7 @@ from t2s_project.store.store import Store
 TARGET = 300  # milliseconds
 REPEATS = 7
 QUERIES = ("birds", "roman empire", "volcano", "music of india", "the", "solar system", "war")
+PHRASES = ("sea ice", "roman empire", "as well as", "solar system", "new york", "war of", "ice sea")
 BASE = f"/crawls/{CRAWL}"
 
 
@@ -70,6 +71,7 @@ def views(pages: int) -> dict[str, list[str]]:
         "clusters, all pages": f"{BASE}/clusters?all=1",
         "a large cluster": f"{BASE}/clusters?all=1&path=Science",
         "the middle of the list": f"{BASE}/clusters?all=1&offset={pages // 2}",
+        "review": f"{BASE}/review",
         "export form": f"{BASE}/export",
         "API: crawl": f"/api{BASE}",
         "API: 100 pages": f"/api{BASE}/pages",
@@ -79,6 +81,7 @@ def views(pages: int) -> dict[str, list[str]]:
         "a page": [f"/pages/{number}" for number in numbers],
         "search": [f"/search?q={query}" for query in QUERIES],
         "search in a cluster": [f"/search?q={q}&cluster=Science&offset=50" for q in QUERIES],
+        "search for a phrase": [f"/search?q=%22{query}%22" for query in PHRASES],
         "API: search": [f"/api/search?q={query}" for query in QUERIES],
         "topic preview": [f"/new?query={query}" for query in QUERIES],
     }

@@ -10,6 +10,9 @@ English vectors are fitted so that the sum of a text's terms points where the En
 that text. The texts are WordNet's glosses and Debian's package descriptions. A word of another
 language starts at the English words that the multilingual teacher puts nearest to it, and is
 then fitted in the same way on the translated descriptions. It takes an hour on two cores.
+
+We distil our own because ready-made tables rank pages less well, and the best of them
+(wordllama) is derived from Llama 2 and so bound by its licence.
 """
 
 import argparse

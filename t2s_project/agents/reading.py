@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from t2s_project.errors import InputError
-from t2s_project.service import pages, searching, steering
+from t2s_project.service import correcting, pages, searching, steering
 from t2s_project.service.fields import validated
 from t2s_project.service.folder import PATIENT, Folder
 from t2s_project.service.orders import Line, PageId
@@ -58,13 +58,14 @@ class ReadTools:
         self,
         query: Annotated[str, Field(min_length=1, max_length=2000)],
         crawl: Line = "",
-        cluster: Annotated[Line, Field(description="A path, such as Science/Biology.")] = "",
+        cluster: Annotated[Line, Field(description="A path, or its unique end.")] = "",
         on_topic: Annotated[bool, Field(description="Only pages on their crawl's topic.")] = False,
         limit: Annotated[int, Field(ge=1, le=100)] = 10,
         offset: Annotated[int, Field(ge=0, le=10_000)] = 0,
     ) -> Hits:
         """Search the stored pages, best first. A "quoted phrase" must occur; a -word must not."""
-        require_crawls(self._folder)
+        names = [chosen_crawl(self._folder, crawl)] if crawl else require_crawls(self._folder)
+        cluster = cluster and "/".join(correcting.existing_cluster(self._folder, names, cluster))
         given = {"q": query, "crawl": [crawl], "cluster": [cluster], "on_topic": on_topic}
         asked = validated(searching.Search, given | {"limit": limit, "offset": offset})
         return Hits.model_validate(searching.search(self._folder, asked).model_dump())

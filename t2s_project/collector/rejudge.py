@@ -68,7 +68,8 @@ async def redefine(
     topic = (await define(replace(options, **inherited), client, old.knowledge, stored)).topic
     topic = replace(topic, is_language_open=False)
     notes = list(_losses(old.topic, topic))
-    if not (is_whole or notes) and _is_edited(old):
+    is_retyped = (options.query or "").casefold().split() == spec.query.casefold().split()
+    if (is_retyped or not is_whole) and not notes and _is_edited(old):
         notes.append("The topic is made from its query again, so edits of its senses are lost.")
     return Change(topic, sources(options), tuple(notes))
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from t2s_project.errors import InputError
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.query.syntax import MAX_LENGTH, MAX_WORDS, Query, Word, parse_query
+from t2s_project.query.syntax import MAX_LENGTH, MAX_WORDS, Query, Word, parse_query, tokenize
 from t2s_project.text.languages import space_words
 from t2s_project.text.lexicon import load_lexicon
 
@@ -31,7 +31,7 @@ class Question(NamedTuple):
     wordings: tuple[Wording, ...]  # the query's own language first
     numbers: tuple[str, ...]
     alternatives: tuple[tuple[str, ...], ...]  # the typed words of each, less stop words
-    required: tuple[str, ...]
+    required: tuple[tuple[Word, ...], ...]  # a page must have all of one row
     excluded: tuple[str, ...]
 
     @property
@@ -71,7 +71,7 @@ def understand(text: str, analyzers: Sequence[Analyzer], languages: Sequence[str
         ),
         tuple(dict.fromkeys(_NUMBER.findall(plain))),
         tuple(tuple(run) for run in telling if run),
-        tuple(word.text for words in query.alternatives for word in words if word.quoted),
+        _required(query, space_words(text, own), own),
         tuple(word.text for word in query.excluded),
     )
 
@@ -103,6 +103,19 @@ def _parse(text: str, language: str) -> Query:
         pass
     words = tuple(Word(word) for word in text.split()[: 2 * MAX_WORDS])
     return Query((words,), ())
+
+
+def _required(query: Query, text: str, language: str) -> tuple[tuple[Word, ...], ...]:
+    """Between commas and "or": the quoted phrases, or else the words. Nothing without quotes."""
+    if not any(word.quoted for words in query.alternatives for word in words):
+        return ()
+    rows: list[list[Word]] = [[]]
+    for kind, word in tokenize(text, language):
+        if kind == "comma" or (kind == "conjunction" and word.text.lower() in ("or", "|")):
+            rows.append([])
+        elif kind == "word":
+            rows[-1].append(word)
+    return tuple(tuple([w for w in row if w.quoted] or row) for row in rows if row)
 
 
 def _joined(runs: list[list[str]]) -> str:

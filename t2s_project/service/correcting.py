@@ -1,5 +1,7 @@
 """The user's word on a page, and taking it back."""
 
+from collections.abc import Iterable
+
 from t2s_project.clusters.corrections import find_cluster, known_clusters, near_clusters
 from t2s_project.clusters.refile import follow_answers
 from t2s_project.errors import InputError
@@ -34,6 +36,16 @@ def destinations(folder: Folder, crawl: str) -> list[ClassPath]:
     with folder.store() as store, folder.page_analyzer(store, crawl) as page_analyzer:
         classes = [entry.path for entry in page_analyzer.definition.knowledge.classes]
     return list(dict.fromkeys([*figures.clusters, *classes, (UNSORTED,)]))
+
+
+def existing_cluster(folder: Folder, crawls: Iterable[str], typed: str) -> ClassPath:
+    """One that holds pages, by its path or the end of that. Raises InputError."""
+    stored = set(crawls).intersection(folder.crawl_names())
+    paths = [path for crawl in stored for path in folder.figures(crawl)[0].clusters]
+    known = {path[:depth] for path in paths for depth in range(1, len(path) + 1)}
+    if (path := find_cluster(typed, known)) not in known:
+        raise UnknownCluster(path, known)
+    return path
 
 
 def correct(

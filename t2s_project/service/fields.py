@@ -14,7 +14,7 @@ from t2s_project.service.orders import CrawlOrder, RejudgeOrder
 Model = TypeVar("Model", bound=BaseModel)
 
 _FIELDS = {*CrawlOrder.model_fields, *RejudgeOrder.model_fields}
-_PREAMBLE = re.compile(r"\A(Bad value for )?--[a-z-]+: ")
+_PREAMBLE = re.compile(r"\A(Bad value for )?--[a-z-]+:? ")
 _FLAG = re.compile(r"(?<![^\s(])--([a-z-]+)(?: (?:URL|N|NAME)\b(?!=))?")
 _FAULTS = {
     "int_parsing": "give a whole number in digits, such as 200",
@@ -75,4 +75,4 @@ def without_flags(message: str, name_of: Callable[[str], str] = str) -> str:
         field = "name" if flag[1] == "crawl" else field_of(flag[1])
         return name_of(field) if field in _FIELDS else flag[0]
 
-    return _FLAG.sub(named, message)
+    return _FLAG.sub(named, re.sub(r"--engine (?=\w+=)", "", message))

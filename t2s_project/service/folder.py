@@ -74,10 +74,9 @@ class Folder:
                 raise NotFound(f"There is no crawl named {crawl!r}.")
             yield store
 
-    def version(self) -> Hashable:
-        """Differs after any change to a page or a crawl."""
-        with self.store() as store:
-            return store.id, store.revision, store.crawls_revision
+    def version(self, crawl: str) -> Hashable:
+        with self.store(crawl) as store:
+            return store.version(crawl)
 
     def watch(self, crawl: str) -> Watch:
         return self._watches.setdefault(crawl, Watch(self.settings, self.data, crawl))
@@ -123,7 +122,7 @@ class Folder:
 
         with self.store(crawl) as store:
             key = crawl, part, store.deletions  # a new crawl may have a deleted one's name
-        return cache.get(key, self.version(), work, timeout, insist=(timeout or 0) >= PATIENT)
+        return cache.get(key, self.version(crawl), work, timeout, insist=(timeout or 0) >= PATIENT)
 
     @contextmanager
     def page_analyzer(self, store: Store, crawl: str) -> Iterator[PageAnalyzer]:

@@ -70,6 +70,8 @@ class RejudgeOrder(Unwanted):
     """Another subject."""
     threshold: Annotated[float, Field(ge=0, le=1)] | None = None
     """Another cut-off: the least relevance of a page on topic."""
+    afresh: bool = False
+    """Read the subject anew, with the senses and terms that were taken from it before."""
     forget_verdicts: bool = False
     """Withdraw the earlier yeses and noes, which would else go on teaching."""
     dry_run: bool = False

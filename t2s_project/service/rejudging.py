@@ -18,6 +18,8 @@ from t2s_project.service.steering import is_at_work
 from t2s_project.service.topics import preview
 from t2s_project.store.locks import while_idle
 
+QUICK_PAGES = 2000  # more may hold the store's write lock for longer than a crawl waits
+
 
 def stored_topic(folder: Folder, crawl: str) -> Definition:
     with folder.store(crawl) as store:
@@ -32,18 +34,25 @@ def rejudge(folder: Folder, crawl: str, order: RejudgeOrder) -> Future[Rejudgeme
     """
     if is_at_work(folder, crawl):
         raise InputError("The crawl is running. Stop it before you change its topic.")
+    if folder.figures(crawl)[0].counts.pages > QUICK_PAGES:
+        for other in filter(lambda name: is_at_work(folder, name), folder.crawl_names()):
+            raise InputError(f"The crawl {other!r} could store nothing meanwhile. Stop it first.")
     if order.query is not None and not order.query.strip():
         raise FieldError("query", "Give a subject.")
     jobs, job = folder.jobs(crawl), Rejudging(order)
 
     def work() -> Rejudgement:
         found = _rejudge(folder, crawl, order)
-        job.version = folder.version()
+        job.version = folder.version(crawl)
         return found
 
     with folder.runs.lock:
         last = jobs.rejudging
-        if last and last.order == order and (jobs.is_rejudging or last.version == folder.version()):
+        if (
+            last
+            and last.order == order
+            and (jobs.is_rejudging or last.version == folder.version(crawl))
+        ):
             return last.result
         job.result, jobs.rejudging = in_background(work, jobs.turn), job
     return job.result
@@ -52,8 +61,9 @@ def rejudge(folder: Folder, crawl: str, order: RejudgeOrder) -> Future[Rejudgeme
 def _rejudge(folder: Folder, crawl: str, order: RejudgeOrder) -> Rejudgement:
     with folder.store(crawl) as store, while_idle(folder.data, crawl):
         old, before = stored_topic(folder, crawl), feeds_of(store, crawl)
-        is_same = (order.query or "").split() == store.crawl(crawl).query.split()
-        given = {"query": None if is_same else order.query, "threshold": order.threshold}
+        query = order.query or old.topic.spec.query
+        is_same = not order.afresh and query.split() == store.crawl(crawl).query.split()
+        given = {"query": None if is_same else query or None, "threshold": order.threshold}
         with blaming("query"):
             change = asyncio.run(redefine(old, read_options(given), {}, None))
             whole = old._replace(topic=change.topic)

@@ -16,8 +16,10 @@ from t2s_project.store.store import Store
 def review(folder: Folder, crawl: str, timeout: float) -> Review:
     """The effects get `timeout` seconds to be counted."""
     with folder.store(crawl) as store:
-        sitting, asked = folder.reviews.within(crawl, lambda own: (own, own.question()))
-        history, question = dict(sitting.history), None
+        sitting, asked, history = folder.reviews.within(
+            crawl, lambda own: (own, own.question(), own.history())
+        )
+        question = None
         last = page_records(store, crawl, map(store.page, list(history)[-1:]))
         if asked:
             (record,) = page_records(store, crawl, [store.page(asked[0].id)])
@@ -51,13 +53,10 @@ def answer(folder: Folder, crawl: str, number: int, order: AnswerOrder) -> None:
     with folder.store(crawl) as store:
         if (page := stored_page(store, number)).crawl != crawl:
             raise NotFound(f"The crawl {crawl!r} has no page number {number}.")
-        history = folder.reviews.within(crawl, lambda sitting: sitting.history)
-        earlier = history.pop(number, "")
-        if order.answer != "undo":
-            history[number] = order.answer
+        folder.reviews.within(crawl, lambda sitting: sitting.record(number, order.answer))
         if order.answer in ("yes", "no"):
             correcting.keep(folder, store, page, Correction(page.url, None, order.answer == "yes"))
-        elif order.answer == "undo" and earlier != "skip":
+        elif order.answer == "undo" and store.correction(page).on_topic is not None:
             correcting.withdraw(folder, store, page, keep_cluster=True)
         else:
             return

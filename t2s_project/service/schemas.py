@@ -1,16 +1,20 @@
 """What the JSON API gives. The pages show the same values."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, PlainSerializer
 
 from t2s_project.engines.protocol import EngineReport
+from t2s_project.service.fields import without_flags
 from t2s_project.service.orders import CorrectionOrder, Decision
 
 State = Literal[
     "starting", "running", "paused", "stopping", "finishing",
     "finished", "stopped", "interrupted", "failed", "unknown",
 ]  # fmt: skip
+
+
+Message = Annotated[str, PlainSerializer(lambda text: without_flags(text), str)]
 
 
 class Answer(BaseModel):
@@ -60,7 +64,7 @@ class TopicPreview(Answer):
 
 
 class Failure(Answer):
-    reason: str
+    reason: Message
     urls: int
     example: str
 
@@ -93,7 +97,7 @@ class Crawl(Answer):
     name: str
     query: str
     state: State
-    detail: str
+    detail: Message
     """The state in words; for a failed crawl, the command's message."""
     changing: bool
     """Whether asking again in a moment may give other figures."""

@@ -29,7 +29,7 @@ class Sitting:
         self.topic, self.began = store.crawl(crawl).topic, time.time()
         self.deletions, self.used = store.deletions, self.began
         self.feeds, self.newest = feeds_of(store, crawl), max(store.ids(crawl), default=0)
-        self.history: dict[int, str] = {}  # yes, no or skip by page, the latest last
+        self._history: dict[int, str] = {}
         self._asked: list[Page] = []
         self._renew()
 
@@ -40,8 +40,21 @@ class Sitting:
                 return None
         return page, self._questions.passage(page)
 
+    def record(self, page: int, answer: str) -> None:
+        self._history.pop(page, None)
+        self._history |= {} if answer == "undo" else {page: answer}
+
+    def history(self) -> dict[int, str]:
+        """Yes, no or skip by page, the latest last. A verdict may have been changed elsewhere."""
+        said = {page: self._verdict(self._store.page(page)) for page in self._history}
+        return {
+            page: "skip" if verdict is None else "yes" if verdict else "no"
+            for page, verdict in said.items()
+            if verdict is not None or self._history[page] == "skip"
+        }
+
     def _is_open(self, page: Page) -> bool:
-        return self.history.get(page.id) != "skip" and self._verdict(page) is None
+        return self._history.get(page.id) != "skip" and self._verdict(page) is None
 
     def _verdict(self, page: Page) -> bool | None:
         return self._store.correction(page).on_topic

@@ -62,8 +62,8 @@ def one_crawl(folder: Folder, name: str, timeout: float) -> Crawl:
     )
 
 
-def is_at_work(folder: Folder, name: str) -> bool:
-    return one_crawl(folder, name, PATIENT).state in AT_WORK
+def is_at_work(folder: Folder, name: str, timeout: float = PATIENT) -> bool:
+    return one_crawl(folder, name, timeout).state in AT_WORK
 
 
 def pause(folder: Folder, name: str) -> None:

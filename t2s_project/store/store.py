@@ -1,7 +1,7 @@
 """The store of a data folder: its crawls and their pages."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Self
@@ -86,6 +86,12 @@ class Store(Reader):
         """How many crawls have been deleted. In no other way does a page leave the store."""
         return int(self.database.value("SELECT total(value) FROM facts WHERE name = 'deletions'"))
 
+    def version(self, crawl: str) -> Hashable:
+        """Differs after any change to this crawl or to one of its pages."""
+        sql = "SELECT value FROM facts WHERE name = ?"
+        own = (self.database.value(sql, (f"{name}:{crawl}",)) for name in ("revision", "saves"))
+        return self.id, *own
+
     def snapshot(self) -> AbstractContextManager[None]:
         """A block in which all reads see one state, though a crawl goes on writing."""
         return self.database.snapshot()
@@ -113,7 +119,7 @@ class Store(Reader):
                 " learned = excluded.learned, knowledge = excluded.knowledge",
                 (info.name, info.query, options, info.topic, info.learned, info.knowledge),
             )
-            connection.execute(_COUNT_UP, ("saves",))
+            connection.executemany(_COUNT_UP, [("saves",), (f"saves:{info.name}",)])
 
     def delete_crawl(self, name: str) -> None:
         """Remove all that is known of the crawl. Later pages reuse the space that this frees."""

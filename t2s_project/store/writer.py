@@ -210,7 +210,10 @@ class Writer:
     @cached_property
     def _revision(self) -> int:
         self._sql("UPDATE facts SET value = value + 1 WHERE name = 'revision'")
-        return int(self._sql("SELECT value FROM facts WHERE name = 'revision'").fetchone()[0])
+        revision = int(self._sql("SELECT value FROM facts WHERE name = 'revision'").fetchone()[0])
+        own = "REPLACE INTO facts SELECT 'revision:' || name, ? FROM crawls WHERE id = ?"
+        self._sql(own, (revision, self._crawl))
+        return revision
 
     def _corrected(self, record: Record) -> Record:
         row = self._sql(

@@ -70,6 +70,9 @@ def test_an_agent_searches_and_reads_and_can_change_nothing(stored):
             assert sum(cluster["pages"] for cluster in found["clusters"]) == status["wanted"]
             assert hit["cluster"].split("/") in [cluster["path"] for cluster in found["clusters"]]
 
+            end = hit["cluster"].rpartition("/")[2]
+            assert (await agent.call("search", query="wind turbine blades", cluster=end))["total"]
+            assert "no cluster Nope" in await agent.refusal("search", query="wind", cluster="Nope")
             assert "no page number 999" in await agent.refusal("read_page", id=999)
             assert "No crawl has the page" in await agent.refusal("read_page", url="file:///a")
             assert "as the crawl: energy" in await agent.refusal("status", crawl="../other")

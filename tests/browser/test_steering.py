@@ -78,6 +78,7 @@ def test_engines_that_refuse_fail_or_hang_are_named_and_the_form_is_kept(
     expect(page.get_by_text("They are being asked.")).to_be_visible()
     expect_state(page, "Failed")
     expect(page.locator("#state")).to_contain_text("Give “Seed pages”, or another “Search engines”")
+    assert "--" not in server.api.get("/crawls/birds").json()["detail"]
     rows = page.get_by_role("row").filter(has_text="searxng")
     expect(rows).to_contain_text(["403", "500", "time", "refused"], ignore_case=True)
 

@@ -63,12 +63,16 @@ def test_a_change_of_topic_is_previewed_and_then_made(data, server, page):
     expect(page.locator("#result")).to_contain_text("use “Withdraw my earlier yeses and noes”")
     page.get_by_label("Withdraw my earlier").check()
     click(page, "Preview the change")
+    expect(page.locator("#result")).to_be_visible()
+    fill(page, threshold="0.7")
+    click(page, "Apply it")
+    expect(page.locator("#result h2")).to_have_text("Preview: nothing has changed yet")
     size = int(page.locator("#result strong").inner_text())
     assert 0 < size < len(before) and stored(data)[1] == before
 
     click(page, "Apply it")
     expect(page.locator("#result h2")).to_have_text("The change is made")
     expect(page.locator("h1")).to_have_text("wind turbines")
-    expect(page.locator("#threshold")).to_have_value("0.6")
+    expect(page.locator("#threshold")).to_have_value("0.7")
     said, after = stored(data)
     assert (said, len(after)) == ({}, size)

@@ -123,6 +123,9 @@ def test_quoted_words_are_required_and_others_can_be_excluded(search):
     [
         ('"feathers and a beak"', {"Bird"}),
         ('"beak feathers"', set()),
+        ('"forked tail", "green feathers" or "tail forked"', {"Red kite", "Zorblet"}),
+        ('"forked tail", contract, the', {"Red kite", "Contract"}),
+        ('beak and "green feathers"', {"Zorblet"}),
         ('"with a"', {"Red kite"}),
         ('"feather"', {"Bird", "Zorblet"}),
         ('beak -"green feathers"', {"Bird"}),

@@ -5,15 +5,18 @@ from functools import partial
 
 import pytest
 from lxml import etree, html
+from msgspec.structs import replace
 
 from t2s_project.export.feeds import FORMATS
 from t2s_project.knowledge.load import load_knowledge
+from t2s_project.service.folder import Folder
 from t2s_project.service.suggesting import suggest_in_time
 from t2s_project.store.model import Correction, Selection
 from t2s_project.store.store import Store
 from t2s_project.web.marks import marked_lines
+from t2s_project.worker.analysis import PageAnalyzer
 from tests.support.processes import until
-from tests.web.sample import CRAWL, MARKUP, SITE
+from tests.web.sample import CRAWL, HEADERS, KINDS, MARKUP, SITE
 
 BASE = f"/crawls/{CRAWL}"
 
@@ -216,6 +219,18 @@ def test_every_export_downloads(client, format):
         assert urls == {page["url"] for page in client.get(f"/api{BASE}/pages").json()}
 
 
+def test_a_result_stays_current_while_another_crawl_changes(data):
+    folder = Folder(data)
+    assert folder.site_map(CRAWL, "", 60).current
+    with Store.open(data) as store:
+        before, info = store.version(CRAWL), store.crawl(CRAWL)
+        store.save_crawl(replace(info, name="other"))
+        store.add("other", [PageAnalyzer.for_crawl(info).record(SITE, KINDS.encode(), HEADERS, "")])
+        assert store.version(CRAWL) == before and folder.site_map(CRAWL, "", 0).current
+        store.correct(CRAWL, Correction(store.page(1).url, on_topic=False))
+        assert store.version(CRAWL) != before
+
+
 def test_an_archive_without_pages_says_why(client):
     answer = client.get(f"/api{BASE}/export?since=2999-01-01")
     why = zipfile.ZipFile(io.BytesIO(answer.content)).read(f"{CRAWL}/NO-PAGES.txt")
@@ -227,6 +242,9 @@ def test_a_review_and_a_change_of_topic_through_the_api(data, own_client):
     after = own_client.put(f"/api{BASE}/review/{first['id']}", json={"answer": "no"}).json()
     assert (after["answers"], after["last"]["id"]) == (1, first["id"])
     assert after["question"]["id"] != first["id"] and after["question"]["passage"]
+    own_client.delete(f"/api/pages/{first['id']}/correction")
+    again = own_client.get(f"/api{BASE}/review").json()
+    assert (again["answers"], again["question"]["id"]) == (0, first["id"])
 
     def rejudge(**order):
         post = partial(own_client.post, f"/api{BASE}/rejudge", json=order)
@@ -238,6 +256,13 @@ def test_a_review_and_a_change_of_topic_through_the_api(data, own_client):
     )
     assert rejudge(threshold=0.99)["changes"]["wanted"] == preview["wanted"]
     assert len(own_client.get(f"/api{BASE}/pages").json()) == preview["wanted"]
+
+    def senses(**order):
+        parts = rejudge(dry_run=True, **order)["topic"]["alternatives"][0]
+        return [s["name"] for part in parts for s in part["sources"] if s["kind"] == "sense"]
+
+    rejudge(query="birds", without_sources=["bird.n.02"])
+    assert "bird.n.02" in set(senses(afresh=True)) - set(senses())
     assert rejudge(threshold=2)["field"] == "threshold"
 
 

@@ -33,6 +33,7 @@ LABELS = {
     "allow_private": "Follow links to private addresses",
     "threshold": "Cut-off",
     "forget_verdicts": "Withdraw my earlier yeses and noes",
+    "afresh": "Bring back the senses and terms that I unticked earlier",
     "since": "Only what changed since",
     "chunks": "Cut into chunks of",
     "cluster": "Move to another cluster",

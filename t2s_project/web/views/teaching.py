@@ -31,6 +31,7 @@ def review(folder: Served, name: str) -> Response:
         figures=folder.figures(name)[0],
         review=reviewing.review(folder, name, VIEW_TIMEOUT),
         problem=folder.jobs(name).problem,
+        is_at_work=steering.is_at_work(folder, name, VIEW_TIMEOUT),
     )
 
 
@@ -61,9 +62,12 @@ def topic(folder: Served, name: str, result: bool = False) -> Response:
 
 @router.post("/crawls/{name}/topic")
 def change_topic(folder: Served, name: str, form: Posted) -> Response:
+    """A form that was changed after its preview gets another preview, and is not applied."""
     try:
         order = with_unticked(read_form(RejudgeOrder, form), form)
-        rejudging.rejudge(folder, name, order)
+        last, as_preview = folder.jobs(name).rejudging, order.model_copy(update={"dry_run": True})
+        is_previewed = last and last.order in (order, as_preview)
+        rejudging.rejudge(folder, name, order if is_previewed else as_preview)
     except InputError as error:
         return _topic_page(folder, name, Filled(form, error), unticked(form))
     return see(address("crawls", name, "topic", result=1))
@@ -79,7 +83,7 @@ def _topic_page(
         "topic.html",
         form.status,
         figures=folder.figures(name)[0],
-        is_at_work=steering.one_crawl(folder, name, VIEW_TIMEOUT).state in steering.AT_WORK,
+        is_at_work=steering.is_at_work(folder, name, VIEW_TIMEOUT),
         form=form,
         has_verdicts=has_verdicts,
         cut_off=stored.topic.spec.cut_off,
