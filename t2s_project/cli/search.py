@@ -188,9 +188,10 @@ def _show(results: Results, heading: str, args: argparse.Namespace) -> None:
         if args.group and path != group:
             show(f"== {'/'.join(group := path)} ({results.clusters[path]:,})\n")
         copies = f"  (and {len(hit.duplicates)} with the same text)" if hit.duplicates else ""
-        lines = [page.url + copies, f"{'/'.join(path)}  score {hit.score:.2f}", hit.snippet.text]
+        place = f"{'/'.join(path)}  score {hit.score:.2f}{'' if page.on_topic else '  off topic'}"
+        lines = [page.url + copies, place, hit.snippet.text]
         lines += _reasons(hit.explanation) if hit.explanation else []
-        show(f"{rank:2}. {page.title or page.url}")
+        show(f"{rank:2}. {page.title or '(no title)'}")
         show("".join(f"    {line}\n" for line in lines if line))
     if results.hits:
         total = f"{results.total:,}{' or more' if results.more else ''}"

@@ -10,6 +10,7 @@ from msgspec import Struct
 from t2s_project.clusters.tree import cluster_tree
 from t2s_project.config.options import DEFAULT_DATA
 from t2s_project.export.feeds import ExportSummary
+from t2s_project.fetch.scope import PRIVATE
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.messages import ENDINGS, Status
 from t2s_project.reports.counts import some
@@ -130,6 +131,11 @@ def why_no_page(frontier: Frontier, status: Status) -> str:
         asked = read_asked(frontier)
         causes = [*map(describe, asked.reports), *(f"results were {why}" for why in asked.refused)]
         why = "; ".join(causes) or "None of those given may be requested"
+        if asked.refused == [PRIVATE]:
+            return (
+                f"There are no seeds. {'; '.join(map(describe, asked.reports))}. All the results "
+                "are at private addresses. To crawl those, use --allow-private."
+            )
         return f"There are no seeds. {why}. Give --seed URL, or another --engine."
     failed = [*islice(frontier.failures(), 1000), *status.resting.items()]
     examples = {reason: url for url, reason in reversed(failed)}

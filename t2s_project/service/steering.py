@@ -128,7 +128,7 @@ def _working(status: Status, is_ours: bool) -> tuple[State, str]:
     if status.condition in ENDINGS:
         rest = "" if is_ours else ", or a scheduled refresh is awaited"
         return "finishing", f"{_sentence(ENDINGS[status.condition])} Pages are being filed{rest}."
-    return "running", _sentence(WAITS[status.condition])
+    return "running", _sentence(WAITS[status.condition].partition(" (")[0])  # less a hint at a flag
 
 
 def _idle(status: Status) -> tuple[State, str]:

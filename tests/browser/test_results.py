@@ -107,7 +107,7 @@ def test_an_empty_export_says_so_and_the_counts_agree(data, server, page):
     on_topic, wanted = crawl["on_topic"], crawl["wanted"]
     assert wanted < on_topic
     for path, text in [
-        ("/", f"{on_topic} on topic {wanted} without copies"),
+        ("/", f"{on_topic} on topic ({wanted} without copies)"),
         (BASE, f"{wanted} without copies"),
         (f"{BASE}/clusters", f"All clusters {wanted} pages"),
         (f"{BASE}/clusters", f"counted here. The crawl has {on_topic - wanted} on topic"),

@@ -38,7 +38,7 @@ def review(folder: Served, name: str) -> Response:
 @router.post("/crawls/{name}/review/{number}")
 def answer(folder: Served, name: str, number: PageNumber, form: Posted) -> Response:
     reviewing.answer(folder, name, number, read_form(AnswerOrder, form))
-    return see(address("crawls", name, "review"))
+    return see(address("crawls", name, "review") + "#tally")  # a phone scrolls to the question
 
 
 @router.get("/crawls/{name}/topic")
