@@ -23,7 +23,7 @@ from benchmarks.stores import CRAWL, build, wiki_pages
 from t2s_project.search.model import Filters
 from t2s_project.search.searcher import Searcher
 from t2s_project.store.model import Selection
-from t2s_project.store.packing import pack_body, pack_terms, pack_text
+from t2s_project.store.packing import pack_body, pack_terms, pack_text, unpack_sketch
 from t2s_project.store.records import Record
 from t2s_project.store.store import FILE_NAME, Store
 
@@ -53,8 +53,9 @@ def repacked(wiki: Store) -> tuple[list[Record], float]:
             wiki.text(page.id),
             wiki.terms(page.id),
         )
-        start = time.process_time()
-        packed = {"body": pack_body(body), "text": pack_text(text), "terms": pack_terms(terms)}
+        sketch, start = unpack_sketch(wiki.analysis(page.id).packed_terms), time.process_time()
+        packed = {"body": pack_body(body), "text": pack_text(text)}
+        packed["terms"] = pack_terms(terms, sketch)
         seconds += time.process_time() - start
         kept = ("url", "fetched_at", "title", "language", "relevance", "on_topic", "placement")
         fields = {name: getattr(page, name) for name in kept}

@@ -71,7 +71,6 @@ def views(pages: int) -> dict[str, list[str]]:
         "clusters, all pages": f"{BASE}/clusters?all=1",
         "a large cluster": f"{BASE}/clusters?all=1&path=Science",
         "the middle of the list": f"{BASE}/clusters?all=1&offset={pages // 2}",
-        "review": f"{BASE}/review",
         "export form": f"{BASE}/export",
         "API: crawl": f"/api{BASE}",
         "API: 100 pages": f"/api{BASE}/pages",
@@ -106,6 +105,8 @@ def measure(data: Path, pages: int) -> None:
         server.settle()
         print(f"{pages:,} pages; start-up took {server.cpu() / 1000:.1f} s of CPU")
         report(server, views(pages))
+        report(server, {"review": [f"{BASE}/review"] * REPEATS})
+        server.settle()
         for part in ("sitemap", "suggestions"):
             start, waiting = server.cpu(), server.get(f"{BASE}/{part}")[0]
             print(f"\n{part}: the first answer took {waiting:.0f} ms. Meanwhile:")

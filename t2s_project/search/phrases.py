@@ -1,6 +1,7 @@
 """Quoted phrases. The index keeps no positions, so the pages that have the words are read."""
 
 import re
+from functools import lru_cache
 
 from t2s_project.search.snippets import UNSPACED
 from t2s_project.text.words import strip_accents
@@ -8,7 +9,9 @@ from t2s_project.text.words import strip_accents
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 _IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _LETTER = rf"[^\W_{UNSPACED}]"
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _GAP = r"(?:[^\w.,;:!?\n。、，！？]|_)"  # what may stand between two words of a phrase
+_bare = lru_cache(20_000)(strip_accents)
 
 
 class Phrase:
@@ -34,7 +37,8 @@ class Phrase:
 
 
 def _folded(text: str) -> str:
-    return strip_accents(text.lower())
+    """Run by run, which is many times quicker for a text that is mostly ASCII."""
+    return _NOT_ASCII.sub(lambda run: _bare(run[0]), text.lower())
 
 
 def _pattern(text: str) -> str:
