@@ -49,7 +49,7 @@ class Meanings:
 
     def of_neighbours(self, scores: Scores) -> Scores:
         """For each page, the mean score of the pages like it."""
-        by_vectors = (self._centred @ self._centred.T).clip(0)
+        by_vectors = _products(self._centred).clip(0)
         weights = ((1 - BY_TERMS) * by_vectors + BY_TERMS * self._term_cosines()) ** 2
         np.fill_diagonal(weights, 0)
         mean: Scores = weights @ scores / (weights.sum(axis=1) + PRIOR)
@@ -62,7 +62,12 @@ class Meanings:
         for row, filled, page in zip(matrix, columns, self._sketches, strict=True):
             row[filled] = list(page.vector.values())
         shared = matrix[:, np.count_nonzero(matrix, axis=0) > 1]
-        return np.asarray(shared @ shared.T / UNIT**2, np.float64)
+        return _products(np.ascontiguousarray(shared)) / UNIT**2
+
+
+def _products(rows: Vectors) -> Scores:
+    """Of each row with each. For so few, waking the threads of `@` takes longer than the work."""
+    return np.asarray(np.einsum("ik,jk->ij", rows, rows), np.float64)
 
 
 def spread(values: Scores | Vectors) -> Scores:
