@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 from t2s_project.cli.output import say
+from t2s_project.config.options import DEFAULT_DATA
 from t2s_project.demo import web
 
 
@@ -24,6 +25,8 @@ def run(args: argparse.Namespace) -> int:
     # The sample web gets another port each time, so each demo needs a folder of its own.
     folder = args.out or Path(tempfile.mkdtemp(prefix="t2s-demo-"))
     folder.mkdir(parents=True, exist_ok=not args.out)
+    is_named = args.data != Path(DEFAULT_DATA)
+    data = args.data.absolute() if is_named else folder / DEFAULT_DATA
     with web.serve() as sample:
         say(f"A sample web and its search engine are at {sample.url}. Working in {folder}.")
         engine = f"searxng={sample.url}"
@@ -32,6 +35,7 @@ def run(args: argparse.Namespace) -> int:
             ["export", "--out", "feeds", "--format", "csv"],
             ["search", web.SEARCH, "--limit", "3"],
         ):
+            command += ["--data", str(data)] * is_named
             say(f"\n$ t2s {shlex.join(command)}")
             done = subprocess.run(
                 [sys.executable, "-m", "t2s_project", *command], cwd=folder, check=False
@@ -39,4 +43,5 @@ def run(args: argparse.Namespace) -> int:
             if done.returncode:
                 return done.returncode
     say(f"\nThe feeds are in {folder / 'feeds'}.")
+    say(f"To see the crawl in a browser: t2s serve --data {shlex.quote(str(data))}")
     return 0
