@@ -2,16 +2,20 @@
 
 from collections.abc import Iterable
 
+from msgspec import msgpack
+
 from t2s_project.clusters.corrections import find_cluster, known_clusters, near_clusters
 from t2s_project.clusters.refile import follow_answers
 from t2s_project.errors import InputError
 from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.scoring.placement import UNSORTED
+from t2s_project.scoring.topic.model import Topic
 from t2s_project.service.fields import blaming
 from t2s_project.service.folder import Folder
 from t2s_project.service.orders import CorrectionOrder
 from t2s_project.service.pages import stored_page
 from t2s_project.service.steering import one_crawl
+from t2s_project.store.grown import has_divisions
 from t2s_project.store.model import Correction, Page
 from t2s_project.store.store import Store
 
@@ -63,7 +67,7 @@ def correct(
             if not (may_create or path in known):
                 raise UnknownCluster(path, known)
         keep(folder, store, page, Correction(page.url, path, order.on_topic))
-    if not _is_fetching(folder, page.crawl):
+    if not is_provisional(folder, page.crawl):
         follow(folder, page.crawl)
         folder.jobs(page.crawl).wait(timeout)
 
@@ -75,7 +79,7 @@ def forget_correction(folder: Folder, number: int, timeout: float) -> None:
         if store.correction(page) == Correction(page.url):
             return
         is_restored = withdraw(folder, store, page)
-    if not (is_restored and _is_fetching(folder, page.crawl)):
+    if not (is_restored and is_provisional(folder, page.crawl)):
         follow(folder, page.crawl)
         folder.jobs(page.crawl).wait(timeout if is_restored else _UNDO_SECONDS)
 
@@ -108,6 +112,12 @@ def follow(folder: Folder, crawl: str) -> None:
     folder.jobs(crawl).follow(work)
 
 
-def _is_fetching(folder: Folder, crawl: str) -> bool:
-    """Then it takes up a verdict by itself, and files all pages at its end."""
-    return one_crawl(folder, crawl, 0).state in ("running", "paused")
+def is_provisional(folder: Folder, crawl: str) -> bool:
+    """Whether filing all pages would move many, whatever the user has said.
+
+    So it is while the crawl fetches, and as 0.1.0 has left it. The end of a run files them.
+    """
+    with folder.store(crawl) as store:
+        is_published = msgpack.decode(store.crawl(crawl).topic, type=Topic).spec.strategy == "paper"
+        is_filed = is_published or has_divisions(store, crawl)
+    return not is_filed or one_crawl(folder, crawl, 0).state in ("running", "paused")

@@ -42,6 +42,11 @@ def load_divisions(store: Store, crawl: str, *, of_last_run: bool = False) -> li
     return msgpack.decode(note, type=list[Division]) if note else []
 
 
+def has_divisions(store: Store, crawl: str) -> bool:
+    """Whether any were ever saved, if only none. A crawl as 0.1.0 has left it has no such note."""
+    return bool(store.note(crawl, _NOTE) or store.note(crawl, _ANSWERED))
+
+
 def save_divisions(
     store: Store, crawl: str, divisions: list[Division], *, by_answers: bool = False
 ) -> None:

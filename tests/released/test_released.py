@@ -9,6 +9,7 @@ from t2s_project.api import open_store
 from t2s_project.store.packing import pack_text, unpack_text
 from tests.released.make import PAGES, PORT
 from tests.support.web import Web, bird_page
+from tests.web.conftest import client_of
 
 
 def test_a_data_folder_of_8ec0b38(shell):
@@ -20,6 +21,11 @@ def test_a_data_folder_of_8ec0b38(shell):
     assert len(shell.t2s("search", "owl", "--json").rows) == 10
     with open_store(shell.folder / "t2s-data") as corpus:
         assert corpus.explain(before["/p0"].url).startswith("On topic, with relevance")
+    with client_of(shell.folder / "t2s-data") as client:
+        correction = f"/api/pages/{before['/p3'].id}/correction"
+        client.put(correction, json={"cluster": "Mine", "on_topic": False})
+        client.delete(correction)
+    assert [page.filing for page in shell.stored().values()] == [p.filing for p in before.values()]
     assert "Topic: cranes OR herons + UK." in shell.t2s("topic", "--topic", "topic.toml").out
 
     with closing(Web(PAGES, port=PORT)) as web:

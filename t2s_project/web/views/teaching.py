@@ -5,7 +5,7 @@ from concurrent.futures import wait
 from fastapi import APIRouter, Response
 
 from t2s_project.errors import InputError, T2SError
-from t2s_project.service import rejudging, reviewing, steering, topics
+from t2s_project.service import correcting, rejudging, reviewing, steering, topics
 from t2s_project.service.folder import Folder
 from t2s_project.service.orders import AnswerOrder, RejudgeOrder, Unwanted
 from t2s_project.service.schemas import Rejudgement
@@ -31,7 +31,7 @@ def review(folder: Served, name: str) -> Response:
         figures=folder.figures(name)[0],
         review=reviewing.review(folder, name, VIEW_TIMEOUT),
         problem=folder.jobs(name).problem,
-        is_at_work=steering.is_at_work(folder, name, VIEW_TIMEOUT),
+        is_provisional=correcting.is_provisional(folder, name),
     )
 
 
