@@ -166,7 +166,7 @@ def test_a_read_only_folder_is_searched_and_exported(shell, serve, release):
     if release == "this":
         shell.crawl("--seed", serve(site(19)).url("/"))
     else:
-        shutil.unpack_archive(RELEASED, shell.folder, filter="data")
+        shutil.unpack_archive(RELEASED, shell.folder)
     data = shell.folder / "t2s-data"
     for path in [data, *data.rglob("*")]:
         path.chmod(path.stat().st_mode & 0o555)

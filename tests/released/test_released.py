@@ -14,7 +14,7 @@ from tests.web.conftest import client_of
 
 def test_a_data_folder_of_8ec0b38(shell):
     with tarfile.open(Path(__file__).with_name("8ec0b38.tar.xz")) as archive:
-        archive.extractall(shell.folder, filter="data")
+        archive.extractall(shell.folder)
     before, shell.forks = shell.stored(), False
     shell.t2s("export", "--all", "--out", "again")
     assert shell.feeds("again") == shell.feeds() and len(before) == 20

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import runpy
+import signal
 import subprocess
 import sys
 
@@ -35,6 +36,7 @@ class Fork:
 
 
 def _run(words, folder, environment, outputs):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)
