@@ -22,7 +22,7 @@ def test_a_data_folder_of_8ec0b38(shell):
     with open_store(shell.folder / "t2s-data") as corpus:
         assert corpus.explain(before["/p0"].url).startswith("On topic, with relevance")
     with client_of(shell.folder / "t2s-data") as client:
-        correction = f"/api/pages/{before['/p3'].id}/correction"
+        correction = f"/api/pages/{before['/p0'].id}/correction"
         client.put(correction, json={"cluster": "Mine", "on_topic": False})
         client.delete(correction)
     assert [page.filing for page in shell.stored().values()] == [p.filing for p in before.values()]
