@@ -59,6 +59,7 @@ class Visit(Struct, frozen=True, kw_only=True, tag="visit"):
     url: str
     fetched_at: float
     result: VisitResult
+    moved_to: str = ""  # the target of a permanent redirect
 
 
 _ENCODER = msgpack.Encoder(enc_hook=str)  # a user's pipeline may add a value of any type
