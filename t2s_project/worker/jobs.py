@@ -135,7 +135,10 @@ class Job:
         result = self.departure if outcome.reached or outcome.result == "moved" else "blocked"
         is_lost = outcome.reason.startswith("redirects to")  # out of the scope
         result = self.departure if is_lost else result
-        return encode(Visit(url=self.granted.url, fetched_at=time.time(), result=result))
+        target = outcome.links[0] if outcome.result == "moved" else outcome.reached
+        moved_to = target.url if target and result == "gone" else ""
+        url = self.granted.url
+        return encode(Visit(url=url, fetched_at=time.time(), result=result, moved_to=moved_to))
 
     def _page_outcome(self, page: ScoredPage, plan: Plan) -> Outcome:
         """Its links are queued whether or not it has a record."""
