@@ -1,3 +1,3 @@
 """T2S: a topic-focused crawler on Scrapy and scrapy-redis."""
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"

@@ -125,5 +125,32 @@ _VERSION_3 = (
     "CREATE INDEX copies ON pages (duplicate_of) WHERE duplicate_of NOTNULL",
 )
 
+_PLACE = "{0}.gone_at, {0}.on_topic, {0}.duplicate_of, {0}.cluster, round({0}.relevance, 4)".format
+_VERSION_4 = (
+    # Where a page was before, so that a feed of one cluster, or of the most relevant pages, can
+    # say that it has entered or left. Whole percents keep a page's rows few.
+    """CREATE TABLE former_places (
+        page INTEGER NOT NULL,
+        is_wanted INTEGER NOT NULL,
+        cluster INTEGER NOT NULL,
+        percent INTEGER NOT NULL,  -- its relevance, rounded down
+        until REAL NOT NULL,
+        PRIMARY KEY (page, is_wanted, cluster, percent)
+    ) WITHOUT ROWID""",
+    f"INSERT INTO facts SELECT 'places_since', (count(*) > 0) * {_NOW} FROM pages",
+    f"""CREATE TRIGGER page_moved
+    AFTER UPDATE OF gone_at, on_topic, duplicate_of, cluster, relevance ON pages
+    WHEN old.gone_at ISNULL AND old.id <= (SELECT value FROM facts WHERE name = 'shown')
+        AND ({_PLACE("old")}) IS NOT ({_PLACE("new")}) BEGIN
+        INSERT INTO former_places VALUES (
+            old.id, {_IN_FEEDS("old")}, old.cluster,
+            CAST(round(old.relevance, 4) * 100 + 1e-6 AS INTEGER), {_NOW}
+        ) ON CONFLICT (page, is_wanted, cluster, percent) DO UPDATE SET until = excluded.until;
+    END""",
+    "ALTER TABLE pages ADD COLUMN successor TEXT",  # the URL that its content has moved to
+    "CREATE INDEX predecessors ON pages (successor) WHERE successor NOTNULL",
+    "ALTER TABLE corrections ADD COLUMN is_example INTEGER NOT NULL DEFAULT 1",
+)
+
 # MIGRATIONS[n] takes a store from version n to n + 1. A released step is never edited.
-MIGRATIONS: tuple[tuple[str, ...], ...] = (_VERSION_1, _VERSION_2, _VERSION_3)
+MIGRATIONS: tuple[tuple[str, ...], ...] = (_VERSION_1, _VERSION_2, _VERSION_3, _VERSION_4)

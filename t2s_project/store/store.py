@@ -20,6 +20,7 @@ __all__ = ["CrawlInfo", "Store"]
 FILE_NAME = "store.sqlite"
 # Indexing in large batches costs less than half as much. A search indexes the remainder itself.
 INDEX_BATCH = 1000
+_PAGE_TABLES = "placements", "analyses", "contents", "fingerprints", "doubts", "former_places"
 _COUNT_UP = "INSERT INTO facts VALUES (?, 1) ON CONFLICT (name) DO UPDATE SET value = value + 1"
 
 
@@ -126,7 +127,7 @@ class Store(Reader):
         with self.database.writing() as connection:
             crawl = (self.crawl_id(name),)
             own = "SELECT id FROM pages WHERE crawl = ?"
-            for table in ("placements", "analyses", "contents", "fingerprints", "doubts"):
+            for table in _PAGE_TABLES:
                 connection.execute(f"DELETE FROM {table} WHERE page IN ({own})", crawl)
             had_pages = connection.execute("DELETE FROM pages WHERE crawl = ?", crawl).rowcount
             for table in ("corrections", "model_answers"):

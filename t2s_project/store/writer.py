@@ -137,7 +137,7 @@ class Writer:
         """Keep the correction, on top of any earlier one for the same page."""
         path = None if correction.path is None else path_key(correction.path)
         self._sql(
-            "INSERT INTO corrections VALUES (?, ?, ?, ?) ON CONFLICT (crawl, url) DO UPDATE SET"
+            "INSERT INTO corrections VALUES (?, ?, ?, ?, 1) ON CONFLICT (crawl, url) DO UPDATE SET"
             " path = coalesce(excluded.path, path),"
             " on_topic = coalesce(excluded.on_topic, on_topic)",
             (self._crawl, correction.url, path, correction.on_topic),
