@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from os import PathLike
-from pathlib import Path
 from typing import Any, Self
 
 from t2s_project.clusters.standalone import StandaloneDocument, file_standalone
@@ -13,6 +12,7 @@ from t2s_project.export.entries import Contents, Form, check_relevance
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.load import load_knowledge
 from t2s_project.page.document import Document
+from t2s_project.paths import local_path
 from t2s_project.reports.verdicts import explain_verdict, stored_scorer
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.search.model import Filters
@@ -39,7 +39,9 @@ class Classifier:
         self, taxonomy: File | None = None, ontologies: Iterable[File] = (), language: str = "en"
     ) -> None:
         files = [ontologies] if isinstance(ontologies, str | PathLike) else ontologies
-        knowledge = load_knowledge(Path(taxonomy) if taxonomy else None, list(map(Path, files)))
+        knowledge = load_knowledge(
+            local_path(taxonomy) if taxonomy else None, list(map(local_path, files))
+        )
         self._filer = Filer(knowledge, Analyzer(knowledge, language=check_language(language)))
 
     def classify(self, text: str, title: str = "") -> Record:
@@ -134,7 +136,7 @@ class Corpus:
 
 def open_store(data: File = "t2s-data") -> Corpus:
     """Open a data folder. Raises InputError if it holds no store."""
-    return Corpus(Store.open(Path(data)))
+    return Corpus(Store.open(local_path(data)))
 
 
 @lru_cache(1)

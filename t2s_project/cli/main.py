@@ -12,6 +12,7 @@ from pathlib import Path
 from t2s_project import __version__
 from t2s_project.cli.output import say
 from t2s_project.errors import T2SError
+from t2s_project.paths import local_path
 from t2s_project.runner.processes import tune_memory
 
 # Each is a module of this package with add_arguments(parser) and run(args) -> exit status.
@@ -55,6 +56,7 @@ def build_parser(*loaded: str) -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         if name in loaded:
             module = import_module(f"t2s_project.cli.{name}")
+            command.register("type", Path, local_path)
             module.add_arguments(command)
             command.add_argument(
                 "--data",

@@ -1,6 +1,7 @@
 """What a user asks of a crawl, on the command line, with `-a`, in settings or in the web page."""
 
 import json
+import os
 import re
 from collections.abc import Mapping
 from difflib import get_close_matches
@@ -12,6 +13,7 @@ from msgspec import Meta, Struct
 
 from t2s_project.errors import InputError
 from t2s_project.export.feeds import FORMATS
+from t2s_project.paths import local_path
 from t2s_project.scoring.spec import Adaptation, Measure, Strategy
 from t2s_project.store.times import duration
 
@@ -32,6 +34,8 @@ JUDGE = "a language model as judge (page text is sent to it)"
 _FLAGS = {"class": "classes", "concept": "concepts", "exclude_concept": "excluded_concepts"}
 _COMMA_LISTS = ("engine", "scope", "ontology", "region")
 _URL_LISTS = ("seed", "like", "unlike")
+_OUTPUTS = ("data", "out", "warc")
+_INPUTS = ("seeds", "like", "unlike", "topic", "taxonomy", "ontology", "model", "cookies")
 _WORDS = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 
 
@@ -202,7 +206,7 @@ def read_options(arguments: Mapping[str, object]) -> Options:
             hint = "".join(f" Did you mean {m}?" for m in get_close_matches(name, TYPES, 1))
             raise InputError(f"Unknown option {given}.{hint}")
         if value is not None:
-            values[name] = _read(name, plain_type(name), value)
+            values[name] = _expanded(name, _read(name, plain_type(name), value))
     return Options(**values)
 
 
@@ -230,6 +234,15 @@ def _read(name: str, kind: Any, value: object) -> Any:
         if name == "crawl":
             why = "use up to 80 letters, digits, dots and hyphens"
         raise InputError(f"Bad value for {flag(name)}: {why}.") from None
+
+
+def _expanded(name: str, value: Any) -> Any:
+    if name in _OUTPUTS:
+        return value and str(local_path(value))
+    if name not in _INPUTS:
+        return value
+    expand = os.path.expanduser
+    return expand(value) if isinstance(value, str) else tuple(map(expand, value))
 
 
 def _split(name: str, text: str) -> Any:

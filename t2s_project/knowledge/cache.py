@@ -18,6 +18,7 @@ from t2s_project.errors import InputError
 from t2s_project.knowledge.model import Knowledge
 from t2s_project.knowledge.readers.neighbours import Look, Neighbours, observe
 from t2s_project.knowledge.readers.source import Source
+from t2s_project.paths import local_path
 
 KEPT_ENTRIES = 50
 
@@ -34,7 +35,7 @@ class _Entry(msgspec.Struct):
 
 def cache_folder() -> Path:
     """$T2S_CACHE_DIR, else the platform's cache folder."""
-    return Path(os.environ.get("T2S_CACHE_DIR") or user_cache_path("t2s"))
+    return local_path(os.environ.get("T2S_CACHE_DIR") or user_cache_path("t2s"))
 
 
 def cached(purpose: str, sources: Sequence[Source], build: Compile, warn: Warn) -> Knowledge:

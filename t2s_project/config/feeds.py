@@ -1,0 +1,50 @@
+"""Scrapy's own feeds (`-O`, FEEDS). If it cannot write one, it logs that, crawls on and exits 0."""
+
+import re
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from scrapy import Spider
+from scrapy.extensions.feedexport import FeedExporter, FileFeedStorage
+
+from t2s_project.errors import InputError
+from t2s_project.export.folder import check_folder
+
+
+def check_feeds(spider: Spider) -> None:
+    """Raise InputError for such a feed. Call it before Scrapy's FeedExporter opens the spider."""
+    crawler, settings = spider.crawler, spider.settings
+    if exporter := crawler.get_extension(FeedExporter):
+        try:
+            _try_out(exporter, spider)
+        except InputError:
+            exporter.feeds.clear()  # or it would fail again, and empty the files of the others
+            raise
+        finally:
+            exporter.slots.clear()
+    elif uris := [*settings.getdict("FEEDS"), *filter(None, [settings["FEED_URI"]])]:
+        is_stock = not any("FeedExporter" in str(name) for name in settings.getdict("EXTENSIONS"))
+        if is_stock:
+            schemes = ", ".join({urlsplit(str(uri)).scheme or "file" for uri in uris})
+            raise InputError(
+                f"Scrapy cannot write the feeds ({schemes}), and has logged why. Mend FEEDS or -O, "
+                "or give a local file."
+            )
+
+
+def _try_out(exporter: FeedExporter, spider: Spider) -> None:
+    try:
+        exporter.open_spider(spider)  # no file is touched before the first item
+    except KeyError as error:
+        raise InputError(
+            f"A feed's URI has %({error.args[0]})s, which Scrapy cannot fill in: it knows time, "
+            "batch_time, batch_id and the spider's attributes. For one file per cluster, set "
+            "T2S_OUT to a folder."
+        ) from None
+    except (TypeError, ValueError) as error:
+        raise InputError(f"A feed's URI cannot be filled in: {error}.") from None
+    for slot in exporter.slots:
+        if unfilled := re.search(r"%\(\w*\)?", slot.uri):
+            raise InputError(f"A feed's URI has {unfilled[0]}. Write a parameter like %(time)s.")
+        if isinstance(slot.storage, FileFeedStorage) and not Path(slot.storage.path).exists():
+            check_folder(Path(slot.storage.path).parent)
