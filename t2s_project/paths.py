@@ -28,4 +28,4 @@ def local_path(given: str | os.PathLike[str]) -> Path:
             f"{parameter[0]} is not filled in in {text}. Give a plain path: in a folder of feeds, "
             "each cluster gets its own file."
         )
-    return Path(os.path.expanduser(text))
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (Path's raises for `~nobody-known`)

@@ -1,13 +1,12 @@
 """t2s export: write one feed per cluster."""
 
 import argparse
-import time
 from pathlib import Path
 
 from t2s_project.cli.output import say, show_json
 from t2s_project.export.entries import Form, check_relevance
 from t2s_project.export.feeds import FORMATS, ExportSummary, export
-from t2s_project.export.since import note_delivery, resolve_since
+from t2s_project.export.since import is_last, resolve_since
 from t2s_project.reports.counts import some
 from t2s_project.store.store import Store
 
@@ -25,7 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--since",
         metavar="WHEN",
         help="only pages that are new, changed or gone since a date (2026-03-01), a duration "
-        "ago (24h, 7d), or `last`: in the crawl's latest run, and since the last such export",
+        "ago (24h, 7d), or `last`: in the crawl's latest run, and since the last such export "
+        "to this folder",
     )
     parser.add_argument(
         "--text",
@@ -53,8 +53,9 @@ def run(args: argparse.Namespace) -> int:
     with Store.open(args.data) as store:
         crawl = store.choose_crawl(args.crawl)
         since = None if args.since is None else resolve_since(store, crawl, args.since)
-        cluster = () if args.cluster is None else store.cluster_at(crawl, args.cluster)
-        began = time.time()
+        cluster: tuple[str, ...] = ()
+        if args.cluster is not None:
+            cluster = store.cluster_at(crawl, args.cluster, or_empty=since is not None)
         summary = export(
             store,
             crawl,
@@ -65,8 +66,8 @@ def run(args: argparse.Namespace) -> int:
             cluster=cluster,
             min_relevance=args.min_relevance,
             form=form,
+            reads="last" if is_last(args.since or "") else "copy",
         )
-        note_delivery(store, crawl, args.since or "", began)
     if args.json:
         show_json({"crawl": crawl, "out": str(args.out), **summary._asdict()})
     say(describe(summary, args.out, is_filtered=bool(cluster or args.min_relevance)))

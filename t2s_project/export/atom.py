@@ -30,7 +30,8 @@ def write_atom(file: BinaryIO, contents: Contents) -> None:
 
 def _head(entry: Entry) -> list[etree._Element]:
     newest = entry.page
-    path = newest.placement.path
+    path, chosen = newest.placement.path, entry.selection.cluster
+    path = path if path[: len(chosen)] == chosen else chosen  # the page may have left it
     identity = uuid.uuid5(uuid.NAMESPACE_URL, json.dumps(["t2s", newest.crawl, *path]))
     return [
         _element("id", identity.urn),

@@ -18,7 +18,7 @@ from t2s_project.page.parse import html_page
 from t2s_project.page.passages import Passage, Piece, passages, text_pieces
 from t2s_project.store.model import Page, Response, Selection
 from t2s_project.store.store import Store
-from t2s_project.store.view import public_record
+from t2s_project.store.view import DIGITS, public_record
 
 SMALLEST_CHUNK = 20
 _ENCODER = json.Encoder(enc_hook=str)
@@ -58,7 +58,12 @@ class Entry:
     @property
     def gone(self) -> bool:
         """From the site, or from these feeds."""
-        return not self.page.is_wanted if self.selection.wanted else self.page.gone_at is not None
+        page, selection = self.page, self.selection
+        return selection.since is not None and not (
+            (page.is_wanted if selection.wanted else page.gone_at is None)
+            and round(page.relevance, DIGITS) >= selection.min_relevance
+            and page.placement.path[: len(selection.cluster)] == selection.cluster
+        )
 
     def record(self, *, text: bool = True) -> dict[str, Any]:
         record = public_record(self.page, self.text() if text else None, self.options)
@@ -81,8 +86,11 @@ class Entry:
         """An id stays while its passage has the same place under the same headings."""
         fields, seen = self.record(text=False), Counter[tuple[str, ...]]()
         is_markdown, url = self.form.is_markdown, self.page.url
-        found = passages(self._pieces(is_markdown), self.form.chunks, "\n" * (1 + is_markdown))
-        for text, headings, anchor in [Passage("")] if self.gone else found:
+        pieces = self._pieces(is_markdown)
+        found = list(passages(pieces, self.form.chunks, "\n" * (1 + is_markdown)))
+        if "change" in fields and not found:  # also a page that has lost its text
+            found, fields["change"] = [Passage("")], "gone"
+        for text, headings, anchor in found:
             seen[headings] += 1
             key = json_line([url, headings, seen[headings]]).encode()
             yield {

@@ -1,21 +1,21 @@
 """Export a crawl: one feed per cluster, in folders that mirror the hierarchy."""
 
 import time
-from collections.abc import Iterator
+from collections import defaultdict
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import NamedTuple
-
-from msgspec.structs import replace
+from typing import Literal, NamedTuple
 
 from t2s_project.errors import InputError
 from t2s_project.export.entries import WHOLE, Contents, Form
-from t2s_project.export.folder import STAGING, check_folder, check_unedited, exporting
-from t2s_project.export.manifest import Cluster, Export, Manifest, read_manifest
+from t2s_project.export.folder import STAGING, Folder, check_folder, check_unedited, exporting
+from t2s_project.export.manifest import Cluster, Export, Feed, Manifest, Options, read_manifest
 from t2s_project.export.names import cluster_stems, page_name
+from t2s_project.export.since import Cursor, note_reader
 from t2s_project.store.grown import grown_clusters
-from t2s_project.store.model import Selection
+from t2s_project.store.model import CrawlInfo, Selection
 from t2s_project.store.reader import Order
 from t2s_project.store.store import Store
 from t2s_project.store.view import iso_time
@@ -61,33 +61,44 @@ def export(
     min_relevance: float = 0.0,
     form: Form = WHOLE,
     set_aside: bool = False,
+    reads: Literal["copy", "last"] | None = None,
 ) -> ExportSummary:
     """Replace the folder's feeds in this format. `since` is a Unix time.
 
-    With `set_aside`, an edited feed is renamed, where it would else stop the export.
+    With `set_aside`, an edited feed is renamed, where it would else stop the export. `reads` says
+    that a reader may keep the records up to date; with `last`, `since` reaches back to its cursor.
     """
     _check_format(format)
     check_folder(out)
     if form.chunks and not FORMATS[format].has_rows:
         raise InputError(f"--chunks writes rows, so it needs jsonl, csv or parquet, not {format}.")
-    write = resolve_name(f"{__package__}.{FORMATS[format].writer}")
-    selection = Selection(
-        wanted=not everything, since=since, cluster=cluster, min_relevance=min_relevance
-    )
-    store.mark_shown()
-    with exporting(out, set_aside) as folder, store.snapshot():
-        info, earlier = store.crawl(crawl), _manifest(out, crawl)
-        feeds = []
-        for path, name, pages in _files(store, crawl, selection, FORMATS[format]):
-            contents = Contents(store, pages, selection, info.options, form)
-            feeds.append(folder.stage(path, name, len(pages), partial(write, contents=contents)))
-        written = sum(feed.pages for feed in feeds)
-        left_out = store.count(crawl, Selection(since=since)) - written
+    text = "markdown" if form.is_markdown else "plain"
+    options = Options(everything, cluster, float(min_relevance), text, form.chunks)
+    cursor = Cursor(store, crawl, out, format, options) if reads == "last" else None
+    with exporting(out, set_aside) as folder:
+        formats = earlier.formats if (earlier := _manifest(out, crawl)) else {}
+        if cursor and since is not None:
+            since = min(since, cursor.position(formats.get(format)))
+        selection = Selection(
+            wanted=not everything, since=since, cluster=cluster, min_relevance=min_relevance
+        )
+        store.mark_shown()
+        with store.snapshot():
+            until, info = store.complete_until(), store.crawl(crawl)
+            feeds = _stage(folder, store, info, selection, FORMATS[format], form)
+            written = sum(feed.pages for feed in feeds)
+            left_out = max(store.count(crawl, Selection(since=since)) - written, 0)
+            clusters = _described(store, crawl, selection)
         start = None if since is None else iso_time(since)
-        done = Export(iso_time(time.time()), everything, start, written, left_out, feeds)
-        formats = (earlier.formats if earlier else {}) | {format: done}
-        clusters = _described(store, crawl, selection)
+        end = f"{datetime.fromtimestamp(until, UTC):%Y-%m-%dT%H:%M:%S.%fZ}"
+        formats[format] = Export(
+            iso_time(time.time()), everything, start, written, left_out, feeds, end, options
+        )
         kept = folder.publish(Manifest(1, crawl, info.query, formats, clusters))
+    if cursor:
+        cursor.move(until)
+    if reads:
+        note_reader(store, crawl, since if cursor and since is not None else until)
     return ExportSummary(len(feeds), written, left_out, tuple(kept), tuple(folder.renamed))
 
 
@@ -127,17 +138,21 @@ def _manifest(out: Path, crawl: str | None) -> Manifest | None:
     return manifest
 
 
-def _files(
-    store: Store, crawl: str, selection: Selection, format: Format
-) -> Iterator[tuple[str, str, list[int]]]:
-    """Each file's relative path, its cluster and its pages."""
-    clusters = store.cluster_counts(crawl, selection)
+def _stage(
+    folder: Folder, store: Store, info: CrawlInfo, selection: Selection, format: Format, form: Form
+) -> list[Feed]:
+    """Write the files. A page that has left the chosen cluster is reported in that one's."""
+    write, chosen = resolve_name(f"{__package__}.{format.writer}"), selection.cluster
+    clusters, feeds = defaultdict[tuple[str, ...], list[int]](list), []
+    for page, path in store.places(info.name, selection, format.order):
+        clusters[path if path[: len(chosen)] == chosen else chosen].append(page)
     stems = cluster_stems(clusters)
-    for path in clusters:
-        pages = store.ids(crawl, replace(selection, cluster=path, below=False), order=format.order)
-        if not format.file_per_page:
-            yield f"{stems[path]}{format.suffix}", "/".join(path), pages
-            continue
-        for page in map(store.page, pages):
-            name = page_name(page.title, page.url)
-            yield f"{stems[path] / name}{format.suffix}", "/".join(path), [page.id]
+    for path, pages in sorted(clusters.items()):
+        files = {f"{stems[path]}": pages}
+        if format.file_per_page:
+            named = map(store.page, pages)
+            files = {f"{stems[path] / page_name(p.title, p.url)}": [p.id] for p in named}
+        for stem, held in files.items():
+            writer = partial(write, contents=Contents(store, held, selection, info.options, form))
+            feeds.append(folder.stage(stem + format.suffix, "/".join(path), len(held), writer))
+    return feeds

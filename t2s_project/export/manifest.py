@@ -23,6 +23,16 @@ class Feed(Struct, frozen=True):
     sha256: str
 
 
+class Options(Struct, frozen=True):
+    """Which pages an export holds, and in what form."""
+
+    all: bool
+    cluster: tuple[str, ...]
+    min_relevance: float
+    text: str
+    chunks: int
+
+
 class Export(Struct, frozen=True):
     """The last export in one format."""
 
@@ -32,6 +42,8 @@ class Export(Struct, frozen=True):
     pages: int
     left_out: int
     files: list[Feed]
+    until: str = ""  # the next changes are those since this time
+    options: Options | None = None
 
 
 class Cluster(Struct, frozen=True):

@@ -1,38 +1,40 @@
-"""What `--since` means. `last` reaches back far enough that no change is ever skipped."""
+"""What `--since` means. `last` reaches back far enough that no reader misses a change."""
 
+import hashlib
+import re
 import time
 from contextlib import suppress
+from pathlib import Path
+
+from msgspec.structs import astuple
 
 from t2s_project.errors import InputError
+from t2s_project.export.manifest import Export, Options
 from t2s_project.store.database import StoreError
 from t2s_project.store.store import Store
-from t2s_project.store.times import parse_time
+from t2s_project.store.times import parse_time, unix_time
 
-_FINISHED, _DELIVERED, _LAST = "run_finished", "delivered", "changes_since"
+_FINISHED, _LAST, _FIRST_READ = "run_finished", "changes_since", "first_read"
+_DELIVERED = "delivered"  # store format 3 had this one cursor for all readers
+_DATE = re.compile(r"(?<!\d)20\d\d(?:[-_./:TW ]{0,2}\d\d)+")
+_NUMBER = re.compile(r"\d+(?=[^/]*\Z)")
 
 
 def note_run_start(store: Store, crawl: str) -> None:
-    """From now on `last` is the end of the latest whole run, or the `last` export before it."""
+    """From now on the latest run reaches back to the end of the last whole one."""
     with store.transaction():
         store.mark_shown()
         finished = _time(store, crawl, _FINISHED) or _time(store, crawl, _LAST) or time.time()
-        _note(store, crawl, _LAST, min(finished, _time(store, crawl, _DELIVERED) or finished))
+        _note(store, crawl, _LAST, finished)
 
 
 def note_run_end(store: Store, crawl: str) -> None:
     _note(store, crawl, _FINISHED, time.time())
 
 
-def note_delivery(store: Store, crawl: str, text: str, began: float) -> None:
-    """After an export with this --since, which `began` at that time."""
-    if _is_last(text):
-        with suppress(StoreError):  # then the next one reaches further back
-            _note(store, crawl, _DELIVERED, began)
-
-
 def resolve_since(store: Store, crawl: str, text: str) -> float:
-    """The Unix time of a date, of a duration ago, or of `last`."""
-    if not _is_last(text):
+    """The Unix time of a date, of a duration ago, or for `last` of the latest run's start."""
+    if not is_last(text):
         return parse_time(text, time.time())
     started = _time(store, crawl, _LAST) or store.options(crawl).get("run_started")
     if started is None:
@@ -40,12 +42,60 @@ def resolve_since(store: Store, crawl: str, text: str) -> float:
     return float(started)
 
 
-def _is_last(text: str) -> bool:
+def is_last(text: str) -> bool:
     return text.strip().lower() == "last"
 
 
-def _time(store: Store, crawl: str, name: str) -> float:
-    return float(store.note(crawl, name) or 0)
+def note_reader(store: Store, crawl: str, since: float) -> None:
+    """Somebody has a copy from this time on. A reader that is not known may be that one."""
+    if _time(store, crawl, _FIRST_READ) is None:
+        with suppress(StoreError):  # it is read-only
+            _note(store, crawl, _FIRST_READ, since)
+
+
+class Cursor:
+    """How far a reader has read. Readers differ in their folder, format or options.
+
+    A new folder goes on from those whose paths differ from its own only in a date, or else in a
+    number in their names.
+    """
+
+    def __init__(self, store: Store, crawl: str, out: Path, format: str, options: Options) -> None:
+        self._store, self._crawl, self._options = store, crawl, options
+        path = out.resolve().as_posix()
+        series, dates = _DATE.subn(lambda date: re.sub(r"\d", "\0", date[0]), path)
+        series = series if dates else _NUMBER.sub("\0", path)
+        keys = (ascii((name, format, astuple(options))).encode() for name in (path, series))
+        self._own, self._series = (f"read_{hashlib.sha256(key).hexdigest()[:20]}" for key in keys)
+        self._is_new = self._time(self._own) is None
+
+    def position(self, earlier: Export | None) -> float:
+        """`earlier` is what the folder holds, which serves where the store is read-only."""
+        known = [self._time(self._own)]
+        if earlier and earlier.options == self._options:
+            known.append(unix_time(earlier.until))
+        elif earlier and earlier.since and not earlier.until:  # it has shared its cursor
+            return 0.0
+        if times := [when for when in known if when is not None]:
+            return min(times)
+        if (series := self._time(self._series)) is not None:
+            return series
+        if self._time(_DELIVERED) is not None:
+            return 0.0
+        first = self._time(_FIRST_READ)
+        return time.time() if first is None else first
+
+    def move(self, until: float) -> None:
+        with suppress(StoreError), self._store.transaction():  # or the next reaches further back
+            for name in {self._own, self._series} if self._is_new else {self._own}:
+                _note(self._store, self._crawl, name, until)
+
+    def _time(self, name: str) -> float | None:
+        return _time(self._store, self._crawl, name)
+
+
+def _time(store: Store, crawl: str, name: str) -> float | None:
+    return float(note) if (note := store.note(crawl, name)) else None
 
 
 def _note(store: Store, crawl: str, name: str, when: float) -> None:

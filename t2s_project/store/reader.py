@@ -1,6 +1,7 @@
 """Every question that can be put to the stored pages."""
 
 import json
+import time
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from typing import Any, Literal
@@ -42,6 +43,8 @@ _PAGE = """
     FROM pages JOIN crawls ON crawls.id = crawl JOIN placements ON page = pages.id
 """
 _WANTED = "on_topic AND duplicate_of ISNULL"
+_IN_CLUSTER = "cluster IN (SELECT id FROM clusters WHERE path = ?4 OR path BETWEEN ?5 AND ?6)"
+_PLACES_SINCE = "SELECT value FROM facts WHERE name = 'places_since'"
 _PLACEMENT = msgpack.Decoder(Placement)
 _HEADERS = msgpack.Decoder(dict[str, str])
 
@@ -119,6 +122,26 @@ class Reader:
             (*values, limit, offset),
         )
         return [page for (page,) in rows]
+
+    def places(
+        self, crawl: str, selection: Selection, order: Order
+    ) -> list[tuple[int, tuple[str, ...]]]:
+        """The `ids`, each with its cluster."""
+        (where, values), paths = self._where(crawl, selection), self.cluster_paths()
+        sql = f"SELECT id, cluster FROM pages WHERE {where} ORDER BY {_ORDERS[order]}"
+        return [(page, paths[cluster]) for page, cluster in self.database.rows(sql, values)]
+
+    def complete_until(self) -> float:
+        """A time before every change that this snapshot lacks. Make it the snapshot's first read.
+
+        The clock alone would not do: a long transaction may have dated changes and not yet ended.
+        """
+        now = time.time() - 0.001  # SQLite's clock counts milliseconds
+        latest = self.database.value(
+            "SELECT max((SELECT coalesce(max(updated_at), 0) FROM pages),"
+            " (SELECT coalesce(max(until), 0) FROM former_places))"
+        )
+        return min(now, float(latest) + 0.0005)
 
     def text(self, page: int) -> str:
         return unpack_text(self._row("SELECT text FROM contents WHERE page = ?", page)[0])
@@ -230,9 +253,9 @@ class Reader:
         rows = self.database.rows("SELECT id, path FROM clusters")
         return {cluster: tuple(json.loads(path)) for cluster, path in rows}
 
-    def cluster_at(self, crawl: str, typed: str) -> tuple[str, ...]:
+    def cluster_at(self, crawl: str, typed: str, *, or_empty: bool = False) -> tuple[str, ...]:
         """The cluster whose path a user has typed, in any letter case. Raises InputError."""
-        counts = self.cluster_counts(crawl)
+        counts = [*(self.cluster_paths().values() if or_empty else ()), *self.cluster_counts(crawl)]
         paths = {"/".join(p[:n]): p[:n] for p in counts for n in range(1, len(p) + 1)}
         folded = {name.casefold(): path for name, path in paths.items()}
         name = "/".join(step.strip() for step in typed.strip().strip("/").split("/"))
@@ -299,26 +322,30 @@ class Reader:
         return dict(self.database.rows(f"{sql} ORDER BY 2 DESC, 1", values))
 
     def _where(self, crawl: str, selection: Selection) -> tuple[str, list[object]]:
-        tests = ["crawl = ?", "is_rdf = ?"]
-        values: list[object] = [self.crawl_id(crawl), selection.rdf]
+        """The values are numbered, and a caller's own `?` follow them."""
+        key = path_key(selection.cluster)
+        # As JSON, the paths below ["a"] are those that start with `["a",`.
+        below = [f"{key[:-1]},", f"{key[:-1]}-"] if selection.below else [key, key]
+        values = [self.crawl_id(crawl), selection.since, selection.min_relevance, key, *below]
         listed = f"gone_at ISNULL AND {_WANTED}" if selection.wanted else "gone_at ISNULL"
-        if selection.since is None:
-            tests.append(listed)
-        else:
+        relevant = "round(relevance, 4) >= ?3" if selection.min_relevance else "1"  # as shown
+        filed = _IN_CLUSTER if selection.cluster else "1"
+        test = f"{listed} AND {relevant} AND {filed}"
+        if selection.since is not None:
             left = "left_at" if selection.wanted else "updated_at"
-            tests.append(f"CASE WHEN {listed} THEN updated_at ELSE {left} END >= ?")
-            values.append(selection.since)
-        if selection.min_relevance:  # as records show it
-            tests.append("round(relevance, 4) >= ?")
-            values.append(selection.min_relevance)
-        if selection.cluster:
-            key = path_key(selection.cluster)
-            tests.append(
-                "cluster IN (SELECT id FROM clusters WHERE path = ? OR path BETWEEN ? AND ?)"
-            )
-            # As JSON, the paths below ["a"] are those that start with `["a",`.
-            values += [key, f"{key[:-1]},", f"{key[:-1]}-"] if selection.below else [key] * 3
-        return " AND ".join(tests), values
+            changed = f"CASE WHEN {listed} THEN updated_at ELSE {left} END >= ?2"
+            former = "EXISTS (SELECT 1 FROM former_places WHERE page = id AND until >= ?2 AND"
+            if not (selection.min_relevance or selection.cluster):
+                test = changed
+            elif selection.since < self.database.value(_PLACES_SINCE):  # any page may have moved
+                test = f"({listed} OR {changed})"
+            else:
+                test = (
+                    f"CASE WHEN {test} THEN {changed} OR {former} percent < ?3 * 100 - 1e-6)"
+                    f" ELSE {former} is_wanted >= {selection.wanted:d} AND {filed}"
+                    " AND percent + 1 > ?3 * 100 + 1e-6) END"
+                )
+        return f"crawl = ?1 AND {test} AND is_rdf = ?7", [*values, selection.rdf]
 
     def _row(self, sql: str, page: int) -> Sequence[Any]:
         row: Sequence[Any] | None = self.database.row(sql, (page,))
