@@ -1,6 +1,7 @@
 """Scrapy's own feeds (`-O`, FEEDS). If it cannot write one, it logs that, crawls on and exits 0."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -33,18 +34,17 @@ def check_feeds(spider: Spider) -> None:
 
 
 def _try_out(exporter: FeedExporter, spider: Spider) -> None:
-    try:
+    with suppress(KeyError, TypeError, ValueError):
         exporter.open_spider(spider)  # no file is touched before the first item
-    except KeyError as error:
-        raise InputError(
-            f"A feed's URI has %({error.args[0]})s, which Scrapy cannot fill in: it knows time, "
-            "batch_time, batch_id and the spider's attributes. For one file per cluster, set "
-            "T2S_OUT to a folder."
-        ) from None
-    except (TypeError, ValueError) as error:
-        raise InputError(f"A feed's URI cannot be filled in: {error}.") from None
-    for slot in exporter.slots:
-        if unfilled := re.search(r"%\(\w*\)?", slot.uri):
-            raise InputError(f"A feed's URI has {unfilled[0]}. Write a parameter like %(time)s.")
-        if isinstance(slot.storage, FileFeedStorage) and not Path(slot.storage.path).exists():
-            check_folder(Path(slot.storage.path).parent)
+    slots = {slot.uri_template: slot for slot in exporter.slots}
+    for uri in exporter.feeds:
+        if uri not in slots or "%(" in slots[uri].uri:
+            named = " and ".join(re.findall(r"%\([^)/]*\)?\d*\w?", uri)) or "its URI"
+            raise InputError(
+                f"Scrapy cannot fill in {named} for a feed. It knows %(time)s, %(batch_time)s, "
+                "%(batch_id)d and the spider's attributes. For one file per cluster, set T2S_OUT "
+                "to a folder."
+            )
+        storage = slots[uri].storage
+        if isinstance(storage, FileFeedStorage) and not Path(storage.path).exists():
+            check_folder(Path(storage.path).parent)

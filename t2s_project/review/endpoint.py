@@ -3,45 +3,86 @@
 import json
 import os
 import re
-from http.client import HTTPException, HTTPResponse
+from http.client import HTTPException
 from time import monotonic
+from typing import Annotated, Any
 from urllib.error import HTTPError, URLError
 from urllib.parse import urlsplit
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
 import msgspec
 
+from t2s_project.engines.protocol import Reply
+from t2s_project.engines.replies import retry_after
 from t2s_project.errors import InputError
 
 KEY = "T2S_JUDGE_KEY"
 TIMEOUT = 60.0  # seconds for one answer
 MOST_BYTES = 2**20
-MOST_TOKENS = 400  # room for a model that thinks aloud first
 PAGE_CHARACTERS = 3000
 DESCRIPTION_WORDS = 8, 300
 
-_THOUGHTS = re.compile(r"\A.*</think>", re.DOTALL)
-_VERDICT = re.compile(r"""\W*(?:(?:answer|on.?topic)\W+)?(yes|no|true|false)\b(?! or |/)""", re.I)
+_PLAIN: dict[str, object] = {"temperature": 0, "max_tokens": 4096}  # thoughts count too
+# Tried in turn, since some servers refuse what they do not know. `reasoning_effort` switches
+# thinking off at Ollama, OpenAI and Gemini, and `enable_thinking` at llama.cpp and vLLM.
+_SETTINGS = (
+    _PLAIN | {"reasoning_effort": "none", "chat_template_kwargs": {"enable_thinking": False}},
+    _PLAIN | {"reasoning_effort": "none"},
+    _PLAIN,
+    {},
+)
+_THOUGHTS = re.compile(r"\A.*</(think|thought)>|<(think|thought)>.*", re.DOTALL)
+# A word that is a clause of its own: not the one in "no doubt", "no-brainer" or "yes or no".
+_VERDICT = re.compile(
+    r"""(?:\A|[.,:;!?\n>—–]|\ -\ |answer(?:\ is)?|(?:would|'d)\ say) [\s*_`"'“(\[{\#]*+
+    (yes|no|true|false)
+    (?=[*_`"'”)\]}]*+ (?:\ *(?:\Z|[.,:;!\n(<—–。]) | \ (?:-|(?:it|this|the|because)\b))
+        | (?<=\Ayes)\ (?!or\b|and\b))""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_REFUSAL = re.compile(
+    r"\bI(?:['’]m| am)? (?:really )?(?:can['’]?t|cannot|can not|won['’]t|will not|do not|don['’]t"
+    r"|must|have to|need|unable|not|afraid|sorry|apologi[sz]e)\b|\bas an? (?:AI|language model)\b"
+    r"|\A\W*(?:sorry|unfortunately|apologies|(?:could|can) you|please)\b|\b(?:this|your) request\b"
+    r"|lo siento|no puedo|désolé|je ne peux|tut mir leid|ich kann|kann ich|mi dispiace|non posso"
+    r"|desculpe|não posso|ik kan|извините|не могу|抱歉|对不起|我无法|我不能|申し訳|죄송",
+    re.IGNORECASE,
+)
 
 
 class JudgeError(Exception):
-    """`was_asked` is False if the question cannot have reached a model."""
+    """`is_answer` says that the model has replied. `wait` is in seconds, if the server is busy."""
 
-    def __init__(self, reason: str, *, was_asked: bool = True) -> None:
+    def __init__(self, reason: str, *, is_answer: bool = False, wait: float | None = None) -> None:
         super().__init__(reason)
-        self.was_asked = was_asked
+        self.is_answer, self.wait = is_answer, wait
+
+
+class _Unsuited(JudgeError):
+    """Other settings may do."""
+
+
+class _CutShort(_Unsuited):
+    """Only the last settings, which have no limit, may do."""
+
+
+class _Part(msgspec.Struct):
+    type: str = "text"
+    text: object = ""
 
 
 class _Message(msgspec.Struct):
-    content: str | None = None
+    content: str | list[_Part | str] | None = None
+    refusal: str | None = None
 
 
 class _Choice(msgspec.Struct):
-    message: _Message
+    message: _Message = msgspec.field(default_factory=_Message)  # Gemini's filter leaves it out
+    finish_reason: str | None = None
 
 
 class _Completion(msgspec.Struct):
-    choices: list[_Choice]
+    choices: Annotated[list[_Choice], msgspec.Meta(min_length=1)]
 
 
 class _NoRedirects(HTTPRedirectHandler):
@@ -59,7 +100,7 @@ class Endpoint:
             if not (key.isascii() and key.isprintable()):
                 raise InputError(f"{KEY} holds characters that no key has.")
             self._headers["Authorization"] = f"Bearer {key}"
-        self._sampling: dict[str, int] = {"temperature": 0, "max_tokens": MOST_TOKENS}
+        self._settings: tuple[dict[str, object], ...] = _SETTINGS
 
     def describe(self, topic: str) -> str:
         """Raises JudgeError."""
@@ -68,7 +109,7 @@ class Endpoint:
             f"Topic: {topic}\n\nDescribe this topic in one paragraph, in the topic's language. "
             "Name its main subtopics and the terms that pages on it use.",
         ).split()
-        if len(words) < DESCRIPTION_WORDS[0]:
+        if len(words) < DESCRIPTION_WORDS[0] or is_refusal(" ".join(words)):
             raise JudgeError("it gave no description of the topic")
         return " ".join(words[: DESCRIPTION_WORDS[1]])
 
@@ -81,34 +122,86 @@ class Endpoint:
             f"Topic: {topic}\n\nPage: {json.dumps(page, ensure_ascii=False)}\n\n"
             "Is this page about the topic? Answer yes or no.",
         )
-        if not (found := _VERDICT.match(answer)):
-            raise JudgeError("its answer was neither yes nor no")
-        return found[1].lower() in ("yes", "true")
+        verdicts = {word.lower() in ("yes", "true") for word in _VERDICT.findall(answer)}
+        if len(verdicts) != 1:
+            raise JudgeError("its answer was neither yes nor no", is_answer=True)
+        return verdicts.pop()
 
     def _complete(self, system: str, user: str) -> str:
+        """Settings are given up for good only once others have worked."""
         messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
-        body = json.dumps({"model": self._model, "messages": messages, **self._sampling}).encode()
+        settings = self._settings
+        while True:
+            try:
+                text = _text(self._post({"messages": messages, **settings[0]}))
+            except _Unsuited as error:
+                if not (settings := settings[1:]):
+                    raise
+                settings = settings[-1:] if isinstance(error, _CutShort) else settings
+            else:
+                self._settings = settings
+                return text
+
+    def _post(self, fields: dict[str, object]) -> _Choice:
+        body = json.dumps({"model": self._model, **fields}).encode()
         request = Request(self._url, body, self._headers)
         try:
-            with build_opener(_NoRedirects).open(request, timeout=TIMEOUT) as response:
-                choices = msgspec.json.decode(_read(response), type=_Completion).choices
-        except HTTPError as error:
-            if error.code == 400 and self._sampling:  # reasoning models refuse both settings
-                self._sampling = {}
-                return self._complete(system, user)
-            # Its message is not shown, since some services repeat the key in it.
-            hint = {401: f" (check {KEY})", 404: " (check the URL and --judge-model)"}
-            reason = f"it answered with status {error.code}{hint.get(error.code, '')}"
-            raise JudgeError(reason, was_asked=error.code in (400, 413, 500)) from None
+            try:
+                with build_opener(_NoRedirects).open(request, timeout=TIMEOUT) as response:
+                    return msgspec.json.decode(_read(response), type=_Completion).choices[0]
+            except HTTPError as error:
+                headers = {name.lower(): value for name, value in error.headers.items()}
+                with error:
+                    raise _failure(Reply(error.code, headers, _read(error.fp))) from None
         except URLError as error:
-            raise JudgeError(f"it cannot be reached ({error.reason})", was_asked=False) from None
+            raise JudgeError(f"it cannot be reached ({error.reason})") from None
         except TimeoutError:
             raise JudgeError(f"it took more than {TIMEOUT:g} seconds") from None
         except (OSError, HTTPException):
             raise JudgeError("it broke off the connection") from None
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             raise JudgeError("its reply was no chat completion") from None
-        return _THOUGHTS.sub("", (choices and choices[0].message.content) or "")
+
+
+def is_refusal(text: str) -> bool:
+    """Whether a model speaks of itself or of the request, where it should describe a topic.
+
+    >>> is_refusal("I’m sorry, but no."), is_refusal("World War I was fought in Europe.")
+    (True, False)
+    """
+    return bool(_REFUSAL.search(text[:200]))
+
+
+def _text(choice: _Choice) -> str:
+    """What the model has said, without its thoughts."""
+    content = choice.message.content or ""
+    if isinstance(content, list):
+        parts = [_Part(text=part) if isinstance(part, str) else part for part in content]
+        content = "".join(str(part.text) for part in parts if part.type.endswith("text"))
+    if choice.message.refusal or "content_filter" in (choice.finish_reason or ""):
+        raise JudgeError("it refused to answer", is_answer=True)
+    if choice.finish_reason == "length":
+        raise _CutShort("it ran out of tokens before it answered")
+    if not (text := _THOUGHTS.sub("", content).strip()):
+        raise JudgeError("its reply was empty")
+    return text
+
+
+def _failure(reply: Reply) -> JudgeError:
+    """The server's message is not shown, since some services repeat the key in it."""
+    status, said = reply.status, reply.body.decode(errors="replace")
+    reason = f"it answered with status {status}"
+    if status in (401, 403) or (status == 400 and re.search("(?i)api.?key|authoriz", said)):
+        return JudgeError(f"{reason} (check {KEY})")  # Gemini gives 400 for a bad key
+    if status in (400, 422) or (status == 500 and re.search("(?i)reasoning|template", said)):
+        return _Unsuited(reason)
+    if "insufficient_quota" in said:  # OpenAI's 429 for an account without credit
+        return JudgeError(f"{reason} (the account's quota is used up)")
+    wait = retry_after(reply)
+    if status == 429 and wait is None:
+        delay = re.search(r'"retryDelay": *"(\d+(?:\.\d+)?)s"', said)  # Gemini's
+        wait = float(delay[1]) if delay else 0.0
+    return JudgeError(reason + " (check the URL and --judge-model)" * (status == 404), wait=wait)
 
 
 def completions_url(url: str) -> str:
@@ -131,7 +224,7 @@ def completions_url(url: str) -> str:
     return parts._replace(path=f"{'/v1' if is_bare else base}/chat/completions").geturl()
 
 
-def _read(response: HTTPResponse) -> bytes:
+def _read(response: Any) -> bytes:
     """The socket's timeout alone would let a reply trickle in for ever."""
     body, deadline = b"", monotonic() + TIMEOUT
     while len(body) <= MOST_BYTES and (piece := response.read1(2**16)):

@@ -14,6 +14,7 @@ from t2s_project.review.judge import Judge
 from t2s_project.scoring.scorer import CrawlScorer
 from t2s_project.scoring.topic.feedback import most_telling
 from t2s_project.scoring.topic.sketch import Sketch
+from t2s_project.store.answers import ModelAnswers
 from t2s_project.store.model import Page
 from t2s_project.store.store import Store
 
@@ -45,12 +46,16 @@ class Judging(threading.Thread):
         self._is_ending, self._is_over = threading.Event(), threading.Event()
         self._pool: dict[str, tuple[Page, Sketch]] = {}
         self._seen: set[int] = set()
+        self._judge: Judge | None = None
 
     def finish(self, *, is_hurried: bool) -> None:
         """Let it put its last questions, for a few seconds at most."""
         self._is_ending.set()
         self.join(0 if is_hurried else GRACE_SECONDS)
         self._is_over.set()
+        if self._judge and (url := self._judge.pending):  # its answer will come too late
+            with Store.open(self._data) as store:
+                ModelAnswers(store, self._crawl).release(url)
         if self.is_alive() and not is_hurried:
             logger.warning(
                 "The judge is slow. `t2s review --judge` puts the questions that are left."
@@ -59,7 +64,14 @@ class Judging(threading.Thread):
     def run(self) -> None:
         try:
             with Store.open(self._data) as store:
-                judge = Judge(self._endpoint, store, self._crawl, self._budgets[0], logger.warning)
+                self._judge = judge = Judge(
+                    self._endpoint,
+                    store,
+                    self._crawl,
+                    self._budgets[0],
+                    logger.warning,
+                    self._is_over,
+                )
                 judge.describe()
                 self._answered()
                 while judge.questions_left() and self._ask_some(store, judge):
@@ -76,11 +88,10 @@ class Judging(threading.Thread):
         due = int((judge.budget - last) * progress**PACE) - (judge.budget - left)
         pages = self._most_telling(store, judge, scorer, min(due, BATCH)) if due > 0 else []
         if is_ending and not pages:
-            drawn = Draw(store, self._crawl, scorer.threshold).next_page(judge.answers.asked())
+            drawn = Draw(store, self._crawl, scorer.threshold).next_page(judge.passed())
             pages = [drawn] if drawn else []
         for page in pages:
-            if not self._is_over.is_set():
-                judge.ask(page)
+            judge.ask(page)
         if pages:
             self._answered()
         elif not is_ending:
@@ -100,7 +111,7 @@ class Judging(threading.Thread):
     def _most_telling(
         self, store: Store, judge: Judge, scorer: CrawlScorer, count: int
     ) -> list[Page]:
-        for url in (*judge.answers.asked(), *answers_of(store, self._crawl)):
+        for url in (*judge.passed(), *answers_of(store, self._crawl)):
             self._pool.pop(url, None)
         pool = list(self._pool.values())
         now = [(sketch, scorer.model.relevance(sketch, page.url)) for page, sketch in pool]

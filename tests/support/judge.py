@@ -9,16 +9,16 @@ PATH = "/v1/chat/completions"
 _JSON = {"Content-Type": "application/json"}
 
 
-def completion(content):
-    choice = {"index": 0, "message": {"role": "assistant", "content": content}}
+def completion(content, finish_reason="stop", **more):
+    choice = {"index": 0, "message": {"role": "assistant", "content": content, **more}}
     body = {"id": "chatcmpl-1", "object": "chat.completion", "created": 1, "model": "m"}
-    body |= {"choices": [choice | {"finish_reason": "stop"}], "usage": {"total_tokens": 9}}
+    body |= {"choices": [choice | {"finish_reason": finish_reason}], "usage": {"total_tokens": 9}}
     return Answer(json.dumps(body), headers=_JSON)
 
 
-def error(status, message, code=None):
+def error(status, message, code=None, **headers):
     body = {"error": {"message": message, "type": "invalid_request_error", "code": code}}
-    return Answer(json.dumps(body), status, _JSON)
+    return Answer(json.dumps(body), status, _JSON | headers)
 
 
 def page_in(hit):
