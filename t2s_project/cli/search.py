@@ -3,6 +3,7 @@
 import argparse
 import os
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from t2s_project.cli.options import add_options, options_from
@@ -139,6 +140,8 @@ def _fetch_fresh(store: Store, queries: list[str], args: argparse.Namespace) -> 
     from t2s_project.engines.agent import find_seeds
     from t2s_project.engines.registry import choose_engines
     from t2s_project.fetch.client import Client
+    from t2s_project.knowledge.analyzer import Analyzer
+    from t2s_project.query.sentence import for_engines, read_lists
     from t2s_project.runner.standalone import standalone_fetch
     from t2s_project.search.live import Intake
     from t2s_project.worker.analysis import PageAnalyzer
@@ -151,6 +154,8 @@ def _fetch_fresh(store: Store, queries: list[str], args: argparse.Namespace) -> 
 
     async def ask(client: Client, text: str) -> bool:
         language = check_language(args.language[0]) if args.language else query_language(text)
+        with suppress(InputError):  # too long to be read
+            text = for_engines(text, read_lists(text, Analyzer(language=language)), language)
         found = await find_seeds(
             engines, text, count=args.seed_count, language=language, fetch=client.call, widen=False
         )

@@ -32,7 +32,8 @@ class Query:
         >>> query.text()
         'g solar cell site example.org'
         """
-        words = [quoted(part) if phrases else part for part in self.parts]
+        parts = dict.fromkeys(self.parts) if self.commas else self.parts  # alternatives share words
+        words = [quoted(part) if phrases else part for part in parts]
         if minus is not None:
             words += [minus + quoted(p) for p in self.excluded if phrases or " " not in p]
         return " ".join(words)

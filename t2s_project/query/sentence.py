@@ -5,19 +5,29 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby, islice, product, takewhile
 
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.query.syntax import MAX_WORDS, Query, Token, Word, tokenize
+from t2s_project.query.lists import EXAMPLES, SEMICOLON, spell_out
+from t2s_project.query.sharing import Row
+from t2s_project.query.syntax import (
+    COLON,
+    MAX_WORDS,
+    Query,
+    Token,
+    Word,
+    is_grammar,
+    parse_query,
+    text_of,
+    tokenize,
+)
 from t2s_project.query.wording import BUT, wording_in
 from t2s_project.text.lexicon import load_lexicon
 from t2s_project.text.stemming import stemming_for
 from t2s_project.text.stopwords import ACRONYMS
-from t2s_project.text.vectors import vectors_in
 
 LONGEST_PHRASE = 6
-ALIKE = 0.2  # the cosine of two words that can stand in each other's place
-_OUTER_MARKS = re.compile(r"^[(\[¿¡']+|(?<![A-Z])\.+$|[)\]?!:']+\.*$")
+_OUTER_MARKS = re.compile(r"^[(\[¿¡']+|(?<!\b[A-Z])\.+$|[)\]?!:']+\.*$")
+_COLON = re.compile(r"(—|:$)")
+_JOINED = re.compile(r" (?:and|or|&) ", re.IGNORECASE)
 _SLASHED = re.compile(r"[^\W\d_]{3,}(?:/[^\W\d_]{3,})+")
-
-Row = list[Word]
 
 
 def read_query(text: str, analyzer: Analyzer) -> Query:
@@ -29,18 +39,45 @@ def read_query(text: str, analyzer: Analyzer) -> Query:
     return _Reader(analyzer).read(text)
 
 
+def read_lists(text: str, analyzer: Analyzer) -> Query:
+    """The same for a search, where "not" and the words of a request are words like any other."""
+    return _Reader(analyzer).read(text, is_sentence=False)
+
+
+def for_engines(text: str, query: Query, language: str) -> str:
+    """The text as typed if its operators alone say what was read in it; else the reading."""
+
+    def words(rows: Sequence[Sequence[Word]]) -> list[list[str]]:
+        return [text_of(row).split() for row in rows]
+
+    if words(parse_query(text, language).alternatives) == words(query.alternatives):
+        return text
+    rows = (  # the "and" of "black and white" parts no alternatives
+        tuple(Word(text, quoted or bool(_JOINED.search(text))) for text, quoted in row)
+        for row in query.alternatives
+    )
+    return str(query._replace(alternatives=tuple(rows)))
+
+
 class _Reader:
     def __init__(self, analyzer: Analyzer) -> None:
         self._analyzer, self._language = analyzer, analyzer.language
         self._wording = wording_in(analyzer.language)
         self._grammar = stemming_for(analyzer.language).grammar
 
-    def read(self, text: str) -> Query:
-        tokens = [self._tidy(token, text.isupper()) for token in tokenize(text, self._language)]
+    def read(self, text: str, *, is_sentence: bool = True) -> Query:
+        tokens = _with_colons(tokenize(text, self._language))
+        tokens = [self._tidy(token, text.isupper()) for token in tokens]
         marked = [token.word for token in tokens if token.kind == "excluded"]
-        tokens = self._subject([token for token in tokens if token.kind != "excluded"])
-        wanted, unwanted = self._split_at_negations(self._join_phrases(tokens))
-        rows = (tuple(words) for row in self._coordinate(wanted) for words in self._unslash(row))
+        tokens = [token for token in tokens if token.kind != "excluded"]
+        tokens = self._join_phrases(self._subject(tokens) if is_sentence else tokens)
+        wanted, unwanted = self._split_at_negations(tokens) if is_sentence else (tokens, [])
+        rows = (
+            tuple(words)
+            for row in self._alternatives(wanted)
+            for words in self._unslash(row)
+            if words
+        )
         excluded = (self._as_one(words) for row in _rows(unwanted) for words in self._unslash(row))
         return Query(
             tuple(islice(dict.fromkeys(rows), MAX_WORDS)),
@@ -50,7 +87,7 @@ class _Reader:
     def _tidy(self, token: Token, is_shouted: bool) -> Token:
         """Without a sentence's punctuation. In a query all in capitals, only acronyms keep them."""
         text = token.word.text
-        if token.word.quoted or token.kind == "comma":
+        if token.word.quoted or token.kind in ("comma", "colon"):
             return token
         text = _OUTER_MARKS.sub("", text.replace("’", "'"))
         if re.fullmatch(r"(?:[A-Z]\.){2,}|(?:[A-Z]\.)+[A-Z]", text):
@@ -85,13 +122,13 @@ class _Reader:
         place = 0
         while place < len(tokens) - 1 and (place == 0 or keys[place] != "US"):
             if (about := _phrase_at(tokens, place, words.about)) and place + about < len(tokens):
-                length = place + about if place else 0
+                length = place + about if place or keys[about - 1] == ":" else 0
                 place += about - 1
             elif is_request and keys[place] in words.asking | words.openers | self._grammar:
                 if self._phrase_length(tokens[place:]) > 1:  # "search engines"
                     break
                 length = place + 1 if length == place else length
-            elif keys[place] not in words.documents | self._grammar | {","}:
+            elif keys[place] not in words.documents | self._grammar | {",", ":"}:
                 break
             place += 1
         return length
@@ -100,18 +137,20 @@ class _Reader:
         joined, place = [], 0
         while place < len(tokens):
             length = self._phrase_length(tokens[place:])
-            phrase = Token("word", Word(_text([token.word for token in tokens[place:][:length]])))
+            phrase = Token("word", Word(text_of([token.word for token in tokens[place:][:length]])))
             joined.append(phrase if length > 1 else tokens[place])
             place += length
         return joined
 
     def _phrase_length(self, tokens: Sequence[Token]) -> int:
         """That of the longest phrase of WordNet that the tokens start with; else 1."""
-        run = list(takewhile(lambda t: t.kind != "comma" and not t.word.quoted, tokens))
+        run = list(
+            takewhile(lambda t: t.kind not in ("comma", "colon") and not t.word.quoted, tokens)
+        )
         for length in range(min(len(run), LONGEST_PHRASE), 1, -1):
             words = [token.word for token in run[:length]]
             is_idiom = any(is_grammar(word, self._language) for word in (words[0], words[-1]))
-            if not is_idiom and self._is_phrase(_text(words).replace("&", "and")):
+            if not is_idiom and self._is_phrase(text_of(words).replace("&", "and")):
                 return length
         return 1
 
@@ -122,7 +161,7 @@ class _Reader:
         """What is wanted, and what is not. A negation lasts until a "but" or a semicolon."""
         wanted: list[Token] = []
         unwanted: list[Token] = []
-        side, place, comma = wanted, 0, Token("comma", Word(","))
+        side, place = wanted, 0
         while place < len(tokens):
             token, length = tokens[place], self._negation_length(tokens, place)
             while length and side[1:] and is_grammar(side[-1].word, self._language):
@@ -130,7 +169,7 @@ class _Reader:
             if length or _key(token) in BUT | {";"}:
                 side = unwanted if length else wanted
             is_break = length or _key(token) in BUT | {"nor"}
-            side.append(comma if is_break else token)
+            side.append(SEMICOLON if is_break else token)
             place += length or 1
         if not _rows(wanted):  # "not for profit"
             return list(tokens), []
@@ -150,30 +189,20 @@ class _Reader:
         # "printer not working" and "page not found" leave nothing out.
         return length if is_noun or _key(tokens[place]) not in ("not", "no") else 0
 
-    def _coordinate(self, tokens: Sequence[Token]) -> list[Row]:
-        """A lone word in a list may take the place of the word next to it.
-
-        "kings and queens of England" has kings of England, but "owls and birds of prey" has owls.
-        """
+    def _alternatives(self, tokens: Sequence[Token]) -> Iterator[Row]:
         rows = _rows(tokens)
         if self._is_apposition(tokens, rows):
-            return [[*rows[0], *rows[1]]]
-        for place in reversed(range(len(rows) - 1)):
-            word, following = self._content(rows[place]), self._content(rows[place + 1])
-            if len(word) != 1 or not following:
-                continue
-            rest = rows[place + 1][rows[place + 1].index(following[0]) + 1 :]
-            tail = following[0].text.partition(" ")[2]
-            if tail and self._is_phrase(phrase := f"{word[0].text} {tail}"):
-                rows[place] = [Word(phrase), *rest]
-            elif self._replaces(word[0], following):
-                rows[place] = word + rest
-        for place in range(1, len(rows)):
-            word, former = self._content(rows[place]), self._content(rows[place - 1])
-            follows_grammar = rows[place - 1][-2:-1] != former[-2:-1]  # "in France"
-            if len(word) == 1 and follows_grammar and self._replaces(word[0], former[::-1]):
-                rows[place] = rows[place - 1][:-1] + word
-        return rows
+            yield [*rows[0], *rows[1]]
+            return
+        for row in spell_out(list(self._with_examples(tokens)), self._analyzer):
+            yield [token.word for token in self._join_phrases([Token("word", w) for w in row])]
+
+    def _with_examples(self, tokens: Sequence[Token]) -> Iterator[Token]:
+        place = 0
+        while place < len(tokens):
+            length = _phrase_at(tokens, place, self._wording.examples) if place else 0
+            yield EXAMPLES if length else tokens[place]
+            place += length or 1
 
     def _is_apposition(self, tokens: Sequence[Token], rows: Sequence[Row]) -> bool:
         """As in "Java, the island"."""
@@ -181,17 +210,6 @@ class _Reader:
             return False
         article, noun = rows[1][0].text, rows[1][-1].text
         return article in self._wording.articles and noun.islower() and not noun.endswith("s")
-
-    def _replaces(self, word: Word, row: Row) -> bool:
-        """Whether the word is like the row's first, and more so than like any other of it."""
-        if len(row) < 2:
-            return False
-        if _is_name(word.text) and _is_name(row[0].text):
-            return True
-        vectors, terms = vectors_in(self._language), self._analyzer.terms
-        own, *others = (vectors.of_text(dict.fromkeys(terms(w.text), 1)) for w in (word, *row))
-        first, *rest = (float(own @ other) for other in others)
-        return first >= max(ALIKE, *rest)
 
     def _unslash(self, row: Row) -> Iterator[Row]:
         """A slash between words offers either, unless WordNet has them as one: "TCP/IP"."""
@@ -211,13 +229,7 @@ class _Reader:
         tokens = [Token("word", word) for word in row]
         row = row[self._request_length(tokens) :]
         row = row[row.index(content[0]) :] if (content := self._content(row)) else []
-        return Word(_text(row), any(word.quoted for word in row)) if row else None
-
-
-def is_grammar(word: Word, language: str) -> bool:
-    """Quotes and capitals make a word of substance, as in "vitamin A"."""
-    is_acronym = word.text.isupper() and word.text != "I"
-    return not (word.quoted or is_acronym) and word.text.lower() in stemming_for(language).grammar
+        return Word(text_of(row), any(word.quoted for word in row)) if row else None
 
 
 def _is_name(text: str) -> bool:
@@ -225,6 +237,27 @@ def _is_name(text: str) -> bool:
     lexicon, word = load_lexicon(), text.lower()
     readings = [r for r in lexicon.senses(word) if word in lexicon.lemmas(r.sense)]
     return bool(readings) and lexicon.is_proper(max(readings, key=lambda r: r.share).sense)
+
+
+def _with_colons(tokens: Sequence[Token]) -> list[Token]:
+    """With a token for each colon or dash that touches a word, and around a list in brackets."""
+    found: list[Token] = []
+    opened = None
+    for place, token in enumerate(tokens):
+        kind, (text, quoted) = token
+        if quoted or kind != "word":
+            found.append(token)
+            continue
+        opened = len(found) if text.startswith("(") else opened
+        for piece in filter(None, _COLON.split(text)):
+            found.append(COLON if piece in ":—" else Token("word", Word(piece)))
+        if opened is not None and ")" in text:
+            if any(inner.kind in ("comma", "conjunction") for inner in found[opened:]):
+                found.insert(opened, COLON)
+                goes_on = any(after.kind == "word" for after in tokens[place + 1 : place + 2])
+                found.append(COLON if goes_on else SEMICOLON)
+            opened = None
+    return found
 
 
 def _rows(tokens: Sequence[Token]) -> list[Row]:
@@ -241,7 +274,3 @@ def _phrase_at(tokens: Sequence[Token], place: int, phrases: Collection[str]) ->
 def _key(token: Token) -> str:
     text = token.word.text
     return "" if token.word.quoted else text if text in ACRONYMS else text.lower()
-
-
-def _text(words: Sequence[Word]) -> str:
-    return " ".join(word.text for word in words)

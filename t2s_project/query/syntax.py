@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from t2s_project.errors import InputError
 from t2s_project.text.languages import space_words
+from t2s_project.text.stemming import stemming_for
 
 MAX_LENGTH = 1000
 MAX_WORDS = 64
@@ -51,8 +53,11 @@ class Word(NamedTuple):
 
 
 class Token(NamedTuple):
-    kind: Literal["word", "excluded", "conjunction", "comma"]
+    kind: Literal["word", "excluded", "conjunction", "comma", "colon"]
     word: Word
+
+
+COLON = Token("colon", Word(":"))  # or a dash
 
 
 class Query(NamedTuple):
@@ -84,7 +89,7 @@ def parse_query(text: str, language: str = "en") -> Query:
             alternatives[-1].append(word)
         elif kind == "excluded":
             excluded.append(word)
-        else:
+        elif kind != "colon":
             alternatives.append([])
     return Query(tuple(dict.fromkeys(tuple(w) for w in alternatives if w)), tuple(excluded))
 
@@ -104,9 +109,21 @@ def tokenize(text: str, language: str) -> list[Token]:
         elif any(character.isalnum() for character in content):
             word = Word(content, found["quoted"] is not None)
             tokens.append(Token("excluded" if found["minus"] else "word", word))
+        elif found["word"] and not content.strip("-–—:"):
+            tokens.append(COLON)
     if sum(token.kind in ("word", "excluded") for token in tokens) > MAX_WORDS:
         raise InputError(f"The query has more than {MAX_WORDS} words.")
     return tokens
+
+
+def text_of(words: Sequence[Word]) -> str:
+    return " ".join(word.text for word in words)
+
+
+def is_grammar(word: Word, language: str) -> bool:
+    """Quotes and capitals make a word of substance, as in "vitamin A"."""
+    is_acronym = word.text.isupper() and word.text != "I"
+    return not (word.quoted or is_acronym) and word.text.lower() in stemming_for(language).grammar
 
 
 def _spaced(text: str, language: str) -> str:

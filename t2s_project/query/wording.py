@@ -13,6 +13,10 @@ class Wording(NamedTuple):
     courtesies: frozenset[str]
     negations: frozenset[str]
     articles: frozenset[str]
+    possessives: frozenset[str]  # they stand for the item before
+    of: frozenset[str]  # these prepositions hold closer to their noun than others do
+    between: frozenset[str]  # the "and" after it lists no alternatives
+    examples: frozenset[str]  # a list of them follows
 
 
 def _lists(*lists: str) -> Wording:
@@ -29,11 +33,15 @@ _WORDINGS = {
         materials content resources sources sites websites web stuff things facts details posts
         reading corpus collection everything anything something all more good best relevant""",
         """about on regarding concerning covering discussing describing related_to relating_to
-        dealing_with to_do_with""",
+        dealing_with to_do_with topic_: topics_: subjects_: keywords_: following_:""",
         "please thanks thank_you etc and_so_on",
         """not no without except except_for excluding other_than apart_from aside_from rather_than
-        instead_of nothing_about nothing_on minus""",
+        instead_of nothing_about nothing_on minus not_including""",
         "the a an",
+        "its their his her",
+        "of",
+        "between",
+        "such_as including especially e.g for_example for_instance",
     ),
     "de": _lists(
         "ich wir bitte finde zeige zeig suche was wie welche",
@@ -44,6 +52,10 @@ _WORDINGS = {
         "bitte danke usw",
         "nicht ohne außer ausser kein keine keinen ausgenommen",
         "der die das ein eine",
+        "sein seine ihr ihre deren dessen",
+        "von der des",
+        "zwischen",
+        "z.b zum_beispiel insbesondere einschließlich",
     ),
     "es": _lists(
         "yo quiero quisiera busco necesito me busca muéstrame qué cómo cuáles",
@@ -54,6 +66,10 @@ _WORDINGS = {
         "por_favor gracias etc",
         "no sin excepto salvo",
         "el la los las un una",
+        "su sus",
+        "de del",
+        "entre",
+        "por_ejemplo incluyendo especialmente",
     ),
     "fr": _lists(
         "je j'aimerais nous trouve trouvez cherche montre comment quels quelles",
@@ -64,6 +80,10 @@ _WORDINGS = {
         "s'il_vous_plaît svp merci etc",
         "pas sans sauf hormis excepté",
         "le la les un une",
+        "son sa ses leur leurs",
+        "de du des",
+        "entre",
+        "par_exemple notamment y_compris tels_que telles_que",
     ),
 }
 BUT = frozenset({"but", "aber", "pero", "mais"})

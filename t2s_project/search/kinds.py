@@ -29,7 +29,7 @@ class Kinds(NamedTuple):
 
 
 def kinds_of(question: Question) -> list[Kinds]:
-    if question.language != "en" or sum(map(len, question.alternatives)) > MAX_WORDS:
+    if question.language != "en" or len(set().union(*question.alternatives)) > MAX_WORDS:
         return []
     return [
         Kinds(*_widened(part, tuple(other for other in parts if other != part)), 1 / len(parts))

@@ -6,7 +6,16 @@ from typing import NamedTuple
 
 from t2s_project.errors import InputError
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.query.syntax import MAX_LENGTH, MAX_WORDS, Query, Word, parse_query, tokenize
+from t2s_project.query.sentence import read_lists
+from t2s_project.query.syntax import (
+    MAX_LENGTH,
+    MAX_WORDS,
+    Query,
+    Word,
+    parse_query,
+    text_of,
+    tokenize,
+)
 from t2s_project.text.languages import space_words
 from t2s_project.text.lexicon import load_lexicon
 
@@ -63,6 +72,11 @@ def understand(text: str, analyzers: Sequence[Analyzer], languages: Sequence[str
     telling = [[word for word in run if analyzers[0].words(word, own)] for run in runs]
     others = [code for code in languages if code != own]
     plain = _joined(runs)
+    if len(runs) > 1:  # they may share words, as a crawl's do
+        rows = read_lists(space_words(text, own), Analyzer(language=own)).alternatives
+        subjects = [[w for w in text_of(row).split() if analyzers[0].words(w, own)] for row in rows]
+    else:
+        subjects = telling
     return Question(
         text,
         (
@@ -70,7 +84,7 @@ def understand(text: str, analyzers: Sequence[Analyzer], languages: Sequence[str
             *(_wording(_joined(telling) or plain, code, analyzers) for code in others),
         ),
         tuple(dict.fromkeys(_NUMBER.findall(plain))),
-        tuple(tuple(run) for run in telling if run),
+        tuple(tuple(run) for run in subjects if run),
         _required(query, space_words(text, own), own),
         tuple(word.text for word in query.excluded),
     )

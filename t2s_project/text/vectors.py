@@ -3,6 +3,7 @@
 A text's vector is the sum of its terms' vectors. Their lengths say how much each term counts.
 """
 
+import math
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
@@ -50,6 +51,10 @@ class WordVectors:
 
     def knows(self, term: str) -> bool:
         return term in self._numbers or bool(member_terms(term, self._language))
+
+    def length(self, term: str) -> float:
+        """How much the term says: about 0.4 for "research", and 1.2 for "diabetes"."""
+        return self._packed[term][-1] / LENGTH_UNIT if term in self._numbers else math.inf
 
     def of_text(self, weights: Mapping[str, float]) -> Vectors:
         """The unit vector of a text with these terms; zero if it has none."""

@@ -70,6 +70,15 @@ def test_a_file_of_the_first_release_keeps_its_reading(query, part, parts, read)
         assert [part.text for part in each.parts()] == parts
 
 
+def test_a_file_whose_words_are_now_grouped_otherwise_still_opens(read, caplog):
+    topic = read(
+        '[topic]\nquery = "oil and gas pipelines"\n[parts.oil.terms]\nbarrel = 1\n'
+        "[parts.pipelines.terms]\nvalve = 1\n"
+    )
+    assert "'oil' is no part of the query" in caplog.text
+    assert "valve" in topic.phrases
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

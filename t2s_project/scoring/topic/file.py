@@ -5,6 +5,8 @@ Reading it compiles the query again and applies the differences.
 """
 
 import json
+import logging
+import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -27,6 +29,7 @@ from t2s_project.terminal import plain
 from t2s_project.text.languages import check_language
 from t2s_project.text.lexicon import load_lexicon
 
+logger = logging.getLogger(__name__)
 LISTED = 25
 MAX_BYTES = 5_000_000
 CONTEXT = "(context)"
@@ -86,21 +89,31 @@ def _topic_of(file: _File, knowledge: Knowledge) -> Topic:
     category = Source("wikipedia", space.category, names=space.terms) if space else None
     base = assemble(widener, category, file.examples, space.phrases if space else ())
     parts = _parts(base)
-    if unknown := file.parts.keys() - parts.keys():
-        raise InputError(f"the query has no part {min(unknown)!r}; delete that part's tables")
     for text, choices in file.parts.items():
-        parts[text] = _edited(parts[text], choices, file.listed, widener)
+        if text in parts:
+            parts[text] = _edited(parts[text], choices, file.listed, widener)
+        elif _words(text) <= _words(file.topic.query):  # another release grouped them otherwise
+            logger.warning(
+                "%r is no part of the query as it is read now: its tables are left out.", text
+            )
+        else:
+            raise InputError(f"the query has no part {text!r}; delete that part's tables")
     rows = [
         tuple(replace(parts.get(part.text, part), pairs=part.pairs) for part in row)
         for row in base.alternatives
     ]
-    added = [term for choices in file.parts.values() for term, w in choices.terms.items() if w]
+    tables = (choices.terms for text, choices in file.parts.items() if text in parts)
+    added = [term for terms in tables for term, weight in terms.items() if weight]
     return replace(
         base,
         phrases=tuple(dict.fromkeys([*base.phrases, *added])),
         alternatives=tuple(rows),
         context=parts[CONTEXT].sources,
     ).without()
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))
 
 
 def _parts(topic: Topic) -> dict[str, Part]:

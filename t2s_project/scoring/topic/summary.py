@@ -1,14 +1,16 @@
 """A topic put back into words: for a person to check, and for the search engines."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from heapq import nlargest
 from itertools import cycle
 from typing import Any
 
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.query.sentence import is_grammar
+from t2s_project.query.sentence import for_engines
 from t2s_project.query.spelling import corrections
-from t2s_project.query.syntax import Query, Word, parse_query
+from t2s_project.query.syntax import Query, Word, is_grammar
 from t2s_project.scoring.topic.model import Part, Source, Topic, raise_to
 from t2s_project.scoring.topic.widener import query_of
 from t2s_project.text.lexicon import load_lexicon
@@ -55,9 +57,23 @@ def reading(topic: Topic) -> str:
     code, is_open = topic.spec.language, topic.is_language_open
     language = f"{_LANGUAGES[code]} ({code})" if code in _LANGUAGES else code
     line = f"Topic: {line}. Language: {language}{', unless the seeds differ' * is_open}."
+    line += "" if topic.spec.literal else _other_reading(topic.spec.query, rows)
     typed = (word.text for row in asked_for(topic).alternatives for word in row if not word.quoted)
     meant = corrections(typed, code).values()
     return line + (f" Did you mean {', '.join(map(repr, meant))}?" if meant else "")
+
+
+def _other_reading(typed: str, alternatives: Iterable[str]) -> str:
+    """How to say the other thing, for a list whose items may or may not share words."""
+    said = Counter(re.findall(r"\w+", typed.lower()))
+    rows = [text.lower().split() for text in alternatives]
+    rows = [row for row in rows if said.keys() >= set(re.findall(r"\w+", " ".join(row)))]
+    if len(rows) < 2 or max(map(len, rows)) < 2 or re.search(r"[:;(–—]| - ", typed):
+        return ""
+    uses = Counter(word for row in rows for word in set(re.findall(r"\w+", " ".join(row))))
+    if uses - said:
+        return " If the items share no words, put ';' between them."
+    return "" if max(uses.values()) > 1 else " If the items share a word, repeat it in each."
 
 
 def _name(part: Part) -> str:
@@ -102,13 +118,8 @@ def describe(topic: Topic, analyzer: Analyzer, count: int = 20) -> dict[str, Any
 
 
 def search_query(topic: Topic) -> str:
-    """What the engines are asked: the query as typed, unless it has filler or says "not"."""
-    query, typed = asked_for(topic), parse_query(topic.spec.query, topic.spec.language)
-    kept = {word for row in query.alternatives for text, _ in row for word in text.split()}
-    is_plain = kept.issuperset(
-        word.text for row in typed.alternatives for word in row if not word.quoted
-    )
-    return topic.spec.query if is_plain else str(query)
+    """What the engines are asked."""
+    return for_engines(topic.spec.query, asked_for(topic), topic.spec.language)
 
 
 def new_queries(topic: Topic, keywords: Sequence[str], analyzer: Analyzer) -> list[str]:

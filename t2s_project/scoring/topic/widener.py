@@ -8,9 +8,9 @@ from msgspec.structs import replace
 from t2s_project.knowledge.analyzer import Analyzer, labels_of
 from t2s_project.knowledge.load import shipped_classes
 from t2s_project.knowledge.model import Knowledge, TaxonomyClass
-from t2s_project.query.sentence import LONGEST_PHRASE, is_grammar, read_query
+from t2s_project.query.sentence import LONGEST_PHRASE, read_query
 from t2s_project.query.spelling import expansion
-from t2s_project.query.syntax import Query, Word, parse_query
+from t2s_project.query.syntax import Query, Word, is_grammar, parse_query, text_of
 from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.classes import Classes, senses_of
 from t2s_project.scoring.topic.concepts import Concepts
@@ -55,7 +55,7 @@ class Widener:
         words = dict.fromkeys([*(word for row in self._rows for word in row), *self._unwanted])
         self._expansions = {word: self._expansion(word) for word in words}
         self._tails = {word: self._tail(word) for word in words}
-        pairs = [_joined(pair) for row in self._rows for pair in pairwise(row)]
+        pairs = [text_of(pair) for row in self._rows for pair in pairwise(row)]
         texts = [
             *(w.text for w in words),
             *pairs,
@@ -69,7 +69,7 @@ class Widener:
         joined, place = [], 0
         while place < len(words):
             length = self._phrase_length(words[place : place + LONGEST_PHRASE])
-            joined.append(Word(_joined(words[place : place + length]), words[place].quoted))
+            joined.append(Word(text_of(words[place : place + length]), words[place].quoted))
             place += length
         yield self._content(joined)
         yield self._content(words)
@@ -83,14 +83,14 @@ class Widener:
     def _content(self, words: Sequence[Word]) -> Row:
         """Without grammar, unless that is all there is, as in "The Who"."""
         row = [word for word in words if not is_grammar(word, self.spec.language)]
-        row = row or [Word(_joined(words), quoted=True)]
+        row = row or [Word(text_of(words), quoted=True)]
         return [word for word in dict.fromkeys(row) if self.analyzer.term(word.text)]
 
     def _phrase_length(self, words: Sequence[Word]) -> int:
         for length in range(len(words), 1, -1):
-            run, text = words[:length], _joined(words[:length])
+            run, text = words[:length], text_of(words[:length])
             # A label's term ignores grammar at its ends: "the degradation" is no phrase.
-            shorter = {self.analyzer.term(_joined(rest)) for rest in (run[1:], run[:-1])}
+            shorter = {self.analyzer.term(text_of(rest)) for rest in (run[1:], run[:-1])}
             known = set(self.analyzer.terms(text)) - shorter
             if self.analyzer.term(text) in known and not any(word.quoted for word in run):
                 return length
@@ -120,16 +120,16 @@ class Widener:
     def alternatives(self) -> Iterator[tuple[Part, ...]]:
         """Each row of words as parts; and a class that they name together, which stands alone."""
         for row in self._rows:
-            pairs = [self.analyzer.term(_joined(pair)) for pair in pairwise(row)]
+            pairs = [self.analyzer.term(text_of(pair)) for pair in pairwise(row)]
             yield tuple(
                 replace(self._part(word, row), pairs=tuple(pairs[max(n - 1, 0) : n + 1]))
                 for n, word in enumerate(row)
             )
-            is_listed = (Word(_joined(row)),) in self._rows
+            is_listed = (Word(text_of(row)),) in self._rows
             if not (is_listed or any(word.quoted for word in row)):
-                sources = self._class_sources(self.general_classes.named(_joined(row)))
+                sources = self._class_sources(self.general_classes.named(text_of(row)))
                 if sources:
-                    yield (Part(_joined(row), 1.0, tuple(sources)),)
+                    yield (Part(text_of(row), 1.0, tuple(sources)),)
 
     def _part(self, word: Word, row: Sequence[Word]) -> Part:
         own, text = self._word_source(word), self._expansions[word] or word.text
@@ -196,7 +196,7 @@ class Widener:
     def context(self) -> list[Source]:
         """The classes that list a whole alternative among their terms, where none is named so."""
         classes = self.general_classes
-        texts = [_joined(row) for row in self._rows if not any(word.quoted for word in row)]
+        texts = [text_of(row) for row in self._rows if not any(word.quoted for word in row)]
         listing = [classes.listing(text) for text in texts if not classes.named(text)]
         broader = dict.fromkeys(item for items in listing for item in items)
         return [classes.source(item, CONTEXT) for item in broader]
@@ -248,7 +248,3 @@ def _doubted(
     return (
         replace(source, weight=source.weight * doubts[nearest]) if shared.get(nearest) else source
     )
-
-
-def _joined(words: Sequence[Word]) -> str:
-    return " ".join(word.text for word in words)
