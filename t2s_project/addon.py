@@ -11,6 +11,7 @@ from t2s_project.config import stock
 from t2s_project.config.settings import apply_defaults, options_in, warn_of_unknown
 
 _SPIDERS = "t2s_project.spiders"
+_IDLE_CONNECTIONS = 64  # each for http and https; macOS allows a process 256 open files
 _SUBJECTS = {"query", "topic", "classes", "concepts", "like", "wikipedia"}
 _RESPONSES, _PIPELINES = "t2s_project.middlewares.responses", "t2s_project.pipelines"
 _T2S_SPIDER: dict[str, Any] = {
@@ -30,7 +31,6 @@ _T2S_SPIDER: dict[str, Any] = {
         f"{_PIPELINES}.TaxonomyPipeline": 600,
         f"{_PIPELINES}.ClusterPipeline": 800,
     },
-    "CONCURRENT_ITEMS": 1,  # a page is one item, and Scrapy starts a task for each that it allows
     "FEED_EXPORTERS": {"csv": "t2s_project.exporters.SafeCsvExporter"},
 }
 # Ours takes the place of these, which it extends. Any other is refused.
@@ -74,6 +74,8 @@ class Addon:
         apply_defaults(settings)
         stock.add_defaults(settings, stock.NETWORK)
         stock.add_defaults(settings, _T2S_SPIDER)
+        connections = settings.getint("CONCURRENT_REQUESTS") + _IDLE_CONNECTIONS
+        settings.set("CONCURRENT_CONNECTIONS_PER_HANDLER", connections, "addon")
         if is_set(settings, "REFERER_ENABLED"):
             settings.set("REFERRER_POLICY", default_settings.REFERRER_POLICY, "addon")
         for name, (ours, *replaced) in _REPLACED.items():

@@ -2,6 +2,7 @@
 
 from typing import Self
 
+from scrapy.core.engine import EngineState
 from scrapy.crawler import Crawler
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
@@ -23,6 +24,12 @@ class Extension(Component):
         if (found := crawler.get_extension(cls)) is None:
             raise T2SError(f"The spider needs the extension {cls.__module__}.{cls.__name__}.")
         return found
+
+
+def is_closing(crawler: Crawler) -> bool:
+    """Whether Scrapy has begun to close the spider. It then sends no scheduled request."""
+    ends = EngineState.SPIDER_CLOSING, EngineState.STOPPING, EngineState.STOPPED
+    return crawler.engine.state in ends
 
 
 def is_set(settings: BaseSettings, name: str) -> bool:

@@ -41,9 +41,13 @@ crawl_failed = object()  # with `error`
 
 def report_failure(crawler: Crawler, error: Exception) -> None:
     """Say why the crawl cannot go on, and make `scrapy crawl` exit 1."""
-    # It exits 0 however a spider closes, and 1 if the crawler is left without one.
-    last = signals.engine_stopped if crawler.engine.running else signals.spider_closed
-    crawler.signals.connect(lambda: setattr(crawler, "spider", None), last, weak=False)
+
+    def mark() -> None:
+        crawler.stats.set_value("finish_reason_error", True)
+
+    # The spider may be closing for another reason already, or may have closed.
+    mark()
+    crawler.signals.connect(mark, signals.spider_closed, weak=False)
     if crawler.signals.send_catch_log(crawl_failed, error=error):
         return
     if isinstance(error, T2SError | OSError):
@@ -54,12 +58,7 @@ def report_failure(crawler: Crawler, error: Exception) -> None:
 
 def close_spider(crawler: Crawler, reason: str) -> None:
     """Soon, unless Scrapy is at it already."""
-
-    async def close() -> None:
-        if crawler.engine.spider:
-            await crawler.engine.close_spider_async(reason=reason)
-
-    deferred_from_coro(close())
+    deferred_from_coro(crawler.engine.close_spider_async(reason=reason, error=reason == "failed"))
 
 
 class Crawl(Extension):
@@ -88,7 +87,7 @@ class Crawl(Extension):
             joining = Joining(self.crawler, options, Client.of(self.crawler), self._stack)
         except Exception as error:
             report_failure(self.crawler, error)
-            raise CloseSpider("failed") from None
+            raise CloseSpider("failed", error=True) from None
         self._task = asyncio.ensure_future(self._live(joining, options))
 
     def _idle(self) -> None:

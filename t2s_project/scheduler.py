@@ -24,12 +24,15 @@ logger = logging.getLogger(__name__)
 _TRACES = (
     *UNAIDED,
     "dont_merge_cookies",
+    "_download_slot_stamp",
     *(f"download_{x}" for x in ("latency", "maxsize", "slot", "timeout")),
 )
 
 
 class FrontierScheduler(Scheduler):  # type: ignore[misc]
     """scrapy-redis's scheduler, with the frontier in the place of its queue of pickles."""
+
+    supports_skip_dupefilter_once = True
 
     def __init__(self, crawler: Crawler) -> None:
         chosen = load_object(crawler.settings["DUPEFILTER_CLASS"])
@@ -60,14 +63,16 @@ class FrontierScheduler(Scheduler):  # type: ignore[misc]
         return len(self._leased) + len(self._own)
 
     def enqueue_request(self, request: Request) -> bool:
+        is_repeated = request.meta.pop("skip_dupefilter_once", False) or request.dont_filter
         if job := self._job_for(request):
             job.request, job.state = request, JobState.SCHEDULED
             self._leased.append(job) if job.turn else self._push(request)
             return True
         request = _without_traces(request)
         if self._is_for_a_page(request):
+            request.dont_filter = is_repeated
             self._crawl.submit(request)
-        elif not request.dont_filter and self.df.request_seen(request):
+        elif not is_repeated and self.df.request_seen(request):
             self.df.log(request, self.spider)
             return False
         else:

@@ -21,6 +21,8 @@ NETWORK: dict[str, Any] = {
     "DOWNLOAD_MAXSIZE": MAX_BYTES,
     "DOWNLOAD_WARNSIZE": 0,
     "DOWNLOAD_TIMEOUT": 60,
+    "COMPRESSION_MAX_ENCODINGS": 5,  # as in curl; some servers compress twice
+    "RESPONSE_MAX_ACTIVE_SIZE": 256 * 2**20,  # one large PDF must not hold up every host
     "DNS_TIMEOUT": 8,  # before that of robots.txt, so that the cause is named
     "DOWNLOAD_HANDLERS": dict.fromkeys(("data", "file", "ftp", "s3"))
     | dict.fromkeys(("http", "https"), "t2s_project.fetch.handler.DownloadHandler"),
@@ -68,6 +70,7 @@ REFUSED = {
     "JOBDIR": "Every crawl can be resumed, from its data folder and Redis.",
     "HTTPCACHE_ENABLED": "The store keeps each page. A cache would hide changes, and keep secrets.",
     "RETRY_EXCEPTIONS": "T2S tells a host's faults from a page's by the exception.",
+    "REDIRECT_HTTP_CODES": "The frontier follows 301, 302, 303, 307 and 308.",
     "ROBOTSTXT_PARSER": "robots.txt is read with Protego, by RFC 9309.",
     "URLLENGTH_LIMIT": "URLs of up to 2,000 characters are followed. Give exclude= for fewer.",
     "DNSCACHE_SIZE": _NAMES,

@@ -184,7 +184,9 @@ async def _run_round(
     tasks = {asyncio.ensure_future(a.run(s)) for a, s in searches.items() if s and a.working}
     try:
         while tasks and (left := end - time.monotonic()) > 0:
-            _, tasks = await asyncio.wait(tasks, timeout=left, return_when=asyncio.FIRST_COMPLETED)
+            done, tasks = await asyncio.wait(tasks, timeout=left, return_when="FIRST_COMPLETED")
+            if any(task.cancelled() for task in done):  # the run is ending; the next asks again
+                raise asyncio.CancelledError
             if filled():
                 end = min(end, time.monotonic() + GRACE * limit)
     finally:

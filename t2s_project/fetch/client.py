@@ -9,11 +9,12 @@ from weakref import WeakValueDictionary
 
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.exceptions import DownloadCancelledError
 from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 from scrapy.settings import default_settings
 
-from t2s_project.component import Extension
+from t2s_project.component import Extension, is_closing
 from t2s_project.engines.protocol import Call, Reply
 from t2s_project.fetch import downloads
 from t2s_project.fetch.credentials import Credentials
@@ -186,6 +187,9 @@ class Client(Extension):
         try:
             response = await asyncio.shield(download)
         except Exception as error:
+            is_cut_off = isinstance(error, RuntimeError | DownloadCancelledError)
+            if is_cut_off and is_closing(self.crawler):
+                raise asyncio.CancelledError from None  # no fault of the host's or the engine's
             raise self.explain(error, request) from None
         response.request = request
         return response

@@ -1,4 +1,4 @@
-"""Scrapy's HTTP/1.1 handler, with a trust store, few open sockets and a browser's tolerance."""
+"""Scrapy's HTTP/1.1 handler, with a trust store and a browser's tolerance of headers."""
 
 import os
 import re
@@ -10,13 +10,11 @@ import certifi
 from scrapy.core.downloader.handlers import http11
 from scrapy.crawler import Crawler
 from twisted.internet.ssl import Certificate, optionsForClientTLS, trustRootFromCertificates
-from twisted.web.client import HTTPConnectionPool
 from twisted.web.iweb import IPolicyForHTTPS
 from zope.interface import implementer
 
 from t2s_project.errors import InputError
 
-MOST_IDLE_CONNECTIONS = 64  # macOS allows a process 256 open files
 LONGEST_HEADER = 256 * 1024  # as in Chromium
 _PEM = re.compile(rb"-----BEGIN CERTIFICATE-----.+?-----END CERTIFICATE-----", re.S)
 _HEADER_NAME = re.compile(rb"[\w!#$%&'*+.^`|~-]+")
@@ -29,10 +27,7 @@ class HeaderTooLong(Exception):
 class DownloadHandler(http11.HTTP11DownloadHandler):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        from twisted.internet import reactor
-
-        stock, self._pool = self._pool, _Pool(reactor)
-        self._pool.maxPersistentPerHost = stock.maxPersistentPerHost
+        self._pool._factory = _Factory
         # OpenSSL's own look-up, which reads a folder, stays for those who have set one.
         is_verified = getattr(self._contextFactory, "_verify_certificates", False)
         if is_verified and not os.environ.get("SSL_CERT_DIR"):
@@ -75,26 +70,15 @@ class _Parser(http11._LenientHTTPClientParser):
         raise HeaderTooLong
 
 
-class _Protocol(http11._LenientHTTP11ClientProtocol):
+class _Protocol(http11._TrackedHTTP11ClientProtocol):
     def request(self, request: Any) -> Any:
         response = super().request(request)
         self._parser.__class__ = _Parser
         return response
 
 
-class _Factory(http11._LenientHTTP11ClientFactory):
+class _Factory(http11._BoundedHTTP11ClientFactory):
     def buildProtocol(self, addr: Any) -> Any:
-        return _Protocol(self._quiescentCallback)
-
-
-class _Pool(HTTPConnectionPool):
-    """Closes the connection that has been idle longest, once there are too many."""
-
-    _factory = _Factory
-
-    def _putConnection(self, key: Any, connection: Any) -> None:
-        super()._putConnection(key, connection)
-        if len(self._timeouts) > MOST_IDLE_CONNECTIONS:
-            closing = next(iter(self._timeouts.values()))
-            closing.func(*closing.args)
-            closing.cancel()
+        protocol = super().buildProtocol(addr)
+        protocol.__class__ = _Protocol
+        return protocol

@@ -2,19 +2,20 @@
 
 import socket
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from threading import Thread
+from types import SimpleNamespace
 from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import getproxies
 
-from twisted.internet._resolver import GAIResolver
+from twisted.internet.address import IPv4Address, IPv6Address
 from twisted.internet.interfaces import IHostnameResolver
-from twisted.python.failure import Failure
 from zope.interface import implementer
 
 Allows = Callable[[str, str], bool]  # by a name and one of its addresses
+_KINDS: dict[int, Any] = {socket.AF_INET: IPv4Address, socket.AF_INET6: IPv6Address}
 
 
 @implementer(IHostnameResolver)
@@ -68,17 +69,23 @@ class _Receiver:
             self.inner.resolutionComplete()
 
 
-class _OwnThreads:
-    """In a pool, look-ups that hang would hold up all others, and the process's exit."""
+class _SystemResolver:
+    """A thread for each look-up: in a pool, those that hang would hold up others, and the exit."""
 
-    def callInThreadWithCallback(self, done: Any, look_up: Any, *arguments: Any) -> None:
-        def run() -> None:
-            try:
-                done(True, look_up(*arguments))
-            except (OSError, UnicodeError):
-                done(False, Failure(socket.gaierror()))
+    def __init__(self, reactor: Any) -> None:
+        self._reactor = reactor
 
-        Thread(target=run, name="t2s-look-up", daemon=True).start()
+    def resolveHostName(self, receiver: Any, name: str, port: int, kinds: Any, use: str) -> Any:
+        def look_up() -> None:
+            with suppress(OSError, UnicodeError):
+                for family, *_, place in socket.getaddrinfo(name, port, 0, socket.SOCK_STREAM):
+                    if (kind := _KINDS[family]) in (kinds or _KINDS.values()):
+                        self._reactor.callFromThread(receiver.addressResolved, kind(use, *place))
+            self._reactor.callFromThread(receiver.resolutionComplete)
+
+        receiver.resolutionBegan(resolution := SimpleNamespace(name=name))
+        Thread(target=look_up, name="t2s-look-up", daemon=True).start()
+        return resolution
 
 
 def proxy_hosts() -> set[str]:
@@ -96,10 +103,9 @@ def guarded_resolver(allows: Allows, timeout: float, custom: bool) -> Iterator[G
     from twisted.internet import reactor
 
     pluggable: Any = reactor
-    threads: Any = _OwnThreads
     proxies = proxy_hosts()
     resolver = GuardedResolver(
-        pluggable.nameResolver if custom else GAIResolver(pluggable, threads, socket.getaddrinfo),
+        pluggable.nameResolver if custom else _SystemResolver(pluggable),
         lambda host, address: host in proxies or allows(host, address),
         pluggable,
         timeout,

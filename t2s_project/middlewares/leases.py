@@ -34,9 +34,9 @@ class LeaseMiddleware(Component):
             job.state = JobState.SCRAPING
 
     async def process_spider_output(
-        self, response: Response, result: AsyncIterator[Any]
+        self, response: Response | None, result: AsyncIterator[Any]
     ) -> AsyncIterator[Any]:
-        if (job := self._crawl.worker.job_of(response.request)) is None:
+        if not (job := response and self._crawl.worker.job_of(response.request)):
             async for output in result:
                 yield output
             return
@@ -53,8 +53,8 @@ class LeaseMiddleware(Component):
             self._yielding.discard(job)
             self._crawl.worker.end(job)
 
-    def process_spider_exception(self, response: Response, exception: Exception) -> None:
-        if job := self._crawl.worker.job_of(response.request):
+    def process_spider_exception(self, response: Response | None, exception: Exception) -> None:
+        if job := response and self._crawl.worker.job_of(response.request):
             if job.record is None:
                 job.note_loss(f"the spider raised {type(exception).__name__}", is_error=True)
             if job not in self._yielding:

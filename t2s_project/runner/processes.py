@@ -1,6 +1,5 @@
 """Running a spider to its end: in this process, or in a child process of the t2s command."""
 
-import asyncio
 import ctypes
 import gc
 import json
@@ -63,12 +62,7 @@ def run_spider(
             loop.callFromThread(
                 logger.info, "Finishing the requests under way. Ctrl-C again quits now."
             )
-        loop.callFromThread(lambda: task.get_loop().create_task(stop()))
-
-    async def stop() -> None:
-        while not (task.done() or crawler.engine.running):  # until then Scrapy would miss it
-            await asyncio.sleep(0.02)
-        await process.stop()
+        loop.callFromThread(lambda: task.get_loop().create_task(process.stop()))
 
     crawler = process.create_crawler(spider)
     for sent, receiver in receivers.items():

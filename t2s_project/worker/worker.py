@@ -18,6 +18,7 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from twisted.python.failure import Failure
 
+from t2s_project.component import is_closing
 from t2s_project.config.engines import EngineChoice
 from t2s_project.config.plan import Plan, change_plan, read_plan
 from t2s_project.errors import T2SError
@@ -78,6 +79,10 @@ class Worker:
     @property
     def is_halted(self) -> bool:
         return self.progress.state in ("paused", "stopped")
+
+    @property
+    def _is_leasing(self) -> bool:
+        return self.state is WorkerState.LEASING and not is_closing(self._crawler)
 
     async def run(self) -> str:
         """Work until the crawl ends, and return a key of ENDINGS or INTERRUPTED."""
@@ -145,6 +150,9 @@ class Worker:
     def close(self) -> None:
         """Scrapy has closed the spider: take no more leases, and wait for Redis no longer."""
         self.state, self.frontier.server.outage_wait = WorkerState.CLOSING, 0
+        for job in self.jobs.values():
+            if job.outcome is None:  # a fast stop has cancelled its download
+                job.state = JobState.SCHEDULED
         self._news.set()
 
     async def flush(self) -> None:
@@ -170,7 +178,7 @@ class Worker:
             await self._admit(request)
         held = len(self.jobs) + len(self._tasks.keys() - {_ENGINES})
         is_alone = any(job.lease.alone for job in self.jobs.values())
-        is_open = self.state is WorkerState.LEASING and not is_alone
+        is_open = self._is_leasing and not is_alone
         wanted = max(self._capacity - held, 0) if is_open else 0
         grant = await self._call(self.frontier.exchange, self._claims, commits, wanted, held)
         del self._commits[: len(commits)]
@@ -193,8 +201,8 @@ class Worker:
                     self.end(job)
         if progress.inbox:
             await self._call(seeding.take_pushed, frontier, progress.inbox)
-        is_started = self.state is WorkerState.LEASING  # start requests may yet replace the engines
-        if progress.engine_query and is_started and _ENGINES not in self._tasks:
+        # Until it leases, start requests may yet replace the engines.
+        if progress.engine_query and self._is_leasing and _ENGINES not in self._tasks:
             scorer = self.learner.analyzer.scorer
             asking = seeding.ask_engines(frontier, self._claims, self.client, scorer, self._engines)
             self._spawn(_ENGINES, asking)
@@ -221,7 +229,7 @@ class Worker:
             job.turn = Turn(site_of(lease.url), lease.token, request, robots=lease.robots)
             self.client.turns.leased[job.turn.site] = job.turn
         self.stats.inc_value("t2s/leased")
-        if self.state is not WorkerState.CLOSING:
+        if not is_closing(self._crawler):
             self._crawler.engine.crawl(request)
         return None
 
