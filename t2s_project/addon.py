@@ -15,7 +15,7 @@ _IDLE_CONNECTIONS = 64  # each for http and https; macOS allows a process 256 op
 _SUBJECTS = {"query", "topic", "classes", "concepts", "like", "wikipedia"}
 _RESPONSES, _PIPELINES = "t2s_project.middlewares.responses", "t2s_project.pipelines"
 _T2S_SPIDER: dict[str, Any] = {
-    "EXTENSIONS": {"t2s_project.extension.Crawl": 0},
+    "EXTENSIONS": {"t2s_project.extension.Crawl": -1},  # before FeedExporter; see config.feeds
     # A response meets them from the highest number down.
     "DOWNLOADER_MIDDLEWARES": {
         f"{_RESPONSES}.StatusMiddleware": 544,
@@ -39,7 +39,7 @@ _REPLACED = {
     "ITEM_PROCESSOR": (f"{_PIPELINES}.PageProcessor", default_settings.ITEM_PROCESSOR),
 }
 _FOCUSED_SPIDER: dict[str, Any] = {
-    "EXTENSIONS": {"t2s_project.focus.Focus": 0},
+    "EXTENSIONS": {"t2s_project.focus.Focus": -1},  # before FeedExporter; see config.feeds
     "DOWNLOADER_MIDDLEWARES": {"t2s_project.focus.RelevanceMiddleware": 540},
     "SPIDER_MIDDLEWARES": {"t2s_project.focus.LinkPriorityMiddleware": 10},
     # Scrapy's default queue prefers the least busy host to the best request.

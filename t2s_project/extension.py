@@ -14,6 +14,7 @@ from scrapy.utils.defer import deferred_from_coro
 
 from t2s_project.collector.collector import Collector
 from t2s_project.component import Extension
+from t2s_project.config.feeds import check_feeds
 from t2s_project.config.options import (
     Options,
     field_of,
@@ -82,6 +83,7 @@ class Crawl(Extension):
 
     def _open(self, spider: Spider) -> None:
         try:
+            check_feeds(spider)
             check_settings(self.crawler.settings)
             options = _options_of(spider)
             joining = Joining(self.crawler, options, Client.of(self.crawler), self._stack)
