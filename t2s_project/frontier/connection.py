@@ -44,7 +44,7 @@ def connect(url: str, params: Mapping[str, Any] | None = None) -> Redis:
     try:
         through_sentinel = url.startswith(("redis+sentinel://", "rediss+sentinel://"))
         server: Redis = _master(url, options) if through_sentinel else get_redis(url=url, **options)
-        with talking():
+        with talking(server):
             server.ping()
     except (ValueError, TypeError):
         raise InputError(

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -18,17 +19,10 @@ T = TypeVar("T")
 logger = logging.getLogger(__name__)
 _PARTS = "base turns hosts yields entries health traps lease commit control migrate main".split()
 _OUTAGE_POLL = 0.5
-# A server that is loading, failing over, full or unable to write may well recover.
-_PASSING = (
-    "LOADING",
-    "BUSY",
-    "MISCONF",
-    "MASTERDOWN",
-    "NOREPLICAS",
-    "READONLY",
-    "OOM",
-    "maxmemory",
-)
+# redis-py takes the code off the errors that it has a class for. Those of a script have none.
+_CANNOT_WRITE = re.compile(r"\b(BUSY|MISCONF|NOREPLICAS|OOM|maxmemory)\b")
+_REFUSED_IN_SCRIPT = re.compile(r"ACL failure in script|The user executing the script can't")
+_CLUSTER = (exceptions.AskError, exceptions.ClusterError, exceptions.TryAgainError)
 
 
 class OutageError(T2SError):
@@ -36,22 +30,39 @@ class OutageError(T2SError):
 
 
 @contextmanager
-def talking() -> Iterator[None]:
+def talking(client: Redis) -> Iterator[None]:
     """Turn redis-py's errors into ours."""
     try:
         yield
-    except (exceptions.AuthenticationError, exceptions.NoPermissionError) as error:
-        raise T2SError(f"Redis refused the user name or password: {error}") from None
-    except (exceptions.ConnectionError, exceptions.TimeoutError, exceptions.ReadOnlyError) as error:
-        raise OutageError(f"Redis cannot be reached: {error}") from None
+    except (exceptions.ReadOnlyError, exceptions.MasterDownError):
+        # After a failover the address leads to the new primary, but open connections do not.
+        client.connection_pool.disconnect(inuse_connections=False)
+        raise OutageError("Redis at this address is a read-only replica.") from None
     except exceptions.RedisError as error:
-        if "NOCRAWL" in str(error):
-            raise T2SError(
-                "The crawl is no longer in Redis: deleted, or lost in a restart."
-            ) from None
-        if any(sign in str(error) for sign in _PASSING):
-            raise OutageError(f"Redis cannot write: {error}") from None
-        raise T2SError(f"Redis answered with an error: {error}") from None
+        raise _explained(error) from None
+
+
+def _explained(error: exceptions.RedisError) -> T2SError:
+    text = re.sub(r" script: (\w+, )?on @user_script.*", "", str(error))
+    if isinstance(error, exceptions.AuthenticationError):
+        return T2SError(f"Redis refused the user name or password: {text}")
+    if isinstance(error, exceptions.NoPermissionError) or _REFUSED_IN_SCRIPT.search(text):
+        return T2SError(
+            f"The Redis user's ACL lacks a command or key that T2S needs ({text}). "
+            "docs/nodes.md gives the rules."
+        )
+    if isinstance(error, exceptions.ConnectionError | exceptions.TimeoutError):
+        return OutageError(f"Redis cannot be reached: {text}")
+    if isinstance(error, _CLUSTER) or "in cluster mode" in text:
+        return T2SError(
+            "This server is part of a Redis Cluster, which T2S does not support. "
+            "Give the URL of a single server, or of Sentinel."
+        )
+    if "NOCRAWL" in text:
+        return T2SError("The crawl is no longer in Redis: deleted, or lost in a restart.")
+    if _CANNOT_WRITE.search(text):
+        return OutageError(f"Redis cannot write: {text}")
+    return T2SError(f"Redis answered with an error: {text}")
 
 
 @cache
@@ -111,7 +122,7 @@ class Server:
     ) -> Any:
         """An operation of the script, for this package only. `crawl` is a key prefix and an id."""
         given = msgspec.json.encode({k: v for k, v in arguments.items() if v is not None})
-        with talking():
+        with talking(self.client):
             reply = self._script(
                 [f"{self.prefix}crawls"], [operation, self.prefix, *crawl, given, *blobs]
             )
@@ -119,7 +130,7 @@ class Server:
 
     def command(self, *words: str | bytes | int) -> Any:
         """One plain command, for this package only."""
-        with talking():
+        with talking(self.client):
             return self.client.execute_command(*words)
 
     def _note_outage(self, error: OutageError) -> None:
