@@ -1,11 +1,12 @@
 """Sentence embeddings through onnxruntime: the optional extra `neural`."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 from importlib.util import find_spec
 from itertools import product
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,8 @@ _PACKAGES = ("onnxruntime", "tokenizers", "huggingface_hub")
 _TOKENIZER = "tokenizer.json"
 # Quantised weights are preferred: they are a quarter of the size, and faster on a CPU.
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+# In onnx.proto, an entry of a tensor's `external_data`: the key, and the length of its value.
+_LOCATION = re.compile(rb"\n\x08location\x12([\x01-\x7f])")
 _TOKENS_PER_BATCH = 2048
 _LETTERS_PER_TOKEN = 12  # generous: text past this is cut before the tokenizer pays for it
 _READ = 20_000  # characters in which a page's opening is looked for
@@ -114,17 +117,28 @@ def _in_folder(folder: Path) -> tuple[Path, Path]:
 
 
 def _on_hub(name: str) -> tuple[Path, Path]:
-    tokenizer = _download(name, [_TOKENIZER])
-    return tokenizer, _download(name, _WEIGHTS)
+    tokenizer, weights = _download(name, [_TOKENIZER]), _download(name, _WEIGHTS)
+    snapshot = weights.parents[weights.parent.name == "onnx"]  # it is named for its commit
+    for file in _external_data(weights):
+        _download(name, [(weights.parent / file).relative_to(snapshot).as_posix()], snapshot.name)
+    return tokenizer, weights
 
 
-def _download(name: str, choices: Sequence[str]) -> Path:
+def _external_data(weights: Path) -> set[str]:
+    """The files beside an ONNX file that hold its tensors, such as model.onnx_data."""
+    content = weights.read_bytes()
+    names = (content[at.end() : at.end() + at[1][0]] for at in _LOCATION.finditer(content))
+    paths = (PurePosixPath(name.decode(errors="replace")) for name in names)
+    return {str(path) for path in paths if not (path.is_absolute() or ".." in path.parts)}
+
+
+def _download(name: str, choices: Sequence[str], revision: str | None = None) -> Path:
     """The first of these files that the model has. The cache is tried before the network."""
     from huggingface_hub import hf_hub_download
 
     for offline, file in product((True, False), choices):
         try:
-            return Path(hf_hub_download(name, file, local_files_only=offline))
+            return Path(hf_hub_download(name, file, revision=revision, local_files_only=offline))
         except Exception as error:  # the hub's own errors, and those of its HTTP client
             reason = _first_line(error)
     raise InputError(
