@@ -12,7 +12,7 @@ from t2s_project.config.settings import load_settings, table
 from t2s_project.engines.agent import find_seeds
 from t2s_project.engines.base import Engine
 from t2s_project.engines.query import parse_query
-from t2s_project.engines.registry import all_engines, choose_engines, default_names, what_is_missing
+from t2s_project.engines.registry import DEFAULT_NAMES, all_engines, choose_engines, what_is_missing
 from t2s_project.errors import InputError
 from t2s_project.runner.standalone import standalone_fetch
 
@@ -21,7 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--check",
         action="store_true",
-        help="put a query to each engine that has what it needs; exit 1 unless all answer",
+        help="put a query to each engine that needs no key or URL, or to those named with "
+        "--engine; exit 1 unless all answer",
     )
     parser.add_argument(
         "--engine",
@@ -43,7 +44,8 @@ def run(args: argparse.Namespace) -> int:
     if args.engine:
         engines = choose_engines(args.engine, contact=contact, environ=os.environ, custom=custom)
     else:
-        engines = all_engines(contact=contact, environ=os.environ, custom=custom)
+        keys = {} if args.check else os.environ  # a call with a key may be charged for
+        engines = all_engines(contact=contact, environ=keys, custom=custom)
     if args.check:
         return _check(engines, args)
     _list(engines, args.json)
@@ -51,12 +53,11 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _list(engines: Sequence[Engine], as_json: bool) -> None:
-    defaults = default_names(os.environ)
     width = max(len(engine.name) for engine in engines)
     if not as_json:
         show(f"{'engine':{width}}  {'state':20}  {'tried on':13}  searches")
     for engine in engines:
-        missing, default = what_is_missing(engine), engine.name in defaults
+        missing, default = what_is_missing(engine), engine.name in DEFAULT_NAMES
         if as_json:
             facts = {"engine": engine.name, "default": default, "needs": missing}
             facts |= {"key_variable": engine.key_variable, "tried_on": engine.tried}
@@ -72,7 +73,8 @@ def _check(engines: Sequence[Engine], args: argparse.Namespace) -> int:
         raise InputError("--query must hold a word")
     for engine in engines:
         if missing := what_is_missing(engine):
-            say(f"Skipping {engine.name}, which needs {missing}")
+            naming = f"--engine {engine.name} and " if engine.url else ""
+            say(f"Skipping {engine.name}, which needs {naming}{missing}")
     ready = [engine for engine in engines if not what_is_missing(engine)]
     found = standalone_fetch(
         lambda client: find_seeds(

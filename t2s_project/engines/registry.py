@@ -15,10 +15,10 @@ from t2s_project.engines.wikipedia import Wikipedia
 from t2s_project.errors import InputError
 from t2s_project.page.urls import canonical_url
 
-_ALWAYS = (Wikipedia, DuckDuckGo, Mwmbl, OpenAlex)
-_WITH_A_KEY = (Brave, Mojeek, Serper, Marginalia)
-_ON_REQUEST = (EuropePMC, Arxiv, SearXNG, YaCy, OpenSearch)
-BUILT_IN: dict[str, type[Engine]] = {e.name: e for e in (*_ALWAYS, *_WITH_A_KEY, *_ON_REQUEST)}
+_DEFAULT = (Wikipedia, DuckDuckGo, Mwmbl, OpenAlex)
+_ON_REQUEST = (Brave, Mojeek, Serper, Marginalia, EuropePMC, Arxiv, SearXNG, YaCy, OpenSearch)
+BUILT_IN: dict[str, type[Engine]] = {e.name: e for e in (*_DEFAULT, *_ON_REQUEST)}
+DEFAULT_NAMES = tuple(engine.name for engine in _DEFAULT)
 
 _NONE: Mapping[str, object] = MappingProxyType({})
 
@@ -30,18 +30,23 @@ def choose_engines(
     environ: Mapping[str, str],
     custom: Mapping[str, object] = _NONE,
 ) -> list[Engine]:
-    """The engines for NAME and NAME=URL values. No value, or "default", means the defaults."""
-    wanted: list[tuple[str, str | None]] = []
+    """The engines for NAME and NAME=URL values. No value, or "default", means the defaults.
+
+    Only a named engine gets its key: calls with it may be charged for, and it may be in the
+    environment for another program.
+    """
+    keys: dict[tuple[str, str | None], Mapping[str, str]] = {}
     for spec in specs or ["default"]:
         name, equals, url = (part.strip() for part in spec.partition("="))
         if name.lower() == "default" and not equals:
-            wanted += [(default, None) for default in default_names(environ)]
+            for default in DEFAULT_NAMES:
+                keys.setdefault((default, None), {})
         else:
-            wanted.append((name if name in custom else name.lower(), url if equals else None))
+            keys[name if name in custom else name.lower(), url if equals else None] = environ
     engines = []
     uses: Counter[str] = Counter()
-    for name, address in dict.fromkeys(wanted):
-        engine = _build(name, address, contact, environ, custom)
+    for (name, address), variables in keys.items():
+        engine = _build(name, address, contact, variables, custom)
         if lack := what_is_missing(engine):
             raise InputError(f"the engine {name} needs {lack}")
         uses[name] += 1
@@ -51,9 +56,7 @@ def choose_engines(
 
 
 def default_names(environ: Mapping[str, str]) -> list[str]:
-    """The engines that need no key, and those whose key is set."""
-    keyed = [e for e in _WITH_A_KEY if environ.get(e.key_variable or "", "").strip()]
-    return [engine.name for engine in (*_ALWAYS, *keyed)]
+    return list(DEFAULT_NAMES)
 
 
 def all_engines(

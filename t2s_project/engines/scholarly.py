@@ -44,7 +44,7 @@ class OpenAlex(Engine):
             reset, wait = reply.headers.get("x-ratelimit-reset", ""), retry_after(reply)
             is_spent = reply.status == 429 and reset.isdecimal() and wait is None
             why = "the day's budget is spent" if is_spent else f"HTTP {reply.status}"
-            hint = f"; get a free key at openalex.org, and set {self.key_variable}"
+            hint = f"; with a free key from openalex.org in {self.key_variable}, name the engine"
             detail = why if self.key else why + hint
             raise EngineFailure("rate-limited", detail, float(reset) if is_spent else wait)
         super().check(reply)

@@ -18,8 +18,9 @@ def test_the_list_says_what_each_engine_lacks(monkeypatch, capsys):
     listing = capsys.readouterr().out
     states = {line[:12].strip(): line[12:32].strip() for line in listing.splitlines()[1:]}
     assert len(states) == 14 and KEY not in listing
-    assert [states[name] for name in ("serper", "brave", "yacy", "library")] == [
+    assert [states[name] for name in ("mwmbl", "serper", "brave", "yacy", "library")] == [
         "default",
+        "ready",
         "needs BRAVE_API_KEY",
         "needs a URL",
         "ready",

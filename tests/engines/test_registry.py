@@ -2,7 +2,7 @@ import pytest
 
 from t2s_project.engines.registry import choose_engines
 from t2s_project.errors import InputError
-from tests.engines.canned import BASE, Search
+from tests.engines.canned import BASE, KEY, KEYS, Search
 
 JSON = {
     "url": "https://library.example/api?q={query}&from={offset}",
@@ -19,11 +19,14 @@ def choose(*specs, environ=None, custom=None):
     return choose_engines(specs, contact=None, environ=environ or {}, custom=custom or {})
 
 
-def test_the_defaults_gain_the_engines_whose_key_is_set():
+def test_only_a_named_engine_gets_its_key():
     keyless = ["wikipedia", "duckduckgo", "mwmbl", "openalex"]
     assert [(e.name, e.named_host) for e in choose()] == [(name, None) for name in keyless]
-    engines = choose("default", "arxiv", "mwmbl", environ={"BRAVE_API_KEY": "k"})
-    assert [engine.name for engine in engines] == [*keyless, "brave", "arxiv"]
+    engines = choose("default", "arxiv", "mwmbl", environ=KEYS)
+    assert [(e.name, e.key) for e in engines] == [(name, "") for name in [*keyless, "arxiv"]]
+    for specs in ("default", "brave", "OpenAlex"), ("openalex", "default", "brave"):
+        keys = {engine.name: engine.key for engine in choose(*specs, environ=KEYS)}
+        assert keys == dict.fromkeys(keyless, "") | {"openalex": KEY, "brave": KEY}
 
 
 def test_two_servers_of_one_kind_get_their_own_names():
