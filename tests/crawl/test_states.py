@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 from msgspec import json
 from scrapy import Request
+from scrapy.core.engine import EngineState
 from scrapy.crawler import Crawler
 from scrapy.statscollectors import StatsCollector
 
@@ -92,6 +93,7 @@ class Bench:
         crawler = Crawler(T2SSpider, {"CONCURRENT_REQUESTS": 2})
         crawler.stats = StatsCollector(crawler)
         crawler.engine = SimpleNamespace(crawl=self.requests.append, spider_is_idle=lambda: True)
+        crawler.engine.state = EngineState.RUNNING
         client = Client(crawler)
         client.turns = Turns(claims)
         learner = SimpleNamespace(keep_up=lambda progress: asyncio.sleep(0), language="en")
