@@ -34,6 +34,11 @@ class Frontier(SharedCrawl):
         """Queue seeds ahead of all links; how many are new."""
         return sum(self._run("seed", seeds=batch, by_user=by_user) for batch in _batches(seeds))
 
+    def skip(self, links: Iterable[Candidate]) -> None:
+        """List links that act as skipped, for the reason in their `source`, even if queued."""
+        for batch in _batches(links):
+            self._run("skip", links=batch)
+
     def exchange(
         self, claims: Claims, commits: Sequence[Commit] = (), wanted: int = 0, held: int = 0
     ) -> Grant:
