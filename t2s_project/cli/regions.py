@@ -8,6 +8,7 @@ from t2s_project.errors import InputError
 from t2s_project.reports.regions import region_report
 from t2s_project.reports.regions_chart import as_svg
 from t2s_project.reports.regions_tables import as_csv, as_text, records
+from t2s_project.store.privacy import close_output
 from t2s_project.store.store import Store
 
 FORMATS = {"text": as_text, "csv": as_csv, "svg": as_svg}
@@ -44,7 +45,10 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--json goes with neither --format nor --out")
     with Store.open(args.data) as store:
         names = args.crawl or store.crawl_names() or [None]
-        report = region_report(store, [store.choose_crawl(name) for name in names], thresholds)
+        crawls = [store.choose_crawl(name) for name in names]
+        report = region_report(store, crawls, thresholds)
+        for crawl in crawls:
+            close_output(store, crawl, args.out)
     if args.json:
         for record in records(report):
             show_json(record)

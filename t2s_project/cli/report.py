@@ -7,6 +7,7 @@ from pathlib import Path
 from t2s_project.cli.output import say
 from t2s_project.errors import InputError
 from t2s_project.reports.report import report_html
+from t2s_project.store.privacy import close_output
 from t2s_project.store.store import Store
 
 
@@ -29,7 +30,8 @@ def run(args: argparse.Namespace) -> int:
     with Store.open(args.data) as store:
         crawl = store.choose_crawl(args.crawl)
         html = report_html(store, crawl, everything=args.all)
-    out = args.out or Path(f"{crawl}-report.html")
+        out = args.out or Path(f"{crawl}-report.html")
+        close_output(store, crawl, out)
     if out == Path("-"):
         sys.stdout.write(html)
     else:

@@ -78,6 +78,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _stored(url: str | None, args: argparse.Namespace) -> SiteMap:
     from t2s_project.reports.sitemap import stored_map
+    from t2s_project.store.privacy import close_output
     from t2s_project.store.store import Store
 
     # A bare host name means that host, on whatever port the crawl met it.
@@ -86,6 +87,7 @@ def _stored(url: str | None, args: argparse.Namespace) -> SiteMap:
     )
     with Store.open(args.data) as store:
         crawl = store.choose_crawl(args.crawl)
+        close_output(store, crawl, args.out)
         return stored_map(store, crawl, site, method=args.method, max_pages=args.max_pages)
 
 

@@ -11,12 +11,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from t2s_project.collector.home import has_store, home_fields
-from t2s_project.config.plan import Plan, read_plan
+from t2s_project.collector.logins import keep_locked_out, screen_earlier_pages
+from t2s_project.config.plan import Plan, change_plan, read_plan
 from t2s_project.errors import T2SError
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.server import OutageError
 from t2s_project.scoring.topic.model import Topic
-from t2s_project.store import records
+from t2s_project.store import privacy, records
 from t2s_project.store.doubts import Settled
 from t2s_project.store.locks import Purpose, crawl_lock
 from t2s_project.store.model import CrawlInfo, Selection
@@ -62,6 +63,8 @@ class Collector:
         self.frontier, self.data, self.crawl = frontier, data, frontier.name
         self._home = home_fields(data)
         self._revision = -1  # of the plan in the store
+        self._plan = Plan()
+        self.lockout = ""  # after `finish`: why the run seems to have had no valid login
         self._log = None
         if warc:
             from t2s_project.export.warc import WarcLog
@@ -80,6 +83,9 @@ class Collector:
                 topic, knowledge = self.frontier.blob("topic"), self.frontier.blob("knowledge")
                 info = CrawlInfo(self.crawl, plan.query, topic, knowledge)
             store.save_crawl(replace(info, options=info.options | options))
+            has_login = privacy.has_login(store, self.crawl)
+        if has_login:  # Redis may have forgotten the crawl, or be an earlier release's
+            change_plan(self.frontier, lambda plan: replace(plan, has_login=True))
 
     def lock(self, purpose: Purpose, *, wait: bool = True) -> AbstractContextManager[bool]:
         return crawl_lock(self.data, self.crawl, purpose, wait=wait)
@@ -95,6 +101,10 @@ class Collector:
         """Store the plan and the waiting records. A batch leaves the stream once it is stored."""
         while self._collect_batch(store) == _BATCH:
             pass
+        if self._plan.has_login and not store.note(self.crawl, privacy.NOTE):
+            with self.lock("store"):
+                screen_earlier_pages(self.frontier, store, self._plan)
+                store.save_note(self.crawl, privacy.NOTE, b"1")
 
     def follow(self, done: threading.Event, is_judged: bool = False) -> None:
         """Collect until told to stop, and through any outage."""
@@ -119,6 +129,8 @@ class Collector:
             self.collect(store)
             with self.lock("store"):
                 self._settle_language(store)
+                is_tried = is_whole and self._plan.has_login
+                self.lockout = keep_locked_out(store, self.crawl, self._plan) if is_tried else ""
                 settled = store.settle(self.crawl) if is_whole else Settled()
                 file_finally(store, self.crawl, analyzer)
         return settled
@@ -128,16 +140,16 @@ class Collector:
 
     def _collect_batch(self, store: Store) -> int:
         with self.lock("store"):
-            state = self.frontier.state()
+            # The records first, so that the plan is no older than they are.
+            packed, state = self.frontier.records(_BATCH), self.frontier.state()
             if state.id == self.frontier.id and (state.home, state.home_place) != self._home:
                 raise T2SError(f"Another data folder has become the home of {self.crawl!r}.")
             if state.id == self.frontier.id and state.revision != self._revision:
-                plan = StoredPlan(
-                    read_plan(self.frontier).without_secrets(), state.id, state.revision
-                )
+                self._follow(read_plan(self.frontier))
+                plan = StoredPlan(self._plan.without_secrets(), state.id, state.revision)
                 store.save_note(self.crawl, "plan", msgspec.json.encode(plan))
                 self._revision = state.revision
-            if packed := self.frontier.records(_BATCH):
+            if packed:
                 agreed = self.agrees(store)
                 batch = [record for record in map(_decoded, packed.values()) if record]
                 store.add(self.crawl, batch)
@@ -147,6 +159,13 @@ class Collector:
                 if agreed:
                     self.save_checkpoint(store)
         return len(packed)
+
+    def _follow(self, plan: Plan) -> None:
+        self._plan = plan
+        if plan.has_login:
+            privacy.close_folder(self.data)
+            if self._log:
+                privacy.owner_only(self._log.path)
 
     def _settle_language(self, store: Store) -> None:
         """Give the stored topic the language that the crawl's first page has decided."""

@@ -17,6 +17,7 @@ from t2s_project.fetch.scope import OBJECTIONS
 from t2s_project.frontier.connection import HIDDEN
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.messages import Commit, Outcome
+from t2s_project.page.actions import acting_links
 from t2s_project.page.document import PageError
 from t2s_project.page.parse import parse_page
 from t2s_project.reports.counts import some
@@ -149,7 +150,8 @@ def _restore(
             continue
         analyzer = analyzer or PageAnalyzer.for_crawl(store.crawl(frontier.name))
         scored, is_original = analyzer.analyse(document, body, headers), not page.duplicate_of
-        outcome = page_outcome(scored, is_original, plan, page.depth)
+        actions = acting_links(document, body, headers) if plan.has_login else {}
+        outcome = page_outcome(scored, is_original, plan, page.depth, actions)
         outcome.links = [link for link in outcome.links if chosen is None or link.url in chosen]
         outcome.page, outcome.on_topic = kind != "rdf", is_original and page.on_topic
         frontier.restore(place, Commit(outcome, sample=scored.assessment.sample * is_original))

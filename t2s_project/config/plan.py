@@ -64,6 +64,7 @@ class Plan(Struct, frozen=True, kw_only=True, dict=True):
     robots_agent: str = ""
     headers: dict[str, str] = {}  # the public ones
     credentials: tuple[str, ...] = ()  # how they were given, never what they are
+    has_login: bool = False  # some run has had credentials, so what it has read is private
     scope: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     allowed_domains: tuple[str, ...] = ()
@@ -106,7 +107,7 @@ class Plan(Struct, frozen=True, kw_only=True, dict=True):
             fifo=int(self.strategy == "bfs"),
             keep_going=int(self.keep_going or self.strategy == "bfs"),
             engines=int(bool(self.engines)),
-            asks_more=int(bool(self.engines) and self.strategy == "t2s"),
+            asks_more=int(bool(self.engines) and self.strategy == "t2s" and not self.has_login),
             cap=self.frontier_cap,
             backlog_cap=self.backlog_cap,
             start_urls=self.start_urls_key,
@@ -269,7 +270,8 @@ def with_credentials(plan: Plan, credentials: Credentials, replace_all: bool) ->
         raise InputError("Credentials go to the hosts of --seed and --seeds only. Give a seed.")
     if credentials.cookies and not any(map(credentials.cookies_for, plan.seed_origins)):
         raise InputError("None of the cookies is for the host of a seed.")
-    return replace(plan, credentials=credentials.given)
+    has_login = plan.has_login or bool(plan.credentials or credentials.given)
+    return replace(plan, credentials=credentials.given, has_login=has_login)
 
 
 def _from_settings(settings: BaseSettings) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from typing import BinaryIO
 
 from t2s_project.errors import InputError, T2SError
 from t2s_project.export.manifest import NAME, Feed, Manifest, checksum, read_manifest
+from t2s_project.store.privacy import owner_only
 
 STAGING = ".t2s-export"
 
@@ -24,8 +25,8 @@ STAGING = ".t2s-export"
 class Folder:
     """Use through `exporting`, which holds the folder's lock."""
 
-    def __init__(self, out: Path, set_aside: bool) -> None:
-        self.out, self._sets_aside = out, set_aside
+    def __init__(self, out: Path, set_aside: bool, is_private: bool) -> None:
+        self.out, self._sets_aside, self._is_private = out, set_aside, is_private
         self.renamed: list[str] = []
         self._staging = out / STAGING
 
@@ -53,7 +54,7 @@ class Folder:
             self._check_room(pending)
             self._move_in(pending)
         self.tidy()
-        self._staging.mkdir()
+        self._staging.mkdir(0o700 if self._is_private else 0o777)
 
     def tidy(self) -> None:
         if self._staging.exists() and not (self._staging / NAME).exists():
@@ -90,8 +91,13 @@ class Folder:
         stale = [feed for path, feed in self._ours().items() if path not in current]
         for path in self._staged(manifest):
             (self.out / path).parent.mkdir(parents=True, exist_ok=True)
+            if self._is_private:  # the names of the folders are words of the pages too
+                for each in (self._part(path), *_folders(self.out, path)):
+                    owner_only(each)
             self._part(path).replace(self.out / path)
         kept = [feed.path for feed in stale if not self._remove(feed)]
+        if self._is_private:
+            owner_only(self._staging / NAME)
         with suppress(FileNotFoundError):  # moved just before an interrupt
             (self._staging / NAME).replace(self.out / NAME)
         return kept
@@ -107,13 +113,13 @@ class Folder:
 
 
 @contextmanager
-def exporting(out: Path, set_aside: bool = False) -> Iterator[Folder]:
+def exporting(out: Path, set_aside: bool = False, *, is_private: bool = False) -> Iterator[Folder]:
     """The folder, for this export alone. One made here is removed again if the export fails."""
     made = not out.exists()
     try:
-        out.mkdir(parents=True, exist_ok=True)
+        out.mkdir(0o700 if is_private else 0o777, parents=True, exist_ok=True)
         with _locked(out):
-            folder = Folder(out, set_aside)
+            folder = Folder(out, set_aside, is_private)
             try:
                 folder.recover()
                 yield folder

@@ -17,6 +17,7 @@ from warcio.warcwriter import WARCWriter
 from t2s_project import __version__
 from t2s_project.errors import InputError, T2SError
 from t2s_project.export.entries import Contents, json_line
+from t2s_project.page.headers import kept_headers
 from t2s_project.store.model import Response
 from t2s_project.store.packing import unpack_body
 from t2s_project.store.records import Record, Visit
@@ -161,9 +162,7 @@ def _start(file: BinaryIO, description: str) -> Any:
 
 def _write_response(writer: Any, url: str, fetched_at: float, response: Response) -> str:
     headers = [
-        (_CONTROLS.sub("", name), _CONTROLS.sub(" ", value))
-        for name, value in response.headers.items()
-        if name not in _TRANSPORT and name.isascii()
+        (name, _CONTROLS.sub(" ", value)) for name, value in kept_headers(response.headers).items()
     ]
     headers.append(("content-length", str(len(response.body))))
     record = writer.create_warc_record(

@@ -1,5 +1,6 @@
 """Passwords, cookies and secret headers. They are never stored, and go to the seeds' hosts."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -18,6 +19,10 @@ class Cookie(NamedTuple):
         return wide or self.domain in ("", host)
 
 
+async def _nothing() -> None:
+    pass
+
+
 @dataclass(repr=False)
 class Credentials:
     headers: dict[str, str] = field(default_factory=dict)
@@ -25,6 +30,8 @@ class Credentials:
     logins: dict[str, str] = field(default_factory=dict)  # an Authorization, by a seed's origin
     given: tuple[str, ...] = ()  # how the user gave them
     seed_origins: frozenset[str] = frozenset()  # as they were when this process joined the crawl
+    has_login: bool = False  # by these, by the user's own code, or in an earlier run
+    on_login: Callable[[], Awaitable[None]] = _nothing  # before the first request that shows one
 
     def seed_of(self, origin: str) -> str | None:
         """The seed's origin whose credentials go here: the same, or the same by plain http."""

@@ -8,6 +8,7 @@ from t2s_project.errors import T2SError
 from t2s_project.fetch.client import Client, Fetched
 from t2s_project.fetch.downloads import THROTTLES, DownloadError
 from t2s_project.fetch.scope import Scope
+from t2s_project.page.actions import acting_links
 from t2s_project.page.document import Challenge, PageError
 from t2s_project.page.parse import checked_kind, parse_page
 from t2s_project.page.traps import NEW_PHRASES, is_trap, phrase_sample, shape_of
@@ -108,7 +109,7 @@ class SiteCrawl:
             # /docs turns out to be a folder; or a folder has moved.
             if page.url == f"{self.root}/" or not self.site.extent.holds(page.url):
                 self.site.extent = self._fence.extent = Extent(page.url)
-            self._take(page)
+            self._take(client, page)
         except (DownloadError, PageError) as error:
             why = str(error)
             if elsewhere := self._fence.elsewhere:
@@ -118,7 +119,7 @@ class SiteCrawl:
 
     async def _visit(self, client: Client, url: str) -> None:
         try:
-            self._take(await self._fetch(client, url))
+            self._take(client, await self._fetch(client, url))
         except (DownloadError, PageError) as error:
             self._silences = self._silences + 1 if _may_pass(error) else 0
             if str(error) != _KNOWN:
@@ -143,12 +144,17 @@ class SiteCrawl:
             for hop in fence.hops[:-1]:
                 self.site.redirect(hop, fence.hops[-1])
 
-    def _take(self, page: Fetched) -> None:
+    def _take(self, client: Client, page: Fetched) -> None:
         if checked_kind(page.url, page.body, page.headers) != "html":
             raise PageError("not HTML")
-        text = parse_page(page.url, page.body, page.headers).text  # it refuses a challenge
+        document = parse_page(page.url, page.body, page.headers)  # it refuses a challenge
+        if client.credentials.has_login:  # by the project's settings
+            actions = acting_links(document, page.body, page.headers)
+            self.failures.update(why for url, why in actions.items() if url not in self._seen)
+            self._seen.update(actions)
+            self._fence.settled.update(actions)
         if shape := shape_of(page.url):
-            new = set(phrase_sample(text)) - self._phrases
+            new = set(phrase_sample(document.text)) - self._phrases
             self._phrases |= new
             self._stale[shape] = 0 if len(new) >= NEW_PHRASES else self._stale[shape] + 1
         for url in self.site.add(page.url, page.body, page.headers):

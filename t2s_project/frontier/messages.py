@@ -89,6 +89,7 @@ class Outcome(Struct, omit_defaults=True):
     phrases: list[int] = []  # a sample, if its URL has a calendar or facet shape
     original: bool = False  # it is stored, and later copies are its duplicates
     links: list[ScoredLink] = []
+    skipped: list[Candidate] = []  # links that act, each with the reason as its `source`
     reached: Candidate | None = None  # by redirects that the worker followed; the rest is about it
 
 

@@ -88,6 +88,8 @@ class IdentityMiddleware(ClientMiddleware):
         is_in_session = has_cookies or self._keeps_all_cookies or site_of(url) in self._sessions
         if is_foreign or not is_in_session:
             request.meta["dont_merge_cookies"] = True
+        if site_of(url) in self._sessions or "Cookie" in request.headers:
+            request.meta["t2s_session"] = True
 
     def _add_credentials(self, request: Request, origin: str) -> bool:
         """Whether the origin has cookies."""

@@ -1,5 +1,6 @@
 """Downloader middlewares that read the answer to a leased request, and record it on its job."""
 
+import asyncio
 import logging
 import time
 
@@ -21,7 +22,9 @@ from t2s_project.fetch.downloads import (
     redirect_target,
 )
 from t2s_project.fetch.render import Renderer
+from t2s_project.page.actions import acting_links, address_acts
 from t2s_project.page.document import Challenge, PageError
+from t2s_project.page.headers import kept_headers
 from t2s_project.page.media import media_type
 from t2s_project.page.signals import declares_challenge
 from t2s_project.store.packing import pack_body
@@ -78,7 +81,6 @@ class StatusMiddleware(JobMiddleware):
         elif status in (200, 203):
             job.response = Fetched(job.lease.url, headers, response.body)
         elif status in REDIRECTS:
-            job.note_redirect(status)
             return await self._redirect(worker, job, response)
         else:  # Scrapy has already tried the user's own request again
             is_retried = self._is_passing(status) and is_ours(job.request)
@@ -94,6 +96,7 @@ class StatusMiddleware(JobMiddleware):
         """The frontier gets the target, unless the next request needs more than its URL."""
         settings = self.crawler.settings
         target = redirect_target(job.lease.url, response.status, plain_headers(response))
+        job.note_redirect(response.status, target or "")
         if target is None:
             job.note("failed", "redirects to no http or https address")
         elif not (settings.getbool("REDIRECT_ENABLED") and is_ours(job.request)):
@@ -103,6 +106,9 @@ class StatusMiddleware(JobMiddleware):
             job.note("failed", "redirects without end")
         elif why := worker.plan.policy.scope.objection(target):
             job.note("failed", f"redirects to {target}: {why}")
+        elif _has_login(worker) and address_acts(target):
+            job.departure = "blocked"
+            job.note("failed", f"redirects to {target}: skipped, since it acts")
         elif await _follow(worker, job, target, location(response)):
             meta = {name: job.request.meta[name] for name in _CARRIED if name in job.request.meta}
             meta.setdefault("t2s_chain", CookieJar())
@@ -111,6 +117,11 @@ class StatusMiddleware(JobMiddleware):
         else:
             job.note("moved").links = [worker.plan.candidate(target)]
         return None
+
+
+def _has_login(worker: Worker) -> bool:
+    """The worker's plan is a moment behind a login of the user's own code."""
+    return worker.plan.has_login or worker.client.credentials.has_login
 
 
 async def _follow(worker: Worker, job: Job, target: str, address: str) -> bool:
@@ -145,7 +156,7 @@ class RdfMiddleware(JobMiddleware):
                 url=lease.url,
                 fetched_at=time.time(),
                 media_type=kind,
-                headers=headers,
+                headers=kept_headers(headers),
                 body=pack_body(response.body),
                 found_via=lease.via,
                 depth=lease.depth,
@@ -181,6 +192,9 @@ class PriorityMiddleware(JobMiddleware):
             arrival = () if job.lease.kind == "seed" else job.lease.features
             if job.document.is_housekeeping and not job.is_meant:
                 raise PageError("skipped: a wiki's page about the wiki")
+            if _has_login(worker):
+                _, headers, body = job.response
+                job.actions = await asyncio.to_thread(acting_links, job.document, body, headers)
             job.page = worker.learner.analyzer.analyse(
                 job.document,
                 job.response.body,

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -44,6 +45,8 @@ from t2s_project.page.urls import host_of
 from t2s_project.review.judge import check_judge
 from t2s_project.runner import connect
 from t2s_project.scoring.topic.summary import reading
+from t2s_project.store import privacy
+from t2s_project.store.store import Store
 from t2s_project.terminal import plain
 from t2s_project.text.languages import check_language
 from t2s_project.worker.analysis import PageAnalyzer
@@ -96,6 +99,10 @@ class Joining:
         plan = await server.call(self._apply_options, frontier, collector, definition)
         self._client.policy = plan.policy
         self._client.credentials.seed_origins = frozenset(plan.seed_origins)
+        self._client.credentials.on_login = partial(server.call, self._log_in, frontier, collector)
+        if plan.has_login:
+            await self._client.credentials.on_login()
+            self._client.credentials.has_login = True
         await server.call(claims.announce, (frontier.prefix, frontier.id))
         learner = Learner(frontier, claims, await asyncio.to_thread(PageAnalyzer, definition))
         if not (plan.contact or plan.user_agent or self._is_child):
@@ -103,6 +110,16 @@ class Joining:
         engines = given_engines(self._options, self._settings)
         worker = Worker(self._crawler, frontier, claims, self._client, learner, plan, engines)
         return worker, collector
+
+    def _log_in(self, frontier: Frontier, collector: Collector | None) -> None:
+        """Before this process sends credentials, or reads what an earlier run got with them."""
+        change_plan(frontier, lambda plan: replace(plan, has_login=True))
+        privacy.close_new_files()
+        for target in filter(None, (*self._settings.getdict("FEEDS"), self._settings["LOG_FILE"])):
+            privacy.owner_only(Path(str(target).removeprefix("file://")))
+        if collector:
+            with Store.open(self._data) as store:
+                collector.collect(store)
 
     def _name(self) -> str:
         options = self._options

@@ -19,6 +19,7 @@ from t2s_project.errors import T2SError
 from t2s_project.export.feeds import export
 from t2s_project.export.since import note_run_end, note_run_start
 from t2s_project.frontier.messages import ENDINGS
+from t2s_project.page.actions import SKIPPED
 from t2s_project.review.judge import check_judge
 from t2s_project.runner.judging import Judging
 from t2s_project.runner.summary import Summary, why_given_up, why_no_page
@@ -74,11 +75,16 @@ class Run:
         summary = Summary(
             crawl=frontier.name, ending=ending, status=status, home=home, settled=settled
         )
+        if self._worker.plan.has_login:
+            summary.skipped = sum(why.startswith(SKIPPED) for _, why in frontier.failures())
         if is_whole and collector:
             frontier.end_refresh()
         if is_whole and status.pages == 0 and not status.refreshed:
             raise T2SError(why_no_page(frontier, status))
-        if is_whole and status.pages == 0 and self._refreshed_at:
+        if collector and collector.lockout and self._refreshed_at:
+            causes = "" if status.pages else why_no_page(frontier, status)
+            summary.failure = f"{collector.lockout} {causes}".strip()
+        elif is_whole and status.pages == 0 and self._refreshed_at:
             summary.failure = why_no_page(frontier, status)
         elif ending == "unreachable":
             summary.failure = why_given_up(frontier, status)

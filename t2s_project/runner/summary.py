@@ -39,6 +39,7 @@ class Summary(Struct, kw_only=True):
     ending: str  # a key of ENDINGS, or INTERRUPTED
     status: Status
     failure: str = ""  # it got no page, or gave up with work left
+    skipped: int = 0  # links that act; they are among the failed URLs
     home: str = ""  # where that is, for a node elsewhere
     data: str | None = None
     counts: Counts | None = None
@@ -73,8 +74,14 @@ class Summary(Struct, kw_only=True):
         if counts:
             stored = f"{some(counts.pages, 'page')} stored, {counts.on_topic:,} on topic"
             stored += f", {some(counts.duplicates, 'duplicate')}" if counts.duplicates else ""
-        failed = f", {some(status.failed, 'URL')} failed or barred" if status.failed else ""
+        others = status.failed - self.skipped
+        failed = f", {some(others, 'URL')} failed or barred" if others > 0 else ""
         lines.append(f"{some(status.spent, 'page request')}: {stored}{failed}.")
+        if self.skipped:
+            lines.append(
+                f"Skipped {some(self.skipped, 'link')} that would act under your login. "
+                "`t2s status --failed` lists them."
+            )
         lines += [
             f"Read, and not stored: {some(n, 'page')} ({why})."
             for why, n in status.unstored.items()

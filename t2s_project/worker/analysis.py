@@ -15,6 +15,7 @@ from t2s_project.config.topic import Definition, unpacked
 from t2s_project.knowledge.annotations import Annotations
 from t2s_project.page.document import Document
 from t2s_project.page.duplicates import Fingerprint, fingerprint
+from t2s_project.page.headers import kept_headers
 from t2s_project.page.language import unload_identifier
 from t2s_project.page.media import is_confined
 from t2s_project.page.parse import READER_VERSION, parse_page
@@ -67,7 +68,7 @@ class ScoredPage:
             date=document.date,
             canonical=document.canonical,
             media_type=document.media_type,
-            headers=dict(self.headers),
+            headers=kept_headers(self.headers),
             body=pack_body(self.body),
             text=pack_text(document.text),
             terms=pack_terms(self.terms, self.assessment.sketch),

@@ -14,6 +14,7 @@ from t2s_project.fetch.client import Fetched
 from t2s_project.fetch.downloads import Barred, DownloadError
 from t2s_project.fetch.turns import Turn
 from t2s_project.frontier.messages import Commit, HostFault, Lease, Outcome, Result, ScoredLink
+from t2s_project.page.actions import is_login_address
 from t2s_project.page.document import Document
 from t2s_project.page.listings import is_comment_feed
 from t2s_project.page.traps import is_trap, phrase_sample, shape_of
@@ -46,6 +47,7 @@ class Job:
     response: Fetched | None = None  # of a page, until it is scored
     document: Document | None = None
     page: ScoredPage | None = None
+    actions: Mapping[str, str] = field(default_factory=dict)  # why links are skipped, by URL
     record: Record | Visit | None = None
     loss: str = "the spider gave no item for it"  # why a page has no record
     is_error: bool = False  # that loss lists the URL as failed
@@ -69,8 +71,10 @@ class Job:
             lease = replace(lease, url=url, kind="revisit" if is_stored else kind, conditions={})
         self.lease = replace(lease, hops=self.lease.hops + 1)
 
-    def note_redirect(self, status: int) -> None:
-        if self.lease.url == self.granted.url:
+    def note_redirect(self, status: int, target: str) -> None:
+        if is_login_address(target) and not is_login_address(self.granted.url):
+            self.departure = "blocked"
+        elif self.lease.url == self.granted.url:
             self.departure = "gone" if status in (301, 308) else "blocked"
 
     def note(self, result: Result, reason: str = "", fault: HostFault | None = None) -> Outcome:
@@ -145,10 +149,12 @@ class Job:
         record = self.record if isinstance(self.record, Record) else None
         is_original = record is not None and record.duplicate_of is None
         sitemaps = self.request.meta.get("t2s_sitemaps", ())
-        outcome = page_outcome(page, is_original, plan, self.lease.depth, sitemaps)
+        outcome = page_outcome(page, is_original, plan, self.lease.depth, self.actions, sitemaps)
         outcome.token = self.lease.token
         if page.document.is_listing and page.document.truncated:  # it has no record to say so in
             outcome.reason = f"cut short: {page.document.truncated}"
+        if _is_login(page.document):
+            outcome.reason, outcome.page = "asks for a login", False
         if page.document.noindex and page.document.stand_in not in ("error", "login"):
             self.note_visit("gone")
         elif page.is_storable and record is None:
@@ -159,7 +165,12 @@ class Job:
 
 
 def page_outcome(
-    page: ScoredPage, is_original: bool, plan: Plan, depth: int, sitemaps: Iterable[str] = ()
+    page: ScoredPage,
+    is_original: bool,
+    plan: Plan,
+    depth: int,
+    actions: Mapping[str, str],
+    sitemaps: Iterable[str] = (),
 ) -> Outcome:
     """`is_original` says that the page is stored, and is no copy."""
     has_shape = shape_of(page.document.url) is not None
@@ -172,15 +183,23 @@ def page_outcome(
         relevance=page.assessment.relevance if is_original else 0.0,
         phrases=phrase_sample(page.document.text) if is_original and has_shape else [],
         original=is_original,
-        links=_links(page, plan, depth, sitemaps),
+        links=[link for link in _links(page, plan, depth, sitemaps) if link.url not in actions],
+        skipped=[
+            plan.candidate(url, source=why)
+            for url, why in actions.items()
+            if not plan.policy.scope.objection(url)
+        ],
     )
 
 
 def _fault(document: Document) -> HostFault | None:
     if document.stand_in == "error":
         return "broken"
-    is_login = document.soft_error and document.stand_in == "login"
-    return "wall" if document.paywalled or is_login else None
+    return "wall" if document.paywalled or _is_login(document) else None
+
+
+def _is_login(document: Document) -> bool:
+    return document.soft_error and document.stand_in == "login"
 
 
 def _listing_priority(features: LinkFeatures | None) -> float:

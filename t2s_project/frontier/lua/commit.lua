@@ -24,7 +24,7 @@ function results.done(e, outcome, is_stored, sample)
   if outcome.loss then call('HINCRBY', CRAWL .. 'losses', outcome.loss, 1) end
   if outcome.page then count_page(e, outcome) end
   if not outcome.original then call('HDEL', CRAWL .. 'fingerprints', e.id) end
-  for _, link in ipairs(outcome.links or {}) do offer(link, e) end
+  offer_links(outcome, e)
   if sample ~= '' then call('RPUSH', CRAWL .. 'samples', sample) end
   trim()
 end
@@ -173,7 +173,7 @@ function ops.restore()
   local id = id_of(page.url)
   local e = find(id) or new_entry(id, page, page.kind, page.source, page.depth)
   if e.kind == KIND.revisit or e.state > AWAY then
-    for _, link in ipairs(outcome.links or {}) do offer(link, e) end
+    offer_links(outcome, e)
     return trim()
   end
   if e.state == AWAY and call('HEXISTS', URLS, id) == 1 then return end -- its own commit will come

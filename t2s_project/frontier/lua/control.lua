@@ -65,6 +65,10 @@ function ops.seed()
   return added
 end
 
+function ops.skip()
+  for _, row in ipairs(args.links) do skip_action(row) end
+end
+
 function ops.unlist()
   local kind = call('TYPE', args.key).ok
   for i = 6, #ARGV do
@@ -86,7 +90,7 @@ function ops.revisit()
       e = new_entry(id, page, 'revisit', page.source, page.depth)
       e.state = DONE
     end
-    if e.state ~= AWAY then
+    if e.state ~= AWAY and not is_skipped(e) then
       dequeue(e)
       e.kind, e.fixed = KIND.revisit, page.priority
       call('HSET', CRAWL .. 'conditions', id, cjson.encode(page.conditions))
@@ -103,7 +107,7 @@ function ops.requeue()
   local count = 0
   for _, id in ipairs(args.ids) do
     local e = find(id)
-    if e and e.state == FAILED and not (args.why == 'refresh' and e.kind == KIND.revisit) then
+    if e and e.state == FAILED and not (args.why == 'refresh' and e.kind == KIND.revisit or is_skipped(e)) then
       if args.why == 'retry' then
         give_back(e)
         pardon(e)

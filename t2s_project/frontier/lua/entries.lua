@@ -127,6 +127,13 @@ local function dequeue(e)
   touched[origin] = true
 end
 
+-- The reasons of page/actions.py. Such a URL is queued again only as the user's seed.
+local SKIPPED, BY_METHOD = '^skipped: it acts, by ', 'skipped: it acts, by its method'
+
+local function is_skipped(e)
+  return e.state == FAILED and (call('HGET', CRAWL .. 'failed', e.id) or ''):find(SKIPPED)
+end
+
 -- Queue an entry as if it had never been tried.
 local function requeue(e)
   dequeue(e)
@@ -168,6 +175,16 @@ local function fail(e, reason)
   call('HSET', CRAWL .. 'failed', e.id, reason)
 end
 
+-- A link that acts. Its method says nothing against a URL that a page has linked to plainly.
+local function skip_action(row, parent)
+  local link, id = candidate(row), id_of(row[1])
+  local e = find(id)
+  if e and (e.state == AWAY or e.depth == 0 or parent and link.source == BY_METHOD) then return end
+  e = e or new_entry(id, link, 'link', parent and '@' .. parent.id or '', parent and parent.depth + 1 or 1)
+  dequeue(e)
+  fail(e, link.source)
+end
+
 -- First in, first out: each number is lower than all before it, and above 0.
 local function next_in_line()
   add(meta, 'line', 1)
@@ -188,7 +205,12 @@ end
 local function offer(row, parent)
   local id = id_of(row[1])
   local packed = call('HGET', URLS, id)
-  if packed and packed:byte(1) ~= QUEUED then return end
+  if packed and packed:byte(1) ~= QUEUED then
+    if packed:byte(1) ~= FAILED or parent.kind == KIND.listing then return end
+    if call('HGET', CRAWL .. 'failed', id) ~= BY_METHOD then return end
+    call('HDEL', CRAWL .. 'failed', id)
+    packed = nil
+  end
   local link, e = candidate(row), packed and decode(id, packed)
   local former = e and tonumber(call('ZSCORE', queue(origin_of(e.url)), id))
   if not e then
@@ -201,6 +223,11 @@ local function offer(row, parent)
   if link.features[1] then pool(e, link.features) end
   e.seed_regions = bit.bor(e.seed_regions, parent.seed_regions)
   enqueue(e, former)
+end
+
+local function offer_links(outcome, parent)
+  for _, link in ipairs(outcome.links or {}) do offer(link, parent) end
+  for _, link in ipairs(outcome.skipped or {}) do skip_action(link, parent) end
 end
 
 -- Past the cap the worst URLs are forgotten, so a better link to one can bring it back.
