@@ -6,6 +6,7 @@ says more: "How to delete a file", /docs/deleting-rows.
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 from urllib.parse import parse_qsl, unquote
 
 from t2s_project.page import clicks
@@ -78,7 +79,9 @@ _ICON = re.compile(
     r"|(?:fa|bi|icon)-(?:times|xmark|x|bin|ban|right-from-bracket|box-arrow-right)\b|[🗑×✕✖✗✘❌⏻👍👎]"
 )
 _METHOD = re.compile(r"(?:data-)?(?:hx|ic)-(?:post|put|patch|delete)")
-_LOGIN = re.compile(r"\b(?:log-?[io]n|sign-?in|sso|oauth2?|auth(?:enticate|orize)?|anmelden|connexion)\b")
+_LOGIN = re.compile(
+    r"\b(?:log-?[io]n|sign-?in|sso|oauth2?|auth(?:enticate|orize)?|anmelden|connexion)\b"
+)
 
 
 def acting_links(document: Document, body: bytes, headers: Mapping[str, str]) -> dict[str, str]:
@@ -114,7 +117,7 @@ def address_acts(url: str) -> bool:
     path, _, query = url[url.find("/", 8) :].partition("?")
     steps = [_SUFFIX.sub("", unquote(step).rpartition(":")[2]) for step in path.split("/")]
     is_manual = _is_in_manual(url)
-    for before, step in zip(steps, steps[1:], strict=False):
+    for before, step in pairwise(steps):
         words = _words(step)
         is_aimed = bool(_ID.fullmatch(before)) or before in ("cart", "basket")
         has_id = is_aimed or "id=" in query.lower()

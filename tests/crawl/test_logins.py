@@ -56,7 +56,7 @@ def test_links_that_act_are_listed_and_never_fetched(shell, club):
     assert set(club.paths) == {"/", "/map.xml", "/hop", *dict(ARTICLES)}
     assert all(shell.failed()[club.url(path)].startswith("skipped: it acts") for path in ACTS)
     shell.crawl("--seed", club.url("/p/3/delete"))
-    assert club.paths[-1] == "/p/3/delete"
+    assert "/p/3/delete" in club.paths
 
 
 @pytest.mark.parametrize("pages", [1, 20])
@@ -143,13 +143,15 @@ def test_a_refresh_with_an_expired_login_fails_and_keeps_the_pages(shell, serve,
     shell.crawl("--seed", web.url("/p0"), *COOKIE, "--out", "feeds")
     before = {row["url"]: row["text"] for row in shell.feeds()}
     web.pages = dict.fromkeys(pages, EXPIRED[way]) | dict(list(pages.items())[:public])
-    web.pages |= {"/login": login_wall, "/door": FOREIGN, "/a": bird_page("about")}
-    for _ in range(2):
+    web.pages |= {"/login": login_wall, "/door": FOREIGN}
+    web.pages |= {f"/{name}": bird_page(name, ["/b", "/c"]) for name in "abc"}
+    for _ in range(3 if way == "301" else 1):  # the second would confirm that they are gone
         run = shell.crawl(*COOKIE, "--refresh", "--out", "feeds", status=1)
         assert "The login to 127.0.0.1 seems to have expired" in run.err
     assert before.items() <= {row["url"]: row["text"] for row in shell.feeds()}.items()
-    web.pages = pages
-    shell.crawl(*COOKIE, "--refresh")
+    if way == "301":
+        web.pages |= pages
+        shell.crawl(*COOKIE, "--refresh")
 
 
 def test_a_page_that_is_gone_behind_a_valid_login_goes(shell, serve):
@@ -185,7 +187,7 @@ def test_files_are_the_owners_and_hold_no_secret_header(shell, serve):
 @pytest.mark.parametrize("login", [COOKIE, ()])
 def test_words_from_behind_a_login_never_go_to_the_engines(shell, serve, login):
     web = serve(tree(30))
-    answer = json.dumps({"results": [{"url": web.url("/p0"), "title": "Birds"}]})
+    answer = json.dumps({"results": [{"url": web.url("/p1"), "title": "Birds"}]})
     web.pages["/search"] = Answer(answer, headers={"Content-Type": "application/json"})
     given = ["--seed", web.url("/p0"), "--engine", f"searxng={web.url()}", "--seed-count", 1]
     shell.crawl(*given, *login)

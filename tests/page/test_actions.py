@@ -15,22 +15,25 @@ def signs(markup, url="http://a.org/home"):
     return [why.removeprefix(f"{SKIPPED}its ") for why in found.values()]
 
 
-ACTING = """/p/3/delete /p/3/delete/ /delete/3 /delete.php?id=3 /delete_post.php?id=3 /deletePost/3
-/post-delete?id=3 /account/delete-account /logout /logout.html /users/sign_out /auth/log-off
-/docs/logout /Account/LogOff /ucp.php?mode=logout /wp-login.php?action=logout /i.php?action=trash&p=3
-/i.php?do=del&id=3 /i.php?delete=3 /i.php?logout /i.php?r=post/delete&id=3 /i.php?page=logout
-/p/3/archive /p/3/like /p/3/mark-read /inbox/mark_all_as_read /cart/add?id=3 /?add-to-cart=3
-/orders/7/cancel /unsubscribe?u=7 /p/3/approve /docs/3/delete /articles/owls/delete /clear-cache
-/x?_wpnonce=ab12 /x?sesskey=ab12 /x?csrf_token=ab12 /x?authenticity_token=ab /beitrag/3/löschen
-/abmelden /déconnexion /cerrar-sesion /p/3/supprimer /p/3/удалить /keys/1f2e3d4c5b/revoke
-/wiki/Special:UserLogout /p/3/remove-owl /p/3/toggle_featured /removeBird.php?id=3 /member_logout
-/tools/delete.html?id=3 /p/3/delete.html /sessions/destroy"""
-READING = """/docs/deleting-rows /how-to-delete-a-file /docs/delete /docs/sql/delete /wiki/Delete
-/docs/16/sql-delete.html /help/delete-account /blog/2024/remove-ticks-safely /wiki/Delete_key
-/articles/delete-old-nest-boxes /archive /archive/2020 /2020/report /report/3 /watch?v=3 /p/3
-/p/3/edit /login /search?q=delete /?tag=remove /p/3/comments /tags/vote /deleted-scenes /followers
-/p/3?pageToken=ab /join /del-mar-birds /members/3/photos /i.php?action=view&id=3 /?sort=like
-/how-to-log-out /help/sign-out-of-all-devices /remove-ticks /p/17/remove-ticks-from-a-bird /block/3"""
+ACTING = """/p/3/delete /p/3/delete/ /delete/3 /delete.php?id=3 /delete_post.php?id=3
+/deletePost/3 /post-delete?id=3 /account/delete-account /logout /logout.html
+/users/sign_out /auth/log-off /docs/logout /Account/LogOff /ucp.php?mode=logout
+/wp-login.php?action=logout /i.php?action=trash&p=3 /i.php?do=del&id=3 /i.php?delete=3
+/i.php?logout /i.php?r=post/delete&id=3 /i.php?page=logout /p/3/archive /p/3/like
+/p/3/mark-read /inbox/mark_all_as_read /cart/add?id=3 /?add-to-cart=3 /orders/7/cancel
+/unsubscribe?u=7 /p/3/approve /docs/3/delete /articles/owls/delete /clear-cache
+/x?_wpnonce=ab12 /x?sesskey=ab12 /x?csrf_token=ab12 /x?authenticity_token=ab
+/beitrag/3/löschen /abmelden /déconnexion /cerrar-sesion /p/3/supprimer /p/3/удалить
+/keys/1f2e3d4c5b/revoke /wiki/Special:UserLogout /p/3/remove-owl /p/3/toggle_featured
+/removeBird.php?id=3 /member_logout /tools/delete.html?id=3 /p/3/delete.html
+/sessions/destroy"""
+READING = """/docs/deleting-rows /how-to-delete-a-file /docs/delete /docs/sql/delete
+/wiki/Delete /docs/16/sql-delete.html /help/delete-account /blog/2024/remove-ticks-safely
+/wiki/Delete_key /articles/delete-old-nest-boxes /archive /archive/2020 /2020/report
+/report/3 /watch?v=3 /p/3 /p/3/edit /login /search?q=delete /?tag=remove /p/3/comments
+/tags/vote /deleted-scenes /followers /p/3?pageToken=ab /join /del-mar-birds
+/members/3/photos /i.php?action=view&id=3 /?sort=like /how-to-log-out
+/help/sign-out-of-all-devices /remove-ticks /p/17/remove-ticks-from-a-bird /block/3"""
 
 
 @pytest.mark.parametrize("path", ACTING.split() + READING.split())
@@ -38,16 +41,20 @@ def test_an_address(path):
     assert address_acts(canonical_url(f"http://a.org{path}")) == (path in ACTING.split())
 
 
-COMMANDS = """Delete|delete|[Delete]|Delete this post|Delete Barn owl|Remove Ann from the group|Log out
-Sign Out (ann)|Log me out|Unsubscribe|Mark all as read|Cancel my subscription|Leave group|Approve|Like
-Move to trash|Add to cart|Löschen|Beitrag löschen|Abmelden|Se déconnecter|Supprimer ce message|Удалить
-Cerrar sesión|Eliminar cuenta|Verwijderen|删除|退出登录|ログアウト|削除する|삭제|🗑|×|Yes, delete it
-<i class="fa fa-trash"></i>|<img src="/i/delete.png">|<img src="/1.png" alt="Remove">
-<svg><title>Delete</title></svg>|<svg><use href="#icon-trash"/></svg>|<i>delete_forever</i>"""
-TITLES = """How to delete a file|Deleting rows|Delete a file in Python|Why we remove old nests|Owls
-The DELETE statement|SQL DELETE|Remove ticks from a bird safely|Archive|Report|Cancel|Edit|Next|Followers
-Like father, like son|Log in|Wie man Dateien löscht|如何删除文件|Deleted scenes|Watch this heron fish
-<i class="fa fa-trash"></i> Recycling for bird lovers|<img src="/owl.png" alt="Owl">|Close"""
+COMMANDS = """Delete|delete|[Delete]|Delete this post|Delete Barn owl|Remove Ann from the group
+Log out|Sign Out (ann)|Log me out|Unsubscribe|Mark all as read|Cancel my subscription
+Leave group|Approve|Like|Move to trash|Add to cart|Löschen|Beitrag löschen|Abmelden
+Se déconnecter|Supprimer ce message|Удалить|Cerrar sesión|Eliminar cuenta|Verwijderen|删除
+退出登录|ログアウト|削除する|삭제|🗑|×|Yes, delete it|<i class="fa fa-trash"></i>
+<img src="/i/delete.png">|<img src="/1.png" alt="Remove">
+<svg><title>Delete</title></svg>|<svg><use href="#icon-trash"/></svg>
+<i>delete_forever</i>"""
+TITLES = """How to delete a file|Deleting rows|Delete a file in Python
+Why we remove old nests|Owls|The DELETE statement|SQL DELETE
+Remove ticks from a bird safely|Archive|Report|Cancel|Edit|Next|Followers
+Like father, like son|Log in|Wie man Dateien löscht|如何删除文件|Deleted scenes
+Watch this heron fish|<i class="fa fa-trash"></i> Recycling for bird lovers
+<img src="/owl.png" alt="Owl">|Close"""
 
 
 @pytest.mark.parametrize("label", COMMANDS.replace("\n", "|").split("|"))
