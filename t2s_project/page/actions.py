@@ -180,8 +180,8 @@ def _reason(url: str, label: str, element: Element) -> str:
     if len(_words(label)) > 2:  # its own words say what it is
         return ""
     pictures = [label, *(value for part in parts[1:] for value in part.values())]
-    is_icon = _ICON.search(" ".join([element.get("class", ""), *pictures]).lower())
-    is_icon = is_icon and not (label[:1].isupper() or " " in label or _is_in_manual(url))
+    icon = _ICON.search(" ".join([element.get("class", ""), *pictures]).lower())
+    is_icon = icon and not (label[:1].isupper() or " " in label or _is_in_manual(url))
     return BY_WORDS if is_icon or any(_words_act(hint, url) for hint in hints) else ""
 
 

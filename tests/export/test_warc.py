@@ -29,12 +29,12 @@ def foreign(path, *responses):
 
 
 def test_a_log_grows_over_runs_and_reads_back(tmp_path, record):
-    path, owl = tmp_path / "crawl.warc.gz", record("owl", headers={"x-note": "a\r\nb: é"})
+    path, owl = tmp_path / "crawl.warc.gz", record("owl", headers={"server": "a\r\nb: é"})
     WarcLog(path).write([owl, Visit(url=owl.url, fetched_at=1, result="gone")])
     WarcLog(path).write([record("tit")])
     first, second = read_warc(path)
     assert (first.url, first.body, first.fetched_at) == (owl.url, unpack_body(owl.body), 1000)
-    assert list(first.headers) == ["x-note"]
+    assert list(first.headers) == ["server"]
     assert second.headers == {"content-type": "text/html; charset=utf-8"}
 
 
