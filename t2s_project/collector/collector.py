@@ -104,7 +104,7 @@ class Collector:
         if self._plan.has_login and not store.note(self.crawl, privacy.NOTE):
             with self.lock("store"):
                 screen_earlier_pages(self.frontier, store, self._plan)
-                store.save_note(self.crawl, privacy.NOTE, b"1")
+                privacy.note_login(store, self.crawl)
 
     def follow(self, done: threading.Event, is_judged: bool = False) -> None:
         """Collect until told to stop, and through any outage."""

@@ -79,7 +79,7 @@ _ICON = re.compile(
     r"|(?:fa|bi|icon)-(?:times|xmark|x|bin|ban|right-from-bracket|box-arrow-right)\b|[🗑×✕✖✗✘❌⏻👍👎]"
 )
 _METHOD = re.compile(r"(?:data-)?(?:hx|ic)-(?:post|put|patch|delete)")
-_LOGIN = re.compile(
+_LOGIN = re.compile(r"//(?:login|sso)\.|/(?:wp-)?(?:log|sign)[-_]?[io]n(?:\.\w{2,4}|/)?$", re.I)
     r"\b(?:log-?[io]n|sign-?in|sso|oauth2?|auth(?:enticate|orize)?|anmelden|connexion)\b"
 )
 
@@ -141,10 +141,10 @@ def address_acts(url: str) -> bool:
 
 def is_login_address(url: str) -> bool:
     """
-    >>> is_login_address("http://a.org/users/sign_in?next=/"), is_login_address("http://a.org/authors")
-    (True, False)
+    >>> [is_login_address(f"http://a.org/{path}") for path in ("sign_in?next=/", "login/help")]
+    [True, False]
     """
-    return bool(_LOGIN.search(url.partition("?")[0].lower().replace("_", "-")))
+    return bool(_LOGIN.search(url.partition("?")[0]))
 
 
 def _links(page: HtmlPage) -> Iterator[tuple[str, str, Element]]:

@@ -20,6 +20,12 @@ def has_login(store: Store, crawl: str) -> bool:
     return bool(store.note(crawl, NOTE) or plan.get("has_login") or plan.get("credentials"))
 
 
+def note_login(store: Store, crawl: str) -> None:
+    """From now on the crawl's pages are private."""
+    store.save_note(crawl, NOTE, b"1")
+    close_folder(store.data)
+
+
 def owner_only(path: Path) -> None:
     """Take all rights from the group and others, if the path is a file or a folder."""
     try:

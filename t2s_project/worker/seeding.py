@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from contextlib import suppress
+from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Struct
@@ -71,7 +72,7 @@ def _is_bare(request: Request) -> bool:
     """Whether its URL says all, so that any worker can make it, in this run or a later one."""
     extras = request.errback, request.cb_kwargs, request.cookies, request.body, request.dont_filter
     own_meta = request.meta.keys() - {"depth", "is_start_request"}
-    return not (any(extras) or own_meta or request.headers)
+    return not (any(extras) or own_meta or request.headers or "@" in urlsplit(request.url).netloc)
 
 
 def take_pushed(frontier: Frontier, inbox: str) -> None:

@@ -100,6 +100,7 @@ class Mine(Base):
         ("", "scrapy.Request('{}/in', self.stay, method='POST')"),
         ("", "scrapy.Request('{}/in', self.stay)"),
         ("", "scrapy.Request('{}/', cookies={{'id': '7'}})"),
+        ("", "scrapy.Request('{}/'.replace('//', '//ann:pw@'))"),
         ("DEFAULT_REQUEST_HEADERS = {'X-Key': '7'}", ""),
     ],
 )
