@@ -80,8 +80,6 @@ _ICON = re.compile(
 )
 _METHOD = re.compile(r"(?:data-)?(?:hx|ic)-(?:post|put|patch|delete)")
 _LOGIN = re.compile(r"//(?:login|sso)\.|/(?:wp-)?(?:log|sign)[-_]?[io]n(?:\.\w{2,4}|/)?$", re.I)
-    r"\b(?:log-?[io]n|sign-?in|sso|oauth2?|auth(?:enticate|orize)?|anmelden|connexion)\b"
-)
 
 
 def acting_links(document: Document, body: bytes, headers: Mapping[str, str]) -> dict[str, str]:
