@@ -1,29 +1,119 @@
 """Which stored pages are copies. It follows from their present texts, not from their history."""
 
+import re
+from collections import defaultdict
+from functools import lru_cache
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
 from t2s_project.page.document import Document
-from t2s_project.page.duplicates import DuplicateIndex, Fingerprint, fingerprint
+from t2s_project.page.duplicates import Fingerprint, fingerprint, is_near
+from t2s_project.page.statements import plain, statements
+from t2s_project.page.versions import split_version
 from t2s_project.store.model import Page
 from t2s_project.store.store import Store
 
 _BATCH = 1000
+_MOST_COMPARED = 4  # originals of one band. A copy with just the same statements is always found.
+_VERSION_LABEL = re.compile(r"(?im)\b(?:version:? |release:? |v)\d+(?:\.\d+)*\W*$")
+_DOTTED = re.compile(r"\bv?\d+(?:\.\d+)+|\bv\d+")
+_TITLE_PARTS = re.compile(r" [-|–—·] |: ")
+
+
+class _Reading(NamedTuple):
+    title: str
+    subject: set[str]  # the words of the title's first part, and its figures
+    opening: set[str]  # the words of the title and the first statements
+    statements: list[str]
+
+    @property
+    def key(self) -> int:
+        """The title counts unless it holds the first statement."""
+        is_headed = self.statements and self.statements[0] in self.title
+        return hash(" ".join(["" if is_headed else self.title, *self.statements]))
+
+    def repeats(self, other: "_Reading") -> bool:
+        """Whether the other states all of this. A heading may be there only in its title."""
+        if not (self.subject <= other.opening or other.subject <= self.opening):
+            return False
+        headings = [each for each in self.statements[:2] if f" {each} " not in f" {other.title} "]
+        remaining = iter(other.statements)
+        return all(statement in remaining for statement in (*headings, *self.statements[2:]))
 
 
 def mark_duplicates(store: Store, crawl: str) -> list[tuple[Page, str]]:
-    """Each copy with its original's URL: the one that pages name as canonical, or the shortest."""
+    """Each copy with its original's URL."""
     _add_missing_fingerprints(store, crawl)
-    pages = list(map(store.page, _candidates(store, crawl)))
-    named = {page.canonical for page in pages if page.canonical != page.url}
-    pages.sort(key=lambda page: (page.url not in named, len(page.url), page.url))
-    index = DuplicateIndex()
-    found = ((page, index.find_original(page.url, store.fingerprint(page.id))) for page in pages)
+    old = store.duplicates(crawl)
+    # Short copies may share no band.
+    marked = filter(None, (store.find(crawl, url) for url in set(old.values())))
+    ids = {*_candidates(store, crawl), *old, *(page.id for page in marked if not page.gone_at)}
+    originals = _Originals(store)
+    found = ((page, originals.find(page)) for page in _best_first(list(map(store.page, ids))))
     copies = [(page, original) for page, original in found if original]
-    old, new = store.duplicates(crawl), {page.id: original for page, original in copies}
+    new = {page.id: original for page, original in copies}
     store.mark_duplicates(crawl, ((n, new.get(n)) for n in old | new if old.get(n) != new.get(n)))
     return copies
+
+
+def _best_first(pages: list[Page]) -> list[Page]:
+    """The URL that pages name as canonical, or the shortest; but of its versions, the newest."""
+    named = {page.canonical for page in pages if page.canonical and page.canonical != page.url}
+    named_documents = {split_version(url)[0] for url in named}
+
+    def rank(page: Page) -> tuple[object, ...]:
+        document, age = split_version(page.url)
+        number = age if age[:1] == (0,) else ()  # among names, such as "stable", the site chooses
+        within = number, page.url not in named, age, page.url
+        return document not in named_documents, len(document), document, within
+
+    return sorted(pages, key=rank)
+
+
+class _Originals:
+    """Takes pages in turn. A copy is near an original, and states nothing that this does not."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._same: dict[bytes | int, str] = {}  # by digest, and by the hash of a reading
+        self._alike: dict[bytes, list[tuple[Page, bytes]]] = defaultdict(list)  # by band
+        self._pages: dict[int, Page] = {}
+        self._read = lru_cache(maxsize=200)(self._reading)
+
+    def find(self, page: Page) -> str | None:
+        """The URL of its original. An original is noted for later pages to find."""
+        mark = self._store.fingerprint(page.id)
+        if not mark.bands:
+            return None
+        if original := self._same.get(mark.digest):
+            return original
+        self._pages[page.id] = page
+        reading = self._read(page.id)
+        key = reading.key
+        alike = {p.id: (p, sketch) for band in mark.bands for p, sketch in self._alike[band]}
+        near = (
+            other.url
+            for other, sketch in alike.values()
+            if reading.repeats(self._read(other.id)) and is_near(mark.sketch, sketch)
+        )
+        original = self._same.get(key) or next(near, None)
+        self._same[mark.digest] = self._same[key] = original or page.url
+        for band in () if original else mark.bands:
+            if len(self._alike[band]) < _MOST_COMPARED:
+                self._alike[band].append((page, mark.sketch))
+        return original
+
+    def _reading(self, page_id: int) -> _Reading:
+        page = self._pages[page_id]
+        title, text = page.title, self._store.text(page_id)
+        if split_version(page.url)[1]:
+            title, text = _DOTTED.sub("", title), _VERSION_LABEL.sub("", text)
+        said = statements(text)
+        subject = plain(" ".join([_TITLE_PARTS.split(title)[0], *re.findall(r"\d+", title)]))
+        opening = " ".join([plain(title), *re.findall(r"\d+", title), *said[:2]])
+        return _Reading(plain(title), {*subject.split()}, {*opening.split()}, said)
 
 
 def _candidates(store: Store, crawl: str) -> list[int]:

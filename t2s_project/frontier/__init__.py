@@ -27,7 +27,7 @@ These belong to one crawl, under `crawl:NAME:`:
                                   the debts of shapes and listings, the phrases seen, the URLs
                                   skipped, and the listings that have yielded
     doubtful                      earlier failures that are queued again
-    duplicates, fingerprints      pages by the bands of their text, and each one's sketch
+    duplicates, fingerprints      pages by the digests of their text, and each one's digests
     records, samples              pages for the collector, and pages to learn from
     start_urls, rate:N            pushed seeds, and recent counts
 """

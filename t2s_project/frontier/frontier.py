@@ -10,7 +10,7 @@ import msgspec
 from t2s_project.frontier.claims import Claims
 from t2s_project.frontier.crawl import SharedCrawl
 from t2s_project.frontier.messages import Candidate, Commit, Grant, HostFault, Lease, Limits
-from t2s_project.page.duplicates import Fingerprint, is_near
+from t2s_project.page.duplicates import Fingerprint
 from t2s_project.page.urls import site_of
 
 T = TypeVar("T")
@@ -74,16 +74,13 @@ class Frontier(SharedCrawl):
         self._run("robots_done", origin=lease.url, token=lease.token, fault=fault, reason=reason)
 
     def find_original(self, url: str, mark: Fingerprint) -> str | None:
-        """The URL of an earlier exact or near copy. The page is noted for later ones to find."""
+        """The URL of an earlier sure copy. The page is noted for later ones to find."""
         if not mark.bands:
             return None
-        digest = mark.digest.hex()
-        keys, own = [digest, *(band.hex() for band in mark.bands)], f"{digest} {mark.sketch.hex()}"
-        for other, known in self._run("find_duplicates", url=url, fingerprint=own, keys=keys) or ():
-            other_digest, _, sketch = known.partition(" ")
-            if other_digest == digest or is_near(mark.sketch, bytes.fromhex(sketch)):
-                return str(other)
-        return None
+        keys = [key.hex() for key in mark.keys]
+        found = self._run("find_duplicates", url=url, fingerprint=" ".join(keys), keys=keys)
+        # A page that has changed still holds the keys of its old text.
+        return next((str(other) for other, now in found or () if set(now.split()) & {*keys}), None)
 
     def link_signals(self, ids: list[str]) -> dict[str, dict[str, float]]:
         """For queued URLs, what their scores are made of."""

@@ -1,8 +1,9 @@
 """Fingerprints of a page's main text, for finding its exact and near copies.
 
 The sketch is a one-permutation MinHash over shingles of 24 bytes that start at each word, or at
-each character in scripts without spaces. Two pages that share a band are candidates, and
-`is_near` decides.
+each character in scripts without spaces. Two pages that share a band are candidates. A sketch
+cannot tell whether they state the same facts, so until their texts are compared, only the digest
+and the gist make a copy.
 """
 
 from hashlib import blake2b, sha256
@@ -12,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from t2s_project.page.document import Document
+from t2s_project.page.statements import without_remarks
 
 MIN_BYTES = 100  # less text than this says nothing about being a copy
 NEAR = 0.8  # share of shingles in common, for pages with the same headline
@@ -24,6 +26,8 @@ BANDS_BYTES = 8 * _BANDS
 _EMPTY = 2**64 - 1
 _MULTIPLIERS = (0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0xD6E8FEB86659FD93)
 _HEADLINE = slice(_BINS, _BINS + 4)
+_SKETCH_BYTES = _BINS + 5
+_EDGE = 200  # characters at each end of a text, where remarks are looked for
 
 
 class Fingerprint(NamedTuple):
@@ -32,16 +36,23 @@ class Fingerprint(NamedTuple):
     digest: bytes
     bands: tuple[bytes, ...]
     sketch: bytes
+    gist: bytes = b""  # a digest without spacing and the remarks at the text's ends
+
+    @property
+    def keys(self) -> list[bytes]:
+        """A page with any of them is surely a copy."""
+        return [key for key in (self.digest, self.gist) if key]
 
     @property
     def packed(self) -> bytes:
         """Without the digest. The bands take the first BANDS_BYTES."""
-        return b"".join([*self.bands, self.sketch])
+        return b"".join([*self.bands, self.sketch, self.gist])
 
     @classmethod
     def unpacked(cls, digest: bytes, packed: bytes) -> Self:
         bands = tuple(packed[at : at + 8] for at in range(0, BANDS_BYTES if packed else 0, 8))
-        return cls(digest, bands, packed[BANDS_BYTES:])
+        end = BANDS_BYTES + _SKETCH_BYTES
+        return cls(digest, bands, packed[BANDS_BYTES:end], packed[end:])
 
 
 def fingerprint(document: Document) -> Fingerprint:
@@ -55,8 +66,10 @@ def fingerprint(document: Document) -> Fingerprint:
     packed, size = (minima << 7).reshape(-1, 4).min(axis=1).astype("<u8").tobytes(), 8 * _BAND_SIZE
     bands = tuple(_hash(bytes([i]) + packed[i * size : (i + 1) * size], 8) for i in range(_BANDS))
     marks = np.where(minima == _EMPTY, 0, minima % 255 + 1).astype(np.uint8).tobytes()
-    sketch = marks + headline + bytes([len(text) >= MIN_RETITLED_BYTES])
-    return Fingerprint(sha256(headline + text).digest()[:12], bands, sketch)
+    is_long = len(text) >= MIN_RETITLED_BYTES
+    gist = sha256((b"" if is_long else headline) + _gist(document.text)).digest()[:12]
+    sketch = marks + headline + bytes([is_long])
+    return Fingerprint(sha256(headline + text).digest()[:12], bands, sketch, gist)
 
 
 def is_near(a: bytes, b: bytes) -> bool:
@@ -74,17 +87,20 @@ class DuplicateIndex:
     """Finds copies among the pages of one process, as the frontier does among all workers'."""
 
     def __init__(self) -> None:
-        self._seen: dict[bytes, tuple[str, bytes]] = {}  # by digest or band: the URL and sketch
+        self._seen: dict[bytes, str] = {}
 
     def find_original(self, url: str, mark: Fingerprint) -> str | None:
-        """The URL of an earlier exact or near copy. An original is noted for later ones to find."""
-        alike = (self._seen[band] for band in mark.bands if band in self._seen)
-        near = (known for known in alike if is_near(known[1], mark.sketch))
-        if original := self._seen.get(mark.digest) or next(near, None):
-            return None if original[0] == url else original[0]
-        for key in (mark.digest, *mark.bands):
-            self._seen.setdefault(key, (url, mark.sketch))
+        """The URL of an earlier sure copy. An original is noted for later ones to find."""
+        if original := next(filter(None, map(self._seen.get, mark.keys)), None):
+            return None if original == url else original
+        self._seen.update(dict.fromkeys(mark.keys, url))
         return None
+
+
+def _gist(text: str) -> bytes:
+    head, rest = text[:_EDGE], text[_EDGE:]
+    stated = without_remarks(head) + rest[:-_EDGE] + without_remarks(rest[-_EDGE:])
+    return stated.encode().translate(None, b" \n")
 
 
 def _headline(document: Document) -> str:

@@ -33,6 +33,9 @@ _CALENDAR_WORDS = re.compile(
     r"\d+(?:st|nd|rd|th)?|\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|january|february|march"
     r"|april|may|june|july|august|(?:septem|octo|novem|decem)ber)\b"
 )
+_FIGURE = re.compile(
+    r"(?<![^ $€£])(?!(?:[0-4]?\d|5[0-3]|(?:1[89]|2\d)\d\d)(?![\d.,]))\d[\d.,]*+(?![\w:/-])"
+)
 _UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff"  # scripts in which each character counts
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+")
 _SAMPLED_PHRASES = 16
@@ -96,6 +99,7 @@ def phrase_sample(text: str) -> list[int]:
     """Hashes of a few of a text's phrases, without their numbers and dates.
 
     They are the least, so pages that are put together from the same lines have the same ones.
+    A table's rows count with their figures too, unless these could be days or years.
 
     >>> phrase_sample("Events in May 2031\\nNone") == phrase_sample("None\\nEvents in June 2032")
     True
@@ -105,7 +109,9 @@ def phrase_sample(text: str) -> list[int]:
         words = _WORD.findall(line)
         for start in range(max(len(words) - _PHRASE_WORDS, 0) + 1):
             hashes.add(zlib.crc32(" ".join(words[start : start + _PHRASE_WORDS]).encode()))
-    return nsmallest(_SAMPLED_PHRASES, hashes)
+    rows = (_FIGURE.findall(line) for line in text[:20_000].splitlines() if " | " in line)
+    figures = {zlib.crc32(" ".join(row).encode()) for row in rows if row}
+    return nsmallest(_SAMPLED_PHRASES, hashes) + nsmallest(2 * NEW_PHRASES, figures)
 
 
 def _query_shape(address: str, query: str) -> str | None:
