@@ -10,7 +10,7 @@ Each page is read alone. Dropping the blocks that repeat over a site gains under
 import re
 from collections.abc import Iterable
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import Final
 
 from t2s_project.page.elements import HEADINGS
@@ -42,6 +42,8 @@ _NEVER_PROSE = re.compile(
 )
 _RIGID = ("pre", "tr")
 _CONTAINERS = frozenset(["div", "article", "section", "tr"])
+_ITEMS = {"li": 2, "dd": 2, "tr": 4, "div": 8}  # so many side by side are no layout
+_LONG_LIST = 10
 _FLOW_TAGS = ("p", "h2", "h3", "pre", "dl", "table")
 
 
@@ -185,9 +187,9 @@ class _Page:
         if core := self._core(weights, start, end):
             for index in (*range(start, core.start), *range(core.end, end)):
                 lead = 0 <= self.headline <= index < core.start
-                if not (
-                    lead and (self.runs[index].tag in HEADINGS or self.prose[index] >= _SENTENCE)
-                ):
+                run = self.runs[index]
+                opens = lead and (run.tag in HEADINGS or self.prose[index] >= _SENTENCE)
+                if not (opens or _is_entry(run)):
                     self.parts[index] = max(self.parts[index], ASIDE)
 
     def drop_second_views(self) -> None:
@@ -213,8 +215,24 @@ class _Page:
             if region.start <= start and region.end >= end:
                 break
             if region.tag in _CONTAINERS and not _in_flow(region):
-                return region
+                return None if self._is_one_part(region) else region
         return None
+
+    def _is_one_part(self, region: Region) -> bool:
+        """Whether it is mostly one run or table, or lies in the longest of several items."""
+        runs = self.runs[region.start : region.end]
+        sizes = [len(run.text) for run in runs]
+        rows = sum(size for run, size in zip(runs, sizes, strict=True) if run.tag == "tr")
+        if 2 * max(rows, *sizes) > sum(sizes):
+            return True
+        for element in (region.element, *region.element.iterancestors()):
+            if (parent := element.getparent()) is not None and element.tag in _ITEMS:
+                siblings = parent.iterchildren(element.tag)
+                names = element.get("class")
+                alike = [e for e in siblings if element.tag != "div" or e.get("class") == names]
+                if len(alike) >= _ITEMS[element.tag]:
+                    return True
+        return False
 
 
 def _wraps_page(hint: Hint, inside: int, total: int, central: bool) -> bool:
@@ -236,6 +254,15 @@ def _in_flow(region: Region) -> bool:
     if element.tag == "section" and len(parent.findall("section")) > 1:
         return True
     return next(parent.iterchildren(*_FLOW_TAGS), None) is not None
+
+
+def _is_entry(run: TextRun) -> bool:
+    """Of a table, a long list or the like. It is text, however short."""
+    if run.tag == "tr":
+        return not _is_links(run)
+    if run.tag == "li" and not run.linked and (parent := run.element.getparent()) is not None:
+        return next(islice(parent, _LONG_LIST - 1, None), None) is not None
+    return run.tag in ("pre", "dt", "dd") and not run.linked
 
 
 def _is_links(run: TextRun) -> bool:

@@ -13,6 +13,12 @@ from t2s_project.page.tree import Element
 _STYLES = "p[style-name='Title'] => h1:fresh\np[style-name='Source Code'] => pre:separator('\\n')"
 _BODY, _PROPERTIES = "word/document.xml", "docProps/core.xml"
 _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+_RENAMED = {  # to elements that mammoth reads
+    **{f"{_WORD}{name}": f"{_WORD}smartTag" for name in "fldSimple dir bdo ruby rubyBase".split()},
+    f"{_WORD}cr": f"{_WORD}br",
+    f"{_WORD}ptab": f"{_WORD}tab",
+    "{urn:schemas-microsoft-com:vml}oval": "{urn:schemas-microsoft-com:vml}shape",
+}
 _AROUND = {  # the parts of an equation, in LaTeX
     "sup": ("^{", "}"),
     "sub": ("_{", "}"),
@@ -24,11 +30,13 @@ _AROUND = {  # the parts of an equation, in LaTeX
 }
 
 
-def read(data: bytes) -> dict[str, str]:
+def read(data: bytes) -> tuple[str, str]:
+    """The markup, and what it lacks."""
     try:
         with ZipFile(BytesIO(data)) as archive:
             stated = _xml(archive, _PROPERTIES)
-            file = _with_equations_as_text(archive) or BytesIO(data)
+            document = _xml(archive, _BODY)
+            file = _rewritten(archive, document) if _simplify(document) else BytesIO(data)
         no_pictures = mammoth.images.img_element(lambda image: {})  # their alt text stays
         body = mammoth.convert_to_html(file, style_map=_STYLES, convert_image=no_pictures)
     except MemoryError:
@@ -37,7 +45,8 @@ def read(data: bytes) -> dict[str, str]:
         raise PageError("the file is damaged, or is no Word file") from None
     title, created = (escape(stated.findtext(f"{{*}}{tag}") or "") for tag in ("title", "created"))
     head = f'<title>{title}</title><meta name="date" content="{created}">'
-    return {"html": f"{head}<main>{body.value}</main>"}
+    cut = "" if document.find(".//{*}altChunk") is None else "without the files that it embeds"
+    return f"{head}<main>{body.value}</main>", cut
 
 
 def _xml(archive: ZipFile, name: str) -> Element:
@@ -45,17 +54,21 @@ def _xml(archive: ZipFile, name: str) -> Element:
     return etree.fromstring(markup, etree.XMLParser(resolve_entities=False))
 
 
-def _with_equations_as_text(archive: ZipFile) -> BytesIO | None:
-    """mammoth would leave them out. None if there are none."""
-    document = _xml(archive, _BODY)
-    if not (equations := list(document.iter("{*}oMath"))):
-        return None
+def _simplify(document: Element) -> bool:
+    """Rewrites what mammoth would leave out. Returns whether there was any."""
+    equations, others = list(document.iter("{*}oMath")), list(document.iter(*_RENAMED))
     for equation in equations:
         latex = _latex(equation)
         equation.clear(keep_tail=True)
         equation.tag = f"{_WORD}r"
         etree.SubElement(equation, f"{_WORD}t").text = latex
+    for element in others:
+        element.tag = _RENAMED[str(element.tag)]
     etree.strip_tags(document, "{*}oMathPara")
+    return bool(equations or others)
+
+
+def _rewritten(archive: ZipFile, document: Element) -> BytesIO:
     with ZipFile(file := BytesIO(), "w") as copy:
         for name in archive.namelist():
             if not name.startswith("word/media/"):

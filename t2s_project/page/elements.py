@@ -30,6 +30,11 @@ def holds_blocks(element: Element) -> bool:
 
 def is_shown(element: Element) -> bool:
     """For one of UNSEEN_TAGS: a question or tab that opens a panel, or an unclosed tag."""
+    if element.tag == "svg":  # a browser ends it at a block, unless that is its own label
+        block = next(
+            element.iterdescendants("foreignobject", "desc", "p", "div", "ul", "table"), None
+        )
+        return block is not None and block.tag in BLOCK_TAGS
     if element.tag != "button":
         return False
     if len(element) and next(element.iterdescendants("main", "article", "h1"), None) is not None:
@@ -102,6 +107,7 @@ def _lines(element: Element) -> str:
             pass  # a highlighter has marked an empty line twice
         elif child.tag not in UNSEEN_TAGS and child.tag not in NOTED_TAGS:
             text = _lines(child)
+            text += "\t" * (child.tag in ("td", "th") and child.getnext() is not None)
             is_ended = text.endswith("\n") or (child.tag != "br" and (child.tail or "")[:1] == "\n")
             pieces.append(text + "\n" * (child.tag in _LINE_ENDS and not is_ended))
         pieces.append(child.tail or "")

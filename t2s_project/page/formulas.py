@@ -68,7 +68,7 @@ def _linear(element: Element) -> str:
     tag = str(element.tag).rpartition(":")[2]
     if tag in ("annotation", "annotation-xml", "mphantom"):
         return ""
-    parts = [_linear(child) for child in element]
+    parts = [_linear(child) + (child.tail or "").rstrip() for child in element]
     if schema := _SCHEMATA.get((tag, len(parts))):
         is_compound = len(element[0]) > 1 and schema.startswith("{0}")
         return schema.format(f"{{{parts[0]}}}" if is_compound else parts[0], *parts[1:])

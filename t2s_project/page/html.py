@@ -30,7 +30,17 @@ _MOST_REFERENCES = 10  # of feeds, and of RDF documents
 class HtmlPage:
     """A page taken apart: what both its Document and its Markdown are made from."""
 
-    def __init__(self, url: str, body: bytes, headers: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        url: str,
+        body: bytes,
+        headers: Mapping[str, str],
+        *,
+        is_file: bool = False,
+        truncated: str = "",
+    ) -> None:
+        """The markup of a file, such as Word's, is all content. `truncated` says what it lacks."""
+        self._truncated = truncated
         encoding, self._markup = decode(url, body, headers.get("content-type", ""))
         self.url = url
         self.headers = headers
@@ -38,7 +48,11 @@ class HtmlPage:
         prepare(self.root)
         self.layout = Layout(self.root)
         self.head = Head(self.layout.noted)
-        self.parts = classify_runs(self.layout, self._is_thread())
+        self.parts: list[int] = (
+            [CONTENT] * len(self.layout.runs)
+            if is_file
+            else classify_runs(self.layout, self._is_thread())
+        )
         headlines = (n for n, run in enumerate(self.layout.runs) if run.tag == "h1" and run.text)
         self._headline = next((n for n in headlines if self.parts[n] < NOISE), None)
         self.resolver = Resolver(_base_url(url, self.head.base), encoding)
@@ -84,7 +98,7 @@ class HtmlPage:
             is_housekeeping=wikis.declares_housekeeping(self.root),
             paywalled=paywalled,
             needs_scripts=needs_scripts,
-            truncated=links.truncated,
+            truncated=self._truncated or links.truncated,
         )
 
     def _add_anchors(self, links: LinkList, blocks: list[Block]) -> None:

@@ -22,9 +22,10 @@ from t2s_project.page.elements import (
     verbatim,
 )
 from t2s_project.page.html import HtmlPage
+from t2s_project.page.limits import MAX_BYTES
 from t2s_project.page.parse import html_page, parse_page
 from t2s_project.page.passages import Piece, heading_piece
-from t2s_project.page.tables import count_in, data_rows, lined_up, own_rows
+from t2s_project.page.tables import ROW_GROUPS, count_in, data_rows, has_strays, lined_up, own_rows
 from t2s_project.page.tree import Element
 
 _CODE_LANGUAGE = re.compile(r"\b(?:language|lang|highlight)-(?!default|none)([\w+#]+)")
@@ -67,6 +68,8 @@ class _Writer:
         self._resolver = page.resolver
         self._dropped = {r.element for r in regions if before[r.end] == before[r.start]}
         self._speaking = {run.element for run, keep in zip(runs, kept, strict=True) if keep}
+        self._around_speaking = {element.getparent() for element in self._speaking}
+        self._room = MAX_BYTES // 2  # for addresses, which a long base URL makes long
         self._texts = {region.element for region in regions}
         self._level = 0
         self._rows: dict[Element, list[Element | None]] = {}
@@ -103,8 +106,8 @@ class _Writer:
         """For a block that may have no text of its own: whether the nearest text is content."""
         around = next((e for e in (element, *element.iterancestors()) if e in self._texts), None)
         if around is None or around in self._dropped or around.tag in ("html", "body"):
-            return around is not None and any(child in self._speaking for child in around)
-        return around in self._speaking or any(child in self._speaking for child in around)
+            return around is not None and around in self._around_speaking
+        return around in self._speaking or around in self._around_speaking
 
     def _structure(self, element: Element) -> list[Piece] | None:
         """The Markdown of an element that has a form of its own there; None for any other."""
@@ -146,9 +149,8 @@ class _Writer:
             blocks = []
             if not (child in self._dropped or child.tag in UNSEEN_TAGS or child.tag in NOTED_TAGS):
                 special = self._structure(child)
-                blocks = [
-                    block.text for block in (self.blocks(child) if special is None else special)
-                ]
+                pieces = self.blocks(child, element) if special is None else special
+                blocks = [piece.text for piece in pieces]
             blocks += filter(None, [md.paragraph(md.escape(child.tail))])
             text = "".join(("\n" if b.startswith(("- ", "1. ")) else "\n\n") + b for b in blocks)
             if not text.strip():
@@ -169,6 +171,12 @@ class _Writer:
         ):
             return None
         if next(table.iterdescendants("table", "pre"), None) is not None:
+            return None
+        if (
+            has_strays(table, "tr", "caption", "colgroup", *ROW_GROUPS)
+            or any(has_strays(group, "tr") for group in table.iterchildren(*ROW_GROUPS))
+            or any(has_strays(row, "td", "th") for row in rows)
+        ):
             return None
         grid = [
             [self._cell(cell) for cell in cells]
@@ -220,7 +228,12 @@ class _Writer:
         if not (alt := md.escape(squeeze(image.get("alt", "")))):
             return ""
         source = image.get("data-src") or image.get("src")
-        return f"![{alt}]({md.destination(self._resolver.url(source) or '' if source else '')})"
+        return f"![{alt}]({md.destination(self._address(source))})"
+
+    def _address(self, href: str | None) -> str:
+        url = self._resolver.url(href) or "" if href and self._room > 0 else ""
+        self._room -= len(url)
+        return url
 
     def _link(self, text: str, link: Element) -> str:
         href, label = link.get("href", ""), text.strip()
@@ -228,7 +241,7 @@ class _Writer:
             return ""
         if len(label) < 4 and is_note_mark(link, label):
             return md.escape(f"[{label}]")
-        if not href or not (url := self._resolver.url(href)):
+        if not (url := self._address(href)):
             return text
         if fragment := href.partition("#")[2].strip():
             url += "#" + quote(fragment, safe="%/:@!$&'+,;=?")

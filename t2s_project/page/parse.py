@@ -8,7 +8,14 @@ from t2s_project.page.confined import read_confined
 from t2s_project.page.directives import directives
 from t2s_project.page.document import Challenge, Document, PageError
 from t2s_project.page.html import HtmlPage
-from t2s_project.page.limits import MAX_BYTES, MAX_PDF_BYTES, MAX_TEXT_LENGTH, TEXT_CUT
+from t2s_project.page.limits import (
+    MARKDOWN_CUT,
+    MAX_BYTES,
+    MAX_MARKDOWN_LENGTH,
+    MAX_PDF_BYTES,
+    MAX_TEXT_LENGTH,
+    TEXT_CUT,
+)
 from t2s_project.page.listings import gunzip, parse_listing
 from t2s_project.page.media import DOCX, Kind, kind_of, unread_reason
 from t2s_project.page.pdf import parse_pdf
@@ -16,7 +23,7 @@ from t2s_project.page.plain import parse_text, with_written_urls
 from t2s_project.page.signals import declares_challenge
 from t2s_project.page.tree import decode
 
-READER_VERSION = 2  # it goes up whenever the same body may give another text
+READER_VERSION = 3  # it goes up whenever the same body may give another text
 _MEDIA_TYPES = {"markdown": "text/markdown", "docx": DOCX}
 
 
@@ -55,14 +62,17 @@ def html_page(url: str, body: bytes, headers: Mapping[str, str]) -> HtmlPage | N
 
 def _html_page(kind: Kind, url: str, body: bytes, headers: Mapping[str, str]) -> HtmlPage | None:
     if kind == "docx":
-        markup = read_confined("Word file", body)["html"]
+        markup, cut = read_confined("Word file", body)
     elif kind == "markdown":
         from t2s_project.page.markdown_files import to_html
 
-        markup = to_html(decode(url, body, headers.get("content-type", ""))[1])
+        source = decode(url, body, headers.get("content-type", ""))[1]
+        markup = to_html(source[:MAX_MARKDOWN_LENGTH])
+        cut = MARKDOWN_CUT if len(source) > MAX_MARKDOWN_LENGTH else ""
     else:
         return HtmlPage(url, body, headers) if kind == "html" else None
-    return HtmlPage(url, markup.encode(), {**headers, "content-type": "text/html; charset=utf-8"})
+    headers = {**headers, "content-type": "text/html; charset=utf-8"}
+    return HtmlPage(url, markup.encode(), headers, is_file=True, truncated=cut)
 
 
 def _parse(url: str, body: bytes, headers: Mapping[str, str]) -> Document:
@@ -75,6 +85,7 @@ def _parse(url: str, body: bytes, headers: Mapping[str, str]) -> Document:
             raise PageError("skipped: the file has no text")
         title = document.title or document.text.partition("\n")[0][:200]
         links = with_written_urls(url, document.links, [block.text for block in document.blocks])
+        document = replace(document, truncated=document.truncated or links.truncated)
         return replace(document, media_type=_MEDIA_TYPES[kind], title=title, links=links.links())
     if kind == "text":
         return parse_text(url, decode(url, body, headers.get("content-type", ""))[1], language)

@@ -8,11 +8,12 @@ from typing import NamedTuple
 from t2s_project.page.content import CONTENT
 from t2s_project.page.elements import HEADINGS, squeeze
 from t2s_project.page.html import HtmlPage
-from t2s_project.page.layout import Layout
+from t2s_project.page.layout import Layout, TextRun
+from t2s_project.page.limits import MAX_TITLE_LENGTH
 from t2s_project.page.tree import Element, text_of
 
-_FENCED = re.compile(r"(`{3,})(\S*\n)(.*)\n\1", re.S)
-_NESTED_CODE = re.compile(r"(?m)^([ >]+)(`{3,})\S*\n(?s:.*?)\n\1\2$")  # in a list or a quote
+_FENCED = re.compile(r"(`{3,}+)(\S*+\n)(.*)\n\1", re.S)
+_NESTED_CODE = re.compile(r"(?m)^([ >]++)(`{3,}+)\S*+\n(?s:.*?)\n\1\2$")  # in a list or a quote
 _EDIT_LINK = re.compile(r"\[ ?edit\b[^\]]*\]$")
 _TABLE = re.compile(r"(\|.*\n\|(?: --- \|)+\n)((?s:.+))")
 # From the best place for a cut to the worst: list items, lines, sentences, words.
@@ -36,8 +37,11 @@ class Passage(NamedTuple):
 
 def heading_piece(heading: Element, text: str) -> Piece:
     title = " ".join(run.text for run in Layout(heading).runs)
-    title = squeeze(_EDIT_LINK.sub("", title))
-    return Piece(text, int(str(heading.tag)[1]), title, _anchor(heading))
+    title = squeeze(_EDIT_LINK.sub("", title[:MAX_TITLE_LENGTH]))  # each passage repeats it
+    anchor = _anchor(heading)
+    return Piece(
+        text, int(str(heading.tag)[1]), title, anchor if len(anchor) <= MAX_TITLE_LENGTH else ""
+    )
 
 
 def text_pieces(text: str, page: HtmlPage | None) -> Iterator[Piece]:
@@ -79,18 +83,21 @@ def passages(pieces: Iterable[Piece], size: int, separator: str) -> Iterator[Pas
 def _structures(page: HtmlPage) -> Iterator[Piece]:
     pairs = zip(page.layout.runs, page.parts, strict=True)
     runs = (run for run, part in pairs if part == CONTENT and run.text)
-    for _, group in groupby(
-        runs, lambda run: _table_of(run.element) if run.tag == "tr" else id(run)
-    ):
-        first, *more = group
-        text = "\n".join(run.text for run in (first, *more))
-        around = (first.element, *islice(first.element.iterancestors(), 2))
-        heading = next((element for element in around if element.tag in HEADINGS), None)
-        yield Piece(text) if heading is None else heading_piece(heading, text)
+    for whole, group in groupby(runs, _whole_of):
+        texts = [run.text for run in group]
+        if whole is None:
+            yield from map(Piece, texts)
+        else:
+            text = "\n".join(texts)
+            yield heading_piece(whole, text) if whole.tag in HEADINGS else Piece(text)
 
 
-def _table_of(row: Element) -> Element | None:
-    return next(row.iterancestors("table"), None)
+def _whole_of(run: TextRun) -> Element | None:
+    """The heading or table that it is a line of."""
+    if run.tag == "tr":
+        return next(run.element.iterancestors("table"), None)
+    around = (run.element, *islice(run.element.iterancestors(), 2))
+    return next((element for element in around if element.tag in HEADINGS), None)
 
 
 def _anchor(heading: Element) -> str:

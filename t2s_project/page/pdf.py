@@ -23,7 +23,7 @@ class _Page(msgspec.Struct):
 
 class _Reading(msgspec.Struct):
     pages: list[_Page] = []
-    page_count: int = 0
+    truncated: str = ""
     title: str = ""
     created: str = ""
 
@@ -43,8 +43,6 @@ def parse_pdf(url: str, body: bytes, declared_language: str = "") -> Document:
         links.add(*link)
     for href in (href for page in reading.pages for href in page.links):
         links.add(resolver.page(href), "", len(document.blocks))
-    cut = document.truncated or links.truncated
-    unread = len(reading.pages) < reading.page_count
     return msgspec.structs.replace(
         document,
         title=title,
@@ -52,7 +50,7 @@ def parse_pdf(url: str, body: bytes, declared_language: str = "") -> Document:
         media_type="application/pdf",
         blocks=(*document.blocks, Block("")),
         links=links.links(),
-        truncated=f"only the first {len(reading.pages)} pages" if unread else cut,
+        truncated=reading.truncated or document.truncated or links.truncated,
     )
 
 

@@ -48,15 +48,18 @@ def read(data: bytes) -> dict[str, Any]:
         room = limits.MAX_TEXT_LENGTH
         while len(pages) < min(len(pdf), limits.MAX_PDF_PAGES) and room > 0:
             page = pdf[len(pages)]
-            text = "\n".join(_in_reading_order(list(_lines(page.get_textpage(), room))))
+            characters = page.get_textpage()
+            text = "\n".join(_in_reading_order(list(_lines(characters, room))))
             pages.append({"text": text, "links": list(_links(pdf, page))})
-            room -= len(text)
+            room -= characters.count_chars()
             page.close()
     except pypdfium2.PdfiumError as error:
         is_locked = "password" in str(error).lower()
         raise PageError("the PDF needs a password" if is_locked else "the PDF is damaged") from None
     title, created = (_stated(pdf, key) for key in ("Title", "CreationDate"))
-    return {"pages": pages, "page_count": len(pdf), "title": title, "created": created}
+    unread = f"only the first {len(pages)} pages" if len(pages) < len(pdf) else ""
+    cut = unread or (limits.TEXT_CUT if room < 0 else "")
+    return {"pages": pages, "truncated": cut, "title": title, "created": created}
 
 
 def _lines(page: Any, most: int) -> Iterator[list[Segment]]:
@@ -163,7 +166,7 @@ def _stated(pdf: Any, key: str) -> str:
 def _links(pdf: Any, page: Any) -> Iterator[str]:
     position, link = ctypes.c_int(0), raw.FPDF_LINK()
     buffer = ctypes.create_string_buffer(limits.MAX_URL_LENGTH)
-    for _ in range(limits.MAX_LINKS // 100):
+    for _ in range(limits.MAX_LINKS + 1):
         if not raw.FPDFLink_Enumerate(page, position, link):
             return
         action = raw.FPDFLink_GetAction(link)

@@ -1,16 +1,19 @@
 """Changes to a page's tree that its scripts and style sheets would make, or that make it plain.
 
 After them a formula is a `math` with only text, a code block is a `pre` without line numbers, and
-struck text is a `del`.
+struck text is a `del`. A heading that was left open holds only its own line.
 """
 
 import re
 from collections import defaultdict
-from itertools import islice
+from itertools import islice, takewhile
 
 from lxml import etree
 
+from t2s_project.page.elements import BLOCK_TAGS, HEADINGS, holds_blocks, squeeze
 from t2s_project.page.formulas import delimited, latex_of
+from t2s_project.page.limits import MAX_TITLE_LENGTH
+from t2s_project.page.tables import own_rows
 from t2s_project.page.tree import NOT_XML, Element, text_of
 
 _STREAMED = re.compile(r"(.*)[BP]:(\w+)")
@@ -22,6 +25,7 @@ _GUTTER = re.compile(
     r"(?i)(?:^|[\s_-])(?:line[-_]?(?:nos?|nums?|numbers?|nodiv)|gutter|ln[tr]?|blob-num)(?:$|[\s_-])"
 )
 _NUMBERS = re.compile(r"[\d\s.:|]*")
+_BESIDE_CODE = re.compile(r"[\W\d]*")
 _WHITE_SPACE = re.compile(r"white-space\s*:\s*(pre(?:-wrap|-line)?)", re.I)
 _SHIFTED = re.compile(r"vertical-align\s*:\s*(sup|sub)")
 _UNSHOWN = re.compile(r"display\s*:\s*none")
@@ -34,11 +38,13 @@ _STYLED = etree.XPath("/descendant::*/@style")
 
 def prepare(root: Element) -> None:
     found: defaultdict[object, list[Element]] = defaultdict(list)
-    for element in root.iter("template", "code", "table", *_FORMULA_TAGS):
+    for element in root.iter("template", "code", "table", *_FORMULA_TAGS, *HEADINGS):
         found[element.tag].append(element)
     _place_late_parts(root, found["template"])
     _rewrite_formulas([element for tag in _FORMULA_TAGS for element in found[tag]])
     _apply_styles(root)
+    for heading in (heading for tag in HEADINGS for heading in found[tag] if len(heading)):
+        _end_heading(heading)
     for table in found["table"]:
         _rewrite_code_table(table)
     for code in filter(_is_code_block, found["code"]):
@@ -50,6 +56,20 @@ def prepare(root: Element) -> None:
     for holder in {each for pre in pres for each in (pre, *islice(pre.iterancestors(), 3))}:
         if (before := holder.getprevious()) is not None and _is_gutter(before):
             _empty(before)
+
+
+def _end_heading(heading: Element) -> None:
+    """At a heading inside it; or if it is too long for one, at its first line's end."""
+    is_long = len(squeeze(text_of(heading))) > MAX_TITLE_LENGTH
+    ends = ("br", *BLOCK_TAGS) if is_long else HEADINGS
+    end = next(heading.iterdescendants(*ends) if is_long else heading.iterchildren(*ends), None)
+    if end is None:
+        return
+    line = etree.Element(heading.tag)
+    line.text, heading.text, heading.tag = NOT_XML.sub("", heading.text or ""), None, "div"
+    around = {end, *end.iterancestors()}
+    line.extend(list(takewhile(lambda child: child not in around, heading)))
+    heading.insert(0, line)
 
 
 def _place_late_parts(root: Element, templates: list[Element]) -> None:
@@ -87,6 +107,8 @@ def _rewrite_formulas(candidates: list[Element]) -> None:
         if element.tag == "script":
             if (kind := element.get("type", "")).startswith("math/tex"):
                 found.append((element, element.text or "", "display" in kind))
+        elif element.tag != "img" and holds_blocks(element):  # it was left open
+            element.tag = "span"
         elif element.tag != "img":
             found.append((element, latex_of(element), element.get("display") == "block"))
         elif (alt := element.get("alt")) and _is_formula_picture(element):
@@ -137,7 +159,7 @@ def _apply_styles(root: Element) -> None:
 
 def _break_lines(element: Element) -> None:
     if not len(element):
-        element.text, *lines = NOT_XML.sub("", element.text or "").strip().split("\n")[:10_000]
+        element.text, *lines = NOT_XML.sub("", element.text or "").strip().split("\n", 10_000)
         for line in lines:
             etree.SubElement(element, "br").tail = line
 
@@ -149,7 +171,10 @@ def _rewrite_code_table(table: Element) -> None:
     if names == ["gutter", "code"] and cells[1].find(".//pre") is None:
         cells[1].tag = "pre"
     elif any(map(_CODE_LINE.search, names)):
-        lines = [text_of(row[-1]).strip("\r\n") for row in table.iter("tr") if len(row)]
+        rows = [[text_of(cell) for cell in row] for row in own_rows(table) if len(row)]
+        if not all(_BESIDE_CODE.fullmatch(cell) for row in rows for cell in row[:-1]):
+            return
+        lines = [row[-1].strip("\r\n") for row in rows]
         _empty(table)
         table.tag, table.text = "pre", NOT_XML.sub("", "\n".join(lines))
 

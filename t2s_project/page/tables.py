@@ -7,6 +7,7 @@ from t2s_project.page.elements import BLOCK_TAGS
 from t2s_project.page.tree import Element, text_of
 
 MOST_COLUMNS = 30  # that spanning cells may fill
+ROW_GROUPS = ("thead", "tbody", "tfoot")
 _NOT_IN_A_LINE = tuple(BLOCK_TAGS - {"p", "div", "ul", "ol", "li"})
 _BLOCKS_A_CELL = 4
 
@@ -27,7 +28,19 @@ def _is_line(row: Element, cells: int) -> bool:
     if next(row.iterdescendants(*_NOT_IN_A_LINE), None) is not None:
         return False
     blocks = sum(1 for _ in islice(row.iterdescendants("p", "div", "li"), 200))
-    return blocks <= _BLOCKS_A_CELL * cells and len(row) <= cells
+    return blocks <= _BLOCKS_A_CELL * cells and not has_strays(row, "td", "th")
+
+
+def has_strays(parent: Element, *tags: str) -> bool:
+    """Whether it has text outside its children of these tags. A browser shows that too."""
+    if (text := parent.text) and not text.isspace():
+        return True
+    for child in parent:
+        if ((text := child.tail) and not text.isspace()) or (
+            child.tag not in tags and (len(child) or child.text)
+        ):
+            return True
+    return False
 
 
 def lined_up(rows: Iterable[Element]) -> Iterator[list[Element | None]]:
@@ -51,8 +64,8 @@ def lined_up(rows: Iterable[Element]) -> Iterator[list[Element | None]]:
 
 def own_rows(table: Element) -> list[Element]:
     """Without those of the tables inside it."""
-    groups = (table, *table.iterchildren("thead", "tbody", "tfoot"))
-    return [row for group in groups for row in group.iterchildren("tr")]
+    parts = table.iterchildren("tr", *ROW_GROUPS)
+    return [row for part in parts for row in ([part] if part.tag == "tr" else part.findall("tr"))]
 
 
 def count_in(value: str | None, most: int) -> int:

@@ -15,6 +15,7 @@ from t2s_project.page.limits import MAX_ATTRIBUTES, MAX_NESTING, MAX_TAGS
 Element = etree._Element
 
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")  # lxml reads them, but sets none
+_HEADING = re.compile(rb"<(/?)[hH]([1-6])[\s>]")
 _LARGE = 2**18
 _STRETCH = 2**14
 _DEEP = 100  # libxml2 builds trees of up to 256 levels
@@ -62,6 +63,7 @@ def html_tree(markup: str, utf8: bytes | None = None) -> Element:
     is_exact = utf8 and not utf8.startswith(BOM_UTF8) and "\ufffd" not in markup
     data = utf8 if utf8 and is_exact else markup.encode()
     check_tags(data)
+    data = _with_headings_closed(data)
     if len(data) > _LARGE or _has_long_tag(data):
         target: Any = _AttributeLimit()  # lxml calls only the methods that a target has
         etree.fromstring(data, etree.HTMLParser(encoding="utf-8", target=target))
@@ -77,6 +79,18 @@ def html_tree(markup: str, utf8: bytes | None = None) -> Element:
         return etree.Element("html")
     root.extend(list(root.itersiblings()))  # browsers show what follows </html>
     return root
+
+
+def _with_headings_closed(markup: bytes) -> bytes:
+    """In a browser the end tag of any heading closes the open one. libxml2 ignores it."""
+    pieces: list[bytes] = []
+    done, level = 0, b""
+    for tag in _HEADING.finditer(markup):
+        if tag[1] and level and level != tag[2]:
+            pieces += markup[done : tag.start()], b"</h%s>" % level
+            done = tag.start()
+        level = b"" if tag[1] else tag[2]
+    return b"".join([*pieces, markup[done:]])
 
 
 def text_of(element: Element) -> str:
