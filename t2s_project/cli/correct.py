@@ -56,7 +56,9 @@ def run(args: argparse.Namespace) -> int:
         total = f"{'Withdrew' if args.forget else 'Took'} {some(len(entries), 'answer')}."
         say("\n".join(lines) if len(lines) <= LISTED else total)
         follow_answers(store, crawl)
-        say("\n".join(change_lines(store, crawl, before)))
+        named = (store.page_at(crawl, entry.url) for entry in entries)
+        corrected = {copy.id for page in named for copy in store.with_copies(page)}
+        say("\n".join(change_lines(store, crawl, before, corrected)))
     return 0
 
 

@@ -9,6 +9,7 @@ from t2s_project.clusters.tree import cluster_tree
 from t2s_project.errors import InputError
 from t2s_project.knowledge.load import load_knowledge, unpack
 from t2s_project.knowledge.model import Knowledge
+from t2s_project.store.locks import crawl_lock
 from t2s_project.store.model import Selection
 from t2s_project.store.store import Store
 from t2s_project.text.embeddings import load_encoder
@@ -38,15 +39,11 @@ def run(args: argparse.Namespace) -> int:
         crawl = store.choose_crawl(args.crawl)
         if args.model:
             load_encoder(args.model)  # a wrong name must fail before the crawl takes it on
-        knowledge = _knowledge(args, store, crawl)
-        if args.reread:
-            from t2s_project.collector.reread import reread  # slow, for Scrapy
-
-            changed, unread = reread(store, crawl)
-            say(f"Read the pages again: {changed:,} have another text.")
-            if unread:
-                say(f"{unread:,} cannot be read or are not to be stored now, and keep their text.")
-        recluster(store, crawl, knowledge=knowledge, strategy=args.strategy, model=args.model)
+        with crawl_lock(store.data, crawl, "store"):
+            knowledge = _knowledge(args, store, crawl)
+            if args.reread:
+                _reread(store, crawl)
+            recluster(store, crawl, knowledge=knowledge, strategy=args.strategy, model=args.model)
         if args.json:
             for path, pages in store.cluster_counts(crawl, Selection(wanted=not args.all)).items():
                 show_json({"cluster": "/".join(path), "cluster_path": path, "pages": pages})
@@ -56,6 +53,15 @@ def run(args: argparse.Namespace) -> int:
     say(f"Filed {counts.pages:,} pages again; {counts.wanted:,} are on topic and not duplicates.")
     say("`t2s export --out DIR` writes the feeds.")
     return 0
+
+
+def _reread(store: Store, crawl: str) -> None:
+    from t2s_project.collector.reread import reread  # slow, for Scrapy
+
+    changed, unread = reread(store, crawl)
+    say(f"Read the pages again: {changed:,} have another text.")
+    if unread:
+        say(f"{unread:,} cannot be read or are not to be stored now, and keep their text.")
 
 
 def _knowledge(args: argparse.Namespace, store: Store, crawl: str) -> Knowledge | None:

@@ -6,12 +6,12 @@ from functools import partial
 
 from t2s_project.cli.options import add_options, options_from
 from t2s_project.cli.output import say, show, show_json
-from t2s_project.collector.rejudge import Change, notes_on, redefine, rejudged
+from t2s_project.collector.rejudge import Change, redefine, rejudged
 from t2s_project.config.options import NETWORK, SCORING, TOPIC, names_in
 from t2s_project.config.topic import named_urls, unpacked
 from t2s_project.page.document import Document
 from t2s_project.page.urls import canonical_url
-from t2s_project.reports.changes import EXAMPLES, change_lines, changes, feeds_of
+from t2s_project.reports.changes import EXAMPLES, Feeds, change_lines, changes, feeds_of
 from t2s_project.runner.standalone import standalone_fetch
 from t2s_project.scoring.topic.summary import reading
 from t2s_project.store.locks import while_idle
@@ -23,7 +23,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("query", nargs="?", metavar="QUERY", help="the new subject, if it changes")
     parser.add_argument("--crawl", metavar="NAME", help="the crawl, if the folder holds several")
     parser.add_argument("--dry-run", action="store_true", help="only say what would change")
-    parser.add_argument(
+    verdicts = parser.add_mutually_exclusive_group()
+    verdicts.add_argument(
+        "--keep-verdicts",
+        action="store_true",
+        help="let the earlier yeses and noes count, even if the subject seems to be another",
+    )
+    verdicts.add_argument(
         "--forget-verdicts", action="store_true", help="withdraw your earlier yeses and noes"
     )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
@@ -35,11 +41,13 @@ def run(args: argparse.Namespace) -> int:
         crawl = store.choose_crawl(args.crawl)
         with while_idle(store.data, crawl):
             change, before = _change(store, crawl, args), feeds_of(store, crawl)
-            change = change._replace(forgets_verdicts=args.forget_verdicts)
+            change = change._replace(
+                forgets_verdicts=args.forget_verdicts, keeps_verdicts=args.keep_verdicts
+            )
             say(reading(change.topic))
-            for note in notes_on(store, crawl, change):
-                say(note)
-            with rejudged(store, crawl, change, is_dry=args.dry_run):
+            with rejudged(store, crawl, change, is_dry=args.dry_run) as notes:
+                for note in notes:
+                    say(note)
                 if args.json:
                     show_json(_report(store, crawl, before) | {"dry_run": args.dry_run})
                 else:
@@ -69,7 +77,7 @@ def _stored(store: Store, crawl: str, url: str) -> Document | None:
     )
 
 
-def _report(store: Store, crawl: str, before: set[int]) -> dict[str, object]:
+def _report(store: Store, crawl: str, before: Feeds) -> dict[str, object]:
     came, went = changes(store, crawl, before)
     options = store.options(crawl)
     examples = {

@@ -50,7 +50,7 @@ class PageFeatures(NamedTuple):
     title: str
     language: str
     verdict: Verdict
-    said: ClassPath | None  # by the user
+    said: ClassPath | None  # the class that the user has made it an example of
     match: OntologyMatch
     classes: Ints  # its candidates, best first
     fits: Floats
@@ -123,7 +123,7 @@ class BatchReader:
             page.title,
             language,
             verdict,
-            self._corpus.correction(page.url).path,
+            self._corpus.examples.get(page.url),
             match,
             classes,
             fit[classes],

@@ -85,7 +85,10 @@ def _key(names: list[str]) -> ClassPath:
 
 
 def answers_of(store: Store, crawl: str) -> dict[str, Answer]:
-    """The given verdicts, by the URL of the original. A person's outrank a model's."""
+    """The given verdicts, by the URL of the original. A person's outrank a model's.
+
+    A page that has moved counts at its new URL.
+    """
     said = [(url, Answer(v, True)) for url, v in ModelAnswers(store, crawl).verdicts().items()]
     said += [
         (c.url, Answer(c.on_topic, False))
@@ -93,7 +96,11 @@ def answers_of(store: Store, crawl: str) -> dict[str, Answer]:
         if c.on_topic is not None
     ]
     pages = ((store.find(crawl, url), answer) for url, answer in said)
-    return {page.duplicate_of or page.url: answer for page, answer in pages if page}
+    return {
+        page.duplicate_of or page.url: answer
+        for page, answer in pages
+        if page and not (page.gone_at and any(not p.gone_at for p in store.lineage(page)))
+    }
 
 
 def relevance_examples(store: Store, crawl: str, model: RelevanceModel) -> list[Example]:

@@ -14,7 +14,12 @@ from t2s_project.scoring.filing import levels
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.filing.hierarchy import TOP, ClassPath, Hierarchy
 from t2s_project.scoring.placement import UNSORTED, Placement, Scores
-from t2s_project.store.grown import Division, load_divisions, save_divisions
+from t2s_project.store.grown import (
+    Division,
+    divisions_before_answers,
+    load_divisions,
+    save_divisions,
+)
 from t2s_project.store.model import Analysis, Filing
 from t2s_project.store.store import Store
 from t2s_project.text.terms import PageTerms
@@ -63,8 +68,11 @@ def _together(
 ) -> Iterator[Outcome]:
     if not corpus.sample:
         return
-    sample = reader.sample
-    earlier = load_divisions(store, corpus.crawl, of_last_run=occasion == "answers")
+    sample, pinned = reader.sample, corpus.pinned()
+    if occasion == "answers":
+        earlier = divisions_before_answers(store, corpus.crawl, pinned)
+    else:
+        earlier = load_divisions(store, corpus.crawl)
     around = Neighbourhood(sample)
     classifier = Classifier(filer, reader.compared, sample, around, filer.weights)
     growth = Growth(
@@ -74,6 +82,7 @@ def _together(
         [choice.path for choice in classifier.choices],
         filer.tree.paths,
         earlier,
+        pinned,
     )
     save_divisions(store, corpus.crawl, growth.divisions, by_answers=occasion == "answers")
     yield from _outcomes(filer, sample, classifier.choices, growth.paths)
@@ -140,6 +149,8 @@ def _filings(corpus: CorpusSample, tree: Hierarchy, outcome: Outcome) -> Iterato
     for page, url in [(first, first_url), *corpus.copies.get(first_url, ())]:
         said, placed = corpus.correction(url), placement
         if said.path and said.path != placement.path:
-            placed = Placement(said.path, Scores(), placement.concepts, _grown(tree, said.path))
+            is_within = tree.nearest(said.path) == tree.nearest(placement.path)
+            scores = placement.scores if is_within else Scores()
+            placed = Placement(said.path, scores, placement.concepts, _grown(tree, said.path))
         on_topic = verdict.on_topic if said.on_topic is None else said.on_topic
         yield Filing(page, verdict.relevance, on_topic, placed)

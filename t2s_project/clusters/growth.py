@@ -1,7 +1,7 @@
 """New clusters: the subtopics of a crowded class, and classes for groups in Unsorted."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 
 import numpy as np
 
@@ -33,7 +33,9 @@ class Growth:
         classes: Sequence[ClassPath],
         taxonomy: Sequence[ClassPath],
         earlier: Iterable[Division],
+        pinned: Set[ClassPath],
     ) -> None:
+        self._pinned = pinned
         self._labeller, self._pages, self._sample = labeller, pages, sample
         self._taken = {_folded(path) for path in (*taxonomy, *classes, (UNSORTED,))}
         # Without a taxonomy, a poor name is better than leaving the pages unsorted.
@@ -76,12 +78,26 @@ class Growth:
             parent = _parent(division.source)
             standard = GOOD_NAME if parent else self._root_standard
             clusters = tuple(self._split(parent, rows, history, standard))
+            clusters += self._restored(history)
             if standard == ANY_NAME:
                 self._join([row for row in rows.tolist() if self.paths[row] == (UNSORTED,)])
             found = members((self._pages[row], self.paths[row]) for row in rows)
             division = Division(division.source, division.on_topic, found, clusters)
         if len(rows) >= LEAST_GROUP:
             self.divisions.append(division)
+
+    def _restored(self, history: History) -> tuple[GrownCluster, ...]:
+        """The clusters that the user has put pages in outlast a new division, with their pages."""
+        lost = {
+            cluster.path: cluster
+            for cluster in history.division.clusters
+            if cluster.path in self._pinned and _folded(cluster.path) not in self._taken
+        }
+        self._taken.update(map(_folded, lost))
+        for row, path in history.paths.items():
+            above = (path[:depth] for depth in range(len(path), 0, -1))
+            self.paths[row] = next(filter(lost.__contains__, above), self.paths[row])
+        return tuple(lost.values())
 
     def _split(
         self, parent: ClassPath, rows: Ints, history: History, standard: Standard

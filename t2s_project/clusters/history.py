@@ -11,7 +11,8 @@ from t2s_project.scoring.filing.arrays import Ints
 from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.store.grown import Division, Member
 
-MOST_CHANGE = 0.3  # the share of a class's pages that may come, go or change before a new division
+MOST_CHANGE = 0.3  # the share of a class's pages that may come or change before a new division
+MOST_LOSS = 0.7  # and the share that may go
 SAME_PAGE = 8  # bits of 64 in which a page's signature may change
 SAME_CLUSTER = 0.5  # the share of their pages that two clusters must have in common
 
@@ -24,7 +25,7 @@ class History:
     """An earlier division, against the rows of the pages that are in its class now."""
 
     def __init__(self, division: Division, pages: Sequence[PageFeatures], rows: Ints) -> None:
-        self.division, self._size = division, max(len(rows), len(division.members))
+        self.division, self._size = division, len(rows)
         known = ((row, division.members.get(key(pages[row].url))) for row in rows.tolist())
         self.paths = {  # of the pages that are about what they were
             row: member.path
@@ -33,11 +34,12 @@ class History:
         }
 
     def holds(self) -> bool:
-        return len(self.paths) >= (1 - MOST_CHANGE) * self._size
+        least = (1 - MOST_CHANGE) * self._size, (1 - MOST_LOSS) * len(self.division.members)
+        return len(self.paths) >= max(least)
 
     def name_of(self, parent: ClassPath, group: Ints) -> str:
         """That of the earlier cluster under `parent` with mostly the same pages; or none."""
-        depth, grown = len(parent), {cluster.path for cluster in self.division.clusters}
+        depth, grown = len(parent), self.division.paths
         names = {
             row: path[depth] if path in grown and path[:depth] == parent != path else ""
             for row, path in self.paths.items()

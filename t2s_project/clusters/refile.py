@@ -68,6 +68,18 @@ def recluster(
     model: str | None = None,
 ) -> None:
     """Refile the crawl; what is given replaces its own from now on. A model of "" removes it."""
+    with crawl_lock(store.data, crawl, "store"):
+        _choose(store, crawl, knowledge, strategy, model)
+        refile(store, crawl)
+
+
+def _choose(
+    store: Store,
+    crawl: str,
+    knowledge: Knowledge | None,
+    strategy: Strategy | None,
+    model: str | None,
+) -> None:
     with store.transaction():
         info = store.crawl(crawl)
         old, topic = unpack(info.knowledge), msgpack.decode(info.topic, type=Topic)
@@ -81,7 +93,6 @@ def recluster(
         if (spec.strategy == "paper") != (topic.spec.strategy == "paper"):
             info = replace(info, options=info.options | {CURRENT_UNTIL: [0, 0]})
         store.save_crawl(replace(info, topic=msgpack.encode(replace(topic, spec=spec))))
-    refile(store, crawl)
 
 
 def _judge(corpus: CorpusSample, filer: Filer, topic: Topic, relevances: dict[str, float]) -> Judge:

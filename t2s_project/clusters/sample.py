@@ -9,6 +9,7 @@ from t2s_project.clusters.duplicates import mark_duplicates
 from t2s_project.store.answers import ModelAnswers
 from t2s_project.store.model import Analysis, Correction, merged
 from t2s_project.store.store import Store
+from t2s_project.store.successors import pass_on_corrections
 
 SEEDS = 50
 SAMPLE = 5000  # pages that are learned from; the rest are only filed
@@ -24,13 +25,16 @@ class CorpusSample:
 
     def __init__(self, store: Store, crawl: str) -> None:
         self._store, self.crawl = store, crawl
-        self._own_corrections = {c.url: c for c in store.corrections(crawl)}
-        self._models_verdicts = ModelAnswers(store, crawl).verdicts()
         self.copies: dict[str, list[tuple[int, str]]] = {}  # id and URL, by the original's URL
         self.originals: dict[str, str] = {}  # by a copy's URL
         for page, original in mark_duplicates(store, crawl):
             self.originals[page.url] = original
             self.copies.setdefault(original, []).append((page.id, page.url))
+        pass_on_corrections(store, crawl)
+        with store.snapshot():
+            self._own_corrections = {c.url: c for c in store.corrections(crawl)}
+            self.examples = store.class_examples(crawl)
+        self._models_verdicts = ModelAnswers(store, crawl).verdicts()
         self.urls: list[str] = []  # of the originals
         self.seeds: list[Analysis] = []
         chosen = nsmallest(SAMPLE, map(self._noted, self._originals()), key=self._lot)
@@ -53,6 +57,11 @@ class CorpusSample:
             url, [*said, *(Correction(u, None, self._models_verdicts.get(u)) for u in urls)]
         )
 
+    def pinned(self) -> set[tuple[str, ...]]:
+        """The clusters that the user has put pages in, and those above them."""
+        paths = filter(None, (said.path for said in self._own_corrections.values()))
+        return {path[:depth] for path in paths for depth in range(1, len(path) + 1)}
+
     def corrected_since(self) -> set[int]:
         """The pages on which the user has changed their word since this sample was drawn."""
         changed = set(self._store.corrections(self.crawl)) ^ set(self._own_corrections.values())
@@ -69,6 +78,5 @@ class CorpusSample:
         return page
 
     def _lot(self, page: Analysis) -> tuple[bool, bytes]:
-        """Corrected pages come first, and then a draw by URL."""
-        corrected = bool(self._own_corrections) and self.correction(page.url).path is not None
-        return not corrected, lot(page.url)
+        """Examples come first, and then a draw by URL."""
+        return page.url not in self.examples, lot(page.url)

@@ -10,6 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from t2s_project.clusters.reanalysis import find_phrases
+from t2s_project.clusters.subjects import carry_answers
 from t2s_project.collector.collector import Collector
 from t2s_project.collector.home import has_store, home_fields
 from t2s_project.config.options import Options
@@ -20,10 +21,8 @@ from t2s_project.frontier.crawl import DELETED
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.knowledge.load import unpack
 from t2s_project.page.document import Document
-from t2s_project.reports.counts import some
 from t2s_project.scoring.topic.compile import compile_topic
 from t2s_project.scoring.topic.model import Topic
-from t2s_project.store.answers import ModelAnswers
 from t2s_project.store.locks import crawl_lock
 from t2s_project.store.store import Store
 from t2s_project.text.embeddings import load_encoder
@@ -39,6 +38,7 @@ class Change(NamedTuple):
     sources: dict[str, str] | None = None  # as `Plan.sources`; None if the old ones hold
     notes: tuple[str, ...] = ()  # for the user
     forgets_verdicts: bool = False
+    keeps_verdicts: bool = False  # the user says that the subject is the same
 
 
 class _Pending(msgspec.Struct, frozen=True):
@@ -94,43 +94,34 @@ def _losses(old: Topic, new: Topic) -> Iterator[str]:
 
 
 def notes_on(store: Store, crawl: str, change: Change) -> Iterator[str]:
-    """What the user should know of a change before it is made."""
     yield from change.notes
-    old = msgspec.msgpack.decode(store.crawl(crawl).topic, type=Topic)
-    count = sum(said.on_topic is not None for said in store.corrections(crawl))
-    if count and not change.forgets_verdicts and _subject(old) != _subject(change.topic):
-        yield (
-            f"Your earlier verdicts on {some(count, 'page')} still hold, and pages like them "
-            "follow. If they do not fit the new subject, use --forget-verdicts."
-        )
-
-
-def _subject(topic: Topic) -> tuple[object, ...]:
-    return topic.spec.query, topic.spec.classes, topic.spec.concepts
 
 
 @contextmanager
-def rejudged(store: Store, crawl: str, change: Change, *, is_dry: bool) -> Iterator[None]:
-    """Inside the block the store shows the result. It is one transaction, so a kill leaves none."""
+def rejudged(store: Store, crawl: str, change: Change, *, is_dry: bool) -> Iterator[list[str]]:
+    """Inside the block the store shows the result. It is one transaction, so a kill leaves none.
+
+    Yields what the user should know of the change.
+    """
     from t2s_project.clusters.refile import refile  # its SciPy would delay a crawl's first request
 
     with crawl_lock(store.data, crawl, "store"), suppress(_DryRun), store.transaction():
         info, new = store.crawl(crawl), change.topic
         old = msgspec.msgpack.decode(info.topic, type=Topic)
         packed, query = msgspec.msgpack.encode(new), new.spec.query or info.query
+        knowledge, notes = unpack(info.knowledge), list(change.notes)
+        notes += carry_answers(
+            store, crawl, knowledge, new, keep=change.keeps_verdicts, forget=change.forgets_verdicts
+        )
         store.save_crawl(replace(info, topic=packed, query=query))
-        if _subject(old) != _subject(new):
-            ModelAnswers(store, crawl).clear()  # they answer another question
-        if change.forgets_verdicts:
-            store.forget_verdicts(crawl)
-        find_phrases(store, crawl, unpack(info.knowledge), old, new)
+        find_phrases(store, crawl, knowledge, old, new)
         refile(store, crawl, occasion="topic")
         earlier = _pending(store, crawl) or _Pending()
         is_new = replace(old, spec=replace(old.spec, threshold=new.spec.threshold)) != new
         made_from = earlier.sources if change.sources is None else change.sources
         pending = _Pending(earlier.is_new or is_new, made_from)
         store.save_note(crawl, _NOTE, msgspec.json.encode(pending))
-        yield
+        yield notes
         if is_dry:
             raise _DryRun
 

@@ -1,8 +1,10 @@
-"""The pages that a language model has been asked about, and what it has said."""
+"""What a language model has said of pages, and the answers that rest while the subject differs."""
+
+from msgspec import Struct, msgpack
 
 from t2s_project.store.store import Store
 
-_DESCRIPTION = "description"
+_DESCRIPTION, _RESTING = "description", "resting answers"
 
 
 class ModelAnswers:
@@ -47,10 +49,52 @@ class ModelAnswers:
     def describe(self, text: str) -> None:
         self._store.save_note(self._crawl, _DESCRIPTION, text.encode(errors="replace"))
 
-    def clear(self) -> None:
-        self._write("DELETE FROM model_answers WHERE crawl = ?")
-        self.describe("")
-
     def _write(self, sql: str, *values: object) -> bool:
         with self._store.database.writing() as connection:
             return connection.execute(sql, (self._id, *values)).rowcount > 0
+
+
+class AnswerSet(Struct, frozen=True):
+    """All that was answered for one subject, by URL."""
+
+    topic: bytes
+    verdicts: dict[str, bool]
+    model_answers: dict[str, bool | None]
+    description: str
+
+    def __bool__(self) -> bool:
+        return bool(self.verdicts or self.model_answers or self.description)
+
+
+def present_answers(store: Store, crawl: str) -> AnswerSet:
+    model = ModelAnswers(store, crawl)
+    verdicts = {c.url: c.on_topic for c in store.corrections(crawl) if c.on_topic is not None}
+    return AnswerSet(store.crawl(crawl).topic, verdicts, model.asked(), model.description())
+
+
+def replace_answers(store: Store, crawl: str, answers: AnswerSet) -> None:
+    """Put these in force, and no others. Moved pages stay moved."""
+    number = store.crawl_id(crawl)
+    with store.database.writing() as connection:
+        store.forget_verdicts(crawl)
+        connection.executemany(
+            "INSERT INTO corrections (crawl, url, on_topic) VALUES (?, ?, ?)"
+            " ON CONFLICT (crawl, url) DO UPDATE SET on_topic = excluded.on_topic",
+            [(number, *said) for said in answers.verdicts.items()],
+        )
+        connection.execute("DELETE FROM model_answers WHERE crawl = ?", (number,))
+        connection.executemany(
+            "INSERT INTO model_answers VALUES (?, ?, ?)",
+            [(number, *said) for said in answers.model_answers.items()],
+        )
+        ModelAnswers(store, crawl).describe(answers.description)
+
+
+def resting_answers(store: Store, crawl: str) -> list[AnswerSet]:
+    """Those for the crawl's earlier subjects, the latest first."""
+    note = store.note(crawl, _RESTING)
+    return msgpack.decode(note, type=list[AnswerSet]) if note else []
+
+
+def save_resting_answers(store: Store, crawl: str, resting: list[AnswerSet]) -> None:
+    store.save_note(crawl, _RESTING, msgpack.encode(resting))

@@ -1,8 +1,14 @@
 """The clusters that have grown from a crawl's pages, as the final filing last left them."""
 
+from __future__ import annotations
+
+from collections.abc import Set
+from typing import TYPE_CHECKING
+
 from msgspec import Struct, msgpack
 
-from t2s_project.store.store import Store
+if TYPE_CHECKING:
+    from t2s_project.store.store import Store
 
 _NOTE, _ANSWERED = "grown", "grown by answers"
 
@@ -35,10 +41,26 @@ class Division(Struct, frozen=True):
     members: dict[int, Member]  # by the hash of the URL
     clusters: tuple[GrownCluster, ...]
 
+    @property
+    def paths(self) -> set[tuple[str, ...]]:
+        return {cluster.path for cluster in self.clusters}
 
-def load_divisions(store: Store, crawl: str, *, of_last_run: bool = False) -> list[Division]:
-    """`of_last_run` leaves out what answers have changed since."""
-    note = (not of_last_run and store.note(crawl, _ANSWERED)) or store.note(crawl, _NOTE)
+
+def load_divisions(store: Store, crawl: str) -> list[Division]:
+    return _decoded(store.note(crawl, _ANSWERED) or store.note(crawl, _NOTE))
+
+
+def divisions_before_answers(
+    store: Store, crawl: str, pinned: Set[tuple[str, ...]]
+) -> list[Division]:
+    """Those of the last run, but for any whose successor has grown a `pinned` cluster."""
+    of_run = _decoded(store.note(crawl, _NOTE))
+    grown_since = set(pinned).difference(*(division.paths for division in of_run))
+    later = [d for d in _decoded(store.note(crawl, _ANSWERED)) if d.paths & grown_since]
+    return list({(d.source, d.on_topic): d for d in (*of_run, *later)}.values())
+
+
+def _decoded(note: bytes) -> list[Division]:
     return msgpack.decode(note, type=list[Division]) if note else []
 
 

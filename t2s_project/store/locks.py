@@ -1,6 +1,7 @@
 """Locks among the processes that share a data folder."""
 
 import fcntl
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,24 +11,45 @@ from t2s_project.errors import T2SError
 
 Purpose = Literal["run", "store"]  # a run at the crawl's home; storing or filing its pages
 
+_storing: set[tuple[Path, int]] = set()  # the store locks that this process has, with their threads
+
 
 @contextmanager
-def crawl_lock(data: Path, crawl: str, purpose: Purpose, *, wait: bool = True) -> Iterator[bool]:
-    """Yields False if another process has the lock, and this one is not to wait."""
-    (folder := data / "locks").mkdir(exist_ok=True)
-    with (folder / f"{crawl}.{purpose}").open("a") as file:
+def crawl_lock(
+    data: Path, crawl: str, purpose: Purpose, *, wait: bool = True, shared: bool = False
+) -> Iterator[bool]:
+    """Yields False if another process has the lock, and this one is not to wait.
+
+    The thread that has a store lock may take it again.
+    """
+    (folder := data.resolve() / "locks").mkdir(exist_ok=True)
+    path = folder / f"{crawl}.{purpose}"
+    if (holder := (path, threading.get_ident())) in _storing:
+        yield True
+        return
+    with path.open("a") as file:
+        kind = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
         try:
-            fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+            fcntl.flock(file, kind | (0 if wait else fcntl.LOCK_NB))
             locked = True
         except BlockingIOError:
             locked = False
-        yield locked
+        if locked and purpose == "store":
+            _storing.add(holder)
+        try:
+            yield locked
+        finally:
+            _storing.discard(holder)
 
 
 @contextmanager
 def while_idle(data: Path, crawl: str) -> Iterator[None]:
-    """A block for work that a run at the crawl's home would spoil. Raises T2SError during one."""
+    """A block in which nothing else stores or files the crawl's pages.
+
+    Raises T2SError during a run at its home, and waits for any other work.
+    """
     with crawl_lock(data, crawl, "run", wait=False) as is_idle:
         if not is_idle:
             raise T2SError(f"The crawl {crawl!r} is running. Stop it first.")
-        yield
+        with crawl_lock(data, crawl, "store"):
+            yield

@@ -1,6 +1,7 @@
 """The store of a data folder: its crawls and their pages."""
 
 import json
+import secrets
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -9,8 +10,9 @@ from typing import Any, Self
 from t2s_project.errors import InputError
 from t2s_project.store.database import Database
 from t2s_project.store.doubts import Settled
+from t2s_project.store.grown import load_divisions
 from t2s_project.store.index import Index
-from t2s_project.store.model import Correction, CrawlInfo, Filing, Page, merged
+from t2s_project.store.model import Correction, CrawlInfo, Filing, Page, Selection, merged
 from t2s_project.store.reader import Reader
 from t2s_project.store.records import Record, Visit
 from t2s_project.store.writer import Writer, corrected, correction_of
@@ -21,6 +23,11 @@ FILE_NAME = "store.sqlite"
 # Indexing in large batches costs less than half as much. A search indexes the remainder itself.
 INDEX_BATCH = 1000
 _PAGE_TABLES = "placements", "analyses", "contents", "fingerprints", "doubts", "former_places"
+_MOVES = """
+    SELECT id FROM pages WHERE crawl = :crawl AND successor = :url UNION
+    SELECT id FROM pages WHERE crawl = :crawl
+        AND url = (SELECT successor FROM pages WHERE crawl = :crawl AND url = :url)
+"""
 _COUNT_UP = "INSERT INTO facts VALUES (?, 1) ON CONFLICT (name) DO UPDATE SET value = value + 1"
 
 
@@ -113,6 +120,8 @@ class Store(Reader):
         """Create the crawl, or replace what is known about it. Its pages stay."""
         options = json.dumps(info.options, default=str)
         with self.database.writing() as connection:
+            if info.name not in self.crawl_names():  # a deleted crawl may have had its name
+                self.save_note(info.name, "id", secrets.token_hex(8).encode())
             connection.execute(
                 "INSERT INTO crawls (name, query, options, topic, learned, knowledge)"
                 " VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (name) DO UPDATE SET"
@@ -233,15 +242,16 @@ class Store(Reader):
             if page is None:
                 raise InputError(f"The crawl {crawl!r} has no page {correction.url}.")
             writer = Writer(connection, self.crawl_id(crawl))
-            for copy in self.with_copies(page):
+            is_example = self._is_example(page, correction.path)
+            for copy in self.lineage(page):
                 if copy is page or self._own_correction(copy):
-                    writer.correct(correction._replace(url=copy.url))
+                    writer.correct(correction._replace(url=copy.url), is_example)
                 writer.refile(corrected(copy.filing, correction))
 
     def forget_correction(self, crawl: str, url: str) -> bool:
         """Leave the page and its copies to the next refiling. False if they had no correction."""
         with self.database.writing() as connection:
-            copies = self.with_copies(page) if (page := self.find(crawl, url)) else []
+            copies = self.lineage(page) if (page := self.find(crawl, url)) else []
             removed = connection.executemany(
                 "DELETE FROM corrections WHERE crawl = ? AND url = ?",
                 [(self.crawl_id(crawl), copy.url) for copy in copies],
@@ -265,6 +275,45 @@ class Store(Reader):
             (self.crawl_id(crawl),),
         )
         return (correction_of(*row) for row in rows)
+
+    def feed_clusters(self, crawl: str) -> dict[int, tuple[str, ...]]:
+        """By id, the cluster of each page in the default feeds."""
+        where, values = self._where(crawl, Selection(wanted=True))
+        with self.snapshot():
+            paths = self.cluster_paths()
+            rows = self.database.rows(f"SELECT id, cluster FROM pages WHERE {where}", values)
+            return {page: paths[cluster] for page, cluster in rows}
+
+    def class_examples(self, crawl: str) -> dict[str, tuple[str, ...]]:
+        """By URL, the classes that the user has moved pages to. Pages like them follow."""
+        rows = self.database.rows(
+            "SELECT url, path FROM corrections WHERE crawl = ? AND path NOTNULL AND is_example",
+            (self.crawl_id(crawl),),
+        )
+        return {url: tuple(json.loads(path)) for url, path in rows}
+
+    def lineage(self, page: Page) -> list[Page]:
+        """The page first, then its copies, and the same content at its earlier and later URLs."""
+        found, crawl, originals = {page.id: page}, self.crawl_id(page.crawl), set()
+        for member in (waiting := [page]):
+            moves = self.database.rows(_MOVES, {"url": member.url, "crawl": crawl})
+            others = [self.page(n) for (n,) in list(moves) if n not in found]
+            if (original := member.duplicate_of or member.url) not in originals:
+                originals.add(original)
+                others += self.with_copies(member)
+            for other in others:
+                if found.setdefault(other.id, other) is other:
+                    waiting.append(other)
+        return list(found.values())
+
+    def _is_example(self, page: Page, path: tuple[str, ...] | None) -> bool:
+        """A move within the page's class, or into a grown cluster, says nothing of other pages."""
+        if path is None:
+            return False
+        old = page.placement
+        if old.path[: len(path)] == path and len(path) >= len(old.path) - old.grown:
+            return False
+        return not any(path in division.paths for division in load_divisions(self, page.crawl))
 
     def _own_correction(self, page: Page) -> Correction | None:
         row = self.database.row(

@@ -43,6 +43,7 @@ _STORED = """
 _FOUND = """
     UPDATE pages SET
         revision = :revision, checked_at = :now, visits = visits + 1, misses = 0, due_in = 0,
+        successor = NULL,
         changed_at = CASE WHEN gone_at NOTNULL THEN :now ELSE changed_at END, gone_at = NULL
     WHERE id = :page
 """
@@ -52,6 +53,14 @@ _GONE = """
         revision = :revision, checked_at = :now, gone_at = coalesce(gone_at, :now),
         due_in = (1 << max(misses - 1, 0)) - 1, misses = misses + 1
     WHERE id = :page
+"""
+# A page that an earlier run has stored is another page, whatever redirects to it.
+_MOVED = """
+    UPDATE pages SET successor = :target WHERE id = :page AND NOT EXISTS (
+        SELECT 1 FROM pages JOIN crawls ON crawls.id = crawl
+        WHERE url = :target AND crawl = :crawl
+            AND first_seen_at < json_extract(options, '$.run_started')
+    )
 """
 _DOUBT = """
     INSERT INTO doubts (page, kind, record) VALUES (:page, :kind, :record)
@@ -83,6 +92,8 @@ class Writer:
                 doubt = doubt_of(record, old) if _differs(record, old) else None
             else:
                 doubt = None if record.result == "unchanged" else record.result
+                if target := record.moved_to:
+                    self._sql(_MOVED, {"page": old.id, "target": target, "crawl": self._crawl})
             if doubt is None:
                 self._accept(record, old)
             elif old.gone_at is None:
@@ -133,14 +144,16 @@ class Writer:
             {"page": page, "terms": packed},
         )
 
-    def correct(self, correction: Correction) -> None:
+    def correct(self, correction: Correction, is_example: bool) -> None:
         """Keep the correction, on top of any earlier one for the same page."""
         path = None if correction.path is None else path_key(correction.path)
         self._sql(
-            "INSERT INTO corrections VALUES (?, ?, ?, ?, 1) ON CONFLICT (crawl, url) DO UPDATE SET"
+            "INSERT INTO corrections VALUES (?, ?, ?, ?, ?) ON CONFLICT (crawl, url) DO UPDATE SET"
+            " is_example = CASE WHEN excluded.path ISNULL OR excluded.path IS path"
+            " THEN is_example ELSE excluded.is_example END,"
             " path = coalesce(excluded.path, path),"
             " on_topic = coalesce(excluded.on_topic, on_topic)",
-            (self._crawl, correction.url, path, correction.on_topic),
+            (self._crawl, correction.url, path, correction.on_topic, is_example),
         )
 
     def _stored(self, url: str) -> Stored | None:

@@ -4,13 +4,16 @@ import random
 import pytest
 
 from t2s_project.cli.main import main
-from t2s_project.clusters.refile import recluster
+from t2s_project.clusters import growth, history
+from t2s_project.clusters.refile import follow_answers, recluster
 from t2s_project.clusters.titles import Titles
 from t2s_project.store.grown import grown_clusters, save_divisions
+from t2s_project.store.model import Correction
 from tests.web.conftest import client_of
 
 RAPTORS = "eagle hawk falcon kestrel buzzard osprey harrier merlin goshawk kite"
 WADERS = "plover curlew godwit snipe dunlin avocet redshank lapwing knot ruff"
+WADING = ("Nature", "Birds", "Wading bird")
 ABOUT = {
     RAPTORS: "The {0} is a bird of prey that hunts {1} and {2} with its talons, soaring over {3}.",
     WADERS: "The {0} is a wading bird that probes for {1} and {2} with its bill, on muddy {3}.",
@@ -79,6 +82,46 @@ def test_a_cluster_keeps_its_name_when_the_class_is_divided_anew(stored):
         + "sandpiper greenshank dotterel woodcock".split()
     }
     assert stored.add(more).refile()["http://site.test/curlew"] == "Nature/Birds/Wading bird"
+
+
+@pytest.mark.parametrize("cluster", ["Birds/Wading bird", "Birds/Bird of prey", "Birds"])
+@pytest.mark.parametrize("count", [1, 7])
+def test_a_move_within_a_class_moves_no_other_page(stored, capsys, cluster, count):
+    before, urls = stored.refile(), list(birds(RAPTORS))[:count]
+    scores, data = stored.page(urls[0]).placement.scores, ["--data", str(stored.data)]
+    assert main(["correct", *urls, "--cluster", cluster, *data]) == 0
+    assert "No other page moved" in capsys.readouterr().err
+    assert stored.clusters() == before | dict.fromkeys(urls, f"Nature/{cluster}") == stored.refile()
+    assert stored.page(urls[0]).placement.scores == scores
+    assert main(["correct", *urls, "--forget", *data]) == 0
+    assert stored.clusters() == before
+
+
+def test_a_correction_names_the_pages_that_follow_it(stored, capsys):
+    before, urls = stored.refile(), list(birds(RAPTORS))[:5]
+    assert main(["correct", *urls, "--cluster", "Hunters", "--data", str(stored.data)]) == 0
+    followers = {url for url, now in stored.clusters().items() if now != before[url]} - set(urls)
+    said = capsys.readouterr().err
+    assert f"{len(followers)} other pages moved" in said and "Bird of prey > Hunters" in said
+    assert followers <= birds(RAPTORS).keys()
+
+
+def test_a_cluster_that_the_user_has_used_outlasts_a_new_division(stored, monkeypatch):
+    stored.refile()
+    stored.store.correct("c", Correction("http://site.test/kite", WADING))
+    monkeypatch.setattr(history, "MOST_CHANGE", -1)
+    monkeypatch.setattr(growth, "find_groups", lambda sample, rows: [])
+    for _ in range(2):
+        inside = {url for url, now in stored.refile().items() if now == "/".join(WADING)}
+        assert inside == {"http://site.test/kite", *birds(WADERS)}
+
+
+def test_a_cluster_that_grew_after_an_answer_can_be_moved_to(stored):
+    follow_answers(stored.store, "c")
+    before = stored.clusters()
+    stored.store.correct("c", Correction("http://site.test/kite", WADING))
+    follow_answers(stored.store, "c")
+    assert stored.clusters() == before | {"http://site.test/kite": "/".join(WADING)}
 
 
 def test_a_chapter_gives_its_pages_its_name(crawl, names):

@@ -2,10 +2,15 @@ import json
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
-from t2s_project.clusters import sample
-from t2s_project.store.model import Selection
+import pytest
+
+from t2s_project.clusters import refile, sample
+from t2s_project.store.answers import ModelAnswers
+from t2s_project.store.model import Correction, Selection
 from tests.review.conftest import kept, records, state, url
+from tests.support.processes import until
 from tests.support.web import bird_page, html, tax_page
 
 LINKS = {"b": "birds and their nests", "t": "income tax refunds"}
@@ -18,7 +23,7 @@ main(sys.argv[1:])
 """
 
 
-def test_a_new_query_keeps_corrections_and_shows_in_the_changes(stored, t2s):
+def test_a_new_query_keeps_moves_and_shows_in_the_changes(stored, t2s):
     t2s("correct", url("car", 0), "--off-topic")
     t2s("correct", url("cat", 0), "--cluster", "Cats")
     before = sum(kept(stored).values())
@@ -28,10 +33,62 @@ def test_a_new_query_keeps_corrections_and_shows_in_the_changes(stored, t2s):
     assert f"  {url('tax', '')}" in out
     assert (kept(stored), stored.store.crawl("c").query) == ({"tax": 14}, "income tax")
     assert len(stored.store.ids("c", Selection(wanted=True, since=since))) == 14 + before
-    assert (
-        stored.page(url("cat", 0)).placement.path[-1:],
-        len(list(stored.store.corrections("c"))),
-    ) == (("Cats",), 2)
+    assert stored.page(url("cat", 0)).placement.path[-1:] == ("Cats",)
+
+
+def test_answers_rest_under_another_subject_and_count_when_theirs_returns(stored, t2s):
+    t2s("correct", url("cat", 0), url("cat", 1), "--on-topic")
+    t2s("correct", url("tax", 0), url("car", 0), url("car", 1), "--off-topic")
+    ModelAnswers(stored.store, "c").claim(url("tax", 1), 5)
+    ModelAnswers(stored.store, "c").set(url("tax", 1), False)
+    assert kept(stored) == {"cat": 14}
+    assert "6 answers for 'jaguar' will rest" in t2s("rejudge", "income tax").err
+    assert kept(stored) == {"tax": 14}
+    t2s("correct", url("tax", 2), "--off-topic")
+    said = t2s("rejudge", "Jaguars").err
+    assert "1 answer for 'income tax' will rest" in said and "6 answers will count again" in said
+    assert kept(stored) == {"cat": 14}
+    assert ModelAnswers(stored.store, "c").verdicts() == {url("tax", 1): False}
+    t2s("rejudge", "taxes on income")
+    assert list(stored.store.corrections("c")) == [Correction(url("tax", 2), None, False)]
+
+
+@pytest.mark.parametrize(
+    ("words", "is_same"),
+    [
+        (["all about income taxes"], True),
+        (["payroll deductions"], True),
+        (["--threshold", 0.9], True),
+        (["income tax", "--like", url("tax", 3)], True),
+        (["income tax and cars"], False),
+        (["income tax, not payroll"], False),
+        (["chess"], False),
+        (["chess", "--keep-verdicts"], True),
+    ],
+)
+def test_a_reworded_query_keeps_the_answers(stored, t2s, words, is_same):
+    t2s("rejudge", "income tax")
+    t2s("correct", url("tax", 0), "--off-topic")
+    assert ("will go on counting" if is_same else "will rest") in t2s("rejudge", *words).err
+    assert len(list(stored.store.corrections("c"))) == is_same
+
+
+def test_recluster_beside_rejudge_undoes_nothing(stored, t2s, monkeypatch):
+    file_pages, beside = refile.file_pages, []
+
+    def slowly(*arguments):
+        words = ["-m", "t2s_project", "rejudge", "income tax", "--data", stored.data]
+        beside.append(subprocess.Popen([sys.executable, *words], stderr=subprocess.DEVNULL))
+        until((stored.data / "locks" / "c.run").exists)
+        with suppress(subprocess.TimeoutExpired):
+            beside[0].wait(3)
+        file_pages(*arguments)
+
+    monkeypatch.setattr(refile, "file_pages", slowly)
+    t2s("recluster", "--taxonomy", "none")
+    assert beside[0].wait(90) == 0
+    assert kept(stored) == {"tax": 14}
+    assert stored.page(url("tax", 0)).placement.path[0] == "Income tax"
 
 
 def test_a_dry_run_and_a_killed_run_change_nothing(stored, t2s):

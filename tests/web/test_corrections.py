@@ -37,14 +37,15 @@ def test_filing_that_is_under_way_does_not_undo_a_newer_correction(data, monkeyp
         assert store.page(1).placement.path == ("Mine",)
 
 
-def test_rejudge_says_that_old_verdicts_teach_and_can_withdraw_them(data, capsys):
+def test_rejudge_says_that_old_verdicts_rest_and_can_withdraw_them(data, capsys):
     with Store.open(data) as store:
-        moved = store.page(2).url
+        moved, query = store.page(2).url, store.crawl(CRAWL).query
         store.correct(CRAWL, Correction(store.page(1).url, on_topic=True))
         store.correct(CRAWL, Correction(moved, ("Mine",), True))
-        main(["rejudge", "wind", "--data", str(data), "--dry-run"])
-        assert "verdicts on 2 pages still hold" in capsys.readouterr().err
-        main(["rejudge", "wind", "--data", str(data), "--forget-verdicts"])
+        main(["rejudge", "chess", "--data", str(data), "--dry-run"])
+        assert f"2 answers for {query!r} will rest" in capsys.readouterr().err
+        main(["rejudge", "chess", "--data", str(data), "--forget-verdicts"])
+        main(["rejudge", query, "--data", str(data)])
         assert list(store.corrections(CRAWL)) == [Correction(moved, ("Mine",))]
 
 

@@ -1,0 +1,111 @@
+"""Answers belong to the subject that they were given for. They rest while the crawl has another."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from heapq import nsmallest
+
+from msgspec import msgpack
+
+from t2s_project.clusters.corrections import answers_of
+from t2s_project.clusters.sample import lot
+from t2s_project.knowledge.model import Knowledge
+from t2s_project.page.document import Document
+from t2s_project.reports.counts import some
+from t2s_project.scoring.scorer import CrawlScorer, training_sample
+from t2s_project.scoring.spec import THRESHOLD
+from t2s_project.scoring.topic.model import Topic
+from t2s_project.store.answers import (
+    AnswerSet,
+    present_answers,
+    replace_answers,
+    resting_answers,
+    save_resting_answers,
+)
+from t2s_project.store.store import Store
+
+PAGES, CHARACTERS = 300, 20_000  # that are compared, and that are read of each
+NEAR_MEANING = 0.85  # the cosine of two queries, where one only adds words to the other
+# The Jaccard index of the pages that two topics keep, from which they are one subject.
+SAME_WORDS, ADDED_WORDS, OTHER_WORDS = 0.2, 0.7, 0.85
+
+
+def carry_answers(
+    store: Store, crawl: str, knowledge: Knowledge, topic: Topic, *, keep: bool, forget: bool
+) -> Iterator[str]:
+    """Before the crawl gets this topic, put its subject's answers in force. Says what it does.
+
+    `keep` takes the subject for the same. `forget` withdraws the user's verdicts for both.
+    """
+
+    def subject(answers: AnswerSet) -> Subject:
+        return Subject(msgpack.decode(answers.topic, type=Topic), knowledge, store, crawl)
+
+    if forget:
+        store.forget_verdicts(crawl)
+    present, resting = present_answers(store, crawl), resting_answers(store, crawl)
+    if not (present or resting):
+        return
+    new, count = Subject(topic, knowledge, store, crawl), len(answers_of(store, crawl))
+    if keep or (old := subject(present)).is_same(new):
+        if count:
+            yield f"The subject is the same, so {some(count, 'answer')} will go on counting."
+        return
+    earlier = sorted(((subject(a), a) for a in resting), key=lambda p: p[0].words != new.words)
+    woken = next((answers for other, answers in earlier if other.is_same(new)), None)
+    save_resting_answers(store, crawl, [a for a in (present, *resting) if a and a is not woken])
+    replace_answers(store, crawl, woken or AnswerSet(b"", {}, {}, ""))
+    if forget:
+        store.forget_verdicts(crawl)
+    if count:
+        yield (
+            f"This is another subject, so {some(count, 'answer')} for {old.name!r} will rest "
+            "until that one returns."
+        )
+    if count := len(answers_of(store, crawl)):
+        yield f"The crawl has had this subject before, so {some(count, 'answer')} will count again."
+
+
+class Subject:
+    """A topic, to be compared with another by its words and by the stored pages that it keeps."""
+
+    def __init__(self, topic: Topic, knowledge: Knowledge, store: Store, crawl: str) -> None:
+        self._topic, self._store, self._crawl = topic, store, crawl
+        self._analyzer = topic.analyzer(knowledge)
+        self.name = topic.spec.query or ", ".join(part.text for part in topic.parts())
+        self.words = {word for part in topic.parts() for word in self._analyzer.words(part.text)}
+        names = (source.name for source in topic.excluded if source.kind != "sense")
+        self._excluded = {word for name in names for word in self._analyzer.words(name)}
+
+    def is_same(self, other: "Subject") -> bool:
+        """In doubt it is not: answers to another question do more harm than no answers."""
+        own, theirs = self._topic, other._topic
+        if self._excluded != other._excluded:
+            return False
+        if (own.alternatives, own.examples) == (theirs.alternatives, theirs.examples):
+            return True
+        if self.words == other.words:
+            return self._overlap(other, 1) >= SAME_WORDS
+        if self.words < other.words or other.words < self.words:
+            cosine = self._scorer.model.meaning.whole @ other._scorer.model.meaning.whole
+            return bool(cosine >= NEAR_MEANING) and self._overlap(other, 1) >= ADDED_WORDS
+        return self._overlap(other, 0) >= OTHER_WORDS
+
+    def _overlap(self, other: "Subject", if_none: float) -> float:
+        either = self._kept | other._kept
+        return len(self._kept & other._kept) / len(either) if either else if_none
+
+    @cached_property
+    def _scorer(self) -> CrawlScorer:
+        return CrawlScorer(self._topic, self._analyzer)
+
+    @cached_property
+    def _kept(self) -> set[str]:
+        """From the texts, since the stored terms have the phrases of one topic only."""
+        store, model, sketches = self._store, self._scorer.model, {}
+        for url in nsmallest(PAGES, store.urls(self._crawl), key=lot):
+            page = store.page_at(self._crawl, url)
+            text = store.text(page.id)[:CHARACTERS]
+            document = Document(url=url, title=page.title, text=text, language=page.language)
+            sketches[url] = model.sketch(self._analyzer.page_terms(document), page.title, text)
+        self._scorer.learn([training_sample(sketch, False) for sketch in sketches.values()])
+        return {url for url, sketch in sketches.items() if model.relevance(sketch) >= THRESHOLD}
