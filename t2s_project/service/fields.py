@@ -19,8 +19,8 @@ _FLAG = re.compile(r"(?<![^\s(])--([a-z-]+)(?: (?:URL|N|NAME)\b(?!=))?")
 _FAULTS = {
     "int_parsing": "give a whole number in digits, such as 200",
     "float_parsing": "give a number in digits, such as 0.5",
-    "greater_than_equal": "give {ge:,g} or more",
-    "less_than_equal": "give {le:,g} or less",
+    "greater_than_equal": "give {ge:,.15g} or more",
+    "less_than_equal": "give {le:,.15g} or less",
     "string_pattern_mismatch": "it holds a control character",
     "string_too_long": "it may have {max_length:,} characters",
     "too_long": "it may have {max_length:,} entries",

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import sys
 from contextlib import asynccontextmanager
 
@@ -50,7 +51,7 @@ async def agent_of(data, *options, **environment):
 
 def test_an_agent_searches_and_reads_and_can_change_nothing(stored):
     async def work():
-        async with agent_of(stored) as agent:
+        async with agent_of(f"~/{stored.name}", HOME=str(stored.parent)) as agent:
             tools = await agent.tools()
             assert set(tools) == READING
             assert all(tool.annotations.read_only_hint for tool in tools.values())
@@ -120,3 +121,48 @@ def test_an_agents_crawl_reaches_public_addresses_only(data, serve):
     assert private.log == [] and all(
         path.startswith("http://birds.example/") for path in proxy.paths
     )
+
+
+def test_the_schemas_are_plain_and_the_limits_still_hold(data):
+    def check(schema):
+        assert set(schema) <= {"type", "description", "properties", "required", "items"}
+        assert schema["type"] in ("object", "array", "string", "integer", "boolean")
+        assert ("items" in schema) == (schema["type"] == "array")
+        for part in filter(None, (*schema.get("properties", {}).values(), schema.get("items"))):
+            check(part)
+
+    async def work():
+        async with agent_of(data, "--allow-crawl") as agent:
+            tools = await agent.tools()
+            for tool in tools.values():
+                check(tool.input_schema)
+                assert not re.search(r"\d{8}", tool.model_dump_json())
+            limit = tools["search"].input_schema["properties"]["limit"]
+            assert limit["description"] == "At least 1. At most 100. By default 10."
+            for tool, arguments, why in [
+                ("search", {"query": "wind", "limit": 101}, "limit: give 100 or less."),
+                ("search", {"query": None}, "query: it is needed."),
+                ("read_page", {"id": 2**63}, "id: input should be less than"),
+                ("read_page", {"id": 1, "offset": -1}, "offset: give 0 or more."),
+                ("resume_crawl", {"max_pages": 10**13}, "give 1,000,000,000,000 or less."),
+                ("search", {"query": "wind", "crawls": "x"}, "no argument crawls. It takes query,"),
+            ]:
+                assert why in await agent.refusal(tool, **arguments)
+
+            async def with_nulls(ask, tool, **given):
+                nulls = dict.fromkeys(tools[tool].input_schema["properties"])
+                return await ask(tool, **nulls | given)
+
+            for tool, given in [
+                ("search", {"query": "wind"}),
+                ("read_page", {"id": 1}),
+                ("list_clusters", {}),
+                ("correct_page", {"id": 1, "on_topic": True}),
+            ]:
+                assert await with_nulls(agent.call, tool, **given) == await agent.call(tool, **given)
+            assert (await with_nulls(agent.call, "status"))["name"] == sample.CRAWL
+            assert "only a person" in await with_nulls(agent.refusal, "resume_crawl")
+            given = {"query": "birds", "seed": ["file:///a"]}
+            assert "not an http" in await with_nulls(agent.refusal, "start_crawl", **given)
+
+    asyncio.run(work())
