@@ -12,9 +12,9 @@ from t2s_project.scoring.placement import UNSORTED
 from t2s_project.scoring.topic.model import Topic
 from t2s_project.service.fields import blaming
 from t2s_project.service.folder import Folder
-from t2s_project.service.orders import CorrectionOrder
+from t2s_project.service.orders import CorrectionOrder, Seen
 from t2s_project.service.pages import stored_page
-from t2s_project.service.steering import one_crawl
+from t2s_project.service.steering import one_crawl, require
 from t2s_project.store.grown import has_divisions
 from t2s_project.store.model import Correction, Page
 from t2s_project.store.store import Store
@@ -50,6 +50,12 @@ def existing_cluster(folder: Folder, crawls: Iterable[str], typed: str) -> Class
     if (path := find_cluster(typed, known)) not in known:
         raise UnknownCluster(path, known)
     return path
+
+
+def require_crawl(folder: Folder, number: int, seen: Seen) -> None:
+    """A verdict is on the subject that the user saw. Raises Outdated."""
+    with folder.store() as store:
+        require(folder, stored_page(store, number).crawl, seen)
 
 
 def correct(

@@ -30,7 +30,7 @@ class Decided(Struct, frozen=True):
     is_edited: bool = False
 
 
-def proposals(folder: Folder, crawl: str, timeout: float) -> Cached[list[Proposal]]:
+def proposals(folder: Folder, crawl: str, timeout: float | None) -> Cached[list[Proposal]]:
     """The suggestions with their decisions; None if they are not ready."""
     found, current = folder.suggestions(crawl, timeout)
     if found is None:

@@ -6,17 +6,19 @@ from t2s_project.frontier.crawl import DELETED
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.runner.connect import open_server, remembered_url, shared_url
 from t2s_project.service.folder import Folder
-from t2s_project.service.steering import is_at_work
+from t2s_project.service.orders import Seen
+from t2s_project.service.steering import is_at_work, require
 from t2s_project.store.locks import crawl_lock, while_idle
 
 _RUNNING = "The crawl is running. Stop it before you delete it."
 
 
-def delete(folder: Folder, name: str) -> None:
+def delete(folder: Folder, name: str, seen: Seen) -> None:
     """Redis goes first: from a store that is left, a crawl can be resumed or deleted again."""
     if is_at_work(folder, name):
         raise InputError(_RUNNING)
     with folder.jobs(name).turn:
+        require(folder, name, seen)
         if name in folder.crawl_names():
             with while_idle(folder.data, name), crawl_lock(folder.data, name, "store"):
                 if folder.watch(name).has_redis():

@@ -1,5 +1,6 @@
 """The data folder as the server holds it: what stays loaded between requests."""
 
+import hashlib
 import threading
 from collections.abc import Callable, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -40,6 +41,19 @@ class NotFound(InputError):
     """The address names nothing."""
 
 
+class Outdated(InputError):
+    """The request was made for a state that has since changed."""
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def crawl_id(store: Store, crawl: str) -> str:
+    """A crawl that takes a deleted one's name has another."""
+    return store.note(crawl, "id").decode() or store.id
+
+
 class Folder:
     """For all threads. It may have no store yet, and looking at it makes none."""
 
@@ -74,9 +88,10 @@ class Folder:
                 raise NotFound(f"There is no crawl named {crawl!r}.")
             yield store
 
-    def version(self, crawl: str) -> Hashable:
+    def version(self, crawl: str) -> str:
+        """Differs after any change to the crawl, its pages or its corrections."""
         with self.store(crawl) as store:
-            return store.version(crawl)
+            return digest(crawl_id(store, crawl), store.version(crawl), *store.corrections(crawl))
 
     def watch(self, crawl: str) -> Watch:
         return self._watches.setdefault(crawl, Watch(self.settings, self.data, crawl))
@@ -121,7 +136,7 @@ class Folder:
                 return make(store, crawl)
 
         with self.store(crawl) as store:
-            key = crawl, part, store.deletions  # a new crawl may have a deleted one's name
+            key = crawl, part, crawl_id(store, crawl)
         return cache.get(key, self.version(crawl), work, timeout, insist=(timeout or 0) >= PATIENT)
 
     @contextmanager

@@ -1,7 +1,7 @@
 """Work that goes on after the request that asked for it."""
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from concurrent.futures import Future, wait
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
@@ -35,7 +35,7 @@ def in_background(
 class Rejudging:
     order: RejudgeOrder
     result: Future[Rejudgement] = field(init=False)
-    version: Hashable = None  # of the store, once it is done
+    version: str = ""  # of the store, once it is done
 
 
 class Jobs:

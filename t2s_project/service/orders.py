@@ -76,6 +76,21 @@ class RejudgeOrder(Unwanted):
     """Withdraw the earlier yeses and noes, which would else go on teaching."""
     dry_run: bool = False
     """Only say what would change."""
+    preview: Line | None = None
+    """That of a dry run. If the crawl or this order has changed since, the status is 409."""
+
+
+class Seen(BaseModel):
+    """The crawl that a request is meant for."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    if_id: str = ""
+    """Act only if the crawl still has this `id`. Otherwise the status is 409."""
+    if_query: str = ""
+    """The same for its `query`."""
+    if_version: str = ""
+    """The same for its `version`."""
 
 
 class CorrectionOrder(Order):

@@ -3,13 +3,13 @@
 import asyncio
 from concurrent.futures import Future
 
-from t2s_project.collector.rejudge import notes_on, redefine, rejudged
+from t2s_project.collector.rejudge import Change, notes_on, redefine, rejudged
 from t2s_project.config.options import read_options
 from t2s_project.config.topic import Definition, unpacked
 from t2s_project.errors import InputError
 from t2s_project.reports.changes import feeds_of
 from t2s_project.service.fields import FieldError, blaming
-from t2s_project.service.folder import Folder
+from t2s_project.service.folder import Folder, digest
 from t2s_project.service.jobs import Rejudging, in_background
 from t2s_project.service.orders import RejudgeOrder
 from t2s_project.service.pages import feed_changes
@@ -58,22 +58,34 @@ def rejudge(folder: Folder, crawl: str, order: RejudgeOrder) -> Future[Rejudgeme
     return job.result
 
 
+def redefined(folder: Folder, crawl: str, order: RejudgeOrder) -> tuple[Definition, Change]:
+    """The order's topic before anything is unticked, and the change that leads to it."""
+    with folder.store(crawl) as store:
+        old, stored_query = stored_topic(folder, crawl), store.crawl(crawl).query
+    query = order.query or old.topic.spec.query
+    is_same = not order.afresh and query.split() == stored_query.split()
+    given = {"query": None if is_same else query or None, "threshold": order.threshold}
+    with blaming("query"):
+        change = asyncio.run(redefine(old, read_options(given), {}, None))
+    return old._replace(topic=change.topic), change
+
+
 def _rejudge(folder: Folder, crawl: str, order: RejudgeOrder) -> Rejudgement:
+    """An order whose preview is out of date gets a new preview, and changes nothing."""
     with folder.store(crawl) as store, while_idle(folder.data, crawl):
-        old, before = stored_topic(folder, crawl), feeds_of(store, crawl)
-        query = order.query or old.topic.spec.query
-        is_same = not order.afresh and query.split() == store.crawl(crawl).query.split()
-        given = {"query": None if is_same else query or None, "threshold": order.threshold}
-        with blaming("query"):
-            change = asyncio.run(redefine(old, read_options(given), {}, None))
-            whole = old._replace(topic=change.topic)
-            if order.without_sources or order.without_terms:
+        whole, change = redefined(folder, crawl, order)
+        if order.without_sources or order.without_terms:
+            with blaming("query"):
                 topic = change.topic.without(order.without_sources, order.without_terms)
-                change = change._replace(topic=topic)
+            change = change._replace(topic=topic)
         change = change._replace(forgets_verdicts=order.forget_verdicts)
+        name, before = digest(folder.version(crawl), change), feeds_of(store, crawl)
+        is_dry = order.dry_run or order.preview not in (None, name)
         notes = list(notes_on(store, crawl, change))
-        with rejudged(store, crawl, change, is_dry=order.dry_run):
+        with rejudged(store, crawl, change, is_dry=is_dry):
             changes = feed_changes(store, crawl, before)
-    if not order.dry_run:
+    if not is_dry:
         folder.uncorrected.clear()
-    return Rejudgement(topic=preview(whole), notes=notes, changes=changes, dry_run=order.dry_run)
+    return Rejudgement(
+        topic=preview(whole), notes=notes, changes=changes, dry_run=is_dry, preview=name
+    )

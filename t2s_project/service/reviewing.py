@@ -5,7 +5,7 @@ from msgspec import msgpack, to_builtins
 from t2s_project.review.draw import Draw, Estimate
 from t2s_project.scoring.topic.model import Topic
 from t2s_project.service import correcting
-from t2s_project.service.folder import Folder, NotFound
+from t2s_project.service.folder import Folder, NotFound, Outdated
 from t2s_project.service.orders import AnswerOrder
 from t2s_project.service.pages import feed_changes, page_records, stored_page
 from t2s_project.service.schemas import FeedChanges, Question, Review
@@ -48,11 +48,17 @@ def review(folder: Folder, crawl: str, timeout: float) -> Review:
     )
 
 
-def answer(folder: Folder, crawl: str, number: int, order: AnswerOrder) -> None:
+def answer(
+    folder: Folder, crawl: str, number: int, order: AnswerOrder, *, undo_last_only: bool = False
+) -> None:
     """The other pages follow in the background, also while the crawl runs."""
-    with folder.store(crawl) as store:
+    with folder.reviews.answering, folder.store(crawl) as store:
         if (page := stored_page(store, number)).crawl != crawl:
             raise NotFound(f"The crawl {crawl!r} has no page number {number}.")
+        if undo_last_only and order.answer == "undo":
+            answered = folder.reviews.within(crawl, lambda sitting: list(sitting.history()))
+            if number in answered[:-1]:
+                raise Outdated("You have given a later answer, so nothing was undone.")
         folder.reviews.within(crawl, lambda sitting: sitting.record(number, order.answer))
         if order.answer in ("yes", "no"):
             correcting.keep(folder, store, page, Correction(page.url, None, order.answer == "yes"))

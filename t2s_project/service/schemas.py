@@ -95,6 +95,10 @@ class Queue(Answer):
 
 class Crawl(Answer):
     name: str
+    id: str = ""
+    """Empty until it is stored. A crawl that takes a deleted one's name has another."""
+    version: str
+    """Differs after any change to the crawl, its pages or its corrections."""
     query: str
     state: State
     detail: Message
@@ -237,6 +241,8 @@ class Rejudgement(Answer):
     notes: list[str]
     changes: FeedChanges
     dry_run: bool
+    preview: str
+    """Names this change to the crawl as it was. Send it back to make just that change."""
 
 
 class Hit(PageRecord):

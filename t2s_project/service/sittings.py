@@ -1,5 +1,6 @@
 """Reviews that go on from one request to the next."""
 
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -85,6 +86,7 @@ class Reviews:
     def __init__(self, data: Path) -> None:
         self._data, self._thread = data, ThreadPoolExecutor(1, "t2s-review")
         self._sittings: dict[str, Sitting] = {}
+        self.answering = threading.Lock()  # an undo must see the answer before it whole
         self.effects = Cache[tuple[FeedChanges, Estimate | None]](8)
 
     def within(self, crawl: str, work: Callable[[Sitting], T]) -> T:

@@ -7,7 +7,7 @@ from t2s_project.scoring.topic.file import format_topic
 from t2s_project.service.deleting import delete
 from t2s_project.service.fields import FieldError, blaming
 from t2s_project.service.folder import PATIENT, Folder
-from t2s_project.service.orders import CrawlOrder
+from t2s_project.service.orders import CrawlOrder, Seen
 from t2s_project.service.run_options import hidden, run_options, save_order, saved_order
 from t2s_project.service.steering import AT_WORK, one_crawl
 from t2s_project.service.topics import compiled, knowledge_options
@@ -32,7 +32,7 @@ def start(folder: Folder, order: CrawlOrder, *, once: bool = False, replacing: s
         is_replaced = _is_void(folder, replacing)
         name = _free_name(folder, order, replacing if is_replaced else "")
         if is_replaced:
-            delete(folder, replacing)
+            delete(folder, replacing, Seen())
         if order.without_sources or order.without_terms:
             text = format_topic(topic, knowledge).encode()
             options["topic"] = folder.runs.save(name, ".topic.toml", text).absolute()

@@ -4,12 +4,13 @@ from msgspec import to_builtins
 
 from t2s_project.errors import InputError
 from t2s_project.frontier.messages import ENDINGS, WAITS, Status
-from t2s_project.service.folder import PATIENT, Folder, NotFound
-from t2s_project.service.orders import RunOrder
+from t2s_project.service.folder import PATIENT, Folder, NotFound, Outdated, crawl_id, digest
+from t2s_project.service.orders import RunOrder, Seen
 from t2s_project.service.run_options import run_options, saved_order
 from t2s_project.service.runs import CrawlProcess, LastWords
 from t2s_project.service.schemas import Crawl, Failure, Queue, State
 from t2s_project.service.watch import Live
+from t2s_project.terminal import plain
 
 AT_WORK = ("starting", "running", "paused", "stopping", "finishing")
 
@@ -32,23 +33,32 @@ def one_crawl(folder: Folder, name: str, timeout: float) -> Crawl:
     if name not in folder.crawl_names():
         if name not in folder.runs.names():
             raise NotFound(f"There is no crawl named {name!r}.")
-        state, detail = _before_work(run, folder.runs.failure(name))
+        state, detail = _before_work(run, failure := folder.runs.failure(name))
         asked = run or saved_order(folder.runs, name)
         query = asked.query if asked else ""
-        return Crawl(name=name, query=query, state=state, detail=detail, changing=state in AT_WORK)
+        return Crawl(
+            name=name,
+            version=digest(query, failure.text, run and run.started),
+            query=query,
+            state=state,
+            detail=detail,
+            changing=state in AT_WORK,
+        )
     was_alive = folder.runs.is_alive(name)  # read first: Redis's figures must be newer than its end
     failure, (live, is_current) = folder.runs.failure(name), folder.watch(name).look(timeout)
     with folder.store() as store:
-        began = store.options(name).get("run_started", 0)
+        began, own_id = store.options(name).get("run_started", 0), crawl_id(store, name)
     if failure.text and began <= failure.time:
         state, detail = "failed", failure.text
     elif run and was_alive and began < run.started and not (live.status and live.status.workers):
         state, detail = _before_work(run, failure)
     else:
         state, detail = _state(live, was_alive)
-    figures, is_counted = folder.figures(name)
+    version, (figures, is_counted) = folder.version(name), folder.figures(name)
     return Crawl(
         name=name,
+        id=own_id,
+        version=version,
         query=figures.query,
         state=state,
         detail=detail,
@@ -60,6 +70,22 @@ def one_crawl(folder: Folder, name: str, timeout: float) -> Crawl:
         wanted=figures.counts.wanted,
         queue=_queue(live),
     )
+
+
+def require(folder: Folder, name: str, seen: Seen) -> None:
+    """Raises Outdated unless the crawl is still as it was seen."""
+    if seen.if_version and seen.if_version != one_crawl(folder, name, 0).version:
+        raise Outdated("The crawl has changed since you saw it, so nothing was done.")
+    if not (seen.if_id or seen.if_query):
+        return
+    own_id = query = ""
+    if name in folder.crawl_names():
+        with folder.store() as store:
+            own_id, query = crawl_id(store, name), store.crawl(name).query
+    if seen.if_id not in ("", own_id):
+        raise Outdated(f"The crawl {name!r} that you saw has been deleted, so nothing was done.")
+    if seen.if_query and plain(seen.if_query).split() != plain(query).split():
+        raise Outdated(f"The crawl's subject is now “{query}”, so nothing was done.")
 
 
 def is_at_work(folder: Folder, name: str, timeout: float = PATIENT) -> bool:

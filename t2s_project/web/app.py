@@ -10,9 +10,9 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from t2s_project import __version__
-from t2s_project.errors import InputError, T2SError
+from t2s_project.errors import T2SError
 from t2s_project.service.fields import FieldError, first_fault, without_flags
-from t2s_project.service.folder import Folder, NotFound
+from t2s_project.service.folder import Folder
 from t2s_project.service.schemas import Problem
 from t2s_project.terminal import plain
 from t2s_project.web.access import Access
@@ -32,6 +32,7 @@ from t2s_project.web.views import (
     teaching,
 )
 from t2s_project.web.views.common import page
+from t2s_project.web.views.forms import status_of
 
 _DESCRIPTION = (
     "Everything that the web page does. An error has a status of 400 or more and a `detail`. "
@@ -80,6 +81,4 @@ def _describe(error: Exception) -> tuple[int, str, Mapping[str, str] | None]:
     if isinstance(error, HTTPException):
         detail = "Nothing is at this address." if error.status_code == 404 else error.detail
         return error.status_code, detail, error.headers
-    if isinstance(error, InputError):
-        return 404 if isinstance(error, NotFound) else 400, str(error), None
-    return 503, str(error), None
+    return status_of(error), str(error), None

@@ -159,7 +159,9 @@ def test_the_schemas_are_plain_and_the_limits_still_hold(data):
                 ("list_clusters", {}),
                 ("correct_page", {"id": 1, "on_topic": True}),
             ]:
-                assert await with_nulls(agent.call, tool, **given) == await agent.call(tool, **given)
+                assert await with_nulls(agent.call, tool, **given) == await agent.call(
+                    tool, **given
+                )
             assert (await with_nulls(agent.call, "status"))["name"] == sample.CRAWL
             assert "only a person" in await with_nulls(agent.refusal, "resume_crawl")
             given = {"query": "birds", "seed": ["file:///a"]}

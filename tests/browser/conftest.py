@@ -86,6 +86,11 @@ def page(open_page, server):
     return open_page(server.url)
 
 
+@pytest.fixture(params=[True, False], ids=["scripts", "no scripts"])
+def any_page(open_page, server, request):
+    return open_page(server.url, java_script_enabled=request.param)
+
+
 @pytest.fixture
 def phone(open_page, server):
     size = {"width": 360, "height": 700}

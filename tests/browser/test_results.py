@@ -10,7 +10,7 @@ from t2s_project.knowledge.load import load_knowledge
 from t2s_project.service import folder
 from t2s_project.store.store import Store
 from t2s_project.worker.analysis import PageAnalyzer
-from tests.browser.actions import click, fill
+from tests.browser.actions import click, fill, values
 from tests.web.sample import CRAWL, HEADERS, KINDS, SITE
 
 BASE = f"/crawls/{CRAWL}"
@@ -125,3 +125,41 @@ def test_an_empty_export_says_so_and_the_counts_agree(data, server, page):
     archive = zipfile.ZipFile(download.value.path())
     feeds = [archive.read(name) for name in archive.namelist() if name.endswith(".jsonl")]
     assert b"".join(feeds).count(b'"section_url"') > wanted
+
+
+def test_a_button_takes_its_own_entries_and_leaves_the_rest(data, server, any_page):
+    def decided():
+        found = server.api.get(f"{BASE}/suggestions").json()
+        return [(item["subject"], item["target"], item["decision"]) for item in found[:4]]
+
+    page, before = any_page, decided()
+    page.goto(f"{BASE}/suggestions")
+    ticks, for_ticked = page.locator(".proposals [name=id]"), page.get_by_label("A class of the")
+    ticks.nth(1).check()
+    for_ticked.fill("mammal")
+    fill(page, **{"subject-1": "sun ranch", "target-1": "birdd", "subject-2": "moon mill"})
+    fill(page, **{"subject-3": ""})
+    click(page, "Accept")
+    expect(page.locator("[aria-invalid]")).to_have_value("birdd")
+    fill(page, **{"target-1": "bird"})
+    click(page, "Accept")
+    assert decided() == [("sun ranch", "bird", "accepted"), *before[1:]]
+    assert values(page, "subject-1", "subject-2") == {"subject-1": "moon mill", "subject-2": ""}
+
+    click(page, "Accept the ticked")
+    assert decided()[1:] == [("moon mill", before[1][1], "accepted"), *before[2:]]
+    expect(for_ticked).to_have_value("mammal")
+    click(page, "Accept")
+    expect(page.get_by_role("alert")).to_have_text("Give a name.")
+    fill(page, **{"subject-1": "star farm"})
+    with page.expect_navigation():
+        page.locator("#subject-1").press("Enter")
+    assert decided()[2] == ("star farm", *before[2][1:])
+
+    key = ticks.first.get_attribute("value")
+    server.api.put(f"{BASE}/suggestions/{key}", json={"subject": "comet barn"})
+    click(page, "Accept")
+    expect(page.get_by_role("alert")).to_contain_text("has been edited elsewhere")
+    assert decided()[2] == ("comet barn", *before[2][1:])
+    click(page, "Accept")
+    assert decided()[2][::2] == ("comet barn", "accepted")

@@ -1,7 +1,11 @@
 """The form for a new crawl."""
 
+from pathlib import Path
+
 from playwright.sync_api import expect
 
+from t2s_project.service.run_options import saved_order
+from t2s_project.service.runs import CrawlProcesses
 from tests.browser.actions import click, fill, values
 from tests.web.sample import CRAWL
 
@@ -69,3 +73,39 @@ def test_a_bad_value_marks_its_field_and_names_no_flag(data, page, started, clos
         expect(page.locator("[aria-invalid]")).to_have_value(text)
         fill(page, **{name: ""})
     assert started == []
+
+
+def test_what_is_unticked_outlasts_faults_and_a_longer_subject(any_page, started, closed):
+    page = any_page
+    page.goto("/new?query=mercury")
+    sense, term = (
+        page.locator(f"[name={kind}]").first.input_value() for kind in ("source", "term")
+    )
+    boxes = [page.locator(f'[type=checkbox][value="{value}"]') for value in (sense, term)]
+    for box in boxes:
+        box.uncheck()
+    fill(page, seed=f"http://{closed}/")
+    for name, bad, good in [
+        ("language", "englsh", "en"),
+        ("taxonomy", "lost.txt", ""),
+        ("max_pages", "many", "5"),
+        ("query", " ", "mercury"),
+    ]:
+        fill(page, **{name: bad})
+        click(page, "Start the crawl")
+        expect(page.locator("[aria-invalid]")).to_have_id(name)
+        assert name == "query" or not any(box.is_checked() for box in boxes)
+        fill(page, **{name: good})
+    start(page)
+    assert Path(started[0]["topic"]).name == "mercury.topic.toml"
+    unwanted = saved_order(CrawlProcesses(Path(started[0]["topic"]).parents[1]), "mercury")
+    assert (unwanted.without_sources, unwanted.without_terms) == ([sense], [term])
+
+    page.goto("/new?query=mercury")
+    boxes[0].uncheck()
+    fill(page, query="mercury, venus", seed=f"http://{closed}/")
+    click(page, "Start the crawl")
+    expect(page.get_by_role("alert")).to_contain_text("is in the new subject too")
+    assert len(started) == 1 and not boxes[0].is_checked()
+    start(page)
+    assert "topic" in started[1]

@@ -76,3 +76,21 @@ def test_a_change_of_topic_is_previewed_and_then_made(data, server, page):
     expect(page.locator("#threshold")).to_have_value("0.7")
     said, after = stored(data)
     assert (said, len(after)) == ({}, size)
+
+
+def test_a_new_subjects_unticked_senses_outlast_a_fault(data, server, page):
+    page.goto(f"{BASE}/topic")
+    fill(page, query="birds")
+    click(page, "Preview the change")
+    box = page.get_by_role("checkbox", name="bird.n.02")
+    box.uncheck()
+    fill(page, threshold="half")
+    click(page, "Apply it")
+    expect(page.locator("[aria-invalid]")).to_have_id("threshold")
+    expect(box).not_to_be_checked()
+    fill(page, threshold="0.5")
+    click(page, "Preview the change")
+    click(page, "Apply it")
+    expect(page.locator("#result h2")).to_have_text("The change is made")
+    expect(page.get_by_role("checkbox", name="bird.n.01")).to_be_checked()
+    expect(box).to_have_count(0)

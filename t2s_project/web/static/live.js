@@ -6,19 +6,23 @@ const parts = (page) => [...page.querySelectorAll("[data-live]")];
 // Compared as they were sent, so that what the reader has typed or unfolded is no difference.
 const sent = new Map(parts(document).map((part) => [part.id, part.innerHTML]));
 
-// A part marked `data-live="untouched"` stays once the reader is at work in it.
+// A part stays once the reader has typed in it. One that is marked `data-live="untouched"` also
+// stays after a click, and under the pointer, since its rows would move.
 const touched = new Set();
-for (const kind of ["input", "click"]) {
-  addEventListener(kind, ({ target }) => touched.add(target.closest("[data-live=untouched]")));
-}
+addEventListener("input", ({ target }) => touched.add(target.closest("[data-live]")));
+addEventListener("click", ({ target }) => touched.add(target.closest("[data-live=untouched]")));
+const stays = (part) => touched.has(part) || part.matches("[data-live=untouched]:hover");
+let hasTyped = false;
+addEventListener("input", () => (hasTyped = true));
 
 function swap(fresh) {
   const part = document.getElementById(fresh.id);
-  if (!part || touched.has(part) || sent.get(fresh.id) === fresh.innerHTML) return;
+  if (!part || stays(part) || sent.get(fresh.id) === fresh.innerHTML) return;
   sent.set(fresh.id, fresh.innerHTML);
   const focused = part.contains(document.activeElement) && document.activeElement.id;
   const unfolded = [...part.querySelectorAll("details[id][open]")].map((each) => each.id);
   part.replaceChildren(...fresh.childNodes);
+  part.dataset.live = fresh.dataset.live;
   for (const id of unfolded) document.getElementById(id)?.setAttribute("open", "");
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
 }
@@ -28,7 +32,10 @@ async function update() {
   if (!document.hidden) {
     try {
       const answer = await fetch(location.href, { headers: { Accept: "text/html" } });
-      if (answer.redirected || !answer.ok) return location.reload(); // let it say what is wrong
+      if (answer.redirected || !answer.ok) {
+        if (hasTyped) throw new Error(answer.statusText);
+        return location.reload(); // let it say what is wrong
+      }
       const page = new DOMParser().parseFromString(await answer.text(), "text/html");
       changing = page.body.hasAttribute("data-changing");
       if (!changing && document.querySelector("[data-waiting]")) return location.reload();

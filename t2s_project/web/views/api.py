@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, TypeVar
 
-from fastapi import APIRouter, HTTPException, Query, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Response
 from fastapi.responses import PlainTextResponse
 
 from t2s_project.reports.sitemap_formats import records
@@ -35,6 +35,14 @@ NOT_READY: dict[int | str, dict[str, Any]] = {
 _LISTED_HOSTS = 1000
 
 Everything = Annotated[bool, Query(alias="all", description="Off-topic and duplicate pages too.")]
+Seen = Annotated[orders.Seen, Query()]
+
+
+def _require(folder: Served, name: str, seen: Seen) -> None:
+    steering.require(folder, name, seen)
+
+
+AS_SEEN = [Depends(_require)]
 
 
 @router.get("/api/search", tags=["Search"])
@@ -70,9 +78,9 @@ def get_crawl(folder: Served, name: str) -> schemas.Crawl:
 
 
 @router.delete("/api/crawls/{name}", status_code=204, tags=["Crawls"])
-def delete_crawl(folder: Served, name: str) -> None:
+def delete_crawl(folder: Served, name: str, seen: Seen) -> None:
     """Delete a crawl that is not running, with its pages, corrections and queue, for good."""
-    deleting.delete(folder, name)
+    deleting.delete(folder, name, seen)
 
 
 @router.get("/api/crawls/{name}/figures", tags=["Crawls"])
@@ -86,21 +94,21 @@ def get_figures(folder: Served, name: str) -> schemas.CrawlFigures:
     )
 
 
-@router.post("/api/crawls/{name}/pause", tags=["Crawls"])
+@router.post("/api/crawls/{name}/pause", tags=["Crawls"], dependencies=AS_SEEN)
 def pause_crawl(folder: Served, name: str) -> schemas.Crawl:
     """Make the workers wait. A crawl that has none stays as it is."""
     steering.pause(folder, name)
     return get_crawl(folder, name)
 
 
-@router.post("/api/crawls/{name}/resume", tags=["Crawls"])
+@router.post("/api/crawls/{name}/resume", tags=["Crawls"], dependencies=AS_SEEN)
 def resume_crawl(folder: Served, name: str, order: orders.RunOrder | None = None) -> schemas.Crawl:
     """Let the workers go on. If there are none, start one, with any options that are given."""
     steering.resume(folder, name, order or orders.RunOrder())
     return get_crawl(folder, name)
 
 
-@router.post("/api/crawls/{name}/stop", tags=["Crawls"])
+@router.post("/api/crawls/{name}/stop", tags=["Crawls"], dependencies=AS_SEEN)
 def stop_crawl(folder: Served, name: str) -> schemas.Crawl:
     """End the run. The crawl can be resumed."""
     steering.stop(folder, name)
@@ -155,7 +163,7 @@ def list_suggestions(folder: Served, name: str) -> list[schemas.Proposal]:
     return _ready(folder, name, decisions.proposals(folder, name, PATIENT))
 
 
-@router.put("/api/crawls/{name}/suggestions/{key}", tags=["Results"])
+@router.put("/api/crawls/{name}/suggestions/{key}", tags=["Results"], dependencies=AS_SEEN)
 def decide_suggestion(
     folder: Served, name: str, key: str, order: orders.DecisionOrder
 ) -> schemas.Proposal:
@@ -163,7 +171,7 @@ def decide_suggestion(
     return decisions.decide(folder, name, [key], order)[0]
 
 
-@router.put("/api/crawls/{name}/suggestions", tags=["Results"])
+@router.put("/api/crawls/{name}/suggestions", tags=["Results"], dependencies=AS_SEEN)
 def decide_suggestions(
     folder: Served, name: str, order: orders.DecisionsOrder
 ) -> list[schemas.Proposal]:

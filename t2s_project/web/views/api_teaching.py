@@ -3,8 +3,8 @@
 from fastapi import APIRouter
 
 from t2s_project.service import correcting, orders, pages, rejudging, reviewing, schemas
-from t2s_project.service.folder import PATIENT
-from t2s_project.web.views.api import NOT_READY, not_ready
+from t2s_project.service.folder import PATIENT, Outdated
+from t2s_project.web.views.api import AS_SEEN, NOT_READY, Seen, not_ready
 from t2s_project.web.views.common import PageNumber, Served
 
 router = APIRouter(prefix="/api", tags=["Teaching"])
@@ -12,16 +12,18 @@ router = APIRouter(prefix="/api", tags=["Teaching"])
 
 @router.put("/pages/{number}/correction")
 def correct_page(
-    folder: Served, number: PageNumber, order: orders.CorrectionOrder
+    folder: Served, number: PageNumber, order: orders.CorrectionOrder, seen: Seen
 ) -> schemas.PageDetails:
     """Mark a page and its copies on or off topic, or move them. Pages like them follow."""
+    correcting.require_crawl(folder, number, seen)
     correcting.correct(folder, number, order, PATIENT)
     return pages.page_details(folder, number)
 
 
 @router.delete("/pages/{number}/correction")
-def forget_correction(folder: Served, number: PageNumber) -> schemas.PageDetails:
+def forget_correction(folder: Served, number: PageNumber, seen: Seen) -> schemas.PageDetails:
     """Leave the page to the scores again."""
+    correcting.require_crawl(folder, number, seen)
     correcting.forget_correction(folder, number, PATIENT)
     return pages.page_details(folder, number)
 
@@ -32,7 +34,7 @@ def get_review(folder: Served, name: str) -> schemas.Review:
     return reviewing.review(folder, name, PATIENT)
 
 
-@router.put("/crawls/{name}/review/{number}")
+@router.put("/crawls/{name}/review/{number}", dependencies=AS_SEEN)
 def answer_question(
     folder: Served, name: str, number: PageNumber, order: orders.AnswerOrder
 ) -> schemas.Review:
@@ -45,6 +47,9 @@ def answer_question(
 def rejudge_crawl(folder: Served, name: str, order: orders.RejudgeOrder) -> schemas.Rejudgement:
     """Judge the stored pages again under another subject or cut-off, without fetching."""
     try:
-        return rejudging.rejudge(folder, name, order).result(PATIENT)
+        found = rejudging.rejudge(folder, name, order).result(PATIENT)
     except TimeoutError:
         raise not_ready() from None
+    if found.dry_run and not order.dry_run:
+        raise Outdated("The crawl or the order has changed since that preview. Make another.")
+    return found

@@ -5,10 +5,10 @@ from typing import Literal
 
 from fastapi import APIRouter, Response
 
+from t2s_project.errors import T2SError
 from t2s_project.service import deleting, steering
-from t2s_project.service.fields import FieldError
-from t2s_project.service.folder import Folder, NotFound
-from t2s_project.service.orders import RunOrder
+from t2s_project.service.folder import Folder, NotFound, Outdated
+from t2s_project.service.orders import RunOrder, Seen
 from t2s_project.web.views.common import VIEW_TIMEOUT, Posted, Served, address, page, see
 from t2s_project.web.views.forms import Filled, read_form
 
@@ -29,26 +29,37 @@ def progress(folder: Served, name: str) -> Response:
 def steer(
     folder: Served, name: str, action: Literal["pause", "resume", "stop"], form: Posted
 ) -> Response:
+    steering.require(folder, name, read_form(Seen, form))
     try:
         if action == "resume":
             steering.resume(folder, name, read_form(RunOrder, form))
         else:
             (steering.pause if action == "pause" else steering.stop)(folder, name)
-    except FieldError as error:
+    except T2SError as error:
         return _progress_page(folder, name, Filled(form, error))
     return see(address("crawls", name))
 
 
 @router.get("/crawls/{name}/delete")
 def confirm_deletion(folder: Served, name: str) -> Response:
-    return page("delete.html", crawl=steering.one_crawl(folder, name, VIEW_TIMEOUT))
+    return _deletion_page(folder, name, Filled())
 
 
 @router.post("/crawls/{name}/delete")
-def delete(folder: Served, name: str) -> Response:
-    with suppress(NotFound):  # the first of two clicks has done it
-        deleting.delete(folder, name)
+def delete(folder: Served, name: str, form: Posted) -> Response:
+    if not (seen := read_form(Seen, form)).if_version:
+        return confirm_deletion(folder, name)
+    try:
+        with suppress(NotFound):  # the first of two clicks has done it
+            deleting.delete(folder, name, seen)
+    except Outdated as error:
+        return _deletion_page(folder, name, Filled(form, error))
     return see("/")
+
+
+def _deletion_page(folder: Folder, name: str, form: Filled) -> Response:
+    crawl = steering.one_crawl(folder, name, VIEW_TIMEOUT)
+    return page("delete.html", form.status, crawl=crawl, form=form)
 
 
 def _progress_page(folder: Folder, name: str, form: Filled) -> Response:

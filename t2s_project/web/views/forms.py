@@ -7,8 +7,9 @@ from typing import Any, get_origin
 from pydantic import BaseModel
 from starlette.datastructures import ImmutableMultiDict
 
-from t2s_project.errors import T2SError
+from t2s_project.errors import InputError, T2SError
 from t2s_project.service.fields import FieldError, Model, validated, without_flags
+from t2s_project.service.folder import NotFound, Outdated
 
 Fields = ImmutableMultiDict[str, Any]
 
@@ -58,7 +59,7 @@ class Filled:
 
     @property
     def status(self) -> int:
-        return 400 if self.error else 200
+        return status_of(self.error) if self.error else 200
 
     @property
     def faulty(self) -> str:
@@ -74,6 +75,11 @@ class Filled:
 
     def touches(self, *names: str) -> bool:
         return self.faulty in names or any(map(self.text, names))
+
+
+def status_of(error: Exception) -> int:
+    kinds = {NotFound: 404, Outdated: 409, InputError: 400}
+    return next((status for kind, status in kinds.items() if isinstance(error, kind)), 503)
 
 
 def in_labels(message: str) -> str:

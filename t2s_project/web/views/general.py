@@ -14,7 +14,7 @@ from t2s_project.web.views.common import Posted, page, see
 router = APIRouter(include_in_schema=False)
 
 _ASSETS = {"app.css": "text/css", "icon.svg": "image/svg+xml"}
-_ASSETS |= dict.fromkeys(("live.js", "keys.js"), "text/javascript")
+_ASSETS |= dict.fromkeys(("live.js", "keys.js", "presses.js"), "text/javascript")
 _COOKIE_SECONDS = 30 * 86400
 
 

@@ -4,11 +4,11 @@ from functools import partial
 
 from fastapi import APIRouter, Response
 
+from t2s_project.errors import T2SError
 from t2s_project.service import correcting, pages
 from t2s_project.service.correcting import UnknownCluster
-from t2s_project.service.fields import FieldError
-from t2s_project.service.folder import Folder
-from t2s_project.service.orders import CorrectionOrder
+from t2s_project.service.folder import Folder, Outdated, digest
+from t2s_project.service.orders import CorrectionOrder, Seen
 from t2s_project.web.marks import marked_lines
 from t2s_project.web.views.common import (
     VIEW_TIMEOUT,
@@ -35,14 +35,18 @@ def one_page(folder: Served, number: PageNumber) -> Response:
 @router.post("/pages/{number}/correction")
 def correct(folder: Served, number: PageNumber, form: Posted) -> Response:
     try:
+        correcting.require_crawl(folder, number, read_form(Seen, form))
         if "undo" in form:
+            said = pages.page_details(folder, number).correction
+            if said and form.get("said", digest(said)) != digest(said):
+                raise Outdated("You have corrected this page since, so nothing was undone.")
             correcting.forget_correction(folder, number, VIEW_TIMEOUT)
         else:
             order = read_form(CorrectionOrder, form)
             correcting.correct(folder, number, order, VIEW_TIMEOUT, may_create="create" in form)
     except UnknownCluster as unknown:
         return _page(folder, number, Filled(form), unknown)
-    except FieldError as error:
+    except T2SError as error:
         return _page(folder, number, Filled(form, error))
     return see(address("pages", number) + "#verdict")
 
@@ -65,6 +69,7 @@ def _page(
         form.status,
         page=details,
         query=query,
+        said=digest(details.correction),
         lines=lines,
         is_cut=len(details.text) > _SHOWN_TEXT,
         destinations=correcting.destinations(folder, details.crawl)[:_OFFERED_CLUSTERS],

@@ -5,19 +5,22 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
-from t2s_project.errors import InputError
+from t2s_project.errors import InputError, T2SError
 from t2s_project.metadata.proposals import KINDS, Kind
-from t2s_project.service import decisions
+from t2s_project.service import decisions, steering
+from t2s_project.service.fields import FieldError, validated
 from t2s_project.service.folder import Folder
-from t2s_project.service.orders import Decision, DecisionOrder, Line
+from t2s_project.service.orders import Decision, DecisionOrder, Line, Seen
 from t2s_project.service.schemas import Proposal
 from t2s_project.service.suggesting import READ_PAGES
+from t2s_project.terminal import plain
 from t2s_project.web.views.common import VIEW_TIMEOUT, Posted, Served, address, page, see
-from t2s_project.web.views.forms import Filled, read_form
+from t2s_project.web.views.forms import Fields, Filled, read_form
 
 router = APIRouter(include_in_schema=False)
 
 _LISTED = 25
+_EDITED = {"subject": "a name", "target": "a class"}
 
 
 class Listing(BaseModel):
@@ -47,16 +50,71 @@ def suggestions(folder: Served, name: str, listing: Listed) -> Response:
 
 @router.post("/crawls/{name}/suggestions")
 def decide(folder: Served, name: str, listing: Listed, form: Posted) -> Response:
-    ids = [key for value in form.getlist("id") for key in str(value).split()]
+    """The list is one form. A button takes what is its own, and the rest stays as it was typed."""
+    steering.require(folder, name, read_form(Seen, form))
+    left = [(key, text) for key, text in form.multi_items() if _is_entered(form, key, text)]
+    row, _, pressed = str(form.get("row", "")).partition(" ")
     try:
-        if not ids:
-            raise InputError("Tick some suggestions first.")
-        decisions.decide(folder, name, ids, read_form(DecisionOrder, form))
-    except InputError as error:
-        return _page(folder, name, listing, Filled(form, error))
+        ids, order = _meaning(Fields(left), form, pressed)
+        _save_edits(folder, name, ids, Fields(left), form)
+        if order.decision or order.target:
+            decisions.decide(folder, name, ids, order)
+    except T2SError as error:
+        return _page(folder, name, listing, Filled(Fields(left), error))
+    used = {f"{field}-{key}" for field in _EDITED for key in ids}
+    used |= {"target"} if order.target else set()
+    used |= {"id"} if not pressed and (order.decision or order.target) else set()
+    left = [(key, text) for key, text in left if key not in used]
     # The next suggestion takes this one's row, and the keyboard goes on from there.
-    row, back = str(form.get("row", "")), listing.address(name)
-    return see(f"{back}#row-{row}" if row.isdecimal() else back)
+    if left := [pair for pair in left if not (order.decision and pair == ("id", ids[0]))]:
+        return _page(folder, name, listing, Filled(Fields([*left, ("row", row)])))
+    return see(listing.address(name) + f"#row-{row}" * row.isdecimal())
+
+
+def _is_entered(form: Fields, key: str, text: object) -> bool:
+    """Whether it is a tick, a class for the ticked, or an edit of a row."""
+    shown = "" if key in ("id", "target") else form.get(f"shown-{key}", text)
+    return str(text).split() != str(shown).split()
+
+
+def _meaning(entered: Fields, form: Fields, pressed: str) -> tuple[list[str], DecisionOrder]:
+    """The suggestions that the button is for, and what it does beyond saving their edits."""
+    if pressed:
+        key, _, decision = pressed.partition(" ")
+        return [key], validated(DecisionOrder, {"decision": decision or None})
+    edited = [key.partition("-")[2] for key in entered if "-" in key]
+    if edited and not {"decision", "under"} & set(form):  # Enter was pressed
+        return list(dict.fromkeys(edited)), DecisionOrder()
+    if not (ids := [key for value in entered.getlist("id") for key in value.split()]):
+        raise InputError("Tick some suggestions first.")
+    field = "decision" if "decision" in form else "target"
+    if not (text := str(form.get(field, "")).strip()):
+        raise InputError("Give a class to put them under.")
+    return ids, validated(DecisionOrder, {field: text})
+
+
+def _save_edits(folder: Folder, crawl: str, ids: list[str], entered: Fields, form: Fields) -> None:
+    """Raises FieldError, also for a row that no longer shows its suggestion as that now is."""
+    items = {item.id: item for item in decisions.proposals(folder, crawl, None).value or ()}
+    for key in filter(items.__contains__, ids):
+        for field, text in _editable(items[key]).items():
+            name = f"{field}-{key}"
+            typed = entered.get(name, form.get(f"shown-{name}", text)).strip()
+            if typed.split() == plain(text).split():
+                continue
+            if form.get(f"shown-{name}", "").split() != plain(text).split():
+                raise FieldError(name, "This suggestion has been edited elsewhere. Check it.")
+            if not typed:
+                raise FieldError(name, f"Give {_EDITED[field]}.")
+            try:
+                decisions.decide(folder, crawl, [key], validated(DecisionOrder, {field: typed}))
+            except FieldError as error:
+                raise FieldError(name, error.why) from None
+
+
+def _editable(item: Proposal) -> dict[str, str]:
+    target = {"target": f"{item.target} ({item.sense})" if item.sense else item.target or ""}
+    return target if item.kind == "relation" else {"subject": item.subject} | target
 
 
 def _page(folder: Folder, name: str, listing: Listing, form: Filled) -> Response:
@@ -66,10 +124,14 @@ def _page(folder: Folder, name: str, listing: Listing, form: Filled) -> Response
     shown = [item for item in passing if item.decision == listing.show]
     if listing.offset >= len(shown):  # the last screen's have all been decided
         listing = listing.model_copy(update={"offset": max(len(shown) - 1, 0) // _LISTED * _LISTED})
+    ticked = form.values.getlist("id")
     return page(
         "suggestions.html",
         form.status,
         figures=figures,
+        crawl_id=steering.one_crawl(folder, name, 0).id,
+        editable=_editable,
+        is_all_ticked=any({item.id for item in shown} <= set(ids.split()) for ids in ticked),
         proposals=found,
         current=current,
         passing=passing,
