@@ -1,11 +1,10 @@
 """The form for a new crawl."""
 
-import os
 from contextlib import suppress
 
 from fastapi import APIRouter, Request, Response
 
-from t2s_project.engines.registry import BUILT_IN, default_names
+from t2s_project.engines.registry import BUILT_IN, DEFAULT_NAMES
 from t2s_project.errors import InputError, T2SError
 from t2s_project.service import starting, topics
 from t2s_project.service.folder import Folder
@@ -75,6 +74,6 @@ def _form_page(
         unwanted=unwanted,
         again=again,
         data=folder.data,
-        default_engines=default_names(os.environ),
+        default_engines=DEFAULT_NAMES,
         engines=list(BUILT_IN),
     )
