@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from importlib.util import find_spec
 from itertools import product
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +38,10 @@ class Encoder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
+        # onnxruntime follows no link out of the model's folder, and the hub's cache is all links.
+        if names := _external_data(weights):
+            data = [np.memmap(weights.parent / name, np.uint8, "r") for name in names]
+            options.add_external_initializers_from_files_in_memory(names, data, [*map(len, data)])
         self._session = onnxruntime.InferenceSession(
             str(weights), options, providers=["CPUExecutionProvider"]
         )
@@ -124,12 +128,12 @@ def _on_hub(name: str) -> tuple[Path, Path]:
     return tokenizer, weights
 
 
-def _external_data(weights: Path) -> set[str]:
+def _external_data(weights: Path) -> list[str]:
     """The files beside an ONNX file that hold its tensors, such as model.onnx_data."""
     content = weights.read_bytes()
-    names = (content[at.end() : at.end() + at[1][0]] for at in _LOCATION.finditer(content))
-    paths = (PurePosixPath(name.decode(errors="replace")) for name in names)
-    return {str(path) for path in paths if not (path.is_absolute() or ".." in path.parts)}
+    found = {content[at.end() : at.end() + at[1][0]] for at in _LOCATION.finditer(content)}
+    names = sorted(name.decode(errors="replace") for name in found)
+    return [name for name in names if not (name.startswith("/") or ".." in name.split("/"))]
 
 
 def _download(name: str, choices: Sequence[str], revision: str | None = None) -> Path:

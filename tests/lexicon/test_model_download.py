@@ -121,6 +121,15 @@ def test_missing_data_is_named_and_is_fetched_once_the_model_alone_is_cached(hub
     assert hub.sent == ["tokenizer.json", "onnx/model.onnx", "onnx/model.onnx_data"]
 
 
+def test_the_cache_may_keep_each_file_in_a_folder_of_its_own_as_it_does_with_xet(hub, shell):
+    hub.files |= {"onnx/model.onnx": model(["./model.onnx_data"]), "onnx/model.onnx_data": TENSOR}
+    before = hub.classify().out
+    for blob in list(shell.folder.glob("hub/models--own--tiny/blobs/*")):
+        (own := shell.folder / "shared" / blob.name).mkdir(parents=True)
+        blob.symlink_to(blob.rename(own / blob.name))
+    assert hub.classify().out == before
+
+
 def test_no_data_is_fetched_from_outside_the_models_folder(hub):
     hub.files |= {"onnx/model.onnx": model(["../other"]), "other": TENSOR}
     assert "Cannot load the model" in hub.classify(status=2).err
