@@ -145,6 +145,57 @@ def test_a_name_that_resolves_to_loopback_is_refused_unless_the_user_named_it(sh
     assert list(shell.t2s("status", "--json").rows[0]["resting"].values()) == [PRIVATE]
 
 
+OWN_RESOLVER = """
+from scrapy.resolver import CachingThreadedResolver
+from twisted.internet.defer import succeed
+
+
+class Own(CachingThreadedResolver):
+    def getHostByName(self, name, timeout=()):
+        return succeed("127.0.0.1")
+
+
+TWISTED_DNS_RESOLVER = "resolving.Own"
+socket.getaddrinfo = None
+"""
+RUNNER = """
+import socket, sys
+from scrapy.crawler import AsyncCrawlerRunner
+from scrapy.utils.defer import deferred_from_coro
+from scrapy.utils.reactor import install_reactor
+from t2s_project.spiders.t2s import T2SSpider
+
+real = socket.getaddrinfo
+socket.getaddrinfo = lambda host, *rest, **more: real("127.0.0.1", *rest, **more)
+install_reactor()
+from twisted.internet.task import react
+
+async def crawl():
+    await AsyncCrawlerRunner().crawl(T2SSpider, query="birds", seed=sys.argv[1], delay=0)
+
+react(lambda reactor: deferred_from_coro(crawl()))
+"""
+
+
+@pytest.mark.parametrize("way", ["runner", "own resolver", "IPv6"])
+def test_the_guard_holds_for_links_and_redirects_however_names_are_looked_up(shell, serve, way):
+    web = serve({"/secret": bird_page("secret")})
+    web.pages["/"] = bird_page("", ["/hop", f"http://linked.example:{web.port}/secret"])
+    web.pages["/hop"] = redirect(f"http://in_ner.example:{web.port}/secret")
+    seed = f"http://named.example:{web.port}/"
+    source = RESOLVING.replace("127.0.0.1", "::ffff:127.0.0.1") if way == "IPv6" else RESOLVING
+    if way == "own resolver":
+        source += OWN_RESOLVER
+    (shell.folder / "resolving.py").write_text(RUNNER if way == "runner" else source)
+    if way == "runner":
+        shell.start(seed, module="resolving").finish()
+    else:
+        shell.crawl("--seed", seed, env={"SCRAPY_SETTINGS_MODULE": "resolving"})
+    assert web.paths == ["/", "/hop"]
+    assert {hit.headers["Host"] for hit in web.log} == {f"named.example:{web.port}"}
+    assert list(shell.t2s("status", "--json").rows[0]["resting"].values()) == [PRIVATE] * 2
+
+
 def test_no_request_leaves_the_scope(shell, serve):
     web = serve(hosts=2)
     links = ["/in/a", "/in/hop", "/in/skip.html", "/out", web.url("/in/b", host=1)]
