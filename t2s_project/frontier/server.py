@@ -79,6 +79,7 @@ class Server:
         self.url = url  # it may hold a password
         self.prefix = f"{{{prefix}}}:"
         self.outage_wait = outage_wait  # seconds
+        self.outages = 0  # that are over
         self._down_since: float | None = None
         self._script = client.register_script(_source())
 
@@ -92,7 +93,7 @@ class Server:
                 await asyncio.sleep(_OUTAGE_POLL)
                 continue
             if self._down_since is not None:
-                self._down_since = None
+                self._down_since, self.outages = None, self.outages + 1
                 logger.warning("Redis is back.")
             return result
 

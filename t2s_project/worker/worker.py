@@ -65,6 +65,7 @@ class Worker:
         self.state, self.progress, self.plan = WorkerState.STARTING, Progress(revision=-1), plan
         self.jobs: dict[str, Job] = {}  # by the lease's token
         self.fetched: set[str] = set()  # links to these need no scoring
+        self._outages = 0
         settings, self.stats = crawler.settings, crawler.stats
         times = min(settings.getint("RETRY_TIMES"), MOST_RETRIES)
         self.retry_times = times if settings.getbool("RETRY_ENABLED") else 0
@@ -189,6 +190,9 @@ class Worker:
     async def _act_on(self, grant: Grant) -> None:
         former, self.progress = self.progress, grant.progress
         progress, frontier = grant.progress, self.frontier
+        if progress.pages < former.pages or frontier.server.outages > self._outages:
+            # Redis may have lost its latest writes, and then needs the links to those pages again.
+            self.fetched, self._outages = set(), frontier.server.outages
         if progress.revision != former.revision:
             self._follow(await self._call(read_plan, frontier))
         await self.learner.keep_up(progress)

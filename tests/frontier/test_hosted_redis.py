@@ -79,6 +79,20 @@ def test_a_crawl_goes_on_through_a_failover_behind_one_address(
     assert len(shell.stored()) == 40
 
 
+def test_a_failover_to_a_replica_that_lags_loses_no_page(shell, serve, start, address):
+    old = address.target = start("old")
+    new = start("new", "--replicaof", old.host, old.port)
+    until(lambda: new.client().info()["master_link_status"] == "up")
+    web = serve(tree(60), latency=0.05)
+    run = crawling(shell, web, address.url)
+    new.client().replicaof("NO", "ONE")
+    until(lambda: len(web.paths) > 30)
+    address.target = new
+    old.client().replicaof(new.host, new.port)
+    run.finish()
+    assert len(shell.stored()) == shell.t2s("status", "--json").rows[0]["pages"] == 60
+
+
 def test_a_worker_gives_up_on_a_replica_that_stays_one(shell, serve, redis_server, closed):
     run = crawling(shell, serve(tree(900), latency=0.05), redis_server.url, wait=5)
     redis_server.client().replicaof(*closed.split(":"))
