@@ -97,15 +97,6 @@ def test_a_move_within_a_class_moves_no_other_page(stored, capsys, cluster, coun
     assert stored.clusters() == before
 
 
-def test_a_correction_names_the_pages_that_follow_it(stored, capsys):
-    before, urls = stored.refile(), list(birds(RAPTORS))[:5]
-    assert main(["correct", *urls, "--cluster", "Hunters", "--data", str(stored.data)]) == 0
-    followers = {url for url, now in stored.clusters().items() if now != before[url]} - set(urls)
-    said = capsys.readouterr().err
-    assert f"{len(followers)} other pages moved" in said and "Bird of prey > Hunters" in said
-    assert followers <= birds(RAPTORS).keys()
-
-
 def test_a_cluster_that_the_user_has_used_outlasts_a_new_division(stored, monkeypatch):
     stored.refile()
     stored.store.correct("c", Correction("http://site.test/kite", WADING))

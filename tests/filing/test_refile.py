@@ -3,6 +3,7 @@ from collections import Counter
 
 import pytest
 
+from t2s_project.cli.main import main
 from t2s_project.clusters import sample
 from t2s_project.clusters.refile import recluster
 from t2s_project.knowledge.model import Concept
@@ -77,8 +78,12 @@ def test_arrival_order_leaves_no_trace_and_a_second_run_changes_nothing(crawl, t
     short, long = "http://site.test/gulls/1", "http://mirror.site.test/gulls/1"
     rest = {url: text for url, text in mixed.items() if url != short}
     mixed = mixed | {short: f"{mixed[short]} {GULLS} {' '.join(sorted(GULLS.split()))}"}
-    one = crawl(tree).add(mixed).add({long: mixed[short] + "\nA."}, duplicate_of=short)
-    other = crawl(tree).add({long: mixed[short] + "\nA."}).add(dict(reversed(rest.items())))
+    one = crawl(tree).add(mixed).add({long: mixed[short] + "\nPrint this page"}, duplicate_of=short)
+    other = (
+        crawl(tree)
+        .add({long: mixed[short] + "\nPrint this page"})
+        .add(dict(reversed(rest.items())))
+    )
     other.add({short: mixed[short]}, duplicate_of=long)
 
     def outcome(stored):
@@ -115,6 +120,16 @@ def test_a_correction_is_kept_and_pages_like_it_follow(crawl, tree, mixed, path)
     assert clusters["http://site.test/gulls/0"] == "/".join(path)
     assert of(clusters, "gulls")["/".join(path)] >= 8
     assert only(clusters, "parrots").startswith("Nature/Birds")
+
+
+def test_a_correction_names_the_pages_that_follow_it(crawl, tree, mixed, capsys):
+    stored, urls = crawl(tree).add(mixed), [f"http://site.test/gulls/{n}" for n in range(2)]
+    before = stored.refile()
+    assert main(["correct", *urls, "--cluster", "Seaside", "--data", str(stored.data)]) == 0
+    followers = {url for url, now in stored.clusters().items() if now != before[url]} - set(urls)
+    said = capsys.readouterr().err
+    assert f"{len(followers)} other pages moved" in said and " > Seaside  http" in said
+    assert all("/gulls/" in url for url in followers)
 
 
 def test_a_verdict_is_kept_and_moves_pages_like_it(crawl, tree, mixed):
