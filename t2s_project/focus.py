@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import math
+from contextlib import suppress
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -10,23 +11,26 @@ from msgspec import to_builtins
 from msgspec.structs import replace
 from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
-from scrapy.exceptions import CloseSpider
+from scrapy.exceptions import CloseSpider, DontCloseSpider
 from scrapy.http import Response
 from scrapy.spidermiddlewares.base import BaseSpiderMiddleware
 
 from t2s_project.collector.local import LocalStore
 from t2s_project.component import Component, Extension
+from t2s_project.config.feeds import check_feeds
 from t2s_project.config.options import KNOWLEDGE, SCORING, TOPIC, Options, names_in, read_options
 from t2s_project.config.settings import options_in, setting_of
 from t2s_project.config.topic import define, needs_network
 from t2s_project.errors import InputError
 from t2s_project.extension import close_spider, report_failure
-from t2s_project.fetch.downloads import plain_headers
+from t2s_project.fetch.downloads import plain_headers, redirect_target
 from t2s_project.page.document import Block, Link, PageError
+from t2s_project.page.signals import declares_challenge
 from t2s_project.page.urls import canonical_url
 from t2s_project.scoring.links import LinkFeatures
 from t2s_project.scoring.scorer import next_training_at
 from t2s_project.scoring.topic.summary import reading
+from t2s_project.store.records import VisitResult
 from t2s_project.terminal import plain
 from t2s_project.worker.analysis import PageAnalyzer, ScoredPage
 
@@ -34,6 +38,8 @@ logger = logging.getLogger(__name__)
 _OPTIONS = ("query", "crawl", "data", "out", "format", *names_in(TOPIC, KNOWLEDGE, SCORING))
 _STEPS = 20  # of priority, for each factor of e in a link's chance
 _LINKED = LinkFeatures(page=0.5, trail=1.0)  # tells the scorer that a page is no seed
+_RESULTS: dict[int, VisitResult] = {304: "unchanged", 404: "gone", 410: "gone"}
+_SPARE_CHECKS = 20  # of unlinked pages; and one more for each page that the spider fetches
 _Source = tuple[ScoredPage, dict[str, LinkFeatures]]  # a page, and its links by URL
 
 
@@ -48,19 +54,35 @@ class Focus(Extension):
         self._samples: list[bytes] = []
         self._count, self._next_training = 0, next_training_at(0)
         self._training = asyncio.Lock()
+        self._answered: set[str] = set()  # the pages whose links are known to be as they now are
+        self._checks_left, self._checking = _SPARE_CHECKS, set[asyncio.Future[None]]()
+        crawler.signals.connect(self._note_redirect, signals.response_downloaded)
+        crawler.signals.connect(self._idle, signals.spider_idle)
         crawler.signals.connect(self._open, signals.spider_opened)
         crawler.signals.connect(self._close, signals.spider_closed)
 
     async def read(self, request: Request, response: Response) -> dict[str, Any] | None:
         """What T2S makes of a response; None if it is no page."""
         url, analyzer = canonical_url(response.url), self._analyzer
-        if not (analyzer and url) or response.status != 200 or url.endswith("/robots.txt"):
+        if not (analyzer and url) or url.endswith("/robots.txt") or _target(response):
             return None
         headers, via = plain_headers(response), request.meta.get("t2s_via")
+        if response.status not in (200, 203):
+            result = "blocked" if declares_challenge(headers) else _RESULTS.get(response.status)
+            self.note(request, result or "blocked")
+            return None
         try:
             document = await analyzer.parse(url, response.body, headers)
         except PageError:
+            self.note(request, "blocked")
             return None
+        if document.noindex:
+            self.note(request, "blocked" if document.stand_in in ("error", "login") else "gone")
+        if self._store:
+            self._answered.add(url)
+            self._checks_left += "t2s_check" not in request.meta
+            for linked in (url, *(link.url for link in document.links)):
+                self._store.parents.pop(linked, None)
         if document.language and analyzer.definition.topic.is_language_open:
             analyzer.change_topic(analyzer.definition.in_language(document.language).topic)
         page = analyzer.analyse(
@@ -81,12 +103,22 @@ class Focus(Extension):
             "concepts": to_builtins(list(placement.concepts)),
         }
 
+    def note(self, request: Request, result: VisitResult, moved_to: str = "") -> None:
+        """Tell the store of an answer that is no page. It acts on it as for the t2s spider."""
+        if self._store and request.method == "GET" and (url := canonical_url(request.url)):
+            self._store.note(url, result, moved_to)
+            self._store.parents.pop(url, None)
+            if result == "gone":
+                self._answered.add(url)
+
     def priority(self, request: Request, source: Request | None) -> int:
         """0 or less, so that start requests go first. One that follows no page keeps its own."""
         url, analyzer = canonical_url(request.url), self._analyzer
         if not (analyzer and url and source and source in self._pages):
             return 0
         page, links = self._pages[source]
+        if self._store:
+            self._store.parents.pop(url, None)
         request.meta["t2s_via"] = page.document.url
         if analyzer.definition.topic.spec.strategy == "bfs" or url in page.document.listings:
             return -int(request.meta.get("depth", 0))
@@ -100,6 +132,7 @@ class Focus(Extension):
 
     async def _open(self, spider: Spider) -> None:
         try:
+            check_feeds(spider)
             options = _options(options_in(self.crawler.settings))
             definition = await define(options, None)
             if options.data or options.out:
@@ -110,6 +143,32 @@ class Focus(Extension):
         except Exception as error:
             report_failure(self.crawler, error)
             raise CloseSpider("failed") from None
+
+    def _note_redirect(self, request: Request, response: Response) -> None:
+        """Scrapy's own middleware takes a redirect before ours sees it."""
+        if self._store and (target := _target(response)) and target != canonical_url(request.url):
+            is_permanent = response.status in (301, 308)
+            self.note(request, "gone" if is_permanent else "blocked", target * is_permanent)
+
+    def _idle(self) -> None:
+        """A deleted page loses its link too, so the spider itself would never learn of it."""
+        if self._store and self._answered and not self._checking:
+            parents, answered, self._answered = self._store.parents, self._answered, set()
+            unlinked = [url for url in parents if parents[url] in answered][: self._checks_left]
+            self._checks_left -= len(unlinked)
+            if unlinked:
+                task = asyncio.ensure_future(self._check({u: parents.pop(u) for u in unlinked}))
+                self._checking.add(task)
+                task.add_done_callback(self._checking.remove)
+        if self._checking:
+            raise DontCloseSpider
+
+    async def _check(self, parents: dict[str, str]) -> None:
+        """Through the downloader's middlewares, but to none of the spider's callbacks."""
+        for url, parent in parents.items():
+            with suppress(Exception):
+                request = Request(url, meta={"t2s_via": parent, "t2s_check": True})
+                await self.crawler.engine.download_async(request)
 
     async def _keep(self, store: LocalStore, page: ScoredPage, via: str, depth: int) -> None:
         try:
@@ -128,10 +187,13 @@ class Focus(Extension):
                 samples, self._samples, scorer = self._samples, [], analyzer.scorer
                 scorer.adopt(await asyncio.to_thread(scorer.fork().learn, samples))
 
-    async def _close(self) -> None:
+    async def _close(self, reason: str) -> None:
+        for task in self._checking:
+            task.cancel()
+        is_whole = reason not in ("shutdown", "cancelled", "failed")
         try:
             if self._store and self._analyzer:
-                logger.info("%s", plain(await self._store.finish(self._analyzer)))
+                logger.info("%s", plain(await self._store.finish(self._analyzer, is_whole)))
         except Exception as error:
             report_failure(self.crawler, error)
 
@@ -143,6 +205,9 @@ class RelevanceMiddleware(Component):
         request.meta["t2s"] = await Focus.of(self.crawler).read(request, response)
         return response
 
+    def process_exception(self, request: Request, exception: Exception) -> None:
+        Focus.of(self.crawler).note(request, "blocked")
+
 
 class LinkPriorityMiddleware(BaseSpiderMiddleware):
     """A spider middleware: it adds T2S's priority to that of each request from a callback."""
@@ -152,6 +217,12 @@ class LinkPriorityMiddleware(BaseSpiderMiddleware):
             request.meta.pop("t2s", None)  # from a copy of the response's meta
             request.priority += Focus.of(self.crawler).priority(request, response.request)
         return request
+
+
+def _target(response: Response) -> str | None:
+    if response.status < 300:
+        return None
+    return redirect_target(response.url, response.status, plain_headers(response))
 
 
 def _options(given: dict[str, object]) -> Options:

@@ -1,45 +1,49 @@
-"""A store for the pages of a spider that has no frontier."""
+"""A store for the pages of a spider that has no frontier. Several processes may share it."""
 
 import asyncio
 import time
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 
 from msgspec import msgpack
 from msgspec.structs import replace
 
 from t2s_project.collector.collector import file_finally
+from t2s_project.collector.outlet import source_of
 from t2s_project.config.options import DEFAULT_DATA, Options, slug
 from t2s_project.config.topic import Definition, check_agreement, sources, unpacked
 from t2s_project.export.feeds import check_target, export
 from t2s_project.export.since import note_run_end, note_run_start
 from t2s_project.reports.counts import some
+from t2s_project.scoring.topic.model import Topic
+from t2s_project.store.doubts import Settled
+from t2s_project.store.locks import crawl_lock
 from t2s_project.store.model import CrawlInfo
-from t2s_project.store.records import Record
+from t2s_project.store.records import Record, Visit, VisitResult
 from t2s_project.store.store import Store
 from t2s_project.worker.analysis import PageAnalyzer, ScoredPage
 
 
 class LocalStore:
-    """It has a thread of its own. `definition` is the stored one, if the crawl is stored."""
+    """It has a thread of its own. `definition` is the stored one, if the crawl is stored.
+
+    Processes that overlap make one run, from the start of the first to the end of the last.
+    """
 
     def __init__(self, options: Options, definition: Definition) -> None:
         self._options, self._data = options, Path(options.data or DEFAULT_DATA)
-        self._crawl = crawl = options.crawl or slug(options.subject)
-        self._waiting: deque[Record] = deque()
+        self._crawl = options.crawl or slug(options.subject)
+        self._waiting: deque[Record | Visit] = deque()
+        self._run, self._feeds = ExitStack(), ExitStack()
         if options.out:
-            check_target(Path(options.out), options.format, crawl)
-        with Store.open(self._data, create=True) as store, store.transaction():
-            info = CrawlInfo(
-                crawl, definition.topic.spec.query or options.subject, *definition.packed()
-            )
-            info = store.crawl(crawl) if crawl in store.crawl_names() else info
-            self.definition = unpacked(info.topic, info.knowledge)
-            check_agreement(options, crawl, self.definition, sources(options), definition.knowledge)
-            store.save_crawl(replace(info, options=info.options | {"run_started": time.time()}))
-            note_run_start(store, crawl)
-            self._duplicates = store.originals(crawl)
+            check_target(out := Path(options.out), options.format, self._crawl)
+            self._data = self._feeds.enter_context(source_of(out, self._data, bool(options.data)))
+        with Store.open(self._data, create=True) as store:
+            self.definition = self._join(store, definition)
+            self._duplicates = store.originals(self._crawl)
+            self.parents = store.parents(self._crawl)
         self._thread = ThreadPoolExecutor(1, "t2s-store")
         self._store = self._thread.submit(Store.open, self._data).result()
 
@@ -49,23 +53,64 @@ class LocalStore:
         self._waiting.append(page.to_record(found_via, depth))
         await asyncio.wrap_future(self._thread.submit(self._write))
 
-    async def finish(self, analyzer: PageAnalyzer) -> str:
-        """File the pages and write the feeds. Returns a line for the log."""
-        return await asyncio.wrap_future(self._thread.submit(self._finish, analyzer))
+    def note(self, url: str, result: VisitResult, moved_to: str = "") -> None:
+        """An answer that is no page. It is written with the next page, or at the end."""
+        visit = Visit(url=url, fetched_at=time.time(), result=result, moved_to=moved_to)
+        self._waiting.append(visit)
 
-    def _finish(self, analyzer: PageAnalyzer) -> str:
-        with self._store as store:
-            topic = msgpack.encode(analyzer.definition.topic)  # its language may have been settled
-            store.save_crawl(replace(store.crawl(self._crawl), topic=topic))
-            store.settle(self._crawl)
-            file_finally(store, self._crawl, analyzer)
-            note_run_end(store, self._crawl)
-            counts = store.counts(self._crawl)
+    async def finish(self, analyzer: PageAnalyzer, is_whole: bool) -> str:
+        """File the pages and write the feeds. Returns a line for the log."""
+        return await asyncio.wrap_future(self._thread.submit(self._finish, analyzer, is_whole))
+
+    def _join(self, store: Store, definition: Definition) -> Definition:
+        options, crawl = self._options, self._crawl
+        with crawl_lock(self._data, crawl, "store"), store.transaction():
+            query = definition.topic.spec.query or options.subject
+            is_known = crawl in store.crawl_names()
+            info = store.crawl(crawl) if is_known else CrawlInfo(crawl, query, *definition.packed())
+            stored = unpacked(info.topic, info.knowledge)
+            check_agreement(options, crawl, stored, sources(options), definition.knowledge)
+            if self._is_alone() or not is_known:
+                store.save_crawl(replace(info, options=info.options | {"run_started": time.time()}))
+                store.begin_refresh(crawl)
+                note_run_start(store, crawl)
+            self._run.enter_context(crawl_lock(self._data, crawl, "run", wait=False, shared=True))
+        return stored
+
+    def _finish(self, analyzer: PageAnalyzer, is_whole: bool) -> str:
+        crawl, settled = self._crawl, Settled()
+        with self._feeds, self._store as store:
+            self._write()
+            with crawl_lock(self._data, crawl, "store"):
+                self._run.close()
+                self._settle_language(analyzer.definition.topic)
+                if is_over := is_whole and self._is_alone():
+                    settled = store.settle(crawl)
+                file_finally(store, crawl, analyzer)
+                if is_over:
+                    note_run_end(store, crawl)
+                counts = store.counts(crawl)
             if out := self._options.out:
-                export(store, self._crawl, Path(out), self._options.format)
-        feeds = f" The feeds are in {out}." if out else ""
-        return f"{some(counts.pages, 'page')} in {self._data}, {counts.on_topic:,} on topic.{feeds}"
+                export(store, crawl, Path(out), self._options.format)
+        line = f"{some(counts.pages, 'page')} in {self._data}, {counts.on_topic:,} on topic."
+        if held := sum(settled.held.values()):
+            line += (
+                f" {held:,} seem to have vanished at once, and stay until a later run confirms it."
+            )
+        return f"{line} The feeds are in {out}." if out else line
+
+    def _settle_language(self, ours: Topic) -> None:
+        """Give the stored topic the language that the first page has decided, and nothing else."""
+        info = self._store.crawl(self._crawl)
+        if (stored := msgpack.decode(info.topic, type=Topic)).is_language_open:
+            spec = replace(stored.spec, language=ours.spec.language)
+            self._store.save_crawl(replace(info, topic=msgpack.encode(replace(ours, spec=spec))))
+
+    def _is_alone(self) -> bool:
+        with crawl_lock(self._data, self._crawl, "run", wait=False) as is_alone:
+            return is_alone
 
     def _write(self) -> None:
         if batch := [self._waiting.popleft() for _ in range(len(self._waiting))]:
-            self._store.add(self._crawl, batch)
+            with crawl_lock(self._data, self._crawl, "store"):  # another process may be filing
+                self._store.add(self._crawl, batch)

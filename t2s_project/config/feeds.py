@@ -16,13 +16,14 @@ def check_feeds(spider: Spider) -> None:
     """Raise InputError for such a feed. Call it before Scrapy's FeedExporter opens the spider."""
     crawler, settings = spider.crawler, spider.settings
     if exporter := crawler.get_extension(FeedExporter):
+        opened = len(exporter.slots)
         try:
             _try_out(exporter, spider)
         except InputError:
             exporter.feeds.clear()  # or it would fail again, and empty the files of the others
             raise
         finally:
-            exporter.slots.clear()
+            del exporter.slots[opened:]
     elif uris := [*settings.getdict("FEEDS"), *filter(None, [settings["FEED_URI"]])]:
         is_stock = not any("FeedExporter" in str(name) for name in settings.getdict("EXTENSIONS"))
         if is_stock:

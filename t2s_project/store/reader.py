@@ -277,6 +277,12 @@ class Reader:
             url for (url,) in self.database.rows(f"SELECT url FROM pages WHERE {where}", values)
         )
 
+    def parents(self, crawl: str) -> dict[str, str]:
+        """What each page was found through, by URL; those that were visited longest ago first."""
+        where, values = self._where(crawl, EVERY_PAGE)
+        sql = f"SELECT url, found_via FROM pages WHERE {where} ORDER BY checked_at"
+        return dict(self.database.rows(sql, values))
+
     def origins(self, crawl: str) -> Iterator[tuple[str, float, list[str]]]:
         """Each page's URL, its relevance and the regions of the seeds that led to it."""
         where, values = self._where(crawl, EVERY_PAGE)

@@ -1,11 +1,13 @@
 """A project's own spiders, focused by T2S_QUERY."""
 
 import json
+import shutil
+from contextlib import closing
 
 import pytest
 
-from tests.support.processes import until
-from tests.support.web import Answer, bird_page, html, tax_page
+from tests.support.processes import Shell, until
+from tests.support.web import Answer, bird_page, hang_up, html, redirect, tax_page
 
 PROJECT = """
 from scrapy.linkextractors import LinkExtractor
@@ -123,3 +125,94 @@ def test_a_spider_that_waits_for_more_has_stored_its_pages(shell, web, redis_ser
     shell.project(PROJECT, spider="pushed", T2S_QUERY="birds", T2S_DATA="t2s-data", **settings)
     until(lambda: len(web.paths) == 2)
     assert until(lambda: len(shell.stored()) == 2)
+
+
+def stores(shell, web, spider="plain", **more):
+    settings = {"T2S_QUERY": "birds", "T2S_OUT": "feeds", "RETRY_TIMES": 0} | more
+    return shell.project(PROJECT, spider=spider, site=web.url(), **settings)
+
+
+def paths_in(shell, folder="feeds"):
+    return {"/" + record["url"].split("/", 3)[3] for record in shell.feeds(folder)}
+
+
+def test_a_page_that_is_gone_leaves_the_feeds(shell, serve):
+    gone = {
+        "/missing": Answer(status=404),
+        "/unlinked": Answer(status=410),
+        "/hidden": html("Birds", "Private.", head='<meta name="robots" content="noindex">'),
+        "/moved": redirect("/new", 301),
+    }
+    kept = {"/broken": Answer(status=500), "/away": redirect("/ok0", 302), "/down": hang_up}
+    paths = [*gone, *kept, "/orphan", *(f"/ok{n}" for n in range(8))]
+    web = serve({"/": bird_page("", paths)} | {path: bird_page(path) for path in paths})
+    stores(shell, web).finish()
+    assert paths_in(shell) == {"/", *paths}
+    linked = [path for path in paths if path not in ("/unlinked", "/orphan")]
+    web.pages |= gone | kept | {"/": bird_page("", linked), "/new": bird_page("/moved")}
+    run = stores(shell, web)
+    assert run.popen.wait(150) == 0, run.err
+    assert paths_in(shell) == {"/", "/new", *paths} - gone.keys()
+    shell.t2s("export", "--since", "last", "--out", "changes")
+    assert sum(record["change"] == "gone" for record in shell.feeds("changes")) == len(gone)
+
+
+def test_a_site_that_vanishes_is_believed_in_the_second_run(shell, serve):
+    paths = [f"/{n}" for n in range(4)]
+    web = serve({"/": bird_page("", paths)} | {path: bird_page(path) for path in paths})
+    stores(shell, web).finish()
+    web.pages.clear()
+    assert "5 seem to have vanished" in stores(shell, web).finish().err
+    assert len(shell.feeds()) == 5
+    stores(shell, web).finish()
+    assert shell.feeds() == []
+
+
+@pytest.mark.parametrize("folder", [".", "elsewhere"])
+def test_two_processes_share_their_feeds(shell, serve, folder):
+    paths = [f"/{n}" for n in range(6)]
+    webs = [
+        serve({"/": bird_page(name, paths)} | {path: bird_page(name + path) for path in paths})
+        for name in "ab"
+    ]
+    (shell.folder / folder).mkdir(exist_ok=True)
+    with closing(Shell(shell.folder / folder)) as other:
+        out = shell.folder / "feeds"
+        runs = [stores(at, web, T2S_OUT=out) for at, web in zip((shell, other), webs, strict=True)]
+        for run in runs:
+            run.finish()
+    assert len(shell.feeds()) == 14
+
+
+def test_feeds_are_not_taken_from_another_data_folder_while_it_is_there(shell, web):
+    stores(shell, web, T2S_DATA="first").finish()
+    web.log.clear()
+    assert "Set T2S_DATA to that one" in stores(shell, web, T2S_DATA="second").finish(1).err
+    assert (web.log, len(shell.feeds())) == ([], 1)
+    shutil.rmtree(shell.folder / "first")
+    stores(shell, web, T2S_DATA="second").finish()
+
+
+@pytest.mark.parametrize(
+    ("spider", "words", "cause"),
+    [
+        ("t2s", ["-O", "cl/%(cluster)s.jsonl"], "set T2S_OUT to a folder"),
+        ("plain", ["-O", "ok.jsonl", "-O", "%(name)d.jsonl"], "cannot fill in %(name)d"),
+        ("plain", ["-O", "nowhere://bucket/x.jsonl"], "cannot write the feeds"),
+        ("plain", ["-O", "mine.py/x.jsonl"], "is not a folder"),
+        ("plain", ["-s", "T2S_OUT=s3://bucket/feeds"], "Give a local path"),
+        ("t2s", ["-a", "data=gs://bucket/data"], "Give a local path"),
+    ],
+)
+def test_results_that_would_be_lost_are_refused_at_the_start(shell, web, spider, words, cause):
+    start = {"seed" if spider == "t2s" else "site": web.url()}
+    run = shell.project(PROJECT, *words, spider=spider, T2S_QUERY="birds", **start)
+    assert cause in run.finish(1).err
+    written = {path.name for path in shell.folder.iterdir()} - {"mine.py", "__pycache__"}
+    assert (web.log, written) == ([], set())
+
+
+def test_a_feed_whose_parameters_are_known_is_written(shell, web):
+    words = "-O", "%(name)s/%(time)s.jsonl"
+    shell.project(PROJECT, *words, spider="plain", site=web.url(), T2S_QUERY="birds").finish()
+    assert len(shell.feeds("plain")) == 11
