@@ -24,6 +24,7 @@ from t2s_project.config.topic import define, needs_network
 from t2s_project.errors import InputError
 from t2s_project.extension import close_spider, report_failure
 from t2s_project.fetch.downloads import plain_headers, redirect_target
+from t2s_project.middlewares.logins import secret_headers
 from t2s_project.page.document import Block, Link, PageError
 from t2s_project.page.signals import declares_challenge
 from t2s_project.page.urls import canonical_url
@@ -56,6 +57,8 @@ class Focus(Extension):
         self._training = asyncio.Lock()
         self._answered: set[str] = set()  # the pages whose links are known to be as they now are
         self._checks_left, self._checking = _SPARE_CHECKS, set[asyncio.Future[None]]()
+        self._got_cookies = False
+        crawler.signals.connect(self._note_login, signals.response_downloaded)
         crawler.signals.connect(self._note_redirect, signals.response_downloaded)
         crawler.signals.connect(self._idle, signals.spider_idle)
         crawler.signals.connect(self._open, signals.spider_opened)
@@ -142,7 +145,19 @@ class Focus(Extension):
             self._analyzer = await asyncio.to_thread(PageAnalyzer, definition)
         except Exception as error:
             report_failure(self.crawler, error)
-            raise CloseSpider("failed") from None
+            raise CloseSpider("failed", error=True) from None
+
+    def _note_login(self, request: Request, response: Response) -> None:
+        """A cookie that a site has set unasked is no login, unless a form was sent as well."""
+        if self._store and not self._store.has_login:
+            secrets = {name.lower() for name in secret_headers(request)}
+            sets_cookie = b"Set-Cookie" in response.headers
+            self._store.has_login = bool(
+                secrets - ({"cookie"} if self._got_cookies else set())
+                or request.cookies
+                or (request.method == "POST" and (sets_cookie or self._got_cookies))
+            )
+            self._got_cookies |= sets_cookie
 
     def _note_redirect(self, request: Request, response: Response) -> None:
         """Scrapy's own middleware takes a redirect before ours sees it."""

@@ -18,6 +18,7 @@ from t2s_project.export.feeds import check_target, export
 from t2s_project.export.since import note_run_end, note_run_start
 from t2s_project.reports.counts import some
 from t2s_project.scoring.topic.model import Topic
+from t2s_project.store import privacy
 from t2s_project.store.doubts import Settled
 from t2s_project.store.locks import crawl_lock
 from t2s_project.store.model import CrawlInfo
@@ -42,6 +43,8 @@ class LocalStore:
             self._data = self._feeds.enter_context(source_of(out, self._data, bool(options.data)))
         with Store.open(self._data, create=True) as store:
             self.definition = self._join(store, definition)
+            self.has_login = privacy.has_login(store, self._crawl)
+            self._is_private = False
             self._duplicates = store.originals(self._crawl)
             self.parents = store.parents(self._crawl)
         self._thread = ThreadPoolExecutor(1, "t2s-store")
@@ -111,6 +114,9 @@ class LocalStore:
             return is_alone
 
     def _write(self) -> None:
+        if self.has_login and not self._is_private:
+            privacy.note_login(self._store, self._crawl)
+            self._is_private = True
         if batch := [self._waiting.popleft() for _ in range(len(self._waiting))]:
             with crawl_lock(self._data, self._crawl, "store"):  # another process may be filing
                 self._store.add(self._crawl, batch)

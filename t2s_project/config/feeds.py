@@ -47,5 +47,9 @@ def _try_out(exporter: FeedExporter, spider: Spider) -> None:
                 "to a folder."
             )
         storage = slots[uri].storage
-        if isinstance(storage, FileFeedStorage) and not Path(storage.path).exists():
-            check_folder(Path(storage.path).parent)
+        if not isinstance(storage, FileFeedStorage):
+            continue
+        if not (path := Path(storage.path)).exists():
+            check_folder(path.parent)
+        elif exporter.feeds[uri].get("mode") == "create":
+            raise InputError(f"The feed {path} exists. Move it away, or overwrite it with -O.")

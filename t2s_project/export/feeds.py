@@ -16,6 +16,7 @@ from t2s_project.export.names import cluster_stems, page_name
 from t2s_project.export.since import Cursor, note_reader
 from t2s_project.store.grown import grown_clusters
 from t2s_project.store.model import CrawlInfo, Selection
+from t2s_project.store.privacy import has_login
 from t2s_project.store.reader import Order
 from t2s_project.store.store import Store
 from t2s_project.store.view import iso_time
@@ -75,7 +76,7 @@ def export(
     text = "markdown" if form.is_markdown else "plain"
     options = Options(everything, cluster, float(min_relevance), text, form.chunks)
     cursor = Cursor(store, crawl, out, format, options) if reads == "last" else None
-    with exporting(out, set_aside) as folder:
+    with exporting(out, set_aside, is_private=has_login(store, crawl)) as folder:
         formats = earlier.formats if (earlier := _manifest(out, crawl)) else {}
         if cursor and since is not None:
             since = min(since, cursor.position(formats.get(format)))

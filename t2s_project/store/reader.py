@@ -10,6 +10,7 @@ from msgspec import msgpack
 
 from t2s_project.errors import InputError
 from t2s_project.page.duplicates import BANDS_BYTES, DuplicateIndex, Fingerprint
+from t2s_project.page.headers import kept_headers
 from t2s_project.page.urls import canonical_url
 from t2s_project.scoring.placement import Placement
 from t2s_project.store.database import Database
@@ -152,7 +153,7 @@ class Reader:
 
     def response(self, page: int) -> Response:
         headers, body = self._row("SELECT headers, body FROM contents WHERE page = ?", page)
-        return Response(_HEADERS.decode(headers), unpack_body(body))
+        return Response(kept_headers(_HEADERS.decode(headers)), unpack_body(body))
 
     def terms(self, page: int) -> PageTerms:
         return unpack_terms(self._row("SELECT terms FROM analyses WHERE page = ?", page)[0])

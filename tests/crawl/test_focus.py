@@ -10,6 +10,8 @@ from tests.support.processes import Shell, until
 from tests.support.web import Answer, bird_page, hang_up, html, redirect, tax_page
 
 PROJECT = """
+import json
+
 from scrapy.linkextractors import LinkExtractor
 from scrapy.spiders import CrawlSpider, Rule, SitemapSpider
 from scrapy_redis.spiders import RedisSpider
@@ -31,6 +33,13 @@ class Plain(scrapy.Spider):
     def parse(self, response):
         yield seen(response)
         yield from response.follow_all(css="a")
+
+
+class Member(Plain):
+    name = "member"
+
+    async def start(self):
+        yield scrapy.Request(self.site + "/", **json.loads(self.login))
 
 
 class Pushed(RedisSpider):
@@ -168,6 +177,18 @@ def test_a_site_that_vanishes_is_believed_in_the_second_run(shell, serve):
     assert shell.feeds() == []
 
 
+@pytest.mark.parametrize(
+    "login",
+    [{}, {"cookies": {"id": "1"}}, {"headers": {"X-Api-Key": "1"}}, {"method": "POST"}],
+)
+def test_pages_from_behind_a_login_are_private(shell, serve, login):
+    front = Answer(bird_page("", ["/a"]), headers={"Set-Cookie": "visitor=1"})
+    web = serve({"/": front, "/a": bird_page("a")})
+    stores(shell, web, "member", login=json.dumps(login)).finish()
+    files = [shell.folder / "t2s-data/store.sqlite", *(shell.folder / "feeds").rglob("*.jsonl")]
+    assert [bool(file.stat().st_mode & 0o077) for file in files] == [not login] * 2
+
+
 @pytest.mark.parametrize("folder", [".", "elsewhere"])
 def test_two_processes_share_their_feeds(shell, serve, folder):
     paths = [f"/{n}" for n in range(6)]
@@ -199,6 +220,7 @@ def test_feeds_are_not_taken_from_another_data_folder_while_it_is_there(shell, w
         ("t2s", ["-O", "cl/%(cluster)s.jsonl"], "set T2S_OUT to a folder"),
         ("plain", ["-O", "ok.jsonl", "-O", "%(name)d.jsonl"], "cannot fill in %(name)d"),
         ("plain", ["-O", "nowhere://bucket/x.jsonl"], "cannot write the feeds"),
+        ("plain", ["-o", "mine.py:jsonl", "-s", "FEED_MODE=create"], "mine.py exists"),
         ("plain", ["-O", "mine.py/x.jsonl"], "is not a folder"),
         ("plain", ["-s", "T2S_OUT=s3://bucket/feeds"], "Give a local path"),
         ("t2s", ["-a", "data=gs://bucket/data"], "Give a local path"),

@@ -4,6 +4,7 @@ import os
 import random
 
 from t2s_project.page.parse import parse_page
+from t2s_project.store.store import Store
 from tests.support.processes import until
 from tests.support.web import (
     Answer,
@@ -26,6 +27,9 @@ TROUBLES = {
     "holding page": redirect("/holding"),
     **{f"HTTP {status}": Answer(status=status) for status in (403, 404, 410, 500, 502)},
 }
+# A host with one of these is given up with URLs left. One that refuses is given up only after
+# several requests, which may be all that it has.
+OUTAGES, REFUSALS = ("outage", "HTTP 500", "HTTP 502"), ("HTTP 403", "challenge", "error page")
 DRIFTING = ("fetched_at", "relevance", "scores", "concepts", "change")
 
 
@@ -96,6 +100,16 @@ def steady(records):
     return {r["url"]: {k: v for k, v in r.items() if k not in DRIFTING} for r in records}
 
 
+def right_status(shell, web, trouble, host):
+    """1 if the run must have given up with work left."""
+    if trouble not in REFUSALS:
+        return int(trouble in OUTAGES)
+    with Store.open(shell.folder / "t2s-data") as store:
+        due = {page.url for page in store.revisits("birds") if page.overdue > 0}
+    asked = {web.url(hit.path, host) for hit in web.log if int(hit.host[-1]) - 1 == host}
+    return int(any(url.startswith(web.url("/", host)) for url in due - asked))
+
+
 def test_thirty_nights(shell, serve):
     chance = random.Random(int(os.environ.get("SOAK_SEED", 1)))
     web = serve(hosts=HOSTS)
@@ -132,8 +146,10 @@ def test_thirty_nights(shell, serve):
             run.kill()
             web.latency = 0
             replay(f"{night}-killed")
-        run = shell.start(*command)
-        run.finish(run.popen.wait(150) if trouble else 0)
+        web.log.clear()
+        (run := shell.start(*command)).popen.wait(150)
+        status = right_status(shell, web, trouble, whole) if trouble else 0
+        assert ("Gave up" in run.finish(status).err) == bool(status), (night, trouble)
         replay(night)
         assert replica == steady(shell.feeds()), night
         if not trouble:
@@ -141,3 +157,6 @@ def test_thirty_nights(shell, serve):
         elif night - 1 not in bad_nights:
             held = {url for url in before if url.startswith(web.url("/", whole))}
             assert held <= replica.keys(), (night, trouble)
+    sites.troubles = dict.fromkeys(range(HOSTS), "HTTP 404")
+    shell.t2s(*command, status=1)
+    assert replica == steady(shell.feeds())
