@@ -150,10 +150,10 @@ class Focus(Extension):
     def _note_login(self, request: Request, response: Response) -> None:
         """A cookie that a site has set unasked is no login, unless a form was sent as well."""
         if self._store and not self._store.has_login:
-            secrets = {name.lower() for name in secret_headers(request)}
+            secrets = secret_headers(request)
             sets_cookie = b"Set-Cookie" in response.headers
             self._store.has_login = bool(
-                secrets - ({"cookie"} if self._got_cookies else set())
+                secrets - ({b"Cookie"} if self._got_cookies else set())
                 or request.cookies
                 or (request.method == "POST" and (sets_cookie or self._got_cookies))
             )
