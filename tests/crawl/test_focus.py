@@ -37,6 +37,10 @@ class Plain(scrapy.Spider):
 
 class Member(Plain):
     name = "member"
+    custom_settings = {"COOKIES_ENABLED": False}  # Scrapy's would download the Public Suffix List
+
+    def parse(self, response):
+        yield from response.follow_all(css="a", headers={"Cookie": response.headers["Set-Cookie"]})
 
     async def start(self):
         yield scrapy.Request(self.site + "/", **json.loads(self.login))
@@ -182,8 +186,9 @@ def test_a_site_that_vanishes_is_believed_in_the_second_run(shell, serve):
     [{}, {"cookies": {"id": "1"}}, {"headers": {"X-Api-Key": "1"}}, {"method": "POST"}],
 )
 def test_pages_from_behind_a_login_are_private(shell, serve, login):
-    front = Answer(bird_page("", ["/a"]), headers={"Set-Cookie": "visitor=1"})
-    web = serve({"/": front, "/a": bird_page("a")})
+    cookie = {"Set-Cookie": "visitor=1"}
+    front = Answer(bird_page("", ["/a"]), headers=cookie)
+    web = serve({"/": front, "/a": Answer(bird_page("a"), headers=cookie)})
     stores(shell, web, "member", login=json.dumps(login)).finish()
     files = [shell.folder / "t2s-data/store.sqlite", *(shell.folder / "feeds").rglob("*.jsonl")]
     assert [bool(file.stat().st_mode & 0o077) for file in files] == [not login] * 2
@@ -227,7 +232,7 @@ def test_feeds_are_not_taken_from_another_data_folder_while_it_is_there(shell, w
     ],
 )
 def test_results_that_would_be_lost_are_refused_at_the_start(shell, web, spider, words, cause):
-    start = {"seed" if spider == "t2s" else "site": web.url()}
+    start = {"seed" if spider == "t2s" else "site": web.url(), "MAX_IDLE_TIME_BEFORE_CLOSE": 0}
     run = shell.project(PROJECT, *words, spider=spider, T2S_QUERY="birds", **start)
     assert cause in run.finish(1).err
     written = {path.name for path in shell.folder.iterdir()} - {"mine.py", "__pycache__"}
