@@ -8,6 +8,9 @@ import sqlite3
 import msgspec
 import pytest
 
+from t2s_project.errors import InputError
+from t2s_project.fetch.render import chromium
+from tests.crawl.test_render import SHELL
 from tests.support.web import BIRDS, Answer, bird_page, html, login_wall, prose, redirect, tree
 
 COOKIE = ("--header", "Cookie: id=7")
@@ -198,3 +201,17 @@ def test_words_from_behind_a_login_never_go_to_the_engines(shell, serve, login):
         shell.crawl(*given)
     queries = {hit.path.split("q=")[1].split("&")[0] for hit in web.log if "q=" in hit.path}
     assert (queries == {"birds"}) == bool(login)
+
+
+def test_a_pages_scripts_do_not_act(shell, serve):
+    try:
+        chromium()
+    except InputError as error:
+        pytest.skip(str(error))
+    script = f"""fetch("/p/3/delete").catch(() => {{}}); fetch("/data").then(() => {{
+        root.innerHTML = '<p>{prose(BIRDS, 0)}</p><a href="/bye">Log out</a>' }})"""
+    app = Answer(script, headers={"Content-Type": "text/javascript"})
+    web = serve({"/": SHELL.format("/app.js"), "/app.js": app, "/data": "1"})
+    shell.crawl("--seed", web.url("/"), *COOKIE, "--render", "auto")
+    assert web.paths == ["/", "/app.js", "/data"]
+    assert list(shell.failed()) == [web.url("/bye")]
