@@ -55,10 +55,6 @@ def choose_engines(
     return engines
 
 
-def default_names(environ: Mapping[str, str]) -> list[str]:
-    return list(DEFAULT_NAMES)
-
-
 def all_engines(
     *, contact: str | None, environ: Mapping[str, str], custom: Mapping[str, object] = _NONE
 ) -> list[Engine]:

@@ -53,8 +53,8 @@ def address():
         server.shutdown()
 
 
-def crawling(shell, web, url, wait=60):
-    options = ["--seed", web.url("/p0"), "--delay=0", "--redis", url]
+def crawling(shell, web, url, *more, wait=60):
+    options = ["--seed", web.url("/p0"), "--delay=0", "--redis", url, *more]
     run = shell.start("crawl", "birds", *options, env={"T2S_REDIS_WAIT": str(wait)})
     until(lambda: len(web.paths) > 5)
     return run
@@ -84,7 +84,7 @@ def test_a_failover_to_a_replica_that_lags_loses_no_page(shell, serve, start, ad
     new = start("new", "--replicaof", old.host, old.port)
     until(lambda: new.client().info()["master_link_status"] == "up")
     web = serve(tree(60), latency=0.05)
-    run = crawling(shell, web, address.url)
+    run = crawling(shell, web, address.url, "--workers=2")
     new.client().replicaof("NO", "ONE")
     until(lambda: len(web.paths) > 30)
     address.target = new
