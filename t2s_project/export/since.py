@@ -80,8 +80,8 @@ class Cursor:
             return min(times)
         if (series := self._time(self._series)) is not None:
             return series
-        if self._time(_DELIVERED) is not None:
-            return 0.0
+        if self._time(_DELIVERED) is not None or self._store.database.is_read_only:
+            return 0.0  # nothing says what it has had
         first = self._time(_FIRST_READ)
         return time.time() if first is None else first
 

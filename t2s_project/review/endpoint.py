@@ -25,7 +25,7 @@ DESCRIPTION_WORDS = 8, 300
 _PLAIN: dict[str, object] = {"temperature": 0, "max_tokens": 4096}  # thoughts count too
 # Tried in turn, since some servers refuse what they do not know. `reasoning_effort` switches
 # thinking off at Ollama, OpenAI and Gemini, and `enable_thinking` at llama.cpp and vLLM.
-_SETTINGS = (
+_SETTINGS: tuple[dict[str, object], ...] = (
     _PLAIN | {"reasoning_effort": "none", "chat_template_kwargs": {"enable_thinking": False}},
     _PLAIN | {"reasoning_effort": "none"},
     _PLAIN,
@@ -100,7 +100,7 @@ class Endpoint:
             if not (key.isascii() and key.isprintable()):
                 raise InputError(f"{KEY} holds characters that no key has.")
             self._headers["Authorization"] = f"Bearer {key}"
-        self._settings: tuple[dict[str, object], ...] = _SETTINGS
+        self._settings = _SETTINGS
 
     def describe(self, topic: str) -> str:
         """Raises JudgeError."""
