@@ -1,7 +1,7 @@
 """Answers belong to the subject that they were given for. They rest while the crawl has another."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from heapq import nsmallest
 
 from msgspec import msgpack
@@ -20,11 +20,12 @@ from t2s_project.store.answers import (
     replace_answers,
     resting_answers,
     save_resting_answers,
+    save_wordings,
 )
 from t2s_project.store.store import Store
 
 PAGES, CHARACTERS = 300, 20_000  # that are compared, and that are read of each
-NEAR_MEANING = 0.85  # the cosine of two queries, where one only adds words to the other
+NEAR_MEANING = 0.85  # the least cosine of two queries that share a word
 # The Jaccard index of the pages that two topics keep, from which they are one subject.
 SAME_WORDS, ADDED_WORDS, OTHER_WORDS = 0.2, 0.7, 0.85
 
@@ -37,29 +38,36 @@ def carry_answers(
     `keep` takes the subject for the same. `forget` withdraws the user's verdicts for both.
     """
 
-    def subject(answers: AnswerSet) -> Subject:
-        return Subject(msgpack.decode(answers.topic, type=Topic), knowledge, store, crawl)
+    @cache
+    def subject(packed: bytes) -> Subject:
+        return Subject(msgpack.decode(packed, type=Topic), knowledge, store, crawl)
 
     if forget:
         store.forget_verdicts(crawl)
     present, resting = present_answers(store, crawl), resting_answers(store, crawl)
     if not (present or resting):
+        save_wordings(store, crawl, [])
         return
-    new, count = Subject(topic, knowledge, store, crawl), len(answers_of(store, crawl))
-    if keep or (old := subject(present)).is_same(new):
+    new, count = subject(msgpack.encode(topic)), len(answers_of(store, crawl))
+    # Answers for these very words come first. Older wordings count only word for word.
+    sets = [answers for answers in (present, *resting) if answers]
+    candidates = [(a, t) for a in sets for t in a.topics if subject(t).words == new.words]
+    candidates += [(answers, answers.topics[0]) for answers in sets]
+    found = present if keep else next((a for a, t in candidates if subject(t).is_same(new)), None)
+    if found is present:
+        wordings = {frozenset(subject(t).words): t for t in reversed(present.topics)}
+        save_wordings(store, crawl, list(wordings.values()))
         if count:
             yield f"The subject is the same, so {some(count, 'answer')} will go on counting."
         return
-    earlier = sorted(((subject(a), a) for a in resting), key=lambda p: p[0].words != new.words)
-    woken = next((answers for other, answers in earlier if other.is_same(new)), None)
-    save_resting_answers(store, crawl, [a for a in (present, *resting) if a and a is not woken])
-    replace_answers(store, crawl, woken or AnswerSet(b"", {}, {}, ""))
+    save_resting_answers(store, crawl, [answers for answers in sets if answers is not found])
+    replace_answers(store, crawl, found or AnswerSet())
     if forget:
         store.forget_verdicts(crawl)
     if count:
         yield (
-            f"This is another subject, so {some(count, 'answer')} for {old.name!r} will rest "
-            "until that one returns."
+            f"This is another subject, so {some(count, 'answer')} for "
+            f"{subject(present.topics[0]).name!r} will rest until that one returns."
         )
     if count := len(answers_of(store, crawl)):
         yield f"The crawl has had this subject before, so {some(count, 'answer')} will count again."
@@ -85,9 +93,11 @@ class Subject:
             return True
         if self.words == other.words:
             return self._overlap(other, 1) >= SAME_WORDS
+        cosine = self._scorer.model.meaning.whole @ other._scorer.model.meaning.whole
+        if self.words & other.words and cosine < NEAR_MEANING:
+            return False  # the words that differ matter, as in "birds" and "birds of prey"
         if self.words < other.words or other.words < self.words:
-            cosine = self._scorer.model.meaning.whole @ other._scorer.model.meaning.whole
-            return bool(cosine >= NEAR_MEANING) and self._overlap(other, 1) >= ADDED_WORDS
+            return self._overlap(other, 1) >= ADDED_WORDS
         return self._overlap(other, 0) >= OTHER_WORDS
 
     def _overlap(self, other: "Subject", if_none: float) -> float:

@@ -1,10 +1,12 @@
 """What a language model has said of pages, and the answers that rest while the subject differs."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct, msgpack
 
 from t2s_project.store.store import Store
 
-_DESCRIPTION, _RESTING = "description", "resting answers"
+_DESCRIPTION, _RESTING, _WORDINGS = "description", "resting answers", "wordings"
 
 
 class ModelAnswers:
@@ -57,10 +59,10 @@ class ModelAnswers:
 class AnswerSet(Struct, frozen=True):
     """All that was answered for one subject, by URL."""
 
-    topic: bytes
-    verdicts: dict[str, bool]
-    model_answers: dict[str, bool | None]
-    description: str
+    topics: tuple[bytes, ...] = ()  # the subject's wordings, the latest first
+    verdicts: dict[str, bool] = {}
+    model_answers: dict[str, bool | None] = {}
+    description: str = ""
 
     def __bool__(self) -> bool:
         return bool(self.verdicts or self.model_answers or self.description)
@@ -69,7 +71,9 @@ class AnswerSet(Struct, frozen=True):
 def present_answers(store: Store, crawl: str) -> AnswerSet:
     model = ModelAnswers(store, crawl)
     verdicts = {c.url: c.on_topic for c in store.corrections(crawl) if c.on_topic is not None}
-    return AnswerSet(store.crawl(crawl).topic, verdicts, model.asked(), model.description())
+    note = store.note(crawl, _WORDINGS)
+    topics = store.crawl(crawl).topic, *(msgpack.decode(note, type=list[bytes]) if note else ())
+    return AnswerSet(topics, verdicts, model.asked(), model.description())
 
 
 def replace_answers(store: Store, crawl: str, answers: AnswerSet) -> None:
@@ -88,6 +92,12 @@ def replace_answers(store: Store, crawl: str, answers: AnswerSet) -> None:
             [(number, *said) for said in answers.model_answers.items()],
         )
         ModelAnswers(store, crawl).describe(answers.description)
+        save_wordings(store, crawl, answers.topics)
+
+
+def save_wordings(store: Store, crawl: str, topics: Sequence[bytes]) -> None:
+    """The earlier topics under which the present answers have counted."""
+    store.save_note(crawl, _WORDINGS, msgpack.encode(topics))
 
 
 def resting_answers(store: Store, crawl: str) -> list[AnswerSet]:

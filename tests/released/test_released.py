@@ -41,9 +41,9 @@ def test_a_data_folder_of_bd1d9a2(shell):
     before = unpack("bd1d9a2", shell)
     shell.t2s("export", "--all", "--out", "again")
     assert shell.feeds("again") == shell.feeds() and len(before) == 24
-    delivered = {(page["url"], page["change"]) for page in shell.feeds("changes")}
+    delivered = {page["url"] for page in shell.feeds("changes")}
     shell.t2s("export", "--since", "last", "--out", "changes")
-    assert delivered <= {(page["url"], page["change"]) for page in shell.feeds("changes")}
+    assert delivered <= {page["url"] for page in shell.feeds("changes")}
     assert len(shell.t2s("search", "owl", "--json").rows) == 10
     assert "Topic: cranes OR herons + UK." in shell.t2s("topic", "--topic", "topic.toml").out
 

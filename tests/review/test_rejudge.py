@@ -73,6 +73,14 @@ def test_a_reworded_query_keeps_the_answers(stored, t2s, words, is_same):
     assert len(list(stored.store.corrections("c"))) == is_same
 
 
+def test_answers_count_under_every_wording_that_they_have_had(stored, t2s):
+    t2s("correct", url("car", 0), "--off-topic")
+    t2s("rejudge", "chess", "--keep-verdicts")
+    t2s("rejudge", "income tax")
+    assert "1 answer will count again" in t2s("rejudge", "jaguar").err
+    assert "1 answer will go on counting" in t2s("rejudge", "chess").err
+
+
 def test_recluster_beside_rejudge_undoes_nothing(stored, t2s, monkeypatch):
     file_pages, beside = refile.file_pages, []
 
