@@ -45,7 +45,7 @@ def test_a_data_folder_of_bd1d9a2(shell):
     shell.t2s("export", "--since", "last", "--out", "changes")
     assert delivered <= {page["url"] for page in shell.feeds("changes")}
     assert len(shell.t2s("search", "owl", "--json").rows) == 10
-    assert "Topic: cranes OR herons + UK." in shell.t2s("topic", "--topic", "topic.toml").out
+    assert "cranes + UK OR herons + UK." in shell.t2s("topic", "--topic", "topic.toml").out
 
     shell.t2s("correct", before["/p0"].url, "--on-topic")
     shell.t2s("correct", before["/p0"].url, "--forget")
