@@ -8,17 +8,19 @@ from t2s_project.rdf.triples import Node, RdfError, Triple
 
 MAX_TRIPLES = 50_000  # of one page
 MAX_STEPS = 1_000_000  # elements visited; nesting and itemref can visit one many times
-MAX_TEXT = 10_000  # characters of a value that is taken from an element's text
 MAX_NAMESPACE = 500  # characters of a prefix's or a vocabulary's IRI
 MAX_CHARACTERS = 30_000_000  # of all triples, since a long IRI can be used again and again
+_STEP_CHARACTERS = 30  # of an element's text, that count as a step
 
 
 class Collector:
     """The triples so far. Passing a limit raises RdfError and keeps them."""
 
-    def __init__(self, base: str, blank: str = "b", limit: int = MAX_TRIPLES) -> None:
+    def __init__(
+        self, base: str, blank: str = "b", limit: int = MAX_TRIPLES, longest: int = MAX_CHARACTERS
+    ) -> None:
         self.base = base
-        self._limit = limit
+        self._limit, self._longest = limit, longest
         self.triples: list[Triple] = []
         self._blank = blank
         self._blanks = 0
@@ -54,13 +56,15 @@ class Collector:
 
     def text(self, element: etree._Element) -> str:
         """An element's text, with single spaces."""
-        text = ""
+        pieces, size = [], 0
         for event, inner in etree.iterwalk(element, events=("start", "end")):
-            self.step()
-            if event == "start" and (inner is element or inner.tag not in ("script", "style")):
-                text += inner.text or ""
-            elif event == "end" and inner is not element:
-                text += inner.tail or ""
-            if len(text) > MAX_TEXT:
+            if event == "start":
+                is_text = inner is element or inner.tag not in ("script", "style")
+                piece = inner.text if is_text else None
+            else:
+                piece = None if inner is element else inner.tail
+            pieces.append(piece or "")
+            self.step(1 + len(pieces[-1]) // _STEP_CHARACTERS)
+            if (size := size + len(pieces[-1])) > self._longest:
                 break
-        return " ".join(text[:MAX_TEXT].split())
+        return " ".join("".join(pieces)[: self._longest].split())

@@ -22,6 +22,7 @@ MAX_SCRIPTS = 200
 SKIMMED_TRIPLES = 2000
 SKIMMED_BYTES = 2**18  # of an RDF document
 SKIMMED_TYPES = 500
+SKIMMED_TEXT = 10_000  # characters of a value that is taken from an element's text
 
 _TURTLE = ("text/turtle", "application/x-turtle", "application/n-triples", "text/n3")
 _DOCUMENTS = (*_TURTLE, "application/rdf+xml", "application/ld+json")
@@ -59,7 +60,9 @@ def skim(
     url: str, body: bytes, headers: Mapping[str, str], is_wanted: Callable[[str], bool]
 ) -> list[Triple]:
     """The triples, quickly: markup is only parsed if it names a type that `is_wanted`."""
-    reading = _Reading(url, body, headers, Collector(url, limit=SKIMMED_TRIPLES))
+    reading = _Reading(
+        url, body, headers, Collector(url, limit=SKIMMED_TRIPLES, longest=SKIMMED_TEXT)
+    )
     if reading.media_type in _DOCUMENTS and len(body) <= SKIMMED_BYTES:
         reading.document()
     elif reading.media_type in _HTML:
@@ -106,7 +109,9 @@ class _Reading:
 
     def scripts(self, scripts: Iterable[str], read: Callable[[Any], None]) -> None:
         with self._noting("JSON-LD"):
-            for script in islice(scripts, MAX_SCRIPTS):
+            for count, script in enumerate(scripts, 1):
+                if count > MAX_SCRIPTS:
+                    raise RdfError(f"more than the limit of {MAX_SCRIPTS} scripts")
                 with self._noting("JSON-LD"):
                     _check_size(script)
                     read(script_data(script))

@@ -189,3 +189,14 @@ def test_any_term_is_written_so_that_it_parses(iri, text, language):
     assert not set(lines[0]) & set("\x1b\x9b\n\r\u2028\u202e")
     ((_, _, value, _),) = rdflib.Dataset().parse(data=lines[0], format="nquads").quads()
     assert str(value) == text
+
+
+def test_a_long_value_is_whole_and_unread_scripts_are_named():
+    text = " ".join(f"word{n}" for n in range(5000))
+    body = f'<div itemscope itemtype="https://schema.org/Article"><p itemprop="articleBody">{text}'
+    found = extract(URL, body.encode(), HTML)
+    assert (found.triples[-1][2].text, found.problems) == (text, [])
+    script = '<script type="application/ld+json">{"urn:a:b": 1}</script>'
+    assert extract(URL, (script * 200).encode(), HTML).problems == []
+    (problem,) = extract(URL, (script * 201).encode(), HTML).problems
+    assert "limit of 200 scripts" in problem
