@@ -28,12 +28,21 @@ from t2s_project.service.schemas import Crawl
 Texts = Sequence[Line]
 
 
+class Others(BaseModel):
+    """How many other pages a correction has changed."""
+
+    came_in: int
+    went_out: int
+    moved: int
+
+
 class Corrected(BaseModel):
     id: int
     url: str
     on_topic: bool
     cluster: str
     verdict: str
+    others: Annotated[Others | None, Field(description="Null until they have followed.")]
 
 
 class CrawlTools:
@@ -92,4 +101,6 @@ class CrawlTools:
         else:
             order = CorrectionOrder(on_topic=on_topic, cluster=cluster)
             correcting.correct(self._folder, id, order, PATIENT, may_create=new_cluster)
-        return Corrected.model_validate(pages.page_details(self._folder, id).model_dump())
+        others = correcting.other_changes(self._folder, id)
+        details = pages.page_details(self._folder, id).model_dump()
+        return Corrected.model_validate(details | {"others": others and others.model_dump()})

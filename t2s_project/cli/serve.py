@@ -29,12 +29,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from t2s_project.service.folder import Folder
     from t2s_project.web.access import access_for
     from t2s_project.web.server import address_of, listen, serve
 
-    given = os.environ.get("T2S_TOKEN", "")
+    given, folder = os.environ.get("T2S_TOKEN", ""), Folder(args.data)
     with listen(args.host, args.port) as listener:
-        access = access_for(listener.getsockname()[0], [args.host], args.allow_host, given)
+        address = listener.getsockname()[0]
+        access = access_for(address, [args.host], args.allow_host, given, folder.is_private())
 
         def announce() -> None:
             if access.token:
@@ -43,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
             show(address_of(listener))
             sys.stdout.flush()
 
-        serve(args.data, listener, access, announce)
+        serve(folder, listener, access, announce)
     return 0
 
 

@@ -7,13 +7,15 @@ from msgspec import msgpack
 from t2s_project.clusters.corrections import find_cluster, known_clusters, near_clusters
 from t2s_project.clusters.refile import follow_answers
 from t2s_project.errors import InputError
+from t2s_project.reports.changes import Feeds, feeds_of
 from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.scoring.placement import UNSORTED
 from t2s_project.scoring.topic.model import Topic
 from t2s_project.service.fields import blaming
 from t2s_project.service.folder import Folder
 from t2s_project.service.orders import CorrectionOrder, Seen
-from t2s_project.service.pages import stored_page
+from t2s_project.service.pages import feed_changes, stored_page
+from t2s_project.service.schemas import FeedChanges
 from t2s_project.service.steering import one_crawl, require
 from t2s_project.store.grown import has_divisions
 from t2s_project.store.model import Correction, Page
@@ -72,9 +74,10 @@ def correct(
                 path = find_cluster(order.cluster, known)
             if not (may_create or path in known):
                 raise UnknownCluster(path, known)
+        before = feeds_of(store, page.crawl)
         keep(folder, store, page, Correction(page.url, path, order.on_topic))
     if not is_provisional(folder, page.crawl):
-        follow(folder, page.crawl)
+        follow(folder, page.crawl, (number, before))
         folder.jobs(page.crawl).wait(timeout)
 
 
@@ -84,10 +87,23 @@ def forget_correction(folder: Folder, number: int, timeout: float) -> None:
         page = stored_page(store, number)
         if store.correction(page) == Correction(page.url):
             return
+        before = feeds_of(store, page.crawl)
         is_restored = withdraw(folder, store, page)
     if not (is_restored and is_provisional(folder, page.crawl)):
-        follow(folder, page.crawl)
+        follow(folder, page.crawl, (number, before))
         folder.jobs(page.crawl).wait(timeout if is_restored else _UNDO_SECONDS)
+
+
+def other_changes(folder: Folder, number: int) -> FeedChanges | None:
+    """What else this page's correction has changed, if it is the latest and all have followed."""
+    with folder.store() as store:
+        page = stored_page(store, number)
+        jobs = folder.jobs(page.crawl)
+        corrected, before = jobs.corrected or (0, {})
+        if corrected != number or jobs.is_following or jobs.followed != folder.version(page.crawl):
+            return None
+        copies = {copy.id for copy in store.with_copies(page)}
+        return feed_changes(store, page.crawl, before, besides=copies)
 
 
 def keep(folder: Folder, store: Store, page: Page, correction: Correction) -> None:
@@ -110,12 +126,15 @@ def withdraw(folder: Folder, store: Store, page: Page, *, keep_cluster: bool = F
     return all(before)
 
 
-def follow(folder: Folder, crawl: str) -> None:
+def follow(folder: Folder, crawl: str, corrected: tuple[int, Feeds] | None = None) -> None:
     def work() -> None:
         with folder.store(crawl) as store:
             follow_answers(store, crawl)
+        jobs.followed = folder.version(crawl)
 
-    folder.jobs(crawl).follow(work)
+    jobs = folder.jobs(crawl)
+    jobs.corrected = corrected
+    jobs.follow(work)
 
 
 def is_provisional(folder: Folder, crawl: str) -> bool:

@@ -8,7 +8,7 @@ from t2s_project.runner.connect import open_server, remembered_url, shared_url
 from t2s_project.service.folder import Folder
 from t2s_project.service.orders import Seen
 from t2s_project.service.steering import is_at_work, require
-from t2s_project.store.locks import crawl_lock, while_idle
+from t2s_project.store.locks import while_idle
 
 _RUNNING = "The crawl is running. Stop it before you delete it."
 
@@ -20,7 +20,7 @@ def delete(folder: Folder, name: str, seen: Seen) -> None:
     with folder.jobs(name).turn:
         require(folder, name, seen)
         if name in folder.crawl_names():
-            with while_idle(folder.data, name), crawl_lock(folder.data, name, "store"):
+            with while_idle(folder.data, name):
                 if folder.watch(name).has_redis():
                     _delete_queue(folder, name)
                 with folder.store(name) as store:

@@ -26,6 +26,7 @@ from t2s_project.service.suggesting import suggest_in_time
 from t2s_project.service.watch import Watch
 from t2s_project.sitemap.model import SiteMap
 from t2s_project.store.model import Filing
+from t2s_project.store.privacy import has_login
 from t2s_project.store.store import Store
 from t2s_project.worker.analysis import PageAnalyzer
 
@@ -77,6 +78,13 @@ class Folder:
             return []
         with Store.open(self.data) as store:
             return store.crawl_names()
+
+    def is_private(self) -> bool:
+        """Whether it holds pages from behind a login."""
+        if not has_store(self.data):
+            return False
+        with Store.open(self.data) as store:
+            return any(has_login(store, crawl) for crawl in store.crawl_names())
 
     @contextmanager
     def store(self, crawl: str | None = None) -> Iterator[Store]:

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from t2s_project.reports.changes import Feeds
 from t2s_project.service.orders import RejudgeOrder
 from t2s_project.service.schemas import Rejudgement
 
@@ -45,6 +46,8 @@ class Jobs:
         self.turn, self._lock = threading.Lock(), threading.Lock()
         self._following: Future[None] | None = None
         self.rejudging: Rejudging | None = None  # the latest
+        self.corrected: tuple[int, Feeds] | None = None  # the latest page, and the feeds before
+        self.followed = ""  # the crawl's version when its pages had last followed
 
     def follow(self, work: Callable[[], None]) -> None:
         """Let the pages follow an answer. A job that has yet to begin will see it too."""

@@ -72,8 +72,10 @@ class RejudgeOrder(Unwanted):
     """Another cut-off: the least relevance of a page on topic."""
     afresh: bool = False
     """Read the subject anew, with the senses and terms that were taken from it before."""
+    keep_verdicts: bool = False
+    """Let the earlier yeses and noes count, even if the subject seems to be another."""
     forget_verdicts: bool = False
-    """Withdraw the earlier yeses and noes, which would else go on teaching."""
+    """Withdraw them. Otherwise they count for their own subject, and rest under another."""
     dry_run: bool = False
     """Only say what would change."""
     preview: Line | None = None

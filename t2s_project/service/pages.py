@@ -1,6 +1,6 @@
 """All that is known of a stored page, and the lists that pages are in."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from heapq import nlargest
 from typing import Any
 
@@ -11,7 +11,7 @@ from t2s_project.export.entries import WHOLE, Entry
 from t2s_project.page.urls import canonical_url
 from t2s_project.rdf.extract import extract
 from t2s_project.rdf.triples import Literal
-from t2s_project.reports.changes import EXAMPLES, changes
+from t2s_project.reports.changes import EXAMPLES, Feeds, changes, moves
 from t2s_project.reports.verdicts import explain_verdict
 from t2s_project.scoring.filing.explanation import Explanation
 from t2s_project.scoring.filing.filer import Filer
@@ -88,16 +88,26 @@ def clusters(folder: Folder, crawl: str, everything: bool = False) -> list[Clust
     return [Cluster(path=list(path), pages=count) for path, count in counts.items()]
 
 
-def feed_changes(store: Store, crawl: str, before: set[int], newest: int = 0) -> FeedChanges:
+def feed_changes(
+    store: Store, crawl: str, before: Feeds, newest: int = 0, besides: Container[int] = ()
+) -> FeedChanges:
     """Against the feeds as they were. A page after the `newest` one of then has not come in."""
+
+    def examples(pages: list[int]) -> list[PageRecord]:
+        return page_records(store, crawl, map(store.page, pages[:EXAMPLES]))
+
     came, went = changes(store, crawl, before)
-    old = [page for page in came if page <= newest] if newest else came
+    wanted, moved = len(before) + len(came) - len(went), moves(store, crawl, before, besides)
+    came = [page for page in came if page not in besides and page <= (newest or page)]
+    went = [page for page in went if page not in besides]
     return FeedChanges(
-        wanted=len(before) + len(came) - len(went),
-        came_in=len(old),
+        wanted=wanted,
+        came_in=len(came),
         went_out=len(went),
-        examples_in=page_records(store, crawl, map(store.page, old[:EXAMPLES])),
-        examples_out=page_records(store, crawl, map(store.page, went[:EXAMPLES])),
+        moved=len(moved),
+        examples_in=examples(came),
+        examples_out=examples(went),
+        examples_moved=examples(moved),
     )
 
 
@@ -169,6 +179,6 @@ def _explanation(store: Store, page: Page, terms: PageTerms, filer: Filer) -> Ex
         note = f"You put it here, so its scores had no say. Its own terms point to {alone}."
         return Explanation((), (note,))
     why = filer.explain(terms, match, page.placement)
-    if page.placement.grown and any(said.path == path for said in store.corrections(page.crawl)):
+    if page.placement.grown and path in store.class_examples(page.crawl).values():
         return Explanation(why.levels, ("It is like the pages that you moved to this cluster.",))
     return why

@@ -3,7 +3,7 @@
 import asyncio
 from concurrent.futures import Future
 
-from t2s_project.collector.rejudge import Change, notes_on, redefine, rejudged
+from t2s_project.collector.rejudge import Change, redefine, rejudged
 from t2s_project.config.options import read_options
 from t2s_project.config.topic import Definition, unpacked
 from t2s_project.errors import InputError
@@ -39,6 +39,8 @@ def rejudge(folder: Folder, crawl: str, order: RejudgeOrder) -> Future[Rejudgeme
             raise InputError(f"The crawl {other!r} could store nothing meanwhile. Stop it first.")
     if order.query is not None and not order.query.strip():
         raise FieldError("query", "Give a subject.")
+    if order.keep_verdicts and order.forget_verdicts:
+        raise FieldError("keep_verdicts", "The verdicts cannot be both kept and withdrawn.")
     jobs, job = folder.jobs(crawl), Rejudging(order)
 
     def work() -> Rejudgement:
@@ -78,11 +80,12 @@ def _rejudge(folder: Folder, crawl: str, order: RejudgeOrder) -> Rejudgement:
             with blaming("query"):
                 topic = change.topic.without(order.without_sources, order.without_terms)
             change = change._replace(topic=topic)
-        change = change._replace(forgets_verdicts=order.forget_verdicts)
+        change = change._replace(
+            forgets_verdicts=order.forget_verdicts, keeps_verdicts=order.keep_verdicts
+        )
         name, before = digest(folder.version(crawl), change), feeds_of(store, crawl)
         is_dry = order.dry_run or order.preview not in (None, name)
-        notes = list(notes_on(store, crawl, change))
-        with rejudged(store, crawl, change, is_dry=is_dry):
+        with rejudged(store, crawl, change, is_dry=is_dry) as notes:
             changes = feed_changes(store, crawl, before)
     if not is_dry:
         folder.uncorrected.clear()

@@ -211,8 +211,16 @@ class FeedChanges(Answer):
     """The pages in the feeds afterwards."""
     came_in: int
     went_out: int
+    moved: int
+    """Those that stay in the feeds, but in another cluster."""
     examples_in: list[PageRecord]
     examples_out: list[PageRecord]
+    examples_moved: list[PageRecord]
+
+
+class CorrectedPage(PageDetails):
+    others: FeedChanges | None
+    """What else the correction has changed. Null while the other pages have yet to follow."""
 
 
 class Question(PageRecord):

@@ -68,11 +68,16 @@ class Access:
 
 
 def access_for(
-    address: str, typed: Sequence[str] = (), aliases: Sequence[str] = (), token: str = ""
+    address: str,
+    typed: Sequence[str] = (),
+    aliases: Sequence[str] = (),
+    token: str = "",
+    is_private: bool = False,
 ) -> Access:
     """The rules for a server bound to `address`, which the user `typed` in some form.
 
     Whatever others can reach needs a token: an address off loopback, or a proxy's alias.
+    So does a folder that `is_private`, since this machine's other users can reach loopback.
 
     >>> [bool(access_for(address).token) for address in ("127.0.0.2", "::1", "0.0.0.0")]
     [False, False, True]
@@ -86,7 +91,7 @@ def access_for(
             raise InputError(f"--allow-host: {alias!r} is not a host name without a port.")
     is_local = ip_address(address).is_loopback
     names = [*typed, *aliases, *([] if is_local else [socket.gethostname()])]
-    if not token and (aliases or not is_local):
+    if not token and (aliases or is_private or not is_local):
         token = secrets.token_urlsafe(24)
     return Access(frozenset(name.lower().rstrip(".") for name in names), token)
 

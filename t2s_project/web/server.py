@@ -5,7 +5,6 @@ import socket
 import sys
 from collections.abc import Callable
 from ipaddress import ip_address
-from pathlib import Path
 
 import uvicorn
 
@@ -43,12 +42,13 @@ def address_of(listener: socket.socket) -> str:
     return f"http://{f'[{host}]' if ':' in host else host}:{port}/"
 
 
-def serve(data: Path, listener: socket.socket, access: Access, ready: Callable[[], None]) -> None:
+def serve(
+    folder: Folder, listener: socket.socket, access: Access, ready: Callable[[], None]
+) -> None:
     """Serve until a signal ends it."""
     # A view gives up the interpreter at every SQL row. Beside a busy thread, the default of
     # 5 ms to get it back would make a list of pages take seconds.
     sys.setswitchinterval(0.0002)
-    folder = Folder(data)
     warming, app = folder.warm_up(), create_app(folder, access)
     load_templates()
     app.openapi()

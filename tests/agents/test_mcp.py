@@ -157,11 +157,12 @@ def test_the_schemas_are_plain_and_the_limits_still_hold(data):
                 ("search", {"query": "wind"}),
                 ("read_page", {"id": 1}),
                 ("list_clusters", {}),
-                ("correct_page", {"id": 1, "on_topic": True}),
             ]:
                 assert await with_nulls(agent.call, tool, **given) == await agent.call(
                     tool, **given
                 )
+            corrected = await with_nulls(agent.call, "correct_page", id=1, on_topic=False)
+            assert not corrected["on_topic"] and "others" in corrected
             assert (await with_nulls(agent.call, "status"))["name"] == sample.CRAWL
             assert "only a person" in await with_nulls(agent.refusal, "resume_crawl")
             given = {"query": "birds", "seed": ["file:///a"]}

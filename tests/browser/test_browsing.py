@@ -108,3 +108,24 @@ def test_the_tile_of_a_cluster_in_general_opens_its_own_pages(data, server, page
     titles = page.locator("#pages td a")
     assert titles.all_inner_texts() == [record["title"] for record in wanted[:4]]
     expect(titles.first).to_be_in_viewport()
+
+
+def test_a_correction_says_what_else_it_changed(data, server, page):
+    def feeds():
+        return {each["id"]: each["cluster"] for each in server.api.get(listed).json()}
+
+    listed, shown = f"/crawls/{CRAWL}/pages", 0
+    for number in list(feeds())[:8]:
+        before = feeds()
+        others = server.api.put(f"/pages/{number}/correction", json={"on_topic": False}).json()
+        page.goto(f"/pages/{number}")
+        expect(page.locator("#others .note")).to_be_visible()
+        after = feeds()
+        changed = {n for n in before | after if before.get(n) != after.get(n)} - {number}
+        if counts := others["others"]:
+            assert counts["came_in"] + counts["went_out"] + counts["moved"] == len(changed)
+        sizes = page.locator("#others h3 small").all_inner_texts()
+        assert sum(int(size.split()[0]) for size in sizes) == len(changed)
+        if shown := len(changed):
+            break
+    assert shown

@@ -1,12 +1,15 @@
 """A page that was loaded before its crawl changed, or that is pressed before the next has come."""
 
+import itertools
 import threading
 import time
 
 import pytest
 from playwright.sync_api import expect
 
-from t2s_project.service import reviewing
+from t2s_project.service import reviewing, steering
+from t2s_project.service.folder import Folder
+from t2s_project.service.schemas import Queue
 from t2s_project.store.store import Store
 from tests.browser.actions import click, fill
 from tests.browser.test_teaching import BASE, stored
@@ -142,6 +145,26 @@ def test_a_double_click_does_not_press_the_next_pages_button(data, any_page):
     page.mouse.up(click_count=2)
     page.wait_for_timeout(500)
     expect(page.get_by_role("link", name="Accepted 1")).to_be_visible(timeout=1)
+
+
+def test_going_on_keeps_its_entries_through_updates_and_a_fault(data, any_page, monkeypatch):
+    def queue(live):
+        lists = {name: [] for name in ("workers", "engines", "errors")}
+        figures = dict.fromkeys(Queue.model_fields, next(spent))
+        return Queue(**figures | lists | {"condition": "dry", "slowest": {}, "resting": {}})
+
+    page, spent, figures = any_page, itertools.count(1), Folder.figures
+    monkeypatch.setattr(steering, "_queue", queue)
+    monkeypatch.setattr(Folder, "figures", lambda *given: (figures(*given)[0], False))
+    page.goto(BASE)
+    assert 'http-equiv="refresh"' not in page.content()
+    page.locator("#go-on summary").click()
+    fill(page, max_pages="many")
+    page.locator("#keep_going").uncheck()
+    page.wait_for_timeout(2500)
+    click(page, "Go on")
+    expect(page.locator("[aria-invalid]")).to_have_value("many")
+    expect(page.locator("#keep_going")).not_to_be_checked()
 
 
 def test_the_api_acts_only_on_the_crawl_that_was_seen(data, server):

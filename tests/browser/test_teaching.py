@@ -14,7 +14,7 @@ def stored(data):
     """The verdicts by title, and the pages in the feeds."""
     with Store.open(data) as store:
         said = {store.find(CRAWL, c.url).title: c.on_topic for c in store.corrections(CRAWL)}
-        return said, feeds_of(store, CRAWL)
+        return said, set(feeds_of(store, CRAWL))
 
 
 def test_a_review_by_keys_and_by_touch_changes_the_corpus(data, server, page, phone):
@@ -60,8 +60,14 @@ def test_a_change_of_topic_is_previewed_and_then_made(data, server, page):
     fill(page, query="wind turbines", threshold="0,6")
     with page.expect_navigation():
         page.locator("#query").press("Enter")
-    expect(page.locator("#result")).to_contain_text("use “Withdraw my earlier yeses and noes”")
+    expect(page.locator("#result")).to_contain_text("will rest until that one returns")
+    page.get_by_label("Let my earlier").check()
+    click(page, "Preview the change")
+    expect(page.locator("#result")).to_contain_text("1 answer will go on counting")
     page.get_by_label("Withdraw my earlier").check()
+    click(page, "Preview the change")
+    expect(page.get_by_role("alert")).to_contain_text("cannot be both kept and withdrawn")
+    page.get_by_label("Let my earlier").uncheck()
     click(page, "Preview the change")
     expect(page.locator("#result")).to_be_visible()
     fill(page, threshold="0.7")

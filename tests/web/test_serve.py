@@ -9,8 +9,11 @@ from t2s_project.cli.main import main
 from t2s_project.engines.agent import find_seeds
 from t2s_project.engines.protocol import Reply
 from t2s_project.engines.registry import choose_engines
+from t2s_project.store.privacy import NOTE
+from t2s_project.store.store import Store
 from tests.support.processes import until
 from tests.support.web import tree
+from tests.web.sample import CRAWL
 
 TOKEN = "a-token-of-the-tests"
 
@@ -50,6 +53,18 @@ def test_a_server_with_a_token_feeds_opensearch_and_stops_its_crawls(
 
     assert until(at_rest)["state"] == "interrupted"
     assert at_rest()["pages"] >= 2
+
+
+def test_pages_from_behind_a_login_need_a_token_on_loopback_too(data, start_server, own_client):
+    assert own_client.get("/api/pages/1").is_success
+    with Store.open(data) as store:
+        store.save_note(CRAWL, NOTE, b"1")
+    for path in ("/api/pages/1", "/search?q=wind", f"/api/crawls/{CRAWL}/export"):
+        assert own_client.get(path).status_code == 403
+    server, url = start_server()
+    assert httpx.get(f"{url}/api/pages/1", trust_env=False, timeout=60).status_code == 401
+    headers = {"authorization": f"Bearer {server.err.partition('The token is ')[2].split()[0]}"}
+    assert httpx.get(f"{url}/api/pages/1", headers=headers, trust_env=False, timeout=60).is_success
 
 
 def test_a_port_in_use_is_a_message(capsys, tmp_path):

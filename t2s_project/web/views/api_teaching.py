@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 
 from t2s_project.service import correcting, orders, pages, rejudging, reviewing, schemas
-from t2s_project.service.folder import PATIENT, Outdated
+from t2s_project.service.folder import PATIENT, Folder, Outdated
 from t2s_project.web.views.api import AS_SEEN, NOT_READY, Seen, not_ready
 from t2s_project.web.views.common import PageNumber, Served
 
@@ -13,19 +13,19 @@ router = APIRouter(prefix="/api", tags=["Teaching"])
 @router.put("/pages/{number}/correction")
 def correct_page(
     folder: Served, number: PageNumber, order: orders.CorrectionOrder, seen: Seen
-) -> schemas.PageDetails:
+) -> schemas.CorrectedPage:
     """Mark a page and its copies on or off topic, or move them. Pages like them follow."""
     correcting.require_crawl(folder, number, seen)
     correcting.correct(folder, number, order, PATIENT)
-    return pages.page_details(folder, number)
+    return _corrected(folder, number)
 
 
 @router.delete("/pages/{number}/correction")
-def forget_correction(folder: Served, number: PageNumber, seen: Seen) -> schemas.PageDetails:
+def forget_correction(folder: Served, number: PageNumber, seen: Seen) -> schemas.CorrectedPage:
     """Leave the page to the scores again."""
     correcting.require_crawl(folder, number, seen)
     correcting.forget_correction(folder, number, PATIENT)
-    return pages.page_details(folder, number)
+    return _corrected(folder, number)
 
 
 @router.get("/crawls/{name}/review")
@@ -53,3 +53,8 @@ def rejudge_crawl(folder: Served, name: str, order: orders.RejudgeOrder) -> sche
     if found.dry_run and not order.dry_run:
         raise Outdated("The crawl or the order has changed since that preview. Make another.")
     return found
+
+
+def _corrected(folder: Folder, number: int) -> schemas.CorrectedPage:
+    others = correcting.other_changes(folder, number)
+    return schemas.CorrectedPage(**dict(pages.page_details(folder, number)), others=others)

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Annotated, Any
 from urllib.parse import quote, urlencode
 
-from fastapi import Depends, Path, Request
+from fastapi import Depends, HTTPException, Path, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment
 from starlette.datastructures import FormData
@@ -22,8 +22,11 @@ from t2s_project.web.views.forms import LABELS, in_labels
 VIEW_TIMEOUT = 0.15
 
 
-async def _folder(request: Request) -> Folder:
+def _folder(request: Request) -> Folder:
     folder: Folder = request.app.state.folder
+    if not request.app.state.access.token and folder.is_private():
+        why = "The folder now holds pages from behind a login, which need a token."
+        raise HTTPException(403, f"{why} Start `t2s serve` again.")
     return folder
 
 

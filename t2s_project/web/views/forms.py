@@ -33,6 +33,7 @@ LABELS = {
     "keep_going": "Go on after the harvest has dried up",
     "allow_private": "Follow links to private addresses",
     "threshold": "Cut-off",
+    "keep_verdicts": "Let my earlier yeses and noes count, even for another subject",
     "forget_verdicts": "Withdraw my earlier yeses and noes",
     "afresh": "Bring back the senses and terms that I unticked earlier",
     "since": "Only what changed since",

@@ -76,5 +76,6 @@ def _page(
         form=form,
         unknown=unknown,
         following=is_following,
+        others=correcting.other_changes(folder, number),
         problem=jobs.problem,
     )
