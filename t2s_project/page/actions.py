@@ -68,6 +68,7 @@ _MANUAL = re.compile(
     r"/(?:docs?|documentation|help|manual|reference|guides?|tutorials?|faq|kb|how-?to)/"
     r"|/(?:wiki|blog|articles|news|tags?|topics|category|glossary)/[^/]+/?$|\.(?:html?|md|pdf)$"
 )
+_VERSION = re.compile(r"/docs?/\d+/(?=.*\.html$)")
 _ORDER = re.compile(r"(?:\w*_)?(?:action|act|a|do|op|cmd|command|mode|task|func|method)")
 _SEARCH = re.compile(r"q|s|query|search|term|keywords?|tag|title|topic|sort|order\w*|filter|tab")
 _FORGERY_TOKEN = re.compile(
@@ -75,9 +76,11 @@ _FORGERY_TOKEN = re.compile(
 )
 _TOKEN = re.compile(r"[?&](?:token|nonce)=[^&]*")
 _ICON = re.compile(
-    r"trash|delete|remove|destroy|(?:log|sign)[-_]?out|power[-_]off|thumbs?[-_](?:up|down)"
-    r"|(?:fa|bi|icon)-(?:times|xmark|x|bin|ban|right-from-bracket|box-arrow-right)\b|[🗑×✕✖✗✘❌⏻👍👎]"
+    r"trash|delete|remove|destroy|(?:log|sign)[-_]?out|power[-_]off|thumbs?[-_](?:up|down)\b"
+    r"|(?:fa|bi|icon)-(?:times|xmark|bin|ban|right-from-bracket|box-arrow-right)\b|bi-x\b"
+    r"|[🗑×✕✖✗✘❌⏻👍👎]"
 )
+_PICTURING = ("class", "src", "href", "xlink:href", "name", "data-icon", "data-feather")
 _METHOD = re.compile(r"(?:data-)?(?:hx|ic)-(?:post|put|patch|delete)")
 _LOGIN = re.compile(r"//(?:login|sso)\.|/(?:wp-)?(?:log|sign)[-_]?[io]n(?:\.\w{2,4}|/)?$", re.I)
 
@@ -85,7 +88,7 @@ _LOGIN = re.compile(r"//(?:login|sso)\.|/(?:wp-)?(?:log|sign)[-_]?[io]n(?:\.\w{2
 def acting_links(document: Document, body: bytes, headers: Mapping[str, str]) -> dict[str, str]:
     """Why each of the page's links that act is skipped, by its URL. It parses the page again."""
     found: dict[str, str] = {}
-    plain = set()  # a page's own address often serves to delete it, by another method
+    refuted = set()  # a page's own address often serves to delete it, or is behind "Add to cart"
     page = html_page(document.url, body, headers)
     for url, label, element in _links(page) if page else ():
         if _has_method(element) and not address_acts(url):
@@ -93,8 +96,10 @@ def acting_links(document: Document, body: bytes, headers: Mapping[str, str]) ->
         elif why := _reason(url, label, element):
             found[url] = why
         elif label:
-            plain.add(url)
-    found = {url: why for url, why in found.items() if why != BY_METHOD or url not in plain}
+            refuted.add((url, BY_METHOD))
+            if label.count(" ") > 2:
+                refuted.add((url, BY_WORDS))
+    found = {url: why for url, why in found.items() if (url, why) not in refuted}
     for url, label, _ in document.links:
         # One that the page's own address has too is a session's.
         has_token = (token := _TOKEN.search(url)) and token[0][1:] not in document.url
@@ -172,15 +177,16 @@ def _reason(url: str, label: str, element: Element) -> str:
             return BY_CONFIRMATION
     parts = list(element.iter("*"))
     hints = [part.get(name, "") for part in parts for name in ("aria-label", "title", "alt")]
-    hints += [part.text or "" for part in parts[1:]]
+    hints += [part.text or "" for part in parts[1:] if part.tag == "title" or not label]
     if _words_act(label, url):
         return BY_WORDS
     if len(_words(label)) > 2:  # its own words say what it is
         return ""
-    pictures = [label, *(value for part in parts[1:] for value in part.values())]
+    pictures = [label, *(part.get(name, "") for part in parts[1:] for name in _PICTURING)]
     icon = _ICON.search(" ".join([element.get("class", ""), *pictures]).lower())
-    is_icon = icon and not (label[:1].isupper() or " " in label or _is_in_manual(url))
-    return BY_WORDS if is_icon or any(_words_act(hint, url) for hint in hints) else ""
+    is_bare = not (label[:1].isupper() or " " in label or label.isdigit())
+    is_icon = icon and is_bare and not _is_in_manual(url)
+    return BY_WORDS if is_icon or any(_words_act(hint, url) for hint in hints if hint) else ""
 
 
 def _words_act(label: str, url: str) -> bool:
@@ -221,9 +227,8 @@ def _is_command(words: list[str], is_aimed: bool) -> bool:
 
 def _is_in_manual(url: str) -> bool:
     path = url[url.find("/", 8) :].lower()
-    if "?" in path or any(_ID.fullmatch(step) for step in path.split("/")):
-        return False
-    return bool(_MANUAL.search(path))
+    has_id = any(map(_ID.fullmatch, _VERSION.sub("/docs/", path).split("/")))
+    return not ("?" in path or has_id) and bool(_MANUAL.search(path))
 
 
 def _words(text: str) -> list[str]:
