@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
@@ -56,6 +57,25 @@ def mark_duplicates(store: Store, crawl: str) -> list[tuple[Page, str]]:
     new = {page.id: original for page, original in copies}
     store.mark_duplicates(crawl, ((n, new.get(n)) for n in old | new if old.get(n) != new.get(n)))
     return copies
+
+
+def surviving_copies(store: Store, crawl: str, gone: list[int]) -> Iterator[tuple[int, str]]:
+    """Those of these gone pages that have a copy among the others, each with its URL."""
+    wanted = {band for page in gone for band in store.fingerprint(page).bands}
+    alike = [
+        page
+        for page, packed in (store.bands(crawl) if wanted else ())
+        if not wanted.isdisjoint(Fingerprint.unpacked(b"", packed).bands)
+    ]
+    left, lost = (_best_first(list(map(store.page, ids))) for ids in (alike, gone))
+    urls = {page.url for page in left}
+    for pages in ([*left, *lost], [*lost, *left]):  # either may have a line more
+        originals = _Originals(store)
+        found = {page.url: originals.find(page) for page in pages}
+        copies = {original: url for url, original in reversed(found.items()) if url in urls}
+        for page in lost:
+            if url := found[page.url] if found[page.url] in urls else copies.get(page.url):
+                yield page.id, url
 
 
 def _best_first(pages: list[Page]) -> list[Page]:

@@ -1,11 +1,12 @@
 """A crawl's stored pages in an order that owes nothing to how they arrived."""
 
 from collections.abc import Iterator
+from functools import partial
 from hashlib import blake2b
 from heapq import nsmallest
 from itertools import chain
 
-from t2s_project.clusters.duplicates import mark_duplicates
+from t2s_project.clusters.duplicates import mark_duplicates, surviving_copies
 from t2s_project.store.answers import ModelAnswers
 from t2s_project.store.model import Analysis, Correction, merged
 from t2s_project.store.store import Store
@@ -30,7 +31,7 @@ class CorpusSample:
         for page, original in mark_duplicates(store, crawl):
             self.originals[page.url] = original
             self.copies.setdefault(original, []).append((page.id, page.url))
-        pass_on_corrections(store, crawl)
+        pass_on_corrections(store, crawl, partial(surviving_copies, store, crawl))
         with store.snapshot():
             self._own_corrections = {c.url: c for c in store.corrections(crawl)}
             self.examples = store.class_examples(crawl)

@@ -82,7 +82,8 @@ def keep_locked_out(store: Store, crawl: str, plan: Plan) -> str:
     return (
         f"The login to {' and '.join(sorted({page.host for page in missed}))} seems to have "
         f"expired: {some(len(missed), 'stored page')} gave a login page or an error. The stored "
-        "copies are kept. Log in again, and refresh with the new credentials."
+        "copies are kept. Unless the site is down, log in again and refresh with the new "
+        "credentials."
     )
 
 

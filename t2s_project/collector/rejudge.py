@@ -93,10 +93,6 @@ def _losses(old: Topic, new: Topic) -> Iterator[str]:
         yield f"The earlier {', '.join(names)} no longer count. Repeat those that you want to keep."
 
 
-def notes_on(store: Store, crawl: str, change: Change) -> Iterator[str]:
-    yield from change.notes
-
-
 @contextmanager
 def rejudged(store: Store, crawl: str, change: Change, *, is_dry: bool) -> Iterator[list[str]]:
     """Inside the block the store shows the result. It is one transaction, so a kill leaves none.

@@ -1,6 +1,7 @@
 """Corrections follow a page's content: to its copies, and to the URL that it has moved to."""
 
-from t2s_project.page.duplicates import is_near
+from collections.abc import Callable, Iterable
+
 from t2s_project.store.model import Correction
 from t2s_project.store.store import Store
 
@@ -25,15 +26,20 @@ _INHERIT = """
 """
 
 
-def pass_on_corrections(store: Store, crawl: str) -> None:
-    """Give each copy and successor a correction of its own, which outlasts the corrected page."""
+def pass_on_corrections(
+    store: Store, crawl: str, find_copies: Callable[[list[int]], Iterable[tuple[int, str]]]
+) -> None:
+    """Give each copy and successor a correction of its own, which outlasts the corrected page.
+
+    `find_copies` gives the URL of a copy for those gone pages that have one.
+    """
     if not (corrected := list(store.corrections(crawl))):
         return
     number = store.crawl_id(crawl)
     with store.database.writing() as connection:
         connection.execute(_LANDINGS, (number,))
         orphans = [page for (page,) in connection.execute(_ORPHANS, (number,))]
-        moves = _found_again(store, crawl, orphans)
+        moves = [(url, page) for page, url in find_copies(orphans)]
         connection.executemany("UPDATE pages SET successor = ? WHERE id = ?", moves)
         passed: set[Correction] = set()
         for said in corrected:
@@ -41,15 +47,3 @@ def pass_on_corrections(store: Store, crawl: str) -> None:
                 heirs = [heir.url for heir in store.lineage(page)[1:]]
                 connection.executemany(_INHERIT, [(number, said.url, url) for url in heirs])
                 passed.update(said._replace(url=url) for url in heirs)
-
-
-def _found_again(store: Store, crawl: str, gone: list[int]) -> list[tuple[str, int]]:
-    """The URL of a copy, for each of these pages that has one among those that are left."""
-    marks = {page: store.fingerprint(page) for page in gone}
-    wanted = {band: page for page, mark in marks.items() for band in mark.bands}
-    found: dict[int, str] = {}
-    for other, bands in list(store.bands(crawl)) if wanted else ():
-        for page in {wanted.get(bands[at : at + 8]) for at in range(0, len(bands), 8)}:
-            if page and is_near(marks[page].sketch, store.fingerprint(other).sketch):
-                found.setdefault(page, store.page(other).url)
-    return [(url, page) for page, url in found.items()]

@@ -45,7 +45,11 @@ def test_it_does_not_follow_a_redirect_to_another_page(shell, web):
 def test_it_holds_for_a_copy_that_comes_when_the_page_has_gone(shell, web):
     owl = web.pages.pop("/owl")
     assert struck_after_refresh(shell) == set()
-    web.pages |= {"/": bird_page("home", [*NAMES, "/archive/7"]), "/archive/7": owl}
+    web.pages |= {
+        "/": bird_page("home", [*NAMES, "/archive/7", "/census"]),
+        "/archive/7": owl.replace("</p>", "</p><p>Print this page</p>"),
+        "/census": owl.replace(".</p>", ", and 4,200 pairs bred in 2026.</p>"),
+    }
     assert struck_after_refresh(shell) == {"/archive/7"}
 
 

@@ -56,7 +56,8 @@ def test_a_data_folder_of_bd1d9a2(shell):
     with stored_site(PAGES | REFRESHED) as web:
         shell.t2s("crawl", "--max-pages", 100)
     after = shell.stored()
-    assert after.keys() == {*before, *web.paths} and before.keys().isdisjoint(web.paths)
+    assert after.keys() == {*before, *web.paths}
+    assert before.keys() & web.paths == {"/p5"}  # the refresh had no budget left for it
     assert len(web.paths) == len(set(web.paths)) > 25
     assert shell.t2s("status", "--json").rows[0]["answers"] == {"person": 1, "model": 3}
     assert (after["/p1"].on_topic, after["/p2"].placement.path) == (False, ("Favourites",))
