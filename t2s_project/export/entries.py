@@ -54,6 +54,7 @@ class Entry:
     selection: Selection
     options: dict[str, Any]  # the crawl's
     form: Form
+    new_since: float = 0.0
 
     @property
     def gone(self) -> bool:
@@ -67,8 +68,8 @@ class Entry:
 
     def record(self, *, text: bool = True) -> dict[str, Any]:
         record = public_record(self.page, self.text() if text else None, self.options)
-        if (since := self.selection.since) is not None:
-            known = "new" if self.page.first_seen_at >= since else "changed"
+        if self.selection.since is not None:
+            known = "new" if self.page.first_seen_at >= self.new_since else "changed"
             record["change"] = "gone" if self.gone else known
         if extra := self.store.extra(self.page.id):
             record["extra"] = extra
@@ -124,10 +125,11 @@ class Contents:
     selection: Selection
     options: dict[str, Any]
     form: Form = WHOLE
+    new_since: float = 0.0  # of changes: a page that was first fetched since then is `new`
 
     def __iter__(self) -> Iterator[Entry]:
         for page in map(self.store.page, self.pages):
-            yield Entry(self.store, page, self.selection, self.options, self.form)
+            yield Entry(self.store, page, self.selection, self.options, self.form, self.new_since)
 
     def records(self) -> Iterator[dict[str, Any]]:
         """One for each page, or for each passage."""

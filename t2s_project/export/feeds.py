@@ -2,6 +2,7 @@
 
 import time
 from collections import defaultdict
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -15,7 +16,7 @@ from t2s_project.export.manifest import Cluster, Export, Feed, Manifest, Options
 from t2s_project.export.names import cluster_stems, page_name
 from t2s_project.export.since import Cursor, note_reader
 from t2s_project.store.grown import grown_clusters
-from t2s_project.store.model import CrawlInfo, Selection
+from t2s_project.store.model import Selection
 from t2s_project.store.privacy import has_login
 from t2s_project.store.reader import Order
 from t2s_project.store.store import Store
@@ -78,15 +79,19 @@ def export(
     cursor = Cursor(store, crawl, out, format, options) if reads == "last" else None
     with exporting(out, set_aside, is_private=has_login(store, crawl)) as folder:
         formats = earlier.formats if (earlier := _manifest(out, crawl)) else {}
+        new_since = since
         if cursor and since is not None:
-            since = min(since, cursor.position(formats.get(format)))
+            position, is_sure = cursor.position(formats.get(format))
+            new_since = min(since, position)
+            since = new_since if is_sure else 0.0
         selection = Selection(
             wanted=not everything, since=since, cluster=cluster, min_relevance=min_relevance
         )
         store.mark_shown()
         with store.snapshot():
             until, info = store.complete_until(), store.crawl(crawl)
-            feeds = _stage(folder, store, info, selection, FORMATS[format], form)
+            contents = Contents(store, [], selection, info.options, form, new_since or 0.0)
+            feeds = _stage(folder, crawl, contents, FORMATS[format])
             written = sum(feed.pages for feed in feeds)
             left_out = max(store.count(crawl, Selection(since=since)) - written, 0)
             clusters = _described(store, crawl, selection)
@@ -139,13 +144,12 @@ def _manifest(out: Path, crawl: str | None) -> Manifest | None:
     return manifest
 
 
-def _stage(
-    folder: Folder, store: Store, info: CrawlInfo, selection: Selection, format: Format, form: Form
-) -> list[Feed]:
+def _stage(folder: Folder, crawl: str, contents: Contents, format: Format) -> list[Feed]:
     """Write the files. A page that has left the chosen cluster is reported in that one's."""
+    store, selection = contents.store, contents.selection
     write, chosen = resolve_name(f"{__package__}.{format.writer}"), selection.cluster
     clusters, feeds = defaultdict[tuple[str, ...], list[int]](list), []
-    for page, path in store.places(info.name, selection, format.order):
+    for page, path in store.places(crawl, selection, format.order):
         clusters[path if path[: len(chosen)] == chosen else chosen].append(page)
     stems = cluster_stems(clusters)
     for path, pages in sorted(clusters.items()):
@@ -154,6 +158,6 @@ def _stage(
             named = map(store.page, pages)
             files = {f"{stems[path] / page_name(p.title, p.url)}": [p.id] for p in named}
         for stem, held in files.items():
-            writer = partial(write, contents=Contents(store, held, selection, info.options, form))
+            writer = partial(write, contents=replace(contents, pages=held))
             feeds.append(folder.stage(stem + format.suffix, "/".join(path), len(held), writer))
     return feeds

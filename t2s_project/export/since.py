@@ -69,21 +69,24 @@ class Cursor:
         self._own, self._series = (f"read_{hashlib.sha256(key).hexdigest()[:20]}" for key in keys)
         self._is_new = self._time(self._own) is None
 
-    def position(self, earlier: Export | None) -> float:
-        """`earlier` is what the folder holds, which serves where the store is read-only."""
+    def position(self, earlier: Export | None) -> tuple[float, bool]:
+        """The time, and whether the reader is sure to have had all that came before it.
+
+        `earlier` is what the folder holds, which serves where the store is read-only.
+        """
         known = [self._time(self._own)]
         if earlier and earlier.options == self._options:
             known.append(unix_time(earlier.until))
         elif earlier and earlier.since and not earlier.until:  # it has shared its cursor
-            return 0.0
+            return unix_time(earlier.exported_at) or 0.0, False
         if times := [when for when in known if when is not None]:
-            return min(times)
+            return min(times), True
         if (series := self._time(self._series)) is not None:
-            return series
-        if self._time(_DELIVERED) is not None or self._store.database.is_read_only:
-            return 0.0  # nothing says what it has had
+            return series, True
+        if (shared := self._time(_DELIVERED)) or self._store.database.is_read_only:
+            return shared or 0.0, False
         first = self._time(_FIRST_READ)
-        return time.time() if first is None else first
+        return time.time() if first is None else first, True
 
     def move(self, until: float) -> None:
         with suppress(StoreError), self._store.transaction():  # or the next reaches further back

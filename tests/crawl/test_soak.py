@@ -27,9 +27,10 @@ TROUBLES = {
     "holding page": redirect("/holding"),
     **{f"HTTP {status}": Answer(status=status) for status in (403, 404, 410, 500, 502)},
 }
-# A host with one of these is given up with URLs left. One that refuses is given up only after
+# A host that is down is given up with URLs left. One that refuses is given up only after
 # several requests, which may be all that it has.
-OUTAGES, REFUSALS = ("outage", "HTTP 500", "HTTP 502"), ("HTTP 403", "challenge", "error page")
+OUTAGES = ("outage", "HTTP 502")
+REFUSALS = ("HTTP 403", "HTTP 500", "challenge", "login", "error page")
 DRIFTING = ("fetched_at", "relevance", "scores", "concepts", "change")
 
 
