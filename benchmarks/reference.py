@@ -5,6 +5,7 @@ import sys
 from functools import cache
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -18,6 +19,12 @@ def campus() -> ModuleType:
     """The campus web's."""
     refweb()
     return _load("campus")
+
+
+@cache
+def real_web(name: str) -> Any:
+    """The pages of `campus`, `university` or `news`."""
+    return campus().Campus(SHARED / "refweb" / f"{name}.jsonl.xz")
 
 
 @cache

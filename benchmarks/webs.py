@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from benchmarks import manual_topics
 from benchmarks.harvest_topics import SETS as WIKI_SETS
 from benchmarks.harvest_topics import topic_set
-from benchmarks.reference import SHARED, campus, refweb
+from benchmarks.reference import SHARED, campus, real_web, refweb
 
 HERE = Path(__file__).parent
 MANUALS = Path(os.environ.get("MANUALS", "/usr/share/doc"))
@@ -81,9 +81,8 @@ class Task:
         }
 
 
-@cache
 def _campus() -> Any:
-    return campus().Campus()
+    return real_web("campus")
 
 
 @cache
