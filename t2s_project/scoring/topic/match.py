@@ -21,6 +21,7 @@ SHORTENED = 2.0  # uses of a phrase's last word that count, for each use of the 
 SURPLUS = 8.0  # more than this of one part does not make up for another
 NAME_SURPLUS = 1.5
 REQUIRED = 0.4  # the strength of a name in a page that is more than in passing about it
+SUBJECT = 1.0  # the same for "nursing" in "nursing research"
 # A page may mention what is excluded so often against the topic's terms, and against all terms.
 PASSING, PASSING_DENSITY = 0.6, 0.005
 
@@ -68,7 +69,8 @@ class Matcher:
                 # A name only narrows the other parts down, so more of it shows nothing more.
                 most = NAME_SURPLUS if part.part.is_name and has_subject else SURPLUS
                 words += part.share * math.log(min(strength + TRACE, most))
-                held.append(1 - math.exp(-((strength / REQUIRED) ** 2)))
+                required = SUBJECT if part.part.is_subject and not part.part.is_name else REQUIRED
+                held.append(1 - math.exp(-((strength / required) ** 2)))
             yield Match(math.log1p(math.exp(words)), held)
 
     def allowance(self, page: Sketch) -> float:

@@ -64,7 +64,7 @@ class Meaning:
         for part, vector, share in zip(parts, self._parts[alternative], held, strict=True):
             if part.quoted:
                 ceiling *= share
-            elif part.is_name and len(parts) > 1:
+            elif (part.is_name or part.is_subject) and len(parts) > 1:
                 ceiling *= max(share, sigmoid((float(vector @ page) - ABOUT) / SENSE_STEP))
         return ceiling
 

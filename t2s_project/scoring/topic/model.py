@@ -37,6 +37,7 @@ class Part(Struct, frozen=True):
     settled: bool = False  # the user has set the weights, so the seeds do not
     quoted: bool = False  # a page must have it
     is_name: bool = False  # beside other parts, a page must have it or be about it
+    is_subject: bool = False  # the same, and more firmly: the query lists general sides of it
     ruled_out: tuple[Source, ...] = ()  # senses that the user does not mean
 
     def keeping(self, sources: Collection[Source]) -> "Part":

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from t2s_project.knowledge.analyzer import Analyzer, labels_of
 from t2s_project.knowledge.load import shipped_classes
 from t2s_project.knowledge.model import Knowledge, TaxonomyClass
+from t2s_project.query.kinship import Kinship
 from t2s_project.query.sentence import LONGEST_PHRASE, read_query
 from t2s_project.query.spelling import expansion
 from t2s_project.query.syntax import Query, Word, is_grammar, parse_query, text_of
@@ -51,6 +52,7 @@ class Widener:
         rows = (tuple(row) for words in query.alternatives for row in self._readings(words) if row)
         self._rows = list(dict.fromkeys(rows))
         self._words = [word.text for row in query.alternatives for word in self._content(row)]
+        self._subject = self._listed_subject(query)
         self._unwanted = [word for word in query.excluded if self.analyzer.term(word.text)]
         words = dict.fromkeys([*(word for row in self._rows for word in row), *self._unwanted])
         self._expansions = {word: self._expansion(word) for word in words}
@@ -122,7 +124,11 @@ class Widener:
         for row in self._rows:
             pairs = [self.analyzer.term(text_of(pair)) for pair in pairwise(row)]
             yield tuple(
-                replace(self._part(word, row), pairs=tuple(pairs[max(n - 1, 0) : n + 1]))
+                replace(
+                    self._part(word, row),
+                    pairs=tuple(pairs[max(n - 1, 0) : n + 1]),
+                    is_subject=word == self._subject,
+                )
                 for n, word in enumerate(row)
             )
             is_listed = (Word(text_of(row)),) in self._rows
@@ -130,6 +136,15 @@ class Widener:
                 sources = self._class_sources(self.general_classes.named(text_of(row)))
                 if sources:
                     yield (Part(text_of(row), 1.0, tuple(sources)),)
+
+    def _listed_subject(self, query: Query) -> Word | None:
+        """The word whose sides a query lists, as in "nursing education and research"."""
+        kin, rows = Kinship(self.analyzer, ()), [*map(self._content, query.alternatives)]
+        if len(rows) < 2:
+            return None
+        specific = {word for row in rows for word in row if not kin.is_general([word])}
+        is_shared = len(specific) == 1 and all(specific.issubset(row) for row in rows)
+        return specific.pop() if is_shared else None
 
     def _part(self, word: Word, row: Sequence[Word]) -> Part:
         own, text = self._word_source(word), self._expansions[word] or word.text
@@ -158,7 +173,15 @@ class Widener:
         """Or a word as rare as one: its likeliest sense has a capital, or WordNet lacks it."""
         if self.spec.language != "en" or (" " in word.text and not senses):
             return False
-        return not senses or load_lexicon().is_proper(_number(senses[0]))
+        if not senses:
+            return True
+        lexicon, sense = load_lexicon(), _number(senses[0])
+        if lexicon.part(sense) == "n" and not (lexicon.is_instance(sense) or word.text.isupper()):
+            # The Web has a capital, but "web" is no name, and pages about the Web need not say it.
+            readings = lexicon.senses(word.text)
+            if sum(r.share for r in readings if not lexicon.is_proper(r.sense)) > LIKELY_SENSE:
+                return False
+        return lexicon.is_proper(sense)
 
     def _senses(
         self, text: str, classes: Sequence[TaxonomyClass]
