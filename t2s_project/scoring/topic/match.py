@@ -69,7 +69,7 @@ class Matcher:
                 # A name only narrows the other parts down, so more of it shows nothing more.
                 most = NAME_SURPLUS if part.part.is_name and has_subject else SURPLUS
                 words += part.share * math.log(min(strength + TRACE, most))
-                required = SUBJECT if part.part.is_subject and not part.part.is_name else REQUIRED
+                required = SUBJECT if part.part.is_subject else REQUIRED
                 held.append(1 - math.exp(-((strength / required) ** 2)))
             yield Match(math.log1p(math.exp(words)), held)
 

@@ -61,11 +61,15 @@ class Meaning:
     def ceiling(self, page: Vectors, alternative: int, held: Sequence[float]) -> float:
         """1, falling to 0 as the page lacks a quoted part, or lacks a name and is not about it."""
         parts, ceiling = self._topic.alternatives[alternative], 1.0
-        for part, vector, share in zip(parts, self._parts[alternative], held, strict=True):
+        cosines = (self._parts[alternative] @ page).tolist()
+        for part, cosine, share in zip(parts, cosines, held, strict=True):
             if part.quoted:
                 ceiling *= share
             elif (part.is_name or part.is_subject) and len(parts) > 1:
-                ceiling *= max(share, sigmoid((float(vector @ page) - ABOUT) / SENSE_STEP))
+                # Mars is near to Mercury in meaning, but nearer to "planet".
+                rivals = [c for c in cosines if c != cosine and part.is_subject]
+                about = max([ABOUT, *rivals])
+                ceiling *= max(share, sigmoid((cosine - about) / SENSE_STEP))
         return ceiling
 
     def allowance(self, page: Vectors) -> float:

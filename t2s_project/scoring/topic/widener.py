@@ -19,6 +19,7 @@ from t2s_project.scoring.topic.model import Part, Source, Topic
 from t2s_project.scoring.topic.senses import choose_senses, sense_source
 from t2s_project.text.compounds import compound_members
 from t2s_project.text.lexicon import BROADER, load_lexicon
+from t2s_project.text.nouns import singular
 
 HEAD = 0.3  # "element" for "chemical element"
 TAIL = 0.5  # "text search" for "full text search"
@@ -123,14 +124,15 @@ class Widener:
         """Each row of words as parts; and a class that they name together, which stands alone."""
         for row in self._rows:
             pairs = [self.analyzer.term(text_of(pair)) for pair in pairwise(row)]
-            yield tuple(
+            parts = [
                 replace(
                     self._part(word, row),
                     pairs=tuple(pairs[max(n - 1, 0) : n + 1]),
                     is_subject=word == self._subject,
                 )
                 for n, word in enumerate(row)
-            )
+            ]
+            yield _named(*parts) or _named(*parts[::-1])[::-1] or tuple(parts)
             is_listed = (Word(text_of(row)),) in self._rows
             if not (is_listed or any(word.quoted for word in row)):
                 sources = self._class_sources(self.general_classes.named(text_of(row)))
@@ -144,7 +146,7 @@ class Widener:
             return None
         specific = {word for row in rows for word in row if not kin.is_general([word])}
         is_shared = len(specific) == 1 and all(specific.issubset(row) for row in rows)
-        return specific.pop() if is_shared else None
+        return specific.pop() if is_shared and not kin.is_name([*specific]) else None
 
     def _part(self, word: Word, row: Sequence[Word]) -> Part:
         own, text = self._word_source(word), self._expansions[word] or word.text
@@ -249,6 +251,18 @@ class Widener:
         is_chosen = self.spec.classes or self.spec.concepts or self.spec.excluded_concepts
         topic = topic.with_labels(self.general)
         return topic.with_labels(self._knowledge) if is_chosen else topic
+
+
+def _named(*parts: Part) -> tuple[Part, ...]:
+    """In "the planet Mercury" the name is the subject, and its kind only narrows it down."""
+    if len(parts) != 2:
+        return ()
+    kind, name = parts
+    senses = [source for source in name.sources if source.kind == "sense"]
+    is_one = name.ruled_out and singular(kind.text) == kind.text
+    if not (is_one and senses and all(_is_under(s, [Word(kind.text)]) for s in senses)):
+        return ()
+    return replace(kind, is_name=True), replace(name, is_name=False, is_subject=True)
 
 
 def _number(sense: Source) -> int:
