@@ -51,10 +51,14 @@ class Kinship:
         """Whether the one is the other, or under it."""
         return bool(self._above(one, steps) & self._above(other, 0))
 
+    def is_common(self, words: Words) -> bool:
+        """Whether they say little about a text."""
+        lengths = [*map(self._vectors.length, self._analyzer.words(text_of(words)))]
+        return sum(lengths) < GENERAL * len(lengths)
+
     def is_general(self, words: Words) -> bool:
         """Like "treatment" or "history", which may be that of anything."""
-        lengths = [*map(self._vectors.length, self._analyzer.words(text_of(words)))]
-        return sum(lengths) < GENERAL * len(lengths) and not self.is_thing(words)
+        return self.is_common(words) and not self.is_thing(words)
 
     def is_aspect(self, words: Words) -> bool:
         """General, and unlike "history" no subject by itself."""

@@ -99,7 +99,7 @@ def _topic_of(file: _File, knowledge: Knowledge) -> Topic:
         else:
             raise InputError(f"the query has no part {text!r}; delete that part's tables")
     rows = [
-        tuple(replace(parts.get(part.text, part), pairs=part.pairs, is_subject=part.is_subject) for part in row)
+        tuple(replace(parts.get(part.text, part), pairs=part.pairs, role=part.role) for part in row)
         for row in base.alternatives
     ]
     tables = (choices.terms for text, choices in file.parts.items() if text in parts)

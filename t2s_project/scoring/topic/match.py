@@ -64,12 +64,11 @@ class Matcher:
         """For each alternative."""
         for parts in self.alternatives:
             words, held = 0.0, []
-            has_subject = not all(part.part.is_name for part in parts)
+            has_subject = not all(part.part.narrows for part in parts)
             for part, strength in zip(parts, strengths(page, parts), strict=True):
-                # A name only narrows the other parts down, so more of it shows nothing more.
-                most = NAME_SURPLUS if part.part.is_name and has_subject else SURPLUS
+                most = NAME_SURPLUS if part.part.narrows and has_subject else SURPLUS
                 words += part.share * math.log(min(strength + TRACE, most))
-                required = SUBJECT if part.part.is_subject else REQUIRED
+                required = SUBJECT if part.part.role == "subject" else REQUIRED
                 held.append(1 - math.exp(-((strength / required) ** 2)))
             yield Match(math.log1p(math.exp(words)), held)
 

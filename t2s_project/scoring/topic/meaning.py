@@ -33,7 +33,7 @@ class Meaning:
         self.alternatives = np.array([self._sum(parts) for parts in topic.alternatives])
         self.whole = unit(self.alternatives.sum(axis=0))
         self._parts = [np.array([self._sum([p]) for p in parts]) for parts in topic.alternatives]
-        subjects = ([p for p in parts if not p.is_name] for parts in topic.alternatives)
+        subjects = ([p for p in parts if not p.narrows] for parts in topic.alternatives)
         self._subjects = np.array([self._sum(parts) for parts in subjects])
         words = ([t for p in parts for t in self._terms(p)] for parts in topic.alternatives)
         # For each alternative, the share of its words that have vectors.
@@ -65,9 +65,9 @@ class Meaning:
         for part, cosine, share in zip(parts, cosines, held, strict=True):
             if part.quoted:
                 ceiling *= share
-            elif (part.is_name or part.is_subject) and len(parts) > 1:
+            elif (part.is_name or part.role == "subject") and len(parts) > 1:
                 # Mars is near to Mercury in meaning, but nearer to "planet".
-                rivals = [c for c in cosines if c != cosine and part.is_subject]
+                rivals = [c for c in cosines if c != cosine and part.role == "subject"]
                 about = max([ABOUT, *rivals])
                 ceiling *= max(share, sigmoid((cosine - about) / SENSE_STEP))
         return ceiling

@@ -12,6 +12,9 @@ from t2s_project.knowledge.model import Knowledge
 from t2s_project.scoring.spec import TopicSpec
 
 SourceKind = Literal["word", "sense", "class", "concept", "wikipedia", "examples", "terms"]
+# A page must be about a subject: "NURSING education and research". A setting only narrows the
+# other parts down: "COMPUTER law and ethics".
+Role = Literal["", "subject", "setting"]
 RIVALS = ("sense", "class", "concept")  # these may be wrong readings of a word
 
 
@@ -37,8 +40,13 @@ class Part(Struct, frozen=True):
     settled: bool = False  # the user has set the weights, so the seeds do not
     quoted: bool = False  # a page must have it
     is_name: bool = False  # beside other parts, a page must have it or be about it
-    is_subject: bool = False  # the same, and more firmly: the query lists general sides of it
+    role: Role = ""
     ruled_out: tuple[Source, ...] = ()  # senses that the user does not mean
+
+    @property
+    def narrows(self) -> bool:
+        """Whether it only narrows the other parts down, so that more of it shows nothing more."""
+        return self.is_name or self.role == "setting"
 
     def keeping(self, sources: Collection[Source]) -> "Part":
         """The part with these sources, the likeliest sense at 1. Its other senses are ruled out."""

@@ -15,7 +15,7 @@ from t2s_project.query.syntax import Query, Word, is_grammar, parse_query, text_
 from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.classes import Classes, senses_of
 from t2s_project.scoring.topic.concepts import Concepts
-from t2s_project.scoring.topic.model import Part, Source, Topic
+from t2s_project.scoring.topic.model import Part, Role, Source, Topic
 from t2s_project.scoring.topic.senses import choose_senses, sense_source
 from t2s_project.text.compounds import compound_members
 from t2s_project.text.lexicon import BROADER, load_lexicon
@@ -53,7 +53,7 @@ class Widener:
         rows = (tuple(row) for words in query.alternatives for row in self._readings(words) if row)
         self._rows = list(dict.fromkeys(rows))
         self._words = [word.text for row in query.alternatives for word in self._content(row)]
-        self._subject = self._listed_subject(query)
+        self._roles = self._shared_roles(query)
         self._unwanted = [word for word in query.excluded if self.analyzer.term(word.text)]
         words = dict.fromkeys([*(word for row in self._rows for word in row), *self._unwanted])
         self._expansions = {word: self._expansion(word) for word in words}
@@ -125,13 +125,13 @@ class Widener:
         for row in self._rows:
             pairs = [self.analyzer.term(text_of(pair)) for pair in pairwise(row)]
             parts = [
-                replace(
-                    self._part(word, row),
-                    pairs=tuple(pairs[max(n - 1, 0) : n + 1]),
-                    is_subject=word == self._subject,
-                )
+                replace(self._part(word, row), pairs=tuple(pairs[max(n - 1, 0) : n + 1]))
                 for n, word in enumerate(row)
             ]
+            cast = [
+                replace(p, role=self._roles.get(w, "")) for p, w in zip(parts, row, strict=True)
+            ]
+            parts = parts if all(part.narrows for part in cast) else cast
             yield _named(*parts) or _named(*parts[::-1])[::-1] or tuple(parts)
             is_listed = (Word(text_of(row)),) in self._rows
             if not (is_listed or any(word.quoted for word in row)):
@@ -139,14 +139,16 @@ class Widener:
                 if sources:
                     yield (Part(text_of(row), 1.0, tuple(sources)),)
 
-    def _listed_subject(self, query: Query) -> Word | None:
-        """The word whose sides a query lists, as in "nursing education and research"."""
-        kin, rows = Kinship(self.analyzer, ()), [*map(self._content, query.alternatives)]
-        if len(rows) < 2:
-            return None
+    def _shared_roles(self, query: Query) -> dict[Word, Role]:
+        """For the words that all the items of a list share."""
+        kin, rows = Kinship(self.analyzer, ()), [set(self._content(r)) for r in query.alternatives]
+        if len(rows) < 2 or not (shared := set.intersection(*rows)):
+            return {}
         specific = {word for row in rows for word in row if not kin.is_general([word])}
-        is_shared = len(specific) == 1 and all(specific.issubset(row) for row in rows)
-        return specific.pop() if is_shared and not kin.is_name([*specific]) else None
+        if not specific <= shared:
+            return {word: "setting" for word in shared if kin.is_common([word])}
+        is_one = len(specific) == 1 and not kin.is_name([*specific])
+        return dict.fromkeys(specific, "subject") if is_one else {}
 
     def _part(self, word: Word, row: Sequence[Word]) -> Part:
         own, text = self._word_source(word), self._expansions[word] or word.text
@@ -262,7 +264,7 @@ def _named(*parts: Part) -> tuple[Part, ...]:
     is_one = name.ruled_out and singular(kind.text) == kind.text
     if not (is_one and senses and all(_is_under(s, [Word(kind.text)]) for s in senses)):
         return ()
-    return replace(kind, is_name=True), replace(name, is_name=False, is_subject=True)
+    return replace(kind, is_name=True), replace(name, is_name=False, role="subject")
 
 
 def _number(sense: Source) -> int:
