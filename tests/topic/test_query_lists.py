@@ -13,6 +13,12 @@ from tests.topic.pages import Reader, topic_of
 
 LINES = Path(__file__).with_name("lists.txt").read_text().splitlines()
 INSULIN = "The treatment of diabetes starts with diet, and goes on to metformin and insulin. "
+RESEARCH = "The health research center funds research on cancer, and hospital doctors run studies. "
+LAB = "Each computer in the lab has a monitor and a keyboard. Laptop computers are on loan. "
+TLS = (
+    "TLS encrypts the connection between a browser and a server. Get a certificate, turn off "
+    "TLS 1.0 and redirect HTTP to HTTPS. The TLS 1.3 handshake takes one round trip."
+)
 SEWAGE = "Sewage treatment removes solids from waste water. A second treatment uses bacteria. "
 
 
@@ -51,6 +57,31 @@ def test_a_shared_subject_keeps_other_subjects_out():
     reader = Reader("diabetes prevention and treatment")
     assert reader.keeps(INSULIN * 3, "Treating diabetes")
     assert not reader.keeps(SEWAGE * 3, "Sewage treatment")
+
+
+def test_much_of_a_general_word_does_not_make_up_for_the_subject():
+    reader = Reader("nursing education and research")
+    assert reader.keeps("Nursing research tests how nurses care for patients. " * 3)
+    assert not reader.keeps(RESEARCH * 12 + "A nurse came to the opening.", "New research center")
+
+
+def test_the_items_after_a_colon_need_not_repeat_the_subject():
+    reader = Reader("web security: authentication, access control and TLS")
+    assert reader.keeps(TLS, "Configuring TLS")
+    assert not reader.keeps("An orb spider spins its web at night, and waits for flies. " * 3)
+
+
+def test_a_common_shared_word_does_not_make_up_for_the_items():
+    reader = Reader("computer law and ethics")
+    assert reader.keeps("The court held that copyright law covers computer programs. " * 3)
+    assert not reader.keeps(LAB * 6 + "Follow the rules and the law.", "Computer labs")
+
+
+def test_a_name_does_not_bring_its_kind_along():
+    reader = Reader("the planet Mercury")
+    text = "{0} is a planet of the solar system. {0} orbits the Sun, as the other planets do. "
+    assert reader.keeps(text.format("Mercury") * 3, "Mercury")
+    assert not reader.keeps(text.format("Mars") * 9, "Mars")
 
 
 @pytest.mark.parametrize(

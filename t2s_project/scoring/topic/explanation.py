@@ -37,7 +37,8 @@ def _clauses(
     if missing := [repr(text) for text, strength in held.items() if strength < PRESENT]:
         yield f"it says little or nothing of {_listed(missing)}"
     if evidence.limit < 0.5:
-        yield "a name, a quoted phrase or a list's subject must be there"
+        subjects = [f"it must be about {p.part.text!r}" for p in parts if p.part.role == "subject"]
+        yield from subjects or ["a name or a quoted phrase must be there"]
         return
     meaning = evidence.features["meaning"]
     nearness = "close to" if meaning >= CLOSE else "far from" if meaning < FAR else "not far from"
