@@ -15,7 +15,8 @@ EXAMPLES = Token("colon", Word("such as"))  # what stands before it is wanted by
 
 def spell_out(tokens: Sequence[Token], analyzer: Analyzer) -> Iterator[Row]:
     """What stands before a colon goes with each item after it, up to the next such subject."""
-    lists, subject = _Lists(analyzer, tokens), []
+    lists = _Lists(analyzer, tokens)
+    subject: list[list[Row]] = []
     for piece in _split(tokens, SEMICOLON.__eq__):
         found = [lists.rows(run) for run in _split(piece, lambda token: token.kind == "colon")]
         subject = found[:-1] or subject
