@@ -75,7 +75,11 @@ async def redefine(
 
 
 def _is_edited(old: Definition) -> bool:
-    return compile_topic(old.topic.spec, old.knowledge).alternatives != old.topic.alternatives
+    """Part by part, since an earlier release may have grouped the query's words otherwise."""
+    made = {
+        part.text: part.sources for part in compile_topic(old.topic.spec, old.knowledge).parts()
+    }
+    return any(made.get(part.text, part.sources) != part.sources for part in old.topic.parts())
 
 
 def _losses(old: Topic, new: Topic) -> Iterator[str]:
