@@ -102,13 +102,15 @@ def steady(records):
 
 
 def right_status(shell, web, trouble, host):
-    """1 if the run must have given up with work left."""
+    """1 if the host's own log shows that a relevant page has not had all its tries."""
     if trouble not in REFUSALS:
         return int(trouble in OUTAGES)
     with Store.open(shell.folder / "t2s-data") as store:
-        due = {page.url for page in store.revisits("birds") if page.overdue > 0}
-    asked = {web.url(hit.path, host) for hit in web.log if int(hit.host[-1]) - 1 == host}
-    return int(any(url.startswith(web.url("/", host)) for url in due - asked))
+        due = [page.url for page in store.revisits("birds") if page.relevance >= 0.5]
+    hits = [hit for hit in web.log if int(hit.host[-1]) - 1 == host and hit.path != "/robots.txt"]
+    asked, tries = [web.url(hit.path, host) for hit in hits], 1 + (trouble == "HTTP 500")
+    own = [url for url in due + asked if url.startswith(web.url("/", host))]
+    return int(any(asked.count(url) < tries for url in own))
 
 
 def test_thirty_nights(shell, serve):
