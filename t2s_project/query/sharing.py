@@ -4,14 +4,17 @@ In doubt a general word is tied to its neighbour's subject, since alone it would
 anything, and a word that is a subject by itself is left alone.
 """
 
+import re
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
 from t2s_project.query.kinship import ALIKE, RELATED, Kinship
-from t2s_project.query.syntax import Word
+from t2s_project.query.syntax import Word, text_of
 
 Row = list[Word]
+
+_NUMERALS = re.compile(r"[IVX]+ [IVX]+|[\d.]+ [\d.]+")  # "World War I and II"
 
 
 class Item(NamedTuple):
@@ -85,6 +88,14 @@ def _takes_head(words: Row, own: Row, head: Row, joint: str, kin: Kinship) -> bo
         return is_like or kin.is_general(words) or kin.is_general(own)
     if kin.is_name(words) and kin.is_name(own):
         return True
+    is_free = not (kin.is_term(own + head) or kin.is_listed(own + head) or kin.is_thing(head))
+    if is_free and kin.likeness(words, head) < ALIKE:  # the phrase is no subject that stands apart
+        if kin.is_aspect(words) and not (kin.is_general(own) and kin.is_general(head)):
+            return True  # "wedding and portrait photography"
+        if kin.is_thing(words) and likeness >= max(RELATED, kin.likeness(words, head)):
+            return True  # "ocean and river pollution"
+        if kin.is_adjective(own) and kin.is_common(words) and not kin.is_listed(words):
+            return True  # "state and local taxes"
     if kin.is_adjective(own):
         return False
     return is_like and (
@@ -110,7 +121,7 @@ def _borrowers(
 def _takes_modifier(words: Row, modifier: Row, head: Row, kin: Kinship) -> bool:
     """Whether the words can stand in the place of the head: "Roman roads and AQUEDUCTS"."""
     likeness = kin.likeness(words[-1:], head)
-    if kin.is_term(modifier[-1:] + words):
+    if kin.is_term(modifier[-1:] + words) or _NUMERALS.fullmatch(text_of(head + words)):
         return True
     if kin.is_name(words) or kin.is_name(head):
         return False
