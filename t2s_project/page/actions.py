@@ -20,9 +20,9 @@ BY_ADDRESS, BY_WORDS = f"{SKIPPED}its address", f"{SKIPPED}its words"
 BY_CONFIRMATION, BY_METHOD = f"{SKIPPED}its confirmation", f"{SKIPPED}its method"
 
 _LEAVING = frozenset(
-    """logout logoff signout signoff abmelden ausloggen déconnexion deconnexion déconnecter
-    desconectar cerrarsesión cerrarsesion terminarsessão disconnetti uitloggen afmelden wyloguj
-    loggaut loggut logud kirjauduulos odhlásit выйти выход вийти çıkış 로그아웃""".split()
+    """logout logoff signout signoff endsession abmelden ausloggen déconnexion deconnexion
+    déconnecter desconectar cerrarsesión cerrarsesion terminarsessão disconnetti uitloggen afmelden
+    wyloguj loggaut loggut logud kirjauduulos odhlásit выйти выход вийти çıkış 로그아웃""".split()
 )
 _DESTROYING = frozenset(
     """delete destroy remove erase purge discard revoke unsubscribe deactivate unpublish
@@ -37,12 +37,13 @@ _VERBS |= frozenset(
     rollback reset enable disable activate suspend ban unban kick mute unmute hide unhide toggle
     vote upvote downvote like unlike dislike follow unfollow unfriend subscribe unwatch unstar
     unpin unlock unblock unflag unarchive unlink disconnect resend regenerate impersonate rsvp
-    optout cancel salir sair esci sil""".split()
+    optout cancel withdraw terminate kill rm restart reboot salir sair esci sil""".split()
 )
 # Alone, these may as well name a page or lead to a form.
 _NOUNS = frozenset(
     """archive report watch flag star pin lock block mark favorite favourite bookmark
-    add join leave close clear empty send duplicate promote exit quit""".split()
+    add join leave close clear empty send duplicate promote exit quit drop stop run pay
+    buy""".split()
 )
 _POINTERS = frozenset("this these my me all selected as now everything".split())
 _OBJECTS = _POINTERS | frozenset(
@@ -50,7 +51,8 @@ _OBJECTS = _POINTERS | frozenset(
     account profile user member friend group post comment reply message thread topic entry item
     page article file photo image attachment record row note draft task project event order
     booking subscription membership session key token password cart basket wishlist list cache
-    history notification request invite invitation read unread done complete spam trash""".split()
+    history notification request invite invitation read unread done complete spam trash
+    document ticket application registration reservation appointment""".split()
 )
 _TITLE_WORDS = frozenset("a an how why what when your vs wie comment cómo como hoe как".split())
 _UNSPACED = re.compile(
@@ -59,8 +61,8 @@ _UNSPACED = re.compile(
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _PHRASAL = re.compile(
-    r"\b(log|sign|opt|logga?|cerrar|terminar|kirjaudu|ta|darse) (?:me )?"
-    r"(out|off|u[td]|sesi[oó]n|sessão|ulos|bort|de baja)\b"
+    r"\b(log|sign|opt|end|logga?|cerrar|terminar|kirjaudu|ta|darse) (?:me )?"
+    r"(out|off|u[td]|session|sesi[oó]n|sessão|ulos|bort|de baja)\b"
 )
 _SUFFIX = re.compile(r"\.(?:php\d?|aspx?|ashx|jsp|do|action|cgi|pl|cfm|json|s?html?)$", re.I)
 _ID = re.compile(r"(?!(?:19|20)\d\d$)\d+|(?=.*\d)[\da-f-]{8,}")
@@ -194,7 +196,9 @@ def _words_act(label: str, url: str) -> bool:
     if not words or len(words) > 8 or (words[0] in _TITLE_WORDS):
         return False
     if _is_in_manual(url):  # there "DELETE" and "Delete account" are titles
-        return len(words) == 1 and label.istitle() and words[0] in _DESTROYING | _LEAVING
+        is_meant = len(words) == 1 or url.rstrip("/").endswith(f"/{words[0]}")
+        is_meant &= not (label.islower() or label.isupper()) and _is_command(words, False)
+        return is_meant and words[0] in _DESTROYING | _LEAVING
     if words == ["cancel"]:  # it leads back from a form
         return False
     is_section = words[0] in ("archive", "report", "watch", "close")
@@ -207,7 +211,8 @@ def _words_act(label: str, url: str) -> bool:
     if not _TITLE_WORDS.isdisjoint(words) or (len(slug) > 1 and set(others) & set(slug)):
         return False
     if words[0] in _DESTROYING | _LEAVING:
-        return len(words) <= 3 or words[1] in _OBJECTS or "from" in words or '"' in label
+        is_named = words[0] in _LEAVING or "from" in words or '"' in label
+        return len(words) <= 3 or words[1] in _OBJECTS or is_named
     is_pointed = len(words) > 1 and words[0] in _VERBS | _NOUNS and words[1] in _POINTERS
     return (is_pointed and not is_section) or (
         len(words) <= 3 and words[-1] in _DESTROYING | _LEAVING and words[-1] != "delete"

@@ -26,14 +26,15 @@ ACTING = """/p/3/delete /p/3/delete/ /delete/3 /delete.php?id=3 /delete_post.php
 /beitrag/3/löschen /abmelden /déconnexion /cerrar-sesion /p/3/supprimer /p/3/удалить
 /keys/1f2e3d4c5b/revoke /wiki/Special:UserLogout /p/3/remove-owl /p/3/toggle_featured
 /removeBird.php?id=3 /member_logout /tools/delete.html?id=3 /p/3/delete.html
-/sessions/destroy"""
+/sessions/destroy /jobs/4/kill /servers/4/restart /bills/4/pay /end-session"""
 READING = """/docs/deleting-rows /how-to-delete-a-file /docs/delete /docs/sql/delete
 /wiki/Delete /docs/16/sql-delete.html /help/delete-account /blog/2024/remove-ticks-safely
 /wiki/Delete_key /articles/delete-old-nest-boxes /archive /archive/2020 /2020/report
 /report/3 /watch?v=3 /p/3 /p/3/edit /login /search?q=delete /?tag=remove /p/3/comments
 /tags/vote /deleted-scenes /followers /p/3?pageToken=ab /join /del-mar-birds
 /members/3/photos /i.php?action=view&id=3 /?sort=like /how-to-log-out
-/help/sign-out-of-all-devices /remove-ticks /p/17/remove-ticks-from-a-bird /block/3"""
+/help/sign-out-of-all-devices /remove-ticks /p/17/remove-ticks-from-a-bird /block/3
+/end-user /bus/stop /the-spring-run"""
 
 
 @pytest.mark.parametrize("path", ACTING.split() + READING.split())
@@ -48,7 +49,7 @@ Se déconnecter|Supprimer ce message|Удалить|Cerrar sesión|Eliminar cuen
 退出登录|ログアウト|削除する|삭제|🗑|×|Yes, delete it|<i class="fa fa-trash"></i>
 <img src="/i/delete.png">|<img src="/1.png" alt="Remove">
 <svg><title>Delete</title></svg>|<svg><use href="#icon-trash"/></svg>
-<i>delete_forever</i>"""
+<i>delete_forever</i>|Log out ann@club.example|End session|Withdraw application|Buy now"""
 TITLES = """How to delete a file|Deleting rows|Delete a file in Python
 Why we remove old nests|Owls|The DELETE statement|SQL DELETE
 Remove ticks from a bird safely|Archive|Report|Cancel|Edit|Next|Followers
@@ -90,6 +91,8 @@ def test_words_that_do_not(label):
         ('<a href="/remove-ticks">Remove ticks</a>', []),
         ('<a href="/docs/sql/delete">DELETE</a><a href="/help/close">Delete account</a>', []),
         ('<a href="/docs/minutes/delete">Delete</a>', ["words"]),
+        ('<a href="/docs/minutes/delete">Delete document</a>', ["words"]),
+        ('<a href="/docs/files/delete">Delete a file</a>', []),
     ],
 )
 def test_other_signs(markup, expected):
