@@ -13,7 +13,7 @@ _NUMBER = r"\d{1,9}(?:\.(?:\d{1,9}|x)){0,4}(?:[-.]?(?:a|b|rc|alpha|beta|pre|dev)
 _VERSION = re.compile(
     rf"[?&](?:v|ver|version|rev|revision|release)=(v?{_NUMBER}|{_NAMED})(?=&|$)"
     rf"|(?<!/)/({_NAMED}|v{_NUMBER}|(?:(?<=docs/)|(?<=doc/)|(?<=manual/)|(?=\d+\.)){_NUMBER})(?=/|$)"
-    rf"|[-_](v{_NUMBER}|(?=\d+\.[\dx]){_NUMBER})(?=/|$|\.[a-z]+$)",
+    rf"|(?:(?<=/version)[-_]?|[-_](?=v|\d+\.[\dx]))(v?{_NUMBER})(?=/|$|\.[a-z]+$)",
     re.I,
 )
 

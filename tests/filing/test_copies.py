@@ -131,6 +131,7 @@ def test_one_text_under_two_titles(copies, titles, is_copy):
         "/tool-2.0.1/a /tool-2.0/a",
         "/guide-1.10.html /guide-1.9.html",
         "/docs/a /docs/2.0/a",
+        "/version-10/a /version-2/a /version-1/a",
     ],
 )
 def test_of_versions_the_newest_is_kept(copies, paths):
