@@ -25,6 +25,7 @@ from t2s_project.errors import InputError
 from t2s_project.extension import close_spider, report_failure
 from t2s_project.fetch.downloads import plain_headers, redirect_target
 from t2s_project.middlewares.logins import secret_headers
+from t2s_project.page.actions import is_login_address
 from t2s_project.page.document import Block, Link, PageError
 from t2s_project.page.signals import declares_challenge
 from t2s_project.page.urls import canonical_url
@@ -162,7 +163,7 @@ class Focus(Extension):
     def _note_redirect(self, request: Request, response: Response) -> None:
         """Scrapy's own middleware takes a redirect before ours sees it."""
         if self._store and (target := _target(response)) and target != canonical_url(request.url):
-            is_permanent = response.status in (301, 308)
+            is_permanent = response.status in (301, 308) and not is_login_address(target)
             self.note(request, "gone" if is_permanent else "blocked", target * is_permanent)
 
     def _idle(self) -> None:

@@ -56,7 +56,8 @@ _GONE = """
 """
 # A page that an earlier run has stored is another page, whatever redirects to it.
 _MOVED = """
-    UPDATE pages SET successor = :target WHERE id = :page AND NOT EXISTS (
+    UPDATE pages SET successor = :target
+    WHERE crawl = :crawl AND {} = :url AND NOT EXISTS (
         SELECT 1 FROM pages JOIN crawls ON crawls.id = crawl
         WHERE url = :target AND crawl = :crawl
             AND first_seen_at < json_extract(options, '$.run_started')
@@ -83,6 +84,8 @@ class Writer:
         if (old := self._stored(record.url)) is None:
             if isinstance(record, Record):
                 self._write(record, None)
+            else:  # it may be a step in a chain of redirects
+                self._note_move(record, "successor")
         elif old.checked_at < record.fetched_at:
             if isinstance(record, Record) and self._is_only_read_better(record, old):
                 headers = "UPDATE contents SET headers = ? WHERE page = ?"
@@ -92,8 +95,7 @@ class Writer:
                 doubt = doubt_of(record, old) if _differs(record, old) else None
             else:
                 doubt = None if record.result == "unchanged" else record.result
-                if target := record.moved_to:
-                    self._sql(_MOVED, {"page": old.id, "target": target, "crawl": self._crawl})
+                self._note_move(record, "url")
             if doubt is None:
                 self._accept(record, old)
             elif old.gone_at is None:
@@ -155,6 +157,11 @@ class Writer:
             " on_topic = coalesce(excluded.on_topic, on_topic)",
             (self._crawl, correction.url, path, correction.on_topic, is_example),
         )
+
+    def _note_move(self, visit: Visit, column: str) -> None:
+        if visit.moved_to:
+            values = {"url": visit.url, "target": visit.moved_to, "crawl": self._crawl}
+            self._sql(_MOVED.format(column), values)
 
     def _stored(self, url: str) -> Stored | None:
         row = self._sql(_STORED, (url, self._crawl)).fetchone()

@@ -134,7 +134,9 @@ class Job:
         elif origin_of(self.lease.url) != origin_of(self.granted.url):
             outcome.fault = None  # the whole chain is tried again, and its first host is well
         is_answered = outcome.result == "returned" or (self.record and not has_left)
-        if self.granted.kind != "revisit" or is_answered:
+        # A stored page may have moved here, and its correction is to follow it on.
+        is_hop = self.granted.hops > 0 and self.departure == "gone"
+        if not (self.granted.kind == "revisit" or is_hop) or is_answered:
             return b""
         result = self.departure if outcome.reached or outcome.result == "moved" else "blocked"
         is_lost = outcome.reason.startswith("redirects to")  # out of the scope

@@ -35,6 +35,12 @@ def test_it_follows_redirects_and_can_be_withdrawn_at_the_last(shell, web):
     assert struck_after_refresh(shell) == set()
 
 
+def test_it_follows_a_chain_of_redirects(shell, web):
+    web.pages |= {"/owl": redirect("/1"), "/1": redirect("/2"), "/2": redirect("/3", 308)}
+    web.pages["/3"] = html("Owls, revised", prose(BIRDS, "anew"))
+    assert struck_after_refresh(shell) == {"/3"}
+
+
 def test_it_does_not_follow_a_redirect_to_another_page(shell, web):
     shell.t2s("correct", web.url("/kite"), "--off-topic", "--cluster", "Mine")
     web.pages |= {"/owl": redirect("/"), "/news": bird_page("news")}

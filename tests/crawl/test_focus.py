@@ -157,6 +157,7 @@ def test_a_page_that_is_gone_leaves_the_feeds(shell, serve):
         "/moved": redirect("/new", 301),
     }
     kept = {"/broken": Answer(status=500), "/away": redirect("/ok0", 302), "/down": hang_up}
+    kept["/members"] = redirect("/login?next=/members", 301)
     paths = [*gone, *kept, "/orphan", *(f"/ok{n}" for n in range(8))]
     web = serve({"/": bird_page("", paths)} | {path: bird_page(path) for path in paths})
     stores(shell, web).finish()
