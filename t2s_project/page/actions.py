@@ -58,6 +58,10 @@ _TITLE_WORDS = frozenset("a an how why what when your vs wie comment cómo como 
 _UNSPACED = re.compile(
     r"(?!.*(?:方法|如何|怎)).{0,5}(?:删除|刪除|移除|退出|注销|登出|削除|ログアウト|退会).{0,4}"
 )
+_IDIOM = re.compile(
+    r"make (?:an? )?(?:admin\w*|moderator|owner|default|primary|public|private)|sign me up"
+    r"|(?:leave|join|quit) the (?:club|group|team|list|project|forum|community)"
+)
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _PHRASAL = re.compile(
@@ -203,7 +207,11 @@ def _words_act(label: str, url: str) -> bool:
         return False
     is_section = words[0] in ("archive", "report", "watch", "close")
     is_aimed = not is_section and bool(re.search(r"[/=]\d+\b", url[url.find("/", 8) :]))
-    if _is_command(words, is_aimed) or _UNSPACED.fullmatch(label):
+    if (
+        _is_command(words, is_aimed)
+        or _UNSPACED.fullmatch(label)
+        or _IDIOM.fullmatch(" ".join(words))
+    ):
         return True
     # A title is repeated in its page's address.
     others = [word for word in words if word not in _VERBS and word.isalpha()]

@@ -15,8 +15,11 @@ _SENTENCE_END = re.compile(r"(?<=[.!?]) (?![a-z])(?<![Nn]o\. )|(?<=[。！？])"
 _SEPARATOR = re.compile(r" [-–—·•|/] |[,;] |[()\[\]]")
 _WORD = re.compile(r"[^\W\d_]+")
 _DIGIT = re.compile(r"\d")
-# A figure keeps its sign and its point, and a row its cells.
-_TOKEN = re.compile(r"[-–−.]?\d+(?:[.,:]\d+)*|\w+|!=|[^\w\s.,;:!?'\"‘’“”()\[\]·•…。，、–—-]")
+# A figure keeps its sign, its point and its brackets, a grade its minus, and a row its cells.
+_TOKEN = re.compile(
+    r"\(\d[\d.,]*\)|\b[a-z][-–−](?!\w)|"
+    r"[-–−.]?\d+(?:[.,:]\d+)*|\w+|!=|[^\w\s.,;:!?'\"‘’“”()\[\]·•…。，、–—-]"
+)
 _NAME = re.compile(r"(?<!\S)\S*[\d/]\S*|(?<!\S)\S+\.\w\S*")  # a figure, an id or an address
 _CLOCK = re.compile(r"\d:\d\d:\d\d")
 _YEAR = re.compile(r"20\d\d")
@@ -53,12 +56,13 @@ _NOTICE = re.compile(
 def statements(text: str) -> list[str]:
     """A text's sentences and rows, without case, spacing and punctuation, and without remarks.
 
-    A table's rows are sorted, since a site may offer it in any order.
+    A table's rows are sorted, since a site may offer it in any order. A row with only its first
+    cell heads a section of it.
 
     >>> statements("Owls\\nBy Ann · 1,204 views\\nWe saw 12.5, not -3. Served at 10:02:11 UTC.")
     ['owls', 'by ann', 'we saw 12.5 not -3']
     """
-    groups = groupby(text.split("\n"), lambda line: " | " in line)
+    groups = groupby(text.split("\n"), lambda line: " | " in line.rstrip(" |"))
     lines = [line for is_table, group in groups for line in (sorted(group) if is_table else group)]
     read = [(_short_line if len(line) < 2000 else _line)(line) for line in lines]
     if sum(remarks for _, remarks in read) > _MOST_REMARKS:

@@ -44,6 +44,7 @@ def test_an_address(path):
 
 COMMANDS = """Delete|delete|[Delete]|Delete this post|Delete Barn owl|Remove Ann from the group
 Log out|Sign Out (ann)|Log me out|Unsubscribe|Mark all as read|Cancel my subscription
+Make admin|Sign me up|Leave the club
 Leave group|Approve|Like|Move to trash|Add to cart|Löschen|Beitrag löschen|Abmelden
 Se déconnecter|Supprimer ce message|Удалить|Cerrar sesión|Eliminar cuenta|Verwijderen|删除
 退出登录|ログアウト|削除する|삭제|🗑|×|Yes, delete it|<i class="fa fa-trash"></i>
