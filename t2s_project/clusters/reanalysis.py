@@ -28,8 +28,7 @@ _BATCH = 500
 def with_metadata(terms: PageTerms, labels: Iterable[str], analyzer: Analyzer) -> PageTerms:
     """The terms with what a page's metadata names. Applying it twice adds nothing."""
     named = [term for label in labels for term in analyzer.terms(label, terms.language)]
-    raised = {term: max(terms.counts.get(term, 0), METADATA_MENTIONS) for term in named}
-    return replace(terms, counts=terms.counts | raised) if raised else terms
+    return terms.raised_to(dict.fromkeys(named, METADATA_MENTIONS))
 
 
 def update_terms(store: Store, crawl: str, knowledge: Knowledge, analyzer: Analyzer) -> None:
@@ -134,7 +133,7 @@ class NameFinder:
             return terms
         fresh = _from_text(self._store, page.id, page.title, terms.language, self._analyzer)
         found = {name: fresh.counts[name] for name in wanted if name in fresh.counts}
-        return replace(terms, counts=terms.counts | found, title=fresh.title, lead=fresh.lead)
+        return replace(terms.raised_to(found), title=fresh.title, lead=fresh.lead)
 
     def _table(self, language: str) -> dict[str, dict[str, set[str]]]:
         """By its rarest word, each name's term with its words."""

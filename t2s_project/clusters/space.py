@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from t2s_project.page.urls import origin_of
 from t2s_project.scoring.filing.arrays import Floats, Ints
+from t2s_project.text.term_ids import TermColumn
 from t2s_project.text.terms import PageTerms
 
 MOST_COLUMNS = 15_000
@@ -31,6 +34,9 @@ def key(text: str) -> int:
     return crc32(text.encode(errors="replace"))
 
 
+_TERM_KEYS = TermColumn.of_each(key, np.uint32)
+
+
 def bag_of(texts: Iterable[str]) -> Bag:
     keys = np.unique(_keys(texts))
     return Bag(keys, np.ones(len(keys), np.float16))
@@ -38,9 +44,11 @@ def bag_of(texts: Iterable[str]) -> Bag:
 
 def term_bag(page: PageTerms) -> Bag:
     title, lead = dict.fromkeys(page.title), dict.fromkeys(page.lead)
-    counts = 1 + np.log(np.fromiter(page.counts.values(), float, len(page.counts)))
+    counts = 1 + np.log(page.counts.frequencies)
     weights = np.concatenate([counts, [TITLE] * len(title), [LEAD] * len(lead)])
-    keys, places = np.unique(_keys([*page.counts, *title, *lead]), return_inverse=True)
+    dictionary = page.counts.dictionary
+    ids = np.concatenate([page.counts.ids, dictionary.ids([*title, *lead])])
+    keys, places = np.unique(_TERM_KEYS.at(dictionary, ids), return_inverse=True)
     return Bag(keys, np.bincount(places, weights).astype(np.float16))
 
 
@@ -54,8 +62,13 @@ def sections_of(url: str) -> list[str]:
     return [url[: end.start()] for end in ends][:MOST_SECTIONS]
 
 
+@dataclass(init=False)
 class Space:
     """TF-IDF. What one page of the sample has, or more than the share `most`, gets no column."""
+
+    _keys: Ints
+    _rarity: Floats
+    _used: NDArray[np.bool_]
 
     def __init__(self, sample: Sequence[Bag], most: float = 1.0) -> None:
         keys, pages = np.unique(np.concatenate([bag.keys for bag in sample]), return_counts=True)

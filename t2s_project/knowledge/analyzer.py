@@ -11,6 +11,7 @@ from t2s_project.text.lexicon import load_lexicon
 from t2s_project.text.memo import Memo
 from t2s_project.text.rarity import UNSEEN_RARITY, usage_in
 from t2s_project.text.stemming import stemming_for
+from t2s_project.text.term_ids import MOST_TERMS, TermColumn, Tokens, forget_terms
 from t2s_project.text.terms import Label, PageTerms
 from t2s_project.text.vocabulary import Vocabulary
 
@@ -27,7 +28,7 @@ _DEFINITION = re.compile(
 )
 _KIND_END = re.compile(r"\b(?:of|in|who|that|which|from|by|on|for|with|at|to)\b")
 _LANGUAGES = 24  # kept ready at one time
-_TERMS, _TERMS_ELSEWHERE = 150_000, 20_000  # cached for the crawl's language, and for another
+_TERMS, _TERMS_ELSEWHERE = MOST_TERMS, 20_000  # cached for the crawl's language, and for another
 _LATEX_COMMAND = re.compile(r"\\(?:(?:begin|end)\{\w+\*?\}|[a-z]+)")  # no word of the page
 
 
@@ -55,6 +56,7 @@ class Analyzer:
         self._rarities: Memo[str, Memo[str, float]] = Memo(
             lambda code: Memo(partial(_rarity, code), self._cache_size(code)), _LANGUAGES
         )
+        self._plain_rarities = Memo(self._plain_rarity_column, _LANGUAGES)
 
     def page_terms(self, document: Document) -> PageTerms:
         language = document.language or self.language
@@ -67,6 +69,10 @@ class Analyzer:
         counts, (title, lead) = self._counters[language].read(head + _utf8(text), spans)
         kind = self.terms(_kind(text, opening), language) if language == "en" else ()
         return PageTerms(language, counts, title, lead[:LEAD_TERMS], tuple(kind))
+
+    def tokens(self, text: bytes, language: str) -> Tokens:
+        """The words of a UTF-8 text that are terms, as arrays."""
+        return self._counters[language].tokens(text)
 
     def terms(self, text: str, language: str | None = None) -> list[str]:
         """The words and phrases of a text, in order."""
@@ -88,8 +94,14 @@ class Analyzer:
         """IDF in general language: from 0.3 for "the" to about 10 for an unknown word."""
         return self._rarities[language or self.language][term]
 
+    def plain_rarities(self, language: str) -> TermColumn:
+        """The `rarity` of each term that `is_plain`, and 0 for any other."""
+        return self._plain_rarities[language]
+
     def forget_words(self) -> None:
         """Free what is cached about the words of the pages so far."""
+        for language in self._counters:
+            forget_terms(language)
         self._counters.clear()
 
     def surface(self, term: str, language: str | None = None) -> str:
@@ -108,6 +120,10 @@ class Analyzer:
 
     def _counter(self, language: str) -> TermCounter:
         return TermCounter(self._vocabularies[language], self._cache_size(language))
+
+    def _plain_rarity_column(self, language: str) -> TermColumn:
+        is_plain = self._vocabularies[language].is_plain
+        return TermColumn.of_each(lambda t: _rarity(language, t) if is_plain(t) else 0, float)
 
     def _cache_size(self, language: str) -> int:
         return _TERMS if language == self.language else _TERMS_ELSEWHERE

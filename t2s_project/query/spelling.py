@@ -1,6 +1,7 @@
 """What a word of the query may stand for: the phrase of an abbreviation, or a word misspelt."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from string import ascii_lowercase
 
@@ -8,7 +9,7 @@ from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.text.compounds import compound_members
 from t2s_project.text.frequencies import look_up
 from t2s_project.text.lexicon import load_lexicon
-from t2s_project.text.vectors import cosines, vectors_in
+from t2s_project.text.vectors import vectors_in
 
 LEAST_COSINE = 0.25  # between an abbreviation and its phrase
 SHORTEST_MISSPELT = 5
@@ -33,9 +34,8 @@ def expansion(word: str, labels: Iterable[str], context: str, analyzer: Analyzer
     known = "\n".join([load_lexicon().tables.words, *map(str.lower, labels)])
     phrases = sorted(set(re.findall(rf"^(?:{spelt})$", known, re.MULTILINE)))
     vectors = vectors_in("en")
-    packed = [vectors.pack(analyzer.terms(phrase)) for phrase in phrases]
     meant = vectors.of_text(dict.fromkeys(analyzer.terms(context), 0.5) | {analyzer.term(word): 1})
-    likeness = cosines(packed, meant[None])[:, 0].tolist()
+    likeness = [float(vectors.of_text(Counter(analyzer.terms(p))) @ meant) for p in phrases]
     return max([(LEAST_COSINE, ""), *zip(likeness, phrases, strict=True)])[1]
 
 

@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Container, Mapping
+from collections.abc import Container
+from itertools import accumulate, islice
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -12,13 +13,15 @@ from t2s_project.page.document import Document, Link
 from t2s_project.scoring.topic.relevance import RelevanceModel
 from t2s_project.scoring.topic.sketch import MAX_RARITY, with_members
 from t2s_project.text.memo import Memo
-from t2s_project.text.vectors import cosines, vectors_in
+from t2s_project.text.term_ids import Ids, TermCounts, Tokens
+from t2s_project.text.vectors import Vectors, vectors_in
 
 MAX_NAME = 160  # characters of an anchor or a path
 WINDOW = 120  # characters on either side of an anchor, within its block
 LONGEST_BLOCK = 20_000  # characters that are searched for the anchor
 MANY_MENTIONS = 4
 MANY_LINKS = 3000
+_LONGEST_BLOCK_BYTES = 4 * (LONGEST_BLOCK + MAX_NAME + WINDOW)
 _SEPARATORS = re.compile(r"[\W_]+")
 _EXTENSION = re.compile(r"(?:/index)?\.[a-z]{2,5}$")
 
@@ -55,36 +58,77 @@ class LinkFeatureExtractor:
     def __init__(self, model: RelevanceModel, language: str, size: int) -> None:
         self._model, self._language, self.matcher = model, language, model.matcher
         self._names = Memo(self._name, size)
-        self._ends: Memo[str, Name] = Memo(lambda url: self._names[url_words(url)[-1]], size)
-        self._words = Memo(self._pack_word, size)
-        self._paths: Memo[str, bytes] = Memo(lambda url: self._pack(" ".join(url_words(url))), size)
+        self._ends = Memo(self._end, size)
 
     def features(
-        self,
-        document: Document,
-        shared: LinkFeatures,
-        counts: Mapping[str, int],
-        skip: Container[str],
+        self, document: Document, shared: LinkFeatures, counts: TermCounts, skip: Container[str]
     ) -> list[tuple[str, LinkFeatures]]:
         """`shared` has what is the same for all the page's links, and `counts` its terms."""
-        links = [link for link in document.links if link.url not in skip]
-        meaning = self._model.meaning
-        direction = np.array([self._model.state.direction or meaning.whole], np.float32)
-        blocks = cosines([self._pack(_window(document, link)) for link in links], direction)[:, 0]
-        paths = cosines([self._paths[link.url] for link in links], meaning.alternatives).max(axis=1)
-        crowd = min(math.log(len(document.links) or 1, MANY_LINKS), 1.0)
+        if not (links := [link for link in document.links if link.url not in skip]):
+            return []
+        ends = [self._ends[link.url] for link in links]
+        written = (self._names[link.anchor[:MAX_NAME]] for link in links)
+        names = [b if b.naming > a.naming else a for a, (b, _) in zip(written, ends, strict=True)]
+        uses = iter(counts.frequencies_of([word for name in names for word in name.words]))
+        scores = self._meanings(document, links, [path for _, path in ends], counts.tokens)
+        crowd = min(math.log(len(document.links), MANY_LINKS), 1.0)
         folder = document.url.partition("?")[0].rpartition("/")[0] + "/"
-        scores = np.column_stack([blocks, paths]).clip(0, 1).tolist()
-        found = []
-        for link, (block, path) in zip(links, scores, strict=True):
-            written, spelt = self._names[link.anchor[:MAX_NAME]], self._ends[link.url]
-            naming, rarity, words = spelt if spelt.naming > written.naming else written
-            is_content = not document.blocks[link.block].noise
-            uses = min([counts.get(word, 0) for word in words], default=0) * is_content
-            below = float(folder.count("/") > 3 and link.url.startswith(folder))
-            own = block, uses / (uses + MANY_MENTIONS), crowd, naming, below, rarity, path
+        is_deep, found = folder.count("/") > 3, []
+        for link, (naming, rarity, words), (block, path) in zip(links, names, scores, strict=True):
+            least = min(islice(uses, len(words)), default=0) * (
+                not document.blocks[link.block].noise
+            )
+            below = float(is_deep and link.url.startswith(folder))
+            own = block, least / (least + MANY_MENTIONS), crowd, naming, below, rarity, path
             found.append((link.url, LinkFeatures(shared.page, *own, shared.trail)))
         return found
+
+    def _meanings(
+        self, document: Document, links: list[Link], paths: list[bytes], page: Tokens | None
+    ) -> list[list[float]]:
+        """How near to the topic the words around each anchor are, and those of each path.
+
+        A window is a slice of the page's own tokens. Only blocks outside the main text are read.
+        """
+        lines = page.text.split(b"\n") if page else []
+        known = dict(zip(lines, _starts(lines), strict=False))
+        texts, starts = paths.copy(), _starts(paths)
+        places: dict[int, tuple[bool, int]] = {}  # whether a block is in the page's text, and where
+        windows = np.zeros((3, len(links)), np.intp)
+        for row, link in enumerate(links):
+            text, noise = document.blocks[link.block]
+            if noise:  # navigation, footers and adverts have no words around their links
+                continue
+            if link.block not in places:
+                line = text.encode(errors="replace")
+                places[link.block] = line in known, known.get(line, starts[-1])
+                if line not in known:
+                    texts.append(line[:_LONGEST_BLOCK_BYTES])
+                    starts.append(starts[-1] + len(texts[-1]) + 1)
+            is_own, offset = places[link.block]
+            start, stop = _window(text, link.anchor)
+            windows[:, row] = is_own, offset + start, offset + stop
+        model, is_own, count = self._model, windows[0] > 0, len(links)
+        others = model.analyzer.tokens(b"\n".join(texts), self._language)
+        spans = np.hstack([[starts[:count], starts[1 : count + 1]], windows[1:] * ~is_own])
+        vectors = self._vectors(others, spans)
+        if page and is_own.any():
+            vectors[count:][is_own] = self._vectors(page, windows[1:, is_own])
+        direction = np.array(model.state.direction or model.meaning.whole, np.float32)
+        nearest = (vectors[:count] @ model.meaning.alternatives.T).max(axis=1)
+        return list(np.column_stack([vectors[count:] @ direction, nearest]).clip(0, 1).tolist())
+
+    def _vectors(self, tokens: Tokens, spans: Ids) -> Vectors:
+        """Terms that only the taxonomy brings have no say."""
+        rarities = self._model.analyzer.plain_rarities(self._language)
+        is_plain = rarities.at(tokens.dictionary, tokens.ids) > 0
+        plain = tokens._replace(ids=tokens.ids[is_plain], offsets=tokens.offsets[is_plain])
+        return vectors_in(self._language).of_spans(plain, *spans)
+
+    def _end(self, url: str) -> tuple[Name, bytes]:
+        """What the URL's last step names, and the words of its whole path."""
+        folders, last = url_words(url)
+        return self._names[last], f"{folders} {last}".encode(errors="replace")
 
     def _name(self, text: str) -> Name:
         analyzer, language = self._model.analyzer, self._language
@@ -97,14 +141,6 @@ class LinkFeatureExtractor:
         rarity = max((analyzer.rarity(word, language) for word in words), default=0.0)
         naming = self.matcher.naming(with_members(terms, language))
         return Name(naming, min(rarity / MAX_RARITY, 1.0), words)
-
-    def _pack(self, text: str) -> bytes:
-        return b"".join([self._words[word] for word in text.split()])
-
-    def _pack_word(self, word: str) -> bytes:
-        analyzer, language = self._model.analyzer, self._language
-        terms = analyzer.terms(word, language)
-        return vectors_in(language).pack(t for t in terms if analyzer.is_plain(t, language))
 
 
 def url_words(url: str) -> tuple[str, str]:
@@ -119,9 +155,16 @@ def url_words(url: str) -> tuple[str, str]:
     return _SEPARATORS.sub(" ", first).strip(), _SEPARATORS.sub(" ", second).strip()
 
 
-def _window(document: Document, link: Link) -> str:
-    """Navigation, footers and adverts have no words around their links."""
-    text, noise = document.blocks[link.block]
-    place = max(text.find(link.anchor, 0, LONGEST_BLOCK), 0)
-    stop = place + min(len(link.anchor), MAX_NAME) + WINDOW
-    return "" if noise else text[max(place - WINDOW, 0) : stop]
+def _starts(lines: list[bytes]) -> list[int]:
+    """The offset of each line once they are joined, and that of a further one."""
+    return [0, *accumulate([len(line) + 1 for line in lines])]
+
+
+def _window(block: str, anchor: str) -> tuple[int, int]:
+    """The anchor and what is around it, as a span of the block's bytes."""
+    place = max(block.find(anchor, 0, LONGEST_BLOCK), 0)
+    start, stop = max(place - WINDOW, 0), place + min(len(anchor), MAX_NAME) + WINDOW
+    if block.isascii():
+        return start, min(stop, len(block))
+    before = len(block[:start].encode(errors="replace"))
+    return before, before + len(block[start:stop].encode(errors="replace"))

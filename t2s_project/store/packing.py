@@ -3,10 +3,11 @@
 import sys
 from collections.abc import Iterable
 
-from msgspec import DecodeError, Raw, msgpack
-from msgspec.structs import astuple
+import numpy as np
+from msgspec import DecodeError, Struct, msgpack
 
 from t2s_project.errors import T2SError
+from t2s_project.text.term_ids import TermCounts
 from t2s_project.text.terms import PageTerms
 
 if sys.version_info >= (3, 14):
@@ -18,8 +19,18 @@ LEVEL = 1
 # Above any response that a crawl accepts, so only a damaged record can reach it.
 MAX_UNPACKED_BYTES = 256 * 2**20
 
-_TERMS = msgpack.Decoder(PageTerms)
-_FIELDS = msgpack.Decoder(list[Raw])
+
+class _StoredTerms(Struct, array_like=True):
+    language: str
+    # The terms, one a line, and their counts as 32-bit integers. Formats 1 to 3 have a map.
+    counts: tuple[str, bytes] | dict[str, int]
+    title: tuple[str, ...] = ()
+    lead: tuple[str, ...] = ()
+    kind: tuple[str, ...] = ()
+    sketch: bytes = b""
+
+
+_TERMS = msgpack.Decoder(_StoredTerms)
 
 
 def pack_body(body: bytes) -> bytes:
@@ -55,22 +66,30 @@ def unpack_text(packed: bytes) -> str:
 
 def pack_terms(terms: PageTerms, sketch: bytes = b"") -> bytes:
     """The packed sketch that a worker has made of them follows their fields."""
-    return pack_body(msgpack.encode((*astuple(terms), sketch) if sketch else terms))
+    counts = "\n".join(terms.counts), terms.counts.frequencies.astype("<u4").tobytes()
+    stored = _StoredTerms(terms.language, counts, terms.title, terms.lead, terms.kind, sketch)
+    return pack_body(msgpack.encode(stored))
 
 
 def unpack_sketch(packed: bytes) -> bytes:
     """The sketch in packed terms; empty if there is none."""
-    fields = (
-        _FIELDS.decode(unpack_body(packed))[len(PageTerms.__struct_fields__) :] if packed else []
-    )
-    return msgpack.decode(fields[0], type=bytes) if fields else b""
+    return _stored_terms(packed).sketch
 
 
 def unpack_terms(packed: bytes) -> PageTerms:
-    if not packed:
-        return PageTerms("", {})
+    stored = _stored_terms(packed)
+    opening = stored.title, stored.lead, stored.kind
+    if isinstance(stored.counts, dict):
+        return PageTerms.of(stored.language, stored.counts, *opening)
+    lines, frequencies = stored.counts
+    terms = lines.split("\n") if frequencies else []
+    counts = TermCounts.of_terms(stored.language, terms, np.frombuffer(frequencies, "<u4"))
+    return PageTerms(stored.language, counts, *opening)
+
+
+def _stored_terms(packed: bytes) -> _StoredTerms:
     try:
-        return _TERMS.decode(unpack_body(packed))
+        return _TERMS.decode(unpack_body(packed)) if packed else _StoredTerms("", {})
     except DecodeError as error:
         raise T2SError(f"A stored page is damaged: {error}") from error
 

@@ -15,16 +15,17 @@ from numpy.typing import NDArray
 from t2s_project.text.chunks import LONGEST_CHUNK, Chunks, ChunkTable, cut
 from t2s_project.text.memo import Memo
 from t2s_project.text.phrases import END, LONGEST_PHRASE
+from t2s_project.text.term_ids import Ids, TermCounts, Tokens, dictionary_of, forget_terms
 from t2s_project.text.vocabulary import Vocabulary
 from t2s_project.text.words import BREAK, split_words
 
-Tokens = NDArray[np.uint64]
+Numbers = NDArray[np.uint64]
 
-# A token is a number: whether it is a term, its stem's checksum, and its row among the stems.
+# A token is a number: whether it is a term, its stem's checksum, and its stem's id.
 # Sorted, a page's terms thus come in an order that does not depend on the pages before it.
 _KEPT = 1 << 62
-_ROW_BITS = 30
-_ROW_MASK = (1 << _ROW_BITS) - 1
+_ID_BITS = 30
+_ID_MASK = (1 << _ID_BITS) - 1
 _CODE_MASK = (1 << 32) - 1
 _SEVERAL = 0  # in place of a token: the chunk has none, or more than one
 
@@ -44,33 +45,47 @@ class TermCounter:
 
     def read(
         self, data: bytes, spans: Sequence[tuple[int, int]]
-    ) -> tuple[dict[str, int], list[tuple[str, ...]]]:
+    ) -> tuple[TermCounts, list[tuple[str, ...]]]:
         """The counts of the terms in UTF-8 text, and those of each span of bytes in order."""
         with self._lock:
-            if len(self._numbers) > self._limit:
-                self._reset()
-            tokens, offsets = self._tokens(data, cut(data))
+            tokens, offsets = self._tokens(data)
             phrases = self._phrases(tokens)
-            found = self._counts(tokens)
-            found.update(Counter([term for _, term in phrases]))
+            kept, frequencies = np.unique(tokens[tokens >= _KEPT], return_counts=True)
+            found = Counter([term for _, term in phrases])
+            counts = TermCounts.of_ids(
+                self._dictionary,
+                np.concatenate([_ids(kept), self._dictionary.ids(list(found))]),
+                np.concatenate([frequencies, np.fromiter(found.values(), np.intp)]),
+            )
+            counts.tokens = self._kept(data, tokens, offsets)
             places = offsets.searchsorted(spans).tolist()
-            return found, [self._in_order(tokens, phrases, *span) for span in places]
+            return counts, [self._in_order(tokens, phrases, *span) for span in places]
 
-    def _counts(self, tokens: Tokens) -> dict[str, int]:
-        kept, counts = np.unique(tokens[tokens >= _KEPT], return_counts=True)
-        return dict(zip(self._stems_of(kept), counts.tolist(), strict=True))
+    def tokens(self, data: bytes) -> Tokens:
+        """Without the search for phrases."""
+        with self._lock:
+            return self._kept(data, *self._tokens(data))
+
+    def _kept(self, data: bytes, tokens: Numbers, offsets: Ids) -> Tokens:
+        is_kept = tokens >= _KEPT
+        return Tokens(data, self._dictionary, _ids(tokens[is_kept]), offsets[is_kept])
 
     def _reset(self) -> None:
         self._table = ChunkTable(self._limit)
-        self._stems = np.empty(self._limit, object)  # fetches many at once faster than a list
+        self._dictionary = dictionary_of(self._vocabulary.language)
         self._numbers: dict[str, int] = {}
         self._several = Memo(self._numbers_of, self._limit // 10)
         # By the hash of a row of stems: its term; "" if it only leads to one; None until it is met.
         self._rows: dict[int, str | None] = {}
         self._hints = bytearray(1 << _HINT_BITS)
 
-    def _tokens(self, data: bytes, chunks: Chunks) -> tuple[Tokens, NDArray[np.intp]]:
+    def _tokens(self, data: bytes) -> tuple[Numbers, Ids]:
         """The text's tokens, and the offset of each one's chunk."""
+        if len(self._numbers) > self._limit:
+            forget_terms(self._vocabulary.language)
+        if dictionary_of(self._vocabulary.language) is not self._dictionary:
+            self._reset()
+        chunks = cut(data)
         tokens, new = self._table.get(chunks.hashes)
         if len(new):
             keys = chunks.hashes[new].tolist()
@@ -82,8 +97,8 @@ class TermCounter:
         return self._expand(data, chunks, tokens)
 
     def _expand(
-        self, data: bytes, chunks: Chunks, tokens: Tokens
-    ) -> tuple[Tokens, NDArray[np.intp]]:
+        self, data: bytes, chunks: Chunks, tokens: Numbers
+    ) -> tuple[Numbers, NDArray[np.intp]]:
         """Put in the tokens of chunks such as "l'oiseau" or a Thai sentence."""
         places = (tokens == _SEVERAL).nonzero()[0]
         spans = zip(chunks.starts[places].tolist(), chunks.stops[places].tolist(), strict=True)
@@ -113,11 +128,8 @@ class TermCounter:
     def _number(self, stem: str, kept: bool) -> int:
         number = self._numbers.get(stem)
         if number is None:
-            code, row = crc32(stem.encode()), len(self._numbers)
-            number = self._numbers[stem] = code << _ROW_BITS | row
-            if row == len(self._stems):
-                self._stems = np.append(self._stems, np.empty(row, object))
-            self._stems[row] = stem
+            code = crc32(stem.encode())
+            number = self._numbers[stem] = code << _ID_BITS | self._dictionary.id(stem)
             if followers := self._vocabulary.phrases.followers(stem):
                 self._expect(code * _MULTIPLIER, followers)
         return number | _KEPT if kept else number
@@ -128,9 +140,9 @@ class TermCounter:
             self._hints[longer >> 64 - _HINT_BITS] |= 1 << (longer >> 32 & 7)
             self._rows.setdefault(longer, None)
 
-    def _phrases(self, tokens: Tokens) -> list[tuple[int, str]]:
+    def _phrases(self, tokens: Numbers) -> list[tuple[int, str]]:
         """Each phrase with the place of its first token, the shorter ones first."""
-        codes = np.append(tokens >> _ROW_BITS & _CODE_MASK, np.uint64(0))
+        codes = np.append(tokens >> _ID_BITS & _CODE_MASK, np.uint64(0))
         hints = np.frombuffer(self._hints, np.uint8)
         starts, keys = np.arange(len(tokens)), codes[:-1] * _MULTIPLIER
         found: list[tuple[int, str]] = []
@@ -156,14 +168,17 @@ class TermCounter:
         term = self._rows[key] = words if END in followers and stems[-1] != BREAK else ""
         return term
 
-    def _stems_of(self, tokens: Tokens) -> list[str]:
-        stems: list[str] = self._stems.take((tokens & _ROW_MASK).astype(np.intp)).tolist()
-        return stems
+    def _stems_of(self, tokens: Numbers) -> list[str]:
+        return self._dictionary.terms(_ids(tokens))
 
     def _in_order(
-        self, tokens: Tokens, phrases: list[tuple[int, str]], start: int, stop: int
+        self, tokens: Numbers, phrases: list[tuple[int, str]], start: int, stop: int
     ) -> tuple[str, ...]:
-        numbers = enumerate(tokens[start:stop].tolist(), start)
-        found = [(place, self._stems[n & _ROW_MASK]) for place, n in numbers if n >= _KEPT]
+        places = (tokens[start:stop] >= _KEPT).nonzero()[0] + start
+        found = list(zip(places.tolist(), self._stems_of(tokens[places]), strict=True))
         found += [phrase for phrase in phrases if start <= phrase[0] < stop]
         return tuple([term for _, term in sorted(found)])
+
+
+def _ids(tokens: Numbers) -> Ids:
+    return (tokens & _ID_MASK).astype(np.intp)

@@ -5,7 +5,7 @@ A text's vector is the sum of its terms' vectors. Their lengths say how much eac
 
 import math
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from functools import cache
 from hashlib import blake2b
 from importlib.resources import files
@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from t2s_project.text.compounds import member_terms
 from t2s_project.text.memo import Memo
+from t2s_project.text.term_ids import NO_TERM, Ids, TermColumn, TermCounts, Tokens
 
 Vectors = NDArray[np.float32]  # one vector, or one a row
 
@@ -26,7 +27,9 @@ DIMENSIONS = SLICES * SLICE_WIDTH
 LENGTH_UNIT = 100  # a length of 1, in a row's last byte
 _UNKNOWN_LENGTH = 80
 _ROW = SLICES + 1  # bytes
-_BATCH = 200  # texts unpacked at once
+_STEPS = 240  # of a byte, in a length of 1; no dimension of a term is above a half
+_LONGEST_SPAN = 256  # terms, whose sum fits in 16 bits
+_BATCH = 200  # spans that are summed at once
 _SLICE_STARTS = np.arange(SLICES) * 256
 
 
@@ -48,6 +51,7 @@ class WordVectors:
         self._numbers = dict(zip(zlib.decompress(table.terms).decode().split(), count()))
         self._rows = table.rows
         self._packed = Memo(self._look_up, 50_000)
+        self._coarse = TermColumn(self._coarsened, np.int8, (DIMENSIONS,))  # a byte a dimension
 
     def knows(self, term: str) -> bool:
         return term in self._numbers or bool(member_terms(term, self._language))
@@ -63,42 +67,42 @@ class WordVectors:
         scales = np.fromiter(weights.values(), np.float32, len(packed)).repeat(repeats)
         return unit(scales @ _unpack(b"".join(packed)))
 
-    def of_texts(self, texts: Sequence[Mapping[str, float]]) -> Vectors:
-        """`of_text` for a few at once, which is faster."""
-        packed = [self._packed[term] for weights in texts for term in weights]
-        scales, start = np.zeros((len(texts), len(packed)), np.float32), 0
-        for row, weights in zip(scales, texts, strict=True):
-            row[start : (start := start + len(weights))] = list(weights.values())
-        repeats = np.fromiter(map(len, packed), int, len(packed)) // _ROW
-        return unit(scales.repeat(repeats, axis=1) @ _unpack(b"".join(packed)))
+    def of_counts(self, counts: TermCounts, weights: NDArray[np.floating]) -> Vectors:
+        """`of_text` for a page's terms. `weights` has one for each, or a row for each text."""
+        return unit(weights.astype(np.float32) @ self._coarse[counts].astype(np.float32))
 
-    def pack(self, terms: Iterable[str]) -> bytes:
-        """The terms' vectors in a form that can be cached and joined, for `cosines`."""
-        return b"".join([self._packed[term] for term in terms])
+    def of_spans(self, tokens: Tokens, starts: Ids, stops: Ids) -> Vectors:
+        """The unit vector of each span of a text's bytes, from its first few hundred terms."""
+        first = tokens.offsets.searchsorted(starts)
+        sizes = np.minimum(tokens.offsets.searchsorted(stops) - first, _LONGEST_SPAN)
+        ids, sums = np.append(tokens.ids, NO_TERM), np.empty((len(first), DIMENSIONS), np.float32)
+        for start in range(0, len(first), _BATCH):
+            rows = slice(start, start + _BATCH)
+            steps = np.arange(sizes[rows].max())[:, None]
+            padded = ids[np.where(steps < sizes[rows], first[rows] + steps, -1)]
+            sums[rows] = self._coarse.at(tokens.dictionary, padded).sum(axis=0, dtype=np.int16)
+        return unit(sums)
+
+    def _coarsened(self, terms: list[str]) -> NDArray[np.int8]:
+        packed = list(map(self._look_up, terms))
+        owners = np.arange(len(terms)).repeat([len(rows) // _ROW for rows in packed])
+        vectors, sums = _unpack(b"".join(packed)), np.zeros((len(terms), DIMENSIONS), np.float32)
+        is_first = np.diff(owners, prepend=-1) > 0
+        sums[owners[is_first]] = vectors[is_first]
+        np.add.at(sums, owners[~is_first], vectors[~is_first])  # a compound's further members
+        return np.rint(sums * _STEPS).clip(-127, 127).astype(np.int8)
 
     def _look_up(self, term: str) -> bytes:
         if (number := self._numbers.get(term)) is not None:
             return self._rows[number * _ROW : (number + 1) * _ROW]
         if self._language != "en":  # names and jargon are the same everywhere
             members = [] if vectors_in("en").knows(term) else member_terms(term, self._language)
-            return self.pack(members) if members else vectors_in("en").pack([term])
-        if "_" in term:  # its words speak for it
+            return b"".join(map(self._look_up, members)) or vectors_in("en")._look_up(term)
+        if "_" in term or not term:  # its words speak for it
             return b""
         # A direction of its own, so that an unknown word is at least like itself.
         direction = blake2b(term.encode(errors="replace"), digest_size=SLICES).digest()
         return direction + bytes([_UNKNOWN_LENGTH])
-
-
-def cosines(texts: Sequence[bytes], directions: Vectors) -> Vectors:
-    """A row for each packed text, with its cosine to each of some unit vectors."""
-    found = np.zeros((len(texts), len(directions)), np.float32)
-    filled = [row for row, text in enumerate(texts) if text]
-    for start in range(0, len(filled), _BATCH):
-        rows = filled[start : start + _BATCH]
-        starts = np.cumsum([0, *(len(texts[row]) // _ROW for row in rows[:-1])])
-        sums = np.add.reduceat(_unpack(b"".join([texts[row] for row in rows])), starts)
-        found[rows] = unit(sums) @ directions.T
-    return found
 
 
 def unit(vectors: Vectors) -> Vectors:

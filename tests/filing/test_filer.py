@@ -129,9 +129,9 @@ def test_a_taxonomy_without_words_files_nothing(desk, names, strategy, paths):
 
 def test_the_gist_of_a_list_is_not_empty_and_owes_nothing_to_order():
     counts = {f"w{n}": 1 for n in range(5000)}
-    kept = gist(PageTerms("en", counts)).counts
+    kept = gist(PageTerms.of("en", counts)).counts
     assert 100 <= len(kept) <= 200
-    assert kept == gist(PageTerms("en", dict(reversed(counts.items())))).counts
+    assert kept == gist(PageTerms.of("en", dict(reversed(counts.items())))).counts
 
 
 def test_a_class_means_what_its_path_says(desk, names):

@@ -34,7 +34,7 @@ def record(url, body, text="", **fields):
         language="en",
         body=pack_body(body.encode()),
         text=pack_text(text),
-        terms=pack_terms(PageTerms("en", {})),
+        terms=pack_terms(PageTerms.of("en", {})),
         **fields,
     )
 

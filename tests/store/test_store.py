@@ -26,7 +26,7 @@ def record(name="owl", text="hoot", at=1.0, path=("Birds",), **fields):
         url=f"https://example.org/{name}",
         fetched_at=at,
         text=pack_text(text),
-        terms=pack_terms(PageTerms("en", dict.fromkeys(text.split(), 1))),
+        terms=pack_terms(PageTerms.of("en", dict.fromkeys(text.split(), 1))),
         placement=Placement(path),
         **fields,
     )
@@ -184,7 +184,7 @@ from t2s_project.store.records import Record
 store = Store.open(pathlib.Path(sys.argv[1]), create=True)
 store.save_crawl(CrawlInfo("birds", "birds"))
 for n in range(6):
-    terms = pack_terms(PageTerms("en", {"hoot": 1}))
+    terms = pack_terms(PageTerms.of("en", {"hoot": 1}))
     store.add("birds", [Record(url=f"http://a/{os.getpid()}/{n}", fetched_at=1, terms=terms)])
     if n % 2 == 0:
         store.index.searcher()
@@ -205,7 +205,7 @@ def test_the_index_follows_another_writer(store):
         assert indexed(reader, "hoot") == 1
         store.add("birds", [record(text="screech", at=2.0)])
         assert (indexed(reader, "hoot"), indexed(reader, "screech")) == (0, 1)
-        store.replace_terms("birds", [(1, pack_terms(PageTerms("en", {"tweet": 1})))])
+        store.replace_terms("birds", [(1, pack_terms(PageTerms.of("en", {"tweet": 1})))])
         assert (indexed(reader, "screech"), indexed(reader, "tweet")) == (0, 1)
 
 

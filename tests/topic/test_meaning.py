@@ -8,7 +8,7 @@ from t2s_project.knowledge.model import Concept, Knowledge, TaxonomyClass
 from t2s_project.scoring.topic.explanation import failure, reasons
 from t2s_project.scoring.topic.file import format_topic, read_topic
 from t2s_project.text.terms import Label
-from t2s_project.text.vectors import cosines, vectors_in
+from t2s_project.text.vectors import vectors_in
 from tests.topic.pages import BIRD, TAX, Reader, shipped, topic_of
 
 QUAKE = (
@@ -98,8 +98,8 @@ def test_a_page_in_another_language_is_judged_by_its_meaning():
 def test_languages_share_one_space(language, word):
     analyzer, english = Analyzer(), vectors_in("en")
     own = vectors_in(language).of_text({analyzer.term(word, language): 1})
-    texts = [english.pack(analyzer.terms(text)) for text in ("earthquake", "cheese", "")]
-    near, far, empty = cosines(texts, own[None])[:, 0]
+    tokens = analyzer.tokens(b"earthquake cheese", "en")
+    near, far, empty = english.of_spans(tokens, [0, 11, 17], [10, 17, 17]) @ own
     assert (near > 0.6, far < 0.2, empty) == (True, True, 0)
 
 

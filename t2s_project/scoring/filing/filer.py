@@ -3,15 +3,16 @@
 from collections import Counter
 from collections.abc import Mapping
 from functools import partial
+from typing import NamedTuple
 
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.model import Knowledge
 from t2s_project.scoring.filing.arrays import Floats
 from t2s_project.scoring.filing.explanation import Explanation, Level, notes_on, shares, strongest
-from t2s_project.scoring.filing.gist import gist
+from t2s_project.scoring.filing.gist import MOST_TERMS, gist
 from t2s_project.scoring.filing.hierarchy import TOP, ClassPath, Hierarchy
 from t2s_project.scoring.filing.levels import Evidence
-from t2s_project.scoring.filing.meanings import ClassVectors, names_language
+from t2s_project.scoring.filing.meanings import ClassVectors, names_language, page_vector
 from t2s_project.scoring.filing.methods import Method, PaperMethod, T2SMethod
 from t2s_project.scoring.filing.ontology import Ontology, OntologyMatch
 from t2s_project.scoring.filing.weights import MODEL_WEIGHTS, WEIGHTS
@@ -24,6 +25,16 @@ from t2s_project.text.vectors import Vectors
 __all__ = ["Filer", "OntologyMatch"]
 
 KEPT_LANGUAGES = 32
+
+
+class Reading(NamedTuple):
+    """One page by itself."""
+
+    essence: PageTerms  # its `gist`
+    language: str
+    match: OntologyMatch
+    vector: Vectors
+    evidence: Evidence
 
 
 class Filer:
@@ -51,7 +62,7 @@ class Filer:
         self._vectors = Memo(partial(ClassVectors, knowledge.classes, self.tree, analyzer), 4)
         paper: Memo[str, PaperMethod] = Memo(partial(PaperMethod, *parts), KEPT_LANGUAGES)
         self._methods: Mapping[str, Method] = paper if strategy == "paper" else self._t2s
-        self._latest = (PageTerms("", {}),) * 2
+        self._latest = (PageTerms.of("", {}),) * 2
 
     def match(self, terms: PageTerms) -> OntologyMatch:
         """The ontology's classes, properties and instances that the page names."""
@@ -66,12 +77,15 @@ class Filer:
     def place_query(self, text: str) -> Placement:
         """A query's class, found the way a page's is."""
         found = tuple(self.analyzer.terms(text))
-        terms = PageTerms(self.analyzer.language, dict(Counter(found)), found)
+        terms = PageTerms.of(self.analyzer.language, Counter(found), found)
         return self.place(terms, self.match(terms))
 
-    def evidence(self, essence: PageTerms, vector: Vectors, match: OntologyMatch) -> Evidence:
-        """What a page's `gist` and `page_vector` say for each class, under the default measures."""
-        return self._t2s[self.language_of(essence)].evidence(essence, vector, match)
+    def read(self, terms: PageTerms, most: int = MOST_TERMS) -> Reading:
+        """What the page's `most` frequent terms say for each class, under the default measures."""
+        essence, language = gist(terms, most), self.language_of(terms)
+        match, vector = self.ontology.match(essence, language), page_vector(essence, language)
+        evidence = self._t2s[language].evidence(essence, vector, match)
+        return Reading(essence, language, match, vector, evidence)
 
     def doubt(self, essence: PageTerms, fit: Floats) -> float:
         """What the class with the best `fit` loses, if one word may have misled."""

@@ -29,9 +29,9 @@ _SHARES = np.array([1, TITLE, LEAD], np.float32)
 
 def page_vector(page: PageTerms, language: str) -> Vectors:
     """Of unit length; zero for a page without terms."""
-    body = {term: count**0.5 for term, count in page.counts.items()}
-    parts = body, dict.fromkeys(page.title, 1), dict.fromkeys(page.lead, 1)
-    return unit(_SHARES @ vectors_in(language).of_texts(parts))
+    counts = page.counts
+    parts = np.sqrt(counts.frequencies), counts.among(page.title), counts.among(page.lead)
+    return unit(_SHARES @ vectors_in(language).of_counts(counts, np.array(parts)))
 
 
 def term_cosines(page: PageTerms, language: str, direction: Vectors) -> dict[str, float]:

@@ -106,8 +106,8 @@ class T2SMethod:
         main = list(amounts)[:FEW_WORDS]
         if sum(amounts[term] for term in main) <= MOST_EVIDENCE * sum(amounts.values()):
             return 0.0
-        rest = {term: count for term, count in essence.counts.items() if term not in main}
-        cosines = self._vectors.cosines(page_vector(PageTerms("", rest), self._language))
+        rest = PageTerms(essence.language, essence.counts.select(~essence.counts.among(main)))
+        cosines = self._vectors.cosines(page_vector(rest, self._language))
         return DOUBT * max(float(cosines.max() - cosines[best]) - USUAL_GAP, 0)
 
     def place(

@@ -12,6 +12,8 @@ from t2s_project.knowledge.model import Knowledge, TaxonomyClass
 from t2s_project.scoring.filing.hierarchy import TOP, Hierarchy
 from t2s_project.scoring.placement import ConceptMatch
 from t2s_project.text.lexicon import load_lexicon
+from t2s_project.text.memo import Memo
+from t2s_project.text.term_ids import TermColumn
 from t2s_project.text.terms import Label, PageTerms
 
 SHOWN_CONCEPTS = 8
@@ -56,6 +58,9 @@ class Ontology:
         for number in range(len(self.concepts)):
             self._link(number)
         self._indexes: dict[str, dict[str, list[int]]] = {}
+        self._labels: Memo[str, TermColumn] = Memo(
+            lambda language: TermColumn.of_each(self.index(language).__contains__, bool), 32
+        )
         self._members: dict[int, frozenset[int]] = {}
         self.own_domains = [self._domain_of(entry) for entry in knowledge.classes]
         self.domains: list[int | None] = []
@@ -79,8 +84,9 @@ class Ontology:
     def match(self, terms: PageTerms, language: str) -> OntologyMatch:
         """Score each named concept by how often and how rare its labels are."""
         index, evidence = self.index(language), defaultdict[int, float](float)
-        for term in sorted(index.keys() & terms.counts.keys()):
-            count = terms.counts[term] + TITLE_MENTIONS * (term in terms.title)
+        named = terms.counts.select(self._labels[language][terms.counts])
+        for term, uses in sorted(named.items()):
+            count = uses + TITLE_MENTIONS * (term in terms.title)
             weight = (1 + math.log(count)) * self._analyzer.rarity(term, language)
             for concept in index[term]:
                 evidence[concept] += weight

@@ -1,7 +1,6 @@
 """The default measure: how far a page's use of a class's terms exceeds that of general language."""
 
 from collections.abc import Sequence
-from itertools import repeat
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.scoring.filing.arrays import Floats, Ints, Rows, leading, spans
 from t2s_project.scoring.filing.facets import Description, Facet
 from t2s_project.scoring.filing.wordnet import Weighted, joined, load_graph
+from t2s_project.text.term_ids import TermColumn
 from t2s_project.text.terms import PageTerms
 
 # The page's side. The counts are scaled to a vector of nearly this length, whatever the page's.
@@ -70,9 +70,10 @@ class Profiles:
         ]
         self._mixture = _Mixture(rows)
         self._terms, claims = _expand(list(numbers))
-        self._numbers = dict(zip(self._terms, range(len(self._terms)), strict=True))
+        rows_of = dict(zip(self._terms, range(len(self._terms)), strict=True))
+        self._rows = TermColumn.of_each(lambda term: rows_of.get(term, -1), np.int32)
         rarity = [PHRASE_RARITY if "_" in t else analyzer.rarity(t, language) for t in self._terms]
-        names = _table([[(self._numbers[name], 1) for name in f.names if name] for f in numbers])
+        names = _table([[(rows_of[name], 1) for name in f.names if name] for f in numbers])
         named = claims.keys().searchsorted(names.keys())
         self._postings, self._expected, self._variances = _standardise(
             claims, named, np.array(rarity), len(numbers)
@@ -98,17 +99,20 @@ class Profiles:
         shares = self._mixture.shares(number, postings.width)
         places, rows = spans(postings.starts, terms)
         amounts = postings.values[places] * weights[rows] * shares[postings.columns[places]]
-        totals = np.bincount(terms[rows], amounts)
-        order = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]
-        return {self._terms[term]: float(totals[term]) for term in order}
+        found, owners = np.unique(terms[rows[amounts != 0]], return_inverse=True)
+        totals = np.bincount(owners, amounts[amounts != 0])
+        order = np.argsort(-totals, kind="stable")
+        names = map(self._terms.__getitem__, found[order].tolist())
+        return dict(zip(names, totals[order].tolist(), strict=True))
 
     def _weigh(self, page: PageTerms) -> tuple[Ints, Floats]:
         title, lead = dict.fromkeys(page.title), dict.fromkeys(page.lead[: len(_LEAD_WEIGHTS)])
-        counts = np.fromiter(page.counts.values(), float, len(page.counts)) ** COUNT_POWER
+        counts = page.counts.frequencies**COUNT_POWER
         counts *= BODY / ((counts @ counts) ** 0.5 + SHORT_PAGE)
         weights = np.concatenate([counts, [TITLE] * len(title), _LEAD_WEIGHTS[: len(lead)]])
-        numbers = map(self._numbers.get, [*page.counts, *title, *lead], repeat(-1))
-        terms = np.fromiter(numbers, np.intp, len(weights))
+        dictionary = page.counts.dictionary
+        ids = np.concatenate([page.counts.ids, dictionary.ids([*title, *lead])])
+        terms = self._rows.at(dictionary, ids)
         known = terms >= 0
         return terms[known], weights[known]
 

@@ -1,14 +1,17 @@
 """The little of a page that its scores depend on: small enough to keep and score again."""
 
 from collections.abc import Iterable, Mapping
+from itertools import compress
 from zlib import crc32
 
 import numpy as np
 from msgspec import Struct, msgpack
+from numpy.typing import NDArray
 
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.text.compounds import COMPOUNDING, member_terms
 from t2s_project.text.memo import Memo
+from t2s_project.text.term_ids import Ids, TermColumn, TermCounts, TermDictionary
 from t2s_project.text.terms import PageTerms
 from t2s_project.text.vectors import Vectors, unit, vectors_in
 
@@ -46,58 +49,68 @@ class Sketcher:
     """
 
     def __init__(self, analyzer: Analyzer, vocabulary: Mapping[str, float]) -> None:
-        def rarity(term: str, language: str) -> float:
-            counts = term in vocabulary or analyzer.is_plain(term, language)
-            return min(analyzer.rarity(term, language), MAX_RARITY) if counts else 0.0
-
-        self._vocabulary, self._language = vocabulary, analyzer.language
+        self._analyzer, self._vocabulary = analyzer, vocabulary
         own = (term for term, weight in vocabulary.items() if weight == ALWAYS)
         self._own = {word for term in own for word in (term, *term.split("_"))}
-        self._rarities: Memo[str, Memo[str, float]] = Memo(
-            lambda language: Memo(lambda term: rarity(term, language), 100_000), 3
-        )
+        self._matching = Memo(self._matching_column, 3)
 
     def sketch(self, terms: PageTerms) -> Sketch:
-        language, vocabulary = terms.language or self._language, self._vocabulary
-        counts, rarities = terms.counts, self._rarities[language]
-        title, lead, kind = (
-            tuple(filter(rarities.__getitem__, found))[:most]
-            for found, most in zip(
-                (terms.title, terms.lead, terms.kind), (MAX_TITLE, MAX_LEAD, MAX_TITLE), strict=True
-            )
-        )
-        names, opening = list(counts), {*title, *lead}
-        rarity = np.fromiter(map(rarities.__getitem__, names), float, len(names))
-        frequency = np.fromiter(counts.values(), np.int64, len(names))
-        weight = np.sqrt(frequency)
-        weight[np.fromiter(map(opening.__contains__, names), bool, len(names))] *= OPENING
+        language, counts = terms.language or self._analyzer.language, terms.counts
+        rarity, is_match = self._rarities(counts.dictionary, counts.ids, language)
+        title, lead, kind = self._opening(terms, language)
+        weight = np.sqrt(counts.frequencies)
+        weight[counts.among((*title, *lead))] *= OPENING
         heavy = weight * rarity
-        least = np.sort(heavy)[-TOP_TERMS:][:1]
+        least = np.partition(heavy, -TOP_TERMS)[-TOP_TERMS] if len(heavy) > TOP_TERMS else 0
+        rows = np.flatnonzero((heavy >= least) & (heavy > 0))
         # Ties go by spelling, since the order of a page's terms depends on the others it has.
-        rows = np.flatnonzero((heavy >= least) & (heavy > 0)).tolist()
-        top = sorted(rows, key=lambda row: (-heavy[row], names[row]))[:TOP_TERMS]
-        chosen = [names[row] for row in top]
+        names = counts.dictionary.terms(counts.ids[rows])
+        best = sorted(zip((-heavy[rows]).tolist(), names, rows.tolist(), strict=True))[:TOP_TERMS]
+        chosen, top = [term for _, term, _ in best], np.array([row for *_, row in best], np.intp)
         scaled = np.rint(unit(heavy[top]) * UNIT).astype(int).tolist()
         say = weight[top] * [OWN_MEANING if term in self._own else 1.0 for term in chosen]
-        meaning = vectors_in(language).of_text(dict(zip(chosen, say, strict=True)))
-        matches = _matches(counts, vocabulary, language)
         return Sketch(
             crc32(" ".join(chosen).encode(errors="replace"), sum(scaled)),
             language,
             dict(zip(chosen, scaled, strict=True)),
-            pack_vector(meaning),
-            matches,
-            int(frequency[rarity > 0].sum()),
+            pack_vector(vectors_in(language).of_counts(counts.select(top), say)),
+            _matches(counts.select(is_match), self._vocabulary, language),
+            int(counts.frequencies[rarity > 0].sum()),
             with_members(title, language),
             with_members(lead, language),
             kind,
         )
 
+    def _opening(self, terms: PageTerms, language: str) -> list[tuple[str, ...]]:
+        """The title, the lead and the kind, without the terms that do not count."""
+        parts = (terms.title, MAX_TITLE), (terms.lead, MAX_LEAD), (terms.kind, MAX_TITLE)
+        every, dictionary = (*terms.title, *terms.lead, *terms.kind), terms.counts.dictionary
+        rarities = self._rarities(dictionary, dictionary.ids(every), language)[0]
+        counted = set(compress(every, rarities.tolist()))
+        return [tuple(filter(counted.__contains__, found))[:most] for found, most in parts]
 
-def _matches(
-    counts: Mapping[str, int], vocabulary: Mapping[str, float], language: str
-) -> dict[str, int]:
-    found = {term: counts[term] for term in filter(vocabulary.__contains__, counts)}
+    def _rarities(
+        self, dictionary: TermDictionary, ids: Ids, language: str
+    ) -> tuple[NDArray[np.floating], NDArray[np.bool_]]:
+        """0 for a term that does not count; and which terms are the topic's, or hold one."""
+        plain = self._analyzer.plain_rarities(language).at(dictionary, ids)
+        own = self._matching[language].at(dictionary, ids)
+        return np.minimum(np.maximum(plain, own), MAX_RARITY), own != 0
+
+    def _matching_column(self, language: str) -> TermColumn:
+        """The rarity of the topic's own terms, and -1 for a compound that has one as a member."""
+        vocabulary, has_compounds = self._vocabulary, language in COMPOUNDING
+
+        def mark(term: str) -> float:
+            if term in vocabulary:
+                return self._analyzer.rarity(term, language)
+            return -(has_compounds and any(m in vocabulary for m in member_terms(term, language)))
+
+        return TermColumn.of_each(mark, float)
+
+
+def _matches(counts: TermCounts, vocabulary: Mapping[str, float], language: str) -> dict[str, int]:
+    found = {term: count for term, count in counts.items() if term in vocabulary}
     for term in counts if language in COMPOUNDING else ():
         for member in filter(vocabulary.__contains__, member_terms(term, language)):
             found[member] = found.get(member, 0) + counts[term]
