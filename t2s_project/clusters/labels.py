@@ -21,6 +21,7 @@ from t2s_project.text.vectors import DIMENSIONS, vectors_in
 
 READ_PAGES = 24  # of a group
 OTHER_PAGES = 48  # that it is compared with
+KEPT_PAGES = 400  # whose phrases are kept for the groups within theirs
 CANDIDATES = 150
 KEY_PHRASES = 5
 SIBLINGS = 2  # titles, with its own, that may name things of the same kind as a name
@@ -49,6 +50,7 @@ class Labeller:
     ) -> None:
         self._analyzer, self._pages, self._text_of = analyzer, pages, text_of
         self._reader = cache(lambda language: PhraseReader(analyzer, language))
+        self._read_page = lru_cache(KEPT_PAGES)(self._read_afresh)
         self._titles, self._sections = Titles(page.title for page in pages), Sections(pages)
 
     def describe(
@@ -74,9 +76,13 @@ class Labeller:
         counts = Counter(line for lines in prose.values() for line in set(lines))
         read = {}
         for row, lines in prose.items():
-            page, own = self._pages[row], [line for line in lines if counts[line] < COPIED]
-            read[row] = self._reader(page.language).read(self._titles.read(page.title), own)
+            own = tuple(line for line in lines if counts[line] < COPIED)
+            read[row] = self._read_page(row, own).copy()
         return read
+
+    def _read_afresh(self, row: int, prose: tuple[str, ...]) -> PagePhrases:
+        page = self._pages[row]
+        return self._reader(page.language).read(self._titles.read(page.title), prose)
 
     def _phrases(
         self, own: dict[int, PagePhrases], others: dict[int, PagePhrases], language: str
@@ -89,22 +95,25 @@ class Labeller:
         titled = (self._titles.read(self._pages[row].title).own for row in own)
         found, kinds = [], [_kinds(parts[0]) for parts in titled if parts and language == "en"]
         for key in _shared(pages):
+            cover = np.array([page.prominence.get(key, 0) for page in pages])
+            elsewhere = sum(p.prominence.get(key, 0) for p in others.values()) / (len(others) or 1)
+            if elsewhere * len(pages) >= cover.sum():
+                continue
             form, titles = _usual_form(key, pages, language), sum(key in p.titled for p in pages)
             is_name = form[0].isupper() and not form.isupper() and language != "de"
             is_name = is_name and common.isdisjoint(form.lower().split())
-            cover = np.array([page.prominence.get(key, 0) for page in pages])
             heads_all = key in sections and np.mean(cover > 0) >= WHOLE_SECTION
             is_name = is_name and not heads_all
             merit = self._merit(key, form, direction, language) * (PROPER if is_name else 1)
             merit = max(merit, SECTION_MERIT * heads_all)
             merit *= SECTION if key in sections else 1 if titles else UNTITLED
-            elsewhere = sum(p.prominence.get(key, 0) for p in others.values()) / (len(others) or 1)
             subjects = sum(key in page.subjects for page in pages)
             is_member = titles == 1 and sum(bool(_kinds(form) & k) for k in kinds) > SIBLINGS
             found.append(
                 Phrase(key, form, merit, cover, elsewhere, is_name, titles, subjects, is_member)
             )
-        return sorted((p for p in found if p.score > 0), key=lambda p: (-p.score, p.key))
+        ranked = sorted((-phrase.score, phrase.key, phrase) for phrase in found)
+        return [phrase for loss, _, phrase in ranked if loss < 0]
 
     def _add_sections(
         self, own: dict[int, PagePhrases], others: list[int], language: str

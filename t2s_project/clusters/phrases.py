@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from t2s_project.text.lexicon import load_lexicon
 from t2s_project.text.nouns import is_modifier, is_noun
 from t2s_project.text.stopwords import ENGLISH_STOP_WORDS
 
-READ_CHARACTERS = 8000
+READ_CHARACTERS = 3000
 MOST_PHRASES = 150  # that are kept of a page
 LONGEST_RUN = 25  # words without a comma or a stop; more are no sentence
 MOST_WORDS = 3  # of a phrase, without one that joins them
@@ -48,6 +48,10 @@ class PagePhrases(NamedTuple):
         self.prominence[key] += weight * (1 - self.prominence[key])
         self.forms[key].append(form)
 
+    def copy(self) -> "PagePhrases":
+        forms = defaultdict(list, {key: uses.copy() for key, uses in self.forms.items()})
+        return PagePhrases(self.prominence.copy(), forms, set(self.titled), set(self.subjects))
+
     def common_words(self) -> set[str]:
         """Those that it writes in lower case, so that they are no names."""
         words = " ".join(form for forms in self.forms.values() for form in forms).split()
@@ -69,7 +73,7 @@ class PhraseReader:
         self._space = "" if language in ("zh", "ja") else " "
         self._term = lru_cache(50_000)(self._find_term)
 
-    def read(self, title: Title, prose: list[str]) -> PagePhrases:
+    def read(self, title: Title, prose: Sequence[str]) -> PagePhrases:
         page = PagePhrases(defaultdict(float), defaultdict(list), set(), set())
         for key, form in self._phrases("\n".join(prose)):
             page.forms[key].append(form)
@@ -106,7 +110,8 @@ class PhraseReader:
         for run in _RUN.findall(self._spaced(text)):
             words = run.split()[:LONGEST_RUN]
             terms = [
-                self._term(w) * self._may_be_part(words, n, is_title) for n, w in enumerate(words)
+                term if term and self._may_be_part(words, n, is_title) else ""
+                for n, term in enumerate(map(self._term, words))
             ]
             for start in filter(terms.__getitem__, range(len(words))):
                 key: Key = ()

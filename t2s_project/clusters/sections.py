@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache, lru_cache
 from statistics import median
 
 from t2s_project.clusters.batch import PageFeatures
@@ -26,6 +27,8 @@ class Sections:
         self._rows = {key(page.url): row for row, page in enumerate(pages)}
         indexes = ((_INDEX.search(page.url), row) for row, page in enumerate(pages))
         self._indexes = {found.string[: found.start()]: row for found, row in indexes if found}
+        self._links = lru_cache(1000)(lambda row: set(pages[row].links.keys.tolist()))
+        self.of = cache(self._of)
 
     def heads(self, group: Sequence[int], others: Sequence[int]) -> set[int]:
         """In an encyclopedia all of a group link to each other, and none stands out."""
@@ -39,13 +42,12 @@ class Sections:
         )
         return set(sorted(fitting, key=lambda head: (-inside[head], head))[:MOST_HEADS])
 
-    def of(self, row: int) -> set[int]:
+    def _of(self, row: int) -> set[int]:
         """The page, the index pages of its folders, and the pages that it links to and from."""
         indexes = map(self._indexes.get, folders_of(self._pages[row].url))
         return {row, *self._linked(row), *(index for index in indexes if index is not None)}
 
     def _linked(self, row: int) -> Iterator[int]:
         own = key(self._pages[row].url)
-        for other in map(self._rows.get, self._pages[row].links.keys.tolist()):
-            if other is not None and own in self._pages[other].links.keys:
-                yield other
+        linked = map(self._rows.__getitem__, self._rows.keys() & self._links(row))
+        return (other for other in linked if own in self._links(other))
