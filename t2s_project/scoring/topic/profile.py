@@ -19,6 +19,7 @@ MAX_TERMS = 4000
 MAX_KEYWORDS = 40
 FEW_PAGES = 3
 MAX_DEVIATIONS = 3.0
+ENOUGH_REJECTED = 0.25  # of the pages, for a border to count in full against one
 CONTRAST = 0.5  # how much of the off-topic pages' centre a direction avoids
 QUERY = 0.5  # how much of the query it keeps
 
@@ -32,10 +33,15 @@ class Scale(Struct, frozen=True, array_like=True):
     # A page that was learned from would vouch for itself. By key, this is its likeness to the
     # others alone, which puts early and late pages on one footing.
     own: dict[int, float] = {}
+    against: float = 1.0  # how far being unlike the on-topic pages counts, 0 to 1
 
     def score(self, key: int, likeness: Callable[[], float]) -> float:
         gap = ((self.own[key] if key in self.own else likeness()) - self.border) / self.deviation
-        return self.confidence * min(max(gap, -MAX_DEVIATIONS), MAX_DEVIATIONS)
+        return (
+            self.confidence
+            * min(max(gap, -MAX_DEVIATIONS), MAX_DEVIATIONS)
+            * (self.against if gap < 0 else 1)
+        )
 
 
 class Profile(Struct, frozen=True, array_like=True):
@@ -66,6 +72,8 @@ class Labels:
         evened = on / (np.bincount(alternatives, on)[alternatives] + 1)
         self.on = evened * on.sum() / max(evened.sum(), 1e-9)
         self._rejected = np.maximum(1 - 2 * chances, 0) @ emphasis
+        # Where the query rejects few pages, the far side of the border is the topic's rarer kinds.
+        self._against = float(min(self._rejected / emphasis.sum() / ENOUGH_REJECTED, 1))
 
     def scale(self, likeness: Floats) -> Scale:
         """Where all pages are on topic, or the two kinds are alike, there is no border to draw."""
@@ -74,7 +82,7 @@ class Labels:
         confidence = np.prod([n / (n + FEW_PAGES) for n in (self.all_on, self._rejected)])
         confidence *= np.clip((on - off) / deviation, 0, 1)
         own = dict(zip(self.keys, likeness.tolist(), strict=True))
-        return Scale(float(on + off) / 2, deviation, float(confidence), own)
+        return Scale(float(on + off) / 2, deviation, float(confidence), own, self._against)
 
     def direction(self, vectors: Vectors, query: Vectors) -> tuple[float, ...]:
         """Where links should point."""
