@@ -17,7 +17,7 @@ import multiprocessing
 import random
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import cycle, islice
 from pathlib import Path
@@ -29,9 +29,8 @@ from msgspec.structs import replace
 from benchmarks import filing_corpora as corpora
 from benchmarks.filing_corpora import ClassPath, Corpus
 from benchmarks.reference import SHARED
-from t2s_project.clusters.filing import file_pages
-from t2s_project.clusters.refile import refile
-from t2s_project.clusters.sample import CorpusSample
+from t2s_project.clusters.filing import file_afresh
+from t2s_project.clusters.refile import follow_answers, refile
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.load import load_knowledge, pack, unpack
 from t2s_project.knowledge.model import Knowledge, TaxonomyClass
@@ -94,9 +93,7 @@ def classes_of(store: Store) -> list[ClassPath]:
 def refiled(store: Store, model: str | None = None) -> list[ClassPath]:
     """After the final filing, with no query to make a class for."""
     knowledge = unpack(store.crawl(CRAWL).knowledge)
-    file_pages(
-        store, CorpusSample(store, CRAWL), Filer(knowledge, Analyzer(knowledge), model=model)
-    )
+    file_afresh(store, CRAWL, Filer(knowledge, Analyzer(knowledge), model=model))
     return classes_of(store)
 
 
@@ -229,7 +226,7 @@ def speed(args: argparse.Namespace) -> None:
                 filer.place(terms, filer.match(terms))
                 placing += time.process_time() - start
             start = time.process_time()
-            file_pages(store, CorpusSample(store, CRAWL), filer)
+            file_afresh(store, CRAWL, filer)
             final = time.process_time() - start
         print(
             f"{len(knowledge.classes):5} classes: tables {built:.2f} s; ms a page: in the crawl "
@@ -238,22 +235,28 @@ def speed(args: argparse.Namespace) -> None:
 
 
 def scale(args: argparse.Namespace) -> None:
-    """The wiki's records again and again under new URLs, refiled in a process of its own."""
+    """The wiki's records again and again under new URLs. Each step has a process of its own."""
     documents, knowledge = corpora.wiki().documents, load_knowledge()
     originals = list(records(documents, Filer(knowledge, Analyzer(knowledge))))
     copies = (replace(r, url=f"{r.url}?{n}") for n, r in enumerate(cycle(originals)))
     with crawled([], knowledge) as store:
-        for size in (args.pages // 5, args.pages):
-            store.add(CRAWL, islice(copies, size - store.count(CRAWL)))
-            with multiprocessing.get_context("spawn").Pool(1) as pool:
-                seconds, megabytes = pool.apply(_timed_refile, (store.data,))
-            print(f"{size:7} pages: {1000 * seconds / size:.2f} ms a page, {megabytes} MB at most")
+        for added in (args.pages, 1000):
+            store.add(CRAWL, (replace(r, fingerprint=b"") for r in islice(copies, added)))
+            _in_own_process(f"filing {added:,} new pages", refile, store.data)
+        for number, said in enumerate([(None, False), (None, True), (("Science",), None)], 1):
+            store.correct(CRAWL, Correction(store.page(number).url, *said))
+            _in_own_process(f"correction {said}", follow_answers, store.data)
 
 
-def _timed_refile(data: Path) -> tuple[float, int]:
+def _in_own_process(name: str, step: Callable[[Store, str], object], data: Path) -> None:
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        print("{:34}{:6.1f} s, {} MB at most".format(name, *pool.apply(_timed, (step, data))))
+
+
+def _timed(step: Callable[[Store, str], object], data: Path) -> tuple[float, int]:
     with Store.open(data) as store:
         start = time.process_time()
-        refile(store, CRAWL)
+        step(store, CRAWL)
         seconds = time.process_time() - start
     # ru_maxrss survives exec on Linux, so it would show the parent's peak.
     status = Path("/proc/self/status").read_text()

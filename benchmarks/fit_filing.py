@@ -19,7 +19,7 @@ from msgspec.structs import replace
 
 from benchmarks import filing_corpora as corpora
 from benchmarks.filing import CRAWL, SUBJECTS, bare, crawled, focused_crawl
-from t2s_project.clusters.batch import BatchReader, Verdict
+from t2s_project.clusters.batch import BatchReader, unjudged
 from t2s_project.clusters.neighbours import Neighbourhood
 from t2s_project.clusters.sample import CorpusSample
 from t2s_project.clusters.training import Classifier
@@ -67,13 +67,13 @@ def cases() -> Iterator[Case]:
 def accuracies(draws: list[FilingWeights], model: str | None, case: Case) -> list[float]:
     filer = Filer(case.knowledge, Analyzer(case.knowledge), model=model)
     with crawled(case.corpus.documents, case.knowledge) as store:
-        sample = CorpusSample(store, CRAWL)
-        reader = BatchReader(store, sample, filer, Analysis.terms, lambda page: Verdict())
+        reader = BatchReader(store, filer, Analysis.terms, unjudged)
+        compared, sample = reader.read_sample(CorpusSample(store, CRAWL).sample)
     labels = {page.url: row for page, row in zip(*case.corpus[:2], strict=True)}
-    around, found = Neighbourhood(reader.sample), []
+    around, found = Neighbourhood(sample), []
     for weights in draws:
-        choices = Classifier(filer, reader.compared, reader.sample, around, weights).choices
-        pairs = zip((labels[page.url] for page in reader.sample), choices, strict=True)
+        choices = Classifier(filer, compared, sample, around, weights).choices
+        pairs = zip((labels[page.url] for page in sample), choices, strict=True)
         right = [case.under in c.path or c.path in row for row, c in pairs if row]
         found.append(float(np.mean(right)))
     return found

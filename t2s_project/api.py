@@ -1,12 +1,10 @@
 """T2S from Python: classify a text, and search or read a store. See docs/python.md."""
 
-import time
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from os import PathLike
 from typing import Any, Self
 
-from t2s_project.clusters.standalone import StandaloneDocument, file_standalone
 from t2s_project.errors import InputError, T2SError
 from t2s_project.export.entries import Contents, Form, check_relevance
 from t2s_project.knowledge.analyzer import Analyzer
@@ -19,6 +17,7 @@ from t2s_project.search.model import Filters
 from t2s_project.search.records import hit_record
 from t2s_project.search.searcher import Searcher
 from t2s_project.store.model import Selection
+from t2s_project.store.records import Record as PageRecord
 from t2s_project.store.store import Store
 from t2s_project.store.view import public_record
 from t2s_project.terminal import plain
@@ -47,8 +46,9 @@ class Classifier:
     def classify(self, text: str, title: str = "") -> Record:
         """The `cluster`, `cluster_path`, `scores` and `concepts` of a plain text."""
         document = Document(url="file:///text", title=plain(title), text=plain(text))
-        (filed,) = file_standalone([StandaloneDocument(document, time.time())], self._filer)
-        record = public_record(filed.page)
+        terms = self._filer.analyzer.page_terms(document)
+        placement = self._filer.place(terms, self._filer.match(terms))
+        record = public_record(PageRecord(url=document.url, fetched_at=0, placement=placement))
         return {name: record[name] for name in _PLACEMENT_FIELDS}
 
 

@@ -1,29 +1,26 @@
 """Stored pages, read once and boiled down to what the final filing needs."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from msgspec.structs import replace
 
 from t2s_project.clusters.embedder import ClassEmbedder
-from t2s_project.clusters.sample import CorpusSample
 from t2s_project.clusters.space import Bag, bag_of, sections_of, term_bag
 from t2s_project.knowledge.load import shipped_classes
 from t2s_project.scoring.filing.arrays import Floats, Ints
 from t2s_project.scoring.filing.filer import Filer, OntologyMatch
-from t2s_project.scoring.filing.gist import MOST_TERMS, gist
 from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.scoring.filing.levels import LEAST_FIT, Evidence
-from t2s_project.scoring.filing.meanings import page_vector
+from t2s_project.scoring.placement import Placement
 from t2s_project.store.model import Analysis
+from t2s_project.store.results import Entry
 from t2s_project.store.store import Store
 from t2s_project.text.embeddings import opening
 from t2s_project.text.terms import PageTerms
 
-FEWER_TERMS = 40  # that are read of a page outside the sample
 MOST_CLASSES = 200  # that are compared over the crawl: those that the most pages come near
 VOTERS = 1000  # pages of the sample that choose them
 CANDIDATES = 8  # classes whose fit is kept for a page in any case
@@ -32,14 +29,20 @@ FEW_PAGES = 100  # among more, its neighbours put right a page that one word has
 
 
 class Verdict(NamedTuple):
-    """A page against the crawl's topic."""
+    """A page against the crawl's topic. The answers count in `on_topic` only."""
 
     relevance: float = 0.0
     on_topic: bool = False
     home: ClassPath | None = None  # the class made for a query that matches none
+    was: Placement | None = None  # by the model's previous fit
 
 
-Judge = Callable[[Analysis], Verdict]
+Judge = Callable[[Sequence[Entry]], list[Verdict]]
+
+
+def unjudged(pages: Sequence[Entry]) -> list[Verdict]:
+    """For pages without a topic."""
+    return [Verdict()] * len(pages)
 
 
 class PageFeatures(NamedTuple):
@@ -50,7 +53,6 @@ class PageFeatures(NamedTuple):
     title: str
     language: str
     verdict: Verdict
-    said: ClassPath | None  # the class that the user has made it an example of
     match: OntologyMatch
     classes: Ints  # its candidates, best first
     fits: Floats
@@ -62,6 +64,11 @@ class PageFeatures(NamedTuple):
     links: Bag  # with its own URL, so that a page is like those that link to it
     sections: Bag
 
+    @property
+    def own_home(self) -> ClassPath | None:
+        """The query's class, if the page belongs there."""
+        return self.verdict.home if self.verdict.on_topic else None
+
 
 def evidence_of(pages: Sequence[PageFeatures]) -> Evidence:
     """With a row for each page."""
@@ -69,53 +76,69 @@ def evidence_of(pages: Sequence[PageFeatures]) -> Evidence:
 
 
 class BatchReader:
-    """Reads the sample at once. `compared` are the classes that pages keep their evidence for."""
+    """`compared` are the classes that pages keep their evidence for."""
 
     def __init__(
-        self,
-        store: Store,
-        corpus: CorpusSample,
-        filer: Filer,
-        terms_of: Callable[[Analysis], PageTerms],
-        judge: Judge,
+        self, store: Store, filer: Filer, terms_of: Callable[[Analysis], PageTerms], judge: Judge
     ) -> None:
-        self._store, self._corpus, self._filer = store, corpus, filer
-        self._terms_of, self.judge = terms_of, judge
-        self._embedder = ClassEmbedder(filer.model, filer.tree, store.data) if filer.model else None
-        self._most_terms = MOST_TERMS
-        self.compared: Ints = np.arange(len(filer.tree))[:MOST_CLASSES]
-        if len(filer.tree) > MOST_CLASSES:
-            self.compared = _most_wanted(
-                self.read(corpus.sample[:: len(corpus.sample) // VOTERS + 1])
+        self._store, self.filer, self.terms_of, self._judge = store, filer, terms_of, judge
+
+    def read_sample(self, pages: Sequence[Entry]) -> tuple[Ints, list[PageFeatures]]:
+        """The classes to compare, and the pages."""
+        every = np.arange(len(self.filer.tree))
+        if len(every) <= MOST_CLASSES:
+            return every, self.read(pages, every, len(pages) < FEW_PAGES)
+        step = len(pages) // VOTERS + 1
+        voters = self.read(pages[::step], every, len(pages) < FEW_PAGES)
+        compared = _most_wanted(voters)
+        found = self.read([page for n, page in enumerate(pages) if n % step], compared)
+        found += (page._replace(evidence=page.evidence[:, compared]) for page in voters)
+        return compared, sorted(found, key=lambda page: page.url)
+
+    def read(
+        self, entries: Sequence[Entry], compared: Ints, is_wary: bool = False
+    ) -> list[PageFeatures]:
+        embeddings: Iterable[Floats | None] = [None] * len(entries)
+        if self._embedder and entries:
+            titles = (self._store.page(entry.id).title for entry in entries)
+            texts = map(opening, titles, (self._store.text(entry.id) for entry in entries))
+            embeddings = self._embedder.embed(list(texts))
+        return [
+            self._read(self._store.analysis(entry.id), verdict, embedding, compared, is_wary)
+            for entry, verdict, embedding in zip(
+                entries, self._judge(entries), embeddings, strict=True
             )
-        self.sample = self.read(corpus.sample)
-        self._most_terms = FEWER_TERMS
+        ]
+
+    @cached_property
+    def _embedder(self) -> ClassEmbedder | None:
+        filer = self.filer
+        return ClassEmbedder(filer.model, filer.tree, self._store.data) if filer.model else None
 
     @cached_property
     def _own_taxonomy(self) -> bool:
-        return self._filer.knowledge.classes != shipped_classes()
+        return self.filer.knowledge.classes != shipped_classes()
 
-    def read(self, pages: Sequence[Analysis]) -> list[PageFeatures]:
-        if self._embedder is None:
-            return list(map(self._read, pages))
-        texts = [opening(page.title, self._store.text(page.id)) for page in pages]
-        return list(map(self._read, pages, self._embedder.embed(texts)))
-
-    def _read(self, page: Analysis, embedding: Floats | None = None) -> PageFeatures:
-        terms, verdict, links = self._terms_of(page), self.judge(page), page.links()[:MOST_LINKS]
+    def _read(
+        self,
+        page: Analysis,
+        verdict: Verdict,
+        embedding: Floats | None,
+        compared: Ints,
+        is_wary: bool,
+    ) -> PageFeatures:
+        terms, links = self.terms_of(page), page.links()[:MOST_LINKS]
         if page.soft_error:  # what an error page says is not about anything
-            terms, links = PageTerms(terms.language, {}), []
+            terms, links = PageTerms.of(terms.language, {}), []
             embedding = None if embedding is None else 0 * embedding
-        # Sorted, since the order of a page's terms can depend on what its worker saw before.
-        terms = replace(terms, counts=dict(sorted(gist(terms, self._most_terms).counts.items())))
-        language = self._filer.language_of(terms)
-        match, vector = self._filer.ontology.match(terms, language), page_vector(terms, language)
-        evidence = self._filer.evidence(terms, vector, match)
+        terms, language, match, vector, evidence = self.filer.read(terms)
         if self._embedder and embedding is not None:
             evidence = evidence._replace(model=self._embedder.cosines(embedding))
-        fit = evidence.fit(self._filer.weights)
+        fit = evidence.fit(self.filer.weights)
         if verdict.home and self._own_taxonomy and fit.max(initial=0) >= LEAST_FIT:
             verdict = verdict._replace(home=None)  # the user brought these classes to be used
+        if verdict.was and {c.iri for c in verdict.was.concepts} != {c.iri for c in match.concepts}:
+            verdict = verdict._replace(was=None)  # other pages' metadata has named something on it
         classes = _best(fit)
         return PageFeatures(
             page.id,
@@ -123,12 +146,11 @@ class BatchReader:
             page.title,
             language,
             verdict,
-            self._corpus.examples.get(page.url),
             match,
             classes,
             fit[classes],
-            self._filer.doubt(terms, fit) if len(self._corpus.sample) < FEW_PAGES else 0.0,
-            np.array(evidence, np.float16).take(self.compared, axis=1),
+            self.filer.doubt(terms, fit) if is_wary else 0.0,
+            np.array(evidence, np.float16).take(compared, axis=1),
             vector,
             embedding,
             term_bag(terms),

@@ -105,15 +105,23 @@ def answers_of(store: Store, crawl: str) -> dict[str, Answer]:
 
 def relevance_examples(store: Store, crawl: str, model: RelevanceModel) -> list[Example]:
     """The answers and a model's description of the topic, as `CrawlScorer.teach` takes them."""
+    return [*answer_examples(store, crawl, model), *description_examples(store, crawl, model)]
+
+
+def answer_examples(store: Store, crawl: str, model: RelevanceModel) -> list[Example]:
     answers, examples = answers_of(store, crawl), []
     for url in sorted(answers, key=lambda url: (answers[url].by_model, lot(url)))[:MOST_EXAMPLES]:
         if (page := store.find(crawl, url)) and not page.soft_error:
             sketch = page_sketch(store, store.analysis(page.id), model)
             examples.append(Example(sketch, answers[url].on_topic, url, answers[url].by_model))
-    if text := ModelAnswers(store, crawl).description():
-        terms = model.analyzer.page_terms(Document(url="", text=text))
-        examples.append(Example(model.sketch(terms, "", text), True, by_model=True))
     return examples
+
+
+def description_examples(store: Store, crawl: str, model: RelevanceModel) -> list[Example]:
+    if not (text := ModelAnswers(store, crawl).description()):
+        return []
+    terms = model.analyzer.page_terms(Document(url="", text=text))
+    return [Example(model.sketch(terms, "", text), True, by_model=True)]
 
 
 def page_sketch(store: Store, page: Analysis, model: RelevanceModel) -> Sketch:

@@ -13,11 +13,14 @@ from t2s_project.page.document import Document
 from t2s_project.page.duplicates import Fingerprint, fingerprint, is_near
 from t2s_project.page.statements import plain, statements
 from t2s_project.page.versions import split_version
+from t2s_project.scoring.filing.arrays import leading
 from t2s_project.store.model import Page
+from t2s_project.store.results import Results
 from t2s_project.store.store import Store
 
 _BATCH = 1000
 _MOST_COMPARED = 4  # originals of one band. A copy with just the same statements is always found.
+_MOST_EARLIER = 32  # pages of one band that are read again for a new one
 _VERSION_LABEL = re.compile(r"(?im)\b(?:version:? |release:? |v)\d+(?:\.\d+)*\W*$")
 _DOTTED = re.compile(r"\bv?\d+(?:\.\d+)+|\bv\d+")
 _TITLE_PARTS = re.compile(r" [-|–—·] |: ")
@@ -45,12 +48,16 @@ class _Reading(NamedTuple):
 
 
 def mark_duplicates(store: Store, crawl: str) -> list[tuple[Page, str]]:
-    """Each copy with its original's URL."""
+    """Each copy with its original's URL, among the pages that a new or changed one may concern."""
     _add_missing_fingerprints(store, crawl)
-    old = store.duplicates(crawl)
+    marked, present = store.duplicates(crawl), store.ids_by_url(crawl)
+    groups = {page: present.get(url, page) for page, url in marked.items()}  # the original's id
+    changed = Results(store, crawl).unfiled() | {n for n, first in groups.items() if n == first}
+    alike = _candidates(store, crawl, changed)
+    touched = {groups.get(page, page) for page in (*changed, *alike)}
+    old = {page: url for page, url in marked.items() if groups[page] in touched}
     # Short copies may share no band.
-    marked = filter(None, (store.find(crawl, url) for url in set(old.values())))
-    ids = {*_candidates(store, crawl), *old, *(page.id for page in marked if not page.gone_at)}
+    ids = {*alike, *old, *map(groups.__getitem__, old)}
     originals = _Originals(store)
     found = ((page, originals.find(page)) for page in _best_first(list(map(store.page, ids))))
     copies = [(page, original) for page, original in found if original]
@@ -136,19 +143,23 @@ class _Originals:
         return _Reading(plain(title), {*subject.split()}, {*opening.split()}, said)
 
 
-def _candidates(store: Store, crawl: str) -> list[int]:
-    """The pages that share a band with another."""
+def _candidates(store: Store, crawl: str, changed: set[int]) -> list[int]:
+    """The changed pages that share a band with another, and the first few others that have it."""
     ids, packed = [], bytearray()
-    for page, bands in store.bands(crawl):
+    for page, own in store.bands(crawl) if changed else ():
         ids.append(page)
-        packed += bands
+        packed += own
     if not ids:
         return []
-    _, places, counts = np.unique(
+    _, bands, counts = np.unique(
         np.frombuffer(packed, np.uint64), return_inverse=True, return_counts=True
     )
-    is_shared = (counts[places] > 1).reshape(len(ids), -1).any(axis=1)
-    return [ids[row] for row in np.flatnonzero(is_shared)]
+    owners = np.repeat(ids, len(bands) // len(ids))
+    is_changed = np.isin(owners, list(changed))
+    is_shared = (counts[bands] > 1) & np.isin(bands, bands[is_changed])
+    others = np.flatnonzero(is_shared & ~is_changed)
+    others = others[leading(bands[others], -owners[others], _MOST_EARLIER)]
+    return list({*owners[is_shared & is_changed].tolist(), *owners[others].tolist()})
 
 
 def _add_missing_fingerprints(store: Store, crawl: str) -> None:

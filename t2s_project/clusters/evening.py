@@ -5,6 +5,8 @@ birds under a general taxonomy, what all pages share is their class. The two are
 much of the taxonomy the pages use.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from t2s_project.scoring.filing.arrays import Floats
@@ -16,8 +18,15 @@ LEAST_SPREAD = 0.2
 RELIEF = 1.3  # how much less a page needs to fit a taxonomy that all the others fit
 
 
+@dataclass(init=False)
 class Evening:
     """From the sample's `fits` to some of the taxonomy's `size` classes."""
+
+    degree: float
+    least_fit: float
+    _usual: Floats
+    _excess: Floats
+    _scales: Floats
 
     def __init__(self, fits: Floats, size: int, power: float) -> None:
         fitting = fits.max(axis=1) >= LEAST_FIT

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -20,6 +22,40 @@ CROWDED = 16, 40, 40  # pages from which a cluster may split, at each level unde
 WHOLE = 0.9  # a group with more than this share of a cluster's pages is the cluster itself
 TYPICAL_PAGES = 3
 LEAST_VOTES = 0.25  # of all its neighbours, for a page to join a cluster
+
+
+@dataclass
+class GrownClusters:
+    """The class and the cluster of each page of the sample."""
+
+    classes: list[ClassPath]
+    paths: list[ClassPath]
+
+    def voted(self, source: ClassPath, among: Located, row: int) -> ClassPath:
+        """The deepest cluster under its class that holds most of a page's neighbours there."""
+        votes = defaultdict[ClassPath, float](float)
+        total, start = 0.0, len(_parent(source)) + 1
+        for other, weight in among.nearest(row):
+            if self.classes[other] == source:
+                total += weight
+                for depth in range(start, len(self.paths[other]) + 1):
+                    votes[self.paths[other][:depth]] += weight
+        least = max(total / 2, LEAST_VOTES)
+        return max((path for path in votes if votes[path] > least), key=len, default=source)
+
+    def settled(self, page: PageFeatures, source: ClassPath, path: ClassPath) -> ClassPath:
+        """A page stays in its earlier cluster while that lasts, unless it goes further down."""
+        was = page.verdict.was.path if page.verdict.was else ()
+        return was if (source, was) in self._clusters and path[: len(was)] != was else path
+
+    @cached_property
+    def _clusters(self) -> set[tuple[ClassPath, ClassPath]]:
+        return {
+            (source, path[:depth])
+            for source, path in zip(self.classes, self.paths, strict=True)
+            for depth in range(len(_parent(source)) + 1, len(path) + 1)
+            if path != source
+        }
 
 
 class Growth:
@@ -41,6 +77,7 @@ class Growth:
         # Without a taxonomy, a poor name is better than leaving the pages unsorted.
         self._root_standard = GOOD_NAME if taxonomy else ANY_NAME
         self._classes, self.paths = classes, list(classes)
+        self.grown = GrownClusters(list(classes), self.paths)
         self.divisions: list[Division] = []
         known = {(division.source, division.on_topic): division for division in earlier}
         # What the feeds hold decides the clusters. The other pages join them where they can.
@@ -51,16 +88,10 @@ class Growth:
             if on_topic:
                 self._join([row for row, page in enumerate(pages) if not page.verdict.on_topic])
 
-    def refine(
-        self, pages: Sequence[PageFeatures], located: Located, classes: Sequence[ClassPath]
-    ) -> list[ClassPath]:
-        """The clusters of pages outside the sample."""
-        return [self._voted(page, classes[row], located, row) for row, page in enumerate(pages)]
-
     def _undivided(self, on_topic: bool) -> list[tuple[ClassPath, Ints]]:
         sources = defaultdict(list)
         for row, page in enumerate(self._pages):
-            is_free = not page.said and self.paths[row] == self._classes[row]
+            is_free = self.paths[row] == self._classes[row]
             if is_free and page.verdict.on_topic == on_topic and page.vector.any():
                 sources[self.paths[row]].append(row)
         return [(source, np.array(sources[source])) for source in sorted(sources)]
@@ -137,21 +168,9 @@ class Growth:
         return GrownCluster(path, label.key_phrases, pages)
 
     def _join(self, rows: Sequence[int]) -> None:
-        voted = [self._voted(self._pages[r], self._classes[r], self._sample, r) for r in rows]
+        voted = [self.grown.voted(self._classes[row], self._sample, row) for row in rows]
         for row, path in zip(rows, voted, strict=True):
             self.paths[row] = path
-
-    def _voted(self, page: PageFeatures, source: ClassPath, among: Located, row: int) -> ClassPath:
-        """The deepest cluster under its class that holds most of the page's neighbours there."""
-        votes = defaultdict[ClassPath, float](float)
-        total, start = 0.0, len(_parent(source)) + 1
-        for other, weight in () if page.said else among.nearest(row):
-            if self._classes[other] == source:
-                total += weight
-                for depth in range(start, len(self.paths[other]) + 1):
-                    votes[self.paths[other][:depth]] += weight
-        least = max(total / 2, LEAST_VOTES)
-        return max((path for path in votes if votes[path] > least), key=len, default=source)
 
 
 def _parent(source: ClassPath) -> ClassPath:

@@ -1,6 +1,7 @@
 """For each page, the pages of the sample that are most like it in content, links and section."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -45,14 +46,22 @@ class Located(NamedTuple):
         return blended
 
 
+@dataclass(init=False)
 class Neighbourhood:
-    """`sample` is where the sample's own pages lie."""
+    """`sample` is where the sample's own pages lie. It is not stored."""
+
+    terms: Space
+    _links: Space
+    _sections: Space
+    _centre: Floats
+    _meanings: Floats
+    _by_feature: csr_array
 
     def __init__(self, pages: Sequence[PageFeatures]) -> None:
         self.terms = Space([page.terms for page in pages])
         self._links = Space([page.links for page in pages], MENU)
         self._sections = Space([page.sections for page in pages], MENU)
-        self._centre = sum(page.vector for page in pages) / (len(pages) + FEW_PAGES)
+        self._centre = np.sum([page.vector for page in pages], axis=0) / (len(pages) + FEW_PAGES)
         terms, self._meanings, features = self._describe(pages)
         features.data *= (np.bincount(features.indices) <= COMMON)[features.indices]
         features.eliminate_zeros()

@@ -1,5 +1,7 @@
 """What each class's surest pages look like."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from t2s_project.clusters.space import blocks
@@ -9,8 +11,13 @@ FEW_PAGES = 3.0  # a pattern of this many pages is half believed
 BENEFIT = 0.6  # of the doubt: a class with no pages gets this share of the usual likeness
 
 
+@dataclass(init=False)
 class Patterns:
     """The centroid of each class's surest pages. `seeds` weights each page for each class."""
+
+    _centroids: Floats
+    _masses: Floats
+    usual: float
 
     def __init__(self, points: Floats, seeds: Floats) -> None:
         self._centroids, self._masses = points.T @ seeds, seeds.sum(axis=0)

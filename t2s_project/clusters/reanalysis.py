@@ -100,14 +100,17 @@ def _replace_terms(store: Store, crawl: str, pending: Iterator[tuple[int, bytes]
 
 
 def found_instances(
-    store: Store, crawl: str, sample: Iterable[Analysis], knowledge: Knowledge
+    store: Store, crawl: str, sample: Iterable[int], knowledge: Knowledge
 ) -> list[tuple[str, str]]:
     """The (name, class IRI) pairs in the metadata of the sample and of linked RDF documents."""
     annotations = Annotations(knowledge)
     pairs: set[tuple[str, str]] = set()
+    is_workers = CURRENT_UNTIL not in store.options(crawl)  # they have had this knowledge
     for page in sample:
-        headers, body = store.response(page.id)
-        pairs.update(annotations.read(page.url, body, headers).instances)
+        noted = store.instances(page) if is_workers else None
+        pairs.update(
+            _read(store, annotations, store.page(page)).instances if noted is None else noted
+        )
     for document in store.pages(crawl, Selection(rdf=True)):
         pairs.update(_read(store, annotations, document).instances)
     return sorted(pairs)[:MOST_INSTANCES]

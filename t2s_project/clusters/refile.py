@@ -1,62 +1,159 @@
-"""The end of every run: final verdicts and final clusters, written back to the store."""
+"""The end of every run: the model of the corpus is applied to what is new, or fitted again."""
+
+from collections.abc import Sequence, Set
+from typing import Literal
 
 from msgspec import msgpack
 from msgspec.structs import replace
 
-from t2s_project.clusters.batch import Judge, Verdict
-from t2s_project.clusters.filing import Occasion, file_pages
+from t2s_project.clusters.batch import BatchReader, Judge, Verdict
+from t2s_project.clusters.filing import file_pages
 from t2s_project.clusters.naming import capitalised
+from t2s_project.clusters.overlay import Overlay
 from t2s_project.clusters.reanalysis import CURRENT_UNTIL, NameFinder, found_instances, update_terms
 from t2s_project.clusters.sample import CorpusSample
-from t2s_project.clusters.verdicts import final_relevances
+from t2s_project.clusters.stored import CorpusModel, basis, load, save
+from t2s_project.clusters.verdicts import fit_verdicts, judge, keep_borderline
 from t2s_project.knowledge.annotations import with_instances
 from t2s_project.knowledge.load import pack, unpack
 from t2s_project.knowledge.model import Knowledge
 from t2s_project.scoring.filing.filer import Filer
-from t2s_project.scoring.filing.hierarchy import ClassPath
-from t2s_project.scoring.placement import UNSORTED
+from t2s_project.scoring.filing.hierarchy import ClassPath, Hierarchy
+from t2s_project.scoring.placement import UNSORTED, Placement
 from t2s_project.scoring.scorer import CrawlScorer
 from t2s_project.scoring.spec import Strategy
 from t2s_project.scoring.topic.model import Topic
 from t2s_project.scoring.topic.summary import asked_for
+from t2s_project.store.answers import ModelAnswers
 from t2s_project.store.grown import save_divisions
 from t2s_project.store.locks import crawl_lock
-from t2s_project.store.model import Analysis
+from t2s_project.store.model import Moved
+from t2s_project.store.results import Entry, Results
 from t2s_project.store.store import Store
+from t2s_project.store.writer import PROVISIONAL
 
 LONGEST_NAME = 60  # of the class made for a query
 
+Refit = Literal["clusters", "all"] | None
 
-def refile(
-    store: Store, crawl: str, filer: Filer | None = None, occasion: Occasion = "run"
-) -> None:
-    """Judge and file every stored page of the crawl again. Running it twice changes nothing.
 
-    A `filer` for the stored topic and knowledge spares building its tables a second time.
+def refile(store: Store, crawl: str, filer: Filer | None = None, *, refit: Refit = None) -> Moved:
+    """Judge and file the pages that are new or changed. Running it twice changes nothing.
+
+    The model is fitted again when it is stale or has not seen half of the pages, and as far as
+    `refit` asks. A `filer` for the stored topic and knowledge spares building its tables again.
     """
-    info = store.crawl(crawl)
-    knowledge, topic = unpack(info.knowledge), msgpack.decode(info.topic, type=Topic)
-    analyzer = filer.analyzer if filer else topic.analyzer(knowledge)
-    update_terms(store, crawl, knowledge, analyzer)
+    stored = _Crawl(store, crawl, filer)
+    update_terms(store, crawl, stored.knowledge, stored.analyzer)
+    released = Results(store, crawl).missing()
+    unfiled = Results(store, crawl).unfiled() - released
     corpus = CorpusSample(store, crawl)
-    relevances = final_relevances(store, corpus, CrawlScorer(topic, analyzer))
-    if instances := found_instances(store, crawl, corpus.sample, knowledge):
-        knowledge = with_instances(knowledge, instances)
-        analyzer, filer = topic.analyzer(knowledge), None
-    filer = filer or Filer(
-        knowledge, analyzer, strategy=topic.spec.strategy, model=topic.spec.model
-    )
-    finder = NameFinder(store, analyzer, (name for name, _ in instances))
-    file_pages(
-        store, corpus, filer, finder.terms, _judge(corpus, filer, topic, relevances), occasion
-    )
+    before = store.feed_clusters(crawl)
+    old = load(corpus.results, CorpusModel) or CorpusModel()
+    # Those that stay as they are where a new fit leaves a doubt.
+    adopted = set() if refit else released
+    filed = adopted | {page.id for page in corpus.pages if page.model != PROVISIONAL}
+    steady = filed if old.verdicts_basis == stored.verdicts_basis else adopted
+    model = stored.judge(corpus, old, steady, is_due=refit == "all")
+    steady = filed if old.clusters_basis == stored.clusters_basis else adopted
+    stored.file(corpus, model, steady, is_stale=bool(refit))
+    stored.show()
     store.mark_shown()
+    return _moved(before, store.feed_clusters(crawl), unfiled)
 
 
-def follow_answers(store: Store, crawl: str) -> None:
-    """Let all pages follow the answers, also while the crawl runs."""
+def follow_answers(store: Store, crawl: str, *, may_file: bool = True) -> None:
+    """Let all pages follow the answers. A running crawl's new pages stay provisional."""
+    with crawl_lock(store.data, crawl, "run", wait=False) as is_idle:
+        pass
     with crawl_lock(store.data, crawl, "store"):
-        refile(store, crawl, occasion="answers")
+        results = Results(store, crawl)
+        if may_file and (results.unfiled() if is_idle else results.missing()):
+            refile(store, crawl)
+        else:
+            _Crawl(store, crawl).show()
+
+
+class _Crawl:
+    """A stored crawl's topic and knowledge, for the steps of its final filing."""
+
+    def __init__(self, store: Store, crawl: str, filer: Filer | None = None) -> None:
+        self._store, self._name, self._filer, info = store, crawl, filer, store.crawl(crawl)
+        self.knowledge, self._topic = unpack(info.knowledge), msgpack.decode(info.topic, type=Topic)
+        topic, spec = self._topic, self._topic.spec
+        self.analyzer = filer.analyzer if filer else topic.analyzer(self.knowledge)
+        self._scorer = CrawlScorer(topic, self.analyzer, info.learned)
+        if embedder := self._scorer.model.embedder:
+            embedder.cache_in(store.data)
+        subject = replace(topic, spec=replace(spec, threshold=None), phrases=())
+        self.verdicts_basis = basis(subject, ModelAnswers(store, crawl).description())
+        self.clusters_basis = basis(info.knowledge, spec.strategy, spec.model, spec.language)
+
+    def judge(
+        self, corpus: CorpusSample, model: CorpusModel, steady: Set[int], *, is_due: bool
+    ) -> CorpusModel:
+        """New verdicts for all pages make the clusters stale."""
+        new = [page for page in corpus.pages if page.alone is None]
+        is_same = model.verdicts_basis == self.verdicts_basis
+        is_due = is_due or not is_same or model.applied + len(new) >= max(model.fitted, 1)
+        if not (is_due or new):
+            return model
+        if not is_due:
+            model = replace(model, applied=model.applied + len(new))
+        else:
+            # Stale until the verdicts are stored, in case this process is killed.
+            save(corpus.results, replace(model, verdicts_basis=b""))
+            new, chosen = corpus.pages, tuple(fit_verdicts(corpus, self._scorer))
+            model = CorpusModel(model.version, self.verdicts_basis, b"", len(new), 0, chosen)
+        judge(corpus, new, self._scorer)
+        if is_due and steady:
+            keep_borderline(corpus, steady, self._scorer)
+        save(corpus.results, model)
+        return model
+
+    def file(
+        self, corpus: CorpusSample, model: CorpusModel, steady: Set[int], *, is_stale: bool
+    ) -> None:
+        store, spec, knowledge = self._store, self._topic.spec, self.knowledge
+        if is_stale := is_stale or model.clusters_basis != self.clusters_basis:
+            sample = [page.id for page in corpus.sample]
+            instances = tuple(found_instances(store, self._name, sample, knowledge))
+            model = replace(model, clusters_basis=self.clusters_basis, instances=instances)
+        elif all(page.model == model.version for page in corpus.pages):
+            corpus.results.pass_to_copies()
+            return
+        analyzer, filer = self.analyzer, self._filer
+        if model.instances:
+            knowledge = with_instances(knowledge, model.instances)
+            analyzer, filer = self._topic.analyzer(knowledge), None
+        filer = filer or Filer(knowledge, analyzer, strategy=spec.strategy, model=spec.model)
+        finder = NameFinder(store, analyzer, (name for name, _ in model.instances))
+        verdicts = self._verdicts(corpus.results, _home(filer, self._topic), steady)
+        file_pages(corpus, BatchReader(store, filer, finder.terms, verdicts), model, is_stale)
+
+    def show(self) -> None:
+        tree = Hierarchy(entry.path for entry in self.knowledge.classes)
+        with self._store.transaction():
+            Overlay(self._store, self._name, self._scorer).show(tree)
+
+    def _verdicts(self, results: Results, home: ClassPath | None, steady: Set[int]) -> Judge:
+        overlay = Overlay(self._store, self._name, self._scorer)
+
+        def verdicts(pages: Sequence[Entry]) -> list[Verdict]:
+            rows, found = results.rows(page.id for page in pages), []
+            for row, (_, on_topic) in zip(rows, overlay.verdicts(rows), strict=True):
+                packed = row.home if row.home and on_topic else row.placement
+                was = msgpack.decode(packed, type=Placement) if row.id in steady else None
+                found.append(Verdict(row.relevance, on_topic, home, was))
+            return found
+
+        return verdicts
+
+
+def _moved(before: dict[int, ClassPath], after: dict[int, ClassPath], new: set[int]) -> Moved:
+    came, went = after.keys() - before, before.keys() - after
+    moved = sum(after.get(page, path) != path for page, path in before.items() if page not in new)
+    return Moved(len(came & new), len(went & new), len(came - new), len(went - new), moved)
 
 
 def recluster(
@@ -70,7 +167,7 @@ def recluster(
     """Refile the crawl; what is given replaces its own from now on. A model of "" removes it."""
     with crawl_lock(store.data, crawl, "store"):
         _choose(store, crawl, knowledge, strategy, model)
-        refile(store, crawl)
+        refile(store, crawl, refit="clusters")
 
 
 def _choose(
@@ -93,18 +190,6 @@ def _choose(
         if (spec.strategy == "paper") != (topic.spec.strategy == "paper"):
             info = replace(info, options=info.options | {CURRENT_UNTIL: [0, 0]})
         store.save_crawl(replace(info, topic=msgpack.encode(replace(topic, spec=spec))))
-
-
-def _judge(corpus: CorpusSample, filer: Filer, topic: Topic, relevances: dict[str, float]) -> Judge:
-    home = _home(filer, topic)
-
-    def judge(page: Analysis) -> Verdict:
-        on_topic = relevances[page.url] >= topic.spec.cut_off and not page.soft_error
-        said = corpus.correction(page.url).on_topic
-        belongs = on_topic if said is None else said
-        return Verdict(relevances[page.url], on_topic, home if belongs else None)
-
-    return judge
 
 
 def _home(filer: Filer, topic: Topic) -> ClassPath | None:

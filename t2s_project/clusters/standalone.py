@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from t2s_project.clusters.filing import file_pages
-from t2s_project.clusters.sample import CorpusSample
+from t2s_project.clusters.filing import file_afresh
 from t2s_project.page.document import Document
 from t2s_project.page.duplicates import DuplicateIndex, fingerprint
 from t2s_project.scoring.filing.explanation import Explanation
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.placement import UNSORTED
-from t2s_project.store.model import CrawlInfo, Page
+from t2s_project.store.model import CrawlInfo, Filing, Page
 from t2s_project.store.packing import pack_terms, pack_text
 from t2s_project.store.records import Record
 from t2s_project.store.store import Store
@@ -44,7 +43,11 @@ def file_standalone(
     with TemporaryDirectory(prefix="t2s-") as data, Store.open(Path(data), create=True) as store:
         store.save_crawl(CrawlInfo(_CRAWL, ""))
         store.add(_CRAWL, _records(pages, filer))
-        file_pages(store, CorpusSample(store, _CRAWL), filer)
+        if len(ids := store.ids(_CRAWL)) == 1 and not filer.model:  # nothing to learn from
+            terms = store.terms(ids[0])
+            store.update(_CRAWL, [Filing(ids[0], 0, False, filer.place(terms, filer.match(terms)))])
+        else:
+            file_afresh(store, _CRAWL, filer)
         for page in store.pages(_CRAWL):
             placement, explanation = page.placement, None
             if explain:

@@ -3,6 +3,7 @@
 import logging
 import threading
 from contextlib import AbstractContextManager, suppress
+from operator import add
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from t2s_project.scoring.topic.model import Topic
 from t2s_project.store import privacy, records
 from t2s_project.store.doubts import Settled
 from t2s_project.store.locks import Purpose, crawl_lock
-from t2s_project.store.model import CrawlInfo, Selection
+from t2s_project.store.model import CrawlInfo, Moved, Selection
 from t2s_project.store.packing import pack_terms
 from t2s_project.store.records import Record, Visit
 from t2s_project.store.store import Store
@@ -65,6 +66,7 @@ class Collector:
         self._revision = -1  # of the plan in the store
         self._plan = Plan()
         self.lockout = ""  # after `finish`: why the run seems to have had no valid login
+        self.moved = Moved()  # by all calls of `finish`
         self._log = None
         if warc:
             from t2s_project.export.warc import WarcLog
@@ -132,7 +134,8 @@ class Collector:
                 is_tried = is_whole and self._plan.has_login
                 self.lockout = keep_locked_out(store, self.crawl, self._plan) if is_tried else ""
                 settled = store.settle(self.crawl) if is_whole else Settled()
-                file_finally(store, self.crawl, analyzer)
+                moved = file_finally(store, self.crawl, analyzer)
+                self.moved = Moved(*map(add, self.moved, moved))
         return settled
 
     def _checkpoint(self) -> bytes:
@@ -179,12 +182,12 @@ class Collector:
             )
 
 
-def file_finally(store: Store, crawl: str, analyzer: PageAnalyzer | None) -> None:
+def file_finally(store: Store, crawl: str, analyzer: PageAnalyzer | None) -> Moved:
     """The final verdicts and clusters. A worker's analyzer lends its tables."""
     from t2s_project.clusters.refile import refile  # its SciPy would delay the first request
 
     credit_linked_metadata(store, crawl)
-    refile(store, crawl, analyzer.lend_filer(store.crawl(crawl)) if analyzer else None)
+    return refile(store, crawl, analyzer.lend_filer(store.crawl(crawl)) if analyzer else None)
 
 
 def credit_linked_metadata(store: Store, crawl: str) -> None:

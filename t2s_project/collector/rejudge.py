@@ -115,9 +115,9 @@ def rejudged(store: Store, crawl: str, change: Change, *, is_dry: bool) -> Itera
         )
         store.save_crawl(replace(info, topic=packed, query=query))
         find_phrases(store, crawl, knowledge, old, new)
-        refile(store, crawl, occasion="topic")
-        earlier = _pending(store, crawl) or _Pending()
         is_new = replace(old, spec=replace(old.spec, threshold=new.spec.threshold)) != new
+        refile(store, crawl, refit="all" if is_new or old == new else None)
+        earlier = _pending(store, crawl) or _Pending()
         made_from = earlier.sources if change.sources is None else change.sources
         pending = _Pending(earlier.is_new or is_new, made_from)
         store.save_note(crawl, _NOTE, msgspec.json.encode(pending))

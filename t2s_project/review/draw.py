@@ -10,8 +10,8 @@ import numpy as np
 from msgspec import Struct
 
 from t2s_project.clusters.corrections import answers_of
+from t2s_project.clusters.overlay import held_out_relevances
 from t2s_project.clusters.sample import lot
-from t2s_project.clusters.verdicts import held_out_relevances
 from t2s_project.store.model import Page
 from t2s_project.store.store import Store
 

@@ -75,6 +75,7 @@ class Run:
         summary = Summary(
             crawl=frontier.name, ending=ending, status=status, home=home, settled=settled
         )
+        summary.moved = collector.moved if collector else None
         if self._worker.plan.has_login:
             summary.skipped = sum(why.startswith(SKIPPED) for _, why in frontier.failures())
         if is_whole and collector:
@@ -125,6 +126,8 @@ class Run:
             elif refresh and not is_refresh:  # its first run has failed
                 frontier.requeue_failures("retry")
                 frontier.restart()
+            elif not is_refresh:  # final verdicts and answers have changed what counts for a target
+                frontier.recount_on_topic(store.counts(crawl).wanted)
             self._refreshed_at = store.options(crawl).get("run_started") if is_refresh else None
 
     def _wake_gone(self, collector: Collector, ending: str) -> bool:

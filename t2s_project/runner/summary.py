@@ -16,7 +16,7 @@ from t2s_project.frontier.messages import ENDINGS, Status
 from t2s_project.reports.counts import some
 from t2s_project.reports.verdicts import why_so_few
 from t2s_project.store.doubts import Settled
-from t2s_project.store.model import Changes, Counts
+from t2s_project.store.model import Changes, Counts, Moved
 from t2s_project.store.store import Store
 from t2s_project.worker.seeding import describe, read_asked
 from t2s_project.worker.worker import INTERRUPTED
@@ -45,6 +45,7 @@ class Summary(Struct, kw_only=True):
     counts: Counts | None = None
     changes: Changes | None = None  # of a refresh
     settled: Settled | None = None
+    moved: Moved | None = None
     tree: str = ""
     shortfall: list[str] = []  # why next to nothing was kept
     out: str | None = None
@@ -88,6 +89,7 @@ class Summary(Struct, kw_only=True):
         ]
         if self.changes:
             lines.append("This refresh: {:,} new, {:,} changed, {:,} gone.".format(*self.changes))
+        lines += moved_lines(self.moved or Moved())
         lines += doubt_lines(self.settled or Settled())
         if self.export:
             lines += [f"An edited feed was in the way. It is now {p}." for p in self.export.renamed]
@@ -106,6 +108,21 @@ class Summary(Struct, kw_only=True):
         data = "" if Path(self.data) == Path(DEFAULT_DATA) else f" --data {shlex.quote(self.data)}"
         export = [] if self.export else [f"      t2s export --out feeds {crawl}{data}"]
         return [f'Next: t2s search "WORDS"{data}', *export]
+
+
+def moved_lines(moved: Moved) -> list[str]:
+    lines = []
+    if moved.gained or moved.lost:
+        lines.append(
+            "The final verdicts, which weigh each page against the others, took "
+            f"{some(moved.gained, 'new page')} in and {moved.lost:,} out."
+        )
+    if moved.came or moved.went or moved.refiled:
+        lines.append(
+            f"Of the earlier pages, {moved.came:,} came into the feeds, {moved.went:,} went out "
+            f"and {moved.refiled:,} moved to another cluster."
+        )
+    return lines
 
 
 def doubt_lines(settled: Settled) -> list[str]:

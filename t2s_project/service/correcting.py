@@ -2,24 +2,21 @@
 
 from collections.abc import Iterable
 
-from msgspec import msgpack
-
 from t2s_project.clusters.corrections import find_cluster, known_clusters, near_clusters
 from t2s_project.clusters.refile import follow_answers
 from t2s_project.errors import InputError
 from t2s_project.reports.changes import Feeds, feeds_of
 from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.scoring.placement import UNSORTED
-from t2s_project.scoring.topic.model import Topic
 from t2s_project.service.fields import blaming
 from t2s_project.service.folder import Folder
 from t2s_project.service.orders import CorrectionOrder, Seen
 from t2s_project.service.pages import feed_changes, stored_page
 from t2s_project.service.schemas import FeedChanges
-from t2s_project.service.steering import one_crawl, require
+from t2s_project.service.steering import require
 from t2s_project.store.grown import has_divisions
-from t2s_project.store.model import Correction, Page
-from t2s_project.store.store import Store
+from t2s_project.store.model import Correction
+from t2s_project.store.results import Results
 
 _UNDO_SECONDS = 30
 _SUGGESTED = 5
@@ -75,10 +72,9 @@ def correct(
             if not (may_create or path in known):
                 raise UnknownCluster(path, known)
         before = feeds_of(store, page.crawl)
-        keep(folder, store, page, Correction(page.url, path, order.on_topic))
-    if not is_provisional(folder, page.crawl):
-        follow(folder, page.crawl, (number, before))
-        folder.jobs(page.crawl).wait(timeout)
+        store.correct(page.crawl, Correction(page.url, path, order.on_topic))
+    follow(folder, page.crawl, (number, before), may_file=not is_provisional(folder, page.crawl))
+    folder.jobs(page.crawl).wait(timeout)
 
 
 def forget_correction(folder: Folder, number: int, timeout: float) -> None:
@@ -88,10 +84,12 @@ def forget_correction(folder: Folder, number: int, timeout: float) -> None:
         if store.correction(page) == Correction(page.url):
             return
         before = feeds_of(store, page.crawl)
-        is_restored = withdraw(folder, store, page)
-    if not (is_restored and is_provisional(folder, page.crawl)):
-        follow(folder, page.crawl, (number, before))
-        folder.jobs(page.crawl).wait(timeout if is_restored else _UNDO_SECONDS)
+        store.forget_correction(page.crawl, page.url)
+        may_file = not (
+            Results(store, page.crawl).has(number) and is_provisional(folder, page.crawl)
+        )
+    follow(folder, page.crawl, (number, before), may_file=may_file)
+    folder.jobs(page.crawl).wait(max(timeout, _UNDO_SECONDS))
 
 
 def other_changes(folder: Folder, number: int) -> FeedChanges | None:
@@ -106,30 +104,12 @@ def other_changes(folder: Folder, number: int) -> FeedChanges | None:
         return feed_changes(store, page.crawl, before, besides=copies)
 
 
-def keep(folder: Folder, store: Store, page: Page, correction: Correction) -> None:
-    with store.transaction():
-        if store.correction(page) == Correction(page.url):
-            copies = store.with_copies(store.page(page.id))
-            folder.uncorrected |= {copy.id: copy.filing for copy in copies}
-        store.correct(page.crawl, correction)
-
-
-def withdraw(folder: Folder, store: Store, page: Page, *, keep_cluster: bool = False) -> bool:
-    """False if only filing all pages can tell how it was, as after a restart."""
-    with store.transaction():
-        path, copies = store.correction(page).path, store.with_copies(page)
-        store.forget_correction(page.crawl, page.url)
-        before = [folder.uncorrected.pop(copy.id, None) for copy in copies]
-        store.update(page.crawl, filter(None, before))
-        if keep_cluster and path:
-            keep(folder, store, page, Correction(page.url, path))
-    return all(before)
-
-
-def follow(folder: Folder, crawl: str, corrected: tuple[int, Feeds] | None = None) -> None:
+def follow(
+    folder: Folder, crawl: str, corrected: tuple[int, Feeds] | None = None, *, may_file: bool = True
+) -> None:
     def work() -> None:
         with folder.store(crawl) as store:
-            follow_answers(store, crawl)
+            follow_answers(store, crawl, may_file=may_file)
         jobs.followed = folder.version(crawl)
 
     jobs = folder.jobs(crawl)
@@ -138,11 +118,6 @@ def follow(folder: Folder, crawl: str, corrected: tuple[int, Feeds] | None = Non
 
 
 def is_provisional(folder: Folder, crawl: str) -> bool:
-    """Whether filing all pages would move many, whatever the user has said.
-
-    So it is while the crawl fetches, and as 0.1.0 has left it. The end of a run files them.
-    """
+    """Whether it is as 0.1.0 has left it, so that a final filing would move many pages."""
     with folder.store(crawl) as store:
-        is_published = msgpack.decode(store.crawl(crawl).topic, type=Topic).spec.strategy == "paper"
-        is_filed = is_published or has_divisions(store, crawl)
-    return not is_filed or one_crawl(folder, crawl, 0).state in ("running", "paused")
+        return not has_divisions(store, crawl) and bool(Results(store, crawl).missing())

@@ -25,7 +25,6 @@ from t2s_project.service.sittings import Reviews
 from t2s_project.service.suggesting import suggest_in_time
 from t2s_project.service.watch import Watch
 from t2s_project.sitemap.model import SiteMap
-from t2s_project.store.model import Filing
 from t2s_project.store.privacy import has_login
 from t2s_project.store.store import Store
 from t2s_project.worker.analysis import PageAnalyzer
@@ -64,7 +63,6 @@ class Folder:
         self.data, self.settings, self.runs = data, load_settings(), CrawlProcesses(data)
         self._watches: dict[str, Watch] = {}
         self._jobs: dict[str, Jobs] = {}
-        self.uncorrected: dict[int, Filing] = {}  # how pages were filed before a correction
         self.reviews = Reviews(data)
         self._figures = Cache[Figures](1000)
         self._suggestions = Cache[list[Suggestion]](8)

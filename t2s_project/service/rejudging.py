@@ -87,8 +87,6 @@ def _rejudge(folder: Folder, crawl: str, order: RejudgeOrder) -> Rejudgement:
         is_dry = order.dry_run or order.preview not in (None, name)
         with rejudged(store, crawl, change, is_dry=is_dry) as notes:
             changes = feed_changes(store, crawl, before)
-    if not is_dry:
-        folder.uncorrected.clear()
     return Rejudgement(
         topic=preview(whole), notes=notes, changes=changes, dry_run=is_dry, preview=name
     )

@@ -61,9 +61,9 @@ def answer(
                 raise Outdated("You have given a later answer, so nothing was undone.")
         folder.reviews.within(crawl, lambda sitting: sitting.record(number, order.answer))
         if order.answer in ("yes", "no"):
-            correcting.keep(folder, store, page, Correction(page.url, None, order.answer == "yes"))
+            store.correct(crawl, Correction(page.url, None, order.answer == "yes"))
         elif order.answer == "undo" and store.correction(page).on_topic is not None:
-            correcting.withdraw(folder, store, page, keep_cluster=True)
+            store.forget_verdict(crawl, page.url)
         else:
             return
     correcting.follow(folder, crawl)

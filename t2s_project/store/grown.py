@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Set
 from typing import TYPE_CHECKING
 
 from msgspec import Struct, msgpack
@@ -10,7 +9,7 @@ from msgspec import Struct, msgpack
 if TYPE_CHECKING:
     from t2s_project.store.store import Store
 
-_NOTE, _ANSWERED = "grown", "grown by answers"
+_NOTE, _ANSWERED = "grown", "grown by answers"  # only store format 3 has the second
 
 
 class TypicalPage(Struct, frozen=True):
@@ -47,20 +46,7 @@ class Division(Struct, frozen=True):
 
 
 def load_divisions(store: Store, crawl: str) -> list[Division]:
-    return _decoded(store.note(crawl, _ANSWERED) or store.note(crawl, _NOTE))
-
-
-def divisions_before_answers(
-    store: Store, crawl: str, pinned: Set[tuple[str, ...]]
-) -> list[Division]:
-    """Those of the last run, but for any whose successor has grown a `pinned` cluster."""
-    of_run = _decoded(store.note(crawl, _NOTE))
-    grown_since = set(pinned).difference(*(division.paths for division in of_run))
-    later = [d for d in _decoded(store.note(crawl, _ANSWERED)) if d.paths & grown_since]
-    return list({(d.source, d.on_topic): d for d in (*of_run, *later)}.values())
-
-
-def _decoded(note: bytes) -> list[Division]:
+    note = store.note(crawl, _ANSWERED) or store.note(crawl, _NOTE)
     return msgpack.decode(note, type=list[Division]) if note else []
 
 
@@ -69,13 +55,8 @@ def has_divisions(store: Store, crawl: str) -> bool:
     return bool(store.note(crawl, _NOTE) or store.note(crawl, _ANSWERED))
 
 
-def save_divisions(
-    store: Store, crawl: str, divisions: list[Division], *, by_answers: bool = False
-) -> None:
-    packed = msgpack.encode(divisions)
-    for name, note in (
-        {_ANSWERED: packed} if by_answers else {_NOTE: packed, _ANSWERED: b""}
-    ).items():
+def save_divisions(store: Store, crawl: str, divisions: list[Division]) -> None:
+    for name, note in ((_NOTE, msgpack.encode(divisions)), (_ANSWERED, b"")):
         if note != store.note(crawl, name):
             store.save_note(crawl, name, note)
 

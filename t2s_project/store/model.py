@@ -136,6 +136,16 @@ class Changes(NamedTuple):
     gone: int
 
 
+class Moved(NamedTuple):
+    """What a final filing has done to the feeds."""
+
+    gained: int = 0  # new or changed pages that a worker had taken for off topic
+    lost: int = 0  # and for on topic
+    came: int = 0  # the rest are earlier pages
+    went: int = 0
+    refiled: int = 0
+
+
 class Revisit(NamedTuple):
     """What a refresh needs to ask for a page again."""
 

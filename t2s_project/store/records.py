@@ -37,8 +37,10 @@ class Record(Struct, kw_only=True, tag="page"):
     body: bytes = b""  # packed; see store.packing
     text: bytes = b""  # packed
     terms: bytes = b""  # packed PageTerms
+    instances: tuple[tuple[str, str], ...] | None = None  # that its metadata names, if it was read
     outlinks: list[str] = []
     relevance: float = 0.0
+    untaught: float | None = None  # its relevance without the answers, if any have counted
     on_topic: bool = False
     soft_error: bool = False
     stand_in: str = ""  # see Document

@@ -150,6 +150,24 @@ _VERSION_4 = (
     "ALTER TABLE pages ADD COLUMN successor TEXT",  # the URL that its content has moved to
     "CREATE INDEX predecessors ON pages (successor) WHERE successor NOTNULL",
     "ALTER TABLE corrections ADD COLUMN is_example INTEGER NOT NULL DEFAULT 1",
+    # A page's verdict and cluster before any answer; see results.py.
+    """CREATE TABLE results (
+        page INTEGER PRIMARY KEY,
+        model INTEGER NOT NULL DEFAULT 0,  -- the version that has filed it; 0 for a worker
+        relevance REAL NOT NULL,
+        alone REAL,
+        placement BLOB NOT NULL,
+        home BLOB,
+        terms BLOB,
+        point BLOB
+    )""",
+    """CREATE TABLE models (
+        crawl INTEGER NOT NULL REFERENCES crawls,
+        part TEXT NOT NULL,
+        data BLOB NOT NULL,
+        PRIMARY KEY (crawl, part)
+    )""",
+    "ALTER TABLE analyses ADD COLUMN instances BLOB",  # NULL if only its body can tell
 )
 
 # MIGRATIONS[n] takes a store from version n to n + 1. A released step is never edited.

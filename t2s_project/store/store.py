@@ -7,6 +7,8 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Self
 
+from msgspec import msgpack
+
 from t2s_project.errors import InputError
 from t2s_project.store.database import Database
 from t2s_project.store.doubts import Settled
@@ -22,7 +24,7 @@ __all__ = ["CrawlInfo", "Store"]
 FILE_NAME = "store.sqlite"
 # Indexing in large batches costs less than half as much. A search indexes the remainder itself.
 INDEX_BATCH = 1000
-_PAGE_TABLES = "placements", "analyses", "contents", "fingerprints", "doubts", "former_places"
+_PAGE_TABLES = "placements analyses contents fingerprints doubts former_places results".split()
 _MOVES = """
     SELECT id FROM pages WHERE crawl = :crawl AND successor = :url UNION
     SELECT id FROM pages WHERE crawl = :crawl
@@ -139,7 +141,7 @@ class Store(Reader):
             for table in _PAGE_TABLES:
                 connection.execute(f"DELETE FROM {table} WHERE page IN ({own})", crawl)
             had_pages = connection.execute("DELETE FROM pages WHERE crawl = ?", crawl).rowcount
-            for table in ("corrections", "model_answers"):
+            for table in ("corrections", "model_answers", "models"):
                 connection.execute(f"DELETE FROM {table} WHERE crawl = ?", crawl)
             connection.execute("DELETE FROM crawls WHERE id = ?", crawl)
             notes = "DELETE FROM facts WHERE substr(name, instr(name, ':')) = ?"
@@ -209,12 +211,18 @@ class Store(Reader):
         with self.database.writing() as connection:
             connection.executemany("INSERT OR IGNORE INTO fingerprints VALUES (?, ?)", packed)
 
-    def update(self, crawl: str, filings: Iterable[Filing]) -> None:
-        """Replace verdicts and placements, all or none. Other writers wait meanwhile."""
+    def update(
+        self,
+        crawl: str,
+        filings: Iterable[Filing],
+        verdicts: Iterable[tuple[int, float, bool]] = (),
+    ) -> None:
+        """Replace verdicts with placements, and verdicts alone; all or none."""
         with self.database.writing() as connection:
             writer = Writer(connection, self.crawl_id(crawl))
             for filing in filings:
                 writer.refile(filing)
+            writer.rejudge(verdicts)
 
     def mark_duplicates(self, crawl: str, originals: Iterable[tuple[int, str | None]]) -> None:
         """Set `duplicate_of` by page id."""
@@ -243,7 +251,10 @@ class Store(Reader):
                 raise InputError(f"The crawl {crawl!r} has no page {correction.url}.")
             writer = Writer(connection, self.crawl_id(crawl))
             is_example = self._is_example(page, correction.path)
+            is_first = self.correction(page) == Correction(page.url)
             for copy in self.lineage(page):
+                if is_first:
+                    writer.keep_result(copy.filing)
                 if copy is page or self._own_correction(copy):
                     writer.correct(correction._replace(url=copy.url), is_example)
                 writer.refile(corrected(copy.filing, correction))
@@ -257,6 +268,14 @@ class Store(Reader):
                 [(self.crawl_id(crawl), copy.url) for copy in copies],
             )
             return removed.rowcount > 0
+
+    def forget_verdict(self, crawl: str, url: str) -> None:
+        """Withdraw what the user has said on the page's being on topic. A move stays."""
+        with self.database.writing() as connection:
+            own = [(self.crawl_id(crawl), p.url) for p in self.lineage(self.page_at(crawl, url))]
+            where = "WHERE crawl = ? AND url = ?"
+            connection.executemany(f"DELETE FROM corrections {where} AND path ISNULL", own)
+            connection.executemany(f"UPDATE corrections SET on_topic = NULL {where}", own)
 
     def forget_verdicts(self, crawl: str) -> None:
         """Withdraw all that the user has said on being on topic. Moved pages stay moved."""
@@ -275,6 +294,15 @@ class Store(Reader):
             (self.crawl_id(crawl),),
         )
         return (correction_of(*row) for row in rows)
+
+    def instances(self, page: int) -> list[tuple[str, str]] | None:
+        """The names and class IRIs in its metadata, if its worker has noted them."""
+        packed = self.database.value("SELECT instances FROM analyses WHERE page = ?", (page,))
+        return None if packed is None else msgpack.decode(packed, type=list[tuple[str, str]])
+
+    def ids_by_url(self, crawl: str) -> dict[str, int]:
+        where, values = self._where(crawl, Selection())
+        return dict(self.database.rows(f"SELECT url, id FROM pages WHERE {where}", values))
 
     def feed_clusters(self, crawl: str) -> dict[int, tuple[str, ...]]:
         """By id, the cluster of each page in the default feeds."""

@@ -4,6 +4,7 @@ import hashlib
 import json
 import sqlite3
 import time
+from collections.abc import Iterable
 from functools import cached_property
 from urllib.parse import urlsplit
 
@@ -17,6 +18,8 @@ from t2s_project.store.doubts import Doubt, Settled, Stored, doubt_of, settle
 from t2s_project.store.model import Correction, Filing
 from t2s_project.store.packing import pack_links, unpack_body, unpack_links, unpack_text
 from t2s_project.store.records import RDF_MEDIA_TYPES, Record, Visit, decode, encode
+
+PROVISIONAL = 0  # in the place of a model's version, for what a worker has made of a page
 
 # A refetch leaves the page's place in the crawl alone: first_seen_at, found_via, depth, regions.
 _UPSERT = """
@@ -121,6 +124,7 @@ class Writer:
         self._write(record, old, is_news=False)
         if is_different := _differs(record, old):
             self._sql("UPDATE pages SET updated_at = ? WHERE id = ?", (time.time(), old.id))
+            self._unfile(old.id)
         return is_different
 
     def refile(self, filing: Filing) -> None:
@@ -133,6 +137,17 @@ class Writer:
         )
         self._place(filing.id, placement)
 
+    def rejudge(self, verdicts: Iterable[tuple[int, float, bool]]) -> None:
+        sql = "UPDATE pages SET relevance = ?3, on_topic = ?4, revision = ?1 WHERE id = ?2"
+        self._connection.executemany(sql, [(self._revision, *verdict) for verdict in verdicts])
+
+    def keep_result(self, filing: Filing) -> None:
+        """As a provisional one, for a page that has none."""
+        self._sql(
+            "INSERT OR IGNORE INTO results (page, relevance, placement) VALUES (?, ?, ?)",
+            (filing.id, filing.relevance, _ENCODER.encode(filing.placement)),
+        )
+
     def mark_duplicate(self, page: int, original: str | None) -> None:
         self._sql(
             "UPDATE pages SET duplicate_of = ?, revision = ? WHERE id = ?",
@@ -141,8 +156,9 @@ class Writer:
 
     def replace_terms(self, page: int, packed: bytes) -> None:
         self._sql(
-            "REPLACE INTO analyses (page, terms, outlinks)"
-            " SELECT page, :terms, outlinks FROM analyses WHERE page = :page AND terms != :terms",
+            "REPLACE INTO analyses (page, terms, outlinks, instances)"
+            " SELECT page, :terms, outlinks, instances"
+            " FROM analyses WHERE page = :page AND terms != :terms",
             {"page": page, "terms": packed},
         )
 
@@ -162,6 +178,10 @@ class Writer:
         if visit.moved_to:
             values = {"url": visit.url, "target": visit.moved_to, "crawl": self._crawl}
             self._sql(_MOVED.format(column), values)
+
+    def _unfile(self, page: int) -> None:
+        """Leave the page to the next final filing."""
+        self._sql("UPDATE results SET model = ?, alone = NULL WHERE page = ?", (PROVISIONAL, page))
 
     def _stored(self, url: str) -> Stored | None:
         row = self._sql(_STORED, (url, self._crawl)).fetchone()
@@ -193,6 +213,8 @@ class Writer:
 
     def _accept(self, record: Record | Visit, old: Stored) -> None:
         self._note(_FOUND, record, old)
+        if old.gone_at:
+            self._unfile(old.id)
         if isinstance(record, Record):
             self._write(record, old)
             # A new link to a gone page is a sign that it is back.
@@ -204,7 +226,8 @@ class Writer:
             )
 
     def _write(self, record: Record, old: Stored | None, is_news: bool = True) -> None:
-        record = self._corrected(record)
+        relevance = record.relevance if record.untaught is None else record.untaught
+        placement, record = record.placement, self._corrected(record)
         is_changed = is_news and old is not None and _differs(record, old)
         self._sql(_UPSERT, self._columns(record) | {"is_changed": is_changed})
         page = self._page_id(record.url)
@@ -213,9 +236,13 @@ class Writer:
         elif is_changed:  # or else its final verdict and cluster are better than the worker's
             self.refile(Filing(page, record.relevance, record.on_topic, record.placement))
             self.mark_duplicate(page, _original(record))
+        if old is None or is_changed:
+            self._sql("DELETE FROM results WHERE page = ?", (page,))
+            self.keep_result(Filing(page, relevance, record.on_topic, placement))
+        instances = None if record.instances is None else _ENCODER.encode(record.instances)
         self._sql(
-            "REPLACE INTO analyses (page, terms, outlinks) VALUES (?, ?, ?)",
-            (page, record.terms, pack_links(record.outlinks)),
+            "REPLACE INTO analyses (page, terms, outlinks, instances) VALUES (?, ?, ?, ?)",
+            (page, record.terms, pack_links(record.outlinks), instances),
         )
         headers, extra = _ENCODER.encode(record.headers), _ENCODER.encode(record.extra)
         self._sql(

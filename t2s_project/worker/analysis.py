@@ -20,6 +20,7 @@ from t2s_project.page.language import unload_identifier
 from t2s_project.page.media import is_confined
 from t2s_project.page.parse import READER_VERSION, parse_page
 from t2s_project.scoring.filing.filer import Filer, OntologyMatch
+from t2s_project.scoring.logistic import sigmoid
 from t2s_project.scoring.placement import Placement
 from t2s_project.scoring.scorer import Assessment, CrawlScorer
 from t2s_project.scoring.topic.model import Topic
@@ -40,6 +41,8 @@ class ScoredPage:
     document: Document
     terms: PageTerms
     assessment: Assessment
+    instances: tuple[tuple[str, str], ...] = ()  # that its metadata names
+    untaught: float | None = None  # as in Record
     fetched_at: float = field(default_factory=time.time)
     duplicate_of: str | None = None
     match: OntologyMatch | None = None
@@ -72,8 +75,10 @@ class ScoredPage:
             body=pack_body(self.body),
             text=pack_text(document.text),
             terms=pack_terms(self.terms, self.assessment.sketch),
+            instances=self.instances,
             outlinks=[link.url for link in document.links],
             relevance=self.assessment.relevance,
+            untaught=self.untaught,
             on_topic=self.assessment.on_topic,
             soft_error=document.soft_error,
             stand_in=document.stand_in,
@@ -147,9 +152,14 @@ class PageAnalyzer:
         keep_going: bool = False,
     ) -> ScoredPage:
         """Score a parsed page, and its links other than `skip`, against the topic."""
-        terms = self.annotated(self.analyzer.page_terms(document), document.url, body, headers)
+        stated, model = self._annotations.read(document.url, body, headers), self.scorer.model
+        terms = with_metadata(self.analyzer.page_terms(document), stated.labels, self.analyzer)
         assessment = self.scorer.assess(document, terms, arrival, skip=skip, keep_going=keep_going)
-        return ScoredPage(body, headers, document, terms, assessment)
+        page = ScoredPage(body, headers, document, terms, assessment, stated.instances)
+        if model.state.feedback.terms and (sketch := model.restore(assessment.sketch)):
+            odds, limit = model.score(sketch)
+            page.untaught = sigmoid(odds) * limit
+        return page
 
     def annotated(
         self, terms: PageTerms, url: str, body: bytes, headers: Mapping[str, str]

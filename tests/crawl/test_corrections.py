@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.web import BIRDS, bird_page, html, prose, redirect
+from tests.support.web import BIRDS, bird_page, html, prose, redirect, tax_page
 
 NAMES = "/owl", "/kite", "/wren", "/swift", "/rook", "/tern"
 
@@ -64,3 +64,14 @@ def test_it_holds_for_a_copy_when_the_page_has_changed(shell, web):
     assert struck_after_refresh(shell) == {"/owl", "/print/owl"}
     web.pages["/owl"] = bird_page("another owl")
     assert struck_after_refresh(shell) == {"/owl", "/print/owl"}
+
+
+def test_a_resumed_crawl_counts_the_stored_verdicts_towards_its_target(shell, serve):
+    taxes, birds = [f"/t{n}" for n in range(4)], [f"/b{n}" for n in range(12)]
+    pages = {name: tax_page(name) for name in taxes} | {name: bird_page(name) for name in birds}
+    web = serve(pages | {"/": bird_page("home", birds)})
+    seeds = (word for name in ("/", *taxes) for word in ("--seed", web.url(name)))
+    shell.crawl(*seeds, "--max-pages", 5)
+    shell.t2s("correct", *map(web.url, taxes), "--on-topic")
+    shell.crawl("--target", 8)
+    assert sum(page.is_wanted for page in shell.stored().values()) == 8

@@ -27,13 +27,13 @@ def test_the_latest_word_on_any_copy_holds_for_all(data):
 def test_filing_that_is_under_way_does_not_undo_a_newer_correction(data, monkeypatch):
     file_pages = refile.file_pages
 
-    def corrected_meanwhile(store, *arguments):
+    def corrected_meanwhile(*arguments):
         store.correct(CRAWL, Correction(store.page(1).url, ("Mine",)))
-        file_pages(store, *arguments)
+        file_pages(*arguments)
 
     monkeypatch.setattr(refile, "file_pages", corrected_meanwhile)
     with Store.open(data) as store:
-        refile.follow_answers(store, CRAWL)
+        refile.recluster(store, CRAWL)
         assert store.page(1).placement.path == ("Mine",)
 
 

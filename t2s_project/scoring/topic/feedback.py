@@ -6,11 +6,14 @@ and its folders. The weights lie in the span of the answered pages, so only thos
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from t2s_project.page.urls import folders_of
 from t2s_project.scoring.logistic import Floats, sigmoid, sigmoids
@@ -23,6 +26,8 @@ MOST_ODDS = 7.0  # no page is so sure that answers cannot move it
 SLOPE_RANGE = 4.0
 MODEL_ERRORS = 0.1  # the share of a model's answers that are taken to be wrong
 LIKE_CHOSEN = 3.0  # log-odds by which a page seems surer for being the twin of a chosen one
+
+_TERM = np.dtype([("key", "<u4"), ("weight", "<u2")])
 
 
 class Example(Struct, frozen=True, array_like=True):
@@ -39,7 +44,7 @@ class Example(Struct, frozen=True, array_like=True):
         return bool(self.url) or not self.by_model
 
 
-class Feedback(Struct, frozen=True):
+class Feedback(Struct, frozen=True, dict=True):
     bias: float = 0.0
     slope: float = 0.0
     terms: dict[str, float] = {}
@@ -49,10 +54,47 @@ class Feedback(Struct, frozen=True):
         """The page's relevance in the light of the answers."""
         if not self.terms:
             return relevance
-        odds = _log_odds(relevance)
-        near = sum(self.folders.get(name, 0.0) * share for name, share in _folders(url).items())
-        shift = self.bias + self.slope * _tame(odds) + dot(page.vector, self.terms) + near
-        return sigmoid(odds + shift)
+        odds = to_log_odds(relevance)
+        shift = self.bias + self.slope * _tame(odds) + dot(page.vector, self.terms)
+        return sigmoid(odds + shift + self._near(url))
+
+    def apply_all(
+        self, relevances: Sequence[float], terms: Sequence[bytes], urls: Sequence[str]
+    ) -> list[float]:
+        """The same for many pages, from their `hashed_terms`. One without any stays as it is."""
+        if not self.terms:
+            return list(relevances)
+        known, weights = self._hashed
+        found = np.frombuffer(b"".join(terms), _TERM)
+        sizes = np.array([len(own) for own in terms], int) // _TERM.itemsize
+        places = known.searchsorted(keys := found["key"].copy()).clip(max=len(known) - 1)
+        amounts = weights[places] * (known[places] == keys) * found["weight"] / UNIT
+        odds = np.array(list(map(to_log_odds, relevances)))
+        shift = self.bias + self.slope * odds.clip(-SLOPE_RANGE, SLOPE_RANGE)
+        shift += np.bincount(np.arange(len(sizes)).repeat(sizes), amounts, len(sizes))
+        near = cache(self._near)
+        shift += [near(url.partition("?")[0].rpartition("/")[0] + "/") for url in urls]
+        return list(np.where(sizes > 0, sigmoids(odds + shift), relevances).tolist())
+
+    @cached_property
+    def _hashed(self) -> tuple[NDArray[np.uint32], Floats]:
+        keys, places = np.unique(_keys(self.terms), return_inverse=True)
+        return keys, np.bincount(places, list(self.terms.values())).astype(float)
+
+    def _near(self, url: str) -> float:
+        return sum(self.folders.get(name, 0.0) * share for name, share in _folders(url).items())
+
+
+def hashed_terms(page: Sketch | None) -> bytes:
+    """All that feedback reads of a page, in a form that is quick to read for a whole crawl."""
+    vector = page.vector if page else {}
+    found = np.empty(len(vector), _TERM)
+    found["key"], found["weight"] = _keys(vector), list(vector.values())
+    return found.tobytes()
+
+
+def _keys(terms: Iterable[str]) -> NDArray[np.uint32]:
+    return np.array([crc32(term.encode(errors="replace")) for term in terms], np.uint32)
 
 
 class Fitted(NamedTuple):
@@ -82,7 +124,7 @@ def fit_feedback(
     rows = [
         _Row(
             e.page,
-            _log_odds(relevance),
+            to_log_odds(relevance),
             abs(e.on_topic - MODEL_ERRORS * e.by_model),
             _folders(e.url, is_mixed),
         )
@@ -90,7 +132,7 @@ def fit_feedback(
     ]
     opposite = [pair for pair in others if (pair[1] >= 0.5) not in said]
     opposite.sort(key=lambda pair: abs(pair[1] - (True not in said)))
-    rows += [_Row(page, _log_odds(r), r, {}) for page, r in opposite[: len(examples)]]
+    rows += [_Row(page, to_log_odds(r), r, {}) for page, r in opposite[: len(examples)]]
     weights, held_out = _solve(rows, is_mixed)
     return Fitted(
         _feedback(rows, weights.tolist(), is_mixed), sigmoids(held_out[: len(examples)]).tolist()
@@ -99,7 +141,7 @@ def fit_feedback(
 
 def most_telling(pages: Sequence[tuple[Sketch, float]], cut_off: float, count: int) -> list[int]:
     """The places of the pages whose relevance is nearest the cut-off, and that differ."""
-    sureness = [abs(_log_odds(relevance) - _log_odds(cut_off)) for _, relevance in pages]
+    sureness = [abs(to_log_odds(relevance) - to_log_odds(cut_off)) for _, relevance in pages]
     waiting = sorted(range(len(pages)), key=sureness.__getitem__)[: 20 * count]
     chosen: list[int] = []
     while waiting and len(chosen) < count:
@@ -161,7 +203,7 @@ def _folders(url: str, with_host: bool = True) -> dict[str, float]:
     return dict.fromkeys(folders[not with_host :], max(len(folders), 1) ** -0.5)
 
 
-def _log_odds(relevance: float) -> float:
+def to_log_odds(relevance: float) -> float:
     chance = min(max(relevance, sigmoid(-MOST_ODDS)), sigmoid(MOST_ODDS))
     return math.log(chance / (1 - chance))
 

@@ -12,34 +12,41 @@ from t2s_project.scoring.weights import log_odds
 
 FEW_PAGES = 2  # a folder, or a page's sources, are taken to be ordinary for this many pages
 FLOOR = 0.05
+# The features are relative to the crawl, and their weights are fitted on crawls of about this mean
+# relevance. In a better one, ordinary neighbours speak for a page, by these log-odds a unit.
+USUAL_CRAWL, BETTER_CRAWL = 0.4, 1.5
 
 
 class Neighbourhoods:
-    """Sums the relevance of a crawl's pages by folder and by link target, a page at a time."""
+    """Sums the relevance of a crawl's pages by folder and by link target, for the given URLs."""
 
     def __init__(self, urls: Sequence[str], model: RelevanceModel) -> None:
         self._urls, self._model = urls, model
         self._rows = {url: row for row, url in enumerate(urls)}
-        self._odds, self._limits, self._own, self._linked, self._links = np.zeros((5, len(urls)))
+        self._odds, self._limits, self.alone, self._linked, self._links = np.zeros((5, len(urls)))
         self._folders: dict[str, tuple[float, int]] = {}
+        self._total, self._count = 0.0, 0
 
-    def add(
-        self, url: str, page: Sketch | None, links: Iterable[str], said: bool | None = None
-    ) -> None:
-        """An error page has no sketch. `said` is the user's verdict."""
+    def add(self, url: str, page: Sketch | None, links: Iterable[str]) -> None:
+        """One of those pages. An error page has no sketch."""
         row, (odds, limit) = self._rows[url], self._model.score(page) if page else (0.0, 0.0)
-        relevance = sigmoid(odds) * limit if said is None else float(said)
-        self._odds[row], self._limits[row], self._own[row] = odds, limit, relevance
-        targets = list({self._rows[link] for link in links if link in self._rows})
-        self._linked[targets] += relevance
-        self._links[targets] += 1
+        relevance = sigmoid(odds) * limit
+        self._odds[row], self._limits[row], self.alone[row] = odds, limit, relevance
+        self.add_other(url, relevance, links)
+
+    def add_other(self, url: str, relevance: float, links: Iterable[str]) -> None:
+        """A page that is only a neighbour, with its relevance alone."""
+        self._total, self._count = self._total + relevance, self._count + 1
+        if targets := [self._rows[link] for link in self._rows.keys() & links]:
+            self._linked[targets] += relevance
+            self._links[targets] += 1
         for folder in folders_of(url):
             total, count = self._folders.get(folder, (0.0, 0))
             self._folders[folder] = total + relevance, count + 1
 
     def features(self) -> dict[str, Floats]:
         """All but the first are 0 where a page's neighbours are as relevant as pages at large."""
-        usual = self._own.sum() / max(len(self._urls), 1)
+        usual = self._usual
         yields = np.array([self._folder(row, usual) for row in range(len(self._urls))])
         return {
             "adapted": self._odds,
@@ -51,10 +58,15 @@ class Neighbourhoods:
         """The final ones, in the order of the URLs."""
         if self._model.topic.spec.adapt == "off":
             return sigmoids(self._odds) * self._limits
-        return sigmoids(log_odds(self._model.weights.final, self.features())) * self._limits
+        prior = BETTER_CRAWL * max(self._usual - USUAL_CRAWL, 0)
+        return sigmoids(log_odds(self._model.weights.final, self.features()) + prior) * self._limits
+
+    @property
+    def _usual(self) -> float:
+        return self._total / max(self._count, 1)
 
     def _folder(self, row: int, usual: float) -> float:
         """The other pages' relevance. Each folder is drawn toward the one above it."""
         for total, count in map(self._folders.__getitem__, folders_of(self._urls[row])):
-            usual = (total - self._own[row] + FEW_PAGES * usual) / (count - 1 + FEW_PAGES)
+            usual = (total - self.alone[row] + FEW_PAGES * usual) / (count - 1 + FEW_PAGES)
         return usual

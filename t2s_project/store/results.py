@@ -1,0 +1,150 @@
+"""A crawl's fitted model, and what it gives for each page before any answer.
+
+The pages' own rows show these results with the answers on top, so an answer can be withdrawn.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from t2s_project.store.store import Store
+from t2s_project.store.writer import PROVISIONAL
+
+BATCH = 2000
+
+_LISTED = "crawl = ?1 AND gone_at ISNULL AND NOT is_rdf"
+_ROWS = """
+    SELECT id, url, duplicate_of, soft_error, pages.relevance, on_topic, placements.placement,
+        model, results.relevance, results.placement, home,
+        CASE WHEN ?2 THEN terms END, CASE WHEN ?3 THEN point END
+    FROM pages NOT INDEXED JOIN results ON results.page = id JOIN placements ON placements.page = id
+"""
+_COPIES = """
+    REPLACE INTO results
+    SELECT copy.id, new.model, new.relevance, new.alone,
+        new.placement, new.home, new.terms, new.point
+    FROM pages copy INDEXED BY copies
+    JOIN pages original ON original.url = copy.duplicate_of AND original.crawl = ?1
+    JOIN results new ON new.page = original.id JOIN results old ON old.page = copy.id
+    WHERE copy.duplicate_of NOTNULL AND copy.crawl = ?1 AND copy.gone_at ISNULL
+        AND (old.model, old.relevance, old.placement, old.home)
+            IS NOT (new.model, new.relevance, new.placement, new.home)
+"""
+
+
+class Entry(NamedTuple):
+    """A page that is no copy."""
+
+    id: int
+    url: str
+    depth: int
+    soft_error: bool
+    model: int  # the version that has filed it, or PROVISIONAL
+    relevance: float
+    alone: float | None  # its relevance without its neighbours; None while that is provisional
+
+
+class Row(NamedTuple):
+    """A page as it is shown, and then its result. Placements are packed."""
+
+    id: int
+    url: str
+    duplicate_of: str | None
+    soft_error: bool
+    shown_relevance: float
+    shown_on_topic: bool
+    shown_placement: bytes
+    model: int
+    relevance: float
+    placement: bytes
+    home: bytes | None  # its placement while it is on topic, if that is another
+    terms: bytes | None
+    point: bytes | None
+
+
+class Results:
+    """Those of one crawl."""
+
+    def __init__(self, store: Store, crawl: str) -> None:
+        self._database, self._crawl = store.database, store.crawl_id(crawl)
+
+    def part(self, name: str) -> bytes:
+        """Of the model; empty if none was saved."""
+        sql = "SELECT data FROM models WHERE crawl = ? AND part = ?"
+        return bytes(self._database.value(sql, (self._crawl, name)) or b"")
+
+    def save_part(self, name: str, data: bytes) -> None:
+        self._write("REPLACE INTO models VALUES (?, ?, ?)", [(self._crawl, name, data)])
+
+    def missing(self) -> set[int]:
+        """The pages without a result: those that an earlier release has stored."""
+        sql = f"SELECT id FROM pages WHERE {_LISTED} AND id NOT IN (SELECT page FROM results)"
+        return {page for (page,) in self._database.rows(sql, (self._crawl,))}
+
+    def has(self, page: int) -> bool:
+        return bool(self._database.row("SELECT 1 FROM results WHERE page = ?", (page,)))
+
+    def complete(self) -> None:
+        """Give those pages a provisional one."""
+        self._write(
+            "INSERT INTO results (page, relevance, placement)"
+            " SELECT id, relevance, placement FROM pages JOIN placements ON page = id"
+            f" WHERE {_LISTED} AND id NOT IN (SELECT page FROM results)",
+            [(self._crawl,)],
+        )
+
+    def unfiled(self) -> set[int]:
+        """The pages that have come or changed since the last final filing, or have no result."""
+        rows = self._database.rows(
+            f"SELECT id FROM pages LEFT JOIN results ON page = id WHERE {_LISTED}"
+            " AND coalesce(model, ?2) = ?2",
+            (self._crawl, PROVISIONAL),
+        )
+        return {page for (page,) in rows}
+
+    def entries(self) -> list[Entry]:
+        """By URL, so that the order of arrival leaves no trace."""
+        rows = self._database.rows(
+            "SELECT id, url, depth, soft_error, model, results.relevance, alone FROM pages"
+            f" JOIN results ON page = id WHERE {_LISTED} AND duplicate_of ISNULL ORDER BY +url",
+            (self._crawl,),
+        )
+        return list(map(Entry._make, rows))
+
+    def first_pages(self, count: int) -> list[int]:
+        sql = f"SELECT id FROM pages WHERE {_LISTED} AND duplicate_of ISNULL ORDER BY id LIMIT ?2"
+        return [page for (page,) in self._database.rows(sql, (self._crawl, count))]
+
+    def rows(self, pages: Iterable[int], *, point: bool = False) -> list[Row]:
+        """With their terms. A page without a result is left out."""
+        sql = f"{_ROWS} WHERE id = ?1"
+        found = (self._database.row(sql, (page, True, point)) for page in pages)
+        return [Row._make(row) for row in found if row]
+
+    def batches(self, *, terms: bool, point: bool) -> Iterator[list[Row]]:
+        """All pages. The caller may write between two batches."""
+        sql, last = f"{_ROWS} WHERE {_LISTED} AND id > ?4 ORDER BY id LIMIT {BATCH}", 0
+        while rows := list(
+            map(Row._make, self._database.rows(sql, (self._crawl, terms, point, last)))
+        ):
+            yield rows
+            last = rows[-1].id
+
+    def save_verdicts(self, rows: Iterable[tuple[float, float | None, int]]) -> None:
+        """Each is the relevance with neighbours and without, and the page. None changes nothing."""
+        sql = "UPDATE results SET relevance = ?, alone = coalesce(?, alone) WHERE page = ?"
+        self._write(sql, rows)
+
+    def save_terms(self, rows: Iterable[tuple[bytes, int]]) -> None:
+        self._write("UPDATE results SET terms = ?1 WHERE page = ?2 AND terms IS NOT ?1", rows)
+
+    def save_clusters(self, rows: Iterable[tuple[int, bytes, bytes | None, bytes, int]]) -> None:
+        """Each is the model's version, the placement, that at home, the point and the page."""
+        sql = "UPDATE results SET model = ?, placement = ?, home = ?, point = ? WHERE page = ?"
+        self._write(sql, rows)
+
+    def pass_to_copies(self) -> None:
+        self._write(_COPIES, [(self._crawl,)])
+
+    def _write(self, sql: str, rows: Iterable[tuple[object, ...]]) -> None:
+        with self._database.writing() as connection:
+            connection.executemany(sql, rows)
