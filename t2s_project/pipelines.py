@@ -15,7 +15,6 @@ from scrapy.exceptions import DropItem
 from scrapy.pipelines import ItemPipelineManager
 
 from t2s_project.component import Component
-from t2s_project.errors import T2SError
 from t2s_project.extension import Crawl
 from t2s_project.items import PageItem
 from t2s_project.store.records import Record
@@ -97,9 +96,7 @@ class PreprocessPipeline(Stage):
 
     @staticmethod
     async def fill(worker: Worker, job: Job, page: ScoredPage, item: ItemAdapter) -> dict[str, Any]:
-        find = worker.frontier.find_original
-        with suppress(T2SError):  # better a copy in the feeds than a wait with the host's turn held
-            page.duplicate_of = await asyncio.to_thread(find, job.lease.url, page.fingerprint)
+        page.duplicate_of = await worker.find_original(job.lease.url, page.fingerprint)
         return {"duplicate_of": page.duplicate_of}
 
 

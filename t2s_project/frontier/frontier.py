@@ -1,6 +1,6 @@
 """The frontier: the URLs of one crawl, leased best first. docs/architecture.md has their states."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from hashlib import sha1
 from itertools import islice
 from typing import Literal, TypeVar
@@ -75,12 +75,17 @@ class Frontier(SharedCrawl):
 
     def find_original(self, url: str, mark: Fingerprint) -> str | None:
         """The URL of an earlier sure copy. The page is noted for later ones to find."""
-        if not mark.bands:
-            return None
-        keys = [key.hex() for key in mark.keys]
-        found = self._run("find_duplicates", url=url, fingerprint=" ".join(keys), keys=keys)
-        # A page that has changed still holds the keys of its old text.
-        return next((str(other) for other, now in found or () if set(now.split()) & {*keys}), None)
+        return self.find_originals({url: mark}).get(url)
+
+    def find_originals(self, marks: Mapping[str, Fingerprint]) -> dict[str, str]:
+        """The same for several pages at once: by the URL of each copy, its original's."""
+        keys = {url: [key.hex() for key in mark.keys] for url, mark in marks.items() if mark.bands}
+        if not keys:
+            return {}
+        found = self._run("find_duplicates", pages=[(url_id(url), keys[url]) for url in keys])
+        ids = {url: other for url, other in zip(keys, found, strict=True) if other}
+        urls = self._run("urls", ids=[*ids.values()]) if ids else {}
+        return {url: urls[other] for url, other in ids.items()}
 
     def link_signals(self, ids: list[str]) -> dict[str, dict[str, float]]:
         """For queued URLs, what their scores are made of."""

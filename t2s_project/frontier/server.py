@@ -17,7 +17,10 @@ from t2s_project.errors import T2SError
 
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
-_PARTS = "base turns hosts yields entries health traps lease commit control migrate main".split()
+# A script's scopes, each with its files. The operations of every page have short scripts.
+_CORE = ("base", "turns hosts yields", "entries health traps lease")
+_SCRIPTS = {"exchange": (*_CORE, "commit main"), "find_duplicates": ("duplicates",)}
+_WHOLE = (*_CORE[:-1], f"{_CORE[-1]} commit", "control migrate main")
 _OUTAGE_POLL = 0.5
 # redis-py takes the code off the errors that it has a class for. Those of a script have none.
 _CANNOT_WRITE = re.compile(r"\b(BUSY|MISCONF|NOREPLICAS|OOM|maxmemory)\b")
@@ -66,9 +69,18 @@ def _explained(error: exceptions.RedisError) -> T2SError:
 
 
 @cache
-def _source() -> str:
+def _source(scopes: tuple[str, ...]) -> str:
+    """Each scope is a function inside the one before it. It may use 60 names of the outer ones.
+
+    Redis makes a script's functions anew for each call. In one flat scope that takes quadratic
+    time, since Lua searches the scope's variables for each one that a function uses.
+    """
     folder = files(__package__) / "lua"
-    return "\n".join((folder / f"{part}.lua").read_text("utf-8") for part in _PARTS)
+    texts = [
+        "".join((folder / f"{name}.lua").read_text("utf-8") for name in scope.split())
+        for scope in scopes
+    ]
+    return "return (function()\n".join(texts) + "end)()" * (len(scopes) - 1)
 
 
 class Server:
@@ -81,7 +93,8 @@ class Server:
         self.outage_wait = outage_wait  # seconds
         self.outages = 0  # that are over
         self._down_since: float | None = None
-        self._script = client.register_script(_source())
+        self._whole = client.register_script(_source(_WHOLE))
+        self._short = {name: client.register_script(_source(s)) for name, s in _SCRIPTS.items()}
 
     async def call(self, step: Callable[..., T], *arguments: Any) -> T:
         """Do a step in a thread, and again and again while Redis is away."""
@@ -122,9 +135,9 @@ class Server:
         self, operation: str, *blobs: bytes, crawl: tuple[str, str] = ("", ""), **arguments: object
     ) -> Any:
         """An operation of the script, for this package only. `crawl` is a key prefix and an id."""
-        given = msgspec.json.encode({k: v for k, v in arguments.items() if v is not None})
+        given = msgspec.msgpack.encode({k: v for k, v in arguments.items() if v is not None})
         with talking(self.client):
-            reply = self._script(
+            reply = self._short.get(operation, self._whole)(
                 [f"{self.prefix}crawls"], [operation, self.prefix, *crawl, given, *blobs]
             )
         return msgspec.json.decode(reply)

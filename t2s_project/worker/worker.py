@@ -29,6 +29,7 @@ from t2s_project.fetch.turns import Turn
 from t2s_project.frontier.claims import Claims
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.messages import ENDINGS, WAITS, Commit, Grant, Lease, Outcome, Progress
+from t2s_project.page.duplicates import Fingerprint
 from t2s_project.page.urls import canonical_url, site_of
 from t2s_project.worker import seeding
 from t2s_project.worker.jobs import Job, JobState
@@ -76,6 +77,8 @@ class Worker:
         self._tasks: dict[str, asyncio.Task[None]] = {}  # robots.txt leases, and the engines
         self._failure: BaseException | None = None
         self._news = asyncio.Event()
+        self._marks: dict[str, Fingerprint] = {}  # by URL, for the look-up that is about to begin
+        self._look_up: asyncio.Future[dict[str, str]] | None = None
 
     @property
     def is_halted(self) -> bool:
@@ -129,6 +132,12 @@ class Worker:
         job = self.jobs.get(request.meta.get(LEASE, "")) if request else None
         return job if job and job.request is request else None
 
+    async def find_original(self, url: str, mark: Fingerprint) -> str | None:
+        """The URL of an earlier copy. Pages that have arrived together share one call of Redis."""
+        self._marks[url] = mark
+        self._look_up = self._look_up or asyncio.ensure_future(self._find_originals())
+        return (await asyncio.shield(self._look_up)).get(url)
+
     def submit(self, request: Request) -> None:
         """Take a request of the user's code for a page of the crawl."""
         self._submitted.append(request)
@@ -170,6 +179,12 @@ class Worker:
     def watch(self, task: asyncio.Future[None]) -> None:
         """Make `run` raise what the task does."""
         task.add_done_callback(self._reap)
+
+    async def _find_originals(self) -> dict[str, str]:
+        marks, self._marks, self._look_up = self._marks, {}, None
+        with suppress(T2SError):  # better a copy in the feeds than a wait with hosts' turns held
+            return await asyncio.to_thread(self.frontier.find_originals, marks)
+        return {}
 
     async def _exchange(self) -> Grant:
         commits = self._commits[: self._capacity]

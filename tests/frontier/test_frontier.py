@@ -18,6 +18,8 @@ from t2s_project.frontier.crawl import LAYOUT
 from t2s_project.frontier.frontier import Frontier, url_id
 from t2s_project.frontier.messages import ENDINGS, Commit, Outcome, Progress
 from t2s_project.frontier.server import Server
+from t2s_project.page.document import Document
+from t2s_project.page.duplicates import fingerprint
 from t2s_project.page.urls import origin_of
 from tests.support.processes import RedisServer
 
@@ -110,6 +112,54 @@ def test_evidence_is_pooled_over_all_parents(server):
     (lease,) = crawl.take()
     assert lease.features == pytest.approx((0.5, 0.9), abs=1e-4)
     assert (lease.parents, lease.via, lease.depth, lease.seed_regions) == (2, f"{B}/1", 1, 1)
+
+
+def test_a_much_better_link_lifts_a_queued_url_at_once_and_a_slightly_better_one_later(server):
+    crawl = Crawl(server)
+    crawl.offer({f"{A}/far": 0.2, f"{A}/near": 0.58, f"{B}/top": 0.6, f"{C}/other": 0.59})
+    crawl.offer({f"{A}/far": 1.0, f"{A}/near": 0.68}, f"{C}/2")
+    crawl.offer({f"{A}/far": 1.0}, f"{C}/3")
+    crawl.end(first := crawl.take()[0])
+    crawl.frontier.publish(b"", 0)
+    assert [first.url, *crawl.drain()] == [f"{A}/far", f"{A}/near", f"{B}/top", f"{C}/other"]
+
+
+def test_a_url_that_has_fallen_does_not_keep_its_host_ahead(server):
+    crawl = Crawl(server, weights={"siblings": 9})
+    crawl.seed(f"{C}/1", f"{C}/2")
+    crawl.end(crawl.take()[0], links={f"{A}/x": 0.7, f"{B}/miss": 0.9}, relevance=1)
+    crawl.end(crawl.take()[0], links={f"{C}/y": 0.6}, relevance=1)
+    crawl.end(crawl.take()[0], links={f"{A}/x": 0.9})  # it gains less than the miss costs it
+    assert crawl.drain() == [f"{C}/y", f"{A}/x"]
+
+
+def test_a_page_may_have_more_links_than_one_command_takes_and_may_repeat_one(server):
+    crawl = Crawl(server)
+    crawl.seed(f"{A}/1", f"{A}/2")
+    links = [crawl.plan.link(f"{A}/{n}/x", (n / 9000, 0)) for n in (*range(9000), 8999)]
+    for _ in range(2):
+        outcome = Outcome(crawl.take()[0].token, "done", links=links)
+        crawl.frontier.exchange(crawl.claims, [Commit(outcome)])
+    assert crawl.status.queued == 9000
+    assert [(lease.url, lease.parents) for lease in crawl.take()] == [(f"{A}/8999/x", 2)]
+
+
+def test_copies_are_found_among_pages_that_come_together_and_by_their_latest_text(server):
+    crawl = Crawl(server)
+    crawl.seed(*(urls := [f"{A}/{n}" for n in range(4)]))
+    owls, terns = (fingerprint(Document(url=A, text=f"{b} fly. " * 30)) for b in ("Owls", "Terns"))
+    find = crawl.frontier.find_originals
+    assert find({urls[0]: owls, urls[1]: terns, urls[2]: owls}) == {urls[2]: urls[0]}
+    assert find({urls[0]: owls}) == {}
+    assert find({urls[1]: owls, urls[3]: terns}) == {urls[1]: urls[0]}
+
+
+def test_a_worker_without_room_is_not_called_back_for_a_host_that_is_due(server):
+    crawl = Crawl(server)
+    crawl.seed(f"{A}/1", f"{A}/2")
+    crawl.take()
+    server.zadd(f"{crawl.frontier.prefix}waiting", {A: 1})
+    assert crawl.frontier.exchange(crawl.claims, (), 0, 1).wait_ms == 200
 
 
 def test_only_the_first_of_two_workers_publishes(server):

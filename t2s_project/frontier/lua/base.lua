@@ -1,9 +1,9 @@
 -- The files of this folder are joined into one script; see server.py for their order.
--- ARGV: operation, key prefix, crawl's key prefix, crawl's id, JSON arguments, then any blobs.
+-- ARGV: operation, key prefix, crawl's key prefix, crawl's id, MessagePack arguments, then any blobs.
 -- All times are milliseconds by the server's clock, so the nodes' clocks do not matter.
 local call = redis.call
 local SHARED, CRAWL = ARGV[2], ARGV[3]
-local args = cjson.decode(ARGV[5])
+local args = cmsgpack.unpack(ARGV[5])
 local clock = call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
 
@@ -63,18 +63,28 @@ end
 
 local meta = CRAWL ~= '' and hash(CRAWL .. 'meta')
 
+-- A command with any number of further words, of which Lua can unpack only a few thousand.
+local function call_with(command, key, words)
+  local replies = #words > 0 and call(command, key, unpack(words, 1, math.min(#words, 4000))) or {}
+  for at = 4001, #words, 4000 do
+    local more = call(command, key, unpack(words, at, math.min(#words, at + 3999)))
+    for i = 1, command == 'HMGET' and #more or 0 do replies[at + i - 1] = more[i] end
+  end
+  return replies
+end
+
 -- The best member of a sorted set and its score, or nil and -1.
 local function top(key)
-  local found = call('ZREVRANGE', key, 0, 0, 'WITHSCORES')
+  local found = call('ZREVRANGE', key, '0', '0', 'WITHSCORES')
   return found[1], tonumber(found[2]) or -1
 end
 
 local function bottom(key)
-  local found = call('ZRANGE', key, 0, 0, 'WITHSCORES')
+  local found = call('ZRANGE', key, '0', '0', 'WITHSCORES')
   return found[1], tonumber(found[2]) or math.huge
 end
 
-local function due(key) return call('ZRANGEBYSCORE', key, '-inf', now, 'LIMIT', 0, 200) end
+local function due(key) return call('ZRANGEBYSCORE', key, '-inf', now, 'LIMIT', '0', '200') end
 
 -- A claim is a job that one worker does for all. It lapses unless the heartbeat renews it.
 local function claim(name, token)
@@ -82,6 +92,11 @@ local function claim(name, token)
 end
 
 local function holder(name) return call('GET', SHARED .. 'claim:' .. name) end
+
+local function is_claimed(a, b, c)
+  local prefix = SHARED .. 'claim:'
+  return call('EXISTS', prefix .. a, prefix .. b, prefix .. c) > 0
+end
 
 local function unclaim(name, token)
   if holder(name) == token then call('DEL', SHARED .. 'claim:' .. name) end

@@ -181,21 +181,3 @@ function ops.restore()
   note_yield(e, outcome.relevance or 0)
   results.done(e, outcome, true, ARGV[6])
 end
-
--- The pages that share a key with this one, each as its URL and fingerprint. This page takes
--- the free keys, so of two copies in flight the second sees the first.
-function ops.find_duplicates()
-  local id, found, seen = id_of(args.url), {}, {}
-  call('HSET', CRAWL .. 'fingerprints', id, args.fingerprint)
-  for _, key in ipairs(args.keys) do
-    local other = call('HGET', CRAWL .. 'duplicates', key)
-    local known = other and call('HEXISTS', URLS, other) == 1 and call('HGET', CRAWL .. 'fingerprints', other)
-    if not known then
-      call('HSET', CRAWL .. 'duplicates', key, id)
-    elseif other ~= id and not seen[other] then
-      seen[other] = true
-      found[#found + 1] = { find(other).url, known }
-    end
-  end
-  return found[1] and found
-end

@@ -182,7 +182,10 @@ function ops.signals()
   local found = {}
   for _, id in ipairs(args.ids) do
     local e = find(id)
-    local known = signals(e)
+    local known = {}
+    read_yields({ e })
+    known.folder, known.family, known.siblings = yields_around(e)
+    known.parents, known.poor_parents = parentage(e)
     for i, name in ipairs(ranking.features) do known[name] = e.features[i] / FULL end
     found[e.url] = known
   end

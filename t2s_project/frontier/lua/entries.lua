@@ -10,6 +10,8 @@ local PAID = 4 -- redirect hops, retries and orphans: already counted against th
 
 local NEWS = 1.5 -- log odds, for a link that a known page has gained
 
+local LEAST_GAIN = 0.5 -- log odds, for a further link to move a URL up its queue at once
+
 local HEAD = '<BBBBBBHHI4I4dBc0'
 local FULL = 65535 -- features is kept in 16 bits
 
@@ -17,7 +19,7 @@ local function id_of(url) return redis.sha1hex(url):sub(1, 16) end
 
 local function origin_of(url) return url:match('^https?://[^/]*') end
 
-local ranking, features_format, pooling
+local ranking, features_format, entry_format, pooling
 local weights = {} -- of the pooled features, in their order
 local MEAN = ('m'):byte() -- by any other letter, the greatest value holds
 
@@ -26,17 +28,26 @@ local function load_ranking(text)
   setmetatable(ranking.weights, { __index = function() return 0 end })
   for i, name in ipairs(ranking.features) do weights[i] = ranking.weights[name] / FULL end
   features_format = '<' .. string.rep('H', #weights)
+  entry_format = HEAD .. features_format
   pooling = { ranking.pooling:byte(1, -1) }
 end
 
 -- `via` is "@" and the parent's id, or the name of a seed's source.
 local function decode(id, packed)
-  local e, at = { id = id }, nil
-  e.state, e.kind, e.paid, e.tries, e.crashes, e.hops, e.depth, e.parents, e.seed_regions, e.shape,
-    e.fixed, e.via, at = struct.unpack(HEAD, packed)
-  e.features = { struct.unpack(features_format, packed, at) }
-  e.url = packed:sub(table.remove(e.features))
-  return e
+  local state, kind, paid, tries, crashes, hops, depth, parents, seed_regions, shape, fixed, via, at =
+    struct.unpack(HEAD, packed)
+  local features = { struct.unpack(features_format, packed, at) }
+  at, features[#features] = features[#features], nil
+  return { -- in one go, since a table that grows is copied again and again
+    id = id, url = packed:sub(at), state = state, kind = kind, paid = paid, tries = tries,
+    crashes = crashes, hops = hops, depth = depth, parents = parents, seed_regions = seed_regions,
+    shape = shape, fixed = fixed, via = via, features = features,
+  }
+end
+
+local function encode(e)
+  return struct.pack(entry_format, e.state, e.kind, e.paid, e.tries, e.crashes, e.hops, e.depth,
+    e.parents, e.seed_regions, e.shape, e.fixed, #e.via, e.via, unpack(e.features)) .. e.url
 end
 
 local function find(id)
@@ -44,12 +55,7 @@ local function find(id)
   return packed and decode(id, packed)
 end
 
-local function save(e)
-  call('HSET', URLS, e.id,
-    struct.pack(HEAD, e.state, e.kind, e.paid, e.tries, e.crashes, e.hops, e.depth, e.parents,
-      e.seed_regions, e.shape, e.fixed, #e.via, e.via)
-    .. struct.pack(features_format, unpack(e.features)) .. e.url)
-end
+local function save(e) call('HSET', URLS, e.id, encode(e)) end
 
 -- A messages.ScoredLink or Candidate, which travel as arrays.
 local function candidate(row)
@@ -80,41 +86,58 @@ local function parent_of(e) return e.via:sub(1, 1) == '@' and find(e.via:sub(2))
 
 local handicap -- see traps.lua
 
--- What a link's score is made of, beside its pooled features. The first of those is the relevance
--- of the pages that link to it; a site-wide menu's many off-topic ones count against it.
-local function signals(e)
-  local folder, family, siblings = yields_around(e)
-  return {
-    folder = folder, family = family, siblings = siblings,
-    parents = math.log(math.max(e.parents, 1)),
-    poor_parents = math.log(1 + e.parents * (1 - e.features[1] / FULL)),
-  }
+-- Two signals. The first feature is the relevance of the pages that link to the URL; a site-wide
+-- menu's many off-topic ones count against it.
+local function parentage(e)
+  return log(e.parents > 0 and e.parents or 1), log(1 + e.parents * (1 - e.features[1] / FULL))
 end
 
 -- `fixed` is a score; or, at 0 or below, it is taken off the log odds that the signals give.
 local function score(e)
   local value = e.fixed
   if value <= 0 then
-    local sum = ranking.weights.bias - value
-    for name, signal in pairs(signals(e)) do sum = sum + ranking.weights[name] * signal end
-    for i = 1, #weights do sum = sum + weights[i] * e.features[i] end
+    local w, features, folder, family, siblings = ranking.weights, e.features, yields_around(e)
+    local parents, poor_parents = parentage(e)
+    local sum = w.bias - value + w.folder * folder + w.family * family + w.siblings * siblings
+      + w.parents * parents + w.poor_parents * poor_parents
+    for i = 1, #weights do sum = sum + weights[i] * features[i] end
     value = 0.999999 / (1 + math.exp(-sum))
   end
   if value < 1 and (e.fixed <= 0 or e.kind == KIND.listing) then value = value / handicap(e) end
   return value + e.paid * PAID
 end
 
--- `former` is the score that it had in the queue, if it was there.
-local function enqueue(e, former)
-  if e.state ~= QUEUED then
-    e.state = QUEUED
-    add(meta, 'queued', 1)
-    if e.kind == KIND.seed and e.paid == 0 then add(meta, 'seeds', 1) end
+-- Give entries their scores in the queues, with one read of the yields and one write an origin.
+local function place(entries)
+  read_yields(entries)
+  local words, best = {}, {}
+  for _, e in ipairs(entries) do
+    local origin, value = origin_of(e.url), score(e)
+    local own = words[origin]
+    if own then
+      own[#own + 1], own[#own + 2] = value, e.id
+      best[origin] = math.max(best[origin], value)
+    else
+      words[origin], best[origin] = { value, e.id }, value
+    end
   end
+  for origin, own in pairs(words) do
+    call_with('ZADD', queue(origin), own)
+    touch_if_best(origin, best[origin])
+  end
+end
+
+local function mark_queued(e)
+  if e.state == QUEUED then return end
+  e.state = QUEUED
+  add(meta, 'queued', 1)
+  if e.kind == KIND.seed and e.paid == 0 then add(meta, 'seeds', 1) end
+end
+
+local function enqueue(e)
+  mark_queued(e)
   save(e)
-  local origin, value = origin_of(e.url), score(e)
-  call('ZADD', queue(origin), value, e.id)
-  touch_if_best(origin, math.max(value, former or 0))
+  place({ e })
 end
 
 local function dequeue(e)
@@ -146,6 +169,7 @@ end
 local function requeue_lower(e)
   call('SADD', CRAWL .. 'doubtful', e.id) -- another failure of it says nothing of its host
   e.paid = 0
+  read_yields({ e })
   e.fixed = (e.fixed > 0 and e.fixed or score(e)) / 2
   requeue(e)
 end
@@ -191,42 +215,70 @@ local function next_in_line()
   return 1 / (1 + meta.line)
 end
 
+-- Add a link's features to those of the earlier links to its URL. Returns the gain in log odds.
 local function pool(e, features)
-  e.parents = math.min(e.parents + 1, FULL)
+  if not features[1] then return 0 end
+  local pooled, count = e.features, e.parents
+  local gain, parents_before, poor_before = 0, parentage(e)
+  count = count < FULL and count + 1 or FULL
   for i = 1, #features do
-    local new, old, how = features[i], e.features[i], pooling[i]
+    local new, old = features[i], pooled[i]
     new = new < 0 and 0 or new > 1 and FULL or new * FULL
-    local pooled = how == MEAN and old + (new - old) / e.parents or old > new and old or new
-    e.features[i] = pooled + 0.5 - (pooled + 0.5) % 1
+    new = 0.5 + (pooling[i] == MEAN and old + (new - old) / count or old > new and old or new)
+    new = new - new % 1
+    pooled[i], gain = new, gain + weights[i] * (new - old)
   end
+  e.parents = count
+  local w, parents, poor = ranking.weights, parentage(e)
+  return gain + w.parents * (parents - parents_before) + w.poor_parents * (poor - poor_before)
 end
 
 -- A link has features to be scored by, or else a priority.
-local function offer(row, parent)
-  local id = id_of(row[1])
-  local packed = call('HGET', URLS, id)
-  if packed and packed:byte(1) ~= QUEUED then
-    if packed:byte(1) ~= FAILED or parent.kind == KIND.listing then return end
-    if call('HGET', CRAWL .. 'failed', id) ~= BY_METHOD then return end
-    call('HDEL', CRAWL .. 'failed', id)
-    packed = nil
-  end
-  local link, e = candidate(row), packed and decode(id, packed)
-  local former = e and tonumber(call('ZSCORE', queue(origin_of(e.url)), id))
-  if not e then
-    e = new_entry(id, link, link.kind, '@' .. parent.id, parent.depth + 1)
-    e.fixed = meta.fifo == 1 and next_in_line() or link.priority
-    if e.fixed == 0 and parent.kind == KIND.revisit then e.fixed = -NEWS end
-  elseif parent.depth + 1 < e.depth then
-    e.depth, e.via = parent.depth + 1, '@' .. parent.id
-  end
-  if link.features[1] then pool(e, link.features) end
-  e.seed_regions = bit.bor(e.seed_regions, parent.seed_regions)
-  enqueue(e, former)
+local function first_offer(id, row, parent)
+  local link = candidate(row)
+  local e = new_entry(id, link, link.kind, '@' .. parent.id, parent.depth + 1)
+  e.fixed = meta.fifo == 1 and next_in_line() or link.priority
+  if e.fixed == 0 and parent.kind == KIND.revisit then e.fixed = -NEWS end
+  pool(e, link.features)
+  mark_queued(e)
+  return e
 end
 
+-- True if the URL is to be scored again now. A small gain waits for rescore(), and a loss for
+-- demote_stale().
+local function further_offer(e, features, parent)
+  if parent.depth + 1 < e.depth then e.depth, e.via = parent.depth + 1, '@' .. parent.id end
+  return pool(e, features) >= LEAST_GAIN and e.fixed <= 0
+end
+
+-- A plain link undoes the skipping of a URL for its method.
+local function is_acquitted(id, packed, parent)
+  return packed:byte(1) == FAILED and parent.kind ~= KIND.listing
+    and call('HGET', CRAWL .. 'failed', id) == BY_METHOD and call('HDEL', CRAWL .. 'failed', id)
+end
+
+-- All of a page's links are read in one command, and written in one.
 local function offer_links(outcome, parent)
-  for _, link in ipairs(outcome.links or {}) do offer(link, parent) end
+  local rows, ids, written, moved = outcome.links or {}, {}, {}, {}
+  for i = 1, #rows do ids[i] = id_of(rows[i][1]) end
+  local stored, seen = call_with('HMGET', URLS, ids), {}
+  for i, id in ipairs(ids) do
+    local packed, e = stored[i], nil
+    if seen[id] then -- a page counts once
+    elseif packed and packed:byte(1) == QUEUED then
+      e = decode(id, packed)
+      if further_offer(e, rows[i][5] or {}, parent) then moved[#moved + 1] = e end
+    elseif not packed or is_acquitted(id, packed, parent) then
+      e = first_offer(id, rows[i], parent)
+      moved[#moved + 1] = e
+    end
+    if e then
+      e.seed_regions, seen[id] = bit.bor(e.seed_regions, parent.seed_regions), true
+      written[#written + 1], written[#written + 2] = id, encode(e)
+    end
+  end
+  call_with('HSET', URLS, written)
+  place(moved)
   for _, link in ipairs(outcome.skipped or {}) do skip_action(link, parent) end
 end
 
@@ -250,33 +302,31 @@ local function trim()
   end
 end
 
--- Yields fall with each miss. So an origin's best URLs are scored again before one is leased,
--- until one holds its place. True if any has fallen.
+-- Scores fall with each miss nearby, and with each poor link. So an origin's best URLs are scored
+-- again before one is leased, until one holds its place. Returns it and its score, unless any fell.
 local rechecks = 200 -- left in this call
 local function demote_stale(origin)
   local fell = false
-  while rechecks > 0 do
+  while true do
     local id, held = top(queue(origin))
-    local value = score(find(id))
-    if value >= 0.9 * held then break end
+    local e = find(id)
+    read_yields({ e })
+    local value = rechecks > 0 and score(e) or held
+    if value >= 0.9 * held then return not fell and e, held end
     call('ZADD', queue(origin), value, id)
     touched[origin], fell, rechecks = true, true, rechecks - 1
   end
-  return fell
 end
 
 -- Score about `count` entries again under the current yields; the sweep goes on from call to call.
 local function rescore(count)
   local found = call('HSCAN', URLS, meta.cursor or '0', 'COUNT', count)
-  local flat = found[2]
+  local flat, queued = found[2], {}
   for i = 1, #flat, 2 do
-    if flat[i + 1]:byte(1) == QUEUED then
-      local e = decode(flat[i], flat[i + 1])
-      local origin = origin_of(e.url)
-      call('ZADD', queue(origin), score(e), e.id)
-      touched[origin] = true
-    end
+    if flat[i + 1]:byte(1) == QUEUED then queued[#queued + 1] = decode(flat[i], flat[i + 1]) end
   end
+  for _, e in ipairs(queued) do touched[origin_of(e.url)] = true end
+  place(queued)
   set(meta, 'cursor', found[1])
   set(meta, 'stale', math.max(meta.stale - math.max(#flat / 2, 1), 0))
 end

@@ -26,18 +26,29 @@ local function has_had_its_share(origin)
   return meta.spent >= half and (tonumber(call('HGET', CRAWL .. 'sites', host(origin).site)) or 0) >= half
 end
 
+local standings = {} -- the set that an origin has been put in by this call
+
+local function standing(origin)
+  return standings[origin] or call('ZSCORE', CRAWL .. 'waiting', origin) and 'waiting'
+    or call('ZSCORE', CRAWL .. 'resting', origin) and 'resting' or 'ready'
+end
+
 -- Bring the sets in step with the origin's queue.
 local function rank(origin)
   local id, score = top(queue(origin))
-  if not id then return leave(origin, 'ready', 'worth_waiting', 'waiting', 'resting', 'best', 'worst') end
+  if not id then
+    standings[origin] = nil
+    return leave(origin, 'ready', 'worth_waiting', 'waiting', 'resting', 'best', 'worst')
+  end
   if meta.capped == 1 then call('ZADD', CRAWL .. 'worst', select(2, bottom(queue(origin))), origin) end
-  if call('ZSCORE', CRAWL .. 'resting', origin) then return end
+  local stands = standing(origin)
+  if stands == 'resting' then return end
   if score < 1 then
     score = score / 2 ^ math.min(math.max(host(origin).refusals - REFUSALS_FORGIVEN, 0), 40)
     if score > CROWDED_OUT and has_had_its_share(origin) then score = CROWDED_OUT end
   end
   call('ZADD', CRAWL .. 'best', score, origin)
-  if call('ZSCORE', CRAWL .. 'waiting', origin) then
+  if stands == 'waiting' then
     call('ZADD', region_set('worth_waiting', origin), 'XX', score, origin)
   else
     call('ZADD', region_set('ready', origin), score, origin)
@@ -46,7 +57,7 @@ end
 
 local touched = {} -- origins whose queue has changed in this call
 
--- Most links are neither their origin's best nor were before, and so leave the sets as they are.
+-- Most links are not their origin's best, and so leave the sets as they are.
 local function touch_if_best(origin, score)
   if touched[origin] then return end
   local best = meta.capped == 0 and call('ZSCORE', CRAWL .. 'best', origin)
@@ -60,7 +71,7 @@ end
 
 local function wake(origin)
   leave(origin, 'waiting', 'worth_waiting', 'resting')
-  touched[origin] = true
+  standings[origin], touched[origin] = 'ready', true
 end
 
 local function hold(origin, till, gap)
@@ -70,12 +81,13 @@ local function hold(origin, till, gap)
   local in_flight = state.asked_at > 0 and now - state.asked_at or 0
   local slowness = math.max(state.mean_ms, in_flight) + gap - meta.delay
   if state.strikes == 0 and slowness < SLOW_MS then
-    call('ZADD', region_set('worth_waiting', origin), 0, origin)
+    call('ZADD', region_set('worth_waiting', origin), '0', origin)
   end
-  touched[origin] = true
+  standings[origin], touched[origin] = 'waiting', true
 end
 
 local function rest(origin, till)
   leave(origin, 'ready', 'worth_waiting', 'waiting', 'best')
   call('ZADD', CRAWL .. 'resting', till, origin)
+  standings[origin] = 'resting'
 end

@@ -15,14 +15,17 @@ local function end_lease(token)
   return id and find(id)
 end
 
-local function expire()
-  -- After a silence it may be Redis that was away, so the heartbeats get a moment to come in.
+-- After a silence it may be Redis that was away, so the heartbeats get a moment to come in.
+local function note_call()
   if now - meta.tended > GRACE_MS then
     for _, token in ipairs(call('ZRANGEBYSCORE', CRAWL .. 'expiry', '-inf', now + GRACE_MS)) do
       call('ZADD', CRAWL .. 'expiry', now + GRACE_MS, token)
     end
   end
   set(meta, 'tended', now)
+end
+
+local function expire()
   for _, token in ipairs(due(CRAWL .. 'expiry')) do
     local e = end_lease(token)
     local origin = origin_of(e.url)
@@ -52,12 +55,12 @@ local function floor()
   return 0, 'empty'
 end
 
--- The origin to ask next. With none, true says that a ready one was passed over by choice.
+-- The origin to ask next, and its score. With none, true says that a ready one was passed over by choice.
 local function choose(least)
   local regions, overall = {}, 0
   for region = 0, meta.regions - 1 do
     local origin, ready = top(CRAWL .. 'ready:' .. region)
-    if ready >= math.max(least, 1) then return origin end
+    if ready >= math.max(least, 1) then return origin, ready end
     local awaited = math.min(select(2, top(CRAWL .. 'worth_waiting:' .. region)), 1)
     regions[#regions + 1] = { origin = origin, ready = ready, awaited = awaited, spent = meta['region' .. region] }
     overall = math.max(overall, ready, awaited)
@@ -80,7 +83,8 @@ local function choose(least)
       end
     end
   end
-  return chosen and chosen.origin, passed_over
+  if chosen then return chosen.origin, chosen.ready end
+  return nil, nil, passed_over
 end
 
 -- Whether the origin may be asked now. If not, it leaves the ready set.
@@ -92,8 +96,9 @@ local function available(origin, gap)
     set(state, 'reason', 'asked us to wait ' .. math.ceil((free_at - now) / 60000) .. ' minutes')
     return rest(origin, free_at)
   end
-  local taken = holder('turn:' .. state.site) or holder('next:' .. state.site)
-  if free_at <= now and not taken and not holder('robots:' .. origin) then return true end
+  if free_at <= now and not is_claimed('turn:' .. state.site, 'next:' .. state.site, 'robots:' .. origin) then
+    return true
+  end
   if gap <= meta.delay + LONG_HOLD_MS then ask_for_gap(state.site, gap) end
   local poll_at = now + math.max(math.min(gap, POLL_MS), 25)
   hold(origin, free_at > now and free_at or poll_at, math.max(gap, free_at - now))
@@ -129,7 +134,7 @@ local function grant(e, token, stamp, gap)
 end
 
 -- A lease from the origin: its robots.txt first, then its best URL. True means "stop asking".
-local function lease_from(origin, token, busy, least)
+local function lease_from(origin, promised, token, busy, least)
   local stamp, crawl_delay = robots(origin)
   local gap = math.max(meta.delay, crawl_delay)
   if not available(origin, gap) then return end
@@ -139,17 +144,18 @@ local function lease_from(origin, token, busy, least)
     hold(origin, now + POLL_MS, gap)
     return { token = token, url = origin, kind = 'robots' }
   end
-  if demote_stale(origin) then return end
-  local id, best = top(queue(origin))
-  if best < 1 and has_had_its_share(origin) and tonumber(call('ZSCORE', CRAWL .. 'best', origin)) > CROWDED_OUT then
-    touched[origin] = true -- another name of its site has just used up the share
+  local e, best = demote_stale(origin)
+  if not e then return end
+  -- Its best URL may have fallen, or another name of its site may have just used up the share.
+  local most = best < 1 and has_had_its_share(origin) and math.min(best, CROWDED_OUT) or best
+  if promised > most then
+    touched[origin] = true
     return
   end
   if host(origin).misses >= SUSPECT_MISSES and best < PAID then
-    local place = tonumber(id:sub(1, 6), 16) % math.max(call('ZCOUNT', queue(origin), least, '+inf'), 1)
-    id = call('ZREVRANGE', queue(origin), place, place)[1]
+    local at = tonumber(e.id:sub(1, 6), 16) % math.max(call('ZCOUNT', queue(origin), least, '+inf'), 1)
+    e = find(call('ZREVRANGE', queue(origin), at, at)[1])
   end
-  local e = find(id)
   if skip(e) then return end
   if e.crashes >= LAST_TRY and busy then return nil, true end
   return grant(e, token, stamp, gap)
@@ -164,10 +170,11 @@ local function gather(wanted)
     local enough = meta.target > 0 and meta.on_topic + in_flight() >= meta.target
     if #leases >= wanted or enough and meta.refreshing == 0 then break end
     local least = math.max(floor(), enough and 1 or 0)
-    local origin, passed_over = choose(least)
+    local origin, promised, passed_over = choose(least)
     if not origin then return leases, passed_over end
     add(meta, 'tokens', 1) -- a call that is sent twice must not give out one token twice
-    local lease, stop = lease_from(origin, args.token .. '.' .. meta.tokens, args.held + #leases > 0, least)
+    local token = args.token .. '.' .. meta.tokens
+    local lease, stop = lease_from(origin, promised, token, args.held + #leases > 0, least)
     leases[#leases + 1] = lease
     if stop or lease and lease.alone then break end
   end
@@ -203,13 +210,17 @@ local function progress()
   return found
 end
 
+-- A worker that has no room for a lease need not ask again soon, nor bring anything back for one.
 local function lease()
-  expire()
-  local leases, passed_over = {}, nil
-  if not halted() then leases, passed_over = gather(args.wanted) end
+  note_call()
+  local leases, passed_over, next_due = {}, nil, now + POLL_MS
+  if args.wanted > 0 then
+    expire()
+    if not halted() then leases, passed_over = gather(args.wanted) end
+  end
   rank_touched()
+  if args.wanted > 0 then next_due = math.min(select(2, bottom(CRAWL .. 'waiting')), next_due) end
   set(meta, 'patient_until', passed_over and now + 2 * POLL_MS or 0)
-  local next_due = math.min(select(2, bottom(CRAWL .. 'waiting')), now + POLL_MS)
   return { leases = leases[1] and leases or nil, wait_ms = math.max(next_due - now, 1), progress = progress() }
 end
 

@@ -6,70 +6,93 @@ local FEW_PAGES = 2 -- a tally starts as this many pages with the yield of the o
 local FOLDER_LEVELS = 6
 local FLOOR = 0.003
 
-local tallies, folder_yields = {}, {}
+local log = math.log
+local tallies, folder_yields, folder_levels, folders, families = {}, {}, {}, {}, {} -- for this call
 
+-- read_yields() has fetched it.
 local function tally(key)
-  local known = tallies[key]
-  if not known then
-    local packed = call('HGET', YIELDS, key)
-    known = packed and { struct.unpack('<ff', packed) } or { 0, 0 }
-    tallies[key] = known
-  end
-  return known
+  if not tallies[key] then return 0, 0 end
+  return struct.unpack('<ff', tallies[key])
 end
 
 local function smoothed(key, above)
-  local known = tally(key)
-  return (known[1] + FEW_PAGES * above) / (known[2] + FEW_PAGES)
+  local relevance, pages = tally(key)
+  return (relevance + FEW_PAGES * above) / (pages + FEW_PAGES)
 end
 
 -- The folder, and what the URL shares with its like in that folder: "ref-" in "ref-join.html".
-local function folder_and_family(url)
-  local folder, name = url:match('^([^?]*/)(.*)')
-  local start = name:match('^%a*%A')
-  return folder, start and folder .. ' ' .. start:gsub('%d', '0')
+local function folder_and_family(e)
+  local url = e.url
+  if not folders[url] then
+    local folder = url:match('^[^?]*/')
+    local start = url:match('^%a*%A', #folder + 1)
+    folders[url], families[url] = folder, start and folder .. ' ' .. start:gsub('%d', '0')
+  end
+  return folders[url], families[url]
 end
 
 -- The host's root, and each folder from there down.
 local function levels_of(folder)
-  local levels, at = {}, folder:find('/', 9, true)
-  while at and #levels < FOLDER_LEVELS do
-    levels[#levels + 1] = folder:sub(1, at)
-    at = folder:find('/', at + 1, true)
+  if not folder_levels[folder] then
+    local levels, at = {}, folder:find('/', 9, true)
+    while at and #levels < FOLDER_LEVELS do
+      levels[#levels + 1] = folder:sub(1, at)
+      at = folder:find('/', at + 1, true)
+    end
+    folder_levels[folder] = levels
   end
-  return levels
+  return folder_levels[folder]
 end
+
+-- Fetch in one command the tallies that these entries' scores will need.
+local function read_yields(entries)
+  local keys = {}
+  local function want(key)
+    if key and tallies[key] == nil then keys[#keys + 1], tallies[key] = key, false end
+  end
+  for _, e in ipairs(entries) do
+    local folder, family = folder_and_family(e)
+    for _, level in ipairs(levels_of(folder)) do want(level) end
+    want(family)
+    want(e.via)
+  end
+  for i, packed in ipairs(call_with('HMGET', YIELDS, keys)) do tallies[keys[i]] = packed end
+end
+
+local function usual_yield() return (meta.relevance + 0.5) / (meta.tried + 1) end
 
 local function folder_yield(folder)
   if not folder_yields[folder] then
-    local usual = (meta.relevance + 0.5) / (meta.tried + 1)
-    local value = usual
+    local value = usual_yield()
     for _, level in ipairs(levels_of(folder)) do value = smoothed(level, value) end
-    folder_yields[folder] = { value, math.log((value + FLOOR) / (usual + FLOOR)) }
+    folder_yields[folder] = value
   end
-  return unpack(folder_yields[folder])
+  return folder_yields[folder]
 end
 
 -- The logs of three ratios: the folder's yield to the crawl's, and to the folder's, those of the
 -- URL's family and of the links found with it.
 local function yields_around(e)
-  local folder, family = folder_and_family(e.url)
-  local value, lead = folder_yield(folder)
-  local alike = family and math.log((smoothed(family, value) + FLOOR) / (value + FLOOR)) or 0
-  return lead, alike, math.log((smoothed(e.via, value) + FLOOR) / (value + FLOOR))
+  local folder, family = folder_and_family(e)
+  local value = folder_yield(folder)
+  local alike = family and log((smoothed(family, value) + FLOOR) / (value + FLOOR)) or 0
+  local siblings = log((smoothed(e.via, value) + FLOOR) / (value + FLOOR))
+  return log((value + FLOOR) / (usual_yield() + FLOOR)), alike, siblings
 end
 
 -- A copy, or a URL that gave no page, counts as a miss.
 local function note_yield(e, relevance)
-  local folder, family = folder_and_family(e.url)
-  local keys = levels_of(folder)
+  read_yields({ e })
+  local folder, family = folder_and_family(e)
+  local keys, written = { unpack(levels_of(folder)) }, {}
   keys[#keys + 1] = family
   if e.via:sub(1, 1) == '@' then keys[#keys + 1] = e.via end
-  for _, key in ipairs(keys) do
-    local old = tally(key)
-    tallies[key] = { FADING * old[1] + relevance, FADING * old[2] + 1 }
-    call('HSET', YIELDS, key, struct.pack('<ff', unpack(tallies[key])))
+  for i, key in ipairs(keys) do
+    local sum, pages = tally(key)
+    tallies[key] = struct.pack('<ff', FADING * sum + relevance, FADING * pages + 1)
+    written[2 * i - 1], written[2 * i] = key, tallies[key]
   end
+  call('HSET', YIELDS, unpack(written))
   add(meta, 'relevance', relevance)
   add(meta, 'tried', 1)
   folder_yields = {}
