@@ -77,6 +77,8 @@ _CHALLENGE_MARKUP = re.compile(
     r"|captcha-delivery\.com/|/\.well-known/sgcaptcha)|window\._cf_chl_opt ?=|sucuri_cloudproxy_js="
     r"|<iframe [^<>]{0,200}/_Incapsula_Resource"
 )
+# Each match has one of these, which are much quicker to look for.
+_VENDOR_MARKS = ("captcha", "anubis_", "cf-browser-", "_cf_chl_", "sucuri_", "_Incapsula_")
 _TITLE_PARTS = re.compile(r" [-|–—·»•]+ |: |\|")
 
 _WAITING = re.compile(r"javascript|\bloading(?:\.\.\.|…|$)", re.I | re.M)
@@ -137,7 +139,8 @@ def is_challenge(title: str, heading: str, text: str, runs: Iterable[str], marku
         return True
     if is_brief and any(_CHALLENGE_SENTENCE.match(run[:200].lower()) for run in runs):
         return True
-    return len(markup) < _LARGEST_CHALLENGE and bool(_CHALLENGE_MARKUP.search(markup))
+    is_marked = len(markup) < _LARGEST_CHALLENGE and any(mark in markup for mark in _VENDOR_MARKS)
+    return is_marked and bool(_CHALLENGE_MARKUP.search(markup))
 
 
 def declares_challenge(headers: Mapping[str, str]) -> bool:

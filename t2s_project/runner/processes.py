@@ -24,6 +24,8 @@ def tune_memory() -> None:
 
     Only for a process that is the t2s command's own.
     """
+    # Our matrices are small, and each further thread keeps buffers and spins while it waits.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Our look-up tables are large and never garbage, and Python's default scans them often.
     gc.set_threshold(50_000, 20, 20)
     # glibc keeps an arena for each indexing thread that has come and gone: 100 MB in all.
@@ -47,6 +49,8 @@ def run_spider(
 
     settings.set("LOG_INSTALL_ROOT_HANDLER", False, "cmdline")
     process = AsyncCrawlerProcess(settings)
+    if str(settings["LOG_LEVEL"]).upper() in ("INFO", "WARNING", "ERROR", "CRITICAL"):
+        logging.getLogger("scrapy").setLevel(logging.INFO)  # or each page makes records in vain
     from twisted.internet import reactor  # only now: the process has installed the right one
 
     loop: Any = reactor
