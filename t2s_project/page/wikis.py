@@ -52,7 +52,7 @@ def is_housekeeping(url: str, found_on: str = "") -> bool:
     """
     if "?" in url and _ACTION.match(url):
         return True
-    if url.find(":", 7) < 0 and "%3A" not in url:
+    if url.find(":", url.find("/", 8)) < 0 and "%3A" not in url:
         return False
     prefix, name = _title(url)
     if not name or name[0] in "_+ " or prefix == prefix_of(found_on):

@@ -1,5 +1,5 @@
--- The files of this folder are joined into one script; see server.py for their order.
--- ARGV: operation, key prefix, crawl's key prefix, crawl's id, MessagePack arguments, then any blobs.
+-- The files of this folder are joined into scripts; server.py says how.
+-- ARGV: operation, key prefix, crawl's key prefix, crawl's id, arguments as MessagePack, any blobs.
 -- All times are milliseconds by the server's clock, so the nodes' clocks do not matter.
 local call = redis.call
 local SHARED, CRAWL = ARGV[2], ARGV[3]

@@ -55,7 +55,8 @@ local function floor()
   return 0, 'empty'
 end
 
--- The origin to ask next, and its score. With none, true says that a ready one was passed over by choice.
+-- The origin to ask next, and its score. With none, a third result says that a ready one was
+-- passed over by choice.
 local function choose(least)
   local regions, overall = {}, 0
   for region = 0, meta.regions - 1 do
