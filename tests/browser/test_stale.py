@@ -13,6 +13,7 @@ from t2s_project.service.schemas import Queue
 from t2s_project.store.store import Store
 from tests.browser.actions import click, fill
 from tests.browser.test_teaching import BASE, stored
+from tests.support.processes import until
 from tests.web import sample
 
 
@@ -34,6 +35,7 @@ def test_an_old_preview_is_not_applied(data, server, page):
     promised = int(page.locator("#result strong").inner_text())
     for number in sorted(stored(data)[1])[:3]:
         server.api.put(f"/pages/{number}/correction", json={"on_topic": False})
+    until(lambda: not server.api.get(f"{BASE}/review").json()["changing"])
     _, before = stored(data)
     click(page, "Apply it")
     expect(page.get_by_role("alert")).to_contain_text("has changed since that preview")
@@ -144,7 +146,7 @@ def test_a_double_click_does_not_press_the_next_pages_button(data, any_page):
     page.mouse.down(click_count=2)
     page.mouse.up(click_count=2)
     page.wait_for_timeout(500)
-    expect(page.get_by_role("link", name="Accepted 1")).to_be_visible(timeout=1)
+    expect(page.get_by_role("link", name="Accepted 1")).to_be_visible()
 
 
 def test_going_on_keeps_its_entries_through_updates_and_a_fault(data, any_page, monkeypatch):

@@ -110,7 +110,10 @@ def right_status(shell, web, trouble, host):
     hits = [hit for hit in web.log if int(hit.host[-1]) - 1 == host and hit.path != "/robots.txt"]
     asked, tries = [web.url(hit.path, host) for hit in hits], 1 + (trouble == "HTTP 500")
     own = [url for url in due + asked if url.startswith(web.url("/", host))]
-    return int(any(asked.count(url) < tries for url in own))
+    if any(asked.count(url) < tries for url in own):
+        return 1
+    # A try while its whole host seemed down does not count, so the page may still be owed one.
+    return int(tries > 1 and not shell.failed().keys() >= set(own))
 
 
 def test_thirty_nights(shell, serve):
