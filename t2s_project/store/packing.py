@@ -23,7 +23,7 @@ MAX_UNPACKED_BYTES = 256 * 2**20
 class _StoredTerms(Struct, array_like=True):
     language: str
     # The terms, one a line, and their counts as 32-bit integers. Formats 1 to 3 have a map.
-    counts: tuple[str, bytes] | dict[str, int]
+    counts: tuple[bytes, bytes] | dict[str, int]
     title: tuple[str, ...] = ()
     lead: tuple[str, ...] = ()
     kind: tuple[str, ...] = ()
@@ -66,7 +66,7 @@ def unpack_text(packed: bytes) -> str:
 
 def pack_terms(terms: PageTerms, sketch: bytes = b"") -> bytes:
     """The packed sketch that a worker has made of them follows their fields."""
-    counts = "\n".join(terms.counts), terms.counts.frequencies.astype("<u4").tobytes()
+    counts = terms.counts.lines(), terms.counts.frequencies.astype("<u4").tobytes()
     stored = _StoredTerms(terms.language, counts, terms.title, terms.lead, terms.kind, sketch)
     return pack_body(msgpack.encode(stored))
 
@@ -82,7 +82,7 @@ def unpack_terms(packed: bytes) -> PageTerms:
     if isinstance(stored.counts, dict):
         return PageTerms.of(stored.language, stored.counts, *opening)
     lines, frequencies = stored.counts
-    terms = lines.split("\n") if frequencies else []
+    terms = lines.decode().split("\n")[:-1]
     counts = TermCounts.of_terms(stored.language, terms, np.frombuffer(frequencies, "<u4"))
     return PageTerms(stored.language, counts, *opening)
 

@@ -17,6 +17,7 @@ Ids = NDArray[np.intp]
 MOST_TERMS = 150_000  # of a language; then a new dictionary is begun
 NO_TERM = 0  # the id of the empty term
 
+_SPELLING_BYTES, _TOO_LONG = 24, b"%b\n"
 _dictionaries: dict[str, "TermDictionary"] = {}
 
 
@@ -99,6 +100,14 @@ class TermColumn:
         return table
 
 
+def _spelling(term: str) -> bytes:
+    line = term.encode().replace(b"%", b"%%") + b"\n"
+    return line if len(line) <= _SPELLING_BYTES else _TOO_LONG
+
+
+_SPELLINGS = TermColumn.of_each(_spelling, f"S{_SPELLING_BYTES}")
+
+
 class Tokens(NamedTuple):
     """A text's terms of one word, in order, each with its offset in the text."""
 
@@ -141,31 +150,32 @@ class TermCounts(Mapping[str, int]):
         return self.of_ids(self.dictionary, self.ids[chosen], self.frequencies[chosen])
 
     def raised_to(self, counts: Mapping[str, int]) -> Self:
-        ids, least = self.dictionary.ids(list(counts)), np.array(list(counts.values()))
-        places = self.places(ids)
-        is_new = places < 0
-        frequencies = np.append(self.frequencies, least[is_new])
-        np.maximum.at(frequencies, places[~is_new], least[~is_new])
-        raised = self.of_ids(self.dictionary, np.append(self.ids, ids[is_new]), frequencies)
+        """With at least these counts."""
+        given = self.dictionary.ids(list(counts))
+        by_id = self._by_id()
+        ids = np.append(self.ids, given[by_id[given] == 0])
+        by_id[given] = np.maximum(by_id[given], list(counts.values()))
+        raised = self.of_ids(self.dictionary, ids, by_id[ids])
         raised.tokens = self.tokens
         return raised
 
-    def places(self, ids: Ids) -> Ids:
-        """Where each of these terms is; -1 for one that is not here."""
-        order, ordered = self._index
-        at = ordered.searchsorted(ids)
-        return np.where(ordered[at] == ids, order[at], -1)
-
     def frequencies_of(self, terms: Sequence[str]) -> list[int]:
         """0 for a term that is not here."""
-        found = np.append(self.frequencies, 0)[self.places(self.dictionary.ids(terms))]
-        return list(found.tolist())
+        ids = self.dictionary.ids(terms)
+        return list(self._by_id()[ids].tolist())
 
     def among(self, terms: Sequence[str]) -> NDArray[np.bool_]:
         """For each term here, whether it is one of these."""
-        found = np.zeros(len(self) + 1, bool)
-        found[self.places(self.dictionary.ids(terms))] = True
-        return found[:-1]
+        own, given = self.ids, self.dictionary.ids(terms)
+        is_given = np.zeros(len(self.dictionary), bool)
+        is_given[given] = True
+        return is_given[own]
+
+    def lines(self) -> bytes:
+        """The terms in UTF-8, each ending in a line break. Most need no string for that."""
+        spellings = _SPELLINGS[self]
+        long = self.dictionary.terms(self.ids[spellings == _TOO_LONG])
+        return spellings.tobytes().translate(None, b"\0") % tuple(map(str.encode, long))
 
     def __len__(self) -> int:
         return len(self.frequencies)
@@ -185,11 +195,11 @@ class TermCounts(Mapping[str, int]):
     def items(self) -> ItemsView[str, int]:
         return self._by_term.items()
 
-    @cached_property
-    def _index(self) -> tuple[Ids, Ids]:
-        """The ids in order, with their places. The last is greater than any."""
-        order = self.ids.argsort()
-        return np.append(order, -1), np.append(self.ids[order], np.iinfo(np.intp).max)
+    def _by_id(self) -> NDArray[np.int32]:
+        ids = self.ids
+        frequencies = np.zeros(len(self.dictionary), np.int32)
+        frequencies[ids] = self.frequencies
+        return frequencies
 
     @cached_property
     def _by_term(self) -> dict[str, int]:

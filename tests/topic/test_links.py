@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from t2s_project.scoring.links import LinkFeatures
 from t2s_project.scoring.logistic import fit_logistic
 from t2s_project.scoring.scorer import TUNNEL, next_training_at
+from t2s_project.store.packing import pack_terms, unpack_terms
 from tests.topic.pages import BIRD, SITE, TAX, Reader, page
 
 
@@ -107,3 +108,19 @@ def test_the_regression_finds_the_true_rate_from_a_prior_far_off():
     rows, targets = np.ones((1000, 1)), np.full(1000, 0.2)
     fitted = fit_logistic(rows, targets, np.array([15.0]), np.array([10.0]))
     assert fitted[0] == pytest.approx(np.log(0.25), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "filler", ["The ledger was audited again. ", "Das Büro prüft größere Beträge. "]
+)
+def test_only_the_words_near_an_anchor_speak_for_it(filler):
+    near, far = (f'<a href="/{name}">{name}</a>' for name in ("near", "far"))
+    birds = "Albatrosses, gulls and terns nest on cliffs"
+    block = f"{far} {filler * 30} {birds} {near} {birds}."
+    reader = Reader("birds")
+    document = page(f"<p>{TAX}</p><p>{block}</p>")
+    terms = reader.analyzer.page_terms(document)
+    links = dict(reader.scorer.assess(document, terms).links)
+    assert links[f"{SITE}/near"].block > links[f"{SITE}/far"].block + 0.2
+    without_tokens = unpack_terms(pack_terms(terms))  # then the block is read by itself
+    assert dict(reader.scorer.assess(document, without_tokens).links) == links
