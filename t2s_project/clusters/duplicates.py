@@ -55,6 +55,7 @@ def mark_duplicates(store: Store, crawl: str) -> list[tuple[Page, str]]:
     changed = Results(store, crawl).unfiled() | {n for n, first in groups.items() if n == first}
     alike = _candidates(store, crawl, changed)
     touched = {groups.get(page, page) for page in (*changed, *alike)}
+    touched |= {groups.get(page, page) for page in touched}  # a worker may have named a copy
     old = {page: url for page, url in marked.items() if groups[page] in touched}
     # Short copies may share no band.
     ids = {*alike, *old, *map(groups.__getitem__, old)}

@@ -25,7 +25,7 @@ from t2s_project.scoring.spec import Strategy
 from t2s_project.scoring.topic.model import Topic
 from t2s_project.scoring.topic.summary import asked_for
 from t2s_project.store.answers import ModelAnswers
-from t2s_project.store.grown import save_divisions
+from t2s_project.store.grown import has_divisions, save_divisions
 from t2s_project.store.locks import crawl_lock
 from t2s_project.store.model import Moved
 from t2s_project.store.results import Entry, Results
@@ -51,7 +51,7 @@ def refile(store: Store, crawl: str, filer: Filer | None = None, *, refit: Refit
     before = store.feed_clusters(crawl)
     old = load(corpus.results, CorpusModel) or CorpusModel()
     # Those that stay as they are where a new fit leaves a doubt.
-    adopted = set() if refit else released
+    adopted = released if has_divisions(store, crawl) and not refit else set()
     filed = adopted | {page.id for page in corpus.pages if page.model != PROVISIONAL}
     steady = filed if old.verdicts_basis == stored.verdicts_basis else adopted
     model = stored.judge(corpus, old, steady, is_due=refit == "all")
@@ -67,11 +67,14 @@ def follow_answers(store: Store, crawl: str, *, may_file: bool = True) -> None:
     with crawl_lock(store.data, crawl, "run", wait=False) as is_idle:
         pass
     with crawl_lock(store.data, crawl, "store"):
-        results = Results(store, crawl)
-        if may_file and (results.unfiled() if is_idle else results.missing()):
+        results, stored = Results(store, crawl), _Crawl(store, crawl)
+        is_stale = (
+            load(results, CorpusModel) or CorpusModel()
+        ).verdicts_basis != stored.verdicts_basis
+        if may_file and ((is_stale or results.unfiled()) if is_idle else results.missing()):
             refile(store, crawl)
         else:
-            _Crawl(store, crawl).show()
+            stored.show()
 
 
 class _Crawl:

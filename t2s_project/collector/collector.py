@@ -200,7 +200,7 @@ def credit_linked_metadata(store: Store, crawl: str) -> None:
             headers |= {"content-type": document.media_type}
             old = store.terms(page.id)
             if (new := analyzer.annotated(old, document.url, body, headers)) != old:
-                store.replace_terms(crawl, [(page.id, pack_terms(new))])
+                store.replace_terms(crawl, [(page.id, pack_terms(new))], is_news=True)
 
 
 def _decoded(packed: bytes) -> Record | Visit | None:

@@ -231,12 +231,14 @@ class Store(Reader):
             for page, original in originals:
                 writer.mark_duplicate(page, original)
 
-    def replace_terms(self, crawl: str, terms: Iterable[tuple[int, bytes]]) -> None:
-        """Set the packed terms by page id."""
+    def replace_terms(
+        self, crawl: str, terms: Iterable[tuple[int, bytes]], *, is_news: bool = False
+    ) -> None:
+        """Set the packed terms by page id. With `is_news`, the pages count as changed."""
         with self.database.writing() as connection:
             writer = Writer(connection, self.crawl_id(crawl))
             for page, packed in terms:
-                writer.replace_terms(page, packed)
+                writer.replace_terms(page, packed, is_news)
                 self._unindexed += 1
 
     def transaction(self) -> AbstractContextManager[object]:

@@ -154,7 +154,9 @@ class Writer:
             (original, self._revision, page),
         )
 
-    def replace_terms(self, page: int, packed: bytes) -> None:
+    def replace_terms(self, page: int, packed: bytes, is_news: bool) -> None:
+        if is_news:
+            self._unfile(page)
         self._sql(
             "REPLACE INTO analyses (page, terms, outlinks, instances)"
             " SELECT page, :terms, outlinks, instances"
