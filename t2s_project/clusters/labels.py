@@ -19,6 +19,7 @@ from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.text.lexicon import BROADER, load_lexicon
 from t2s_project.text.vectors import DIMENSIONS, vectors_in
 
+READ_CHARACTERS, OFF_TOPIC_CHARACTERS = 3000, 1000  # of a page; fewer outside the feeds
 READ_PAGES = 24  # of a group
 OTHER_PAGES = 48  # that it is compared with
 KEPT_PAGES = 400  # whose phrases are kept for the groups within theirs
@@ -50,6 +51,7 @@ class Labeller:
     ) -> None:
         self._analyzer, self._pages, self._text_of = analyzer, pages, text_of
         self._reader = cache(lambda language: PhraseReader(analyzer, language))
+        self._has_topic = any(page.verdict.on_topic for page in pages)
         self._read_page = lru_cache(KEPT_PAGES)(self._read_afresh)
         self._titles, self._sections = Titles(page.title for page in pages), Sections(pages)
 
@@ -59,7 +61,9 @@ class Labeller:
         """Each group is set against the other `rows`, and a root against all other pages."""
         drawn = _evenly(rows if parent else np.arange(len(self._pages)), OTHER_PAGES)
         chosen = [_evenly(group, READ_PAGES) for group in groups]
-        read = self._read({*drawn, *(row for some in chosen for row in some)})
+        is_aside = self._has_topic and not self._pages[rows[0]].verdict.on_topic
+        length = OFF_TOPIC_CHARACTERS if is_aside else READ_CHARACTERS
+        read = self._read({*drawn, *(row for some in chosen for row in some)}, length)
         labels = []
         for group, some in zip(groups, chosen, strict=True):
             language = Counter(self._pages[row].language for row in some).most_common(1)[0][0]
@@ -71,8 +75,8 @@ class Labeller:
             labels.append(Label(names_from(found, language, standard), key_phrases))
         return labels
 
-    def _read(self, rows: Iterable[int]) -> dict[int, PagePhrases]:
-        prose = {row: prose_of(self._text_of(self._pages[row].id)) for row in rows}
+    def _read(self, rows: Iterable[int], length: int) -> dict[int, PagePhrases]:
+        prose = {row: prose_of(self._text_of(self._pages[row].id)[:length]) for row in rows}
         counts = Counter(line for lines in prose.values() for line in set(lines))
         read = {}
         for row, lines in prose.items():

@@ -13,7 +13,6 @@ from t2s_project.text.lexicon import load_lexicon
 from t2s_project.text.nouns import is_modifier, is_noun
 from t2s_project.text.stopwords import ENGLISH_STOP_WORDS
 
-READ_CHARACTERS = 3000
 MOST_PHRASES = 150  # that are kept of a page
 LONGEST_RUN = 25  # words without a comma or a stop; more are no sentence
 MOST_WORDS = 3  # of a phrase, without one that joins them
@@ -60,7 +59,7 @@ class PagePhrases(NamedTuple):
 
 def prose_of(text: str) -> list[str]:
     """The first paragraphs, without lists, tables and code; all lines if there are none."""
-    lines = text[:READ_CHARACTERS].split("\n")
+    lines = text.split("\n")
     long = (line for line in lines if len(line.encode(errors="replace")) >= SHORTEST_PROSE)
     return [line for line in long if _PROSE_END.search(line[-40:])] or lines
 
