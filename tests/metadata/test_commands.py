@@ -113,7 +113,7 @@ def test_queries_that_are_refused(t2s, query, message):
 
 def test_stored_instances(data, knowledge):
     with Store.open(data) as store:
-        wanted = store.pages("birds", Selection(wanted=True))
+        wanted = store.ids("birds", Selection(wanted=True))
         found = found_instances(store, "birds", wanted, knowledge)
     assert found == [("Lundy", OWN + "Island"), ("Razorbill", OWN + "Seabird")]
 
