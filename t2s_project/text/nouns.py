@@ -23,11 +23,19 @@ def is_modifier(word: str) -> bool:
 def _is_mostly(word: str, parts: str) -> bool:
     if not word[0].isalpha() or re.search("['’]", word) or word.lower() in ENGLISH_STOP_WORDS:
         return False
-    readings = load_lexicon().senses(word.lower())
-    if not readings:
+    if not (shares := _shares(word.lower())):
         return parts != "n" or not word.endswith(("ed", "ing", "ic", "al", "like"))
-    share = sum(reading.share for reading in readings if reading.part in parts)
-    return share >= 1 / 3 or (word[0].isupper() and any(r.part == "n" for r in readings))
+    share = sum(shares.get(part, 0) for part in parts)
+    return share >= 1 / 3 or (word[0].isupper() and "n" in shares)
+
+
+@lru_cache(2**14)
+def _shares(word: str) -> dict[str, float]:
+    """Of its uses, by part of speech."""
+    shares: dict[str, float] = {}
+    for reading in load_lexicon().senses(word):
+        shares[reading.part] = shares.get(reading.part, 0) + reading.share
+    return shares
 
 
 @lru_cache(2**17)

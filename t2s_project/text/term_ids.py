@@ -6,6 +6,7 @@ The ids hold within one process. What is stored or sent has the terms themselves
 import threading
 import weakref
 from collections.abc import Callable, ItemsView, Iterable, Iterator, KeysView, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -57,6 +58,20 @@ def forget_terms(language: str) -> None:
     _dictionaries.pop(language, None)
 
 
+@dataclass
+class _Table:
+    """Only the terms that were asked for take room."""
+
+    rows: NDArray[np.int32]  # by id; 0 for a term without a value
+    values: NDArray[Any]
+    size: int = 1
+
+    def add(self, ids: Ids, values: ArrayLike) -> None:
+        start, self.size = self.size, self.size + len(ids)
+        self.values = _grown(self.values, self.size)
+        self.values[start : self.size], self.rows[ids] = values, np.arange(start, self.size)
+
+
 class TermColumn:
     """A value for each term of one language. `compute` gets the terms that are new to it."""
 
@@ -68,8 +83,7 @@ class TermColumn:
     ) -> None:
         self._compute, self._dtype, self._shape = compute, dtype, shape
         self._lock = threading.Lock()
-        self._tables: weakref.WeakKeyDictionary[TermDictionary, tuple[NDArray[Any], NDArray[Any]]]
-        self._tables = weakref.WeakKeyDictionary()
+        self._tables = weakref.WeakKeyDictionary[TermDictionary, _Table]()
 
     @classmethod
     def of_each(cls, compute: Callable[[str], object], dtype: DTypeLike) -> Self:
@@ -78,26 +92,27 @@ class TermColumn:
     def at(self, dictionary: TermDictionary, ids: Ids) -> NDArray[Any]:
         """The values, in the shape of `ids`."""
         with self._lock:
-            values, known = self._table(dictionary)
-            if len(new := ids[~known.take(ids)]):
-                new = np.array(list(dict.fromkeys(new.tolist())))
-                values[new], known[new] = self._compute(dictionary.terms(new)), True
-            return values.take(ids, axis=0)
+            if (table := self._tables.get(dictionary)) is None:
+                empty = np.zeros((1, *self._shape), self._dtype)
+                table = self._tables[dictionary] = _Table(np.zeros(0, np.int32), empty)
+            table.rows = _grown(table.rows, len(dictionary))
+            if not (rows := table.rows.take(ids)).all():
+                new = np.array(list(dict.fromkeys(ids[rows == 0].tolist())))
+                table.add(new, self._compute(dictionary.terms(new)))
+                rows = table.rows.take(ids)
+            return table.values.take(rows, axis=0)
 
     def __getitem__(self, counts: "TermCounts") -> NDArray[Any]:
         return self.at(counts.dictionary, counts.ids)
 
-    def _table(self, dictionary: TermDictionary) -> tuple[NDArray[Any], NDArray[Any]]:
-        table = self._tables.get(dictionary)
-        if table is None or len(table[1]) < len(dictionary):
-            # Zeros take no memory until they are written.
-            size = max(2 * len(dictionary), MOST_TERMS // 4)
-            old, table = table, (np.zeros((size, *self._shape), self._dtype), np.zeros(size, bool))
-            if old:
-                filled = np.flatnonzero(old[1])
-                table[0][filled], table[1][filled] = old[0][filled], True
-            self._tables[dictionary] = table
-        return table
+
+def _grown(array: NDArray[Any], size: int) -> NDArray[Any]:
+    """With at least so many rows; the new ones are zero."""
+    if len(array) >= size:
+        return array
+    grown = np.zeros((size + size // 2, *array.shape[1:]), array.dtype)
+    grown[: len(array)] = array
+    return grown
 
 
 def _spelling(term: str) -> bytes:
@@ -147,7 +162,11 @@ class TermCounts(Mapping[str, int]):
 
     def select(self, chosen: NDArray[np.bool_] | Ids) -> Self:
         """Some of the terms, by a mask or by their places."""
-        return self.of_ids(self.dictionary, self.ids[chosen], self.frequencies[chosen])
+        if "ids" in vars(self):
+            return self.of_ids(self.dictionary, self.ids[chosen], self.frequencies[chosen])
+        selected = type(self)(self.dictionary, self.frequencies[chosen])
+        selected.terms = [self.terms[place] for place in np.arange(len(self))[chosen].tolist()]
+        return selected
 
     def raised_to(self, counts: Mapping[str, int]) -> Self:
         """With at least these counts."""
@@ -166,6 +185,8 @@ class TermCounts(Mapping[str, int]):
 
     def among(self, terms: Sequence[str]) -> NDArray[np.bool_]:
         """For each term here, whether it is one of these."""
+        if "ids" not in vars(self):  # most of a stored page's terms never need one
+            return np.fromiter(map(set(terms).__contains__, self.terms), bool, len(self))
         own, given = self.ids, self.dictionary.ids(terms)
         is_given = np.zeros(len(self.dictionary), bool)
         is_given[given] = True

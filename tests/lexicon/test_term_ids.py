@@ -20,8 +20,11 @@ COUNTS = st.dictionaries(TERMS, st.integers(1, 10**6))
 @given(COUNTS, COUNTS)
 def test_counts_are_looked_up_raised_and_stored(own, other):
     page, asked = PageTerms.of("en", own, ["a"], ["b", "a"]), list(other)
-    assert page.counts.frequencies_of(asked) == [own.get(term, 0) for term in asked]
-    assert page.counts.select(page.counts.among(asked)).keys() == own.keys() & asked
+    for _ in ("by its terms", "by its ids"):
+        assert page.counts.select(page.counts.among(asked)) == {
+            t: own[t] for t in own.keys() & asked
+        }
+        assert page.counts.frequencies_of(asked) == [own.get(term, 0) for term in asked]
     raised = {term: max(own.get(term, 0), other.get(term, 0)) for term in own | other}
     assert page.raised_to(other).counts == raised
     packed = pack_terms(page, b"sketch")
@@ -34,8 +37,7 @@ def test_terms_as_the_releases_stored_them():
         assert unpack_terms(pack_body(msgpack.encode(fields))) == PageTerms.of(*first)
 
 
-def test_a_column_computes_each_term_once_and_grows(monkeypatch):
-    monkeypatch.setattr(term_ids, "MOST_TERMS", 400)
+def test_a_column_computes_each_term_once_and_grows():
     term_ids.forget_terms("xx")
     asked = []
     lengths = TermColumn(lambda terms: asked.extend(terms) or list(map(len, terms)), int)
