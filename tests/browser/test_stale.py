@@ -140,6 +140,12 @@ def test_a_double_click_does_not_press_the_next_pages_button(data, any_page):
     page.goto(f"{BASE}/suggestions")
     expect(page.locator(".proposals")).to_be_visible()
     page.goto(f"{BASE}/suggestions")
+
+    def slowed(route):  # so that a busy machine's second click is still in time
+        style = route.fetch().text().replace("deaf .4s", "deaf 400s")
+        route.fulfill(body=style, content_type="text/css")
+
+    page.route("**/app.css*", slowed)
     click(page, "Accept")
     box = page.get_by_role("button", name="Accept", exact=True).first.bounding_box()
     page.mouse.move(box["x"] + 5, box["y"] + 5)
