@@ -54,8 +54,9 @@ def mark_duplicates(store: Store, crawl: str) -> list[tuple[Page, str]]:
     groups = {page: present.get(url, page) for page, url in marked.items()}  # the original's id
     changed = Results(store, crawl).unfiled() | {n for n, first in groups.items() if n == first}
     alike = _candidates(store, crawl, changed)
-    touched = {groups.get(page, page) for page in (*changed, *alike)}
-    touched |= {groups.get(page, page) for page in touched}  # a worker may have named a copy
+    touched = {*changed, *alike}  # one that is now a copy may have been an original
+    for _ in range(2):  # a worker may have named a copy as the original
+        touched |= {groups.get(page, page) for page in touched}
     old = {page: url for page, url in marked.items() if groups[page] in touched}
     # Short copies may share no band.
     ids = {*alike, *old, *map(groups.__getitem__, old)}

@@ -1,4 +1,5 @@
 import json
+import random
 from collections import Counter
 
 import pytest
@@ -7,6 +8,8 @@ from t2s_project.cli.main import main
 from t2s_project.clusters import sample
 from t2s_project.clusters.refile import recluster
 from t2s_project.knowledge.model import Concept
+from t2s_project.page.document import Document
+from t2s_project.page.duplicates import fingerprint
 from t2s_project.store.model import Correction
 from t2s_project.text.terms import Label
 
@@ -94,6 +97,25 @@ def test_arrival_order_leaves_no_trace_and_a_second_run_changes_nothing(crawl, t
     assert outcome(one) == outcome(other) == outcome(other)
     assert other.page(long).duplicate_of == short
     assert other.page(long).placement == other.page(short).placement
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_copies_follow_from_the_present_texts_after_every_run(crawl, tree, seed):
+    chance, stored, texts = random.Random(seed), crawl(tree), {}
+    for run in range(1, 16):
+        for url in (f"http://site.test/{n}" for n in chance.sample(range(7), 2)):
+            text = texts[url] = chance.choice([GULLS, PARROTS, CHESS, WIDGETS]) * 3
+            twins = [other for other in texts if texts[other] == text and other != url]
+            mark = fingerprint(Document(url=url, text=text))
+            marks = {"digest": mark.digest, "fingerprint": mark.packed}
+            named = chance.choice([None, *twins])
+            stored.add({url: text}, fetched_at=run, duplicate_of=named, on_topic=True, **marks)
+        stored.store.settle("c")
+        stored.refile()
+        kept = {page.url: stored.store.text(page.id) for page in stored.store.pages("c")}
+        for url, text in kept.items():
+            first = min(other for other in kept if kept[other] == text)
+            assert stored.page(url).duplicate_of == (None if first == url else first), run
 
 
 def test_a_canonical_url_is_the_original(crawl, tree):
