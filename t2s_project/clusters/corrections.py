@@ -9,7 +9,7 @@ from t2s_project.errors import InputError
 from t2s_project.knowledge.load import unpack
 from t2s_project.page.document import Document
 from t2s_project.scoring.filing.hierarchy import ClassPath
-from t2s_project.scoring.placement import UNSORTED
+from t2s_project.scoring.placement import UNSORTED, with_ancestors
 from t2s_project.scoring.topic.feedback import Example
 from t2s_project.scoring.topic.relevance import RelevanceModel
 from t2s_project.scoring.topic.sketch import Sketch
@@ -32,7 +32,7 @@ def known_clusters(store: Store, crawl: str) -> set[ClassPath]:
     """The taxonomy's classes and the clusters that have grown."""
     paths = [entry.path for entry in unpack(store.crawl(crawl).knowledge).classes]
     paths += [(UNSORTED,), *store.cluster_counts(crawl)]
-    return {path[:depth] for path in paths for depth in range(1, len(path) + 1)}
+    return with_ancestors(paths)
 
 
 def find_cluster(text: str, known: Iterable[ClassPath]) -> ClassPath:

@@ -5,8 +5,9 @@ from scipy.sparse import diags_array
 from scipy.sparse.csgraph import connected_components
 
 from t2s_project.clusters.neighbours import Located
-from t2s_project.clusters.space import main_axes, unit
+from t2s_project.clusters.space import main_axes
 from t2s_project.scoring.filing.arrays import Floats, Ints
+from t2s_project.text.vectors import unit
 
 LEAST_GROUP = 4
 MOST_GROUPS = 16

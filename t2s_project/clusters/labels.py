@@ -11,13 +11,12 @@ from t2s_project.clusters.batch import PageFeatures
 from t2s_project.clusters.naming import Phrase, Standard, names_from, varied
 from t2s_project.clusters.phrases import Key, PagePhrases, PhraseReader, prose_of
 from t2s_project.clusters.sections import Sections
-from t2s_project.clusters.space import unit
 from t2s_project.clusters.titles import Titles
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.scoring.filing.arrays import Floats, Ints
 from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.text.lexicon import BROADER, load_lexicon
-from t2s_project.text.vectors import DIMENSIONS, vectors_in
+from t2s_project.text.vectors import DIMENSIONS, unit, vectors_in
 
 READ_CHARACTERS, OFF_TOPIC_CHARACTERS = 3000, 1000  # of a page; fewer outside the feeds
 READ_PAGES = 24  # of a group

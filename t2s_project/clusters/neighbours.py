@@ -8,8 +8,9 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, hstack
 
 from t2s_project.clusters.batch import PageFeatures
-from t2s_project.clusters.space import Space, blocks, unit
+from t2s_project.clusters.space import Space, blocks
 from t2s_project.scoring.filing.arrays import Floats
+from t2s_project.text.vectors import unit
 
 NEIGHBOURS = 7
 LINKS, SECTIONS, MEANING = 2.5, 1.0, 0.3  # in a likeness, beside 1 for the terms

@@ -6,6 +6,7 @@ from hashlib import blake2b
 from heapq import nsmallest
 
 from t2s_project.clusters.duplicates import mark_duplicates, surviving_copies
+from t2s_project.scoring.placement import with_ancestors
 from t2s_project.store.results import Entry, Results
 from t2s_project.store.store import Store
 from t2s_project.store.successors import pass_on_corrections
@@ -43,4 +44,4 @@ class CorpusSample:
     def pinned(self) -> set[tuple[str, ...]]:
         """The clusters that the user has put pages in, and those above them."""
         paths = filter(None, (said.path for said in self.store.corrections(self.crawl)))
-        return {path[:depth] for path in paths for depth in range(1, len(path) + 1)}
+        return with_ancestors(paths)

@@ -103,11 +103,6 @@ def main_axes(vectors: csr_array, most: int) -> Floats:
     return _orthonormal(vectors.T @ probes)
 
 
-def unit(rows: Floats) -> Floats:
-    """The rows at length 1; a row of zeros stays one."""
-    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-9))
-
-
 def blocks(size: int) -> list[slice]:
     """Pages are worked on a few at a time, where a step makes arrays with a row for each."""
     return [slice(start, start + 200) for start in range(0, size, 200)]

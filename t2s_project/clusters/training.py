@@ -14,13 +14,14 @@ from t2s_project.clusters.evening import Evening
 from t2s_project.clusters.moves import pack_points
 from t2s_project.clusters.neighbours import FEW_PAGES, Located, Neighbourhood
 from t2s_project.clusters.patterns import Patterns
-from t2s_project.clusters.space import bag_of, blocks, main_axes, unit
+from t2s_project.clusters.space import bag_of, blocks, main_axes
 from t2s_project.scoring.filing.arrays import Floats, Ints
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.filing.hierarchy import ClassPath, Hierarchy
 from t2s_project.scoring.filing.levels import CLEAR_FIT, LEAST_FIT, broadened
 from t2s_project.scoring.filing.weights import FilingWeights
 from t2s_project.scoring.placement import UNSORTED
+from t2s_project.text.vectors import unit
 
 ROUNDS = 2
 LEAST_AXES, MOST_AXES, PAGES_PER_AXIS = 40, 128, 6

@@ -15,6 +15,7 @@ from t2s_project.export.folder import STAGING, Folder, check_folder, check_unedi
 from t2s_project.export.manifest import Cluster, Export, Feed, Manifest, Options, read_manifest
 from t2s_project.export.names import cluster_stems, page_name
 from t2s_project.export.since import Cursor, note_reader
+from t2s_project.scoring.placement import with_ancestors
 from t2s_project.store.grown import grown_clusters
 from t2s_project.store.model import Selection
 from t2s_project.store.privacy import has_login
@@ -127,7 +128,7 @@ def _check_format(format: str) -> None:
 def _described(store: Store, crawl: str, selection: Selection) -> list[Cluster]:
     """The grown clusters that hold some of these pages."""
     paths = store.cluster_counts(crawl, selection)
-    held = {path[:depth] for path in paths for depth in range(1, len(path) + 1)}
+    held = with_ancestors(paths)
     return [
         Cluster("/".join(path), grown.key_phrases, grown.typical_pages)
         for path, grown in sorted(grown_clusters(store, crawl).items())

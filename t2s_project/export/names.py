@@ -6,6 +6,8 @@ import unicodedata
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
+from t2s_project.scoring.placement import with_ancestors
+
 MAX_NAME_BYTES = 100
 # macOS allows 1,024 in all, which must also hold the output folder and a page's own name.
 MAX_PATH_BYTES = 600
@@ -39,8 +41,7 @@ def cluster_stems(paths: Iterable[tuple[str, ...]]) -> dict[tuple[str, ...], Pur
     """A relative path for each cluster and its ancestors. No two differ only in case."""
     stems: dict[tuple[str, ...], PurePosixPath] = {(): PurePosixPath()}
     taken: set[str] = set()
-    with_ancestors = {path[:depth] for path in paths for depth in range(1, len(path) + 1)}
-    for path in sorted(with_ancestors):
+    for path in sorted(with_ancestors(paths)):
         folder, name = stems[path[:-1]], safe_name(path[-1])
         if len(str(folder).encode()) > MAX_PATH_BYTES:
             folder, name = folder.parent, _tagged(name, repr(path))

@@ -1,5 +1,7 @@
 """Where a page is filed, and why."""
 
+from collections.abc import Iterable
+
 from msgspec import Struct
 
 UNSORTED = "Unsorted"
@@ -29,3 +31,8 @@ class Placement(Struct, frozen=True):
     scores: Scores = Scores()
     concepts: tuple[ConceptMatch, ...] = ()
     grown: int = 0  # how many of the last levels are not in the taxonomy
+
+
+def with_ancestors(paths: Iterable[tuple[str, ...]]) -> set[tuple[str, ...]]:
+    """These clusters, and all those above them."""
+    return {path[:depth] for path in paths for depth in range(1, len(path) + 1)}

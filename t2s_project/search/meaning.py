@@ -45,7 +45,7 @@ class Meanings:
 
     def to_best(self, scores: Scores) -> Scores:
         """`scores` are the pages', which are in their order."""
-        return self._centred @ (scores[:BEST] ** BEST_FOCUS @ self._centred[:BEST])
+        return np.asarray(self._centred @ (scores[:BEST] ** BEST_FOCUS @ self._centred[:BEST]))
 
     def of_neighbours(self, scores: Scores) -> Scores:
         """For each page, the mean score of the pages like it."""

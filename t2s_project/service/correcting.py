@@ -7,7 +7,7 @@ from t2s_project.clusters.refile import follow_answers
 from t2s_project.errors import InputError
 from t2s_project.reports.changes import Feeds, feeds_of
 from t2s_project.scoring.filing.hierarchy import ClassPath
-from t2s_project.scoring.placement import UNSORTED
+from t2s_project.scoring.placement import UNSORTED, with_ancestors
 from t2s_project.service.fields import blaming
 from t2s_project.service.folder import Folder
 from t2s_project.service.orders import CorrectionOrder, Seen
@@ -45,7 +45,7 @@ def existing_cluster(folder: Folder, crawls: Iterable[str], typed: str) -> Class
     """One that holds pages, by its path or the end of that. Raises InputError."""
     stored = set(crawls).intersection(folder.crawl_names())
     paths = [path for crawl in stored for path in folder.figures(crawl)[0].clusters]
-    known = {path[:depth] for path in paths for depth in range(1, len(path) + 1)}
+    known = with_ancestors(paths)
     if (path := find_cluster(typed, known)) not in known:
         raise UnknownCluster(path, known)
     return path

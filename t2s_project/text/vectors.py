@@ -10,6 +10,7 @@ from functools import cache
 from hashlib import blake2b
 from importlib.resources import files
 from itertools import count
+from typing import TypeVar
 
 import numpy as np
 from msgspec import Struct, msgpack
@@ -20,6 +21,7 @@ from t2s_project.text.memo import Memo
 from t2s_project.text.term_ids import NO_TERM, Ids, TermColumn, TermCounts, Tokens
 
 Vectors = NDArray[np.float32]  # one vector, or one a row
+Float = TypeVar("Float", bound=np.floating)
 
 LANGUAGES = ("en", "de", "es", "fr", "it", "pt", "nl", "ru", "ja", "zh")
 SLICES, SLICE_WIDTH = 48, 5  # a vector is cut into slices, and a byte names each one's centroid
@@ -105,10 +107,10 @@ class WordVectors:
         return direction + bytes([_UNKNOWN_LENGTH])
 
 
-def unit(vectors: Vectors) -> Vectors:
+def unit(vectors: NDArray[Float]) -> NDArray[Float]:
     """Each at length 1; zero stays zero."""
     lengths = np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True))
-    scaled: Vectors = vectors / lengths.clip(1e-9)
+    scaled: NDArray[Float] = vectors / lengths.clip(1e-9)
     return scaled
 
 
