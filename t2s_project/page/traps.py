@@ -6,6 +6,8 @@ from collections import Counter
 from heapq import nsmallest
 from itertools import pairwise
 
+from t2s_project.page.scripts import UNSPACED
+
 MAX_SEGMENTS = 15
 MAX_PARAMETERS = 10
 MAX_FACETS = 3  # filters or sort orders in one URL
@@ -36,8 +38,7 @@ _CALENDAR_WORDS = re.compile(
 _FIGURE = re.compile(
     r"(?<![^ $€£])(?!(?:[0-4]?\d|5[0-3]|(?:1[89]|2\d)\d\d)(?![\d.,]))\d[\d.,]*+(?![\w:/-])"
 )
-_UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff"  # scripts in which each character counts
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+")
+_WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 _SAMPLED_PHRASES = 16
 _PHRASE_WORDS = 5
 

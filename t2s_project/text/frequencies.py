@@ -1,11 +1,9 @@
 """General-language word frequencies, from wordfreq. Its data is CC BY-SA, so T2S copies none."""
 
-import gzip
 from collections.abc import Iterable, Iterator
 from functools import cache
 
 import wordfreq
-from msgspec import msgpack
 
 _TABLES = {"no": "nb", "hr": "sh", "sr": "sh", "bs": "sh", "tl": "fil"}
 
@@ -36,14 +34,6 @@ def look_up(words: Iterable[str], language: str, size: str) -> dict[str, float]:
         for frequency, band in word_frequencies(language, size)
         for word in filter(folded.__contains__, band)
     }
-
-
-@cache
-def simplified_forms() -> dict[int, str]:
-    """For `str.translate`: traditional Chinese characters to simplified ones."""
-    # `wordfreq.chinese` has this table too, but cannot be imported without jieba.
-    data = gzip.decompress((wordfreq.DATA_PATH / "_chinese_mapping.msgpack.gz").read_bytes())
-    return msgpack.decode(data, type=dict[int, str])
 
 
 @cache

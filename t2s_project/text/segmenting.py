@@ -9,11 +9,13 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from functools import cache
+from importlib.resources import files
 
-from t2s_project.text.frequencies import simplified_forms, word_frequencies
+from t2s_project.page.scripts import HAN, HIRAGANA, KATAKANA
+from t2s_project.text.frequencies import word_frequencies
 
-_HAN = re.compile("[\u3005\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
-_RUN = re.compile(f"(?:{_HAN.pattern}|[\u3041-\u3096])+|[\u30a1-\u30fa\u30fc]+")
+_HAN = re.compile(f"[{HAN}]")
+_RUN = re.compile(f"[{HAN}{HIRAGANA}]+|(?P<loanword>[{KATAKANA}]+)")
 _LONGEST = 8  # characters in a dictionary word
 _UNKNOWN_COST = 18.0  # a little rarer than the dictionary's rarest word
 _KOREAN_PARTICLES = re.compile(
@@ -70,7 +72,13 @@ def is_han(character: str) -> bool:
 
 def simplify(run: str) -> str:
     """Traditional, simplified and Japanese forms of a character are one stem."""
-    return run.translate(simplified_forms())
+    return run.translate(_simplified_forms())
+
+
+@cache
+def _simplified_forms() -> dict[int, str]:
+    text = files("t2s_project.text").joinpath("data", "simplified.txt").read_text("utf-8")
+    return {ord(pair[0]): pair[1] for pair in text.split()}
 
 
 def looks_japanese(runs: Sequence[str]) -> bool:
@@ -108,7 +116,7 @@ def space_words(text: str, language: str, grammar: Callable[[], frozenset[str]])
     """
 
     def spaced(run: re.Match[str]) -> str:
-        if "\u30a1" <= run[0][0] <= "\u30fc":
+        if run["loanword"]:
             return f" {run[0]} "
         words = dictionary(language).split(run[0])
         lone = (len(word) == 1 and is_han(word) and word not in grammar() for word in words)

@@ -3,25 +3,24 @@
 import re
 import unicodedata
 from functools import cache
+from itertools import pairwise
 
 import regex
+
+from t2s_project.page.scripts import HAN, HIRAGANA, KATAKANA, SOUTHEAST_ASIAN, UNSPACED
 
 BREAK = "."  # stands for punctuation that no phrase crosses
 BREAKS = ".,;:!?()[]{}|\n"
 LONGEST_WORD = 48  # letters; anything longer is a hash, a sequence or a run-on
 
-# Written without spaces between words. A run of any one group is taken as a word here.
-_UNSPACED = (
-    r"\p{Unified_Ideograph}々",
-    r"\p{Hiragana}",
-    r"\p{Katakana}ー",
-    r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}",
-)
 _SIGNS = r"(?:(?<=(?<![A-Za-z0-9])[A-Za-z])(?:\+\+|#))?"  # C++, C#
 _POSSESSIVE = r"(?:['’][sS](?![A-Za-z0-9]))?"
 _ASCII_WORD = re.compile(rf"([A-Za-z0-9]+{_SIGNS}){_POSSESSIVE}|[{re.escape(BREAKS)}]")
 _INVISIBLE = re.compile("[\u00ad\u200c\u200d\u2060\ufeff™]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
+_CODE = bytes(c if c < 128 and re.match(r"[\w.:]", chr(c)) else 32 for c in range(256)).lower()
+_JOINT = re.compile(rb"[_.:]\w[^ ]*")
+_MEMBER = re.compile(rb"\w+")
 _UNDECOMPOSED = str.maketrans({"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ß": "ss"})
 
 
@@ -37,11 +36,27 @@ def split_words(text: str) -> list[str]:
     return [word or BREAK for word in _any_word().findall(text)]
 
 
+def identifiers(text: bytes) -> list[bytes]:
+    """The names in UTF-8 text that `split_words` takes apart. A dotted one is given in pairs.
+
+    >>> identifiers(b"See os.path.join(MAX_PATH), e.g. in 3.11.")
+    [b'os.path', b'path.join', b'max_path']
+    """
+    text, found = text.translate(_CODE), []
+    for joint in _JOINT.finditer(text):
+        members = _MEMBER.findall(text, text.rfind(b" ", 0, joint.start()) + 1, joint.end())
+        found += [member for member in members if b"_" in member and member.strip(b"_")]
+        pairs = (b"%b.%b" % pair for pair in pairwise(members) if not pair[1][:1].isdigit())
+        found += [pair for pair in pairs if len(pair) > len("e.g")]
+    return found
+
+
 @cache
 def _any_word() -> "regex.Pattern[str]":
-    letters, unspaced = r"\p{L}\p{M}\p{N}", "".join(_UNSPACED)
-    spaced = rf"[[\p{{L}}\p{{N}}]--[{unspaced}]][[{letters}]--[{unspaced}]]*{_SIGNS}"
-    runs = "|".join(rf"[[{group}]&&[{letters}]]+" for group in _UNSPACED)
+    """A run of any one unspaced script is taken as a word here."""
+    letters, scripts = r"\p{L}\p{M}\p{N}", (HAN, HIRAGANA, KATAKANA, SOUTHEAST_ASIAN)
+    spaced = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]][[{letters}]--[{UNSPACED}]]*{_SIGNS}"
+    runs = "|".join(rf"[[{script}]&&[{letters}]]+" for script in scripts)
     breaks = f"[{re.escape(BREAKS)}—•。、،؛؟।]"
     return regex.compile(f"(?|({spaced}){_POSSESSIVE}|({runs}))|{breaks}", regex.VERSION1)
 
