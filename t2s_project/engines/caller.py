@@ -4,18 +4,16 @@ import asyncio
 import math
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
-from urllib.parse import urljoin, urlsplit
 
 from t2s_project.engines.base import Engine
-from t2s_project.engines.protocol import Call, Fetch, FetchError, Reply
+from t2s_project.engines.protocol import Call, Fetch, FetchError, Reply, is_challenge
 from t2s_project.engines.replies import MAX_REPLY_BYTES, EngineFailure
+from t2s_project.page.urls import canonical_url, origin_of
 
 Sleep = Callable[[float], Awaitable[object]]
 
 MAX_WAIT = 10.0
 """The longest Retry-After, in seconds, that is worth holding a crawl up for."""
-MAX_REDIRECTS = 3
 DEFAULT_REST = 60.0
 
 
@@ -43,14 +41,14 @@ class Caller:
                 raise OutOfCalls
             self._calls_left -= 1
             try:
-                return await self._follow(call)
+                return await self._send(call)
             except EngineFailure as failure:
                 if failure.wait is None or failure.wait > MAX_WAIT or self._retried:
                     raise
                 self._retried = True
                 self.fail(failure)  # it stands if time runs out during the wait
                 self._ready_at = max(self._ready_at, time.monotonic() + failure.wait)
-            reply = await self._follow(call)
+            reply = await self._send(call)
             self.failure = self._engine.resting = None
             return reply
 
@@ -62,15 +60,6 @@ class Caller:
         elif failure.outcome == "rate-limited":
             rest = DEFAULT_REST if failure.wait is None else failure.wait
             self._engine.resting = (time.monotonic() + rest, failure)
-
-    async def _follow(self, call: Call) -> Reply:
-        for _ in range(MAX_REDIRECTS + 1):
-            reply = await self._send(call)
-            self._engine.check(reply)
-            if not 300 <= reply.status < 400:
-                return reply
-            call = _redirected(call, reply)
-        raise EngineFailure("error", "it redirects in a loop")
 
     async def _send(self, call: Call) -> Reply:
         if (wait := self._ready_at - time.monotonic()) > 0:
@@ -85,18 +74,20 @@ class Caller:
         self._ready_at = now + self._engine.pause_after(now - started)
         if len(reply.body) > MAX_REPLY_BYTES:
             raise EngineFailure("error", f"the reply is over {MAX_REPLY_BYTES // 10**6} MB")
+        self._engine.check(reply)
+        if 300 <= reply.status < 400:
+            raise _unfollowed(call, reply)
         return reply
 
 
-def _redirected(call: Call, reply: Reply) -> Call:
-    """The same call at its new address, which must be the same server: calls carry keys."""
-    if "location" not in reply.headers:
-        raise EngineFailure("error", f"HTTP {reply.status} with no address to go to")
-    url = urljoin(call.url, reply.headers["location"])
-    old, new = urlsplit(call.url), urlsplit(url)
-    if "captcha" in f"{new.netloc}{new.path}".lower():
-        raise EngineFailure("blocked", "it redirects to a challenge for humans")
-    if new.netloc != old.netloc or new.scheme not in (old.scheme, "https"):
-        where = f"{new.scheme}://{new.netloc.rpartition('@')[2]}"
-        raise EngineFailure("error", f"it redirects to {where}; name that server if you trust it")
-    return replace(call, url=url)
+def _unfollowed(call: Call, reply: Reply) -> EngineFailure:
+    """Why a call has ended at a redirect."""
+    location = reply.headers.get("location")
+    if not (target := location and canonical_url(location, call.url)):
+        return EngineFailure("error", f"HTTP {reply.status} with no address to go to")
+    if is_challenge(target):
+        return EngineFailure("blocked", "it redirects to a challenge for humans")
+    if call.may_follow(target):
+        return EngineFailure("error", "it redirects in a loop")
+    where = origin_of(target)
+    return EngineFailure("error", f"it redirects to {where}; name that server if you trust it")

@@ -3,7 +3,9 @@
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote, quote_plus, urlsplit
+
+from t2s_project.page.urls import canonical_url
 
 Outcome = Literal["results", "empty", "blocked", "rate-limited", "error"]
 
@@ -14,6 +16,11 @@ def redact(text: str, secrets: tuple[str, ...]) -> str:
         for spelling in (secret, quote_plus(secret), quote(secret, safe="")):
             text = text.replace(spelling, "***")
     return text
+
+
+def is_challenge(url: str) -> bool:
+    """Whether the address is that of a test for humans."""
+    return "captcha" in url.partition("?")[0].lower()
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,13 +42,19 @@ class Call:
         """The URL with any key hidden."""
         return redact(self.url, self.secrets)
 
+    def may_follow(self, target: str) -> bool:
+        """Whether a redirect stays on the server, as it must: calls carry keys."""
+        old, new = urlsplit(canonical_url(self.url) or ""), urlsplit(target)
+        is_same = new.netloc == old.netloc and new.scheme in (old.scheme, "https")
+        return is_same and not is_challenge(target)
+
     def __repr__(self) -> str:
         return f"Call({self.method} {self.shown})"
 
 
 @dataclass(frozen=True)
 class Reply:
-    """An answer of any status. Header names are lower-case, and redirects are not followed."""
+    """An answer of any status. Header names are lower-case. A redirect is one not followed."""
 
     status: int
     headers: Mapping[str, str] = field(default_factory=dict)

@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
@@ -124,12 +124,12 @@ class Client(Extension):
         meta["download_timeout"] = min(self._settings.getfloat("DOWNLOAD_TIMEOUT"), _CALL_SECONDS)
         exempt = {"t2s_exempt": ("scope", "robots") if call.api else ("scope",)}
         request = {"headers": dict(call.headers), "method": call.method, "body": call.body}
-        response = await self._send(call.url, meta | exempt, **request)
+        _, response = await self._follow(call.url, meta | exempt, call.may_follow, **request)
         return Reply(response.status, downloads.plain_headers(response), response.body)
 
     async def page(self, url: str, initiator: str = "") -> Fetched:
         """A page after its redirects; or anything, for a page at the `initiator` origin."""
-        return await self._follow(url, {"t2s_page": not initiator, "t2s_for": initiator})
+        return await self._fetch(url, {"t2s_page": not initiator, "t2s_for": initiator})
 
     async def file(self, url: str, accept: str, most_bytes: int, *, is_named: bool) -> bytes:
         """A document that the user has asked for, wherever it lies. It is no page of a crawl."""
@@ -137,45 +137,58 @@ class Client(Extension):
             self.policy.scope.imported_from.add(host_of(target))
         meta = {"download_maxsize": most_bytes, "download_timeout": _FILE_SECONDS}
         exempt = {"t2s_exempt": ("scope", "robots")}
-        return (await self._follow(url, meta | exempt, headers={"Accept": accept})).body
+        return (await self._fetch(url, meta | exempt, headers={"Accept": accept})).body
 
     def explain(self, error: BaseException, request: Request) -> DownloadError:
         """Why a download failed."""
         return downloads.explain(error, request, self._resolver)
 
-    async def _follow(self, url: str, meta: dict[str, Any], **arguments: Any) -> Fetched:
-        target, meta = canonical_url(url), meta | {"t2s_chain": CookieJar()}
-        address = target or ""
-        for _ in range(_MAX_HOPS):
-            if target is None:
-                raise DownloadError(_NOT_HTTP)
-            response = await self._send(address, meta, **arguments)
-            headers = downloads.plain_headers(response)
-            if response.status == 200 and (why := response.meta.get("t2s_unread")):
-                raise DownloadError(why)
-            if response.status == 200:
-                return Fetched(target, headers, response.body)
-            if response.status not in downloads.REDIRECTS:
-                raise DownloadError(f"HTTP {response.status}")
-            if target := downloads.redirect_target(target, response.status, headers):
-                address = downloads.location(response)
-        raise DownloadError("redirects without end")
+    async def _fetch(self, url: str, meta: dict[str, Any], **arguments: Any) -> Fetched:
+        if (address := canonical_url(url)) is None:
+            raise DownloadError(_NOT_HTTP)
+        url, response = await self._follow(address, meta | {"t2s_chain": CookieJar()}, **arguments)
+        headers = downloads.plain_headers(response)
+        if response.status in downloads.REDIRECTS:
+            target = downloads.redirect_target(url, response.status, headers)
+            raise DownloadError("redirects without end" if target else _NOT_HTTP)
+        if response.status != 200:
+            raise DownloadError(f"HTTP {response.status}")
+        if why := response.meta.get("t2s_unread"):
+            raise DownloadError(why)
+        return Fetched(url, headers, response.body)
 
     async def _robots_body(self, origin: str) -> bytes:
-        url, timeout = f"{origin}/robots.txt", self._settings.getfloat("T2S_ROBOTS_TIMEOUT")
-        meta = {"download_timeout": timeout, "t2s_exempt": ("scope", "robots")}
-        meta |= {"t2s_prefix": MAX_BYTES + 1, "t2s_chain": CookieJar()}
-        for _ in range(_MAX_HOPS):
-            response = await self._send(url, meta)
-            if (status := response.status) >= 500 or status in THROTTLES:
-                raise DownloadError(f"HTTP {status}", "server_error", downloads.MOST_RETRIES)
-            target = downloads.redirect_target(url, status, downloads.plain_headers(response))
-            if target is None:
-                return response.body if 200 <= status < 300 else b""
+        def may_follow(target: str) -> bool:
             if site_of(target) != site_of(origin) and (why := self.policy.scope.objection(target)):
                 raise DownloadError(f"its robots.txt redirects to {target}: {why}", "permanent")
-            url = downloads.location(response)
-        return b""
+            return True
+
+        timeout = self._settings.getfloat("T2S_ROBOTS_TIMEOUT")
+        meta = {"download_timeout": timeout, "t2s_exempt": ("scope", "robots")}
+        meta |= {"t2s_prefix": MAX_BYTES + 1, "t2s_chain": CookieJar()}
+        _, response = await self._follow(f"{origin}/robots.txt", meta, may_follow)
+        if (status := response.status) >= 500 or status in THROTTLES:
+            raise DownloadError(f"HTTP {status}", "server_error", downloads.MOST_RETRIES)
+        return response.body if 200 <= status < 300 else b""
+
+    async def _follow(
+        self,
+        url: str,
+        meta: dict[str, Any],
+        may_follow: Callable[[str], bool] = lambda target: True,
+        **arguments: Any,
+    ) -> tuple[str, Response]:
+        """Where the redirects end, and the answer there: a redirect, if they were cut short."""
+        address = url
+        for _ in range(_MAX_HOPS):
+            response = await self._send(address, meta, **arguments)
+            status, headers = response.status, downloads.plain_headers(response)
+            target = downloads.redirect_target(url, status, headers)
+            # A 303 forbids sending a POST again.
+            if not target or (status == 303 and arguments.get("body")) or not may_follow(target):
+                break
+            url, address = target, downloads.location(response)
+        return url, response
 
     async def _send(self, url: str, meta: dict[str, Any], **arguments: Any) -> Response:
         if canonical_url(url) is None:

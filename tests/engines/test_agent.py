@@ -93,12 +93,11 @@ def test_only_result_pages_are_subject_to_robots_rules():
     assert pages == ["duckduckgo"]
 
 
-def test_redirects_stay_on_the_server():
-    search = Search("searxng", in_turn(Reply(308, {"location": "/x/search"}), results(A)))
-    assert (search.urls, search.calls[1].url) == ([A], f"{BASE}/x/search")
+def test_a_redirect_that_was_not_followed_says_why():
     search = Search("brave", Reply(302, {"location": "http://127.0.0.1:2/"}))
     assert (search.report.outcome, len(search.calls)) == ("error", 1)
     assert "loop" in Search("searxng", Reply(302, {"location": "/search"})).report.detail
+    assert Search("searxng", Reply(302, {"location": "/captcha"})).report.outcome == "blocked"
 
 
 @pytest.mark.parametrize("name", ["mojeek", "brave", "serper", "marginalia", "openalex"])

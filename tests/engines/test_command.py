@@ -2,10 +2,12 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import closing
 
 from t2s_project.cli.main import main
 from tests.engines.canned import KEY, KEYS, results
 from tests.engines.servers import serving
+from tests.support.web import Answer, Web, redirect
 
 
 def test_the_list_says_what_each_engine_lacks(monkeypatch, capsys):
@@ -44,3 +46,21 @@ def test_check_reports_each_outcome_through_real_requests(tmp_path):
     reports = [json.loads(line) for line in done.stdout.splitlines()]
     assert [report["outcome"] for report in reports] == ["results", "error", "blocked"], done.stderr
     assert done.returncode == 1 and "s3cret" not in done.stdout + done.stderr
+
+
+def test_redirects_stay_on_the_server(shell):
+    with closing(Web()) as other, closing(Web()) as web:
+        web.pages |= {
+            "/old/search": redirect("/new/search", 308),
+            "/new/search": Answer(json.dumps(results("https://a.org/"))),
+            "/res/v1/web/search": redirect(other.url("/"), 302),
+            "/loop/search": redirect("/loop/search", 302),
+            "/html/": redirect("/after", 303),
+        }
+        engines = [f"searxng={web.url('/old')}", f"brave={web.url()}"]
+        engines += [f"searxng={web.url('/loop')}", f"duckduckgo={web.url()}"]
+        flags = ["--delay=0", *(f"--engine={engine}" for engine in engines)]
+        done = shell.t2s("engines", "--check", "--json", *flags, status=1, env=KEYS)
+    assert [row["outcome"] for row in done.rows] == ["results", "error", "error", "empty"]
+    assert "name that server" in done.rows[1]["detail"] and "loop" in done.rows[2]["detail"]
+    assert not other.log and "/after" not in web.paths
