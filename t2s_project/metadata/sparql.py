@@ -12,7 +12,7 @@ from rdflib.plugins.sparql.parserutils import CompValue
 from t2s_project.errors import InputError
 from t2s_project.metadata.graphs import PageGraph
 from t2s_project.metadata.writing import safe_iri, safe_literal
-from t2s_project.rdf.documents import quiet_rdflib
+from t2s_project.rdf.documents import plain_node, quiet_rdflib
 from t2s_project.rdf.triples import (
     OLD_SCHEMA,
     SCHEMA,
@@ -112,15 +112,11 @@ def _answer(result: Any) -> Answer:
     if result.type == "ASK":
         return Answer([], [], truth=bool(result.askAnswer))
     if result.type == "SELECT":
-        rows = [[None if cell is None else _node(cell) for cell in row] for row in result]
+        rows = [[None if cell is None else plain_node(cell) for cell in row] for row in result]
         return Answer([str(variable) for variable in result.vars], rows)
     triples = [
-        (str(_node(s)), str(p), _node(o)) for s, p, o in result if not isinstance(s, rdflib.Literal)
+        (str(plain_node(s)), str(p), plain_node(o))
+        for s, p, o in result
+        if not isinstance(s, rdflib.Literal)
     ]
     return Answer([], [], triples=sorted(triples, key=repr))
-
-
-def _node(term: Any) -> Node:
-    if isinstance(term, rdflib.Literal):
-        return Literal(str(term), term.language or "", str(term.datatype or ""))
-    return f"_:{term}" if isinstance(term, rdflib.BNode) else str(term)

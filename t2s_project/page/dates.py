@@ -1,6 +1,5 @@
 """The date that a page gives as its own, as ISO 8601."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -9,6 +8,7 @@ from email.utils import parsedate_to_datetime
 from itertools import islice
 from typing import Any
 
+from t2s_project.page.head import json_ld_with
 from t2s_project.page.tree import Element, text_of
 
 _PUBLISHED = (
@@ -71,10 +71,9 @@ def _stated(
         if (name in _PUBLISHED or name in _MODIFIED) and _is_own(meta, around):
             metas.setdefault(name, meta.get("content", ""))
     yield from (metas[name] for name in _PUBLISHED if name in metas)
-    for script in (element for element in noted if "ld+json" in element.get("type", "")):
-        if "datePublished" in (script.text or ""):
-            with suppress(ValueError, RecursionError):
-                yield from _published(_json_in(script.text or ""))
+    scripts = (element.text or "" for element in noted if "ld+json" in element.get("type", ""))
+    with suppress(RecursionError):
+        yield from _published(list(json_ld_with("datePublished", scripts)))
     times = [time for time in islice(root.iter("time"), 50) if _is_own(time, around)]
     times.sort(key=lambda time: bool(_ONLY_UPDATED.match(str(time.attrib).lower())))
     yield from (time.get("datetime") or text_of(time) for time in times[:3])
@@ -82,12 +81,6 @@ def _stated(
         if len(line) < 120 and (found := _WRITTEN.search(line)):
             yield from [found[0]] if _BYLINE.match(line[: found.start()]) else ()
     yield from (metas[name] for name in _MODIFIED if name in metas)
-
-
-def _json_in(script: str) -> Any:
-    """Pages put line breaks into its strings, and comment marks round it."""
-    start = re.search(r"\{|(?<!CDATA)\[\s*\{", script)
-    return start and json.JSONDecoder(strict=False).raw_decode(script, start.start())[0]
 
 
 def _published(node: Any) -> Iterator[str]:

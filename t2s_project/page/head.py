@@ -1,7 +1,10 @@
 """What a page says about itself in title, base, meta, link and script elements."""
 
+import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
 
 from t2s_project.page.directives import ROBOT_NAMES, directives
 from t2s_project.page.elements import squeeze
@@ -12,6 +15,7 @@ _COMMENTS = re.compile(
     r"(?i)\b(?:comments?|comment(?:aires|i)|coment[aá]rios|kommentare?|reacties|комментари\w+)\b"
     r"|コメント|评论"
 )
+_JSON_START = re.compile(r"\{|(?<!CDATA)\[\s*\{")
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml")
 _RDF_TYPES = (
     "application/rdf+xml",
@@ -97,3 +101,25 @@ def refresh_target(content: str) -> str:
     """
     match = _REFRESH.match(content)
     return (match[1] or match[2] or match[3] or "") if match else ""
+
+
+def script_values(script: str) -> Iterator[Any]:
+    """The JSON in a script. Pages put line breaks into its strings, and comment marks round it.
+
+    Raises ValueError or RecursionError.
+
+    >>> list(script_values('//<![CDATA[ {"a": 1}; [{}] //]]>'))
+    [{'a': 1}, [{}]]
+    """
+    decoder, end = json.JSONDecoder(strict=False), 0
+    while start := _JSON_START.search(script, end):
+        value, end = decoder.raw_decode(script, start.start())
+        yield value
+
+
+def json_ld_with(word: str, scripts: Iterable[str]) -> Iterator[Any]:
+    """The JSON of the scripts that hold a word, as far as it is well formed."""
+    for script in scripts:
+        if word in script:
+            with suppress(ValueError, RecursionError):
+                yield from script_values(script)

@@ -20,7 +20,7 @@ class Collector:
         self, base: str, blank: str = "b", limit: int = MAX_TRIPLES, longest: int = MAX_CHARACTERS
     ) -> None:
         self.base = base
-        self._limit, self._longest = limit, longest
+        self.limit, self._longest = limit, longest
         self.triples: list[Triple] = []
         self._blank = blank
         self._blanks = 0
@@ -30,7 +30,7 @@ class Collector:
     def add(self, subject: str, predicate: str, value: Node) -> None:
         size = len(value) if isinstance(value, str) else sum(map(len, value))
         self._characters += len(subject) + len(predicate) + size
-        if len(self.triples) >= self._limit or self._characters > MAX_CHARACTERS:
+        if len(self.triples) >= self.limit or self._characters > MAX_CHARACTERS:
             raise RdfError("more metadata than the limit for one page")
         self.triples.append((subject, predicate, value))
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from t2s_project.rdf.triples import OLD_SCHEMA, RdfError
+from t2s_project.rdf.triples import OLD_SCHEMA, RdfError, language_tag
 
 # A context's URL to its parsed JSON document; None leaves it out.
 FindContext = Callable[[str], Any]
@@ -12,6 +12,7 @@ FindContext = Callable[[str], Any]
 _SCHEMA_CONTEXT = re.compile(
     r"(https?:)?(//)?(www\.)?schema\.org(/|/docs/jsonldcontext\.json(ld)?)?#?", re.IGNORECASE
 )
+_KNOWN_TERMS, _TERM_LENGTH = 10, 10  # of schema.org's context; characters of a short term
 
 
 def known_context(url: str) -> dict[str, Any] | None:
@@ -25,26 +26,28 @@ def known_context(url: str) -> dict[str, Any] | None:
 
 
 def inline_contexts(data: Any, find: FindContext, within: tuple[str, ...] = ()) -> Any:
-    """A copy of the JSON in which no context is given by URL."""
+    """A copy of the JSON in which no context is given by URL, and no language tag is bad."""
     if isinstance(data, list):
         return [inline_contexts(item, find, within) for item in data]
     if not isinstance(data, dict):
         return data
     copy: dict[str, Any] = {}
-    for context in resolve_contexts(data.get("@import", []), find, within):
+    for context in _resolve_contexts(data.get("@import", []), find, within):
         copy |= context or {}
     for key, value in data.items():
         if key == "@context":
-            copy[key] = resolve_contexts(value, find, within) if value is not None else None
+            copy[key] = _resolve_contexts(value, find, within) if value is not None else None
+        elif key == "@language" and isinstance(value, str):
+            copy[key] = language_tag(value) or None
         elif key != "@import":
             copy[key] = inline_contexts(value, find, within)
     return copy
 
 
-def resolve_contexts(value: Any, find: FindContext, within: tuple[str, ...] = ()) -> list[Any]:
+def _resolve_contexts(value: Any, find: FindContext, within: tuple[str, ...] = ()) -> list[Any]:
     """The value of "@context" as a flat list of objects; None in it resets the context."""
     if isinstance(value, list):
-        return [context for item in value for context in resolve_contexts(item, find, within)]
+        return [context for item in value for context in _resolve_contexts(item, find, within)]
     if not isinstance(value, str):
         return [inline_contexts(value, find, within) if isinstance(value, dict) else None]
     if value in within:
@@ -52,4 +55,18 @@ def resolve_contexts(value: Any, find: FindContext, within: tuple[str, ...] = ()
     document = find(value)
     if not isinstance(document, dict):
         return [{}]
-    return resolve_contexts(document.get("@context", {}), find, (*within, value))
+    return _resolve_contexts(document.get("@context", {}), find, (*within, value))
+
+
+def context_work(data: Any) -> int:
+    """About how many terms a parser may have to define: it reads an inner context at each use."""
+    objects, contexts, waiting = 0, [], [data]
+    for value in waiting:
+        if isinstance(value, list):
+            waiting += value
+        elif isinstance(value, dict):
+            objects += 1
+            contexts += [str(value["@context"])] if "@context" in value else []
+            waiting += (inner for key, inner in value.items() if key != "@context")
+    has_inner = len(contexts) > 1 or any("@context" in context for context in contexts)
+    return objects * (_KNOWN_TERMS + max(map(len, contexts)) // _TERM_LENGTH) if has_inner else 0

@@ -1,10 +1,12 @@
 """Turtle, N-Triples, RDF/XML and JSON-LD, through rdflib. Importing this module is slow."""
 
+import json
 import logging
+import math
 import re
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 from xml.sax.xmlreader import AttributesNSImpl, Locator
 
@@ -19,7 +21,17 @@ from t2s_project.rdf.triples import Literal, Node, RdfError, Triple, language_ta
 _PER_TRIPLE = 1000
 _IN_ALL = 10_000_000
 _XML_LANG = "http://www.w3.org/XML/1998/namespace", "lang"
-_TAG = re.compile(r"@([^\s,;\])]*?)(?=\.?(?:[\s,;\])]|$))")
+_STRING = r"|".join(
+    rf"{q * 3}(?:[^{q}\\]++|\\.|{q}(?!{q * 2}(?!{q})))*+{q * 3}|{q}(?:[^{q}\\\n]++|\\.)*+{q}"
+    for q in "\"'"
+)
+# IRIs, comments and escapes are matched only so that nothing inside them is.
+_TURTLE_SLIPS = re.compile(
+    r"<[^<>\s]*+>|#[^\n]*+|\\."
+    rf"|(?P<string>{_STRING})(?:@(?P<tag>[^\s,;\])]*?)(?=\.?(?:[\s,;\])]|$)))?"
+    r"|(?P<stop>\.)(?=(?:\s|#[^\n]*+)*+\])",
+    re.DOTALL,
+)
 
 
 def parse_turtle(
@@ -29,33 +41,66 @@ def parse_turtle(
 
     `repaired` is told of each line with a full stop before a `]`, which is passed over.
     """
-    sink = _Sink(blank)
-    parser = _TurtleParser(RDFSink(sink), baseURI=base, turtle=True)
-    parser.repaired = repaired
-    with _guarded(lambda: text.count("\n", 0, parser.startOfLine) + 1):
+    text, sink = _without_slips(text, repaired), _Sink(blank)
+    parser = SinkParser(RDFSink(sink), baseURI=base, turtle=True)  # `Graph.parse` hides its place
+    with guarded(lambda: text.count("\n", 0, parser.startOfLine) + 1):
         try:
             parser.loadBuf(text + "\n")
         except BadSyntax as error:
             # rdflib's own count of lines drifts, as it counts again whenever it backtracks.
-            at = error._i if error._i >= 0 else min(parser.startOfLine, len(text.rstrip()))
-            raise RdfError(f"bad Turtle: {error._why}", text.count("\n", 0, at) + 1) from None
+            *_, at, why = error.args
+            at = at if at >= 0 else min(parser.startOfLine, len(text.rstrip()))
+            raise RdfError(f"bad Turtle: {why}", text.count("\n", 0, at) + 1) from None
     return sink.found
 
 
+def _without_slips(turtle: str, repaired: Callable[[int], None]) -> str:
+    """Published files hold `. ]`, which older parsers allowed, and language tags that are none."""
+    line, counted = 1, 0
+
+    def mended(found: re.Match[str]) -> str:
+        nonlocal line, counted
+        if found["stop"]:
+            line, counted = line + turtle.count("\n", counted, found.start()), found.start()
+            repaired(line)
+            return " "
+        if found["tag"] is None:
+            return found[0]
+        tag = language_tag(found["tag"])
+        return found["string"] + (tag and f"@{tag}")
+
+    return _TURTLE_SLIPS.sub(mended, turtle)
+
+
+@contextmanager
+def reading_json() -> Iterator[None]:
+    """Turn the JSON decoder's errors into ours."""
+    try:
+        yield
+    except json.JSONDecodeError as error:
+        raise RdfError(f"bad JSON: {error.msg}", error.lineno) from None
+    except (RecursionError, ValueError):
+        raise RdfError("nested too deeply, or holds too long a number") from None
+
+
 def parse_json_ld(
-    data: Any, base: str, blank: str = "b", find: FindContext = known_context
+    data: Any,
+    base: str,
+    blank: str = "b",
+    find: FindContext = known_context,
+    most: float = math.inf,
 ) -> list[Triple]:
-    """The triples of parsed JSON, its named graphs merged. `find` supplies the contexts."""
+    """The first triples of parsed JSON, its named graphs merged. `find` supplies the contexts."""
     from rdflib.plugins.parsers.jsonld import to_rdf
 
-    sink = _Sink(blank)
+    sink = _Sink(blank, most)
     if isinstance(data, dict | list):
         try:
             inlined = inline_contexts(data, find)
         except RecursionError:
             raise RdfError("nested too deeply") from None
-        with _guarded(lambda: None):
-            to_rdf(_with_good_tags(inlined), sink, base, version=1.1)
+        with guarded(), suppress(_Full):
+            to_rdf(inlined, sink, base, version=1.1)
     return sink.found
 
 
@@ -83,7 +128,7 @@ def parse_rdf_xml(root: etree._Element, base: str, blank: str = "b") -> list[Tri
     handler.setDocumentLocator(place)
     events: Any = etree.iterwalk(root, events=("start", "end", "start-ns", "end-ns"))
     handler.startPrefixMapping("xml", "http://www.w3.org/XML/1998/namespace")
-    with _guarded(place.getLineNumber, noise=lambda: f"{base}:{place.line}:-1: "):
+    with guarded(place.getLineNumber, noise=lambda: f"{base}:{place.line}:-1: "):
         for event, item in events:
             if event == "start":
                 place.line = item.sourceline
@@ -103,17 +148,6 @@ def parse_rdf_xml(root: etree._Element, base: str, blank: str = "b") -> list[Tri
     return sink.found
 
 
-def _with_good_tags(data: Any) -> Any:
-    if isinstance(data, list):
-        return [_with_good_tags(each) for each in data]
-    if not isinstance(data, dict):
-        return data
-    tidy = {key: _with_good_tags(value) for key, value in data.items()}
-    if isinstance(tag := tidy.get("@language"), str):
-        tidy["@language"] = language_tag(tag) or None
-    return tidy
-
-
 def _split_tag(tag: str) -> Any:
     namespace, _, name = tag.rpartition("}")
     return namespace[1:] or None, name
@@ -131,13 +165,17 @@ class _Place(Locator):
         return self.line
 
 
+class _Full(Exception):
+    """The sink has all the triples that are wanted."""
+
+
 class _Sink(rdflib.Graph):
     """Takes a parser's triples as a list, at half the cost of an indexed graph."""
 
-    def __init__(self, blank: str) -> None:
+    def __init__(self, blank: str, most: float = math.inf) -> None:
         super().__init__(store=rdflib.store.Store(), bind_namespaces="none")
         self.found: list[Triple] = []
-        self._allowance = _IN_ALL
+        self._most, self._allowance = most, _IN_ALL
         self._blank = blank
         self._blanks: dict[str, str] = {}
 
@@ -149,46 +187,23 @@ class _Sink(rdflib.Graph):
             self._allowance += _PER_TRIPLE - len(subject) - len(predicate) - len(tail)
             if self._allowance < 0:
                 raise RdfError("its prefixes expand to IRIs far too long")
+            if len(self.found) >= self._most:
+                raise _Full
 
     def bind(self, *args: Any, **kwargs: Any) -> None:
         """Prefixes are of no use here."""
 
     def _node(self, term: Any) -> Node:
-        kind = type(term)
-        if kind is rdflib.Literal:
-            return Literal(str(term), term.language or "", str(term.datatype or ""))
-        if kind is rdflib.BNode:
+        if type(term) is rdflib.BNode:
             return self._blanks.setdefault(str(term), f"_:{self._blank}{len(self._blanks)}")
-        return str(term)
+        return plain_node(term)
 
 
-class _TurtleParser(SinkParser):
-    """Passes over `. ]`, which older parsers allowed and published files still hold."""
-
-    repaired: Callable[[int], None]
-
-    def nodeOrLiteral(self, argstr: str, i: int, res: Any) -> int:
-        """A language tag that is not one costs only itself."""
-        start = self.skipSpace(argstr, i)
-        if start >= 0 and (quote := argstr[start]) in "\"'":
-            quote *= 3 if argstr.startswith(quote * 3, start) else 1
-            end, text = self.strconst(argstr, start + len(quote), quote)
-            if tag := _TAG.match(argstr, end):
-                res.append(rdflib.Literal(text, lang=language_tag(tag[1]) or None))
-                return tag.end()
-            if not argstr.startswith("^^", end):
-                res.append(rdflib.Literal(text))
-                return end
-        return super().nodeOrLiteral(argstr, i, res)
-
-    def property_list(self, argstr: str, i: int, subj: Any) -> int:
-        end = super().property_list(argstr, i, subj)
-        if isinstance(subj, rdflib.BNode) and end >= 0 and argstr[end : end + 1] == ".":
-            following = self.skipSpace(argstr, end + 1)
-            if following >= 0 and argstr[following] == "]":
-                self.repaired(argstr.count("\n", 0, end) + 1)
-                return following
-        return end
+def plain_node(term: Any) -> Node:
+    """One of rdflib's terms as ours."""
+    if isinstance(term, rdflib.Literal):
+        return Literal(str(term), term.language or "", str(term.datatype or ""))
+    return f"_:{term}" if type(term) is rdflib.BNode else str(term)
 
 
 @contextmanager
@@ -207,7 +222,10 @@ def quiet_rdflib() -> Iterator[None]:
 
 
 @contextmanager
-def _guarded(line: Callable[[], int | None], noise: Callable[[], str] = str) -> Iterator[None]:
+def guarded(
+    line: Callable[[], int | None] = lambda: None, noise: Callable[[], str] = str
+) -> Iterator[None]:
+    """Run a parser quietly. What it raises becomes an RdfError, less the `noise` before it."""
     try:
         with quiet_rdflib():
             yield

@@ -8,10 +8,10 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from t2s_project.page.document import PageError
+from t2s_project.page.head import script_values
 from t2s_project.page.tree import Element, decode, html_tree
 from t2s_project.rdf.collector import MAX_NAMESPACE, Collector
-from t2s_project.rdf.contexts import known_context
-from t2s_project.rdf.jsonld import script_data, skim_json_ld
+from t2s_project.rdf.contexts import context_work, known_context
 from t2s_project.rdf.microdata import read_microdata
 from t2s_project.rdf.rdfa import read_rdfa
 from t2s_project.rdf.triples import RdfError, Triple
@@ -23,6 +23,7 @@ SKIMMED_TRIPLES = 2000
 SKIMMED_BYTES = 2**18  # of an RDF document
 SKIMMED_TYPES = 500
 SKIMMED_TEXT = 10_000  # characters of a value that is taken from an element's text
+_CONTEXT_WORK = 100  # terms, for each triple that a page may have
 
 _TURTLE = ("text/turtle", "application/x-turtle", "application/n-triples", "text/n3")
 _DOCUMENTS = (*_TURTLE, "application/rdf+xml", "application/ld+json")
@@ -48,7 +49,7 @@ def extract(url: str, body: bytes, headers: Mapping[str, str], blank: str = "b")
     else:
         lowered = body.lower()
         if b"ld+json" in lowered:
-            reading.scripts(reading.parsed_scripts(), reading.json_ld)
+            reading.scripts(reading.parsed_scripts())
         if b"itemscope" in lowered:
             reading.markup("microdata", read_microdata)
         if re.search(rb"\s(?:property|typeof|about|vocab)\s?=", lowered):
@@ -69,7 +70,7 @@ def skim(
         scripts = list(islice(reading.scanned_scripts(), MAX_SCRIPTS)) if b"ld+json" in body else []
         types = " ".join(value for script in scripts for value in _JSON_TYPES.findall(script))
         if _names_any(types.replace("\\/", "/"), is_wanted):
-            reading.scripts(scripts, lambda data: skim_json_ld(data, reading.out))
+            reading.scripts(scripts)
         for pattern, read in ((_ITEM_TYPES, read_microdata), (_RDFA_TYPES, read_rdfa)):
             if _names_any(b" ".join(pattern.findall(body)).decode(errors="replace"), is_wanted):
                 reading.markup("", read)
@@ -107,14 +108,14 @@ class _Reading:
         with self._noting(syntax):
             read(self._root, self.out)
 
-    def scripts(self, scripts: Iterable[str], read: Callable[[Any], None]) -> None:
+    def scripts(self, scripts: Iterable[str]) -> None:
         with self._noting("JSON-LD"):
             for count, script in enumerate(scripts, 1):
                 if count > MAX_SCRIPTS:
                     raise RdfError(f"more than the limit of {MAX_SCRIPTS} scripts")
                 with self._noting("JSON-LD"):
                     _check_size(script)
-                    read(script_data(script))
+                    self._json_ld(script)
 
     def parsed_scripts(self) -> Iterator[str]:
         for script in self._root.iter("script"):
@@ -133,15 +134,21 @@ class _Reading:
                 at = end.start() if end else len(text)
                 yield text[start:at]
 
-    def json_ld(self, data: Any) -> None:
-        from t2s_project.rdf.documents import parse_json_ld
+    def _json_ld(self, script: str) -> None:
+        from t2s_project.rdf.documents import parse_json_ld, reading_json
 
         def find(url: str) -> Any:
             if (context := known_context(url)) is None:
                 self.problems.append(f"JSON-LD: the context {url[:200]} is not fetched")
             return context
 
-        self._keep(parse_json_ld(data, self.out.base, self.out.blank()[2:] + "n", find))
+        most = self.out.limit + 1 - len(self.out.triples)  # the one too many is reported
+        with reading_json():
+            for data in script_values(script):
+                if context_work(data) > _CONTEXT_WORK * self.out.limit:
+                    raise RdfError("its contexts are too large, and used too often")
+                blank = self.out.blank()[2:] + "n"
+                self._keep(parse_json_ld(data, self.out.base, blank, find, most))
 
     def document(self) -> None:
         if self.media_type not in _DOCUMENTS:
@@ -155,7 +162,7 @@ class _Reading:
             if self.media_type in _TURTLE:
                 self._keep(documents.parse_turtle(text, self._url, blank))
             elif self.media_type == "application/ld+json":
-                self.json_ld(script_data(text))
+                self._json_ld(text)
             else:
                 root = documents.parse_xml(self._body)
                 self._keep(documents.parse_rdf_xml(root, self._url, blank))

@@ -1,6 +1,5 @@
 """What one page says about its place in the site."""
 
-import json
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -8,7 +7,7 @@ from typing import NamedTuple
 
 from t2s_project.page.directives import directives
 from t2s_project.page.elements import HEADINGS, squeeze
-from t2s_project.page.head import refresh_target
+from t2s_project.page.head import json_ld_with, refresh_target
 from t2s_project.page.html import HtmlPage
 from t2s_project.page.layout import Anchor
 from t2s_project.page.limits import MAX_LINKS, MAX_TITLE_LENGTH
@@ -116,14 +115,8 @@ def _opening(root: Element, heading: Element) -> frozenset[str]:
 
 
 def _declared_trail(page: HtmlPage) -> tuple[str, ...]:
-    for text in page.head.json_ld:
-        if "BreadcrumbList" in text:
-            try:
-                hrefs = list(islice(_crumbs(json.loads(text)), _MOST_CRUMBS))
-            except (ValueError, RecursionError):
-                continue
-            return tuple(filter(None, map(page.resolver.page, hrefs)))
-    return ()
+    hrefs = _crumbs(list(json_ld_with("BreadcrumbList", page.head.json_ld)))
+    return tuple(filter(None, map(page.resolver.page, islice(hrefs, _MOST_CRUMBS))))
 
 
 def _crumbs(data: object) -> Iterator[str]:

@@ -200,3 +200,15 @@ def test_a_long_value_is_whole_and_unread_scripts_are_named():
     assert extract(URL, (script * 200).encode(), HTML).problems == []
     (problem,) = extract(URL, (script * 201).encode(), HTML).problems
     assert "limit of 200 scripts" in problem
+
+
+def test_json_ld_cannot_hold_up_a_crawl():
+    birds = [{"@type": OWN + "Bird"}] * 3000
+    assert len(skim(URL, script(birds).encode(), HTML, bool)) == 2000
+    assert len(extract(URL, script(birds).encode(), HTML).triples) == 3000
+    scoped = {"p": {"@id": "urn:p", "@context": {f"t{n}": f"urn:{n}" for n in range(5000)}}}
+    body = script(
+        {"@context": scoped, "@type": OWN + "Bird", "@graph": [{"p": {}}] * 5000}
+    ).encode()
+    assert skim(URL, body, HTML, bool) == []
+    assert "contexts are too large" in extract(URL, body, HTML).problems[0]

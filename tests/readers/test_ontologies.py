@@ -1,4 +1,5 @@
 import gzip
+from contextlib import closing
 
 import pytest
 import rdflib
@@ -10,6 +11,7 @@ from t2s_project.knowledge.load import digest, load_knowledge, pack, unpack
 from t2s_project.knowledge.model import Concept, Relation
 from t2s_project.knowledge.readers.tree import class_tree
 from t2s_project.text.terms import Label
+from tests.support.web import Web
 
 OBO = "http://purl.obolibrary.org/obo/"
 PREFIXES = f"""@prefix : <urn:x:> . @prefix owl: <http://www.w3.org/2002/07/owl#> .
@@ -243,6 +245,12 @@ CLASS = "http://www.w3.org/2002/07/owl#Class"
             '{"@value": "Owl", "@language": "TAG"}}',
         ),
         (
+            "a.owx",
+            f'<Ontology xmlns="{CLASS[:-5]}"><Declaration><Class IRI="urn:x:A"/></Declaration>'
+            + annotation("rdfs:label", "urn:x:A", "Owl").replace("l>O", 'l xml:lang="TAG">O')
+            + "</Ontology>",
+        ),
+        (
             "a.owl",
             '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" '
             f'xmlns:s="{LABEL[:-5]}" xmlns:o="{CLASS[:-5]}"><o:Class rdf:about="urn:x:A">'
@@ -253,3 +261,44 @@ CLASS = "http://www.w3.org/2002/07/owl#Class"
 def test_a_bad_language_tag_costs_no_label(write, name, text, tag):
     (owl,) = load_knowledge(None, [write(name, text.replace("TAG", tag))]).classes
     assert owl.path == ("Owl",)
+
+
+def test_a_stray_full_stop_is_passed_over_but_not_in_a_text(write):
+    turtle = PREFIXES + (
+        ":A a owl:Class ; rdfs:label '''it's \"a\"@b_c . ]''' . # \" . ]\n"
+        "<urn:x:B#'> rdfs:subClassOf :A, [ a owl:Class . # why\n ] ."
+    )
+    warnings = []
+    found = load_knowledge(None, [write("o.ttl", turtle)], warn=warnings.append)
+    assert found.concepts[0].labels[0].text == 'it\'s "a"@b c . ]'
+    assert [warning.partition("o.ttl")[2] for warning in warnings] == [
+        ":7: passed over a full stop before ']'"
+    ]
+
+
+def test_owl_xml_may_use_one_name_for_several_kinds_and_name_a_module(load):
+    kinds = "Class", "ObjectProperty", "DataProperty", "NamedIndividual"
+    puns = "".join(f'<Declaration><{kind} IRI="X_002"/></Declaration>' for kind in kinds)
+    prefix = '<Prefix name="o" IRI="http://www.lesfleursdunormal.fr/static/_downloads/owlready_ontology.owl#"/>'
+    module = annotation("o:python_module", "", "no_such_module")
+    text = OWL_XML.replace("<Declaration>", f"{prefix}{puns}{module}<Declaration>")
+    assert ("region", "gene") in {entry.path for entry in load(text).classes}
+
+
+@pytest.mark.parametrize(
+    "axiom",
+    [
+        "<Import>URL</Import>",
+        "<Declaration><Import>URL</Import></Declaration>",
+        '<x:rt xmlns:x="http://www.w3.org/2002/07/owl#Impo">URL</x:rt>',
+        "<ObjectPropertyAssertion><IRI><Class/>http://www.w3.org/2002/07/owl#imports</IRI>"
+        "<IRI><Class/>token://0</IRI><IRI><Class/>URL</IRI></ObjectPropertyAssertion>",
+    ],
+)
+def test_owlready2_downloads_no_import(write, axiom):
+    with closing(Web()) as web:
+        text = OWL_XML.replace("</Ontology>", axiom.replace("URL", web.url("/o")) + "</Ontology>")
+        warnings = []
+        found = load_knowledge(None, [write("o.owx", text)], warn=warnings.append)
+    assert set(EXPECTED) <= set(found.concepts) and not web.log
+    assert ("missing import" in str(warnings)) == ("<Import>" in axiom)

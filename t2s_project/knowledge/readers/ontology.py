@@ -1,5 +1,6 @@
 """Read ontologies of any syntax, with all that they import."""
 
+import json
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
@@ -15,7 +16,6 @@ from t2s_project.knowledge.readers.source import Download, Source, unzipped
 from t2s_project.knowledge.readers.syntax import syntax_of
 from t2s_project.rdf import documents
 from t2s_project.rdf.contexts import known_context
-from t2s_project.rdf.jsonld import parse_json
 from t2s_project.rdf.triples import OWL, TYPE, Triple
 
 MAX_FILES = 500  # imports and contexts, in all
@@ -107,7 +107,7 @@ class OntologyReader:
             )
         if syntax == "json-ld":
             find = cache(lambda url: self._find_context(url, source))
-            return documents.parse_json_ld(parse_json(source.text), base, blank, find)
+            return documents.parse_json_ld(_json_of(source), base, blank, find)
         if syntax == "obo":
             return read_obo(source, blank)
         if syntax == "xml":
@@ -129,8 +129,12 @@ class OntologyReader:
         found = found or self._download(urljoin(_base(asker), url), asker)
         if found is None:
             raise asker.error(f"missing JSON-LD context {url}; {_FIND_IT}")
-        with found.located():
-            return parse_json(found.text)
+        return _json_of(found)
+
+
+def _json_of(source: Source) -> Any:
+    with source.located(), documents.reading_json():
+        return json.loads(source.text, strict=False)
 
 
 def _xml_triples(source: Source, base: str, blank: str) -> list[Triple]:
