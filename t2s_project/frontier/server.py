@@ -22,6 +22,7 @@ _CORE = ("base", "turns hosts yields", "entries health traps lease")
 _SCRIPTS = {"exchange": (*_CORE, "commit main"), "find_duplicates": ("duplicates",)}
 _WHOLE = (*_CORE[:-1], f"{_CORE[-1]} commit", "control migrate main")
 _OUTAGE_POLL = 0.5
+_PROMPT_SECONDS = 0.02
 # redis-py takes the code off the errors that it has a class for. Those of a script have none.
 _CANNOT_WRITE = re.compile(r"\b(BUSY|MISCONF|NOREPLICAS|OOM|maxmemory)\b")
 _REFUSED_IN_SCRIPT = re.compile(r"ACL failure in script|The user executing the script can't")
@@ -93,14 +94,15 @@ class Server:
         self.outage_wait = outage_wait  # seconds
         self.outages = 0  # that are over
         self._down_since: float | None = None
+        self._is_prompt = False  # its last answer came at once
         self._whole = client.register_script(_source(_WHOLE))
         self._short = {name: client.register_script(_source(s)) for name, s in _SCRIPTS.items()}
 
-    async def call(self, step: Callable[..., T], *arguments: Any) -> T:
-        """Do a step in a thread, and again and again while Redis is away."""
+    async def call(self, step: Callable[..., T], *arguments: Any, is_brief: bool = False) -> T:
+        """Do a step in a thread, or `briefly`, and again and again while Redis is away."""
         while True:
             try:
-                result = await asyncio.to_thread(step, *arguments)
+                result = await (self.briefly if is_brief else asyncio.to_thread)(step, *arguments)
             except OutageError as error:
                 self._note_outage(error)
                 await asyncio.sleep(_OUTAGE_POLL)
@@ -109,6 +111,13 @@ class Server:
                 self._down_since, self.outages = None, self.outages + 1
                 logger.warning("Redis is back.")
             return result
+
+    async def briefly(self, step: Callable[..., T], *arguments: Any) -> T:
+        """Do a step of one short command. It gets a thread only after a slow or failed answer.
+
+        The way to a thread and back takes more CPU than the command.
+        """
+        return step(*arguments) if self._is_prompt else await asyncio.to_thread(step, *arguments)
 
     def crawl_names(self) -> list[str]:
         return sorted(name.decode() for name in self.command("SMEMBERS", f"{self.prefix}crawls"))
@@ -136,10 +145,12 @@ class Server:
     ) -> Any:
         """An operation of the script, for this package only. `crawl` is a key prefix and an id."""
         given = msgspec.msgpack.encode({k: v for k, v in arguments.items() if v is not None})
+        began, self._is_prompt = time.monotonic(), False
         with talking(self.client):
             reply = self._short.get(operation, self._whole)(
                 [f"{self.prefix}crawls"], [operation, self.prefix, *crawl, given, *blobs]
             )
+        self._is_prompt = time.monotonic() - began < _PROMPT_SECONDS
         return msgspec.json.decode(reply)
 
     def command(self, *words: str | bytes | int) -> Any:

@@ -183,7 +183,7 @@ class Worker:
     async def _find_originals(self) -> dict[str, str]:
         marks, self._marks, self._look_up = self._marks, {}, None
         with suppress(T2SError):  # better a copy in the feeds than a wait with hosts' turns held
-            return await asyncio.to_thread(self.frontier.find_originals, marks)
+            return await self.frontier.server.briefly(self.frontier.find_originals, marks)
         return {}
 
     async def _exchange(self) -> Grant:
@@ -196,7 +196,8 @@ class Worker:
         is_alone = any(job.lease.alone for job in self.jobs.values())
         is_open = self._is_leasing and not is_alone
         wanted = max(self._capacity - held, 0) if is_open else 0
-        grant = await self._call(self.frontier.exchange, self._claims, commits, wanted, held)
+        order = self._claims, commits, wanted, held
+        grant = await self._call(self.frontier.exchange, *order, is_brief=True)
         del self._commits[: len(commits)]
         if self._commits:
             self._news.set()
