@@ -4,10 +4,11 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
+from t2s_project.query.syntax import scan
+
 MAX_CHARACTERS = 280  # Wikipedia, the strictest engine, refuses more than 300
 MAX_WORDS = 40  # Brave refuses more than 50
 
-_TOKEN = re.compile(r'(-?)["“”]([^"“”]*)["“”]|([,;，、])|([^\s,;，、]+)')
 # Punctuation stays only where it is spelling: "e-mail", "node.js", "Crohn's", "C++", "C#".
 _WORD = re.compile(r"[^\s\-.'+#]+(?:[-.'][^\s\-.'+#]+)*(?:\+\+|[+#])?")
 _OPERATORS = frozenset({"AND", "OR", "NOT", "ANDNOT", "XOR", "NEAR", "ADJ"})
@@ -67,25 +68,25 @@ def quoted(part: str) -> str:
 
 
 def parse_query(text: str) -> Query:
-    """Read "quoted phrases" and -excluded words. A query past the limits loses its end."""
+    """The typed query's words, phrases and exclusions. Past the limits it loses its end."""
     parts: list[str] = []
     excluded: list[str] = []
     commas = set()
     room, words_left = MAX_CHARACTERS, MAX_WORDS
-    for sign, phrase, comma, bare in _TOKEN.findall(text[: 8 * MAX_CHARACTERS]):
-        if comma:
+    for kind, word in scan(text[: 8 * MAX_CHARACTERS]):
+        if kind == "comma":
             commas.add(len(parts))
-        words = _words(phrase or bare)[:words_left]
+        words = _words(word.text)[:words_left]
         while words and len(" ".join(words)) + 4 > room:
             words.pop()
         if not words:
             continue
         room -= len(" ".join(words)) + 4  # with quotes, a sign and a space
         words_left -= len(words)
-        if sign or bare.startswith("-"):
+        if kind == "excluded":
             excluded.append(" ".join(words))
         else:
-            parts += [" ".join(words)] if phrase else words
+            parts += [" ".join(words)] if word.quoted else words
     return Query(tuple(parts), tuple(excluded), frozenset(commas))
 
 

@@ -5,16 +5,14 @@ from dataclasses import replace
 from itertools import chain, islice, zip_longest
 
 from t2s_project.engines.query import Query
+from t2s_project.query.expansion import forms_of, noun_spans, synonyms_of
 from t2s_project.text.lexicon import Lexicon, load_lexicon
-from t2s_project.text.morphology import base_forms
 from t2s_project.text.stopwords import ENGLISH_STOP_WORDS
 
 ALTERNATIVE, SYNONYM, WORD_FORM = 0.9, 0.6, 0.5
 """Weights in the fusion, against 1 for the user's own query."""
 MAX_ALTERNATIVES = 4
 MAX_REWORDINGS = 4
-SURE = 0.5
-"""A word is only swapped for another if both are at least this likely to have the shared sense."""
 
 
 def wider_queries(query: Query, language: str) -> Iterator[tuple[Query, float]]:
@@ -38,8 +36,8 @@ def _rewordings(query: Query, lexicon: Lexicon) -> list[tuple[Query, float]]:
     for start, stop in _units(query, lexicon):
         text = " ".join(query.parts[start:stop]).lower()
         before, after = query.parts[:start], query.parts[stop:]
-        synonyms.append([(before, word, after, SYNONYM) for word in _synonyms(text, lexicon)])
-        forms.append([(before, word, after, WORD_FORM) for word in _forms(text, lexicon)])
+        synonyms.append([(before, word, after, SYNONYM) for word in synonyms_of(lexicon, text)])
+        forms.append([(before, word, after, WORD_FORM) for word in forms_of(lexicon, text)])
     kinds = [filter(None, chain.from_iterable(zip_longest(*lists))) for lists in (synonyms, forms)]
     found: dict[Query, float] = {}
     for before, word, after, weight in filter(None, chain.from_iterable(zip_longest(*kinds))):
@@ -50,44 +48,8 @@ def _rewordings(query: Query, lexicon: Lexicon) -> list[tuple[Query, float]]:
 
 def _units(query: Query, lexicon: Lexicon) -> Iterator[tuple[int, int]]:
     """The spans that have a meaning of their own. A quoted phrase is meant as it stands."""
-    start = 0
-    while start < len(query.parts):
-        stop = start + 1
-        for end in range(start + 2, min(start + 3, len(query.parts)) + 1):
-            if lexicon.senses(" ".join(query.parts[start:end]), "n"):
-                stop = end
+    for start, stop in noun_spans(lexicon, query.parts):
         span = query.parts[start:stop]
         text = " ".join(span).lower()
         if len(text) > 2 and text not in ENGLISH_STOP_WORDS and not any(" " in p for p in span):
             yield start, stop
-        start = stop
-
-
-def _main_sense(text: str, lexicon: Lexicon) -> int | None:
-    best = max(lexicon.senses(text, "na"), key=lambda reading: reading.share, default=None)
-    return best.sense if best and best.share >= SURE else None
-
-
-def _synonyms(text: str, lexicon: Lexicon) -> list[str]:
-    sense = _main_sense(text, lexicon)
-    if sense is None:
-        return []
-    own = {text, *(lemma for lemma, _ in base_forms(text))}
-    lemmas = (lemma for lemma in lexicon.lemmas(sense) if lemma not in own and len(lemma) > 2)
-    return [lemma for lemma in lemmas if _main_sense(lemma, lexicon) == sense]
-
-
-def _forms(text: str, lexicon: Lexicon) -> list[str]:
-    """The singular, then relatives on the same root: "genetics" gives "geneticist"."""
-    sense = _main_sense(text, lexicon)
-    if sense is None or " " in text:
-        return []
-    singular = [lemma for lemma, _ in base_forms(text) if lemma in lexicon.lemmas(sense)]
-    relatives = lexicon.related(sense, "derivation", "pertainym", "pertaining")
-    derived = [
-        lemma
-        for relative in relatives
-        for lemma in lexicon.lemmas(relative)
-        if len(text) >= 5 and lemma[:5] == text[:5] and lexicon.part(relative) in "na"
-    ]
-    return [form for form in dict.fromkeys([*singular, *derived]) if form != text]

@@ -58,7 +58,7 @@ def corrections(words: Iterable[str], language: str) -> dict[str, str]:
 
 def _is_doubtful(word: str, language: str) -> bool:
     is_plain = word.isalpha() and word[1:].islower() and SHORTEST_MISSPELT <= len(word) <= 30
-    is_known = load_lexicon().word_term(word.lower()) or compound_members(word, language)
+    is_known = load_lexicon().parts_of_speech(word.lower()) or compound_members(word, language)
     return is_plain and not is_known
 
 

@@ -98,6 +98,14 @@ def tokenize(text: str, language: str) -> list[Token]:
     """Raises InputError for a query past the limits."""
     if len(text) > MAX_LENGTH:
         raise InputError(f"The query is longer than {MAX_LENGTH} characters.")
+    tokens = scan(text, language)
+    if sum(token.kind in ("word", "excluded") for token in tokens) > MAX_WORDS:
+        raise InputError(f"The query has more than {MAX_WORDS} words.")
+    return tokens
+
+
+def scan(text: str, language: str = "en") -> list[Token]:
+    """The tokens of a text of any length."""
     conjunctions = {"and", "or", "and/or", "&", "|", "/", *_CONJUNCTIONS.get(language, "").split()}
     tokens = []
     for found in _TOKEN.finditer(_spaced(unicodedata.normalize("NFKC", text), language)):
@@ -111,8 +119,6 @@ def tokenize(text: str, language: str) -> list[Token]:
             tokens.append(Token("excluded" if found["minus"] else "word", word))
         elif found["word"] and not content.strip("-–—:"):
             tokens.append(COLON)
-    if sum(token.kind in ("word", "excluded") for token in tokens) > MAX_WORDS:
-        raise InputError(f"The query has more than {MAX_WORDS} words.")
     return tokens
 
 

@@ -1,12 +1,12 @@
 """Widening through WordNet: a page on the albatross answers the query "birds"."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from tantivy import Query
 
-from t2s_project.scoring.topic.senses import choose_senses, widen
+from t2s_project.query.expansion import choose_senses, noun_spans, widen
 from t2s_project.search.matching import QueryMatcher, any_of
 from t2s_project.search.question import Question
 from t2s_project.text.lexicon import load_lexicon
@@ -16,7 +16,6 @@ LEAD = 0.3
 CUE = 0.3  # a word of the subject's field, against one that names a kind
 # Weights are rounded to a half or a whole, since a set of terms is far quicker than each alone.
 WEAK, STRONG = 0.2, 0.6
-LONGEST_PHRASE = 3
 MAX_WORDS = 8  # a longer query describes something, rather than naming a subject
 
 
@@ -33,7 +32,7 @@ def kinds_of(question: Question) -> list[Kinds]:
         return []
     return [
         Kinds(*_widened(part, tuple(other for other in parts if other != part)), 1 / len(parts))
-        for parts in (list(_parts(words)) for words in question.alternatives)
+        for parts in map(_parts, question.alternatives)
         for part in parts
     ]
 
@@ -56,15 +55,8 @@ def _surest(matcher: QueryMatcher, field: str, weights: dict[str, float], score:
     )
 
 
-def _parts(words: Sequence[str]) -> Iterator[str]:
-    """The words, with those that WordNet knows as one noun joined."""
-    start = 0
-    while start < len(words):
-        stop = min(len(words), start + LONGEST_PHRASE)
-        while stop > start + 1 and not load_lexicon().senses(" ".join(words[start:stop]), "n"):
-            stop -= 1
-        yield " ".join(words[start:stop])
-        start = stop
+def _parts(words: Sequence[str]) -> list[str]:
+    return [" ".join(words[start:stop]) for start, stop in noun_spans(load_lexicon(), words)]
 
 
 def _widened(part: str, others: tuple[str, ...]) -> tuple[dict[str, float], dict[str, float]]:

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from t2s_project.search.snippets import UNSPACED
+from t2s_project.page.scripts import UNSPACED
 from t2s_project.text.words import strip_accents
 
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")

@@ -18,6 +18,7 @@ from t2s_project.query.syntax import (
 )
 from t2s_project.text.languages import space_words
 from t2s_project.text.lexicon import load_lexicon
+from t2s_project.text.words import identifiers
 
 MAX_LANGUAGES = 12
 
@@ -39,6 +40,7 @@ class Question(NamedTuple):
     text: str
     wordings: tuple[Wording, ...]  # the query's own language first
     numbers: tuple[str, ...]
+    identifiers: tuple[str, ...]  # such as os.path, which the index also has whole
     alternatives: tuple[tuple[str, ...], ...]  # the typed words of each, less stop words
     required: tuple[tuple[Word, ...], ...]  # a page must have all of one row
     excluded: tuple[str, ...]
@@ -84,6 +86,7 @@ def understand(text: str, analyzers: Sequence[Analyzer], languages: Sequence[str
             *(_wording(_joined(telling) or plain, code, analyzers) for code in others),
         ),
         tuple(dict.fromkeys(_NUMBER.findall(plain))),
+        tuple(dict.fromkeys(name.decode() for name in identifiers(plain.encode()))),
         tuple(tuple(run) for run in subjects if run),
         _required(query, space_words(text, own), own),
         tuple(word.text for word in query.excluded),
@@ -103,7 +106,8 @@ def _own_language(text: str, analyzer: Analyzer, languages: Sequence[str]) -> st
     def telling(language: str) -> list[str]:
         return [word for word in words if analyzer.words(word, language)]
 
-    if "en" in languages and all(load_lexicon().word_term(word.lower()) for word in telling("en")):
+    is_known = load_lexicon().parts_of_speech
+    if "en" in languages and all(is_known(word.lower()) for word in telling("en")):
         return "en"
     return min(languages, key=lambda language: len(telling(language)) or len(words))
 

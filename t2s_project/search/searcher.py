@@ -11,6 +11,7 @@ from t2s_project.search.crawls import Families, Family
 from t2s_project.search.kinds import WEAK
 from t2s_project.search.matching import QueryMatcher
 from t2s_project.search.model import Explanation, Filters, Hit, Results, Snippet
+from t2s_project.search.phrases import Phrase
 from t2s_project.search.question import Question, understand
 from t2s_project.search.ranking import Ranker, Ranking
 from t2s_project.search.snippets import snippet
@@ -82,7 +83,7 @@ class _Answer:
     ) -> None:
         self._store, self._catalog, self._matcher = store, catalog, matcher
         self._analyzer, self._question, self._ranking = family.analyzer, question, ranking
-        self._phrases = conditions.required
+        self._phrases = [*conditions.required, *map(Phrase, question.identifiers)]
         self._scores: Scores = ranking.total()
         self._weights = {term: matcher.idf(term) for term in question.terms()}
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
+from t2s_project.page.scripts import UNSPACED
 from t2s_project.search.model import Snippet
 from t2s_project.text.words import strip_accents
 
@@ -15,7 +16,6 @@ REACHES = (2_000, 10_000, 50_000, 250_000)
 MAX_MATCHES = 100  # of one word
 
 _WORD = re.compile(r"[^\s!-/:-@\[-`{-~\u2010-\u2027\u3001\u3002«»¿¡]+")
-UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"  # scripts
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _SENTENCE_START = re.compile(r"[.!?] |[\n。！？]")
 

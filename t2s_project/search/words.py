@@ -13,6 +13,7 @@ from t2s_project.store.store import Store
 
 FIELD_WEIGHTS = {"text": 1.0, "title": 0.4, "lead": 0.25}
 PHRASE = 0.6  # of a term of several words, whose words count as well
+IDENTIFIER = 2.0
 TITLES_READ = 20
 
 _SITE_NAME = re.compile(r" [-|–—·] ")
@@ -34,6 +35,7 @@ def word_query(matcher: QueryMatcher, question: Question) -> Query:
             in_language = matcher.one_of("language", [wording.language], 0.0)
             clauses.append(all_of([any_of(foreign), in_language]))
     clauses += [matcher.term("numbers", number) for number in question.numbers]
+    clauses += [matcher.term("numbers", name, IDENTIFIER) for name in question.identifiers]
     return any_of(clauses)
 
 
@@ -49,7 +51,7 @@ def title_scores(matcher: QueryMatcher, question: Question, store: Store) -> Sco
 
 def holding(matcher: QueryMatcher, question: Question) -> Query | None:
     """Pages with all the words and numbers, in some language; None if there are only stop words."""
-    numbers = [matcher.term("numbers", number) for number in question.numbers]
+    numbers = [matcher.term("numbers", n) for n in (*question.numbers, *question.identifiers)]
     if not numbers and not question.wordings[0].words:
         return None
     return any_of(

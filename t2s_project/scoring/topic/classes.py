@@ -8,8 +8,8 @@ from functools import cached_property
 from t2s_project.errors import InputError
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.model import TaxonomyClass
+from t2s_project.query.expansion import widen
 from t2s_project.scoring.topic.model import Source, raise_to
-from t2s_project.scoring.topic.senses import widen
 from t2s_project.text.lexicon import load_lexicon
 from t2s_project.text.terms import Label
 

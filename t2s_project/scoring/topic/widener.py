@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from t2s_project.knowledge.analyzer import Analyzer, labels_of
 from t2s_project.knowledge.load import shipped_classes
 from t2s_project.knowledge.model import Knowledge, TaxonomyClass
+from t2s_project.query.expansion import choose_senses
 from t2s_project.query.kinship import Kinship
 from t2s_project.query.sentence import LONGEST_PHRASE, read_query
 from t2s_project.query.spelling import expansion
@@ -16,7 +17,7 @@ from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.classes import Classes, senses_of
 from t2s_project.scoring.topic.concepts import Concepts
 from t2s_project.scoring.topic.model import Part, Role, Source, Topic
-from t2s_project.scoring.topic.senses import choose_senses, sense_source
+from t2s_project.scoring.topic.senses import sense_source
 from t2s_project.text.compounds import compound_members
 from t2s_project.text.lexicon import BROADER, load_lexicon
 from t2s_project.text.nouns import singular

@@ -1,0 +1,163 @@
+"""Query expansion through WordNet: a word's likely senses, their hyponyms, and its synonyms."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from t2s_project.text.lexicon import BROADER, NARROWER, Lexicon, Relation
+from t2s_project.text.morphology import base_forms
+
+MAX_SENSES = 6  # of one word
+LEAST_SENSE = 0.1  # against the word's likeliest sense
+MAX_REACH = 8000  # senses under one sense; "entity" has 74,000
+LEAST_WEIGHT = 0.03
+FIELD = 0.7  # a term of the subject's field: "tendon" for anatomy
+RELATIVE = 0.5  # a derived word, or a part: "astronomer", "beak"
+ENDORSED = 8.0  # odds for a sense that the taxonomy names
+SUPPORTED = 20.0  # odds for a sense that lies near another word of the query
+SURNAME = 0.3  # odds for someone who bears the word as a name: "crane" is rarely Hart Crane
+SURE = 0.5  # a word is only swapped for another if both are this likely to have the shared sense
+LONGEST_NOUN = 3  # words
+
+
+def noun_spans(lexicon: Lexicon, words: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """Each word's start and stop; words that WordNet knows as one noun have one between them."""
+    start = 0
+    while start < len(words):
+        stop = min(len(words), start + LONGEST_NOUN)
+        while stop > start + 1 and not lexicon.senses(" ".join(words[start:stop]), "n"):
+            stop -= 1
+        yield start, stop
+        start = stop
+
+
+def choose_senses(
+    lexicon: Lexicon, text: str, others: Sequence[str], endorsed: set[int]
+) -> dict[int, float]:
+    """The likely senses of a word among the query's other words; the likeliest weighs 1."""
+    nearby: set[int] = set()
+    for other in others:
+        for reading in lexicon.senses(other, "na")[:6]:
+            nearby |= _surroundings(lexicon, reading.sense)
+    odds, readings = {}, lexicon.senses(text, "na") or lexicon.senses(text)
+    if text.isupper():  # it is no form of another word: AIDS are not aids
+        readings = [r for r in readings if text.lower() in lexicon.lemmas(r.sense)] or readings
+    for reading in readings:
+        # WordNet's counts come from old news and fiction, so they only nudge.
+        odds[reading.sense] = reading.share**0.5
+        if reading.sense in endorsed:
+            odds[reading.sense] *= ENDORSED
+        if others and _is_near(lexicon, reading.sense, nearby, others):
+            odds[reading.sense] *= SUPPORTED
+        if lexicon.category(reading.sense) == "noun.person" and lexicon.is_instance(reading.sense):
+            odds[reading.sense] *= SURNAME
+    best = sorted(odds, key=lambda sense: -odds[sense])[:MAX_SENSES]
+    return {sense: max(odds[sense] / odds[best[0]], LEAST_SENSE) for sense in best}
+
+
+def _is_near(lexicon: Lexicon, sense: int, nearby: set[int], others: Sequence[str]) -> bool:
+    """Whether the sense shares a neighbour with another word, or has a kind named after one."""
+    kinds = " ".join(w for s in lexicon.closure([sense], NARROWER, 1) for w in lexicon.lemmas(s))
+    stems = (other.lower().removesuffix("s") for other in others if len(other) > 3)
+    is_named = any(f" {stem}" in f" {kinds}" for stem in stems)
+    return is_named or not nearby.isdisjoint(_surroundings(lexicon, sense))
+
+
+def _surroundings(lexicon: Lexicon, sense: int) -> set[int]:
+    """Its neighbourhood, and what its fields are branches of: genetics and embryology meet."""
+    fields = _step(lexicon, lexicon.closure([sense], BROADER, 2), "topic")
+    wider = (other for other in _step(lexicon, fields, *BROADER) if not _is_general(lexicon, other))
+    return _neighbourhood(lexicon, sense).union(wider)
+
+
+def _neighbourhood(lexicon: Lexicon, sense: int, height: int = 2) -> set[int]:
+    """The sense, its nearest ancestors short of the most general ones, and their fields."""
+    near = set(lexicon.closure([sense], BROADER, height))
+    near.update(lexicon.related(sense, "pertainym", "holonym"))
+    near.update(*(lexicon.related(other, "topic") for other in list(near)))
+    return {other for other in near if other == sense or not _is_general(lexicon, other)}
+
+
+def _is_general(lexicon: Lexicon, sense: int) -> bool:
+    return lexicon.category(sense) == "noun.Tops" or (
+        lexicon.part(sense) == "n" and len(lexicon.closure([sense], BROADER)) < 6
+    )
+
+
+def signs_of(lexicon: Lexicon, sense: int) -> tuple[str, ...]:
+    """The terms around a sense, which tell it from the word's others."""
+    return tuple(_terms(lexicon, sorted(_neighbourhood(lexicon, sense, 4)), 1.0))
+
+
+def widen(lexicon: Lexicon, senses: Sequence[int]) -> tuple[dict[str, float], dict[str, float]]:
+    """The terms that name things under the senses, and the terms that go with them."""
+    roots = [*senses, *_step(lexicon, senses, "pertainym")]
+    places = [sense for sense in roots if _is_place(lexicon, sense)]
+    under = _reach(lexicon, [*roots, *lexicon.closure(places, ["meronym"], 2)])
+    fields = _reach(lexicon, _step(lexicon, under, "topic_member"))
+    near = list(lexicon.closure(roots, NARROWER, 1))
+    derived = _step(lexicon, near, "derivation", "pertaining")
+    people = [s for s in derived if lexicon.category(s) == "noun.person"]
+    relatives = [*derived, *_reach(lexicon, people), *_step(lexicon, roots, "meronym")]
+    cues = _terms(lexicon, relatives, RELATIVE) | _terms(lexicon, fields, FIELD)
+    return _terms(lexicon, under, 1.0), cues
+
+
+def _is_place(lexicon: Lexicon, sense: int) -> bool:
+    """A part of a place is that place too: a page on Kenya is a page on Africa."""
+    return lexicon.is_instance(sense) and lexicon.category(sense) in (
+        "noun.location",
+        "noun.object",
+    )
+
+
+def _step(lexicon: Lexicon, senses: Iterable[int], *relations: Relation) -> list[int]:
+    return [other for sense in senses for other in lexicon.related(sense, *relations)]
+
+
+def _reach(lexicon: Lexicon, senses: Iterable[int]) -> list[int]:
+    return list(islice(lexicon.closure(senses), MAX_REACH))
+
+
+def _terms(lexicon: Lexicon, senses: Iterable[int], scale: float) -> dict[str, float]:
+    """Each term with the root of the chance that it means one of the senses.
+
+    The root, since that chance is for any text, and the crawl keeps to pages near the topic.
+    """
+    chances: dict[str, float] = {}
+    for sense in dict.fromkeys(senses):
+        for term, share in {term: share for term, _, share in lexicon.terms(sense)}.items():
+            chances[term] = chances.get(term, 0.0) + share
+    return {
+        t: round(min(c, 1.0) ** 0.5 * scale, 2) for t, c in chances.items() if c >= LEAST_WEIGHT
+    }
+
+
+def _main_sense(lexicon: Lexicon, text: str) -> int | None:
+    best = max(lexicon.senses(text, "na"), key=lambda reading: reading.share, default=None)
+    return best.sense if best and best.share >= SURE else None
+
+
+def synonyms_of(lexicon: Lexicon, text: str) -> list[str]:
+    """The words that share the main sense of this one, and mainly have it themselves."""
+    sense = _main_sense(lexicon, text)
+    if sense is None:
+        return []
+    own = {text, *(lemma for lemma, _ in base_forms(text))}
+    lemmas = (lemma for lemma in lexicon.lemmas(sense) if lemma not in own and len(lemma) > 2)
+    return [lemma for lemma in lemmas if _main_sense(lexicon, lemma) == sense]
+
+
+def forms_of(lexicon: Lexicon, text: str) -> list[str]:
+    """The singular, then relatives on the same root: "genetics" gives "geneticist"."""
+    sense = _main_sense(lexicon, text)
+    if sense is None or " " in text:
+        return []
+    singular = [lemma for lemma, _ in base_forms(text) if lemma in lexicon.lemmas(sense)]
+    relatives = lexicon.related(sense, "derivation", "pertainym", "pertaining")
+    derived = [
+        lemma
+        for relative in relatives
+        for lemma in lexicon.lemmas(relative)
+        if len(text) >= 5 and lemma[:5] == text[:5] and lexicon.part(relative) in "na"
+    ]
+    return [form for form in dict.fromkeys([*singular, *derived]) if form != text]
