@@ -58,15 +58,16 @@ def bare(classes: Sequence[ClassPath]) -> Knowledge:
 def records(documents: Sequence[Document], filer: Filer) -> Iterator[Record]:
     for document in documents:
         terms = filer.analyzer.page_terms(document)
+        placement, features = filer.file(terms, filer.match(terms))
         yield Record(
             url=document.url,
             fetched_at=1.0,
             title=document.title,
             language=terms.language,
             text=pack_text(document.text),
-            terms=pack_terms(terms),
+            terms=pack_terms(terms, features=features),
             outlinks=[link.url for link in document.links],
-            placement=filer.place(terms, filer.match(terms)),
+            placement=placement,
         )
 
 

@@ -19,16 +19,15 @@ from msgspec.structs import replace
 
 from benchmarks import filing_corpora as corpora
 from benchmarks.filing import CRAWL, SUBJECTS, bare, crawled, focused_crawl
-from t2s_project.clusters.batch import BatchReader, unjudged
+from t2s_project.clusters.batch import BatchReader
+from t2s_project.clusters.classifier import Classifier
 from t2s_project.clusters.neighbours import Neighbourhood
 from t2s_project.clusters.sample import CorpusSample
-from t2s_project.clusters.training import Classifier
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.load import load_knowledge
 from t2s_project.knowledge.model import Knowledge
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.filing.weights import WEIGHTS, FilingWeights
-from t2s_project.store.model import Analysis
 
 GRID = {
     "meaning": (6.0, 7.0, 8.0),
@@ -67,13 +66,13 @@ def cases() -> Iterator[Case]:
 def accuracies(draws: list[FilingWeights], model: str | None, case: Case) -> list[float]:
     filer = Filer(case.knowledge, Analyzer(case.knowledge), model=model)
     with crawled(case.corpus.documents, case.knowledge) as store:
-        reader = BatchReader(store, filer, Analysis.terms, unjudged)
-        compared, sample = reader.read_sample(CorpusSample(store, CRAWL).sample)
+        reader, drawn = BatchReader(store, filer), CorpusSample(store, CRAWL).sample
+        sample = reader.read(drawn, compared := reader.classes_to_compare(drawn))
     labels = {page.url: row for page, row in zip(*case.corpus[:2], strict=True)}
-    around, found = Neighbourhood(sample), []
+    around, found = Neighbourhood(sample.pages), []
     for weights in draws:
         choices = Classifier(filer, compared, sample, around, weights).choices
-        pairs = zip((labels[page.url] for page in sample), choices, strict=True)
+        pairs = zip((labels[page.url] for page in sample.pages), choices, strict=True)
         right = [case.under in c.path or c.path in row for row, c in pairs if row]
         found.append(float(np.mean(right)))
     return found

@@ -1,31 +1,37 @@
-"""Stored pages, read once and boiled down to what the final filing needs."""
+"""Stored pages as the arrays that the model of the clusters is fitted on and applied to."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
+from numpy.typing import NDArray
 
-from t2s_project.clusters.embedder import ClassEmbedder
-from t2s_project.clusters.space import Bag, bag_of, sections_of, term_bag
+from t2s_project.clusters.space import Bag, bag_of, blocks, sections_of
+from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.load import shipped_classes
-from t2s_project.scoring.filing.arrays import Floats, Ints
-from t2s_project.scoring.filing.filer import Filer, OntologyMatch
+from t2s_project.page.document import Document
+from t2s_project.scoring.filing.arrays import Floats, Ints, term_keys
+from t2s_project.scoring.filing.features import TERM, Features, unpack_features, vectors_of
+from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.scoring.filing.levels import LEAST_FIT, Evidence
-from t2s_project.scoring.placement import Placement
+from t2s_project.scoring.placement import ConceptMatch, Placement
 from t2s_project.store.model import Analysis
 from t2s_project.store.results import Entry
 from t2s_project.store.store import Store
-from t2s_project.text.embeddings import opening
+from t2s_project.text.embedding_cache import EmbeddingCache
+from t2s_project.text.embeddings import load_encoder, opening
+from t2s_project.text.memo import Memo
 from t2s_project.text.terms import PageTerms
 
 MOST_CLASSES = 200  # that are compared over the crawl: those that the most pages come near
 VOTERS = 1000  # pages of the sample that choose them
 CANDIDATES = 8  # classes whose fit is kept for a page in any case
 MOST_LINKS = 300
-FEW_PAGES = 100  # among more, its neighbours put right a page that one word has misled
+_CELLS = 100_000  # pages times classes, that are worked on at once
 
 
 class Verdict(NamedTuple):
@@ -51,18 +57,17 @@ class PageFeatures(NamedTuple):
     id: int
     url: str
     title: str
-    language: str
+    own: Features
     verdict: Verdict
-    match: OntologyMatch
-    classes: Ints  # its candidates, best first
-    fits: Floats
-    doubt: float  # about the first
-    evidence: Floats  # the fields of `Evidence` as rows, for the classes that are compared
+    concepts: tuple[ConceptMatch, ...]
+    fits: dict[int, float]  # to its candidate classes, the best first
     vector: Floats
-    embedding: Floats | None  # with a model
-    terms: Bag
     links: Bag  # with its own URL, so that a page is like those that link to it
     sections: Bag
+
+    @property
+    def terms(self) -> NDArray[np.void]:
+        return np.frombuffer(self.own.terms, TERM)
 
     @property
     def own_home(self) -> ClassPath | None:
@@ -70,104 +75,148 @@ class PageFeatures(NamedTuple):
         return self.verdict.home if self.verdict.on_topic else None
 
 
-def evidence_of(pages: Sequence[PageFeatures]) -> Evidence:
-    """With a row for each page."""
-    return Evidence(*np.stack([page.evidence for page in pages], axis=1, dtype=np.float32))
+class Batch(NamedTuple):
+    """The arrays have a row for each page."""
+
+    pages: list[PageFeatures]
+    evidence: Evidence  # for the classes that are compared
+    embeddings: Floats  # without a model, they have no columns
 
 
 class BatchReader:
-    """`compared` are the classes that pages keep their evidence for."""
+    """Features that were stored under `stamp` hold for a page that has none of the `names`.
+
+    Those are the instances that the crawl's metadata has added to the filer's knowledge.
+    """
 
     def __init__(
-        self, store: Store, filer: Filer, terms_of: Callable[[Analysis], PageTerms], judge: Judge
+        self,
+        store: Store,
+        filer: Filer,
+        judge: Judge = unjudged,
+        stamp: bytes = b"",
+        names: Sequence[str] = (),
     ) -> None:
-        self._store, self.filer, self.terms_of, self._judge = store, filer, terms_of, judge
+        self._store, self.filer, self._judge, self._stamp = (
+            store,
+            filer,
+            judge,
+            stamp or filer.stamp,
+        )
+        self._names = Memo(partial(_Names, filer.analyzer, names), 32)
 
-    def read_sample(self, pages: Sequence[Entry]) -> tuple[Ints, list[PageFeatures]]:
-        """The classes to compare, and the pages."""
-        every = np.arange(len(self.filer.tree))
-        if len(every) <= MOST_CLASSES:
-            return every, self.read(pages, every, len(pages) < FEW_PAGES)
-        step = len(pages) // VOTERS + 1
-        voters = self.read(pages[::step], every, len(pages) < FEW_PAGES)
-        compared = _most_wanted(voters)
-        found = self.read([page for n, page in enumerate(pages) if n % step], compared)
-        found += (page._replace(evidence=page.evidence[:, compared]) for page in voters)
-        return compared, sorted(found, key=lambda page: page.url)
+    def classes_to_compare(self, sample: Sequence[Entry]) -> Ints:
+        if len(self.filer.tree) <= MOST_CLASSES:
+            return np.arange(len(self.filer.tree))
+        votes = Counter[int]()
+        for page in self.read(sample[:: len(sample) // VOTERS + 1], np.arange(0)).pages:
+            votes.update(dict(zip(page.fits, (4, 1, 1), strict=False)))
+        return np.sort(sorted(votes, key=lambda n: (-votes[n], n))[:MOST_CLASSES]).astype(int)
 
-    def read(
-        self, entries: Sequence[Entry], compared: Ints, is_wary: bool = False
-    ) -> list[PageFeatures]:
-        embeddings: Iterable[Floats | None] = [None] * len(entries)
-        if self._embedder and entries:
-            titles = (self._store.page(entry.id).title for entry in entries)
-            texts = map(opening, titles, (self._store.text(entry.id) for entry in entries))
-            embeddings = self._embedder.embed(list(texts))
-        return [
-            self._read(self._store.analysis(entry.id), verdict, embedding, compared, is_wary)
-            for entry, verdict, embedding in zip(
-                entries, self._judge(entries), embeddings, strict=True
-            )
-        ]
+    def read(self, entries: Sequence[Entry], compared: Ints) -> Batch:
+        pages, filer, embeddings = list[PageFeatures](), self.filer, self._embeddings(entries)
+        kept = np.empty((len(Evidence._fields), len(entries), len(compared)), np.float32)
+        for rows in blocks(len(entries), _CELLS // (len(filer.tree) + 200) + 1):
+            stored = self._store.analyses_of([entry.id for entry in entries[rows]])
+            features = list(map(self._features, stored))
+            evidence = filer.evidence(features)
+            if filer.model:
+                evidence = evidence._replace(model=embeddings[rows] @ self._class_embeddings.T)
+            for part, found in zip(kept, evidence, strict=True):
+                part[rows] = np.broadcast_to(found, evidence.words.shape)[:, compared]
+            verdicts, fits = self._judge(entries[rows]), _best(evidence.fit(filer.weights))
+            pages += map(self._page, stored, features, verdicts, fits, vectors_of(features))
+        return Batch(pages, Evidence(*kept), embeddings)
+
+    def terms(self, page: Analysis) -> PageTerms:
+        """With the instances' names of several words. Only a page with their words is read."""
+        terms = page.terms()
+        names = self._names[self.filer.language_of(terms)]
+        keys = term_keys(terms.counts) if names else np.arange(0)
+        if not (wanted := [name for name in names.among(keys) if name not in terms.counts]):
+            return terms
+        text = self._store.text(page.id)
+        document = Document(url="", title=page.title, text=text, language=terms.language)
+        fresh = self.filer.analyzer.page_terms(document)
+        found = {name: fresh.counts[name] for name in wanted if name in fresh.counts}
+        return replace(terms.raised_to(found), title=fresh.title, lead=fresh.lead)
+
+    def _features(self, page: Analysis) -> Features:
+        """Those that its worker has stored, if they still hold."""
+        if (packed := page.features()).startswith(self._stamp) and not page.soft_error:
+            features = unpack_features(packed)
+            names = self._names[features.language]
+            if not (names and names.among(np.frombuffer(features.terms, TERM)["key"])):
+                return features
+        # What an error page says is not about anything.
+        terms = PageTerms.of(page.terms().language, {}) if page.soft_error else self.terms(page)
+        return unpack_features(self.filer.file(terms, self.filer.match(terms))[1])
+
+    def _page(
+        self,
+        page: Analysis,
+        own: Features,
+        verdict: Verdict,
+        fits: dict[int, float],
+        vector: Floats,
+    ) -> PageFeatures:
+        concepts = self.filer.ontology.shown(own.concepts, own.language)
+        if verdict.home and self._own_taxonomy and max(fits.values(), default=0) >= LEAST_FIT:
+            verdict = verdict._replace(home=None)  # the user brought these classes to be used
+        if verdict.was and {c.iri for c in verdict.was.concepts} != {c.iri for c in concepts}:
+            verdict = verdict._replace(was=None)  # other pages' metadata has named something on it
+        links = bag_of([] if page.soft_error else [page.url, *page.links()[:MOST_LINKS]])
+        sections = bag_of([] if page.soft_error else sections_of(page.url))
+        return PageFeatures(*page[:3], own, verdict, concepts, fits, vector, links, sections)
+
+    def _embeddings(self, entries: Sequence[Entry]) -> Floats:
+        if not self.filer.model:
+            return np.zeros((len(entries), 0), np.float32)
+        store = self._store
+        found = self._embed([opening(store.page(e.id).title, store.text(e.id)) for e in entries])
+        return np.where([[entry.soft_error] for entry in entries], 0, found)
 
     @cached_property
-    def _embedder(self) -> ClassEmbedder | None:
-        filer = self.filer
-        return ClassEmbedder(filer.model, filer.tree, self._store.data) if filer.model else None
+    def _embed(self) -> Callable[[list[str]], Floats]:
+        return EmbeddingCache(load_encoder(str(self.filer.model)), self._store.data).encode
+
+    @cached_property
+    def _class_embeddings(self) -> Floats:
+        """Of each class's name and its parent's."""
+        return self._embed([", ".join(path[::-1][:2]) for path in self.filer.tree.paths])
 
     @cached_property
     def _own_taxonomy(self) -> bool:
         return self.filer.knowledge.classes != shipped_classes()
 
-    def _read(
-        self,
-        page: Analysis,
-        verdict: Verdict,
-        embedding: Floats | None,
-        compared: Ints,
-        is_wary: bool,
-    ) -> PageFeatures:
-        terms, links = self.terms_of(page), page.links()[:MOST_LINKS]
-        if page.soft_error:  # what an error page says is not about anything
-            terms, links = PageTerms.of(terms.language, {}), []
-            embedding = None if embedding is None else 0 * embedding
-        terms, language, match, vector, evidence = self.filer.read(terms)
-        if self._embedder and embedding is not None:
-            evidence = evidence._replace(model=self._embedder.cosines(embedding))
-        fit = evidence.fit(self.filer.weights)
-        if verdict.home and self._own_taxonomy and fit.max(initial=0) >= LEAST_FIT:
-            verdict = verdict._replace(home=None)  # the user brought these classes to be used
-        if verdict.was and {c.iri for c in verdict.was.concepts} != {c.iri for c in match.concepts}:
-            verdict = verdict._replace(was=None)  # other pages' metadata has named something on it
-        classes = _best(fit)
-        return PageFeatures(
-            page.id,
-            page.url,
-            page.title,
-            language,
-            verdict,
-            match,
-            classes,
-            fit[classes],
-            self.filer.doubt(terms, fit) if is_wary else 0.0,
-            np.array(evidence, np.float16).take(compared, axis=1),
-            vector,
-            embedding,
-            term_bag(terms),
-            bag_of([] if page.soft_error else [page.url, *links]),
-            bag_of([] if page.soft_error else sections_of(page.url)),
-        )
+
+class _Names:
+    """The instances' names in one language, by the keys of their words."""
+
+    def __init__(self, analyzer: Analyzer, names: Sequence[str], language: str) -> None:
+        self._by_rarest = defaultdict[int, dict[str, set[int]]](dict)
+        for name in names:
+            words = sorted(
+                analyzer.words(name, language), key=lambda w: analyzer.rarity(w, language)
+            )
+            if keys := term_keys(words).tolist():
+                self._by_rarest[keys[-1]][analyzer.term(name, language)] = set(keys)
+
+    def __bool__(self) -> bool:
+        return bool(self._by_rarest)
+
+    def among(self, keys: Ints) -> list[str]:
+        """The terms of the names whose words are all there."""
+        present = set(keys.tolist())
+        names = (self._by_rarest[key] for key in sorted(self._by_rarest.keys() & present))
+        return [name for some in names for name, words in some.items() if words <= present]
 
 
-def _best(fit: Floats) -> Ints:
-    classes = np.flatnonzero(fit > 0)
-    if len(classes) > CANDIDATES:
-        classes = np.sort(classes[np.argpartition(fit[classes], -CANDIDATES)[-CANDIDATES:]])
-    return classes[np.argsort(-fit[classes], kind="stable")]
-
-
-def _most_wanted(pages: Sequence[PageFeatures]) -> Ints:
-    votes = Counter[int]()
-    for page in pages:
-        votes.update(dict(zip(page.classes.tolist(), (4, 1, 1), strict=False)))
-    return np.sort(sorted(votes, key=lambda n: (-votes[n], n))[:MOST_CLASSES]).astype(int)
+def _best(fit: Floats) -> list[dict[int, float]]:
+    count = min(CANDIDATES, fit.shape[1])
+    classes = np.sort((-fit).argpartition(count - 1)[:, :count]) if count else fit.astype(int)
+    classes = np.take_along_axis(
+        classes, np.take_along_axis(-fit, classes, 1).argsort(stable=True), 1
+    )
+    rows = zip(classes.tolist(), np.take_along_axis(fit, classes, 1).tolist(), strict=True)
+    return [{n: value for n, value in zip(*row, strict=True) if value > 0} for row in rows]

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from t2s_project.clusters.batch import PageFeatures
-from t2s_project.clusters.space import key
-from t2s_project.scoring.filing.arrays import Ints
+from t2s_project.scoring.filing.arrays import Ints, term_key
 from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.store.grown import Division, Member
 
@@ -18,7 +17,7 @@ SAME_CLUSTER = 0.5  # the share of their pages that two clusters must have in co
 
 
 def members(pages: Iterable[tuple[PageFeatures, ClassPath]]) -> dict[int, Member]:
-    return {key(page.url): Member(path, _signature(page)) for page, path in pages}
+    return {term_key(page.url): Member(path, _signature(page)) for page, path in pages}
 
 
 class History:
@@ -26,7 +25,7 @@ class History:
 
     def __init__(self, division: Division, pages: Sequence[PageFeatures], rows: Ints) -> None:
         self.division, self._size = division, len(rows)
-        known = ((row, division.members.get(key(pages[row].url))) for row in rows.tolist())
+        known = ((row, division.members.get(term_key(pages[row].url))) for row in rows.tolist())
         self.paths = {  # of the pages that are about what they were
             row: member.path
             for row, member in known

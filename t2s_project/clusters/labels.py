@@ -1,6 +1,6 @@
 """Names and key phrases for grown clusters, from what their own pages are about."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -9,24 +9,29 @@ import numpy as np
 
 from t2s_project.clusters.batch import PageFeatures
 from t2s_project.clusters.naming import Phrase, Standard, names_from, varied
-from t2s_project.clusters.phrases import Key, PagePhrases, PhraseReader, prose_of
+from t2s_project.clusters.phrases import Key, PagePhrases, PhraseReader, Spelling, Titles, prose_of
 from t2s_project.clusters.sections import Sections
-from t2s_project.clusters.titles import Titles
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.scoring.filing.arrays import Floats, Ints
+from t2s_project.scoring.filing.arrays import Floats, Ints, term_keys
+from t2s_project.scoring.filing.features import TERM
 from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.text.lexicon import BROADER, load_lexicon
+from t2s_project.text.term_ids import TermCounts
 from t2s_project.text.vectors import DIMENSIONS, unit, vectors_in
 
-READ_CHARACTERS, OFF_TOPIC_CHARACTERS = 3000, 1000  # of a page; fewer outside the feeds
+READ_CHARACTERS = 3000  # of a page, for its opening and for how words are spelled
 READ_PAGES = 24  # of a group
 OTHER_PAGES = 48  # that it is compared with
-KEPT_PAGES = 400  # whose phrases are kept for the groups within theirs
-CANDIDATES = 150
+KEPT_PAGES = 1000  # whose phrases are kept for the groups within theirs
+CANDIDATES = 40
 KEY_PHRASES = 5
 SIBLINGS = 2  # titles, with its own, that may name things of the same kind as a name
 COPIED = 3  # a paragraph that so many pages have is boilerplate
 WHOLE_SECTION, SECTION_MERIT = 0.85, 0.6  # a title over this share of a group has at least that
+
+# A phrase's prominence by its uses, as if the page had at most so many terms.
+BY_USES, HALF_USES, USUAL_LENGTH = 0.8, 5, 200
+TOGETHER = 0.5  # a phrase has its rarest word's uses, times this for each further word
 
 # Factors on a phrase's merit.
 SEVERAL_WORDS = 1.3
@@ -50,7 +55,7 @@ class Labeller:
     ) -> None:
         self._analyzer, self._pages, self._text_of = analyzer, pages, text_of
         self._reader = cache(lambda language: PhraseReader(analyzer, language))
-        self._has_topic = any(page.verdict.on_topic for page in pages)
+        self._prose = lru_cache(KEPT_PAGES)(self._read_prose)
         self._read_page = lru_cache(KEPT_PAGES)(self._read_afresh)
         self._titles, self._sections = Titles(page.title for page in pages), Sections(pages)
 
@@ -60,13 +65,11 @@ class Labeller:
         """Each group is set against the other `rows`, and a root against all other pages."""
         drawn = _evenly(rows if parent else np.arange(len(self._pages)), OTHER_PAGES)
         chosen = [_evenly(group, READ_PAGES) for group in groups]
-        is_aside = self._has_topic and not self._pages[rows[0]].verdict.on_topic
-        length = OFF_TOPIC_CHARACTERS if is_aside else READ_CHARACTERS
-        read = self._read({*drawn, *(row for some in chosen for row in some)}, length)
+        read = self._read({*drawn, *(row for some in chosen for row in some)})
         labels = []
         for group, some in zip(groups, chosen, strict=True):
-            language = Counter(self._pages[row].language for row in some).most_common(1)[0][0]
-            own = {row: read[row] for row in some if self._pages[row].language == language}
+            language = Counter(self._pages[row].own.language for row in some).most_common(1)[0][0]
+            own = {row: read[row] for row in some if self._pages[row].own.language == language}
             others = {row: read[row] for row in drawn if row not in group}
             above = {term for name in parent for term in self._reader(language).key(name)}
             found = [p for p in self._phrases(own, others, language) if set(p.key) - above]
@@ -74,49 +77,79 @@ class Labeller:
             labels.append(Label(names_from(found, language, standard), key_phrases))
         return labels
 
-    def _read(self, rows: Iterable[int], length: int) -> dict[int, PagePhrases]:
-        prose = {row: prose_of(self._text_of(self._pages[row].id)[:length]) for row in rows}
+    def _read(self, rows: Iterable[int]) -> dict[int, PagePhrases]:
+        prose = {row: self._prose(row) for row in rows}
         counts = Counter(line for lines in prose.values() for line in set(lines))
-        read = {}
-        for row, lines in prose.items():
-            own = tuple(line for line in lines if counts[line] < COPIED)
-            read[row] = self._read_page(row, own).copy()
-        return read
+        return {
+            row: self._read_page(row, next((p for p in lines if counts[p] < COPIED), "")).copy()
+            for row, lines in prose.items()
+        }
 
-    def _read_afresh(self, row: int, prose: tuple[str, ...]) -> PagePhrases:
+    def _read_prose(self, row: int) -> list[str]:
+        return prose_of(self._text_of(self._pages[row].id)[:READ_CHARACTERS])
+
+    def _read_afresh(self, row: int, opening: str) -> PagePhrases:
         page = self._pages[row]
-        return self._reader(page.language).read(self._titles.read(page.title), prose)
+        return self._reader(page.own.language).read(self._titles.read(page.title), opening)
 
     def _phrases(
         self, own: dict[int, PagePhrases], others: dict[int, PagePhrases], language: str
     ) -> list[Phrase]:
         """Those that several of the group's pages have, the best first."""
-        sections = self._add_sections(own, list(others), language)
+        sections, pages = self._add_sections(own, list(others), language), list(own.values())
+        keys = sorted({key for page in pages for key in page.prominence})
+        covers, rest = np.hsplit(self._prominence(keys, own | others), [len(own)])
+        elsewhere = rest.sum(axis=1) / max(len(others), 1)
+        lead = (covers.mean(axis=1) - elsewhere) * (np.count_nonzero(covers, axis=1) > 1)
+        best = [n for n in np.argsort(-lead, kind="stable")[:CANDIDATES].tolist() if lead[n] > 0]
         direction = unit(self._centre(own) - 0.5 * self._centre(others))
-        pages = list(own.values())
-        common = {word for page in pages for word in page.common_words()}
+        cosines = _vectors([keys[n] for n in best], language) @ direction
+        prose = " ".join(line for row in own for line in self._prose(row))
+        spelling = Spelling(pages, prose, self._reader(language))
+        subjects = Counter(key for page in pages for key in page.prominence)
+        titles = Counter(key for page in pages for key in page.titled)
         titled = (self._titles.read(self._pages[row].title).own for row in own)
         found, kinds = [], [_kinds(parts[0]) for parts in titled if parts and language == "en"]
-        for key in _shared(pages):
-            cover = np.array([page.prominence.get(key, 0) for page in pages])
-            elsewhere = sum(p.prominence.get(key, 0) for p in others.values()) / (len(others) or 1)
-            if elsewhere * len(pages) >= cover.sum():
-                continue
-            form, titles = _usual_form(key, pages, language), sum(key in p.titled for p in pages)
-            is_name = form[0].isupper() and not form.isupper() and language != "de"
-            is_name = is_name and common.isdisjoint(form.lower().split())
-            heads_all = key in sections and np.mean(cover > 0) >= WHOLE_SECTION
-            is_name = is_name and not heads_all
-            merit = self._merit(key, form, direction, language) * (PROPER if is_name else 1)
+        for n, cosine in zip(best, cosines.tolist(), strict=True):
+            key, form = keys[n], spelling.usual_form(keys[n])
+            heads_all = key in sections and np.mean(covers[n] > 0) >= WHOLE_SECTION
+            is_name = spelling.is_name(form) and not heads_all
+            merit = self._merit(key, form, cosine, language) * (PROPER if is_name else 1)
             merit = max(merit, SECTION_MERIT * heads_all)
-            merit *= SECTION if key in sections else 1 if titles else UNTITLED
-            subjects = sum(key in page.subjects for page in pages)
-            is_member = titles == 1 and sum(bool(_kinds(form) & k) for k in kinds) > SIBLINGS
-            found.append(
-                Phrase(key, form, merit, cover, elsewhere, is_name, titles, subjects, is_member)
-            )
+            merit *= SECTION if key in sections else 1 if titles[key] else UNTITLED
+            is_member = titles[key] == 1 and sum(bool(_kinds(form) & k) for k in kinds) > SIBLINGS
+            counts = titles[key], subjects[key], is_member
+            found.append(Phrase(key, form, merit, covers[n], elsewhere[n], is_name, *counts))
         ranked = sorted((-phrase.score, phrase.key, phrase) for phrase in found)
         return [phrase for loss, _, phrase in ranked if loss < 0]
+
+    def _prominence(self, keys: list[Key], pages: dict[int, PagePhrases]) -> Floats:
+        """Phrases by pages: from where a page has the phrase, and from its stored terms' counts."""
+        rows = {key: row for row, key in enumerate(keys)}
+        stated = np.zeros((len(keys), len(pages)))
+        for column, page in enumerate(pages.values()):
+            for key in page.prominence.keys() & rows.keys():
+                stated[rows[key], column] = page.prominence[key]
+        if not keys:
+            return stated
+        words = list(map(_words, keys))
+        sizes = np.array(list(map(len, words)))
+        counts = self._counts([word for some in words for word in some], pages)
+        uses = np.minimum.reduceat(counts, sizes.cumsum() - sizes)
+        uses *= np.where(stated, 1, TOGETHER ** (sizes[:, None] - 1))
+        return np.asarray(stated + (1 - stated) * BY_USES * uses / (uses + HALF_USES))
+
+    def _counts(self, words: list[str], rows: Iterable[int]) -> Floats:
+        """Words by pages, scaled down for a long page."""
+        wanted, places = np.unique(term_keys(words), return_inverse=True)
+        bags = [self._pages[row].own.terms for row in rows]
+        terms = np.frombuffer(b"".join(bags), TERM)
+        columns = np.arange(len(bags)).repeat([len(bag) // TERM.itemsize for bag in bags])
+        lengths = np.bincount(columns, terms["count"], len(bags)).clip(USUAL_LENGTH)
+        found = wanted.searchsorted(keys := terms["key"].copy()).clip(max=len(wanted) - 1)
+        counts, is_wanted = np.zeros((len(wanted), len(bags))), wanted[found] == keys
+        counts[found[is_wanted], columns[is_wanted]] = terms["count"][is_wanted]
+        return np.asarray(counts[places] * (USUAL_LENGTH / lengths) ** 0.7)
 
     def _add_sections(
         self, own: dict[int, PagePhrases], others: list[int], language: str
@@ -133,10 +166,8 @@ class Labeller:
     def _centre(self, rows: Iterable[int]) -> Floats:
         return unit(sum((self._pages[row].vector for row in rows), np.zeros(DIMENSIONS)))
 
-    def _merit(self, key: Key, form: str, direction: Floats, language: str) -> float:
+    def _merit(self, key: Key, form: str, cosine: float, language: str) -> float:
         """How telling it is, and how near to the meaning that sets the pages apart."""
-        terms = dict.fromkeys(self._analyzer.terms(form, language), 1)
-        cosine = float(vectors_in(language).of_text(terms) @ direction)
         rarity = sum(self._analyzer.rarity(term, language) for term in key) / ENOUGH_RARITY
         merit = (0.15 + max(cosine, 0)) * min(rarity, 1) * (SEVERAL_WORDS if len(key) > 1 else 1)
         return merit * (SHOUTED if form.isupper() and (len(form) < 3 or rarity < len(key)) else 1)
@@ -155,21 +186,12 @@ def _evenly(rows: Ints, most: int) -> list[int]:
     return [int(rows[n * len(rows) // count]) for n in range(count)]
 
 
-def _shared(pages: Sequence[PagePhrases]) -> list[Key]:
-    totals, counts = defaultdict[Key, float](float), Counter[Key]()
-    for page in pages:
-        counts.update(page.prominence.keys())
-        for key, prominence in page.prominence.items():
-            totals[key] += prominence
-    return sorted((k for k in totals if counts[k] > 1), key=lambda k: (-totals[k], k))[:CANDIDATES]
+def _words(key: Key) -> list[str]:
+    return "_".join(key).split("_")
 
 
-def _usual_form(key: Key, pages: Sequence[PagePhrases], language: str) -> str:
-    """Titles capitalise what prose does not, and a cluster of comets is "Comets"."""
-    uses = Counter(form for page in pages for form in page.forms.get(key, ()))
-
-    def weight(form: str) -> int:
-        is_plural = language == "en" and form.partition(" of ")[0].endswith("s")
-        return uses[form] * (4 if form.islower() else 1) * (4 if is_plural else 1)
-
-    return max(sorted(uses), key=weight)
+def _vectors(keys: Sequence[Key], language: str) -> Floats:
+    words = [word for key in keys for word in _words(key)]
+    owners = np.eye(len(keys)).repeat([len(_words(key)) for key in keys], axis=1)
+    terms = TermCounts.of_terms(language, words, np.ones(len(words)))
+    return vectors_in(language).of_counts(terms, owners)

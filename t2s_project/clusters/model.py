@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from t2s_project.clusters.batch import PageFeatures
+from t2s_project.clusters.batch import Batch, PageFeatures
+from t2s_project.clusters.classifier import Choice, Classifier
 from t2s_project.clusters.growth import GrownClusters, Growth
 from t2s_project.clusters.labels import Labeller
 from t2s_project.clusters.neighbours import Neighbourhood
-from t2s_project.clusters.training import Choice, Classifier
 from t2s_project.scoring.filing.arrays import Ints
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.filing.hierarchy import ClassPath, Hierarchy
@@ -37,7 +37,7 @@ class Fitted(NamedTuple):
 
 
 def fit(
-    sample: Sequence[PageFeatures],
+    batch: Batch,
     compared: Ints,
     filer: Filer,
     labeller: Labeller,
@@ -45,8 +45,8 @@ def fit(
     pinned: Set[ClassPath],
 ) -> Fitted:
     """Label propagation and self-training for the classes, then k-means within crowded ones."""
-    around = Neighbourhood(sample)
-    classifier = Classifier(filer, compared, sample, around, filer.weights)
+    around = Neighbourhood(sample := batch.pages)
+    classifier = Classifier(filer, compared, batch, around, filer.weights)
     choices, classes = classifier.choices, _classes(sample, classifier.choices)
     growth = Growth(labeller, sample, around.sample, classes, filer.tree.paths, earlier, pinned)
     model = ClusterModel(compared, around, classifier, growth.grown)
@@ -54,10 +54,10 @@ def fit(
     return Fitted(model, list(map(Assignment, choices, paths)), growth.divisions)
 
 
-def apply(model: ClusterModel, pages: Sequence[PageFeatures], tree: Hierarchy) -> list[Assignment]:
+def apply(model: ClusterModel, batch: Batch, tree: Hierarchy) -> list[Assignment]:
     """Each page's result depends on the model and on itself alone."""
-    located = model.around.locate(pages)
-    choices, grown = model.classifier.choose(pages, located, tree), model.grown
+    located = model.around.locate(pages := batch.pages)
+    choices, grown = model.classifier.choose(batch, located, tree), model.grown
     return [
         Assignment(choices[row], grown.settled(pages[row], path, grown.voted(path, located, row)))
         for row, path in enumerate(_classes(pages, choices))

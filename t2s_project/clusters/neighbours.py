@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, hstack
 
 from t2s_project.clusters.batch import PageFeatures
-from t2s_project.clusters.space import Space, blocks
+from t2s_project.clusters.space import Space, blocks, term_bag
 from t2s_project.scoring.filing.arrays import Floats
 from t2s_project.text.vectors import unit
 
@@ -59,7 +59,7 @@ class Neighbourhood:
     _by_feature: csr_array
 
     def __init__(self, pages: Sequence[PageFeatures]) -> None:
-        self.terms = Space([page.terms for page in pages])
+        self.terms = Space([term_bag(page.terms) for page in pages])
         self._links = Space([page.links for page in pages], MENU)
         self._sections = Space([page.sections for page in pages], MENU)
         self._centre = np.sum([page.vector for page in pages], axis=0) / (len(pages) + FEW_PAGES)
@@ -77,7 +77,7 @@ class Neighbourhood:
         return Located(terms, meanings, _shares(self._nearest(meanings, features)))
 
     def _describe(self, pages: Sequence[PageFeatures]) -> tuple[csr_array, Floats, csr_array]:
-        terms = self.terms.vectors([page.terms for page in pages])
+        terms = self.terms.vectors([term_bag(page.terms) for page in pages])
         links = self._links.vectors([page.links for page in pages])
         sections = self._sections.vectors([page.sections for page in pages])
         features = hstack([terms, LINKS**0.5 * links, SECTIONS**0.5 * sections], format="csr")

@@ -2,7 +2,6 @@
 
 from collections.abc import Container, Iterator, Sequence
 
-import numpy as np
 from msgspec import msgpack
 from msgspec.structs import replace
 
@@ -22,7 +21,7 @@ from t2s_project.store.store import Store
 
 _HELD_OUT = "held out"
 _PLACEMENT = msgpack.Decoder(Placement)
-_FOLLOWER = levels.combine(np.zeros(0), levels.LEAST_FIT, 0.0)
+_FOLLOWER = levels.combine(0.0, levels.LEAST_FIT, 0.0)
 
 
 class Overlay:

@@ -10,10 +10,11 @@ from t2s_project.clusters.batch import BatchReader, Judge, Verdict
 from t2s_project.clusters.filing import file_pages
 from t2s_project.clusters.naming import capitalised
 from t2s_project.clusters.overlay import Overlay
-from t2s_project.clusters.reanalysis import CURRENT_UNTIL, NameFinder, found_instances, update_terms
+from t2s_project.clusters.reanalysis import CURRENT_UNTIL, found_instances, update_terms
 from t2s_project.clusters.sample import CorpusSample
 from t2s_project.clusters.stored import CorpusModel, basis, load, save
 from t2s_project.clusters.verdicts import fit_verdicts, judge, keep_borderline
+from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.annotations import with_instances
 from t2s_project.knowledge.load import pack, unpack
 from t2s_project.knowledge.model import Knowledge
@@ -117,7 +118,7 @@ class _Crawl:
     def file(
         self, corpus: CorpusSample, model: CorpusModel, steady: Set[int], *, is_stale: bool
     ) -> None:
-        store, spec, knowledge = self._store, self._topic.spec, self.knowledge
+        store, knowledge = self._store, self.knowledge
         if is_stale := is_stale or model.clusters_basis != self.clusters_basis:
             sample = [page.id for page in corpus.sample]
             instances = tuple(found_instances(store, self._name, sample, knowledge))
@@ -125,14 +126,18 @@ class _Crawl:
         elif all(page.model == model.version for page in corpus.pages):
             corpus.results.pass_to_copies()
             return
-        analyzer, filer = self.analyzer, self._filer
+        filer = self._filer or self._new_filer(knowledge, self.analyzer)
+        stamp = filer.stamp  # a page that names no instance keeps its worker's features
         if model.instances:
             knowledge = with_instances(knowledge, model.instances)
-            analyzer, filer = self._topic.analyzer(knowledge), None
-        filer = filer or Filer(knowledge, analyzer, strategy=spec.strategy, model=spec.model)
-        finder = NameFinder(store, analyzer, (name for name, _ in model.instances))
+            filer = self._new_filer(knowledge, self._topic.analyzer(knowledge))
         verdicts = self._verdicts(corpus.results, _home(filer, self._topic), steady)
-        file_pages(corpus, BatchReader(store, filer, finder.terms, verdicts), model, is_stale)
+        reader = BatchReader(store, filer, verdicts, stamp, [name for name, _ in model.instances])
+        file_pages(corpus, reader, model, is_stale)
+
+    def _new_filer(self, knowledge: Knowledge, analyzer: Analyzer) -> Filer:
+        spec = self._topic.spec
+        return Filer(knowledge, analyzer, strategy=spec.strategy, model=spec.model)
 
     def show(self) -> None:
         tree = Hierarchy(entry.path for entry in self.knowledge.classes)

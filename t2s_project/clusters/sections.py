@@ -7,8 +7,8 @@ from functools import cache, lru_cache
 from statistics import median
 
 from t2s_project.clusters.batch import PageFeatures
-from t2s_project.clusters.space import key
 from t2s_project.page.urls import folders_of
+from t2s_project.scoring.filing.arrays import term_key
 
 MOST_HEADS = 2
 LEAST_PAGES = 4
@@ -24,7 +24,7 @@ class Sections:
 
     def __init__(self, pages: Sequence[PageFeatures]) -> None:
         self._pages = pages
-        self._rows = {key(page.url): row for row, page in enumerate(pages)}
+        self._rows = {term_key(page.url): row for row, page in enumerate(pages)}
         indexes = ((_INDEX.search(page.url), row) for row, page in enumerate(pages))
         self._indexes = {found.string[: found.start()]: row for found, row in indexes if found}
         self._links = lru_cache(1000)(lambda row: set(pages[row].links.keys.tolist()))
@@ -48,6 +48,6 @@ class Sections:
         return {row, *self._linked(row), *(index for index in indexes if index is not None)}
 
     def _linked(self, row: int) -> Iterator[int]:
-        own = key(self._pages[row].url)
+        own = term_key(self._pages[row].url)
         linked = map(self._rows.__getitem__, self._rows.keys() & self._links(row))
         return (other for other in linked if own in self._links(other))

@@ -4,52 +4,37 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
-from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from t2s_project.page.urls import origin_of
-from t2s_project.scoring.filing.arrays import Floats, Ints
-from t2s_project.text.term_ids import TermColumn
-from t2s_project.text.terms import PageTerms
+from t2s_project.scoring.filing.arrays import Floats, Ints, term_keys
 
 MOST_COLUMNS = 15_000
 MOST_SECTIONS = 12
-TITLE = 1.0
-LEAD = 3.0
 
+_BY_COUNT = 1 + np.log(np.arange(256, dtype=np.float32).clip(1))
 _SECTION_END = re.compile(r"[/\-_.]")
 
 
 class Bag(NamedTuple):
-    """What a page has, each thing once by its `key`, with its weight on the page."""
+    """What a page has, each thing once by its `term_keys`, with its weight on the page."""
 
     keys: Ints
     weights: Floats
 
 
-def key(text: str) -> int:
-    return crc32(text.encode(errors="replace"))
-
-
-_TERM_KEYS = TermColumn.of_each(key, np.uint32)
-
-
 def bag_of(texts: Iterable[str]) -> Bag:
-    keys = np.unique(_keys(texts))
-    return Bag(keys, np.ones(len(keys), np.float16))
+    keys = term_keys(set(texts))
+    keys.sort()
+    return Bag(keys, np.ones(len(keys), np.float32))
 
 
-def term_bag(page: PageTerms) -> Bag:
-    title, lead = dict.fromkeys(page.title), dict.fromkeys(page.lead)
-    counts = 1 + np.log(page.counts.frequencies)
-    weights = np.concatenate([counts, [TITLE] * len(title), [LEAD] * len(lead)])
-    dictionary = page.counts.dictionary
-    ids = np.concatenate([page.counts.ids, dictionary.ids([*title, *lead])])
-    keys, places = np.unique(_TERM_KEYS.at(dictionary, ids), return_inverse=True)
-    return Bag(keys, np.bincount(places, weights).astype(np.float16))
+def term_bag(terms: NDArray[np.void]) -> Bag:
+    """From an array of TERM."""
+    return Bag(terms["key"], _BY_COUNT[terms["count"]] + terms["opening"])
 
 
 def sections_of(url: str) -> list[str]:
@@ -103,16 +88,9 @@ def main_axes(vectors: csr_array, most: int) -> Floats:
     return _orthonormal(vectors.T @ probes)
 
 
-def blocks(size: int) -> list[slice]:
+def blocks(size: int, step: int = 200) -> list[slice]:
     """Pages are worked on a few at a time, where a step makes arrays with a row for each."""
-    return [slice(start, start + 200) for start in range(0, size, 200)]
-
-
-def _keys(texts: Iterable[str]) -> Ints:
-    """The `key` of each, several times as fast. No term or URL holds a line break."""
-    return np.fromiter(
-        map(crc32, "\n".join(texts).encode(errors="replace").splitlines()), np.uint32
-    )
+    return [slice(start, start + step) for start in range(0, size, step)]
 
 
 def _orthonormal(columns: Floats) -> Floats:

@@ -13,7 +13,7 @@ from t2s_project.page.duplicates import DuplicateIndex, fingerprint
 from t2s_project.scoring.filing.explanation import Explanation
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.placement import UNSORTED
-from t2s_project.store.model import CrawlInfo, Filing, Page
+from t2s_project.store.model import CrawlInfo, Page
 from t2s_project.store.packing import pack_terms, pack_text
 from t2s_project.store.records import Record
 from t2s_project.store.store import Store
@@ -43,10 +43,7 @@ def file_standalone(
     with TemporaryDirectory(prefix="t2s-") as data, Store.open(Path(data), create=True) as store:
         store.save_crawl(CrawlInfo(_CRAWL, ""))
         store.add(_CRAWL, _records(pages, filer))
-        if len(ids := store.ids(_CRAWL)) == 1 and not filer.model:  # nothing to learn from
-            terms = store.terms(ids[0])
-            store.update(_CRAWL, [Filing(ids[0], 0, False, filer.place(terms, filer.match(terms)))])
-        else:
+        if store.count(_CRAWL) > 1 or filer.model:  # or there is nothing to learn from
             file_afresh(store, _CRAWL, filer)
         for page in store.pages(_CRAWL):
             placement, explanation = page.placement, None
@@ -61,7 +58,8 @@ def file_standalone(
 def _records(pages: Iterable[StandaloneDocument], filer: Filer) -> Iterator[Record]:
     duplicates = DuplicateIndex()
     for document, fetched_at in pages:
-        mark = fingerprint(document)
+        mark, terms = fingerprint(document), filer.analyzer.page_terms(document)
+        placement, features = filer.file(terms, filer.match(terms))
         yield Record(
             url=document.url,
             fetched_at=fetched_at,
@@ -70,7 +68,8 @@ def _records(pages: Iterable[StandaloneDocument], filer: Filer) -> Iterator[Reco
             date=document.date,
             canonical=document.canonical,
             text=pack_text(document.text),
-            terms=pack_terms(filer.analyzer.page_terms(document)),
+            terms=pack_terms(terms, features=features),
+            placement=placement,
             outlinks=[link.url for link in document.links],
             soft_error=document.soft_error,
             duplicate_of=duplicates.find_original(document.url, mark),

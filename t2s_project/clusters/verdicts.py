@@ -11,7 +11,7 @@ from t2s_project.scoring.logistic import sigmoid
 from t2s_project.scoring.scorer import KEPT_SAMPLES, CrawlScorer, training_sample
 from t2s_project.scoring.topic.feedback import hashed_terms, to_log_odds
 from t2s_project.scoring.topic.neighbours import Neighbourhoods
-from t2s_project.store.results import BATCH, Entry
+from t2s_project.store.results import Entry
 
 BORDERLINE = 1.0  # log-odds from the cut-off, within which a page keeps its verdict at a new fit
 
@@ -36,9 +36,9 @@ def judge(corpus: CorpusSample, pages: Sequence[Entry], scorer: CrawlScorer) -> 
     """Store these pages' relevance."""
     store, model, judged = corpus.store, scorer.model, {page.id for page in pages}
     around = Neighbourhoods([page.url for page in pages], model)
-    for start in range(0, len(pages), BATCH):
+    for start in range(0, len(pages), 200):
         terms = []
-        for page in (store.analysis(entry.id) for entry in pages[start : start + BATCH]):
+        for page in store.analyses_of([entry.id for entry in pages[start : start + 200]]):
             sketch = None if page.soft_error else page_sketch(store, page, model)
             around.add(page.url, sketch, page.links())
             terms.append((hashed_terms(sketch), page.id))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from t2s_project.scoring.placement import Placement
-from t2s_project.store.packing import unpack_links, unpack_terms
+from t2s_project.store.packing import unpack_features, unpack_links, unpack_terms
 from t2s_project.text.terms import PageTerms
 
 
@@ -89,6 +89,9 @@ class Analysis(NamedTuple):
 
     def terms(self) -> PageTerms:
         return unpack_terms(self.packed_terms)
+
+    def features(self) -> bytes:
+        return unpack_features(self.packed_terms)
 
     def links(self) -> list[str]:
         return unpack_links(self.packed_links)

@@ -27,10 +27,9 @@ class _StoredTerms(Struct, array_like=True):
     title: tuple[str, ...] = ()
     lead: tuple[str, ...] = ()
     kind: tuple[str, ...] = ()
-    sketch: bytes = b""
 
 
-_TERMS = msgpack.Decoder(_StoredTerms)
+_TERMS, _DERIVED = msgpack.Decoder(_StoredTerms), msgpack.Decoder(tuple[bytes, bytes])
 
 
 def pack_body(body: bytes) -> bytes:
@@ -64,16 +63,21 @@ def unpack_text(packed: bytes) -> str:
     return unpack_body(packed).decode(errors="replace")
 
 
-def pack_terms(terms: PageTerms, sketch: bytes = b"") -> bytes:
-    """The packed sketch that a worker has made of them follows their fields."""
+def pack_terms(terms: PageTerms, sketch: bytes = b"", features: bytes = b"") -> bytes:
+    """What a worker has made of them for the verdict and for filing follows, uncompressed."""
     counts = terms.counts.lines(), terms.counts.frequencies.astype("<u4").tobytes()
-    stored = _StoredTerms(terms.language, counts, terms.title, terms.lead, terms.kind, sketch)
-    return pack_body(msgpack.encode(stored))
+    stored = _StoredTerms(terms.language, counts, terms.title, terms.lead, terms.kind)
+    return pack_body(msgpack.encode(stored)) + msgpack.encode((sketch, features))
 
 
 def unpack_sketch(packed: bytes) -> bytes:
     """The sketch in packed terms; empty if there is none."""
-    return _stored_terms(packed).sketch
+    return _derived(packed)[0]
+
+
+def unpack_features(packed: bytes) -> bytes:
+    """The same for the filer's features."""
+    return _derived(packed)[1]
 
 
 def unpack_terms(packed: bytes) -> PageTerms:
@@ -91,6 +95,14 @@ def _stored_terms(packed: bytes) -> _StoredTerms:
     try:
         return _TERMS.decode(unpack_body(packed)) if packed else _StoredTerms("", {})
     except DecodeError as error:
+        raise T2SError(f"A stored page is damaged: {error}") from error
+
+
+def _derived(packed: bytes) -> tuple[bytes, bytes]:
+    try:
+        rest = packed and packed[zstd.get_frame_size(packed) :]
+        return _DERIVED.decode(rest) if rest else (b"", b"")
+    except (DecodeError, zstd.ZstdError) as error:
         raise T2SError(f"A stored page is damaged: {error}") from error
 
 

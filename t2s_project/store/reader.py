@@ -43,6 +43,11 @@ _PAGE = """
         first_seen_at, changed_at, fetched_at, gone_at, updated_at
     FROM pages JOIN crawls ON crawls.id = crawl JOIN placements ON page = pages.id
 """
+_ANALYSIS = """
+    SELECT id, url, title, terms, outlinks, soft_error, duplicate_of, depth
+    FROM pages JOIN analyses ON page = id
+"""
+LISTED_IDS = "(SELECT value FROM json_each(?1))"
 _WANTED = "on_topic AND duplicate_of ISNULL"
 _IN_CLUSTER = "cluster IN (SELECT id FROM clusters WHERE path = ?4 OR path BETWEEN ?5 AND ?6)"
 _PLACES_SINCE = "SELECT value FROM facts WHERE name = 'places_since'"
@@ -166,12 +171,19 @@ class Reader:
         return map(self.analysis, self.ids(crawl, order="url"))
 
     def analysis(self, page: int) -> Analysis:
-        url, title, terms, links, soft_error, original, depth = self._row(
-            "SELECT url, title, terms, outlinks, soft_error, duplicate_of, depth"
-            " FROM pages JOIN analyses ON page = id WHERE id = ?",
-            page,
-        )
-        return Analysis(page, url, title, terms, links, bool(soft_error), original, depth)
+        return Analysis._make(self._row(f"{_ANALYSIS} WHERE pages.id = ?", page))
+
+    def analyses_of(self, pages: Sequence[int]) -> list[Analysis]:
+        """In the order given."""
+        rows = self.database.rows(f"{_ANALYSIS} WHERE id IN {LISTED_IDS}", (json.dumps(pages),))
+        found = {row[0]: Analysis._make(row) for row in rows}
+        return [found[page] for page in pages]
+
+    def relevances(self, crawl: str) -> Iterator[tuple[int, str, float]]:
+        """The id, URL and relevance of each page that is neither a copy nor an error page."""
+        where, values = self._where(crawl, EVERY_PAGE)
+        sql = f"SELECT id, url, relevance FROM pages WHERE {where}"
+        return self.database.rows(f"{sql} AND duplicate_of ISNULL AND NOT soft_error", values)
 
     def revisits(self, crawl: str) -> Iterator[Revisit]:
         """The pages that a refresh asks for: all but those that are gone and not yet due."""

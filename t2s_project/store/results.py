@@ -3,9 +3,11 @@
 The pages' own rows show these results with the answers on top, so an answer can be withdrawn.
 """
 
+import json
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from t2s_project.store.reader import LISTED_IDS
 from t2s_project.store.store import Store
 from t2s_project.store.writer import PROVISIONAL
 
@@ -116,9 +118,10 @@ class Results:
 
     def rows(self, pages: Iterable[int], *, point: bool = False) -> list[Row]:
         """With their terms. A page without a result is left out."""
-        sql = f"{_ROWS} WHERE id = ?1"
-        found = (self._database.row(sql, (page, True, point)) for page in pages)
-        return [Row._make(row) for row in found if row]
+        values = json.dumps(ids := list(pages)), True, point
+        rows = self._database.rows(f"{_ROWS} WHERE id IN {LISTED_IDS}", values)
+        found = {row[0]: Row._make(row) for row in rows}
+        return [found[page] for page in ids if page in found]
 
     def batches(self, *, terms: bool, point: bool) -> Iterator[list[Row]]:
         """All pages. The caller may write between two batches."""

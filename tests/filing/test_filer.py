@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from msgspec.structs import astuple
 
 from t2s_project.knowledge.model import Concept, Knowledge, Relation, TaxonomyClass
-from t2s_project.scoring.filing.gist import gist
+from t2s_project.scoring.filing.features import gist
 from t2s_project.text.terms import Label, PageTerms
 
 ALBATROSS = "The albatross is a large seabird that nests on remote islands."

@@ -5,8 +5,8 @@ import pytest
 
 from t2s_project.cli.main import main
 from t2s_project.clusters import growth, history
+from t2s_project.clusters.phrases import Titles
 from t2s_project.clusters.refile import follow_answers, recluster
-from t2s_project.clusters.titles import Titles
 from t2s_project.store.grown import grown_clusters, save_divisions
 from t2s_project.store.model import Correction
 from tests.web.conftest import client_of

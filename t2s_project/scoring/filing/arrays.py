@@ -1,12 +1,24 @@
 """Sparse rows on plain NumPy, which a worker loads far sooner than SciPy."""
 
+from collections.abc import Collection
 from typing import NamedTuple, Self
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
 Ints = NDArray[np.integer]
 Floats = NDArray[np.floating]
+
+
+def term_key(text: str) -> int:
+    """A hash of a term or a URL, which is the same in every process."""
+    return crc32(text.encode())
+
+
+def term_keys(texts: Collection[str]) -> NDArray[np.uint32]:
+    """The `term_key` of each."""
+    return np.fromiter(map(crc32, map(str.encode, texts)), np.uint32, len(texts))
 
 
 def spans(starts: Ints, rows: Ints) -> tuple[Ints, Ints]:

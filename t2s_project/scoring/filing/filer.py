@@ -1,40 +1,32 @@
 """Files one page at a time, from the taxonomy and the ontology alone."""
 
 from collections import Counter
-from collections.abc import Mapping
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from functools import cached_property, partial
+from hashlib import blake2b
 
+import numpy as np
+from msgspec import msgpack
+
+from t2s_project import __version__
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.model import Knowledge
-from t2s_project.scoring.filing.arrays import Floats
 from t2s_project.scoring.filing.explanation import Explanation, Level, notes_on, shares, strongest
-from t2s_project.scoring.filing.gist import MOST_TERMS, gist
+from t2s_project.scoring.filing.features import CLASS, STAMP_BYTES, Features, Gist, gist, vectors_of
 from t2s_project.scoring.filing.hierarchy import TOP, ClassPath, Hierarchy
 from t2s_project.scoring.filing.levels import Evidence
-from t2s_project.scoring.filing.meanings import ClassVectors, names_language, page_vector
+from t2s_project.scoring.filing.meanings import ClassVectors, names_language
 from t2s_project.scoring.filing.methods import Method, PaperMethod, T2SMethod
 from t2s_project.scoring.filing.ontology import Ontology, OntologyMatch
 from t2s_project.scoring.filing.weights import MODEL_WEIGHTS, WEIGHTS
-from t2s_project.scoring.placement import Placement
+from t2s_project.scoring.placement import UNSORTED, Placement
 from t2s_project.scoring.spec import Strategy
 from t2s_project.text.memo import Memo
 from t2s_project.text.terms import PageTerms
-from t2s_project.text.vectors import Vectors
 
 __all__ = ["Filer", "OntologyMatch"]
 
 KEPT_LANGUAGES = 32
-
-
-class Reading(NamedTuple):
-    """One page by itself."""
-
-    essence: PageTerms  # its `gist`
-    language: str
-    match: OntologyMatch
-    vector: Vectors
-    evidence: Evidence
 
 
 class Filer:
@@ -62,7 +54,13 @@ class Filer:
         self._vectors = Memo(partial(ClassVectors, knowledge.classes, self.tree, analyzer), 4)
         paper: Memo[str, PaperMethod] = Memo(partial(PaperMethod, *parts), KEPT_LANGUAGES)
         self._methods: Mapping[str, Method] = paper if strategy == "paper" else self._t2s
-        self._latest = (PageTerms.of("", {}),) * 2
+        self._latest = (empty := PageTerms.of("", {})), gist(empty)
+
+    @cached_property
+    def stamp(self) -> bytes:
+        """Packed features start with it, and hold only for a filer that has the same."""
+        basis = msgpack.encode((__version__, self.knowledge, self.analyzer.language))
+        return blake2b(basis, digest_size=STAMP_BYTES).digest()
 
     def match(self, terms: PageTerms) -> OntologyMatch:
         """The ontology's classes, properties and instances that the page names."""
@@ -70,9 +68,12 @@ class Filer:
 
     def place(self, terms: PageTerms, match: OntologyMatch) -> Placement:
         """Choose the best root, then the best child, for as long as one fits."""
-        if found := self._methods[self.language_of(terms)].place(terms, self._gist(terms), match):
-            return Placement(self.tree.paths[found[0]], found[1], match.concepts)
-        return Placement(concepts=match.concepts)
+        return self._decide(terms, match)[0]
+
+    def file(self, terms: PageTerms, match: OntologyMatch) -> tuple[Placement, bytes]:
+        """Its `place`, and its packed `Features` for the final filing, if that has use for any."""
+        placement, features = self._decide(terms, match)
+        return placement, self.stamp + msgpack.encode(features) if features else b""
 
     def place_query(self, text: str) -> Placement:
         """A query's class, found the way a page's is."""
@@ -80,16 +81,19 @@ class Filer:
         terms = PageTerms.of(self.analyzer.language, Counter(found), found)
         return self.place(terms, self.match(terms))
 
-    def read(self, terms: PageTerms, most: int = MOST_TERMS) -> Reading:
-        """What the page's `most` frequent terms say for each class, under the default measures."""
-        essence, language = gist(terms, most), self.language_of(terms)
-        match, vector = self.ontology.match(essence, language), page_vector(essence, language)
-        evidence = self._t2s[language].evidence(essence, vector, match)
-        return Reading(essence, language, match, vector, evidence)
-
-    def doubt(self, essence: PageTerms, fit: Floats) -> float:
-        """What the class with the best `fit` loses, if one word may have misled."""
-        return self._t2s[self.language_of(essence)].doubt(essence, fit)
+    def evidence(self, pages: Sequence[Features]) -> Evidence:
+        """Pages by classes, under the default measures."""
+        classes = np.frombuffer(b"".join([page.classes for page in pages]), CLASS)
+        rows = np.arange(len(pages)).repeat([len(page.classes) // CLASS.itemsize for page in pages])
+        parts = np.zeros((3, len(pages), len(self.tree)), np.float32)
+        parts[0, rows, classes["number"]] = classes["words"]
+        vectors = vectors_of(pages)
+        for language in {page.language for page in pages}:
+            own = [row for row, page in enumerate(pages) if page.language == language]
+            memberships = [pages[row].memberships for row in own]
+            found = self._t2s[language].evidence(parts[0, own], vectors[own], memberships)
+            parts[:, own] = found.words, found.meaning, found.kind
+        return Evidence(*parts)
 
     def explain(self, terms: PageTerms, match: OntologyMatch, placement: Placement) -> Explanation:
         """Which of the page's own terms and concepts gave which score, at each level."""
@@ -104,11 +108,17 @@ class Filer:
         texts = [path[-1], *(label.text for label in listed if label.language in ("", language))]
         return self.analyzer.terms(". ".join(texts), language)
 
+    def _decide(self, terms: PageTerms, match: OntologyMatch) -> tuple[Placement, Features | None]:
+        method = self._methods[self.language_of(terms)]
+        number, scores, features = method.place(terms, self._gist(terms), match)
+        path = (UNSORTED,) if number == TOP else self.tree.paths[number]
+        return Placement(path, scores, match.concepts), features
+
     def _t2s_method(self, language: str) -> T2SMethod:
         vectors = self._vectors[names_language(self.knowledge.classes, self.analyzer, language)]
         return T2SMethod(self.knowledge, self.tree, self.ontology, self.analyzer, language, vectors)
 
-    def _gist(self, terms: PageTerms) -> PageTerms:
+    def _gist(self, terms: PageTerms) -> Gist:
         """`match` and `place` are called on one page in turn, so the latest is kept."""
         if (latest := self._latest)[0] is not terms:
             latest = self._latest = terms, gist(terms)
@@ -118,7 +128,7 @@ class Filer:
         return terms.language or self.analyzer.language
 
     def _level(self, number: int, terms: PageTerms, match: OntologyMatch) -> Level:
-        language, domain = self.language_of(terms), self.ontology.fit(number, match)
+        language, domain = self.language_of(terms), self.ontology.fit(number, match.scores)
         rivals = [c for c in self.tree.children[self.tree.parents[number]].tolist() if c != number]
         reasons = self._methods[language].reasons(number, rivals, terms, match)
         return Level(

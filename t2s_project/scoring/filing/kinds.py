@@ -1,7 +1,7 @@
 """Whether a page is about one of the things that a class collects: a chemist, a country, a film."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -35,15 +35,18 @@ class Kinds:
             for sense in senses.keys() - above:
                 self._classes[sense].append((number, senses[sense]))
                 self._strangers[number] = STRANGER
+        inherited = self._strangers[tree.upper] * INHERITED**tree.steps
+        self._strangers = np.bincount(tree.lower, inherited, len(tree)).astype(np.float32)
         self._memberships = Memo(self._find_memberships, CACHED_TERMS)
+        self._claims = Memo(self._find_claims, CACHED_TERMS)
 
-    def logarithms(self, page: PageTerms) -> Floats:
-        """For each class: over 0 if the page is one of its things, and under 0 if not."""
-        logs = self._strangers.copy()
-        for number, chance in self.memberships(page).items():
-            logs[number] += (MEMBER - STRANGER) * chance**0.5
-        for level, parents in self._tree.levels:
-            logs[level] += INHERITED * logs[parents]
+    def logarithms(self, pages: Sequence[Mapping[int, float]]) -> Floats:
+        """From each page's `memberships`, a row: over 0 where it is one of the class's things."""
+        logs = self._strangers[None].repeat(len(pages), axis=0)
+        for row, memberships in zip(logs, pages, strict=True):
+            for number, chance in memberships.items():
+                below, steps = self._tree.subtree(number)
+                row[below] += (MEMBER - STRANGER) * chance**0.5 * INHERITED**steps
         return logs
 
     def memberships(self, page: PageTerms) -> dict[int, float]:
@@ -55,13 +58,17 @@ class Kinds:
         return chances
 
     def _find_memberships(self, term: str) -> dict[int, float]:
-        lexicon, chances = load_lexicon(), defaultdict[int, float](float)
-        for reading in lexicon.term_senses(term)[:READ_SENSES]:
-            above = lexicon.closure([reading.sense], BROADER) if reading.part == "n" else {}
-            claims = sorted(claim for sense in above for claim in self._classes.get(sense, ()))
-            for number, weight in dict(claims).items():
+        chances = defaultdict[int, float](float)
+        for reading in load_lexicon().term_senses(term)[:READ_SENSES]:
+            for number, weight in self._claims[reading.sense] if reading.part == "n" else ():
                 chances[number] += weight * reading.share
         return dict(chances)
+
+    def _find_claims(self, sense: int) -> list[tuple[int, float]]:
+        """The classes that collect the sense or one above it, each with its greatest weight."""
+        broader = load_lexicon().related(sense, *BROADER)
+        inherited = (claim for above in broader for claim in self._claims[above])
+        return list(dict(sorted([*self._classes.get(sense, ()), *inherited])).items())
 
 
 def _subjects(page: PageTerms) -> Iterator[tuple[str, float]]:

@@ -24,7 +24,7 @@ class Evidence(NamedTuple):
     words: Floats  # a logarithm, 0 or more
     meaning: Floats  # cosines
     kind: Floats  # a logarithm: over 0 if the page is one of the class's things
-    model: Floats  # cosines; 0 without a model
+    model: Floats | float = 0.0  # cosines, with a model
 
     def subject(self, weights: FilingWeights = WEIGHTS) -> Floats:
         """The fit by what the page is about, which pages like it share."""
@@ -33,43 +33,40 @@ class Evidence(NamedTuple):
     def fit(self, weights: FilingWeights = WEIGHTS) -> Floats:
         """On one scale, with a model or without. The kind counts as far as the subject fits."""
         subject = np.maximum(self.subject() + weights.model * self.model, 0)
-        return np.asarray(subject + weights.kind * self.kind * np.minimum(subject / CLEAR_FIT, 1))
+        kind = weights.kind / CLEAR_FIT * self.kind
+        return np.asarray(subject + kind * np.minimum(subject, CLEAR_FIT))
 
 
-def in_context(tree: Hierarchy, evidence: Floats) -> Floats:
-    """How well each class fits as the end of the path, given its ancestors."""
-    fit = evidence.copy()
-    for level, parents in tree.levels:
-        fit[level] = (1 - CONTEXT) * fit[level] + CONTEXT * fit[parents]
-    fit[tree.inner] *= INNER
-    return fit
+def context_shares(tree: Hierarchy) -> Floats:
+    """For each of the tree's pairs, what the upper class's evidence counts for the lower one."""
+    is_root, is_inner = np.equal(tree.parents, TOP), np.isin(tree.lower, tree.parents)
+    own = np.where(is_root[tree.upper], 1, 1 - CONTEXT)
+    return np.asarray(own * CONTEXT**tree.steps * np.where(is_inner, INNER, 1))
 
 
-def lifted(tree: Hierarchy, fit: Floats) -> Floats:
-    """The best fit of each class or of any below it: a strong leaf lifts its ancestors."""
-    support = fit.copy()
-    for level, parents in reversed(tree.levels):
-        np.maximum.at(support, parents, support[level])
-    return support
+def lifted(tree: Hierarchy, fit: Floats, number: int) -> float:
+    """The best fit of a class or of any below it: a strong leaf lifts its ancestors."""
+    return float(fit[tree.subtree(number)[0]].max())
 
 
-def descend(tree: Hierarchy, fit: Floats, doubt: float) -> int:
+def descend(tree: Hierarchy, fit: Floats, penalty: float) -> int:
     """The class where a walk from the top ends; TOP when no root fits.
 
     The walk takes the child with the best `lifted` fit, while that beats the class it is at.
-    That always leads to the greatest fit, less the `doubt`, so no level needs to be visited.
+    That always leads to the greatest fit, less the `penalty`, so no level needs to be visited.
     """
     if fit.max(initial=0) < LEAST_FIT:
         return TOP
-    odds = fit.copy()
-    odds[fit.argmax()] -= doubt
-    best = int(np.where(fit >= LEAST_FIT, odds, -np.inf).argmax())
+    odds, best = fit.copy(), int(fit.argmax())
+    if penalty:
+        odds[best] -= penalty
+        best = int(np.where(fit >= LEAST_FIT, odds, -np.inf).argmax())
     return tree.numbers[broadened(tree.paths, odds, best, fit[best])]
 
 
 def stands_alone(tree: Hierarchy, fit: Floats) -> bool:
     """Whether the best class is far ahead of all others under its root."""
-    relatives = np.sort(fit[tree.roots == tree.roots[fit.argmax()]])
+    relatives = np.sort(fit[tree.subtree(tree.roots[fit.argmax()])[0]])
     return len(relatives) > 1 and bool(relatives[-1] - relatives[-2] > USUAL_LEAD)
 
 
@@ -97,11 +94,11 @@ def squash(fit: float) -> float:
     return square / (square + CLEAR_FIT**2)
 
 
-def combine(subtree: Floats, own: float, semantic: float) -> Scores:
-    """The default scores, from the fits of the classes under a root and that of one of them.
+def combine(root: float, own: float, semantic: float) -> Scores:
+    """The default scores, from the best fit under a root and that of one class there.
 
-    >>> combine(np.array([1.0, 6.0]), 3.0, 0.5)
+    >>> combine(6.0, 3.0, 0.5)
     Scores(topical=0.8, semantic=0.5, taxonomic=0.5, t2s=0.30000000000000004)
     """
-    topical, taxonomic = squash(subtree.max(initial=own)), squash(own)
+    topical, taxonomic = squash(max(root, own)), squash(own)
     return Scores(topical, semantic, taxonomic, topical * taxonomic * (1 + semantic) / 2)

@@ -7,12 +7,13 @@ import numpy as np
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.load import shipped_classes
 from t2s_project.knowledge.model import TaxonomyClass
+from t2s_project.scoring.filing.arrays import Floats
 from t2s_project.scoring.filing.facets import is_bare
+from t2s_project.scoring.filing.features import Gist
 from t2s_project.scoring.filing.hierarchy import Hierarchy
 from t2s_project.scoring.filing.loans import Loans
 from t2s_project.scoring.filing.names import LONGEST_NAME, NameReader
 from t2s_project.text.languages import query_language
-from t2s_project.text.terms import PageTerms
 from t2s_project.text.vectors import DIMENSIONS, Vectors, unit, vectors_in
 
 # Shares in a vector, beside 1 for the page's body or the class's own words.
@@ -27,20 +28,16 @@ READ_NAMES = 40  # for a taxonomy's language
 _SHARES = np.array([1, TITLE, LEAD], np.float32)
 
 
-def page_vector(page: PageTerms, language: str) -> Vectors:
+def page_vector(page: Gist, language: str) -> Vectors:
     """Of unit length; zero for a page without terms."""
-    counts = page.counts
-    parts = np.sqrt(counts.frequencies), counts.among(page.title), counts.among(page.lead)
-    return unit(_SHARES @ vectors_in(language).of_counts(counts, np.array(parts)))
+    parts = np.sqrt(page.counts.frequencies), page.in_title, page.in_lead > 0
+    return unit(_SHARES @ vectors_in(language).of_counts(page.counts, np.array(parts)))
 
 
-def term_cosines(page: PageTerms, language: str, direction: Vectors) -> dict[str, float]:
+def term_cosines(page: Gist, language: str, direction: Vectors) -> Floats:
     """Roughly what each of the page's terms adds to its cosine with a unit vector."""
-    vectors = vectors_in(language)
-    return {
-        term: count**0.5 * max(float(vectors.of_text({term: 1}) @ direction), 0) ** 3
-        for term, count in page.counts.items()
-    }
+    cosines = vectors_in(language).of_counts(page.counts, np.eye(len(page.counts))) @ direction
+    return np.asarray(np.sqrt(page.counts.frequencies) * np.maximum(cosines, 0) ** 3)
 
 
 def names_language(classes: Sequence[TaxonomyClass], analyzer: Analyzer, language: str) -> str:
@@ -79,10 +76,12 @@ class ClassVectors:
         reader = NameReader(analyzer, "en")
         self._shipped = _vectors(shipped, Hierarchy(entry.path for entry in shipped), reader)
 
-    def cosines(self, page: Vectors) -> Vectors:
-        found = self.own @ page
+    def cosines(self, pages: Vectors) -> Vectors:
+        """Pages by classes."""
+        found = pages @ self.own.T
         if len(self._borrowers):
-            np.maximum.at(found, self._borrowers, LENT * (self._shipped @ page)[self._lenders])
+            lent = LENT * (self._shipped @ pages.T)[self._lenders]
+            np.maximum.at(found.T, self._borrowers, lent)
         return found
 
 

@@ -5,7 +5,7 @@ cosine of their word vectors, plus or minus its being one of the class's things.
 settles near ties. It needs no statistics of a corpus, so a query is filed as a long page is.
 """
 
-from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -15,7 +15,7 @@ from t2s_project.knowledge.model import Knowledge
 from t2s_project.scoring.filing import levels
 from t2s_project.scoring.filing.arrays import Floats
 from t2s_project.scoring.filing.facets import Describer
-from t2s_project.scoring.filing.gist import gist
+from t2s_project.scoring.filing.features import Features, Gist, gist, pack_classes, pack_gist
 from t2s_project.scoring.filing.hierarchy import TOP, Hierarchy
 from t2s_project.scoring.filing.kinds import Kinds
 from t2s_project.scoring.filing.levels import Evidence
@@ -27,13 +27,13 @@ from t2s_project.scoring.filing.profiles import Profiles
 from t2s_project.scoring.filing.weights import WEIGHTS
 from t2s_project.scoring.placement import Scores
 from t2s_project.text.terms import PageTerms
-from t2s_project.text.vectors import Vectors
+from t2s_project.text.vectors import Vectors, vectors_in
 
 HALF_WORDS = 6.0  # the terms' evidence, in standard deviations, that doubles the odds
 SEMANTIC_WEIGHT = 0.2  # the most that the semantic measure adds to a class's fit
 MOST_CONTENDERS = 4
 FEW_WORDS, MOST_EVIDENCE, ENOUGH_TERMS = 3, 0.9, 25
-DOUBT, USUAL_GAP = 22.0, 0.12  # times the cosine by which the rest is nearer to another class
+PENALTY, USUAL_GAP = 22.0, 0.12  # times the cosine by which the rest is nearer to another class
 WITHOUT_WORDNET = 2.5  # times the cosine: what stands in for WordNet in other languages
 
 
@@ -47,12 +47,16 @@ class Reasons(NamedTuple):
     meaning: float = 0.0
 
 
-class Method(Protocol):
-    """For the pages of one language. `essence` is the `gist` of `terms`."""
+class Decision(NamedTuple):
+    number: int  # TOP if no class fits
+    scores: Scores = Scores()
+    features: Features | None = None
 
-    def place(
-        self, terms: PageTerms, essence: PageTerms, match: OntologyMatch
-    ) -> tuple[int, Scores] | None: ...
+
+class Method(Protocol):
+    """For the pages of one language. `page` is the `gist` of `terms`."""
+
+    def place(self, terms: PageTerms, page: Gist, match: OntologyMatch) -> Decision: ...
 
     def reasons(
         self, number: int, rivals: list[int], terms: PageTerms, match: OntologyMatch
@@ -73,89 +77,87 @@ class T2SMethod:
         names = NameReader(analyzer, language)
         classes = Describer(knowledge.classes, ontology, names, language).descriptions()
         self._profiles, self._kinds = Profiles(classes, analyzer, language), Kinds(tree, names)
-        self._vectors = vectors
+        self._vectors, self._context = vectors, levels.context_shares(tree) / HALF_WORDS
 
-    def evidence(self, essence: PageTerms, vector: Vectors, match: OntologyMatch) -> Evidence:
-        """`vector` is the page's `page_vector`."""
-        words = levels.in_context(self._tree, self._profiles.evidence(essence))
-        cosines = self._vectors.cosines(vector)
-        found = Evidence(
-            np.log1p(words / HALF_WORDS) + WITHOUT_WORDNET * cosines * (self._language != "en"),
-            cosines,
-            self._kinds.logarithms(essence),
-            np.zeros_like(words),
-        )
-        # The semantic measure costs the most, so it is taken only where it can change the choice.
-        fit = found.fit()
-        close = np.flatnonzero(fit > fit.max(initial=0) - SEMANTIC_WEIGHT)
-        if len(close) > 1:
-            for number in close[np.argsort(-fit[close], kind="stable")[:MOST_CONTENDERS]].tolist():
-                found.words[number] += SEMANTIC_WEIGHT * self._ontology.fit(number, match).score
-        return found
+    def evidence(
+        self, words: Floats, vectors: Vectors, memberships: Sequence[Mapping[int, float]]
+    ) -> Evidence:
+        """Pages by classes, from the parts of their `Features`."""
+        cosines = self._vectors.cosines(vectors)
+        words = words if self._language == "en" else words + WITHOUT_WORDNET * cosines
+        return Evidence(words, cosines, self._kinds.logarithms(memberships))
 
-    def doubt(self, essence: PageTerms, fit: Floats) -> float:
-        """What the best class loses if it rests on a word or two, and the rest point elsewhere."""
-        is_weak = fit.max(initial=0) < levels.LEAST_FIT
-        if (
-            is_weak
-            or len(essence.counts) < ENOUGH_TERMS
-            or not levels.stands_alone(self._tree, fit)
-        ):
-            return 0.0
-        amounts = self._profiles.contributions(essence, best := int(fit.argmax()))
-        main = list(amounts)[:FEW_WORDS]
-        if sum(amounts[term] for term in main) <= MOST_EVIDENCE * sum(amounts.values()):
-            return 0.0
-        rest = PageTerms(essence.language, essence.counts.select(~essence.counts.among(main)))
-        cosines = self._vectors.cosines(page_vector(rest, self._language))
-        return DOUBT * max(float(cosines.max() - cosines[best]) - USUAL_GAP, 0)
-
-    def place(
-        self, terms: PageTerms, essence: PageTerms, match: OntologyMatch
-    ) -> tuple[int, Scores] | None:
-        fit = self.evidence(essence, page_vector(essence, self._language), match).fit()
-        number = levels.descend(self._tree, fit, self.doubt(essence, fit))
-        if number == TOP:
-            return None
-        return number, self._scores(number, fit, levels.lifted(self._tree, fit)[number], match)
+    def place(self, terms: PageTerms, page: Gist, match: OntologyMatch) -> Decision:
+        words, vector, memberships, _, fit = self._read(terms, page, match)
+        penalty = self._penalty(page, fit)
+        arrays = vector.astype("<f2").tobytes(), pack_classes(words), pack_gist(page)
+        features = Features(self._language, match.scores, memberships, penalty, *arrays)
+        number = levels.descend(self._tree, fit, penalty)
+        scores = Scores() if number == TOP else self._scores(number, fit, match)
+        return Decision(number, scores, features)
 
     def reasons(
         self, number: int, rivals: list[int], terms: PageTerms, match: OntologyMatch
     ) -> Reasons:
-        essence = gist(terms)
-        evidence = self.evidence(essence, page_vector(essence, self._language), match)
-        support = levels.lifted(self._tree, fit := evidence.fit())
-        meaning = max(float(evidence.meaning[number]), 0.0)
-        amounts = defaultdict[str, float](float)
-        for part, worth in (
-            (self._profiles.contributions(essence, number), max(float(evidence.words[number]), 0)),
-            (
-                term_cosines(essence, self._language, self._vectors.own[number]),
-                WEIGHTS.meaning * meaning,
-            ),
-        ):
-            total = sum(part.values())
-            for term in filter(part.get, part) if worth else ():
-                amounts[term] += worth * part[term] / total
+        page = gist(terms)
+        _, _, memberships, evidence, fit = self._read(terms, page, match)
+        words, meaning = (max(float(part[0, number]), 0.0) for part in evidence[:2])
+        by_words = self._profiles.contributions(page, number)
+        by_meaning = term_cosines(page, self._language, self._vectors.own[number])
+        amounts = words * by_words / (by_words.sum() or 1)
+        amounts += WEIGHTS.meaning * meaning * by_meaning / (by_meaning.sum() or 1)
+        ranked = sorted(zip((-amounts).tolist(), page.counts, strict=True))
         return Reasons(
-            self._scores(number, fit, support[number], match),
-            dict(sorted(amounts.items(), key=lambda pair: (-pair[1], pair[0]))),
-            {rival: levels.squash(support[rival]) for rival in rivals},
-            self._kinds.memberships(terms).get(number, 0.0),
+            self._scores(number, fit, match),
+            {term: -amount for amount, term in ranked if amount},
+            {rival: levels.squash(levels.lifted(self._tree, fit, rival)) for rival in rivals},
+            memberships.get(number, 0.0),
             meaning,
         )
 
-    def _scores(self, number: int, fit: Floats, own: float, match: OntologyMatch) -> Scores:
-        subtree = fit[self._tree.roots == self._tree.roots[number]]
-        return levels.combine(subtree, own, self._ontology.fit(number, match).score)
+    def _read(
+        self, terms: PageTerms, page: Gist, match: OntologyMatch
+    ) -> tuple[Floats, Vectors, dict[int, float], Evidence, Floats]:
+        """The page's side of the evidence, the evidence itself, and the fits."""
+        tree, own = self._tree, self._profiles.evidence(page)
+        words = np.log1p(np.bincount(tree.lower, own[tree.upper] * self._context, len(tree)))
+        vector, memberships = page_vector(page, self._language), self._kinds.memberships(terms)
+        evidence = self.evidence(words[None], vector[None], [memberships])
+        fit = evidence.fit()[0]
+        # The semantic measure costs the most, so it is taken only where it can change the choice.
+        close = (fit > fit.max(initial=0) - SEMANTIC_WEIGHT).nonzero()[0].tolist()
+        if len(close) > 1:
+            for number in sorted(close, key=fit.__getitem__, reverse=True)[:MOST_CONTENDERS]:
+                gain = SEMANTIC_WEIGHT * self._ontology.fit(number, match.scores).score
+                words[number] += gain
+                fit[number] += gain
+        return words, vector, memberships, evidence, fit
+
+    def _penalty(self, page: Gist, fit: Floats) -> float:
+        """What the best class loses if it rests on a word or two, and the rest point elsewhere."""
+        is_weak = fit.max(initial=0) < levels.LEAST_FIT
+        if is_weak or len(page.counts) < ENOUGH_TERMS or not levels.stands_alone(self._tree, fit):
+            return 0.0
+        amounts = self._profiles.contributions(page, best := int(fit.argmax()))
+        main = amounts.argpartition(-FEW_WORDS)[-FEW_WORDS:]
+        if amounts[main].sum() <= MOST_EVIDENCE * amounts.sum():
+            return 0.0
+        rest = np.ones(len(amounts))
+        rest[main[amounts[main] > 0]] = 0
+        counts = page.counts
+        vector = vectors_in(self._language).of_counts(counts, rest * np.sqrt(counts.frequencies))
+        cosines = self._vectors.cosines(vector[None])[0]
+        return PENALTY * max(float(cosines.max() - cosines[best]) - USUAL_GAP, 0)
+
+    def _scores(self, number: int, fit: Floats, match: OntologyMatch) -> Scores:
+        root, own = (levels.lifted(self._tree, fit, n) for n in (self._tree.roots[number], number))
+        return levels.combine(root, own, self._ontology.fit(number, match.scores).score)
 
 
 class PaperMethod(PaperMeasures):
-    def place(
-        self, terms: PageTerms, essence: PageTerms, match: OntologyMatch
-    ) -> tuple[int, Scores] | None:
+    def place(self, terms: PageTerms, page: Gist, match: OntologyMatch) -> Decision:
         steps = self.descend(self.widen(terms.counts))
-        return steps[-1] if steps else None
+        return Decision(*steps[-1]) if steps else Decision(TOP)
 
     def reasons(
         self, number: int, rivals: list[int], terms: PageTerms, match: OntologyMatch

@@ -1,20 +1,21 @@
 """The ontology's side of filing: which concepts a page names, and the semantic measure."""
 
-import math
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from heapq import nlargest
+from itertools import filterfalse, islice
 
+import numpy as np
 from msgspec import Struct
 
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.model import Knowledge, TaxonomyClass
+from t2s_project.scoring.filing.features import Gist
 from t2s_project.scoring.filing.hierarchy import TOP, Hierarchy
 from t2s_project.scoring.placement import ConceptMatch
 from t2s_project.text.lexicon import load_lexicon
 from t2s_project.text.memo import Memo
 from t2s_project.text.term_ids import TermColumn
-from t2s_project.text.terms import Label, PageTerms
+from t2s_project.text.terms import Label
 
 SHOWN_CONCEPTS = 8
 MOST_MATCHES = 48  # of a page; a long one names many more concepts in passing
@@ -58,9 +59,9 @@ class Ontology:
         for number in range(len(self.concepts)):
             self._link(number)
         self._indexes: dict[str, dict[str, list[int]]] = {}
-        self._labels: Memo[str, TermColumn] = Memo(
-            lambda language: TermColumn.of_each(self.index(language).__contains__, bool), 32
-        )
+        self._rarities = Memo(self._rarity_column, 32)
+        self._captions = Memo(self._caption, 20_000)
+        self._is_property = {n for n, each in enumerate(self.concepts) if each.kind == "property"}
         self._members: dict[int, frozenset[int]] = {}
         self.own_domains = [self._domain_of(entry) for entry in knowledge.classes]
         self.domains: list[int | None] = []
@@ -81,31 +82,24 @@ class Ontology:
         texts = labels_in(self.concepts[concept].labels, language)
         return [t for t in dict.fromkeys(self._analyzer.term(x, language) for x in texts) if t]
 
-    def match(self, terms: PageTerms, language: str) -> OntologyMatch:
+    def match(self, page: Gist, language: str) -> OntologyMatch:
         """Score each named concept by how often and how rare its labels are."""
         index, evidence = self.index(language), defaultdict[int, float](float)
-        named = terms.counts.select(self._labels[language][terms.counts])
-        for term, uses in sorted(named.items()):
-            count = uses + TITLE_MENTIONS * (term in terms.title)
-            weight = (1 + math.log(count)) * self._analyzer.rarity(term, language)
+        rarities = self._rarities[language][page.counts]
+        named = rarities.nonzero()[0]
+        counts = (page.counts.frequencies + TITLE_MENTIONS * page.in_title)[named]
+        weights = ((1 + np.log(counts)) * rarities[named]).tolist()
+        for term, weight in zip(page.counts.select(named), weights, strict=True):
             for concept in index[term]:
                 evidence[concept] += weight
-        best = nlargest(MOST_MATCHES, evidence, evidence.__getitem__)
-        scores = {
-            concept: evidence[concept] / (evidence[concept] + HALF_EVIDENCE) for concept in best
-        }
+        best = sorted(sorted(evidence), key=evidence.__getitem__, reverse=True)[:MOST_MATCHES]
+        scores = {n: evidence[n] / (evidence[n] + HALF_EVIDENCE) for n in best}
         return OntologyMatch(self.shown(scores, language), scores)
 
     def shown(self, scores: Mapping[int, float], language: str) -> tuple[ConceptMatch, ...]:
         """The first few classes and instances, labelled in the page's language."""
-        things = [number for number in scores if self.concepts[number].kind != "property"]
-        return tuple(
-            ConceptMatch(self.concepts[n].iri, self.label(n, language), scores[n])
-            for n in things[:SHOWN_CONCEPTS]
-        )
-
-    def label(self, concept: int, language: str) -> str:
-        return labels_in(self.concepts[concept].labels, language)[0]
+        things = islice(filterfalse(self._is_property.__contains__, scores), SHOWN_CONCEPTS)
+        return tuple([ConceptMatch(*self._captions[n, language], scores[n]) for n in things])
 
     def members(self, domain: int) -> frozenset[int]:
         """A class with its subclasses, their instances and their properties."""
@@ -125,8 +119,8 @@ class Ontology:
                     queue.append(child)
         return depths
 
-    def fit(self, number: int, match: OntologyMatch) -> DomainFit:
-        """The default semantic measure of a taxonomy class, 0 to 1.
+    def fit(self, number: int, scores: Mapping[int, float]) -> DomainFit:
+        """The default semantic measure of a taxonomy class, 0 to 1, from a match's `scores`.
 
         The matched concepts of its domain count for it, and so do the relations among them.
         A relation that leads to a matched concept outside the domain counts against it.
@@ -135,13 +129,23 @@ class Ontology:
         if domain is None:
             return DomainFit()
         members = self.members(domain)
-        found = [concept for concept in match.scores if concept in members]
-        ends = [end for c in found for end in self._related.get(c, ()) if end in match.scores]
+        found = [concept for concept in scores if concept in members]
+        ends = [end for c in found for end in self._related.get(c, ()) if end in scores]
         inside = sum(end in members for end in ends) // 2  # each was met from both of its ends
         outside = sum(end not in members for end in ends)
-        mass = sum(match.scores[concept] for concept in found)
+        mass = sum(scores[concept] for concept in found)
         mass *= (len(found) + 2 * inside) / (len(found) + inside + outside) if found else 0
         return DomainFit(tuple(found), inside, outside, mass / (mass + HALF_DOMAIN))
+
+    def _rarity_column(self, language: str) -> TermColumn:
+        """0 for a term that names no concept."""
+        index, rarity = self.index(language), self._analyzer.rarity
+        return TermColumn(lambda ts: [rarity(t, language) if t in index else 0 for t in ts], float)
+
+    def _caption(self, key: tuple[int, str]) -> tuple[str, str]:
+        """A concept's IRI, and its label in a language."""
+        concept = self.concepts[key[0]]
+        return concept.iri, labels_in(concept.labels, key[1])[0]
 
     def _link(self, number: int) -> None:
         concept = self.concepts[number]

@@ -1,15 +1,16 @@
 """The default measure: how far a page's use of a class's terms exceeds that of general language."""
 
 from collections.abc import Sequence
+from itertools import repeat
 
 import numpy as np
 
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.scoring.filing.arrays import Floats, Ints, Rows, leading, spans
 from t2s_project.scoring.filing.facets import Description, Facet
+from t2s_project.scoring.filing.features import Gist
 from t2s_project.scoring.filing.wordnet import Weighted, joined, load_graph
 from t2s_project.text.term_ids import TermColumn
-from t2s_project.text.terms import PageTerms
 
 # The page's side. The counts are scaled to a vector of nearly this length, whatever the page's.
 BODY = 20.0
@@ -18,7 +19,6 @@ SHORT_PAGE = 5.0  # a page whose own length is this gets half of BODY
 FULL_PAGE = 60  # distinct terms
 TITLE = 3.0
 LEAD = 2.0
-LEAD_FADING = 30.0  # terms after which the opening's extra weight has fallen to 1/e
 
 # The class's side.
 WEIGHT_POWER = 1.5
@@ -29,8 +29,6 @@ FACETS_PER_TERM = 24  # the strongest claims, so that a large taxonomy costs lit
 FACET_POWER = 0.4  # a class of n facets gets their sum over n to this power
 PRESENT = 2.0  # the evidence from which a part of a name holds
 WHOLENESS = 0.8  # the power of the share of parts that hold
-
-_LEAD_WEIGHTS = LEAD * np.exp(-np.arange(100) / LEAD_FADING)
 
 
 class _Mixture:
@@ -69,19 +67,19 @@ class Profiles:
             [[numbers.setdefault(f, len(numbers)) for f in part] for part in c] for c in classes
         ]
         self._mixture = _Mixture(rows)
-        self._terms, claims = _expand(list(numbers))
-        rows_of = dict(zip(self._terms, range(len(self._terms)), strict=True))
-        self._rows = TermColumn.of_each(lambda term: rows_of.get(term, -1), np.int32)
-        rarity = [PHRASE_RARITY if "_" in t else analyzer.rarity(t, language) for t in self._terms]
+        rows_of, claims = _expand(list(numbers))
+        empty = repeat(len(rows_of))  # the last row, for all other terms
+        self._rows = TermColumn(lambda terms: list(map(rows_of.get, terms, empty)), np.intp)
+        rarity = [PHRASE_RARITY if "_" in t else analyzer.rarity(t, language) for t in rows_of]
         names = _table([[(rows_of[name], 1) for name in f.names if name] for f in numbers])
         named = claims.keys().searchsorted(names.keys())
         self._postings, self._expected, self._variances = _standardise(
             claims, named, np.array(rarity), len(numbers)
         )
 
-    def evidence(self, page: PageTerms) -> Floats:
+    def evidence(self, page: Gist) -> Floats:
         """For each class by itself, in standard deviations of general language; 0 or more."""
-        excess = self._postings.total(*self._weigh(page))
+        excess = self._postings.total(self._rows[page.counts], _weights(page))
         if (size := (len(page.counts) + 1) / FULL_PAGE) < 1:
             # A short page meets fewer of a broad facet's terms by chance, so each says more.
             excess -= size * self._expected
@@ -92,29 +90,19 @@ class Profiles:
             excess -= self._expected
         return self._mixture.classes(np.maximum(excess, 0))
 
-    def contributions(self, page: PageTerms, number: int) -> dict[str, float]:
-        """What each of the page's terms adds to one class's evidence, most first."""
-        terms, weights = self._weigh(page)
-        postings = self._postings
+    def contributions(self, page: Gist, number: int) -> Floats:
+        """What each of the page's terms adds to one class's evidence."""
+        postings, rows = self._postings, self._rows[page.counts]
         shares = self._mixture.shares(number, postings.width)
-        places, rows = spans(postings.starts, terms)
-        amounts = postings.values[places] * weights[rows] * shares[postings.columns[places]]
-        found, owners = np.unique(terms[rows[amounts != 0]], return_inverse=True)
-        totals = np.bincount(owners, amounts[amounts != 0])
-        order = np.argsort(-totals, kind="stable")
-        names = map(self._terms.__getitem__, found[order].tolist())
-        return dict(zip(names, totals[order].tolist(), strict=True))
+        places, terms = spans(postings.starts, rows)
+        amounts = postings.values[places] * shares[postings.columns[places]]
+        return np.bincount(terms, amounts, len(rows)) * _weights(page)
 
-    def _weigh(self, page: PageTerms) -> tuple[Ints, Floats]:
-        title, lead = dict.fromkeys(page.title), dict.fromkeys(page.lead[: len(_LEAD_WEIGHTS)])
-        counts = page.counts.frequencies**COUNT_POWER
-        counts *= BODY / ((counts @ counts) ** 0.5 + SHORT_PAGE)
-        weights = np.concatenate([counts, [TITLE] * len(title), _LEAD_WEIGHTS[: len(lead)]])
-        dictionary = page.counts.dictionary
-        ids = np.concatenate([page.counts.ids, dictionary.ids([*title, *lead])])
-        terms = self._rows.at(dictionary, ids)
-        known = terms >= 0
-        return terms[known], weights[known]
+
+def _weights(page: Gist) -> Floats:
+    counts = page.counts.frequencies**COUNT_POWER
+    counts *= BODY / ((counts @ counts) ** 0.5 + SHORT_PAGE)
+    return np.asarray(counts + TITLE * page.in_title + LEAD * page.in_lead)
 
 
 def _standardise(
@@ -134,13 +122,13 @@ def _standardise(
     values *= (values / strongest[terms]) ** SPECIFICITY
     values[named] = strongest[terms[named]]  # nothing has a better claim on "music" than Music
     kept = leading(terms, values, FACETS_PER_TERM)
-    postings = Rows.of(terms[kept], facets[kept], values[kept], (len(rarity), size))
+    postings = Rows.of(terms[kept], facets[kept], values[kept], (len(rarity) + 1, size))
     means = np.bincount(facets[kept], (chances * values)[kept], size)
     return postings, means.astype(float), variances
 
 
-def _expand(facets: Sequence[Facet]) -> tuple[list[str], Weighted]:
-    """The terms that any facet has, and each facet's weights for them."""
+def _expand(facets: Sequence[Facet]) -> tuple[dict[str, int], Weighted]:
+    """The terms that any facet has, numbered, and each facet's weights for them."""
     numbers: dict[str, int] = {}
     found = _table([facet.senses for facet in facets])
     if len(found.items):
@@ -151,7 +139,7 @@ def _expand(facets: Sequence[Facet]) -> tuple[list[str], Weighted]:
         found = found._replace(items=items)
     listed = [[(numbers.setdefault(t, len(numbers)), w) for t, w in f.terms if t] for f in facets]
     claims = joined(found, _table(listed)).distinct()
-    return list(numbers), claims.pick(claims.weights > 1e-3)
+    return numbers, claims.pick(claims.weights > 1e-3)
 
 
 def _table(rows: Sequence[Sequence[tuple[int, float]]]) -> Weighted:

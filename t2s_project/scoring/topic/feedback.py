@@ -6,16 +6,16 @@ and its folders. The weights lie in the span of the answered pages, so only thos
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
-from zlib import crc32
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
 from t2s_project.page.urls import folders_of
+from t2s_project.scoring.filing.arrays import term_keys
 from t2s_project.scoring.logistic import Floats, sigmoid, sigmoids
 from t2s_project.scoring.topic.sketch import UNIT, Sketch, cosine, dot
 
@@ -78,7 +78,7 @@ class Feedback(Struct, frozen=True, dict=True):
 
     @cached_property
     def _hashed(self) -> tuple[NDArray[np.uint32], Floats]:
-        keys, places = np.unique(_keys(self.terms), return_inverse=True)
+        keys, places = np.unique(term_keys(self.terms), return_inverse=True)
         return keys, np.bincount(places, list(self.terms.values())).astype(float)
 
     def _near(self, url: str) -> float:
@@ -89,12 +89,8 @@ def hashed_terms(page: Sketch | None) -> bytes:
     """All that feedback reads of a page, in a form that is quick to read for a whole crawl."""
     vector = page.vector if page else {}
     found = np.empty(len(vector), _TERM)
-    found["key"], found["weight"] = _keys(vector), list(vector.values())
+    found["key"], found["weight"] = term_keys(vector), list(vector.values())
     return found.tobytes()
-
-
-def _keys(terms: Iterable[str]) -> NDArray[np.uint32]:
-    return np.array([crc32(term.encode(errors="replace")) for term in terms], np.uint32)
 
 
 class Fitted(NamedTuple):

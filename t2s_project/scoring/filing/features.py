@@ -1,0 +1,101 @@
+"""The part of a page's terms that filing reads, and what is stored of that reading."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct, msgpack
+
+from t2s_project.scoring.filing.arrays import Floats, term_keys
+from t2s_project.text.term_ids import TermColumn, TermCounts
+from t2s_project.text.terms import PageTerms
+from t2s_project.text.vectors import DIMENSIONS, Vectors
+
+MOST_TERMS = 200
+MOST_CLASSES = 128  # whose evidence is stored; that of the others is next to none
+STAMP_BYTES = 8
+
+# A term's place in the opening is 1 for the title, plus 3 for the lead: its extra weight there.
+TERM = np.dtype([("key", "<u4"), ("count", "u1"), ("opening", "u1")])
+CLASS = np.dtype([("number", "<u4"), ("words", "<f2")])
+
+_FADING = np.exp(-np.arange(100) / 30)
+_KEYS = TermColumn(term_keys, np.uint32)
+
+
+class Gist(NamedTuple):
+    """Some of a page's terms. The arrays have a value for each."""
+
+    counts: TermCounts
+    in_title: Floats  # 0 or 1
+    in_lead: Floats  # 0, or from 1 down by its place there
+
+    def select(self, chosen: Floats) -> "Gist":
+        places = chosen.nonzero()[0]
+        return Gist(self.counts.select(places), self.in_title[places], self.in_lead[places])
+
+
+class Features(Struct, frozen=True, array_like=True):
+    """A page by itself, in about 3 KB. The final filing reads this, and not its terms."""
+
+    language: str
+    concepts: dict[int, float]  # as in `OntologyMatch.scores`
+    memberships: dict[int, float]  # see `Kinds`
+    penalty: float  # for its best class, if one word may have misled
+    vector: bytes  # of 16-bit floats
+    classes: bytes  # of CLASS
+    terms: bytes  # of TERM
+
+
+def gist(page: PageTerms, most: int = MOST_TERMS) -> Gist:
+    """The page's most frequent terms, with those of its title and opening.
+
+    What a long page mentions in passing costs most of the time and changes next to nothing.
+
+    >>> gist(PageTerms.of("en", {"rook": 1, "nest": 4, "egg": 2, "tax": 1}, ["rook"]), 2).counts
+    {'rook': 1, 'nest': 4, 'egg': 2}
+    """
+    counts, lead = page.counts, list(dict.fromkeys(page.lead[: len(_FADING)]))
+    ids, opening = counts.ids, counts.dictionary.ids([*page.title, *lead])
+    places = np.empty(len(counts.dictionary), np.int32)  # by id
+    places[opening], places[ids] = -1, np.arange(len(ids))
+    places, (in_title, in_lead) = places[opening], np.zeros((2, len(ids) + 1))
+    in_title[places[: len(page.title)]], in_lead[places[len(page.title) :]] = (
+        1,
+        _FADING[: len(lead)],
+    )
+    whole = Gist(counts, in_title[:-1], in_lead[:-1])
+    if len(ids) <= most:
+        return whole
+    bar = np.sort(counts.frequencies)[-most - 1]
+    kept = counts.frequencies > bar
+    if np.count_nonzero(kept) < most // 4:  # nearly all occur equally often, as in a list
+        tied = (counts.frequencies == bar).nonzero()[0]
+        kept[tied[_KEYS.at(counts.dictionary, ids[tied]).argsort()[:most]]] = True
+    return whole.select(kept + whole.in_title + whole.in_lead)
+
+
+def pack_gist(page: Gist) -> bytes:
+    terms = np.empty(len(page.counts), TERM)
+    terms["key"], terms["count"] = _KEYS[page.counts], np.minimum(page.counts.frequencies, 255)
+    terms["opening"] = page.in_title + 3 * (page.in_lead > 0)
+    return terms.tobytes()
+
+
+def pack_classes(words: Floats) -> bytes:
+    """The classes for which the page's terms say most."""
+    numbers = words.nonzero()[0]
+    if len(numbers) > MOST_CLASSES:
+        numbers = numbers[words[numbers].argpartition(-MOST_CLASSES)[-MOST_CLASSES:]]
+    classes = np.empty(len(numbers), CLASS)
+    classes["number"], classes["words"] = numbers, words[numbers]
+    return classes.tobytes()
+
+
+def unpack_features(packed: bytes) -> Features:
+    return msgpack.decode(packed[STAMP_BYTES:], type=Features)
+
+
+def vectors_of(pages: Sequence[Features]) -> Vectors:
+    packed = b"".join([page.vector for page in pages])
+    return np.frombuffer(packed, "<f2").astype(np.float32).reshape(-1, DIMENSIONS)
