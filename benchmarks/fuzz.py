@@ -87,8 +87,8 @@ def pages(*content_types: str) -> Target:
 
 
 def metadata() -> Target:
+    from t2s_project.knowledge.rdf.extract import extract
     from t2s_project.page.document import PageError
-    from t2s_project.rdf.extract import extract
 
     def check(data: bytes) -> None:
         with suppress(PageError):
@@ -121,12 +121,12 @@ def urls() -> Target:
 
 
 def engines() -> Target:
-    from t2s_project.engines.base import Ask
+    from t2s_project.engines.base import SearchRequest
     from t2s_project.engines.protocol import Reply
     from t2s_project.engines.query import parse_query
     from t2s_project.engines.registry import BUILT_IN
 
-    ask = Ask(parse_query("owls"), 10)
+    ask = SearchRequest(parse_query("owls"), 10)
     readers = [kind("http://engine.invalid/") for kind in BUILT_IN.values()]
 
     def check(data: bytes) -> None:
@@ -145,12 +145,12 @@ def knowledge() -> Target:
     import t2s_project.knowledge.readers.ontology  # noqa: F401 (loaded lazily, so not instrumented)
     from t2s_project.errors import InputError
     from t2s_project.knowledge.readers.compile import Compiler
-    from t2s_project.knowledge.readers.neighbours import Neighbours
+    from t2s_project.knowledge.readers.ontology import NearbyFiles
     from t2s_project.knowledge.readers.source import Source
 
     def check(data: bytes) -> None:
         with suppress(InputError):
-            Compiler(Neighbours(), False, lambda warning: None).taxonomy(Source("input", data))
+            Compiler(NearbyFiles(), False, lambda warning: None).taxonomy(Source("input", data))
 
     return check
 

@@ -14,7 +14,7 @@ from urllib.parse import quote
 from benchmarks.reference import SHARED, refweb
 from t2s_project.knowledge.annotations import Annotations
 from t2s_project.knowledge.load import load_knowledge
-from t2s_project.rdf.extract import extract
+from t2s_project.knowledge.rdf.extract import extract
 
 DATA = SHARED / "data"
 HTML = {"content-type": "text/html; charset=utf-8"}

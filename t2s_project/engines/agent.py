@@ -10,14 +10,20 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from t2s_project.engines.base import Ask, Engine
-from t2s_project.engines.caller import Caller, OutOfCalls, Sleep
-from t2s_project.engines.fusion import EngineRanking, balance, fuse
-from t2s_project.engines.plan import Goal, Search, first_searches, further_searches
+from t2s_project.engines.base import Caller, Engine, OutOfCalls, SearchRequest, Sleep
+from t2s_project.engines.plan import (
+    EngineRanking,
+    EngineSearch,
+    SeedQuota,
+    balance,
+    first_searches,
+    further_searches,
+    fuse,
+)
 from t2s_project.engines.protocol import Call, EngineReport, Fetch, Reply, Seed, SeedSearch, redact
 from t2s_project.engines.query import parse_query
 from t2s_project.engines.regions import NO_CUSTOM, CustomRegions
-from t2s_project.engines.replies import EngineFailure, Hit, SearchFailure
+from t2s_project.engines.replies import EngineFailure, EngineHit, SearchFailure
 from t2s_project.page.urls import canonical_url
 from t2s_project.terminal import plain
 
@@ -51,10 +57,10 @@ async def find_seeds(
     Once there are enough seeds, slow engines get their whole time only if `patient`.
     """
     code = re.match(r"[a-z]{2,3}\b", language.lower().replace("_", "-"))
-    ask = Ask(parse_query(query), count, code[0] if code else "en")
+    ask = SearchRequest(parse_query(query), count, code[0] if code else "en")
     if not ask.query.parts or count < 1:
         return SeedSearch([], [EngineReport(e.name, "empty", 0, "nothing to ask") for e in engines])
-    goal = Goal(ask, tuple(regions), custom_regions)
+    goal = SeedQuota(ask, tuple(regions), custom_regions)
     agents = [Agent(engine, goal, Caller(engine, fetch, sleep)) for engine in engines]
     limit = time_limit or min(TIME_LIMIT * max(1, count / 50), MAX_TIME_LIMIT)
 
@@ -81,7 +87,7 @@ async def find_seeds(
 class Agent:
     """Puts searches to one engine, and keeps whatever came before a failure."""
 
-    def __init__(self, engine: Engine, goal: Goal, caller: Caller) -> None:
+    def __init__(self, engine: Engine, goal: SeedQuota, caller: Caller) -> None:
         self.engine, self.goal, self.caller = engine, goal, caller
         self.rankings: list[EngineRanking] = []
         self.answered = False
@@ -93,7 +99,7 @@ class Agent:
         """Whether the engine is worth another search."""
         return self.caller.failure is None and not self._out_of_time
 
-    async def run(self, searches: Sequence[Search]) -> None:
+    async def run(self, searches: Sequence[EngineSearch]) -> None:
         """Run the searches, a page of each in turn."""
         try:
             await asyncio.gather(*map(self._search, searches))
@@ -121,7 +127,7 @@ class Agent:
         """An engine's words as one short line, with no key in it."""
         return " ".join(plain(redact(text, self.engine.secrets), " ").split())[:300]
 
-    async def _search(self, search: Search) -> None:
+    async def _search(self, search: EngineSearch) -> None:
         ranking = EngineRanking(self.engine.name, search.weight)
         self.rankings.append(ranking)
         try:
@@ -144,7 +150,7 @@ class _Session:
     """One search's view of its agent."""
 
     agent: Agent
-    search: Search
+    search: EngineSearch
     ranking: EngineRanking
 
     def __post_init__(self) -> None:
@@ -154,7 +160,7 @@ class _Session:
     async def get(self, call: Call) -> Reply:
         return await self.agent.caller.get(call)
 
-    def add(self, hits: Sequence[Hit]) -> bool:
+    def add(self, hits: Sequence[EngineHit]) -> bool:
         self.agent.answered = True
         self._pages += 1
         before = len(self._seen)
@@ -168,7 +174,7 @@ class _Session:
         wanted = self._useful < self.search.ask.count and self._pages < self.search.pages
         return wanted and len(self._seen) > before
 
-    def _usable(self, hits: Sequence[Hit]) -> Iterator[tuple[str, Hit]]:
+    def _usable(self, hits: Sequence[EngineHit]) -> Iterator[tuple[str, EngineHit]]:
         # A short password such as "admin" is in many an innocent URL.
         keys = tuple(secret for secret in self.agent.engine.secrets if len(secret) >= 8)
         for hit in hits[:1000]:
@@ -178,7 +184,7 @@ class _Session:
 
 
 async def _run_round(
-    searches: dict[Agent, list[Search]], limit: float, filled: Callable[[], bool]
+    searches: dict[Agent, list[EngineSearch]], limit: float, filled: Callable[[], bool]
 ) -> None:
     end = time.monotonic() + limit
     tasks = {asyncio.ensure_future(a.run(s)) for a, s in searches.items() if s and a.working}
@@ -195,7 +201,7 @@ async def _run_round(
         await asyncio.gather(*tasks, return_exceptions=True)
 
 
-def _choose(found: list[Seed], goal: Goal) -> tuple[list[Seed], list[str]]:
+def _choose(found: list[Seed], goal: SeedQuota) -> tuple[list[Seed], list[str]]:
     """The seeds, and what the user should know about their regions."""
     if not goal.regions or not found:
         return found[: goal.ask.count], []

@@ -10,11 +10,11 @@ import msgspec
 from cssselect import SelectorError
 from parsel import Selector, SelectorList
 
-from t2s_project.engines.base import Ask, Engine
+from t2s_project.engines.base import Engine, SearchRequest
 from t2s_project.engines.protocol import Call, Reply
 from t2s_project.engines.replies import (
     EngineFailure,
-    Hit,
+    EngineHit,
     check_challenge,
     json_hits,
     read_html,
@@ -27,7 +27,7 @@ _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _PLACEHOLDERS = ("query", "page", "offset", "count", "language", "country", "key")
 
 
-class Description(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class EngineDescription(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """One entry of the setting; docs/engines.md explains the fields."""
 
     url: str
@@ -45,10 +45,10 @@ class Description(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     exclusions: bool = False
 
 
-def read_description(name: str, entry: object) -> Description:
+def read_description(name: str, entry: object) -> EngineDescription:
     """Check an entry, so that a mistake shows before any request is made."""
     try:
-        described = msgspec.convert(entry, Description)
+        described = msgspec.convert(entry, EngineDescription)
         _check_template(described)
         for path in filter(None, (described.results, described.link, described.title)):
             _try_path(path, described.format)
@@ -65,7 +65,7 @@ class CustomEngine(Engine):
     summary = "described in T2S_CUSTOM_ENGINES"
     tried = "not tried"
 
-    def __init__(self, name: str, described: Description, url: str | None, key: str) -> None:
+    def __init__(self, name: str, described: EngineDescription, url: str | None, key: str) -> None:
         template = described.url
         if url:
             template = url.rstrip("/") + re.sub(r"^\w+://[^/?]*", "", template)
@@ -79,7 +79,7 @@ class CustomEngine(Engine):
         if "{page}" not in template and "{offset}" not in template:
             self.pages = 1
 
-    def request(self, ask: Ask, page: int) -> Call:
+    def request(self, ask: SearchRequest, page: int) -> Call:
         values = {
             "query": self.text(ask),
             "page": self._described.first_page + page,
@@ -93,12 +93,12 @@ class CustomEngine(Engine):
         headers = self._described.headers.items()
         return self.call(url, {name: text.replace("{key}", self.key) for name, text in headers})
 
-    def read(self, reply: Reply, ask: Ask) -> list[Hit]:
+    def read(self, reply: Reply, ask: SearchRequest) -> list[EngineHit]:
         hits = self._from_json(reply) if self.api else self._from_html(reply)
         page = self.url.partition("?")[0]
-        return [Hit(urljoin(page, hit.url.strip()), hit.title) for hit in hits]
+        return [EngineHit(urljoin(page, hit.url.strip()), hit.title) for hit in hits]
 
-    def _from_json(self, reply: Reply) -> list[Hit]:
+    def _from_json(self, reply: Reply) -> list[EngineHit]:
         described, data = self._described, read_json(reply)
         if described.empty and jmespath.search(_jmespath(described.empty), data):
             return []
@@ -106,7 +106,7 @@ class CustomEngine(Engine):
         items, link, title = map(_jmespath, paths)
         return json_hits(data, items, link, title)
 
-    def _from_html(self, reply: Reply) -> list[Hit]:
+    def _from_html(self, reply: Reply) -> list[EngineHit]:
         described, page = self._described, read_html(reply)
         select = _selecting(described.format)
         hits = []
@@ -116,7 +116,7 @@ class CustomEngine(Engine):
                 if anchor is not None:
                     titles = select(item, described.title) if described.title else [anchor]
                     url = anchor.root if isinstance(anchor.root, str) else anchor.attrib["href"]
-                    hits.append(Hit(url, " ".join(map(_text, titles[:1]))))
+                    hits.append(EngineHit(url, " ".join(map(_text, titles[:1]))))
         if not hits and not (described.empty and select(page, described.empty)):
             check_challenge(reply)
             raise EngineFailure("error", "the page matches neither `results` nor `empty`")
@@ -147,7 +147,7 @@ def _try_path(path: str, language: str) -> None:
         _selecting(language)(Selector("<p></p>", type="html"), path)
 
 
-def _check_template(described: Description) -> None:
+def _check_template(described: EngineDescription) -> None:
     parts = urlsplit(described.url)
     used = set(_PLACEHOLDER.findall(described.url))
     if not parts.hostname or "{" in parts.netloc or canonical_url(described.url) is None:

@@ -1,27 +1,28 @@
-"""Which searches to make: the plain query, its regional forms and, if seeds lack, wider ones."""
+"""Metasearch: which searches to make, and reciprocal rank fusion of their results."""
 
 import math
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, zip_longest
 
-from t2s_project.engines.base import Ask, Engine
-from t2s_project.engines.countries import Country
+from t2s_project.engines.base import Engine, SearchRequest
 from t2s_project.engines.protocol import Seed
-from t2s_project.engines.query import Query
-from t2s_project.engines.regions import CustomRegions, countries_of, region_of
+from t2s_project.engines.query import EngineQuery, wider_queries
+from t2s_project.engines.regions import Country, CustomRegions, countries_of, region_of
 
 Lacking = Sequence[str | None]
 """The regions that are short of seeds; None stands for a search without regions."""
 
+RANK_OFFSET = 60  # the constant of reciprocal rank fusion
+
 
 @dataclass(frozen=True)
-class Search:
+class EngineSearch:
     """A query to page through until it has given `ask.count` hits in `region`."""
 
-    ask: Ask
+    ask: SearchRequest
     region: str | None = None
     weight: float = 1.0
 
@@ -32,10 +33,10 @@ class Search:
 
 
 @dataclass(frozen=True)
-class Goal:
+class SeedQuota:
     """The seeds that are wanted: `ask.count` of them, shared evenly among the regions."""
 
-    ask: Ask
+    ask: SearchRequest
     regions: tuple[str, ...]
     custom: CustomRegions
 
@@ -56,27 +57,25 @@ class Goal:
         return [region for region in self.regions if counts[region] < self.share]
 
 
-def first_searches(engine: Engine, goal: Goal) -> list[Search]:
+def first_searches(engine: Engine, goal: SeedQuota) -> list[EngineSearch]:
     """The user's own query, for each region in the engine's terms."""
     return _searches(goal, goal.ask.query, 1.0, engine, goal.regions or [None])
 
 
 def further_searches(
-    goal: Goal, widen: bool
-) -> Iterator[Callable[[Engine, Lacking], list[Search]]]:
+    goal: SeedQuota, widen: bool
+) -> Iterator[Callable[[Engine, Lacking], list[EngineSearch]]]:
     """Rounds to try, in order, while seeds are short. Each gives an engine its searches."""
     if goal.regions:
         yield partial(_by_name, goal)
     if widen:
-        from t2s_project.engines.widening import wider_queries  # it brings the lexicon along
-
         for query, weight in wider_queries(goal.ask.query, goal.ask.language):
             yield partial(_searches, goal, query, weight)
 
 
 def _searches(
-    goal: Goal, query: Query, weight: float, engine: Engine, regions: Lacking
-) -> list[Search]:
+    goal: SeedQuota, query: EngineQuery, weight: float, engine: Engine, regions: Lacking
+) -> list[EngineSearch]:
     ask = replace(goal.ask, query=query, count=goal.share)
     lanes, unplaced = [], []
     for region in regions:
@@ -85,19 +84,19 @@ def _searches(
             unplaced.append(region)
         each = replace(ask, count=math.ceil(goal.share / max(len(countries), 1)))
         asks = [_local(each, country, named=not engine.offers(country)) for country in countries]
-        lanes.append([Search(local, region, weight) for local in asks])
+        lanes.append([EngineSearch(local, region, weight) for local in asks])
     if unplaced:  # one plain search serves every region that cannot be asked for
-        lanes.insert(0, [Search(ask, unplaced[0], weight)])
+        lanes.insert(0, [EngineSearch(ask, unplaced[0], weight)])
     return _in_turn(lanes)
 
 
-def _by_name(goal: Goal, engine: Engine, regions: Lacking) -> list[Search]:
+def _by_name(goal: SeedQuota, engine: Engine, regions: Lacking) -> list[EngineSearch]:
     """A country's code only tilts a ranking. Where that was too little, its name is added."""
     ask = replace(goal.ask, count=goal.share)
     return _in_turn(
         [
             [
-                Search(_local(ask, country, named=True), region)
+                EngineSearch(_local(ask, country, named=True), region)
                 for country in countries_of(region, goal.custom)
                 if engine.offers(country)
             ]
@@ -106,11 +105,49 @@ def _by_name(goal: Goal, engine: Engine, regions: Lacking) -> list[Search]:
     )
 
 
-def _local(ask: Ask, country: Country, *, named: bool) -> Ask:
+def _local(ask: SearchRequest, country: Country, *, named: bool) -> SearchRequest:
     query = replace(ask.query, parts=(*ask.query.parts, country.name)) if named else ask.query
     return replace(ask, query=query, country=country)
 
 
-def _in_turn(lanes: list[list[Search]]) -> list[Search]:
+def _in_turn(lanes: list[list[EngineSearch]]) -> list[EngineSearch]:
     """Every region's first country comes first, since an engine may allow few calls."""
     return [search for search in chain.from_iterable(zip_longest(*lanes)) if search]
+
+
+@dataclass
+class EngineRanking:
+    """One engine's answer to one query: each URL's rank, from 0, and title."""
+
+    engine: str
+    weight: float = 1.0
+    hits: dict[str, tuple[int, str]] = field(default_factory=dict)
+
+
+def fuse(rankings: Iterable[EngineRanking], region_of: Callable[[str], str]) -> list[Seed]:
+    """Reciprocal rank fusion: a URL scores weight / (61 + rank) with each engine that lists it.
+
+    An engine votes once for a URL, however many queries brought it up. URLs that only a
+    widened query found (weight under 1) follow all those of the user's own.
+    """
+    votes: dict[str, dict[str, float]] = defaultdict(dict)
+    titles: dict[str, str] = {}
+    plain = set()
+    for ranking in rankings:
+        for url, (rank, title) in ranking.hits.items():
+            score = ranking.weight / (RANK_OFFSET + 1 + rank)
+            votes[url][ranking.engine] = max(score, votes[url].get(ranking.engine, 0.0))
+            titles[url] = titles.get(url) or title
+            if ranking.weight >= 1:
+                plain.add(url)
+    order = sorted(votes, key=lambda url: (url not in plain, -sum(votes[url].values())))
+    return [
+        Seed(url, max(votes[url], key=votes[url].__getitem__), region_of(url), titles[url])
+        for url in order
+    ]
+
+
+def balance(seeds: Sequence[Seed], regions: Sequence[str]) -> list[Seed]:
+    """The regions' seeds in turn, so that any first part of the list is as even as it can be."""
+    lanes = [[seed for seed in seeds if seed.region == region] for region in regions]
+    return [seed for seed in chain.from_iterable(zip_longest(*lanes)) if seed]

@@ -1,10 +1,15 @@
-"""The user's query, reduced to words so that no engine reads a command into it."""
+"""A query for the engines: plain words, which none reads as a command, and their rewordings."""
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import chain, islice, zip_longest
 
+from t2s_project.query.expansion import forms_of, noun_spans, synonyms_of
 from t2s_project.query.syntax import scan
+from t2s_project.text.lexicon import Lexicon, load_lexicon
+from t2s_project.text.stopwords import ENGLISH_STOP_WORDS
 
 MAX_CHARACTERS = 280  # Wikipedia, the strictest engine, refuses more than 300
 MAX_WORDS = 40  # Brave refuses more than 50
@@ -14,9 +19,14 @@ _WORD = re.compile(r"[^\s\-.'+#]+(?:[-.'][^\s\-.'+#]+)*(?:\+\+|[+#])?")
 _OPERATORS = frozenset({"AND", "OR", "NOT", "ANDNOT", "XOR", "NEAR", "ADJ"})
 _CONJUNCTIONS = frozenset({"and", "or"})
 
+ALTERNATIVE, SYNONYM, WORD_FORM = 0.9, 0.6, 0.5
+"""Weights in the fusion, against 1 for the user's own query."""
+MAX_ALTERNATIVES = 4
+MAX_REWORDINGS = 4
+
 
 @dataclass(frozen=True)
-class Query:
+class EngineQuery:
     """Words and quoted phrases. A part with a space in it is a phrase."""
 
     parts: tuple[str, ...]
@@ -39,7 +49,7 @@ class Query:
             words += [minus + quoted(p) for p in self.excluded if phrases or " " not in p]
         return " ".join(words)
 
-    def alternatives(self) -> list["Query"]:
+    def alternatives(self) -> list["EngineQuery"]:
         """The queries that "and", "or" and commas separate.
 
         >>> [query.text() for query in parse_query("bats, barn owls or moths").alternatives()]
@@ -52,7 +62,7 @@ class Query:
                 groups.append([])
             if not joins:
                 groups[-1].append(part)
-        return [Query(tuple(group), self.excluded) for group in groups if group] or [self]
+        return [EngineQuery(tuple(group), self.excluded) for group in groups if group] or [self]
 
     def rules_out(self, title: str) -> bool:
         """Whether a title holds an excluded word; not every engine can exclude."""
@@ -67,7 +77,7 @@ def quoted(part: str) -> str:
     return f'"{part}"' if " " in part else part
 
 
-def parse_query(text: str) -> Query:
+def parse_query(text: str) -> EngineQuery:
     """The typed query's words, phrases and exclusions. Past the limits it loses its end."""
     parts: list[str] = []
     excluded: list[str] = []
@@ -87,7 +97,7 @@ def parse_query(text: str) -> Query:
             excluded.append(" ".join(words))
         else:
             parts += [" ".join(words)] if word.quoted else words
-    return Query(tuple(parts), tuple(excluded), frozenset(commas))
+    return EngineQuery(tuple(parts), tuple(excluded), frozenset(commas))
 
 
 def _words(text: str) -> list[str]:
@@ -96,3 +106,43 @@ def _words(text: str) -> list[str]:
         for character in text.replace("’", "'")
     )
     return [word.lower() if word in _OPERATORS else word for word in _WORD.findall(kept)]
+
+
+def wider_queries(query: EngineQuery, language: str) -> Iterator[tuple[EngineQuery, float]]:
+    """Each alternative alone, then synonyms and word forms, with their weights.
+
+    >>> next(wider_queries(parse_query("hereditary diseases"), "en"))[0].text()
+    'genetic disease'
+    """
+    options = query.alternatives()[:MAX_ALTERNATIVES]
+    if len(options) > 1:
+        yield from ((option, ALTERNATIVE) for option in options)
+    if language == "en":  # the lexicon is English
+        lexicon = load_lexicon()
+        lists = [_rewordings(option, lexicon) for option in options]
+        yield from islice(filter(None, chain.from_iterable(zip_longest(*lists))), MAX_REWORDINGS)
+
+
+def _rewordings(query: EngineQuery, lexicon: Lexicon) -> list[tuple[EngineQuery, float]]:
+    """The query with one word or compound swapped: a synonym and a word form by turns."""
+    synonyms, forms = [], []
+    for start, stop in _units(query, lexicon):
+        text = " ".join(query.parts[start:stop]).lower()
+        before, after = query.parts[:start], query.parts[stop:]
+        synonyms.append([(before, word, after, SYNONYM) for word in synonyms_of(lexicon, text)])
+        forms.append([(before, word, after, WORD_FORM) for word in forms_of(lexicon, text)])
+    kinds = [filter(None, chain.from_iterable(zip_longest(*lists))) for lists in (synonyms, forms)]
+    found: dict[EngineQuery, float] = {}
+    for before, word, after, weight in filter(None, chain.from_iterable(zip_longest(*kinds))):
+        if not query.rules_out(word):
+            found.setdefault(replace(query, parts=(*before, word, *after)), weight)
+    return list(found.items())
+
+
+def _units(query: EngineQuery, lexicon: Lexicon) -> Iterator[tuple[int, int]]:
+    """The spans that have a meaning of their own. A quoted phrase is meant as it stands."""
+    for start, stop in noun_spans(lexicon, query.parts):
+        span = query.parts[start:stop]
+        text = " ".join(span).lower()
+        if len(text) > 2 and text not in ENGLISH_STOP_WORDS and not any(" " in p for p in span):
+            yield start, stop

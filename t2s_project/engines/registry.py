@@ -7,10 +7,9 @@ from types import MappingProxyType
 
 from t2s_project.engines.base import Engine
 from t2s_project.engines.custom import CustomEngine, read_description
-from t2s_project.engines.duckduckgo import DuckDuckGo
 from t2s_project.engines.scholarly import Arxiv, EuropePMC, OpenAlex
 from t2s_project.engines.selfhosted import OpenSearch, SearXNG, YaCy
-from t2s_project.engines.web import Brave, Marginalia, Mojeek, Mwmbl, Serper
+from t2s_project.engines.web import Brave, DuckDuckGo, Marginalia, Mojeek, Mwmbl, Serper
 from t2s_project.engines.wikipedia import Wikipedia
 from t2s_project.errors import InputError
 from t2s_project.page.urls import canonical_url

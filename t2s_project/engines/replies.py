@@ -12,8 +12,8 @@ import jmespath
 from lxml import etree
 from parsel import Selector
 
-from t2s_project.engines.countries import Country
 from t2s_project.engines.protocol import Outcome, Reply
+from t2s_project.engines.regions import Country
 from t2s_project.page.tree import decode
 
 MAX_REPLY_BYTES = 10_000_000
@@ -27,7 +27,7 @@ _MESSAGE = "[error.detail, error.info, error.message, error.code, message, error
 
 
 @dataclass(frozen=True)
-class Hit:
+class EngineHit:
     """A result. Its rank, from 0, is its place in the list unless the engine says otherwise."""
 
     url: str
@@ -91,11 +91,11 @@ def read_json(reply: Reply) -> Any:
 
 def json_hits(
     data: Any, items: str, link: str = "url", title: str = "title", country: Country | None = None
-) -> list[Hit]:
+) -> list[EngineHit]:
     """Results by JMESPath. `link` may give several URLs: one in `country` wins, else the first.
 
     >>> json_hits({"found": [{"url": "http://a.org/", "title": "A"}, {}]}, "found")
-    [Hit(url='http://a.org/', title='A', rank=None)]
+    [EngineHit(url='http://a.org/', title='A', rank=None)]
     """
     found = jmespath.search(items, data)
     if not isinstance(found, list):
@@ -106,7 +106,7 @@ def json_hits(
         urls = [u for u in (links if isinstance(links, list) else [links]) if isinstance(u, str)]
         if urls:
             url = next(iter(in_country(urls, country) or urls))
-            hits.append(Hit(url, name if isinstance(name, str) else ""))
+            hits.append(EngineHit(url, name if isinstance(name, str) else ""))
     if any(found) and not hits:
         raise EngineFailure("error", "the results have no links")
     return hits
@@ -136,7 +136,7 @@ def read_xml(reply: Reply) -> etree._Element:
         raise EngineFailure("error", "the reply is not well-formed XML") from None
 
 
-def feed_hits(reply: Reply) -> list[Hit]:
+def feed_hits(reply: Reply) -> list[EngineHit]:
     """The items of an RSS feed or the entries of an Atom feed."""
     root = read_xml(reply)
     if etree.QName(root).localname not in ("rss", "RDF", "feed"):
@@ -147,7 +147,7 @@ def feed_hits(reply: Reply) -> list[Hit]:
         links = [e for e in item.iterfind("{*}link") if e.get("rel", "alternate") == "alternate"]
         title = item.find("{*}title")
         if links and (url := links[0].get("href") or links[0].text):
-            hits.append(Hit(url.strip(), "" if title is None else "".join(title.itertext())))
+            hits.append(EngineHit(url.strip(), "" if title is None else "".join(title.itertext())))
     return hits
 
 

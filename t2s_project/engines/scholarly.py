@@ -1,11 +1,11 @@
 """Indexes of research papers."""
 
-from t2s_project.engines.base import Ask, Engine, Session
+from t2s_project.engines.base import Engine, SearchRequest, Session
 from t2s_project.engines.protocol import Call, Reply
-from t2s_project.engines.query import Query
+from t2s_project.engines.query import EngineQuery
 from t2s_project.engines.replies import (
     EngineFailure,
-    Hit,
+    EngineHit,
     feed_hits,
     json_hits,
     read_json,
@@ -26,7 +26,7 @@ class OpenAlex(Engine):
     regional = "code"
     tried = "saved replies"
 
-    def request(self, ask: Ask, page: int) -> Call:
+    def request(self, ask: SearchRequest, page: int) -> Call:
         filters = [f"authorships.countries:{ask.country.iso.lower()}"] if ask.country else []
         if ask.language != "en":
             filters.append(f"language:{ask.language}")
@@ -37,7 +37,9 @@ class OpenAlex(Engine):
             "page": page + 1,
             "select": "title,doi,primary_location,open_access,locations",
         }
-        return self.get(ask, fields, {"Authorization": f"Bearer {self.key}"} if self.key else {})
+        return self.get(
+            ask.language, fields, {"Authorization": f"Bearer {self.key}"} if self.key else {}
+        )
 
     def check(self, reply: Reply) -> None:
         if reply.status in (429, 503) and not (self.key and reply.status == 503):
@@ -49,13 +51,13 @@ class OpenAlex(Engine):
             raise EngineFailure("rate-limited", detail, float(reset) if is_spent else wait)
         super().check(reply)
 
-    def read(self, reply: Reply, ask: Ask) -> list[Hit]:
+    def read(self, reply: Reply, ask: SearchRequest) -> list[EngineHit]:
         # An open copy can be read; a publisher's landing page often cannot.
         links = "[open_access.oa_url, primary_location.landing_page_url, doi, "
         links += "locations[].landing_page_url][]"
         return json_hits(read_json(reply), "results", links, country=ask.country)
 
-    def is_last(self, reply: Reply, ask: Ask, page: int) -> bool:
+    def is_last(self, reply: Reply, ask: SearchRequest, page: int) -> bool:
         return len(read_json(reply)["results"]) < _page_size(ask)
 
 
@@ -71,19 +73,21 @@ class EuropePMC(Engine):
     regional = "code"
     tried = "saved replies"
 
-    async def search(self, ask: Ask, session: Session) -> None:
+    async def search(self, ask: SearchRequest, session: Session) -> None:
         query = _boolean(ask.query, "", "NOT")
         if ask.country:
             query = f'({query}) AND AFF:"{ask.country.name}"'
         fields = {"query": query, "format": "json", "resultType": "core"}
         cursor = "*"
         while cursor:
-            call = self.get(ask, {**fields, "pageSize": _page_size(ask), "cursorMark": cursor})
+            call = self.get(
+                ask.language, {**fields, "pageSize": _page_size(ask), "cursorMark": cursor}
+            )
             reply = await session.get(call)
             more = session.add(self.read(reply, ask))
             cursor = read_json(reply).get("nextCursorMark") if more else ""
 
-    def read(self, reply: Reply, ask: Ask) -> list[Hit]:
+    def read(self, reply: Reply, ask: SearchRequest) -> list[EngineHit]:
         data = read_json(reply)
         if data.get("hitCount") == 0:
             return []
@@ -108,29 +112,31 @@ class Arxiv(Engine):
     regional = "no"
     tried = "saved replies"
 
-    def request(self, ask: Ask, page: int) -> Call:
+    def request(self, ask: SearchRequest, page: int) -> Call:
         size = _page_size(ask)
         query = _boolean(ask.query, "all:", "ANDNOT")
-        return self.get(ask, {"search_query": query, "start": page * size, "max_results": size})
+        return self.get(
+            ask.language, {"search_query": query, "start": page * size, "max_results": size}
+        )
 
-    def read(self, reply: Reply, ask: Ask) -> list[Hit]:
+    def read(self, reply: Reply, ask: SearchRequest) -> list[EngineHit]:
         hits = feed_hits(reply)
         if hits and "/api/errors" in hits[0].url:
             raise EngineFailure("error", f"it refused the query: {hits[0].url.partition('#')[2]}")
         return hits
 
-    def is_last(self, reply: Reply, ask: Ask, page: int) -> bool:
+    def is_last(self, reply: Reply, ask: SearchRequest, page: int) -> bool:
         return len(feed_hits(reply)) < _page_size(ask)
 
 
-def _page_size(ask: Ask) -> int:
+def _page_size(ask: SearchRequest) -> int:
     return min(max(ask.count, 10), 100)
 
 
-def _boolean(query: Query, field: str, without: str) -> str:
+def _boolean(query: EngineQuery, field: str, without: str) -> str:
     """The query with explicit operators.
 
-    >>> _boolean(Query(("dark matter", "halo", "or", "axion"), ("wimp",)), "all:", "ANDNOT")
+    >>> _boolean(EngineQuery(("dark matter", "halo", "or", "axion"), ("wimp",)), "all:", "ANDNOT")
     '((all:"dark matter" AND all:halo) OR (all:axion)) ANDNOT all:wimp'
     """
 

@@ -6,11 +6,11 @@ from urllib.parse import quote, urljoin, urlsplit
 
 from lxml import etree
 
-from t2s_project.engines.base import Ask, Engine, Session
+from t2s_project.engines.base import Engine, SearchRequest, Session
 from t2s_project.engines.protocol import Call, Reply
 from t2s_project.engines.replies import (
     EngineFailure,
-    Hit,
+    EngineHit,
     SearchFailure,
     check_challenge,
     feed_hits,
@@ -34,11 +34,11 @@ class SearXNG(Engine):
     regional = "code"
     tried = "saved replies"
 
-    def request(self, ask: Ask, page: int) -> Call:
+    def request(self, ask: SearchRequest, page: int) -> Call:
         country = ask.country
         locale = f"{country.language}-{country.iso}" if country else ask.language
         fields = {"q": self.text(ask), "format": "json", "pageno": page + 1, "language": locale}
-        return self.get(ask, fields)
+        return self.get(ask.language, fields)
 
     def check(self, reply: Reply) -> None:
         if reply.status == 403:
@@ -47,7 +47,7 @@ class SearXNG(Engine):
             raise EngineFailure("blocked", detail)
         super().check(reply)
 
-    def read(self, reply: Reply, ask: Ask) -> list[Hit]:
+    def read(self, reply: Reply, ask: SearchRequest) -> list[EngineHit]:
         data = read_json(reply)
         hits = json_hits(data, "results")
         if not hits and (failed := data.get("unresponsive_engines")):
@@ -64,7 +64,7 @@ class YaCy(Engine):
     path = "/yacysearch.json"
     interval = 0.0
 
-    def request(self, ask: Ask, page: int) -> Call:
+    def request(self, ask: SearchRequest, page: int) -> Call:
         fields = {
             "query": self.text(ask),
             "startRecord": 10 * page,
@@ -73,9 +73,9 @@ class YaCy(Engine):
             "resource": None if "resource=" in self.url else "global",
             "lr": f"lang_{ask.language}",
         }
-        return self.get(ask, fields)
+        return self.get(ask.language, fields)
 
-    def read(self, reply: Reply, ask: Ask) -> list[Hit]:
+    def read(self, reply: Reply, ask: SearchRequest) -> list[EngineHit]:
         data = read_json(reply)
         if error := data.get("error"):
             raise EngineFailure("error", str(error))
@@ -101,7 +101,7 @@ class OpenSearch(Engine):
         self._first_page = 1
         self._describing = asyncio.Lock()
 
-    async def search(self, ask: Ask, session: Session) -> None:
+    async def search(self, ask: SearchRequest, session: Session) -> None:
         async with self._describing:
             template = self._template or self._describe(await session.get(self.call(self.url)))
         seen = 0
@@ -109,7 +109,7 @@ class OpenSearch(Engine):
             url = self._fill(template, ask, seen, page)
             hits = feed_hits(await session.get(self.call(url)))
             seen += len(hits)
-            if not session.add([Hit(urljoin(url, hit.url), hit.title) for hit in hits]):
+            if not session.add([EngineHit(urljoin(url, hit.url), hit.title) for hit in hits]):
                 return
 
     def _describe(self, reply: Reply) -> str:
@@ -130,7 +130,7 @@ class OpenSearch(Engine):
                 return template
         raise EngineFailure("error", "the description offers no RSS or Atom results")
 
-    def _fill(self, template: str, ask: Ask, seen: int, page: int) -> str:
+    def _fill(self, template: str, ask: SearchRequest, seen: int, page: int) -> str:
         values = {
             "searchTerms": self.text(ask),
             "count": min(max(ask.count, 10), 100),

@@ -1,9 +1,19 @@
-"""General web search through documented JSON APIs."""
+"""General web search: documented JSON APIs, and DuckDuckGo's page for browsers without scripts."""
 
-from t2s_project.engines.base import Ask, Engine
-from t2s_project.engines.countries import Country
+from urllib.parse import parse_qs, urlencode, urlsplit
+
+from t2s_project.engines.base import Engine, SearchRequest
 from t2s_project.engines.protocol import Call, Reply
-from t2s_project.engines.replies import EngineFailure, Hit, json_hits, read_json
+from t2s_project.engines.regions import Country
+from t2s_project.engines.replies import (
+    EngineFailure,
+    EngineHit,
+    SearchFailure,
+    check_challenge,
+    json_hits,
+    read_html,
+    read_json,
+)
 
 _BRAVE_COUNTRIES = (
     "AR AT AU BE BR CA CH CL CN DE DK ES FI FR GB HK ID IN IT JP KR MX MY NL NO NZ PH PL PT RU SA "
@@ -20,6 +30,14 @@ _BRAVE_SPELLINGS = {code: code for code in _BRAVE_LANGUAGES.split()} | {
     "zh": "zh-hans",
 }
 
+_MENU = (
+    "ar-es at-de au-en be-nl bg-bg br-pt ca-en ch-de cl-es cn-zh co-es cz-cs de-de dk-da ee-et "
+    "es-es fi-fi fr-fr gr-el hk-tzh hr-hr hu-hu id-en ie-en il-en in-en is-is it-it jp-jp kr-kr "
+    "lt-lt lv-lv mx-es my-en nl-nl no-no nz-en pe-es ph-en pk-en pl-pl pt-pt ro-ro ru-ru se-sv "
+    "sg-en sk-sk th-en tr-tr tw-tzh ua-uk uk-en us-en vn-en za-en"
+)
+_REGION_CODES = {code[:2]: code for code in _MENU.split()} | {"sa": "xa-ar", "si": "sl-sl"}
+
 
 class Mwmbl(Engine):
     """A non-profit index with one page of results and no syntax."""
@@ -34,10 +52,10 @@ class Mwmbl(Engine):
     minus = None
     tried = "saved replies"
 
-    def request(self, ask: Ask, page: int) -> Call:
-        return self.get(ask, {"s": self.text(ask)})
+    def request(self, ask: SearchRequest, page: int) -> Call:
+        return self.get(ask.language, {"s": self.text(ask)})
 
-    def read(self, reply: Reply, ask: Ask) -> list[Hit]:
+    def read(self, reply: Reply, ask: SearchRequest) -> list[EngineHit]:
         return json_hits(read_json(reply), "@", title="join('', title[].value || `[]`)")
 
 
@@ -52,9 +70,9 @@ class Marginalia(Engine):
     interval = 2.0
     calls = 8
 
-    def request(self, ask: Ask, page: int) -> Call:
+    def request(self, ask: SearchRequest, page: int) -> Call:
         fields = {"query": self.text(ask), "count": min(ask.count, 100), "page": page + 1}
-        return self.get(ask, fields, {"API-Key": self.key or "public"})
+        return self.get(ask.language, fields, {"API-Key": self.key or "public"})
 
     def check(self, reply: Reply) -> None:
         if reply.status == 429 and not self.key:
@@ -62,10 +80,10 @@ class Marginalia(Engine):
             raise EngineFailure("rate-limited", detail)
         super().check(reply)
 
-    def read(self, reply: Reply, ask: Ask) -> list[Hit]:
+    def read(self, reply: Reply, ask: SearchRequest) -> list[EngineHit]:
         return json_hits(read_json(reply), "results")
 
-    def is_last(self, reply: Reply, ask: Ask, page: int) -> bool:
+    def is_last(self, reply: Reply, ask: SearchRequest, page: int) -> bool:
         return page + 1 >= int(read_json(reply).get("pages") or 1)
 
 
@@ -86,7 +104,7 @@ class Brave(Engine):
     def offers(self, country: Country) -> bool:
         return country.iso in _BRAVE_COUNTRIES.split()
 
-    def request(self, ask: Ask, page: int) -> Call:
+    def request(self, ask: SearchRequest, page: int) -> Call:
         local = ask.country if ask.country and self.offers(ask.country) else None
         fields = {
             "q": self.text(ask),
@@ -98,13 +116,13 @@ class Brave(Engine):
             "result_filter": "web",
         }
         headers = {"X-Subscription-Token": self.key, "Accept": "application/json"}
-        return self.get(ask, fields, headers)
+        return self.get(ask.language, fields, headers)
 
-    def read(self, reply: Reply, ask: Ask) -> list[Hit]:
+    def read(self, reply: Reply, ask: SearchRequest) -> list[EngineHit]:
         data = read_json(reply)
         return [] if "query" in data and "web" not in data else json_hits(data, "web.results")
 
-    def is_last(self, reply: Reply, ask: Ask, page: int) -> bool:
+    def is_last(self, reply: Reply, ask: SearchRequest, page: int) -> bool:
         return not read_json(reply).get("query", {}).get("more_results_available")
 
 
@@ -120,14 +138,14 @@ class Mojeek(Engine):
     calls = 20
     regional = "code"
 
-    def request(self, ask: Ask, page: int) -> Call:
+    def request(self, ask: SearchRequest, page: int) -> Call:
         fields = {"api_key": self.key, "q": self.text(ask), "fmt": "json", "t": 10}
         boosts = {"lb": ask.language.upper(), "lbb": 100}
         if ask.country:
             boosts |= {"rb": ask.country.iso, "rbb": 10}
-        return self.get(ask, {**fields, "s": 10 * page + 1, **boosts})
+        return self.get(ask.language, {**fields, "s": 10 * page + 1, **boosts})
 
-    def read(self, reply: Reply, ask: Ask) -> list[Hit]:
+    def read(self, reply: Reply, ask: SearchRequest) -> list[EngineHit]:
         response = read_json(reply)["response"]
         status = response["status"]
         if status != "OK":
@@ -149,10 +167,61 @@ class Serper(Engine):
     regional = "code"
     tried = "saved replies"
 
-    def request(self, ask: Ask, page: int) -> Call:
+    def request(self, ask: SearchRequest, page: int) -> Call:
         country = ask.country.iso.lower() if ask.country else None
         fields = {"q": self.text(ask), "gl": country, "hl": ask.language, "page": page + 1}
         return self.post_json(ask, fields, {"X-API-KEY": self.key})
 
-    def read(self, reply: Reply, ask: Ask) -> list[Hit]:
+    def read(self, reply: Reply, ask: SearchRequest) -> list[EngineHit]:
         return json_hits(read_json(reply), "organic", link="link")
+
+
+class DuckDuckGo(Engine):
+    """The first page only: paging is what draws a challenge."""
+
+    name = "duckduckgo"
+    summary = "the web, best effort: first page only, and it stops at a challenge"
+    base = "https://html.duckduckgo.com"
+    path = "/html/"
+    api = False
+    interval = 3.0
+    pages = 1
+    calls = 5
+    regional = "code"
+    tried = "saved replies"
+
+    def offers(self, country: Country) -> bool:
+        return country.domain in _REGION_CODES
+
+    def request(self, ask: SearchRequest, page: int) -> Call:
+        region = _REGION_CODES.get(ask.country.domain if ask.country else "", "wt-wt")
+        form = urlencode({"q": self.text(ask), "b": "", "kl": region})
+        headers = {
+            "Content-Type": "application/x-www-form-urlencoded",
+            "Accept-Language": ask.language,
+        }
+        return self.call(self.endpoint(ask.language), headers, form.encode())
+
+    def check(self, reply: Reply) -> None:
+        if reply.status == 303:
+            raise SearchFailure("empty", "")
+        super().check(reply)
+
+    def read(self, reply: Reply, ask: SearchRequest) -> list[EngineHit]:
+        page = read_html(reply)
+        links = page.css("#links div.web-result a.result__a[href]")
+        if not links:
+            check_challenge(reply)
+            if reply.status == 202:
+                raise EngineFailure("blocked", "it held back its results (HTTP 202)")
+            if not page.css(".no-results, .result--no-result"):
+                raise EngineFailure("error", "the page has neither results nor a note of none")
+        hits = [EngineHit(_target(a.attrib["href"]), a.xpath("string()").get("")) for a in links]
+        return [hit for hit in hits if "duckduckgo.com/y.js" not in hit.url]
+
+
+def _target(link: str) -> str:
+    """Where a link leads; some pass through the engine's own redirect."""
+    if link.partition("?")[0].endswith("duckduckgo.com/l/") or link.startswith("/l/?"):
+        return parse_qs(urlsplit(link).query).get("uddg", [""])[0]
+    return link

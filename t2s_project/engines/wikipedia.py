@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import unquote
 
-from t2s_project.engines.base import Ask, Engine, Session
+from t2s_project.engines.base import Engine, SearchRequest, Session
 from t2s_project.engines.protocol import Call, Reply
-from t2s_project.engines.replies import EngineFailure, Hit, in_country, read_json, retry_after
+from t2s_project.engines.replies import EngineFailure, EngineHit, in_country, read_json, retry_after
 from t2s_project.page.urls import canonical_url, host_of, site_of
 
 CITING_ARTICLES = 10
@@ -60,13 +60,13 @@ class Wikipedia(Engine):
             raise EngineFailure("rate-limited", detail, max(retry_after(reply) or 0, LEAST_WAIT))
         super().check(reply)
 
-    async def search(self, ask: Ask, session: Session) -> None:
+    async def search(self, ask: SearchRequest, session: Session) -> None:
         offset: int | None = 0
         while offset is not None:
             first = offset == 0
             data = _answer(await session.get(self._search_call(ask, offset)))
             articles = sorted(_pages(data), key=lambda page: page.get("index", 0))
-            more = session.add([Hit(page["fullurl"], page["title"]) for page in articles])
+            more = session.add([EngineHit(page["fullurl"], page["title"]) for page in articles])
             following = data.get("continue", {})
             if first and articles:
                 cut_short = "elcontinue" in following or "eloffset" in following
@@ -78,17 +78,19 @@ class Wikipedia(Engine):
             offset = offset + len(articles) if more and full and following else None
 
     async def _add_links(
-        self, ask: Ask, session: Session, articles: list[Any], cut_short: bool
+        self, ask: SearchRequest, session: Session, articles: list[Any], cut_short: bool
     ) -> None:
         session.add(_outside_links(articles, ask))
         ids = "|".join(str(page["pageid"]) for page in articles[:3] if not page.get("extlinks"))
         if cut_short and ids:
             # A reply holds 500 links, in the order of page ids, so the best hits may have none.
-            call = self._query(ask, {"pageids": ids, "prop": "extlinks", "ellimit": "max"})
+            call = self.api_query(
+                ask.language, {"pageids": ids, "prop": "extlinks", "ellimit": "max"}
+            )
             found = {page["pageid"]: page for page in _pages(_answer(await session.get(call)))}
             session.add(_outside_links([p | found.get(p["pageid"], {}) for p in articles], ask))
 
-    def _search_call(self, ask: Ask, offset: int) -> Call:
+    def _search_call(self, ask: SearchRequest, offset: int) -> Call:
         fields = {
             "generator": "search",
             "gsrsearch": self.text(ask),
@@ -99,14 +101,14 @@ class Wikipedia(Engine):
             "inprop": "url",
             "ellimit": None if offset else "max",
         }
-        return self._query(ask, fields)
+        return self.api_query(ask.language, fields)
 
-    def _query(self, ask: Ask, fields: Mapping[str, object]) -> Call:
+    def api_query(self, language: str, fields: Mapping[str, object]) -> Call:
         common = {"action": "query", "format": "json", "formatversion": 2, "maxlag": 5}
-        return self.get(ask, {**common, **fields})
+        return self.get(language, {**common, **fields})
 
 
-def _page_size(ask: Ask) -> int:
+def _page_size(ask: SearchRequest) -> int:
     return min(max(ask.count, CITING_ARTICLES), 500)
 
 
@@ -124,10 +126,10 @@ def _pages(data: Any) -> list[Any]:
     return list(data["query"]["pages"]) if "query" in data else []
 
 
-def _outside_links(articles: list[Any], ask: Ask) -> list[Hit]:
+def _outside_links(articles: list[Any], ask: SearchRequest) -> list[EngineHit]:
     """A few links of each article, one for each site, ranked some way behind the article."""
     stems = [word[:5].lower() for part in ask.query.parts for word in part.split() if len(word) > 2]
-    hits: list[Hit] = []
+    hits: list[EngineHit] = []
     sites: set[str] = set()
     for position, article in enumerate(articles):
         links = (canonical_url(e["url"], article["fullurl"]) for e in article.get("extlinks", ()))
@@ -138,7 +140,7 @@ def _outside_links(articles: list[Any], ask: Ask) -> list[Hit]:
             if site_of(url) not in sites and (ask.country or taken < LINKS_PER_ARTICLE):
                 sites.add(site_of(url))
                 taken += 1
-                hits.append(Hit(url, rank=2 * position + 3 * taken))
+                hits.append(EngineHit(url, rank=2 * position + 3 * taken))
     return hits
 
 

@@ -2,24 +2,22 @@
 
 import asyncio
 import hashlib
-import os
 import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import msgspec
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from t2s_project.engines.caller import Caller, OutOfCalls, Sleep
+from t2s_project.engines.base import Caller, OutOfCalls, Sleep
 from t2s_project.engines.protocol import Fetch, redact
 from t2s_project.engines.replies import EngineFailure, read_json
 from t2s_project.engines.wikipedia import Wikipedia
 from t2s_project.errors import InputError, T2SError
-from t2s_project.knowledge.cache import cache_folder
 from t2s_project.knowledge.concept_space import Article, ConceptSpace
+from t2s_project.knowledge.load import cache_folder, write_cached
 from t2s_project.text.stemming import stemming_for
 
 MAX_DEPTH = 2
@@ -89,7 +87,7 @@ async def fetch_space(
     except EngineFailure as failure:
         detail = redact(failure.detail, wiki.secrets)
         raise T2SError(f"Cannot read the Wikipedia category {name!r}: {detail}.") from None
-    _write_cached(path, space)
+    write_cached(path, msgspec.msgpack.encode(space))
     return space
 
 
@@ -189,11 +187,8 @@ class _Walk:
                     self._articles[page.title] = replace(article, summary=page.extract[:_SUMMARY])
 
     async def _ask(self, fields: Mapping[str, object]) -> _Answer:
-        parts = urlsplit(self._wiki.endpoint(self._language))
-        common = {"action": "query", "format": "json", "formatversion": 2, "maxlag": 5}
-        query = urlencode({**dict(parse_qsl(parts.query)), **fields, **common})
         self._calls_left -= 1
-        reply = await self._caller.get(self._wiki.call(parts._replace(query=query).geturl()))
+        reply = await self._caller.get(self._wiki.api_query(self._language, fields))
         try:
             answer = msgspec.convert(read_json(reply), _Answer)
         except (msgspec.ValidationError, RecursionError):
@@ -225,11 +220,3 @@ def _read_cached(path: Path) -> ConceptSpace | None:
         if time.time() - path.stat().st_mtime < CACHE_SECONDS:
             return msgspec.msgpack.decode(path.read_bytes(), type=ConceptSpace)
     return None
-
-
-def _write_cached(path: Path, space: ConceptSpace) -> None:
-    partial = path.with_suffix(f".{os.getpid()}")
-    with suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(msgspec.msgpack.encode(space))
-        partial.replace(path)

@@ -1,4 +1,4 @@
-"""What a page's own metadata says in the ontology's terms. Cheap enough for every page."""
+"""Semantic annotation: a page's own metadata in the ontology's terms, cheaply for every page."""
 
 import hashlib
 import html
@@ -7,12 +7,12 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct
 
-from t2s_project.knowledge.conformance import FURNITURE, Checker, Description
+from t2s_project.knowledge.conformance import FURNITURE, Checker, PageDescription
 from t2s_project.knowledge.model import Concept, Knowledge
+from t2s_project.knowledge.rdf.extract import skim
+from t2s_project.knowledge.rdf.triples import SCHEMA, TYPE, Triple, one_spelling
 from t2s_project.knowledge.readers.labels import LABEL_RANKS
 from t2s_project.knowledge.readers.source import tidy
-from t2s_project.rdf.extract import skim
-from t2s_project.rdf.triples import SCHEMA, TYPE, Triple, one_spelling
 from t2s_project.text.terms import Label
 
 MAX_LABELS = 60  # of one page, so that stuffed markup cannot outweigh its text
@@ -62,13 +62,13 @@ class Annotations:
         return None if predicate in LABEL_RANKS else self._checker.find(predicate)
 
 
-def describe_subject(triples: Sequence[Triple], checker: Checker) -> Description:
+def describe_subject(triples: Sequence[Triple], checker: Checker) -> PageDescription:
     """The description of what a page is about: without its authors and its publisher."""
     credited = {value for _, predicate, value in triples if one_spelling(predicate) in _CREDITS}
-    return Description([triple for triple in triples if triple[0] not in credited], checker)
+    return PageDescription([triple for triple in triples if triple[0] not in credited], checker)
 
 
-def found_instances(description: Description) -> tuple[tuple[str, str], ...]:
+def found_instances(description: PageDescription) -> tuple[tuple[str, str], ...]:
     """The (name, class IRI) pairs of the named nodes of known classes."""
     pairs = (
         (name, iri)

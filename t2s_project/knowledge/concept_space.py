@@ -1,4 +1,4 @@
-"""A topic described by the articles under a Wikipedia category.
+"""Explicit semantic analysis: a topic described by the articles under a Wikipedia category.
 
 The articles are the axes of a vector space, and the topic's own article, mapped into that space,
 is the topic. The source paper gives no formulas, so these are ours.

@@ -7,9 +7,7 @@ from functools import cached_property
 from typing import Literal as OneOf
 
 from t2s_project.knowledge.model import Concept
-from t2s_project.knowledge.readers.graph import closure
-from t2s_project.knowledge.readers.labels import LABEL_RANKS, TITLE, local_name, split_name
-from t2s_project.rdf.triples import (
+from t2s_project.knowledge.rdf.triples import (
     RDFS,
     SCHEMA,
     TYPE,
@@ -19,6 +17,8 @@ from t2s_project.rdf.triples import (
     Triple,
     one_spelling,
 )
+from t2s_project.knowledge.readers.concepts import closure
+from t2s_project.knowledge.readers.labels import LABEL_RANKS, TITLE, local_name, split_name
 
 Verdict = OneOf["valid", "unknown class", "unknown property", "wrong domain", "wrong range"]
 
@@ -43,7 +43,7 @@ _FORMS = {
 }
 
 
-class Description:
+class PageDescription:
     """A page's triples, with the known classes and the names of each node."""
 
     def __init__(self, triples: Sequence[Triple], checker: "Checker") -> None:
@@ -106,7 +106,7 @@ class Checker:
             )
         return self._ancestors[iri]
 
-    def check(self, description: Description) -> Iterator[tuple[Triple, Verdict]]:
+    def check(self, description: PageDescription) -> Iterator[tuple[Triple, Verdict]]:
         """Each triple with its verdict."""
         for triple in description.triples:
             yield triple, self._verdict(description, *triple)
@@ -124,7 +124,7 @@ class Checker:
             list(relation.ranges) or [iri for concept in above for iri in concept.ranges],
         )
 
-    def _verdict(self, page: Description, subject: str, predicate: str, value: Node) -> Verdict:
+    def _verdict(self, page: PageDescription, subject: str, predicate: str, value: Node) -> Verdict:
         if predicate == TYPE:
             return "valid" if isinstance(value, str) and self.find_class(value) else "unknown class"
         relation = self.find(predicate)
@@ -136,7 +136,7 @@ class Checker:
             return "wrong domain"
         return "valid" if not ranges or self._in_range(page, value, ranges) else "wrong range"
 
-    def _in_range(self, page: Description, value: Node, ranges: list[str]) -> bool:
+    def _in_range(self, page: PageDescription, value: Node, ranges: list[str]) -> bool:
         datatypes = [iri for iri in ranges if iri.startswith(XSD) or iri == RDFS + "Literal"]
         if isinstance(value, str):
             is_allowed = len(datatypes) < len(ranges) or XSD + "anyURI" in datatypes
@@ -146,7 +146,7 @@ class Checker:
         forms = (_FORMS.get(local_name(iri), "(?s).*") for iri in datatypes)
         return any(re.fullmatch(form, value.text.strip()) for form in forms)
 
-    def _classes(self, page: Description, node: str) -> set[str]:
+    def _classes(self, page: PageDescription, node: str) -> set[str]:
         known = self.find(node)
         declared = known.parents if known and known.kind == "instance" else ()
         return {*page.classes.get(node, ()), *declared}

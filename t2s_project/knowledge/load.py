@@ -1,20 +1,31 @@
-"""Load the taxonomy and the ontologies of a crawl."""
+"""Loading a crawl's taxonomy and ontologies, through a cache keyed by their content."""
 
 import hashlib
+import os
 import sys
+import tempfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
 import msgspec
+from platformdirs import user_cache_path
 
-from t2s_project.knowledge.cache import Warn, cached
+from t2s_project import __version__
+from t2s_project.errors import InputError
 from t2s_project.knowledge.model import Knowledge, TaxonomyClass
-from t2s_project.knowledge.readers.neighbours import Neighbours
+from t2s_project.knowledge.readers.ontology import Look, NearbyFiles, observe
 from t2s_project.knowledge.readers.source import Download, Source, read_source
+from t2s_project.paths import local_path
 from t2s_project.terminal import plain
+
+KEPT_ENTRIES = 50
+
+Warn = Callable[[str], None]
+Compile = Callable[[NearbyFiles, Warn], Knowledge]
 
 
 def _print_warning(message: str) -> None:
@@ -75,7 +86,7 @@ def digest(knowledge: Knowledge) -> str:
 
 
 def _load(purpose: str, sources: Sequence[Source], fetch: Download | None, warn: Warn) -> Knowledge:
-    def build(neighbours: Neighbours, note: Warn) -> Knowledge:
+    def build(neighbours: NearbyFiles, note: Warn) -> Knowledge:
         from t2s_project.knowledge.readers.compile import Compiler
 
         compiler = Compiler(neighbours, fetch, note)
@@ -83,7 +94,7 @@ def _load(purpose: str, sources: Sequence[Source], fetch: Download | None, warn:
             return Knowledge((), compiler.concepts(sources))
         return compiler.taxonomy(sources[0]) if purpose == "taxonomy" else compiler.tree(sources)
 
-    return cached(f"{purpose} {bool(fetch)}", sources, build, warn)
+    return _cached(f"{purpose} {bool(fetch)}", sources, build, warn)
 
 
 def _shipped(folder: str, ending: str) -> list[Source]:
@@ -94,3 +105,76 @@ def _shipped(folder: str, ending: str) -> list[Source]:
     return [
         Source(f"{folder}/{e.name}", e.read_bytes()) for e in entries if e.name.endswith(ending)
     ]
+
+
+class _CacheEntry(msgspec.Struct):
+    knowledge: Knowledge
+    warnings: list[str]
+    seen: list[tuple[Look, str]]  # the imports, and the places searched for them
+    places: list[str]  # of the sources; they matter only if there are imports or warnings
+
+
+def cache_folder() -> Path:
+    """$T2S_CACHE_DIR, else the platform's cache folder."""
+    return local_path(os.environ.get("T2S_CACHE_DIR") or user_cache_path("t2s"))
+
+
+def _cached(purpose: str, sources: Sequence[Source], build: Compile, warn: Warn) -> Knowledge:
+    """What `build` gives for these sources, from the cache if nothing that it read has changed."""
+    path = cache_folder() / "knowledge" / _cache_key(purpose, sources)
+    places = [f"{source.folder and source.folder.absolute()} {source.name}" for source in sources]
+    entry = _read_cached(path, places)
+    if entry is None:
+        neighbours = NearbyFiles()
+        warnings: list[str] = []
+        knowledge = build(neighbours, warnings.append)
+        entry = _CacheEntry(knowledge, warnings, list(neighbours.seen.items()), places)
+        if not neighbours.fetched:
+            with suppress(UnicodeError):
+                write_cached(path, zlib.compress(msgspec.msgpack.encode(entry), 1))
+    for warning in entry.warnings:
+        warn(warning)
+    return entry.knowledge
+
+
+def _cache_key(purpose: str, sources: Sequence[Source]) -> str:
+    contents = [(Path(s.name).name, hashlib.sha256(s.content).digest()) for s in sources]
+    return hashlib.sha256(repr((_readers_digest(), purpose, contents)).encode()).hexdigest()
+
+
+@cache
+def _readers_digest() -> str:
+    """Changes with the code, so that a corrected reader never meets its old results."""
+    digest = hashlib.sha256(repr((__version__, Knowledge.__struct_fields__)).encode())
+    for package in ("t2s_project.knowledge.readers", "t2s_project.knowledge.rdf"):
+        for module in sorted(files(package).iterdir(), key=lambda entry: entry.name):
+            if module.name.endswith(".py"):
+                digest.update(module.read_bytes())
+    return digest.hexdigest()
+
+
+def _read_cached(path: Path, places: list[str]) -> _CacheEntry | None:
+    try:
+        # zlib's checksum catches a damaged file.
+        entry = msgspec.msgpack.decode(zlib.decompress(path.read_bytes()), type=_CacheEntry)
+        if (entry.seen or entry.warnings) and entry.places != places:
+            return None
+        if any(observe(look) != then for look, then in entry.seen):
+            return None
+    except (OSError, zlib.error, msgspec.DecodeError, InputError):
+        return None
+    with suppress(OSError):
+        path.touch()
+    return entry
+
+
+def write_cached(path: Path, content: bytes) -> None:
+    """Write a file of the cache at once or not at all, and drop its folder's oldest."""
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
+            file.write(content)
+        Path(file.name).replace(path)
+        by_age = sorted(path.parent.iterdir(), key=lambda other: other.stat().st_mtime)
+        for old in by_age[:-KEPT_ENTRIES]:
+            old.unlink()

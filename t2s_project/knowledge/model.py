@@ -6,6 +6,8 @@ from msgspec import Struct
 
 from t2s_project.text.terms import Label
 
+ConceptKind = Literal["class", "property", "instance"]
+
 
 class TaxonomyClass(Struct, frozen=True, array_like=True):
     """One class of the subject tree."""
@@ -27,7 +29,7 @@ class Concept(Struct, frozen=True, array_like=True):
     """A class, property or instance. All references are IRIs."""
 
     iri: str
-    kind: Literal["class", "property", "instance"]
+    kind: ConceptKind
     labels: tuple[Label, ...]  # the preferred one first
     parents: tuple[str, ...] = ()  # superclasses, superproperties or types; cycles can occur
     relations: tuple[Relation, ...] = ()

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from t2s_project.knowledge.conformance import Checker, Description, Verdict
+from t2s_project.knowledge.conformance import Checker, PageDescription, Verdict
 from t2s_project.knowledge.load import load_knowledge, unpack
 from t2s_project.knowledge.model import Knowledge
-from t2s_project.rdf.extract import extract
-from t2s_project.rdf.triples import TYPE, Triple
+from t2s_project.knowledge.rdf.extract import extract
+from t2s_project.knowledge.rdf.triples import TYPE, Triple
 from t2s_project.store.model import Page, Selection
 from t2s_project.store.store import Store
 
@@ -79,7 +79,7 @@ class Audit:
     def checked(self, graphs: Iterable[PageGraph], only_valid: bool = False) -> Iterator[PageGraph]:
         """The graphs that hold triples; with `only_valid`, just the triples that pass."""
         for graph in graphs:
-            judged = list(self.checker.check(Description(graph.triples, self.checker)))
+            judged = list(self.checker.check(PageDescription(graph.triples, self.checker)))
             self._tally(graph, judged)
             kept = [triple for triple, verdict in judged if verdict == "valid" or not only_valid]
             if kept:

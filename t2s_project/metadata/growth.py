@@ -4,10 +4,20 @@ import hashlib
 from collections.abc import Container, Iterable, Iterator, Sequence
 
 from t2s_project.knowledge.model import Concept, Knowledge, Relation
-from t2s_project.knowledge.readers.namespaces import SUBCLASS, SUBPROPERTY
+from t2s_project.knowledge.rdf.triples import (
+    OWL,
+    RDF,
+    RDFS,
+    SKOS,
+    SUBCLASS,
+    SUBPROPERTY,
+    TYPE,
+    Literal,
+    Triple,
+    turtle,
+    turtle_prefixes,
+)
 from t2s_project.metadata.proposals import Claim, Suggestion
-from t2s_project.metadata.writing import turtle, turtle_prefixes
-from t2s_project.rdf.triples import OWL, RDF, RDFS, SKOS, TYPE, Literal, Triple
 from t2s_project.text.terms import Label
 
 _DECLARED = {

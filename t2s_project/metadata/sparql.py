@@ -10,10 +10,8 @@ from rdflib.plugins.sparql.parser import parseQuery
 from rdflib.plugins.sparql.parserutils import CompValue
 
 from t2s_project.errors import InputError
-from t2s_project.metadata.graphs import PageGraph
-from t2s_project.metadata.writing import safe_iri, safe_literal
-from t2s_project.rdf.documents import plain_node, quiet_rdflib
-from t2s_project.rdf.triples import (
+from t2s_project.knowledge.rdf.documents import plain_node, quiet_rdflib
+from t2s_project.knowledge.rdf.triples import (
     OLD_SCHEMA,
     SCHEMA,
     USUAL_PREFIXES,
@@ -21,7 +19,10 @@ from t2s_project.rdf.triples import (
     Node,
     Triple,
     one_spelling,
+    safe_iri,
+    safe_literal,
 )
+from t2s_project.metadata.graphs import PageGraph
 
 MAX_QUERY = 100_000  # characters
 MAX_TRIPLES = 2_000_000  # at about 1.5 KB of memory each
@@ -32,7 +33,7 @@ _REFUSED = {
 }
 
 
-class Answer(NamedTuple):
+class SparqlResult(NamedTuple):
     """What a query gave: rows for SELECT, a truth for ASK, triples for CONSTRUCT and DESCRIBE."""
 
     columns: list[str]
@@ -41,7 +42,7 @@ class Answer(NamedTuple):
     triples: list[Triple] | None = None
 
 
-def answer(query: str, graphs: Iterable[PageGraph]) -> Answer:
+def answer(query: str, graphs: Iterable[PageGraph]) -> SparqlResult:
     """Run a query. The default graph is the union of the pages' graphs.
 
     Both spellings of schema.org are one here, in the data and in the query.
@@ -108,15 +109,15 @@ def _term(node: Node) -> rdflib.term.Identifier:
     return rdflib.URIRef(safe_iri(one_spelling(node)))
 
 
-def _answer(result: Any) -> Answer:
+def _answer(result: Any) -> SparqlResult:
     if result.type == "ASK":
-        return Answer([], [], truth=bool(result.askAnswer))
+        return SparqlResult([], [], truth=bool(result.askAnswer))
     if result.type == "SELECT":
         rows = [[None if cell is None else plain_node(cell) for cell in row] for row in result]
-        return Answer([str(variable) for variable in result.vars], rows)
+        return SparqlResult([str(variable) for variable in result.vars], rows)
     triples = [
         (str(plain_node(s)), str(p), plain_node(o))
         for s, p, o in result
         if not isinstance(s, rdflib.Literal)
     ]
-    return Answer([], [], triples=sorted(triples, key=repr))
+    return SparqlResult([], [], triples=sorted(triples, key=repr))

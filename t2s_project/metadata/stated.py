@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from t2s_project.knowledge.annotations import describe_subject, found_instances, usable_name
-from t2s_project.knowledge.conformance import FURNITURE, Checker, Description
+from t2s_project.knowledge.conformance import FURNITURE, Checker, PageDescription
 from t2s_project.knowledge.model import Concept
+from t2s_project.knowledge.rdf.triples import TYPE, Literal, Triple, is_named, one_spelling
 from t2s_project.knowledge.readers.labels import (
     LABEL_RANKS,
     SYNONYM,
@@ -13,13 +14,11 @@ from t2s_project.knowledge.readers.labels import (
     local_name,
     split_name,
 )
-from t2s_project.knowledge.readers.namespaces import is_named
-from t2s_project.metadata.mentions import Index, name_key
+from t2s_project.metadata.mentions import LabelIndex, name_key
 from t2s_project.metadata.proposals import Claim, Sighting, Term, coined, known
-from t2s_project.rdf.triples import TYPE, Literal, Triple, one_spelling
 
 
-def stated_claims(triples: list[Triple], checker: Checker, index: Index) -> Iterator[Sighting]:
+def stated_claims(triples: list[Triple], checker: Checker, index: LabelIndex) -> Iterator[Sighting]:
     """Named things of known classes, their other names and relations, and unknown types."""
     page = _Page(describe_subject(triples, checker), checker, index)
     yield from page.instances()
@@ -31,7 +30,7 @@ def stated_claims(triples: list[Triple], checker: Checker, index: Index) -> Iter
 
 
 class _Page:
-    def __init__(self, description: Description, checker: Checker, index: Index) -> None:
+    def __init__(self, description: PageDescription, checker: Checker, index: LabelIndex) -> None:
         self.description = description
         self._checker = checker
         self._index = index

@@ -1,4 +1,4 @@
-"""Propose concepts, synonyms, instances and relations from a stored crawl."""
+"""Ontology learning: concepts, synonyms, instances and relations from a stored crawl."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,15 +11,13 @@ from msgspec.structs import replace
 from t2s_project.errors import InputError
 from t2s_project.knowledge.conformance import Checker
 from t2s_project.knowledge.model import Knowledge, Relation
-from t2s_project.metadata.frequency import Frequencies
+from t2s_project.knowledge.rdf.triples import Triple
 from t2s_project.metadata.graphs import crawl_knowledge, page_graphs
-from t2s_project.metadata.mentions import Index, sentences
+from t2s_project.metadata.mentions import Frequencies, LabelIndex, sentences
+from t2s_project.metadata.patterns import Sentence
 from t2s_project.metadata.proposals import Claim, Sighting, Suggestion, Support
-from t2s_project.metadata.senses import Senses
+from t2s_project.metadata.senses import LEAST_WORTH, ClaimRanker, Disambiguator
 from t2s_project.metadata.stated import stated_claims
-from t2s_project.metadata.weighing import LEAST_WORTH, Judge
-from t2s_project.metadata.wording import Sentence
-from t2s_project.rdf.triples import Triple
 from t2s_project.store.store import Store
 from t2s_project.text.vectors import unit
 
@@ -55,8 +53,8 @@ def suggest(
 
 def suggest_from(pages: Iterable[PageFacts], knowledge: Knowledge) -> list[Suggestion]:
     """The suggestions that are worth showing, the best first."""
-    index, checker = Index(knowledge.concepts), Checker(knowledge.concepts)
-    senses, frequencies = Senses(knowledge.concepts, checker), Frequencies(index)
+    index, checker = LabelIndex(knowledge.concepts), Checker(knowledge.concepts)
+    senses, frequencies = Disambiguator(knowledge.concepts, checker), Frequencies(index)
     support: dict[str, _Support] = defaultdict(_Support)
     subject = senses.vector("")
     for page in pages:
@@ -65,7 +63,7 @@ def suggest_from(pages: Iterable[PageFacts], knowledge: Knowledge) -> list[Sugge
             support[sighting.claim.identity()].add(page.url, sighting)
     for url, sighting in frequencies.sightings():
         support[sighting.claim.identity()].add(url, sighting)
-    judge = Judge(index, checker, senses, unit(subject))
+    judge = ClaimRanker(index, checker, senses, unit(subject))
     settled = filter(None, (judge.settled(found.suggestion()) for found in support.values()))
     worths = [(judge.worth(found), found) for found in settled if _is_news(found.claim, checker)]
     worths.sort(key=lambda pair: (-pair[0], pair[1].claim.sentence()))
@@ -82,7 +80,7 @@ def pick(suggestions: Sequence[Suggestion], ids: Iterable[str]) -> list[Suggesti
 
 
 def _sightings(
-    page: PageFacts, index: Index, checker: Checker, frequencies: Frequencies
+    page: PageFacts, index: LabelIndex, checker: Checker, frequencies: Frequencies
 ) -> Iterator[Sighting]:
     yield from stated_claims(list(page.triples), checker, index)
     frequencies.start_page()

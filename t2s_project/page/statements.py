@@ -11,7 +11,8 @@ from operator import ne
 
 _LONGEST_REMARK = 160
 _MOST_REMARKS = 6  # with figures; more are the page's subject, as in a list of downloads
-_SENTENCE_END = re.compile(r"(?<=[.!?]) (?![a-z])(?<![Nn]o\. )|(?<=[。！？])")
+_SENTENCE_BREAK = re.compile(r"(?<=[.!?]) (?![a-z])(?<![Nn]o\. )|(?<=[。！？])")
+_LAST_MARK = re.compile(r"""([.!?:。！？।])["”')]?(?: ?\[[^\]]{1,20}\])*$""")
 _SEPARATOR = re.compile(r" [-–—·•|/] |[,;] |[()\[\]]")
 _WORD = re.compile(r"[^\W\d_]+")
 _DIGIT = re.compile(r"\d")
@@ -53,6 +54,16 @@ _NOTICE = re.compile(
 )
 
 
+def ends_sentence(line: str, *, or_colon: bool = False) -> bool:
+    """Whether a line ends as prose does, perhaps before a quote or the marks of footnotes.
+
+    >>> ends_sentence("Owls.[2]"), ends_sentence("Owls:"), ends_sentence("Owls:", or_colon=True)
+    (True, False, True)
+    """
+    found = _LAST_MARK.search(line[-40:])
+    return found is not None and (or_colon or found[1] != ":")
+
+
 def statements(text: str) -> list[str]:
     """A text's sentences and rows, without case, spacing and punctuation, and without remarks.
 
@@ -66,20 +77,20 @@ def statements(text: str) -> list[str]:
     lines = [line for is_table, group in groups for line in (sorted(group) if is_table else group)]
     read = [(_short_line if len(line) < 2000 else _line)(line) for line in lines]
     if sum(remarks for _, remarks in read) > _MOST_REMARKS:
-        return [plain(sentence) for line in lines for sentence in _SENTENCE_END.split(line)]
+        return [plain(sentence) for line in lines for sentence in _SENTENCE_BREAK.split(line)]
     return [sentence for sentences, _ in read for sentence in sentences]
 
 
 def without_remarks(text: str) -> str:
     """For a short text. Its sentences are put together with nothing between them."""
-    sentences = [sentence for line in text.split("\n") for sentence in _SENTENCE_END.split(line)]
+    sentences = [sentence for line in text.split("\n") for sentence in _SENTENCE_BREAK.split(line)]
     stated = list(map(_stated, sentences))
     return "".join(sentences if sum(map(ne, sentences, stated)) > _MOST_REMARKS else stated)
 
 
 def _line(line: str) -> tuple[tuple[str, ...], int]:
     """Its statements, and how many of its sentences have a remark with a figure."""
-    pairs = [(sentence, _stated(sentence)) for sentence in _SENTENCE_END.split(line)]
+    pairs = [(sentence, _stated(sentence)) for sentence in _SENTENCE_BREAK.split(line)]
     remarks = sum(whole != kept and bool(_DIGIT.search(whole)) for whole, kept in pairs)
     return tuple(filter(None, (plain(kept) for _, kept in pairs))), remarks
 

@@ -1,4 +1,4 @@
-"""What WordNet, the word vectors and the shipped taxonomy tell about the words of a query."""
+"""Lexical similarity of a query's words, by WordNet, the word vectors and the shipped taxonomy."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ _THINGS = "animal artifact body food location object person plant substance".spl
 Words = Sequence[Word]
 
 
-class Kinship:
+class WordSimilarity:
     """Other languages than English have only their vectors, and their capitals."""
 
     def __init__(self, analyzer: Analyzer, query: Words) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby, islice, product, takewhile
 
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.query.lists import EXAMPLES, SEMICOLON, spell_out
-from t2s_project.query.sharing import Row
+from t2s_project.query.lists import EXAMPLES, SEMICOLON, Row, spell_out
 from t2s_project.query.syntax import (
+    BUT,
     COLON,
     MAX_WORDS,
     Query,
@@ -17,8 +17,8 @@ from t2s_project.query.syntax import (
     parse_query,
     text_of,
     tokenize,
+    wording_in,
 )
-from t2s_project.query.wording import BUT, wording_in
 from t2s_project.text.lexicon import load_lexicon
 from t2s_project.text.stemming import stemming_for
 from t2s_project.text.stopwords import ACRONYMS

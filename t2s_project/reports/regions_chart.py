@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from html import escape
 from itertools import cycle
 
+from t2s_project.reports.counts import some
 from t2s_project.reports.regions import Overlap, RegionReport, SeedToTarget, in_order
 from t2s_project.reports.regions_tables import heading
 from t2s_project.terminal import plain
@@ -53,11 +54,12 @@ class _Chart:
             for target in filter(row.get, table.targets):
                 rate = table.rate(seeds, target)
                 width = BAR_WIDTH * rate
-                self.box(x, width, colours[target], f"{target}: {_pages(row[target])}, {rate:.1%}")
+                tip = f"{target}: {some(row[target], 'page')}, {rate:.1%}"
+                self.box(x, width, colours[target], tip)
                 if width >= 34:
                     self.text(x + width / 2, f"{rate:.0%}", ' text-anchor="middle"')
                 x += width
-            self.labels(f"{seeds} seeds", _pages(row.total()))
+            self.labels(f"{seeds} seeds", some(row.total(), "page"))
 
     def overlaps(self, overlaps: Sequence[Overlap]) -> None:
         for threshold in dict.fromkeys(overlap.threshold for overlap in overlaps):
@@ -100,10 +102,6 @@ class _Chart:
 def _shortened(text: str, most: int) -> str:
     """Names of related crawls often differ only at the end, so the middle goes."""
     return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
-
-
-def _pages(count: int) -> str:
-    return "1 page" if count == 1 else f"{count:,} pages"
 
 
 def _xml(text: str) -> str:

@@ -13,7 +13,7 @@ from t2s_project.store.records import Record
 from t2s_project.store.store import Store
 
 
-class Fetched(Protocol):
+class FetchedPage(Protocol):
     """A page, at the URL where its redirects ended. The crawl layer, above this one, fetches it."""
 
     @property
@@ -24,7 +24,7 @@ class Fetched(Protocol):
     def body(self) -> bytes: ...
 
 
-FetchPage = Callable[[str], Awaitable[Fetched]]
+FetchPage = Callable[[str], Awaitable[FetchedPage]]
 # The URL, the body, the headers and the engine to a record; None for a page that must not be kept.
 MakeRecord = Callable[[str, bytes, Mapping[str, str], str], Record | None]
 

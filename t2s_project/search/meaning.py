@@ -1,4 +1,4 @@
-"""Pages compared by their word vectors: with the query, with the best pages, and with each other.
+"""Reranking by word vectors: pages against the query, the best pages, and each other.
 
 The last is score regularisation (Diaz, 2005): pages that are alike should score alike.
 """
@@ -10,7 +10,7 @@ import numpy as np
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.scoring.topic.sketch import UNIT, Sketch, Sketcher, kept_sketch, unpack_vector
 from t2s_project.search.catalog import Numbers, Scores
-from t2s_project.search.question import Question
+from t2s_project.search.question import SearchQuery
 from t2s_project.store.packing import unpack_sketch
 from t2s_project.store.store import Store
 from t2s_project.text.vectors import Vectors, unit, vectors_in
@@ -37,7 +37,7 @@ class Meanings:
         self._vectors = np.array([unpack_vector(page.meaning) for page in self._sketches])
         self._centred = unit(self._vectors - COMMON * self._vectors.mean(axis=0))
 
-    def to_query(self, question: Question) -> Vectors:
+    def to_query(self, question: SearchQuery) -> Vectors:
         """Each page's cosine with it."""
         own = question.wordings[0]
         terms = dict.fromkeys((*own.words, *own.phrases), 1.0)

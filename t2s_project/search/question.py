@@ -1,11 +1,19 @@
-"""Typed text as index terms. Any text is a valid query."""
+"""Query analysis: typed text as index terms, and as classes of each crawl's taxonomy.
+
+Any text is a valid query.
+"""
 
 import re
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
+from msgspec import msgpack
+
 from t2s_project.errors import InputError
+from t2s_project.knowledge import load
 from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.knowledge.model import Knowledge
 from t2s_project.query.sentence import read_lists
 from t2s_project.query.syntax import (
     MAX_LENGTH,
@@ -16,6 +24,10 @@ from t2s_project.query.syntax import (
     text_of,
     tokenize,
 )
+from t2s_project.scoring.filing.filer import Filer
+from t2s_project.scoring.spec import TopicSpec
+from t2s_project.scoring.topic.model import Topic
+from t2s_project.store.store import Store
 from t2s_project.text.languages import space_words
 from t2s_project.text.lexicon import load_lexicon
 from t2s_project.text.words import identifiers
@@ -25,8 +37,10 @@ MAX_LANGUAGES = 12
 _LETTERS = re.compile(r"[^\W\d_]+")
 _NUMBER = re.compile(r"\b[0-9]+\b")
 
+MAX_CLASSES = 8  # of one query
 
-class Wording(NamedTuple):
+
+class QueryTerms(NamedTuple):
     """The query in one language's terms."""
 
     language: str
@@ -34,11 +48,11 @@ class Wording(NamedTuple):
     phrases: tuple[str, ...]  # terms of several words
 
 
-class Question(NamedTuple):
+class SearchQuery(NamedTuple):
     """A query, understood."""
 
     text: str
-    wordings: tuple[Wording, ...]  # the query's own language first
+    wordings: tuple[QueryTerms, ...]  # the query's own language first
     numbers: tuple[str, ...]
     identifiers: tuple[str, ...]  # such as os.path, which the index also has whole
     alternatives: tuple[tuple[str, ...], ...]  # the typed words of each, less stop words
@@ -63,7 +77,9 @@ class Question(NamedTuple):
         return {*found, *self.numbers}
 
 
-def understand(text: str, analyzers: Sequence[Analyzer], languages: Sequence[str]) -> Question:
+def analyse_query(
+    text: str, analyzers: Sequence[Analyzer], languages: Sequence[str]
+) -> SearchQuery:
     """`languages` are those of the stored pages, commonest first."""
     text = text[:MAX_LENGTH].encode(errors="replace").decode()
     languages = languages[:MAX_LANGUAGES]
@@ -79,7 +95,7 @@ def understand(text: str, analyzers: Sequence[Analyzer], languages: Sequence[str
         subjects = [[w for w in text_of(row).split() if analyzers[0].words(w, own)] for row in rows]
     else:
         subjects = telling
-    return Question(
+    return SearchQuery(
         text,
         (
             _wording(plain, own, analyzers),
@@ -140,7 +156,100 @@ def _joined(runs: list[list[str]]) -> str:
     return ", ".join(" ".join(run) for run in runs if run)
 
 
-def _wording(text: str, language: str, analyzers: Sequence[Analyzer]) -> Wording:
+def _wording(text: str, language: str, analyzers: Sequence[Analyzer]) -> QueryTerms:
     terms = dict.fromkeys(term for one in analyzers for term in one.terms(text, language))
     words = tuple(term for term in terms if "_" not in term and not term.isdecimal())
-    return Wording(language, words, tuple(term for term in terms if "_" in term))
+    return QueryTerms(language, words, tuple(term for term in terms if "_" in term))
+
+
+class QueryClass(NamedTuple):
+    """Where a taxonomy puts a query."""
+
+    path: tuple[str, ...]
+    named: float  # the share of the query's words that are in the path
+
+
+class CrawlContext(NamedTuple):
+    """Crawls that agree on these understand a query alike."""
+
+    knowledge: bytes
+    paper: bool
+    language: str
+
+
+class CrawlGroup:
+    """The crawls of one context."""
+
+    def __init__(self, context: CrawlContext, crawls: dict[int, tuple[str, ...]]) -> None:
+        self.crawls = crawls  # each one's id, and the phrases of its topic
+        self.paper = context.paper
+        self._knowledge = load.unpack(context.knowledge) if context.knowledge else Knowledge((), ())
+        phrases = [phrase for own in crawls.values() for phrase in own]
+        self.analyzer = Analyzer(
+            self._knowledge, phrases, language=context.language, paper=self.paper
+        )
+
+    def classes(self, question: SearchQuery) -> list[QueryClass]:
+        """The class of the whole query if it is one's name, else of each alternative."""
+        if not self._knowledge.classes:
+            return []
+        texts = [" ".join(words) for words in question.alternatives]
+        if self.paper or self._words(question.text) in self._names:
+            texts = [question.text]
+        return [found for text in texts[:MAX_CLASSES] if (found := self._classify(text))]
+
+    def _classify(self, text: str) -> QueryClass | None:
+        words = self._words(text)
+        if not words:
+            return None
+        path = self._names.get(words) or self._filer.place_query(text).path
+        if path not in self._paths:
+            return None
+        return QueryClass(path, len(words & self._words(", ".join(path))) / len(words))
+
+    def _words(self, text: str) -> frozenset[str]:
+        return frozenset(self.analyzer.words(text))
+
+    @cached_property
+    def _paths(self) -> set[tuple[str, ...]]:
+        return {entry.path for entry in self._knowledge.classes}
+
+    @cached_property
+    def _names(self) -> dict[frozenset[str], tuple[str, ...]]:
+        """Each class by the words of its name; of namesakes, the highest."""
+        deepest_first = sorted(self._paths, key=lambda path: (-len(path), path))
+        return {} if self.paper else {self._words(path[-1]): path for path in deepest_first}
+
+    @cached_property
+    def _filer(self) -> Filer:
+        return Filer(self._knowledge, self.analyzer, strategy="paper" if self.paper else "t2s")
+
+
+class CrawlGroups:
+    """The store's crawls in groups, kept for as long as they stay the same."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._revision = -1
+        self._known: dict[CrawlContext, CrawlGroup] = {}
+
+    def current(self) -> list[CrawlGroup]:
+        if self._revision != (revision := self._store.crawls_revision):
+            self._known = {
+                context: known
+                if (known := self._known.get(context)) and known.crawls == crawls
+                else CrawlGroup(context, crawls)
+                for context, crawls in self._contexts().items()
+            }
+            self._revision = revision
+        return list(self._known.values())
+
+    def _contexts(self) -> dict[CrawlContext, dict[int, tuple[str, ...]]]:
+        contexts: dict[CrawlContext, dict[int, tuple[str, ...]]] = {}
+        for info in map(self._store.crawl, self._store.crawl_names()):
+            topic = msgpack.decode(info.topic, type=Topic) if info.topic else None
+            spec = topic.spec if topic else TopicSpec(query=info.query)
+            context = CrawlContext(info.knowledge, spec.strategy == "paper", spec.language)
+            crawls = contexts.setdefault(context, {})
+            crawls[self._store.crawl_id(info.name)] = topic.phrases if topic else ()
+        return contexts

@@ -1,19 +1,35 @@
-"""A page's score for a query: the text match together with T2S. docs/search.md has the formula."""
+"""Ranking: the Boolean conditions, then the text match with T2S. docs/search.md has the formula."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
+from tantivy import Query
 
-from t2s_project.search import feedback, meaning
+from t2s_project.query.syntax import Word
+from t2s_project.search import meaning
 from t2s_project.search.catalog import Catalog, Mask, PageIds, Scores
-from t2s_project.search.conditions import Conditions
-from t2s_project.search.crawls import Family, QueryClass
-from t2s_project.search.kinds import Kinds, kind_query, kinds_of
-from t2s_project.search.matching import QueryMatcher
+from t2s_project.search.expansion import (
+    FEEDBACK_PAGES,
+    Hyponyms,
+    feedback_terms,
+    kind_query,
+    kinds_of,
+)
+from t2s_project.search.matching import (
+    QueryMatcher,
+    all_of,
+    any_of,
+    best,
+    holding,
+    title_scores,
+    word_query,
+    word_scores,
+)
 from t2s_project.search.meaning import Meanings, spread
-from t2s_project.search.question import Question
-from t2s_project.search.words import best, holding, title_scores, word_scores
+from t2s_project.search.question import CrawlGroup, QueryClass, SearchQuery
+from t2s_project.search.snippets import ExactPhrase
 from t2s_project.store.store import Store
 
 IN_CLASS = 0.2
@@ -35,6 +51,71 @@ READ_PAGES = 2000  # the most relevant ones, for such hits
 SOFT_ERROR = 0.25
 
 
+class _Row(NamedTuple):
+    """One way to meet the query."""
+
+    words: Query
+    phrases: list[ExactPhrase]
+
+
+class Conditions:
+    """A single word matches in any inflection, by the index. Any other text is a phrase."""
+
+    def __init__(
+        self,
+        store: Store,
+        matcher: QueryMatcher,
+        question: SearchQuery,
+        read: Callable[[str], SearchQuery],
+    ) -> None:
+        self._store, self._matcher, self._question = store, matcher, question
+        self._excluded: list[tuple[ExactPhrase, Query | None]] = []
+        self._rows = [row for words in question.required if (row := _row(matcher, read, words))]
+        self.required = [phrase for row in self._rows for phrase in row.phrases]
+        if self._rows:
+            matcher.require(any_of(row.words for row in self._rows))
+        for text in question.excluded:
+            if (words := holding(matcher, read(text))) and ExactPhrase(text).is_one_word:
+                matcher.exclude(words)
+            else:
+                self._excluded.append((ExactPhrase(text), words))
+
+    def narrow(self) -> Mask | None:
+        """Allow only the best pages with the required phrases, and give them; None without any."""
+        if not self.required:
+            return None
+        rows = [(self._matcher.every(row.words), row.phrases) for row in self._rows]
+        return self._matcher.narrow(
+            word_query(self._matcher, self._question),
+            lambda page: any(held[page] and self._has(page, phrases) for held, phrases in rows),
+        )
+
+    def passing(self, pages: Mask) -> Mask:
+        """Those of the pages that have no excluded phrase."""
+        left = pages.copy()
+        for phrase, words in self._excluded:
+            suspects = left & self._matcher.every(words) if words else left
+            left[[p for p in np.flatnonzero(suspects).tolist() if self._has(p, [phrase])]] = False
+        return left
+
+    def _has(self, page: int, phrases: list[ExactPhrase]) -> bool:
+        text = f"{self._store.page(page).title}\n{self._store.text(page)}"
+        return all(phrase.is_in(text) for phrase in phrases)
+
+
+def _row(
+    matcher: QueryMatcher, read: Callable[[str], SearchQuery], words: Sequence[Word]
+) -> _Row | None:
+    """None for stop words that are not quoted."""
+    queries, phrases = [], []
+    for text, is_quoted in words:
+        if held := holding(matcher, read(text)):
+            queries.append(held)
+        if is_quoted and not ((phrase := ExactPhrase(text)).is_one_word and held):
+            phrases.append(phrase)
+    return _Row(all_of(queries or [Query.all_query()]), phrases) if queries or phrases else None
+
+
 @dataclass
 class Ranking:
     """Named parts that add up to each page's score, and what went into them."""
@@ -42,7 +123,7 @@ class Ranking:
     parts: dict[str, Scores]
     matched: Mask
     classes: dict[int, list[QueryClass]] = field(default_factory=dict)  # by crawl id
-    kinds: list[Kinds] = field(default_factory=list)
+    kinds: list[Hyponyms] = field(default_factory=list)
     feedback: dict[str, float] = field(default_factory=dict)
     by_meaning: bool = False
 
@@ -58,16 +139,16 @@ class Ranker:
     store: Store
     catalog: Catalog
     matcher: QueryMatcher
-    families: Sequence[Family]
+    groups: Sequence[CrawlGroup]
 
-    def rank(self, question: Question, conditions: Conditions) -> Ranking:
+    def rank(self, question: SearchQuery, conditions: Conditions) -> Ranking:
         if question.only_excludes:
             pages = conditions.passing(self.matcher.every())
             return Ranking({"relevance": self.catalog["relevance"]}, pages)
         with_phrases = conditions.narrow()
         words = _scaled(word_scores(self.matcher, question))
         ranking = Ranking({"words": words}, words > 0 if with_phrases is None else with_phrases)
-        if is_published := all(family.paper for family in self.families):
+        if is_published := all(group.paper for group in self.groups):
             self._add_published(ranking, question)
         else:
             self._add_subject(ranking, question)
@@ -82,14 +163,14 @@ class Ranker:
         )
         return ranking
 
-    def _add_published(self, ranking: Ranking, question: Question) -> None:
+    def _add_published(self, ranking: Ranking, question: SearchQuery) -> None:
         """words x (1 + T2S), for the pages of the query's class; the class's best T2S counts 1."""
         t2s = np.zeros(len(self.catalog))
         for _, members in self._classes(ranking, question):
             t2s = np.maximum(t2s, _scaled(self.catalog["t2s"] * members))
         ranking.parts["t2s"] = ranking.parts["words"] * t2s
 
-    def _add_subject(self, ranking: Ranking, question: Question) -> None:
+    def _add_subject(self, ranking: Ranking, question: SearchQuery) -> None:
         breadth = question.breadth
         ranking.kinds = kinds_of(question)
         kinds = self.matcher.scores(kind_query(self.matcher, ranking.kinds))
@@ -99,7 +180,7 @@ class Ranker:
         ranking.parts["feedback"] = FEEDBACK * self._feedback(ranking, FEEDBACK_FOCUS / breadth)
         ranking.parts["cluster"] = CLUSTER * breadth * self._cluster_means(ranking.total())
 
-    def _add_closeness(self, ranking: Ranking, question: Question) -> None:
+    def _add_closeness(self, ranking: Ranking, question: SearchQuery) -> None:
         """Meaning orders the many pages of a subject. It must not bury the one asked for."""
         words, every_word = ranking.parts["words"], holding(self.matcher, question)
         complete = _scaled(words * (self.matcher.scores(every_word) > 0)) if every_word else words
@@ -109,7 +190,7 @@ class Ranker:
         ranking.parts["title"] = TITLE * title_scores(self.matcher, question, self.store)
         ranking.matched |= ranking.parts["title"] > 0
 
-    def _add_meaning(self, ranking: Ranking, question: Question) -> None:
+    def _add_meaning(self, ranking: Ranking, question: SearchQuery) -> None:
         so_far = _scaled(ranking.total())
         pages = self.catalog.folded(ranking.matched, so_far)[: meaning.PAGES]
         if len(pages) < 2:
@@ -125,7 +206,7 @@ class Ranker:
             # Among a few pages, to spread the values would make much of any small difference.
             ranking.parts[name][pages] = values * len(pages) / meaning.PAGES
 
-    def _match_meaning(self, ranking: Ranking, question: Question) -> None:
+    def _match_meaning(self, ranking: Ranking, question: SearchQuery) -> None:
         """For a query whose words no page has."""
         pages = self.catalog.folded(self.matcher.every(), self.catalog["relevance"])[:READ_PAGES]
         if len(pages) and question.wordings[0].words:
@@ -135,9 +216,9 @@ class Ranker:
             ranking.by_meaning = bool(ranking.matched.any())
 
     def _meanings(self, pages: PageIds) -> Meanings:
-        return Meanings(self.store, self.families[0].analyzer, pages.tolist())
+        return Meanings(self.store, self.groups[0].analyzer, pages.tolist())
 
-    def _t2s(self, ranking: Ranking, question: Question) -> Scores:
+    def _t2s(self, ranking: Ranking, question: SearchQuery) -> Scores:
         so_far, scores = ranking.total(), np.zeros(len(self.catalog))
         for found, members in self._classes(ranking, question):
             trust = _agreement(so_far, members) * max(found.named, UNNAMED_CLASS)
@@ -147,20 +228,20 @@ class Ranker:
                 ranking.matched |= members
         return scores
 
-    def _classes(self, ranking: Ranking, question: Question) -> list[tuple[QueryClass, Mask]]:
+    def _classes(self, ranking: Ranking, question: SearchQuery) -> list[tuple[QueryClass, Mask]]:
         """The query's classes, each with its allowed pages."""
         classes = []
-        for family in self.families:
-            found = family.classes(question)
-            ranking.classes |= dict.fromkeys(family.crawls, found)
-            pages = self.matcher.allowed & np.isin(self.catalog["crawl"], list(family.crawls))
+        for group in self.groups:
+            found = group.classes(question)
+            ranking.classes |= dict.fromkeys(group.crawls, found)
+            pages = self.matcher.allowed & np.isin(self.catalog["crawl"], list(group.crawls))
             classes += [(one, pages & self.catalog.under(one.path)) for one in found]
         return classes
 
     def _feedback(self, ranking: Ranking, focus: float) -> Scores:
         so_far = _scaled(ranking.total())
-        pages = {page: float(so_far[page] ** focus) for page in best(so_far, feedback.PAGES)}
-        ranking.feedback = feedback.feedback_terms(self.store, self.matcher, pages)
+        pages = {page: float(so_far[page] ** focus) for page in best(so_far, FEEDBACK_PAGES)}
+        ranking.feedback = feedback_terms(self.store, self.matcher, pages)
         return _scaled(self.matcher.scores(self.matcher.weighted("text", ranking.feedback)))
 
     def _cluster_means(self, scores: Scores) -> Scores:

@@ -1,20 +1,19 @@
 """Search a store. One `Searcher` answers any number of queries, also while a crawl writes."""
 
 from collections import Counter
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from t2s_project.search.catalog import Catalog, Scores
-from t2s_project.search.conditions import Conditions
-from t2s_project.search.crawls import Families, Family
-from t2s_project.search.kinds import WEAK
+from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.search.catalog import Catalog
+from t2s_project.search.expansion import WEAK
 from t2s_project.search.matching import QueryMatcher
 from t2s_project.search.model import Explanation, Filters, Hit, Results, Snippet
-from t2s_project.search.phrases import Phrase
-from t2s_project.search.question import Question, understand
-from t2s_project.search.ranking import Ranker, Ranking
-from t2s_project.search.snippets import snippet
+from t2s_project.search.question import CrawlGroups, SearchQuery, analyse_query
+from t2s_project.search.ranking import Conditions, Ranker, Ranking
+from t2s_project.search.snippets import ExactPhrase, snippet
 from t2s_project.store.model import Page
 from t2s_project.store.store import Store
 
@@ -29,7 +28,7 @@ class Searcher:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._catalog = Catalog(store)
-        self._families = Families(store)
+        self._groups = CrawlGroups(store)
 
     def search(
         self,
@@ -45,90 +44,84 @@ class Searcher:
         allowed = self._catalog.allowed(filters)
         if not allowed.any():
             return Results([], 0, False, {})
-        families = [
-            family
-            for family in self._families.current()
-            if allowed[np.isin(self._catalog["crawl"], list(family.crawls))].any()
+        groups = [
+            group
+            for group in self._groups.current()
+            if allowed[np.isin(self._catalog["crawl"], list(group.crawls))].any()
         ]
         read = partial(
-            understand,
-            analyzers=[family.analyzer for family in families],
+            analyse_query,
+            analyzers=[group.analyzer for group in groups],
             languages=self._catalog.languages(allowed),
         )
         question = read(text)
         with self._store.index.searching() as index:
             matcher = QueryMatcher(index, self._store.index.schema, allowed, offset + limit)
             conditions = Conditions(self._store, matcher, question, read)
-            ranking = Ranker(self._store, self._catalog, matcher, families).rank(
-                question, conditions
-            )
-            answer = _Answer(
-                self._store, self._catalog, matcher, families[0], question, ranking, conditions
-            )
-            return answer.results(offset, limit, explain)
+            ranking = Ranker(self._store, self._catalog, matcher, groups).rank(question, conditions)
+            phrases = [*conditions.required, *map(ExactPhrase, question.identifiers)]
+            analyzer = groups[0].analyzer
+            return _Presenter(
+                self._store, self._catalog, matcher, analyzer, question, ranking, phrases
+            ).results(offset, limit, explain)
 
 
-class _Answer:
+@dataclass
+class _Presenter:
     """Turns one ranking into results."""
 
-    def __init__(
-        self,
-        store: Store,
-        catalog: Catalog,
-        matcher: QueryMatcher,
-        family: Family,
-        question: Question,
-        ranking: Ranking,
-        conditions: Conditions,
-    ) -> None:
-        self._store, self._catalog, self._matcher = store, catalog, matcher
-        self._analyzer, self._question, self._ranking = family.analyzer, question, ranking
-        self._phrases = [*conditions.required, *map(Phrase, question.identifiers)]
-        self._scores: Scores = ranking.total()
-        self._weights = {term: matcher.idf(term) for term in question.terms()}
+    store: Store
+    catalog: Catalog
+    matcher: QueryMatcher
+    analyzer: Analyzer
+    question: SearchQuery
+    ranking: Ranking
+    phrases: list[ExactPhrase]  # a snippet shows the first that its page has
+
+    def __post_init__(self) -> None:
+        self._scores = self.ranking.total()
+        self._weights = {term: self.matcher.idf(term) for term in self.question.terms()}
 
     def results(self, offset: int, limit: int, explain: bool) -> Results:
-        pages = self._catalog.folded(self._ranking.matched, self._scores)
+        pages = self.catalog.folded(self.ranking.matched, self._scores)
         hits = [self._hit(int(page), explain) for page in pages[offset : offset + limit]]
-        tally = Counter(self._catalog["cluster"][pages].tolist())
-        clusters = {self._catalog.paths[number]: count for number, count in tally.most_common()}
-        return Results(
-            hits, len(pages), self._matcher.cut_short, clusters, self._ranking.by_meaning
-        )
+        tally = Counter(self.catalog["cluster"][pages].tolist())
+        clusters = {self.catalog.paths[number]: count for number, count in tally.most_common()}
+        return Results(hits, len(pages), self.matcher.cut_short, clusters, self.ranking.by_meaning)
 
     def _hit(self, number: int, explain: bool) -> Hit:
-        page, texts = self._store.page(number), self._catalog["text"]
-        copies = np.flatnonzero((texts == texts[number]) & self._matcher.allowed).tolist()
-        others = {self._store.page(copy).url for copy in copies if copy != number} - {page.url}
+        page, texts = self.store.page(number), self.catalog["text"]
+        copies = np.flatnonzero((texts == texts[number]) & self.matcher.allowed).tolist()
+        others = {self.store.page(copy).url for copy in copies if copy != number} - {page.url}
         why = self._explanation(page) if explain else None
         return Hit(
             page, float(self._scores[number]), self._snippet(page), tuple(sorted(others)), why
         )
 
     def _snippet(self, page: Page) -> Snippet:
-        terms_of = partial(self._analyzer.words, language=page.language or None)
-        text, counts = self._store.text(page.id), self._store.terms(page.id).counts
+        terms_of = partial(self.analyzer.words, language=page.language or None)
+        text, counts = self.store.text(page.id), self.store.terms(page.id).counts
         held = {
             term: weight
             for term, weight in self._weights.items()
             if "_" not in term and (term in counts or (term.isdecimal() and term in text))
         }
-        phrase = next(filter(None, (phrase.span(text) for phrase in self._phrases)), None)
-        return snippet(text, held, self._question.text, terms_of, phrase)
+        phrase = next(filter(None, (phrase.span(text) for phrase in self.phrases)), None)
+        return snippet(text, held, self.question.text, terms_of, phrase)
 
     def _explanation(self, page: Page) -> Explanation:
-        ranking, terms = self._ranking, self._store.terms(page.id)
+        ranking, terms = self.ranking, self.store.terms(page.id)
 
         def shown(found: list[str]) -> tuple[str, ...]:
             first = list(dict.fromkeys(found))[:SHOWN_TERMS]
-            return tuple(self._analyzer.surface(term, terms.language or None) for term in first)
+            return tuple(self.analyzer.surface(term, terms.language or None) for term in first)
 
         kinds = [
             term
             for term in (*terms.title, *terms.lead)
             if any(kind.mentions.get(term, 0) >= WEAK for kind in ranking.kinds)
         ]
-        classes = ranking.classes.get(self._store.crawl_id(page.crawl), ())
+        classes = ranking.classes.get(self.store.crawl_id(page.crawl), ())
         return Explanation(
             {name: float(part[page.id]) for name, part in ranking.parts.items() if part[page.id]},
             shown(sorted(term for term in self._weights if term in terms.counts)),

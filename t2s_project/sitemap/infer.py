@@ -1,12 +1,18 @@
-"""The map of a collected site."""
+"""A site's hierarchy: a greedy spanning tree over the votes for each page's parent."""
 
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from heapq import nsmallest
 from os.path import commonprefix
 
-from t2s_project.sitemap.evidence import weigh
-from t2s_project.sitemap.graph import Graph
-from t2s_project.sitemap.model import SiteMap
-from t2s_project.sitemap.site import NOWHERE, Site
-from t2s_project.sitemap.tree import build_tree
+from t2s_project.sitemap.addresses import folders
+from t2s_project.sitemap.model import MAX_DEPTH, Edge, Node, SiteMap
+from t2s_project.sitemap.site import NOWHERE, Site, SiteGraph
+from t2s_project.sitemap.votes import Tally, Vote, listing_votes, trail_votes
+
+_NUMBER = re.compile(r"(?:[^\W\d]{2,12}\s)?((?:\d{1,3}|[A-Z])(?:\.\d{1,3})*)[.:]?\s")
+_FIRM = 1.0  # a total above what a passing mention gives
 
 
 def infer_map(site: Site, root_url: str | None = None) -> SiteMap:
@@ -17,14 +23,14 @@ def infer_map(site: Site, root_url: str | None = None) -> SiteMap:
     if not site.pages:
         return []
     root_url = root_url or _home(site)
-    graph = Graph(site, root_url)
+    graph = SiteGraph(site, root_url)
     if graph.root == NOWHERE:
         site.add_leaf(root_url, "", noindex=True)
         site.redirect(root_url, root_url)
-        graph = Graph(site, root_url)
+        graph = SiteGraph(site, root_url)
     if site.blocks is None:
         return build_tree(graph, weigh(graph))
-    from t2s_project.sitemap.smg.hubs import hub_edges
+    from t2s_project.sitemap.smg.blocks import hub_edges
 
     return build_tree(graph, hub_edges(graph, site.blocks))
 
@@ -37,10 +43,182 @@ def _home(site: Site) -> str:
     folder = f"{origin}/{commonprefix(paths)}".rpartition("/")[0] + "/"  # noqa: RUF071
     if not site.extent.holds(folder):
         return first
-    graph = Graph(site, folder)
+    graph = SiteGraph(site, folder)
     if graph.root != NOWHERE:
         return folder
     for page, count in graph.linked.most_common(1):
         if 2 * count > len(graph.members) and site.pages[page].url.count("/") == folder.count("/"):
             return site.pages[page].url
     return folder
+
+
+def build_tree(graph: SiteGraph, edges: Iterable[Edge]) -> SiteMap:
+    """Take each edge, best first, unless its child has a parent or it would close a cycle.
+
+    Pages left over go under the root. Those past the depth limit go beside their parent.
+    """
+    below = defaultdict(list)
+    for edge in _choose(graph, edges):
+        below[edge.parent].append(edge)
+    turn = {page: index for index, page in enumerate(graph.reading_order)}
+    nodes: SiteMap = []
+    waiting: list[tuple[int, str, Node | None]] = [(graph.root, "root", None)]
+    while waiting:
+        page, evidence, above = waiting.pop()
+        about = graph.pages[page]
+        parent, depth = (above.url, above.depth + 1) if above else (None, 0)
+        node = Node(about.url, about.title, parent, depth, evidence, not about.noindex)
+        nodes.append(node)
+        holder = node if depth < MAX_DEPTH else above
+        children = _in_order(graph, page, below[page], turn)
+        waiting += [(edge.child, edge.evidence, holder) for edge in reversed(children)]
+    return nodes
+
+
+def _choose(graph: SiteGraph, edges: Iterable[Edge]) -> Iterable[Edge]:
+    tops = {page: page for page in graph.members}  # union-find: towards the top of each subtree
+    chosen: dict[int, Edge] = {}
+    for edge in edges:
+        if edge.child in chosen or edge.child == graph.root:
+            continue
+        top = edge.parent
+        while tops[top] != top:
+            tops[top] = tops[tops[top]]
+            top = tops[top]
+        if top != edge.child:
+            tops[edge.child] = top
+            chosen[edge.child] = edge
+    others = (page for page in graph.members if page != graph.root)
+    return (chosen.get(page, Edge(page, graph.root, "none")) for page in others)
+
+
+def _in_order(graph: SiteGraph, page: int, edges: list[Edge], turn: dict[int, int]) -> list[Edge]:
+    """In the order of their parent's links, but those on one chain together, in reading order."""
+    if len(edges) < 2:
+        return edges
+    place = {target: index for index, target in enumerate(graph.links(page))}
+    chains: dict[int, list[Edge]] = defaultdict(list)
+    for edge in sorted(edges, key=lambda edge: place.get(edge.child, len(place))):
+        chains[graph.reading_order[edge.child]].append(edge)
+    return [
+        edge for chain in chains.values() for edge in sorted(chain, key=lambda e: turn[e.child])
+    ]
+
+
+def weigh(graph: SiteGraph) -> list[Edge]:
+    """The possible edges of the tree, best first."""
+    tally = Tally()
+    for source in SOURCES:
+        tally.add(source(graph))
+    tally.add(
+        vote
+        for vote in link_votes(graph)
+        if vote.parent == graph.root or not tally.has(vote.parent, vote.child, "listing")
+    )
+    for page in graph.members:
+        tally.add(_kinship_votes(graph, page, tally.scores(page)))
+    _follow_reading_order(graph, tally)
+    return _ranked(graph, tally)
+
+
+def _ranked(graph: SiteGraph, tally: Tally) -> list[Edge]:
+    """A tag page and its posts list each other, and nothing else gives the tag page a place.
+
+    So of two opposite edges only the stronger stays, and a page with no place is a poor parent.
+    """
+    scores = {page: tally.scores(page) for page in graph.members}
+    scores[graph.root] = {}
+    kept = {
+        page: [(p, score) for p, score in found.items() if score >= scores[p].get(page, 0)][:8]
+        for page, found in scores.items()
+    }
+    placed = {graph.root} | {page for page, found in kept.items() if found and found[0][1] > _FIRM}
+    rows = [
+        (-score if parent in placed else -0.6 * score, graph.clicks[parent], page, parent)
+        for page, found in kept.items()
+        for parent, score in found
+    ]
+    rows.sort(key=lambda row: row[:2])
+    return [Edge(page, parent, tally.reason(page, parent)) for _, _, page, parent in rows]
+
+
+def stated_votes(graph: SiteGraph) -> Iterator[Vote]:
+    """Links that say what they are."""
+    for page in graph.members:
+        yield Vote(page, graph.related(page, "up"), "up link")
+        yield Vote(page, graph.related(page, "category"), "category")
+
+
+def path_votes(graph: SiteGraph) -> Iterator[Vote]:
+    """The page of the nearest folder above. That the root is above a page says little."""
+    for page, address in graph.addresses.items():
+        yield Vote(page, graph.first_of(page), "pagination")
+        for folder in folders(address):
+            parent = graph.at.get(folder, graph.at.get(f"{folder}.html"))
+            if parent is not None:
+                yield Vote(page, parent, "URL path", 0.02 if parent == graph.root else 1.0)
+                break
+
+
+def number_votes(graph: SiteGraph) -> Iterator[Vote]:
+    """Section 4.2 is part of chapter 4, if its folder has just one page of that number."""
+    numbered: dict[tuple[str, str], list[int]] = defaultdict(list)
+    for page in graph.members:
+        about = graph.pages[page]
+        if found := _NUMBER.match(about.title) or _NUMBER.match(about.heading):
+            numbered[about.url.rpartition("/")[0], found[1]].append(page)
+    for (folder, number), pages in numbered.items():
+        parents = numbered.get((folder, number.rpartition(".")[0]), [])
+        if len(parents) == 1:
+            yield from (Vote(page, parents[0], "numbering") for page in pages)
+
+
+def link_votes(graph: SiteGraph) -> Iterator[Vote]:
+    """For want of more: the pages nearest the root that link to one, other than as a neighbour."""
+    sources = defaultdict(list)
+    for page in sorted(graph.members, key=graph.clicks.__getitem__):
+        beside = (graph.related(page, "next"), graph.related(page, "prev"))
+        targets = [target for target in graph.links(page) if target not in beside]
+        for target in targets:
+            if graph.clicks[page] < graph.clicks[target]:
+                sources[target].append((len(targets), page))
+    for target, pages in sources.items():
+        for size, page in nsmallest(3, pages):
+            owner = graph.first_of(page)
+            yield Vote(target, owner, "link", 0.5 + 0.5 / size)
+
+
+SOURCES = (stated_votes, trail_votes, listing_votes, number_votes, path_votes)
+
+
+def _kinship_votes(graph: SiteGraph, page: int, scores: dict[int, float]) -> Iterator[Vote]:
+    """What only supports a candidate: the page links back to it, or lies in its folder."""
+    links = set(graph.links(page)) - {graph.related(page, "next"), graph.root}
+    folder = folders(graph.addresses[page])[:1]
+    inner = folder != [graph.addresses[graph.root]]
+    for parent, score in scores.items():
+        if parent in links:
+            rarity = 1 - graph.linked[parent] / len(graph.members)
+            yield Vote(page, parent, "link back", rarity * min(1.0, score / 2))
+        if inner and score > _FIRM and folders(graph.addresses[parent])[:1] == folder:
+            yield Vote(page, parent, "URL path", min(0.95, score / 3))
+
+
+def _follow_reading_order(graph: SiteGraph, tally: Tally) -> None:
+    """Read in order, a page's parent is the page before it or one of that page's ancestors."""
+    chosen = {page: next(iter(tally.scores(page)), NOWHERE) for page in graph.members}
+    chosen[graph.root] = NOWHERE
+    for page in graph.reading_order:
+        if (before := graph.previous.get(page)) is None:
+            continue
+        scores, ancestor = tally.scores(page), before
+        for _ in range(MAX_DEPTH):
+            if ancestor in (NOWHERE, page):
+                break
+            if ancestor in scores:
+                tally.add([Vote(page, ancestor, "reading order", min(1.0, scores[ancestor] / 3))])
+            ancestor = chosen[ancestor]
+        if max(scores.values(), default=0) < _FIRM:
+            sibling_of = before if chosen[before] == NOWHERE else chosen[before]
+            tally.add([Vote(page, sibling_of, "reading order", 0.25)])
+        chosen[page] = next(iter(tally.scores(page)), NOWHERE)

@@ -1,10 +1,18 @@
-"""A finished site map."""
+"""A site map, and the edges that it is chosen from."""
 
 from typing import Literal, NamedTuple
 
 Method = Literal["t2s", "smg"]
 METHODS: tuple[Method, ...] = ("t2s", "smg")
 MAX_DEPTH = 32
+
+
+class Edge(NamedTuple):
+    """A parent for a page, and why."""
+
+    child: int
+    parent: int
+    evidence: str
 
 
 class Node(NamedTuple):

@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from t2s_project.engines.query import parse_query
-from t2s_project.engines.widening import wider_queries
+from t2s_project.engines.query import parse_query, wider_queries
 from tests.engines.canned import Search
 
 QUERY = '!w "barn owl" filter:x|y NOT <9 -snowy -"pet shop"'

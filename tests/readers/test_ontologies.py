@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from t2s_project.errors import InputError
 from t2s_project.knowledge.load import digest, load_knowledge, pack, unpack
 from t2s_project.knowledge.model import Concept, Relation
-from t2s_project.knowledge.readers.tree import class_tree
+from t2s_project.knowledge.readers.compile import class_tree
 from t2s_project.text.terms import Label
 from tests.support.web import Web
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from t2s_project.search.phrases import Phrase
+from t2s_project.search.snippets import ExactPhrase
 
 
 @pytest.mark.parametrize(
@@ -25,9 +25,9 @@ from t2s_project.search.phrases import Phrase
     ],
 )
 def test_a_phrase_is_its_words_in_a_row(phrase, text, is_in):
-    assert Phrase(phrase).is_in(text) == is_in
+    assert ExactPhrase(phrase).is_in(text) == is_in
 
 
 @given(st.text(min_size=1))
 def test_any_text_is_a_phrase_of_itself(text):
-    assert Phrase(text).is_in(f"Before. {' '.join(text.split())} after")
+    assert ExactPhrase(text).is_in(f"Before. {' '.join(text.split())} after")

@@ -217,7 +217,7 @@ def test_filters(search, filters, expected):
 def test_a_filter_reaches_pages_far_down_the_ranking(search, monkeypatch):
     monkeypatch.setattr(matching, "DEPTH", 1)
     monkeypatch.setattr(matching, "LEAST_DEPTH", 1)
-    monkeypatch.setattr(matching, "FEW_PAGES", 0)
+    monkeypatch.setattr(matching, "MOST_NAMED", 0)
     assert titles(search, "bird", Filters(clusters=("Law",)), limit=1) == ["Tax"]
 
 

@@ -4,11 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.sitemap_sites import items, page
-from t2s_project.sitemap.smg.alignment import Clusters, residue
-from t2s_project.sitemap.smg.blocks import Kind
-from t2s_project.sitemap.smg.hubs import hits
-from t2s_project.sitemap.smg.partition import partition
-from t2s_project.sitemap.smg.sequence import ALPHABET
+from t2s_project.sitemap.smg.blocks import BlockKind, hits
+from t2s_project.sitemap.smg.sequence import ALPHABET, BlockClusters, partition, residue
 from tests.sitemap.mapping import collect, parents
 
 
@@ -26,7 +23,7 @@ def menu(labels):
 
 
 def test_alignment_joins_near_copies_and_counts_their_pages():
-    clusters = Clusters()
+    clusters = BlockClusters()
     first = clusters.assign(menu("abcdefghij"), 0)
     assert clusters.assign(menu("abcdXfghij"), 1) == first
     assert clusters.assign(menu("bcdefghij"), 1) == first
@@ -61,10 +58,10 @@ def test_the_three_block_types():
     blocks = collect(portal()[1], "smg").blocks
     kinds = list(zip(blocks.all, map(blocks.kind, blocks.all, blocks.entropies()), strict=True))
     assert [k for b, k in kinds if b.page == 1 and len(b.links) > 5] == [
-        Kind.REDUNDANT,
-        Kind.STRUCTURE,
+        BlockKind.REDUNDANT,
+        BlockKind.STRUCTURE,
     ]
-    assert [k for b, k in kinds if b.page == 20][-1] == Kind.CONTENT
+    assert [k for b, k in kinds if b.page == 20][-1] == BlockKind.CONTENT
 
 
 def test_the_pipeline_maps_a_portal():

@@ -8,7 +8,7 @@ from t2s_project.engines.query import parse_query
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.query.sentence import read_query
 from t2s_project.scoring.topic.summary import new_queries, reading, search_query
-from t2s_project.search.question import understand
+from t2s_project.search.question import analyse_query
 from tests.topic.pages import Reader, topic_of
 
 LINES = Path(__file__).with_name("lists.txt").read_text().splitlines()
@@ -109,7 +109,7 @@ def test_the_reading_says_how_to_get_the_other(query, ending):
 def test_search_and_the_engines_get_the_same_alternatives(typed, meant):
     topic, analyzer = topic_of(typed), Analyzer()
     assert [each.text() for each in parse_query(search_query(topic)).alternatives()] == meant
-    assert [" ".join(row) for row in understand(typed, [analyzer], ["en"]).alternatives] == meant
+    assert [" ".join(row) for row in analyse_query(typed, [analyzer], ["en"]).alternatives] == meant
     assert all(query.startswith(tuple(meant)) for query in new_queries(topic, [], analyzer))
 
 

@@ -1,28 +1,66 @@
-"""Compile triples into concepts, by what they state: no reasoner runs."""
+"""An ontology's classes, properties and instances, by what its triples state: no reasoner runs."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-from t2s_project.knowledge.model import Concept, Relation
-from t2s_project.knowledge.readers.graph import SAME, Graph, closure
-from t2s_project.knowledge.readers.kinds import (
-    DOMAINS,
-    FILLERS,
-    RANGES,
-    Kind,
-    has_name,
-    is_obsolete,
-    kinds_of,
-)
-from t2s_project.knowledge.readers.labels import LABEL_RANKS, lexical_layer
-from t2s_project.knowledge.readers.namespaces import (
+from t2s_project.knowledge.model import Concept, ConceptKind, Relation
+from t2s_project.knowledge.rdf.triples import (
+    OBO_IN_OWL,
+    OLD_SCHEMA,
+    OWL,
+    RDF,
+    RDFS,
+    SCHEMA,
+    SKOS,
     SKOSXL,
     SUBCLASS,
     SUBPROPERTY,
+    TYPE,
+    XSD,
+    Literal,
+    Node,
+    Triple,
     is_named,
 )
-from t2s_project.rdf.triples import OWL, RDFS, SKOS, TYPE, XSD, Literal, Triple
+from t2s_project.knowledge.readers.labels import LABEL_RANKS, is_opaque, lexical_layer
 from t2s_project.text.terms import Label
+
+SAME = (OWL + "equivalentClass", OWL + "equivalentProperty", OWL + "sameAs")
+_SYMMETRIC = {*SAME, SKOS + "related"}
+
+_CLASS_TYPES = {OWL + "Class", RDFS + "Class", SKOS + "Concept"}
+_PROPERTY_TYPES = {RDF + "Property"} | {
+    f"{OWL}{kind}Property"
+    for kind in (
+        *("Object", "Datatype", "Functional", "InverseFunctional", "Transitive"),
+        *("Symmetric", "Asymmetric", "Reflexive", "Irreflexive"),
+    )
+}
+# These describe the file, not its field.
+_APPARATUS_TYPES = {
+    *(OWL + "Ontology", OWL + "AnnotationProperty", RDFS + "Datatype", SKOSXL + "Label"),
+    *(SKOS + "ConceptScheme", SKOS + "Collection", SKOS + "OrderedCollection"),
+}
+_OBSOLETE_TYPES = {OWL + "DeprecatedClass", OWL + "DeprecatedProperty"}
+_RETIRED = "http://cv.iptc.org/newscodes/ikos/retired"
+DOMAINS = (RDFS + "domain", SCHEMA + "domainIncludes", OLD_SCHEMA + "domainIncludes")
+RANGES = (RDFS + "range", SCHEMA + "rangeIncludes", OLD_SCHEMA + "rangeIncludes")
+FILLERS = (OWL + "someValuesFrom", OWL + "allValuesFrom", OWL + "onClass")
+
+_COMBINED = (OWL + "unionOf", OWL + "intersectionOf", OWL + "disjointUnionOf")
+_LISTS = {*_COMBINED, OWL + "oneOf", OWL + "propertyChainAxiom"}
+# What a predicate implies about its subject and its value.
+_IMPLIED: dict[str, tuple[ConceptKind | None, ConceptKind | None]] = {
+    **dict.fromkeys((SUBCLASS, SKOS + "broader", *_COMBINED), ("class", "class")),
+    **dict.fromkeys((OWL + "equivalentClass", OWL + "disjointWith"), ("class", "class")),
+    **dict.fromkeys((TYPE, OWL + "complementOf", *FILLERS), (None, "class")),
+    **dict.fromkeys((*DOMAINS, *RANGES), ("property", "class")),
+    **dict.fromkeys((SUBPROPERTY, OWL + "equivalentProperty"), ("property", "property")),
+    **dict.fromkeys((OWL + "inverseOf", OWL + "propertyChainAxiom"), ("property", "property")),
+    **dict.fromkeys((OWL + "hasValue", OWL + "oneOf"), (None, "instance")),
+    OWL + "onProperty": (None, "property"),
+    OWL + "differentFrom": ("instance", "instance"),
+}
 
 _AT_MOST = tuple(
     OWL + name
@@ -37,9 +75,121 @@ _MADE_OF = (OWL + "unionOf", OWL + "disjointUnionOf", OWL + "oneOf")
 _XL_RANKS = {SKOSXL + n: LABEL_RANKS[SKOS + n] for n in ("prefLabel", "altLabel", "hiddenLabel")}
 
 
+class TripleIndex:
+    """Triples by subject, and the walks through OWL's class expressions."""
+
+    def __init__(self, triples: Iterable[Triple]) -> None:
+        self.about: dict[str, dict[str, list[Node]]] = {}
+        for subject, predicate, value in triples:
+            self._add(subject, predicate, value)
+            if isinstance(value, str) and predicate == SKOS + "narrower":
+                self._add(value, SKOS + "broader", subject)
+            elif isinstance(value, str) and predicate in _SYMMETRIC:
+                self._add(value, predicate, subject)
+
+    def _add(self, subject: str, predicate: str, value: Node) -> None:
+        self.about.setdefault(subject, {}).setdefault(predicate, []).append(value)
+
+    def resources(self, subject: str, *predicates: str) -> list[str]:
+        about = self.about.get(subject, {})
+        return [v for p in predicates for v in about.get(p, ()) if isinstance(v, str)]
+
+    def literals(self, subject: str, *predicates: str) -> list[Literal]:
+        about = self.about.get(subject, {})
+        return [v for p in predicates for v in about.get(p, ()) if isinstance(v, Literal)]
+
+    def members(self, subject: str, *predicates: str) -> list[str]:
+        """The items of the RDF lists that are the values of these predicates."""
+        cells = closure(self.resources(subject, *predicates), self._rest)
+        return [item for cell in cells for item in self.resources(cell, RDF + "first")]
+
+    def _rest(self, cell: str) -> list[str]:
+        return self.resources(cell, RDF + "rest")
+
+    def operands(self, expressions: Iterable[str], *operators: str) -> set[str]:
+        """The expressions, and all that they are built from with these operators."""
+        return closure(
+            expressions, lambda e: self.members(e, *operators) if e.startswith("_:") else ()
+        )
+
+    def mentioned(self, subject: str, *predicates: str) -> set[str]:
+        """The values of these predicates, with unions and intersections taken apart."""
+        values = self.resources(subject, *predicates)
+        return self.operands(values, OWL + "unionOf", OWL + "intersectionOf")
+
+
+def closure(start: Iterable[str], step: Callable[[str], Iterable[str]]) -> set[str]:
+    """All that repeated steps reach, the start included. Cycles and depth do no harm."""
+    seen = set(start)
+    waiting = list(seen)
+    while waiting:
+        new = set(step(waiting.pop())) - seen
+        seen |= new
+        waiting.extend(new)
+    return seen
+
+
+def kinds_of(graph: TripleIndex) -> dict[str, ConceptKind]:
+    """What each IRI is, by its declaration or else by its use. Class beats instance."""
+    declared: dict[str, ConceptKind] = {}
+    used: dict[ConceptKind | None, set[str]] = defaultdict(set)
+    apparatus = set()
+    for subject in graph.about:
+        types = set(graph.resources(subject, TYPE))
+        if types & _CLASS_TYPES:
+            declared[subject] = "class"
+        elif types & _PROPERTY_TYPES:
+            declared[subject] = "property"
+        elif types & _APPARATUS_TYPES or _is_datatype(graph, subject):
+            apparatus.add(subject)
+            continue
+        for kind, iris in _uses(graph, subject):
+            used[kind].update(iris)
+    order: tuple[ConceptKind, ...] = ("instance", "property", "class")
+    kinds = {iri: kind for kind in order for iri in used[kind] - apparatus} | declared
+    return {iri: kind for iri, kind in kinds.items() if is_named(iri) and has_name(graph, iri)}
+
+
+def _is_datatype(graph: TripleIndex, subject: str) -> bool:
+    twins = graph.resources(subject, OWL + "equivalentClass")
+    return any(
+        twin.startswith(XSD) or RDFS + "Datatype" in graph.resources(twin, TYPE) for twin in twins
+    )
+
+
+def has_name(graph: TripleIndex, iri: str) -> bool:
+    """A serial number that is only referred to belongs to some other file."""
+    is_described = not graph.about.get(iri, {}).keys() <= {TYPE, *SAME}
+    return is_described or not is_opaque(iri) or any(map(is_named, graph.resources(iri, TYPE)))
+
+
+def _uses(graph: TripleIndex, subject: str) -> Iterator[tuple[ConceptKind | None, list[str]]]:
+    for predicate in graph.about[subject].keys() & _IMPLIED.keys():
+        of_subject, of_value = _IMPLIED[predicate]
+        values = graph.members if predicate in _LISTS else graph.resources
+        yield of_subject, [subject]
+        yield of_value, values(subject, predicate)
+    types = graph.resources(subject, TYPE)
+    if any(not t.startswith(OWL) or t.endswith(("Individual", "Thing")) for t in types):
+        yield "instance", [subject]
+    if OWL + "AllDisjointClasses" in types:
+        yield "class", graph.members(subject, OWL + "members")
+
+
+def is_obsolete(graph: TripleIndex, iri: str) -> bool:
+    """Whether its authors have withdrawn it."""
+    flags = graph.literals(iri, OWL + "deprecated")
+    return (
+        any(flag.text.strip().lower() in ("true", "1") for flag in flags)
+        or bool(graph.literals(iri, _RETIRED))
+        or not _OBSOLETE_TYPES.isdisjoint(graph.resources(iri, TYPE))
+        or OBO_IN_OWL + "ObsoleteClass" in graph.resources(iri, SUBCLASS)
+    )
+
+
 def compile_concepts(triples: Iterable[Triple]) -> tuple[Concept, ...]:
     """The classes, properties and instances of an ontology, in the order of their IRIs."""
-    graph = Graph(triples)
+    graph = TripleIndex(triples)
     kinds = kinds_of(graph)
     obsolete = {iri for iri in kinds if is_obsolete(graph, iri)}
     compiler = _Compiler(graph, kinds, obsolete)
@@ -49,7 +199,9 @@ def compile_concepts(triples: Iterable[Triple]) -> tuple[Concept, ...]:
 class _Compiler:
     """Builds each concept, with references to live concepts only."""
 
-    def __init__(self, graph: Graph, kinds: dict[str, Kind], obsolete: set[str]) -> None:
+    def __init__(
+        self, graph: TripleIndex, kinds: dict[str, ConceptKind], obsolete: set[str]
+    ) -> None:
         self._graph = graph
         self._kinds = kinds
         self._obsolete = obsolete

@@ -5,9 +5,16 @@ import unicodedata
 from collections.abc import Iterable
 from urllib.parse import unquote
 
-from t2s_project.knowledge.readers.namespaces import LABEL, OBO, OBO_IN_OWL
+from t2s_project.knowledge.rdf.triples import (
+    LABEL,
+    OBO,
+    OBO_IN_OWL,
+    OLD_SCHEMA,
+    SCHEMA,
+    SKOS,
+    Literal,
+)
 from t2s_project.knowledge.readers.source import MAX_NAME, tidy
-from t2s_project.rdf.triples import OLD_SCHEMA, SCHEMA, SKOS, Literal
 from t2s_project.text.terms import Label
 
 PREFERRED, PLAIN, TITLE, SYNONYM, HIDDEN = range(5)

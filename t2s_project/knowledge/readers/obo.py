@@ -5,9 +5,22 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count
 
-from t2s_project.knowledge.readers.namespaces import LABEL, OBO, OBO_IN_OWL, SUBCLASS, SUBPROPERTY
+from t2s_project.knowledge.rdf.triples import (
+    LABEL,
+    OBO,
+    OBO_IN_OWL,
+    OWL,
+    RDF,
+    RDFS,
+    SKOS,
+    SUBCLASS,
+    SUBPROPERTY,
+    TYPE,
+    XSD,
+    Literal,
+    Triple,
+)
 from t2s_project.knowledge.readers.source import Source
-from t2s_project.rdf.triples import OWL, RDF, RDFS, SKOS, TYPE, XSD, Literal, Triple
 
 _TYPES = {"Term": "Class", "Typedef": "ObjectProperty", "Instance": "NamedIndividual"}
 _LINKS = {

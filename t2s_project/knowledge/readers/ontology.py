@@ -1,22 +1,27 @@
-"""Read ontologies of any syntax, with all that they import."""
+"""Ontologies of any syntax as triples, with their imports and JSON-LD contexts."""
 
+import hashlib
 import json
+import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote, urljoin
+from urllib.parse import quote, unquote, urljoin
 
 from t2s_project.errors import InputError
-from t2s_project.knowledge.readers.namespaces import BUILT_IN
-from t2s_project.knowledge.readers.neighbours import Neighbours
+from t2s_project.knowledge.rdf.contexts import known_context
+from t2s_project.knowledge.rdf.triples import BUILT_IN, OWL, TYPE, Triple
 from t2s_project.knowledge.readers.obo import read_obo
-from t2s_project.knowledge.readers.source import Download, Source, unzipped
-from t2s_project.knowledge.readers.syntax import syntax_of
-from t2s_project.rdf import documents
-from t2s_project.rdf.contexts import known_context
-from t2s_project.rdf.triples import OWL, TYPE, Triple
+from t2s_project.knowledge.readers.source import Download, Source, read_source, syntax_of, unzipped
+
+_SUFFIXES = {".owl", ".rdf", ".rdfs", ".xml", ".ttl", ".nt", ".n3", ".owx", ".obo", ".ofn", ".omn"}
+_SUFFIXES |= {".jsonld", ".json"}
+_HEAD = 65536  # bytes within which a file is expected to state its own IRI
+_CATALOG = "catalog-v001.xml"  # as Protégé and ROBOT write it
+
+Look = tuple[str, str]  # what was looked at ("content", "head" or "folder"), and its path
 
 MAX_FILES = 500  # imports and contexts, in all
 
@@ -27,11 +32,104 @@ _CONVERT = (
 )
 
 
+class NearbyFiles:
+    """Finds files near an ontology, and notes what it saw, so that a cache can look again."""
+
+    def __init__(self) -> None:
+        self.seen: dict[Look, str] = {}
+        self.fetched = False
+
+    def read(self, path: Path) -> Source:
+        source = read_source(path)
+        self.seen["content", str(path.absolute())] = _hash(source.content)
+        return source
+
+    def named(self, iri: str, folder: Path) -> Iterator[Path]:
+        """Files that the catalog gives for the IRI, then those with its file name."""
+        nearby = self._nearby(folder)
+        if folder / _CATALOG in nearby:
+            yield from filter(self._exists, self._catalogued(iri, folder))
+        path = unquote(iri.partition("#")[0].partition("?")[0]).rstrip("/")
+        if path.startswith("file:") or ":" not in path:
+            local = folder / re.sub("^file:", "", path).lstrip("/")
+            if _is_ontology(local) and self._exists(local):
+                yield local
+        name = re.split("[/:]", path)[-1].lower()
+        yield from (file for file in nearby if file.name.lower() == name)
+        yield from (file for file in nearby if _stem(file.name) == _stem(name))
+
+    def mentioning(self, iri: str, folder: Path) -> Iterator[Path]:
+        """Files that mention the IRI near their start, and so may declare it."""
+        for file in self._nearby(folder):
+            head = _head(file)
+            self.seen["head", str(file.absolute())] = _hash(head)
+            if iri.partition("#")[0].rstrip("/").encode() in head:
+                yield file
+
+    def _nearby(self, folder: Path) -> list[Path]:
+        for place in (folder, folder / "imports"):
+            self._note("folder", place)
+        return _listing(folder) + _listing(folder / "imports")
+
+    def _exists(self, path: Path) -> bool:
+        self._note("head", path)
+        return path.is_file()
+
+    def _note(self, kind: str, path: Path) -> None:
+        self.seen[kind, str(path.absolute())] = observe((kind, str(path)))
+
+    def _catalogued(self, iri: str, folder: Path) -> list[Path]:
+        from t2s_project.knowledge.rdf.documents import parse_xml
+
+        catalog = self.read(folder / _CATALOG)
+        with catalog.located():
+            entries = parse_xml(catalog.content).iter("{*}uri")
+        return [folder / unquote(e.get("uri", "")) for e in entries if e.get("name") == iri]
+
+
+def observe(look: Look) -> str:
+    """A digest of what is there now."""
+    kind, path = look[0], Path(look[1])
+    if kind == "folder":
+        return _hash(repr([file.name for file in _listing(path)]).encode())
+    return _hash(_head(path) if kind == "head" else read_source(path).content)
+
+
+def _listing(folder: Path) -> list[Path]:
+    try:
+        return sorted(file for file in folder.iterdir() if _is_ontology(file) and file.is_file())
+    except OSError:
+        return []
+
+
+def _head(path: Path) -> bytes:
+    try:
+        if not path.is_file():
+            return b""
+        with path.open("rb") as file:
+            return file.read(_HEAD)
+    except OSError:
+        return b""
+
+
+def _is_ontology(path: Path) -> bool:
+    return Path(path.name.lower().removesuffix(".gz")).suffix in _SUFFIXES
+
+
+def _stem(name: str) -> str:
+    path = Path(name.lower().removesuffix(".gz"))
+    return path.stem if path.suffix in _SUFFIXES else path.name
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
 class OntologyReader:
     """Gathers the triples of some files and of their imports, each file once."""
 
     def __init__(
-        self, neighbours: Neighbours, fetch: Download | None, warn: Callable[[str], None]
+        self, neighbours: NearbyFiles, fetch: Download | None, warn: Callable[[str], None]
     ) -> None:
         self._neighbours = neighbours
         self._fetch = fetch
@@ -99,15 +197,20 @@ class OntologyReader:
         return self._parsed[source.content]
 
     def _triples(self, source: Source, blank: str) -> list[Triple]:
+        from t2s_project.knowledge.rdf.documents import (
+            parse_json_ld,
+            parse_turtle,
+        )  # slow, for rdflib
+
         syntax, base = syntax_of(source), _base(source)
         if syntax == "turtle":
             message = "{}:{}: passed over a full stop before ']'"
-            return documents.parse_turtle(
+            return parse_turtle(
                 source.text, base, blank, lambda line: self._warn(message.format(source.name, line))
             )
         if syntax == "json-ld":
             find = cache(lambda url: self._find_context(url, source))
-            return documents.parse_json_ld(_json_of(source), base, blank, find)
+            return parse_json_ld(_json_of(source), base, blank, find)
         if syntax == "obo":
             return read_obo(source, blank)
         if syntax == "xml":
@@ -133,19 +236,23 @@ class OntologyReader:
 
 
 def _json_of(source: Source) -> Any:
-    with source.located(), documents.reading_json():
+    from t2s_project.knowledge.rdf.documents import reading_json
+
+    with source.located(), reading_json():
         return json.loads(source.text, strict=False)
 
 
 def _xml_triples(source: Source, base: str, blank: str) -> list[Triple]:
-    root = documents.parse_xml(source.content)
+    from t2s_project.knowledge.rdf.documents import parse_rdf_xml, parse_xml
+
+    root = parse_xml(source.content)
     if root.tag == f"{{{OWL}}}Ontology" and not any(n.endswith("}about") for n in root.keys()):  # noqa: SIM118
         from t2s_project.knowledge.readers.owlxml import read_owl_xml
 
         return read_owl_xml(root, base, blank)
     if not str(root.tag).startswith("{") or str(root.tag).endswith("}html"):
         raise source.error("this XML is neither RDF/XML nor OWL/XML", root.sourceline)
-    return documents.parse_rdf_xml(root, base, blank)
+    return parse_rdf_xml(root, base, blank)
 
 
 def _base(source: Source) -> str:

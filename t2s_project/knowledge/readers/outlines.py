@@ -28,7 +28,11 @@ def is_levels(cells: list[str]) -> bool:
 
 
 def outline_paths(
-    source: Source, rows: list[Row], codes: list[str], names: list[str], levels: list[str] | None
+    source: Source,
+    rows: list[Row],
+    codes: list[str],
+    names: list[str],
+    levels: list[str] | None,
 ) -> list[list[str]] | None:
     """Each row's path; None without levels and nested codes. A row without a name has none."""
     named = [n for n, name in enumerate(names) if name]
@@ -81,7 +85,11 @@ def _by_codes(codes: list[str], named: list[int], depths: dict[int, int] | None)
 
 
 def _agreed(
-    source: Source, rows: list[Row], codes: list[str], depths: dict[int, int], coded: dict[int, int]
+    source: Source,
+    rows: list[Row],
+    codes: list[str],
+    depths: dict[int, int],
+    coded: dict[int, int],
 ) -> dict[int, int]:
     """The parents by the codes if they give all, else by the order. The two must not disagree."""
     is_whole = all(n in coded for n, depth in depths.items() if depth)

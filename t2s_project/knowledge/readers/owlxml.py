@@ -9,8 +9,17 @@ import rdflib
 from lxml import etree
 from owlready2 import OwlReadyOntologyParsingError, World
 
-from t2s_project.rdf.documents import guarded, plain_node
-from t2s_project.rdf.triples import OWL, RDF, RDFS, XSD, Node, RdfError, Triple, language_tag
+from t2s_project.knowledge.rdf.documents import guarded, plain_node
+from t2s_project.knowledge.rdf.triples import (
+    OWL,
+    RDF,
+    RDFS,
+    XSD,
+    Node,
+    RdfError,
+    Triple,
+    language_tag,
+)
 
 _TAG = f"{{{OWL}}}"
 _XML_BASE, _XML_LANG = (f"{{http://www.w3.org/XML/1998/namespace}}{n}" for n in ("base", "lang"))

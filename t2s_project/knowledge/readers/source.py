@@ -1,4 +1,4 @@
-"""A user's file, within the size limit, and errors that say where in it they are."""
+"""A user's file within the size limit, its syntax, and errors that say where in it they are."""
 
 import gzip
 import os
@@ -11,9 +11,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from io import BytesIO
 from pathlib import Path
+from typing import Literal
 
 from t2s_project.errors import InputError
-from t2s_project.rdf.triples import RdfError
+from t2s_project.knowledge.rdf.triples import RdfError
 
 MAX_BYTES = 256 * 2**20  # after decompression
 
@@ -25,6 +26,28 @@ MAX_NAME = 500  # characters
 # What copying from a terminal or a chat leaves behind: colour codes, and a fence at either end.
 _PASTED = re.compile(r"\x1b\[[\d;]*m|\A```\w*(?=\n)|```(?<=\n```)(?=\s*\Z)")
 _DATABASE = re.compile(r"\.sqlite(-wal|-shm)?\Z")
+
+Syntax = Literal["xml", "json-ld", "turtle", "obo", "functional", "manchester", "text"]
+
+_XML = r"<(\?xml|!|[\w:.-]+\s+[\w:.-]+\s*=|html|RDF>)"
+_OPENINGS: dict[Syntax, str] = {
+    "xml": _XML,
+    "json-ld": r'\{\s*["}]|\[\s*[{\]]',
+    "turtle": r"@prefix|@base|(?i:prefix\s+[\w.-]*:\s*<|base\s*<)|<[^\s>]*>\s*(<|a\s)|_:\w+\s+<",
+    "obo": r"(format-version|data-version|ontology|default-namespace):\s|\[(Term|Typedef)\]",
+    "functional": r"(Prefix|Ontology)\s*\(\s*([\w.-]*:\s*=|<|\w+\()",
+    "manchester": r"Prefix:\s+[\w.-]*:?\s*<|Ontology:\s+(<|\w+:)",
+}
+_SUFFIXES: dict[str, Syntax] = {
+    ".ttl": "turtle",
+    ".nt": "turtle",
+    ".n3": "turtle",
+    ".jsonld": "json-ld",
+    ".obo": "obo",
+    ".ofn": "functional",
+    ".omn": "manchester",
+}
+_COMMENTS = re.compile(r"(?:\s+|[#!].*)*+")
 
 
 @dataclass(frozen=True)
@@ -104,3 +127,15 @@ def tidy(text: str) -> str:
     'café noir'
     """
     return " ".join(unicodedata.normalize("NFC", re.sub("[\u200b\ufeff]", "", text)).split())
+
+
+def syntax_of(source: Source) -> Syntax:
+    """The syntax; "text" is a path list, an outline or a table."""
+    if re.match(rb"(\xef\xbb\xbf)?\s*" + _XML.encode(), source.content):
+        return "xml"  # which declares its own encoding
+    comments = _COMMENTS.match(source.text)
+    start = comments.end() if comments else 0
+    for syntax, opening in _OPENINGS.items():
+        if re.compile(opening).match(source.text, start):
+            return syntax
+    return _SUFFIXES.get(source.suffix, "text")

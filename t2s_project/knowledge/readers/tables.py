@@ -7,9 +7,8 @@ from decimal import Decimal
 
 from t2s_project.knowledge.model import TaxonomyClass
 from t2s_project.knowledge.readers import rows as tabular
-from t2s_project.knowledge.readers.entries import make_class
 from t2s_project.knowledge.readers.outlines import is_levels, outline_paths
-from t2s_project.knowledge.readers.paths import path_separator, read_lines, split_path
+from t2s_project.knowledge.readers.paths import make_class, path_separator, read_lines, split_path
 from t2s_project.knowledge.readers.rows import Row
 from t2s_project.knowledge.readers.source import MAX_DEPTH, Source
 

@@ -9,7 +9,7 @@ from t2s_project.knowledge.analyzer import Analyzer, labels_of
 from t2s_project.knowledge.load import shipped_classes
 from t2s_project.knowledge.model import Knowledge, TaxonomyClass
 from t2s_project.query.expansion import choose_senses
-from t2s_project.query.kinship import Kinship
+from t2s_project.query.kinship import WordSimilarity
 from t2s_project.query.sentence import LONGEST_PHRASE, read_query
 from t2s_project.query.spelling import expansion
 from t2s_project.query.syntax import Query, Word, is_grammar, parse_query, text_of
@@ -142,7 +142,10 @@ class Widener:
 
     def _shared_roles(self, query: Query) -> dict[Word, Role]:
         """For the words that all the items of a list share."""
-        kin, rows = Kinship(self.analyzer, ()), [set(self._content(r)) for r in query.alternatives]
+        kin, rows = (
+            WordSimilarity(self.analyzer, ()),
+            [set(self._content(r)) for r in query.alternatives],
+        )
         if len(rows) < 2 or not (shared := set.intersection(*rows)):
             return {}
         specific = {word for row in rows for word in row if not kin.is_general([word])}

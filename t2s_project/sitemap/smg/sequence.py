@@ -1,8 +1,20 @@
-"""The Sequence Translator: a page's markup as a chain of the twenty amino-acid letters."""
+"""Markup as a protein sequence: the Sequence Translator, Page Partitioner and Block Cluster.
 
+A page becomes a chain of the twenty amino-acid letters. It is cut where its local complexity
+changes, as in SEG (Wootton and Federhen, 1993). Like blocks are found by seeded local alignment,
+as BLAST finds them.
+"""
+
+from array import array
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
+from zlib import crc32
 
+import numpy as np
 from lxml import etree
+from numpy.typing import NDArray
 
 from t2s_project.page.elements import UNSEEN_TAGS
 from t2s_project.page.tree import Element
@@ -30,6 +42,22 @@ _TAGS = {
 _LETTERS = {tag: letter for letter, tags in _TAGS.items() for tag in tags.split()}
 _SKIPPED = UNSEEN_TAGS | {"head", "script"}
 ALPHABET = "".join(sorted([*_TAGS, TEXT, LINK, OTHER]))
+
+WINDOW = 12
+# Bits. Markup uses fewer letters than proteins do, so these lie below SEG's 2.2 and 2.5.
+TRIGGER = 1.6
+EXTENSION = 1.9
+_SHARES = np.arange(1, WINDOW + 1) / WINDOW
+_BITS = np.concatenate([[0.0], -_SHARES * np.log2(_SHARES)])  # by a letter's count in a window
+
+LONGEST = 96  # residues of a block that are compared
+_WORD = 3
+_SEEDS = 6  # words indexed for each cluster
+_TRIED = 4  # diagonals extended for each block
+_DROP = 12
+_LIKE = 0.7  # of a perfect score
+_SAME, _REWORDED, _OTHER = 2, -1, -3
+_MOST_WORDS = 500_000
 
 
 class Chain(NamedTuple):
@@ -68,3 +96,118 @@ def translate(root: Element) -> Chain:
             letters.append(TEXT)
             texts.append(text)
     return Chain("".join(letters), texts, hrefs)
+
+
+def complexity(letters: str) -> NDArray[np.float64]:
+    """The entropy in bits of the window that starts at each letter.
+
+    >>> complexity("IA" * 6).tolist(), complexity("IATP" * 3).tolist()
+    ([1.0], [2.0])
+    """
+    codes = np.frombuffer(letters.encode(), np.uint8)
+    bits = np.zeros(max(len(codes) - WINDOW + 1, 0))
+    for letter in sorted(set(letters)):
+        seen = np.concatenate([[0], np.cumsum(codes == ord(letter))])
+        bits += _BITS[seen[WINDOW:] - seen[:-WINDOW]]
+    return bits
+
+
+def partition(letters: str) -> list[tuple[int, int]]:
+    """The start and end of each block: the repetitive segments, and the stretches between.
+
+    >>> partition("DHTPTEKWRCGN" + "IA" * 10 + "DHTPTEKWRCGN")
+    [(0, 12), (12, 32), (32, 44)]
+    """
+    bits = complexity(letters)
+    edges = np.flatnonzero(np.diff(bits <= EXTENSION, prepend=False, append=False)).tolist()
+    cuts = [0]
+    for first, after in zip(edges[::2], edges[1::2], strict=True):
+        if bits[first:after].min() <= TRIGGER:
+            cuts += _trimmed(letters, max(first, cuts[-1]), after + WINDOW - 1)
+    return [(start, end) for start, end in pairwise([*cuts, len(letters)]) if start < end]
+
+
+def _trimmed(letters: str, start: int, end: int) -> tuple[int, int]:
+    """Windows overhang a repeat, so the letters at either end that are not its own are shed."""
+    segment = letters[start:end]
+    rare = "".join(letter for letter, count in Counter(segment).items() if count < 3)
+    start = end - len(segment.lstrip(rare))
+    return start, start + len(segment.strip(rare))
+
+
+def residue(letter: str, content: str = "") -> int:
+    """A letter in the low byte, under a digest of its text."""
+    return (crc32(content.strip().encode()) & 0xFFFFFF00) | ord(letter)
+
+
+def substitution(a: int, b: int) -> int:
+    """The scoring matrix: the same markup with other words is a mild mismatch."""
+    return _SAME if a == b else _OTHER if (a ^ b) & 0xFF else _REWORDED
+
+
+def extend(a: Sequence[int], b: Sequence[int], i: int, j: int) -> int:
+    """The score of the best gapless alignment through a[i] and b[j].
+
+    >>> extend(b"WLIAIAIAY", b"DDLIAIAIA", 3, 4)
+    14
+    """
+    total = 0
+    for xs, ys in ((a[i:], b[j:]), (a[:i][::-1], b[:j][::-1])):
+        score = best = 0
+        for x, y in zip(xs, ys, strict=False):
+            score += substitution(x, y)
+            if score > best:
+                best = score
+            elif score < best - _DROP:
+                break
+        total += best
+    return total
+
+
+class BlockClusters:
+    """Each cluster is represented by its first block, so the cost per block does not grow."""
+
+    def __init__(self) -> None:
+        self.pages: list[int] = []  # how many pages each cluster occurs on
+        self._last_page: list[int] = []
+        self._models: list[array[int]] = []
+        self._words: dict[int, int] = {}  # a word's digest -> its cluster and position
+
+    def assign(self, residues: Sequence[int], page: int) -> int:
+        """The cluster of a block. A page's blocks must be given together."""
+        chain = array("I", residues[:LONGEST])
+        words = _seed_words(chain)
+        cluster = self._search(chain, words)
+        if cluster is None:
+            cluster = len(self.pages)
+            self.pages.append(0)
+            self._last_page.append(-1)
+            room = len(self._words) < _MOST_WORDS
+            self._models.append(chain if room else chain[:0])
+            fresh = sorted(word for word in words if word not in self._words)
+            for word in fresh[: _SEEDS if room else 0]:
+                self._words[word] = cluster * LONGEST + words[word]
+        if self._last_page[cluster] != page:
+            self._last_page[cluster] = page
+            self.pages[cluster] += 1
+        return cluster
+
+    def _search(self, chain: "array[int]", words: dict[int, int]) -> int | None:
+        hits: Counter[tuple[int, int]] = Counter()
+        seeds = {}
+        for word, i in words.items():
+            if (place := self._words.get(word)) is not None:
+                cluster, j = divmod(place, LONGEST)
+                hits[cluster, j - i] += 1
+                seeds[cluster, j - i] = i
+        for (cluster, shift), _ in hits.most_common(_TRIED):
+            model, i = self._models[cluster], seeds[cluster, shift]
+            if extend(chain, model, i, i + shift) >= _LIKE * _SAME * max(len(chain), len(model)):
+                return cluster
+        return None
+
+
+def _seed_words(chain: "array[int]") -> dict[int, int]:
+    """The digest and position of each word, and of the whole chain."""
+    words = {crc32(chain[i : i + _WORD]): i for i in range(len(chain) - _WORD + 1)}
+    return words | {crc32(chain) >> 12: 0}  # small, so that it is always among the seeds

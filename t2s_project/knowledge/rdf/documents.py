@@ -14,8 +14,8 @@ import rdflib
 from lxml import etree
 from rdflib.plugins.parsers.notation3 import BadSyntax, RDFSink, SinkParser
 
-from t2s_project.rdf.contexts import FindContext, inline_contexts, known_context
-from t2s_project.rdf.triples import Literal, Node, RdfError, Triple, language_tag
+from t2s_project.knowledge.rdf.contexts import FindContext, inline_contexts, known_context
+from t2s_project.knowledge.rdf.triples import Literal, Node, RdfError, Triple, language_tag
 
 # Characters of IRIs. A long prefix, used often, could otherwise fill the memory from a small file.
 _PER_TRIPLE = 1000

@@ -1,6 +1,11 @@
-"""Widening through WordNet: a page on the albatross answers the query "birds"."""
+"""Query expansion, by WordNet's hyponyms and by pseudo-relevance feedback (Rocchio).
 
-from collections.abc import Sequence
+A page on the albatross answers the query "birds", and so do those like the best pages so far.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -8,7 +13,8 @@ from tantivy import Query
 
 from t2s_project.query.expansion import choose_senses, noun_spans, widen
 from t2s_project.search.matching import QueryMatcher, any_of
-from t2s_project.search.question import Question
+from t2s_project.search.question import SearchQuery
+from t2s_project.store.store import Store
 from t2s_project.text.lexicon import load_lexicon
 
 TITLE = 0.4
@@ -18,8 +24,14 @@ CUE = 0.3  # a word of the subject's field, against one that names a kind
 WEAK, STRONG = 0.2, 0.6
 MAX_WORDS = 8  # a longer query describes something, rather than naming a subject
 
+FEEDBACK_PAGES = 25
+FEEDBACK_TERMS = 30
+TERMS_PER_PAGE = 120
+CANDIDATES = 400
+COMMONEST = 0.15  # a term in more of the pages tells little, and is slow to match
 
-class Kinds(NamedTuple):
+
+class Hyponyms(NamedTuple):
     """What falls under one word or phrase of the query, with weights from 0 to 1."""
 
     names: dict[str, float]
@@ -27,17 +39,17 @@ class Kinds(NamedTuple):
     share: float  # of its alternative
 
 
-def kinds_of(question: Question) -> list[Kinds]:
+def kinds_of(question: SearchQuery) -> list[Hyponyms]:
     if question.language != "en" or len(set().union(*question.alternatives)) > MAX_WORDS:
         return []
     return [
-        Kinds(*_widened(part, tuple(other for other in parts if other != part)), 1 / len(parts))
+        Hyponyms(*_widened(part, tuple(other for other in parts if other != part)), 1 / len(parts))
         for parts in map(_parts, question.alternatives)
         for part in parts
     ]
 
 
-def kind_query(matcher: QueryMatcher, kinds: Sequence[Kinds]) -> Query:
+def kind_query(matcher: QueryMatcher, kinds: Sequence[Hyponyms]) -> Query:
     """Only the title and the opening count: there a page says what it is about."""
     return any_of(
         _surest(matcher, field, weights, weight * kind.share)
@@ -73,3 +85,26 @@ def _widened(part: str, others: tuple[str, ...]) -> tuple[dict[str, float], dict
 @lru_cache(256)
 def _under(sense: int) -> tuple[dict[str, float], dict[str, float]]:
     return widen(load_lexicon(), [sense])
+
+
+def feedback_terms(
+    store: Store, matcher: QueryMatcher, pages: Mapping[int, float]
+) -> dict[str, float]:
+    """The centroid of the weighted pages. BM25 adds each term's IDF, so the weights lack it."""
+    centroid: defaultdict[str, float] = defaultdict(float)
+    for page, weight in pages.items():
+        counts = store.terms(page).counts
+        vector = [(term, 1 + math.log(counts[term])) for term in _top(counts, TERMS_PER_PAGE)]
+        scale = weight / (math.hypot(*(value for _, value in vector)) or 1)
+        for term, value in vector:
+            centroid[term] += value * scale
+    telling = {
+        term: centroid[term] * matcher.idf(term)
+        for term in _top(centroid, CANDIDATES)
+        if 2 <= matcher.frequency(term) <= COMMONEST * matcher.pages
+    }
+    return {term: centroid[term] for term in _top(telling, FEEDBACK_TERMS)}
+
+
+def _top(weights: Mapping[str, float], count: int) -> list[str]:
+    return sorted(weights, key=weights.__getitem__, reverse=True)[:count]

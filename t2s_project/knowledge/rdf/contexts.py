@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from t2s_project.rdf.triples import OLD_SCHEMA, RdfError, language_tag
+from t2s_project.knowledge.rdf.triples import OLD_SCHEMA, RdfError, language_tag
 
 # A context's URL to its parsed JSON document; None leaves it out.
 FindContext = Callable[[str], Any]

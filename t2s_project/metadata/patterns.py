@@ -1,6 +1,6 @@
-"""Claims that a page makes in so many words: lists, definitions, aliases and relations.
+"""Hearst patterns ("birds such as X"), and patterns for definitions, aliases and relations.
 
-The list patterns are Hearst's ("birds such as X"). Only abbreviations work beyond English.
+Only abbreviations work beyond English.
 """
 
 import re
@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from t2s_project.knowledge.conformance import Checker
-from t2s_project.metadata.mentions import MAX_PHRASE, Index, Mention, key_of, name_key
+from t2s_project.metadata.mentions import MAX_PHRASE, LabelIndex, Mention, key_of, name_key
 from t2s_project.metadata.proposals import Claim, Term, coined, known
 from t2s_project.text.nouns import is_modifier, is_noun, singular
 
@@ -24,7 +24,7 @@ _ENDS = {",", ".", ";", ")", "(", "and", "or"}
 class Sentence:
     """One sentence of a page."""
 
-    def __init__(self, words: list[str], index: Index, language: str) -> None:
+    def __init__(self, words: list[str], index: LabelIndex, language: str) -> None:
         self._words = words
         self._index = index
         self._language = language

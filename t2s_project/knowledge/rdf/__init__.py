@@ -1,0 +1,1 @@
+"""RDF in web pages and in documents of its own, as plain triples. Nothing is fetched."""
