@@ -11,15 +11,15 @@ from t2s_project.text.lexicon import load_lexicon
 from t2s_project.text.memo import Memo
 from t2s_project.text.rarity import UNSEEN_RARITY, usage_in
 from t2s_project.text.stemming import stemming_for
-from t2s_project.text.term_ids import MOST_TERMS, TermColumn, Tokens, forget_terms
+from t2s_project.text.term_ids import MOST_TERMS, Tokens, forget_terms
 from t2s_project.text.terms import Label, PageTerms
 from t2s_project.text.vocabulary import Vocabulary
+from t2s_project.text.words import BREAK
 
 LONGEST_TEXT = 1_000_000  # characters of a page that are counted
 LONGEST_TITLE = 500
 LEAD_TERMS = 40
 
-_LEAD_BYTES = 480
 _LEAD_SEARCH = 8000
 _SENTENCE_END = re.compile(r"""[.!?。！？।]["”')]?(?: ?\[[^\]]{1,20}\])*$""")
 _DEFINITION_SEARCH = 600
@@ -56,22 +56,19 @@ class Analyzer:
         self._rarities: Memo[str, Memo[str, float]] = Memo(
             lambda code: Memo(partial(_rarity, code), self._cache_size(code)), _LANGUAGES
         )
-        self._plain_rarities = Memo(self._plain_rarity_column, _LANGUAGES)
 
     def page_terms(self, document: Document) -> PageTerms:
         language = document.language or self.language
         text = document.text[:LONGEST_TEXT]
         text = _LATEX_COMMAND.sub(" ", text) if "\\" in text else text
-        head = _utf8(document.title[:LONGEST_TITLE] + "\n")
-        opening = _opening(text)
-        offset = len(head) + len(_utf8(text[:opening]))
-        spans = (0, len(head)), (offset, offset + _LEAD_BYTES)
-        counts, (title, lead) = self._counters[language].read(head + _utf8(text), spans)
+        head, opening = document.title[:LONGEST_TITLE].replace("\n", BREAK), _opening(text)
+        line = 1 + text.count("\n", 0, opening)
+        counts, title, lead = self._counters[language].read(f"{head}\n{text}", line)
         kind = self.terms(_kind(text, opening), language) if language == "en" else ()
         return PageTerms(language, counts, title, lead[:LEAD_TERMS], tuple(kind))
 
-    def tokens(self, text: bytes, language: str) -> Tokens:
-        """The words of a UTF-8 text that are terms, as arrays."""
+    def tokens(self, text: str, language: str) -> Tokens:
+        """The words of a text that are terms, as an array."""
         return self._counters[language].tokens(text)
 
     def terms(self, text: str, language: str | None = None) -> list[str]:
@@ -94,9 +91,10 @@ class Analyzer:
         """IDF in general language: from 0.3 for "the" to about 10 for an unknown word."""
         return self._rarities[language or self.language][term]
 
-    def plain_rarities(self, language: str) -> TermColumn:
-        """The `rarity` of each term that `is_plain`, and 0 for any other."""
-        return self._plain_rarities[language]
+    def plain_rarities(self, terms: Iterable[str], language: str) -> list[float]:
+        """The `rarity` of each term that `is_plain`, and 0 for any other. This is not cached."""
+        is_plain = self._vocabularies[language].is_plain
+        return [_rarity(language, term) if is_plain(term) else 0.0 for term in terms]
 
     def forget_words(self) -> None:
         """Free what is cached about the words of the pages so far."""
@@ -121,10 +119,6 @@ class Analyzer:
     def _counter(self, language: str) -> TermCounter:
         return TermCounter(self._vocabularies[language], self._cache_size(language))
 
-    def _plain_rarity_column(self, language: str) -> TermColumn:
-        is_plain = self._vocabularies[language].is_plain
-        return TermColumn.of_each(lambda t: _rarity(language, t) if is_plain(t) else 0, float)
-
     def _cache_size(self, language: str) -> int:
         return _TERMS if language == self.language else _TERMS_ELSEWHERE
 
@@ -135,10 +129,6 @@ def labels_of(knowledge: Knowledge | None) -> Iterator[Label]:
         yield from item.terms
     for concept in knowledge.concepts if knowledge else ():
         yield from concept.labels
-
-
-def _utf8(text: str) -> bytes:
-    return text.encode(errors="replace")
 
 
 def _opening(text: str) -> int:
@@ -162,6 +152,8 @@ def _kind(text: str, opening: int) -> str:
 
 
 def _rarity(language: str, term: str) -> float:
+    if language == "en" and term.isascii():
+        return usage_in(language).rarity(term)
     own = stemming_for(language)
     read_as = own.reader_of(term).language
     if read_as != language and own.reader_of("a").language == language:

@@ -2,26 +2,26 @@
 
 import math
 import re
-from collections.abc import Container
-from itertools import accumulate, islice
+from collections.abc import Container, Iterable
+from itertools import islice
 from typing import NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
 
+from t2s_project.knowledge.analyzer import LONGEST_TEXT
 from t2s_project.page.document import Document, Link
 from t2s_project.scoring.topic.relevance import RelevanceModel
 from t2s_project.scoring.topic.sketch import MAX_RARITY, with_members
 from t2s_project.text.memo import Memo
-from t2s_project.text.term_ids import Ids, TermCounts, Tokens
-from t2s_project.text.vectors import Vectors, vectors_in
+from t2s_project.text.term_ids import TermCounts, Tokens
+from t2s_project.text.vectors import vectors_in
 
 MAX_NAME = 160  # characters of an anchor or a path
 WINDOW = 120  # characters on either side of an anchor, within its block
 LONGEST_BLOCK = 20_000  # characters that are searched for the anchor
 MANY_MENTIONS = 4
 MANY_LINKS = 3000
-_LONGEST_BLOCK_BYTES = 4 * (LONGEST_BLOCK + MAX_NAME + WINDOW)
 _SEPARATORS = re.compile(r"[\W_]+")
 _EXTENSION = re.compile(r"(?:/index)?\.[a-z]{2,5}$")
 
@@ -70,7 +70,8 @@ class LinkFeatureExtractor:
         written = (self._names[link.anchor[:MAX_NAME]] for link in links)
         names = [b if b.naming > a.naming else a for a, (b, _) in zip(written, ends, strict=True)]
         uses = iter(counts.frequencies_of([word for name in names for word in name.words]))
-        scores = self._meanings(document, links, [path for _, path in ends], counts.tokens)
+        page = counts.tokens or self._model.analyzer.tokens("", self._language)
+        scores = self._meanings(document, links, [path for _, path in ends], page)
         crowd = min(math.log(len(document.links), MANY_LINKS), 1.0)
         folder = document.url.partition("?")[0].rpartition("/")[0] + "/"
         is_deep, found = folder.count("/") > 3, []
@@ -84,51 +85,38 @@ class LinkFeatureExtractor:
         return found
 
     def _meanings(
-        self, document: Document, links: list[Link], paths: list[bytes], page: Tokens | None
-    ) -> list[list[float]]:
+        self, document: Document, links: list[Link], paths: list[str], page: Tokens
+    ) -> Iterable[tuple[float, float]]:
         """How near to the topic the words around each anchor are, and those of each path.
 
         A window is a slice of the page's own tokens. Only blocks outside the main text are read.
         """
-        lines = page.text.split(b"\n") if page else []
-        known = dict(zip(lines, _starts(lines), strict=False))
-        texts, starts = paths.copy(), _starts(paths)
-        places: dict[int, tuple[bool, int]] = {}  # whether a block is in the page's text, and where
-        windows = np.zeros((3, len(links)), np.intp)
-        for row, link in enumerate(links):
+        added, first = paths.copy(), len(page.lines) - 1
+        own = document.text.split("\n") if len(document.text) <= LONGEST_TEXT else []
+        lines = dict(zip(own, range(1, first), strict=False))  # line 0 is the title
+        windows = [(line, 0.0, 1.0) for line in range(first, first + len(paths))]
+        for link in links:
             text, noise = document.blocks[link.block]
-            if noise:  # navigation, footers and adverts have no words around their links
-                continue
-            if link.block not in places:
-                line = text.encode(errors="replace")
-                places[link.block] = line in known, known.get(line, starts[-1])
-                if line not in known:
-                    texts.append(line[:_LONGEST_BLOCK_BYTES])
-                    starts.append(starts[-1] + len(texts[-1]) + 1)
-            is_own, offset = places[link.block]
-            start, stop = _window(text, link.anchor)
-            windows[:, row] = is_own, offset + start, offset + stop
-        model, is_own, count = self._model, windows[0] > 0, len(links)
-        others = model.analyzer.tokens(b"\n".join(texts), self._language)
-        spans = np.hstack([[starts[:count], starts[1 : count + 1]], windows[1:] * ~is_own])
-        vectors = self._vectors(others, spans)
-        if page and is_own.any():
-            vectors[count:][is_own] = self._vectors(page, windows[1:, is_own])
-        direction = np.array(model.state.direction or model.meaning.whole, np.float32)
-        nearest = (vectors[:count] @ model.meaning.alternatives.T).max(axis=1)
-        return list(np.column_stack([vectors[count:] @ direction, nearest]).clip(0, 1).tolist())
+            if not (noise or text in lines):
+                lines[text] = first + len(added)
+                added.append(text[:LONGEST_BLOCK].replace("\n", " "))
+            length = len(text) if lines.get(text, 0) < first else min(len(text), LONGEST_BLOCK)
+            # Navigation, footers and adverts have no words around their links.
+            windows.append((0, 0, 0) if noise else (lines[text], *_window(text, link, length)))
+        model, count = self._model, len(links)
+        tokens = page.followed_by(model.analyzer.tokens("\n".join(added), self._language))
+        tokens = tokens.select(
+            model.sketcher.counted(tokens.dictionary, tokens.ids, self._language)
+        )
+        vectors = vectors_in(self._language).of_spans(tokens, *tokens.spans(windows))
+        nearest = np.maximum.reduce(vectors[:count] @ model.meaning.alternatives.T, 1, initial=0)
+        around = np.maximum(vectors[count:] @ model.direction, 0)
+        return zip(around.tolist(), nearest.tolist(), strict=True)
 
-    def _vectors(self, tokens: Tokens, spans: Ids) -> Vectors:
-        """Terms that only the taxonomy brings have no say."""
-        rarities = self._model.analyzer.plain_rarities(self._language)
-        is_plain = rarities.at(tokens.dictionary, tokens.ids) > 0
-        plain = tokens._replace(ids=tokens.ids[is_plain], offsets=tokens.offsets[is_plain])
-        return vectors_in(self._language).of_spans(plain, *spans)
-
-    def _end(self, url: str) -> tuple[Name, bytes]:
+    def _end(self, url: str) -> tuple[Name, str]:
         """What the URL's last step names, and the words of its whole path."""
         folders, last = url_words(url)
-        return self._names[last], f"{folders} {last}".encode(errors="replace")
+        return self._names[last], f"{folders} {last}"
 
     def _name(self, text: str) -> Name:
         analyzer, language = self._model.analyzer, self._language
@@ -155,16 +143,8 @@ def url_words(url: str) -> tuple[str, str]:
     return _SEPARATORS.sub(" ", first).strip(), _SEPARATORS.sub(" ", second).strip()
 
 
-def _starts(lines: list[bytes]) -> list[int]:
-    """The offset of each line once they are joined, and that of a further one."""
-    return [0, *accumulate([len(line) + 1 for line in lines])]
-
-
-def _window(block: str, anchor: str) -> tuple[int, int]:
-    """The anchor and what is around it, as a span of the block's bytes."""
-    place = max(block.find(anchor, 0, LONGEST_BLOCK), 0)
-    start, stop = max(place - WINDOW, 0), place + min(len(anchor), MAX_NAME) + WINDOW
-    if block.isascii():
-        return start, min(stop, len(block))
-    before = len(block[:start].encode(errors="replace"))
-    return before, before + len(block[start:stop].encode(errors="replace"))
+def _window(block: str, link: Link, length: int) -> tuple[float, float]:
+    """The anchor and what is around it, as shares of the block's first `length` characters."""
+    place = max(block.find(link.anchor, 0, LONGEST_BLOCK), 0)
+    start, stop = place - WINDOW, place + min(len(link.anchor), MAX_NAME) + WINDOW
+    return (start / length if start > 0 else 0), (stop / length if stop < length else 1)

@@ -72,7 +72,7 @@ def training_sample(page: Sketch, is_seed: bool) -> bytes:
 
 def next_training_at(pages: int) -> int:
     """The page count at which the next learning is due: often at first, then ever more rarely."""
-    return pages + min(max(3, pages // 4), 2000)
+    return pages + min(max(3, pages // (4 if pages < KEPT_SAMPLES else 2)), 2000)
 
 
 class CrawlScorer:

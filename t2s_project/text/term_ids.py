@@ -16,7 +16,6 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 Ids = NDArray[np.intp]
 
 MOST_TERMS = 150_000  # of a language; then a new dictionary is begun
-NO_TERM = 0  # the id of the empty term
 
 _SPELLING_BYTES, _TOO_LONG = 24, b"%b\n"
 _dictionaries: dict[str, "TermDictionary"] = {}
@@ -26,8 +25,9 @@ class TermDictionary:
     """Numbers the terms of one language as they are met."""
 
     def __init__(self) -> None:
-        self._ids, self._terms = {"": NO_TERM}, [""]
+        self._ids, self._terms = {"": 0}, [""]
         self._lock = threading.Lock()
+        self.term: Callable[[int], str] = self._terms.__getitem__
 
     def __len__(self) -> int:
         return len(self._terms)
@@ -44,7 +44,7 @@ class TermDictionary:
         return np.array([known(term) or self.id(term) for term in terms], np.intp)
 
     def terms(self, ids: Ids) -> list[str]:
-        return list(map(self._terms.__getitem__, ids.tolist()))
+        return list(map(self.term, ids.tolist()))
 
 
 def dictionary_of(language: str) -> TermDictionary:
@@ -66,7 +66,7 @@ class _Table:
     values: NDArray[Any]
     size: int = 1
 
-    def add(self, ids: Ids, values: ArrayLike) -> None:
+    def add(self, ids: list[int], values: ArrayLike) -> None:
         start, self.size = self.size, self.size + len(ids)
         self.values = _grown(self.values, self.size)
         self.values[start : self.size], self.rows[ids] = values, np.arange(start, self.size)
@@ -96,9 +96,9 @@ class TermColumn:
                 empty = np.zeros((1, *self._shape), self._dtype)
                 table = self._tables[dictionary] = _Table(np.zeros(0, np.int32), empty)
             table.rows = _grown(table.rows, len(dictionary))
-            if not (rows := table.rows.take(ids)).all():
-                new = np.array(list(dict.fromkeys(ids[rows == 0].tolist())))
-                table.add(new, self._compute(dictionary.terms(new)))
+            if np.count_nonzero(rows := table.rows.take(ids)) < rows.size:
+                new = list(dict.fromkeys(ids[rows == 0].tolist()))
+                table.add(new, self._compute(list(map(dictionary.term, new))))
                 rows = table.rows.take(ids)
             return table.values.take(rows, axis=0)
 
@@ -124,12 +124,28 @@ _SPELLINGS = TermColumn.of_each(_spelling, f"S{_SPELLING_BYTES}")
 
 
 class Tokens(NamedTuple):
-    """A text's terms of one word, in order, each with its offset in the text."""
+    """A text's terms of one word, in order. Line n has those from lines[n] to lines[n + 1]."""
 
-    text: bytes
     dictionary: TermDictionary
     ids: Ids
-    offsets: Ids
+    lines: Ids
+
+    def followed_by(self, other: "Tokens") -> "Tokens":
+        ids, lines = other.ids, np.concatenate([self.lines, other.lines[1:] + len(self.ids)])
+        if other.dictionary is not self.dictionary:
+            ids = self.dictionary.ids(other.dictionary.terms(ids))
+        return Tokens(self.dictionary, np.concatenate([self.ids, ids]), lines)
+
+    def select(self, chosen: NDArray[np.bool_]) -> "Tokens":
+        places = chosen.nonzero()[0]
+        return Tokens(self.dictionary, self.ids.take(places), places.searchsorted(self.lines))
+
+    def spans(self, windows: Sequence[tuple[int, float, float]]) -> Ids:
+        """The starts and the stops of parts of lines, whose bounds there run from 0 to 1."""
+        given = np.array(windows).T
+        lines = given[0].astype(np.intp)
+        first = self.lines.take(lines)
+        return first + np.rint(given[1:] * (self.lines.take(lines + 1) - first)).astype(np.intp)
 
 
 class TermCounts(Mapping[str, int]):
@@ -181,7 +197,7 @@ class TermCounts(Mapping[str, int]):
     def frequencies_of(self, terms: Sequence[str]) -> list[int]:
         """0 for a term that is not here."""
         ids = self.dictionary.ids(terms)
-        return list(self._by_id()[ids].tolist())
+        return list(self._by_id().take(ids).tolist())
 
     def among(self, terms: Sequence[str]) -> NDArray[np.bool_]:
         """For each term here, whether it is one of these."""
@@ -190,7 +206,7 @@ class TermCounts(Mapping[str, int]):
         own, given = self.ids, self.dictionary.ids(terms)
         is_given = np.zeros(len(self.dictionary), bool)
         is_given[given] = True
-        return is_given[own]
+        return is_given.take(own)
 
     def lines(self) -> bytes:
         """The terms in UTF-8, each ending in a line break. Most need no string for that."""

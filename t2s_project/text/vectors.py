@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from functools import cache
 from hashlib import blake2b
 from importlib.resources import files
-from itertools import count
+from itertools import accumulate, count
 from typing import TypeVar
 
 import numpy as np
@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from t2s_project.text.compounds import member_terms
 from t2s_project.text.memo import Memo
-from t2s_project.text.term_ids import NO_TERM, Ids, TermColumn, TermCounts, Tokens
+from t2s_project.text.term_ids import Ids, TermColumn, TermCounts, Tokens
 
 Vectors = NDArray[np.float32]  # one vector, or one a row
 Float = TypeVar("Float", bound=np.floating)
@@ -74,25 +74,24 @@ class WordVectors:
         return unit(weights.astype(np.float32) @ self._coarse[counts].astype(np.float32))
 
     def of_spans(self, tokens: Tokens, starts: Ids, stops: Ids) -> Vectors:
-        """The unit vector of each span of a text's bytes, from its first few hundred terms."""
-        first = tokens.offsets.searchsorted(starts)
-        sizes = np.minimum(tokens.offsets.searchsorted(stops) - first, _LONGEST_SPAN)
-        ids, sums = np.append(tokens.ids, NO_TERM), np.empty((len(first), DIMENSIONS), np.float32)
-        for start in range(0, len(first), _BATCH):
+        """The unit vector of each slice of the tokens, from its first few hundred."""
+        ids = tokens.ids if len(tokens.ids) else np.zeros(1, np.intp)  # 0 is the empty term
+        sizes = np.minimum(stops - starts, _LONGEST_SPAN)
+        sums = np.empty((len(starts), DIMENSIONS), np.float32)
+        for start in range(0, len(starts), _BATCH):
             rows = slice(start, start + _BATCH)
             steps = np.arange(sizes[rows].max())[:, None]
-            padded = ids[np.where(steps < sizes[rows], first[rows] + steps, -1)]
-            sums[rows] = self._coarse.at(tokens.dictionary, padded).sum(axis=0, dtype=np.int16)
+            padded = ids.take(starts[rows] + steps, mode="clip") * (steps < sizes[rows])
+            sums[rows] = np.add.reduce(self._coarse.at(tokens.dictionary, padded), dtype=np.int16)
         return unit(sums)
 
     def _coarsened(self, terms: list[str]) -> NDArray[np.int8]:
-        packed = list(map(self._look_up, terms))
-        owners = np.arange(len(terms)).repeat([len(rows) // _ROW for rows in packed])
-        vectors, sums = _unpack(b"".join(packed)), np.zeros((len(terms), DIMENSIONS), np.float32)
-        is_first = np.diff(owners, prepend=-1) > 0
-        sums[owners[is_first]] = vectors[is_first]
-        np.add.at(sums, owners[~is_first], vectors[~is_first])  # a compound's further members
-        return np.rint(sums * _STEPS).clip(-127, 127).astype(np.int8)
+        packed = [self._look_up(term) or bytes(_ROW) for term in terms]
+        vectors = _unpack(b"".join(packed), _STEPS)
+        if len(vectors) > len(terms):  # a compound has a row for each member
+            starts = [0, *accumulate(len(rows) // _ROW for rows in packed[:-1])]
+            vectors = np.add.reduceat(vectors, starts).clip(-127, 127)
+        return np.rint(vectors).astype(np.int8)
 
     def _look_up(self, term: str) -> bytes:
         if (number := self._numbers.get(term)) is not None:
@@ -109,8 +108,8 @@ class WordVectors:
 
 def unit(vectors: NDArray[Float]) -> NDArray[Float]:
     """Each at length 1; zero stays zero."""
-    lengths = np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True))
-    scaled: NDArray[Float] = vectors / lengths.clip(1e-9)
+    lengths = np.sqrt(np.vecdot(vectors, vectors))[..., None]
+    scaled: NDArray[Float] = vectors / np.maximum(lengths, 1e-9)
     return scaled
 
 
@@ -119,10 +118,10 @@ def vectors_in(language: str) -> WordVectors:
     return WordVectors(language)
 
 
-def _unpack(packed: bytes) -> Vectors:
+def _unpack(packed: bytes, scale: float = 1) -> Vectors:
     rows = np.frombuffer(packed, np.uint8).reshape(-1, _ROW)
     vectors = _centroids().take(rows[:, :-1] + _SLICE_STARTS, axis=0).reshape(-1, DIMENSIONS)
-    vectors *= rows[:, -1:] * np.float32(1 / LENGTH_UNIT)
+    vectors *= rows[:, -1:] * np.float32(scale / LENGTH_UNIT)
     return vectors
 
 

@@ -55,12 +55,13 @@ def test_a_page_keeps_its_scores_when_a_new_dictionary_is_begun():
     assert reader.scorer.model.sketch(terms) == sketch == reader.sketch(BIRD)
 
 
-def test_tokens_have_the_offsets_of_their_words():
-    tokens = (
-        Analyzer().page_terms(Document(url="", title="Öl", text="The owls, 12 nests")).counts.tokens
-    )
-    starts = [tokens.text[offset : offset + 3] for offset in tokens.offsets]
-    assert (starts[1:], tokens.dictionary.terms(tokens.ids)[1:]) == (
-        [b"owl", b"nes"],
-        ["owl", "nest"],
-    )
+def test_tokens_know_their_lines_also_across_dictionaries():
+    analyzer = Analyzer()
+    document = Document(url="", title="Barn\nowls", text="The owls, 12 nests\n\neggs")
+    tokens = analyzer.page_terms(document).counts.tokens
+    term_ids.forget_terms("en")
+    tokens = tokens.followed_by(analyzer.tokens("moss\nwet twigs", "en"))
+    spans = tokens.spans([(line, 0, 1) for line in range(6)]).T
+    lines = [tokens.dictionary.terms(tokens.ids[start:stop]) for start, stop in spans]
+    assert lines == [["barn", "owl"], ["owl", "nest"], [], ["egg"], ["moss"], ["wet", "twig"]]
+    assert tokens.spans([(1, 0.5, 1)]).tolist() == [[3], [4]]

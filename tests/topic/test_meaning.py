@@ -98,8 +98,9 @@ def test_a_page_in_another_language_is_judged_by_its_meaning():
 def test_languages_share_one_space(language, word):
     analyzer, english = Analyzer(), vectors_in("en")
     own = vectors_in(language).of_text({analyzer.term(word, language): 1})
-    tokens = analyzer.tokens(b"earthquake cheese", "en")
-    near, far, empty = english.of_spans(tokens, [0, 11, 17], [10, 17, 17]) @ own
+    tokens = analyzer.tokens("earthquake cheese", "en")
+    spans = np.array([[0, 1, 2], [1, 2, 2]])
+    near, far, empty = english.of_spans(tokens, *spans) @ own
     assert (near > 0.6, far < 0.2, empty) == (True, True, 0)
 
 

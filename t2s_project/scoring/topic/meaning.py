@@ -32,9 +32,7 @@ class Meaning:
         self._vectors = vectors_in(topic.spec.language)
         self.alternatives = np.array([self._sum(parts) for parts in topic.alternatives])
         self.whole = unit(self.alternatives.sum(axis=0))
-        self._parts = [np.array([self._sum([p]) for p in parts]) for parts in topic.alternatives]
-        subjects = ([p for p in parts if not p.narrows] for parts in topic.alternatives)
-        self._subjects = np.array([self._sum(parts) for parts in subjects])
+        self._axes = list(map(self._axes_of, topic.alternatives, self.alternatives))
         words = ([t for p in parts for t in self._terms(p)] for parts in topic.alternatives)
         # For each alternative, the share of its words that have vectors.
         self.known = [
@@ -48,20 +46,15 @@ class Meaning:
             if part.ruled_out
         ]
 
-    def nearness(self, page: Vectors) -> list[float]:
-        """The page's cosine with each alternative.
+    def fit(self, page: Vectors, alternative: int, held: Sequence[float]) -> tuple[float, float]:
+        """The page's cosine with an alternative, and its ceiling.
 
         Alternatives tend to be sides of one subject, so the whole query has a say in each. A name
-        can add only so much to the words beside it: Germany is no German philosopher.
+        can add only so much to the words beside it: Germany is no German philosopher. The ceiling
+        is 1, falling to 0 as the page lacks a quoted part, or lacks a name and is not about it.
         """
-        cosines = (self.alternatives @ page + self.whole @ page) / 2
-        most = np.where(self._subjects.any(axis=1), self._subjects @ page + NAME_CREDIT, 1)
-        return list(np.minimum(cosines, most).tolist())
-
-    def ceiling(self, page: Vectors, alternative: int, held: Sequence[float]) -> float:
-        """1, falling to 0 as the page lacks a quoted part, or lacks a name and is not about it."""
         parts, ceiling = self._topic.alternatives[alternative], 1.0
-        cosines = (self._parts[alternative] @ page).tolist()
+        nearness, subject, *cosines = (self._axes[alternative] @ page).tolist()
         for part, cosine, share in zip(parts, cosines, held, strict=True):
             if part.quoted:
                 ceiling *= share
@@ -70,7 +63,7 @@ class Meaning:
                 rivals = [c for c in cosines if c != cosine and part.role == "subject"]
                 about = max([ABOUT, *rivals])
                 ceiling *= max(share, sigmoid((cosine - about) / SENSE_STEP))
-        return ceiling
+        return (min(nearness, subject + NAME_CREDIT) if subject else nearness), ceiling
 
     def allowance(self, page: Vectors) -> float:
         """1, falling to 0 as the page is nearer to a sense that is ruled out than to the others."""
@@ -97,6 +90,11 @@ class Meaning:
                     weight = round(max(share, LEAST_TRUST), 1)
                     trust[source.name] = max(weight, trust.get(source.name, 0.0))
         return trust
+
+    def _axes_of(self, parts: Sequence[Part], own: Vectors) -> Vectors:
+        """The rows that `fit` reads: an alternative, its subject, and each of its parts."""
+        subject = self._sum([part for part in parts if not part.narrows])
+        return np.array([(own + self.whole) / 2, subject, *(self._sum([part]) for part in parts)])
 
     def _sum(self, parts: Sequence[Part]) -> Vectors:
         """An ambiguous word is drawn toward the senses that are left to it."""

@@ -68,9 +68,10 @@ class RelevanceModel:
         self.topic, self.analyzer, self.weights = topic, analyzer, weights
         self.state = TopicState()
         self.matcher, self.meaning = Matcher(topic, analyzer), Meaning(topic, analyzer)
+        self.direction = self.meaning.whole  # where links should point
         self.embedder = Embedder(topic, topic.spec.model, analyzer) if topic.spec.model else None
         vocabulary, spec = vocabulary_of(topic), topic.spec
-        self._sketcher = Sketcher(analyzer, vocabulary)
+        self.sketcher = Sketcher(analyzer, vocabulary)
         basis = __version__, spec.language, spec.model, spec.strategy == "paper", vocabulary
         self._stamp = blake2b(msgpack.encode(basis), digest_size=STAMP_BYTES).digest()
 
@@ -78,10 +79,11 @@ class RelevanceModel:
         if state.trust != self.state.trust:
             self.matcher = Matcher(with_trust(self.topic, state.trust), self.analyzer)
         self.state = state
+        self.direction = np.array(state.direction or self.meaning.whole, np.float32)
 
     def sketch(self, terms: PageTerms, title: str = "", text: str = "") -> Sketch:
         """Only a model reads the title and the text."""
-        page = self._sketcher.sketch(terms)
+        page = self.sketcher.sketch(terms)
         if self.embedder is None:
             return page
         return replace(page, embedding=pack_vector(self.embedder.of_page(title, text)))
@@ -109,18 +111,17 @@ class RelevanceModel:
         return float(log_odds(self.weights.adapted, features)), evidence.limit
 
     def evidence(self, page: Sketch) -> Evidence:
-        vector = unpack_vector(page.meaning)
-        cosines, shared = self.meaning.nearness(vector), {"model": 0.0}
+        vector, shared = unpack_vector(page.meaning), {"model": 0.0}
         if self.embedder:
             shared["model"] = float(unpack_vector(page.embedding) @ self.embedder.query)
         allowance = self.matcher.allowance(page) * self.meaning.allowance(vector)
         examples, found = self.topic.examples, []
         shown = EXAMPLES * dot(page.vector, examples.weights) if examples else 0.0
         for number, (words, held) in enumerate(self.matcher.match(page)):
-            features = {"words": words, "meaning": cosines[number], **shared}
+            nearness, ceiling = self.meaning.fit(vector, number, held)
+            features = {"words": words, "meaning": nearness, **shared}
             odds = self._query_odds(features, self.meaning.known[number], page.language)
             odds = min(odds, SURE) + shown if examples else odds
-            ceiling = self.meaning.ceiling(vector, number, held)
             found.append(Evidence(number, features, odds, shown, ceiling, allowance))
         return max(found, key=lambda evidence: sigmoid(evidence.odds) * evidence.ceiling)
 

@@ -1,5 +1,6 @@
 """The little of a page that its scores depend on: small enough to keep and score again."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import compress
 from zlib import crc32
@@ -9,6 +10,7 @@ from msgspec import Struct, msgpack
 from numpy.typing import NDArray
 
 from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.scoring.logistic import Floats
 from t2s_project.text.compounds import COMPOUNDING, member_terms
 from t2s_project.text.memo import Memo
 from t2s_project.text.term_ids import Ids, TermColumn, TermCounts, TermDictionary
@@ -52,21 +54,16 @@ class Sketcher:
         self._analyzer, self._vocabulary = analyzer, vocabulary
         own = (term for term, weight in vocabulary.items() if weight == ALWAYS)
         self._own = {word for term in own for word in (term, *term.split("_"))}
-        self._matching = Memo(self._matching_column, 3)
+        self._columns = Memo(self._column, 3)
 
     def sketch(self, terms: PageTerms) -> Sketch:
         language, counts = terms.language or self._analyzer.language, terms.counts
-        rarity, is_match = self._rarities(counts.dictionary, counts.ids, language)
+        rarity, worth = self._columns[language][counts].T
         title, lead, kind = self._opening(terms, language)
         weight = np.sqrt(counts.frequencies)
         weight[counts.among((*title, *lead))] *= OPENING
         heavy = weight * rarity
-        least = np.partition(heavy, -TOP_TERMS)[-TOP_TERMS] if len(heavy) > TOP_TERMS else 0
-        rows = np.flatnonzero((heavy >= least) & (heavy > 0))
-        # Ties go by spelling, since the order of a page's terms depends on the others it has.
-        names = counts.dictionary.terms(counts.ids[rows])
-        best = sorted(zip((-heavy[rows]).tolist(), names, rows.tolist(), strict=True))[:TOP_TERMS]
-        chosen, top = [term for _, term, _ in best], np.array([row for *_, row in best], np.intp)
+        chosen, top = _heaviest(counts, heavy, TOP_TERMS)
         scaled = np.rint(unit(heavy[top]) * UNIT).astype(int).tolist()
         say = weight[top] * [OWN_MEANING if term in self._own else 1.0 for term in chosen]
         return Sketch(
@@ -74,48 +71,69 @@ class Sketcher:
             language,
             dict(zip(chosen, scaled, strict=True)),
             pack_vector(vectors_in(language).of_counts(counts.select(top), say)),
-            _matches(counts.select(is_match), self._vocabulary, language),
-            int(counts.frequencies[rarity > 0].sum()),
+            self._matches(counts, worth, language),
+            int(counts.frequencies @ (rarity > 0)),
             with_members(title, language),
             with_members(lead, language),
             kind,
         )
 
+    def counted(self, dictionary: TermDictionary, ids: Ids, language: str) -> NDArray[np.bool_]:
+        """Which of these terms have a say."""
+        return self._columns[language].at(dictionary, ids)[:, 0] > 0
+
     def _opening(self, terms: PageTerms, language: str) -> list[tuple[str, ...]]:
         """The title, the lead and the kind, without the terms that do not count."""
         parts = (terms.title, MAX_TITLE), (terms.lead, MAX_LEAD), (terms.kind, MAX_TITLE)
         every, dictionary = (*terms.title, *terms.lead, *terms.kind), terms.counts.dictionary
-        rarities = self._rarities(dictionary, dictionary.ids(every), language)[0]
-        counted = set(compress(every, rarities.tolist()))
-        return [tuple(filter(counted.__contains__, found))[:most] for found, most in parts]
+        counted = self.counted(dictionary, dictionary.ids(every), language)
+        counts = set(compress(every, counted.tolist())).__contains__
+        return [tuple(filter(counts, found))[:most] for found, most in parts]
 
-    def _rarities(
-        self, dictionary: TermDictionary, ids: Ids, language: str
-    ) -> tuple[NDArray[np.floating], NDArray[np.bool_]]:
-        """0 for a term that does not count; and which terms are the topic's, or hold one."""
-        plain = self._analyzer.plain_rarities(language).at(dictionary, ids)
-        own = self._matching[language].at(dictionary, ids)
-        return np.minimum(np.maximum(plain, own), MAX_RARITY), own != 0
+    def _matches(self, counts: TermCounts, worth: Floats, language: str) -> dict[str, int]:
+        """The counts of the topic's terms that weigh most. A compound counts for its members."""
+        if language in COMPOUNDING:
+            found: Counter[str] = Counter()
+            for term, count in counts.select(worth != 0).items():
+                for own in filter(self._vocabulary.__contains__, with_members([term], language)):
+                    found[own] += count
+            counts = TermCounts.of_terms(language, found, list(found.values()))
+            worth = np.array([self._vocabulary[term] for term in found])
+        chosen, top = _heaviest(counts, counts.frequencies * worth, TOP_MATCHES)
+        return dict(zip(chosen, counts.frequencies[top].tolist(), strict=True))
 
-    def _matching_column(self, language: str) -> TermColumn:
-        """The rarity of the topic's own terms, and -1 for a compound that has one as a member."""
-        vocabulary, has_compounds = self._vocabulary, language in COMPOUNDING
+    def _column(self, language: str) -> TermColumn:
+        """A term's rarity, or 0 if it does not count; and its weight in the topic.
 
-        def mark(term: str) -> float:
+        The weight is -1 for a compound that only has a member there.
+        """
+        vocabulary, analyzer = self._vocabulary, self._analyzer
+
+        def facts(term: str, rarity: float) -> tuple[float, float]:
             if term in vocabulary:
-                return self._analyzer.rarity(term, language)
-            return -(has_compounds and any(m in vocabulary for m in member_terms(term, language)))
+                return min(rarity or analyzer.rarity(term, language), MAX_RARITY), vocabulary[term]
+            members = member_terms(term, language) if language in COMPOUNDING else ()
+            return min(rarity, MAX_RARITY), -(not vocabulary.keys().isdisjoint(members))
 
-        return TermColumn.of_each(mark, float)
+        return TermColumn(
+            lambda terms: list(map(facts, terms, analyzer.plain_rarities(terms, language))),
+            float,
+            (2,),
+        )
 
 
-def _matches(counts: TermCounts, vocabulary: Mapping[str, float], language: str) -> dict[str, int]:
-    found = {term: count for term, count in counts.items() if term in vocabulary}
-    for term in counts if language in COMPOUNDING else ():
-        for member in filter(vocabulary.__contains__, member_terms(term, language)):
-            found[member] = found.get(member, 0) + counts[term]
-    best = sorted(found, key=lambda term: (-found[term] * vocabulary[term], term))[:TOP_MATCHES]
-    return {term: found[term] for term in best}
+def _heaviest(counts: TermCounts, weights: Floats, most: int) -> tuple[list[str], Ids]:
+    """The terms of the greatest weights above 0, and their places.
+
+    Ties go by spelling, since the order of a page's terms depends on the others that it has.
+    """
+    if len(rows := (weights > 0).nonzero()[0]) > most:
+        given = weights[rows]
+        rows = rows[given >= np.partition(given, -most)[-most]]
+    names = counts.dictionary.terms(counts.ids[rows])
+    order = sorted(range(len(names)), key=names.__getitem__)
+    order.sort(key=weights[rows].tolist().__getitem__, reverse=True)
+    return [names[place] for place in order[:most]], rows.take(order[:most])
 
 
 def with_members(terms: Iterable[str], language: str) -> tuple[str, ...]:
