@@ -47,6 +47,7 @@ class ScoredPage:
     duplicate_of: str | None = None
     match: OntologyMatch | None = None
     placement: Placement = field(default_factory=Placement)
+    features: bytes = b""  # for the final filing
 
     @property
     def is_storable(self) -> bool:
@@ -74,7 +75,7 @@ class ScoredPage:
             headers=kept_headers(self.headers),
             body=pack_body(self.body),
             text=pack_text(document.text),
-            terms=pack_terms(self.terms, self.assessment.sketch),
+            terms=pack_terms(self.terms, self.assessment.sketch, self.features),
             instances=self.instances,
             outlinks=[link.url for link in document.links],
             relevance=self.assessment.relevance,
@@ -179,7 +180,8 @@ class PageAnalyzer:
 
     def file(self, page: ScoredPage) -> Placement:
         """Give the page its cluster, from itself alone."""
-        page.placement = self.filer.place(page.terms, page.match or self.filer.match(page.terms))
+        match = page.match or self.filer.match(page.terms)
+        page.placement, page.features = self.filer.file(page.terms, match)
         return page.placement
 
     def record(
