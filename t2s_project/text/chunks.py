@@ -14,6 +14,7 @@ from t2s_project.text.term_ids import Ids
 from t2s_project.text.words import BREAKS
 
 Hashes = NDArray[np.int64]
+Words = NDArray[np.uint64]  # eight bytes each
 
 LONGEST_CHUNK = 48  # bytes that are hashed
 
@@ -103,16 +104,17 @@ def _hashes(data: bytes, starts: Ids, sizes: Ids) -> Hashes:
             _mix(hashes[longer]) ^ _part(windows[starts[longer] + offset], left)[1]
         )
         longer = longer[left > _WINDOW]
-    return (hashes * _MIXER).view(np.int64)
+    return np.multiply(hashes, _MIXER).view(np.int64)
 
 
-def _part(windows: NDArray[np.uint64], sizes: Ids) -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
+def _part(windows: Words, sizes: Ids) -> tuple[Words, Words]:
     """Their first bytes, as they are and in lower case. A letter has bit 6, and not bit 7."""
     part = windows & _MASKS.take(sizes, mode="clip")
-    return part, part | (part >> 1) & ~(part >> 2) & _CASE_BITS
+    lower: Words = part | (part >> 1) & ~(part >> 2) & _CASE_BITS
+    return part, lower
 
 
-def _mix(numbers: NDArray[np.uint64]) -> NDArray[np.uint64]:
+def _mix(numbers: Words) -> Words:
     numbers *= _MIXER
     numbers ^= numbers >> 32
     return numbers
