@@ -6,6 +6,7 @@ from functools import partial
 
 from t2s_project.knowledge.model import Knowledge
 from t2s_project.page.document import Document
+from t2s_project.page.statements import ends_sentence
 from t2s_project.text.counting import TermCounter
 from t2s_project.text.lexicon import load_lexicon
 from t2s_project.text.memo import Memo
@@ -21,7 +22,6 @@ LONGEST_TITLE = 500
 LEAD_TERMS = 40
 
 _LEAD_SEARCH = 8000
-_SENTENCE_END = re.compile(r"""[.!?。！？।]["”')]?(?: ?\[[^\]]{1,20}\])*$""")
 _DEFINITION_SEARCH = 600
 _DEFINITION = re.compile(
     r" (?:is|was|are|were) (?:an?|the|one of the) ((?:[^\s.,;]+,? ){0,7}[^\s.,;]+)"
@@ -136,7 +136,7 @@ def _opening(text: str) -> int:
     head = text[:_LEAD_SEARCH]
     for shortest in (150, 50):
         for line in head.split("\n"):
-            if len(line) >= shortest and _SENTENCE_END.search(line[-40:]):
+            if len(line) >= shortest and ends_sentence(line):
                 return head.find(line)
     return 0
 

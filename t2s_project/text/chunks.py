@@ -104,14 +104,13 @@ def _hashes(data: bytes, starts: Ids, sizes: Ids) -> Hashes:
             _mix(hashes[longer]) ^ _part(windows[starts[longer] + offset], left)[1]
         )
         longer = longer[left > _WINDOW]
-    return np.multiply(hashes, _MIXER).view(np.int64)
+    return np.asarray(hashes * _MIXER).view(np.int64)
 
 
 def _part(windows: Words, sizes: Ids) -> tuple[Words, Words]:
     """Their first bytes, as they are and in lower case. A letter has bit 6, and not bit 7."""
     part = windows & _MASKS.take(sizes, mode="clip")
-    lower: Words = part | (part >> 1) & ~(part >> 2) & _CASE_BITS
-    return part, lower
+    return part, np.bitwise_or(part, (part >> 1) & ~(part >> 2) & _CASE_BITS)
 
 
 def _mix(numbers: Words) -> Words:

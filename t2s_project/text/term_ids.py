@@ -145,7 +145,7 @@ class Tokens(NamedTuple):
         given = np.array(windows).T
         lines = given[0].astype(np.intp)
         first = self.lines.take(lines)
-        return np.rint(given[1:] * (self.lines.take(lines + 1) - first) + first).astype(np.intp)
+        return np.array(given[1:] * (self.lines.take(lines + 1) - first) + first + 0.5, np.intp)
 
 
 class TermCounts(Mapping[str, int]):
