@@ -12,7 +12,7 @@ from t2s_project.clusters.naming import Phrase, Standard, names_from, varied
 from t2s_project.clusters.phrases import Key, PagePhrases, PhraseReader, Spelling, Titles, prose_of
 from t2s_project.clusters.sections import Sections
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.scoring.filing.arrays import Floats, Ints, term_keys
+from t2s_project.scoring.filing.arrays import Floats, Ints, find, term_keys
 from t2s_project.scoring.filing.features import TERM
 from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.text.lexicon import BROADER, load_lexicon
@@ -146,9 +146,8 @@ class Labeller:
         terms = np.frombuffer(b"".join(bags), TERM)
         columns = np.arange(len(bags)).repeat([len(bag) // TERM.itemsize for bag in bags])
         lengths = np.bincount(columns, terms["count"], len(bags)).clip(USUAL_LENGTH)
-        found = wanted.searchsorted(keys := terms["key"].copy()).clip(max=len(wanted) - 1)
-        counts, is_wanted = np.zeros((len(wanted), len(bags))), wanted[found] == keys
-        counts[found[is_wanted], columns[is_wanted]] = terms["count"][is_wanted]
+        counts = np.zeros((len(wanted) + 1, len(bags)))
+        counts[find(wanted, terms["key"]), columns] = terms["count"]
         return np.asarray(counts[places] * (USUAL_LENGTH / lengths) ** 0.7)
 
     def _add_sections(

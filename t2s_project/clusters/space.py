@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from t2s_project.page.urls import origin_of
-from t2s_project.scoring.filing.arrays import Floats, Ints, term_keys
+from t2s_project.scoring.filing.arrays import Floats, Ints, find, term_keys
 
 MOST_COLUMNS = 15_000
 MOST_SECTIONS = 12
@@ -59,8 +59,7 @@ class Space:
         keys, pages = np.unique(np.concatenate([bag.keys for bag in sample]), return_counts=True)
         shared = np.flatnonzero(pages > 1)
         shared = np.sort(shared[np.argsort(-pages[shared], kind="stable")[:MOST_COLUMNS]])
-        # The last column stands for everything else.
-        self._keys, pages = np.append(keys[shared], np.uint32(0)), np.append(pages[shared], 1)
+        self._keys, pages = keys[shared], np.append(pages[shared], 1)  # the last is for all others
         self._rarity = np.log((len(sample) + 1) / pages).astype(np.float32)
         self._used = (pages > 1) & (pages <= most * len(sample))
 
@@ -71,13 +70,12 @@ class Space:
     def _vectors(self, bags: Sequence[Bag]) -> csr_array:
         keys, weights = map(np.concatenate, zip(*bags, strict=True))
         rows = np.arange(len(bags), dtype=np.int32).repeat([len(bag.keys) for bag in bags])
-        columns = self._keys[:-1].searchsorted(keys).astype(np.int32)
-        columns[self._keys[columns] != keys] = len(self._keys) - 1
+        columns = find(self._keys, keys).astype(np.int32)
         values = weights * self._rarity[columns]
         lengths = np.sqrt(np.bincount(rows, values**2)).astype(np.float32)
         used = self._used[columns]
         rows, columns = rows[used], columns[used]
-        shape = len(bags), len(self._keys)
+        shape = len(bags), len(self._rarity)
         return csr_array((values[used] / lengths[rows], (rows, columns)), shape=shape)
 
 

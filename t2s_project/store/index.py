@@ -10,16 +10,19 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from operator import mul
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import tantivy
 
 from t2s_project.store.database import Database, StoreError
-from t2s_project.store.packing import unpack_body, unpack_terms
+from t2s_project.store.packing import stored_terms, unpack_body
+from t2s_project.text.words import identifiers
 
 # A change to the fields takes a new number; the old index is then replaced.
-LAYOUT = 2
+LAYOUT = 3
 # The first three hold terms. `name` and `numbers` hold what terms leave out, as it was written.
 FIELDS = ("text", "title", "lead", "name", "numbers", "language")
 # BM25 has long stopped telling counts apart by here.
@@ -179,19 +182,21 @@ def _schema() -> tantivy.Schema:
 def _document(
     serial: int, page: int, title: str, packed_terms: bytes, text: bytes
 ) -> tantivy.Document:
-    terms = unpack_terms(packed_terms)
-    repeated = [
-        term if count == 1 else f"{term} " * min(count, MAX_COUNT)
-        for term, count in terms.counts.items()
+    terms, text = stored_terms(packed_terms), unpack_body(text)
+    lines, counts = terms.lines_and_counts()
+    repeated = map(mul, lines.splitlines(keepends=True), np.minimum(counts, MAX_COUNT).tolist())
+    literals = [
+        *text.translate(_ONLY_DIGITS).split(),
+        *identifiers(b"%b %b" % (title.encode(), text)),
     ]
     document = tantivy.Document()
     document.add_integer("page", page)
     document.add_integer("serial", serial)
-    document.add_text("text", " ".join(repeated))
+    document.add_text("text", b"".join(repeated).decode())
     document.add_text("title", " ".join(terms.title))
     document.add_text("lead", " ".join(terms.lead))
     document.add_text("name", " ".join(title_words(title)))
-    document.add_text("numbers", unpack_body(text).translate(_ONLY_DIGITS).decode())
+    document.add_text("numbers", b" ".join(literals).decode())
     document.add_text("language", terms.language)
     return document
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 from msgspec import DecodeError, Struct, msgpack
+from numpy.typing import NDArray
 
 from t2s_project.errors import T2SError
 from t2s_project.text.term_ids import TermCounts
@@ -20,7 +21,7 @@ LEVEL = 1
 MAX_UNPACKED_BYTES = 256 * 2**20
 
 
-class _StoredTerms(Struct, array_like=True):
+class StoredTerms(Struct, array_like=True):
     language: str
     # The terms, one a line, and their counts as 32-bit integers. Formats 1 to 3 have a map.
     counts: tuple[bytes, bytes] | dict[str, int]
@@ -28,8 +29,14 @@ class _StoredTerms(Struct, array_like=True):
     lead: tuple[str, ...] = ()
     kind: tuple[str, ...] = ()
 
+    def lines_and_counts(self) -> tuple[bytes, NDArray[np.uint32]]:
+        if isinstance(self.counts, dict):
+            lines = "".join([f"{term}\n" for term in self.counts]).encode()
+            return lines, np.fromiter(self.counts.values(), np.uint32)
+        return self.counts[0], np.frombuffer(self.counts[1], "<u4")
 
-_TERMS, _DERIVED = msgpack.Decoder(_StoredTerms), msgpack.Decoder(tuple[bytes, bytes])
+
+_TERMS, _DERIVED = msgpack.Decoder(StoredTerms), msgpack.Decoder(tuple[bytes, bytes])
 
 
 def pack_body(body: bytes) -> bytes:
@@ -66,7 +73,7 @@ def unpack_text(packed: bytes) -> str:
 def pack_terms(terms: PageTerms, sketch: bytes = b"", features: bytes = b"") -> bytes:
     """What a worker has made of them for the verdict and for filing follows, uncompressed."""
     counts = terms.counts.lines(), terms.counts.frequencies.astype("<u4").tobytes()
-    stored = _StoredTerms(terms.language, counts, terms.title, terms.lead, terms.kind)
+    stored = StoredTerms(terms.language, counts, terms.title, terms.lead, terms.kind)
     return pack_body(msgpack.encode(stored)) + msgpack.encode((sketch, features))
 
 
@@ -81,19 +88,15 @@ def unpack_features(packed: bytes) -> bytes:
 
 
 def unpack_terms(packed: bytes) -> PageTerms:
-    stored = _stored_terms(packed)
-    opening = stored.title, stored.lead, stored.kind
-    if isinstance(stored.counts, dict):
-        return PageTerms.of(stored.language, stored.counts, *opening)
-    lines, frequencies = stored.counts
-    terms = lines.decode().split("\n")[:-1]
-    counts = TermCounts.of_terms(stored.language, terms, np.frombuffer(frequencies, "<u4"))
-    return PageTerms(stored.language, counts, *opening)
+    stored = stored_terms(packed)
+    lines, frequencies = stored.lines_and_counts()
+    counts = TermCounts.of_terms(stored.language, lines.decode().split("\n")[:-1], frequencies)
+    return PageTerms(stored.language, counts, stored.title, stored.lead, stored.kind)
 
 
-def _stored_terms(packed: bytes) -> _StoredTerms:
+def stored_terms(packed: bytes) -> StoredTerms:
     try:
-        return _TERMS.decode(unpack_body(packed)) if packed else _StoredTerms("", {})
+        return _TERMS.decode(unpack_body(packed)) if packed else StoredTerms("", {})
     except DecodeError as error:
         raise T2SError(f"A stored page is damaged: {error}") from error
 

@@ -1,6 +1,6 @@
-"""Sparse rows on plain NumPy, which a worker loads far sooner than SciPy."""
+"""Sparse rows on plain NumPy, which for one page is several times as quick as SciPy."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import NamedTuple, Self
 from zlib import crc32
 
@@ -21,16 +21,28 @@ def term_keys(texts: Collection[str]) -> NDArray[np.uint32]:
     return np.fromiter(map(crc32, map(str.encode, texts)), np.uint32, len(texts))
 
 
+def find(known: Ints, keys: Ints) -> Ints:
+    """The place of each key among sorted ones. For any other key, the place after the last.
+
+    >>> find(np.array([3, 7]), np.array([7, 5, 3]))
+    array([1, 2, 0])
+    """
+    places = known.searchsorted(keys)
+    if len(known):
+        places[known.take(places, mode="clip") != keys] = len(known)
+    return places
+
+
 def spans(starts: Ints, rows: Ints) -> tuple[Ints, Ints]:
     """Every place in the given rows, and for each the position in `rows` that it came from.
 
     >>> spans(np.array([0, 2, 2, 5]), np.array([2, 0]))
     (array([2, 3, 4, 0, 1]), array([0, 0, 0, 1, 1]))
     """
-    first = starts[rows].astype(np.intp)
-    sizes = starts[rows + 1] - first
+    stops = starts[1:].take(rows)
+    sizes = stops - starts.take(rows)
     owners = np.arange(len(rows)).repeat(sizes)
-    return np.arange(len(owners)) + (first - sizes.cumsum() + sizes)[owners], owners
+    return np.arange(len(owners)) + (stops - sizes.cumsum()).take(owners), owners
 
 
 def heaviest(keys: Ints, weights: Floats) -> Ints:
@@ -64,8 +76,12 @@ class Rows(NamedTuple):
         starts = np.concatenate([[0], np.bincount(rows, minlength=shape[0]).cumsum()])
         return cls(starts, columns[order], values[order], shape[1])
 
+    def row(self, row: int) -> Iterator[tuple[int, float]]:
+        span = slice(self.starts.item(row), self.starts.item(row + 1))
+        return zip(self.columns[span].tolist(), self.values[span].tolist(), strict=True)
+
     def total(self, rows: Ints, weights: Floats) -> Floats:
         """The weighted sum of some rows."""
         places, owners = spans(self.starts, rows)
-        amounts = self.values[places] * weights[owners]
-        return np.bincount(self.columns[places], amounts, self.width).astype(float, copy=False)
+        amounts = self.values.take(places) * weights.take(owners)
+        return np.bincount(self.columns.take(places), amounts, self.width).astype(float, copy=False)

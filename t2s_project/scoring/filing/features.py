@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct, msgpack
 
-from t2s_project.scoring.filing.arrays import Floats, term_keys
+from t2s_project.scoring.filing.arrays import Floats, Ints, term_keys
 from t2s_project.text.term_ids import TermColumn, TermCounts
 from t2s_project.text.terms import PageTerms
 from t2s_project.text.vectors import DIMENSIONS, Vectors
@@ -27,12 +27,9 @@ class Gist(NamedTuple):
     """Some of a page's terms. The arrays have a value for each."""
 
     counts: TermCounts
+    keys: Ints  # see `term_key`
     in_title: Floats  # 0 or 1
     in_lead: Floats  # 0, or from 1 down by its place there
-
-    def select(self, chosen: Floats) -> "Gist":
-        places = chosen.nonzero()[0]
-        return Gist(self.counts.select(places), self.in_title[places], self.in_lead[places])
 
 
 class Features(Struct, frozen=True, array_like=True):
@@ -57,28 +54,24 @@ def gist(page: PageTerms, most: int = MOST_TERMS) -> Gist:
     """
     counts, lead = page.counts, list(dict.fromkeys(page.lead[: len(_FADING)]))
     ids, opening = counts.ids, counts.dictionary.ids([*page.title, *lead])
-    places = np.empty(len(counts.dictionary), np.int32)  # by id
-    places[opening], places[ids] = -1, np.arange(len(ids))
-    places, (in_title, in_lead) = places[opening], np.zeros((2, len(ids) + 1))
-    in_title[places[: len(page.title)]], in_lead[places[len(page.title) :]] = (
-        1,
-        _FADING[: len(lead)],
-    )
-    whole = Gist(counts, in_title[:-1], in_lead[:-1])
-    if len(ids) <= most:
-        return whole
-    bar = np.sort(counts.frequencies)[-most - 1]
-    kept = counts.frequencies > bar
-    if np.count_nonzero(kept) < most // 4:  # nearly all occur equally often, as in a list
-        tied = (counts.frequencies == bar).nonzero()[0]
-        kept[tied[_KEYS.at(counts.dictionary, ids[tied]).argsort()[:most]]] = True
-    return whole.select(kept + whole.in_title + whole.in_lead)
+    weights = np.empty((len(counts.dictionary), 2), np.float32)  # by id
+    pairs = weights.view(np.uint64)[:, 0]  # both of a term's weights at once
+    pairs[ids], weights[opening[: len(page.title)], 0] = 0, 1
+    weights[opening[len(page.title) :], 1] = _FADING[: len(lead)]
+    if len(ids) > most:
+        bar = np.sort(counts.frequencies)[-most - 1]
+        kept = counts.frequencies > bar
+        if np.count_nonzero(kept) < most // 4:  # nearly all occur equally often, as in a list
+            tied = (counts.frequencies == bar).nonzero()[0]
+            kept[tied[_KEYS.at(counts.dictionary, ids[tied]).argsort()[:most]]] = True
+        counts = counts.select(np.logical_or(kept, pairs.take(ids)).nonzero()[0])
+    return Gist(counts, _KEYS[counts], *weights.take(counts.ids, axis=0).T)
 
 
 def pack_gist(page: Gist) -> bytes:
-    terms = np.empty(len(page.counts), TERM)
-    terms["key"], terms["count"] = _KEYS[page.counts], np.minimum(page.counts.frequencies, 255)
-    terms["opening"] = page.in_title + 3 * (page.in_lead > 0)
+    terms = np.empty(len(page.keys), TERM)
+    terms["key"], terms["count"] = page.keys, np.minimum(page.counts.frequencies, 255)
+    terms["opening"] = page.in_title + 3 * np.sign(page.in_lead)
     return terms.tobytes()
 
 

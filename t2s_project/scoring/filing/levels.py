@@ -44,9 +44,14 @@ def context_shares(tree: Hierarchy) -> Floats:
     return np.asarray(own * CONTEXT**tree.steps * np.where(is_inner, INNER, 1))
 
 
+def peak(fit: Floats) -> float:
+    """The best fit. This is several times as quick as `max`."""
+    return float(fit[fit.argmax()]) if len(fit) else 0.0
+
+
 def lifted(tree: Hierarchy, fit: Floats, number: int) -> float:
     """The best fit of a class or of any below it: a strong leaf lifts its ancestors."""
-    return float(fit[tree.subtree(number)[0]].max())
+    return peak(fit.take(tree.subtree(number)[0]))
 
 
 def descend(tree: Hierarchy, fit: Floats, penalty: float) -> int:
@@ -55,7 +60,7 @@ def descend(tree: Hierarchy, fit: Floats, penalty: float) -> int:
     The walk takes the child with the best `lifted` fit, while that beats the class it is at.
     That always leads to the greatest fit, less the `penalty`, so no level needs to be visited.
     """
-    if fit.max(initial=0) < LEAST_FIT:
+    if peak(fit) < LEAST_FIT:
         return TOP
     odds, best = fit.copy(), int(fit.argmax())
     if penalty:
@@ -64,10 +69,10 @@ def descend(tree: Hierarchy, fit: Floats, penalty: float) -> int:
     return tree.numbers[broadened(tree.paths, odds, best, fit[best])]
 
 
-def stands_alone(tree: Hierarchy, fit: Floats) -> bool:
+def stands_alone(tree: Hierarchy, fit: Floats, best: int) -> bool:
     """Whether the best class is far ahead of all others under its root."""
-    relatives = np.sort(fit[tree.subtree(tree.roots[fit.argmax()])[0]])
-    return len(relatives) > 1 and bool(relatives[-1] - relatives[-2] > USUAL_LEAD)
+    relatives = fit.take(tree.subtree(tree.roots[best])[0])
+    return len(relatives) > 1 == np.count_nonzero(relatives >= fit[best] - USUAL_LEAD)
 
 
 def broadened(paths: Sequence[ClassPath], odds: Floats, best: int, fit: float) -> ClassPath:
@@ -78,7 +83,7 @@ def broadened(paths: Sequence[ClassPath], odds: Floats, best: int, fit: float) -
     (('A', 'B'), ('A', 'B', 'C'))
     """
     path = paths[best]
-    for rival in np.flatnonzero(odds >= odds[best] - CLEAR_LEAD) if fit < CLEAR_FIT else ():
+    for rival in (odds >= odds[best] - CLEAR_LEAD).nonzero()[0] if fit < CLEAR_FIT else ():
         pairs = enumerate(zip(path, paths[int(rival)], strict=False))
         path = path[: next((depth for depth, (own, other) in pairs if own != other), 0) or None]
     return path

@@ -30,7 +30,7 @@ _SHARES = np.array([1, TITLE, LEAD], np.float32)
 
 def page_vector(page: Gist, language: str) -> Vectors:
     """Of unit length; zero for a page without terms."""
-    parts = np.sqrt(page.counts.frequencies), page.in_title, page.in_lead > 0
+    parts = np.sqrt(page.counts.frequencies), page.in_title, np.sign(page.in_lead)
     return unit(_SHARES @ vectors_in(language).of_counts(page.counts, np.array(parts)))
 
 

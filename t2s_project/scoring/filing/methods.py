@@ -120,12 +120,12 @@ class T2SMethod:
     ) -> tuple[Floats, Vectors, dict[int, float], Evidence, Floats]:
         """The page's side of the evidence, the evidence itself, and the fits."""
         tree, own = self._tree, self._profiles.evidence(page)
-        words = np.log1p(np.bincount(tree.lower, own[tree.upper] * self._context, len(tree)))
+        words = np.log1p(np.bincount(tree.lower, own.take(tree.upper) * self._context, len(tree)))
         vector, memberships = page_vector(page, self._language), self._kinds.memberships(terms)
         evidence = self.evidence(words[None], vector[None], [memberships])
         fit = evidence.fit()[0]
         # The semantic measure costs the most, so it is taken only where it can change the choice.
-        close = (fit > fit.max(initial=0) - SEMANTIC_WEIGHT).nonzero()[0].tolist()
+        close = (fit > levels.peak(fit) - SEMANTIC_WEIGHT).nonzero()[0].tolist()
         if len(close) > 1:
             for number in sorted(close, key=fit.__getitem__, reverse=True)[:MOST_CONTENDERS]:
                 gain = SEMANTIC_WEIGHT * self._ontology.fit(number, match.scores).score
@@ -135,10 +135,11 @@ class T2SMethod:
 
     def _penalty(self, page: Gist, fit: Floats) -> float:
         """What the best class loses if it rests on a word or two, and the rest point elsewhere."""
-        is_weak = fit.max(initial=0) < levels.LEAST_FIT
-        if is_weak or len(page.counts) < ENOUGH_TERMS or not levels.stands_alone(self._tree, fit):
+        if levels.peak(fit) < levels.LEAST_FIT or len(page.keys) < ENOUGH_TERMS:
             return 0.0
-        amounts = self._profiles.contributions(page, best := int(fit.argmax()))
+        if not levels.stands_alone(self._tree, fit, best := int(fit.argmax())):
+            return 0.0
+        amounts = self._profiles.contributions(page, best)
         main = amounts.argpartition(-FEW_WORDS)[-FEW_WORDS:]
         if amounts[main].sum() <= MOST_EVIDENCE * amounts.sum():
             return 0.0

@@ -1,5 +1,6 @@
 """The ontology's side of filing: which concepts a page names, and the semantic measure."""
 
+import math
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import filterfalse, islice
@@ -9,12 +10,12 @@ from msgspec import Struct
 
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.model import Knowledge, TaxonomyClass
+from t2s_project.scoring.filing.arrays import Ints, find, term_keys
 from t2s_project.scoring.filing.features import Gist
 from t2s_project.scoring.filing.hierarchy import TOP, Hierarchy
 from t2s_project.scoring.placement import ConceptMatch
 from t2s_project.text.lexicon import load_lexicon
 from t2s_project.text.memo import Memo
-from t2s_project.text.term_ids import TermColumn
 from t2s_project.text.terms import Label
 
 SHOWN_CONCEPTS = 8
@@ -59,7 +60,7 @@ class Ontology:
         for number in range(len(self.concepts)):
             self._link(number)
         self._indexes: dict[str, dict[str, list[int]]] = {}
-        self._rarities = Memo(self._rarity_column, 32)
+        self._labels = Memo(self._labels_in, 32)
         self._captions = Memo(self._caption, 20_000)
         self._is_property = {n for n, each in enumerate(self.concepts) if each.kind == "property"}
         self._members: dict[int, frozenset[int]] = {}
@@ -84,14 +85,14 @@ class Ontology:
 
     def match(self, page: Gist, language: str) -> OntologyMatch:
         """Score each named concept by how often and how rare its labels are."""
-        index, evidence = self.index(language), defaultdict[int, float](float)
-        rarities = self._rarities[language][page.counts]
-        named = rarities.nonzero()[0]
-        counts = (page.counts.frequencies + TITLE_MENTIONS * page.in_title)[named]
-        weights = ((1 + np.log(counts)) * rarities[named]).tolist()
-        for term, weight in zip(page.counts.select(named), weights, strict=True):
-            for concept in index[term]:
-                evidence[concept] += weight
+        (keys, labels), evidence = self._labels[language], defaultdict[int, float](float)
+        named = (find(keys, page.keys) < len(keys)).nonzero()[0]
+        counts = (page.counts.frequencies + TITLE_MENTIONS * page.in_title).take(named).tolist()
+        terms = page.counts.dictionary.terms(page.counts.ids.take(named))
+        for term, count in zip(terms, counts, strict=True):
+            rarity, concepts = labels[term]
+            for concept in concepts:
+                evidence[concept] += (1 + math.log(count)) * rarity
         best = sorted(sorted(evidence), key=evidence.__getitem__, reverse=True)[:MOST_MATCHES]
         scores = {n: evidence[n] / (evidence[n] + HALF_EVIDENCE) for n in best}
         return OntologyMatch(self.shown(scores, language), scores)
@@ -137,10 +138,13 @@ class Ontology:
         mass *= (len(found) + 2 * inside) / (len(found) + inside + outside) if found else 0
         return DomainFit(tuple(found), inside, outside, mass / (mass + HALF_DOMAIN))
 
-    def _rarity_column(self, language: str) -> TermColumn:
-        """0 for a term that names no concept."""
+    def _labels_in(self, language: str) -> tuple[Ints, Mapping[str, tuple[float, list[int]]]]:
+        """The keys of the terms that name concepts; and by term, its rarity and its concepts."""
         index, rarity = self.index(language), self._analyzer.rarity
-        return TermColumn(lambda ts: [rarity(t, language) if t in index else 0 for t in ts], float)
+        labels = Memo[str, tuple[float, list[int]]](
+            lambda term: (rarity(term, language), index.get(term, [])), 20_000
+        )
+        return np.unique(term_keys(index)), labels
 
     def _caption(self, key: tuple[int, str]) -> tuple[str, str]:
         """A concept's IRI, and its label in a language."""

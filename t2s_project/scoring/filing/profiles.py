@@ -1,16 +1,14 @@
 """The default measure: how far a page's use of a class's terms exceeds that of general language."""
 
 from collections.abc import Sequence
-from itertools import repeat
 
 import numpy as np
 
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.scoring.filing.arrays import Floats, Ints, Rows, leading, spans
+from t2s_project.scoring.filing.arrays import Floats, Ints, Rows, find, leading, spans, term_keys
 from t2s_project.scoring.filing.facets import Description, Facet
 from t2s_project.scoring.filing.features import Gist
-from t2s_project.scoring.filing.wordnet import Weighted, joined, load_graph
-from t2s_project.text.term_ids import TermColumn
+from t2s_project.scoring.filing.wordnet import Weighted, joined, load_graph, table
 
 # The page's side. The counts are scaled to a vector of nearly this length, whatever the page's.
 BODY = 20.0
@@ -44,7 +42,7 @@ class _Mixture:
 
     def classes(self, facets: Floats) -> Floats:
         """The sum, less where no alternative holds whole: "spray" alone is not "Breath Spray"."""
-        totals = np.bincount(self._owners, facets[self._facets] * self._shares, self._size)
+        totals = np.bincount(self._owners, facets.take(self._facets) * self._shares, self._size)
         if len(self._members) == len(self._part_owners):  # no alternative has several parts
             return totals.astype(float, copy=False)
         present = np.minimum(facets / PRESENT, 1)[self._members] / self._sizes
@@ -63,23 +61,24 @@ class Profiles:
 
     def __init__(self, classes: Sequence[Description], analyzer: Analyzer, language: str) -> None:
         numbers: dict[Facet, int] = {}
-        rows = [
+        parts = [
             [[numbers.setdefault(f, len(numbers)) for f in part] for part in c] for c in classes
         ]
-        self._mixture = _Mixture(rows)
+        self._mixture = _Mixture(parts)
         rows_of, claims = _expand(list(numbers))
-        empty = repeat(len(rows_of))  # the last row, for all other terms
-        self._rows = TermColumn(lambda terms: list(map(rows_of.get, terms, empty)), np.intp)
         rarity = [PHRASE_RARITY if "_" in t else analyzer.rarity(t, language) for t in rows_of]
-        names = _table([[(rows_of[name], 1) for name in f.names if name] for f in numbers])
+        names = table([[(rows_of[name], 1) for name in f.names if name] for f in numbers])
         named = claims.keys().searchsorted(names.keys())
-        self._postings, self._expected, self._variances = _standardise(
+        kept, self._expected, self._variances = _standardise(
             claims, named, np.array(rarity), len(numbers)
         )
+        self._keys, rows = np.unique(term_keys(rows_of), return_inverse=True)
+        shape = len(self._keys) + 1, len(numbers)  # the last row is for all other terms
+        self._postings = Rows.of(rows[kept.items], kept.owners, kept.weights, shape)
 
     def evidence(self, page: Gist) -> Floats:
         """For each class by itself, in standard deviations of general language; 0 or more."""
-        excess = self._postings.total(self._rows[page.counts], _weights(page))
+        excess = self._postings.total(find(self._keys, page.keys), _weights(page))
         if (size := (len(page.counts) + 1) / FULL_PAGE) < 1:
             # A short page meets fewer of a broad facet's terms by chance, so each says more.
             excess -= size * self._expected
@@ -92,7 +91,7 @@ class Profiles:
 
     def contributions(self, page: Gist, number: int) -> Floats:
         """What each of the page's terms adds to one class's evidence."""
-        postings, rows = self._postings, self._rows[page.counts]
+        postings, rows = self._postings, find(self._keys, page.keys)
         shares = self._mixture.shares(number, postings.width)
         places, terms = spans(postings.starts, rows)
         amounts = postings.values[places] * shares[postings.columns[places]]
@@ -107,7 +106,7 @@ def _weights(page: Gist) -> Floats:
 
 def _standardise(
     claims: Weighted, named: Ints, rarity: Floats, size: int
-) -> tuple[Rows, Floats, Floats]:
+) -> tuple[Weighted, Floats, Floats]:
     """Each term's worth to each facet, and each facet's mean and variance in general text.
 
     A page has a term with the chance exp(-rarity). Dividing by the spread that follows from this
@@ -122,15 +121,14 @@ def _standardise(
     values *= (values / strongest[terms]) ** SPECIFICITY
     values[named] = strongest[terms[named]]  # nothing has a better claim on "music" than Music
     kept = leading(terms, values, FACETS_PER_TERM)
-    postings = Rows.of(terms[kept], facets[kept], values[kept], (len(rarity) + 1, size))
     means = np.bincount(facets[kept], (chances * values)[kept], size)
-    return postings, means.astype(float), variances
+    return Weighted(facets, terms, values).pick(kept), means.astype(float), variances
 
 
 def _expand(facets: Sequence[Facet]) -> tuple[dict[str, int], Weighted]:
     """The terms that any facet has, numbered, and each facet's weights for them."""
     numbers: dict[str, int] = {}
-    found = _table([facet.senses for facet in facets])
+    found = table([facet.senses for facet in facets])
     if len(found.items):
         graph = load_graph()
         found = graph.terms_under(found)
@@ -138,14 +136,8 @@ def _expand(facets: Sequence[Facet]) -> tuple[dict[str, int], Weighted]:
         numbers = {graph.terms[row]: number for number, row in enumerate(used.tolist())}
         found = found._replace(items=items)
     listed = [[(numbers.setdefault(t, len(numbers)), w) for t, w in f.terms if t] for f in facets]
-    claims = joined(found, _table(listed)).distinct()
+    claims = joined(found, table(listed)).distinct()
     return numbers, claims.pick(claims.weights > 1e-3)
-
-
-def _table(rows: Sequence[Sequence[tuple[int, float]]]) -> Weighted:
-    pairs = np.array([pair for row in rows for pair in row], float).reshape(-1, 2)
-    owners = np.arange(len(rows)).repeat([len(row) for row in rows])
-    return Weighted(owners, pairs[:, 0].astype(np.intp), pairs[:, 1])
 
 
 def _flatten(rows: Sequence[list[int]]) -> tuple[Ints, Ints, Floats]:

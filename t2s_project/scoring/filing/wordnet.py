@@ -1,11 +1,12 @@
 """Everything under many WordNet senses at once. A walk in Python would take seconds."""
 
+from collections.abc import Collection, Sequence
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from t2s_project.scoring.filing.arrays import Floats, Ints, Rows, heaviest, spans
+from t2s_project.scoring.filing.arrays import Floats, Ints, Rows, find, heaviest, spans
 from t2s_project.text.lexicon import Relation, load_lexicon
 
 # What is left of a sense's weight after one pointer.
@@ -45,6 +46,13 @@ def joined(*parts: Weighted) -> Weighted:
     return Weighted(*map(np.concatenate, zip(*parts, strict=True)))
 
 
+def table(rows: Sequence[Collection[tuple[int, float]]]) -> Weighted:
+    """From each owner's items and their weights."""
+    pairs = np.array([pair for row in rows for pair in row], float).reshape(-1, 2)
+    owners = np.arange(len(rows)).repeat([len(row) for row in rows])
+    return Weighted(owners, pairs[:, 0].astype(np.intp), pairs[:, 1])
+
+
 class Graph:
     """The lexicon's pointers as weighted edges."""
 
@@ -76,6 +84,15 @@ class Graph:
         senses = joined(senses, senses.follow(self._last), seeds.follow(self._first))
         return senses.follow(self._wording, LEAST_WEIGHT / 2)
 
+    def terms_of_kinds(self, seeds: Weighted) -> Rows:
+        """By term, its chance to mean a kind or an instance of one of each owner's senses."""
+        senses = _closure(seeds, self._edges(self._weights({"hyponym": 1, "instance": 1})))
+        found = senses.distinct().follow(self._wording, 1e-3)
+        _, first, pairs = np.unique(found.keys(), return_index=True, return_inverse=True)
+        shape = len(self.terms), int(seeds.owners.max(initial=0)) + 1
+        chances = np.bincount(pairs, found.weights).astype(float)
+        return Rows.of(found.items[first], found.owners[first], chances, shape)
+
     def _weights(self, by_relation: dict[Relation, float]) -> Floats:
         weights = {str(relation): weight for relation, weight in by_relation.items()}
         return np.array([weights.get(name, 0.0) for name in self._tables.relations])[self._kinds]
@@ -95,14 +112,10 @@ def _closure(seeds: Weighted, edges: Rows) -> Weighted:
     seen = layers[0].keys()
     while len(layers[-1].items):
         layer = layers[-1].follow(edges).distinct()
-        layers.append(layer.pick(~_among(layer.keys(), seen)))
+        layers.append(layer.pick(find(seen, layer.keys()) == len(seen)))
         seen = np.sort(np.concatenate([seen, layers[-1].keys()]), kind="stable")
     return joined(*layers)
 
 
 def _numbers(data: bytes) -> Ints:
     return np.frombuffer(data, "<u4").astype(np.intp)
-
-
-def _among(keys: Ints, ordered: Ints) -> np.ndarray:
-    return np.asarray(ordered[ordered.searchsorted(keys).clip(max=len(ordered) - 1)] == keys)
