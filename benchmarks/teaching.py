@@ -19,7 +19,7 @@ from benchmarks import harvest
 from benchmarks.replay import show
 from benchmarks.webs import Task, tasks, web
 from t2s_project.cli.main import main as t2s
-from t2s_project.review.draw import Draw
+from t2s_project.reports.draw import Draw
 from t2s_project.store.model import Selection
 from t2s_project.store.store import Store
 from tests.support import judge as stand_in

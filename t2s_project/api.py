@@ -1,25 +1,17 @@
 """T2S from Python: classify a text, and search or read a store. See docs/python.md."""
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from os import PathLike
 from typing import Any, Self
 
 from t2s_project.errors import InputError, T2SError
-from t2s_project.export.entries import Contents, Form, check_relevance
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.load import load_knowledge
 from t2s_project.page.document import Document
 from t2s_project.paths import local_path
-from t2s_project.reports.verdicts import explain_verdict, stored_scorer
 from t2s_project.scoring.filing.filer import Filer
-from t2s_project.search.model import Filters
-from t2s_project.search.records import hit_record
-from t2s_project.search.searcher import Searcher
-from t2s_project.store.model import Selection
-from t2s_project.store.records import Record as PageRecord
-from t2s_project.store.store import Store
-from t2s_project.store.view import public_record
+from t2s_project.service import corpus
 from t2s_project.terminal import plain
 from t2s_project.text.languages import check_language
 
@@ -27,8 +19,6 @@ __all__ = ["Classifier", "Corpus", "InputError", "T2SError", "classify", "open_s
 
 File = str | PathLike[str]
 Record = dict[str, Any]
-
-_PLACEMENT_FIELDS = ("cluster", "cluster_path", "scores", "concepts")
 
 
 class Classifier:
@@ -47,9 +37,7 @@ class Classifier:
         """The `cluster`, `cluster_path`, `scores` and `concepts` of a plain text."""
         document = Document(url="file:///text", title=plain(title), text=plain(text))
         terms = self._filer.analyzer.page_terms(document)
-        placement = self._filer.place(terms, self._filer.match(terms))
-        record = public_record(PageRecord(url=document.url, fetched_at=0, placement=placement))
-        return {name: record[name] for name in _PLACEMENT_FIELDS}
+        return corpus.placement_record(self._filer.place(terms, self._filer.match(terms)))
 
 
 def classify(text: str, title: str = "") -> Record:
@@ -60,13 +48,13 @@ def classify(text: str, title: str = "") -> Record:
 class Corpus:
     """The pages of a data folder, also while a crawl adds to them. For one thread."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, stored: corpus.Corpus) -> None:
+        self._corpus = stored
 
     @property
     def crawls(self) -> list[str]:
         """The crawls' names."""
-        return self._store.crawl_names()
+        return self._corpus.crawl_names()
 
     def search(
         self,
@@ -81,13 +69,10 @@ class Corpus:
         """The best pages of all crawls or of one, as `t2s search --json` prints them."""
         if limit < 0 or offset < 0:
             raise InputError("The limit and the offset must be 0 or more.")
-        filters = Filters(
-            crawls=(crawl,) if crawl else (),
-            clusters=(cluster,) if cluster else (),
-            on_topic=on_topic,
-        )
-        hits = self._searcher.search(query, filters, limit=limit, offset=offset).hits
-        return [hit_record(self._store, hit, rank) for rank, hit in enumerate(hits, offset + 1)]
+        own = self._corpus
+        filters = own.filters(crawl=[crawl or ""], cluster=[cluster or ""], on_topic=on_topic)
+        hits = own.searcher.search(query, filters, limit=limit, offset=offset).hits
+        return [own.hit_record(hit, rank) for rank, hit in enumerate(hits, offset + 1)]
 
     def pages(
         self,
@@ -103,25 +88,15 @@ class Corpus:
 
         `text` may be "markdown". With `chunks`, each is a passage of at most that many characters.
         """
-        name = self._store.choose_crawl(crawl)
-        form = Form.of(text if isinstance(text, str) else "plain", chunks)
-        check_relevance(min_relevance)
-        path = () if cluster is None else self._store.cluster_at(name, cluster)
-        selection = Selection(wanted=not everything, cluster=path, min_relevance=min_relevance)
-        ids, options = self._store.ids(name, selection), self._store.options(name)
-        contents = Contents(self._store, ids, selection, options, form)
-        if text is False and not chunks:
-            return (entry.record(text=False) for entry in contents)
-        return contents.records()
+        return self._corpus.of(crawl).records(everything, text, chunks, cluster, min_relevance)
 
     def explain(self, url: str, crawl: str | None = None) -> str:
         """Why a stored page is on or off topic, in a sentence, as `t2s explain` prints it."""
-        name = self._store.choose_crawl(crawl)
-        page = self._store.page_at(name, url)
-        return explain_verdict(self._store, page, stored_scorer(self._store.crawl(name)))
+        own = self._corpus.of(crawl)
+        return own.explain(own.page_at(url))
 
     def close(self) -> None:
-        self._store.close()
+        self._corpus.close()
 
     def __enter__(self) -> Self:
         return self
@@ -129,14 +104,10 @@ class Corpus:
     def __exit__(self, *failure: object) -> None:
         self.close()
 
-    @cached_property
-    def _searcher(self) -> Searcher:
-        return Searcher(self._store)
-
 
 def open_store(data: File = "t2s-data") -> Corpus:
     """Open a data folder. Raises InputError if it holds no store."""
-    return Corpus(Store.open(local_path(data)))
+    return Corpus(corpus.Corpus.open(local_path(data)))
 
 
 @lru_cache(1)

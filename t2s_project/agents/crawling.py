@@ -10,22 +10,21 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from t2s_project.agents.reading import CrawlName, chosen_crawl
-from t2s_project.collector.collector import stored_plan
 from t2s_project.errors import InputError
-from t2s_project.service import correcting, pages, starting, steering
-from t2s_project.service.fields import FieldError, validated
-from t2s_project.service.folder import PATIENT, Folder
+from t2s_project.service import pages, starting, steering
+from t2s_project.service.folder import Folder
 from t2s_project.service.orders import (
     CorrectionOrder,
-    Count,
     CrawlOrder,
     Line,
     PageId,
     RunOrder,
+    validated,
 )
 from t2s_project.service.schemas import Crawl
 
 Texts = Sequence[Line]
+Count = Annotated[int, Field(ge=1)]  # the order has its upper limit
 
 
 class Others(BaseModel):
@@ -42,7 +41,7 @@ class Corrected(BaseModel):
     on_topic: bool
     cluster: str
     verdict: str
-    others: Annotated[Others | None, Field(description="Null until they have followed.")]
+    others: Annotated[Others | None, Field(description="Null if a later correction has come.")]
 
 
 class CrawlTools:
@@ -61,11 +60,11 @@ class CrawlTools:
     ) -> Crawl:
         """Start a crawl in the background. With no seed or engine, it asks the default engines."""
         if any("=" in each for each in engine):
-            raise FieldError("engine", "give names only, without an address")
+            raise InputError("give names only, without an address.", "engine")
         texts = {"query": query, "seed": seed, "engine": engine, "scope": scope, "name": name}
         given = {**texts, "language": language, "max_pages": max_pages, "public_only": True}
         started = starting.start(self._folder, validated(CrawlOrder, given), once=True)
-        return steering.one_crawl(self._folder, started, PATIENT)
+        return steering.one_crawl(self._folder, started)
 
     def resume_crawl(
         self,
@@ -73,17 +72,18 @@ class CrawlTools:
         max_pages: Annotated[Count | None, Field(description="A new budget, in all.")] = None,
     ) -> Crawl:
         """Go on with a crawl that was started by start_crawl."""
+        order = validated(RunOrder, {"max_pages": max_pages, "public_only": True})
         name = chosen_crawl(self._folder, crawl)
-        if not ((stored := stored_plan(self._folder.data, name)) and stored.plan.public_only):
+        if not starting.is_public_only(self._folder, name):
             raise InputError("That crawl may reach private addresses, so only a person resumes it.")
-        steering.resume(self._folder, name, RunOrder(max_pages=max_pages, public_only=True))
-        return steering.one_crawl(self._folder, name, PATIENT)
+        starting.resume(self._folder, name, order)
+        return steering.one_crawl(self._folder, name)
 
     def stop_crawl(self, crawl: CrawlName = "") -> Crawl:
         """End a crawl's run. Its pages are kept."""
         name = chosen_crawl(self._folder, crawl)
         steering.stop(self._folder, name)
-        return steering.one_crawl(self._folder, name, PATIENT)
+        return steering.one_crawl(self._folder, name)
 
     def correct_page(
         self,
@@ -96,11 +96,11 @@ class CrawlTools:
         """Mark a page on or off topic, or move it to another cluster. Pages like it follow."""
         if undo and (on_topic is not None or cluster is not None):
             raise InputError("Give undo by itself.")
-        if undo:
-            correcting.forget_correction(self._folder, id, PATIENT)
-        else:
-            order = CorrectionOrder(on_topic=on_topic, cluster=cluster)
-            correcting.correct(self._folder, id, order, PATIENT, may_create=new_cluster)
-        others = correcting.other_changes(self._folder, id)
-        details = pages.page_details(self._folder, id).model_dump()
-        return Corrected.model_validate(details | {"others": others and others.model_dump()})
+        with self._folder.corpus_with(id) as corpus:
+            if undo:
+                pages.forget_correction(corpus, id)
+            else:
+                order = CorrectionOrder(on_topic=on_topic, cluster=cluster)
+                pages.correct(corpus, id, order, may_create=new_cluster)
+            found = pages.corrected_page(self._folder, corpus, id)
+        return Corrected.model_validate(found.model_dump())

@@ -5,10 +5,10 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from t2s_project.errors import InputError
-from t2s_project.service import correcting, pages, searching, steering
-from t2s_project.service.fields import validated
-from t2s_project.service.folder import PATIENT, Folder
-from t2s_project.service.orders import Line, PageId
+from t2s_project.service import pages, steering
+from t2s_project.service.background import PATIENT
+from t2s_project.service.folder import Folder
+from t2s_project.service.orders import Line, PageId, Search, validated
 from t2s_project.service.schemas import Cluster, Crawl, PageText
 
 CrawlName = Annotated[Line, Field(description="Needed if there are several; see list_crawls.")]
@@ -65,10 +65,12 @@ class ReadTools:
     ) -> Hits:
         """Search the stored pages, best first. A "quoted phrase" must occur; a -word must not."""
         names = [chosen_crawl(self._folder, crawl)] if crawl else require_crawls(self._folder)
-        cluster = cluster and "/".join(correcting.existing_cluster(self._folder, names, cluster))
+        if cluster:  # an agent is told of a wrong one, since it sees no list of them
+            with self._folder.corpus() as corpus:
+                corpus.existing_cluster(cluster, [n for n in names if n in corpus.crawl_names()])
         given = {"q": query, "crawl": [crawl], "cluster": [cluster], "on_topic": on_topic}
-        asked = validated(searching.Search, given | {"limit": limit, "offset": offset})
-        return Hits.model_validate(searching.search(self._folder, asked).model_dump())
+        asked = validated(Search, given | {"limit": limit, "offset": offset})
+        return Hits.model_validate(self._folder.search(asked).model_dump())
 
     def read_page(
         self,
@@ -80,7 +82,9 @@ class ReadTools:
         """A stored page as Markdown, by its id or its URL. Go on from `next_offset`, if any."""
         if (id is None) == (not url):
             raise InputError("Give either the page's id or its url.")
-        return pages.page_text(self._folder, id or pages.page_id(self._folder, url), offset, limit)
+        with self._folder.corpus() as corpus:
+            page = corpus.page(id) if id else corpus.latest_page_at(url)
+            return pages.page_text(corpus, page, offset, limit)
 
     def list_crawls(self) -> Crawls:
         """Every crawl, with its subject, its state and its counts of pages."""
@@ -89,17 +93,17 @@ class ReadTools:
 
     def list_clusters(self, crawl: CrawlName = "", off_topic_too: bool = False) -> Clusters:
         """A crawl's clusters, each with the number of pages that are filed right there."""
-        name = chosen_crawl(self._folder, crawl)
-        return Clusters(clusters=pages.clusters(self._folder, name, off_topic_too))
+        with self._folder.corpus(chosen_crawl(self._folder, crawl)) as corpus:
+            return Clusters(clusters=Cluster.all_of(corpus.clusters(off_topic_too)))
 
     def status(self, crawl: CrawlName = "") -> Crawl:
         """A crawl's state, counts, queue, engines and errors. Ask again while it is `changing`."""
-        return steering.one_crawl(self._folder, chosen_crawl(self._folder, crawl), PATIENT)
+        return steering.one_crawl(self._folder, chosen_crawl(self._folder, crawl))
 
 
 def require_crawls(folder: Folder) -> list[str]:
     """An agent's client may have started the server in another folder than its user meant."""
-    if not (names := sorted({*folder.crawl_names(), *folder.runs.names()})):
+    if not (names := steering.crawl_names(folder)):
         raise InputError(f"There is no crawl in {folder.data.absolute()}.")
     return names
 

@@ -13,8 +13,8 @@ from t2s_project import __version__
 from t2s_project.agents.crawling import CrawlTools
 from t2s_project.agents.reading import ReadTools
 from t2s_project.errors import T2SError
-from t2s_project.service.fields import first_fault, without_flags
 from t2s_project.service.folder import Folder
+from t2s_project.service.orders import first_fault, message_of
 from t2s_project.terminal import plain
 
 _INSTRUCTIONS = (
@@ -42,7 +42,7 @@ class _Server(MCPServer):
             return await super().call_tool(name, given, context)
         except ToolError as error:
             if isinstance(error.__cause__, ValidationError):
-                raise ToolError(str(first_fault(error.__cause__.errors()))) from None
+                raise ToolError(message_of(first_fault(error.__cause__.errors()))) from None
             raise
 
 
@@ -89,6 +89,6 @@ def _with_messages(tool: Callable[..., Any]) -> Callable[..., Any]:
         try:
             return tool(**arguments)
         except (T2SError, OSError) as error:
-            raise ToolError(plain(without_flags(str(error)))) from None
+            raise ToolError(plain(message_of(error))) from None
 
     return call

@@ -1,28 +1,33 @@
-"""t2s crawl: run the spider in this process."""
+"""t2s crawl: run the spider in this process. As a program, it is the child process of another."""
 
 import argparse
+import json
 import logging
+import os
+import signal
 import sys
+import threading
 from collections.abc import Callable, Mapping
 
 from msgspec import to_builtins
 from scrapy import Spider
 from scrapy.settings import Settings
+from scrapy.utils.misc import load_object
 
-from t2s_project import extension
 from t2s_project.cli.options import add_options
-from t2s_project.cli.output import show, show_json
+from t2s_project.cli.output import say, show, show_json
 from t2s_project.cli.progress import Progress
-from t2s_project.cli.steering import settings_for
 from t2s_project.config import options
+from t2s_project.config.settings import load_settings
 from t2s_project.config.stock import check_types
-from t2s_project.errors import InputError
-from t2s_project.runner.processes import run_spider
+from t2s_project.errors import InputError, T2SError
+from t2s_project.runner.processes import tune_memory
 from t2s_project.runner.summary import Summary
+from t2s_project.service.fetching import crawl
 from t2s_project.spiders.t2s import T2SSpider
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_crawl(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("query", nargs="?", metavar="QUERY", help="the subject; none to resume or join")
     add_options(parser, *dict.fromkeys(shown.group for shown in options.HELP.values()))
@@ -38,53 +43,63 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print the summary as JSON")
 
 
-def run(args: argparse.Namespace) -> int:
+def run_crawl(args: argparse.Namespace) -> int:
     def report(summary: Summary) -> None:
         show_json(_as_json(summary)) if args.json else show("\n".join(summary.lines()))
         sys.stdout.flush()
 
     arguments = {name: getattr(args, name) for name in options.TYPES}
     options.read_options(arguments)
-    crawl(_settings(args), T2SSpider, arguments, report)
+    _crawl_aloud(_settings(args), T2SSpider, arguments, report)
     return 0
 
 
-def crawl(
+def run_child() -> int:
+    """One more worker, or a crawl that a server has started. It prints only why it has failed."""
+
+    def report(summary: Summary) -> None:
+        say("\n".join(summary.lines()))
+
+    def end_with_parent() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    tune_memory()
+    spider, arguments, given = json.loads(sys.stdin.readline())
+    try:
+        settings = load_settings()
+        settings.setdict(given, "cmdline")
+        if is_worker := settings["T2S_CHILD"]:
+            threading.Thread(target=end_with_parent, daemon=True).start()
+        (crawl if is_worker else _crawl_aloud)(settings, load_object(spider), arguments, report)
+    except (T2SError, OSError) as error:
+        say(f"t2s: {error}")
+        show(str(error))
+        return getattr(error, "exit_status", 1)
+    return 0
+
+
+def _crawl_aloud(
     settings: Settings,
     spider: type[Spider],
     arguments: Mapping[str, object],
     report: Callable[[Summary], None],
-    *,
-    quiet: bool = False,
 ) -> None:
-    """Run the spider, with its messages and progress on standard error. Raises its failure."""
-    failures: list[Exception] = []
-    progress = Progress()
+    """With its messages and progress on standard error."""
 
     def ended(summary: Summary) -> None:
         progress.clear()
-        try:
-            report(summary)
-        except OSError as error:  # Scrapy would only log it
-            failures.append(error)
+        report(summary)
 
-    receivers: dict[object, Callable[..., object]] = {
-        extension.run_ended: ended,
-        extension.crawl_failed: lambda error: failures.append(error),
-    }
-    if not quiet:
-        _log_through(progress, settings)
-        receivers[extension.crawl_joined] = progress.watch
+    _log_through(progress := Progress(), settings)
     try:
-        run_spider(settings, spider, arguments, receivers)
+        crawl(settings, spider, arguments, ended, progress.watch)
     finally:
         progress.end()
-    if failures:
-        raise failures[0]
 
 
 def _settings(args: argparse.Namespace) -> Settings:
-    settings = settings_for(args)
+    settings = load_settings(args.redis)
     for assignment in args.set:
         name, equals, value = assignment.partition("=")
         if not equals:
@@ -112,3 +127,7 @@ def _log_through(progress: Progress, settings: Settings) -> None:
 def _as_json(summary: Summary) -> dict[str, object]:
     parts = {name: getattr(summary, name) for name in summary.__struct_fields__ if name != "tree"}
     return {k: v._asdict() if isinstance(v, tuple) else to_builtins(v) for k, v in parts.items()}  # type: ignore[attr-defined]
+
+
+if __name__ == "__main__":
+    sys.exit(run_child())

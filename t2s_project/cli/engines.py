@@ -8,16 +8,15 @@ from dataclasses import asdict
 from t2s_project.cli.options import add_options, options_from
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.config.options import NETWORK
-from t2s_project.config.settings import load_settings, table
 from t2s_project.engines.agent import find_seeds
 from t2s_project.engines.base import Engine
 from t2s_project.engines.query import parse_query
-from t2s_project.engines.registry import DEFAULT_NAMES, all_engines, choose_engines, what_is_missing
+from t2s_project.engines.registry import DEFAULT_NAMES, what_is_missing
 from t2s_project.errors import InputError
-from t2s_project.runner.standalone import standalone_fetch
+from t2s_project.service.fetching import chosen_engines, known_engines, standalone_fetch
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_engines(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--check",
         action="store_true",
@@ -37,15 +36,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_options(parser, NETWORK)
 
 
-def run(args: argparse.Namespace) -> int:
-    settings = load_settings()
-    custom = table(settings, "T2S_CUSTOM_ENGINES")
-    contact = args.contact or settings["T2S_CONTACT"]
-    if args.engine:
-        engines = choose_engines(args.engine, contact=contact, environ=os.environ, custom=custom)
-    else:
-        keys = {} if args.check else os.environ  # a call with a key may be charged for
-        engines = all_engines(contact=contact, environ=keys, custom=custom)
+def run_engines(args: argparse.Namespace) -> int:
+    options = options_from(args, ["engine"])
+    keys = {} if args.check else os.environ  # a call with a key may be charged for
+    engines = chosen_engines(options) if args.engine else known_engines(options, keys)
     if args.check:
         return _check(engines, args)
     _list(engines, args.json)

@@ -15,8 +15,6 @@ from t2s_project.errors import T2SError
 from t2s_project.paths import local_path
 from t2s_project.runner.processes import tune_memory
 
-# Each is a module of this package with add_arguments(parser) and run(args) -> exit status.
-# Only the chosen one is imported, which keeps every command quick to start.
 COMMANDS = {
     "crawl": "crawl a topic, or resume its crawl",
     "status": "show a crawl's progress, workers, hosts and errors",
@@ -26,6 +24,7 @@ COMMANDS = {
     "retry": "queue a crawl's failed URLs again",
     "collect": "store a crawl's records from a shared Redis",
     "forget": "delete a crawl's keys from Redis",
+    "delete": "delete a crawl for good, with its pages, corrections and queue",
     "export": "write one feed per cluster",
     "search": "search the stored pages",
     "classify": "file local files or URLs under a taxonomy",
@@ -45,6 +44,15 @@ COMMANDS = {
     "mcp": "let an agent search and read the crawls, by the Model Context Protocol",
     "demo": "crawl, export and search a small sample web, with no network",
 }
+# A command's module has add_NAME(parser), and run_NAME(args), which gives the exit status. It has
+# the command's name unless it is listed here. Only the chosen one is imported, for a quick start.
+_SHARED_MODULES = {
+    "steering": ("status", "pause", "resume", "stop", "retry", "collect", "forget", "delete"),
+    "results": ("export", "report", "regions"),
+    "filing": ("classify", "recluster"),
+    "teaching": ("correct", "review", "rejudge", "explain"),
+    "servers": ("serve", "mcp", "demo"),
+}
 
 
 def build_parser(*loaded: str) -> argparse.ArgumentParser:
@@ -55,9 +63,10 @@ def build_parser(*loaded: str) -> argparse.ArgumentParser:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         if name in loaded:
-            module = import_module(f"t2s_project.cli.{name}")
+            home = next((m for m, names in _SHARED_MODULES.items() if name in names), name)
+            module = import_module(f"t2s_project.cli.{home}")
             command.register("type", Path, local_path)
-            module.add_arguments(command)
+            getattr(module, f"add_{name}")(command)
             command.add_argument(
                 "--data",
                 type=Path,
@@ -65,7 +74,7 @@ def build_parser(*loaded: str) -> argparse.ArgumentParser:
                 metavar="DIR",
                 help="the data folder (default: ./t2s-data)",
             )
-            command.set_defaults(run=module.run)
+            command.set_defaults(run=getattr(module, f"run_{name}"))
     return parser
 
 

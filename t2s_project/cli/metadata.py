@@ -4,19 +4,19 @@ import argparse
 from collections.abc import Iterable
 from pathlib import Path
 
+from t2s_project.cli.options import add_crawl_name
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.knowledge.conformance import Checker
 from t2s_project.knowledge.load import load_knowledge
+from t2s_project.knowledge.rdf.triples import Literal, Node, nquads, term, turtle, turtle_prefixes
 from t2s_project.knowledge.readers.source import read_source
-from t2s_project.metadata.graphs import Audit, PageGraph, crawl_knowledge, page_graphs
-from t2s_project.metadata.writing import nquads, term, turtle, turtle_prefixes
-from t2s_project.rdf.triples import Literal, Node
+from t2s_project.metadata.graphs import Audit, PageGraph
 from t2s_project.reports.counts import some
-from t2s_project.store.store import Store
+from t2s_project.service.corpus import Corpus
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--crawl", metavar="NAME", help="the crawl, if the data folder has several")
+def add_metadata(parser: argparse.ArgumentParser) -> None:
+    add_crawl_name(parser)
     job = parser.add_mutually_exclusive_group()
     job.add_argument(
         "--format",
@@ -46,12 +46,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print results as JSON lines")
 
 
-def run(args: argparse.Namespace) -> int:
-    with Store.open(args.data) as store:
-        crawl = store.choose_crawl(args.crawl)
+def run_metadata(args: argparse.Namespace) -> int:
+    with Corpus.open(args.data, args.crawl) as corpus:
         given = args.ontology and load_knowledge(None, args.ontology)
-        audit = Audit(Checker((given or crawl_knowledge(store, crawl)).concepts))
-        graphs = audit.checked(page_graphs(store, crawl, wanted=args.on_topic), args.valid)
+        audit = Audit(Checker((given or corpus.knowledge()).concepts))
+        graphs = audit.checked(corpus.graphs(args.on_topic), args.valid)
         if args.sparql is not None:
             _query(args.sparql, graphs, args.json)
         elif args.check:

@@ -30,18 +30,12 @@ def options_from(args: argparse.Namespace, names: Iterable[str] = ()) -> Options
     )
 
 
-def add_crawl_choice(parser: argparse.ArgumentParser) -> None:
-    """--crawl and --redis, for the commands that steer a crawl."""
-    parser.add_argument("--crawl", metavar="NAME", help="the crawl, where there are several")
-    parser.add_argument(
-        "--redis",
-        metavar="URL",
-        help="the shared Redis (default: T2S_REDIS_URL, or where the folder's crawl last ran)",
-    )
+def add_crawl_name(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--crawl", metavar="NAME", help="the crawl, if the folder holds several")
 
 
 def _declaration(name: str) -> dict[str, Any]:
-    kind, (_, metavar, text) = plain_type(name), HELP[name]
+    kind, (_, metavar, text, _) = plain_type(name), HELP[name]
     if kind in (bool, bool | None):
         return {"action": "store_const", "const": True, "help": text}
     if get_origin(kind) is tuple:

@@ -4,10 +4,10 @@ import logging
 import shutil
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 
 from t2s_project.errors import T2SError
-from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.messages import ENDINGS, Status
 from t2s_project.terminal import plain
 
@@ -55,9 +55,9 @@ class Progress(logging.Handler):
         self._erase = "\r\x1b[K" if self._live else ""
         self._done = threading.Event()
 
-    def watch(self, frontier: Frontier) -> None:
-        """Show this crawl's progress from now on."""
-        threading.Thread(target=self._follow, args=(frontier,), daemon=True).start()
+    def watch(self, read: Callable[[], Status]) -> None:
+        """Show the progress that `read` gives from now on."""
+        threading.Thread(target=self._follow, args=(read,), daemon=True).start()
 
     def emit(self, record: logging.LogRecord) -> None:
         self._write(f"{plain(self.format(record))}\n")
@@ -76,11 +76,11 @@ class Progress(logging.Handler):
             sys.stderr.write(f"{self._erase}{text}")
             sys.stderr.flush()
 
-    def _follow(self, frontier: Frontier) -> None:
+    def _follow(self, read: Callable[[], Status]) -> None:
         last = ""
         while not self._done.wait(0.25 if self._live else 5):
             with suppress(T2SError):
-                status = frontier.status()
+                status = read()
                 line = progress_line(status)
                 if status.condition in ENDINGS or self._done.is_set():
                     continue

@@ -1,26 +1,22 @@
 """t2s search: rank the stored pages for a query."""
 
 import argparse
-import os
-import time
-from contextlib import suppress
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from t2s_project.cli.options import add_options, options_from
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.config.options import NETWORK
 from t2s_project.errors import InputError
 from t2s_project.knowledge.readers.lines import read_queries
-from t2s_project.page.urls import canonical_url, host_of
 from t2s_project.search.model import Explanation, Filters, Hit, Results
-from t2s_project.search.records import hit_record
-from t2s_project.search.searcher import Searcher
-from t2s_project.store.store import Store
-from t2s_project.store.times import parse_time
-from t2s_project.text.languages import check_language, query_language
+from t2s_project.service.corpus import Corpus
+
+_FILTERS = "crawl", "cluster", "host", "language", "after", "before", "on_topic"
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_search(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("query", nargs="*", help='any text; a "quoted phrase" must occur, and a -word must not')
     add("--queries", type=Path, metavar="FILE", help="run each `id<TAB>text` line of this file")
@@ -55,7 +51,11 @@ def _add_filters(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("filters").add_argument
     for name, metavar, meaning in (
         ("--crawl", "NAME", "only this crawl"),
-        ("--cluster", "PATH", "only this cluster and those below it"),
+        (
+            "--cluster",
+            "PATH",
+            "only this cluster, by its path or the end of that, and those below it",
+        ),
         ("--host", "HOST", "only this host and its subdomains"),
         ("--language", "CODE", "only pages in this language"),
     ):
@@ -71,23 +71,22 @@ def _add_filters(parser: argparse.ArgumentParser) -> None:
     add("--on-topic", action="store_true", help="only pages on their crawl's topic")
 
 
-def run(args: argparse.Namespace) -> int:
+def run_search(args: argparse.Namespace) -> int:
     if bool(args.query) == bool(args.queries):
         raise InputError("Give a query, or a file of them with --queries.")
     if args.engine and not args.live:
         raise InputError("--engine has a meaning only with --live.")
     queries = read_queries(args.queries) if args.queries else [("", _typed(args.query))]
-    filters = _filters(args)
-    with Store.open(args.data) as store:
-        answered = not args.live or _fetch_fresh(store, [text for _, text in queries], args)
-        searcher = Searcher(store)
+    with Corpus.open(args.data) as corpus:
+        filters = corpus.filters(**{name: getattr(args, name) for name in _FILTERS})
+        answered = not args.live or _fetch_fresh(corpus, [text for _, text in queries], args)
         for name, text in queries:
-            results = searcher.search(
+            results = corpus.searcher.search(
                 text, filters, limit=args.limit, offset=args.offset, explain=args.explain
             )
             if args.json:
                 for rank, hit in _numbered(results, args):
-                    record = hit_record(store, hit, rank)
+                    record = corpus.hit_record(hit, rank)
                     show_json({"query_id": name} | record if args.queries else record)
             else:
                 _show(results, f"{name}: {text}" if args.queries else "", args)
@@ -110,72 +109,13 @@ def _count(text: str) -> int:
     return int(text)
 
 
-def _filters(args: argparse.Namespace) -> Filters:
-    after, before = (
-        None if text is None else parse_time(text, time.time())
-        for text in (args.after, args.before)
-    )
-    return Filters(
-        crawls=tuple(args.crawl),
-        clusters=tuple(args.cluster),
-        hosts=tuple(map(_host, args.host)),
-        languages=tuple(map(check_language, args.language)),
-        after=after,
-        before=before,
-        on_topic=args.on_topic,
-    )
-
-
-def _host(text: str) -> str:
-    url = canonical_url(text if "://" in text else f"http://{text}")
-    if url is None:
-        raise InputError(f"--host {text!r} is not a host name.")
-    return host_of(url)
-
-
-def _fetch_fresh(store: Store, queries: list[str], args: argparse.Namespace) -> bool:
-    """Whether some engine answered."""
+def _fetch_fresh(corpus: Corpus, queries: list[str], args: argparse.Namespace) -> bool:
     # Scrapy takes a second to import, which a search of the store alone should not pay.
-    from t2s_project.config.settings import load_settings, table
-    from t2s_project.engines.agent import find_seeds
-    from t2s_project.engines.registry import choose_engines
-    from t2s_project.fetch.client import Client
-    from t2s_project.knowledge.analyzer import Analyzer
-    from t2s_project.query.sentence import for_engines, read_lists
-    from t2s_project.runner.standalone import standalone_fetch
-    from t2s_project.search.live import Intake
-    from t2s_project.worker.analysis import PageAnalyzer
+    from t2s_project.service.fetching import store_fresh
 
-    crawl = store.choose_crawl(args.crawl[0] if args.crawl else None)
-    intake = Intake(store, crawl, PageAnalyzer.for_crawl(store.crawl(crawl)).record, not args.crawl)
-    settings = load_settings()
-    contact, custom = args.contact or settings["T2S_CONTACT"], table(settings, "T2S_CUSTOM_ENGINES")
-    engines = choose_engines(args.engine, contact=contact, environ=os.environ, custom=custom)
-
-    async def ask(client: Client, text: str) -> bool:
-        language = check_language(args.language[0]) if args.language else query_language(text)
-        with suppress(InputError):  # too long to be read
-            text = for_engines(text, read_lists(text, Analyzer(language=language)), language)
-        found = await find_seeds(
-            engines, text, count=args.seed_count, language=language, fetch=client.call, widen=False
-        )
-        for report in found.reports:
-            say(f"{report.engine}: {report.outcome}, {report.hits} hits {report.detail}".strip())
-        await intake.take(found.seeds, client.page)
-        return any(report.outcome in ("results", "empty") for report in found.reports)
-
-    async def ask_all(client: Client) -> list[bool]:
-        return [await ask(client, text) for text in queries]
-
-    answered = standalone_fetch(
-        ask_all, options_from(args), [engine.named_host for engine in engines if engine.named_host]
-    )
-    for url, reason in intake.failed.items():
-        say(f"Skipped {url}: {reason}")
-    say(f"New pages stored in {crawl!r}: {intake.stored}. Already stored: {intake.known}.")
-    if not any(answered):
-        say("No engine answered, so only stored pages are ranked.")
-    return any(answered)
+    crawl, language = (next(iter(values), None) for values in (args.crawl, args.language))
+    options = replace(options_from(args, ["engine"]), crawl=crawl, language=language)
+    return store_fresh(corpus.of(crawl), queries, options, args.seed_count, say)
 
 
 def _numbered(results: Results, args: argparse.Namespace) -> list[tuple[int, Hit]]:

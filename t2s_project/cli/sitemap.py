@@ -25,7 +25,7 @@ _SUFFIXES = {".jsonl": "jsonl", ".xml": "xml", ".html": "html", ".htm": "html"}
 _SUFFIXES |= {".dot": "dot", ".gv": "dot"}
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_sitemap(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "url",
         nargs="?",
@@ -59,7 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_options(parser, NETWORK)
 
 
-def run(args: argparse.Namespace) -> int:
+def run_sitemap(args: argparse.Namespace) -> int:
     if args.url is None and args.crawl is None:
         raise InputError("Give the URL of a site, or --crawl NAME.")
     if args.max_pages is not None and args.max_pages < 1:
@@ -77,24 +77,21 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _stored(url: str | None, args: argparse.Namespace) -> SiteMap:
-    from t2s_project.reports.sitemap import stored_map
-    from t2s_project.store.privacy import close_output
-    from t2s_project.store.store import Store
+    from t2s_project.service.corpus import Corpus
 
     # A bare host name means that host, on whatever port the crawl met it.
     site = (
         args.url.lower() if url and not {"/", ":"} & set(args.url) and args.url.isascii() else url
     )
-    with Store.open(args.data) as store:
-        crawl = store.choose_crawl(args.crawl)
-        close_output(store, crawl, args.out)
-        return stored_map(store, crawl, site, method=args.method, max_pages=args.max_pages)
+    with Corpus.open(args.data, args.crawl) as corpus:
+        corpus.protect(args.out)
+        return corpus.site_map(site, args.max_pages, args.method)
 
 
 def _fetched(url: str, args: argparse.Namespace) -> tuple[SiteMap, int]:
     """The map and the exit status. A crawl that is cut short still gives the map of its pages."""
     from t2s_project.fetch.site import SiteCrawl
-    from t2s_project.runner.standalone import standalone_fetch
+    from t2s_project.service.fetching import standalone_fetch
 
     crawl = SiteCrawl(
         url,

@@ -1,23 +1,201 @@
-"""What the commands that steer a crawl share."""
+"""The commands for a crawl's queue: status, pause, resume, stop, retry, collect, forget, delete."""
 
 import argparse
-from contextlib import AbstractContextManager
+from pathlib import Path
 
-from scrapy.settings import Settings
+from msgspec import to_builtins
 
-from t2s_project.config.settings import load_settings
-from t2s_project.frontier.frontier import Frontier
-from t2s_project.runner.connect import existing_crawl
+from t2s_project.cli.output import say, show, show_json
+from t2s_project.config.options import FORMATS
+from t2s_project.export.feeds import check_target
+from t2s_project.frontier.messages import ENDINGS, WAITS, Status
+from t2s_project.reports.counts import some
+from t2s_project.reports.draw import Estimate
+from t2s_project.service.corpus import Corpus
+from t2s_project.service.crawls import Crawls, describe
+from t2s_project.service.teaching import quality
+from t2s_project.store.model import Counts
 
 
-def settings_for(args: argparse.Namespace) -> Settings:
-    """The settings, with --redis applied."""
-    settings = load_settings()
-    if args.redis:
-        settings.set("REDIS_URL", args.redis, "cmdline")
-    return settings
+def _add_choice(parser: argparse.ArgumentParser, *, is_needed: bool = False) -> None:
+    which = "the crawl" if is_needed else "the crawl, where there are several"
+    parser.add_argument("--crawl", required=is_needed, metavar="NAME", help=which)
+    parser.add_argument(
+        "--redis",
+        metavar="URL",
+        help="the shared Redis (default: T2S_REDIS_URL, or where the folder's crawl last ran)",
+    )
 
 
-def chosen_crawl(args: argparse.Namespace) -> AbstractContextManager[Frontier]:
-    """The keys of the crawl that --crawl, --redis and --data mean."""
-    return existing_crawl(settings_for(args), args.data, args.crawl)
+add_pause = add_resume = add_stop = add_retry = _add_choice
+
+
+def _chosen(args: argparse.Namespace) -> tuple[Crawls, str]:
+    crawls = Crawls(args.data, args.redis)
+    return crawls, crawls.choose(args.crawl)
+
+
+def run_pause(args: argparse.Namespace) -> int:
+    crawls, name = _chosen(args)
+    if crawls.steer(name, "paused").condition == "paused":
+        say(f"The crawl {name!r} is paused. `t2s resume` lets it go on.")
+    else:
+        say(f"The crawl {name!r} is not at work, so there is nothing to pause.")
+    return 0
+
+
+def run_resume(args: argparse.Namespace) -> int:
+    crawls, name = _chosen(args)
+    idle = f" It has no workers: start one with `t2s crawl --crawl {name}`."
+    say(f"The crawl {name!r} may go on.{'' if crawls.steer(name, 'running').workers else idle}")
+    return 0
+
+
+def run_stop(args: argparse.Namespace) -> int:
+    crawls, name = _chosen(args)
+    if (condition := crawls.steer(name, "stopped").condition) == "stopped":
+        say(f"The crawl {name!r} is stopping. Running its command again resumes it.")
+    else:
+        say(f"The crawl {name!r} has ended already: {ENDINGS.get(condition, condition)}.")
+    return 0
+
+
+def run_retry(args: argparse.Namespace) -> int:
+    crawls, name = _chosen(args)
+    say(f"{crawls.retry(name):,} URLs are queued again, with their share of the budget.")
+    return 0
+
+
+def add_collect(parser: argparse.ArgumentParser) -> None:
+    _add_choice(parser)
+    parser.add_argument(
+        "--follow",
+        action="store_true",
+        help="stay until the crawl ends (default: until it has no workers, or is paused)",
+    )
+    parser.add_argument(
+        "--take-over",
+        action="store_true",
+        help="become the crawl's home; pages that this store lacks are queued again",
+    )
+    parser.add_argument("--out", type=Path, metavar="DIR", help="write the feeds here at the end")
+    parser.add_argument("--format", choices=FORMATS, default="jsonl", help="the feeds' format")
+
+
+def run_collect(args: argparse.Namespace) -> int:
+    crawls, name = _chosen(args)
+    if args.out:
+        check_target(args.out, args.format, name)
+    for line in crawls.collect(name, follow=args.follow, take_over=args.take_over):
+        say(line)
+    with Corpus.open(args.data, name) as corpus:
+        show(corpus.cluster_tree())
+        say(f"{corpus.counts().pages:,} pages of {name!r} are in {args.data}.")
+        if args.out:
+            done = corpus.export(args.out, args.format)
+            say(f"{done.pages:,} pages are in {args.out}; {done.left_out:,} are left out.")
+    return 0
+
+
+def add_forget(parser: argparse.ArgumentParser) -> None:
+    _add_choice(parser)
+    parser.add_argument(
+        "--force", action="store_true", help="even if it has workers or uncollected records"
+    )
+
+
+def run_forget(args: argparse.Namespace) -> int:
+    crawls, name = _chosen(args)
+    crawls.forget(name, args.force)
+    say(f"The crawl {name!r} is gone from Redis. Its stored pages stay.")
+    return 0
+
+
+def add_delete(parser: argparse.ArgumentParser) -> None:
+    _add_choice(parser, is_needed=True)
+
+
+def run_delete(args: argparse.Namespace) -> int:
+    Crawls(args.data, args.redis).delete(args.crawl)
+    say(f"The crawl {args.crawl!r} is deleted. Feeds and WARC files that it has written stay.")
+    return 0
+
+
+def add_status(parser: argparse.ArgumentParser) -> None:
+    _add_choice(parser)
+    parser.add_argument("--failed", action="store_true", help="list the failed URLs with reasons")
+    parser.add_argument("--json", action="store_true", help="print JSON lines")
+
+
+def run_status(args: argparse.Namespace) -> int:
+    crawls, name = _chosen(args)
+    if args.failed:
+        for url, reason in crawls.failures(name):
+            show_json({"url": url, "reason": reason}) if args.json else show(f"{url}\t{reason}")
+        return 0
+    status, engines, errors, _ = crawls.report(name)
+    counts, answers, estimate = None, {"person": 0, "model": 0}, None
+    if name in crawls.stored():  # only the crawl's home knows these
+        with Corpus.open(args.data, name) as corpus:
+            counts, (answers, estimate) = corpus.counts(), quality(corpus)
+    if args.json:
+        extra: dict[str, object] = {
+            "errors": {reason: count for reason, count, _ in errors},
+            "engines": engines,
+        }
+        extra |= {"answers": answers, "estimate": estimate, "counts": counts and counts._asdict()}
+        show_json({"crawl": name, **to_builtins(status), **to_builtins(extra)})
+        return 0
+    slowest = sorted(status.slowest.items(), key=lambda pair: pair[1], reverse=True)
+    rows = {
+        "crawl": f"{name}: {_state(status)}",
+        **_counts(status, counts),
+        **(_estimates(answers, estimate) if any(answers.values()) else {}),
+        "engines": "; ".join(map(describe, engines)),
+        "errors": "; ".join(f"{count:,} {reason}" for reason, count, _ in errors[:6]),
+        "slowest": "; ".join(f"{origin} {seconds:.2f} s" for origin, seconds in slowest),
+        "resting": "; ".join(f"{origin}: {reason}" for origin, reason in status.resting.items()),
+    }
+    show("\n".join(f"{heading:<12}{text}" for heading, text in rows.items() if text))
+    return 0
+
+
+def _estimates(answers: dict[str, int], estimate: Estimate | None) -> dict[str, str]:
+    rows = {
+        "answers": ", ".join(f"{count:,} by a {who}" for who, count in answers.items() if count)
+    }
+    if estimate is None:
+        return rows | {"feeds": "no estimate yet; go on with `t2s review`"}
+    basis = f"90% intervals, from {some(estimate.drawn, 'page')} drawn at random"
+    return rows | {"feeds": f"precision {estimate.precision}, recall {estimate.recall}; {basis}"}
+
+
+def _state(status: Status) -> str:
+    if status.condition in ENDINGS:
+        return f"ended: {ENDINGS[status.condition]}"
+    if status.workers or status.condition in ("paused", "backlog", "full"):
+        return WAITS[status.condition]
+    return "unfinished, and no worker is running"
+
+
+def _counts(status: Status, counts: Counts | None) -> dict[str, str]:
+    budget = f" of {status.budget:,}" if status.budget else ""
+    target = f" (target {status.target:,})" if status.target else ""
+    dropped = f", {status.dropped:,} dropped at the cap" if status.dropped else ""
+    found = "new on topic, in the latest refresh" if status.refreshed else "on topic"
+    homeless = "" if status.has_home else " (it has no home: run `t2s collect`)"
+    return {
+        "requests": f"{status.spent:,}{budget}; {status.retries:,} retries; "
+        f"{status.failed:,} failed",
+        "pages": f"{status.pages:,} read, {status.on_topic:,} {found}{target}; "
+        f"{status.rate:.1f} a second",
+        "stored": f"{some(counts.pages, 'page')}, {counts.on_topic:,} on topic, "
+        f"{some(counts.duplicates, 'duplicate')}; {counts.wanted:,} in the feeds"
+        if counts
+        else "",
+        "queue": f"{some(status.queued, 'URL')} on {some(status.hosts, 'host')}, "
+        f"{status.leased:,} in flight, {status.retrying:,} to retry{dropped}",
+        "not stored": "; ".join(f"{count:,}: {why}" for why, count in status.unstored.items()),
+        "uncollected": f"{some(status.uncollected, 'record')}{homeless}",
+        "workers": f"{len(status.workers)}  {' '.join(status.workers)}".strip(),
+    }

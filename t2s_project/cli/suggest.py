@@ -6,18 +6,18 @@ from pathlib import Path
 
 import msgspec
 
+from t2s_project.cli.options import add_crawl_name
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.errors import InputError
 from t2s_project.knowledge.load import load_knowledge
-from t2s_project.metadata.graphs import crawl_knowledge
 from t2s_project.metadata.growth import additions, grown_ontology
 from t2s_project.metadata.proposals import KINDS, Suggestion
-from t2s_project.metadata.suggest import pick, suggest
-from t2s_project.store.store import Store
+from t2s_project.metadata.suggest import pick
+from t2s_project.service.corpus import Corpus
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--crawl", metavar="NAME", help="the crawl, if the data folder has several")
+def add_suggest(parser: argparse.ArgumentParser) -> None:
+    add_crawl_name(parser)
     form = parser.add_mutually_exclusive_group()
     form.add_argument(
         "--format",
@@ -51,14 +51,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(args: argparse.Namespace) -> int:
+def run_suggest(args: argparse.Namespace) -> int:
     if args.limit < 0:
         raise InputError("--limit must be 0 or more.")
-    with Store.open(args.data) as store:
-        crawl = store.choose_crawl(args.crawl)
+    with Corpus.open(args.data, args.crawl) as corpus:
         given = args.ontology and load_knowledge(None, args.ontology)
-        knowledge = given or crawl_knowledge(store, crawl)
-        found = suggest(store, crawl, knowledge, everything=args.all)
+        knowledge = given or corpus.knowledge()
+        found = corpus.suggestions(knowledge, args.all)
     chosen = pick(found, args.accept) if args.accept else _narrowed(found, args)
     if args.format == "table":
         _table(chosen)

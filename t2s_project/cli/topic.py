@@ -14,12 +14,12 @@ from t2s_project.config.options import KNOWLEDGE, NETWORK, SCORING, TOPIC, names
 from t2s_project.config.topic import Definition, define, named_urls, needs_network
 from t2s_project.errors import InputError
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.runner.standalone import standalone_fetch
 from t2s_project.scoring.topic.file import format_topic
 from t2s_project.scoring.topic.summary import describe
+from t2s_project.service.fetching import standalone_fetch
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_topic(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "query",
         nargs="?",
@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_options(parser, TOPIC, KNOWLEDGE, SCORING, NETWORK)
 
 
-def run(args: argparse.Namespace) -> int:
+def run_topic(args: argparse.Namespace) -> int:
     if args.terms < 0:
         raise InputError("--terms must be 0 or more.")
     knowledge, topic = _define(args)

@@ -22,7 +22,7 @@ from t2s_project.frontier.frontier import Frontier
 from t2s_project.knowledge.load import unpack
 from t2s_project.page.document import Document
 from t2s_project.scoring.topic.compile import compile_topic
-from t2s_project.scoring.topic.model import Topic
+from t2s_project.scoring.topic.model import Topic, unpack_topic
 from t2s_project.store.locks import crawl_lock
 from t2s_project.store.store import Store
 from t2s_project.text.embeddings import load_encoder
@@ -107,7 +107,7 @@ def rejudged(store: Store, crawl: str, change: Change, *, is_dry: bool) -> Itera
 
     with crawl_lock(store.data, crawl, "store"), suppress(_DryRun), store.transaction():
         info, new = store.crawl(crawl), change.topic
-        old = msgspec.msgpack.decode(info.topic, type=Topic)
+        old = unpack_topic(info.topic)
         packed, query = msgspec.msgpack.encode(new), new.spec.query or info.query
         knowledge, notes = unpack(info.knowledge), list(change.notes)
         notes += carry_answers(

@@ -12,7 +12,6 @@ import msgspec
 from msgspec import Meta, Struct
 
 from t2s_project.errors import InputError
-from t2s_project.export.feeds import FORMATS
 from t2s_project.paths import local_path
 from t2s_project.scoring.spec import Adaptation, Measure, Strategy
 from t2s_project.store.times import duration
@@ -23,6 +22,7 @@ Name = Annotated[str, Meta(pattern=r"\A\w[\w.-]{0,79}\Z")]
 Line = Annotated[str, Meta(max_length=2000)]
 Texts = tuple[str, ...]
 DEFAULT_DATA = "t2s-data"
+FORMATS = ("jsonl", "csv", "parquet", "markdown", "atom", "warc")
 
 # The groups of `--help`. The first three say what the topic is, which is fixed at the start.
 TOPIC, KNOWLEDGE, SCORING = "the topic", "knowledge", "scoring"
@@ -40,11 +40,12 @@ _WORDS = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 
 
 class Help(NamedTuple):
-    """How the command line shows an option."""
+    """How the command line, the JSON API and the forms show an option."""
 
     group: str
     metavar: str
     text: str
+    label: str = ""  # of one that a form has
 
 
 # fmt: off
@@ -54,17 +55,18 @@ class Options(Struct, frozen=True, kw_only=True):
     query: Line | None = None
     data: str | None = None
 
-    seed: Annotated[Texts, Help(SEEDS, "URL", "a page to start from")] = ()
+    seed: Annotated[Texts, Help(SEEDS, "URL", "a page to start from", "Seed pages")] = ()
     seeds: Annotated[str | None, Help(SEEDS, "FILE", "a file of such URLs")] = None
-    engine: Annotated[Texts, Help(SEEDS, "NAME[=URL]", "an engine to ask; see `t2s engines`")] = ()
+    engine: Annotated[Texts, Help(
+        SEEDS, "NAME[=URL]", "an engine to ask; see `t2s engines`", "Search engines")] = ()
     seed_count: Annotated[Annotated[int, Meta(ge=1, le=10_000)] | None, Help(
         SEEDS, "N", "how many engine results become seeds (default: 50)")] = None
     region: Annotated[Texts, Help(
-        SEEDS, "LIST", "regions to share seeds and budget: au,cn,major")] = ()
+        SEEDS, "LIST", "regions to share seeds and budget: au,cn,major", "Regions")] = ()
 
     language: Annotated[str | None, Help(
-        TOPIC, "CODE", "the topic's language, as an ISO 639-1 code (default: the query's, else en)"
-    )] = None
+        TOPIC, "CODE", "the topic's language, as an ISO 639-1 code (default: the query's, else en)",
+        "Language")] = None
     classes: Annotated[Texts, Help(TOPIC, "PATH", "a taxonomy class that is on topic")] = ()
     concepts: Annotated[Texts, Help(
         TOPIC, "IRI|LABEL", "an ontology concept that is on topic")] = ()
@@ -81,22 +83,24 @@ class Options(Struct, frozen=True, kw_only=True):
 
     taxonomy: Annotated[str | None, Help(
         KNOWLEDGE, "FILE", "a subject tree, or none to grow all clusters from the pages "
-        "(default: the general one)")] = None
+        "(default: the general one)", "Taxonomy")] = None
     ontology: Annotated[Texts, Help(
-        KNOWLEDGE, "FILE", "an OWL, RDFS, SKOS or OBO ontology (default: the shipped ones)")] = ()
+        KNOWLEDGE, "FILE", "an OWL, RDFS, SKOS or OBO ontology (default: the shipped ones)",
+        "Ontologies")] = ()
     fetch_imports: Annotated[bool, Help(
         KNOWLEDGE, "", "download the ontologies' imports that are not found among local files"
     )] = False
 
     strategy: Annotated[Strategy | None, Help(
-        SCORING, "", "t2s (default); paper: the published formulas; bfs: follow links breadth-first"
-    )] = None
+        SCORING, "", "t2s (default); paper: the published formulas; bfs: follow links "
+        "breadth-first", "Strategy")] = None
     measure: Annotated[Measure | None, Help(
         SCORING, "", "which concepts count beside a target: none (single), its super- and "
         "subclasses (taxonomic), those joined by a property (relational) or both (total) "
         "(default: all under it in full, and their relations half)")] = None
     threshold: Annotated[Share | None, Help(
-        SCORING, "X", "the least relevance of an on-topic page, 0 to 1 (default: 0.5)")] = None
+        SCORING, "X", "the least relevance of an on-topic page, 0 to 1 (default: 0.5)", "Cut-off"
+    )] = None
     adapt: Annotated[Adaptation | None, Help(
         SCORING, "", "how the crawl's own pages reweight the topic: by information gain, by ratio "
         "of sum of information, or not at all (default: ig)")] = None
@@ -105,25 +109,31 @@ class Options(Struct, frozen=True, kw_only=True):
         "folder; needs t2s-crawler[neural]")] = None
 
     max_pages: Annotated[Count | None, Help(
-        LIMITS, "N", "page requests over all workers (default: 1000 without --target)")] = None
-    target: Annotated[Count | None, Help(LIMITS, "N", "stop at this many on-topic pages")] = None
+        LIMITS, "N", "page requests over all workers (default: 1000 without --target)",
+        "Page budget")] = None
+    target: Annotated[Count | None, Help(
+        LIMITS, "N", "stop at this many on-topic pages", "Target")] = None
     max_depth: Annotated[Annotated[int, Meta(ge=0, le=10**12)] | None, Help(
         LIMITS, "N", "go at most this many links from a seed; 0 fetches the seeds alone")] = None
-    scope: Annotated[Texts, Help(LIMITS, "HOST|URL", "stay on this host, or under this URL")] = ()
+    scope: Annotated[Texts, Help(
+        LIMITS, "HOST|URL", "stay on this host, or under this URL", "Stay within")] = ()
     exclude: Annotated[Texts, Help(
-        LIMITS, "PATTERN", "skip URLs with this text (* is any run) or regex")] = ()
+        LIMITS, "PATTERN", "skip URLs with this text (* is any run) or regex",
+        "Skip addresses with")] = ()
     patience: Annotated[Share | None, Help(
         LIMITS, "X", "0 never waits for a better host, 1 always does (default: 0.85)")] = None
     keep_going: Annotated[bool | None, Help(
-        LIMITS, "", "go on after the harvest has dried up")] = None
+        LIMITS, "", "go on after the harvest has dried up", "Go on after the harvest has dried up"
+    )] = None
 
     contact: Annotated[Annotated[str, Meta(max_length=200)] | None, Help(
-        NETWORK, "TEXT", "your e-mail address or URL, sent in the User-Agent")] = None
+        NETWORK, "TEXT", "your e-mail address or URL, sent in the User-Agent", "Contact")] = None
     delay: Annotated[Annotated[float, Meta(ge=0, le=86400)] | None, Help(
         NETWORK, "SECONDS", "the least time between two requests to one host, over all workers "
-        "(default: 1)")] = None
+        "(default: 1)", "Delay")] = None
     allow_private: Annotated[bool | None, Help(
-        NETWORK, "", "also go to private and loopback addresses that you did not name")] = None
+        NETWORK, "", "also go to private and loopback addresses that you did not name",
+        "Follow links to private addresses")] = None
     public_only: Annotated[bool | None, Help(
         LIMITS, "", "go to no private or loopback address, not even one that you name")] = None
 
@@ -146,7 +156,7 @@ class Options(Struct, frozen=True, kw_only=True):
     crawl: Annotated[Name | None, Help(
         RUNNING, "NAME", "the crawl's name (default: made from the query)")] = None
     workers: Annotated[Annotated[int, Meta(ge=1, le=64)] | None, Help(
-        RUNNING, "N", "processes on this machine (default: 1)")] = None
+        RUNNING, "N", "processes on this machine (default: 1)", "Workers")] = None
     refresh: Annotated[bool, Help(
         RUNNING, "", "revisit the crawl's pages and ask the engines again")] = False
     render: Annotated[Literal["never", "auto"] | None, Help(
@@ -216,8 +226,11 @@ def flag(field: str) -> str:
     >>> flag("max_pages"), flag("classes")
     ('--max-pages', '--class')
     """
-    typed = next((typed for typed, name in _FLAGS.items() if name == field), field)
-    return f"--{typed.replace('_', '-')}"
+    return f"--{_typed(field).replace('_', '-')}"
+
+
+def _typed(field: str) -> str:
+    return next((typed for typed, name in _FLAGS.items() if name == field), field)
 
 
 def _read(name: str, kind: Any, value: object) -> Any:
@@ -233,7 +246,7 @@ def _read(name: str, kind: Any, value: object) -> Any:
         why = re.sub(r"`| \| null", "", str(error)).replace("float", "a number")
         if name == "crawl":
             why = "use up to 80 letters, digits, dots and hyphens"
-        raise InputError(f"Bad value for {flag(name)}: {why}.") from None
+        raise InputError(f"{why}.", _typed(name)) from None
 
 
 def _expanded(name: str, value: Any) -> Any:
@@ -260,7 +273,7 @@ def seconds(text: str) -> float:
     5400.0
     """
     if not (length := duration(text)):
-        raise InputError(f"Bad value for --every: {text!r}. Write it like 90m, 24h or 7d.")
+        raise InputError(f"{text!r}. Write it like 90m, 24h or 7d.", "every")
     return length
 
 

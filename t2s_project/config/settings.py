@@ -62,7 +62,7 @@ def warn_of_unknown(settings: BaseSettings) -> None:
             logger.warning("T2S has no setting %s.%s", name, hint)
 
 
-def load_settings() -> Settings:
+def load_settings(redis: str | None = None) -> Settings:
     """The settings of the t2s command: ours, then the module that SCRAPY_SETTINGS_MODULE names."""
     settings = Settings()
     settings.setmodule("t2s_project.settings", "project")
@@ -72,6 +72,8 @@ def load_settings() -> Settings:
         except ImportError as error:
             raise InputError(f"SCRAPY_SETTINGS_MODULE cannot be imported: {error}") from None
     apply_defaults(settings)
+    if redis:
+        settings.set("REDIS_URL", redis, "cmdline")
     return settings
 
 

@@ -22,7 +22,8 @@ def typed_url(text: str, option: str) -> str:
     url = canonical_url(text if has_scheme else f"http://{text}")
     if url is None or text.startswith(("/", ".")):
         shown = re.sub(r"^(\w+://)?.*@", r"\1***@", text)
-        raise InputError(f"{option}: {shown!r} is not an http or https address.")
+        why = f"{shown!r} is not an http or https address."
+        raise InputError(why, option[2:]) if option[:2] == "--" else InputError(f"{option}: {why}")
     if has_scheme or is_private(host_of(url)) or ":" in origin_of(url)[5:]:
         return url
     return f"https{url[4:]}"
@@ -54,14 +55,14 @@ def _port_of(url: str) -> int:
 def _exclusion(pattern: str) -> re.Pattern[str]:
     """Text to find in the URL, where * is any run; or else a regular expression."""
     if not pattern.strip():
-        raise InputError("--exclude needs a pattern; an empty one would exclude every URL.")
+        raise InputError("an empty pattern would exclude every URL.", "exclude")
     literal = ".*".join(map(re.escape, pattern.strip("*").split("*")))
     if not _REGEX_SIGNS.search(pattern):
         return re.compile(literal)
     try:
         return re.compile(f"{pattern}|{literal}")
     except (re.error, OverflowError, RecursionError) as error:
-        raise InputError(f"--exclude {pattern!r} is not a regular expression: {error}.") from None
+        raise InputError(f"{pattern!r} is not a regular expression: {error}.", "exclude") from None
 
 
 class Scope:

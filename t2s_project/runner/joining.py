@@ -42,8 +42,8 @@ from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.server import OutageError, Server
 from t2s_project.knowledge.model import Knowledge
 from t2s_project.page.urls import host_of
-from t2s_project.review.judge import check_judge
 from t2s_project.runner import connect
+from t2s_project.runner.judge import check_judge
 from t2s_project.scoring.topic.summary import reading
 from t2s_project.store import privacy
 from t2s_project.store.store import Store

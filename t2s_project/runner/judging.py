@@ -8,9 +8,9 @@ from pathlib import Path
 
 from t2s_project.clusters.corrections import answers_of, page_sketch
 from t2s_project.errors import T2SError
-from t2s_project.review.draw import Draw
-from t2s_project.review.endpoint import Endpoint
-from t2s_project.review.judge import Judge
+from t2s_project.reports.draw import Draw
+from t2s_project.runner.endpoint import Endpoint
+from t2s_project.runner.judge import Judge
 from t2s_project.scoring.scorer import CrawlScorer
 from t2s_project.scoring.topic.feedback import most_telling
 from t2s_project.scoring.topic.sketch import Sketch
@@ -89,7 +89,7 @@ class Judging(threading.Thread):
         pages = self._most_telling(store, judge, scorer, min(due, BATCH)) if due > 0 else []
         if is_ending and not pages:
             drawn = Draw(store, self._crawl, scorer.threshold).next_page(judge.passed())
-            pages = [drawn] if drawn else []
+            pages = [store.page(drawn.id)] if drawn else []
         for page in pages:
             judge.ask(page)
         if pages:

@@ -86,9 +86,9 @@ def run_spider(
 def start_child(
     spider: str, arguments: Mapping[str, Any], settings: Mapping[str, Any], **streams: Any
 ) -> subprocess.Popen[bytes]:
-    """Run a spider in `cli/child.py`, which prints nothing to its output but why it has failed."""
+    """Run a spider in `cli.crawl.run_child`, which prints only why it has failed."""
     process = subprocess.Popen(
-        [sys.executable, "-P", "-m", "t2s_project.cli.child"],
+        [sys.executable, "-P", "-m", "t2s_project.cli.crawl"],
         stdin=subprocess.PIPE,  # not arguments, which other users can see
         env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
         start_new_session=True,  # a Ctrl-C reaches it once, through its parent

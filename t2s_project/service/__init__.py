@@ -1,1 +1,4 @@
-"""What can be done with a data folder. The web page, the JSON API and the MCP server call it."""
+"""The one way to the store and to Redis, for the commands, the web page, MCP and `api.py`.
+
+`Corpus` is the stored pages, and `Crawls` the queues. A server keeps both in a `Folder`.
+"""

@@ -2,29 +2,14 @@
 
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import IO, Annotated, NamedTuple
+from typing import IO, NamedTuple
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from pydantic import BaseModel, ConfigDict, Field
-
-from t2s_project.export.entries import SMALLEST_CHUNK, Form
-from t2s_project.export.feeds import FORMATS, export
-from t2s_project.export.since import resolve_since
+from t2s_project.errors import InputError
+from t2s_project.export.feeds import FORMATS
 from t2s_project.reports.counts import some
-from t2s_project.service.fields import FieldError, blaming
-from t2s_project.service.folder import Folder
-
-
-class ExportOrder(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True)
-
-    format: Annotated[str, Field(json_schema_extra={"enum": [*FORMATS]})] = "jsonl"
-    all: bool = False
-    """Off-topic and duplicate pages too."""
-    since: str = ""
-    """A date, a duration ago (7d), or `last`."""
-    chunks: Annotated[int, Field(ge=SMALLEST_CHUNK, le=10**9)] | None = None
-    """A record for each passage of at most this many characters."""
+from t2s_project.service.corpus import Corpus
+from t2s_project.service.orders import ExportOrder
 
 
 class Archive(NamedTuple):
@@ -33,19 +18,19 @@ class Archive(NamedTuple):
     why_empty: str
 
 
-def feeds_archive(folder: Folder, crawl: str, order: ExportOrder) -> Archive:
+def feeds_archive(corpus: Corpus, order: ExportOrder) -> Archive:
     """The folder that `t2s export` writes. With no page, it holds a file that says why."""
     if order.chunks and order.format in FORMATS and not FORMATS[order.format].has_rows:
-        raise FieldError("chunks", "Chunks are rows, so they need JSON Lines, CSV or Parquet.")
-    with folder.store(crawl) as store, TemporaryDirectory(prefix="t2s-") as scratch:
-        with blaming("since"):
-            since = resolve_since(store, crawl, order.since) if order.since.strip() else None
-        out, form = Path(scratch, crawl), Form.of("plain", order.chunks)
-        done = export(store, crawl, out, order.format, everything=order.all, since=since, form=form)
-        why = "" if done.pages else _why_empty(done.left_out, order.since.strip())
+        raise InputError("Chunks are rows, so they need JSON Lines, CSV or Parquet.", "chunks")
+    with TemporaryDirectory(prefix="t2s-") as scratch:
+        out, since = Path(scratch, corpus.crawl), order.since.strip()
+        done = corpus.export(
+            out, order.format, everything=order.all, since=since or None, chunks=order.chunks
+        )
+        why = "" if done.pages else _why_empty(done.left_out, since)
         if why:
             (out / "NO-PAGES.txt").write_text(f"{why}\n", "utf-8")
-        return Archive(f"{crawl}-{order.format}.zip", _zipped(Path(scratch)), why)
+        return Archive(f"{corpus.crawl}-{order.format}.zip", _zipped(Path(scratch)), why)
 
 
 def _why_empty(left_out: int, since: str) -> str:

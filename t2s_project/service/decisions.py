@@ -7,15 +7,14 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from t2s_project.errors import InputError, T2SError
+from t2s_project.errors import InputError, NotFound, T2SError, blaming
 from t2s_project.knowledge.model import Knowledge
 from t2s_project.metadata.editing import find_class, renamed
-from t2s_project.metadata.graphs import crawl_knowledge
 from t2s_project.metadata.growth import fits, grown_ontology
 from t2s_project.metadata.proposals import Suggestion
-from t2s_project.service.cache import Cached
-from t2s_project.service.fields import FieldError, blaming
-from t2s_project.service.folder import Folder, NotFound
+from t2s_project.service.background import UNTIL_DONE, Latest
+from t2s_project.service.corpus import Corpus
+from t2s_project.service.folder import Folder
 from t2s_project.service.orders import Decision, DecisionOrder
 from t2s_project.service.schemas import Proposal, Quote
 
@@ -30,39 +29,41 @@ class Decided(Struct, frozen=True):
     is_edited: bool = False
 
 
-def proposals(folder: Folder, crawl: str, timeout: float | None) -> Cached[list[Proposal]]:
+def proposals(folder: Folder, corpus: Corpus, timeout: float) -> Latest[list[Proposal]]:
     """The suggestions with their decisions; None if they are not ready."""
-    found, current = folder.suggestions(crawl, timeout)
+    found, current = folder.suggestions(corpus, timeout)
     if found is None:
-        return Cached(None, False)
-    known = {item.id: Decided("open", item) for item in found} | _read(folder, crawl)
-    concepts = _iris(_knowledge(folder, crawl))
-    return Cached([_proposal(decided, concepts) for decided in known.values()], current)
+        return Latest(None, False)
+    known = {item.id: Decided("open", item) for item in found} | _read(folder, corpus)
+    concepts = _iris(corpus.knowledge())
+    return Latest([_proposal(decided, concepts) for decided in known.values()], current)
 
 
-def decide(folder: Folder, crawl: str, ids: Sequence[str], order: DecisionOrder) -> list[Proposal]:
+def decide(
+    folder: Folder, corpus: Corpus, ids: Sequence[str], order: DecisionOrder
+) -> list[Proposal]:
     """Accept, reject, reopen or edit the suggestions with these ids: all of them, or none."""
     if not (order.decision or order.subject or order.target):
         raise InputError("Give a decision, a name or a concept to put it under.")
     if order.subject and len(set(ids)) > 1:
-        raise FieldError("subject", "A name is for one suggestion.")
-    knowledge, found = _knowledge(folder, crawl), folder.suggestions(crawl, None).value or []
+        raise InputError("A name is for one suggestion.", "subject")
+    knowledge, found = corpus.knowledge(), folder.suggestions(corpus, UNTIL_DONE).value or []
     with _WRITING:
-        kept = _read(folder, crawl)
+        kept = _read(folder, corpus)
         known = {item.id: Decided("open", item) for item in found} | kept
         if lost := [key for key in ids if key not in known]:
             raise NotFound(f"No suggestion has the id {lost[0]!r}. Load the suggestions again.")
         changed = {key: _changed(known[key], order, knowledge) for key in ids}
         kept = {k: d for k, d in (kept | changed).items() if d.decision != "open" or d.is_edited}
-        folder.runs.save(crawl, ".decisions.json", msgspec.json.encode(kept))
+        folder.runs.save(corpus.crawl, ".decisions.json", msgspec.json.encode(kept))
     concepts = _iris(knowledge)
     return [_proposal(decided, concepts) for decided in changed.values()]
 
 
-def ontology(folder: Folder, crawl: str) -> str:
+def ontology(folder: Folder, corpus: Corpus) -> str:
     """Turtle for the crawl's ontology with the accepted suggestions that fit it."""
-    knowledge = _knowledge(folder, crawl)
-    accepted = [d.suggestion for d in _read(folder, crawl).values() if d.decision == "accepted"]
+    knowledge = corpus.knowledge()
+    accepted = [d.suggestion for d in _read(folder, corpus).values() if d.decision == "accepted"]
     concepts = _iris(knowledge)
     fitting = [suggestion for suggestion in accepted if fits(suggestion.claim, concepts)]
     turtle = grown_ontology(knowledge, fitting)
@@ -85,17 +86,12 @@ def _changed(old: Decided, order: DecisionOrder, knowledge: Knowledge) -> Decide
     return Decided(order.decision or old.decision, suggestion, old.is_edited or claim != before)
 
 
-def _knowledge(folder: Folder, crawl: str) -> Knowledge:
-    with folder.store(crawl) as store:
-        return crawl_knowledge(store, crawl)
-
-
 def _iris(knowledge: Knowledge) -> set[str]:
     return {concept.iri for concept in knowledge.concepts}
 
 
-def _read(folder: Folder, crawl: str) -> dict[str, Decided]:
-    file = folder.runs.file(crawl, ".decisions.json")
+def _read(folder: Folder, corpus: Corpus) -> dict[str, Decided]:
+    file = folder.runs.file(corpus.crawl, ".decisions.json")
     try:
         return msgspec.json.decode(file.read_bytes(), type=dict[str, Decided])
     except FileNotFoundError:

@@ -1,57 +1,46 @@
-"""The data folder as the server holds it: what stays loaded between requests."""
+"""A data folder as a server holds it: what stays loaded between requests."""
 
-import hashlib
+import math
 import threading
-from collections.abc import Callable, Hashable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from t2s_project.collector.home import has_store
-from t2s_project.config.settings import load_settings
-from t2s_project.errors import InputError, T2SError
+from t2s_project.errors import InputError, NotFound, T2SError
 from t2s_project.metadata.proposals import Suggestion
 from t2s_project.reports.report_figures import Figures, crawl_figures
-from t2s_project.reports.sitemap import stored_map
 from t2s_project.scoring.topic.summary import describe
-from t2s_project.search.model import Filters, Results
-from t2s_project.search.searcher import Searcher
-from t2s_project.service.cache import Cache, Cached
-from t2s_project.service.jobs import Jobs
+from t2s_project.search.model import Results
+from t2s_project.service.background import UNTIL_DONE, Background, Latest
+from t2s_project.service.corpus import Corpus
+from t2s_project.service.crawls import Crawls, Report
+from t2s_project.service.orders import RejudgeOrder, Search
 from t2s_project.service.runs import CrawlProcesses
-from t2s_project.service.sittings import Reviews
-from t2s_project.service.suggesting import suggest_in_time
-from t2s_project.service.watch import Watch
+from t2s_project.service.schemas import Cluster, Hit, Rejudgement, SearchResults
 from t2s_project.sitemap.model import SiteMap
-from t2s_project.store.privacy import has_login
-from t2s_project.store.store import Store
 from t2s_project.worker.analysis import PageAnalyzer
 
 T = TypeVar("T")
 
 MAPPED_PAGES = 1000
-PATIENT = 5.0  # seconds that a program waits for Redis, or for a result that is up to date
-_CLOSING_SECONDS = 20
+READ_PAGES = 2000  # for suggestions
 _KEPT_ANALYZERS = 4
+_BUSY_SECONDS, _SHARED_SECONDS = 1.0, 10.0  # for which a report from Redis is current
 
 
-class NotFound(InputError):
-    """The address names nothing."""
+@dataclass
+class Rejudging:
+    """A change of topic, or its preview, that goes on after the request for it."""
 
-
-class Outdated(InputError):
-    """The request was made for a state that has since changed."""
-
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
-
-
-def crawl_id(store: Store, crawl: str) -> str:
-    """A crawl that takes a deleted one's name has another."""
-    return store.note(crawl, "id").decode() or store.id
+    order: RejudgeOrder
+    result: Future[Rejudgement] = field(init=False)
+    version: str = ""  # of the crawl, once it is done
 
 
 class Folder:
@@ -60,96 +49,88 @@ class Folder:
     def __init__(self, data: Path) -> None:
         if data.exists() and not data.is_dir():
             raise InputError(f"The data folder {data} is a file. Give --data a folder.")
-        self.data, self.settings, self.runs = data, load_settings(), CrawlProcesses(data)
-        self._watches: dict[str, Watch] = {}
-        self._jobs: dict[str, Jobs] = {}
-        self.reviews = Reviews(data)
-        self._figures = Cache[Figures](1000)
-        self._suggestions = Cache[list[Suggestion]](8)
-        self._maps = Cache[SiteMap](16)
+        self.data, self.crawls, self.runs = data, Crawls(data), CrawlProcesses(data)
+        self.rejudgings: dict[str, Rejudging] = {}  # each crawl's latest
+        self.steerings = Counter[str]()  # after each, Redis is asked again
+        self._small = lru_cache(2000)(lambda *key: Background[Any]())
+        self._large = lru_cache(24)(lambda *key: Background[Any]())
         self._page_analyzers: dict[tuple[str, int], PageAnalyzer] = {}
         self._analysing = threading.Lock()
         self._searching = ThreadPoolExecutor(1, "t2s-search")  # a searcher serves one thread
 
-    def crawl_names(self) -> list[str]:
-        if not has_store(self.data):
-            return []
-        with Store.open(self.data) as store:
-            return store.crawl_names()
-
     def is_private(self) -> bool:
         """Whether it holds pages from behind a login."""
-        if not has_store(self.data):
-            return False
-        with Store.open(self.data) as store:
-            return any(has_login(store, crawl) for crawl in store.crawl_names())
+        with suppress(NotFound), self.corpus() as corpus:
+            return corpus.is_private()
+        return False
 
     @contextmanager
-    def store(self, crawl: str | None = None) -> Iterator[Store]:
-        """A handle for the calling thread. Raises NotFound unless it has the crawl."""
+    def corpus(self, crawl: str | None = None) -> Iterator[Corpus]:
+        """For the calling thread. Raises NotFound unless the store has the crawl."""
         if not has_store(self.data):
             raise NotFound("This data folder has no crawl yet.")
-        with Store.open(self.data) as store:
-            if crawl is not None and crawl not in store.crawl_names():
+        with Corpus.open(self.data, crawl) as corpus:
+            if crawl is not None and crawl not in corpus.crawl_names():
                 raise NotFound(f"There is no crawl named {crawl!r}.")
-            yield store
-
-    def version(self, crawl: str) -> str:
-        """Differs after any change to the crawl, its pages or its corrections."""
-        with self.store(crawl) as store:
-            return digest(crawl_id(store, crawl), store.version(crawl), *store.corrections(crawl))
-
-    def watch(self, crawl: str) -> Watch:
-        return self._watches.setdefault(crawl, Watch(self.settings, self.data, crawl))
-
-    def jobs(self, crawl: str) -> Jobs:
-        return self._jobs.setdefault(crawl, Jobs())
-
-    def forget(self, crawl: str) -> None:
-        """Let go of a crawl that has been deleted."""
-        self.watch(crawl).close()
-        self._watches.pop(crawl, None)
-        self._jobs.pop(crawl, None)
-        self.runs.forget(crawl)
-
-    def figures(self, crawl: str) -> tuple[Figures, bool]:
-        """The counts, and whether they are current; a large crawl's can be seconds behind."""
-        figures, current = self.cached(self._figures, crawl_figures, crawl)
-        assert figures is not None
-        return figures, current
-
-    def suggestions(self, crawl: str, timeout: float | None) -> Cached[list[Suggestion]]:
-        return self.cached(self._suggestions, suggest_in_time, crawl, timeout=timeout)
-
-    def site_map(self, crawl: str, host: str, timeout: float) -> Cached[SiteMap]:
-        def make(store: Store, crawl: str) -> SiteMap:
-            return stored_map(store, crawl, host or None, max_pages=MAPPED_PAGES)
-
-        return self.cached(self._maps, make, crawl, host, timeout)
-
-    def cached(
-        self,
-        cache: Cache[T],
-        make: Callable[[Store, str], T],
-        crawl: str,
-        part: Hashable = "",
-        timeout: float | None = None,
-    ) -> Cached[T]:
-        """What `make` gives for the crawl as it is; or an earlier result, if that takes long."""
-
-        def work() -> T:
-            with self.store(crawl) as store:
-                return make(store, crawl)
-
-        with self.store(crawl) as store:
-            key = crawl, part, crawl_id(store, crawl)
-        return cache.get(key, self.version(crawl), work, timeout, insist=(timeout or 0) >= PATIENT)
+            yield corpus
 
     @contextmanager
-    def page_analyzer(self, store: Store, crawl: str) -> Iterator[PageAnalyzer]:
+    def corpus_with(self, page: int) -> Iterator[Corpus]:
+        """That of the crawl which has this page."""
+        with self.corpus() as corpus:
+            yield corpus.of(corpus.page(page).crawl)
+
+    def require_redis(self, crawl: str) -> None:
+        if not self.crawls.has_redis(crawl):
+            raise T2SError("The data folder no longer holds this crawl's queue.")
+
+    def report(self, corpus: Corpus, timeout: float) -> Latest[Report | str]:
+        """What the crawl's Redis says, or why it says nothing."""
+
+        def ask() -> Report | str:
+            try:
+                self.require_redis(crawl)
+                return self.crawls.report(crawl)
+            except (T2SError, OSError) as error:
+                return str(error)
+
+        crawl, written, max_age = corpus.crawl, 0, _SHARED_SECONDS
+        reports: Background[Report | str] = self._small("report", crawl, corpus.id)
+        # Asking a private Redis means starting it, but its append-only file shows any change.
+        with suppress(OSError):
+            if not self.crawls.is_shared(crawl):
+                files = self.data.glob("redis/**/*.aof")
+                written, max_age = max((f.stat().st_mtime_ns for f in files), default=0), math.inf
+        if isinstance(reports.value, Report) and reports.value.status.workers:
+            max_age = _BUSY_SECONDS
+        version = written, self.steerings[crawl], self.runs.is_alive(crawl)
+        return reports.get(version, ask, timeout, max_age)
+
+    def figures(self, corpus: Corpus, timeout: float) -> tuple[Figures, bool]:
+        """The charts' data, and whether they are current. The counts always are."""
+        work = self._small("figures", corpus.crawl, corpus.id)
+        timeout = timeout if work.value else UNTIL_DONE
+        figures, current = self._latest(work, corpus, _figures, timeout)
+        assert figures is not None
+        return replace(figures, counts=corpus.counts()), current
+
+    def suggestions(self, corpus: Corpus, timeout: float) -> Latest[list[Suggestion]]:
+        work = self._large("suggestions", corpus.crawl, corpus.id)
+        return self._latest(
+            work, corpus, lambda own: own.suggestions(own.knowledge(), most=READ_PAGES), timeout
+        )
+
+    def site_map(self, corpus: Corpus, host: str, timeout: float) -> Latest[SiteMap]:
+        work = self._large("site map", corpus.crawl, corpus.id, host)
+        return self._latest(
+            work, corpus, lambda own: own.site_map(host or None, MAPPED_PAGES), timeout
+        )
+
+    @contextmanager
+    def page_analyzer(self, corpus: Corpus) -> Iterator[PageAnalyzer]:
         """The crawl's topic and filer, for one thread at a time."""
-        info = store.crawl(crawl)
-        key = crawl, hash((info.topic, info.knowledge))
+        info = corpus.store.crawl(corpus.crawl)
+        key = corpus.crawl, hash((info.topic, info.knowledge))
         with self._analysing:
             page_analyzer = self._page_analyzers.pop(key, None) or PageAnalyzer.for_crawl(info)
             self._page_analyzers[key] = page_analyzer
@@ -157,36 +138,64 @@ class Folder:
                 del self._page_analyzers[next(iter(self._page_analyzers))]
             yield page_analyzer
 
-    def search(self, text: str, filters: Filters, limit: int, offset: int = 0) -> Results:
-        if not (text.strip() and has_store(self.data)):
-            return Results([], 0, False, {})
-        return self._searching.submit(
-            lambda: self._searcher.search(text, filters, limit=limit, offset=offset)
-        ).result()
+    def search(self, asked: Search) -> SearchResults:
+        if not has_store(self.data):
+            return SearchResults(
+                query=asked.q, total=0, more=False, by_meaning=False, hits=[], clusters=[]
+            )
+        return self._searching.submit(self._search, asked).result()
 
     def warm_up(self) -> threading.Thread:
         """Start to load what the first views will need."""
-        thread = threading.Thread(target=self._warm_up, args=(self.crawl_names(),), daemon=True)
+        thread = threading.Thread(target=self._warm_up, args=(self.crawls.stored(),), daemon=True)
         thread.start()
         return thread
 
     def close(self) -> None:
         self.runs.close()
-        for watch in list(self._watches.values()):
-            watch.close()
-        for jobs in list(self._jobs.values()):
-            jobs.wait(_CLOSING_SECONDS)
+
+    def _latest(
+        self, work: Background[T], corpus: Corpus, make: Callable[[Corpus], T], timeout: float
+    ) -> Latest[T]:
+        def in_thread() -> T:
+            with self.corpus(corpus.crawl) as own:
+                return make(own)
+
+        return work.get(corpus.version(), in_thread, timeout)
 
     @cached_property
-    def _searcher(self) -> Searcher:
-        return Searcher(Store.open(self.data))
+    def _searched(self) -> Corpus:
+        return Corpus.open(self.data)
+
+    def _search(self, asked: Search) -> SearchResults:
+        corpus, limit = self._searched, asked.limit
+        filters = corpus.filters(**asked.model_dump(exclude={"q", "limit", "offset"}))
+        found = Results([], 0, False, {})
+        if asked.q.strip():
+            found = corpus.searcher.search(asked.q, filters, limit=limit, offset=asked.offset)
+        return SearchResults(
+            query=asked.q,
+            total=found.total,
+            more=found.more,
+            by_meaning=found.by_meaning,
+            hits=[
+                Hit(**corpus.hit_record(hit, rank), id=hit.page.id, marks=list(hit.snippet.marks))
+                for rank, hit in enumerate(found.hits, asked.offset + 1)
+            ],
+            clusters=Cluster.all_of(found.clusters),
+        )
 
     def _warm_up(self, crawls: list[str]) -> None:
         with suppress(T2SError):  # the view that meets the fault again will show it
-            queries = [self.figures(crawl)[0].query for crawl in crawls]
-            for crawl, query in zip(crawls[:_KEPT_ANALYZERS], queries, strict=False):
-                # A class's own name would be looked up, and leave the filer's tables unbuilt.
-                self.search(f"{query} today", Filters(), 1)
-                with self.store() as store, self.page_analyzer(store, crawl) as page_analyzer:
-                    page_analyzer.filer.place_query(query)
-                    describe(page_analyzer.definition.topic, page_analyzer.analyzer)
+            for crawl in crawls[:_KEPT_ANALYZERS]:
+                with self.corpus(crawl) as corpus:
+                    self.figures(corpus, 0)
+                    # A class's own name would be looked up, and leave the filer's tables unbuilt.
+                    self.search(Search(q=f"{corpus.query[:1000]} today", limit=1))
+                    with self.page_analyzer(corpus) as page_analyzer:
+                        page_analyzer.filer.place_query(corpus.query)
+                        describe(page_analyzer.definition.topic, page_analyzer.analyzer)
+
+
+def _figures(corpus: Corpus) -> Figures:
+    return crawl_figures(corpus.store, corpus.crawl)

@@ -1,16 +1,36 @@
-"""What the JSON API takes. The forms and the MCP tools make the same orders."""
+"""What the JSON API takes. The forms and the MCP tools make the same orders.
 
-from typing import Annotated, Literal
+The fields that are options of `t2s crawl` have their types, limits and help from `Options`.
+"""
 
-from pydantic import BaseModel, ConfigDict, Field
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Annotated, Any, Literal, TypeVar
 
-from t2s_project.scoring.spec import Strategy
+from msgspec import inspect
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model, model_validator
 
+from t2s_project.config.options import FORMATS, HELP, field_of, plain_type
+from t2s_project.errors import InputError
+from t2s_project.export.entries import SMALLEST_CHUNK
+
+Model = TypeVar("Model", bound=BaseModel)
 Line = Annotated[str, Field(max_length=2000, pattern=r"^[^\x00-\x08\x0a-\x1f\x7f]*$")]
 Lines = Annotated[list[Line], Field(max_length=1000)]
 Decision = Literal["open", "accepted", "rejected"]
-Count = Annotated[int, Field(ge=1, le=10**12)]
 PageId = Annotated[int, Field(ge=1, lt=2**63)]
+
+_FAULTS = {
+    "int_parsing": "give a whole number in digits, such as 200.",
+    "float_parsing": "give a number in digits, such as 0.5.",
+    "greater_than_equal": "give {ge:,.15g} or more.",
+    "less_than_equal": "give {le:,.15g} or less.",
+    "string_pattern_mismatch": "it holds a control character.",
+    "string_too_long": "it may have {max_length:,} characters.",
+    "too_long": "it may have {max_length:,} entries.",
+    "missing": "it is needed.",
+}
+_FLAG = re.compile(r"(?<![^\s(])--([a-z-]+)(?: (?:URL|N|NAME)\b(?!=))?")
 
 
 class Order(BaseModel):
@@ -19,36 +39,85 @@ class Order(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True, extra="forbid")
 
 
-class TopicOrder(Order):
+def _options(names: str) -> Any:
+    """An order with these options as its fields."""
+    return create_model("Options", __base__=Order, **{n: _field(n) for n in names.split()})
+
+
+def _field(name: str) -> Any:
+    """An option's type and default, as pydantic takes them."""
+    declared, text = inspect.type_info(plain_type(name)), HELP[name].text
+    about: dict[str, Any] = {"description": without_flags(f"{text[0].upper()}{text[1:]}.")}
+    match declared.types[0] if isinstance(declared, inspect.UnionType) else declared:
+        case inspect.VarTupleType():
+            return Lines, Field([], **about)
+        case inspect.BoolType():
+            return bool, Field(False, **about)
+        case inspect.IntType(ge=least, le=most):
+            return Annotated[int, Field(ge=least, le=most)] | None, Field(None, **about)
+        case inspect.FloatType(ge=lowest, le=highest):
+            return Annotated[float, Field(ge=lowest, le=highest)] | None, Field(None, **about)
+        case inspect.StrType(max_length=length):
+            return Annotated[Line, Field(max_length=length or 2000)] | None, Field(None, **about)
+    return plain_type(name), Field(None, **about)
+
+
+def without_flags(message: str, name_of: Callable[[str], str] = str) -> str:
+    """Advice that has come as text, from a crawl's process or from Redis, with fields for options.
+
+    >>> without_flags("Give --seed URL, or a higher --max-pages. See --help, and '--seed'.")
+    "Give seed, or a higher max_pages. See --help, and '--seed'."
+    """
+
+    def named(flag: re.Match[str]) -> str:
+        field = field_of(flag[1])
+        if field == "crawl":
+            return name_of("name")
+        return name_of(field) if field in HELP and HELP[field].label else flag[0]
+
+    return _FLAG.sub(named, re.sub(r"--engine (?=\w+=)", "", message))
+
+
+def message_of(error: Exception) -> str:
+    """For a program, which knows fields and no options."""
+    if isinstance(error, InputError) and error.field:
+        return without_flags(f"Bad value for {error.field}: {error.why}")
+    return without_flags(str(error))
+
+
+def validated(model: type[Model], values: Mapping[str, object]) -> Model:
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        raise first_fault(error.errors()) from None
+
+
+def first_fault(errors: Sequence[Mapping[str, Any]]) -> InputError:
+    """Of those that validation has found."""
+    error = errors[0]
+    field = next((part for part in reversed(error["loc"]) if isinstance(part, str)), "the request")
+    if error["type"] in _FAULTS:
+        return InputError(_FAULTS[error["type"]].format(**error.get("ctx", {})), field)
+    return InputError(f"{error['msg'][0].lower()}{error['msg'][1:]}.", field)
+
+
+_TOPIC = _options("language taxonomy ontology")
+_RUN = _options(
+    "seed engine max_pages target delay workers contact scope exclude allow_private public_only "
+    "keep_going"
+)
+_START, _REJUDGE = _options("strategy region"), _options("threshold")
+
+
+class TopicOrder(_TOPIC):  # type: ignore[misc, valid-type]
+    """A taxonomy and the ontologies are files in the data folder."""
+
     query: Line
     """The subject."""
-    language: Line | None = None
-    """An ISO 639-1 code; by default the query's."""
-    taxonomy: Line | None = None
-    """A file in the data folder, or `none`; by default the general taxonomy."""
-    ontology: Lines = []
-    """Files in the data folder; by default the shipped ontologies."""
 
 
-class RunOrder(Order):
-    """These are the options of `t2s crawl` that a later run may change."""
-
-    seed: Lines = []
-    """URLs to start from."""
-    engine: Lines = []
-    """NAME or NAME=URL. A new crawl with neither seeds nor engines asks the default engines."""
-    max_pages: Count | None = None
-    target: Count | None = None
-    delay: Annotated[float, Field(ge=0, le=86400)] | None = None
-    workers: Annotated[int, Field(ge=1, le=64)] | None = None
-    """A resumed crawl has as many as its last run."""
-    contact: Annotated[Line, Field(max_length=200)] | None = None
-    scope: Lines = []
-    exclude: Lines = []
-    allow_private: bool = False
-    public_only: bool = False
-    """No private address is reached, not even a seed's."""
-    keep_going: bool = False
+class RunOrder(_RUN):  # type: ignore[misc, valid-type]
+    """The options that a later run may change. It has as many workers as the last, by default."""
 
 
 class Unwanted(Order):
@@ -58,18 +127,14 @@ class Unwanted(Order):
     """The `term` of each of the preview's terms that is not meant."""
 
 
-class CrawlOrder(Unwanted, RunOrder, TopicOrder):
+class CrawlOrder(Unwanted, _START, RunOrder, TopicOrder):  # type: ignore[misc, valid-type]
     name: Line | None = None
     """By default it is made from the query."""
-    strategy: Strategy | None = None
-    region: Lines = []
 
 
-class RejudgeOrder(Unwanted):
+class RejudgeOrder(Unwanted, _REJUDGE):  # type: ignore[misc, valid-type]
     query: Line | None = None
     """Another subject."""
-    threshold: Annotated[float, Field(ge=0, le=1)] | None = None
-    """Another cut-off: the least relevance of a page on topic."""
     afresh: bool = False
     """Read the subject anew, with the senses and terms that were taken from it before."""
     keep_verdicts: bool = False
@@ -116,3 +181,42 @@ class DecisionOrder(Order):
 
 class DecisionsOrder(DecisionOrder):
     ids: Annotated[list[Line], Field(max_length=50_000)]
+
+
+class ExportOrder(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    format: Annotated[str, Field(json_schema_extra={"enum": [*FORMATS]})] = "jsonl"
+    all: bool = False
+    """Off-topic and duplicate pages too."""
+    since: str = ""
+    """A date, a duration ago (7d), or `last`."""
+    chunks: Annotated[int, Field(ge=SMALLEST_CHUNK, le=10**9)] | None = None
+    """A record for each passage of at most this many characters."""
+
+
+class Search(BaseModel):
+    """The parameters of a search's address. An empty filter is none."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+    q: Annotated[str, Field(max_length=2000)] = ""
+    """Any text; a "quoted phrase" must occur, and a -word must not."""
+    crawl: Lines = []
+    cluster: Lines = []
+    """A path such as `Science/Biology`, or its unique end; it takes in the clusters below it."""
+    host: Lines = []
+    """A host name; it takes in its subdomains."""
+    language: Lines = []
+    after: Line = ""
+    """A date (2026-03-01) or a duration ago (7d)."""
+    before: Line = ""
+    on_topic: bool = False
+    limit: Annotated[int, Field(ge=1, le=100)] = 10
+    offset: Annotated[int, Field(ge=0, le=10_000)] = 0
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_blanks(cls, given: dict[str, object]) -> dict[str, object]:
+        """An OpenSearch client leaves blank what it does not know."""
+        return {name: value for name, value in given.items() if value != ""}

@@ -1,34 +1,36 @@
-"""All that is known of a stored page, and the lists that pages are in."""
+"""A stored page, its corrections and a review, in the shapes of the JSON API."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
+from functools import partial
 from heapq import nlargest
-from typing import Any
 
 from msgspec import to_builtins
 
 from t2s_project.errors import InputError
 from t2s_project.export.entries import WHOLE, Entry
-from t2s_project.page.urls import canonical_url
-from t2s_project.rdf.extract import extract
-from t2s_project.rdf.triples import Literal
-from t2s_project.reports.changes import EXAMPLES, Feeds, changes, moves
+from t2s_project.knowledge.rdf.extract import extract
+from t2s_project.knowledge.rdf.triples import Literal
 from t2s_project.reports.verdicts import explain_verdict
 from t2s_project.scoring.filing.explanation import Explanation
 from t2s_project.scoring.filing.filer import Filer
-from t2s_project.service.folder import Folder, NotFound
+from t2s_project.scoring.placement import UNSORTED
+from t2s_project.service import answer_files, reviewing, teaching
+from t2s_project.service.corpus import ClassPath, Corpus, Record
+from t2s_project.service.folder import Folder
 from t2s_project.service.orders import CorrectionOrder
 from t2s_project.service.schemas import (
-    Cluster,
+    CorrectedPage,
     FeedChanges,
     PageDetails,
     PageRecord,
     PageText,
+    Question,
+    Review,
     Statement,
     Step,
 )
-from t2s_project.store.model import Correction, Page, Selection
+from t2s_project.store.model import Page, Selection
 from t2s_project.store.store import Store
-from t2s_project.store.view import public_record
 from t2s_project.text.terms import PageTerms
 from t2s_project.worker.analysis import PageAnalyzer
 
@@ -36,45 +38,52 @@ _SHOWN_TERMS = 12
 _SHOWN_TRIPLES = 200
 
 
-def page_records(store: Store, crawl: str, pages: Iterable[Page]) -> list[PageRecord]:
-    options = store.options(crawl)
-    return [PageRecord(**_record(page, options)) for page in pages]
+def page_records(corpus: Corpus, pages: Iterable[Page]) -> list[PageRecord]:
+    return [PageRecord(**_record(corpus, page)) for page in pages]
 
 
-def page_details(folder: Folder, number: int) -> PageDetails:
-    """Raises NotFound."""
-    with folder.store() as store:
-        page, terms = stored_page(store, number), store.terms(number)
-        with folder.page_analyzer(store, page.crawl) as page_analyzer:
-            why = _explanation(store, page, terms, page_analyzer.filer)
-            matches = _matches(page_analyzer, page, terms, why)
-            page_analyzer.scorer.adopt(store.crawl(page.crawl).learned)
-            verdict = explain_verdict(store, page, page_analyzer.scorer)
-        return PageDetails(
-            **_record(page, store.options(page.crawl)),
-            text=store.text(number),
-            verdict=verdict,
-            matches=matches,
-            explanation=to_builtins(why, enc_hook=float),
-            trail=[
-                Step(id=step.id, url=step.url, title=step.title, found_via=step.found_via)
-                for step in store.trail(page.crawl, page.url)
-            ],
-            metadata=_metadata(store, page),
-            extra=to_builtins(store.extra(number), enc_hook=str),
-            correction=_correction(store.correction(page)),
-            copies=len(store.with_copies(page)) - 1,
-        )
+def page_details(folder: Folder, corpus: Corpus, number: int) -> PageDetails:
+    store, page = corpus.store, corpus.page(number)
+    terms, said = store.terms(number), teaching.correction_of(corpus, page)
+    with folder.page_analyzer(corpus) as page_analyzer:
+        why = _explanation(store, page, terms, page_analyzer.filer)
+        matches = _matches(page_analyzer, page, terms, why)
+        page_analyzer.scorer.adopt(store.crawl(page.crawl).learned)
+        verdict = explain_verdict(store, page, page_analyzer.scorer)
+    return PageDetails(
+        **_record(corpus, page),
+        text=store.text(number),
+        verdict=verdict,
+        matches=matches,
+        explanation=to_builtins(why, enc_hook=float),
+        trail=[
+            Step(id=step.id, url=step.url, title=step.title, found_via=step.found_via)
+            for step in store.trail(page.crawl, page.url)
+        ],
+        metadata=_metadata(store, page),
+        extra=to_builtins(store.extra(number), enc_hook=str),
+        correction=None
+        if said is None
+        else CorrectionOrder.model_construct(
+            on_topic=said.on_topic, cluster="/".join(said.path) if said.path else None
+        ),
+        copies=len(store.with_copies(page)) - 1,
+    )
 
 
-def page_text(folder: Folder, number: int, offset: int, limit: int) -> PageText:
+def corrected_page(folder: Folder, corpus: Corpus, number: int) -> CorrectedPage:
+    """With what else its correction has changed."""
+    others = teaching.other_changes(corpus, corpus.page(number))
+    details = dict(page_details(folder, corpus, number))
+    return CorrectedPage(**details, others=feed_changes(corpus, others) if others else None)
+
+
+def page_text(corpus: Corpus, page: Page, offset: int, limit: int) -> PageText:
     """A stretch of the page's main content, as Markdown."""
-    with folder.store() as store:
-        page = stored_page(store, number)
-        text = Entry(store, page, Selection(), {}, WHOLE).markdown() or store.text(number)
-    end = offset + limit
+    store, end = corpus.store, offset + limit
+    text = Entry(store, page, Selection(), {}, WHOLE).markdown() or store.text(page.id)
     return PageText(
-        id=number,
+        id=page.id,
         url=page.url,
         title=page.title,
         markdown=text[offset:end],
@@ -82,56 +91,58 @@ def page_text(folder: Folder, number: int, offset: int, limit: int) -> PageText:
     )
 
 
-def clusters(folder: Folder, crawl: str, everything: bool = False) -> list[Cluster]:
-    figures, _ = folder.figures(crawl)
-    counts = figures.clusters if everything else figures.wanted_clusters
-    return [Cluster(path=list(path), pages=count) for path, count in counts.items()]
+def destinations(folder: Folder, corpus: Corpus) -> list[ClassPath]:
+    """Where a page can be moved: the crawl's clusters, then its taxonomy's other classes."""
+    with folder.page_analyzer(corpus) as page_analyzer:
+        classes = [entry.path for entry in page_analyzer.definition.knowledge.classes]
+    return list(dict.fromkeys([*corpus.clusters(everything=True), *classes, (UNSORTED,)]))
 
 
-def feed_changes(
-    store: Store, crawl: str, before: Feeds, newest: int = 0, besides: Container[int] = ()
-) -> FeedChanges:
-    """Against the feeds as they were. A page after the `newest` one of then has not come in."""
+def correct(corpus: Corpus, number: int, order: CorrectionOrder, may_create: bool = True) -> None:
+    if order.on_topic is None and order.cluster is None:
+        raise InputError("Give a verdict or a cluster.")
+    entry = answer_files.Entry(0, corpus.page(number).url, order.on_topic, order.cluster)
+    teaching.correct(corpus, [entry], may_create=may_create)
 
-    def examples(pages: list[int]) -> list[PageRecord]:
-        return page_records(store, crawl, map(store.page, pages[:EXAMPLES]))
 
-    came, went = changes(store, crawl, before)
-    wanted, moved = len(before) + len(came) - len(went), moves(store, crawl, before, besides)
-    came = [page for page in came if page not in besides and page <= (newest or page)]
-    went = [page for page in went if page not in besides]
-    return FeedChanges(
-        wanted=wanted,
-        came_in=len(came),
-        went_out=len(went),
-        moved=len(moved),
-        examples_in=examples(came),
-        examples_out=examples(went),
-        examples_moved=examples(moved),
+def forget_correction(corpus: Corpus, number: int) -> None:
+    """A repeat does nothing."""
+    if teaching.correction_of(corpus, page := corpus.page(number)):
+        teaching.forget(corpus, [page.url])
+
+
+def review(corpus: Corpus) -> Review:
+    (replies, changes), asked = reviewing.progress(corpus), reviewing.question(corpus)
+    last = page_records(corpus, map(corpus.page, list(replies)[-1:]))
+    skipped, question = list(replies.values()).count("skip"), None
+    if asked:
+        question = Question(**_record(corpus, asked), passage=reviewing.passage(corpus, asked))
+    return Review(
+        question=question,
+        last=last[0] if last else None,
+        last_answer=replies[last[0].id] if last else "",
+        answers=len(replies) - skipped,
+        skipped=skipped,
+        changes=feed_changes(corpus, changes),
+        estimate=to_builtins(teaching.quality(corpus)[1]),
     )
 
 
-def page_id(folder: Folder, url: str) -> int:
-    """Of the page at this URL, in whichever crawl has fetched it last."""
-    with folder.store() as store:
-        spellings = url, canonical_url(url) or url
-        found = [
-            p for crawl in store.crawl_names() for u in spellings if (p := store.find(crawl, u))
-        ]
-    if not found:
-        raise NotFound(f"No crawl has the page {url}.")
-    return max(found, key=lambda page: page.fetched_at).id
+def feed_changes(corpus: Corpus, changes: teaching.FeedChanges) -> FeedChanges:
+    records = partial(page_records, corpus)
+    return FeedChanges(
+        wanted=changes.wanted,
+        came_in=changes.came_in,
+        went_out=changes.went_out,
+        moved=changes.moved,
+        examples_in=records(changes.examples_in),
+        examples_out=records(changes.examples_out),
+        examples_moved=records(changes.examples_moved),
+    )
 
 
-def stored_page(store: Store, number: int) -> Page:
-    try:
-        return store.page(number)
-    except InputError as error:
-        raise NotFound(str(error)) from None
-
-
-def _record(page: Page, options: dict[str, Any]) -> dict[str, Any]:
-    return {"id": page.id, "crawl": page.crawl, **public_record(page, options=options)}
+def _record(corpus: Corpus, page: Page) -> Record:
+    return {"id": page.id, "crawl": page.crawl, **corpus.record(page)}
 
 
 def _matches(
@@ -162,13 +173,6 @@ def _metadata(store: Store, page: Page) -> list[Statement]:
         Statement(subject=s, property=p, value=o.text if isinstance(o, Literal) else o)
         for s, p, o in extract(page.url, body, headers).triples[:_SHOWN_TRIPLES]
     ]
-
-
-def _correction(said: Correction) -> CorrectionOrder | None:
-    if said.path is None and said.on_topic is None:
-        return None
-    cluster = "/".join(said.path) if said.path else None
-    return CorrectionOrder.model_construct(on_topic=said.on_topic, cluster=cluster)
 
 
 def _explanation(store: Store, page: Page, terms: PageTerms, filer: Filer) -> Explanation:

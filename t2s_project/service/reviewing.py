@@ -1,69 +1,174 @@
-"""A review: the next question, an answer to it, and what the answers have done to the feeds."""
+"""A review: uncertainty sampling of pages to ask about, the answers, and what they have changed.
 
-from msgspec import msgpack, to_builtins
+Its state is in the store, so any front end goes on with it, also after a restart.
+"""
 
-from t2s_project.review.draw import Draw, Estimate
-from t2s_project.scoring.topic.model import Topic
-from t2s_project.service import correcting
-from t2s_project.service.folder import Folder, NotFound, Outdated
-from t2s_project.service.orders import AnswerOrder
-from t2s_project.service.pages import feed_changes, page_records, stored_page
-from t2s_project.service.schemas import FeedChanges, Question, Review
-from t2s_project.store.model import Correction
-from t2s_project.store.store import Store
+import time
+from collections.abc import Callable, Collection
+from heapq import nsmallest
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from msgspec import Struct
 
-def review(folder: Folder, crawl: str, timeout: float) -> Review:
-    """The effects get `timeout` seconds to be counted."""
-    with folder.store(crawl) as store:
-        sitting, asked, history = folder.reviews.within(
-            crawl, lambda own: (own, own.question(), own.history())
-        )
-        question = None
-        last = page_records(store, crawl, map(store.page, list(history)[-1:]))
-        if asked:
-            (record,) = page_records(store, crawl, [store.page(asked[0].id)])
-            question = Question(**record.model_dump(), passage=asked[1])
+from t2s_project.clusters.corrections import page_sketch
+from t2s_project.errors import NotFound, Outdated, T2SError
+from t2s_project.reports.draw import Draw
+from t2s_project.scoring.topic.feedback import most_telling, to_log_odds
+from t2s_project.search.snippets import snippet
+from t2s_project.service.corpus import Corpus, digest
+from t2s_project.service.teaching import (
+    FeedChanges,
+    Places,
+    feed_changes,
+    following,
+    read_note,
+    save_note,
+)
+from t2s_project.store.locks import crawl_lock
+from t2s_project.store.model import Correction, Page
 
-    def effects(store: Store, crawl: str) -> tuple[FeedChanges, Estimate | None]:
-        cut_off = msgpack.decode(sitting.topic, type=Topic).spec.cut_off
-        changes = feed_changes(store, crawl, sitting.feeds, sitting.newest)
-        return changes, Draw(store, crawl, cut_off).estimate()
+if TYPE_CHECKING:
+    from t2s_project.runner.endpoint import Endpoint
 
-    is_following = folder.jobs(crawl).is_following
-    found, is_current = folder.cached(
-        folder.reviews.effects, effects, crawl, sitting.began, timeout
-    )
-    changes, estimate = found or (None, None)
-    skipped = list(history.values()).count("skip")
-    return Review(
-        question=question,
-        last=last[0] if last else None,
-        last_answer=history[last[0].id] if last else "",
-        answers=len(history) - skipped,
-        skipped=skipped,
-        changes=changes,
-        estimate=to_builtins(estimate),
-        changing=is_following or not is_current,
-    )
+Reply = Literal["yes", "no", "skip", "undo"]
+
+AT_A_TIME = 5  # questions that are chosen together, in the light of the answers before them
+RANDOM_EVERY = 5  # so often a page is drawn at random, for the estimates
+_POOL = 20  # times as many of the least sure pages, among which the questions are chosen
+_IDLE_SECONDS = 3600  # after which the next answer begins a new review
 
 
-def answer(
-    folder: Folder, crawl: str, number: int, order: AnswerOrder, *, undo_last_only: bool = False
-) -> None:
-    """The other pages follow in the background, also while the crawl runs."""
-    with folder.reviews.answering, folder.store(crawl) as store:
-        if (page := stored_page(store, number)).crawl != crawl:
-            raise NotFound(f"The crawl {crawl!r} has no page number {number}.")
-        if undo_last_only and order.answer == "undo":
-            answered = folder.reviews.within(crawl, lambda sitting: list(sitting.history()))
-            if number in answered[:-1]:
-                raise Outdated("You have given a later answer, so nothing was undone.")
-        folder.reviews.within(crawl, lambda sitting: sitting.record(number, order.answer))
-        if order.answer in ("yes", "no"):
-            store.correct(crawl, Correction(page.url, None, order.answer == "yes"))
-        elif order.answer == "undo" and store.correction(page).on_topic is not None:
-            store.forget_verdict(crawl, page.url)
-        else:
-            return
-    correcting.follow(folder, crawl)
+class _Review(Struct):
+    topic: str  # a digest
+    replies: dict[int, Reply] = {}  # by page, the latest last
+    former: Places = {}  # of the pages that its answers have changed
+    time: float = 0.0
+
+
+class Progress(NamedTuple):
+    replies: dict[int, Reply]  # by page, the latest last; without those that were withdrawn
+    changes: FeedChanges
+
+
+def question(corpus: Corpus) -> Page | None:
+    """The page to ask about. It stays until it is answered or skipped, and comes back if undone."""
+    review, store = _current(corpus), corpus.store
+    topic, chosen = read_note(corpus, "questions", tuple[str, list[int]]) or ("", [])
+    skipped = {number for number, reply in review.replies.items() if reply == "skip"}
+    for number in (*reversed(review.replies), *(chosen if topic == review.topic else ())):
+        if number not in skipped and _verdict(corpus, number) is None:
+            return store.page(number)
+    pages = choose(corpus, AT_A_TIME, {store.page(number).url for number in skipped})
+    if pages and not store.database.is_read_only:
+        save_note(corpus, "questions", (review.topic, [page.id for page in pages]))
+    return pages[0] if pages else None
+
+
+def answer(corpus: Corpus, number: int, reply: Reply, *, undo_last_only: bool = False) -> Places:
+    """The other pages follow at once, also while the crawl runs. Gives their former places."""
+    store, crawl, former = corpus.store, corpus.crawl, Places()
+    if (page := corpus.page(number)).crawl != crawl:
+        raise NotFound(f"The crawl {crawl!r} has no page number {number}.")
+    with crawl_lock(store.data, crawl, "store"):
+        review = _current(corpus)
+        if undo_last_only and reply == "undo" and number in list(_standing(corpus, review))[:-1]:
+            raise Outdated("You have given a later answer, so nothing was undone.")
+        if reply in ("yes", "no"):
+            with following(corpus) as former:
+                store.correct(crawl, Correction(page.url, None, reply == "yes"))
+        elif reply == "undo" and _verdict(corpus, number) is not None:
+            with following(corpus) as former:
+                store.forget_verdict(crawl, page.url)
+        review.replies.pop(number, None)
+        replies, changed = review.replies | {number: reply}, former | review.former
+        save_note(corpus, "review", _Review(review.topic, replies, changed, time.time()))
+    return former
+
+
+def progress(corpus: Corpus) -> Progress:
+    review = _current(corpus)
+    return Progress(_standing(corpus, review), feed_changes(corpus, review.former))
+
+
+def choose(corpus: Corpus, count: int, passed: Collection[str] = ()) -> list[Page]:
+    """Pages near the cut-off that differ, and some at random. None is answered or `passed`."""
+    store, cut_off, shown = corpus.store, corpus.cut_off, set(passed)
+    draw, middle = Draw(store, corpus.crawl, cut_off), to_log_odds(cut_off)
+    unseen = (page for page in draw.pages if page.url not in draw.answers and page.url not in shown)
+    size, model = min(_POOL * count, 1000), corpus.scorer.model
+    pool = nsmallest(size, unseen, lambda page: abs(to_log_odds(page.relevance) - middle))
+    sketches = [(page_sketch(store, store.analysis(p.id), model), p.relevance) for p in pool]
+    telling = (pool[place] for place in most_telling(sketches, cut_off, count))
+    start, found = len(shown | draw.answers.keys()), []
+    for place in range(start + 1, start + count + 1):
+        fresh = (page for page in telling if page.url not in shown)
+        if page := (next(fresh, None) if place % RANDOM_EVERY else None) or draw.next_page(shown):
+            shown.add(page.url)
+            found.append(store.page(page.id))
+    return found
+
+
+def passage(corpus: Corpus, page: Page) -> str:
+    """The lines that have most of the topic's terms."""
+    store, model, language = corpus.store, corpus.scorer.model, page.language or None
+    query = model.topic.spec.query
+    weights = {t: w for s in model.topic.sources() for t, w in (s.cues | s.names).items()}
+    matches = page_sketch(store, store.analysis(page.id), model).matches
+    found, text = {term: weights[term] for term in matches if term in weights}, store.text(page.id)
+    return snippet(text, found, query, lambda word: model.analyzer.words(word, language)).text
+
+
+def ask_model(
+    corpus: Corpus,
+    endpoint: "Endpoint",
+    budget: int | None,
+    limit: int | None,
+    warn: Callable[[str], None],
+    answered: Callable[[Page, bool], None],
+) -> Places:
+    """Put the questions to a judge, until Ctrl-C. Gives the former places of what has changed."""
+    from t2s_project.runner.judge import Judge  # with an HTTP client, which few reviews need
+
+    judge, former = Judge(endpoint, corpus.store, corpus.crawl, budget, warn), Places()
+    if not (most := judge.questions_left()):
+        warn(f"The judge has had its {judge.budget:,} questions. Raise --judge-budget for more.")
+        return former
+    judge.describe()
+    left, has_answers = limit or most, False
+    while pages := choose(corpus, min(left, judge.questions_left(), AT_A_TIME), judge.passed()):
+        left, is_new = left - len(pages), False
+        try:
+            for page in pages:
+                if (said := judge.ask(page)) is not None:
+                    has_answers = is_new = True
+                    answered(page, said)
+        except KeyboardInterrupt:
+            left = 0
+        if is_new:
+            with following(corpus) as changed:
+                pass  # the judge has stored them
+            former = changed | former
+    if judge.has_failed and not has_answers:
+        raise T2SError("The judge gave no answer.")
+    return former
+
+
+def _current(corpus: Corpus) -> _Review:
+    topic = digest(corpus.store.crawl(corpus.crawl).topic)
+    review = read_note(corpus, "review", _Review)
+    is_open = review and review.topic == topic and time.time() < review.time + _IDLE_SECONDS
+    return review if review and is_open else _Review(topic)
+
+
+def _standing(corpus: Corpus, review: _Review) -> dict[int, Reply]:
+    """A verdict may have been changed or withdrawn elsewhere."""
+    verdicts = {number: _verdict(corpus, number) for number in review.replies}
+    return {
+        number: "skip" if verdict is None else "yes" if verdict else "no"
+        for number, verdict in verdicts.items()
+        if verdict is not None or review.replies[number] == "skip"
+    }
+
+
+def _verdict(corpus: Corpus, number: int) -> bool | None:
+    return corpus.store.correction(corpus.store.page(number)).on_topic

@@ -47,6 +47,16 @@ class CrawlProcess:
             self.process.terminate()
 
 
+def logged_names(data: Path) -> list[str]:
+    """The crawls that a server has started."""
+    return [file.stem for file in data.glob(f"{FOLDER}/*.failure")]
+
+
+def delete_files(data: Path, crawl: str) -> None:
+    for suffix in get_args(Suffix):
+        (data / FOLDER / f"{crawl}{suffix}").unlink(missing_ok=True)
+
+
 class CrawlProcesses:
     """The latest run of each crawl."""
 
@@ -56,12 +66,13 @@ class CrawlProcesses:
         self.lock = threading.RLock()  # hold it from choosing a name until its run has started
 
     def get(self, crawl: str) -> CrawlProcess | None:
-        return self._runs.get(crawl)
+        """None also if the crawl has been deleted since, with its log."""
+        run = self._runs.get(crawl)
+        return run if run and (run.is_alive or self.file(crawl, ".log").exists()) else None
 
     def names(self) -> set[str]:
         """Those that ran under this server, or failed under an earlier one."""
-        files = self._data.glob(f"{FOLDER}/*.failure")
-        return {*self._runs, *(file.stem for file in files if self.failure(file.stem).text)}
+        return {n for n in logged_names(self._data) if self.get(n) or self.failure(n).text}
 
     def is_alive(self, crawl: str) -> bool:
         return bool((run := self.get(crawl)) and run.is_alive)
@@ -112,11 +123,6 @@ class CrawlProcesses:
             with log.open("ab") as errors, failure.open("ab") as output:
                 process = start_child(_SPIDER, arguments, {}, stdout=output, stderr=errors)
             self._runs[crawl] = CrawlProcess(query, options, process, started)
-
-    def forget(self, crawl: str) -> None:
-        self._runs.pop(crawl, None)
-        for suffix in get_args(Suffix):
-            self.file(crawl, suffix).unlink(missing_ok=True)
 
     def close(self) -> None:
         """Interrupt every run. One that needs longer to file its pages ends by itself."""

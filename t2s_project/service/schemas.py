@@ -1,12 +1,12 @@
 """What the JSON API gives. The pages show the same values."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, PlainSerializer
 
 from t2s_project.engines.protocol import EngineReport
-from t2s_project.service.fields import without_flags
-from t2s_project.service.orders import CorrectionOrder, Decision
+from t2s_project.service.orders import CorrectionOrder, Decision, without_flags
 
 State = Literal[
     "starting", "running", "paused", "stopping", "finishing",
@@ -135,6 +135,10 @@ class Cluster(Answer):
     pages: int
     """Without those of the clusters below it."""
 
+    @classmethod
+    def all_of(cls, counts: Mapping[tuple[str, ...], int]) -> list[Self]:
+        return [cls(path=list(path), pages=pages) for path, pages in counts.items()]
+
 
 class Concept(Answer):
     iri: str
@@ -220,7 +224,7 @@ class FeedChanges(Answer):
 
 class CorrectedPage(PageDetails):
     others: FeedChanges | None
-    """What else the correction has changed. Null while the other pages have yet to follow."""
+    """What else the correction has changed. Null if a later one has come already."""
 
 
 class Question(PageRecord):
@@ -235,12 +239,12 @@ class Review(Answer):
     last_answer: str
     answers: int
     skipped: int
-    changes: FeedChanges | None
-    """Since this review began; null until they are counted."""
+    changes: FeedChanges
+    """What the answers of this review have done. After an idle hour another begins."""
     estimate: dict[str, Any] | None
     """As in `t2s status --json`."""
-    changing: bool
-    """Whether the other pages are still following the answers."""
+    changing: bool = False
+    """Always false: the other pages have followed when an answer returns."""
 
 
 class Rejudgement(Answer):

@@ -1,40 +1,47 @@
-"""Where a crawl stands, and pausing, resuming and stopping it."""
+"""Where a server's crawls stand, and pausing, stopping and deleting them."""
 
 from msgspec import to_builtins
 
-from t2s_project.errors import InputError
-from t2s_project.frontier.messages import ENDINGS, WAITS, Status
-from t2s_project.service.folder import PATIENT, Folder, NotFound, Outdated, crawl_id, digest
-from t2s_project.service.orders import RunOrder, Seen
-from t2s_project.service.run_options import run_options, saved_order
+from t2s_project.errors import InputError, NotFound, Outdated
+from t2s_project.frontier.messages import ENDINGS, WAITS, Status, Steering
+from t2s_project.service.background import PATIENT
+from t2s_project.service.corpus import digest
+from t2s_project.service.crawls import RUNNING, Report
+from t2s_project.service.folder import Folder
+from t2s_project.service.orders import CrawlOrder, Seen
 from t2s_project.service.runs import CrawlProcess, LastWords
 from t2s_project.service.schemas import Crawl, Failure, Queue, State
-from t2s_project.service.watch import Live
 from t2s_project.terminal import plain
 
 AT_WORK = ("starting", "running", "paused", "stopping", "finishing")
 
 _STARTING: tuple[State, str] = "starting", "Loading the topic and opening the queue."
 _STOPPED: tuple[State, str] = "stopped", "It can be resumed where it left off."
+_SHOWN_ERRORS = 8
+
+
+def crawl_names(folder: Folder) -> list[str]:
+    """Also of those that are only starting, or have failed before they were stored."""
+    return sorted({*folder.crawls.stored(), *folder.runs.names()})
 
 
 def all_crawls(folder: Folder, timeout: float) -> list[Crawl]:
-    """Every crawl, also those that are only starting. `timeout` is for all their Redises."""
-    stored = folder.crawl_names()
-    for name in stored:
-        folder.watch(name).look(0)
-    names = sorted({*stored, *folder.runs.names()})
+    """`timeout` is for all their Redises, which are asked side by side."""
+    for name in folder.crawls.stored():
+        with folder.corpus(name) as corpus:
+            folder.report(corpus, 0)
+    names = crawl_names(folder)
     return [one_crawl(folder, name, timeout / len(names)) for name in names]
 
 
-def one_crawl(folder: Folder, name: str, timeout: float) -> Crawl:
+def one_crawl(folder: Folder, name: str, timeout: float = PATIENT) -> Crawl:
     """The crawl's state and counts. Its Redis gets `timeout` seconds to answer."""
-    run = folder.runs.get(name)
-    if name not in folder.crawl_names():
+    run, was_alive = folder.runs.get(name), folder.runs.is_alive(name)  # before Redis is asked
+    failure = folder.runs.failure(name)
+    if name not in folder.crawls.stored():
         if name not in folder.runs.names():
             raise NotFound(f"There is no crawl named {name!r}.")
-        state, detail = _before_work(run, failure := folder.runs.failure(name))
-        asked = run or saved_order(folder.runs, name)
+        (state, detail), asked = _before_work(run, failure), run or saved_order(folder, name)
         query = asked.query if asked else ""
         return Crawl(
             name=name,
@@ -44,44 +51,48 @@ def one_crawl(folder: Folder, name: str, timeout: float) -> Crawl:
             detail=detail,
             changing=state in AT_WORK,
         )
-    was_alive = folder.runs.is_alive(name)  # read first: Redis's figures must be newer than its end
-    failure, (live, is_current) = folder.runs.failure(name), folder.watch(name).look(timeout)
-    with folder.store() as store:
-        began, own_id = store.options(name).get("run_started", 0), crawl_id(store, name)
-    if failure.text and began <= failure.time:
-        state, detail = "failed", failure.text
-    elif run and was_alive and began < run.started and not (live.status and live.status.workers):
-        state, detail = _before_work(run, failure)
-    else:
-        state, detail = _state(live, was_alive)
-    version, (figures, is_counted) = folder.version(name), folder.figures(name)
-    return Crawl(
-        name=name,
-        id=own_id,
-        version=version,
-        query=figures.query,
-        state=state,
-        detail=detail,
-        changing=state in AT_WORK or was_alive or not (is_current and is_counted),
-        stored=True,
-        pages=figures.counts.pages,
-        on_topic=figures.counts.on_topic,
-        duplicates=figures.counts.duplicates,
-        wanted=figures.counts.wanted,
-        queue=_queue(live),
-    )
+    with folder.corpus(name) as corpus:
+        report, is_current = folder.report(corpus, timeout)
+        began, queue, counts = corpus.options.get("run_started", 0), _queue(report), corpus.counts()
+        if failure.text and began <= failure.time:
+            state, detail = "failed", failure.text
+        elif run and was_alive and began < run.started and not (queue and queue.workers):
+            state, detail = _before_work(run, failure)
+        else:
+            state, detail = _state(report, was_alive)
+        return Crawl(
+            name=name,
+            id=corpus.id,
+            version=corpus.version(),
+            query=corpus.query,
+            state=state,
+            detail=detail,
+            changing=state in AT_WORK or was_alive or not is_current,
+            stored=True,
+            pages=counts.pages,
+            on_topic=counts.on_topic,
+            duplicates=counts.duplicates,
+            wanted=counts.wanted,
+            queue=queue,
+        )
+
+
+def saved_order(folder: Folder, crawl: str) -> CrawlOrder | None:
+    """None for a crawl that was started elsewhere."""
+    try:
+        return CrawlOrder.model_validate_json(folder.runs.file(crawl, ".order.json").read_bytes())
+    except (FileNotFoundError, ValueError):
+        return None
 
 
 def require(folder: Folder, name: str, seen: Seen) -> None:
     """Raises Outdated unless the crawl is still as it was seen."""
     if seen.if_version and seen.if_version != one_crawl(folder, name, 0).version:
         raise Outdated("The crawl has changed since you saw it, so nothing was done.")
-    if not (seen.if_id or seen.if_query):
-        return
     own_id = query = ""
-    if name in folder.crawl_names():
-        with folder.store() as store:
-            own_id, query = crawl_id(store, name), store.crawl(name).query
+    if (seen.if_id or seen.if_query) and name in folder.crawls.stored():
+        with folder.corpus(name) as corpus:
+            own_id, query = corpus.id, corpus.query
     if seen.if_id not in ("", own_id):
         raise Outdated(f"The crawl {name!r} that you saw has been deleted, so nothing was done.")
     if seen.if_query and plain(seen.if_query).split() != plain(query).split():
@@ -92,42 +103,32 @@ def is_at_work(folder: Folder, name: str, timeout: float = PATIENT) -> bool:
     return one_crawl(folder, name, timeout).state in AT_WORK
 
 
-def pause(folder: Folder, name: str) -> None:
-    """A crawl that has ended meanwhile stays as it is."""
-    is_ours = folder.runs.is_alive(name)
-    with folder.store(name):
-        folder.watch(name).steer(
-            "paused", lambda now: bool(now.workers or is_ours) and now.condition not in ENDINGS
-        )
+def steer(folder: Folder, name: str, state: Steering) -> Status:
+    """As the commands do it. The next view shows the result."""
+    with folder.corpus(name) as corpus:
+        folder.require_redis(name)
+        status = folder.crawls.steer(name, state, folder.runs.is_alive(name))
+        folder.steerings[name] += 1
+        folder.report(corpus, PATIENT)
+    return status
 
 
 def stop(folder: Folder, name: str) -> None:
     """End the work of all workers, wherever they were started."""
-    run, is_ours = folder.runs.get(name), folder.runs.is_alive(name)
-    crawl = one_crawl(folder, name, 0)
+    run, crawl = folder.runs.get(name), one_crawl(folder, name)
     if run and crawl.state == "starting":
         run.interrupt()  # on its way in, it would undo a stop
     elif crawl.stored:
-        # After its end, another's worker may be waiting for a scheduled refresh.
-        folder.watch(name).steer(
-            "stopped", lambda now: now.condition not in ENDINGS or bool(now.workers and not is_ours)
-        )
+        steer(folder, name, "stopped")
 
 
-def resume(folder: Folder, name: str, order: RunOrder) -> None:
-    """Let waiting workers go on; if there are none, start a run with the order's options."""
-    given = run_options(order, folder.settings)
-    with folder.store(name) as store:
-        info = store.crawl(name)
-    options = {"workers": info.options.get("workers")} | given
+def delete(folder: Folder, name: str, seen: Seen) -> None:
     with folder.runs.lock:
-        if folder.jobs(name).is_rejudging:
-            raise InputError("The crawl's pages are being judged again. Go on after that.")
-        is_repeat = folder.runs.is_doing(name, options)
-        if given and not is_repeat and is_at_work(folder, name):
-            raise InputError("Stop the crawl before you change its options.")
-        if not (folder.watch(name).steer("running").workers or folder.runs.is_alive(name)):
-            folder.runs.start(name, info.query, options)
+        if is_at_work(folder, name):
+            raise InputError(RUNNING)
+        require(folder, name, seen)
+        folder.crawls.delete(name)
+        folder.rejudgings.pop(name, None)
 
 
 def _before_work(run: CrawlProcess | None, failure: LastWords) -> tuple[State, str]:
@@ -138,12 +139,12 @@ def _before_work(run: CrawlProcess | None, failure: LastWords) -> tuple[State, s
     return "stopped", "It had not begun to fetch."
 
 
-def _state(live: Live, is_alive: bool) -> tuple[State, str]:
-    if (status := live.status) is None:
-        return _STARTING if is_alive else ("unknown", live.problem or "Asking its Redis…")
-    if status.workers or is_alive:
-        return _working(status, is_alive)
-    return ("failed", live.failure) if live.failure else _idle(status)
+def _state(report: Report | str | None, is_alive: bool) -> tuple[State, str]:
+    if not isinstance(report, Report):
+        return _STARTING if is_alive else ("unknown", report or "Asking its Redis…")
+    if report.status.workers or is_alive:
+        return _working(report.status, is_alive)
+    return ("failed", report.failure) if report.failure else _idle(report.status)
 
 
 def _working(status: Status, is_ours: bool) -> tuple[State, str]:
@@ -169,8 +170,10 @@ def _sentence(words: str) -> str:
     return f"{words[0].upper()}{words[1:]}."
 
 
-def _queue(live: Live) -> Queue | None:
-    if live.status is None:
+def _queue(report: Report | str | None) -> Queue | None:
+    if not isinstance(report, Report):
         return None
-    errors = [Failure(reason=why, urls=count, example=url) for why, count, url in live.errors]
-    return Queue(**to_builtins(live.status), engines=live.engines, errors=errors)
+    errors = [Failure(reason=why, urls=count, example=url) for why, count, url in report.errors]
+    return Queue(
+        **to_builtins(report.status), engines=report.engines, errors=errors[:_SHOWN_ERRORS]
+    )

@@ -1,24 +1,32 @@
-"""The topic of a crawl that is yet to start: its files, its preview and its unticked parts."""
+"""The topic that an order gives a new crawl or a stored one, and its preview."""
 
 import asyncio
+from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from t2s_project.config.options import read_options
+from t2s_project.config.options import Options, read_options
 from t2s_project.config.topic import Definition, define, read_knowledge
-from t2s_project.errors import InputError
+from t2s_project.errors import InputError, blaming
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.load import is_none
 from t2s_project.scoring.topic.model import RIVALS
 from t2s_project.scoring.topic.summary import describe
-from t2s_project.service.fields import FieldError, blaming
-from t2s_project.service.orders import TopicOrder
+from t2s_project.service import rejudging
+from t2s_project.service.background import in_background
+from t2s_project.service.corpus import Corpus
+from t2s_project.service.folder import Folder, Rejudging
+from t2s_project.service.orders import RejudgeOrder, TopicOrder
+from t2s_project.service.pages import feed_changes
 from t2s_project.service.runs import FOLDER
-from t2s_project.service.schemas import TopicPart, TopicPreview
+from t2s_project.service.schemas import Rejudgement, TopicPart, TopicPreview
+from t2s_project.service.steering import is_at_work
+from t2s_project.store.locks import crawl_lock
 from t2s_project.store.store import FILE_NAME
 from t2s_project.text.languages import check_language
 
+QUICK_PAGES = 2000  # more may hold the store's write lock for longer than a crawl waits
 _OWN_FOLDERS = FOLDER, "redis", "index", "locks"
 _SHOWN_TERMS = 25  # of one part
 _MOST_TERMS = 400  # of all: a form may send 1,000 fields
@@ -50,16 +58,16 @@ def knowledge_options(data: Path, order: TopicOrder) -> dict[str, Any]:
 def compiled(data: Path, order: TopicOrder, strategy: str | None = None) -> Definition:
     """The topic as `t2s crawl` would make it. Nothing is fetched."""
     if not order.query.strip():
-        raise FieldError("query", "Give the subject to crawl.")
+        raise InputError("Give the subject to crawl.", "query")
     with blaming("language"):
         language = check_language(order.language) if order.language else None
     given = {"query": order.query, "language": language, "strategy": strategy}
     options = read_options(given | knowledge_options(data, order))
-    try:
+    if options.taxonomy:  # alone first, to tell whose fault it is
+        with blaming("taxonomy"):
+            asyncio.run(read_knowledge(Options(taxonomy=options.taxonomy), None))
+    with blaming("ontology"):
         knowledge = asyncio.run(read_knowledge(options, None))
-    except InputError as error:
-        is_tree = not options.ontology or str(error).startswith(options.taxonomy or "\0")
-        raise FieldError("taxonomy" if is_tree else "ontology", str(error)) from None
     with blaming("query"):
         return asyncio.run(define(options, None, knowledge))
 
@@ -85,3 +93,52 @@ def choices(topic: TopicPreview) -> list[TopicPart]:
         if sources:
             found.append(part.model_copy(update={"sources": sources, "terms": terms}))
     return found
+
+
+def rejudge(folder: Folder, crawl: str, order: RejudgeOrder) -> Future[Rejudgement]:
+    """Change a stored crawl's topic in the background. Raises InputError for what is clear now.
+
+    The same order again gets the same result, for as long as the crawl does not change.
+    """
+    if is_at_work(folder, crawl):
+        raise InputError("The crawl is running. Stop it before you change its topic.")
+    with folder.corpus(crawl) as corpus:
+        is_large, version = corpus.counts().pages > QUICK_PAGES, corpus.version()
+    for other in (name for name in folder.crawls.stored() if is_large and is_at_work(folder, name)):
+        raise InputError(f"The crawl {other!r} could store nothing meanwhile. Stop it first.")
+    if order.query is not None and not order.query.strip():
+        raise InputError("Give a subject.", "query")
+    job = Rejudging(order)
+
+    def work() -> Rejudgement:
+        # With that lock first, it waits for another preview instead of taking it for a run.
+        with folder.corpus(crawl) as corpus, crawl_lock(folder.data, crawl, "store"):
+            rest = order.model_dump(exclude={"query", "threshold", "afresh"})
+            done = rejudging.rejudge(corpus, _options_of(corpus, order), **rest)
+            job.version = corpus.version()
+            return Rejudgement(
+                topic=preview(done.definition),
+                notes=done.notes,
+                changes=feed_changes(corpus, done.changes),
+                dry_run=done.dry_run,
+                preview=done.preview,
+            )
+
+    with folder.runs.lock:
+        last = folder.rejudgings.get(crawl)
+        if last and last.order == order and (not last.result.done() or last.version == version):
+            return last.result
+        job.result, folder.rejudgings[crawl] = in_background(work), job
+    return job.result
+
+
+def reading(corpus: Corpus, order: RejudgeOrder) -> TopicPreview:
+    """Of the order's topic, before anything is unticked."""
+    return preview(rejudging.redefined(corpus, _options_of(corpus, order))[0])
+
+
+def _options_of(corpus: Corpus, order: RejudgeOrder) -> Options:
+    """A subject that stays keeps what was unticked, unless it is to be read afresh."""
+    query = order.query or corpus.topic.spec.query
+    is_same = not order.afresh and query.split() == corpus.query.split()
+    return read_options({"query": None if is_same else query or None, "threshold": order.threshold})

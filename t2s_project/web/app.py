@@ -10,27 +10,14 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from t2s_project import __version__
-from t2s_project.errors import T2SError
-from t2s_project.service.fields import FieldError, first_fault, without_flags
+from t2s_project.errors import InputError, T2SError
 from t2s_project.service.folder import Folder
+from t2s_project.service.orders import first_fault, message_of
 from t2s_project.service.schemas import Problem
 from t2s_project.terminal import plain
 from t2s_project.web.access import Access
 from t2s_project.web.guard import Guard
-from t2s_project.web.views import (
-    api,
-    api_teaching,
-    clusters,
-    crawls,
-    downloads,
-    general,
-    new,
-    pages,
-    results,
-    search,
-    suggestions,
-    teaching,
-)
+from t2s_project.web.views import api, browsing, crawls, general, suggestions, teaching
 from t2s_project.web.views.common import page
 from t2s_project.web.views.forms import status_of
 
@@ -57,9 +44,9 @@ def create_app(folder: Folder, access: Access) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.folder, app.state.access = folder, access
-    views = crawls, new, clusters, pages, teaching, search, suggestions, results, general
-    for module in (*views, api, api_teaching, downloads):
+    for module in (crawls, browsing, teaching, suggestions, general, api):
         app.include_router(module.router)
+    app.include_router(api.downloads)
     for kind in (T2SError, OSError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _show_error)
     app.add_middleware(Guard, access=access)
@@ -72,8 +59,8 @@ def _show_error(request: Request, error: Exception) -> Response:
     status, detail, headers = _describe(error)
     is_visit = "text/html" in request.headers.get("accept", "")
     if request.url.path.startswith("/api/") and not is_visit:
-        field = {"field": error.field} if isinstance(error, FieldError) else {}
-        return JSONResponse({"detail": plain(without_flags(detail)), **field}, status, headers)
+        field = {"field": error.field} if isinstance(error, InputError) and error.field else {}
+        return JSONResponse({"detail": plain(detail), **field}, status, headers)
     return page("error.html", status, title=HTTPStatus(status).phrase, detail=detail)
 
 
@@ -81,4 +68,4 @@ def _describe(error: Exception) -> tuple[int, str, Mapping[str, str] | None]:
     if isinstance(error, HTTPException):
         detail = "Nothing is at this address." if error.status_code == 404 else error.detail
         return error.status_code, detail, error.headers
-    return status_of(error), str(error), None
+    return status_of(error), message_of(error), None

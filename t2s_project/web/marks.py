@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # each of these characters is a term
+from t2s_project.page.scripts import HAN, HIRAGANA, KATAKANA
+
+_UNSPACED = HAN + HIRAGANA + KATAKANA  # each of these characters is a term
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\s!-/:-@\[-`{{-~\u2010-\u2027\u3001\u3002«»{_UNSPACED}]+")
 _BREAK = re.compile(r"[.,;:!?()\n。，]")
 

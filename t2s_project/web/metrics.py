@@ -1,7 +1,10 @@
-"""The crawls' figures in Prometheus's text format."""
+"""The crawls' figures for Prometheus."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import get_args
+
+from prometheus_client import Metric, generate_latest
 
 from t2s_project.service.schemas import Crawl, State
 
@@ -29,20 +32,25 @@ METRICS = {
 Sample = tuple[str, dict[str, str], float]
 
 
-def exposition(crawls: Sequence[Crawl]) -> str:
-    """Every metric, with a sample for each crawl that has it."""
-    lines = {
-        name: [
-            f"# HELP {name} {meaning}",
-            f"# TYPE {name} {'counter' if name.endswith('_total') else 'gauge'}",
-        ]
-        for name, meaning in METRICS.items()
-    }
-    for crawl in crawls:
-        for name, labels, value in _samples(crawl):
-            pairs = (f'{k}="{_escaped(v)}"' for k, v in ({"crawl": crawl.name} | labels).items())
-            lines[name].append(f"{name}{{{','.join(pairs)}}} {value}")
-    return "".join(f"{line}\n" for group in lines.values() for line in group)
+@dataclass
+class _Collector:
+    crawls: Sequence[Crawl]
+
+    def collect(self) -> list[Metric]:
+        """Every metric, with a sample for each crawl that has it."""
+        metrics = {
+            name: Metric(base, meaning, "gauge" if base == name else "counter")
+            for name, meaning in METRICS.items()
+            for base in [name.removesuffix("_total")]
+        }
+        for crawl in self.crawls:
+            for name, labels, value in _samples(crawl):
+                metrics[name].add_sample(name, {"crawl": crawl.name} | labels, value)
+        return list(metrics.values())
+
+
+def exposition(crawls: Sequence[Crawl]) -> bytes:
+    return generate_latest(_Collector(crawls))
 
 
 def _samples(crawl: Crawl) -> Iterator[Sample]:
@@ -66,7 +74,3 @@ def _samples(crawl: Crawl) -> Iterator[Sample]:
     yield "t2s_pages_per_second", {}, queue.rate if queue.workers else 0
     for report in queue.engines:
         yield "t2s_engine_hits", {"engine": report.engine, "outcome": report.outcome}, report.hits
-
-
-def _escaped(value: str) -> str:
-    return value.replace("\\", r"\\").replace('"', r"\"").replace("\n", r"\n")

@@ -1,6 +1,7 @@
 """Listening, and running the application under uvicorn."""
 
 import gc
+import os
 import socket
 import sys
 from collections.abc import Callable
@@ -26,7 +27,7 @@ def listen(host: str, port: int) -> socket.socket:
     try:
         listener = socket.create_server(address, family=family)
     except OSError as error:
-        why = (error.strerror or "").partition(" (while")[0]
+        why = os.strerror(error.errno or 0)
         raise T2SError(
             f"Cannot listen on {host} port {port}: {why}. Choose another --host or --port."
         ) from None

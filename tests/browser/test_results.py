@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from t2s_project.clusters.refile import recluster
 from t2s_project.knowledge.load import load_knowledge
-from t2s_project.service import folder
+from t2s_project.service.corpus import Corpus
 from t2s_project.store.store import Store
 from t2s_project.worker.analysis import PageAnalyzer
 from tests.browser.actions import click, fill, values
@@ -30,10 +30,10 @@ def claims(page):
 
 def test_old_results_say_so_until_the_new_are_there(data, page, monkeypatch):
     may_work = threading.Event()
-    for name in ("stored_map", "suggest_in_time"):
-        work = getattr(folder, name)
+    for name in ("site_map", "suggestions"):
+        work = getattr(Corpus, name)
         monkeypatch.setattr(
-            folder, name, lambda *a, work=work, **k: may_work.wait() and work(*a, **k)
+            Corpus, name, lambda *a, work=work, **k: may_work.wait() and work(*a, **k)
         )
     other = page.context.new_page()
     may_work.set()

@@ -13,7 +13,6 @@ from t2s_project.service.schemas import Queue
 from t2s_project.store.store import Store
 from tests.browser.actions import click, fill
 from tests.browser.test_teaching import BASE, stored
-from tests.support.processes import until
 from tests.web import sample
 
 
@@ -35,7 +34,6 @@ def test_an_old_preview_is_not_applied(data, server, page):
     promised = int(page.locator("#result strong").inner_text())
     for number in sorted(stored(data)[1])[:3]:
         server.api.put(f"/pages/{number}/correction", json={"on_topic": False})
-    until(lambda: not server.api.get(f"{BASE}/review").json()["changing"])
     _, before = stored(data)
     click(page, "Apply it")
     expect(page.get_by_role("alert")).to_contain_text("has changed since that preview")
@@ -96,7 +94,7 @@ def test_an_old_undo_leaves_a_later_word_alone(data, server, any_page):
     assert server.api.get(f"/pages/{question['id']}").json()["cluster"] == "Mine"
 
 
-@pytest.mark.parametrize("slow", ["answer", "review"])
+@pytest.mark.parametrize("slow", ["answer", "question"])
 def test_undo_before_the_next_question_takes_back_the_answer_just_given(
     data, page, monkeypatch, slow
 ):
@@ -120,7 +118,7 @@ def test_undo_before_the_next_question_takes_back_the_answer_just_given(
 
     def noted(*given, **more):
         answer(*given, **more)
-        answers.append(given[3].answer)
+        answers.append(given[2])
 
     monkeypatch.setattr(reviewing, "answer", noted)
     work = getattr(reviewing, slow)
@@ -156,7 +154,7 @@ def test_a_double_click_does_not_press_the_next_pages_button(data, any_page):
 
 
 def test_going_on_keeps_its_entries_through_updates_and_a_fault(data, any_page, monkeypatch):
-    def queue(live):
+    def queue(report):
         lists = {name: [] for name in ("workers", "engines", "errors")}
         figures = dict.fromkeys(Queue.model_fields, next(spent))
         return Queue(**figures | lists | {"condition": "dry", "slowest": {}, "resting": {}})

@@ -2,7 +2,6 @@
 
 from playwright.sync_api import expect
 
-from t2s_project.reports.changes import feeds_of
 from t2s_project.store.store import Store
 from tests.browser.actions import click, fill
 from tests.web.sample import CRAWL
@@ -14,7 +13,7 @@ def stored(data):
     """The verdicts by title, and the pages in the feeds."""
     with Store.open(data) as store:
         said = {store.find(CRAWL, c.url).title: c.on_topic for c in store.corrections(CRAWL)}
-        return said, set(feeds_of(store, CRAWL))
+        return said, set(store.feed_clusters(CRAWL))
 
 
 def test_a_review_by_keys_and_by_touch_changes_the_corpus(data, server, page, phone):

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from t2s_project.errors import InputError
 from t2s_project.knowledge.readers.source import Source
-from t2s_project.review.draw import Draw
-from t2s_project.review.files import Entry, read_answers
+from t2s_project.reports.draw import Draw
+from t2s_project.service.answer_files import Entry, read_answers
 from t2s_project.store.model import Correction
 from tests.review.conftest import CAR, CAT, TAX, kept, records, state, url
 

@@ -11,12 +11,12 @@ from t2s_project.config.options import read_options
 from t2s_project.config.settings import load_settings
 from t2s_project.runner.connect import existing_crawl
 from t2s_project.scoring.topic.model import Topic
+from t2s_project.service import steering
 from t2s_project.service.folder import Folder
 from t2s_project.service.orders import CrawlOrder
 from t2s_project.service.runs import CrawlProcesses
 from t2s_project.service.starting import start
 from t2s_project.service.steering import one_crawl
-from t2s_project.service.watch import Watch
 from t2s_project.store.store import Store
 from tests.support.processes import until
 from tests.support.web import tree
@@ -41,8 +41,8 @@ def test_a_crawl_is_paused_taught_stopped_and_resumed(own_client, serve, tmp_pat
     reaches(client, "birds", "running", pages=2)
     assert client.post("/api/crawls/birds/pause").json()["state"] == "paused"
     metrics = client.get("/metrics").text.splitlines()
-    assert 't2s_crawl_state{crawl="birds",state="paused"} 1' in metrics
-    assert 't2s_workers{crawl="birds"} 1' in metrics
+    assert 't2s_crawl_state{crawl="birds",state="paused"} 1.0' in metrics
+    assert 't2s_workers{crawl="birds"} 1.0' in metrics
     assert client.post("/api/crawls/birds/resume", json={"delay": 1}).status_code == 400
     assert client.post("/api/crawls", json=order | {"name": "birds"}).status_code == 400
 
@@ -122,7 +122,7 @@ def test_a_bad_form_comes_back_with_the_reason(own_client, closed, tmp_path):
 def test_a_resumed_crawl_keeps_its_workers(data, own_client, monkeypatch):
     commands = []
     monkeypatch.setattr(CrawlProcesses, "start", lambda _, *arguments: commands.append(arguments))
-    monkeypatch.setattr(Watch, "steer", lambda *_: SimpleNamespace(workers=()))
+    monkeypatch.setattr(steering, "steer", lambda *_: SimpleNamespace(workers=()))
     with Store.open(data) as store:
         store.save_crawl(replace(store.crawl(CRAWL), options={"workers": 3}))
     own_client.post(f"/crawls/{CRAWL}/steer/resume")

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from t2s_project.export.feeds import FORMATS
 from t2s_project.knowledge.load import load_knowledge
+from t2s_project.service.corpus import Corpus
 from t2s_project.service.folder import Folder
-from t2s_project.service.suggesting import suggest_in_time
 from t2s_project.store.model import Correction, Selection
 from t2s_project.store.store import Store
 from t2s_project.web.marks import marked_lines
@@ -62,8 +62,8 @@ def test_a_store_without_its_redis_shows_its_figures(client, stored):
     assert figures["harvest"][-1]["on_topic"] == counts.on_topic
     assert figures["hosts"]["sample.example"] == counts.pages - 1
     metrics = client.get("/metrics").text.splitlines()
-    assert f't2s_stored_pages{{crawl="energy"}} {counts.pages}' in metrics
-    assert 't2s_redis_up{crawl="energy"} 0' in metrics
+    assert f't2s_stored_pages{{crawl="energy"}} {counts.pages}.0' in metrics
+    assert 't2s_redis_up{crawl="energy"} 0.0' in metrics
 
 
 def test_every_cluster_of_the_tree_leads_to_its_pages(client, stored):
@@ -189,12 +189,12 @@ def test_accepted_suggestions_alone_grow_the_ontology(data, own_client, tmp_path
 
 
 def test_a_large_crawls_suggestions_come_from_its_best_pages(stored):
-    with Store.open(stored) as store:
-        best = list(store.pages(CRAWL, Selection(wanted=True), order="relevance"))[:-1]
-        found = suggest_in_time(store, CRAWL, most=len(best))
+    with Corpus.open(stored) as corpus:
+        best = list(corpus.store.pages(CRAWL, Selection(wanted=True), order="relevance"))[:-1]
+        found = corpus.suggestions(corpus.knowledge(), most=len(best))
         assert found
         assert {e.url for item in found for e in item.evidence} <= {page.url for page in best}
-        assert suggest_in_time(store, CRAWL, most=0) == []
+        assert corpus.suggestions(corpus.knowledge(), most=0) == []
 
 
 def test_the_site_map_nests_as_its_records_say(client):
@@ -221,12 +221,12 @@ def test_every_export_downloads(client, format):
 
 def test_a_result_stays_current_while_another_crawl_changes(data):
     folder = Folder(data)
-    assert folder.site_map(CRAWL, "", 60).current
-    with Store.open(data) as store:
+    with folder.corpus(CRAWL) as corpus, Store.open(data) as store:
+        assert folder.site_map(corpus, "", 60).current
         before, info = store.version(CRAWL), store.crawl(CRAWL)
         store.save_crawl(replace(info, name="other"))
         store.add("other", [PageAnalyzer.for_crawl(info).record(SITE, KINDS.encode(), HEADERS, "")])
-        assert store.version(CRAWL) == before and folder.site_map(CRAWL, "", 0).current
+        assert store.version(CRAWL) == before and folder.site_map(corpus, "", 0).current
         store.correct(CRAWL, Correction(store.page(1).url, on_topic=False))
         assert store.version(CRAWL) != before
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Container, Iterator
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
 from t2s_project.errors import InputError
@@ -117,6 +117,11 @@ class Topic(Struct, frozen=True, kw_only=True):
             if (term := analyzer.term(label.text)) in used and not analyzer.is_plain(term)
         )
         return replace(self, phrases=tuple(dict.fromkeys([*self.phrases, *labels])))
+
+
+def unpack_topic(packed: bytes) -> Topic:
+    """From the form in which Redis and the store keep it."""
+    return msgpack.decode(packed, type=Topic)
 
 
 def less_terms(source: Source, terms: Container[str]) -> Source:

@@ -1,16 +1,25 @@
-"""The list of crawls, and a crawl's progress and controls."""
+"""The list of crawls, the form for a new one, and a crawl's progress and controls."""
 
 from contextlib import suppress
 from typing import Literal
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 
-from t2s_project.errors import T2SError
-from t2s_project.service import deleting, steering
-from t2s_project.service.folder import Folder, NotFound, Outdated
-from t2s_project.service.orders import RunOrder, Seen
+from t2s_project.engines.registry import BUILT_IN, DEFAULT_NAMES
+from t2s_project.errors import InputError, NotFound, Outdated, T2SError
+from t2s_project.service import starting, steering, topics
+from t2s_project.service.folder import Folder
+from t2s_project.service.orders import CrawlOrder, RunOrder, Seen, TopicOrder, Unwanted
+from t2s_project.service.schemas import TopicPreview
 from t2s_project.web.views.common import VIEW_TIMEOUT, Posted, Served, address, page, see
-from t2s_project.web.views.forms import Filled, read_form
+from t2s_project.web.views.forms import (
+    Fields,
+    Filled,
+    is_previewed,
+    read_form,
+    unticked,
+    with_unwanted,
+)
 
 router = APIRouter(include_in_schema=False)
 
@@ -32,9 +41,11 @@ def steer(
     steering.require(folder, name, read_form(Seen, form))
     try:
         if action == "resume":
-            steering.resume(folder, name, read_form(RunOrder, form))
+            starting.resume(folder, name, read_form(RunOrder, form))
+        elif action == "pause":
+            steering.steer(folder, name, "paused")
         else:
-            (steering.pause if action == "pause" else steering.stop)(folder, name)
+            steering.stop(folder, name)
     except T2SError as error:
         return _progress_page(folder, name, Filled(form, error))
     return see(address("crawls", name))
@@ -51,7 +62,7 @@ def delete(folder: Served, name: str, form: Posted) -> Response:
         return confirm_deletion(folder, name)
     try:
         with suppress(NotFound):  # the first of two clicks has done it
-            deleting.delete(folder, name, seen)
+            steering.delete(folder, name, seen)
     except Outdated as error:
         return _deletion_page(folder, name, Filled(form, error))
     return see("/")
@@ -66,8 +77,72 @@ def _progress_page(folder: Folder, name: str, form: Filled) -> Response:
     crawl = steering.one_crawl(folder, name, VIEW_TIMEOUT)
     figures, workers = None, 1
     if crawl.stored:
-        with folder.store(name) as store:
-            figures, workers = folder.figures(name)[0], store.options(name).get("workers", 1)
+        with folder.corpus(name) as corpus:
+            figures, is_current = folder.figures(corpus, VIEW_TIMEOUT)
+            workers, crawl.changing = (
+                corpus.options.get("workers", 1),
+                crawl.changing or not is_current,
+            )
     return page(
         "progress.html", form.status, crawl=crawl, figures=figures, workers=workers, form=form
+    )
+
+
+@router.get("/new")
+def new_crawl(folder: Served, request: Request, again: str = "") -> Response:
+    """Only the topic is taken from an address: a link must not be able to fill in the seeds."""
+    if again:
+        query = steering.one_crawl(folder, again, 0).query
+        order = steering.saved_order(folder, again) or CrawlOrder(query=query)
+        return _form_page(folder, *_with_preview(folder, Filled.of(order)), order, again)
+    given = [
+        pair for pair in request.query_params.multi_items() if pair[0] in TopicOrder.model_fields
+    ]
+    return _form_page(folder, *_with_preview(folder, Filled(Fields(given))), Unwanted())
+
+
+@router.post("/new")
+def preview_or_start(folder: Served, form: Posted) -> Response:
+    again, (filled, preview) = str(form.get("again", "")), _with_preview(folder, Filled(form))
+    unwanted = unticked(form, preview)
+    try:
+        order = with_unwanted(read_form(CrawlOrder, form), unwanted)
+        if "preview" not in form and not filled.error:
+            if unwanted != Unwanted() and not is_previewed(form):
+                raise InputError("Some of what you unticked is in the new subject too. Check it.")
+            name = starting.start(folder, order, once=True, replacing=again)
+            return see(address("crawls", name))
+    except T2SError as error:
+        filled = Filled(form, error)
+    return _form_page(folder, filled, preview, unwanted, again)
+
+
+def _with_preview(folder: Folder, form: Filled) -> tuple[Filled, TopicPreview | None]:
+    """With a fault in the language or a file, the subject is previewed by itself."""
+
+    def preview(fields: Fields) -> TopicPreview:
+        return topics.preview(topics.compiled(folder.data, read_form(TopicOrder, fields)))
+
+    try:
+        return form, preview(form.values) if form.text("query").strip() else None
+    except InputError as error:
+        form = Filled(form.values, error)
+    with suppress(InputError):
+        return form, preview(Fields(query=form.text("query")))
+    return form, None
+
+
+def _form_page(
+    folder: Folder, form: Filled, preview: TopicPreview | None, unwanted: Unwanted, again: str = ""
+) -> Response:
+    return page(
+        "new.html",
+        form.status,
+        form=form,
+        preview=preview,
+        unwanted=unwanted,
+        again=again,
+        data=folder.data,
+        default_engines=DEFAULT_NAMES,
+        engines=list(BUILT_IN),
     )

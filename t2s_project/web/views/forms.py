@@ -2,37 +2,23 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Any, get_origin
+from typing import Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel
 from starlette.datastructures import ImmutableMultiDict
 
-from t2s_project.errors import InputError, T2SError
-from t2s_project.service.fields import FieldError, Model, validated, without_flags
-from t2s_project.service.folder import NotFound, Outdated
+from t2s_project.config.options import HELP
+from t2s_project.errors import InputError, NotFound, Outdated, T2SError
+from t2s_project.service.orders import Model, Unwanted, validated, without_flags
+from t2s_project.service.schemas import TopicPreview
+from t2s_project.service.topics import choices
 
+Order = TypeVar("Order", bound=Unwanted)
 Fields = ImmutableMultiDict[str, Any]
 
-LABELS = {
+LABELS = {name: shown.label for name, shown in HELP.items() if shown.label} | {
     "query": "Subject",
-    "language": "Language",
-    "taxonomy": "Taxonomy",
-    "ontology": "Ontologies",
-    "seed": "Seed pages",
-    "engine": "Search engines",
-    "max_pages": "Page budget",
-    "target": "Target",
-    "delay": "Delay",
     "name": "Name",
-    "contact": "Contact",
-    "workers": "Workers",
-    "scope": "Stay within",
-    "exclude": "Skip addresses with",
-    "region": "Regions",
-    "strategy": "Strategy",
-    "keep_going": "Go on after the harvest has dried up",
-    "allow_private": "Follow links to private addresses",
-    "threshold": "Cut-off",
     "keep_verdicts": "Let my earlier yeses and noes count, even for another subject",
     "forget_verdicts": "Withdraw my earlier yeses and noes",
     "afresh": "Bring back the senses and terms that I unticked earlier",
@@ -42,7 +28,6 @@ LABELS = {
 }
 # What else than a new line may stand between a list's values.
 _SEPARATORS = {"seed": r"[\s,;]+(?=https?://)", "scope": r"[\s,;]+", "engine": r"[\s,;]+"}
-_COUNTS, _FRACTIONS = ("max_pages", "target", "workers", "chunks"), ("delay", "threshold")
 
 
 @dataclass(frozen=True)
@@ -65,11 +50,14 @@ class Filled:
     @property
     def faulty(self) -> str:
         """The name of the field at fault, if one is."""
-        return self.error.field if isinstance(self.error, FieldError) else ""
+        return self.error.field if isinstance(self.error, InputError) else ""
 
     @property
     def why(self) -> str:
-        return in_labels(self.error.why if isinstance(self.error, FieldError) else str(self.error))
+        if not (isinstance(self.error, InputError) and self.faulty):
+            return in_labels(str(self.error))
+        why = in_labels(self.error.why)
+        return f"{why[:1].upper()}{why[1:]}{'' if why.endswith(('.', '?')) else '.'}"
 
     def text(self, name: str) -> str:
         return "\n".join(map(str, self.values.getlist(name)))
@@ -89,14 +77,14 @@ def in_labels(message: str) -> str:
 
 
 def read_form(model: type[Model], form: Fields) -> Model:
-    """The model's own fields, less the empty ones. Raises FieldError."""
+    """The model's own fields, less the empty ones. Raises InputError."""
     values: dict[str, object] = {}
     for name, declared in model.model_fields.items():
         texts = [str(value).strip() for value in form.getlist(name)]
         if get_origin(declared.annotation) is list:
             values[name] = listed(form, name)
         elif texts and texts[-1]:
-            values[name] = _number(name, texts[-1])
+            values[name] = _number(name, declared.annotation, texts[-1])
     return validated(model, values)
 
 
@@ -119,10 +107,38 @@ def _split(name: str, line: str) -> list[str]:
     return [*first, f"{last}{sign}{url}"]
 
 
-def _number(name: str, text: str) -> str:
+def _number(name: str, kind: Any, text: str) -> str:
     """As people type it: 1,000 pages, and 0,5 seconds."""
-    if name in _COUNTS and "." in text:
-        raise FieldError(name, "give a whole number without a dot")
-    if name in _COUNTS:
+    while get_args(kind):  # without its limits, and without None
+        kind = get_args(kind)[0]
+    if kind is int and "." in text:
+        raise InputError("give a whole number without a dot.", name)
+    if kind is int:
         return re.sub(r"(?<=\d)[,\s](?=\d{3}\b)", "", text)
-    return re.sub(r"\A(\d+),(\d\d?)\Z", r"\1.\2", text) if name in _FRACTIONS else text
+    return re.sub(r"\A(\d+),(\d\d?)\Z", r"\1.\2", text) if kind is float else text
+
+
+def with_unwanted(order: Order, unwanted: Unwanted) -> Order:
+    return order.model_copy(update=unwanted.model_dump(include=set(Unwanted.model_fields)))
+
+
+def is_previewed(form: Fields) -> bool:
+    """Whether the form's boxes were offered for the subject that it now holds."""
+    previewed, query = (str(form.get(name, "")).casefold() for name in ("previewed", "query"))
+    return previewed.split() == query.split()
+
+
+def unticked(form: Fields, topic: TopicPreview | None) -> Unwanted:
+    """A browser sends only the ticked boxes, so the form also says which it has offered.
+
+    Of those that were offered for another subject, only the ones that `topic` offers too count.
+    """
+    sources, terms = (
+        set(listed(form, f"offered_{name}")).difference(listed(form, name))
+        for name in ("source", "term")
+    )
+    if topic and not is_previewed(form):
+        parts = choices(topic)
+        sources &= {source.name for part in parts for source in part.sources}
+        terms &= {term.term for part in parts for term in part.terms}
+    return Unwanted.model_construct(without_sources=sorted(sources), without_terms=sorted(terms))

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
+from t2s_project.errors import NotFound
 from t2s_project.reports.report import stylesheet
-from t2s_project.service.folder import NotFound
 from t2s_project.web.access import Access
 from t2s_project.web.views.common import Posted, page, see
 

@@ -5,14 +5,14 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
-from t2s_project.errors import InputError, T2SError
+from t2s_project.errors import InputError, T2SError, blaming
 from t2s_project.metadata.proposals import KINDS, Kind
 from t2s_project.service import decisions, steering
-from t2s_project.service.fields import FieldError, validated
-from t2s_project.service.folder import Folder
-from t2s_project.service.orders import Decision, DecisionOrder, Line, Seen
+from t2s_project.service.background import UNTIL_DONE
+from t2s_project.service.corpus import Corpus
+from t2s_project.service.folder import READ_PAGES, Folder
+from t2s_project.service.orders import Decision, DecisionOrder, Line, Seen, validated
 from t2s_project.service.schemas import Proposal
-from t2s_project.service.suggesting import READ_PAGES
 from t2s_project.terminal import plain
 from t2s_project.web.views.common import VIEW_TIMEOUT, Posted, Served, address, page, see
 from t2s_project.web.views.forms import Fields, Filled, read_form
@@ -56,9 +56,10 @@ def decide(folder: Served, name: str, listing: Listed, form: Posted) -> Response
     row, _, pressed = str(form.get("row", "")).partition(" ")
     try:
         ids, order = _meaning(Fields(left), form, pressed)
-        _save_edits(folder, name, ids, Fields(left), form)
-        if order.decision or order.target:
-            decisions.decide(folder, name, ids, order)
+        with folder.corpus(name) as corpus:
+            _save_edits(folder, corpus, ids, Fields(left), form)
+            if order.decision or order.target:
+                decisions.decide(folder, corpus, ids, order)
     except T2SError as error:
         return _page(folder, name, listing, Filled(Fields(left), error))
     used = {f"{field}-{key}" for field in _EDITED for key in ids}
@@ -93,9 +94,11 @@ def _meaning(entered: Fields, form: Fields, pressed: str) -> tuple[list[str], De
     return ids, validated(DecisionOrder, {field: text})
 
 
-def _save_edits(folder: Folder, crawl: str, ids: list[str], entered: Fields, form: Fields) -> None:
-    """Raises FieldError, also for a row that no longer shows its suggestion as that now is."""
-    items = {item.id: item for item in decisions.proposals(folder, crawl, None).value or ()}
+def _save_edits(
+    folder: Folder, corpus: Corpus, ids: list[str], entered: Fields, form: Fields
+) -> None:
+    """Raises InputError, also for a row that no longer shows its suggestion as that now is."""
+    items = {item.id: item for item in decisions.proposals(folder, corpus, UNTIL_DONE).value or ()}
     for key in filter(items.__contains__, ids):
         for field, text in _editable(items[key]).items():
             name = f"{field}-{key}"
@@ -103,13 +106,11 @@ def _save_edits(folder: Folder, crawl: str, ids: list[str], entered: Fields, for
             if typed.split() == plain(text).split():
                 continue
             if form.get(f"shown-{name}", "").split() != plain(text).split():
-                raise FieldError(name, "This suggestion has been edited elsewhere. Check it.")
+                raise InputError("This suggestion has been edited elsewhere. Check it.", name)
             if not typed:
-                raise FieldError(name, f"Give {_EDITED[field]}.")
-            try:
-                decisions.decide(folder, crawl, [key], validated(DecisionOrder, {field: typed}))
-            except FieldError as error:
-                raise FieldError(name, error.why) from None
+                raise InputError(f"Give {_EDITED[field]}.", name)
+            with blaming(name):
+                decisions.decide(folder, corpus, [key], validated(DecisionOrder, {field: typed}))
 
 
 def _editable(item: Proposal) -> dict[str, str]:
@@ -118,8 +119,9 @@ def _editable(item: Proposal) -> dict[str, str]:
 
 
 def _page(folder: Folder, name: str, listing: Listing, form: Filled) -> Response:
-    figures, _ = folder.figures(name)
-    found, current = decisions.proposals(folder, name, VIEW_TIMEOUT)
+    with folder.corpus(name) as corpus:
+        found, current = decisions.proposals(folder, corpus, VIEW_TIMEOUT)
+        crawl_id, query, wanted = corpus.id, corpus.query, corpus.counts().wanted
     passing = list(filter(listing.passes, found or ()))
     shown = [item for item in passing if item.decision == listing.show]
     if listing.offset >= len(shown):  # the last screen's have all been decided
@@ -128,8 +130,10 @@ def _page(folder: Folder, name: str, listing: Listing, form: Filled) -> Response
     return page(
         "suggestions.html",
         form.status,
-        figures=figures,
-        crawl_id=steering.one_crawl(folder, name, 0).id,
+        crawl=name,
+        crawl_id=crawl_id,
+        query=query,
+        wanted=wanted,
         editable=_editable,
         is_all_ticked=any({item.id for item in shown} <= set(ids.split()) for ids in ticked),
         proposals=found,

@@ -1,15 +1,18 @@
-"""Teaching a crawl: answering for its pages, and changing its topic."""
+"""Teaching a crawl: a page and its corrections, the review, and a change of topic."""
 
 from concurrent.futures import wait
 from contextlib import suppress
+from functools import partial
 
 from fastapi import APIRouter, Response
 
-from t2s_project.errors import InputError, T2SError
-from t2s_project.service import correcting, rejudging, reviewing, steering, topics
-from t2s_project.service.folder import Folder, Outdated
-from t2s_project.service.orders import AnswerOrder, RejudgeOrder, Seen, Unwanted
+from t2s_project.errors import InputError, Outdated, T2SError
+from t2s_project.service import pages, reviewing, steering, teaching, topics
+from t2s_project.service.corpus import Corpus, UnknownCluster, digest
+from t2s_project.service.folder import Folder
+from t2s_project.service.orders import AnswerOrder, CorrectionOrder, RejudgeOrder, Seen, Unwanted
 from t2s_project.service.schemas import Rejudgement, TopicPreview
+from t2s_project.web.marks import marked_lines
 from t2s_project.web.views.common import (
     VIEW_TIMEOUT,
     PageNumber,
@@ -19,10 +22,69 @@ from t2s_project.web.views.common import (
     page,
     see,
 )
-from t2s_project.web.views.forms import Fields, Filled, read_form
-from t2s_project.web.views.senses import is_previewed, unticked, with_unwanted
+from t2s_project.web.views.forms import (
+    Fields,
+    Filled,
+    is_previewed,
+    read_form,
+    unticked,
+    with_unwanted,
+)
 
 router = APIRouter(include_in_schema=False)
+
+_SHOWN_TEXT = 60_000  # characters
+_OFFERED_CLUSTERS = 3000  # any other can still be typed
+
+
+@router.get("/pages/{number}")
+def one_page(folder: Served, number: PageNumber) -> Response:
+    with folder.corpus_with(number) as corpus:
+        return _page(folder, corpus, number, Filled())
+
+
+@router.post("/pages/{number}/correction")
+def correct(folder: Served, number: PageNumber, form: Posted) -> Response:
+    with folder.corpus_with(number) as corpus:
+        try:
+            steering.require(folder, corpus.crawl, read_form(Seen, form))
+            if "undo" in form:
+                said = teaching.correction_of(corpus, corpus.page(number))
+                if said and form.get("said", digest(said)) != digest(said):
+                    raise Outdated("You have corrected this page since, so nothing was undone.")
+                pages.forget_correction(corpus, number)
+            else:
+                pages.correct(corpus, number, read_form(CorrectionOrder, form), "create" in form)
+        except UnknownCluster as unknown:
+            return _page(folder, corpus, number, Filled(form), unknown)
+        except T2SError as error:
+            return _page(folder, corpus, number, Filled(form, error))
+    return see(address("pages", number) + "#verdict")
+
+
+def _page(
+    folder: Folder, corpus: Corpus, number: int, form: Filled, unknown: UnknownCluster | None = None
+) -> Response:
+    said = teaching.correction_of(corpus, corpus.page(number))
+    details = pages.corrected_page(folder, corpus, number)
+    with folder.page_analyzer(corpus) as page_analyzer:
+        terms_of = partial(page_analyzer.analyzer.words, language=details.language or None)
+        # Without levels the view has no scores for the cluster, and so no key to their marks.
+        kinds = details.matches if details.explanation["levels"] else ["relevance"]
+        labels = {kind: details.matches[kind] for kind in kinds}
+        lines = marked_lines(details.text[:_SHOWN_TEXT], labels, terms_of)
+    return page(
+        "page.html",
+        form.status,
+        page=details,
+        query=corpus.query,
+        said=digest(said),
+        lines=lines,
+        is_cut=len(details.text) > _SHOWN_TEXT,
+        destinations=pages.destinations(folder, corpus)[:_OFFERED_CLUSTERS],
+        form=form,
+        unknown=unknown,
+    )
 
 
 @router.get("/crawls/{name}/review")
@@ -34,34 +96,36 @@ def review(folder: Served, name: str) -> Response:
 def answer(folder: Served, name: str, number: PageNumber, form: Posted) -> Response:
     try:
         steering.require(folder, name, read_form(Seen, form))
-        reviewing.answer(folder, name, number, read_form(AnswerOrder, form), undo_last_only=True)
+        with folder.corpus(name) as corpus:
+            reply = read_form(AnswerOrder, form).answer
+            reviewing.answer(corpus, number, reply, undo_last_only=True)
     except Outdated as error:
         return _review_page(folder, name, Filled(form, error))
     return see(address("crawls", name, "review") + "#tally")  # a phone scrolls to the question
 
 
 def _review_page(folder: Folder, name: str, form: Filled) -> Response:
-    return page(
-        "review.html",
-        form.status,
-        form=form,
-        figures=folder.figures(name)[0],
-        review=reviewing.review(folder, name, VIEW_TIMEOUT),
-        problem=folder.jobs(name).problem,
-        is_provisional=correcting.is_provisional(folder, name),
-    )
+    with folder.corpus(name) as corpus:
+        return page(
+            "review.html",
+            form.status,
+            form=form,
+            corpus=corpus,
+            review=pages.review(corpus),
+            is_provisional=teaching.is_provisional(corpus),
+        )
 
 
 @router.get("/crawls/{name}/topic")
 def topic(folder: Served, name: str, result: bool = False) -> Response:
     """With `result`, it shows the latest preview or change."""
-    job = folder.jobs(name).rejudging if result else None
+    job = folder.rejudgings.get(name) if result else None
     if job is None:
         return _topic_page(folder, name, Filled(), Unwanted())
     form = Filled.of(job.order)
     if not wait([job.result], VIEW_TIMEOUT).done:
-        figures, _ = folder.figures(name)
-        return page("judging.html", figures=figures, is_preview=job.order.dry_run)
+        with folder.corpus(name) as corpus:
+            return page("judging.html", corpus=corpus, is_preview=job.order.dry_run)
     try:
         found = job.result.result()
     except T2SError as error:
@@ -82,7 +146,7 @@ def change_topic(folder: Served, name: str, form: Posted) -> Response:
         order = with_unwanted(read_form(RejudgeOrder, form), unwanted)
         if order.dry_run or not order.preview:
             order = order.model_copy(update={"dry_run": True, "preview": None})
-        rejudging.rejudge(folder, name, order)
+        topics.rejudge(folder, name, order)
     except T2SError as error:
         return _topic_page(folder, name, Filled(form, error), unwanted)
     return see(address("crawls", name, "topic", result=1))
@@ -91,26 +155,24 @@ def change_topic(folder: Served, name: str, form: Posted) -> Response:
 def _reading(folder: Folder, name: str, form: Filled) -> TopicPreview | None:
     """Of the form's subject, whatever is wrong with its other fields."""
     fields = Fields(query=form.text("query"), afresh=form.text("afresh"))
-    with suppress(InputError):
-        return topics.preview(rejudging.redefined(folder, name, read_form(RejudgeOrder, fields))[0])
+    with suppress(InputError), folder.corpus(name) as corpus:
+        return topics.reading(corpus, read_form(RejudgeOrder, fields))
     return None
 
 
 def _topic_page(
     folder: Folder, name: str, form: Filled, unwanted: Unwanted, result: Rejudgement | None = None
 ) -> Response:
-    stored = rejudging.stored_topic(folder, name)
-    with folder.store(name) as store:
-        has_verdicts = any(said.on_topic is not None for said in store.corrections(name))
-    return page(
-        "topic.html",
-        form.status,
-        figures=folder.figures(name)[0],
-        is_at_work=steering.is_at_work(folder, name, VIEW_TIMEOUT),
-        form=form,
-        has_verdicts=has_verdicts,
-        cut_off=stored.topic.spec.cut_off,
-        preview=result.topic if result and result.dry_run else _reading(folder, name, form),
-        unwanted=unwanted,
-        result=result,
-    )
+    with folder.corpus(name) as corpus:
+        return page(
+            "topic.html",
+            form.status,
+            corpus=corpus,
+            is_at_work=steering.is_at_work(folder, name, VIEW_TIMEOUT),
+            form=form,
+            has_verdicts=teaching.has_verdicts(corpus),
+            cut_off=corpus.cut_off,
+            preview=result.topic if result and result.dry_run else _reading(folder, name, form),
+            unwanted=unwanted,
+            result=result,
+        )

@@ -4,11 +4,9 @@ from collections.abc import Callable
 from itertools import count
 from threading import Event
 
-from msgspec import msgpack
-
 from t2s_project.errors import InputError
-from t2s_project.review.endpoint import Endpoint, JudgeError, is_refusal
-from t2s_project.scoring.topic.model import Topic
+from t2s_project.runner.endpoint import Endpoint, JudgeError, is_refusal
+from t2s_project.scoring.topic.model import unpack_topic
 from t2s_project.store.answers import ModelAnswers
 from t2s_project.store.model import Page
 from t2s_project.store.store import Store
@@ -45,7 +43,7 @@ class Judge:
         self._is_over, self._failed = is_over or Event(), set[str]()
         self.pending: str | None = None  # the URL that is being asked about
         info, self._failures = store.crawl(crawl), 0
-        spec = msgpack.decode(info.topic, type=Topic).spec
+        spec = unpack_topic(info.topic).spec
         self._topic = (
             "; ".join(filter(None, [spec.query, *spec.classes, *spec.concepts])) or info.query
         )

@@ -3,7 +3,7 @@
 The draw is the order of a hash of the URL. So it needs no record, and any process makes the same.
 """
 
-from collections.abc import Mapping
+from collections.abc import Container
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,6 @@ from msgspec import Struct
 from t2s_project.clusters.corrections import answers_of
 from t2s_project.clusters.overlay import held_out_relevances
 from t2s_project.clusters.sample import lot
-from t2s_project.store.model import Page
 from t2s_project.store.store import Store
 
 MOST_SKIPPED = 3  # unanswered pages after which later answers no longer count as drawn
@@ -40,8 +39,14 @@ class Estimate(Struct, frozen=True):
     drawn: int  # the answers that it rests on
 
 
+class Candidate(NamedTuple):
+    id: int
+    url: str
+    relevance: float
+
+
 class _Side(NamedTuple):
-    waiting: list[Page]  # without an answer, in the order of the draw
+    waiting: list[Candidate]  # without an answer, in the order of the draw
     drawn: list[bool]
 
 
@@ -50,7 +55,7 @@ class Draw:
 
     def __init__(self, store: Store, crawl: str, cut_off: float) -> None:
         self.answers = answers_of(store, crawl)
-        self.pages = [p for p in store.pages(crawl) if not (p.duplicate_of or p.soft_error)]
+        self.pages = list(map(Candidate._make, store.relevances(crawl)))
         self.pages.sort(key=lambda page: lot(page.url))
         held_out = held_out_relevances(store, crawl)
         self._kept, self._dropped = _Side([], []), _Side([], [])
@@ -62,7 +67,7 @@ class Draw:
             elif len(side.waiting) <= MOST_SKIPPED:
                 side.drawn.append(said.on_topic)
 
-    def next_page(self, shown: Mapping[str, object]) -> Page | None:
+    def next_page(self, shown: Container[str]) -> Candidate | None:
         """From the side that has had fewer, not one of those `shown` since the draw was read."""
 
         def count(side: _Side) -> int:

@@ -1,0 +1,211 @@
+"""The commands that file pages under a taxonomy: classify for files or URLs, and recluster."""
+
+import argparse
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, get_args
+
+import msgspec
+
+from t2s_project.cli.options import add_crawl_name, add_options, options_from
+from t2s_project.cli.output import say, show, show_json
+from t2s_project.clusters.standalone import Filed, file_standalone
+from t2s_project.clusters.tree import draw_tree
+from t2s_project.config.options import NETWORK
+from t2s_project.errors import InputError
+from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.knowledge.load import load_knowledge
+from t2s_project.knowledge.model import Knowledge
+from t2s_project.scoring.filing.explanation import Level
+from t2s_project.scoring.filing.filer import Filer
+from t2s_project.scoring.filing.hierarchy import ClassPath
+from t2s_project.scoring.placement import Scores
+from t2s_project.scoring.spec import Strategy
+from t2s_project.service.corpus import Corpus, public_record
+from t2s_project.text.languages import check_language
+
+if TYPE_CHECKING:
+    from t2s_project.cli.sources import Sources
+    from t2s_project.fetch.client import Client
+
+
+def add_classify(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "sources",
+        nargs="+",
+        metavar="FILE|DIR|URL",
+        help="HTML, PDF, text, Markdown or WARC files, folders of them, or pages on the web",
+    )
+    _add_knowledge(parser, "the shipped one")
+    parser.add_argument(
+        "--language",
+        default="en",
+        metavar="CODE",
+        help="the language of pages whose own is unclear, as an ISO 639-1 code (default: en)",
+    )
+    parser.add_argument("--json", action="store_true", help="print page records as JSON lines")
+    parser.add_argument(
+        "--explain", action="store_true", help="show which terms and concepts gave which score"
+    )
+    add_options(parser, NETWORK)
+
+
+def run_classify(args: argparse.Namespace) -> int:
+    from t2s_project.cli.sources import Sources
+
+    sources, language = Sources(args), check_language(args.language)
+    knowledge = _named_knowledge(args, sources)
+    analyzer = Analyzer(knowledge, language=language, paper=args.strategy == "paper")
+    filer = Filer(knowledge, analyzer, strategy=args.strategy or "t2s", model=args.model)
+    counts = Counter[ClassPath]()
+    for filed in file_standalone(sources, filer, explain=args.explain):
+        counts[filed.page.placement.path] += 1
+        if args.json:
+            why = {"explanation": msgspec.to_builtins(filed.explanation)} if args.explain else {}
+            show_json(public_record(filed.page, filed.text) | why)
+        else:
+            show("\n".join(_lines(filed)))
+    if len(counts) > 1 and not args.json:
+        say(f"\n{draw_tree(counts)}")
+    if not counts and not sources.urls:
+        return InputError.exit_status
+    return int(sources.failed)
+
+
+def _lines(filed: Filed) -> Iterator[str]:
+    page, placement = filed.page, filed.page.placement
+    fields = ("/".join(placement.path), f"{placement.scores.t2s:.3g}", page.url, page.title)
+    yield "\t".join(" ".join(field.split()) for field in fields)
+    if filed.explanation:
+        for level in filed.explanation.levels:
+            yield from _level(level)
+        if placement.concepts:
+            yield f"  concepts: {', '.join(f'{c.label} {c.score:.2f}' for c in placement.concepts)}"
+        yield from (f"  {note}" for note in filed.explanation.notes)
+
+
+def _level(level: Level) -> Iterator[str]:
+    yield f"  {level.name}: {_scores(level.scores)}"
+    if terms := [term for term in level.terms if round(term.score, 2)]:
+        yield f"    terms: {', '.join(f'{term.name} {term.score:.0%}' for term in terms)}"
+    if level.concepts:
+        named = ", ".join(f"{concept.label} {concept.score:.2f}" for concept in level.concepts)
+        relations = f"{level.relations_inside} inside, {level.relations_outside} leaving"
+        yield f"    in its domain: {named} (relations: {relations})"
+    if level.meaning:
+        yield f"    cosine of the word vectors: {level.meaning:.2f}"
+    if level.membership:
+        yield f"    is one of them, by its title or first sentence: {level.membership:.2f}"
+    if level.rivals:
+        yield f"    rivals: {', '.join(f'{r.name} {r.score:.3g}' for r in level.rivals)}"
+
+
+def _scores(scores: Scores) -> str:
+    return ", ".join(
+        f"{name} {value:.3g}" for name, value in msgspec.structs.asdict(scores).items()
+    )
+
+
+def add_recluster(parser: argparse.ArgumentParser) -> None:
+    add_crawl_name(parser)
+    _add_knowledge(parser, "the crawl's")
+    parser.add_argument(
+        "--shipped", action="store_true", help="go back to the shipped taxonomy and ontologies"
+    )
+    parser.add_argument(
+        "--reread",
+        action="store_true",
+        help="first read each page's text, title and date again from its stored body",
+    )
+    parser.add_argument(
+        "--all", action="store_true", help="count off-topic and duplicate pages too"
+    )
+    parser.add_argument("--json", action="store_true", help="print each cluster as a JSON line")
+
+
+def run_recluster(args: argparse.Namespace) -> int:
+    if args.shipped and (args.taxonomy or args.ontology):
+        raise InputError("--shipped cannot go with --taxonomy or --ontology.")
+    with Corpus.open(args.data, args.crawl) as corpus:
+        knowledge = _new_knowledge(args, corpus)
+        changed, unread = corpus.recluster(knowledge, args.strategy, args.model, args.reread)
+        if args.reread:
+            say(f"Read the pages again: {changed:,} have another text.")
+        if unread:
+            say(f"{unread:,} cannot be read or are not to be stored now, and keep their text.")
+        if args.json:
+            for path, pages in corpus.clusters(args.all).items():
+                show_json({"cluster": "/".join(path), "cluster_path": path, "pages": pages})
+        elif tree := corpus.cluster_tree(args.all, limit=60):
+            show(tree)
+        counts = corpus.counts()
+    say(f"Filed {counts.pages:,} pages again; {counts.wanted:,} are on topic and not duplicates.")
+    say("`t2s export --out DIR` writes the feeds.")
+    return 0
+
+
+def _new_knowledge(args: argparse.Namespace, corpus: Corpus) -> Knowledge | None:
+    if not (args.taxonomy or args.ontology or args.shipped):
+        return None
+    given = _named_knowledge(args)
+    if args.ontology or args.shipped:
+        return given
+    # A new taxonomy leaves the crawl's ontologies in place. One in SKOS or OWL adds its concepts.
+    shipped = {concept.iri for concept in load_knowledge().concepts}
+    added = [concept for concept in given.concepts if concept.iri not in shipped]
+    concepts = {c.iri: c for c in (*corpus.knowledge().concepts, *added)}
+    return Knowledge(given.classes, tuple(concepts[iri] for iri in sorted(concepts)))
+
+
+def _add_knowledge(parser: argparse.ArgumentParser, default: str) -> None:
+    """`default` says in words whose taxonomy and ontologies apply when none is given."""
+    parser.add_argument(
+        "--taxonomy",
+        type=Path,
+        metavar="FILE",
+        help=f"a subject tree, or none to grow all clusters from the pages (default: {default})",
+    )
+    parser.add_argument(
+        "--ontology",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help=f"an OWL, RDFS, SKOS or OBO ontology; may be repeated (default: {default}). "
+        "Without --taxonomy, its class tree is the taxonomy",
+    )
+    parser.add_argument(
+        "--fetch-imports",
+        action="store_true",
+        help="download the ontologies' imports that are not found among local files",
+    )
+    parser.add_argument(
+        "--strategy",
+        choices=get_args(Strategy),
+        help="t2s: this project's measures; paper: the published formulas; bfs files as t2s does",
+    )
+    parser.add_argument(
+        "--model",
+        metavar="NAME",
+        help="add sentence embeddings from this ONNX model, a Hugging Face name or a folder; "
+        "needs t2s-crawler[neural]",
+    )
+
+
+def _named_knowledge(args: argparse.Namespace, sources: "Sources | None" = None) -> Knowledge:
+    """What those options name. A process has one client, so it fetches the sources' URLs too."""
+    urls = sources.urls if sources else []
+    if not (urls or args.fetch_imports):
+        return load_knowledge(args.taxonomy, args.ontology)
+    from t2s_project.config.topic import read_knowledge  # slow, for Scrapy
+    from t2s_project.service.fetching import standalone_fetch
+
+    async def job(client: "Client") -> Knowledge:
+        knowledge = await read_knowledge(options, client)
+        if sources:
+            await sources.fetch(client)
+        return knowledge
+
+    options = options_from(args, ("taxonomy", "ontology", "fetch_imports"))
+    return standalone_fetch(job, options, urls)

@@ -1,0 +1,387 @@
+"""The stored pages of a data folder: counting, reading, searching, exporting and filing them.
+
+Most commands load this module, so a method imports what it alone needs.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from t2s_project.errors import InputError, NotFound, blaming
+from t2s_project.page.urls import canonical_url, host_of
+from t2s_project.scoring.placement import Placement, with_ancestors
+from t2s_project.search.model import Filters, Hit
+from t2s_project.store import privacy, records
+from t2s_project.store.grown import grown_clusters
+from t2s_project.store.model import Counts, Page, Selection
+from t2s_project.store.reader import Order as PageOrder
+from t2s_project.store.store import Store
+from t2s_project.store.times import parse_time
+from t2s_project.store.view import iso_time, public_record
+
+if TYPE_CHECKING:
+    from t2s_project.config.topic import Definition
+    from t2s_project.export.feeds import ExportSummary
+    from t2s_project.knowledge.model import Knowledge
+    from t2s_project.metadata.graphs import PageGraph
+    from t2s_project.metadata.proposals import Suggestion
+    from t2s_project.reports.regions import RegionReport
+    from t2s_project.scoring.scorer import CrawlScorer
+    from t2s_project.scoring.spec import Strategy
+    from t2s_project.scoring.topic.model import Topic
+    from t2s_project.search.searcher import Searcher
+    from t2s_project.sitemap.model import Method, SiteMap
+
+__all__ = [
+    "Corpus",
+    "PageOrder",
+    "UnknownCluster",
+    "digest",
+    "iso_time",
+    "placement_record",
+    "public_record",
+]
+
+ClassPath = tuple[str, ...]
+Record = dict[str, Any]
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def placement_record(placement: Placement) -> Record:
+    """The fields of a page's record that say where it is filed."""
+    record = public_record(records.Record(url="file:///text", fetched_at=0, placement=placement))
+    return {name: record[name] for name in ("cluster", "cluster_path", "scores", "concepts")}
+
+
+class UnknownCluster(InputError):
+    """A typed cluster does not exist, and was not to be made."""
+
+    def __init__(self, path: ClassPath, known: Iterable[ClassPath]) -> None:
+        from t2s_project.clusters.corrections import near_clusters
+
+        self.path, self.near = path, near_clusters(path, known, 5)
+        hint = " or ".join("/".join(near) for near in self.near)
+        super().__init__(
+            f"There is no cluster {'/'.join(path)}.{hint and f' Did you mean {hint}?'}"
+        )
+
+
+class Corpus:
+    """One thread's view of a store, and of the crawl in it that is named or is the only one."""
+
+    def __init__(self, store: Store, crawl: str | None = None) -> None:
+        self.store, self._named = store, crawl  # the store is for this package only
+
+    @classmethod
+    def open(cls, data: Path, crawl: str | None = None) -> Self:
+        return cls(Store.open(data), crawl)
+
+    def of(self, crawl: str | None) -> Corpus:
+        """Another crawl of the same store."""
+        return Corpus(self.store, crawl)
+
+    def close(self) -> None:
+        self.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self.store.__exit__(*failure)
+
+    def crawl_names(self) -> list[str]:
+        return self.store.crawl_names()
+
+    def is_private(self) -> bool:
+        """Whether any crawl holds pages from behind a login."""
+        return any(privacy.has_login(self.store, crawl) for crawl in self.crawl_names())
+
+    def protect(self, out: Path | None) -> None:
+        """Before a file is written from the crawl's pages, which may be from behind a login."""
+        privacy.close_output(self.store, self.crawl, out)
+
+    @cached_property
+    def crawl(self) -> str:
+        return self.store.choose_crawl(self._named)
+
+    @cached_property
+    def query(self) -> str:
+        return self.store.crawl(self.crawl).query
+
+    @cached_property
+    def options(self) -> dict[str, Any]:
+        return self.store.options(self.crawl)
+
+    @cached_property
+    def id(self) -> str:
+        """A crawl that takes a deleted one's name has another."""
+        return self.store.note(self.crawl, "id").decode() or self.store.id
+
+    def version(self) -> str:
+        """Differs after any change to the crawl, its pages or its corrections."""
+        return digest(self.id, self.store.version(self.crawl), *self.store.corrections(self.crawl))
+
+    def definition(self) -> Definition:
+        from t2s_project.config.topic import unpacked
+
+        info = self.store.crawl(self.crawl)
+        return unpacked(info.topic, info.knowledge)
+
+    @cached_property
+    def topic(self) -> Topic:
+        from t2s_project.scoring.topic.model import unpack_topic
+
+        return unpack_topic(self.store.crawl(self.crawl).topic)
+
+    @property
+    def cut_off(self) -> float:
+        return self.topic.spec.cut_off
+
+    @cached_property
+    def scorer(self) -> CrawlScorer:
+        from t2s_project.reports.verdicts import stored_scorer
+
+        return stored_scorer(self.store.crawl(self.crawl))
+
+    def counts(self) -> Counts:
+        return self.store.counts(self.crawl)
+
+    def clusters(self, everything: bool = False) -> dict[ClassPath, int]:
+        """The pages filed at each path itself: those of the feeds, or all."""
+        return self.store.cluster_counts(self.crawl, Selection(wanted=not everything))
+
+    def cluster_tree(self, everything: bool = False, limit: int = 30) -> str:
+        from t2s_project.clusters.tree import cluster_tree
+
+        return cluster_tree(self.store, self.crawl, everything=everything, limit=limit)
+
+    def about_cluster(self, path: ClassPath) -> tuple[Sequence[str], list[Page]]:
+        """The key phrases and typical pages of one that has grown."""
+        if not (grown := grown_clusters(self.store, self.crawl).get(path)):
+            return (), []
+        typical = (self.store.find(self.crawl, known.url) for known in grown.typical_pages)
+        return grown.key_phrases, list(filter(None, typical))
+
+    def existing_cluster(self, typed: str, crawls: Sequence[str] = ()) -> ClassPath:
+        """One that holds pages of these crawls or of any, by its path or the end of that."""
+        from t2s_project.clusters.corrections import find_cluster
+
+        names = crawls or self.crawl_names()
+        known = with_ancestors(path for name in names for path in self.store.cluster_counts(name))
+        if (path := find_cluster(typed, known)) not in known:
+            raise UnknownCluster(path, known)
+        return path
+
+    def page(self, number: int) -> Page:
+        """Of any crawl. Raises NotFound."""
+        try:
+            return self.store.page(number)
+        except InputError as error:
+            raise NotFound(str(error)) from None
+
+    def page_at(self, url: str) -> Page:
+        return self.store.page_at(self.crawl, url)
+
+    def latest_page_at(self, url: str) -> Page:
+        """In whichever crawl has fetched it last."""
+        spellings, names = (url, canonical_url(url) or url), self.crawl_names()
+        if not (found := [p for n in names for u in spellings if (p := self.store.find(n, u))]):
+            raise NotFound(f"No crawl has the page {url}.")
+        return max(found, key=lambda page: page.fetched_at)
+
+    def pages(self, selection: Selection, order: PageOrder, limit: int, offset: int) -> list[Page]:
+        return list(
+            self.store.pages(self.crawl, selection, order=order, limit=limit, offset=offset)
+        )
+
+    def record(self, page: Page, *, text: bool = False) -> Record:
+        """As the feeds have it."""
+        return public_record(page, self.store.text(page.id) if text else None, self.options)
+
+    def explain(self, page: Page) -> str:
+        """Why it is on or off topic, in a sentence."""
+        from t2s_project.reports.verdicts import explain_verdict
+
+        return explain_verdict(self.store, page, self.scorer)
+
+    def filters(
+        self,
+        *,
+        crawl: Sequence[str] = (),
+        cluster: Sequence[str] = (),
+        host: Sequence[str] = (),
+        language: Sequence[str] = (),
+        after: str | None = None,
+        before: str | None = None,
+        on_topic: bool = False,
+    ) -> Filters:
+        """A search's filters, from what the user has typed. An empty value is none."""
+        from t2s_project.text.languages import check_language
+
+        def whole(typed: str) -> str:
+            with suppress(UnknownCluster):
+                return "/".join(self.existing_cluster(typed, crawls))
+            return typed
+
+        crawls = tuple(filter(None, crawl))
+        return Filters(
+            crawls=crawls,
+            clusters=tuple(map(whole, filter(None, cluster))),
+            hosts=tuple(map(_host, filter(None, host))),
+            languages=tuple(map(check_language, filter(None, language))),
+            after=parse_time(after, time.time()) if after else None,
+            before=parse_time(before, time.time()) if before else None,
+            on_topic=on_topic,
+        )
+
+    @cached_property
+    def searcher(self) -> Searcher:
+        """Of all crawls. Its first search loads tables that the later ones reuse."""
+        from t2s_project.search.searcher import Searcher
+
+        return Searcher(self.store)
+
+    def hit_record(self, hit: Hit, rank: int) -> Record:
+        from t2s_project.search.records import hit_record
+
+        return hit_record(self.store, hit, rank)
+
+    def records(
+        self,
+        everything: bool,
+        text: bool | str,
+        chunks: int | None,
+        cluster: str | None,
+        min_relevance: float,
+    ) -> Iterator[Record]:
+        """What `export` would write, in the order of arrival."""
+        from t2s_project.export.entries import Contents, Form, check_relevance
+
+        store, crawl = self.store, self.crawl
+        form = Form.of(text if isinstance(text, str) else "plain", chunks)
+        check_relevance(min_relevance)
+        path = () if cluster is None else store.cluster_at(crawl, cluster)
+        selection = Selection(wanted=not everything, cluster=path, min_relevance=min_relevance)
+        contents = Contents(store, store.ids(crawl, selection), selection, self.options, form)
+        if text is False and not chunks:
+            return (entry.record(text=False) for entry in contents)
+        return contents.records()
+
+    def export(
+        self,
+        out: Path,
+        format: str,
+        *,
+        everything: bool = False,
+        since: str | None = None,
+        text: str = "plain",
+        chunks: int | None = None,
+        cluster: str | None = None,
+        min_relevance: float = 0.0,
+        is_kept: bool = False,
+    ) -> ExportSummary:
+        """Write one feed per cluster. A folder that `is_kept` gets a cursor for `since="last"`."""
+        from t2s_project.export.entries import Form, check_relevance
+        from t2s_project.export.feeds import export
+        from t2s_project.export.since import is_last, resolve_since
+
+        store, crawl, form = self.store, self.crawl, Form.of(text, chunks)
+        check_relevance(min_relevance)
+        with blaming("since"):
+            start = None if since is None else resolve_since(store, crawl, since)
+        or_empty = since is not None
+        reads: Literal["last", "copy"] = "last" if is_last(since or "") else "copy"
+        return export(
+            store,
+            crawl,
+            out,
+            format,
+            everything=everything,
+            since=start,
+            cluster=() if cluster is None else store.cluster_at(crawl, cluster, or_empty=or_empty),
+            min_relevance=min_relevance,
+            form=form,
+            reads=reads if is_kept else None,
+        )
+
+    def report(self, everything: bool) -> str:
+        from t2s_project.reports.report import report_html
+
+        return report_html(self.store, self.crawl, everything=everything)
+
+    def regions(self, crawls: Sequence[str], thresholds: Sequence[float]) -> RegionReport:
+        from t2s_project.reports.regions import region_report
+
+        return region_report(self.store, crawls, thresholds)
+
+    def site_map(self, site: str | None, max_pages: int | None, method: Method = "t2s") -> SiteMap:
+        from t2s_project.reports.sitemap import stored_map
+
+        return stored_map(self.store, self.crawl, site, method=method, max_pages=max_pages)
+
+    def knowledge(self) -> Knowledge:
+        from t2s_project.metadata.graphs import crawl_knowledge
+
+        return crawl_knowledge(self.store, self.crawl)
+
+    def graphs(self, wanted: bool) -> Iterable[PageGraph]:
+        """The pages' RDF."""
+        from t2s_project.metadata.graphs import page_graphs
+
+        return page_graphs(self.store, self.crawl, wanted=wanted)
+
+    def suggestions(
+        self, knowledge: Knowledge, everything: bool = False, most: int | None = None
+    ) -> list[Suggestion]:
+        """Additions to the ontology, from the pages or from the `most` relevant of them."""
+        from t2s_project.knowledge.rdf.extract import extract
+        from t2s_project.metadata.suggest import PageFacts, suggest, suggest_from
+
+        store, selection = self.store, Selection(wanted=not everything)
+        if most is None or store.count(self.crawl, selection) <= most:
+            return suggest(store, self.crawl, knowledge, everything=everything)
+
+        def facts(page: Page) -> PageFacts:
+            headers, body = store.response(page.id)
+            triples = extract(page.url, body, headers, blank=f"p{page.id}").triples
+            return PageFacts(page.url, page.title, store.text(page.id), page.language, triples)
+
+        return suggest_from(map(facts, self.pages(selection, "relevance", most, 0)), knowledge)
+
+    def recluster(
+        self,
+        knowledge: Knowledge | None,
+        strategy: Strategy | None,
+        model: str | None,
+        reread: bool,
+    ) -> tuple[int, int]:
+        """File the pages again. Of those `reread`: how many have changed, and have failed."""
+        from t2s_project.clusters.refile import recluster
+        from t2s_project.store.locks import crawl_lock
+        from t2s_project.text.embeddings import load_encoder
+
+        store, crawl, counts = self.store, self.crawl, (0, 0)
+        if model:
+            load_encoder(model)  # a wrong name must fail before the crawl takes it on
+        with crawl_lock(store.data, crawl, "store"):
+            if reread:
+                from t2s_project.collector.reread import reread as read_again
+
+                counts = read_again(store, crawl)
+            recluster(store, crawl, knowledge=knowledge, strategy=strategy, model=model)
+        return counts
+
+
+def _host(typed: str) -> str:
+    if not (url := canonical_url(typed if "://" in typed else f"http://{typed}")):
+        raise InputError(f"{typed!r} is not a host name.", "host")
+    return host_of(url)

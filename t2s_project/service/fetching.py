@@ -1,0 +1,157 @@
+"""Fetching in this process: a crawl, or a few polite, guarded requests for another command."""
+
+import logging
+import os
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TypeVar
+
+from scrapy import Spider
+from scrapy.settings import Settings
+
+from t2s_project.config.options import DEFAULT_DATA, Options
+from t2s_project.config.plan import Plan, amended
+from t2s_project.config.settings import load_settings, table
+from t2s_project.config.stock import NETWORK, add_defaults
+from t2s_project.engines.base import Engine
+from t2s_project.engines.registry import all_engines, choose_engines
+from t2s_project.errors import InputError
+from t2s_project.fetch.client import Client
+from t2s_project.frontier.claims import Claims
+from t2s_project.frontier.messages import Status
+from t2s_project.page.urls import canonical_url, host_of
+from t2s_project.runner.connect import open_server, shared_url
+from t2s_project.runner.processes import run_spider
+from t2s_project.runner.summary import Summary
+from t2s_project.service.corpus import Corpus
+from t2s_project.text.languages import check_language, query_language
+
+T = TypeVar("T")
+
+
+def crawl(
+    settings: Settings,
+    spider: type[Spider],
+    arguments: Mapping[str, object],
+    report: Callable[[Summary], None],
+    watch: Callable[[Callable[[], Status]], None] = lambda status: None,
+) -> None:
+    """Run the spider; once per process. Raises its failure.
+
+    `report` gets each run's summary, and `watch` a function that reads the crawl's status.
+    """
+    from t2s_project import extension
+
+    failures: list[Exception] = []
+
+    def ended(summary: Summary) -> None:
+        try:
+            report(summary)
+        except OSError as error:  # Scrapy would only log it
+            failures.append(error)
+
+    receivers: dict[object, Callable[..., object]] = {
+        extension.crawl_joined: lambda frontier: watch(frontier.status),
+        extension.run_ended: ended,
+        extension.crawl_failed: lambda error: failures.append(error),
+    }
+    run_spider(settings, spider, arguments, receivers)
+    if failures:
+        raise failures[0]
+
+
+def standalone_fetch(
+    job: Callable[[Client], Awaitable[T]], options: Options, named: Iterable[str]
+) -> T:
+    """Run the job with a client; once per process. `named` are the URLs or hosts the user typed.
+
+    It shares the hosts' turns with the crawls of the data folder, or of the configured Redis.
+    """
+    settings, data = load_settings(), Path(options.data or DEFAULT_DATA)
+    add_defaults(settings, NETWORK)
+    logging.getLogger().addHandler(logging.NullHandler())
+    logging.getLogger("t2s_project.config").addHandler(logging.lastResort or logging.NullHandler())
+    hosts = [host_of(url) if (url := canonical_url(text)) else text for text in named]
+    policy = amended(Plan(), options, [], settings).naming(hosts).policy
+    result: Future[T] = Future()
+
+    class Standalone(Spider):
+        name = "t2s-standalone"
+
+        async def start(self) -> AsyncIterator[Any]:
+            try:
+                (client := Client.of(self.crawler)).policy = policy
+                stack.enter_context(client.opened(claims))
+                result.set_result(await job(client))
+            except Exception as error:
+                result.set_exception(error)
+            return
+            yield
+
+    with ExitStack() as stack:
+        if not (data / "redis").is_dir():
+            data = Path(stack.enter_context(TemporaryDirectory(prefix="t2s-")))
+        server = stack.enter_context(open_server(settings, shared_url(settings), data))
+        claims = stack.enter_context(closing(Claims(server)))
+        run_spider(settings, Standalone, {}, {})
+    if not result.done():
+        raise KeyboardInterrupt
+    return result.result()
+
+
+def chosen_engines(options: Options) -> list[Engine]:
+    """Those that the options name, or else the default ones, with the keys in the environment."""
+    return choose_engines(options.engine, environ=os.environ, **_for_engines(options))
+
+
+def known_engines(options: Options, keys: Mapping[str, str]) -> list[Engine]:
+    return all_engines(environ=keys, **_for_engines(options))
+
+
+def _for_engines(options: Options) -> dict[str, Any]:
+    settings = load_settings()
+    contact = options.contact or settings["T2S_CONTACT"]
+    return {"contact": contact, "custom": table(settings, "T2S_CUSTOM_ENGINES")}
+
+
+def store_fresh(
+    corpus: Corpus, queries: Sequence[str], options: Options, count: int, say: Callable[[str], None]
+) -> bool:
+    """Ask the engines, and store those of their results that are new. Whether any has answered."""
+    from t2s_project.engines.agent import find_seeds
+    from t2s_project.knowledge.analyzer import Analyzer
+    from t2s_project.query.sentence import for_engines, read_lists
+    from t2s_project.search.live import Intake
+    from t2s_project.worker.analysis import PageAnalyzer
+
+    store, crawl = corpus.store, corpus.crawl
+    record = PageAnalyzer.for_crawl(store.crawl(crawl)).record
+    intake, engines = Intake(store, crawl, record, not options.crawl), chosen_engines(options)
+
+    async def ask(client: Client, text: str) -> bool:
+        language = check_language(options.language) if options.language else query_language(text)
+        with suppress(InputError):  # too long to be read
+            text = for_engines(text, read_lists(text, Analyzer(language=language)), language)
+        found = await find_seeds(
+            engines, text, count=count, language=language, fetch=client.call, widen=False
+        )
+        for report in found.reports:
+            say(f"{report.engine}: {report.outcome}, {report.hits} hits {report.detail}".strip())
+        await intake.take(found.seeds, client.page)
+        return any(report.outcome in ("results", "empty") for report in found.reports)
+
+    async def ask_all(client: Client) -> list[bool]:
+        return [await ask(client, text) for text in queries]
+
+    answered = standalone_fetch(
+        ask_all, options, [engine.named_host for engine in engines if engine.named_host]
+    )
+    for url, reason in intake.failed.items():
+        say(f"Skipped {url}: {reason}")
+    say(f"New pages stored in {crawl!r}: {intake.stored}. Already stored: {intake.known}.")
+    if not any(answered):
+        say("No engine answered, so only stored pages are ranked.")
+    return any(answered)
