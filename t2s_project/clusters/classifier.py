@@ -162,7 +162,7 @@ class Classifier:
         names = [bag_of(filer.terms_of(path, language)) for path in self.paths]
         self._names = around.terms.vectors(names).T.tocsr()
         axes = np.clip(len(pages) // P.pages_per_axis, P.least_axes, P.most_axes)
-        self._axes = main_axes(sample.terms, axes)
+        self._axes = main_axes(sample.terms, sample.keys, axes)
         self._centre = batch.embeddings.sum(axis=0) / (len(pages) + P.pages_for_centre)
         # Where no page says that it is a command, a page need not say so to go under "Commands".
         members = (batch.evidence.kind > 0).sum(axis=0, dtype=np.float32)

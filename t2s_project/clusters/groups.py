@@ -58,7 +58,7 @@ def _places(sample: Located, rows: Ints) -> Floats:
     shared = np.flatnonzero(pages > 1)
     # A term that most of the cluster has is its subject, and one that few have is a subtopic's.
     terms = terms[:, shared] @ diags_array(1 - pages[shared] / len(rows), dtype=np.float32)
-    latent = unit(terms @ main_axes(terms, min(AXES, len(rows) // 3 + 1)))
+    latent = unit(terms @ main_axes(terms, sample.keys[shared], min(AXES, len(rows) // 3 + 1)))
     parts = (latent, 1 - MEANING), (sample.meanings[rows], MEANING)
     places = np.hstack([unit(part - part.mean(axis=0)) * share**0.5 for part, share in parts])
     among = sample._replace(neighbours=sample.neighbours[rows][:, rows])

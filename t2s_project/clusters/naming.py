@@ -121,6 +121,7 @@ def _second(first: Phrase, phrases: Sequence[Phrase]) -> Phrase | None:
 
 
 def _joined(first: str, second: str, language: str) -> str:
+    first, second = sorted([first, second], key=str.casefold)  # their scores are often close
     if " and " in f"{first} {second}":
         return f"{first}, {second}"
     return f"{first} {'and' if language == 'en' else '&'} {second}"

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array, diags_array, hstack
 
 from t2s_project.clusters.batch import PageFeatures
 from t2s_project.clusters.space import Space, blocks, term_bag
-from t2s_project.scoring.filing.arrays import Floats
+from t2s_project.scoring.filing.arrays import Floats, Ints
 from t2s_project.text.vectors import unit
 
 NEIGHBOURS = 7
@@ -22,9 +22,10 @@ ROUNDS = 4
 
 
 class Located(NamedTuple):
-    """Pages among those of the sample. Each field has a row for each page."""
+    """Pages among those of the sample. The matrices have a row for each page."""
 
     terms: csr_array
+    keys: Ints  # of its columns
     meanings: Floats  # word vectors, less what the sample's share
     neighbours: csr_array  # a weight for a few pages of the sample; under 1 in all
 
@@ -69,12 +70,14 @@ class Neighbourhood:
         self._by_feature = features.T.tocsr()
         weights = self._nearest(self._meanings, features, is_sample=True)
         del features
-        self.sample = Located(terms, self._meanings, _shares((weights + weights.T) / 2))
+        self.sample = Located(
+            terms, self.terms.keys, self._meanings, _shares((weights + weights.T) / 2)
+        )
 
     def locate(self, pages: Sequence[PageFeatures]) -> Located:
         """Pages from outside the sample."""
         terms, meanings, features = self._describe(pages)
-        return Located(terms, meanings, _shares(self._nearest(meanings, features)))
+        return Located(terms, self.terms.keys, meanings, _shares(self._nearest(meanings, features)))
 
     def _describe(self, pages: Sequence[PageFeatures]) -> tuple[csr_array, Floats, csr_array]:
         terms = self.terms.vectors([term_bag(page.terms) for page in pages])

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.page.statements import ends_sentence
 from t2s_project.text.languages import space_words
 from t2s_project.text.lexicon import load_lexicon
 from t2s_project.text.nouns import is_modifier, is_noun
@@ -31,7 +32,6 @@ _JOINERS = frozenset("of de des du del della di da do van".split())
 _WORD = r"[^\W\d_][^\W_]*+(?:[-'’/][^\W_]++)*+(?![\w(=]|\.\w)"  # and no piece of code
 _CODE = r"(?![A-Z]{2,4} \d)"  # as in "CS 101"
 _RUN = re.compile(rf"(?<![\w.\\/$'’-]){_CODE}{_WORD}(?: {_CODE}{_WORD})*")
-_PROSE_END = re.compile(r"""[.!?:。！？।]["”')]?(?: ?\[[^\]]{1,20}\])*$""")
 _SEPARATOR = re.compile(r"\s[-–—|@/·»:]+\s|:\s|\s(?=\()")
 _NUMBERING = re.compile(
     r"^(?:第\s?\d+\s?章|(?:[^\W\d]+\s)?(?:\d+|[A-Z]|[IVX]+)(?:\.\d+)*\.|[\d.]+)\s"
@@ -86,7 +86,7 @@ def prose_of(text: str) -> list[str]:
     """The first paragraphs, without lists, tables and code; all lines if there are none."""
     lines = text.split("\n")
     long = (line for line in lines if len(line.encode(errors="replace")) >= SHORTEST_PROSE)
-    return [line for line in long if _PROSE_END.search(line[-40:])] or lines
+    return [line for line in long if ends_sentence(line, or_colon=True)] or lines
 
 
 class PhraseReader:

@@ -51,7 +51,7 @@ def sections_of(url: str) -> list[str]:
 class Space:
     """TF-IDF. What one page of the sample has, or more than the share `most`, gets no column."""
 
-    _keys: Ints
+    keys: Ints  # of the columns
     _rarity: Floats
     _used: NDArray[np.bool_]
 
@@ -59,7 +59,7 @@ class Space:
         keys, pages = np.unique(np.concatenate([bag.keys for bag in sample]), return_counts=True)
         shared = np.flatnonzero(pages > 1)
         shared = np.sort(shared[np.argsort(-pages[shared], kind="stable")[:MOST_COLUMNS]])
-        self._keys, pages = keys[shared], np.append(pages[shared], 1)  # the last is for all others
+        self.keys, pages = keys[shared], np.append(pages[shared], 1)  # the last is for all others
         self._rarity = np.log((len(sample) + 1) / pages).astype(np.float32)
         self._used = (pages > 1) & (pages <= most * len(sample))
 
@@ -70,19 +70,23 @@ class Space:
     def _vectors(self, bags: Sequence[Bag]) -> csr_array:
         keys, weights = map(np.concatenate, zip(*bags, strict=True))
         rows = np.arange(len(bags), dtype=np.int32).repeat([len(bag.keys) for bag in bags])
-        columns = find(self._keys, keys).astype(np.int32)
+        columns = find(self.keys, keys).astype(np.int32)
         values = weights * self._rarity[columns]
         lengths = np.sqrt(np.bincount(rows, values**2)).astype(np.float32)
         used = self._used[columns]
         rows, columns = rows[used], columns[used]
-        shape = len(bags), len(self._rarity)
+        shape = len(bags), len(self.keys)
         return csr_array((values[used] / lengths[rows], (rows, columns)), shape=shape)
 
 
-def main_axes(vectors: csr_array, most: int) -> Floats:
-    """The directions in which the rows vary most, as columns: a seeded randomised SVD."""
-    probes = np.random.default_rng(0).standard_normal((vectors.shape[0], most), np.float32)
-    probes = vectors @ _orthonormal(vectors.T @ probes)
+def main_axes(vectors: csr_array, keys: Ints, most: int) -> Floats:
+    """The directions in which the rows vary most, as columns: a randomised SVD.
+
+    Its random signs are hashes of the columns' `keys`, so a page more or less hardly changes it.
+    """
+    multipliers = np.random.default_rng(0).integers(2**31, size=most, dtype=np.uint32) * 2 + 1
+    signs = np.sign(np.outer(keys, multipliers).view(np.int32), dtype=np.float32)
+    probes = _orthonormal(vectors @ (vectors.T @ _orthonormal(vectors @ signs)))
     return _orthonormal(vectors.T @ probes)
 
 
