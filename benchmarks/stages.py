@@ -81,7 +81,8 @@ def crawl(store, analyzer, pages, seconds):
         with timed(seconds, "first filing"):
             analyzer.file(page)
         with timed(seconds, "record"):
-            records.append(page.to_record("seed", min(len(fetched), 1)))
+            page.depth = min(len(fetched), 1)
+            records.append(page.to_record())
         fetched.add(url)
         samples.append(page.assessment.sample)
         if len(fetched) >= due:

@@ -36,7 +36,7 @@ _T2S_SPIDER: dict[str, Any] = {
 # Ours takes the place of these, which it extends. Any other is refused.
 _REPLACED = {
     "SCHEDULER": (stock.SCHEDULER, default_settings.SCHEDULER, "scrapy_redis.scheduler.Scheduler"),
-    "ITEM_PROCESSOR": (f"{_PIPELINES}.PageProcessor", default_settings.ITEM_PROCESSOR),
+    "ITEM_PROCESSOR": (stock.ITEM_PROCESSOR, default_settings.ITEM_PROCESSOR),
 }
 _FOCUSED_SPIDER: dict[str, Any] = {
     "EXTENSIONS": {"t2s_project.focus.Focus": -1},  # before FeedExporter; see config.feeds

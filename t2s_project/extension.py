@@ -26,10 +26,12 @@ from t2s_project.config.stock import check_settings
 from t2s_project.errors import T2SError
 from t2s_project.fetch.client import Client
 from t2s_project.frontier.server import OutageError
+from t2s_project.page.duplicates import Fingerprint
 from t2s_project.runner.children import worker_processes
 from t2s_project.runner.joining import AlreadyRunning, Joining
 from t2s_project.runner.run import Run
 from t2s_project.terminal import plain
+from t2s_project.worker.analysis import PageAnalyzer
 from t2s_project.worker.worker import Worker, WorkerState
 
 logger = logging.getLogger(__name__)
@@ -37,6 +39,7 @@ logger = logging.getLogger(__name__)
 # Signals. What has no receiver is logged.
 crawl_joined = object()  # with `frontier`
 run_ended = object()  # with `summary`
+run_repeated = object()  # by --every
 crawl_failed = object()  # with `error`
 
 
@@ -62,7 +65,17 @@ def close_spider(crawler: Crawler, reason: str) -> None:
     deferred_from_coro(crawler.engine.close_spider_async(reason=reason, error=reason == "failed"))
 
 
-class Crawl(Extension):
+class TopicExtension(Extension):
+    """What the pipelines need of a crawl, be it the t2s spider's or a focused spider's."""
+
+    analyzer: PageAnalyzer  # once the first page can come
+
+    async def find_original(self, url: str, mark: Fingerprint) -> str | None:
+        """The URL of an earlier page with the same text."""
+        raise NotImplementedError
+
+
+class Crawl(TopicExtension):
     """Joins the crawl when the spider opens, runs the worker, and closes the spider at the end."""
 
     worker: Worker  # once `joined` is set
@@ -76,6 +89,9 @@ class Crawl(Extension):
         crawler.signals.connect(self._open, signals.spider_opened)
         crawler.signals.connect(self._idle, signals.spider_idle)
         crawler.signals.connect(self._close, signals.spider_closed)
+
+    async def find_original(self, url: str, mark: Fingerprint) -> str | None:
+        return await self.worker.find_original(url, mark)
 
     def submit(self, request: Request) -> None:
         """Pass a request for a page to the worker, as soon as there is one."""
@@ -101,6 +117,7 @@ class Crawl(Extension):
         reason = "finished"
         try:
             self.worker, collector = await joining.join()
+            self.analyzer = self.worker.learner.analyzer
             self.joined.set()
             for request in self._early:
                 self.worker.submit(request)
@@ -130,6 +147,7 @@ class Crawl(Extension):
             if not (options.every and await self._rest(next_run if collector else None)):
                 return
             refresh = True
+            self.crawler.signals.send_catch_log(run_repeated)
 
     async def _run_once(self, run: Run, options: Options, refresh: bool) -> None:
         await run.begin(refresh)

@@ -7,7 +7,6 @@ from contextlib import suppress
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from msgspec import to_builtins
 from msgspec.structs import replace
 from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
@@ -16,28 +15,32 @@ from scrapy.http import Response
 from scrapy.spidermiddlewares.base import BaseSpiderMiddleware
 
 from t2s_project.collector.local import LocalStore
-from t2s_project.component import Component, Extension
+from t2s_project.component import Component
 from t2s_project.config.feeds import check_feeds
 from t2s_project.config.options import KNOWLEDGE, SCORING, TOPIC, Options, names_in, read_options
 from t2s_project.config.settings import options_in, setting_of
 from t2s_project.config.topic import define, needs_network
 from t2s_project.errors import InputError
-from t2s_project.extension import close_spider, report_failure
+from t2s_project.extension import TopicExtension, close_spider, report_failure
 from t2s_project.fetch.downloads import plain_headers, redirect_target
+from t2s_project.items import PageItem, processing
 from t2s_project.middlewares.logins import secret_headers
 from t2s_project.page.actions import is_login_address
 from t2s_project.page.document import Block, Link, PageError
+from t2s_project.page.duplicates import Fingerprint
 from t2s_project.page.signals import declares_challenge
 from t2s_project.page.urls import canonical_url
+from t2s_project.pipelines import PIPELINES, OntologyPipeline, TaxonomyPipeline
 from t2s_project.scoring.links import LinkFeatures
 from t2s_project.scoring.scorer import next_training_at
 from t2s_project.scoring.topic.summary import reading
-from t2s_project.store.records import VisitResult
+from t2s_project.store.records import Record, VisitResult
 from t2s_project.terminal import plain
 from t2s_project.worker.analysis import PageAnalyzer, ScoredPage
 
 logger = logging.getLogger(__name__)
 _OPTIONS = ("query", "crawl", "data", "out", "format", *names_in(TOPIC, KNOWLEDGE, SCORING))
+_SHOWN = ("relevance", "on_topic", "cluster", "scores", "concepts")
 _STEPS = 20  # of priority, for each factor of e in a link's chance
 _LINKED = LinkFeatures(page=0.5, trail=1.0)  # tells the scorer that a page is no seed
 _RESULTS: dict[int, VisitResult] = {304: "unchanged", 404: "gone", 410: "gone"}
@@ -45,12 +48,12 @@ _SPARE_CHECKS = 20  # of unlinked pages; and one more for each page that the spi
 _Source = tuple[ScoredPage, dict[str, LinkFeatures]]  # a page, and its links by URL
 
 
-class Focus(Extension):
+class Focus(TopicExtension):
     """The extension: it holds the topic, learns from the pages, and stores them if asked to."""
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._analyzer: PageAnalyzer | None = None
+        self._is_open = False
         self._store: LocalStore | None = None
         self._pages: WeakKeyDictionary[Request, _Source] = WeakKeyDictionary()
         self._samples: list[bytes] = []
@@ -65,11 +68,15 @@ class Focus(Extension):
         crawler.signals.connect(self._open, signals.spider_opened)
         crawler.signals.connect(self._close, signals.spider_closed)
 
+    async def find_original(self, url: str, mark: Fingerprint) -> str | None:
+        return self._store.originals.find_original(url, mark) if self._store else None
+
     async def read(self, request: Request, response: Response) -> dict[str, Any] | None:
         """What T2S makes of a response; None if it is no page."""
-        url, analyzer = canonical_url(response.url), self._analyzer
-        if not (analyzer and url) or url.endswith("/robots.txt") or _target(response):
+        url = canonical_url(response.url)
+        if not (self._is_open and url) or url.endswith("/robots.txt") or _target(response):
             return None
+        analyzer = self.analyzer
         headers, via = plain_headers(response), request.meta.get("t2s_via")
         if response.status not in (200, 203):
             result = "blocked" if declares_challenge(headers) else _RESULTS.get(response.status)
@@ -95,17 +102,15 @@ class Focus(Extension):
         self._pages[request] = page, dict(page.assessment.links)
         if document.is_listing:
             return None
-        placement = analyzer.file(page)
-        if self._store and page.is_storable:
-            await self._keep(self._store, page, via or "seed", request.meta.get("depth", 0))
+        page.found_via, page.depth = via or "seed", request.meta.get("depth", 0)
+        item, store = PageItem.of(page), self._store if page.is_storable else None
+        with processing(page):
+            for pipeline in PIPELINES if store else (OntologyPipeline, TaxonomyPipeline):
+                await pipeline(self.crawler).process_item(item)
+        if store and page.record:
+            await self._keep(store, page.record)
         await self._learn(analyzer, page)
-        return {
-            "relevance": round(page.assessment.relevance, 4),
-            "on_topic": page.assessment.on_topic,
-            "cluster": "/".join(placement.path),
-            "scores": to_builtins(placement.scores),
-            "concepts": to_builtins(list(placement.concepts)),
-        }
+        return {name: item[name] for name in _SHOWN}
 
     def note(self, request: Request, result: VisitResult, moved_to: str = "") -> None:
         """Tell the store of an answer that is no page. It acts on it as for the t2s spider."""
@@ -117,10 +122,9 @@ class Focus(Extension):
 
     def priority(self, request: Request, source: Request | None) -> int:
         """0 or less, so that start requests go first. One that follows no page keeps its own."""
-        url, analyzer = canonical_url(request.url), self._analyzer
-        if not (analyzer and url and source and source in self._pages):
+        if not ((url := canonical_url(request.url)) and source and source in self._pages):
             return 0
-        page, links = self._pages[source]
+        (page, links), analyzer = self._pages[source], self.analyzer
         if self._store:
             self._store.parents.pop(url, None)
         request.meta["t2s_via"] = page.document.url
@@ -143,7 +147,8 @@ class Focus(Extension):
                 self._store = await asyncio.to_thread(LocalStore, options, definition)
                 definition = self._store.definition
             logger.info("%s", plain(reading(definition.topic)))
-            self._analyzer = await asyncio.to_thread(PageAnalyzer, definition)
+            self.analyzer = await asyncio.to_thread(PageAnalyzer, definition)
+            self._is_open = True
         except Exception as error:
             report_failure(self.crawler, error)
             raise CloseSpider("failed", error=True) from None
@@ -186,9 +191,9 @@ class Focus(Extension):
                 request = Request(url, meta={"t2s_via": parent, "t2s_check": True})
                 await self.crawler.engine.download_async(request)
 
-    async def _keep(self, store: LocalStore, page: ScoredPage, via: str, depth: int) -> None:
+    async def _keep(self, store: LocalStore, record: Record) -> None:
         try:
-            await store.add(page, via, depth)
+            await store.add(record)
         except Exception as error:
             self._store = None
             report_failure(self.crawler, error)
@@ -208,8 +213,8 @@ class Focus(Extension):
             task.cancel()
         is_whole = reason not in ("shutdown", "cancelled", "failed")
         try:
-            if self._store and self._analyzer:
-                logger.info("%s", plain(await self._store.finish(self._analyzer, is_whole)))
+            if self._store and self._is_open:
+                logger.info("%s", plain(await self._store.finish(self.analyzer, is_whole)))
         except Exception as error:
             report_failure(self.crawler, error)
 

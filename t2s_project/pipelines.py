@@ -1,153 +1,111 @@
-"""The four stages that fill in a page's item, and the processor that tells them whose it is."""
+"""The four item pipelines: preprocessing, the ontology, the taxonomy's levels, and the cluster."""
 
-import asyncio
 import json
 import logging
 from collections.abc import Mapping
-from contextlib import suppress
-from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
 from itemadapter import ItemAdapter
 from msgspec import to_builtins
-from scrapy.exceptions import DropItem
-from scrapy.pipelines import ItemPipelineManager
+from scrapy.crawler import Crawler
 
 from t2s_project.component import Component
-from t2s_project.extension import Crawl
-from t2s_project.items import PageItem
-from t2s_project.store.records import Record
+from t2s_project.extension import TopicExtension
+from t2s_project.items import PageItem, page_of, put, verdict_of
 from t2s_project.worker.analysis import ScoredPage
-from t2s_project.worker.jobs import Job
-from t2s_project.worker.worker import Worker
 
 logger = logging.getLogger(__name__)
-_current_job: ContextVar[Job | None] = ContextVar("job", default=None)
 _EDITABLE = ("title", "text", "language")
 
 
-class PageProcessor(ItemPipelineManager):
-    """Whatever the pipelines make of a page's item stays that page's, and none is lost unseen."""
+class PagePipeline(Component):
+    """Works on pages' items, and lets others pass."""
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self._expected: dict[int, tuple[Job, asyncio.Event]] = {}
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self.crawl = TopicExtension.of(crawler)
 
-    def expect(self, item: object, job: Job) -> asyncio.Event:
-        """The event is set when the item has left the pipelines."""
-        self._expected[id(item)] = job, (processed := asyncio.Event())
-        return processed
-
-    async def process_item_async(self, item: Any) -> Any:
-        job, processed = self._expected.pop(id(item), (None, None))
-        _current_job.set(job)
-        if job is None or processed is None:
-            return await super().process_item_async(item)
-        try:
-            item = await super().process_item_async(item)
-        except DropItem:
-            job.note_loss("a pipeline dropped it", is_error=False)
-            raise
-        except Exception as error:
-            job.note_loss(f"a pipeline raised {type(error).__name__}", is_error=True)
-            raise
-        finally:
-            processed.set()
-        if job.record is None:
-            is_item = ItemAdapter.is_item(item)
-            why = "ClusterPipeline is off" if is_item else "a pipeline returned no item"
-            job.note_loss(why, is_error=not is_item)
-        return item
-
-
-class Stage(Component):
-    """Works on pages' items, and lets others pass. After an edit, the earlier stages run again."""
-
-    async def process_item(self, item: object) -> object:
-        if (job := _current_job.get()) is None or not job.page or not ItemAdapter.is_item(item):
-            return item
-        worker, fields, page = Crawl.of(self.crawler).worker, ItemAdapter(item), job.page
-        known = page.document.title, page.document.text, page.language
-        edited = [_text(fields.get(name, old)) for name, old in zip(_EDITABLE, known, strict=True)]
-        stages: list[type[Stage]] = [next(stage for stage in STAGES if isinstance(self, stage))]
-        found: dict[str, Any] = {}
-        if tuple(edited) != known:
-            page = job.page = worker.learner.analyzer.revised(page, *edited)
-            found = {
-                "relevance": round(page.assessment.relevance, 4),
-                "on_topic": page.assessment.on_topic,
-            }
-            stages = STAGES[: STAGES.index(stages[0]) + 1]
-        for stage in stages:
-            for name, value in (found | await stage.fill(worker, job, page, fields)).items():
-                with suppress(KeyError, AttributeError):  # the user's item type lacks the field
-                    fields[name] = value
-        return item
-
-    @staticmethod
-    async def fill(worker: Worker, job: Job, page: ScoredPage, item: ItemAdapter) -> dict[str, Any]:
-        """Do the stage's work, and return the fields that it sets."""
+    async def process_item(self, item: Any) -> Any:
         raise NotImplementedError
 
-
-class PreprocessPipeline(Stage):
-    """Compares the text with all that any worker has read."""
-
-    @staticmethod
-    async def fill(worker: Worker, job: Job, page: ScoredPage, item: ItemAdapter) -> dict[str, Any]:
-        page.duplicate_of = await worker.find_original(job.lease.url, page.fingerprint)
-        return {"duplicate_of": page.duplicate_of}
-
-
-class OntologyPipeline(Stage):
-    """The class and subclass match over all of the ontology's domains."""
-
-    @staticmethod
-    async def fill(worker: Worker, job: Job, page: ScoredPage, item: ItemAdapter) -> dict[str, Any]:
-        page.match = worker.learner.analyzer.filer.match(page.terms)
-        return {"concepts": to_builtins(list(page.match.concepts))}
+    async def current(self, item: Any) -> ScoredPage | None:
+        """The item's page. If a pipeline has edited the item, the earlier steps are repeated."""
+        if (page := page_of(item)) is None:
+            return None
+        fields, known = ItemAdapter(item), (page.document.title, page.document.text, page.language)
+        edited = [_text(fields.get(name, old)) for name, old in zip(_EDITABLE, known, strict=True)]
+        if tuple(edited) != known:
+            self.crawl.analyzer.revise(page, *edited)
+            put(item, **verdict_of(page))
+            for earlier in PIPELINES:
+                if isinstance(self, earlier):
+                    break
+                await earlier(self.crawler).process_item(item)
+        return page
 
 
-class TaxonomyPipeline(Stage):
-    """Similarity at each level of the taxonomy. The final filing may revise the cluster."""
+class PreprocessPipeline(PagePipeline):
+    """Reduces the text to its fingerprint, and looks for a copy among all workers' pages."""
 
-    @staticmethod
-    async def fill(worker: Worker, job: Job, page: ScoredPage, item: ItemAdapter) -> dict[str, Any]:
-        placement = worker.learner.analyzer.file(page)
-        return {"cluster": "/".join(placement.path), "scores": to_builtins(placement.scores)}
-
-
-class ClusterPipeline(Stage):
-    """Makes the record. It is committed with the links, unless a later pipeline drops the item."""
-
-    @staticmethod
-    async def fill(worker: Worker, job: Job, page: ScoredPage, item: ItemAdapter) -> dict[str, Any]:
-        record = job.record = page.to_record(job.lease.via, job.lease.depth)
-        record.seed_regions = worker.plan.region_names(job.lease.seed_regions)
-        added = {name: value for name, value in item.items() if name not in PageItem.fields}
-        own = _single(item.get("extra")) or {}
-        if extra := added | (dict(own) if isinstance(own, Mapping) else {"extra": own}):
-            record.extra |= json.loads(json.dumps(extra, default=str), parse_int=_storable)
-        for name, value in _ours(record).items():
-            if _single(item.get(name, value)) != value:
-                _warn_of_edit(name)
-        worker.stats.inc_value("t2s/on_topic" if record.on_topic else "t2s/off_topic")
-        return {}
+    async def process_item(self, item: Any) -> Any:
+        if page := await self.current(item):
+            page.duplicate_of = await self.crawl.find_original(page.document.url, page.fingerprint)
+            put(item, duplicate_of=page.duplicate_of)
+        return item
 
 
-STAGES = [PreprocessPipeline, OntologyPipeline, TaxonomyPipeline, ClusterPipeline]
+class OntologyPipeline(PagePipeline):
+    """Matches the page's terms with the classes and subclasses of all the ontology's domains."""
+
+    async def process_item(self, item: Any) -> Any:
+        if page := await self.current(item):
+            page.match = self.crawl.analyzer.filer.match(page.terms)
+            put(item, concepts=to_builtins(list(page.match.concepts)))
+        return item
 
 
-def _ours(record: Record) -> dict[str, object]:
-    fields = {
-        name: getattr(record, name)
-        for name in ("url", "on_topic", "found_via", "depth", "duplicate_of")
-    }
-    return fields | {
-        "relevance": round(record.relevance, 4),
-        "cluster": "/".join(record.placement.path),
-    }
+class TaxonomyPipeline(PagePipeline):
+    """Scores each level of the taxonomy. The final filing may revise the cluster."""
+
+    async def process_item(self, item: Any) -> Any:
+        if page := await self.current(item):
+            placement = self.crawl.analyzer.file(page)
+            put(item, cluster="/".join(placement.path), scores=to_builtins(placement.scores))
+        return item
+
+
+class ClusterPipeline(PagePipeline):
+    """Writes the item and its cluster into the record, which a later pipeline may still drop."""
+
+    async def process_item(self, item: Any) -> Any:
+        if page := await self.current(item):
+            fields = ItemAdapter(item)
+            page.record = page.to_record()
+            page.record.extra |= _extra(fields)
+            for name, value in _fixed(page).items():
+                if _single(fields.get(name, value)) != value:
+                    _warn_of_edit(name)
+            self.crawler.stats.inc_value(f"t2s/{'on' if page.record.on_topic else 'off'}_topic")
+        return item
+
+
+PIPELINES = PreprocessPipeline, OntologyPipeline, TaxonomyPipeline, ClusterPipeline
+
+
+def _extra(fields: ItemAdapter) -> dict[str, Any]:
+    """What the user's pipelines have added, as JSON's types."""
+    added = {name: fields[name] for name in fields if name not in PageItem.fields}
+    own = _single(fields.get("extra")) or {}
+    extra = added | (dict(own) if isinstance(own, Mapping) else {"extra": own})
+    return extra and json.loads(json.dumps(extra, default=str), parse_int=_storable)
+
+
+def _fixed(page: ScoredPage) -> dict[str, object]:
+    """The fields that no pipeline can change."""
+    fields = {name: getattr(page, name) for name in ("found_via", "depth", "duplicate_of")}
+    cluster = "/".join(page.placement.path)
+    return {"url": page.document.url, "cluster": cluster, **fields, **verdict_of(page)}
 
 
 def _single(value: Any) -> Any:

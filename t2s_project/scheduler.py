@@ -4,17 +4,18 @@ import logging
 from collections import deque
 from heapq import heappop, heappush
 from itertools import count
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
-from scrapy.dupefilters import RFPDupeFilter
 from scrapy.utils.misc import build_from_crawler, load_object
-from scrapy_redis.dupefilter import RFPDupeFilter as RedisDupeFilter
+from scrapy_redis.dupefilter import RFPDupeFilter
 from scrapy_redis.scheduler import Scheduler
 
-from t2s_project.extension import Crawl
+from t2s_project.extension import Crawl, crawl_joined, run_repeated
 from t2s_project.fetch.downloads import UNAIDED, is_ours
+from t2s_project.frontier.frontier import Frontier
+from t2s_project.frontier.server import OutageError, talking
 from t2s_project.page.urls import canonical_url, site_of
 from t2s_project.worker.jobs import Job, JobState
 from t2s_project.worker.worker import LEASE
@@ -29,22 +30,30 @@ _TRACES = (
 )
 
 
+class _Waiting(NamedTuple):
+    rank: tuple[int, int]
+    request: Request
+    is_filtered: bool  # by the shared dupefilter, when its turn comes
+
+
 class FrontierScheduler(Scheduler):  # type: ignore[misc]
     """scrapy-redis's scheduler, with the frontier in the place of its queue of pickles."""
 
     supports_skip_dupefilter_once = True
 
     def __init__(self, crawler: Crawler) -> None:
-        chosen = load_object(crawler.settings["DUPEFILTER_CLASS"])
-        # The frontier tells pages apart for all workers. This one is for the user's other requests.
-        local = RFPDupeFilter if issubclass(chosen, RedisDupeFilter) else chosen
-        super().__init__(server=None, persist=True, dupefilter=build_from_crawler(local, crawler))
-        self._crawl = Crawl.of(crawler)
+        super().__init__(server=None, persist=True)  # the server is known once the crawl is joined
+        self._crawler, self._crawl = crawler, Crawl.of(crawler)
+        # The frontier tells pages apart. The dupefilter is for the user's other requests.
+        self.dupefilter_cls = load_object(crawler.settings["DUPEFILTER_CLASS"])
+        self._is_shared = issubclass(self.dupefilter_cls, RFPDupeFilter)
         self._leased: deque[Job] = deque()
         self._downloading = crawler.engine.downloader.active
-        self._own: dict[str, list[tuple[int, int, Request]]] = {}  # a heap for each site
+        self._own: dict[str, list[_Waiting]] = {}  # a heap for each site
         self._last_own: dict[str, Request] = {}
         self._serial = count()
+        crawler.signals.connect(self._share, crawl_joined)
+        crawler.signals.connect(self._forget_requests, run_repeated)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -52,12 +61,16 @@ class FrontierScheduler(Scheduler):  # type: ignore[misc]
 
     def open(self, spider: Spider) -> Any:
         self.spider = spider
+        if self._is_shared:
+            self.df = self.dupefilter_cls.from_spider(spider)
+        else:
+            self.df = build_from_crawler(self.dupefilter_cls, self._crawler)
         return self.df.open()
 
     def close(self, reason: str) -> Any:
         if unsent := sum(map(len, self._own.values())):
             logger.warning("The run has ended with %d of your own requests unsent.", unsent)
-        return self.df.close(reason)
+        return None if self._is_shared else self.df.close(reason)  # scrapy-redis's would forget all
 
     def __len__(self) -> int:
         return len(self._leased) + len(self._own)
@@ -72,11 +85,11 @@ class FrontierScheduler(Scheduler):  # type: ignore[misc]
         if self._is_for_a_page(request):
             request.dont_filter = is_repeated
             self._crawl.submit(request)
-        elif not is_repeated and self.df.request_seen(request):
+        elif not (is_repeated or self._is_shared) and self.df.request_seen(request):
             self.df.log(request, self.spider)
             return False
         else:
-            self._push(request)
+            self._push(request, self._is_shared and not is_repeated)
         return True
 
     def next_request(self) -> Request | None:
@@ -90,19 +103,44 @@ class FrontierScheduler(Scheduler):  # type: ignore[misc]
             job.state = JobState.DOWNLOADING
         return request
 
-    def _push(self, request: Request) -> None:
+    def _share(self, frontier: Frontier) -> None:
+        self.server = frontier.server.client
+        if self._is_shared:
+            self.df.server, self.df.key = self.server, frontier.sent_requests
+
+    def _forget_requests(self) -> None:
+        """A refresh empties the shared dupefilter. One in memory is replaced."""
+        if not self._is_shared:
+            self.df.close("finished")
+            self.open(self.spider)
+
+    def _push(self, request: Request, is_filtered: bool = False) -> None:
         heap = self._own.setdefault(site_of(canonical_url(request.url) or ""), [])
-        heappush(heap, (-request.priority, next(self._serial), request))
+        heappush(heap, _Waiting((-request.priority, next(self._serial)), request, is_filtered))
 
     def _pop(self) -> Request | None:
-        """One for a site that has none in the downloader, where it would only wait for its turn."""
+        """One for a site that has none in the downloader, where it would only wait for its turn.
+
+        It counts as seen only now, so that another run can send what this one leaves waiting.
+        """
         self._last_own = {s: r for s, r in self._last_own.items() if r in self._downloading}
-        if (site := next((site for site in self._own if site not in self._last_own), None)) is None:
-            return None
-        request = self._last_own[site] = heappop(self._own[site])[2]
-        if not self._own[site]:
-            del self._own[site]
-        return None if LEASE in request.meta and not self._crawl.worker.job_of(request) else request
+        while (site := next((s for s in self._own if s not in self._last_own), None)) is not None:
+            _, request, is_filtered = self._own[site][0]
+            try:
+                with talking(self.server):
+                    is_seen = is_filtered and self.df.request_seen(request)
+            except OutageError:
+                break
+            heappop(self._own[site])
+            if not self._own[site]:
+                del self._own[site]
+            if is_seen:
+                self._crawler.stats.inc_value("dupefilter/filtered")
+                self.df.log(request, self.spider)
+            elif LEASE not in request.meta or self._crawl.worker.job_of(request):
+                self._last_own[site] = request
+                return request
+        return None
 
     def _job_for(self, request: Request) -> Job | None:
         """A leased request's job, or that of one which a downloader middleware has replaced."""

@@ -24,7 +24,7 @@ from t2s_project.store.locks import crawl_lock
 from t2s_project.store.model import CrawlInfo
 from t2s_project.store.records import Record, Visit, VisitResult
 from t2s_project.store.store import Store
-from t2s_project.worker.analysis import PageAnalyzer, ScoredPage
+from t2s_project.worker.analysis import PageAnalyzer
 
 
 class LocalStore:
@@ -45,15 +45,14 @@ class LocalStore:
             self.definition = self._join(store, definition)
             self.has_login = privacy.has_login(store, self._crawl)
             self._is_private = False
-            self._duplicates = store.originals(self._crawl)
+            self.originals = store.originals(self._crawl)
             self.parents = store.parents(self._crawl)
         self._thread = ThreadPoolExecutor(1, "t2s-store")
         self._store = self._thread.submit(Store.open, self._data).result()
 
-    async def add(self, page: ScoredPage, found_via: str, depth: int) -> None:
+    async def add(self, record: Record) -> None:
         """The page is on disk on return. Those that come during one write share the next."""
-        page.duplicate_of = self._duplicates.find_original(page.document.url, page.fingerprint)
-        self._waiting.append(page.to_record(found_via, depth))
+        self._waiting.append(record)
         await asyncio.wrap_future(self._thread.submit(self._write))
 
     def note(self, url: str, result: VisitResult, moved_to: str = "") -> None:

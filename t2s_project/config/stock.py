@@ -14,6 +14,7 @@ from t2s_project.page.limits import MAX_BYTES
 _STOCK = "scrapy.downloadermiddlewares"
 _OURS = "t2s_project.middlewares.requests"
 SCHEDULER = "t2s_project.scheduler.FrontierScheduler"
+ITEM_PROCESSOR = "t2s_project.middlewares.leases.PageProcessor"
 
 # What makes Scrapy safe to point at the web.
 NETWORK: dict[str, Any] = {
@@ -84,7 +85,7 @@ REQUIRED = {"ROBOTSTXT_OBEY": "T2S always obeys robots.txt.", "SCHEDULER_PERSIST
 _ALSO_STOCK = (
     "scrapy.pqueues.ScrapyPriorityQueue",
     "scrapy_redis.queue.SpiderPriorityQueue",
-    "t2s_project.pipelines.PageProcessor",
+    ITEM_PROCESSOR,
 )
 
 

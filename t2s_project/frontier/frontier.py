@@ -30,6 +30,11 @@ def _batches(items: Iterable[T]) -> Iterator[list[T]]:
 
 
 class Frontier(SharedCrawl):
+    @property
+    def sent_requests(self) -> str:
+        """The key in which scrapy-redis's dupefilter keeps the user's own requests."""
+        return f"{self.prefix}requests"
+
     def add_seeds(self, seeds: Iterable[Candidate], *, by_user: bool) -> int:
         """Queue seeds ahead of all links; how many are new."""
         return sum(self._run("seed", seeds=batch, by_user=by_user) for batch in _batches(seeds))
@@ -121,7 +126,7 @@ class Frontier(SharedCrawl):
         """
         self._set(spent=limits.budget, on_topic=limits.target, refreshing=0)
         self._run("wake")
-        forgotten = ("moved", "shapes", "losses", "sites")
+        forgotten = ("moved", "shapes", "losses", "sites", "requests")
         self.server.command("UNLINK", *(self.prefix + key for key in forgotten))
         self.requeue_failures("refresh", lambda reason: not reason.startswith(_FINAL))
         first = 0

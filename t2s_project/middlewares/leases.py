@@ -1,18 +1,58 @@
-"""The outermost spider middleware. It tells the worker when Scrapy is done with a response."""
+"""The outermost spider middleware, and the item processor: they see when a lease is over."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from typing import Any, cast
 
 from itemadapter import ItemAdapter
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.exceptions import DropItem
 from scrapy.http import Response
+from scrapy.pipelines import ItemPipelineManager
 
 from t2s_project.component import Component
 from t2s_project.extension import Crawl
+from t2s_project.items import processing
 from t2s_project.page.urls import canonical_url, host_of
-from t2s_project.pipelines import PageProcessor
 from t2s_project.worker.jobs import Job, JobState
+
+
+class PageProcessor(ItemPipelineManager):
+    """Tells the job what the pipelines have made of its page, so that none is lost unseen."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._expected: dict[int, tuple[Job, asyncio.Event]] = {}
+
+    def expect(self, item: object, job: Job) -> asyncio.Event:
+        """The event is set when the item has left the pipelines."""
+        self._expected[id(item)] = job, (processed := asyncio.Event())
+        return processed
+
+    async def process_item_async(self, item: Any) -> Any:
+        if (expected := self._expected.pop(id(item), None)) is None:
+            with processing(None):
+                return await super().process_item_async(item)
+        job, processed = expected
+        try:
+            with processing(job.page):
+                item = await super().process_item_async(item)
+        except DropItem:
+            job.note_loss("a pipeline dropped it", is_error=False)
+            raise
+        except Exception as error:
+            job.note_loss(f"a pipeline raised {type(error).__name__}", is_error=True)
+            raise
+        finally:
+            processed.set()
+        if job.page and job.page.record:
+            job.record = job.page.record
+        elif ItemAdapter.is_item(item):
+            job.note_loss("ClusterPipeline is off", is_error=False)
+        else:
+            job.note_loss("a pipeline returned no item", is_error=True)
+        return item
 
 
 class LeaseMiddleware(Component):

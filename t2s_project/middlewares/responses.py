@@ -203,6 +203,7 @@ class PriorityMiddleware(JobMiddleware):
                 worker.fetched,
                 worker.plan.keep_going,
             )
+            job.page.found_via, job.page.depth = job.lease.via, job.lease.depth
 
 
 async def _parse(worker: Worker, job: Job) -> None:

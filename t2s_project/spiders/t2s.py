@@ -45,4 +45,4 @@ class T2SSpider(Spider):
         """Yield the page's item. Its links reach the frontier with the commit, not from here."""
         job = Crawl.of(self.crawler).worker.job_of(response.request)
         if job and job.page and job.page.is_storable:
-            yield PageItem.of(job.page, job.lease)
+            yield PageItem.of(job.page)

@@ -44,10 +44,13 @@ class ScoredPage:
     instances: tuple[tuple[str, str], ...] = ()  # that its metadata names
     untaught: float | None = None  # as in Record
     fetched_at: float = field(default_factory=time.time)
+    found_via: str = "seed"
+    depth: int = 0
     duplicate_of: str | None = None
     match: OntologyMatch | None = None
     placement: Placement = field(default_factory=Placement)
     features: bytes = b""  # for the final filing
+    record: Record | None = None  # once the pipelines have made it
 
     @property
     def is_storable(self) -> bool:
@@ -61,7 +64,7 @@ class ScoredPage:
     def language(self) -> str:
         return self.document.language or self.terms.language
 
-    def to_record(self, found_via: str, depth: int = 0) -> Record:
+    def to_record(self) -> Record:
         """The record of the page as it now stands."""
         document = self.document
         return Record(
@@ -84,8 +87,8 @@ class ScoredPage:
             soft_error=document.soft_error,
             stand_in=document.stand_in,
             placement=self.placement,
-            found_via=found_via,
-            depth=depth,
+            found_via=self.found_via,
+            depth=self.depth,
             duplicate_of=self.duplicate_of,
             digest=self.fingerprint.digest,
             reader=READER_VERSION,
@@ -170,13 +173,13 @@ class PageAnalyzer:
             terms, self._annotations.read(url, body, headers).labels, self.analyzer
         )
 
-    def revised(self, page: ScoredPage, title: str, text: str, language: str) -> ScoredPage:
-        """The page with another title, text or language. Its links keep their features."""
-        document = replace(page.document, title=title, text=text, language=language, links=())
-        new = self.analyse(document, page.body, page.headers)
-        new.document, new.fetched_at = replace(document, links=page.document.links), page.fetched_at
-        new.assessment = replace(new.assessment, links=page.assessment.links)
-        return new
+    def revise(self, page: ScoredPage, title: str, text: str, language: str) -> None:
+        """Give the page another title, text or language. Its links keep their features."""
+        page.document = replace(page.document, title=title, text=text, language=language)
+        new = self.analyse(replace(page.document, links=()), page.body, page.headers)
+        page.terms, page.untaught, page.match = new.terms, new.untaught, None
+        page.assessment = replace(new.assessment, links=page.assessment.links)
+        vars(page).pop("fingerprint", None)
 
     def file(self, page: ScoredPage) -> Placement:
         """Give the page its cluster, from itself alone."""
@@ -193,5 +196,6 @@ class PageAnalyzer:
         """
         document = parse_page(url, body, headers)
         page = self.analyse(document, body, headers, (), {link.url for link in document.links})
+        page.found_via = found_via
         self.file(page)
-        return page.to_record(found_via) if page.is_storable else None
+        return page.to_record() if page.is_storable else None

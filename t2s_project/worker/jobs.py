@@ -149,6 +149,8 @@ class Job:
     def _page_outcome(self, page: ScoredPage, plan: Plan) -> Outcome:
         """Its links are queued whether or not it has a record."""
         record = self.record if isinstance(self.record, Record) else None
+        if record:
+            record.seed_regions = plan.region_names(self.lease.seed_regions)
         is_original = record is not None and record.duplicate_of is None
         sitemaps = self.request.meta.get("t2s_sitemaps", ())
         outcome = page_outcome(page, is_original, plan, self.lease.depth, self.actions, sitemaps)

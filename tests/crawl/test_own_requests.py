@@ -141,3 +141,43 @@ def test_own_requests_try_again_stop_with_the_crawl_and_are_never_sent_bare(shel
     assert web.paths[:2] == ["/p0", "/p0"]
     assert all("X-Key" in hit.headers for hit in web.log if "/own" in hit.path)
     assert len(shell.failed()) + len(shell.stored()) == 31
+
+
+ASKING = """
+from t2s_project.spiders.t2s import T2SSpider as Base
+
+DUPEFILTER_CLASS = "FILTER.RFPDupeFilter"
+
+
+class Mine(Base):
+    name = "mine"
+
+    async def parse(self, response):
+        async for item in super().parse(response):
+            yield item
+        yield response.follow("/once", self.other)
+        yield response.follow("/always", self.other, dont_filter=True)
+
+    def other(self, response):
+        pass
+"""
+
+
+def test_scrapy_rediss_dupefilter_holds_over_runs_until_a_refresh(shell, serve):
+    web, source = serve(tree(3, fan=1)), ASKING.replace("FILTER.", "scrapy_redis.dupefilter.")
+    options = {"spider": "mine", "query": "birds", "seed": web.url("/p0"), "delay": 0}
+    counts = []
+    for more in ({"max_pages": 2}, {"max_pages": 3}, {"refresh": 1}):
+        shell.project(source, **options, **more).finish()
+        counts.append((web.paths.count("/once"), web.paths.count("/always")))
+    assert counts == [(1, 2), (1, 3), (2, 6)]
+
+
+def test_each_scheduled_refresh_sends_the_users_requests_again(shell, serve):
+    web, source = serve(tree(2)), ASKING.replace("FILTER.", "scrapy.dupefilters.")
+    options = {"query": "birds", "seed": web.url("/p0"), "delay": 0, "every": "1s"}
+    run = shell.project(source, spider="mine", **options)
+    until(lambda: web.paths.count("/p1") >= 3)
+    shell.t2s("stop")
+    run.finish()
+    assert 2 <= web.paths.count("/once") <= web.paths.count("/p0")
