@@ -3,14 +3,12 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from msgspec import msgpack
-
 from t2s_project.clusters.corrections import page_sketch
 from t2s_project.knowledge.load import unpack
 from t2s_project.scoring.scorer import CrawlScorer
 from t2s_project.scoring.spec import THRESHOLD
 from t2s_project.scoring.topic.explanation import failure, reasons
-from t2s_project.scoring.topic.model import Topic
+from t2s_project.scoring.topic.model import unpack_topic
 from t2s_project.store.answers import ModelAnswers
 from t2s_project.store.model import CrawlInfo, Page
 from t2s_project.store.store import Store
@@ -19,7 +17,7 @@ EXAMINED, LISTED = 100, 5  # of the best rejected pages
 
 
 def stored_scorer(info: CrawlInfo) -> CrawlScorer:
-    topic = msgpack.decode(info.topic, type=Topic)
+    topic = unpack_topic(info.topic)
     return CrawlScorer(topic, topic.analyzer(unpack(info.knowledge)), info.learned)
 
 

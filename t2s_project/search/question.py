@@ -8,8 +8,6 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from msgspec import msgpack
-
 from t2s_project.errors import InputError
 from t2s_project.knowledge import load
 from t2s_project.knowledge.analyzer import Analyzer
@@ -26,7 +24,7 @@ from t2s_project.query.syntax import (
 )
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.spec import TopicSpec
-from t2s_project.scoring.topic.model import Topic
+from t2s_project.scoring.topic.model import unpack_topic
 from t2s_project.store.store import Store
 from t2s_project.text.languages import space_words
 from t2s_project.text.lexicon import load_lexicon
@@ -247,7 +245,7 @@ class CrawlGroups:
     def _contexts(self) -> dict[CrawlContext, dict[int, tuple[str, ...]]]:
         contexts: dict[CrawlContext, dict[int, tuple[str, ...]]] = {}
         for info in map(self._store.crawl, self._store.crawl_names()):
-            topic = msgpack.decode(info.topic, type=Topic) if info.topic else None
+            topic = unpack_topic(info.topic) if info.topic else None
             spec = topic.spec if topic else TopicSpec(query=info.query)
             context = CrawlContext(info.knowledge, spec.strategy == "paper", spec.language)
             crawls = contexts.setdefault(context, {})

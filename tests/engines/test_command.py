@@ -49,7 +49,7 @@ def test_check_reports_each_outcome_through_real_requests(tmp_path):
 
 
 def test_redirects_stay_on_the_server(shell):
-    with closing(Web()) as other, closing(Web()) as web:
+    with closing(Web()) as other, closing(Web(hosts=3)) as web:
         web.pages |= {
             "/old/search": redirect("/new/search", 308),
             "/new/search": Answer(json.dumps(results("https://a.org/"))),
@@ -57,8 +57,8 @@ def test_redirects_stay_on_the_server(shell):
             "/loop/search": redirect("/loop/search", 302),
             "/html/": redirect("/after", 303),
         }
-        engines = [f"searxng={web.url('/old')}", f"brave={web.url()}"]
-        engines += [f"searxng={web.url('/loop')}", f"duckduckgo={web.url()}"]
+        engines = [f"searxng={web.url('/old')}", f"brave={web.url(host=1)}"]
+        engines += [f"searxng={web.url('/loop')}", f"duckduckgo={web.url(host=2)}"]
         flags = ["--delay=0", *(f"--engine={engine}" for engine in engines)]
         done = shell.t2s("engines", "--check", "--json", *flags, status=1, env=KEYS)
     assert [row["outcome"] for row in done.rows] == ["results", "error", "error", "empty"]

@@ -35,7 +35,8 @@ def ask(shell, serve):
     def run(*words, status=0):
         web.log.clear()
         env = KEYS | {"SCRAPY_SETTINGS_MODULE": "engines"}
-        run.done = shell.t2s(*words, "--delay=0", "--allow-private", env=env, status=status)
+        flags = "--delay=0", "--allow-private", "--contact=me"  # or Wikipedia's calls are 6 s apart
+        run.done = shell.t2s(*words, *flags, env=env, status=status)
         calls = [(hit.path.split("/")[1], KEY in str(hit)) for hit in web.log]
         asked = {name for name, _ in calls} - {"robots.txt", "p0"}
         return asked, {name for name, has_key in calls if has_key}
