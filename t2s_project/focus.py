@@ -31,6 +31,7 @@ from t2s_project.page.duplicates import Fingerprint
 from t2s_project.page.signals import declares_challenge
 from t2s_project.page.urls import canonical_url
 from t2s_project.pipelines import PIPELINES, OntologyPipeline, TaxonomyPipeline
+from t2s_project.runner.summary import moved_lines
 from t2s_project.scoring.links import LinkFeatures
 from t2s_project.scoring.scorer import next_training_at
 from t2s_project.scoring.topic.summary import reading
@@ -214,7 +215,8 @@ class Focus(TopicExtension):
         is_whole = reason not in ("shutdown", "cancelled", "failed")
         try:
             if self._store and self._is_open:
-                logger.info("%s", plain(await self._store.finish(self.analyzer, is_whole)))
+                line, moved = await self._store.finish(self.analyzer, is_whole)
+                logger.info("%s", plain(" ".join([line, *moved_lines(moved)])))
         except Exception as error:
             report_failure(self.crawler, error)
 

@@ -17,11 +17,11 @@ from t2s_project.config.topic import Definition, check_agreement, sources, unpac
 from t2s_project.export.feeds import check_target, export
 from t2s_project.export.since import note_run_end, note_run_start
 from t2s_project.reports.counts import some
-from t2s_project.scoring.topic.model import Topic
+from t2s_project.scoring.topic.model import Topic, unpack_topic
 from t2s_project.store import privacy
 from t2s_project.store.doubts import Settled
 from t2s_project.store.locks import crawl_lock
-from t2s_project.store.model import CrawlInfo
+from t2s_project.store.model import CrawlInfo, Moved
 from t2s_project.store.records import Record, Visit, VisitResult
 from t2s_project.store.store import Store
 from t2s_project.worker.analysis import PageAnalyzer
@@ -60,8 +60,8 @@ class LocalStore:
         visit = Visit(url=url, fetched_at=time.time(), result=result, moved_to=moved_to)
         self._waiting.append(visit)
 
-    async def finish(self, analyzer: PageAnalyzer, is_whole: bool) -> str:
-        """File the pages and write the feeds. Returns a line for the log."""
+    async def finish(self, analyzer: PageAnalyzer, is_whole: bool) -> tuple[str, Moved]:
+        """File the pages and write the feeds. Returns a line for the log, and what has moved."""
         return await asyncio.wrap_future(self._thread.submit(self._finish, analyzer, is_whole))
 
     def _join(self, store: Store, definition: Definition) -> Definition:
@@ -79,7 +79,7 @@ class LocalStore:
             self._run.enter_context(crawl_lock(self._data, crawl, "run", wait=False, shared=True))
         return stored
 
-    def _finish(self, analyzer: PageAnalyzer, is_whole: bool) -> str:
+    def _finish(self, analyzer: PageAnalyzer, is_whole: bool) -> tuple[str, Moved]:
         crawl, settled = self._crawl, Settled()
         with self._feeds, self._store as store:
             self._write()
@@ -88,7 +88,7 @@ class LocalStore:
                 self._settle_language(analyzer.definition.topic)
                 if is_over := is_whole and self._is_alone():
                     settled = store.settle(crawl)
-                file_finally(store, crawl, analyzer)
+                moved = file_finally(store, crawl, analyzer)
                 if is_over:
                     note_run_end(store, crawl)
                 counts = store.counts(crawl)
@@ -99,12 +99,12 @@ class LocalStore:
             line += (
                 f" {held:,} seem to have vanished at once, and stay until a later run confirms it."
             )
-        return f"{line} The feeds are in {out}." if out else line
+        return f"{line} The feeds are in {out}." if out else line, moved
 
     def _settle_language(self, ours: Topic) -> None:
         """Give the stored topic the language that the first page has decided, and nothing else."""
         info = self._store.crawl(self._crawl)
-        if (stored := msgpack.decode(info.topic, type=Topic)).is_language_open:
+        if (stored := unpack_topic(info.topic)).is_language_open:
             spec = replace(stored.spec, language=ours.spec.language)
             self._store.save_crawl(replace(info, topic=msgpack.encode(replace(ours, spec=spec))))
 

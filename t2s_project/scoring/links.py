@@ -2,12 +2,14 @@
 
 import math
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Container
 from itertools import islice
+from operator import attrgetter
 from typing import NamedTuple
 from urllib.parse import unquote
 
 import numpy as np
+from msgspec import Struct
 
 from t2s_project.knowledge.analyzer import LONGEST_TEXT
 from t2s_project.page.document import Document, Link
@@ -52,13 +54,24 @@ class Name(NamedTuple):
     words: tuple[str, ...]
 
 
+_NAMING = attrgetter("naming")
+
+
+class Target(Struct, gc=False):
+    """What a URL itself says."""
+
+    name: Name  # of its last step
+    path: str  # the words of all its steps
+    nearness: float | None = None  # their cosine with the query, once it is worked out
+
+
 class LinkFeatureExtractor:
     """Reads links in one language. What it knows of a word or a name is worked out once."""
 
     def __init__(self, model: RelevanceModel, language: str, size: int) -> None:
         self._model, self._language, self.matcher = model, language, model.matcher
         self._names = Memo(self._name, size)
-        self._ends = Memo(self._end, size)
+        self._targets = Memo(self._target, size)
 
     def features(
         self, document: Document, shared: LinkFeatures, counts: TermCounts, skip: Container[str]
@@ -66,57 +79,60 @@ class LinkFeatureExtractor:
         """`shared` has what is the same for all the page's links, and `counts` its terms."""
         if not (links := [link for link in document.links if link.url not in skip]):
             return []
-        ends = [self._ends[link.url] for link in links]
+        targets = [self._targets[link.url] for link in links]
         written = (self._names[link.anchor[:MAX_NAME]] for link in links)
-        names = [b if b.naming > a.naming else a for a, (b, _) in zip(written, ends, strict=True)]
-        uses = iter(counts.frequencies_of([word for name in names for word in name.words]))
-        page = counts.tokens or self._model.analyzer.tokens("", self._language)
-        scores = self._meanings(document, links, [path for _, path in ends], page)
+        names = [max(a, b.name, key=_NAMING) for a, b in zip(written, targets, strict=True)]
+        # Navigation, footers and adverts have no words around their links, and no mentions.
+        placed = [n for n, link in enumerate(links) if not document.blocks[link.block].noise]
+        around = self._read(document, [links[n] for n in placed], targets, counts.tokens)
+        uses = iter(counts.frequencies_of([word for n in placed for word in names[n].words]))
+        context = [(0.0, 0.0)] * len(links)
+        for n, block in zip(placed, around, strict=True):
+            least = min(islice(uses, len(names[n].words)), default=0)
+            context[n] = block, least / (least + MANY_MENTIONS)
         crowd = min(math.log(len(document.links), MANY_LINKS), 1.0)
         folder = document.url.partition("?")[0].rpartition("/")[0] + "/"
         is_deep, found = folder.count("/") > 3, []
-        for link, (naming, rarity, words), (block, path) in zip(links, names, scores, strict=True):
-            least = min(islice(uses, len(words)), default=0) * (
-                not document.blocks[link.block].noise
-            )
+        for link, name, near, target in zip(links, names, context, targets, strict=True):
             below = float(is_deep and link.url.startswith(folder))
-            own = block, least / (least + MANY_MENTIONS), crowd, naming, below, rarity, path
+            own = *near, crowd, name.naming, below, name.rarity, target.nearness or 0.0
             found.append((link.url, LinkFeatures(shared.page, *own, shared.trail)))
         return found
 
-    def _meanings(
-        self, document: Document, links: list[Link], paths: list[str], page: Tokens
-    ) -> Iterable[tuple[float, float]]:
-        """How near to the topic the words around each anchor are, and those of each path.
+    def _read(
+        self, document: Document, links: list[Link], targets: list[Target], page: Tokens | None
+    ) -> list[float]:
+        """How near to the topic the words around each link are. New targets get their nearness.
 
         A window is a slice of the page's own tokens. Only blocks outside the main text are read.
         """
-        added, first = paths.copy(), len(page.lines) - 1
-        own = document.text.split("\n") if len(document.text) <= LONGEST_TEXT else []
+        model, new = self._model, [target for target in targets if target.nearness is None]
+        if not (links or new):
+            return []
+        tokens = page or model.analyzer.tokens("", self._language)
+        added, first = [target.path for target in new], len(tokens.lines) - 1
+        own = document.text.split("\n") if links and len(document.text) <= LONGEST_TEXT else []
         lines = dict(zip(own, range(1, first), strict=False))  # line 0 is the title
-        windows = [(line, 0.0, 1.0) for line in range(first, first + len(paths))]
+        windows = [(line, 0.0, 1.0) for line in range(first, first + len(new))]
         for link in links:
-            text, noise = document.blocks[link.block]
-            if not (noise or text in lines):
+            if (text := document.blocks[link.block].text) not in lines:
                 lines[text] = first + len(added)
                 added.append(text[:LONGEST_BLOCK].replace("\n", " "))
-            length = len(text) if lines.get(text, 0) < first else min(len(text), LONGEST_BLOCK)
-            # Navigation, footers and adverts have no words around their links.
-            windows.append((0, 0, 0) if noise else (lines[text], *_window(text, link, length)))
-        model, count = self._model, len(links)
-        tokens = page.followed_by(model.analyzer.tokens("\n".join(added), self._language))
-        tokens = tokens.select(
-            model.sketcher.counted(tokens.dictionary, tokens.ids, self._language)
-        )
+            length = len(text) if lines[text] < first else min(len(text), LONGEST_BLOCK)
+            windows.append((lines[text], *_window(text, link, length)))
+        if added:
+            tokens = tokens.followed_by(model.analyzer.tokens("\n".join(added), self._language))
+        counted = model.sketcher.counted(tokens.dictionary, tokens.ids, self._language)
+        tokens = tokens.select(counted)
         vectors = vectors_in(self._language).of_spans(tokens, *tokens.spans(windows))
-        nearest = np.maximum.reduce(vectors[:count] @ model.meaning.alternatives.T, 1, initial=0)
-        around = np.maximum(vectors[count:] @ model.direction, 0)
-        return zip(around.tolist(), nearest.tolist(), strict=True)
+        cosines = (vectors[: len(new)] @ model.meaning.alternatives.T).tolist()
+        for target, row in zip(new, cosines, strict=True):
+            target.nearness = max(0.0, *row)
+        return list(np.maximum(vectors[len(new) :] @ model.direction, 0).tolist())
 
-    def _end(self, url: str) -> tuple[Name, str]:
-        """What the URL's last step names, and the words of its whole path."""
+    def _target(self, url: str) -> Target:
         folders, last = url_words(url)
-        return self._names[last], f"{folders} {last}"
+        return Target(self._names[last], f"{folders} {last}")
 
     def _name(self, text: str) -> Name:
         analyzer, language = self._model.analyzer, self._language

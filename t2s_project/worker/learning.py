@@ -5,14 +5,12 @@ import logging
 from collections.abc import Sequence
 from contextlib import suppress
 
-import msgspec
-
 from t2s_project.frontier.claims import Claims
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.messages import Progress
 from t2s_project.frontier.server import OutageError
 from t2s_project.scoring.topic.feedback import Example
-from t2s_project.scoring.topic.model import Topic
+from t2s_project.scoring.topic.model import Topic, unpack_topic
 from t2s_project.scoring.topic.summary import reading
 from t2s_project.worker.analysis import PageAnalyzer
 
@@ -78,4 +76,4 @@ class Learner:
     def _propose(self, language: str) -> tuple[bool, Topic]:
         proposed, _ = self.analyzer.definition.in_language(language).packed()
         is_first = self._frontier.settle_topic(proposed)
-        return is_first, msgspec.msgpack.decode(self._frontier.blob("topic"), type=Topic)
+        return is_first, unpack_topic(self._frontier.blob("topic"))
