@@ -66,7 +66,10 @@ def cases() -> Iterator[Case]:
 def accuracies(draws: list[FilingWeights], model: str | None, case: Case) -> list[float]:
     filer = Filer(case.knowledge, Analyzer(case.knowledge), model=model)
     with crawled(case.corpus.documents, case.knowledge) as store:
-        reader, drawn = BatchReader(store, filer), CorpusSample(store, CRAWL).sample
+        reader, drawn = (
+            BatchReader(store, filer),
+            [page.id for page in CorpusSample(store, CRAWL).sample],
+        )
         sample = reader.read(drawn, compared := reader.classes_to_compare(drawn))
     labels = {page.url: row for page, row in zip(*case.corpus[:2], strict=True)}
     around, found = Neighbourhood(sample.pages), []

@@ -20,7 +20,6 @@ from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.scoring.filing.levels import LEAST_FIT, Evidence
 from t2s_project.scoring.placement import ConceptMatch, Placement
 from t2s_project.store.model import Analysis
-from t2s_project.store.results import Entry
 from t2s_project.store.store import Store
 from t2s_project.text.embedding_cache import EmbeddingCache
 from t2s_project.text.embeddings import load_encoder, opening
@@ -43,10 +42,10 @@ class Verdict(NamedTuple):
     was: Placement | None = None  # by the model's previous fit
 
 
-Judge = Callable[[Sequence[Entry]], list[Verdict]]
+Judge = Callable[[Sequence[int]], list[Verdict]]  # by the pages' ids
 
 
-def unjudged(pages: Sequence[Entry]) -> list[Verdict]:
+def unjudged(pages: Sequence[int]) -> list[Verdict]:
     """For pages without a topic."""
     return [Verdict()] * len(pages)
 
@@ -105,7 +104,7 @@ class BatchReader:
         )
         self._names = Memo(partial(_Names, filer.analyzer, names), 32)
 
-    def classes_to_compare(self, sample: Sequence[Entry]) -> Ints:
+    def classes_to_compare(self, sample: Sequence[int]) -> Ints:
         if len(self.filer.tree) <= MOST_CLASSES:
             return np.arange(len(self.filer.tree))
         votes = Counter[int]()
@@ -113,18 +112,18 @@ class BatchReader:
             votes.update(dict(zip(page.fits, (4, 1, 1), strict=False)))
         return np.sort(sorted(votes, key=lambda n: (-votes[n], n))[:MOST_CLASSES]).astype(int)
 
-    def read(self, entries: Sequence[Entry], compared: Ints) -> Batch:
-        pages, filer, embeddings = list[PageFeatures](), self.filer, self._embeddings(entries)
-        kept = np.empty((len(Evidence._fields), len(entries), len(compared)), np.float32)
-        for rows in blocks(len(entries), _CELLS // (len(filer.tree) + 200) + 1):
-            stored = self._store.analyses_of([entry.id for entry in entries[rows]])
+    def read(self, ids: Sequence[int], compared: Ints) -> Batch:
+        pages, filer, embeddings = list[PageFeatures](), self.filer, self._embeddings(ids)
+        kept = np.empty((len(Evidence._fields), len(ids), len(compared)), np.float32)
+        for rows in blocks(len(ids), _CELLS // (len(filer.tree) + 200) + 1):
+            stored = self._store.analyses_of(ids[rows])
             features = list(map(self._features, stored))
             evidence = filer.evidence(features)
             if filer.model:
                 evidence = evidence._replace(model=embeddings[rows] @ self._class_embeddings.T)
             for part, found in zip(kept, evidence, strict=True):
                 part[rows] = np.broadcast_to(found, evidence.words.shape)[:, compared]
-            verdicts, fits = self._judge(entries[rows]), _best(evidence.fit(filer.weights))
+            verdicts, fits = self._judge(ids[rows]), _best(evidence.fit(filer.weights))
             pages += map(self._page, stored, features, verdicts, fits, vectors_of(features))
         return Batch(pages, Evidence(*kept), embeddings)
 
@@ -169,12 +168,12 @@ class BatchReader:
         sections = bag_of([] if page.soft_error else sections_of(page.url))
         return PageFeatures(*page[:3], own, verdict, concepts, fits, vector, links, sections)
 
-    def _embeddings(self, entries: Sequence[Entry]) -> Floats:
+    def _embeddings(self, ids: Sequence[int]) -> Floats:
         if not self.filer.model:
-            return np.zeros((len(entries), 0), np.float32)
-        store = self._store
-        found = self._embed([opening(store.page(e.id).title, store.text(e.id)) for e in entries])
-        return np.where([[entry.soft_error] for entry in entries], 0, found)
+            return np.zeros((len(ids), 0), np.float32)
+        pages = list(map(self._store.page, ids))
+        found = self._embed([opening(page.title, self._store.text(page.id)) for page in pages])
+        return np.where([[page.soft_error] for page in pages], 0, found)
 
     @cached_property
     def _embed(self) -> Callable[[list[str]], Floats]:

@@ -1,6 +1,6 @@
 """New clusters: the subtopics of a crowded class, and classes for groups in Unsorted."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,20 +8,24 @@ from functools import cached_property
 import numpy as np
 
 from t2s_project.clusters.batch import PageFeatures
-from t2s_project.clusters.groups import LEAST_GROUP, find_groups
-from t2s_project.clusters.history import History, members
+from t2s_project.clusters.kmeans import LEAST_GROUP, find_groups
 from t2s_project.clusters.labels import Label, Labeller
 from t2s_project.clusters.naming import ANY_NAME, CLEAR_NAME, GOOD_NAME, Standard
 from t2s_project.clusters.neighbours import Located
-from t2s_project.scoring.filing.arrays import Ints
+from t2s_project.scoring.filing.arrays import Ints, term_key
 from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.scoring.placement import UNSORTED
-from t2s_project.store.grown import Division, GrownCluster, TypicalPage
+from t2s_project.store.grown import Division, GrownCluster, Member, TypicalPage
 
 CROWDED = 16, 40, 40  # pages from which a cluster may split, at each level under a class
 WHOLE = 0.9  # a group with more than this share of a cluster's pages is the cluster itself
 TYPICAL_PAGES = 3
 LEAST_VOTES = 0.25  # of all its neighbours, for a page to join a cluster
+
+MOST_CHANGE = 0.3  # the share of a class's pages that may come or change before a new division
+MOST_LOSS = 0.7  # and the share that may go
+SAME_PAGE = 8  # bits of 64 in which a page's signature may change
+SAME_CLUSTER = 0.5  # the share of their pages that two clusters must have in common
 
 
 @dataclass
@@ -56,6 +60,35 @@ class GrownClusters:
             for depth in range(len(_parent(source)) + 1, len(path) + 1)
             if path != source
         }
+
+
+class History:
+    """An earlier division, against its class's present rows. It keeps names from run to run."""
+
+    def __init__(self, division: Division, pages: Sequence[PageFeatures], rows: Ints) -> None:
+        self.division, self._size = division, len(rows)
+        known = ((row, division.members.get(term_key(pages[row].url))) for row in rows.tolist())
+        self.paths = {  # of the pages that are about what they were
+            row: member.path
+            for row, member in known
+            if member and (member.signature ^ _signature(pages[row])).bit_count() <= SAME_PAGE
+        }
+
+    def holds(self) -> bool:
+        least = (1 - MOST_CHANGE) * self._size, (1 - MOST_LOSS) * len(self.division.members)
+        return len(self.paths) >= max(least)
+
+    def name_of(self, parent: ClassPath, group: Ints) -> str:
+        """That of the earlier cluster under `parent` with mostly the same pages; or none."""
+        depth, grown = len(parent), self.division.paths
+        names = {
+            row: path[depth] if path in grown and path[:depth] == parent != path else ""
+            for row, path in self.paths.items()
+        }
+        inside = Counter(names[row] for row in group.tolist() if row in names)
+        name, shared = max(inside.items(), key=lambda pair: pair[::-1], default=("", 0))
+        either = inside.total() + list(names.values()).count(name) - shared
+        return name if shared > SAME_CLUSTER * either else ""
 
 
 class Growth:
@@ -112,7 +145,8 @@ class Growth:
             clusters += self._restored(history)
             if standard == ANY_NAME:
                 self._join([row for row in rows.tolist() if self.paths[row] == (UNSORTED,)])
-            found = members((self._pages[row], self.paths[row]) for row in rows)
+            pages = ((self._pages[row], self.paths[row]) for row in rows)
+            found = {term_key(page.url): Member(path, _signature(page)) for page, path in pages}
             division = Division(division.source, division.on_topic, found, clusters)
         if len(rows) >= LEAST_GROUP:
             self.divisions.append(division)
@@ -171,6 +205,10 @@ class Growth:
         voted = [self.grown.voted(self._classes[row], self._sample, row) for row in rows]
         for row, path in zip(rows, voted, strict=True):
             self.paths[row] = path
+
+
+def _signature(page: PageFeatures) -> int:
+    return int.from_bytes(np.packbits(page.vector[:64] > 0).tobytes())
 
 
 def _parent(source: ClassPath) -> ClassPath:

@@ -1,4 +1,4 @@
-"""For each page, the pages of the sample that are most like it in content, links and section."""
+"""A k-nearest-neighbour graph: the pages of the sample most alike in content, links and section."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -10,7 +10,7 @@ from t2s_project.clusters.moves import Moves
 from t2s_project.clusters.stored import CorpusModel, load
 from t2s_project.scoring.filing import levels
 from t2s_project.scoring.filing.hierarchy import TOP, ClassPath, Hierarchy
-from t2s_project.scoring.placement import UNSORTED, Placement, Scores
+from t2s_project.scoring.placement import Placement, Scores
 from t2s_project.scoring.scorer import KEPT_SAMPLES, CrawlScorer, Learned
 from t2s_project.scoring.topic.feedback import Feedback, fit_feedback, hashed_terms
 from t2s_project.scoring.topic.sketch import Sketch
@@ -144,13 +144,7 @@ def _moved(packed: bytes, path: ClassPath, tree: Hierarchy, scores: Scores | Non
         scores = old.scores
     elif scores is None:
         scores = Scores() if number == TOP else _FOLLOWER
-    return msgpack.encode(Placement(path, scores, old.concepts, grown_levels(tree, path)))
-
-
-def grown_levels(tree: Hierarchy, path: ClassPath) -> int:
-    if (number := tree.nearest(path)) != TOP:
-        return len(path) - len(tree.paths[number])
-    return len(path) - (path[0] == UNSORTED)
+    return msgpack.encode(Placement(path, scores, old.concepts, tree.grown_levels(path)))
 
 
 def held_out_relevances(store: Store, crawl: str) -> dict[str, float]:

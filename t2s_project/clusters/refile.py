@@ -1,19 +1,21 @@
 """The end of every run: the model of the corpus is applied to what is new, or fitted again."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from typing import Literal
 
 from msgspec import msgpack
 from msgspec.structs import replace
 
+from t2s_project.clusters import verdicts
 from t2s_project.clusters.batch import BatchReader, Judge, Verdict
+from t2s_project.clusters.corrections import description_examples, page_sketch
 from t2s_project.clusters.filing import file_pages
 from t2s_project.clusters.naming import capitalised
-from t2s_project.clusters.overlay import Overlay
+from t2s_project.clusters.overlay import Overlay, held_out_relevances
 from t2s_project.clusters.reanalysis import CURRENT_UNTIL, found_instances, update_terms
-from t2s_project.clusters.sample import CorpusSample
+from t2s_project.clusters.sample import CorpusSample, drawn
+from t2s_project.clusters.space import blocks
 from t2s_project.clusters.stored import CorpusModel, basis, load, save
-from t2s_project.clusters.verdicts import fit_verdicts, judge, keep_borderline
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.annotations import with_instances
 from t2s_project.knowledge.load import pack, unpack
@@ -21,9 +23,11 @@ from t2s_project.knowledge.model import Knowledge
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.filing.hierarchy import ClassPath, Hierarchy
 from t2s_project.scoring.placement import UNSORTED, Placement
-from t2s_project.scoring.scorer import CrawlScorer
+from t2s_project.scoring.scorer import KEPT_SAMPLES, CrawlScorer
 from t2s_project.scoring.spec import Strategy
-from t2s_project.scoring.topic.model import Topic
+from t2s_project.scoring.topic.feedback import hashed_terms
+from t2s_project.scoring.topic.model import Topic, unpack_topic
+from t2s_project.scoring.topic.sketch import Sketch
 from t2s_project.scoring.topic.summary import asked_for
 from t2s_project.store.answers import ModelAnswers
 from t2s_project.store.grown import has_divisions, save_divisions
@@ -51,7 +55,7 @@ def refile(store: Store, crawl: str, filer: Filer | None = None, *, refit: Refit
     corpus = CorpusSample(store, crawl)
     before = store.feed_clusters(crawl)
     old = load(corpus.results, CorpusModel) or CorpusModel()
-    # Those that stay as they are where a new fit leaves a doubt.
+    # Those that stay as they are where a new fit is undecided.
     adopted = released if has_divisions(store, crawl) and not refit else set()
     filed = adopted | {page.id for page in corpus.pages if page.model != PROVISIONAL}
     steady = filed if old.verdicts_basis == stored.verdicts_basis else adopted
@@ -69,9 +73,8 @@ def follow_answers(store: Store, crawl: str, *, may_file: bool = True) -> None:
         pass
     with crawl_lock(store.data, crawl, "store"):
         results, stored = Results(store, crawl), _Crawl(store, crawl)
-        is_stale = (
-            load(results, CorpusModel) or CorpusModel()
-        ).verdicts_basis != stored.verdicts_basis
+        model = load(results, CorpusModel) or CorpusModel()
+        is_stale = model.verdicts_basis != stored.verdicts_basis
         if may_file and ((is_stale or results.unfiled()) if is_idle else results.missing()):
             refile(store, crawl)
         else:
@@ -83,7 +86,7 @@ class _Crawl:
 
     def __init__(self, store: Store, crawl: str, filer: Filer | None = None) -> None:
         self._store, self._name, self._filer, info = store, crawl, filer, store.crawl(crawl)
-        self.knowledge, self._topic = unpack(info.knowledge), msgpack.decode(info.topic, type=Topic)
+        self.knowledge, self._topic = unpack(info.knowledge), unpack_topic(info.topic)
         topic, spec = self._topic, self._topic.spec
         self.analyzer = filer.analyzer if filer else topic.analyzer(self.knowledge)
         self._scorer = CrawlScorer(topic, self.analyzer, info.learned)
@@ -107,11 +110,11 @@ class _Crawl:
         else:
             # Stale until the verdicts are stored, in case this process is killed.
             save(corpus.results, replace(model, verdicts_basis=b""))
-            new, chosen = corpus.pages, tuple(fit_verdicts(corpus, self._scorer))
+            new, chosen = corpus.pages, self._fit_verdicts(corpus)
             model = CorpusModel(model.version, self.verdicts_basis, b"", len(new), 0, chosen)
-        judge(corpus, new, self._scorer)
+        self._apply_verdicts(corpus, new)
         if is_due and steady:
-            keep_borderline(corpus, steady, self._scorer)
+            self._keep_borderline(corpus.results, steady)
         save(corpus.results, model)
         return model
 
@@ -131,31 +134,65 @@ class _Crawl:
         if model.instances:
             knowledge = with_instances(knowledge, model.instances)
             filer = self._new_filer(knowledge, self._topic.analyzer(knowledge))
-        verdicts = self._verdicts(corpus.results, _home(filer, self._topic), steady)
-        reader = BatchReader(store, filer, verdicts, stamp, [name for name, _ in model.instances])
+        judge = self._judge(corpus.results, _home(filer, self._topic), steady)
+        reader = BatchReader(store, filer, judge, stamp, [name for name, _ in model.instances])
         file_pages(corpus, reader, model, is_stale)
-
-    def _new_filer(self, knowledge: Knowledge, analyzer: Analyzer) -> Filer:
-        spec = self._topic.spec
-        return Filer(knowledge, analyzer, strategy=spec.strategy, model=spec.model)
 
     def show(self) -> None:
         tree = Hierarchy(entry.path for entry in self.knowledge.classes)
         with self._store.transaction():
             Overlay(self._store, self._name, self._scorer).show(tree)
 
-    def _verdicts(self, results: Results, home: ClassPath | None, steady: Set[int]) -> Judge:
+    def _fit_verdicts(self, corpus: CorpusSample) -> tuple[int, ...]:
+        """Returns the pages that the scorer has learned from."""
+        store, model = self._store, self._scorer.model
+        pages = dict.fromkeys([*corpus.seeds(), *drawn(corpus.sample, len(corpus.sample))])
+        chosen = [page.id for page in pages if not page.soft_error][:KEPT_SAMPLES]
+        sample = ((page_sketch(store, p, model), not p.depth) for p in store.analyses_of(chosen))
+        learned = verdicts.fit(self._scorer, sample, description_examples(store, self._name, model))
+        with store.transaction():
+            store.save_crawl(replace(store.crawl(self._name), learned=learned))
+        return tuple(chosen)
+
+    def _apply_verdicts(self, corpus: CorpusSample, pages: Sequence[Entry]) -> None:
+        store, model, judged = self._store, self._scorer.model, {page.id for page in pages}
+
+        def contents() -> Iterator[tuple[Sketch | None, list[str]]]:
+            for some in blocks(len(pages)):
+                terms = []
+                for page in store.analyses_of([entry.id for entry in pages[some]]):
+                    sketch = None if page.soft_error else page_sketch(store, page, model)
+                    terms.append((hashed_terms(sketch), page.id))
+                    yield sketch, page.links()
+                corpus.results.save_terms(terms)
+
+        others = ((page, store.outlinks(page.id)) for page in corpus.pages if page.id not in judged)
+        corpus.results.save_verdicts(verdicts.apply(model, pages, contents(), others))
+
+    def _keep_borderline(self, results: Results, pages: Set[int]) -> None:
+        taught, kept = held_out_relevances(self._store, self._name), list[verdicts.Relevances]()
+        feedback = Overlay(self._store, self._name, self._scorer, only=taught).feedback
+        for rows in results.batches(terms=bool(feedback.terms), point=False):
+            steady = [row for row in rows if row.id in pages]
+            kept += verdicts.hysteresis(steady, feedback, self._scorer.threshold)
+        results.save_verdicts(kept)
+
+    def _new_filer(self, knowledge: Knowledge, analyzer: Analyzer) -> Filer:
+        spec = self._topic.spec
+        return Filer(knowledge, analyzer, strategy=spec.strategy, model=spec.model)
+
+    def _judge(self, results: Results, home: ClassPath | None, steady: Set[int]) -> Judge:
         overlay = Overlay(self._store, self._name, self._scorer)
 
-        def verdicts(pages: Sequence[Entry]) -> list[Verdict]:
-            rows, found = results.rows(page.id for page in pages), []
+        def judge(pages: Sequence[int]) -> list[Verdict]:
+            rows, found = results.rows(pages), []
             for row, (_, on_topic) in zip(rows, overlay.verdicts(rows), strict=True):
                 packed = row.home if row.home and on_topic else row.placement
                 was = msgpack.decode(packed, type=Placement) if row.id in steady else None
                 found.append(Verdict(row.relevance, on_topic, home, was))
             return found
 
-        return verdicts
+        return judge
 
 
 def _moved(before: dict[int, ClassPath], after: dict[int, ClassPath], new: set[int]) -> Moved:
@@ -187,7 +224,7 @@ def _choose(
 ) -> None:
     with store.transaction():
         info = store.crawl(crawl)
-        old, topic = unpack(info.knowledge), msgpack.decode(info.topic, type=Topic)
+        old, topic = unpack(info.knowledge), unpack_topic(info.topic)
         spec = replace(topic.spec, strategy=strategy or topic.spec.strategy)
         spec = spec if model is None else replace(spec, model=model or None)
         if knowledge is not None and knowledge != old:

@@ -13,7 +13,7 @@ from t2s_project.page.document import Document
 from t2s_project.reports.counts import some
 from t2s_project.scoring.scorer import CrawlScorer, training_sample
 from t2s_project.scoring.spec import THRESHOLD
-from t2s_project.scoring.topic.model import Topic
+from t2s_project.scoring.topic.model import Topic, unpack_topic
 from t2s_project.store.answers import (
     AnswerSet,
     present_answers,
@@ -40,7 +40,7 @@ def carry_answers(
 
     @cache
     def subject(packed: bytes) -> Subject:
-        return Subject(msgpack.decode(packed, type=Topic), knowledge, store, crawl)
+        return Subject(unpack_topic(packed), knowledge, store, crawl)
 
     if forget:
         store.forget_verdicts(crawl)

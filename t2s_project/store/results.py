@@ -63,6 +63,15 @@ class Row(NamedTuple):
     point: bytes | None
 
 
+class Assignment(NamedTuple):
+    """What the model of the clusters gives for a page; see `Row`."""
+
+    id: int
+    placement: bytes
+    home: bytes | None = None
+    point: bytes = b""
+
+
 class Results:
     """Those of one crawl."""
 
@@ -140,10 +149,9 @@ class Results:
     def save_terms(self, rows: Iterable[tuple[bytes, int]]) -> None:
         self._write("UPDATE results SET terms = ?1 WHERE page = ?2 AND terms IS NOT ?1", rows)
 
-    def save_clusters(self, rows: Iterable[tuple[int, bytes, bytes | None, bytes, int]]) -> None:
-        """Each is the model's version, the placement, that at home, the point and the page."""
-        sql = "UPDATE results SET model = ?, placement = ?, home = ?, point = ? WHERE page = ?"
-        self._write(sql, rows)
+    def save_clusters(self, version: int, pages: Iterable[Assignment]) -> None:
+        sql = "UPDATE results SET model = ?1, placement = ?3, home = ?4, point = ?5 WHERE page = ?2"
+        self._write(sql, ((version, *page) for page in pages))
 
     def pass_to_copies(self) -> None:
         self._write(_COPIES, [(self._crawl,)])

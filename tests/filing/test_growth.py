@@ -4,7 +4,7 @@ import random
 import pytest
 
 from t2s_project.cli.main import main
-from t2s_project.clusters import growth, history
+from t2s_project.clusters import growth
 from t2s_project.clusters.phrases import Titles
 from t2s_project.clusters.refile import follow_answers, recluster
 from t2s_project.store.grown import grown_clusters, save_divisions
@@ -100,7 +100,7 @@ def test_a_move_within_a_class_moves_no_other_page(stored, capsys, cluster, coun
 def test_a_cluster_that_the_user_has_used_outlasts_a_new_division(stored, monkeypatch):
     stored.refile()
     stored.store.correct("c", Correction("http://site.test/kite", WADING))
-    monkeypatch.setattr(history, "MOST_CHANGE", -1)
+    monkeypatch.setattr(growth, "MOST_CHANGE", -1)
     monkeypatch.setattr(growth, "find_groups", lambda sample, rows: [])
     for _ in range(2):
         inside = {url for url, now in stored.refile().items() if now == "/".join(WADING)}

@@ -1,19 +1,22 @@
 """What a class stands for, from its name, its terms, its senses and its ontology domain."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from t2s_project.knowledge.load import shipped_classes
 from t2s_project.knowledge.model import TaxonomyClass
 from t2s_project.scoring.filing.hierarchy import ClassPath
-from t2s_project.scoring.filing.loans import Loan, Loans
 from t2s_project.scoring.filing.names import NameReader, is_catch_all
 from t2s_project.scoring.filing.ontology import Ontology
 from t2s_project.text.lexicon import load_lexicon
 
 ENOUGH_TERMS = 8  # a class that lists this many needs no guesses from its name
 CONCEPT_STEP = 0.85  # what a label keeps of its weight, per level under the class's domain
+ALIGNED_STEP = 0.75  # and a shipped class, per level under the one of the same name
+
+Aligned = tuple[int, float]  # a shipped class's number, and its weight
 
 
 class Facet(NamedTuple):
@@ -40,6 +43,34 @@ def is_bare(entry: TaxonomyClass) -> bool:
     return not entry.senses and len(entry.terms) < ENOUGH_TERMS
 
 
+class Alignment:
+    """Matches a bare name to the shipped classes with the same name, and to those under them."""
+
+    def __init__(self, names: NameReader) -> None:
+        self._names = names
+
+    def of(self, name: str, above: ClassPath = ()) -> tuple[Aligned, ...]:
+        """Without a class that means the name in a sense which the classes `above` rule out."""
+        meant = self._names.senses(name, above)
+        return tuple(
+            aligned
+            for key in self._names.keys(name)
+            for namesake, subtree in self._namesakes.get(key, {}).items()
+            if not (above and meant) or meant.keys() & self._names.senses(name, namesake)
+            for aligned in subtree
+        )
+
+    @cached_property
+    def _namesakes(self) -> dict[frozenset[str], dict[ClassPath, list[Aligned]]]:
+        keys = {entry.path: self._names.keys(entry.path[-1]) for entry in shipped_classes()}
+        found: dict[frozenset[str], dict[ClassPath, list[Aligned]]] = defaultdict(dict)
+        for number, entry in enumerate(shipped_classes()):
+            for steps in range(len(entry.path)):
+                for key in keys[path := entry.path[: len(entry.path) - steps]]:
+                    found[key].setdefault(path, []).append((number, ALIGNED_STEP**steps))
+        return found
+
+
 class Describer:
     """Describes the classes of a taxonomy for the pages of one language."""
 
@@ -49,8 +80,8 @@ class Describer:
         self._classes, self._ontology = classes, ontology
         self._names, self._language = names, language
         self._domains = {domain for domain in ontology.own_domains if domain is not None}
-        self._borrowed = cache(self._borrow)
-        self._loans = Loans(names)
+        self._shipped = cache(self._shipped_facet)
+        self._alignment = Alignment(names)
 
     def descriptions(self) -> list[Description]:
         """One facet for a class that lists its terms; for a bare name, one per part of it."""
@@ -66,7 +97,7 @@ class Describer:
         if known.terms and sum(map(len, words)) == 1:
             return [[merged(known, words[0][0])]]
         phrases = [
-            self._borrowed(self._loans.to(" ".join(units)))
+            self._shipped(self._alignment.of(" ".join(units)))
             for units in alternatives
             if len(units) > 1
         ]
@@ -79,7 +110,9 @@ class Describer:
 
     def _word_facet(self, unit: str, above: ClassPath) -> Facet:
         senses = Facet(senses=tuple(self._names.senses(unit, above).items()))
-        return merged(self._name_facet([unit]), senses, self._borrowed(self._loans.to(unit, above)))
+        return merged(
+            self._name_facet([unit]), senses, self._shipped(self._alignment.of(unit, above))
+        )
 
     def _listed(self, entry: TaxonomyClass, weight: float = 1.0) -> Facet:
         texts = [label.text for label in entry.terms if label.language in ("", self._language)]
@@ -95,5 +128,5 @@ class Describer:
         labels = ((c, term) for c in depths for term in self._ontology.terms(c, self._language))
         return Facet(tuple((term, CONCEPT_STEP ** depths[concept]) for concept, term in labels))
 
-    def _borrow(self, loans: tuple[Loan, ...]) -> Facet:
-        return merged(*(self._listed(shipped_classes()[number], share) for number, share in loans))
+    def _shipped_facet(self, classes: tuple[Aligned, ...]) -> Facet:
+        return merged(*(self._listed(shipped_classes()[n], weight) for n, weight in classes))

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from t2s_project.scoring.filing.arrays import Ints
+from t2s_project.scoring.placement import UNSORTED
 
 TOP = -1  # the parent of the roots
 
@@ -48,6 +49,12 @@ class Hierarchy:
         """The deepest class that a path starts with; TOP if there is none."""
         prefixes = (path[:depth] for depth in range(len(path), 0, -1))
         return next((self.numbers[start] for start in prefixes if start in self.numbers), TOP)
+
+    def grown_levels(self, path: ClassPath) -> int:
+        """How many of the path's last levels are no classes."""
+        if (number := self.nearest(path)) != TOP:
+            return len(path) - len(self.paths[number])
+        return len(path) - (path[0] == UNSORTED)
 
     def _subtree(self, number: int) -> tuple[Ints, Ints]:
         """The class and all below it, and the steps down to each."""

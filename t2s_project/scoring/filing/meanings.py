@@ -8,10 +8,9 @@ from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.load import shipped_classes
 from t2s_project.knowledge.model import TaxonomyClass
 from t2s_project.scoring.filing.arrays import Floats
-from t2s_project.scoring.filing.facets import is_bare
+from t2s_project.scoring.filing.facets import Alignment, is_bare
 from t2s_project.scoring.filing.features import Gist
 from t2s_project.scoring.filing.hierarchy import Hierarchy
-from t2s_project.scoring.filing.loans import Loans
 from t2s_project.scoring.filing.names import LONGEST_NAME, NameReader
 from t2s_project.text.languages import query_language
 from t2s_project.text.vectors import DIMENSIONS, Vectors, unit, vectors_in
@@ -20,7 +19,7 @@ from t2s_project.text.vectors import DIMENSIONS, Vectors, unit, vectors_in
 TITLE, LEAD = 0.35, 0.5
 PARENT, CHILDREN = 0.3, 0.5
 LEANING = 0.5
-LENT = 0.75  # of the cosine with a shipped class that lends to it
+ALIGNED = 0.75  # of the cosine with a shipped class that it is aligned with
 
 FOREIGN = 5.5  # the mean rarity in English from which names may be in another language
 READ_NAMES = 40  # for a taxonomy's language
@@ -63,25 +62,25 @@ class ClassVectors:
         names = NameReader(analyzer, language)
         self.own = _vectors(classes, tree, names)
         # In a flat list, "Science" is also near to what a shipped class under Science is near to.
-        loans = Loans(names)
-        lent = [
-            (number, lender)
+        alignment = Alignment(names)
+        pairs = [
+            (number, shipped)
             for number, entry in enumerate(classes)
             if is_bare(entry) and not tree.levels
             for units in names.alternatives(entry.path[-1])
-            for lender, _ in loans.to(" ".join(units))
+            for shipped, _ in alignment.of(" ".join(units))
         ]
-        self._borrowers, self._lenders = np.array(lent, int).reshape(-1, 2).T
-        shipped = shipped_classes() if lent else ()
+        self._bare, self._aligned = np.array(pairs, int).reshape(-1, 2).T
+        shipped = shipped_classes() if pairs else ()
         reader = NameReader(analyzer, "en")
         self._shipped = _vectors(shipped, Hierarchy(entry.path for entry in shipped), reader)
 
     def cosines(self, pages: Vectors) -> Vectors:
         """Pages by classes."""
         found = pages @ self.own.T
-        if len(self._borrowers):
-            lent = LENT * (self._shipped @ pages.T)[self._lenders]
-            np.maximum.at(found.T, self._borrowers, lent)
+        if len(self._bare):
+            cosines = ALIGNED * (self._shipped @ pages.T)[self._aligned]
+            np.maximum.at(found.T, self._bare, cosines)
         return found
 
 

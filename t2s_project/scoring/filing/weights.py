@@ -18,7 +18,7 @@ class FilingWeights(Struct, frozen=True):
     likeness: float = 4.0  # times its cosine with the class's pages
     branch: float = 1.5  # times the logarithm of the crawl's share under the class's root
     spread: float = 0.9  # the power by which the spreads of the classes' fits are evened out
-    sharpness: float = 4.0  # from fits to beliefs
+    sharpness: float = 4.0  # from fits to confidence
 
 
 WEIGHTS = FilingWeights()

@@ -1,4 +1,4 @@
-"""Groups within one cluster, found on the subspace of terms that tell its pages apart."""
+"""Groups within one cluster: spherical k-means on a latent semantic analysis of its own pages."""
 
 import numpy as np
 from scipy.sparse import diags_array
