@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from t2s_project.scoring.placement import Placement
 from t2s_project.store.packing import unpack_features, unpack_links, unpack_terms
+from t2s_project.store.records import Record, Visit
 from t2s_project.text.terms import PageTerms
 
 
@@ -160,3 +161,13 @@ class Revisit(NamedTuple):
     visits: int
     changes: int
     overdue: int  # the refreshes, this one included, that it has been due in
+
+
+class Revisited(NamedTuple):
+    """A page that has been asked for again."""
+
+    id: int
+    url: str
+    digest: bytes
+    doubt: str | None  # see doubts.py
+    answer: Record | Visit | None  # that raised the doubt

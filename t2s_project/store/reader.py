@@ -21,9 +21,11 @@ from t2s_project.store.model import (
     Page,
     Response,
     Revisit,
+    Revisited,
     Selection,
 )
 from t2s_project.store.packing import unpack_body, unpack_links, unpack_terms, unpack_text
+from t2s_project.store.records import decode
 from t2s_project.store.writer import path_key
 from t2s_project.text.terms import PageTerms
 
@@ -195,6 +197,25 @@ class Reader:
             return self._revisits(crawl, "gone_at NOTNULL")
         return self._revisits(
             crawl, "gone_at NOTNULL AND due_in < 0 AND checked_at < ?", due_before
+        )
+
+    def revisited(self, crawl: str, before: float, since: float) -> Iterator[Revisited]:
+        """The sound pages that were first stored before one time, and asked for since another."""
+        rows = self.database.rows(
+            "SELECT id, url, digest, kind, record FROM pages LEFT JOIN doubts ON page = id"
+            " WHERE crawl = ? AND first_seen_at < ? AND checked_at >= ?"
+            " AND gone_at ISNULL AND NOT soft_error",
+            (self.crawl_id(crawl), before, since),
+        )
+        return (Revisited._make((*row, packed and decode(packed))) for *row, packed in rows)
+
+    def changed_since(self, revision: int) -> Iterator[Sequence[Any]]:
+        """Of the pages of all crawls, the columns that a search filters and ranks by."""
+        return self.database.rows(
+            "SELECT id, gone_at ISNULL AND NOT is_rdf, crawl, cluster, t2s, relevance, on_topic,"
+            " soft_error, duplicate_of NOTNULL, host, language, date, fetched_at,"
+            " coalesce(duplicate_of, url) FROM pages WHERE revision > ?",
+            (revision,),
         )
 
     def duplicates(self, crawl: str) -> dict[int, str]:

@@ -192,6 +192,16 @@ class Store(Reader):
         with self.database.writing() as connection:
             return Writer(connection, self.crawl_id(crawl)).settle()
 
+    def mark_blocked(self, pages: Iterable[int]) -> None:
+        """Their doubted answers came from a wall, and are never to be believed."""
+        with self.database.writing() as connection:
+            connection.executemany("UPDATE doubts SET kind = 'blocked' WHERE page = ?", zip(pages))
+
+    def replace_headers(self, page: int, headers: dict[str, str]) -> None:
+        with self.database.writing() as connection:
+            sql = "UPDATE contents SET headers = ?1 WHERE page = ?2 AND headers != ?1"
+            connection.execute(sql, (msgpack.encode(headers), page))
+
     def begin_refresh(self, crawl: str) -> None:
         """Bring every page one refresh nearer to its next visit."""
         with self.database.writing() as connection:

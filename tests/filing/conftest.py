@@ -77,8 +77,13 @@ class Crawl:
     def __init__(self, store, knowledge, query):
         self.store, self.data = store, store.data
         topic = compile_topic(TopicSpec(query=query), knowledge)
-        self._analyzer = Analyzer(knowledge, topic.phrases)
+        self._analyzer, self._filer = Analyzer(knowledge, topic.phrases), None
         store.save_crawl(CrawlInfo("c", query, msgpack.encode(topic), pack(knowledge)))
+
+    def filed_under(self, knowledge):
+        """Later pages bring the features that a worker with this knowledge would store."""
+        self._filer = Filer(knowledge, self._analyzer)
+        return self
 
     def add(self, texts, body=b"", **fields):
         self.store.add("c", [self._record(*item, body, fields) for item in texts.items()])
@@ -96,7 +101,9 @@ class Crawl:
 
     def _record(self, url, text, body, fields):
         terms = self._analyzer.page_terms(Document(url=url, text=text, language="en"))
-        packed = {"text": pack_text(text), "terms": pack_terms(terms), "body": pack_body(body)}
+        features = self._filer.file(terms, self._filer.match(terms))[1] if self._filer else b""
+        packed = {"text": pack_text(text), "body": pack_body(body)}
+        packed["terms"] = pack_terms(terms, features=features)
         headers = {"content-type": "text/html"}
         fields = {"fetched_at": 1.0} | fields
         return Record(url=url, language="en", headers=headers, **packed, **fields)

@@ -1,12 +1,17 @@
 """The stored model: new pages leave old ones alone, and answers lie on top of its results."""
 
+import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 from t2s_project.clusters import verdicts
+from t2s_project.clusters.batch import BatchReader
 from t2s_project.clusters.refile import follow_answers, recluster, refile
+from t2s_project.clusters.space import main_axes
 from t2s_project.page.document import Document
 from t2s_project.page.duplicates import fingerprint
 from t2s_project.runner.summary import moved_lines
+from t2s_project.scoring.filing.arrays import term_keys
 from t2s_project.store.locks import crawl_lock
 from t2s_project.store.model import Correction, Moved
 from t2s_project.store.results import Results
@@ -129,3 +134,25 @@ def test_a_crawl_that_is_nearly_all_on_topic_keeps_its_rarer_kind(crawl, names, 
     assert {url for url, page in rows(stored).items() if page.on_topic} == {
         url for url in texts if "/c/" not in url
     }
+
+
+def test_stored_features_spare_the_terms_and_give_the_same_clusters(
+    crawl, names, pages, monkeypatch
+):
+    texts = pages("parrots", PARROTS, 20, "bird parrot") | pages("gulls", GULLS, 20, "bird gull")
+    tree = names("Nature/Birds", "Chess")
+    afresh = crawl(tree).add(texts)
+    stale = crawl(tree).filed_under(names("Chess", "Gulls")).add(texts)
+    assert afresh.refile() == stale.refile()
+    monkeypatch.delattr(BatchReader, "terms")
+    kept = crawl(tree).filed_under(tree).add(texts)
+    kept.refile()
+    assert filings(kept) == filings(afresh) == filings(stale)
+
+
+def test_a_page_less_hardly_turns_the_axes_that_groups_are_found_on():
+    chance = np.random.default_rng(0)
+    vectors = csr_array(chance.random((200, 900), np.float32) > 0.95, dtype=np.float32)
+    keys = term_keys([f"term {n}" for n in range(900)])
+    before, after = (main_axes(rows, keys, 20) for rows in (vectors, vectors[1:]))
+    assert np.square(before.T @ after).sum() > 0.9 * 20

@@ -175,11 +175,14 @@ def test_an_empty_crawl(crawl, tree):
     assert crawl(tree).refile() == {}
 
 
-def test_instances_in_metadata_name_things_on_other_pages(crawl, names):
+@pytest.mark.parametrize("has_features", [False, True])
+def test_instances_in_metadata_name_things_on_other_pages(crawl, names, has_features):
     ship = Concept("https://schema.org/Boat", "class", (Label("boat"),))
     data = {"@context": "https://schema.org", "@type": "Boat", "name": "Silent Marigold"}
     body = f'<script type="application/ld+json">{json.dumps(data)}</script>'.encode()
-    stored = crawl(names("Boats", "Chess", concepts=[ship]), "boats")
+    stored = crawl(knowledge := names("Boats", "Chess", concepts=[ship]), "boats")
+    if has_features:
+        stored.filed_under(knowledge)
     stored.add({"http://site.test/news": "We saw the Silent Marigold."})
     assert stored.refile()["http://site.test/news"] == "Unsorted"
     stored.add({"http://site.test/boat": "For sale."}, body)
