@@ -5,6 +5,7 @@ python -m benchmarks.views [--pages N] [--keep DIR]
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -30,10 +31,10 @@ class Server:
     def __init__(self, process: subprocess.Popen[str], url: str) -> None:
         self._process, self._url, self._opener = process, url, build_opener(ProxyHandler({}))
 
-    def get(self, path: str) -> tuple[float, bytes]:
-        """The milliseconds until the whole answer has come, and the answer."""
+    def get(self, path: str, form: str = "") -> tuple[float, bytes]:
+        """The milliseconds until the whole answer has come, and the answer. A form is posted."""
         start = time.perf_counter()
-        with self._opener.open(self._url + path.replace(" ", "+")) as answer:
+        with self._opener.open(self._url + path.replace(" ", "+"), form.encode() or None) as answer:
             body = answer.read()
         return 1000 * (time.perf_counter() - start), body
 
@@ -100,12 +101,38 @@ def report(server: Server, cases: dict[str, list[str]]) -> None:
         )
 
 
+def report_teaching(server: Server) -> None:
+    """Each form, until the next view has come and all other pages have followed."""
+    found: dict[str, list[tuple[float, float]]] = {}
+
+    def post(name: str, path: str, form: str, view: str) -> None:
+        start, before = time.perf_counter(), server.cpu()
+        body = server.get(path, form)[1]
+        while b"data-changing" in body:
+            time.sleep(0.3)
+            body = server.get(view)[1]
+        spent = 1000 * (time.perf_counter() - start), server.cpu() - before
+        found.setdefault(name, []).append(spent)
+
+    for _ in range(3):
+        number = int(re.findall(rb"/review/(\d+)", server.get(review := f"{BASE}/review")[1])[0])
+        post("an answer", f"{review}/{number}", "answer=no", review)
+        post("its undoing", f"{review}/{number}", "answer=undo", review)
+        page = f"/pages/{number}"
+        post("a move", f"{page}/correction", "cluster=Mine&create=1", page)
+        post("the move's undoing", f"{page}/correction", "undo=1", page)
+    for name, pairs in found.items():
+        wall, cpu = map(median, zip(*pairs, strict=True))
+        print(f"{name:24}{wall:8.0f} ms, {cpu:.0f} of CPU")
+
+
 def measure(data: Path, pages: int) -> None:
     with serving(data) as server:
         server.settle()
         print(f"{pages:,} pages; start-up took {server.cpu() / 1000:.1f} s of CPU")
         report(server, views(pages))
         report(server, {"review": [f"{BASE}/review"] * REPEATS})
+        report_teaching(server)
         server.settle()
         for part in ("sitemap", "suggestions"):
             start, waiting = server.cpu(), server.get(f"{BASE}/{part}")[0]
