@@ -14,7 +14,7 @@ from scrapy import Spider
 from scrapy.settings import Settings
 from scrapy.utils.misc import load_object
 
-from t2s_project.cli.options import add_options
+from t2s_project.cli.options import add_options, option
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.cli.progress import Progress
 from t2s_project.config import options
@@ -28,19 +28,13 @@ from t2s_project.spiders.t2s import T2SSpider
 
 
 def add_crawl(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("query", nargs="?", metavar="QUERY", help="the subject; none to resume or join")
-    add_options(parser, *dict.fromkeys(shown.group for shown in options.HELP.values()))
-    add("--redis", metavar="URL", help="a shared Redis (default: a private one in the data folder)")
-    add(
-        "-s",
-        "--set",
-        action="append",
-        default=[],
-        metavar="NAME=VALUE",
-        help="a Scrapy or T2S setting",
+    parser.add_argument(
+        "query", nargs="?", metavar="QUERY", help="the subject; none to resume or join"
     )
-    add("--json", action="store_true", help="print the summary as JSON")
+    add_options(parser, *dict.fromkeys(shown.group for shown in options.HELP.values()))
+    option(parser, "--redis URL", "a shared Redis (default: a private one in the data folder)")
+    option(parser, "-s --set NAME=VALUE...", "a Scrapy or T2S setting", default=[])
+    option(parser, "--json", "print the summary as JSON")
 
 
 def run_crawl(args: argparse.Namespace) -> int:

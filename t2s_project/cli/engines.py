@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from t2s_project.cli.options import add_options, options_from
+from t2s_project.cli.options import add_options, option, options_from
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.config.options import NETWORK
 from t2s_project.engines.agent import find_seeds
@@ -17,22 +17,19 @@ from t2s_project.service.fetching import chosen_engines, known_engines, standalo
 
 
 def add_engines(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
+    option(
+        parser,
         "--check",
-        action="store_true",
-        help="put a query to each engine that needs no key or URL, or to those named with "
+        "put a query to each engine that needs no key or URL, or to those named with "
         "--engine; exit 1 unless all answer",
     )
-    parser.add_argument(
-        "--engine",
-        action="append",
-        metavar="NAME[=URL]",
-        help="only this engine, as `t2s crawl` takes it; may be repeated",
+    option(
+        parser,
+        "--engine NAME[=URL]...",
+        "only this engine, as `t2s crawl` takes it; may be repeated",
     )
-    parser.add_argument(
-        "--query", default="genetics", metavar="TEXT", help="what --check asks (default: genetics)"
-    )
-    parser.add_argument("--json", action="store_true", help="print one JSON line for each engine")
+    option(parser, "--query TEXT", "what --check asks (default: genetics)", default="genetics")
+    option(parser, "--json", "print one JSON line for each engine")
     add_options(parser, NETWORK)
 
 

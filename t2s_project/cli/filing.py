@@ -3,12 +3,11 @@
 import argparse
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 import msgspec
 
-from t2s_project.cli.options import add_crawl_name, add_options, options_from
+from t2s_project.cli.options import add_crawl_name, add_options, option, options_from
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.clusters.standalone import Filed, file_standalone
 from t2s_project.clusters.tree import draw_tree
@@ -38,16 +37,14 @@ def add_classify(parser: argparse.ArgumentParser) -> None:
         help="HTML, PDF, text, Markdown or WARC files, folders of them, or pages on the web",
     )
     _add_knowledge(parser, "the shipped one")
-    parser.add_argument(
-        "--language",
+    option(
+        parser,
+        "--language CODE",
+        "the language of pages whose own is unclear, as an ISO 639-1 code (default: en)",
         default="en",
-        metavar="CODE",
-        help="the language of pages whose own is unclear, as an ISO 639-1 code (default: en)",
     )
-    parser.add_argument("--json", action="store_true", help="print page records as JSON lines")
-    parser.add_argument(
-        "--explain", action="store_true", help="show which terms and concepts gave which score"
-    )
+    option(parser, "--json", "print page records as JSON lines")
+    option(parser, "--explain", "show which terms and concepts gave which score")
     add_options(parser, NETWORK)
 
 
@@ -110,18 +107,12 @@ def _scores(scores: Scores) -> str:
 def add_recluster(parser: argparse.ArgumentParser) -> None:
     add_crawl_name(parser)
     _add_knowledge(parser, "the crawl's")
-    parser.add_argument(
-        "--shipped", action="store_true", help="go back to the shipped taxonomy and ontologies"
+    option(parser, "--shipped", "go back to the shipped taxonomy and ontologies")
+    option(
+        parser, "--reread", "first read each page's text, title and date again from its stored body"
     )
-    parser.add_argument(
-        "--reread",
-        action="store_true",
-        help="first read each page's text, title and date again from its stored body",
-    )
-    parser.add_argument(
-        "--all", action="store_true", help="count off-topic and duplicate pages too"
-    )
-    parser.add_argument("--json", action="store_true", help="print each cluster as a JSON line")
+    option(parser, "--all", "count off-topic and duplicate pages too")
+    option(parser, "--json", "print each cluster as a JSON line")
 
 
 def run_recluster(args: argparse.Namespace) -> int:
@@ -160,35 +151,33 @@ def _new_knowledge(args: argparse.Namespace, corpus: Corpus) -> Knowledge | None
 
 def _add_knowledge(parser: argparse.ArgumentParser, default: str) -> None:
     """`default` says in words whose taxonomy and ontologies apply when none is given."""
-    parser.add_argument(
-        "--taxonomy",
-        type=Path,
-        metavar="FILE",
-        help=f"a subject tree, or none to grow all clusters from the pages (default: {default})",
+    option(
+        parser,
+        "--taxonomy FILE",
+        f"a subject tree, or none to grow all clusters from the pages (default: {default})",
     )
-    parser.add_argument(
-        "--ontology",
-        type=Path,
-        action="append",
-        default=[],
-        metavar="FILE",
-        help=f"an OWL, RDFS, SKOS or OBO ontology; may be repeated (default: {default}). "
+    option(
+        parser,
+        "--ontology FILE...",
+        f"an OWL, RDFS, SKOS or OBO ontology; may be repeated (default: {default}). "
         "Without --taxonomy, its class tree is the taxonomy",
+        default=[],
     )
-    parser.add_argument(
+    option(
+        parser,
         "--fetch-imports",
-        action="store_true",
-        help="download the ontologies' imports that are not found among local files",
+        "download the ontologies' imports that are not found among local files",
     )
-    parser.add_argument(
+    option(
+        parser,
         "--strategy",
+        "t2s: this project's measures; paper: the published formulas; bfs files as t2s does",
         choices=get_args(Strategy),
-        help="t2s: this project's measures; paper: the published formulas; bfs files as t2s does",
     )
-    parser.add_argument(
-        "--model",
-        metavar="NAME",
-        help="add sentence embeddings from this ONNX model, a Hugging Face name or a folder; "
+    option(
+        parser,
+        "--model NAME",
+        "add sentence embeddings from this ONNX model, a Hugging Face name or a folder; "
         "needs t2s-crawler[neural]",
     )
 

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterable
 from pathlib import Path
 
-from t2s_project.cli.options import add_crawl_name
+from t2s_project.cli.options import add_crawl_name, option
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.knowledge.conformance import Checker
 from t2s_project.knowledge.load import load_knowledge
@@ -18,32 +18,31 @@ from t2s_project.service.corpus import Corpus
 def add_metadata(parser: argparse.ArgumentParser) -> None:
     add_crawl_name(parser)
     job = parser.add_mutually_exclusive_group()
-    job.add_argument(
+    option(
+        job,
         "--format",
+        "N-Quads with a graph per page (the default), or all triples as Turtle",
         choices=("nquads", "turtle"),
         default="nquads",
-        help="N-Quads with a graph per page (the default), or all triples as Turtle",
     )
-    job.add_argument(
-        "--sparql",
-        metavar="QUERY",
-        help="answer a SELECT, ASK, CONSTRUCT or DESCRIBE query; @FILE reads it from a file",
+    option(
+        job,
+        "--sparql QUERY",
+        "answer a SELECT, ASK, CONSTRUCT or DESCRIBE query; @FILE reads it from a file",
     )
-    job.add_argument(
+    option(
+        job,
         "--check",
-        action="store_true",
-        help="list unknown classes and properties, wrong domains and ranges, and unreadable markup",
+        "list unknown classes and properties, wrong domains and ranges, and unreadable markup",
     )
-    parser.add_argument("--valid", action="store_true", help="only triples that fit the ontology")
-    parser.add_argument("--on-topic", action="store_true", help="only the on-topic pages")
-    parser.add_argument(
-        "--ontology",
-        type=Path,
-        action="append",
-        metavar="FILE",
-        help="check against this ontology instead of the crawl's; may be repeated",
+    option(parser, "--valid", "only triples that fit the ontology")
+    option(parser, "--on-topic", "only the on-topic pages")
+    option(
+        parser,
+        "--ontology FILE...",
+        "check against this ontology instead of the crawl's; may be repeated",
     )
-    parser.add_argument("--json", action="store_true", help="print results as JSON lines")
+    option(parser, "--json", "print results as JSON lines")
 
 
 def run_metadata(args: argparse.Namespace) -> int:

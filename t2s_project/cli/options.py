@@ -1,7 +1,8 @@
-"""Command-line options, made from the one model of them."""
+"""Declaring a command's options: its own by their usage, and a crawl's from the model of them."""
 
 import argparse
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 from t2s_project.config.options import (
@@ -13,6 +14,22 @@ from t2s_project.config.options import (
     plain_type,
     read_options,
 )
+
+_TYPES = {"DIR": Path, "FILE": Path, "N": int, "X": float}
+
+
+def option(parser: argparse._ActionsContainer, usage: str, text: str, **more: Any) -> None:
+    """Such as `--all`, `--save --out FILE`, or `--threshold X...` for one that may be repeated.
+
+    DIR and FILE are paths, N is a whole number and X any number. `more` is for argparse.
+    """
+    *flags, metavar = usage.removesuffix("...").split()
+    declared: dict[str, Any] = {"metavar": metavar, "type": _TYPES.get(metavar)}
+    if metavar.startswith("-"):
+        flags, declared = [*flags, metavar], {} if "choices" in more else {"action": "store_true"}
+    if usage.endswith("..."):
+        declared["action"] = "append"
+    parser.add_argument(*flags, help=text, **declared | more)
 
 
 def add_options(parser: argparse.ArgumentParser, *groups: str) -> None:
@@ -31,7 +48,7 @@ def options_from(args: argparse.Namespace, names: Iterable[str] = ()) -> Options
 
 
 def add_crawl_name(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--crawl", metavar="NAME", help="the crawl, if the folder holds several")
+    option(parser, "--crawl NAME", "the crawl, if the folder holds several")
 
 
 def _declaration(name: str) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from t2s_project.cli.options import add_crawl_name
+from t2s_project.cli.options import add_crawl_name, option
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.config.options import FORMATS
 from t2s_project.errors import InputError
@@ -13,39 +13,30 @@ from t2s_project.service.corpus import Corpus
 
 
 def add_export(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--out", type=Path, required=True, metavar="DIR", help="the folder for the feeds"
-    )
-    parser.add_argument(
-        "--format", choices=FORMATS, default="jsonl", help="the feeds' format (default: jsonl)"
+    option(parser, "--out DIR", "the folder for the feeds", required=True)
+    option(
+        parser, "--format", "the feeds' format (default: jsonl)", choices=FORMATS, default="jsonl"
     )
     add_crawl_name(parser)
-    parser.add_argument("--all", action="store_true", help="include off-topic and duplicate pages")
-    parser.add_argument(
-        "--since",
-        metavar="WHEN",
-        help="only pages that are new, changed or gone since a date (2026-03-01), a duration "
+    option(parser, "--all", "include off-topic and duplicate pages")
+    option(
+        parser,
+        "--since WHEN",
+        "only pages that are new, changed or gone since a date (2026-03-01), a duration "
         "ago (24h, 7d), or `last`: in the crawl's latest run, and since the last such export "
         "to this folder",
     )
-    parser.add_argument(
+    option(
+        parser,
         "--text",
+        "the form of the `text` field (default: plain)",
         choices=("plain", "markdown"),
         default="plain",
-        help="the form of the `text` field (default: plain)",
     )
-    parser.add_argument(
-        "--chunks", type=int, metavar="N", help="one record per passage of at most N characters"
-    )
-    parser.add_argument(
-        "--min-relevance",
-        type=float,
-        default=0,
-        metavar="X",
-        help="only pages this relevant, 0 to 1",
-    )
-    parser.add_argument("--cluster", metavar="PATH", help="only this cluster and those under it")
-    parser.add_argument("--json", action="store_true", help="print the summary as JSON")
+    option(parser, "--chunks N", "one record per passage of at most N characters")
+    option(parser, "--min-relevance X", "only pages this relevant, 0 to 1", default=0)
+    option(parser, "--cluster PATH", "only this cluster and those under it")
+    option(parser, "--json", "print the summary as JSON")
 
 
 def run_export(args: argparse.Namespace) -> int:
@@ -76,15 +67,12 @@ def run_export(args: argparse.Namespace) -> int:
 
 def add_report(parser: argparse.ArgumentParser) -> None:
     add_crawl_name(parser)
-    parser.add_argument(
-        "--out",
-        type=Path,
-        metavar="FILE",
-        help="the file to write, or - for standard output (default: NAME-report.html)",
+    option(
+        parser,
+        "--out FILE",
+        "the file to write, or - for standard output (default: NAME-report.html)",
     )
-    parser.add_argument(
-        "--all", action="store_true", help="count off-topic and duplicate pages in the clusters"
-    )
+    option(parser, "--all", "count off-topic and duplicate pages in the clusters")
 
 
 def run_report(args: argparse.Namespace) -> int:
@@ -102,26 +90,24 @@ def run_report(args: argparse.Namespace) -> int:
 
 
 def add_regions(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--crawl",
-        action="append",
-        metavar="NAME",
-        help="a crawl to report; repeat it for the overlap between crawls (default: all)",
+    option(
+        parser,
+        "--crawl NAME...",
+        "a crawl to report; repeat it for the overlap between crawls (default: all)",
     )
-    parser.add_argument(
-        "--threshold",
-        action="append",
-        type=float,
-        metavar="X",
-        help="count only pages of at least this relevance, 0 to 1; may be repeated (default: 0)",
+    option(
+        parser,
+        "--threshold X...",
+        "count only pages of at least this relevance, 0 to 1; may be repeated (default: 0)",
     )
-    parser.add_argument(
+    option(
+        parser,
         "--format",
+        "svg is a chart (default: by the name of --out, else text)",
         choices=("text", "csv", "svg"),
-        help="svg is a chart (default: by the name of --out, else text)",
     )
-    parser.add_argument("--out", type=Path, metavar="FILE", help="write here instead of printing")
-    parser.add_argument("--json", action="store_true", help="print one JSON line for each rate")
+    option(parser, "--out FILE", "write here instead of printing")
+    option(parser, "--json", "print one JSON line for each rate")
 
 
 def run_regions(args: argparse.Namespace) -> int:

@@ -1,11 +1,10 @@
 """t2s search: rank the stored pages for a query."""
 
 import argparse
-from pathlib import Path
 
 from msgspec.structs import replace
 
-from t2s_project.cli.options import add_options, options_from
+from t2s_project.cli.options import add_options, option, options_from
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.config.options import NETWORK
 from t2s_project.errors import InputError
@@ -17,58 +16,51 @@ _FILTERS = "crawl", "cluster", "host", "language", "after", "before", "on_topic"
 
 
 def add_search(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("query", nargs="*", help='any text; a "quoted phrase" must occur, and a -word must not')
-    add("--queries", type=Path, metavar="FILE", help="run each `id<TAB>text` line of this file")
-    add("--limit", type=_count, default=10, metavar="N", help="hits for each query (default: 10)")
-    add("--offset", type=_count, default=0, metavar="N", help="skip the first N hits")
-    add("--group", action="store_true", help="group the hits by cluster")
-    add("--explain", action="store_true", help="show the parts of each score")
-    add("--json", action="store_true", help="print one JSON line for each hit")
+    parser.add_argument(
+        "query", nargs="*", help='any text; a "quoted phrase" must occur, and a -word must not'
+    )
+    option(parser, "--queries FILE", "run each `id<TAB>text` line of this file")
+    option(parser, "--limit N", "hits for each query (default: 10)", type=_count, default=10)
+    option(parser, "--offset N", "skip the first N hits", type=_count, default=0)
+    option(parser, "--group", "group the hits by cluster")
+    option(parser, "--explain", "show the parts of each score")
+    option(parser, "--json", "print one JSON line for each hit")
     _add_filters(parser)
-    add = parser.add_argument_group("fresh results").add_argument
-    add(
-        "--live", action="store_true", help="first ask the engines and store the pages not yet held"
-    )
-    add(
-        "--engine",
-        action="append",
+    group = parser.add_argument_group("fresh results")
+    option(group, "--live", "first ask the engines and store the pages not yet held")
+    option(
+        group,
+        "--engine NAME[=URL]...",
+        "with --live, ask this engine instead of the default ones; may be repeated",
         default=[],
-        metavar="NAME[=URL]",
-        help="with --live, ask this engine instead of the default ones; may be repeated",
     )
-    add(
-        "--seed-count",
+    option(
+        group,
+        "--seed-count N",
+        "with --live, how many engine results to take for each query (default: 10)",
         type=_count,
         default=10,
-        metavar="N",
-        help="with --live, how many engine results to take for each query (default: 10)",
     )
     add_options(parser, NETWORK)
 
 
 def _add_filters(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("filters").add_argument
-    for name, metavar, meaning in (
-        ("--crawl", "NAME", "only this crawl"),
-        (
-            "--cluster",
-            "PATH",
-            "only this cluster, by its path or the end of that, and those below it",
-        ),
-        ("--host", "HOST", "only this host and its subdomains"),
-        ("--language", "CODE", "only pages in this language"),
+    group = parser.add_argument_group("filters")
+    for usage, meaning in (
+        ("--crawl NAME...", "only this crawl"),
+        ("--cluster PATH...", "only this cluster (a path, or its end) and those below it"),
+        ("--host HOST...", "only this host and its subdomains"),
+        ("--language CODE...", "only pages in this language"),
     ):
-        add(name, action="append", default=[], metavar=metavar, help=f"{meaning}; may be repeated")
-    add(
-        "--after",
-        "--since",
-        metavar="WHEN",
-        help="only pages dated at or after a date (2026-03-01) or a duration ago (7d); "
+        option(group, usage, f"{meaning}; may be repeated", default=[])
+    option(
+        group,
+        "--after --since WHEN",
+        "only pages dated at or after a date (2026-03-01) or a duration ago (7d); "
         "a page that states no date has that of its fetch",
     )
-    add("--before", metavar="WHEN", help="only pages dated before this")
-    add("--on-topic", action="store_true", help="only pages on their crawl's topic")
+    option(group, "--before WHEN", "only pages dated before this")
+    option(group, "--on-topic", "only pages on their crawl's topic")
 
 
 def run_search(args: argparse.Namespace) -> int:

@@ -11,29 +11,27 @@ from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
 
+from t2s_project.cli.options import option
 from t2s_project.cli.output import say, show
 from t2s_project.config.options import DEFAULT_DATA
 from t2s_project.errors import T2SError
 
 
 def add_serve(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--host",
-        default="127.0.0.1",
-        metavar="ADDRESS",
-        help="where to listen (default: 127.0.0.1); off loopback, visitors need a token: "
+    option(
+        parser,
+        "--host ADDRESS",
+        "where to listen (default: 127.0.0.1); off loopback, visitors need a token: "
         "T2S_TOKEN, or else a new one that is printed",
+        default="127.0.0.1",
     )
-    parser.add_argument(
-        "--port", type=_port, default=8000, metavar="N", help="0 takes a free one (default: 8000)"
-    )
-    parser.add_argument(
-        "--allow-host",
-        action="append",
-        default=[],
-        metavar="NAME",
-        help="also answer under this host name, as behind a proxy; visitors then need the token; "
+    option(parser, "--port N", "0 takes a free one (default: 8000)", type=_port, default=8000)
+    option(
+        parser,
+        "--allow-host NAME...",
+        "also answer under this host name, as behind a proxy; visitors then need the token; "
         "may be repeated",
+        default=[],
     )
 
 
@@ -65,10 +63,10 @@ def _port(text: str) -> int:
 
 
 def add_mcp(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
+    option(
+        parser,
         "--allow-crawl",
-        action="store_true",
-        help="let the agent start, stop and correct crawls; they reach public addresses only",
+        "let the agent start, stop and correct crawls; they reach public addresses only",
     )
 
 
@@ -92,12 +90,7 @@ def run_mcp(args: argparse.Namespace) -> int:
 
 
 def add_demo(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--out",
-        type=Path,
-        metavar="DIR",
-        help="a new folder for its results (default: a temporary one)",
-    )
+    option(parser, "--out DIR", "a new folder for its results (default: a temporary one)")
 
 
 def run_demo(args: argparse.Namespace) -> int:

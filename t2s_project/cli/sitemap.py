@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from t2s_project.cli.options import add_options, options_from
+from t2s_project.cli.options import add_options, option, options_from
 from t2s_project.cli.output import say
 from t2s_project.config.options import NETWORK
 from t2s_project.errors import InputError, T2SError
@@ -32,30 +32,31 @@ def add_sitemap(parser: argparse.ArgumentParser) -> None:
         metavar="URL",
         help="the root of the map; a folder, such as example.org/docs/, limits the map to itself",
     )
-    parser.add_argument(
-        "--crawl",
-        metavar="NAME",
-        help="map this stored crawl and fetch nothing (without URL: the host with the most pages)",
+    option(
+        parser,
+        "--crawl NAME",
+        "map this stored crawl and fetch nothing (without URL: the host with the most pages)",
     )
-    parser.add_argument(
+    option(
+        parser,
         "--format",
+        "xml is the sitemaps.org protocol (default: by the name of --out, else tree)",
         choices=FORMATS,
-        help="xml is the sitemaps.org protocol (default: by the name of --out, else tree)",
     )
-    parser.add_argument(
+    option(
+        parser,
         "--method",
+        "t2s weighs breadcrumbs, lists, reading order and paths (default); "
+        "smg is the Site Map Generator thesis's block HITS",
         choices=METHODS,
         default="t2s",
-        help="t2s weighs breadcrumbs, lists, reading order and paths (default); "
-        "smg is the Site Map Generator thesis's block HITS",
     )
-    parser.add_argument(
-        "--max-pages",
-        type=int,
-        metavar="N",
-        help=f"map at most this many pages (default: {DEFAULT_PAGES}; all of a stored crawl)",
+    option(
+        parser,
+        "--max-pages N",
+        f"map at most this many pages (default: {DEFAULT_PAGES}; all of a stored crawl)",
     )
-    parser.add_argument("--out", type=Path, metavar="FILE", help="write here instead of printing")
+    option(parser, "--out FILE", "write here instead of printing")
     add_options(parser, NETWORK)
 
 

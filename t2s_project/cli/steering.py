@@ -1,10 +1,10 @@
 """The commands for a crawl's queue: status, pause, resume, stop, retry, collect, forget, delete."""
 
 import argparse
-from pathlib import Path
 
 from msgspec import to_builtins
 
+from t2s_project.cli.options import option
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.config.options import FORMATS
 from t2s_project.export.feeds import check_target
@@ -19,11 +19,11 @@ from t2s_project.store.model import Counts
 
 def _add_choice(parser: argparse.ArgumentParser, *, is_needed: bool = False) -> None:
     which = "the crawl" if is_needed else "the crawl, where there are several"
-    parser.add_argument("--crawl", required=is_needed, metavar="NAME", help=which)
-    parser.add_argument(
-        "--redis",
-        metavar="URL",
-        help="the shared Redis (default: T2S_REDIS_URL, or where the folder's crawl last ran)",
+    option(parser, "--crawl NAME", which, required=is_needed)
+    option(
+        parser,
+        "--redis URL",
+        "the shared Redis (default: T2S_REDIS_URL, or where the folder's crawl last ran)",
     )
 
 
@@ -68,18 +68,18 @@ def run_retry(args: argparse.Namespace) -> int:
 
 def add_collect(parser: argparse.ArgumentParser) -> None:
     _add_choice(parser)
-    parser.add_argument(
+    option(
+        parser,
         "--follow",
-        action="store_true",
-        help="stay until the crawl ends (default: until it has no workers, or is paused)",
+        "stay until the crawl ends (default: until it has no workers, or is paused)",
     )
-    parser.add_argument(
+    option(
+        parser,
         "--take-over",
-        action="store_true",
-        help="become the crawl's home; pages that this store lacks are queued again",
+        "become the crawl's home; pages that this store lacks are queued again",
     )
-    parser.add_argument("--out", type=Path, metavar="DIR", help="write the feeds here at the end")
-    parser.add_argument("--format", choices=FORMATS, default="jsonl", help="the feeds' format")
+    option(parser, "--out DIR", "write the feeds here at the end")
+    option(parser, "--format", "the feeds' format", choices=FORMATS, default="jsonl")
 
 
 def run_collect(args: argparse.Namespace) -> int:
@@ -99,9 +99,7 @@ def run_collect(args: argparse.Namespace) -> int:
 
 def add_forget(parser: argparse.ArgumentParser) -> None:
     _add_choice(parser)
-    parser.add_argument(
-        "--force", action="store_true", help="even if it has workers or uncollected records"
-    )
+    option(parser, "--force", "even if it has workers or uncollected records")
 
 
 def run_forget(args: argparse.Namespace) -> int:
@@ -123,8 +121,8 @@ def run_delete(args: argparse.Namespace) -> int:
 
 def add_status(parser: argparse.ArgumentParser) -> None:
     _add_choice(parser)
-    parser.add_argument("--failed", action="store_true", help="list the failed URLs with reasons")
-    parser.add_argument("--json", action="store_true", help="print JSON lines")
+    option(parser, "--failed", "list the failed URLs with reasons")
+    option(parser, "--json", "print JSON lines")
 
 
 def run_status(args: argparse.Namespace) -> int:

@@ -2,11 +2,10 @@
 
 import argparse
 from collections import Counter
-from pathlib import Path
 
 import msgspec
 
-from t2s_project.cli.options import add_crawl_name
+from t2s_project.cli.options import add_crawl_name, option
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.errors import InputError
 from t2s_project.knowledge.load import load_knowledge
@@ -19,35 +18,24 @@ from t2s_project.service.corpus import Corpus
 def add_suggest(parser: argparse.ArgumentParser) -> None:
     add_crawl_name(parser)
     form = parser.add_mutually_exclusive_group()
-    form.add_argument(
+    option(
+        form,
         "--format",
+        "a table (the default); JSON lines; Turtle of the suggestions; "
+        "or Turtle of the whole ontology with them added",
         choices=("table", "jsonl", "turtle", "ontology"),
         default="table",
-        help="a table (the default); JSON lines; Turtle of the suggestions; "
-        "or Turtle of the whole ontology with them added",
     )
-    form.add_argument(
-        "--json", dest="format", action="store_const", const="jsonl", help="as --format jsonl"
-    )
-    parser.add_argument(
-        "--kind", choices=KINDS, action="append", help="only this kind; may be repeated"
-    )
-    parser.add_argument(
-        "--limit", type=int, default=25, metavar="N", help="of each kind (default: 25; 0 for all)"
-    )
-    parser.add_argument(
-        "--min-pages", type=int, default=1, metavar="N", help="least pages of evidence (default: 1)"
-    )
-    parser.add_argument(
-        "--accept", nargs="+", action="extend", metavar="ID", help="only the suggestions named"
-    )
-    parser.add_argument("--all", action="store_true", help="read the off-topic pages too")
-    parser.add_argument(
-        "--ontology",
-        type=Path,
-        action="append",
-        metavar="FILE",
-        help="suggest for this ontology instead of the crawl's; may be repeated",
+    option(form, "--json", "as --format jsonl", dest="format", action="store_const", const="jsonl")
+    option(parser, "--kind", "only this kind; may be repeated", choices=KINDS, action="append")
+    option(parser, "--limit N", "of each kind (default: 25; 0 for all)", default=25)
+    option(parser, "--min-pages N", "least pages of evidence (default: 1)", default=1)
+    option(parser, "--accept ID", "only the suggestions named", nargs="+", action="extend")
+    option(parser, "--all", "read the off-topic pages too")
+    option(
+        parser,
+        "--ontology FILE...",
+        "suggest for this ontology instead of the crawl's; may be repeated",
     )
 
 

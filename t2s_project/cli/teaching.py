@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from t2s_project.cli.options import add_crawl_name, add_options, options_from
+from t2s_project.cli.options import add_crawl_name, add_options, option, options_from
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.config.options import JUDGE, NETWORK, SCORING, TOPIC, names_in
 from t2s_project.errors import InputError
@@ -31,25 +31,24 @@ _QUIT = "q", "\x04", ""
 
 def add_correct(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("urls", nargs="*", metavar="URL", help="stored pages")
-    parser.add_argument(
-        "--cluster",
-        metavar="PATH",
-        help="where they belong, such as Science/Biology; the end of a path is enough if it is "
+    option(
+        parser,
+        "--cluster PATH",
+        "where they belong, such as Science/Biology; the end of a path is enough if it is "
         "unique, and an unknown path makes a new cluster",
     )
     verdict = parser.add_mutually_exclusive_group()
     for flag, value in (("--on-topic", True), ("--off-topic", False)):
         words = f"the pages are {flag[2:].replace('-', ' ')}"
         verdict.add_argument(flag, dest="on_topic", action="store_const", const=value, help=words)
-    parser.add_argument(
-        "--from",
+    option(
+        parser,
+        "--from FILE",
+        "JSON lines or CSV with url, and on_topic or cluster; - reads standard input",
         dest="file",
-        metavar="FILE",
-        help="JSON lines or CSV with url, and on_topic or cluster; - reads standard input",
+        type=str,
     )
-    parser.add_argument(
-        "--forget", action="store_true", help="withdraw the pages' corrections, or the file's"
-    )
+    option(parser, "--forget", "withdraw the pages' corrections, or the file's")
     add_crawl_name(parser)
 
 
@@ -102,15 +101,12 @@ def _confirmations(done: teaching.Corrected, is_withdrawn: bool) -> Iterator[str
 
 def add_review(parser: argparse.ArgumentParser) -> None:
     add_crawl_name(parser)
-    parser.add_argument(
-        "--limit",
-        type=int,
-        metavar="N",
-        help=f"pages (default: {ASKED} to answer, {LISTED} to list, a judge's whole budget)",
+    option(
+        parser,
+        "--limit N",
+        f"pages (default: {ASKED} to answer, {LISTED} to list, a judge's whole budget)",
     )
-    parser.add_argument(
-        "--json", action="store_true", help="print page records, each with a passage; ask nothing"
-    )
+    option(parser, "--json", "print page records, each with a passage; ask nothing")
     add_options(parser, JUDGE)
 
 
@@ -192,17 +188,15 @@ def _single_keys() -> Iterator[None]:
 def add_rejudge(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("query", nargs="?", metavar="QUERY", help="the new subject, if it changes")
     add_crawl_name(parser)
-    parser.add_argument("--dry-run", action="store_true", help="only say what would change")
+    option(parser, "--dry-run", "only say what would change")
     verdicts = parser.add_mutually_exclusive_group()
-    verdicts.add_argument(
+    option(
+        verdicts,
         "--keep-verdicts",
-        action="store_true",
-        help="let the earlier yeses and noes count, even if the subject seems to be another",
+        "let the earlier yeses and noes count, even if the subject seems to be another",
     )
-    verdicts.add_argument(
-        "--forget-verdicts", action="store_true", help="withdraw your earlier yeses and noes"
-    )
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    option(verdicts, "--forget-verdicts", "withdraw your earlier yeses and noes")
+    option(parser, "--json", "print one JSON object")
     add_options(parser, TOPIC, SCORING, NETWORK)
 
 

@@ -5,10 +5,9 @@ import asyncio
 import textwrap
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-from t2s_project.cli.options import add_options, options_from
+from t2s_project.cli.options import add_options, option, options_from
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.config.options import KNOWLEDGE, NETWORK, SCORING, TOPIC, names_in
 from t2s_project.config.topic import Definition, define, named_urls, needs_network
@@ -26,17 +25,13 @@ def add_topic(parser: argparse.ArgumentParser) -> None:
         help='words that must all hold; "and", "or" and commas list alternatives; '
         '"a phrase" is taken as it stands; -word excludes',
     )
-    parser.add_argument(
-        "--save",
-        "--out",
-        type=Path,
-        metavar="FILE",
-        help="write the topic as a file to edit and pass to `t2s crawl --topic`",
+    option(
+        parser,
+        "--save --out FILE",
+        "write the topic as a file to edit and pass to `t2s crawl --topic`",
     )
-    parser.add_argument(
-        "--terms", type=int, default=20, metavar="N", help="terms to show per part (default: 20)"
-    )
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    option(parser, "--terms N", "terms to show per part (default: 20)", default=20)
+    option(parser, "--json", "print one JSON object")
     add_options(parser, TOPIC, KNOWLEDGE, SCORING, NETWORK)
 
 
