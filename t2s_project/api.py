@@ -70,7 +70,9 @@ class Corpus:
         if limit < 0 or offset < 0:
             raise InputError("The limit and the offset must be 0 or more.")
         own = self._corpus
-        filters = own.filters(crawl=[crawl or ""], cluster=[cluster or ""], on_topic=on_topic)
+        filters = own.filters(
+            crawl=[crawl] if crawl else [], cluster=[cluster] if cluster else [], on_topic=on_topic
+        )
         hits = own.searcher.search(query, filters, limit=limit, offset=offset).hits
         return [own.hit_record(hit, rank) for rank, hit in enumerate(hits, offset + 1)]
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 from t2s_project.agents.reading import CrawlName, chosen_crawl
 from t2s_project.errors import InputError
 from t2s_project.service import pages, starting, steering
-from t2s_project.service.folder import Folder
+from t2s_project.service.folder import DataFolder
 from t2s_project.service.orders import (
     CorrectionOrder,
     CrawlOrder,
@@ -45,7 +45,7 @@ class Corrected(BaseModel):
 
 
 class CrawlTools:
-    def __init__(self, folder: Folder) -> None:
+    def __init__(self, folder: DataFolder) -> None:
         self._folder = folder
 
     def start_crawl(

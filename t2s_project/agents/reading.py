@@ -7,14 +7,14 @@ from pydantic import BaseModel, Field
 from t2s_project.errors import InputError
 from t2s_project.service import pages, steering
 from t2s_project.service.background import PATIENT
-from t2s_project.service.folder import Folder
+from t2s_project.service.folder import DataFolder
 from t2s_project.service.orders import Line, PageId, Search, validated
 from t2s_project.service.schemas import Cluster, Crawl, PageText
 
 CrawlName = Annotated[Line, Field(description="Needed if there are several; see list_crawls.")]
 
 
-class Hit(BaseModel):
+class ShortHit(BaseModel):
     """The part of a page's record that an agent needs to choose it."""
 
     id: int
@@ -31,7 +31,7 @@ class Hits(BaseModel):
     total: int
     more: bool
     by_meaning: Annotated[bool, Field(description="No page has the words; these are near them.")]
-    hits: list[Hit]
+    hits: list[ShortHit]
 
 
 class CrawlSummary(BaseModel):
@@ -42,7 +42,7 @@ class CrawlSummary(BaseModel):
     on_topic: int
 
 
-class Crawls(BaseModel):
+class CrawlList(BaseModel):
     crawls: list[CrawlSummary]
 
 
@@ -51,7 +51,7 @@ class Clusters(BaseModel):
 
 
 class ReadTools:
-    def __init__(self, folder: Folder) -> None:
+    def __init__(self, folder: DataFolder) -> None:
         self._folder = folder
 
     def search(
@@ -86,10 +86,10 @@ class ReadTools:
             page = corpus.page(id) if id else corpus.latest_page_at(url)
             return pages.page_text(corpus, page, offset, limit)
 
-    def list_crawls(self) -> Crawls:
+    def list_crawls(self) -> CrawlList:
         """Every crawl, with its subject, its state and its counts of pages."""
         found = steering.all_crawls(self._folder, PATIENT)
-        return Crawls.model_validate({"crawls": [crawl.model_dump() for crawl in found]})
+        return CrawlList.model_validate({"crawls": [crawl.model_dump() for crawl in found]})
 
     def list_clusters(self, crawl: CrawlName = "", off_topic_too: bool = False) -> Clusters:
         """A crawl's clusters, each with the number of pages that are filed right there."""
@@ -101,14 +101,14 @@ class ReadTools:
         return steering.one_crawl(self._folder, chosen_crawl(self._folder, crawl))
 
 
-def require_crawls(folder: Folder) -> list[str]:
+def require_crawls(folder: DataFolder) -> list[str]:
     """An agent's client may have started the server in another folder than its user meant."""
     if not (names := steering.crawl_names(folder)):
         raise InputError(f"There is no crawl in {folder.data.absolute()}.")
     return names
 
 
-def chosen_crawl(folder: Folder, name: str) -> str:
+def chosen_crawl(folder: DataFolder, name: str) -> str:
     """The named crawl, or else the only one."""
     names = require_crawls(folder)
     if name in names or (not name and len(names) == 1):

@@ -13,7 +13,7 @@ from t2s_project import __version__
 from t2s_project.agents.crawling import CrawlTools
 from t2s_project.agents.reading import ReadTools
 from t2s_project.errors import T2SError
-from t2s_project.service.folder import Folder
+from t2s_project.service.folder import DataFolder
 from t2s_project.service.orders import first_fault, message_of
 from t2s_project.terminal import plain
 
@@ -65,7 +65,7 @@ def _plain(schema: dict[str, Any]) -> dict[str, Any]:
     return kept | ({"description": " ".join(words).strip()} if any(words) else {})
 
 
-def create_server(folder: Folder, may_crawl: bool) -> MCPServer:
+def create_server(folder: DataFolder, may_crawl: bool) -> MCPServer:
     server = _Server("t2s", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
 
     def add(*tools: Callable[..., Any], **hints: Any) -> None:

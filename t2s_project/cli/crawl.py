@@ -16,7 +16,7 @@ from scrapy.utils.misc import load_object
 
 from t2s_project.cli.options import add_options, option
 from t2s_project.cli.output import say, show, show_json
-from t2s_project.cli.progress import Progress
+from t2s_project.cli.progress import ProgressLine
 from t2s_project.config import options
 from t2s_project.config.settings import load_settings
 from t2s_project.config.stock import check_types
@@ -85,7 +85,7 @@ def _crawl_aloud(
         progress.clear()
         report(summary)
 
-    _log_through(progress := Progress(), settings)
+    _log_through(progress := ProgressLine(), settings)
     try:
         crawl(settings, spider, arguments, ended, progress.watch)
     finally:
@@ -103,7 +103,7 @@ def _settings(args: argparse.Namespace) -> Settings:
     return settings
 
 
-def _log_through(progress: Progress, settings: Settings) -> None:
+def _log_through(progress: ProgressLine, settings: Settings) -> None:
     """Show our messages, and Scrapy's errors; all of its log only where LOG_LEVEL is set."""
     asked = (settings.getpriority("LOG_LEVEL") or 0) > settings.getpriority("BOT_NAME")  # type: ignore[operator]
     least = (

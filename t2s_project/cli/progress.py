@@ -46,7 +46,7 @@ def _bar(status: Status) -> str:
     return f"[{'#' * round(_BAR * min(done, 1)):-<{_BAR}}]"
 
 
-class Progress(logging.Handler):
+class ProgressLine(logging.Handler):
     """Also prints the log's messages, so that they do not run into the live line."""
 
     def __init__(self) -> None:

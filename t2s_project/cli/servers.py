@@ -36,11 +36,11 @@ def add_serve(parser: argparse.ArgumentParser) -> None:
 
 
 def run_serve(args: argparse.Namespace) -> int:
-    from t2s_project.service.folder import Folder
+    from t2s_project.service.folder import DataFolder
     from t2s_project.web.access import access_for
     from t2s_project.web.server import address_of, listen, serve
 
-    given, folder = os.environ.get("T2S_TOKEN", ""), Folder(args.data)
+    given, folder = os.environ.get("T2S_TOKEN", ""), DataFolder(args.data)
     with listen(args.host, args.port) as listener:
         address = listener.getsockname()[0]
         access = access_for(address, [args.host], args.allow_host, given, folder.is_private())
@@ -74,9 +74,9 @@ def run_mcp(args: argparse.Namespace) -> int:
     if not find_spec("mcp"):
         raise T2SError('This needs the MCP SDK. In a clone: pip install ".[mcp]", or ./run mcp')
     from t2s_project.agents.server import create_server
-    from t2s_project.service.folder import Folder
+    from t2s_project.service.folder import DataFolder
 
-    with closing(Folder(args.data)) as folder:
+    with closing(DataFolder(args.data)) as folder:
 
         def end(number: int, frame: object) -> None:
             folder.close()

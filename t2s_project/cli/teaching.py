@@ -19,7 +19,7 @@ from t2s_project.knowledge.readers.source import MAX_BYTES, Source, read_source
 from t2s_project.reports.counts import some
 from t2s_project.scoring.topic.summary import reading
 from t2s_project.service import reviewing, teaching
-from t2s_project.service.answer_files import Entry, read_answers
+from t2s_project.service.answer_files import AnswerLine, read_answers
 from t2s_project.service.corpus import Corpus, Record
 from t2s_project.store.model import Page
 
@@ -68,7 +68,7 @@ def run_correct(args: argparse.Namespace) -> int:
     return 0
 
 
-def _entries(args: argparse.Namespace) -> tuple[Source | None, list[Entry]]:
+def _entries(args: argparse.Namespace) -> tuple[Source | None, list[AnswerLine]]:
     is_said = args.cluster is not None or args.on_topic is not None
     if args.file is None:
         if not args.urls:
@@ -77,7 +77,7 @@ def _entries(args: argparse.Namespace) -> tuple[Source | None, list[Entry]]:
             raise InputError(
                 "Give --cluster PATH, --on-topic or --off-topic; or --forget by itself."
             )
-        return None, [Entry(0, url, args.on_topic, args.cluster) for url in args.urls]
+        return None, [AnswerLine(0, url, args.on_topic, args.cluster) for url in args.urls]
     if args.urls or is_said:
         raise InputError("With --from, the file gives the URLs and the answers.")
     if args.file == "-":
@@ -87,7 +87,7 @@ def _entries(args: argparse.Namespace) -> tuple[Source | None, list[Entry]]:
     return source, read_answers(source)
 
 
-def _confirmations(done: teaching.Corrected, is_withdrawn: bool) -> Iterator[str]:
+def _confirmations(done: teaching.CorrectionResult, is_withdrawn: bool) -> Iterator[str]:
     for url, path, on_topic in done.said:
         if is_withdrawn:
             what = "model's answer on" if url in done.by_model else "correction of"
@@ -241,7 +241,7 @@ def run_explain(args: argparse.Namespace) -> int:
     return 0
 
 
-def _change_lines(changes: teaching.FeedChanges, noun: str = "page") -> Iterator[str]:
+def _change_lines(changes: teaching.FeedDiff, noun: str = "page") -> Iterator[str]:
     came, size = some(changes.came_in, "page"), some(changes.wanted, "page")
     yield f"{came} came in and {changes.went_out:,} went out; the feeds have {size}."
     for sign, pages in (("+", changes.examples_in), ("-", changes.examples_out)):

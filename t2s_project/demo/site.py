@@ -26,7 +26,7 @@ _LAYOUT = """<!doctype html>
 """
 
 
-class Page(Struct, frozen=True):
+class SamplePage(Struct, frozen=True):
     """An article, or the head of a section."""
 
     path: str
@@ -38,23 +38,25 @@ class Page(Struct, frozen=True):
         return " ".join(_LINK.sub(r"\1", self.text).split())
 
 
-class Site(Struct, frozen=True):
+class SampleSite(Struct, frozen=True):
     """Everything in pages.toml."""
 
-    sections: tuple[Page, ...]
-    articles: tuple[Page, ...]
+    sections: tuple[SamplePage, ...]
+    articles: tuple[SamplePage, ...]
     barred: str  # the path that robots.txt disallows
     redirects: dict[str, str]
     copies: dict[str, str]  # a second address, and the page that it repeats
 
 
-def load_site() -> Site:
-    return msgspec.toml.decode(files(__package__).joinpath("pages.toml").read_bytes(), type=Site)
+def load_site() -> SampleSite:
+    return msgspec.toml.decode(
+        files(__package__).joinpath("pages.toml").read_bytes(), type=SampleSite
+    )
 
 
-def render_site(site: Site) -> dict[str, str]:
+def render_site(site: SampleSite) -> dict[str, str]:
     """The HTML of every page, by path."""
-    front = Page("/", _NAME, "Short articles on many subjects.")
+    front = SamplePage("/", _NAME, "Short articles on many subjects.")
     pages = {"/": _render(site, front, listed=site.sections)}
     for section in site.sections:
         inside = [page for page in site.articles if page.path.startswith(section.path)]
@@ -63,11 +65,11 @@ def render_site(site: Site) -> dict[str, str]:
     return pages | {path: pages[original] for path, original in site.copies.items()}
 
 
-def search_site(site: Site, query: str) -> list[Page]:
+def search_site(site: SampleSite, query: str) -> list[SamplePage]:
     """The articles that hold a word of the query: most words first, then most uses of them."""
     wanted = set(_words(query))
 
-    def fit(page: Page) -> tuple[int, int]:
+    def fit(page: SamplePage) -> tuple[int, int]:
         words = _words(page.title) * _TITLE_WEIGHT + _words(page.plain_text)
         found = [word for word in words if word in wanted]
         return len(set(found)), len(found)
@@ -80,7 +82,7 @@ def _words(text: str) -> list[str]:
     return [word.removesuffix("s") for word in re.findall(r"\w{2,}", text.lower())]
 
 
-def _render(site: Site, page: Page, listed: Iterable[Page] = ()) -> str:
+def _render(site: SampleSite, page: SamplePage, listed: Iterable[SamplePage] = ()) -> str:
     paragraphs = (" ".join(escape(part).split()) for part in page.text.split("\n\n"))
     blocks = ["<p>" + _LINK.sub(r'<a href="\2">\1</a>', part) + "</p>" for part in paragraphs]
     if items := [f"<li>{_link(entry)}</li>" for entry in listed]:
@@ -93,5 +95,5 @@ def _render(site: Site, page: Page, listed: Iterable[Page] = ()) -> str:
     )
 
 
-def _link(page: Page) -> str:
+def _link(page: SamplePage) -> str:
     return f'<a href="{page.path}">{escape(page.title)}</a>'

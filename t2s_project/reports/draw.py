@@ -39,14 +39,14 @@ class Estimate(Struct, frozen=True):
     drawn: int  # the answers that it rests on
 
 
-class Candidate(NamedTuple):
+class PageRelevance(NamedTuple):
     id: int
     url: str
     relevance: float
 
 
 class _Side(NamedTuple):
-    waiting: list[Candidate]  # without an answer, in the order of the draw
+    waiting: list[PageRelevance]  # without an answer, in the order of the draw
     drawn: list[bool]
 
 
@@ -55,7 +55,7 @@ class Draw:
 
     def __init__(self, store: Store, crawl: str, cut_off: float) -> None:
         self.answers = answers_of(store, crawl)
-        self.pages = list(map(Candidate._make, store.relevances(crawl)))
+        self.pages = list(map(PageRelevance._make, store.relevances(crawl)))
         self.pages.sort(key=lambda page: lot(page.url))
         held_out = held_out_relevances(store, crawl)
         self._kept, self._dropped = _Side([], []), _Side([], [])
@@ -67,7 +67,7 @@ class Draw:
             elif len(side.waiting) <= MOST_SKIPPED:
                 side.drawn.append(said.on_topic)
 
-    def next_page(self, shown: Container[str]) -> Candidate | None:
+    def next_page(self, shown: Container[str]) -> PageRelevance | None:
         """From the side that has had fewer, not one of those `shown` since the draw was read."""
 
         def count(side: _Side) -> int:

@@ -12,14 +12,14 @@ _NO = frozenset("false no n 0 0.0 off off-topic falsch faux falso nein non".spli
 _FIELDS = "url", "on topic", "cluster"
 
 
-class Entry(NamedTuple):
+class AnswerLine(NamedTuple):
     line: int
     url: str
     on_topic: bool | None
     cluster: str | None
 
 
-def read_answers(source: Source) -> list[Entry]:
+def read_answers(source: Source) -> list[AnswerLine]:
     """A row that leaves both open is not yet answered, and is passed over. Raises InputError."""
     is_json = any(text.lstrip().startswith(("{", "[")) for _, text in source.lines()[:1])
     entries = [_entry(source, *row) for row in (_objects if is_json else _rows)(source)]
@@ -58,11 +58,11 @@ def _rows(source: Source) -> Iterator[tuple[int, dict[str, object]]]:
             yield row.line, {name: row.get(column) for column, name in enumerate(names)}
 
 
-def _entry(source: Source, line: int, fields: dict[str, object]) -> Entry:
+def _entry(source: Source, line: int, fields: dict[str, object]) -> AnswerLine:
     url, said, cluster = ("" if fields.get(n) is None else str(fields[n]).strip() for n in _FIELDS)
     word = said.lower().replace(" ", "-").replace("_", "-")
     if word and word not in _YES | _NO:
         raise source.error(f"on_topic must be true or false, yes or no; not {said[:40]!r}", line)
     if not url and (word or cluster):
         raise source.error("an answer without a url", line)
-    return Entry(line, url, word in _YES if word else None, cluster or None)
+    return AnswerLine(line, url, word in _YES if word else None, cluster or None)

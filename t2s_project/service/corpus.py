@@ -224,22 +224,21 @@ class Corpus:
         before: str | None = None,
         on_topic: bool = False,
     ) -> Filters:
-        """A search's filters, from what the user has typed. An empty value is none."""
+        """A search's filters, from what the user has typed."""
         from t2s_project.text.languages import check_language
 
         def whole(typed: str) -> str:
             with suppress(UnknownCluster):
-                return "/".join(self.existing_cluster(typed, crawls))
+                return "/".join(self.existing_cluster(typed, crawl))
             return typed
 
-        crawls = tuple(filter(None, crawl))
         return Filters(
-            crawls=crawls,
-            clusters=tuple(map(whole, filter(None, cluster))),
-            hosts=tuple(map(_host, filter(None, host))),
-            languages=tuple(map(check_language, filter(None, language))),
-            after=parse_time(after, time.time()) if after else None,
-            before=parse_time(before, time.time()) if before else None,
+            crawls=tuple(crawl),
+            clusters=tuple(map(whole, cluster)),
+            hosts=tuple(map(_host, host)),
+            languages=tuple(map(check_language, language)),
+            after=None if after is None else parse_time(after, time.time()),
+            before=None if before is None else parse_time(before, time.time()),
             on_topic=on_topic,
         )
 

@@ -21,7 +21,7 @@ from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.messages import ENDINGS, Status, Steering
 from t2s_project.frontier.server import OutageError
 from t2s_project.runner import connect
-from t2s_project.runner.summary import doubt_lines, why_failed
+from t2s_project.runner.summary import doubt_lines, moved_lines, why_failed
 from t2s_project.service.runs import delete_files, logged_names
 from t2s_project.store.locks import crawl_lock, while_idle
 from t2s_project.store.store import Store
@@ -122,7 +122,8 @@ class Crawls:
             mend(collector)
             self._keep_up(collector, follow)
             is_whole = frontier.status().condition in ENDINGS.keys() - {"stopped"}
-            return doubt_lines(collector.finish(is_whole=is_whole))
+            settled = collector.finish(is_whole=is_whole)
+            return [*moved_lines(collector.moved), *doubt_lines(settled)]
 
     def forget(self, name: str, force: bool) -> None:
         """Delete its keys from Redis. Its stored pages stay."""

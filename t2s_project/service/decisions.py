@@ -14,7 +14,7 @@ from t2s_project.metadata.growth import fits, grown_ontology
 from t2s_project.metadata.proposals import Suggestion
 from t2s_project.service.background import UNTIL_DONE, Latest
 from t2s_project.service.corpus import Corpus
-from t2s_project.service.folder import Folder
+from t2s_project.service.folder import DataFolder
 from t2s_project.service.orders import Decision, DecisionOrder
 from t2s_project.service.schemas import Proposal, Quote
 
@@ -29,7 +29,7 @@ class Decided(Struct, frozen=True):
     is_edited: bool = False
 
 
-def proposals(folder: Folder, corpus: Corpus, timeout: float) -> Latest[list[Proposal]]:
+def proposals(folder: DataFolder, corpus: Corpus, timeout: float) -> Latest[list[Proposal]]:
     """The suggestions with their decisions; None if they are not ready."""
     found, current = folder.suggestions(corpus, timeout)
     if found is None:
@@ -40,7 +40,7 @@ def proposals(folder: Folder, corpus: Corpus, timeout: float) -> Latest[list[Pro
 
 
 def decide(
-    folder: Folder, corpus: Corpus, ids: Sequence[str], order: DecisionOrder
+    folder: DataFolder, corpus: Corpus, ids: Sequence[str], order: DecisionOrder
 ) -> list[Proposal]:
     """Accept, reject, reopen or edit the suggestions with these ids: all of them, or none."""
     if not (order.decision or order.subject or order.target):
@@ -60,7 +60,7 @@ def decide(
     return [_proposal(decided, concepts) for decided in changed.values()]
 
 
-def ontology(folder: Folder, corpus: Corpus) -> str:
+def ontology(folder: DataFolder, corpus: Corpus) -> str:
     """Turtle for the crawl's ontology with the accepted suggestions that fit it."""
     knowledge = corpus.knowledge()
     accepted = [d.suggestion for d in _read(folder, corpus).values() if d.decision == "accepted"]
@@ -90,7 +90,7 @@ def _iris(knowledge: Knowledge) -> set[str]:
     return {concept.iri for concept in knowledge.concepts}
 
 
-def _read(folder: Folder, corpus: Corpus) -> dict[str, Decided]:
+def _read(folder: DataFolder, corpus: Corpus) -> dict[str, Decided]:
     file = folder.runs.file(corpus.crawl, ".decisions.json")
     try:
         return msgspec.json.decode(file.read_bytes(), type=dict[str, Decided])

@@ -43,7 +43,7 @@ class Rejudging:
     version: str = ""  # of the crawl, once it is done
 
 
-class Folder:
+class DataFolder:
     """For all threads. It may have no store yet, and looking at it makes none."""
 
     def __init__(self, data: Path) -> None:
@@ -169,7 +169,9 @@ class Folder:
 
     def _search(self, asked: Search) -> SearchResults:
         corpus, limit = self._searched, asked.limit
-        filters = corpus.filters(**asked.model_dump(exclude={"q", "limit", "offset"}))
+        filters = corpus.filters(
+            **asked.model_dump(exclude={"q", "limit", "offset"}, exclude_defaults=True)
+        )
         found = Results([], 0, False, {})
         if asked.q.strip():
             found = corpus.searcher.search(asked.q, filters, limit=limit, offset=asked.offset)

@@ -218,5 +218,9 @@ class Search(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _without_blanks(cls, given: dict[str, object]) -> dict[str, object]:
-        """An OpenSearch client leaves blank what it does not know."""
-        return {name: value for name, value in given.items() if value != ""}
+        """A form or an OpenSearch client leaves blank what it does not know."""
+        return {
+            name: [each for each in value if each] if isinstance(value, list) else value
+            for name, value in given.items()
+            if value != ""
+        }

@@ -16,7 +16,7 @@ from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.placement import UNSORTED
 from t2s_project.service import answer_files, reviewing, teaching
 from t2s_project.service.corpus import ClassPath, Corpus, Record
-from t2s_project.service.folder import Folder
+from t2s_project.service.folder import DataFolder
 from t2s_project.service.orders import CorrectionOrder
 from t2s_project.service.schemas import (
     CorrectedPage,
@@ -42,7 +42,7 @@ def page_records(corpus: Corpus, pages: Iterable[Page]) -> list[PageRecord]:
     return [PageRecord(**_record(corpus, page)) for page in pages]
 
 
-def page_details(folder: Folder, corpus: Corpus, number: int) -> PageDetails:
+def page_details(folder: DataFolder, corpus: Corpus, number: int) -> PageDetails:
     store, page = corpus.store, corpus.page(number)
     terms, said = store.terms(number), teaching.correction_of(corpus, page)
     with folder.page_analyzer(corpus) as page_analyzer:
@@ -71,7 +71,7 @@ def page_details(folder: Folder, corpus: Corpus, number: int) -> PageDetails:
     )
 
 
-def corrected_page(folder: Folder, corpus: Corpus, number: int) -> CorrectedPage:
+def corrected_page(folder: DataFolder, corpus: Corpus, number: int) -> CorrectedPage:
     """With what else its correction has changed."""
     others = teaching.other_changes(corpus, corpus.page(number))
     details = dict(page_details(folder, corpus, number))
@@ -91,7 +91,7 @@ def page_text(corpus: Corpus, page: Page, offset: int, limit: int) -> PageText:
     )
 
 
-def destinations(folder: Folder, corpus: Corpus) -> list[ClassPath]:
+def destinations(folder: DataFolder, corpus: Corpus) -> list[ClassPath]:
     """Where a page can be moved: the crawl's clusters, then its taxonomy's other classes."""
     with folder.page_analyzer(corpus) as page_analyzer:
         classes = [entry.path for entry in page_analyzer.definition.knowledge.classes]
@@ -101,7 +101,7 @@ def destinations(folder: Folder, corpus: Corpus) -> list[ClassPath]:
 def correct(corpus: Corpus, number: int, order: CorrectionOrder, may_create: bool = True) -> None:
     if order.on_topic is None and order.cluster is None:
         raise InputError("Give a verdict or a cluster.")
-    entry = answer_files.Entry(0, corpus.page(number).url, order.on_topic, order.cluster)
+    entry = answer_files.AnswerLine(0, corpus.page(number).url, order.on_topic, order.cluster)
     teaching.correct(corpus, [entry], may_create=may_create)
 
 
@@ -128,7 +128,7 @@ def review(corpus: Corpus) -> Review:
     )
 
 
-def feed_changes(corpus: Corpus, changes: teaching.FeedChanges) -> FeedChanges:
+def feed_changes(corpus: Corpus, changes: teaching.FeedDiff) -> FeedChanges:
     records = partial(page_records, corpus)
     return FeedChanges(
         wanted=changes.wanted,

@@ -13,14 +13,16 @@ from t2s_project.page.document import Document
 from t2s_project.page.urls import canonical_url
 from t2s_project.service.corpus import Corpus, digest
 from t2s_project.service.fetching import standalone_fetch
-from t2s_project.service.teaching import FeedChanges, feed_changes, former_places
-from t2s_project.store.locks import while_idle
+from t2s_project.service.teaching import FeedDiff, feed_changes, former_places
+from t2s_project.store.locks import crawl_lock, while_idle
+
+QUICK_PAGES = 2000  # more may hold the store's write lock for longer than a crawl waits
 
 
 class Rejudged(NamedTuple):
     definition: Definition  # before any senses or terms were taken from it
     notes: list[str]
-    changes: FeedChanges
+    changes: FeedDiff
     dry_run: bool
     preview: str  # names this change to the crawl as it was
 
@@ -41,6 +43,8 @@ def rejudge(
         raise InputError("The verdicts cannot be both kept and withdrawn.", "keep_verdicts")
     store, crawl = corpus.store, corpus.crawl
     with while_idle(store.data, crawl):
+        if corpus.counts().pages > QUICK_PAGES:
+            _require_others_idle(corpus)
         whole, change = redefined(corpus, options)
         if without_sources or without_terms:
             with blaming("query"):
@@ -64,6 +68,15 @@ def redefined(corpus: Corpus, options: Options) -> tuple[Definition, Change]:
         else:
             change = asyncio.run(job(None))
     return old._replace(topic=change.topic), change
+
+
+def _require_others_idle(corpus: Corpus) -> None:
+    for other in set(corpus.crawl_names()) - {corpus.crawl}:
+        with crawl_lock(corpus.store.data, other, "run", wait=False) as is_idle:
+            if not is_idle:
+                raise InputError(
+                    f"The crawl {other!r} could store nothing meanwhile. Stop it first."
+                )
 
 
 def _stored(corpus: Corpus, url: str) -> Document | None:

@@ -6,7 +6,7 @@ Its state is in the store, so any front end goes on with it, also after a restar
 import time
 from collections.abc import Callable, Collection
 from heapq import nsmallest
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
@@ -17,7 +17,7 @@ from t2s_project.scoring.topic.feedback import most_telling, to_log_odds
 from t2s_project.search.snippets import snippet
 from t2s_project.service.corpus import Corpus, digest
 from t2s_project.service.teaching import (
-    FeedChanges,
+    FeedDiff,
     Places,
     feed_changes,
     following,
@@ -43,11 +43,6 @@ class _Review(Struct):
     replies: dict[int, Reply] = {}  # by page, the latest last
     former: Places = {}  # of the pages that its answers have changed
     time: float = 0.0
-
-
-class Progress(NamedTuple):
-    replies: dict[int, Reply]  # by page, the latest last; without those that were withdrawn
-    changes: FeedChanges
 
 
 def question(corpus: Corpus) -> Page | None:
@@ -85,9 +80,10 @@ def answer(corpus: Corpus, number: int, reply: Reply, *, undo_last_only: bool = 
     return former
 
 
-def progress(corpus: Corpus) -> Progress:
+def progress(corpus: Corpus) -> tuple[dict[int, Reply], FeedDiff]:
+    """The replies that stand, by page and the latest last; and what they have changed."""
     review = _current(corpus)
-    return Progress(_standing(corpus, review), feed_changes(corpus, review.former))
+    return (_standing(corpus, review), feed_changes(corpus, review.former))
 
 
 def choose(corpus: Corpus, count: int, passed: Collection[str] = ()) -> list[Page]:

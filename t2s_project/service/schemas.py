@@ -17,23 +17,23 @@ State = Literal[
 Message = Annotated[str, PlainSerializer(lambda text: without_flags(text), str)]
 
 
-class Answer(BaseModel):
+class Schema(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True)
 
 
-class Problem(Answer):
+class Problem(Schema):
     detail: str
     field: str | None = None
     """The field of the request that is at fault, if one is."""
 
 
-class TopicTerm(Answer):
+class TopicTerm(Schema):
     term: str
     text: str
     weight: float
 
 
-class TopicSource(Answer):
+class TopicSource(Schema):
     """The word itself, or a sense, class or concept that it may stand for."""
 
     kind: str
@@ -42,7 +42,7 @@ class TopicSource(Answer):
     weight: float
 
 
-class TopicPart(Answer):
+class TopicPart(Schema):
     """A word or phrase of the query, with the terms that will matter most."""
 
     text: str = ""
@@ -51,7 +51,7 @@ class TopicPart(Answer):
     term_count: int
 
 
-class TopicPreview(Answer):
+class TopicPreview(Schema):
     query: str
     language: str
     reading: str
@@ -63,13 +63,13 @@ class TopicPreview(Answer):
     excluded: TopicPart
 
 
-class Failure(Answer):
+class Failure(Schema):
     reason: Message
     urls: int
     example: str
 
 
-class Queue(Answer):
+class Queue(Schema):
     """A crawl's state in Redis. A budget or target of 0 is none."""
 
     condition: str
@@ -93,7 +93,7 @@ class Queue(Answer):
     errors: list[Failure]
 
 
-class Crawl(Answer):
+class Crawl(Schema):
     name: str
     id: str = ""
     """Empty until it is stored. A crawl that takes a deleted one's name has another."""
@@ -116,13 +116,13 @@ class Crawl(Answer):
     """Null if the crawl's Redis is gone or has not answered."""
 
 
-class HarvestPoint(Answer):
+class HarvestPoint(Schema):
     pages: int
     on_topic: int
     recent: float
 
 
-class CrawlFigures(Answer):
+class CrawlFigures(Schema):
     harvest: list[HarvestPoint]
     hosts: dict[str, int]
     """Pages of the 1,000 largest hosts."""
@@ -130,7 +130,7 @@ class CrawlFigures(Answer):
     """Pages by their seeds' region, then by their own."""
 
 
-class Cluster(Answer):
+class Cluster(Schema):
     path: list[str]
     pages: int
     """Without those of the clusters below it."""
@@ -140,13 +140,13 @@ class Cluster(Answer):
         return [cls(path=list(path), pages=pages) for path, pages in counts.items()]
 
 
-class Concept(Answer):
+class Concept(Schema):
     iri: str
     label: str
     score: float
 
 
-class PageRecord(Answer):
+class PageRecord(Schema):
     """The record that `t2s export` writes; it has further fields."""
 
     model_config = ConfigDict(extra="allow")
@@ -168,14 +168,14 @@ class PageRecord(Answer):
     duplicate_of: str | None
 
 
-class Step(Answer):
+class Step(Schema):
     id: int
     url: str
     title: str
     found_via: str
 
 
-class Statement(Answer):
+class Statement(Schema):
     subject: str
     property: str
     value: str
@@ -200,7 +200,7 @@ class PageDetails(PageRecord):
     """How many other pages have the same text."""
 
 
-class PageText(Answer):
+class PageText(Schema):
     id: int
     url: str
     title: str
@@ -210,7 +210,7 @@ class PageText(Answer):
     """Null at the end of the text."""
 
 
-class FeedChanges(Answer):
+class FeedChanges(Schema):
     wanted: int
     """The pages in the feeds afterwards."""
     came_in: int
@@ -231,7 +231,7 @@ class Question(PageRecord):
     passage: str
 
 
-class Review(Answer):
+class Review(Schema):
     question: Question | None
     """Null when every page has an answer or was skipped."""
     last: PageRecord | None
@@ -247,7 +247,7 @@ class Review(Answer):
     """Always false: the other pages have followed when an answer returns."""
 
 
-class Rejudgement(Answer):
+class Rejudgement(Schema):
     topic: TopicPreview
     """Before `without_sources` and `without_terms` are taken from it."""
     notes: list[str]
@@ -266,7 +266,7 @@ class Hit(PageRecord):
     duplicates: list[str]
 
 
-class SearchResults(Answer):
+class SearchResults(Schema):
     query: str
     total: int
     more: bool
@@ -277,12 +277,12 @@ class SearchResults(Answer):
     clusters: list[Cluster]
 
 
-class Quote(Answer):
+class Quote(Schema):
     url: str
     quote: str
 
 
-class Proposal(Answer):
+class Proposal(Schema):
     id: str
     kind: str
     subject: str
@@ -297,7 +297,7 @@ class Proposal(Answer):
     """False if the crawl's ontology lacks a concept that it builds on. It is then left out."""
 
 
-class MapNode(Answer):
+class MapNode(Schema):
     url: str
     title: str
     parent: str | None

@@ -12,12 +12,12 @@ from t2s_project.errors import InputError, blaming
 from t2s_project.fetch.scope import Scope
 from t2s_project.scoring.topic.file import format_topic
 from t2s_project.service import steering
-from t2s_project.service.folder import Folder
+from t2s_project.service.folder import DataFolder
 from t2s_project.service.orders import CrawlOrder, RunOrder, Seen
 from t2s_project.service.topics import compiled, knowledge_options
 
 
-def start(folder: Folder, order: CrawlOrder, *, once: bool = False, replacing: str = "") -> str:
+def start(folder: DataFolder, order: CrawlOrder, *, once: bool = False, replacing: str = "") -> str:
     """Start a new crawl and give its name. Raises InputError for what can be told at once.
 
     With `once`, an order that is being carried out is not begun again. A crawl that has stored no
@@ -50,7 +50,7 @@ def start(folder: Folder, order: CrawlOrder, *, once: bool = False, replacing: s
     return name
 
 
-def resume(folder: Folder, name: str, order: RunOrder) -> None:
+def resume(folder: DataFolder, name: str, order: RunOrder) -> None:
     """Let waiting workers go on; if there are none, start a run with the order's options."""
     given = _checked(folder, order)
     with folder.corpus(name) as corpus:
@@ -65,11 +65,11 @@ def resume(folder: Folder, name: str, order: RunOrder) -> None:
             folder.runs.start(name, query, options)
 
 
-def is_public_only(folder: Folder, name: str) -> bool:
+def is_public_only(folder: DataFolder, name: str) -> bool:
     return bool((stored := stored_plan(folder.data, name)) and stored.plan.public_only)
 
 
-def _checked(folder: Folder, order: RunOrder, *more: str) -> dict[str, Any]:
+def _checked(folder: DataFolder, order: RunOrder, *more: str) -> dict[str, Any]:
     """The seeds and limits that an order gives, checked as the crawl will check them."""
     given = order.model_dump(include={*RunOrder.model_fields, *more}, exclude_defaults=True)
     given, settings = {k: v for k, v in given.items() if v != ""}, folder.crawls.settings
@@ -92,7 +92,7 @@ def _without_secrets(order: CrawlOrder) -> CrawlOrder:
     return order.model_copy(update={"seed": seeds, "engine": [*map(hidden_url, order.engine)]})
 
 
-def _is_void(folder: Folder, name: str) -> bool:
+def _is_void(folder: DataFolder, name: str) -> bool:
     if name not in steering.crawl_names(folder):
         return False
     crawl = steering.one_crawl(folder, name)

@@ -7,7 +7,7 @@ from t2s_project.frontier.messages import ENDINGS, WAITS, Status, Steering
 from t2s_project.service.background import PATIENT
 from t2s_project.service.corpus import digest
 from t2s_project.service.crawls import RUNNING, Report
-from t2s_project.service.folder import Folder
+from t2s_project.service.folder import DataFolder
 from t2s_project.service.orders import CrawlOrder, Seen
 from t2s_project.service.runs import CrawlProcess, LastWords
 from t2s_project.service.schemas import Crawl, Failure, Queue, State
@@ -20,12 +20,12 @@ _STOPPED: tuple[State, str] = "stopped", "It can be resumed where it left off."
 _SHOWN_ERRORS = 8
 
 
-def crawl_names(folder: Folder) -> list[str]:
+def crawl_names(folder: DataFolder) -> list[str]:
     """Also of those that are only starting, or have failed before they were stored."""
     return sorted({*folder.crawls.stored(), *folder.runs.names()})
 
 
-def all_crawls(folder: Folder, timeout: float) -> list[Crawl]:
+def all_crawls(folder: DataFolder, timeout: float) -> list[Crawl]:
     """`timeout` is for all their Redises, which are asked side by side."""
     for name in folder.crawls.stored():
         with folder.corpus(name) as corpus:
@@ -34,7 +34,7 @@ def all_crawls(folder: Folder, timeout: float) -> list[Crawl]:
     return [one_crawl(folder, name, timeout / len(names)) for name in names]
 
 
-def one_crawl(folder: Folder, name: str, timeout: float = PATIENT) -> Crawl:
+def one_crawl(folder: DataFolder, name: str, timeout: float = PATIENT) -> Crawl:
     """The crawl's state and counts. Its Redis gets `timeout` seconds to answer."""
     run, was_alive = folder.runs.get(name), folder.runs.is_alive(name)  # before Redis is asked
     failure = folder.runs.failure(name)
@@ -77,7 +77,7 @@ def one_crawl(folder: Folder, name: str, timeout: float = PATIENT) -> Crawl:
         )
 
 
-def saved_order(folder: Folder, crawl: str) -> CrawlOrder | None:
+def saved_order(folder: DataFolder, crawl: str) -> CrawlOrder | None:
     """None for a crawl that was started elsewhere."""
     try:
         return CrawlOrder.model_validate_json(folder.runs.file(crawl, ".order.json").read_bytes())
@@ -85,7 +85,7 @@ def saved_order(folder: Folder, crawl: str) -> CrawlOrder | None:
         return None
 
 
-def require(folder: Folder, name: str, seen: Seen) -> None:
+def require(folder: DataFolder, name: str, seen: Seen) -> None:
     """Raises Outdated unless the crawl is still as it was seen."""
     if seen.if_version and seen.if_version != one_crawl(folder, name, 0).version:
         raise Outdated("The crawl has changed since you saw it, so nothing was done.")
@@ -99,11 +99,11 @@ def require(folder: Folder, name: str, seen: Seen) -> None:
         raise Outdated(f"The crawl's subject is now “{query}”, so nothing was done.")
 
 
-def is_at_work(folder: Folder, name: str, timeout: float = PATIENT) -> bool:
+def is_at_work(folder: DataFolder, name: str, timeout: float = PATIENT) -> bool:
     return one_crawl(folder, name, timeout).state in AT_WORK
 
 
-def steer(folder: Folder, name: str, state: Steering) -> Status:
+def steer(folder: DataFolder, name: str, state: Steering) -> Status:
     """As the commands do it. The next view shows the result."""
     with folder.corpus(name) as corpus:
         folder.require_redis(name)
@@ -113,7 +113,7 @@ def steer(folder: Folder, name: str, state: Steering) -> Status:
     return status
 
 
-def stop(folder: Folder, name: str) -> None:
+def stop(folder: DataFolder, name: str) -> None:
     """End the work of all workers, wherever they were started."""
     run, crawl = folder.runs.get(name), one_crawl(folder, name)
     if run and crawl.state == "starting":
@@ -122,7 +122,7 @@ def stop(folder: Folder, name: str) -> None:
         steer(folder, name, "stopped")
 
 
-def delete(folder: Folder, name: str, seen: Seen) -> None:
+def delete(folder: DataFolder, name: str, seen: Seen) -> None:
     with folder.runs.lock:
         if is_at_work(folder, name):
             raise InputError(RUNNING)

@@ -11,7 +11,7 @@ from t2s_project.clusters.corrections import answers_of, find_cluster, known_clu
 from t2s_project.errors import InputError, blaming
 from t2s_project.knowledge.readers.source import Source
 from t2s_project.reports.draw import Draw, Estimate
-from t2s_project.service.answer_files import Entry
+from t2s_project.service.answer_files import AnswerLine
 from t2s_project.service.corpus import ClassPath, Corpus, UnknownCluster, digest
 from t2s_project.store.answers import ModelAnswers
 from t2s_project.store.grown import has_divisions
@@ -25,7 +25,7 @@ Places = dict[int, ClassPath | None]  # by page: its cluster in the feeds, or No
 EXAMPLES = 5
 
 
-class FeedChanges(Struct, frozen=True):
+class FeedDiff(Struct, frozen=True):
     """The examples are the clearest cases."""
 
     wanted: int  # the pages in the feeds afterwards
@@ -38,9 +38,9 @@ class FeedChanges(Struct, frozen=True):
     moved_from: list[ClassPath]  # of those examples
 
 
-class Corrected(NamedTuple):
+class CorrectionResult(NamedTuple):
     said: list[Correction]  # what was stored, or withdrawn
-    changes: FeedChanges  # `moved` counts the other pages only
+    changes: FeedDiff  # `moved` counts the other pages only
     new_clusters: Container[ClassPath] = ()
     by_model: Container[str] = ()  # the URLs whose withdrawn answer was a model's
 
@@ -48,12 +48,15 @@ class Corrected(NamedTuple):
 class _LastCorrection(Struct, frozen=True):
     pages: set[int]
     answers: str  # a digest of the topic and all corrections, right after it
-    others: FeedChanges
+    others: FeedDiff
 
 
 def correct(
-    corpus: Corpus, entries: Sequence[Entry], source: Source | None = None, may_create: bool = True
-) -> Corrected:
+    corpus: Corpus,
+    entries: Sequence[AnswerLine],
+    source: Source | None = None,
+    may_create: bool = True,
+) -> CorrectionResult:
     """Store all of them or none, and let the other pages follow. `source` is their file."""
     store, crawl, said, verdicts = corpus.store, corpus.crawl, [], dict[str, bool]()
     known = known_clusters(store, crawl) if any(e.cluster is not None for e in entries) else set()
@@ -75,10 +78,10 @@ def correct(
         for correction in said:
             store.correct(crawl, correction)
     new = {c.path for c in said if c.path and c.path not in known}
-    return Corrected(said, _note_changes(corpus, said, former), new)
+    return CorrectionResult(said, _note_changes(corpus, said, former), new)
 
 
-def forget(corpus: Corpus, urls: Sequence[str]) -> Corrected:
+def forget(corpus: Corpus, urls: Sequence[str]) -> CorrectionResult:
     """Withdraw the user's word on these pages, or else a model's. All is then as before it."""
     store, crawl, by_model = corpus.store, corpus.crawl, set()
     pages = {(page.duplicate_of or page.url): page for page in map(corpus.page_at, urls)}.values()
@@ -90,7 +93,7 @@ def forget(corpus: Corpus, urls: Sequence[str]) -> Corrected:
                     raise InputError(f"The crawl {crawl!r} has no correction of {page.url}.")
                 by_model.add(page.url)
     said = [Correction(page.url) for page in pages]
-    return Corrected(said, _note_changes(corpus, said, former), by_model=by_model)
+    return CorrectionResult(said, _note_changes(corpus, said, former), by_model=by_model)
 
 
 def correction_of(corpus: Corpus, page: Page) -> Correction | None:
@@ -103,7 +106,7 @@ def has_verdicts(corpus: Corpus) -> bool:
     return any(said.on_topic is not None for said in corpus.store.corrections(corpus.crawl))
 
 
-def other_changes(corpus: Corpus, page: Page) -> FeedChanges | None:
+def other_changes(corpus: Corpus, page: Page) -> FeedDiff | None:
     """What else this page's correction or its undoing has changed, if that was the latest."""
     last = read_note(corpus, "last correction", _LastCorrection)
     return last.others if last and page.id in last.pages and last.answers == _all(corpus) else None
@@ -148,7 +151,7 @@ def former_places(corpus: Corpus, before: dict[int, ClassPath]) -> Places:
     return {page: before.get(page) for page, _ in before.items() ^ now.items()}
 
 
-def feed_changes(corpus: Corpus, former: Places, unmoved: Container[int] = ()) -> FeedChanges:
+def feed_changes(corpus: Corpus, former: Places, unmoved: Container[int] = ()) -> FeedDiff:
     """Of the pages whose former places are given. The `unmoved` count only if they came or went."""
     now, page = corpus.store.feed_clusters(corpus.crawl), corpus.store.page
     came = [n for n in sorted(former) if n in now and not former[n]]
@@ -158,7 +161,7 @@ def feed_changes(corpus: Corpus, former: Places, unmoved: Container[int] = ()) -
         for n, was in sorted(former.items())
         if was and now.get(n, was) != was and n not in unmoved
     }
-    return FeedChanges(
+    return FeedDiff(
         len(now),
         len(came),
         len(went),
@@ -181,7 +184,7 @@ def save_note(corpus: Corpus, name: str, value: object) -> None:
     corpus.store.save_note(corpus.crawl, name, msgpack.encode(value))
 
 
-def _note_changes(corpus: Corpus, said: list[Correction], former: Places) -> FeedChanges:
+def _note_changes(corpus: Corpus, said: list[Correction], former: Places) -> FeedDiff:
     own = {copy.id for c in said for copy in corpus.store.with_copies(corpus.page_at(c.url))}
     others = feed_changes(corpus, {n: was for n, was in former.items() if n not in own})
     save_note(corpus, "last correction", _LastCorrection(own, _all(corpus), others))

@@ -16,7 +16,7 @@ from t2s_project.scoring.topic.summary import describe
 from t2s_project.service import rejudging
 from t2s_project.service.background import in_background
 from t2s_project.service.corpus import Corpus
-from t2s_project.service.folder import Folder, Rejudging
+from t2s_project.service.folder import DataFolder, Rejudging
 from t2s_project.service.orders import RejudgeOrder, TopicOrder
 from t2s_project.service.pages import feed_changes
 from t2s_project.service.runs import FOLDER
@@ -26,7 +26,6 @@ from t2s_project.store.locks import crawl_lock
 from t2s_project.store.store import FILE_NAME
 from t2s_project.text.languages import check_language
 
-QUICK_PAGES = 2000  # more may hold the store's write lock for longer than a crawl waits
 _OWN_FOLDERS = FOLDER, "redis", "index", "locks"
 _SHOWN_TERMS = 25  # of one part
 _MOST_TERMS = 400  # of all: a form may send 1,000 fields
@@ -95,7 +94,7 @@ def choices(topic: TopicPreview) -> list[TopicPart]:
     return found
 
 
-def rejudge(folder: Folder, crawl: str, order: RejudgeOrder) -> Future[Rejudgement]:
+def rejudge(folder: DataFolder, crawl: str, order: RejudgeOrder) -> Future[Rejudgement]:
     """Change a stored crawl's topic in the background. Raises InputError for what is clear now.
 
     The same order again gets the same result, for as long as the crawl does not change.
@@ -103,9 +102,7 @@ def rejudge(folder: Folder, crawl: str, order: RejudgeOrder) -> Future[Rejudgeme
     if is_at_work(folder, crawl):
         raise InputError("The crawl is running. Stop it before you change its topic.")
     with folder.corpus(crawl) as corpus:
-        is_large, version = corpus.counts().pages > QUICK_PAGES, corpus.version()
-    for other in (name for name in folder.crawls.stored() if is_large and is_at_work(folder, name)):
-        raise InputError(f"The crawl {other!r} could store nothing meanwhile. Stop it first.")
+        version = corpus.version()
     if order.query is not None and not order.query.strip():
         raise InputError("Give a subject.", "query")
     job = Rejudging(order)

@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 
 from t2s_project import __version__
 from t2s_project.errors import InputError, T2SError
-from t2s_project.service.folder import Folder
+from t2s_project.service.folder import DataFolder
 from t2s_project.service.orders import first_fault, message_of
 from t2s_project.service.schemas import Problem
 from t2s_project.terminal import plain
@@ -27,7 +27,7 @@ _DESCRIPTION = (
 )
 
 
-def create_app(folder: Folder, access: Access) -> FastAPI:
+def create_app(folder: DataFolder, access: Access) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         yield

@@ -12,7 +12,7 @@ _WORD = re.compile(rf"[{_UNSPACED}]|[^\s!-/:-@\[-`{{-~\u2010-\u2027\u3001\u3002�
 _BREAK = re.compile(r"[.,;:!?()\n。，]")
 
 
-class Piece(NamedTuple):
+class MarkedText(NamedTuple):
     """A run of plain text. `kinds` says why it is marked, if it is."""
 
     text: str
@@ -25,7 +25,7 @@ class _Word(NamedTuple):
     term: str
 
 
-def pieces(text: str, spans: Iterable[tuple[int, int, tuple[str, ...]]]) -> Iterator[Piece]:
+def pieces(text: str, spans: Iterable[tuple[int, int, tuple[str, ...]]]) -> Iterator[MarkedText]:
     """The whole text, cut at the spans' edges. A span that overlaps the one before is skipped.
 
     >>> [piece.text for piece in pieces("a bird sang", [(2, 6, ("x",)), (4, 8, ("y",))])]
@@ -34,18 +34,18 @@ def pieces(text: str, spans: Iterable[tuple[int, int, tuple[str, ...]]]) -> Iter
     done = 0
     for start, stop, kinds in spans:
         if start >= done:
-            yield from (Piece(text[done:start]), Piece(text[start:stop], kinds))
+            yield from (MarkedText(text[done:start]), MarkedText(text[start:stop], kinds))
             done = stop
-    yield Piece(text[done:])
+    yield MarkedText(text[done:])
 
 
-def marked_snippet(text: str, spans: Iterable[tuple[int, int]]) -> Iterator[Piece]:
+def marked_snippet(text: str, spans: Iterable[tuple[int, int]]) -> Iterator[MarkedText]:
     return pieces(text, ((start, stop, ("query",)) for start, stop in spans))
 
 
 def marked_lines(
     text: str, labels: Mapping[str, Sequence[str]], terms_of: Callable[[str], Sequence[str]]
-) -> list[list[Piece]]:
+) -> list[list[MarkedText]]:
     """The text's lines, with the labels of each kind marked. The longest phrase wins."""
     terms_of = cache(terms_of)
     kinds: dict[tuple[str, ...], tuple[str, ...]] = {}

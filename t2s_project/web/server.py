@@ -10,7 +10,7 @@ from ipaddress import ip_address
 import uvicorn
 
 from t2s_project.errors import InputError, T2SError
-from t2s_project.service.folder import Folder
+from t2s_project.service.folder import DataFolder
 from t2s_project.web.access import Access
 from t2s_project.web.app import create_app
 from t2s_project.web.views.common import load_templates
@@ -44,7 +44,7 @@ def address_of(listener: socket.socket) -> str:
 
 
 def serve(
-    folder: Folder, listener: socket.socket, access: Access, ready: Callable[[], None]
+    folder: DataFolder, listener: socket.socket, access: Access, ready: Callable[[], None]
 ) -> None:
     """Serve until a signal ends it."""
     # A view gives up the interpreter at every SQL row. Beside a busy thread, the default of

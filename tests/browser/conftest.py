@@ -5,7 +5,7 @@ import httpx
 import pytest
 import uvicorn
 
-from t2s_project.service.folder import Folder
+from t2s_project.service.folder import DataFolder
 from t2s_project.service.runs import CrawlProcesses
 from t2s_project.web.access import Access
 from t2s_project.web.app import create_app
@@ -38,7 +38,7 @@ class Server:
         self._thread.join()
 
     def _start(self):
-        listener, app = listen("127.0.0.1", self._port), create_app(Folder(self.data), Access())
+        listener, app = listen("127.0.0.1", self._port), create_app(DataFolder(self.data), Access())
         self._port = listener.getsockname()[1]
         self._server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
         self._thread = threading.Thread(target=self._server.run, args=([listener],), daemon=True)

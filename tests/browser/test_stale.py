@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from t2s_project.service import reviewing, steering
-from t2s_project.service.folder import Folder
+from t2s_project.service.folder import DataFolder
 from t2s_project.service.schemas import Queue
 from t2s_project.store.store import Store
 from tests.browser.actions import click, fill
@@ -159,9 +159,9 @@ def test_going_on_keeps_its_entries_through_updates_and_a_fault(data, any_page, 
         figures = dict.fromkeys(Queue.model_fields, next(spent))
         return Queue(**figures | lists | {"condition": "dry", "slowest": {}, "resting": {}})
 
-    page, spent, figures = any_page, itertools.count(1), Folder.figures
+    page, spent, figures = any_page, itertools.count(1), DataFolder.figures
     monkeypatch.setattr(steering, "_queue", queue)
-    monkeypatch.setattr(Folder, "figures", lambda *given: (figures(*given)[0], False))
+    monkeypatch.setattr(DataFolder, "figures", lambda *given: (figures(*given)[0], False))
     page.goto(BASE)
     assert 'http-equiv="refresh"' not in page.content()
     page.locator("#go-on summary").click()

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from t2s_project.service.folder import Folder
+from t2s_project.service.folder import DataFolder
 from t2s_project.service.steering import saved_order
 from tests.browser.actions import click, fill, values
 from tests.web.sample import CRAWL
@@ -98,7 +98,7 @@ def test_what_is_unticked_outlasts_faults_and_a_longer_subject(any_page, started
         fill(page, **{name: good})
     start(page)
     assert Path(started[0]["topic"]).name == "mercury.topic.toml"
-    unwanted = saved_order(Folder(Path(started[0]["topic"]).parents[1]), "mercury")
+    unwanted = saved_order(DataFolder(Path(started[0]["topic"]).parents[1]), "mercury")
     assert (unwanted.without_sources, unwanted.without_terms) == ([sense], [term])
 
     page.goto("/new?query=mercury")

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from t2s_project.errors import InputError
 from t2s_project.knowledge.readers.source import Source
 from t2s_project.reports.draw import Draw
-from t2s_project.service.answer_files import Entry, read_answers
+from t2s_project.service.answer_files import AnswerLine, read_answers
 from t2s_project.store.model import Correction
 from tests.review.conftest import CAR, CAT, TAX, kept, records, state, url
 
@@ -100,7 +100,7 @@ def test_the_estimate_comes_from_drawn_pages_alone(stored):
 )
 def test_files_as_people_save_them(text):
     found = [entry._replace(line=0) for entry in read_answers(Source("f", text.encode()))]
-    assert found == [Entry(0, "u", True, None), Entry(0, "v", False, "Cars")]
+    assert found == [AnswerLine(0, "u", True, None), AnswerLine(0, "v", False, "Cars")]
 
 
 @given(st.lists(st.sampled_from(["url", "on_topic", *',;\n"{}[]: ', "yes", "u", "null"])))

@@ -9,7 +9,7 @@ from t2s_project.text.rarity import usage_in
 from t2s_project.text.vectors import vectors_in
 
 for name in (
-    *"crawl results search steering".split(),
+    *"crawl results search steering teaching".split(),
     "..addon",
     "..clusters.refile",
     "..knowledge.readers.compile",

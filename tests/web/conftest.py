@@ -3,14 +3,14 @@ from contextlib import contextmanager
 import pytest
 from fastapi.testclient import TestClient
 
-from t2s_project.service.folder import Folder
+from t2s_project.service.folder import DataFolder
 from t2s_project.web.access import Access
 from t2s_project.web.app import create_app
 
 
 @contextmanager
 def client_of(data):
-    app = create_app(Folder(data), Access())
+    app = create_app(DataFolder(data), Access())
     with TestClient(app, base_url="http://127.0.0.1:8000") as client:
         yield client
 

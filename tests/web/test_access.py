@@ -2,7 +2,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 from t2s_project.errors import InputError
-from t2s_project.service.folder import Folder
+from t2s_project.service.folder import DataFolder
 from t2s_project.service.topics import file_within
 from t2s_project.web.access import MAX_BODY, Access, access_for
 from t2s_project.web.app import create_app
@@ -89,7 +89,7 @@ def test_every_answer_has_the_policy(client, path):
 
 
 def test_a_token_guards_everything_but_the_way_in(stored):
-    app = create_app(Folder(stored), Access(token=TOKEN))
+    app = create_app(DataFolder(stored), Access(token=TOKEN))
     client = TestClient(app, base_url="http://127.0.0.2", follow_redirects=False)
     paths = ("/", "/metrics", "/openapi.json", "/api/search?q=wind", "/search.atom?q=wind")
     assert {client.get(path).status_code for path in paths} == {401}

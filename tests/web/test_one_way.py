@@ -10,8 +10,10 @@ from t2s_project.api import open_store
 from t2s_project.cli.main import main
 from t2s_project.config import options
 from t2s_project.export.feeds import FORMATS
+from t2s_project.service import rejudging
 from t2s_project.service.corpus import Corpus
-from t2s_project.store.store import Store
+from t2s_project.store.locks import crawl_lock
+from t2s_project.store.store import CrawlInfo, Store
 from tests.support.processes import until
 from tests.support.web import bird_page, tax_page, tree
 from tests.web.conftest import client_of
@@ -108,12 +110,26 @@ def test_the_command_and_the_api_correct_and_rejudge_alike(data, own_client, t2s
     assert filings(data) == filings(twin)
 
 
+def test_no_front_end_rejudges_a_large_crawl_beside_a_running_one(
+    data, own_client, t2s, monkeypatch
+):
+    monkeypatch.setattr(rejudging, "QUICK_PAGES", 10)
+    with Store.open(data) as store:
+        store.save_crawl(CrawlInfo("other", "kites"))
+    with crawl_lock(data, "other", "run"):
+        assert "'other' could store nothing" in t2s("rejudge", "--crawl", CRAWL, status=2).err
+        answer = own_client.post(f"/api{BASE}/rejudge", json={})
+        assert (answer.status_code, "could store nothing" in answer.text) == (400, True)
+
+
 def test_all_front_ends_search_alike(data, own_client, t2s):
     end = own_client.get("/api/search?q=wind").json()["hits"][0]["cluster_path"][-1]
     given = {"q": "wind", "cluster": end, "host": "https://Sample.example/"}
     hits = [hit["url"] for hit in own_client.get("/api/search", params=given).json()["hits"]]
     printed = t2s("search", "wind", "--cluster", end, "--host", given["host"], "--json").out
     assert hits and hits == [json.loads(line)["url"] for line in printed.splitlines()]
+    for name in ("--crawl", "--host", "--language", "--after"):
+        t2s("search", "wind", name, "", status=2)
     with open_store(data) as corpus:
         urls = [hit["url"] for hit in corpus.search("wind", cluster=end)]
     assert hits == [url for url in urls if url.startswith(SITE)]

@@ -12,7 +12,7 @@ from t2s_project.config.settings import load_settings
 from t2s_project.runner.connect import existing_crawl
 from t2s_project.scoring.topic.model import Topic
 from t2s_project.service import steering
-from t2s_project.service.folder import Folder
+from t2s_project.service.folder import DataFolder
 from t2s_project.service.orders import CrawlOrder
 from t2s_project.service.runs import CrawlProcesses
 from t2s_project.service.starting import start
@@ -131,7 +131,7 @@ def test_a_resumed_crawl_keeps_its_workers(data, own_client, monkeypatch):
 
 
 def test_a_process_that_dies_before_its_first_page_has_failed_for_good(tmp_path, closed):
-    with closing(Folder(tmp_path)) as folder:
+    with closing(DataFolder(tmp_path)) as folder:
         start(folder, CrawlOrder(query="birds", seed=[f"http://ann:secret@{closed}/"]))
         folder.runs.get("birds").process.kill()
         until(lambda: one_crawl(folder, "birds", 5).state == "failed")

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from t2s_project.export.feeds import FORMATS
 from t2s_project.knowledge.load import load_knowledge
 from t2s_project.service.corpus import Corpus
-from t2s_project.service.folder import Folder
+from t2s_project.service.folder import DataFolder
 from t2s_project.store.model import Correction, Selection
 from t2s_project.store.store import Store
 from t2s_project.web.marks import marked_lines
@@ -220,7 +220,7 @@ def test_every_export_downloads(client, format):
 
 
 def test_a_result_stays_current_while_another_crawl_changes(data):
-    folder = Folder(data)
+    folder = DataFolder(data)
     with folder.corpus(CRAWL) as corpus, Store.open(data) as store:
         assert folder.site_map(corpus, "", 60).current
         before, info = store.version(CRAWL), store.crawl(CRAWL)

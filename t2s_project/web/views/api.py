@@ -23,7 +23,7 @@ from t2s_project.service import (
 from t2s_project.service.archives import Archive, feeds_archive
 from t2s_project.service.background import PATIENT, UNTIL_DONE, Latest
 from t2s_project.service.corpus import PageOrder
-from t2s_project.service.folder import Folder
+from t2s_project.service.folder import DataFolder
 from t2s_project.sitemap.model import SiteMap
 from t2s_project.store.model import Selection
 from t2s_project.web import metrics
@@ -309,7 +309,7 @@ def _blocks(file: IO[bytes]) -> Iterator[bytes]:
             yield block
 
 
-def _ready_map(folder: Folder, name: str, host: str) -> SiteMap:
+def _ready_map(folder: DataFolder, name: str, host: str) -> SiteMap:
     with folder.corpus(name) as corpus:
         return _ready(folder, name, folder.site_map(corpus, host, PATIENT))
 
@@ -318,7 +318,7 @@ def _not_ready() -> HTTPException:
     return HTTPException(202, "It is being worked out. Ask again.", {"retry-after": "2"})
 
 
-def _ready(folder: Folder, name: str, found: Latest[T]) -> T:
+def _ready(folder: DataFolder, name: str, found: Latest[T]) -> T:
     """While a crawl runs no result is up to date for long, so then the latest will do."""
     if found.value is None or not (found.current or steering.is_at_work(folder, name)):
         raise _not_ready()

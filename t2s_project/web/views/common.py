@@ -11,7 +11,7 @@ from jinja2 import Environment
 from starlette.datastructures import FormData
 
 from t2s_project.reports.report import environment
-from t2s_project.service.folder import Folder
+from t2s_project.service.folder import DataFolder
 from t2s_project.service.steering import AT_WORK
 from t2s_project.service.topics import choices
 from t2s_project.web.guard import HAS_TOKEN
@@ -22,8 +22,8 @@ from t2s_project.web.views.forms import LABELS, in_labels
 VIEW_TIMEOUT = 0.15
 
 
-def _folder(request: Request) -> Folder:
-    folder: Folder = request.app.state.folder
+def _folder(request: Request) -> DataFolder:
+    folder: DataFolder = request.app.state.folder
     if not request.app.state.access.token and folder.is_private():
         why = "The folder now holds pages from behind a login, which need a token."
         raise HTTPException(403, f"{why} Start `t2s serve` again.")
@@ -34,7 +34,7 @@ async def _form(request: Request) -> FormData:
     return await request.form(max_files=0)
 
 
-Served = Annotated[Folder, Depends(_folder)]
+Served = Annotated[DataFolder, Depends(_folder)]
 Posted = Annotated[FormData, Depends(_form)]
 PageNumber = Annotated[int, Path(ge=1, lt=2**63)]
 

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Request, Response
 from t2s_project.engines.registry import BUILT_IN, DEFAULT_NAMES
 from t2s_project.errors import InputError, NotFound, Outdated, T2SError
 from t2s_project.service import starting, steering, topics
-from t2s_project.service.folder import Folder
+from t2s_project.service.folder import DataFolder
 from t2s_project.service.orders import CrawlOrder, RunOrder, Seen, TopicOrder, Unwanted
 from t2s_project.service.schemas import TopicPreview
 from t2s_project.web.views.common import VIEW_TIMEOUT, Posted, Served, address, page, see
@@ -68,12 +68,12 @@ def delete(folder: Served, name: str, form: Posted) -> Response:
     return see("/")
 
 
-def _deletion_page(folder: Folder, name: str, form: Filled) -> Response:
+def _deletion_page(folder: DataFolder, name: str, form: Filled) -> Response:
     crawl = steering.one_crawl(folder, name, VIEW_TIMEOUT)
     return page("delete.html", form.status, crawl=crawl, form=form)
 
 
-def _progress_page(folder: Folder, name: str, form: Filled) -> Response:
+def _progress_page(folder: DataFolder, name: str, form: Filled) -> Response:
     crawl = steering.one_crawl(folder, name, VIEW_TIMEOUT)
     figures, workers = None, 1
     if crawl.stored:
@@ -117,7 +117,7 @@ def preview_or_start(folder: Served, form: Posted) -> Response:
     return _form_page(folder, filled, preview, unwanted, again)
 
 
-def _with_preview(folder: Folder, form: Filled) -> tuple[Filled, TopicPreview | None]:
+def _with_preview(folder: DataFolder, form: Filled) -> tuple[Filled, TopicPreview | None]:
     """With a fault in the language or a file, the subject is previewed by itself."""
 
     def preview(fields: Fields) -> TopicPreview:
@@ -133,7 +133,11 @@ def _with_preview(folder: Folder, form: Filled) -> tuple[Filled, TopicPreview | 
 
 
 def _form_page(
-    folder: Folder, form: Filled, preview: TopicPreview | None, unwanted: Unwanted, again: str = ""
+    folder: DataFolder,
+    form: Filled,
+    preview: TopicPreview | None,
+    unwanted: Unwanted,
+    again: str = "",
 ) -> Response:
     return page(
         "new.html",

@@ -10,7 +10,7 @@ from t2s_project.metadata.proposals import KINDS, Kind
 from t2s_project.service import decisions, steering
 from t2s_project.service.background import UNTIL_DONE
 from t2s_project.service.corpus import Corpus
-from t2s_project.service.folder import READ_PAGES, Folder
+from t2s_project.service.folder import READ_PAGES, DataFolder
 from t2s_project.service.orders import Decision, DecisionOrder, Line, Seen, validated
 from t2s_project.service.schemas import Proposal
 from t2s_project.terminal import plain
@@ -95,7 +95,7 @@ def _meaning(entered: Fields, form: Fields, pressed: str) -> tuple[list[str], De
 
 
 def _save_edits(
-    folder: Folder, corpus: Corpus, ids: list[str], entered: Fields, form: Fields
+    folder: DataFolder, corpus: Corpus, ids: list[str], entered: Fields, form: Fields
 ) -> None:
     """Raises InputError, also for a row that no longer shows its suggestion as that now is."""
     items = {item.id: item for item in decisions.proposals(folder, corpus, UNTIL_DONE).value or ()}
@@ -118,7 +118,7 @@ def _editable(item: Proposal) -> dict[str, str]:
     return target if item.kind == "relation" else {"subject": item.subject} | target
 
 
-def _page(folder: Folder, name: str, listing: Listing, form: Filled) -> Response:
+def _page(folder: DataFolder, name: str, listing: Listing, form: Filled) -> Response:
     with folder.corpus(name) as corpus:
         found, current = decisions.proposals(folder, corpus, VIEW_TIMEOUT)
         crawl_id, query, wanted = corpus.id, corpus.query, corpus.counts().wanted

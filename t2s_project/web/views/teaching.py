@@ -9,7 +9,7 @@ from fastapi import APIRouter, Response
 from t2s_project.errors import InputError, Outdated, T2SError
 from t2s_project.service import pages, reviewing, steering, teaching, topics
 from t2s_project.service.corpus import Corpus, UnknownCluster, digest
-from t2s_project.service.folder import Folder
+from t2s_project.service.folder import DataFolder
 from t2s_project.service.orders import AnswerOrder, CorrectionOrder, RejudgeOrder, Seen, Unwanted
 from t2s_project.service.schemas import Rejudgement, TopicPreview
 from t2s_project.web.marks import marked_lines
@@ -63,7 +63,11 @@ def correct(folder: Served, number: PageNumber, form: Posted) -> Response:
 
 
 def _page(
-    folder: Folder, corpus: Corpus, number: int, form: Filled, unknown: UnknownCluster | None = None
+    folder: DataFolder,
+    corpus: Corpus,
+    number: int,
+    form: Filled,
+    unknown: UnknownCluster | None = None,
 ) -> Response:
     said = teaching.correction_of(corpus, corpus.page(number))
     details = pages.corrected_page(folder, corpus, number)
@@ -104,7 +108,7 @@ def answer(folder: Served, name: str, number: PageNumber, form: Posted) -> Respo
     return see(address("crawls", name, "review") + "#tally")  # a phone scrolls to the question
 
 
-def _review_page(folder: Folder, name: str, form: Filled) -> Response:
+def _review_page(folder: DataFolder, name: str, form: Filled) -> Response:
     with folder.corpus(name) as corpus:
         return page(
             "review.html",
@@ -152,7 +156,7 @@ def change_topic(folder: Served, name: str, form: Posted) -> Response:
     return see(address("crawls", name, "topic", result=1))
 
 
-def _reading(folder: Folder, name: str, form: Filled) -> TopicPreview | None:
+def _reading(folder: DataFolder, name: str, form: Filled) -> TopicPreview | None:
     """Of the form's subject, whatever is wrong with its other fields."""
     fields = Fields(query=form.text("query"), afresh=form.text("afresh"))
     with suppress(InputError), folder.corpus(name) as corpus:
@@ -161,7 +165,11 @@ def _reading(folder: Folder, name: str, form: Filled) -> TopicPreview | None:
 
 
 def _topic_page(
-    folder: Folder, name: str, form: Filled, unwanted: Unwanted, result: Rejudgement | None = None
+    folder: DataFolder,
+    name: str,
+    form: Filled,
+    unwanted: Unwanted,
+    result: Rejudgement | None = None,
 ) -> Response:
     with folder.corpus(name) as corpus:
         return page(
