@@ -3,7 +3,7 @@
     apt-get install wordnet-base
     python -m tools.build_lexicon
 
-The same WordNet and the same NLTK give the same bytes.
+The same WordNet and the same libraries give the same bytes.
 """
 
 import argparse
@@ -89,9 +89,8 @@ def read_entries(
     for name in wordnet.all_lemma_names():
         entries: list[Entry] = []
         for part in "nvar":
-            offsets = wordnet._lemma_pos_offset_map[name].get(part, ())
-            for rank, offset in enumerate(offsets, 1):
-                sense = wordnet.synset_from_pos_and_offset(part, offset)
+            found = dict.fromkeys(lemma.synset() for lemma in wordnet.lemmas(name, part))
+            for rank, sense in enumerate(found, 1):
                 lemmas = [lemma for lemma in sense.lemmas() if lemma.name().lower() == name]
                 count = max(counts.get(lemma.key(), 0) for lemma in lemmas)
                 entries.append(Entry(numbers[sense], part, rank, count, kin_of(lemmas, numbers)))
@@ -108,8 +107,9 @@ def kin_of(lemmas: Sequence[Any], numbers: dict[Any, int]) -> frozenset[tuple[st
 
 
 def read_irregular(wordnet: Reader) -> Iterator[tuple[str, str, str]]:
-    for part in "nva":
-        for form, lemmas in sorted(wordnet._exception_map[part].items()):
+    for part, name in ("n", "noun"), ("v", "verb"), ("a", "adj"):
+        rows = map(str.split, wordnet.raw(f"{name}.exc").splitlines())
+        for form, lemmas in sorted({form: lemmas for form, *lemmas in rows}.items()):
             for lemma in lemmas:
                 yield spelling(form), spelling(lemma), part
 
@@ -180,6 +180,7 @@ def compile_tables(wordnet: Reader, counts: dict[str, int]) -> Tables:
         sense_categories=bytes(map(category_of, senses)),
         categories=CATEGORIES,
         irregular=families.irregular,
+        odd_forms=families.odd_forms(),
         terms="\n".join(terms),
         term_starts=starts(terms.values()),
         term_words=pack_numbers(rows[word] for spellings in terms.values() for word in spellings),

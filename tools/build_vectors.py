@@ -11,6 +11,9 @@ that text. The texts are WordNet's glosses and Debian's package descriptions. A 
 language starts at the English words that the multilingual teacher puts nearest to it, and is
 then fitted in the same way on the translated descriptions. It takes an hour on two cores.
 
+After a change to a few terms, `--new` takes minutes and needs no Translation files. It keeps the
+vectors of the terms that remain, and starts each new one at its nearest English words.
+
 We distil our own because ready-made tables rank pages less well, and the best of them
 (wordllama) is derived from Llama 2 and so bound by its licence.
 """
@@ -22,7 +25,7 @@ import lzma
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from functools import cache
 from itertools import groupby, islice
 from pathlib import Path
@@ -31,6 +34,7 @@ import numpy as np
 import wordfreq
 from huggingface_hub import hf_hub_download
 from msgspec import msgpack
+from numpy.typing import NDArray
 from onnxruntime import InferenceSession, SessionOptions
 from scipy.cluster.vq import kmeans2, vq
 from scipy.sparse import csr_array, diags_array
@@ -40,6 +44,7 @@ from transformers import AutoTokenizer
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.text import vectors
 from t2s_project.text.lexicon import load_lexicon
+from t2s_project.text.stemming import stemming_for
 from t2s_project.text.vectors import DIMENSIONS, LENGTH_UNIT, SLICES, Table, Vectors, unit
 
 DATA = Path(vectors.__file__).parent / "data" / "vectors"
@@ -63,6 +68,7 @@ DESCRIPTION_WORDS = 45
 RIDGE = 0.2  # how firmly a vector is held to where it started
 SPREAD = 1.5  # the ridge evens lengths out, and this power spreads them again
 NEIGHBOURS, NEIGHBOUR_FALL = 8, 0.05  # a neighbour counts 1/e for each such fall in its cosine
+COMPANY = 500
 TRANSLATED = 0.7  # the cosine of a sure translation; below it, an English spelling is preferred
 
 analyzer = cache(Analyzer)
@@ -122,6 +128,13 @@ def english_words() -> dict[str, str]:
         if "_" not in term or (term.count("_") < 3 and known.issuperset(term.split("_"))):
             spellings.setdefault(term, lexicon.surface(term) or term)
     return spellings
+
+
+@cache
+def pivot_words() -> dict[str, str]:
+    """The English dictionary words that other words are placed by."""
+    common = common_words("en", PIVOT_WORDS)
+    return {term: word for term, word in common.items() if load_lexicon().term_senses(term)}
 
 
 def glosses(wordnet: Path) -> Iterator[str]:
@@ -197,12 +210,12 @@ def translate(
     words: dict[str, str], language: str, teacher: Teacher, english: dict[str, Vectors]
 ) -> dict[str, Vectors]:
     """Each term at the mean of its nearest English dictionary words."""
-    lexicon = load_lexicon()
-    pivots = {t: w for t, w in common_words("en", PIVOT_WORDS).items() if lexicon.term_senses(t)}
-    pivot_places = teacher.encode(list(pivots.values()))
-    pivot_vectors = np.array([english[term] for term in pivots])
+    pivots = pivot_words()
+    pivot_places = teacher.encode(list(pivots.values()))[[term in english for term in pivots]]
+    pivot_vectors = np.array([english[term] for term in pivots if term in english])
     spellings = (word.capitalize() if language == "de" else word for word in words.values())
-    places = teacher.encode([SOURCES[language][1].format(word) for word in spellings])
+    frame = SOURCES[language][1] if language in SOURCES else "{}"
+    places = teacher.encode(list(map(frame.format, spellings)))
     found = {}
     for (term, word), place in zip(words.items(), places, strict=True):
         cosines = pivot_places @ place
@@ -241,18 +254,61 @@ def write(tables: dict[str, dict[str, Vectors]]) -> None:
     (DATA / "centroids.bin").write_bytes((np.concatenate(centroids) / kept).astype("<f4").tobytes())
     for language, table in tables.items():
         found = np.array(list(table.values()))
-        slices = zip(np.split(unit(found @ turn), SLICES, axis=1), centroids, strict=True)
-        lengths = np.rint(LENGTH_UNIT * np.linalg.norm(found, axis=1) ** SPREAD).clip(1, 255)
-        rows = np.column_stack([*(vq(*pair)[0] for pair in slices), lengths]).astype(np.uint8)
-        terms = zlib.compress("\n".join(table).encode(), 9)
-        (DATA / f"{language}.bin").write_bytes(msgpack.encode(Table(terms, rows.tobytes())))
+        lengths = np.linalg.norm(found, axis=1, keepdims=True) ** SPREAD
+        rows = quantise(unit(found @ turn) * lengths, centroids)
+        save_rows(language, dict(zip(table, rows, strict=True)))
+
+
+def quantise(found: Vectors, centroids: Sequence[Vectors]) -> NDArray[np.uint8]:
+    slices = zip(np.split(unit(found), SLICES, axis=1), centroids, strict=True)
+    lengths = np.rint(LENGTH_UNIT * np.linalg.norm(found, axis=1)).clip(1, 255)
+    return np.column_stack([*(vq(*pair)[0] for pair in slices), lengths]).astype(np.uint8)
+
+
+def save_rows(language: str, rows: dict[str, NDArray[np.uint8]]) -> None:
+    table = Table(zlib.compress("\n".join(rows).encode(), 9), np.array([*rows.values()]).tobytes())
+    (DATA / f"{language}.bin").write_bytes(msgpack.encode(table))
+
+
+def kept_rows(language: str, again: Container[str]) -> dict[str, NDArray[np.uint8]]:
+    """Not those of the stems that were fitted on words which now have other terms."""
+    if language != "en":
+        stemming = stemming_for(language)
+        again = set(map(stemming.snowball_stem, stemming.exceptions))
+    table = msgpack.decode((DATA / f"{language}.bin").read_bytes(), type=Table)
+    rows = np.frombuffer(table.rows, np.uint8).reshape(-1, SLICES + 1)
+    terms = zlib.decompress(table.terms).decode().split()
+    return {term: row for term, row in zip(terms, rows, strict=True) if term not in again}
+
+
+def add_new(work: Path, again: Container[str]) -> None:
+    centroids = np.fromfile(DATA / "centroids.bin", "<f4").reshape(SLICES, 256, -1)
+    english = {
+        term: centroids[range(SLICES), row[:-1]].ravel() * row[-1] / LENGTH_UNIT
+        for term, row in kept_rows("en", again).items()
+    }
+    for language in vectors.LANGUAGES:
+        is_english, rows = language == "en", kept_rows(language, again)
+        words = english_words() if is_english else common_words(language, SOURCES[language][0])
+        if new := {term: word for term, word in words.items() if term not in rows}:
+            teacher = Teacher(ENGLISH_TEACHER if is_english else MULTILINGUAL_TEACHER, work)
+            # The teacher takes off what its texts share, so a few new words need company.
+            company = dict(islice(words.items(), 0, None, len(words) // COMPANY))
+            found = translate(new | company, language, teacher, english)
+            rows |= zip(
+                new, quantise(np.array([found[term] for term in new]), centroids), strict=True
+            )
+            save_rows(language, {term: rows[term] for term in words})
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--work", type=Path, required=True, help="inputs, and a cache")
     parser.add_argument("--wordnet", type=Path, default=Path("/usr/share/wordnet"))
+    parser.add_argument("--new", nargs="*", metavar="TERM", help="and these English terms again")
     options = parser.parse_args()
+    if options.new is not None:
+        return add_new(options.work, options.new)
     teacher = Teacher(ENGLISH_TEACHER, options.work)
     words, described = english_words(), descriptions("en", options.work)
     # The packages of one source often share all but their first line.
@@ -275,7 +331,7 @@ def main() -> None:
         counts = count_terms(list(known.values()), list(table), language)
         fitted = fit(np.array(list(table.values())), counts, np.array([*map(meanings.get, known)]))
         tables[language] = dict(zip(table, fitted, strict=True))
-    write(tables)
+    return write(tables)
 
 
 if __name__ == "__main__":

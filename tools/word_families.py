@@ -2,6 +2,8 @@
 
 Snowball alone joins university with universe and animation with animal, and parts volcano from
 volcanic. Here words are joined only where WordNet ties them together in common senses of both.
+NLTK's stemmer proposes the families and names them. A word that WordNet lacks gets PyStemmer's
+stem, as it does on a page.
 """
 
 import re
@@ -11,8 +13,10 @@ from itertools import combinations
 from typing import NamedTuple
 
 from nltk.stem.snowball import EnglishStemmer
+from wordfreq import zipf_frequency
 
-from t2s_project.text.morphology import base_forms
+from t2s_project.text.morphology import base_forms, regular_forms
+from t2s_project.text.snowball import stemmer
 from t2s_project.text.stopwords import ENGLISH_GRAMMAR, ENGLISH_STOP_WORDS
 from t2s_project.text.tables import sense_weight
 from t2s_project.text.words import BREAK, split_words
@@ -20,7 +24,13 @@ from t2s_project.text.words import BREAK, split_words
 # The least share of each word's uses in which it must be tied to the other.
 DERIVED_SHARE, BASE_SHARE = 0.3, 0.15
 # They look like forms of a commoner word, and name another subject.
-OWN_WORDS = frozenset({"news", "aids", "wales", "mars", "media", "opera", "species", "windows"})
+OWN_WORDS = frozenset("news aids wales mars media opera species windows latest".split())
+# They look like plurals of a word that they have nothing to do with.
+FALSE_PLURALS = frozenset(
+    """anus argos bellows billings cebus ceres cola cornus danaus dolmen dumas hypochondria isis lei
+    limen pants pliers poitiers shambles stamina taos vela withers""".split()
+)
+LEAST_ZIPF = 1.5  # of a superlative, to show that its adjective has degrees
 SPELLINGS = {
     "our": "or", "is": "iz", "ys": "yz", "ae": "e", "oe": "e", "re": "er", "ph": "f", "ll": "l",
     "mme": "m", "ce": "se", "gue": "g", "ium": "um", "oul": "ol", "ey": "ay", "sc": "sk",
@@ -49,6 +59,7 @@ class Families:
     ) -> None:
         self._words = words
         self._stem: Callable[[str], str] = EnglishStemmer().stem
+        self._stem_unknown = stemmer("en")
         self.irregular: dict[str, str] = {}
         self._lemmas: dict[str, str] = {}  # of inflected forms that have entries of their own
         plain = [word for word in words if word.isalpha() and word not in ENGLISH_STOP_WORDS]
@@ -56,6 +67,7 @@ class Families:
             self._add_irregular(form, lemma, part)
         for word in plain:
             self._add_regular(word)
+            self._add_degrees(word)
         self._terms = self._name(self._families([w for w in plain if w not in self._lemmas]))
         self._spellings = defaultdict(list)
         for word in sorted(words, key=self._plainness):
@@ -83,6 +95,13 @@ class Families:
         """The terms in order, each with its words, the plainest first."""
         return dict(sorted(self._spellings.items()))
 
+    def odd_forms(self) -> dict[str, str]:
+        """The terms of the inflections and stop words that Snowball would stem otherwise."""
+        regular = (form for word in self._words if word.isalpha() for form in regular_forms(word))
+        forms = sorted({*regular, *self.irregular} - self._words.keys() | ENGLISH_STOP_WORDS)
+        terms = zip(forms, map(self._word_term, forms), strict=True)
+        return {form: term for form, term in terms if term != self._stem_unknown(form)}
+
     def _plainness(self, word: str) -> tuple[bool, bool, float, int, str]:
         nouns = self._weight(word, "n")
         weight = round(nouns + 0.2 * self._weight(word))
@@ -109,7 +128,7 @@ class Families:
         for lemma, parts in base_forms(word):
             if self._weight(lemma, parts):
                 return self._word_term(lemma)
-        return self._stem(word) if word.isalpha() else word
+        return self._stem_unknown(word) if word.isalpha() else word
 
     def _add_irregular(self, form: str, lemma: str, part: str) -> None:
         if not (form + lemma).isalpha() or not self._weight(lemma, part) or form == lemma:
@@ -125,6 +144,7 @@ class Families:
         for lemma, parts in base_forms(word):
             if (
                 len(lemma) > 2
+                and not self._weight(word, "v")  # "seed" is no form of "see"
                 and self._weight(lemma, parts)
                 and self._is_inflection(word, lemma, parts)
             ):
@@ -135,9 +155,32 @@ class Families:
         if sibilant and 0 < rival < self._weight(word, "nv") and plural not in self._words:
             self.irregular.setdefault(plural, word)
 
+    def _add_degrees(self, word: str) -> None:
+        """A suffix rule would take "Faber" and "forest" for degrees, so true ones are listed."""
+        base, weight = word.removesuffix("e"), self._weight(word, "ar")
+        if len(base) < 3 or weight < 0.2 * self._weight(word) or not self._weight(word, "a"):
+            return
+        forms = base + "er", base + "est"
+        if zipf_frequency(forms[1], "en") < LEAST_ZIPF or not self._is_degree(forms[1], word):
+            return
+        for form in forms:
+            if form not in ENGLISH_STOP_WORDS | OWN_WORDS and self._is_degree(form, word):
+                table = self._lemmas if form in self._words else self.irregular
+                # "cuter" is from "cute", not from "cut".
+                if form not in table or table[form] == base:
+                    table[form] = word
+
+    def _is_degree(self, form: str, adjective: str) -> bool:
+        """The noun "sharper" is too rare to count against it, but "stranger" is not."""
+        is_counted = any(e.uses for e in self._words.get(form, ()) if e.part in "nv")
+        is_rarer = zipf_frequency(form, "en") < zipf_frequency(adjective, "en")
+        return is_rarer and not is_counted and self._weight(form) < self._weight(adjective, "ar")
+
     def _is_inflection(self, form: str, lemma: str, parts: str) -> bool:
         """Whether a word with an entry of its own ("wings", "rose") is mostly a form of another."""
-        if lemma in ENGLISH_GRAMMAR or form in OWN_WORDS or form.endswith("ics"):
+        if lemma in ENGLISH_GRAMMAR or form in OWN_WORDS | FALSE_PLURALS or form.endswith("ics"):
+            return False
+        if parts == "a" and 2 * self._weight(form, "v") > self._weight(form):  # hinder, flatter
             return False
         nouns = self._weight(form, "n")
         if "n" in parts:

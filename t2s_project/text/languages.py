@@ -118,7 +118,7 @@ def _is_english(word: str) -> bool:
     """Codes and acronyms are, for all we can tell."""
     is_code = word.isascii() and (not word.isalpha() or (word.isupper() and len(word) <= 6))
     word = word.lower()
-    return is_code or word in ENGLISH_STOP_WORDS or bool(load_lexicon().word_term(word))
+    return is_code or word in ENGLISH_STOP_WORDS or bool(load_lexicon().parts_of_speech(word))
 
 
 def _log_frequency(words: Sequence[str], language: str, size: str = "large") -> float:

@@ -48,7 +48,6 @@ class Lexicon:
     def __init__(self, tables: Tables) -> None:
         self.tables = tables  # for callers that work on whole columns
         self._words = tables.words.split("\n")
-        self._plain_rows = {w: row for row, w in enumerate(self._words) if w.isalpha()}
         self._heads = tables.heads
         self.all_terms = tables.terms.split("\n")
         self._word_terms = unpack_numbers(tables.word_terms)
@@ -166,17 +165,11 @@ class Lexicon:
         }
         return "".join(part for part in "nvar" if part in found)
 
-    def word_term(self, word: str) -> str | None:
-        """The term of a lower-case word in any inflection; None if WordNet lacks it."""
-        row = self._plain_rows.get(self._irregular.get(word, word))
-        if row is not None:
-            return self.all_terms[self._word_terms[row]]
-        for lemma, parts in base_forms(word):
-            if (row := self._plain_rows.get(lemma)) is not None:
-                for sense in self._senses_at(row):
-                    if self._parts[sense] in parts:
-                        return self.all_terms[self._word_terms[row]]
-        return None
+    def terms_by_word(self) -> dict[str, str]:
+        """For lower-case words. The term of any other word is its Snowball stem."""
+        rows = zip(self._words, self._word_terms, strict=True)
+        lemmas = {word: self.all_terms[row] for word, row in rows if word.isalpha()}
+        return lemmas | self.tables.odd_forms
 
     def surface(self, term: str) -> str | None:
         """The usual spelling of a term; None if WordNet lacks it."""
@@ -187,6 +180,8 @@ class Lexicon:
         rows = self._heads.get(words.partition("_")[0])
         if rows is None:
             return []
+        if "_" not in words:
+            return self.all_terms[slice(*rows)]
         start = bisect_left(self.all_terms, words, *rows)
         stop = bisect_left(self.all_terms, words + "`", start, rows[1])  # "`" comes after "_"
         return [t for t in self.all_terms[start:stop] if t[len(words) : len(words) + 1] in "_"]
@@ -218,7 +213,9 @@ class Lexicon:
     def _lemmas_of(self, word: str) -> list[tuple[str, str]]:
         if word in self._irregular:
             return [(self._irregular[word], "nva")]
-        return base_forms(word)
+        row = self._row(word) if word.endswith("ed") else None
+        is_verb = row is not None and "v" in map(self.part, self._senses_at(row))
+        return [] if is_verb else base_forms(word)  # "seed" is no form of "see"
 
     def _senses_at(self, row: int) -> Iterable[int]:
         return self._word_senses[self._word_starts[row] : self._word_starts[row + 1]]

@@ -36,6 +36,8 @@ class Usage:
     def rarity(self, term: str) -> float:
         """IDF: minus the log of the chance that a page of general text has the term."""
         frequency = self._frequencies.get(term)
+        if frequency is None and self._frequencies and term.isalpha() and term.islower():
+            return UNSEEN_RARITY  # as for most new words
         if term.isupper():  # US, WHO
             frequency = _ACRONYM
         elif frequency is None and "_" in term:

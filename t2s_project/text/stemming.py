@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
+from importlib.resources import files
 
 from t2s_project.text import segmenting
 from t2s_project.text.lexicon import load_lexicon
@@ -29,6 +30,8 @@ _NOT_LATIN = {language for languages in SCRIPTS.values() for language in languag
 _LOOSE_ACCENTS = frozenset({"ca", "de", "el", "en", "es", "fr", "gl", "it", "nl", "pt", "ro"})
 _ROMANCE = frozenset({"ca", "es", "fr", "gl", "it", "pt", "ro"})
 _SHORT_PLURAL = re.compile("[aeiou].{1,2}[aeo]s")  # Snowball leaves "aves" and "osos" as they are
+# Snowball takes derivations off in these, so tools/split_stems.py has parted what it joins wrongly.
+SPLIT_LANGUAGES = ("es", "fr", "it", "pt", "nl")
 _PAIRED = frozenset({"th", "lo", "km", "my"})
 
 
@@ -38,6 +41,7 @@ class Stemming:
     def __init__(self, language: str) -> None:
         self.language = language
         self._stem = stemmer(language)
+        self.exceptions = _exceptions(language)
         listed, self.grammar = stop_words(language)
         self.stop_words = frozenset(map(self.fold, listed))
         self.grammar |= frozenset(map(self.fold, self.grammar))
@@ -73,6 +77,9 @@ class Stemming:
         word = self.fold(word)
         return (word if word in self.grammar else self._stem_of(word),)
 
+    def ascii_stem(self, word: str) -> str:
+        return self.stems(word)[0]
+
     def is_telling(self, word: str, stem: str) -> bool:
         """Whether this stem of a word is a term though no label uses it."""
         return len(stem) > 1 and self.fold(word) not in self.stop_words and not stem.isnumeric()
@@ -89,7 +96,8 @@ class Stemming:
         """The words of a phrase as they are written together."""
         return " ".join(words)
 
-    def _stem_of(self, word: str) -> str:
+    def snowball_stem(self, word: str) -> str:
+        """Of a folded word. Unlike words may share it."""
         stem = self._stem(word)
         if self.language in _ROMANCE:
             # Without their accents some endings are only half removed: energia, protegee.
@@ -99,6 +107,9 @@ class Stemming:
             if self.language == "es" and stem.endswith("z"):  # rapaz, rapaces
                 stem = stem[:-1] + "c"
         return word if len(stem) < 2 or stem in self.grammar else stem
+
+    def _stem_of(self, word: str) -> str:
+        return self.exceptions.get(word) or self.snowball_stem(word)
 
     def _row(self, text: str) -> tuple[str, ...]:
         words = split_words(text)
@@ -113,18 +124,19 @@ class English(Stemming):
         self._lexicon = load_lexicon()
 
     def stems(self, word: str) -> Sequence[str]:
+        return (self.ascii_stem(strip_accents(word.lower())),)
+
+    def ascii_stem(self, word: str) -> str:
+        if term := self.exceptions.get(word := word.lower()):
+            return term
         if len(word) > LONGEST_WORD:
-            return (BREAK,)
-        word = word.lower() if word.isascii() else strip_accents(word.lower())
-        if word in self.stop_words or not word.isalpha():
-            return (word,)
-        return (self._lexicon.word_term(word) or self._stem(word),)
+            return BREAK
+        return self._stem(word) if word.isalpha() else word
 
     def is_telling(self, word: str, stem: str) -> bool:
         if len(stem) < 2 or stem in self.stop_words or stem.isnumeric():
             return False
-        word = word.lower()
-        return not word.endswith("ly") or self._lexicon.parts_of_speech(word) != "r"
+        return word[-2:] not in ("ly", "LY") or self._lexicon.parts_of_speech(word.lower()) != "r"
 
     def terms_from(self, words: str) -> list[str]:
         return self._lexicon.terms_from(words)
@@ -177,6 +189,16 @@ class Paired(Stemming):
 
     def join(self, words: Sequence[str]) -> str:
         return words[0] + "".join(pair[1:] for pair in words[1:])
+
+
+def _exceptions(language: str) -> dict[str, str]:
+    """The words whose terms are listed, since Snowball might get them wrong."""
+    if language == "en":
+        return load_lexicon().terms_by_word()
+    if language not in SPLIT_LANGUAGES:
+        return {}
+    text = files("t2s_project.text").joinpath("data", "stems", f"{language}.txt").read_text("utf-8")
+    return {word: words[0] for words in map(str.split, text.splitlines()) for word in words}
 
 
 @lru_cache(maxsize=48)

@@ -29,6 +29,7 @@ class Tables(Struct, frozen=True):
     sense_categories: bytes  # a byte each: an index into `categories`, plus 128 for a name
     categories: list[str]
     irregular: dict[str, str]  # an inflected form that no suffix rule explains, and its lemma
+    odd_forms: dict[str, str]  # a word that is no lemma, and its term, if that is not its stem
     terms: str  # sorted, one a line; the first is empty, for idioms
     term_starts: bytes
     term_words: bytes  # the plainest spelling first

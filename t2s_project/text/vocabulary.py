@@ -61,7 +61,7 @@ class Vocabulary:
             return True
         if "_" in term:
             return term in self._known(term)
-        reader = self._stemming.reader_of(term)
+        reader = self._latin if term.isascii() else self._stemming.reader_of(term)
         return (
             term not in reader.stop_stems and not term.isupper() and reader.is_telling(term, term)
         )
@@ -94,8 +94,9 @@ class Vocabulary:
         """The short way, for nearly all the new words of most crawls."""
         if word in self._acronyms:
             return word, True
-        (stem,) = self._latin.stems(word)
-        return stem, self._is_term(word, stem, self._latin)
+        stem = self._latin.ascii_stem(word)
+        is_telling = not self._paper and self._latin.is_telling(word, stem)
+        return stem, is_telling or self._is_term(word, stem, self._latin)
 
     @cached_property
     def _label_texts(self) -> dict[str, str]:

@@ -18,8 +18,10 @@ _POSSESSIVE = r"(?:['’][sS](?![A-Za-z0-9]))?"
 _ASCII_WORD = re.compile(rf"([A-Za-z0-9]+{_SIGNS}){_POSSESSIVE}|[{re.escape(BREAKS)}]")
 _INVISIBLE = re.compile("[\u00ad\u200c\u200d\u2060\ufeff™]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
-_CODE = bytes(c if c < 128 and re.match(r"[\w.:]", chr(c)) else 32 for c in range(256)).lower()
-_JOINT = re.compile(rb"[_.:]\w[^ ]*")
+_SHAPE = bytes(
+    ord("." if c in b"_.:" else "a" if bytes([c]).isalnum() else " ") for c in range(256)
+)
+_JOINT = re.compile(rb"\.a[^ ]*")  # in a text's shape, since a literal is found quickest
 _MEMBER = re.compile(rb"\w+")
 _UNDECOMPOSED = str.maketrans({"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ß": "ss"})
 
@@ -42,9 +44,11 @@ def identifiers(text: bytes) -> list[bytes]:
     >>> identifiers(b"See os.path.join(MAX_PATH), e.g. in 3.11.")
     [b'os.path', b'path.join', b'max_path']
     """
-    text, found = text.translate(_CODE), []
-    for joint in _JOINT.finditer(text):
-        members = _MEMBER.findall(text, text.rfind(b" ", 0, joint.start()) + 1, joint.end())
+    shape, found = text.translate(_SHAPE), []
+    for joint in _JOINT.finditer(shape):
+        members = _MEMBER.findall(
+            text[shape.rfind(b" ", 0, joint.start()) + 1 : joint.end()].lower()
+        )
         found += [member for member in members if b"_" in member and member.strip(b"_")]
         pairs = (b"%b.%b" % pair for pair in pairwise(members) if not pair[1][:1].isdigit())
         found += [pair for pair in pairs if len(pair) > len("e.g")]

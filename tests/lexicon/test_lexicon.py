@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 import sys
@@ -9,7 +10,8 @@ import pytest
 import t2s_project
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.text.lexicon import BROADER, load_lexicon
-from t2s_project.text.snowball import _english, stemmer
+from t2s_project.text.stemming import stemming_for
+from t2s_project.text.stopwords import ENGLISH_STOP_WORDS
 
 
 @pytest.fixture(scope="module")
@@ -109,15 +111,22 @@ def test_precomputed_terms_are_those_that_pages_give(lexicon):
     for term in lexicon.all_terms[1::11]:
         text = lexicon.surface(term)
         assert analyzer.term(text) == term
-        assert "_" not in term or term in analyzer.terms(text), text
+        is_broken = re.search(r"\w{3}\.", text)  # the stop in "Mrs. Henry Wood" ends a phrase
+        assert "_" not in term or is_broken or term in analyzer.terms(text), text
 
 
-def test_skipping_the_stemmer_changes_no_stem(lexicon):
-    words = [word for word in lexicon.tables.words.split("\n")[::5] if word.isalpha()]
-    assert list(map(stemmer("en"), words)) == list(map(_english(), words))
+def test_every_plural_has_the_term_of_its_noun(lexicon):
+    """The lexicon lists only those that Snowball gets wrong, so a new Snowball may break this."""
+    term = stemming_for("en").ascii_stem
+    for word in filter(str.isalpha, lexicon.tables.words.split("\n")[::7]):
+        readings, plural = lexicon.senses(word), word + "s"
+        is_only_reading = {r.sense for r in lexicon.senses(plural)} <= {r.sense for r in readings}
+        is_noun = any(r.part == "n" and word in lexicon.lemmas(r.sense) for r in readings)
+        if is_noun and is_only_reading and len(word) > 3 and word[-1] not in "sc":
+            assert term(plural) == term(word) or {word, plural} & ENGLISH_STOP_WORDS
 
 
-def test_it_works_from_a_zip_and_leaves_nltk_whole(tmp_path):
+def test_it_works_from_a_zip_without_slow_imports(tmp_path):
     package = Path(t2s_project.__file__).parent
     archive = shutil.make_archive(tmp_path / "egg", "zip", package.parent, package.name)
     script = f"""
@@ -126,13 +135,8 @@ sys.path.insert(0, {archive!r})
 from t2s_project.knowledge import analyzer
 print("egg.zip" in analyzer.__file__, *analyzer.Analyzer().terms("wolves perovskites"))
 print("scipy" in sys.modules, "nltk" in sys.modules)
-sys.modules["scipy"] = None  # only to save time
-import nltk
-print(nltk.stem.SnowballStemmer("english").stem("birds"), bool(nltk.corpus.stopwords.__name__))
 """
     done = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, cwd=tmp_path
     )
-    assert done.stdout.splitlines() == ["True wolf perovskit", "False False", "bird True"], (
-        done.stderr
-    )
+    assert done.stdout.splitlines() == ["True wolf perovskit", "False False"], done.stderr
