@@ -17,7 +17,7 @@ from t2s_project.config.plan import Plan, change_plan, read_plan
 from t2s_project.errors import T2SError
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.server import OutageError
-from t2s_project.scoring.topic.model import Topic
+from t2s_project.scoring.topic.model import unpack_topic
 from t2s_project.store import privacy, records
 from t2s_project.store.doubts import Settled
 from t2s_project.store.locks import Purpose, crawl_lock
@@ -76,6 +76,7 @@ class Collector:
 
     def register(self, **options: Any) -> None:
         """Make the store know the crawl, and add to what it knows of the run."""
+        self.frontier.upgrade()
         plan = read_plan(self.frontier)
         options |= {"regions": plan.regions, "custom_regions": plan.custom_regions}
         with Store.open(self.data) as store, store.transaction():
@@ -155,6 +156,10 @@ class Collector:
             if packed:
                 agreed = self.agrees(store)
                 batch = [record for record in map(_decoded, packed.values()) if record]
+                if released := [r for r in batch if isinstance(r, Record) and r.instances is None]:
+                    from t2s_project.upgrade import upgrade_records
+
+                    upgrade_records(store, self.crawl, released)
                 store.add(self.crawl, batch)
                 if self._log:
                     self._log.write(batch)
@@ -173,9 +178,9 @@ class Collector:
     def _settle_language(self, store: Store) -> None:
         """Give the stored topic the language that the crawl's first page has decided."""
         info = store.crawl(self.crawl)
-        stored = msgspec.msgpack.decode(info.topic, type=Topic)
+        stored = unpack_topic(info.topic)
         if stored.is_language_open:
-            settled = msgspec.msgpack.decode(self.frontier.blob("topic"), type=Topic)
+            settled = unpack_topic(self.frontier.blob("topic"))
             spec = replace(stored.spec, language=settled.spec.language)  # `recluster` has a say
             store.save_crawl(
                 replace(info, topic=msgspec.msgpack.encode(replace(settled, spec=spec)))

@@ -26,7 +26,7 @@ from t2s_project.page.parse import parse_page
 from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.compile import compile_topic
 from t2s_project.scoring.topic.file import read_topic
-from t2s_project.scoring.topic.model import Topic
+from t2s_project.scoring.topic.model import Topic, unpack_topic
 from t2s_project.text.languages import check_language, could_be_in, is_short, query_language
 
 logger = logging.getLogger(__name__)
@@ -60,7 +60,7 @@ class Definition(NamedTuple):
 
 def unpacked(topic: bytes, knowledge: bytes) -> Definition:
     """The inverse of `Definition.packed`."""
-    return Definition(load.unpack(knowledge), msgspec.msgpack.decode(topic, type=Topic))
+    return Definition(load.unpack(knowledge), unpack_topic(topic))
 
 
 def named_urls(options: Options) -> list[str]:

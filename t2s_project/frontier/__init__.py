@@ -4,7 +4,7 @@ Queues are per origin and turns per registered domain. So a dead old.example.org
 on www.example.org, yet the two never get requests at once. scrapy-redis's own queue is not used,
 since it pickles requests and pops them without a lease.
 
-The keys of layout 2 follow, under the prefix `{t2s}:`. These are shared by all crawls:
+The keys of layout 3 follow, under the prefix `{t2s}:`. These are shared by all crawls:
 
     crawls                                the crawls' names
     turn:SITE, robots:ORIGIN, claim:NAME  hosts' turns, robots.txt and one-worker jobs; they expire
@@ -28,6 +28,7 @@ These belong to one crawl, under `crawl:NAME:`:
                                   skipped, and the listings that have yielded
     doubtful                      earlier failures that are queued again
     duplicates, fingerprints      pages by the digests of their text, and each one's digests
+    requests                      the fingerprints of the user's own requests, for scrapy-redis
     records, samples              pages for the collector, and pages to learn from
     start_urls, rate:N            pushed seeds, and recent counts
 """

@@ -7,7 +7,6 @@ from msgspec.structs import asdict
 
 from t2s_project.errors import T2SError
 from t2s_project.frontier.messages import (
-    OUTAGE_WAIT,
     CrawlState,
     Limits,
     Progress,
@@ -15,10 +14,9 @@ from t2s_project.frontier.messages import (
     Steering,
 )
 from t2s_project.frontier.server import Server
-from t2s_project.scoring.scorer import link_ranking, next_training_at
-from t2s_project.scoring.topic.model import Topic
+from t2s_project.scoring.scorer import next_training_at
 
-LAYOUT = 2  # the version of the keys and of the packed entries
+LAYOUT = 3  # the version of the keys, the packed entries and the terms
 DELETED = "deleted"  # the id of a crawl whose keys are being removed
 _MOST_SAMPLES = 5000
 _MOST_PUSHED = 500
@@ -45,8 +43,17 @@ class SharedCrawl:
                 f"reads layout {LAYOUT}. Upgrade T2S on this node."
             )
         if state.id != DELETED and state.layout == 1:
-            self._migrate()
+            from t2s_project.upgrade import upgrade_keys
+
+            upgrade_keys(self)
         return bool(self.id)
+
+    def upgrade(self) -> None:
+        """Before this process takes the topic. Until then an earlier release may run the crawl."""
+        if self.id != DELETED and self.state().layout < LAYOUT:
+            from t2s_project.upgrade import upgrade_shared_topic
+
+            upgrade_shared_topic(self)
 
     def create(
         self,
@@ -158,17 +165,6 @@ class SharedCrawl:
 
     def remove_records(self, records: dict[str, bytes]) -> None:
         self._run("collected", sizes={key: len(record) for key, record in records.items()})
-
-    def _migrate(self) -> None:
-        topic = msgspec.msgpack.decode(self.blob("topic"), type=Topic)
-        ranking, cursor = link_ranking(topic.spec).decode(), None
-        while cursor != "0":
-            new = {"ranking": ranking, "outage_wait": 1000 * OUTAGE_WAIT}
-            if not (cursor := self._run("migrate", cursor=cursor or "0", **new)):
-                raise T2SError(
-                    f"Workers of an earlier release of T2S are running the crawl {self.name!r}. "
-                    "Stop them, wait 15 seconds, and try again."
-                )
 
     def _set(self, **fields: str | float) -> None:
         self._run("set", fields=fields)

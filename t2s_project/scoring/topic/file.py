@@ -30,6 +30,7 @@ from t2s_project.text.languages import check_language
 from t2s_project.text.lexicon import load_lexicon
 
 logger = logging.getLogger(__name__)
+FORMAT = 2
 LISTED = 25
 MAX_BYTES = 5_000_000
 CONTEXT = "(context)"
@@ -60,6 +61,7 @@ class _Category(Struct, forbid_unknown_fields=True):
 
 class _File(Struct, forbid_unknown_fields=True):
     topic: TopicSpec
+    format: Annotated[int, Meta(le=FORMAT)] = 1
     listed: Annotated[int, Meta(ge=0)] = 0  # top terms written for each part, to tell deletions by
     parts: dict[str, _Choices] = {}
     wikipedia: _Category | None = None
@@ -76,8 +78,11 @@ def read_topic(path: Path, knowledge: Knowledge) -> Topic:
         file = msgspec.convert(content, _File)
         if unknown := content["topic"].keys() - set(TopicSpec.__struct_fields__):
             raise InputError(f"[topic] has no option {min(unknown)!r}")
-        if file.listed and "literal" not in content["topic"]:  # saved by 0.1.0, which read it so
-            file = replace(file, topic=replace(file.topic, literal=True))
+        if file.listed and file.format < FORMAT:
+            from t2s_project.upgrade import upgrade_topic_file
+
+            upgrade_topic_file(content, knowledge)
+            file = msgspec.convert(content, _File)
         return _topic_of(file, knowledge)
     except (ValueError, RecursionError, msgspec.ValidationError, InputError) as error:
         raise InputError(f"{path}: {error}") from None
@@ -138,7 +143,7 @@ def _edited(part: Part, choices: _Choices, count: int, widener: Widener) -> Part
             known = old.get(name)
             settled |= known is None or weight != round(known.weight, 2)
             if weight:
-                sources.append(replace(known or _source(kind, name, widener), weight=weight))
+                sources.append(replace(known or named_source(kind, name, widener), weight=weight))
     listed = _listed(part, count, widener)
     changed = {term: 0.0 for text, (term, _) in listed.items() if text not in choices.terms}
     for text, weight in choices.terms.items():
@@ -153,7 +158,7 @@ def _edited(part: Part, choices: _Choices, count: int, widener: Widener) -> Part
     return part if count or choices.senses else replace(part, ruled_out=())
 
 
-def _source(kind: str, name: str, widener: Widener) -> Source:
+def named_source(kind: str, name: str, widener: Widener) -> Source:
     if kind == "class":
         classes = widener.general_classes if name in widener.general_classes else widener.classes
         return classes.source(classes.at(name))
@@ -169,7 +174,8 @@ def format_topic(topic: Topic, knowledge: Knowledge) -> str:
     widener = Widener(topic.spec, knowledge)
     category = next((source for source in topic.sources() if source.kind == "wikipedia"), None)
     base = assemble(widener, category, topic.examples, ())
-    lines = [_HEADER, f"listed = {LISTED}  # top terms written for each part; leave this as it is"]
+    lines = [_HEADER, f"format = {FORMAT}"]
+    lines += [f"listed = {LISTED}  # top terms written for each part; leave this as it is"]
     lines += _table("topic", {k: v for k, v in asdict(topic.spec).items() if v not in (None, ())})
     parts = _parts(topic)
     for text, before in _parts(base).items():

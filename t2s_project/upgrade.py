@@ -1,0 +1,271 @@
+"""Brings what an earlier release has stored up to date. It is imported only when there is some.
+
+Releases up to 0.2.0 made other terms of some words. So each crawl's topic is translated, and its
+pages get their terms again from their text. Any step may be repeated after a kill.
+The store's tables are migrated before this, by `store/schema.py`.
+"""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
+
+from msgspec import convert, msgpack
+from msgspec.structs import replace
+
+from t2s_project.clusters.reanalysis import TermReader
+from t2s_project.errors import InputError, T2SError
+from t2s_project.frontier.crawl import LAYOUT, SharedCrawl
+from t2s_project.frontier.messages import OUTAGE_WAIT
+from t2s_project.knowledge.load import unpack
+from t2s_project.knowledge.model import Knowledge
+from t2s_project.scoring.scorer import link_ranking
+from t2s_project.scoring.spec import TopicSpec
+from t2s_project.scoring.topic.compile import compile_topic
+from t2s_project.scoring.topic.file import CONTEXT, named_source
+from t2s_project.scoring.topic.model import RIVALS, Part, Source, Topic, unpack_topic
+from t2s_project.scoring.topic.summary import top_terms
+from t2s_project.scoring.topic.widener import Widener
+from t2s_project.store.locks import crawl_lock
+from t2s_project.store.model import Response
+from t2s_project.store.packing import unpack_body, unpack_text
+from t2s_project.store.records import Record
+from t2s_project.store.store import Store
+from t2s_project.text.languages import check_language
+from t2s_project.text.lexicon import load_lexicon
+from t2s_project.text.stemming import SPLIT_LANGUAGES, stemming_for
+
+logger = logging.getLogger(__name__)
+Value = TypeVar("Value")
+
+_NOTE = "upgrade"  # of a crawl that is not up to date: the id of the last page that is
+_BATCH = 500
+_STILL_RUNNING = (
+    "Workers of an earlier release of T2S are running the crawl {!r}. "
+    "Stop them, wait 15 seconds, and try again."
+)
+# English words that were taken for inflections, with the terms that they had.
+_WERE_INFLECTIONS = {
+    "seed": "see", "flatter": "flat", "hinder": "hind", "cola": "colon", "dolmen": "dolman",
+    "hypochondria": "hypochondrium", "lei": "leu", "limen": "liman", "shambles": "shambl",
+    "stamina": "stamen", "vela": "velum",
+} | {
+    word: word[:-1]
+    for word in """anus argos bellows billings bollocks cebus ceres cornus danaus dumas isis pants
+    pliers poitiers summons taos withers""".split()
+}  # fmt: skip
+
+
+def upgrade_store(store: Store) -> None:
+    for crawl in store.crawl_names():
+        if store.note(crawl, _NOTE):
+            with _alone(store, crawl):
+                _upgrade_stored_crawl(store, crawl)
+
+
+@contextmanager
+def _alone(store: Store, crawl: str) -> Iterator[None]:
+    """Of a read-only store, each process upgrades a temporary copy."""
+    if store.database.is_read_only:
+        store.database.row("PRAGMA query_only = FALSE")
+        yield
+        store.database.row("PRAGMA query_only = TRUE")
+        return
+    with crawl_lock(store.data, crawl, "store"):
+        with crawl_lock(store.data, crawl, "run", wait=False) as is_idle:
+            if not is_idle and store.note(crawl, _NOTE):
+                raise T2SError(_STILL_RUNNING.format(crawl))
+        yield
+
+
+def _upgrade_stored_crawl(store: Store, crawl: str) -> None:
+    if not (note := store.note(crawl, _NOTE)):  # another process was quicker
+        return
+    sql = "SELECT id FROM pages WHERE crawl = ? AND id > ? ORDER BY id"
+    pages = [page for (page,) in store.database.rows(sql, (store.crawl_id(crawl), int(note)))]
+    if len(pages) > _BATCH:
+        logger.warning("Upgrading the %s pages of %r, once.", f"{len(pages):,}", crawl)
+    info = store.crawl(crawl)
+    knowledge, old = unpack(info.knowledge), unpack_topic(info.topic)
+    reader = TermReader(store, crawl, knowledge, old.analyzer(knowledge))
+    for start in range(0, len(pages), _BATCH):
+        batch, terms = pages[start : start + _BATCH], []
+        for page in batch:
+            with suppress(T2SError):  # a damaged page must not lock the user out of the others
+                terms.append((page, reader.packed(store.page(page))))
+        with store.transaction():
+            store.replace_terms(crawl, terms)
+            store.save_note(crawl, _NOTE, b"%d" % batch[-1])
+    new = upgraded_topic(old, knowledge)
+    learned = info.learned if _own_terms(old) == _own_terms(new) else b""
+    with store.transaction():
+        store.save_crawl(replace(store.crawl(crawl), topic=msgpack.encode(new), learned=learned))
+        store.database.row("DELETE FROM facts WHERE name = ?", (f"{_NOTE}:{crawl}",))
+
+
+def upgrade_records(store: Store, crawl: str, records: Sequence[Record]) -> None:
+    """Give new terms to pages that an earlier release has left in Redis."""
+    info = store.crawl(crawl)
+    knowledge, topic = unpack(info.knowledge), unpack_topic(info.topic)
+    reader = TermReader(store, crawl, knowledge, topic.analyzer(knowledge))
+    for record in records:
+        with suppress(T2SError):
+            text, body = unpack_text(record.text), unpack_body(record.body)
+            record.terms = reader.of_parts(record, text, Response(record.headers, body))
+
+
+def upgrade_keys(crawl: SharedCrawl) -> None:
+    """From Redis layout 1 to 2."""
+    ranking = link_ranking(unpack_topic(crawl.blob("topic")).spec).decode()
+    cursor, new = None, {"ranking": ranking, "outage_wait": 1000 * OUTAGE_WAIT}
+    while cursor != "0":
+        if not (cursor := _run(crawl, "migrate", cursor=cursor or "0", **new)):
+            raise T2SError(_STILL_RUNNING.format(crawl.name))
+
+
+def upgrade_shared_topic(crawl: SharedCrawl) -> None:
+    """From Redis layout 2 to 3, which keeps an earlier release's workers out."""
+    if crawl.status().workers and crawl.state().layout < LAYOUT:
+        raise T2SError(_STILL_RUNNING.format(crawl.name))
+    old = unpack_topic(crawl.blob("topic"))
+    new = upgraded_topic(old, unpack(crawl.blob("knowledge")))
+    if _own_terms(old) != _own_terms(new):  # it has learned from pages on something else
+        crawl.publish(b"", crawl.state().learned, len(crawl.samples()), pages=0)
+    crawl.replace_topic(msgpack.encode(new))
+    _run(crawl, "set", fields={"layout": LAYOUT})
+
+
+def _run(crawl: SharedCrawl, operation: str, **arguments: Any) -> Any:
+    return crawl.server.run(operation, crawl=(crawl.prefix, crawl.id), **arguments)
+
+
+def upgraded_topic(topic: Topic, knowledge: Knowledge) -> Topic:
+    """With today's terms. Its parts, its weights and the user's edits stay."""
+    new = _Translator(topic, knowledge).topic()
+    if _own_terms(new) == _own_terms(topic):
+        return new
+    # The query's old terms may have named classes and concepts that its words do not.
+    with suppress(InputError):  # `recluster` may have taken its --class away
+        chosen = (source for part in topic.parts() if part.settled for source in part.sources)
+        meant = {s.name for s in (*compile_topic(topic.spec, knowledge).sources(), *chosen)}
+        return new.without(
+            {s.name for s in new.sources() if s.kind in ("class", "concept")} - meant
+        )
+    return new
+
+
+def _own_terms(topic: Topic) -> set[str]:
+    return {term for source in topic.sources() if source.kind == "word" for term in source.names}
+
+
+def upgrade_topic_file(content: dict[str, Any], knowledge: Knowledge) -> None:
+    """Change the tables of a valid topic file that an earlier release has saved."""
+    content["topic"].setdefault("literal", True)  # 0.1.0 read every query so
+    spec = convert(content["topic"], TopicSpec)
+    spec = replace(spec, language=check_language(spec.language))
+    change, tables = _Change(spec.language), content.get("parts", {})
+    for table, name in ("examples", "weights"), ("wikipedia", "terms"):
+        if name in content.get(table, ()):
+            content[table][name] = change.spread(content[table][name])
+    try:
+        topic = compile_topic(spec, knowledge)
+    except InputError:  # it has no query, or reading it will say what is wrong
+        return
+    analyzer, parts = topic.analyzer(knowledge), {p.text: p.sources for p in topic.parts()}
+    for text, sources in (parts | {CONTEXT: topic.context}).items():
+        # A top term that the file lacks would count as deleted.
+        top = top_terms(sources, analyzer, content["listed"])
+        listed = tables.get(text, {}).get("terms", {})
+        spellings = {analyzer.term(spelling): spelling for spelling in listed}
+        weights = change.to(top, {term: listed[text] for term, text in spellings.items()})
+        for term in spellings.keys() - weights.keys():
+            del listed[spellings[term]]
+        listed |= {analyzer.surface(t): w for t, w in weights.items() if t not in spellings}
+
+
+class _Translator:
+    """Finds the words behind a topic's terms: in its phrases, or by widening a source again."""
+
+    def __init__(self, topic: Topic, knowledge: Knowledge) -> None:
+        self._old, self._analyzer = topic, topic.analyzer(knowledge)
+        self._change = _Change(topic.spec.language)
+        self._widener = Widener(replace(topic.spec, query=""), knowledge)
+        self._typed = set(map(self._analyzer.term, topic.phrases))
+        self._phrases = {term for term in self._typed if "_" in term}
+
+    def topic(self) -> Topic:
+        old, examples = self._old, self._old.examples
+        return replace(
+            old,
+            alternatives=tuple(tuple(map(self._part, row)) for row in old.alternatives),
+            context=tuple(map(self._source, old.context)),
+            excluded=tuple(map(self._source, old.excluded)),
+            examples=examples and replace(examples, weights=self._change.spread(examples.weights)),
+        )
+
+    def _part(self, old: Part) -> Part:
+        sources, rarity = tuple(map(self._source, old.sources)), old.rarity
+        if sources[0].kind == "word" and sources[0].names != old.sources[0].names:
+            rarity = max(map(self._analyzer.rarity, sources[0].names))
+        pairs = tuple(self._change.to(self._phrases, dict.fromkeys(old.pairs)))
+        ruled_out = tuple(map(self._source, old.ruled_out))
+        return replace(old, rarity=rarity, sources=sources, pairs=pairs, ruled_out=ruled_out)
+
+    def _source(self, old: Source) -> Source:
+        change, analyzer = self._change, self._analyzer
+        if old.kind == "word":
+            terms = {*self._phrases, own := analyzer.term(old.name), *analyzer.words(old.name)}
+            names = change.to(terms, old.names)
+            if not terms.issuperset(names):  # a rare word may have another stem
+                names[own] = 1.0
+            return replace(old, names=names, cues=change.to(terms, old.cues))
+        if old.kind == "terms":
+            return replace(old, names=change.to(self._typed, old.names))
+        if old.kind in RIVALS:
+            with suppress(InputError):
+                new = named_source(old.kind, old.name, self._widener)
+                names, cues = change.merged(old.names, new.names), change.merged(old.cues, new.cues)
+                return replace(old, names=names, cues=cues, signs=new.signs)
+        names = change.spread(old.names, self._phrases)
+        return replace(old, names=names, cues=change.spread(old.cues))
+
+
+class _Change:
+    """How the terms of one language have changed: some were split, and some were joined."""
+
+    def __init__(self, language: str) -> None:
+        self._stemming = stemming = stemming_for(language)
+        self._split = _WERE_INFLECTIONS if language == "en" else {}
+        if language in SPLIT_LANGUAGES:
+            self._split = {t: stemming.snowball_stem(t) for t in stemming.exceptions.values()}
+
+    def to(self, terms: Iterable[str], old: Mapping[str, Value]) -> dict[str, Value]:
+        """Each old term as those of today's terms that have come from it."""
+        heirs = defaultdict(list)
+        for term in sorted(terms):
+            heirs[self._root(term)].append(term)
+        return {new: old[term] for term in old for new in heirs.get(self._root(term), [term])}
+
+    def spread(self, old: Mapping[str, float], phrases: Iterable[str] = ()) -> dict[str, float]:
+        """Where the words behind the terms are unknown, a term stands for all that it stood for."""
+        return self.to({*map(self._root, old), *self._split, *phrases}, old)
+
+    def merged(self, old: Mapping[str, float], new: Mapping[str, float]) -> dict[str, float]:
+        """The old terms, but the new ones where they have changed, unless the user deleted them."""
+        changed = {root for term in (*old, *new) if (root := self._root(term)) != term}
+        kept = set(map(self._root, old))
+        # "seed" was left out of its own sense, since "see" hardly ever meant that.
+        kept |= {self._root(term) for term in new if _WERE_INFLECTIONS.keys() & term.split("_")}
+        found = {term: weight for term, weight in old.items() if self._root(term) not in changed}
+        return found | {t: weight for t, weight in new.items() if self._root(t) in changed & kept}
+
+    def _root(self, term: str) -> str:
+        """What an old term and the new ones for the same words have in common."""
+        return "_".join(self._split.get(stem) or self._joined(stem) for stem in term.split("_"))
+
+    def _joined(self, stem: str) -> str:
+        if self._stemming.language != "en" or load_lexicon().surface(stem):
+            return stem
+        is_degree = stem.endswith(("er", "est")) and stem in self._stemming.exceptions
+        return self._stemming.stems(stem)[0] if is_degree or stem.endswith("ogist") else stem
