@@ -1,10 +1,11 @@
 """Fit t2s_project/scoring/weights.json on the campus web, the encyclopedia and the manuals.
 
-    python -m tools.fit_weights [--model Xenova/all-MiniLM-L6-v2] [--rounds 4]
+    python -m tools.fit_weights [--model Xenova/all-MiniLM-L6-v2] [--rounds 3] [--processes N]
 
-Each round replays every topic, then fits on all that the rounds have seen. The topics are dealt
-into folds, and a topic is always replayed with weights fitted on the other folds. So each round's
-figures, after the first, are cross-validated by topic. The weights that are written use all folds.
+Each round replays every topic, then fits on all that the rounds have seen. The first has the
+shipped weights, which also say what features each function has. The topics are dealt into folds,
+and later rounds replay a topic with weights fitted on the other folds, so their figures are
+cross-validated by topic. The weights that are written use all folds.
 """
 
 import argparse
@@ -15,8 +16,10 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import repeat
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 from msgspec import to_builtins
@@ -26,7 +29,8 @@ from benchmarks.webs import Task, tasks, web
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.scoring import weights as shipped
 from t2s_project.scoring.logistic import fit_logistic, sigmoids
-from t2s_project.scoring.weights import Linear, Weights, log_odds
+from t2s_project.scoring.topic import neighbours, profile
+from t2s_project.scoring.weights import Linear, Weights, load_weights, log_odds
 
 FILE = Path(shipped.__file__).with_name("weights.json")
 FOLDS = 4
@@ -41,20 +45,12 @@ LINK_SPREAD = 0.45  # a tight prior, since a crawl seeks out the links that a la
 LOOKS = 30  # at the frontier, in one crawl
 HUB, HUB_LINKS = 0.9, 4  # an off-topic page is worth up to this much for its new on-topic links
 RECALL = 1.25  # the beta of the F-measure that sets the cut-off: a lost page is the worse fault
-# Where the first round starts, and which features each function has.
-START = Weights(
-    query={"bias": -3, "words": 2, "meaning": 6},
-    words_only={"bias": -2, "words": 3},
-    meaning_only={"bias": -3, "meaning": 9},
-    adapted={"bias": 0, "query": 0.6, "profile": 1},
-    final={"bias": 0, "adapted": 1, "folder": 1, "sources": 1},
-    links={
-        **{"bias": -4, "page": 2, "anchor": 2, "path": 2, "block": 2, "mentions": 1, "below": 1},
-        **{"rarity": 0, "crowd": -1, "parents": 0, "poor_parents": 0},
-        **{"folder": 1, "family": 1, "siblings": 1},
-    },
-)
-WITH_MODEL = {"query": "model", "meaning_only": "model", "adapted": "contrast"}
+# Constants that are set by hand, with the other values that the last round tries.
+CHECKED = {
+    (neighbours, "USUAL_CRAWL"): (0.3, 0.5),
+    (neighbours, "BETTER_CRAWL"): (0, 3),
+    (profile, "ENOUGH_REJECTED"): (0.01, 0.5),
+}
 
 Table = dict[str, np.ndarray]
 
@@ -67,9 +63,10 @@ class Observed:
     figures: dict[str, float]
     pages: Table
     links: Table
+    checks: dict[str, dict[str, float]]  # the figures with another value of a constant
 
 
-def observe(task: Task, weights: Weights, model: str | None) -> Observed:
+def observe(task: Task, weights: Weights, model: str | None, is_last: bool) -> Observed:
     rows: list[dict[str, float]] = []
     chance, span = random.Random(0), task.size * (1 if task.web == "wiki" else 2)
 
@@ -81,7 +78,7 @@ def observe(task: Task, weights: Weights, model: str | None) -> Observed:
 
     with redis() as server:
         crawl = replay(task, server, weights=weights, watch=watch, model=model)
-    neighbours, scorer = crawl.neighbourhoods(), crawl.scorer.model
+    around, scorer = crawl.neighbourhoods(), crawl.scorer.model
     pages = []
     for url, sketch in crawl.originals.items():
         evidence, page = scorer.evidence(sketch), web(task.web).page(url)
@@ -92,8 +89,13 @@ def observe(task: Task, weights: Weights, model: str | None) -> Observed:
             | evidence.features
             | scorer.adaptation(sketch)
         )
-    figures = crawl.measure(neighbours.relevances())
-    return Observed(task, figures, _table(pages) | neighbours.features(), _table(rows))
+    figures, checks = crawl.measure(around.relevances()), {}
+    for (module, name), values in CHECKED.items() if is_last else ():
+        for value in values:
+            with patch.object(module, name, value):
+                judged = around if module is neighbours else crawl.neighbourhoods()
+                checks[f"{name} = {value}"] = crawl.measure(judged.relevances())
+    return Observed(task, figures, _table(pages) | around.features(), _table(rows), checks)
 
 
 def _queued_links(
@@ -215,27 +217,33 @@ def varied(task: Task, chance: random.Random) -> Task:
     return replace(task, seeds=tuple(chance.sample(task.seeds, 7)))
 
 
+def report(crawls: Sequence[Observed]) -> None:
+    by_set = defaultdict(list)
+    for crawl in crawls:
+        by_set[crawl.task.set].append(crawl)
+    for name, members in by_set.items():
+        show(name, [crawl.figures for crawl in members])
+        for change in members[0].checks:
+            show(f"  with {change}", [crawl.checks[change] for crawl in members])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model")
-    parser.add_argument("--rounds", type=int, default=4)
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--keep", type=Path, metavar="FILE", help="pickle what the rounds saw")
-    options, start = parser.parse_args(), to_builtins(START)
-    for stage, name in WITH_MODEL.items() if options.model else ():
-        start[stage][name] = 1
+    parser.add_argument("--processes", type=int)
+    options = parser.parse_args()
     every, chance = [task for name in SHARES for task in tasks(name)], random.Random(0)
-    folds, rounds = [Weights(**start)] * FOLDS, []
-    with ProcessPoolExecutor() as pool:
+    folds, rounds = [load_weights(bool(options.model))] * FOLDS, []
+    with ProcessPoolExecutor(options.processes) as pool:
         for left in reversed(range(options.rounds)):
             chosen = [varied(task, chance) if left else task for task in every]
             weights = [folds[number % FOLDS] for number in range(len(every))]
-            rounds.append(list(pool.map(observe, chosen, weights, [options.model] * len(every))))
+            same = repeat(options.model), repeat(not left)
+            rounds.append(list(pool.map(observe, chosen, weights, *same)))
             print(f"\nRound {len(rounds)}, from {'varied' if left else 'the given'} seeds")
-            by_set = defaultdict(list)
-            for crawl in rounds[-1]:
-                by_set[crawl.task.set].append(crawl.figures)
-            for name, rows in by_set.items():
-                show(name, rows)
+            report(rounds[-1])
             folds = [
                 fit([[c for n, c in enumerate(r) if n % FOLDS != fold] for r in rounds], folds[0])
                 for fold in range(FOLDS)
