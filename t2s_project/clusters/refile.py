@@ -16,7 +16,6 @@ from t2s_project.clusters.reanalysis import CURRENT_UNTIL, found_instances, upda
 from t2s_project.clusters.sample import CorpusSample, drawn
 from t2s_project.clusters.space import blocks
 from t2s_project.clusters.stored import CorpusModel, basis, load, save
-from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.annotations import with_instances
 from t2s_project.knowledge.load import pack, unpack
 from t2s_project.knowledge.model import Knowledge
@@ -121,7 +120,7 @@ class _Crawl:
     def file(
         self, corpus: CorpusSample, model: CorpusModel, steady: Set[int], *, is_stale: bool
     ) -> None:
-        store, knowledge = self._store, self.knowledge
+        store, spec, knowledge = self._store, self._topic.spec, self.knowledge
         if is_stale := is_stale or model.clusters_basis != self.clusters_basis:
             sample = [page.id for page in corpus.sample]
             instances = tuple(found_instances(store, self._name, sample, knowledge))
@@ -129,11 +128,16 @@ class _Crawl:
         elif all(page.model == model.version for page in corpus.pages):
             corpus.results.pass_to_copies()
             return
-        filer = self._filer or self._new_filer(knowledge, self.analyzer)
+        filer = self._filer or Filer(
+            knowledge, self.analyzer, strategy=spec.strategy, model=spec.model
+        )
         stamp = filer.stamp  # a page that names no instance keeps its worker's features
-        if model.instances:
+        if model.instances:  # words of the pages, which stay out of the cache folder
             knowledge = with_instances(knowledge, model.instances)
-            filer = self._new_filer(knowledge, self._topic.analyzer(knowledge))
+            analyzer = self._topic.analyzer(knowledge)
+            filer = Filer(
+                knowledge, analyzer, strategy=spec.strategy, model=spec.model, caches=False
+            )
         judge = self._judge(corpus.results, _home(filer, self._topic), steady)
         reader = BatchReader(store, filer, judge, stamp, [name for name, _ in model.instances])
         file_pages(corpus, reader, model, is_stale)
@@ -176,10 +180,6 @@ class _Crawl:
             steady = [row for row in rows if row.id in pages]
             kept += verdicts.hysteresis(steady, feedback, self._scorer.threshold)
         results.save_verdicts(kept)
-
-    def _new_filer(self, knowledge: Knowledge, analyzer: Analyzer) -> Filer:
-        spec = self._topic.spec
-        return Filer(knowledge, analyzer, strategy=spec.strategy, model=spec.model)
 
     def _judge(self, results: Results, home: ClassPath | None, steady: Set[int]) -> Judge:
         overlay = Overlay(self._store, self._name, self._scorer)

@@ -4,10 +4,10 @@ from contextlib import suppress
 from hashlib import blake2b
 from typing import Any, TypeVar
 
-import numpy as np
 from msgspec import DecodeError, Struct, msgpack
 from scipy.sparse import csr_array
 
+from t2s_project.scoring.filing.arrays import decode_array, encode_array
 from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.store.results import Results
 
@@ -49,14 +49,11 @@ def save(results: Results, part: object) -> None:
 def _encoded(value: Any) -> object:
     if isinstance(value, csr_array):
         return value.data, value.indices, value.indptr, value.shape
-    if isinstance(value, np.generic):
-        return value.item()
-    return value.dtype.str, value.shape, np.ascontiguousarray(value).reshape(-1).data.cast("B")
+    return encode_array(value)
 
 
 def _decoded(kind: type, value: Any) -> Any:
-    if kind is csr_array:
-        *arrays, shape = value
-        return csr_array(tuple(_decoded(np.ndarray, array) for array in arrays), tuple(shape))
-    dtype, shape, data = value
-    return np.frombuffer(data, dtype).reshape(shape)
+    if kind is not csr_array:
+        return decode_array(kind, value)
+    *arrays, shape = value
+    return csr_array(tuple(decode_array(kind, array) for array in arrays), tuple(shape))

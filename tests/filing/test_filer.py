@@ -5,6 +5,7 @@ from msgspec.structs import astuple
 
 from t2s_project.knowledge.model import Concept, Knowledge, Relation, TaxonomyClass
 from t2s_project.scoring.filing.features import gist
+from t2s_project.scoring.filing.tables import TableBuilder
 from t2s_project.text.terms import Label, PageTerms
 
 ALBATROSS = "The albatross is a large seabird that nests on remote islands."
@@ -169,3 +170,18 @@ def test_a_page_needs_no_word_in_the_taxonomys_language(desk, names, language, t
     why = bare.filer.explain(terms, bare.filer.match(terms), bare.place(text, language=language))
     assert why.levels[0].meaning > 0.2
     assert why.levels[0].terms
+
+
+@pytest.mark.parametrize("damage", [None, lambda old: b"", lambda old: old[:-9] + b"x" + old[-8:]])
+def test_cached_tables_file_alike_and_damaged_ones_are_built_again(
+    desk, names, tmp_path, monkeypatch, damage
+):
+    monkeypatch.setenv("T2S_CACHE_DIR", str(tmp_path))
+    knowledge = names("Seabirds", "Breath Spray", "Science")
+    built = desk(knowledge).place(ALBATROSS)
+    (path,) = (tmp_path / "filing").iterdir()
+    if damage:
+        path.write_bytes(damage(path.read_bytes()))
+    else:
+        monkeypatch.delattr(TableBuilder, "build")
+    assert desk(knowledge).place(ALBATROSS) == built and built.path == ("Seabirds",)

@@ -1,7 +1,7 @@
 """Sparse rows on plain NumPy, which for one page is several times as quick as SciPy."""
 
 from collections.abc import Collection, Iterator
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 from zlib import crc32
 
 import numpy as np
@@ -60,6 +60,19 @@ def leading(keys: Ints, weights: Floats, count: int) -> Ints:
     order = np.lexsort((-weights, keys))
     ordered = keys[order]
     return np.asarray(order[np.arange(len(order)) - ordered.searchsorted(ordered) < count])
+
+
+def encode_array(value: Any) -> object:
+    """An `enc_hook` for MessagePack."""
+    if isinstance(value, np.generic):
+        return value.item()
+    return value.dtype.str, value.shape, np.ascontiguousarray(value).reshape(-1).data.cast("B")
+
+
+def decode_array(kind: type, value: Any) -> Any:
+    """The `dec_hook` to match. The array is read-only."""
+    dtype, shape, data = value
+    return np.frombuffer(data, dtype).reshape(shape)
 
 
 class Rows(NamedTuple):

@@ -2,22 +2,20 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import cached_property, partial
-from hashlib import blake2b
+from functools import partial
 
 import numpy as np
 from msgspec import msgpack
 
-from t2s_project import __version__
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.model import Knowledge
 from t2s_project.scoring.filing.explanation import Explanation, Level, notes_on, shares, strongest
 from t2s_project.scoring.filing.features import CLASS, STAMP_BYTES, Features, Gist, gist, vectors_of
 from t2s_project.scoring.filing.hierarchy import TOP, ClassPath, Hierarchy
 from t2s_project.scoring.filing.levels import Evidence
-from t2s_project.scoring.filing.meanings import ClassVectors, names_language
 from t2s_project.scoring.filing.methods import Method, PaperMethod, T2SMethod
 from t2s_project.scoring.filing.ontology import Ontology, OntologyMatch
+from t2s_project.scoring.filing.tables import TableBuilder
 from t2s_project.scoring.filing.weights import MODEL_WEIGHTS, WEIGHTS
 from t2s_project.scoring.placement import UNSORTED, Placement
 from t2s_project.scoring.spec import Strategy
@@ -32,7 +30,8 @@ KEPT_LANGUAGES = 32
 class Filer:
     """The three measures of T2S. `analyzer` must be the one that made the pages' terms.
 
-    The tables for a language are built at its first page.
+    The tables for a language are built at its first page, or with `caches` read from the user's
+    cache folder.
     """
 
     def __init__(
@@ -42,6 +41,7 @@ class Filer:
         *,
         strategy: Strategy = "t2s",
         model: str | None = None,
+        caches: bool = True,
     ) -> None:
         self.knowledge, self.analyzer = knowledge, analyzer
         self.learns = strategy != "paper"  # from the pages of a crawl, in the final filing
@@ -51,16 +51,15 @@ class Filer:
         self.ontology = Ontology(knowledge, self.tree, analyzer)
         parts = knowledge, self.tree, self.ontology, analyzer
         self._t2s: Memo[str, T2SMethod] = Memo(self._t2s_method, KEPT_LANGUAGES)
-        self._vectors = Memo(partial(ClassVectors, knowledge.classes, self.tree, analyzer), 4)
+        self._tables, self._caches = TableBuilder(knowledge, self.tree, analyzer.language), caches
         paper: Memo[str, PaperMethod] = Memo(partial(PaperMethod, *parts), KEPT_LANGUAGES)
         self._methods: Mapping[str, Method] = paper if strategy == "paper" else self._t2s
         self._latest = (empty := PageTerms.of("", {})), gist(empty)
 
-    @cached_property
+    @property
     def stamp(self) -> bytes:
         """Packed features start with it, and hold only for a filer that has the same."""
-        basis = msgpack.encode((__version__, self.knowledge, self.analyzer.language))
-        return blake2b(basis, digest_size=STAMP_BYTES).digest()
+        return self._tables.basis[:STAMP_BYTES]
 
     def match(self, terms: PageTerms) -> OntologyMatch:
         """The ontology's classes, properties and instances that the page names."""
@@ -115,8 +114,8 @@ class Filer:
         return Placement(path, scores, match.concepts), features
 
     def _t2s_method(self, language: str) -> T2SMethod:
-        vectors = self._vectors[names_language(self.knowledge.classes, self.analyzer, language)]
-        return T2SMethod(self.knowledge, self.tree, self.ontology, self.analyzer, language, vectors)
+        tables = self._tables.cached(language) if self._caches else self._tables.build(language)
+        return T2SMethod(self.tree, self.ontology, language, tables)
 
     def _gist(self, terms: PageTerms) -> Gist:
         """`match` and `place` are called on one page in turn, so the latest is kept."""

@@ -1,13 +1,14 @@
 """Pages and classes as word vectors, which lie in one space for all languages."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.load import shipped_classes
 from t2s_project.knowledge.model import TaxonomyClass
-from t2s_project.scoring.filing.arrays import Floats
+from t2s_project.scoring.filing.arrays import Floats, Ints
 from t2s_project.scoring.filing.facets import Alignment, is_bare
 from t2s_project.scoring.filing.features import Gist
 from t2s_project.scoring.filing.hierarchy import Hierarchy
@@ -53,14 +54,21 @@ def names_language(classes: Sequence[TaxonomyClass], analyzer: Analyzer, languag
     return min(candidates, key=rarity) if len(candidates) > 1 else language
 
 
+@dataclass(init=False)
 class ClassVectors:
     """For names and terms in one language."""
+
+    language: str
+    own: Vectors
+    _bare: Ints  # pairs of a class and a shipped one that it is aligned with
+    _aligned: Ints
+    _shipped: Vectors
 
     def __init__(
         self, classes: Sequence[TaxonomyClass], tree: Hierarchy, analyzer: Analyzer, language: str
     ) -> None:
         names = NameReader(analyzer, language)
-        self.own = _vectors(classes, tree, names)
+        self.language, self.own = language, _vectors(classes, tree, names)
         # In a flat list, "Science" is also near to what a shipped class under Science is near to.
         alignment = Alignment(names)
         pairs = [

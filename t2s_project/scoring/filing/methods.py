@@ -10,20 +10,15 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.knowledge.model import Knowledge
 from t2s_project.scoring.filing import levels
 from t2s_project.scoring.filing.arrays import Floats
-from t2s_project.scoring.filing.facets import Describer
 from t2s_project.scoring.filing.features import Features, Gist, gist, pack_classes, pack_gist
 from t2s_project.scoring.filing.hierarchy import TOP, Hierarchy
-from t2s_project.scoring.filing.kinds import Kinds
 from t2s_project.scoring.filing.levels import Evidence
-from t2s_project.scoring.filing.meanings import ClassVectors, page_vector, term_cosines
-from t2s_project.scoring.filing.names import NameReader
+from t2s_project.scoring.filing.meanings import page_vector, term_cosines
 from t2s_project.scoring.filing.ontology import Ontology, OntologyMatch
 from t2s_project.scoring.filing.paper import PaperMeasures
-from t2s_project.scoring.filing.profiles import Profiles
+from t2s_project.scoring.filing.tables import Tables
 from t2s_project.scoring.filing.weights import WEIGHTS
 from t2s_project.scoring.placement import Scores
 from t2s_project.text.terms import PageTerms
@@ -64,20 +59,10 @@ class Method(Protocol):
 
 
 class T2SMethod:
-    def __init__(
-        self,
-        knowledge: Knowledge,
-        tree: Hierarchy,
-        ontology: Ontology,
-        analyzer: Analyzer,
-        language: str,
-        vectors: ClassVectors,
-    ) -> None:
+    def __init__(self, tree: Hierarchy, ontology: Ontology, language: str, tables: Tables) -> None:
         self._tree, self._ontology, self._language = tree, ontology, language
-        names = NameReader(analyzer, language)
-        classes = Describer(knowledge.classes, ontology, names, language).descriptions()
-        self._profiles, self._kinds = Profiles(classes, analyzer, language), Kinds(tree, names)
-        self._vectors, self._context = vectors, levels.context_shares(tree) / HALF_WORDS
+        self._profiles, self._kinds, self._vectors = tables.profiles, tables.kinds, tables.vectors
+        self._context = levels.context_shares(tree) / HALF_WORDS
 
     def evidence(
         self, words: Floats, vectors: Vectors, memberships: Sequence[Mapping[int, float]]
@@ -85,7 +70,7 @@ class T2SMethod:
         """Pages by classes, from the parts of their `Features`."""
         cosines = self._vectors.cosines(vectors)
         words = words if self._language == "en" else words + WITHOUT_WORDNET * cosines
-        return Evidence(words, cosines, self._kinds.logarithms(memberships))
+        return Evidence(words, cosines, self._kinds.logarithms(self._tree, memberships))
 
     def place(self, terms: PageTerms, page: Gist, match: OntologyMatch) -> Decision:
         words, vector, memberships, _, fit = self._read(terms, page, match)

@@ -1,6 +1,7 @@
 """The default measure: how far a page's use of a class's terms exceeds that of general language."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -29,8 +30,18 @@ PRESENT = 2.0  # the evidence from which a part of a name holds
 WHOLENESS = 0.8  # the power of the share of parts that hold
 
 
+@dataclass(init=False)
 class _Mixture:
     """From the evidence for facets to that for classes. A class is its alternatives' facets."""
+
+    _size: int
+    _owners: Ints  # for each facet of each class: the class, the facet and its weight
+    _facets: Ints
+    _shares: Floats
+    _part_owners: Ints  # each alternative's class
+    _parts: Ints  # for each facet of each alternative: the alternative, the facet, and its size
+    _members: Ints
+    _sizes: Floats
 
     def __init__(self, classes: Sequence[list[list[int]]]) -> None:
         distinct = [sorted({facet for part in parts for facet in part}) for parts in classes]
@@ -56,8 +67,15 @@ class _Mixture:
         return np.bincount(self._facets[mine], self._shares[mine], facets).astype(float)
 
 
+@dataclass(init=False)
 class Profiles:
     """Weighted terms for every class, for the pages of one language."""
+
+    _mixture: _Mixture
+    _keys: Ints  # of the terms, which are the postings' rows
+    _postings: Rows
+    _expected: Floats
+    _variances: Floats
 
     def __init__(self, classes: Sequence[Description], analyzer: Analyzer, language: str) -> None:
         numbers: dict[Facet, int] = {}

@@ -84,14 +84,12 @@ class Graph:
         senses = joined(senses, senses.follow(self._last), seeds.follow(self._first))
         return senses.follow(self._wording, LEAST_WEIGHT / 2)
 
-    def terms_of_kinds(self, seeds: Weighted) -> Rows:
-        """By term, its chance to mean a kind or an instance of one of each owner's senses."""
+    def terms_of_kinds(self, seeds: Weighted) -> Weighted:
+        """For each owner, the terms for kinds and instances of its senses, each with the chance."""
         senses = _closure(seeds, self._edges(self._weights({"hyponym": 1, "instance": 1})))
         found = senses.distinct().follow(self._wording, 1e-3)
         _, first, pairs = np.unique(found.keys(), return_index=True, return_inverse=True)
-        shape = len(self.terms), int(seeds.owners.max(initial=0)) + 1
-        chances = np.bincount(pairs, found.weights).astype(float)
-        return Rows.of(found.items[first], found.owners[first], chances, shape)
+        return found.pick(first)._replace(weights=np.bincount(pairs, found.weights).astype(float))
 
     def _weights(self, by_relation: dict[Relation, float]) -> Floats:
         weights = {str(relation): weight for relation, weight in by_relation.items()}
