@@ -238,11 +238,12 @@ def main() -> None:
     folds, rounds = [load_weights(bool(options.model))] * FOLDS, []
     with ProcessPoolExecutor(options.processes) as pool:
         for left in reversed(range(options.rounds)):
-            chosen = [varied(task, chance) if left else task for task in every]
+            is_varied = bool(left and rounds)  # the first round and the last can be compared
+            chosen = [varied(task, chance) if is_varied else task for task in every]
             weights = [folds[number % FOLDS] for number in range(len(every))]
             same = repeat(options.model), repeat(not left)
             rounds.append(list(pool.map(observe, chosen, weights, *same)))
-            print(f"\nRound {len(rounds)}, from {'varied' if left else 'the given'} seeds")
+            print(f"\nRound {len(rounds)}, from {'varied' if is_varied else 'the given'} seeds")
             report(rounds[-1])
             folds = [
                 fit([[c for n, c in enumerate(r) if n % FOLDS != fold] for r in rounds], folds[0])
