@@ -20,6 +20,8 @@ from t2s_project.frontier.crawl import LAYOUT, SharedCrawl
 from t2s_project.frontier.messages import OUTAGE_WAIT
 from t2s_project.knowledge.load import unpack
 from t2s_project.knowledge.model import Knowledge
+from t2s_project.page.document import Document
+from t2s_project.page.duplicates import fingerprint
 from t2s_project.scoring.scorer import link_ranking
 from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.compile import compile_topic
@@ -80,28 +82,40 @@ def _alone(store: Store, crawl: str) -> Iterator[None]:
 
 
 def _upgrade_stored_crawl(store: Store, crawl: str) -> None:
-    if not (note := store.note(crawl, _NOTE)):  # another process was quicker
+    if not store.note(crawl, _NOTE):  # another process was quicker
         return
-    sql = "SELECT id FROM pages WHERE crawl = ? AND id > ? ORDER BY id"
-    pages = [page for (page,) in store.database.rows(sql, (store.crawl_id(crawl), int(note)))]
-    if len(pages) > _BATCH:
-        logger.warning("Upgrading the %s pages of %r, once.", f"{len(pages):,}", crawl)
     info = store.crawl(crawl)
     knowledge, old = unpack(info.knowledge), unpack_topic(info.topic)
-    reader = TermReader(store, crawl, knowledge, old.analyzer(knowledge))
-    for start in range(0, len(pages), _BATCH):
-        batch, terms = pages[start : start + _BATCH], []
-        for page in batch:
-            with suppress(T2SError):  # a damaged page must not lock the user out of the others
-                terms.append((page, reader.packed(store.page(page))))
-        with store.transaction():
-            store.replace_terms(crawl, terms)
-            store.save_note(crawl, _NOTE, b"%d" % batch[-1])
+    _upgrade_pages(store, crawl, TermReader(store, crawl, knowledge, old.analyzer(knowledge)))
     new = upgraded_topic(old, knowledge)
     learned = info.learned if _own_terms(old) == _own_terms(new) else b""
     with store.transaction():
-        store.save_crawl(replace(store.crawl(crawl), topic=msgpack.encode(new), learned=learned))
-        store.database.row("DELETE FROM facts WHERE name = ?", (f"{_NOTE}:{crawl}",))
+        store.save_crawl(replace(info, topic=msgpack.encode(new), learned=learned))
+        if grown := store.note(crawl, "grown by answers"):  # format 3 kept these apart
+            store.save_note(crawl, "grown", grown)
+        notes = f"{_NOTE}:{crawl}", f"grown by answers:{crawl}"
+        store.database.row("DELETE FROM facts WHERE name IN (?, ?)", notes)
+
+
+def _upgrade_pages(store: Store, crawl: str, reader: TermReader) -> None:
+    """Their terms, and the fingerprints that format 1 lacks."""
+    sql = "SELECT id, id IN (SELECT page FROM fingerprints) FROM pages WHERE crawl = ? AND id > ?"
+    done = int(store.note(crawl, _NOTE))
+    pages = sorted(store.database.rows(sql, (store.crawl_id(crawl), done)))
+    if len(pages) > _BATCH:
+        logger.warning("Upgrading the %s pages of %r, once.", f"{len(pages):,}", crawl)
+    for start in range(0, len(pages), _BATCH):
+        terms, marks = [], []
+        for number, has_fingerprint in pages[start : start + _BATCH]:
+            with suppress(T2SError):  # a damaged page must not lock the user out of the others
+                terms.append((number, reader.packed(page := store.page(number))))
+                if not has_fingerprint:
+                    document = Document(url=page.url, title=page.title, text=store.text(number))
+                    marks.append((number, fingerprint(document).packed))
+        with store.transaction():
+            store.replace_terms(crawl, terms)
+            store.add_fingerprints(marks)
+            store.save_note(crawl, _NOTE, b"%d" % number)
 
 
 def upgrade_records(store: Store, crawl: str, records: Sequence[Record]) -> None:
