@@ -12,6 +12,10 @@ from t2s_project.config.settings import apply_defaults, options_in, warn_of_unkn
 
 _SPIDERS = "t2s_project.spiders"
 _IDLE_CONNECTIONS = 64  # each for http and https; macOS allows a process 256 open files
+_CONSOLES = {
+    "scrapy.extensions.telnet.TelnetConsole": "TELNETCONSOLE_ENABLED",
+    "scrapy.extensions.remote_control.RemoteControl": "REMOTE_CONTROL_ENABLED",
+}
 _SUBJECTS = {"query", "topic", "classes", "concepts", "like", "wikipedia"}
 _RESPONSES, _PIPELINES = "t2s_project.middlewares.responses", "t2s_project.pipelines"
 _T2S_SPIDER: dict[str, Any] = {
@@ -74,6 +78,9 @@ class Addon:
         apply_defaults(settings)
         stock.add_defaults(settings, stock.NETWORK)
         stock.add_defaults(settings, _T2S_SPIDER)
+        # Scrapy imports an extension to learn that it is off, and these two are slow to import.
+        off = [path for path, switch in _CONSOLES.items() if not settings.getbool(switch)]
+        stock.add_defaults(settings, {"EXTENSIONS": dict.fromkeys(off)})
         connections = settings.getint("CONCURRENT_REQUESTS") + _IDLE_CONNECTIONS
         settings.set("CONCURRENT_CONNECTIONS_PER_HANDLER", connections, "addon")
         if is_set(settings, "REFERER_ENABLED"):

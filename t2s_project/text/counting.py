@@ -35,7 +35,7 @@ _LEAD_TOKENS = 100
 
 
 class TermCounter:
-    """Remembers about `limit` stems, and then starts afresh."""
+    """Remembers about `limit` terms, and then starts afresh."""
 
     def __init__(self, vocabulary: Vocabulary, limit: int) -> None:
         self._vocabulary = vocabulary
@@ -69,7 +69,7 @@ class TermCounter:
     def _reset(self) -> None:
         self._table = ChunkTable(self._limit)
         self._dictionary = dictionary_of(self._vocabulary.language)
-        self._stems: dict[str, int] = {}
+        self._heads: set[str] = set()  # stems whose phrases are expected
         self._several = Memo(self._tokens_of, self._limit // 10)
         # By the hash of a row of stems: its token; 0 if it only leads to one; None until it is met.
         self._rows: dict[int, int | None] = {}
@@ -77,7 +77,7 @@ class TermCounter:
 
     def _tokens(self, text: str) -> tuple[Ids, Ids]:
         """The text's tokens, and the places where its lines begin and the last one ends."""
-        if len(self._stems) > self._limit:
+        if len(dictionary_of(self._vocabulary.language)) > self._limit:
             forget_terms(self._vocabulary.language)
         if dictionary_of(self._vocabulary.language) is not self._dictionary:
             self._reset()
@@ -115,12 +115,11 @@ class TermCounter:
         return tuple([self._token(*t) for word in words for t in self._vocabulary.tokens(word)])
 
     def _token(self, stem: str, kept: bool) -> int:
-        if (token := self._stems.get(stem)) is None:
-            code = crc32(stem.encode())
-            token = self._stems[stem] = code << _ID_BITS | self._dictionary.id(stem)
-            if followers := self._vocabulary.phrases.followers(stem):
-                self._expect(code * _MULTIPLIER, followers)
-        return token | _KEPT if kept else token
+        code = crc32(stem.encode())
+        if stem not in self._heads and (followers := self._vocabulary.phrases.followers(stem)):
+            self._heads.add(stem)
+            self._expect(code * _MULTIPLIER, followers)
+        return kept * _KEPT | code << _ID_BITS | self._dictionary.id(stem)
 
     def _expect(self, key: int, followers: frozenset[str]) -> None:
         for stem in followers - {END}:

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 Ids = NDArray[np.intp]
 
-MOST_TERMS = 150_000  # of a language; then a new dictionary is begun
+MOST_TERMS = 250_000  # of a language; then a new dictionary is begun
 
 _SPELLING_BYTES, _TOO_LONG = 24, b"%b\n"
 _dictionaries: dict[str, "TermDictionary"] = {}
