@@ -10,12 +10,12 @@ from pathlib import Path
 from t2s_project.cli.options import add_options, option, options_from
 from t2s_project.cli.output import say
 from t2s_project.config.options import NETWORK
-from t2s_project.errors import InputError, T2SError
+from t2s_project.errors import InputError
 from t2s_project.fetch.scope import typed_url
+from t2s_project.reports.counts import some
 from t2s_project.reports.sitemap_formats import dot_lines, records, tree_lines
 from t2s_project.reports.sitemap_html import html_lines
 from t2s_project.reports.sitemap_xml import write_xml, xml_parts
-from t2s_project.sitemap.infer import infer_map
 from t2s_project.sitemap.model import METHODS, SiteMap
 from t2s_project.terminal import plain
 
@@ -23,6 +23,7 @@ FORMATS = ("tree", "jsonl", "xml", "html", "dot")
 DEFAULT_PAGES = 1000
 _SUFFIXES = {".jsonl": "jsonl", ".xml": "xml", ".html": "html", ".htm": "html"}
 _SUFFIXES |= {".dot": "dot", ".gv": "dot"}
+_CUT_SHORT = {"interrupted": ("interrupted", 130), "unreachable": ("the site stopped answering", 1)}
 
 
 def add_sitemap(parser: argparse.ArgumentParser) -> None:
@@ -91,37 +92,21 @@ def _stored(url: str | None, args: argparse.Namespace) -> SiteMap:
 
 def _fetched(url: str, args: argparse.Namespace) -> tuple[SiteMap, int]:
     """The map and the exit status. A crawl that is cut short still gives the map of its pages."""
-    from t2s_project.fetch.site import SiteCrawl
-    from t2s_project.service.fetching import standalone_fetch
+    from t2s_project.service.mapping import map_site
 
-    crawl = SiteCrawl(
-        url,
-        method=args.method,
-        max_pages=args.max_pages or DEFAULT_PAGES,
-        allow_private=bool(args.allow_private),
-        on_page=_progress(),
-    )
-    status = 0
+    most = args.max_pages or DEFAULT_PAGES
     try:
-        standalone_fetch(crawl.run, options_from(args), [url])
-    except KeyboardInterrupt:
-        if not crawl.site.pages:
-            raise
-        status = 130
+        site = map_site(url, options_from(args), args.method, most, _progress())
     finally:
         if sys.stderr.isatty():
             sys.stderr.write("\r\x1b[K")
-    nodes = infer_map(crawl.site, crawl.root)
-    if not nodes:
-        raise T2SError(f"Cannot map {url}: it only forwards to a page that is not in the site.")
-    noun = "page" if len(nodes) == 1 else "pages"
-    say(f"Mapped {len(nodes):,} {noun} of {crawl.site.extent.folder}/.")
-    for reason, count in crawl.failures.most_common(5):
+    say(f"Mapped {some(len(site.nodes), 'page')} of {site.folder}/.")
+    for reason, count in site.failures.most_common(5):
         say(f"Left out {count:,}: {reason}.")
-    if crawl.queued:
-        why = "the site stopped answering" if crawl.gave_up else "see --max-pages"
-        say(f"{crawl.queued:,} more found and not fetched ({'interrupted' if status else why}).")
-    return nodes, status or int(crawl.gave_up)
+    why, status = _CUT_SHORT.get(site.ending, ("see --max-pages", 0))
+    if site.queued:
+        say(f"{site.queued:,} more found and not fetched ({why}).")
+    return site.nodes, status
 
 
 def _progress() -> Callable[[int, int], None]:

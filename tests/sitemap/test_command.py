@@ -99,6 +99,33 @@ def test_max_pages(tmp_path):
     assert "35 more found and not fetched" in done.stderr
 
 
+def test_a_project_s_crawls_and_feeds_are_left_alone(shell, redis_server):
+    head = '<link rel="up" href="/up"><link rel="alternate" type="application/rss+xml" href="/f">'
+    hidden = page("/a", head='<meta name="robots" content="noindex">')
+    replies = {"/": page("/", items(["/a"]), head=head), "/a": hidden, "/up": page("/up")}
+    settings = {"T2S_OUT": "feeds", "T2S_MAX_PAGES": 1, "FEEDS": {"o.jl": {}}, "JOBDIR": "job"}
+    lines = (
+        f"{name} = {value!r}"
+        for name, value in (settings | {"REDIS_URL": redis_server.url}).items()
+    )
+    (shell.folder / "mine.py").write_text("\n".join(lines))
+    with serving(replies) as (origin, log):
+        env = {"SCRAPY_SETTINGS_MODULE": "mine"}
+        done = shell.t2s("sitemap", origin, "--delay=0", "--format=jsonl", env=env)
+    assert {row["url"] for row in done.rows} == {origin + path for path in replies}
+    assert {path for path, _ in log} == {"/robots.txt", *replies}
+    assert not any((shell.folder / name).exists() for name in ("feeds", "o.jl", "job", "t2s-data"))
+    assert not redis_server.client().keys("*sitemap*")
+
+
+def test_a_site_that_stops_answering_still_gets_its_map(tmp_path):
+    paths = [f"/p{n}" for n in range(20)]
+    with serving({"/": page("/", items(paths))} | dict.fromkeys(paths, 500)) as (origin, _):
+        done, rows = sitemap(tmp_path, origin, "--delay", "0")
+    assert (done.returncode, len(rows)) == (1, 1)
+    assert "(the site stopped answering)" in done.stderr
+
+
 @pytest.fixture
 def data(tmp_path):
     pages = {ORIGIN + path: markup for path, markup in nested_paths().pages.items()}
