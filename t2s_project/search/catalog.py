@@ -28,11 +28,6 @@ _COLUMNS = {
     "time": np.float64,
     "text": np.intp,  # the same for duplicates, and for one URL in several crawls
 }
-_CHANGED = """
-    SELECT id, gone_at ISNULL AND NOT is_rdf, crawl, cluster, t2s, relevance, on_topic, soft_error,
-        duplicate_of NOTNULL, host, language, date, fetched_at, coalesce(duplicate_of, url)
-    FROM pages WHERE revision > ?
-"""
 
 
 class Numbers(dict[str, int]):
@@ -72,7 +67,7 @@ class Catalog:
             if self._deletions != (deletions := self._store.deletions):
                 self._deletions = deletions
                 self._clear()
-            self._take(self._store.database.rows(_CHANGED, (self._revision,)))
+            self._take(self._store.changed_since(self._revision))
             self.paths = self._store.cluster_paths()
         self._revision = revision
 
