@@ -168,6 +168,8 @@ _VERSION_4 = (
         PRIMARY KEY (crawl, part)
     )""",
     "ALTER TABLE analyses ADD COLUMN instances BLOB",  # NULL if only its body can tell
+    # The rest is for t2s_project/upgrade.py. A note is a blob.
+    "INSERT INTO facts SELECT 'upgrade:' || name, CAST('0' AS BLOB) FROM crawls",
 )
 
 # MIGRATIONS[n] takes a store from version n to n + 1. A released step is never edited.

@@ -53,7 +53,16 @@ class Store(Reader):
                 f"There is no crawl in {data}. Start one with `t2s crawl QUERY`, "
                 "or name another folder with --data."
             )
-        return cls(Database(path))
+        store = cls(Database(path))
+        if store.database.row("SELECT 1 FROM facts WHERE name GLOB 'upgrade:*'"):
+            from t2s_project.upgrade import upgrade_store
+
+            try:
+                upgrade_store(store)
+            except BaseException:
+                store.database.close()
+                raise
+        return store
 
     def close(self) -> None:
         """Index what this handle has added, and let go of the files."""
