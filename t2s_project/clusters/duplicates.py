@@ -165,7 +165,7 @@ def _candidates(store: Store, crawl: str, changed: set[int]) -> list[int]:
 
 
 def _add_missing_fingerprints(store: Store, crawl: str) -> None:
-    """For the pages that were stored in format 1."""
+    """For records that 0.1.0 has left in Redis."""
 
     def computed(page: Page) -> Fingerprint:
         return fingerprint(Document(url=page.url, title=page.title, text=store.text(page.id)))

@@ -9,7 +9,15 @@ import numpy as np
 
 from t2s_project.clusters.batch import PageFeatures
 from t2s_project.clusters.naming import Phrase, Standard, names_from, varied
-from t2s_project.clusters.phrases import Key, PagePhrases, PhraseReader, Spelling, Titles, prose_of
+from t2s_project.clusters.phrases import (
+    MOST_WORDS,
+    Key,
+    PagePhrases,
+    PhraseReader,
+    Spelling,
+    Titles,
+    prose_of,
+)
 from t2s_project.clusters.sections import Sections
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.scoring.filing.arrays import Floats, Ints, find, term_keys
@@ -38,7 +46,7 @@ SEVERAL_WORDS = 1.3
 SECTION = 1.3  # the site itself calls the group so
 PROPER = 0.6
 UNTITLED = 0.6  # no title has it
-SHOUTED = 0.45  # two capitals, or an ordinary word in capitals
+SHOUTED = 0.45  # two capitals, or ordinary words in capitals
 ENOUGH_RARITY = 5.0
 
 
@@ -57,7 +65,8 @@ class Labeller:
         self._reader = cache(lambda language: PhraseReader(analyzer, language))
         self._prose = lru_cache(KEPT_PAGES)(self._read_prose)
         self._read_page = lru_cache(KEPT_PAGES)(self._read_afresh)
-        self._titles, self._sections = Titles(page.title for page in pages), Sections(pages)
+        titles, self._sections = Titles(page.title for page in pages), Sections(pages)
+        self._title = lru_cache(KEPT_PAGES)(lambda row: titles.read(pages[row].title))
 
     def describe(
         self, parent: ClassPath, groups: Sequence[Ints], rows: Ints, standard: Standard
@@ -70,7 +79,8 @@ class Labeller:
         for group, some in zip(groups, chosen, strict=True):
             language = Counter(self._pages[row].own.language for row in some).most_common(1)[0][0]
             own = {row: read[row] for row in some if self._pages[row].own.language == language}
-            others = {row: read[row] for row in drawn if row not in group}
+            members = set(group.tolist())
+            others = {row: read[row] for row in drawn if row not in members}
             above = {term for name in parent for term in self._reader(language).key(name)}
             found = [p for p in self._phrases(own, others, language) if set(p.key) - above]
             key_phrases = tuple(phrase.form for phrase in varied(found)[:KEY_PHRASES])
@@ -89,8 +99,7 @@ class Labeller:
         return prose_of(self._text_of(self._pages[row].id)[:READ_CHARACTERS])
 
     def _read_afresh(self, row: int, opening: str) -> PagePhrases:
-        page = self._pages[row]
-        return self._reader(page.own.language).read(self._titles.read(page.title), opening)
+        return self._reader(self._pages[row].own.language).read(self._title(row), opening)
 
     def _phrases(
         self, own: dict[int, PagePhrases], others: dict[int, PagePhrases], language: str
@@ -100,7 +109,8 @@ class Labeller:
         keys = sorted({key for page in pages for key in page.prominence})
         covers, rest = np.hsplit(self._prominence(keys, own | others), [len(own)])
         elsewhere = rest.sum(axis=1) / max(len(others), 1)
-        lead = (covers.mean(axis=1) - elsewhere) * (np.count_nonzero(covers, axis=1) > 1)
+        means = covers.mean(axis=1)
+        lead = (means - elsewhere) * (np.count_nonzero(covers, axis=1) > 1)
         best = [n for n in np.argsort(-lead, kind="stable")[:CANDIDATES].tolist() if lead[n] > 0]
         direction = unit(self._centre(own) - 0.5 * self._centre(others))
         cosines = _vectors([keys[n] for n in best], language) @ direction
@@ -108,8 +118,8 @@ class Labeller:
         spelling = Spelling(pages, prose, self._reader(language))
         subjects = Counter(key for page in pages for key in page.prominence)
         titles = Counter(key for page in pages for key in page.titled)
-        titled = (self._titles.read(self._pages[row].title).own for row in own)
-        found, kinds = [], [_kinds(parts[0]) for parts in titled if parts and language == "en"]
+        titled = (part for row in own for part in self._title(row).own[:1] if language == "en")
+        found, kinds = [], [_kinds(title) for title in titled if title.count(" ") < MOST_WORDS]
         for n, cosine in zip(best, cosines.tolist(), strict=True):
             key, form = keys[n], spelling.usual_form(keys[n])
             heads_all = key in sections and np.mean(covers[n] > 0) >= WHOLE_SECTION
@@ -119,9 +129,9 @@ class Labeller:
             merit *= SECTION if key in sections else 1 if titles[key] else UNTITLED
             is_member = titles[key] == 1 and sum(bool(_kinds(form) & k) for k in kinds) > SIBLINGS
             counts = titles[key], subjects[key], is_member
-            found.append(Phrase(key, form, merit, covers[n], elsewhere[n], is_name, *counts))
-        ranked = sorted((-phrase.score, phrase.key, phrase) for phrase in found)
-        return [phrase for loss, _, phrase in ranked if loss < 0]
+            cover = covers[n], means.item(n), elsewhere.item(n)
+            found.append(Phrase(key, form, merit, *cover, is_name, *counts))
+        return sorted((p for p in found if p.merit), key=lambda phrase: (-phrase.score, phrase.key))
 
     def _prominence(self, keys: list[Key], pages: dict[int, PagePhrases]) -> Floats:
         """Phrases by pages: from where a page has the phrase, and from its stored terms' counts."""
@@ -159,7 +169,7 @@ class Labeller:
             reader.add_section(page, title)
             for row, page in (own.items() if heads else ())
             for head in sorted(heads & self._sections.of(row))
-            for title in self._titles.read(self._pages[head].title).own[:1]
+            for title in self._title(head).own[:1]
         }
 
     def _centre(self, rows: Iterable[int]) -> Floats:
@@ -169,7 +179,8 @@ class Labeller:
         """How telling it is, and how near to the meaning that sets the pages apart."""
         rarity = sum(self._analyzer.rarity(term, language) for term in key) / ENOUGH_RARITY
         merit = (0.15 + max(cosine, 0)) * min(rarity, 1) * (SEVERAL_WORDS if len(key) > 1 else 1)
-        return merit * (SHOUTED if form.isupper() and (len(form) < 3 or rarity < len(key)) else 1)
+        is_shouted = form.isupper() and (len(form) < 3 or len(key) > 1 or rarity < 1)
+        return merit * (SHOUTED if is_shouted else 1)
 
 
 @lru_cache(2000)

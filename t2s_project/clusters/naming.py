@@ -38,7 +38,8 @@ class Phrase(NamedTuple):
     form: str
     merit: float
     cover: Floats  # its prominence on each of the group's pages
-    elsewhere: float  # and on the other pages, on average
+    mean: float  # and on average
+    elsewhere: float  # the same on the other pages
     is_name: bool  # of a person, a place or a product
     titles: int  # how many have it
     subjects: int  # pages that have it in their title, their opening or the title of their section
@@ -46,12 +47,14 @@ class Phrase(NamedTuple):
 
     @property
     def score(self) -> float:
-        return self.gain(0)
+        return self._worth(self.mean)
 
-    def gain(self, covered: Floats | float) -> float:
+    def gain(self, covered: Floats) -> float:
         """What it adds where the pages are covered so far, less for being used elsewhere too."""
-        added = float(np.maximum(self.cover - covered, 0).mean())
-        own = max(1 - self.elsewhere / float(self.cover.mean()), 0.0)
+        return self._worth(float(np.maximum(self.cover - covered, 0).mean()))
+
+    def _worth(self, added: float) -> float:
+        own = max(1 - self.elsewhere / self.mean, 0.0)
         return float(self.merit * (added - self.elsewhere) * own**0.5)
 
 
@@ -97,14 +100,14 @@ def _may_name(phrase: Phrase) -> bool:
     """Pages on metals all mention iron, and are not about it."""
     if phrase.subjects < max(2, LEAST_SUBJECTS * len(phrase.cover)):
         return False
-    is_main = phrase.titles > 1 and phrase.cover.mean() - phrase.elsewhere >= NAME_COVER
-    return bool(phrase.cover.mean() > 2 * phrase.elsewhere and (is_main or not phrase.is_name))
+    is_main = phrase.titles > 1 and phrase.mean - phrase.elsewhere >= NAME_COVER
+    return bool(phrase.mean > 2 * phrase.elsewhere and (is_main or not phrase.is_name))
 
 
 def _completed(phrase: Phrase, phrases: Sequence[Phrase]) -> Phrase:
     """The longer phrase that the pages nearly always have it in: "logical decoding"."""
-    least = NEARLY_ALWAYS * phrase.cover.mean()
-    longer = (p for p in phrases if set(phrase.key) < set(p.key) and p.cover.mean() >= least)
+    least = NEARLY_ALWAYS * phrase.mean
+    longer = (p for p in phrases if set(phrase.key) < set(p.key) and p.mean >= least)
     return next(longer, phrase)
 
 
@@ -113,9 +116,9 @@ def _second(first: Phrase, phrases: Sequence[Phrase]) -> Phrase | None:
     least = max(SECOND * first.score, LEAST_GAIN)
     rivals = (
         phrase
-        for phrase in (phrases if first.cover.mean() < ENOUGH_COVER else ())
+        for phrase in (phrases if first.mean < ENOUGH_COVER else ())
         if set(phrase.key).isdisjoint(first.key) and phrase.gain(first.cover) >= least
-        if phrase.titles and phrase.elsewhere < phrase.cover.mean() / 4
+        if phrase.titles and phrase.elsewhere < phrase.mean / 4
     )
     return max(rivals, key=lambda phrase: phrase.gain(first.cover), default=None)
 

@@ -144,7 +144,7 @@ class PhraseReader:
     def _may_be_part(self, words: list[str], at: int, is_title: bool) -> bool:
         if self.language != "en" or is_modifier(words[at]) or _is_activity(words[at], is_title):
             return True
-        return words[at].endswith(("ing", "ed")) and _is_compound(" ".join(words[at : at + 2]))
+        return words[at].endswith(("ing", "ed")) and bool(self._senses(words[at : at + 2]))
 
     def _is_whole(self, words: list[str], start: int, end: int, is_title: bool) -> bool:
         """It ends in a noun, and is no scrap of a longer phrase or of a name."""
@@ -153,10 +153,18 @@ class PhraseReader:
         if not (is_noun(words[end]) or _is_activity(words[end], is_title)):
             return False
         if is_title:  # where capitals say nothing
-            return not (start and _is_name(" ".join(words[start - 1 : end + 1])))
+            longer = words[start - 1 : end + 1] if start else []
+            return not any(map(load_lexicon().is_instance, self._senses(longer)))
         goes_on = end + 1 < len(words) and is_noun(words[end + 1]) and self._term(words[end + 1])
         is_in_name = start > 1 and words[start][0].isupper() and words[start - 1][0].isupper()
         return not goes_on and not is_in_name
+
+    def _senses(self, words: list[str]) -> list[int]:
+        """Those of a compound noun, such as "wading bird". Most rows of words start none."""
+        lexicon = load_lexicon()
+        if len(words) < 2 or not lexicon.terms_from("_".join(map(self._term, words[:2]))):
+            return []
+        return [reading.sense for reading in lexicon.senses(" ".join(words), "n")]
 
     def _spaced(self, text: str) -> str:
         return text if self._space else space_words(text, self.language)
@@ -206,17 +214,6 @@ class Spelling:
     def _uses(self, form: str) -> int:
         first, space, _ = form.partition(" ")
         return self._prose.count(form) if space and first in self._words else self._words[form]
-
-
-@lru_cache(20_000)
-def _is_compound(phrase: str) -> bool:
-    """As "wading bird" is."""
-    return " " in phrase and bool(load_lexicon().senses(phrase, "n"))
-
-
-def _is_name(phrase: str) -> bool:
-    lexicon = load_lexicon()
-    return any(lexicon.is_instance(reading.sense) for reading in lexicon.senses(phrase, "n"))
 
 
 def _is_activity(word: str, is_title: bool) -> bool:

@@ -74,4 +74,5 @@ def _records(pages: Iterable[StandaloneDocument], filer: Filer) -> Iterator[Reco
             soft_error=document.soft_error,
             duplicate_of=duplicates.find_original(document.url, mark),
             digest=mark.digest,
+            fingerprint=mark.packed,
         )

@@ -9,7 +9,7 @@ from msgspec import Struct, msgpack
 if TYPE_CHECKING:
     from t2s_project.store.store import Store
 
-_NOTE, _ANSWERED = "grown", "grown by answers"  # only store format 3 has the second
+_NOTE = "grown"
 
 
 class TypicalPage(Struct, frozen=True):
@@ -46,19 +46,17 @@ class Division(Struct, frozen=True):
 
 
 def load_divisions(store: Store, crawl: str) -> list[Division]:
-    note = store.note(crawl, _ANSWERED) or store.note(crawl, _NOTE)
+    note = store.note(crawl, _NOTE)
     return msgpack.decode(note, type=list[Division]) if note else []
 
 
 def has_divisions(store: Store, crawl: str) -> bool:
     """Whether any were ever saved, if only none. A crawl as 0.1.0 has left it has no such note."""
-    return bool(store.note(crawl, _NOTE) or store.note(crawl, _ANSWERED))
+    return bool(store.note(crawl, _NOTE))
 
 
 def save_divisions(store: Store, crawl: str, divisions: list[Division]) -> None:
-    for name, note in ((_NOTE, msgpack.encode(divisions)), (_ANSWERED, b"")):
-        if note != store.note(crawl, name):
-            store.save_note(crawl, name, note)
+    store.save_note(crawl, _NOTE, msgpack.encode(divisions))
 
 
 def grown_clusters(store: Store, crawl: str) -> dict[tuple[str, ...], GrownCluster]:
