@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from t2s_project.config.plan import Plan
 from t2s_project.frontier.frontier import Frontier
+from t2s_project.frontier.messages import skipped
 from t2s_project.page.actions import BY_METHOD, acting_links
 from t2s_project.page.document import PageError
 from t2s_project.page.headers import kept_headers
@@ -31,7 +32,7 @@ def screen_earlier_pages(frontier: Frontier, store: Store, plan: Plan) -> None:
             plain.update(set(store.outlinks(page)) - found.keys())
         store.replace_headers(page, kept_headers(headers))
     frontier.skip(
-        plan.candidate(url, source=why)
+        skipped(plan.candidate(url), why)
         for url, why in acting.items()
         if not (plan.policy.scope.objection(url) or (why == BY_METHOD and url in plain))
     )

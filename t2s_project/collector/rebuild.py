@@ -13,7 +13,6 @@ from t2s_project.collector.home import has_store, home_fields
 from t2s_project.config.options import Options
 from t2s_project.config.plan import Plan, change_plan, create_crawl, given_engines, read_plan
 from t2s_project.config.topic import Definition, unpacked
-from t2s_project.fetch.scope import OBJECTIONS
 from t2s_project.frontier.connection import HIDDEN
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.messages import Commit, Outcome
@@ -108,7 +107,7 @@ def offer_newly_allowed(collector: Collector, old: Plan, new: Plan) -> None:
     if all(getattr(old, field) == getattr(new, field) for field in fields):
         return
     frontier, before, now = collector.frontier, old.policy.scope, new.policy.scope
-    frontier.requeue_failures("allowed", lambda reason: reason.endswith(OBJECTIONS))
+    frontier.requeue_failures("allowed")
     with Store.open(collector.data) as store:
 
         def let_in(page: Page) -> set[str]:

@@ -6,12 +6,12 @@ from urllib.parse import unquote, urlsplit
 
 from t2s_project.errors import InputError
 from t2s_project.page.addresses import is_link_local, is_private
+from t2s_project.page.reasons import Reason
 from t2s_project.page.urls import canonical_url, host_of, origin_of
 
-PRIVATE = "a private address (see --allow-private)"
-OUTSIDE, EXCLUDED = "outside the scope", "excluded"
-TOO_DEEP = "beyond --max-depth"
-OBJECTIONS = (PRIVATE, OUTSIDE, EXCLUDED, TOO_DEEP)
+PRIVATE = Reason("a private address (see --allow-private)", "objection")
+OUTSIDE, EXCLUDED = Reason("outside the scope", "objection"), Reason("excluded", "objection")
+TOO_DEEP = Reason("beyond --max-depth", "objection")
 _REGEX_SIGNS = re.compile(r"[\\^$|(\[+{]|\.\*")
 
 

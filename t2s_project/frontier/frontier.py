@@ -9,13 +9,26 @@ import msgspec
 
 from t2s_project.frontier.claims import Claims
 from t2s_project.frontier.crawl import SharedCrawl
-from t2s_project.frontier.messages import Candidate, Commit, Grant, HostFault, Lease, Limits
+from t2s_project.frontier.messages import (
+    Candidate,
+    Commit,
+    Grant,
+    HostFault,
+    Lease,
+    Limits,
+    Skipped,
+)
 from t2s_project.page.duplicates import Fingerprint
+from t2s_project.page.reasons import Reason
 from t2s_project.page.urls import site_of
 
 T = TypeVar("T")
 _BATCH = 500  # URLs a call, so that no call holds the server for long
-_FINAL = ("HTTP 410", "set aside", "type ")  # failures that a refresh does not try again
+_REQUEUED = {
+    "retry": ("failed", "objection", "final"),
+    "refresh": ("failed", "objection"),
+    "allowed": ("objection",),
+}
 
 
 def url_id(url: str) -> str:
@@ -39,8 +52,8 @@ class Frontier(SharedCrawl):
         """Queue seeds ahead of all links; how many are new."""
         return sum(self._run("seed", seeds=batch, by_user=by_user) for batch in _batches(seeds))
 
-    def skip(self, links: Iterable[Candidate]) -> None:
-        """List links that act as skipped, for the reason in their `source`, even if queued."""
+    def skip(self, links: Iterable[Skipped]) -> None:
+        """List links that act as skipped, even if they are queued."""
         for batch in _batches(links):
             self._run("skip", links=batch)
 
@@ -76,7 +89,9 @@ class Frontier(SharedCrawl):
 
     def robots_done(self, lease: Lease, fault: HostFault | None = None, reason: str = "") -> None:
         """Say how the fetch of a robots.txt went. After a fault the origin waits."""
-        self._run("robots_done", origin=lease.url, token=lease.token, fault=fault, reason=reason)
+        self._run(
+            "robots_done", origin=lease.url, token=lease.token, fault=fault, reason=str(reason)
+        )
 
     def find_original(self, url: str, mark: Fingerprint) -> str | None:
         """The URL of an earlier sure copy. The page is noted for later ones to find."""
@@ -99,18 +114,22 @@ class Frontier(SharedCrawl):
     def failures(self) -> Iterator[tuple[str, str]]:
         """Each URL that was given up, with the reason."""
         for reasons in self._failed():
-            yield from ((url, reasons[k]) for k, url in self._run("urls", ids=[*reasons]).items())
+            urls = self._run("urls", ids=[*reasons])
+            yield from ((url, str(reasons[k])) for k, url in urls.items())
 
-    def requeue_failures(
-        self,
-        why: Literal["retry", "refresh", "allowed"],
-        chosen: Callable[[str], bool] = lambda reason: True,
-    ) -> int:
-        """Queue the failed URLs again whose reason is chosen; how many.
+    def count_skipped(self) -> int:
+        """How many links were not followed, since they act."""
+        return sum(
+            why.code in ("acts", "method") for some in self._failed() for why in some.values()
+        )
+
+    def requeue_failures(self, why: Literal["retry", "refresh", "allowed"]) -> int:
+        """Queue failed URLs again; how many.
 
         A `retry` gives back their share of the budget. A `refresh` halves their priority.
         """
-        batches = ([k for k, reason in found.items() if chosen(reason)] for found in self._failed())
+        codes = _REQUEUED[why]
+        batches = ([k for k in found if found[k].code in codes] for found in self._failed())
         return sum(self._run("requeue", ids=ids, why=why) for ids in batches)
 
     def revisit(self, pages: Iterable[Candidate], *, free: bool = False) -> None:
@@ -128,7 +147,7 @@ class Frontier(SharedCrawl):
         self._run("wake")
         forgotten = ("moved", "shapes", "losses", "sites", "requests")
         self.server.command("UNLINK", *(self.prefix + key for key in forgotten))
-        self.requeue_failures("refresh", lambda reason: not reason.startswith(_FINAL))
+        self.requeue_failures("refresh")
         first = 0
         while (count := self._run("requeue_unstored")) is not False:
             first += count
@@ -162,8 +181,9 @@ class Frontier(SharedCrawl):
         """Take a stored page as fetched, unless it is so already, and queue its links."""
         self._run("restore", commit.sample, page=page, outcome=commit.outcome)
 
-    def _failed(self) -> Iterator[dict[str, str]]:
+    def _failed(self) -> Iterator[dict[str, Reason]]:
         key, cursor = f"{self.prefix}failed", None
         while cursor != 0:
             cursor, found = self.server.command("HSCAN", key, cursor or 0, "COUNT", _BATCH)
-            yield {url.decode(): reason.decode() for url, reason in found.items()}
+            rows = ((url.decode(), *value.decode().split("\t", 1)) for url, value in found.items())
+            yield {url: Reason(text, code) for url, code, text in rows}

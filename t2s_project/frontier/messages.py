@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from t2s_project.page.reasons import Code, code_of
+
 Kind = Literal["link", "seed", "revisit", "listing", "rdf", "robots"]
 # server_error: it cannot serve now. permanent: trying again soon is pointless. broken: it failed on
 # this page. wall: a paywall or a login in the page's place.
@@ -55,6 +57,13 @@ class Candidate(ScoredLink):
     conditions: dict[str, str] = {}  # a revisit's request headers
 
 
+Skipped = tuple[Candidate, Code, str]  # a link that acts, with the reason
+
+
+def skipped(link: Candidate, reason: str) -> Skipped:
+    return link, code_of(reason), str(reason)
+
+
 class Lease(Struct, frozen=True):
     """The right to make one request. For `robots`, the URL is an origin."""
 
@@ -79,6 +88,7 @@ class Outcome(Struct, omit_defaults=True):
     result: Result
     reason: str = ""  # with one, the URL is listed as failed
     fault: HostFault | None = None
+    code: Code = "failed"  # the reason's
     retries: int = 0  # how many a `retry` may have in all
     throttled: bool = False
     retry_after: int = 0  # milliseconds
@@ -89,7 +99,7 @@ class Outcome(Struct, omit_defaults=True):
     phrases: list[int] = []  # a sample, if its URL has a calendar or facet shape
     original: bool = False  # it is stored, and later copies are its duplicates
     links: list[ScoredLink] = []
-    skipped: list[Candidate] = []  # links that act, each with the reason as its `source`
+    skipped: list[Skipped] = []
     reached: Candidate | None = None  # by redirects that the worker followed; the rest is about it
 
 

@@ -19,8 +19,12 @@ T = TypeVar("T")
 logger = logging.getLogger(__name__)
 # A script's scopes, each with its files. The operations of every page have short scripts.
 _CORE = ("base", "turns hosts yields", "entries health traps lease")
-_SCRIPTS = {"exchange": (*_CORE, "commit main"), "find_duplicates": ("duplicates",)}
-_WHOLE = (*_CORE[:-1], f"{_CORE[-1]} commit", "control migrate main")
+_SCRIPTS = {
+    "exchange": (*_CORE, "commit main"),
+    "find_duplicates": ("duplicates",),
+    "migrate": (*_CORE, "commit control migrate main"),
+}
+_WHOLE = (*_CORE[:-1], f"{_CORE[-1]} commit", "control main")
 _OUTAGE_POLL = 0.5
 _PROMPT_SECONDS = 0.02
 # redis-py takes the code off the errors that it has a class for. Those of a script have none.

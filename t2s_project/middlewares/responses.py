@@ -58,7 +58,7 @@ class JobMiddleware(Component):
                 job.note("failed", str(error), "refused")
             except PageError as error:
                 self.crawler.stats.inc_value("t2s/unreadable")
-                job.note("failed", str(error))
+                job.note("failed", error.args[0])
             except Exception as error:  # one strange page must not end a week's crawl
                 logger.exception("Cannot analyse %s", job.lease.url)
                 job.note("failed", f"could not be analysed ({type(error).__name__})")
@@ -98,17 +98,17 @@ class StatusMiddleware(JobMiddleware):
         target = redirect_target(job.lease.url, response.status, plain_headers(response))
         job.note_redirect(response.status, target or "")
         if target is None:
-            job.note("failed", "redirects to no http or https address")
+            job.note_dead_end("no http or https address", "")
         elif not (settings.getbool("REDIRECT_ENABLED") and is_ours(job.request)):
-            job.note("failed", f"redirects to {target}: redirects are switched off")
+            job.note_dead_end(target, "redirects are switched off")
         elif job.lease.hops >= min(settings.getint("REDIRECT_MAX_TIMES"), MOST_RETRIES):
             job.follow(job.granted.url)
             job.note("failed", "redirects without end")
         elif why := worker.plan.policy.scope.objection(target):
-            job.note("failed", f"redirects to {target}: {why}")
+            job.note_dead_end(target, why)
         elif _has_login(worker) and address_acts(target):
             job.departure = "blocked"
-            job.note("failed", f"redirects to {target}: skipped, since it acts")
+            job.note_dead_end(target, "skipped, since it acts")
         elif await _follow(worker, job, target, location(response)):
             meta = {name: job.request.meta[name] for name in _CARRIED if name in job.request.meta}
             meta.setdefault("t2s_chain", CookieJar())

@@ -13,11 +13,14 @@ from t2s_project.page import clicks
 from t2s_project.page.document import Document
 from t2s_project.page.html import HtmlPage
 from t2s_project.page.parse import html_page
+from t2s_project.page.reasons import Reason
 from t2s_project.page.tree import Element
 
-SKIPPED = "skipped: it acts, by "  # entries.lua has the same, and BY_METHOD
-BY_ADDRESS, BY_WORDS = f"{SKIPPED}its address", f"{SKIPPED}its words"
-BY_CONFIRMATION, BY_METHOD = f"{SKIPPED}its confirmation", f"{SKIPPED}its method"
+SKIPPED = "skipped: it acts, by "
+BY_ADDRESS = Reason("skipped: it acts, by its address", "acts")
+BY_WORDS = Reason("skipped: it acts, by its words", "acts")
+BY_CONFIRMATION = Reason("skipped: it acts, by its confirmation", "acts")
+BY_METHOD = Reason("skipped: it acts, by its method", "method")
 
 _LEAVING = frozenset(
     """logout logoff signout signoff endsession abmelden ausloggen déconnexion deconnexion

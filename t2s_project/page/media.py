@@ -5,6 +5,8 @@ import zlib
 from contextlib import suppress
 from typing import Literal
 
+from t2s_project.page.reasons import Reason
+
 Kind = Literal["html", "text", "pdf", "xml", "gzip", "markdown", "docx"]
 DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 
@@ -50,7 +52,7 @@ def unread_reason(content_type: str) -> str:
     stated = media_type(content_type)[:80]
     if not stated or stated in _KINDS:
         return f"skipped: the content is not {stated or 'text'}"
-    return f"type {stated} is not read"
+    return Reason(f"type {stated} is not read", "final")
 
 
 def is_confined(body: bytes) -> bool:

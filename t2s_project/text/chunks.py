@@ -32,7 +32,8 @@ def _kind(code: int) -> int:
     return 2 if chr(code) in BREAKS else 0
 
 
-_TYPOGRAPHY = "–“”\xa0"  # read as spaces, so that "1914–18" is two known chunks and not a new one
+# Read as ASCII, so that "1914–18" is two known chunks and not a new one.
+_TYPOGRAPHY = {"—": ".", "’": "'"} | dict.fromkeys("–“”\xa0", " ")
 _KINDS = bytes(map(_kind, range(256)))
 
 
@@ -75,8 +76,8 @@ class ChunkTable:
 
 def cut(text: str, *, has_han: bool) -> Chunks:
     """With `has_han`, a Chinese character is a chunk by itself."""
-    for mark in _TYPOGRAPHY:
-        text = text.replace(mark, " ")
+    for mark, plain in _TYPOGRAPHY.items():
+        text = text.replace(mark, plain)
     data = b"\n%b\n%b" % (text.encode(errors="replace"), _PADDING)
     codes, kinds = np.frombuffer(data, np.uint8), np.frombuffer(data.translate(_KINDS), np.uint8)
     changes = kinds[1:] != kinds[:-1]

@@ -13,10 +13,19 @@ from t2s_project.config.plan import Plan
 from t2s_project.fetch.client import Fetched
 from t2s_project.fetch.downloads import Barred, DownloadError
 from t2s_project.fetch.turns import Turn
-from t2s_project.frontier.messages import Commit, HostFault, Lease, Outcome, Result, ScoredLink
+from t2s_project.frontier.messages import (
+    Commit,
+    HostFault,
+    Lease,
+    Outcome,
+    Result,
+    ScoredLink,
+    skipped,
+)
 from t2s_project.page.actions import is_login_address
 from t2s_project.page.document import Document
 from t2s_project.page.listings import is_comment_feed
+from t2s_project.page.reasons import Reason, code_of
 from t2s_project.page.traps import is_trap, phrase_sample, shape_of
 from t2s_project.page.urls import canonical_url, origin_of
 from t2s_project.page.wikis import is_housekeeping, prefix_of
@@ -53,6 +62,7 @@ class Job:
     is_error: bool = False  # that loss lists the URL as failed
     granted: Lease = field(init=False)  # as it was before any redirect
     departure: VisitResult = "blocked"  # what it means if that URL gives no page
+    is_dead_end: bool = False  # it has redirected to where the crawl may not go
 
     def __post_init__(self) -> None:
         self.granted = self.lease
@@ -77,9 +87,14 @@ class Job:
         elif self.lease.url == self.granted.url:
             self.departure = "gone" if status in (301, 308) else "blocked"
 
+    def note_dead_end(self, target: str, why: str) -> None:
+        self.is_dead_end = True
+        self.note("failed", Reason(f"redirects to {target}{why and ': '}{why}", code_of(why)))
+
     def note(self, result: Result, reason: str = "", fault: HostFault | None = None) -> Outcome:
         """Record how the request went. The first word stands."""
-        self.outcome = self.outcome or Outcome(self.lease.token, result, reason, fault)
+        token, code = self.lease.token, code_of(reason)
+        self.outcome = self.outcome or Outcome(token, result, str(reason), fault, code)
         return self.outcome
 
     def note_error(self, error: DownloadError, retry_times: int) -> None:
@@ -90,7 +105,8 @@ class Job:
 
     def note_status(self, status: int, retry_times: int) -> None:
         """An answer that is neither a page nor a redirect."""
-        reason = f"HTTP {status} {responses.get(status, '')}".strip()
+        text = f"HTTP {status} {responses.get(status, '')}".strip()
+        reason = Reason(text, "final" if status == 410 else "failed")
         if status == 304 and self.lease.kind == "revisit":
             self.note("unchanged")
             self.note_visit("unchanged")
@@ -138,9 +154,8 @@ class Job:
         is_hop = self.granted.hops > 0 and self.departure == "gone"
         if not (self.granted.kind == "revisit" or is_hop) or is_answered:
             return b""
-        result = self.departure if outcome.reached or outcome.result == "moved" else "blocked"
-        is_lost = outcome.reason.startswith("redirects to")  # out of the scope
-        result = self.departure if is_lost else result
+        is_led_away = outcome.reached or outcome.result == "moved" or self.is_dead_end
+        result = self.departure if is_led_away else "blocked"
         target = outcome.links[0] if outcome.result == "moved" else outcome.reached
         moved_to = target.url if target and result == "gone" else ""
         url = self.granted.url
@@ -189,7 +204,7 @@ def page_outcome(
         original=is_original,
         links=[link for link in _links(page, plan, depth, sitemaps) if link.url not in actions],
         skipped=[
-            plan.candidate(url, source=why)
+            skipped(plan.candidate(url), why)
             for url, why in actions.items()
             if not plan.policy.scope.objection(url)
         ],

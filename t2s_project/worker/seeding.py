@@ -180,7 +180,7 @@ def _enqueue_results(
     frontier: Frontier, plan: Plan, seeds: list[Seed], asked: Asked, is_first: bool
 ) -> None:
     found = [(url, seed.engine) for seed in seeds if (url := canonical_url(seed.url))]
-    refused = {url: why for url, _ in found if (why := plan.policy.scope.objection(url))}
+    refused = {url: str(why) for url, _ in found if (why := plan.policy.scope.objection(url))}
     asked.refused = sorted(set(refused.values()))
     if refused and is_first:
         logger.info("%d results are left out: %s.", len(refused), "; ".join(asked.refused))

@@ -19,7 +19,7 @@ local results = {}
 
 function results.done(e, outcome, is_stored, sample)
   e.state = DONE
-  if outcome.reason then fail(e, outcome.reason) else save(e) end
+  if outcome.reason then fail(e, outcome.reason, outcome.code) else save(e) end
   call(is_stored and 'SREM' or 'SADD', CRAWL .. 'unstored', e.id)
   if outcome.loss then call('HINCRBY', CRAWL .. 'losses', outcome.loss, 1) end
   if outcome.page then count_page(e, outcome) end
@@ -37,7 +37,7 @@ end
 
 function results.failed(e, outcome)
   if outcome.fault == 'refused' and e.kind == KIND.seed then give_back(e) end
-  fail(e, outcome.reason)
+  fail(e, outcome.reason, outcome.code)
 end
 
 -- For a URL that was not requested after all.
@@ -47,7 +47,7 @@ end
 
 function results.barred(e, outcome)
   refund(e)
-  fail(e, outcome.reason)
+  fail(e, outcome.reason, outcome.code)
 end
 
 function results.returned(e)
@@ -61,7 +61,7 @@ function results.retry(e, outcome)
   local state, retries = host(origin_of(e.url)), outcome.retries or 0
   local is_down = retries > 0 and state.strikes > 1 and state.failed_id ~= e.id
   set(state, 'failed_id', e.id)
-  if e.tries >= retries and not is_down then return fail(e, outcome.reason) end
+  if e.tries >= retries and not is_down then return fail(e, outcome.reason, outcome.code) end
   local pause = math.min(1000 * 2 ^ e.tries, LONGEST_PAUSE_MS)
   if state.strikes > 1 then pause = math.max(pause, 3 * (state.not_before - now)) end
   if state.misses > 0 then pause = pause + math.max(MOST_MISSES - state.misses, 0) * math.min(meta.delay + state.mean_ms, 2000) end

@@ -90,7 +90,8 @@ function ops.revisit()
       e = new_entry(id, page, 'revisit', page.source, page.depth)
       e.state = DONE
     end
-    if e.state ~= AWAY and not is_skipped(e) then
+    local code = e.state == FAILED and failure_code(id)
+    if e.state ~= AWAY and code ~= 'acts' and code ~= 'method' then -- only the user's seed undoes those
       dequeue(e)
       e.kind, e.fixed = KIND.revisit, page.priority
       call('HSET', CRAWL .. 'conditions', id, cjson.encode(page.conditions))
@@ -107,7 +108,7 @@ function ops.requeue()
   local count = 0
   for _, id in ipairs(args.ids) do
     local e = find(id)
-    if e and e.state == FAILED and not (args.why == 'refresh' and e.kind == KIND.revisit or is_skipped(e)) then
+    if e and e.state == FAILED and not (args.why == 'refresh' and e.kind == KIND.revisit) then
       if args.why == 'retry' then
         give_back(e)
         pardon(e)

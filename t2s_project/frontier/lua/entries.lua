@@ -150,12 +150,8 @@ local function dequeue(e)
   touched[origin] = true
 end
 
--- The reasons of page/actions.py. Such a URL is queued again only as the user's seed.
-local SKIPPED, BY_METHOD = '^skipped: it acts, by ', 'skipped: it acts, by its method'
-
-local function is_skipped(e)
-  return e.state == FAILED and (call('HGET', CRAWL .. 'failed', e.id) or ''):find(SKIPPED)
-end
+-- `failed` holds a reasons.Code, a tab and the reason.
+local function failure_code(id) return (call('HGET', CRAWL .. 'failed', id) or ''):match('^%a*') end
 
 -- Queue an entry as if it had never been tried.
 local function requeue(e)
@@ -193,20 +189,21 @@ local function give_back(e)
   e.paid = 0
 end
 
-local function fail(e, reason)
+local function fail(e, reason, code)
   e.state = FAILED
   save(e)
-  call('HSET', CRAWL .. 'failed', e.id, reason)
+  call('HSET', CRAWL .. 'failed', e.id, (code or 'failed') .. '\t' .. reason)
 end
 
 -- A link that acts. Its method says nothing against a URL that a page has linked to plainly.
 local function skip_action(row, parent)
-  local link, id = candidate(row), id_of(row[1])
+  local link, code, reason = candidate(row[1]), row[2], row[3]
+  local id = id_of(link.url)
   local e = find(id)
-  if e and (e.state == AWAY or e.depth == 0 or parent and link.source == BY_METHOD) then return end
+  if e and (e.state == AWAY or e.depth == 0 or parent and code == 'method') then return end
   e = e or new_entry(id, link, 'link', parent and '@' .. parent.id or '', parent and parent.depth + 1 or 1)
   dequeue(e)
-  fail(e, link.source)
+  fail(e, reason, code)
 end
 
 -- First in, first out: each number is lower than all before it, and above 0.
@@ -254,7 +251,7 @@ end
 -- A plain link undoes the skipping of a URL for its method.
 local function is_acquitted(id, packed, parent)
   return packed:byte(1) == FAILED and parent.kind ~= KIND.listing
-    and call('HGET', CRAWL .. 'failed', id) == BY_METHOD and call('HDEL', CRAWL .. 'failed', id)
+    and failure_code(id) == 'method' and call('HDEL', CRAWL .. 'failed', id)
 end
 
 -- All of a page's links are read in one command, and written in one.

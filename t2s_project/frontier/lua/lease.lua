@@ -32,7 +32,7 @@ local function expire()
     end_turn(host(origin).site, token, math.max(meta.delay, (select(2, robots(origin)))))
     set(host(origin), 'asked_at', 0)
     e.crashes = e.crashes + 1
-    if e.crashes > LAST_TRY then fail(e, 'set aside: three workers died on it') else enqueue(e) end
+    if e.crashes > LAST_TRY then fail(e, 'set aside: three workers died on it', 'final') else enqueue(e) end
   end
   for _, id in ipairs(due(CRAWL .. 'delayed')) do
     call('ZREM', CRAWL .. 'delayed', id)
