@@ -226,6 +226,7 @@ class Joining:
     def _existing_topic(self, frontier: Frontier) -> Definition:
         if frontier.id == DELETED:
             raise InputError(f"The crawl {frontier.name!r} is half deleted. Run `t2s forget`.")
+        frontier.upgrade()
         definition = topic.unpacked(frontier.blob("topic"), frontier.blob("knowledge"))
         made_from = read_plan(frontier).sources
         topic.check_agreement(self._options, frontier.name, definition, made_from, self._knowledge)
