@@ -127,7 +127,7 @@ def _step_votes(trail: Trail, page: int, kind: str) -> Iterator[Vote]:
         yield Vote(child, parent, kind, 1.0 if child == page else 0.8)
 
 
-class LinkList(NamedTuple):
+class PageListing(NamedTuple):
     """A group on a page, and the pages that are its top-level entries."""
 
     page: int
@@ -149,7 +149,7 @@ def listing_votes(graph: SiteGraph) -> Iterator[Vote]:
                 yield from (Vote(*edge, "nested list", wholeness) for edge in nested)
             tops, size, wholeness = read[group.entries]
             if tops and tops != (page,):
-                listings.append(LinkList(page, group, tops, size, wholeness))
+                listings.append(PageListing(page, group, tops, size, wholeness))
     menus, own = _split_menus(listings)
     for menu in menus:
         yield from _menu_votes(graph, menu)
@@ -172,7 +172,7 @@ def _read_group(
     return tops, nested, len(above) / max(len(targets), 1)
 
 
-def _split_menus(listings: list[LinkList]) -> tuple[list[list[LinkList]], list[LinkList]]:
+def _split_menus(listings: list[PageListing]) -> tuple[list[list[PageListing]], list[PageListing]]:
     """The groups that recur, each with its occurrences; and the rest.
 
     A menu often leaves the current page unlinked, so a group also counts with its page added.
@@ -194,7 +194,7 @@ def _split_menus(listings: list[LinkList]) -> tuple[list[list[LinkList]], list[L
     return list(menus.values()), own
 
 
-def _menu_votes(graph: SiteGraph, menu: list[LinkList]) -> Iterator[Vote]:
+def _menu_votes(graph: SiteGraph, menu: list[PageListing]) -> Iterator[Vote]:
     """A menu's entries belong to the highest page that shows it, unless that is their equal."""
 
     def height(page: int) -> tuple[int, int]:
@@ -210,7 +210,7 @@ def _menu_votes(graph: SiteGraph, menu: list[LinkList]) -> Iterator[Vote]:
         yield from (Vote(page, owner.page, "menu", strength) for page in owner.tops)
 
 
-def _lists_everything(graph: SiteGraph, listing: LinkList) -> bool:
+def _lists_everything(graph: SiteGraph, listing: PageListing) -> bool:
     """Whether it is a flat list of most pages, or a second table of the whole site's contents."""
     most = max(len(graph.members) / 2, 10)
     if listing.size <= most or len(listing.tops) > most:
@@ -219,7 +219,7 @@ def _lists_everything(graph: SiteGraph, listing: LinkList) -> bool:
     return listing.page != graph.root and 2 * near > len(listing.tops)
 
 
-def _own_votes(graph: SiteGraph, listings: list[LinkList]) -> Iterator[Vote]:
+def _own_votes(graph: SiteGraph, listings: list[PageListing]) -> Iterator[Vote]:
     """A page is the parent of what it lists; the more so, the more it exists to list just that."""
     trust = _slot_trust(graph, [each for each in listings if not _lists_everything(graph, each)])
     for listing in listings:
@@ -237,7 +237,7 @@ def _own_votes(graph: SiteGraph, listings: list[LinkList]) -> Iterator[Vote]:
             yield from (Vote(child, owner, "contents", strength) for child in tops)
 
 
-def _slot_trust(graph: SiteGraph, listings: list[LinkList]) -> dict[int, float]:
+def _slot_trust(graph: SiteGraph, listings: list[PageListing]) -> dict[int, float]:
     """How far the groups in each slot of the site's templates behave like lists of children.
 
     In a tree a page has one parent and most pages have no children. Lists of related pages
