@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from urllib.parse import quote, urljoin
-from xml.sax.saxutils import escape
+from xml.sax import saxutils
 
 from t2s_project.sitemap.model import SiteMap
 
@@ -34,7 +34,7 @@ def write_xml(parts: list[str], out: Path, root_url: str) -> list[Path]:
 
 
 def _entry(tag: str, url: str) -> str:
-    location = escape(url, {"'": "&apos;", '"': "&quot;"})
+    location = saxutils.escape(url, {"'": "&apos;", '"': "&quot;"})
     return f"<{tag}><loc>{location}</loc></{tag}>\n"
 
 
