@@ -128,7 +128,7 @@ class DataFolder:
 
     @contextmanager
     def page_analyzer(self, corpus: Corpus) -> Iterator[PageAnalyzer]:
-        """The crawl's topic and filer, for one thread at a time."""
+        """The crawl's topic and filer, for one thread at a time. The corpus borrows its scorer."""
         info = corpus.store.crawl(corpus.crawl)
         key = corpus.crawl, hash((info.topic, info.knowledge))
         with self._analysing:
@@ -136,7 +136,12 @@ class DataFolder:
             self._page_analyzers[key] = page_analyzer
             if len(self._page_analyzers) > _KEPT_ANALYZERS:
                 del self._page_analyzers[next(iter(self._page_analyzers))]
-            yield page_analyzer
+            page_analyzer.scorer.adopt(info.learned)
+            corpus.scorer = page_analyzer.scorer
+            try:
+                yield page_analyzer
+            finally:
+                del corpus.scorer
 
     def search(self, asked: Search) -> SearchResults:
         if not has_store(self.data):

@@ -10,7 +10,6 @@ from t2s_project.errors import InputError
 from t2s_project.export.entries import WHOLE, Entry
 from t2s_project.knowledge.rdf.extract import extract
 from t2s_project.knowledge.rdf.triples import Literal
-from t2s_project.reports.verdicts import explain_verdict
 from t2s_project.scoring.filing.explanation import Explanation
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.placement import UNSORTED
@@ -48,8 +47,7 @@ def page_details(folder: DataFolder, corpus: Corpus, number: int) -> PageDetails
     with folder.page_analyzer(corpus) as page_analyzer:
         why = _explanation(store, page, terms, page_analyzer.filer)
         matches = _matches(page_analyzer, page, terms, why)
-        page_analyzer.scorer.adopt(store.crawl(page.crawl).learned)
-        verdict = explain_verdict(store, page, page_analyzer.scorer)
+        verdict = corpus.explain(page)
     return PageDetails(
         **_record(corpus, page),
         text=store.text(number),
@@ -111,12 +109,13 @@ def forget_correction(corpus: Corpus, number: int) -> None:
         teaching.forget(corpus, [page.url])
 
 
-def review(corpus: Corpus) -> Review:
-    (replies, changes), asked = reviewing.progress(corpus), reviewing.question(corpus)
+def review(folder: DataFolder, corpus: Corpus) -> Review:
+    (replies, changes), question = reviewing.progress(corpus), None
+    with folder.page_analyzer(corpus):
+        if asked := reviewing.question(corpus):
+            question = Question(**_record(corpus, asked), passage=reviewing.passage(corpus, asked))
     last = page_records(corpus, map(corpus.page, list(replies)[-1:]))
-    skipped, question = list(replies.values()).count("skip"), None
-    if asked:
-        question = Question(**_record(corpus, asked), passage=reviewing.passage(corpus, asked))
+    skipped = list(replies.values()).count("skip")
     return Review(
         question=question,
         last=last[0] if last else None,

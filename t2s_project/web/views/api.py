@@ -237,7 +237,7 @@ def forget_correction(folder: Served, number: PageNumber, seen: Seen) -> schemas
 def get_review(folder: Served, name: str) -> schemas.Review:
     """The page whose verdict would teach the crawl most, and what the answers have changed."""
     with folder.corpus(name) as corpus:
-        return pages.review(corpus)
+        return pages.review(folder, corpus)
 
 
 @router.put("/api/crawls/{name}/review/{number}", tags=["Teaching"], dependencies=AS_SEEN)
@@ -247,7 +247,7 @@ def answer_question(
     """Answer for the page with this id, and get the next question."""
     with folder.corpus(name) as corpus:
         reviewing.answer(corpus, number, order.answer)
-        return pages.review(corpus)
+        return pages.review(folder, corpus)
 
 
 @router.post("/api/crawls/{name}/rejudge", tags=["Teaching"], responses=NOT_READY)

@@ -115,7 +115,7 @@ def _review_page(folder: DataFolder, name: str, form: Filled) -> Response:
             form.status,
             form=form,
             corpus=corpus,
-            review=pages.review(corpus),
+            review=pages.review(folder, corpus),
             is_provisional=teaching.is_provisional(corpus),
         )
 
