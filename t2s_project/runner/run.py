@@ -19,7 +19,6 @@ from t2s_project.errors import T2SError
 from t2s_project.export.feeds import export
 from t2s_project.export.since import note_run_end, note_run_start
 from t2s_project.frontier.messages import ENDINGS
-from t2s_project.page.actions import SKIPPED
 from t2s_project.runner.judge import check_judge
 from t2s_project.runner.judging import Judging
 from t2s_project.runner.summary import Summary, why_given_up, why_no_page
@@ -77,7 +76,7 @@ class Run:
         )
         summary.moved = collector.moved if collector else None
         if self._worker.plan.has_login:
-            summary.skipped = sum(why.startswith(SKIPPED) for _, why in frontier.failures())
+            summary.skipped = frontier.count_skipped()
         if is_whole and collector:
             frontier.end_refresh()
         if is_whole and status.pages == 0 and not status.refreshed:

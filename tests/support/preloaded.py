@@ -3,8 +3,9 @@
 import gc
 from importlib import import_module
 
+from scrapy.settings import default_settings
+
 from t2s_project.page.language import page_language
-from t2s_project.scoring.filing.wordnet import load_graph
 from t2s_project.text.rarity import usage_in
 from t2s_project.text.vectors import vectors_in
 
@@ -16,10 +17,15 @@ for name in (
     "..middlewares.leases",
     "..middlewares.requests",
     "..middlewares.responses",
+    "..pipelines",
     "..scheduler",
+    "..service.rejudging",
 ):
     import_module(name if name.startswith(".") else f".{name}", "t2s_project.cli")
 import_module("scrapy.cmdline")
+for kind in ("EXTENSIONS", "DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES"):
+    for path in getattr(default_settings, f"{kind}_BASE"):
+        import_module(path.rpartition(".")[0])
 page_language("The birds of the coast build their nests on the cliffs in spring. " * 5)
-load_graph(), usage_in("en"), vectors_in("en")
+usage_in("en"), vectors_in("en")
 gc.freeze()
