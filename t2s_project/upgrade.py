@@ -169,6 +169,11 @@ def upgraded_topic(topic: Topic, knowledge: Knowledge) -> Topic:
     return new
 
 
+def _was_inflection(term: str) -> bool:
+    """Then a topic may lack it, though the user has not deleted it: "see" seldom meant a seed."""
+    return not _WERE_INFLECTIONS.keys().isdisjoint(term.split("_"))
+
+
 def _own_terms(topic: Topic) -> set[str]:
     return {term for source in topic.sources() if source.kind == "word" for term in source.names}
 
@@ -193,6 +198,7 @@ def upgrade_topic_file(content: dict[str, Any], knowledge: Knowledge) -> None:
         listed = tables.get(text, {}).get("terms", {})
         spellings = {analyzer.term(spelling): spelling for spelling in listed}
         weights = change.to(top, {term: listed[text] for term, text in spellings.items()})
+        weights = {term: top[term] for term in filter(_was_inflection, top)} | weights
         for term in spellings.keys() - weights.keys():
             del listed[spellings[term]]
         listed |= {analyzer.surface(t): w for t, w in weights.items() if t not in spellings}
@@ -269,8 +275,7 @@ class _Change:
         """The old terms, but the new ones where they have changed, unless the user deleted them."""
         changed = {root for term in (*old, *new) if (root := self._root(term)) != term}
         kept = set(map(self._root, old))
-        # "seed" was left out of its own sense, since "see" hardly ever meant that.
-        kept |= {self._root(term) for term in new if _WERE_INFLECTIONS.keys() & term.split("_")}
+        kept.update(map(self._root, filter(_was_inflection, new)))
         found = {term: weight for term, weight in old.items() if self._root(term) not in changed}
         return found | {t: weight for t, weight in new.items() if self._root(t) in changed & kept}
 

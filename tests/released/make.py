@@ -2,7 +2,8 @@
 
 python -m tests.released.make CHECKOUT     # a checkout of that commit, with its dependencies
 
-The archive of 8ec0b38 was made without the last steps, which that release lacks.
+The archive of 8ec0b38 was made without the last steps, which that release lacks. A second archive
+has crawls on words whose terms have changed since bd1d9a2.
 """
 
 import subprocess
@@ -13,12 +14,39 @@ from contextlib import closing
 from pathlib import Path
 
 from tests.support.judge import PATH, judge
-from tests.support.processes import Shell
-from tests.support.web import Answer, Web, tax_page, tree
+from tests.support.processes import RedisServer, Shell, until
+from tests.support.web import Answer, Web, html, prose, tax_page, tree
 
 PORT = 28611  # stored URLs hold it
 PAGES = tree(60) | {"/p16": tax_page(16)}
 REFRESHED = {"/p4": Answer(status=404), "/p6": PAGES["/p5"]}  # one has gone, and one is a copy
+
+WORDS = {
+    "seeds": "seed seeds sow soil germinate plant seedling garden",
+    "sights": "see seen saw view look watch sight glance",
+    "knives": "knife sharper blade steel whetstone edge honing angle",
+}
+PALABRAS = {
+    "expulsiones": "deportaciones deportados frontera inmigrantes asilo policía expulsión",
+    "ligas": "deportes deporte fútbol equipo liga partido entrenador",
+}
+
+
+def _site(words, lang, glue):
+    """Two pages on each subject, and a third that only the second links to."""
+    return {
+        f"/{name}{n}": html(
+            f"{text.split()[0]} {n}",
+            prose(text.split(), f"{name}{n}", glue=glue),
+            [(f"/{name}{n + 1}", "1")] * (n == 1),
+            lang=lang,
+        )
+        for name, text in words.items()
+        for n in range(3)
+    }
+
+
+WORD_PAGES = _site(WORDS, "en", "the of and in") | _site(PALABRAS, "es", "de la que el en y")
 
 
 def _anonymous(entry):
@@ -42,9 +70,37 @@ def main(checkout):
         shell.t2s("crawl", "--refresh", "--max-pages", 24, env=env)
         shell.t2s("export", "--since", "last", "--out", "changes", env=env)
         shell.t2s("export", "--all", "--out", "feeds", env=env)
-        archive = Path(__file__).with_name(f"{commit.decode().strip()}.tar.xz")
-        with tarfile.open(archive, "w:xz") as packed:
-            packed.add(folder, ".", filter=_anonymous)
+        _pack(folder, commit.decode().strip())
+    make_words(checkout, commit.decode().strip())
+
+
+def make_words(checkout, commit):
+    """The English crawl is in a data folder. The Spanish one waits in a Redis, without a home."""
+    with tempfile.TemporaryDirectory() as folder, closing(Web(WORD_PAGES, port=PORT)) as web:
+        shell, env = Shell(Path(folder)), {"PYTHONPATH": checkout}
+        server = RedisServer(Path(folder, "redis-server"), "--aof-use-rdb-preamble", "no")
+
+        def seeds(names):
+            return [web.url(f"/{name}{n}") for name in names for n in range(2)]
+
+        options = [*(f"--seed={url}" for url in seeds(WORDS)), "--taxonomy=none", "--max-pages=6"]
+        shell.crawl(*options, query="seeds", env=env)
+        shell.t2s("correct", web.url("/knives0"), "--cluster", "Tools", env=env)
+        shell.t2s("topic", "seeds", "--save", "topic.toml", env=env)
+        given = ["query=deportaciones", "language=es", "taxonomy=none", "max_pages=4", "delay=0"]
+        given += [f"like={web.url('/expulsiones0')}", f"seed={','.join(seeds(PALABRAS))}"]
+        words = ["crawl", "t2s", f"-sREDIS_URL={server.url}", *(f"-a{word}" for word in given)]
+        env |= {"SCRAPY_SETTINGS_MODULE": "t2s_project.settings"}
+        shell.start(*words, module="scrapy", env=env).finish()
+        server.client().bgrewriteaof()
+        until(lambda: not server.client().info("persistence")["aof_rewrite_in_progress"])
+        server.kill()
+        _pack(folder, f"{commit}-words")
+
+
+def _pack(folder, name):
+    with tarfile.open(Path(__file__).with_name(f"{name}.tar.xz"), "w:xz") as packed:
+        packed.add(folder, ".", filter=_anonymous)
 
 
 if __name__ == "__main__":

@@ -1,23 +1,37 @@
 """What the released commits stored opens whole, and their crawls go on."""
 
 import fcntl
+import re
+import shutil
 import socket
 import sqlite3
 import tarfile
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+import pytest
+from msgspec import json
+
+from t2s_project import upgrade
 from t2s_project.api import open_store
+from t2s_project.clusters.reanalysis import TermReader
+from t2s_project.scoring.topic.file import read_topic
+from t2s_project.scoring.topic.model import Topic
 from t2s_project.store.packing import pack_text, unpack_text
-from tests.released.make import PAGES, PORT, REFRESHED
-from tests.support.processes import until
+from tests.released.make import PAGES, PORT, REFRESHED, WORD_PAGES
+from tests.support.processes import RedisServer, obeying_permissions, until
 from tests.support.web import Web, bird_page
+from tests.topic.pages import Reader, shipped, topic_of
 from tests.web.conftest import client_of
 
 
-def unpack(commit, shell):
-    with tarfile.open(Path(__file__).with_name(f"{commit}.tar.xz")) as archive:
+def extract(name, shell):
+    with tarfile.open(Path(__file__).with_name(f"{name}.tar.xz")) as archive:
         archive.extractall(shell.folder)
+
+
+def unpack(commit, shell):
+    extract(commit, shell)
     shell.forks = False
     return shell.stored()
 
@@ -103,3 +117,81 @@ def test_a_better_reader_changes_no_page_until_it_is_asked_to(shell, serve):
     assert "1 have another text" in shell.t2s("recluster", "--reread").err
     shell.t2s("export", "--since", "last", "--out", "changes")
     assert "10⁵ owls" in shell.feeds("changes")[0]["text"]
+
+
+def hits(shell, query):
+    return sorted(
+        row["url"].rpartition("/")[2] for row in shell.t2s("search", query, "--json").rows
+    )
+
+
+def kept(shell):
+    return sorted(path[1:] for path, page in shell.stored().items() if page.on_topic)
+
+
+def test_a_data_folder_on_words_that_have_new_terms(shell, monkeypatch):
+    extract("bd1d9a2-words", shell)
+    monkeypatch.setattr(upgrade, "_BATCH", 2)
+    read, packed = [], TermReader.packed
+
+    def interrupted(reader, page):
+        read.append(page.id)
+        if len(read) == 4:
+            raise KeyboardInterrupt
+        return packed(reader, page)
+
+    monkeypatch.setattr(TermReader, "packed", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        shell.stored()
+    assert kept(shell) == kept(shell) == ["seeds0", "seeds1", "sights0", "sights1"]
+    assert read == [1, 2, 3, 4, 3, 4, 5, 6]
+
+    assert hits(shell, "seed") == ["seeds0", "seeds1"]
+    assert hits(shell, "sharp") == ["knives0", "knives1"]
+    with stored_site(WORD_PAGES) as web:
+        shell.t2s("crawl", "--max-pages", 100, "--keep-going")
+    assert sorted(web.paths) == ["/knives2", "/seeds2", "/sights2"]
+    assert kept(shell) == ["seeds0", "seeds1", "seeds2"]
+    assert shell.stored()["/knives0"].placement.path == ("Tools",)
+
+
+def test_a_read_only_folder_on_those_words(shell):
+    extract("bd1d9a2-words", shell)
+    for path in (data := shell.folder / "t2s-data", *data.rglob("*")):
+        path.chmod(0o555)
+    search = shell.start("search", "sharp", "--json", prefix=obeying_permissions()).finish()
+    assert len(search.rows) == 2
+
+
+def test_a_topic_file_on_those_words(shell):
+    extract("bd1d9a2-words", shell)
+    topic = read_topic(shell.folder / "topic.toml", shipped())
+    weights = Reader(topic).scorer.model.matcher.terms
+    assert weights["seed"] == 1 and "see" not in weights
+
+
+def test_a_shared_crawl_on_those_words_with_pages_left_in_redis(shell):
+    extract("bd1d9a2-words", shell)
+    shutil.rmtree(shell.folder / "t2s-data")
+    server = RedisServer(shell.folder / "redis-server")
+    try:
+        with stored_site(WORD_PAGES) as web:
+            options = "--redis", server.url, "--data", "t2s-data", "--keep-going"
+            shell.t2s("crawl", "--crawl", "deportaciones", *options, "--max-pages", 100)
+    finally:
+        server.kill()
+    assert sorted(web.paths) == ["/expulsiones2", "/ligas2"]
+    assert kept(shell) == hits(shell, "deportación") == [f"expulsiones{n}" for n in range(3)]
+
+
+def test_an_upgrade_keeps_the_edits_of_a_topic():
+    new = topic_of("plant parts")
+    edited = new.without(terms=["root"])
+
+    def as_then(topic):
+        text = json.encode(topic).decode()
+        return json.decode(re.sub('(?<=["_])seed(?=["_])', "see", text), type=Topic)
+
+    upgraded = upgrade.upgraded_topic(as_then(edited), shipped())
+    terms = [Reader(topic).scorer.model.matcher.terms for topic in (edited, upgraded)]
+    assert terms[0] == terms[1] and "seed" in terms[1] and "root" not in terms[1]
