@@ -6,6 +6,7 @@ The store's tables are migrated before this, by `store/schema.py`.
 """
 
 import logging
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -47,6 +48,13 @@ _STILL_RUNNING = (
     "Workers of an earlier release of T2S are running the crawl {!r}. "
     "Stop them, wait 15 seconds, and try again."
 )
+_FAILURES = {
+    b"method": b"skipped: it acts, by its method",
+    b"acts": b"skipped: it acts, by ",
+    b"final": b"HTTP 410|set aside|type ",
+    b"objection": rb".*(\(see --allow-private\)|outside the scope|excluded|beyond --max-depth)$",
+    b"failed": b"",
+}
 # English words that were taken for inflections, with the terms that they had.
 _WERE_INFLECTIONS = {
     "seed": "see", "flatter": "flat", "hinder": "hind", "cola": "colon", "dolmen": "dolman",
@@ -129,25 +137,38 @@ def upgrade_records(store: Store, crawl: str, records: Sequence[Record]) -> None
             record.terms = reader.of_parts(record, text, Response(record.headers, body))
 
 
-def upgrade_keys(crawl: SharedCrawl) -> None:
-    """From Redis layout 1 to 2."""
-    ranking = link_ranking(unpack_topic(crawl.blob("topic")).spec).decode()
-    cursor, new = None, {"ranking": ranking, "outage_wait": 1000 * OUTAGE_WAIT}
+def upgrade_shared_crawl(crawl: SharedCrawl) -> None:
+    """Its new layout keeps an earlier release's workers out."""
+    old = unpack_topic(crawl.blob("topic"))
+    if crawl.state().layout == 1:
+        _rename_keys(crawl, old.spec)
+    if crawl.status().workers and crawl.state().layout < LAYOUT:
+        raise T2SError(_STILL_RUNNING.format(crawl.name))
+    new = upgraded_topic(old, unpack(crawl.blob("knowledge")))
+    if _own_terms(old) != _own_terms(new):  # it has learned from pages on something else
+        crawl.publish(b"", crawl.state().learned, len(crawl.samples()), pages=0)
+    crawl.replace_topic(msgpack.encode(new))
+    _code_failures(crawl)
+    _run(crawl, "set", fields={"layout": LAYOUT})
+
+
+def _rename_keys(crawl: SharedCrawl, spec: TopicSpec) -> None:
+    """From layout 1 to 2."""
+    cursor, new = None, {"ranking": link_ranking(spec).decode(), "outage_wait": 1000 * OUTAGE_WAIT}
     while cursor != "0":
         if not (cursor := _run(crawl, "migrate", cursor=cursor or "0", **new)):
             raise T2SError(_STILL_RUNNING.format(crawl.name))
 
 
-def upgrade_shared_topic(crawl: SharedCrawl) -> None:
-    """From Redis layout 2 to 3, which keeps an earlier release's workers out."""
-    if crawl.status().workers and crawl.state().layout < LAYOUT:
-        raise T2SError(_STILL_RUNNING.format(crawl.name))
-    old = unpack_topic(crawl.blob("topic"))
-    new = upgraded_topic(old, unpack(crawl.blob("knowledge")))
-    if _own_terms(old) != _own_terms(new):  # it has learned from pages on something else
-        crawl.publish(b"", crawl.state().learned, len(crawl.samples()), pages=0)
-    crawl.replace_topic(msgpack.encode(new))
-    _run(crawl, "set", fields={"layout": LAYOUT})
+def _code_failures(crawl: SharedCrawl) -> None:
+    """Layout 2 told failures apart by their words."""
+    key, cursor = f"{crawl.prefix}failed", None
+    while cursor != 0:
+        cursor, found = crawl.server.command("HSCAN", key, cursor or 0, "COUNT", _BATCH)
+        for url, reason in found.items():
+            if not re.match(rb"[a-z]+\t", reason):
+                code = next(code for code, words in _FAILURES.items() if re.match(words, reason))
+                crawl.server.command("HSET", key, url, b"%b\t%b" % (code, reason))
 
 
 def _run(crawl: SharedCrawl, operation: str, **arguments: Any) -> Any:

@@ -34,7 +34,7 @@ class SharedCrawl:
         self.id = ""  # from `attach`
 
     def attach(self) -> bool:
-        """Bind to the crawl of this name, and migrate it. False if there is none."""
+        """Bind to the crawl of this name, and upgrade it. False if there is none."""
         state = self.state()
         self.id = state.id
         if state.id not in ("", DELETED) and state.layout > LAYOUT:
@@ -42,18 +42,18 @@ class SharedCrawl:
                 f"The crawl {self.name!r} has Redis layout {state.layout}, and this release of T2S "
                 f"reads layout {LAYOUT}. Upgrade T2S on this node."
             )
-        if state.id != DELETED and state.layout == 1:
-            from t2s_project.upgrade import upgrade_keys
-
-            upgrade_keys(self)
+        # While an earlier release's workers run, a crawl of layout 2 can be watched and stopped.
+        is_old = state.id not in ("", DELETED) and state.layout < LAYOUT
+        if is_old and (state.layout == 1 or not self.status().workers):
+            self.upgrade()
         return bool(self.id)
 
     def upgrade(self) -> None:
-        """Before this process takes the topic. Until then an earlier release may run the crawl."""
+        """Before working on the crawl. Raises T2SError while an earlier release does."""
         if self.id != DELETED and self.state().layout < LAYOUT:
-            from t2s_project.upgrade import upgrade_shared_topic
+            from t2s_project.upgrade import upgrade_shared_crawl
 
-            upgrade_shared_topic(self)
+            upgrade_shared_crawl(self)
 
     def create(
         self,

@@ -87,8 +87,10 @@ def make_words(checkout, commit):
         shell.crawl(*options, query="seeds", env=env)
         shell.t2s("correct", web.url("/knives0"), "--cluster", "Tools", env=env)
         shell.t2s("topic", "seeds", "--save", "topic.toml", env=env)
-        given = ["query=deportaciones", "language=es", "taxonomy=none", "max_pages=4", "delay=0"]
-        given += [f"like={web.url('/expulsiones0')}", f"seed={','.join(seeds(PALABRAS))}"]
+        given = ["query=deportaciones", "language=es", "taxonomy=none", "max_pages=6", "delay=0"]
+        web.pages["/gone"] = Answer(status=410)
+        urls = ",".join([web.url("/missing"), web.url("/gone"), *seeds(PALABRAS)])
+        given += [f"like={web.url('/expulsiones0')}", f"seed={urls}"]
         words = ["crawl", "t2s", f"-sREDIS_URL={server.url}", *(f"-a{word}" for word in given)]
         env |= {"SCRAPY_SETTINGS_MODULE": "t2s_project.settings"}
         shell.start(*words, module="scrapy", env=env).finish()

@@ -15,6 +15,11 @@ from msgspec import json
 from t2s_project import upgrade
 from t2s_project.api import open_store
 from t2s_project.clusters.reanalysis import TermReader
+from t2s_project.errors import T2SError
+from t2s_project.frontier.connection import connect
+from t2s_project.frontier.crawl import LAYOUT
+from t2s_project.frontier.frontier import Frontier
+from t2s_project.frontier.server import Server
 from t2s_project.scoring.topic.file import read_topic
 from t2s_project.scoring.topic.model import Topic
 from t2s_project.store.packing import pack_text, unpack_text
@@ -170,16 +175,34 @@ def test_a_topic_file_on_those_words(shell):
     assert weights["seed"] == 1 and "see" not in weights
 
 
-def test_a_shared_crawl_on_those_words_with_pages_left_in_redis(shell):
+@pytest.fixture
+def released_redis(shell):
     extract("bd1d9a2-words", shell)
     shutil.rmtree(shell.folder / "t2s-data")
     server = RedisServer(shell.folder / "redis-server")
-    try:
-        with stored_site(WORD_PAGES) as web:
-            options = "--redis", server.url, "--data", "t2s-data", "--keep-going"
-            shell.t2s("crawl", "--crawl", "deportaciones", *options, "--max-pages", 100)
-    finally:
-        server.kill()
+    yield server
+    server.kill()
+
+
+def test_a_shared_crawl_is_upgraded_once_its_workers_have_gone(released_redis):
+    client = connect(released_redis.url)
+    frontier = Frontier(Server(client, "", "t2s"), "deportaciones")
+    until(lambda: not released_redis.client().info("persistence")["loading"])
+    client.zadd(workers := f"{frontier.prefix}workers", {"released": 2**50})
+    assert frontier.attach() and frontier.state().layout == 2
+    with pytest.raises(T2SError, match="earlier release"):
+        frontier.upgrade()
+    client.delete(workers)
+    assert frontier.attach() and frontier.state().layout == LAYOUT
+    assert sorted(reason for _, reason in frontier.failures()) == ["HTTP 404", "HTTP 410"]
+    assert frontier.requeue_failures("refresh") == 1
+    assert [reason for _, reason in frontier.failures()] == ["HTTP 410"]
+
+
+def test_a_shared_crawl_on_those_words_with_pages_left_in_redis(shell, released_redis):
+    with stored_site(WORD_PAGES) as web:
+        options = "--redis", released_redis.url, "--data", "t2s-data", "--keep-going"
+        shell.t2s("crawl", "--crawl", "deportaciones", *options, "--max-pages", 100)
     assert sorted(web.paths) == ["/expulsiones2", "/ligas2"]
     assert kept(shell) == hits(shell, "deportación") == [f"expulsiones{n}" for n in range(3)]
 
