@@ -194,9 +194,10 @@ def test_a_shared_crawl_is_upgraded_once_its_workers_have_gone(released_redis):
         frontier.upgrade()
     client.delete(workers)
     assert frontier.attach() and frontier.state().layout == LAYOUT
-    assert sorted(reason for _, reason in frontier.failures()) == ["HTTP 404", "HTTP 410"]
+    reasons = sorted(reason for _, reason in frontier.failures())
+    assert reasons == ["HTTP 404 Not Found", "HTTP 410 Gone"]
     assert frontier.requeue_failures("refresh") == 1
-    assert [reason for _, reason in frontier.failures()] == ["HTTP 410"]
+    assert [reason for _, reason in frontier.failures()] == reasons[1:]
 
 
 def test_a_shared_crawl_on_those_words_with_pages_left_in_redis(shell, released_redis):

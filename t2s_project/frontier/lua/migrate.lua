@@ -40,7 +40,10 @@ function free_ops.migrate()
   end
   if found[1] == '0' then
     rename_all()
-    set_all({ layout = 2, outage_wait = args.outage_wait, ranking = args.ranking, stale = call('HLEN', URLS) })
+    set(meta, 'layout', 2)
+    set(meta, 'outage_wait', args.outage_wait)
+    set(meta, 'ranking', args.ranking)
+    set(meta, 'stale', call('HLEN', URLS))
   end
   return found[1]
 end
