@@ -78,9 +78,9 @@ class Addon:
         apply_defaults(settings)
         stock.add_defaults(settings, stock.NETWORK)
         stock.add_defaults(settings, _T2S_SPIDER)
-        # Scrapy imports an extension to learn that it is off, and these two are slow to import.
-        off = [path for path, switch in _CONSOLES.items() if not settings.getbool(switch)]
-        stock.add_defaults(settings, {"EXTENSIONS": dict.fromkeys(off)})
+        for path, switch in _CONSOLES.items():
+            if not settings.getbool(switch):  # set to None, it would still be imported, slowly
+                settings["EXTENSIONS_BASE"].pop(path, None)
         connections = settings.getint("CONCURRENT_REQUESTS") + _IDLE_CONNECTIONS
         settings.set("CONCURRENT_CONNECTIONS_PER_HANDLER", connections, "addon")
         if is_set(settings, "REFERER_ENABLED"):

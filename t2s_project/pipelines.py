@@ -33,6 +33,7 @@ class PagePipeline(Component):
         """The item's page. If a pipeline has edited the item, the earlier steps are repeated."""
         if (page := page_of(item)) is None:
             return None
+        await self.crawl.keep_step()
         fields, known = ItemAdapter(item), (page.document.title, page.document.text, page.language)
         edited = [_text(fields.get(name, old)) for name, old in zip(_EDITABLE, known, strict=True)]
         if tuple(edited) != known:

@@ -128,6 +128,7 @@ class Frontier(SharedCrawl):
 
         A `retry` gives back their share of the budget. A `refresh` halves their priority.
         """
+        self.upgrade()
         codes = _REQUEUED[why]
         batches = ([k for k in found if found[k].code in codes] for found in self._failed())
         return sum(self._run("requeue", ids=ids, why=why) for ids in batches)
@@ -185,5 +186,6 @@ class Frontier(SharedCrawl):
         key, cursor = f"{self.prefix}failed", None
         while cursor != 0:
             cursor, found = self.server.command("HSCAN", key, cursor or 0, "COUNT", _BATCH)
-            rows = ((url.decode(), *value.decode().split("\t", 1)) for url, value in found.items())
-            yield {url: Reason(text, code) for url, code, text in rows}
+            # A running worker of an earlier release writes no code.
+            rows = ((url.decode(), value.decode().split("\t", 1)) for url, value in found.items())
+            yield {url: Reason(*reversed(row)) for url, row in rows}

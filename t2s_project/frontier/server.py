@@ -22,7 +22,7 @@ _CORE = ("base", "turns hosts yields", "entries health traps lease")
 _SCRIPTS = {
     "exchange": (*_CORE, "commit main"),
     "find_duplicates": ("duplicates",),
-    "migrate": (*_CORE, "commit control migrate main"),
+    "migrate": (*_CORE, "migrate main"),
 }
 _WHOLE = (*_CORE[:-1], f"{_CORE[-1]} commit", "control main")
 _OUTAGE_POLL = 0.5

@@ -195,6 +195,9 @@ class PriorityMiddleware(JobMiddleware):
             if _has_login(worker):
                 _, headers, body = job.response
                 job.actions = await asyncio.to_thread(acting_links, job.document, body, headers)
+            await self._crawl.keep_step()
+            terms = worker.learner.analyzer.analyzer.page_terms(job.document)
+            await self._crawl.keep_step()
             job.page = worker.learner.analyzer.analyse(
                 job.document,
                 job.response.body,
@@ -202,6 +205,7 @@ class PriorityMiddleware(JobMiddleware):
                 arrival,
                 worker.fetched,
                 worker.plan.keep_going,
+                terms,
             )
             job.page.found_via, job.page.depth = job.lease.via, job.lease.depth
 

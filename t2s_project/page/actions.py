@@ -16,7 +16,6 @@ from t2s_project.page.parse import html_page
 from t2s_project.page.reasons import Reason
 from t2s_project.page.tree import Element
 
-SKIPPED = "skipped: it acts, by "
 BY_ADDRESS = Reason("skipped: it acts, by its address", "acts")
 BY_WORDS = Reason("skipped: it acts, by its words", "acts")
 BY_CONFIRMATION = Reason("skipped: it acts, by its confirmation", "acts")

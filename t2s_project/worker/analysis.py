@@ -154,10 +154,15 @@ class PageAnalyzer:
         arrival: Sequence[float] = (),
         skip: Container[str] = (),
         keep_going: bool = False,
+        terms: PageTerms | None = None,
     ) -> ScoredPage:
-        """Score a parsed page, and its links other than `skip`, against the topic."""
+        """Score a parsed page, and its links other than `skip`, against the topic.
+
+        `terms` are those of its text, if they have been counted.
+        """
         stated, model = self._annotations.read(document.url, body, headers), self.scorer.model
-        terms = with_metadata(self.analyzer.page_terms(document), stated.labels, self.analyzer)
+        terms = terms or self.analyzer.page_terms(document)
+        terms = with_metadata(terms, stated.labels, self.analyzer)
         assessment = self.scorer.assess(document, terms, arrival, skip=skip, keep_going=keep_going)
         page = ScoredPage(body, headers, document, terms, assessment, stated.instances)
         if model.state.feedback.terms and (sketch := model.restore(assessment.sketch)):

@@ -53,7 +53,7 @@ class Job:
     turn: Turn | None = None
     state: JobState = JobState.SCHEDULED
     outcome: Outcome | None = None  # of an answer that is no page
-    response: Fetched | None = None  # of a page, until it is scored
+    response: Fetched | None = None  # of a page
     document: Document | None = None
     page: ScoredPage | None = None
     actions: Mapping[str, str] = field(default_factory=dict)  # why links are skipped, by URL

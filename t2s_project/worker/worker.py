@@ -40,6 +40,7 @@ LEASE = "t2s_lease"  # the meta key by which a middleware's replacement of a req
 INTERRUPTED = "interrupted"
 _ENGINES = "engines"
 _REMEMBERED_URLS = 50_000
+_GATHERING_SECONDS = 0.05
 
 
 class WorkerState(Enum):
@@ -103,6 +104,7 @@ class Worker:
                 timer = asyncio.get_running_loop().call_later(grant.wait_ms / 1000, self._news.set)
                 await self._news.wait()
                 timer.cancel()
+                await self._gather()
             await self.flush()
             return INTERRUPTED
         finally:
@@ -179,6 +181,14 @@ class Worker:
     def watch(self, task: asyncio.Future[None]) -> None:
         """Make `run` raise what the task does."""
         task.add_done_callback(self._reap)
+
+    async def _gather(self) -> None:
+        """Wait a moment for the pages that are being analysed, so that one exchange ends all."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_GATHERING_SECONDS):
+                while self._commits and any(job.response for job in self.jobs.values()):
+                    self._news.clear()
+                    await self._news.wait()
 
     async def _find_originals(self) -> dict[str, str]:
         marks, self._marks, self._look_up = self._marks, {}, None
