@@ -15,7 +15,7 @@ from scipy.sparse import csr_array
 from t2s_project.clusters.batch import Batch, PageFeatures
 from t2s_project.clusters.moves import pack_points
 from t2s_project.clusters.neighbours import Located, Neighbourhood
-from t2s_project.clusters.space import bag_of, main_axes
+from t2s_project.clusters.space import bag_of, blocks, main_axes
 from t2s_project.scoring.filing.arrays import Floats, Ints
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.filing.hierarchy import ClassPath, Hierarchy
@@ -72,6 +72,9 @@ class _Rows(NamedTuple):
     odds: Floats  # logarithms
     points: Floats
 
+    def some(self, rows: slice) -> "_Rows":
+        return _Rows(*(part[rows] for part in self))
+
 
 @dataclass(init=False)
 class ScoreNormaliser:
@@ -116,8 +119,9 @@ class Centroids:
 
     def __init__(self, points: Floats, seeds: Floats) -> None:
         self._sums, self._masses = points.T @ seeds, seeds.sum(axis=0)
-        likeness, trust = self.compare(points, seeds)
-        self.usual = float((1 + (likeness * seeds).sum()) / (2 + (trust * seeds).sum()))
+        parts = (self.compare(points[n], seeds[n]) * seeds[n] for n in blocks(len(points)))
+        likeness, trust = np.sum([np.sum(part, axis=(1, 2)) for part in parts], axis=0)
+        self.usual = float((1 + likeness) / (2 + trust))
 
     def compare(self, points: Floats, seeds: Floats | float) -> tuple[Floats, Floats]:
         """Each page's cosine with each centroid times the trust in the centroid; and that trust.
@@ -194,7 +198,8 @@ class Classifier:
             seeds[best] = confidence * teaches * (rows.fits[best] >= self._normaliser.least_fit)
             self.centroids = Centroids(rows.points, seeds)
             self._fit_prior(best[1][seeds[best] > 0])
-            odds, likeness = self._learned(rows, seeds)
+            parts = [self._learned(rows.some(n), seeds[n]) for n in blocks(len(odds))]
+            odds, likeness = map(np.concatenate, zip(*parts, strict=True))
         return odds, likeness
 
     def _named_by(self, located: Located) -> Floats:

@@ -1,8 +1,10 @@
-"""Names and key phrases for grown clusters, from what their own pages are about."""
+"""Differential cluster labelling: the phrases that a group's pages have and the others lack."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -18,9 +20,9 @@ from t2s_project.clusters.phrases import (
     Titles,
     prose_of,
 )
-from t2s_project.clusters.sections import Sections
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.scoring.filing.arrays import Floats, Ints, find, term_keys
+from t2s_project.page.urls import folders_of
+from t2s_project.scoring.filing.arrays import Floats, Ints, find, term_key, term_keys
 from t2s_project.scoring.filing.features import TERM
 from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.text.lexicon import BROADER, load_lexicon
@@ -49,10 +51,53 @@ UNTITLED = 0.6  # no title has it
 SHOUTED = 0.45  # two capitals, or ordinary words in capitals
 ENOUGH_RARITY = 5.0
 
+# The pages that head a group.
+MOST_HEADS = 2
+LEAST_PAGES = 4
+STANDS_OUT = 2  # a head is linked with this many times more of the group than its usual page is
+OWN = 3  # and this many times more often with the group's pages than with others
+MOST_LINKS = 120  # a page with more is the index of a whole site
+
+_INDEX = re.compile(r"(?<=/)(?:(?:index|default)\.\w+)?$")
+
 
 class Label(NamedTuple):
     names: list[str]  # the best first; none if the pages have too little in common
     key_phrases: tuple[str, ...]
+
+
+class Sections:
+    """Finds the pages that head a group in its own site: a chapter's page, or a folder's index."""
+
+    def __init__(self, pages: Sequence[PageFeatures]) -> None:
+        self._pages = pages
+        self._rows = {term_key(page.url): row for row, page in enumerate(pages)}
+        indexes = ((_INDEX.search(page.url), row) for row, page in enumerate(pages))
+        self._indexes = {found.string[: found.start()]: row for found, row in indexes if found}
+        self._links = lru_cache(1000)(lambda row: set(pages[row].links.keys.tolist()))
+        self.of = cache(self._of)
+
+    def heads(self, group: Sequence[int], others: Sequence[int]) -> set[int]:
+        """In an encyclopedia all of a group link to each other, and none stands out."""
+        inside, outside = (Counter(h for r in rows for h in self.of(r)) for rows in (group, others))
+        least = max(LEAST_PAGES, STANDS_OUT * median(inside[row] for row in group))
+        fitting = (
+            head
+            for head, count in inside.items()
+            if count >= least and count * len(others) >= OWN * outside[head] * len(group)
+            if len(self._pages[head].links.keys) <= MOST_LINKS or head in self._indexes.values()
+        )
+        return set(sorted(fitting, key=lambda head: (-inside[head], head))[:MOST_HEADS])
+
+    def _of(self, row: int) -> set[int]:
+        """The page, the index pages of its folders, and the pages that it links to and from."""
+        indexes = map(self._indexes.get, folders_of(self._pages[row].url))
+        return {row, *self._linked(row), *(index for index in indexes if index is not None)}
+
+    def _linked(self, row: int) -> Iterator[int]:
+        own = term_key(self._pages[row].url)
+        linked = map(self._rows.__getitem__, self._rows.keys() & self._links(row))
+        return (other for other in linked if own in self._links(other))
 
 
 class Labeller:

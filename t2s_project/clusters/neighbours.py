@@ -16,7 +16,7 @@ NEIGHBOURS = 7
 LINKS, SECTIONS, MEANING = 2.5, 1.0, 0.3  # in a likeness, beside 1 for the terms
 MENU = 0.4  # a link or a section that more than this share of the pages have says nothing
 ALONE = 0.1  # a page whose neighbours weigh this much in all takes half as much from them
-FEW_PAGES = 20  # the mean of so few pages is their subject, so only half of it is taken out
+PAGES_FOR_CENTRE = 20  # the mean of so few pages is their subject, so only half of it is taken out
 COMMON = 300  # what more pages have is slow to compare and says little
 ROUNDS = 4
 
@@ -63,7 +63,9 @@ class Neighbourhood:
         self.terms = Space([term_bag(page.terms) for page in pages])
         self._links = Space([page.links for page in pages], MENU)
         self._sections = Space([page.sections for page in pages], MENU)
-        self._centre = np.sum([page.vector for page in pages], axis=0) / (len(pages) + FEW_PAGES)
+        self._centre = np.sum([page.vector for page in pages], axis=0) / (
+            len(pages) + PAGES_FOR_CENTRE
+        )
         terms, self._meanings, features = self._describe(pages)
         features.data *= (np.bincount(features.indices) <= COMMON)[features.indices]
         features.eliminate_zeros()
@@ -105,4 +107,4 @@ class Neighbourhood:
 
 
 def _shares(weights: csr_array) -> csr_array:
-    return csr_array(diags_array(1 / (weights.sum(axis=1) + ALONE)) @ weights)
+    return csr_array(diags_array(1 / (weights.sum(axis=1) + ALONE)) @ weights, dtype=np.float32)
