@@ -10,7 +10,7 @@ then its words. It takes five minutes on one core. Run build_vectors.py with `--
 
 import argparse
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from os.path import commonprefix
 from pathlib import Path
 
@@ -21,8 +21,9 @@ from t2s_project.text.stemming import SPLIT_LANGUAGES, Stemming
 from t2s_project.text.vectors import Vectors
 from tools.build_vectors import DATA, MULTILINGUAL_TEACHER, SOURCES, Teacher, pivot_words
 
-JUDGED_WORDS, LISTED_WORDS = 50_000, 150_000
+COMMON_WORDS, JUDGED_WORDS, LISTED_WORDS = 4000, 50_000, 150_000
 KNOWN = 0.87  # the cosine with an English word that shows that the teacher knows a word
+ALIKE = 0.7
 UNLIKE = 0.3  # the cosine below which two words have nothing to do with each other
 # A singular's ending and its plural's, without accents.
 PLURALS = {
@@ -63,12 +64,20 @@ def nouns(words: Collection[str], language: str) -> list[str]:
     return list(dict.fromkeys(w for w in found if w == first or w in singular.values()))
 
 
-def leaders_of(words: Sequence[str], places: Mapping[str, Vectors]) -> dict[str, str]:
-    """Each word with the first of its group."""
+def leaders_of(
+    known: Sequence[str], common: Iterable[str], places: Mapping[str, Vectors]
+) -> dict[str, str]:
+    """Each word with the first of its group. A common word may join one: "solar" that of "sol"."""
     leaders: dict[str, str] = {}
-    for word in words:
+    for word in known:
         like = [other for other in leaders if places[word] @ places[other] >= UNLIKE]
         leaders[word] = leaders[like[0]] if like else word
+    for word in common:
+        if (
+            places[word] @ places[nearest := max(known, key=lambda o: places[word] @ places[o])]
+            >= ALIKE
+        ):
+            leaders.setdefault(word, leaders[nearest])
     return leaders
 
 
@@ -87,13 +96,17 @@ def split(language: str, teacher: Teacher) -> list[str]:
     stemming, frame = Stemming(language), SOURCES[language][1]
     common, stems = words_by_stem(stemming, JUDGED_WORDS), words_by_stem(stemming, LISTED_WORDS)
     judged = {stem: row for stem in common if len(row := nouns(common[stem], language)) > 1}
-    texts = {word: frame.format(common[stem][word]) for stem in judged for word in judged[stem]}
+    first = words_by_stem(stemming, COMMON_WORDS)
+    asked = ((stem, word) for stem, row in judged.items() for word in (*row, *first[stem]))
+    texts = {word: frame.format(common[stem][word]) for stem, word in asked}
     places = dict(zip(texts, teacher.encode(list(texts.values())), strict=True))
     pivots, lines = teacher.encode(list(pivot_words().values())), []
     sureness = dict(zip(texts, (np.array([*places.values()]) @ pivots.T).max(axis=1), strict=True))
     for stem, row in judged.items():
         known = [word for word in row if sureness[word] >= KNOWN]
-        for group in divide(stems[stem], leaders_of(known, places), language)[1:] if known else ():
+        if len(known) < 2:
+            continue
+        for group in divide(stems[stem], leaders_of(known, first[stem], places), language)[1:]:
             if term := next((word for word in group if word not in stems), None):
                 lines.append(" ".join([term, *(word for word in group if word != term)]) + "\n")
     return sorted(lines)

@@ -76,6 +76,7 @@ def test_a_topic_asks_for_a_whole_identifier(name):
         ("es", "deportación deportaciones deportados, deporte deportes deportivo"),
         ("es", "casa casas, caso casos, universidad universidades, universo, puerta, puerto"),
         ("es", "gato gata gatos, contaminación contaminar contaminante, cubrir cubre"),
+        ("es", "sol solar, sólido sólidos"),
         ("fr", "port ports, porte portes"),
         ("it", "casa case, caso casi"),
         ("pt", "universidade universidades, universo"),
