@@ -170,7 +170,7 @@ class Growth:
         level = len(parent) - len(_parent(history.division.source))
         if level == len(CROWDED) or len(rows) < (CROWDED[level] if parent else LEAST_GROUP):
             return
-        for group, label in self._labelled(parent, rows, standard):
+        for group, label in self._labelled(parent, rows, history, standard):
             names = filter(None, [history.name_of(parent, group), *label.names])
             free = (name for name in names if _folded((*parent, name)) not in self._taken)
             if name := next(free, None):
@@ -180,12 +180,13 @@ class Growth:
                 yield from self._split(parent, group, history, CLEAR_NAME)
 
     def _labelled(
-        self, parent: ClassPath, rows: Ints, standard: Standard
+        self, parent: ClassPath, rows: Ints, history: History, standard: Standard
     ) -> list[tuple[Ints, Label]]:
         """Groups that get one name are one group."""
         groups = find_groups(self._sample, rows)
         by_name: dict[str | int, tuple[Ints, Label]] = {}
-        for number, label in enumerate(self._labeller.describe(parent, groups, rows, standard)):
+        labels = self._labeller.describe(parent, groups, rows, standard, not history.paths)
+        for number, label in enumerate(labels):
             name = label.names[0].casefold() if label.names else number
             group, label = by_name.get(name, (rows[:0], label))
             by_name[name] = np.concatenate([group, groups[number]]), label

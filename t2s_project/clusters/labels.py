@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from t2s_project.clusters.batch import PageFeatures
-from t2s_project.clusters.naming import Phrase, Standard, names_from, varied
+from t2s_project.clusters.naming import Phrase, Standard, least_subjects, names_from, varied
 from t2s_project.clusters.phrases import (
     MOST_WORDS,
     Key,
@@ -35,6 +35,7 @@ OTHER_PAGES = 48  # that it is compared with
 KEPT_PAGES = 1000  # whose phrases are kept for the groups within theirs
 CANDIDATES = 40
 KEY_PHRASES = 5
+HOPELESS = 0.7  # of the cover that a name needs; two phrases with less make none
 SIBLINGS = 2  # titles, with its own, that may name things of the same kind as a name
 COPIED = 3  # a paragraph that so many pages have is boilerplate
 WHOLE_SECTION, SECTION_MERIT = 0.85, 0.6  # a title over this share of a group has at least that
@@ -114,9 +115,18 @@ class Labeller:
         self._title = lru_cache(KEPT_PAGES)(lambda row: titles.read(pages[row].title))
 
     def describe(
-        self, parent: ClassPath, groups: Sequence[Ints], rows: Ints, standard: Standard
+        self,
+        parent: ClassPath,
+        groups: Sequence[Ints],
+        rows: Ints,
+        standard: Standard,
+        is_new: bool,
     ) -> list[Label]:
-        """Each group is set against the other `rows`, and a root against all other pages."""
+        """Each group is set against the other `rows`, and a root against all other pages.
+
+        Of a class that `is_new`, a group that will get no name gets no key phrases either.
+        """
+        least = HOPELESS * standard.cover * is_new
         drawn = _evenly(rows if parent else np.arange(len(self._pages)), OTHER_PAGES)
         chosen = [_evenly(group, READ_PAGES) for group in groups]
         read = self._read({*drawn, *(row for some in chosen for row in some)})
@@ -127,7 +137,7 @@ class Labeller:
             members = set(group.tolist())
             others = {row: read[row] for row in drawn if row not in members}
             above = {term for name in parent for term in self._reader(language).key(name)}
-            found = [p for p in self._phrases(own, others, language) if set(p.key) - above]
+            found = [p for p in self._phrases(own, others, language, least) if set(p.key) - above]
             key_phrases = tuple(phrase.form for phrase in varied(found)[:KEY_PHRASES])
             labels.append(Label(names_from(found, language, standard), key_phrases))
         return labels
@@ -147,9 +157,16 @@ class Labeller:
         return self._reader(self._pages[row].own.language).read(self._title(row), opening)
 
     def _phrases(
-        self, own: dict[int, PagePhrases], others: dict[int, PagePhrases], language: str
+        self,
+        own: dict[int, PagePhrases],
+        others: dict[int, PagePhrases],
+        language: str,
+        least: float,
     ) -> list[Phrase]:
-        """Those that several of the group's pages have, the best first."""
+        """Those that several of the group's pages have, the best first.
+
+        There are none unless a possible name leads its use on the other pages by `least`.
+        """
         sections, pages = self._add_sections(own, list(others), language), list(own.values())
         keys = sorted({key for page in pages for key in page.prominence})
         covers, rest = np.hsplit(self._prominence(keys, own | others), [len(own)])
@@ -157,11 +174,14 @@ class Labeller:
         means = covers.mean(axis=1)
         lead = (means - elsewhere) * (np.count_nonzero(covers, axis=1) > 1)
         best = [n for n in np.argsort(-lead, kind="stable")[:CANDIDATES].tolist() if lead[n] > 0]
+        subjects = Counter(key for page in pages for key in page.prominence)
+        leads = (lead[n] for n in best if subjects[keys[n]] >= least_subjects(len(pages)))
+        if next(leads, 0) < least:
+            return []
         direction = unit(self._centre(own) - 0.5 * self._centre(others))
         cosines = _vectors([keys[n] for n in best], language) @ direction
         prose = " ".join(line for row in own for line in self._prose(row))
         spelling = Spelling(pages, prose, self._reader(language))
-        subjects = Counter(key for page in pages for key in page.prominence)
         titles = Counter(key for page in pages for key in page.titled)
         titled = (part for row in own for part in self._title(row).own[:1] if language == "en")
         found, kinds = [], [_kinds(title) for title in titled if title.count(" ") < MOST_WORDS]

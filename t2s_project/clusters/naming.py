@@ -96,9 +96,14 @@ def capitalised(name: str) -> str:
     return name[:1].upper() + name[1:] if first == first.lower() else name
 
 
+def least_subjects(pages: int) -> float:
+    """How many of a group's pages must have its name in their title, opening or section."""
+    return max(2, LEAST_SUBJECTS * pages)
+
+
 def _may_name(phrase: Phrase) -> bool:
     """Pages on metals all mention iron, and are not about it."""
-    if phrase.subjects < max(2, LEAST_SUBJECTS * len(phrase.cover)):
+    if phrase.subjects < least_subjects(len(phrase.cover)):
         return False
     is_main = phrase.titles > 1 and phrase.mean - phrase.elsewhere >= NAME_COVER
     return bool(phrase.mean > 2 * phrase.elsewhere and (is_main or not phrase.is_name))
