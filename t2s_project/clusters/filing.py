@@ -59,6 +59,7 @@ def _fit(corpus: CorpusSample, reader: BatchReader, model: CorpusModel) -> Clust
     sample, earlier = reader.read(ids, compared), load_divisions(store, corpus.crawl)
     labeller = Labeller(filer.analyzer, sample.pages, store.text)
     clusters, found, divisions = fit(sample, compared, filer, labeller, earlier, corpus.pinned())
+    del sample  # encoding the model needs the memory
     classes, usual = clusters.classifier.paths, clusters.classifier.centroids.usual
     with store.transaction():
         save(results, replace(model, classes=classes, usual_likeness=usual))

@@ -42,7 +42,7 @@ WHOLE_SECTION, SECTION_MERIT = 0.85, 0.6  # a title over this share of a group h
 
 # A phrase's prominence by its uses, as if the page had at most so many terms.
 BY_USES, HALF_USES, USUAL_LENGTH = 0.8, 5, 200
-TOGETHER = 0.5  # a phrase has its rarest word's uses, times this for each further word
+TOGETHER = 0.25  # a phrase has its rarest word's uses, times this for each further word
 
 # Factors on a phrase's merit.
 SEVERAL_WORDS = 1.3

@@ -35,6 +35,7 @@ from t2s_project.store.model import Moved
 from t2s_project.store.results import Entry, Results
 from t2s_project.store.store import Store
 from t2s_project.store.writer import PROVISIONAL
+from t2s_project.text.term_ids import forget_terms
 
 LONGEST_NAME = 60  # of the class made for a query
 
@@ -112,6 +113,7 @@ class _Crawl:
             new, chosen = corpus.pages, self._fit_verdicts(corpus)
             model = CorpusModel(model.version, self.verdicts_basis, b"", len(new), 0, chosen)
         self._apply_verdicts(corpus, new)
+        forget_terms(self.analyzer.language)  # of pages without sketches; filing needs the memory
         if is_due and steady:
             self._keep_borderline(corpus.results, steady)
         save(corpus.results, model)
