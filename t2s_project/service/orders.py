@@ -47,7 +47,7 @@ def _options(names: str) -> Any:
 def _field(name: str) -> Any:
     """An option's type and default, as pydantic takes them."""
     declared, text = inspect.type_info(plain_type(name)), HELP[name].text
-    about: dict[str, Any] = {"description": without_flags(f"{text[0].upper()}{text[1:]}.")}
+    about: dict[str, Any] = {"description": without_flags(text)}
     match declared.types[0] if isinstance(declared, inspect.UnionType) else declared:
         case inspect.VarTupleType():
             return Lines, Field([], **about)

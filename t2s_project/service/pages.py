@@ -124,6 +124,7 @@ def review(folder: DataFolder, corpus: Corpus) -> Review:
         skipped=skipped,
         changes=feed_changes(corpus, changes),
         estimate=to_builtins(teaching.quality(corpus)[1]),
+        changing=False,
     )
 
 

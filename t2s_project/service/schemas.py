@@ -243,7 +243,7 @@ class Review(Schema):
     """What the answers of this review have done. After an idle hour another begins."""
     estimate: dict[str, Any] | None
     """As in `t2s status --json`."""
-    changing: bool = False
+    changing: bool
     """Always false: the other pages have followed when an answer returns."""
 
 

@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
+from t2s_project.store.store import Store
 from tests.support.processes import ROOT
 from tests.support.web import bird_page, redirect
 from tests.web import sample
@@ -68,6 +69,9 @@ def test_an_agent_searches_and_reads_and_can_change_nothing(stored):
             (crawl,) = (await agent.call("list_crawls"))["crawls"]
             status, found = await agent.call("status"), await agent.call("list_clusters")
             assert (crawl["name"], crawl["pages"]) == (sample.CRAWL, status["pages"])
+            with Store.open(stored) as store:
+                counts = store.counts(sample.CRAWL)[:4]
+            assert counts == tuple(status[n] for n in ("pages", "on_topic", "duplicates", "wanted"))
             assert sum(cluster["pages"] for cluster in found["clusters"]) == status["wanted"]
             assert hit["cluster"].split("/") in [cluster["path"] for cluster in found["clusters"]]
 

@@ -1,5 +1,7 @@
 """Real crawls. Every form names a seed or an engine of the test's own."""
 
+import threading
+
 from playwright.sync_api import expect
 
 from t2s_project.config.settings import load_settings
@@ -10,6 +12,11 @@ from tests.support.web import Answer, tree
 
 def expect_state(page, state):
     expect(page.locator("#state .badge")).to_have_text(state)
+
+
+def without_reloading(route):
+    text = route.fetch().text().replace('http-equiv="refresh"', "")
+    route.fulfill(body=text, content_type="text/html; charset=utf-8")
 
 
 def test_a_crawl_fails_goes_on_and_is_deleted(server, page, open_page, serve):
@@ -30,7 +37,8 @@ def test_a_crawl_fails_goes_on_and_is_deleted(server, page, open_page, serve):
     (server.data / "web" / "birds.failure").unlink()  # as for a crawl from the command line
     assert server.api.get("/crawls/birds").json()["state"] == "failed"
 
-    web.pages["/p0"], web.pages["/p1"] = good, Answer(web.pages["/p1"], wait=3)
+    may_end, held = threading.Event(), web.pages["/p1"]
+    web.pages |= {"/p0": good, "/p1": lambda hit: may_end.wait(120) and held}
     fill(page, workers="two")
     click(page, "Go on")
     expect(page.locator("[aria-invalid]")).to_have_id("workers")
@@ -39,10 +47,12 @@ def test_a_crawl_fails_goes_on_and_is_deleted(server, page, open_page, serve):
     expect(page.get_by_role("alert")).to_have_count(0)
     stale = open_page(server.url, java_script_enabled=False)
     expect_state(page, "Running")
+    stale.route("**/crawls/birds", without_reloading, times=1)
     stale.goto("/crawls/birds")
     refused = server.api.post("/topics", json={"query": "birds", "taxonomy": "store.sqlite-shm"})
     assert refused.json()["field"] == "taxonomy"
     assert server.api.delete("/crawls/birds").status_code == 400
+    may_end.set()
     expect_state(page, "Finished")
     click(stale, "Pause")
     expect_state(stale, "Finished")
