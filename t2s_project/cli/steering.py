@@ -40,7 +40,7 @@ def run_pause(args: argparse.Namespace) -> int:
     if crawls.steer(name, "paused").condition == "paused":
         say(f"The crawl {name!r} is paused. `t2s resume` lets it go on.")
     else:
-        say(f"The crawl {name!r} is not at work, so there is nothing to pause.")
+        say(f"The crawl {name!r} has ended, so there is nothing to pause.")
     return 0
 
 

@@ -85,19 +85,13 @@ class Crawls:
     def steer(self, name: str, state: Steering, is_ours: bool = False) -> Status:
         """Pause, stop or let go on, and give the status after that.
 
-        Only workers can be paused, and a crawl that has ended keeps its reason. `is_ours` says
-        that the caller has started a process for it, which may not have joined yet.
+        A crawl that has ended keeps its reason. `is_ours` says that the caller has started it.
         """
         with self._open(name) as frontier:
             status = frontier.status()
-            has_ended = status.condition in ENDINGS
-            applies = {
-                "running": True,
-                "paused": not has_ended and (status.workers or is_ours),
-                # After its end, another's worker may be waiting for a scheduled refresh.
-                "stopped": not has_ended or (status.workers and not is_ours),
-            }
-            if applies[state]:
+            # After its end, another's worker may be waiting for a scheduled refresh.
+            is_open = status.condition not in ENDINGS or (status.workers and not is_ours)
+            if is_open or state == "running":
                 frontier.steer(state)
             return frontier.status()
 

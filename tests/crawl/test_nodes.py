@@ -160,3 +160,18 @@ def test_a_full_disk_loses_no_committed_page(shell, serve, redis_server):
     assert "store.sqlite" in run.err
     shell.crawl(*options)
     assert len(shell.stored()) == len(web.paths) == 400
+
+
+def test_a_crawl_that_is_paused_without_workers_makes_the_next_one_wait(shell, serve):
+    web = serve(tree(40), latency=0.1)
+    first = shell.start("crawl", "birds", "--seed", web.url("/p0"), "--delay=0")
+    until(lambda: len(web.paths) > 2)
+    first.popen.terminate()
+    first.popen.wait()
+    assert "is paused" in shell.t2s("pause").err
+    asked, second = len(web.paths), shell.start("crawl")
+    until(lambda: "paused" in second.err)
+    assert len(web.paths) == asked
+    shell.t2s("resume")
+    second.finish()
+    assert len(shell.stored()) == 40
