@@ -98,17 +98,17 @@ class Index:
             self._folder.mkdir()
         index = tantivy.Index(self.schema, str(self._folder))
         index.config_reader("manual")
-        self._serial = _largest_serial(index.searcher())
+        self._serial = _largest(index.searcher(), "serial")
         if self._serial > self._last_serial():
             raise ValueError("the store was put back to an older copy")
         if self._serial < self._last_serial():
             self._write(index)
             index.reload()
-            self._serial = _largest_serial(index.searcher())
+            self._serial = _largest(index.searcher(), "serial")
         return index.searcher()
 
     def _write(self, index: tantivy.Index) -> None:
-        writer = index.writer(WRITER_HEAP_BYTES, 1)
+        writer, last_page = index.writer(WRITER_HEAP_BYTES, 1), _largest(index.searcher(), "page")
         try:
             for serial, page, *content in self._database.rows(
                 "SELECT serial, id, title, terms, text FROM analyses"
@@ -116,7 +116,7 @@ class Index:
                 " WHERE serial > ? ORDER BY serial",
                 (self._serial,),
             ):
-                if self._serial:
+                if page <= last_page:
                     writer.delete_documents_by_query(
                         tantivy.Query.term_query(self.schema, "page", page)
                     )
@@ -201,6 +201,6 @@ def _document(
     return document
 
 
-def _largest_serial(searcher: tantivy.Searcher) -> int:
-    found = searcher.search(tantivy.Query.all_query(), 1, count=False, order_by_field="serial")
+def _largest(searcher: tantivy.Searcher, field: str) -> int:
+    found = searcher.search(tantivy.Query.all_query(), 1, count=False, order_by_field=field)
     return int(found.hits[0][0]) if found.hits else 0
