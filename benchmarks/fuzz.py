@@ -123,10 +123,10 @@ def urls() -> Target:
 def engines() -> Target:
     from t2s_project.engines.base import SearchRequest
     from t2s_project.engines.protocol import Reply
-    from t2s_project.engines.query import parse_query
+    from t2s_project.engines.query import engine_query
     from t2s_project.engines.registry import BUILT_IN
 
-    ask = SearchRequest(parse_query("owls"), 10)
+    ask = SearchRequest(engine_query("owls"), 10)
     readers = [kind("http://engine.invalid/") for kind in BUILT_IN.values()]
 
     def check(data: bytes) -> None:
@@ -146,11 +146,11 @@ def knowledge() -> Target:
     from t2s_project.errors import InputError
     from t2s_project.knowledge.readers.compile import Compiler
     from t2s_project.knowledge.readers.ontology import NearbyFiles
-    from t2s_project.knowledge.readers.source import Source
+    from t2s_project.knowledge.readers.source import SourceFile
 
     def check(data: bytes) -> None:
         with suppress(InputError):
-            Compiler(NearbyFiles(), False, lambda warning: None).taxonomy(Source("input", data))
+            Compiler(NearbyFiles(), False, lambda warning: None).taxonomy(SourceFile("input", data))
 
     return check
 

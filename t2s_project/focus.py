@@ -24,7 +24,7 @@ from t2s_project.errors import InputError
 from t2s_project.extension import TopicExtension, close_spider, report_failure
 from t2s_project.fetch.downloads import plain_headers, redirect_target
 from t2s_project.items import PageItem, processing
-from t2s_project.middlewares.logins import secret_headers
+from t2s_project.middlewares.requests import secret_headers
 from t2s_project.page.actions import is_login_address
 from t2s_project.page.document import Block, Link, PageError
 from t2s_project.page.duplicates import Fingerprint

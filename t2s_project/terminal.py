@@ -1,4 +1,4 @@
-"""Text from the web must not drive a terminal."""
+"""Text for people: counts in words, and text from the web that cannot drive a terminal."""
 
 import re
 from collections.abc import Callable
@@ -13,3 +13,12 @@ def plain(text: str, replacement: str | Callable[[re.Match[str]], str] = "\ufffd
     'a?[2Jb'
     """
     return _CONTROLS.sub(replacement, text)
+
+
+def some(count: int, noun: str) -> str:
+    """A count with its noun.
+
+    >>> some(1, "page"), some(1200, "page")
+    ('1 page', '1,200 pages')
+    """
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -10,7 +10,7 @@ from t2s_project.cli.output import say, show, show_json
 from t2s_project.config.options import NETWORK
 from t2s_project.engines.agent import find_seeds
 from t2s_project.engines.base import Engine
-from t2s_project.engines.query import parse_query
+from t2s_project.engines.query import engine_query
 from t2s_project.engines.registry import DEFAULT_NAMES, what_is_missing
 from t2s_project.errors import InputError
 from t2s_project.service.fetching import chosen_engines, known_engines, standalone_fetch
@@ -60,7 +60,7 @@ def _list(engines: Sequence[Engine], as_json: bool) -> None:
 
 
 def _check(engines: Sequence[Engine], args: argparse.Namespace) -> int:
-    if not parse_query(args.query).parts:
+    if not engine_query(args.query).parts:
         raise InputError("--query must hold a word")
     for engine in engines:
         if missing := what_is_missing(engine):

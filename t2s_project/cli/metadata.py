@@ -11,8 +11,8 @@ from t2s_project.knowledge.load import load_knowledge
 from t2s_project.knowledge.rdf.triples import Literal, Node, nquads, term, turtle, turtle_prefixes
 from t2s_project.knowledge.readers.source import read_source
 from t2s_project.metadata.graphs import Audit, PageGraph
-from t2s_project.reports.counts import some
 from t2s_project.service.corpus import Corpus
+from t2s_project.terminal import some
 
 
 def add_metadata(parser: argparse.ArgumentParser) -> None:

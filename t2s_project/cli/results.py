@@ -8,8 +8,8 @@ from t2s_project.cli.options import add_crawl_name, option
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.config.options import FORMATS
 from t2s_project.errors import InputError
-from t2s_project.reports.counts import some
 from t2s_project.service.corpus import Corpus
+from t2s_project.terminal import some
 
 
 def add_export(parser: argparse.ArgumentParser) -> None:
@@ -111,8 +111,7 @@ def add_regions(parser: argparse.ArgumentParser) -> None:
 
 
 def run_regions(args: argparse.Namespace) -> int:
-    from t2s_project.reports.regions_chart import as_svg
-    from t2s_project.reports.regions_tables import as_csv, as_text, records
+    from t2s_project.reports.regions_formats import as_csv, as_svg, as_text, records
 
     formats = {"text": as_text, "csv": as_csv, "svg": as_svg}
     thresholds = sorted(set(args.threshold or [0.0]))

@@ -9,7 +9,7 @@ from t2s_project.cli.output import say, show, show_json
 from t2s_project.config.options import NETWORK
 from t2s_project.errors import InputError
 from t2s_project.knowledge.readers.lines import read_queries
-from t2s_project.search.model import Explanation, Filters, Hit, Results
+from t2s_project.search.model import Filters, HitExplanation, RankedHits, SearchHit
 from t2s_project.service.corpus import Corpus
 
 _FILTERS = "crawl", "cluster", "host", "language", "after", "before", "on_topic"
@@ -110,13 +110,13 @@ def _fetch_fresh(corpus: Corpus, queries: list[str], args: argparse.Namespace) -
     return store_fresh(corpus.of(crawl), queries, options, args.seed_count, say)
 
 
-def _numbered(results: Results, args: argparse.Namespace) -> list[tuple[int, Hit]]:
+def _numbered(results: RankedHits, args: argparse.Namespace) -> list[tuple[int, SearchHit]]:
     ranks = {hit.page.id: rank for rank, hit in enumerate(results.hits, args.offset + 1)}
     groups = results.by_cluster().values() if args.group else [results.hits]
     return [(ranks[hit.page.id], hit) for hits in groups for hit in hits]
 
 
-def _show(results: Results, heading: str, args: argparse.Namespace) -> None:
+def _show(results: RankedHits, heading: str, args: argparse.Namespace) -> None:
     if heading:
         show(f"# {heading}\n")
     group = None
@@ -135,7 +135,7 @@ def _show(results: Results, heading: str, args: argparse.Namespace) -> None:
         say(f"Hits {args.offset + 1} to {args.offset + len(results.hits)} of {total}.")
 
 
-def _reasons(why: Explanation) -> list[str]:
+def _reasons(why: HitExplanation) -> list[str]:
     details = {
         "words": ", ".join(why.words),
         "kinds": ", ".join(why.kinds),

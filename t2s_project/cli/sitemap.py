@@ -12,12 +12,16 @@ from t2s_project.cli.output import say
 from t2s_project.config.options import NETWORK
 from t2s_project.errors import InputError
 from t2s_project.fetch.scope import typed_url
-from t2s_project.reports.counts import some
-from t2s_project.reports.sitemap_formats import dot_lines, records, tree_lines
-from t2s_project.reports.sitemap_html import html_lines
-from t2s_project.reports.sitemap_xml import write_xml, xml_parts
+from t2s_project.sitemap.formats import (
+    dot_lines,
+    html_lines,
+    records,
+    tree_lines,
+    write_xml,
+    xml_parts,
+)
 from t2s_project.sitemap.model import METHODS, SiteMap
-from t2s_project.terminal import plain
+from t2s_project.terminal import plain, some
 
 FORMATS = ("tree", "jsonl", "xml", "html", "dot")
 DEFAULT_PAGES = 1000

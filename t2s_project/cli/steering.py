@@ -9,12 +9,12 @@ from t2s_project.cli.output import say, show, show_json
 from t2s_project.config.options import FORMATS
 from t2s_project.export.feeds import check_target
 from t2s_project.frontier.messages import ENDINGS, WAITS, Status
-from t2s_project.reports.counts import some
 from t2s_project.reports.draw import Estimate
 from t2s_project.service.corpus import Corpus
 from t2s_project.service.crawls import Crawls, describe
 from t2s_project.service.teaching import quality
 from t2s_project.store.model import Counts
+from t2s_project.terminal import some
 
 
 def _add_choice(parser: argparse.ArgumentParser, *, is_needed: bool = False) -> None:

@@ -15,13 +15,13 @@ from t2s_project.cli.options import add_crawl_name, add_options, option, options
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.config.options import JUDGE, NETWORK, SCORING, TOPIC, names_in
 from t2s_project.errors import InputError
-from t2s_project.knowledge.readers.source import MAX_BYTES, Source, read_source
-from t2s_project.reports.counts import some
+from t2s_project.knowledge.readers.source import MAX_BYTES, SourceFile, read_source
 from t2s_project.scoring.topic.summary import reading
 from t2s_project.service import reviewing, teaching
 from t2s_project.service.answer_files import AnswerLine, read_answers
 from t2s_project.service.corpus import Corpus, Record
 from t2s_project.store.model import Page
+from t2s_project.terminal import some
 
 LISTED = 10  # questions away from a terminal, and corrections that are confirmed one by one
 ASKED = 30
@@ -68,7 +68,7 @@ def run_correct(args: argparse.Namespace) -> int:
     return 0
 
 
-def _entries(args: argparse.Namespace) -> tuple[Source | None, list[AnswerLine]]:
+def _entries(args: argparse.Namespace) -> tuple[SourceFile | None, list[AnswerLine]]:
     is_said = args.cluster is not None or args.on_topic is not None
     if args.file is None:
         if not args.urls:
@@ -81,7 +81,7 @@ def _entries(args: argparse.Namespace) -> tuple[Source | None, list[AnswerLine]]
     if args.urls or is_said:
         raise InputError("With --from, the file gives the URLs and the answers.")
     if args.file == "-":
-        source = Source("standard input", sys.stdin.buffer.read(MAX_BYTES))
+        source = SourceFile("standard input", sys.stdin.buffer.read(MAX_BYTES))
     else:
         source = read_source(Path(args.file))
     return source, read_answers(source)

@@ -21,8 +21,7 @@ from t2s_project.scoring.filing.levels import LEAST_FIT, Evidence
 from t2s_project.scoring.placement import ConceptMatch, Placement
 from t2s_project.store.model import Analysis
 from t2s_project.store.store import Store
-from t2s_project.text.embedding_cache import EmbeddingCache
-from t2s_project.text.embeddings import load_encoder, opening
+from t2s_project.text.embeddings import EmbeddingCache, load_encoder, opening
 from t2s_project.text.memo import Memo
 from t2s_project.text.terms import PageTerms
 

@@ -10,7 +10,6 @@ from t2s_project.clusters.corrections import answers_of
 from t2s_project.clusters.sample import lot
 from t2s_project.knowledge.model import Knowledge
 from t2s_project.page.document import Document
-from t2s_project.reports.counts import some
 from t2s_project.scoring.scorer import CrawlScorer, training_sample
 from t2s_project.scoring.spec import THRESHOLD
 from t2s_project.scoring.topic.model import Topic, unpack_topic
@@ -23,6 +22,7 @@ from t2s_project.store.answers import (
     save_wordings,
 )
 from t2s_project.store.store import Store
+from t2s_project.terminal import some
 
 PAGES, CHARACTERS = 300, 20_000  # that are compared, and that are read of each
 NEAR_MEANING = 0.85  # the least cosine of two queries that share a word

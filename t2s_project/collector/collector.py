@@ -19,10 +19,10 @@ from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.server import OutageError
 from t2s_project.scoring.topic.model import unpack_topic
 from t2s_project.store import privacy, records
-from t2s_project.store.doubts import Settled
 from t2s_project.store.locks import Purpose, crawl_lock
 from t2s_project.store.model import CrawlInfo, Moved, Selection
 from t2s_project.store.packing import pack_terms
+from t2s_project.store.quarantine import Settled
 from t2s_project.store.records import Record, Visit
 from t2s_project.store.store import Store
 from t2s_project.worker.analysis import PageAnalyzer

@@ -1,6 +1,10 @@
-"""Which data folder is a crawl's home: the one whose store gets its pages."""
+"""Which data folder is a crawl's home, and which one a folder of feeds is written from."""
 
+import fcntl
+import os
 import socket
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
@@ -10,6 +14,8 @@ from msgspec import Struct
 from t2s_project.errors import InputError
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.store.store import FILE_NAME, Store
+
+NOTE = ".t2s-data"  # the store's id, and the way to its folder
 
 
 class Place(Struct, frozen=True):
@@ -68,3 +74,44 @@ def _is_home(frontier: Frontier, data: Path, store_id: str) -> bool:
         f"{data} is a copy of the home of the crawl {frontier.name!r}, which is {there}. To make "
         "the copy its home, run `t2s collect --take-over` on it. To fetch only, use another folder."
     )
+
+
+@contextmanager
+def source_of(out: Path, data: Path, is_chosen: bool) -> Iterator[Path]:
+    """The data folder to use: `data`, or unless that `is_chosen` the one that `out` has already.
+
+    One that is neither there nor in use is given up. Raises InputError.
+    """
+    out.mkdir(parents=True, exist_ok=True)
+    with (out / NOTE).open("a+", encoding="utf-8", errors="surrogateescape") as note:
+        is_alone = False
+        with suppress(BlockingIOError):
+            fcntl.flock(note, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            is_alone = True
+        if not is_alone:
+            fcntl.flock(note, fcntl.LOCK_SH)
+        note.seek(0)
+        owner, _, way = note.read().partition(" ")
+        theirs = Path(os.path.normpath(out.resolve() / way))
+        if owner and _id(data) != owner:
+            is_there = _id(theirs) == owner
+            if is_chosen if is_there else not is_alone:
+                raise InputError(
+                    f"The feeds in {out} are written from another data folder, {theirs}. Set "
+                    "T2S_DATA to that one, or choose another T2S_OUT."
+                )
+            data = theirs if is_there else data
+        with Store.open(data, create=True) as store:
+            if is_alone:
+                note.truncate(0)
+                note.write(f"{store.id} {os.path.relpath(data.resolve(), out.resolve())}")
+                note.flush()
+        fcntl.flock(note, fcntl.LOCK_SH)
+        yield data
+
+
+def _id(data: Path) -> str | None:
+    if not has_store(data):
+        return None
+    with Store.open(data) as store:
+        return store.id

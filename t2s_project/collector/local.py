@@ -11,19 +11,19 @@ from msgspec import msgpack
 from msgspec.structs import replace
 
 from t2s_project.collector.collector import file_finally
-from t2s_project.collector.outlet import source_of
+from t2s_project.collector.home import source_of
 from t2s_project.config.options import DEFAULT_DATA, Options, slug
 from t2s_project.config.topic import Definition, check_agreement, sources, unpacked
 from t2s_project.export.feeds import check_target, export
 from t2s_project.export.since import note_run_end, note_run_start
-from t2s_project.reports.counts import some
 from t2s_project.scoring.topic.model import Topic, unpack_topic
 from t2s_project.store import privacy
-from t2s_project.store.doubts import Settled
 from t2s_project.store.locks import crawl_lock
 from t2s_project.store.model import CrawlInfo, Moved
+from t2s_project.store.quarantine import Settled
 from t2s_project.store.records import Record, Visit, VisitResult
 from t2s_project.store.store import Store
+from t2s_project.terminal import some
 from t2s_project.worker.analysis import PageAnalyzer
 
 

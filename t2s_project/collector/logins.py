@@ -11,11 +11,11 @@ from t2s_project.page.document import PageError
 from t2s_project.page.headers import kept_headers
 from t2s_project.page.parse import parse_page
 from t2s_project.page.urls import host_of
-from t2s_project.reports.counts import some
-from t2s_project.store.doubts import FEWEST_HELD
 from t2s_project.store.model import Revisited
+from t2s_project.store.quarantine import FEWEST_HELD
 from t2s_project.store.records import Record, Visit
 from t2s_project.store.store import Store
+from t2s_project.terminal import some
 
 _NOTE = "locked_out"  # since when
 

@@ -19,11 +19,11 @@ from t2s_project.frontier.messages import Commit, Outcome
 from t2s_project.page.actions import acting_links
 from t2s_project.page.document import PageError
 from t2s_project.page.parse import parse_page
-from t2s_project.reports.counts import some
 from t2s_project.store.model import Page, Selection
 from t2s_project.store.packing import pack_links, unpack_links
 from t2s_project.store.records import RDF_MEDIA_TYPES
 from t2s_project.store.store import Store
+from t2s_project.terminal import some
 from t2s_project.worker.analysis import PageAnalyzer
 from t2s_project.worker.jobs import page_outcome
 from t2s_project.worker.seeding import enqueue_seeds

@@ -14,7 +14,7 @@ from t2s_project.config.options import Options
 from t2s_project.errors import InputError
 from t2s_project.fetch.credentials import Cookie, Credentials
 from t2s_project.fetch.scope import typed_url
-from t2s_project.knowledge.readers.source import Source, read_source
+from t2s_project.knowledge.readers.source import SourceFile, read_source
 from t2s_project.page.urls import origin_of
 
 # These say nothing secret, so they are stored with the crawl and sent to every host.
@@ -93,7 +93,7 @@ def read_cookies(path: Path) -> list[Cookie]:
     raise source.error("all its cookies have expired" if dated else "holds no cookies")
 
 
-def _from_json(source: Source) -> list[tuple[Cookie, float]]:
+def _from_json(source: SourceFile) -> list[tuple[Cookie, float]]:
     try:
         found = msgspec.json.decode(source.text, type=list[_JsonCookie] | _JsonCookies)
     except (msgspec.DecodeError, RecursionError):
@@ -101,7 +101,7 @@ def _from_json(source: Source) -> list[tuple[Cookie, float]]:
     return [cookie.dated() for cookie in (found if isinstance(found, list) else found.cookies)]
 
 
-def _from_lines(source: Source) -> list[tuple[Cookie, float]]:
+def _from_lines(source: SourceFile) -> list[tuple[Cookie, float]]:
     found: list[tuple[Cookie, float]] = []
     for number, text in enumerate(source.text.split("\n"), 1):
         line = text.strip().removeprefix("#HttpOnly_")

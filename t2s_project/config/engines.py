@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from t2s_project.engines.base import Engine
+from t2s_project.engines.protocol import HIDDEN, hidden_description, hidden_url
 from t2s_project.engines.registry import choose_engines
-from t2s_project.engines.secrets import HIDDEN, hidden_description, hidden_url
 
 
 class EngineChoice(NamedTuple):

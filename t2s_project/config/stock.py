@@ -41,7 +41,7 @@ NETWORK: dict[str, Any] = {
         f"{_OURS}.IdentityMiddleware": 390,
         f"{_OURS}.OfflineCookiesMiddleware": 700,
         "t2s_project.middlewares.bodies.BodyMiddleware": 800,
-        "t2s_project.middlewares.logins.LoginMiddleware": 940,
+        f"{_OURS}.LoginMiddleware": 940,
         f"{_OURS}.TurnMiddleware": 950,
     },
 }

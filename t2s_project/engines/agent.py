@@ -21,7 +21,7 @@ from t2s_project.engines.plan import (
     fuse,
 )
 from t2s_project.engines.protocol import Call, EngineReport, Fetch, Reply, Seed, SeedSearch, redact
-from t2s_project.engines.query import parse_query
+from t2s_project.engines.query import engine_query
 from t2s_project.engines.regions import NO_CUSTOM, CustomRegions
 from t2s_project.engines.replies import EngineFailure, EngineHit, SearchFailure
 from t2s_project.page.urls import canonical_url
@@ -57,7 +57,7 @@ async def find_seeds(
     Once there are enough seeds, slow engines get their whole time only if `patient`.
     """
     code = re.match(r"[a-z]{2,3}\b", language.lower().replace("_", "-"))
-    ask = SearchRequest(parse_query(query), count, code[0] if code else "en")
+    ask = SearchRequest(engine_query(query), count, code[0] if code else "en")
     if not ask.query.parts or count < 1:
         return SeedSearch([], [EngineReport(e.name, "empty", 0, "nothing to ask") for e in engines])
     goal = SeedQuota(ask, tuple(regions), custom_regions)

@@ -10,11 +10,10 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
-from t2s_project.engines.protocol import Call, Fetch, FetchError, Reply, is_challenge
+from t2s_project.engines.protocol import SECRET_NAME, Call, Fetch, FetchError, Reply, is_challenge
 from t2s_project.engines.query import EngineQuery
 from t2s_project.engines.regions import Country
 from t2s_project.engines.replies import MAX_REPLY_BYTES, EngineFailure, EngineHit, check_status
-from t2s_project.engines.secrets import SECRET_NAME
 from t2s_project.page.urls import canonical_url, origin_of
 
 Sleep = Callable[[float], Awaitable[object]]

@@ -37,7 +37,7 @@ class EngineQuery:
     def text(self, *, phrases: bool = False, minus: str | None = None) -> str:
         """The query for an engine. `minus` is its prefix for an excluded word, if it has one.
 
-        >>> query = parse_query('!g "solar cell" site:example.org -silicon')
+        >>> query = engine_query('!g "solar cell" site:example.org -silicon')
         >>> query.text(phrases=True, minus="-")
         'g "solar cell" site example.org -silicon'
         >>> query.text()
@@ -52,7 +52,7 @@ class EngineQuery:
     def alternatives(self) -> list["EngineQuery"]:
         """The queries that "and", "or" and commas separate.
 
-        >>> [query.text() for query in parse_query("bats, barn owls or moths").alternatives()]
+        >>> [query.text() for query in engine_query("bats, barn owls or moths").alternatives()]
         ['bats', 'barn owls', 'moths']
         """
         groups: list[list[str]] = [[]]
@@ -77,7 +77,7 @@ def quoted(part: str) -> str:
     return f'"{part}"' if " " in part else part
 
 
-def parse_query(text: str) -> EngineQuery:
+def engine_query(text: str) -> EngineQuery:
     """The typed query's words, phrases and exclusions. Past the limits it loses its end."""
     parts: list[str] = []
     excluded: list[str] = []
@@ -111,7 +111,7 @@ def _words(text: str) -> list[str]:
 def wider_queries(query: EngineQuery, language: str) -> Iterator[tuple[EngineQuery, float]]:
     """Each alternative alone, then synonyms and word forms, with their weights.
 
-    >>> next(wider_queries(parse_query("hereditary diseases"), "en"))[0].text()
+    >>> next(wider_queries(engine_query("hereditary diseases"), "en"))[0].text()
     'genetic disease'
     """
     options = query.alternatives()[:MAX_ALTERNATIVES]

@@ -15,7 +15,7 @@ from t2s_project.errors import InputError
 from t2s_project.page.document import PageError
 from t2s_project.page.markdown import from_text, markdown_pieces
 from t2s_project.page.parse import html_page
-from t2s_project.page.passages import Passage, Piece, passages, text_pieces
+from t2s_project.page.passages import Passage, TextUnit, passages, text_pieces
 from t2s_project.store.model import Page, Response, Selection
 from t2s_project.store.store import Store
 from t2s_project.store.view import DIGITS, public_record
@@ -105,7 +105,7 @@ class Entry:
     def response(self) -> Response:
         return self.store.response(self.page.id)
 
-    def _pieces(self, is_markdown: bool) -> list[Piece]:
+    def _pieces(self, is_markdown: bool) -> list[TextUnit]:
         if self.gone:
             return []
         (headers, body), text = self.response(), self.store.text(self.page.id)

@@ -18,7 +18,7 @@ from t2s_project import __version__
 from t2s_project.errors import InputError
 from t2s_project.knowledge.model import Knowledge, TaxonomyClass
 from t2s_project.knowledge.readers.ontology import Look, NearbyFiles, observe
-from t2s_project.knowledge.readers.source import Download, Source, read_source
+from t2s_project.knowledge.readers.source import Download, SourceFile, read_source
 from t2s_project.paths import local_path
 from t2s_project.terminal import plain
 
@@ -85,7 +85,9 @@ def digest(knowledge: Knowledge) -> str:
     return hashlib.sha256(msgspec.msgpack.encode(knowledge)).hexdigest()[:32]
 
 
-def _load(purpose: str, sources: Sequence[Source], fetch: Download | None, warn: Warn) -> Knowledge:
+def _load(
+    purpose: str, sources: Sequence[SourceFile], fetch: Download | None, warn: Warn
+) -> Knowledge:
     def build(neighbours: NearbyFiles, note: Warn) -> Knowledge:
         from t2s_project.knowledge.readers.compile import Compiler
 
@@ -97,13 +99,13 @@ def _load(purpose: str, sources: Sequence[Source], fetch: Download | None, warn:
     return _cached(f"{purpose} {bool(fetch)}", sources, build, warn)
 
 
-def _shipped(folder: str, ending: str) -> list[Source]:
+def _shipped(folder: str, ending: str) -> list[SourceFile]:
     place = files("t2s_project") / folder
     if not place.is_dir():  # a checkout keeps them beside the package
         place = Path(__file__).resolve().parents[2] / folder
     entries = sorted(place.iterdir(), key=lambda entry: entry.name)
     return [
-        Source(f"{folder}/{e.name}", e.read_bytes()) for e in entries if e.name.endswith(ending)
+        SourceFile(f"{folder}/{e.name}", e.read_bytes()) for e in entries if e.name.endswith(ending)
     ]
 
 
@@ -119,7 +121,7 @@ def cache_folder() -> Path:
     return local_path(os.environ.get("T2S_CACHE_DIR") or user_cache_path("t2s"))
 
 
-def _cached(purpose: str, sources: Sequence[Source], build: Compile, warn: Warn) -> Knowledge:
+def _cached(purpose: str, sources: Sequence[SourceFile], build: Compile, warn: Warn) -> Knowledge:
     """What `build` gives for these sources, from the cache if nothing that it read has changed."""
     path = cache_folder() / "knowledge" / _cache_key(purpose, sources)
     places = [f"{source.folder and source.folder.absolute()} {source.name}" for source in sources]
@@ -137,7 +139,7 @@ def _cached(purpose: str, sources: Sequence[Source], build: Compile, warn: Warn)
     return entry.knowledge
 
 
-def _cache_key(purpose: str, sources: Sequence[Source]) -> str:
+def _cache_key(purpose: str, sources: Sequence[SourceFile]) -> str:
     contents = [(Path(s.name).name, hashlib.sha256(s.content).digest()) for s in sources]
     return hashlib.sha256(repr((_readers_digest(), purpose, contents)).encode()).hexdigest()
 

@@ -13,11 +13,23 @@ from scrapy.http.cookies import CookieJar
 from scrapy.spidermiddlewares.referer import RefererMiddleware
 
 from t2s_project.component import Component, is_set
+from t2s_project.config.credentials import PUBLIC_HEADERS
 from t2s_project.fetch.client import Client
 from t2s_project.fetch.downloads import REDIRECTS, Barred, is_ours
+from t2s_project.page.actions import BY_ADDRESS, address_acts
 from t2s_project.page.urls import canonical_url, origin_of, site_of
 
 logger = logging.getLogger(__name__)
+
+_HARMLESS = frozenset(
+    name.encode()
+    for name in (
+        *PUBLIC_HEADERS,
+        *("Accept-Encoding", "Connection", "If-Modified-Since", "If-None-Match", "Pragma"),
+        *("Proxy-Authorization", "Referer", "Upgrade-Insecure-Requests"),
+    )
+)
+_SEEDED = ("seed", "refresh", "")  # how the frontier says that a user's seed was found
 
 
 class _SeedJar(NamedTuple):
@@ -153,3 +165,31 @@ class OfflineCookiesMiddleware(CookiesMiddleware):
             is_for_others = not f".{cookie.domain.lstrip('.')}".endswith(f".{site_of(url)}")
             if not (cookie.domain_specified and is_for_others):
                 jar.set_cookie_if_ok(cookie, request)
+
+
+class LoginMiddleware(ClientMiddleware):
+    """It sees a request as it is sent, so credentials count wherever they have come from."""
+
+    async def process_request(self, request: Request) -> None:
+        credentials, meta = self.client.credentials, request.meta
+        if "t2s_exempt" in meta:  # for an engine, robots.txt or a file that the user has named
+            return
+        if not credentials.has_login and _logs_in(request):
+            await credentials.on_login()
+            credentials.has_login = True
+        is_seed = meta.get("depth") == 0 and meta.get("t2s_via") in _SEEDED
+        if credentials.has_login and is_ours(request) and not is_seed and address_acts(request.url):
+            raise Barred(BY_ADDRESS)
+
+
+def secret_headers(request: Request) -> set[bytes]:
+    """The names of those that may be credentials."""
+    return set(request.headers) - _HARMLESS
+
+
+def _logs_in(request: Request) -> bool:
+    """Cookies that a site has set for T2S's own requests are no login."""
+    names = secret_headers(request)
+    if not ("t2s_session" in request.meta or request.cookies):
+        names.discard(b"Cookie")
+    return bool(names) or request.method not in ("GET", "HEAD")

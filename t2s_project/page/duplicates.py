@@ -3,7 +3,8 @@
 The sketch is a one-permutation MinHash over shingles of 24 bytes that start at each word, or at
 each character in scripts without spaces. Two pages that share a band are candidates. A sketch
 cannot tell whether they state the same facts, so until their texts are compared, only the digest
-and the gist make a copy.
+and the gist make a copy. All three are made from the text and not from its terms, which depend on
+the stemmer and the taxonomy, and leave out numbers.
 """
 
 from hashlib import blake2b, sha256

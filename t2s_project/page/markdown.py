@@ -24,7 +24,7 @@ from t2s_project.page.elements import (
 from t2s_project.page.html import HtmlPage
 from t2s_project.page.limits import MAX_BYTES
 from t2s_project.page.parse import html_page, parse_page
-from t2s_project.page.passages import Piece, heading_piece
+from t2s_project.page.passages import TextUnit, heading_piece
 from t2s_project.page.tables import ROW_GROUPS, count_in, data_rows, has_strays, lined_up, own_rows
 from t2s_project.page.tree import Element
 
@@ -39,7 +39,7 @@ def to_markdown(url: str, body: bytes, headers: Mapping[str, str]) -> str:
     return "\n".join(f"{piece.text}\n" for piece in markdown_pieces(url, body, headers))
 
 
-def markdown_pieces(url: str, body: bytes, headers: Mapping[str, str]) -> list[Piece]:
+def markdown_pieces(url: str, body: bytes, headers: Mapping[str, str]) -> list[TextUnit]:
     if page := html_page(url, body, headers):
         return _Writer(page).blocks(page.root)
     return from_text(
@@ -47,10 +47,10 @@ def markdown_pieces(url: str, body: bytes, headers: Mapping[str, str]) -> list[P
     )
 
 
-def from_text(paragraphs: list[str]) -> list[Piece]:
+def from_text(paragraphs: list[str]) -> list[TextUnit]:
     """Lines that are indented are taken for code."""
     return [
-        Piece(
+        TextUnit(
             md.fenced(text)
             if "\n " in text
             else md.paragraph(md.escape(text).replace("\n", md.BREAK))
@@ -80,10 +80,10 @@ class _Writer:
                     break
                 self._holders.add(ancestor)
 
-    def blocks(self, parent: Element, owner: Element | None = None) -> list[Piece]:
+    def blocks(self, parent: Element, owner: Element | None = None) -> list[TextUnit]:
         """The Markdown blocks inside an element. `owner` is the nearest block around it."""
         owner = parent if owner is None or parent.tag in BLOCK_TAGS else owner
-        blocks: list[Piece] = []
+        blocks: list[TextUnit] = []
         line = _Line(parent.text)
         for child in parent:
             if child.tag in BLOCK_TAGS or child in self._holders:
@@ -97,10 +97,10 @@ class _Writer:
             line.add(md.escape(child.tail))
         return [block for block in blocks + self._loose(line, owner) if block.text]
 
-    def _loose(self, line: "_Line", owner: Element) -> list[Piece]:
+    def _loose(self, line: "_Line", owner: Element) -> list[TextUnit]:
         text = md.paragraph(str(line))
         is_picture = text.startswith("![") and self._is_in_content(owner)
-        return [Piece(text)] if owner in self._speaking or is_picture else []
+        return [TextUnit(text)] if owner in self._speaking or is_picture else []
 
     def _is_in_content(self, element: Element) -> bool:
         """For a block that may have no text of its own: whether the nearest text is content."""
@@ -109,7 +109,7 @@ class _Writer:
             return around is not None and around in self._around_speaking
         return around in self._speaking or around in self._around_speaking
 
-    def _structure(self, element: Element) -> list[Piece] | None:
+    def _structure(self, element: Element) -> list[TextUnit] | None:
         """The Markdown of an element that has a form of its own there; None for any other."""
         tag = str(element.tag)
         if tag in HEADINGS:
@@ -118,11 +118,11 @@ class _Writer:
         if tag == "pre":
             around = [element, *element[:1], *islice(element.iterancestors(), 4)]
             language = _CODE_LANGUAGE.search(" ".join(each.get("class", "") for each in around))
-            return [Piece(md.fenced(verbatim(element), language[1] if language else ""))]
+            return [TextUnit(md.fenced(verbatim(element), language[1] if language else ""))]
         if tag == "tr" and (
             cells := self._rows.get(element)
         ):  # of a table that is none in Markdown
-            return [Piece(md.paragraph(" | ".join(self._cell(cell) for cell in cells)))]
+            return [TextUnit(md.paragraph(" | ".join(self._cell(cell) for cell in cells)))]
         if tag == "table":
             return self._table(element)
         if tag not in ("ul", "ol", "blockquote") or self._level >= _MOST_LEVELS:
@@ -131,7 +131,7 @@ class _Writer:
         if tag == "blockquote":
             quoted = "\n\n".join(block.text for block in self.blocks(element))
             pieces = (
-                [Piece(re.sub(r"(?m)^(?=(.?))", lambda m: "> " if m[1] else ">", quoted))]
+                [TextUnit(re.sub(r"(?m)^(?=(.?))", lambda m: "> " if m[1] else ">", quoted))]
                 if quoted
                 else []
             )
@@ -140,7 +140,7 @@ class _Writer:
         self._level -= 1
         return pieces
 
-    def _list(self, element: Element) -> list[Piece]:
+    def _list(self, element: Element) -> list[TextUnit]:
         if element.find("li") is None:
             return self.blocks(element)
         items: list[str] = []
@@ -160,9 +160,9 @@ class _Writer:
                 marker, number = f"{number}. " if element.tag == "ol" else "- ", number + 1
             indent = " " * len(marker)
             items.append(marker + re.sub(r"\n(?=.)", "\n" + indent, text.lstrip("\n")))
-        return [Piece(md.paragraph(md.escape(element.text))), Piece("\n".join(items))]
+        return [TextUnit(md.paragraph(md.escape(element.text))), TextUnit("\n".join(items))]
 
-    def _table(self, table: Element) -> list[Piece] | None:
+    def _table(self, table: Element) -> list[TextUnit] | None:
         """None for a table that only lays the page out, or has more than a line in a cell."""
         rows, lines = own_rows(table), dict(data_rows(table))
         self._rows |= lines
@@ -189,7 +189,10 @@ class _Writer:
         grid[0] += [""] * (width - len(grid[0]))
         grid.insert(1, ["---"] * width)
         captions = [md.paragraph(self._content(each)) for each in table.iterchildren("caption")]
-        return [*map(Piece, captions), Piece("\n".join(f"| {' | '.join(row)} |" for row in grid))]
+        return [
+            *map(TextUnit, captions),
+            TextUnit("\n".join(f"| {' | '.join(row)} |" for row in grid)),
+        ]
 
     def _cell(self, cell: Element | None) -> str:
         return "" if cell is None else md.one_line(self._content(cell))

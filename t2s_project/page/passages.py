@@ -20,7 +20,7 @@ _TABLE = re.compile(r"(\|.*\n\|(?: --- \|)+\n)((?s:.+))")
 _CUTS = [re.compile(p) for p in (r"\n(?=- |\d+\. )", r"\n", r"(?<=[.!?;]) |(?<=[。！？])", r" ")]
 
 
-class Piece(NamedTuple):
+class TextUnit(NamedTuple):
     """A heading, a paragraph, a list, a code block or a table."""
 
     text: str
@@ -35,31 +35,31 @@ class Passage(NamedTuple):
     anchor: str = ""  # of the nearest of them that has one
 
 
-def heading_piece(heading: Element, text: str) -> Piece:
+def heading_piece(heading: Element, text: str) -> TextUnit:
     title = " ".join(run.text for run in Layout(heading).runs)
     title = squeeze(_EDIT_LINK.sub("", title[:MAX_TITLE_LENGTH]))  # each passage repeats it
     anchor = _anchor(heading)
-    return Piece(
+    return TextUnit(
         text, int(str(heading.tag)[1]), title, anchor if len(anchor) <= MAX_TITLE_LENGTH else ""
     )
 
 
-def text_pieces(text: str, page: HtmlPage | None) -> Iterator[Piece]:
+def text_pieces(text: str, page: HtmlPage | None) -> Iterator[TextUnit]:
     """A stored text's lines, joined and marked where the page has code, a table or a heading."""
     lines, done = set(text.split("\n")), 0
     text = f"\n{text}\n"
     for piece in _structures(page) if page else ():
         is_there = piece.text.partition("\n")[0] in lines  # a pipeline may have edited the text
         if is_there and (start := text.find(f"\n{piece.text}\n", done)) >= 0:
-            yield from map(Piece, filter(str.strip, text[done:start].split("\n")))
+            yield from map(TextUnit, filter(str.strip, text[done:start].split("\n")))
             yield piece
             done = start + 1 + len(piece.text)
-    yield from map(Piece, filter(str.strip, text[done:].split("\n")))
+    yield from map(TextUnit, filter(str.strip, text[done:].split("\n")))
 
 
-def passages(pieces: Iterable[Piece], size: int, separator: str) -> Iterator[Passage]:
+def passages(pieces: Iterable[TextUnit], size: int, separator: str) -> Iterator[Passage]:
     """Of at most `size` characters. None runs past a heading; one without text joins the next."""
-    path: list[Piece] = []
+    path: list[TextUnit] = []
     texts: list[str] = []
     has_body = False
 
@@ -80,16 +80,16 @@ def passages(pieces: Iterable[Piece], size: int, separator: str) -> Iterator[Pas
     yield from section()
 
 
-def _structures(page: HtmlPage) -> Iterator[Piece]:
+def _structures(page: HtmlPage) -> Iterator[TextUnit]:
     pairs = zip(page.layout.runs, page.parts, strict=True)
     runs = (run for run, part in pairs if part == CONTENT and run.text)
     for whole, group in groupby(runs, _whole_of):
         texts = [run.text for run in group]
         if whole is None:
-            yield from map(Piece, texts)
+            yield from map(TextUnit, texts)
         else:
             text = "\n".join(texts)
-            yield heading_piece(whole, text) if whole.tag in HEADINGS else Piece(text)
+            yield heading_piece(whole, text) if whole.tag in HEADINGS else TextUnit(text)
 
 
 def _whole_of(run: TextRun) -> Element | None:

@@ -1,9 +1,13 @@
-"""What the harvest curve and the cluster tree show. templates/charts.html draws them."""
+"""The harvest curve, the cluster tree and its squarified treemap (Bruls et al., 2000).
+
+templates/charts.html draws them.
+"""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from heapq import nsmallest
-from itertools import accumulate
+from itertools import accumulate, cycle
+from textwrap import wrap
 from typing import NamedTuple
 
 from t2s_project.scoring.filing.hierarchy import ClassPath
@@ -11,6 +15,14 @@ from t2s_project.scoring.placement import UNSORTED
 
 _POINTS = 120
 _LEAST_WINDOW = 10
+
+COLOURS = 8
+_REST = "the rest"
+_MOST_TILES = 24  # in one box
+_LEAST_SHARE, _DOMINANT = 0.004, 0.6
+_HEADING, _LINE, _INSET, _LETTER, _PADDING = 26, 16, 4, 6.9, 14  # pixels
+_LEAST_GROUP = 130, 110  # the size from which a tile shows those below it
+_LEAST_LETTERS = 7  # of a name that has to be cut
 
 
 class Point(NamedTuple):
@@ -74,3 +86,109 @@ def branches(counts: Mapping[ClassPath, int], root: ClassPath = (), limit: int =
         return Branch(path, name, totals[path], children, len(below[path]) - len(children))
 
     return grow(root, 0)
+
+
+class Box(NamedTuple):
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+class Tile(NamedTuple):
+    """One rectangle. Those inside a group come after it."""
+
+    box: Box  # in percent of the map
+    path: ClassPath
+    is_own: bool  # it stands for the pages filed at `path` itself, without those below
+    name: str
+    pages: int
+    colour: int
+    depth: int
+    lines: list[str]  # as much of its name and count as fits
+
+
+def treemap(root: Branch, width: float, height: float) -> list[Tile]:
+    """The tiles for a map of about this many pixels."""
+    while len(root.children) == 1 and root.children[0].pages == root.pages:
+        if not root.children[0].children:
+            break
+        root = root.children[0]
+
+    colours = cycle(range(COLOURS))
+
+    def tiles(
+        parent: Branch, part: Branch, box: Box, inherited: int | None, depth: int
+    ) -> Iterator[Tile]:
+        colour = (next(colours) if part.path else COLOURS) if inherited is None else inherited
+        scale = (width, height, width, height)
+        percent = Box(*(round(100 * v / whole, 3) for v, whole in zip(box, scale, strict=True)))
+        is_group = part.children and box.width > _LEAST_GROUP[0] and box.height > _LEAST_GROUP[1]
+        lines = _lines(part, box._replace(height=_HEADING) if is_group else box)
+        path, is_own = part.path or parent.path, not part.path and part.name != _REST
+        yield Tile(percent, path, is_own, part.name, part.pages, colour, depth, lines)
+        if is_group:
+            size = box.width - 2 * _INSET, box.height - _HEADING - _INSET
+            for child, place in _divided(part, Box(box.x + _INSET, box.y + _HEADING, *size)):
+                # Under a cluster that fills most of the map, one colour would tell nothing.
+                is_apart = child.path and part.pages > _DOMINANT * root.pages > child.pages
+                yield from tiles(part, child, place, None if is_apart else colour, depth + 1)
+
+    parts = _divided(root, Box(0, 0, width, height))
+    return [tile for part, box in parts for tile in tiles(root, part, box, None, 0)]
+
+
+def squarify(sizes: Sequence[float], box: Box) -> Iterator[Box]:
+    """Fill the box with near-squares whose areas are in proportion to the sizes, all above 0.
+
+    >>> [tuple(map(round, box)) for box in squarify([2, 1, 1], Box(0, 0, 40, 20))]
+    [(0, 0, 20, 20), (20, 0, 20, 10), (20, 10, 20, 10)]
+    """
+    total = sum(sizes)
+    areas = [size * box.width * box.height / total for size in sizes]
+    x, y, width, height = box
+    while areas:
+        side, count = min(width, height), 1
+        while count < len(areas) and _worst(areas[: count + 1], side) <= _worst(
+            areas[:count], side
+        ):
+            count += 1
+        row, areas = areas[:count], areas[count:]
+        depth, along, upright = sum(row) / side, 0.0, width >= height
+        for length in (area / depth for area in row):
+            yield Box(x, y + along, depth, length) if upright else Box(x + along, y, length, depth)
+            along += length
+        if upright:
+            x, width = x + depth, width - depth
+        else:
+            y, height = y + depth, height - depth
+
+
+def _worst(row: Sequence[float], side: float) -> float:
+    """The largest aspect ratio in a row of areas laid along a side."""
+    squared_depth = (sum(row) / side) ** 2
+    return max(max(row) / squared_depth, squared_depth / min(row))
+
+
+def _divided(branch: Branch, box: Box) -> Iterator[tuple[Branch, Box]]:
+    parts = [c for c in branch.children[:_MOST_TILES] if c.pages >= _LEAST_SHARE * branch.pages]
+    if rest := branch.pages - sum(part.pages for part in parts):
+        has_more = branch.hidden or len(parts) < len(branch.children)
+        name = _REST if has_more else f"{branch.path[-1]} in general"
+        parts.append(Branch((), name, rest, (), 0))
+    parts.sort(key=lambda part: -part.pages)
+    return zip(parts, squarify([part.pages for part in parts], box), strict=True)
+
+
+def _lines(part: Branch, box: Box) -> list[str]:
+    room, rows = int((box.width - _PADDING) / _LETTER), int((box.height - 8) / _LINE)
+    if room < 3 or rows < 1:
+        return []
+    count, last = f"{part.pages:,}", part.name.rpartition(" / ")[2]
+    if rows == 1 and len(whole := f"{part.name} · {count}") <= room:
+        return [whole]
+    for name in (part.name, last):
+        lines = wrap(name, room, break_long_words=False)
+        if len(lines) <= rows and all(len(line) <= room for line in lines):
+            return [*lines, count][:rows]
+    return [f"{last[: room - 1]}…", count][:rows] if room > _LEAST_LETTERS else []

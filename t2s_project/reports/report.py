@@ -1,26 +1,69 @@
-"""A crawl's charts and cluster tree as one HTML file, and the templates' environment."""
+"""A crawl's figures, its report as one HTML file, and the templates' environment."""
 
 import time
 from base64 import b64encode
+from dataclasses import dataclass
 from hashlib import sha256
 from importlib.resources import files
+from typing import NamedTuple
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from t2s_project import __version__
 from t2s_project.page.urls import canonical_url
-from t2s_project.reports.charts import branches
-from t2s_project.reports.charts_treemap import treemap
-from t2s_project.reports.counts import some
-from t2s_project.reports.report_figures import crawl_figures
-from t2s_project.store.model import Selection
+from t2s_project.reports.charts import Point, branches, harvest_curve, treemap
+from t2s_project.reports.regions import SeedToTarget, region_report
+from t2s_project.reports.sitemap import stored_sites
+from t2s_project.scoring.filing.hierarchy import ClassPath
+from t2s_project.store.model import Counts, Selection
 from t2s_project.store.store import Store
 from t2s_project.store.view import iso_time
-from t2s_project.terminal import plain
+from t2s_project.terminal import plain, some
 
 _CLUSTERS = 2000
 _BEST_PAGES = 20
+
+
+class Host(NamedTuple):
+    """A host's pages, and those of them that are on topic and no duplicates."""
+
+    name: str
+    pages: int
+    wanted: int
+
+
+@dataclass(frozen=True)
+class Figures:
+    """One state of a crawl's pages."""
+
+    crawl: str
+    query: str
+    counts: Counts
+    harvest: list[Point]
+    clusters: dict[ClassPath, int]  # of all pages
+    wanted_clusters: dict[ClassPath, int]
+    hosts: list[Host]  # most pages first
+    sites: dict[str, int]  # the same, with ports told apart
+    regions: SeedToTarget
+
+
+def crawl_figures(store: Store, crawl: str) -> Figures:
+    """Count the crawl's pages in every way that a chart shows."""
+    wanted = Selection(wanted=True)
+    with store.snapshot():
+        good = store.host_counts(crawl, wanted)
+        return Figures(
+            crawl=crawl,
+            query=store.crawl(crawl).query,
+            counts=store.counts(crawl),
+            harvest=harvest_curve(store.harvest(crawl)),
+            clusters=store.cluster_counts(crawl),
+            wanted_clusters=store.cluster_counts(crawl, wanted),
+            hosts=[Host(h, n, good.get(h, 0)) for h, n in store.host_counts(crawl).items()],
+            sites=stored_sites(store, crawl),
+            regions=region_report(store, [crawl], [0.0]).tables[0],
+        )
 
 
 def report_html(store: Store, crawl: str, *, everything: bool = False) -> str:

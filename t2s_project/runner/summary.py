@@ -13,11 +13,11 @@ from t2s_project.export.feeds import ExportSummary
 from t2s_project.fetch.scope import PRIVATE
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.messages import ENDINGS, Status
-from t2s_project.reports.counts import some
 from t2s_project.reports.verdicts import why_so_few
-from t2s_project.store.doubts import Settled
 from t2s_project.store.model import Changes, Counts, Moved
+from t2s_project.store.quarantine import Settled
 from t2s_project.store.store import Store
+from t2s_project.terminal import some
 from t2s_project.worker.seeding import describe, read_asked
 from t2s_project.worker.worker import INTERRUPTED
 

@@ -24,7 +24,7 @@ class Snippet(Struct, frozen=True):
     marks: tuple[tuple[int, int], ...] = ()
 
 
-class Explanation(Struct, frozen=True):
+class HitExplanation(Struct, frozen=True):
     """Why a page has its score."""
 
     parts: dict[str, float]  # they add up to the score
@@ -34,26 +34,26 @@ class Explanation(Struct, frozen=True):
     query_clusters: tuple[str, ...]  # where its crawl's taxonomy puts the query
 
 
-class Hit(Struct, frozen=True):
+class SearchHit(Struct, frozen=True):
     page: Page
     score: float
     snippet: Snippet
     duplicates: tuple[str, ...] = ()  # other URLs of the same text, which are not listed
-    explanation: Explanation | None = None
+    explanation: HitExplanation | None = None
 
 
-class Results(Struct, frozen=True):
+class RankedHits(Struct, frozen=True):
     """One screen of hits. `total` and `clusters` count all the pages that were ranked."""
 
-    hits: list[Hit]
+    hits: list[SearchHit]
     total: int
     more: bool  # weaker matches exist beyond `total`
     clusters: dict[tuple[str, ...], int]  # most pages first
     by_meaning: bool = False  # no page has the query's words
 
-    def by_cluster(self) -> dict[tuple[str, ...], list[Hit]]:
+    def by_cluster(self) -> dict[tuple[str, ...], list[SearchHit]]:
         """The hits in groups, the group with the best hit first."""
-        groups: dict[tuple[str, ...], list[Hit]] = {}
+        groups: dict[tuple[str, ...], list[SearchHit]] = {}
         for hit in self.hits:
             groups.setdefault(hit.page.placement.path, []).append(hit)
         return groups

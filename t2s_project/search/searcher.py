@@ -3,19 +3,22 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
+from msgspec import to_builtins
 
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.search.catalog import Catalog
 from t2s_project.search.expansion import WEAK
 from t2s_project.search.matching import QueryMatcher
-from t2s_project.search.model import Explanation, Filters, Hit, Results, Snippet
+from t2s_project.search.model import Filters, HitExplanation, RankedHits, SearchHit, Snippet
 from t2s_project.search.question import CrawlGroups, SearchQuery, analyse_query
 from t2s_project.search.ranking import Conditions, Ranker, Ranking
 from t2s_project.search.snippets import ExactPhrase, snippet
 from t2s_project.store.model import Page
 from t2s_project.store.store import Store
+from t2s_project.store.view import public_record
 
 SHOWN_TERMS = 8
 
@@ -38,12 +41,12 @@ class Searcher:
         limit: int = 10,
         offset: int = 0,
         explain: bool = False,
-    ) -> Results:
+    ) -> RankedHits:
         """The best pages for any text, each text once."""
         self._catalog.refresh()
         allowed = self._catalog.allowed(filters)
         if not allowed.any():
-            return Results([], 0, False, {})
+            return RankedHits([], 0, False, {})
         groups = [
             group
             for group in self._groups.current()
@@ -82,19 +85,21 @@ class _Presenter:
         self._scores = self.ranking.total()
         self._weights = {term: self.matcher.idf(term) for term in self.question.terms()}
 
-    def results(self, offset: int, limit: int, explain: bool) -> Results:
+    def results(self, offset: int, limit: int, explain: bool) -> RankedHits:
         pages = self.catalog.folded(self.ranking.matched, self._scores)
         hits = [self._hit(int(page), explain) for page in pages[offset : offset + limit]]
         tally = Counter(self.catalog["cluster"][pages].tolist())
         clusters = {self.catalog.paths[number]: count for number, count in tally.most_common()}
-        return Results(hits, len(pages), self.matcher.cut_short, clusters, self.ranking.by_meaning)
+        return RankedHits(
+            hits, len(pages), self.matcher.cut_short, clusters, self.ranking.by_meaning
+        )
 
-    def _hit(self, number: int, explain: bool) -> Hit:
+    def _hit(self, number: int, explain: bool) -> SearchHit:
         page, texts = self.store.page(number), self.catalog["text"]
         copies = np.flatnonzero((texts == texts[number]) & self.matcher.allowed).tolist()
         others = {self.store.page(copy).url for copy in copies if copy != number} - {page.url}
         why = self._explanation(page) if explain else None
-        return Hit(
+        return SearchHit(
             page, float(self._scores[number]), self._snippet(page), tuple(sorted(others)), why
         )
 
@@ -109,7 +114,7 @@ class _Presenter:
         phrase = next(filter(None, (phrase.span(text) for phrase in self.phrases)), None)
         return snippet(text, held, self.question.text, terms_of, phrase)
 
-    def _explanation(self, page: Page) -> Explanation:
+    def _explanation(self, page: Page) -> HitExplanation:
         ranking, terms = self.ranking, self.store.terms(page.id)
 
         def shown(found: list[str]) -> tuple[str, ...]:
@@ -122,10 +127,21 @@ class _Presenter:
             if any(kind.mentions.get(term, 0) >= WEAK for kind in ranking.kinds)
         ]
         classes = ranking.classes.get(self.store.crawl_id(page.crawl), ())
-        return Explanation(
+        return HitExplanation(
             {name: float(part[page.id]) for name, part in ranking.parts.items() if part[page.id]},
             shown(sorted(term for term in self._weights if term in terms.counts)),
             shown(kinds),
             shown([term for term in ranking.feedback if term in terms.counts]),
             tuple(dict.fromkeys("/".join(found.path) for found in classes)),
         )
+
+
+def hit_record(store: Store, hit: SearchHit, rank: int) -> dict[str, Any]:
+    """The page record, with a snippet and the score in place of the text."""
+    found = {"snippet": hit.snippet.text, "score": round(hit.score, 6), "rank": rank}
+    found |= {"crawl": hit.page.crawl, "duplicates": hit.duplicates}
+    if extra := store.extra(hit.page.id):
+        found["extra"] = to_builtins(extra, enc_hook=str)
+    if hit.explanation:
+        found["explanation"] = to_builtins(hit.explanation)
+    return public_record(hit.page, options=store.options(hit.page.crawl)) | found

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from t2s_project.knowledge.readers import rows as tabular
-from t2s_project.knowledge.readers.source import Source
+from t2s_project.knowledge.readers.source import SourceFile
 
 _YES = frozenset("true yes y 1 1.0 on on-topic wahr vrai verdadero ja oui sí si".split())
 _NO = frozenset("false no n 0 0.0 off off-topic falsch faux falso nein non".split())
@@ -19,7 +19,7 @@ class AnswerLine(NamedTuple):
     cluster: str | None
 
 
-def read_answers(source: Source) -> list[AnswerLine]:
+def read_answers(source: SourceFile) -> list[AnswerLine]:
     """A row that leaves both open is not yet answered, and is passed over. Raises InputError."""
     is_json = any(text.lstrip().startswith(("{", "[")) for _, text in source.lines()[:1])
     entries = [_entry(source, *row) for row in (_objects if is_json else _rows)(source)]
@@ -28,7 +28,7 @@ def read_answers(source: Source) -> list[AnswerLine]:
     return answered
 
 
-def _objects(source: Source) -> Iterator[tuple[int, dict[str, object]]]:
+def _objects(source: SourceFile) -> Iterator[tuple[int, dict[str, object]]]:
     for line, text in source.lines():
         try:
             found = json.loads(text)
@@ -36,11 +36,11 @@ def _objects(source: Source) -> Iterator[tuple[int, dict[str, object]]]:
             found = None
         if not isinstance(found, dict):
             raise source.error("not JSON lines: each line must be one whole object", line)
-        names = tabular.names(tabular.Row(line, list(found)))
+        names = tabular.names(tabular.TableRow(line, list(found)))
         yield line, dict(zip(names, found.values(), strict=True))
 
 
-def _rows(source: Source) -> Iterator[tuple[int, dict[str, object]]]:
+def _rows(source: SourceFile) -> Iterator[tuple[int, dict[str, object]]]:
     def is_header(names: list[str]) -> bool:
         return "url" in names and not {"on topic", "cluster"}.isdisjoint(names)
 
@@ -58,7 +58,7 @@ def _rows(source: Source) -> Iterator[tuple[int, dict[str, object]]]:
             yield row.line, {name: row.get(column) for column, name in enumerate(names)}
 
 
-def _entry(source: Source, line: int, fields: dict[str, object]) -> AnswerLine:
+def _entry(source: SourceFile, line: int, fields: dict[str, object]) -> AnswerLine:
     url, said, cluster = ("" if fields.get(n) is None else str(fields[n]).strip() for n in _FIELDS)
     word = said.lower().replace(" ", "-").replace("_", "-")
     if word and word not in _YES | _NO:

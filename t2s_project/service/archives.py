@@ -7,9 +7,9 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from t2s_project.errors import InputError
 from t2s_project.export.feeds import FORMATS
-from t2s_project.reports.counts import some
 from t2s_project.service.corpus import Corpus
 from t2s_project.service.orders import ExportOrder
+from t2s_project.terminal import some
 
 
 class Archive(NamedTuple):

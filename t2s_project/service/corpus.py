@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from t2s_project.errors import InputError, NotFound, blaming
 from t2s_project.page.urls import canonical_url, host_of
 from t2s_project.scoring.placement import Placement, with_ancestors
-from t2s_project.search.model import Filters, Hit
+from t2s_project.search.model import Filters, SearchHit
 from t2s_project.store import privacy, records
 from t2s_project.store.grown import grown_clusters
 from t2s_project.store.model import Counts, Page, Selection
@@ -249,8 +249,8 @@ class Corpus:
 
         return Searcher(self.store)
 
-    def hit_record(self, hit: Hit, rank: int) -> Record:
-        from t2s_project.search.records import hit_record
+    def hit_record(self, hit: SearchHit, rank: int) -> Record:
+        from t2s_project.search.searcher import hit_record
 
         return hit_record(self.store, hit, rank)
 

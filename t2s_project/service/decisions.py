@@ -9,9 +9,8 @@ from msgspec.structs import replace
 
 from t2s_project.errors import InputError, NotFound, T2SError, blaming
 from t2s_project.knowledge.model import Knowledge
-from t2s_project.metadata.editing import find_class, renamed
 from t2s_project.metadata.growth import fits, grown_ontology
-from t2s_project.metadata.proposals import Suggestion
+from t2s_project.metadata.proposals import Suggestion, find_class, renamed
 from t2s_project.service.background import UNTIL_DONE, Latest
 from t2s_project.service.corpus import Corpus
 from t2s_project.service.folder import DataFolder

@@ -14,9 +14,9 @@ from typing import Any, TypeVar
 from t2s_project.collector.home import has_store
 from t2s_project.errors import InputError, NotFound, T2SError
 from t2s_project.metadata.proposals import Suggestion
-from t2s_project.reports.report_figures import Figures, crawl_figures
+from t2s_project.reports.report import Figures, crawl_figures
 from t2s_project.scoring.topic.summary import describe
-from t2s_project.search.model import Results
+from t2s_project.search.model import RankedHits
 from t2s_project.service.background import UNTIL_DONE, Background, Latest
 from t2s_project.service.corpus import Corpus
 from t2s_project.service.crawls import Crawls, Report
@@ -177,7 +177,7 @@ class DataFolder:
         filters = corpus.filters(
             **asked.model_dump(exclude={"q", "limit", "offset"}, exclude_defaults=True)
         )
-        found = Results([], 0, False, {})
+        found = RankedHits([], 0, False, {})
         if asked.q.strip():
             found = corpus.searcher.search(asked.q, filters, limit=limit, offset=asked.offset)
         return SearchResults(

@@ -7,7 +7,7 @@ from typing import Any
 from t2s_project.collector.collector import stored_plan
 from t2s_project.config.options import read_options, slug
 from t2s_project.config.plan import amended, canonical_seeds, first_plan
-from t2s_project.engines.secrets import HIDDEN, hidden_url
+from t2s_project.engines.protocol import HIDDEN, hidden_url
 from t2s_project.errors import InputError, blaming
 from t2s_project.fetch.scope import Scope
 from t2s_project.scoring.topic.file import format_topic

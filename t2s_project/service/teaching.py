@@ -9,7 +9,7 @@ from msgspec import DecodeError, Struct, msgpack
 
 from t2s_project.clusters.corrections import answers_of, find_cluster, known_clusters
 from t2s_project.errors import InputError, blaming
-from t2s_project.knowledge.readers.source import Source
+from t2s_project.knowledge.readers.source import SourceFile
 from t2s_project.reports.draw import Draw, Estimate
 from t2s_project.service.answer_files import AnswerLine
 from t2s_project.service.corpus import ClassPath, Corpus, UnknownCluster, digest
@@ -54,7 +54,7 @@ class _LastCorrection(Struct, frozen=True):
 def correct(
     corpus: Corpus,
     entries: Sequence[AnswerLine],
-    source: Source | None = None,
+    source: SourceFile | None = None,
     may_create: bool = True,
 ) -> CorrectionResult:
     """Store all of them or none, and let the other pages follow. `source` is their file."""

@@ -169,5 +169,5 @@ class Revisited(NamedTuple):
     id: int
     url: str
     digest: bytes
-    doubt: str | None  # see doubts.py
+    doubt: str | None  # see quarantine.py
     answer: Record | Visit | None  # that raised the doubt

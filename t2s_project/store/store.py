@@ -11,10 +11,10 @@ from msgspec import msgpack
 
 from t2s_project.errors import InputError
 from t2s_project.store.database import Database
-from t2s_project.store.doubts import Settled
 from t2s_project.store.grown import load_divisions
 from t2s_project.store.index import Index
 from t2s_project.store.model import Correction, CrawlInfo, Filing, Page, Selection, merged
+from t2s_project.store.quarantine import Settled
 from t2s_project.store.reader import Reader
 from t2s_project.store.records import Record, Visit
 from t2s_project.store.writer import Writer, corrected, correction_of

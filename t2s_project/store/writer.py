@@ -14,9 +14,9 @@ from msgspec.structs import replace
 from t2s_project.page.document import PageError
 from t2s_project.page.parse import parse_page
 from t2s_project.scoring.placement import Placement, Scores
-from t2s_project.store.doubts import Doubt, Settled, Stored, doubt_of, settle
 from t2s_project.store.model import Correction, Filing
 from t2s_project.store.packing import pack_links, unpack_body, unpack_links, unpack_text
+from t2s_project.store.quarantine import Doubt, Settled, Stored, doubt_of, settle
 from t2s_project.store.records import RDF_MEDIA_TYPES, Record, Visit, decode, encode
 
 PROVISIONAL = 0  # in the place of a model's version, for what a worker has made of a page

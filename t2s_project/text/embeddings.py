@@ -1,6 +1,8 @@
 """Sentence embeddings through onnxruntime: the optional extra `neural`."""
 
+import hashlib
 import re
+import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
@@ -11,7 +13,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from t2s_project.errors import InputError
+from t2s_project.errors import InputError, T2SError
+from t2s_project.text.vectors import Vectors
 
 _PACKAGES = ("onnxruntime", "tokenizers", "huggingface_hub")
 _TOKENIZER = "tokenizer.json"
@@ -25,6 +28,8 @@ _READ = 20_000  # characters in which a page's opening is looked for
 _KEPT = 1500
 _PROSE_LENGTH = 120
 _SENTENCE_ENDS = tuple('.!?:"”。！？।]^')
+
+FILE_NAME = "embeddings.sqlite"
 
 
 class Encoder:
@@ -152,3 +157,36 @@ def _download(name: str, choices: Sequence[str], revision: str | None = None) ->
 
 def _first_line(error: Exception) -> str:
     return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
+class EmbeddingCache:
+    def __init__(self, encoder: Encoder, data: Path) -> None:
+        self._encoder, self._file = encoder, data / FILE_NAME
+        # Folders and hub names can come to hold other weights; a probe's vector tells them apart.
+        self._salt = hashlib.sha256(self._encoder.encode(["a probe"]).round(2).tobytes()).digest()
+
+    def encode(self, texts: Sequence[str]) -> Vectors:
+        try:
+            cache = sqlite3.connect(self._file, timeout=60, isolation_level=None)
+            try:
+                cache.executescript(
+                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+                    "CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)"
+                )
+                rows = [np.frombuffer(self._vector(cache, text), "<f2") for text in texts]
+            finally:
+                cache.close()
+        except sqlite3.Error as error:
+            raise T2SError(
+                f"Cannot use the cache {self._file}: {error}. It may be deleted."
+            ) from None
+        return np.array(rows, np.float32).reshape(len(texts), self._encoder.dimensions)
+
+    def _vector(self, cache: sqlite3.Connection, text: str) -> bytes:
+        key = hashlib.sha256(self._salt + text.encode(errors="replace")).digest()[:16]
+        if row := cache.execute("SELECT vector FROM vectors WHERE key = ?", (key,)).fetchone():
+            return bytes(row[0])
+        # One at a time: a quantised model's output shifts a little with the rest of its batch.
+        vector: bytes = self._encoder.encode([text])[0].astype("<f2").tobytes()
+        cache.execute("INSERT OR IGNORE INTO vectors VALUES (?, ?)", (key, vector))
+        return vector

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from t2s_project.engines.query import parse_query, wider_queries
+from t2s_project.engines.query import engine_query, wider_queries
 from tests.engines.canned import Search
 
 QUERY = '!w "barn owl" filter:x|y NOT <9 -snowy -"pet shop"'
@@ -34,18 +34,18 @@ def test_the_query_stays_text(name, field, sent):
     "text", ["C++ C# node.js", "Crohn's e-mail", "हिन्दी व्याकरण", "基因组", "año"]
 )
 def test_spelling_is_kept(text):
-    assert parse_query(text).text() == text
+    assert engine_query(text).text() == text
 
 
 @given(st.text() | st.text('ab -"!:,\\*', max_size=900))
 def test_any_query_becomes_short_balanced_and_free_of_syntax(text):
-    sent = parse_query(text).text(phrases=True, minus="-")
+    sent = engine_query(text).text(phrases=True, minus="-")
     assert len(sent) <= 280 and sent.count('"') % 2 == 0
     assert not re.search(r"[!:|*~\\(){}<>&=/\n]", sent)
 
 
 def test_a_long_query_loses_its_end():
-    assert parse_query("owl " * 10**6).text() == " ".join(["owl"] * 40)
+    assert engine_query("owl " * 10**6).text() == " ".join(["owl"] * 40)
 
 
 def test_a_query_without_words_is_not_sent():
@@ -69,5 +69,5 @@ def test_a_title_with_an_excluded_word_is_no_seed():
     ],
 )
 def test_wider_queries(text, wider):
-    found = wider_queries(parse_query(text), "en")
+    found = wider_queries(engine_query(text), "en")
     assert [query.text(phrases=True, minus="-") for query, _ in found] == wider

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from t2s_project.api import open_store
 from t2s_project.cli.main import main
 from t2s_project.page.parse import parse_page
-from t2s_project.page.passages import Piece, passages
+from t2s_project.page.passages import TextUnit, passages
 from t2s_project.store.packing import pack_body, pack_text
 
 CODE = "\n".join(f"    count({n})" for n in range(6))
@@ -67,7 +67,7 @@ def test_an_id_outlasts_an_edit_elsewhere_and_an_edited_text_is_what_is_cut(expo
     st.integers(20, 60),
 )
 def test_passages_fit_and_lose_no_letter(parts, size):
-    found = list(passages([Piece(text, level, text) for text, level in parts], size, "\n"))
+    found = list(passages([TextUnit(text, level, text) for text, level in parts], size, "\n"))
     assert all(0 < len(passage.text) <= size for passage in found)
     assert "".join("".join(p.text for p in found).split()) == "".join(
         "".join(t for t, _ in parts).split()
@@ -76,14 +76,16 @@ def test_passages_fit_and_lose_no_letter(parts, size):
 
 def test_parts_of_a_long_code_block_or_table_stay_valid_markdown():
     table = "| a | b |\n| --- | --- |\n" + "\n".join(["| 1 | 2 |"] * 9)
-    texts = [p.text for p in passages([Piece(f"```py\n{CODE}\n```"), Piece(table)], 55, "\n\n")]
+    texts = [
+        p.text for p in passages([TextUnit(f"```py\n{CODE}\n```"), TextUnit(table)], 55, "\n\n")
+    ]
     assert texts[0] == "```py\n    count(0)\n    count(1)\n    count(2)\n```"
     assert all(text.startswith(("```py\n", "| a | b |\n| --- | --- |\n| 1")) for text in texts)
 
 
 def test_code_in_a_long_list_item_stays_whole():
     item = f"- {'word ' * 12}\n\n  ```\n  a = 1\n    b = 2\n  ```\n- more"
-    assert "```\na = 1\n  b = 2\n```" in str([*passages([Piece(item)], 70, "\n\n")][1].text)
+    assert "```\na = 1\n  b = 2\n```" in str([*passages([TextUnit(item)], 70, "\n\n")][1].text)
 
 
 def test_markdown_goes_into_any_format(export, out):

@@ -11,7 +11,7 @@ from t2s_project.knowledge.load import load_knowledge, shipped_classes
 from t2s_project.knowledge.model import TaxonomyClass
 from t2s_project.knowledge.readers.compile import Compiler
 from t2s_project.knowledge.readers.ontology import NearbyFiles
-from t2s_project.knowledge.readers.source import Source
+from t2s_project.knowledge.readers.source import SourceFile
 from t2s_project.text.terms import Label
 
 TREE = {
@@ -67,7 +67,7 @@ FORMS = {
 
 def read(name, content, warn=pytest.fail):
     content = content.encode() if isinstance(content, str) else content
-    return Compiler(NearbyFiles(), False, warn).taxonomy(Source(name, content)).classes
+    return Compiler(NearbyFiles(), False, warn).taxonomy(SourceFile(name, content)).classes
 
 
 def paths(*args, **kwargs):

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from t2s_project.errors import InputError
-from t2s_project.knowledge.readers.source import Source
+from t2s_project.knowledge.readers.source import SourceFile
 from t2s_project.reports.draw import Draw
 from t2s_project.service.answer_files import AnswerLine, read_answers
 from t2s_project.store.model import Correction
@@ -99,14 +99,14 @@ def test_the_estimate_comes_from_drawn_pages_alone(stored):
     ],
 )
 def test_files_as_people_save_them(text):
-    found = [entry._replace(line=0) for entry in read_answers(Source("f", text.encode()))]
+    found = [entry._replace(line=0) for entry in read_answers(SourceFile("f", text.encode()))]
     assert found == [AnswerLine(0, "u", True, None), AnswerLine(0, "v", False, "Cars")]
 
 
 @given(st.lists(st.sampled_from(["url", "on_topic", *',;\n"{}[]: ', "yes", "u", "null"])))
 def test_any_file_gives_answers_or_a_message(parts):
     try:
-        assert all(entry.url for entry in read_answers(Source("f", "".join(parts).encode())))
+        assert all(entry.url for entry in read_answers(SourceFile("f", "".join(parts).encode())))
     except InputError as error:
         assert str(error).startswith("f")
 

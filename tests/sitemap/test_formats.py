@@ -4,9 +4,14 @@ import subprocess
 import pytest
 from lxml import etree
 
-from t2s_project.reports.sitemap_formats import dot_lines, labels, tree_lines
-from t2s_project.reports.sitemap_html import html_lines
-from t2s_project.reports.sitemap_xml import write_xml, xml_parts
+from t2s_project.sitemap.formats import (
+    dot_lines,
+    html_lines,
+    labels,
+    tree_lines,
+    write_xml,
+    xml_parts,
+)
 from t2s_project.sitemap.model import Node
 
 ODD = '</a><script>x()</script> "q" &amp; \\N \\'

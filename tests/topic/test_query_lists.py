@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from t2s_project.engines.query import parse_query
+from t2s_project.engines.query import engine_query
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.query.sentence import read_query
 from t2s_project.scoring.topic.summary import new_queries, reading, search_query
@@ -108,13 +108,13 @@ def test_the_reading_says_how_to_get_the_other(query, ending):
 )
 def test_search_and_the_engines_get_the_same_alternatives(typed, meant):
     topic, analyzer = topic_of(typed), Analyzer()
-    assert [each.text() for each in parse_query(search_query(topic)).alternatives()] == meant
+    assert [each.text() for each in engine_query(search_query(topic)).alternatives()] == meant
     assert [" ".join(row) for row in analyse_query(typed, [analyzer], ["en"]).alternatives] == meant
     assert all(query.startswith(tuple(meant)) for query in new_queries(topic, [], analyzer))
 
 
 def test_the_engines_get_a_shared_word_once_and_a_phrase_whole():
-    asked = parse_query(search_query(topic_of("nursing education and research")))
+    asked = engine_query(search_query(topic_of("nursing education and research")))
     assert asked.text() == "nursing education research"
-    asked = parse_query(search_query(topic_of("black and white photography")))
+    asked = engine_query(search_query(topic_of("black and white photography")))
     assert [each.text() for each in asked.alternatives()] == ["black and white photography"]

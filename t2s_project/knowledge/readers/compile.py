@@ -15,7 +15,7 @@ from t2s_project.knowledge.readers.paths import (
     read_dmoz,
     read_lines,
 )
-from t2s_project.knowledge.readers.source import MAX_DEPTH, Download, Source, syntax_of
+from t2s_project.knowledge.readers.source import MAX_DEPTH, Download, SourceFile, syntax_of
 from t2s_project.knowledge.readers.tables import is_table, read_table
 from t2s_project.text.terms import Label
 
@@ -29,7 +29,7 @@ class Compiler:
         self._reader = OntologyReader(neighbours, fetch, warn)
         self._warn = warn
 
-    def taxonomy(self, source: Source) -> Knowledge:
+    def taxonomy(self, source: SourceFile) -> Knowledge:
         """The classes of a file in any format; its concepts too, if it is an ontology."""
         syntax = syntax_of(source)
         if syntax == "xml" and is_dmoz(source):
@@ -43,14 +43,14 @@ class Compiler:
             raise source.error("holds no classes")
         return Knowledge(classes, ())
 
-    def tree(self, sources: Sequence[Source]) -> Knowledge:
+    def tree(self, sources: Sequence[SourceFile]) -> Knowledge:
         """The concepts of ontologies, with their class tree as the taxonomy."""
         concepts = self.concepts(sources)
         if not (classes := class_tree(concepts, _names(sources))):
             raise InputError(f"{_names(sources)}: holds no classes to make a taxonomy of")
         return Knowledge(classes, concepts)
 
-    def concepts(self, sources: Sequence[Source]) -> tuple[Concept, ...]:
+    def concepts(self, sources: Sequence[SourceFile]) -> tuple[Concept, ...]:
         """The merged concepts of ontologies and their imports."""
         for source in filter(is_dmoz, sources):
             raise source.error("an Open Directory dump is a taxonomy; give it with --taxonomy")
@@ -59,7 +59,7 @@ class Compiler:
         return concepts
 
 
-def _names(sources: Sequence[Source]) -> str:
+def _names(sources: Sequence[SourceFile]) -> str:
     return ", ".join(source.name for source in sources)
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from t2s_project.knowledge.readers import rows as tabular
-from t2s_project.knowledge.readers.rows import Row
-from t2s_project.knowledge.readers.source import Source, read_source, tidy
+from t2s_project.knowledge.readers.rows import TableRow
+from t2s_project.knowledge.readers.source import SourceFile, read_source, tidy
 from t2s_project.page.urls import canonical_url
 
 _URL_COLUMN = re.compile(
@@ -52,7 +52,7 @@ def read_queries(path: Path) -> list[tuple[str, str]]:
     return list(queries.items())
 
 
-def _seed_cells(source: Source) -> list[tuple[int, str]]:
+def _seed_cells(source: SourceFile) -> list[tuple[int, str]]:
     lines = [(number, line.strip()) for number, line in source.lines()]
     if not _is_seed_table(source, [line for _, line in lines]):
         return [(number, text) for number, line in lines if (text := line.strip(",;\t "))]
@@ -74,7 +74,7 @@ def _names_urls(names: list[str]) -> bool:
     return any(map(_URL_COLUMN.fullmatch, names)) and not any(n.startswith("http") for n in names)
 
 
-def _is_seed_table(source: Source, lines: list[str]) -> bool:
+def _is_seed_table(source: SourceFile, lines: list[str]) -> bool:
     """Commas are legal in URLs, so one does not make a table."""
     if tabular.header_delimiter(source, _names_urls):
         return True
@@ -110,7 +110,7 @@ def _url(word: str) -> str | None:
     return word if is_url and canonical_url(word) else None
 
 
-def _query_cells(source: Source) -> Iterator[tuple[int, str, str]]:
+def _query_cells(source: SourceFile) -> Iterator[tuple[int, str, str]]:
     lines = [(number, line) for number, line in source.lines() if line.strip(",;\t ")]
     if delimiter := tabular.header_delimiter(source, _query_columns):
         yield from _query_table(source, delimiter)
@@ -146,9 +146,9 @@ def _untabbed_queries(lines: list[tuple[int, str]]) -> Iterator[tuple[int, str, 
         yield number, key, "" if line.rstrip(" ").endswith("\t") and text.isdigit() else text
 
 
-def _query_table(source: Source, delimiter: str) -> Iterator[tuple[int, str, str]]:
+def _query_table(source: SourceFile, delimiter: str) -> Iterator[tuple[int, str, str]]:
     if delimiter == "\t" and not re.search(r'(?m)^"', source.text) and '""' not in source.text:
-        rows = [Row(n, [c.strip() for c in line.split("\t")]) for n, line in source.lines()]
+        rows = [TableRow(n, [c.strip() for c in line.split("\t")]) for n, line in source.lines()]
     else:
         rows = tabular.read_rows(source, delimiter)
     at = tabular.find_header(rows, _query_columns) or 0

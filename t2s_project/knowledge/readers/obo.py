@@ -20,7 +20,7 @@ from t2s_project.knowledge.rdf.triples import (
     Literal,
     Triple,
 )
-from t2s_project.knowledge.readers.source import Source
+from t2s_project.knowledge.readers.source import SourceFile
 
 _TYPES = {"Term": "Class", "Typedef": "ObjectProperty", "Instance": "NamedIndividual"}
 _LINKS = {
@@ -47,7 +47,7 @@ class _Stanza:
         return [_plain(value) for tag, value, _ in self.tags if tag == wanted]
 
 
-def read_obo(source: Source, blank: str) -> list[Triple]:
+def read_obo(source: SourceFile, blank: str) -> list[Triple]:
     """The triples of an OBO file. Blank nodes' ids start with `blank`."""
     header, *stanzas = _stanzas(source)
     mapping = _Mapping(source, header, stanzas, blank)
@@ -60,7 +60,7 @@ def read_obo(source: Source, blank: str) -> list[Triple]:
     return triples
 
 
-def _stanzas(source: Source) -> list[_Stanza]:
+def _stanzas(source: SourceFile) -> list[_Stanza]:
     stanzas = [_Stanza("header", 1)]
     for number, text in source.lines():
         line = text.strip()
@@ -84,7 +84,9 @@ def _unescape(text: str) -> str:
 class _Mapping:
     """Turns one file's ids into IRIs, and its stanzas into triples."""
 
-    def __init__(self, source: Source, header: _Stanza, stanzas: list[_Stanza], blank: str) -> None:
+    def __init__(
+        self, source: SourceFile, header: _Stanza, stanzas: list[_Stanza], blank: str
+    ) -> None:
         self._source = source
         self._blanks = (f"_:{blank}{number}" for number in count())
         name = "".join(header.values("ontology")[:1]).removesuffix(".obo") or "TEMP"

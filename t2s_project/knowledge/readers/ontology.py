@@ -14,7 +14,13 @@ from t2s_project.errors import InputError
 from t2s_project.knowledge.rdf.contexts import known_context
 from t2s_project.knowledge.rdf.triples import BUILT_IN, OWL, TYPE, Triple
 from t2s_project.knowledge.readers.obo import read_obo
-from t2s_project.knowledge.readers.source import Download, Source, read_source, syntax_of, unzipped
+from t2s_project.knowledge.readers.source import (
+    Download,
+    SourceFile,
+    read_source,
+    syntax_of,
+    unzipped,
+)
 
 _SUFFIXES = {".owl", ".rdf", ".rdfs", ".xml", ".ttl", ".nt", ".n3", ".owx", ".obo", ".ofn", ".omn"}
 _SUFFIXES |= {".jsonld", ".json"}
@@ -39,7 +45,7 @@ class NearbyFiles:
         self.seen: dict[Look, str] = {}
         self.fetched = False
 
-    def read(self, path: Path) -> Source:
+    def read(self, path: Path) -> SourceFile:
         source = read_source(path)
         self.seen["content", str(path.absolute())] = _hash(source.content)
         return source
@@ -137,7 +143,7 @@ class OntologyReader:
         self._parsed: dict[bytes, list[Triple]] = {}
         self._lookups = 0
 
-    def read(self, sources: Sequence[Source]) -> list[Triple]:
+    def read(self, sources: Sequence[SourceFile]) -> list[Triple]:
         """All the triples. A missing import is a warning."""
         taken = {source.content: self._parse(source) for source in sources}
         settled = {iri for triples in taken.values() for iri in _own_iris(triples)}
@@ -158,7 +164,9 @@ class OntologyReader:
                     waiting.append(found)
         return [triple for triples in taken.values() for triple in triples]
 
-    def _find_import(self, iri: str, importer: Source, given: Sequence[Source]) -> Source | None:
+    def _find_import(
+        self, iri: str, importer: SourceFile, given: Sequence[SourceFile]
+    ) -> SourceFile | None:
         self._count_lookup(importer)
         # A fetched document has no folder, and may not name local files.
         folders = [s.folder for s in (importer, *given) if s.folder and importer.folder]
@@ -168,7 +176,7 @@ class OntologyReader:
                     return candidate
         return self._download(iri, importer)
 
-    def _candidates(self, iri: str, folder: Path) -> Iterator[Source]:
+    def _candidates(self, iri: str, folder: Path) -> Iterator[SourceFile]:
         yield from map(self._neighbours.read, self._neighbours.named(iri, folder))
         for path in self._neighbours.mentioning(iri, folder):
             try:
@@ -179,24 +187,24 @@ class OntologyReader:
             if _bare(iri) in declared:
                 yield source
 
-    def _download(self, url: str, asker: Source) -> Source | None:
+    def _download(self, url: str, asker: SourceFile) -> SourceFile | None:
         if not self._fetch or not url.startswith(("http://", "https://")):
             return None
         self._neighbours.fetched = True
         return unzipped(url, self._fetch(url, asker.folder is not None))
 
-    def _count_lookup(self, asker: Source) -> None:
+    def _count_lookup(self, asker: SourceFile) -> None:
         self._lookups += 1
         if self._lookups > MAX_FILES:
             raise asker.error(f"more than the limit of {MAX_FILES} imports and contexts")
 
-    def _parse(self, source: Source) -> list[Triple]:
+    def _parse(self, source: SourceFile) -> list[Triple]:
         if source.content not in self._parsed:
             with source.located():
                 self._parsed[source.content] = self._triples(source, f"f{len(self._parsed)}b")
         return self._parsed[source.content]
 
-    def _triples(self, source: Source, blank: str) -> list[Triple]:
+    def _triples(self, source: SourceFile, blank: str) -> list[Triple]:
         from t2s_project.knowledge.rdf.documents import (
             parse_json_ld,
             parse_turtle,
@@ -222,7 +230,7 @@ class OntologyReader:
             )
         raise InputError(f"{source.name} {_CONVERT.format(syntax.title())}")
 
-    def _find_context(self, url: str, asker: Source) -> Any:
+    def _find_context(self, url: str, asker: SourceFile) -> Any:
         self._count_lookup(asker)
         if known := known_context(url):
             return known
@@ -235,14 +243,14 @@ class OntologyReader:
         return _json_of(found)
 
 
-def _json_of(source: Source) -> Any:
+def _json_of(source: SourceFile) -> Any:
     from t2s_project.knowledge.rdf.documents import reading_json
 
     with source.located(), reading_json():
         return json.loads(source.text, strict=False)
 
 
-def _xml_triples(source: Source, base: str, blank: str) -> list[Triple]:
+def _xml_triples(source: SourceFile, base: str, blank: str) -> list[Triple]:
     from t2s_project.knowledge.rdf.documents import parse_rdf_xml, parse_xml
 
     root = parse_xml(source.content)
@@ -255,7 +263,7 @@ def _xml_triples(source: Source, base: str, blank: str) -> list[Triple]:
     return parse_rdf_xml(root, base, blank)
 
 
-def _base(source: Source) -> str:
+def _base(source: SourceFile) -> str:
     """Relative IRIs do not depend on the folder, so a copy elsewhere gives the same concepts."""
     if source.name.startswith(("http://", "https://")):
         return source.name

@@ -3,8 +3,8 @@
 import re
 from itertools import pairwise
 
-from t2s_project.knowledge.readers.rows import Row
-from t2s_project.knowledge.readers.source import MAX_DEPTH, Source
+from t2s_project.knowledge.readers.rows import TableRow
+from t2s_project.knowledge.readers.source import MAX_DEPTH, SourceFile
 
 _LEVEL = re.compile(r"(?i)(tier|level|lvl|depth|[lt])?[ _-]?(\d\d?)(?:[.,]0+)?")
 _RANK = re.compile(
@@ -28,8 +28,8 @@ def is_levels(cells: list[str]) -> bool:
 
 
 def outline_paths(
-    source: Source,
-    rows: list[Row],
+    source: SourceFile,
+    rows: list[TableRow],
     codes: list[str],
     names: list[str],
     levels: list[str] | None,
@@ -53,7 +53,9 @@ def outline_paths(
     return paths
 
 
-def _depths(source: Source, rows: list[Row], levels: list[str], named: list[int]) -> dict[int, int]:
+def _depths(
+    source: SourceFile, rows: list[TableRow], levels: list[str], named: list[int]
+) -> dict[int, int]:
     """From 0. Levels that are words, such as Section and Division, go by their first appearance."""
     if empty := [n for n in named if not levels[n]]:
         raise source.error("its level is empty", rows[empty[0]].line)
@@ -85,8 +87,8 @@ def _by_codes(codes: list[str], named: list[int], depths: dict[int, int] | None)
 
 
 def _agreed(
-    source: Source,
-    rows: list[Row],
+    source: SourceFile,
+    rows: list[TableRow],
     codes: list[str],
     depths: dict[int, int],
     coded: dict[int, int],
@@ -112,7 +114,7 @@ def _agreed(
     return ordered
 
 
-def _by_order(source: Source, rows: list[Row], depths: dict[int, int]) -> dict[int, int]:
+def _by_order(source: SourceFile, rows: list[TableRow], depths: dict[int, int]) -> dict[int, int]:
     """A row's parent is the last one above it with the level before its own."""
     order = list(depths.values())
     if len(set(order)) == len(order) > _LONGEST_CHAIN:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from t2s_project.knowledge.model import TaxonomyClass
-from t2s_project.knowledge.readers.source import MAX_DEPTH, MAX_NAME, Source, tidy
+from t2s_project.knowledge.readers.source import MAX_DEPTH, MAX_NAME, SourceFile, tidy
 from t2s_project.text.terms import Label
 
 FIELDS = ("terms", "senses", "domain")
@@ -28,7 +28,7 @@ _DMOZ_CHILDREN = ("{*}narrow", "{*}narrow1", "{*}narrow2", "{*}letterbar")
 
 
 def make_class(
-    source: Source, line: int | None, names: Iterable[str], fields: Mapping[str, str]
+    source: SourceFile, line: int | None, names: Iterable[str], fields: Mapping[str, str]
 ) -> TaxonomyClass:
     """One class from its path's names and the text of its fields."""
     path = tuple(tidy(name) for name in names)
@@ -47,7 +47,7 @@ def make_class(
 
 
 def join_spellings(
-    source: Source, classes: Iterable[TaxonomyClass], warn: Callable[[str], None]
+    source: SourceFile, classes: Iterable[TaxonomyClass], warn: Callable[[str], None]
 ) -> Iterator[TaxonomyClass]:
     """Join siblings whose names differ only in case, width or a final full stop."""
     classes = list(classes)
@@ -101,7 +101,7 @@ class _Line(NamedTuple):
     fields: dict[str, str]
 
 
-def read_lines(source: Source) -> Iterator[TaxonomyClass]:
+def read_lines(source: SourceFile) -> Iterator[TaxonomyClass]:
     """The classes of a path list or an outline."""
     numbered = _markdown_lines(source) if source.suffix == ".md" else source.lines()
     lines = [_parse(source, number, text) for number, text in numbered]
@@ -139,7 +139,7 @@ def _shared_roots(paths: Sequence[str], separator: re.Pattern[str]) -> int:
     return len(paths) - len({separator.split(path, maxsplit=1)[0].strip() for path in paths})
 
 
-def _markdown_lines(source: Source) -> Iterator[tuple[int, str]]:
+def _markdown_lines(source: SourceFile) -> Iterator[tuple[int, str]]:
     """In Markdown `#` starts a heading. Indent by its level, and all else deeper than any."""
     for number, text in enumerate(source.text.split("\n"), 1):
         if heading := re.match(r"(#{1,6})\s+(.*)", text):
@@ -148,7 +148,7 @@ def _markdown_lines(source: Source) -> Iterator[tuple[int, str]]:
             yield number, " " * 8 + text
 
 
-def _parse(source: Source, number: int, text: str) -> _Line:
+def _parse(source: SourceFile, number: int, text: str) -> _Line:
     margin = _MARGIN.match(text)
     assert margin is not None
     name, *parts = re.split(r"(?<!\\)\|", re.split(r"\s#\s", text[margin.end() :])[0])
@@ -174,7 +174,7 @@ def _indent_by_number(lines: list[_Line]) -> list[_Line]:
     ]
 
 
-def _outline(source: Source, lines: Sequence[_Line]) -> Iterator[TaxonomyClass]:
+def _outline(source: SourceFile, lines: Sequence[_Line]) -> Iterator[TaxonomyClass]:
     branch: list[_Line] = []
     for line in lines:
         closed = None
@@ -187,13 +187,13 @@ def _outline(source: Source, lines: Sequence[_Line]) -> Iterator[TaxonomyClass]:
         yield make_class(source, line.number, names, line.fields)
 
 
-def is_dmoz(source: Source) -> bool:
+def is_dmoz(source: SourceFile) -> bool:
     """Whether this XML declares the directory's namespace as its own."""
     head = source.content[:2000].replace(b"'", b'"')
     return any(b'xmlns="http://' + host in head for host in (b"dmoz.org/rdf", b"curlie.org/rdf"))
 
 
-def read_dmoz(source: Source) -> Iterator[TaxonomyClass]:
+def read_dmoz(source: SourceFile) -> Iterator[TaxonomyClass]:
     """The topics and their children. Aliases and "see also" links are not part of the tree."""
     from t2s_project.knowledge.rdf.documents import parse_xml
 

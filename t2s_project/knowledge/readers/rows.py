@@ -7,13 +7,13 @@ from collections.abc import Callable
 from io import StringIO
 from typing import NamedTuple
 
-from t2s_project.knowledge.readers.source import Source
+from t2s_project.knowledge.readers.source import SourceFile
 
 DELIMITERS = "\t,;|"
 HEADER_WITHIN = 12  # rows; titles and notes may come before it
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     """A row that is neither empty nor a comment."""
 
     line: int
@@ -24,7 +24,7 @@ class Row(NamedTuple):
         return self.cells[column] if column is not None and column < len(self.cells) else ""
 
 
-def read_rows(source: Source, delimiter: str) -> list[Row]:
+def read_rows(source: SourceFile, delimiter: str) -> list[TableRow]:
     """The rows, with the line on which each starts."""
     lines = StringIO(_body(source.text)).readlines()
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
@@ -35,14 +35,14 @@ def read_rows(source: Source, delimiter: str) -> list[Row]:
             if not _closes_quotes(cells, lines[line - 1 : reader.line_num]):
                 raise source.error("a quote opens here and does not close in its cell", line)
             if any(map(str.strip, cells)):
-                rows.append(Row(line, [cell.strip() for cell in cells]))
+                rows.append(TableRow(line, [cell.strip() for cell in cells]))
             line = reader.line_num + 1
     except csv.Error as error:
         raise source.error(f"malformed table: {error}", line) from None
     return rows
 
 
-def likely_delimiter(source: Source) -> str:
+def likely_delimiter(source: SourceFile) -> str:
     """The delimiter that Excel's `sep=` line names, else the one that splits rows most evenly."""
     if named := re.match(r'"?sep=(.)"?\n', source.text):
         return named[1]
@@ -57,26 +57,26 @@ def likely_delimiter(source: Source) -> str:
     return "\t" if source.suffix == ".tsv" and is_rare else best
 
 
-def find_header(rows: list[Row], is_header: Callable[[list[str]], object]) -> int | None:
+def find_header(rows: list[TableRow], is_header: Callable[[list[str]], object]) -> int | None:
     """The index of the first row near the top whose column names pass the test."""
     return next((i for i, row in enumerate(rows[:HEADER_WITHIN]) if is_header(names(row))), None)
 
 
-def names(row: Row) -> list[str]:
+def names(row: TableRow) -> list[str]:
     """A header's cells in one spelling.
 
-    >>> names(Row(1, ["Parent_ID", "parentId", "Tier-1 *"]))
+    >>> names(TableRow(1, ["Parent_ID", "parentId", "Tier-1 *"]))
     ['parent id', 'parent id', 'tier 1']
     """
     spaced = (re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d])(?=\d)", " ", cell) for cell in row.cells)
     return [" ".join(re.findall(r"[^\W_]+", cell.lower())) for cell in spaced]
 
 
-def header_delimiter(source: Source, is_header: Callable[[list[str]], object]) -> str | None:
+def header_delimiter(source: SourceFile, is_header: Callable[[list[str]], object]) -> str | None:
     """The delimiter that makes a row near the top such a header, of two columns or more."""
     for delimiter in DELIMITERS:
         sample = _sample(source, delimiter)[:HEADER_WITHIN]
-        if any(len(cells) > 1 and is_header(names(Row(0, cells))) for cells in sample):
+        if any(len(cells) > 1 and is_header(names(TableRow(0, cells))) for cells in sample):
             return delimiter
     return None
 
@@ -86,7 +86,7 @@ def _body(text: str) -> str:
     return re.sub(r'(?m)^ *#(?![\t,;|]).*$|\A"?sep=."?$', "", text)
 
 
-def _sample(source: Source, delimiter: str) -> list[list[str]]:
+def _sample(source: SourceFile, delimiter: str) -> list[list[str]]:
     lines = list(filter(None, _body(source.text[:100_000]).split("\n")))
     rows = (next(csv.reader([line], delimiter=delimiter), []) for line in lines[:200])
     return [cells for cells in rows if any(map(str.strip, cells))]

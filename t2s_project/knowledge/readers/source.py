@@ -51,7 +51,7 @@ _COMMENTS = re.compile(r"(?:\s+|[#!].*)*+")
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceFile:
     """The content of a file, under the name that messages give it."""
 
     name: str
@@ -94,7 +94,7 @@ class Source:
             raise self.error(error.problem, error.line) from None
 
 
-def read_source(path: Path) -> Source:
+def read_source(path: Path) -> SourceFile:
     """Read a file, gzipped or not."""
     # Not by its content: to open and close a database's file drops this process's locks on it.
     if _DATABASE.search(os.path.realpath(path)):
@@ -106,7 +106,7 @@ def read_source(path: Path) -> Source:
         raise InputError(f"{path}: {error.strerror or error}") from None
 
 
-def unzipped(name: str, content: bytes, folder: Path | None = None) -> Source:
+def unzipped(name: str, content: bytes, folder: Path | None = None) -> SourceFile:
     """The source of these bytes, decompressed if they are gzip."""
     if content.startswith(b"\x1f\x8b") and len(content) <= MAX_BYTES:
         try:
@@ -117,7 +117,7 @@ def unzipped(name: str, content: bytes, folder: Path | None = None) -> Source:
         raise InputError(f"{name}: larger than the limit of {MAX_BYTES // 2**20} MB")
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{name}: a workbook or an archive; save it as CSV, or unpack it")
-    return Source(name, content, folder)
+    return SourceFile(name, content, folder)
 
 
 def tidy(text: str) -> str:
@@ -129,7 +129,7 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", re.sub("[\u200b\ufeff]", "", text)).split())
 
 
-def syntax_of(source: Source) -> Syntax:
+def syntax_of(source: SourceFile) -> Syntax:
     """The syntax; "text" is a path list, an outline or a table."""
     if re.match(rb"(\xef\xbb\xbf)?\s*" + _XML.encode(), source.content):
         return "xml"  # which declares its own encoding

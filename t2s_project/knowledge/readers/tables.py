@@ -9,8 +9,8 @@ from t2s_project.knowledge.model import TaxonomyClass
 from t2s_project.knowledge.readers import rows as tabular
 from t2s_project.knowledge.readers.outlines import is_levels, outline_paths
 from t2s_project.knowledge.readers.paths import make_class, path_separator, read_lines, split_path
-from t2s_project.knowledge.readers.rows import Row
-from t2s_project.knowledge.readers.source import MAX_DEPTH, Source
+from t2s_project.knowledge.readers.rows import TableRow
+from t2s_project.knowledge.readers.source import MAX_DEPTH, SourceFile
 
 _THING = r"(?:category|class|topic|subject|concept|term|node|taxon)"
 _NUMBERED = re.compile(
@@ -46,15 +46,15 @@ class _Layout:
     roles: dict[str, int] = field(default_factory=dict)
     tiers: list[int] = field(default_factory=list)
 
-    def cell(self, row: Row, role: str) -> str:
+    def cell(self, row: TableRow, role: str) -> str:
         return row.get(self.roles.get(role))
 
-    def fields(self, row: Row) -> dict[str, str]:
+    def fields(self, row: TableRow) -> dict[str, str]:
         cells = {role: self.cell(row, role) for role in ("terms", "senses", "domain")}
         return {role: cell for role, cell in cells.items() if cell not in _EMPTY}
 
 
-def is_table(source: Source) -> bool:
+def is_table(source: SourceFile) -> bool:
     """Whether the text has columns, by its extension, its header or its tabs."""
     if source.suffix in (".csv", ".tsv") or tabular.header_delimiter(source, _from_header):
         return True
@@ -64,7 +64,7 @@ def is_table(source: Source) -> bool:
     )
 
 
-def read_table(source: Source) -> Iterator[TaxonomyClass]:
+def read_table(source: SourceFile) -> Iterator[TaxonomyClass]:
     """The classes of a table."""
     delimiter = tabular.header_delimiter(source, _from_header)
     rows = tabular.read_rows(source, delimiter or tabular.likely_delimiter(source))
@@ -140,7 +140,7 @@ def _from_header(names: list[str]) -> _Layout | None:
     return None
 
 
-def _from_content(rows: list[Row]) -> _Layout:
+def _from_content(rows: list[TableRow]) -> _Layout:
     """Without a header: id, parent and name if one column refers to the first; else tiers."""
     keys = [row.get(0) for row in rows]
     width = max(len(row.cells) for row in rows)
@@ -163,27 +163,27 @@ def _from_content(rows: list[Row]) -> _Layout:
     return _Layout(tiers=list(range(first, width)))
 
 
-def _is_one_column(rows: list[Row]) -> bool:
+def _is_one_column(rows: list[TableRow]) -> bool:
     """Also true of a list of paths in which some names hold commas."""
     if all(not any(row.cells[1:]) for row in rows):
         return True
     return sum(" > " in row.cells[0] or "/" in row.cells[0] for row in rows) > len(rows) / 2
 
 
-def _one_column(source: Source, header_line: int) -> Iterator[TaxonomyClass]:
+def _one_column(source: SourceFile, header_line: int) -> Iterator[TaxonomyClass]:
     lines = [line.rstrip(",;\t ") for line in source.text.split("\n")[header_line:]]
     bare = (line[1:-1].replace('""', '"') if re.fullmatch('".*"', line) else line for line in lines)
-    return read_lines(Source(source.name, ("\n" * header_line + "\n".join(bare)).encode()))
+    return read_lines(SourceFile(source.name, ("\n" * header_line + "\n".join(bare)).encode()))
 
 
-def _is_doubtful(rows: list[Row], tiers: list[int]) -> bool:
+def _is_doubtful(rows: list[TableRow], tiers: list[int]) -> bool:
     """Whether the first row looks like a header or a title, or the tiers do not fan out."""
     roots, leaves = ([row.get(column) for row in rows] for column in (tiers[0], tiers[-1]))
     stands_apart = roots.count(roots[0]) == 1 and len(set(roots)) < len(roots) and "" not in roots
     return stands_apart or (all(leaves) and len(set(roots)) > len(set(leaves)))
 
 
-def _check_unused(source: Source, rows: list[Row], layout: _Layout) -> None:
+def _check_unused(source: SourceFile, rows: list[TableRow], layout: _Layout) -> None:
     """A list without a hierarchy must not have one in a column that we did not recognise."""
     known = {layout.cell(row, role) for row in rows for role in ("id", "name")} - {""}
     for column in set(range(max((len(row.cells) for row in rows), default=0))) - set(
@@ -200,14 +200,14 @@ def _check_unused(source: Source, rows: list[Row], layout: _Layout) -> None:
             )
 
 
-def _check_widths(source: Source, header: Row, rows: list[Row]) -> None:
+def _check_widths(source: SourceFile, header: TableRow, rows: list[TableRow]) -> None:
     for row in rows:
         if any(row.cells[len(header.cells) :]):
             problem = "more cells than the header has; put quotes round a name with a separator"
             raise source.error(problem, row.line)
 
 
-def _by_tiers(source: Source, rows: list[Row], layout: _Layout) -> Iterator[TaxonomyClass]:
+def _by_tiers(source: SourceFile, rows: list[TableRow], layout: _Layout) -> Iterator[TaxonomyClass]:
     above: list[str] = []
     for row in rows:
         names = ["" if (cell := row.get(column)) in _EMPTY else cell for column in layout.tiers]
@@ -221,15 +221,17 @@ def _by_tiers(source: Source, rows: list[Row], layout: _Layout) -> Iterator[Taxo
         yield make_class(source, row.line, above, layout.fields(row))
 
 
-def _by_paths(source: Source, rows: list[Row], layout: _Layout) -> Iterator[TaxonomyClass]:
+def _by_paths(source: SourceFile, rows: list[TableRow], layout: _Layout) -> Iterator[TaxonomyClass]:
     separator = path_separator([layout.cell(row, "path") for row in rows])
     for row in rows:
         if path := layout.cell(row, "path"):
             yield make_class(source, row.line, split_path(path, separator), layout.fields(row))
 
 
-def _by_parents(source: Source, rows: list[Row], layout: _Layout) -> Iterator[TaxonomyClass]:
-    by_key: dict[str, Row] = {}
+def _by_parents(
+    source: SourceFile, rows: list[TableRow], layout: _Layout
+) -> Iterator[TaxonomyClass]:
+    by_key: dict[str, TableRow] = {}
     for row in rows:
         key = _key(layout.cell(row, "id"))
         first = by_key.setdefault(key, row)
@@ -242,7 +244,9 @@ def _by_parents(source: Source, rows: list[Row], layout: _Layout) -> Iterator[Ta
         yield make_class(source, row.line, reversed(names), layout.fields(row))
 
 
-def _ancestry(source: Source, row: Row, layout: _Layout, by_key: dict[str, Row]) -> list[str]:
+def _ancestry(
+    source: SourceFile, row: TableRow, layout: _Layout, by_key: dict[str, TableRow]
+) -> list[str]:
     """The names from a row's class up to its root."""
     chain = [row]
     while len(chain) <= MAX_DEPTH:

@@ -11,8 +11,7 @@ from t2s_project.knowledge.load import shipped_classes
 from t2s_project.scoring.logistic import sigmoid
 from t2s_project.scoring.topic.model import RIVALS, Part, Source, Topic
 from t2s_project.scoring.topic.summary import top_terms
-from t2s_project.text.embedding_cache import EmbeddingCache
-from t2s_project.text.embeddings import Encoder, load_encoder, opening
+from t2s_project.text.embeddings import EmbeddingCache, Encoder, load_encoder, opening
 from t2s_project.text.vectors import DIMENSIONS, Vectors, unit, vectors_in
 
 DESCRIBING = 30  # terms that stand for a sense, a class or a concept

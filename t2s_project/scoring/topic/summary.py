@@ -8,8 +8,8 @@ from itertools import cycle
 from typing import Any
 
 from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.query.expansion import corrections
 from t2s_project.query.sentence import for_engines
-from t2s_project.query.spelling import corrections
 from t2s_project.query.syntax import Query, Word, is_grammar
 from t2s_project.scoring.topic.model import Part, Source, Topic, raise_to
 from t2s_project.scoring.topic.widener import query_of

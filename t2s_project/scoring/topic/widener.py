@@ -1,4 +1,4 @@
-"""Looks the query's words up in WordNet, the general taxonomy and the ontology."""
+"""Query expansion for a topic, by WordNet, the general taxonomy and the ontology."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
@@ -8,18 +8,16 @@ from msgspec.structs import replace
 from t2s_project.knowledge.analyzer import Analyzer, labels_of
 from t2s_project.knowledge.load import shipped_classes
 from t2s_project.knowledge.model import Knowledge, TaxonomyClass
-from t2s_project.query.expansion import choose_senses
+from t2s_project.query.expansion import choose_senses, expansion, signs_of, widen
 from t2s_project.query.kinship import WordSimilarity
 from t2s_project.query.sentence import LONGEST_PHRASE, read_query
-from t2s_project.query.spelling import expansion
 from t2s_project.query.syntax import Query, Word, is_grammar, parse_query, text_of
 from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.classes import Classes, senses_of
 from t2s_project.scoring.topic.concepts import Concepts
 from t2s_project.scoring.topic.model import Part, Role, Source, Topic
-from t2s_project.scoring.topic.senses import sense_source
 from t2s_project.text.compounds import compound_members
-from t2s_project.text.lexicon import BROADER, load_lexicon
+from t2s_project.text.lexicon import BROADER, Lexicon, load_lexicon
 from t2s_project.text.nouns import singular
 
 HEAD = 0.3  # "element" for "chemical element"
@@ -291,3 +289,11 @@ def _doubted(
     return (
         replace(source, weight=source.weight * doubts[nearest]) if shared.get(nearest) else source
     )
+
+
+def sense_source(lexicon: Lexicon, sense: int, weight: float) -> Source:
+    names, cues = widen(lexicon, [sense])
+    broader = lexicon.related(sense, *BROADER, "pertainym", "similar")[:1]
+    note = ", ".join(lexicon.lemmas(sense)[:4])
+    note += "".join(f" ({lexicon.lemmas(other)[0]})" for other in broader)
+    return Source("sense", lexicon.name(sense), weight, names, cues, note, signs_of(lexicon, sense))

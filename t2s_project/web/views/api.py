@@ -7,9 +7,6 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Response
 from fastapi.responses import PlainTextResponse, StreamingResponse
 
 from t2s_project.errors import Outdated
-from t2s_project.reports.sitemap_formats import dot_lines, records
-from t2s_project.reports.sitemap_html import html_lines
-from t2s_project.reports.sitemap_xml import xml_parts
 from t2s_project.service import (
     decisions,
     orders,
@@ -24,6 +21,7 @@ from t2s_project.service.archives import Archive, feeds_archive
 from t2s_project.service.background import PATIENT, UNTIL_DONE, Latest
 from t2s_project.service.corpus import PageOrder
 from t2s_project.service.folder import DataFolder
+from t2s_project.sitemap.formats import dot_lines, html_lines, records, xml_parts
 from t2s_project.sitemap.model import SiteMap
 from t2s_project.store.model import Selection
 from t2s_project.web import metrics
