@@ -17,7 +17,7 @@ from t2s_project.config.plan import Plan, change_plan, read_plan
 from t2s_project.errors import T2SError
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.server import OutageError
-from t2s_project.scoring.topic.model import unpack_topic
+from t2s_project.scoring.topic.model import Topic, unpack_topic
 from t2s_project.store import privacy, records
 from t2s_project.store.locks import Purpose, crawl_lock
 from t2s_project.store.model import CrawlInfo, Moved, Selection
@@ -131,7 +131,7 @@ class Collector:
         with Store.open(self.data) as store:
             self.collect(store)
             with self.lock("store"):
-                self._settle_language(store)
+                settle_language(store, self.crawl, unpack_topic(self.frontier.blob("topic")))
                 is_tried = is_whole and self._plan.has_login
                 self.lockout = keep_locked_out(store, self.crawl, self._plan) if is_tried else ""
                 settled = store.settle(self.crawl) if is_whole else Settled()
@@ -175,16 +175,13 @@ class Collector:
             if self._log:
                 privacy.owner_only(self._log.path)
 
-    def _settle_language(self, store: Store) -> None:
-        """Give the stored topic the language that the crawl's first page has decided."""
-        info = store.crawl(self.crawl)
-        stored = unpack_topic(info.topic)
-        if stored.is_language_open:
-            settled = unpack_topic(self.frontier.blob("topic"))
-            spec = replace(stored.spec, language=settled.spec.language)  # `recluster` has a say
-            store.save_crawl(
-                replace(info, topic=msgspec.msgpack.encode(replace(settled, spec=spec)))
-            )
+
+def settle_language(store: Store, crawl: str, settled: Topic) -> None:
+    """Give the stored topic the language that the first page has decided, and nothing else."""
+    info = store.crawl(crawl)
+    if (stored := unpack_topic(info.topic)).is_language_open:
+        spec = replace(stored.spec, language=settled.spec.language)  # `recluster` has a say
+        store.save_crawl(replace(info, topic=msgspec.msgpack.encode(replace(settled, spec=spec))))
 
 
 def file_finally(store: Store, crawl: str, analyzer: PageAnalyzer | None) -> Moved:

@@ -7,16 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
-from msgspec import msgpack
 from msgspec.structs import replace
 
-from t2s_project.collector.collector import file_finally
+from t2s_project.collector.collector import file_finally, settle_language
 from t2s_project.collector.home import source_of
 from t2s_project.config.options import DEFAULT_DATA, Options, slug
 from t2s_project.config.topic import Definition, check_agreement, sources, unpacked
 from t2s_project.export.feeds import check_target, export
 from t2s_project.export.since import note_run_end, note_run_start
-from t2s_project.scoring.topic.model import Topic, unpack_topic
 from t2s_project.store import privacy
 from t2s_project.store.locks import crawl_lock
 from t2s_project.store.model import CrawlInfo, Moved
@@ -85,7 +83,7 @@ class LocalStore:
             self._write()
             with crawl_lock(self._data, crawl, "store"):
                 self._run.close()
-                self._settle_language(analyzer.definition.topic)
+                settle_language(store, crawl, analyzer.definition.topic)
                 if is_over := is_whole and self._is_alone():
                     settled = store.settle(crawl)
                 moved = file_finally(store, crawl, analyzer)
@@ -100,13 +98,6 @@ class LocalStore:
                 f" {held:,} seem to have vanished at once, and stay until a later run confirms it."
             )
         return f"{line} The feeds are in {out}." if out else line, moved
-
-    def _settle_language(self, ours: Topic) -> None:
-        """Give the stored topic the language that the first page has decided, and nothing else."""
-        info = self._store.crawl(self._crawl)
-        if (stored := unpack_topic(info.topic)).is_language_open:
-            spec = replace(stored.spec, language=ours.spec.language)
-            self._store.save_crawl(replace(info, topic=msgpack.encode(replace(ours, spec=spec))))
 
     def _is_alone(self) -> bool:
         with crawl_lock(self._data, self._crawl, "run", wait=False) as is_alone:
