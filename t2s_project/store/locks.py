@@ -1,11 +1,12 @@
 """Locks among the processes that share a data folder."""
 
+import errno
 import fcntl
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TextIO
 
 from t2s_project.errors import T2SError
 
@@ -22,12 +23,11 @@ def crawl_lock(
 
     The thread that has a store lock may take it again.
     """
-    (folder := data.resolve() / "locks").mkdir(exist_ok=True)
-    path = folder / f"{crawl}.{purpose}"
+    path = data.resolve() / "locks" / f"{crawl}.{purpose}"
     if (holder := (path, threading.get_ident())) in _storing:
         yield True
         return
-    with path.open("a") as file:
+    with _opened(path) as file:
         kind = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
         try:
             fcntl.flock(file, kind | (0 if wait else fcntl.LOCK_NB))
@@ -53,3 +53,13 @@ def while_idle(data: Path, crawl: str) -> Iterator[None]:
             raise T2SError(f"The crawl {crawl!r} is running. Stop it first.")
         with crawl_lock(data, crawl, "store"):
             yield
+
+
+def _opened(lock: Path) -> TextIO:
+    try:
+        lock.parent.mkdir(exist_ok=True)
+        return lock.open("a")
+    except OSError as error:
+        if error.errno not in (errno.EACCES, errno.EROFS):
+            raise
+        raise T2SError(f"{lock.parents[1]} is read-only. Check the folder's permissions.") from None

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from t2s_project.page.actions import SKIPPED, acting_links, address_acts
+from t2s_project.page.actions import acting_links, address_acts
 from t2s_project.page.parse import parse_page
 from t2s_project.page.urls import canonical_url
 
@@ -12,7 +12,7 @@ from t2s_project.page.urls import canonical_url
 def signs(markup, url="http://a.org/home"):
     body, headers = f"<h1>Home</h1>{markup}".encode(), {"content-type": "text/html; charset=utf-8"}
     found = acting_links(parse_page(url, body, headers), body, headers)
-    return [why.removeprefix(f"{SKIPPED}its ") for why in found.values()]
+    return [why.removeprefix("skipped: it acts, by its ") for why in found.values()]
 
 
 ACTING = """/p/3/delete /p/3/delete/ /delete/3 /delete.php?id=3 /delete_post.php?id=3
