@@ -47,9 +47,9 @@ HUB, HUB_LINKS = 0.9, 4  # an off-topic page is worth up to this much for its ne
 RECALL = 1.25  # the beta of the F-measure that sets the cut-off: a lost page is the worse fault
 # Constants that are set by hand, with the other values that the last round tries.
 CHECKED = {
-    (neighbours, "USUAL_CRAWL"): (0.3, 0.5),
-    (neighbours, "BETTER_CRAWL"): (0, 3),
-    (profile, "ENOUGH_REJECTED"): (0.01, 0.5),
+    (neighbours, "USUAL_CRAWL"): (0.5, 0.8),
+    (neighbours, "BETTER_CRAWL"): (0, 12),
+    (profile, "ENOUGH_REJECTED"): (0.01, 0.25),
 }
 
 Table = dict[str, np.ndarray]

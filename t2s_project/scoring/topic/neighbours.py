@@ -12,9 +12,9 @@ from t2s_project.scoring.weights import log_odds
 
 FEW_PAGES = 2  # a folder, or a page's sources, are taken to be ordinary for this many pages
 FLOOR = 0.05
-# The features are relative to the crawl, and their weights are fitted on crawls of about this mean
+# The features are relative to the crawl, and their weights are fitted on crawls of up to this mean
 # relevance. In a better one, ordinary neighbours speak for a page, by these log-odds a unit.
-USUAL_CRAWL, BETTER_CRAWL = 0.4, 1.5
+USUAL_CRAWL, BETTER_CRAWL = 0.7, 8.0
 
 
 class Neighbourhoods:
