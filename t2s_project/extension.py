@@ -86,6 +86,7 @@ class Crawl(TopicExtension):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self.joined = asyncio.Event()
+        self.begun = asyncio.Event()  # its first run; a refresh has then emptied the dupefilter
         self._stack = ExitStack()
         self._early: list[Request] = []
         self._task: asyncio.Task[None] | None = None
@@ -158,7 +159,10 @@ class Crawl(TopicExtension):
             self.crawler.signals.send_catch_log(run_repeated)
 
     async def _run_once(self, run: Run, options: Options, refresh: bool) -> None:
-        await run.begin(refresh)
+        try:
+            await run.begin(refresh)
+        finally:
+            self.begun.set()
         async with worker_processes(self.crawler, self.worker, (options.workers or 1) - 1):
             ending = await run.work()
         if not self.crawler.settings["T2S_CHILD"]:

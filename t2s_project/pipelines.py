@@ -29,7 +29,7 @@ class PagePipeline(Component):
     async def process_item(self, item: Any) -> Any:
         raise NotImplementedError
 
-    async def current(self, item: Any) -> ScoredPage | None:
+    async def take_edits(self, item: Any) -> ScoredPage | None:
         """The item's page. If a pipeline has edited the item, the earlier steps are repeated."""
         if (page := page_of(item)) is None:
             return None
@@ -38,7 +38,7 @@ class PagePipeline(Component):
         edited = [_text(fields.get(name, old)) for name, old in zip(_EDITABLE, known, strict=True)]
         if tuple(edited) != known:
             self.crawl.analyzer.revise(page, *edited)
-            put(item, **verdict_of(page))
+            put(item, language=page.language, **verdict_of(page))
             for earlier in PIPELINES:
                 if isinstance(self, earlier):
                     break
@@ -50,7 +50,7 @@ class PreprocessPipeline(PagePipeline):
     """Reduces the text to its fingerprint, and looks for a copy among all workers' pages."""
 
     async def process_item(self, item: Any) -> Any:
-        if page := await self.current(item):
+        if page := await self.take_edits(item):
             page.duplicate_of = await self.crawl.find_original(page.document.url, page.fingerprint)
             put(item, duplicate_of=page.duplicate_of)
         return item
@@ -60,7 +60,7 @@ class OntologyPipeline(PagePipeline):
     """Matches the page's terms with the classes and subclasses of all the ontology's domains."""
 
     async def process_item(self, item: Any) -> Any:
-        if page := await self.current(item):
+        if page := await self.take_edits(item):
             page.match = self.crawl.analyzer.filer.match(page.terms)
             put(item, concepts=to_builtins(list(page.match.concepts)))
         return item
@@ -70,7 +70,7 @@ class TaxonomyPipeline(PagePipeline):
     """Scores each level of the taxonomy. The final filing may revise the cluster."""
 
     async def process_item(self, item: Any) -> Any:
-        if page := await self.current(item):
+        if page := await self.take_edits(item):
             placement = self.crawl.analyzer.file(page)
             put(item, cluster="/".join(placement.path), scores=to_builtins(placement.scores))
         return item
@@ -80,7 +80,7 @@ class ClusterPipeline(PagePipeline):
     """Writes the item and its cluster into the record, which a later pipeline may still drop."""
 
     async def process_item(self, item: Any) -> Any:
-        if page := await self.current(item):
+        if page := await self.take_edits(item):
             fields = ItemAdapter(item)
             page.record = page.to_record()
             page.record.extra |= _extra(fields)

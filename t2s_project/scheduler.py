@@ -28,6 +28,7 @@ _TRACES = (
     "_download_slot_stamp",
     *(f"download_{x}" for x in ("latency", "maxsize", "slot", "timeout")),
 )
+_SENT_BEFORE = "The start request for %s was sent before. If it logs in, give it dont_filter=True."
 
 
 class _Waiting(NamedTuple):
@@ -89,7 +90,9 @@ class FrontierScheduler(Scheduler):  # type: ignore[misc]
             self.df.log(request, self.spider)
             return False
         else:
-            self._push(request, self._is_shared and not is_repeated)
+            # Each worker logs in for itself.
+            is_login = request.meta.get("is_start_request") and request.method == "POST"
+            self._push(request, self._is_shared and not (is_repeated or is_login))
         return True
 
     def next_request(self) -> Request | None:
@@ -137,6 +140,8 @@ class FrontierScheduler(Scheduler):  # type: ignore[misc]
             if is_seen:
                 self._crawler.stats.inc_value("dupefilter/filtered")
                 self.df.log(request, self.spider)
+                if request.meta.get("is_start_request"):
+                    logger.info(_SENT_BEFORE, canonical_url(request.url))
             elif LEASE not in request.meta or self._crawl.worker.job_of(request):
                 self._last_own[site] = request
                 return request

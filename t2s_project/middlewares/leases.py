@@ -63,7 +63,7 @@ class LeaseMiddleware(Component):
 
     async def process_start(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:
         """The user has named the hosts of start requests, as those of seeds."""
-        await self._crawl.joined.wait()
+        await self._crawl.begun.wait()
         async for output in start:
             if isinstance(output, Request) and (url := canonical_url(output.url)):
                 await self._crawl.worker.note_start(host_of(url))

@@ -1,6 +1,7 @@
 """Finding the Redis that holds a crawl: a shared one, or the data folder's own."""
 
 import re
+import secrets
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -18,6 +19,8 @@ from t2s_project.frontier.embedded import private_server
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.server import Server
 from t2s_project.store.store import Store
+
+_SITE_MAP = re.compile("sitemap-[0-9a-f]{8}")
 
 
 def shared_url(settings: BaseSettings) -> str:
@@ -58,6 +61,11 @@ def open_server(settings: BaseSettings, url: str, data: Path) -> Iterator[Server
         yield Server(client, url, prefix, number(settings, "T2S_REDIS_WAIT"))
 
 
+def site_map_name() -> str:
+    """For the passing crawl of `t2s sitemap`, which is never the one that is meant."""
+    return f"sitemap-{secrets.token_hex(4)}"
+
+
 def only_crawl(settings: BaseSettings, data: Path) -> str:
     """The crawl that is meant when none is named: the only one in the folder, or in Redis."""
     url = shared_url(settings)
@@ -65,7 +73,7 @@ def only_crawl(settings: BaseSettings, data: Path) -> str:
         with Store.open(data) as store:
             return store.choose_crawl(None)
     with open_server(settings, url, data) as server:
-        names = server.crawl_names()
+        names = [name for name in server.crawl_names() if not _SITE_MAP.fullmatch(name)]
     if len(names) != 1:
         raise InputError(f"Choose a crawl with --crawl. Redis has: {', '.join(names) or 'none'}.")
     return names[0]

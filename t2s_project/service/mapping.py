@@ -2,7 +2,6 @@
 
 import logging
 import re
-import secrets
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from contextlib import ExitStack
@@ -26,7 +25,7 @@ from t2s_project.page.document import PageError
 from t2s_project.page.parse import parse_page
 from t2s_project.page.traps import is_trap, shape_of
 from t2s_project.page.urls import canonical_url
-from t2s_project.runner.connect import open_server, shared_url
+from t2s_project.runner.connect import open_server, shared_url, site_map_name
 from t2s_project.runner.summary import Summary
 from t2s_project.service.fetching import crawl
 from t2s_project.sitemap.addresses import Extent
@@ -171,7 +170,7 @@ def map_site(
         home = data if (data / "redis").is_dir() else folder
         server = stack.enter_context(open_server(settings, shared_url(settings), home))
         settings.set("REDIS_URL", server.url, "cmdline")
-        frontier = Frontier(server, f"sitemap-{secrets.token_hex(4)}")
+        frontier = Frontier(server, site_map_name())
         stack.callback(lambda: frontier.delete() if frontier.attach() else None)
         arguments = {name: getattr(options, name) for name in names_in(NETWORK)} | {
             "query": "site map",

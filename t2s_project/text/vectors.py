@@ -29,7 +29,7 @@ DIMENSIONS = SLICES * SLICE_WIDTH
 LENGTH_UNIT = 100  # a length of 1, in a row's last byte
 _UNKNOWN_LENGTH = 80
 _ROW = SLICES + 1  # bytes
-_STEPS = 240  # of a byte, in a length of 1; no dimension of a term is above a half
+_STEPS = 240  # of a byte, in a length of 1; hardly any dimension of a term is above a half
 _LONGEST_SPAN = 256  # terms, whose sum fits in 16 bits
 _BATCH = 200  # spans that are summed at once
 _SLICE_STARTS = np.arange(SLICES) * 256
@@ -90,8 +90,8 @@ class WordVectors:
         vectors = _unpack(b"".join(packed), _STEPS)
         if len(vectors) > len(terms):  # a compound has a row for each member
             starts = [0, *accumulate(len(rows) // _ROW for rows in packed[:-1])]
-            vectors = np.add.reduceat(vectors, starts).clip(-127, 127)
-        return np.rint(vectors).astype(np.int8)
+            vectors = np.add.reduceat(vectors, starts)
+        return np.rint(vectors).clip(-127, 127).astype(np.int8)
 
     def _look_up(self, term: str) -> bytes:
         if (number := self._numbers.get(term)) is not None:

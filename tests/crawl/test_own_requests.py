@@ -152,6 +152,10 @@ DUPEFILTER_CLASS = "FILTER.RFPDupeFilter"
 class Mine(Base):
     name = "mine"
 
+    async def start(self):
+        yield scrapy.Request(self.arguments["seed"] + "/start", self.other)
+        yield scrapy.Request(self.arguments["seed"] + "/login", self.other, method="POST")
+
     async def parse(self, response):
         async for item in super().parse(response):
             yield item
@@ -169,8 +173,8 @@ def test_scrapy_rediss_dupefilter_holds_over_runs_until_a_refresh(shell, serve):
     counts = []
     for more in ({"max_pages": 2}, {"max_pages": 3}, {"refresh": 1}):
         shell.project(source, **options, **more).finish()
-        counts.append((web.paths.count("/once"), web.paths.count("/always")))
-    assert counts == [(1, 2), (1, 3), (2, 6)]
+        counts.append([*map(web.paths.count, ("/once", "/always", "/p0/start", "/p0/login"))])
+    assert counts == [[1, 2, 1, 1], [1, 3, 1, 2], [2, 6, 2, 3]]
 
 
 def test_each_scheduled_refresh_sends_the_users_requests_again(shell, serve):

@@ -7,7 +7,7 @@ from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.model import Concept, Knowledge, TaxonomyClass
 from t2s_project.scoring.topic.explanation import failure, reasons
 from t2s_project.scoring.topic.file import format_topic, read_topic
-from t2s_project.text.terms import Label
+from t2s_project.text.terms import Label, PageTerms
 from t2s_project.text.vectors import vectors_in
 from tests.topic.pages import BIRD, TAX, Reader, shipped, topic_of
 
@@ -148,3 +148,11 @@ def test_reasons(query, text, clause):
 def test_the_part_that_failed(query, text, cause):
     reader = Reader(query)
     assert cause in failure(reader.scorer.model, [reader.sketch(text)] * 3)
+
+
+@pytest.mark.parametrize(
+    ("language", "term"), [("fr", "raptor"), ("ja", "キーボード"), ("en", "owl")]
+)
+def test_a_pages_coarse_vector_is_its_terms_vector(language, term):
+    vectors, counts = vectors_in(language), PageTerms.of(language, {term: 1}).counts
+    assert vectors.of_counts(counts, np.ones(1)) @ vectors.of_text({term: 1}) > 0.99

@@ -1,9 +1,11 @@
 """A taxonomy's tables for the pages of one language. They are slow to build, so they are cached."""
 
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from hashlib import sha256
+from importlib.metadata import version
 from pathlib import Path
 
 from msgspec import DecodeError, msgpack
@@ -48,6 +50,8 @@ class TableBuilder:
         try:
             packed = zlib.decompress(path.read_bytes())  # its checksum catches a damaged file
             tables = msgpack.decode(packed, type=Tables, dec_hook=decode_array)
+            with suppress(OSError):
+                path.touch()  # the oldest are dropped
         except (OSError, zlib.error, DecodeError):
             tables = self.build(language)
             write_cached(path, zlib.compress(msgpack.encode(tables, enc_hook=encode_array), 1))
@@ -72,4 +76,4 @@ def _code_digest() -> bytes:
     paths = (p for part in ("text", "knowledge", "scoring") for p in (package / part).rglob("*.*"))
     stats = ((path.name, path.stat()) for path in sorted(paths) if "__pycache__" not in path.parts)
     found = [(name, stat.st_size, stat.st_mtime) for name, stat in stats]
-    return sha256(msgpack.encode((found, shipped_classes()))).digest()
+    return sha256(msgpack.encode((found, shipped_classes(), version("pystemmer")))).digest()
