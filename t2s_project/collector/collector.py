@@ -2,7 +2,9 @@
 
 import logging
 import threading
-from contextlib import AbstractContextManager, suppress
+from asyncio import AbstractEventLoop
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from operator import add
 from pathlib import Path
 from typing import Any
@@ -30,6 +32,7 @@ from t2s_project.worker.analysis import PageAnalyzer
 logger = logging.getLogger(__name__)
 _BATCH = 100
 _PAUSE_SECONDS = 0.5
+_LONGEST_HOLD = 0.1  # seconds
 _JUDGED_PAUSE_SECONDS = 0.1  # a judge sees a page only once it is stored
 
 
@@ -109,12 +112,12 @@ class Collector:
                 screen_earlier_pages(self.frontier, store, self._plan)
                 privacy.note_login(store, self.crawl)
 
-    def follow(self, done: threading.Event, is_judged: bool = False) -> None:
-        """Collect until told to stop, and through any outage."""
+    def follow(self, done: threading.Event, loop: AbstractEventLoop, is_judged: bool) -> None:
+        """Collect in a thread beside the loop, until told to stop and through any outage."""
         try:
             with Store.open(self.data) as store:
                 while not done.wait(_JUDGED_PAUSE_SECONDS if is_judged else _PAUSE_SECONDS):
-                    with suppress(OutageError):
+                    with _holding(loop), suppress(OutageError):
                         self.collect(store)
         except (T2SError, OSError) as error:
             raise T2SError(f"{error} The pages wait in Redis until the next run.") from None
@@ -174,6 +177,17 @@ class Collector:
             privacy.close_folder(self.data)
             if self._log:
                 privacy.owner_only(self._log.path)
+
+
+@contextmanager
+def _holding(loop: AbstractEventLoop) -> Iterator[None]:
+    """Make the loop wait a moment. Two busy threads pass the GIL to and fro at each array call."""
+    finished = threading.Event()
+    loop.call_soon_threadsafe(finished.wait, _LONGEST_HOLD)
+    try:
+        yield
+    finally:
+        finished.set()
 
 
 def settle_language(store: Store, crawl: str, settled: Topic) -> None:

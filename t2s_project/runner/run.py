@@ -145,7 +145,9 @@ class Run:
     async def _collecting(self, collector: Collector) -> AsyncIterator[None]:
         done, thread = threading.Event(), ThreadPoolExecutor(1, "t2s-collector")
         following = asyncio.wrap_future(
-            thread.submit(collector.follow, done, bool(self._options.judge))
+            thread.submit(
+                collector.follow, done, asyncio.get_running_loop(), bool(self._options.judge)
+            )
         )
         teaching = asyncio.ensure_future(self._pass_on_answers(collector))
         for task in (following, teaching):
