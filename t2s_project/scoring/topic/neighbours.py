@@ -15,6 +15,7 @@ FLOOR = 0.05
 # The features are relative to the crawl, and their weights are fitted on crawls of up to this mean
 # relevance. In a better one, ordinary neighbours speak for a page, by these log-odds a unit.
 USUAL_CRAWL, BETTER_CRAWL = 0.7, 8.0
+MOST_PRIOR = 0.7  # more would let in a stray page on another subject
 
 
 class Neighbourhoods:
@@ -58,7 +59,7 @@ class Neighbourhoods:
         """The final ones, in the order of the URLs."""
         if self._model.topic.spec.adapt == "off":
             return sigmoids(self._odds) * self._limits
-        prior = BETTER_CRAWL * max(self._usual - USUAL_CRAWL, 0)
+        prior = min(BETTER_CRAWL * max(self._usual - USUAL_CRAWL, 0), MOST_PRIOR)
         return sigmoids(log_odds(self._model.weights.final, self.features()) + prior) * self._limits
 
     @property
