@@ -8,7 +8,7 @@ request was sent. `Job.to_commit` says what each case means.
 
 import asyncio
 import logging
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from enum import Enum, auto
 from functools import partial
@@ -77,7 +77,7 @@ class Worker:
         self._submitted: list[Request] = []
         self._tasks: dict[str, asyncio.Task[None]] = {}  # robots.txt leases, and the engines
         self._failure: BaseException | None = None
-        self._news = asyncio.Event()
+        self._news, self._planning = asyncio.Event(), asyncio.Lock()
         self._marks: dict[str, Fingerprint] = {}  # by URL, for the look-up that is about to begin
         self._look_up: asyncio.Future[dict[str, str]] | None = None
 
@@ -148,7 +148,7 @@ class Worker:
     async def note_start(self, host: str) -> None:
         """A start request counts as a seed: its host may be private, and it ends the defaults."""
         if host not in self.plan.named or self.plan.has_default_engines:
-            self._follow(await self._call(change_plan, self.frontier, lambda p: p.seeded_on(host)))
+            await self._follow(change_plan, self.frontier, lambda plan: plan.seeded_on(host))
 
     def on_idle(self) -> None:
         """Scrapy has nothing under way: the start is over, and any job left was dropped."""
@@ -220,7 +220,7 @@ class Worker:
             # Redis may have lost its latest writes, and then needs the links to those pages again.
             self.fetched, self._outages = set(), frontier.server.outages
         if progress.revision != former.revision:
-            self._follow(await self._call(read_plan, frontier))
+            await self._follow(read_plan, frontier)
         await self.learner.keep_up(progress)
         self.client.language = self.learner.language
         for lease in grant.leases:
@@ -239,8 +239,10 @@ class Worker:
         if progress.state != former.state and progress.state in WAITS:
             logger.warning("The crawl is %s.", WAITS[progress.state])
 
-    def _follow(self, plan: Plan) -> None:
-        self.plan, self.client.policy = plan, plan.policy
+    async def _follow(self, get_plan: Callable[..., Plan], *arguments: object) -> None:
+        async with self._planning:  # or an older plan could arrive after a newer one
+            self.plan = await self._call(get_plan, *arguments)
+            self.client.policy = self.plan.policy
 
     def _is_idle(self) -> bool:
         if self.jobs or self._commits or self._submitted or self._news.is_set():
