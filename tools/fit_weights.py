@@ -49,7 +49,7 @@ RECALL = 1.25  # the beta of the F-measure that sets the cut-off: a lost page is
 CHECKED = {
     (neighbours, "USUAL_CRAWL"): (0.5, 0.8),
     (neighbours, "BETTER_CRAWL"): (0, 12),
-    (profile, "ENOUGH_REJECTED"): (0.01, 0.25),
+    (profile, "ENOUGH_REJECTED"): (0.01, 0.5),
 }
 
 Table = dict[str, np.ndarray]

@@ -15,7 +15,7 @@ FLOOR = 0.05
 # The features are relative to the crawl, and their weights are fitted on crawls of up to this mean
 # relevance. In a better one, ordinary neighbours speak for a page, by these log-odds a unit.
 USUAL_CRAWL, BETTER_CRAWL = 0.7, 8.0
-MOST_PRIOR = 0.7  # more would let in a stray page on another subject
+MOST_PRIOR = 0.8  # more would let in a stray page on another subject
 
 
 class Neighbourhoods:

@@ -19,7 +19,7 @@ MAX_TERMS = 4000
 MAX_KEYWORDS = 40
 FEW_PAGES = 3
 MAX_DEVIATIONS = 3.0
-ENOUGH_REJECTED = 0.1  # of the pages, for a border to count in full against one
+ENOUGH_REJECTED = 0.25  # of the pages, for a border to count in full against one
 CONTRAST = 0.5  # how much of the off-topic pages' centre a direction avoids
 QUERY = 0.5  # how much of the query it keeps
 
