@@ -13,7 +13,7 @@ from t2s_project.clusters.space import Bag, bag_of, blocks, sections_of
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.load import shipped_classes
 from t2s_project.page.document import Document
-from t2s_project.scoring.filing.arrays import Floats, Ints, term_keys
+from t2s_project.scoring.filing.arrays import Floats, Ints
 from t2s_project.scoring.filing.features import TERM, Features, unpack_features, vectors_of
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.filing.hierarchy import ClassPath
@@ -23,6 +23,7 @@ from t2s_project.store.model import Analysis
 from t2s_project.store.store import Store
 from t2s_project.text.embeddings import EmbeddingCache, load_encoder, opening
 from t2s_project.text.memo import Memo
+from t2s_project.text.term_ids import term_keys
 from t2s_project.text.terms import PageTerms
 
 MOST_CLASSES = 200  # that are compared over the crawl: those that the most pages come near

@@ -12,10 +12,11 @@ from t2s_project.clusters.kmeans import LEAST_GROUP, find_groups
 from t2s_project.clusters.labels import Label, Labeller
 from t2s_project.clusters.naming import ANY_NAME, CLEAR_NAME, GOOD_NAME, Standard
 from t2s_project.clusters.neighbours import Located
-from t2s_project.scoring.filing.arrays import Ints, term_key
+from t2s_project.scoring.filing.arrays import Ints
 from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.scoring.placement import UNSORTED
 from t2s_project.store.grown import Division, GrownCluster, Member, TypicalPage
+from t2s_project.text.term_ids import term_key
 
 CROWDED = 16, 40, 40  # pages from which a cluster may split, at each level under a class
 WHOLE = 0.9  # a group with more than this share of a cluster's pages is the cluster itself

@@ -22,11 +22,11 @@ from t2s_project.clusters.phrases import (
 )
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.page.urls import folders_of
-from t2s_project.scoring.filing.arrays import Floats, Ints, find, term_key, term_keys
+from t2s_project.scoring.filing.arrays import Floats, Ints, find
 from t2s_project.scoring.filing.features import TERM
 from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.text.lexicon import BROADER, load_lexicon
-from t2s_project.text.term_ids import TermCounts
+from t2s_project.text.term_ids import TermCounts, term_key, term_keys
 from t2s_project.text.vectors import DIMENSIONS, unit, vectors_in
 
 READ_CHARACTERS = 3000  # of a page, for its opening and for how words are spelled

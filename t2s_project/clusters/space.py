@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from t2s_project.page.urls import origin_of
-from t2s_project.scoring.filing.arrays import Floats, Ints, find, term_keys
+from t2s_project.scoring.filing.arrays import Floats, Ints, find
+from t2s_project.text.term_ids import term_keys
 
 MOST_COLUMNS = 15_000
 MOST_SECTIONS = 12

@@ -6,7 +6,6 @@ Python runs only for what has not been seen before.
 
 import threading
 from operator import itemgetter
-from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 from t2s_project.text.chunks import LONGEST_CHUNK, ChunkTable, cut
 from t2s_project.text.memo import Memo
 from t2s_project.text.phrases import END, LONGEST_PHRASE
-from t2s_project.text.term_ids import Ids, TermCounts, Tokens, dictionary_of, forget_terms
+from t2s_project.text.term_ids import Ids, TermCounts, Tokens, dictionary_of, forget_terms, term_key
 from t2s_project.text.vocabulary import Vocabulary
 from t2s_project.text.words import BREAK, BREAKS, split_words
 
@@ -115,7 +114,7 @@ class TermCounter:
         return tuple([self._token(*t) for word in words for t in self._vocabulary.tokens(word)])
 
     def _token(self, stem: str, kept: bool) -> int:
-        code = crc32(stem.encode())
+        code = term_key(stem)
         if stem not in self._heads and (followers := self._vocabulary.phrases.followers(stem)):
             self._heads.add(stem)
             self._expect(code * _MULTIPLIER, followers)
@@ -123,7 +122,7 @@ class TermCounter:
 
     def _expect(self, key: int, followers: frozenset[str]) -> None:
         for stem in followers - {END}:
-            longer = (key + crc32(stem.encode())) * _MULTIPLIER & _WORD
+            longer = (key + term_key(stem)) * _MULTIPLIER & _WORD
             self._hints[longer >> 64 - _HINT_BITS] |= 1 << (longer >> 32 & 7)
             self._rows.setdefault(longer, None)
 
@@ -157,7 +156,7 @@ class TermCounter:
         followers, token = self._vocabulary.phrases.followers(words), 0
         self._expect(key, followers)
         if END in followers and stems[-1] != BREAK:
-            token = _KEPT | crc32(words.encode()) << _ID_BITS | self._dictionary.id(words)
+            token = _KEPT | term_key(words) << _ID_BITS | self._dictionary.id(words)
         self._rows[key] = token
         return token
 

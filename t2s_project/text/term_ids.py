@@ -5,10 +5,20 @@ The ids hold within one process. What is stored or sent has the terms themselves
 
 import threading
 import weakref
-from collections.abc import Callable, ItemsView, Iterable, Iterator, KeysView, Mapping, Sequence
+from collections.abc import (
+    Callable,
+    Collection,
+    ItemsView,
+    Iterable,
+    Iterator,
+    KeysView,
+    Mapping,
+    Sequence,
+)
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -19,6 +29,16 @@ MOST_TERMS = 250_000  # of a language; then a new dictionary is begun
 
 _SPELLING_BYTES, _TOO_LONG = 24, b"%b\n"
 _dictionaries: dict[str, "TermDictionary"] = {}
+
+
+def term_key(text: str) -> int:
+    """A hash of a term or a URL, which is the same in every process."""
+    return crc32(text.encode())
+
+
+def term_keys(texts: Collection[str]) -> NDArray[np.uint32]:
+    """The `term_key` of each."""
+    return np.fromiter(map(crc32, map(str.encode, texts)), np.uint32, len(texts))
 
 
 class TermDictionary:

@@ -1,24 +1,13 @@
 """Sparse rows on plain NumPy, which for one page is several times as quick as SciPy."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple, Self
-from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
 Ints = NDArray[np.integer]
 Floats = NDArray[np.floating]
-
-
-def term_key(text: str) -> int:
-    """A hash of a term or a URL, which is the same in every process."""
-    return crc32(text.encode())
-
-
-def term_keys(texts: Collection[str]) -> NDArray[np.uint32]:
-    """The `term_key` of each."""
-    return np.fromiter(map(crc32, map(str.encode, texts)), np.uint32, len(texts))
 
 
 def find(known: Ints, keys: Ints) -> Ints:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct, msgpack
 
-from t2s_project.scoring.filing.arrays import Floats, Ints, term_keys
-from t2s_project.text.term_ids import TermColumn, TermCounts
+from t2s_project.scoring.filing.arrays import Floats, Ints
+from t2s_project.text.term_ids import TermColumn, TermCounts, term_keys
 from t2s_project.text.terms import PageTerms
 from t2s_project.text.vectors import DIMENSIONS, Vectors
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from t2s_project.scoring.filing.arrays import Floats, Ints, Rows, find, term_keys
+from t2s_project.scoring.filing.arrays import Floats, Ints, Rows, find
 from t2s_project.scoring.filing.hierarchy import Hierarchy
 from t2s_project.scoring.filing.names import NameReader
 from t2s_project.scoring.filing.wordnet import load_graph, table
 from t2s_project.text.lexicon import load_lexicon
+from t2s_project.text.term_ids import term_keys
 from t2s_project.text.terms import PageTerms
 
 # Natural logarithms of the factors on a class's odds.

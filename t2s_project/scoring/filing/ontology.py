@@ -10,12 +10,13 @@ from msgspec import Struct
 
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.model import Knowledge, TaxonomyClass
-from t2s_project.scoring.filing.arrays import Ints, find, term_keys
+from t2s_project.scoring.filing.arrays import Ints, find
 from t2s_project.scoring.filing.features import Gist
 from t2s_project.scoring.filing.hierarchy import TOP, Hierarchy
 from t2s_project.scoring.placement import ConceptMatch
 from t2s_project.text.lexicon import load_lexicon
 from t2s_project.text.memo import Memo
+from t2s_project.text.term_ids import term_keys
 from t2s_project.text.terms import Label
 
 SHOWN_CONCEPTS = 8

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.scoring.filing.arrays import Floats, Ints, Rows, find, leading, spans, term_keys
+from t2s_project.scoring.filing.arrays import Floats, Ints, Rows, find, leading, spans
 from t2s_project.scoring.filing.facets import Description, Facet
 from t2s_project.scoring.filing.features import Gist
 from t2s_project.scoring.filing.wordnet import Weighted, joined, load_graph, table
+from t2s_project.text.term_ids import term_keys
 
 # The page's side. The counts are scaled to a vector of nearly this length, whatever the page's.
 BODY = 20.0

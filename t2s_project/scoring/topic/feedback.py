@@ -15,9 +15,9 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from t2s_project.page.urls import folders_of
-from t2s_project.scoring.filing.arrays import term_keys
 from t2s_project.scoring.logistic import Floats, sigmoid, sigmoids
 from t2s_project.scoring.topic.sketch import UNIT, Sketch, cosine, dot
+from t2s_project.text.term_ids import term_keys
 
 # The spreads of the weights' priors, in log-odds.
 BIAS, SLOPE, TERMS, FOLDERS = 1.5, 0.3, 4.0, 1.5
