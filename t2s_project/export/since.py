@@ -16,8 +16,13 @@ from t2s_project.store.times import parse_time, unix_time
 
 _FINISHED, _LAST, _FIRST_READ = "run_finished", "changes_since", "first_read"
 _DELIVERED = "delivered"  # store format 3 had this one cursor for all readers
-_DATE = re.compile(r"(?<!\d)20\d\d(?:[-_./:TW ]{0,2}\d\d)+")
-_NUMBER = re.compile(r"\d+(?=[^/]*\Z)")
+# Only digits that can hardly be anything but a date: other numbers may tell readers apart.
+_MONTH, _DAY = "(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])"
+_TIME = r"T\d\d(?:[-:]?\d\d)*|[-_./ ]?[0-2]\d(?:(?:[-_.:]?[0-5]\d){2}|:\d\d)"
+_DATE = re.compile(
+    rf"(?<!\d)(?:(?:20\d\d([-_./]?){_MONTH}\1{_DAY}|{_DAY}[-_.]{_DAY}[-_.]20\d\d)(?:{_TIME})?"
+    rf"|20\d\d(?:[-_./]{_MONTH}|[-_./]?W[0-5]\d))(?!\d)"
+)
 
 
 def note_run_start(store: Store, crawl: str) -> None:
@@ -56,15 +61,14 @@ def note_reader(store: Store, crawl: str, since: float) -> None:
 class Cursor:
     """How far a reader has read. Readers differ in their folder, format or options.
 
-    A new folder goes on from those whose paths differ from its own only in a date, or else in a
-    number in their names.
+    A new folder goes on from those whose paths differ from its own only in a date. A counter is
+    not enough, since nothing tells `night-1` and `night-2` from `team1` and `team2`.
     """
 
     def __init__(self, store: Store, crawl: str, out: Path, format: str, options: Options) -> None:
         self._store, self._crawl, self._options = store, crawl, options
         path = out.resolve().as_posix()
-        series, dates = _DATE.subn(lambda date: re.sub(r"\d", "\0", date[0]), path)
-        series = series if dates else _NUMBER.sub("\0", path)
+        series = _DATE.sub(lambda date: re.sub(r"\d", "\0", date[0]), path)
         keys = (ascii((name, format, astuple(options))).encode() for name in (path, series))
         self._own, self._series = (f"read_{hashlib.sha256(key).hexdigest()[:20]}" for key in keys)
         self._is_new = self._time(self._own) is None

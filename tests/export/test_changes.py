@@ -146,15 +146,26 @@ def changes(tmp_path):
         ("out/2027-01-0{}", "out/2027-W0{}", []),
         ("team1/2027010{}", "team2/2027010{}", []),
         ("2027/01/0{}/team1", "2027/01/0{}/team2", []),
-        ("night-{}", "week-{}", []),
+        ("night-20270101-03000{}", "week-1{}.01.2027", []),
+        ("2027-01-01T03:0{}", "2027-0{}/1", []),
     ],
 )
 def test_each_reader_gets_what_it_has_not_had(night, changes, nightly, weekly, options):
-    for number, name in enumerate("abcd"):
+    for number, name in enumerate("abcd", 1):
         night(name)
         assert changes(nightly.format(number)) == {name: "new"}
         if name in "ad":
             assert "".join(changes(weekly.format(number), *options)) == {"a": "a", "d": "bcd"}[name]
+
+
+@pytest.mark.parametrize("folder", ["team{}", "20123{}", "2027-01-01/1{}", "2027-01-01_100{}"])
+def test_folders_that_differ_in_a_number_are_different_readers(night, changes, folder):
+    for name in "ab":
+        night(name)
+        changes(folder.format(1))
+    night("c")
+    assert changes(folder.format(2)).keys() == {"a", "b", "c"}
+    assert changes(folder.format(1)).keys() == {"c"}
 
 
 def test_a_new_reader_gets_all_that_has_changed_since_the_first_export(night, changes, tmp_path):
