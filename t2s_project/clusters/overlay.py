@@ -149,5 +149,4 @@ def _moved(packed: bytes, path: ClassPath, tree: Hierarchy, scores: Scores | Non
 
 def held_out_relevances(store: Store, crawl: str) -> dict[str, float]:
     """What each answered page's relevance would be without its own answer."""
-    note = store.note(crawl, _HELD_OUT)
-    return msgpack.decode(note, type=dict[str, float]) if note else {}
+    return store.noted(crawl, _HELD_OUT, dict[str, float])

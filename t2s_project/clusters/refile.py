@@ -32,7 +32,7 @@ from t2s_project.store.answers import ModelAnswers
 from t2s_project.store.grown import has_divisions, save_divisions
 from t2s_project.store.locks import crawl_lock
 from t2s_project.store.model import Moved
-from t2s_project.store.results import Entry, Results
+from t2s_project.store.results import Original, Results
 from t2s_project.store.store import Store
 from t2s_project.store.writer import PROVISIONAL
 from t2s_project.text.term_ids import forget_terms
@@ -160,7 +160,7 @@ class _Crawl:
             store.save_crawl(replace(store.crawl(self._name), learned=learned))
         return tuple(chosen)
 
-    def _apply_verdicts(self, corpus: CorpusSample, pages: Sequence[Entry]) -> None:
+    def _apply_verdicts(self, corpus: CorpusSample, pages: Sequence[Original]) -> None:
         store, model, judged = self._store, self._scorer.model, {page.id for page in pages}
 
         def contents() -> Iterator[tuple[Sketch | None, list[str]]]:

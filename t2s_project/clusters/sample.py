@@ -7,9 +7,9 @@ from heapq import nsmallest
 
 from t2s_project.clusters.duplicates import mark_duplicates, surviving_copies
 from t2s_project.scoring.placement import with_ancestors
-from t2s_project.store.results import Entry, Results
+from t2s_project.store.answers import pass_on_corrections
+from t2s_project.store.results import Original, Results
 from t2s_project.store.store import Store
-from t2s_project.store.successors import pass_on_corrections
 
 SEEDS = 50
 SAMPLE = 5000  # pages that are learned from; the rest are only filed
@@ -20,7 +20,7 @@ def lot(url: str) -> bytes:
     return blake2b(url.encode(errors="replace"), digest_size=8).digest()
 
 
-def drawn(pages: Iterable[Entry], count: int) -> list[Entry]:
+def drawn(pages: Iterable[Original], count: int) -> list[Original]:
     return nsmallest(count, pages, key=lambda page: lot(page.url))
 
 
@@ -35,10 +35,10 @@ class CorpusSample:
         self.pages = self.results.entries()
 
     @cached_property
-    def sample(self) -> list[Entry]:
+    def sample(self) -> list[Original]:
         return sorted(drawn(self.pages, SAMPLE), key=lambda page: page.url)
 
-    def seeds(self) -> list[Entry]:
+    def seeds(self) -> list[Original]:
         return drawn((page for page in self.pages if page.depth == 0), SEEDS)
 
     def pinned(self) -> set[tuple[str, ...]]:

@@ -13,14 +13,7 @@ from t2s_project.page.document import Document
 from t2s_project.scoring.scorer import CrawlScorer, training_sample
 from t2s_project.scoring.spec import THRESHOLD
 from t2s_project.scoring.topic.model import Topic, unpack_topic
-from t2s_project.store.answers import (
-    AnswerSet,
-    present_answers,
-    replace_answers,
-    resting_answers,
-    save_resting_answers,
-    save_wordings,
-)
+from t2s_project.store.answers import RESTING, WORDINGS, AnswerSet, present_answers, replace_answers
 from t2s_project.store.store import Store
 from t2s_project.terminal import some
 
@@ -44,9 +37,9 @@ def carry_answers(
 
     if forget:
         store.forget_verdicts(crawl)
-    present, resting = present_answers(store, crawl), resting_answers(store, crawl)
+    present, resting = present_answers(store, crawl), store.noted(crawl, RESTING, list[AnswerSet])
     if not (present or resting):
-        save_wordings(store, crawl, [])
+        store.save_note(crawl, WORDINGS, b"")
         return
     new, count = subject(msgpack.encode(topic)), len(answers_of(store, crawl))
     # Answers for these very words come first. Older wordings count only word for word.
@@ -56,11 +49,11 @@ def carry_answers(
     found = present if keep else next((a for a, t in candidates if subject(t).is_same(new)), None)
     if found is present:
         wordings = {frozenset(subject(t).words): t for t in reversed(present.topics)}
-        save_wordings(store, crawl, list(wordings.values()))
+        store.save_note(crawl, WORDINGS, msgpack.encode(list(wordings.values())))
         if count:
             yield f"The subject is the same, so {some(count, 'answer')} will go on counting."
         return
-    save_resting_answers(store, crawl, [answers for answers in sets if answers is not found])
+    store.save_note(crawl, RESTING, msgpack.encode([other for other in sets if other is not found]))
     replace_answers(store, crawl, found or AnswerSet())
     if forget:
         store.forget_verdicts(crawl)

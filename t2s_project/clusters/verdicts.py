@@ -8,7 +8,7 @@ from t2s_project.scoring.topic.feedback import Example, Feedback, to_log_odds
 from t2s_project.scoring.topic.neighbours import Neighbourhoods
 from t2s_project.scoring.topic.relevance import RelevanceModel
 from t2s_project.scoring.topic.sketch import Sketch
-from t2s_project.store.results import Entry, Row
+from t2s_project.store.results import Original, Row
 
 BORDERLINE = 1.0  # log-odds from the cut-off, within which a page keeps its verdict at a new fit
 
@@ -28,9 +28,9 @@ def fit(
 
 def apply(
     model: RelevanceModel,
-    pages: Sequence[Entry],
+    pages: Sequence[Original],
     contents: Iterable[tuple[Sketch | None, list[str]]],
-    others: Iterable[tuple[Entry, list[str]]],
+    others: Iterable[tuple[Original, list[str]]],
 ) -> Iterator[Relevances]:
     """`contents` are the pages' sketches and links. The `others` count as neighbours only."""
     around = Neighbourhoods([page.url for page in pages], model)

@@ -3,8 +3,8 @@
 import os
 import sqlite3
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,7 @@ from t2s_project.store.schema import APPLICATION_ID, MIGRATIONS
 
 LOCK_WAIT_SECONDS = 60.0
 
-Parameters = Sequence[object] | Mapping[str, object]
+Parameters = Sequence[Any] | Mapping[str, Any]
 
 _DAMAGED = "is damaged. Restore it from a copy, or salvage it with sqlite3's .recover command"
 _ADVICE = {
@@ -73,31 +73,40 @@ class Database:
         row = self.row(sql, parameters)
         return None if row is None else row[0]
 
-    @contextmanager
-    def writing(self) -> Iterator[sqlite3.Connection]:
-        """A transaction that is on disk when the block ends, or else changes nothing."""
-        with self._transaction("BEGIN IMMEDIATE"):
-            yield self._connection
+    def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
+        """The first column of every row."""
+        return [row[0] for row in self.rows(sql, parameters)]
 
-    @contextmanager
-    def snapshot(self) -> Iterator[None]:
+    def write(self, sql: str, parameters: Parameters = ()) -> int:
+        """Run one statement. Returns how many rows it has changed."""
+        return self.write_each(sql, [parameters])
+
+    def write_each(self, sql: str, rows: Iterable[Parameters]) -> int:
+        """The same for each set of parameters, in one transaction."""
+        with self.writing():
+            return self._connection.executemany(sql, rows).rowcount
+
+    def writing(self) -> AbstractContextManager[sqlite3.Connection]:
+        """A transaction that is on disk when the block ends, or else changes nothing."""
+        return self._transaction("BEGIN IMMEDIATE")
+
+    def snapshot(self) -> AbstractContextManager[object]:
         """Inside the block, every read sees one state, whatever other processes write."""
-        with self._transaction("BEGIN"):
-            yield
+        return self._transaction("BEGIN")
 
     def _connect(self, uri: str) -> sqlite3.Connection:
         with self._errors():
             return sqlite3.connect(uri, LOCK_WAIT_SECONDS, isolation_level=None, uri=True)
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[None]:
+    def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
         with self._errors():
-            if self._connection.in_transaction:
-                yield
+            if self.in_transaction:
+                yield self._connection
                 return
             self._connection.execute(begin)
             with self._connection:
-                yield
+                yield self._connection
 
     @contextmanager
     def _errors(self) -> Iterator[None]:

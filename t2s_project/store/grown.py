@@ -46,8 +46,7 @@ class Division(Struct, frozen=True):
 
 
 def load_divisions(store: Store, crawl: str) -> list[Division]:
-    note = store.note(crawl, _NOTE)
-    return msgpack.decode(note, type=list[Division]) if note else []
+    return store.noted(crawl, _NOTE, list[Division])
 
 
 def has_divisions(store: Store, crawl: str) -> bool:

@@ -38,6 +38,17 @@ def title_words(title: str) -> list[str]:
     return _WORD.findall(title.casefold())
 
 
+@contextmanager
+def _panics_as_errors() -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        # Rust panics at some kinds of damage. That exception's class cannot be imported.
+        if type(error).__name__ != "PanicException":
+            raise
+        raise ValueError(str(error)) from error
+
+
 class Index:
     """The index of one store. Any process may bring it up to date; they take turns."""
 
@@ -85,13 +96,12 @@ class Index:
 
     def _updated(self) -> tantivy.Searcher:
         try:
-            with _panics_as_errors():
-                return self._catch_up()
+            return self._catch_up()
         except ValueError:  # tantivy's error for a missing or damaged file
             self._discard()
-        with _panics_as_errors():
-            return self._catch_up()
+        return self._catch_up()
 
+    @_panics_as_errors()
     def _catch_up(self) -> tantivy.Searcher:
         if not self._folder.exists():
             self._discard()
@@ -117,9 +127,8 @@ class Index:
                 (self._serial,),
             ):
                 if page <= last_page:
-                    writer.delete_documents_by_query(
-                        tantivy.Query.term_query(self.schema, "page", page)
-                    )
+                    earlier = tantivy.Query.term_query(self.schema, "page", page)
+                    writer.delete_documents_by_query(earlier)
                 writer.add_document(_document(serial, page, *content))
             writer.commit()
         finally:
@@ -157,17 +166,6 @@ class Index:
                 f"The search index in {self._folder.parent} cannot be written ({error}). Check "
                 "the disk's free space and the folder's permissions. No stored page is lost."
             ) from error
-
-
-@contextmanager
-def _panics_as_errors() -> Iterator[None]:
-    try:
-        yield
-    except BaseException as error:
-        # Rust panics at some kinds of damage. That exception's class cannot be imported.
-        if type(error).__name__ != "PanicException":
-            raise
-        raise ValueError(str(error)) from error
 
 
 def _schema() -> tantivy.Schema:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from t2s_project.scoring.placement import Placement
+from t2s_project.scoring.placement import Placement, Scores
 from t2s_project.store.packing import unpack_features, unpack_links, unpack_terms
 from t2s_project.store.records import Record, Visit
 from t2s_project.text.terms import PageTerms
@@ -113,6 +113,14 @@ class Correction(NamedTuple):
     url: str
     path: tuple[str, ...] | None = None
     on_topic: bool | None = None
+
+    def applied_to(self, filing: Filing) -> Filing:
+        if self.on_topic is not None:
+            filing = filing._replace(on_topic=self.on_topic)
+        if self.path is not None and self.path != filing.placement.path:
+            moved = Placement(self.path, Scores(), filing.placement.concepts)
+            filing = filing._replace(placement=moved)
+        return filing
 
 
 def merged(url: str, corrections: Iterable[Correction]) -> Correction:

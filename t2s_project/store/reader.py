@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from difflib import get_close_matches
 from typing import Any, Literal
 
@@ -26,7 +27,6 @@ from t2s_project.store.model import (
 )
 from t2s_project.store.packing import unpack_body, unpack_links, unpack_terms, unpack_text
 from t2s_project.store.records import decode
-from t2s_project.store.writer import path_key
 from t2s_project.text.terms import PageTerms
 
 Order = Literal["arrival", "relevance", "url", "newest"]
@@ -52,7 +52,6 @@ _ANALYSIS = """
 LISTED_IDS = "(SELECT value FROM json_each(?1))"
 _WANTED = "on_topic AND duplicate_of ISNULL"
 _IN_CLUSTER = "cluster IN (SELECT id FROM clusters WHERE path = ?4 OR path BETWEEN ?5 AND ?6)"
-_PLACES_SINCE = "SELECT value FROM facts WHERE name = 'places_since'"
 _PLACEMENT = msgpack.Decoder(Placement)
 _HEADERS = msgpack.Decoder(dict[str, str])
 
@@ -63,8 +62,12 @@ class Reader:
     def __init__(self, database: Database) -> None:
         self.database = database
 
+    def snapshot(self) -> AbstractContextManager[object]:
+        """A block in which all reads see one state, though a crawl goes on writing."""
+        return self.database.snapshot()
+
     def crawl_names(self) -> list[str]:
-        return [name for (name,) in self.database.rows("SELECT name FROM crawls ORDER BY name")]
+        return self.database.column("SELECT name FROM crawls ORDER BY name")
 
     def crawl_id(self, name: str) -> int:
         found: int | None = self.database.value("SELECT id FROM crawls WHERE name = ?", (name,))
@@ -94,9 +97,8 @@ class Reader:
 
     def originals(self, crawl: str) -> DuplicateIndex:
         """Finds exact copies of the stored pages at once. The final filing finds the near ones."""
-        (where, values), index = self._where(crawl, EVERY_PAGE), DuplicateIndex()
-        sql = f"SELECT url, digest FROM pages WHERE {where} AND duplicate_of ISNULL"
-        for url, digest in self.database.rows(sql, values):
+        index = DuplicateIndex()
+        for url, digest in self._listed("url, digest", crawl, "AND duplicate_of ISNULL"):
             index.find_original(url, Fingerprint(digest, (), b""))
         return index
 
@@ -125,19 +127,21 @@ class Reader:
     ) -> list[int]:
         """Scans go by these, so that no cursor stays open and the caller may write meanwhile."""
         where, values = self._where(crawl, selection)
-        rows = self.database.rows(
-            f"SELECT id FROM pages WHERE {where} ORDER BY {_ORDERS[order]} LIMIT ? OFFSET ?",
-            (*values, limit, offset),
-        )
-        return [page for (page,) in rows]
+        sql = f"SELECT id FROM pages WHERE {where} ORDER BY {_ORDERS[order]} LIMIT ? OFFSET ?"
+        return self.database.column(sql, (*values, limit, offset))
 
     def places(
         self, crawl: str, selection: Selection, order: Order
     ) -> list[tuple[int, tuple[str, ...]]]:
         """The `ids`, each with its cluster."""
-        (where, values), paths = self._where(crawl, selection), self.cluster_paths()
-        sql = f"SELECT id, cluster FROM pages WHERE {where} ORDER BY {_ORDERS[order]}"
-        return [(page, paths[cluster]) for page, cluster in self.database.rows(sql, values)]
+        with self.snapshot():
+            paths = self.cluster_paths()
+            rows = self._listed("id, cluster", crawl, f"ORDER BY {_ORDERS[order]}", selection)
+            return [(page, paths[cluster]) for page, cluster in rows]
+
+    def feed_clusters(self, crawl: str) -> dict[int, tuple[str, ...]]:
+        """By id, the cluster of each page in the default feeds."""
+        return dict(self.places(crawl, Selection(wanted=True), "arrival"))
 
     def complete_until(self) -> float:
         """A time before every change that this snapshot lacks. Make it the snapshot's first read.
@@ -183,9 +187,8 @@ class Reader:
 
     def relevances(self, crawl: str) -> Iterator[tuple[int, str, float]]:
         """The id, URL and relevance of each page that is neither a copy nor an error page."""
-        where, values = self._where(crawl, EVERY_PAGE)
-        sql = f"SELECT id, url, relevance FROM pages WHERE {where}"
-        return self.database.rows(f"{sql} AND duplicate_of ISNULL AND NOT soft_error", values)
+        sound = "AND duplicate_of ISNULL AND NOT soft_error"
+        return self._listed("id, url, relevance", crawl, sound)
 
     def revisits(self, crawl: str) -> Iterator[Revisit]:
         """The pages that a refresh asks for: all but those that are gone and not yet due."""
@@ -195,9 +198,8 @@ class Reader:
         """The gone pages; or those of them that are due, and were last asked for before a time."""
         if due_before is None:
             return self._revisits(crawl, "gone_at NOTNULL")
-        return self._revisits(
-            crawl, "gone_at NOTNULL AND due_in < 0 AND checked_at < ?", due_before
-        )
+        is_due = "gone_at NOTNULL AND due_in < 0 AND checked_at < ?"
+        return self._revisits(crawl, is_due, due_before)
 
     def revisited(self, crawl: str, before: float, since: float) -> Iterator[Revisited]:
         """The sound pages that were first stored before one time, and asked for since another."""
@@ -220,18 +222,16 @@ class Reader:
 
     def duplicates(self, crawl: str) -> dict[int, str]:
         """The original's URL, by the id of each copy."""
-        where, values = self._where(crawl, EVERY_PAGE)
-        sql = f"SELECT id, duplicate_of FROM pages WHERE {where} AND duplicate_of NOTNULL"
-        return dict(self.database.rows(sql, values))
+        return dict(self._listed("id, duplicate_of", crawl, "AND duplicate_of NOTNULL"))
 
     def with_copies(self, page: Page) -> list[Page]:
         """The page, its original and all the copies of that."""
-        rows = self.database.rows(
+        ids = self.database.column(
             "SELECT id FROM pages WHERE url = ?1 AND crawl = ?2 UNION"
             " SELECT id FROM pages WHERE duplicate_of = ?1 AND crawl = ?2",
             (page.duplicate_of or page.url, self.crawl_id(page.crawl)),
         )
-        return [page, *(self.page(other) for (other,) in list(rows) if other != page.id)]
+        return [page, *(self.page(other) for other in ids if other != page.id)]
 
     def fingerprint(self, page: int) -> Fingerprint:
         sql = "SELECT digest, fingerprint FROM pages JOIN fingerprints ON page = id WHERE id = ?"
@@ -247,9 +247,8 @@ class Reader:
         )
 
     def without_fingerprint(self, crawl: str) -> list[int]:
-        where, values = self._where(crawl, EVERY_PAGE)
-        sql = f"SELECT id FROM pages WHERE {where} AND id NOT IN (SELECT page FROM fingerprints)"
-        return [page for (page,) in self.database.rows(sql, values)]
+        rows = self._listed("id", crawl, "AND id NOT IN (SELECT page FROM fingerprints)")
+        return [page for (page,) in rows]
 
     def count(self, crawl: str, selection: Selection = EVERY_PAGE) -> int:
         where, values = self._where(crawl, selection)
@@ -277,10 +276,8 @@ class Reader:
         self, crawl: str, selection: Selection = EVERY_PAGE
     ) -> dict[tuple[str, ...], int]:
         """The pages filed at each path itself, without those below it; in path order."""
-        paths = self.cluster_paths()
-        tally = self._tally("cluster", crawl, selection)
-        if not tally.keys() <= paths.keys():  # a crawl has added a cluster meanwhile
-            paths = self.cluster_paths()
+        with self.snapshot():
+            paths, tally = self.cluster_paths(), self._tally("cluster", crawl, selection)
         return dict(sorted((paths[cluster], count) for cluster, count in tally.items()))
 
     def cluster_paths(self) -> dict[int, tuple[str, ...]]:
@@ -306,33 +303,25 @@ class Reader:
         return self._tally("host", crawl, selection)
 
     def urls(self, crawl: str) -> Iterator[str]:
-        where, values = self._where(crawl, EVERY_PAGE)
-        return (
-            url for (url,) in self.database.rows(f"SELECT url FROM pages WHERE {where}", values)
-        )
+        return (url for (url,) in self._listed("url", crawl))
+
+    def ids_by_url(self, crawl: str) -> dict[str, int]:
+        return dict(self._listed("url, id", crawl))
 
     def parents(self, crawl: str) -> dict[str, str]:
         """What each page was found through, by URL; those that were visited longest ago first."""
-        where, values = self._where(crawl, EVERY_PAGE)
-        sql = f"SELECT url, found_via FROM pages WHERE {where} ORDER BY checked_at"
-        return dict(self.database.rows(sql, values))
+        return dict(self._listed("url, found_via", crawl, "ORDER BY checked_at"))
 
     def origins(self, crawl: str) -> Iterator[tuple[str, float, list[str]]]:
         """Each page's URL, its relevance and the regions of the seeds that led to it."""
-        where, values = self._where(crawl, EVERY_PAGE)
-        rows = self.database.rows(
-            f"SELECT url, relevance, seed_regions FROM pages WHERE {where}", values
-        )
+        rows = self._listed("url, relevance, seed_regions", crawl)
         return ((url, relevance, json.loads(regions)) for url, relevance, regions in rows)
 
     def harvest(self, crawl: str) -> list[bool]:
         """Whether each page is on topic, in the order of first fetch."""
-        rows = self.database.rows(
-            "SELECT on_topic FROM pages NOT INDEXED WHERE crawl = ? AND NOT is_rdf"
-            " ORDER BY first_seen_at, id",
-            (self.crawl_id(crawl),),
-        )
-        return [bool(on_topic) for (on_topic,) in rows]
+        sql = "SELECT on_topic FROM pages NOT INDEXED WHERE crawl = ? AND NOT is_rdf"
+        found = self.database.column(f"{sql} ORDER BY first_seen_at, id", (self.crawl_id(crawl),))
+        return list(map(bool, found))
 
     def trail(self, crawl: str, url: str) -> list[Page]:
         """The stored pages by which the crawl came to this one, ending with it."""
@@ -356,10 +345,18 @@ class Reader:
             yield Revisit(url, headers.get("etag"), headers.get("last-modified"), *rest)
 
     def _tally(self, column: str, crawl: str, selection: Selection) -> dict[Any, int]:
-        where, values = self._where(crawl, selection)
         # The plus sign keeps SQLite from walking an index, which is slower than one scan here.
-        sql = f"SELECT {column}, count(*) FROM pages WHERE {where} GROUP BY +{column}"
-        return dict(self.database.rows(f"{sql} ORDER BY 2 DESC, 1", values))
+        grouped = f"GROUP BY +{column} ORDER BY 2 DESC, 1"
+        return dict(self._listed(f"{column}, count(*)", crawl, grouped, selection))
+
+    def _listed(
+        self, columns: str, crawl: str, rest: str = "", selection: Selection = EVERY_PAGE
+    ) -> Iterator[Any]:
+        where, values = self._where(crawl, selection)
+        return self.database.rows(f"SELECT {columns} FROM pages WHERE {where} {rest}", values)
+
+    def _fact(self, name: str) -> Any:
+        return self.database.value("SELECT value FROM facts WHERE name = ?", (name,))
 
     def _where(self, crawl: str, selection: Selection) -> tuple[str, list[object]]:
         """The values are numbered, and a caller's own `?` follow them."""
@@ -377,7 +374,7 @@ class Reader:
             former = "EXISTS (SELECT 1 FROM former_places WHERE page = id AND until >= ?2 AND"
             if not (selection.min_relevance or selection.cluster):
                 test = changed
-            elif selection.since < self.database.value(_PLACES_SINCE):  # any page may have moved
+            elif selection.since < self._fact("places_since"):  # any page may have moved
                 test = f"({listed} OR {changed})"
             else:
                 test = (
@@ -392,6 +389,11 @@ class Reader:
         if row is None:
             raise InputError(f"The store has no page number {page}.")
         return row
+
+
+def path_key(path: tuple[str, ...]) -> str:
+    """A cluster's path as the tables hold it."""
+    return json.dumps(path, ensure_ascii=False)
 
 
 def _page(row: Sequence[Any]) -> Page:

@@ -68,9 +68,9 @@ _ENCODER = msgpack.Encoder(enc_hook=str)  # a user's pipeline may add a value of
 _DECODER: msgpack.Decoder[Record | Visit] = msgpack.Decoder(Record | Visit)
 
 
-def encode(record: Record | Visit) -> bytes:
-    """The record as it waits in Redis."""
-    return _ENCODER.encode(record)
+def encode(value: object) -> bytes:
+    """A record as it waits in Redis, or a part of it as the store keeps it."""
+    return _ENCODER.encode(value)
 
 
 def decode(data: bytes) -> Record | Visit:

@@ -11,9 +11,10 @@ from t2s_project.store.reader import LISTED_IDS
 from t2s_project.store.store import Store
 from t2s_project.store.writer import PROVISIONAL
 
-BATCH = 2000
+ROWS_AT_ONCE = 2000
 
 _LISTED = "crawl = ?1 AND gone_at ISNULL AND NOT is_rdf"
+_MISSING = f"{_LISTED} AND id NOT IN (SELECT page FROM results)"
 _ROWS = """
     SELECT id, url, duplicate_of, soft_error, pages.relevance, on_topic, placements.placement,
         model, results.relevance, results.placement, home,
@@ -33,7 +34,7 @@ _COPIES = """
 """
 
 
-class Entry(NamedTuple):
+class Original(NamedTuple):
     """A page that is no copy."""
 
     id: int
@@ -84,46 +85,41 @@ class Results:
         return bytes(self._database.value(sql, (self._crawl, name)) or b"")
 
     def save_part(self, name: str, data: bytes) -> None:
-        self._write("REPLACE INTO models VALUES (?, ?, ?)", [(self._crawl, name, data)])
+        self._database.write("REPLACE INTO models VALUES (?, ?, ?)", (self._crawl, name, data))
 
     def missing(self) -> set[int]:
         """The pages without a result: those that an earlier release has stored."""
-        sql = f"SELECT id FROM pages WHERE {_LISTED} AND id NOT IN (SELECT page FROM results)"
-        return {page for (page,) in self._database.rows(sql, (self._crawl,))}
+        return set(self._database.column(f"SELECT id FROM pages WHERE {_MISSING}", (self._crawl,)))
 
     def has(self, page: int) -> bool:
         return bool(self._database.row("SELECT 1 FROM results WHERE page = ?", (page,)))
 
     def complete(self) -> None:
         """Give those pages a provisional one."""
-        self._write(
-            "INSERT INTO results (page, relevance, placement)"
-            " SELECT id, relevance, placement FROM pages JOIN placements ON page = id"
-            f" WHERE {_LISTED} AND id NOT IN (SELECT page FROM results)",
-            [(self._crawl,)],
+        self._database.write(
+            "INSERT INTO results (page, relevance, placement) SELECT id, relevance, placement"
+            f" FROM pages JOIN placements ON page = id WHERE {_MISSING}",
+            (self._crawl,),
         )
 
     def unfiled(self) -> set[int]:
         """The pages that have come or changed since the last final filing, or have no result."""
-        rows = self._database.rows(
-            f"SELECT id FROM pages LEFT JOIN results ON page = id WHERE {_LISTED}"
-            " AND coalesce(model, ?2) = ?2",
-            (self._crawl, PROVISIONAL),
-        )
-        return {page for (page,) in rows}
+        sql = f"SELECT id FROM pages LEFT JOIN results ON page = id WHERE {_LISTED}"
+        values = self._crawl, PROVISIONAL
+        return set(self._database.column(f"{sql} AND coalesce(model, ?2) = ?2", values))
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[Original]:
         """By URL, so that the order of arrival leaves no trace."""
         rows = self._database.rows(
             "SELECT id, url, depth, soft_error, model, results.relevance, alone FROM pages"
             f" JOIN results ON page = id WHERE {_LISTED} AND duplicate_of ISNULL ORDER BY +url",
             (self._crawl,),
         )
-        return list(map(Entry._make, rows))
+        return list(map(Original._make, rows))
 
     def first_pages(self, count: int) -> list[int]:
         sql = f"SELECT id FROM pages WHERE {_LISTED} AND duplicate_of ISNULL ORDER BY id LIMIT ?2"
-        return [page for (page,) in self._database.rows(sql, (self._crawl, count))]
+        return self._database.column(sql, (self._crawl, count))
 
     def rows(self, pages: Iterable[int], *, point: bool = False) -> list[Row]:
         """With their terms. A page without a result is left out."""
@@ -134,28 +130,23 @@ class Results:
 
     def batches(self, *, terms: bool, point: bool) -> Iterator[list[Row]]:
         """All pages. The caller may write between two batches."""
-        sql, last = f"{_ROWS} WHERE {_LISTED} AND id > ?4 ORDER BY id LIMIT {BATCH}", 0
-        while rows := list(
-            map(Row._make, self._database.rows(sql, (self._crawl, terms, point, last)))
-        ):
-            yield rows
-            last = rows[-1].id
+        sql, last = f"{_ROWS} WHERE {_LISTED} AND id > ?4 ORDER BY id LIMIT {ROWS_AT_ONCE}", 0
+        while found := list(self._database.rows(sql, (self._crawl, terms, point, last))):
+            yield list(map(Row._make, found))
+            last = found[-1][0]
 
     def save_verdicts(self, rows: Iterable[tuple[float, float | None, int]]) -> None:
         """Each is the relevance with neighbours and without, and the page. None changes nothing."""
         sql = "UPDATE results SET relevance = ?, alone = coalesce(?, alone) WHERE page = ?"
-        self._write(sql, rows)
+        self._database.write_each(sql, rows)
 
     def save_terms(self, rows: Iterable[tuple[bytes, int]]) -> None:
-        self._write("UPDATE results SET terms = ?1 WHERE page = ?2 AND terms IS NOT ?1", rows)
+        sql = "UPDATE results SET terms = ?1 WHERE page = ?2 AND terms IS NOT ?1"
+        self._database.write_each(sql, rows)
 
     def save_clusters(self, version: int, pages: Iterable[Assignment]) -> None:
         sql = "UPDATE results SET model = ?1, placement = ?3, home = ?4, point = ?5 WHERE page = ?2"
-        self._write(sql, ((version, *page) for page in pages))
+        self._database.write_each(sql, ((version, *page) for page in pages))
 
     def pass_to_copies(self) -> None:
-        self._write(_COPIES, [(self._crawl,)])
-
-    def _write(self, sql: str, rows: Iterable[tuple[object, ...]]) -> None:
-        with self._database.writing() as connection:
-            connection.executemany(sql, rows)
+        self._database.write(_COPIES, (self._crawl,))

@@ -3,23 +3,26 @@
 import json
 import secrets
 from collections.abc import Hashable, Iterable, Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from msgspec import msgpack
+from msgspec.structs import replace
 
 from t2s_project.errors import InputError
 from t2s_project.store.database import Database
 from t2s_project.store.grown import load_divisions
 from t2s_project.store.index import Index
-from t2s_project.store.model import Correction, CrawlInfo, Filing, Page, Selection, merged
+from t2s_project.store.model import Correction, CrawlInfo, Filing, Page, merged
 from t2s_project.store.quarantine import Settled
 from t2s_project.store.reader import Reader
 from t2s_project.store.records import Record, Visit
-from t2s_project.store.writer import Writer, corrected, correction_of
+from t2s_project.store.writer import CORRECTION, ReadsAlike, Writer, correction_of, reads_alike
 
 __all__ = ["CrawlInfo", "Store"]
+
+T = TypeVar("T")
 
 FILE_NAME = "store.sqlite"
 # Indexing in large batches costs less than half as much. A search indexes the remainder itself.
@@ -88,32 +91,26 @@ class Store(Reader):
     @property
     def id(self) -> str:
         """Random, and the same for the store's whole life."""
-        return str(self.database.value("SELECT value FROM facts WHERE name = 'id'"))
+        return str(self._fact("id"))
 
     @property
     def revision(self) -> int:
         """A number that grows whenever a page changes."""
-        return int(self.database.value("SELECT value FROM facts WHERE name = 'revision'"))
+        return int(self._fact("revision"))
 
     @property
     def crawls_revision(self) -> int:
         """A number that grows whenever a crawl is saved."""
-        return int(self.database.value("SELECT total(value) FROM facts WHERE name = 'saves'"))
+        return self._fact("saves") or 0
 
     @property
     def deletions(self) -> int:
         """How many crawls have been deleted. In no other way does a page leave the store."""
-        return int(self.database.value("SELECT total(value) FROM facts WHERE name = 'deletions'"))
+        return self._fact("deletions") or 0
 
     def version(self, crawl: str) -> Hashable:
         """Differs after any change to this crawl or to one of its pages."""
-        sql = "SELECT value FROM facts WHERE name = ?"
-        own = (self.database.value(sql, (f"{name}:{crawl}",)) for name in ("revision", "saves"))
-        return self.id, *own
-
-    def snapshot(self) -> AbstractContextManager[None]:
-        """A block in which all reads see one state, though a crawl goes on writing."""
-        return self.database.snapshot()
+        return self.id, self._fact(f"revision:{crawl}"), self._fact(f"saves:{crawl}")
 
     def choose_crawl(self, name: str | None) -> str:
         """The named crawl if it exists, else the only one."""
@@ -160,11 +157,9 @@ class Store(Reader):
             self.index.rebuild()
 
     def crawl(self, name: str) -> CrawlInfo:
-        query, topic, knowledge, learned, options = self.database.row(
-            "SELECT query, topic, knowledge, learned, options FROM crawls WHERE id = ?",
-            (self.crawl_id(name),),
-        )
-        return CrawlInfo(name, query, topic, knowledge, learned, json.loads(options))
+        sql = "SELECT name, query, topic, knowledge, learned, options FROM crawls WHERE id = ?"
+        *parts, options = self.database.row(sql, (self.crawl_id(name),))
+        return replace(CrawlInfo(*parts), options=json.loads(options))
 
     def options(self, crawl: str) -> dict[str, Any]:
         """`crawl(name).options`, without reading the knowledge."""
@@ -173,62 +168,61 @@ class Store(Reader):
 
     def note(self, crawl: str, name: str) -> bytes:
         """What the collector has noted of a crawl under this name; empty if nothing."""
-        sql = "SELECT value FROM facts WHERE name = ?"
-        return bytes(self.database.value(sql, (f"{name}:{crawl}",)) or b"")
+        return self._fact(f"{name}:{crawl}") or b""
+
+    def noted(self, crawl: str, name: str, kind: type[T]) -> T:
+        """A note that holds a list or a dictionary as MessagePack."""
+        note = self.note(crawl, name)
+        return msgpack.decode(note, type=kind) if note else kind()
 
     def save_note(self, crawl: str, name: str, value: bytes) -> None:
-        with self.database.writing() as connection:
-            connection.execute("REPLACE INTO facts VALUES (?, ?)", (f"{name}:{crawl}", value))
+        self.database.write("REPLACE INTO facts VALUES (?, ?)", (f"{name}:{crawl}", value))
 
-    def add(self, crawl: str, records: Iterable[Record | Visit]) -> None:
+    def add(
+        self, crawl: str, records: Iterable[Record | Visit], reads_alike: ReadsAlike = reads_alike
+    ) -> None:
         """Store all the records or none. They are on disk on return; a repeat is harmless."""
         if not self.database.in_transaction:
             self.index.check()
-        with self.database.writing() as connection:
-            writer = Writer(connection, self.crawl_id(crawl))
+        with self._writer(crawl) as writer:
             for record in records:
-                writer.add(record)
+                writer.add(record, reads_alike)
                 self._unindexed += isinstance(record, Record)
         self._index_from(INDEX_BATCH)
 
     def reread(self, crawl: str, records: Iterable[Record]) -> int:
         """Take new readings of stored bodies; how many have another title or text."""
-        with self.database.writing() as connection:
-            return sum(map(Writer(connection, self.crawl_id(crawl)).reread, records))
+        with self._writer(crawl) as writer:
+            return sum(map(writer.reread, records))
 
     def settle(self, crawl: str) -> Settled:
         """After a whole run: let pages go, or take their new texts, where that is believable."""
-        with self.database.writing() as connection:
-            return Writer(connection, self.crawl_id(crawl)).settle()
+        with self._writer(crawl) as writer:
+            return writer.settle()
 
     def mark_blocked(self, pages: Iterable[int]) -> None:
         """Their doubted answers came from a wall, and are never to be believed."""
-        with self.database.writing() as connection:
-            connection.executemany("UPDATE doubts SET kind = 'blocked' WHERE page = ?", zip(pages))
+        self.database.write_each("UPDATE doubts SET kind = 'blocked' WHERE page = ?", zip(pages))
 
     def replace_headers(self, page: int, headers: dict[str, str]) -> None:
-        with self.database.writing() as connection:
-            sql = "UPDATE contents SET headers = ?1 WHERE page = ?2 AND headers != ?1"
-            connection.execute(sql, (msgpack.encode(headers), page))
+        sql = "UPDATE contents SET headers = ?1 WHERE page = ?2 AND headers != ?1"
+        self.database.write(sql, (msgpack.encode(headers), page))
 
     def begin_refresh(self, crawl: str) -> None:
         """Bring every page one refresh nearer to its next visit."""
-        with self.database.writing() as connection:
-            sql = "UPDATE pages SET due_in = due_in - 1 WHERE crawl = ?"
-            connection.execute(sql, (self.crawl_id(crawl),))
+        sql = "UPDATE pages SET due_in = due_in - 1 WHERE crawl = ?"
+        self.database.write(sql, (self.crawl_id(crawl),))
 
     def mark_shown(self) -> None:
         """From now on, an export of changes says so if one of these pages leaves the feeds."""
         last = "(SELECT coalesce(max(id), 0) FROM pages)"
         is_behind = self.database.value(f"SELECT value < {last} FROM facts WHERE name = 'shown'")
         if is_behind and not self.database.is_read_only:
-            with self.database.writing() as connection:
-                connection.execute(f"UPDATE facts SET value = {last} WHERE name = 'shown'")
+            self.database.write(f"UPDATE facts SET value = {last} WHERE name = 'shown'")
 
     def add_fingerprints(self, packed: Iterable[tuple[int, bytes]]) -> None:
         """By page id, for pages that have none."""
-        with self.database.writing() as connection:
-            connection.executemany("INSERT OR IGNORE INTO fingerprints VALUES (?, ?)", packed)
+        self.database.write_each("INSERT OR IGNORE INTO fingerprints VALUES (?, ?)", packed)
 
     def update(
         self,
@@ -237,16 +231,14 @@ class Store(Reader):
         verdicts: Iterable[tuple[int, float, bool]] = (),
     ) -> None:
         """Replace verdicts with placements, and verdicts alone; all or none."""
-        with self.database.writing() as connection:
-            writer = Writer(connection, self.crawl_id(crawl))
+        with self._writer(crawl) as writer:
             for filing in filings:
                 writer.refile(filing)
             writer.rejudge(verdicts)
 
     def mark_duplicates(self, crawl: str, originals: Iterable[tuple[int, str | None]]) -> None:
         """Set `duplicate_of` by page id."""
-        with self.database.writing() as connection:
-            writer = Writer(connection, self.crawl_id(crawl))
+        with self._writer(crawl) as writer:
             for page, original in originals:
                 writer.mark_duplicate(page, original)
 
@@ -254,8 +246,7 @@ class Store(Reader):
         self, crawl: str, terms: Iterable[tuple[int, bytes]], *, is_news: bool = False
     ) -> None:
         """Set the packed terms by page id. With `is_news`, the pages count as changed."""
-        with self.database.writing() as connection:
-            writer = Writer(connection, self.crawl_id(crawl))
+        with self._writer(crawl) as writer:
             for page, packed in terms:
                 writer.replace_terms(page, packed, is_news)
                 self._unindexed += 1
@@ -266,29 +257,26 @@ class Store(Reader):
 
     def correct(self, crawl: str, correction: Correction) -> None:
         """Apply the user's word to a page and its copies now, and whenever they are refetched."""
-        with self.database.writing() as connection:
+        with self._writer(crawl) as writer:
             page = self.find(crawl, correction.url)
             if page is None:
                 raise InputError(f"The crawl {crawl!r} has no page {correction.url}.")
-            writer = Writer(connection, self.crawl_id(crawl))
             is_example = self._is_example(page, correction.path)
             is_first = self.correction(page) == Correction(page.url)
             for copy in self.lineage(page):
                 if is_first:
-                    writer.keep_result(copy.filing)
-                if copy is page or self._own_correction(copy):
+                    writer.keep_result(copy.id, copy.relevance, copy.placement)
+                if copy is page or writer.correction(copy.url):
                     writer.correct(correction._replace(url=copy.url), is_example)
-                writer.refile(corrected(copy.filing, correction))
+                writer.refile(correction.applied_to(copy.filing))
 
     def forget_correction(self, crawl: str, url: str) -> bool:
         """Leave the page and its copies to the next refiling. False if they had no correction."""
-        with self.database.writing() as connection:
+        with self.transaction():
             copies = self.lineage(page) if (page := self.find(crawl, url)) else []
-            removed = connection.executemany(
-                "DELETE FROM corrections WHERE crawl = ? AND url = ?",
-                [(self.crawl_id(crawl), copy.url) for copy in copies],
-            )
-            return removed.rowcount > 0
+            sql = "DELETE FROM corrections WHERE crawl = ? AND url = ?"
+            own = [(self.crawl_id(crawl), copy.url) for copy in copies]
+            return self.database.write_each(sql, own) > 0
 
     def forget_verdict(self, crawl: str, url: str) -> None:
         """Withdraw what the user has said on the page's being on topic. A move stays."""
@@ -307,46 +295,31 @@ class Store(Reader):
 
     def correction(self, page: Page) -> Correction:
         """What the user has said of the page, or of another with the same text."""
-        return merged(page.url, filter(None, map(self._own_correction, self.with_copies(page))))
+        crawl, copies = self.crawl_id(page.crawl), self.with_copies(page)
+        rows = (self.database.row(CORRECTION, (crawl, copy.url)) for copy in copies)
+        return merged(page.url, (correction_of(*row) for row in rows if row))
 
     def corrections(self, crawl: str) -> Iterator[Correction]:
-        rows = self.database.rows(
-            "SELECT url, path, on_topic FROM corrections WHERE crawl = ? ORDER BY url",
-            (self.crawl_id(crawl),),
-        )
-        return (correction_of(*row) for row in rows)
+        sql = "SELECT url, path, on_topic FROM corrections WHERE crawl = ? ORDER BY url"
+        return (correction_of(*row) for row in self.database.rows(sql, (self.crawl_id(crawl),)))
 
     def instances(self, page: int) -> list[tuple[str, str]] | None:
         """The names and class IRIs in its metadata, if its worker has noted them."""
         packed = self.database.value("SELECT instances FROM analyses WHERE page = ?", (page,))
         return None if packed is None else msgpack.decode(packed, type=list[tuple[str, str]])
 
-    def ids_by_url(self, crawl: str) -> dict[str, int]:
-        where, values = self._where(crawl, Selection())
-        return dict(self.database.rows(f"SELECT url, id FROM pages WHERE {where}", values))
-
-    def feed_clusters(self, crawl: str) -> dict[int, tuple[str, ...]]:
-        """By id, the cluster of each page in the default feeds."""
-        where, values = self._where(crawl, Selection(wanted=True))
-        with self.snapshot():
-            paths = self.cluster_paths()
-            rows = self.database.rows(f"SELECT id, cluster FROM pages WHERE {where}", values)
-            return {page: paths[cluster] for page, cluster in rows}
-
     def class_examples(self, crawl: str) -> dict[str, tuple[str, ...]]:
         """By URL, the classes that the user has moved pages to. Pages like them follow."""
-        rows = self.database.rows(
-            "SELECT url, path FROM corrections WHERE crawl = ? AND path NOTNULL AND is_example",
-            (self.crawl_id(crawl),),
-        )
+        sql = "SELECT url, path FROM corrections WHERE crawl = ? AND path NOTNULL AND is_example"
+        rows = self.database.rows(sql, (self.crawl_id(crawl),))
         return {url: tuple(json.loads(path)) for url, path in rows}
 
     def lineage(self, page: Page) -> list[Page]:
         """The page first, then its copies, and the same content at its earlier and later URLs."""
         found, crawl, originals = {page.id: page}, self.crawl_id(page.crawl), set()
         for member in (waiting := [page]):
-            moves = self.database.rows(_MOVES, {"url": member.url, "crawl": crawl})
-            others = [self.page(n) for (n,) in list(moves) if n not in found]
+            moves = self.database.column(_MOVES, {"url": member.url, "crawl": crawl})
+            others = [self.page(n) for n in moves if n not in found]
             if (original := member.duplicate_of or member.url) not in originals:
                 originals.add(original)
                 others += self.with_copies(member)
@@ -354,6 +327,11 @@ class Store(Reader):
                 if found.setdefault(other.id, other) is other:
                     waiting.append(other)
         return list(found.values())
+
+    @contextmanager
+    def _writer(self, crawl: str) -> Iterator[Writer]:
+        with self.database.writing() as connection:
+            yield Writer(connection, self.crawl_id(crawl))
 
     def _is_example(self, page: Page, path: tuple[str, ...] | None) -> bool:
         """A move within the page's class, or into a grown cluster, says nothing of other pages."""
@@ -363,13 +341,6 @@ class Store(Reader):
         if old.path[: len(path)] == path and len(path) >= len(old.path) - old.grown:
             return False
         return not any(path in division.paths for division in load_divisions(self, page.crawl))
-
-    def _own_correction(self, page: Page) -> Correction | None:
-        row = self.database.row(
-            "SELECT url, path, on_topic FROM corrections WHERE crawl = ? AND url = ?",
-            (self.crawl_id(page.crawl), page.url),
-        )
-        return correction_of(*row) if row else None
 
     def _index_from(self, pages: int) -> None:
         # Inside a caller's transaction the pages may yet be rolled back.

@@ -4,19 +4,20 @@ import hashlib
 import json
 import sqlite3
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from urllib.parse import urlsplit
 
 from msgspec import msgpack
-from msgspec.structs import replace
+from msgspec.structs import asdict
 
 from t2s_project.page.document import PageError
 from t2s_project.page.parse import parse_page
-from t2s_project.scoring.placement import Placement, Scores
-from t2s_project.store.model import Correction, Filing
+from t2s_project.scoring.placement import Placement
+from t2s_project.store.model import Correction, Filing, Response
 from t2s_project.store.packing import pack_links, unpack_body, unpack_links, unpack_text
 from t2s_project.store.quarantine import Doubt, Settled, Stored, doubt_of, settle
+from t2s_project.store.reader import path_key
 from t2s_project.store.records import RDF_MEDIA_TYPES, Record, Visit, decode, encode
 
 PROVISIONAL = 0  # in the place of a model's version, for what a worker has made of a page
@@ -71,7 +72,19 @@ _DOUBT = """
     ON CONFLICT (page) DO UPDATE SET
         runs = runs * (kind = :kind), kind = :kind, is_fresh = 1, record = :record
 """
-_ENCODER = msgpack.Encoder(enc_hook=str)
+CORRECTION = "SELECT url, path, on_topic FROM corrections WHERE crawl = ? AND url = ?"
+
+# Whether a stored response, parsed today, gives the title and text that a record's own does.
+ReadsAlike = Callable[[Record, Response], bool]
+
+
+def reads_alike(record: Record, old: Response) -> bool:
+    try:
+        then = parse_page(record.url, old.body, old.headers)
+        now = parse_page(record.url, unpack_body(record.body), record.headers)
+    except PageError:
+        return False
+    return (then.title, then.text) == (now.title, now.text)
 
 
 class Writer:
@@ -82,7 +95,7 @@ class Writer:
         self._crawl = crawl
         self._clusters: dict[tuple[str, ...], int] = {}
 
-    def add(self, record: Record | Visit) -> None:
+    def add(self, record: Record | Visit, reads_alike: ReadsAlike) -> None:
         """Store a page or a visit; or, if it would cost a page its text, keep it for `settle`."""
         if (old := self._stored(record.url)) is None:
             if isinstance(record, Record):
@@ -90,9 +103,9 @@ class Writer:
             else:  # it may be a step in a chain of redirects
                 self._note_move(record, "successor")
         elif old.checked_at < record.fetched_at:
-            if isinstance(record, Record) and self._is_only_read_better(record, old):
+            if isinstance(record, Record) and self._is_only_read_better(record, old, reads_alike):
                 headers = "UPDATE contents SET headers = ? WHERE page = ?"
-                self._sql(headers, (_ENCODER.encode(record.headers), old.id))
+                self._sql(headers, (encode(record.headers), old.id))
                 record = Visit(url=record.url, fetched_at=record.fetched_at, result="unchanged")
             if isinstance(record, Record):
                 doubt = doubt_of(record, old) if _differs(record, old) else None
@@ -141,18 +154,14 @@ class Writer:
         sql = "UPDATE pages SET relevance = ?3, on_topic = ?4, revision = ?1 WHERE id = ?2"
         self._connection.executemany(sql, [(self._revision, *verdict) for verdict in verdicts])
 
-    def keep_result(self, filing: Filing) -> None:
+    def keep_result(self, page: int, relevance: float, placement: Placement) -> None:
         """As a provisional one, for a page that has none."""
-        self._sql(
-            "INSERT OR IGNORE INTO results (page, relevance, placement) VALUES (?, ?, ?)",
-            (filing.id, filing.relevance, _ENCODER.encode(filing.placement)),
-        )
+        sql = "INSERT OR IGNORE INTO results (page, relevance, placement) VALUES (?, ?, ?)"
+        self._sql(sql, (page, relevance, encode(placement)))
 
     def mark_duplicate(self, page: int, original: str | None) -> None:
-        self._sql(
-            "UPDATE pages SET duplicate_of = ?, revision = ? WHERE id = ?",
-            (original, self._revision, page),
-        )
+        sql = "UPDATE pages SET duplicate_of = ?, revision = ? WHERE id = ?"
+        self._sql(sql, (original, self._revision, page))
 
     def replace_terms(self, page: int, packed: bytes, is_news: bool) -> None:
         if is_news:
@@ -163,6 +172,11 @@ class Writer:
             " FROM analyses WHERE page = :page AND terms != :terms",
             {"page": page, "terms": packed},
         )
+
+    def correction(self, url: str) -> Correction | None:
+        """The page's own."""
+        row = self._sql(CORRECTION, (self._crawl, url)).fetchone()
+        return row and correction_of(*row)
 
     def correct(self, correction: Correction, is_example: bool) -> None:
         """Keep the correction, on top of any earlier one for the same page."""
@@ -185,24 +199,18 @@ class Writer:
         """Leave the page to the next final filing."""
         self._sql("UPDATE results SET model = ?, alone = NULL WHERE page = ?", (PROVISIONAL, page))
 
-    def _stored(self, url: str) -> Stored | None:
-        row = self._sql(_STORED, (url, self._crawl)).fetchone()
-        return row and Stored(*row)
-
-    def _is_only_read_better(self, record: Record, old: Stored) -> bool:
+    def _is_only_read_better(self, record: Record, old: Stored, reads_alike: ReadsAlike) -> bool:
         """Whether the stored body would give this text too. The page then keeps the one it has."""
         if old.reader >= record.reader:
             return False
         found = self._sql("SELECT headers, body FROM contents WHERE page = ?", (old.id,))
         headers, packed = found.fetchone()
-        if (body := unpack_body(packed)) == unpack_body(record.body):
-            return True
-        try:
-            then = parse_page(record.url, body, msgpack.decode(headers))
-            now = parse_page(record.url, unpack_body(record.body), record.headers)
-        except PageError:
-            return False
-        return (then.title, then.text) == (now.title, now.text)
+        stored = Response(msgpack.decode(headers), unpack_body(packed))
+        return stored.body == unpack_body(record.body) or reads_alike(record, stored)
+
+    def _stored(self, url: str) -> Stored | None:
+        row = self._sql(_STORED, (url, self._crawl)).fetchone()
+        return row and Stored(*row)
 
     def _doubt(self, record: Record | Visit, old: Stored, kind: Doubt) -> None:
         self._sql(_DOUBT, {"page": old.id, "kind": kind, "record": encode(record)})
@@ -228,29 +236,45 @@ class Writer:
             )
 
     def _write(self, record: Record, old: Stored | None, is_news: bool = True) -> None:
-        relevance = record.relevance if record.untaught is None else record.untaught
-        placement, record = record.placement, self._corrected(record)
         is_changed = is_news and old is not None and _differs(record, old)
-        self._sql(_UPSERT, self._columns(record) | {"is_changed": is_changed})
-        page = self._page_id(record.url)
+        original = None if record.duplicate_of == record.url else record.duplicate_of
+        filing = Filing(old.id if old else 0, record.relevance, record.on_topic, record.placement)
+        if said := self.correction(record.url):
+            filing = said.applied_to(filing)
+        columns = asdict(record) | {
+            "crawl": self._crawl,
+            "revision": self._revision,
+            "is_changed": is_changed,
+            "is_rdf": record.media_type in RDF_MEDIA_TYPES,
+            "cluster": self._cluster_id(filing.placement.path),
+            "grown": filing.placement.grown,
+            "t2s": filing.placement.scores.t2s,
+            "on_topic": filing.on_topic,
+            "duplicate_of": original,
+            "host": urlsplit(record.url).hostname or "",
+            "now": record.fetched_at,
+            "seed_regions": json.dumps(record.seed_regions),
+            "digest": _digest(record),
+        }
+        added = self._sql(_UPSERT, columns).lastrowid
+        page = old.id if old else added or 0
         if old is None:
-            self._place(page, record.placement)
+            self._place(page, filing.placement)
         elif is_changed:  # or else its final verdict and cluster are better than the worker's
-            self.refile(Filing(page, record.relevance, record.on_topic, record.placement))
-            self.mark_duplicate(page, _original(record))
+            self.refile(filing)
+            self.mark_duplicate(page, original)
         if old is None or is_changed:
+            relevance = record.relevance if record.untaught is None else record.untaught
             self._sql("DELETE FROM results WHERE page = ?", (page,))
-            self.keep_result(Filing(page, relevance, record.on_topic, placement))
-        instances = None if record.instances is None else _ENCODER.encode(record.instances)
+            self.keep_result(page, relevance, record.placement)
+        instances = None if record.instances is None else encode(record.instances)
         self._sql(
             "REPLACE INTO analyses (page, terms, outlinks, instances) VALUES (?, ?, ?, ?)",
             (page, record.terms, pack_links(record.outlinks), instances),
         )
-        headers, extra = _ENCODER.encode(record.headers), _ENCODER.encode(record.extra)
-        self._sql(
-            "REPLACE INTO contents VALUES (?, ?, ?, ?, ?)",
-            (page, headers, extra, record.text, record.body),
-        )
+        headers, extra = encode(record.headers), encode(record.extra)
+        contents = page, headers, extra, record.text, record.body
+        self._sql("REPLACE INTO contents VALUES (?, ?, ?, ?, ?)", contents)
         if record.fingerprint is None:
             self._sql("DELETE FROM fingerprints WHERE page = ?", (page,))
         else:
@@ -264,52 +288,8 @@ class Writer:
         self._sql(own, (revision, self._crawl))
         return revision
 
-    def _corrected(self, record: Record) -> Record:
-        row = self._sql(
-            "SELECT path, on_topic FROM corrections WHERE crawl = ? AND url = ?",
-            (self._crawl, record.url),
-        ).fetchone()
-        if row is None:
-            return record
-        correction = correction_of(record.url, *row)
-        filing = corrected(
-            Filing(0, record.relevance, record.on_topic, record.placement), correction
-        )
-        return replace(record, on_topic=filing.on_topic, placement=filing.placement)
-
-    def _columns(self, record: Record) -> dict[str, object]:
-        return {
-            "crawl": self._crawl,
-            "revision": self._revision,
-            "is_rdf": record.media_type in RDF_MEDIA_TYPES,
-            "cluster": self._cluster_id(record.placement.path),
-            "grown": record.placement.grown,
-            "t2s": record.placement.scores.t2s,
-            "relevance": record.relevance,
-            "on_topic": record.on_topic,
-            "soft_error": record.soft_error,
-            "duplicate_of": _original(record),
-            "host": urlsplit(record.url).hostname or "",
-            "language": record.language,
-            "date": record.date,
-            "depth": record.depth,
-            "now": record.fetched_at,
-            "url": record.url,
-            "title": record.title,
-            "found_via": record.found_via,
-            "seed_regions": json.dumps(record.seed_regions),
-            "media_type": record.media_type,
-            "canonical": record.canonical,
-            "reader": record.reader,
-            "digest": _digest(record),
-        }
-
     def _place(self, page: int, placement: Placement) -> None:
-        self._sql("REPLACE INTO placements VALUES (?, ?)", (page, _ENCODER.encode(placement)))
-
-    def _page_id(self, url: str) -> int:
-        found = self._sql("SELECT id FROM pages WHERE url = ? AND crawl = ?", (url, self._crawl))
-        return int(found.fetchone()[0])
+        self._sql("REPLACE INTO placements VALUES (?, ?)", (page, encode(placement)))
 
     def _cluster_id(self, path: tuple[str, ...]) -> int:
         if path not in self._clusters:
@@ -318,10 +298,6 @@ class Writer:
             found = self._sql("SELECT id FROM clusters WHERE path = ?", key)
             self._clusters[path] = found.fetchone()[0]
         return self._clusters[path]
-
-
-def _original(record: Record) -> str | None:
-    return None if record.duplicate_of == record.url else record.duplicate_of
 
 
 def _digest(record: Record) -> bytes:
@@ -336,25 +312,7 @@ def _differs(record: Record, old: Stored) -> bool:
     return not (is_same and record.text)
 
 
-def path_key(path: tuple[str, ...]) -> str:
-    """A cluster's path as the tables hold it."""
-    return json.dumps(path, ensure_ascii=False)
-
-
 def correction_of(url: str, path: str | None, on_topic: int | None) -> Correction:
     """A row of the corrections table."""
-    return Correction(
-        url,
-        None if path is None else tuple(json.loads(path)),
-        None if on_topic is None else bool(on_topic),
-    )
-
-
-def corrected(filing: Filing, correction: Correction) -> Filing:
-    """The filing, with the user's word in place of the scores'."""
-    if correction.on_topic is not None:
-        filing = filing._replace(on_topic=correction.on_topic)
-    if correction.path is not None and correction.path != filing.placement.path:
-        moved = Placement(correction.path, Scores(), filing.placement.concepts)
-        filing = filing._replace(placement=moved)
-    return filing
+    names = None if path is None else tuple(json.loads(path))
+    return Correction(url, names, None if on_topic is None else bool(on_topic))
