@@ -29,8 +29,7 @@ from msgspec.structs import replace
 from benchmarks import filing_corpora as corpora
 from benchmarks.filing_corpora import ClassPath, Corpus
 from benchmarks.reference import SHARED
-from t2s_project.clusters.filing import file_afresh
-from t2s_project.clusters.refile import follow_answers, refile
+from t2s_project.clusters.refile import file_afresh, follow_answers, refile
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.load import load_knowledge, pack, unpack
 from t2s_project.knowledge.model import Knowledge, TaxonomyClass

@@ -20,7 +20,7 @@ from msgspec.structs import replace
 from benchmarks import filing_corpora as corpora
 from benchmarks.filing import CRAWL, SUBJECTS, bare, crawled, focused_crawl
 from t2s_project.clusters.batch import BatchReader
-from t2s_project.clusters.classifier import Classifier
+from t2s_project.clusters.classifier import SelfTrainer
 from t2s_project.clusters.neighbours import Neighbourhood
 from t2s_project.clusters.sample import CorpusSample
 from t2s_project.knowledge.analyzer import Analyzer
@@ -74,7 +74,8 @@ def accuracies(draws: list[FilingWeights], model: str | None, case: Case) -> lis
     labels = {page.url: row for page, row in zip(*case.corpus[:2], strict=True)}
     around, found = Neighbourhood(sample.pages), []
     for weights in draws:
-        choices = Classifier(filer, compared, sample, around, weights).choices
+        filer.weights = weights
+        choices = SelfTrainer(filer, compared, sample, around).choices
         pairs = zip((labels[page.url] for page in sample.pages), choices, strict=True)
         right = [case.under in c.path or c.path in row for row, c in pairs if row]
         found.append(float(np.mean(right)))

@@ -1,18 +1,18 @@
 """Stored pages as the arrays that the model of the clusters is fitted on and applied to."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
-from numpy.typing import NDArray
 
-from t2s_project.clusters.space import Bag, bag_of, blocks, sections_of
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.load import shipped_classes
 from t2s_project.page.document import Document
+from t2s_project.page.urls import origin_of
 from t2s_project.scoring.filing.arrays import Floats, Ints
 from t2s_project.scoring.filing.features import TERM, Features, unpack_features, vectors_of
 from t2s_project.scoring.filing.filer import Filer
@@ -26,11 +26,24 @@ from t2s_project.text.memo import Memo
 from t2s_project.text.term_ids import term_keys
 from t2s_project.text.terms import PageTerms
 
-MOST_CLASSES = 200  # that are compared over the crawl: those that the most pages come near
+COMPARED_CLASSES = 200  # that are compared over the crawl: those that the most pages come near
 VOTERS = 1000  # pages of the sample that choose them
-CANDIDATES = 8  # classes whose fit is kept for a page in any case
-MOST_LINKS = 300
+CANDIDATE_CLASSES = 8  # classes whose fit is kept for a page in any case
+READ_LINKS = 300
+MOST_SECTIONS = 12
 _CELLS = 100_000  # pages times classes, that are worked on at once
+_BY_COUNT = 1 + np.log(np.arange(256, dtype=np.float32).clip(1))
+_SECTION_END = re.compile(r"[/\-_.]")
+
+
+Fits = dict[int, float]  # of a page to its candidate classes, the best first
+
+
+class Bag(NamedTuple):
+    """What a page has, each thing once by its `term_keys`, with its weight on the page."""
+
+    keys: Ints
+    weights: Floats
 
 
 class Verdict(NamedTuple):
@@ -42,14 +55,6 @@ class Verdict(NamedTuple):
     was: Placement | None = None  # by the model's previous fit
 
 
-Judge = Callable[[Sequence[int]], list[Verdict]]  # by the pages' ids
-
-
-def unjudged(pages: Sequence[int]) -> list[Verdict]:
-    """For pages without a topic."""
-    return [Verdict()] * len(pages)
-
-
 class PageFeatures(NamedTuple):
     """One page."""
 
@@ -59,14 +64,15 @@ class PageFeatures(NamedTuple):
     own: Features
     verdict: Verdict
     concepts: tuple[ConceptMatch, ...]
-    fits: dict[int, float]  # to its candidate classes, the best first
+    fits: Fits
     vector: Floats
     links: Bag  # with its own URL, so that a page is like those that link to it
     sections: Bag
 
     @property
-    def terms(self) -> NDArray[np.void]:
-        return np.frombuffer(self.own.terms, TERM)
+    def terms(self) -> Bag:
+        terms = np.frombuffer(self.own.terms, TERM)
+        return Bag(terms["key"], _BY_COUNT[terms["count"]] + terms["opening"])
 
     @property
     def own_home(self) -> ClassPath | None:
@@ -86,31 +92,28 @@ class BatchReader:
     """Features that were stored under `stamp` hold for a page that has none of the `names`.
 
     Those are the instances that the crawl's metadata has added to the filer's knowledge.
+    `judge` takes the pages' ids. By default they have no topic.
     """
 
     def __init__(
         self,
         store: Store,
         filer: Filer,
-        judge: Judge = unjudged,
+        judge: Callable[[Sequence[int]], list[Verdict]] = lambda ids: [Verdict()] * len(ids),
         stamp: bytes = b"",
         names: Sequence[str] = (),
     ) -> None:
-        self._store, self.filer, self._judge, self._stamp = (
-            store,
-            filer,
-            judge,
-            stamp or filer.stamp,
-        )
+        self._store, self.filer, self._judge = store, filer, judge
+        self._stamp = stamp or filer.stamp
         self._names = Memo(partial(_Names, filer.analyzer, names), 32)
 
     def classes_to_compare(self, sample: Sequence[int]) -> Ints:
-        if len(self.filer.tree) <= MOST_CLASSES:
+        if len(self.filer.tree) <= COMPARED_CLASSES:
             return np.arange(len(self.filer.tree))
         votes = Counter[int]()
         for page in self.read(sample[:: len(sample) // VOTERS + 1], np.arange(0)).pages:
             votes.update(dict(zip(page.fits, (4, 1, 1), strict=False)))
-        return np.sort(sorted(votes, key=lambda n: (-votes[n], n))[:MOST_CLASSES]).astype(int)
+        return np.sort(sorted(votes, key=lambda n: (-votes[n], n))[:COMPARED_CLASSES]).astype(int)
 
     def read(self, ids: Sequence[int], compared: Ints) -> Batch:
         pages, filer, embeddings = list[PageFeatures](), self.filer, self._embeddings(ids)
@@ -152,19 +155,14 @@ class BatchReader:
         return unpack_features(self.filer.file(terms, self.filer.match(terms))[1])
 
     def _page(
-        self,
-        page: Analysis,
-        own: Features,
-        verdict: Verdict,
-        fits: dict[int, float],
-        vector: Floats,
+        self, page: Analysis, own: Features, verdict: Verdict, fits: Fits, vector: Floats
     ) -> PageFeatures:
         concepts = self.filer.ontology.shown(own.concepts, own.language)
         if verdict.home and self._own_taxonomy and max(fits.values(), default=0) >= LEAST_FIT:
             verdict = verdict._replace(home=None)  # the user brought these classes to be used
         if verdict.was and {c.iri for c in verdict.was.concepts} != {c.iri for c in concepts}:
             verdict = verdict._replace(was=None)  # other pages' metadata has named something on it
-        links = bag_of([] if page.soft_error else [page.url, *page.links()[:MOST_LINKS]])
+        links = bag_of([] if page.soft_error else [page.url, *page.links()[:READ_LINKS]])
         sections = bag_of([] if page.soft_error else sections_of(page.url))
         return PageFeatures(*page[:3], own, verdict, concepts, fits, vector, links, sections)
 
@@ -195,9 +193,8 @@ class _Names:
     def __init__(self, analyzer: Analyzer, names: Sequence[str], language: str) -> None:
         self._by_rarest = defaultdict[int, dict[str, set[int]]](dict)
         for name in names:
-            words = sorted(
-                analyzer.words(name, language), key=lambda w: analyzer.rarity(w, language)
-            )
+            words = analyzer.words(name, language)
+            words = sorted(words, key=lambda word: analyzer.rarity(word, language))
             if keys := term_keys(words).tolist():
                 self._by_rarest[keys[-1]][analyzer.term(name, language)] = set(keys)
 
@@ -211,11 +208,31 @@ class _Names:
         return [name for some in names for name, words in some.items() if words <= present]
 
 
-def _best(fit: Floats) -> list[dict[int, float]]:
-    count = min(CANDIDATES, fit.shape[1])
+def bag_of(texts: Iterable[str]) -> Bag:
+    keys = term_keys(set(texts))
+    keys.sort()
+    return Bag(keys, np.ones(len(keys), np.float32))
+
+
+def sections_of(url: str) -> list[str]:
+    """The parts of a site that a page lies in: its host, its folders and the starts of its name.
+
+    >>> sections_of("http://a.org/doc/wal-intro.html?x")
+    ['http://a.org', 'http://a.org/doc', 'http://a.org/doc/wal', 'http://a.org/doc/wal-intro']
+    """
+    ends = _SECTION_END.finditer(url.partition("?")[0], len(origin_of(url)))
+    return [url[: end.start()] for end in ends][:MOST_SECTIONS]
+
+
+def blocks(size: int, step: int = 200) -> list[slice]:
+    """Pages are worked on a few at a time, where a step makes arrays with a row for each."""
+    return [slice(start, start + step) for start in range(0, size, step)]
+
+
+def _best(fit: Floats) -> list[Fits]:
+    count = min(CANDIDATE_CLASSES, fit.shape[1])
     classes = np.sort((-fit).argpartition(count - 1)[:, :count]) if count else fit.astype(int)
-    classes = np.take_along_axis(
-        classes, np.take_along_axis(-fit, classes, 1).argsort(stable=True), 1
-    )
+    order = np.take_along_axis(-fit, classes, 1).argsort(stable=True)
+    classes = np.take_along_axis(classes, order, 1)
     rows = zip(classes.tolist(), np.take_along_axis(fit, classes, 1).tolist(), strict=True)
     return [{n: value for n, value in zip(*row, strict=True) if value > 0} for row in rows]

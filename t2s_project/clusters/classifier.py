@@ -12,10 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from t2s_project.clusters.batch import Batch, PageFeatures
-from t2s_project.clusters.moves import pack_points
-from t2s_project.clusters.neighbours import Located, Neighbourhood
-from t2s_project.clusters.space import bag_of, blocks, main_axes
+from t2s_project.clusters.batch import Batch, PageFeatures, bag_of, blocks
+from t2s_project.clusters.neighbours import Located, Neighbourhood, main_axes
 from t2s_project.scoring.filing.arrays import Floats, Ints
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.filing.hierarchy import ClassPath, Hierarchy
@@ -25,7 +23,7 @@ from t2s_project.scoring.placement import UNSORTED
 from t2s_project.text.vectors import unit
 
 
-class Parameters(NamedTuple):
+class ClassParameters(NamedTuple):
     """Those that were set by hand. `FilingWeights` has the fitted ones."""
 
     rounds: int = 2
@@ -54,7 +52,8 @@ class Parameters(NamedTuple):
     empty_class: float = 0.6  # the share of the usual likeness that a class without pages gets
 
 
-P = Parameters()
+P = ClassParameters()
+_GAP_STEPS, _POINT_STEPS = 10, 127  # in a byte, for each unit
 
 
 class Choice(NamedTuple):
@@ -136,10 +135,11 @@ class Centroids:
 
 
 @dataclass(init=False)
-class Classifier:
+class SelfTrainer:
     """Learns from a sample. `choices` are the sample's own classes, and are not stored."""
 
-    paths: tuple[ClassPath, ...]  # the compared classes, and then Unsorted
+    compared: Ints  # the classes that pages keep their evidence for
+    paths: tuple[ClassPath, ...]  # theirs, and then Unsorted
     centroids: Centroids
     _weights: FilingWeights
     _names: csr_array
@@ -152,15 +152,10 @@ class Classifier:
     _prior: Floats
     _root_shares: Floats
 
-    def __init__(
-        self,
-        filer: Filer,
-        compared: Ints,
-        batch: Batch,
-        around: Neighbourhood,
-        weights: FilingWeights,
-    ) -> None:
-        tree, self._weights, sample, pages = filer.tree, weights, around.sample, batch.pages
+    def __init__(self, filer: Filer, compared: Ints, batch: Batch, around: Neighbourhood) -> None:
+        tree, sample, pages = filer.tree, around.sample, batch.pages
+        self.compared = compared
+        self._weights = weights = filer.weights
         self.paths = *(tree.paths[number] for number in compared.tolist()), (UNSORTED,)
         language = Counter(page.own.language for page in pages).most_common(1)[0][0]
         names = [bag_of(filer.terms_of(path, language)) for path in self.paths]
@@ -245,18 +240,16 @@ class Classifier:
         is_alike = likeness >= P.least_likeness - 1e-6
         fits = np.maximum(rows.fits, LEAST_FIT, out=rows.fits, where=is_alike)
         columns = {path: column for column, path in enumerate(self.paths)}
-        choices = []
-        for row, (page, point) in enumerate(
-            zip(pages, pack_points(odds, rows.points), strict=True)
-        ):
+        choices, points = [], pack_points(odds, rows.points)
+        for page, own_fits, own_odds, point in zip(pages, fits, odds, points, strict=True):
             number, fit = next(iter(page.fits.items()), (0, 0.0))
             if fit >= LEAST_FIT and tree.paths[number] not in columns:
                 choices.append(Choice(tree.paths[number], fit, point))
                 continue
             if fit >= LEAST_FIT and is_small:
                 penalty = (1 - self._normaliser.degree) * page.own.penalty
-                odds[row, columns[tree.paths[number]]] -= penalty
-            choices.append(Choice(*self._best_class(page, fits[row], odds[row]), point))
+                own_odds[columns[tree.paths[number]]] -= penalty
+            choices.append(Choice(*self._best_class(page, own_fits, own_odds), point))
         return choices
 
     def _best_class(
@@ -264,7 +257,7 @@ class Classifier:
     ) -> tuple[ClassPath, float]:
         """If it is sound. A borderline page stays where it was."""
         best, old = int(odds.argmax()), page.verdict.was
-        was = (old.path[: len(old.path) - old.grown] or (UNSORTED,)) if old else ()
+        was = (old.class_path or (UNSORTED,)) if old else ()
         least, fit = self._normaliser.least_fit, float(fits[best])
         if page.verdict.on_topic:  # it needs less to join the root that the crawl lies under
             least *= 1 - P.on_topic_relief * self._root_shares[best] ** 2
@@ -279,6 +272,19 @@ class Classifier:
             return (UNSORTED,), 0.0
         # Where the taxonomy was made for these pages, they belong in its leaves.
         return broadened(self.paths, odds, best, fit + self._normaliser.degree * CLEAR_FIT), fit
+
+
+def pack_points(odds: Floats, points: Floats) -> list[bytes]:
+    """For each page, how far each class is behind its best, and where it lies among the pages."""
+    gaps = (odds.max(axis=1, keepdims=True) - odds) * _GAP_STEPS
+    packed = np.hstack([np.minimum(gaps, 127), points * _POINT_STEPS]).round().astype(np.int8)
+    return [row.tobytes() for row in packed]
+
+
+def unpack_points(packed: Sequence[bytes], classes: int) -> tuple[Floats, Floats]:
+    """The gaps and the points, with a row for each page."""
+    rows = np.frombuffer(b"".join(packed), np.int8).reshape(len(packed), -1)
+    return rows[:, :classes] / np.float32(_GAP_STEPS), rows[:, classes:] / np.float32(_POINT_STEPS)
 
 
 def _with_unsorted(fits: Floats) -> Floats:

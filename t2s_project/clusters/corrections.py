@@ -90,11 +90,7 @@ def answers_of(store: Store, crawl: str) -> dict[str, Answer]:
     A page that has moved counts at its new URL.
     """
     said = [(url, Answer(v, True)) for url, v in ModelAnswers(store, crawl).verdicts().items()]
-    said += [
-        (c.url, Answer(c.on_topic, False))
-        for c in store.corrections(crawl)
-        if c.on_topic is not None
-    ]
+    said += [(url, Answer(v, False)) for url, _, v in store.corrections(crawl) if v is not None]
     pages = ((store.find(crawl, url), answer) for url, answer in said)
     return {
         page.duplicate_of or page.url: answer

@@ -1,4 +1,7 @@
-"""New clusters: the subtopics of a crowded class, and classes for groups in Unsorted."""
+"""New clusters in a crowded class, and in Unsorted: divisive spherical k-means.
+
+Each cluster is divided in a latent semantic analysis of its own pages.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
@@ -6,17 +9,25 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import diags_array
+from scipy.sparse.csgraph import connected_components
 
 from t2s_project.clusters.batch import PageFeatures
-from t2s_project.clusters.kmeans import LEAST_GROUP, find_groups
-from t2s_project.clusters.labels import Label, Labeller
-from t2s_project.clusters.naming import ANY_NAME, CLEAR_NAME, GOOD_NAME, Standard
-from t2s_project.clusters.neighbours import Located
-from t2s_project.scoring.filing.arrays import Ints
+from t2s_project.clusters.labels import (
+    ANY_NAME,
+    CLEAR_NAME,
+    GOOD_NAME,
+    ClusterLabel,
+    Labeller,
+    Standard,
+)
+from t2s_project.clusters.neighbours import Located, main_axes
+from t2s_project.scoring.filing.arrays import Floats, Ints
 from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.scoring.placement import UNSORTED
 from t2s_project.store.grown import Division, GrownCluster, Member, TypicalPage
 from t2s_project.text.term_ids import term_key
+from t2s_project.text.vectors import unit
 
 CROWDED = 16, 40, 40  # pages from which a cluster may split, at each level under a class
 WHOLE = 0.9  # a group with more than this share of a cluster's pages is the cluster itself
@@ -27,6 +38,15 @@ MOST_CHANGE = 0.3  # the share of a class's pages that may come or change before
 MOST_LOSS = 0.7  # and the share that may go
 SAME_PAGE = 8  # bits of 64 in which a page's signature may change
 SAME_CLUSTER = 0.5  # the share of their pages that two clusters must have in common
+
+LEAST_GROUP = 4
+MOST_GROUPS = 16
+AXES = 48
+MEANING = 0.35  # the word vectors' share of the likeness of two pages
+NEIGHBOURS = 0.5  # how far a page is moved toward those like it in content, links and section
+CLOSE = 0.1  # a neighbour's weight
+ALIKE = 0.6  # groups whose centroids have this cosine are one
+STRAY = 0.3  # a page stays in a group only from this share of its members' mean cosine with it
 
 
 @dataclass
@@ -93,64 +113,62 @@ class History:
 
 
 class Growth:
-    """Divides the `classes` of a sample's pages; `paths` are then the sample's own clusters."""
+    """Divides the classes of the labeller's pages, which are those of the sample."""
 
     def __init__(
         self,
         labeller: Labeller,
-        pages: Sequence[PageFeatures],
         sample: Located,
-        classes: Sequence[ClassPath],
+        classes: list[ClassPath],
         taxonomy: Sequence[ClassPath],
-        earlier: Iterable[Division],
         pinned: Set[ClassPath],
     ) -> None:
-        self._pinned = pinned
-        self._labeller, self._pages, self._sample = labeller, pages, sample
+        self._labeller, self._pages, self._sample = labeller, labeller.pages, sample
+        self._classes, self._paths, self._pinned = classes, list(classes), pinned
         self._taken = {_folded(path) for path in (*taxonomy, *classes, (UNSORTED,))}
         # Without a taxonomy, a poor name is better than leaving the pages unsorted.
         self._root_standard = GOOD_NAME if taxonomy else ANY_NAME
-        self._classes, self.paths = classes, list(classes)
-        self.grown = GrownClusters(list(classes), self.paths)
-        self.divisions: list[Division] = []
+        self.grown = GrownClusters(classes, self._paths)
+
+    def divide(self, earlier: Iterable[Division]) -> Iterator[Division]:
+        """Once these are all read, `grown` has each page's cluster."""
         known = {(division.source, division.on_topic): division for division in earlier}
         # What the feeds hold decides the clusters. The other pages join them where they can.
         for on_topic in (True, False):
             for source, rows in self._undivided(on_topic):
                 division = known.get((source, on_topic), Division(source, on_topic, {}, ()))
-                self._divide(History(division, pages, rows), rows)
+                division = self._divide(History(division, self._pages, rows), rows)
+                if len(rows) >= LEAST_GROUP:
+                    yield division
             if on_topic:
-                self._join([row for row, page in enumerate(pages) if not page.verdict.on_topic])
+                self._join([n for n, page in enumerate(self._pages) if not page.verdict.on_topic])
 
     def _undivided(self, on_topic: bool) -> list[tuple[ClassPath, Ints]]:
         sources = defaultdict(list)
         for row, page in enumerate(self._pages):
-            is_free = self.paths[row] == self._classes[row]
+            is_free = self._paths[row] == self._classes[row]
             if is_free and page.verdict.on_topic == on_topic and page.vector.any():
-                sources[self.paths[row]].append(row)
+                sources[self._paths[row]].append(row)
         return [(source, np.array(sources[source])) for source in sorted(sources)]
 
-    def _divide(self, history: History, rows: Ints) -> None:
+    def _divide(self, history: History, rows: Ints) -> Division:
         """The earlier division stands as long as most of its pages do."""
         division = history.division
         earlier = {_folded(cluster.path) for cluster in division.clusters}
         if history.holds() and self._taken.isdisjoint(earlier):
             self._taken |= earlier
             for row, path in history.paths.items():
-                self.paths[row] = path
+                self._paths[row] = path
             self._join([row for row in rows.tolist() if row not in history.paths])
-        else:
-            parent = _parent(division.source)
-            standard = GOOD_NAME if parent else self._root_standard
-            clusters = tuple(self._split(parent, rows, history, standard))
-            clusters += self._restored(history)
-            if standard == ANY_NAME:
-                self._join([row for row in rows.tolist() if self.paths[row] == (UNSORTED,)])
-            pages = ((self._pages[row], self.paths[row]) for row in rows)
-            found = {term_key(page.url): Member(path, _signature(page)) for page, path in pages}
-            division = Division(division.source, division.on_topic, found, clusters)
-        if len(rows) >= LEAST_GROUP:
-            self.divisions.append(division)
+            return division
+        parent = _parent(division.source)
+        standard = GOOD_NAME if parent else self._root_standard
+        clusters = *self._split(parent, rows, history, standard), *self._restored(history)
+        if standard == ANY_NAME:
+            self._join([row for row in rows.tolist() if self._paths[row] == (UNSORTED,)])
+        pages = ((self._pages[row], self._paths[row]) for row in rows)
+        found = {term_key(page.url): Member(path, _signature(page)) for page, path in pages}
+        return Division(division.source, division.on_topic, found, clusters)
 
     def _restored(self, history: History) -> tuple[GrownCluster, ...]:
         """The clusters that the user has put pages in outlast a new division, with their pages."""
@@ -162,7 +180,7 @@ class Growth:
         self._taken.update(map(_folded, lost))
         for row, path in history.paths.items():
             above = (path[:depth] for depth in range(len(path), 0, -1))
-            self.paths[row] = next(filter(lost.__contains__, above), self.paths[row])
+            self._paths[row] = next(filter(lost.__contains__, above), self._paths[row])
         return tuple(lost.values())
 
     def _split(
@@ -182,23 +200,22 @@ class Growth:
 
     def _labelled(
         self, parent: ClassPath, rows: Ints, history: History, standard: Standard
-    ) -> list[tuple[Ints, Label]]:
+    ) -> list[tuple[Ints, ClusterLabel]]:
         """Groups that get one name are one group."""
         groups = find_groups(self._sample, rows)
-        by_name: dict[str | int, tuple[Ints, Label]] = {}
+        by_name: dict[str | int, tuple[Ints, ClusterLabel]] = {}
         labels = self._labeller.describe(parent, groups, rows, standard, not history.paths)
         for number, label in enumerate(labels):
             name = label.names[0].casefold() if label.names else number
             group, label = by_name.get(name, (rows[:0], label))
             by_name[name] = np.concatenate([group, groups[number]]), label
-        return [
-            pair for pair in by_name.values() if not parent or len(pair[0]) <= WHOLE * len(rows)
-        ]
+        most = WHOLE * len(rows) if parent else len(rows)
+        return [(group, label) for group, label in by_name.values() if len(group) <= most]
 
-    def _found(self, path: ClassPath, group: Ints, label: Label) -> GrownCluster:
+    def _found(self, path: ClassPath, group: Ints, label: ClusterLabel) -> GrownCluster:
         self._taken.add(_folded(path))
         for row in group:
-            self.paths[row] = path
+            self._paths[row] = path
         typical = (self._pages[row] for row in group[:TYPICAL_PAGES])
         pages = tuple(TypicalPage(page.url, page.title) for page in typical)
         return GrownCluster(path, label.key_phrases, pages)
@@ -206,7 +223,7 @@ class Growth:
     def _join(self, rows: Sequence[int]) -> None:
         voted = [self.grown.voted(self._classes[row], self._sample, row) for row in rows]
         for row, path in zip(rows, voted, strict=True):
-            self.paths[row] = path
+            self._paths[row] = path
 
 
 def _signature(page: PageFeatures) -> int:
@@ -220,3 +237,70 @@ def _parent(source: ClassPath) -> ClassPath:
 
 def _folded(path: ClassPath) -> ClassPath:
     return tuple(name.casefold() for name in path)
+
+
+def find_groups(sample: Located, rows: Ints) -> list[Ints]:
+    """Some of the rows in groups, the largest first. In each, the most typical comes first."""
+    if len(rows) < 3 * LEAST_GROUP:  # too few for k-means: those that are each other's neighbours
+        labels = connected_components(sample.neighbours[rows][:, rows] > CLOSE, directed=False)[1]
+        return _large([rows[labels == label] for label in np.unique(labels)])
+    places = _places(sample, rows)
+    count = int(np.clip(round((len(rows) / 2) ** 0.5), 2, MOST_GROUPS))
+    labels = _merged(places, _k_means(places, _spread_seeds(places, count)))
+    groups = []
+    for label in np.unique(labels):
+        members = np.flatnonzero(labels == label)
+        cosines = places[members] @ unit(places[members].sum(axis=0))
+        order = np.argsort(-cosines, kind="stable")
+        groups.append(rows[members[order[cosines[order] > STRAY * cosines.mean()]]])
+    return _large(groups)
+
+
+def _large(groups: list[Ints]) -> list[Ints]:
+    return sorted((group for group in groups if len(group) >= LEAST_GROUP), key=len, reverse=True)
+
+
+def _merged(places: Floats, labels: Ints) -> Ints:
+    while len(numbers := np.unique(labels)) > 1:
+        centres = unit((labels == numbers[:, None]) @ places)
+        cosines = np.triu(centres @ centres.T, 1)
+        if cosines.max() < ALIKE:
+            break
+        kept, gone = numbers[list(divmod(cosines.argmax(), len(numbers)))]
+        labels = np.where(labels == gone, kept, labels)
+    return labels
+
+
+def _places(sample: Located, rows: Ints) -> Floats:
+    """The pages in a few dimensions, less what they all share."""
+    terms = sample.terms[rows]
+    pages = np.bincount(terms.indices, minlength=terms.shape[1])
+    shared = np.flatnonzero(pages > 1)
+    # A term that most of the cluster has is its subject, and one that few have is a subtopic's.
+    terms = terms[:, shared] @ diags_array(1 - pages[shared] / len(rows), dtype=np.float32)
+    latent = unit(terms @ main_axes(terms, sample.keys[shared], min(AXES, len(rows) // 3 + 1)))
+    parts = (latent, 1 - MEANING), (sample.meanings[rows], MEANING)
+    places = np.hstack([unit(part - part.mean(axis=0)) * share**0.5 for part, share in parts])
+    among = sample._replace(neighbours=sample.neighbours[rows][:, rows])
+    return unit(among.spread(places, NEIGHBOURS))
+
+
+def _spread_seeds(places: Floats, count: int) -> Floats:
+    """Starts for k-means: pages in dense regions, each far from those before it. No chance."""
+    pool = places[:: max(1, len(places) // 500)]
+    cosines = np.maximum(pool @ pool.T, 0) ** 2
+    covered, chosen = np.zeros(len(pool)), []
+    for _ in range(count):
+        chosen.append(np.maximum(cosines - covered, 0).sum(axis=1).argmax())
+        covered = np.maximum(covered, cosines[chosen[-1]])
+    return pool[chosen]
+
+
+def _k_means(places: Floats, centres: Floats) -> Ints:
+    labels = (places @ centres.T).argmax(axis=1)
+    for _ in range(20):
+        centres = unit(np.eye(len(centres), dtype=np.float32)[labels].T @ places)
+        previous, labels = labels, (places @ centres.T).argmax(axis=1)
+        if (labels == previous).all():
+            break
+    return np.asarray(labels)

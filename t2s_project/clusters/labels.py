@@ -2,22 +2,23 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, lru_cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, lru_cache, partial
 from statistics import median
 from typing import NamedTuple
 
 import numpy as np
 
 from t2s_project.clusters.batch import PageFeatures
-from t2s_project.clusters.naming import Phrase, Standard, least_subjects, names_from, varied
 from t2s_project.clusters.phrases import (
+    AS_SECTION,
     MOST_WORDS,
     Key,
     PagePhrases,
     PhraseReader,
     Spelling,
     Titles,
+    capitalised,
     prose_of,
 )
 from t2s_project.knowledge.analyzer import Analyzer
@@ -28,6 +29,15 @@ from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.text.lexicon import BROADER, load_lexicon
 from t2s_project.text.term_ids import TermCounts, term_key, term_keys
 from t2s_project.text.vectors import DIMENSIONS, unit, vectors_in
+
+READ_PHRASES = 25
+NAMES = 3  # one, and spares for when it is taken
+SECOND, LEAST_GAIN = 0.38, 0.075  # what a second phrase must add: of the first's score, and in all
+ENOUGH_COVER = 0.6  # from here on, one phrase is enough
+NAME_COVER = 0.47  # a cluster is named after one thing only if it is mostly about that one
+NEARLY_ALWAYS = 0.75
+LEAST_SUBJECTS = 0.2
+LONGEST_NAME, LONGEST_PAIR = 60, 45
 
 READ_CHARACTERS = 3000  # of a page, for its opening and for how words are spelled
 READ_PAGES = 24  # of a group
@@ -57,12 +67,120 @@ MOST_HEADS = 2
 LEAST_PAGES = 4
 STANDS_OUT = 2  # a head is linked with this many times more of the group than its usual page is
 OWN = 3  # and this many times more often with the group's pages than with others
-MOST_LINKS = 120  # a page with more is the index of a whole site
+HEAD_LINKS = 120  # a page with more is the index of a whole site
 
 _INDEX = re.compile(r"(?<=/)(?:(?:index|default)\.\w+)?$")
+ByRow = dict[int, PagePhrases]
 
 
-class Label(NamedTuple):
+class Standard(NamedTuple):
+    """What a name must reach. A group without one stays in the cluster above it."""
+
+    cover: float
+    score: float
+    allows_pairs: bool = True
+
+
+ANY_NAME = Standard(0.0, 0.0)
+GOOD_NAME = Standard(0.3, 0.18)
+CLEAR_NAME = Standard(0.42, 0.24, allows_pairs=False)
+
+
+class Phrase(NamedTuple):
+    """A phrase of one group."""
+
+    key: Key
+    form: str
+    merit: float
+    cover: Floats  # its prominence on each of the group's pages
+    mean: float  # and on average
+    elsewhere: float  # the same on the other pages
+    is_name: bool  # of a person, a place or a product
+    titles: int  # how many have it
+    subjects: int  # pages that have it in their title, their opening or the title of their section
+    is_member: bool  # one of the things that the group holds, as iron is among metals
+
+    @property
+    def score(self) -> float:
+        return self._worth(self.mean)
+
+    def gain(self, covered: Floats) -> float:
+        """What it adds where the pages are covered so far, less for being used elsewhere too."""
+        return self._worth(float(np.maximum(self.cover - covered, 0).mean()))
+
+    def _worth(self, added: float) -> float:
+        own = max(1 - self.elsewhere / self.mean, 0.0)
+        return float(self.merit * (added - self.elsewhere) * own**0.5)
+
+
+def names_from(phrases: Sequence[Phrase], language: str, standard: Standard) -> list[str]:
+    """The names that reach the standard, from phrases in order of their scores."""
+    fitting = list(filter(_may_name, phrases[:READ_PHRASES]))
+    fitting = fitting or list(phrases[:READ_PHRASES] if standard == ANY_NAME else ())
+    names = []
+    for best in varied(fitting)[:NAMES]:
+        first = _completed(best, fitting)
+        name, cover, score = first.form, first.cover, max(first.score, best.score)
+        second = _second(first, fitting) if standard.allows_pairs else None
+        if second and len(pair := _joined(name, second.form, language)) <= LONGEST_PAIR:
+            name, cover, score = pair, np.maximum(cover, second.cover), score + second.gain(cover)
+        elif first.is_member and standard != ANY_NAME:
+            continue
+        if cover.mean() >= standard.cover and score >= standard.score:
+            names.append(capitalised(name[:LONGEST_NAME]))
+    return names
+
+
+def varied(phrases: Sequence[Phrase]) -> list[Phrase]:
+    """Without those that are part of a better one, or hold it."""
+    kept: list[Phrase] = []
+    for phrase in phrases[:READ_PHRASES]:
+        words = set(phrase.key)
+        if not any(words <= set(other.key) or words >= set(other.key) for other in kept):
+            kept.append(phrase)
+    return kept
+
+
+def least_subjects(pages: int) -> float:
+    """How many of a group's pages must have its name in their title, opening or section."""
+    return max(2, LEAST_SUBJECTS * pages)
+
+
+def _may_name(phrase: Phrase) -> bool:
+    """Pages on metals all mention iron, and are not about it."""
+    if phrase.subjects < least_subjects(len(phrase.cover)):
+        return False
+    is_main = phrase.titles > 1 and phrase.mean - phrase.elsewhere >= NAME_COVER
+    return bool(phrase.mean > 2 * phrase.elsewhere and (is_main or not phrase.is_name))
+
+
+def _completed(phrase: Phrase, phrases: Sequence[Phrase]) -> Phrase:
+    """The longer phrase that the pages nearly always have it in: "logical decoding"."""
+    least = NEARLY_ALWAYS * phrase.mean
+    longer = (p for p in phrases if set(phrase.key) < set(p.key) and p.mean >= least)
+    return next(longer, phrase)
+
+
+def _second(first: Phrase, phrases: Sequence[Phrase]) -> Phrase | None:
+    """The one that best covers the pages that the first does not."""
+    least = max(SECOND * first.score, LEAST_GAIN)
+    rivals = (
+        phrase
+        for phrase in (phrases if first.mean < ENOUGH_COVER else ())
+        if set(phrase.key).isdisjoint(first.key) and phrase.gain(first.cover) >= least
+        if phrase.titles and phrase.elsewhere < phrase.mean / 4
+    )
+    return max(rivals, key=lambda phrase: phrase.gain(first.cover), default=None)
+
+
+def _joined(first: str, second: str, language: str) -> str:
+    first, second = sorted([first, second], key=str.casefold)  # their scores are often close
+    if " and " in f"{first} {second}":
+        return f"{first}, {second}"
+    return f"{first} {'and' if language == 'en' else '&'} {second}"
+
+
+class ClusterLabel(NamedTuple):
     names: list[str]  # the best first; none if the pages have too little in common
     key_phrases: tuple[str, ...]
 
@@ -86,19 +204,17 @@ class Sections:
             head
             for head, count in inside.items()
             if count >= least and count * len(others) >= OWN * outside[head] * len(group)
-            if len(self._pages[head].links.keys) <= MOST_LINKS or head in self._indexes.values()
+            if len(self._pages[head].links.keys) <= HEAD_LINKS or head in self._indexes.values()
         )
         return set(sorted(fitting, key=lambda head: (-inside[head], head))[:MOST_HEADS])
 
     def _of(self, row: int) -> set[int]:
         """The page, the index pages of its folders, and the pages that it links to and from."""
         indexes = map(self._indexes.get, folders_of(self._pages[row].url))
-        return {row, *self._linked(row), *(index for index in indexes if index is not None)}
-
-    def _linked(self, row: int) -> Iterator[int]:
         own = term_key(self._pages[row].url)
         linked = map(self._rows.__getitem__, self._rows.keys() & self._links(row))
-        return (other for other in linked if own in self._links(other))
+        mutual = (other for other in linked if own in self._links(other))
+        return {row, *mutual, *(index for index in indexes if index is not None)}
 
 
 class Labeller:
@@ -107,42 +223,39 @@ class Labeller:
     def __init__(
         self, analyzer: Analyzer, pages: Sequence[PageFeatures], text_of: Callable[[int], str]
     ) -> None:
-        self._analyzer, self._pages, self._text_of = analyzer, pages, text_of
-        self._reader = cache(lambda language: PhraseReader(analyzer, language))
-        self._prose = lru_cache(KEPT_PAGES)(self._read_prose)
-        self._read_page = lru_cache(KEPT_PAGES)(self._read_afresh)
-        titles, self._sections = Titles(page.title for page in pages), Sections(pages)
-        self._title = lru_cache(KEPT_PAGES)(lambda row: titles.read(pages[row].title))
+        self._analyzer, self.pages, self._sections = analyzer, pages, Sections(pages)
+        titles, kept = Titles(page.title for page in pages), lru_cache(KEPT_PAGES)
+        self._reader = cache(partial(PhraseReader, analyzer))
+        self._title = kept(lambda row: titles.read(pages[row].title))
+        self._prose = kept(lambda row: prose_of(text_of(pages[row].id)[:READ_CHARACTERS]))
+        self._read_page = kept(
+            lambda row, lead: self._reader(pages[row].own.language).read(self._title(row), lead)
+        )
 
     def describe(
-        self,
-        parent: ClassPath,
-        groups: Sequence[Ints],
-        rows: Ints,
-        standard: Standard,
-        is_new: bool,
-    ) -> list[Label]:
+        self, parent: ClassPath, groups: list[Ints], rows: Ints, standard: Standard, is_new: bool
+    ) -> list[ClusterLabel]:
         """Each group is set against the other `rows`, and a root against all other pages.
 
         Of a class that `is_new`, a group that will get no name gets no key phrases either.
         """
         least = HOPELESS * standard.cover * is_new
-        drawn = _evenly(rows if parent else np.arange(len(self._pages)), OTHER_PAGES)
+        drawn = _evenly(rows if parent else np.arange(len(self.pages)), OTHER_PAGES)
         chosen = [_evenly(group, READ_PAGES) for group in groups]
         read = self._read({*drawn, *(row for some in chosen for row in some)})
         labels = []
         for group, some in zip(groups, chosen, strict=True):
-            language = Counter(self._pages[row].own.language for row in some).most_common(1)[0][0]
-            own = {row: read[row] for row in some if self._pages[row].own.language == language}
+            language = Counter(self.pages[row].own.language for row in some).most_common(1)[0][0]
+            own = {row: read[row] for row in some if self.pages[row].own.language == language}
             members = set(group.tolist())
             others = {row: read[row] for row in drawn if row not in members}
             above = {term for name in parent for term in self._reader(language).key(name)}
             found = [p for p in self._phrases(own, others, language, least) if set(p.key) - above]
             key_phrases = tuple(phrase.form for phrase in varied(found)[:KEY_PHRASES])
-            labels.append(Label(names_from(found, language, standard), key_phrases))
+            labels.append(ClusterLabel(names_from(found, language, standard), key_phrases))
         return labels
 
-    def _read(self, rows: Iterable[int]) -> dict[int, PagePhrases]:
+    def _read(self, rows: Iterable[int]) -> ByRow:
         prose = {row: self._prose(row) for row in rows}
         counts = Counter(line for lines in prose.values() for line in set(lines))
         return {
@@ -150,19 +263,7 @@ class Labeller:
             for row, lines in prose.items()
         }
 
-    def _read_prose(self, row: int) -> list[str]:
-        return prose_of(self._text_of(self._pages[row].id)[:READ_CHARACTERS])
-
-    def _read_afresh(self, row: int, opening: str) -> PagePhrases:
-        return self._reader(self._pages[row].own.language).read(self._title(row), opening)
-
-    def _phrases(
-        self,
-        own: dict[int, PagePhrases],
-        others: dict[int, PagePhrases],
-        language: str,
-        least: float,
-    ) -> list[Phrase]:
+    def _phrases(self, own: ByRow, others: ByRow, language: str, least: float) -> list[Phrase]:
         """Those that several of the group's pages have, the best first.
 
         There are none unless a possible name leads its use on the other pages by `least`.
@@ -198,7 +299,7 @@ class Labeller:
             found.append(Phrase(key, form, merit, *cover, is_name, *counts))
         return sorted((p for p in found if p.merit), key=lambda phrase: (-phrase.score, phrase.key))
 
-    def _prominence(self, keys: list[Key], pages: dict[int, PagePhrases]) -> Floats:
+    def _prominence(self, keys: list[Key], pages: ByRow) -> Floats:
         """Phrases by pages: from where a page has the phrase, and from its stored terms' counts."""
         rows = {key: row for row, key in enumerate(keys)}
         stated = np.zeros((len(keys), len(pages)))
@@ -217,7 +318,7 @@ class Labeller:
     def _counts(self, words: list[str], rows: Iterable[int]) -> Floats:
         """Words by pages, scaled down for a long page."""
         wanted, places = np.unique(term_keys(words), return_inverse=True)
-        bags = [self._pages[row].own.terms for row in rows]
+        bags = [self.pages[row].own.terms for row in rows]
         terms = np.frombuffer(b"".join(bags), TERM)
         columns = np.arange(len(bags)).repeat([len(bag) // TERM.itemsize for bag in bags])
         lengths = np.bincount(columns, terms["count"], len(bags)).clip(USUAL_LENGTH)
@@ -225,20 +326,18 @@ class Labeller:
         counts[find(wanted, terms["key"]), columns] = terms["count"]
         return np.asarray(counts[places] * (USUAL_LENGTH / lengths) ** 0.7)
 
-    def _add_sections(
-        self, own: dict[int, PagePhrases], others: list[int], language: str
-    ) -> set[Key]:
+    def _add_sections(self, own: ByRow, others: list[int], language: str) -> set[Key]:
         """Gives the pages the titles of the chapters or folders that head the group."""
         heads, reader = self._sections.heads(list(own), others), self._reader(language)
         return {
-            reader.add_section(page, title)
+            reader.add_whole(page, title, AS_SECTION)
             for row, page in (own.items() if heads else ())
             for head in sorted(heads & self._sections.of(row))
             for title in self._title(head).own[:1]
         }
 
     def _centre(self, rows: Iterable[int]) -> Floats:
-        return unit(sum((self._pages[row].vector for row in rows), np.zeros(DIMENSIONS)))
+        return unit(sum((self.pages[row].vector for row in rows), np.zeros(DIMENSIONS)))
 
     def _merit(self, key: Key, form: str, cosine: float, language: str) -> float:
         """How telling it is, and how near to the meaning that sets the pages apart."""

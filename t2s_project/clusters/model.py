@@ -1,85 +1,141 @@
-"""The model of a crawl's clusters: fitted on a sample and stored, then applied to new pages."""
+"""The model of a crawl's corpus: fitted on a sample and stored, then applied to new pages.
 
-from collections.abc import Iterable, Sequence, Set
+Its clusters come from label propagation and self-training, then from k-means in crowded classes.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from hashlib import blake2b
+from typing import Any, TypeVar
 
-from msgspec import msgpack
+from msgspec import DecodeError, Struct, msgpack
+from msgspec.structs import replace
+from scipy.sparse import csr_array
 
-from t2s_project.clusters.batch import Batch, PageFeatures
-from t2s_project.clusters.classifier import Choice, Classifier
+from t2s_project.clusters.batch import Batch, BatchReader, PageFeatures, blocks
+from t2s_project.clusters.classifier import Choice, SelfTrainer
 from t2s_project.clusters.growth import GrownClusters, Growth
 from t2s_project.clusters.labels import Labeller
 from t2s_project.clusters.neighbours import Neighbourhood
-from t2s_project.scoring.filing import levels
-from t2s_project.scoring.filing.arrays import Ints
+from t2s_project.clusters.sample import CorpusSample
+from t2s_project.scoring.filing.arrays import decode_array, encode_array
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.filing.hierarchy import TOP, ClassPath
+from t2s_project.scoring.filing.levels import combine
 from t2s_project.scoring.placement import Placement, Scores
-from t2s_project.store.grown import Division
-from t2s_project.store.results import Assignment
+from t2s_project.store.grown import load_divisions, save_divisions
+from t2s_project.store.model import Analysis
+from t2s_project.store.results import Assignment, Results
+
+T = TypeVar("T")
+
+MODEL_FORMAT = 2  # raise it when a part's fields or their meaning change; all are fitted again
+FILED_AT_ONCE = 500
+
+
+class CorpusModel(Struct, frozen=True):
+    """The part that describes the others. What the verdicts have learned is in `CrawlInfo`."""
+
+    version: int = 0  # counts the fits of the clusters
+    verdicts_basis: bytes = b""
+    clusters_basis: bytes = b""
+    fitted: int = 0  # pages that the verdicts were fitted among
+    applied: int = 0  # and those that have come or changed since
+    learned_from: tuple[int, ...] = ()  # the pages that the verdicts have learned from
+    instances: tuple[tuple[str, str], ...] = ()  # that the sample's metadata names
+    classes: tuple[ClassPath, ...] = ()  # those that a page's point has gaps for
+    usual_likeness: float = 0.0  # of a page to its class
 
 
 @dataclass
 class ClusterModel:
-    compared: Ints  # the classes that pages keep their evidence for
     around: Neighbourhood
-    classifier: Classifier
+    classifier: SelfTrainer
     grown: GrownClusters
 
+    def apply(self, batch: Batch, filer: Filer) -> list[Assignment]:
+        """Each page's result depends on the model and on itself alone."""
+        located = self.around.locate(batch.pages)
+        choices = self.classifier.choose(batch, located, filer.tree)
+        classes = _classes(batch.pages, choices)
+        paths = [self.grown.voted(path, located, row) for row, path in enumerate(classes)]
+        return list(map(partial(self.assignment, filer), batch.pages, choices, paths))
 
-class Fitted(NamedTuple):
-    model: ClusterModel
-    sample: list[Assignment]
-    divisions: list[Division]
+    def assignment(
+        self, filer: Filer, page: PageFeatures, choice: Choice, path: ClassPath
+    ) -> Assignment:
+        """`path` is the cluster found for the page, under its class or under its home."""
+
+        def packed(path: ClassPath, scores: Scores) -> bytes:
+            grown = filer.tree.grown_levels(path)
+            return msgpack.encode(Placement(path, scores, page.concepts, grown))
+
+        path, home = self.grown.settled(page, page.own_home or choice.path, path), None
+        plain = packed(choice.path if page.own_home else path, _scores(filer, page, choice))
+        if page.verdict.home:  # there its scores are its match to the query
+            match = page.verdict.relevance
+            scores = Scores(match, 0.0, match, match**2 / 2)
+            home = packed(path if page.own_home else page.verdict.home, scores)
+        return Assignment(page.id, plain, home, choice.point)
 
 
-def fit(
-    batch: Batch,
-    compared: Ints,
-    filer: Filer,
-    labeller: Labeller,
-    earlier: Iterable[Division],
-    pinned: Set[ClassPath],
-) -> Fitted:
-    """Label propagation and self-training for the classes, then k-means within crowded ones."""
-    around = Neighbourhood(pages := batch.pages)
-    classifier = Classifier(filer, compared, batch, around, filer.weights)
-    choices, classes = classifier.choices, _classes(pages, classifier.choices)
-    growth = Growth(labeller, pages, around.sample, classes, filer.tree.paths, earlier, pinned)
-    model = ClusterModel(compared, around, classifier, growth.grown)
-    paths = map(model.grown.settled, pages, classes, growth.paths)
-    sample = list(map(partial(_assignment, filer), pages, choices, paths))
-    return Fitted(model, sample, growth.divisions)
+def file_pages(
+    corpus: CorpusSample, reader: BatchReader, model: CorpusModel, is_stale: bool
+) -> None:
+    """Store the model, and the result of every page that it has not filed yet.
+
+    What a killed process has left undone is done by the next call.
+    """
+    results, filer, done = corpus.results, reader.filer, set()
+    clusters = load(results, ClusterModel) if filer.learns and not is_stale else None
+    if is_stale or (filer.learns and clusters is None):
+        model = replace(model, version=model.version + 1, classes=())
+        if filer.learns and corpus.pages:
+            clusters, done = _fit(corpus, reader, model), {p.id for p in corpus.sample}
+        else:
+            save(results, model)
+    rest = [p.id for p in corpus.pages if p.model != model.version and p.id not in done]
+    for rows in blocks(len(rest), FILED_AT_ONCE):
+        if clusters is None:
+            found = [_by_itself(page, reader) for page in corpus.store.analyses_of(rest[rows])]
+        else:
+            found = clusters.apply(reader.read(rest[rows], clusters.classifier.compared), filer)
+        results.save_clusters(model.version, found)
+    results.pass_to_copies()
 
 
-def apply(model: ClusterModel, batch: Batch, filer: Filer) -> list[Assignment]:
-    """Each page's result depends on the model and on itself alone."""
-    located = model.around.locate(pages := batch.pages)
-    choices, grown = model.classifier.choose(batch, located, filer.tree), model.grown
-    classes = _classes(pages, choices)
-    voted = (grown.voted(path, located, row) for row, path in enumerate(classes))
-    paths = map(grown.settled, pages, classes, voted)
-    return list(map(partial(_assignment, filer), pages, choices, paths))
+def _fit(corpus: CorpusSample, reader: BatchReader, model: CorpusModel) -> ClusterModel:
+    store, results, filer = corpus.store, corpus.results, reader.filer
+    compared = reader.classes_to_compare(ids := [page.id for page in corpus.sample])
+    pages = (sample := reader.read(ids, compared)).pages
+    around, labeller = Neighbourhood(pages), Labeller(filer.analyzer, pages, store.text)
+    classifier = SelfTrainer(filer, compared, sample, around)
+    del sample  # the next steps need the memory
+    classes = _classes(pages, classifier.choices)
+    growth = Growth(labeller, around.sample, classes, filer.tree.paths, corpus.pinned())
+    divisions = list(growth.divide(load_divisions(store, corpus.crawl)))
+    clusters = ClusterModel(around, classifier, growth.grown)
+    paths = growth.grown.paths
+    found = list(map(partial(clusters.assignment, filer), pages, classifier.choices, paths))
+    model = replace(model, classes=classifier.paths, usual_likeness=classifier.centroids.usual)
+    with store.transaction():
+        save(results, model)
+        save(results, clusters)
+        save_divisions(store, corpus.crawl, divisions)
+        results.save_clusters(model.version, found)
+    return clusters
+
+
+def _by_itself(page: Analysis, reader: BatchReader) -> Assignment:
+    """The published method has no learning."""
+    terms, filer = reader.terms(page), reader.filer
+    return Assignment(page.id, msgpack.encode(filer.place(terms, filer.match(terms))))
 
 
 def _classes(pages: Sequence[PageFeatures], choices: Sequence[Choice]) -> list[ClassPath]:
     return [p.own_home or choice.path for p, choice in zip(pages, choices, strict=True)]
-
-
-def _assignment(filer: Filer, page: PageFeatures, choice: Choice, path: ClassPath) -> Assignment:
-    """`path` is the page's cluster, under its class or under its home."""
-
-    def packed(path: ClassPath, scores: Scores) -> bytes:
-        return msgpack.encode(Placement(path, scores, page.concepts, filer.tree.grown_levels(path)))
-
-    plain, home = packed(choice.path if page.own_home else path, _scores(filer, page, choice)), None
-    if page.verdict.home:  # there its scores are its match to the query
-        match = page.verdict.relevance
-        scores = Scores(match, 0.0, match, match**2 / 2)
-        home = packed(path if page.own_home else page.verdict.home, scores)
-    return Assignment(page.id, plain, home, choice.point)
 
 
 def _scores(filer: Filer, page: PageFeatures, choice: Choice) -> Scores:
@@ -88,4 +144,33 @@ def _scores(filer: Filer, page: PageFeatures, choice: Choice) -> Scores:
     if (number := tree.nearest(choice.path)) == TOP:
         return Scores()
     root = next((fit for n, fit in page.fits.items() if tree.roots[n] == tree.roots[number]), 0.0)
-    return levels.combine(root, choice.fit, filer.ontology.fit(number, page.own.concepts).score)
+    return combine(root, choice.fit, filer.ontology.fit(number, page.own.concepts).score)
+
+
+def basis(*parts: object) -> bytes:
+    """A digest of what a part was fitted under. It is stale under any other."""
+    return blake2b(msgpack.encode((MODEL_FORMAT, *parts)), digest_size=16).digest()
+
+
+def load(results: Results, kind: type[T]) -> T | None:
+    """None if it is missing, or has another shape."""
+    with suppress(DecodeError):
+        return msgpack.decode(results.part(kind.__name__), type=kind, dec_hook=_decoded)
+    return None
+
+
+def save(results: Results, part: object) -> None:
+    results.save_part(type(part).__name__, msgpack.encode(part, enc_hook=_encoded))
+
+
+def _encoded(value: Any) -> object:
+    if isinstance(value, csr_array):
+        return value.data, value.indices, value.indptr, value.shape
+    return encode_array(value)
+
+
+def _decoded(kind: type, value: Any) -> Any:
+    if kind is not csr_array:
+        return decode_array(kind, value)
+    *arrays, shape = value
+    return csr_array(tuple(decode_array(kind, array) for array in arrays), tuple(shape))

@@ -1,13 +1,15 @@
 """The answers, as an overlay on the stored results. A page shows what these two give together."""
 
+from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 
+import numpy as np
 from msgspec import msgpack
 from msgspec.structs import replace
 
+from t2s_project.clusters.classifier import unpack_points
 from t2s_project.clusters.corrections import answer_examples, page_sketch
-from t2s_project.clusters.moves import Moves
-from t2s_project.clusters.stored import CorpusModel, load
+from t2s_project.clusters.model import CorpusModel, load
 from t2s_project.scoring.filing import levels
 from t2s_project.scoring.filing.hierarchy import TOP, ClassPath, Hierarchy
 from t2s_project.scoring.placement import Placement, Scores
@@ -19,6 +21,8 @@ from t2s_project.store.model import Correction, Filing, merged
 from t2s_project.store.results import Results, Row
 from t2s_project.store.store import Store
 
+TAUGHT = 8.0  # log-odds that a cluster gains from a page's nearness, 0 to 1, to one moved there
+NEW_CLUSTER = 0.5  # by which a cluster of the user's is behind the class that it is under
 _HELD_OUT = "held out"
 _PLACEMENT = msgpack.Decoder(Placement)
 _FOLLOWER = levels.combine(0.0, levels.LEAST_FIT, 0.0)
@@ -62,9 +66,9 @@ class Overlay:
 
     def show(self, tree: Hierarchy) -> None:
         """Write the pages that differ. Call it in the transaction that the overlay was made in."""
-        store, crawl, moves = self._store, self._crawl, self._moves(tree)
-        for rows in self._results.batches(terms=bool(self.feedback.terms), point=bool(moves)):
-            judged, refiled, followed = [], [], moves.destinations(rows)
+        store, crawl, leaders = self._store, self._crawl, self._leaders()
+        for rows in self._results.batches(terms=bool(self.feedback.terms), point=bool(leaders)):
+            judged, refiled, followed = [], [], self._followers(rows, leaders, tree)
             for row, (relevance, on_topic) in zip(rows, self.verdicts(rows), strict=True):
                 packed = row.home if on_topic and row.home else row.placement
                 leader = None if on_topic and row.home else followed.get(row.id)
@@ -128,17 +132,44 @@ class Overlay:
             return None
         return page_sketch(self._store, self._store.analysis(row.id), self._scorer.model)
 
-    def _moves(self, tree: Hierarchy) -> Moves:
+    def _leaders(self) -> dict[ClassPath, list[bytes]]:
+        """The points of the pages that the user has moved, by their new class."""
         store, examples = self._store, self._store.class_examples(self._crawl)
         pages = filter(None, (store.find(self._crawl, url) for url in examples))
         rows = self._results.rows([page.id for page in pages if not page.gone_at], point=True)
-        return Moves(self._model, tree, [(row, examples[row.url]) for row in rows])
+        leaders = defaultdict(list)
+        for row in rows:
+            if point := self._point(row):
+                leaders[examples[row.url]].append(point)
+        return leaders
+
+    def _followers(
+        self, rows: Sequence[Row], leaders: dict[ClassPath, list[bytes]], tree: Hierarchy
+    ) -> dict[int, ClassPath]:
+        """Where each page goes that follows a moved one: a nearest-neighbour rule."""
+        if not (leaders and (located := {row.id: p for row in rows if (p := self._point(row))})):
+            return {}
+        classes, usual = self._model.classes, self._model.usual_likeness
+        gaps, points = unpack_points(list(located.values()), len(classes))
+        paths, ids, leads = sorted(leaders), list(located), []
+        for path in paths:
+            nearest = (points @ unpack_points(leaders[path], len(classes))[1].T).max(axis=1)
+            above = path if path in classes else tree.path(tree.nearest(path))
+            gap = gaps[:, classes.index(above) if above in classes else -1]
+            handicap = 0.0 if path in classes else NEW_CLUSTER
+            leads.append(TAUGHT * (nearest - usual) / (1 - usual) - gap - handicap)
+        best, follows = np.argmax(leads, axis=0), np.max(leads, axis=0) > 0
+        return {ids[n]: paths[best[n]] for n in np.flatnonzero(follows)}
+
+    def _point(self, row: Row) -> bytes | None:
+        """Only pages that the model has filed lead or follow."""
+        return row.point if self._model.classes and row.model == self._model.version else None
 
 
 def _moved(packed: bytes, path: ClassPath, tree: Hierarchy, scores: Scores | None) -> bytes:
     """`scores` are for another class than the page's own. A follower has none."""
     old = _PLACEMENT.decode(packed)
-    if old.path == path or (scores is None and old.path[: len(old.path) - old.grown] == path):
+    if old.path == path or (scores is None and old.class_path == path):
         return packed
     if (number := tree.nearest(path)) == tree.nearest(old.path):
         scores = old.scores

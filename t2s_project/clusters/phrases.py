@@ -105,17 +105,13 @@ class PhraseReader:
             page.add(key, form, IN_TITLE)
             page.titled.add(key)
         for parts, weight in ((title.own, IN_TITLE), (title.site, AS_SITE)):
-            page.titled.update(self._add_whole(page, part, weight) for part in parts)
+            page.titled.update(self.add_whole(page, part, weight) for part in parts)
         return page
-
-    def add_section(self, page: PagePhrases, title: str) -> Key:
-        """The title of the page's chapter or folder."""
-        return self._add_whole(page, title, AS_SECTION)
 
     def key(self, phrase: str) -> Key:
         return tuple(filter(None, map(self._term, self._spaced(phrase).split())))
 
-    def _add_whole(self, page: PagePhrases, title: str, weight: float) -> Key:
+    def add_whole(self, page: PagePhrases, title: str, weight: float) -> Key:
         """A short title is a phrase as it stands, whatever its grammar."""
         words = self._spaced(title := _VERSION.sub("", title)).split()
         is_plain = all(_RUN.fullmatch(word.rstrip(",")) for word in words)
@@ -214,6 +210,16 @@ class Spelling:
     def _uses(self, form: str) -> int:
         first, space, _ = form.partition(" ")
         return self._prose.count(form) if space and first in self._words else self._words[form]
+
+
+def capitalised(name: str) -> str:
+    """With a capital first, unless the word has its own idea of case.
+
+    >>> capitalised("solar cells"), capitalised("mRNA vaccines")
+    ('Solar cells', 'mRNA vaccines')
+    """
+    first = name.partition(" ")[0]
+    return name[:1].upper() + name[1:] if first == first.lower() else name
 
 
 def _is_activity(word: str, is_title: bool) -> bool:

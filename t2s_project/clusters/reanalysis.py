@@ -11,7 +11,7 @@ from t2s_project.knowledge.annotations import Annotations, PageAnnotations
 from t2s_project.knowledge.model import Knowledge
 from t2s_project.page.document import Document
 from t2s_project.scoring.topic.model import Topic
-from t2s_project.store.model import Page, Response, Selection
+from t2s_project.store.model import CrawlInfo, Page, Response, Selection
 from t2s_project.store.packing import pack_terms
 from t2s_project.store.records import Record
 from t2s_project.store.store import Store
@@ -47,17 +47,20 @@ class TermReader:
     def of_parts(self, page: Page | Record, text: str, response: Response) -> bytes:
         document = Document(url="", title=page.title, text=text, language=page.language)
         terms = self._analyzer.page_terms(document)
-        linked = (
-            (other, self._store.response(other.id)) for other in self._linked.get(page.url, ())
-        )
+        linked = ((rdf, self._store.response(rdf.id)) for rdf in self._linked.get(page.url, ()))
         for source in ((page, response), *linked):
             terms = with_metadata(terms, _read(self._annotations, *source).labels, self._analyzer)
         return pack_terms(terms)
 
 
+def with_stale_terms(info: CrawlInfo) -> CrawlInfo:
+    """The next final filing will derive the terms of all its pages."""
+    return replace(info, options=info.options | {CURRENT_UNTIL: [0, 0]})
+
+
 def update_terms(store: Store, crawl: str, knowledge: Knowledge, analyzer: Analyzer) -> None:
     """Derive from their stored text the terms of the pages that are not up to date."""
-    if CURRENT_UNTIL not in (options := store.crawl(crawl).options):
+    if CURRENT_UNTIL not in (options := store.options(crawl)):
         return
     last_id, last_time = options[CURRENT_UNTIL]
     reached, reader = [last_id, last_time], TermReader(store, crawl, knowledge, analyzer)
@@ -76,13 +79,10 @@ def update_terms(store: Store, crawl: str, knowledge: Knowledge, analyzer: Analy
 
 def find_phrases(store: Store, crawl: str, knowledge: Knowledge, old: Topic, new: Topic) -> None:
     """Derive again the terms of the pages that a change of topic may give other terms."""
-    info = store.crawl(crawl)
     before, analyzer = old.analyzer(knowledge), new.analyzer(knowledge)
-    if (old.spec.language, old.spec.strategy == "paper") != (
-        new.spec.language,
-        new.spec.strategy == "paper",
-    ):
-        store.save_crawl(replace(info, options=info.options | {CURRENT_UNTIL: [0, 0]}))
+    was_paper, is_paper = (topic.spec.strategy == "paper" for topic in (old, new))
+    if old.spec.language != new.spec.language or was_paper != is_paper:
+        store.save_crawl(with_stale_terms(store.crawl(crawl)))
         return
     changed = set(new.phrases).symmetric_difference(old.phrases)
     labels = [text for text in changed if before.terms(text) != analyzer.terms(text)]

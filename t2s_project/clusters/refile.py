@@ -1,32 +1,31 @@
 """The end of every run: the model of the corpus is applied to what is new, or fitted again."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Sequence, Set
+from functools import partial
 from typing import Literal
 
 from msgspec import msgpack
 from msgspec.structs import replace
 
-from t2s_project.clusters import verdicts
-from t2s_project.clusters.batch import BatchReader, Judge, Verdict
+from t2s_project.clusters.batch import BatchReader, Verdict, blocks
 from t2s_project.clusters.corrections import description_examples, page_sketch
-from t2s_project.clusters.filing import file_pages
-from t2s_project.clusters.naming import capitalised
+from t2s_project.clusters.model import CorpusModel, basis, file_pages, load, save
 from t2s_project.clusters.overlay import Overlay, held_out_relevances
-from t2s_project.clusters.reanalysis import CURRENT_UNTIL, found_instances, update_terms
+from t2s_project.clusters.phrases import capitalised
+from t2s_project.clusters.reanalysis import found_instances, update_terms, with_stale_terms
 from t2s_project.clusters.sample import CorpusSample, drawn
-from t2s_project.clusters.space import blocks
-from t2s_project.clusters.stored import CorpusModel, basis, load, save
 from t2s_project.knowledge.annotations import with_instances
 from t2s_project.knowledge.load import pack, unpack
 from t2s_project.knowledge.model import Knowledge
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.filing.hierarchy import ClassPath, Hierarchy
+from t2s_project.scoring.logistic import sigmoid
 from t2s_project.scoring.placement import UNSORTED, Placement
-from t2s_project.scoring.scorer import KEPT_SAMPLES, CrawlScorer
+from t2s_project.scoring.scorer import KEPT_SAMPLES, CrawlScorer, training_sample
 from t2s_project.scoring.spec import Strategy
-from t2s_project.scoring.topic.feedback import hashed_terms
+from t2s_project.scoring.topic.feedback import hashed_terms, to_log_odds
 from t2s_project.scoring.topic.model import Topic, unpack_topic
-from t2s_project.scoring.topic.sketch import Sketch
+from t2s_project.scoring.topic.neighbours import Neighbourhoods
 from t2s_project.scoring.topic.summary import asked_for
 from t2s_project.store.answers import ModelAnswers
 from t2s_project.store.grown import has_divisions, save_divisions
@@ -37,7 +36,8 @@ from t2s_project.store.store import Store
 from t2s_project.store.writer import PROVISIONAL
 from t2s_project.text.term_ids import forget_terms
 
-LONGEST_NAME = 60  # of the class made for a query
+LONGEST_HOME = 60  # characters in the name of the class made for a query
+BORDERLINE = 1.0  # log-odds from the cut-off, within which a page keeps its verdict at a new fit
 
 Refit = Literal["clusters", "all"] | None
 
@@ -48,10 +48,10 @@ def refile(store: Store, crawl: str, filer: Filer | None = None, *, refit: Refit
     The model is fitted again when it is stale or has not seen half of the pages, and as far as
     `refit` asks. A `filer` for the stored topic and knowledge spares building its tables again.
     """
-    stored = _Crawl(store, crawl, filer)
+    stored = FinalFiling(store, crawl, filer)
     update_terms(store, crawl, stored.knowledge, stored.analyzer)
-    released = Results(store, crawl).missing()
-    unfiled = Results(store, crawl).unfiled() - released
+    released = stored.results.missing()
+    unfiled = stored.results.unfiled() - released
     corpus = CorpusSample(store, crawl)
     before = store.feed_clusters(crawl)
     old = load(corpus.results, CorpusModel) or CorpusModel()
@@ -72,7 +72,7 @@ def follow_answers(store: Store, crawl: str, *, may_file: bool = True) -> None:
     with crawl_lock(store.data, crawl, "run", wait=False) as is_idle:
         pass
     with crawl_lock(store.data, crawl, "store"):
-        results, stored = Results(store, crawl), _Crawl(store, crawl)
+        results = (stored := FinalFiling(store, crawl)).results
         model = load(results, CorpusModel) or CorpusModel()
         is_stale = model.verdicts_basis != stored.verdicts_basis
         if may_file and ((is_stale or results.unfiled()) if is_idle else results.missing()):
@@ -81,11 +81,45 @@ def follow_answers(store: Store, crawl: str, *, may_file: bool = True) -> None:
             stored.show()
 
 
-class _Crawl:
+def recluster(
+    store: Store,
+    crawl: str,
+    *,
+    knowledge: Knowledge | None = None,
+    strategy: Strategy | None = None,
+    model: str | None = None,
+) -> None:
+    """Refile the crawl; what is given replaces its own from now on. A model of "" removes it."""
+    with crawl_lock(store.data, crawl, "store"):
+        with store.transaction():
+            info = store.crawl(crawl)
+            old, topic = unpack(info.knowledge), unpack_topic(info.topic)
+            spec = replace(topic.spec, strategy=strategy or topic.spec.strategy)
+            spec = spec if model is None else replace(spec, model=model or None)
+            if knowledge is not None and knowledge != old:
+                info = with_stale_terms(replace(info, knowledge=pack(knowledge)))
+                topic = topic.with_labels(old)
+                save_divisions(store, crawl, [])
+            if (spec.strategy == "paper") != (topic.spec.strategy == "paper"):
+                info = with_stale_terms(info)
+            store.save_crawl(replace(info, topic=msgpack.encode(replace(topic, spec=spec))))
+        refile(store, crawl, refit="clusters")
+
+
+def file_afresh(store: Store, crawl: str, filer: Filer) -> None:
+    """Fit the clusters of pages that have no topic, and show them."""
+    corpus, reader = CorpusSample(store, crawl), BatchReader(store, filer)
+    file_pages(corpus, reader, load(corpus.results, CorpusModel) or CorpusModel(), is_stale=True)
+    with store.transaction():
+        Overlay(store, crawl, None).show(filer.tree)
+
+
+class FinalFiling:
     """A stored crawl's topic and knowledge, for the steps of its final filing."""
 
     def __init__(self, store: Store, crawl: str, filer: Filer | None = None) -> None:
         self._store, self._name, self._filer, info = store, crawl, filer, store.crawl(crawl)
+        self.results = Results(store, crawl)
         self.knowledge, self._topic = unpack(info.knowledge), unpack_topic(info.topic)
         topic, spec = self._topic, self._topic.spec
         self.analyzer = filer.analyzer if filer else topic.analyzer(self.knowledge)
@@ -115,7 +149,7 @@ class _Crawl:
         self._apply_verdicts(corpus, new)
         forget_terms(self.analyzer.language)  # of pages without sketches; filing needs the memory
         if is_due and steady:
-            self._keep_borderline(corpus.results, steady)
+            self._keep_borderline(steady)
         save(corpus.results, model)
         return model
 
@@ -130,17 +164,22 @@ class _Crawl:
         elif all(page.model == model.version for page in corpus.pages):
             corpus.results.pass_to_copies()
             return
-        filer = self._filer or Filer(
-            knowledge, self.analyzer, strategy=spec.strategy, model=spec.model
-        )
+        new_filer = partial(Filer, strategy=spec.strategy, model=spec.model)
+        filer = self._filer or new_filer(knowledge, self.analyzer)
         stamp = filer.stamp  # a page that names no instance keeps its worker's features
         if model.instances:  # words of the pages, which stay out of the cache folder
             knowledge = with_instances(knowledge, model.instances)
-            analyzer = self._topic.analyzer(knowledge)
-            filer = Filer(
-                knowledge, analyzer, strategy=spec.strategy, model=spec.model, caches=False
-            )
-        judge = self._judge(corpus.results, _home(filer, self._topic), steady)
+            filer = new_filer(knowledge, self._topic.analyzer(knowledge), caches=False)
+        home, overlay = _home(filer, self._topic), Overlay(store, self._name, self._scorer)
+
+        def judge(pages: Sequence[int]) -> list[Verdict]:
+            rows, found = self.results.rows(pages), []
+            for row, (_, on_topic) in zip(rows, overlay.verdicts(rows), strict=True):
+                packed = row.home if row.home and on_topic else row.placement
+                was = msgpack.decode(packed, type=Placement) if row.id in steady else None
+                found.append(Verdict(row.relevance, on_topic, home, was))
+            return found
+
         reader = BatchReader(store, filer, judge, stamp, [name for name, _ in model.instances])
         file_pages(corpus, reader, model, is_stale)
 
@@ -154,47 +193,48 @@ class _Crawl:
         store, model = self._store, self._scorer.model
         pages = dict.fromkeys([*corpus.seeds(), *drawn(corpus.sample, len(corpus.sample))])
         chosen = [page.id for page in pages if not page.soft_error][:KEPT_SAMPLES]
-        sample = ((page_sketch(store, p, model), not p.depth) for p in store.analyses_of(chosen))
-        learned = verdicts.fit(self._scorer, sample, description_examples(store, self._name, model))
+        stored = store.analyses_of(chosen)
+        samples = [training_sample(page_sketch(store, p, model), not p.depth) for p in stored]
+        self._scorer.adopt(b"")
+        if described := description_examples(store, self._name, model):
+            self._scorer.teach(described)
+        learned = self._scorer.learn(samples)
         with store.transaction():
             store.save_crawl(replace(store.crawl(self._name), learned=learned))
         return tuple(chosen)
 
     def _apply_verdicts(self, corpus: CorpusSample, pages: Sequence[Original]) -> None:
-        store, model, judged = self._store, self._scorer.model, {page.id for page in pages}
+        """Each page's relevance before any answer. The crawl's others count as its neighbours."""
+        store, model, ids = self._store, self._scorer.model, [page.id for page in pages]
+        around, judged = Neighbourhoods([page.url for page in pages], model), set(ids)
+        for rows in blocks(len(ids)):
+            terms = []
+            for page in store.analyses_of(ids[rows]):
+                sketch = None if page.soft_error else page_sketch(store, page, model)
+                terms.append((hashed_terms(sketch), page.id))
+                around.add(page.url, sketch, page.links())
+            self.results.save_terms(terms)
+        for other in corpus.pages:
+            if other.id not in judged:
+                around.add_other(other.url, other.alone or 0.0, store.outlinks(other.id))
+        found = around.relevances().tolist(), around.alone.tolist(), ids
+        self.results.save_verdicts(zip(*found, strict=True))
 
-        def contents() -> Iterator[tuple[Sketch | None, list[str]]]:
-            for some in blocks(len(pages)):
-                terms = []
-                for page in store.analyses_of([entry.id for entry in pages[some]]):
-                    sketch = None if page.soft_error else page_sketch(store, page, model)
-                    terms.append((hashed_terms(sketch), page.id))
-                    yield sketch, page.links()
-                corpus.results.save_terms(terms)
-
-        others = ((page, store.outlinks(page.id)) for page in corpus.pages if page.id not in judged)
-        corpus.results.save_verdicts(verdicts.apply(model, pages, contents(), others))
-
-    def _keep_borderline(self, results: Results, pages: Set[int]) -> None:
-        taught, kept = held_out_relevances(self._store, self._name), list[verdicts.Relevances]()
-        feedback = Overlay(self._store, self._name, self._scorer, only=taught).feedback
-        for rows in results.batches(terms=bool(feedback.terms), point=False):
-            steady = [row for row in rows if row.id in pages]
-            kept += verdicts.hysteresis(steady, feedback, self._scorer.threshold)
-        results.save_verdicts(kept)
-
-    def _judge(self, results: Results, home: ClassPath | None, steady: Set[int]) -> Judge:
-        overlay = Overlay(self._store, self._name, self._scorer)
-
-        def judge(pages: Sequence[int]) -> list[Verdict]:
-            rows, found = results.rows(pages), []
-            for row, (_, on_topic) in zip(rows, overlay.verdicts(rows), strict=True):
-                packed = row.home if row.home and on_topic else row.placement
-                was = msgpack.decode(packed, type=Placement) if row.id in steady else None
-                found.append(Verdict(row.relevance, on_topic, home, was))
-            return found
-
-        return judge
+    def _keep_borderline(self, pages: Set[int]) -> None:
+        """Hysteresis: those that would only just cross the cut-off stay as they are shown."""
+        taught, cut_off = held_out_relevances(self._store, self._name), self._scorer.threshold
+        feedback, kept = Overlay(self._store, self._name, self._scorer, only=taught).feedback, []
+        for batch in self.results.batches(terms=bool(feedback.terms), point=False):
+            rows = [row for row in batch if row.id in pages]
+            base, terms = [row.relevance for row in rows], [row.terms or b"" for row in rows]
+            relevances = feedback.apply_all(base, terms, [row.url for row in rows])
+            for row, new in zip(rows, relevances, strict=True):
+                has_crossed = (row.shown_relevance >= cut_off) != (new >= cut_off)
+                if has_crossed and abs(to_log_odds(new) - to_log_odds(cut_off)) < BORDERLINE:
+                    gap = to_log_odds(row.shown_relevance) - to_log_odds(new)
+                    odds = to_log_odds(row.relevance) + gap / max(1 + feedback.slope, 0.1)
+                    kept.append((sigmoid(odds), None, row.id))
+        self.results.save_verdicts(kept)
 
 
 def _moved(before: dict[int, ClassPath], after: dict[int, ClassPath], new: set[int]) -> Moved:
@@ -203,45 +243,9 @@ def _moved(before: dict[int, ClassPath], after: dict[int, ClassPath], new: set[i
     return Moved(len(came & new), len(went & new), len(came - new), len(went - new), moved)
 
 
-def recluster(
-    store: Store,
-    crawl: str,
-    *,
-    knowledge: Knowledge | None = None,
-    strategy: Strategy | None = None,
-    model: str | None = None,
-) -> None:
-    """Refile the crawl; what is given replaces its own from now on. A model of "" removes it."""
-    with crawl_lock(store.data, crawl, "store"):
-        _choose(store, crawl, knowledge, strategy, model)
-        refile(store, crawl, refit="clusters")
-
-
-def _choose(
-    store: Store,
-    crawl: str,
-    knowledge: Knowledge | None,
-    strategy: Strategy | None,
-    model: str | None,
-) -> None:
-    with store.transaction():
-        info = store.crawl(crawl)
-        old, topic = unpack(info.knowledge), unpack_topic(info.topic)
-        spec = replace(topic.spec, strategy=strategy or topic.spec.strategy)
-        spec = spec if model is None else replace(spec, model=model or None)
-        if knowledge is not None and knowledge != old:
-            info = replace(info, knowledge=pack(knowledge))
-            topic = topic.with_labels(old)
-            save_divisions(store, crawl, [])
-            info = replace(info, options=info.options | {CURRENT_UNTIL: [0, 0]})
-        if (spec.strategy == "paper") != (topic.spec.strategy == "paper"):
-            info = replace(info, options=info.options | {CURRENT_UNTIL: [0, 0]})
-        store.save_crawl(replace(info, topic=msgpack.encode(replace(topic, spec=spec))))
-
-
 def _home(filer: Filer, topic: Topic) -> ClassPath | None:
     """A new class for a query that matches none of the taxonomy's."""
     words = asked_for(topic)._replace(excluded=())
-    name = capitalised(str(words).replace('"', "")[:LONGEST_NAME].strip())
+    name = capitalised(str(words).replace('"', "")[:LONGEST_HOME].strip())
     matches = not filer.learns or filer.place_query(name).path != (UNSORTED,)
     return None if matches or not name else (name,)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from t2s_project.clusters.filing import file_afresh
+from t2s_project.clusters.refile import file_afresh
 from t2s_project.page.document import Document
 from t2s_project.page.duplicates import DuplicateIndex, fingerprint
 from t2s_project.scoring.filing.explanation import Explanation

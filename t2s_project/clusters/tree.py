@@ -9,6 +9,8 @@ from t2s_project.scoring.placement import UNSORTED
 from t2s_project.store.model import Selection
 from t2s_project.store.store import Store
 
+_STROKES = ("├── ", "│   "), ("└── ", "    ")  # beside a branch and under it; and for the last
+
 
 def cluster_tree(store: Store, crawl: str, *, everything: bool = False, limit: int = 30) -> str:
     """The clusters of the pages that `export` writes, or of all pages; "" if there are none."""
@@ -42,9 +44,7 @@ class _Drawing:
         hidden = [child for child in self._children[parent] if child not in self._shown]
         for child in shown:
             last = child == shown[-1] and not hidden
-            branch, stem = (
-                ("", "") if not parent else ("└── ", "    ") if last else ("├── ", "│   ")
-            )
+            branch, stem = _STROKES[last] if parent else ("", "")
             end = self._end(child)
             name = " ".join("/".join(end[len(parent) :]).split())
             yield f"{margin}{branch}{name} ({self._totals[child]:,})"

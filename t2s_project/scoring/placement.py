@@ -32,6 +32,11 @@ class Placement(Struct, frozen=True):
     concepts: tuple[ConceptMatch, ...] = ()
     grown: int = 0  # how many of the last levels are not in the taxonomy
 
+    @property
+    def class_path(self) -> tuple[str, ...]:
+        """The path without those levels."""
+        return self.path[: len(self.path) - self.grown]
+
 
 def with_ancestors(paths: Iterable[tuple[str, ...]]) -> set[tuple[str, ...]]:
     """These clusters, and all those above them."""

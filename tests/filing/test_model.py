@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from t2s_project.clusters import verdicts
 from t2s_project.clusters.batch import BatchReader
+from t2s_project.clusters.neighbours import main_axes
 from t2s_project.clusters.refile import follow_answers, recluster, refile
-from t2s_project.clusters.space import main_axes
 from t2s_project.page.document import Document
 from t2s_project.page.duplicates import fingerprint
 from t2s_project.runner.summary import moved_lines
+from t2s_project.scoring.topic.neighbours import Neighbourhoods
 from t2s_project.store.locks import crawl_lock
 from t2s_project.store.model import Correction, Moved
 from t2s_project.store.results import Results
@@ -63,7 +63,7 @@ def test_it_is_fitted_again_when_the_pages_have_doubled(stored, pages):
 
 @pytest.mark.parametrize(("relevance", "stays"), [(0.4, True), (0.1, False)])
 def test_a_borderline_page_keeps_its_verdict_at_a_new_fit(stored, monkeypatch, relevance, stays):
-    monkeypatch.setattr(verdicts.Neighbourhoods, "relevances", lambda n: 0 * n.alone + relevance)
+    monkeypatch.setattr(Neighbourhoods, "relevances", lambda n: 0 * n.alone + relevance)
     assert refile(stored.store, "c", refit="all").went == (0 if stays else 40)
 
 

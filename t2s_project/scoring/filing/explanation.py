@@ -52,7 +52,7 @@ def strongest(scores: Mapping[str, float]) -> tuple[Share, ...]:
 
 def notes_on(placement: Placement, alone: Placement) -> tuple[str, ...]:
     """What the levels leave unsaid. `alone` is where the page's own terms would put it."""
-    known = placement.path[: len(placement.path) - placement.grown] or (UNSORTED,)
+    known = placement.class_path or (UNSORTED,)
     notes = []
     if known != alone.path:
         notes.append(

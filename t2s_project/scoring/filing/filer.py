@@ -17,7 +17,7 @@ from t2s_project.scoring.filing.methods import Method, PaperMethod, T2SMethod
 from t2s_project.scoring.filing.ontology import Ontology, OntologyMatch
 from t2s_project.scoring.filing.tables import TableBuilder
 from t2s_project.scoring.filing.weights import MODEL_WEIGHTS, WEIGHTS
-from t2s_project.scoring.placement import UNSORTED, Placement
+from t2s_project.scoring.placement import Placement
 from t2s_project.scoring.spec import Strategy
 from t2s_project.text.memo import Memo
 from t2s_project.text.terms import PageTerms
@@ -96,7 +96,7 @@ class Filer:
 
     def explain(self, terms: PageTerms, match: OntologyMatch, placement: Placement) -> Explanation:
         """Which of the page's own terms and concepts gave which score, at each level."""
-        number = self.tree.numbers.get(placement.path[: len(placement.path) - placement.grown], TOP)
+        number = self.tree.numbers.get(placement.class_path, TOP)
         steps = tuple(self._level(step, terms, match) for step in self.tree.lineage(number))
         return Explanation(steps, notes_on(placement, self.place(terms, match)))
 
@@ -110,8 +110,7 @@ class Filer:
     def _decide(self, terms: PageTerms, match: OntologyMatch) -> tuple[Placement, Features | None]:
         method = self._methods[self.language_of(terms)]
         number, scores, features = method.place(terms, self._gist(terms), match)
-        path = (UNSORTED,) if number == TOP else self.tree.paths[number]
-        return Placement(path, scores, match.concepts), features
+        return Placement(self.tree.path(number), scores, match.concepts), features
 
     def _t2s_method(self, language: str) -> T2SMethod:
         tables = self._tables.cached(language) if self._caches else self._tables.build(language)

@@ -37,6 +37,9 @@ class Hierarchy:
     def __len__(self) -> int:
         return len(self.paths)
 
+    def path(self, number: int) -> ClassPath:
+        return (UNSORTED,) if number == TOP else self.paths[number]
+
     def lineage(self, number: int) -> list[int]:
         """The classes from the root down to this one."""
         line = []
