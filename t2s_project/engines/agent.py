@@ -1,41 +1,32 @@
-"""One agent for each engine. They search side by side, and their results become seeds."""
+"""Metasearch: one agent for each engine, and reciprocal rank fusion of their results."""
 
 import asyncio
-import html
 import logging
 import math
 import re
 import time
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
-from t2s_project.engines.base import Caller, Engine, OutOfCalls, SearchRequest, Sleep
-from t2s_project.engines.plan import (
-    EngineRanking,
-    EngineSearch,
-    SeedQuota,
-    balance,
-    first_searches,
-    further_searches,
-    fuse,
-)
-from t2s_project.engines.protocol import Call, EngineReport, Fetch, Reply, Seed, SeedSearch, redact
-from t2s_project.engines.query import engine_query
-from t2s_project.engines.regions import NO_CUSTOM, CustomRegions
-from t2s_project.engines.replies import EngineFailure, EngineHit, SearchFailure
-from t2s_project.page.urls import canonical_url
-from t2s_project.terminal import plain
+from t2s_project.engines.base import Caller, Engine, OutOfCalls, SearchRequest, Session, Sleep
+from t2s_project.engines.protocol import EngineReport, Fetch, Seed, SeedSearch
+from t2s_project.engines.query import engine_query, in_turn, wider_queries
+from t2s_project.engines.regions import NO_CUSTOM, Country, CustomRegions, countries_of, region_of
+from t2s_project.engines.replies import EngineFailure, SearchFailure
 
 logger = logging.getLogger(__name__)
 
+# Seconds for the first round, for every 50 seeds. Further rounds share half as much again.
 TIME_LIMIT = 20.0
-"""Seconds for the first round, for every 50 seeds. Further rounds share half as much again."""
 MAX_TIME_LIMIT = 120.0
-GRACE = 0.4
-"""The share of the time limit that slow engines still get once there are enough seeds."""
+GRACE = 0.4  # the share of the time limit that slow engines still get once there are enough seeds
+RANK_OFFSET = 60  # the constant of reciprocal rank fusion
 
-_HIGHLIGHT = re.compile(r"</?(b|em|i|mark|span|strong|sub|sup)\b[^<>]*>")
+Lacking = Sequence[str | None]  # the regions that are short of seeds; None if none is asked for
+Round = Callable[[Engine, Lacking], list[SearchRequest]]  # it gives an engine its searches
 
 
 async def find_seeds(
@@ -60,46 +51,142 @@ async def find_seeds(
     ask = SearchRequest(engine_query(query), count, code[0] if code else "en")
     if not ask.query.parts or count < 1:
         return SeedSearch([], [EngineReport(e.name, "empty", 0, "nothing to ask") for e in engines])
-    goal = SeedQuota(ask, tuple(regions), custom_regions)
-    agents = [Agent(engine, goal, Caller(engine, fetch, sleep)) for engine in engines]
+    goal = SeedQuota(ask, regions, custom_regions)
+    agents = [Agent(engine, fetch, sleep, goal) for engine in engines]
     limit = time_limit or min(TIME_LIMIT * max(1, count / 50), MAX_TIME_LIMIT)
 
     def found() -> list[Seed]:
-        return fuse((ranking for agent in agents for ranking in agent.rankings), goal.region_of)
+        return fuse((ranking for agent in agents for ranking in agent.rankings()), goal.region_of)
 
     def filled() -> bool:
         return not goal.lacking(found())
 
-    searches = {agent: first_searches(agent.engine, goal) for agent in agents}
+    searches = {agent: goal.searches(goal.each, agent.engine, goal.lacking([])) for agent in agents}
     await _run_round(searches, limit, lambda: not patient and filled())
     end = time.monotonic() + limit / 2
-    rounds = further_searches(goal, widen)
-    while not filled() and any(agent.working for agent in agents) and time.monotonic() < end:
-        if (plan := next(rounds, None)) is None:
+    rounds = goal.further_rounds(widen)
+    while (lacking := goal.lacking(found())) and time.monotonic() < end:
+        if not any(agent.working for agent in agents) or (plan := next(rounds, None)) is None:
             break
-        lacking = goal.lacking(found())
         searches = {agent: plan(agent.engine, lacking) for agent in agents}
         await _run_round(searches, end - time.monotonic(), filled)
-    seeds, notes = _choose(found(), goal)
+    seeds, notes = goal.choose(found())
     return SeedSearch(seeds, [agent.report() for agent in agents], notes)
 
 
-class Agent:
+class SeedQuota:
+    """The seeds that are wanted, shared evenly among the regions, and the searches for them."""
+
+    def __init__(self, ask: SearchRequest, regions: Sequence[str], custom: CustomRegions) -> None:
+        self._count, self._regions, self._custom = ask.count, regions, custom
+        self.each = replace(ask, count=math.ceil(ask.count / max(len(regions), 1)))  # of a region
+
+    def region_of(self, url: str) -> str:
+        """A result's region. Engines only lean towards a country, so each is judged by itself."""
+        return region_of(url, self._custom, self._regions)
+
+    def lacking(self, seeds: Sequence[Seed]) -> Lacking:
+        if not self._regions:
+            return [None] if len(seeds) < self._count else []
+        counts = Counter(seed.region for seed in seeds)
+        return [region for region in self._regions if counts[region] < self.each.count]
+
+    def searches(self, ask: SearchRequest, engine: Engine, regions: Lacking) -> list[SearchRequest]:
+        """Every region's first country comes first, since an engine may allow few calls."""
+        lanes, unplaced = [], []
+        for region in regions:
+            countries = countries_of(region, self._custom) if region else []
+            if countries and engine.regional != "no":
+                part = replace(ask, count=math.ceil(ask.count / len(countries)), region=region)
+                lanes.append([_local(part, c, named=not engine.offers(c)) for c in countries])
+            else:
+                unplaced.append(replace(ask, region=region))
+        # One plain search serves every region that cannot be asked for.
+        return unplaced[:1] + in_turn(lanes)
+
+    def further_rounds(self, widen: bool) -> Iterator[Round]:
+        """To try, in order, while seeds are short."""
+        if self._regions:
+            yield self._by_name
+        for query, weight in wider_queries(self.each.query, self.each.language) if widen else ():
+            yield partial(self.searches, replace(self.each, query=query, weight=weight))
+
+    def _by_name(self, engine: Engine, regions: Lacking) -> list[SearchRequest]:
+        """A country's code only tilts a ranking. Where that was too little, its name is added."""
+        lanes = []
+        for region in filter(None, regions):
+            ask, countries = replace(self.each, region=region), countries_of(region, self._custom)
+            lanes.append([_local(ask, c, named=True) for c in countries if engine.offers(c)])
+        return in_turn(lanes)
+
+    def choose(self, found: list[Seed]) -> tuple[list[Seed], list[str]]:
+        """The seeds, and what the user should know about their regions.
+
+        The regions take turns, so that any first part of the list is as even as it can be.
+        """
+        regions, count = self._regions, self._count
+        if not regions or not found:
+            return found[:count], []
+        seeds = in_turn([seed for seed in found if seed.region == r] for r in regions)[:count]
+        if not seeds:
+            note = f"No result lies in {', '.join(regions)}; the seeds come from elsewhere."
+            return found[:count], [note]
+        counts = Counter(seed.region for seed in seeds)
+        return seeds, ["Seeds by region: " + ", ".join(f"{r} {counts[r]}" for r in regions)]
+
+
+def _local(ask: SearchRequest, country: Country, *, named: bool) -> SearchRequest:
+    query = replace(ask.query, parts=(*ask.query.parts, country.name)) if named else ask.query
+    return replace(ask, query=query, country=country)
+
+
+class EngineRanking(NamedTuple):
+    """One engine's answer to one query: each URL's rank, from 0, and title."""
+
+    engine: str
+    weight: float
+    hits: dict[str, tuple[int, str]]
+
+
+def fuse(rankings: Iterable[EngineRanking], region_of: Callable[[str], str]) -> list[Seed]:
+    """Reciprocal rank fusion: a URL scores weight / (61 + rank) with each engine that lists it.
+
+    An engine votes once for a URL, however many queries brought it up. URLs that only a
+    widened query found (weight under 1) follow all those of the user's own.
+    """
+    votes: dict[str, dict[str, float]] = defaultdict(dict)
+    titles: dict[str, str] = {}
+    plain = set()
+    for ranking in rankings:
+        for url, (rank, title) in ranking.hits.items():
+            score = ranking.weight / (RANK_OFFSET + 1 + rank)
+            votes[url][ranking.engine] = max(score, votes[url].get(ranking.engine, 0.0))
+            titles[url] = titles.get(url) or title
+            if ranking.weight >= 1:
+                plain.add(url)
+    order = sorted(votes, key=lambda url: (url not in plain, -sum(votes[url].values())))
+    return [
+        Seed(url, max(votes[url], key=votes[url].__getitem__), region_of(url), titles[url])
+        for url in order
+    ]
+
+
+class Agent(Caller):
     """Puts searches to one engine, and keeps whatever came before a failure."""
 
-    def __init__(self, engine: Engine, goal: SeedQuota, caller: Caller) -> None:
-        self.engine, self.goal, self.caller = engine, goal, caller
-        self.rankings: list[EngineRanking] = []
-        self.answered = False
+    def __init__(self, engine: Engine, fetch: Fetch, sleep: Sleep, goal: SeedQuota) -> None:
+        super().__init__(engine, fetch, sleep)
+        self._goal = goal
+        self._sessions: list[Session] = []
         self._out_of_time = False
         self._setback: EngineFailure | None = None
 
     @property
     def working(self) -> bool:
         """Whether the engine is worth another search."""
-        return self.caller.failure is None and not self._out_of_time
+        return self.failure is None and not self._out_of_time
 
-    async def run(self, searches: Sequence[EngineSearch]) -> None:
+    async def run(self, searches: Sequence[SearchRequest]) -> None:
         """Run the searches, a page of each in turn."""
         try:
             await asyncio.gather(*map(self._search, searches))
@@ -107,84 +194,44 @@ class Agent:
             self._out_of_time = True
             raise
 
+    def rankings(self) -> list[EngineRanking]:
+        return [EngineRanking(self.engine.name, s.ask.weight, s.hits) for s in self._sessions]
+
     def report(self) -> EngineReport:
         """The engine's outcome. Results count as such even if a later page failed."""
-        hits = len({url for ranking in self.rankings for url in ranking.hits})
-        failure, name = self.caller.failure or (None if hits else self._setback), self.engine.name
-        if failure is None and self._out_of_time and not self.answered:
+        hits = len({url for session in self._sessions for url in session.hits})
+        failure, name = self.failure or (None if hits else self._setback), self.engine.name
+        if failure is None and self._out_of_time and not any(s.pages for s in self._sessions):
             failure = EngineFailure("error", "no answer in time")
         if failure is None:
             detail = "no time was left for more" if self._out_of_time else ""
             return EngineReport(name, "results" if hits else "empty", hits, detail)
-        detail = self.clean(failure.detail)
+        detail = self.engine.clean(failure.detail)
         if failure.wait:
             detail += f"; it asks for a pause of {math.ceil(failure.wait)} s"
         if hits:
             return EngineReport(name, "results", hits, f"then {failure.outcome}: {detail}")
         return EngineReport(name, failure.outcome, 0, detail)
 
-    def clean(self, text: str) -> str:
-        """An engine's words as one short line, with no key in it."""
-        return " ".join(plain(redact(text, self.engine.secrets), " ").split())[:300]
-
-    async def _search(self, search: EngineSearch) -> None:
-        ranking = EngineRanking(self.engine.name, search.weight)
-        self.rankings.append(ranking)
+    async def _search(self, ask: SearchRequest) -> None:
+        self._sessions.append(session := Session(ask, self, self._goal.region_of))
         try:
-            await self.engine.search(search.ask, _Session(self, search, ranking))
+            await self.engine.search(ask, session)
         except OutOfCalls:
             pass
         except SearchFailure as failure:
             self._setback = failure
         except EngineFailure as failure:
-            self.caller.fail(failure)
+            self.fail(failure)
         except Exception as error:
             # A reply can be the wrong shape at any depth, and none may end the crawl.
-            logger.debug("%s: %s", self.engine.name, self.clean(repr(error)))
+            logger.debug("%s: %s", self.engine.name, self.engine.clean(repr(error)))
             detail = f"the reply is not in the expected form ({type(error).__name__})"
-            self.caller.fail(EngineFailure("error", detail))
-
-
-@dataclass
-class _Session:
-    """One search's view of its agent."""
-
-    agent: Agent
-    search: EngineSearch
-    ranking: EngineRanking
-
-    def __post_init__(self) -> None:
-        self._seen: set[str] = set()
-        self._useful = self._pages = 0
-
-    async def get(self, call: Call) -> Reply:
-        return await self.agent.caller.get(call)
-
-    def add(self, hits: Sequence[EngineHit]) -> bool:
-        self.agent.answered = True
-        self._pages += 1
-        before = len(self._seen)
-        for url, hit in self._usable(hits):
-            rank = len(self._seen) if hit.rank is None else hit.rank
-            self._seen.add(url)
-            title = self.agent.clean(_HIGHLIGHT.sub("", html.unescape(hit.title[:2000])))
-            if not self.search.ask.query.rules_out(title):
-                self.ranking.hits[url] = (rank, title)
-                self._useful += self.search.region in (None, self.agent.goal.region_of(url))
-        wanted = self._useful < self.search.ask.count and self._pages < self.search.pages
-        return wanted and len(self._seen) > before
-
-    def _usable(self, hits: Sequence[EngineHit]) -> Iterator[tuple[str, EngineHit]]:
-        # A short password such as "admin" is in many an innocent URL.
-        keys = tuple(secret for secret in self.agent.engine.secrets if len(secret) >= 8)
-        for hit in hits[:1000]:
-            url = canonical_url(hit.url)
-            if url and url not in self._seen and redact(url, keys) == url:
-                yield url, hit
+            self.fail(EngineFailure("error", detail))
 
 
 async def _run_round(
-    searches: dict[Agent, list[EngineSearch]], limit: float, filled: Callable[[], bool]
+    searches: dict[Agent, list[SearchRequest]], limit: float, filled: Callable[[], bool]
 ) -> None:
     end = time.monotonic() + limit
     tasks = {asyncio.ensure_future(a.run(s)) for a, s in searches.items() if s and a.working}
@@ -199,15 +246,3 @@ async def _run_round(
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
-
-
-def _choose(found: list[Seed], goal: SeedQuota) -> tuple[list[Seed], list[str]]:
-    """The seeds, and what the user should know about their regions."""
-    if not goal.regions or not found:
-        return found[: goal.ask.count], []
-    seeds = balance(found, goal.regions)[: goal.ask.count]
-    if not seeds:
-        note = f"No result lies in {', '.join(goal.regions)}; the seeds come from elsewhere."
-        return found[: goal.ask.count], [note]
-    counts = Counter(seed.region for seed in seeds)
-    return seeds, ["Seeds by region: " + ", ".join(f"{r} {counts[r]}" for r in goal.regions)]

@@ -24,7 +24,7 @@ def redact(text: str, secrets: tuple[str, ...]) -> str:
     """Hide each secret in `text`, as it is written and as a URL would spell it."""
     for secret in filter(None, secrets):
         for spelling in (secret, quote_plus(secret), quote(secret, safe="")):
-            text = text.replace(spelling, "***")
+            text = text.replace(spelling, HIDDEN)
     return text
 
 
@@ -41,10 +41,8 @@ class Call:
     method: str = "GET"
     headers: Mapping[str, str] = field(default_factory=dict)
     body: bytes = b""
-    interval: float = 1.0
-    """The least number of seconds between two calls to this host."""
-    api: bool = True
-    """Whether this is a documented API, which robots.txt does not govern."""
+    interval: float = 1.0  # the least number of seconds between two calls to this host
+    api: bool = True  # whether this is a documented API, which robots.txt does not govern
     secrets: tuple[str, ...] = ()
 
     @property

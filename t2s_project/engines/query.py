@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import chain, islice, zip_longest
+from itertools import zip_longest
+from typing import TypeVar
 
 from t2s_project.query.expansion import forms_of, noun_spans, synonyms_of
 from t2s_project.query.syntax import scan
@@ -19,10 +20,12 @@ _WORD = re.compile(r"[^\s\-.'+#]+(?:[-.'][^\s\-.'+#]+)*(?:\+\+|[+#])?")
 _OPERATORS = frozenset({"AND", "OR", "NOT", "ANDNOT", "XOR", "NEAR", "ADJ"})
 _CONJUNCTIONS = frozenset({"and", "or"})
 
+# Weights in the fusion, against 1 for the user's own query.
 ALTERNATIVE, SYNONYM, WORD_FORM = 0.9, 0.6, 0.5
-"""Weights in the fusion, against 1 for the user's own query."""
 MAX_ALTERNATIVES = 4
 MAX_REWORDINGS = 4
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -31,8 +34,7 @@ class EngineQuery:
 
     parts: tuple[str, ...]
     excluded: tuple[str, ...] = ()
-    commas: frozenset[int] = frozenset()
-    """The positions of the parts that follow a comma."""
+    commas: frozenset[int] = frozenset()  # the positions of the parts that follow a comma
 
     def text(self, *, phrases: bool = False, minus: str | None = None) -> str:
         """The query for an engine. `minus` is its prefix for an excluded word, if it has one.
@@ -119,30 +121,26 @@ def wider_queries(query: EngineQuery, language: str) -> Iterator[tuple[EngineQue
         yield from ((option, ALTERNATIVE) for option in options)
     if language == "en":  # the lexicon is English
         lexicon = load_lexicon()
-        lists = [_rewordings(option, lexicon) for option in options]
-        yield from islice(filter(None, chain.from_iterable(zip_longest(*lists))), MAX_REWORDINGS)
+        yield from in_turn(_rewordings(option, lexicon) for option in options)[:MAX_REWORDINGS]
 
 
 def _rewordings(query: EngineQuery, lexicon: Lexicon) -> list[tuple[EngineQuery, float]]:
     """The query with one word or compound swapped: a synonym and a word form by turns."""
     synonyms, forms = [], []
-    for start, stop in _units(query, lexicon):
-        text = " ".join(query.parts[start:stop]).lower()
-        before, after = query.parts[:start], query.parts[stop:]
-        synonyms.append([(before, word, after, SYNONYM) for word in synonyms_of(lexicon, text)])
-        forms.append([(before, word, after, WORD_FORM) for word in forms_of(lexicon, text)])
-    kinds = [filter(None, chain.from_iterable(zip_longest(*lists))) for lists in (synonyms, forms)]
+    for start, stop in noun_spans(lexicon, query.parts):
+        before, span, after = query.parts[:start], query.parts[start:stop], query.parts[stop:]
+        text = " ".join(span).lower()
+        # It must have a meaning of its own, and a quoted phrase is meant as it stands.
+        if len(text) > 2 and text not in ENGLISH_STOP_WORDS and not any(" " in p for p in span):
+            synonyms.append([(before, word, after, SYNONYM) for word in synonyms_of(lexicon, text)])
+            forms.append([(before, word, after, WORD_FORM) for word in forms_of(lexicon, text)])
     found: dict[EngineQuery, float] = {}
-    for before, word, after, weight in filter(None, chain.from_iterable(zip_longest(*kinds))):
+    for before, word, after, weight in in_turn([in_turn(synonyms), in_turn(forms)]):
         if not query.rules_out(word):
             found.setdefault(replace(query, parts=(*before, word, *after)), weight)
     return list(found.items())
 
 
-def _units(query: EngineQuery, lexicon: Lexicon) -> Iterator[tuple[int, int]]:
-    """The spans that have a meaning of their own. A quoted phrase is meant as it stands."""
-    for start, stop in noun_spans(lexicon, query.parts):
-        span = query.parts[start:stop]
-        text = " ".join(span).lower()
-        if len(text) > 2 and text not in ENGLISH_STOP_WORDS and not any(" " in p for p in span):
-            yield start, stop
+def in_turn(lanes: Iterable[Iterable[T]]) -> list[T]:
+    """Round robin: the first of each, then the second of each, and so on."""
+    return [item for turn in zip_longest(*lanes) for item in turn if item is not None]

@@ -6,12 +6,20 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
 from t2s_project.engines.base import Engine
-from t2s_project.engines.custom import CustomEngine, read_description
-from t2s_project.engines.scholarly import Arxiv, EuropePMC, OpenAlex
-from t2s_project.engines.selfhosted import OpenSearch, SearXNG, YaCy
-from t2s_project.engines.web import Brave, DuckDuckGo, Marginalia, Mojeek, Mwmbl, Serper
+from t2s_project.engines.custom import CustomEngine, OpenSearch, SearXNG, YaCy, read_description
+from t2s_project.engines.web import (
+    Arxiv,
+    Brave,
+    DuckDuckGo,
+    EuropePMC,
+    Marginalia,
+    Mojeek,
+    Mwmbl,
+    OpenAlex,
+    Serper,
+)
 from t2s_project.engines.wikipedia import Wikipedia
-from t2s_project.errors import InputError
+from t2s_project.errors import Advice, InputError
 from t2s_project.page.urls import canonical_url
 
 _DEFAULT = (Wikipedia, DuckDuckGo, Mwmbl, OpenAlex)
@@ -47,7 +55,7 @@ def choose_engines(
     for (name, address), variables in keys.items():
         engine = _build(name, address, contact, variables, custom)
         if lack := what_is_missing(engine):
-            raise InputError(f"the engine {name} needs {lack}")
+            raise InputError(Advice("the engine {} needs {}", name, lack))
         uses[name] += 1
         engine.name = name if uses[name] == 1 else f"{name}-{uses[name]}"
         engines.append(engine)
@@ -65,7 +73,7 @@ def all_engines(
 def what_is_missing(engine: Engine) -> str | None:
     """What the user must supply before the engine can be asked."""
     if not engine.url:
-        return f"a URL: --engine {engine.name}=URL"
+        return Advice("a URL: {cli_only}{}=URL", engine.name, cli_only="--engine ")
     if engine.needs_key and not engine.key:
         return f"a key in the environment variable {engine.key_variable}"
     return None
@@ -84,7 +92,8 @@ def _build(
         known = ", ".join([*BUILT_IN, *custom])
         raise InputError(f"unknown engine{shown}: give NAME or NAME=URL, with one of {known}")
     if url is not None and not _is_address(url):
-        raise InputError(f"--engine {name}=URL needs a valid http:// or https:// URL")
+        advice = "{cli_only}{}=URL needs a valid http:// or https:// URL"
+        raise InputError(Advice(advice, name, cli_only="--engine "))
     if name in custom:
         described = read_description(name, custom[name])
         return CustomEngine(name, described, url, _key(described.key, environ))

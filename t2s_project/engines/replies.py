@@ -105,7 +105,7 @@ def json_hits(
         links, name = jmespath.search(link, item), jmespath.search(title, item)
         urls = [u for u in (links if isinstance(links, list) else [links]) if isinstance(u, str)]
         if urls:
-            url = next(iter(in_country(urls, country) or urls))
+            url = (in_country(urls, country) or urls)[0]
             hits.append(EngineHit(url, name if isinstance(name, str) else ""))
     if any(found) and not hits:
         raise EngineFailure("error", "the results have no links")

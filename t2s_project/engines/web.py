@@ -1,18 +1,22 @@
-"""General web search: documented JSON APIs, and DuckDuckGo's page for browsers without scripts."""
+"""Public search engines: those of the web, and indexes of research papers."""
 
+import json
 from urllib.parse import parse_qs, urlencode, urlsplit
 
-from t2s_project.engines.base import Engine, SearchRequest
+from t2s_project.engines.base import Engine, SearchRequest, Session, given
 from t2s_project.engines.protocol import Call, Reply
+from t2s_project.engines.query import EngineQuery
 from t2s_project.engines.regions import Country
 from t2s_project.engines.replies import (
     EngineFailure,
     EngineHit,
     SearchFailure,
     check_challenge,
+    feed_hits,
     json_hits,
     read_html,
     read_json,
+    retry_after,
 )
 
 _BRAVE_COUNTRIES = (
@@ -50,13 +54,11 @@ class Mwmbl(Engine):
     calls = 12
     phrases = False
     minus = None
+    results, title = "@", "join('', title[].value || `[]`)"
     tried = "saved replies"
 
     def request(self, ask: SearchRequest, page: int) -> Call:
-        return self.get(ask.language, {"s": self.text(ask)})
-
-    def read(self, reply: Reply, ask: SearchRequest) -> list[EngineHit]:
-        return json_hits(read_json(reply), "@", title="join('', title[].value || `[]`)")
+        return self.get({"s": self.text(ask)})
 
 
 class Marginalia(Engine):
@@ -72,16 +74,13 @@ class Marginalia(Engine):
 
     def request(self, ask: SearchRequest, page: int) -> Call:
         fields = {"query": self.text(ask), "count": min(ask.count, 100), "page": page + 1}
-        return self.get(ask.language, fields, {"API-Key": self.key or "public"})
+        return self.get(fields, {"API-Key": self.key or "public"})
 
     def check(self, reply: Reply) -> None:
         if reply.status == 429 and not self.key:
             detail = f"the shared key is used up; put a key of your own in {self.key_variable}"
             raise EngineFailure("rate-limited", detail)
         super().check(reply)
-
-    def read(self, reply: Reply, ask: SearchRequest) -> list[EngineHit]:
-        return json_hits(read_json(reply), "results")
 
     def is_last(self, reply: Reply, ask: SearchRequest, page: int) -> bool:
         return page + 1 >= int(read_json(reply).get("pages") or 1)
@@ -116,7 +115,7 @@ class Brave(Engine):
             "result_filter": "web",
         }
         headers = {"X-Subscription-Token": self.key, "Accept": "application/json"}
-        return self.get(ask.language, fields, headers)
+        return self.get(fields, headers)
 
     def read(self, reply: Reply, ask: SearchRequest) -> list[EngineHit]:
         data = read_json(reply)
@@ -143,7 +142,7 @@ class Mojeek(Engine):
         boosts = {"lb": ask.language.upper(), "lbb": 100}
         if ask.country:
             boosts |= {"rb": ask.country.iso, "rbb": 10}
-        return self.get(ask.language, {**fields, "s": 10 * page + 1, **boosts})
+        return self.get({**fields, "s": 10 * page + 1, **boosts})
 
     def read(self, reply: Reply, ask: SearchRequest) -> list[EngineHit]:
         response = read_json(reply)["response"]
@@ -162,6 +161,7 @@ class Serper(Engine):
     path = "/search"
     key_variable = "SERPER_API_KEY"
     needs_key = True
+    results, link = "organic", "link"
     interval = 0.2
     calls = 20
     regional = "code"
@@ -170,10 +170,8 @@ class Serper(Engine):
     def request(self, ask: SearchRequest, page: int) -> Call:
         country = ask.country.iso.lower() if ask.country else None
         fields = {"q": self.text(ask), "gl": country, "hl": ask.language, "page": page + 1}
-        return self.post_json(ask, fields, {"X-API-KEY": self.key})
-
-    def read(self, reply: Reply, ask: SearchRequest) -> list[EngineHit]:
-        return json_hits(read_json(reply), "organic", link="link")
+        headers = {"Content-Type": "application/json", "X-API-KEY": self.key}
+        return self.call(self.endpoint(), headers, json.dumps(given(fields)).encode())
 
 
 class DuckDuckGo(Engine):
@@ -200,7 +198,7 @@ class DuckDuckGo(Engine):
             "Content-Type": "application/x-www-form-urlencoded",
             "Accept-Language": ask.language,
         }
-        return self.call(self.endpoint(ask.language), headers, form.encode())
+        return self.call(self.endpoint(), headers, form.encode())
 
     def check(self, reply: Reply) -> None:
         if reply.status == 303:
@@ -225,3 +223,132 @@ def _target(link: str) -> str:
     if link.partition("?")[0].endswith("duckduckgo.com/l/") or link.startswith("/l/?"):
         return parse_qs(urlsplit(link).query).get("uddg", [""])[0]
     return link
+
+
+class OpenAlex(Engine):
+    """Works in every field. Without a key it allows about 100 searches a day."""
+
+    name = "openalex"
+    summary = "scholarly works in every field"
+    base = "https://api.openalex.org"
+    path = "/works"
+    key_variable = "OPENALEX_API_KEY"
+    calls = 5
+    minus = "NOT "
+    # An open copy can be read; a publisher's landing page often cannot.
+    link = (
+        "[open_access.oa_url, primary_location.landing_page_url, doi, "
+        "locations[].landing_page_url][]"
+    )
+    regional = "code"
+    tried = "saved replies"
+
+    def request(self, ask: SearchRequest, page: int) -> Call:
+        filters = [f"authorships.countries:{ask.country.iso.lower()}"] if ask.country else []
+        if ask.language != "en":
+            filters.append(f"language:{ask.language}")
+        fields = {
+            "search": self.text(ask),
+            "filter": ",".join(filters) or None,
+            "per_page": _page_size(ask),
+            "page": page + 1,
+            "select": "title,doi,primary_location,open_access,locations",
+        }
+        return self.get(fields, {"Authorization": f"Bearer {self.key}"} if self.key else {})
+
+    def check(self, reply: Reply) -> None:
+        if reply.status in (429, 503) and not (self.key and reply.status == 503):
+            reset, wait = reply.headers.get("x-ratelimit-reset", ""), retry_after(reply)
+            is_spent = reply.status == 429 and reset.isdecimal() and wait is None
+            why = "the day's budget is spent" if is_spent else f"HTTP {reply.status}"
+            hint = f"; with a free key from openalex.org in {self.key_variable}, name the engine"
+            detail = why if self.key else why + hint
+            raise EngineFailure("rate-limited", detail, float(reset) if is_spent else wait)
+        super().check(reply)
+
+    def is_last(self, reply: Reply, ask: SearchRequest, page: int) -> bool:
+        return len(read_json(reply)["results"]) < _page_size(ask)
+
+
+class EuropePMC(Engine):
+    """The life sciences. Its own site is not for crawlers, so hits lead to the publishers."""
+
+    name = "europepmc"
+    summary = "biomedical and life-science papers"
+    base = "https://www.ebi.ac.uk"
+    path = "/europepmc/webservices/rest/search"
+    interval = 0.2
+    calls = 12
+    regional = "code"
+    tried = "saved replies"
+
+    async def search(self, ask: SearchRequest, session: Session) -> None:
+        query = _boolean(ask.query, "", "NOT")
+        if ask.country:
+            query = f'({query}) AND AFF:"{ask.country.name}"'
+        fields = {"query": query, "format": "json", "resultType": "core"}
+        cursor = "*"
+        while cursor:
+            call = self.get({**fields, "pageSize": _page_size(ask), "cursorMark": cursor})
+            reply = await session.get(call)
+            more = session.add(self.read(reply, ask))
+            cursor = read_json(reply).get("nextCursorMark") if more else ""
+
+    def read(self, reply: Reply, ask: SearchRequest) -> list[EngineHit]:
+        data = read_json(reply)
+        if data.get("hitCount") == 0:
+            return []
+        if "errMsg" in data:
+            raise EngineFailure("error", str(data["errMsg"]))
+        copies = "fullTextUrlList.fullTextUrl[?site != 'Europe_PMC'].url"
+        doi = "doi && join('', ['https://doi.org/', doi])"
+        pubmed = "pmid && join('', ['https://pubmed.ncbi.nlm.nih.gov/', pmid, '/'])"
+        links = f"[{copies}, {doi}, {pubmed}][]"
+        return json_hits(data, "resultList.result", links, country=ask.country)
+
+
+class Arxiv(Engine):
+    """Preprints. Its terms allow one call in three seconds."""
+
+    name = "arxiv"
+    summary = "preprints in physics, mathematics and computing"
+    base = "https://export.arxiv.org"
+    path = "/api/query"
+    interval = 3.0
+    calls = 6
+    regional = "no"
+    tried = "saved replies"
+
+    def request(self, ask: SearchRequest, page: int) -> Call:
+        size = _page_size(ask)
+        query = _boolean(ask.query, "all:", "ANDNOT")
+        return self.get({"search_query": query, "start": page * size, "max_results": size})
+
+    def read(self, reply: Reply, ask: SearchRequest) -> list[EngineHit]:
+        hits = feed_hits(reply)
+        if hits and "/api/errors" in hits[0].url:
+            raise EngineFailure("error", f"it refused the query: {hits[0].url.partition('#')[2]}")
+        return hits
+
+    def is_last(self, reply: Reply, ask: SearchRequest, page: int) -> bool:
+        return len(feed_hits(reply)) < _page_size(ask)
+
+
+def _page_size(ask: SearchRequest) -> int:
+    return min(max(ask.count, 10), 100)
+
+
+def _boolean(query: EngineQuery, field: str, without: str) -> str:
+    """The query with explicit operators.
+
+    >>> _boolean(EngineQuery(("dark matter", "halo", "or", "axion"), ("wimp",)), "all:", "ANDNOT")
+    '((all:"dark matter" AND all:halo) OR (all:axion)) ANDNOT all:wimp'
+    """
+
+    def term(part: str) -> str:
+        bare = part.isalnum() and part.lower() not in ("and", "or", "not")
+        return field + (part if bare else f'"{part}"')
+
+    groups = [" AND ".join(map(term, option.parts)) for option in query.alternatives()]
+    text = groups[0] if len(groups) == 1 else f"(({') OR ('.join(groups)}))"
+    return text + "".join(f" {without} {term(part)}" for part in query.excluded)

@@ -44,9 +44,9 @@ class Wikipedia(Engine):
         if not self._wikimedia:
             self.minus = None  # MediaWiki's own search on SQLite requires the word instead
 
-    def endpoint(self, language: str) -> str:
+    def endpoint(self, language: str = "") -> str:
         if self.named_host:
-            return super().endpoint(language)
+            return super().endpoint()
         return f"https://{'no' if language == 'nb' else language}.wikipedia.org{self.path}"
 
     def pause_after(self, seconds: float) -> float:
@@ -63,12 +63,10 @@ class Wikipedia(Engine):
     async def search(self, ask: SearchRequest, session: Session) -> None:
         offset: int | None = 0
         while offset is not None:
-            first = offset == 0
-            data = _answer(await session.get(self._search_call(ask, offset)))
-            articles = sorted(_pages(data), key=lambda page: page.get("index", 0))
+            articles, following = _answer(await session.get(self._search_call(ask, offset)))
+            articles.sort(key=lambda page: page.get("index", 0))
             more = session.add([EngineHit(page["fullurl"], page["title"]) for page in articles])
-            following = data.get("continue", {})
-            if first and articles:
+            if offset == 0 and articles:
                 cut_short = "elcontinue" in following or "eloffset" in following
                 await self._add_links(ask, session, articles[:CITING_ARTICLES], cut_short)
             if ask.country:
@@ -84,10 +82,9 @@ class Wikipedia(Engine):
         ids = "|".join(str(page["pageid"]) for page in articles[:3] if not page.get("extlinks"))
         if cut_short and ids:
             # A reply holds 500 links, in the order of page ids, so the best hits may have none.
-            call = self.api_query(
-                ask.language, {"pageids": ids, "prop": "extlinks", "ellimit": "max"}
-            )
-            found = {page["pageid"]: page for page in _pages(_answer(await session.get(call)))}
+            fields = {"pageids": ids, "prop": "extlinks", "ellimit": "max"}
+            pages, _ = _answer(await session.get(self.api_query(ask.language, fields)))
+            found = {page["pageid"]: page for page in pages}
             session.add(_outside_links([p | found.get(p["pageid"], {}) for p in articles], ask))
 
     def _search_call(self, ask: SearchRequest, offset: int) -> Call:
@@ -105,25 +102,22 @@ class Wikipedia(Engine):
 
     def api_query(self, language: str, fields: Mapping[str, object]) -> Call:
         common = {"action": "query", "format": "json", "formatversion": 2, "maxlag": 5}
-        return self.get(language, {**common, **fields})
+        return self.get({**common, **fields}, language=language)
 
 
 def _page_size(ask: SearchRequest) -> int:
     return min(max(ask.count, CITING_ARTICLES), 500)
 
 
-def _answer(reply: Reply) -> Any:
+def _answer(reply: Reply) -> tuple[list[Any], Any]:
+    """Its pages, and how it goes on."""
     data = read_json(reply)
     if "error" in data:
         lagging = data["error"]["code"] in ("maxlag", "ratelimited")
         raise EngineFailure("rate-limited" if lagging else "error", str(data["error"]["info"]))
     if "query" not in data and "batchcomplete" not in data:
         raise EngineFailure("error", "the reply is not from a MediaWiki's api.php")
-    return data
-
-
-def _pages(data: Any) -> list[Any]:
-    return list(data["query"]["pages"]) if "query" in data else []
+    return list(data["query"]["pages"]) if "query" in data else [], data.get("continue", {})
 
 
 def _outside_links(articles: list[Any], ask: SearchRequest) -> list[EngineHit]:

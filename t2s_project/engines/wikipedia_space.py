@@ -1,11 +1,7 @@
 """Fetches the concept space of a Wikipedia category from the MediaWiki API."""
 
 import asyncio
-import hashlib
-import time
 from collections.abc import Mapping
-from contextlib import suppress
-from pathlib import Path
 
 import msgspec
 from msgspec import Struct, field
@@ -16,8 +12,8 @@ from t2s_project.engines.protocol import Fetch, redact
 from t2s_project.engines.replies import EngineFailure, read_json
 from t2s_project.engines.wikipedia import Wikipedia
 from t2s_project.errors import InputError, T2SError
+from t2s_project.knowledge.cache import cache_path, read_cached, write_cached
 from t2s_project.knowledge.concept_space import Article, ConceptSpace
-from t2s_project.knowledge.load import cache_folder, write_cached
 from t2s_project.text.stemming import stemming_for
 
 MAX_DEPTH = 2
@@ -38,17 +34,17 @@ class _Size(Struct):
     hidden: bool = False
 
 
-class _Page(Struct):
+class _WikiPage(Struct):
     title: str
     ns: int = _ARTICLE
     extract: str = ""
-    redirects: list["_Page"] = []
+    redirects: list["_WikiPage"] = []
     pageprops: dict[str, object] = {}
     categoryinfo: _Size = field(default_factory=_Size)
 
 
 class _Query(Struct):
-    pages: list[_Page] = []
+    pages: list[_WikiPage] = []
 
 
 class _Error(Struct):
@@ -69,7 +65,6 @@ async def fetch_space(
     fetch: Fetch,
     contact: str | None = None,
     language: str = "en",
-    depth: int = MAX_DEPTH,
     max_articles: int = MAX_ARTICLES,
     sleep: Sleep = asyncio.sleep,
 ) -> ConceptSpace:
@@ -77,17 +72,17 @@ async def fetch_space(
     name = _category_name(category)
     wiki = Wikipedia(api_url, contact=contact)
     wiki.calls = MAX_CALLS if contact else MAX_CALLS_WITHOUT_CONTACT
-    key = repr((wiki.endpoint(language), language, name, depth, max_articles, wiki.calls))
-    path = cache_folder() / "wikipedia" / hashlib.sha256(key.encode()).hexdigest()
-    if space := _read_cached(path):
+    path = cache_path(
+        "wikipedia", wiki.endpoint(language), language, name, max_articles, wiki.calls
+    )
+    if space := read_cached(path, ConceptSpace, max_age=CACHE_SECONDS):
         return space
-    walk = _Walk(wiki, Caller(wiki, fetch, sleep), language, max_articles)
     try:
-        space = await walk.space(name, depth)
+        space = await _Walk(wiki, Caller(wiki, fetch, sleep), language, max_articles).space(name)
     except EngineFailure as failure:
         detail = redact(failure.detail, wiki.secrets)
         raise T2SError(f"Cannot read the Wikipedia category {name!r}: {detail}.") from None
-    write_cached(path, msgspec.msgpack.encode(space))
+    write_cached(path, space)
     return space
 
 
@@ -97,13 +92,12 @@ class _Walk:
     def __init__(self, wiki: Wikipedia, caller: Caller, language: str, max_articles: int) -> None:
         self._wiki, self._caller, self._language = wiki, caller, language
         self._max_articles = max_articles
-        self._calls_left = wiki.calls
         self._articles: dict[str, Article] = {}
         self._complete = True
 
-    async def space(self, name: str, depth: int) -> ConceptSpace:
+    async def space(self, name: str) -> ConceptSpace:
         try:
-            await self._walk(name, depth)
+            await self._walk(name)
         except OutOfCalls:
             self._complete = False
         if not self._articles:
@@ -115,10 +109,10 @@ class _Walk:
         articles = tuple(self._articles.values())
         return ConceptSpace(name, articles, description, self._language, self._complete)
 
-    async def _walk(self, name: str, depth: int) -> None:
+    async def _walk(self, name: str) -> None:
         level, seen = [f"Category:{name}"], {name}
-        for distance in range(depth + 1):
-            below: list[_Page] = []
+        for distance in range(MAX_DEPTH + 1):
+            below: list[_WikiPage] = []
             for category in level:
                 below += await self._visit(category, distance)
             level = []
@@ -128,7 +122,7 @@ class _Walk:
                     seen.add(own)
                     level.append(page.title)
 
-    async def _visit(self, category: str, distance: int) -> list[_Page]:
+    async def _visit(self, category: str, distance: int) -> list[_WikiPage]:
         """Take in a category's articles, and return its subcategories."""
         fields = {
             "generator": "categorymembers",
@@ -140,12 +134,12 @@ class _Walk:
             "rdlimit": "max",
             "ppprop": "disambiguation",
         }
-        below: list[_Page] = []
+        below: list[_WikiPage] = []
         left_out: set[str] = set()
         following: Mapping[str, str | int] = {}
         for _ in range(_CALLS_PER_CATEGORY):
             # A quarter of the calls is kept for the texts.
-            if self._calls_left <= self._wiki.calls // 4:
+            if self._caller.calls_left <= self._wiki.calls // 4:
                 raise OutOfCalls
             answer = await self._ask({**fields, **following})
             pages = answer.query.pages
@@ -157,7 +151,7 @@ class _Walk:
         self._complete = False
         return below
 
-    def _add(self, pages: list[_Page], distance: int) -> None:
+    def _add(self, pages: list[_WikiPage], distance: int) -> None:
         """An article comes again for each category it is in, and for each batch of redirects."""
         for page in pages:
             if page.title not in self._articles and len(self._articles) >= self._max_articles:
@@ -180,14 +174,13 @@ class _Walk:
         """Those of ambiguous names first: they are needed to choose among the senses."""
         titles = sorted(self._articles, key=lambda title: not title.endswith(")"))
         fields = {"prop": "extracts", "explaintext": 1, "exintro": 1, "exchars": _SUMMARY}
-        for start in range(0, len(titles), _SUMMARIES_PER_CALL)[: self._calls_left]:
+        for start in range(0, len(titles), _SUMMARIES_PER_CALL)[: self._caller.calls_left]:
             batch = "|".join(titles[start : start + _SUMMARIES_PER_CALL])
             for page in (await self._ask({**fields, "titles": batch})).query.pages:
                 if article := self._articles.get(page.title):
                     self._articles[page.title] = replace(article, summary=page.extract[:_SUMMARY])
 
     async def _ask(self, fields: Mapping[str, object]) -> _Answer:
-        self._calls_left -= 1
         reply = await self._caller.get(self._wiki.api_query(self._language, fields))
         try:
             answer = msgspec.convert(read_json(reply), _Answer)
@@ -200,7 +193,7 @@ class _Walk:
         return answer
 
 
-def _is_subject(page: _Page) -> bool:
+def _is_subject(page: _WikiPage) -> bool:
     """Hidden categories serve the wiki's upkeep, and empty ones are not worth a call."""
     size = page.categoryinfo
     return page.ns == _CATEGORY and not size.hidden and size.pages + size.subcats > 0
@@ -213,10 +206,3 @@ def _category_name(category: str) -> str:
     if not 0 < len(name) <= 255 or not name.isprintable() or set(name) & set("|#<>[]{}"):
         raise InputError(f"{category[:80]!r} is not the name of a Wikipedia category.")
     return name[0].upper() + name[1:]
-
-
-def _read_cached(path: Path) -> ConceptSpace | None:
-    with suppress(OSError, msgspec.DecodeError, UnicodeError):
-        if time.time() - path.stat().st_mtime < CACHE_SECONDS:
-            return msgspec.msgpack.decode(path.read_bytes(), type=ConceptSpace)
-    return None

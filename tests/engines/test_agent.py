@@ -4,7 +4,7 @@ from email.utils import formatdate
 
 import pytest
 
-from t2s_project.engines.plan import EngineRanking, fuse
+from t2s_project.engines.agent import EngineRanking, fuse
 from t2s_project.engines.protocol import FetchError, Reply
 from t2s_project.engines.registry import BUILT_IN
 from tests.engines.canned import BASE, KEY, Search, fields, results
