@@ -131,10 +131,14 @@ class Contents:
         for page in map(self.store.page, self.pages):
             yield Entry(self.store, page, self.selection, self.options, self.form, self.new_since)
 
-    def records(self) -> Iterator[dict[str, Any]]:
+    def records(self, *, text: bool = True) -> Iterator[dict[str, Any]]:
         """One for each page, or for each passage."""
         for entry in self:
-            yield from entry.chunks() if self.form.chunks else [entry.record()]
+            yield from entry.chunks() if self.form.chunks else [entry.record(text=text)]
+
+
+def stored_markdown(store: Store, page: Page) -> str:
+    return Entry(store, page, Selection(), {}, WHOLE).markdown()
 
 
 def check_relevance(least: float) -> None:

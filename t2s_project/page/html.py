@@ -56,6 +56,7 @@ class HtmlPage:
         headlines = (n for n, run in enumerate(self.layout.runs) if run.tag == "h1" and run.text)
         self._headline = next((n for n in headlines if self.parts[n] < NOISE), None)
         self.resolver = Resolver(_base_url(url, self.head.base), encoding)
+        self.refresh = refresh_target(self.head.meta.get("refresh") or headers.get("refresh", ""))
 
     def document(self) -> Document:
         """Everything that the page holds. Raises Challenge."""
@@ -133,8 +134,7 @@ class HtmlPage:
         self, links: LinkList, blocks: list[Block], title: str, is_brief: bool
     ) -> None:
         """Links that have no place in the text get a block of their own."""
-        refresh = self.head.meta.get("refresh") or self.headers.get("refresh", "")
-        onward = [refresh_target(refresh), *self.head.onward]
+        onward = [self.refresh, *self.head.onward]
         scripts = (element for element in self.layout.noted if element.tag == "script")
         onward += clicks.redirects(scripts) if is_brief else ()
         for hrefs, block in ((onward, Block(title)), (self.head.beside, Block("", noise=True))):

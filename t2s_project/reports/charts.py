@@ -148,12 +148,9 @@ def squarify(sizes: Sequence[float], box: Box) -> Iterator[Box]:
     areas = [size * box.width * box.height / total for size in sizes]
     x, y, width, height = box
     while areas:
-        side, count = min(width, height), 1
-        while count < len(areas) and _worst(areas[: count + 1], side) <= _worst(
-            areas[:count], side
-        ):
-            count += 1
-        row, areas = areas[:count], areas[count:]
+        side, row = min(width, height), [areas.pop(0)]
+        while areas and _worst([*row, areas[0]], side) <= _worst(row, side):
+            row.append(areas.pop(0))
         depth, along, upright = sum(row) / side, 0.0, width >= height
         for length in (area / depth for area in row):
             yield Box(x, y + along, depth, length) if upright else Box(x + along, y, length, depth)

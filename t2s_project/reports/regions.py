@@ -4,21 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import NamedTuple
 
 from t2s_project.engines.regions import STANDARD, region_of
 from t2s_project.store.store import Store
 
 ALL_SEEDS = "(all)"
-
-
-class Reached(NamedTuple):
-    """A crawled page, its own region and those of the seeds that led to it."""
-
-    url: str
-    relevance: float
-    region: str
-    seed_regions: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -44,8 +34,7 @@ class Overlap:
 
     crawls: tuple[str, str]
     threshold: float
-    pages: int
-    """The two crawls' page counts, added up."""
+    pages: int  # the two crawls' page counts, added up
     shared: int
 
     @property
@@ -69,32 +58,38 @@ class RegionReport:
 
 def region_report(store: Store, crawls: Sequence[str], thresholds: Sequence[float]) -> RegionReport:
     """Read the crawls, each with the region definitions that it was run with."""
-    pages = {crawl: _read(store, crawl) for crawl in crawls}
-    tables = [seed_to_target(crawl, pages[crawl], t) for crawl in pages for t in thresholds]
-    overlaps = []
-    for threshold in thresholds:
-        urls = {c: {p.url for p in pages[c] if p.relevance >= threshold} for c in pages}
-        overlaps += [
-            Overlap((a, b), threshold, len(urls[a]) + len(urls[b]), len(urls[a] & urls[b]))
-            for a, b in combinations(pages, 2)
-        ]
+    crawls, tables, urls = list(dict.fromkeys(crawls)), [], {}
+    for crawl in crawls:
+        options, pages = store.crawl(crawl).options, list(store.origins(crawl))
+        custom, requested = options.get("custom_regions") or {}, options.get("regions") or ()
+        regions = {url: region_of(url, custom, requested) for url, _, _ in pages}
+        for threshold in thresholds:
+            reached = {url: seeds for url, relevance, seeds in pages if relevance >= threshold}
+            pairs = ((seeds, regions[url]) for url, seeds in reached.items())
+            tables.append(seed_to_target(crawl, pairs, threshold))
+            urls[crawl, threshold] = reached.keys()
+    overlaps = [
+        Overlap((a, b), t, len(urls[a, t]) + len(urls[b, t]), len(urls[a, t] & urls[b, t]))
+        for t in thresholds
+        for a, b in combinations(crawls, 2)
+    ]
     return RegionReport(tables, overlaps)
 
 
-def seed_to_target(crawl: str, pages: Iterable[Reached], threshold: float) -> SeedToTarget:
-    """Count pages by the regions of their seeds and their own.
+def seed_to_target(
+    crawl: str, pages: Iterable[tuple[Sequence[str], str]], threshold: float
+) -> SeedToTarget:
+    """Count pages, each given by the regions of its seeds and its own.
 
-    >>> pages = [Reached("a", 0.9, "au", ["au"]), Reached("b", 0.8, "major", ["au", "major"])]
-    >>> seed_to_target("genes", pages, 0.5).rate("au", "major")
+    >>> seed_to_target("genes", [(["au"], "au"), (["au", "major"], "major")], 0).rate("au", "major")
     0.5
     """
     rows: dict[str, Counter[str]] = defaultdict(Counter)
     everything: Counter[str] = Counter()
-    for page in pages:
-        if page.relevance >= threshold:
-            everything[page.region] += 1
-            for seeds in set(page.seed_regions):
-                rows[seeds][page.region] += 1
+    for seed_regions, region in pages:
+        everything[region] += 1
+        for seeds in set(seed_regions):
+            rows[seeds][region] += 1
     ordered = {seeds: rows[seeds] for seeds in in_order(rows)} | {ALL_SEEDS: everything}
     return SeedToTarget(crawl, threshold, in_order({*everything, *rows}), ordered)
 
@@ -103,15 +98,6 @@ def in_order(regions: Iterable[str]) -> list[str]:
     """The standard regions in the paper's order, with the user's own before "other"."""
     places = {region: place for place, region in enumerate(STANDARD)} | {STANDARD[-1]: 99}
     return sorted(regions, key=lambda region: (places.get(region, 98), region))
-
-
-def _read(store: Store, crawl: str) -> list[Reached]:
-    options = store.crawl(crawl).options
-    custom, requested = options.get("custom_regions") or {}, options.get("regions") or ()
-    return [
-        Reached(url, relevance, region_of(url, custom, requested), seed_regions)
-        for url, relevance, seed_regions in store.origins(crawl)
-    ]
 
 
 def _share(part: int, whole: int) -> float:

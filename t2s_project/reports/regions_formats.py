@@ -10,18 +10,8 @@ from t2s_project.export.text import cell
 from t2s_project.reports.regions import Overlap, RegionReport, SeedToTarget, in_order
 from t2s_project.terminal import plain, some
 
-_COLUMNS = [
-    "measure",
-    "crawl",
-    "other_crawl",
-    "threshold",
-    "seed_region",
-    "target_region",
-    "pages",
-    "total",
-    "rate",
-    "jaccard",
-]
+_COLUMNS = """measure crawl other_crawl threshold seed_region target_region pages total rate
+    jaccard""".split()
 
 WIDTH, MARGIN, BARS_AT, BAR_WIDTH, LINE = 920, 16, 300, 480, 26
 
@@ -70,12 +60,13 @@ def as_text(report: RegionReport) -> str:
     """Aligned tables for a terminal."""
     sections = [_seed_table(table) for table in report.tables]
     if report.overlaps:
-        sections.append(_overlap_table(report.overlaps))
+        header = ["crawls", "relevance", "pages", "shared", "overlap", "Jaccard"]
+        rows = map(_overlap_row, report.overlaps)
+        sections.append(f"Overlap between crawls\n{_aligned([header, *rows])}")
     return "\n\n".join(sections) + "\n"
 
 
 def heading(table: SeedToTarget) -> str:
-    """What a table shows."""
     return f"{table.crawl}: seed-to-target rates, relevance at least {table.threshold:g}"
 
 
@@ -89,17 +80,9 @@ def _seed_table(table: SeedToTarget) -> str:
     return f"{heading(table)}\n{_aligned([['seeds in', 'pages', *table.targets], *rows])}"
 
 
-def _overlap_table(overlaps: Sequence[Overlap]) -> str:
-    header = ["crawls", "relevance", "pages", "shared", "overlap", "Jaccard"]
-    rows = [
-        [
-            " + ".join(o.crawls),
-            *(f"{o.threshold:g}", f"{o.pages:,}", f"{o.shared:,}"),
-            *(f"{o.rate:.1%}", f"{o.jaccard:.1%}"),
-        ]
-        for o in overlaps
-    ]
-    return f"Overlap between crawls\n{_aligned([header, *rows])}"
+def _overlap_row(overlap: Overlap) -> list[str]:
+    counts = f"{overlap.threshold:g}", f"{overlap.pages:,}", f"{overlap.shared:,}"
+    return [" + ".join(overlap.crawls), *counts, f"{overlap.rate:.1%}", f"{overlap.jaccard:.1%}"]
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> str:
@@ -116,8 +99,7 @@ def as_svg(report: RegionReport) -> str:
     chart.legend(colours)
     for table in report.tables:
         chart.table(table, colours)
-    if report.overlaps:
-        chart.overlaps(report.overlaps)
+    chart.overlaps(report.overlaps)
     return chart.finish()
 
 

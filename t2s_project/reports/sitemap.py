@@ -48,10 +48,8 @@ def stored_map(
 
 def stored_sites(store: Store, crawl: str) -> dict[str, int]:
     """Pages by site, most first. A site is a host and any port, with or without "www."."""
-    origins = Counter(url.split("/", 3)[2] for url in store.urls(crawl) if url.startswith("http"))
-    sites = Counter[str]()
-    for origin, pages in origins.items():
-        sites[origin.removeprefix("www.")] += pages
+    urls = (url for url in store.urls(crawl) if url.startswith("http"))
+    sites = Counter(url.split("/", 3)[2].removeprefix("www.") for url in urls)
     return dict(sorted(sites.items(), key=lambda site: (-site[1], site[0])))
 
 

@@ -30,7 +30,7 @@ def infer_map(site: Site, root_url: str | None = None) -> SiteMap:
         graph = SiteGraph(site, root_url)
     if site.blocks is None:
         return build_tree(graph, weigh(graph))
-    from t2s_project.sitemap.smg.blocks import hub_edges
+    from t2s_project.sitemap.smg import hub_edges
 
     return build_tree(graph, hub_edges(graph, site.blocks))
 
@@ -108,7 +108,10 @@ def _in_order(graph: SiteGraph, page: int, edges: list[Edge], turn: dict[int, in
 def weigh(graph: SiteGraph) -> list[Edge]:
     """The possible edges of the tree, best first."""
     tally = Tally()
-    for source in SOURCES:
+    for page in graph.members:  # links that say what they are
+        tally.add([Vote(page, graph.related(page, "up"), "up link")])
+        tally.add([Vote(page, graph.related(page, "category"), "category")])
+    for source in (trail_votes, listing_votes, number_votes, path_votes):
         tally.add(source(graph))
     tally.add(
         vote
@@ -140,13 +143,6 @@ def _ranked(graph: SiteGraph, tally: Tally) -> list[Edge]:
     ]
     rows.sort(key=lambda row: row[:2])
     return [Edge(page, parent, tally.reason(page, parent)) for _, _, page, parent in rows]
-
-
-def stated_votes(graph: SiteGraph) -> Iterator[Vote]:
-    """Links that say what they are."""
-    for page in graph.members:
-        yield Vote(page, graph.related(page, "up"), "up link")
-        yield Vote(page, graph.related(page, "category"), "category")
 
 
 def path_votes(graph: SiteGraph) -> Iterator[Vote]:
@@ -184,11 +180,7 @@ def link_votes(graph: SiteGraph) -> Iterator[Vote]:
                 sources[target].append((len(targets), page))
     for target, pages in sources.items():
         for size, page in nsmallest(3, pages):
-            owner = graph.first_of(page)
-            yield Vote(target, owner, "link", 0.5 + 0.5 / size)
-
-
-SOURCES = (stated_votes, trail_votes, listing_votes, number_votes, path_votes)
+            yield Vote(target, graph.first_of(page), "link", 0.5 + 0.5 / size)
 
 
 def _kinship_votes(graph: SiteGraph, page: int, scores: dict[int, float]) -> Iterator[Vote]:

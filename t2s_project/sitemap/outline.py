@@ -1,17 +1,16 @@
 """What one page says of its place in the site: link relations, breadcrumbs and lists of links."""
 
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from itertools import islice
 from typing import NamedTuple
 from zlib import crc32
 
-from t2s_project.page.directives import directives
 from t2s_project.page.elements import HEADINGS, squeeze
-from t2s_project.page.head import json_ld_with, refresh_target
+from t2s_project.page.head import json_ld_with
 from t2s_project.page.html import HtmlPage
 from t2s_project.page.layout import Anchor, TextRun
-from t2s_project.page.limits import MAX_LINKS, MAX_TITLE_LENGTH
+from t2s_project.page.limits import MAX_LINKS
 from t2s_project.page.tree import Element
 
 _RELATIONS = {"up": "up", "parent": "up", "next": "next", "prev": "prev", "previous": "prev"}
@@ -31,39 +30,17 @@ _ARROW = re.compile(r"\w\W{0,3}[›»>→]\W{0,3}\w")
 _DIGITS = re.compile(r"\d+")
 
 
-class Outline(NamedTuple):
-    """A page's own statements. URLs are canonical."""
-
-    title: str
-    heading: str = ""
-    relations: dict[str, str] = {}  # up, next, prev, category, canonical and refresh
-    trail: tuple[str, ...] = ()  # breadcrumbs in JSON-LD, from the top down
-    opening: frozenset[str] = frozenset()  # fragments that lead to the top of the page
-    follow: tuple[str, ...] = ()  # the links that a crawler may take
-    noindex: bool = False
-
-
-def read_outline(page: HtmlPage) -> Outline:
-    """The statements of a parsed page."""
+def main_heading(page: HtmlPage) -> TextRun | None:
     headings = [run for run in page.layout.runs if run.tag in HEADINGS and run.text]
     # A heading that is all link is a logo or an entry of a listing.
-    heading = min(headings, key=lambda run: (run.linked == len(run.text), run.tag), default=None)
-    name = heading.text[:MAX_TITLE_LENGTH] if heading else ""
-    robots = page.head.robots | directives(page.headers.get("x-robots-tag", ""))
-    relations = _relations(page)
-    return Outline(
-        title=page.head.title[:MAX_TITLE_LENGTH] or name,
-        heading=name,
-        relations=relations,
-        trail=_declared_trail(page),
-        opening=_opening(page.root, heading.element) if heading else frozenset(),
-        follow=() if "nofollow" in robots else _followed(page, relations),
-        noindex="noindex" in robots,
-    )
+    return min(headings, key=lambda run: (run.linked == len(run.text), run.tag), default=None)
 
 
-def _relations(page: HtmlPage) -> dict[str, str]:
-    """Link types come before access keys, and those before what a link is called."""
+def link_relations(page: HtmlPage) -> dict[str, str]:
+    """The URLs of up, next, prev, category, canonical and refresh.
+
+    Link types come before access keys, and those before what a link is called.
+    """
     anchors = page.layout.anchors[:MAX_LINKS]
     links = [element for element in page.layout.noted if element.tag == "link"]
     stated = [
@@ -81,8 +58,7 @@ def _relations(page: HtmlPage) -> dict[str, str]:
         for anchor in anchors
         if "#" not in anchor.href and (label := _LABEL.fullmatch(_label(anchor)))
     ]
-    refresh = page.head.meta.get("refresh") or page.headers.get("refresh", "")
-    stated += [("canonical", page.head.canonical or ""), ("refresh", refresh_target(refresh) or "")]
+    stated += [("canonical", page.head.canonical or ""), ("refresh", page.refresh)]
     found: dict[str, str] = {}
     for name, href in stated:
         if name and href and name not in found and (url := page.resolver.page(href)):
@@ -97,7 +73,8 @@ def _label(anchor: Anchor) -> str:
     return squeeze(picture.get("alt") or anchor.element.get("aria-label") or "")[:40]
 
 
-def _followed(page: HtmlPage, relations: dict[str, str]) -> tuple[str, ...]:
+def followed_links(page: HtmlPage, relations: dict[str, str]) -> tuple[str, ...]:
+    """Those that a crawler may take."""
     urls: dict[str | None, None] = {}
     barred = set()
     for anchor in page.layout.anchors:
@@ -112,8 +89,8 @@ def _followed(page: HtmlPage, relations: dict[str, str]) -> tuple[str, ...]:
     return tuple(islice(filter(None, urls), MAX_LINKS))
 
 
-def _opening(root: Element, heading: Element) -> frozenset[str]:
-    """The ids around, just before and inside the main heading."""
+def opening_ids(root: Element, heading: Element) -> frozenset[str]:
+    """The fragments that lead to a page's top: around, just before and inside its main heading."""
     before: list[Element] = []
     for element in islice(root.iter(), _MOST_OPENING_TAGS):
         if element is heading:
@@ -123,14 +100,14 @@ def _opening(root: Element, heading: Element) -> frozenset[str]:
     return frozenset(name for e in near for name in (e.get("id"), e.get("name")) if name)
 
 
-def _declared_trail(page: HtmlPage) -> tuple[str, ...]:
-    hrefs = _crumbs(list(json_ld_with("BreadcrumbList", page.head.json_ld)))
-    return tuple(filter(None, map(page.resolver.page, islice(hrefs, _MOST_CRUMBS))))
+def declared_trail(page: HtmlPage) -> Iterator[str]:
+    """The URLs of the breadcrumbs in JSON-LD, from the top down."""
+    return filter(None, map(page.resolver.page, islice(_crumbs(page), _MOST_CRUMBS)))
 
 
-def _crumbs(data: object) -> Iterator[str]:
+def _crumbs(page: HtmlPage) -> Iterator[str]:
     """The addresses in the first schema.org BreadcrumbList, by position."""
-    waiting = [data]
+    waiting = list(json_ld_with("BreadcrumbList", page.head.json_ld))
     for value in waiting:
         if isinstance(value, list):
             waiting += value
@@ -146,46 +123,39 @@ def _crumbs(data: object) -> Iterator[str]:
             return
 
 
-class LinkEntry(NamedTuple):
-    """A link that stands as an entry of a listing, not in a sentence."""
-
-    url: str
-    fragment: str
-    under: str | None  # the page that it is nested under
+# A link that stands in a listing, not in a sentence: its URL, its fragment and the page above it.
+LinkEntry = tuple[str, str, str]
 
 
 class LinkGroup(NamedTuple):
     """Entries that belong together."""
 
     slot: int  # the same for groups in the same markup on other pages
-    entries: list[LinkEntry]
+    entries: bytes  # as the site packs them
     share: float  # of the page's text
     arrows: bool  # its links are joined as breadcrumbs often are
     named_trail: bool  # ARIA or schema.org calls it breadcrumbs
 
 
-class _Place(NamedTuple):
+class _ListPlace(NamedTuple):
     """Where an element stands among lists."""
 
     outermost: Element | None = None
     item: Element | None = None
 
 
-def read_groups(page: HtmlPage, heading: str) -> list[LinkGroup]:
-    """The groups of a parsed page whose main heading is given."""
-    return _GroupReader(page, heading).groups()
+class GroupReader:
+    """Finds the groups of a parsed page whose main heading is given."""
 
-
-class _GroupReader:
     def __init__(self, page: HtmlPage, heading: str) -> None:
         self._page = page
         self._heading = heading.casefold()
         self._runs = page.layout.runs
         self._teasers: set[Element] = set()  # items with a linked heading; the rest is their byline
-        self._places: dict[Element, _Place] = {}
+        self._places: dict[Element, _ListPlace] = {}
         self._heads: dict[Element, str] = {}  # the page that an item, or a list's caption, names
 
-    def groups(self) -> list[LinkGroup]:
+    def groups(self, pack: Callable[[list[LinkEntry]], bytes]) -> Iterator[LinkGroup]:
         by_run: dict[int, list[tuple[Anchor, str]]] = {}
         for anchor in self._page.layout.anchors[:_MOST_ANCHORS]:
             if anchor.run < len(self._runs) and (url := self._target(anchor)):
@@ -203,13 +173,15 @@ class _GroupReader:
             if links:
                 holder = run.element if place.outermost is None else place.outermost
                 alone = place.outermost is None and (len(links) == 1 or run.tag == "tr")
-                _, entries, texts = found.setdefault(
-                    _slot(holder) if alone else holder, (holder, [], [])
-                )
+                key = _slot(holder) if alone else holder
+                _, entries, texts = found.setdefault(key, (holder, [], []))
                 entries += [self._entry(anchor, url, place) for anchor, url in links]
                 texts.append(run.text)
         size = sum(len(run.text) for run in self._runs) or 1
-        return [_group(*parts, size) for parts in found.values()]
+        for holder, entries, texts in found.values():
+            arrows = len(entries) < 10 and bool(_ARROW.search(" ".join(texts)[:500]))
+            share = sum(map(len, texts)) / size
+            yield LinkGroup(_slot(holder), pack(entries), share, arrows, _is_named_trail(holder))
 
     def _target(self, anchor: Anchor) -> str | None:
         # Menus use "#" both for the current page and for labels that only open a submenu.
@@ -217,20 +189,20 @@ class _GroupReader:
             return None
         return self._page.resolver.page(anchor.href)
 
-    def _place(self, element: Element) -> _Place:
+    def _place(self, element: Element) -> _ListPlace:
         place = self._places.get(element)
         if place is None:
             parent = element.getparent()
-            place = _Place() if parent is None else self._place(parent)
+            place = _ListPlace() if parent is None else self._place(parent)
             if element.tag in _ITEMS:
-                place = _Place(place.outermost, element)
+                place = _ListPlace(place.outermost, element)
             elif element.tag in _LISTS and place.outermost is None:
-                place = _Place(element)
+                place = _ListPlace(element)
             self._places[element] = place
         return place
 
     def _note_heads(
-        self, run: TextRun, place: _Place, links: list[tuple[Anchor, str]], caption: str | None
+        self, run: TextRun, place: _ListPlace, links: list[tuple[Anchor, str]], caption: str | None
     ) -> None:
         if caption and place.outermost is not None:
             self._heads.setdefault(place.outermost, caption)
@@ -240,7 +212,7 @@ class _GroupReader:
             if links and run.tag in HEADINGS:
                 self._teasers.add(place.item)
 
-    def _entry(self, anchor: Anchor, url: str, place: _Place) -> LinkEntry:
+    def _entry(self, anchor: Anchor, url: str, place: _ListPlace) -> LinkEntry:
         under, item = None, place.item
         while item is not None and not under:
             item = self._item_above(item)
@@ -248,16 +220,15 @@ class _GroupReader:
         # The caption of a page's list of its own sections does not name its parent.
         if not under and place.outermost is not None and not anchor.href.startswith("#"):
             under = self._heads.get(place.outermost)
-        return LinkEntry(url, anchor.href.partition("#")[2], under or None)
+        return url, anchor.href.partition("#")[2], under or ""
 
     def _item_above(self, item: Element) -> Element | None:
         holder = item.getparent()
         if holder is None:
             return None
         if item.tag == "dd":
-            return next(
-                (e for e in islice(item.itersiblings(preceding=True), 5) if e.tag == "dt"), None
-            )
+            earlier = islice(item.itersiblings(preceding=True), 5)
+            return next((element for element in earlier if element.tag == "dt"), None)
         outer, before = holder.getparent(), holder.getprevious()
         if outer is not None and outer.tag in _LISTS and before is not None and before.tag == "li":
             return before  # a sublist written after its item instead of inside it
@@ -276,14 +247,10 @@ def _standing(
     return links[:1] if opens and (in_list or run.tag == "tr" or run.tag in HEADINGS) else []
 
 
-def _group(holder: Element, entries: list[LinkEntry], texts: list[str], size: int) -> LinkGroup:
+def _is_named_trail(holder: Element) -> bool:
     around = (holder, *islice(holder.iterancestors(), 2))
-    roles = " ".join(
-        e.get(name, "") for e in around for name in ("aria-label", "itemtype", "typeof")
-    )
-    arrows = len(entries) < 10 and bool(_ARROW.search(" ".join(texts)[:500]))
-    share = sum(map(len, texts)) / size
-    return LinkGroup(_slot(holder), entries, share, arrows, "breadcrumb" in roles.lower())
+    roles = (e.get(name, "") for e in around for name in ("aria-label", "itemtype", "typeof"))
+    return "breadcrumb" in " ".join(roles).lower()
 
 
 def _slot(element: Element) -> int:

@@ -2,21 +2,25 @@
 
 from array import array
 from collections import Counter, deque
-from collections.abc import Iterator, Mapping
-from functools import cached_property
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property, partial
 from hashlib import blake2b
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 from zlib import crc32
 
+from t2s_project.page.directives import directives
 from t2s_project.page.document import PageError
 from t2s_project.page.html import HtmlPage
+from t2s_project.page.limits import MAX_TITLE_LENGTH
 from t2s_project.page.parse import checked_kind
+from t2s_project.sitemap import outline
 from t2s_project.sitemap.addresses import Extent, first_page, fold, unnumbered
 from t2s_project.sitemap.model import Method
-from t2s_project.sitemap.outline import LinkGroup, Outline, read_groups, read_outline
+from t2s_project.sitemap.outline import GroupReader, LinkEntry, LinkGroup
 
 if TYPE_CHECKING:
-    from t2s_project.sitemap.smg.blocks import Blocks
+    from t2s_project.sitemap.smg import Blocks
 
 NOWHERE = -1
 # Menus that differ a little on every page would take memory by the square of the site's size.
@@ -26,28 +30,18 @@ _ENTRIES_WHEN_FULL = 200
 MAX_URLS = 500_000
 
 
-class PackedGroup(NamedTuple):
-    """A Group whose URLs are numbers."""
-
-    slot: int
-    entries: bytes
-    share: float
-    arrows: bool
-    named_trail: bool
-
-
 class SitePage(NamedTuple):
-    """An Outline whose URLs are numbers, with the page's groups."""
+    """A page's own statements. The URLs in them are numbers."""
 
     url: str
     title: str
-    heading: str
-    relations: dict[str, int]
-    trail: tuple[int, ...]
-    opening: frozenset[int]
-    links: "array[int]"
-    groups: tuple[PackedGroup, ...]
     noindex: bool
+    heading: str = ""
+    relations: dict[str, int] = {}
+    links: Sequence[int] = ()
+    trail: tuple[int, ...] = ()
+    opening: frozenset[int] = frozenset()  # digests of the fragments that lead to its top
+    groups: tuple[LinkGroup, ...] = ()
 
 
 def unpack(entries: bytes) -> Iterator[tuple[int, int, int]]:
@@ -69,35 +63,55 @@ class Site:
         self._shared: dict[bytes, bytes] = {}
         self._entries = 0
         if method == "smg":
-            from t2s_project.sitemap.smg import blocks
+            from t2s_project.sitemap import smg
 
-            self.blocks = blocks.Blocks()
+            self.blocks = smg.Blocks()
 
     def add(self, url: str, body: bytes, headers: Mapping[str, str]) -> tuple[str, ...]:
         """Take an HTML page, and return the links to follow. Raises PageError."""
         if checked_kind(url, body, headers) != "html":
             raise PageError("not HTML")
         page = HtmlPage(url, body, headers)
-        outline = read_outline(page)
-        refresh = outline.relations.get("refresh", url)
+        heading, relations = outline.main_heading(page), outline.link_relations(page)
+        name = heading.text[:MAX_TITLE_LENGTH] if heading else ""
+        title = page.head.title[:MAX_TITLE_LENGTH] or name
+        robots = page.head.robots | directives(headers.get("x-robots-tag", ""))
+        follow = () if "nofollow" in robots else outline.followed_links(page, relations)
+        refresh = relations.get("refresh", url)
         if refresh != url and sum(len(run.text) for run in page.layout.runs) < 500:
             self.redirect(url, refresh)
-            return outline.follow
-        keys = blake2b(body, digest_size=16).digest(), (fold(url), outline.title)
+            return follow
+        keys = blake2b(body, digest_size=16).digest(), (fold(url), title)
         if original := next(filter(None, map(self._originals.get, keys)), None):
             self.redirect(url, original)
             return ()
         self._originals |= dict.fromkeys(keys, url)
-        if self.blocks is None:
-            self._keep(url, outline, read_groups(page, outline.heading))
-        else:
+        if self.blocks:
             self.blocks.add(len(self.pages), page, self.number)
-            self._keep(url, outline, [])
-        return outline.follow
+        self._numbers.setdefault(url, len(self._numbers))
+        most = _ENTRIES_WHEN_FULL if self._entries > MAX_ENTRIES else None
+        links = array("i", [n for n in map(self.number, follow) if n != NOWHERE][:most])
+        self._entries += len(links) // 3
+        groups = () if self.blocks else GroupReader(page, name).groups(partial(self._pack, most))
+        opening = outline.opening_ids(page.root, heading.element) if heading else ()
+        kept = SitePage(
+            url,
+            title,
+            "noindex" in robots,
+            name,
+            {relation: self.number(target) for relation, target in relations.items()},
+            links,
+            tuple(map(self.number, outline.declared_trail(page))),
+            frozenset(map(_fragment_key, opening)),
+            tuple(group for group in islice(groups, most) if group.entries),
+        )
+        self.pages.append(kept)
+        return follow
 
     def add_leaf(self, url: str, title: str, *, noindex: bool = False) -> None:
         """Take a page of which only the title is known."""
-        self._keep(url, Outline(title, noindex=noindex), [])
+        self._numbers.setdefault(url, len(self._numbers))
+        self.pages.append(SitePage(url, title, noindex))
 
     def redirect(self, url: str, target: str) -> None:
         """Note that links to one URL mean another."""
@@ -126,36 +140,14 @@ class Site:
             copies[index] = copies.get(copies[index], copies[index])
         return [copies.get(index, index) for index in found]
 
-    def _keep(self, url: str, outline: Outline, groups: list[LinkGroup]) -> None:
-        self._numbers.setdefault(url, len(self._numbers))
-        most = _ENTRIES_WHEN_FULL if self._entries > MAX_ENTRIES else None
-        links = array("i", [n for n in map(self.number, outline.follow) if n != NOWHERE][:most])
-        self._entries += len(links) // 3 + _GROUP_SIZE * len(groups[:most])
-        page = SitePage(
-            url,
-            outline.title,
-            outline.heading,
-            {name: self.number(target) for name, target in outline.relations.items()},
-            tuple(map(self.number, outline.trail)),
-            frozenset(map(_digest, outline.opening)),
-            links,
-            tuple(packed for group in groups[:most] if (packed := self._pack(group, most))),
-            outline.noindex,
-        )
-        self.pages.append(page)
-
-    def _pack(self, group: LinkGroup, most: int | None) -> PackedGroup | None:
+    def _pack(self, most: int | None, entries: list[LinkEntry]) -> bytes:
         numbers = array("i")
-        for url, fragment, under in group.entries[:most]:
+        for url, fragment, under in entries[:most]:
             if (target := self.number(url)) != NOWHERE:
-                numbers.extend((target, _digest(fragment), self.number(under or "")))
-        if not numbers:
-            return None
-        entries = numbers.tobytes()
-        if entries not in self._shared:
-            self._shared[entries] = entries
-            self._entries += len(numbers) // 3
-        return PackedGroup(group.slot, self._shared[entries], *group[2:])
+                numbers.extend((target, _fragment_key(fragment), self.number(under)))
+        packed = numbers.tobytes()
+        self._entries += _GROUP_SIZE + (0 if packed in self._shared else len(numbers) // 3)
+        return self._shared.setdefault(packed, packed)
 
     def number(self, url: str) -> int:
         """The number that stands for a URL; NOWHERE for one outside the site."""
@@ -167,7 +159,7 @@ class Site:
         return number
 
 
-def _digest(fragment: str) -> int:
+def _fragment_key(fragment: str) -> int:
     return crc32(fragment.encode()) >> 1
 
 

@@ -8,7 +8,8 @@ from statistics import median_high
 from typing import NamedTuple
 
 from t2s_project.sitemap.addresses import folders
-from t2s_project.sitemap.site import NOWHERE, PackedGroup, SiteGraph, unpack
+from t2s_project.sitemap.outline import LinkGroup
+from t2s_project.sitemap.site import NOWHERE, SiteGraph, unpack
 
 # In order of how directly the site states its hierarchy by them. Different kinds add up.
 WEIGHTS = {
@@ -103,7 +104,7 @@ def trail_votes(graph: SiteGraph) -> Iterator[Vote]:
                     yield Vote(page, graph.root, "breadcrumbs", 0.3)
 
 
-def _steps(graph: SiteGraph, group: PackedGroup, page: int) -> Trail:
+def _steps(graph: SiteGraph, group: LinkGroup, page: int) -> Trail:
     if len(group.entries) > _LONGEST_TRAIL:
         return ()
     return _pages(graph, (number for number, _, _ in unpack(group.entries)), page)
@@ -131,7 +132,7 @@ class PageListing(NamedTuple):
     """A group on a page, and the pages that are its top-level entries."""
 
     page: int
-    group: PackedGroup
+    group: LinkGroup
     tops: tuple[int, ...]
     size: int  # how many pages it names, nested ones included
     wholeness: float  # the share of its pages that it links to as wholes; an index has few

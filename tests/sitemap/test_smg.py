@@ -4,8 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.sitemap_sites import items, page
-from t2s_project.sitemap.smg.blocks import BlockKind, hits
-from t2s_project.sitemap.smg.sequence import ALPHABET, BlockClusters, partition, residue
+from t2s_project.sitemap.smg import ALPHABET, BlockClusters, BlockKind, hits, partition, residue
 from tests.sitemap.mapping import collect, parents
 
 
