@@ -2,26 +2,18 @@
 
 import gc
 from importlib import import_module
+from pkgutil import walk_packages
 
 from scrapy.settings import default_settings
 
+import t2s_project
 from t2s_project.page.language import page_language
 from t2s_project.text.rarity import usage_in
 from t2s_project.text.vectors import vectors_in
 
-for name in (
-    *"crawl results search steering teaching".split(),
-    "..addon",
-    "..clusters.refile",
-    "..knowledge.readers.compile",
-    "..middlewares.leases",
-    "..middlewares.requests",
-    "..middlewares.responses",
-    "..pipelines",
-    "..scheduler",
-    "..service.rejudging",
-):
-    import_module(name if name.startswith(".") else f".{name}", "t2s_project.cli")
+for module in walk_packages(t2s_project.__path__, "t2s_project."):
+    if module.name.split(".")[1] != "agents":  # its library takes seconds, and no fork needs it
+        import_module(module.name)
 import_module("scrapy.cmdline")
 for kind in ("EXTENSIONS", "DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES"):
     for path in getattr(default_settings, f"{kind}_BASE"):
