@@ -1,4 +1,4 @@
-"""Fit the weights in t2s_project/scoring/filing/weights.py, and cross-validate them.
+"""Fit the weights in t2s_project/scoring/filing/levels.py, and cross-validate them.
 
     python -m benchmarks.fit_filing [--model Xenova/all-MiniLM-L6-v2] [--draws 200]
 
@@ -27,7 +27,7 @@ from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.load import load_knowledge
 from t2s_project.knowledge.model import Knowledge
 from t2s_project.scoring.filing.filer import Filer
-from t2s_project.scoring.filing.weights import WEIGHTS, FilingWeights
+from t2s_project.scoring.filing.levels import WEIGHTS, FilingWeights
 
 GRID = {
     "meaning": (6.0, 7.0, 8.0),

@@ -17,7 +17,7 @@ from t2s_project.scoring.filing.arrays import Floats, Ints
 from t2s_project.scoring.filing.features import TERM, Features, unpack_features, vectors_of
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.filing.hierarchy import ClassPath
-from t2s_project.scoring.filing.levels import LEAST_FIT, Evidence
+from t2s_project.scoring.filing.levels import LEAST_FIT, ClassEvidence
 from t2s_project.scoring.placement import ConceptMatch, Placement
 from t2s_project.store.model import Analysis
 from t2s_project.store.store import Store
@@ -84,7 +84,7 @@ class Batch(NamedTuple):
     """The arrays have a row for each page."""
 
     pages: list[PageFeatures]
-    evidence: Evidence  # for the classes that are compared
+    evidence: ClassEvidence  # for the classes that are compared
     embeddings: Floats  # without a model, they have no columns
 
 
@@ -117,7 +117,7 @@ class BatchReader:
 
     def read(self, ids: Sequence[int], compared: Ints) -> Batch:
         pages, filer, embeddings = list[PageFeatures](), self.filer, self._embeddings(ids)
-        kept = np.empty((len(Evidence._fields), len(ids), len(compared)), np.float32)
+        kept = np.empty((len(ClassEvidence._fields), len(ids), len(compared)), np.float32)
         for rows in blocks(len(ids), _CELLS // (len(filer.tree) + 200) + 1):
             stored = self._store.analyses_of(ids[rows])
             features = list(map(self._features, stored))
@@ -128,7 +128,7 @@ class BatchReader:
                 part[rows] = np.broadcast_to(found, evidence.words.shape)[:, compared]
             verdicts, fits = self._judge(ids[rows]), _best(evidence.fit(filer.weights))
             pages += map(self._page, stored, features, verdicts, fits, vectors_of(features))
-        return Batch(pages, Evidence(*kept), embeddings)
+        return Batch(pages, ClassEvidence(*kept), embeddings)
 
     def terms(self, page: Analysis) -> PageTerms:
         """With the instances' names of several words. Only a page with their words is read."""

@@ -17,8 +17,7 @@ from t2s_project.clusters.neighbours import Located, Neighbourhood, main_axes
 from t2s_project.scoring.filing.arrays import Floats, Ints
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.filing.hierarchy import ClassPath, Hierarchy
-from t2s_project.scoring.filing.levels import CLEAR_FIT, LEAST_FIT, broadened
-from t2s_project.scoring.filing.weights import FilingWeights
+from t2s_project.scoring.filing.levels import CLEAR_FIT, LEAST_FIT, FilingWeights, broadened
 from t2s_project.scoring.placement import UNSORTED
 from t2s_project.text.vectors import unit
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from t2s_project.scoring.filing.arrays import Numbers
 from t2s_project.search.model import Filters
 from t2s_project.store.store import Store
 from t2s_project.store.times import unix_time
@@ -14,7 +15,7 @@ Scores = NDArray[np.float64]  # one for each page id
 Mask = NDArray[np.bool_]
 PageIds = NDArray[np.intp]
 
-_COLUMNS = {
+_COLUMNS: dict[str, type[np.generic]] = {
     "listed": np.bool_,  # neither gone nor an RDF document
     "crawl": np.intp,
     "cluster": np.intp,
@@ -30,14 +31,6 @@ _COLUMNS = {
 }
 
 
-class Numbers(dict[str, int]):
-    """Gives each string the next number."""
-
-    def __missing__(self, key: str) -> int:
-        self[key] = len(self)
-        return self[key]
-
-
 class Catalog:
     """Columns indexed by page id. `refresh` reads only the rows that have changed."""
 
@@ -47,17 +40,12 @@ class Catalog:
 
     def _clear(self) -> None:
         self._revision = 0
-        self._columns: dict[str, NDArray[Any]] = {
-            name: np.zeros(1, kind) for name, kind in _COLUMNS.items()
-        }
-        self._hosts, self._languages, self._texts = Numbers(), Numbers(), Numbers()
+        self._columns = {name: np.zeros(1, kind) for name, kind in _COLUMNS.items()}
+        self._hosts, self._languages, self._texts = (Numbers[str]() for _ in range(3))
         self.paths: dict[int, tuple[str, ...]] = {}
 
     def __getitem__(self, column: str) -> NDArray[Any]:
         return self._columns[column]
-
-    def __len__(self) -> int:
-        return len(self["listed"])
 
     def refresh(self) -> None:
         with self._store.snapshot():
@@ -80,7 +68,7 @@ class Catalog:
     def allowed(self, filters: Filters) -> Mask:
         mask: Mask = self["listed"].copy()
         if filters.crawls:
-            mask &= np.isin(self["crawl"], list(map(self._store.crawl_id, filters.crawls)))
+            mask &= self.of_crawls(map(self._store.crawl_id, filters.crawls))
         if filters.clusters:
             roots = tuple(f"{name.strip('/').casefold()}/" for name in filters.clusters)
             names = ((f"{'/'.join(path).casefold()}/", n) for n, path in self.paths.items())
@@ -105,6 +93,9 @@ class Catalog:
         found = found[np.sort(np.unique(self["text"][found], return_index=True)[1])]
         return found[np.argsort(-scores[found], kind="stable")]
 
+    def of_crawls(self, ids: Iterable[int]) -> Mask:
+        return np.isin(self["crawl"], list(ids))
+
     def under(self, path: tuple[str, ...]) -> Mask:
         """The pages of a cluster and of those below it."""
         clusters = [number for number, own in self.paths.items() if own[: len(path)] == path]
@@ -116,21 +107,15 @@ class Catalog:
         return np.isin(self[column], [number for name, number in numbered if passes(name)])
 
     def _take(self, rows: Iterable[Any]) -> None:
-        changed = [
-            (
-                *numbers,
-                self._hosts[host],
-                self._languages[language],
-                (date and unix_time(date)) or fetched_at,
-                self._texts[text],
-            )
-            for *numbers, host, language, date, fetched_at, text in rows
-        ]
+        changed = []
+        for *numbers, host, language, date, fetched_at, text in rows:
+            numbers += self._hosts[host], self._languages[language]
+            changed.append((*numbers, (date and unix_time(date)) or fetched_at, self._texts[text]))
         if not changed:
             return
         table = np.array(changed, np.float64)
         pages = table[:, 0].astype(np.intp)
-        growth = max(0, pages.max() + 1 - len(self))
+        growth = max(0, pages.max() + 1 - len(self["listed"]))
         for place, (name, column) in enumerate(self._columns.items(), 1):
             self._columns[name] = np.pad(column, (0, growth))
             self._columns[name][pages] = table[:, place]

@@ -1,16 +1,18 @@
-"""BM25F over the full-text index, as a score for every page id."""
+"""BM25F over the full-text index, as a score for every page id; and the Boolean conditions."""
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Sequence
 from itertools import islice
 
 import numpy as np
 import tantivy
 from tantivy import Occur, Query
 
+from t2s_project.query.syntax import Word
 from t2s_project.search.catalog import Mask, PageIds, Scores
 from t2s_project.search.question import QueryTerms, SearchQuery
+from t2s_project.search.snippets import ExactPhrase
 from t2s_project.store.index import title_words
 from t2s_project.store.store import Store
 
@@ -26,6 +28,7 @@ IDENTIFIER = 2.0
 TITLES_READ = 20
 
 _SITE_NAME = re.compile(r" [-|–—·] ")
+ReadQuery = Callable[[str], SearchQuery]
 
 
 class QueryMatcher:
@@ -41,23 +44,18 @@ class QueryMatcher:
         self.pages = searcher.num_docs
         self._frequencies: dict[tuple[str, str], int] = {}
         self._conditions: list[tuple[Occur, Query]] = []
-        count = int(allowed.sum())
-        if count <= min(MOST_NAMED, self.pages // 2):
-            few = Query.term_set_query(schema, "page", np.flatnonzero(allowed).tolist())
-            self.require(few)
+        if allowed.sum() <= min(MOST_NAMED, self.pages // 2):
+            self.require(Query.term_set_query(schema, "page", np.flatnonzero(allowed).tolist()))
 
-    def require(self, *queries: Query) -> None:
-        self._conditions += [(Occur.Must, Query.const_score_query(q, 0.0)) for q in queries]
+    def require(self, query: Query) -> None:
+        self._conditions.append((Occur.Must, Query.const_score_query(query, 0.0)))
 
-    def exclude(self, *queries: Query) -> None:
-        self._conditions += [(Occur.MustNot, query) for query in queries]
+    def exclude(self, query: Query) -> None:
+        self._conditions.append((Occur.MustNot, query))
 
     def term(self, field: str, term: str, weight: float = 1.0) -> Query:
         """BM25 of one term in one field."""
         return Query.boost_query(Query.term_query(self._schema, field, term, "freq"), weight)
-
-    def weighted(self, field: str, terms: Mapping[str, float]) -> Query:
-        return any_of(self.term(field, term, weight) for term, weight in terms.items())
 
     def one_of(self, field: str, terms: Iterable[str], score: float) -> Query:
         """The same score for any of the terms, of which there may be thousands."""
@@ -89,7 +87,7 @@ class QueryMatcher:
         """All the pages that meet the conditions and the query, however many they are."""
         return self._mask(self._top(query or Query.all_query(), self.pages + 1)[0])
 
-    def narrow(self, order: Query, passes: Callable[[int], bool]) -> Mask:
+    def narrow(self, order: Query, passes: Callable[[int], bool]) -> None:
         """From now on, see only the best pages that pass a test."""
         ranked = self._top(any_of([order, Query.all_query()]), self.pages + 1)[0].tolist()
         passing = filter(passes, ranked)
@@ -97,7 +95,6 @@ class QueryMatcher:
         self.cut_short |= len(pages) == depth
         self.allowed = self._mask(np.array(pages, np.intp))
         self.require(Query.term_set_query(self._schema, "page", pages))
-        return self.allowed
 
     def _mask(self, pages: PageIds) -> Mask:
         mask = np.zeros_like(self.allowed)
@@ -115,6 +112,56 @@ class QueryMatcher:
         keep = pages < len(self.allowed)
         keep[keep] = self.allowed[pages[keep]]
         return pages[keep], scores[keep], len(hits) == limit
+
+
+class Conditions:
+    """Narrows the matcher to the pages that meet a query; of those with its phrases, to the best.
+
+    A single word matches in any inflection, by the index. Any other text is a phrase.
+    """
+
+    def __init__(
+        self, store: Store, matcher: QueryMatcher, question: SearchQuery, read: ReadQuery
+    ) -> None:
+        self._store, self.matcher = store, matcher
+        self._excluded: list[tuple[ExactPhrase, Query | None]] = []
+        rows = [row for words in question.required if (row := self._row(words, read))]
+        self.required = [phrase for _, phrases in rows for phrase in phrases]
+        if rows:
+            matcher.require(any_of(words for words, _ in rows))
+        for text in question.excluded:
+            if (words := holding(matcher, read(text))) and ExactPhrase(text).is_one_word:
+                matcher.exclude(words)
+            else:
+                self._excluded.append((ExactPhrase(text), words))
+        if self.required:
+            masks = [(matcher.every(words), phrases) for words, phrases in rows]
+            matcher.narrow(
+                word_query(matcher, question),
+                lambda page: any(has[page] and self._has(page, phrases) for has, phrases in masks),
+            )
+
+    def passing(self, pages: Mask) -> Mask:
+        """Those of the pages that have no excluded phrase."""
+        left = pages.copy()
+        for phrase, words in self._excluded:
+            suspects = left & self.matcher.every(words) if words else left
+            left[[p for p in np.flatnonzero(suspects).tolist() if self._has(p, [phrase])]] = False
+        return left
+
+    def _has(self, page: int, phrases: list[ExactPhrase]) -> bool:
+        text = f"{self._store.page(page).title}\n{self._store.text(page)}"
+        return all(phrase.is_in(text) for phrase in phrases)
+
+    def _row(self, row: Sequence[Word], read: ReadQuery) -> tuple[Query, list[ExactPhrase]] | None:
+        """One way to meet the query. None for stop words that are not quoted."""
+        queries, phrases = [], []
+        for text, is_quoted in row:
+            if held := holding(self.matcher, read(text)):
+                queries.append(held)
+            if is_quoted and not ((phrase := ExactPhrase(text)).is_one_word and held):
+                phrases.append(phrase)
+        return (all_of(queries or [Query.all_query()]), phrases) if queries or phrases else None
 
 
 def any_of(queries: Iterable[Query]) -> Query:
@@ -135,10 +182,10 @@ def word_scores(matcher: QueryMatcher, question: SearchQuery) -> Scores:
 
 def word_query(matcher: QueryMatcher, question: SearchQuery) -> Query:
     own, *others = question.wordings
-    clauses = _clauses(matcher, own)
+    clauses = _clauses(matcher, own, ())
     for wording in others:
         # A stem of one language may be another word in the next.
-        if foreign := _clauses(matcher, _less(wording, own)):
+        if foreign := _clauses(matcher, wording, (*own.words, *own.phrases)):
             in_language = matcher.one_of("language", [wording.language], 0.0)
             clauses.append(all_of([any_of(foreign), in_language]))
     clauses += [matcher.term("numbers", number) for number in question.numbers]
@@ -173,22 +220,15 @@ def best(scores: Scores, count: int) -> list[int]:
     return list(map(int, pages[np.argsort(-scores[pages], kind="stable")[:count]]))
 
 
-def _clauses(matcher: QueryMatcher, wording: QueryTerms) -> list[Query]:
+def _clauses(matcher: QueryMatcher, wording: QueryTerms, counted: Container[str]) -> list[Query]:
     # Every word is rare in titles. As in BM25F, a word has one IDF, which is that of the text.
     return [
         matcher.term(field, term, weight * share * matcher.idf(term) / matcher.idf(term, field))
         for terms, share in ((wording.words, 1.0), (wording.phrases, PHRASE))
         for term in terms
+        if term not in counted
         for field, weight in FIELD_WEIGHTS.items()
     ]
-
-
-def _less(wording: QueryTerms, counted: QueryTerms) -> QueryTerms:
-    return QueryTerms(
-        wording.language,
-        tuple(term for term in wording.words if term not in counted.words),
-        tuple(term for term in wording.phrases if term not in counted.phrases),
-    )
 
 
 def _in_title(matcher: QueryMatcher, question: SearchQuery) -> Query:

@@ -5,12 +5,14 @@ Any text is a valid query.
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from t2s_project.errors import InputError
-from t2s_project.knowledge import load
 from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.knowledge.load import unpack
 from t2s_project.knowledge.model import Knowledge
 from t2s_project.query.sentence import read_lists
 from t2s_project.query.syntax import (
@@ -28,14 +30,14 @@ from t2s_project.scoring.topic.model import unpack_topic
 from t2s_project.store.store import Store
 from t2s_project.text.languages import space_words
 from t2s_project.text.lexicon import load_lexicon
+from t2s_project.text.vectors import Vectors, vectors_in
 from t2s_project.text.words import identifiers
 
 MAX_LANGUAGES = 12
+MAX_CLASSES = 8  # of one query
 
 _LETTERS = re.compile(r"[^\W\d_]+")
 _NUMBER = re.compile(r"\b[0-9]+\b")
-
-MAX_CLASSES = 8  # of one query
 
 
 class QueryTerms(NamedTuple):
@@ -70,6 +72,11 @@ class SearchQuery(NamedTuple):
     def only_excludes(self) -> bool:
         return bool(self.excluded) and not (self.alternatives or self.required or self.numbers)
 
+    @property
+    def vector(self) -> Vectors:
+        own = self.wordings[0]
+        return vectors_in(own.language).of_text(dict.fromkeys((*own.words, *own.phrases), 1.0))
+
     def terms(self) -> set[str]:
         found = (term for wording in self.wordings for term in (*wording.words, *wording.phrases))
         return {*found, *self.numbers}
@@ -82,27 +89,22 @@ def analyse_query(
     text = text[:MAX_LENGTH].encode(errors="replace").decode()
     languages = languages[:MAX_LANGUAGES]
     own = _own_language(text, analyzers[0], languages)
-    query = _parse(space_words(text, own), own)
+    query = _parse(spaced := space_words(text, own), own)
     runs = [[word.text for word in words] for words in query.alternatives]
     # Another language would take the query's stop words for rare words.
     telling = [[word for word in run if analyzers[0].words(word, own)] for run in runs]
-    others = [code for code in languages if code != own]
-    plain = _joined(runs)
+    plain, subjects = _joined(runs), telling
+    others = (_wording(_joined(telling) or plain, c, analyzers) for c in languages if c != own)
     if len(runs) > 1:  # they may share words, as a crawl's do
-        rows = read_lists(space_words(text, own), Analyzer(language=own)).alternatives
+        rows = read_lists(spaced, Analyzer(language=own)).alternatives
         subjects = [[w for w in text_of(row).split() if analyzers[0].words(w, own)] for row in rows]
-    else:
-        subjects = telling
     return SearchQuery(
         text,
-        (
-            _wording(plain, own, analyzers),
-            *(_wording(_joined(telling) or plain, code, analyzers) for code in others),
-        ),
+        (_wording(plain, own, analyzers), *others),
         tuple(dict.fromkeys(_NUMBER.findall(plain))),
         tuple(dict.fromkeys(name.decode() for name in identifiers(plain.encode()))),
         tuple(tuple(run) for run in subjects if run),
-        _required(query, space_words(text, own), own),
+        _required(query, spaced, own),
         tuple(word.text for word in query.excluded),
     )
 
@@ -127,12 +129,10 @@ def _own_language(text: str, analyzer: Analyzer, languages: Sequence[str]) -> st
 
 
 def _parse(text: str, language: str) -> Query:
-    try:
+    with suppress(InputError):  # too many words
         query = parse_query(text, language)
         if query.alternatives or query.excluded:
             return query
-    except InputError:  # too many words
-        pass
     words = tuple(Word(word) for word in text.split()[: 2 * MAX_WORDS])
     return Query((words,), ())
 
@@ -167,25 +167,19 @@ class QueryClass(NamedTuple):
     named: float  # the share of the query's words that are in the path
 
 
-class CrawlContext(NamedTuple):
-    """Crawls that agree on these understand a query alike."""
+@dataclass
+class CrawlGroup:
+    """Crawls that understand a query alike."""
 
     knowledge: bytes
     paper: bool
     language: str
+    crawls: dict[int, tuple[str, ...]]  # each one's id, and the phrases of its topic
 
-
-class CrawlGroup:
-    """The crawls of one context."""
-
-    def __init__(self, context: CrawlContext, crawls: dict[int, tuple[str, ...]]) -> None:
-        self.crawls = crawls  # each one's id, and the phrases of its topic
-        self.paper = context.paper
-        self._knowledge = load.unpack(context.knowledge) if context.knowledge else Knowledge((), ())
-        phrases = [phrase for own in crawls.values() for phrase in own]
-        self.analyzer = Analyzer(
-            self._knowledge, phrases, language=context.language, paper=self.paper
-        )
+    @cached_property
+    def analyzer(self) -> Analyzer:
+        phrases = [phrase for own in self.crawls.values() for phrase in own]
+        return Analyzer(self._knowledge, phrases, language=self.language, paper=self.paper)
 
     def classes(self, question: SearchQuery) -> list[QueryClass]:
         """The class of the whole query if it is one's name, else of each alternative."""
@@ -209,6 +203,10 @@ class CrawlGroup:
         return frozenset(self.analyzer.words(text))
 
     @cached_property
+    def _knowledge(self) -> Knowledge:
+        return unpack(self.knowledge) if self.knowledge else Knowledge((), ())
+
+    @cached_property
     def _paths(self) -> set[tuple[str, ...]]:
         return {entry.path for entry in self._knowledge.classes}
 
@@ -223,31 +221,13 @@ class CrawlGroup:
         return Filer(self._knowledge, self.analyzer, strategy="paper" if self.paper else "t2s")
 
 
-class CrawlGroups:
-    """The store's crawls in groups, kept for as long as they stay the same."""
-
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._revision = -1
-        self._known: dict[CrawlContext, CrawlGroup] = {}
-
-    def current(self) -> list[CrawlGroup]:
-        if self._revision != (revision := self._store.crawls_revision):
-            self._known = {
-                context: known
-                if (known := self._known.get(context)) and known.crawls == crawls
-                else CrawlGroup(context, crawls)
-                for context, crawls in self._contexts().items()
-            }
-            self._revision = revision
-        return list(self._known.values())
-
-    def _contexts(self) -> dict[CrawlContext, dict[int, tuple[str, ...]]]:
-        contexts: dict[CrawlContext, dict[int, tuple[str, ...]]] = {}
-        for info in map(self._store.crawl, self._store.crawl_names()):
-            topic = unpack_topic(info.topic) if info.topic else None
-            spec = topic.spec if topic else TopicSpec(query=info.query)
-            context = CrawlContext(info.knowledge, spec.strategy == "paper", spec.language)
-            crawls = contexts.setdefault(context, {})
-            crawls[self._store.crawl_id(info.name)] = topic.phrases if topic else ()
-        return contexts
+def crawl_groups(store: Store, known: list[CrawlGroup]) -> list[CrawlGroup]:
+    """Those of a store. The `known` ones that still hold are kept, with the tables they have."""
+    groups: dict[tuple[bytes, bool, str], CrawlGroup] = {}
+    for info in map(store.crawl, store.crawl_names()):
+        topic = unpack_topic(info.topic) if info.topic else None
+        spec = topic.spec if topic else TopicSpec(query=info.query)
+        shared = info.knowledge, spec.strategy == "paper", spec.language
+        group = groups.setdefault(shared, CrawlGroup(*shared, {}))
+        group.crawls[store.crawl_id(info.name)] = topic.phrases if topic else ()
+    return [known[known.index(group)] if group in known else group for group in groups.values()]

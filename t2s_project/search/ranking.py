@@ -1,14 +1,20 @@
-"""Ranking: the Boolean conditions, then the text match with T2S. docs/search.md has the formula."""
+"""Ranking: the text match with T2S, then reranking by word vectors. docs/search.md has the formula.
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+The last step is score regularisation (Diaz, 2005): pages that are alike should score alike.
+"""
+
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-from tantivy import Query
 
-from t2s_project.query.syntax import Word
-from t2s_project.search import meaning
+from t2s_project.scoring.topic.sketch import (
+    UNIT,
+    Sketch,
+    Sketcher,
+    kept_sketch,
+    term_matrix,
+    unpack_vector,
+)
 from t2s_project.search.catalog import Catalog, Mask, PageIds, Scores
 from t2s_project.search.expansion import (
     FEEDBACK_PAGES,
@@ -17,20 +23,11 @@ from t2s_project.search.expansion import (
     kind_query,
     kinds_of,
 )
-from t2s_project.search.matching import (
-    QueryMatcher,
-    all_of,
-    any_of,
-    best,
-    holding,
-    title_scores,
-    word_query,
-    word_scores,
-)
-from t2s_project.search.meaning import Meanings, spread
+from t2s_project.search.matching import Conditions, any_of, best, holding, title_scores, word_scores
 from t2s_project.search.question import CrawlGroup, QueryClass, SearchQuery
-from t2s_project.search.snippets import ExactPhrase
+from t2s_project.store.packing import unpack_sketch
 from t2s_project.store.store import Store
+from t2s_project.text.vectors import Vectors, unit
 
 IN_CLASS = 0.2
 T2S = 0.7
@@ -50,204 +47,162 @@ NEAR = 0.3  # the cosine from which a page without the query's words is a hit
 READ_PAGES = 2000  # the most relevant ones, for such hits
 SOFT_ERROR = 0.25
 
+RERANKED = 100  # the best so far are reordered; comparing all pages measures no better
+BEST, BEST_FOCUS = 10, 2  # so many stand for the answer, by this power of their score
+COMMON = 0.85  # the share of their mean vector that is taken from the pages
+BY_TERMS = 0.7  # in two pages' likeness, beside that of their vectors
+PRIOR = 0.27  # the weight of a neighbour with no score, so that a far one counts little
 
-class _Row(NamedTuple):
-    """One way to meet the query."""
 
-    words: Query
-    phrases: list[ExactPhrase]
-
-
-class Conditions:
-    """A single word matches in any inflection, by the index. Any other text is a phrase."""
+class Ranking:
+    """Ranks the pages that the matcher allows. The named `parts` add up to each page's score."""
 
     def __init__(
         self,
         store: Store,
-        matcher: QueryMatcher,
+        catalog: Catalog,
+        groups: Sequence[CrawlGroup],
         question: SearchQuery,
-        read: Callable[[str], SearchQuery],
+        conditions: Conditions,
     ) -> None:
-        self._store, self._matcher, self._question = store, matcher, question
-        self._excluded: list[tuple[ExactPhrase, Query | None]] = []
-        self._rows = [row for words in question.required if (row := _row(matcher, read, words))]
-        self.required = [phrase for row in self._rows for phrase in row.phrases]
-        if self._rows:
-            matcher.require(any_of(row.words for row in self._rows))
-        for text in question.excluded:
-            if (words := holding(matcher, read(text))) and ExactPhrase(text).is_one_word:
-                matcher.exclude(words)
-            else:
-                self._excluded.append((ExactPhrase(text), words))
-
-    def narrow(self) -> Mask | None:
-        """Allow only the best pages with the required phrases, and give them; None without any."""
-        if not self.required:
-            return None
-        rows = [(self._matcher.every(row.words), row.phrases) for row in self._rows]
-        return self._matcher.narrow(
-            word_query(self._matcher, self._question),
-            lambda page: any(held[page] and self._has(page, phrases) for held, phrases in rows),
-        )
-
-    def passing(self, pages: Mask) -> Mask:
-        """Those of the pages that have no excluded phrase."""
-        left = pages.copy()
-        for phrase, words in self._excluded:
-            suspects = left & self._matcher.every(words) if words else left
-            left[[p for p in np.flatnonzero(suspects).tolist() if self._has(p, [phrase])]] = False
-        return left
-
-    def _has(self, page: int, phrases: list[ExactPhrase]) -> bool:
-        text = f"{self._store.page(page).title}\n{self._store.text(page)}"
-        return all(phrase.is_in(text) for phrase in phrases)
-
-
-def _row(
-    matcher: QueryMatcher, read: Callable[[str], SearchQuery], words: Sequence[Word]
-) -> _Row | None:
-    """None for stop words that are not quoted."""
-    queries, phrases = [], []
-    for text, is_quoted in words:
-        if held := holding(matcher, read(text)):
-            queries.append(held)
-        if is_quoted and not ((phrase := ExactPhrase(text)).is_one_word and held):
-            phrases.append(phrase)
-    return _Row(all_of(queries or [Query.all_query()]), phrases) if queries or phrases else None
-
-
-@dataclass
-class Ranking:
-    """Named parts that add up to each page's score, and what went into them."""
-
-    parts: dict[str, Scores]
-    matched: Mask
-    classes: dict[int, list[QueryClass]] = field(default_factory=dict)  # by crawl id
-    kinds: list[Hyponyms] = field(default_factory=list)
-    feedback: dict[str, float] = field(default_factory=dict)
-    by_meaning: bool = False
+        self._store, self._catalog, self._groups = store, catalog, groups
+        self.question, self.matcher = question, conditions.matcher
+        self.classes: dict[int, list[QueryClass]] = {}  # by crawl id
+        self.kinds: list[Hyponyms] = []
+        self.feedback: dict[str, float] = {}
+        self.by_meaning = False
+        if question.only_excludes:
+            self.parts: dict[str, Scores] = {"relevance": catalog["relevance"]}
+            self.matched = conditions.passing(self.matcher.every())
+            return
+        self.parts = {"words": _scaled(word_scores(self.matcher, question))}
+        self.matched = self.matcher.allowed if conditions.required else self.parts["words"] > 0
+        if is_published := all(group.paper for group in groups):
+            self._add_published()
+        else:
+            self._add_subject()
+            self._add_closeness()
+            if not (self.matched.any() or question.required):
+                self._match_meaning()
+        self.matched = conditions.passing(self.matched)
+        if not (is_published or self.by_meaning):
+            self._add_meaning()
+        self.parts["error page"] = (SOFT_ERROR - 1) * self.total() * catalog["soft_error"]
 
     def total(self) -> Scores:
-        total: Scores = sum(self.parts.values(), np.zeros(len(self.matched))) * self.matched
-        return total
+        return np.asarray(sum(self.parts.values(), self._zeros()) * self.matched)
 
-
-@dataclass
-class Ranker:
-    """Ranks the pages that the matcher allows."""
-
-    store: Store
-    catalog: Catalog
-    matcher: QueryMatcher
-    groups: Sequence[CrawlGroup]
-
-    def rank(self, question: SearchQuery, conditions: Conditions) -> Ranking:
-        if question.only_excludes:
-            pages = conditions.passing(self.matcher.every())
-            return Ranking({"relevance": self.catalog["relevance"]}, pages)
-        with_phrases = conditions.narrow()
-        words = _scaled(word_scores(self.matcher, question))
-        ranking = Ranking({"words": words}, words > 0 if with_phrases is None else with_phrases)
-        if is_published := all(group.paper for group in self.groups):
-            self._add_published(ranking, question)
-        else:
-            self._add_subject(ranking, question)
-            self._add_closeness(ranking, question)
-            if not (ranking.matched.any() or question.required):
-                self._match_meaning(ranking, question)
-        ranking.matched = conditions.passing(ranking.matched)
-        if not (is_published or ranking.by_meaning):
-            self._add_meaning(ranking, question)
-        ranking.parts["error page"] = (
-            (SOFT_ERROR - 1) * ranking.total() * self.catalog["soft_error"]
-        )
-        return ranking
-
-    def _add_published(self, ranking: Ranking, question: SearchQuery) -> None:
+    def _add_published(self) -> None:
         """words x (1 + T2S), for the pages of the query's class; the class's best T2S counts 1."""
-        t2s = np.zeros(len(self.catalog))
-        for _, members in self._classes(ranking, question):
-            t2s = np.maximum(t2s, _scaled(self.catalog["t2s"] * members))
-        ranking.parts["t2s"] = ranking.parts["words"] * t2s
+        t2s = self._zeros()
+        for _, members in self._classes():
+            t2s = np.maximum(t2s, _scaled(self._catalog["t2s"] * members))
+        self.parts["t2s"] = self.parts["words"] * t2s
 
-    def _add_subject(self, ranking: Ranking, question: SearchQuery) -> None:
-        breadth = question.breadth
-        ranking.kinds = kinds_of(question)
-        kinds = self.matcher.scores(kind_query(self.matcher, ranking.kinds))
-        ranking.parts["kinds"] = breadth * kinds
-        ranking.matched |= kinds > 0
-        ranking.parts["t2s"] = breadth * self._t2s(ranking, question)
-        ranking.parts["feedback"] = FEEDBACK * self._feedback(ranking, FEEDBACK_FOCUS / breadth)
-        ranking.parts["cluster"] = CLUSTER * breadth * self._cluster_means(ranking.total())
+    def _add_subject(self) -> None:
+        breadth, self.kinds = self.question.breadth, kinds_of(self.question)
+        kinds = self.matcher.scores(kind_query(self.matcher, self.kinds))
+        self.parts["kinds"] = breadth * kinds
+        self.matched |= kinds > 0
+        self.parts["t2s"] = breadth * self._t2s()
+        self.parts["feedback"] = FEEDBACK * self._feedback(FEEDBACK_FOCUS / breadth)
+        clusters = self._catalog["cluster"]
+        sizes = np.bincount(clusters, self.matcher.allowed) + CLUSTER_PRIOR
+        means = np.bincount(clusters, self.total()) / sizes
+        self.parts["cluster"] = CLUSTER * breadth * _scaled(means[clusters])
 
-    def _add_closeness(self, ranking: Ranking, question: SearchQuery) -> None:
+    def _add_closeness(self) -> None:
         """Meaning orders the many pages of a subject. It must not bury the one asked for."""
-        words, every_word = ranking.parts["words"], holding(self.matcher, question)
+        words, every_word = self.parts["words"], holding(self.matcher, self.question)
         complete = _scaled(words * (self.matcher.scores(every_word) > 0)) if every_word else words
         closest = (complete if complete.any() else words) ** CLOSE_MATCH_FOCUS
-        weight = CLOSE_MATCH * min(MOST_CLOSE_MATCH, question.breadth**-2)
-        ranking.parts["words"] = words + weight * closest
-        ranking.parts["title"] = TITLE * title_scores(self.matcher, question, self.store)
-        ranking.matched |= ranking.parts["title"] > 0
+        weight = CLOSE_MATCH * min(MOST_CLOSE_MATCH, self.question.breadth**-2)
+        self.parts["words"] = words + weight * closest
+        self.parts["title"] = TITLE * title_scores(self.matcher, self.question, self._store)
+        self.matched |= self.parts["title"] > 0
 
-    def _add_meaning(self, ranking: Ranking, question: SearchQuery) -> None:
-        so_far = _scaled(ranking.total())
-        pages = self.catalog.folded(ranking.matched, so_far)[: meaning.PAGES]
+    def _add_meaning(self) -> None:
+        """The best pages against the query, against the very best, and against each other."""
+        so_far, breadth = _scaled(self.total()), self.question.breadth
+        pages = self._catalog.folded(self.matched, so_far)[:RERANKED]
         if len(pages) < 2:
             return
-        found, scores = self._meanings(pages), so_far[pages]
-        near = question.breadth**0.5 * spread(found.to_query(question))
-        specific = 1 - BROAD * question.breadth
+        (sketches, vectors), scores = self._sketches(pages), so_far[pages]
+        centred, specific = unit(vectors - COMMON * vectors.mean(axis=0)), 1 - BROAD * breadth
+        near = breadth**0.5 * _spread(vectors @ self.question.vector)
+        like_best = _spread(centred @ (scores[:BEST] ** BEST_FOCUS @ centred[:BEST]))
         for name, values in (
-            ("meaning", MEANING * (near + specific * spread(found.to_best(scores)))),
-            ("neighbours", NEIGHBOURS * specific * spread(found.of_neighbours(scores))),
+            ("meaning", MEANING * (near + specific * like_best)),
+            ("neighbours", NEIGHBOURS * specific * _spread(_smoothed(scores, sketches, centred))),
         ):
-            ranking.parts[name] = np.zeros(len(self.catalog))
+            self.parts[name] = self._zeros()
             # Among a few pages, to spread the values would make much of any small difference.
-            ranking.parts[name][pages] = values * len(pages) / meaning.PAGES
+            self.parts[name][pages] = values * len(pages) / RERANKED
 
-    def _match_meaning(self, ranking: Ranking, question: SearchQuery) -> None:
+    def _match_meaning(self) -> None:
         """For a query whose words no page has."""
-        pages = self.catalog.folded(self.matcher.every(), self.catalog["relevance"])[:READ_PAGES]
-        if len(pages) and question.wordings[0].words:
-            cosines = ranking.parts["meaning"] = np.zeros(len(self.catalog))
-            cosines[pages] = self._meanings(pages).to_query(question)
-            ranking.matched = cosines >= NEAR
-            ranking.by_meaning = bool(ranking.matched.any())
+        pages = self._catalog.folded(self.matcher.every(), self._catalog["relevance"])[:READ_PAGES]
+        if len(pages) and self.question.wordings[0].words:
+            cosines = self.parts["meaning"] = self._zeros()
+            cosines[pages] = self._sketches(pages)[1] @ self.question.vector
+            self.matched = cosines >= NEAR
+            self.by_meaning = bool(self.matched.any())
 
-    def _meanings(self, pages: PageIds) -> Meanings:
-        return Meanings(self.store, self.groups[0].analyzer, pages.tolist())
+    def _sketches(self, pages: PageIds) -> tuple[list[Sketch], Vectors]:
+        """With their word vectors."""
+        sketcher, sketches = Sketcher(self._groups[0].analyzer, {}), []
+        for stored in map(self._store.analysis, pages.tolist()):
+            kept = unpack_sketch(stored.packed_terms)
+            sketches.append(kept_sketch(kept) if kept else sketcher.sketch(stored.terms()))
+        return sketches, np.array([unpack_vector(page.meaning) for page in sketches])
 
-    def _t2s(self, ranking: Ranking, question: SearchQuery) -> Scores:
-        so_far, scores = ranking.total(), np.zeros(len(self.catalog))
-        for found, members in self._classes(ranking, question):
+    def _t2s(self) -> Scores:
+        so_far, scores = self.total(), self._zeros()
+        for found, members in self._classes():
             trust = _agreement(so_far, members) * max(found.named, UNNAMED_CLASS)
-            scores = np.maximum(scores, members * trust * (IN_CLASS + T2S * self.catalog["t2s"]))
+            scores = np.maximum(scores, members * trust * (IN_CLASS + T2S * self._catalog["t2s"]))
             # To ask for a class by name is to ask for its pages, whatever words they use.
-            if found.named == 1 and not question.required and not question.excluded:
-                ranking.matched |= members
+            if found.named == 1 and not self.question.required and not self.question.excluded:
+                self.matched |= members
         return scores
 
-    def _classes(self, ranking: Ranking, question: SearchQuery) -> list[tuple[QueryClass, Mask]]:
+    def _classes(self) -> Iterator[tuple[QueryClass, Mask]]:
         """The query's classes, each with its allowed pages."""
-        classes = []
-        for group in self.groups:
-            found = group.classes(question)
-            ranking.classes |= dict.fromkeys(group.crawls, found)
-            pages = self.matcher.allowed & np.isin(self.catalog["crawl"], list(group.crawls))
-            classes += [(one, pages & self.catalog.under(one.path)) for one in found]
-        return classes
+        for group in self._groups:
+            self.classes |= dict.fromkeys(group.crawls, found := group.classes(self.question))
+            pages = self.matcher.allowed & self._catalog.of_crawls(group.crawls)
+            yield from ((one, pages & self._catalog.under(one.path)) for one in found)
 
-    def _feedback(self, ranking: Ranking, focus: float) -> Scores:
-        so_far = _scaled(ranking.total())
+    def _feedback(self, focus: float) -> Scores:
+        so_far, matcher = _scaled(self.total()), self.matcher
         pages = {page: float(so_far[page] ** focus) for page in best(so_far, FEEDBACK_PAGES)}
-        ranking.feedback = feedback_terms(self.store, self.matcher, pages)
-        return _scaled(self.matcher.scores(self.matcher.weighted("text", ranking.feedback)))
+        self.feedback = feedback_terms(self._store, matcher, pages)
+        terms = (matcher.term("text", term, weight) for term, weight in self.feedback.items())
+        return _scaled(matcher.scores(any_of(terms)))
 
-    def _cluster_means(self, scores: Scores) -> Scores:
-        clusters = self.catalog["cluster"]
-        sizes = np.bincount(clusters, self.matcher.allowed) + CLUSTER_PRIOR
-        return _scaled((np.bincount(clusters, scores) / sizes)[clusters])
+    def _zeros(self) -> Scores:
+        return np.zeros(len(self.matcher.allowed))
+
+
+def _smoothed(scores: Scores, pages: list[Sketch], vectors: Vectors) -> Scores:
+    """For each page, the mean score of the pages like it."""
+    terms = term_matrix([page.vector for page in pages])[1]
+    shared = np.ascontiguousarray(terms[:, np.count_nonzero(terms, axis=0) > 1])
+    by_vectors, by_terms = _products(vectors).clip(0), _products(shared) / UNIT**2
+    weights = ((1 - BY_TERMS) * by_vectors + BY_TERMS * by_terms) ** 2
+    np.fill_diagonal(weights, 0)
+    return np.asarray(weights @ scores / (weights.sum(axis=1) + PRIOR))
+
+
+def _products(rows: Vectors) -> Scores:
+    """Of each row with each. For so few, waking the threads of `@` takes longer than the work."""
+    return np.asarray(np.einsum("ik,jk->ij", rows, rows), np.float64)
+
+
+def _spread(values: Scores | Vectors) -> Scores:
+    """From 0 for the least to 1 for the greatest; all 0 if they are equal."""
+    above = np.asarray(values - values.min(), np.float64)
+    return above / max(float(above.max()), 1e-6)
 
 
 def _agreement(scores: Scores, members: Mask) -> float:
@@ -257,5 +212,4 @@ def _agreement(scores: Scores, members: Mask) -> float:
 
 
 def _scaled(scores: Scores) -> Scores:
-    scaled: Scores = scores / (scores.max() or 1.0)
-    return scaled
+    return np.asarray(scores / (scores.max() or 1.0))

@@ -1,7 +1,6 @@
 """Search a store. One `Searcher` answers any number of queries, also while a crawl writes."""
 
 from collections import Counter
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -9,12 +8,12 @@ import numpy as np
 from msgspec import to_builtins
 
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.search.catalog import Catalog
+from t2s_project.search.catalog import Catalog, Mask
 from t2s_project.search.expansion import WEAK
-from t2s_project.search.matching import QueryMatcher
+from t2s_project.search.matching import Conditions, QueryMatcher
 from t2s_project.search.model import Filters, HitExplanation, RankedHits, SearchHit, Snippet
-from t2s_project.search.question import CrawlGroups, SearchQuery, analyse_query
-from t2s_project.search.ranking import Conditions, Ranker, Ranking
+from t2s_project.search.question import CrawlGroup, analyse_query, crawl_groups
+from t2s_project.search.ranking import Ranking
 from t2s_project.search.snippets import ExactPhrase, snippet
 from t2s_project.store.model import Page
 from t2s_project.store.store import Store
@@ -23,15 +22,15 @@ from t2s_project.store.view import public_record
 SHOWN_TERMS = 8
 
 NO_FILTERS = Filters()
+Idfs = dict[str, float]
 
 
 class Searcher:
     """For one thread, like its store. The first search loads tables that later ones reuse."""
 
     def __init__(self, store: Store) -> None:
-        self._store = store
-        self._catalog = Catalog(store)
-        self._groups = CrawlGroups(store)
+        self._store, self._catalog = store, Catalog(store)
+        self._revision, self._groups = -1, list[CrawlGroup]()
 
     def search(
         self,
@@ -43,93 +42,68 @@ class Searcher:
         explain: bool = False,
     ) -> RankedHits:
         """The best pages for any text, each text once."""
-        self._catalog.refresh()
-        allowed = self._catalog.allowed(filters)
-        if not allowed.any():
+        store, catalog = self._store, self._catalog
+        catalog.refresh()
+        if not (allowed := catalog.allowed(filters)).any():
             return RankedHits([], 0, False, {})
-        groups = [
-            group
-            for group in self._groups.current()
-            if allowed[np.isin(self._catalog["crawl"], list(group.crawls))].any()
-        ]
-        read = partial(
-            analyse_query,
-            analyzers=[group.analyzer for group in groups],
-            languages=self._catalog.languages(allowed),
-        )
+        if self._revision != (revision := store.crawls_revision):
+            self._groups, self._revision = crawl_groups(store, self._groups), revision
+        groups = [group for group in self._groups if allowed[catalog.of_crawls(group.crawls)].any()]
+        analyzers = [group.analyzer for group in groups]
+        read = partial(analyse_query, analyzers=analyzers, languages=catalog.languages(allowed))
         question = read(text)
-        with self._store.index.searching() as index:
-            matcher = QueryMatcher(index, self._store.index.schema, allowed, offset + limit)
-            conditions = Conditions(self._store, matcher, question, read)
-            ranking = Ranker(self._store, self._catalog, matcher, groups).rank(question, conditions)
-            phrases = [*conditions.required, *map(ExactPhrase, question.identifiers)]
-            analyzer = groups[0].analyzer
-            return _Presenter(
-                self._store, self._catalog, matcher, analyzer, question, ranking, phrases
-            ).results(offset, limit, explain)
+        with store.index.searching() as index:
+            matcher = QueryMatcher(index, store.index.schema, allowed, offset + limit)
+            conditions = Conditions(store, matcher, question, read)
+            ranking = Ranking(store, catalog, groups, question, conditions)
+            weights = {term: matcher.idf(term) for term in question.terms()}
+        phrases = [*conditions.required, *map(ExactPhrase, question.identifiers)]
+        scores, hits = ranking.total(), []
+        ranked = catalog.folded(ranking.matched, scores)
+        for page in map(store.page, ranked[offset : offset + limit].tolist()):
+            shown = self._snippet(page, analyzers[0], question.text, weights, phrases)
+            why = self._explanation(page, analyzers[0], ranking) if explain else None
+            copies = self._copies(page, matcher.allowed)
+            hits.append(SearchHit(page, float(scores[page.id]), shown, copies, why))
+        tally = Counter(catalog["cluster"][ranked].tolist())
+        clusters = {catalog.paths[number]: count for number, count in tally.most_common()}
+        return RankedHits(hits, len(ranked), matcher.cut_short, clusters, ranking.by_meaning)
 
+    def _copies(self, page: Page, allowed: Mask) -> tuple[str, ...]:
+        texts = self._catalog["text"]
+        same = np.flatnonzero((texts == texts[page.id]) & allowed).tolist()
+        return tuple(sorted({self._store.page(n).url for n in same if n != page.id} - {page.url}))
 
-@dataclass
-class _Presenter:
-    """Turns one ranking into results."""
-
-    store: Store
-    catalog: Catalog
-    matcher: QueryMatcher
-    analyzer: Analyzer
-    question: SearchQuery
-    ranking: Ranking
-    phrases: list[ExactPhrase]  # a snippet shows the first that its page has
-
-    def __post_init__(self) -> None:
-        self._scores = self.ranking.total()
-        self._weights = {term: self.matcher.idf(term) for term in self.question.terms()}
-
-    def results(self, offset: int, limit: int, explain: bool) -> RankedHits:
-        pages = self.catalog.folded(self.ranking.matched, self._scores)
-        hits = [self._hit(int(page), explain) for page in pages[offset : offset + limit]]
-        tally = Counter(self.catalog["cluster"][pages].tolist())
-        clusters = {self.catalog.paths[number]: count for number, count in tally.most_common()}
-        return RankedHits(
-            hits, len(pages), self.matcher.cut_short, clusters, self.ranking.by_meaning
-        )
-
-    def _hit(self, number: int, explain: bool) -> SearchHit:
-        page, texts = self.store.page(number), self.catalog["text"]
-        copies = np.flatnonzero((texts == texts[number]) & self.matcher.allowed).tolist()
-        others = {self.store.page(copy).url for copy in copies if copy != number} - {page.url}
-        why = self._explanation(page) if explain else None
-        return SearchHit(
-            page, float(self._scores[number]), self._snippet(page), tuple(sorted(others)), why
-        )
-
-    def _snippet(self, page: Page) -> Snippet:
-        terms_of = partial(self.analyzer.words, language=page.language or None)
-        text, counts = self.store.text(page.id), self.store.terms(page.id).counts
+    def _snippet(
+        self, page: Page, analyzer: Analyzer, typed: str, idfs: Idfs, phrases: list[ExactPhrase]
+    ) -> Snippet:
+        """It shows the first of the phrases that the page has."""
+        text, counts = self._store.text(page.id), self._store.terms(page.id).counts
         held = {
             term: weight
-            for term, weight in self._weights.items()
+            for term, weight in idfs.items()
             if "_" not in term and (term in counts or (term.isdecimal() and term in text))
         }
-        phrase = next(filter(None, (phrase.span(text) for phrase in self.phrases)), None)
-        return snippet(text, held, self.question.text, terms_of, phrase)
+        span = next(filter(None, (phrase.span(text) for phrase in phrases)), None)
+        terms_of = partial(analyzer.words, language=page.language or None)
+        return snippet(text, held, typed, terms_of, span)
 
-    def _explanation(self, page: Page) -> HitExplanation:
-        ranking, terms = self.ranking, self.store.terms(page.id)
+    def _explanation(self, page: Page, analyzer: Analyzer, ranking: Ranking) -> HitExplanation:
+        terms = self._store.terms(page.id)
 
         def shown(found: list[str]) -> tuple[str, ...]:
             first = list(dict.fromkeys(found))[:SHOWN_TERMS]
-            return tuple(self.analyzer.surface(term, terms.language or None) for term in first)
+            return tuple(analyzer.surface(term, terms.language or None) for term in first)
 
         kinds = [
             term
             for term in (*terms.title, *terms.lead)
             if any(kind.mentions.get(term, 0) >= WEAK for kind in ranking.kinds)
         ]
-        classes = ranking.classes.get(self.store.crawl_id(page.crawl), ())
+        classes = ranking.classes.get(self._store.crawl_id(page.crawl), ())
         return HitExplanation(
             {name: float(part[page.id]) for name, part in ranking.parts.items() if part[page.id]},
-            shown(sorted(term for term in self._weights if term in terms.counts)),
+            shown(sorted(term for term in ranking.question.terms() if term in terms.counts)),
             shown(kinds),
             shown([term for term in ranking.feedback if term in terms.counts]),
             tuple(dict.fromkeys("/".join(found.path) for found in classes)),

@@ -1,13 +1,21 @@
 """Sparse rows on plain NumPy, which for one page is several times as quick as SciPy."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple, Self
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+K = TypeVar("K")
 Ints = NDArray[np.integer]
 Floats = NDArray[np.floating]
+
+
+class Numbers(dict[K, int]):
+    """Gives each new key the next number."""
+
+    def __missing__(self, key: K) -> int:
+        return self.setdefault(key, len(self))
 
 
 def find(known: Ints, keys: Ints) -> Ints:
@@ -34,18 +42,12 @@ def spans(starts: Ints, rows: Ints) -> tuple[Ints, Ints]:
     return np.arange(len(owners)) + (stops - sizes.cumsum()).take(owners), owners
 
 
-def heaviest(keys: Ints, weights: Floats) -> Ints:
-    """The place of the greatest weight of each key, in the order of the keys.
+def leading(keys: Ints, weights: Floats, count: int) -> Ints:
+    """The places of the `count` greatest weights of each key; of equals, the earlier.
 
-    >>> heaviest(np.array([7, 3, 7]), np.array([0.1, 0.2, 0.9]))
+    >>> leading(np.array([7, 3, 7]), np.array([0.1, 0.2, 0.9]), 1)
     array([1, 2])
     """
-    order = np.lexsort((-weights, keys))
-    return np.asarray(order[np.diff(keys[order], prepend=-1) != 0])
-
-
-def leading(keys: Ints, weights: Floats, count: int) -> Ints:
-    """The places of the `count` greatest weights of each key; of equals, the earlier."""
     order = np.lexsort((-weights, keys))
     ordered = keys[order]
     return np.asarray(order[np.arange(len(order)) - ordered.searchsorted(ordered) < count])
@@ -87,3 +89,37 @@ class Rows(NamedTuple):
         places, owners = spans(self.starts, rows)
         amounts = self.values.take(places) * weights.take(owners)
         return np.bincount(self.columns.take(places), amounts, self.width).astype(float, copy=False)
+
+
+class Weighted(NamedTuple):
+    """A sparse matrix by its entries: items, each with the number of its owner and a weight."""
+
+    owners: Ints
+    items: Ints
+    weights: Floats
+
+    def pick(self, which: Ints | np.ndarray) -> "Weighted":
+        return Weighted(self.owners[which], self.items[which], self.weights[which])
+
+    def keys(self) -> Ints:
+        return self.owners.astype(np.int64) << 32 | self.items
+
+    def distinct(self) -> "Weighted":
+        """Each owner's items once, with their greatest weight."""
+        return self.pick(leading(self.keys(), self.weights, 1))
+
+    def follow(self, edges: Rows, least: float) -> "Weighted":
+        places, sources = spans(edges.starts, self.items)
+        weights = self.weights[sources] * edges.values[places]
+        return Weighted(self.owners[sources], edges.columns[places], weights).pick(weights >= least)
+
+
+def joined(*parts: Weighted) -> Weighted:
+    return Weighted(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def table(rows: Sequence[Collection[tuple[int, float]]]) -> Weighted:
+    """From each owner's items and their weights."""
+    pairs = np.array([pair for row in rows for pair in row], float).reshape(-1, 2)
+    owners = np.arange(len(rows)).repeat([len(row) for row in rows])
+    return Weighted(owners, pairs[:, 0].astype(np.intp), pairs[:, 1])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from itertools import islice
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -16,6 +17,16 @@ class Share(Struct, frozen=True):
 
     name: str
     score: float
+
+
+class Reasons(NamedTuple):
+    """Why a class was chosen among its siblings."""
+
+    scores: Scores
+    terms: dict[str, float]
+    rivals: dict[int, float]
+    membership: float = 0.0
+    meaning: float = 0.0
 
 
 class Level(Struct, frozen=True):

@@ -9,7 +9,7 @@ from msgspec import Struct, msgpack
 from t2s_project.scoring.filing.arrays import Floats, Ints
 from t2s_project.text.term_ids import TermColumn, TermCounts, term_keys
 from t2s_project.text.terms import PageTerms
-from t2s_project.text.vectors import DIMENSIONS, Vectors
+from t2s_project.text.vectors import DIMENSIONS, Vectors, unit, vectors_in
 
 MOST_TERMS = 200
 MOST_CLASSES = 128  # whose evidence is stored; that of the others is next to none
@@ -20,6 +20,7 @@ TERM = np.dtype([("key", "<u4"), ("count", "u1"), ("opening", "u1")])
 CLASS = np.dtype([("number", "<u4"), ("words", "<f2")])
 
 _FADING = np.exp(-np.arange(100) / 30)
+_SHARES = np.array([1, 0.35, 0.5], np.float32)  # in a page's vector: its body, title and lead
 _KEYS = TermColumn(term_keys, np.uint32)
 
 
@@ -66,6 +67,18 @@ def gist(page: PageTerms, most: int = MOST_TERMS) -> Gist:
             kept[tied[_KEYS.at(counts.dictionary, ids[tied]).argsort()[:most]]] = True
         counts = counts.select(np.logical_or(kept, pairs.take(ids)).nonzero()[0])
     return Gist(counts, _KEYS[counts], *weights.take(counts.ids, axis=0).T)
+
+
+def page_vector(page: Gist, language: str) -> Vectors:
+    """Of unit length; zero for a page without terms."""
+    parts = np.sqrt(page.counts.frequencies), page.in_title, np.sign(page.in_lead)
+    return unit(_SHARES @ vectors_in(language).of_counts(page.counts, np.array(parts)))
+
+
+def term_cosines(page: Gist, language: str, direction: Vectors) -> Floats:
+    """Roughly what each of the page's terms adds to its cosine with a unit vector."""
+    cosines = vectors_in(language).of_counts(page.counts, np.eye(len(page.counts))) @ direction
+    return np.asarray(np.sqrt(page.counts.frequencies) * np.maximum(cosines, 0) ** 3)
 
 
 def pack_gist(page: Gist) -> bytes:

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import filterfalse, islice
 
 import numpy as np
@@ -48,41 +49,40 @@ def labels_in(labels: Sequence[Label], language: str) -> list[str]:
     return fitting or [label.text for label in labels if label.language == labels[0].language]
 
 
+def listed_terms(entry: TaxonomyClass, language: str) -> list[str]:
+    """Those of a class that are in the language, or in none."""
+    return [label.text for label in entry.terms if label.language in ("", language)]
+
+
+def senses_of(classes: Sequence[TaxonomyClass]) -> list[int]:
+    found = (load_lexicon().sense(name) for item in classes for name in item.senses)
+    return [sense for sense in found if sense is not None]
+
+
 class Ontology:
     """Concepts by term, and the domain of each taxonomy class."""
 
     def __init__(self, knowledge: Knowledge, tree: Hierarchy, analyzer: Analyzer) -> None:
         self.concepts = knowledge.concepts
-        self._analyzer = analyzer
+        self.analyzer = analyzer
         self._numbers = {concept.iri: number for number, concept in enumerate(self.concepts)}
         self.below: dict[int, list[int]] = defaultdict(list)  # subclasses and instances
         self.properties: dict[int, list[int]] = defaultdict(list)
         self._related: dict[int, set[int]] = defaultdict(set)
         for number in range(len(self.concepts)):
             self._link(number)
-        self._indexes: dict[str, dict[str, list[int]]] = {}
+        self.index, self.members = cache(self._index), cache(self._members)
         self._labels = Memo(self._labels_in, 32)
         self._captions = Memo(self._caption, 20_000)
         self._is_property = {n for n, each in enumerate(self.concepts) if each.kind == "property"}
-        self._members: dict[int, frozenset[int]] = {}
         self.own_domains = [self._domain_of(entry) for entry in knowledge.classes]
         self.domains: list[int | None] = []
         for own, parent in zip(self.own_domains, tree.parents, strict=True):
             self.domains.append(self.domains[parent] if own is None and parent != TOP else own)
 
-    def index(self, language: str) -> dict[str, list[int]]:
-        """The concepts that each term names, on a page in this language."""
-        if language not in self._indexes:
-            index = defaultdict(list)
-            for number in range(len(self.concepts)):
-                for term in self.terms(number, language):
-                    index[term].append(number)
-            self._indexes[language] = dict(index)
-        return self._indexes[language]
-
     def terms(self, concept: int, language: str) -> list[str]:
         texts = labels_in(self.concepts[concept].labels, language)
-        return [t for t in dict.fromkeys(self._analyzer.term(x, language) for x in texts) if t]
+        return [t for t in dict.fromkeys(self.analyzer.term(x, language) for x in texts) if t]
 
     def match(self, page: Gist, language: str) -> OntologyMatch:
         """Score each named concept by how often and how rare its labels are."""
@@ -102,14 +102,6 @@ class Ontology:
         """The first few classes and instances, labelled in the page's language."""
         things = islice(filterfalse(self._is_property.__contains__, scores), SHOWN_CONCEPTS)
         return tuple([ConceptMatch(*self._captions[n, language], scores[n]) for n in things])
-
-    def members(self, domain: int) -> frozenset[int]:
-        """A class with its subclasses, their instances and their properties."""
-        if domain not in self._members:
-            found = set(self.descend(domain))
-            found.update([p for member in found for p in self.properties.get(member, ())])
-            self._members[domain] = frozenset(found)
-        return self._members[domain]
 
     def descend(self, concept: int, stops: Container[int] = ()) -> dict[int, int]:
         """The concept and all below it, with their distances, not entering any of `stops`."""
@@ -139,9 +131,22 @@ class Ontology:
         mass *= (len(found) + 2 * inside) / (len(found) + inside + outside) if found else 0
         return DomainFit(tuple(found), inside, outside, mass / (mass + HALF_DOMAIN))
 
+    def _index(self, language: str) -> dict[str, list[int]]:
+        """The concepts that each term names, on a page in this language."""
+        index = defaultdict(list)
+        for number in range(len(self.concepts)):
+            for term in self.terms(number, language):
+                index[term].append(number)
+        return dict(index)
+
+    def _members(self, domain: int) -> frozenset[int]:
+        """A class with its subclasses, their instances and their properties."""
+        found = self.descend(domain)
+        return frozenset([*found, *(p for one in found for p in self.properties.get(one, ()))])
+
     def _labels_in(self, language: str) -> tuple[Ints, Mapping[str, tuple[float, list[int]]]]:
         """The keys of the terms that name concepts; and by term, its rarity and its concepts."""
-        index, rarity = self.index(language), self._analyzer.rarity
+        index, rarity = self.index(language), self.analyzer.rarity
         labels = Memo[str, tuple[float, list[int]]](
             lambda term: (rarity(term, language), index.get(term, [])), 20_000
         )
@@ -176,13 +181,11 @@ class Ontology:
         """The class that the entry names by IRI, else one with its label or WordNet sense."""
         if entry.iri in self._numbers:
             return self._numbers[entry.iri]
-        index = self.index(self._analyzer.language)
+        index = self.index(self.analyzer.language)
         named = (concept for term in self._names(entry) for concept in index.get(term, ()))
         return next((n for n in named if self.concepts[n].kind == "class"), None)
 
     def _names(self, entry: TaxonomyClass) -> Iterator[str]:
-        yield self._analyzer.term(entry.path[-1])
-        lexicon = load_lexicon()
-        for sense in map(lexicon.sense, entry.senses):
-            if sense is not None:
-                yield from (term for term, rank, _ in lexicon.terms(sense) if rank == 1)
+        yield self.analyzer.term(entry.path[-1])
+        for sense in senses_of([entry]):
+            yield from (term for term, rank, _ in load_lexicon().terms(sense) if rank == 1)

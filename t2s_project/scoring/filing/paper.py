@@ -7,13 +7,13 @@ words, which is why these measures file poorly.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Set
-from functools import lru_cache
+from collections.abc import Iterable, Sequence, Set
+from functools import lru_cache, partial
 
-from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.knowledge.model import Knowledge, TaxonomyClass
+from t2s_project.knowledge.model import TaxonomyClass
+from t2s_project.scoring.filing.explanation import Reasons
 from t2s_project.scoring.filing.hierarchy import TOP, Hierarchy
-from t2s_project.scoring.filing.ontology import Ontology
+from t2s_project.scoring.filing.ontology import Ontology, listed_terms, senses_of
 from t2s_project.scoring.placement import Scores
 from t2s_project.text.lexicon import load_lexicon
 
@@ -38,25 +38,20 @@ def combine(topical: float, semantic: float, taxonomic: float) -> Scores:
     return Scores(topical, semantic, taxonomic, topical * taxonomic * (1 + semantic))
 
 
-class PaperMeasures:
+class PaperMethod:
     """The published measures over the pages of one language."""
 
     def __init__(
-        self,
-        knowledge: Knowledge,
-        tree: Hierarchy,
-        ontology: Ontology,
-        analyzer: Analyzer,
-        language: str,
+        self, classes: Sequence[TaxonomyClass], tree: Hierarchy, ontology: Ontology, language: str
     ) -> None:
         self._tree, self._ontology = tree, ontology
-        self._analyzer, self._language = analyzer, language
-        self.terms = [self._class_terms(entry) for entry in knowledge.classes]
+        self._analyzer, self._language = ontology.analyzer, language
+        self._terms = list(map(self._class_terms, classes))
         self._subtrees: dict[int, set[str]] = defaultdict(set)
-        for number, terms in enumerate(self.terms):
-            self._subtrees[tree.lineage(number)[0]] |= terms
+        for number, terms in enumerate(self._terms):
+            self._subtrees[tree.roots[number]] |= terms
         self._index = ontology.index(language)
-        self._useful = set(self._index).union(*self.terms)
+        self._useful = set(self._index).union(*self._terms)
         self._owners = defaultdict(list)
         for concept, properties in ontology.properties.items():
             for number in properties:
@@ -64,39 +59,41 @@ class PaperMeasures:
         self._synonyms = lru_cache(CACHED_TERMS)(self._find_synonyms)
         self._widened = lru_cache(CACHED_TERMS)(self._widen)
 
-    def widen(self, terms: Iterable[str]) -> set[str]:
-        """T: the terms with two rounds of synonyms, less those that no measure would count."""
-        return set().union(*map(self._widened, terms))
+    def place(self, terms: Iterable[str]) -> tuple[int, Scores]:
+        """The best root, then the best child of each level, for as long as one has a term in T."""
+        (page, matched), children = self._read(terms), self._tree.children
+        number = max(self._subtrees, key=lambda r: coverage(page, self._subtrees[r]), default=TOP)
+        if number == TOP or page.isdisjoint(self._subtrees[number]):
+            return TOP, Scores()
+        scores = partial(self._scores, page, matched, coverage(page, self._subtrees[number]))
+        while fitting := [int(n) for n in children.get(number, ()) if page & self._terms[n]]:
+            number = max(fitting, key=lambda child: scores(child).t2s)
+        return number, scores(number)
 
-    def matched(self, page: Set[str]) -> set[int]:
-        """The ontology classes that T names, by their own labels or their properties'."""
+    def reasons(self, number: int, rivals: list[int], terms: Iterable[str]) -> Reasons:
+        page, matched = self._read(terms)
+
+        def scores(other: int) -> Scores:
+            topical = coverage(page, self._subtrees[self._tree.roots[other]])
+            return self._scores(page, matched, topical, other)
+
+        measure = "topical" if self._tree.parents[number] == TOP else "t2s"
+        used = dict.fromkeys(sorted(self._terms[number] & page), 1.0)
+        return Reasons(scores(number), used, {n: getattr(scores(n), measure) for n in rivals})
+
+    def _read(self, terms: Iterable[str]) -> tuple[set[str], set[int]]:
+        """T, and the ontology classes that it names by their own labels or their properties'.
+
+        T is the terms with two rounds of synonyms, less those that no measure would count.
+        """
+        page = set[str]().union(*map(self._widened, terms))
         named = {concept for term in page for concept in self._index.get(term, ())}
         named.update([owner for concept in named for owner in self._owners.get(concept, ())])
-        return self._classes(named)
+        return page, self._classes(named)
 
-    def descend(self, page: Set[str]) -> list[tuple[int, Scores]]:
-        """The best root, then the best child of each level, for as long as one has a term in T."""
-        matched = self.matched(page)
-        root = max(self._subtrees, key=lambda r: coverage(page, self._subtrees[r]), default=TOP)
-        if root == TOP or page.isdisjoint(self._subtrees[root]):
-            return []
-        topical = coverage(page, self._subtrees[root])
-        steps = [(root, self._scores(root, topical, page, matched))]
-        while True:
-            children = map(int, self._tree.children.get(steps[-1][0], ()))
-            fitting = [child for child in children if not page.isdisjoint(self.terms[child])]
-            if not fitting:
-                return steps
-            options = [(child, self._scores(child, topical, page, matched)) for child in fitting]
-            steps.append(max(options, key=lambda option: option[1].t2s))
-
-    def scores(self, number: int, page: Set[str]) -> Scores:
-        """The measures of any one class."""
-        topical = coverage(page, self._subtrees[self._tree.lineage(number)[0]])
-        return self._scores(number, topical, page, self.matched(page))
-
-    def _scores(self, number: int, topical: float, page: Set[str], matched: Set[int]) -> Scores:
-        return combine(topical, self._semantic(number, matched), coverage(page, self.terms[number]))
+    def _scores(self, page: Set[str], matched: Set[int], topical: float, number: int) -> Scores:
+        taxonomic = coverage(page, self._terms[number])
+        return combine(topical, self._semantic(number, matched), taxonomic)
 
     def _semantic(self, number: int, matched: Set[int]) -> float:
         """Classes matched / classes + subclasses matched / subclasses of those matched; 0 to 2."""
@@ -112,13 +109,11 @@ class PaperMeasures:
         return {number for number in concepts if self._ontology.concepts[number].kind == "class"}
 
     def _class_terms(self, entry: TaxonomyClass) -> set[str]:
-        listed = [label.text for label in entry.terms if label.language in ("", self._language)]
+        listed = listed_terms(entry, self._language)
         terms = {self._analyzer.term(text, self._language) for text in listed}
         terms.update(self._analyzer.terms(entry.path[-1], self._language))
         if self._language == "en":
-            lexicon = load_lexicon()
-            senses = [sense for sense in map(lexicon.sense, entry.senses) if sense is not None]
-            terms.update(term for sense in senses for term, _, _ in lexicon.terms(sense))
+            terms.update(t for s in senses_of([entry]) for t, _, _ in load_lexicon().terms(s))
         return terms - {""}
 
     def _widen(self, term: str) -> tuple[str, ...]:

@@ -1,15 +1,26 @@
 """The default measure: how far a page's use of a class's terms exceeds that of general language."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.scoring.filing.arrays import Floats, Ints, Rows, find, leading, spans
+from t2s_project.scoring.filing.arrays import (
+    Floats,
+    Ints,
+    Numbers,
+    Rows,
+    Weighted,
+    find,
+    joined,
+    leading,
+    spans,
+    table,
+)
 from t2s_project.scoring.filing.facets import Description, Facet
 from t2s_project.scoring.filing.features import Gist
-from t2s_project.scoring.filing.wordnet import Weighted, joined, load_graph, table
+from t2s_project.scoring.filing.wordnet import load_graph
 from t2s_project.text.term_ids import term_keys
 
 # The page's side. The counts are scaled to a vector of nearly this length, whatever the page's.
@@ -36,36 +47,30 @@ class _Mixture:
     """From the evidence for facets to that for classes. A class is its alternatives' facets."""
 
     _size: int
-    _owners: Ints  # for each facet of each class: the class, the facet and its weight
-    _facets: Ints
-    _shares: Floats
+    _shares: Weighted  # each class's facets, with their weights
+    _parts: Weighted  # each alternative's facets, with their count
     _part_owners: Ints  # each alternative's class
-    _parts: Ints  # for each facet of each alternative: the alternative, the facet, and its size
-    _members: Ints
-    _sizes: Floats
 
     def __init__(self, classes: Sequence[list[list[int]]]) -> None:
-        distinct = [sorted({facet for part in parts for facet in part}) for parts in classes]
-        self._size = len(classes)
-        self._owners, self._facets, sizes = _flatten(distinct)
-        self._shares = sizes**-FACET_POWER
+        own = _counted(sorted({facet for part in parts for facet in part}) for parts in classes)
+        self._size, self._shares = len(classes), own._replace(weights=own.weights**-FACET_POWER)
+        self._parts = _counted(part for parts in classes for part in parts)
         self._part_owners = np.arange(len(classes)).repeat([len(parts) for parts in classes])
-        self._parts, self._members, self._sizes = _flatten([p for parts in classes for p in parts])
 
     def classes(self, facets: Floats) -> Floats:
         """The sum, less where no alternative holds whole: "spray" alone is not "Breath Spray"."""
-        totals = np.bincount(self._owners, facets.take(self._facets) * self._shares, self._size)
-        if len(self._members) == len(self._part_owners):  # no alternative has several parts
+        (owners, own, shares), (parts, members, sizes) = self._shares, self._parts
+        totals = np.bincount(owners, facets.take(own) * shares, self._size)
+        if len(members) == len(self._part_owners):  # no alternative has several parts
             return totals.astype(float, copy=False)
-        present = np.minimum(facets / PRESENT, 1)[self._members] / self._sizes
-        whole = np.zeros(self._size)
-        np.maximum.at(whole, self._part_owners, np.bincount(self._parts, present))
+        present, whole = np.minimum(facets / PRESENT, 1)[members] / sizes, np.zeros(self._size)
+        np.maximum.at(whole, self._part_owners, np.bincount(parts, present))
         return np.asarray(totals * whole**WHOLENESS)
 
     def shares(self, number: int, facets: int) -> Floats:
         """The weight of every facet in one class."""
-        mine = self._owners == number
-        return np.bincount(self._facets[mine], self._shares[mine], facets).astype(float)
+        own = self._shares.pick(self._shares.owners == number)
+        return np.bincount(own.items, own.weights, facets).astype(float)
 
 
 @dataclass(init=False)
@@ -79,18 +84,13 @@ class Profiles:
     _variances: Floats
 
     def __init__(self, classes: Sequence[Description], analyzer: Analyzer, language: str) -> None:
-        numbers: dict[Facet, int] = {}
-        parts = [
-            [[numbers.setdefault(f, len(numbers)) for f in part] for part in c] for c in classes
-        ]
-        self._mixture = _Mixture(parts)
+        numbers = Numbers[Facet]()
+        self._mixture = _Mixture([[[numbers[f] for f in part] for part in c] for c in classes])
         rows_of, claims = _expand(list(numbers))
         rarity = [PHRASE_RARITY if "_" in t else analyzer.rarity(t, language) for t in rows_of]
         names = table([[(rows_of[name], 1) for name in f.names if name] for f in numbers])
         named = claims.keys().searchsorted(names.keys())
-        kept, self._expected, self._variances = _standardise(
-            claims, named, np.array(rarity), len(numbers)
-        )
+        kept, self._expected, self._variances = _standardise(claims, named, rarity, len(numbers))
         self._keys, rows = np.unique(term_keys(rows_of), return_inverse=True)
         shape = len(self._keys) + 1, len(numbers)  # the last row is for all other terms
         self._postings = Rows.of(rows[kept.items], kept.owners, kept.weights, shape)
@@ -101,9 +101,8 @@ class Profiles:
         if (size := (len(page.counts) + 1) / FULL_PAGE) < 1:
             # A short page meets fewer of a broad facet's terms by chance, so each says more.
             excess -= size * self._expected
-            excess *= np.sqrt(
-                self._variances / (size * self._variances + (1 - size) * LEAST_VARIANCE)
-            )
+            variances = size * self._variances + (1 - size) * LEAST_VARIANCE
+            excess *= np.sqrt(self._variances / variances)
         else:
             excess -= self._expected
         return self._mixture.classes(np.maximum(excess, 0))
@@ -124,14 +123,14 @@ def _weights(page: Gist) -> Floats:
 
 
 def _standardise(
-    claims: Weighted, named: Ints, rarity: Floats, size: int
+    claims: Weighted, named: Ints, rarities: list[float], size: int
 ) -> tuple[Weighted, Floats, Floats]:
     """Each term's worth to each facet, and each facet's mean and variance in general text.
 
     A page has a term with the chance exp(-rarity). Dividing by the spread that follows from this
     keeps a facet from winning by having many terms or common ones.
     """
-    facets, terms, weights = claims
+    (facets, terms, weights), rarity = claims, np.array(rarities)
     values, chances = weights**WEIGHT_POWER * rarity[terms], np.exp(-rarity)[terms]
     variances = np.bincount(facets, chances * values**2, size) + LEAST_VARIANCE
     values /= np.sqrt(variances)[facets]
@@ -146,21 +145,18 @@ def _standardise(
 
 def _expand(facets: Sequence[Facet]) -> tuple[dict[str, int], Weighted]:
     """The terms that any facet has, numbered, and each facet's weights for them."""
-    numbers: dict[str, int] = {}
-    found = table([facet.senses for facet in facets])
+    found, numbers = table([facet.senses for facet in facets]), Numbers[str]()
     if len(found.items):
         graph = load_graph()
         found = graph.terms_under(found)
         used, items = np.unique(found.items, return_inverse=True)
-        numbers = {graph.terms[row]: number for number, row in enumerate(used.tolist())}
+        numbers |= {graph.terms[row]: number for number, row in enumerate(used.tolist())}
         found = found._replace(items=items)
-    listed = [[(numbers.setdefault(t, len(numbers)), w) for t, w in f.terms if t] for f in facets]
+    listed = [[(numbers[t], w) for t, w in f.terms if t] for f in facets]
     claims = joined(found, table(listed)).distinct()
     return numbers, claims.pick(claims.weights > 1e-3)
 
 
-def _flatten(rows: Sequence[list[int]]) -> tuple[Ints, Ints, Floats]:
-    """For every item: its row, itself, and the length of its row."""
-    sizes = np.array([len(row) for row in rows], int)
-    owners = np.arange(len(rows)).repeat(sizes)
-    return owners, np.array([item for row in rows for item in row], int), sizes[owners] * 1.0
+def _counted(rows: Iterable[list[int]]) -> Weighted:
+    """Each item has the length of its row for its weight."""
+    return table([[(item, len(row)) for item in row] for row in rows])

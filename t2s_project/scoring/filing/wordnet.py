@@ -1,13 +1,20 @@
-"""Everything under many WordNet senses at once. A walk in Python would take seconds."""
+"""WordNet's closure under many senses at once, and which classes' things a page is one of.
 
-from collections.abc import Collection, Sequence
+A walk in Python would take seconds.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
-from t2s_project.scoring.filing.arrays import Floats, Ints, Rows, find, heaviest, spans
+from t2s_project.scoring.filing.arrays import Floats, Ints, Rows, Weighted, find, joined, table
+from t2s_project.scoring.filing.facets import NameReader
+from t2s_project.scoring.filing.hierarchy import Hierarchy
 from t2s_project.text.lexicon import Relation, load_lexicon
+from t2s_project.text.term_ids import term_keys
+from t2s_project.text.terms import PageTerms
 
 # What is left of a sense's weight after one pointer.
 DOWNWARD: dict[Relation, float] = {"hyponym": 0.88, "instance": 0.92, "topic_member": 0.7}
@@ -18,42 +25,13 @@ LEAST_WEIGHT = 0.1
 _PLACES = ("noun.location", "noun.object")
 _PROPER = 128
 
-
-class Weighted(NamedTuple):
-    """Senses or terms, each with the number of its owner and a weight from 0 to 1."""
-
-    owners: Ints
-    items: Ints
-    weights: Floats
-
-    def pick(self, which: Ints | np.ndarray) -> "Weighted":
-        return Weighted(self.owners[which], self.items[which], self.weights[which])
-
-    def keys(self) -> Ints:
-        return self.owners.astype(np.int64) << 32 | self.items
-
-    def distinct(self) -> "Weighted":
-        """Each owner's items once, with their greatest weight."""
-        return self.pick(heaviest(self.keys(), self.weights))
-
-    def follow(self, edges: Rows, least: float = LEAST_WEIGHT) -> "Weighted":
-        places, sources = spans(edges.starts, self.items)
-        weights = self.weights[sources] * edges.values[places]
-        return Weighted(self.owners[sources], edges.columns[places], weights).pick(weights >= least)
+# Natural logarithms of the factors on a class's odds.
+MEMBER = 0.7
+STRANGER = -0.35
+INHERITED = 0.7  # the share of a parent's logarithm that its children get
 
 
-def joined(*parts: Weighted) -> Weighted:
-    return Weighted(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-def table(rows: Sequence[Collection[tuple[int, float]]]) -> Weighted:
-    """From each owner's items and their weights."""
-    pairs = np.array([pair for row in rows for pair in row], float).reshape(-1, 2)
-    owners = np.arange(len(rows)).repeat([len(row) for row in rows])
-    return Weighted(owners, pairs[:, 0].astype(np.intp), pairs[:, 1])
-
-
-class Graph:
+class SenseGraph:
     """The lexicon's pointers as weighted edges."""
 
     def __init__(self) -> None:
@@ -78,11 +56,10 @@ class Graph:
         """For each owner, the terms of its senses and of what they cover."""
         # Nairobi is within Africa, but it is not one of the African countries.
         places = self._is_place[seeds.items]
-        senses = joined(
-            _closure(seeds.pick(places), self._within), _closure(seeds.pick(~places), self._down)
-        )
-        senses = joined(senses, senses.follow(self._last), seeds.follow(self._first))
-        return senses.follow(self._wording, LEAST_WEIGHT / 2)
+        within = _closure(seeds.pick(places), self._within)
+        senses = joined(within, _closure(seeds.pick(~places), self._down))
+        near = senses.follow(self._last, LEAST_WEIGHT), seeds.follow(self._first, LEAST_WEIGHT)
+        return joined(senses, *near).follow(self._wording, LEAST_WEIGHT / 2)
 
     def terms_of_kinds(self, seeds: Weighted) -> Weighted:
         """For each owner, the terms for kinds and instances of its senses, each with the chance."""
@@ -101,15 +78,15 @@ class Graph:
 
 
 @cache
-def load_graph() -> Graph:
-    return Graph()
+def load_graph() -> SenseGraph:
+    return SenseGraph()
 
 
 def _closure(seeds: Weighted, edges: Rows) -> Weighted:
     layers = [seeds.distinct()]
     seen = layers[0].keys()
     while len(layers[-1].items):
-        layer = layers[-1].follow(edges).distinct()
+        layer = layers[-1].follow(edges, LEAST_WEIGHT).distinct()
         layers.append(layer.pick(find(seen, layer.keys()) == len(seen)))
         seen = np.sort(np.concatenate([seen, layers[-1].keys()]), kind="stable")
     return joined(*layers)
@@ -117,3 +94,55 @@ def _closure(seeds: Weighted, edges: Rows) -> Weighted:
 
 def _numbers(data: bytes) -> Ints:
     return np.frombuffer(data, "<u4").astype(np.intp)
+
+
+@dataclass(init=False)
+class Kinds:
+    """Whether a page is about one of the things that a class collects: a chemist, a film.
+
+    Its title and defining sentence are looked for under the classes' plurals in WordNet.
+    """
+
+    _keys: Ints  # of the terms that name members
+    _members: Rows  # for each of those, and then for no term: its classes, each with the chance
+    _strangers: Floats
+
+    def __init__(self, tree: Hierarchy, names: NameReader) -> None:
+        kinds, own = [names.kinds(path) for path in tree.paths], []
+        for number, senses in enumerate(kinds):
+            # Under "People", being a person says no more for "Military People" than for the rest.
+            above = {sense for parent in tree.lineage(number)[:-1] for sense in kinds[parent]}
+            own.append([pair for pair in senses.items() if pair[0] not in above])
+        found, terms = table(own), load_lexicon().all_terms
+        found = load_graph().terms_of_kinds(found) if any(own) else found
+        keys = term_keys([terms[row] for row in found.items.tolist()])
+        self._keys, rows = np.unique(keys, return_inverse=True)
+        self._members = Rows.of(rows, found.owners, found.weights, (len(self._keys) + 1, len(tree)))
+        strangers = STRANGER * np.array(list(map(bool, own)))[tree.upper] * INHERITED**tree.steps
+        self._strangers = np.bincount(tree.lower, strangers, len(tree)).astype(np.float32)
+
+    def logarithms(self, tree: Hierarchy, pages: Sequence[Mapping[int, float]]) -> Floats:
+        """From each page's `memberships`, a row: over 0 where it is one of the class's things."""
+        logs = self._strangers[None].repeat(len(pages), axis=0)
+        for row, memberships in enumerate(pages):
+            for number, chance in memberships.items():
+                below, steps = tree.subtree(number) if number in tree.children else (number, 0)
+                logs[row, below] += (MEMBER - STRANGER) * chance**0.5 * INHERITED**steps
+        return logs
+
+    def memberships(self, page: PageTerms) -> dict[int, float]:
+        """The classes that the page's subject may be a member of, each with the chance."""
+        subjects, chances = _subjects(page), dict[int, float]()
+        rows = find(self._keys, term_keys(subjects)).tolist()
+        for row, weight in zip(rows, subjects.values(), strict=True):
+            for number, chance in self._members.row(row):
+                chances[number] = max(chances.get(number, 0.0), weight * chance)
+        return chances
+
+
+def _subjects(page: PageTerms) -> dict[str, float]:
+    """What the page says that it is, and its title if that names one thing or few."""
+    inside = {word for term in page.title if "_" in term for word in term.split("_")}
+    names = [term for term in dict.fromkeys(page.title) if term not in inside]
+    titled = {term: 1 / len(names) ** 2 for term in names if len(names) <= 4}
+    return titled | dict.fromkeys(page.kind, 1.0)

@@ -1,18 +1,24 @@
 """From what the user said to the terms that pages are scored by."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+
+import numpy as np
 
 from t2s_project.errors import InputError
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.concept_space import ConceptSpace
 from t2s_project.knowledge.model import Knowledge
 from t2s_project.page.document import Document
+from t2s_project.scoring.logistic import fit_logistic
 from t2s_project.scoring.spec import TopicSpec
-from t2s_project.scoring.topic.examples import examples_source, train_examples
 from t2s_project.scoring.topic.meaning import Meaning, with_trust
 from t2s_project.scoring.topic.model import Examples, Part, Source, Topic
-from t2s_project.scoring.topic.sketch import Sketcher, unpack_vector
+from t2s_project.scoring.topic.sketch import UNIT, Sketcher, term_matrix, unpack_vector
 from t2s_project.scoring.topic.widener import CONTEXT, Widener
+
+MAX_EXAMPLES = 500
+SPREAD = 12.0  # of the weights' prior; unit vectors of different pages barely overlap
+KEY_TERMS = 60
 
 
 def compile_topic(
@@ -65,3 +71,42 @@ def assemble(
         examples=examples,
     )
     return widener.with_own_terms(topic)
+
+
+def train_examples(
+    like: Sequence[Document], unlike: Sequence[Document], analyzer: Analyzer, query: Container[str]
+) -> Examples:
+    """A logistic regression, as in the regional-seeds paper's crawler.
+
+    The query's own terms are left out: wanted and unwanted pages both have them.
+    """
+    if len(like) + len(unlike) > MAX_EXAMPLES:
+        raise InputError(f"Give at most {MAX_EXAMPLES} example pages.")
+    sketcher, vectors = Sketcher(analyzer, {}), []
+    for document in (*like, *unlike):
+        vector = sketcher.sketch(analyzer.page_terms(document)).vector
+        vectors.append({term: value for term, value in vector.items() if term not in query})
+        if not vector:
+            raise InputError(f"The example page {document.url} has no text.")
+    return _regress(vectors, [True] * len(like) + [False] * len(unlike))
+
+
+def _regress(vectors: Sequence[dict[str, int]], liked: Sequence[bool]) -> Examples:
+    """With no bias, a page that resembles no example scores 0, which leaves it to the query."""
+    columns, matrix = term_matrix(vectors)
+    matrix /= UNIT
+    # The weights lie in the span of the examples, which are far fewer than the terms.
+    values, axes = np.linalg.eigh((matrix @ matrix.T).astype(float))
+    axes, scales = axes[:, values > 1e-5], np.sqrt(values[values > 1e-5])
+    zeros = np.zeros(len(scales))
+    fitted = fit_logistic(axes * scales, np.array(liked, float), zeros, zeros + SPREAD)
+    weights = (axes / scales @ fitted) @ matrix
+    rounded = dict(zip(columns, np.round(weights, 3).tolist(), strict=True))
+    return Examples(rounded, sum(liked), len(liked) - sum(liked))
+
+
+def examples_source(examples: Examples, weight: float) -> Source:
+    """The liked pages' key terms. They guide links, and stand for the query where there is none."""
+    best = sorted(examples.weights.items(), key=lambda item: -item[1])[:KEY_TERMS]
+    cues = {term: round(value / best[0][1], 2) for term, value in best if value > 0}
+    return Source("examples", "examples", weight, cues=cues)

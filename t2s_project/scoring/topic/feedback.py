@@ -6,9 +6,8 @@ and its folders. The weights lie in the span of the answered pages, so only thos
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
-from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
@@ -55,7 +54,8 @@ class Feedback(Struct, frozen=True, dict=True):
         if not self.terms:
             return relevance
         odds = to_log_odds(relevance)
-        shift = self.bias + self.slope * _tame(odds) + dot(page.vector, self.terms)
+        tame = min(max(odds, -SLOPE_RANGE), SLOPE_RANGE)
+        shift = self.bias + self.slope * tame + dot(page.vector, self.terms)
         return sigmoid(odds + shift + self._near(url))
 
     def apply_all(
@@ -93,68 +93,53 @@ def hashed_terms(page: Sketch | None) -> bytes:
     return found.tobytes()
 
 
-class Fitted(NamedTuple):
-    feedback: Feedback
-    held_out: list[float]  # each example's relevance by the other answers alone
-
-
-class _Row(NamedTuple):
-    page: Sketch
-    odds: float
-    target: float
-    folders: dict[str, float]
-
-
 def fit_feedback(
-    examples: Sequence[tuple[Example, float]], others: Sequence[tuple[Sketch, float]] = ()
-) -> Fitted:
+    examples: Sequence[tuple[Example, float]], others: Sequence[tuple[Sketch, float]]
+) -> tuple[Feedback, list[float]]:
     """From examples and some `others` of the crawl, each with its relevance before any answer.
 
     Someone who only strikes pages out has not said that the rest are wrong too. So where all
     answers agree, the cut-off stays, and as many `others` stand for the opposite side.
+    With the feedback comes each example's relevance by the other answers alone.
     """
-    if not examples:
-        return Fitted(Feedback(), [])
     said = {example.on_topic for example, _ in examples}
     is_mixed = len(said) > 1
-    rows = [
-        _Row(
-            e.page,
-            to_log_odds(relevance),
-            abs(e.on_topic - MODEL_ERRORS * e.by_model),
-            _folders(e.url, is_mixed),
-        )
-        for e, relevance in examples
-    ]
     opposite = [pair for pair in others if (pair[1] >= 0.5) not in said]
-    opposite.sort(key=lambda pair: abs(pair[1] - (True not in said)))
-    rows += [_Row(page, to_log_odds(r), r, {}) for page, r in opposite[: len(examples)]]
-    weights, held_out = _solve(rows, is_mixed)
-    return Fitted(
-        _feedback(rows, weights.tolist(), is_mixed), sigmoids(held_out[: len(examples)]).tolist()
+    opposite = sorted(opposite, key=lambda pair: abs(pair[1] - (True not in said)))[: len(examples)]
+    terms = [e.page.vector for e, _ in examples] + [page.vector for page, _ in opposite]
+    folders = [_folders(e.url, is_mixed) for e, _ in examples] + [{} for _ in opposite]
+    targets = [abs(e.on_topic - MODEL_ERRORS * e.by_model) for e, _ in examples]
+    prior = np.array([to_log_odds(relevance) for _, relevance in (*examples, *opposite)])
+    tame = prior.clip(-SLOPE_RANGE, SLOPE_RANGE)
+    # Where the cut-off stays, the terms have more to explain.
+    variance = (TERMS if is_mixed else ONE_SIDED_TERMS) ** 2
+    kernel = variance / UNIT**2 * _products(terms) + FOLDERS**2 * _products(folders)
+    kernel += is_mixed * (BIAS**2 + SLOPE**2 * np.outer(tame, tame))
+    weights, held_out = _solve(kernel, prior, np.array(targets + [r for _, r in opposite]))
+    feedback = Feedback(
+        is_mixed * BIAS**2 * float(weights.sum()),
+        is_mixed * SLOPE**2 * float(weights @ tame),
+        _weighted_sum(terms, variance / UNIT * weights),
+        _weighted_sum(folders, FOLDERS**2 * weights),
     )
+    return feedback, sigmoids(held_out[: len(examples)]).tolist()
 
 
 def most_telling(pages: Sequence[tuple[Sketch, float]], cut_off: float, count: int) -> list[int]:
     """The places of the pages whose relevance is nearest the cut-off, and that differ."""
-    sureness = [abs(to_log_odds(relevance) - to_log_odds(cut_off)) for _, relevance in pages]
-    waiting = sorted(range(len(pages)), key=sureness.__getitem__)[: 20 * count]
+    margins = [abs(to_log_odds(relevance) - to_log_odds(cut_off)) for _, relevance in pages]
+    waiting = sorted(range(len(pages)), key=margins.__getitem__)[: 20 * count]
     chosen: list[int] = []
     while waiting and len(chosen) < count:
-        chosen.append(best := min(waiting, key=sureness.__getitem__))
+        chosen.append(best := min(waiting, key=margins.__getitem__))
         waiting.remove(best)
         for other in waiting:
-            sureness[other] += LIKE_CHOSEN * cosine(pages[best][0].vector, pages[other][0].vector)
+            margins[other] += LIKE_CHOSEN * cosine(pages[best][0].vector, pages[other][0].vector)
     return chosen
 
 
-def _solve(rows: Sequence[_Row], is_mixed: bool) -> tuple[Floats, Floats]:
+def _solve(kernel: Floats, prior: Floats, targets: Floats) -> tuple[Floats, Floats]:
     """Each row's weight, and its log-odds by the other rows. Newton's method, damped."""
-    prior, targets = np.array([(row.odds, row.target) for row in rows]).T
-    tame = np.array(list(map(_tame, prior)))
-    kernel = _terms_variance(is_mixed) / UNIT**2 * _products([row.page.vector for row in rows])
-    kernel += FOLDERS**2 * _products([row.folders for row in rows])
-    kernel += is_mixed * (BIAS**2 + SLOPE**2 * np.outer(tame, tame))
     odds = prior
     for _ in range(20):
         chances = sigmoids(odds)
@@ -162,10 +147,10 @@ def _solve(rows: Sequence[_Row], is_mixed: bool) -> tuple[Floats, Floats]:
         working = odds + (targets - chances) / spread
         weights = np.linalg.solve(system := kernel + np.diag(1 / spread), working - prior)
         odds = (odds + prior + kernel @ weights) / 2
-    return weights, working - weights / np.diag(np.linalg.inv(system))
+    return np.asarray(weights), working - weights / np.diag(np.linalg.inv(system))
 
 
-def _products(vectors: Sequence[dict[str, int] | dict[str, float]]) -> Floats:
+def _products(vectors: Sequence[Mapping[str, float]]) -> Floats:
     holders = defaultdict(list)
     for row, vector in enumerate(vectors):
         for name, value in vector.items():
@@ -177,21 +162,12 @@ def _products(vectors: Sequence[dict[str, int] | dict[str, float]]) -> Floats:
     return products
 
 
-def _feedback(rows: Sequence[_Row], weights: Sequence[float], is_mixed: bool) -> Feedback:
-    terms, folders = defaultdict[str, float](float), defaultdict[str, float](float)
-    slope = 0.0
-    for row, weight in zip(rows, weights, strict=True):
-        slope += SLOPE**2 * weight * _tame(row.odds)
-        for term, value in row.page.vector.items():
-            terms[term] += _terms_variance(is_mixed) * weight * value / UNIT
-        for folder, share in row.folders.items():
-            folders[folder] += FOLDERS**2 * weight * share
-    return Feedback(is_mixed * BIAS**2 * sum(weights), is_mixed * slope, dict(terms), dict(folders))
-
-
-def _terms_variance(is_mixed: bool) -> float:
-    """Where the cut-off stays, the terms have more to explain."""
-    return (TERMS if is_mixed else ONE_SIDED_TERMS) ** 2
+def _weighted_sum(vectors: Sequence[Mapping[str, float]], weights: Floats) -> dict[str, float]:
+    total: dict[str, float] = {}
+    for vector, weight in zip(vectors, weights.tolist(), strict=True):
+        for name, value in vector.items():
+            total[name] = total.get(name, 0.0) + weight * value
+    return total
 
 
 def _folders(url: str, with_host: bool = True) -> dict[str, float]:
@@ -202,7 +178,3 @@ def _folders(url: str, with_host: bool = True) -> dict[str, float]:
 def to_log_odds(relevance: float) -> float:
     chance = min(max(relevance, sigmoid(-MOST_ODDS)), sigmoid(MOST_ODDS))
     return math.log(chance / (1 - chance))
-
-
-def _tame(odds: float) -> float:
-    return min(max(odds, -SLOPE_RANGE), SLOPE_RANGE)

@@ -22,8 +22,9 @@ from t2s_project.knowledge.readers.source import read_source
 from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.compile import assemble
 from t2s_project.scoring.topic.model import Examples, Part, Source, Topic, less_terms
+from t2s_project.scoring.topic.sources import sense_source
 from t2s_project.scoring.topic.summary import top_terms
-from t2s_project.scoring.topic.widener import Widener, sense_source
+from t2s_project.scoring.topic.widener import Widener
 from t2s_project.terminal import plain
 from t2s_project.text.languages import check_language
 from t2s_project.text.lexicon import load_lexicon

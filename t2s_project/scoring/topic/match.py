@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.scoring.topic.model import Part, Source, Topic, raise_to
+from t2s_project.scoring.topic.model import Part, Topic, raise_to, terms_of
 from t2s_project.scoring.topic.sketch import ALWAYS, Sketch
 
 # A density is a share of a page's terms.
@@ -48,10 +48,10 @@ class Match(NamedTuple):
 class Matcher:
     def __init__(self, topic: Topic, analyzer: Analyzer) -> None:
         self.alternatives: list[list[Wording]] = []
-        self._context = _merge(topic.context)
+        self._context = terms_of(topic.context)
         own = {t for source in topic.sources() if source.kind == "word" for t in source.names}
         # "python -snake" must not exclude every page for saying "python".
-        self.excluded = {t: w for t, w in _merge(topic.excluded).items() if t not in own}
+        self.excluded = {t: w for t, w in terms_of(topic.excluded).items() if t not in own}
         self.terms = dict(self._context)
         for parts in topic.alternatives:
             whole, wordings = sum(math.sqrt(part.rarity) for part in parts), []
@@ -96,10 +96,8 @@ class Matcher:
         return max(best, _naming(spans, self._context)) * (1 - _strongest(terms, self.excluded))
 
     def _wording(self, part: Part, share: float, analyzer: Analyzer) -> Wording:
-        terms = {t: w for t, w in _merge(part.sources).items() if self.excluded.get(t, 0) < w}
-        cues = {
-            t: w for source in part.sources if source.kind == "word" for t, w in source.cues.items()
-        }
+        terms = {t: w for t, w in terms_of(part.sources).items() if self.excluded.get(t, 0) < w}
+        cues = {t: w for s in part.sources if s.kind == "word" for t, w in s.cues.items()}
         heads = tuple(term for term, weight in cues.items() if terms.get(term) == weight)
         # The parts of one alternative have to share the page.
         needed = _needed_density(terms, analyzer) * math.sqrt(share)
@@ -110,10 +108,9 @@ def vocabulary_of(topic: Topic) -> dict[str, float]:
     """What sketches note. They outlive a change of senses, so that is the terms of every sense."""
     vocabulary: dict[str, float] = {}
     for source in (*topic.sources(), *topic.excluded):
-        for terms in (source.names, source.cues):
-            raise_to(
-                vocabulary, terms, ALWAYS if source.kind == "word" else max(source.weight, 0.5)
-            )
+        weight = ALWAYS if source.kind == "word" else max(source.weight, 0.5)
+        raise_to(vocabulary, source.names, weight)
+        raise_to(vocabulary, source.cues, weight)
     return vocabulary | {pair: ALWAYS for part in topic.parts() for pair in part.pairs}
 
 
@@ -177,11 +174,3 @@ def _naming(spans: Spans, terms: Mapping[str, float]) -> float:
 
 def _strongest(found: Iterable[str], terms: Mapping[str, float]) -> float:
     return max([terms[term] for term in found if term in terms], default=0.0)
-
-
-def _merge(sources: Iterable[Source]) -> dict[str, float]:
-    terms: dict[str, float] = {}
-    for source in sources:
-        raise_to(terms, source.names, source.weight)
-        raise_to(terms, source.cues, source.weight)
-    return terms

@@ -1,6 +1,6 @@
 """A compiled topic, as plain data."""
 
-from collections.abc import Collection, Container, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator
 from typing import Literal
 
 from msgspec import Struct, msgpack
@@ -128,6 +128,15 @@ def less_terms(source: Source, terms: Container[str]) -> Source:
     names = {term: weight for term, weight in source.names.items() if term not in terms}
     cues = {term: weight for term, weight in source.cues.items() if term not in terms}
     return replace(source, names=names, cues=cues)
+
+
+def terms_of(sources: Iterable[Source]) -> dict[str, float]:
+    """Their names and cues, each with its greatest weight."""
+    terms: dict[str, float] = {}
+    for source in sources:
+        raise_to(terms, source.names, source.weight)
+        raise_to(terms, source.cues, source.weight)
+    return terms
 
 
 def raise_to(weights: dict[str, float], others: dict[str, float], scale: float = 1.0) -> None:

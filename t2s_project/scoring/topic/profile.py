@@ -37,11 +37,8 @@ class Scale(Struct, frozen=True, array_like=True):
 
     def score(self, key: int, likeness: Callable[[], float]) -> float:
         gap = ((self.own[key] if key in self.own else likeness()) - self.border) / self.deviation
-        return (
-            self.confidence
-            * min(max(gap, -MAX_DEVIATIONS), MAX_DEVIATIONS)
-            * (self.against if gap < 0 else 1)
-        )
+        gap = min(max(gap, -MAX_DEVIATIONS), MAX_DEVIATIONS)
+        return self.confidence * gap * (self.against if gap < 0 else 1)
 
 
 class Profile(Struct, frozen=True, array_like=True):
@@ -111,7 +108,7 @@ def adapt(pages: Sequence[Sketch], labels: Labels, method: Adaptation) -> Profil
     keywords = tuple(terms[n] for n in best.tolist() if apart[n] > 0 and on[n] > 0.25)
     if method == "off":
         return Profile(keywords=keywords)
-    weigh = _METHODS[method]
+    weigh = information_gain if method == "ig" else information_ratio
     weights = weigh(on, off, *totals)
     others = weigh(on[places] - labels.on[rows], off[places] - labels.off[rows], *totals)
     heaviest = np.argsort(-np.abs(weights), kind="stable")[:MAX_TERMS]
@@ -147,9 +144,3 @@ def information_ratio(on: Floats, off: Floats, all_on: float, all_off: float) ->
 def _entropy(chances: Floats) -> Floats:
     p = np.clip(chances, 1e-6, 1 - 1e-6)
     return np.asarray(-p * np.log(p) - (1 - p) * np.log1p(-p))
-
-
-_METHODS: dict[str, Callable[[Floats, Floats, float, float], Floats]] = {
-    "ig": information_gain,
-    "rsi": information_ratio,
-}

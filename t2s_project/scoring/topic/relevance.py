@@ -128,15 +128,12 @@ class RelevanceModel:
     def adaptation(self, page: Sketch) -> dict[str, float]:
         """How like the crawl's on-topic pages it is: in its terms, and by the model."""
         profile, contrast = self.state.profile, self.state.contrast
-        features = {
-            "profile": profile.scale.score(page.key, lambda: dot(page.vector, profile.weights))
-        }
+        by_terms = profile.scale.score(page.key, lambda: dot(page.vector, profile.weights))
         if not contrast.vector:
-            return features | {"contrast": 0.0}
-        likeness = contrast.scale.score(
-            page.key, lambda: float(unpack_vector(page.embedding) @ contrast.vector)
-        )
-        return features | {"contrast": likeness}
+            return {"profile": by_terms, "contrast": 0.0}
+        vector = unpack_vector(page.embedding)
+        by_model = contrast.scale.score(page.key, lambda: float(vector @ contrast.vector))
+        return {"profile": by_terms, "contrast": by_model}
 
     def train(
         self, pages: Sequence[Sketch], seeds: Sequence[Sketch], corrections: Sequence[Example]
@@ -155,11 +152,11 @@ class RelevanceModel:
             labels = Labels(every, chances, emphasis, [e.alternative for e in evidence])
             self.adopt(self._adapted_to(every, labels))
         if answers := [said for said in corrections if said.is_answer]:
-            fitted = fit_feedback(
+            feedback, _ = fit_feedback(
                 [(said, self._before_feedback(said.page)) for said in answers],
                 [(page, self._before_feedback(page)) for page in pages[:OTHER_PAGES]],
             )
-            self.adopt(replace(self.state, feedback=fitted.feedback))
+            self.adopt(replace(self.state, feedback=feedback))
         return self.state
 
     def _adapted_to(self, pages: Sequence[Sketch], labels: Labels) -> TopicState:

@@ -1,7 +1,7 @@
 """The little of a page that its scores depend on: small enough to keep and score again."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import compress
 from zlib import crc32
 
@@ -10,6 +10,7 @@ from msgspec import Struct, msgpack
 from numpy.typing import NDArray
 
 from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.scoring.filing.arrays import Numbers
 from t2s_project.scoring.logistic import Floats
 from t2s_project.text.compounds import COMPOUNDING, member_terms
 from t2s_project.text.memo import Memo
@@ -155,6 +156,16 @@ def pack_vector(vector: Vectors) -> bytes:
 
 def unpack_vector(packed: bytes) -> Vectors:
     return unit(np.frombuffer(packed, np.int8).astype(np.float32))
+
+
+def term_matrix(vectors: Sequence[Mapping[str, float]]) -> tuple[list[str], Vectors]:
+    """A row for each vector; and the terms of the columns."""
+    numbers = Numbers[str]()
+    columns = [[numbers[term] for term in vector] for vector in vectors]
+    matrix = np.zeros((len(vectors), len(numbers)), np.float32)
+    for row, filled, vector in zip(matrix, columns, vectors, strict=True):
+        row[filled] = list(vector.values())
+    return list(numbers), matrix
 
 
 def dot(vector: Mapping[str, int], weights: Mapping[str, float]) -> float:

@@ -11,7 +11,7 @@ from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.query.expansion import corrections
 from t2s_project.query.sentence import for_engines
 from t2s_project.query.syntax import Query, Word, is_grammar
-from t2s_project.scoring.topic.model import Part, Source, Topic, raise_to
+from t2s_project.scoring.topic.model import Part, Source, Topic, terms_of
 from t2s_project.scoring.topic.widener import query_of
 from t2s_project.text.lexicon import load_lexicon
 
@@ -25,10 +25,7 @@ _LANGUAGES = {
 
 def top_terms(sources: Iterable[Source], analyzer: Analyzer, count: int) -> dict[str, float]:
     """The terms that will matter most: those of high weight that pages do use."""
-    weights: dict[str, float] = {}
-    for source in sources:
-        raise_to(weights, source.names, source.weight)
-        raise_to(weights, source.cues, source.weight)
+    weights = terms_of(sources)
 
     def importance(term: str) -> float:
         # A phrase is far rarer than its words suggest.

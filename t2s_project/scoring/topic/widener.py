@@ -8,16 +8,16 @@ from msgspec.structs import replace
 from t2s_project.knowledge.analyzer import Analyzer, labels_of
 from t2s_project.knowledge.load import shipped_classes
 from t2s_project.knowledge.model import Knowledge, TaxonomyClass
-from t2s_project.query.expansion import choose_senses, expansion, signs_of, widen
+from t2s_project.query.expansion import choose_senses, expansion
 from t2s_project.query.kinship import WordSimilarity
 from t2s_project.query.sentence import LONGEST_PHRASE, read_query
 from t2s_project.query.syntax import Query, Word, is_grammar, parse_query, text_of
+from t2s_project.scoring.filing.ontology import senses_of
 from t2s_project.scoring.spec import TopicSpec
-from t2s_project.scoring.topic.classes import Classes, senses_of
-from t2s_project.scoring.topic.concepts import Concepts
 from t2s_project.scoring.topic.model import Part, Role, Source, Topic
+from t2s_project.scoring.topic.sources import Classes, Concepts, sense_source
 from t2s_project.text.compounds import compound_members
-from t2s_project.text.lexicon import BROADER, Lexicon, load_lexicon
+from t2s_project.text.lexicon import BROADER, load_lexicon
 from t2s_project.text.nouns import singular
 
 HEAD = 0.3  # "element" for "chemical element"
@@ -58,13 +58,8 @@ class Widener:
         self._expansions = {word: self._expansion(word) for word in words}
         self._tails = {word: self._tail(word) for word in words}
         pairs = [text_of(pair) for row in self._rows for pair in pairwise(row)]
-        texts = [
-            *(w.text for w in words),
-            *pairs,
-            *self._tails.values(),
-            *self._expansions.values(),
-        ]
-        self.phrases = list(filter(None, texts))
+        others = *self._tails.values(), *self._expansions.values()
+        self.phrases = list(filter(None, [*(word.text for word in words), *pairs, *others]))
 
     def _readings(self, words: Sequence[Word]) -> Iterator[Row]:
         """With the words that make a label as one part; as they are; and with compounds split."""
@@ -127,23 +122,20 @@ class Widener:
                 replace(self._part(word, row), pairs=tuple(pairs[max(n - 1, 0) : n + 1]))
                 for n, word in enumerate(row)
             ]
-            cast = [
-                replace(p, role=self._roles.get(w, "")) for p, w in zip(parts, row, strict=True)
-            ]
+            roles = (self._roles.get(word, "") for word in row)
+            cast = [replace(part, role=role) for part, role in zip(parts, roles, strict=True)]
             parts = parts if all(part.narrows for part in cast) else cast
             yield _named(*parts) or _named(*parts[::-1])[::-1] or tuple(parts)
             is_listed = (Word(text_of(row)),) in self._rows
-            if not (is_listed or any(word.quoted for word in row)):
-                sources = self._class_sources(self.general_classes.named(text_of(row)))
-                if sources:
-                    yield (Part(text_of(row), 1.0, tuple(sources)),)
+            if is_listed or any(word.quoted for word in row):
+                continue
+            if sources := self._class_sources(self.general_classes.named(text_of(row))):
+                yield (Part(text_of(row), 1.0, tuple(sources)),)
 
     def _shared_roles(self, query: Query) -> dict[Word, Role]:
         """For the words that all the items of a list share."""
-        kin, rows = (
-            WordSimilarity(self.analyzer, ()),
-            [set(self._content(r)) for r in query.alternatives],
-        )
+        kin = WordSimilarity(self.analyzer, ())
+        rows = [set(self._content(row)) for row in query.alternatives]
         if len(rows) < 2 or not (shared := set.intersection(*rows)):
             return {}
         specific = {word for row in rows for word in row if not kin.is_general([word])}
@@ -158,13 +150,12 @@ class Widener:
         if word.quoted:
             return Part(word.text, rarity, (own,), quoted=True)
         classes = self.general_classes.named(text)
-        senses, doubts = self._senses(text, classes)
+        senses, support = self._senses(text, classes)
         concepts = map(self._concept, self._general_concepts.named(text))
         named = {s.name: s for s in [*concepts, *self._class_sources(classes, asked=False)]}
-        agreeing = [_doubted(source, own, senses, doubts) for source in named.values()]
-        part = Part(
-            word.text, rarity, (own, *senses, *agreeing), is_name=self._is_name(word, senses)
-        )
+        agreeing = [_discounted(source, own, senses, support) for source in named.values()]
+        is_name = self._is_name(word, senses)
+        part = Part(word.text, rarity, (own, *senses, *agreeing), is_name=is_name)
         meant = self._meant(senses, [other for other in row if other != word])
         return part.keeping([own, *meant, *agreeing])
 
@@ -199,8 +190,8 @@ class Widener:
         endorsed = set(senses_of([*classes, *self.general_classes.listing(text)]))
         chosen = choose_senses(lexicon, text, others, endorsed)
         alone = choose_senses(lexicon, text, (), endorsed)
-        doubts = {lexicon.name(s): min(w / alone.get(s, w), 1.0) for s, w in chosen.items()}
-        return [sense_source(lexicon, sense, weight) for sense, weight in chosen.items()], doubts
+        support = {lexicon.name(s): min(w / alone.get(s, w), 1.0) for s, w in chosen.items()}
+        return [sense_source(lexicon, sense, weight) for sense, weight in chosen.items()], support
 
     def _meant(self, senses: Sequence[Source], others: Sequence[Word]) -> list[Source]:
         """Not those under an excluded word; and for "the planet Mercury", only the planet."""
@@ -279,21 +270,12 @@ def _is_under(sense: Source, words: Sequence[Word]) -> bool:
     return not kinds.isdisjoint(lexicon.closure([_number(sense)], BROADER))
 
 
-def _doubted(
-    source: Source, word: Source, senses: Sequence[Source], doubts: Mapping[str, float]
+def _discounted(
+    source: Source, word: Source, senses: Sequence[Source], support: Mapping[str, float]
 ) -> Source:
     """A class or concept shares the fate of the sense that it overlaps: "bank" in "river bank"."""
     terms = (source.names.keys() | source.cues.keys()) - word.names.keys()
     shared = {sense.name: len(terms.intersection([*sense.names, *sense.signs])) for sense in senses}
     nearest = max(shared, key=shared.__getitem__, default="")
-    return (
-        replace(source, weight=source.weight * doubts[nearest]) if shared.get(nearest) else source
-    )
-
-
-def sense_source(lexicon: Lexicon, sense: int, weight: float) -> Source:
-    names, cues = widen(lexicon, [sense])
-    broader = lexicon.related(sense, *BROADER, "pertainym", "similar")[:1]
-    note = ", ".join(lexicon.lemmas(sense)[:4])
-    note += "".join(f" ({lexicon.lemmas(other)[0]})" for other in broader)
-    return Source("sense", lexicon.name(sense), weight, names, cues, note, signs_of(lexicon, sense))
+    share = support[nearest] if shared.get(nearest) else 1.0
+    return replace(source, weight=source.weight * share)
