@@ -92,7 +92,7 @@ def _closure(seeds: Weighted, edges: Rows) -> Weighted:
     return joined(*layers)
 
 
-def _numbers(data: bytes) -> Ints:
+def _numbers(data: bytes | memoryview) -> Ints:
     return np.frombuffer(data, "<u4").astype(np.intp)
 
 
