@@ -9,9 +9,9 @@ from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from urllib.parse import parse_qsl, unquote
 
-from t2s_project.page import clicks
 from t2s_project.page.document import Document
 from t2s_project.page.html import HtmlPage
+from t2s_project.page.links import clicked
 from t2s_project.page.parse import html_page
 from t2s_project.page.reasons import Reason
 from t2s_project.page.tree import Element
@@ -33,8 +33,8 @@ _DESTROYING = frozenset(
     elimina cancella rimuovi verwijder verwijderen usuń usun tabort radera slet slett poista
     smazat odstranit törlés șterge hapus xóa удалить отписаться видалити حذف 삭제""".split()
 )
-_VERBS = _LEAVING | _DESTROYING
-_VERBS |= frozenset(
+_GRAVE = _LEAVING | _DESTROYING
+_VERBS = _GRAVE | frozenset(
     """del wipe approve unapprove reject accept decline deny dismiss publish restore undelete revert
     rollback reset enable disable activate suspend ban unban kick mute unmute hide unhide toggle
     vote upvote downvote like unlike dislike follow unfollow unfriend subscribe unwatch unstar
@@ -145,7 +145,7 @@ def address_acts(url: str) -> bool:
                 return True
         elif not _SEARCH.fullmatch(name):  # a route, as in index.php?r=post/delete
             last = _words(value.rpartition("/")[2])
-            if _is_command(last, False) and not (_LEAVING | _DESTROYING).isdisjoint(last):
+            if _is_command(last, False) and not _GRAVE.isdisjoint(last):
                 return True
     return False
 
@@ -160,9 +160,7 @@ def is_login_address(url: str) -> bool:
 
 def _links(page: HtmlPage) -> Iterator[tuple[str, str, Element]]:
     anchors = [(anchor.href, anchor.text, anchor.element) for anchor in page.layout.anchors]
-    for href, element in clicks.clicked(page.root, page.layout):
-        anchors.append((href, clicks.label_of(element), element))
-    for href, label, element in anchors:
+    for href, label, element in (*anchors, *clicked(page.root, page.layout)):
         if url := page.resolver.page(href):
             yield url, label, element
 
@@ -204,29 +202,25 @@ def _words_act(label: str, url: str) -> bool:
     if _is_in_manual(url):  # there "DELETE" and "Delete account" are titles
         is_meant = len(words) == 1 or url.rstrip("/").endswith(f"/{words[0]}")
         is_meant &= not (label.islower() or label.isupper()) and _is_command(words, False)
-        return is_meant and words[0] in _DESTROYING | _LEAVING
+        return is_meant and words[0] in _GRAVE
     if words == ["cancel"]:  # it leads back from a form
         return False
     is_section = words[0] in ("archive", "report", "watch", "close")
     is_aimed = not is_section and bool(re.search(r"[/=]\d+\b", url[url.find("/", 8) :]))
-    if (
-        _is_command(words, is_aimed)
-        or _UNSPACED.fullmatch(label)
-        or _IDIOM.fullmatch(" ".join(words))
-    ):
+    is_idiom = _UNSPACED.fullmatch(label) or _IDIOM.fullmatch(" ".join(words))
+    if is_idiom or _is_command(words, is_aimed):
         return True
     # A title is repeated in its page's address.
     others = [word for word in words if word not in _VERBS and word.isalpha()]
     slug = _words(unquote(url.partition("?")[0].rstrip("/").rpartition("/")[2]))
     if not _TITLE_WORDS.isdisjoint(words) or (len(slug) > 1 and set(others) & set(slug)):
         return False
-    if words[0] in _DESTROYING | _LEAVING:
+    if words[0] in _GRAVE:
         is_named = words[0] in _LEAVING or "from" in words or '"' in label
         return len(words) <= 3 or words[1] in _OBJECTS or is_named
     is_pointed = len(words) > 1 and words[0] in _VERBS | _NOUNS and words[1] in _POINTERS
-    return (is_pointed and not is_section) or (
-        len(words) <= 3 and words[-1] in _DESTROYING | _LEAVING and words[-1] != "delete"
-    )
+    is_verb_last = len(words) <= 3 and words[-1] in _GRAVE and words[-1] != "delete"
+    return is_verb_last or (is_pointed and not is_section)
 
 
 def _is_command(words: list[str], is_aimed: bool) -> bool:

@@ -49,7 +49,7 @@ _FLOW_TAGS = ("p", "h2", "h3", "pre", "dl", "table")
 
 def classify_runs(layout: Layout, is_thread: bool = False) -> list[int]:
     """CONTENT, ASIDE or NOISE for each run. In a thread, the comments are content."""
-    page = _Page(layout, is_thread)
+    page = _MainText(layout, is_thread)
     page.drop_hinted()
     page.restore_asides()
     page.narrow()
@@ -57,7 +57,7 @@ def classify_runs(layout: Layout, is_thread: bool = False) -> list[int]:
     return page.parts
 
 
-class _Page:
+class _MainText:
     def __init__(self, layout: Layout, is_thread: bool) -> None:
         self.is_thread = is_thread
         self.asides: list[tuple[Region, Hint]] = []
@@ -74,7 +74,7 @@ class _Page:
 
     def drop_hinted(self) -> None:
         """Set aside the regions that say they are not content, and are not the whole page."""
-        parts = self.parts
+        parts, headline = self.parts, self.headline
         landmark = next((region for region in self.regions if region.tag == "main"), None)
         main = landmark.start if landmark else -1
         prose, linked = _sums(self.prose), _sums([run.linked for run in self.runs])
@@ -84,7 +84,7 @@ class _Page:
             # Menus hold half of a page's elements; inside one, no hint matters.
             if parts[start] == NOISE or not (hint := element_hint(region.element, region.tag)):
                 continue
-            is_central = start <= self.headline < end or start <= main < end
+            is_central = start <= headline < end or start <= main < end
             is_menu = prose[end] - prose[start] < min(linked[end] - linked[start], _ARTICLE / 3)
             if hint is Hint.DIALOG and not (is_central and main not in range(0, start)):
                 parts[start:end] = [NOISE] * (end - start)
@@ -104,12 +104,8 @@ class _Page:
             elif hint is Hint.FRINGE:
                 if not (start <= main < end or links <= inside or inside > _ARTICLE):
                     self._set(region, NOISE)
-                    if (
-                        is_central
-                        and self.headline >= 0
-                        and not _is_links(self.runs[self.headline])
-                    ):
-                        parts[self.headline] = CONTENT
+                    if is_central and headline >= 0 and not _is_links(self.runs[headline]):
+                        parts[headline] = CONTENT
             elif not self._stays(region, hint, inside, links, prose, is_central, landmark):
                 self._set(region, ASIDE if hint in _ASIDES else NOISE)
                 self.asides.append((region, hint))
@@ -181,7 +177,7 @@ class _Page:
         if main and weights[main.end] - weights[main.start] >= 0.3 * weights[-1]:
             start, end = main.start, main.end
             for index in (*range(start), *range(end, len(self.runs))):
-                if index != self.headline or self._has_headline(main):
+                if index != self.headline or any(run.tag == "h1" for run in self.runs[start:end]):
                     part = NOISE if _is_links(self.runs[index]) else ASIDE
                     self.parts[index] = max(self.parts[index], part)
         if core := self._core(weights, start, end):
@@ -200,9 +196,6 @@ class _Page:
                 earlier = first.setdefault(run.text, run)
                 if earlier is not run and (is_a_view(run.element) or is_a_view(earlier.element)):
                     self.parts[index] = ASIDE
-
-    def _has_headline(self, region: Region) -> bool:
-        return any(run.tag == "h1" for run in self.runs[region.start : region.end])
 
     def _core(self, weights: list[int], start: int, end: int) -> Region | None:
         """The smallest container, not itself one part of a flow of text, with nearly all prose."""

@@ -72,9 +72,8 @@ def _rewritten(archive: ZipFile, document: Element) -> BytesIO:
     with ZipFile(file := BytesIO(), "w") as copy:
         for name in archive.namelist():
             if not name.startswith("word/media/"):
-                copy.writestr(
-                    name, etree.tostring(document) if name == _BODY else archive.read(name)
-                )
+                content = etree.tostring(document) if name == _BODY else archive.read(name)
+                copy.writestr(name, content)
     return file
 
 

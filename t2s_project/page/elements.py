@@ -24,20 +24,22 @@ _NOTE = re.compile(r"(?i)foot-?note|note-?ref|(?:^|[#_-])(?:fn|ftn|note|endnote)
 _DISCLOSING = re.compile(r"(?i)accordion|faq|collaps|question")
 
 
+def first_inside(element: Element, *tags: str) -> Element | None:
+    return next(element.iterdescendants(*tags), None) if len(element) else None
+
+
 def holds_blocks(element: Element) -> bool:
-    return len(element) > 0 and next(element.iterdescendants(*BLOCK_TAGS), None) is not None
+    return first_inside(element, *BLOCK_TAGS) is not None
 
 
 def is_shown(element: Element) -> bool:
     """For one of UNSEEN_TAGS: a question or tab that opens a panel, or an unclosed tag."""
     if element.tag == "svg":  # a browser ends it at a block, unless that is its own label
-        block = next(
-            element.iterdescendants("foreignobject", "desc", "p", "div", "ul", "table"), None
-        )
+        block = first_inside(element, "foreignobject", "desc", "p", "div", "ul", "table")
         return block is not None and block.tag in BLOCK_TAGS
     if element.tag != "button":
         return False
-    if len(element) and next(element.iterdescendants("main", "article", "h1"), None) is not None:
+    if first_inside(element, "main", "article", "h1") is not None:
         return True
     parent = element.getparent()
     if element.get("role") == "tab" or (parent is not None and parent.tag in (*HEADINGS, "dt")):
@@ -52,9 +54,8 @@ def is_shown(element: Element) -> bool:
         and panel.find(".//ul/li/a") is None
     ):
         return True
-    return label.endswith(("?", "？")) or (
-        "aria-expanded" in element.attrib and label.count(" ") > 2
-    )
+    is_question = label.endswith(("?", "？"))
+    return is_question or ("aria-expanded" in element.attrib and label.count(" ") > 2)
 
 
 def is_note_mark(link: Element, text: str) -> bool:
@@ -81,11 +82,8 @@ def script_text(element: Element) -> str:
         and len(parent) == 1
         and not (parent.text or "").strip()
     )
-    if (
-        element.tag == "sup"
-        and text[:1].isalnum()
-        and (is_linked or _NOTE.search(element.get("class", "")))
-    ):
+    is_note = is_linked or _NOTE.search(element.get("class", ""))
+    if is_note and element.tag == "sup" and text[:1].isalnum():
         return f"[{text}]{after}"
     return shifted(text, str(element.tag)) + after
 
@@ -97,7 +95,7 @@ def verbatim(element: Element) -> str:
 
 
 def _lines(element: Element) -> str:
-    if not len(element) or next(element.iterdescendants(*_NOT_PLAIN), None) is None:
+    if first_inside(element, *_NOT_PLAIN) is None:
         return text_of(element)
     pieces = [element.text or ""]
     for child in element:

@@ -22,16 +22,12 @@ MEDIA_TYPES = {
 }
 
 
-def file_response(path: Path) -> tuple[str, bytes, dict[str, str]]:
-    """The file's `file:` URL, body and headers. Raises PageError."""
+def read_file(path: Path) -> Document:
+    """Parse a file. Its relative links lead to other files, so are left out. Raises PageError."""
     try:
         with path.open("rb") as file:
             body = file.read(MAX_PDF_BYTES + 1)
     except OSError as error:
         raise PageError(error.strerror or "the file cannot be read") from None
-    return path.resolve().as_uri(), body, {"content-type": MEDIA_TYPES.get(path.suffix.lower(), "")}
-
-
-def read_file(path: Path) -> Document:
-    """Parse a file. Its relative links lead to other files, so they are left out."""
-    return parse_page(*file_response(path))
+    headers = {"content-type": MEDIA_TYPES.get(path.suffix.lower(), "")}
+    return parse_page(path.resolve().as_uri(), body, headers)

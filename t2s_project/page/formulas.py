@@ -10,6 +10,13 @@ _SMALL = re.compile(r"[0-9+\-−–=()]+")
 _ON_THE_LINE = re.compile(r"st|nd|rd|th|i?[eè]r?[em]?e?s?|\W+|\[.*\]|", re.S)
 _STYLE = re.compile(r"\{\\(?:display|text)style (.*)\}", re.S)
 _DELIMITED = re.compile(r"(\$\$?|\\[(\[])(.*?)(?:\$\$?|\\[)\]])")
+FORMULA = re.compile(
+    r"\\\((?P<inline>.{1,2000}?)\\\)|\\\[(?P<display>.{1,2000}?)\\\]|\$\$(?P<double>[^$]{1,2000})\$\$"
+    r"|\$(?=\S)(?P<single>[^$\n]{1,500})(?<=\S)\$(?!\d)"
+    r"|(?P<whole>\\begin\{(?P<name>\w{1,20}\*?)\}.{1,4000}?\\end\{(?P=name)\})",
+    re.S,
+)
+_LATEX = re.compile(r"\\[A-Za-z]|[\w})][_^][\w{\\(]|\w ?[=<>*+] ?\w")
 _INVISIBLE = dict.fromkeys(range(0x2061, 0x2065))
 # By the number of their children.
 _SCHEMATA = {
@@ -42,6 +49,11 @@ def shifted(text: str, tag: str) -> str:
     if not text or (is_raised and _ON_THE_LINE.fullmatch(text)):
         return text
     return ("^" if is_raised else "_") + (text if len(text) == 1 else f"({text})")
+
+
+def is_formula(found: re.Match[str]) -> bool:
+    """Brackets and single dollar signs have other uses too."""
+    return bool(found["double"] or found["inline"] or _LATEX.search(found[0][1:]))
 
 
 def delimited(latex: str, is_display: bool) -> str:

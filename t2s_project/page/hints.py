@@ -5,6 +5,7 @@ from enum import IntEnum
 from functools import lru_cache
 from itertools import islice
 
+from t2s_project.page.elements import HEADINGS
 from t2s_project.page.tree import Element
 
 
@@ -79,11 +80,9 @@ def element_hint(element: Element, tag: str) -> Hint:
         if name not in _TELLING_ATTRIBUTES:
             continue
         value = element.get(name, "")[:_LONGEST_NAMES]
-        if name == "class":
+        if name == "class" or name == "id":
             found = name_hint(value)
-        elif name == "id":
-            found = name_hint(value)
-            if found and _named_after_text(element, tag):
+            if found and name == "id" and _named_after_text(element, tag):
                 continue
         elif name == "role":
             found = _ROLES.get(value, _NONE)
@@ -159,11 +158,11 @@ def _word_hint(word: str) -> Hint:
 
 def _named_after_text(element: Element, tag: str) -> bool:
     """Generators give a section the id of its heading: "social-life" is not a share bar."""
-    if tag in ("h1", "h2", "h3", "h4", "h5", "h6", "dt"):
+    if tag in HEADINGS or tag == "dt":
         return True
     if element.get("class", "").startswith(("sect", "subsect", "refsect", "chapter")):
         return True
-    heading = next(element.iterchildren("h1", "h2", "h3", "h4", "h5", "h6"), None)
+    heading = next(element.iterchildren(*HEADINGS), None)
     if heading is None:
         return False
     words = {word.lower() for word in _WORD.findall(element.get("id", "")[:_LONGEST_NAMES])}

@@ -6,7 +6,7 @@ from itertools import compress, islice, repeat
 
 import ada_url
 
-from t2s_project.page import clicks, signals, wikis
+from t2s_project.page import signals, wikis
 from t2s_project.page.content import CONTENT, NOISE, classify_runs
 from t2s_project.page.dates import page_date
 from t2s_project.page.document import Block, Challenge, Document
@@ -15,7 +15,7 @@ from t2s_project.page.head import Head, refresh_target
 from t2s_project.page.language import page_language
 from t2s_project.page.layout import Layout
 from t2s_project.page.limits import MAX_TITLE_LENGTH, MAX_URL_LENGTH
-from t2s_project.page.links import LinkList, Resolver
+from t2s_project.page.links import LinkList, Resolver, clicked, script_redirects
 from t2s_project.page.preparing import prepare
 from t2s_project.page.tree import Element, decode, html_tree
 
@@ -48,11 +48,9 @@ class HtmlPage:
         prepare(self.root)
         self.layout = Layout(self.root)
         self.head = Head(self.layout.noted)
-        self.parts: list[int] = (
-            [CONTENT] * len(self.layout.runs)
-            if is_file
-            else classify_runs(self.layout, self._is_thread())
-        )
+        self.parts: list[int] = [CONTENT] * len(self.layout.runs)
+        if not is_file:
+            self.parts = classify_runs(self.layout, self._is_thread())
         headlines = (n for n, run in enumerate(self.layout.runs) if run.tag == "h1" and run.text)
         self._headline = next((n for n in headlines if self.parts[n] < NOISE), None)
         self.resolver = Resolver(_base_url(url, self.head.base), encoding)
@@ -80,7 +78,10 @@ class HtmlPage:
         if follow:
             self._add_anchors(links, blocks)
             self._add_clicked(links, blocks)
-            self._add_unplaced(links, blocks, title, len(text) < _REDIRECTING)
+            redirects = script_redirects(self.layout) if len(text) < _REDIRECTING else ()
+            onward = [self.refresh, *head.onward, *redirects]
+            self._add_unplaced(links, blocks, onward, Block(title))
+            self._add_unplaced(links, blocks, head.beside, Block("", noise=True))
         return Document(
             url=self.url,
             title=title,
@@ -114,11 +115,10 @@ class HtmlPage:
                     return
 
     def _add_clicked(self, links: LinkList, blocks: list[Block]) -> None:
-        for href, element in islice(clicks.clicked(self.root, self.layout), _MOST_CLICKED):
-            label = clicks.label_of(element)[:MAX_TITLE_LENGTH]
+        for href, label, element in islice(clicked(self.root, self.layout), _MOST_CLICKED):
             is_noise = next(element.iterancestors("nav", "footer", "header"), None) is not None
             links.add(self.resolver.page(href), label, len(blocks), is_noise, endorsed=False)
-            blocks.append(Block(label, is_noise))
+            blocks.append(Block(label[:MAX_TITLE_LENGTH], is_noise))
 
     def _date(self) -> str | None:
         runs, at = self.layout.runs, self._headline
@@ -131,19 +131,14 @@ class HtmlPage:
         return declared or bool(_THREAD.search(f"{self.url} {self.head.title}"))
 
     def _add_unplaced(
-        self, links: LinkList, blocks: list[Block], title: str, is_brief: bool
+        self, links: LinkList, blocks: list[Block], hrefs: list[str], block: Block
     ) -> None:
         """Links that have no place in the text get a block of their own."""
-        onward = [self.refresh, *self.head.onward]
-        scripts = (element for element in self.layout.noted if element.tag == "script")
-        onward += clicks.redirects(scripts) if is_brief else ()
-        for hrefs, block in ((onward, Block(title)), (self.head.beside, Block("", noise=True))):
-            if urls := [
-                url for href in hrefs[:_MOST_UNPLACED] if href and (url := self.resolver.page(href))
-            ]:
-                for url in urls:
-                    links.add(url, "", len(blocks), block.noise)
-                blocks.append(block)
+        urls = [self.resolver.page(href) for href in hrefs[:_MOST_UNPLACED] if href]
+        if any(urls):
+            for url in urls:
+                links.add(url, "", len(blocks), block.noise)
+            blocks.append(block)
 
     def _resolved(self, hrefs: Iterable[str]) -> tuple[str, ...]:
         urls = filter(None, map(self.resolver.url, islice(hrefs, _MOST_REFERENCES)))

@@ -1,4 +1,10 @@
-"""One depth-first walk that cuts a page into runs of text and notes what else it holds."""
+"""One depth-first walk that cuts a page into runs of text and notes what else it holds.
+
+A row is one run in a table of data, as opposed to one that lays the page out.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from msgspec import Struct
 
@@ -16,15 +22,17 @@ from t2s_project.page.elements import (
     verbatim,
 )
 from t2s_project.page.limits import MAX_ANCHOR_LENGTH
-from t2s_project.page.tables import data_rows
 from t2s_project.page.tree import Element, text_of
 
-_OPENED_TAGS = frozenset(
-    ["embed", "object", "td", "th", "label"]
-)  # libxml2 puts what follows an embed in it
+_OPENED_TAGS = {"embed", "object", "td", "th", "label"}  # libxml2 puts what follows an embed in it
 _SPECIAL_TAGS = BLOCK_TAGS | UNSEEN_TAGS | NOTED_TAGS | STRUCK_TAGS | _OPENED_TAGS
 _SPECIAL_TAGS |= {"a", "area", "br", "sup", "sub"}
 _BREAK, _CELL = "\x01", "\x02"  # they outlast the squeezing of white space
+
+MOST_COLUMNS = 30  # that spanning cells may fill
+ROW_GROUPS = ("thead", "tbody", "tfoot")
+_NOT_IN_A_LINE = tuple(BLOCK_TAGS - {"p", "div", "ul", "ol", "li"})
+_BLOCKS_A_CELL = 4
 
 
 class TextRun(Struct, gc=False):
@@ -208,3 +216,63 @@ class Layout:
             linked = len(text) if self._in_link or self._linked > len(text) else self._linked
             self.runs.append(TextRun(text, linked, *self._open))
             self._linked, self._link_end = 0, -1
+
+
+def data_rows(table: Element) -> list[tuple[Element, list[Element | None]]]:
+    """The rows that are a line each, with their cells. A table that lays a page out has none."""
+    rows = own_rows(table)
+    grid = zip(rows, lined_up(rows), strict=True)
+    found = [(row, cells) for row, cells in grid if len(cells) > 1 and _is_line(row, len(cells))]
+    has_data = any(
+        sum(cell is not None and bool(text_of(cell).strip()) for cell in cells) > 1
+        for _, cells in found[:5]
+    )
+    return found if has_data else []
+
+
+def _is_line(row: Element, cells: int) -> bool:
+    if next(row.iterdescendants(*_NOT_IN_A_LINE), None) is not None:
+        return False
+    blocks = sum(1 for _ in islice(row.iterdescendants("p", "div", "li"), 200))
+    return blocks <= _BLOCKS_A_CELL * cells and not has_strays(row, "td", "th")
+
+
+def has_strays(parent: Element, *tags: str) -> bool:
+    """Whether it has text outside its children of these tags. A browser shows that too."""
+    if (text := parent.text) and not text.isspace():
+        return True
+    for child in parent:
+        is_stray = child.tag not in tags and (len(child) or child.text)
+        if is_stray or ((text := child.tail) and not text.isspace()):
+            return True
+    return False
+
+
+def lined_up(rows: Iterable[Element]) -> Iterator[list[Element | None]]:
+    """Each row's cells. One that spans columns or rows leaves gaps, so that the others line up."""
+    covered: dict[int, int] = {}  # column: the first row in which it is free again
+    for index, row in enumerate(rows):
+        cells: list[Element | None] = []
+        for cell in row.iterchildren("td", "th"):
+            while covered and covered.get(len(cells), 0) > index:
+                cells.append(None)
+            width, height = cell.get("colspan"), cell.get("rowspan")
+            if not (width or height):
+                cells.append(cell)
+                continue
+            for step in range(count_in(width, MOST_COLUMNS - len(cells))):
+                if height and len(cells) < MOST_COLUMNS:
+                    covered[len(cells)] = index + count_in(height, 10**6)
+                cells.append(None if step else cell)
+        yield cells
+
+
+def own_rows(table: Element) -> list[Element]:
+    """Without those of the tables inside it."""
+    parts = table.iterchildren("tr", *ROW_GROUPS)
+    return [row for part in parts for row in ([part] if part.tag == "tr" else part.findall("tr"))]
+
+
+def count_in(value: str | None, most: int) -> int:
+    """An attribute's count, from 1 to `most`."""
+    return max(1, min(int(value), most)) if value and value.isdecimal() and len(value) < 9 else 1

@@ -1,11 +1,17 @@
-"""Turning the references on a page into its list of links."""
+"""A page's links: its references resolved, and the addresses that only its scripts follow."""
 
 import re
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from urllib.parse import quote
 
+from lxml import etree
+
 from t2s_project.page.document import Link
+from t2s_project.page.elements import squeeze
+from t2s_project.page.layout import Layout
 from t2s_project.page.limits import MAX_ANCHOR_LENGTH, MAX_LINKS
+from t2s_project.page.tree import Element, text_of
 from t2s_project.page.urls import canonical_url, origin_of, site_of
 
 # Not "js", "com" or "sh": as often as not they end the name of a page.
@@ -26,6 +32,19 @@ _ACTION = re.compile(
     r"(?:\.\w{2,4})?(?:$|[?&=]|/\d*(?:$|[/?]))",
     re.I,
 )
+
+_LONGEST_SCRIPT = 5000
+_CLICKABLE = etree.XPath("/descendant::*/@onclick/..")
+_GOING = re.compile(
+    r"""(?:(?<!var )(?<!let )(?<!const )\blocation(?:\.href)?\s*="""
+    r"""|(?:\blocation\.(?:replace|assign)|\bwindow\.open)\s*\()\s*"""
+    r"""(["'])([^"'\s<>{}]+)\1(?!\s*[+.])"""
+)
+_ADDRESS = re.compile(
+    r"(?:https?://|\.{0,2}/)\S*|[\w./-]+\.(?:s?html?|php|aspx?|jsp|pdf)(?:[?#]\S*)?"
+)
+_TO_VALUE = re.compile(r"location(?:\.href)?\s*=\s*this\.[\w.\[\]]*value")
+_COMMENT = re.compile(r"(?:^|(?<=[\s;]))//.*|/\*(?s:.*?)\*/")
 
 
 class Resolver:
@@ -56,9 +75,8 @@ class Resolver:
             return _cached_page_url(href, None)
         if self._origin and _ABSOLUTE_PATH.match(href):
             return _cached_page_url(self._origin + href, None)
-        return _cached_page_url(
-            href, self._folder if _RELATIVE_PATH.fullmatch(href) else self._base
-        )
+        base = self._folder if _RELATIVE_PATH.fullmatch(href) else self._base
+        return _cached_page_url(href, base)
 
     def _encoded(self, href: str) -> str:
         """Browsers send a query in the encoding of the page that it is on."""
@@ -92,12 +110,14 @@ _cached_page_url = lru_cache(maxsize=20_000)(_page_url)
 class LinkList:
     """Holds each URL once, in its best place: outside the noise, with an anchor, and early."""
 
-    def __init__(self, page_url: str) -> None:
+    def __init__(self, page_url: str, known: Iterable[Link] = ()) -> None:
         self._own = page_url
         self._links: dict[str, Link] = {}
         self._ranks: dict[str, int] = {}
         self.unendorsed: set[str] = set()
         self.truncated = ""
+        for link in known:
+            self.add(*link)
 
     def add(
         self, url: str | None, anchor: str, block: int, noise: bool = False, endorsed: bool = True
@@ -122,3 +142,34 @@ class LinkList:
     def links(self) -> tuple[Link, ...]:
         """In order of first appearance."""
         return tuple(self._links.values())
+
+
+def script_redirects(layout: Layout) -> Iterator[str]:
+    """Where short scripts send the browser."""
+    for script in (element for element in layout.noted if element.tag == "script"):
+        if (code := script.text) and len(code) < _LONGEST_SCRIPT and "location" in code:
+            yield from _addresses(code)
+
+
+def clicked(root: Element, layout: Layout) -> Iterator[tuple[str, str, Element]]:
+    """The address of each menu option, `onclick` and `javascript:` link, its label and element."""
+    for menu in (element for element in layout.noted if element.tag == "select"):
+        goes_to_value = _TO_VALUE.search(menu.get("onchange", ""))
+        for option in menu.iter("option"):
+            value = option.get("value", "").strip()
+            if _ADDRESS.fullmatch(value) or (goes_to_value and value.strip("#0-")):
+                yield value, _label(option), option
+    scripted = [(a.href, a.element) for a in layout.anchors if a.href[:11].lower() == "javascript:"]
+    scripted += [(element.get("onclick", ""), element) for element in _CLICKABLE(root)]
+    for code, element in scripted:
+        yield from ((address, _label(element), element) for address in _addresses(code))
+
+
+def _label(element: Element) -> str:
+    cells = [*element.iterchildren("td", "th")] or [element]
+    return squeeze(" ".join(map(text_of, cells))) or element.get("value", "")
+
+
+def _addresses(code: str) -> list[str]:
+    live = _COMMENT.sub("", code[:_LONGEST_SCRIPT])
+    return [found[2].replace("\\/", "/") for found in _GOING.finditer(live)]

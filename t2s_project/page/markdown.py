@@ -1,11 +1,13 @@
-"""A page's main text as Markdown (CommonMark, with GitHub's tables, struck text and formulas)."""
+"""A page's main text as Markdown (CommonMark, with GitHub's tables, struck text and formulas).
+
+Text is escaped so that it shows just that text. Only its formulas are left as they are.
+"""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import accumulate, islice
 from urllib.parse import quote
 
-from t2s_project.page import markdown_text as md
 from t2s_project.page.content import CONTENT
 from t2s_project.page.elements import (
     BLOCK_TAGS,
@@ -21,17 +23,26 @@ from t2s_project.page.elements import (
     squeeze,
     verbatim,
 )
+from t2s_project.page.formulas import FORMULA, is_formula
 from t2s_project.page.html import HtmlPage
+from t2s_project.page.layout import ROW_GROUPS, count_in, data_rows, has_strays, lined_up, own_rows
 from t2s_project.page.limits import MAX_BYTES
 from t2s_project.page.parse import html_page, parse_page
 from t2s_project.page.passages import TextUnit, heading_piece
-from t2s_project.page.tables import ROW_GROUPS, count_in, data_rows, has_strays, lined_up, own_rows
 from t2s_project.page.tree import Element
 
 _CODE_LANGUAGE = re.compile(r"\b(?:language|lang|highlight)-(?!default|none)([\w+#]+)")
 _MARKS = {"b": "**", "strong": "**", "i": "*", "em": "*", **dict.fromkeys(STRUCK_TAGS, "~~")}
 _CODE_TAGS = frozenset(["code", "kbd", "samp", "tt"])
 _MOST_LEVELS = 20  # of lists and quotes; deeper ones are flattened
+
+BREAK = "\x01"  # a line break, until its paragraph is put together
+_SPECIAL = re.compile(r"[\\`*\[\]<]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|~(?=~)")
+_LINE_START = re.compile(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=[#>+=|-]))")
+_PUNCTUATION = ".,:;?\"'“”：，。！？、「」（）"
+_TICKS = re.compile(r"`+")
+_MARKUP_IN_FORMULA = re.compile(r"<(?=[A-Za-z/!?])|\](?=[(\[])|`")
+_MOST_FORMULAS = 200  # in one stretch of text; looking for the ends of more would be slow
 
 
 def to_markdown(url: str, body: bytes, headers: Mapping[str, str]) -> str:
@@ -42,21 +53,14 @@ def to_markdown(url: str, body: bytes, headers: Mapping[str, str]) -> str:
 def markdown_pieces(url: str, body: bytes, headers: Mapping[str, str]) -> list[TextUnit]:
     if page := html_page(url, body, headers):
         return _Writer(page).blocks(page.root)
-    return from_text(
-        [block.text for block in parse_page(url, body, headers).blocks if not block.noise]
-    )
+    return from_text(text for text, noise in parse_page(url, body, headers).blocks if not noise)
 
 
-def from_text(paragraphs: list[str]) -> list[TextUnit]:
+def from_text(paragraphs: Iterable[str]) -> list[TextUnit]:
     """Lines that are indented are taken for code."""
     return [
-        TextUnit(
-            md.fenced(text)
-            if "\n " in text
-            else md.paragraph(md.escape(text).replace("\n", md.BREAK))
-        )
-        for text in paragraphs
-        if text
+        TextUnit(fenced(text) if "\n " in text else paragraph(escape(text).replace("\n", BREAK)))
+        for text in filter(None, paragraphs)
     ]
 
 
@@ -84,21 +88,20 @@ class _Writer:
         """The Markdown blocks inside an element. `owner` is the nearest block around it."""
         owner = parent if owner is None or parent.tag in BLOCK_TAGS else owner
         blocks: list[TextUnit] = []
-        line = _Line(parent.text)
+        line = _Spans(parent.text)
         for child in parent:
             if child.tag in BLOCK_TAGS or child in self._holders:
                 blocks += self._loose(line, owner)
-                line = _Line(None)
+                line = _Spans(None)
                 if child not in self._dropped:
-                    special = self._structure(child)
-                    blocks += self.blocks(child, owner) if special is None else special
+                    blocks += self._block(child, owner)
             else:
                 line.add(*self._inline(child))
-            line.add(md.escape(child.tail))
+            line.add(escape(child.tail))
         return [block for block in blocks + self._loose(line, owner) if block.text]
 
-    def _loose(self, line: "_Line", owner: Element) -> list[TextUnit]:
-        text = md.paragraph(str(line))
+    def _loose(self, line: "_Spans", owner: Element) -> list[TextUnit]:
+        text = paragraph(str(line))
         is_picture = text.startswith("![") and self._is_in_content(owner)
         return [TextUnit(text)] if owner in self._speaking or is_picture else []
 
@@ -109,36 +112,31 @@ class _Writer:
             return around is not None and around in self._around_speaking
         return around in self._speaking or around in self._around_speaking
 
-    def _structure(self, element: Element) -> list[TextUnit] | None:
-        """The Markdown of an element that has a form of its own there; None for any other."""
+    def _block(self, element: Element, owner: Element) -> list[TextUnit]:
+        """An element in its own form, if Markdown has one; else the blocks inside it."""
         tag = str(element.tag)
         if tag in HEADINGS:
-            text = md.one_line(self._content(element))
+            text = one_line(self._content(element))
             return [heading_piece(element, f"{'#' * int(tag[1])} {text}")] if text else []
         if tag == "pre":
             around = [element, *element[:1], *islice(element.iterancestors(), 4)]
             language = _CODE_LANGUAGE.search(" ".join(each.get("class", "") for each in around))
-            return [TextUnit(md.fenced(verbatim(element), language[1] if language else ""))]
-        if tag == "tr" and (
-            cells := self._rows.get(element)
-        ):  # of a table that is none in Markdown
-            return [TextUnit(md.paragraph(" | ".join(self._cell(cell) for cell in cells)))]
-        if tag == "table":
-            return self._table(element)
+            return [TextUnit(fenced(verbatim(element), language[1] if language else ""))]
+        if cells := self._rows.get(element):  # a row of a table that is none in Markdown
+            return [TextUnit(paragraph(" | ".join(self._cell(cell) for cell in cells)))]
+        if tag == "table" and (table := self._table(element)) is not None:
+            return table
         if tag not in ("ul", "ol", "blockquote") or self._level >= _MOST_LEVELS:
-            return None
+            return self.blocks(element, owner)
         self._level += 1
-        if tag == "blockquote":
-            quoted = "\n\n".join(block.text for block in self.blocks(element))
-            pieces = (
-                [TextUnit(re.sub(r"(?m)^(?=(.?))", lambda m: "> " if m[1] else ">", quoted))]
-                if quoted
-                else []
-            )
-        else:
-            pieces = self._list(element)
+        pieces = self._quote(element) if tag == "blockquote" else self._list(element)
         self._level -= 1
         return pieces
+
+    def _quote(self, element: Element) -> list[TextUnit]:
+        text = "\n\n".join(block.text for block in self.blocks(element))
+        lines = (f"> {line}" if line else ">" for line in text.split("\n"))
+        return [TextUnit("\n".join(lines))] if text else []
 
     def _list(self, element: Element) -> list[TextUnit]:
         if element.find("li") is None:
@@ -148,10 +146,8 @@ class _Writer:
         for child in element:
             blocks = []
             if not (child in self._dropped or child.tag in UNSEEN_TAGS or child.tag in NOTED_TAGS):
-                special = self._structure(child)
-                pieces = self.blocks(child, element) if special is None else special
-                blocks = [piece.text for piece in pieces]
-            blocks += filter(None, [md.paragraph(md.escape(child.tail))])
+                blocks = [piece.text for piece in self._block(child, element)]
+            blocks += filter(None, [paragraph(escape(child.tail))])
             text = "".join(("\n" if b.startswith(("- ", "1. ")) else "\n\n") + b for b in blocks)
             if not text.strip():
                 continue
@@ -160,20 +156,17 @@ class _Writer:
                 marker, number = f"{number}. " if element.tag == "ol" else "- ", number + 1
             indent = " " * len(marker)
             items.append(marker + re.sub(r"\n(?=.)", "\n" + indent, text.lstrip("\n")))
-        return [TextUnit(md.paragraph(md.escape(element.text))), TextUnit("\n".join(items))]
+        return [TextUnit(paragraph(escape(element.text))), TextUnit("\n".join(items))]
 
     def _table(self, table: Element) -> list[TextUnit] | None:
         """None for a table that only lays the page out, or has more than a line in a cell."""
         rows, lines = own_rows(table), dict(data_rows(table))
         self._rows |= lines
-        if not lines or any(
-            row not in lines and holds_blocks(row) and len(row) > 1 for row in rows
-        ):
-            return None
-        if next(table.iterdescendants("table", "pre"), None) is not None:
-            return None
         if (
-            has_strays(table, "tr", "caption", "colgroup", *ROW_GROUPS)
+            not lines
+            or any(row not in lines and holds_blocks(row) and len(row) > 1 for row in rows)
+            or next(table.iterdescendants("table", "pre"), None) is not None
+            or has_strays(table, "tr", "caption", "colgroup", *ROW_GROUPS)
             or any(has_strays(group, "tr") for group in table.iterchildren(*ROW_GROUPS))
             or any(has_strays(row, "td", "th") for row in rows)
         ):
@@ -188,21 +181,19 @@ class _Writer:
         width = max(map(len, grid))
         grid[0] += [""] * (width - len(grid[0]))
         grid.insert(1, ["---"] * width)
-        captions = [md.paragraph(self._content(each)) for each in table.iterchildren("caption")]
-        return [
-            *map(TextUnit, captions),
-            TextUnit("\n".join(f"| {' | '.join(row)} |" for row in grid)),
-        ]
+        captions = [paragraph(self._content(each)) for each in table.iterchildren("caption")]
+        text = "\n".join(f"| {' | '.join(row)} |" for row in grid)
+        return [*map(TextUnit, captions), TextUnit(text)]
 
     def _cell(self, cell: Element | None) -> str:
-        return "" if cell is None else md.one_line(self._content(cell))
+        return "" if cell is None else one_line(self._content(cell))
 
     def _content(self, element: Element, marks: tuple[str, ...] = ()) -> str:
         """What is inside an element, in one paragraph. `marks` are those that are open already."""
-        line = _Line(element.text)
+        line = _Spans(element.text)
         for child in element:
             line.add(*self._inline(child, marks))
-            line.add(md.escape(child.tail))
+            line.add(escape(child.tail))
         return str(line)
 
     def _inline(self, element: Element, marks: tuple[str, ...] = ()) -> tuple[str, str]:
@@ -212,13 +203,13 @@ class _Writer:
         if is_unseen or (tag in NOTED_TAGS and tag != "embed") or element in self._dropped:
             return "", ""
         if tag in _CODE_TAGS or tag == "pre":
-            return md.code_span(verbatim(element) if len(element) else element.text or ""), ""
+            return code_span(verbatim(element) if len(element) else element.text or ""), ""
         if tag in ("sup", "sub"):
-            return md.escape(script_text(element)), ""
+            return escape(script_text(element)), ""
         if tag == "math":
-            return md.formula(element.text or ""), ""
+            return formula(element.text or ""), ""
         if tag in ("br", "img"):
-            return md.BREAK if tag == "br" else self._picture(element), ""
+            return BREAK if tag == "br" else self._picture(element), ""
         mark = "[" if tag == "a" else _MARKS.get(tag, "")
         mark = "" if mark in marks else mark
         text = self._content(element, (*marks, mark) if mark else marks)
@@ -228,10 +219,10 @@ class _Writer:
         return f" {text} " if is_apart else text, mark
 
     def _picture(self, image: Element) -> str:
-        if not (alt := md.escape(squeeze(image.get("alt", "")))):
+        if not (alt := escape(squeeze(image.get("alt", "")))):
             return ""
         source = image.get("data-src") or image.get("src")
-        return f"![{alt}]({md.destination(self._address(source))})"
+        return f"![{alt}]({destination(self._address(source))})"
 
     def _address(self, href: str | None) -> str:
         url = self._resolver.url(href) or "" if href and self._room > 0 else ""
@@ -243,19 +234,19 @@ class _Writer:
         if href.startswith("#") and label.lstrip("\\") in PERMALINK_SIGNS:
             return ""
         if len(label) < 4 and is_note_mark(link, label):
-            return md.escape(f"[{label}]")
+            return escape(f"[{label}]")
         if not (url := self._address(href)):
             return text
         if fragment := href.partition("#")[2].strip():
             url += "#" + quote(fragment, safe="%/:@!$&'+,;=?")
-        return md.wrap(text.replace(md.BREAK, " "), "[", f"]({md.destination(url)})")
+        return wrap(text.replace(BREAK, " "), "[", f"]({destination(url)})")
 
 
-class _Line:
+class _Spans:
     """Neighbours with the same emphasis share one pair of marks, or these would not be read."""
 
     def __init__(self, text: str | None) -> None:
-        self._spans: list[tuple[list[str], str]] = [([md.escape(text)], "")]
+        self._spans: list[tuple[list[str], str]] = [([escape(text)], "")]
 
     def add(self, text: str, mark: str = "") -> None:
         if text and mark != self._spans[-1][1]:
@@ -263,9 +254,93 @@ class _Line:
         self._spans[-1][0].append(text)
 
     def __str__(self) -> str:
-        texts = ["", *(md.joined(texts) for texts, _ in self._spans), ""]
+        texts = ["", *(joined(texts) for texts, _ in self._spans), ""]
         spans = (
-            md.marked(texts[n], mark, texts[n - 1][-1:], texts[n + 1][:1]) if mark else texts[n]
+            marked(texts[n], mark, texts[n - 1][-1:], texts[n + 1][:1]) if mark else texts[n]
             for n, (_, mark) in enumerate(self._spans, 1)
         )
-        return md.joined(f" {span} " if span.startswith("~~") else span for span in spans)
+        return joined(f" {span} " if span.startswith("~~") else span for span in spans)
+
+
+def escape(text: str | None) -> str:
+    r"""
+    >>> print(escape(r"*Lift* is \(L_w = \frac{1}{2}\), at $5 or $6"))
+    \*Lift\* is $L_w = \frac{1}{2}$, at $5 or $6
+    """
+    if not text:
+        return ""
+    pieces: list[str] = []
+    done = 0
+    has_formulas = 0 < text.count("$") + text.count("\\") < 20 * _MOST_FORMULAS
+    for found in FORMULA.finditer(text) if has_formulas else ():
+        latex = next(filter(None, found.groups()))
+        if is_formula(found):
+            sign = "$" if found["inline"] or found["single"] else "$$"
+            pieces += _plain(text[done : found.start()]), formula(f"{sign}{latex.strip()}{sign}")
+            done = found.end()
+    return "".join([*pieces, _plain(text[done:])])
+
+
+def joined(parts: Iterable[str]) -> str:
+    """Marks of neighbours must not run together, or turn a link into a picture."""
+    kept: list[str] = []
+    for part in filter(None, parts):
+        if kept and kept[-1][-1] == part[0] == "`":
+            kept.append(" ")
+        elif kept and kept[-1][-1] == "!" and part[0] == "[":
+            kept[-1] = f"{kept[-1][:-1]}\\!"
+        kept.append(part)
+    return "".join(kept)
+
+
+def marked(text: str, mark: str, before: str, after: str) -> str:
+    """A mark between a letter and punctuation would not be read, so that punctuation stays out."""
+    core = text.lstrip(_PUNCTUATION) if before.isalnum() else text
+    opening = text[: len(text) - len(core)]
+    inner = core.rstrip(_PUNCTUATION) if after.isalnum() else core
+    return opening + wrap(inner, mark, mark) + core[len(inner) :]
+
+
+def formula(latex: str) -> str:
+    """Where it is not rendered, it must not turn into a tag or a link. LaTeX skips spaces."""
+    return _MARKUP_IN_FORMULA.sub(lambda found: f"{found[0]} ".replace("` ", "'"), latex)
+
+
+def paragraph(text: str) -> str:
+    lines = filter(None, map(squeeze, text.split(BREAK)))
+    return "  \n".join(_LINE_START.sub(r"\g<0>\\", line) for line in lines)
+
+
+def one_line(text: str) -> str:
+    return squeeze(text.replace(BREAK, " "))
+
+
+def wrap(text: str, opening: str, closing: str) -> str:
+    """Spaces and line breaks must stay outside the marks."""
+    if not (core := text.strip(f" \t\r\n\xa0{BREAK}")):
+        return text
+    before, _, after = text.partition(core)
+    return f"{before}{opening}{core}{closing}{after}"
+
+
+def code_span(text: str) -> str:
+    ticks = _ticks(text, 1)
+    pad = " " * (len(ticks) > 1)
+    return wrap(text.replace(BREAK, " "), ticks + pad, pad + ticks)
+
+
+def fenced(code: str, language: str = "") -> str:
+    fence = _ticks(code, 3)
+    return f"{fence}{language}\n{code}\n{fence}" if code else ""
+
+
+def destination(url: str) -> str:
+    return url.replace("(", "%28").replace(")", "%29")
+
+
+def _plain(text: str) -> str:
+    return _SPECIAL.sub(r"\\\g<0>", text)
+
+
+def _ticks(code: str, least: int) -> str:
+    return "`" * max(least, max(map(len, _TICKS.findall(code)), default=0) + 1)

@@ -9,8 +9,8 @@ from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
+from t2s_project.page.formulas import FORMULA, is_formula
 from t2s_project.page.limits import MAX_BYTES
-from t2s_project.page.markdown_text import FORMULA, is_formula
 
 _DEEPEST = 60  # a list takes two levels. Past `maxNesting` markdown-it skips the rest of the file.
 # Between two rules there may be text instead.

@@ -73,16 +73,14 @@ def kind_of(content_type: str, body: bytes, url: str = "") -> Kind | None:
     if body.startswith(b"\x1f\x8b"):
         is_listing = _root_of(unzipped(body, 1024)) in _LISTING_ROOTS
         return "gzip" if is_listing or stated not in _VAGUE else None
-    if len(start) - len(start.translate(None, _CONTROLS)) > len(start) / 20 + 1 and not _is_utf16(
-        content_type, start
-    ):
+    is_binary = len(start) - len(start.translate(None, _CONTROLS)) > len(start) / 20 + 1
+    if is_binary and not (start.startswith(_UTF16_MARKS) or "utf-16" in content_type.lower()):
         return None
     root = _root_of(start)
     if root in _LISTING_ROOTS:
         return "xml"
-    if kind == "markdown" or (
-        _MARKDOWN.search(url) and root not in _HTML_ROOTS and not (kind == "html" and root)
-    ):
+    is_html = root in _HTML_ROOTS or (kind == "html" and root)
+    if kind == "markdown" or (_MARKDOWN.search(url) and not is_html):
         return "markdown"
     if kind in ("html", "text") or (kind == "xml" and root not in _HTML_ROOTS):
         return kind
@@ -115,7 +113,3 @@ def _is_office(body: bytes) -> bool:
     """By the name of an archive's first file."""
     parts = (b"[Content_Types].xml", b"_rels/", b"word/", b"docProps/", b"customXml/")
     return body.startswith(b"PK\x03\x04") and body.startswith(parts, 30)
-
-
-def _is_utf16(content_type: str, start: bytes) -> bool:
-    return start.startswith(_UTF16_MARKS) or "utf-16" in content_type.lower()

@@ -18,8 +18,7 @@ from t2s_project.page.limits import (
 )
 from t2s_project.page.listings import gunzip, parse_listing
 from t2s_project.page.media import DOCX, Kind, kind_of, unread_reason
-from t2s_project.page.pdf import parse_pdf
-from t2s_project.page.plain import parse_text, with_written_urls
+from t2s_project.page.plain import parse_pdf, parse_text, with_written_urls
 from t2s_project.page.signals import declares_challenge
 from t2s_project.page.tree import decode
 

@@ -38,10 +38,8 @@ class Passage(NamedTuple):
 def heading_piece(heading: Element, text: str) -> TextUnit:
     title = " ".join(run.text for run in Layout(heading).runs)
     title = squeeze(_EDIT_LINK.sub("", title[:MAX_TITLE_LENGTH]))  # each passage repeats it
-    anchor = _anchor(heading)
-    return TextUnit(
-        text, int(str(heading.tag)[1]), title, anchor if len(anchor) <= MAX_TITLE_LENGTH else ""
-    )
+    level, anchor = int(str(heading.tag)[1]), _anchor(heading)
+    return TextUnit(text, level, title, anchor if len(anchor) <= MAX_TITLE_LENGTH else "")
 
 
 def text_pieces(text: str, page: HtmlPage | None) -> Iterator[TextUnit]:

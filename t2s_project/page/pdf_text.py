@@ -41,25 +41,26 @@ class Segment(NamedTuple):
     text: str
 
 
-def read(data: bytes) -> dict[str, Any]:
+def read(data: bytes) -> tuple[list[str], list[str], str, str, str]:
+    """The pages' texts, their links, what these lack, the title and the date."""
+    pages: list[str] = []
+    links: list[str] = []
+    room = limits.MAX_TEXT_LENGTH
     try:
         pdf = pypdfium2.PdfDocument(data)
-        pages: list[dict[str, Any]] = []
-        room = limits.MAX_TEXT_LENGTH
         while len(pages) < min(len(pdf), limits.MAX_PDF_PAGES) and room > 0:
             page = pdf[len(pages)]
             characters = page.get_textpage()
-            text = "\n".join(_in_reading_order(list(_lines(characters, room))))
-            pages.append({"text": text, "links": list(_links(pdf, page))})
+            pages.append("\n".join(_in_reading_order(list(_lines(characters, room)))))
+            links += _links(pdf, page)
             room -= characters.count_chars()
             page.close()
     except pypdfium2.PdfiumError as error:
         is_locked = "password" in str(error).lower()
         raise PageError("the PDF needs a password" if is_locked else "the PDF is damaged") from None
-    title, created = (_stated(pdf, key) for key in ("Title", "CreationDate"))
     unread = f"only the first {len(pages)} pages" if len(pages) < len(pdf) else ""
     cut = unread or (limits.TEXT_CUT if room < 0 else "")
-    return {"pages": pages, "truncated": cut, "title": title, "created": created}
+    return pages, links, cut, _stated(pdf, "Title"), _stated(pdf, "CreationDate")
 
 
 def _lines(page: Any, most: int) -> Iterator[list[Segment]]:
@@ -126,18 +127,11 @@ def _columns(lines: list[list[Segment]], start: int) -> tuple[list[list[str]], i
     columns: list[list[str]] = [[] for _ in lines[start]]
     end = start
     while end < len(lines) and (gaps or end == start):
-        narrowed, places = gaps, []
-        for segment in lines[end]:
-            place = sum(
-                segment.left > (left + right) / 2 and segment.right > right for left, right in gaps
-            )
-            places.append(place)
-            narrowed = [
-                (max(left, segment.right), right)
-                if place <= n
-                else (left, min(right, segment.left))
-                for n, (left, right) in enumerate(narrowed)
-            ]
+        narrowed, places = gaps.copy(), []
+        for left, right, _ in lines[end]:
+            places.append(place := sum(left > (a + b) / 2 and right > b for a, b in gaps))
+            for n, (a, b) in enumerate(narrowed):
+                narrowed[n] = (max(a, right), b) if place <= n else (a, min(b, left))
         if any(right - left < 4 for left, right in narrowed) and end > start:
             break
         for place, segment in zip(places, lines[end], strict=True):

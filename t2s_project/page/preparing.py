@@ -12,8 +12,8 @@ from lxml import etree
 
 from t2s_project.page.elements import BLOCK_TAGS, HEADINGS, holds_blocks, squeeze
 from t2s_project.page.formulas import delimited, latex_of
+from t2s_project.page.layout import own_rows
 from t2s_project.page.limits import MAX_TITLE_LENGTH
-from t2s_project.page.tables import own_rows
 from t2s_project.page.tree import NOT_XML, Element, text_of
 
 _STREAMED = re.compile(r"(.*)[BP]:(\w+)")

@@ -65,14 +65,10 @@ def html_tree(markup: str, utf8: bytes | None = None) -> Element:
     check_tags(data)
     data = _with_headings_closed(data)
     if len(data) > _LARGE or _has_long_tag(data):
-        target: Any = _AttributeLimit()  # lxml calls only the methods that a target has
-        etree.fromstring(data, etree.HTMLParser(encoding="utf-8", target=target))
+        _streamed(data, _AttributeLimit())
     root, fault = _parsed(data)
     if "depth" in fault:
-        target = _Flattener()
-        root, fault = _parsed(
-            etree.fromstring(data, etree.HTMLParser(encoding="utf-8", target=target))
-        )
+        root, fault = _parsed(_streamed(data, _Flattener()))
     if fault:
         raise PageError(f"the markup cannot be parsed: {fault.strip()}")
     if root is None:
@@ -107,6 +103,11 @@ def _parsed(data: bytes) -> tuple[Element | None, str]:
     )
     root = etree.fromstring(data, parser) if data else None
     return root, next((error.message for error in parser.error_log.filter_from_fatals()), "")
+
+
+def _streamed(data: bytes, target: Any) -> Any:
+    """Parse into a target. lxml calls only the methods that it has."""
+    return etree.fromstring(data, etree.HTMLParser(encoding="utf-8", target=target))
 
 
 class _Flattener:

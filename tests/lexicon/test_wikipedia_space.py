@@ -82,7 +82,9 @@ def test_the_walk_survives_cycles_and_stops_at_its_depth(api_url):
     assert weights["albatross"] > weights["petrel"] > weights["barn_owl"] > weights["hedwig"] > 0
     assert weights["albatross"] > weights["mollymawk"] > 0
     assert weights[analyzer.term("kite")] < weights["petrel"]
-    assert space.disambiguation(analyzer) == {analyzer.term("kite"): "Kite (bird)"}
+    senses = space._senses(analyzer, space._nearness(analyzer))
+    shared = {term: found[0].title for term, found in senses.items() if len(found) > 1}
+    assert shared == {analyzer.term("kite"): "Kite (bird)"}
 
 
 def test_the_number_of_articles_is_capped(api_url):
@@ -188,7 +190,7 @@ def test_a_space_from_real_articles_knows_its_own_pages(shared, tmp_path):
     }
     with mediawiki(tmp_path, pages) as url:
         space = space_of("Birds", url, contact="test@example.org")
-    assert set(space.titles) == birds and len(birds) > 10
+    assert {article.title for article in space.articles} == birds and len(birds) > 10
     assert space.description and all(article.summary for article in space.articles)
 
     analyzer = Analyzer(extra=space.phrases)
