@@ -12,8 +12,8 @@ from t2s_project.query.syntax import scan
 from t2s_project.text.lexicon import Lexicon, load_lexicon
 from t2s_project.text.stopwords import ENGLISH_STOP_WORDS
 
-MAX_CHARACTERS = 280  # Wikipedia, the strictest engine, refuses more than 300
-MAX_WORDS = 40  # Brave refuses more than 50
+QUERY_CHARACTERS = 280  # Wikipedia, the strictest engine, refuses more than 300
+QUERY_WORDS = 40  # Brave refuses more than 50
 
 # Punctuation stays only where it is spelling: "e-mail", "node.js", "Crohn's", "C++", "C#".
 _WORD = re.compile(r"[^\s\-.'+#]+(?:[-.'][^\s\-.'+#]+)*(?:\+\+|[+#])?")
@@ -84,8 +84,8 @@ def engine_query(text: str) -> EngineQuery:
     parts: list[str] = []
     excluded: list[str] = []
     commas = set()
-    room, words_left = MAX_CHARACTERS, MAX_WORDS
-    for kind, word in scan(text[: 8 * MAX_CHARACTERS]):
+    room, words_left = QUERY_CHARACTERS, QUERY_WORDS
+    for kind, word in scan(text[: 8 * QUERY_CHARACTERS]):
         if kind == "comma":
             commas.add(len(parts))
         words = _words(word.text)[:words_left]

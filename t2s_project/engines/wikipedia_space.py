@@ -16,7 +16,7 @@ from t2s_project.knowledge.cache import cache_path, read_cached, write_cached
 from t2s_project.knowledge.concept_space import Article, ConceptSpace
 from t2s_project.text.stemming import stemming_for
 
-MAX_DEPTH = 2
+CATEGORY_DEPTH = 2
 MAX_ARTICLES = 2000
 MAX_CALLS, MAX_CALLS_WITHOUT_CONTACT = 60, 12  # the second are six seconds apart
 CACHE_SECONDS = 30 * 24 * 3600
@@ -111,7 +111,7 @@ class _Walk:
 
     async def _walk(self, name: str) -> None:
         level, seen = [f"Category:{name}"], {name}
-        for distance in range(MAX_DEPTH + 1):
+        for distance in range(CATEGORY_DEPTH + 1):
             below: list[_WikiPage] = []
             for category in level:
                 below += await self._visit(category, distance)

@@ -1,7 +1,8 @@
-"""The response headers that are stored. Any other may hold a secret, under whatever name."""
+"""The response headers that are stored."""
 
 from collections.abc import Mapping
 
+# Any other header may hold a secret, under whatever name.
 _KEPT = frozenset(
     """cache-control content-disposition content-language content-type date etag expires
     last-modified refresh server vary x-robots-tag""".split()

@@ -6,7 +6,7 @@ from itertools import compress, islice, repeat
 
 import ada_url
 
-from t2s_project.page import signals, wikis
+from t2s_project.page import signals
 from t2s_project.page.content import CONTENT, NOISE, classify_runs
 from t2s_project.page.dates import page_date
 from t2s_project.page.document import Block, Challenge, Document
@@ -18,6 +18,7 @@ from t2s_project.page.limits import MAX_TITLE_LENGTH, MAX_URL_LENGTH
 from t2s_project.page.links import LinkList, Resolver, clicked, script_redirects
 from t2s_project.page.preparing import prepare
 from t2s_project.page.tree import Element, decode, html_tree
+from t2s_project.page.wikis import declares_housekeeping
 
 _THREAD_TYPES = re.compile(r'"(?:DiscussionForumPosting|QAPage)"')
 _THREAD = re.compile(r"(?i)\bforums?\b|/(?:threads?|discussions?|questions|viewtopic|showthread)\b")
@@ -97,7 +98,7 @@ class HtmlPage:
             noindex="noindex" in head.robots,
             soft_error=is_error or login_signs > 1,
             stand_in=signals.error_kind(title, heading, text) if is_error else stand_in,
-            is_housekeeping=wikis.declares_housekeeping(self.root),
+            is_housekeeping=declares_housekeeping(self.root),
             paywalled=paywalled,
             needs_scripts=needs_scripts,
             truncated=self._truncated or links.truncated,

@@ -29,7 +29,7 @@ _SPECIAL_TAGS = BLOCK_TAGS | UNSEEN_TAGS | NOTED_TAGS | STRUCK_TAGS | _OPENED_TA
 _SPECIAL_TAGS |= {"a", "area", "br", "sup", "sub"}
 _BREAK, _CELL = "\x01", "\x02"  # they outlast the squeezing of white space
 
-MOST_COLUMNS = 30  # that spanning cells may fill
+_MOST_SPANNED = 30  # that spanning cells may fill
 ROW_GROUPS = ("thead", "tbody", "tfoot")
 _NOT_IN_A_LINE = tuple(BLOCK_TAGS - {"p", "div", "ul", "ol", "li"})
 _BLOCKS_A_CELL = 4
@@ -260,8 +260,8 @@ def lined_up(rows: Iterable[Element]) -> Iterator[list[Element | None]]:
             if not (width or height):
                 cells.append(cell)
                 continue
-            for step in range(count_in(width, MOST_COLUMNS - len(cells))):
-                if height and len(cells) < MOST_COLUMNS:
+            for step in range(count_in(width, _MOST_SPANNED - len(cells))):
+                if height and len(cells) < _MOST_SPANNED:
                     covered[len(cells)] = index + count_in(height, 10**6)
                 cells.append(None if step else cell)
         yield cells

@@ -16,7 +16,7 @@ from t2s_project.store.store import Store
 
 MOST_SKIPPED = 3  # unanswered pages after which later answers no longer count as drawn
 FEWEST_ANSWERS = 2  # on each side
-PRIOR = 0.5  # Jeffreys': half an answer for yes, and half for no
+JEFFREYS = 0.5  # his prior: half an answer for yes, and half for no
 INTERVAL = 0.05, 0.5, 0.95
 
 
@@ -88,7 +88,7 @@ class Draw:
             return None
         chance = np.random.default_rng(0)
         right, missed = (
-            len(waiting) * chance.beta(PRIOR + sum(drawn), PRIOR + drawn.count(False), 4000)
+            len(waiting) * chance.beta(JEFFREYS + sum(drawn), JEFFREYS + drawn.count(False), 4000)
             for waiting, drawn in sides
         )
         shares = (yes + right) / size, (yes + right) / (yes + right + missed)

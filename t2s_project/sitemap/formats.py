@@ -15,8 +15,8 @@ from t2s_project.terminal import plain, some
 
 _SEPARATOR = re.compile(r" [-–—|·:»]{1,2} | \(")
 
-MAX_URLS = 50_000
-MAX_BYTES = 52_428_800
+XML_URLS = 50_000
+XML_BYTES = 52_428_800
 
 _OPEN_WHOLE = 60  # a map of up to this many pages starts unfolded
 _STYLE = """
@@ -104,7 +104,7 @@ def _quoted(text: str) -> str:
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") + '"'
 
 
-def xml_parts(nodes: SiteMap, max_urls: int = MAX_URLS, max_bytes: int = MAX_BYTES) -> list[str]:
+def xml_parts(nodes: SiteMap, max_urls: int = XML_URLS, max_bytes: int = XML_BYTES) -> list[str]:
     """One or more whole urlset documents. Pages that ask not to be indexed are left out."""
     entries = (_entry("url", node.url) for node in nodes if node.indexable)
     room = max_bytes - len(_document("urlset", ()))

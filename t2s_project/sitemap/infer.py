@@ -7,7 +7,7 @@ from heapq import nsmallest
 from os.path import commonprefix
 
 from t2s_project.sitemap.addresses import folders
-from t2s_project.sitemap.model import MAX_DEPTH, Edge, Node, SiteMap
+from t2s_project.sitemap.model import DEEPEST_LEVEL, Edge, Node, SiteMap
 from t2s_project.sitemap.site import NOWHERE, Site, SiteGraph
 from t2s_project.sitemap.votes import Tally, Vote, listing_votes, trail_votes
 
@@ -69,7 +69,7 @@ def build_tree(graph: SiteGraph, edges: Iterable[Edge]) -> SiteMap:
         parent, depth = (above.url, above.depth + 1) if above else (None, 0)
         node = Node(about.url, about.title, parent, depth, evidence, not about.noindex)
         nodes.append(node)
-        holder = node if depth < MAX_DEPTH else above
+        holder = node if depth < DEEPEST_LEVEL else above
         children = _in_order(graph, page, below[page], turn)
         waiting += [(edge.child, edge.evidence, holder) for edge in reversed(children)]
     return nodes
@@ -204,7 +204,7 @@ def _follow_reading_order(graph: SiteGraph, tally: Tally) -> None:
         if (before := graph.previous.get(page)) is None:
             continue
         scores, ancestor = tally.scores(page), before
-        for _ in range(MAX_DEPTH):
+        for _ in range(DEEPEST_LEVEL):
             if ancestor in (NOWHERE, page):
                 break
             if ancestor in scores:

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 Method = Literal["t2s", "smg"]
 METHODS: tuple[Method, ...] = ("t2s", "smg")
-MAX_DEPTH = 32
+DEEPEST_LEVEL = 32
 
 
 class Edge(NamedTuple):

@@ -46,15 +46,14 @@ _TAGS = {
     "W": "table tbody thead tfoot",
     "Y": "hr",
 }
-_LETTERS = {tag: letter for letter, tags in _TAGS.items() for tag in tags.split()}
+LETTERS = {tag: letter for letter, tags in _TAGS.items() for tag in tags.split()}
 _SKIPPED = UNSEEN_TAGS | {"head", "script"}
-ALPHABET = "".join(sorted([*_TAGS, TEXT, LINK, OTHER]))
 
-WINDOW = 12
+SEG_WINDOW = 12
 # Bits. Markup uses fewer letters than proteins do, so these lie below SEG's 2.2 and 2.5.
 TRIGGER = 1.6
 EXTENSION = 1.9
-_SHARES = np.arange(1, WINDOW + 1) / WINDOW
+_SHARES = np.arange(1, SEG_WINDOW + 1) / SEG_WINDOW
 _BITS = np.concatenate([[0.0], -_SHARES * np.log2(_SHARES)])  # by a letter's count in a window
 
 LONGEST = 96  # residues of a block that are compared
@@ -64,7 +63,7 @@ _TRIED = 4  # diagonals extended for each block
 _DROP = 12
 _LIKE = 0.7  # of a perfect score
 _SAME, _REWORDED, _OTHER = 2, -1, -3
-_MOST_WORDS = 500_000
+_MOST_SEEDS = 500_000
 
 _WORDS = re.compile(r"\w+")
 _FEATURES = 2**20  # words are hashed into this many
@@ -104,7 +103,7 @@ def translate(root: Element) -> Chain:
                 letters.append(LINK)
                 texts.append("".join(map(str, element.itertext())))
             else:
-                letters.append(_LETTERS.get(str(element.tag), OTHER))
+                letters.append(LETTERS.get(str(element.tag), OTHER))
                 texts.append("")
                 text = element.text
         if text and not text.isspace():
@@ -120,10 +119,10 @@ def complexity(letters: str) -> NDArray[np.float64]:
     ([1.0], [2.0])
     """
     codes = np.frombuffer(letters.encode(), np.uint8)
-    bits = np.zeros(max(len(codes) - WINDOW + 1, 0))
+    bits = np.zeros(max(len(codes) - SEG_WINDOW + 1, 0))
     for letter in sorted(set(letters)):
         seen = np.concatenate([[0], np.cumsum(codes == ord(letter))])
-        bits += _BITS[seen[WINDOW:] - seen[:-WINDOW]]
+        bits += _BITS[seen[SEG_WINDOW:] - seen[:-SEG_WINDOW]]
     return bits
 
 
@@ -138,7 +137,7 @@ def partition(letters: str) -> list[tuple[int, int]]:
     cuts = [0]
     for first, after in zip(edges[::2], edges[1::2], strict=True):
         if bits[first:after].min() <= TRIGGER:
-            cuts += _trimmed(letters, max(first, cuts[-1]), after + WINDOW - 1)
+            cuts += _trimmed(letters, max(first, cuts[-1]), after + SEG_WINDOW - 1)
     return [(start, end) for start, end in pairwise([*cuts, len(letters)]) if start < end]
 
 
@@ -197,7 +196,7 @@ class BlockClusters:
             cluster = len(self.pages)
             self.pages.append(0)
             self._last_page.append(-1)
-            room = len(self._words) < _MOST_WORDS
+            room = len(self._words) < _MOST_SEEDS
             self._models.append(chain if room else chain[:0])
             fresh = sorted(word for word in words if word not in self._words)
             for word in fresh[: _SEEDS if room else 0]:

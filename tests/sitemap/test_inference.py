@@ -8,7 +8,7 @@ from benchmarks.reference import refweb
 from benchmarks.sitemap_sites import SAMPLES, flat_blog, items, link, manual, page
 from t2s_project.sitemap import site as site_module
 from t2s_project.sitemap.infer import infer_map
-from t2s_project.sitemap.model import MAX_DEPTH, METHODS
+from t2s_project.sitemap.model import DEEPEST_LEVEL, METHODS
 from tests.sitemap.mapping import HTML, ORIGIN, assert_tree, collect, parents, parents_in
 
 
@@ -78,7 +78,7 @@ def test_depth_is_limited():
     pages = {f"/{n}": page(f"/{n}", link(f"/{n + 1}")) for n in range(50)}
     nodes = infer_map(collect({"/": page("/", link("/0"))} | pages), f"{ORIGIN}/")
     assert_tree(nodes)
-    assert (len(nodes), max(node.depth for node in nodes)) == (51, MAX_DEPTH)
+    assert (len(nodes), max(node.depth for node in nodes)) == (51, DEEPEST_LEVEL)
 
 
 def test_spellings_of_one_page_appear_once():

@@ -4,12 +4,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.sitemap_sites import items, page
-from t2s_project.sitemap.smg import ALPHABET, BlockClusters, BlockKind, hits, partition, residue
+from t2s_project.sitemap.smg import (
+    LETTERS,
+    LINK,
+    OTHER,
+    TEXT,
+    BlockClusters,
+    BlockKind,
+    hits,
+    partition,
+    residue,
+)
 from tests.sitemap.mapping import collect, parents
 
 
 def test_the_alphabet_is_the_amino_acids():
-    assert ALPHABET == "ACDEFGHIKLMNPQRSTVWY"
+    assert "".join(sorted({*LETTERS.values(), TEXT, LINK, OTHER})) == "ACDEFGHIKLMNPQRSTVWY"
 
 
 @given(st.lists(st.sampled_from(["IA" * 9, "DHTPEKWRC", "T", "RCTCT"]), max_size=12).map("".join))
