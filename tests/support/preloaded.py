@@ -12,7 +12,8 @@ from t2s_project.text.rarity import usage_in
 from t2s_project.text.vectors import vectors_in
 
 for module in walk_packages(t2s_project.__path__, "t2s_project."):
-    if module.name.split(".")[1] != "agents":  # its library takes seconds, and no fork needs it
+    # MCP takes seconds to import, and no fork needs it. `__main__` is for the fork to run.
+    if module.name.split(".")[1] not in ("agents", "__main__"):
         import_module(module.name)
 import_module("scrapy.cmdline")
 for kind in ("EXTENSIONS", "DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES"):
