@@ -20,7 +20,7 @@ from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.server import Server
 from t2s_project.store.store import Store
 
-_SITE_MAP = re.compile("sitemap-[0-9a-f]{8}")
+SITE_MAP = re.compile(r"t2s\.sitemap\.[0-9a-f]{8}")  # no query gives a crawl such a name
 
 
 def shared_url(settings: BaseSettings) -> str:
@@ -63,7 +63,7 @@ def open_server(settings: BaseSettings, url: str, data: Path) -> Iterator[Server
 
 def site_map_name() -> str:
     """For the passing crawl of `t2s sitemap`, which is never the one that is meant."""
-    return f"sitemap-{secrets.token_hex(4)}"
+    return f"t2s.sitemap.{secrets.token_hex(4)}"
 
 
 def only_crawl(settings: BaseSettings, data: Path) -> str:
@@ -73,7 +73,7 @@ def only_crawl(settings: BaseSettings, data: Path) -> str:
         with Store.open(data) as store:
             return store.choose_crawl(None)
     with open_server(settings, url, data) as server:
-        names = [name for name in server.crawl_names() if not _SITE_MAP.fullmatch(name)]
+        names = [name for name in server.crawl_names() if not SITE_MAP.fullmatch(name)]
     if len(names) != 1:
         raise InputError(f"Choose a crawl with --crawl. Redis has: {', '.join(names) or 'none'}.")
     return names[0]

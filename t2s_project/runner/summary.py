@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from t2s_project.clusters.tree import cluster_tree
 from t2s_project.config.options import DEFAULT_DATA
+from t2s_project.errors import Advice
 from t2s_project.export.feeds import ExportSummary
 from t2s_project.fetch.scope import PRIVATE
 from t2s_project.frontier.frontier import Frontier
@@ -156,11 +157,14 @@ def why_no_page(frontier: Frontier, status: Status) -> str:
         causes = [*map(describe, asked.reports), *(f"results were {why}" for why in asked.refused)]
         why = "; ".join(causes) or "None of those given may be requested"
         if asked.refused == [PRIVATE]:
-            return (
-                f"There are no seeds. {'; '.join(map(describe, asked.reports))}. All the results "
-                "are at private addresses. To crawl those, use --allow-private."
+            return Advice(
+                "There are no seeds. {}. All the results are at private addresses. To crawl those, "
+                "use {allow_private}.",
+                "; ".join(map(describe, asked.reports)),
+                allow_private="--allow-private",
             )
-        return f"There are no seeds. {why}. Give --seed URL, or another --engine."
+        advice = "There are no seeds. {}. Give {seed}, or another {engine}."
+        return Advice(advice, why, seed="--seed URL", engine="--engine")
     failed = [*islice(frontier.failures(), 1000), *status.resting.items()]
     examples = {reason: url for url, reason in reversed(failed)}
     causes = [
