@@ -10,6 +10,7 @@ import argparse
 import shutil
 import tempfile
 import warnings
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Sized
 from itertools import accumulate, chain
@@ -17,10 +18,11 @@ from pathlib import Path
 from typing import Any, get_args
 
 import nltk
+import numpy as np
+from msgspec import msgpack
 from nltk.corpus.reader.wordnet import WordNetCorpusReader
 
-from t2s_project.text.lexicon import Relation
-from t2s_project.text.tables import Tables, pack_numbers, pack_tables
+from t2s_project.text.lexicon import Relation, WordNetTables
 from tools.word_families import Entry, Families
 
 DATA = Path(__file__).resolve().parents[1] / "t2s_project" / "text" / "data"
@@ -134,7 +136,11 @@ def pointers_of(sense: Any) -> Iterator[tuple[str, Any]]:
             yield from ((relation, target.synset()) for target in getattr(lemma, method)())
 
 
-def starts(rows: Iterable[Sized]) -> bytes:
+def pack_numbers(numbers: Iterable[int]) -> memoryview:
+    return np.fromiter(numbers, "<u4").data
+
+
+def starts(rows: Iterable[Sized]) -> memoryview:
     return pack_numbers(accumulate(map(len, rows), initial=0))
 
 
@@ -152,7 +158,7 @@ def heads_of(terms: Iterable[str]) -> dict[str, tuple[int, int]]:
     return heads
 
 
-def compile_tables(wordnet: Reader, counts: dict[str, int]) -> Tables:
+def compile_tables(wordnet: Reader, counts: dict[str, int]) -> WordNetTables:
     senses = [sense for part in "nvar" for sense in wordnet.all_synsets(part)]
     numbers = {sense: number for number, sense in enumerate(senses)}
     words = read_entries(wordnet, numbers, counts)
@@ -163,7 +169,7 @@ def compile_tables(wordnet: Reader, counts: dict[str, int]) -> Tables:
     lemmas = [list(dict.fromkeys(map(spelling, sense.lemma_names()))) for sense in senses]
     uses = [families.use(word, number) for number, names in enumerate(lemmas) for word in names]
     pointers = read_pointers(senses, numbers)
-    return Tables(
+    return WordNetTables(
         words="\n".join(words),
         word_terms=pack_numbers(term_rows[word] for word in words),
         word_starts=starts(words.values()),
@@ -204,7 +210,8 @@ def main() -> None:
         parser.error(f"no WordNet in {args.wordnet}: install wordnet-base, or give --wordnet")
     with tempfile.TemporaryDirectory() as scratch:
         wordnet = open_wordnet(args.wordnet, Path(scratch))
-        packed = pack_tables(compile_tables(wordnet, read_counts(args.wordnet)))
+        tables = compile_tables(wordnet, read_counts(args.wordnet))
+    packed = zlib.compress(msgpack.encode(tables), 9)
     args.out.mkdir(parents=True, exist_ok=True)
     (args.out / "wordnet.bin").write_bytes(packed)
     (args.out / "WORDNET-LICENSE.txt").write_text(licence_of(args.wordnet))

@@ -45,7 +45,7 @@ from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.text import vectors
 from t2s_project.text.lexicon import load_lexicon
 from t2s_project.text.stemming import stemming_for
-from t2s_project.text.vectors import DIMENSIONS, LENGTH_UNIT, SLICES, Table, Vectors, unit
+from t2s_project.text.vectors import DIMENSIONS, LENGTH_UNIT, SLICES, VectorFile, Vectors, unit
 
 DATA = Path(vectors.__file__).parent / "data" / "vectors"
 ENGLISH_TEACHER = "Xenova/all-MiniLM-L6-v2"
@@ -134,7 +134,7 @@ def english_words() -> dict[str, str]:
 def pivot_words() -> dict[str, str]:
     """The English dictionary words that other words are placed by."""
     common = common_words("en", PIVOT_WORDS)
-    return {term: word for term, word in common.items() if load_lexicon().term_senses(term)}
+    return {term: word for term, word in common.items() if load_lexicon().surface(term)}
 
 
 def glosses(wordnet: Path) -> Iterator[str]:
@@ -266,7 +266,9 @@ def quantise(found: Vectors, centroids: Sequence[Vectors]) -> NDArray[np.uint8]:
 
 
 def save_rows(language: str, rows: dict[str, NDArray[np.uint8]]) -> None:
-    table = Table(zlib.compress("\n".join(rows).encode(), 9), np.array([*rows.values()]).tobytes())
+    table = VectorFile(
+        zlib.compress("\n".join(rows).encode(), 9), np.array([*rows.values()]).tobytes()
+    )
     (DATA / f"{language}.bin").write_bytes(msgpack.encode(table))
 
 
@@ -275,7 +277,7 @@ def kept_rows(language: str, again: Container[str]) -> dict[str, NDArray[np.uint
     if language != "en":
         stemming = stemming_for(language)
         again = set(map(stemming.snowball_stem, stemming.exceptions))
-    table = msgpack.decode((DATA / f"{language}.bin").read_bytes(), type=Table)
+    table = msgpack.decode((DATA / f"{language}.bin").read_bytes(), type=VectorFile)
     rows = np.frombuffer(table.rows, np.uint8).reshape(-1, SLICES + 1)
     terms = zlib.decompress(table.terms).decode().split()
     return {term: row for term, row in zip(terms, rows, strict=True) if term not in again}

@@ -15,10 +15,9 @@ from typing import NamedTuple
 from nltk.stem.snowball import EnglishStemmer
 from wordfreq import zipf_frequency
 
-from t2s_project.text.morphology import base_forms, regular_forms
-from t2s_project.text.snowball import stemmer
+from t2s_project.text.lexicon import DETACHMENT, base_forms, sense_weight
+from t2s_project.text.stemming import stemmer
 from t2s_project.text.stopwords import ENGLISH_GRAMMAR, ENGLISH_STOP_WORDS
-from t2s_project.text.tables import sense_weight
 from t2s_project.text.words import BREAK, split_words
 
 # The least share of each word's uses in which it must be tied to the other.
@@ -265,3 +264,13 @@ def _american(word: str) -> str:
 def _latin_stem(word: str) -> str:
     """A key that "bacteria" shares with "bacterium", and "algae" with "alga"."""
     return re.sub("(?<=...)(ae|a|um|us|i|on)$", "", word)
+
+
+def regular_forms(lemma: str) -> list[str]:
+    """The words that `base_forms` leads back to the lemma, whether or not they exist."""
+    return [
+        lemma.removesuffix(replacement) + suffix
+        for rules in DETACHMENT.values()
+        for suffix, replacement, _ in rules
+        if lemma.endswith(replacement)
+    ]

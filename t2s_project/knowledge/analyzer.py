@@ -12,13 +12,13 @@ from t2s_project.text.lexicon import load_lexicon
 from t2s_project.text.memo import Memo
 from t2s_project.text.rarity import UNSEEN_RARITY, usage_in
 from t2s_project.text.stemming import stemming_for
-from t2s_project.text.term_ids import MOST_TERMS, Tokens, forget_terms
+from t2s_project.text.term_ids import DICTIONARY_SIZE, Tokens, forget_terms
 from t2s_project.text.terms import Label, PageTerms
 from t2s_project.text.vocabulary import Vocabulary
 from t2s_project.text.words import BREAK
 
 LONGEST_TEXT = 1_000_000  # characters of a page that are counted
-LONGEST_TITLE = 500
+COUNTED_TITLE = 500
 LEAD_TERMS = 40
 
 _LEAD_SEARCH = 8000
@@ -28,7 +28,10 @@ _DEFINITION = re.compile(
 )
 _KIND_END = re.compile(r"\b(?:of|in|who|that|which|from|by|on|for|with|at|to)\b")
 _LANGUAGES = 24  # kept ready at one time
-_TERMS, _TERMS_ELSEWHERE = MOST_TERMS, 20_000  # cached for the crawl's language, and for another
+_TERMS, _TERMS_ELSEWHERE = (
+    DICTIONARY_SIZE,
+    20_000,
+)  # cached for the crawl's language, and for another
 _LATEX_COMMAND = re.compile(r"\\(?:(?:begin|end)\{\w+\*?\}|[a-z]+)")  # no word of the page
 
 
@@ -61,7 +64,7 @@ class Analyzer:
         language = document.language or self.language
         text = document.text[:LONGEST_TEXT]
         text = _LATEX_COMMAND.sub(" ", text) if "\\" in text else text
-        head, opening = document.title[:LONGEST_TITLE].replace("\n", BREAK), _opening(text)
+        head, opening = document.title[:COUNTED_TITLE].replace("\n", BREAK), _opening(text)
         line = 1 + text.count("\n", 0, opening)
         counts, title, lead = self._counters[language].read(f"{head}\n{text}", line)
         kind = self.terms(_kind(text, opening), language) if language == "en" else ()
@@ -105,7 +108,7 @@ class Analyzer:
     def surface(self, term: str, language: str | None = None) -> str:
         """A term as a person would write it."""
         language = language or self.language
-        if label := self._vocabularies[language].label_of(term):
+        if label := self._vocabularies[language].label_texts.get(term):
             return label if label[1:] != label[1:].lower() else label.lower()
         return _spelling(term, language)
 

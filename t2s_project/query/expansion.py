@@ -1,7 +1,7 @@
 """Query expansion: a word's WordNet senses, hyponyms and synonyms, abbreviations and spelling."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from string import ascii_lowercase
@@ -9,26 +9,28 @@ from string import ascii_lowercase
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.text.compounds import compound_members
 from t2s_project.text.frequencies import look_up
-from t2s_project.text.lexicon import BROADER, NARROWER, Lexicon, Relation, load_lexicon
-from t2s_project.text.morphology import base_forms
+from t2s_project.text.lexicon import BROADER, NARROWER, Lexicon, Relation, base_forms, load_lexicon
 from t2s_project.text.vectors import vectors_in
 
 MAX_SENSES = 6  # of one word
 LEAST_SENSE = 0.1  # against the word's likeliest sense
-MAX_REACH = 8000  # senses under one sense; "entity" has 74,000
-LEAST_WEIGHT = 0.03
+MAX_HYPONYMS = 8000  # senses under one sense; "entity" has 74,000
+LEAST_CHANCE = 0.03
 FIELD = 0.7  # a term of the subject's field: "tendon" for anatomy
 RELATIVE = 0.5  # a derived word, or a part: "astronomer", "beak"
 ENDORSED = 8.0  # odds for a sense that the taxonomy names
 SUPPORTED = 20.0  # odds for a sense that lies near another word of the query
 SURNAME = 0.3  # odds for someone who bears the word as a name: "crane" is rarely Hart Crane
-SURE = 0.5  # a word is only swapped for another if both are this likely to have the shared sense
+MAIN_SENSE = (
+    0.5  # a word is only swapped for another if both are this likely to have the shared sense
+)
 LONGEST_NOUN = 3  # words
 
 LEAST_COSINE = 0.25  # between an abbreviation and its phrase
 SHORTEST_MISSPELT = 5
 COMMONER = 100  # how many times commoner than the typed word its correction is
 LEAST_FREQUENCY = 3e-7  # of a correction
+_PLACES = "noun.location", "noun.object"
 _ABBREVIATION = re.compile(r"[A-Z]{2,6}|[A-Za-z]{1,4}\d")
 _ROMAN = re.compile(r"(?<=..)(?:i{1,3}|iv)$")
 
@@ -92,9 +94,8 @@ def _neighbourhood(lexicon: Lexicon, sense: int, height: int = 2) -> set[int]:
 
 
 def _is_general(lexicon: Lexicon, sense: int) -> bool:
-    return lexicon.category(sense) == "noun.Tops" or (
-        lexicon.part(sense) == "n" and len(lexicon.closure([sense], BROADER)) < 6
-    )
+    is_high = lexicon.part(sense) == "n" and len(lexicon.closure([sense], BROADER)) < 6
+    return is_high or lexicon.category(sense) == "noun.Tops"
 
 
 def signs_of(lexicon: Lexicon, sense: int) -> tuple[str, ...]:
@@ -105,7 +106,8 @@ def signs_of(lexicon: Lexicon, sense: int) -> tuple[str, ...]:
 def widen(lexicon: Lexicon, senses: Sequence[int]) -> tuple[dict[str, float], dict[str, float]]:
     """The terms that name things under the senses, and the terms that go with them."""
     roots = [*senses, *_step(lexicon, senses, "pertainym")]
-    places = [sense for sense in roots if _is_place(lexicon, sense)]
+    # A part of a place is that place too: a page on Kenya is a page on Africa.
+    places = [s for s in roots if lexicon.is_instance(s) and lexicon.category(s) in _PLACES]
     under = _reach(lexicon, [*roots, *lexicon.closure(places, ["meronym"], 2)])
     fields = _reach(lexicon, _step(lexicon, under, "topic_member"))
     near = list(lexicon.closure(roots, NARROWER, 1))
@@ -116,20 +118,12 @@ def widen(lexicon: Lexicon, senses: Sequence[int]) -> tuple[dict[str, float], di
     return _terms(lexicon, under, 1.0), cues
 
 
-def _is_place(lexicon: Lexicon, sense: int) -> bool:
-    """A part of a place is that place too: a page on Kenya is a page on Africa."""
-    return lexicon.is_instance(sense) and lexicon.category(sense) in (
-        "noun.location",
-        "noun.object",
-    )
-
-
 def _step(lexicon: Lexicon, senses: Iterable[int], *relations: Relation) -> list[int]:
     return [other for sense in senses for other in lexicon.related(sense, *relations)]
 
 
 def _reach(lexicon: Lexicon, senses: Iterable[int]) -> list[int]:
-    return list(islice(lexicon.closure(senses), MAX_REACH))
+    return list(islice(lexicon.closure(senses), MAX_HYPONYMS))
 
 
 def _terms(lexicon: Lexicon, senses: Iterable[int], scale: float) -> dict[str, float]:
@@ -137,18 +131,18 @@ def _terms(lexicon: Lexicon, senses: Iterable[int], scale: float) -> dict[str, f
 
     The root, since that chance is for any text, and the crawl keeps to pages near the topic.
     """
-    chances: dict[str, float] = {}
+    chances: dict[str, float] = defaultdict(float)
     for sense in dict.fromkeys(senses):
         for term, share in {term: share for term, _, share in lexicon.terms(sense)}.items():
-            chances[term] = chances.get(term, 0.0) + share
+            chances[term] += share
     return {
-        t: round(min(c, 1.0) ** 0.5 * scale, 2) for t, c in chances.items() if c >= LEAST_WEIGHT
+        t: round(min(c, 1.0) ** 0.5 * scale, 2) for t, c in chances.items() if c >= LEAST_CHANCE
     }
 
 
 def _main_sense(lexicon: Lexicon, text: str) -> int | None:
     best = max(lexicon.senses(text, "na"), key=lambda reading: reading.share, default=None)
-    return best.sense if best and best.share >= SURE else None
+    return best.sense if best and best.share >= MAIN_SENSE else None
 
 
 def synonyms_of(lexicon: Lexicon, text: str) -> list[str]:

@@ -8,7 +8,7 @@ from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.load import shipped_classes
 from t2s_project.query.syntax import Word, is_grammar, text_of
 from t2s_project.text.lexicon import BROADER, Reading, load_lexicon
-from t2s_project.text.nouns import singular
+from t2s_project.text.nouns import is_plural
 from t2s_project.text.vectors import vectors_in
 
 ALIKE, RELATED = 0.3, 0.15  # the likeness of words that can, and that might, change places
@@ -104,7 +104,7 @@ class WordSimilarity:
         return share > 0.5 or words[-1].text.endswith(("'s", "-"))
 
     def is_plural(self, words: Words) -> bool:
-        return self.is_english and singular(words[-1].text) != words[-1].text
+        return self.is_english and is_plural(words[-1].text)
 
     def _above(self, words: Words, steps: int) -> set[int]:
         senses = (r.sense for r in self._senses(words, "n") if r.share >= LIKELY)

@@ -19,7 +19,7 @@ Row = list[Word]
 _NUMERALS = re.compile(r"[IVX]+ [IVX]+|[\d.]+ [\d.]+")  # "World War I and II"
 
 SEMICOLON = Token("comma", Word(";"))
-EXAMPLES = Token("colon", Word("such as"))  # what stands before it is wanted by itself too
+SUCH_AS = Token("colon", Word("such as"))  # what stands before it is wanted by itself too
 
 
 class Item(NamedTuple):
@@ -174,19 +174,17 @@ def spell_out(tokens: Sequence[Token], analyzer: Analyzer) -> Iterator[Row]:
     for piece in _split(tokens, SEMICOLON.__eq__):
         found = [lists.rows(run) for run in _split(piece, lambda token: token.kind == "colon")]
         subject = found[:-1] or subject
-        if EXAMPLES in piece and subject:
+        if SUCH_AS in piece and subject:
             yield from _product(subject)
         yield from _product([*subject, found[-1]])
-        if EXAMPLES in piece or len(found[-1]) > 1:  # else semicolons part its items
+        if SUCH_AS in piece or len(found[-1]) > 1:  # else semicolons part its items
             subject = []
 
 
 class _Lists:
     def __init__(self, analyzer: Analyzer, tokens: Sequence[Token]) -> None:
         self._language, self._wording = analyzer.language, wording_in(analyzer.language)
-        self._kin = WordSimilarity(
-            analyzer, [token.word for token in tokens if token.kind == "word"]
-        )
+        self._kin = WordSimilarity(analyzer, [word for kind, word in tokens if kind == "word"])
 
     def rows(self, tokens: Sequence[Token]) -> list[Row]:
         """Each preposition starts a list: "rivers and lakes in France and Spain" has four rows."""

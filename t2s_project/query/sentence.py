@@ -1,11 +1,11 @@
-"""A query as people type it: a request, with exceptions, lists and shorthand."""
+"""Parsing a query in natural language: a request, with negations, lists and shorthand."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
-from itertools import groupby, islice, product, takewhile
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import dropwhile, groupby, islice, product, takewhile
 
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.query.lists import EXAMPLES, SEMICOLON, Row, spell_out
+from t2s_project.query.lists import SEMICOLON, SUCH_AS, Row, spell_out
 from t2s_project.query.syntax import (
     BUT,
     COLON,
@@ -46,11 +46,8 @@ def read_lists(text: str, analyzer: Analyzer) -> Query:
 
 def for_engines(text: str, query: Query, language: str) -> str:
     """The text as typed if its operators alone say what was read in it; else the reading."""
-
-    def words(rows: Sequence[Sequence[Word]]) -> list[list[str]]:
-        return [text_of(row).split() for row in rows]
-
-    if words(parse_query(text, language).alternatives) == words(query.alternatives):
+    typed = parse_query(text, language).alternatives
+    if [text_of(row).split() for row in typed] == [text_of(r).split() for r in query.alternatives]:
         return text
     rows = (  # the "and" of "black and white" parts no alternatives
         tuple(Word(text, quoted or bool(_JOINED.search(text))) for text, quoted in row)
@@ -72,13 +69,8 @@ class _Reader:
         tokens = [token for token in tokens if token.kind != "excluded"]
         tokens = self._join_phrases(self._subject(tokens) if is_sentence else tokens)
         wanted, unwanted = self._split_at_negations(tokens) if is_sentence else (tokens, [])
-        rows = (
-            tuple(words)
-            for row in self._alternatives(wanted)
-            for words in self._unslash(row)
-            if words
-        )
-        excluded = (self._as_one(words) for row in _rows(unwanted) for words in self._unslash(row))
+        rows = filter(None, self._unslashed(self._alternatives(wanted)))
+        excluded = map(self._as_one, self._unslashed(_rows(unwanted)))
         return Query(
             tuple(islice(dict.fromkeys(rows), MAX_WORDS)),
             tuple(islice(dict.fromkeys([*marked, *filter(None, excluded)]), MAX_WORDS)),
@@ -86,23 +78,16 @@ class _Reader:
 
     def _tidy(self, token: Token, is_shouted: bool) -> Token:
         """Without a sentence's punctuation. In a query all in capitals, only acronyms keep them."""
-        text = token.word.text
-        if token.word.quoted or token.kind in ("comma", "colon"):
+        if not _is_bare(token):
             return token
-        text = _OUTER_MARKS.sub("", text.replace("’", "'"))
+        text = _OUTER_MARKS.sub("", token.word.text.replace("’", "'"))
         if re.fullmatch(r"(?:[A-Z]\.){2,}|(?:[A-Z]\.)+[A-Z]", text):
             text = text.replace(".", "")
-        if (
-            is_shouted
-            and len(text) > 1
-            and text not in ACRONYMS
-            and self._is_common_word(text.lower())
-        ):
-            text = text.lower()
+        if is_shouted and len(text) > 1 and text not in ACRONYMS:
+            word = text.lower()
+            if word in self._grammar or (len(word) > 3 and word.isalpha() and not _is_name(word)):
+                text = word
         return token._replace(word=Word(text))
-
-    def _is_common_word(self, word: str) -> bool:
-        return word in self._grammar or (len(word) > 3 and word.isalpha() and not _is_name(word))
 
     def _subject(self, tokens: list[Token]) -> list[Token]:
         """Without the request before it and the courtesies after it."""
@@ -144,11 +129,9 @@ class _Reader:
 
     def _phrase_length(self, tokens: Sequence[Token]) -> int:
         """That of the longest phrase of WordNet that the tokens start with; else 1."""
-        run = list(
-            takewhile(lambda t: t.kind not in ("comma", "colon") and not t.word.quoted, tokens)
-        )
-        for length in range(min(len(run), LONGEST_PHRASE), 1, -1):
-            words = [token.word for token in run[:length]]
+        run = [token.word for token in takewhile(_is_bare, tokens[:LONGEST_PHRASE])]
+        for length in range(len(run), 1, -1):
+            words = run[:length]
             is_idiom = any(is_grammar(word, self._language) for word in (words[0], words[-1]))
             if not is_idiom and self._is_phrase(text_of(words).replace("&", "and")):
                 return length
@@ -201,7 +184,7 @@ class _Reader:
         place = 0
         while place < len(tokens):
             length = _phrase_at(tokens, place, self._wording.examples) if place else 0
-            yield EXAMPLES if length else tokens[place]
+            yield SUCH_AS if length else tokens[place]
             place += length or 1
 
     def _is_apposition(self, tokens: Sequence[Token], rows: Sequence[Row]) -> bool:
@@ -211,30 +194,27 @@ class _Reader:
         article, noun = rows[1][0].text, rows[1][-1].text
         return article in self._wording.articles and noun.islower() and not noun.endswith("s")
 
-    def _unslash(self, row: Row) -> Iterator[Row]:
+    def _unslashed(self, rows: Iterable[Row]) -> Iterator[tuple[Word, ...]]:
         """A slash between words offers either, unless WordNet has them as one: "TCP/IP"."""
-        choices = [
-            [Word(piece) for piece in word.text.split("/")]
-            if _SLASHED.fullmatch(word.text) and not (word.quoted or self._is_phrase(word.text))
-            else [word]
-            for word in row
-        ]
-        return map(list, islice(product(*choices), MAX_WORDS))
+        for row in rows:
+            choices = [
+                [Word(piece) for piece in word.text.split("/")]
+                if _SLASHED.fullmatch(word.text) and not (word.quoted or self._is_phrase(word.text))
+                else [word]
+                for word in row
+            ]
+            yield from islice(product(*choices), MAX_WORDS)
 
-    def _content(self, row: Row) -> Row:
-        return [word for word in row if not is_grammar(word, self._language)]
-
-    def _as_one(self, row: Row) -> Word | None:
+    def _as_one(self, row: Sequence[Word]) -> Word | None:
         """An excluded row, from its first word that is not grammar or a request."""
-        tokens = [Token("word", word) for word in row]
-        row = row[self._request_length(tokens) :]
-        row = row[row.index(content[0]) :] if (content := self._content(row)) else []
+        row = row[self._request_length([Token("word", word) for word in row]) :]
+        row = list(dropwhile(lambda word: is_grammar(word, self._language), row))
         return Word(text_of(row), any(word.quoted for word in row)) if row else None
 
 
-def _is_name(text: str) -> bool:
-    """Whether the word, as it is spelt, is likeliest to be one."""
-    lexicon, word = load_lexicon(), text.lower()
+def _is_name(word: str) -> bool:
+    """Whether the lower-case word, as it is spelt, is likeliest to be one."""
+    lexicon = load_lexicon()
     readings = [r for r in lexicon.senses(word) if word in lexicon.lemmas(r.sense)]
     return bool(readings) and lexicon.is_proper(max(readings, key=lambda r: r.share).sense)
 
@@ -258,6 +238,10 @@ def _with_colons(tokens: Sequence[Token]) -> list[Token]:
                 found.append(COLON if goes_on else SEMICOLON)
             opened = None
     return found
+
+
+def _is_bare(token: Token) -> bool:
+    return not (token.word.quoted or token.kind in ("comma", "colon"))
 
 
 def _rows(tokens: Sequence[Token]) -> list[Row]:

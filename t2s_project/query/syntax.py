@@ -106,18 +106,24 @@ def tokenize(text: str, language: str) -> list[Token]:
 
 def scan(text: str, language: str = "en") -> list[Token]:
     """The tokens of a text of any length."""
+
+    def spaced(token: re.Match[str]) -> str:
+        """Chinese and Japanese words set apart, other than in quoted and excluded text."""
+        return space_words(token[0], language) if token["word"] and not token["minus"] else token[0]
+
     conjunctions = {"and", "or", "and/or", "&", "|", "/", *_CONJUNCTIONS.get(language, "").split()}
     tokens = []
-    for found in _TOKEN.finditer(_spaced(unicodedata.normalize("NFKC", text), language)):
-        content = " ".join((found["quoted"] or found["word"] or "").split())
-        if found["quoted"] is None and found["word"] is None:
+    for found in _TOKEN.finditer(_TOKEN.sub(spaced, unicodedata.normalize("NFKC", text))):
+        minus, quoted, bare = found.groups()
+        word = Word(bare or " ".join((quoted or "").split()), bare is None)
+        is_name = len(word.text) == 1 and word.text.isupper()  # as in "vitamina E"
+        if quoted is None and bare is None:
             tokens.append(Token("comma", Word(found[0])))
-        elif not found["minus"] and _is_conjunction(found["word"], conjunctions):
-            tokens.append(Token("conjunction", Word(content)))
-        elif any(character.isalnum() for character in content):
-            word = Word(content, found["quoted"] is not None)
-            tokens.append(Token("excluded" if found["minus"] else "word", word))
-        elif found["word"] and not content.strip("-–—:"):
+        elif bare and bare.lower() in conjunctions and not (minus or is_name):
+            tokens.append(Token("conjunction", word))
+        elif any(character.isalnum() for character in word.text):
+            tokens.append(Token("excluded" if minus else "word", word))
+        elif bare and not bare.strip("-–—:"):
             tokens.append(COLON)
     return tokens
 
@@ -130,22 +136,6 @@ def is_grammar(word: Word, language: str) -> bool:
     """Quotes and capitals make a word of substance, as in "vitamin A"."""
     is_acronym = word.text.isupper() and word.text != "I"
     return not (word.quoted or is_acronym) and word.text.lower() in stemming_for(language).grammar
-
-
-def _spaced(text: str, language: str) -> str:
-    """Chinese and Japanese words set apart, other than in quoted and excluded text."""
-
-    def space(token: re.Match[str]) -> str:
-        return space_words(token[0], language) if token["word"] and not token["minus"] else token[0]
-
-    return _TOKEN.sub(space, text)
-
-
-def _is_conjunction(word: str | None, conjunctions: set[str]) -> bool:
-    # A lone capital is a name, as in "vitamina E".
-    return (
-        word is not None and word.lower() in conjunctions and (len(word) > 1 or not word.isupper())
-    )
 
 
 class RequestWords(NamedTuple):

@@ -1,4 +1,4 @@
-"""Compounds written as one word, as German and its neighbours write them."""
+"""Compound splitting by frequency, for German and its neighbours."""
 
 from functools import lru_cache
 

@@ -5,6 +5,7 @@ import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import closing
 from functools import lru_cache
 from importlib.util import find_spec
 from itertools import product
@@ -29,7 +30,7 @@ _KEPT = 1500
 _PROSE_LENGTH = 120
 _SENTENCE_ENDS = tuple('.!?:"”。！？।]^')
 
-FILE_NAME = "embeddings.sqlite"
+CACHE_FILE = "embeddings.sqlite"
 
 
 class Encoder:
@@ -161,25 +162,21 @@ def _first_line(error: Exception) -> str:
 
 class EmbeddingCache:
     def __init__(self, encoder: Encoder, data: Path) -> None:
-        self._encoder, self._file = encoder, data / FILE_NAME
+        self._encoder, self._file = encoder, data / CACHE_FILE
         # Folders and hub names can come to hold other weights; a probe's vector tells them apart.
         self._salt = hashlib.sha256(self._encoder.encode(["a probe"]).round(2).tobytes()).digest()
 
     def encode(self, texts: Sequence[str]) -> Vectors:
         try:
-            cache = sqlite3.connect(self._file, timeout=60, isolation_level=None)
-            try:
+            with closing(sqlite3.connect(self._file, timeout=60, isolation_level=None)) as cache:
                 cache.executescript(
                     "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
                     "CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)"
                 )
                 rows = [np.frombuffer(self._vector(cache, text), "<f2") for text in texts]
-            finally:
-                cache.close()
         except sqlite3.Error as error:
-            raise T2SError(
-                f"Cannot use the cache {self._file}: {error}. It may be deleted."
-            ) from None
+            problem = f"Cannot use the cache {self._file}: {error}. It may be deleted."
+            raise T2SError(problem) from None
         return np.array(rows, np.float32).reshape(len(texts), self._encoder.dimensions)
 
     def _vector(self, cache: sqlite3.Connection, text: str) -> bytes:

@@ -1,20 +1,20 @@
-"""Which language a query is in.
+"""Language identification for queries, and their word segmentation.
 
 py3langid names the candidates. A few words are too little for it to choose among them, so the
 words' frequencies in each, from wordfreq, have their say too.
 """
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from heapq import nlargest
 from itertools import chain
 
 from t2s_project.errors import InputError
 from t2s_project.page.language import language_chances
-from t2s_project.text import segmenting
 from t2s_project.text.frequencies import has_frequencies, look_up
 from t2s_project.text.lexicon import load_lexicon
-from t2s_project.text.stemming import stemming_for
+from t2s_project.text.stemming import UNSPACED_RUN, stemming_for
 from t2s_project.text.stopwords import ENGLISH_STOP_WORDS
 from t2s_project.text.words import LONGEST_WORD, script_of, split_words
 
@@ -63,7 +63,7 @@ def query_language(query: str) -> str:
     scripts = set(map(script_of, words))
     if "CJK" in scripts:  # no spaces, so no words to look up
         kana = scripts & {"HIRAGANA", "KATAKANA"}
-        return "ja" if kana or segmenting.looks_japanese(words) else "zh"
+        return "ja" if kana or _looks_japanese("".join(words)) else "zh"
     # Latin letters say little in a query with others: "DNA" is at home in any language.
     words = [word.lower() for word in words if scripts == {"LATIN"} or script_of(word) != "LATIN"]
     chances = language_chances(" ".join(words))
@@ -97,15 +97,26 @@ def could_be_in(query: str, language: str, guess: str) -> bool:
 
 
 def space_words(query: str, language: str) -> str:
-    """The query with spaces between its Chinese or Japanese words; any other is left as it is.
+    """The query with spaces between its Chinese or Japanese words. A -word stays whole.
 
     >>> space_words("鸟类的迁徙", "zh")
     '鸟类 的 迁徙'
     """
-    if query.isascii():
-        return query
     language = "ja" if language == "ja" else "zh"
-    return segmenting.space_words(query, language, lambda: stemming_for(language).grammar)
+
+    def spaced(run: re.Match[str]) -> str:
+        return f" {run[0] if run['loanword'] else stemming_for(language).spaced(run[0])} "
+
+    if not UNSPACED_RUN.search(query):
+        return query
+    pieces = (word if word[0] == "-" else UNSPACED_RUN.sub(spaced, word) for word in query.split())
+    return " ".join(" ".join(pieces).split())
+
+
+def _looks_japanese(text: str) -> bool:
+    """For Han alone, which both languages write. Japan has forms of its own: 発, 済."""
+    fitting = [c for c in ("shift_jis", "gb2312", "big5") if b"?" not in text.encode(c, "replace")]
+    return fitting == ["shift_jis"]
 
 
 def _words(query: str) -> list[str]:

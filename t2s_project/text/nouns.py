@@ -1,4 +1,4 @@
-"""English words as the parts of a noun phrase, from how WordNet finds them used."""
+"""Part-of-speech tagging for English noun phrases, by WordNet's counts for each word alone."""
 
 import re
 from functools import lru_cache
@@ -23,19 +23,14 @@ def is_modifier(word: str) -> bool:
 def _is_mostly(word: str, parts: str) -> bool:
     if not word[0].isalpha() or re.search("['’]", word) or word.lower() in ENGLISH_STOP_WORDS:
         return False
-    if not (shares := _shares(word.lower())):
+    if not (readings := load_lexicon().senses(word)):
         return parts != "n" or not word.endswith(("ed", "ing", "ic", "al", "like"))
-    share = sum(shares.get(part, 0) for part in parts)
-    return share >= 1 / 3 or (word[0].isupper() and "n" in shares)
+    share = sum(reading.share for reading in readings if reading.part in parts)
+    return share >= 1 / 3 or (word[0].isupper() and readings[0].part == "n")
 
 
-@lru_cache(2**14)
-def _shares(word: str) -> dict[str, float]:
-    """Of its uses, by part of speech."""
-    shares: dict[str, float] = {}
-    for reading in load_lexicon().senses(word):
-        shares[reading.part] = shares.get(reading.part, 0) + reading.share
-    return shares
+def is_plural(word: str) -> bool:
+    return singular(word) != word
 
 
 @lru_cache(2**17)
@@ -48,17 +43,11 @@ def singular(word: str) -> str:
     lexicon, lower = load_lexicon(), word.lower()
     if not word.endswith("s") or word.endswith(("ss", "us", "is", "ics")) or lower in _UNCHANGED:
         return word
-    senses = [reading.sense for reading in lexicon.senses(lower, "n")]
-    names = {
-        m.lower() for sense in senses if lexicon.is_instance(sense) for m in lexicon.lemmas(sense)
-    }
-    lemmas = {
-        m.lower()
-        for sense in senses
-        if not lexicon.is_instance(sense)
-        for m in lexicon.lemmas(sense)
-    }
-    if word[0].isupper() and lower in names:
-        return word
+    lemmas: set[str] = set()
+    for sense, *_ in lexicon.senses(lower, "n"):
+        if not lexicon.is_instance(sense):
+            lemmas.update(lexicon.lemmas(sense))
+        elif word[0].isupper() and lower in lexicon.lemmas(sense):
+            return word
     forms = word[:-1], word[:-2], word[:-3] + "y", word[:-3] + "f"
     return next((form for form in forms if len(form) > 2 and form.lower() in lemmas), word)

@@ -1,4 +1,4 @@
-"""How rare a term is in general language, and how it is usually spelled."""
+"""Inverse document frequency (IDF) of a term in general language, and its usual spelling."""
 
 import math
 import re

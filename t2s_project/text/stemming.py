@@ -1,14 +1,17 @@
-"""Each language's way from a word to its stems."""
+"""Stemming: Snowball's for most languages, WordNet's for English, and n-grams without spaces."""
 
+import math
 import re
-from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property, lru_cache
+from importlib import import_module
 from importlib.resources import files
 
-from t2s_project.text import segmenting
+from t2s_project.page.scripts import HAN, HIRAGANA, KATAKANA
+from t2s_project.text.frequencies import word_frequencies
 from t2s_project.text.lexicon import load_lexicon
 from t2s_project.text.memo import Memo
-from t2s_project.text.snowball import stemmer
 from t2s_project.text.stopwords import stop_words
 from t2s_project.text.words import BREAK, LONGEST_WORD, script_of, split_words, strip_accents
 
@@ -26,6 +29,10 @@ SCRIPTS = {
     }.items()
 }  # fmt: skip
 _NOT_LATIN = {language for languages in SCRIPTS.values() for language in languages} - {"sr"}
+_SNOWBALL = frozenset(
+    """ar ca cs da de el en eo es et eu fa fi fr ga hi hu hy id it lt ne nl no pl pt ro ru sr sv ta
+    tr yi""".split()
+)
 # People leave accents out in these. Elsewhere (Swedish, Turkish, Vietnamese) they make letters.
 _LOOSE_ACCENTS = frozenset({"ca", "de", "el", "en", "es", "fr", "gl", "it", "nl", "pt", "ro"})
 _ROMANCE = frozenset({"ca", "es", "fr", "gl", "it", "pt", "ro"})
@@ -33,6 +40,14 @@ _SHORT_PLURAL = re.compile("[aeiou].{1,2}[aeo]s")  # Snowball leaves "aves" and 
 # Snowball takes derivations off in these, so tools/split_stems.py has parted what it joins wrongly.
 SPLIT_LANGUAGES = ("es", "fr", "it", "pt", "nl")
 _PAIRED = frozenset({"th", "lo", "km", "my"})
+_KOREAN_PARTICLES = re.compile(
+    "(?<=..)(?:에서|으로|에게|부터|까지|처럼|보다|이다|[은는이가을를의에와과도로만들])+$|(?<=.)[은는을를]$"
+)
+
+_HAN = re.compile(f"[{HAN}]")
+UNSPACED_RUN = re.compile(f"[{HAN}{HIRAGANA}]+|(?P<loanword>[{KATAKANA}]+)")
+_LONGEST_ENTRY = 8  # characters in a dictionary word
+_UNKNOWN_COST = 18.0  # a little rarer than the dictionary's rarest word
 
 
 class Stemming:
@@ -92,6 +107,10 @@ class Stemming:
         """The dictionary's terms that begin with these stems."""
         return []
 
+    def spaced(self, run: str) -> str:
+        """A run of letters with spaces between its words."""
+        return run
+
     def join(self, words: Sequence[str]) -> str:
         """The words of a phrase as they are written together."""
         return " ".join(words)
@@ -143,52 +162,103 @@ class English(Stemming):
 
 
 class Ideographic(Stemming):
-    """Chinese and Japanese."""
+    """Chinese and Japanese, with a dictionary of their common words.
+
+    Pages are not cut into words, since a cut that differed from the query's would hide a match.
+    Each character is a stem, and every word or label is found as a phrase wherever it occurs.
+    """
 
     def __init__(self, language: str) -> None:
         super().__init__(language)
-        self._dictionary = segmenting.dictionary(language)
         # As stems, so that they are known as phrases too.
-        self.stop_words = frozenset("_".join(segmenting.simplify(w)) for w in self.stop_words)
+        self.stop_words = frozenset("_".join(_simplified(word)) for word in self.stop_words)
         self.stop_words -= {word for word in self.stop_words - self.grammar if len(word) == 1}
+        self._costs: dict[str, float] = {}
+        for share, words in word_frequencies(language):
+            for word in filter(UNSPACED_RUN.fullmatch, words):
+                self._costs.setdefault(_simplified(word), -math.log(share))
+        # Words in hiragana alone are mostly grammar.
+        terms = {"_".join(word) for word in self._costs if len(word) > 1 and _HAN.search(word)}
+        self._terms = sorted(terms - self.stop_words)
 
     def stems(self, word: str) -> Sequence[str]:
         if script_of(word) != "KATAKANA":
-            return list(segmenting.simplify(word))
+            return list(_simplified(word))
         if len(word) > LONGEST_WORD:
             return (BREAK,)
-        # A last long vowel is written or not, at will.
-        return [part.removesuffix("ー") or BREAK for part in self._dictionary.split_loanword(word)]
+        # Katakana is cut only into long, known words: its short ones turn up by chance.
+        parts = self._split(word)
+        parts = parts if all(len(part) > 2 and part in self._costs for part in parts) else [word]
+        return [part.removesuffix("ー") or BREAK for part in parts]  # a last long vowel is optional
 
     def is_telling(self, word: str, stem: str) -> bool:
         return self.is_content(stem)
 
     def is_content(self, stem: str) -> bool:
-        return stem not in self.stop_words and (len(stem) > 1 or segmenting.is_han(stem))
+        return stem not in self.stop_words and (len(stem) > 1 or bool(_HAN.match(stem)))
 
     def terms_from(self, words: str) -> list[str]:
-        return [term for term in self._dictionary.terms_from(words) if term not in self.stop_words]
+        start = bisect_left(self._terms, words)
+        return self._terms[start : bisect_left(self._terms, words + "`", start)]
 
     def join(self, words: Sequence[str]) -> str:
         return "".join(words)
 
+    def spaced(self, run: str) -> str:
+        """Lone characters in a row spell a rare word, unless they are grammar."""
+        words = self._split(run)
+        lone = (len(word) == 1 and _HAN.match(word) and word not in self.grammar for word in words)
+        return "".join(w if is_lone else f" {w} " for w, is_lone in zip(words, lone, strict=True))
+
+    def _split(self, run: str) -> list[str]:
+        """The likeliest cut of a run of characters into words, by Viterbi's algorithm."""
+        plain = _simplified(run)
+        best = [(0.0, 0)]  # for each length: the least cost, and where its last word starts
+        for stop in range(1, len(run) + 1):
+            starts = range(max(0, stop - _LONGEST_ENTRY), stop)
+            best.append(min((best[i][0] + self._cost(plain[i:stop]), i) for i in starts))
+        words, stop = [], len(run)
+        while stop:
+            words.append(run[best[stop][1] : stop])
+            stop = best[stop][1]
+        return words[::-1]
+
+    def _cost(self, word: str) -> float:
+        return self._costs.get(word, _UNKNOWN_COST if len(word) == 1 else math.inf)
+
 
 class Korean(Stemming):
+    """Korean writes its case particles on to the noun.
+
+    >>> Korean("ko").stems("조류는"), Korean("ko").stems("새를")
+    (('조류',), ('새',))
+    """
+
     def is_telling(self, word: str, stem: str) -> bool:
         return stem not in self.grammar if len(stem) == 1 else stem not in self.stop_words
 
     def _stem_of(self, word: str) -> str:
-        return segmenting.strip_particles(word)
+        return _KOREAN_PARTICLES.sub("", word)
 
 
 class Paired(Stemming):
-    """Unspaced and with no dictionary: a word is the row of its pairs of letters."""
+    """Thai and its neighbours, unspaced and with no dictionary: a word is its pairs of letters.
+
+    >>> Paired("th").stems("abcd"), Paired("th").stems("a")
+    (['ab', 'bc', 'cd'], ['a'])
+    """
 
     def stems(self, word: str) -> Sequence[str]:
-        return segmenting.letter_pairs(word)
+        return [word[place : place + 2] for place in range(max(len(word) - 1, 1))]
 
     def join(self, words: Sequence[str]) -> str:
         return words[0] + "".join(pair[1:] for pair in words[1:])
+
+
+def stemmer(language: str) -> Callable[[str], str]:
+    """PyStemmer's, for lower-case words; for a language that has none, it changes nothing."""
+    code = "sr" if language in ("bs", "hr") else language
+    return import_module("Stemmer").Stemmer(code, 0).stemWord if code in _SNOWBALL else str
 
 
 def _exceptions(language: str) -> dict[str, str]:
@@ -210,3 +280,14 @@ def stemming_for(language: str) -> Stemming:
     if language == "ko":
         return Korean(language)
     return Paired(language) if language in _PAIRED else Stemming(language)
+
+
+def _simplified(run: str) -> str:
+    """Traditional, simplified and Japanese forms of a character are one stem."""
+    return run.translate(_simplified_forms())
+
+
+@cache
+def _simplified_forms() -> dict[int, str]:
+    text = files("t2s_project.text").joinpath("data", "simplified.txt").read_text("utf-8")
+    return {ord(pair[0]): pair[1] for pair in text.split()}

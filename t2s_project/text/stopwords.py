@@ -1,4 +1,4 @@
-"""Words that say nothing about a topic."""
+"""Stop words: those that say nothing about a topic."""
 
 from itertools import islice
 

@@ -1,4 +1,4 @@
-"""Terms as integer ids, so that what is known of a term is an array indexed by its id.
+"""The term dictionary: terms as integer ids, so that what is known of them is an array.
 
 The ids hold within one process. What is stored or sent has the terms themselves.
 """
@@ -25,7 +25,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 Ids = NDArray[np.intp]
 
-MOST_TERMS = 250_000  # of a language; then a new dictionary is begun
+DICTIONARY_SIZE = 250_000  # of a language; then a new dictionary is begun
 
 _SPELLING_BYTES, _TOO_LONG = 24, b"%b\n"
 _dictionaries: dict[str, "TermDictionary"] = {}
@@ -69,7 +69,7 @@ class TermDictionary:
 
 def dictionary_of(language: str) -> TermDictionary:
     """The one that new pages get. Earlier pages keep theirs."""
-    if not (dictionary := _dictionaries.get(language)) or len(dictionary) > MOST_TERMS:
+    if not (dictionary := _dictionaries.get(language)) or len(dictionary) > DICTIONARY_SIZE:
         dictionary = _dictionaries[language] = TermDictionary()
     return dictionary
 
@@ -79,7 +79,7 @@ def forget_terms(language: str) -> None:
 
 
 @dataclass
-class _Table:
+class _Values:
     """Only the terms that were asked for take room."""
 
     rows: NDArray[np.int32]  # by id; 0 for a term without a value
@@ -103,7 +103,7 @@ class TermColumn:
     ) -> None:
         self._compute, self._dtype, self._shape = compute, dtype, shape
         self._lock = threading.Lock()
-        self._tables = weakref.WeakKeyDictionary[TermDictionary, _Table]()
+        self._tables = weakref.WeakKeyDictionary[TermDictionary, _Values]()
 
     @classmethod
     def of_each(cls, compute: Callable[[str], object], dtype: DTypeLike) -> Self:
@@ -114,7 +114,7 @@ class TermColumn:
         with self._lock:
             if (table := self._tables.get(dictionary)) is None:
                 empty = np.zeros((1, *self._shape), self._dtype)
-                table = self._tables[dictionary] = _Table(np.zeros(0, np.int32), empty)
+                table = self._tables[dictionary] = _Values(np.zeros(0, np.int32), empty)
             table.rows = _grown(table.rows, len(dictionary))
             if np.count_nonzero(rows := table.rows.take(ids)) < rows.size:
                 new = list(dict.fromkeys(ids[rows == 0].tolist()))

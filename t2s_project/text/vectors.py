@@ -35,7 +35,7 @@ _BATCH = 200  # spans that are summed at once
 _SLICE_STARTS = np.arange(SLICES) * 256
 
 
-class Table(Struct, frozen=True):
+class VectorFile(Struct, frozen=True):
     """One language's file."""
 
     terms: bytes  # compressed; one a line, commonest first
@@ -47,9 +47,9 @@ class WordVectors:
 
     def __init__(self, language: str) -> None:
         self._language = language
-        table = Table(zlib.compress(b""), b"")
+        table = VectorFile(zlib.compress(b""), b"")
         if language in LANGUAGES:
-            table = msgpack.decode(_read(f"{language}.bin"), type=Table)
+            table = msgpack.decode(_read(f"{language}.bin"), type=VectorFile)
         self._numbers = dict(zip(zlib.decompress(table.terms).decode().split(), count()))
         self._rows = table.rows
         self._packed = Memo(self._look_up, 50_000)

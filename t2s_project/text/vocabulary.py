@@ -1,31 +1,39 @@
-"""What counts as a term on the pages of one language, given a crawl's labels."""
+"""Term selection and phrase matching for one language, given a crawl's labels."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import chain
 
 from t2s_project.text.lexicon import load_lexicon
 from t2s_project.text.memo import Memo
-from t2s_project.text.phrases import Phrases
 from t2s_project.text.stemming import Stemming, stemming_for
 from t2s_project.text.stopwords import ACRONYMS
 from t2s_project.text.terms import Label
 from t2s_project.text.words import BREAK, split_words
 
-Token = tuple[str, bool]
+MAX_PHRASE_STEMS = 32  # stems; a longer label is not looked for
+_ABBREVIATION = 2  # letters; the stop in "E. coli" or "St. Louis" ends no phrase
+END = ""  # among the followers of a whole phrase
+_NOTHING: frozenset[str] = frozenset()
+
+StemToken = tuple[str, bool]
 """A stem, and whether it is a term by itself. One that is not can still be part of a phrase."""
 
 
 class Vocabulary:
-    """`own` are the topic's labels, and `known` those of the taxonomy and the ontology."""
+    """`own` are the topic's labels, and `known` those of the taxonomy and the ontology.
+
+    Phrases are in a trie that is filled in as words are met, so 60,000 cost no start-up time.
+    """
 
     def __init__(
         self, language: str, own: Sequence[Label], known: Iterable[Label], paper: bool
     ) -> None:
-        self.language = language
-        self._paper = paper
+        self.language, self._paper = language, paper
         self._stemming = stemming_for(language)
         self._latin = self._stemming.reader_of("a")
-        labels = [*own, *known]
+        labels = self._labels = [*own, *known]
         self._acronyms = {label.text for label in labels if self._hides_stop_word(label.text)}
         if self._latin.language == "en":
             self._acronyms |= ACRONYMS
@@ -33,8 +41,11 @@ class Vocabulary:
         self._kept = {stem for label, row in rows.items() for stem in self._keeps(label, row)}
         self._own = {stem for label in own for stem in self._keeps(label, rows[label])}
         self._own.update(self.term(label.text) for label in own)
-        self._labels = labels
-        self.phrases = Phrases(rows.values(), self._known)
+        self._after: dict[str, set[str]] = defaultdict(set)  # the labels' part of the trie
+        for row in rows.values():
+            if 1 < len(row) <= MAX_PHRASE_STEMS:
+                self._add_phrase(row)
+        self._followers = Memo(self.followers, 100_000)
         self._words = Memo(self._entries, 60_000)
 
     def row(self, label: str) -> tuple[str, ...]:
@@ -43,7 +54,8 @@ class Vocabulary:
             return (label,)
         stems = self._stemming.rows[label]
         if self._acronyms.intersection(words := label.split()) and not label.isupper():
-            stems = tuple(s for w in words for s in self._stems(w))
+            rows = ((w,) if w in self._acronyms else self._stemming.rows[w] for w in words)
+            stems = tuple(chain(*rows))
         while stems and stems[-1] == BREAK:
             stems = stems[:-1]
         while stems and stems[0] == BREAK:
@@ -62,35 +74,28 @@ class Vocabulary:
         if "_" in term:
             return term in self._known(term)
         reader = self._latin if term.isascii() else self._stemming.reader_of(term)
-        return (
-            term not in reader.stop_stems and not term.isupper() and reader.is_telling(term, term)
-        )
-
-    def label_of(self, term: str) -> str | None:
-        """The first label that has this term."""
-        return self._label_texts.get(term)
+        return not (term in reader.stop_stems or term.isupper()) and reader.is_telling(term, term)
 
     def terms(self, text: str) -> list[str]:
         """In order; a phrase comes after its first word."""
         entries = [entry for word in split_words(text) for entry in self._words[word]]
-        stems = [entry[0] for entry in entries]
-        stems.append(BREAK)
+        stems = [entry[0] for entry in entries] + [BREAK]
         found = []
         for place, (stem, kept, followers) in enumerate(entries):
             if kept:
                 found.append(stem)
             if stems[place + 1] in followers:
-                found += self.phrases.starting_at(stems, place)
+                found += self._phrases_at(stems, place)
         return found
 
-    def tokens(self, word: str) -> list[Token]:
+    def tokens(self, word: str) -> list[StemToken]:
         """What one of `split_words`'s words is read as. This is not cached."""
         if word.isascii():
             return [self.ascii_token(word)]
         reader = self._stemming.reader_of(word)
         return [(stem, self._is_term(word, stem, reader)) for stem in reader.stems(word)]
 
-    def ascii_token(self, word: str) -> Token:
+    def ascii_token(self, word: str) -> StemToken:
         """The short way, for nearly all the new words of most crawls."""
         if word in self._acronyms:
             return word, True
@@ -98,15 +103,50 @@ class Vocabulary:
         is_telling = not self._paper and self._latin.is_telling(word, stem)
         return stem, is_telling or self._is_term(word, stem, self._latin)
 
+    def followers(self, words: str) -> frozenset[str]:
+        """The stems that can come next in a phrase that begins with these."""
+        known = self._known(words)
+        if not known and words not in self._after:
+            return _NOTHING
+        cut = len(words) + 1
+        found = {term[cut:].partition("_")[0] for term in known}
+        found.update(self._after.get(words, ()))
+        if "_" not in words:
+            found.discard(END)
+        if found and len(words.rpartition("_")[2]) <= _ABBREVIATION and words.isascii():
+            found.add(BREAK)
+        return frozenset(found) or _NOTHING
+
+    def _phrases_at(self, stems: Sequence[str], start: int) -> list[str]:
+        """The phrases that begin at a place in the row, shortest first."""
+        found = []
+        words = stems[start]
+        followers = self._followers[words]
+        for stem in stems[start + 1 : start + MAX_PHRASE_STEMS]:
+            if stem not in followers:
+                break
+            if stem != BREAK:
+                words = f"{words}_{stem}"
+                followers = self._followers[words]
+                if END in followers:
+                    found.append(words)
+        return found
+
+    def _add_phrase(self, stems: Sequence[str]) -> None:
+        words = stems[0]
+        for stem in stems[1:]:
+            self._after[words].add(stem)
+            if stem != BREAK:
+                words = f"{words}_{stem}"
+        self._after[words].add(END)
+
     @cached_property
-    def _label_texts(self) -> dict[str, str]:
+    def label_texts(self) -> dict[str, str]:
+        """For each term, the first label that has it."""
         return {self.term(label.text): label.text for label in reversed(self._labels)}
 
     def _entries(self, word: str) -> list[tuple[str, bool, frozenset[str]]]:
-        return [(stem, kept, self.phrases.followers(stem)) for stem, kept in self.tokens(word)]
-
-    def _stems(self, text: str) -> tuple[str, ...]:
-        return (text,) if text in self._acronyms else self._stemming.rows[text]
+        return [(stem, kept, self.followers(stem)) for stem, kept in self.tokens(word)]
 
     def _known(self, words: str) -> list[str]:
         reader = self._latin if words.isascii() else self._stemming.reader_of(words)

@@ -1,4 +1,4 @@
-"""Text to words, in any script."""
+"""Tokenising: text to words, in any script."""
 
 import re
 import unicodedata

@@ -52,7 +52,7 @@ def test_inflected_words_and_phrases_are_found(lexicon, text, name):
 
 @pytest.mark.parametrize("text", ["", " ", "-", "perovskite"])
 def test_unknown_words_have_no_senses(lexicon, text):
-    assert lexicon.senses(text) == lexicon.term_senses(text) == []
+    assert (lexicon.senses(text), lexicon.surface(text)) == ([], None)
 
 
 def test_names_lead_back_to_their_senses(lexicon):
@@ -102,7 +102,7 @@ def test_facts_about_senses_and_words(lexicon):
 def test_shares_by_term_agree_both_ways(lexicon):
     crane = lexicon.sense("crane.n.05")
     ((term, rank, share),) = lexicon.terms(crane)
-    (reading,) = [reading for reading in lexicon.term_senses(term) if reading.sense == crane]
+    (reading,) = [reading for reading in lexicon.senses(term) if reading.sense == crane]
     assert (rank, share) == (5, pytest.approx(reading.share, abs=1 / 255))
 
 
