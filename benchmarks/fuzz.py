@@ -142,15 +142,14 @@ def engines() -> Target:
 
 
 def knowledge() -> Target:
-    import t2s_project.knowledge.readers.ontology  # noqa: F401 (loaded lazily, so not instrumented)
     from t2s_project.errors import InputError
-    from t2s_project.knowledge.readers.compile import Compiler
-    from t2s_project.knowledge.readers.ontology import NearbyFiles
+    from t2s_project.knowledge.readers.compile import compile_taxonomy
+    from t2s_project.knowledge.readers.ontology import OntologyReader
     from t2s_project.knowledge.readers.source import SourceFile
 
     def check(data: bytes) -> None:
         with suppress(InputError):
-            Compiler(NearbyFiles(), False, lambda warning: None).taxonomy(SourceFile("input", data))
+            compile_taxonomy(SourceFile("input", data), OntologyReader(None, lambda warning: None))
 
     return check
 

@@ -15,14 +15,13 @@ from t2s_project.knowledge.readers.labels import LABEL_RANKS
 from t2s_project.knowledge.readers.source import tidy
 from t2s_project.text.terms import Label
 
-MAX_LABELS = 60  # of one page, so that stuffed markup cannot outweigh its text
+MAX_PAGE_LABELS = 60  # of one page, so that stuffed markup cannot outweigh its text
 MAX_INSTANCES = 30
 MAX_NAME_WORDS = 8
 
 # Who made a page, and how to get around its site, is not what it is about.
 _CREDITS = frozenset(
-    SCHEMA + name
-    for name in ("author", "creator", "publisher", "editor", "copyrightHolder", "reviewedBy")
+    SCHEMA + name for name in "author creator publisher editor copyrightHolder reviewedBy".split()
 )
 
 
@@ -41,25 +40,17 @@ class Annotations:
 
     def read(self, url: str, body: bytes, headers: Mapping[str, str]) -> PageAnnotations:
         """The annotations of a response. Malformed metadata gives none; nothing is raised."""
-        triples = skim(url, body, headers, self._checker.may_be_class)
-        if not triples:
-            return PageAnnotations()
-        description = describe_subject(triples, self._checker)
-        instances = found_instances(description)
+        checker = self._checker
+        page = describe_subject(skim(url, body, headers, checker.may_be_class), checker)
+        instances = found_instances(page)
         used = (
-            self._concept_used(triple)
-            for triple, verdict in self._checker.check(description)
-            if verdict == "valid"
+            checker.find_class(str(value)) if predicate == TYPE else checker.find(predicate)
+            for (_, predicate, value), verdict in page.verdicts()
+            if verdict == "valid" and predicate not in LABEL_RANKS
         )
         labels = [concept.labels[0].text for concept in used if concept]
         labels += [name for name, _ in instances]
-        return PageAnnotations(tuple(dict.fromkeys(labels))[:MAX_LABELS], instances)
-
-    def _concept_used(self, triple: Triple) -> Concept | None:
-        _, predicate, value = triple
-        if predicate == TYPE:
-            return self._checker.find_class(str(value))
-        return None if predicate in LABEL_RANKS else self._checker.find(predicate)
+        return PageAnnotations(tuple(dict.fromkeys(labels))[:MAX_PAGE_LABELS], instances)
 
 
 def describe_subject(triples: Sequence[Triple], checker: Checker) -> PageDescription:

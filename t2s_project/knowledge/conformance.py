@@ -1,9 +1,9 @@
-"""Check a page's triples against the ontology: classes, properties, domains and ranges."""
+"""Validating a page's triples against the ontology: classes, properties, domains and ranges."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property
 from typing import Literal as OneOf
 
 from t2s_project.knowledge.model import Concept
@@ -20,17 +20,14 @@ from t2s_project.knowledge.rdf.triples import (
 from t2s_project.knowledge.readers.concepts import closure
 from t2s_project.knowledge.readers.labels import LABEL_RANKS, TITLE, local_name, split_name
 
-Verdict = OneOf["valid", "unknown class", "unknown property", "wrong domain", "wrong range"]
+Validity = OneOf["valid", "unknown class", "unknown property", "wrong domain", "wrong range"]
 
 # These describe the page as a page, so sharing a name with a class of some field means nothing.
 FURNITURE = frozenset(
     SCHEMA + name
-    for name in (
-        *("Thing", "CreativeWork", "WebPage", "WebSite", "Article", "NewsArticle", "BlogPosting"),
-        *("Blog", "Comment", "Question", "Answer", "Review", "Rating", "Offer", "Table"),
-        *("ImageObject", "VideoObject", "ItemList", "ListItem", "BreadcrumbList"),
-        *("SiteNavigationElement", "PropertyValue", "Language", "CommentAction"),
-    )
+    for name in """Thing CreativeWork WebPage WebSite Article NewsArticle BlogPosting Blog Comment
+    Question Answer Review Rating Offer Table ImageObject VideoObject ItemList ListItem
+    BreadcrumbList SiteNavigationElement PropertyValue Language CommentAction""".split()
 )
 _DATE = r"-?\d{4,}-\d\d-\d\d"
 _FORMS = {
@@ -43,35 +40,18 @@ _FORMS = {
 }
 
 
-class PageDescription:
-    """A page's triples, with the known classes and the names of each node."""
-
-    def __init__(self, triples: Sequence[Triple], checker: "Checker") -> None:
-        self.triples = triples
-        self.classes: dict[str, set[str]] = defaultdict(set)
-        self.names: dict[str, list[Literal]] = defaultdict(list)
-        for subject, predicate, value in triples:
-            if isinstance(value, Literal):
-                if LABEL_RANKS.get(predicate, TITLE + 1) <= TITLE:
-                    self.names[subject].append(value)
-            elif predicate == TYPE and (known := checker.find_class(value)):
-                self.classes[subject].add(known.iri)
-
-
 class Checker:
-    """An ontology, arranged for checking. What a page leaves unsaid is never held against it."""
+    """An ontology, arranged for checking."""
 
     def __init__(self, concepts: Iterable[Concept]) -> None:
         self._concepts = {one_spelling(concept.iri): concept for concept in concepts}
-        self._ancestors: dict[str, set[str]] = {}
+        self.ancestors = cache(self._ancestors)
 
     @cached_property
     def _by_name(self) -> dict[str, Concept]:
-        classes = [
-            c for iri, c in self._concepts.items() if c.kind == "class" and SCHEMA not in iri
-        ]
-        by_label = {concept.labels[0].text.casefold(): concept for concept in classes}
-        return by_label | {_spoken(concept.iri): concept for concept in classes}
+        own = [c for iri, c in self._concepts.items() if c.kind == "class" and SCHEMA not in iri]
+        by_label = {concept.labels[0].text.casefold(): concept for concept in own}
+        return by_label | {_spoken(concept.iri): concept for concept in own}
 
     @cached_property
     def _local_names(self) -> set[str]:
@@ -86,9 +66,8 @@ class Checker:
         iri = one_spelling(iri)
         if (concept := self._concepts.get(iri)) is not None:
             return concept if concept.kind == "class" else None
-        if iri.startswith(SCHEMA) and iri not in FURNITURE:
-            return self._by_name.get(_spoken(iri))
-        return None
+        is_telling = iri.startswith(SCHEMA) and iri not in FURNITURE
+        return self._by_name.get(_spoken(iri)) if is_telling else None
 
     def may_be_class(self, name: str) -> bool:
         """Whether a type as markup writes it, perhaps abbreviated, can be a known class."""
@@ -98,18 +77,9 @@ class Checker:
         may_be_schema = name in (local, f"schema:{local}")
         return local in self._local_names or bool(may_be_schema and self.find_class(SCHEMA + local))
 
-    def ancestors(self, iri: str) -> set[str]:
+    def _ancestors(self, iri: str) -> set[str]:
         """The concept and all above it."""
-        if iri not in self._ancestors:
-            self._ancestors[iri] = closure(
-                [iri], lambda i: c.parents if (c := self.find(i)) else ()
-            )
-        return self._ancestors[iri]
-
-    def check(self, description: PageDescription) -> Iterator[tuple[Triple, Verdict]]:
-        """Each triple with its verdict."""
-        for triple in description.triples:
-            yield triple, self._verdict(description, *triple)
+        return closure([iri], lambda each: found.parents if (found := self.find(each)) else ())
 
     def fits(self, classes: Iterable[str], allowed: Sequence[str]) -> bool:
         """Whether something of these classes is one of those allowed, or either is unstated."""
@@ -124,32 +94,52 @@ class Checker:
             list(relation.ranges) or [iri for concept in above for iri in concept.ranges],
         )
 
-    def _verdict(self, page: PageDescription, subject: str, predicate: str, value: Node) -> Verdict:
-        if predicate == TYPE:
-            return "valid" if isinstance(value, str) and self.find_class(value) else "unknown class"
-        relation = self.find(predicate)
-        if relation is None or relation.kind != "property":
-            is_name = predicate in LABEL_RANKS and self._classes(page, subject)
-            return "valid" if is_name else "unknown property"
-        domains, ranges = self.limits(relation)
-        if not self.fits(self._classes(page, subject), domains):
-            return "wrong domain"
-        return "valid" if not ranges or self._in_range(page, value, ranges) else "wrong range"
 
-    def _in_range(self, page: PageDescription, value: Node, ranges: list[str]) -> bool:
+class PageDescription:
+    """A page's triples, with the known classes and the names of each node."""
+
+    def __init__(self, triples: Sequence[Triple], checker: Checker) -> None:
+        self._triples, self.checker = triples, checker
+        self.classes: dict[str, set[str]] = defaultdict(set)
+        self.names: dict[str, list[Literal]] = defaultdict(list)
+        for subject, predicate, value in triples:
+            if isinstance(value, Literal):
+                if LABEL_RANKS.get(predicate, TITLE + 1) <= TITLE:
+                    self.names[subject].append(value)
+            elif predicate == TYPE and (known := checker.find_class(value)):
+                self.classes[subject].add(known.iri)
+
+    def verdicts(self) -> list[tuple[Triple, Validity]]:
+        """Each triple with its verdict. What a page leaves unsaid is never held against it."""
+        return [(triple, self._verdict(*triple)) for triple in self._triples]
+
+    def _verdict(self, subject: str, predicate: str, value: Node) -> Validity:
+        if predicate == TYPE:
+            is_known = isinstance(value, str) and self.checker.find_class(value)
+            return "valid" if is_known else "unknown class"
+        relation = self.checker.find(predicate)
+        if relation is None or relation.kind != "property":
+            is_name = predicate in LABEL_RANKS and self._classes_of(subject)
+            return "valid" if is_name else "unknown property"
+        domains, ranges = self.checker.limits(relation)
+        if not self.checker.fits(self._classes_of(subject), domains):
+            return "wrong domain"
+        return "valid" if not ranges or self._in_range(value, ranges) else "wrong range"
+
+    def _in_range(self, value: Node, ranges: list[str]) -> bool:
         datatypes = [iri for iri in ranges if iri.startswith(XSD) or iri == RDFS + "Literal"]
         if isinstance(value, str):
             is_allowed = len(datatypes) < len(ranges) or XSD + "anyURI" in datatypes
-            return is_allowed and self.fits(self._classes(page, value), ranges)
+            return is_allowed and self.checker.fits(self._classes_of(value), ranges)
         if any(one_spelling(iri).startswith(SCHEMA) for iri in ranges):
             return True  # schema.org lets text stand for any value
         forms = (_FORMS.get(local_name(iri), "(?s).*") for iri in datatypes)
         return any(re.fullmatch(form, value.text.strip()) for form in forms)
 
-    def _classes(self, page: PageDescription, node: str) -> set[str]:
-        known = self.find(node)
+    def _classes_of(self, node: str) -> set[str]:
+        known = self.checker.find(node)
         declared = known.parents if known and known.kind == "instance" else ()
-        return {*page.classes.get(node, ()), *declared}
+        return {*self.classes.get(node, ()), *declared}
 
 
 def _spoken(iri: str) -> str:

@@ -1,31 +1,29 @@
 """Loading a crawl's taxonomy and ontologies, through a cache keyed by their content."""
 
-import hashlib
-import os
 import sys
-import tempfile
 import zlib
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from functools import cache
+from hashlib import sha256
 from importlib.resources import files
 from pathlib import Path
+from typing import Literal
 
-import msgspec
-from platformdirs import user_cache_path
+from msgspec import Struct, msgpack
 
 from t2s_project import __version__
 from t2s_project.errors import InputError
+from t2s_project.knowledge.cache import cache_path, read_cached, write_cached
 from t2s_project.knowledge.model import Knowledge, TaxonomyClass
-from t2s_project.knowledge.readers.ontology import Look, NearbyFiles, observe
-from t2s_project.knowledge.readers.source import Download, SourceFile, read_source
-from t2s_project.paths import local_path
+from t2s_project.knowledge.readers.source import (
+    Download,
+    SourceFile,
+    View,
+    Warn,
+    look_at,
+    read_source,
+)
 from t2s_project.terminal import plain
-
-KEPT_ENTRIES = 50
-
-Warn = Callable[[str], None]
-Compile = Callable[[NearbyFiles, Warn], Knowledge]
 
 
 def _print_warning(message: str) -> None:
@@ -46,10 +44,9 @@ def load_knowledge(
     """
     given = [read_source(path) for path in ontologies]
     if is_none(taxonomy):
-        ontology = _load("ontologies", given or _shipped("ontologies", ".ttl"), fetch, warn)
-        return Knowledge((), tuple(sorted(ontology.concepts, key=lambda concept: concept.iri)))
+        return _load("ontologies", given or _shipped("ontologies", ".ttl"), fetch, warn)
     if given and not taxonomy:
-        return _load("taxonomy from ontologies", given, fetch, warn)
+        return _load("class tree", given, fetch, warn)
     trees = [read_source(taxonomy)] if taxonomy else _shipped("taxonomy", "general.txt")
     tree = _load("taxonomy", trees, fetch, warn)
     rest = _load("ontologies", given or _shipped("ontologies", ".ttl"), fetch, warn)
@@ -72,31 +69,17 @@ def shipped_classes() -> tuple[TaxonomyClass, ...]:
 
 def pack(knowledge: Knowledge) -> bytes:
     """Knowledge as bytes, for Redis and the store."""
-    return zlib.compress(msgspec.msgpack.encode(knowledge), 1)
+    return zlib.compress(msgpack.encode(knowledge), 1)
 
 
 def unpack(packed: bytes) -> Knowledge:
     """The inverse of `pack`."""
-    return msgspec.msgpack.decode(zlib.decompress(packed), type=Knowledge)
+    return msgpack.decode(zlib.decompress(packed), type=Knowledge)
 
 
 def digest(knowledge: Knowledge) -> str:
     """A short name for this content, whatever files and syntax it came from."""
-    return hashlib.sha256(msgspec.msgpack.encode(knowledge)).hexdigest()[:32]
-
-
-def _load(
-    purpose: str, sources: Sequence[SourceFile], fetch: Download | None, warn: Warn
-) -> Knowledge:
-    def build(neighbours: NearbyFiles, note: Warn) -> Knowledge:
-        from t2s_project.knowledge.readers.compile import Compiler
-
-        compiler = Compiler(neighbours, fetch, note)
-        if purpose == "ontologies":
-            return Knowledge((), compiler.concepts(sources))
-        return compiler.taxonomy(sources[0]) if purpose == "taxonomy" else compiler.tree(sources)
-
-    return _cached(f"{purpose} {bool(fetch)}", sources, build, warn)
+    return sha256(msgpack.encode(knowledge)).hexdigest()[:32]
 
 
 def _shipped(folder: str, ending: str) -> list[SourceFile]:
@@ -109,74 +92,57 @@ def _shipped(folder: str, ending: str) -> list[SourceFile]:
     ]
 
 
-class _CacheEntry(msgspec.Struct):
+class _CacheEntry(Struct):
     knowledge: Knowledge
     warnings: list[str]
-    seen: list[tuple[Look, str]]  # the imports, and the places searched for them
+    seen: dict[tuple[View, str], bytes]  # the imports, and the places searched for them
     places: list[str]  # of the sources; they matter only if there are imports or warnings
 
+    def is_current(self, places: list[str]) -> bool:
+        if (self.seen or self.warnings) and self.places != places:
+            return False
+        now = (sha256(look_at(view, Path(path))).digest() for view, path in self.seen)
+        try:
+            return list(now) == list(self.seen.values())
+        except InputError:
+            return False
 
-def cache_folder() -> Path:
-    """$T2S_CACHE_DIR, else the platform's cache folder."""
-    return local_path(os.environ.get("T2S_CACHE_DIR") or user_cache_path("t2s"))
 
-
-def _cached(purpose: str, sources: Sequence[SourceFile], build: Compile, warn: Warn) -> Knowledge:
-    """What `build` gives for these sources, from the cache if nothing that it read has changed."""
-    path = cache_folder() / "knowledge" / _cache_key(purpose, sources)
+def _load(
+    purpose: Literal["taxonomy", "ontologies", "class tree"],
+    sources: Sequence[SourceFile],
+    fetch: Download | None,
+    warn: Warn,
+) -> Knowledge:
+    """From the cache, if nothing that the readers read has changed."""
+    contents = [(Path(s.name).name, sha256(s.content).digest()) for s in sources]
+    path = cache_path("knowledge", _readers_digest(), purpose, bool(fetch), contents)
     places = [f"{source.folder and source.folder.absolute()} {source.name}" for source in sources]
-    entry = _read_cached(path, places)
-    if entry is None:
-        neighbours = NearbyFiles()
+    entry = read_cached(path, _CacheEntry)
+    if entry is None or not entry.is_current(places):
+        from t2s_project.knowledge.readers.compile import compile_ontologies, compile_taxonomy
+        from t2s_project.knowledge.readers.ontology import OntologyReader  # slow, for rdflib
+
         warnings: list[str] = []
-        knowledge = build(neighbours, warnings.append)
-        entry = _CacheEntry(knowledge, warnings, list(neighbours.seen.items()), places)
-        if not neighbours.fetched:
-            with suppress(UnicodeError):
-                write_cached(path, zlib.compress(msgspec.msgpack.encode(entry), 1))
+        reader = OntologyReader(fetch, warnings.append)
+        if purpose == "taxonomy":
+            knowledge = compile_taxonomy(sources[0], reader)
+        else:
+            knowledge = compile_ontologies(sources, reader, as_tree=purpose == "class tree")
+        entry = _CacheEntry(knowledge, warnings, reader.seen, places)
+        if not reader.has_fetched:
+            write_cached(path, entry)
     for warning in entry.warnings:
         warn(warning)
     return entry.knowledge
 
 
-def _cache_key(purpose: str, sources: Sequence[SourceFile]) -> str:
-    contents = [(Path(s.name).name, hashlib.sha256(s.content).digest()) for s in sources]
-    return hashlib.sha256(repr((_readers_digest(), purpose, contents)).encode()).hexdigest()
-
-
 @cache
-def _readers_digest() -> str:
+def _readers_digest() -> bytes:
     """Changes with the code, so that a corrected reader never meets its old results."""
-    digest = hashlib.sha256(repr((__version__, Knowledge.__struct_fields__)).encode())
+    digest = sha256(repr((__version__, Knowledge.__struct_fields__)).encode())
     for package in ("t2s_project.knowledge.readers", "t2s_project.knowledge.rdf"):
         for module in sorted(files(package).iterdir(), key=lambda entry: entry.name):
             if module.name.endswith(".py"):
                 digest.update(module.read_bytes())
-    return digest.hexdigest()
-
-
-def _read_cached(path: Path, places: list[str]) -> _CacheEntry | None:
-    try:
-        # zlib's checksum catches a damaged file.
-        entry = msgspec.msgpack.decode(zlib.decompress(path.read_bytes()), type=_CacheEntry)
-        if (entry.seen or entry.warnings) and entry.places != places:
-            return None
-        if any(observe(look) != then for look, then in entry.seen):
-            return None
-    except (OSError, zlib.error, msgspec.DecodeError, InputError):
-        return None
-    with suppress(OSError):
-        path.touch()
-    return entry
-
-
-def write_cached(path: Path, content: bytes) -> None:
-    """Write a file of the cache at once or not at all, and drop its folder's oldest."""
-    with suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
-            file.write(content)
-        Path(file.name).replace(path)
-        by_age = sorted(path.parent.iterdir(), key=lambda other: other.stat().st_mtime)
-        for old in by_age[:-KEPT_ENTRIES]:
-            old.unlink()
+    return digest.digest()

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from t2s_project.knowledge.conformance import Checker, PageDescription, Verdict
+from t2s_project.knowledge.conformance import Checker, PageDescription, Validity
 from t2s_project.knowledge.load import load_knowledge, unpack
 from t2s_project.knowledge.model import Knowledge
 from t2s_project.knowledge.rdf.extract import extract
@@ -50,18 +50,14 @@ def page_graphs(store: Store, crawl: str, *, wanted: bool = False) -> Iterator[P
         yield from (_graph(store, url, documents) for url, documents in linked.items())
 
 
-def _response(store: Store, record: Page) -> tuple[bytes, dict[str, str]]:
-    headers, body = store.response(record.id)
-    if not headers.get("content-type", "").lower().startswith(record.media_type):
-        headers = headers | {"content-type": record.media_type}  # servers often mislabel RDF
-    return body, headers
-
-
 def _graph(store: Store, url: str, records: list[Page]) -> PageGraph:
     triples: list[Triple] = []
     problems: list[str] = []
     for record in records:
-        found = extract(record.url, *_response(store, record), blank=f"p{record.id}")
+        headers, body = store.response(record.id)
+        if not headers.get("content-type", "").lower().startswith(record.media_type):
+            headers = headers | {"content-type": record.media_type}  # servers often mislabel RDF
+        found = extract(record.url, body, headers, blank=f"p{record.id}")
         triples += found.triples
         problems += found.problems
     return PageGraph(url, list(dict.fromkeys(triples)), problems)
@@ -73,13 +69,13 @@ class Audit:
 
     checker: Checker
     pages: int = 0  # with metadata
-    verdicts: Counter[Verdict] = field(default_factory=Counter)
+    verdicts: Counter[Validity] = field(default_factory=Counter)
     _findings: dict[tuple[str, str], Finding] = field(default_factory=dict)
 
     def checked(self, graphs: Iterable[PageGraph], only_valid: bool = False) -> Iterator[PageGraph]:
         """The graphs that hold triples; with `only_valid`, just the triples that pass."""
         for graph in graphs:
-            judged = list(self.checker.check(PageDescription(graph.triples, self.checker)))
+            judged = PageDescription(graph.triples, self.checker).verdicts()
             self._tally(graph, judged)
             kept = [triple for triple, verdict in judged if verdict == "valid" or not only_valid]
             if kept:
@@ -89,7 +85,7 @@ class Audit:
         """The faults so far, the most widespread first."""
         return sorted(self._findings.values(), key=lambda f: (-f.pages, -f.triples, f.term))
 
-    def _tally(self, graph: PageGraph, judged: list[tuple[Triple, Verdict]]) -> None:
+    def _tally(self, graph: PageGraph, judged: list[tuple[Triple, Validity]]) -> None:
         self.pages += bool(judged)
         self.verdicts.update(verdict for _, verdict in judged)
         faults = Counter(("unreadable", problem) for problem in graph.problems)

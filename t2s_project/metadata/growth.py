@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Container, Iterable, Iterator, Sequence
 
-from t2s_project.knowledge.model import Concept, Knowledge, Relation
+from t2s_project.knowledge.model import Concept, ConceptKind, Knowledge, Relation
 from t2s_project.knowledge.rdf.triples import (
     OWL,
     RDF,
@@ -20,12 +20,11 @@ from t2s_project.knowledge.rdf.triples import (
 from t2s_project.metadata.proposals import Claim, Suggestion
 from t2s_project.text.terms import Label
 
-_DECLARED = {
-    "class": OWL + "Class",
-    "instance": OWL + "NamedIndividual",
-    "property": RDF + "Property",
+_KINDS = {  # each one's type, and the way to its parents
+    "class": (OWL + "Class", SUBCLASS),
+    "instance": (OWL + "NamedIndividual", TYPE),
+    "property": (RDF + "Property", SUBPROPERTY),
 }
-_PARENT = {"class": SUBCLASS, "instance": TYPE, "property": SUBPROPERTY}
 _SOURCE = "http://purl.org/dc/terms/source"
 
 
@@ -68,20 +67,17 @@ def _suggestion(suggestion: Suggestion, concepts: dict[str, Concept]) -> Iterato
     elif claim.property:
         yield from _relation(concepts[subject], Relation(claim.property.iri, target), concepts)
     else:
-        parents = (target,) if target else ()
-        new = Concept(
-            subject, "class" if claim.kind == "concept" else "instance", (label,), parents
-        )
-        yield from _concept(new, concepts)
+        kind: ConceptKind = "class" if claim.kind == "concept" else "instance"
+        yield from _concept(Concept(subject, kind, (label,), (target,) if target else ()), concepts)
     yield from ((subject, _SOURCE, evidence.url) for evidence in suggestion.evidence)
 
 
 def _concept(concept: Concept, concepts: dict[str, Concept]) -> Iterator[Triple]:
-    iri = concept.iri
-    yield iri, TYPE, _DECLARED[concept.kind]
+    iri, (declared, is_a) = concept.iri, _KINDS[concept.kind]
+    yield iri, TYPE, declared
     for rank, label in enumerate(concept.labels):
         yield iri, SKOS + ("altLabel" if rank else "prefLabel"), Literal(label.text, label.language)
-    yield from ((iri, _PARENT[concept.kind], parent) for parent in concept.parents)
+    yield from ((iri, is_a, parent) for parent in concept.parents)
     for relation in concept.relations:
         yield from _relation(concept, relation, concepts)
     yield from _one_of(iri, RDFS + "domain", concept.domains)

@@ -2,20 +2,20 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.knowledge.conformance import Checker
 from t2s_project.knowledge.model import Concept
-from t2s_project.metadata.proposals import Claim, Sighting, Term, coined
-from t2s_project.text.lexicon import BROADER, load_lexicon
-from t2s_project.text.nouns import is_modifier, is_noun, singular
+from t2s_project.metadata.proposals import Claim, Term, coined
+from t2s_project.text.lexicon import load_lexicon
+from t2s_project.text.nouns import is_modifier, is_noun, is_plural, singular
 
-MAX_PHRASE = 4  # words of a new name
 MAX_SENTENCE = 600  # characters; longer runs are lists or tables
 
-Key = tuple[str, ...]
+NameKey = tuple[str, ...]
 
 _WORD = re.compile(r"[^\W_]+(?:[-'’][^\W_]+)*|\S")
 _BREAK = re.compile(r"\n|(?<=[^\W_][^\W_A-Z][.!?])\s+(?=[^\sa-z])|(?<=[)\"”][.!?])\s+")
@@ -45,7 +45,7 @@ def sentences(text: str) -> Iterator[tuple[str, list[str]]]:
             yield sentence, _WORD.findall(sentence)
 
 
-def key_of(words: Iterable[str]) -> Key:
+def key_of(words: Iterable[str]) -> NameKey:
     """What the forms of one name have in common. Capitals only count in abbreviations."""
     return tuple(map(_key, words))
 
@@ -55,19 +55,45 @@ def _key(word: str) -> str:
     return word if word.removesuffix("s").isupper() and len(word) < 6 else singular(word.lower())
 
 
-def name_key(name: str) -> Key:
+def name_key(name: str) -> NameKey:
     """The key of a whole name."""
     return key_of(_WORD.findall(name))
 
 
-class LabelIndex:
-    """The ontology's labels, for finding in sentences."""
+def label_of(name: list[str]) -> str:
+    return " ".join([*name[:-1], singular(name[-1])])
 
-    def __init__(self, concepts: Iterable[Concept]) -> None:
-        self._analyzer = Analyzer()
-        self._lexicon = load_lexicon()
-        self.properties: dict[Key, Concept] = {}
-        owners: dict[Key, list[tuple[int, str, Concept]]] = defaultdict(list)
+
+def phrase_end(words: list[str], start: int) -> int:
+    """Where the noun phrase that begins at `start` ends; `start` if none begins there."""
+    end = start
+    while end < len(words) and is_modifier(words[end]):
+        end += 1
+        if words[end - 1].islower() and is_plural(words[end - 1]):
+            return end  # a plural is the head; what follows is likely a verb
+    if end < len(words) and words[end].endswith(("'s", "’s")):
+        return start
+    while end > start and not is_noun(words[end - 1]):
+        end -= 1
+    return end
+
+
+def phrase_start(words: list[str], end: int) -> int:
+    """Where the noun phrase that ends before `end` begins; `end` if none ends there."""
+    start = end
+    if end and is_noun(words[end - 1]):
+        while start and is_modifier(words[start - 1]):
+            start -= 1
+    return start
+
+
+class LabelIndex(Checker):
+    """An ontology by its labels too, for finding them in sentences."""
+
+    def __init__(self, concepts: Sequence[Concept]) -> None:
+        super().__init__(concepts)
+        self.properties: dict[NameKey, Concept] = {}
+        owners: dict[NameKey, list[tuple[int, str, Concept]]] = defaultdict(list)
         for concept in concepts:
             for rank, label in enumerate(concept.labels):
                 if concept.kind == "property":
@@ -75,9 +101,10 @@ class LabelIndex:
                 elif key := name_key(label.text):
                     owners[key].append((min(rank, 1), concept.iri, concept))
         self.concepts = {key: min(found, key=lambda f: f[:2])[2] for key, found in owners.items()}
-        self._longest: dict[str, int] = defaultdict(int)
-        for key in self.concepts:
-            self._longest[key[0]] = max(self._longest[key[0]], len(key))
+        self._longest = {key[0]: len(key) for key in sorted(self.concepts, key=len)}
+
+    def named(self, name: str) -> Concept | None:
+        return self.concepts.get(name_key(name))
 
     def mentions(self, words: list[str]) -> list[Mention]:
         """The longest labels from left to right, without overlap."""
@@ -91,56 +118,19 @@ class LabelIndex:
                         break
         return found
 
-    def phrase_end(self, words: list[str], start: int) -> int:
-        """Where the noun phrase that begins at `start` ends; `start` if none begins there."""
-        end = start
-        while end < len(words) and is_modifier(words[end]):
-            end += 1
-            if words[end - 1].islower() and singular(words[end - 1]) != words[end - 1]:
-                return end  # a plural is the head; what follows is likely a verb
-        if end < len(words) and words[end].endswith(("'s", "’s")):
-            return start
-        while end > start and not is_noun(words[end - 1]):
-            end -= 1
-        return end
-
-    def phrase_start(self, words: list[str], end: int) -> int:
-        """Where the noun phrase that ends before `end` begins; `end` if none ends there."""
-        start = end
-        if end and is_noun(words[end - 1]):
-            while start and is_modifier(words[start - 1]):
-                start -= 1
-        return start
-
-    def kinds_of(self, senses: Iterable[int]) -> list[Concept]:
-        """The classes that WordNet puts above any of these senses."""
-        lexicon = self._lexicon
-        above = lexicon.closure(senses, BROADER)
-        lemmas = (lemma.replace("_", " ") for sense in above for lemma in lexicon.lemmas(sense))
-        found = (self.concepts.get(name_key(lemma)) for lemma in lemmas)
-        return [concept for concept in found if concept and concept.kind == "class"]
-
-    def rarity(self, word: str) -> float:
-        """How rare the word is in English at large; 0 for a stop word."""
-        return max(map(self._analyzer.rarity, self._analyzer.words(word)), default=0)
-
-    def is_word(self, word: str) -> bool:
-        """Whether WordNet has it, or each of its hyphenated parts."""
-        return all(map(self._lexicon.parts_of_speech, word.split("-")))
-
 
 class Frequencies:
     """Counts over the English pages of a crawl."""
 
     def __init__(self, index: LabelIndex) -> None:
-        self._index = index
+        self._index, self._analyzer = index, Analyzer()
         self._pages = 0
-        self._on_page: Counter[Key] = Counter()
-        self._phrases: dict[Key, list[tuple[str, str]]] = defaultdict(list)  # URL and sentence
-        self._spelling: dict[Key, str] = {}
-        self._uses: Counter[Key] = Counter()  # of phrases, and of their first words
+        self._on_page: Counter[NameKey] = Counter()
+        self._phrases: dict[NameKey, list[tuple[str, str]]] = defaultdict(list)  # URL and sentence
+        self._spelling: dict[NameKey, str] = {}
+        self._uses: Counter[NameKey] = Counter()  # of phrases, and of their first words
         self._seen: set[int] = set()
-        self._definitions: dict[Key, tuple[str, str]] = {}
+        self._definitions: dict[NameKey, tuple[str, str]] = {}
 
     def start_page(self) -> None:
         self._pages += 1
@@ -158,7 +148,7 @@ class Frequencies:
             return
         self._seen.add(hash(sentence))
         self._uses.update((word,) for word in key_of(words))
-        end = self._index.phrase_end(words, 1)
+        end = phrase_end(words, 1)
         if words[0] in ("A", "An") and " ".join(words[end : end + 2]) in _DEFINES:
             self._definitions.setdefault(key_of(words[1:end]), (url, sentence))
         for phrase in self._candidates(words):
@@ -166,10 +156,10 @@ class Frequencies:
             self._on_page[key] += 1
             if self._on_page[key] == 2:  # a page that is about a thing names it more than once
                 self._phrases[key].append((url, sentence))
-                self._spelling.setdefault(key, " ".join([*phrase[:-1], singular(phrase[-1])]))
+                self._spelling.setdefault(key, label_of(phrase))
 
-    def sightings(self) -> Iterator[tuple[str, Sighting]]:
-        """Each page's URL with what it supports."""
+    def sightings(self) -> Iterator[tuple[Claim, str, str, str]]:
+        """A claim and its source, with the URL and the words of a page that supports it."""
         for key, uses in self._phrases.items():
             parent, definition = self._parent(key), self._definitions.get(key)
             least = MIN_TOGETHER * self._uses[key[:1]] / (3 if parent else 1)
@@ -177,24 +167,25 @@ class Frequencies:
             if len(uses) >= max(MIN_PAGES, MIN_SHARE * self._pages) and is_term:
                 claim = Claim("concept", coined(self._spelling[key]), parent, language="en")
                 if definition:
-                    yield definition[0], Sighting(claim, "wording", definition[1])
-                yield from ((url, Sighting(claim, "frequency", quote)) for url, quote in uses)
+                    yield claim, "wording", *definition
+                yield from ((claim, "frequency", *use) for use in uses)
 
     def _candidates(self, words: list[str]) -> Iterator[list[str]]:
         """Noun phrases in lower case. One of several words must be of dictionary words."""
-        index, at = self._index, 1
+        analyzer, at = self._analyzer, 1
         while at < len(words):
-            phrase = words[at : index.phrase_end(words, at)]
+            phrase = words[at : phrase_end(words, at)]
             at += max(len(phrase), 1)
             if not (0 < len(phrase) <= 3 and all(w.islower() and len(w) > 2 for w in phrase)):
                 continue
-            rarity = index.rarity(phrase[0])
-            is_plain = rarity >= MIN_RARITY and all(map(index.is_word, phrase))
+            rarity = max(map(analyzer.rarity, analyzer.words(phrase[0])), default=0)
+            pieces = (piece for word in phrase for piece in word.split("-"))
+            is_plain = rarity >= MIN_RARITY and all(map(load_lexicon().parts_of_speech, pieces))
             is_term = is_plain if phrase[1:] else rarity >= LONE_RARITY
-            if is_term and key_of(phrase) not in index.concepts:
+            if is_term and key_of(phrase) not in self._index.concepts:
                 yield phrase
 
-    def _parent(self, key: Key) -> Term | None:
+    def _parent(self, key: NameKey) -> Term | None:
         """The class that the phrase ends in: a horned dinosaur is a dinosaur."""
         for start in range(1, len(key)):
             if (head := self._index.concepts.get(key[start:])) and head.kind == "class":

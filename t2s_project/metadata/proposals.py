@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from difflib import get_close_matches
-from typing import Literal, NamedTuple
+from typing import Literal, get_args
 from urllib.parse import quote
 
 from msgspec import Struct
@@ -14,7 +14,7 @@ from t2s_project.knowledge.model import Concept
 from t2s_project.knowledge.readers.source import tidy
 
 Kind = Literal["concept", "synonym", "instance", "relation"]
-KINDS: tuple[Kind, ...] = ("concept", "synonym", "instance", "relation")
+KINDS: tuple[Kind, ...] = get_args(Kind)
 NAMESPACE = "urn:t2s:suggested:"
 _LINKS = {"concept": "is a kind of", "synonym": "is a name for", "instance": "is an instance of"}
 
@@ -57,14 +57,6 @@ class Claim(Struct, frozen=True):
         return hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()[:10]
 
 
-class Sighting(NamedTuple):
-    """A claim, as one page supports it."""
-
-    claim: Claim
-    source: Literal["metadata", "wording", "frequency"]
-    quote: str
-
-
 class Support(Struct, frozen=True):
     """A page that supports a suggestion, and the words that do."""
 
@@ -77,7 +69,7 @@ class Suggestion(Struct, frozen=True):
 
     id: str
     claim: Claim
-    sources: tuple[str, ...]
+    sources: tuple[str, ...]  # metadata, wording, frequency, wordnet
     pages: int
     evidence: tuple[Support, ...]  # the first few of those pages
 
@@ -129,6 +121,6 @@ def find_class(concepts: Sequence[Concept], typed: str) -> Term:
         raise InputError(f"Several classes have that name. Give one's IRI: {choices}.")
     if not found:
         close = get_close_matches(wanted, [each.label for each in terms], 1)
-        hint = "".join(f" Did you mean {label!r}" for label in close)
-        raise InputError(f"The ontology has no class {typed!r}.{hint and f'{hint}?'}")
+        hint = f" Did you mean {close[0]!r}?" if close else ""
+        raise InputError(f"The ontology has no class {typed!r}.{hint}")
     return found[0]

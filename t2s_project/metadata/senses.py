@@ -9,12 +9,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.knowledge.conformance import Checker
 from t2s_project.knowledge.model import Concept
-from t2s_project.metadata.mentions import Key, LabelIndex, name_key
-from t2s_project.metadata.proposals import Claim, Kind, Suggestion, coined, known
-from t2s_project.text.lexicon import load_lexicon
-from t2s_project.text.nouns import singular
+from t2s_project.metadata.mentions import LabelIndex, NameKey, label_of, name_key
+from t2s_project.metadata.proposals import Kind, Suggestion, coined, known
+from t2s_project.text.lexicon import BROADER, load_lexicon
 from t2s_project.text.senses import sense_vector
 from t2s_project.text.vectors import Vectors, unit, vectors_in
 
@@ -37,10 +35,10 @@ _PERSON = "noun.person"
 class Disambiguator:
     """For the classes of an ontology. English labels only."""
 
-    def __init__(self, concepts: Iterable[Concept], checker: Checker) -> None:
-        self._checker, self._analyzer, self._lexicon = checker, Analyzer(), load_lexicon()
-        self._named: dict[Key, list[Concept]] = defaultdict(list)
-        self._ending: dict[Key, list[Concept]] = defaultdict(list)
+    def __init__(self, concepts: Iterable[Concept], index: LabelIndex) -> None:
+        self._index, self._analyzer, self._lexicon = index, Analyzer(), load_lexicon()
+        self._named: dict[NameKey, list[Concept]] = defaultdict(list)
+        self._ending: dict[NameKey, list[Concept]] = defaultdict(list)
         self._children: dict[str, list[Concept]] = defaultdict(list)
         for concept in concepts:
             for parent in concept.parents:
@@ -102,22 +100,18 @@ class Disambiguator:
 
     def _find_meaning(self, iri: str, word: str) -> Vectors:
         """From its other labels and those of the classes above and under it."""
-        found = map(self._checker.find, sorted(self._checker.ancestors(iri) | {iri}))
+        found = map(self._index.find, sorted(self._index.ancestors(iri)))
         labels = [". ".join(label.text for label in c.labels[:3]) for c in found if c]
         below = ". ".join(c.labels[0].text for c in self._children[iri][:MOST_CHILDREN])
-        return unit(
-            self.vector(". ".join(labels), without=word) + 0.5 * self.vector(below, without=word)
-        )
+        above = self.vector(". ".join(labels), without=word)
+        return unit(above + 0.5 * self.vector(below, without=word))
 
 
 class ClaimRanker:
     """`subject` is the direction of the crawl's pages."""
 
-    def __init__(
-        self, index: LabelIndex, checker: Checker, senses: Disambiguator, subject: Vectors
-    ) -> None:
-        self._index, self._checker, self._senses = index, checker, senses
-        self._subject = subject
+    def __init__(self, index: LabelIndex, senses: Disambiguator, subject: Vectors) -> None:
+        self._index, self._senses, self._subject = index, senses, subject
 
     def settled(self, suggestion: Suggestion) -> Suggestion | None:
         """With its class in the sense that the pages mean, and its name as a class or a thing."""
@@ -125,7 +119,9 @@ class ClaimRanker:
         if "metadata" in sources or claim.target is None or claim.kind == "relation":
             return suggestion
         if claim.kind == "synonym":
-            return suggestion if _may_be_synonyms(claim) else None
+            one, other = _senses_of(claim.subject.label), _senses_of(claim.target.label)
+            are_unlike = one and other and one.isdisjoint(other)  # WordNet has both, apart
+            return None if are_unlike and not claim.subject.label.isupper() else suggestion
         quotes = " ".join(support.quote for support in suggestion.evidence)
         context = unit(self._senses.vector(quotes, without=claim.target.label) + self._subject)
         if parent := self._senses.meant(claim.target.label, context):
@@ -136,62 +132,44 @@ class ClaimRanker:
     def worth(self, suggestion: Suggestion) -> float:
         """The evidence, less for what is beside the crawl's subject or has no place in the tree."""
         claim = suggestion.claim
-        evidence = math.log1p(suggestion.pages) + sum(map(EVIDENCE.__getitem__, suggestion.sources))
-        if "metadata" in suggestion.sources:
-            return evidence * (1 if claim.target else NO_PARENT)
-        names = claim.subject.label, claim.target.label if claim.target else ""
-        vector = unit(np.add(*(self._senses.vector(name, claim.language) for name in names)))
-        cosine = max(float(vector @ self._subject), 0)
-        return (
-            evidence
-            * min(cosine / FULL_FIT, 1) ** 2
-            * (0.75 + cosine)
-            * (1 if claim.target else NO_PARENT)
-        )
+        worth = math.log1p(suggestion.pages) + sum(map(EVIDENCE.__getitem__, suggestion.sources))
+        if "metadata" not in suggestion.sources:
+            names = claim.subject.label, claim.target.label if claim.target else ""
+            vector = unit(np.add(*(self._senses.vector(name, claim.language) for name in names)))
+            cosine = max(float(vector @ self._subject), 0)
+            worth = worth * min(cosine / FULL_FIT, 1) ** 2 * (0.75 + cosine)
+        return worth if claim.target else worth * NO_PARENT
 
     def _under(self, parent: Concept, suggestion: Suggestion) -> Suggestion | None:
-        """WordNet seconds a claim. If it knows better, one sentence is not enough."""
+        """WordNet seconds a claim. If it knows better, one sentence, however copied, is too few."""
         kind, name = self._named(suggestion.claim.subject.label, parent)
         lexicon, sources = load_lexicon(), suggestion.sources
         senses = _senses_of(name)
         if kind == "instance":  # "Nas" is no plural of sodium
             senses = {sense for sense in senses if name.lower() in lexicon.lemmas(sense)}
-        if any(self._checker.fits([c.iri], [parent.iri]) for c in self._index.kinds_of(senses)):
+        above = (lemma for s in lexicon.closure(senses, BROADER) for lemma in lexicon.lemmas(s))
+        classes = [c.iri for c in map(self._index.named, above) if c and c.kind == "class"]
+        if classes and self._index.fits(classes, [parent.iri]):
             sources = (*sources, "wordnet")
-        elif senses and _statements(suggestion) == 1:
+        elif senses and len({support.quote for support in suggestion.evidence}) == 1:
             categories = set(map(lexicon.category, senses))
             if kind == "concept" or self._senses.category(parent) not in categories:  # no namesake
                 return None
         claim = replace(suggestion.claim, kind=kind, subject=coined(name), target=known(parent))
-        is_new = name_key(name) not in self._index.concepts
+        is_new = not self._index.named(name)
         return replace(suggestion, claim=claim, sources=sources) if is_new else None
 
     def _named(self, name: str, parent: Concept) -> tuple[Kind, str]:
         """A proper name is an instance, and keeps its ending. But a species is a class."""
-        *first, head = name.split()
+        lexicon, words = load_lexicon(), name.split()
         category, senses = self._senses.category(parent), _senses_of(name)
-        is_common = head.islower() and len(head) > 1
-        lexicon = load_lexicon()
         is_word = category in map(lexicon.category, senses) and category not in (*_SPECIES, _PERSON)
         if is_word and not any(map(lexicon.is_proper, senses)):  # at the start of a sentence
-            return "concept", " ".join([*first, singular(head)]).lower()
-        if is_common or category in _SPECIES:
-            return "concept", " ".join([*first, singular(head)])
+            return "concept", label_of(words).lower()
+        if (words[-1].islower() and len(words[-1]) > 1) or category in _SPECIES:
+            return "concept", label_of(words)
         return "instance", name
 
 
 def _senses_of(name: str) -> set[int]:
     return {reading.sense for reading in load_lexicon().senses(name.lower(), "n")}
-
-
-def _statements(suggestion: Suggestion) -> int:
-    """A sentence that several pages copy is one."""
-    return len({support.quote for support in suggestion.evidence})
-
-
-def _may_be_synonyms(claim: Claim) -> bool:
-    """Not if WordNet has both words, and in no common sense."""
-    one, other = (
-        _senses_of(term.label) if term else set() for term in (claim.subject, claim.target)
-    )
-    return claim.subject.label.isupper() or not (one and other and one.isdisjoint(other))

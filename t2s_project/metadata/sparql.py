@@ -25,7 +25,7 @@ from t2s_project.knowledge.rdf.triples import (
 from t2s_project.metadata.graphs import PageGraph
 
 MAX_QUERY = 100_000  # characters
-MAX_TRIPLES = 2_000_000  # at about 1.5 KB of memory each
+MAX_QUERIED_TRIPLES = 2_000_000  # at about 1.5 KB of memory each
 
 _REFUSED = {
     "ServiceGraphPattern": "SERVICE would contact another server",
@@ -51,7 +51,7 @@ def answer(query: str, graphs: Iterable[PageGraph]) -> SparqlResult:
         prepared = _prepare(query.replace(f"<{OLD_SCHEMA}", f"<{SCHEMA}"))
         dataset = _dataset(graphs)
         try:
-            return _answer(dataset.query(prepared))
+            return _plain_result(dataset.query(prepared))
         except Exception as error:  # rdflib raises plain exceptions, as for a bad REGEX
             raise InputError(f"The query failed: {error}") from None
 
@@ -89,9 +89,9 @@ def _dataset(graphs: Iterable[PageGraph]) -> rdflib.Dataset:
     size = 0
     for page in graphs:
         size += len(page.triples)
-        if size > MAX_TRIPLES:
+        if size > MAX_QUERIED_TRIPLES:
             raise InputError(
-                f"More than {MAX_TRIPLES:,} triples are too many to query in memory. "
+                f"More than {MAX_QUERIED_TRIPLES:,} triples are too many to query in memory. "
                 "Narrow them with --on-topic or --valid, or load the N-Quads into a triple store."
             )
         graph = dataset.graph(rdflib.URIRef(safe_iri(page.url)))
@@ -109,7 +109,7 @@ def _term(node: Node) -> rdflib.term.Identifier:
     return rdflib.URIRef(safe_iri(one_spelling(node)))
 
 
-def _answer(result: Any) -> SparqlResult:
+def _plain_result(result: Any) -> SparqlResult:
     if result.type == "ASK":
         return SparqlResult([], [], truth=bool(result.askAnswer))
     if result.type == "SELECT":

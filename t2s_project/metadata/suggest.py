@@ -1,8 +1,6 @@
 """Ontology learning: concepts, synonyms, instances and relations from a stored crawl."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
@@ -14,10 +12,9 @@ from t2s_project.knowledge.model import Knowledge, Relation
 from t2s_project.knowledge.rdf.triples import Triple
 from t2s_project.metadata.graphs import crawl_knowledge, page_graphs
 from t2s_project.metadata.mentions import Frequencies, LabelIndex, sentences
-from t2s_project.metadata.patterns import Sentence
-from t2s_project.metadata.proposals import Claim, Sighting, Suggestion, Support
+from t2s_project.metadata.patterns import Quoted, Sentence, StatedClaims
+from t2s_project.metadata.proposals import Claim, Suggestion, Support
 from t2s_project.metadata.senses import LEAST_WORTH, ClaimRanker, Disambiguator
-from t2s_project.metadata.stated import stated_claims
 from t2s_project.store.store import Store
 from t2s_project.text.vectors import unit
 
@@ -53,22 +50,23 @@ def suggest(
 
 def suggest_from(pages: Iterable[PageFacts], knowledge: Knowledge) -> list[Suggestion]:
     """The suggestions that are worth showing, the best first."""
-    index, checker = LabelIndex(knowledge.concepts), Checker(knowledge.concepts)
-    senses, frequencies = Disambiguator(knowledge.concepts, checker), Frequencies(index)
-    support: dict[str, _Support] = defaultdict(_Support)
-    subject = senses.vector("")
+    index = LabelIndex(knowledge.concepts)
+    senses, frequencies = Disambiguator(knowledge.concepts, index), Frequencies(index)
+    tally, subject = _Tally(), senses.vector("")
     for page in pages:
         subject += senses.vector(f"{page.title}. {page.text[:_SUBJECT]}", page.language)
-        for sighting in _sightings(page, index, checker, frequencies):
-            support[sighting.claim.identity()].add(page.url, sighting)
-    for url, sighting in frequencies.sightings():
-        support[sighting.claim.identity()].add(url, sighting)
-    judge = ClaimRanker(index, checker, senses, unit(subject))
-    settled = filter(None, (judge.settled(found.suggestion()) for found in support.values()))
-    worths = [(judge.worth(found), found) for found in settled if _is_news(found.claim, checker)]
+        for claim, quote in StatedClaims(page.triples, index):
+            tally.add(claim, "metadata", page.url, quote)
+        for claim, quote in _worded_claims(page, index, frequencies):
+            tally.add(claim, "wording", page.url, quote)
+    for sighting in frequencies.sightings():
+        tally.add(*sighting)
+    ranker = ClaimRanker(index, senses, unit(subject))
+    settled = filter(None, map(ranker.settled, tally.suggestions()))
+    worths = [(ranker.worth(found), found) for found in settled if _is_news(found.claim, index)]
     worths.sort(key=lambda pair: (-pair[0], pair[1].claim.sentence()))
     good = (found for worth, found in worths if worth >= LEAST_WORTH)
-    return [_shown(found, checker) for found in _one_place_each(good, checker)]
+    return [_shown(found, index) for found in _one_place_each(good, index)]
 
 
 def pick(suggestions: Sequence[Suggestion], ids: Iterable[str]) -> list[Suggestion]:
@@ -79,22 +77,18 @@ def pick(suggestions: Sequence[Suggestion], ids: Iterable[str]) -> list[Suggesti
     return [suggestion for suggestion in suggestions if suggestion.id in wanted]
 
 
-def _sightings(
-    page: PageFacts, index: LabelIndex, checker: Checker, frequencies: Frequencies
-) -> Iterator[Sighting]:
-    yield from stated_claims(list(page.triples), checker, index)
+def _worded_claims(page: PageFacts, index: LabelIndex, frequencies: Frequencies) -> Quoted:
+    """The page's phrases are counted on the way."""
     frequencies.start_page()
-    text = page.text[:MAX_TEXT]
-    prose, is_english = 0, page.language in ("en", "")
+    text, prose, is_english = page.text[:MAX_TEXT], 0, page.language in ("en", "")
     for quote, words in sentences(text):
         sentence = Sentence(words, index, page.language)
+        yield from ((claim, quote) for claim in sentence.claims())
+        prose += quote.endswith(".")
         if is_english:
             frequencies.add(page.url, quote, words)
-        claims = list(sentence.claims(checker))
-        prose += quote.endswith(".")
-        if prose <= _OPENING and is_english:
-            claims += sentence.definition(page.title, text)
-        yield from (Sighting(claim, "wording", quote) for claim in claims)
+        if is_english and prose <= _OPENING:
+            yield from ((claim, quote) for claim in sentence.definition(page.title, text))
 
 
 def _is_news(claim: Claim, checker: Checker) -> bool:
@@ -110,20 +104,13 @@ def _one_place_each(ranked: Iterable[Suggestion], checker: Checker) -> Iterable[
         claim = suggestion.claim
         name = claim.subject.iri if claim.kind in ("concept", "instance") else claim.identity()
         place = chosen.setdefault(name, suggestion).claim.target
-        if (
-            claim.target
-            and claim.target != place
-            and (not place or checker.fits([claim.target.iri], [place.iri]))
-        ):
+        target = claim.target
+        if target and target != place and (not place or checker.fits([target.iri], [place.iri])):
             chosen[name] = suggestion
     # "Kepler" adds nothing to "Johannes Kepler".
-    things = (s.claim.subject.label.split() for s in chosen.values() if s.claim.kind == "instance")
-    ends = {words[-1] for words in things if len(words) > 1}
-    return (
-        s
-        for s in chosen.values()
-        if s.claim.kind != "instance" or s.claim.subject.label not in ends
-    )
+    things = {key: s.claim.subject.label for key, s in chosen.items() if s.claim.kind == "instance"}
+    ends = {words[-1] for words in map(str.split, things.values()) if len(words) > 1}
+    return (suggestion for key, suggestion in chosen.items() if things.get(key) not in ends)
 
 
 def _shown(suggestion: Suggestion, checker: Checker) -> Suggestion:
@@ -136,19 +123,18 @@ def _shown(suggestion: Suggestion, checker: Checker) -> Suggestion:
     return replace(suggestion, id=claim.identity(), claim=claim)
 
 
-@dataclass
-class _Support:
-    first: Sighting | None = None
-    sources: set[str] = field(default_factory=set)
-    quotes: dict[str, str] = field(default_factory=dict)  # by URL; empty past the first few
+class _Tally:
+    """For each claim: its first form, its sources, and by URL the first few pages' quotes."""
 
-    def add(self, url: str, sighting: Sighting) -> None:
-        self.first = self.first or sighting
-        self.sources.add(sighting.source)
-        self.quotes.setdefault(url, sighting.quote if len(self.quotes) < MAX_EVIDENCE else "")
+    def __init__(self) -> None:
+        self._found: dict[str, tuple[Claim, set[str], dict[str, str]]] = {}
 
-    def suggestion(self) -> Suggestion:
-        assert self.first is not None
-        evidence = tuple(Support(*pair) for pair in islice(self.quotes.items(), MAX_EVIDENCE))
-        sources = tuple(sorted(self.sources))
-        return Suggestion("", self.first.claim, sources, len(self.quotes), evidence)
+    def add(self, claim: Claim, source: str, url: str, quote: str) -> None:
+        _, sources, quotes = self._found.setdefault(claim.identity(), (claim, set(), {}))
+        sources.add(source)
+        quotes.setdefault(url, quote if len(quotes) < MAX_EVIDENCE else "")
+
+    def suggestions(self) -> Iterator[Suggestion]:
+        for claim, sources, quotes in self._found.values():
+            evidence = tuple(Support(*pair) for pair in islice(quotes.items(), MAX_EVIDENCE))
+            yield Suggestion("", claim, tuple(sorted(sources)), len(quotes), evidence)

@@ -112,7 +112,7 @@ def test_a_long_prefix_cannot_fill_the_memory():
 
 
 def test_markup_that_multiplies_itself_is_cut_off(monkeypatch):
-    monkeypatch.setattr("t2s_project.knowledge.rdf.markup.MAX_STEPS", 1000)
+    monkeypatch.setattr("t2s_project.knowledge.rdf.markup.MAX_VISITS", 1000)
     body = "<p itemscope itemref=x></p>" * 100 + "<div id=x>" + "<i></i>" * 100
     assert extract(URL, body.encode(), HTML).problems[0].startswith("microdata: markup too tangled")
 
@@ -136,7 +136,7 @@ def test_markup_that_multiplies_itself_is_cut_off(monkeypatch):
 def test_verdicts(knowledge, triple, verdict):
     checker = Checker(knowledge.concepts)
     typed = [("_:bird", TYPE, OWN + "Seabird"), ("_:fish", TYPE, OWN + "Fish")]
-    assert dict(checker.check(PageDescription([*typed, triple], checker)))[triple] == verdict
+    assert dict(PageDescription([*typed, triple], checker).verdicts())[triple] == verdict
 
 
 def test_schema_org_types_meet_their_namesakes_but_authors_do_not_count(knowledge):

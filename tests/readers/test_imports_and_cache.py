@@ -97,7 +97,7 @@ def test_contexts_come_from_local_files(write, server, wrap):
 def test_the_cache_goes_by_content(write, monkeypatch):
     assert names(write("one/a.ttl", ontology("urn:a", "A"))) == ["A"]
     assert names(write("one/a.ttl", ontology("urn:a", "B"))) == ["B"]
-    monkeypatch.delattr("t2s_project.knowledge.readers.compile.Compiler")
+    monkeypatch.delattr("t2s_project.knowledge.readers.compile.compile_ontologies")
     assert names(write("two/a.ttl", ontology("urn:a", "A"))) == ["A"]
 
 

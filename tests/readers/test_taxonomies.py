@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from t2s_project.errors import InputError
 from t2s_project.knowledge.load import load_knowledge, shipped_classes
 from t2s_project.knowledge.model import TaxonomyClass
-from t2s_project.knowledge.readers.compile import Compiler
-from t2s_project.knowledge.readers.ontology import NearbyFiles
+from t2s_project.knowledge.readers.compile import compile_taxonomy
+from t2s_project.knowledge.readers.ontology import OntologyReader
 from t2s_project.knowledge.readers.source import SourceFile
 from t2s_project.text.terms import Label
 
@@ -67,7 +67,7 @@ FORMS = {
 
 def read(name, content, warn=pytest.fail):
     content = content.encode() if isinstance(content, str) else content
-    return Compiler(NearbyFiles(), False, warn).taxonomy(SourceFile(name, content)).classes
+    return compile_taxonomy(SourceFile(name, content), OntologyReader(None, warn)).classes
 
 
 def paths(*args, **kwargs):

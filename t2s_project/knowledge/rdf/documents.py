@@ -1,4 +1,7 @@
-"""Turtle, N-Triples, RDF/XML and JSON-LD, through rdflib. Importing this module is slow."""
+"""Turtle, N-Triples, RDF/XML and JSON-LD, through rdflib. Importing this module is slow.
+
+JSON-LD contexts are put in place before parsing, so that no parser goes to fetch one.
+"""
 
 import json
 import logging
@@ -7,20 +10,30 @@ import re
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
-from xml.sax.xmlreader import AttributesNSImpl, Locator
+from typing import Any, NoReturn
+from xml.sax.xmlreader import Locator
 
 import rdflib
-from lxml import etree
+from lxml import etree, sax
+from rdflib.plugins.parsers.jsonld import to_rdf
 from rdflib.plugins.parsers.notation3 import BadSyntax, RDFSink, SinkParser
+from rdflib.plugins.parsers.rdfxml import RDFXMLHandler
 
-from t2s_project.knowledge.rdf.contexts import FindContext, inline_contexts, known_context
-from t2s_project.knowledge.rdf.triples import Literal, Node, RdfError, Triple, language_tag
+from t2s_project.errors import T2SError
+from t2s_project.knowledge.rdf.triples import (
+    OLD_SCHEMA,
+    Literal,
+    Node,
+    RdfError,
+    Triple,
+    language_tag,
+)
 
 # Characters of IRIs. A long prefix, used often, could otherwise fill the memory from a small file.
 _PER_TRIPLE = 1000
 _IN_ALL = 10_000_000
-_XML_LANG = "http://www.w3.org/XML/1998/namespace", "lang"
+XML = "http://www.w3.org/XML/1998/namespace"
+XML_BASE, XML_LANG = f"{{{XML}}}base", f"{{{XML}}}lang"
 _STRING = r"|".join(
     rf"{q * 3}(?:[^{q}\\]++|\\.|{q}(?!{q * 2}(?!{q})))*+{q * 3}|{q}(?:[^{q}\\\n]++|\\.)*+{q}"
     for q in "\"'"
@@ -33,9 +46,17 @@ _TURTLE_SLIPS = re.compile(
     re.DOTALL,
 )
 
+# A context's URL to its parsed JSON document; None leaves it out.
+FindContext = Callable[[str], Any]
+
+_SCHEMA_CONTEXT = re.compile(
+    r"(https?:)?(//)?(www\.)?schema\.org(/|/docs/jsonldcontext\.json(ld)?)?#?", re.IGNORECASE
+)
+_KNOWN_TERMS, _TERM_LENGTH = 10, 10  # of schema.org's context; characters of a short term
+
 
 def parse_turtle(
-    text: str, base: str, blank: str = "b", repaired: Callable[[int], None] = lambda line: None
+    text: str, base: str, blank: str, repaired: Callable[[int], None] = lambda line: None
 ) -> list[Triple]:
     """The triples of Turtle or N-Triples. Blank nodes' ids start with `blank`.
 
@@ -84,24 +105,71 @@ def reading_json() -> Iterator[None]:
 
 
 def parse_json_ld(
-    data: Any,
-    base: str,
-    blank: str = "b",
-    find: FindContext = known_context,
-    most: float = math.inf,
+    data: Any, base: str, blank: str, find: FindContext, most: float = math.inf
 ) -> list[Triple]:
     """The first triples of parsed JSON, its named graphs merged. `find` supplies the contexts."""
-    from rdflib.plugins.parsers.jsonld import to_rdf
-
     sink = _Sink(blank, most)
     if isinstance(data, dict | list):
-        try:
-            inlined = inline_contexts(data, find)
-        except RecursionError:
-            raise RdfError("nested too deeply") from None
         with guarded(), suppress(_Full):
-            to_rdf(inlined, sink, base, version=1.1)
+            to_rdf(_inline_contexts(data, find), sink, base, version=1.1)
     return sink.found
+
+
+def known_context(url: str) -> dict[str, Any] | None:
+    """The gist of schema.org's context, which nearly every page names; None for any other."""
+    if not _SCHEMA_CONTEXT.fullmatch(url.strip()):
+        return None
+    links = ("url", "sameAs", "image", "logo", "contentUrl", "mainEntityOfPage")
+    terms = {name: {"@id": OLD_SCHEMA + name, "@type": "@id"} for name in links}
+    aliases = {"@vocab": OLD_SCHEMA, "schema": OLD_SCHEMA, "id": "@id", "type": "@type"}
+    return {"@context": aliases | terms}
+
+
+def _inline_contexts(data: Any, find: FindContext, within: tuple[str, ...] = ()) -> Any:
+    """A copy of the JSON in which no context is given by URL, and no language tag is bad."""
+    if isinstance(data, list):
+        return [_inline_contexts(item, find, within) for item in data]
+    if not isinstance(data, dict):
+        return data
+    copy: dict[str, Any] = {}
+    for context in _resolve_contexts(data.get("@import", []), find, within):
+        copy |= context or {}
+    for key, value in data.items():
+        if key == "@context":
+            copy[key] = _resolve_contexts(value, find, within) if value is not None else None
+        elif key == "@language" and isinstance(value, str):
+            copy[key] = language_tag(value) or None
+        elif key != "@import":
+            copy[key] = _inline_contexts(value, find, within)
+    return copy
+
+
+def _resolve_contexts(value: Any, find: FindContext, within: tuple[str, ...]) -> list[Any]:
+    """The value of "@context" as a flat list of objects; None in it resets the context."""
+    if isinstance(value, list):
+        return [context for item in value for context in _resolve_contexts(item, find, within)]
+    if not isinstance(value, str):
+        return [_inline_contexts(value, find, within) if isinstance(value, dict) else None]
+    if value in within:
+        raise RdfError(f"the context {value} includes itself")
+    document = find(value)
+    if not isinstance(document, dict):
+        return [{}]
+    return _resolve_contexts(document.get("@context", {}), find, (*within, value))
+
+
+def context_work(data: Any) -> int:
+    """About how many terms a parser may have to define: it reads an inner context at each use."""
+    objects, contexts, waiting = 0, [], [data]
+    for value in waiting:
+        if isinstance(value, list):
+            waiting += value
+        elif isinstance(value, dict):
+            objects += 1
+            contexts += [str(value["@context"])] if "@context" in value else []
+            waiting += (inner for key, inner in value.items() if key != "@context")
+    has_inner = len(contexts) > 1 or any("@context" in context for context in contexts)
+    return objects * (_KNOWN_TERMS + max(map(len, contexts)) // _TERM_LENGTH) if has_inner else 0
 
 
 def parse_xml(content: bytes) -> etree._Element:
@@ -118,51 +186,36 @@ def parse_xml(content: bytes) -> etree._Element:
         raise RdfError(f"bad XML: {problem}", error.lineno) from None
 
 
-def parse_rdf_xml(root: etree._Element, base: str, blank: str = "b") -> list[Triple]:
+def parse_rdf_xml(root: etree._Element, base: str, blank: str) -> list[Triple]:
     """The triples of RDF/XML. rdflib gets the checked tree's events, and never sees a DTD."""
-    from rdflib.plugins.parsers.rdfxml import RDFXMLHandler
-
+    for element in root.iter(etree.Element):
+        if written := element.get(XML_LANG):
+            element.set(XML_LANG, language_tag(written))
     sink = _Sink(blank)
-    place = _Place(base)
-    handler: Any = RDFXMLHandler(sink)
-    handler.setDocumentLocator(place)
-    events: Any = etree.iterwalk(root, events=("start", "end", "start-ns", "end-ns"))
-    handler.startPrefixMapping("xml", "http://www.w3.org/XML/1998/namespace")
-    with guarded(place.getLineNumber, noise=lambda: f"{base}:{place.line}:-1: "):
-        for event, item in events:
-            if event == "start":
-                place.line = item.sourceline
-                attributes = {_split_tag(name): value for name, value in item.items()}
-                if _XML_LANG in attributes:
-                    attributes[_XML_LANG] = language_tag(attributes[_XML_LANG])
-                handler.startElementNS(_split_tag(item.tag), None, AttributesNSImpl(attributes, {}))
-                handler.characters(item.text or "")
-            elif event == "end":
-                handler.endElementNS(_split_tag(item.tag), None)
-                if item is not root:
-                    handler.characters(item.tail or "")
-            elif event == "start-ns":
-                handler.startPrefixMapping(item[0] or None, item[1])
-            else:
-                handler.endPrefixMapping(None)
+    handler = _RdfXmlHandler(sink, root, base)
+    with guarded(lambda: handler.line):
+        sax.saxify(root, handler)
     return sink.found
 
 
-def _split_tag(tag: str) -> Any:
-    namespace, _, name = tag.rpartition("}")
-    return namespace[1:] or None, name
+class _RdfXmlHandler(RDFXMLHandler, Locator):
+    """Knows the line that it has come to."""
 
-
-class _Place(Locator):
-    def __init__(self, base: str) -> None:
-        self._base = base
-        self.line = 1
+    def __init__(self, sink: rdflib.Graph, root: etree._Element, base: str) -> None:
+        super().__init__(sink)
+        self.setDocumentLocator(self)
+        self.startPrefixMapping("xml", XML)
+        self._base, self._elements, self.line = base, root.iter(), root.sourceline
 
     def getSystemId(self) -> str:
         return self._base
 
-    def getLineNumber(self) -> int:
-        return self.line
+    def startElementNS(self, name: Any, qname: Any, attrs: Any) -> None:
+        self.line = next(self._elements).sourceline
+        super().startElementNS(name, qname, attrs)
+
+    def error(self, message: str) -> NoReturn:
+        raise ValueError(message)  # without rdflib's account of the place
 
 
 class _Full(Exception):
@@ -222,17 +275,15 @@ def quiet_rdflib() -> Iterator[None]:
 
 
 @contextmanager
-def guarded(
-    line: Callable[[], int | None] = lambda: None, noise: Callable[[], str] = str
-) -> Iterator[None]:
-    """Run a parser quietly. What it raises becomes an RdfError, less the `noise` before it."""
+def guarded(line: Callable[[], int | None] = lambda: None) -> Iterator[None]:
+    """Run a parser quietly. What it raises becomes an RdfError."""
     try:
         with quiet_rdflib():
             yield
-    except RdfError:
+    except (RdfError, T2SError):
         raise
     except RecursionError:
         raise RdfError("nested too deeply", line()) from None
     except Exception as error:  # rdflib's parsers fail with whatever their input provokes
-        detail = str(error).removeprefix(noise()).partition("\n")[0][:200]
+        detail = str(error).partition("\n")[0][:200]
         raise RdfError(f"malformed RDF: {detail}", line()) from None

@@ -7,7 +7,6 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
-from t2s_project.knowledge.rdf.contexts import context_work, known_context
 from t2s_project.knowledge.rdf.markup import MAX_NAMESPACE, PageTriples, read_microdata, read_rdfa
 from t2s_project.knowledge.rdf.triples import RdfError, Triple
 from t2s_project.page.document import PageError
@@ -41,10 +40,10 @@ class Metadata(NamedTuple):
 
 def extract(url: str, body: bytes, headers: Mapping[str, str], blank: str = "b") -> Metadata:
     """All the triples, by the full rules. Blank nodes' ids start with `blank`."""
-    reading = _Reading(url, body, headers, PageTriples(url, blank))
-    if reading.media_type not in _HTML:
+    reading = _ResponseReader(url, body, headers, PageTriples(url, blank))
+    if reading.media_type in _DOCUMENTS:
         reading.document()
-    else:
+    elif reading.media_type in _HTML:
         lowered = body.lower()
         if b"ld+json" in lowered:
             reading.scripts(reading.parsed_scripts())
@@ -59,8 +58,8 @@ def skim(
     url: str, body: bytes, headers: Mapping[str, str], is_wanted: Callable[[str], bool]
 ) -> list[Triple]:
     """The triples, quickly: markup is only parsed if it names a type that `is_wanted`."""
-    reading = _Reading(
-        url, body, headers, PageTriples(url, limit=SKIMMED_TRIPLES, longest=SKIMMED_TEXT)
+    reading = _ResponseReader(
+        url, body, headers, PageTriples(url, "b", SKIMMED_TRIPLES, SKIMMED_TEXT)
     )
     if reading.media_type in _DOCUMENTS and len(body) <= SKIMMED_BYTES:
         reading.document()
@@ -80,7 +79,7 @@ def _names_any(types: str, is_wanted: Callable[[str], bool]) -> bool:
     return any(map(is_wanted, islice(names, SKIMMED_TYPES)))
 
 
-class _Reading:
+class _ResponseReader:
     """One response. A part that is malformed costs only its own triples."""
 
     def __init__(self, url: str, body: bytes, headers: Mapping[str, str], out: PageTriples) -> None:
@@ -132,25 +131,7 @@ class _Reading:
                 at = end.start() if end else len(text)
                 yield text[start:at]
 
-    def _json_ld(self, script: str) -> None:
-        from t2s_project.knowledge.rdf.documents import parse_json_ld, reading_json
-
-        def find(url: str) -> Any:
-            if (context := known_context(url)) is None:
-                self.problems.append(f"JSON-LD: the context {url[:200]} is not fetched")
-            return context
-
-        most = self.out.limit + 1 - len(self.out.triples)  # the one too many is reported
-        with reading_json():
-            for data in script_values(script):
-                if context_work(data) > _CONTEXT_WORK * self.out.limit:
-                    raise RdfError("its contexts are too large, and used too often")
-                blank = self.out.blank()[2:] + "n"
-                self._keep(parse_json_ld(data, self.out.base, blank, find, most))
-
     def document(self) -> None:
-        if self.media_type not in _DOCUMENTS:
-            return
         from t2s_project.knowledge.rdf.documents import parse_rdf_xml, parse_turtle, parse_xml
 
         blank = self.out.blank()[2:] + "n"
@@ -162,8 +143,23 @@ class _Reading:
             elif self.media_type == "application/ld+json":
                 self._json_ld(text)
             else:
-                root = parse_xml(self._body)
-                self._keep(parse_rdf_xml(root, self._url, blank))
+                self._keep(parse_rdf_xml(parse_xml(self._body), self._url, blank))
+
+    def _json_ld(self, script: str) -> None:
+        from t2s_project.knowledge.rdf import documents
+
+        def find(url: str) -> Any:
+            if (context := documents.known_context(url)) is None:
+                self.problems.append(f"JSON-LD: the context {url[:200]} is not fetched")
+            return context
+
+        most = self.out.limit + 1 - len(self.out.triples)  # the one too many is reported
+        with documents.reading_json():
+            for data in script_values(script):
+                if documents.context_work(data) > _CONTEXT_WORK * self.out.limit:
+                    raise RdfError("its contexts are too large, and used too often")
+                blank = self.out.blank()[2:] + "n"
+                self._keep(documents.parse_json_ld(data, self.out.base, blank, find, most))
 
     def _keep(self, triples: list[Triple]) -> None:
         for triple in triples:

@@ -15,9 +15,9 @@ from lxml import etree
 from t2s_project.knowledge.rdf.triples import TYPE, USUAL_PREFIXES, Literal, Node, RdfError, Triple
 
 MAX_TRIPLES = 50_000  # of one page
-MAX_STEPS = 1_000_000  # elements visited; nesting and itemref can visit one many times
+MAX_VISITS = 1_000_000  # elements visited; nesting and itemref can visit one many times
 MAX_NAMESPACE = 500  # characters of a prefix's or a vocabulary's IRI
-MAX_CHARACTERS = 30_000_000  # of all triples, since a long IRI can be used again and again
+MAX_TRIPLE_TEXT = 30_000_000  # of all triples, since a long IRI can be used again and again
 _STEP_CHARACTERS = 30  # of an element's text, that count as a step
 
 _URL_ATTRIBUTES = {
@@ -41,7 +41,7 @@ class PageTriples:
     """The triples so far. Passing a limit raises RdfError and keeps them."""
 
     def __init__(
-        self, base: str, blank: str = "b", limit: int = MAX_TRIPLES, longest: int = MAX_CHARACTERS
+        self, base: str, blank: str = "b", limit: int = MAX_TRIPLES, longest: int = MAX_TRIPLE_TEXT
     ) -> None:
         self.base = base
         self.limit, self._longest = limit, longest
@@ -54,7 +54,7 @@ class PageTriples:
     def add(self, subject: str, predicate: str, value: Node) -> None:
         size = len(value) if isinstance(value, str) else sum(map(len, value))
         self._characters += len(subject) + len(predicate) + size
-        if len(self.triples) >= self.limit or self._characters > MAX_CHARACTERS:
+        if len(self.triples) >= self.limit or self._characters > MAX_TRIPLE_TEXT:
             raise RdfError("more metadata than the limit for one page")
         self.triples.append((subject, predicate, value))
 
@@ -75,7 +75,7 @@ class PageTriples:
 
     def step(self, cost: int = 1) -> None:
         self._steps += cost
-        if self._steps > MAX_STEPS:
+        if self._steps > MAX_VISITS:
             raise RdfError("markup too tangled to read its metadata")
 
     def text(self, element: etree._Element) -> str:

@@ -14,13 +14,19 @@ RDFS = "http://www.w3.org/2000/01/rdf-schema#"
 OWL = "http://www.w3.org/2002/07/owl#"
 XSD = "http://www.w3.org/2001/XMLSchema#"
 SKOS = "http://www.w3.org/2004/02/skos/core#"
+SKOSXL = "http://www.w3.org/2008/05/skos-xl#"
+OBO = "http://purl.obolibrary.org/obo/"
+OBO_IN_OWL = "http://www.geneontology.org/formats/oboInOwl#"
 SCHEMA = "https://schema.org/"
 OLD_SCHEMA = "http://schema.org/"  # the same terms; pages use both spellings
 
 TYPE = RDF + "type"
+SUBCLASS = RDFS + "subClassOf"
+SUBPROPERTY = RDFS + "subPropertyOf"
 
+PREFIXES = {"rdf": RDF, "rdfs": RDFS, "owl": OWL, "skos": SKOS, "xsd": XSD}
 # Those of RDFa's initial context that pages use.
-USUAL_PREFIXES = {
+USUAL_PREFIXES = PREFIXES | {
     "cc": "http://creativecommons.org/ns#",
     "dc": "http://purl.org/dc/terms/",
     "dc11": "http://purl.org/dc/elements/1.1/",
@@ -29,31 +35,15 @@ USUAL_PREFIXES = {
     "foaf": "http://xmlns.com/foaf/0.1/",
     "gr": "http://purl.org/goodrelations/v1#",
     "og": "http://ogp.me/ns#",
-    "owl": OWL,
     "prov": "http://www.w3.org/ns/prov#",
-    "rdf": RDF,
-    "rdfs": RDFS,
     "schema": OLD_SCHEMA,
     "sioc": "http://rdfs.org/sioc/ns#",
-    "skos": SKOS,
     "v": "http://rdf.data-vocabulary.org/#",
     "vcard": "http://www.w3.org/2006/vcard/ns#",
-    "xsd": XSD,
 }
-
-SKOSXL = "http://www.w3.org/2008/05/skos-xl#"
-OBO = "http://purl.obolibrary.org/obo/"
-OBO_IN_OWL = "http://www.geneontology.org/formats/oboInOwl#"
-
-LABEL = RDFS + "label"
-SUBCLASS = RDFS + "subClassOf"
-SUBPROPERTY = RDFS + "subPropertyOf"
-
 # Terms of the languages themselves say nothing about a field.
-BUILT_IN = (RDF, RDFS, OWL, XSD, SKOS, SKOSXL, OBO_IN_OWL, "http://www.w3.org/2003/11/swrl")
+BUILT_IN = (*PREFIXES.values(), SKOSXL, OBO_IN_OWL, "http://www.w3.org/2003/11/swrl")
 _UNNAMED = ("_:", *BUILT_IN)
-
-PREFIXES = {"rdf": RDF, "rdfs": RDFS, "owl": OWL, "skos": SKOS, "xsd": XSD}
 
 # Beyond what the syntax demands: whatever could drive a terminal, or pass for the end of a line.
 _CONTROLS = r"\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"

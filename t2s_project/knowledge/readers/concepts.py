@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from itertools import product
 
 from t2s_project.knowledge.model import Concept, ConceptKind, Relation
 from t2s_project.knowledge.rdf.triples import (
@@ -31,10 +32,8 @@ _SYMMETRIC = {*SAME, SKOS + "related"}
 _CLASS_TYPES = {OWL + "Class", RDFS + "Class", SKOS + "Concept"}
 _PROPERTY_TYPES = {RDF + "Property"} | {
     f"{OWL}{kind}Property"
-    for kind in (
-        *("Object", "Datatype", "Functional", "InverseFunctional", "Transitive"),
-        *("Symmetric", "Asymmetric", "Reflexive", "Irreflexive"),
-    )
+    for kind in """Object Datatype Functional InverseFunctional Transitive Symmetric Asymmetric
+    Reflexive Irreflexive""".split()
 }
 # These describe the file, not its field.
 _APPARATUS_TYPES = {
@@ -62,17 +61,29 @@ _IMPLIED: dict[str, tuple[ConceptKind | None, ConceptKind | None]] = {
     OWL + "differentFrom": ("instance", "instance"),
 }
 
-_AT_MOST = tuple(
+_AT_MOST = [
     OWL + name
-    for name in (
-        "maxCardinality",
-        "cardinality",
-        "maxQualifiedCardinality",
-        "qualifiedCardinality",
-    )
-)
+    for name in "maxCardinality cardinality maxQualifiedCardinality qualifiedCardinality".split()
+]
 _MADE_OF = (OWL + "unionOf", OWL + "disjointUnionOf", OWL + "oneOf")
 _XL_RANKS = {SKOSXL + n: LABEL_RANKS[SKOS + n] for n in ("prefLabel", "altLabel", "hiddenLabel")}
+
+
+def compile_concepts(triples: Iterable[Triple]) -> tuple[Concept, ...]:
+    """The classes, properties and instances of an ontology, in the order of their IRIs."""
+    ontology = _Ontology(triples)
+    return tuple(map(ontology.concept, sorted(ontology.live)))
+
+
+def closure(start: Iterable[str], step: Callable[[str], Iterable[str]]) -> set[str]:
+    """All that repeated steps reach, the start included. Cycles and depth do no harm."""
+    seen = set(start)
+    waiting = list(seen)
+    while waiting:
+        new = set(step(waiting.pop())) - seen
+        seen |= new
+        waiting.extend(new)
+    return seen
 
 
 class TripleIndex:
@@ -100,11 +111,9 @@ class TripleIndex:
 
     def members(self, subject: str, *predicates: str) -> list[str]:
         """The items of the RDF lists that are the values of these predicates."""
-        cells = closure(self.resources(subject, *predicates), self._rest)
+        lists = self.resources(subject, *predicates)
+        cells = closure(lists, lambda cell: self.resources(cell, RDF + "rest"))
         return [item for cell in cells for item in self.resources(cell, RDF + "first")]
-
-    def _rest(self, cell: str) -> list[str]:
-        return self.resources(cell, RDF + "rest")
 
     def operands(self, expressions: Iterable[str], *operators: str) -> set[str]:
         """The expressions, and all that they are built from with these operators."""
@@ -118,102 +127,22 @@ class TripleIndex:
         return self.operands(values, OWL + "unionOf", OWL + "intersectionOf")
 
 
-def closure(start: Iterable[str], step: Callable[[str], Iterable[str]]) -> set[str]:
-    """All that repeated steps reach, the start included. Cycles and depth do no harm."""
-    seen = set(start)
-    waiting = list(seen)
-    while waiting:
-        new = set(step(waiting.pop())) - seen
-        seen |= new
-        waiting.extend(new)
-    return seen
-
-
-def kinds_of(graph: TripleIndex) -> dict[str, ConceptKind]:
-    """What each IRI is, by its declaration or else by its use. Class beats instance."""
-    declared: dict[str, ConceptKind] = {}
-    used: dict[ConceptKind | None, set[str]] = defaultdict(set)
-    apparatus = set()
-    for subject in graph.about:
-        types = set(graph.resources(subject, TYPE))
-        if types & _CLASS_TYPES:
-            declared[subject] = "class"
-        elif types & _PROPERTY_TYPES:
-            declared[subject] = "property"
-        elif types & _APPARATUS_TYPES or _is_datatype(graph, subject):
-            apparatus.add(subject)
-            continue
-        for kind, iris in _uses(graph, subject):
-            used[kind].update(iris)
-    order: tuple[ConceptKind, ...] = ("instance", "property", "class")
-    kinds = {iri: kind for kind in order for iri in used[kind] - apparatus} | declared
-    return {iri: kind for iri, kind in kinds.items() if is_named(iri) and has_name(graph, iri)}
-
-
-def _is_datatype(graph: TripleIndex, subject: str) -> bool:
-    twins = graph.resources(subject, OWL + "equivalentClass")
-    return any(
-        twin.startswith(XSD) or RDFS + "Datatype" in graph.resources(twin, TYPE) for twin in twins
-    )
-
-
-def has_name(graph: TripleIndex, iri: str) -> bool:
-    """A serial number that is only referred to belongs to some other file."""
-    is_described = not graph.about.get(iri, {}).keys() <= {TYPE, *SAME}
-    return is_described or not is_opaque(iri) or any(map(is_named, graph.resources(iri, TYPE)))
-
-
-def _uses(graph: TripleIndex, subject: str) -> Iterator[tuple[ConceptKind | None, list[str]]]:
-    for predicate in graph.about[subject].keys() & _IMPLIED.keys():
-        of_subject, of_value = _IMPLIED[predicate]
-        values = graph.members if predicate in _LISTS else graph.resources
-        yield of_subject, [subject]
-        yield of_value, values(subject, predicate)
-    types = graph.resources(subject, TYPE)
-    if any(not t.startswith(OWL) or t.endswith(("Individual", "Thing")) for t in types):
-        yield "instance", [subject]
-    if OWL + "AllDisjointClasses" in types:
-        yield "class", graph.members(subject, OWL + "members")
-
-
-def is_obsolete(graph: TripleIndex, iri: str) -> bool:
-    """Whether its authors have withdrawn it."""
-    flags = graph.literals(iri, OWL + "deprecated")
-    return (
-        any(flag.text.strip().lower() in ("true", "1") for flag in flags)
-        or bool(graph.literals(iri, _RETIRED))
-        or not _OBSOLETE_TYPES.isdisjoint(graph.resources(iri, TYPE))
-        or OBO_IN_OWL + "ObsoleteClass" in graph.resources(iri, SUBCLASS)
-    )
-
-
-def compile_concepts(triples: Iterable[Triple]) -> tuple[Concept, ...]:
-    """The classes, properties and instances of an ontology, in the order of their IRIs."""
-    graph = TripleIndex(triples)
-    kinds = kinds_of(graph)
-    obsolete = {iri for iri in kinds if is_obsolete(graph, iri)}
-    compiler = _Compiler(graph, kinds, obsolete)
-    return tuple(compiler.concept(iri) for iri in sorted(kinds.keys() - obsolete))
-
-
-class _Compiler:
+class _Ontology(TripleIndex):
     """Builds each concept, with references to live concepts only."""
 
-    def __init__(
-        self, graph: TripleIndex, kinds: dict[str, ConceptKind], obsolete: set[str]
-    ) -> None:
-        self._graph = graph
-        self._kinds = kinds
-        self._obsolete = obsolete
-        self._live = kinds.keys() - obsolete
+    def __init__(self, triples: Iterable[Triple]) -> None:
+        super().__init__(triples)
+        self._kinds = self._find_kinds()
+        self._obsolete = set(filter(self._is_obsolete, self._kinds))
+        self.live = self._kinds.keys() - self._obsolete
         self._unions: dict[str, set[str]] = defaultdict(set)  # member -> the classes it makes up
-        for iri in kinds:
-            for definition in (iri, *graph.resources(iri, OWL + "equivalentClass")):
-                for member in graph.members(definition, *_MADE_OF):
+        for iri in self._kinds:
+            for definition in (iri, *self.resources(iri, OWL + "equivalentClass")):
+                for member in self.members(definition, *_MADE_OF):
                     self._unions[member].add(iri)
 
     def concept(self, iri: str) -> Concept:
-        ranges = self._graph.mentioned(iri, *RANGES)
+        ranges = self.mentioned(iri, *RANGES)
         datatypes = {r for r in ranges if r.startswith(XSD) or r == RDFS + "Literal"}
         return Concept(
             iri,
@@ -221,38 +150,83 @@ class _Compiler:
             self._labels(iri),
             self._parents(iri),
             tuple(Relation(*pair) for pair in sorted(set(self._relations(iri)))),
-            tuple(sorted(self._graph.mentioned(iri, *DOMAINS) & self._live)),
-            tuple(sorted(ranges & self._live | datatypes)),
+            tuple(sorted(self.mentioned(iri, *DOMAINS) & self.live)),
+            tuple(sorted(ranges & self.live | datatypes)),
+        )
+
+    def _find_kinds(self) -> dict[str, ConceptKind]:
+        """What each IRI is, by its declaration or else by its use. Class beats instance."""
+        declared: dict[str, ConceptKind] = {}
+        used: dict[ConceptKind | None, set[str]] = defaultdict(set)
+        apparatus = set()
+        for subject, predicates in self.about.items():
+            types = set(self.resources(subject, TYPE))
+            if types & _CLASS_TYPES:
+                declared[subject] = "class"
+            elif types & _PROPERTY_TYPES:
+                declared[subject] = "property"
+            elif types & _APPARATUS_TYPES or self._is_datatype(subject):
+                apparatus.add(subject)
+                continue
+            for predicate in predicates.keys() & _IMPLIED.keys():
+                of_subject, of_value = _IMPLIED[predicate]
+                values = self.members if predicate in _LISTS else self.resources
+                used[of_subject].add(subject)
+                used[of_value].update(values(subject, predicate))
+            if any(not t.startswith(OWL) or t.endswith(("Individual", "Thing")) for t in types):
+                used["instance"].add(subject)
+            if OWL + "AllDisjointClasses" in types:
+                used["class"].update(self.members(subject, OWL + "members"))
+        order: tuple[ConceptKind, ...] = ("instance", "property", "class")
+        kinds = {iri: kind for kind in order for iri in used[kind] - apparatus} | declared
+        return {iri: kind for iri, kind in kinds.items() if self._has_name(iri)}
+
+    def _is_datatype(self, subject: str) -> bool:
+        twins = self.resources(subject, OWL + "equivalentClass")
+        return any(t.startswith(XSD) or RDFS + "Datatype" in self.resources(t, TYPE) for t in twins)
+
+    def _has_name(self, iri: str) -> bool:
+        """A serial number that is only referred to belongs to some other file."""
+        is_described = not self.about.get(iri, {}).keys() <= {TYPE, *SAME}
+        is_typed = any(map(is_named, self.resources(iri, TYPE)))
+        return is_named(iri) and (is_described or is_typed or not is_opaque(iri))
+
+    def _is_obsolete(self, iri: str) -> bool:
+        """Whether its authors have withdrawn it."""
+        flags = self.literals(iri, OWL + "deprecated")
+        return (
+            any(flag.text.strip().lower() in ("true", "1") for flag in flags)
+            or bool(self.literals(iri, _RETIRED))
+            or not _OBSOLETE_TYPES.isdisjoint(self.resources(iri, TYPE))
+            or OBO_IN_OWL + "ObsoleteClass" in self.resources(iri, SUBCLASS)
         )
 
     def _labels(self, iri: str) -> tuple[Label, ...]:
         """Its own names, then those of its equivalents."""
-        twins = sorted(set(filter(is_named, self._graph.resources(iri, *SAME))) - self._obsolete)
-        names = [iri, *(twin for twin in twins if has_name(self._graph, twin))]
-        layers = (lexical_layer(name, self._stated_labels(name)) for name in names)
+        twins = set(filter(self._has_name, self.resources(iri, *SAME))) - self._obsolete
+        layers = (lexical_layer(name, self._stated_labels(name)) for name in (iri, *sorted(twins)))
         return tuple(dict.fromkeys(label for layer in layers for label in layer))
 
     def _stated_labels(self, iri: str) -> Iterator[tuple[int, Literal]]:
-        for predicate in self._graph.about.get(iri, ()):
+        for predicate in self.about.get(iri, ()):
             if predicate in LABEL_RANKS:
-                for label in self._graph.literals(iri, predicate):
+                for label in self.literals(iri, predicate):
                     yield LABEL_RANKS[predicate], label
             elif predicate in _XL_RANKS:
-                for node in self._graph.resources(iri, predicate):
-                    for label in self._graph.literals(node, SKOSXL + "literalForm"):
+                for node in self.resources(iri, predicate):
+                    for label in self.literals(node, SKOSXL + "literalForm"):
                         yield _XL_RANKS[predicate], label
 
     def _conditions(self, iri: str) -> set[str]:
         """The classes and class expressions that hold for it."""
-        graph = self._graph
         if self._kinds[iri] == "property":
-            return set(graph.resources(iri, SUBPROPERTY, OWL + "equivalentProperty"))
+            return set(self.resources(iri, SUBPROPERTY, OWL + "equivalentProperty"))
         if self._kinds[iri] == "instance":
-            stated = graph.resources(iri, TYPE)
+            stated = self.resources(iri, TYPE)
         else:
-            stated = graph.resources(iri, SUBCLASS, SKOS + "broader", OWL + "equivalentClass")
-            stated += graph.members(iri, OWL + "intersectionOf")
-        return graph.operands(stated, OWL + "intersectionOf") | self._unions.get(iri, set())
+            stated = self.resources(iri, SUBCLASS, SKOS + "broader", OWL + "equivalentClass")
+            stated += self.members(iri, OWL + "intersectionOf")
+        return self.operands(stated, OWL + "intersectionOf") | self._unions.get(iri, set())
 
     def _parents(self, iri: str) -> tuple[str, ...]:
         # A live term under an obsolete one moves up to that one's parents.
@@ -260,22 +234,17 @@ class _Compiler:
             self._conditions(iri), lambda p: self._conditions(p) if p in self._obsolete else ()
         )
         kind = "property" if self._kinds[iri] == "property" else "class"
-        return tuple(sorted(p for p in (above - {iri}) & self._live if self._kinds[p] == kind))
+        return tuple(sorted(p for p in (above - {iri}) & self.live if self._kinds[p] == kind))
 
     def _relations(self, iri: str) -> Iterator[tuple[str, str]]:
-        graph = self._graph
-        for predicate in graph.about.get(iri, ()):
-            if predicate == SKOS + "related" or predicate in self._live:
-                yield from (
-                    (predicate, t) for t in self._live & set(graph.resources(iri, predicate))
-                )
+        for predicate in self.about.get(iri, ()):
+            if predicate == SKOS + "related" or predicate in self.live:
+                yield from product([predicate], self.live & set(self.resources(iri, predicate)))
         for restriction in self._conditions(iri):
-            if any(n.text == "0" for n in graph.literals(restriction, *_AT_MOST)):
+            if any(n.text == "0" for n in self.literals(restriction, *_AT_MOST)):
                 continue  # "has no X" is the opposite of a relation
-            targets = graph.mentioned(restriction, *FILLERS, OWL + "hasValue")
-            targets.update([item for t in targets for item in self._listed(t)])
-            for predicate in self._live & set(graph.resources(restriction, OWL + "onProperty")):
-                yield from ((predicate, target) for target in targets & self._live)
-
-    def _listed(self, expression: str) -> list[str]:
-        return self._graph.members(expression, OWL + "oneOf") if expression.startswith("_:") else []
+            targets = self.mentioned(restriction, *FILLERS, OWL + "hasValue")
+            for expression in [target for target in targets if target.startswith("_:")]:
+                targets.update(self.members(expression, OWL + "oneOf"))
+            predicates = set(self.resources(restriction, OWL + "onProperty"))
+            yield from product(predicates & self.live, targets & self.live)

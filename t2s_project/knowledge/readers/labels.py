@@ -5,22 +5,14 @@ import unicodedata
 from collections.abc import Iterable
 from urllib.parse import unquote
 
-from t2s_project.knowledge.rdf.triples import (
-    LABEL,
-    OBO,
-    OBO_IN_OWL,
-    OLD_SCHEMA,
-    SCHEMA,
-    SKOS,
-    Literal,
-)
-from t2s_project.knowledge.readers.source import MAX_NAME, tidy
+from t2s_project.knowledge.rdf.triples import OBO_IN_OWL, OLD_SCHEMA, RDFS, SCHEMA, SKOS, Literal
+from t2s_project.knowledge.readers.source import MAX_LABEL, tidy
 from t2s_project.text.terms import Label
 
 PREFERRED, PLAIN, TITLE, SYNONYM, HIDDEN = range(5)
 LABEL_RANKS = {
     SKOS + "prefLabel": PREFERRED,
-    LABEL: PLAIN,
+    RDFS + "label": PLAIN,
     SCHEMA + "name": TITLE,
     OLD_SCHEMA + "name": TITLE,
     "http://xmlns.com/foaf/0.1/name": TITLE,
@@ -29,7 +21,7 @@ LABEL_RANKS = {
     SKOS + "altLabel": SYNONYM,
     SCHEMA + "alternateName": SYNONYM,
     OLD_SCHEMA + "alternateName": SYNONYM,
-    OBO + "IAO_0000118": SYNONYM,  # "alternative label"
+    "http://purl.obolibrary.org/obo/IAO_0000118": SYNONYM,  # "alternative label"
     OBO_IN_OWL + "hasExactSynonym": SYNONYM,
     OBO_IN_OWL + "hasSynonym": SYNONYM,
     OBO_IN_OWL + "hasNarrowSynonym": HIDDEN,
@@ -72,7 +64,7 @@ def as_label(literal: Literal) -> Label:
     Label(text='coding exon', language='en')
     """
     language = literal.language.partition("-")[0].lower()
-    return Label(tidy(literal.text.replace("_", " "))[:MAX_NAME], language)
+    return Label(tidy(literal.text.replace("_", " "))[:MAX_LABEL], language)
 
 
 def lexical_layer(iri: str, stated: Iterable[tuple[int, Literal]]) -> tuple[Label, ...]:

@@ -9,20 +9,10 @@ import rdflib
 from lxml import etree
 from owlready2 import OwlReadyOntologyParsingError, World
 
-from t2s_project.knowledge.rdf.documents import guarded, plain_node
-from t2s_project.knowledge.rdf.triples import (
-    OWL,
-    RDF,
-    RDFS,
-    XSD,
-    Node,
-    RdfError,
-    Triple,
-    language_tag,
-)
+from t2s_project.knowledge.rdf.documents import XML_BASE, XML_LANG, guarded, plain_node
+from t2s_project.knowledge.rdf.triples import OWL, PREFIXES, Node, RdfError, Triple, language_tag
 
 _TAG = f"{{{OWL}}}"
-_XML_BASE, _XML_LANG = (f"{{http://www.w3.org/XML/1998/namespace}}{n}" for n in ("base", "lang"))
 _SAME = ("EquivalentClasses", "EquivalentObjectProperties", "EquivalentDataProperties")
 # These say nothing about names, parents or relations, and owlready2 stumbles over some of them.
 _IGNORED = ("Annotation", "DLSafeRule", "HasKey", "DatatypeDefinition", "FacetRestriction")
@@ -72,9 +62,9 @@ def _mask_iris(root: etree._Element, base: str, blank: str) -> dict[str, str]:
     owlready2 ignores xml:base, drops final slashes and needs the ontology to have an IRI.
     It also refuses one IRI for two kinds of thing.
     """
-    base = root.get(_XML_BASE) or root.get("ontologyIRI") or base
-    prefixes = {"owl": OWL, "rdf": RDF, "rdfs": RDFS, "xsd": XSD}
-    prefixes |= {p.get("name", ""): p.get("IRI", "") for p in root.iterchildren(_TAG + "Prefix")}
+    base = root.get(XML_BASE) or root.get("ontologyIRI") or base
+    declared = {p.get("name", ""): p.get("IRI", "") for p in root.iterchildren(_TAG + "Prefix")}
+    prefixes = {name: PREFIXES[name] for name in ("owl", "rdf", "rdfs", "xsd")} | declared
     tokens: dict[tuple[str, object], str] = {}
 
     def mask(iri: str, kind: object = None) -> str:
@@ -101,7 +91,7 @@ def _mask_iris(root: etree._Element, base: str, blank: str) -> dict[str, str]:
             element.set("IRI", mask(f"_:{blank}n{element.get('nodeID')}"))
         elif element.tag == _TAG + "Literal":
             element.attrib.pop("datatypeIRI", "")
-            element.set(_XML_LANG, language_tag(element.get(_XML_LANG, "")))
+            element.set(XML_LANG, language_tag(element.get(XML_LANG, "")))
         elif (short := element.get("abbreviatedIRI")) is not None:
             element.set("IRI", resolve(element, short, True))
         elif (full := element.get("IRI")) is not None:

@@ -3,16 +3,17 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from t2s_project.knowledge.model import TaxonomyClass
-from t2s_project.knowledge.readers.source import MAX_DEPTH, MAX_NAME, SourceFile, tidy
+from t2s_project.knowledge.rdf.documents import parse_xml
+from t2s_project.knowledge.readers.source import MAX_LABEL, MAX_LEVELS, SourceFile, Warn, tidy
 from t2s_project.text.terms import Label
 
-FIELDS = ("terms", "senses", "domain")
+CLASS_FIELDS = ("terms", "senses", "domain")
 
 _SENSE = re.compile(r"\S+\.[nvasr]\.\d\d")
 _TAGGED = re.compile(r"(.+)@([a-z]{2,3})(?:-\w+)*")
@@ -22,7 +23,7 @@ _ARROW = re.compile(r"(?<!\\)(?:-?>+|[›»→])")
 _ESCAPE = re.compile(r"\\([/>|#\\])")
 _ID = re.compile(r"\d+\s+[-–]\s+(?![\d\s]+$)")  # but not a span of years
 _NUMBER = re.compile(r"(\d+(?:\.\d+)*)[.)]?\s+")
-_MARGIN = re.compile(r"(?:[\s│]|[├└]─+|[-*+•◦▪–]\s)*")
+_MARGIN = re.compile(r"\A((?:[\s│]|[├└]─+|[-*+•◦▪–]\s)*)")
 
 _DMOZ_CHILDREN = ("{*}narrow", "{*}narrow1", "{*}narrow2", "{*}letterbar")
 
@@ -34,20 +35,20 @@ def make_class(
     path = tuple(tidy(name) for name in names)
     if not path or not all(path):
         raise source.error("a class has an empty name", line)
-    if len(path) > MAX_DEPTH:
-        raise source.error(f"deeper than the limit of {MAX_DEPTH} levels", line)
-    if any(len(name) > MAX_NAME for name in path):
-        raise source.error(f"a name is longer than the limit of {MAX_NAME} characters", line)
+    if len(path) > MAX_LEVELS:
+        raise source.error(f"deeper than the limit of {MAX_LEVELS} levels", line)
+    if any(len(name) > MAX_LABEL for name in path):
+        raise source.error(f"a name is longer than the limit of {MAX_LABEL} characters", line)
     senses = _items(fields.get("senses", ""))
     for sense in senses:
         if not _SENSE.fullmatch(sense):
             raise source.error(f"{sense!r} is not a WordNet sense such as bird.n.01", line)
-    terms = tuple(_label(term) for term in _items(fields.get("terms", "")))
+    terms = tuple(map(_label, _items(fields.get("terms", ""))))
     return TaxonomyClass(path, terms, senses, fields.get("domain", "").strip(" <>") or None)
 
 
 def join_spellings(
-    source: SourceFile, classes: Iterable[TaxonomyClass], warn: Callable[[str], None]
+    source: SourceFile, classes: Iterable[TaxonomyClass], warn: Warn
 ) -> Iterator[TaxonomyClass]:
     """Join siblings whose names differ only in case, width or a final full stop."""
     classes = list(classes)
@@ -73,8 +74,7 @@ def complete_tree(classes: Iterable[TaxonomyClass]) -> tuple[TaxonomyClass, ...]
     tree: dict[tuple[str, ...], TaxonomyClass] = {}
     for new in classes:
         for depth in range(1, len(new.path) + 1):
-            if new.path[:depth] not in tree:
-                tree[new.path[:depth]] = TaxonomyClass(new.path[:depth])
+            tree.setdefault(new.path[:depth], TaxonomyClass(new.path[:depth]))
         old = tree[new.path]
         tree[new.path] = TaxonomyClass(
             new.path,
@@ -94,7 +94,7 @@ def _label(term: str) -> Label:
     return Label(tagged[1].strip(), tagged[2]) if tagged else Label(term)
 
 
-class _Line(NamedTuple):
+class _ClassLine(NamedTuple):
     number: int
     indent: int
     name: str
@@ -148,22 +148,21 @@ def _markdown_lines(source: SourceFile) -> Iterator[tuple[int, str]]:
             yield number, " " * 8 + text
 
 
-def _parse(source: SourceFile, number: int, text: str) -> _Line:
-    margin = _MARGIN.match(text)
-    assert margin is not None
-    name, *parts = re.split(r"(?<!\\)\|", re.split(r"\s#\s", text[margin.end() :])[0])
+def _parse(source: SourceFile, number: int, text: str) -> _ClassLine:
+    _, margin, rest = _MARGIN.split(text)
+    name, *parts = re.split(r"(?<!\\)\|", re.split(r"\s#\s", rest)[0])
     fields: dict[str, str] = {}
     for part in filter(str.strip, parts):
         key, colon, value = part.partition(":")
         key = key.strip().lower()
-        if not colon or key not in FIELDS:
+        if not colon or key not in CLASS_FIELDS:
             problem = f"expected terms:, senses: or domain: after '|', not {part.strip()[:40]!r}"
             raise source.error(problem + r" (write \| for a bar in a name)", number)
         fields[key] = f"{fields[key]},{value}" if key in fields else value
-    return _Line(number, len(margin[0].expandtabs(4)), name.strip(), fields)
+    return _ClassLine(number, len(margin.expandtabs(4)), name.strip(), fields)
 
 
-def _indent_by_number(lines: list[_Line]) -> list[_Line]:
+def _indent_by_number(lines: list[_ClassLine]) -> list[_ClassLine]:
     """Where every line has a number such as 2.1, drop it, and let it give the level."""
     marks = [mark for line in lines if (mark := _NUMBER.match(line.name))]
     if len(marks) < len(lines) or all(mark[0].strip().isdigit() for mark in marks):
@@ -174,8 +173,8 @@ def _indent_by_number(lines: list[_Line]) -> list[_Line]:
     ]
 
 
-def _outline(source: SourceFile, lines: Sequence[_Line]) -> Iterator[TaxonomyClass]:
-    branch: list[_Line] = []
+def _outline(source: SourceFile, lines: Sequence[_ClassLine]) -> Iterator[TaxonomyClass]:
+    branch: list[_ClassLine] = []
     for line in lines:
         closed = None
         while branch and branch[-1].indent >= line.indent:
@@ -195,8 +194,6 @@ def is_dmoz(source: SourceFile) -> bool:
 
 def read_dmoz(source: SourceFile) -> Iterator[TaxonomyClass]:
     """The topics and their children. Aliases and "see also" links are not part of the tree."""
-    from t2s_project.knowledge.rdf.documents import parse_xml
-
     with source.located():
         root = parse_xml(source.content)
     for element in root.iter("{*}Topic", *_DMOZ_CHILDREN):

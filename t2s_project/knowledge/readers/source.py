@@ -6,22 +6,23 @@ import re
 import unicodedata
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from io import BytesIO
 from pathlib import Path
 from typing import Literal
 
-from t2s_project.errors import InputError
+from t2s_project.errors import Advice, InputError
 from t2s_project.knowledge.rdf.triples import RdfError
 
 MAX_BYTES = 256 * 2**20  # after decompression
+MAX_LEVELS = 100  # levels of a taxonomy
+MAX_LABEL = 500  # characters
 
 # The content at a URL. The flag says that a local file has named it. Raises InputError.
 Download = Callable[[str, bool], bytes]
-MAX_DEPTH = 100  # levels of a taxonomy
-MAX_NAME = 500  # characters
+Warn = Callable[[str], None]
 
 # What copying from a terminal or a chat leaves behind: colour codes, and a fence at either end.
 _PASTED = re.compile(r"\x1b\[[\d;]*m|\A```\w*(?=\n)|```(?<=\n```)(?=\s*\Z)")
@@ -29,9 +30,8 @@ _DATABASE = re.compile(r"\.sqlite(-wal|-shm)?\Z")
 
 Syntax = Literal["xml", "json-ld", "turtle", "obo", "functional", "manchester", "text"]
 
-_XML = r"<(\?xml|!|[\w:.-]+\s+[\w:.-]+\s*=|html|RDF>)"
 _OPENINGS: dict[Syntax, str] = {
-    "xml": _XML,
+    "xml": r"<(\?xml|!|[\w:.-]+\s+[\w:.-]+\s*=|html|RDF>)",
     "json-ld": r'\{\s*["}]|\[\s*[{\]]',
     "turtle": r"@prefix|@base|(?i:prefix\s+[\w.-]*:\s*<|base\s*<)|<[^\s>]*>\s*(<|a\s)|_:\w+\s+<",
     "obo": r"(format-version|data-version|ontology|default-namespace):\s|\[(Term|Typedef)\]",
@@ -47,7 +47,11 @@ _SUFFIXES: dict[str, Syntax] = {
     ".ofn": "functional",
     ".omn": "manchester",
 }
-_COMMENTS = re.compile(r"(?:\s+|[#!].*)*+")
+_COMMENTS = r"(?:\s+|[#!].*)*+"
+ONTOLOGY_SUFFIXES = {*_SUFFIXES, ".owl", ".rdf", ".rdfs", ".xml", ".owx", ".json"}
+
+View = Literal["content", "head", "listing"]
+_HEAD = 65536  # bytes within which a file is expected to state its own IRI
 
 
 @dataclass(frozen=True)
@@ -60,8 +64,7 @@ class SourceFile:
 
     @property
     def suffix(self) -> str:
-        """The extension, in lower case and without any `.gz`."""
-        return Path(self.name.lower().removesuffix(".gz")).suffix
+        return suffix_of(self.name)
 
     @cached_property
     def text(self) -> str:
@@ -83,7 +86,7 @@ class SourceFile:
 
     def error(self, problem: str, line: int | None = None) -> InputError:
         """An error in the form `file:line: problem`."""
-        return InputError(f"{self.name}:{line}: {problem}" if line else f"{self.name}: {problem}")
+        return InputError(Advice("{}: {}", f"{self.name}:{line}" if line else self.name, problem))
 
     @contextmanager
     def located(self) -> Iterator[None]:
@@ -120,6 +123,25 @@ def unzipped(name: str, content: bytes, folder: Path | None = None) -> SourceFil
     return SourceFile(name, content, folder)
 
 
+def suffix_of(name: str) -> str:
+    """The extension, in lower case and without any `.gz`."""
+    return Path(name.lower().removesuffix(".gz")).suffix
+
+
+def look_at(view: View, path: Path) -> bytes:
+    """A file's content, or its head, or the names of a folder's ontologies between slashes."""
+    if view == "content":
+        return read_source(path).content
+    with suppress(OSError):
+        if view == "listing":
+            files = (file for file in path.iterdir() if suffix_of(file.name) in ONTOLOGY_SUFFIXES)
+            return os.fsencode("/".join(sorted(file.name for file in files if file.is_file())))
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(_HEAD)
+    return b""
+
+
 def tidy(text: str) -> str:
     r"""A name with composed accents and single plain spaces.
 
@@ -131,11 +153,9 @@ def tidy(text: str) -> str:
 
 def syntax_of(source: SourceFile) -> Syntax:
     """The syntax; "text" is a path list, an outline or a table."""
-    if re.match(rb"(\xef\xbb\xbf)?\s*" + _XML.encode(), source.content):
+    if re.match(rb"(\xef\xbb\xbf)?\s*" + _OPENINGS["xml"].encode(), source.content):
         return "xml"  # which declares its own encoding
-    comments = _COMMENTS.match(source.text)
-    start = comments.end() if comments else 0
     for syntax, opening in _OPENINGS.items():
-        if re.compile(opening).match(source.text, start):
+        if re.match(f"{_COMMENTS}(?:{opening})", source.text):
             return syntax
     return _SUFFIXES.get(source.suffix, "text")
