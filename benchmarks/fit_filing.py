@@ -1,4 +1,4 @@
-"""Fit the weights in t2s_project/scoring/filing/levels.py, and cross-validate them.
+"""Fit the weights in t2s_project/scoring/filing/features.py, and cross-validate them.
 
     python -m benchmarks.fit_filing [--model Xenova/all-MiniLM-L6-v2] [--draws 200]
 
@@ -21,13 +21,13 @@ from benchmarks import filing_corpora as corpora
 from benchmarks.filing import CRAWL, SUBJECTS, bare, crawled, focused_crawl
 from t2s_project.clusters.batch import BatchReader
 from t2s_project.clusters.classifier import SelfTrainer
-from t2s_project.clusters.neighbours import Neighbourhood
+from t2s_project.clusters.neighbours import NeighbourGraph
 from t2s_project.clusters.sample import CorpusSample
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.load import load_knowledge
 from t2s_project.knowledge.model import Knowledge
+from t2s_project.scoring.filing.features import PLAIN_WEIGHTS, FilingWeights
 from t2s_project.scoring.filing.filer import Filer
-from t2s_project.scoring.filing.levels import WEIGHTS, FilingWeights
 
 GRID = {
     "meaning": (6.0, 7.0, 8.0),
@@ -72,7 +72,7 @@ def accuracies(draws: list[FilingWeights], model: str | None, case: Case) -> lis
         )
         sample = reader.read(drawn, compared := reader.classes_to_compare(drawn))
     labels = {page.url: row for page, row in zip(*case.corpus[:2], strict=True)}
-    around, found = Neighbourhood(sample.pages), []
+    around, found = NeighbourGraph(sample.pages), []
     for weights in draws:
         filer.weights = weights
         choices = SelfTrainer(filer, compared, sample, around).choices
@@ -89,7 +89,7 @@ def main() -> None:
     args, chance, every = parser.parse_args(), random.Random(0), list(cases())
     grid = MODEL_GRID if args.model else GRID
     draws = [
-        replace(WEIGHTS, **{name: chance.choice(values) for name, values in grid.items()})
+        replace(PLAIN_WEIGHTS, **{name: chance.choice(values) for name, values in grid.items()})
         for _ in range(args.draws)
     ]
     by_web = defaultdict(list)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -13,11 +13,16 @@ from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.load import shipped_classes
 from t2s_project.page.document import Document
 from t2s_project.page.urls import origin_of
-from t2s_project.scoring.filing.arrays import Floats, Ints
-from t2s_project.scoring.filing.features import TERM, Features, unpack_features, vectors_of
+from t2s_project.scoring.arrays import Floats, Ints
+from t2s_project.scoring.filing.features import (
+    TERM,
+    ClassEvidence,
+    Features,
+    unpack_features,
+    vectors_of,
+)
 from t2s_project.scoring.filing.filer import Filer
-from t2s_project.scoring.filing.hierarchy import ClassPath
-from t2s_project.scoring.filing.levels import LEAST_FIT, ClassEvidence
+from t2s_project.scoring.filing.hierarchy import LEAST_FIT, ClassPath
 from t2s_project.scoring.placement import ConceptMatch, Placement
 from t2s_project.store.model import Analysis
 from t2s_project.store.store import Store
@@ -46,7 +51,7 @@ class Bag(NamedTuple):
     weights: Floats
 
 
-class Verdict(NamedTuple):
+class TopicVerdict(NamedTuple):
     """A page against the crawl's topic. The answers count in `on_topic` only."""
 
     relevance: float = 0.0
@@ -62,7 +67,7 @@ class PageFeatures(NamedTuple):
     url: str
     title: str
     own: Features
-    verdict: Verdict
+    verdict: TopicVerdict
     concepts: tuple[ConceptMatch, ...]
     fits: Fits
     vector: Floats
@@ -99,7 +104,9 @@ class BatchReader:
         self,
         store: Store,
         filer: Filer,
-        judge: Callable[[Sequence[int]], list[Verdict]] = lambda ids: [Verdict()] * len(ids),
+        judge: Callable[[Sequence[int]], list[TopicVerdict]] = lambda ids: (
+            [TopicVerdict()] * len(ids)
+        ),
         stamp: bytes = b"",
         names: Sequence[str] = (),
     ) -> None:
@@ -111,19 +118,16 @@ class BatchReader:
         if len(self.filer.tree) <= COMPARED_CLASSES:
             return np.arange(len(self.filer.tree))
         votes = Counter[int]()
-        for page in self.read(sample[:: len(sample) // VOTERS + 1], np.arange(0)).pages:
-            votes.update(dict(zip(page.fits, (4, 1, 1), strict=False)))
+        voters = sample[:: len(sample) // VOTERS + 1]
+        for *_, evidence in self._blocks(voters, self._embeddings(voters)):
+            for fits in _best(evidence.fit(self.filer.weights)):
+                votes.update(dict(zip(fits, (4, 1, 1), strict=False)))
         return np.sort(sorted(votes, key=lambda n: (-votes[n], n))[:COMPARED_CLASSES]).astype(int)
 
     def read(self, ids: Sequence[int], compared: Ints) -> Batch:
         pages, filer, embeddings = list[PageFeatures](), self.filer, self._embeddings(ids)
         kept = np.empty((len(ClassEvidence._fields), len(ids), len(compared)), np.float32)
-        for rows in blocks(len(ids), _CELLS // (len(filer.tree) + 200) + 1):
-            stored = self._store.analyses_of(ids[rows])
-            features = list(map(self._features, stored))
-            evidence = filer.evidence(features)
-            if filer.model:
-                evidence = evidence._replace(model=embeddings[rows] @ self._class_embeddings.T)
+        for rows, stored, features, evidence in self._blocks(ids, embeddings):
             for part, found in zip(kept, evidence, strict=True):
                 part[rows] = np.broadcast_to(found, evidence.words.shape)[:, compared]
             verdicts, fits = self._judge(ids[rows]), _best(evidence.fit(filer.weights))
@@ -143,6 +147,16 @@ class BatchReader:
         found = {name: fresh.counts[name] for name in wanted if name in fresh.counts}
         return replace(terms.raised_to(found), title=fresh.title, lead=fresh.lead)
 
+    def _blocks(
+        self, ids: Sequence[int], embeddings: Floats
+    ) -> Iterator[tuple[slice, list[Analysis], list[Features], ClassEvidence]]:
+        for rows in blocks(len(ids), _CELLS // (len(self.filer.tree) + 200) + 1):
+            stored = self._store.analyses_of(ids[rows])
+            evidence = self.filer.evidence(features := list(map(self._features, stored)))
+            if self.filer.model:
+                evidence = evidence._replace(model=embeddings[rows] @ self._class_embeddings.T)
+            yield rows, stored, features, evidence
+
     def _features(self, page: Analysis) -> Features:
         """Those that its worker has stored, if they still hold."""
         if (packed := page.features()).startswith(self._stamp) and not page.soft_error:
@@ -155,7 +169,7 @@ class BatchReader:
         return unpack_features(self.filer.file(terms, self.filer.match(terms))[1])
 
     def _page(
-        self, page: Analysis, own: Features, verdict: Verdict, fits: Fits, vector: Floats
+        self, page: Analysis, own: Features, verdict: TopicVerdict, fits: Fits, vector: Floats
     ) -> PageFeatures:
         concepts = self.filer.ontology.shown(own.concepts, own.language)
         if verdict.home and self._own_taxonomy and max(fits.values(), default=0) >= LEAST_FIT:

@@ -13,11 +13,17 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from t2s_project.clusters.batch import Batch, PageFeatures, bag_of, blocks
-from t2s_project.clusters.neighbours import Located, Neighbourhood, main_axes
-from t2s_project.scoring.filing.arrays import Floats, Ints
+from t2s_project.clusters.neighbours import Located, NeighbourGraph, main_axes
+from t2s_project.scoring.arrays import Floats, Ints
+from t2s_project.scoring.filing.features import FilingWeights
 from t2s_project.scoring.filing.filer import Filer
-from t2s_project.scoring.filing.hierarchy import ClassPath, Hierarchy
-from t2s_project.scoring.filing.levels import CLEAR_FIT, LEAST_FIT, FilingWeights, broadened
+from t2s_project.scoring.filing.hierarchy import (
+    CLEAR_FIT,
+    LEAST_FIT,
+    ClassPath,
+    Hierarchy,
+    broadened,
+)
 from t2s_project.scoring.placement import UNSORTED
 from t2s_project.text.vectors import unit
 
@@ -151,7 +157,7 @@ class SelfTrainer:
     _prior: Floats
     _root_shares: Floats
 
-    def __init__(self, filer: Filer, compared: Ints, batch: Batch, around: Neighbourhood) -> None:
+    def __init__(self, filer: Filer, compared: Ints, batch: Batch, around: NeighbourGraph) -> None:
         tree, sample, pages = filer.tree, around.sample, batch.pages
         self.compared = compared
         self._weights = weights = filer.weights

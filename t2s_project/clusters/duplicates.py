@@ -13,7 +13,7 @@ from t2s_project.page.document import Document
 from t2s_project.page.duplicates import Fingerprint, fingerprint, is_near
 from t2s_project.page.statements import plain, statements
 from t2s_project.page.versions import split_version
-from t2s_project.scoring.filing.arrays import leading
+from t2s_project.scoring.arrays import leading
 from t2s_project.store.model import Page
 from t2s_project.store.results import Results
 from t2s_project.store.store import Store
@@ -26,7 +26,7 @@ _DOTTED = re.compile(r"\bv?\d+(?:\.\d+)+|\bv\d+")
 _TITLE_PARTS = re.compile(r" [-|–—·] |: ")
 
 
-class _Reading(NamedTuple):
+class _Wording(NamedTuple):
     title: str
     subject: set[str]  # the words of the title's first part, and its figures
     opening: set[str]  # the words of the title and the first statements
@@ -38,7 +38,7 @@ class _Reading(NamedTuple):
         is_headed = self.statements and self.statements[0] in self.title
         return hash(" ".join(["" if is_headed else self.title, *self.statements]))
 
-    def repeats(self, other: "_Reading") -> bool:
+    def repeats(self, other: "_Wording") -> bool:
         """Whether the other states all of this. A heading may be there only in its title."""
         if not (self.subject <= other.opening or other.subject <= self.opening):
             return False
@@ -134,7 +134,7 @@ class _Originals:
                 self._alike[band].append((page, mark.sketch))
         return original
 
-    def _reading(self, page_id: int) -> _Reading:
+    def _reading(self, page_id: int) -> _Wording:
         page = self._pages[page_id]
         title, text = page.title, self._store.text(page_id)
         if split_version(page.url)[1]:
@@ -142,7 +142,7 @@ class _Originals:
         said = statements(text)
         subject = plain(" ".join([_TITLE_PARTS.split(title)[0], *re.findall(r"\d+", title)]))
         opening = " ".join([plain(title), *re.findall(r"\d+", title), *said[:2]])
-        return _Reading(plain(title), {*subject.split()}, {*opening.split()}, said)
+        return _Wording(plain(title), {*subject.split()}, {*opening.split()}, said)
 
 
 def _candidates(store: Store, crawl: str, changed: set[int]) -> list[int]:

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import diags_array
@@ -22,31 +23,38 @@ from t2s_project.clusters.labels import (
     Standard,
 )
 from t2s_project.clusters.neighbours import Located, main_axes
-from t2s_project.scoring.filing.arrays import Floats, Ints
+from t2s_project.scoring.arrays import Floats, Ints
 from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.scoring.placement import UNSORTED
 from t2s_project.store.grown import Division, GrownCluster, Member, TypicalPage
 from t2s_project.text.term_ids import term_key
 from t2s_project.text.vectors import unit
 
-CROWDED = 16, 40, 40  # pages from which a cluster may split, at each level under a class
-WHOLE = 0.9  # a group with more than this share of a cluster's pages is the cluster itself
-TYPICAL_PAGES = 3
-LEAST_VOTES = 0.25  # of all its neighbours, for a page to join a cluster
 
-MOST_CHANGE = 0.3  # the share of a class's pages that may come or change before a new division
-MOST_LOSS = 0.7  # and the share that may go
-SAME_PAGE = 8  # bits of 64 in which a page's signature may change
-SAME_CLUSTER = 0.5  # the share of their pages that two clusters must have in common
+class GrowthParameters(NamedTuple):
+    """Those of the divisions, of their history and of k-means."""
 
-LEAST_GROUP = 4
-MOST_GROUPS = 16
-AXES = 48
-MEANING = 0.35  # the word vectors' share of the likeness of two pages
-NEIGHBOURS = 0.5  # how far a page is moved toward those like it in content, links and section
-CLOSE = 0.1  # a neighbour's weight
-ALIKE = 0.6  # groups whose centroids have this cosine are one
-STRAY = 0.3  # a page stays in a group only from this share of its members' mean cosine with it
+    crowded: tuple[int, ...] = 16, 40, 40  # pages from which a cluster may split, at each level
+    whole: float = 0.9  # a group with more than this share of a cluster is the cluster itself
+    typical_pages: int = 3
+    least_votes: float = 0.25  # of all its neighbours, for a page to join a cluster
+
+    most_change: float = 0.3  # the share of a class that may come or change before a new division
+    most_loss: float = 0.7  # and the share that may go
+    same_page: int = 8  # bits of 64 in which a page's signature may change
+    same_cluster: float = 0.5  # the share of their pages that two clusters must have in common
+
+    least_group: int = 4
+    most_groups: int = 16
+    axes: int = 48
+    meaning: float = 0.35  # the word vectors' share of the likeness of two pages
+    neighbours: float = 0.5  # how far a page moves toward those like it in content, links, section
+    close: float = 0.1  # a neighbour's weight
+    alike: float = 0.6  # groups whose centroids have this cosine are one
+    stray: float = 0.3  # a page stays in a group from this share of its members' mean cosine
+
+
+P = GrowthParameters()
 
 
 @dataclass
@@ -65,7 +73,7 @@ class GrownClusters:
                 total += weight
                 for depth in range(start, len(self.paths[other]) + 1):
                     votes[self.paths[other][:depth]] += weight
-        least = max(total / 2, LEAST_VOTES)
+        least = max(total / 2, P.least_votes)
         return max((path for path in votes if votes[path] > least), key=len, default=source)
 
     def settled(self, page: PageFeatures, source: ClassPath, path: ClassPath) -> ClassPath:
@@ -92,11 +100,11 @@ class History:
         self.paths = {  # of the pages that are about what they were
             row: member.path
             for row, member in known
-            if member and (member.signature ^ _signature(pages[row])).bit_count() <= SAME_PAGE
+            if member and (member.signature ^ _signature(pages[row])).bit_count() <= P.same_page
         }
 
     def holds(self) -> bool:
-        least = (1 - MOST_CHANGE) * self._size, (1 - MOST_LOSS) * len(self.division.members)
+        least = (1 - P.most_change) * self._size, (1 - P.most_loss) * len(self.division.members)
         return len(self.paths) >= max(least)
 
     def name_of(self, parent: ClassPath, group: Ints) -> str:
@@ -109,7 +117,7 @@ class History:
         inside = Counter(names[row] for row in group.tolist() if row in names)
         name, shared = max(inside.items(), key=lambda pair: pair[::-1], default=("", 0))
         either = inside.total() + list(names.values()).count(name) - shared
-        return name if shared > SAME_CLUSTER * either else ""
+        return name if shared > P.same_cluster * either else ""
 
 
 class Growth:
@@ -138,7 +146,7 @@ class Growth:
             for source, rows in self._undivided(on_topic):
                 division = known.get((source, on_topic), Division(source, on_topic, {}, ()))
                 division = self._divide(History(division, self._pages, rows), rows)
-                if len(rows) >= LEAST_GROUP:
+                if len(rows) >= P.least_group:
                     yield division
             if on_topic:
                 self._join([n for n, page in enumerate(self._pages) if not page.verdict.on_topic])
@@ -187,7 +195,7 @@ class Growth:
         self, parent: ClassPath, rows: Ints, history: History, standard: Standard
     ) -> Iterator[GrownCluster]:
         level = len(parent) - len(_parent(history.division.source))
-        if level == len(CROWDED) or len(rows) < (CROWDED[level] if parent else LEAST_GROUP):
+        if level == len(P.crowded) or len(rows) < (P.crowded[level] if parent else P.least_group):
             return
         for group, label in self._labelled(parent, rows, history, standard):
             names = filter(None, [history.name_of(parent, group), *label.names])
@@ -209,14 +217,14 @@ class Growth:
             name = label.names[0].casefold() if label.names else number
             group, label = by_name.get(name, (rows[:0], label))
             by_name[name] = np.concatenate([group, groups[number]]), label
-        most = WHOLE * len(rows) if parent else len(rows)
+        most = P.whole * len(rows) if parent else len(rows)
         return [(group, label) for group, label in by_name.values() if len(group) <= most]
 
     def _found(self, path: ClassPath, group: Ints, label: ClusterLabel) -> GrownCluster:
         self._taken.add(_folded(path))
         for row in group:
             self._paths[row] = path
-        typical = (self._pages[row] for row in group[:TYPICAL_PAGES])
+        typical = (self._pages[row] for row in group[: P.typical_pages])
         pages = tuple(TypicalPage(page.url, page.title) for page in typical)
         return GrownCluster(path, label.key_phrases, pages)
 
@@ -241,30 +249,30 @@ def _folded(path: ClassPath) -> ClassPath:
 
 def find_groups(sample: Located, rows: Ints) -> list[Ints]:
     """Some of the rows in groups, the largest first. In each, the most typical comes first."""
-    if len(rows) < 3 * LEAST_GROUP:  # too few for k-means: those that are each other's neighbours
-        labels = connected_components(sample.neighbours[rows][:, rows] > CLOSE, directed=False)[1]
+    if len(rows) < 3 * P.least_group:  # too few for k-means: those that are each other's neighbours
+        labels = connected_components(sample.neighbours[rows][:, rows] > P.close, directed=False)[1]
         return _large([rows[labels == label] for label in np.unique(labels)])
     places = _places(sample, rows)
-    count = int(np.clip(round((len(rows) / 2) ** 0.5), 2, MOST_GROUPS))
+    count = int(np.clip(round((len(rows) / 2) ** 0.5), 2, P.most_groups))
     labels = _merged(places, _k_means(places, _spread_seeds(places, count)))
     groups = []
     for label in np.unique(labels):
         members = np.flatnonzero(labels == label)
         cosines = places[members] @ unit(places[members].sum(axis=0))
         order = np.argsort(-cosines, kind="stable")
-        groups.append(rows[members[order[cosines[order] > STRAY * cosines.mean()]]])
+        groups.append(rows[members[order[cosines[order] > P.stray * cosines.mean()]]])
     return _large(groups)
 
 
 def _large(groups: list[Ints]) -> list[Ints]:
-    return sorted((group for group in groups if len(group) >= LEAST_GROUP), key=len, reverse=True)
+    return sorted((group for group in groups if len(group) >= P.least_group), key=len, reverse=True)
 
 
 def _merged(places: Floats, labels: Ints) -> Ints:
     while len(numbers := np.unique(labels)) > 1:
         centres = unit((labels == numbers[:, None]) @ places)
         cosines = np.triu(centres @ centres.T, 1)
-        if cosines.max() < ALIKE:
+        if cosines.max() < P.alike:
             break
         kept, gone = numbers[list(divmod(cosines.argmax(), len(numbers)))]
         labels = np.where(labels == gone, kept, labels)
@@ -278,11 +286,11 @@ def _places(sample: Located, rows: Ints) -> Floats:
     shared = np.flatnonzero(pages > 1)
     # A term that most of the cluster has is its subject, and one that few have is a subtopic's.
     terms = terms[:, shared] @ diags_array(1 - pages[shared] / len(rows), dtype=np.float32)
-    latent = unit(terms @ main_axes(terms, sample.keys[shared], min(AXES, len(rows) // 3 + 1)))
-    parts = (latent, 1 - MEANING), (sample.meanings[rows], MEANING)
+    latent = unit(terms @ main_axes(terms, sample.keys[shared], min(P.axes, len(rows) // 3 + 1)))
+    parts = (latent, 1 - P.meaning), (sample.meanings[rows], P.meaning)
     places = np.hstack([unit(part - part.mean(axis=0)) * share**0.5 for part, share in parts])
     among = sample._replace(neighbours=sample.neighbours[rows][:, rows])
-    return unit(among.spread(places, NEIGHBOURS))
+    return unit(among.spread(places, P.neighbours))
 
 
 def _spread_seeds(places: Floats, count: int) -> Floats:

@@ -18,12 +18,12 @@ from t2s_project.clusters.batch import Batch, BatchReader, PageFeatures, blocks
 from t2s_project.clusters.classifier import Choice, SelfTrainer
 from t2s_project.clusters.growth import GrownClusters, Growth
 from t2s_project.clusters.labels import Labeller
-from t2s_project.clusters.neighbours import Neighbourhood
+from t2s_project.clusters.neighbours import NeighbourGraph
 from t2s_project.clusters.sample import CorpusSample
-from t2s_project.scoring.filing.arrays import decode_array, encode_array
+from t2s_project.scoring.arrays import decode_array, encode_array
+from t2s_project.scoring.filing.features import combine
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.filing.hierarchy import TOP, ClassPath
-from t2s_project.scoring.filing.levels import combine
 from t2s_project.scoring.placement import Placement, Scores
 from t2s_project.store.grown import load_divisions, save_divisions
 from t2s_project.store.model import Analysis
@@ -51,7 +51,7 @@ class CorpusModel(Struct, frozen=True):
 
 @dataclass
 class ClusterModel:
-    around: Neighbourhood
+    around: NeighbourGraph
     classifier: SelfTrainer
     grown: GrownClusters
 
@@ -110,7 +110,7 @@ def _fit(corpus: CorpusSample, reader: BatchReader, model: CorpusModel) -> Clust
     store, results, filer = corpus.store, corpus.results, reader.filer
     compared = reader.classes_to_compare(ids := [page.id for page in corpus.sample])
     pages = (sample := reader.read(ids, compared)).pages
-    around, labeller = Neighbourhood(pages), Labeller(filer.analyzer, pages, store.text)
+    around, labeller = NeighbourGraph(pages), Labeller(filer.analyzer, pages, store.text)
     classifier = SelfTrainer(filer, compared, sample, around)
     del sample  # the next steps need the memory
     classes = _classes(pages, classifier.choices)

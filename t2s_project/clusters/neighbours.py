@@ -9,17 +9,17 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array, hstack, vstack
 
 from t2s_project.clusters.batch import Bag, PageFeatures, blocks
-from t2s_project.scoring.filing.arrays import Floats, Ints, find
+from t2s_project.scoring.arrays import Floats, Ints, find
 from t2s_project.text.vectors import unit
 
-MOST_COLUMNS = 15_000
+MOST_FEATURES = 15_000
 
 NEIGHBOURS = 7
 LINKS, SECTIONS, MEANING = 2.5, 1.0, 0.3  # in a likeness, beside 1 for the terms
 MENU = 0.4  # a link or a section that more than this share of the pages have says nothing
 ALONE = 0.1  # a page whose neighbours weigh this much in all takes half as much from them
 PAGES_FOR_CENTRE = 20  # the mean of so few pages is their subject, so only half of it is taken out
-COMMON = 300  # what more pages have is slow to compare and says little
+COMMON_FEATURE = 300  # what more pages have is slow to compare and says little
 ROUNDS = 4
 
 
@@ -34,7 +34,7 @@ class Space:
     def __init__(self, sample: Sequence[Bag], most: float = 1.0) -> None:
         keys, pages = np.unique(np.concatenate([bag.keys for bag in sample]), return_counts=True)
         shared = np.flatnonzero(pages > 1)
-        shared = np.sort(shared[np.argsort(-pages[shared], kind="stable")[:MOST_COLUMNS]])
+        shared = np.sort(shared[np.argsort(-pages[shared], kind="stable")[:MOST_FEATURES]])
         self.keys, pages = keys[shared], np.append(pages[shared], 1)  # the last is for all others
         self._rarity = np.log((len(sample) + 1) / pages).astype(np.float32)
         self._used = (pages > 1) & (pages <= most * len(sample))
@@ -101,7 +101,7 @@ class Located(NamedTuple):
 
 
 @dataclass(init=False)
-class Neighbourhood:
+class NeighbourGraph:
     """`sample` is where the sample's own pages lie. It is not stored."""
 
     terms: Space
@@ -118,7 +118,7 @@ class Neighbourhood:
         total = np.sum([page.vector for page in pages], axis=0)
         self._centre = total / (len(pages) + PAGES_FOR_CENTRE)
         terms, self._meanings, features = self._describe(pages)
-        features.data *= (np.bincount(features.indices) <= COMMON)[features.indices]
+        features.data *= (np.bincount(features.indices) <= COMMON_FEATURE)[features.indices]
         features.eliminate_zeros()
         self._by_feature = features.T.tocsr()
         weights = self._nearest(self._meanings, features, is_sample=True)

@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from t2s_project.clusters.classifier import unpack_points
 from t2s_project.clusters.corrections import answer_examples, page_sketch
 from t2s_project.clusters.model import CorpusModel, load
-from t2s_project.scoring.filing import levels
-from t2s_project.scoring.filing.hierarchy import TOP, ClassPath, Hierarchy
+from t2s_project.scoring.filing.features import combine
+from t2s_project.scoring.filing.hierarchy import LEAST_FIT, TOP, ClassPath, Hierarchy
 from t2s_project.scoring.placement import Placement, Scores
 from t2s_project.scoring.scorer import KEPT_SAMPLES, CrawlScorer, Learned
 from t2s_project.scoring.topic.feedback import Feedback, fit_feedback, hashed_terms
@@ -25,7 +25,7 @@ TAUGHT = 8.0  # log-odds that a cluster gains from a page's nearness, 0 to 1, to
 NEW_CLUSTER = 0.5  # by which a cluster of the user's is behind the class that it is under
 _HELD_OUT = "held out"
 _PLACEMENT = msgpack.Decoder(Placement)
-_FOLLOWER = levels.combine(0.0, levels.LEAST_FIT, 0.0)
+_FOLLOWER = combine(0.0, LEAST_FIT, 0.0)
 
 
 class Overlay:

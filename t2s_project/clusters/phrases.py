@@ -14,13 +14,13 @@ from t2s_project.text.nouns import is_modifier, is_noun
 from t2s_project.text.stopwords import ENGLISH_STOP_WORDS
 
 FEW_TITLES = 4  # a part that so many titles have may be a site's name
-LONGEST_TITLE = 300
+READ_TITLE = 300
 LONGEST_RUN = 25  # words without a comma or a stop; more are no sentence
 MOST_WORDS = 3  # of a phrase, without one that joins them
 MOST_TITLE_WORDS = 5
-LONGEST_WORD = 30
+LONGEST_TERM = 30
 LEAST_RARITY = 2.2  # a commoner word is a stop word
-OPENING = 200  # characters of the first paragraph
+READ_OPENING = 200  # characters of the first paragraph
 SHORTEST_PROSE = 60  # bytes
 
 # A phrase's prominence, from 0 to 1. Each source closes its share of the gap to 1.
@@ -63,7 +63,7 @@ class Titles:
 
 
 def _title_parts(title: str) -> list[str]:
-    parts = _SEPARATOR.split(_NUMBERING.sub("", " ".join(title[:LONGEST_TITLE].split())))
+    parts = _SEPARATOR.split(_NUMBERING.sub("", " ".join(title[:READ_TITLE].split())))
     return [part for part in parts if part]
 
 
@@ -99,7 +99,7 @@ class PhraseReader:
 
     def read(self, title: Title, paragraph: str) -> PagePhrases:
         page = PagePhrases({}, [], set())
-        for key, form in dict(self._phrases(paragraph[:OPENING].rpartition(" ")[0])).items():
+        for key, form in dict(self._phrases(paragraph[:READ_OPENING].rpartition(" ")[0])).items():
             page.add(key, form, IN_OPENING)
         for key, form in dict(self._phrases("\n".join(title.own), is_title=True)).items():
             page.add(key, form, IN_TITLE)
@@ -168,7 +168,7 @@ class PhraseReader:
     def _find_term(self, word: str) -> str:
         """Empty for a stop word or a scrap."""
         is_short = len(word) < 3 - word.isupper() and word.isascii()
-        if is_short or len(word) > LONGEST_WORD or word.lower() in ENGLISH_STOP_WORDS:
+        if is_short or len(word) > LONGEST_TERM or word.lower() in ENGLISH_STOP_WORDS:
             return ""
         for language in {self.language, self._analyzer.language} - {"en"}:  # pages mix them
             terms = self._analyzer.words(word, language)

@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import msgpack
 from msgspec.structs import replace
 
-from t2s_project.clusters.batch import BatchReader, Verdict, blocks
+from t2s_project.clusters.batch import BatchReader, TopicVerdict, blocks
 from t2s_project.clusters.corrections import description_examples, page_sketch
 from t2s_project.clusters.model import CorpusModel, basis, file_pages, load, save
 from t2s_project.clusters.overlay import Overlay, held_out_relevances
@@ -48,21 +48,20 @@ def refile(store: Store, crawl: str, filer: Filer | None = None, *, refit: Refit
     The model is fitted again when it is stale or has not seen half of the pages, and as far as
     `refit` asks. A `filer` for the stored topic and knowledge spares building its tables again.
     """
-    stored = FinalFiling(store, crawl, filer)
-    update_terms(store, crawl, stored.knowledge, stored.analyzer)
-    released = stored.results.missing()
-    unfiled = stored.results.unfiled() - released
+    filing = FinalFiling(store, crawl, filer)
+    update_terms(store, crawl, filing.knowledge, filing.analyzer)
+    released = filing.results.missing()
+    unfiled, old = filing.results.unfiled() - released, filing.model
     corpus = CorpusSample(store, crawl)
     before = store.feed_clusters(crawl)
-    old = load(corpus.results, CorpusModel) or CorpusModel()
     # Those that stay as they are where a new fit is undecided.
     adopted = released if has_divisions(store, crawl) and not refit else set()
     filed = adopted | {page.id for page in corpus.pages if page.model != PROVISIONAL}
-    steady = filed if old.verdicts_basis == stored.verdicts_basis else adopted
-    model = stored.judge(corpus, old, steady, is_due=refit == "all")
-    steady = filed if old.clusters_basis == stored.clusters_basis else adopted
-    stored.file(corpus, model, steady, is_stale=bool(refit))
-    stored.show()
+    steady = filed if old.verdicts_basis == filing.verdicts_basis else adopted
+    filing.judge(corpus, steady, is_due=refit == "all")
+    steady = filed if old.clusters_basis == filing.clusters_basis else adopted
+    filing.file(corpus, steady, is_stale=bool(refit))
+    filing.show()
     store.mark_shown()
     return _moved(before, store.feed_clusters(crawl), unfiled)
 
@@ -72,13 +71,12 @@ def follow_answers(store: Store, crawl: str, *, may_file: bool = True) -> None:
     with crawl_lock(store.data, crawl, "run", wait=False) as is_idle:
         pass
     with crawl_lock(store.data, crawl, "store"):
-        results = (stored := FinalFiling(store, crawl)).results
-        model = load(results, CorpusModel) or CorpusModel()
-        is_stale = model.verdicts_basis != stored.verdicts_basis
+        results = (filing := FinalFiling(store, crawl)).results
+        is_stale = filing.model.verdicts_basis != filing.verdicts_basis
         if may_file and ((is_stale or results.unfiled()) if is_idle else results.missing()):
             refile(store, crawl)
         else:
-            stored.show()
+            filing.show()
 
 
 def recluster(
@@ -120,6 +118,7 @@ class FinalFiling:
     def __init__(self, store: Store, crawl: str, filer: Filer | None = None) -> None:
         self._store, self._name, self._filer, info = store, crawl, filer, store.crawl(crawl)
         self.results = Results(store, crawl)
+        self.model = load(self.results, CorpusModel) or CorpusModel()
         self.knowledge, self._topic = unpack(info.knowledge), unpack_topic(info.topic)
         topic, spec = self._topic, self._topic.spec
         self.analyzer = filer.analyzer if filer else topic.analyzer(self.knowledge)
@@ -130,33 +129,28 @@ class FinalFiling:
         self.verdicts_basis = basis(subject, ModelAnswers(store, crawl).description())
         self.clusters_basis = basis(info.knowledge, spec.strategy, spec.model, spec.language)
 
-    def judge(
-        self, corpus: CorpusSample, model: CorpusModel, steady: Set[int], *, is_due: bool
-    ) -> CorpusModel:
+    def judge(self, corpus: CorpusSample, steady: Set[int], *, is_due: bool) -> None:
         """New verdicts for all pages make the clusters stale."""
-        new = [page for page in corpus.pages if page.alone is None]
+        model, new = self.model, [page for page in corpus.pages if page.alone is None]
         is_same = model.verdicts_basis == self.verdicts_basis
         is_due = is_due or not is_same or model.applied + len(new) >= max(model.fitted, 1)
         if not (is_due or new):
-            return model
+            return
         if not is_due:
-            model = replace(model, applied=model.applied + len(new))
+            self.model = replace(model, applied=model.applied + len(new))
         else:
             # Stale until the verdicts are stored, in case this process is killed.
             save(corpus.results, replace(model, verdicts_basis=b""))
             new, chosen = corpus.pages, self._fit_verdicts(corpus)
-            model = CorpusModel(model.version, self.verdicts_basis, b"", len(new), 0, chosen)
+            self.model = CorpusModel(model.version, self.verdicts_basis, b"", len(new), 0, chosen)
         self._apply_verdicts(corpus, new)
         forget_terms(self.analyzer.language)  # of pages without sketches; filing needs the memory
         if is_due and steady:
             self._keep_borderline(steady)
-        save(corpus.results, model)
-        return model
+        save(corpus.results, self.model)
 
-    def file(
-        self, corpus: CorpusSample, model: CorpusModel, steady: Set[int], *, is_stale: bool
-    ) -> None:
-        store, spec, knowledge = self._store, self._topic.spec, self.knowledge
+    def file(self, corpus: CorpusSample, steady: Set[int], *, is_stale: bool) -> None:
+        store, model, spec, knowledge = self._store, self.model, self._topic.spec, self.knowledge
         if is_stale := is_stale or model.clusters_basis != self.clusters_basis:
             sample = [page.id for page in corpus.sample]
             instances = tuple(found_instances(store, self._name, sample, knowledge))
@@ -172,12 +166,12 @@ class FinalFiling:
             filer = new_filer(knowledge, self._topic.analyzer(knowledge), caches=False)
         home, overlay = _home(filer, self._topic), Overlay(store, self._name, self._scorer)
 
-        def judge(pages: Sequence[int]) -> list[Verdict]:
+        def judge(pages: Sequence[int]) -> list[TopicVerdict]:
             rows, found = self.results.rows(pages), []
             for row, (_, on_topic) in zip(rows, overlay.verdicts(rows), strict=True):
                 packed = row.home if row.home and on_topic else row.placement
                 was = msgpack.decode(packed, type=Placement) if row.id in steady else None
-                found.append(Verdict(row.relevance, on_topic, home, was))
+                found.append(TopicVerdict(row.relevance, on_topic, home, was))
             return found
 
         reader = BatchReader(store, filer, judge, stamp, [name for name, _ in model.instances])

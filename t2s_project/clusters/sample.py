@@ -11,7 +11,7 @@ from t2s_project.store.answers import pass_on_corrections
 from t2s_project.store.results import Original, Results
 from t2s_project.store.store import Store
 
-SEEDS = 50
+DRAWN_SEEDS = 50
 SAMPLE = 5000  # pages that are learned from; the rest are only filed
 
 
@@ -39,7 +39,7 @@ class CorpusSample:
         return sorted(drawn(self.pages, SAMPLE), key=lambda page: page.url)
 
     def seeds(self) -> list[Original]:
-        return drawn((page for page in self.pages if page.depth == 0), SEEDS)
+        return drawn((page for page in self.pages if page.depth == 0), DRAWN_SEEDS)
 
     def pinned(self) -> set[tuple[str, ...]]:
         """The clusters that the user has put pages in, and those above them."""

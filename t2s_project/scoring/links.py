@@ -19,8 +19,8 @@ from t2s_project.text.memo import Memo
 from t2s_project.text.term_ids import TermCounts, Tokens
 from t2s_project.text.vectors import vectors_in
 
-MAX_NAME = 160  # characters of an anchor or a path
-WINDOW = 120  # characters on either side of an anchor, within its block
+ANCHOR_LENGTH = 160  # characters of an anchor or a path
+AROUND = 120  # characters on either side of an anchor, within its block
 LONGEST_BLOCK = 20_000  # characters that are searched for the anchor
 MANY_MENTIONS = 4
 MANY_LINKS = 3000
@@ -46,7 +46,7 @@ class LinkFeatures(NamedTuple):
 GREATEST = ("anchor", "below", "trail")
 
 
-class Name(NamedTuple):
+class LinkName(NamedTuple):
     """What an anchor, or the last words of a URL, says about the page behind it."""
 
     naming: float
@@ -60,7 +60,7 @@ _NAMING = attrgetter("naming")
 class Target(Struct, gc=False):
     """What a URL itself says."""
 
-    name: Name  # of its last step
+    name: LinkName  # of its last step
     path: str  # the words of all its steps
     nearness: float | None = None  # their cosine with the query, once it is worked out
 
@@ -80,7 +80,7 @@ class LinkFeatureExtractor:
         if not (links := [link for link in document.links if link.url not in skip]):
             return []
         targets = [self._targets[link.url] for link in links]
-        written = (self._names[link.anchor[:MAX_NAME]] for link in links)
+        written = (self._names[link.anchor[:ANCHOR_LENGTH]] for link in links)
         names = [max(a, b.name, key=_NAMING) for a, b in zip(written, targets, strict=True)]
         # Navigation, footers and adverts have no words around their links, and no mentions.
         placed = [n for n, link in enumerate(links) if not document.blocks[link.block].noise]
@@ -134,7 +134,7 @@ class LinkFeatureExtractor:
         folders, last = url_words(url)
         return Target(self._names[last], f"{folders} {last}")
 
-    def _name(self, text: str) -> Name:
+    def _name(self, text: str) -> LinkName:
         analyzer, language = self._model.analyzer, self._language
         terms = [
             term
@@ -144,7 +144,7 @@ class LinkFeatureExtractor:
         words = tuple(term for term in terms if "_" not in term)
         rarity = max((analyzer.rarity(word, language) for word in words), default=0.0)
         naming = self.matcher.naming(with_members(terms, language))
-        return Name(naming, min(rarity / MAX_RARITY, 1.0), words)
+        return LinkName(naming, min(rarity / MAX_RARITY, 1.0), words)
 
 
 def url_words(url: str) -> tuple[str, str]:
@@ -155,12 +155,14 @@ def url_words(url: str) -> tuple[str, str]:
     """
     path, _, query = url.split("/", 3)[-1].partition("?")
     folders, _, last = _EXTENSION.sub("", path).rstrip("/").rpartition("/")
-    first, second = (unquote(text) for text in (folders[-MAX_NAME:], f"{last} {query}"[:MAX_NAME]))
+    first, second = (
+        unquote(text) for text in (folders[-ANCHOR_LENGTH:], f"{last} {query}"[:ANCHOR_LENGTH])
+    )
     return _SEPARATORS.sub(" ", first).strip(), _SEPARATORS.sub(" ", second).strip()
 
 
 def _window(block: str, link: Link, length: int) -> tuple[float, float]:
     """The anchor and what is around it, as shares of the block's first `length` characters."""
     place = max(block.find(link.anchor, 0, LONGEST_BLOCK), 0)
-    start, stop = place - WINDOW, place + min(len(link.anchor), MAX_NAME) + WINDOW
+    start, stop = place - AROUND, place + min(len(link.anchor), ANCHOR_LENGTH) + AROUND
     return (start / length if start > 0 else 0), (stop / length if stop < length else 1)

@@ -3,9 +3,8 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from t2s_project.scoring.arrays import Floats
 
 
 def sigmoid(x: float) -> float:

@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from t2s_project.scoring.filing.arrays import Numbers
+from t2s_project.scoring.arrays import Floats, Numbers
 from t2s_project.search.model import Filters
 from t2s_project.store.store import Store
 from t2s_project.store.times import unix_time
 
-Scores = NDArray[np.float64]  # one for each page id
 Mask = NDArray[np.bool_]
 PageIds = NDArray[np.intp]
 
@@ -86,7 +85,7 @@ class Catalog:
             mask &= self["on_topic"]
         return mask
 
-    def folded(self, pages: Mask, scores: Scores) -> PageIds:
+    def folded(self, pages: Mask, scores: Floats) -> PageIds:
         """The pages, best first. Of those with one text, the original stands for all."""
         found = np.flatnonzero(pages)
         found = found[np.lexsort((-scores[found], self["duplicate"][found]))]

@@ -17,17 +17,17 @@ from t2s_project.search.question import SearchQuery
 from t2s_project.store.store import Store
 from t2s_project.text.lexicon import load_lexicon
 
-TITLE = 0.4
-LEAD = 0.3
+KIND_IN_TITLE = 0.4
+KIND_IN_LEAD = 0.3
 CUE = 0.3  # a word of the subject's field, against one that names a kind
 # Weights are rounded to a half or a whole, since a set of terms is far quicker than each alone.
 WEAK, STRONG = 0.2, 0.6
-MAX_WORDS = 8  # a longer query describes something, rather than naming a subject
+SUBJECT_WORDS = 8  # a longer query describes something, rather than naming a subject
 
 FEEDBACK_PAGES = 25
 FEEDBACK_TERMS = 30
 TERMS_PER_PAGE = 120
-CANDIDATES = 400
+FEEDBACK_CANDIDATES = 400
 COMMONEST = 0.15  # a term in more of the pages tells little, and is slow to match
 
 
@@ -40,7 +40,7 @@ class Hyponyms(NamedTuple):
 
 
 def kinds_of(question: SearchQuery) -> list[Hyponyms]:
-    if question.language != "en" or len(set().union(*question.alternatives)) > MAX_WORDS:
+    if question.language != "en" or len(set().union(*question.alternatives)) > SUBJECT_WORDS:
         return []
     return [
         Hyponyms(*_widened(part, tuple(other for other in parts if other != part)), 1 / len(parts))
@@ -54,7 +54,10 @@ def kind_query(matcher: QueryMatcher, kinds: Sequence[Hyponyms]) -> Query:
     return any_of(
         _surest(matcher, field, weights, weight * kind.share)
         for kind in kinds
-        for field, weights, weight in (("title", kind.names, TITLE), ("lead", kind.mentions, LEAD))
+        for field, weights, weight in (
+            ("title", kind.names, KIND_IN_TITLE),
+            ("lead", kind.mentions, KIND_IN_LEAD),
+        )
         if weights
     )
 
@@ -100,7 +103,7 @@ def feedback_terms(
             centroid[term] += value * scale
     telling = {
         term: centroid[term] * matcher.idf(term)
-        for term in _top(centroid, CANDIDATES)
+        for term in _top(centroid, FEEDBACK_CANDIDATES)
         if 2 <= matcher.frequency(term) <= COMMONEST * matcher.pages
     }
     return {term: centroid[term] for term in _top(telling, FEEDBACK_TERMS)}

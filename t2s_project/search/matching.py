@@ -10,7 +10,8 @@ import tantivy
 from tantivy import Occur, Query
 
 from t2s_project.query.syntax import Word
-from t2s_project.search.catalog import Mask, PageIds, Scores
+from t2s_project.scoring.arrays import Floats
+from t2s_project.search.catalog import Mask, PageIds
 from t2s_project.search.question import QueryTerms, SearchQuery
 from t2s_project.search.snippets import ExactPhrase
 from t2s_project.store.index import title_words
@@ -71,7 +72,7 @@ class QueryMatcher:
         """As in tantivy's BM25."""
         return math.log((self.pages + 1) / (self.frequency(term, field) + 0.5))
 
-    def scores(self, query: Query) -> Scores:
+    def scores(self, query: Query) -> Floats:
         limit = max(DEPTH, self._wanted)
         while True:
             pages, values, is_full = self._top(query, limit)
@@ -101,7 +102,7 @@ class QueryMatcher:
         mask[pages] = True
         return mask
 
-    def _top(self, query: Query, limit: int) -> tuple[PageIds, Scores, bool]:
+    def _top(self, query: Query, limit: int) -> tuple[PageIds, Floats, bool]:
         """The allowed ones among the best pages, and whether the limit was reached."""
         if self._conditions:
             query = Query.boolean_query([(Occur.Must, query), *self._conditions])
@@ -173,7 +174,7 @@ def all_of(queries: Iterable[Query]) -> Query:
     return Query.boolean_query([(Occur.Must, query) for query in queries])
 
 
-def word_scores(matcher: QueryMatcher, question: SearchQuery) -> Scores:
+def word_scores(matcher: QueryMatcher, question: SearchQuery) -> Floats:
     """Zero for a page with none of the words."""
     scores = matcher.scores(word_query(matcher, question))
     # Stop words are not terms, but "The Who" can still be found as a title.
@@ -193,7 +194,7 @@ def word_query(matcher: QueryMatcher, question: SearchQuery) -> Query:
     return any_of(clauses)
 
 
-def title_scores(matcher: QueryMatcher, question: SearchQuery, store: Store) -> Scores:
+def title_scores(matcher: QueryMatcher, question: SearchQuery, store: Store) -> Floats:
     """1 for a page whose title, with or without the site's name, is the query."""
     near = matcher.scores(_in_title(matcher, question))
     scores, wanted = np.zeros_like(near), title_words(question.text)
@@ -214,7 +215,7 @@ def holding(matcher: QueryMatcher, question: SearchQuery) -> Query | None:
     )
 
 
-def best(scores: Scores, count: int) -> list[int]:
+def best(scores: Floats, count: int) -> list[int]:
     """The ids of the best pages that score at all."""
     pages = np.flatnonzero(scores > 0)
     return list(map(int, pages[np.argsort(-scores[pages], kind="stable")[:count]]))

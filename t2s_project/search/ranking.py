@@ -4,9 +4,11 @@ The last step is score regularisation (Diaz, 2005): pages that are alike should 
 """
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from t2s_project.scoring.arrays import Floats
 from t2s_project.scoring.topic.sketch import (
     UNIT,
     Sketch,
@@ -15,7 +17,7 @@ from t2s_project.scoring.topic.sketch import (
     term_matrix,
     unpack_vector,
 )
-from t2s_project.search.catalog import Catalog, Mask, PageIds, Scores
+from t2s_project.search.catalog import Catalog, Mask, PageIds
 from t2s_project.search.expansion import (
     FEEDBACK_PAGES,
     Hyponyms,
@@ -29,29 +31,38 @@ from t2s_project.store.packing import unpack_sketch
 from t2s_project.store.store import Store
 from t2s_project.text.vectors import Vectors, unit
 
-IN_CLASS = 0.2
-T2S = 0.7
-UNNAMED_CLASS = 0.2  # the trust in a class whose path holds none of the query's words
-AGREEMENT = 0.7  # a class is fully trusted if its pages score this share of the best pages' mean
-FEEDBACK = 1.5
-FEEDBACK_FOCUS = 3.0  # pages weigh by this power of their score
-CLUSTER = 0.45
-CLUSTER_PRIOR = 3  # pages with no score, added so that a tiny cluster cannot win by luck
-CLOSE_MATCH = 1.3  # what the best text match adds, for a query of one or two words
-MOST_CLOSE_MATCH = 3.0  # times that, for a longer one
-CLOSE_MATCH_FOCUS = 16
-TITLE = 2.0
-MEANING, NEIGHBOURS = 1.2, 1.7
-BROAD = 0.5  # what a broad query takes off the likeness to other pages: its answers differ more
-NEAR = 0.3  # the cosine from which a page without the query's words is a hit
-READ_PAGES = 2000  # the most relevant ones, for such hits
-SOFT_ERROR = 0.25
 
-RERANKED = 100  # the best so far are reordered; comparing all pages measures no better
-BEST, BEST_FOCUS = 10, 2  # so many stand for the answer, by this power of their score
-COMMON = 0.85  # the share of their mean vector that is taken from the pages
-BY_TERMS = 0.7  # in two pages' likeness, beside that of their vectors
-PRIOR = 0.27  # the weight of a neighbour with no score, so that a far one counts little
+class RankingParameters(NamedTuple):
+    """Most are the weights of the parts of a score."""
+
+    in_class: float = 0.2
+    t2s: float = 0.7
+    unnamed_class: float = 0.2  # the trust in a class whose path holds none of the query's words
+    agreement: float = 0.7  # a class is fully trusted if its pages score this share of the best
+    feedback: float = 1.5
+    feedback_focus: float = 3.0  # pages weigh by this power of their score
+    cluster: float = 0.45
+    cluster_prior: int = 3  # pages with no score, added so that a tiny cluster cannot win by luck
+    close_match: float = 1.3  # what the best text match adds, for a query of one or two words
+    most_close_match: float = 3.0  # times that, for a longer one
+    close_match_focus: int = 16
+    title: float = 2.0
+    meaning: float = 1.2
+    neighbours: float = 1.7
+    broad: float = 0.5  # a broad query's answers differ more, so their likeness loses this
+    near: float = 0.3  # the cosine from which a page without the query's words is a hit
+    read_pages: int = 2000  # the most relevant ones, for such hits
+    soft_error: float = 0.25
+
+    reranked: int = 100  # the best so far are reordered; comparing all pages measures no better
+    best: int = 10  # so many stand for the answer
+    best_focus: int = 2  # by this power of their score
+    common: float = 0.85  # the share of their mean vector that is taken from the pages
+    by_terms: float = 0.7  # in two pages' likeness, beside that of their vectors
+    prior: float = 0.27  # the weight of a neighbour with no score, so that a far one counts little
+
+
+P = RankingParameters()
 
 
 class Ranking:
@@ -72,7 +83,7 @@ class Ranking:
         self.feedback: dict[str, float] = {}
         self.by_meaning = False
         if question.only_excludes:
-            self.parts: dict[str, Scores] = {"relevance": catalog["relevance"]}
+            self.parts: dict[str, Floats] = {"relevance": catalog["relevance"]}
             self.matched = conditions.passing(self.matcher.every())
             return
         self.parts = {"words": _scaled(word_scores(self.matcher, question))}
@@ -87,9 +98,9 @@ class Ranking:
         self.matched = conditions.passing(self.matched)
         if not (is_published or self.by_meaning):
             self._add_meaning()
-        self.parts["error page"] = (SOFT_ERROR - 1) * self.total() * catalog["soft_error"]
+        self.parts["error page"] = (P.soft_error - 1) * self.total() * catalog["soft_error"]
 
-    def total(self) -> Scores:
+    def total(self) -> Floats:
         return np.asarray(sum(self.parts.values(), self._zeros()) * self.matched)
 
     def _add_published(self) -> None:
@@ -105,47 +116,49 @@ class Ranking:
         self.parts["kinds"] = breadth * kinds
         self.matched |= kinds > 0
         self.parts["t2s"] = breadth * self._t2s()
-        self.parts["feedback"] = FEEDBACK * self._feedback(FEEDBACK_FOCUS / breadth)
+        self.parts["feedback"] = P.feedback * self._feedback(P.feedback_focus / breadth)
         clusters = self._catalog["cluster"]
-        sizes = np.bincount(clusters, self.matcher.allowed) + CLUSTER_PRIOR
+        sizes = np.bincount(clusters, self.matcher.allowed) + P.cluster_prior
         means = np.bincount(clusters, self.total()) / sizes
-        self.parts["cluster"] = CLUSTER * breadth * _scaled(means[clusters])
+        self.parts["cluster"] = P.cluster * breadth * _scaled(means[clusters])
 
     def _add_closeness(self) -> None:
         """Meaning orders the many pages of a subject. It must not bury the one asked for."""
         words, every_word = self.parts["words"], holding(self.matcher, self.question)
         complete = _scaled(words * (self.matcher.scores(every_word) > 0)) if every_word else words
-        closest = (complete if complete.any() else words) ** CLOSE_MATCH_FOCUS
-        weight = CLOSE_MATCH * min(MOST_CLOSE_MATCH, self.question.breadth**-2)
+        closest = (complete if complete.any() else words) ** P.close_match_focus
+        weight = P.close_match * min(P.most_close_match, self.question.breadth**-2)
         self.parts["words"] = words + weight * closest
-        self.parts["title"] = TITLE * title_scores(self.matcher, self.question, self._store)
+        self.parts["title"] = P.title * title_scores(self.matcher, self.question, self._store)
         self.matched |= self.parts["title"] > 0
 
     def _add_meaning(self) -> None:
         """The best pages against the query, against the very best, and against each other."""
         so_far, breadth = _scaled(self.total()), self.question.breadth
-        pages = self._catalog.folded(self.matched, so_far)[:RERANKED]
+        pages = self._catalog.folded(self.matched, so_far)[: P.reranked]
         if len(pages) < 2:
             return
         (sketches, vectors), scores = self._sketches(pages), so_far[pages]
-        centred, specific = unit(vectors - COMMON * vectors.mean(axis=0)), 1 - BROAD * breadth
+        centred, specific = unit(vectors - P.common * vectors.mean(axis=0)), 1 - P.broad * breadth
         near = breadth**0.5 * _spread(vectors @ self.question.vector)
-        like_best = _spread(centred @ (scores[:BEST] ** BEST_FOCUS @ centred[:BEST]))
+        like_best = _spread(centred @ (scores[: P.best] ** P.best_focus @ centred[: P.best]))
         for name, values in (
-            ("meaning", MEANING * (near + specific * like_best)),
-            ("neighbours", NEIGHBOURS * specific * _spread(_smoothed(scores, sketches, centred))),
+            ("meaning", P.meaning * (near + specific * like_best)),
+            ("neighbours", P.neighbours * specific * _spread(_smoothed(scores, sketches, centred))),
         ):
             self.parts[name] = self._zeros()
             # Among a few pages, to spread the values would make much of any small difference.
-            self.parts[name][pages] = values * len(pages) / RERANKED
+            self.parts[name][pages] = values * len(pages) / P.reranked
 
     def _match_meaning(self) -> None:
         """For a query whose words no page has."""
-        pages = self._catalog.folded(self.matcher.every(), self._catalog["relevance"])[:READ_PAGES]
+        pages = self._catalog.folded(self.matcher.every(), self._catalog["relevance"])[
+            : P.read_pages
+        ]
         if len(pages) and self.question.wordings[0].words:
             cosines = self.parts["meaning"] = self._zeros()
             cosines[pages] = self._sketches(pages)[1] @ self.question.vector
-            self.matched = cosines >= NEAR
+            self.matched = cosines >= P.near
             self.by_meaning = bool(self.matched.any())
 
     def _sketches(self, pages: PageIds) -> tuple[list[Sketch], Vectors]:
@@ -156,11 +169,12 @@ class Ranking:
             sketches.append(kept_sketch(kept) if kept else sketcher.sketch(stored.terms()))
         return sketches, np.array([unpack_vector(page.meaning) for page in sketches])
 
-    def _t2s(self) -> Scores:
+    def _t2s(self) -> Floats:
         so_far, scores = self.total(), self._zeros()
         for found, members in self._classes():
-            trust = _agreement(so_far, members) * max(found.named, UNNAMED_CLASS)
-            scores = np.maximum(scores, members * trust * (IN_CLASS + T2S * self._catalog["t2s"]))
+            trust = _agreement(so_far, members) * max(found.named, P.unnamed_class)
+            worth = P.in_class + P.t2s * self._catalog["t2s"]
+            scores = np.maximum(scores, members * trust * worth)
             # To ask for a class by name is to ask for its pages, whatever words they use.
             if found.named == 1 and not self.question.required and not self.question.excluded:
                 self.matched |= members
@@ -173,43 +187,43 @@ class Ranking:
             pages = self.matcher.allowed & self._catalog.of_crawls(group.crawls)
             yield from ((one, pages & self._catalog.under(one.path)) for one in found)
 
-    def _feedback(self, focus: float) -> Scores:
+    def _feedback(self, focus: float) -> Floats:
         so_far, matcher = _scaled(self.total()), self.matcher
         pages = {page: float(so_far[page] ** focus) for page in best(so_far, FEEDBACK_PAGES)}
         self.feedback = feedback_terms(self._store, matcher, pages)
         terms = (matcher.term("text", term, weight) for term, weight in self.feedback.items())
         return _scaled(matcher.scores(any_of(terms)))
 
-    def _zeros(self) -> Scores:
+    def _zeros(self) -> Floats:
         return np.zeros(len(self.matcher.allowed))
 
 
-def _smoothed(scores: Scores, pages: list[Sketch], vectors: Vectors) -> Scores:
+def _smoothed(scores: Floats, pages: list[Sketch], vectors: Vectors) -> Floats:
     """For each page, the mean score of the pages like it."""
     terms = term_matrix([page.vector for page in pages])[1]
     shared = np.ascontiguousarray(terms[:, np.count_nonzero(terms, axis=0) > 1])
     by_vectors, by_terms = _products(vectors).clip(0), _products(shared) / UNIT**2
-    weights = ((1 - BY_TERMS) * by_vectors + BY_TERMS * by_terms) ** 2
+    weights = ((1 - P.by_terms) * by_vectors + P.by_terms * by_terms) ** 2
     np.fill_diagonal(weights, 0)
-    return np.asarray(weights @ scores / (weights.sum(axis=1) + PRIOR))
+    return np.asarray(weights @ scores / (weights.sum(axis=1) + P.prior))
 
 
-def _products(rows: Vectors) -> Scores:
+def _products(rows: Vectors) -> Floats:
     """Of each row with each. For so few, waking the threads of `@` takes longer than the work."""
     return np.asarray(np.einsum("ik,jk->ij", rows, rows), np.float64)
 
 
-def _spread(values: Scores | Vectors) -> Scores:
+def _spread(values: Floats | Vectors) -> Floats:
     """From 0 for the least to 1 for the greatest; all 0 if they are equal."""
     above = np.asarray(values - values.min(), np.float64)
     return above / max(float(above.max()), 1e-6)
 
 
-def _agreement(scores: Scores, members: Mask) -> float:
+def _agreement(scores: Floats, members: Mask) -> float:
     """How far the text match bears a class out, 0 to 1."""
     ideal = np.sort(scores[scores > 0])[::-1][: members.sum()].sum()
-    return min(1.0, float(scores[members].sum() / (AGREEMENT * ideal))) if ideal else 1.0
+    return min(1.0, float(scores[members].sum() / (P.agreement * ideal))) if ideal else 1.0
 
 
-def _scaled(scores: Scores) -> Scores:
+def _scaled(scores: Floats) -> Floats:
     return np.asarray(scores / (scores.max() or 1.0))

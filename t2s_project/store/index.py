@@ -24,7 +24,7 @@ from t2s_project.text.words import identifiers
 # A change to the fields takes a new number; the old index is then replaced.
 LAYOUT = 3
 # The first three hold terms. `name` and `numbers` hold what terms leave out, as it was written.
-FIELDS = ("text", "title", "lead", "name", "numbers", "language")
+TEXT_FIELDS = ("text", "title", "lead", "name", "numbers", "language")
 # BM25 has long stopped telling counts apart by here.
 MAX_COUNT = 200
 WRITER_HEAP_BYTES = 20_000_000
@@ -172,7 +172,7 @@ def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     builder.add_integer_field("page", indexed=True, fast=True)
     builder.add_integer_field("serial", fast=True)
-    for field in FIELDS:
+    for field in TEXT_FIELDS:
         builder.add_text_field(field, tokenizer_name="whitespace", index_option="freq")
     return builder.build()
 

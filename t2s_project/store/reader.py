@@ -172,6 +172,11 @@ class Reader:
     def outlinks(self, page: int) -> list[str]:
         return unpack_links(self._row("SELECT outlinks FROM analyses WHERE page = ?", page)[0])
 
+    def instances(self, page: int) -> list[tuple[str, str]] | None:
+        """The names and class IRIs in its metadata, if its worker has noted them."""
+        packed = self.database.value("SELECT instances FROM analyses WHERE page = ?", (page,))
+        return None if packed is None else msgpack.decode(packed, type=list[tuple[str, str]])
+
     def analyses(self, crawl: str) -> Iterator[Analysis]:
         """The terms and links of every page, by URL: the order of arrival leaves no trace."""
         return map(self.analysis, self.ids(crawl, order="url"))

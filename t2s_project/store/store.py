@@ -303,11 +303,6 @@ class Store(Reader):
         sql = "SELECT url, path, on_topic FROM corrections WHERE crawl = ? ORDER BY url"
         return (correction_of(*row) for row in self.database.rows(sql, (self.crawl_id(crawl),)))
 
-    def instances(self, page: int) -> list[tuple[str, str]] | None:
-        """The names and class IRIs in its metadata, if its worker has noted them."""
-        packed = self.database.value("SELECT instances FROM analyses WHERE page = ?", (page,))
-        return None if packed is None else msgpack.decode(packed, type=list[tuple[str, str]])
-
     def class_examples(self, crawl: str) -> dict[str, tuple[str, ...]]:
         """By URL, the classes that the user has moved pages to. Pages like them follow."""
         sql = "SELECT url, path FROM corrections WHERE crawl = ? AND path NOTNULL AND is_example"
@@ -338,7 +333,7 @@ class Store(Reader):
         if path is None:
             return False
         old = page.placement
-        if old.path[: len(path)] == path and len(path) >= len(old.path) - old.grown:
+        if old.path[: len(path)] == path and len(path) >= len(old.class_path):
             return False
         return not any(path in division.paths for division in load_divisions(self, page.crawl))
 

@@ -100,7 +100,7 @@ def test_a_move_within_a_class_moves_no_other_page(stored, capsys, cluster, coun
 def test_a_cluster_that_the_user_has_used_outlasts_a_new_division(stored, monkeypatch):
     stored.refile()
     stored.store.correct("c", Correction("http://site.test/kite", WADING))
-    monkeypatch.setattr(growth, "MOST_CHANGE", -1)
+    monkeypatch.setattr(growth, "P", growth.P._replace(most_change=-1))
     monkeypatch.setattr(growth, "find_groups", lambda sample, rows: [])
     for _ in range(2):
         inside = {url for url, now in stored.refile().items() if now == "/".join(WADING)}

@@ -1,11 +1,11 @@
 """Why a page was filed where it was."""
 
-from collections.abc import Callable, Mapping
 from itertools import islice
 from typing import NamedTuple
 
 from msgspec import Struct
 
+from t2s_project.scoring.filing.ontology import Ontology, OntologyMatch
 from t2s_project.scoring.placement import UNSORTED, ConceptMatch, Placement, Scores
 
 SHOWN_TERMS = 8
@@ -50,15 +50,25 @@ class Explanation(Struct, frozen=True):
     notes: tuple[str, ...] = ()
 
 
-def shares(amounts: Mapping[str, float], spell: Callable[[str], str]) -> tuple[Share, ...]:
-    """The first few terms, each with its share of all."""
-    total = sum(amounts.values())
-    return tuple(Share(spell(term), amounts[term] / total) for term in islice(amounts, SHOWN_TERMS))
-
-
-def strongest(scores: Mapping[str, float]) -> tuple[Share, ...]:
-    names = sorted(filter(scores.get, scores), key=lambda name: -scores[name])
-    return tuple(Share(name, scores[name]) for name in names[:SHOWN_RIVALS])
+def level_of(
+    number: int, reasons: Reasons, ontology: Ontology, match: OntologyMatch, language: str
+) -> Level:
+    """The reasons for a class, in the page's own words."""
+    paths, domain = ontology.tree.paths, ontology.fit(number, match.scores)
+    spell, total = ontology.analyzer.surface, sum(reasons.terms.values())
+    terms = islice(reasons.terms.items(), SHOWN_TERMS)
+    rivals = (Share(paths[rival][-1], score) for rival, score in reasons.rivals.items() if score)
+    return Level(
+        paths[number][-1],
+        reasons.scores,
+        tuple(Share(spell(term, language), amount / total) for term, amount in terms),
+        ontology.shown({c: match.scores[c] for c in domain.members}, language),
+        domain.inside,
+        domain.outside,
+        reasons.membership,
+        tuple(sorted(rivals, key=lambda rival: -rival.score)[:SHOWN_RIVALS]),
+        reasons.meaning,
+    )
 
 
 def notes_on(placement: Placement, alone: Placement) -> tuple[str, ...]:

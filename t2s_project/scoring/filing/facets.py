@@ -3,7 +3,6 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -187,19 +186,13 @@ def is_bare(entry: TaxonomyClass) -> bool:
 class Describer:
     """Describes the classes of a taxonomy for the pages of one language."""
 
-    def __init__(
-        self, classes: Sequence[TaxonomyClass], ontology: Ontology, names: NameReader, language: str
-    ) -> None:
-        self._classes, self._ontology = classes, ontology
-        self._names, self._language = names, language
+    def __init__(self, ontology: Ontology, names: NameReader) -> None:
+        self._ontology, self._names, self._language = ontology, names, names.language
         self._domains = {domain for domain in ontology.own_domains if domain is not None}
         self._shipped = cache(self._shipped_facet)
 
-    def descriptions(self) -> list[Description]:
+    def describe(self, entry: TaxonomyClass, domain: int | None) -> Description:
         """One facet for a class that lists its terms; for a bare name, one per part of it."""
-        return list(map(self._describe, self._classes, self._ontology.own_domains))
-
-    def _describe(self, entry: TaxonomyClass, domain: int | None) -> Description:
         known = merged(self._listed(entry), self._concepts(domain))
         alternatives = self._names.alternatives(entry.path[-1])
         if not is_bare(entry):

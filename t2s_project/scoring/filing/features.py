@@ -1,4 +1,4 @@
-"""The part of a page's terms that filing reads, and what is stored of that reading."""
+"""The features that filing reads of a page, and how they add up to its fit to a class."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,12 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct, msgpack
 
-from t2s_project.scoring.filing.arrays import Floats, Ints
+from t2s_project.scoring.arrays import Floats, Ints
+from t2s_project.scoring.filing.hierarchy import CLEAR_FIT
+from t2s_project.scoring.placement import Scores
 from t2s_project.text.term_ids import TermColumn, TermCounts, term_keys
 from t2s_project.text.terms import PageTerms
 from t2s_project.text.vectors import DIMENSIONS, Vectors, unit, vectors_in
 
-MOST_TERMS = 200
+GIST_TERMS = 200
 MOST_CLASSES = 128  # whose evidence is stored; that of the others is next to none
 STAMP_BYTES = 8
 
@@ -24,6 +26,69 @@ _SHARES = np.array([1, 0.35, 0.5], np.float32)  # in a page's vector: its body, 
 _KEYS = TermColumn(term_keys, np.uint32)
 
 
+class FilingWeights(Struct, frozen=True):
+    """benchmarks/fit_filing.py fits most. A *fit* is in natural logarithms of the odds."""
+
+    # A page by itself. Its terms' evidence has a weight of 1.
+    meaning: float = 6.0  # times the cosine of the page's word vector and the class's
+    kind: float = 1.2  # times the logarithm of the factor for being one of the class's things
+    model: float = 0.0  # times the cosine of their embeddings, with `--model`
+
+    # The pages of a crawl together.
+    neighbours: float = 0.5  # the share of a page's fits that is that of the pages most like it
+    member: float = 1.8  # in place of `kind`, for a class that has pages of its kind
+    names: float = 2.0  # times the cosine of its terms and the class's, by their rarity here
+    likeness: float = 4.0  # times its cosine with the class's pages
+    branch: float = 1.5  # times the logarithm of the crawl's share under the class's root
+    spread: float = 0.9  # the power by which the spreads of the classes' fits are evened out
+    sharpness: float = 4.0  # from fits to confidence
+
+
+PLAIN_WEIGHTS = FilingWeights()
+MODEL_WEIGHTS = FilingWeights(
+    meaning=3.0, model=3.0, neighbours=0.6, names=0.5, likeness=8.0, spread=0.6, sharpness=2.0
+)
+
+
+class ClassEvidence(NamedTuple):
+    """For each class; or for each page, in rows."""
+
+    words: Floats  # a logarithm, 0 or more
+    meaning: Floats  # cosines
+    kind: Floats  # a logarithm: over 0 if the page is one of the class's things
+    model: Floats | float = 0.0  # cosines, with a model
+
+    def subject(self, weights: FilingWeights = PLAIN_WEIGHTS) -> Floats:
+        """The fit by what the page is about, which pages like it share."""
+        return np.asarray(self.words + weights.meaning * self.meaning + weights.model * self.model)
+
+    def fit(self, weights: FilingWeights = PLAIN_WEIGHTS) -> Floats:
+        """On one scale, with a model or without. The kind counts as far as the subject fits."""
+        subject = np.maximum(self.subject() + weights.model * self.model, 0)
+        kind = weights.kind / CLEAR_FIT * self.kind
+        return np.asarray(subject + kind * np.minimum(subject, CLEAR_FIT))
+
+
+def squash(fit: float) -> float:
+    """A fit as a score from 0 to 1.
+
+    >>> squash(3.0)
+    0.5
+    """
+    square = max(float(fit), 0.0) ** 2
+    return square / (square + CLEAR_FIT**2)
+
+
+def combine(root: float, own: float, semantic: float) -> Scores:
+    """The default scores, from the best fit under a root and that of one class there.
+
+    >>> combine(6.0, 3.0, 0.5)
+    Scores(topical=0.8, semantic=0.5, taxonomic=0.5, t2s=0.30000000000000004)
+    """
+    topical, taxonomic = squash(max(root, own)), squash(own)
+    return Scores(topical, semantic, taxonomic, topical * taxonomic * (1 + semantic) / 2)
+
+
 class Gist(NamedTuple):
     """Some of a page's terms. The arrays have a value for each."""
 
@@ -31,6 +96,22 @@ class Gist(NamedTuple):
     keys: Ints  # see `term_key`
     in_title: Floats  # 0 or 1
     in_lead: Floats  # 0, or from 1 down by its place there
+
+    def vector(self, language: str) -> Vectors:
+        """Of unit length; zero for a page without terms."""
+        parts = np.sqrt(self.counts.frequencies), self.in_title, np.sign(self.in_lead)
+        return unit(_SHARES @ vectors_in(language).of_counts(self.counts, np.array(parts)))
+
+    def cosines(self, language: str, direction: Vectors) -> Floats:
+        """Roughly what each term adds to the page's cosine with a unit vector."""
+        cosines = vectors_in(language).of_counts(self.counts, np.eye(len(self.counts))) @ direction
+        return np.asarray(np.sqrt(self.counts.frequencies) * np.maximum(cosines, 0) ** 3)
+
+    def packed(self) -> bytes:
+        terms = np.empty(len(self.keys), TERM)
+        terms["key"], terms["count"] = self.keys, np.minimum(self.counts.frequencies, 255)
+        terms["opening"] = self.in_title + 3 * np.sign(self.in_lead)
+        return terms.tobytes()
 
 
 class Features(Struct, frozen=True, array_like=True):
@@ -45,7 +126,7 @@ class Features(Struct, frozen=True, array_like=True):
     terms: bytes  # of TERM
 
 
-def gist(page: PageTerms, most: int = MOST_TERMS) -> Gist:
+def gist(page: PageTerms, most: int = GIST_TERMS) -> Gist:
     """The page's most frequent terms, with those of its title and opening.
 
     What a long page mentions in passing costs most of the time and changes next to nothing.
@@ -67,25 +148,6 @@ def gist(page: PageTerms, most: int = MOST_TERMS) -> Gist:
             kept[tied[_KEYS.at(counts.dictionary, ids[tied]).argsort()[:most]]] = True
         counts = counts.select(np.logical_or(kept, pairs.take(ids)).nonzero()[0])
     return Gist(counts, _KEYS[counts], *weights.take(counts.ids, axis=0).T)
-
-
-def page_vector(page: Gist, language: str) -> Vectors:
-    """Of unit length; zero for a page without terms."""
-    parts = np.sqrt(page.counts.frequencies), page.in_title, np.sign(page.in_lead)
-    return unit(_SHARES @ vectors_in(language).of_counts(page.counts, np.array(parts)))
-
-
-def term_cosines(page: Gist, language: str, direction: Vectors) -> Floats:
-    """Roughly what each of the page's terms adds to its cosine with a unit vector."""
-    cosines = vectors_in(language).of_counts(page.counts, np.eye(len(page.counts))) @ direction
-    return np.asarray(np.sqrt(page.counts.frequencies) * np.maximum(cosines, 0) ** 3)
-
-
-def pack_gist(page: Gist) -> bytes:
-    terms = np.empty(len(page.keys), TERM)
-    terms["key"], terms["count"] = page.keys, np.minimum(page.counts.frequencies, 255)
-    terms["opening"] = page.in_title + 3 * np.sign(page.in_lead)
-    return terms.tobytes()
 
 
 def pack_classes(words: Floats) -> bytes:

@@ -14,41 +14,23 @@ from msgspec import msgpack
 
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.model import Knowledge
-from t2s_project.scoring.filing.arrays import Floats
-from t2s_project.scoring.filing.explanation import (
-    Explanation,
-    Level,
-    Reasons,
-    notes_on,
-    shares,
-    strongest,
-)
+from t2s_project.scoring.arrays import Floats
+from t2s_project.scoring.filing.explanation import Explanation, Reasons, level_of, notes_on
 from t2s_project.scoring.filing.features import (
     CLASS,
+    MODEL_WEIGHTS,
+    PLAIN_WEIGHTS,
     STAMP_BYTES,
+    ClassEvidence,
     Features,
     Gist,
+    combine,
     gist,
     pack_classes,
-    pack_gist,
-    page_vector,
-    term_cosines,
+    squash,
     vectors_of,
 )
-from t2s_project.scoring.filing.hierarchy import TOP, ClassPath, Hierarchy
-from t2s_project.scoring.filing.levels import (
-    LEAST_FIT,
-    MODEL_WEIGHTS,
-    WEIGHTS,
-    ClassEvidence,
-    combine,
-    context_shares,
-    descend,
-    lifted,
-    peak,
-    squash,
-    stands_alone,
-)
+from t2s_project.scoring.filing.hierarchy import LEAST_FIT, TOP, ClassPath, Hierarchy, peak
 from t2s_project.scoring.filing.ontology import Ontology, OntologyMatch, listed_terms
 from t2s_project.scoring.filing.paper import PaperMethod
 from t2s_project.scoring.filing.tables import TableBuilder, Tables
@@ -73,10 +55,10 @@ WITHOUT_WORDNET = 2.5  # times the cosine: what stands in for WordNet in other l
 class T2SMethod:
     """For the pages of one language. `page` is the `gist` of `terms`."""
 
-    def __init__(self, tree: Hierarchy, ontology: Ontology, language: str, tables: Tables) -> None:
-        self._tree, self._ontology, self._language = tree, ontology, language
+    def __init__(self, ontology: Ontology, language: str, tables: Tables) -> None:
+        self._tree, self._ontology, self._language = ontology.tree, ontology, language
         self._profiles, self._kinds, self._vectors = tables.profiles, tables.kinds, tables.vectors
-        self._context = context_shares(tree) / HALF_WORDS
+        self._context = self._tree.context_shares() / HALF_WORDS
 
     def evidence(
         self, words: Floats, vectors: Vectors, memberships: Sequence[Mapping[int, float]]
@@ -91,9 +73,9 @@ class T2SMethod:
     ) -> tuple[int, Scores, Features]:
         words, vector, memberships, _, fit = self._read(terms, page, match)
         penalty = self._penalty(page, fit)
-        arrays = vector.astype("<f2").tobytes(), pack_classes(words), pack_gist(page)
+        arrays = vector.astype("<f2").tobytes(), pack_classes(words), page.packed()
         features = Features(self._language, match.scores, memberships, penalty, *arrays)
-        number = descend(self._tree, fit, penalty)
+        number = self._tree.descend(fit, penalty)
         scores = Scores() if number == TOP else self._scores(number, fit, match)
         return number, scores, features
 
@@ -104,14 +86,14 @@ class T2SMethod:
         _, _, memberships, evidence, fit = self._read(terms, page, match)
         words, meaning = (max(float(part[0, number]), 0.0) for part in evidence[:2])
         by_words = self._profiles.contributions(page, number)
-        by_meaning = term_cosines(page, self._language, self._vectors.own[number])
+        by_meaning = page.cosines(self._language, self._vectors.own[number])
         amounts = words * by_words / (by_words.sum() or 1)
-        amounts += WEIGHTS.meaning * meaning * by_meaning / (by_meaning.sum() or 1)
+        amounts += PLAIN_WEIGHTS.meaning * meaning * by_meaning / (by_meaning.sum() or 1)
         ranked = sorted(zip((-amounts).tolist(), page.counts, strict=True))
         return Reasons(
             self._scores(number, fit, match),
             {term: -amount for amount, term in ranked if amount},
-            {rival: squash(lifted(self._tree, fit, rival)) for rival in rivals},
+            {rival: squash(self._tree.lifted(fit, rival)) for rival in rivals},
             memberships.get(number, 0.0),
             meaning,
         )
@@ -122,7 +104,7 @@ class T2SMethod:
         """The page's side of the evidence, the evidence itself, and the fits."""
         tree, own = self._tree, self._profiles.evidence(page)
         words = np.log1p(np.bincount(tree.lower, own.take(tree.upper) * self._context, len(tree)))
-        vector, memberships = page_vector(page, self._language), self._kinds.memberships(terms)
+        vector, memberships = page.vector(self._language), self._kinds.memberships(terms)
         evidence = self.evidence(words[None], vector[None], [memberships])
         fit = evidence.fit()[0]
         # The semantic measure costs the most, so it is taken only where it can change the choice.
@@ -138,7 +120,7 @@ class T2SMethod:
         """What the best class loses if it rests on a word or two, and the rest point elsewhere."""
         if peak(fit) < LEAST_FIT or len(page.keys) < ENOUGH_TERMS:
             return 0.0
-        if not stands_alone(self._tree, fit, best := int(fit.argmax())):
+        if not self._tree.stands_alone(fit, best := int(fit.argmax())):
             return 0.0
         amounts = self._profiles.contributions(page, best)
         main = amounts.argpartition(-FEW_WORDS)[-FEW_WORDS:]
@@ -152,7 +134,7 @@ class T2SMethod:
         return PENALTY * max(float(cosines.max() - cosines[best]) - USUAL_GAP, 0)
 
     def _scores(self, number: int, fit: Floats, match: OntologyMatch) -> Scores:
-        root, own = (lifted(self._tree, fit, n) for n in (self._tree.roots[number], number))
+        root, own = (self._tree.lifted(fit, n) for n in (self._tree.roots[number], number))
         return combine(root, own, self._ontology.fit(number, match.scores).score)
 
 
@@ -175,13 +157,12 @@ class Filer:
         self.knowledge, self.analyzer = knowledge, analyzer
         self.learns = strategy != "paper"  # from the pages of a crawl, in the final filing
         self.model = model  # it has its say in the final filing, which has the pages' text
-        self.weights = MODEL_WEIGHTS if model else WEIGHTS  # those of the final filing
+        self.weights = MODEL_WEIGHTS if model else PLAIN_WEIGHTS  # those of the final filing
         self.tree = Hierarchy(entry.path for entry in knowledge.classes)
         self.ontology = Ontology(knowledge, self.tree, analyzer)
         self._tables, self._caches = TableBuilder(knowledge, self.tree, analyzer.language), caches
         self._t2s = Memo(self._t2s_method, KEPT_LANGUAGES)
-        paper = partial(PaperMethod, knowledge.classes, self.tree, self.ontology)
-        self._paper = Memo[str, PaperMethod](paper, KEPT_LANGUAGES)
+        self._paper = Memo(partial(PaperMethod, knowledge.classes, self.ontology), KEPT_LANGUAGES)
         self._latest = (empty := PageTerms.of("", {})), gist(empty)
 
     @property
@@ -232,9 +213,15 @@ class Filer:
 
     def explain(self, terms: PageTerms, match: OntologyMatch, placement: Placement) -> Explanation:
         """Which of the page's own terms and concepts gave which score, at each level."""
-        number = self.tree.numbers.get(placement.class_path, TOP)
-        steps = tuple(self._level(step, terms, match) for step in self.tree.lineage(number))
-        return Explanation(steps, notes_on(placement, self.place(terms, match)))
+        tree, language, levels = self.tree, self.language_of(terms), []
+        for step in tree.lineage(tree.numbers.get(placement.class_path, TOP)):
+            rivals = [n for n in tree.children[tree.parents[step]].tolist() if n != step]
+            if self.learns:
+                reasons = self._t2s[language].reasons(step, rivals, terms, match)
+            else:
+                reasons = self._paper[language].reasons(step, rivals, terms.counts)
+            levels.append(level_of(step, reasons, self.ontology, match, language))
+        return Explanation(tuple(levels), notes_on(placement, self.place(terms, match)))
 
     def terms_of(self, path: ClassPath, language: str) -> list[str]:
         """The terms of a class's name and of those that it lists."""
@@ -244,29 +231,10 @@ class Filer:
 
     def _t2s_method(self, language: str) -> T2SMethod:
         tables = self._tables.cached(language) if self._caches else self._tables.build(language)
-        return T2SMethod(self.tree, self.ontology, language, tables)
+        return T2SMethod(self.ontology, language, tables)
 
     def _gist(self, terms: PageTerms) -> Gist:
         """`match` and `place` are called on one page in turn, so the latest is kept."""
         if (latest := self._latest)[0] is not terms:
             latest = self._latest = terms, gist(terms)
         return latest[1]
-
-    def _level(self, number: int, terms: PageTerms, match: OntologyMatch) -> Level:
-        language, domain = self.language_of(terms), self.ontology.fit(number, match.scores)
-        rivals = [c for c in self.tree.children[self.tree.parents[number]].tolist() if c != number]
-        if self.learns:
-            reasons = self._t2s[language].reasons(number, rivals, terms, match)
-        else:
-            reasons = self._paper[language].reasons(number, rivals, terms.counts)
-        return Level(
-            self.tree.paths[number][-1],
-            reasons.scores,
-            shares(reasons.terms, lambda term: self.analyzer.surface(term, language)),
-            self.ontology.shown({c: match.scores[c] for c in domain.members}, language),
-            domain.inside,
-            domain.outside,
-            reasons.membership,
-            strongest({self.tree.paths[c][-1]: score for c, score in reasons.rivals.items()}),
-            reasons.meaning,
-        )

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.model import Knowledge, TaxonomyClass
-from t2s_project.scoring.filing.arrays import Ints, find
+from t2s_project.scoring.arrays import Ints, find
 from t2s_project.scoring.filing.features import Gist
 from t2s_project.scoring.filing.hierarchy import TOP, Hierarchy
 from t2s_project.scoring.placement import ConceptMatch
@@ -63,8 +63,7 @@ class Ontology:
     """Concepts by term, and the domain of each taxonomy class."""
 
     def __init__(self, knowledge: Knowledge, tree: Hierarchy, analyzer: Analyzer) -> None:
-        self.concepts = knowledge.concepts
-        self.analyzer = analyzer
+        self.concepts, self.tree, self.analyzer = knowledge.concepts, tree, analyzer
         self._numbers = {concept.iri: number for number, concept in enumerate(self.concepts)}
         self.below: dict[int, list[int]] = defaultdict(list)  # subclasses and instances
         self.properties: dict[int, list[int]] = defaultdict(list)

@@ -12,7 +12,7 @@ from functools import lru_cache, partial
 
 from t2s_project.knowledge.model import TaxonomyClass
 from t2s_project.scoring.filing.explanation import Reasons
-from t2s_project.scoring.filing.hierarchy import TOP, Hierarchy
+from t2s_project.scoring.filing.hierarchy import TOP
 from t2s_project.scoring.filing.ontology import Ontology, listed_terms, senses_of
 from t2s_project.scoring.placement import Scores
 from t2s_project.text.lexicon import load_lexicon
@@ -41,15 +41,13 @@ def combine(topical: float, semantic: float, taxonomic: float) -> Scores:
 class PaperMethod:
     """The published measures over the pages of one language."""
 
-    def __init__(
-        self, classes: Sequence[TaxonomyClass], tree: Hierarchy, ontology: Ontology, language: str
-    ) -> None:
-        self._tree, self._ontology = tree, ontology
+    def __init__(self, classes: Sequence[TaxonomyClass], ontology: Ontology, language: str) -> None:
+        self._tree, self._ontology = ontology.tree, ontology
         self._analyzer, self._language = ontology.analyzer, language
         self._terms = list(map(self._class_terms, classes))
         self._subtrees: dict[int, set[str]] = defaultdict(set)
         for number, terms in enumerate(self._terms):
-            self._subtrees[tree.roots[number]] |= terms
+            self._subtrees[self._tree.roots[number]] |= terms
         self._index = ontology.index(language)
         self._useful = set(self._index).union(*self._terms)
         self._owners = defaultdict(list)

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.scoring.filing.arrays import (
+from t2s_project.scoring.arrays import (
     Floats,
     Ints,
     Numbers,
@@ -23,23 +24,34 @@ from t2s_project.scoring.filing.features import Gist
 from t2s_project.scoring.filing.wordnet import load_graph
 from t2s_project.text.term_ids import term_keys
 
-# The page's side. The counts are scaled to a vector of nearly this length, whatever the page's.
-BODY = 20.0
-COUNT_POWER = 0.65
-SHORT_PAGE = 5.0  # a page whose own length is this gets half of BODY
-FULL_PAGE = 60  # distinct terms
-TITLE = 3.0
-LEAD = 2.0
 
-# The class's side.
-WEIGHT_POWER = 1.5
-LEAST_VARIANCE = 1.0  # or a class of one rare word would take every page that has it once
-SPECIFICITY = 0.7  # how much a term loses where another facet has a stronger claim on it
-PHRASE_RARITY = 9.5
-FACETS_PER_TERM = 24  # the strongest claims, so that a large taxonomy costs little more per page
-FACET_POWER = 0.4  # a class of n facets gets their sum over n to this power
-PRESENT = 2.0  # the evidence from which a part of a name holds
-WHOLENESS = 0.8  # the power of the share of parts that hold
+class ProfileParameters(NamedTuple):
+    """Those of the page's vector and of the classes' profiles."""
+
+    # The page's side. The counts are scaled to a vector of nearly this length, whatever the page's.
+    body: float = 20.0
+    count_power: float = 0.65
+    short_page: float = 5.0  # a page whose own length is this gets half of BODY
+    full_page: int = 60  # distinct terms
+    title: float = 3.0
+    lead: float = 2.0
+
+    # The class's side.
+    weight_power: float = 1.5
+    least_variance: float = (
+        1.0  # or a class of one rare word would take every page that has it once
+    )
+    specificity: float = 0.7  # how much a term loses where another facet has a stronger claim on it
+    phrase_rarity: float = 9.5
+    facets_per_term: int = (
+        24  # the strongest claims, so that a large taxonomy costs little more per page
+    )
+    facet_power: float = 0.4  # a class of n facets gets their sum over n to this power
+    present: float = 2.0  # the evidence from which a part of a name holds
+    wholeness: float = 0.8  # the power of the share of parts that hold
+
+
+P = ProfileParameters()
 
 
 @dataclass(init=False)
@@ -53,7 +65,7 @@ class _Mixture:
 
     def __init__(self, classes: Sequence[list[list[int]]]) -> None:
         own = _counted(sorted({facet for part in parts for facet in part}) for parts in classes)
-        self._size, self._shares = len(classes), own._replace(weights=own.weights**-FACET_POWER)
+        self._size, self._shares = len(classes), own._replace(weights=own.weights**-P.facet_power)
         self._parts = _counted(part for parts in classes for part in parts)
         self._part_owners = np.arange(len(classes)).repeat([len(parts) for parts in classes])
 
@@ -63,9 +75,9 @@ class _Mixture:
         totals = np.bincount(owners, facets.take(own) * shares, self._size)
         if len(members) == len(self._part_owners):  # no alternative has several parts
             return totals.astype(float, copy=False)
-        present, whole = np.minimum(facets / PRESENT, 1)[members] / sizes, np.zeros(self._size)
+        present, whole = np.minimum(facets / P.present, 1)[members] / sizes, np.zeros(self._size)
         np.maximum.at(whole, self._part_owners, np.bincount(parts, present))
-        return np.asarray(totals * whole**WHOLENESS)
+        return np.asarray(totals * whole**P.wholeness)
 
     def shares(self, number: int, facets: int) -> Floats:
         """The weight of every facet in one class."""
@@ -87,7 +99,7 @@ class Profiles:
         numbers = Numbers[Facet]()
         self._mixture = _Mixture([[[numbers[f] for f in part] for part in c] for c in classes])
         rows_of, claims = _expand(list(numbers))
-        rarity = [PHRASE_RARITY if "_" in t else analyzer.rarity(t, language) for t in rows_of]
+        rarity = [P.phrase_rarity if "_" in t else analyzer.rarity(t, language) for t in rows_of]
         names = table([[(rows_of[name], 1) for name in f.names if name] for f in numbers])
         named = claims.keys().searchsorted(names.keys())
         kept, self._expected, self._variances = _standardise(claims, named, rarity, len(numbers))
@@ -98,10 +110,10 @@ class Profiles:
     def evidence(self, page: Gist) -> Floats:
         """For each class by itself, in standard deviations of general language; 0 or more."""
         excess = self._postings.total(find(self._keys, page.keys), _weights(page))
-        if (size := (len(page.counts) + 1) / FULL_PAGE) < 1:
+        if (size := (len(page.counts) + 1) / P.full_page) < 1:
             # A short page meets fewer of a broad facet's terms by chance, so each says more.
             excess -= size * self._expected
-            variances = size * self._variances + (1 - size) * LEAST_VARIANCE
+            variances = size * self._variances + (1 - size) * P.least_variance
             excess *= np.sqrt(self._variances / variances)
         else:
             excess -= self._expected
@@ -117,9 +129,9 @@ class Profiles:
 
 
 def _weights(page: Gist) -> Floats:
-    counts = page.counts.frequencies**COUNT_POWER
-    counts *= BODY / ((counts @ counts) ** 0.5 + SHORT_PAGE)
-    return np.asarray(counts + TITLE * page.in_title + LEAD * page.in_lead)
+    counts = page.counts.frequencies**P.count_power
+    counts *= P.body / ((counts @ counts) ** 0.5 + P.short_page)
+    return np.asarray(counts + P.title * page.in_title + P.lead * page.in_lead)
 
 
 def _standardise(
@@ -131,14 +143,14 @@ def _standardise(
     keeps a facet from winning by having many terms or common ones.
     """
     (facets, terms, weights), rarity = claims, np.array(rarities)
-    values, chances = weights**WEIGHT_POWER * rarity[terms], np.exp(-rarity)[terms]
-    variances = np.bincount(facets, chances * values**2, size) + LEAST_VARIANCE
+    values, chances = weights**P.weight_power * rarity[terms], np.exp(-rarity)[terms]
+    variances = np.bincount(facets, chances * values**2, size) + P.least_variance
     values /= np.sqrt(variances)[facets]
     strongest = np.zeros(len(rarity))
     np.maximum.at(strongest, terms, values)
-    values *= (values / strongest[terms]) ** SPECIFICITY
+    values *= (values / strongest[terms]) ** P.specificity
     values[named] = strongest[terms[named]]  # nothing has a better claim on "music" than Music
-    kept = leading(terms, values, FACETS_PER_TERM)
+    kept = leading(terms, values, P.facets_per_term)
     means = np.bincount(facets[kept], (chances * values)[kept], size)
     return Weighted(facets, terms, values).pick(kept), means.astype(float), variances
 

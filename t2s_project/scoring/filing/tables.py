@@ -18,7 +18,7 @@ from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.cache import cache_path, read_cached, write_cached
 from t2s_project.knowledge.load import digest, shipped_classes
 from t2s_project.knowledge.model import Knowledge, TaxonomyClass
-from t2s_project.scoring.filing.arrays import Ints, decode_array, encode_array
+from t2s_project.scoring.arrays import Ints, decode_array, encode_array
 from t2s_project.scoring.filing.facets import READ_NAME, Describer, NameReader, is_bare
 from t2s_project.scoring.filing.hierarchy import Hierarchy
 from t2s_project.scoring.filing.ontology import Ontology, listed_terms
@@ -134,7 +134,7 @@ class TableBuilder:
         knowledge, tree, classes = self._knowledge, self._tree, self._knowledge.classes
         analyzer = Analyzer(knowledge, language=self._language)
         names, ontology = NameReader(analyzer, language), Ontology(knowledge, tree, analyzer)
-        descriptions = Describer(classes, ontology, names, language).descriptions()
+        descriptions = list(map(Describer(ontology, names).describe, classes, ontology.own_domains))
         if (code := names_language(classes, analyzer, language)) not in self._vectors:
             self._vectors[code] = ClassVectors(classes, tree, analyzer, code)
         profiles = Profiles(descriptions, analyzer, language)

@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from t2s_project.scoring.filing.arrays import Floats, Ints, Rows, Weighted, find, joined, table
+from t2s_project.scoring.arrays import Floats, Ints, Rows, Weighted, find, joined, table
 from t2s_project.scoring.filing.facets import NameReader
 from t2s_project.scoring.filing.hierarchy import Hierarchy
 from t2s_project.text.lexicon import Relation, load_lexicon
@@ -21,7 +21,7 @@ DOWNWARD: dict[Relation, float] = {"hyponym": 0.88, "instance": 0.92, "topic_mem
 PLACE_PARTS = 0.8  # Kenya is in Africa, and Nairobi in Kenya
 FIRST_STEP: dict[Relation, float] = {"meronym": 0.4, "derivation": 0.4}
 LAST_STEP: dict[Relation, float] = {"pertaining": 0.8}
-LEAST_WEIGHT = 0.1
+FAINTEST = 0.1
 _PLACES = ("noun.location", "noun.object")
 _PROPER = 128
 
@@ -58,8 +58,8 @@ class SenseGraph:
         places = self._is_place[seeds.items]
         within = _closure(seeds.pick(places), self._within)
         senses = joined(within, _closure(seeds.pick(~places), self._down))
-        near = senses.follow(self._last, LEAST_WEIGHT), seeds.follow(self._first, LEAST_WEIGHT)
-        return joined(senses, *near).follow(self._wording, LEAST_WEIGHT / 2)
+        near = senses.follow(self._last, FAINTEST), seeds.follow(self._first, FAINTEST)
+        return joined(senses, *near).follow(self._wording, FAINTEST / 2)
 
     def terms_of_kinds(self, seeds: Weighted) -> Weighted:
         """For each owner, the terms for kinds and instances of its senses, each with the chance."""
@@ -86,7 +86,7 @@ def _closure(seeds: Weighted, edges: Rows) -> Weighted:
     layers = [seeds.distinct()]
     seen = layers[0].keys()
     while len(layers[-1].items):
-        layer = layers[-1].follow(edges, LEAST_WEIGHT).distinct()
+        layer = layers[-1].follow(edges, FAINTEST).distinct()
         layers.append(layer.pick(find(seen, layer.keys()) == len(seen)))
         seen = np.sort(np.concatenate([seen, layers[-1].keys()]), kind="stable")
     return joined(*layers)

@@ -14,7 +14,7 @@ from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.meaning import Meaning, with_trust
 from t2s_project.scoring.topic.model import Examples, Part, Source, Topic
 from t2s_project.scoring.topic.sketch import UNIT, Sketcher, term_matrix, unpack_vector
-from t2s_project.scoring.topic.widener import CONTEXT, Widener
+from t2s_project.scoring.topic.widener import BROADER_CLASS, Widener
 
 MAX_EXAMPLES = 500
 SPREAD = 12.0  # of the weights' prior; unit vectors of different pages barely overlap
@@ -57,7 +57,7 @@ def assemble(
     if category:
         alternatives.append((Part(f"Category:{category.name}", 1.0, (category,)),))
     if examples and examples.liked and alternatives:
-        context.append(examples_source(examples, CONTEXT))
+        context.append(examples_source(examples, BROADER_CLASS))
     elif examples and examples.liked:
         alternatives.append((Part("example pages", 1.0, (examples_source(examples, 1.0),)),))
     if not alternatives:

@@ -9,8 +9,8 @@ from t2s_project.scoring.topic.match import strengths
 from t2s_project.scoring.topic.relevance import Evidence, RelevanceModel
 from t2s_project.scoring.topic.sketch import Sketch, unpack_vector
 
-PRESENT = 0.5  # the strength of a part that a page speaks of
-CLOSE, FAR = 0.3, 0.15  # cosines between a page's meaning and the query's
+SPOKEN_OF = 0.5  # the strength of a part that a page speaks of
+NEAR_COSINE, FAR_COSINE = 0.3, 0.15  # cosines between a page's meaning and the query's
 NOTABLE = 0.15  # a change in relevance
 
 
@@ -30,18 +30,24 @@ def _clauses(
     parts = model.matcher.alternatives[evidence.alternative]
     held = dict(zip((part.part.text for part in parts), strengths(page, parts), strict=True))
     terms = {
-        t: w for part in parts if held[part.part.text] >= PRESENT for t, w in part.terms.items()
+        t: w for part in parts if held[part.part.text] >= SPOKEN_OF for t, w in part.terms.items()
     }
     if used := _used(model, page, terms):
         yield f"it speaks of {used}"
-    if missing := [repr(text) for text, strength in held.items() if strength < PRESENT]:
+    if missing := [repr(text) for text, strength in held.items() if strength < SPOKEN_OF]:
         yield f"it says little or nothing of {_listed(missing)}"
     if evidence.limit < 0.5:
         subjects = [f"it must be about {p.part.text!r}" for p in parts if p.part.role == "subject"]
         yield from subjects or ["a name or a quoted phrase must be there"]
         return
     meaning = evidence.features["meaning"]
-    nearness = "close to" if meaning >= CLOSE else "far from" if meaning < FAR else "not far from"
+    nearness = (
+        "close to"
+        if meaning >= NEAR_COSINE
+        else "far from"
+        if meaning < FAR_COSINE
+        else "not far from"
+    )
     yield f"its meaning is {nearness} the query's"
     if abs(sigmoid(evidence.odds) - sigmoid(evidence.odds - evidence.shown)) > NOTABLE:
         yield f"it is like pages that you {'want' if evidence.shown > 0 else 'do not want'}"
@@ -65,7 +71,7 @@ def failure(model: RelevanceModel, pages: Sequence[Sketch]) -> str:
         )
     counts: Counter[str] = Counter()
     for parts in model.matcher.alternatives:
-        held = [[strength >= PRESENT for strength in strengths(page, parts)] for page in pages]
+        held = [[strength >= SPOKEN_OF for strength in strengths(page, parts)] for page in pages]
         counts |= Counter({p.part.text: sum(row[n] for row in held) for n, p in enumerate(parts)})
     texts = list(dict.fromkeys(part.text for part in model.topic.parts()))
     tally = _listed(f"{counts[text]} of {text!r}" for text in texts)

@@ -14,7 +14,8 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from t2s_project.page.urls import folders_of
-from t2s_project.scoring.logistic import Floats, sigmoid, sigmoids
+from t2s_project.scoring.arrays import Floats
+from t2s_project.scoring.logistic import sigmoid, sigmoids
 from t2s_project.scoring.topic.sketch import UNIT, Sketch, cosine, dot
 from t2s_project.text.term_ids import term_keys
 

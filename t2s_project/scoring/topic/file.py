@@ -31,8 +31,8 @@ from t2s_project.text.lexicon import load_lexicon
 
 logger = logging.getLogger(__name__)
 FORMAT = 2
-LISTED = 25
-MAX_BYTES = 5_000_000
+TOP_LISTED = 25
+LONGEST_FILE = 5_000_000
 CONTEXT = "(context)"
 _TABLES = {"sense": "senses", "class": "classes", "concept": "concepts"}
 _HEADER = """\
@@ -43,20 +43,20 @@ _HEADER = """\
 # A sense that you drop is ruled out: pages that use the word in that sense are off topic.
 """
 
-Weights = dict[str, Annotated[float, Meta(ge=0, le=1)]]
+_Weights = dict[str, Annotated[float, Meta(ge=0, le=1)]]
 
 
 class _Choices(Struct, forbid_unknown_fields=True):
-    senses: Annotated[Weights, Meta(max_length=50)] = {}
-    classes: Annotated[Weights, Meta(max_length=50)] = {}
-    concepts: Annotated[Weights, Meta(max_length=200)] = {}
-    terms: Weights = {}
+    senses: Annotated[_Weights, Meta(max_length=50)] = {}
+    classes: Annotated[_Weights, Meta(max_length=50)] = {}
+    concepts: Annotated[_Weights, Meta(max_length=200)] = {}
+    terms: _Weights = {}
 
 
 class _Category(Struct, forbid_unknown_fields=True):
     category: str
     phrases: list[str] = []
-    terms: Weights = {}
+    terms: _Weights = {}
 
 
 class _File(Struct, forbid_unknown_fields=True):
@@ -72,8 +72,8 @@ def read_topic(path: Path, knowledge: Knowledge) -> Topic:
     """Raises InputError, naming the file."""
     text = read_source(path).text
     try:
-        if len(text) > MAX_BYTES:
-            raise InputError(f"a topic file holds at most {MAX_BYTES:,} characters")
+        if len(text) > LONGEST_FILE:
+            raise InputError(f"a topic file holds at most {LONGEST_FILE:,} characters")
         content = tomllib.loads(text)
         file = msgspec.convert(content, _File)
         if unknown := content["topic"].keys() - set(TopicSpec.__struct_fields__):
@@ -175,7 +175,7 @@ def format_topic(topic: Topic, knowledge: Knowledge) -> str:
     category = next((source for source in topic.sources() if source.kind == "wikipedia"), None)
     base = assemble(widener, category, topic.examples, ())
     lines = [_HEADER, f"format = {FORMAT}"]
-    lines += [f"listed = {LISTED}  # top terms written for each part; leave this as it is"]
+    lines += [f"listed = {TOP_LISTED}  # top terms written for each part; leave this as it is"]
     lines += _table("topic", {k: v for k, v in asdict(topic.spec).items() if v not in (None, ())})
     parts = _parts(topic)
     for text, before in _parts(base).items():
@@ -208,7 +208,7 @@ def _term_weights(before: Part, after: Sequence[Source], widener: Widener) -> di
     kept, surface = {source.name for source in after}, widener.analyzer.surface
     left = {term for source in after for term in (*source.names, *source.cues)}
     gone = {t for s in before.sources if s.name in kept for t in (*s.names, *s.cues)} - left
-    listed = _listed(before, LISTED, widener)
+    listed = _listed(before, TOP_LISTED, widener)
     weights = {text: weight for text, (term, weight) in listed.items() if term in left}
     weights |= {surface(term): 0.0 for term in sorted(gone) if surface(term) not in listed}
     return weights | {surface(t): w for s in after if s.kind == "terms" for t, w in s.names.items()}

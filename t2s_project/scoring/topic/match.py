@@ -8,24 +8,31 @@ from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.scoring.topic.model import Part, Topic, raise_to, terms_of
 from t2s_project.scoring.topic.sketch import ALWAYS, Sketch
 
-# A density is a share of a page's terms.
-LEAST_DENSITY = 0.01  # what a page needs of a word that is otherwise never seen
-TITLE = 1.0  # a title that names a part is, by itself, all the density that the part needs
-LEAD = 0.3
-KIND = 0.5  # "The albatross is a seabird"
-OTHER_KIND = 0.7  # what is left to a page that says it is about something else
-SHORT_PAGE = 4  # terms added to every page's length
-TRACE = 0.03  # keeps a logarithm finite
-PAIR = 2.0  # extra hits for a word that stands beside its neighbour in the query
-SHORTENED = 2.0  # uses of a phrase's last word that count, for each use of the phrase
-SURPLUS = 8.0  # more than this of one part does not make up for another
-NAME_SURPLUS = 1.5
-REQUIRED = 0.4  # the strength of a name in a page that is more than in passing about it
-SUBJECT = 1.0  # the same for "nursing" in "nursing research"
-# A page may mention what is excluded so often against the topic's terms, and against all terms.
-PASSING, PASSING_DENSITY = 0.6, 0.005
-
 Spans = list[tuple[str, float]]
+
+
+class MatchParameters(NamedTuple):
+    """The fitted weights rest on these. A density is a share of a page's terms."""
+
+    least_density: float = 0.01  # what a page needs of a word that is otherwise never seen
+    title: float = 1.0  # a title that names a part is, by itself, all the density that it needs
+    lead: float = 0.3
+    kind: float = 0.5  # "The albatross is a seabird"
+    other_kind: float = 0.7  # what is left to a page that says it is about something else
+    short_page: int = 4  # terms added to every page's length
+    trace: float = 0.03  # keeps a logarithm finite
+    pair: float = 2.0  # extra hits for a word that stands beside its neighbour in the query
+    shortened: float = 2.0  # uses of a phrase's last word that count, for each use of the phrase
+    surplus: float = 8.0  # more than this of one part does not make up for another
+    name_surplus: float = 1.5
+    required: float = 0.4  # the strength of a name in a page that is more than in passing about it
+    subject: float = 1.0  # the same for "nursing" in "nursing research"
+    # A page may mention what is excluded so often against the topic's terms, and against all terms.
+    passing: float = 0.6
+    passing_density: float = 0.005
+
+
+P = MatchParameters()
 
 
 class Wording(NamedTuple):
@@ -66,9 +73,9 @@ class Matcher:
             words, held = 0.0, []
             has_subject = not all(part.part.narrows for part in parts)
             for part, strength in zip(parts, strengths(page, parts), strict=True):
-                most = NAME_SURPLUS if part.part.narrows and has_subject else SURPLUS
-                words += part.share * math.log(min(strength + TRACE, most))
-                required = SUBJECT if part.part.role == "subject" else REQUIRED
+                most = P.name_surplus if part.part.narrows and has_subject else P.surplus
+                words += part.share * math.log(min(strength + P.trace, most))
+                required = P.subject if part.part.role == "subject" else P.required
                 held.append(1 - math.exp(-((strength / required) ** 2)))
             yield Match(math.log1p(math.exp(words)), held)
 
@@ -76,12 +83,12 @@ class Matcher:
         """1, falling to 0 as the page is about something excluded rather than about the topic."""
         if not self.excluded:
             return 1.0
-        passing = PASSING * count_hits(page, self.terms) + PASSING_DENSITY * page.length
+        passing = P.passing * count_hits(page, self.terms) + P.passing_density * page.length
         ratio = count_hits(page, self.excluded) / max(passing, 1e-9)
         subject = spans_of(page.title or page.lead[:1])
         # "A planet larger than Earth" is a planet.
         kind = [term for term in page.kind if term in self.terms or term in self.excluded][:1]
-        named = max(_naming(subject, self.excluded), KIND * _strongest(kind, self.excluded))
+        named = max(_naming(subject, self.excluded), P.kind * _strongest(kind, self.excluded))
         return (1 - named) / (1 + ratio**4)
 
     def naming(self, terms: Sequence[str]) -> float:
@@ -119,7 +126,7 @@ def _hits(page: Sketch, part: Wording) -> float:
     short = {head: page.matches.get(head, 0) for head in part.heads}
     firm = max(count_hits(page, part.terms) - sum(part.terms[h] * n for h, n in short.items()), 0)
     pairs = sum(page.matches.get(pair, 0) for pair in part.part.pairs)
-    return firm + min(sum(short.values()), SHORTENED * firm) + PAIR * pairs
+    return firm + min(sum(short.values()), P.shortened * firm) + P.pair * pairs
 
 
 def strengths(page: Sketch, parts: Iterable[Wording]) -> Iterator[float]:
@@ -130,9 +137,11 @@ def strengths(page: Sketch, parts: Iterable[Wording]) -> Iterator[float]:
         if part.heads and not hits:
             yield 0.0
             continue
-        strength = hits / (page.length + SHORT_PAGE) / part.needed + KIND * kind
-        strength += TITLE * _naming(title, part.terms) + LEAD * _strongest(page.lead, part.terms)
-        yield strength * (OTHER_KIND + (1 - OTHER_KIND) * kind if page.kind else 1.0)
+        strength = hits / (page.length + P.short_page) / part.needed + P.kind * kind
+        strength += P.title * _naming(title, part.terms) + P.lead * _strongest(
+            page.lead, part.terms
+        )
+        yield strength * (P.other_kind + (1 - P.other_kind) * kind if page.kind else 1.0)
 
 
 def _needed_density(terms: Mapping[str, float], analyzer: Analyzer) -> float:
@@ -142,7 +151,7 @@ def _needed_density(terms: Mapping[str, float], analyzer: Analyzer) -> float:
     """
     chances = (min(math.exp(0.3 - analyzer.rarity(term)), 0.999) for term in terms)
     usual = sum(-w * math.log1p(-p) for w, p in zip(terms.values(), chances, strict=True)) / 500
-    return LEAST_DENSITY + 2 / 3 * math.sqrt(usual)
+    return P.least_density + 2 / 3 * math.sqrt(usual)
 
 
 def count_hits(page: Sketch, terms: Mapping[str, float]) -> float:

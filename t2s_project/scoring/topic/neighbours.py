@@ -5,12 +5,13 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from t2s_project.page.urls import folders_of
-from t2s_project.scoring.logistic import Floats, sigmoid, sigmoids
+from t2s_project.scoring.arrays import Floats
+from t2s_project.scoring.logistic import sigmoid, sigmoids
 from t2s_project.scoring.topic.relevance import RelevanceModel
 from t2s_project.scoring.topic.sketch import Sketch
 from t2s_project.scoring.weights import log_odds
 
-FEW_PAGES = 2  # a folder, or a page's sources, are taken to be ordinary for this many pages
+ORDINARY_PAGES = 2  # a folder, or a page's sources, are taken to be ordinary for this many pages
 FLOOR = 0.05
 # The features are relative to the crawl, and their weights are fitted on crawls of up to this mean
 # relevance. In a better one, ordinary neighbours speak for a page, by these log-odds a unit.
@@ -52,7 +53,7 @@ class Neighbourhoods:
         return {
             "adapted": self._odds,
             "folder": np.log((yields + FLOOR) / (usual + FLOOR)),
-            "sources": (self._linked - usual * self._links) / (self._links + FEW_PAGES),
+            "sources": (self._linked - usual * self._links) / (self._links + ORDINARY_PAGES),
         }
 
     def relevances(self) -> Floats:
@@ -69,5 +70,7 @@ class Neighbourhoods:
     def _folder(self, row: int, usual: float) -> float:
         """The other pages' relevance. Each folder is drawn toward the one above it."""
         for total, count in map(self._folders.__getitem__, folders_of(self._urls[row])):
-            usual = (total - self.alone[row] + FEW_PAGES * usual) / (count - 1 + FEW_PAGES)
+            usual = (total - self.alone[row] + ORDINARY_PAGES * usual) / (
+                count - 1 + ORDINARY_PAGES
+            )
         return usual

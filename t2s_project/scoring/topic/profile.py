@@ -5,12 +5,13 @@ page's odds only so far. So the topic cannot drift.
 """
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from t2s_project.scoring.logistic import Floats
+from t2s_project.scoring.arrays import Floats, Numbers
 from t2s_project.scoring.spec import Adaptation
 from t2s_project.scoring.topic.sketch import UNIT, Sketch
 from t2s_project.text.vectors import Vectors, unit
@@ -21,7 +22,7 @@ FEW_PAGES = 3
 MAX_DEVIATIONS = 3.0
 ENOUGH_REJECTED = 0.25  # of the pages, for a border to count in full against one
 CONTRAST = 0.5  # how much of the off-topic pages' centre a direction avoids
-QUERY = 0.5  # how much of the query it keeps
+QUERY_SHARE = 0.5  # how much of the query it keeps
 
 
 class Scale(Struct, frozen=True, array_like=True):
@@ -84,7 +85,7 @@ class Labels:
     def direction(self, vectors: Vectors, query: Vectors) -> tuple[float, ...]:
         """Where links should point."""
         shares = self.on / (self.all_on + 1) - CONTRAST * self.off / (self.all_off + FEW_PAGES)
-        return tuple(unit(shares @ vectors + QUERY * query).tolist())
+        return tuple(unit(shares @ vectors + QUERY_SHARE * query).tolist())
 
     def contrast(self, vectors: Vectors) -> Contrast:
         shares = self.on / (self.all_on + 1) - self.off / (self.all_off + 1)
@@ -95,10 +96,10 @@ class Labels:
 
 def adapt(pages: Sequence[Sketch], labels: Labels, method: Adaptation) -> Profile:
     """Weigh every term of the pages by what its presence says about being on topic."""
-    columns: dict[str, int] = {}
-    places = np.array([columns.setdefault(t, len(columns)) for p in pages for t in p.vector], int)
-    values = np.array([value for page in pages for value in page.vector.values()], float) / UNIT
-    rows = np.repeat(np.arange(len(pages)), [len(page.vector) for page in pages])
+    columns, vectors = Numbers[str](), [page.vector for page in pages]
+    places = np.fromiter(map(columns.__getitem__, chain.from_iterable(vectors)), int)
+    values = np.fromiter(chain.from_iterable(map(dict.values, vectors)), float) / UNIT
+    rows = np.repeat(np.arange(len(pages)), list(map(len, vectors)))
     if not columns:
         return Profile()
     terms, totals = list(columns), (labels.all_on, labels.all_off)

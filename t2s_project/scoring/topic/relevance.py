@@ -29,9 +29,9 @@ from t2s_project.scoring.weights import Weights, log_odds
 from t2s_project.text.terms import PageTerms
 from t2s_project.text.vectors import LANGUAGES
 
-SURE = 3.0  # the most log-odds that the query alone holds against the user's examples
-EXAMPLES = 4.0  # pages on one subject have a cosine of about a quarter
-OTHER_PAGES = 100
+QUERY_ODDS = 3.0  # the most log-odds that the query alone holds against the user's examples
+EXAMPLE_ODDS = 4.0  # pages on one subject have a cosine of about a quarter
+UNANSWERED_PAGES = 100
 CORRECTED_PAGES = 5  # an answer counts as this many of our own
 
 
@@ -58,7 +58,10 @@ class Evidence(NamedTuple):
 
     @property
     def limit(self) -> float:
-        return max(self.ceiling, sigmoid(self.shown - 2 * SURE) * (self.shown > 0)) * self.allowance
+        return (
+            max(self.ceiling, sigmoid(self.shown - 2 * QUERY_ODDS) * (self.shown > 0))
+            * self.allowance
+        )
 
 
 class RelevanceModel:
@@ -116,12 +119,12 @@ class RelevanceModel:
             shared["model"] = float(unpack_vector(page.embedding) @ self.embedder.query)
         allowance = self.matcher.allowance(page) * self.meaning.allowance(vector)
         examples, found = self.topic.examples, []
-        shown = EXAMPLES * dot(page.vector, examples.weights) if examples else 0.0
+        shown = EXAMPLE_ODDS * dot(page.vector, examples.weights) if examples else 0.0
         for number, (words, held) in enumerate(self.matcher.match(page)):
             nearness, ceiling = self.meaning.fit(vector, number, held)
             features = {"words": words, "meaning": nearness, **shared}
             odds = self._query_odds(features, self.meaning.known[number], page.language)
-            odds = min(odds, SURE) + shown if examples else odds
+            odds = min(odds, QUERY_ODDS) + shown if examples else odds
             found.append(Evidence(number, features, odds, shown, ceiling, allowance))
         return max(found, key=lambda evidence: sigmoid(evidence.odds) * evidence.ceiling)
 
@@ -154,7 +157,7 @@ class RelevanceModel:
         if answers := [said for said in corrections if said.is_answer]:
             feedback, _ = fit_feedback(
                 [(said, self._before_feedback(said.page)) for said in answers],
-                [(page, self._before_feedback(page)) for page in pages[:OTHER_PAGES]],
+                [(page, self._before_feedback(page)) for page in pages[:UNANSWERED_PAGES]],
             )
             self.adopt(replace(self.state, feedback=feedback))
         return self.state

@@ -10,8 +10,7 @@ from msgspec import Struct, msgpack
 from numpy.typing import NDArray
 
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.scoring.filing.arrays import Numbers
-from t2s_project.scoring.logistic import Floats
+from t2s_project.scoring.arrays import Floats, Numbers
 from t2s_project.text.compounds import COMPOUNDING, member_terms
 from t2s_project.text.memo import Memo
 from t2s_project.text.term_ids import Ids, TermColumn, TermCounts, TermDictionary
@@ -22,7 +21,7 @@ TOP_TERMS = 80
 TOP_MATCHES = 40
 MAX_TITLE = 12
 MAX_LEAD = 24
-OPENING = 2.5  # how many times a term counts if the title or the lead has it
+OPENING_COUNT = 2.5  # how many times a term counts if the title or the lead has it
 ALWAYS = 100.0  # the weight of the query's own words, which keeps them in every sketch
 OWN_MEANING = 0.5  # they are counted apart, so the other words have more say in the meaning
 MAX_RARITY = 7.0  # past this a word is not more telling, only more likely a typo
@@ -62,7 +61,7 @@ class Sketcher:
         rarity, worth = self._columns[language][counts].T
         title, lead, kind = self._opening(terms, language)
         weight = np.sqrt(counts.frequencies)
-        weight[counts.among((*title, *lead))] *= OPENING
+        weight[counts.among((*title, *lead))] *= OPENING_COUNT
         heavy = weight * rarity
         chosen, top = _heaviest(counts, heavy, TOP_TERMS)
         scaled = np.rint(unit(heavy[top]) * UNIT).astype(int).tolist()

@@ -20,12 +20,12 @@ from t2s_project.text.lexicon import BROADER, Lexicon, load_lexicon
 from t2s_project.text.terms import Label
 
 TYPICAL = 0.7  # a class's listed term, which may be a name for it or just go with it
-MAX_MATCHES = 3
+MAX_NAMED = 3
 _LISTING = re.compile(r"\s*(?:,|&|\band\b)\s*")
 
 STEP = 0.5
-MAX_STEPS = 4  # halved four times, a concept no longer counts
-MAX_REACH = 20_000
+FURTHEST = 4  # halved four times, a concept no longer counts
+MAX_CONCEPTS = 20_000
 
 
 class Classes:
@@ -62,7 +62,7 @@ class Classes:
             for item, names in zip(self._classes, self._names, strict=True)
             if any(name and name <= words and self._explains(item, words - name) for name in names)
         ]
-        return sorted(found, key=lambda item: len(item.path))[:MAX_MATCHES]
+        return sorted(found, key=lambda item: len(item.path))[:MAX_NAMED]
 
     def listing(self, text: str) -> list[TaxonomyClass]:
         """The classes that have the text among their terms; they are broader than it."""
@@ -74,7 +74,7 @@ class Classes:
                 label.text[:3].casefold() == start and self._term(label) == term
                 for label in item.terms
             )
-        ][:MAX_MATCHES]
+        ][:MAX_NAMED]
 
     def exceeds(self, item: TaxonomyClass, words: set[str]) -> bool:
         """Whether the class's name has a word beyond these."""
@@ -168,7 +168,7 @@ class Concepts:
     ) -> dict[str, float]:
         weights, queue = {start: 1.0}, [start]
         for iri in queue:
-            if weights[iri] * step < STEP**MAX_STEPS or len(queue) > MAX_REACH:
+            if weights[iri] * step < STEP**FURTHEST or len(queue) > MAX_CONCEPTS:
                 break
             for other in following(iri):
                 if other not in weights:

@@ -22,11 +22,9 @@ from t2s_project.text.nouns import singular
 
 HEAD = 0.3  # "element" for "chemical element"
 TAIL = 0.5  # "text search" for "full text search"
-CONTEXT = 0.5
+BROADER_CLASS = 0.5
 PARTLY = 0.6
 LIKELY_SENSE = 0.5
-
-Row = list[Word]
 
 
 def query_of(spec: TopicSpec, analyzer: Analyzer) -> Query:
@@ -61,7 +59,7 @@ class Widener:
         others = *self._tails.values(), *self._expansions.values()
         self.phrases = list(filter(None, [*(word.text for word in words), *pairs, *others]))
 
-    def _readings(self, words: Sequence[Word]) -> Iterator[Row]:
+    def _readings(self, words: Sequence[Word]) -> Iterator[list[Word]]:
         """With the words that make a label as one part; as they are; and with compounds split."""
         joined, place = [], 0
         while place < len(words):
@@ -77,7 +75,7 @@ class Widener:
             or [word.text]
         ]
 
-    def _content(self, words: Sequence[Word]) -> Row:
+    def _content(self, words: Sequence[Word]) -> list[Word]:
         """Without grammar, unless that is all there is, as in "The Who"."""
         row = [word for word in words if not is_grammar(word, self.spec.language)]
         row = row or [Word(text_of(words), quoted=True)]
@@ -219,7 +217,7 @@ class Widener:
         texts = [text_of(row) for row in self._rows if not any(word.quoted for word in row)]
         listing = [classes.listing(text) for text in texts if not classes.named(text)]
         broader = dict.fromkeys(item for items in listing for item in items)
-        return [classes.source(item, CONTEXT) for item in broader]
+        return [classes.source(item, BROADER_CLASS) for item in broader]
 
     def chosen(self) -> Iterator[tuple[Part, ...]]:
         """--class and --concept, each an alternative."""
