@@ -48,7 +48,7 @@ def classify(text: str, title: str = "") -> Record:
 class Corpus:
     """The pages of a data folder, also while a crawl adds to them. For one thread."""
 
-    def __init__(self, stored: corpus.Corpus) -> None:
+    def __init__(self, stored: corpus.StoredCorpus) -> None:
         self._corpus = stored
 
     @property
@@ -109,7 +109,7 @@ class Corpus:
 
 def open_store(data: File = "t2s-data") -> Corpus:
     """Open a data folder. Raises InputError if it holds no store."""
-    return Corpus(corpus.Corpus.open(local_path(data)))
+    return Corpus(corpus.StoredCorpus.open(local_path(data)))
 
 
 @lru_cache(1)

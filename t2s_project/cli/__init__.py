@@ -1,1 +1,1 @@
-"""The t2s command: one module per subcommand."""
+"""The t2s command. Its subcommands only parse options and print."""

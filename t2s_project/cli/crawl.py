@@ -1,51 +1,55 @@
 """t2s crawl: run the spider in this process. As a program, it is the child process of another."""
 
-import argparse
 import json
 import logging
 import os
 import signal
 import sys
 import threading
+from argparse import Namespace
 from collections.abc import Callable, Mapping
 
 from msgspec import to_builtins
 from scrapy import Spider
-from scrapy.settings import Settings
+from scrapy.settings import SETTINGS_PRIORITIES, Settings
 from scrapy.utils.misc import load_object
 
-from t2s_project.cli.options import add_options, option
+from t2s_project.cli.options import (
+    crawl_options,
+    option,
+)
 from t2s_project.cli.output import say, show, show_json
-from t2s_project.cli.progress import ProgressLine
-from t2s_project.config import options
+from t2s_project.cli.progress import ProgressLine, progress_line
+from t2s_project.config.options import HELP, TYPES, read_options
 from t2s_project.config.settings import load_settings
 from t2s_project.config.stock import check_types
 from t2s_project.errors import InputError, T2SError
+from t2s_project.frontier.messages import Status
 from t2s_project.runner.processes import tune_memory
 from t2s_project.runner.summary import Summary
 from t2s_project.service.fetching import crawl
 from t2s_project.spiders.t2s import T2SSpider
 
 
-def add_crawl(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "query", nargs="?", metavar="QUERY", help="the subject; none to resume or join"
-    )
-    add_options(parser, *dict.fromkeys(shown.group for shown in options.HELP.values()))
-    option(parser, "--redis URL", "a shared Redis (default: a private one in the data folder)")
-    option(parser, "-s --set NAME=VALUE...", "a Scrapy or T2S setting", default=[])
-    option(parser, "--json", "print the summary as JSON")
-
-
-def run_crawl(args: argparse.Namespace) -> int:
+@option("query QUERY", "the subject; none to resume or join", nargs="?")
+@crawl_options(*dict.fromkeys(shown.group for shown in HELP.values()))
+@option("--redis URL", "a shared Redis (default: a private one in the data folder)")
+@option("-s --set NAME=VALUE...", "a Scrapy or T2S setting")
+@option("--json", "print the summary as JSON")
+def run_crawl(args: Namespace) -> None:
     def report(summary: Summary) -> None:
         show_json(_as_json(summary)) if args.json else show("\n".join(summary.lines()))
         sys.stdout.flush()
 
-    arguments = {name: getattr(args, name) for name in options.TYPES}
-    options.read_options(arguments)
-    _crawl_aloud(_settings(args), T2SSpider, arguments, report)
-    return 0
+    read_options(arguments := {name: getattr(args, name) for name in TYPES})
+    settings = load_settings(args.redis)
+    for assignment in args.set:
+        name, equals, value = assignment.partition("=")
+        if not equals:
+            raise InputError(f"--set needs NAME=VALUE, not {assignment!r}.")
+        settings.set(name, value, "cmdline")
+    check_types(settings)
+    _crawl_aloud(settings, T2SSpider, arguments, report)
 
 
 def run_child() -> int:
@@ -85,35 +89,22 @@ def _crawl_aloud(
         progress.clear()
         report(summary)
 
+    def watch(status: Callable[[], Status]) -> None:
+        progress.watch(lambda: progress_line(status()))
+
     _log_through(progress := ProgressLine(), settings)
     try:
-        crawl(settings, spider, arguments, ended, progress.watch)
+        crawl(settings, spider, arguments, ended, watch)
     finally:
         progress.end()
 
 
-def _settings(args: argparse.Namespace) -> Settings:
-    settings = load_settings(args.redis)
-    for assignment in args.set:
-        name, equals, value = assignment.partition("=")
-        if not equals:
-            raise InputError(f"--set needs NAME=VALUE, not {assignment!r}.")
-        settings.set(name, value, "cmdline")
-    check_types(settings)
-    return settings
-
-
 def _log_through(progress: ProgressLine, settings: Settings) -> None:
     """Show our messages, and Scrapy's errors; all of its log only where LOG_LEVEL is set."""
-    asked = (settings.getpriority("LOG_LEVEL") or 0) > settings.getpriority("BOT_NAME")  # type: ignore[operator]
-    least = (
-        logging.getLevelNamesMapping().get(str(settings["LOG_LEVEL"]).upper(), 0)
-        if asked
-        else logging.ERROR
-    )
-    progress.addFilter(
-        lambda record: record.levelno >= least or record.name.startswith("t2s_project")
-    )
+    least = logging.ERROR
+    if (settings.getpriority("LOG_LEVEL") or 0) > SETTINGS_PRIORITIES["project"]:
+        least = logging.getLevelNamesMapping().get(str(settings["LOG_LEVEL"]).upper(), 0)
+    progress.addFilter(lambda log: log.levelno >= least or log.name.startswith("t2s_project"))
     logging.getLogger().addHandler(progress)
     logging.getLogger("t2s_project").setLevel(logging.INFO)
 

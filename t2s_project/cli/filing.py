@@ -1,27 +1,32 @@
 """The commands that file pages under a taxonomy: classify for files or URLs, and recluster."""
 
-import argparse
+from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, get_args
 
 import msgspec
 
-from t2s_project.cli.options import add_crawl_name, add_options, option, options_from
+from t2s_project.cli.options import (
+    Decorator,
+    crawl_name,
+    crawl_options,
+    option,
+    options_from,
+    together,
+)
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.clusters.standalone import Filed, file_standalone
 from t2s_project.clusters.tree import draw_tree
-from t2s_project.config.options import NETWORK
+from t2s_project.config.options import HELP, NETWORK
 from t2s_project.errors import InputError
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.load import load_knowledge
 from t2s_project.knowledge.model import Knowledge
 from t2s_project.scoring.filing.explanation import Level
 from t2s_project.scoring.filing.filer import Filer
-from t2s_project.scoring.filing.hierarchy import ClassPath
-from t2s_project.scoring.placement import Scores
 from t2s_project.scoring.spec import Strategy
-from t2s_project.service.corpus import Corpus, public_record
+from t2s_project.service.corpus import ClassPath, StoredCorpus, public_record
 from t2s_project.text.languages import check_language
 
 if TYPE_CHECKING:
@@ -29,29 +34,46 @@ if TYPE_CHECKING:
     from t2s_project.fetch.client import Client
 
 
-def add_classify(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "sources",
-        nargs="+",
-        metavar="FILE|DIR|URL",
-        help="HTML, PDF, text, Markdown or WARC files, folders of them, or pages on the web",
+def _knowledge_options(default: str) -> Decorator:
+    """`default` says in words whose taxonomy and ontologies apply when none is given."""
+    return together(
+        option(
+            "--taxonomy FILE",
+            f"a subject tree, or none to grow all clusters from the pages (default: {default})",
+        ),
+        option(
+            "--ontology FILE...",
+            f"an OWL, RDFS, SKOS or OBO ontology; may be repeated (default: {default}). "
+            "Without --taxonomy, its class tree is the taxonomy",
+        ),
+        option("--fetch-imports", HELP["fetch_imports"].text),
+        option(
+            "--strategy",
+            "t2s: this project's measures; paper: the published formulas; bfs files as t2s does",
+            choices=get_args(Strategy),
+        ),
+        option("--model NAME", HELP["model"].text),
     )
-    _add_knowledge(parser, "the shipped one")
-    option(
-        parser,
-        "--language CODE",
-        "the language of pages whose own is unclear, as an ISO 639-1 code (default: en)",
-        default="en",
-    )
-    option(parser, "--json", "print page records as JSON lines")
-    option(parser, "--explain", "show which terms and concepts gave which score")
-    add_options(parser, NETWORK)
 
 
-def run_classify(args: argparse.Namespace) -> int:
+@option(
+    "sources FILE|DIR|URL",
+    "HTML, PDF, text, Markdown or WARC files, folders of them, or pages on the web",
+    nargs="+",
+)
+@_knowledge_options("the shipped one")
+@option(
+    "--language CODE",
+    "the language of pages whose own is unclear, as an ISO 639-1 code (default: en)",
+    default="en",
+)
+@option("--json", "print page records as JSON lines")
+@option("--explain", "show which terms and concepts gave which score")
+@crawl_options(NETWORK)
+def run_classify(args: Namespace) -> int:
     from t2s_project.cli.sources import Sources
 
-    sources, language = Sources(args), check_language(args.language)
+    sources, language = Sources(args.sources), check_language(args.language)
     knowledge = _named_knowledge(args, sources)
     analyzer = Analyzer(knowledge, language=language, paper=args.strategy == "paper")
     filer = Filer(knowledge, analyzer, strategy=args.strategy or "t2s", model=args.model)
@@ -83,7 +105,8 @@ def _lines(filed: Filed) -> Iterator[str]:
 
 
 def _level(level: Level) -> Iterator[str]:
-    yield f"  {level.name}: {_scores(level.scores)}"
+    scores = msgspec.structs.asdict(level.scores)
+    yield f"  {level.name}: {', '.join(f'{name} {value:.3g}' for name, value in scores.items())}"
     if terms := [term for term in level.terms if round(term.score, 2)]:
         yield f"    terms: {', '.join(f'{term.name} {term.score:.0%}' for term in terms)}"
     if level.concepts:
@@ -98,27 +121,16 @@ def _level(level: Level) -> Iterator[str]:
         yield f"    rivals: {', '.join(f'{r.name} {r.score:.3g}' for r in level.rivals)}"
 
 
-def _scores(scores: Scores) -> str:
-    return ", ".join(
-        f"{name} {value:.3g}" for name, value in msgspec.structs.asdict(scores).items()
-    )
-
-
-def add_recluster(parser: argparse.ArgumentParser) -> None:
-    add_crawl_name(parser)
-    _add_knowledge(parser, "the crawl's")
-    option(parser, "--shipped", "go back to the shipped taxonomy and ontologies")
-    option(
-        parser, "--reread", "first read each page's text, title and date again from its stored body"
-    )
-    option(parser, "--all", "count off-topic and duplicate pages too")
-    option(parser, "--json", "print each cluster as a JSON line")
-
-
-def run_recluster(args: argparse.Namespace) -> int:
+@crawl_name
+@_knowledge_options("the crawl's")
+@option("--shipped", "go back to the shipped taxonomy and ontologies")
+@option("--reread", "first read each page's text, title and date again from its stored body")
+@option("--all", "count off-topic and duplicate pages too")
+@option("--json", "print each cluster as a JSON line")
+def run_recluster(args: Namespace) -> None:
     if args.shipped and (args.taxonomy or args.ontology):
         raise InputError("--shipped cannot go with --taxonomy or --ontology.")
-    with Corpus.open(args.data, args.crawl) as corpus:
+    with StoredCorpus.open(args.data, args.crawl) as corpus:
         knowledge = _new_knowledge(args, corpus)
         changed, unread = corpus.recluster(knowledge, args.strategy, args.model, args.reread)
         if args.reread:
@@ -133,10 +145,9 @@ def run_recluster(args: argparse.Namespace) -> int:
         counts = corpus.counts()
     say(f"Filed {counts.pages:,} pages again; {counts.wanted:,} are on topic and not duplicates.")
     say("`t2s export --out DIR` writes the feeds.")
-    return 0
 
 
-def _new_knowledge(args: argparse.Namespace, corpus: Corpus) -> Knowledge | None:
+def _new_knowledge(args: Namespace, corpus: StoredCorpus) -> Knowledge | None:
     if not (args.taxonomy or args.ontology or args.shipped):
         return None
     given = _named_knowledge(args)
@@ -149,40 +160,7 @@ def _new_knowledge(args: argparse.Namespace, corpus: Corpus) -> Knowledge | None
     return Knowledge(given.classes, tuple(concepts[iri] for iri in sorted(concepts)))
 
 
-def _add_knowledge(parser: argparse.ArgumentParser, default: str) -> None:
-    """`default` says in words whose taxonomy and ontologies apply when none is given."""
-    option(
-        parser,
-        "--taxonomy FILE",
-        f"a subject tree, or none to grow all clusters from the pages (default: {default})",
-    )
-    option(
-        parser,
-        "--ontology FILE...",
-        f"an OWL, RDFS, SKOS or OBO ontology; may be repeated (default: {default}). "
-        "Without --taxonomy, its class tree is the taxonomy",
-        default=[],
-    )
-    option(
-        parser,
-        "--fetch-imports",
-        "download the ontologies' imports that are not found among local files",
-    )
-    option(
-        parser,
-        "--strategy",
-        "t2s: this project's measures; paper: the published formulas; bfs files as t2s does",
-        choices=get_args(Strategy),
-    )
-    option(
-        parser,
-        "--model NAME",
-        "add sentence embeddings from this ONNX model, a Hugging Face name or a folder; "
-        "needs t2s-crawler[neural]",
-    )
-
-
-def _named_knowledge(args: argparse.Namespace, sources: "Sources | None" = None) -> Knowledge:
+def _named_knowledge(args: Namespace, sources: "Sources | None" = None) -> Knowledge:
     """What those options name. A process has one client, so it fetches the sources' URLs too."""
     urls = sources.urls if sources else []
     if not (urls or args.fetch_imports):
@@ -196,5 +174,5 @@ def _named_knowledge(args: argparse.Namespace, sources: "Sources | None" = None)
             await sources.fetch(client)
         return knowledge
 
-    options = options_from(args, ("taxonomy", "ontology", "fetch_imports"))
+    options = options_from(args, "taxonomy", "ontology", "fetch_imports")
     return standalone_fetch(job, options, urls)

@@ -44,13 +44,14 @@ COMMANDS = {
     "mcp": "let an agent search and read the crawls, by the Model Context Protocol",
     "demo": "crawl, export and search a small sample web, with no network",
 }
-# A command's module has add_NAME(parser), and run_NAME(args), which gives the exit status. It has
-# the command's name unless it is listed here. Only the chosen one is imported, for a quick start.
+# A command is the function run_NAME in the module of its name, unless it is listed here.
+# Only the chosen one is imported, for a quick start.
 _SHARED_MODULES = {
-    "steering": ("status", "pause", "resume", "stop", "retry", "collect", "forget", "delete"),
+    "control": ("status", "pause", "resume", "stop", "retry", "collect", "forget", "delete"),
     "results": ("export", "report", "regions"),
     "filing": ("classify", "recluster"),
-    "teaching": ("correct", "review", "rejudge", "explain"),
+    "feedback": ("correct", "review", "rejudge", "explain"),
+    "previews": ("topic", "engines"),
     "servers": ("serve", "mcp", "demo"),
 }
 
@@ -63,18 +64,13 @@ def build_parser(*loaded: str) -> argparse.ArgumentParser:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         if name in loaded:
+            from t2s_project.cli.options import add_options
+
             home = next((m for m, names in _SHARED_MODULES.items() if name in names), name)
-            module = import_module(f"t2s_project.cli.{home}")
+            run = getattr(import_module(f"t2s_project.cli.{home}"), f"run_{name}")
             command.register("type", Path, local_path)
-            getattr(module, f"add_{name}")(command)
-            command.add_argument(
-                "--data",
-                type=Path,
-                default=Path("t2s-data"),
-                metavar="DIR",
-                help="the data folder (default: ./t2s-data)",
-            )
-            command.set_defaults(run=getattr(module, f"run_{name}"))
+            command.set_defaults(run=run)
+            add_options(command, run)
     return parser
 
 
@@ -89,7 +85,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if arguments[:1] == ["search"]:  # the space keeps argparse from taking -word for an option
             arguments = [re.sub(r"\A(?=-[^-\d].)", " ", argument) for argument in arguments]
         args = build_parser(*arguments[:1]).parse_args(arguments)
-        status: int = args.run(args)
+        status: int = args.run(args) or 0
         sys.stdout.flush()
     except T2SError as error:
         say(f"t2s: {error}")

@@ -1,54 +1,50 @@
 """t2s metadata: export, check or query the RDF of a crawl's pages."""
 
-import argparse
+from argparse import Namespace
 from collections.abc import Iterable
 from pathlib import Path
 
-from t2s_project.cli.options import add_crawl_name, option
+from t2s_project.cli.options import (
+    ONE_OF,
+    crawl_name,
+    option,
+)
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.knowledge.conformance import Checker
-from t2s_project.knowledge.load import load_knowledge
 from t2s_project.knowledge.rdf.triples import Literal, Node, nquads, term, turtle, turtle_prefixes
 from t2s_project.knowledge.readers.source import read_source
 from t2s_project.metadata.graphs import Audit, PageGraph
-from t2s_project.service.corpus import Corpus
+from t2s_project.service.corpus import StoredCorpus
 from t2s_project.terminal import some
 
-
-def add_metadata(parser: argparse.ArgumentParser) -> None:
-    add_crawl_name(parser)
-    job = parser.add_mutually_exclusive_group()
-    option(
-        job,
-        "--format",
-        "N-Quads with a graph per page (the default), or all triples as Turtle",
-        choices=("nquads", "turtle"),
-        default="nquads",
-    )
-    option(
-        job,
-        "--sparql QUERY",
-        "answer a SELECT, ASK, CONSTRUCT or DESCRIBE query; @FILE reads it from a file",
-    )
-    option(
-        job,
-        "--check",
-        "list unknown classes and properties, wrong domains and ranges, and unreadable markup",
-    )
-    option(parser, "--valid", "only triples that fit the ontology")
-    option(parser, "--on-topic", "only the on-topic pages")
-    option(
-        parser,
-        "--ontology FILE...",
-        "check against this ontology instead of the crawl's; may be repeated",
-    )
-    option(parser, "--json", "print results as JSON lines")
+_FINDING = "{:>6} {:>8}  {:<16}  {}".format
 
 
-def run_metadata(args: argparse.Namespace) -> int:
-    with Corpus.open(args.data, args.crawl) as corpus:
-        given = args.ontology and load_knowledge(None, args.ontology)
-        audit = Audit(Checker((given or corpus.knowledge()).concepts))
+@crawl_name
+@option(
+    "--format",
+    "N-Quads with a graph per page (the default), or all triples as Turtle",
+    ONE_OF,
+    choices=("nquads", "turtle"),
+    default="nquads",
+)
+@option(
+    "--sparql QUERY",
+    "answer a SELECT, ASK, CONSTRUCT or DESCRIBE query; @FILE reads it from a file",
+    ONE_OF,
+)
+@option(
+    "--check",
+    "list unknown classes and properties, wrong domains and ranges, and unreadable markup",
+    ONE_OF,
+)
+@option("--valid", "only triples that fit the ontology")
+@option("--on-topic", "only the on-topic pages")
+@option("--ontology FILE...", "check against this ontology instead of the crawl's; may be repeated")
+@option("--json", "print results as JSON lines")
+def run_metadata(args: Namespace) -> None:
+    with StoredCorpus.open(args.data, args.crawl) as corpus:
+        audit = Audit(Checker(corpus.knowledge(args.ontology).concepts))
         graphs = audit.checked(corpus.graphs(args.on_topic), args.valid)
         if args.sparql is not None:
             _query(args.sparql, graphs, args.json)
@@ -60,7 +56,6 @@ def run_metadata(args: argparse.Namespace) -> int:
     say(f"{some(audit.verdicts.total(), 'triple')} in {some(audit.pages, 'page')}{verdicts}.")
     if not args.check and any(finding.verdict == "unreadable" for finding in audit.findings()):
         say("Some markup could not be read; --check lists it.")
-    return 0
 
 
 def _export(graphs: Iterable[PageGraph], syntax: str) -> None:
@@ -70,9 +65,8 @@ def _export(graphs: Iterable[PageGraph], syntax: str) -> None:
         if syntax == "json":
             for subject, predicate, value in triples:
                 kind = "value" if isinstance(value, Literal) else "object"
-                show_json(
-                    {"url": url, "subject": subject, "predicate": predicate, kind: _text(value)}
-                )
+                row = {"url": url, "subject": subject, "predicate": predicate, kind: _text(value)}
+                show_json(row)
         else:
             show("\n".join(turtle(triples) if syntax == "turtle" else nquads(url, triples)))
 
@@ -82,15 +76,13 @@ def _check(audit: Audit, graphs: Iterable[PageGraph], as_json: bool) -> None:
         pass
     findings = list(audit.findings())
     if findings and not as_json:
-        show(f"{'pages':>6} {'triples':>8}  {'problem':<16}  term, and a page that has it")
+        show(_FINDING("pages", "triples", "problem", "term, and a page that has it"))
     for found in findings:
         if as_json:
             show_json(found._asdict())
         else:
             what = " ".join(found.term.split())
-            show(
-                f"{found.pages:>6} {found.triples:>8}  {found.verdict:<16}  {what}  {found.example}"
-            )
+            show(_FINDING(found.pages, found.triples, found.verdict, f"{what}  {found.example}"))
 
 
 def _query(query: str, graphs: Iterable[PageGraph], as_json: bool) -> None:

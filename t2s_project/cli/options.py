@@ -1,64 +1,83 @@
-"""Declaring a command's options: its own by their usage, and a crawl's from the model of them."""
+"""Decorators that declare a command's options: its own by their usage, a crawl's from the model."""
 
-import argparse
-from collections.abc import Iterable
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
-from t2s_project.config.options import (
-    HELP,
-    NETWORK,
-    Options,
-    flag,
-    names_in,
-    plain_type,
-    read_options,
-)
+from t2s_project.config.options import HELP, NETWORK, TYPES, Options, flag, names_in, read_options
 
-_TYPES = {"DIR": Path, "FILE": Path, "N": int, "X": float}
+Command = Callable[[Namespace], int | None]  # it gives the exit status, or None for 0
+Decorator = Callable[[Command], Command]
+
+ONE_OF = "one of"  # the group of a command's options that exclude each other
+_VALUE_TYPES = {"DIR": Path, "FILE": Path, "N": int, "X": float}
 
 
-def option(parser: argparse._ActionsContainer, usage: str, text: str, **more: Any) -> None:
-    """Such as `--all`, `--save --out FILE`, or `--threshold X...` for one that may be repeated.
+def option(usage: str, text: str, group: str = "", **more: Any) -> Decorator:
+    """Such as `--all`, `--save --out FILE`, `--threshold X...` (may be repeated) or `urls URL`.
 
     DIR and FILE are paths, N is a whole number and X any number. `more` is for argparse.
     """
     *flags, metavar = usage.removesuffix("...").split()
-    declared: dict[str, Any] = {"metavar": metavar, "type": _TYPES.get(metavar)}
+    declared: dict[str, Any] = {"metavar": metavar, "type": _VALUE_TYPES.get(metavar)}
     if metavar.startswith("-"):
         flags, declared = [*flags, metavar], {} if "choices" in more else {"action": "store_true"}
+    elif not flags:
+        flags, declared = [metavar], {}
     if usage.endswith("..."):
-        declared["action"] = "append"
-    parser.add_argument(*flags, help=text, **declared | more)
+        declared |= {"action": "append", "default": []}
+    return _declaring(group, flags, declared | more | {"help": text})
 
 
-def add_options(parser: argparse.ArgumentParser, *groups: str) -> None:
-    """Each is None unless it is given, so that a resumed crawl can tell."""
-    for title in groups:
-        group = parser.add_argument_group(title)
-        for name in names_in(title):
-            group.add_argument(flag(name), dest=name, **_declaration(name))
+def crawl_options(*groups: str) -> Decorator:
+    """Those of `t2s crawl`. Each is None unless it is given, so that a resumed crawl can tell."""
+    return together(*(_crawl_option(name) for group in groups for name in names_in(group)))
 
 
-def options_from(args: argparse.Namespace, names: Iterable[str] = ()) -> Options:
+def together(*options: Decorator) -> Decorator:
+    return lambda command: reduce(lambda f, declare: declare(f), reversed(options), command)
+
+
+def add_options(parser: ArgumentParser, command: Command) -> None:
+    """The command's own, and the data folder."""
+    groups: dict[str, Any] = {"": parser}
+    for title, flags, declared in vars(command)["options"]:
+        if title == ONE_OF and title not in groups:
+            groups[title] = parser.add_mutually_exclusive_group()
+        elif title not in groups:
+            groups[title] = parser.add_argument_group(title)
+        groups[title].add_argument(*flags, **declared)
+    text = "the data folder (default: ./t2s-data)"
+    parser.add_argument("--data", type=Path, default="t2s-data", metavar="DIR", help=text)
+
+
+def options_from(args: Namespace, *names: str) -> Options:
     """The data folder, the options on politeness and safety, and those that are named."""
-    return read_options(
-        {name: getattr(args, name, None) for name in ("data", *names_in(NETWORK), *names)}
-    )
+    return read_options({n: getattr(args, n, None) for n in ("data", *names_in(NETWORK), *names)})
 
 
-def add_crawl_name(parser: argparse.ArgumentParser) -> None:
-    option(parser, "--crawl NAME", "the crawl, if the folder holds several")
+def _declaring(*declaration: object) -> Decorator:
+    def declare(command: Command) -> Command:
+        vars(command).setdefault("options", []).insert(0, declaration)  # the lowest comes first
+        return command
+
+    return declare
 
 
-def _declaration(name: str) -> dict[str, Any]:
-    kind, (_, metavar, text, _) = plain_type(name), HELP[name]
+def _crawl_option(name: str) -> Decorator:
+    kind, (group, metavar, text, _) = TYPES[name], HELP[name]
+    declared: dict[str, Any] = {"metavar": metavar}
     if kind in (bool, bool | None):
-        return {"action": "store_const", "const": True, "help": text}
-    if get_origin(kind) is tuple:
-        return {"action": "append", "metavar": metavar, "help": f"{text}; may be repeated"}
-    if metavar.startswith("["):
-        return {"nargs": "?", "const": "", "metavar": metavar.strip("[]"), "help": text}
-    if get_origin(first := (*get_args(kind), None)[0]) is Literal:
-        return {"choices": get_args(first), "help": text}
-    return {"metavar": metavar, "help": text}
+        declared = {"action": "store_const", "const": True}
+    elif get_origin(kind) is tuple:
+        declared |= {"action": "append", "help": f"{text}; may be repeated"}
+    elif metavar.startswith("["):
+        declared = {"nargs": "?", "const": "", "metavar": metavar.strip("[]")}
+    elif get_origin(first := (*get_args(kind), None)[0]) is Literal:
+        declared = {"choices": get_args(first)}
+    return _declaring(group, [flag(name)], {"dest": name, "help": text} | declared)
+
+
+crawl_name = option("--crawl NAME", "the crawl, if the folder holds several")

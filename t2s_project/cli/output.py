@@ -2,7 +2,9 @@
 
 import json
 import sys
+from pathlib import Path
 
+from t2s_project.errors import InputError
 from t2s_project.terminal import plain
 
 
@@ -12,10 +14,18 @@ def show(text: str = "") -> None:
 
 
 def show_json(value: object) -> None:
-    """Print one JSON line."""
-    print(plain(json.dumps(value, ensure_ascii=False), lambda c: f"\\u{ord(c[0]):04x}"))
+    print(json_line(value))
+
+
+def json_line(value: object) -> str:
+    return plain(json.dumps(value, ensure_ascii=False), lambda c: f"\\u{ord(c[0]):04x}")
 
 
 def say(text: str = "") -> None:
     """Print a message."""
     print(plain(text), file=sys.stderr, flush=True)
+
+
+def check_output_file(out: Path | None) -> None:
+    if out and (out.is_dir() or not out.parent.is_dir()):
+        raise InputError(f"--out: {out} is not a file in a folder that exists.")

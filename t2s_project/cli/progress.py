@@ -17,12 +17,16 @@ _NOTES = {"seeding": "asking engines", "patience": "waiting for a better host", 
 
 
 def progress_line(status: Status) -> str:
-    """Pages, share on topic, queue, rate and time left."""
+    """Pages, share on topic, queue, rate and time left, with a bar on a terminal."""
+    if status.condition in ENDINGS:
+        return ""
+    done = max(status.spent / (status.budget or 1e99), status.on_topic / (status.target or 1e99))
+    bar = f"[{'#' * round(_BAR * min(done, 1)):-<{_BAR}}] " if sys.stderr.isatty() else ""
     budget = f"/{status.budget:,}" if status.budget else ""
     share = min(status.on_topic / max(status.pages, 1), 1)
     found = f"{status.on_topic:,} new" if status.refreshed else f"{share:.0%}"
     line = (
-        f"{status.spent:,}{budget} pages, {found} on topic, {status.queued:,} queued, "
+        f"{bar}{status.spent:,}{budget} pages, {found} on topic, {status.queued:,} queued, "
         f"{status.rate:.1f}/s"
     )
     return ", ".join(filter(None, [line, time_left(status), _NOTES.get(status.condition)]))
@@ -41,22 +45,17 @@ def time_left(status: Status) -> str:
     return f"{bound} {max(round(seconds / size), 1)} {unit} left"
 
 
-def _bar(status: Status) -> str:
-    done = max(status.spent / (status.budget or 1e99), status.on_topic / (status.target or 1e99))
-    return f"[{'#' * round(_BAR * min(done, 1)):-<{_BAR}}]"
-
-
 class ProgressLine(logging.Handler):
     """Also prints the log's messages, so that they do not run into the live line."""
 
-    def __init__(self) -> None:
+    def __init__(self, plain_interval: float = 5) -> None:
         super().__init__()
         self._live = sys.stderr.isatty()
-        self._erase = "\r\x1b[K" if self._live else ""
+        self._erase, self._interval = ("\r\x1b[K", 0.25) if self._live else ("", plain_interval)
         self._done = threading.Event()
 
-    def watch(self, read: Callable[[], Status]) -> None:
-        """Show the progress that `read` gives from now on."""
+    def watch(self, read: Callable[[], str]) -> None:
+        """Show the line that `read` gives from now on, unless it is empty."""
         threading.Thread(target=self._follow, args=(read,), daemon=True).start()
 
     def emit(self, record: logging.LogRecord) -> None:
@@ -76,16 +75,14 @@ class ProgressLine(logging.Handler):
             sys.stderr.write(f"{self._erase}{text}")
             sys.stderr.flush()
 
-    def _follow(self, read: Callable[[], Status]) -> None:
+    def _follow(self, read: Callable[[], str]) -> None:
         last = ""
-        while not self._done.wait(0.25 if self._live else 5):
+        while not self._done.wait(self._interval):
             with suppress(T2SError):
-                status = read()
-                line = progress_line(status)
-                if status.condition in ENDINGS or self._done.is_set():
+                if not (line := read()) or self._done.is_set():
                     continue
                 if self._live:
-                    self._write(f"{_bar(status)} {line}"[: shutil.get_terminal_size().columns - 1])
+                    self._write(line[: shutil.get_terminal_size().columns - 1])
                 elif line != last:
                     self._write(f"{line}\n")
                 last = line

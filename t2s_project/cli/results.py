@@ -1,46 +1,41 @@
 """The commands that write what a crawl has stored: export, report and regions."""
 
-import argparse
 import sys
+from argparse import Namespace
 from pathlib import Path
 
-from t2s_project.cli.options import add_crawl_name, option
-from t2s_project.cli.output import say, show, show_json
+from t2s_project.cli.options import (
+    crawl_name,
+    option,
+)
+from t2s_project.cli.output import check_output_file, say, show, show_json
 from t2s_project.config.options import FORMATS
 from t2s_project.errors import InputError
-from t2s_project.service.corpus import Corpus
+from t2s_project.service.corpus import StoredCorpus
 from t2s_project.terminal import some
 
 
-def add_export(parser: argparse.ArgumentParser) -> None:
-    option(parser, "--out DIR", "the folder for the feeds", required=True)
-    option(
-        parser, "--format", "the feeds' format (default: jsonl)", choices=FORMATS, default="jsonl"
-    )
-    add_crawl_name(parser)
-    option(parser, "--all", "include off-topic and duplicate pages")
-    option(
-        parser,
-        "--since WHEN",
-        "only pages that are new, changed or gone since a date (2026-03-01), a duration "
-        "ago (24h, 7d), or `last`: in the crawl's latest run, and since the last such export "
-        "to this folder",
-    )
-    option(
-        parser,
-        "--text",
-        "the form of the `text` field (default: plain)",
-        choices=("plain", "markdown"),
-        default="plain",
-    )
-    option(parser, "--chunks N", "one record per passage of at most N characters")
-    option(parser, "--min-relevance X", "only pages this relevant, 0 to 1", default=0)
-    option(parser, "--cluster PATH", "only this cluster and those under it")
-    option(parser, "--json", "print the summary as JSON")
-
-
-def run_export(args: argparse.Namespace) -> int:
-    with Corpus.open(args.data, args.crawl) as corpus:
+@option("--out DIR", "the folder for the feeds", required=True)
+@option("--format", "the feeds' format (default: jsonl)", choices=FORMATS, default="jsonl")
+@crawl_name
+@option("--all", "include off-topic and duplicate pages")
+@option(
+    "--since WHEN",
+    "only pages that are new, changed or gone since a date (2026-03-01), a duration ago (24h, 7d), "
+    "or `last`: in the crawl's latest run, and since the last such export to this folder",
+)
+@option(
+    "--text",
+    "the form of the `text` field (default: plain)",
+    choices=("plain", "markdown"),
+    default="plain",
+)
+@option("--chunks N", "one record per passage of at most N characters")
+@option("--min-relevance X", "only pages this relevant, 0 to 1", default=0)
+@option("--cluster PATH", "only this cluster and those under it")
+@option("--json", "print the summary as JSON")
+def run_export(args: Namespace) -> None:
+    with StoredCorpus.open(args.data, args.crawl) as corpus:
         done = corpus.export(
             args.out,
             args.format,
@@ -62,23 +57,14 @@ def run_export(args: argparse.Namespace) -> int:
         say(f"Left out {left_out}; `t2s export --all` writes every page.")
     for path in done.kept:
         say(f"Kept {args.out / path}: it is out of date, but was edited.")
-    return 0
 
 
-def add_report(parser: argparse.ArgumentParser) -> None:
-    add_crawl_name(parser)
-    option(
-        parser,
-        "--out FILE",
-        "the file to write, or - for standard output (default: NAME-report.html)",
-    )
-    option(parser, "--all", "count off-topic and duplicate pages in the clusters")
-
-
-def run_report(args: argparse.Namespace) -> int:
-    if args.out and (args.out.is_dir() or not args.out.parent.is_dir()):
-        raise InputError(f"--out: {args.out} is not a file in a folder that exists.")
-    with Corpus.open(args.data, args.crawl) as corpus:
+@crawl_name
+@option("--out FILE", "the file to write, or - for standard output (default: NAME-report.html)")
+@option("--all", "count off-topic and duplicate pages in the clusters")
+def run_report(args: Namespace) -> None:
+    check_output_file(args.out)
+    with StoredCorpus.open(args.data, args.crawl) as corpus:
         html, out = corpus.report(args.all), args.out or Path(f"{corpus.crawl}-report.html")
         corpus.protect(out)
     if out == Path("-"):
@@ -86,31 +72,23 @@ def run_report(args: argparse.Namespace) -> int:
     else:
         out.write_text(html, encoding="utf-8")
         say(f"Wrote {out}.")
-    return 0
 
 
-def add_regions(parser: argparse.ArgumentParser) -> None:
-    option(
-        parser,
-        "--crawl NAME...",
-        "a crawl to report; repeat it for the overlap between crawls (default: all)",
-    )
-    option(
-        parser,
-        "--threshold X...",
-        "count only pages of at least this relevance, 0 to 1; may be repeated (default: 0)",
-    )
-    option(
-        parser,
-        "--format",
-        "svg is a chart (default: by the name of --out, else text)",
-        choices=("text", "csv", "svg"),
-    )
-    option(parser, "--out FILE", "write here instead of printing")
-    option(parser, "--json", "print one JSON line for each rate")
-
-
-def run_regions(args: argparse.Namespace) -> int:
+@option(
+    "--crawl NAME...", "a crawl to report; repeat it for the overlap between crawls (default: all)"
+)
+@option(
+    "--threshold X...",
+    "count only pages of at least this relevance, 0 to 1; may be repeated (default: 0)",
+)
+@option(
+    "--format",
+    "svg is a chart (default: by the name of --out, else text)",
+    choices=("text", "csv", "svg"),
+)
+@option("--out FILE", "write here instead of printing")
+@option("--json", "print one JSON line for each rate")
+def run_regions(args: Namespace) -> None:
     from t2s_project.reports.regions_formats import as_csv, as_svg, as_text, records
 
     formats = {"text": as_text, "csv": as_csv, "svg": as_svg}
@@ -119,7 +97,7 @@ def run_regions(args: argparse.Namespace) -> int:
         raise InputError("--threshold must be between 0 and 1")
     if args.json and (args.format or args.out):
         raise InputError("--json goes with neither --format nor --out")
-    with Corpus.open(args.data) as corpus:
+    with StoredCorpus.open(args.data) as corpus:
         crawls = [corpus.of(name) for name in args.crawl or corpus.crawl_names() or [None]]
         report = corpus.regions([each.crawl for each in crawls], thresholds)
         for each in crawls:
@@ -133,4 +111,3 @@ def run_regions(args: argparse.Namespace) -> int:
         say(f"Wrote {args.out}.")
     else:
         show(formats[args.format or "text"](report).rstrip("\n"))
-    return 0

@@ -1,75 +1,76 @@
 """t2s search: rank the stored pages for a query."""
 
-import argparse
+from argparse import ArgumentTypeError, Namespace
 
 from msgspec.structs import replace
 
-from t2s_project.cli.options import add_options, option, options_from
+from t2s_project.cli.options import (
+    crawl_options,
+    option,
+    options_from,
+)
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.config.options import NETWORK
 from t2s_project.errors import InputError
 from t2s_project.knowledge.readers.lines import read_queries
 from t2s_project.search.model import Filters, HitExplanation, RankedHits, SearchHit
-from t2s_project.service.corpus import Corpus
+from t2s_project.service.corpus import StoredCorpus
 
 _FILTERS = "crawl", "cluster", "host", "language", "after", "before", "on_topic"
+_FRESH = "fresh results"
 
 
-def add_search(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "query", nargs="*", help='any text; a "quoted phrase" must occur, and a -word must not'
-    )
-    option(parser, "--queries FILE", "run each `id<TAB>text` line of this file")
-    option(parser, "--limit N", "hits for each query (default: 10)", type=_count, default=10)
-    option(parser, "--offset N", "skip the first N hits", type=_count, default=0)
-    option(parser, "--group", "group the hits by cluster")
-    option(parser, "--explain", "show the parts of each score")
-    option(parser, "--json", "print one JSON line for each hit")
-    _add_filters(parser)
-    group = parser.add_argument_group("fresh results")
-    option(group, "--live", "first ask the engines and store the pages not yet held")
-    option(
-        group,
-        "--engine NAME[=URL]...",
-        "with --live, ask this engine instead of the default ones; may be repeated",
-        default=[],
-    )
-    option(
-        group,
-        "--seed-count N",
-        "with --live, how many engine results to take for each query (default: 10)",
-        type=_count,
-        default=10,
-    )
-    add_options(parser, NETWORK)
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise ArgumentTypeError("give a whole number, 0 or more")
+    return int(text)
 
 
-def _add_filters(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("filters")
-    for usage, meaning in (
-        ("--crawl NAME...", "only this crawl"),
-        ("--cluster PATH...", "only this cluster (a path, or its end) and those below it"),
-        ("--host HOST...", "only this host and its subdomains"),
-        ("--language CODE...", "only pages in this language"),
-    ):
-        option(group, usage, f"{meaning}; may be repeated", default=[])
-    option(
-        group,
-        "--after --since WHEN",
-        "only pages dated at or after a date (2026-03-01) or a duration ago (7d); "
-        "a page that states no date has that of its fetch",
-    )
-    option(group, "--before WHEN", "only pages dated before this")
-    option(group, "--on-topic", "only pages on their crawl's topic")
-
-
-def run_search(args: argparse.Namespace) -> int:
+@option("query", 'any text; a "quoted phrase" must occur, and a -word must not', nargs="*")
+@option("--queries FILE", "run each `id<TAB>text` line of this file")
+@option("--limit N", "hits for each query (default: 10)", type=_count, default=10)
+@option("--offset N", "skip the first N hits", type=_count, default=0)
+@option("--group", "group the hits by cluster")
+@option("--explain", "show the parts of each score")
+@option("--json", "print one JSON line for each hit")
+@option("--crawl NAME...", "only this crawl; may be repeated", "filters")
+@option(
+    "--cluster PATH...",
+    "only this cluster (a path, or its end) and those below it; may be repeated",
+    "filters",
+)
+@option("--host HOST...", "only this host and its subdomains; may be repeated", "filters")
+@option("--language CODE...", "only pages in this language; may be repeated", "filters")
+@option(
+    "--after --since WHEN",
+    "only pages dated at or after a date (2026-03-01) or a duration ago (7d); "
+    "a page that states no date has that of its fetch",
+    "filters",
+)
+@option("--before WHEN", "only pages dated before this", "filters")
+@option("--on-topic", "only pages on their crawl's topic", "filters")
+@option("--live", "first ask the engines and store the pages not yet held", _FRESH)
+@option(
+    "--engine NAME[=URL]...",
+    "with --live, ask this engine instead of the default ones; may be repeated",
+    _FRESH,
+)
+@option(
+    "--seed-count N",
+    "with --live, how many engine results to take for each query (default: 10)",
+    _FRESH,
+    type=_count,
+    default=10,
+)
+@crawl_options(NETWORK)
+def run_search(args: Namespace) -> int:
     if bool(args.query) == bool(args.queries):
         raise InputError("Give a query, or a file of them with --queries.")
     if args.engine and not args.live:
         raise InputError("--engine has a meaning only with --live.")
-    queries = read_queries(args.queries) if args.queries else [("", _typed(args.query))]
-    with Corpus.open(args.data) as corpus:
+    typed = " ".join(word.strip() for word in args.query)
+    queries = read_queries(args.queries) if args.queries else [("", typed)]
+    with StoredCorpus.open(args.data) as corpus:
         filters = corpus.filters(**{name: getattr(args, name) for name in _FILTERS})
         answered = not args.live or _fetch_fresh(corpus, [text for _, text in queries], args)
         for name, text in queries:
@@ -91,32 +92,22 @@ def run_search(args: argparse.Namespace) -> int:
     return 0 if answered else 1
 
 
-def _typed(words: list[str]) -> str:
-    return " ".join(word.strip() for word in words)
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal():
-        raise argparse.ArgumentTypeError("give a whole number, 0 or more")
-    return int(text)
-
-
-def _fetch_fresh(corpus: Corpus, queries: list[str], args: argparse.Namespace) -> bool:
+def _fetch_fresh(corpus: StoredCorpus, queries: list[str], args: Namespace) -> bool:
     # Scrapy takes a second to import, which a search of the store alone should not pay.
     from t2s_project.service.fetching import store_fresh
 
     crawl, language = (next(iter(values), None) for values in (args.crawl, args.language))
-    options = replace(options_from(args, ["engine"]), crawl=crawl, language=language)
+    options = replace(options_from(args, "engine"), crawl=crawl, language=language)
     return store_fresh(corpus.of(crawl), queries, options, args.seed_count, say)
 
 
-def _numbered(results: RankedHits, args: argparse.Namespace) -> list[tuple[int, SearchHit]]:
+def _numbered(results: RankedHits, args: Namespace) -> list[tuple[int, SearchHit]]:
     ranks = {hit.page.id: rank for rank, hit in enumerate(results.hits, args.offset + 1)}
     groups = results.by_cluster().values() if args.group else [results.hits]
     return [(ranks[hit.page.id], hit) for hits in groups for hit in hits]
 
 
-def _show(results: RankedHits, heading: str, args: argparse.Namespace) -> None:
+def _show(results: RankedHits, heading: str, args: Namespace) -> None:
     if heading:
         show(f"# {heading}\n")
     group = None

@@ -1,42 +1,44 @@
 """The commands that run a server: serve for browsers and programs, mcp for agents, and demo."""
 
-import argparse
 import os
 import shlex
 import signal
 import subprocess
 import sys
 import tempfile
+from argparse import ArgumentTypeError, Namespace
 from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
 
-from t2s_project.cli.options import option
+from t2s_project.cli.options import (
+    option,
+)
 from t2s_project.cli.output import say, show
 from t2s_project.config.options import DEFAULT_DATA
 from t2s_project.errors import T2SError
 
 
-def add_serve(parser: argparse.ArgumentParser) -> None:
-    option(
-        parser,
-        "--host ADDRESS",
-        "where to listen (default: 127.0.0.1); off loopback, visitors need a token: "
-        "T2S_TOKEN, or else a new one that is printed",
-        default="127.0.0.1",
-    )
-    option(parser, "--port N", "0 takes a free one (default: 8000)", type=_port, default=8000)
-    option(
-        parser,
-        "--allow-host NAME...",
-        "also answer under this host name, as behind a proxy; visitors then need the token; "
-        "may be repeated",
-        default=[],
-    )
+def _port(text: str) -> int:
+    if not (text.isdecimal() and int(text) < 65536):
+        raise ArgumentTypeError("give a number from 0 to 65535")
+    return int(text)
 
 
-def run_serve(args: argparse.Namespace) -> int:
-    from t2s_project.service.folder import DataFolder
+@option(
+    "--host ADDRESS",
+    "where to listen (default: 127.0.0.1); off loopback, visitors need a token: "
+    "T2S_TOKEN, or else a new one that is printed",
+    default="127.0.0.1",
+)
+@option("--port N", "0 takes a free one (default: 8000)", type=_port, default=8000)
+@option(
+    "--allow-host NAME...",
+    "also answer under this host name, as behind a proxy; visitors then need the token; "
+    "may be repeated",
+)
+def run_serve(args: Namespace) -> None:
+    from t2s_project.service.data_folder import DataFolder
     from t2s_project.web.access import access_for
     from t2s_project.web.server import address_of, listen, serve
 
@@ -53,28 +55,17 @@ def run_serve(args: argparse.Namespace) -> int:
             sys.stdout.flush()
 
         serve(folder, listener, access, announce)
-    return 0
 
 
-def _port(text: str) -> int:
-    if not (text.isdecimal() and int(text) < 65536):
-        raise argparse.ArgumentTypeError("give a number from 0 to 65535")
-    return int(text)
-
-
-def add_mcp(parser: argparse.ArgumentParser) -> None:
-    option(
-        parser,
-        "--allow-crawl",
-        "let the agent start, stop and correct crawls; they reach public addresses only",
-    )
-
-
-def run_mcp(args: argparse.Namespace) -> int:
+@option(
+    "--allow-crawl",
+    "let the agent start, stop and correct crawls; they reach public addresses only",
+)
+def run_mcp(args: Namespace) -> None:
     if not find_spec("mcp"):
         raise T2SError('This needs the MCP SDK. In a clone: pip install ".[mcp]", or ./run mcp')
-    from t2s_project.agents.server import create_server
-    from t2s_project.service.folder import DataFolder
+    from t2s_project.agents import create_server
+    from t2s_project.service.data_folder import DataFolder
 
     with closing(DataFolder(args.data)) as folder:
 
@@ -86,14 +77,10 @@ def run_mcp(args: argparse.Namespace) -> int:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, end)
         create_server(folder, args.allow_crawl).run("stdio")
-    return 0
 
 
-def add_demo(parser: argparse.ArgumentParser) -> None:
-    option(parser, "--out DIR", "a new folder for its results (default: a temporary one)")
-
-
-def run_demo(args: argparse.Namespace) -> int:
+@option("--out DIR", "a new folder for its results (default: a temporary one)")
+def run_demo(args: Namespace) -> int:
     from t2s_project.demo import web
 
     # The sample web gets another port each time, so each demo needs a folder of its own.
@@ -111,11 +98,9 @@ def run_demo(args: argparse.Namespace) -> int:
         ):
             command += ["--data", str(data)] * is_named
             say(f"\n$ t2s {shlex.join(command)}")
-            done = subprocess.run(
-                [sys.executable, "-m", "t2s_project", *command], cwd=folder, check=False
-            )
-            if done.returncode:
-                return done.returncode
+            program = sys.executable, "-m", "t2s_project"
+            if status := subprocess.call([*program, *command], cwd=folder):
+                return status
     say(f"\nThe feeds are in {folder / 'feeds'}.")
     say(f"To see the crawl in a browser: t2s serve --data {shlex.quote(str(data))}")
     return 0

@@ -1,6 +1,5 @@
 """The pages that a user names: files, folders, WARC files and URLs."""
 
-import argparse
 import asyncio
 import os
 import time
@@ -24,47 +23,44 @@ _ARCHIVES = (".warc", ".warc.gz")
 
 
 class Sources:
-    """Reads `args.sources` in order, after `fetch`. What cannot be read is reported and skipped."""
+    """Reads the names in order, after `fetch`. What cannot be read is reported and skipped."""
 
-    def __init__(self, args: argparse.Namespace) -> None:
-        self._args = args
-        self.urls = list(dict.fromkeys(filter(_is_url, args.sources)))
-        self._fetched: dict[str, list[StandaloneDocument]] = {}
+    def __init__(self, names: list[str]) -> None:
+        self._names = list(dict.fromkeys(names))
+        self.urls = list(filter(_is_url, self._names))
+        self._fetched: dict[str, Iterator[StandaloneDocument]] = {}
         self.failed = False  # one that was named, not one met in a folder or an archive
-        for name in args.sources:
+        for name in names:
             if not _is_url(name) and not Path(name).exists():
                 raise InputError(f"{name} is not a file, a folder or an http(s) URL.")
 
     def __iter__(self) -> Iterator[StandaloneDocument]:
-        for name in dict.fromkeys(self._args.sources):
-            if _is_url(name):
-                pages = iter(self._fetched[name])
-            else:
-                pages = _folder(Path(name)) if Path(name).is_dir() else _file(Path(name))
+        for name in self._names:
+            path = Path(name)
+            pages = self._fetched.get(name) or (_folder(path) if path.is_dir() else _file(path))
             if first := next(pages, None):
                 yield first
                 yield from pages
-            else:
-                self.failed = True
-                if Path(name).is_dir():
-                    say(f"t2s: {name} holds no HTML, PDF, DOCX, text, Markdown or WARC file.")
-                elif not _is_url(name) and _is_archive(Path(name)):
-                    say(f"t2s: {name} holds no page to read.")
+                continue
+            self.failed = True
+            if path.is_dir():
+                say(f"t2s: {name} holds no HTML, PDF, DOCX, text, Markdown or WARC file.")
+            elif not _is_url(name) and _is_archive(path):
+                say(f"t2s: {name} holds no page to read.")
 
     async def fetch(self, client: "Client") -> None:
-        found = await asyncio.gather(*(_download(client, url) for url in self.urls))
-        self._fetched = dict(zip(self.urls, found, strict=True))
+        from t2s_project.engines.protocol import FetchError
 
+        async def download(url: str) -> None:
+            try:
+                page = await client.page(url)
+                found = list(_response(page.url, page.body, page.headers, time.time()))
+            except FetchError as error:
+                say(f"t2s: skipped {url}: {error}")
+                found = []
+            self._fetched[url] = iter(found)
 
-async def _download(client: "Client", url: str) -> list[StandaloneDocument]:
-    from t2s_project.engines.protocol import FetchError
-
-    try:
-        page = await client.page(url)
-    except FetchError as error:
-        say(f"t2s: skipped {url}: {error}")
-        return []
-    return list(_response(page.url, page.body, page.headers, time.time()))
+        await asyncio.gather(*map(download, self.urls))
 
 
 def _is_url(name: str) -> bool:

@@ -1,50 +1,44 @@
 """t2s suggest: propose additions to the ontology from a crawl's pages."""
 
-import argparse
+from argparse import Namespace
 from collections import Counter
 
 import msgspec
 
-from t2s_project.cli.options import add_crawl_name, option
+from t2s_project.cli.options import (
+    ONE_OF,
+    crawl_name,
+    option,
+)
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.errors import InputError
-from t2s_project.knowledge.load import load_knowledge
 from t2s_project.metadata.growth import additions, grown_ontology
 from t2s_project.metadata.proposals import KINDS, Suggestion
 from t2s_project.metadata.suggest import pick
-from t2s_project.service.corpus import Corpus
+from t2s_project.service.corpus import StoredCorpus
 
 
-def add_suggest(parser: argparse.ArgumentParser) -> None:
-    add_crawl_name(parser)
-    form = parser.add_mutually_exclusive_group()
-    option(
-        form,
-        "--format",
-        "a table (the default); JSON lines; Turtle of the suggestions; "
-        "or Turtle of the whole ontology with them added",
-        choices=("table", "jsonl", "turtle", "ontology"),
-        default="table",
-    )
-    option(form, "--json", "as --format jsonl", dest="format", action="store_const", const="jsonl")
-    option(parser, "--kind", "only this kind; may be repeated", choices=KINDS, action="append")
-    option(parser, "--limit N", "of each kind (default: 25; 0 for all)", default=25)
-    option(parser, "--min-pages N", "least pages of evidence (default: 1)", default=1)
-    option(parser, "--accept ID", "only the suggestions named", nargs="+", action="extend")
-    option(parser, "--all", "read the off-topic pages too")
-    option(
-        parser,
-        "--ontology FILE...",
-        "suggest for this ontology instead of the crawl's; may be repeated",
-    )
-
-
-def run_suggest(args: argparse.Namespace) -> int:
+@crawl_name
+@option(
+    "--format",
+    "a table (the default); JSON lines; Turtle of the suggestions; "
+    "or Turtle of the whole ontology with them added",
+    ONE_OF,
+    choices=("table", "jsonl", "turtle", "ontology"),
+    default="table",
+)
+@option("--json", "as --format jsonl", ONE_OF, dest="format", action="store_const", const="jsonl")
+@option("--kind...", "only this kind; may be repeated", choices=KINDS)
+@option("--limit N", "of each kind (default: 25; 0 for all)", default=25)
+@option("--min-pages N", "least pages of evidence (default: 1)", default=1)
+@option("--accept ID", "only the suggestions named", nargs="+", action="extend")
+@option("--all", "read the off-topic pages too")
+@option("--ontology FILE...", "suggest for this ontology instead of the crawl's; may be repeated")
+def run_suggest(args: Namespace) -> None:
     if args.limit < 0:
         raise InputError("--limit must be 0 or more.")
-    with Corpus.open(args.data, args.crawl) as corpus:
-        given = args.ontology and load_knowledge(None, args.ontology)
-        knowledge = given or corpus.knowledge()
+    with StoredCorpus.open(args.data, args.crawl) as corpus:
+        knowledge = corpus.knowledge(args.ontology)
         found = corpus.suggestions(knowledge, args.all)
     chosen = pick(found, args.accept) if args.accept else _narrowed(found, args)
     if args.format == "table":
@@ -57,10 +51,9 @@ def run_suggest(args: argparse.Namespace) -> int:
         show((additions if args.format == "turtle" else grown_ontology)(knowledge, chosen).rstrip())
     hint = " --all reads the off-topic pages too." if not found and not args.all else ""
     say(f"{len(chosen):,} of {len(found):,} suggestions.{hint}")
-    return 0
 
 
-def _narrowed(found: list[Suggestion], args: argparse.Namespace) -> list[Suggestion]:
+def _narrowed(found: list[Suggestion], args: Namespace) -> list[Suggestion]:
     """The best first, whatever their kinds."""
     chosen, counts = [], Counter[str]()
     for suggestion in found:

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin, ge
 import msgspec
 from msgspec import Meta, Struct
 
-from t2s_project.errors import InputError
+from t2s_project.errors import Advice, InputError
 from t2s_project.paths import local_path
 from t2s_project.scoring.spec import Adaptation, Measure, Strategy
 from t2s_project.store.times import duration
@@ -109,8 +109,8 @@ class Options(Struct, frozen=True, kw_only=True):
         "folder; needs t2s-crawler[neural]")] = None
 
     max_pages: Annotated[Count | None, Help(
-        LIMITS, "N", "page requests over all workers (default: 1000 without --target)",
-        "Page budget")] = None
+        LIMITS, "N", Advice("page requests over all workers (default: 1000 without {target})",
+        target="--target"), "Page budget")] = None
     target: Annotated[Count | None, Help(
         LIMITS, "N", "stop at this many on-topic pages", "Target")] = None
     max_depth: Annotated[Annotated[int, Meta(ge=0, le=10**12)] | None, Help(
@@ -135,7 +135,8 @@ class Options(Struct, frozen=True, kw_only=True):
         NETWORK, "", "also go to private and loopback addresses that you did not name",
         "Follow links to private addresses")] = None
     public_only: Annotated[bool | None, Help(
-        LIMITS, "", "go to no private or loopback address, not even one that you name")] = None
+        LIMITS, "", "go to no private or loopback address, not even one that you name",
+        "Reach no private address, not even a seed's")] = None
 
     user_agent: Annotated[Line | None, Help(
         IDENTITY, "TEXT", "the User-Agent (default: t2s-crawler, with its version)")] = None
@@ -175,7 +176,8 @@ class Options(Struct, frozen=True, kw_only=True):
         if self.format not in FORMATS:
             raise InputError(f"{self.format!r} is not a format. Choose from: {', '.join(FORMATS)}.")
         if self.public_only and self.allow_private:
-            raise InputError("Give --public-only or --allow-private, not both.")
+            flags = {name: flag(name) for name in ("public_only", "allow_private")}
+            raise InputError(Advice("Give {public_only} or {allow_private}, not both.", **flags))
         if self.every is not None:
             seconds(self.every)
 
@@ -187,19 +189,15 @@ class Options(Struct, frozen=True, kw_only=True):
         return next((text.strip() for text in named if text and text.strip()), "")
 
 
-TYPES: dict[str, Any] = get_type_hints(Options, include_extras=True)
+_DECLARED = get_type_hints(Options, include_extras=True)
 HELP: dict[str, Help] = {
-    name: get_args(kind)[1] for name, kind in TYPES.items() if get_origin(kind) is Annotated
+    name: get_args(kind)[1] for name, kind in _DECLARED.items() if get_origin(kind) is Annotated
 }
+TYPES = {name: get_args(kind)[0] if name in HELP else kind for name, kind in _DECLARED.items()}
 
 
 def names_in(*groups: str) -> list[str]:
     return [name for name, shown in HELP.items() if shown.group in groups]
-
-
-def plain_type(name: str) -> Any:
-    """An option's type, without its help."""
-    return get_args(TYPES[name])[0] if name in HELP else TYPES[name]
 
 
 def field_of(argument: str) -> str:
@@ -216,7 +214,7 @@ def read_options(arguments: Mapping[str, object]) -> Options:
             hint = "".join(f" Did you mean {m}?" for m in get_close_matches(name, TYPES, 1))
             raise InputError(f"Unknown option {given}.{hint}")
         if value is not None:
-            values[name] = _expanded(name, _read(name, plain_type(name), value))
+            values[name] = _expanded(name, _read(name, TYPES[name], value))
     return Options(**values)
 
 

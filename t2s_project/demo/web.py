@@ -1,33 +1,113 @@
-"""Serve the sample web on loopback, with a search endpoint that answers as SearXNG does."""
+"""The sample web of pages.toml on loopback, with a search endpoint that answers as SearXNG does."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from html import escape
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib.resources import files
 from threading import Thread
 from urllib.parse import parse_qsl
 
-from t2s_project.demo.site import load_site, render_site, search_site
+from msgspec import Struct, toml
 
 QUERY = "renewable energy"
 SEARCH = "storing electricity in batteries"
 
 # Few hits, so that the crawl has to find most of the subject by following links.
-_HITS_PER_PAGE = 3
-_RESULT_PAGES = 2
+_HITS_PER_PAGE, _RESULT_PAGES = 3, 2
 _SNIPPET_LENGTH = 160
+_NAME = "The Sample Almanac"
+_LINK = re.compile(r"\[([^\]]+)\]\(([^)]+)\)")
+_TITLE_WEIGHT = 5
+_LAYOUT = """<!doctype html>
+<html lang="en">
+<head><meta charset="utf-8"><title>{title}</title></head>
+<body>
+<header><a href="/">{name}</a><nav>{nav}</nav></header>
+<main>
+<h1>{title}</h1>
+{content}
+</main>
+<footer><a href="/about">About this site</a> <a href="/privacy">Privacy</a></footer>
+</body>
+</html>
+"""
+
+
+class SamplePage(Struct, frozen=True):
+    """An article, or the head of a section."""
+
+    path: str
+    title: str
+    text: str
+
+    @property
+    def plain_text(self) -> str:
+        return " ".join(_LINK.sub(r"\1", self.text).split())
+
+    @property
+    def link(self) -> str:
+        return f'<a href="{self.path}">{escape(self.title)}</a>'
+
+
+class SampleSite(Struct, frozen=True):
+    """Everything in pages.toml."""
+
+    sections: tuple[SamplePage, ...]
+    articles: tuple[SamplePage, ...]
+    barred: str  # the path that robots.txt disallows
+    redirects: dict[str, str]
+    copies: dict[str, str]  # a second address, and the page that it repeats
+
+    def render(self) -> dict[str, str]:
+        """The HTML of every page, by path."""
+        front = SamplePage("/", _NAME, "Short articles on many subjects.")
+        pages = {"/": self._html(front, self.sections)}
+        for section in self.sections:
+            inside = [page for page in self.articles if page.path.startswith(section.path)]
+            pages[section.path] = self._html(section, inside)
+        pages |= {page.path: self._html(page) for page in self.articles}
+        return pages | {path: pages[original] for path, original in self.copies.items()}
+
+    def search(self, query: str) -> list[SamplePage]:
+        """The articles that hold a word of the query: most words first, then most uses of them."""
+        wanted = set(_words(query))
+
+        def fit(page: SamplePage) -> tuple[int, int]:
+            words = _words(page.title) * _TITLE_WEIGHT + _words(page.plain_text)
+            found = [word for word in words if word in wanted]
+            return len(set(found)), len(found)
+
+        public = [page for page in self.articles if not page.path.startswith(self.barred)]
+        return [page for page in sorted(public, key=fit, reverse=True) if any(fit(page))]
+
+    def _html(self, page: SamplePage, listed: Iterable[SamplePage] = ()) -> str:
+        paragraphs = (" ".join(escape(part).split()) for part in page.text.split("\n\n"))
+        blocks = ["<p>" + _LINK.sub(r'<a href="\2">\1</a>', part) + "</p>" for part in paragraphs]
+        if items := [f"<li>{entry.link}</li>" for entry in listed]:
+            blocks += ["<ul>", *items, "</ul>"]
+        sections, content = " ".join(p.link for p in self.sections), "\n".join(blocks)
+        return _LAYOUT.format(name=_NAME, title=escape(page.title), nav=sections, content=content)
+
+
+def load_site() -> SampleSite:
+    return toml.decode((files(__package__) / "pages.toml").read_bytes(), type=SampleSite)
+
+
+def _words(text: str) -> list[str]:
+    return [word.removesuffix("s") for word in re.findall(r"\w{2,}", text.lower())]
 
 
 class SampleWeb(ThreadingHTTPServer):
     """The server. `url` has no final slash; `requests` holds the paths asked for, in order."""
 
     def __init__(self) -> None:
-        self.site = load_site()
-        self.pages = render_site(self.site)
-        self.requests: list[str] = []
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.site, self.url = load_site(), f"http://127.0.0.1:{self.server_port}"
+        self.pages, self.requests = self.site.render(), list[str]()
 
     def results(self, query: str, page_number: int) -> list[dict[str, str]]:
         """One page of hits, counted from 1."""
@@ -41,7 +121,7 @@ class SampleWeb(ThreadingHTTPServer):
                 "content": page.plain_text[:_SNIPPET_LENGTH],
                 "engine": "sample",
             }
-            for page in search_site(self.site, query)[start : start + _HITS_PER_PAGE]
+            for page in self.site.search(query)[start : start + _HITS_PER_PAGE]
         ]
 
 
@@ -68,7 +148,7 @@ class _Handler(BaseHTTPRequestHandler):
         if path in web.pages:
             self._send(web.pages[path], "text/html")
         elif path in web.site.redirects:
-            self._redirect(web.site.redirects[path])
+            self._send("", "text/html", moved_to=web.site.redirects[path])
         elif path == "/robots.txt":
             self._send(f"User-agent: *\nDisallow: {web.site.barred}\n", "text/plain")
         elif path == "/search":
@@ -90,15 +170,11 @@ class _Handler(BaseHTTPRequestHandler):
         reply = {"query": query, "results": results, "unresponsive_engines": []}
         self._send(json.dumps(reply), "application/json")
 
-    def _redirect(self, path: str) -> None:
-        self.send_response(HTTPStatus.MOVED_PERMANENTLY)
-        self.send_header("Location", path)
-        self.send_header("Content-Length", "0")
-        self.end_headers()
-
-    def _send(self, text: str, media_type: str) -> None:
+    def _send(self, text: str, media_type: str, moved_to: str = "") -> None:
         body = text.encode()
-        self.send_response(HTTPStatus.OK)
+        self.send_response(HTTPStatus.MOVED_PERMANENTLY if moved_to else HTTPStatus.OK)
+        if moved_to:
+            self.send_header("Location", moved_to)
         self.send_header("Content-Type", f"{media_type}; charset=utf-8")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()

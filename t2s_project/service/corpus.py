@@ -11,7 +11,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
+
+from msgspec import DecodeError, msgpack
 
 from t2s_project.errors import InputError, NotFound, blaming
 from t2s_project.page.urls import canonical_url, host_of
@@ -19,14 +21,15 @@ from t2s_project.scoring.placement import Placement, with_ancestors
 from t2s_project.search.model import Filters, SearchHit
 from t2s_project.store import privacy, records
 from t2s_project.store.grown import grown_clusters
+from t2s_project.store.locks import crawl_lock
 from t2s_project.store.model import Counts, Page, Selection
-from t2s_project.store.reader import Order as PageOrder
+from t2s_project.store.reader import Order
 from t2s_project.store.store import Store
 from t2s_project.store.times import parse_time
-from t2s_project.store.view import iso_time, public_record
+from t2s_project.store.view import iso_time as iso_time
+from t2s_project.store.view import public_record as public_record
 
 if TYPE_CHECKING:
-    from t2s_project.config.topic import Definition
     from t2s_project.export.feeds import ExportSummary
     from t2s_project.knowledge.model import Knowledge
     from t2s_project.metadata.graphs import PageGraph
@@ -38,18 +41,10 @@ if TYPE_CHECKING:
     from t2s_project.search.searcher import Searcher
     from t2s_project.sitemap.model import Method, SiteMap
 
-__all__ = [
-    "Corpus",
-    "PageOrder",
-    "UnknownCluster",
-    "digest",
-    "iso_time",
-    "placement_record",
-    "public_record",
-]
-
+T = TypeVar("T")
 ClassPath = tuple[str, ...]
 Record = dict[str, Any]
+PageOrder = Order
 
 
 def digest(*parts: object) -> str:
@@ -69,13 +64,11 @@ class UnknownCluster(InputError):
         from t2s_project.clusters.corrections import near_clusters
 
         self.path, self.near = path, near_clusters(path, known, 5)
-        hint = " or ".join("/".join(near) for near in self.near)
-        super().__init__(
-            f"There is no cluster {'/'.join(path)}.{hint and f' Did you mean {hint}?'}"
-        )
+        hint = self.near and f" Did you mean {' or '.join(map('/'.join, self.near))}?"
+        super().__init__(f"There is no cluster {'/'.join(path)}.{hint or ''}")
 
 
-class Corpus:
+class StoredCorpus:
     """One thread's view of a store, and of the crawl in it that is named or is the only one."""
 
     def __init__(self, store: Store, crawl: str | None = None) -> None:
@@ -85,9 +78,9 @@ class Corpus:
     def open(cls, data: Path, crawl: str | None = None) -> Self:
         return cls(Store.open(data), crawl)
 
-    def of(self, crawl: str | None) -> Corpus:
+    def of(self, crawl: str | None) -> StoredCorpus:
         """Another crawl of the same store."""
-        return Corpus(self.store, crawl)
+        return StoredCorpus(self.store, crawl)
 
     def close(self) -> None:
         self.store.close()
@@ -130,11 +123,14 @@ class Corpus:
         """Differs after any change to the crawl, its pages or its corrections."""
         return digest(self.id, self.store.version(self.crawl), *self.store.corrections(self.crawl))
 
-    def definition(self) -> Definition:
-        from t2s_project.config.topic import unpacked
+    def note(self, name: str, kind: type[T]) -> T | None:
+        """None if there is none, or another release has written it."""
+        with suppress(DecodeError):
+            return msgpack.decode(self.store.note(self.crawl, name), type=kind)
+        return None
 
-        info = self.store.crawl(self.crawl)
-        return unpacked(info.topic, info.knowledge)
+    def save_note(self, name: str, value: object) -> None:
+        self.store.save_note(self.crawl, name, msgpack.encode(value))
 
     @cached_property
     def topic(self) -> Topic:
@@ -198,10 +194,8 @@ class Corpus:
             raise NotFound(f"No crawl has the page {url}.")
         return max(found, key=lambda page: page.fetched_at)
 
-    def pages(self, selection: Selection, order: PageOrder, limit: int, offset: int) -> list[Page]:
-        return list(
-            self.store.pages(self.crawl, selection, order=order, limit=limit, offset=offset)
-        )
+    def pages(self, chosen: Selection, order: Order, limit: int, offset: int) -> list[Page]:
+        return list(self.store.pages(self.crawl, chosen, order=order, limit=limit, offset=offset))
 
     def record(self, page: Page, *, text: bool = False) -> Record:
         """As the feeds have it."""
@@ -271,9 +265,7 @@ class Corpus:
         path = () if cluster is None else store.cluster_at(crawl, cluster)
         selection = Selection(wanted=not everything, cluster=path, min_relevance=min_relevance)
         contents = Contents(store, store.ids(crawl, selection), selection, self.options, form)
-        if text is False and not chunks:
-            return (entry.record(text=False) for entry in contents)
-        return contents.records()
+        return contents.records(text=text is not False)
 
     def export(
         self,
@@ -327,9 +319,13 @@ class Corpus:
 
         return stored_map(self.store, self.crawl, site, method=method, max_pages=max_pages)
 
-    def knowledge(self) -> Knowledge:
+    def knowledge(self, ontologies: Sequence[Path] = ()) -> Knowledge:
+        """The crawl's, unless ontologies are given."""
+        from t2s_project.knowledge.load import load_knowledge
         from t2s_project.metadata.graphs import crawl_knowledge
 
+        if ontologies:
+            return load_knowledge(None, ontologies)
         return crawl_knowledge(self.store, self.crawl)
 
     def graphs(self, wanted: bool) -> Iterable[PageGraph]:
@@ -339,13 +335,14 @@ class Corpus:
         return page_graphs(self.store, self.crawl, wanted=wanted)
 
     def suggestions(
-        self, knowledge: Knowledge, everything: bool = False, most: int | None = None
+        self, knowledge: Knowledge | None = None, everything: bool = False, most: int | None = None
     ) -> list[Suggestion]:
         """Additions to the ontology, from the pages or from the `most` relevant of them."""
         from t2s_project.knowledge.rdf.extract import extract
         from t2s_project.metadata.suggest import PageFacts, suggest, suggest_from
 
         store, selection = self.store, Selection(wanted=not everything)
+        knowledge = knowledge or self.knowledge()
         if most is None or store.count(self.crawl, selection) <= most:
             return suggest(store, self.crawl, knowledge, everything=everything)
 
@@ -365,7 +362,6 @@ class Corpus:
     ) -> tuple[int, int]:
         """File the pages again. Of those `reread`: how many have changed, and have failed."""
         from t2s_project.clusters.refile import recluster
-        from t2s_project.store.locks import crawl_lock
         from t2s_project.text.embeddings import load_encoder
 
         store, crawl, counts = self.store, self.crawl, (0, 0)

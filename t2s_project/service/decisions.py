@@ -11,10 +11,9 @@ from t2s_project.errors import InputError, NotFound, T2SError, blaming
 from t2s_project.knowledge.model import Knowledge
 from t2s_project.metadata.growth import fits, grown_ontology
 from t2s_project.metadata.proposals import Suggestion, find_class, renamed
-from t2s_project.service.background import UNTIL_DONE, Latest
-from t2s_project.service.corpus import Corpus
-from t2s_project.service.folder import DataFolder
-from t2s_project.service.orders import Decision, DecisionOrder
+from t2s_project.service.corpus import StoredCorpus
+from t2s_project.service.data_folder import UNTIL_DONE, DataFolder, Latest
+from t2s_project.service.requests import Decision, DecisionOrder
 from t2s_project.service.schemas import Proposal, Quote
 
 _WRITING = threading.Lock()
@@ -28,7 +27,7 @@ class Decided(Struct, frozen=True):
     is_edited: bool = False
 
 
-def proposals(folder: DataFolder, corpus: Corpus, timeout: float) -> Latest[list[Proposal]]:
+def proposals(folder: DataFolder, corpus: StoredCorpus, timeout: float) -> Latest[list[Proposal]]:
     """The suggestions with their decisions; None if they are not ready."""
     found, current = folder.suggestions(corpus, timeout)
     if found is None:
@@ -39,7 +38,7 @@ def proposals(folder: DataFolder, corpus: Corpus, timeout: float) -> Latest[list
 
 
 def decide(
-    folder: DataFolder, corpus: Corpus, ids: Sequence[str], order: DecisionOrder
+    folder: DataFolder, corpus: StoredCorpus, ids: Sequence[str], order: DecisionOrder
 ) -> list[Proposal]:
     """Accept, reject, reopen or edit the suggestions with these ids: all of them, or none."""
     if not (order.decision or order.subject or order.target):
@@ -59,7 +58,7 @@ def decide(
     return [_proposal(decided, concepts) for decided in changed.values()]
 
 
-def ontology(folder: DataFolder, corpus: Corpus) -> str:
+def ontology(folder: DataFolder, corpus: StoredCorpus) -> str:
     """Turtle for the crawl's ontology with the accepted suggestions that fit it."""
     knowledge = corpus.knowledge()
     accepted = [d.suggestion for d in _read(folder, corpus).values() if d.decision == "accepted"]
@@ -67,9 +66,8 @@ def ontology(folder: DataFolder, corpus: Corpus) -> str:
     fitting = [suggestion for suggestion in accepted if fits(suggestion.claim, concepts)]
     turtle = grown_ontology(knowledge, fitting)
     if left := len(accepted) - len(fitting):
-        return (
-            f"# Accepted suggestions that were for another ontology are left out: {left}.\n{turtle}"
-        )
+        note = f"Accepted suggestions that were for another ontology are left out: {left}."
+        return f"# {note}\n{turtle}"
     return turtle
 
 
@@ -89,7 +87,7 @@ def _iris(knowledge: Knowledge) -> set[str]:
     return {concept.iri for concept in knowledge.concepts}
 
 
-def _read(folder: DataFolder, corpus: Corpus) -> dict[str, Decided]:
+def _read(folder: DataFolder, corpus: StoredCorpus) -> dict[str, Decided]:
     file = folder.runs.file(corpus.crawl, ".decisions.json")
     try:
         return msgspec.json.decode(file.read_bytes(), type=dict[str, Decided])

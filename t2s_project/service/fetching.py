@@ -2,9 +2,17 @@
 
 import logging
 import os
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import (
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Iterable,
+    Iterator,
+    Mapping,
+    Sequence,
+)
 from concurrent.futures import Future
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
@@ -18,15 +26,18 @@ from t2s_project.config.settings import load_settings, table
 from t2s_project.config.stock import NETWORK, add_defaults
 from t2s_project.engines.base import Engine
 from t2s_project.engines.registry import all_engines, choose_engines
-from t2s_project.errors import InputError
+from t2s_project.errors import InputError, T2SError
 from t2s_project.fetch.client import Client
 from t2s_project.frontier.claims import Claims
+from t2s_project.frontier.crawl import DELETED
+from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.messages import Status
+from t2s_project.frontier.server import Server
 from t2s_project.page.urls import canonical_url, host_of
-from t2s_project.runner.connect import open_server, shared_url
+from t2s_project.runner.connect import SITE_MAP, open_server, shared_url
 from t2s_project.runner.processes import run_spider
 from t2s_project.runner.summary import Summary
-from t2s_project.service.corpus import Corpus
+from t2s_project.service.corpus import StoredCorpus
 from t2s_project.text.languages import check_language, query_language
 
 T = TypeVar("T")
@@ -53,8 +64,12 @@ def crawl(
         except OSError as error:  # Scrapy would only log it
             failures.append(error)
 
+    def joined(frontier: Frontier) -> None:
+        watch(frontier.status)
+        _delete_dead_maps(frontier.server)
+
     receivers: dict[object, Callable[..., object]] = {
-        extension.crawl_joined: lambda frontier: watch(frontier.status),
+        extension.crawl_joined: joined,
         extension.run_ended: ended,
         extension.crawl_failed: lambda error: failures.append(error),
     }
@@ -63,16 +78,38 @@ def crawl(
         raise failures[0]
 
 
+def _delete_dead_maps(server: Server) -> None:
+    """A `t2s sitemap` that is killed leaves its crawl behind. Its claim on the name then lapses."""
+    with suppress(T2SError):  # the next crawl tries again
+        for name in filter(SITE_MAP.fullmatch, server.crawl_names()):
+            with closing(Claims(server)) as claims:
+                if claim := claims.take(name):
+                    left = Frontier(server, name)
+                    if left.attach() and (left.id == DELETED or not left.status().workers):
+                        left.delete()
+                    claims.release(claim)
+
+
+@contextmanager
+def shared_turns(settings: Settings, options: Options) -> Iterator[tuple[Claims, str]]:
+    """Claims in the Redis where the user's crawls take their turns; and a temporary folder.
+
+    That is the configured Redis, or the data folder's. With neither, it is a temporary one.
+    """
+    logging.getLogger().addHandler(logging.NullHandler())
+    data = Path(options.data or DEFAULT_DATA)
+    with TemporaryDirectory(prefix="t2s-") as scratch:
+        home = data if (data / "redis").is_dir() else Path(scratch)
+        opened = open_server(settings, shared_url(settings), home)
+        with opened as server, closing(Claims(server)) as claims:
+            yield claims, scratch
+
+
 def standalone_fetch(
     job: Callable[[Client], Awaitable[T]], options: Options, named: Iterable[str]
 ) -> T:
-    """Run the job with a client; once per process. `named` are the URLs or hosts the user typed.
-
-    It shares the hosts' turns with the crawls of the data folder, or of the configured Redis.
-    """
-    settings, data = load_settings(), Path(options.data or DEFAULT_DATA)
-    add_defaults(settings, NETWORK)
-    logging.getLogger().addHandler(logging.NullHandler())
+    """Run the job with a client; once per process. `named` are the URLs or hosts the user typed."""
+    add_defaults(settings := load_settings(), NETWORK)
     logging.getLogger("t2s_project.config").addHandler(logging.lastResort or logging.NullHandler())
     hosts = [host_of(url) if (url := canonical_url(text)) else text for text in named]
     policy = amended(Plan(), options, [], settings).naming(hosts).policy
@@ -91,11 +128,7 @@ def standalone_fetch(
             return
             yield
 
-    with ExitStack() as stack:
-        if not (data / "redis").is_dir():
-            data = Path(stack.enter_context(TemporaryDirectory(prefix="t2s-")))
-        server = stack.enter_context(open_server(settings, shared_url(settings), data))
-        claims = stack.enter_context(closing(Claims(server)))
+    with shared_turns(settings, options) as (claims, _), ExitStack() as stack:
         run_spider(settings, Standalone, {}, {})
     if not result.done():
         raise KeyboardInterrupt
@@ -118,7 +151,11 @@ def _for_engines(options: Options) -> dict[str, Any]:
 
 
 def store_fresh(
-    corpus: Corpus, queries: Sequence[str], options: Options, count: int, say: Callable[[str], None]
+    corpus: StoredCorpus,
+    queries: Sequence[str],
+    options: Options,
+    count: int,
+    say: Callable[[str], None],
 ) -> bool:
     """Ask the engines, and store those of their results that are new. Whether any has answered."""
     from t2s_project.engines.agent import find_seeds

@@ -1,34 +1,23 @@
 """A stored page, its corrections and a review, in the shapes of the JSON API."""
 
 from collections.abc import Iterable
-from functools import partial
 from heapq import nlargest
 
 from msgspec import to_builtins
+from msgspec.structs import asdict
 
 from t2s_project.errors import InputError
-from t2s_project.export.entries import WHOLE, Entry
+from t2s_project.export.entries import stored_markdown
 from t2s_project.knowledge.rdf.extract import extract
 from t2s_project.knowledge.rdf.triples import Literal
 from t2s_project.scoring.filing.explanation import Explanation
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.placement import UNSORTED
-from t2s_project.service import answer_files, reviewing, teaching
-from t2s_project.service.corpus import ClassPath, Corpus, Record
-from t2s_project.service.folder import DataFolder
-from t2s_project.service.orders import CorrectionOrder
-from t2s_project.service.schemas import (
-    CorrectedPage,
-    FeedChanges,
-    PageDetails,
-    PageRecord,
-    PageText,
-    Question,
-    Review,
-    Statement,
-    Step,
-)
-from t2s_project.store.model import Page, Selection
+from t2s_project.service import feedback, reviewing, schemas
+from t2s_project.service.corpus import ClassPath, Record, StoredCorpus
+from t2s_project.service.data_folder import DataFolder
+from t2s_project.service.requests import CorrectionOrder
+from t2s_project.store.model import Page
 from t2s_project.store.store import Store
 from t2s_project.text.terms import PageTerms
 from t2s_project.worker.analysis import PageAnalyzer
@@ -37,50 +26,47 @@ _SHOWN_TERMS = 12
 _SHOWN_TRIPLES = 200
 
 
-def page_records(corpus: Corpus, pages: Iterable[Page]) -> list[PageRecord]:
-    return [PageRecord(**_record(corpus, page)) for page in pages]
+def page_records(corpus: StoredCorpus, pages: Iterable[Page]) -> list[schemas.PageRecord]:
+    return [schemas.PageRecord(**_record(corpus, page)) for page in pages]
 
 
-def page_details(folder: DataFolder, corpus: Corpus, number: int) -> PageDetails:
+def page_details(folder: DataFolder, corpus: StoredCorpus, number: int) -> schemas.PageDetails:
     store, page = corpus.store, corpus.page(number)
-    terms, said = store.terms(number), teaching.correction_of(corpus, page)
+    terms, said = store.terms(number), feedback.correction_of(corpus, page)
+    headers, body = store.response(number)
+    moved = "/".join(said.path) if said and said.path else None
     with folder.page_analyzer(corpus) as page_analyzer:
         why = _explanation(store, page, terms, page_analyzer.filer)
-        matches = _matches(page_analyzer, page, terms, why)
-        verdict = corpus.explain(page)
-    return PageDetails(
+        matches, verdict = _matches(page_analyzer, page, terms, why), corpus.explain(page)
+    return schemas.PageDetails(
         **_record(corpus, page),
         text=store.text(number),
         verdict=verdict,
         matches=matches,
         explanation=to_builtins(why, enc_hook=float),
-        trail=[
-            Step(id=step.id, url=step.url, title=step.title, found_via=step.found_via)
-            for step in store.trail(page.crawl, page.url)
+        trail=[schemas.Step(**asdict(step)) for step in store.trail(page.crawl, page.url)],
+        metadata=[
+            schemas.Statement(subject=s, property=p, value=o.text if isinstance(o, Literal) else o)
+            for s, p, o in extract(page.url, body, headers).triples[:_SHOWN_TRIPLES]
         ],
-        metadata=_metadata(store, page),
         extra=to_builtins(store.extra(number), enc_hook=str),
-        correction=None
-        if said is None
-        else CorrectionOrder.model_construct(
-            on_topic=said.on_topic, cluster="/".join(said.path) if said.path else None
-        ),
+        correction=said and CorrectionOrder.model_construct(on_topic=said.on_topic, cluster=moved),
         copies=len(store.with_copies(page)) - 1,
     )
 
 
-def corrected_page(folder: DataFolder, corpus: Corpus, number: int) -> CorrectedPage:
+def corrected_page(folder: DataFolder, corpus: StoredCorpus, number: int) -> schemas.CorrectedPage:
     """With what else its correction has changed."""
-    others = teaching.other_changes(corpus, corpus.page(number))
-    details = dict(page_details(folder, corpus, number))
-    return CorrectedPage(**details, others=feed_changes(corpus, others) if others else None)
+    others = feedback.other_changes(corpus, corpus.page(number))
+    changes = feed_changes(corpus, others) if others else None
+    return schemas.CorrectedPage(**dict(page_details(folder, corpus, number)), others=changes)
 
 
-def page_text(corpus: Corpus, page: Page, offset: int, limit: int) -> PageText:
+def page_text(corpus: StoredCorpus, page: Page, offset: int, limit: int) -> schemas.PageText:
     """A stretch of the page's main content, as Markdown."""
     store, end = corpus.store, offset + limit
-    text = Entry(store, page, Selection(), {}, WHOLE).markdown() or store.text(page.id)
-    return PageText(
+    text = stored_markdown(store, page) or store.text(page.id)
+    return schemas.PageText(
         id=page.id,
         url=page.url,
         title=page.title,
@@ -89,59 +75,57 @@ def page_text(corpus: Corpus, page: Page, offset: int, limit: int) -> PageText:
     )
 
 
-def destinations(folder: DataFolder, corpus: Corpus) -> list[ClassPath]:
+def destinations(folder: DataFolder, corpus: StoredCorpus) -> list[ClassPath]:
     """Where a page can be moved: the crawl's clusters, then its taxonomy's other classes."""
     with folder.page_analyzer(corpus) as page_analyzer:
         classes = [entry.path for entry in page_analyzer.definition.knowledge.classes]
     return list(dict.fromkeys([*corpus.clusters(everything=True), *classes, (UNSORTED,)]))
 
 
-def correct(corpus: Corpus, number: int, order: CorrectionOrder, may_create: bool = True) -> None:
-    if order.on_topic is None and order.cluster is None:
+def correct(
+    corpus: StoredCorpus, number: int, order: CorrectionOrder | None, may_create: bool = True
+) -> None:
+    """With no order, the page's correction is withdrawn, if it has one."""
+    page = corpus.page(number)
+    if order is None:
+        if feedback.correction_of(corpus, page):
+            feedback.forget(corpus, [page.url])
+    elif order.on_topic is None and order.cluster is None:
         raise InputError("Give a verdict or a cluster.")
-    entry = answer_files.AnswerLine(0, corpus.page(number).url, order.on_topic, order.cluster)
-    teaching.correct(corpus, [entry], may_create=may_create)
+    else:
+        answer = feedback.AnswerLine(0, page.url, order.on_topic, order.cluster)
+        feedback.correct(corpus, [answer], may_create=may_create)
 
 
-def forget_correction(corpus: Corpus, number: int) -> None:
-    """A repeat does nothing."""
-    if teaching.correction_of(corpus, page := corpus.page(number)):
-        teaching.forget(corpus, [page.url])
-
-
-def review(folder: DataFolder, corpus: Corpus) -> Review:
+def review(folder: DataFolder, corpus: StoredCorpus) -> schemas.Review:
     (replies, changes), question = reviewing.progress(corpus), None
     with folder.page_analyzer(corpus):
         if asked := reviewing.question(corpus):
-            question = Question(**_record(corpus, asked), passage=reviewing.passage(corpus, asked))
+            question = schemas.Question(
+                **_record(corpus, asked), passage=reviewing.passage(corpus, asked)
+            )
     last = page_records(corpus, map(corpus.page, list(replies)[-1:]))
     skipped = list(replies.values()).count("skip")
-    return Review(
+    return schemas.Review(
         question=question,
         last=last[0] if last else None,
         last_answer=replies[last[0].id] if last else "",
         answers=len(replies) - skipped,
         skipped=skipped,
         changes=feed_changes(corpus, changes),
-        estimate=to_builtins(teaching.quality(corpus)[1]),
+        estimate=to_builtins(feedback.quality(corpus)[1]),
         changing=False,
     )
 
 
-def feed_changes(corpus: Corpus, changes: teaching.FeedDiff) -> FeedChanges:
-    records = partial(page_records, corpus)
-    return FeedChanges(
-        wanted=changes.wanted,
-        came_in=changes.came_in,
-        went_out=changes.went_out,
-        moved=changes.moved,
-        examples_in=records(changes.examples_in),
-        examples_out=records(changes.examples_out),
-        examples_moved=records(changes.examples_moved),
-    )
+def feed_changes(corpus: StoredCorpus, changes: feedback.FeedDiff) -> schemas.FeedChanges:
+    fields = asdict(changes)
+    for name in ("examples_in", "examples_out", "examples_moved"):
+        fields[name] = page_records(corpus, fields[name])
+    return schemas.FeedChanges(**fields)
 
 
-def _record(corpus: Corpus, page: Page) -> Record:
+def _record(corpus: StoredCorpus, page: Page) -> Record:
     return {"id": page.id, "crawl": page.crawl, **corpus.record(page)}
 
 
@@ -165,14 +149,6 @@ def _matches(
         "semantic": [concept.label for concept in concepts],
         "taxonomic": levels[-1],
     }
-
-
-def _metadata(store: Store, page: Page) -> list[Statement]:
-    headers, body = store.response(page.id)
-    return [
-        Statement(subject=s, property=p, value=o.text if isinstance(o, Literal) else o)
-        for s, p, o in extract(page.url, body, headers).triples[:_SHOWN_TRIPLES]
-    ]
 
 
 def _explanation(store: Store, page: Page, terms: PageTerms, filer: Filer) -> Explanation:

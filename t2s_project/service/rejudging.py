@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from t2s_project.collector.rejudge import Change, redefine, rejudged
 from t2s_project.config.options import Options
-from t2s_project.config.topic import Definition, named_urls
+from t2s_project.config.topic import Definition, named_urls, unpacked
 from t2s_project.errors import InputError, blaming
 from t2s_project.page.document import Document
 from t2s_project.page.urls import canonical_url
-from t2s_project.service.corpus import Corpus, digest
+from t2s_project.service.corpus import StoredCorpus, digest
+from t2s_project.service.feedback import FeedDiff, feed_changes, former_places
 from t2s_project.service.fetching import standalone_fetch
-from t2s_project.service.teaching import FeedDiff, feed_changes, former_places
 from t2s_project.store.locks import crawl_lock, while_idle
 
 QUICK_PAGES = 2000  # more may hold the store's write lock for longer than a crawl waits
@@ -28,7 +28,7 @@ class Rejudged(NamedTuple):
 
 
 def rejudge(
-    corpus: Corpus,
+    corpus: StoredCorpus,
     options: Options,
     *,
     without_sources: Collection[str] = (),
@@ -57,29 +57,27 @@ def rejudge(
     return Rejudged(whole, notes, changes, is_dry, name)
 
 
-def redefined(corpus: Corpus, options: Options) -> tuple[Definition, Change]:
+def redefined(corpus: StoredCorpus, options: Options) -> tuple[Definition, Change]:
     """The new topic. Only an example that the store lacks is fetched, or a Wikipedia category."""
-    old, urls = corpus.definition(), named_urls(options)
+    info, urls = corpus.store.crawl(corpus.crawl), named_urls(options)
+    old = unpacked(info.topic, info.knowledge)
     stored = {url: page for url in urls if (page := _stored(corpus, url))}
     job, missing = partial(redefine, old, options, stored), [u for u in urls if u not in stored]
     with blaming("query"):
-        if missing or options.wikipedia:
-            change = standalone_fetch(job, options, missing)
-        else:
-            change = asyncio.run(job(None))
+        is_online = missing or options.wikipedia
+        change = standalone_fetch(job, options, missing) if is_online else asyncio.run(job(None))
     return old._replace(topic=change.topic), change
 
 
-def _require_others_idle(corpus: Corpus) -> None:
+def _require_others_idle(corpus: StoredCorpus) -> None:
     for other in set(corpus.crawl_names()) - {corpus.crawl}:
         with crawl_lock(corpus.store.data, other, "run", wait=False) as is_idle:
             if not is_idle:
-                raise InputError(
-                    f"The crawl {other!r} could store nothing meanwhile. Stop it first."
-                )
+                why = f"The crawl {other!r} could store nothing meanwhile."
+                raise InputError(f"{why} Stop it first.")
 
 
-def _stored(corpus: Corpus, url: str) -> Document | None:
+def _stored(corpus: StoredCorpus, url: str) -> Document | None:
     store, crawl = corpus.store, corpus.crawl
     if not (page := store.find(crawl, url) or store.find(crawl, canonical_url(url) or url)):
         return None

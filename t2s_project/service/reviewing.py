@@ -15,15 +15,8 @@ from t2s_project.errors import NotFound, Outdated, T2SError
 from t2s_project.reports.draw import Draw
 from t2s_project.scoring.topic.feedback import most_telling, to_log_odds
 from t2s_project.search.snippets import snippet
-from t2s_project.service.corpus import Corpus, digest
-from t2s_project.service.teaching import (
-    FeedDiff,
-    Places,
-    feed_changes,
-    following,
-    read_note,
-    save_note,
-)
+from t2s_project.service.corpus import StoredCorpus, digest
+from t2s_project.service.feedback import FeedDiff, Places, feed_changes, following
 from t2s_project.store.locks import crawl_lock
 from t2s_project.store.model import Correction, Page
 
@@ -45,21 +38,23 @@ class _Review(Struct):
     time: float = 0.0
 
 
-def question(corpus: Corpus) -> Page | None:
+def question(corpus: StoredCorpus) -> Page | None:
     """The page to ask about. It stays until it is answered or skipped, and comes back if undone."""
     review, store = _current(corpus), corpus.store
-    topic, chosen = read_note(corpus, "questions", tuple[str, list[int]]) or ("", [])
+    topic, chosen = corpus.note("questions", tuple[str, list[int]]) or ("", [])
     skipped = {number for number, reply in review.replies.items() if reply == "skip"}
     for number in (*reversed(review.replies), *(chosen if topic == review.topic else ())):
         if number not in skipped and _verdict(corpus, number) is None:
             return store.page(number)
     pages = choose(corpus, AT_A_TIME, {store.page(number).url for number in skipped})
     if pages and not store.database.is_read_only:
-        save_note(corpus, "questions", (review.topic, [page.id for page in pages]))
+        corpus.save_note("questions", (review.topic, [page.id for page in pages]))
     return pages[0] if pages else None
 
 
-def answer(corpus: Corpus, number: int, reply: Reply, *, undo_last_only: bool = False) -> Places:
+def answer(
+    corpus: StoredCorpus, number: int, reply: Reply, *, undo_last_only: bool = False
+) -> Places:
     """The other pages follow at once, also while the crawl runs. Gives their former places."""
     store, crawl, former = corpus.store, corpus.crawl, Places()
     if (page := corpus.page(number)).crawl != crawl:
@@ -76,17 +71,17 @@ def answer(corpus: Corpus, number: int, reply: Reply, *, undo_last_only: bool = 
                 store.forget_verdict(crawl, page.url)
         review.replies.pop(number, None)
         replies, changed = review.replies | {number: reply}, former | review.former
-        save_note(corpus, "review", _Review(review.topic, replies, changed, time.time()))
+        corpus.save_note("review", _Review(review.topic, replies, changed, time.time()))
     return former
 
 
-def progress(corpus: Corpus) -> tuple[dict[int, Reply], FeedDiff]:
+def progress(corpus: StoredCorpus) -> tuple[dict[int, Reply], FeedDiff]:
     """The replies that stand, by page and the latest last; and what they have changed."""
     review = _current(corpus)
     return (_standing(corpus, review), feed_changes(corpus, review.former))
 
 
-def choose(corpus: Corpus, count: int, passed: Collection[str] = ()) -> list[Page]:
+def choose(corpus: StoredCorpus, count: int, passed: Collection[str] = ()) -> list[Page]:
     """Pages near the cut-off that differ, and some at random. None is answered or `passed`."""
     store, cut_off, shown = corpus.store, corpus.cut_off, set(passed)
     draw, middle = Draw(store, corpus.crawl, cut_off), to_log_odds(cut_off)
@@ -104,7 +99,7 @@ def choose(corpus: Corpus, count: int, passed: Collection[str] = ()) -> list[Pag
     return found
 
 
-def passage(corpus: Corpus, page: Page) -> str:
+def passage(corpus: StoredCorpus, page: Page) -> str:
     """The lines that have most of the topic's terms."""
     store, model, language = corpus.store, corpus.scorer.model, page.language or None
     query = model.topic.spec.query
@@ -115,7 +110,7 @@ def passage(corpus: Corpus, page: Page) -> str:
 
 
 def ask_model(
-    corpus: Corpus,
+    corpus: StoredCorpus,
     endpoint: "Endpoint",
     budget: int | None,
     limit: int | None,
@@ -149,14 +144,14 @@ def ask_model(
     return former
 
 
-def _current(corpus: Corpus) -> _Review:
+def _current(corpus: StoredCorpus) -> _Review:
     topic = digest(corpus.store.crawl(corpus.crawl).topic)
-    review = read_note(corpus, "review", _Review)
+    review = corpus.note("review", _Review)
     is_open = review and review.topic == topic and time.time() < review.time + _IDLE_SECONDS
     return review if review and is_open else _Review(topic)
 
 
-def _standing(corpus: Corpus, review: _Review) -> dict[int, Reply]:
+def _standing(corpus: StoredCorpus, review: _Review) -> dict[int, Reply]:
     """A verdict may have been changed or withdrawn elsewhere."""
     verdicts = {number: _verdict(corpus, number) for number in review.replies}
     return {
@@ -166,5 +161,5 @@ def _standing(corpus: Corpus, review: _Review) -> dict[int, Reply]:
     }
 
 
-def _verdict(corpus: Corpus, number: int) -> bool | None:
+def _verdict(corpus: StoredCorpus, number: int) -> bool | None:
     return corpus.store.correction(corpus.store.page(number)).on_topic

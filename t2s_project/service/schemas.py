@@ -1,24 +1,31 @@
-"""What the JSON API gives. The pages show the same values."""
+"""The JSON API's responses. The pages show the same values."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, PlainSerializer
+from pydantic import ConfigDict, PlainSerializer, SkipValidation
 
 from t2s_project.engines.protocol import EngineReport
-from t2s_project.service.orders import CorrectionOrder, Decision, without_flags
+from t2s_project.errors import Advice, worded
+from t2s_project.service.requests import CorrectionOrder, Decision, Schema
 
 State = Literal[
     "starting", "running", "paused", "stopping", "finishing",
     "finished", "stopped", "interrupted", "failed", "unknown",
 ]  # fmt: skip
+# Redis keeps these two as plain text, to which each is equal.
+_STORED_ADVICE = (
+    Advice("a private address (see {allow_private})", allow_private="--allow-private"),
+    Advice("too many requests; {contact} raises the limit", contact="--contact"),
+)
 
 
-Message = Annotated[str, PlainSerializer(lambda text: without_flags(text), str)]
+def reworded(message: str, name_of: Callable[[str], str] = str) -> str:
+    """As `worded`, also for a message that has come from Redis."""
+    return worded(next((each for each in _STORED_ADVICE if each == message), message), name_of)
 
 
-class Schema(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True)
+Message = Annotated[str, SkipValidation, PlainSerializer(lambda text: reworded(text), str)]
 
 
 class Problem(Schema):

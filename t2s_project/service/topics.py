@@ -1,7 +1,6 @@
 """The topic that an order gives a new crawl or a stored one, and its preview."""
 
 import asyncio
-from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -14,15 +13,11 @@ from t2s_project.knowledge.load import is_none
 from t2s_project.scoring.topic.model import RIVALS
 from t2s_project.scoring.topic.summary import describe
 from t2s_project.service import rejudging
-from t2s_project.service.background import in_background
-from t2s_project.service.corpus import Corpus
-from t2s_project.service.folder import DataFolder, Rejudging
-from t2s_project.service.orders import RejudgeOrder, TopicOrder
+from t2s_project.service.corpus import StoredCorpus
 from t2s_project.service.pages import feed_changes
+from t2s_project.service.requests import RejudgeOrder, TopicOrder
 from t2s_project.service.runs import FOLDER
 from t2s_project.service.schemas import Rejudgement, TopicPart, TopicPreview
-from t2s_project.service.steering import is_at_work
-from t2s_project.store.locks import crawl_lock
 from t2s_project.store.store import FILE_NAME
 from t2s_project.text.languages import check_language
 
@@ -94,47 +89,19 @@ def choices(topic: TopicPreview) -> list[TopicPart]:
     return found
 
 
-def rejudge(folder: DataFolder, crawl: str, order: RejudgeOrder) -> Future[Rejudgement]:
-    """Change a stored crawl's topic in the background. Raises InputError for what is clear now.
-
-    The same order again gets the same result, for as long as the crawl does not change.
-    """
-    if is_at_work(folder, crawl):
-        raise InputError("The crawl is running. Stop it before you change its topic.")
-    with folder.corpus(crawl) as corpus:
-        version = corpus.version()
-    if order.query is not None and not order.query.strip():
-        raise InputError("Give a subject.", "query")
-    job = Rejudging(order)
-
-    def work() -> Rejudgement:
-        # With that lock first, it waits for another preview instead of taking it for a run.
-        with folder.corpus(crawl) as corpus, crawl_lock(folder.data, crawl, "store"):
-            rest = order.model_dump(exclude={"query", "threshold", "afresh"})
-            done = rejudging.rejudge(corpus, _options_of(corpus, order), **rest)
-            job.version = corpus.version()
-            return Rejudgement(
-                topic=preview(done.definition),
-                notes=done.notes,
-                changes=feed_changes(corpus, done.changes),
-                dry_run=done.dry_run,
-                preview=done.preview,
-            )
-
-    with folder.runs.lock:
-        last = folder.rejudgings.get(crawl)
-        if last and last.order == order and (not last.result.done() or last.version == version):
-            return last.result
-        job.result, folder.rejudgings[crawl] = in_background(work), job
-    return job.result
+def rejudgement(corpus: StoredCorpus, order: RejudgeOrder) -> Rejudgement:
+    rest = order.model_dump(exclude={"query", "threshold", "afresh"})
+    done = rejudging.rejudge(corpus, _options_of(corpus, order), **rest)
+    shown = {"topic": preview(done.definition), "changes": feed_changes(corpus, done.changes)}
+    return Rejudgement.model_validate(done._asdict() | shown)
 
 
-def reading(corpus: Corpus, order: RejudgeOrder) -> TopicPreview:
+def reading(corpus: StoredCorpus, order: RejudgeOrder) -> TopicPreview:
     """Of the order's topic, before anything is unticked."""
     return preview(rejudging.redefined(corpus, _options_of(corpus, order))[0])
 
 
-def _options_of(corpus: Corpus, order: RejudgeOrder) -> Options:
+def _options_of(corpus: StoredCorpus, order: RejudgeOrder) -> Options:
     """A subject that stays keeps what was unticked, unless it is to be read afresh."""
     query = order.query or corpus.topic.spec.query
     is_same = not order.afresh and query.split() == corpus.query.split()

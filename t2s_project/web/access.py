@@ -1,26 +1,38 @@
-"""Who may use the server. The decisions here depend on a request's head alone."""
+"""Access control by a request's head, and the security headers of each response."""
 
 import re
 import secrets
 import socket
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from hashlib import sha256
-from ipaddress import IPv4Address, IPv6Address, ip_address
-from typing import NamedTuple
+from ipaddress import ip_address
+from urllib.parse import urlencode
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from t2s_project.errors import InputError
 
 MAX_BODY = 2**20
 SHORTEST_TOKEN = 16
-SAFE_METHODS = ("GET", "HEAD")
-
+_SAFE = "GET", "HEAD"
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9_.-]+?)\.?)(?::\d{1,5})?", re.ASCII)
-
-
-class Refusal(NamedTuple):
-    status: int
-    reason: str
+HEADERS = {
+    "content-security-policy": "default-src 'none'; style-src 'self'; script-src 'self'; "
+    "img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; "
+    "frame-ancestors 'none'",
+    "x-content-type-options": "nosniff",
+    "referrer-policy": "same-origin",
+    "cross-origin-resource-policy": "same-origin",
+    "cache-control": "private, no-cache",
+}
+_PUBLIC = ("/login", "/logout", "/static/", "/opensearch.xml")  # they tell nothing of the data
+HAS_TOKEN = ContextVar("has_token", default=False)  # of the server that is answering
 
 
 @dataclass(frozen=True)
@@ -49,22 +61,31 @@ class Access:
         if not (match := _HOST.fullmatch(host_header.lower())):
             return False
         host = match[1] or match[2]
-        if address := _address(host):
-            return address.is_loopback or bool(self.token)
+        with suppress(ValueError):  # it is a name
+            return ip_address(host).is_loopback or bool(self.token)
         return host == "localhost" or host in self.names
 
-    def refusal(self, method: str, headers: Mapping[str, str]) -> Refusal | None:
-        """Why the request is not served, whoever sent it. Header names are lower-case."""
+    def refusal(self, request: Request) -> Response | None:
+        """The answer to a request that is not served."""
+        headers, path, is_safe = request.headers, request.scope["path"], request.method in _SAFE
+        is_visit = is_safe and headers.get("sec-fetch-dest") in (None, "document")
         if not self.is_ours(headers.get("host", "")):
-            return Refusal(400, "This host name is not the server's. See `t2s serve --allow-host`.")
-        is_visit = method in SAFE_METHODS and headers.get("sec-fetch-dest") in (None, "document")
+            why = "This host name is not the server's. See `t2s serve --allow-host`."
+            return PlainTextResponse(why, 400)
         if _is_cross_site(headers) and not is_visit:
-            return Refusal(403, "Requests from other sites are refused.")
+            return PlainTextResponse("Requests from other sites are refused.", 403)
         if "transfer-encoding" in headers:
-            return Refusal(411, "A request's body needs a Content-Length.")
+            return PlainTextResponse("A request's body needs a Content-Length.", 411)
         if int(headers.get("content-length", 0)) > MAX_BODY:
-            return Refusal(413, f"A request's body is limited to {MAX_BODY:,} bytes.")
-        return None
+            return PlainTextResponse(f"A request's body is limited to {MAX_BODY:,} bytes.", 413)
+        is_admitted = self.admits(headers.get("authorization", ""), request.cookies)
+        if is_admitted or path.startswith(_PUBLIC):
+            return None
+        if "text/html" in headers.get("accept", ""):
+            wanted = f"{path}?{request.url.query}".rstrip("?") if is_safe else "/"
+            return RedirectResponse(f"/login?{urlencode({'next': wanted})}", 303)
+        detail = "Send the server's token in the header `Authorization: Bearer TOKEN`."
+        return JSONResponse({"detail": detail}, 401, {"www-authenticate": "Bearer"})
 
 
 def access_for(
@@ -104,8 +125,23 @@ def _is_cross_site(headers: Mapping[str, str]) -> bool:
     return origin is not None and origin.partition("://")[2].lower() != headers["host"].lower()
 
 
-def _address(host: str) -> IPv4Address | IPv6Address | None:
-    try:
-        return ip_address(host)
-    except ValueError:
-        return None
+class Guard:
+    """ASGI middleware."""
+
+    def __init__(self, app: ASGIApp, access: Access) -> None:
+        self._app, self._access = app, access
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+
+        async def send_safely(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(HEADERS)
+            await send(message)
+
+        HAS_TOKEN.set(bool(self._access.token))
+        app = self._access.refusal(Request(scope)) or self._app
+        # FastAPI's routes do not answer HEAD; the server leaves out the body of GET's answer.
+        as_get = {**scope, "method": "GET"} if scope["method"] == "HEAD" else scope
+        return await app(as_get, receive, send_safely)

@@ -1,21 +1,45 @@
-"""Listening, and running the application under uvicorn."""
+"""The application under uvicorn: listening, signing in, the assets, and how errors are shown."""
 
 import gc
 import os
 import socket
 import sys
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from functools import cache
+from http import HTTPStatus
+from importlib.resources import files
 from ipaddress import ip_address
+from typing import Annotated
 
 import uvicorn
+from fastapi import APIRouter, FastAPI, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
 
-from t2s_project.errors import InputError, T2SError
-from t2s_project.service.folder import DataFolder
-from t2s_project.web.access import Access
-from t2s_project.web.app import create_app
-from t2s_project.web.views.common import load_templates
+from t2s_project import __version__
+from t2s_project.errors import InputError, NotFound, T2SError
+from t2s_project.reports.report import stylesheet
+from t2s_project.service.data_folder import DataFolder
+from t2s_project.service.requests import first_fault, message_of
+from t2s_project.service.schemas import Problem
+from t2s_project.terminal import plain
+from t2s_project.web import api, browsing, crawls, feedback, suggestions
+from t2s_project.web.access import Access, Guard
+from t2s_project.web.forms import status_of
+from t2s_project.web.rendering import Posted, load_templates, page, see
 
 _WARMING_SECONDS = 10
+_DESCRIPTION = (
+    "Everything that the web page does. An error has a status of 400 or more and a `detail`. "
+    "A server with a token needs the header `Authorization: Bearer TOKEN`."
+)
+router = APIRouter(include_in_schema=False)
+
+_ASSETS = {"app.css": "text/css", "icon.svg": "image/svg+xml"}
+_ASSETS |= dict.fromkeys(("live.js", "keys.js", "presses.js"), "text/javascript")
+_COOKIE_SECONDS = 30 * 86400
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -67,3 +91,93 @@ def serve(
         uvicorn.Server(config).run([listener])
     finally:
         folder.close()  # a second Ctrl-C skips the application's own shutdown
+
+
+def create_app(folder: DataFolder, access: Access) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        yield
+        folder.close()
+
+    app = FastAPI(
+        title="T2S",
+        description=_DESCRIPTION,
+        version=__version__,
+        docs_url=None,  # these two load their scripts from another site
+        redoc_url=None,
+        lifespan=lifespan,
+        responses={"default": {"model": Problem, "description": "An error."}},
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.folder, app.state.access = folder, access
+    views = crawls.router, browsing.router, feedback.router, suggestions.router
+    for routes in (*views, router, api.router, api.downloads):
+        app.include_router(routes)
+    for kind in (T2SError, OSError, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, _show_error)
+    app.add_middleware(Guard, access=access)
+    return app
+
+
+def _show_error(request: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        error = first_fault(error.errors())
+    status, detail, headers = status_of(error), message_of(error), None
+    if isinstance(error, HTTPException):
+        status, headers = error.status_code, error.headers
+        detail = "Nothing is at this address." if status == 404 else error.detail
+    is_visit = "text/html" in request.headers.get("accept", "")
+    if request.url.path.startswith("/api/") and not is_visit:
+        field = {"field": error.field} if isinstance(error, InputError) and error.field else {}
+        return JSONResponse({"detail": plain(detail), **field}, status, headers)
+    return page("error.html", status, title=HTTPStatus(status).phrase, detail=detail)
+
+
+@router.get("/login")
+def login(request: Request, back: Annotated[str, Query(alias="next")] = "/") -> Response:
+    if not request.app.state.access.token:
+        return see("/")
+    return page("login.html", back=back, refused=False)
+
+
+@router.post("/login")
+def sign_in(request: Request, form: Posted) -> Response:
+    access: Access = request.app.state.access
+    back = str(form.get("next", ""))
+    if not access.accepts(str(form.get("token", "")).strip()):
+        return page("login.html", 403, back=back, refused=True)
+    # To a browser, an address that starts with // or /\ is another site's.
+    is_ours = back.startswith("/") and back[1:2] not in ("/", "\\") and back.isprintable()
+    response = see(back if is_ours else "/")
+    # A proxy may not say that it speaks TLS, but the browser does.
+    is_secure = request.url.scheme == "https" or request.headers.get("origin", "")[:6] == "https:"
+    response.set_cookie(
+        access.cookie, access.token, _COOKIE_SECONDS, secure=is_secure, httponly=True
+    )
+    return response
+
+
+@router.post("/logout")
+def sign_out(request: Request) -> Response:
+    response = see("/login")
+    response.delete_cookie(request.app.state.access.cookie, httponly=True)
+    response.headers["clear-site-data"] = '"cache"'  # or else Back would show the pages again
+    return response
+
+
+@router.get("/api")
+def manual(request: Request) -> Response:
+    return page("api.html", schema=request.app.openapi(), base=str(request.base_url))
+
+
+@router.get("/static/{name}")
+def asset(name: str) -> Response:
+    if name not in _ASSETS:
+        raise NotFound("There is no such file.")
+    return Response(_asset(name), media_type=_ASSETS[name])
+
+
+@cache
+def _asset(name: str) -> str:
+    own = (files("t2s_project.web") / "static" / name).read_text("utf-8")
+    return stylesheet() + own if name == "app.css" else own

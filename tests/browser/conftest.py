@@ -5,11 +5,10 @@ import httpx
 import pytest
 import uvicorn
 
-from t2s_project.service.folder import DataFolder
+from t2s_project.service.data_folder import DataFolder
 from t2s_project.service.runs import CrawlProcesses
 from t2s_project.web.access import Access
-from t2s_project.web.app import create_app
-from t2s_project.web.server import listen
+from t2s_project.web.server import create_app, listen
 
 sync_api = pytest.importorskip("playwright.sync_api")
 

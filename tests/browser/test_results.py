@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from t2s_project.clusters.refile import recluster
 from t2s_project.knowledge.load import load_knowledge
-from t2s_project.service.corpus import Corpus
+from t2s_project.service.corpus import StoredCorpus
 from t2s_project.store.store import Store
 from t2s_project.worker.analysis import PageAnalyzer
 from tests.browser.actions import click, fill, values
@@ -31,9 +31,9 @@ def claims(page):
 def test_old_results_say_so_until_the_new_are_there(data, page, monkeypatch):
     may_work = threading.Event()
     for name in ("site_map", "suggestions"):
-        work = getattr(Corpus, name)
+        work = getattr(StoredCorpus, name)
         monkeypatch.setattr(
-            Corpus, name, lambda *a, work=work, **k: may_work.wait() and work(*a, **k)
+            StoredCorpus, name, lambda *a, work=work, **k: may_work.wait() and work(*a, **k)
         )
     other = page.context.new_page()
     may_work.set()

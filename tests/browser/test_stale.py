@@ -7,8 +7,8 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from t2s_project.service import reviewing, steering
-from t2s_project.service.folder import DataFolder
+from t2s_project.service import lifecycle, reviewing
+from t2s_project.service.data_folder import DataFolder
 from t2s_project.service.schemas import Queue
 from t2s_project.store.store import Store
 from tests.browser.actions import click, fill
@@ -160,7 +160,7 @@ def test_going_on_keeps_its_entries_through_updates_and_a_fault(data, any_page, 
         return Queue(**figures | lists | {"condition": "dry", "slowest": {}, "resting": {}})
 
     page, spent, figures = any_page, itertools.count(1), DataFolder.figures
-    monkeypatch.setattr(steering, "_queue", queue)
+    monkeypatch.setattr(lifecycle, "_queue", queue)
     monkeypatch.setattr(DataFolder, "figures", lambda *given: (figures(*given)[0], False))
     page.goto(BASE)
     assert 'http-equiv="refresh"' not in page.content()

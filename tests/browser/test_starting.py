@@ -4,8 +4,8 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from t2s_project.service.folder import DataFolder
-from t2s_project.service.steering import saved_order
+from t2s_project.service.data_folder import DataFolder
+from t2s_project.service.lifecycle import saved_order
 from tests.browser.actions import click, fill, values
 from tests.web.sample import CRAWL
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from t2s_project.errors import InputError
 from t2s_project.knowledge.readers.source import SourceFile
 from t2s_project.reports.draw import Draw
-from t2s_project.service.answer_files import AnswerLine, read_answers
+from t2s_project.service.feedback import AnswerLine, read_answers
 from t2s_project.store.model import Correction
 from tests.review.conftest import CAR, CAT, TAX, kept, records, state, url
 

@@ -3,9 +3,9 @@ from contextlib import contextmanager
 import pytest
 from fastapi.testclient import TestClient
 
-from t2s_project.service.folder import DataFolder
+from t2s_project.service.data_folder import DataFolder
 from t2s_project.web.access import Access
-from t2s_project.web.app import create_app
+from t2s_project.web.server import create_app
 
 
 @contextmanager

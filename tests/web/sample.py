@@ -4,8 +4,7 @@ from msgspec.structs import replace
 
 from t2s_project.clusters.refile import refile
 from t2s_project.config.topic import Definition
-from t2s_project.demo.site import load_site, render_site
-from t2s_project.demo.web import QUERY
+from t2s_project.demo.web import QUERY, load_site
 from t2s_project.knowledge.load import load_knowledge
 from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.compile import compile_topic
@@ -37,7 +36,7 @@ def build(data):
         page_analyzer.record(
             SITE + path, html.encode(), HEADERS, "seed" if path == "/" else f"{SITE}/"
         )
-        for path, html in render_site(load_site()).items()
+        for path, html in load_site().render().items()
     ]
     page = page_analyzer.record("https://other.example/p", PELICANS.encode(), HEADERS, "seed")
     hostile = replace(

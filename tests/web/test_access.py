@@ -2,10 +2,10 @@ import pytest
 from fastapi.testclient import TestClient
 
 from t2s_project.errors import InputError
-from t2s_project.service.folder import DataFolder
+from t2s_project.service.data_folder import DataFolder
 from t2s_project.service.topics import file_within
 from t2s_project.web.access import MAX_BODY, Access, access_for
-from t2s_project.web.app import create_app
+from t2s_project.web.server import create_app
 
 TOKEN = "a-token-of-the-tests"
 HTML = {"accept": "text/html"}

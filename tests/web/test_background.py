@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from t2s_project.service.background import Background
+from t2s_project.service.data_folder import Background
 from tests.support.processes import until
 
 

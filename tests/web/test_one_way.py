@@ -11,7 +11,7 @@ from t2s_project.cli.main import main
 from t2s_project.config import options
 from t2s_project.export.feeds import FORMATS
 from t2s_project.service import rejudging
-from t2s_project.service.corpus import Corpus
+from t2s_project.service.corpus import StoredCorpus
 from t2s_project.store.locks import crawl_lock
 from t2s_project.store.store import CrawlInfo, Store
 from tests.support.processes import until
@@ -175,7 +175,7 @@ def test_a_failure_while_the_others_follow_takes_the_answer_back(data, t2s, monk
 
     monkeypatch.setattr("t2s_project.clusters.refile.follow_answers", fail)
     before = filings(data)
-    with Corpus.open(data) as corpus:
+    with StoredCorpus.open(data) as corpus:
         t2s("correct", corpus.page(3).url, "--off-topic", status=1)
         assert (filings(data), list(corpus.store.corrections(CRAWL))) == (before, [])
 

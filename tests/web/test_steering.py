@@ -9,15 +9,16 @@ from msgspec.structs import replace
 
 from t2s_project.config.options import read_options
 from t2s_project.config.settings import load_settings
+from t2s_project.fetch.scope import PRIVATE
 from t2s_project.runner.connect import existing_crawl
 from t2s_project.scoring.topic.model import Topic
-from t2s_project.service import steering
-from t2s_project.service.folder import DataFolder
-from t2s_project.service.orders import CrawlOrder
+from t2s_project.service import lifecycle
+from t2s_project.service.data_folder import DataFolder
+from t2s_project.service.lifecycle import one_crawl, start
+from t2s_project.service.requests import CrawlOrder
 from t2s_project.service.runs import CrawlProcesses
-from t2s_project.service.starting import start
-from t2s_project.service.steering import one_crawl
 from t2s_project.store.store import Store
+from t2s_project.web.forms import in_labels
 from tests.support.processes import until
 from tests.support.web import tree
 from tests.web.conftest import client_of
@@ -122,7 +123,7 @@ def test_a_bad_form_comes_back_with_the_reason(own_client, closed, tmp_path):
 def test_a_resumed_crawl_keeps_its_workers(data, own_client, monkeypatch):
     commands = []
     monkeypatch.setattr(CrawlProcesses, "start", lambda _, *arguments: commands.append(arguments))
-    monkeypatch.setattr(steering, "steer", lambda *_: SimpleNamespace(workers=()))
+    monkeypatch.setattr(lifecycle, "steer", lambda *_: SimpleNamespace(workers=()))
     with Store.open(data) as store:
         store.save_crawl(replace(store.crawl(CRAWL), options={"workers": 3}))
     own_client.post(f"/crawls/{CRAWL}/steer/resume")
@@ -153,3 +154,13 @@ def test_a_store_is_browsed_while_its_redis_is_unreachable(data, own_client, clo
     assert (crawl["state"], crawl["queue"]) == ("unknown", None)
     assert url in crawl["detail"]
     assert 'class="treemap' in own_client.get(f"/crawls/{CRAWL}/clusters").text
+
+
+def test_advice_has_the_forms_labels_and_what_was_typed_stays(own_client, closed):
+    form = {"query": "birds", "seed": closed, "exclude": "( --seed"}
+    assert "&#39;( --seed&#39; is not a regular" in own_client.post("/new", data=form).text
+    order = {"query": "birds", "seed": [closed], "public_only": True, "allow_private": True}
+    answer = own_client.post("/api/crawls", json=order)
+    assert answer.json()["detail"] == "Give public_only or allow_private, not both."
+    assert "or “Follow links to private addresses”" in own_client.post("/new", data=order).text
+    assert in_labels(str(PRIVATE)) == "a private address (see “Follow links to private addresses”)"

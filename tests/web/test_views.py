@@ -9,11 +9,11 @@ from msgspec.structs import replace
 
 from t2s_project.export.feeds import FORMATS
 from t2s_project.knowledge.load import load_knowledge
-from t2s_project.service.corpus import Corpus
-from t2s_project.service.folder import DataFolder
+from t2s_project.service.corpus import StoredCorpus
+from t2s_project.service.data_folder import DataFolder
 from t2s_project.store.model import Correction, Selection
 from t2s_project.store.store import Store
-from t2s_project.web.marks import marked_lines
+from t2s_project.web.rendering import marked_lines
 from t2s_project.worker.analysis import PageAnalyzer
 from tests.support.processes import until
 from tests.web.sample import CRAWL, HEADERS, KINDS, MARKUP, SITE
@@ -189,7 +189,7 @@ def test_accepted_suggestions_alone_grow_the_ontology(data, own_client, tmp_path
 
 
 def test_a_large_crawls_suggestions_come_from_its_best_pages(stored):
-    with Corpus.open(stored) as corpus:
+    with StoredCorpus.open(stored) as corpus:
         best = list(corpus.store.pages(CRAWL, Selection(wanted=True), order="relevance"))[:-1]
         found = corpus.suggestions(corpus.knowledge(), most=len(best))
         assert found

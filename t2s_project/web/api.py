@@ -1,31 +1,26 @@
 """The JSON API. Each docstring is the operation's description in the OpenAPI schema."""
 
 from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, Annotated, Any, Literal, TypeVar
+from urllib.parse import quote
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from fastapi import APIRouter, Depends, HTTPException, Query, Response
 from fastapi.responses import PlainTextResponse, StreamingResponse
 
-from t2s_project.errors import Outdated
-from t2s_project.service import (
-    decisions,
-    orders,
-    pages,
-    reviewing,
-    schemas,
-    starting,
-    steering,
-    topics,
-)
-from t2s_project.service.archives import Archive, feeds_archive
-from t2s_project.service.background import PATIENT, UNTIL_DONE, Latest
-from t2s_project.service.corpus import PageOrder
-from t2s_project.service.folder import DataFolder
+from t2s_project.errors import InputError, Outdated
+from t2s_project.export.feeds import FORMATS
+from t2s_project.service import decisions, lifecycle, pages, requests, reviewing, schemas, topics
+from t2s_project.service.corpus import PageOrder, StoredCorpus
+from t2s_project.service.data_folder import PATIENT, UNTIL_DONE, DataFolder, Latest
 from t2s_project.sitemap.formats import dot_lines, html_lines, records, xml_parts
 from t2s_project.sitemap.model import SiteMap
 from t2s_project.store.model import Selection
+from t2s_project.terminal import some
 from t2s_project.web import metrics
-from t2s_project.web.views.common import PageNumber, Served, address, attachment
+from t2s_project.web.rendering import PageNumber, Served, address
 
 T = TypeVar("T")
 
@@ -45,24 +40,26 @@ _MAPS = {
 }
 
 Everything = Annotated[bool, Query(alias="all", description="Off-topic and duplicate pages too.")]
-Seen = Annotated[orders.Seen, Query()]
+Seen = Annotated[requests.Seen, Query()]
 
 
 def _require(folder: Served, name: str, seen: Seen) -> None:
-    steering.require(folder, name, seen)
+    lifecycle.require(folder, name, seen)
 
 
 AS_SEEN = [Depends(_require)]
 
 
 @router.get("/api/search", tags=["Search"])
-def search_pages(folder: Served, asked: Annotated[orders.Search, Query()]) -> schemas.SearchResults:
+def search_pages(
+    folder: Served, asked: Annotated[requests.Search, Query()]
+) -> schemas.SearchResults:
     """The best pages of all crawls, with snippets and the number of matches in each cluster."""
     return folder.search(asked)
 
 
 @router.post("/api/topics", tags=["Crawls"])
-def preview_topic(folder: Served, order: orders.TopicOrder) -> schemas.TopicPreview:
+def preview_topic(folder: Served, order: requests.TopicOrder) -> schemas.TopicPreview:
     """How a query is understood. Nothing is fetched or stored."""
     return topics.preview(topics.compiled(folder.data, order))
 
@@ -70,30 +67,30 @@ def preview_topic(folder: Served, order: orders.TopicOrder) -> schemas.TopicPrev
 @router.get("/api/crawls", tags=["Crawls"])
 def list_crawls(folder: Served) -> list[schemas.Crawl]:
     """Every crawl of the data folder."""
-    return steering.all_crawls(folder, PATIENT)
+    return lifecycle.all_crawls(folder, PATIENT)
 
 
 @router.post("/api/crawls", status_code=201, tags=["Crawls"])
-def start_crawl(folder: Served, order: orders.CrawlOrder, response: Response) -> schemas.Crawl:
+def start_crawl(folder: Served, order: requests.CrawlOrder, response: Response) -> schemas.Crawl:
     """Start a `t2s crawl` process. With neither seeds nor engines, it asks the default engines.
 
     A taxonomy and the ontologies are files in the data folder.
     """
-    name = starting.start(folder, order)
+    name = lifecycle.start(folder, order)
     response.headers["location"] = address("api", "crawls", name)
-    return steering.one_crawl(folder, name)
+    return lifecycle.one_crawl(folder, name)
 
 
 @router.get("/api/crawls/{name}", tags=["Crawls"])
 def get_crawl(folder: Served, name: str) -> schemas.Crawl:
     """A crawl's state, counts, queue, workers, engines and errors."""
-    return steering.one_crawl(folder, name)
+    return lifecycle.one_crawl(folder, name)
 
 
 @router.delete("/api/crawls/{name}", status_code=204, tags=["Crawls"])
 def delete_crawl(folder: Served, name: str, seen: Seen) -> None:
     """Delete a crawl that is not running, with its pages, corrections and queue, for good."""
-    steering.delete(folder, name, seen)
+    lifecycle.delete(folder, name, seen)
 
 
 @router.get("/api/crawls/{name}/figures", tags=["Crawls"])
@@ -111,21 +108,23 @@ def get_figures(folder: Served, name: str) -> schemas.CrawlFigures:
 @router.post("/api/crawls/{name}/pause", tags=["Crawls"], dependencies=AS_SEEN)
 def pause_crawl(folder: Served, name: str) -> schemas.Crawl:
     """Make the workers wait. A crawl that has none stays as it is."""
-    steering.steer(folder, name, "paused")
+    lifecycle.steer(folder, name, "paused")
     return get_crawl(folder, name)
 
 
 @router.post("/api/crawls/{name}/resume", tags=["Crawls"], dependencies=AS_SEEN)
-def resume_crawl(folder: Served, name: str, order: orders.RunOrder | None = None) -> schemas.Crawl:
+def resume_crawl(
+    folder: Served, name: str, order: requests.RunOrder | None = None
+) -> schemas.Crawl:
     """Let the workers go on. If there are none, start one, with any options that are given."""
-    starting.resume(folder, name, order or orders.RunOrder())
+    lifecycle.resume(folder, name, order or requests.RunOrder())
     return get_crawl(folder, name)
 
 
 @router.post("/api/crawls/{name}/stop", tags=["Crawls"], dependencies=AS_SEEN)
 def stop_crawl(folder: Served, name: str) -> schemas.Crawl:
     """End the run. The crawl can be resumed."""
-    steering.stop(folder, name)
+    lifecycle.stop(folder, name)
     return get_crawl(folder, name)
 
 
@@ -182,7 +181,7 @@ def list_suggestions(folder: Served, name: str) -> list[schemas.Proposal]:
 
 @router.put("/api/crawls/{name}/suggestions/{key}", tags=["Results"], dependencies=AS_SEEN)
 def decide_suggestion(
-    folder: Served, name: str, key: str, order: orders.DecisionOrder
+    folder: Served, name: str, key: str, order: requests.DecisionOrder
 ) -> schemas.Proposal:
     """Accept, reject or edit the suggestion with this id, or open it again."""
     with folder.corpus(name) as corpus:
@@ -191,7 +190,7 @@ def decide_suggestion(
 
 @router.put("/api/crawls/{name}/suggestions", tags=["Results"], dependencies=AS_SEEN)
 def decide_suggestions(
-    folder: Served, name: str, order: orders.DecisionsOrder
+    folder: Served, name: str, order: requests.DecisionsOrder
 ) -> list[schemas.Proposal]:
     """The same for many at once."""
     with folder.corpus(name) as corpus:
@@ -207,17 +206,17 @@ def get_site_map(folder: Served, name: str, host: str = "") -> list[schemas.MapN
 @router.get("/metrics", tags=["Monitoring"], response_class=PlainTextResponse)
 def get_metrics(folder: Served) -> Response:
     """Every crawl's figures, for Prometheus."""
-    crawls = steering.all_crawls(folder, PATIENT)
+    crawls = lifecycle.all_crawls(folder, PATIENT)
     return Response(metrics.exposition(crawls), media_type=metrics.MEDIA_TYPE)
 
 
 @router.put("/api/pages/{number}/correction", tags=["Teaching"])
 def correct_page(
-    folder: Served, number: PageNumber, order: orders.CorrectionOrder, seen: Seen
+    folder: Served, number: PageNumber, order: requests.CorrectionOrder, seen: Seen
 ) -> schemas.CorrectedPage:
     """Mark a page and its copies on or off topic, or move them. Pages like them follow."""
     with folder.corpus_with(number) as corpus:
-        steering.require(folder, corpus.crawl, seen)
+        lifecycle.require(folder, corpus.crawl, seen)
         pages.correct(corpus, number, order)
         return pages.corrected_page(folder, corpus, number)
 
@@ -226,8 +225,8 @@ def correct_page(
 def forget_correction(folder: Served, number: PageNumber, seen: Seen) -> schemas.CorrectedPage:
     """Leave the page to the scores again."""
     with folder.corpus_with(number) as corpus:
-        steering.require(folder, corpus.crawl, seen)
-        pages.forget_correction(corpus, number)
+        lifecycle.require(folder, corpus.crawl, seen)
+        pages.correct(corpus, number, None)
         return pages.corrected_page(folder, corpus, number)
 
 
@@ -240,7 +239,7 @@ def get_review(folder: Served, name: str) -> schemas.Review:
 
 @router.put("/api/crawls/{name}/review/{number}", tags=["Teaching"], dependencies=AS_SEEN)
 def answer_question(
-    folder: Served, name: str, number: PageNumber, order: orders.AnswerOrder
+    folder: Served, name: str, number: PageNumber, order: requests.AnswerOrder
 ) -> schemas.Review:
     """Answer for the page with this id, and get the next question."""
     with folder.corpus(name) as corpus:
@@ -249,10 +248,10 @@ def answer_question(
 
 
 @router.post("/api/crawls/{name}/rejudge", tags=["Teaching"], responses=NOT_READY)
-def rejudge_crawl(folder: Served, name: str, order: orders.RejudgeOrder) -> schemas.Rejudgement:
+def rejudge_crawl(folder: Served, name: str, order: requests.RejudgeOrder) -> schemas.Rejudgement:
     """Judge the stored pages again under another subject or cut-off, without fetching."""
     try:
-        found = topics.rejudge(folder, name, order).result(PATIENT)
+        found = lifecycle.rejudge(folder, name, order).result(PATIENT)
     except TimeoutError:
         raise _not_ready() from None
     if found.dry_run and not order.dry_run:
@@ -262,11 +261,11 @@ def rejudge_crawl(folder: Served, name: str, order: orders.RejudgeOrder) -> sche
 
 @downloads.get("/export", responses={200: {"content": {"application/zip": {}}}})
 def download_feeds(
-    folder: Served, name: str, order: Annotated[orders.ExportOrder, Query()]
+    folder: Served, name: str, order: Annotated[requests.ExportOrder, Query()]
 ) -> Response:
     """The folder that `t2s export` writes, as a ZIP file. With no page, `NO-PAGES.txt` says why."""
     with folder.corpus(name) as corpus:
-        return download(feeds_archive(corpus, order))
+        return feeds_archive(corpus, order, may_be_empty=True)
 
 
 @downloads.get("/report.html", responses={200: {"content": {"text/html": {}}}})
@@ -274,7 +273,7 @@ def download_report(folder: Served, name: str, everything: Everything = False) -
     """What `t2s report` writes."""
     with folder.corpus(name) as corpus:
         html = corpus.report(everything)
-    return Response(html, headers=attachment(f"{name}-report.html"), media_type="text/html")
+    return Response(html, headers=_attachment(f"{name}-report.html"), media_type="text/html")
 
 
 @downloads.get("/ontology.ttl", responses={200: {"content": {"text/turtle": {}}}})
@@ -282,7 +281,7 @@ def download_ontology(folder: Served, name: str) -> Response:
     """The crawl's ontology with the accepted suggestions."""
     with folder.corpus(name) as corpus:
         turtle = decisions.ontology(folder, corpus)
-    return Response(turtle, headers=attachment(f"{name}.ttl"), media_type="text/turtle")
+    return Response(turtle, headers=_attachment(f"{name}.ttl"), media_type="text/turtle")
 
 
 @downloads.get("/sitemap.{format}", responses=NOT_READY)
@@ -292,12 +291,45 @@ def download_site_map(
     """A site map in the sitemaps.org protocol, as a page of its own, or for Graphviz."""
     lines, media_type = _MAPS[format]
     text = "\n".join(lines(_ready_map(folder, name, host)))  # type: ignore[operator]
-    return Response(text, headers=attachment(f"sitemap.{format}"), media_type=media_type)
+    return Response(text, headers=_attachment(f"sitemap.{format}"), media_type=media_type)
 
 
-def download(archive: Archive) -> Response:
-    headers = attachment(archive.name) | {"content-length": str(archive.file.tell())}
-    return StreamingResponse(_blocks(archive.file), headers=headers, media_type="application/zip")
+def feeds_archive(
+    corpus: StoredCorpus, order: requests.ExportOrder, may_be_empty: bool
+) -> Response:
+    if order.chunks and order.format in FORMATS and not FORMATS[order.format].has_rows:
+        raise InputError("Chunks are rows, so they need JSON Lines, CSV or Parquet.", "chunks")
+    with TemporaryDirectory(prefix="t2s-") as scratch:
+        out, since = Path(scratch, corpus.crawl), order.since.strip() or None
+        done = corpus.export(
+            out, order.format, everything=order.all, since=since, chunks=order.chunks
+        )
+        if not done.pages:
+            why = f"There is nothing to export: {_why_empty(done.left_out, since)}."
+            if not may_be_empty:
+                raise InputError(why)
+            (out / "NO-PAGES.txt").write_text(f"{why}\n", "utf-8")
+        # It has no name on disk, so a download that breaks off leaves nothing behind.
+        file = TemporaryFile()  # noqa: SIM115 (`_blocks` closes it)
+        with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+            for path in filter(Path.is_file, sorted(out.rglob("[!.]*"))):
+                archive.write(path, path.relative_to(scratch))
+    headers = _attachment(f"{corpus.crawl}-{order.format}.zip")
+    headers["content-length"] = str(file.tell())
+    return StreamingResponse(_blocks(file), headers=headers, media_type="application/zip")
+
+
+def _why_empty(left_out: int, since: str | None) -> str:
+    if since:
+        return f"no page of the feeds has changed since {since!r}"
+    if left_out:
+        return f"none of the {some(left_out, 'page')} is on topic"
+    return "the crawl has stored no page"
+
+
+def _attachment(name: str) -> dict[str, str]:
+    """The header that makes a browser save the answer under this name."""
+    return {"content-disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}"}
 
 
 def _blocks(file: IO[bytes]) -> Iterator[bytes]:
@@ -318,6 +350,6 @@ def _not_ready() -> HTTPException:
 
 def _ready(folder: DataFolder, name: str, found: Latest[T]) -> T:
     """While a crawl runs no result is up to date for long, so then the latest will do."""
-    if found.value is None or not (found.current or steering.is_at_work(folder, name)):
+    if found.value is None or not (found.current or lifecycle.is_at_work(folder, name)):
         raise _not_ready()
     return found.value

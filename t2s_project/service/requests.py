@@ -1,17 +1,16 @@
-"""What the JSON API takes. The forms and the MCP tools make the same orders.
+"""The JSON API's request bodies and parameters. The forms and the MCP tools make the same.
 
 The fields that are options of `t2s crawl` have their types, limits and help from `Options`.
 """
 
-import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, TypeVar
 
 from msgspec import inspect
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model, model_validator
 
-from t2s_project.config.options import FORMATS, HELP, field_of, plain_type
-from t2s_project.errors import InputError
+from t2s_project.config.options import FORMATS, HELP, TYPES
+from t2s_project.errors import InputError, worded
 from t2s_project.export.entries import SMALLEST_CHUNK
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -30,13 +29,16 @@ _FAULTS = {
     "too_long": "it may have {max_length:,} entries.",
     "missing": "it is needed.",
 }
-_FLAG = re.compile(r"(?<![^\s(])--([a-z-]+)(?: (?:URL|N|NAME)\b(?!=))?")
 
 
-class Order(BaseModel):
+class Schema(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class Order(Schema):
     """A request's body. A field that we do not know, such as a model's path, is refused."""
 
-    model_config = ConfigDict(use_attribute_docstrings=True, extra="forbid")
+    model_config = ConfigDict(extra="forbid")
 
 
 def _options(names: str) -> Any:
@@ -46,8 +48,8 @@ def _options(names: str) -> Any:
 
 def _field(name: str) -> Any:
     """An option's type and default, as pydantic takes them."""
-    declared, text = inspect.type_info(plain_type(name)), HELP[name].text
-    about: dict[str, Any] = {"description": without_flags(text)}
+    declared, text = inspect.type_info(TYPES[name]), HELP[name].text
+    about: dict[str, Any] = {"description": worded(text)}
     match declared.types[0] if isinstance(declared, inspect.UnionType) else declared:
         case inspect.VarTupleType():
             return Lines, Field([], **about)
@@ -59,30 +61,14 @@ def _field(name: str) -> Any:
             return Annotated[float, Field(ge=lowest, le=highest)] | None, Field(None, **about)
         case inspect.StrType(max_length=length):
             return Annotated[Line, Field(max_length=length or 2000)] | None, Field(None, **about)
-    return plain_type(name), Field(None, **about)
-
-
-def without_flags(message: str, name_of: Callable[[str], str] = str) -> str:
-    """Advice that has come as text, from a crawl's process or from Redis, with fields for options.
-
-    >>> without_flags("Give --seed URL, or a higher --max-pages. See --help, and '--seed'.")
-    "Give seed, or a higher max_pages. See --help, and '--seed'."
-    """
-
-    def named(flag: re.Match[str]) -> str:
-        field = field_of(flag[1])
-        if field == "crawl":
-            return name_of("name")
-        return name_of(field) if field in HELP and HELP[field].label else flag[0]
-
-    return _FLAG.sub(named, re.sub(r"--engine (?=\w+=)", "", message))
+    return TYPES[name], Field(None, **about)
 
 
 def message_of(error: Exception) -> str:
-    """For a program, which knows fields and no options."""
-    if isinstance(error, InputError) and error.field:
-        return without_flags(f"Bad value for {error.field}: {error.why}")
-    return without_flags(str(error))
+    """For a program, which knows fields and no flags."""
+    if not isinstance(error, InputError):
+        return str(error)
+    return f"Bad value for {error.field}: " * bool(error.field) + worded(error.why)
 
 
 def validated(model: type[Model], values: Mapping[str, object]) -> Model:
@@ -147,10 +133,8 @@ class RejudgeOrder(Unwanted, _REJUDGE):  # type: ignore[misc, valid-type]
     """That of a dry run. If the crawl or this order has changed since, the status is 409."""
 
 
-class Seen(BaseModel):
+class Seen(Schema):
     """The crawl that a request is meant for."""
-
-    model_config = ConfigDict(use_attribute_docstrings=True)
 
     if_id: str = ""
     """Act only if the crawl still has this `id`. Otherwise the status is 409."""
@@ -183,9 +167,7 @@ class DecisionsOrder(DecisionOrder):
     ids: Annotated[list[Line], Field(max_length=50_000)]
 
 
-class ExportOrder(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True)
-
+class ExportOrder(Schema):
     format: Annotated[str, Field(json_schema_extra={"enum": [*FORMATS]})] = "jsonl"
     all: bool = False
     """Off-topic and duplicate pages too."""
@@ -195,10 +177,8 @@ class ExportOrder(BaseModel):
     """A record for each passage of at most this many characters."""
 
 
-class Search(BaseModel):
+class Search(Schema):
     """The parameters of a search's address. An empty filter is none."""
-
-    model_config = ConfigDict(use_attribute_docstrings=True)
 
     q: Annotated[str, Field(max_length=2000)] = ""
     """Any text; a "quoted phrase" must occur, and a -word must not."""

@@ -10,21 +10,13 @@ from fastapi import APIRouter, Query, Request, Response
 from t2s_project.config.options import FORMATS
 from t2s_project.errors import InputError
 from t2s_project.reports.charts import branches
-from t2s_project.service.archives import feeds_archive
 from t2s_project.service.corpus import iso_time
-from t2s_project.service.folder import MAPPED_PAGES
-from t2s_project.service.orders import ExportOrder, Search
+from t2s_project.service.data_folder import MAPPED_PAGES
+from t2s_project.service.requests import ExportOrder, Search
 from t2s_project.store.model import Selection
-from t2s_project.web.views.api import download
-from t2s_project.web.views.common import (
-    VIEW_TIMEOUT,
-    Served,
-    address,
-    cluster_address,
-    page,
-    text_of,
-)
-from t2s_project.web.views.forms import Filled, read_form
+from t2s_project.web.api import feeds_archive
+from t2s_project.web.forms import Filled, read_form
+from t2s_project.web.rendering import VIEW_TIMEOUT, Served, address, cluster_address, page, text_of
 
 router = APIRouter(include_in_schema=False)
 
@@ -87,11 +79,8 @@ def exports(folder: Served, name: str, request: Request) -> Response:
     with folder.corpus(name) as corpus:
         try:
             if "format" in form.values:
-                archive = feeds_archive(corpus, read_form(ExportOrder, form.values))
-                if not archive.why_empty:
-                    return download(archive)
-                archive.file.close()
-                raise InputError(archive.why_empty)
+                order = read_form(ExportOrder, form.values)
+                return feeds_archive(corpus, order, may_be_empty=False)
         except InputError as error:
             form = Filled(form.values, error)
         return page("export.html", form.status, corpus=corpus, formats=FORMATS, form=form)

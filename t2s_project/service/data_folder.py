@@ -1,26 +1,27 @@
-"""A data folder as a server holds it: what stays loaded between requests."""
+"""A data folder as a server holds it: what stays loaded, and what is cached in the background."""
 
 import math
 import threading
+import time
 from collections import Counter
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Hashable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from t2s_project.collector.home import has_store
+from t2s_project.config.topic import unpacked
 from t2s_project.errors import InputError, NotFound, T2SError
 from t2s_project.metadata.proposals import Suggestion
 from t2s_project.reports.report import Figures, crawl_figures
 from t2s_project.scoring.topic.summary import describe
 from t2s_project.search.model import RankedHits
-from t2s_project.service.background import UNTIL_DONE, Background, Latest
-from t2s_project.service.corpus import Corpus
+from t2s_project.service.corpus import StoredCorpus
 from t2s_project.service.crawls import Crawls, Report
-from t2s_project.service.orders import RejudgeOrder, Search
+from t2s_project.service.requests import RejudgeOrder, Search
 from t2s_project.service.runs import CrawlProcesses
 from t2s_project.service.schemas import Cluster, Hit, Rejudgement, SearchResults
 from t2s_project.sitemap.model import SiteMap
@@ -28,10 +29,73 @@ from t2s_project.worker.analysis import PageAnalyzer
 
 T = TypeVar("T")
 
+PATIENT = 5.0  # seconds that a program waits for Redis, or for a result that is up to date
+UNTIL_DONE = 86400.0
+_REST = 3  # times its cost in CPU, before a view that reloads itself has work done again
 MAPPED_PAGES = 1000
 READ_PAGES = 2000  # for suggestions
 _KEPT_ANALYZERS = 4
+_NO_HITS = RankedHits([], 0, False, {})
 _BUSY_SECONDS, _SHARED_SECONDS = 1.0, 10.0  # for which a report from Redis is current
+
+
+def in_background(work: Callable[[], T]) -> Future[T]:
+    """In a daemon, which unlike an executor's thread does not keep the server from ending."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, name="t2s-background", daemon=True).start()
+    return future
+
+
+class Latest(NamedTuple, Generic[T]):
+    value: T | None  # None while the first is being worked out
+    current: bool
+
+
+class Background(Generic[T]):
+    """One result, which a thread works out again when another version is asked for."""
+
+    def __init__(self) -> None:
+        self.value: T | None = None
+        self._version: Hashable = None
+        self._made_at, self._cost = -math.inf, 0.0
+        self._work: Future[None] | None = None
+        self._lock = threading.Lock()
+
+    def get(
+        self, version: Hashable, make: Callable[[], T], timeout: float, max_age: float = math.inf
+    ) -> Latest[T]:
+        """This version if it comes in time, or else the last. Raises what `make` raised."""
+        asked = time.monotonic()
+
+        def is_current() -> bool:
+            return self._version == version and asked - self._made_at <= max_age
+
+        for _ in ("work that was under way", "our own"):
+            with self._lock:
+                is_resting = timeout < self._cost and asked < self._made_at + _REST * self._cost
+                if is_current() or (is_resting and timeout < PATIENT and not self._work):
+                    break
+                work = self._work = self._work or in_background(lambda: self._make(version, make))
+            if not wait([work], max(asked + timeout - time.monotonic(), 0)).done:
+                break
+            with self._lock:
+                self._work = None if self._work is work else self._work
+            work.result()
+        with self._lock:
+            return Latest(self.value, is_current())
+
+    def _make(self, version: Hashable, make: Callable[[], T]) -> None:
+        value = make()
+        with self._lock:
+            self.value, self._version = value, version
+            self._made_at, self._cost = time.monotonic(), time.thread_time()
 
 
 @dataclass
@@ -54,7 +118,7 @@ class DataFolder:
         self.steerings = Counter[str]()  # after each, Redis is asked again
         self._small = lru_cache(2000)(lambda *key: Background[Any]())
         self._large = lru_cache(24)(lambda *key: Background[Any]())
-        self._page_analyzers: dict[tuple[str, int], PageAnalyzer] = {}
+        self._analyzers = lru_cache(_KEPT_ANALYZERS)(lambda _, *of: PageAnalyzer(unpacked(*of)))
         self._analysing = threading.Lock()
         self._searching = ThreadPoolExecutor(1, "t2s-search")  # a searcher serves one thread
 
@@ -65,17 +129,17 @@ class DataFolder:
         return False
 
     @contextmanager
-    def corpus(self, crawl: str | None = None) -> Iterator[Corpus]:
+    def corpus(self, crawl: str | None = None) -> Iterator[StoredCorpus]:
         """For the calling thread. Raises NotFound unless the store has the crawl."""
         if not has_store(self.data):
             raise NotFound("This data folder has no crawl yet.")
-        with Corpus.open(self.data, crawl) as corpus:
+        with StoredCorpus.open(self.data, crawl) as corpus:
             if crawl is not None and crawl not in corpus.crawl_names():
                 raise NotFound(f"There is no crawl named {crawl!r}.")
             yield corpus
 
     @contextmanager
-    def corpus_with(self, page: int) -> Iterator[Corpus]:
+    def corpus_with(self, page: int) -> Iterator[StoredCorpus]:
         """That of the crawl which has this page."""
         with self.corpus() as corpus:
             yield corpus.of(corpus.page(page).crawl)
@@ -84,7 +148,7 @@ class DataFolder:
         if not self.crawls.has_redis(crawl):
             raise T2SError("The data folder no longer holds this crawl's queue.")
 
-    def report(self, corpus: Corpus, timeout: float) -> Latest[Report | str]:
+    def report(self, corpus: StoredCorpus, timeout: float) -> Latest[Report | str]:
         """What the crawl's Redis says, or why it says nothing."""
 
         def ask() -> Report | str:
@@ -106,36 +170,30 @@ class DataFolder:
         version = written, self.steerings[crawl], self.runs.is_alive(crawl)
         return reports.get(version, ask, timeout, max_age)
 
-    def figures(self, corpus: Corpus, timeout: float) -> tuple[Figures, bool]:
+    def figures(self, corpus: StoredCorpus, timeout: float) -> tuple[Figures, bool]:
         """The charts' data, and whether they are current. The counts always are."""
         work = self._small("figures", corpus.crawl, corpus.id)
-        timeout = timeout if work.value else UNTIL_DONE
-        figures, current = self._latest(work, corpus, _figures, timeout)
+        make = partial(self._from, corpus.crawl, lambda own: crawl_figures(own.store, own.crawl))
+        figures, current = work.get(corpus.version(), make, timeout if work.value else UNTIL_DONE)
         assert figures is not None
         return replace(figures, counts=corpus.counts()), current
 
-    def suggestions(self, corpus: Corpus, timeout: float) -> Latest[list[Suggestion]]:
+    def suggestions(self, corpus: StoredCorpus, timeout: float) -> Latest[list[Suggestion]]:
+        make = partial(self._from, corpus.crawl, lambda own: own.suggestions(most=READ_PAGES))
         work = self._large("suggestions", corpus.crawl, corpus.id)
-        return self._latest(
-            work, corpus, lambda own: own.suggestions(own.knowledge(), most=READ_PAGES), timeout
-        )
+        return work.get(corpus.version(), make, timeout)
 
-    def site_map(self, corpus: Corpus, host: str, timeout: float) -> Latest[SiteMap]:
+    def site_map(self, corpus: StoredCorpus, host: str, timeout: float) -> Latest[SiteMap]:
+        make = partial(self._from, corpus.crawl, lambda c: c.site_map(host or None, MAPPED_PAGES))
         work = self._large("site map", corpus.crawl, corpus.id, host)
-        return self._latest(
-            work, corpus, lambda own: own.site_map(host or None, MAPPED_PAGES), timeout
-        )
+        return work.get(corpus.version(), make, timeout)
 
     @contextmanager
-    def page_analyzer(self, corpus: Corpus) -> Iterator[PageAnalyzer]:
+    def page_analyzer(self, corpus: StoredCorpus) -> Iterator[PageAnalyzer]:
         """The crawl's topic and filer, for one thread at a time. The corpus borrows its scorer."""
         info = corpus.store.crawl(corpus.crawl)
-        key = corpus.crawl, hash((info.topic, info.knowledge))
         with self._analysing:
-            page_analyzer = self._page_analyzers.pop(key, None) or PageAnalyzer.for_crawl(info)
-            self._page_analyzers[key] = page_analyzer
-            if len(self._page_analyzers) > _KEPT_ANALYZERS:
-                del self._page_analyzers[next(iter(self._page_analyzers))]
+            page_analyzer = self._analyzers(info.name, info.topic, info.knowledge)
             page_analyzer.scorer.adopt(info.learned)
             corpus.scorer = page_analyzer.scorer
             try:
@@ -144,11 +202,17 @@ class DataFolder:
                 del corpus.scorer
 
     def search(self, asked: Search) -> SearchResults:
-        if not has_store(self.data):
-            return SearchResults(
-                query=asked.q, total=0, more=False, by_meaning=False, hits=[], clusters=[]
-            )
-        return self._searching.submit(self._search, asked).result()
+        found, hits = _NO_HITS, list[Hit]()
+        if has_store(self.data):
+            found, hits = self._searching.submit(self._search, asked).result()
+        return SearchResults(
+            query=asked.q,
+            total=found.total,
+            more=found.more,
+            by_meaning=found.by_meaning,
+            hits=hits,
+            clusters=Cluster.all_of(found.clusters),
+        )
 
     def warm_up(self) -> threading.Thread:
         """Start to load what the first views will need."""
@@ -159,38 +223,25 @@ class DataFolder:
     def close(self) -> None:
         self.runs.close()
 
-    def _latest(
-        self, work: Background[T], corpus: Corpus, make: Callable[[Corpus], T], timeout: float
-    ) -> Latest[T]:
-        def in_thread() -> T:
-            with self.corpus(corpus.crawl) as own:
-                return make(own)
-
-        return work.get(corpus.version(), in_thread, timeout)
+    def _from(self, crawl: str, make: Callable[[StoredCorpus], T]) -> T:
+        """A background thread needs a corpus of its own."""
+        with self.corpus(crawl) as own:
+            return make(own)
 
     @cached_property
-    def _searched(self) -> Corpus:
-        return Corpus.open(self.data)
+    def _searched(self) -> StoredCorpus:
+        return StoredCorpus.open(self.data)
 
-    def _search(self, asked: Search) -> SearchResults:
-        corpus, limit = self._searched, asked.limit
-        filters = corpus.filters(
-            **asked.model_dump(exclude={"q", "limit", "offset"}, exclude_defaults=True)
-        )
-        found = RankedHits([], 0, False, {})
-        if asked.q.strip():
-            found = corpus.searcher.search(asked.q, filters, limit=limit, offset=asked.offset)
-        return SearchResults(
-            query=asked.q,
-            total=found.total,
-            more=found.more,
-            by_meaning=found.by_meaning,
-            hits=[
-                Hit(**corpus.hit_record(hit, rank), id=hit.page.id, marks=list(hit.snippet.marks))
-                for rank, hit in enumerate(found.hits, asked.offset + 1)
-            ],
-            clusters=Cluster.all_of(found.clusters),
-        )
+    def _search(self, asked: Search) -> tuple[RankedHits, list[Hit]]:
+        given = asked.model_dump(exclude={"q", "limit", "offset"}, exclude_defaults=True)
+        corpus, filters = self._searched, self._searched.filters(**given)
+        if not asked.q.strip():
+            return _NO_HITS, []
+        found = corpus.searcher.search(asked.q, filters, limit=asked.limit, offset=asked.offset)
+        return found, [
+            Hit(**corpus.hit_record(hit, rank), id=hit.page.id, marks=list(hit.snippet.marks))
+            for rank, hit in enumerate(found.hits, asked.offset + 1)
+        ]
 
     def _warm_up(self, crawls: list[str]) -> None:
         with suppress(T2SError):  # the view that meets the fault again will show it
@@ -202,7 +253,3 @@ class DataFolder:
                     with self.page_analyzer(corpus) as page_analyzer:
                         page_analyzer.filer.place_query(corpus.query)
                         describe(page_analyzer.definition.topic, page_analyzer.analyzer)
-
-
-def _figures(corpus: Corpus) -> Figures:
-    return crawl_figures(corpus.store, corpus.crawl)

@@ -1,149 +1,124 @@
 """The commands for a crawl's queue: status, pause, resume, stop, retry, collect, forget, delete."""
 
-import argparse
+from argparse import Namespace
 
 from msgspec import to_builtins
 
-from t2s_project.cli.options import option
+from t2s_project.cli.options import (
+    option,
+    together,
+)
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.config.options import FORMATS
 from t2s_project.export.feeds import check_target
 from t2s_project.frontier.messages import ENDINGS, WAITS, Status
 from t2s_project.reports.draw import Estimate
-from t2s_project.service.corpus import Corpus
+from t2s_project.service.corpus import StoredCorpus
 from t2s_project.service.crawls import Crawls, describe
-from t2s_project.service.teaching import quality
+from t2s_project.service.feedback import quality
 from t2s_project.store.model import Counts
 from t2s_project.terminal import some
 
-
-def _add_choice(parser: argparse.ArgumentParser, *, is_needed: bool = False) -> None:
-    which = "the crawl" if is_needed else "the crawl, where there are several"
-    option(parser, "--crawl NAME", which, required=is_needed)
-    option(
-        parser,
-        "--redis URL",
-        "the shared Redis (default: T2S_REDIS_URL, or where the folder's crawl last ran)",
-    )
+_redis = option(
+    "--redis URL", "the shared Redis (default: T2S_REDIS_URL, or where the folder's crawl last ran)"
+)
+_choice = together(option("--crawl NAME", "the crawl, where there are several"), _redis)
 
 
-add_pause = add_resume = add_stop = add_retry = _add_choice
-
-
-def _chosen(args: argparse.Namespace) -> tuple[Crawls, str]:
+def _chosen(args: Namespace) -> tuple[Crawls, str]:
     crawls = Crawls(args.data, args.redis)
     return crawls, crawls.choose(args.crawl)
 
 
-def run_pause(args: argparse.Namespace) -> int:
+@_choice
+def run_pause(args: Namespace) -> None:
     crawls, name = _chosen(args)
     if crawls.steer(name, "paused").condition == "paused":
         say(f"The crawl {name!r} is paused. `t2s resume` lets it go on.")
     else:
         say(f"The crawl {name!r} has ended, so there is nothing to pause.")
-    return 0
 
 
-def run_resume(args: argparse.Namespace) -> int:
+@_choice
+def run_resume(args: Namespace) -> None:
     crawls, name = _chosen(args)
     idle = f" It has no workers: start one with `t2s crawl --crawl {name}`."
     say(f"The crawl {name!r} may go on.{'' if crawls.steer(name, 'running').workers else idle}")
-    return 0
 
 
-def run_stop(args: argparse.Namespace) -> int:
+@_choice
+def run_stop(args: Namespace) -> None:
     crawls, name = _chosen(args)
     if (condition := crawls.steer(name, "stopped").condition) == "stopped":
         say(f"The crawl {name!r} is stopping. Running its command again resumes it.")
     else:
         say(f"The crawl {name!r} has ended already: {ENDINGS.get(condition, condition)}.")
-    return 0
 
 
-def run_retry(args: argparse.Namespace) -> int:
+@_choice
+def run_retry(args: Namespace) -> None:
     crawls, name = _chosen(args)
     say(f"{crawls.retry(name):,} URLs are queued again, with their share of the budget.")
-    return 0
 
 
-def add_collect(parser: argparse.ArgumentParser) -> None:
-    _add_choice(parser)
-    option(
-        parser,
-        "--follow",
-        "stay until the crawl ends (default: until it has no workers, or is paused)",
-    )
-    option(
-        parser,
-        "--take-over",
-        "become the crawl's home; pages that this store lacks are queued again",
-    )
-    option(parser, "--out DIR", "write the feeds here at the end")
-    option(parser, "--format", "the feeds' format", choices=FORMATS, default="jsonl")
-
-
-def run_collect(args: argparse.Namespace) -> int:
+@_choice
+@option("--follow", "stay until the crawl ends (default: until it has no workers, or is paused)")
+@option("--take-over", "become the crawl's home; pages that this store lacks are queued again")
+@option("--out DIR", "write the feeds here at the end")
+@option("--format", "the feeds' format", choices=FORMATS, default="jsonl")
+def run_collect(args: Namespace) -> None:
     crawls, name = _chosen(args)
     if args.out:
         check_target(args.out, args.format, name)
     for line in crawls.collect(name, follow=args.follow, take_over=args.take_over):
         say(line)
-    with Corpus.open(args.data, name) as corpus:
+    with StoredCorpus.open(args.data, name) as corpus:
         show(corpus.cluster_tree())
         say(f"{corpus.counts().pages:,} pages of {name!r} are in {args.data}.")
         if args.out:
             done = corpus.export(args.out, args.format)
             say(f"{done.pages:,} pages are in {args.out}; {done.left_out:,} are left out.")
-    return 0
 
 
-def add_forget(parser: argparse.ArgumentParser) -> None:
-    _add_choice(parser)
-    option(parser, "--force", "even if it has workers or uncollected records")
-
-
-def run_forget(args: argparse.Namespace) -> int:
+@_choice
+@option("--force", "even if it has workers or uncollected records")
+def run_forget(args: Namespace) -> None:
     crawls, name = _chosen(args)
     crawls.forget(name, args.force)
     say(f"The crawl {name!r} is gone from Redis. Its stored pages stay.")
-    return 0
 
 
-def add_delete(parser: argparse.ArgumentParser) -> None:
-    _add_choice(parser, is_needed=True)
-
-
-def run_delete(args: argparse.Namespace) -> int:
+@option("--crawl NAME", "the crawl", required=True)
+@_redis
+def run_delete(args: Namespace) -> None:
     Crawls(args.data, args.redis).delete(args.crawl)
     say(f"The crawl {args.crawl!r} is deleted. Feeds and WARC files that it has written stay.")
-    return 0
 
 
-def add_status(parser: argparse.ArgumentParser) -> None:
-    _add_choice(parser)
-    option(parser, "--failed", "list the failed URLs with reasons")
-    option(parser, "--json", "print JSON lines")
-
-
-def run_status(args: argparse.Namespace) -> int:
+@_choice
+@option("--failed", "list the failed URLs with reasons")
+@option("--json", "print JSON lines")
+def run_status(args: Namespace) -> None:
     crawls, name = _chosen(args)
     if args.failed:
         for url, reason in crawls.failures(name):
             show_json({"url": url, "reason": reason}) if args.json else show(f"{url}\t{reason}")
-        return 0
+        return
     status, engines, errors, _ = crawls.report(name)
     counts, answers, estimate = None, {"person": 0, "model": 0}, None
     if name in crawls.stored():  # only the crawl's home knows these
-        with Corpus.open(args.data, name) as corpus:
+        with StoredCorpus.open(args.data, name) as corpus:
             counts, (answers, estimate) = corpus.counts(), quality(corpus)
     if args.json:
-        extra: dict[str, object] = {
+        extra = {
             "errors": {reason: count for reason, count, _ in errors},
             "engines": engines,
+            "answers": answers,
+            "estimate": estimate,
+            "counts": counts and counts._asdict(),
         }
-        extra |= {"answers": answers, "estimate": estimate, "counts": counts and counts._asdict()}
         show_json({"crawl": name, **to_builtins(status), **to_builtins(extra)})
-        return 0
+        return
     slowest = sorted(status.slowest.items(), key=lambda pair: pair[1], reverse=True)
     rows = {
         "crawl": f"{name}: {_state(status)}",
@@ -155,17 +130,15 @@ def run_status(args: argparse.Namespace) -> int:
         "resting": "; ".join(f"{origin}: {reason}" for origin, reason in status.resting.items()),
     }
     show("\n".join(f"{heading:<12}{text}" for heading, text in rows.items() if text))
-    return 0
 
 
 def _estimates(answers: dict[str, int], estimate: Estimate | None) -> dict[str, str]:
-    rows = {
-        "answers": ", ".join(f"{count:,} by a {who}" for who, count in answers.items() if count)
-    }
-    if estimate is None:
-        return rows | {"feeds": "no estimate yet; go on with `t2s review`"}
-    basis = f"90% intervals, from {some(estimate.drawn, 'page')} drawn at random"
-    return rows | {"feeds": f"precision {estimate.precision}, recall {estimate.recall}; {basis}"}
+    feeds = "no estimate yet; go on with `t2s review`"
+    if estimate is not None:
+        basis = f"90% intervals, from {some(estimate.drawn, 'page')} drawn at random"
+        feeds = f"precision {estimate.precision}, recall {estimate.recall}; {basis}"
+    given = (f"{count:,} by a {who}" for who, count in answers.items() if count)
+    return {"answers": ", ".join(given), "feeds": feeds}
 
 
 def _state(status: Status) -> str:

@@ -2,18 +2,17 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel
 from starlette.datastructures import ImmutableMultiDict
 
 from t2s_project.config.options import HELP
 from t2s_project.errors import InputError, NotFound, Outdated, T2SError
-from t2s_project.service.orders import Model, Unwanted, validated, without_flags
-from t2s_project.service.schemas import TopicPreview
+from t2s_project.service.requests import Model, Unwanted, validated
+from t2s_project.service.schemas import TopicPreview, reworded
 from t2s_project.service.topics import choices
 
-Order = TypeVar("Order", bound=Unwanted)
 Fields = ImmutableMultiDict[str, Any]
 
 LABELS = {name: shown.label for name, shown in HELP.items() if shown.label} | {
@@ -54,10 +53,9 @@ class Filled:
 
     @property
     def why(self) -> str:
-        if not (isinstance(self.error, InputError) and self.faulty):
-            return in_labels(str(self.error))
-        why = in_labels(self.error.why)
-        return f"{why[:1].upper()}{why[1:]}{'' if why.endswith(('.', '?')) else '.'}"
+        why = in_labels(self.error.why) if isinstance(self.error, InputError) else str(self.error)
+        sentence = f"{why[:1].upper()}{why[1:]}{'' if why.endswith(('.', '?')) else '.'}"
+        return sentence if self.faulty else why
 
     def text(self, name: str) -> str:
         return "\n".join(map(str, self.values.getlist(name)))
@@ -72,8 +70,7 @@ def status_of(error: Exception) -> int:
 
 
 def in_labels(message: str) -> str:
-    """A command's message, with the form's labels in place of its options."""
-    return without_flags(message, lambda name: f"“{LABELS.get(name, name)}”")
+    return reworded(message, lambda name: f"“{LABELS.get(name, name)}”")
 
 
 def read_form(model: type[Model], form: Fields) -> Model:
@@ -116,10 +113,6 @@ def _number(name: str, kind: Any, text: str) -> str:
     if kind is int:
         return re.sub(r"(?<=\d)[,\s](?=\d{3}\b)", "", text)
     return re.sub(r"\A(\d+),(\d\d?)\Z", r"\1.\2", text) if kind is float else text
-
-
-def with_unwanted(order: Order, unwanted: Unwanted) -> Order:
-    return order.model_copy(update=unwanted.model_dump(include=set(Unwanted.model_fields)))
 
 
 def is_previewed(form: Fields) -> bool:

@@ -7,15 +7,14 @@ from pydantic import BaseModel, Field
 
 from t2s_project.errors import InputError, T2SError, blaming
 from t2s_project.metadata.proposals import KINDS, Kind
-from t2s_project.service import decisions, steering
-from t2s_project.service.background import UNTIL_DONE
-from t2s_project.service.corpus import Corpus
-from t2s_project.service.folder import READ_PAGES, DataFolder
-from t2s_project.service.orders import Decision, DecisionOrder, Line, Seen, validated
+from t2s_project.service import decisions, lifecycle
+from t2s_project.service.corpus import StoredCorpus
+from t2s_project.service.data_folder import READ_PAGES, UNTIL_DONE, DataFolder
+from t2s_project.service.requests import Decision, DecisionOrder, Line, Seen, validated
 from t2s_project.service.schemas import Proposal
 from t2s_project.terminal import plain
-from t2s_project.web.views.common import VIEW_TIMEOUT, Posted, Served, address, page, see
-from t2s_project.web.views.forms import Fields, Filled, read_form
+from t2s_project.web.forms import Fields, Filled, read_form
+from t2s_project.web.rendering import VIEW_TIMEOUT, Posted, Served, address, page, see
 
 router = APIRouter(include_in_schema=False)
 
@@ -51,7 +50,7 @@ def suggestions(folder: Served, name: str, listing: Listed) -> Response:
 @router.post("/crawls/{name}/suggestions")
 def decide(folder: Served, name: str, listing: Listed, form: Posted) -> Response:
     """The list is one form. A button takes what is its own, and the rest stays as it was typed."""
-    steering.require(folder, name, read_form(Seen, form))
+    lifecycle.require(folder, name, read_form(Seen, form))
     left = [(key, text) for key, text in form.multi_items() if _is_entered(form, key, text)]
     row, _, pressed = str(form.get("row", "")).partition(" ")
     try:
@@ -95,7 +94,7 @@ def _meaning(entered: Fields, form: Fields, pressed: str) -> tuple[list[str], De
 
 
 def _save_edits(
-    folder: DataFolder, corpus: Corpus, ids: list[str], entered: Fields, form: Fields
+    folder: DataFolder, corpus: StoredCorpus, ids: list[str], entered: Fields, form: Fields
 ) -> None:
     """Raises InputError, also for a row that no longer shows its suggestion as that now is."""
     items = {item.id: item for item in decisions.proposals(folder, corpus, UNTIL_DONE).value or ()}

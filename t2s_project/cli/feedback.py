@@ -1,25 +1,31 @@
 """The commands that teach a stored crawl: correct, review and rejudge; and explain."""
 
-import argparse
 import os
 import shutil
 import sys
 import termios
 import textwrap
 import tty
+from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from t2s_project.cli.options import add_crawl_name, add_options, option, options_from
+from t2s_project.cli.options import (
+    ONE_OF,
+    crawl_name,
+    crawl_options,
+    option,
+    options_from,
+)
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.config.options import JUDGE, NETWORK, SCORING, TOPIC, names_in
 from t2s_project.errors import InputError
 from t2s_project.knowledge.readers.source import MAX_BYTES, SourceFile, read_source
 from t2s_project.scoring.topic.summary import reading
-from t2s_project.service import reviewing, teaching
-from t2s_project.service.answer_files import AnswerLine, read_answers
-from t2s_project.service.corpus import Corpus, Record
+from t2s_project.service import feedback, reviewing
+from t2s_project.service.corpus import Record, StoredCorpus
+from t2s_project.service.feedback import AnswerLine, read_answers
 from t2s_project.store.model import Page
 from t2s_project.terminal import some
 
@@ -29,46 +35,38 @@ _KEYS: dict[str, reviewing.Reply] = {"y": "yes", "n": "no", "s": "skip", " ": "s
 _QUIT = "q", "\x04", ""
 
 
-def add_correct(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("urls", nargs="*", metavar="URL", help="stored pages")
-    option(
-        parser,
-        "--cluster PATH",
-        "where they belong, such as Science/Biology; the end of a path is enough if it is "
-        "unique, and an unknown path makes a new cluster",
-    )
-    verdict = parser.add_mutually_exclusive_group()
-    for flag, value in (("--on-topic", True), ("--off-topic", False)):
-        words = f"the pages are {flag[2:].replace('-', ' ')}"
-        verdict.add_argument(flag, dest="on_topic", action="store_const", const=value, help=words)
-    option(
-        parser,
-        "--from FILE",
-        "JSON lines or CSV with url, and on_topic or cluster; - reads standard input",
-        dest="file",
-        type=str,
-    )
-    option(parser, "--forget", "withdraw the pages' corrections, or the file's")
-    add_crawl_name(parser)
-
-
-def run_correct(args: argparse.Namespace) -> int:
+@option("urls URL", "stored pages", nargs="*")
+@option(
+    "--cluster PATH",
+    "where they belong, such as Science/Biology; the end of a path is enough if it is "
+    "unique, and an unknown path makes a new cluster",
+)
+@option("--on-topic", "the pages are on topic", ONE_OF, default=None)
+@option("--off-topic", "the pages are off topic", ONE_OF, dest="on_topic", action="store_false")
+@option(
+    "--from FILE",
+    "JSON lines or CSV with url, and on_topic or cluster; - reads standard input",
+    dest="file",
+    type=str,
+)
+@option("--forget", "withdraw the pages' corrections, or the file's")
+@crawl_name
+def run_correct(args: Namespace) -> None:
     source, entries = _entries(args)
-    with Corpus.open(args.data, args.crawl) as corpus:
+    with StoredCorpus.open(args.data, args.crawl) as corpus:
         if args.forget:
-            done = teaching.forget(corpus, [entry.url for entry in entries])
+            done = feedback.forget(corpus, [entry.url for entry in entries])
         else:
-            done = teaching.correct(corpus, entries, source)
+            done = feedback.correct(corpus, entries, source)
         lines = list(_confirmations(done, args.forget))
         total = f"{'Withdrew' if args.forget else 'Took'} {some(len(entries), 'answer')}."
         say("\n".join(lines) if len(lines) <= LISTED else total)
         say("\n".join(_change_lines(done.changes, "other page")))
-        if teaching.is_provisional(corpus):
+        if feedback.is_provisional(corpus):
             say("The pages have had no final filing yet. The others follow at `t2s recluster`.")
-    return 0
 
 
-def _entries(args: argparse.Namespace) -> tuple[SourceFile | None, list[AnswerLine]]:
+def _entries(args: Namespace) -> tuple[SourceFile | None, list[AnswerLine]]:
     is_said = args.cluster is not None or args.on_topic is not None
     if args.file is None:
         if not args.urls:
@@ -87,7 +85,7 @@ def _entries(args: argparse.Namespace) -> tuple[SourceFile | None, list[AnswerLi
     return source, read_answers(source)
 
 
-def _confirmations(done: teaching.CorrectionResult, is_withdrawn: bool) -> Iterator[str]:
+def _confirmations(done: feedback.CorrectionResult, is_withdrawn: bool) -> Iterator[str]:
     for url, path, on_topic in done.said:
         if is_withdrawn:
             what = "model's answer on" if url in done.by_model else "correction of"
@@ -99,23 +97,18 @@ def _confirmations(done: teaching.CorrectionResult, is_withdrawn: bool) -> Itera
             yield f"{url} is now {'on' if on_topic else 'off'} topic."
 
 
-def add_review(parser: argparse.ArgumentParser) -> None:
-    add_crawl_name(parser)
-    option(
-        parser,
-        "--limit N",
-        f"pages (default: {ASKED} to answer, {LISTED} to list, a judge's whole budget)",
-    )
-    option(parser, "--json", "print page records, each with a passage; ask nothing")
-    add_options(parser, JUDGE)
-
-
-def run_review(args: argparse.Namespace) -> int:
+@crawl_name
+@option(
+    "--limit N", f"pages (default: {ASKED} to answer, {LISTED} to list, a judge's whole budget)"
+)
+@option("--json", "print page records, each with a passage; ask nothing")
+@crawl_options(JUDGE)
+def run_review(args: Namespace) -> None:
     from t2s_project.runner.judge import check_judge
 
     if args.limit is not None and args.limit < 1:
         raise InputError("--limit must be 1 or more.")
-    options, answered = options_from(args, names_in(JUDGE)), list[Page]()
+    options, answered = options_from(args, *names_in(JUDGE)), list[Page]()
     endpoint = check_judge(options.judge, options.judge_model, options.judge_budget)
 
     def show_answer(page: Page, said: bool) -> None:
@@ -125,30 +118,29 @@ def run_review(args: argparse.Namespace) -> int:
         else:
             show(f"{'yes' if said else 'no ':<4} {_heading(page)}")
 
-    with Corpus.open(args.data, args.crawl) as corpus:
+    with StoredCorpus.open(args.data, args.crawl) as corpus:
         if endpoint:
             budget = options.judge_budget
             former = reviewing.ask_model(corpus, endpoint, budget, args.limit, say, show_answer)
         elif args.json or not (sys.stdin.isatty() and sys.stdout.isatty()):
             _list_questions(corpus, args.limit or LISTED, args.json)
-            return 0
+            return
         else:
             answered, former = _ask_person(corpus, args.limit or ASKED)
         say(f"Took {some(len(answered), 'answer')}.")
         if answered:
-            say("\n".join(_change_lines(teaching.feed_changes(corpus, former))))
-    return 0
+            say("\n".join(_change_lines(feedback.feed_changes(corpus, former))))
 
 
-def _list_questions(corpus: Corpus, limit: int, as_json: bool) -> None:
+def _list_questions(corpus: StoredCorpus, limit: int, as_json: bool) -> None:
     for page in (pages := reviewing.choose(corpus, limit)):
         show_json(_question(corpus, page)) if as_json else show(f"{_asking(corpus, page)}\n")
     hint = "Answer with `t2s correct URL... --on-topic` or `--off-topic`, or with `--from FILE`."
     say(hint if pages else "No page is left without an answer.")
 
 
-def _ask_person(corpus: Corpus, limit: int) -> tuple[list[Page], teaching.Places]:
-    answered, former = [], teaching.Places()
+def _ask_person(corpus: StoredCorpus, limit: int) -> tuple[list[Page], feedback.Places]:
+    answered, former = [], feedback.Places()
     with _single_keys(), suppress(KeyboardInterrupt):
         for number in range(1, limit + 1):
             if not (page := reviewing.question(corpus)):
@@ -165,11 +157,11 @@ def _ask_person(corpus: Corpus, limit: int) -> tuple[list[Page], teaching.Places
     return answered, former
 
 
-def _question(corpus: Corpus, page: Page) -> Record:
+def _question(corpus: StoredCorpus, page: Page) -> Record:
     return corpus.record(page, text=True) | {"passage": reviewing.passage(corpus, page)}
 
 
-def _asking(corpus: Corpus, page: Page) -> str:
+def _asking(corpus: StoredCorpus, page: Page) -> str:
     width = max(min(shutil.get_terminal_size().columns, 100) - 4, 20)
     passage = textwrap.fill(reviewing.passage(corpus, page), width)
     return f"{_heading(page)}\n{textwrap.indent(passage, '   ')}"
@@ -185,28 +177,24 @@ def _single_keys() -> Iterator[None]:
         termios.tcsetattr(0, termios.TCSADRAIN, saved)
 
 
-def add_rejudge(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("query", nargs="?", metavar="QUERY", help="the new subject, if it changes")
-    add_crawl_name(parser)
-    option(parser, "--dry-run", "only say what would change")
-    verdicts = parser.add_mutually_exclusive_group()
-    option(
-        verdicts,
-        "--keep-verdicts",
-        "let the earlier yeses and noes count, even if the subject seems to be another",
-    )
-    option(verdicts, "--forget-verdicts", "withdraw your earlier yeses and noes")
-    option(parser, "--json", "print one JSON object")
-    add_options(parser, TOPIC, SCORING, NETWORK)
-
-
-def run_rejudge(args: argparse.Namespace) -> int:
+@option("query QUERY", "the new subject, if it changes", nargs="?")
+@crawl_name
+@option("--dry-run", "only say what would change")
+@option(
+    "--keep-verdicts",
+    "let the earlier yeses and noes count, even if the subject seems to be another",
+    ONE_OF,
+)
+@option("--forget-verdicts", "withdraw your earlier yeses and noes", ONE_OF)
+@option("--json", "print one JSON object")
+@crawl_options(TOPIC, SCORING, NETWORK)
+def run_rejudge(args: Namespace) -> None:
     from t2s_project.service.rejudging import rejudge  # slow, for Scrapy
 
-    with Corpus.open(args.data, args.crawl) as corpus:
+    with StoredCorpus.open(args.data, args.crawl) as corpus:
         done = rejudge(
             corpus,
-            options_from(args, ["query", *names_in(TOPIC, SCORING)]),
+            options_from(args, "query", *names_in(TOPIC, SCORING)),
             keep_verdicts=args.keep_verdicts,
             forget_verdicts=args.forget_verdicts,
             dry_run=args.dry_run,
@@ -226,22 +214,17 @@ def run_rejudge(args: argparse.Namespace) -> int:
         say("That was a dry run: nothing has changed.")
     else:
         say(f"`t2s export` writes the feeds, and `t2s crawl --crawl {crawl}` goes on from here.")
-    return 0
 
 
-def add_explain(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("urls", nargs="+", metavar="URL", help="a stored page")
-    add_crawl_name(parser)
-
-
-def run_explain(args: argparse.Namespace) -> int:
-    with Corpus.open(args.data, args.crawl) as corpus:
+@option("urls URL", "a stored page", nargs="+")
+@crawl_name
+def run_explain(args: Namespace) -> None:
+    with StoredCorpus.open(args.data, args.crawl) as corpus:
         for page in [corpus.page_at(url) for url in args.urls]:
             show(f"{page.url}\n  {corpus.explain(page)}")
-    return 0
 
 
-def _change_lines(changes: teaching.FeedDiff, noun: str = "page") -> Iterator[str]:
+def _change_lines(changes: feedback.FeedDiff, noun: str = "page") -> Iterator[str]:
     came, size = some(changes.came_in, "page"), some(changes.wanted, "page")
     yield f"{came} came in and {changes.went_out:,} went out; the feeds have {size}."
     for sign, pages in (("+", changes.examples_in), ("-", changes.examples_out)):

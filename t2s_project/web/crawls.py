@@ -7,26 +7,19 @@ from fastapi import APIRouter, Request, Response
 
 from t2s_project.engines.registry import BUILT_IN, DEFAULT_NAMES
 from t2s_project.errors import InputError, NotFound, Outdated, T2SError
-from t2s_project.service import starting, steering, topics
-from t2s_project.service.folder import DataFolder
-from t2s_project.service.orders import CrawlOrder, RunOrder, Seen, TopicOrder, Unwanted
+from t2s_project.service import lifecycle, topics
+from t2s_project.service.data_folder import DataFolder
+from t2s_project.service.requests import CrawlOrder, RunOrder, Seen, TopicOrder, Unwanted
 from t2s_project.service.schemas import TopicPreview
-from t2s_project.web.views.common import VIEW_TIMEOUT, Posted, Served, address, page, see
-from t2s_project.web.views.forms import (
-    Fields,
-    Filled,
-    is_previewed,
-    read_form,
-    unticked,
-    with_unwanted,
-)
+from t2s_project.web.forms import Fields, Filled, is_previewed, read_form, unticked
+from t2s_project.web.rendering import VIEW_TIMEOUT, Posted, Served, address, page, see
 
 router = APIRouter(include_in_schema=False)
 
 
 @router.get("/")
 def home(folder: Served) -> Response:
-    return page("home.html", crawls=steering.all_crawls(folder, VIEW_TIMEOUT), data=folder.data)
+    return page("home.html", crawls=lifecycle.all_crawls(folder, VIEW_TIMEOUT), data=folder.data)
 
 
 @router.get("/crawls/{name}")
@@ -38,14 +31,14 @@ def progress(folder: Served, name: str) -> Response:
 def steer(
     folder: Served, name: str, action: Literal["pause", "resume", "stop"], form: Posted
 ) -> Response:
-    steering.require(folder, name, read_form(Seen, form))
+    lifecycle.require(folder, name, read_form(Seen, form))
     try:
         if action == "resume":
-            starting.resume(folder, name, read_form(RunOrder, form))
+            lifecycle.resume(folder, name, read_form(RunOrder, form))
         elif action == "pause":
-            steering.steer(folder, name, "paused")
+            lifecycle.steer(folder, name, "paused")
         else:
-            steering.stop(folder, name)
+            lifecycle.stop(folder, name)
     except T2SError as error:
         return _progress_page(folder, name, Filled(form, error))
     return see(address("crawls", name))
@@ -62,27 +55,25 @@ def delete(folder: Served, name: str, form: Posted) -> Response:
         return confirm_deletion(folder, name)
     try:
         with suppress(NotFound):  # the first of two clicks has done it
-            steering.delete(folder, name, seen)
+            lifecycle.delete(folder, name, seen)
     except Outdated as error:
         return _deletion_page(folder, name, Filled(form, error))
     return see("/")
 
 
 def _deletion_page(folder: DataFolder, name: str, form: Filled) -> Response:
-    crawl = steering.one_crawl(folder, name, VIEW_TIMEOUT)
+    crawl = lifecycle.one_crawl(folder, name, VIEW_TIMEOUT)
     return page("delete.html", form.status, crawl=crawl, form=form)
 
 
 def _progress_page(folder: DataFolder, name: str, form: Filled) -> Response:
-    crawl = steering.one_crawl(folder, name, VIEW_TIMEOUT)
+    crawl = lifecycle.one_crawl(folder, name, VIEW_TIMEOUT)
     figures, workers = None, 1
     if crawl.stored:
         with folder.corpus(name) as corpus:
             figures, is_current = folder.figures(corpus, VIEW_TIMEOUT)
-            workers, crawl.changing = (
-                corpus.options.get("workers", 1),
-                crawl.changing or not is_current,
-            )
+            workers = corpus.options.get("workers", 1)
+        crawl.changing = crawl.changing or not is_current
     return page(
         "progress.html", form.status, crawl=crawl, figures=figures, workers=workers, form=form
     )
@@ -92,12 +83,10 @@ def _progress_page(folder: DataFolder, name: str, form: Filled) -> Response:
 def new_crawl(folder: Served, request: Request, again: str = "") -> Response:
     """Only the topic is taken from an address: a link must not be able to fill in the seeds."""
     if again:
-        query = steering.one_crawl(folder, again, 0).query
-        order = steering.saved_order(folder, again) or CrawlOrder(query=query)
+        query = lifecycle.one_crawl(folder, again, 0).query
+        order = lifecycle.saved_order(folder, again) or CrawlOrder(query=query)
         return _form_page(folder, *_with_preview(folder, Filled.of(order)), order, again)
-    given = [
-        pair for pair in request.query_params.multi_items() if pair[0] in TopicOrder.model_fields
-    ]
+    given = [(k, v) for k, v in request.query_params.multi_items() if k in TopicOrder.model_fields]
     return _form_page(folder, *_with_preview(folder, Filled(Fields(given))), Unwanted())
 
 
@@ -106,11 +95,11 @@ def preview_or_start(folder: Served, form: Posted) -> Response:
     again, (filled, preview) = str(form.get("again", "")), _with_preview(folder, Filled(form))
     unwanted = unticked(form, preview)
     try:
-        order = with_unwanted(read_form(CrawlOrder, form), unwanted)
+        order = read_form(CrawlOrder, form).model_copy(update=dict(unwanted))
         if "preview" not in form and not filled.error:
             if unwanted != Unwanted() and not is_previewed(form):
                 raise InputError("Some of what you unticked is in the new subject too. Check it.")
-            name = starting.start(folder, order, once=True, replacing=again)
+            name = lifecycle.start(folder, order, once=True, replacing=again)
             return see(address("crawls", name))
     except T2SError as error:
         filled = Filled(form, error)

@@ -1,4 +1,4 @@
-"""Teaching a crawl: a page and its corrections, the review, and a change of topic."""
+"""Relevance feedback: a page and its corrections, the review, and a change of topic."""
 
 from concurrent.futures import wait
 from contextlib import suppress
@@ -7,28 +7,21 @@ from functools import partial
 from fastapi import APIRouter, Response
 
 from t2s_project.errors import InputError, Outdated, T2SError
-from t2s_project.service import pages, reviewing, steering, teaching, topics
-from t2s_project.service.corpus import Corpus, UnknownCluster, digest
-from t2s_project.service.folder import DataFolder
-from t2s_project.service.orders import AnswerOrder, CorrectionOrder, RejudgeOrder, Seen, Unwanted
+from t2s_project.service import feedback, lifecycle, pages, reviewing, topics
+from t2s_project.service.corpus import StoredCorpus, UnknownCluster, digest
+from t2s_project.service.data_folder import DataFolder
+from t2s_project.service.requests import AnswerOrder, CorrectionOrder, RejudgeOrder, Seen, Unwanted
 from t2s_project.service.schemas import Rejudgement, TopicPreview
-from t2s_project.web.marks import marked_lines
-from t2s_project.web.views.common import (
+from t2s_project.web.forms import Fields, Filled, is_previewed, read_form, unticked
+from t2s_project.web.rendering import (
     VIEW_TIMEOUT,
     PageNumber,
     Posted,
     Served,
     address,
+    marked_lines,
     page,
     see,
-)
-from t2s_project.web.views.forms import (
-    Fields,
-    Filled,
-    is_previewed,
-    read_form,
-    unticked,
-    with_unwanted,
 )
 
 router = APIRouter(include_in_schema=False)
@@ -47,12 +40,12 @@ def one_page(folder: Served, number: PageNumber) -> Response:
 def correct(folder: Served, number: PageNumber, form: Posted) -> Response:
     with folder.corpus_with(number) as corpus:
         try:
-            steering.require(folder, corpus.crawl, read_form(Seen, form))
+            lifecycle.require(folder, corpus.crawl, read_form(Seen, form))
             if "undo" in form:
-                said = teaching.correction_of(corpus, corpus.page(number))
+                said = feedback.correction_of(corpus, corpus.page(number))
                 if said and form.get("said", digest(said)) != digest(said):
                     raise Outdated("You have corrected this page since, so nothing was undone.")
-                pages.forget_correction(corpus, number)
+                pages.correct(corpus, number, None)
             else:
                 pages.correct(corpus, number, read_form(CorrectionOrder, form), "create" in form)
         except UnknownCluster as unknown:
@@ -64,12 +57,12 @@ def correct(folder: Served, number: PageNumber, form: Posted) -> Response:
 
 def _page(
     folder: DataFolder,
-    corpus: Corpus,
+    corpus: StoredCorpus,
     number: int,
     form: Filled,
     unknown: UnknownCluster | None = None,
 ) -> Response:
-    said = teaching.correction_of(corpus, corpus.page(number))
+    said = feedback.correction_of(corpus, corpus.page(number))
     details = pages.corrected_page(folder, corpus, number)
     with folder.page_analyzer(corpus) as page_analyzer:
         terms_of = partial(page_analyzer.analyzer.words, language=details.language or None)
@@ -99,7 +92,7 @@ def review(folder: Served, name: str) -> Response:
 @router.post("/crawls/{name}/review/{number}")
 def answer(folder: Served, name: str, number: PageNumber, form: Posted) -> Response:
     try:
-        steering.require(folder, name, read_form(Seen, form))
+        lifecycle.require(folder, name, read_form(Seen, form))
         with folder.corpus(name) as corpus:
             reply = read_form(AnswerOrder, form).answer
             reviewing.answer(corpus, number, reply, undo_last_only=True)
@@ -116,7 +109,7 @@ def _review_page(folder: DataFolder, name: str, form: Filled) -> Response:
             form=form,
             corpus=corpus,
             review=pages.review(folder, corpus),
-            is_provisional=teaching.is_provisional(corpus),
+            is_provisional=feedback.is_provisional(corpus),
         )
 
 
@@ -147,10 +140,10 @@ def change_topic(folder: Served, name: str, form: Posted) -> Response:
     """Only a change that has been previewed is made. Any other gets a preview."""
     unwanted = unticked(form, None if is_previewed(form) else _reading(folder, name, Filled(form)))
     try:
-        order = with_unwanted(read_form(RejudgeOrder, form), unwanted)
+        order = read_form(RejudgeOrder, form).model_copy(update=dict(unwanted))
         if order.dry_run or not order.preview:
             order = order.model_copy(update={"dry_run": True, "preview": None})
-        topics.rejudge(folder, name, order)
+        lifecycle.rejudge(folder, name, order)
     except T2SError as error:
         return _topic_page(folder, name, Filled(form, error), unwanted)
     return see(address("crawls", name, "topic", result=1))
@@ -176,10 +169,9 @@ def _topic_page(
             "topic.html",
             form.status,
             corpus=corpus,
-            is_at_work=steering.is_at_work(folder, name, VIEW_TIMEOUT),
+            is_at_work=lifecycle.is_at_work(folder, name, VIEW_TIMEOUT),
             form=form,
-            has_verdicts=teaching.has_verdicts(corpus),
-            cut_off=corpus.cut_off,
+            has_verdicts=feedback.has_verdicts(corpus),
             preview=result.topic if result and result.dry_run else _reading(folder, name, form),
             unwanted=unwanted,
             result=result,

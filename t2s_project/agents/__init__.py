@@ -1,1 +1,0 @@
-"""The Model Context Protocol server, through which an agent uses a data folder."""

@@ -1,0 +1,295 @@
+"""A server's crawls from start to deletion: their states, and the requests that change those."""
+
+import re
+from concurrent.futures import Future
+from itertools import chain, count
+from typing import Any
+
+from msgspec import to_builtins
+
+from t2s_project.collector.collector import stored_plan
+from t2s_project.config.options import read_options, slug
+from t2s_project.config.plan import amended, canonical_seeds, first_plan
+from t2s_project.engines.protocol import HIDDEN, hidden_url
+from t2s_project.errors import InputError, NotFound, Outdated, blaming
+from t2s_project.fetch.scope import Scope
+from t2s_project.frontier.messages import ENDINGS, WAITS, Status, Steering
+from t2s_project.scoring.topic.file import format_topic
+from t2s_project.service import topics
+from t2s_project.service.corpus import digest
+from t2s_project.service.crawls import RUNNING, Report
+from t2s_project.service.data_folder import PATIENT, DataFolder, Rejudging, in_background
+from t2s_project.service.requests import CrawlOrder, RejudgeOrder, RunOrder, Seen
+from t2s_project.service.runs import CrawlProcess, LastWords
+from t2s_project.service.schemas import Crawl, Failure, Queue, Rejudgement, State
+from t2s_project.store.locks import crawl_lock
+from t2s_project.terminal import plain
+
+AT_WORK = ("starting", "running", "paused", "stopping", "finishing")
+
+_STARTING: tuple[State, str] = "starting", "Loading the topic and opening the queue."
+_SHOWN_ERRORS = 8
+
+
+def crawl_names(folder: DataFolder) -> list[str]:
+    """Also of those that are only starting, or have failed before they were stored."""
+    return sorted({*folder.crawls.stored(), *folder.runs.names()})
+
+
+def all_crawls(folder: DataFolder, timeout: float) -> list[Crawl]:
+    """`timeout` is for all their Redises, which are asked side by side."""
+    for name in folder.crawls.stored():
+        with folder.corpus(name) as corpus:
+            folder.report(corpus, 0)
+    names = crawl_names(folder)
+    return [one_crawl(folder, name, timeout / len(names)) for name in names]
+
+
+def one_crawl(folder: DataFolder, name: str, timeout: float = PATIENT) -> Crawl:
+    """The crawl's state and counts. Its Redis gets `timeout` seconds to answer."""
+    run, was_alive = folder.runs.get(name), folder.runs.is_alive(name)  # before Redis is asked
+    failure = folder.runs.failure(name)
+    if name not in folder.crawls.stored():
+        if name not in folder.runs.names():
+            raise NotFound(f"There is no crawl named {name!r}.")
+        (state, detail), asked = _before_work(run, failure), run or saved_order(folder, name)
+        query = asked.query if asked else ""
+        return Crawl(
+            name=name,
+            version=digest(query, failure.text, run and run.started),
+            query=query,
+            state=state,
+            detail=detail,
+            changing=state in AT_WORK,
+        )
+    with folder.corpus(name) as corpus:
+        report, is_current = folder.report(corpus, timeout)
+        began, queue = corpus.options.get("run_started", 0), _queue(report)
+        if failure.text and began <= failure.time:
+            # The same words from Redis still know which options they name.
+            is_known = isinstance(report, Report) and report.failure == failure.text
+            state, detail = _state(report, False) if is_known else ("failed", failure.text)
+        elif run and was_alive and began < run.started and not (queue and queue.workers):
+            state, detail = _before_work(run, failure)
+        else:
+            state, detail = _state(report, was_alive)
+        return Crawl(
+            name=name,
+            id=corpus.id,
+            version=corpus.version(),
+            query=corpus.query,
+            state=state,
+            detail=detail,
+            changing=state in AT_WORK or was_alive or not is_current,
+            stored=True,
+            queue=queue,
+            **corpus.counts()._asdict(),
+        )
+
+
+def saved_order(folder: DataFolder, crawl: str) -> CrawlOrder | None:
+    """None for a crawl that was started elsewhere."""
+    try:
+        return CrawlOrder.model_validate_json(folder.runs.file(crawl, ".order.json").read_bytes())
+    except (FileNotFoundError, ValueError):
+        return None
+
+
+def require(folder: DataFolder, name: str, seen: Seen) -> None:
+    """Raises Outdated unless the crawl is still as it was seen."""
+    if seen.if_version and seen.if_version != one_crawl(folder, name, 0).version:
+        raise Outdated("The crawl has changed since you saw it, so nothing was done.")
+    own_id = query = ""
+    if (seen.if_id or seen.if_query) and name in folder.crawls.stored():
+        with folder.corpus(name) as corpus:
+            own_id, query = corpus.id, corpus.query
+    if seen.if_id not in ("", own_id):
+        raise Outdated(f"The crawl {name!r} that you saw has been deleted, so nothing was done.")
+    if seen.if_query and plain(seen.if_query).split() != plain(query).split():
+        raise Outdated(f"The crawl's subject is now “{query}”, so nothing was done.")
+
+
+def is_at_work(folder: DataFolder, name: str, timeout: float = PATIENT) -> bool:
+    return one_crawl(folder, name, timeout).state in AT_WORK
+
+
+def start(folder: DataFolder, order: CrawlOrder, *, once: bool = False, replacing: str = "") -> str:
+    """Start a new crawl and give its name. Raises InputError for what can be told at once.
+
+    With `once`, an order that is being carried out is not begun again. A crawl that has stored no
+    page makes way for the one that is `replacing` it.
+    """
+    knowledge, whole = topics.compiled(folder.data, order, order.strategy)
+    options = _checked(folder, order, "region") | topics.knowledge_options(folder.data, order)
+    with blaming("name"):
+        read_options({"crawl": order.name or None})
+    with blaming("query"):
+        topic = whole.without(order.without_sources, order.without_terms)
+    runs, kept = folder.runs, _without_secrets(order)
+    with runs.lock:
+        running = set(filter(runs.is_alive, runs.names()))
+        for name in running:
+            if once and saved_order(folder, name) == kept:
+                return name
+        old = replacing in crawl_names(folder) and one_crawl(folder, replacing)
+        leaving = {replacing} if old and not (old.pages or old.state in AT_WORK) else set()
+        name = _free_name(order, {*folder.crawls.stored(), *running} - leaving)
+        if leaving:
+            delete(folder, replacing, Seen())
+        if order.without_sources or order.without_terms:
+            text = format_topic(topic, knowledge).encode()
+            options["topic"] = runs.save(name, ".topic.toml", text).absolute()
+        else:
+            options |= {"language": order.language or None, "strategy": order.strategy}
+            options["query"] = order.query
+        runs.start(name, order.query, options)
+        runs.save(name, ".order.json", kept.model_dump_json(exclude_defaults=True).encode())
+    return name
+
+
+def resume(folder: DataFolder, name: str, order: RunOrder) -> None:
+    """Let waiting workers go on; if there are none, start a run with the order's options."""
+    given = _checked(folder, order)
+    with folder.corpus(name) as corpus:
+        query, options = corpus.query, {"workers": corpus.options.get("workers")} | given
+    with folder.runs.lock:
+        if (rejudging := folder.rejudgings.get(name)) and not rejudging.result.done():
+            raise InputError("The crawl's pages are being judged again. Go on after that.")
+        is_repeat = folder.runs.is_doing(name, options)
+        if given and not is_repeat and is_at_work(folder, name):
+            raise InputError("Stop the crawl before you change its options.")
+        if not (steer(folder, name, "running").workers or folder.runs.is_alive(name)):
+            folder.runs.start(name, query, options)
+
+
+def steer(folder: DataFolder, name: str, state: Steering) -> Status:
+    """As the commands do it. The next view shows the result."""
+    with folder.corpus(name) as corpus:
+        folder.require_redis(name)
+        status = folder.crawls.steer(name, state, folder.runs.is_alive(name))
+        folder.steerings[name] += 1
+        folder.report(corpus, PATIENT)
+    return status
+
+
+def stop(folder: DataFolder, name: str) -> None:
+    """End the work of all workers, wherever they were started."""
+    run, crawl = folder.runs.get(name), one_crawl(folder, name)
+    if run and crawl.state == "starting":
+        run.interrupt()  # on its way in, it would undo a stop
+    elif crawl.stored:
+        steer(folder, name, "stopped")
+
+
+def delete(folder: DataFolder, name: str, seen: Seen) -> None:
+    with folder.runs.lock:
+        if is_at_work(folder, name):
+            raise InputError(RUNNING)
+        require(folder, name, seen)
+        folder.crawls.delete(name)
+        folder.rejudgings.pop(name, None)
+
+
+def rejudge(folder: DataFolder, name: str, order: RejudgeOrder) -> Future[Rejudgement]:
+    """Change a stored crawl's topic in the background. Raises InputError for what is clear now.
+
+    The same order again gets the same result, for as long as the crawl does not change.
+    """
+    if is_at_work(folder, name):
+        raise InputError("The crawl is running. Stop it before you change its topic.")
+    with folder.corpus(name) as corpus:
+        version, job = corpus.version(), Rejudging(order)
+    if order.query is not None and not order.query.strip():
+        raise InputError("Give a subject.", "query")
+
+    def work() -> Rejudgement:
+        # With that lock first, it waits for another preview instead of taking it for a run.
+        with folder.corpus(name) as corpus, crawl_lock(folder.data, name, "store"):
+            done = topics.rejudgement(corpus, order)
+            job.version = corpus.version()
+            return done
+
+    with folder.runs.lock:
+        last = folder.rejudgings.get(name)
+        if last and last.order == order and (not last.result.done() or last.version == version):
+            return last.result
+        job.result, folder.rejudgings[name] = in_background(work), job
+    return job.result
+
+
+def is_public_only(folder: DataFolder, name: str) -> bool:
+    return bool((stored := stored_plan(folder.data, name)) and stored.plan.public_only)
+
+
+def _checked(folder: DataFolder, order: RunOrder, *more: str) -> dict[str, Any]:
+    """The seeds and limits that an order gives, checked as the crawl will check them."""
+    given = order.model_dump(include={*RunOrder.model_fields, *more}, exclude_defaults=True)
+    given, settings = {k: v for k, v in given.items() if v != ""}, folder.crawls.settings
+    for name, value in given.items():
+        if name in ("seed", "engine") and any(HIDDEN in text for text in value):
+            raise InputError(f"Passwords are not stored. Type it in place of {HIDDEN}.", name)
+        with blaming(name):
+            options = read_options({name: value})
+            seeds = canonical_seeds(list(options.seed))
+            amended(first_plan(options, seeds, settings), options, seeds, settings)
+    read_options(given)
+    if order.public_only:
+        for url in filter(Scope(public_only=True).is_barred_address, canonical_seeds(order.seed)):
+            raise InputError(f"{url} is a private address, which this crawl may not reach.", "seed")
+    return given
+
+
+def _without_secrets(order: CrawlOrder) -> CrawlOrder:
+    seeds = [re.sub(r"\A(\w+://)?[^/?]*@", rf"\1{HIDDEN}@", url) for url in order.seed]
+    return order.model_copy(update={"seed": seeds, "engine": [*map(hidden_url, order.engine)]})
+
+
+def _free_name(order: CrawlOrder, taken: set[str]) -> str:
+    """The wanted name, or else one made from the query that no crawl has."""
+    if order.name in taken:
+        raise InputError(f"There is a crawl named {order.name!r} already.", "name")
+    base = order.name or slug(order.query)
+    numbered = (f"{base}-{number}" for number in count(2))
+    return next(name for name in chain([base], numbered) if name not in taken)
+
+
+def _before_work(run: CrawlProcess | None, failure: LastWords) -> tuple[State, str]:
+    if failure.text:
+        return "failed", failure.text
+    if run and run.is_alive:
+        return ("stopping", "It had not begun to fetch.") if run.interrupted else _STARTING
+    return "stopped", "It had not begun to fetch."
+
+
+def _state(report: Report | str | None, is_ours: bool) -> tuple[State, str]:
+    if not isinstance(report, Report):
+        return _STARTING if is_ours else ("unknown", report or "Asking its Redis…")
+    condition = report.status.condition
+    if report.status.workers or is_ours:
+        if condition == "paused":
+            return "paused", "Its workers are waiting."
+        if condition == "stopped":
+            return "stopping", "Its workers are finishing their requests."
+        if condition in ENDINGS:
+            rest = "" if is_ours else ", or a scheduled refresh is awaited"
+            return "finishing", f"{_sentence(ENDINGS[condition])} Pages are being filed{rest}."
+        return "running", _sentence(WAITS[condition].partition(" (")[0])  # less a hint at a flag
+    if report.failure:
+        return "failed", report.failure
+    if condition in ("stopped", "paused"):
+        return "stopped", "It can be resumed where it left off."
+    if condition in ENDINGS:
+        return "finished", _sentence(ENDINGS[condition])
+    return "interrupted", "It is unfinished, and no worker is running."
+
+
+def _sentence(words: str) -> str:
+    return f"{words[0].upper()}{words[1:]}."
+
+
+def _queue(report: Report | str | None) -> Queue | None:
+    if not isinstance(report, Report):
+        return None
+    commonest = report.errors[:_SHOWN_ERRORS]
+    errors = [Failure(reason=why, urls=count, example=url) for why, count, url in commonest]
+    return Queue(**to_builtins(report.status), engines=report.engines, errors=errors)

@@ -1,1 +1,0 @@
-"""The routes. They only translate between HTTP and the modules above them."""
