@@ -26,7 +26,8 @@ _T2S_SPIDER: dict[str, Any] = {
         f"{_RESPONSES}.RdfMiddleware": 543,
         f"{_RESPONSES}.ParseMiddleware": 542,
         f"{_RESPONSES}.RenderMiddleware": 541,
-        f"{_RESPONSES}.PriorityMiddleware": 540,
+        f"{_RESPONSES}.RelevanceMiddleware": 540,
+        f"{_RESPONSES}.PriorityMiddleware": 539,
     },
     "SPIDER_MIDDLEWARES": {"t2s_project.middlewares.leases.LeaseMiddleware": 1},
     "ITEM_PIPELINES": {
@@ -44,7 +45,12 @@ _REPLACED = {
 }
 _FOCUSED_SPIDER: dict[str, Any] = {
     "EXTENSIONS": {"t2s_project.focus.Focus": -1},  # before FeedExporter; see config.feeds
-    "DOWNLOADER_MIDDLEWARES": {"t2s_project.focus.RelevanceMiddleware": 540},
+    "DOWNLOADER_MIDDLEWARES": {
+        "t2s_project.focus.AnswerMiddleware": 540,
+        f"{_RESPONSES}.ParseMiddleware": 539,
+        f"{_RESPONSES}.RelevanceMiddleware": 538,
+        "t2s_project.focus.ResultMiddleware": 537,
+    },
     "SPIDER_MIDDLEWARES": {"t2s_project.focus.LinkPriorityMiddleware": 10},
     # Scrapy's default queue prefers the least busy host to the best request.
     "SCHEDULER_PRIORITY_QUEUE": "scrapy.pqueues.ScrapyPriorityQueue",

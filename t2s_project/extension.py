@@ -15,12 +15,7 @@ from scrapy.utils.defer import deferred_from_coro
 from t2s_project.collector.collector import Collector
 from t2s_project.component import Extension
 from t2s_project.config.feeds import check_feeds
-from t2s_project.config.options import (
-    Options,
-    field_of,
-    read_options,
-    seconds,
-)
+from t2s_project.config.options import Options, field_of, read_options, seconds
 from t2s_project.config.settings import options_in
 from t2s_project.config.stock import check_settings
 from t2s_project.errors import T2SError
@@ -32,6 +27,7 @@ from t2s_project.runner.joining import AlreadyRunning, Joining
 from t2s_project.runner.run import Run
 from t2s_project.terminal import plain
 from t2s_project.worker.analysis import PageAnalyzer
+from t2s_project.worker.jobs import Job
 from t2s_project.worker.worker import Worker, WorkerState
 
 logger = logging.getLogger(__name__)
@@ -66,9 +62,17 @@ def close_spider(crawler: Crawler, reason: str) -> None:
 
 
 class TopicExtension(Extension):
-    """What the pipelines need of a crawl, be it the t2s spider's or a focused spider's."""
+    """What the components need of a crawl, be it the t2s spider's or a focused spider's."""
 
     analyzer: PageAnalyzer  # once the first page can come
+
+    def job_of(self, request: Request) -> Job | None:
+        """Where the middlewares record what they make of its response."""
+        raise NotImplementedError
+
+    async def settle_language(self, language: str) -> None:
+        """Let the first page to come decide the topic's language, if that is open."""
+        raise NotImplementedError
 
     async def find_original(self, url: str, mark: Fingerprint) -> str | None:
         """The URL of an earlier page with the same text."""
@@ -93,6 +97,12 @@ class Crawl(TopicExtension):
         crawler.signals.connect(self._open, signals.spider_opened)
         crawler.signals.connect(self._idle, signals.spider_idle)
         crawler.signals.connect(self._close, signals.spider_closed)
+
+    def job_of(self, request: Request) -> Job | None:
+        return self.worker.job_of(request) if self.joined.is_set() else None
+
+    async def settle_language(self, language: str) -> None:
+        await self.worker.learner.settle_language(language)
 
     async def find_original(self, url: str, mark: Fingerprint) -> str | None:
         return await self.worker.find_original(url, mark)

@@ -5,7 +5,7 @@ import logging
 import math
 from contextlib import suppress
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, proxy
 
 from msgspec.structs import replace
 from scrapy import Request, Spider, signals
@@ -22,15 +22,24 @@ from t2s_project.config.settings import options_in, setting_of
 from t2s_project.config.topic import define, needs_network
 from t2s_project.errors import InputError
 from t2s_project.extension import TopicExtension, close_spider, report_failure
+from t2s_project.fetch.client import Fetched
 from t2s_project.fetch.downloads import plain_headers, redirect_target
-from t2s_project.items import PageItem, processing
+from t2s_project.frontier.messages import Lease
+from t2s_project.items import PageItem
 from t2s_project.middlewares.requests import secret_headers
 from t2s_project.page.actions import is_login_address
-from t2s_project.page.document import Block, Link, PageError
+from t2s_project.page.document import Block, Link
 from t2s_project.page.duplicates import Fingerprint
 from t2s_project.page.signals import declares_challenge
 from t2s_project.page.urls import canonical_url
-from t2s_project.pipelines import PIPELINES, OntologyPipeline, TaxonomyPipeline
+from t2s_project.pipelines import (
+    ClusterPipeline,
+    OntologyPipeline,
+    PagePipeline,
+    PreprocessPipeline,
+    TaxonomyPipeline,
+)
+from t2s_project.processor import PageProcessor
 from t2s_project.runner.summary import moved_lines
 from t2s_project.scoring.links import LinkFeatures
 from t2s_project.scoring.scorer import next_training_at
@@ -38,6 +47,7 @@ from t2s_project.scoring.topic.summary import reading
 from t2s_project.store.records import Record, VisitResult
 from t2s_project.terminal import plain
 from t2s_project.worker.analysis import PageAnalyzer, ScoredPage
+from t2s_project.worker.jobs import Job
 
 logger = logging.getLogger(__name__)
 _OPTIONS = ("query", "crawl", "data", "out", "format", *names_in(TOPIC, KNOWLEDGE, SCORING))
@@ -46,7 +56,6 @@ _STEPS = 20  # of priority, for each factor of e in a link's chance
 _LINKED = LinkFeatures(page=0.5, trail=1.0)  # tells the scorer that a page is no seed
 _RESULTS: dict[int, VisitResult] = {304: "unchanged", 404: "gone", 410: "gone"}
 _SPARE_CHECKS = 20  # of unlinked pages; and one more for each page that the spider fetches
-_Source = tuple[ScoredPage, dict[str, LinkFeatures]]  # a page, and its links by URL
 
 
 class Focus(TopicExtension):
@@ -56,7 +65,8 @@ class Focus(TopicExtension):
         super().__init__(crawler)
         self._is_open = False
         self._store: LocalStore | None = None
-        self._pages: WeakKeyDictionary[Request, _Source] = WeakKeyDictionary()
+        self._jobs: WeakKeyDictionary[Request, Job] = WeakKeyDictionary()
+        self._links: WeakKeyDictionary[Job, dict[str, LinkFeatures]] = WeakKeyDictionary()
         self._samples: list[bytes] = []
         self._count, self._next_training = 0, next_training_at(0)
         self._training = asyncio.Lock()
@@ -72,45 +82,51 @@ class Focus(TopicExtension):
     async def find_original(self, url: str, mark: Fingerprint) -> str | None:
         return self._store.originals.find_original(url, mark) if self._store else None
 
-    async def read(self, request: Request, response: Response) -> dict[str, Any] | None:
-        """What T2S makes of a response; None if it is no page."""
+    def job_of(self, request: Request) -> Job | None:
+        return self._jobs.get(request)
+
+    async def settle_language(self, language: str) -> None:
+        definition = self.analyzer.definition
+        if language and definition.topic.is_language_open:
+            self.analyzer.change_topic(definition.in_language(language).topic)
+
+    def begin(self, request: Request, response: Response) -> None:
+        """Give a page a job, on which the t2s spider's middlewares then work."""
+        self._jobs.pop(request, None)
         url = canonical_url(response.url)
         if not (self._is_open and url) or url.endswith("/robots.txt") or _target(response):
             return None
-        analyzer = self.analyzer
         headers, via = plain_headers(response), request.meta.get("t2s_via")
         if response.status not in (200, 203):
             result = "blocked" if declares_challenge(headers) else _RESULTS.get(response.status)
-            self.note(request, result or "blocked")
+            return self.note(request, result or "blocked")
+        lease = Lease("", url, "seed", via=via or "seed", depth=request.meta.get("depth", 0))
+        job = Job(lease, proxy(request), _LINKED if via else ())  # it must not keep its key alive
+        job.response, self._jobs[request] = Fetched(url, headers, response.body), job
+        return None
+
+    async def end(self, request: Request) -> dict[str, Any] | None:
+        """File and store a job's page, and learn from it. Returns what the spider is told."""
+        if (job := self.job_of(request)) is None:
             return None
-        try:
-            document = await analyzer.parse(url, response.body, headers)
-        except PageError:
+        if (page := job.page) is None:
             self.note(request, "blocked")
             return None
+        document, self._links[job] = page.document, dict(page.assessment.links)
         if document.noindex:
             self.note(request, "blocked" if document.stand_in in ("error", "login") else "gone")
         if self._store:
-            self._answered.add(url)
+            self._answered.add(document.url)
             self._checks_left += "t2s_check" not in request.meta
-            for linked in (url, *(link.url for link in document.links)):
+            for linked in (document.url, *(link.url for link in document.links)):
                 self._store.parents.pop(linked, None)
-        if document.language and analyzer.definition.topic.is_language_open:
-            analyzer.change_topic(analyzer.definition.in_language(document.language).topic)
-        page = analyzer.analyse(
-            document, response.body, headers, _LINKED if via else (), keep_going=True
-        )
-        self._pages[request] = page, dict(page.assessment.links)
         if document.is_listing:
             return None
-        page.found_via, page.depth = via or "seed", request.meta.get("depth", 0)
         item, store = PageItem.of(page), self._store if page.is_storable else None
-        with processing(page):
-            for pipeline in PIPELINES if store else (OntologyPipeline, TaxonomyPipeline):
-                await pipeline(self.crawler).process_item(item)
+        await (self._storing if store else self._filing).process_page(item, page)
         if store and page.record:
             await self._keep(store, page.record)
-        await self._learn(analyzer, page)
+        await self._learn(page)
         return {name: item[name] for name in _SHOWN}
 
     def note(self, request: Request, result: VisitResult, moved_to: str = "") -> None:
@@ -123,9 +139,10 @@ class Focus(TopicExtension):
 
     def priority(self, request: Request, source: Request | None) -> int:
         """0 or less, so that start requests go first. One that follows no page keeps its own."""
-        if not ((url := canonical_url(request.url)) and source and source in self._pages):
+        job = self.job_of(source) if source else None
+        if not (job and (page := job.page) and (url := canonical_url(request.url))):
             return 0
-        (page, links), analyzer = self._pages[source], self.analyzer
+        links, analyzer = self._links.setdefault(job, {}), self.analyzer
         if self._store:
             self._store.parents.pop(url, None)
         request.meta["t2s_via"] = page.document.url
@@ -149,10 +166,18 @@ class Focus(TopicExtension):
                 definition = self._store.definition
             logger.info("%s", plain(reading(definition.topic)))
             self.analyzer = await asyncio.to_thread(PageAnalyzer, definition)
+            self._filing = self._processor(OntologyPipeline, TaxonomyPipeline)
+            self._storing = self._processor(
+                PreprocessPipeline, OntologyPipeline, TaxonomyPipeline, ClusterPipeline
+            )
             self._is_open = True
         except Exception as error:
             report_failure(self.crawler, error)
             raise CloseSpider("failed", error=True) from None
+
+    def _processor(self, *pipelines: type[PagePipeline]) -> PageProcessor:
+        """Apart from Scrapy's, which has the spider's own items."""
+        return PageProcessor(*(each(self.crawler) for each in pipelines), crawler=self.crawler)
 
     def _note_login(self, request: Request, response: Response) -> None:
         """A cookie that a site has set unasked is no login, unless a form was sent as well."""
@@ -200,13 +225,13 @@ class Focus(TopicExtension):
             report_failure(self.crawler, error)
             close_spider(self.crawler, "failed")
 
-    async def _learn(self, analyzer: PageAnalyzer, page: ScoredPage) -> None:
+    async def _learn(self, page: ScoredPage) -> None:
         self._samples.append(page.assessment.sample)
         self._count += 1
         if self._count >= self._next_training:
             self._next_training = next_training_at(self._count)
             async with self._training:
-                samples, self._samples, scorer = self._samples, [], analyzer.scorer
+                samples, self._samples, scorer = self._samples, [], self.analyzer.scorer
                 scorer.adopt(await asyncio.to_thread(scorer.fork().learn, samples))
 
     async def _close(self, reason: str) -> None:
@@ -221,15 +246,23 @@ class Focus(TopicExtension):
             report_failure(self.crawler, error)
 
 
-class RelevanceMiddleware(Component):
-    """A downloader middleware: it leaves the relevance, cluster and scores in meta["t2s"]."""
+class AnswerMiddleware(Component):
+    """A downloader middleware: it opens a job for a page, and tells the store of other answers."""
 
-    async def process_response(self, request: Request, response: Response) -> Response:
-        request.meta["t2s"] = await Focus.of(self.crawler).read(request, response)
+    def process_response(self, request: Request, response: Response) -> Response:
+        Focus.of(self.crawler).begin(request, response)
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> None:
         Focus.of(self.crawler).note(request, "blocked")
+
+
+class ResultMiddleware(Component):
+    """A downloader middleware: it leaves the relevance, cluster and scores in meta["t2s"]."""
+
+    async def process_response(self, request: Request, response: Response) -> Response:
+        request.meta["t2s"] = await Focus.of(self.crawler).end(request)
+        return response
 
 
 class LinkPriorityMiddleware(BaseSpiderMiddleware):

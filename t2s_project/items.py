@@ -1,8 +1,6 @@
 """The item that passes through the pipelines."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from collections.abc import Mapping
 from typing import Any, Self
 
 from itemadapter import ItemAdapter
@@ -11,13 +9,9 @@ from scrapy import Field, Item
 from t2s_project.store.view import iso_time
 from t2s_project.worker.analysis import ScoredPage
 
-# A pipeline may return any object in the item's place, even one without the URL. So the page goes
-# with the task that takes its item through the pipelines.
-_page: ContextVar[ScoredPage | None] = ContextVar("page", default=None)
-
 
 class PageItem(Item):
-    """A page's record. A pipeline may turn it into anything that ItemAdapter reads."""
+    """A page's record. Its fields are for users, and `page` has the rest: the body, the terms."""
 
     url = Field()
     title = Field()
@@ -34,10 +28,12 @@ class PageItem(Item):
     duplicate_of = Field()
     extra = Field()  # a dictionary for your own pipelines; it is stored and exported
 
+    _page: ScoredPage | None = None
+
     @classmethod
     def of(cls, page: ScoredPage) -> Self:
         """With all that is known before the pipelines."""
-        return cls(
+        item = cls(
             url=page.document.url,
             title=page.document.title,
             text=page.document.text,
@@ -48,6 +44,29 @@ class PageItem(Item):
             depth=page.depth,
             extra={},
         )
+        item._page = page
+        return item
+
+    @classmethod
+    def from_other(cls, other: Any, page: ScoredPage) -> Self:
+        """For what a pipeline has returned in the item's place. Unknown fields go into `extra`."""
+        item, fields = cls.of(page), ItemAdapter(other)
+        item.update({name: fields[name] for name in fields if name in cls.fields})
+        added = {name: fields[name] for name in fields if name not in cls.fields}
+        item["extra"] = added | item.extras()
+        return item
+
+    @property
+    def page(self) -> ScoredPage | None:
+        return self._page
+
+    def extras(self) -> dict[str, Any]:
+        """The field `extra` as a dictionary, whatever it was set to."""
+        extra = single(self.get("extra")) or {}
+        return dict(extra) if isinstance(extra, Mapping) else {"extra": extra}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (dict(self),)  # a deep copy or a pickle has the fields alone
 
     def __repr__(self) -> str:
         return f"<PageItem {self.get('url')}>"  # Scrapy logs items, and the text is long
@@ -57,24 +76,6 @@ def verdict_of(page: ScoredPage) -> dict[str, object]:
     return {"relevance": round(page.assessment.relevance, 4), "on_topic": page.assessment.on_topic}
 
 
-@contextmanager
-def processing(page: ScoredPage | None) -> Iterator[None]:
-    """Meanwhile, the item in this task's pipelines is that of this page."""
-    earlier = _page.set(page)
-    try:
-        yield
-    finally:
-        _page.reset(earlier)
-
-
-def page_of(item: object) -> ScoredPage | None:
-    """For a pipeline: the page that its item stands for, if it does for one."""
-    return _page.get() if ItemAdapter.is_item(item) else None
-
-
-def put(item: Any, **values: object) -> None:
-    """Set the fields that the item's type has."""
-    fields = ItemAdapter(item)
-    for name, value in values.items():
-        with suppress(KeyError, AttributeError):
-            fields[name] = value
+def single(value: Any) -> Any:
+    """An ItemLoader makes a list of each value."""
+    return value[0] if isinstance(value, list) and len(value) == 1 else value

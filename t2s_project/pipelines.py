@@ -2,21 +2,18 @@
 
 import json
 import logging
-from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-from itemadapter import ItemAdapter
 from msgspec import to_builtins
 from scrapy.crawler import Crawler
 
 from t2s_project.component import Component
 from t2s_project.extension import TopicExtension
-from t2s_project.items import PageItem, page_of, put, verdict_of
+from t2s_project.items import PageItem, single, verdict_of
 from t2s_project.worker.analysis import ScoredPage
 
 logger = logging.getLogger(__name__)
-_EDITABLE = ("title", "text", "language")
 
 
 class PagePipeline(Component):
@@ -26,80 +23,51 @@ class PagePipeline(Component):
         super().__init__(crawler)
         self.crawl = TopicExtension.of(crawler)
 
-    async def process_item(self, item: Any) -> Any:
-        raise NotImplementedError
-
-    async def take_edits(self, item: Any) -> ScoredPage | None:
-        """The item's page. If a pipeline has edited the item, the earlier steps are repeated."""
-        if (page := page_of(item)) is None:
-            return None
-        await self.crawl.keep_step()
-        fields, known = ItemAdapter(item), (page.document.title, page.document.text, page.language)
-        edited = [_text(fields.get(name, old)) for name, old in zip(_EDITABLE, known, strict=True)]
-        if tuple(edited) != known:
-            self.crawl.analyzer.revise(page, *edited)
-            put(item, language=page.language, **verdict_of(page))
-            for earlier in PIPELINES:
-                if isinstance(self, earlier):
-                    break
-                await earlier(self.crawler).process_item(item)
-        return page
-
 
 class PreprocessPipeline(PagePipeline):
-    """Reduces the text to its fingerprint, and looks for a copy among all workers' pages."""
+    """Reduces the page to its fingerprint, and looks for a copy among all workers' pages."""
 
     async def process_item(self, item: Any) -> Any:
-        if page := await self.take_edits(item):
+        if isinstance(item, PageItem) and (page := item.page):
             page.duplicate_of = await self.crawl.find_original(page.document.url, page.fingerprint)
-            put(item, duplicate_of=page.duplicate_of)
+            item["duplicate_of"] = page.duplicate_of
         return item
 
 
 class OntologyPipeline(PagePipeline):
     """Matches the page's terms with the classes and subclasses of all the ontology's domains."""
 
-    async def process_item(self, item: Any) -> Any:
-        if page := await self.take_edits(item):
+    def process_item(self, item: Any) -> Any:
+        if isinstance(item, PageItem) and (page := item.page):
             page.match = self.crawl.analyzer.filer.match(page.terms)
-            put(item, concepts=to_builtins(list(page.match.concepts)))
+            item["concepts"] = to_builtins(list(page.match.concepts))
         return item
 
 
 class TaxonomyPipeline(PagePipeline):
-    """Scores each level of the taxonomy. The final filing may revise the cluster."""
+    """Scores each level of the taxonomy. The final filing may revise the best path."""
 
-    async def process_item(self, item: Any) -> Any:
-        if page := await self.take_edits(item):
+    def process_item(self, item: Any) -> Any:
+        if isinstance(item, PageItem) and (page := item.page):
             placement = self.crawl.analyzer.file(page)
-            put(item, cluster="/".join(placement.path), scores=to_builtins(placement.scores))
+            item["cluster"] = "/".join(placement.path)
+            item["scores"] = to_builtins(placement.scores)
         return item
 
 
 class ClusterPipeline(PagePipeline):
-    """Writes the item and its cluster into the record, which a later pipeline may still drop."""
+    """Writes the page and its cluster as a record for the store. A later pipeline may drop it."""
 
-    async def process_item(self, item: Any) -> Any:
-        if page := await self.take_edits(item):
-            fields = ItemAdapter(item)
+    def process_item(self, item: Any) -> Any:
+        if isinstance(item, PageItem) and (page := item.page):
             page.record = page.to_record()
-            page.record.extra |= _extra(fields)
+            if extra := item.extras():
+                page.record.extra |= json.loads(json.dumps(extra, default=str), parse_int=_storable)
             for name, value in _fixed(page).items():
-                if _single(fields.get(name, value)) != value:
+                if single(item.get(name, value)) != value:
                     _warn_of_edit(name)
             self.crawler.stats.inc_value(f"t2s/{'on' if page.record.on_topic else 'off'}_topic")
         return item
-
-
-PIPELINES = PreprocessPipeline, OntologyPipeline, TaxonomyPipeline, ClusterPipeline
-
-
-def _extra(fields: ItemAdapter) -> dict[str, Any]:
-    """What the user's pipelines have added, as JSON's types."""
-    added = {name: fields[name] for name in fields if name not in PageItem.fields}
-    own = _single(fields.get("extra")) or {}
-    extra = added | (dict(own) if isinstance(own, Mapping) else {"extra": own})
-    return extra and json.loads(json.dumps(extra, default=str), parse_int=_storable)
 
 
 def _fixed(page: ScoredPage) -> dict[str, object]:
@@ -107,15 +75,6 @@ def _fixed(page: ScoredPage) -> dict[str, object]:
     fields = {name: getattr(page, name) for name in ("found_via", "depth", "duplicate_of")}
     cluster = "/".join(page.placement.path)
     return {"url": page.document.url, "cluster": cluster, **fields, **verdict_of(page)}
-
-
-def _single(value: Any) -> Any:
-    """An ItemLoader makes a list of each value."""
-    return value[0] if isinstance(value, list) and len(value) == 1 else value
-
-
-def _text(value: object) -> str:
-    return "\n".join(map(str, value)) if isinstance(value, list) else str(value or "")
 
 
 @cache

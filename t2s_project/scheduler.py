@@ -8,14 +8,13 @@ from typing import Any, NamedTuple, Self
 
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
-from scrapy.utils.misc import build_from_crawler, load_object
-from scrapy_redis.dupefilter import RFPDupeFilter
 from scrapy_redis.scheduler import Scheduler
 
-from t2s_project.extension import Crawl, crawl_joined, run_repeated
+from t2s_project.dupefilter import FrontierDupeFilter
+from t2s_project.extension import Crawl, crawl_joined
 from t2s_project.fetch.downloads import UNAIDED, is_ours
 from t2s_project.frontier.frontier import Frontier
-from t2s_project.frontier.server import OutageError, talking
+from t2s_project.frontier.server import OutageError
 from t2s_project.page.urls import canonical_url, site_of
 from t2s_project.worker.jobs import Job, JobState
 from t2s_project.worker.worker import LEASE
@@ -45,16 +44,12 @@ class FrontierScheduler(Scheduler):  # type: ignore[misc]
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(server=None, persist=True)  # the server is known once the crawl is joined
         self._crawler, self._crawl = crawler, Crawl.of(crawler)
-        # The frontier tells pages apart. The dupefilter is for the user's other requests.
-        self.dupefilter_cls = load_object(crawler.settings["DUPEFILTER_CLASS"])
-        self._is_shared = issubclass(self.dupefilter_cls, RFPDupeFilter)
         self._leased: deque[Job] = deque()
         self._downloading = crawler.engine.downloader.active
         self._own: dict[str, list[_Waiting]] = {}  # a heap for each site
         self._last_own: dict[str, Request] = {}
         self._serial = count()
         crawler.signals.connect(self._share, crawl_joined)
-        crawler.signals.connect(self._forget_requests, run_repeated)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -62,16 +57,13 @@ class FrontierScheduler(Scheduler):  # type: ignore[misc]
 
     def open(self, spider: Spider) -> Any:
         self.spider = spider
-        if self._is_shared:
-            self.df = self.dupefilter_cls.from_spider(spider)
-        else:
-            self.df = build_from_crawler(self.dupefilter_cls, self._crawler)
+        self.df = FrontierDupeFilter(self._crawler, spider)
         return self.df.open()
 
     def close(self, reason: str) -> Any:
         if unsent := sum(map(len, self._own.values())):
             logger.warning("The run has ended with %d of your own requests unsent.", unsent)
-        return None if self._is_shared else self.df.close(reason)  # scrapy-redis's would forget all
+        return self.df.close(reason)
 
     def __len__(self) -> int:
         return len(self._leased) + len(self._own)
@@ -83,16 +75,17 @@ class FrontierScheduler(Scheduler):  # type: ignore[misc]
             self._leased.append(job) if job.turn else self._push(request)
             return True
         request = _without_traces(request)
-        if self._is_for_a_page(request):
-            request.dont_filter = is_repeated
-            self._crawl.submit(request)
-        elif not (is_repeated or self._is_shared) and self.df.request_seen(request):
+        is_page = self.df.page_url(request) is not None
+        if not is_repeated and (is_page or not self.df.is_shared) and self.df.request_seen(request):
             self.df.log(request, self.spider)
             return False
+        if is_page:
+            request.dont_filter = is_repeated
+            self._crawl.submit(request)
         else:
             # Each worker logs in for itself.
             is_login = request.meta.get("is_start_request") and request.method == "POST"
-            self._push(request, self._is_shared and not (is_repeated or is_login))
+            self._push(request, self.df.is_shared and not (is_repeated or is_login))
         return True
 
     def next_request(self) -> Request | None:
@@ -108,14 +101,6 @@ class FrontierScheduler(Scheduler):  # type: ignore[misc]
 
     def _share(self, frontier: Frontier) -> None:
         self.server = frontier.server.client
-        if self._is_shared:
-            self.df.server, self.df.key = self.server, frontier.sent_requests
-
-    def _forget_requests(self) -> None:
-        """A refresh empties the shared dupefilter. One in memory is replaced."""
-        if not self._is_shared:
-            self.df.close("finished")
-            self.open(self.spider)
 
     def _push(self, request: Request, is_filtered: bool = False) -> None:
         heap = self._own.setdefault(site_of(canonical_url(request.url) or ""), [])
@@ -130,15 +115,13 @@ class FrontierScheduler(Scheduler):  # type: ignore[misc]
         while (site := next((s for s in self._own if s not in self._last_own), None)) is not None:
             _, request, is_filtered = self._own[site][0]
             try:
-                with talking(self.server):
-                    is_seen = is_filtered and self.df.request_seen(request)
+                is_seen = is_filtered and self.df.request_seen(request)
             except OutageError:
                 break
             heappop(self._own[site])
             if not self._own[site]:
                 del self._own[site]
             if is_seen:
-                self._crawler.stats.inc_value("dupefilter/filtered")
                 self.df.log(request, self.spider)
                 if request.meta.get("is_start_request"):
                     logger.info(_SENT_BEFORE, canonical_url(request.url))
@@ -161,10 +144,6 @@ class FrontierScheduler(Scheduler):  # type: ignore[misc]
             worker.end(job)
             return None
         return job
-
-    def _is_for_a_page(self, request: Request) -> bool:
-        is_parsed = request.callback in (None, self.spider.parse)
-        return is_parsed and request.method == "GET" and canonical_url(request.url) is not None
 
 
 def _without_traces(request: Request) -> Request:

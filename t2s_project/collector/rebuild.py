@@ -26,6 +26,7 @@ from t2s_project.store.store import Store
 from t2s_project.terminal import some
 from t2s_project.worker.analysis import PageAnalyzer
 from t2s_project.worker.jobs import page_outcome
+from t2s_project.worker.outlinks import prioritise
 from t2s_project.worker.seeding import enqueue_seeds
 
 logger = logging.getLogger(__name__)
@@ -150,7 +151,8 @@ def _restore(
         analyzer = analyzer or PageAnalyzer.for_crawl(store.crawl(frontier.name))
         scored, is_original = analyzer.analyse(document, body, headers), not page.duplicate_of
         actions = acting_links(document, body, headers) if plan.has_login else {}
-        outcome = page_outcome(scored, is_original, plan, page.depth, actions)
+        scored.depth = page.depth
+        outcome = page_outcome(scored, is_original, prioritise(scored, plan, actions))
         outcome.links = [link for link in outcome.links if chosen is None or link.url in chosen]
         outcome.page, outcome.on_topic = kind != "rdf", is_original and page.on_topic
         frontier.restore(place, Commit(outcome, sample=scored.assessment.sample * is_original))

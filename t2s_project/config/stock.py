@@ -14,7 +14,7 @@ from t2s_project.page.limits import MAX_BYTES
 _STOCK = "scrapy.downloadermiddlewares"
 _OURS = "t2s_project.middlewares.requests"
 SCHEDULER = "t2s_project.scheduler.FrontierScheduler"
-ITEM_PROCESSOR = "t2s_project.middlewares.leases.PageProcessor"
+ITEM_PROCESSOR = "t2s_project.processor.PageProcessor"
 
 # What makes Scrapy safe to point at the web.
 NETWORK: dict[str, Any] = {

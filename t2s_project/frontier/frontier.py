@@ -82,6 +82,10 @@ class Frontier(SharedCrawl):
         claims.keep(reply["token"], f"turn:{page.site}")
         return msgspec.convert(reply, Lease)
 
+    def has_seen(self, url: str) -> bool:
+        """Whether the URL has left the queue: it is being fetched, or it has been."""
+        return bool(self._run("has_seen", url=url))
+
     def open_kind(self, url: str) -> str | None:
         """A redirect target's kind, or "" if it is new. None if it is done, or its host unwell."""
         kind = self._run("open_kind", url=url)

@@ -98,7 +98,7 @@ class Server:
         self.outage_wait = outage_wait  # seconds
         self.outages = 0  # that are over
         self._down_since: float | None = None
-        self._is_prompt = False  # its last answer came at once
+        self.is_prompt = False  # its last answer came at once
         self._whole = client.register_script(_source(_WHOLE))
         self._short = {name: client.register_script(_source(s)) for name, s in _SCRIPTS.items()}
 
@@ -121,7 +121,7 @@ class Server:
 
         The way to a thread and back takes more CPU than the command.
         """
-        return step(*arguments) if self._is_prompt else await asyncio.to_thread(step, *arguments)
+        return step(*arguments) if self.is_prompt else await asyncio.to_thread(step, *arguments)
 
     def crawl_names(self) -> list[str]:
         return sorted(name.decode() for name in self.command("SMEMBERS", f"{self.prefix}crawls"))
@@ -149,12 +149,12 @@ class Server:
     ) -> Any:
         """An operation of the script, for this package only. `crawl` is a key prefix and an id."""
         given = msgspec.msgpack.encode({k: v for k, v in arguments.items() if v is not None})
-        began, self._is_prompt = time.monotonic(), False
+        began, self.is_prompt = time.monotonic(), False
         with talking(self.client):
             reply = self._short.get(operation, self._whole)(
                 [f"{self.prefix}crawls"], [operation, self.prefix, *crawl, given, *blobs]
             )
-        self._is_prompt = time.monotonic() - began < _PROMPT_SECONDS
+        self.is_prompt = time.monotonic() - began < _PROMPT_SECONDS
         return msgspec.json.decode(reply)
 
     def command(self, *words: str | bytes | int) -> Any:

@@ -1,58 +1,18 @@
-"""The outermost spider middleware, and the item processor: they see when a lease is over."""
+"""The outermost spider middleware: it sees when a lease is over."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from typing import Any, cast
 
 from itemadapter import ItemAdapter
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.exceptions import DropItem
 from scrapy.http import Response
-from scrapy.pipelines import ItemPipelineManager
 
 from t2s_project.component import Component
 from t2s_project.extension import Crawl
-from t2s_project.items import processing
 from t2s_project.page.urls import canonical_url, host_of
+from t2s_project.processor import PageProcessor
 from t2s_project.worker.jobs import Job, JobState
-
-
-class PageProcessor(ItemPipelineManager):
-    """Tells the job what the pipelines have made of its page, so that none is lost unseen."""
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self._expected: dict[int, tuple[Job, asyncio.Event]] = {}
-
-    def expect(self, item: object, job: Job) -> asyncio.Event:
-        """The event is set when the item has left the pipelines."""
-        self._expected[id(item)] = job, (processed := asyncio.Event())
-        return processed
-
-    async def process_item_async(self, item: Any) -> Any:
-        if (expected := self._expected.pop(id(item), None)) is None:
-            with processing(None):
-                return await super().process_item_async(item)
-        job, processed = expected
-        try:
-            with processing(job.page):
-                item = await super().process_item_async(item)
-        except DropItem:
-            job.note_loss("a pipeline dropped it", is_error=False)
-            raise
-        except Exception as error:
-            job.note_loss(f"a pipeline raised {type(error).__name__}", is_error=True)
-            raise
-        finally:
-            processed.set()
-        if job.page and job.page.record:
-            job.record = job.page.record
-        elif ItemAdapter.is_item(item):
-            job.note_loss("ClusterPipeline is off", is_error=False)
-        else:
-            job.note_loss("a pipeline returned no item", is_error=True)
-        return item
 
 
 class LeaseMiddleware(Component):
@@ -84,8 +44,8 @@ class LeaseMiddleware(Component):
         self._yielding.add(job)
         try:
             async for output in result:
-                if processed is None and _is_item_of(job, output):
-                    processed = processor.expect(output, job)
+                if processed is None and job.page and job.page.is_storable and _is_page(output):
+                    processed = processor.expect(output, job, job.page)
                 yield output
         finally:
             if processed:
@@ -101,8 +61,6 @@ class LeaseMiddleware(Component):
                 self._crawl.worker.end(job)
 
 
-def _is_item_of(job: Job, output: object) -> bool:
+def _is_page(output: object) -> bool:
     """A subclass may have changed the item's type, and may yield others that have the same URL."""
-    if not (job.page and job.page.is_storable and ItemAdapter.is_item(output)):
-        return False
-    return "relevance" in (item := ItemAdapter(output)) and "url" in item
+    return ItemAdapter.is_item(output) and {"relevance", "url"} <= ItemAdapter(output).keys()

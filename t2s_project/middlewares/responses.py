@@ -1,8 +1,9 @@
-"""Downloader middlewares that read the answer to a leased request, and record it on its job."""
+"""Downloader middlewares that read the answer to a request, and record it on its job."""
 
 import asyncio
 import logging
 import time
+from typing import cast
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
@@ -10,7 +11,7 @@ from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 
 from t2s_project.component import Component, is_set
-from t2s_project.extension import Crawl
+from t2s_project.extension import Crawl, TopicExtension
 from t2s_project.fetch.client import Fetched
 from t2s_project.fetch.downloads import (
     MOST_RETRIES,
@@ -30,6 +31,7 @@ from t2s_project.page.signals import declares_challenge
 from t2s_project.store.packing import pack_body
 from t2s_project.store.records import RDF_MEDIA_TYPES, Record
 from t2s_project.worker.jobs import Job
+from t2s_project.worker.outlinks import prioritise
 from t2s_project.worker.worker import LEASE, Worker
 
 logger = logging.getLogger(__name__)
@@ -47,13 +49,17 @@ class JobMiddleware(Component):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._crawl = Crawl.of(crawler)
+        self.crawl = TopicExtension.of(crawler)
+
+    @property
+    def worker(self) -> Worker:
+        """Only the t2s spider has one."""
+        return cast(Crawl, self.crawl).worker
 
     async def process_response(self, request: Request, response: Response) -> Request | Response:
-        job = self._crawl.worker.job_of(request) if self._crawl.joined.is_set() else None
-        if job and job.outcome is None:
+        if (job := self.crawl.job_of(request)) and job.outcome is None:
             try:
-                return await self.read(self._crawl.worker, job, response) or response
+                return await self.read(job, response) or response
             except Challenge as error:
                 job.note("failed", str(error), "refused")
             except PageError as error:
@@ -62,9 +68,10 @@ class JobMiddleware(Component):
             except Exception as error:  # one strange page must not end a week's crawl
                 logger.exception("Cannot analyse %s", job.lease.url)
                 job.note("failed", f"could not be analysed ({type(error).__name__})")
+                job.page = None
         return response
 
-    async def read(self, worker: Worker, job: Job, response: Response) -> Request | None:
+    async def read(self, job: Job, response: Response) -> Request | None:
         """Returns a request that is to be made in this one's place."""
         raise NotImplementedError
 
@@ -72,7 +79,7 @@ class JobMiddleware(Component):
 class StatusMiddleware(JobMiddleware):
     """Redirects and errors."""
 
-    async def read(self, worker: Worker, job: Job, response: Response) -> Request | None:
+    async def read(self, job: Job, response: Response) -> Request | None:
         headers, status = plain_headers(response), response.status
         if declares_challenge(headers):
             raise Challenge
@@ -81,10 +88,10 @@ class StatusMiddleware(JobMiddleware):
         elif status in (200, 203):
             job.response = Fetched(job.lease.url, headers, response.body)
         elif status in REDIRECTS:
-            return await self._redirect(worker, job, response)
+            return await self._redirect(job, response)
         else:  # Scrapy has already tried the user's own request again
             is_retried = self._is_passing(status) and is_ours(job.request)
-            job.note_status(status, worker.retry_times if is_retried else 0)
+            job.note_status(status, self.worker.retry_times if is_retried else 0)
         return None
 
     def _is_passing(self, status: int) -> bool:
@@ -92,9 +99,9 @@ class StatusMiddleware(JobMiddleware):
             return status in map(int, self.crawler.settings.getlist("RETRY_HTTP_CODES"))
         return status >= 500 or status in (408, 429)
 
-    async def _redirect(self, worker: Worker, job: Job, response: Response) -> Request | None:
+    async def _redirect(self, job: Job, response: Response) -> Request | None:
         """The frontier gets the target, unless the next request needs more than its URL."""
-        settings = self.crawler.settings
+        settings, worker = self.crawler.settings, self.worker
         target = redirect_target(job.lease.url, response.status, plain_headers(response))
         job.note_redirect(response.status, target or "")
         if target is None:
@@ -141,7 +148,7 @@ async def _follow(worker: Worker, job: Job, target: str, address: str) -> bool:
 class RdfMiddleware(JobMiddleware):
     """An RDF document that a page has linked to is stored as it came."""
 
-    async def read(self, worker: Worker, job: Job, response: Response) -> None:
+    async def read(self, job: Job, response: Response) -> None:
         lease = job.lease
         if lease.kind != "rdf" or job.response is None:
             return
@@ -164,8 +171,9 @@ class RdfMiddleware(JobMiddleware):
 
 
 class ParseMiddleware(JobMiddleware):
-    async def read(self, worker: Worker, job: Job, response: Response) -> None:
-        await _parse(worker, job)
+    async def read(self, job: Job, response: Response) -> None:
+        if job.response:
+            job.document = await self.crawl.analyzer.parse(job.response)
 
 
 class RenderMiddleware(JobMiddleware):
@@ -173,45 +181,44 @@ class RenderMiddleware(JobMiddleware):
 
     _renderer: Renderer | None = None
 
-    async def read(self, worker: Worker, job: Job, response: Response) -> None:
+    async def read(self, job: Job, response: Response) -> None:
         is_empty = job.document is not None and job.document.needs_scripts
-        if job.response and is_empty and worker.plan.render == "auto":
+        if job.response and is_empty and self.worker.plan.render == "auto":
             if self._renderer is None:
-                self._renderer = Renderer(self.crawler, worker.client)
+                self._renderer = Renderer(self.crawler, self.worker.client)
                 self.crawler.signals.connect(self._renderer.close, signals.spider_closed)
             job.response = await self._renderer.render(job.response)
-            await _parse(worker, job)
+            job.document = await self.crawl.analyzer.parse(job.response)
+
+
+class RelevanceMiddleware(JobMiddleware):
+    """Counts the page's terms, and scores the page and its links' words against the topic."""
+
+    async def read(self, job: Job, response: Response) -> None:
+        if not (job.response and (document := job.document)):
+            return
+        await self.crawl.settle_language(document.language)
+        if document.is_housekeeping and not job.is_meant:
+            raise PageError("skipped: a wiki's page about the wiki")
+        await self.crawl.keep_step()
+        terms = self.crawl.analyzer.terms_of(document)
+        await self.crawl.keep_step()
+        _, headers, body = job.response
+        job.page = self.crawl.analyzer.analyse(
+            document, body, headers, job.arrival, job.fetched, job.keep_going, terms
+        )
+        job.page.found_via, job.page.depth = job.lease.via, job.lease.depth
 
 
 class PriorityMiddleware(JobMiddleware):
-    """Scores the page against the topic, and its links. They reach the frontier with the commit."""
+    """Gives the page's links their priorities. They reach the frontier with the commit."""
 
-    async def read(self, worker: Worker, job: Job, response: Response) -> None:
-        if job.response and job.document:
-            await worker.learner.settle_language(job.document.language)
-            arrival = () if job.lease.kind == "seed" else job.lease.features
-            if job.document.is_housekeeping and not job.is_meant:
-                raise PageError("skipped: a wiki's page about the wiki")
-            if _has_login(worker):
-                _, headers, body = job.response
-                job.actions = await asyncio.to_thread(acting_links, job.document, body, headers)
-            await self._crawl.keep_step()
-            terms = worker.learner.analyzer.analyzer.page_terms(job.document)
-            await self._crawl.keep_step()
-            job.page = worker.learner.analyzer.analyse(
-                job.document,
-                job.response.body,
-                job.response.headers,
-                arrival,
-                worker.fetched,
-                worker.plan.keep_going,
-                terms,
-            )
-            job.page.found_via, job.page.depth = job.lease.via, job.lease.depth
-
-
-async def _parse(worker: Worker, job: Job) -> None:
-    if fetched := job.response:
-        job.document = await worker.learner.analyzer.parse(
-            fetched.url, fetched.body, fetched.headers
-        )
+    async def read(self, job: Job, response: Response) -> None:
+        if page := job.page:
+            actions = {}
+            if _has_login(self.worker):
+                actions = await asyncio.to_thread(
+                    acting_links, page.document, page.body, page.headers
+                )
+            sitemaps = job.request.meta.get("t2s_sitemaps", ())
+            job.links = prioritise(page, self.worker.plan, actions, sitemaps)

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from t2s_project.clusters.reanalysis import with_metadata
 from t2s_project.config.topic import Definition, unpacked
+from t2s_project.fetch.client import Fetched
 from t2s_project.knowledge.annotations import Annotations
 from t2s_project.page.document import Document
 from t2s_project.page.duplicates import Fingerprint, fingerprint
@@ -139,12 +140,16 @@ class PageAnalyzer:
         gc.collect()
         return self.filer if unpacked(info.topic, info.knowledge) == self.definition else None
 
-    async def parse(self, url: str, body: bytes, headers: Mapping[str, str]) -> Document:
+    async def parse(self, fetched: Fetched) -> Document:
         """Large pages, PDF and DOCX are parsed in a thread, one at a time. Raises PageError."""
+        url, headers, body = fetched
         if len(body) < _LARGE_BYTES and not is_confined(body):
             return parse_page(url, body, headers)
         async with self._large_page:
             return await asyncio.to_thread(parse_page, url, body, headers)
+
+    def terms_of(self, document: Document) -> PageTerms:
+        return self.analyzer.page_terms(document)
 
     def analyse(
         self,
@@ -161,7 +166,7 @@ class PageAnalyzer:
         `terms` are those of its text, if they have been counted.
         """
         stated, model = self._annotations.read(document.url, body, headers), self.scorer.model
-        terms = terms or self.analyzer.page_terms(document)
+        terms = terms or self.terms_of(document)
         terms = with_metadata(terms, stated.labels, self.analyzer)
         assessment = self.scorer.assess(document, terms, arrival, skip=skip, keep_going=keep_going)
         page = ScoredPage(body, headers, document, terms, assessment, stated.instances)

@@ -1,7 +1,7 @@
 """A lease on its way through Scrapy. Components record its outcome; the worker commits it."""
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from http.client import responses
@@ -13,31 +13,18 @@ from t2s_project.config.plan import Plan
 from t2s_project.fetch.client import Fetched
 from t2s_project.fetch.downloads import Barred, DownloadError
 from t2s_project.fetch.turns import Turn
-from t2s_project.frontier.messages import (
-    Commit,
-    HostFault,
-    Lease,
-    Outcome,
-    Result,
-    ScoredLink,
-    skipped,
-)
+from t2s_project.frontier.messages import Commit, HostFault, Lease, Outcome, Result
 from t2s_project.page.actions import is_login_address
 from t2s_project.page.document import Document
-from t2s_project.page.listings import is_comment_feed
 from t2s_project.page.reasons import Reason, code_of
-from t2s_project.page.traps import is_trap, phrase_sample, shape_of
-from t2s_project.page.urls import canonical_url, origin_of
-from t2s_project.page.wikis import is_housekeeping, prefix_of
-from t2s_project.scoring.links import LinkFeatures
+from t2s_project.page.traps import phrase_sample, shape_of
+from t2s_project.page.urls import origin_of
+from t2s_project.page.wikis import prefix_of
 from t2s_project.store.records import Record, Visit, VisitResult, encode
 from t2s_project.worker.analysis import ScoredPage
+from t2s_project.worker.outlinks import NO_LINKS, Outlinks
 
 _REFUSALS = (401, 402, 403, 451)
-# Fixed priorities, as chances of being worth a request: below a good link, above a poor one.
-_LISTING_PRIORITY = 0.25
-_RDF_PRIORITY = 0.5
-_LISTINGS_A_PAGE = 3
 
 
 class JobState(Enum):
@@ -50,13 +37,16 @@ class JobState(Enum):
 class Job:
     lease: Lease  # on the URL that is being asked for
     request: Request
+    arrival: Sequence[float] = ()  # the features of the links that led here; a seed has none
+    fetched: Container[str] = ()  # links to these need no scoring
+    keep_going: bool = True  # its links are scored however long the tunnel that led here
     turn: Turn | None = None
     state: JobState = JobState.SCHEDULED
     outcome: Outcome | None = None  # of an answer that is no page
     response: Fetched | None = None  # of a page
     document: Document | None = None
     page: ScoredPage | None = None
-    actions: Mapping[str, str] = field(default_factory=dict)  # why links are skipped, by URL
+    links: Outlinks = NO_LINKS
     record: Record | Visit | None = None
     loss: str = "the spider gave no item for it"  # why a page has no record
     is_error: bool = False  # that loss lists the URL as failed
@@ -167,8 +157,7 @@ class Job:
         if record:
             record.seed_regions = plan.region_names(self.lease.seed_regions)
         is_original = record is not None and record.duplicate_of is None
-        sitemaps = self.request.meta.get("t2s_sitemaps", ())
-        outcome = page_outcome(page, is_original, plan, self.lease.depth, self.actions, sitemaps)
+        outcome = page_outcome(page, is_original, self.links)
         outcome.token = self.lease.token
         if page.document.is_listing and page.document.truncated:  # it has no record to say so in
             outcome.reason = f"cut short: {page.document.truncated}"
@@ -183,14 +172,7 @@ class Job:
         return outcome
 
 
-def page_outcome(
-    page: ScoredPage,
-    is_original: bool,
-    plan: Plan,
-    depth: int,
-    actions: Mapping[str, str],
-    sitemaps: Iterable[str] = (),
-) -> Outcome:
+def page_outcome(page: ScoredPage, is_original: bool, links: Outlinks) -> Outcome:
     """`is_original` says that the page is stored, and is no copy."""
     has_shape = shape_of(page.document.url) is not None
     return Outcome(
@@ -202,12 +184,8 @@ def page_outcome(
         relevance=page.assessment.relevance if is_original else 0.0,
         phrases=phrase_sample(page.document.text) if is_original and has_shape else [],
         original=is_original,
-        links=[link for link in _links(page, plan, depth, sitemaps) if link.url not in actions],
-        skipped=[
-            skipped(plan.candidate(url), why)
-            for url, why in actions.items()
-            if not plan.policy.scope.objection(url)
-        ],
+        links=links.offered,
+        skipped=links.skipped,
     )
 
 
@@ -219,38 +197,3 @@ def _fault(document: Document) -> HostFault | None:
 
 def _is_login(document: Document) -> bool:
     return document.soft_error and document.stand_in == "login"
-
-
-def _listing_priority(features: LinkFeatures | None) -> float:
-    """Of an index's sitemaps, those whose names suit the topic go first."""
-    return _LISTING_PRIORITY * (1 + (features.anchor + features.path if features else 0))
-
-
-def _links(page: ScoredPage, plan: Plan, depth: int, sitemaps: Iterable[str]) -> list[ScoredLink]:
-    document, objection = page.document, plan.policy.scope.objection
-    listings: Iterable[str] = ()
-    rdf: Iterable[str] = ()
-    if document.is_listing:
-        listings = document.listings
-    elif page.assessment.on_topic or depth == 0:
-        listings = [*document.listings, *filter(None, map(canonical_url, sitemaps))]
-        listings = [url for url in listings if not is_comment_feed(url)][:_LISTINGS_A_PAGE]
-        rdf = document.rdf_links[:1]
-    scored = dict(page.assessment.links)
-    links: Mapping[str, ScoredLink] = {
-        **{url: plan.link(url, features) for url, features in scored.items()},
-        **{
-            u: plan.candidate(u, kind="listing", priority=_listing_priority(scored.get(u)))
-            for u in listings
-        },
-        **{url: plan.candidate(url, kind="rdf", priority=_RDF_PRIORITY) for url in rdf},
-    }
-    return [
-        link
-        for url, link in links.items()
-        if not (objection(url, depth + 1) or _is_pointless(url, document.url))
-    ]
-
-
-def _is_pointless(url: str, found_on: str) -> bool:
-    return is_trap(url) or is_comment_feed(url) or is_housekeeping(url, found_on)

@@ -124,7 +124,8 @@ class Worker:
         if job.turn and self.client.turns.leased.get(job.turn.site) is job.turn:
             del self.client.turns.leased[job.turn.site]
         if job.page:
-            self.fetched = self.fetched if len(self.fetched) < _REMEMBERED_URLS else set()
+            if len(self.fetched) >= _REMEMBERED_URLS:
+                self.fetched.clear()
             self.fetched.add(job.lease.url)
         self._commits.append(commit)
         self._news.set()
@@ -218,7 +219,8 @@ class Worker:
         progress, frontier = grant.progress, self.frontier
         if progress.pages < former.pages or frontier.server.outages > self._outages:
             # Redis may have lost its latest writes, and then needs the links to those pages again.
-            self.fetched, self._outages = set(), frontier.server.outages
+            self.fetched.clear()
+            self._outages = frontier.server.outages
         if progress.revision != former.revision:
             await self._follow(read_plan, frontier)
         await self.learner.keep_up(progress)
@@ -254,7 +256,9 @@ class Worker:
             return self._spawn(lease.token, self._fetch_robots(lease))
         meta = {"t2s_page": lease.kind != "rdf", "depth": lease.depth, "t2s_via": lease.via}
         request = request or build_request(lease.url, meta, headers=lease.conditions)
-        job = self.jobs[lease.token] = Job(lease, request)
+        arrival = () if lease.kind == "seed" else lease.features
+        job = Job(lease, request, arrival, self.fetched, self.plan.keep_going)
+        self.jobs[lease.token] = job
         request.meta[LEASE] = lease.token
         request.errback = partial(self._download_failed, lease.token, request.errback)
         if lease.robots:

@@ -185,3 +185,30 @@ def test_each_scheduled_refresh_sends_the_users_requests_again(shell, serve):
     shell.t2s("stop")
     run.finish()
     assert 2 <= web.paths.count("/once") <= web.paths.count("/p0")
+
+
+RETURNING = """
+from t2s_project.spiders.t2s import T2SSpider as Base
+
+
+class Mine(Base):
+    name = "mine"
+
+    async def parse(self, response):
+        self.crawler.signals.connect(self.dropped, scrapy.signals.request_dropped)
+        async for item in super().parse(response):
+            yield item
+        yield response.follow("/p0#top")
+        yield response.follow("/unlinked", headers={"X-Key": "k"})
+
+    def dropped(self, request):
+        print("dropped", request.url.rpartition("/")[2])
+"""
+
+
+def test_the_dupefilter_drops_requests_for_pages_that_the_frontier_has_seen(shell, serve):
+    web = serve(tree(3, fan=1) | {"/unlinked": bird_page(9)})
+    options = {"spider": "mine", "query": "birds", "seed": web.url("/p0"), "delay": 0}
+    runs = [shell.project(RETURNING, max_pages=pages, **options).finish() for pages in (2, 9)]
+    assert sorted(web.paths) == ["/p0", "/p1", "/p2", "/unlinked"]
+    assert "dropped p0#top" in runs[0].out + runs[1].out

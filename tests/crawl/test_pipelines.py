@@ -48,11 +48,15 @@ def test_any_item_is_stored_and_a_page_that_vanishes_is_reported(shell, serve):
 
 
 EDITING = f"""
+from copy import deepcopy
+
 ITEM_PIPELINES = {{"mine.Rewrite": 700}}
 
 
 class Rewrite:
     def process_item(self, item):
+        if item["url"].endswith("/p2"):
+            return deepcopy(item)
         if item["url"].endswith("/p1"):
             item["title"], item["text"] = "Income tax", {prose(TAXES, 1)!r}
         return item
@@ -62,6 +66,7 @@ class Rewrite:
 def test_an_edit_renews_the_terms_the_verdict_and_the_cluster(shell, serve):
     web = serve(tree(3))
     shell.project(EDITING, "-O", "items.json", query="birds", seed=web.url("/p0"), delay=0).finish()
+    assert shell.stored()["/p2"].on_topic
     page = shell.stored()["/p1"]
     with Store.open(shell.folder / "t2s-data") as store:
         terms = store.terms(page.id)

@@ -147,6 +147,11 @@ function ops.recorded()
   return { cursor = found[1], urls = urls[1] and urls }
 end
 
+function ops.has_seen()
+  local e = find(id_of(args.url))
+  return e and e.state ~= QUEUED
+end
+
 -- Those of these URLs that have yet to be fetched.
 function ops.unfetched()
   local urls = {}
