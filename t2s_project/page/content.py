@@ -65,6 +65,8 @@ class _MainText:
         self.parts: list[int] = [CONTENT] * len(self.runs)
         self.mains: list[Region] = []
         self.prose = [len(run.text) - run.linked for run in self.runs]
+        self.linked = _sums([run.linked for run in self.runs])
+        self.landmark = next((region for region in self.regions if region.tag == "main"), None)
         self.headline = next((i for i, r in enumerate(self.runs) if r.tag == "h1" and r.text), -1)
 
     @cached_property
@@ -75,9 +77,8 @@ class _MainText:
     def drop_hinted(self) -> None:
         """Set aside the regions that say they are not content, and are not the whole page."""
         parts, headline = self.parts, self.headline
-        landmark = next((region for region in self.regions if region.tag == "main"), None)
-        main = landmark.start if landmark else -1
-        prose, linked = _sums(self.prose), _sums([run.linked for run in self.runs])
+        main = self.landmark.start if self.landmark else -1
+        prose, linked = _sums(self.prose), self.linked
         hinted = []
         for region in reversed(self.regions):  # outer before inner
             start, end = region.start, region.end
@@ -98,15 +99,15 @@ class _MainText:
             start, end = region.start, region.end
             if parts[start] == NOISE and parts[end - 1] == NOISE:
                 continue
-            inside, links = prose[end] - prose[start], linked[end] - linked[start]
             if hint is Hint.MAIN:
                 self.mains.append(region)
             elif hint is Hint.FRINGE:
+                inside, links = _within(region, prose), _within(region, linked)
                 if not (start <= main < end or links <= inside or inside > _ARTICLE):
                     self._set(region, NOISE)
                     if is_central and headline >= 0 and not _is_links(self.runs[headline]):
                         parts[headline] = CONTENT
-            elif not self._stays(region, hint, inside, links, prose, is_central, landmark):
+            elif not self._stays(region, hint, is_central, prose):
                 self._set(region, ASIDE if hint in _ASIDES else NOISE)
                 self.asides.append((region, hint))
 
@@ -125,22 +126,14 @@ class _MainText:
         start, end = region.start, region.end
         self.parts[start:end] = [max(part, old) for old in self.parts[start:end]]
 
-    def _stays(
-        self,
-        region: Region,
-        hint: Hint,
-        inside: int,
-        links: int,
-        prose: list[int],
-        is_central: bool,
-        main: Region | None,
-    ) -> bool:
+    def _stays(self, region: Region, hint: Hint, is_central: bool, prose: list[int]) -> bool:
         """Whether a hinted region is content all the same."""
-        total = prose[-1]
+        main, total = self.landmark, prose[-1]
+        inside, links = _within(region, prose), _within(region, self.linked)
         if main and not is_central and hint is not Hint.COMMENTS:
             if main.start <= region.start < main.end:
-                total = prose[main.end] - prose[main.start]
-            elif prose[main.end] - prose[main.start] >= _PARAGRAPH / 2:
+                total = _within(main, prose)
+            elif _within(main, prose) >= _PARAGRAPH / 2:
                 return False
         if hint is Hint.COMMENTS and (self.is_thread or total - inside < min(inside, _ARTICLE)):
             return True
@@ -173,8 +166,8 @@ class _MainText:
         pairs = zip(self.prose, self.parts, strict=True)
         weights = _sums(0 if part or prose < _SENTENCE else prose for prose, part in pairs)
         start, end = 0, len(self.runs)
-        main = max(self.mains, key=lambda r: weights[r.end] - weights[r.start], default=None)
-        if main and weights[main.end] - weights[main.start] >= 0.3 * weights[-1]:
+        main = max(self.mains, key=lambda r: _within(r, weights), default=None)
+        if main and _within(main, weights) >= 0.3 * weights[-1]:
             start, end = main.start, main.end
             for index in (*range(start), *range(end, len(self.runs))):
                 if index != self.headline or any(run.tag == "h1" for run in self.runs[start:end]):
@@ -264,3 +257,7 @@ def _is_links(run: TextRun) -> bool:
 
 def _sums(values: Iterable[int]) -> list[int]:
     return list(accumulate(values, initial=0))
+
+
+def _within(region: Region, sums: list[int]) -> int:
+    return sums[region.end] - sums[region.start]
