@@ -44,50 +44,35 @@ class ConceptSpace(Struct, frozen=True):
     complete: bool = True  # False if a limit of size or calls cut the walk short
 
     @property
-    def titles(self) -> list[str]:
-        return [article.title for article in self.articles]
-
-    @property
     def phrases(self) -> list[str]:
         """Every name in the space."""
         names = (name for article in self.articles for name in article.names)
         return list(dict.fromkeys([self.category, *names]))
 
     def topic_terms(self, analyzer: Analyzer) -> dict[str, float]:
-        """The term of each name, weighted 0 to 1 by the concept that it stands for."""
+        """The term of each name, weighted 0 to 1 by the concept that it stands for.
+
+        A concept weighs by its nearness, raised by mentions in the description.
+        """
         nearness = self._nearness(analyzer)
         senses = self._senses(analyzer, nearness)
-        weights = self._topic_vector(analyzer, nearness, senses)
-        terms = {}
-        for term, (article, *others) in senses.items():
-            title = _QUALIFIER.sub("", article.title)
-            own = term == analyzer.term(title, self.language)
-            doubt = _AMBIGUOUS if others or (own and title != article.title) else 1.0
-            terms[term] = weights[article.title] * doubt * (1.0 if own else _SYNONYM)
-        if term := analyzer.term(self.category, self.language):
-            terms[term] = 1.0
-        return dict(sorted(terms.items(), key=lambda item: -item[1]))
-
-    def disambiguation(self, analyzer: Analyzer) -> dict[str, str]:
-        """For each term that names several concepts, the title of the one nearest the topic."""
-        senses = self._senses(analyzer, self._nearness(analyzer))
-        return {term: found[0].title for term, found in senses.items() if len(found) > 1}
-
-    def _topic_vector(
-        self, analyzer: Analyzer, nearness: dict[str, float], senses: dict[str, list[Article]]
-    ) -> dict[str, float]:
-        """Each concept's weight, 0 to 1: its nearness, raised by mentions in the description."""
         counts = Counter(analyzer.terms(self.description, self.language))
         mentions: Counter[str] = Counter()
         for term, found in senses.items():
             mentions[found[0].title] += counts[term]
-        return {
-            title: 1 - (1 - 0.8 * near) / (1 + near * math.log1p(mentions[title]))
-            for title, near in nearness.items()
-        }
+        terms = {}
+        for term, (article, *others) in senses.items():
+            near, title = nearness[article.title], _QUALIFIER.sub("", article.title)
+            weight = 1 - (1 - 0.8 * near) / (1 + near * math.log1p(mentions[article.title]))
+            own = term == analyzer.term(title, self.language)
+            doubt = _AMBIGUOUS if others or (own and title != article.title) else 1.0
+            terms[term] = weight * doubt * (1.0 if own else _SYNONYM)
+        if term := analyzer.term(self.category, self.language):
+            terms[term] = 1.0
+        return dict(sorted(terms.items(), key=lambda item: -item[1]))
 
     def _senses(self, analyzer: Analyzer, nearness: dict[str, float]) -> dict[str, list[Article]]:
-        """The concepts that each term names, nearest first."""
+        """Disambiguation: the concepts that each term names, the nearest to the topic first."""
         senses = defaultdict(list)
         for article in sorted(self.articles, key=lambda article: -nearness[article.title]):
             for term in dict.fromkeys(analyzer.term(name, self.language) for name in article.names):
