@@ -8,6 +8,7 @@ The keys of layout 3 follow, under the prefix `{t2s}:`. These are shared by all 
 
     crawls                                the crawls' names
     turn:SITE, robots:ORIGIN, claim:NAME  hosts' turns, robots.txt and one-worker jobs; they expire
+    skipped_ms                            added to the server's clock; only tests set it
 
 These belong to one crawl, under `crawl:NAME:`:
 

@@ -1,7 +1,7 @@
 """Hosts that fail, refuse or go on for ever: none takes the budget, and no run ends quietly."""
 
-import time
 from contextlib import closing
+from operator import gt
 
 import pytest
 
@@ -58,23 +58,30 @@ def test_a_closed_corner_does_not_close_its_host_and_refused_seeds_cost_nothing(
     assert len(shell.stored()) == 20
 
 
-def test_an_outage_of_70_seconds_is_waited_out(shell):
+def test_an_outage_of_70_seconds_is_waited_out(shell, redis_server):
     def cut(hit):
         if len(web.paths) < 10:
             return pages.get(hit.path, Answer(status=404))
-        down.append(time.monotonic())
         return hang_up(hit)
 
-    pages, down = tree(40, at=lambda n: f"http://127.0.0.{n % 3 + 1}:{{port}}"), []
+    def strikes():
+        keys = (f"{{t2s}}:crawl:birds:host:{web.url(host=host)}" for host in range(3))
+        return [int(redis.hget(key, "strikes") or 0) for key in keys]
+
+    redis = redis_server.client()
+    pages = tree(40, at=lambda n: f"http://127.0.0.{n % 3 + 1}:{{port}}")
     with closing(web := Web(hosts=3)):
         pages = {path: page.replace("{port}", str(web.port)) for path, page in pages.items()}
         web.fallback = cut
-        run = shell.start(
-            "crawl", "birds", "--seed", web.url("/p0"), "--delay=0", "--allow-private"
-        )
-        until(lambda: down)
-    time.sleep(70)
+        options = ["--seed", web.url("/p0"), "--delay=0", "--allow-private"]
+        run = shell.start("crawl", "birds", *options, "--redis", redis_server.url)
+        until(lambda: all(strikes()))
+    for _ in range(7):  # each host is tried again, in vain, every 10 seconds of the script's clock
+        before = strikes()
+        redis.incrby("{t2s}:skipped_ms", 10_000)
+        until(lambda before=before: all(map(gt, strikes(), before)))
     with closing(Web(pages, hosts=3, port=web.port)):
+        redis.incrby("{t2s}:skipped_ms", 10_000)
         run.finish()
     assert (len(shell.stored()), shell.failed()) == (40, {})
 

@@ -5,7 +5,8 @@ local call = redis.call
 local SHARED, CRAWL = ARGV[2], ARGV[3]
 local args = cmsgpack.unpack(ARGV[5])
 local clock = call('TIME')
-local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
+local skipped_ms = call('GET', SHARED .. 'skipped_ms') or 0 -- lets a test move the clock on
+local now = clock[1] * 1000 + math.floor(clock[2] / 1000) + skipped_ms
 
 local CLAIM_MS = 12000 -- how long a lease or claim outlives its worker's last heartbeat
 local DAY_MS = 86400000
