@@ -16,7 +16,7 @@ from t2s_project.page.document import PageError
 from t2s_project.page.markdown import from_text, markdown_pieces
 from t2s_project.page.parse import html_page
 from t2s_project.page.passages import Passage, TextUnit, passages, text_pieces
-from t2s_project.store.model import Page, Response, Selection
+from t2s_project.store.model import Page, Selection
 from t2s_project.store.store import Store
 from t2s_project.store.view import DIGITS, public_record
 
@@ -46,99 +46,83 @@ WHOLE = Form()
 
 
 @dataclass(frozen=True)
-class Entry:
-    """One page of a feed. Its bulky parts are read only when asked for."""
-
-    store: Store
-    page: Page
-    selection: Selection
-    options: dict[str, Any]  # the crawl's
-    form: Form
-    new_since: float = 0.0
-
-    @property
-    def gone(self) -> bool:
-        """From the site, or from these feeds."""
-        page, selection = self.page, self.selection
-        return selection.since is not None and not (
-            (page.is_wanted if selection.wanted else page.gone_at is None)
-            and round(page.relevance, DIGITS) >= selection.min_relevance
-            and page.placement.path[: len(selection.cluster)] == selection.cluster
-        )
-
-    def record(self, *, text: bool = True) -> dict[str, Any]:
-        record = public_record(self.page, self.text() if text else None, self.options)
-        if self.selection.since is not None:
-            known = "new" if self.page.first_seen_at >= self.new_since else "changed"
-            record["change"] = "gone" if self.gone else known
-        if extra := self.store.extra(self.page.id):
-            record["extra"] = extra
-        return record
-
-    def text(self) -> str:
-        if self.form.is_markdown:
-            return self.markdown()
-        return "" if self.gone else self.store.text(self.page.id)
-
-    def markdown(self) -> str:
-        return "\n\n".join(piece.text for piece in self._pieces(is_markdown=True))
-
-    def chunks(self) -> Iterator[dict[str, Any]]:
-        """An id stays while its passage has the same place under the same headings."""
-        fields, seen = self.record(text=False), Counter[tuple[str, ...]]()
-        is_markdown, url = self.form.is_markdown, self.page.url
-        pieces = self._pieces(is_markdown)
-        found = list(passages(pieces, self.form.chunks, "\n" * (1 + is_markdown)))
-        if "change" in fields and not found:  # also a page that has lost its text
-            found, fields["change"] = [Passage("")], "gone"
-        for text, headings, anchor in found:
-            seen[headings] += 1
-            key = json_line([url, headings, seen[headings]]).encode()
-            yield {
-                "id": hashlib.sha256(key).hexdigest()[:20],
-                **fields,
-                "headings": list(headings),
-                "section_url": f"{url}#{quote(anchor, safe=':/')}" if anchor else url,
-                "text": text,
-            }
-
-    def response(self) -> Response:
-        return self.store.response(self.page.id)
-
-    def _pieces(self, is_markdown: bool) -> list[TextUnit]:
-        if self.gone:
-            return []
-        (headers, body), text = self.response(), self.store.text(self.page.id)
-        with suppress(PageError):
-            if is_markdown:
-                return markdown_pieces(self.page.url, body, headers)
-            return list(text_pieces(text, html_page(self.page.url, body, headers)))
-        return from_text(text.split("\n")) if is_markdown else list(text_pieces(text, None))
-
-
-@dataclass(frozen=True)
 class Contents:
-    """The pages of one file, of which there is at least one."""
+    """The pages of one file, at least one. Their bulky parts are read only when asked for."""
 
     store: Store
     pages: list[int]
     selection: Selection
-    options: dict[str, Any]
+    options: dict[str, Any]  # the crawl's
     form: Form = WHOLE
     new_since: float = 0.0  # of changes: a page that was first fetched since then is `new`
 
-    def __iter__(self) -> Iterator[Entry]:
-        for page in map(self.store.page, self.pages):
-            yield Entry(self.store, page, self.selection, self.options, self.form, self.new_since)
+    def __iter__(self) -> Iterator[Page]:
+        return map(self.store.page, self.pages)
 
     def records(self, *, text: bool = True) -> Iterator[dict[str, Any]]:
-        """One for each page, or for each passage."""
-        for entry in self:
-            yield from entry.chunks() if self.form.chunks else [entry.record(text=text)]
+        """One for each page, or for each passage. A passage always has its text."""
+        for page in self:
+            yield from self._chunks(page) if self.form.chunks else [self.record(page, text=text)]
+
+    def change(self, page: Page) -> str:
+        """Empty in a full export. A page is `gone` from the site, or from these feeds."""
+        selection = self.selection
+        if selection.since is None:
+            return ""
+        if (
+            (page.is_wanted if selection.wanted else page.gone_at is None)
+            and round(page.relevance, DIGITS) >= selection.min_relevance
+            and page.placement.path[: len(selection.cluster)] == selection.cluster
+        ):
+            return "new" if page.first_seen_at >= self.new_since else "changed"
+        return "gone"
+
+    def record(self, page: Page, *, text: bool) -> dict[str, Any]:
+        record = public_record(page, self.text(page) if text else None, self.options)
+        if change := self.change(page):
+            record["change"] = change
+        if extra := self.store.extra(page.id):
+            record["extra"] = extra
+        return record
+
+    def text(self, page: Page, *, as_markdown: bool = False) -> str:
+        if self.change(page) == "gone":
+            return ""
+        if as_markdown or self.form.is_markdown:
+            return stored_markdown(self.store, page)
+        return self.store.text(page.id)
+
+    def _chunks(self, page: Page) -> Iterator[dict[str, Any]]:
+        """An id stays while its passage has the same place under the same headings."""
+        fields, seen = self.record(page, text=False), Counter[tuple[str, ...]]()
+        is_markdown, size = self.form
+        pieces = [] if self.change(page) == "gone" else _pieces(self.store, page, is_markdown)
+        found = list(passages(pieces, size, "\n" * (1 + is_markdown)))
+        if "change" in fields and not found:  # also a page that has lost its text
+            found, fields["change"] = [Passage("")], "gone"
+        for text, headings, anchor in found:
+            seen[headings] += 1
+            key = json_line([page.url, headings, seen[headings]]).encode()
+            yield {
+                "id": hashlib.sha256(key).hexdigest()[:20],
+                **fields,
+                "headings": list(headings),
+                "section_url": f"{page.url}#{quote(anchor, safe=':/')}" if anchor else page.url,
+                "text": text,
+            }
 
 
 def stored_markdown(store: Store, page: Page) -> str:
-    return Entry(store, page, Selection(), {}, WHOLE).markdown()
+    return "\n\n".join(piece.text for piece in _pieces(store, page, is_markdown=True))
+
+
+def _pieces(store: Store, page: Page, is_markdown: bool) -> list[TextUnit]:
+    (headers, body), text = store.response(page.id), store.text(page.id)
+    with suppress(PageError):
+        if is_markdown:
+            return markdown_pieces(page.url, body, headers)
+        return list(text_pieces(text, html_page(page.url, body, headers)))
+    return from_text(text.split("\n")) if is_markdown else list(text_pieces(text, None))
 
 
 def check_relevance(least: float) -> None:

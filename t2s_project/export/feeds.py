@@ -1,19 +1,36 @@
-"""Export a crawl: one feed per cluster, in folders that mirror the hierarchy."""
+"""Export a crawl: one feed per cluster, in folders that mirror the hierarchy.
 
+Any name of a cluster or a page gives a file name that is safe on any common file system.
+"""
+
+import hashlib
+import re
 import time
+import unicodedata
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from pkgutil import resolve_name
 from typing import Literal, NamedTuple
 
 from t2s_project.errors import InputError
 from t2s_project.export.entries import WHOLE, Contents, Form
-from t2s_project.export.folder import STAGING, Folder, check_folder, check_unedited, exporting
-from t2s_project.export.manifest import Cluster, Export, Feed, Manifest, Options, read_manifest
-from t2s_project.export.names import cluster_stems, page_name
+from t2s_project.export.folder import (
+    STAGING,
+    ClusterNote,
+    Export,
+    Feed,
+    FeedOptions,
+    Folder,
+    Manifest,
+    check_folder,
+    check_unedited,
+    exporting,
+    read_manifest,
+)
 from t2s_project.export.since import Cursor, note_reader
 from t2s_project.scoring.placement import with_ancestors
 from t2s_project.store.grown import grown_clusters
@@ -22,6 +39,22 @@ from t2s_project.store.privacy import has_login
 from t2s_project.store.reader import Order
 from t2s_project.store.store import Store
 from t2s_project.store.view import iso_time
+
+MAX_NAME_BYTES = 100
+# macOS allows 1,024 in all, which must also hold the output folder and a page's own name.
+MAX_PATH_BYTES = 600
+
+_UNSAFE = re.compile(
+    r"""
+      [\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069/\\:*?"<>|%~]
+    | =                                # Arrow reads a=b as a partition
+    | ^[._\ -]                         # hidden, skipped by Arrow, or taken for an option
+    | [.\ ]\Z                          # Windows drops these
+    | \.(?=(?:jsonl|csv|parquet|md|atom|gz|warc)\Z)  # a folder must not take a feed's name
+    | ^(?=(?:con|prn|aux|nul|com[0-9¹²³]|lpt[0-9¹²³])\ *(?:\.|\Z)).  # Windows' devices
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
 
 
 class Format(NamedTuple):
@@ -37,7 +70,7 @@ FORMATS = {
     "csv": Format(".csv", "text:write_csv", has_rows=True),
     "parquet": Format(".parquet", "parquet:write_parquet", has_rows=True),
     "markdown": Format(".md", "text:write_markdown", file_per_page=True),
-    "atom": Format(".atom", "atom:write_atom", order="newest"),
+    "atom": Format(".atom", "text:write_atom", order="newest"),
     "warc": Format(".warc.gz", "warc:write_warc"),
 }
 
@@ -71,12 +104,11 @@ def export(
     With `set_aside`, an edited feed is renamed, where it would else stop the export. `reads` says
     that a reader may keep the records up to date; with `last`, `since` reaches back to its cursor.
     """
-    _check_format(format)
-    check_folder(out)
+    _check_output(out, format)
     if form.chunks and not FORMATS[format].has_rows:
         raise InputError(f"--chunks writes rows, so it needs jsonl, csv or parquet, not {format}.")
     text = "markdown" if form.is_markdown else "plain"
-    options = Options(everything, cluster, float(min_relevance), text, form.chunks)
+    options = FeedOptions(everything, cluster, float(min_relevance), text, form.chunks)
     cursor = Cursor(store, crawl, out, format, options) if reads == "last" else None
     with exporting(out, set_aside, is_private=has_login(store, crawl)) as folder:
         formats = earlier.formats if (earlier := _manifest(out, crawl)) else {}
@@ -111,8 +143,7 @@ def export(
 
 def check_target(out: Path, format: str, crawl: str | None = None, set_aside: bool = False) -> None:
     """Raise InputError now for what would stop an export after the crawl."""
-    _check_format(format)
-    check_folder(out)
+    _check_output(out, format)
     manifest = _manifest(out, crawl)
     # With an export under way or cut short, the manifest may be behind the files.
     if manifest and format in manifest.formats and not (set_aside or (out / STAGING).exists()):
@@ -120,17 +151,17 @@ def check_target(out: Path, format: str, crawl: str | None = None, set_aside: bo
             check_unedited(out, feed)
 
 
-def _check_format(format: str) -> None:
+def _check_output(out: Path, format: str) -> None:
     if format not in FORMATS:
         raise InputError(f"{format!r} is not a format. Choose from: {', '.join(FORMATS)}.")
+    check_folder(out)
 
 
-def _described(store: Store, crawl: str, selection: Selection) -> list[Cluster]:
+def _described(store: Store, crawl: str, selection: Selection) -> list[ClusterNote]:
     """The grown clusters that hold some of these pages."""
-    paths = store.cluster_counts(crawl, selection)
-    held = with_ancestors(paths)
+    held = with_ancestors(store.cluster_counts(crawl, selection))
     return [
-        Cluster("/".join(path), grown.key_phrases, grown.typical_pages)
+        ClusterNote("/".join(path), grown.key_phrases, grown.typical_pages)
         for path, grown in sorted(grown_clusters(store, crawl).items())
         if path in held
     ]
@@ -162,3 +193,48 @@ def _stage(folder: Folder, crawl: str, contents: Contents, format: Format) -> li
             writer = partial(write, contents=replace(contents, pages=held))
             feeds.append(folder.stage(stem + format.suffix, "/".join(path), len(held), writer))
     return feeds
+
+
+def safe_name(name: str) -> str:
+    """The name as one path component, with what is unsafe percent-encoded.
+
+    >>> safe_name("TCP/IP"), safe_name(".."), safe_name("Arts & Crafts"), safe_name("CON")
+    ('TCP%2FIP', '%2E%2E', 'Arts & Crafts', '%43ON')
+    """
+    encoded = _UNSAFE.sub(lambda found: "".join(f"%{b:02X}" for b in found[0].encode()), name)
+    if not encoded or len(encoded.encode()) > MAX_NAME_BYTES:
+        return _tagged(encoded, name)
+    return encoded
+
+
+def cluster_stems(paths: Iterable[tuple[str, ...]]) -> dict[tuple[str, ...], PurePosixPath]:
+    """A relative path for each cluster and its ancestors. No two differ only in case."""
+    stems: dict[tuple[str, ...], PurePosixPath] = {(): PurePosixPath()}
+    taken: set[str] = set()
+    for path in sorted(with_ancestors(paths)):
+        folder, name = stems[path[:-1]], safe_name(path[-1])
+        if len(str(folder).encode()) > MAX_PATH_BYTES:
+            folder, name = folder.parent, _tagged(name, repr(path))
+        if _folded(folder / name) in taken:
+            name = _tagged(name, repr(path))
+        stems[path] = folder / name
+        taken.add(_folded(stems[path]))
+    return stems
+
+
+def page_name(title: str, url: str) -> str:
+    """A name that a person can read, and that no other page has.
+
+    >>> page_name("Albatross: a bird?", "https://example.org/a")
+    'albatross-a-bird~b5b10dd0429e'
+    """
+    return _tagged("-".join(re.findall(r"[^\W_]+", title.lower())) or "page", url)
+
+
+def _tagged(name: str, identity: str) -> str:
+    start = name.encode()[: MAX_NAME_BYTES - 20].decode(errors="ignore")
+    return f"{start}~{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
+
+
+def _folded(path: PurePosixPath) -> str:
+    return unicodedata.normalize("NFKD", str(path)).casefold()

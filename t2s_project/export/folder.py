@@ -1,4 +1,4 @@
-"""An output folder: feeds appear in it whole, and nobody else's files are touched.
+"""An output folder and its manifest: feeds appear whole, and nobody else's files are touched.
 
 Feeds are written under a hidden folder and moved into place only when all are complete. The new
 manifest waits beside them and moves last, so an export that was killed while moving is finished
@@ -11,15 +11,100 @@ import os
 import shutil
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
-from typing import BinaryIO
+from typing import BinaryIO, Literal
+
+from msgspec import DecodeError, Struct, json
 
 from t2s_project.errors import InputError, T2SError
-from t2s_project.export.manifest import NAME, Feed, Manifest, checksum, read_manifest
+from t2s_project.store.grown import TypicalPage
 from t2s_project.store.privacy import owner_only
 
+# Arrow skips names that start with an underscore, so a folder of Parquet feeds reads as one table.
+MANIFEST = "_manifest.json"
+
 STAGING = ".t2s-export"
+
+
+class Feed(Struct, frozen=True):
+    """One written file."""
+
+    path: str  # relative, with forward slashes
+    cluster: str
+    pages: int
+    bytes: int
+    sha256: str
+
+
+class FeedOptions(Struct, frozen=True):
+    """Which pages an export holds, and in what form."""
+
+    all: bool
+    cluster: tuple[str, ...]
+    min_relevance: float
+    text: str
+    chunks: int
+
+
+class Export(Struct, frozen=True):
+    """The last export in one format."""
+
+    exported_at: str
+    all: bool
+    since: str | None
+    pages: int
+    left_out: int
+    files: list[Feed]
+    until: str = ""  # the next changes are those since this time
+    options: FeedOptions | None = None
+
+
+class ClusterNote(Struct, frozen=True):
+    """A cluster that grew from the pages."""
+
+    cluster: str
+    key_phrases: tuple[str, ...]
+    typical_pages: tuple[TypicalPage, ...]
+
+
+class Manifest(Struct, frozen=True):
+    """A folder holds one crawl, in any number of formats."""
+
+    t2s_manifest: Literal[1]
+    crawl: str
+    query: str
+    formats: dict[str, Export]
+    clusters: list[ClusterNote] = []
+
+    def feeds(self) -> dict[str, Feed]:
+        return {feed.path: feed for export in self.formats.values() for feed in export.files}
+
+
+def read_manifest(folder: Path) -> Manifest | None:
+    """None if there is none. Any other file of that name is an error, as it may not be replaced."""
+    path = folder / MANIFEST
+    if not path.exists() and not path.is_symlink():
+        return None
+    try:
+        manifest = json.decode(path.read_bytes(), type=Manifest)
+    except (DecodeError, UnicodeDecodeError, RecursionError, OSError):
+        manifest = None
+    if manifest is None or not all(map(_stays_inside, manifest.feeds())):
+        raise InputError(
+            f"{path} is not a manifest that this T2S wrote. Move it, or choose another --out."
+        )
+    return manifest
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _stays_inside(relative: str) -> bool:
+    path = PurePosixPath(relative)
+    return bool(path.parts) and not path.is_absolute() and ".." not in path.parts
 
 
 class Folder:
@@ -39,9 +124,9 @@ class Folder:
     def publish(self, manifest: Manifest) -> list[str]:
         """Put the staged feeds in place. Returns the stale files that stay, being edited."""
         self._check_room(manifest)
-        part = self._part(NAME)
-        _write_durably(part, lambda file: file.write(manifest.encode()))
-        part.replace(self._staging / NAME)
+        part = self._part(MANIFEST)
+        _write_durably(part, lambda file: file.write(json.format(json.encode(manifest)) + b"\n"))
+        part.replace(self._staging / MANIFEST)
         try:
             return self._move_in(manifest)
         except KeyboardInterrupt:
@@ -57,7 +142,7 @@ class Folder:
         self._staging.mkdir(0o700 if self._is_private else 0o777)
 
     def tidy(self) -> None:
-        if self._staging.exists() and not (self._staging / NAME).exists():
+        if self._staging.exists() and not (self._staging / MANIFEST).exists():
             shutil.rmtree(self._staging)
 
     def _part(self, path: str) -> Path:
@@ -97,9 +182,9 @@ class Folder:
             self._part(path).replace(self.out / path)
         kept = [feed.path for feed in stale if not self._remove(feed)]
         if self._is_private:
-            owner_only(self._staging / NAME)
+            owner_only(self._staging / MANIFEST)
         with suppress(FileNotFoundError):  # moved just before an interrupt
-            (self._staging / NAME).replace(self.out / NAME)
+            (self._staging / MANIFEST).replace(self.out / MANIFEST)
         return kept
 
     def _remove(self, feed: Feed) -> bool:
@@ -118,7 +203,10 @@ def exporting(out: Path, set_aside: bool = False, *, is_private: bool = False) -
     made = not out.exists()
     try:
         out.mkdir(0o700 if is_private else 0o777, parents=True, exist_ok=True)
-        with _locked(out):
+        lock = os.open(out, os.O_RDONLY)
+        with ExitStack() as stack:
+            stack.callback(os.close, lock)
+            fcntl.flock(lock, fcntl.LOCK_EX)
             folder = Folder(out, set_aside, is_private)
             try:
                 folder.recover()
@@ -174,13 +262,3 @@ def _write_durably(path: Path, write: Callable[[BinaryIO], object]) -> None:
         write(file)
         file.flush()
         os.fsync(file.fileno())
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)

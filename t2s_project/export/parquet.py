@@ -15,9 +15,7 @@ GROUP_ROWS = 10_000
 
 
 def write_parquet(file: BinaryIO, contents: Contents) -> None:
-    schema = _schema(
-        changes=contents.selection.since is not None, chunks=bool(contents.form.chunks)
-    )
+    schema = _schema(contents)
     with pq.ParquetWriter(file, schema, compression="zstd") as writer:
         rows: list[dict[str, Any]] = []
         size = 0
@@ -25,18 +23,15 @@ def write_parquet(file: BinaryIO, contents: Contents) -> None:
             if size >= GROUP_CHARACTERS or len(rows) >= GROUP_ROWS:
                 writer.write_table(pa.Table.from_pylist(rows, schema))
                 rows, size = [], 0
-            rows.append(_row(record))
-            size += len(rows[-1]["text"])
+            record["fetched_at"] = datetime.fromisoformat(record["fetched_at"])
+            record["extra"] = json_line(record["extra"]) if "extra" in record else None
+            rows.append(record)
+            size += len(record["text"])
         writer.write_table(pa.Table.from_pylist(rows, schema))
 
 
-def _row(row: dict[str, Any]) -> dict[str, Any]:
-    row["fetched_at"] = datetime.fromisoformat(row["fetched_at"])
-    row["extra"] = json_line(row["extra"]) if "extra" in row else None
-    return row
-
-
-def _schema(*, changes: bool, chunks: bool) -> Any:
+def _schema(contents: Contents) -> Any:
+    changes, chunks = contents.selection.since is not None, contents.form.chunks
     text, number = pa.string(), pa.float64()
     return pa.schema(
         {

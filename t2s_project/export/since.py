@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec.structs import astuple
 
 from t2s_project.errors import InputError
-from t2s_project.export.manifest import Export, Options
+from t2s_project.export.folder import Export, FeedOptions
 from t2s_project.store.database import StoreError
 from t2s_project.store.store import Store
 from t2s_project.store.times import parse_time, unix_time
@@ -65,7 +65,9 @@ class Cursor:
     not enough, since nothing tells `night-1` and `night-2` from `team1` and `team2`.
     """
 
-    def __init__(self, store: Store, crawl: str, out: Path, format: str, options: Options) -> None:
+    def __init__(
+        self, store: Store, crawl: str, out: Path, format: str, options: FeedOptions
+    ) -> None:
         self._store, self._crawl, self._options = store, crawl, options
         path = out.resolve().as_posix()
         series = _DATE.sub(lambda date: re.sub(r"\d", "\0", date[0]), path)

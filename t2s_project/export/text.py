@@ -1,14 +1,25 @@
-"""The text formats: JSON lines, CSV and Markdown."""
+"""The text formats: JSON lines, CSV, Markdown and Atom."""
 
 import codecs
 import csv
+import json
 import re
+import uuid
 from typing import Any, BinaryIO
 
+from lxml import etree
+from lxml.builder import E
+
+from t2s_project import __version__
 from t2s_project.export.entries import Contents, json_line
+from t2s_project.page.tree import NOT_XML, Element
+from t2s_project.store.model import Page
+from t2s_project.store.view import iso_time
 
 _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")  # all but tabs and line ends
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
+
+SUMMARY_CHARACTERS = 400
 
 
 def write_jsonl(file: BinaryIO, contents: Contents) -> None:
@@ -40,13 +51,62 @@ def cell(value: object) -> object:
 
 
 def write_markdown(file: BinaryIO, contents: Contents) -> None:
-    for entry in contents:
-        fields = entry.record(text=False).items()
-        front = "".join(f"{name}: {json_line(value)}\n" for name, value in fields)
-        file.write(f"---\n{front}---\n\n{entry.markdown()}\n".encode(errors="replace"))
+    for page in contents:
+        fields, text = contents.record(page, text=False), contents.text(page, as_markdown=True)
+        front = "".join(f"{name}: {json_line(value)}\n" for name, value in fields.items())
+        file.write(f"---\n{front}---\n\n{text}\n".encode(errors="replace"))
 
 
 def _flat(record: dict[str, Any]) -> dict[str, Any]:
     scores = {f"scores.{name}": score for name, score in record.pop("scores").items()}
     last = {name: record.pop(name, None) for name in ("extra", "text")}
     return record | scores | last
+
+
+def write_atom(file: BinaryIO, contents: Contents) -> None:
+    """RFC 4287. The pages must come newest first."""
+    newest, chosen = next(iter(contents)), contents.selection.cluster
+    path = newest.placement.path
+    path = path if path[: len(chosen)] == chosen else chosen  # the page may have left it
+    identity = uuid.uuid5(uuid.NAMESPACE_URL, json.dumps(["t2s", newest.crawl, *path]))
+    head = [
+        _element("id", identity.urn),
+        _element("title", f"{newest.crawl}: {'/'.join(path)}"),
+        _updated(newest, contents.change(newest)),
+        _element("generator", "T2S", version=__version__),
+    ]
+    # The root declares the default namespace, so its children need no name of their own for it.
+    with etree.xmlfile(file, encoding="utf-8") as xml:
+        xml.write_declaration()
+        with xml.element("feed", xmlns="http://www.w3.org/2005/Atom"):
+            xml.write("\n", *head, pretty_print=True)
+            for page in contents:
+                xml.write(_entry(contents, page), pretty_print=True)
+
+
+def _entry(contents: Contents, page: Page) -> Element:
+    text, change = contents.text(page), contents.change(page)
+    summary = text if len(text) <= SUMMARY_CHARACTERS else f"{text[:SUMMARY_CHARACTERS]}…"
+    return E.entry(
+        _element("id", page.url),
+        _element("title", page.title or page.url),
+        _element("link", href=page.url),
+        _element("published", iso_time(page.first_seen_at)),
+        _updated(page, change),
+        E.author(_element("name", page.host or page.url)),
+        _element("category", term="/".join(page.placement.path)),
+        _element("summary", "This page is gone." if change == "gone" else summary),
+        _element("content", text, type="text"),
+        *([E.category(term=change, scheme="urn:t2s:change")] if change else []),
+    )
+
+
+def _updated(page: Page, change: str) -> Element:
+    when = page.gone_at or (page.updated_at if change == "gone" else page.changed_at)
+    return _element("updated", iso_time(when))
+
+
+def _element(tag: str, text: str = "", **attributes: str) -> Element:
+    element = etree.Element(tag, {name: NOT_XML.sub("", v) for name, v in attributes.items()})
+    element.text = NOT_XML.sub("", text) or None
+    return element

@@ -18,7 +18,7 @@ from t2s_project import __version__
 from t2s_project.errors import InputError, T2SError
 from t2s_project.export.entries import Contents, json_line
 from t2s_project.page.headers import kept_headers
-from t2s_project.store.model import Response
+from t2s_project.store.model import Page, Response
 from t2s_project.store.packing import unpack_body
 from t2s_project.store.records import Record, Visit
 from t2s_project.store.times import unix_time
@@ -44,15 +44,12 @@ class Archived(NamedTuple):
 
 def write_warc(file: BinaryIO, contents: Contents) -> None:
     """Each page's response, then its page record as metadata. A gone page has only the latter."""
-    writer = _start(file, "T2S export")
-    for entry in contents:
-        page = entry.page
+    writer, store = _start(file, "T2S export"), contents.store
+    for page in contents:
         fields = {"WARC-Date": iso_time(page.gone_at or page.fetched_at)}
-        if not entry.gone:
-            fields["WARC-Concurrent-To"] = _write_response(
-                writer, page.url, page.fetched_at, entry.response()
-            )
-        record = json_line(entry.record(text=contents.form.is_markdown)).encode()
+        if contents.change(page) != "gone":
+            fields["WARC-Concurrent-To"] = _write_response(writer, page, store.response(page.id))
+        record = json_line(contents.record(page, text=contents.form.is_markdown)).encode()
         writer.write_record(
             writer.create_warc_record(
                 page.url, "metadata", BytesIO(record), len(record), "application/json", fields
@@ -82,8 +79,7 @@ class WarcLog:
         writer = WARCWriter(buffer, gzip=True)
         for record in records:
             if isinstance(record, Record):
-                response = Response(record.headers, unpack_body(record.body))
-                _write_response(writer, record.url, record.fetched_at, response)
+                _write_response(writer, record, Response(record.headers, unpack_body(record.body)))
         try:
             self._append(buffer.getvalue())
         except OSError as error:
@@ -160,17 +156,17 @@ def _start(file: BinaryIO, description: str) -> Any:
     return writer
 
 
-def _write_response(writer: Any, url: str, fetched_at: float, response: Response) -> str:
+def _write_response(writer: Any, page: Page | Record, response: Response) -> str:
     headers = [
         (name, _CONTROLS.sub(" ", value)) for name, value in kept_headers(response.headers).items()
     ]
     headers.append(("content-length", str(len(response.body))))
     record = writer.create_warc_record(
-        url,
+        page.url,
         "response",
         BytesIO(response.body),
         len(response.body),
-        warc_headers_dict={"WARC-Date": iso_time(fetched_at)},
+        warc_headers_dict={"WARC-Date": iso_time(page.fetched_at)},
         http_headers=StatusAndHeaders("200 OK", headers, protocol="HTTP/1.1"),
     )
     writer.write_record(record)
