@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 
 from t2s_project.text.lexicon import load_lexicon
@@ -21,6 +21,75 @@ StemToken = tuple[str, bool]
 """A stem, and whether it is a term by itself. One that is not can still be part of a phrase."""
 
 
+class StemmedLabels:
+    """The stems that some labels make terms of, and a trie of their phrases."""
+
+    def __init__(self, language: str, labels: Sequence[Label], acronyms: frozenset[str]) -> None:
+        self._language, self._labels = language, labels
+        self._stemming = stemming_for(language)
+        self._latin = self._stemming.reader_of("a")
+        self.acronyms = acronyms | _acronyms(language, labels)
+        rows = {label: self._row(label.text) for label in labels}
+        self.kept = {stem for label, row in rows.items() for stem in self._keeps(label, row)}
+        self.after: dict[str, set[str]] = defaultdict(set)
+        for row in rows.values():
+            if 1 < len(row) <= MAX_PHRASE_STEMS:
+                self._add_phrase(row)
+        self.terms = Memo(self._term, 30_000)  # by the text of any label
+
+    @cached_property
+    def texts(self) -> dict[str, str]:
+        """For each term, the first label that has it."""
+        return {self.terms[label.text]: label.text for label in reversed(self._labels)}
+
+    def _term(self, label: str) -> str:
+        return "_".join([stem for stem in self._row(label) if stem != BREAK])
+
+    def _row(self, label: str) -> tuple[str, ...]:
+        """A label's stems, without a leading article or outer punctuation."""
+        if label in self.acronyms:
+            return (label,)
+        stems = self._stemming.rows[label]
+        if self.acronyms.intersection(words := label.split()) and not label.isupper():
+            rows = ((w,) if w in self.acronyms else self._stemming.rows[w] for w in words)
+            stems = tuple(chain(*rows))
+        while stems and stems[-1] == BREAK:
+            stems = stems[:-1]
+        while stems and stems[0] == BREAK:
+            stems = stems[1:]
+        if stems[:1] == ("the",) and not self._latin.stop_words.issuperset(stems):
+            return stems[1:]
+        return stems
+
+    def _add_phrase(self, stems: Sequence[str]) -> None:
+        words = stems[0]
+        for stem in stems[1:]:
+            self.after[words].add(stem)
+            if stem != BREAK:
+                words = f"{words}_{stem}"
+        self.after[words].add(END)
+
+    def _keeps(self, label: Label, row: tuple[str, ...]) -> Iterable[str]:
+        """A label's words, less grammar. An English "War" must not make a term of German "war"."""
+        if len(row) == 1 and (label.language or "en") == self._language:
+            return row
+        if not label.text.isascii():
+            return (s for s in row if self._stemming.reader_of(s).is_content(s))
+        return filter(self._latin.is_content, row)
+
+
+# A crawl makes several vocabularies with the thousands of labels of one taxonomy and ontology.
+_shared_labels = lru_cache(maxsize=4)(StemmedLabels)
+
+
+def _acronyms(language: str, labels: Iterable[Label]) -> frozenset[str]:
+    """A gene called WAS must not make a term of every "was"."""
+    latin = stemming_for(language).reader_of("a")
+    capitals = (t for label in labels if 1 < len(t := label.text) <= 8 and t.isupper())
+    found = frozenset(t for t in capitals if t.isascii() and t.lower() in latin.stop_words)
+    return found | ACRONYMS if latin.language == "en" else found
+
+
 class Vocabulary:
     """`own` are the topic's labels, and `known` those of the taxonomy and the ontology.
 
@@ -33,39 +102,16 @@ class Vocabulary:
         self.language, self._paper = language, paper
         self._stemming = stemming_for(language)
         self._latin = self._stemming.reader_of("a")
-        labels = self._labels = [*own, *known]
-        self._acronyms = {label.text for label in labels if self._hides_stop_word(label.text)}
-        if self._latin.language == "en":
-            self._acronyms |= ACRONYMS
-        rows = {label: self.row(label.text) for label in labels}
-        self._kept = {stem for label, row in rows.items() for stem in self._keeps(label, row)}
-        self._own = {stem for label in own for stem in self._keeps(label, rows[label])}
-        self._own.update(self.term(label.text) for label in own)
-        self._after: dict[str, set[str]] = defaultdict(set)  # the labels' part of the trie
-        for row in rows.values():
-            if 1 < len(row) <= MAX_PHRASE_STEMS:
-                self._add_phrase(row)
+        self._known_labels = _shared_labels(language, tuple(known), _acronyms(language, own))
+        self._acronyms = self._known_labels.acronyms
+        self._own_labels = StemmedLabels(language, own, self._acronyms)
+        self._kept = self._known_labels.kept | self._own_labels.kept
+        self._own = self._own_labels.kept | {self.term(label.text) for label in own}
         self._followers = Memo(self.followers, 100_000)
         self._words = Memo(self._entries, 60_000)
 
-    def row(self, label: str) -> tuple[str, ...]:
-        """A label's stems, without a leading article or outer punctuation."""
-        if label in self._acronyms:
-            return (label,)
-        stems = self._stemming.rows[label]
-        if self._acronyms.intersection(words := label.split()) and not label.isupper():
-            rows = ((w,) if w in self._acronyms else self._stemming.rows[w] for w in words)
-            stems = tuple(chain(*rows))
-        while stems and stems[-1] == BREAK:
-            stems = stems[:-1]
-        while stems and stems[0] == BREAK:
-            stems = stems[1:]
-        if stems[:1] == ("the",) and not self._latin.stop_words.issuperset(stems):
-            return stems[1:]
-        return stems
-
     def term(self, label: str) -> str:
-        return "_".join([stem for stem in self.row(label) if stem != BREAK])
+        return self._known_labels.terms[label]
 
     def is_plain(self, term: str) -> bool:
         """Whether this is a term, with the same count, whatever the taxonomy and the ontology."""
@@ -105,12 +151,12 @@ class Vocabulary:
 
     def followers(self, words: str) -> frozenset[str]:
         """The stems that can come next in a phrase that begins with these."""
-        known = self._known(words)
-        if not known and words not in self._after:
+        known, ours, shared = self._known(words), self._own_labels.after, self._known_labels.after
+        if not known and words not in ours and words not in shared:
             return _NOTHING
         cut = len(words) + 1
         found = {term[cut:].partition("_")[0] for term in known}
-        found.update(self._after.get(words, ()))
+        found.update(ours.get(words, ()), shared.get(words, ()))
         if "_" not in words:
             found.discard(END)
         if found and len(words.rpartition("_")[2]) <= _ABBREVIATION and words.isascii():
@@ -132,18 +178,10 @@ class Vocabulary:
                     found.append(words)
         return found
 
-    def _add_phrase(self, stems: Sequence[str]) -> None:
-        words = stems[0]
-        for stem in stems[1:]:
-            self._after[words].add(stem)
-            if stem != BREAK:
-                words = f"{words}_{stem}"
-        self._after[words].add(END)
-
     @cached_property
     def label_texts(self) -> dict[str, str]:
         """For each term, the first label that has it."""
-        return {self.term(label.text): label.text for label in reversed(self._labels)}
+        return self._known_labels.texts | self._own_labels.texts
 
     def _entries(self, word: str) -> list[tuple[str, bool, frozenset[str]]]:
         return [(stem, kept, self.followers(stem)) for stem, kept in self.tokens(word)]
@@ -162,16 +200,3 @@ class Vocabulary:
             if parts and "n" not in parts and "v" not in parts:
                 return False
         return reader.is_telling(word, stem)
-
-    def _hides_stop_word(self, label: str) -> bool:
-        """A gene called WAS must not make a term of every "was"."""
-        capitals = 1 < len(label) <= 8 and label.isascii() and label.isupper()
-        return capitals and label.lower() in self._latin.stop_words
-
-    def _keeps(self, label: Label, row: tuple[str, ...]) -> Iterable[str]:
-        """A label's words, less grammar. An English "War" must not make a term of German "war"."""
-        if len(row) == 1 and (label.language or "en") == self.language:
-            return row
-        if not label.text.isascii():
-            return (s for s in row if self._stemming.reader_of(s).is_content(s))
-        return filter(self._latin.is_content, row)

@@ -8,8 +8,7 @@ from msgspec import msgpack
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.page.document import Document
 from t2s_project.store.packing import pack_body, pack_terms, unpack_sketch, unpack_terms
-from t2s_project.text import term_ids
-from t2s_project.text.term_ids import TermColumn
+from t2s_project.text.term_ids import TermColumn, forget_terms
 from t2s_project.text.terms import PageTerms
 from tests.topic.pages import BIRD, TAX, Reader
 
@@ -38,7 +37,7 @@ def test_terms_as_the_releases_stored_them():
 
 
 def test_a_column_computes_each_term_once_and_grows():
-    term_ids.forget_terms("xx")
+    forget_terms("xx")
     asked = []
     lengths = TermColumn(lambda terms: asked.extend(terms) or list(map(len, terms)), int)
     for size in range(1, 300, 50):
@@ -50,7 +49,7 @@ def test_a_column_computes_each_term_once_and_grows():
 def test_a_page_keeps_its_scores_when_a_new_dictionary_is_begun():
     reader = Reader("birds")
     terms, sketch = reader.terms(BIRD), reader.sketch(BIRD)
-    term_ids.forget_terms("en")
+    forget_terms("en")
     assert reader.terms(TAX).counts.dictionary is not terms.counts.dictionary
     assert reader.scorer.model.sketch(terms) == sketch == reader.sketch(BIRD)
 
@@ -59,7 +58,7 @@ def test_tokens_know_their_lines_also_across_dictionaries():
     analyzer = Analyzer()
     document = Document(url="", title="Barn\nowls", text="The owls, 12 nests\n\neggs")
     tokens = analyzer.page_terms(document).counts.tokens
-    term_ids.forget_terms("en")
+    forget_terms("en")
     tokens = tokens.followed_by(analyzer.tokens("moss\nwet twigs", "en"))
     spans = tokens.spans([(line, 0, 1) for line in range(6)]).T
     lines = [tokens.dictionary.terms(tokens.ids[start:stop]) for start, stop in spans]
