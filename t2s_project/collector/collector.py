@@ -19,11 +19,13 @@ from t2s_project.config.plan import Plan, change_plan, read_plan
 from t2s_project.errors import T2SError
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.server import OutageError
+from t2s_project.page.document import PageError
+from t2s_project.page.parse import parse_page
 from t2s_project.scoring.topic.model import Topic, unpack_topic
 from t2s_project.store import privacy, records
 from t2s_project.store.locks import Purpose, crawl_lock
-from t2s_project.store.model import CrawlInfo, Moved, Selection
-from t2s_project.store.packing import pack_terms
+from t2s_project.store.model import CrawlInfo, Moved, Response, Selection
+from t2s_project.store.packing import pack_terms, unpack_body
 from t2s_project.store.quarantine import Settled
 from t2s_project.store.records import Record, Visit
 from t2s_project.store.store import Store
@@ -163,7 +165,7 @@ class Collector:
                     from t2s_project.upgrade import upgrade_records
 
                     upgrade_records(store, self.crawl, released)
-                store.add(self.crawl, batch)
+                store.add(self.crawl, batch, reads_alike)
                 if self._log:
                     self._log.write(batch)
                 self.frontier.remove_records(packed)
@@ -188,6 +190,16 @@ def _holding(loop: AbstractEventLoop) -> Iterator[None]:
         yield
     finally:
         finished.set()
+
+
+def reads_alike(record: Record, old: Response) -> bool:
+    """Whether this release reads the same text in both. A better reader is no change of a page."""
+    try:
+        then = parse_page(record.url, old.body, old.headers)
+        now = parse_page(record.url, unpack_body(record.body), record.headers)
+    except PageError:
+        return False
+    return (then.title, then.text) == (now.title, now.text)
 
 
 def settle_language(store: Store, crawl: str, settled: Topic) -> None:

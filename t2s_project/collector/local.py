@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from t2s_project.collector.collector import file_finally, settle_language
+from t2s_project.collector.collector import file_finally, reads_alike, settle_language
 from t2s_project.collector.home import source_of
 from t2s_project.config.options import DEFAULT_DATA, Options, slug
 from t2s_project.config.topic import Definition, check_agreement, sources, unpacked
@@ -109,4 +109,4 @@ class LocalStore:
             self._is_private = True
         if batch := [self._waiting.popleft() for _ in range(len(self._waiting))]:
             with crawl_lock(self._data, self._crawl, "store"):  # another process may be filing
-                self._store.add(self._crawl, batch)
+                self._store.add(self._crawl, batch, reads_alike)
