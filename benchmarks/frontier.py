@@ -16,7 +16,8 @@ from t2s_project.scoring.scorer import link_ranking
 from t2s_project.scoring.spec import TopicSpec
 from tests.support.processes import RedisServer
 
-HOSTS, LINKS, ROUNDS = 1000, 30, 2000
+HOSTS, LINKS = 1000, 30
+ROUNDS, BATCH = 1000, 100  # of each kind; the kinds take turns by batches
 PLAN = Plan(budget=0, delay=0, patience=0, keep_going=True)
 
 
@@ -40,30 +41,36 @@ def main():
         server = connect(process.url)
         frontier, known = create(Server(server, process.url, "t2s")), 1
         with closing(Claims(frontier.server)) as claims:
+            held = []
 
-            def visit(numbers):
-                (lease,) = frontier.exchange(claims, wanted=1).leases
+            def visit(numbers, *, in_one_call):
+                """A busy worker gets its next lease with the commit; an idle one asks again."""
+                (lease,) = held or frontier.exchange(claims, wanted=1).leases
                 links = [
                     PLAN.link(url(n), [chance.random() for _ in LinkFeatures._fields])
                     for n in numbers
                 ]
-                frontier.exchange(
-                    claims, [Commit(Outcome(lease.token, "done", page=True, links=links))]
-                )
+                commit = Commit(Outcome(lease.token, "done", page=True, links=links))
+                held[:] = frontier.exchange(claims, [commit], wanted=int(in_one_call)).leases
+
+            def cpu():
+                return sum(server.info("cpu")[k] for k in ("used_cpu_sys", "used_cpu_user"))
 
             for size in (10_000, 1_000_000):
                 while known < size:
-                    visit(range(known, known := known + 1000))
+                    visit(range(known, known := known + 1000), in_one_call=True)
                 queued, memory = frontier.status().queued, server.info()["used_memory"]
-                before = server.info("cpu")
-                for _ in range(ROUNDS):
-                    visit([*chance.sample(range(known), LINKS - 1), known := known + 1])
-                cpu = sum(
-                    server.info("cpu")[k] - before[k] for k in ("used_cpu_sys", "used_cpu_user")
-                )
+                spent = [0.0, 0.0]
+                for turn in range(2 * ROUNDS // BATCH):
+                    before = cpu()
+                    for _ in range(BATCH):
+                        links = [*chance.sample(range(known), LINKS - 1), known := known + 1]
+                        visit(links, in_one_call=turn % 2)
+                    spent[turn % 2] += 1000 * (cpu() - before) / ROUNDS
                 print(
                     f"{queued:9,} queued: {memory / queued:4.0f} B a URL; a lease and a commit of "
-                    f"{LINKS} links take {1000 * cpu / ROUNDS:.2f} ms of Redis CPU"
+                    f"{LINKS} links take {spent[0]:.2f} ms of Redis CPU in two calls, and "
+                    f"{spent[1]:.2f} in one"
                 )
         process.kill()
 
