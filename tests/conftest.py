@@ -1,3 +1,4 @@
+import gc
 import shutil
 import socket
 from contextlib import ExitStack, closing
@@ -6,12 +7,21 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from t2s_project.runner.processes import tune_memory
 from tests.support.processes import RedisServer, Shell, until
 from tests.support.web import Web
-from tests.web import sample
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    """As in the t2s command. It must come before numpy's import, so this file leaves that out."""
+    tune_memory()
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
@@ -24,10 +34,11 @@ def shared():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def private_cache(tmp_path_factory):
-    """Keep compiled knowledge out of the user's own cache folder."""
+def private_cache(tmp_path_factory, worker_id):
+    """Keep compiled knowledge out of the user's own cache folder. A run's workers share it."""
+    own = tmp_path_factory.getbasetemp()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("T2S_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("T2S_CACHE_DIR", str((own if worker_id == "master" else own.parent) / "cache"))
         yield
 
 
@@ -54,6 +65,8 @@ def redis_server(tmp_path):
 @pytest.fixture(scope="session")
 def stored(tmp_path_factory):
     """The sample data folder, without any Redis. Leave it unchanged."""
+    from tests.web import sample
+
     return sample.build(tmp_path_factory.mktemp("web") / "data")
 
 

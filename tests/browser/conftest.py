@@ -12,6 +12,8 @@ from t2s_project.web.server import create_app, listen
 
 sync_api = pytest.importorskip("playwright.sync_api")
 
+# The first is the same engine without the windows, and takes a third of the CPU.
+PROGRAMS = "chromium-headless-shell", "chromium", "chromium-browser"
 FLAGS = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--no-proxy-server"),
     *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
@@ -46,7 +48,7 @@ class Server:
 
 @pytest.fixture(scope="package")
 def browser():
-    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
+    if not (program := next(filter(None, map(shutil.which, PROGRAMS)), None)):
         pytest.skip("Chromium is not installed")
     sync_api.expect.set_options(timeout=PATIENCE)
     with sync_api.sync_playwright() as playwright:

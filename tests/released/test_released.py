@@ -37,7 +37,6 @@ def extract(name, shell):
 
 def unpack(commit, shell):
     extract(commit, shell)
-    shell.forks = False
     return shell.stored()
 
 
