@@ -19,7 +19,9 @@ _CONSOLES = {
 _SUBJECTS = {"query", "topic", "classes", "concepts", "like", "wikipedia"}
 _RESPONSES, _PIPELINES = "t2s_project.middlewares.responses", "t2s_project.pipelines"
 _T2S_SPIDER: dict[str, Any] = {
-    "EXTENSIONS": {"t2s_project.extension.Crawl": -1},  # before FeedExporter; see config.feeds
+    "EXTENSIONS": {
+        "t2s_project.extension.CrawlExtension": -1
+    },  # before FeedExporter; see config.feeds
     # A response meets them from the highest number down.
     "DOWNLOADER_MIDDLEWARES": {
         f"{_RESPONSES}.StatusMiddleware": 544,

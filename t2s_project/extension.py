@@ -82,7 +82,7 @@ class TopicExtension(Extension):
         """Before a stage of a page's analysis: let the other pages finish the one before."""
 
 
-class Crawl(TopicExtension):
+class CrawlExtension(TopicExtension):
     """Joins the crawl when the spider opens, runs the worker, and closes the spider at the end."""
 
     worker: Worker  # once `joined` is set

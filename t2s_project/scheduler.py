@@ -11,7 +11,7 @@ from scrapy.crawler import Crawler
 from scrapy_redis.scheduler import Scheduler
 
 from t2s_project.dupefilter import FrontierDupeFilter
-from t2s_project.extension import Crawl, crawl_joined
+from t2s_project.extension import CrawlExtension, crawl_joined
 from t2s_project.fetch.downloads import UNAIDED, is_ours
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.server import OutageError
@@ -43,7 +43,7 @@ class FrontierScheduler(Scheduler):  # type: ignore[misc]
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(server=None, persist=True)  # the server is known once the crawl is joined
-        self._crawler, self._crawl = crawler, Crawl.of(crawler)
+        self._crawler, self._crawl = crawler, CrawlExtension.of(crawler)
         self._leased: deque[Job] = deque()
         self._downloading = crawler.engine.downloader.active
         self._own: dict[str, list[_Waiting]] = {}  # a heap for each site

@@ -9,7 +9,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from t2s_project.component import Component
-from t2s_project.extension import Crawl
+from t2s_project.extension import CrawlExtension
 from t2s_project.page.urls import canonical_url, host_of
 from t2s_project.processor import PageProcessor
 from t2s_project.worker.jobs import Job, JobState
@@ -18,7 +18,7 @@ from t2s_project.worker.jobs import Job, JobState
 class LeaseMiddleware(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._crawl = Crawl.of(crawler)
+        self._crawl = CrawlExtension.of(crawler)
         self._yielding: set[Job] = set()
 
     async def process_start(self, start: AsyncIterator[Any]) -> AsyncIterator[Any]:

@@ -11,7 +11,7 @@ from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 
 from t2s_project.component import Component, is_set
-from t2s_project.extension import Crawl, TopicExtension
+from t2s_project.extension import CrawlExtension, TopicExtension
 from t2s_project.fetch.client import Fetched
 from t2s_project.fetch.downloads import (
     MOST_RETRIES,
@@ -54,7 +54,7 @@ class JobMiddleware(Component):
     @property
     def worker(self) -> Worker:
         """Only the t2s spider has one."""
-        return cast(Crawl, self.crawl).worker
+        return cast(CrawlExtension, self.crawl).worker
 
     async def process_response(self, request: Request, response: Response) -> Request | Response:
         if (job := self.crawl.job_of(request)) and job.outcome is None:

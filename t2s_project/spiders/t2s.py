@@ -1,4 +1,4 @@
-"""The spider behind both `t2s crawl` and `scrapy crawl t2s`. The extension `Crawl` feeds it."""
+"""The spider behind both `t2s crawl` and `scrapy crawl t2s`. The extension `CrawlExtension` feeds it."""
 
 from collections.abc import AsyncIterator
 from typing import Any, Self
@@ -9,7 +9,7 @@ from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
 from t2s_project.config.stock import add_defaults
-from t2s_project.extension import Crawl
+from t2s_project.extension import CrawlExtension
 from t2s_project.items import PageItem
 
 
@@ -43,6 +43,6 @@ class T2SSpider(Spider):
 
     async def parse(self, response: Response) -> AsyncIterator[PageItem]:
         """Yield the page's item. Its links reach the frontier with the commit, not from here."""
-        job = Crawl.of(self.crawler).worker.job_of(response.request)
+        job = CrawlExtension.of(self.crawler).worker.job_of(response.request)
         if job and job.page and job.page.is_storable:
             yield PageItem.of(job.page)
