@@ -48,8 +48,14 @@ def find_cluster(text: str, known: Iterable[ClassPath]) -> ClassPath:
     paths = {_key(_names("/".join(path))): path for path in sorted(known, reverse=True)}
     for new in range(min(len(names), MOST_NEW_LEVELS) + 1):
         depth = len(names) - new
-        if (start := _known(names[:depth], paths) if depth else ()) is not None:
-            return (*start, *names[depth:])
+        if not (wanted := _key(names[:depth])):
+            return tuple(names)
+        ends = sorted(path for key, path in paths.items() if key[-depth:] == wanted)
+        if wanted in paths or len(ends) == 1:
+            return (*paths.get(wanted, ends[0]), *names[depth:])
+        if ends:
+            typed, choices = "/".join(names[:depth]), "; ".join(map("/".join, ends[:5]))
+            raise InputError(f"Several clusters end in {typed!r}. Give the whole path: {choices}.")
     raise InputError(f"A correction can add at most {MOST_NEW_LEVELS} levels.")
 
 
@@ -64,16 +70,6 @@ def near_clusters(path: ClassPath, known: Iterable[ClassPath], count: int) -> li
         named.setdefault(other[-1].casefold(), []).append(other)
     close = get_close_matches(path[-1].casefold(), named, count, 0.7)
     return [other for name in close for other in named[name]][:count]
-
-
-def _known(names: list[str], paths: dict[ClassPath, ClassPath]) -> ClassPath | None:
-    if (wanted := _key(names)) in paths:
-        return paths[wanted]
-    ends = sorted(path for key, path in paths.items() if key[-len(wanted) :] == wanted)
-    if len(ends) > 1:
-        typed, choices = "/".join(names), "; ".join("/".join(path) for path in ends[:5])
-        raise InputError(f"Several clusters end in {typed!r}. Give the whole path: {choices}.")
-    return ends[0] if ends else None
 
 
 def _names(text: str) -> list[str]:

@@ -201,8 +201,13 @@ class Growth:
             names = filter(None, [history.name_of(parent, group), *label.names])
             free = (name for name in names if _folded((*parent, name)) not in self._taken)
             if name := next(free, None):
-                yield self._found((*parent, name), group, label)
-                yield from self._split((*parent, name), group, history, GOOD_NAME)
+                self._taken.add(_folded(path := (*parent, name)))
+                for row in group:
+                    self._paths[row] = path
+                typical = (self._pages[row] for row in group[: P.typical_pages])
+                pages = tuple(TypicalPage(page.url, page.title) for page in typical)
+                yield GrownCluster(path, label.key_phrases, pages)
+                yield from self._split(path, group, history, GOOD_NAME)
             elif standard != CLEAR_NAME:  # its parts may have more in common
                 yield from self._split(parent, group, history, CLEAR_NAME)
 
@@ -219,14 +224,6 @@ class Growth:
             by_name[name] = np.concatenate([group, groups[number]]), label
         most = P.whole * len(rows) if parent else len(rows)
         return [(group, label) for group, label in by_name.values() if len(group) <= most]
-
-    def _found(self, path: ClassPath, group: Ints, label: ClusterLabel) -> GrownCluster:
-        self._taken.add(_folded(path))
-        for row in group:
-            self._paths[row] = path
-        typical = (self._pages[row] for row in group[: P.typical_pages])
-        pages = tuple(TypicalPage(page.url, page.title) for page in typical)
-        return GrownCluster(path, label.key_phrases, pages)
 
     def _join(self, rows: Sequence[int]) -> None:
         voted = [self.grown.voted(self._classes[row], self._sample, row) for row in rows]
@@ -251,21 +248,21 @@ def find_groups(sample: Located, rows: Ints) -> list[Ints]:
     """Some of the rows in groups, the largest first. In each, the most typical comes first."""
     if len(rows) < 3 * P.least_group:  # too few for k-means: those that are each other's neighbours
         labels = connected_components(sample.neighbours[rows][:, rows] > P.close, directed=False)[1]
-        return _large([rows[labels == label] for label in np.unique(labels)])
+        groups = [rows[labels == label] for label in np.unique(labels)]
+    else:
+        groups = list(_by_k_means(sample, rows))
+    return sorted((group for group in groups if len(group) >= P.least_group), key=len, reverse=True)
+
+
+def _by_k_means(sample: Located, rows: Ints) -> Iterator[Ints]:
     places = _places(sample, rows)
     count = int(np.clip(round((len(rows) / 2) ** 0.5), 2, P.most_groups))
     labels = _merged(places, _k_means(places, _spread_seeds(places, count)))
-    groups = []
     for label in np.unique(labels):
         members = np.flatnonzero(labels == label)
         cosines = places[members] @ unit(places[members].sum(axis=0))
         order = np.argsort(-cosines, kind="stable")
-        groups.append(rows[members[order[cosines[order] > P.stray * cosines.mean()]]])
-    return _large(groups)
-
-
-def _large(groups: list[Ints]) -> list[Ints]:
-    return sorted((group for group in groups if len(group) >= P.least_group), key=len, reverse=True)
+        yield rows[members[order[cosines[order] > P.stray * cosines.mean()]]]
 
 
 def _merged(places: Floats, labels: Ints) -> Ints:

@@ -26,7 +26,6 @@ from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.filing.hierarchy import TOP, ClassPath
 from t2s_project.scoring.placement import Placement, Scores
 from t2s_project.store.grown import load_divisions, save_divisions
-from t2s_project.store.model import Analysis
 from t2s_project.store.results import Assignment, Results
 
 T = TypeVar("T")
@@ -98,8 +97,11 @@ def file_pages(
             save(results, model)
     rest = [p.id for p in corpus.pages if p.model != model.version and p.id not in done]
     for rows in blocks(len(rest), FILED_AT_ONCE):
-        if clusters is None:
-            found = [_by_itself(page, reader) for page in corpus.store.analyses_of(rest[rows])]
+        if clusters is None:  # the published method has no learning
+            found = []
+            for page in corpus.store.analyses_of(rest[rows]):
+                placement = filer.place(terms := reader.terms(page), filer.match(terms))
+                found.append(Assignment(page.id, msgpack.encode(placement)))
         else:
             found = clusters.apply(reader.read(rest[rows], clusters.classifier.compared), filer)
         results.save_clusters(model.version, found)
@@ -126,12 +128,6 @@ def _fit(corpus: CorpusSample, reader: BatchReader, model: CorpusModel) -> Clust
         save_divisions(store, corpus.crawl, divisions)
         results.save_clusters(model.version, found)
     return clusters
-
-
-def _by_itself(page: Analysis, reader: BatchReader) -> Assignment:
-    """The published method has no learning."""
-    terms, filer = reader.terms(page), reader.filer
-    return Assignment(page.id, msgpack.encode(filer.place(terms, filer.match(terms))))
 
 
 def _classes(pages: Sequence[PageFeatures], choices: Sequence[Choice]) -> list[ClassPath]:

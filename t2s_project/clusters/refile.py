@@ -51,7 +51,7 @@ def refile(store: Store, crawl: str, filer: Filer | None = None, *, refit: Refit
     filing = FinalFiling(store, crawl, filer)
     update_terms(store, crawl, filing.knowledge, filing.analyzer)
     released = filing.results.missing()
-    unfiled, old = filing.results.unfiled() - released, filing.model
+    new, old = filing.results.unfiled() - released, filing.model
     corpus = CorpusSample(store, crawl)
     before = store.feed_clusters(crawl)
     # Those that stay as they are where a new fit is undecided.
@@ -63,7 +63,10 @@ def refile(store: Store, crawl: str, filer: Filer | None = None, *, refit: Refit
     filing.file(corpus, steady, is_stale=bool(refit))
     filing.show()
     store.mark_shown()
-    return _moved(before, store.feed_clusters(crawl), unfiled)
+    after = store.feed_clusters(crawl)
+    came, went = after.keys() - before, before.keys() - after
+    moved = sum(after.get(page, path) != path for page, path in before.items() if page not in new)
+    return Moved(len(came & new), len(went & new), len(came - new), len(went - new), moved)
 
 
 def follow_answers(store: Store, crawl: str, *, may_file: bool = True) -> None:
@@ -229,12 +232,6 @@ class FinalFiling:
                     odds = to_log_odds(row.relevance) + gap / max(1 + feedback.slope, 0.1)
                     kept.append((sigmoid(odds), None, row.id))
         self.results.save_verdicts(kept)
-
-
-def _moved(before: dict[int, ClassPath], after: dict[int, ClassPath], new: set[int]) -> Moved:
-    came, went = after.keys() - before, before.keys() - after
-    moved = sum(after.get(page, path) != path for page, path in before.items() if page not in new)
-    return Moved(len(came & new), len(went & new), len(came - new), len(went - new), moved)
 
 
 def _home(filer: Filer, topic: Topic) -> ClassPath | None:

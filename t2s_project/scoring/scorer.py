@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Container, Sequence
 from copy import copy
+from itertools import compress
 from typing import Self
 
 from msgspec import Struct, json, msgpack
@@ -83,9 +84,8 @@ class CrawlScorer:
     ) -> None:
         self._topic, self._analyzer = topic, analyzer
         self.threshold = topic.spec.cut_off
-        self.model = RelevanceModel(
-            topic, analyzer, weights or load_weights(bool(topic.spec.model))
-        )
+        weights = weights or load_weights(bool(topic.spec.model))
+        self.model = RelevanceModel(topic, analyzer, weights)
         self._packed, self._learned = b"", Learned()
         self._extractors = Memo(self._extractor, 8)
         self.adopt(learned)
@@ -112,19 +112,16 @@ class CrawlScorer:
         if page and relevance >= min(self.threshold, THRESHOLD):
             steps = TUNNEL
         # A feed or a sitemap passes on what was said for it.
-        shared = LinkFeatures(
-            page=came.page if document.is_listing else relevance, trail=max(steps, 1) / TUNNEL
-        )
+        said = came.page if document.is_listing else relevance
+        shared = LinkFeatures(page=said, trail=max(steps, 1) / TUNNEL)
         links = self.score_links(document, terms, shared, skip)
         if self._topic.spec.strategy == "t2s" and not (steps > 0 or keep_going):
             # At the end of a tunnel, only links that name the topic lead on.
             links = [link for link in links if link[1].anchor >= 0.5]
         if page is None:
             return Assessment(0.0, False, links, b"")
-        sample = training_sample(page, not linked)
-        return Assessment(
-            relevance, relevance >= self.threshold, links, sample, self.model.keep(page)
-        )
+        sample, kept = training_sample(page, not linked), self.model.keep(page)
+        return Assessment(relevance, relevance >= self.threshold, links, sample, kept)
 
     def score_links(
         self, document: Document, terms: PageTerms, shared: LinkFeatures, skip: Container[str] = ()
@@ -176,9 +173,7 @@ class CrawlScorer:
 
     def _train(self, samples: Sequence[TrainingSample], corrections: Sequence[Example]) -> bytes:
         pages = [msgpack.decode(sample.sketch, type=Sketch) for sample in samples]
-        seeds = [
-            page for page, sample in zip(pages[:FIRST], samples, strict=False) if sample.is_seed
-        ]
+        seeds = list(compress(pages[:FIRST], (sample.is_seed for sample in samples)))
         learned = Learned(self.model.train(pages, seeds[:MAX_SEEDS], corrections), tuple(samples))
         self._take(msgpack.encode(learned), learned)
         return self._packed

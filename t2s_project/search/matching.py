@@ -174,13 +174,6 @@ def all_of(queries: Iterable[Query]) -> Query:
     return Query.boolean_query([(Occur.Must, query) for query in queries])
 
 
-def word_scores(matcher: QueryMatcher, question: SearchQuery) -> Floats:
-    """Zero for a page with none of the words."""
-    scores = matcher.scores(word_query(matcher, question))
-    # Stop words are not terms, but "The Who" can still be found as a title.
-    return scores if scores.any() else matcher.scores(_in_title(matcher, question))
-
-
 def word_query(matcher: QueryMatcher, question: SearchQuery) -> Query:
     own, *others = question.wordings
     clauses = _clauses(matcher, own, ())
@@ -196,7 +189,7 @@ def word_query(matcher: QueryMatcher, question: SearchQuery) -> Query:
 
 def title_scores(matcher: QueryMatcher, question: SearchQuery, store: Store) -> Floats:
     """1 for a page whose title, with or without the site's name, is the query."""
-    near = matcher.scores(_in_title(matcher, question))
+    near = matcher.scores(title_query(matcher, question))
     scores, wanted = np.zeros_like(near), title_words(question.text)
     for page in best(near, TITLES_READ):
         title = store.page(page).title
@@ -232,5 +225,5 @@ def _clauses(matcher: QueryMatcher, wording: QueryTerms, counted: Container[str]
     ]
 
 
-def _in_title(matcher: QueryMatcher, question: SearchQuery) -> Query:
+def title_query(matcher: QueryMatcher, question: SearchQuery) -> Query:
     return all_of(matcher.term("name", word) for word in set(title_words(question.text)))

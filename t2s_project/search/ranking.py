@@ -25,7 +25,15 @@ from t2s_project.search.expansion import (
     kind_query,
     kinds_of,
 )
-from t2s_project.search.matching import Conditions, any_of, best, holding, title_scores, word_scores
+from t2s_project.search.matching import (
+    Conditions,
+    any_of,
+    best,
+    holding,
+    title_query,
+    title_scores,
+    word_query,
+)
 from t2s_project.search.question import CrawlGroup, QueryClass, SearchQuery
 from t2s_project.store.packing import unpack_sketch
 from t2s_project.store.store import Store
@@ -86,8 +94,11 @@ class Ranking:
             self.parts: dict[str, Floats] = {"relevance": catalog["relevance"]}
             self.matched = conditions.passing(self.matcher.every())
             return
-        self.parts = {"words": _scaled(word_scores(self.matcher, question))}
-        self.matched = self.matcher.allowed if conditions.required else self.parts["words"] > 0
+        if not (words := self.matcher.scores(word_query(self.matcher, question))).any():
+            # Stop words are not terms, but "The Who" can still be found as a title.
+            words = self.matcher.scores(title_query(self.matcher, question))
+        self.parts = {"words": _scaled(words)}
+        self.matched = self.matcher.allowed if conditions.required else words > 0
         if is_published := all(group.paper for group in groups):
             self._add_published()
         else:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from t2s_project.scoring.placement import Placement, Scores
-from t2s_project.store.packing import unpack_features, unpack_links, unpack_terms
+from t2s_project.store.packing import unpack_derived, unpack_links, unpack_terms
 from t2s_project.store.records import Record, Visit
 from t2s_project.text.terms import PageTerms
 
@@ -92,7 +92,7 @@ class Analysis(NamedTuple):
         return unpack_terms(self.packed_terms)
 
     def features(self) -> bytes:
-        return unpack_features(self.packed_terms)
+        return unpack_derived(self.packed_terms)[1]
 
     def links(self) -> list[str]:
         return unpack_links(self.packed_links)

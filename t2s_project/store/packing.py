@@ -79,12 +79,7 @@ def pack_terms(terms: PageTerms, sketch: bytes = b"", features: bytes = b"") -> 
 
 def unpack_sketch(packed: bytes) -> bytes:
     """The sketch in packed terms; empty if there is none."""
-    return _derived(packed)[0]
-
-
-def unpack_features(packed: bytes) -> bytes:
-    """The same for the filer's features."""
-    return _derived(packed)[1]
+    return unpack_derived(packed)[0]
 
 
 def unpack_terms(packed: bytes) -> PageTerms:
@@ -101,7 +96,8 @@ def stored_terms(packed: bytes) -> StoredTerms:
         raise T2SError(f"A stored page is damaged: {error}") from error
 
 
-def _derived(packed: bytes) -> tuple[bytes, bytes]:
+def unpack_derived(packed: bytes) -> tuple[bytes, bytes]:
+    """The sketch and the filer's features."""
     try:
         rest = packed and packed[zstd.get_frame_size(packed) :]
         return _DERIVED.decode(rest) if rest else (b"", b"")

@@ -85,11 +85,8 @@ def settle(connection: sqlite3.Connection, crawl: int) -> tuple[list[int], Settl
     for page, url, kind, runs in fresh:
         origin = origin_of(url)
         is_early = kind in ("missing", "stub") and runs + 1 < SURE_RUNS
-        if (
-            kind != "blocked"
-            and runs == 0
-            and (is_everywhere or _is_most(lost[origin], asked[origin]))
-        ):
+        is_widespread = is_everywhere or _is_most(lost[origin], asked[origin])
+        if kind != "blocked" and runs == 0 and is_widespread:
             held[origin] += 1
         elif kind == "blocked" or is_early or page in walls:
             kept += 1

@@ -114,21 +114,12 @@ class Reader:
         limit: int = -1,
         offset: int = 0,
     ) -> Iterator[Page]:
-        return map(self.page, self.ids(crawl, selection, order=order, limit=limit, offset=offset))
+        rest = f"ORDER BY {_ORDERS[order]} LIMIT {limit:d} OFFSET {offset:d}"
+        return map(self.page, self._ids(crawl, rest, selection))
 
-    def ids(
-        self,
-        crawl: str,
-        selection: Selection = EVERY_PAGE,
-        *,
-        order: Order = "arrival",
-        limit: int = -1,
-        offset: int = 0,
-    ) -> list[int]:
-        """Scans go by these, so that no cursor stays open and the caller may write meanwhile."""
-        where, values = self._where(crawl, selection)
-        sql = f"SELECT id FROM pages WHERE {where} ORDER BY {_ORDERS[order]} LIMIT ? OFFSET ?"
-        return self.database.column(sql, (*values, limit, offset))
+    def ids(self, crawl: str, selection: Selection = EVERY_PAGE) -> list[int]:
+        """In the order of arrival."""
+        return self._ids(crawl, "ORDER BY id", selection)
 
     def places(
         self, crawl: str, selection: Selection, order: Order
@@ -179,7 +170,7 @@ class Reader:
 
     def analyses(self, crawl: str) -> Iterator[Analysis]:
         """The terms and links of every page, by URL: the order of arrival leaves no trace."""
-        return map(self.analysis, self.ids(crawl, order="url"))
+        return map(self.analysis, self._ids(crawl, "ORDER BY url"))
 
     def analysis(self, page: int) -> Analysis:
         return Analysis._make(self._row(f"{_ANALYSIS} WHERE pages.id = ?", page))
@@ -252,21 +243,17 @@ class Reader:
         )
 
     def without_fingerprint(self, crawl: str) -> list[int]:
-        rows = self._listed("id", crawl, "AND id NOT IN (SELECT page FROM fingerprints)")
-        return [page for (page,) in rows]
+        return self._ids(crawl, "AND id NOT IN (SELECT page FROM fingerprints)")
 
     def count(self, crawl: str, selection: Selection = EVERY_PAGE) -> int:
-        where, values = self._where(crawl, selection)
-        return int(self.database.value(f"SELECT count(*) FROM pages WHERE {where}", values))
+        [(count,)] = self._listed("count(*)", crawl, "", selection)
+        return int(count)
 
     def counts(self, crawl: str) -> Counts:
         tests = ("1", "on_topic", "duplicate_of NOTNULL", _WANTED)
         sums = ", ".join(f"total(gone_at ISNULL AND {test})" for test in tests)
-        row = self.database.row(
-            f"SELECT {sums}, count(gone_at) FROM pages WHERE crawl = ? AND NOT is_rdf",
-            (self.crawl_id(crawl),),
-        )
-        return Counts(*map(int, row))
+        sql = f"SELECT {sums}, count(gone_at) FROM pages WHERE crawl = ? AND NOT is_rdf"
+        return Counts(*map(int, self.database.row(sql, (self.crawl_id(crawl),))))
 
     def changes(self, crawl: str, since: float) -> Changes:
         row = self.database.row(
@@ -298,9 +285,8 @@ class Reader:
         if found := paths.get(typed) or paths.get(name) or folded.get(name.casefold()):
             return found
         ends = [full for full, path in paths.items() if path[-1].casefold() == name.casefold()]
-        hint = "".join(
-            f" Did you mean {near}?" for near in ends[:1] or get_close_matches(name, paths, 1)
-        )
+        near = ends or get_close_matches(name, paths, 1)
+        hint = f" Did you mean {near[0]}?" if near else ""
         raise InputError(f"The crawl {crawl!r} has no cluster {typed!r}.{hint}")
 
     def host_counts(self, crawl: str, selection: Selection = EVERY_PAGE) -> dict[str, int]:
@@ -353,6 +339,10 @@ class Reader:
         # The plus sign keeps SQLite from walking an index, which is slower than one scan here.
         grouped = f"GROUP BY +{column} ORDER BY 2 DESC, 1"
         return dict(self._listed(f"{column}, count(*)", crawl, grouped, selection))
+
+    def _ids(self, crawl: str, rest: str, selection: Selection = EVERY_PAGE) -> list[int]:
+        """Scans go by these, so that no cursor stays open and the caller may write meanwhile."""
+        return [page for (page,) in self._listed("id", crawl, rest, selection)]
 
     def _listed(
         self, columns: str, crawl: str, rest: str = "", selection: Selection = EVERY_PAGE

@@ -7,8 +7,7 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from t2s_project.store.reader import LISTED_IDS
-from t2s_project.store.store import Store
+from t2s_project.store.reader import LISTED_IDS, Reader
 from t2s_project.store.writer import PROVISIONAL
 
 ROWS_AT_ONCE = 2000
@@ -76,7 +75,7 @@ class Assignment(NamedTuple):
 class Results:
     """Those of one crawl."""
 
-    def __init__(self, store: Store, crawl: str) -> None:
+    def __init__(self, store: Reader, crawl: str) -> None:
         self._database, self._crawl = store.database, store.crawl_id(crawl)
 
     def part(self, name: str) -> bytes:

@@ -16,7 +16,7 @@ from t2s_project.store.grown import load_divisions
 from t2s_project.store.index import Index
 from t2s_project.store.model import Correction, CrawlInfo, Filing, Page, merged
 from t2s_project.store.quarantine import Settled
-from t2s_project.store.reader import Reader
+from t2s_project.store.reader import Reader, path_key
 from t2s_project.store.records import Record, Visit
 from t2s_project.store.writer import CORRECTION, ReadsAlike, Writer, correction_of, reads_alike
 
@@ -32,6 +32,15 @@ _MOVES = """
     SELECT id FROM pages WHERE crawl = :crawl AND successor = :url UNION
     SELECT id FROM pages WHERE crawl = :crawl
         AND url = (SELECT successor FROM pages WHERE crawl = :crawl AND url = :url)
+"""
+_REPLACE_TERMS = """
+    REPLACE INTO analyses (page, terms, outlinks, instances)
+    SELECT page, ?2, outlinks, instances FROM analyses WHERE page = ?1 AND terms != ?2
+"""
+_CORRECT = """
+    INSERT INTO corrections VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT (crawl, url) DO UPDATE SET
+        is_example = CASE WHEN ?3 ISNULL OR ?3 IS path THEN is_example ELSE ?5 END,
+        path = coalesce(?3, path), on_topic = coalesce(?4, on_topic)
 """
 _COUNT_UP = "INSERT INTO facts VALUES (?, 1) ON CONFLICT (name) DO UPDATE SET value = value + 1"
 
@@ -114,11 +123,10 @@ class Store(Reader):
 
     def choose_crawl(self, name: str | None) -> str:
         """The named crawl if it exists, else the only one."""
-        names = self.crawl_names()
         if name is not None:
             self.crawl_id(name)
             return name
-        if not names:
+        if not (names := self.crawl_names()):
             raise InputError(f"There is no crawl in {self.data}. Start one with `t2s crawl QUERY`.")
         if len(names) > 1:
             raise InputError(f"Choose a crawl with --crawl: {', '.join(names)}.")
@@ -131,11 +139,10 @@ class Store(Reader):
             if info.name not in self.crawl_names():  # a deleted crawl may have had its name
                 self.save_note(info.name, "id", secrets.token_hex(8).encode())
             connection.execute(
-                "INSERT INTO crawls (name, query, options, topic, learned, knowledge)"
-                " VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (name) DO UPDATE SET"
-                " query = excluded.query, options = excluded.options, topic = excluded.topic,"
-                " learned = excluded.learned, knowledge = excluded.knowledge",
-                (info.name, info.query, options, info.topic, info.learned, info.knowledge),
+                "INSERT INTO crawls (name, query, topic, knowledge, learned, options)"
+                " VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT (name) DO UPDATE SET"
+                " query = ?2, topic = ?3, knowledge = ?4, learned = ?5, options = ?6",
+                (info.name, info.query, info.topic, info.knowledge, info.learned, options),
             )
             connection.executemany(_COUNT_UP, [("saves",), (f"saves:{info.name}",)])
 
@@ -234,7 +241,8 @@ class Store(Reader):
         with self._writer(crawl) as writer:
             for filing in filings:
                 writer.refile(filing)
-            writer.rejudge(verdicts)
+            sql = "UPDATE pages SET relevance = ?3, on_topic = ?4, revision = ?1 WHERE id = ?2"
+            self.database.write_each(sql, [(writer.revision, *verdict) for verdict in verdicts])
 
     def mark_duplicates(self, crawl: str, originals: Iterable[tuple[int, str | None]]) -> None:
         """Set `duplicate_of` by page id."""
@@ -248,7 +256,9 @@ class Store(Reader):
         """Set the packed terms by page id. With `is_news`, the pages count as changed."""
         with self._writer(crawl) as writer:
             for page, packed in terms:
-                writer.replace_terms(page, packed, is_news)
+                if is_news:
+                    writer.unfile(page)
+                self.database.write(_REPLACE_TERMS, (page, packed))
                 self._unindexed += 1
 
     def transaction(self) -> AbstractContextManager[object]:
@@ -261,13 +271,14 @@ class Store(Reader):
             page = self.find(crawl, correction.url)
             if page is None:
                 raise InputError(f"The crawl {crawl!r} has no page {correction.url}.")
-            is_example = self._is_example(page, correction.path)
+            path = None if correction.path is None else path_key(correction.path)
+            said = path, correction.on_topic, self._is_example(page, correction.path)
             is_first = self.correction(page) == Correction(page.url)
             for copy in self.lineage(page):
                 if is_first:
                     writer.keep_result(copy.id, copy.relevance, copy.placement)
                 if copy is page or writer.correction(copy.url):
-                    writer.correct(correction._replace(url=copy.url), is_example)
+                    self.database.write(_CORRECT, (self.crawl_id(crawl), copy.url, *said))
                 writer.refile(correction.applied_to(copy.filing))
 
     def forget_correction(self, crawl: str, url: str) -> bool:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import sqlite3
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cached_property
 from urllib.parse import urlsplit
 
@@ -16,7 +16,7 @@ from t2s_project.page.parse import parse_page
 from t2s_project.scoring.placement import Placement
 from t2s_project.store.model import Correction, Filing, Response
 from t2s_project.store.packing import pack_links, unpack_body, unpack_links, unpack_text
-from t2s_project.store.quarantine import Doubt, Settled, Stored, doubt_of, settle
+from t2s_project.store.quarantine import Settled, Stored, doubt_of, settle
 from t2s_project.store.reader import path_key
 from t2s_project.store.records import RDF_MEDIA_TYPES, Record, Visit, decode, encode
 
@@ -95,6 +95,15 @@ class Writer:
         self._crawl = crawl
         self._clusters: dict[tuple[str, ...], int] = {}
 
+    @cached_property
+    def revision(self) -> int:
+        """The store's next one. A writer that changes no page takes none."""
+        self._sql("UPDATE facts SET value = value + 1 WHERE name = 'revision'")
+        revision = int(self._sql("SELECT value FROM facts WHERE name = 'revision'").fetchone()[0])
+        own = "REPLACE INTO facts SELECT 'revision:' || name, ? FROM crawls WHERE id = ?"
+        self._sql(own, (revision, self._crawl))
+        return revision
+
     def add(self, record: Record | Visit, reads_alike: ReadsAlike) -> None:
         """Store a page or a visit; or, if it would cost a page its text, keep it for `settle`."""
         if (old := self._stored(record.url)) is None:
@@ -115,7 +124,9 @@ class Writer:
             if doubt is None:
                 self._accept(record, old)
             elif old.gone_at is None:
-                self._doubt(record, old, doubt)
+                self._sql(_DOUBT, {"page": old.id, "kind": doubt, "record": encode(record)})
+                checked = "UPDATE pages SET checked_at = ?, due_in = 0 WHERE id = ?"
+                self._sql(checked, (record.fetched_at, old.id))
             else:
                 self._note(_GONE, record, old)
 
@@ -137,7 +148,7 @@ class Writer:
         self._write(record, old, is_news=False)
         if is_different := _differs(record, old):
             self._sql("UPDATE pages SET updated_at = ? WHERE id = ?", (time.time(), old.id))
-            self._unfile(old.id)
+            self.unfile(old.id)
         return is_different
 
     def refile(self, filing: Filing) -> None:
@@ -146,13 +157,13 @@ class Writer:
         self._sql(
             "UPDATE pages SET cluster = ?, grown = ?, t2s = ?, relevance = ?, on_topic = ?,"
             " revision = ? WHERE id = ?",
-            (*where, filing.relevance, filing.on_topic, self._revision, filing.id),
+            (*where, filing.relevance, filing.on_topic, self.revision, filing.id),
         )
         self._place(filing.id, placement)
 
-    def rejudge(self, verdicts: Iterable[tuple[int, float, bool]]) -> None:
-        sql = "UPDATE pages SET relevance = ?3, on_topic = ?4, revision = ?1 WHERE id = ?2"
-        self._connection.executemany(sql, [(self._revision, *verdict) for verdict in verdicts])
+    def unfile(self, page: int) -> None:
+        """Leave the page to the next final filing."""
+        self._sql("UPDATE results SET model = ?, alone = NULL WHERE page = ?", (PROVISIONAL, page))
 
     def keep_result(self, page: int, relevance: float, placement: Placement) -> None:
         """As a provisional one, for a page that has none."""
@@ -161,43 +172,17 @@ class Writer:
 
     def mark_duplicate(self, page: int, original: str | None) -> None:
         sql = "UPDATE pages SET duplicate_of = ?, revision = ? WHERE id = ?"
-        self._sql(sql, (original, self._revision, page))
-
-    def replace_terms(self, page: int, packed: bytes, is_news: bool) -> None:
-        if is_news:
-            self._unfile(page)
-        self._sql(
-            "REPLACE INTO analyses (page, terms, outlinks, instances)"
-            " SELECT page, :terms, outlinks, instances"
-            " FROM analyses WHERE page = :page AND terms != :terms",
-            {"page": page, "terms": packed},
-        )
+        self._sql(sql, (original, self.revision, page))
 
     def correction(self, url: str) -> Correction | None:
         """The page's own."""
         row = self._sql(CORRECTION, (self._crawl, url)).fetchone()
         return row and correction_of(*row)
 
-    def correct(self, correction: Correction, is_example: bool) -> None:
-        """Keep the correction, on top of any earlier one for the same page."""
-        path = None if correction.path is None else path_key(correction.path)
-        self._sql(
-            "INSERT INTO corrections VALUES (?, ?, ?, ?, ?) ON CONFLICT (crawl, url) DO UPDATE SET"
-            " is_example = CASE WHEN excluded.path ISNULL OR excluded.path IS path"
-            " THEN is_example ELSE excluded.is_example END,"
-            " path = coalesce(excluded.path, path),"
-            " on_topic = coalesce(excluded.on_topic, on_topic)",
-            (self._crawl, correction.url, path, correction.on_topic, is_example),
-        )
-
     def _note_move(self, visit: Visit, column: str) -> None:
         if visit.moved_to:
             values = {"url": visit.url, "target": visit.moved_to, "crawl": self._crawl}
             self._sql(_MOVED.format(column), values)
-
-    def _unfile(self, page: int) -> None:
-        """Leave the page to the next final filing."""
-        self._sql("UPDATE results SET model = ?, alone = NULL WHERE page = ?", (PROVISIONAL, page))
 
     def _is_only_read_better(self, record: Record, old: Stored, reads_alike: ReadsAlike) -> bool:
         """Whether the stored body would give this text too. The page then keeps the one it has."""
@@ -212,19 +197,14 @@ class Writer:
         row = self._sql(_STORED, (url, self._crawl)).fetchone()
         return row and Stored(*row)
 
-    def _doubt(self, record: Record | Visit, old: Stored, kind: Doubt) -> None:
-        self._sql(_DOUBT, {"page": old.id, "kind": kind, "record": encode(record)})
-        checked = "UPDATE pages SET checked_at = ?, due_in = 0 WHERE id = ?"
-        self._sql(checked, (record.fetched_at, old.id))
-
     def _note(self, sql: str, record: Record | Visit, old: Stored) -> None:
-        self._sql(sql, {"page": old.id, "now": record.fetched_at, "revision": self._revision})
+        self._sql(sql, {"page": old.id, "now": record.fetched_at, "revision": self.revision})
         self._sql("DELETE FROM doubts WHERE page = ?", (old.id,))
 
     def _accept(self, record: Record | Visit, old: Stored) -> None:
         self._note(_FOUND, record, old)
         if old.gone_at:
-            self._unfile(old.id)
+            self.unfile(old.id)
         if isinstance(record, Record):
             self._write(record, old)
             # A new link to a gone page is a sign that it is back.
@@ -243,7 +223,7 @@ class Writer:
             filing = said.applied_to(filing)
         columns = asdict(record) | {
             "crawl": self._crawl,
-            "revision": self._revision,
+            "revision": self.revision,
             "is_changed": is_changed,
             "is_rdf": record.media_type in RDF_MEDIA_TYPES,
             "cluster": self._cluster_id(filing.placement.path),
@@ -279,14 +259,6 @@ class Writer:
             self._sql("DELETE FROM fingerprints WHERE page = ?", (page,))
         else:
             self._sql("REPLACE INTO fingerprints VALUES (?, ?)", (page, record.fingerprint))
-
-    @cached_property
-    def _revision(self) -> int:
-        self._sql("UPDATE facts SET value = value + 1 WHERE name = 'revision'")
-        revision = int(self._sql("SELECT value FROM facts WHERE name = 'revision'").fetchone()[0])
-        own = "REPLACE INTO facts SELECT 'revision:' || name, ? FROM crawls WHERE id = ?"
-        self._sql(own, (revision, self._crawl))
-        return revision
 
     def _place(self, page: int, placement: Placement) -> None:
         self._sql("REPLACE INTO placements VALUES (?, ?)", (page, encode(placement)))

@@ -32,11 +32,6 @@ CONCEPT_STEP = 0.85  # what a label keeps of its weight, per level under the cla
 ALIGNED_STEP = 0.75  # and a shipped class, per level under the one of the same name
 
 
-def is_catch_all(name: str) -> bool:
-    """Whether a name is like "Other Sports": for what its siblings do not take."""
-    return name.lower().partition(" ")[0] in _FILLERS
-
-
 class NameReader:
     """Reads names as pages in one language would use them. WordNet applies to English only."""
 
@@ -197,7 +192,9 @@ class Describer:
         alternatives = self._names.alternatives(entry.path[-1])
         if not is_bare(entry):
             facet = merged(known, *map(self._name_facet, alternatives))
-            return [[facet._replace(names=()) if is_catch_all(entry.path[-1]) else facet]]
+            # "Other Sports" is for what its siblings do not take.
+            is_catch_all = entry.path[-1].lower().partition(" ")[0] in _FILLERS
+            return [[facet._replace(names=()) if is_catch_all else facet]]
         words = [[self._word_facet(u, entry.path[:-1]) for u in units] for units in alternatives]
         if known.terms and sum(map(len, words)) == 1:
             return [[merged(known, words[0][0])]]

@@ -29,9 +29,8 @@ def _clauses(
 ) -> Iterator[str]:
     parts = model.matcher.alternatives[evidence.alternative]
     held = dict(zip((part.part.text for part in parts), strengths(page, parts), strict=True))
-    terms = {
-        t: w for part in parts if held[part.part.text] >= SPOKEN_OF for t, w in part.terms.items()
-    }
+    spoken_of = (part for part in parts if held[part.part.text] >= SPOKEN_OF)
+    terms = {term: weight for part in spoken_of for term, weight in part.terms.items()}
     if used := _used(model, page, terms):
         yield f"it speaks of {used}"
     if missing := [repr(text) for text, strength in held.items() if strength < SPOKEN_OF]:

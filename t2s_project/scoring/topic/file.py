@@ -109,12 +109,8 @@ def _topic_of(file: _File, knowledge: Knowledge) -> Topic:
     ]
     tables = (choices.terms for text, choices in file.parts.items() if text in parts)
     added = [term for terms in tables for term, weight in terms.items() if weight]
-    return replace(
-        base,
-        phrases=tuple(dict.fromkeys([*base.phrases, *added])),
-        alternatives=tuple(rows),
-        context=parts[CONTEXT].sources,
-    ).without()
+    phrases, context = tuple(dict.fromkeys([*base.phrases, *added])), parts[CONTEXT].sources
+    return replace(base, phrases=phrases, alternatives=tuple(rows), context=context).without()
 
 
 def _words(text: str) -> set[str]:

@@ -145,12 +145,11 @@ class Embedder:
 def with_trust(topic: Topic, trust: Mapping[str, float]) -> Topic:
     """The topic with new weights for its senses, classes and concepts."""
 
+    def weighted(old: Source) -> Source:
+        return replace(old, weight=trust.get(old.name, old.weight)) if old.kind in RIVALS else old
+
     def reweighted(part: Part) -> Part:
-        weights = (
-            trust.get(s.name, s.weight) if s.kind in RIVALS else s.weight for s in part.sources
-        )
-        sources = (replace(s, weight=w) for s, w in zip(part.sources, weights, strict=True))
-        return replace(part, sources=tuple(sources))
+        return replace(part, sources=tuple(map(weighted, part.sources)))
 
     return replace(topic, alternatives=tuple(tuple(map(reweighted, a)) for a in topic.alternatives))
 

@@ -115,11 +115,10 @@ class Sketcher:
             members = member_terms(term, language) if language in COMPOUNDING else ()
             return min(rarity, MAX_RARITY), -(not vocabulary.keys().isdisjoint(members))
 
-        return TermColumn(
-            lambda terms: list(map(facts, terms, analyzer.plain_rarities(terms, language))),
-            float,
-            (2,),
-        )
+        def rows(terms: list[str]) -> list[tuple[float, float]]:
+            return list(map(facts, terms, analyzer.plain_rarities(terms, language)))
+
+        return TermColumn(rows, float, (2,))
 
 
 def _heaviest(counts: TermCounts, weights: Floats, most: int) -> tuple[list[str], Ids]:

@@ -60,7 +60,8 @@ class Classes:
         found = [
             item
             for item, names in zip(self._classes, self._names, strict=True)
-            if any(name and name <= words and self._explains(item, words - name) for name in names)
+            if (rests := [words - name for name in names if name and name <= words])
+            if any(rest <= self._words(", ".join(item.path)) for rest in rests)
         ]
         return sorted(found, key=lambda item: len(item.path))[:MAX_NAMED]
 
@@ -106,9 +107,6 @@ class Classes:
             ]
             for item in self._classes
         ]
-
-    def _explains(self, item: TaxonomyClass, words: frozenset[str]) -> bool:
-        return not words or words <= self._words(", ".join(item.path))
 
     def _words(self, text: str) -> frozenset[str]:
         return frozenset(self._analyzer.words(text))

@@ -47,10 +47,8 @@ def reading(topic: Topic) -> str:
         said = (word for word in words if not is_grammar(Word(word), topic.spec.language))
         rows.setdefault(" ".join(said), " + ".join(map(_name, parts)))
     line = " OR ".join(rows.values())
-    unwanted = (
-        s.note if s.kind == "concept" else s.name for s in topic.excluded if s.kind != "sense"
-    )
-    line += "".join(f", NOT {text}" for text in unwanted)
+    unwanted = (source for source in topic.excluded if source.kind != "sense")
+    line += "".join(f", NOT {s.note if s.kind == 'concept' else s.name}" for s in unwanted)
     code, is_open = topic.spec.language, topic.is_language_open
     language = f"{_LANGUAGES[code]} ({code})" if code in _LANGUAGES else code
     line = f"Topic: {line}. Language: {language}{', unless the seeds differ' * is_open}."
