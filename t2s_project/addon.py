@@ -17,11 +17,10 @@ _CONSOLES = {
     "scrapy.extensions.remote_control.RemoteControl": "REMOTE_CONTROL_ENABLED",
 }
 _SUBJECTS = {"query", "topic", "classes", "concepts", "like", "wikipedia"}
+_BEFORE_FEEDS = -1  # so that `check_feeds` runs before FeedExporter opens the spider
 _RESPONSES, _PIPELINES = "t2s_project.middlewares.responses", "t2s_project.pipelines"
 _T2S_SPIDER: dict[str, Any] = {
-    "EXTENSIONS": {
-        "t2s_project.extension.CrawlExtension": -1
-    },  # before FeedExporter; see config.feeds
+    "EXTENSIONS": {"t2s_project.extension.CrawlExtension": _BEFORE_FEEDS},
     # A response meets them from the highest number down.
     "DOWNLOADER_MIDDLEWARES": {
         f"{_RESPONSES}.StatusMiddleware": 544,
@@ -46,7 +45,7 @@ _REPLACED = {
     "ITEM_PROCESSOR": (stock.ITEM_PROCESSOR, default_settings.ITEM_PROCESSOR),
 }
 _FOCUSED_SPIDER: dict[str, Any] = {
-    "EXTENSIONS": {"t2s_project.focus.Focus": -1},  # before FeedExporter; see config.feeds
+    "EXTENSIONS": {"t2s_project.focus.Focus": _BEFORE_FEEDS},
     "DOWNLOADER_MIDDLEWARES": {
         "t2s_project.focus.AnswerMiddleware": 540,
         f"{_RESPONSES}.ParseMiddleware": 539,

@@ -1,4 +1,4 @@
-"""The spider behind both `t2s crawl` and `scrapy crawl t2s`. The extension `CrawlExtension` feeds it."""
+"""The spider behind both `t2s crawl` and `scrapy crawl t2s`. `CrawlExtension` feeds it."""
 
 from collections.abc import AsyncIterator
 from typing import Any, Self
