@@ -117,8 +117,10 @@ def hidden_url(url: str) -> str:
     'omega=http://***@a.org/s?DB=default&key=***&k=***&P={searchTerms}'
     """
     address, mark, query = re.sub(r"(?<=://)[^/?]*@", f"{HIDDEN}@", url).partition("?")
-    pairs = (pair.partition("=") for pair in query.split("&"))
-    shown = [f"{name}{sign}{_hidden_value(name, value)}" for name, sign, value in pairs]
+    shown = []
+    for name, sign, value in (pair.partition("=") for pair in query.split("&")):
+        is_public = _PUBLIC_NAME.fullmatch(name) or "{" in value or not value
+        shown.append(name + sign + (value if is_public else HIDDEN))
     return f"{_RANDOM_STEP.sub(HIDDEN, address)}{mark}{'&'.join(shown)}"
 
 
@@ -135,7 +137,3 @@ def hidden_description(entry: Any) -> Any:
             for name, text in headers.items()
         }
     return shown
-
-
-def _hidden_value(name: str, value: str) -> str:
-    return value if _PUBLIC_NAME.fullmatch(name) or "{" in value or not value else HIDDEN

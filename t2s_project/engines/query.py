@@ -1,4 +1,4 @@
-"""A query for the engines: plain words, which none reads as a command, and their rewordings."""
+"""A query for the engines: plain words, which none reads as a command, and query expansion."""
 
 import re
 import unicodedata

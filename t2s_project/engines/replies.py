@@ -51,8 +51,12 @@ def check_status(reply: Reply, key_variable: str | None = None) -> None:
     """Raise unless the status is one of success or of redirection."""
     if reply.status < 400:
         return
-    said = f"HTTP {reply.status}{_message(reply)}"
-    wait = retry_after(reply)
+    said, wait = f"HTTP {reply.status}", retry_after(reply)
+    try:  # its own words, if it is JSON or a line of text
+        said += _said(json.loads(reply.body))
+    except (ValueError, RecursionError):
+        text = reply.body.decode(errors="replace").strip()
+        said += f": {text}" if 0 < len(text) <= 200 and "<" not in text else ""
     if reply.status == 429 or (reply.status == 503 and wait is not None):
         raise EngineFailure("rate-limited", said, wait)
     check_challenge(reply)
@@ -149,15 +153,6 @@ def feed_hits(reply: Reply) -> list[EngineHit]:
         if links and (url := links[0].get("href") or links[0].text):
             hits.append(EngineHit(url.strip(), "" if title is None else "".join(title.itertext())))
     return hits
-
-
-def _message(reply: Reply) -> str:
-    """An error reply's own words, if it is JSON or a line of text."""
-    try:
-        return _said(json.loads(reply.body))
-    except (ValueError, RecursionError):
-        text = reply.body.decode(errors="replace").strip()
-        return f": {text}" if 0 < len(text) <= 200 and "<" not in text else ""
 
 
 def _said(data: Any) -> str:

@@ -1,9 +1,10 @@
-"""What `--since` means. `last` reaches back far enough that no reader misses a change."""
+"""Cursors of change feeds: `--since last` reaches back so that no reader misses a change."""
 
 import hashlib
 import re
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import astuple
@@ -69,6 +70,7 @@ class Cursor:
         self, store: Store, crawl: str, out: Path, format: str, options: FeedOptions
     ) -> None:
         self._store, self._crawl, self._options = store, crawl, options
+        self._time = partial(_time, store, crawl)
         path = out.resolve().as_posix()
         series = _DATE.sub(lambda date: re.sub(r"\d", "\0", date[0]), path)
         keys = (ascii((name, format, astuple(options))).encode() for name in (path, series))
@@ -98,9 +100,6 @@ class Cursor:
         with suppress(StoreError), self._store.transaction():  # or the next reaches further back
             for name in {self._own, self._series} if self._is_new else {self._own}:
                 _note(self._store, self._crawl, name, until)
-
-    def _time(self, name: str) -> float | None:
-        return _time(self._store, self._crawl, name)
 
 
 def _time(store: Store, crawl: str, name: str) -> float | None:

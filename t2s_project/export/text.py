@@ -5,7 +5,7 @@ import csv
 import json
 import re
 import uuid
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from lxml import etree
 from lxml.builder import E
@@ -30,7 +30,10 @@ def write_jsonl(file: BinaryIO, contents: Contents) -> None:
 def write_csv(file: BinaryIO, contents: Contents) -> None:
     # Quoting every text keeps it in one cell even where a spreadsheet splits at semicolons.
     writer = csv.writer(codecs.getwriter("utf-8")(file), quoting=csv.QUOTE_NONNUMERIC)
-    for number, row in enumerate(map(_flat, contents.records())):
+    for number, record in enumerate(contents.records()):
+        scores = {f"scores.{name}": score for name, score in record.pop("scores").items()}
+        last = {name: record.pop(name, None) for name in ("extra", "text")}
+        row = record | scores | last
         if number == 0:
             writer.writerow(row)
         writer.writerow(map(cell, row.values()))
@@ -55,12 +58,6 @@ def write_markdown(file: BinaryIO, contents: Contents) -> None:
         fields, text = contents.record(page, text=False), contents.text(page, as_markdown=True)
         front = "".join(f"{name}: {json_line(value)}\n" for name, value in fields.items())
         file.write(f"---\n{front}---\n\n{text}\n".encode(errors="replace"))
-
-
-def _flat(record: dict[str, Any]) -> dict[str, Any]:
-    scores = {f"scores.{name}": score for name, score in record.pop("scores").items()}
-    last = {name: record.pop(name, None) for name in ("extra", "text")}
-    return record | scores | last
 
 
 def write_atom(file: BinaryIO, contents: Contents) -> None:

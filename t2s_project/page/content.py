@@ -1,4 +1,4 @@
-"""Which runs of a page are its main text, which stand beside it, and which are noise.
+"""Boilerplate removal: which runs of a page are its main text, stand beside it, or are noise.
 
 Hinted regions go first, unless they turn out to wrap the page. What is left is narrowed to the
 main landmark, then to the region that holds nearly all of the prose. When in doubt text stays:
@@ -144,7 +144,14 @@ class _MainText:
             return True
         if hint is Hint.BESIDE and inside > max(0.6 * total, 2 * _ARTICLE, 8 * links):
             return True
-        return _wraps_page(hint, inside, total, is_central)
+        # Layout wrappers get names such as "sidebar-layout", and some sites put all in a form.
+        if is_central and inside > 0.25 * total:
+            return True
+        if hint in (Hint.CHROME, Hint.DIALOG):  # only a tag that was never closed
+            return inside > 0.9 * total and inside > _ARTICLE
+        if hint is Hint.NOISE and inside < _ARTICLE / 3:  # a short page's footer can outweigh it
+            return False
+        return inside > 0.6 * total and (total - inside < _ARTICLE or inside > 0.9 * total)
 
     def _is_prose(self, region: Region) -> bool:
         """Whether it is paragraphs among an article's paragraphs, whatever its name says."""
@@ -219,17 +226,6 @@ class _MainText:
                 if len(alike) >= _ITEMS[element.tag]:
                     return True
         return False
-
-
-def _wraps_page(hint: Hint, inside: int, total: int, central: bool) -> bool:
-    """Layout wrappers get names such as "sidebar-layout", and some sites put all in a form."""
-    if central and inside > 0.25 * total:
-        return True
-    if hint in (Hint.CHROME, Hint.DIALOG):  # only a tag that was never closed
-        return inside > 0.9 * total and inside > _ARTICLE
-    if hint is Hint.NOISE and inside < _ARTICLE / 3:  # a short page's footer can outweigh it
-        return False
-    return inside > 0.6 * total and (total - inside < _ARTICLE or inside > 0.9 * total)
 
 
 def _in_flow(region: Region) -> bool:

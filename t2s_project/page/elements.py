@@ -67,21 +67,18 @@ def is_note_mark(link: Element, text: str) -> bool:
 
 def script_text(element: Element) -> str:
     """A `sup` or `sub` as it is written on the line. A footnote's mark gets brackets."""
-    text = "".join(
-        shifted(squeeze(text_of(part)), str(part.tag)) + (part.tail or "")
-        if part.tag in ("sup", "sub")
-        else (text_of(part) if part.tag not in UNSEEN_TAGS else "") + (part.tail or "")
-        for part in element
-    )
-    written = (element.text or "") + text
+    written = element.text or ""
+    for part in element:
+        if part.tag in ("sup", "sub"):
+            written += shifted(squeeze(text_of(part)), str(part.tag))
+        elif part.tag not in UNSEEN_TAGS:
+            written += text_of(part)
+        written += part.tail or ""
     text, parent = squeeze(written), element.getparent()
     after = " " * written[-1:].isspace()
-    is_linked = element.find(".//a[@href]") is not None or (
-        parent is not None
-        and parent.tag == "a"
-        and len(parent) == 1
-        and not (parent.text or "").strip()
-    )
+    is_linked = element.find(".//a[@href]") is not None
+    if parent is not None and parent.tag == "a" and len(parent) == 1:
+        is_linked |= not (parent.text or "").strip()
     is_note = is_linked or _NOTE.search(element.get("class", ""))
     if is_note and element.tag == "sup" and text[:1].isalnum():
         return f"[{text}]{after}"
@@ -99,9 +96,10 @@ def _lines(element: Element) -> str:
         return text_of(element)
     pieces = [element.text or ""]
     for child in element:
+        is_empty_line = child.tag == "br" and pieces[-2:] == ["\n", ""]
         if child.tag in ("sup", "sub"):
             pieces.append(script_text(child))
-        elif child.tag == "br" and pieces[-2:] == ["\n", ""] and not _follows_break(child):
+        elif is_empty_line and getattr(child.getprevious(), "tag", "") != "br":
             pass  # a highlighter has marked an empty line twice
         elif child.tag not in UNSEEN_TAGS and child.tag not in NOTED_TAGS:
             text = _lines(child)
@@ -110,10 +108,6 @@ def _lines(element: Element) -> str:
             pieces.append(text + "\n" * (child.tag in _LINE_ENDS and not is_ended))
         pieces.append(child.tail or "")
     return "".join(pieces)
-
-
-def _follows_break(element: Element) -> bool:
-    return getattr(element.getprevious(), "tag", "") == "br"
 
 
 def squeeze(text: str) -> str:

@@ -42,29 +42,26 @@ class Head:
         self.json_ld: list[str] = []
         self.has_scripts = False
         for element in noted:
-            self._note(element)
+            match element.tag:
+                case "meta":
+                    self._meta(element)
+                case "link":
+                    self._link(element)
+                case "script":
+                    kind = element.get("type", "").lower()
+                    if "ld+json" in kind:
+                        self.json_ld.append(element.text or "")
+                    self.has_scripts |= not kind or "script" in kind or kind == "module"
+                case "title":
+                    self.title = self.title or squeeze(element.text or "")
+                case "base" if self.base is None:
+                    self.base = element.get("href")
+                case "frame":
+                    self.onward.append(element.get("src", ""))
+                case "iframe" | "embed" | "object":
+                    source = element.get("src") or element.get("data") or ""
+                    (self.onward if ".pdf" in source.lower() else self.beside).append(source)
         self.onward += filter(None, [self.meta.get("citation_pdf_url")])
-
-    def _note(self, element: Element) -> None:
-        match element.tag:
-            case "meta":
-                self._meta(element)
-            case "link":
-                self._link(element)
-            case "script":
-                kind = element.get("type", "").lower()
-                if "ld+json" in kind:
-                    self.json_ld.append(element.text or "")
-                self.has_scripts |= not kind or "script" in kind or kind == "module"
-            case "title":
-                self.title = self.title or squeeze(element.text or "")
-            case "base" if self.base is None:
-                self.base = element.get("href")
-            case "frame":
-                self.onward.append(element.get("src", ""))
-            case "iframe" | "embed" | "object":
-                source = element.get("src") or element.get("data") or ""
-                (self.onward if ".pdf" in source.lower() else self.beside).append(source)
 
     def _meta(self, element: Element) -> None:
         get = element.get

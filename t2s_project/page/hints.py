@@ -92,7 +92,9 @@ def element_hint(element: Element, tag: str) -> Hint:
             found = _NONE if _is_panel(element) else Hint.HIDDEN
         if found > hint:
             hint = found
-    if hint in (Hint.BESIDE, Hint.NOISE) and _is_tab(element):
+    if hint not in (Hint.BESIDE, Hint.NOISE):
+        return hint
+    if element.get("role") == "tabpanel" or "tab-pane" in element.get("class", ""):
         return _NONE  # whatever its id, such as "nav-home"
     return Hint.DIALOG if hint is Hint.NOISE and _is_dialog(element) else hint
 
@@ -106,10 +108,6 @@ def is_a_view(element: Element) -> bool:
 @lru_cache(maxsize=2_000)
 def _names_a_view(names: str) -> bool:
     return bool(_VIEW.search(names[:_LONGEST_NAMES]))
-
-
-def _is_tab(element: Element) -> bool:
-    return element.get("role") == "tabpanel" or "tab-pane" in element.get("class", "")
 
 
 def _is_dialog(element: Element) -> bool:

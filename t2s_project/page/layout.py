@@ -1,4 +1,4 @@
-"""One depth-first walk that cuts a page into runs of text and notes what else it holds.
+"""Page segmentation: one depth-first walk cuts a page into runs of text, and notes the rest.
 
 A row is one run in a table of data, as opposed to one that lays the page out.
 """

@@ -89,8 +89,12 @@ def _xml_tree(body: bytes) -> Element:
     parser = etree.XMLParser(
         recover=True, resolve_entities=False, load_dtd=False, no_network=True, remove_comments=True
     )
+    body = body.lstrip()
+    if b"\x00" not in body[:4]:  # not UTF-16
+        # libxml2 would drop a bare ampersand with the name after it, and all good ones that follow.
+        body = _STRAY.sub(lambda found: found[1] or b"&amp;", body)
     try:
-        root: Element | None = etree.fromstring(_with_ampersands(body.lstrip()), parser)
+        root: Element | None = etree.fromstring(body, parser)
     except etree.XMLSyntaxError:
         root = None
     if root is None:
@@ -100,13 +104,6 @@ def _xml_tree(body: bytes) -> Element:
     if declarations is not None and declarations.entities():
         raise PageError("XML that declares entities")
     return root
-
-
-def _with_ampersands(body: bytes) -> bytes:
-    """libxml2 would drop a bare one with the name after it, and all good ones that follow."""
-    if b"\x00" in body[:4]:  # UTF-16
-        return body
-    return _STRAY.sub(lambda found: found[1] or b"&amp;", body)
 
 
 def _href(entry: Element) -> str:

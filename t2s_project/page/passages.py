@@ -1,4 +1,4 @@
-"""Cutting a page into passages of a limited length: at its headings, and then its paragraphs."""
+"""Recursive chunking: passages of a limited length, cut at headings and then at paragraphs."""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -61,9 +61,10 @@ def prepare(root: Element) -> None:
 def _end_heading(heading: Element) -> None:
     """At a heading inside it; or if it is too long for one, at its first line's end."""
     is_long = len(squeeze(text_of(heading))) > MAX_TITLE_LENGTH
-    ends = ("br", *BLOCK_TAGS) if is_long else HEADINGS
-    end = next(heading.iterdescendants(*ends) if is_long else heading.iterchildren(*ends), None)
-    if end is None:
+    ends = (
+        heading.iterdescendants("br", *BLOCK_TAGS) if is_long else heading.iterchildren(*HEADINGS)
+    )
+    if (end := next(ends, None)) is None:
         return
     line = etree.Element(heading.tag)
     line.text, heading.text, heading.tag = NOT_XML.sub("", heading.text or ""), None, "div"
@@ -107,12 +108,13 @@ def _rewrite_formulas(candidates: list[Element]) -> None:
         if element.tag == "script":
             if (kind := element.get("type", "")).startswith("math/tex"):
                 found.append((element, element.text or "", "display" in kind))
-        elif element.tag != "img" and holds_blocks(element):  # it was left open
+        elif element.tag == "img":
+            if (alt := element.get("alt")) and _is_formula_picture(element):
+                found.append((element, alt, False))
+        elif holds_blocks(element):  # it was left open
             element.tag = "span"
-        elif element.tag != "img":
+        else:
             found.append((element, latex_of(element), element.get("display") == "block"))
-        elif (alt := element.get("alt")) and _is_formula_picture(element):
-            found.append((element, alt, False))
     for element, latex, is_display in found:
         if element.tag in _FORMULA_TAGS:  # or else it was a rendering of the one before
             _empty(element)
@@ -153,15 +155,11 @@ def _apply_styles(root: Element) -> None:
                 continue
             if kept[1].lower() == "pre" or element.tag == "code" or "monospace" in style:
                 element.tag = "pre"
-            else:
-                _break_lines(element)
-
-
-def _break_lines(element: Element) -> None:
-    if not len(element):
-        element.text, *lines = NOT_XML.sub("", element.text or "").strip().split("\n", 10_000)
-        for line in lines:
-            etree.SubElement(element, "br").tail = line
+            elif not len(element):
+                text = NOT_XML.sub("", element.text or "").strip()
+                element.text, *lines = text.split("\n", 10_000)
+                for line in lines:
+                    etree.SubElement(element, "br").tail = line
 
 
 def _rewrite_code_table(table: Element) -> None:

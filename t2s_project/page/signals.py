@@ -1,4 +1,4 @@
-"""Pages that are not what they seem: errors served as 200, challenges, walls and empty shells."""
+"""Soft 404s and other pages that are not what they seem: challenges, walls and empty shells."""
 
 import re
 from collections.abc import Iterable, Mapping

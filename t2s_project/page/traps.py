@@ -93,7 +93,12 @@ def shape_of(url: str) -> str | None:
         return origin + _DIGITS.sub("0", path)
     if paged := _LATE_PAGE.search(path):
         return f"{origin}{path[: paged.start()]}/page/0"
-    return _query_shape(address, query) if query else None
+    # Parameters that name a thing stay in the shape: one script may serve a whole site.
+    pairs = query.split("&") if query else []
+    others = [pair for pair in pairs if not _IDENTITY.match(pair)]
+    if len(others) > 1 or any(map(_varies, others)):
+        return f"{address}?{'&'.join([*sorted(filter(_IDENTITY.match, pairs)), '*'])}"
+    return None
 
 
 def phrase_sample(text: str) -> list[int]:
@@ -113,17 +118,6 @@ def phrase_sample(text: str) -> list[int]:
     rows = (_FIGURE.findall(line) for line in text[:20_000].splitlines() if " | " in line)
     figures = {zlib.crc32(" ".join(row).encode()) for row in rows if row}
     return nsmallest(_SAMPLED_PHRASES, hashes) + nsmallest(2 * NEW_PHRASES, figures)
-
-
-def _query_shape(address: str, query: str) -> str | None:
-    """Parameters that name a thing stay in the shape: one script may serve a whole site."""
-    named: list[str] = []
-    others: list[str] = []
-    for pair in query.split("&"):
-        (named if _IDENTITY.match(pair) else others).append(pair)
-    if len(others) > 1 or any(map(_varies, others)):
-        return f"{address}?{'&'.join([*sorted(named), '*'])}"
-    return None
 
 
 def _varies(pair: str) -> bool:

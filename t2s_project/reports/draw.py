@@ -1,4 +1,4 @@
-"""Pages drawn at random from the kept and from the dropped, and what their answers show.
+"""Stratified sampling: precision and recall, by answers on random kept and dropped pages.
 
 The draw is the order of a hash of the URL. So it needs no record, and any process makes the same.
 """

@@ -93,22 +93,29 @@ def _aligned(rows: Sequence[Sequence[str]]) -> str:
 
 def as_svg(report: RegionReport) -> str:
     """A stacked bar for each seed region, and a bar for each pair of crawls."""
-    regions = in_order({target for table in report.tables for target in table.targets})
-    colours = dict(zip(regions, cycle(_COLOURS), strict=False))
-    chart = _Chart()
-    chart.legend(colours)
-    for table in report.tables:
-        chart.table(table, colours)
-    chart.overlaps(report.overlaps)
-    return chart.finish()
+    chart = _Chart(report)
+    height = chart.y + MARGIN
+    start = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" '
+        f'viewBox="0 0 {WIDTH} {height}" role="img" font-family="sans-serif" font-size="13">'
+        "<title>Where each region's seeds led</title>"
+        '<rect width="100%" height="100%" fill="white"/>'
+    )
+    return "\n".join([start, *chart.shapes, "</svg>\n"])
 
 
 class _Chart:
     """Draws from the top down; `y` is the top of the next line."""
 
-    def __init__(self) -> None:
+    def __init__(self, report: RegionReport) -> None:
         self.shapes: list[str] = []
         self.y = MARGIN
+        regions = in_order({target for table in report.tables for target in table.targets})
+        colours = dict(zip(regions, cycle(_COLOURS), strict=False))
+        self.legend(colours)
+        for table in report.tables:
+            self.table(table, colours)
+        self.overlaps(report.overlaps)
 
     def legend(self, colours: dict[str, str]) -> None:
         self.text(MARGIN, "Pages in")
@@ -162,16 +169,6 @@ class _Chart:
     def box(self, x: float, width: float, colour: str, tip: str) -> None:
         place = f'x="{x:g}" y="{self.y}" width="{width:g}" height="20"'
         self.shapes.append(f'<rect {place} fill="{colour}"><title>{_xml(tip)}</title></rect>')
-
-    def finish(self) -> str:
-        height = self.y + MARGIN
-        start = (
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" '
-            f'viewBox="0 0 {WIDTH} {height}" role="img" font-family="sans-serif" font-size="13">'
-            "<title>Where each region's seeds led</title>"
-            '<rect width="100%" height="100%" fill="white"/>'
-        )
-        return "\n".join([start, *self.shapes, "</svg>\n"])
 
 
 def _shortened(text: str, most: int) -> str:

@@ -106,9 +106,15 @@ def _quoted(text: str) -> str:
 
 def xml_parts(nodes: SiteMap, max_urls: int = XML_URLS, max_bytes: int = XML_BYTES) -> list[str]:
     """One or more whole urlset documents. Pages that ask not to be indexed are left out."""
-    entries = (_entry("url", node.url) for node in nodes if node.indexable)
-    room = max_bytes - len(_document("urlset", ()))
-    return [_document("urlset", batch) for batch in _batches(entries, max_urls, room)]
+    batches: list[list[str]] = [[]]
+    size = empty = len(_document("urlset", ()))  # canonical URLs are ASCII: a character is a byte
+    for entry in (_entry("url", node.url) for node in nodes if node.indexable):
+        if batches[-1] and (len(batches[-1]) == max_urls or size + len(entry) > max_bytes):
+            batches.append([])
+            size = empty
+        batches[-1].append(entry)
+        size += len(entry)
+    return [_document("urlset", batch) for batch in batches]
 
 
 def write_xml(parts: list[str], out: Path, root_url: str) -> list[Path]:
@@ -136,19 +142,6 @@ def _document(tag: str, entries: Iterable[str]) -> str:
         '<?xml version="1.0" encoding="UTF-8"?>\n'
         f'<{tag} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">\n{"".join(entries)}</{tag}>\n'
     )
-
-
-def _batches(entries: Iterable[str], most: int, room: int) -> Iterator[list[str]]:
-    """Canonical URLs are ASCII, so a character is a byte."""
-    batch: list[str] = []
-    size = 0
-    for entry in entries:
-        if batch and (len(batch) == most or size + len(entry) > room):
-            yield batch
-            batch, size = [], 0
-        batch.append(entry)
-        size += len(entry)
-    yield batch
 
 
 def html_lines(nodes: SiteMap) -> Iterator[str]:

@@ -29,7 +29,7 @@ def infer_map(site: Site, root_url: str | None = None) -> SiteMap:
         site.redirect(root_url, root_url)
         graph = SiteGraph(site, root_url)
     if site.blocks is None:
-        return build_tree(graph, weigh(graph))
+        return build_tree(graph, _ranked(graph, _tally(graph)))
     from t2s_project.sitemap.smg import hub_edges
 
     return build_tree(graph, hub_edges(graph, site.blocks))
@@ -105,28 +105,26 @@ def _in_order(graph: SiteGraph, page: int, edges: list[Edge], turn: dict[int, in
     ]
 
 
-def weigh(graph: SiteGraph) -> list[Edge]:
-    """The possible edges of the tree, best first."""
+def _tally(graph: SiteGraph) -> Tally:
     tally = Tally()
     for page in graph.members:  # links that say what they are
         tally.add([Vote(page, graph.related(page, "up"), "up link")])
         tally.add([Vote(page, graph.related(page, "category"), "category")])
     for source in (trail_votes, listing_votes, number_votes, path_votes):
         tally.add(source(graph))
-    tally.add(
-        vote
-        for vote in link_votes(graph)
-        if vote.parent == graph.root or not tally.has(vote.parent, vote.child, "listing")
-    )
+    for vote in link_votes(graph):
+        if vote.parent == graph.root or not tally.has(vote.parent, vote.child, "listing"):
+            tally.add([vote])
     for page in graph.members:
         tally.add(_kinship_votes(graph, page, tally.scores(page)))
     _follow_reading_order(graph, tally)
-    return _ranked(graph, tally)
+    return tally
 
 
 def _ranked(graph: SiteGraph, tally: Tally) -> list[Edge]:
-    """A tag page and its posts list each other, and nothing else gives the tag page a place.
+    """The possible edges of the tree, best first.
 
+    A tag page and its posts list each other, and nothing else gives the tag page a place.
     So of two opposite edges only the stronger stays, and a page with no place is a poor parent.
     """
     scores = {page: tally.scores(page) for page in graph.members}

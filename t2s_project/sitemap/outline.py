@@ -158,7 +158,10 @@ class GroupReader:
     def groups(self, pack: Callable[[list[LinkEntry]], bytes]) -> Iterator[LinkGroup]:
         by_run: dict[int, list[tuple[Anchor, str]]] = {}
         for anchor in self._page.layout.anchors[:_MOST_ANCHORS]:
-            if anchor.run < len(self._runs) and (url := self._target(anchor)):
+            # Menus use "#" both for the current page and for labels that only open a submenu.
+            if anchor.href.startswith("#") and anchor.text.casefold() != self._heading:
+                continue
+            if anchor.run < len(self._runs) and (url := self._page.resolver.page(anchor.href)):
                 by_run.setdefault(anchor.run, []).append((anchor, url))
         found: dict[Hashable, tuple[Element, list[LinkEntry], list[str]]] = {}
         caption = None
@@ -182,12 +185,6 @@ class GroupReader:
             arrows = len(entries) < 10 and bool(_ARROW.search(" ".join(texts)[:500]))
             share = sum(map(len, texts)) / size
             yield LinkGroup(_slot(holder), pack(entries), share, arrows, _is_named_trail(holder))
-
-    def _target(self, anchor: Anchor) -> str | None:
-        # Menus use "#" both for the current page and for labels that only open a submenu.
-        if anchor.href.startswith("#") and anchor.text.casefold() != self._heading:
-            return None
-        return self._page.resolver.page(anchor.href)
 
     def _place(self, element: Element) -> _ListPlace:
         place = self._places.get(element)

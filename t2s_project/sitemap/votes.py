@@ -85,7 +85,9 @@ def trail_votes(graph: SiteGraph) -> Iterator[Vote]:
     for page in graph.members:
         declared = _pages(graph, graph.pages[page].trail, page)
         for group in graph.pages[page].groups:
-            steps = _steps(graph, group, page)
+            if len(group.entries) > _LONGEST_TRAIL:
+                continue
+            steps = _pages(graph, (number for number, _, _ in unpack(group.entries)), page)
             if group.named_trail:
                 declared = max(declared, steps, key=len)
             elif graph.root in steps:
@@ -102,12 +104,6 @@ def trail_votes(graph: SiteGraph) -> Iterator[Vote]:
                     yield from _step_votes(trail, page, "breadcrumbs")
                 else:  # a lone link home may be no trail at all
                     yield Vote(page, graph.root, "breadcrumbs", 0.3)
-
-
-def _steps(graph: SiteGraph, group: LinkGroup, page: int) -> Trail:
-    if len(group.entries) > _LONGEST_TRAIL:
-        return ()
-    return _pages(graph, (number for number, _, _ in unpack(group.entries)), page)
 
 
 def _pages(graph: SiteGraph, numbers: Iterable[int], page: int) -> Trail:
@@ -178,11 +174,9 @@ def _split_menus(listings: list[PageListing]) -> tuple[list[list[PageListing]], 
 
     A menu often leaves the current page unlinked, so a group also counts with its page added.
     """
-    keys = []
     holders: dict[int, set[int]] = defaultdict(set)
-    for listing in listings:
-        pair = hash(frozenset(listing.tops)), hash(frozenset((*listing.tops, listing.page)))
-        keys.append(pair)
+    keys = [(hash(frozenset(x.tops)), hash(frozenset((*x.tops, x.page)))) for x in listings]
+    for listing, pair in zip(listings, keys, strict=True):
         for key in pair:
             holders[key].add(listing.page)
     menus, own = defaultdict(list), []
