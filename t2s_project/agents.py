@@ -15,7 +15,7 @@ from pydantic import BaseModel, Field, ValidationError
 from t2s_project import __version__
 from t2s_project.errors import InputError, T2SError
 from t2s_project.service import lifecycle, pages
-from t2s_project.service.data_folder import PATIENT, DataFolder
+from t2s_project.service.data_folder import API_TIMEOUT, DataFolder
 from t2s_project.service.requests import (
     CorrectionOrder,
     CrawlOrder,
@@ -134,7 +134,7 @@ class Tools:
 
     def list_crawls(self) -> CrawlList:
         """Every crawl, with its subject, its state and its counts of pages."""
-        found = lifecycle.all_crawls(self._folder, PATIENT)
+        found = lifecycle.all_crawls(self._folder, API_TIMEOUT)
         return CrawlList.model_validate({"crawls": [crawl.model_dump() for crawl in found]})
 
     def list_clusters(self, crawl: CrawlName = "", off_topic_too: bool = False) -> Clusters:

@@ -4,10 +4,7 @@ from argparse import Namespace
 
 from msgspec import to_builtins
 
-from t2s_project.cli.options import (
-    option,
-    together,
-)
+from t2s_project.cli.options import option, together
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.config.options import FORMATS
 from t2s_project.export.feeds import check_target

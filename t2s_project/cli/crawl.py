@@ -14,10 +14,7 @@ from scrapy import Spider
 from scrapy.settings import SETTINGS_PRIORITIES, Settings
 from scrapy.utils.misc import load_object
 
-from t2s_project.cli.options import (
-    crawl_options,
-    option,
-)
+from t2s_project.cli.options import crawl_options, option
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.cli.progress import ProgressLine, progress_line
 from t2s_project.config.options import HELP, TYPES, read_options

@@ -11,13 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from t2s_project.cli.options import (
-    ONE_OF,
-    crawl_name,
-    crawl_options,
-    option,
-    options_from,
-)
+from t2s_project.cli.options import ONE_OF, crawl_name, crawl_options, option, options_from
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.config.options import JUDGE, NETWORK, SCORING, TOPIC, names_in
 from t2s_project.errors import InputError
@@ -29,9 +23,9 @@ from t2s_project.service.feedback import AnswerLine, read_answers
 from t2s_project.store.model import Page
 from t2s_project.terminal import some
 
-LISTED = 10  # questions away from a terminal, and corrections that are confirmed one by one
-ASKED = 30
-_KEYS: dict[str, reviewing.Reply] = {"y": "yes", "n": "no", "s": "skip", " ": "skip"}
+_PRINTED = 10  # questions away from a terminal, and corrections that are confirmed one by one
+_ASKED = 30
+_REPLY_KEYS: dict[str, reviewing.Reply] = {"y": "yes", "n": "no", "s": "skip", " ": "skip"}
 _QUIT = "q", "\x04", ""
 
 
@@ -60,7 +54,7 @@ def run_correct(args: Namespace) -> None:
             done = feedback.correct(corpus, entries, source)
         lines = list(_confirmations(done, args.forget))
         total = f"{'Withdrew' if args.forget else 'Took'} {some(len(entries), 'answer')}."
-        say("\n".join(lines) if len(lines) <= LISTED else total)
+        say("\n".join(lines) if len(lines) <= _PRINTED else total)
         say("\n".join(_change_lines(done.changes, "other page")))
         if feedback.is_provisional(corpus):
             say("The pages have had no final filing yet. The others follow at `t2s recluster`.")
@@ -99,7 +93,7 @@ def _confirmations(done: feedback.CorrectionResult, is_withdrawn: bool) -> Itera
 
 @crawl_name
 @option(
-    "--limit N", f"pages (default: {ASKED} to answer, {LISTED} to list, a judge's whole budget)"
+    "--limit N", f"pages (default: {_ASKED} to answer, {_PRINTED} to list, a judge's whole budget)"
 )
 @option("--json", "print page records, each with a passage; ask nothing")
 @crawl_options(JUDGE)
@@ -123,10 +117,10 @@ def run_review(args: Namespace) -> None:
             budget = options.judge_budget
             former = reviewing.ask_model(corpus, endpoint, budget, args.limit, say, show_answer)
         elif args.json or not (sys.stdin.isatty() and sys.stdout.isatty()):
-            _list_questions(corpus, args.limit or LISTED, args.json)
+            _list_questions(corpus, args.limit or _PRINTED, args.json)
             return
         else:
-            answered, former = _ask_person(corpus, args.limit or ASKED)
+            answered, former = _ask_person(corpus, args.limit or _ASKED)
         say(f"Took {some(len(answered), 'answer')}.")
         if answered:
             say("\n".join(_change_lines(feedback.feed_changes(corpus, former))))
@@ -147,13 +141,13 @@ def _ask_person(corpus: StoredCorpus, limit: int) -> tuple[list[Page], feedback.
                 break
             show(f"\n{number}. {_asking(corpus, page)}")
             print("On topic? [y]es [n]o [s]kip [q]uit ", end="", flush=True)
-            while (key := os.read(0, 1).decode("latin-1").lower()) not in (*_KEYS, *_QUIT):
+            while (key := os.read(0, 1).decode("latin-1").lower()) not in (*_REPLY_KEYS, *_QUIT):
                 pass
             show(key)
             if key in _QUIT:
                 break
-            former = reviewing.answer(corpus, page.id, _KEYS[key]) | former
-            answered += [page] * (_KEYS[key] != "skip")
+            former = reviewing.answer(corpus, page.id, _REPLY_KEYS[key]) | former
+            answered += [page] * (_REPLY_KEYS[key] != "skip")
     return answered, former
 
 

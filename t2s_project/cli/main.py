@@ -51,6 +51,7 @@ _SHARED_MODULES = {
     "results": ("export", "report", "regions"),
     "filing": ("classify", "recluster"),
     "feedback": ("correct", "review", "rejudge", "explain"),
+    "ontology": ("metadata", "suggest"),
     "previews": ("topic", "engines"),
     "servers": ("serve", "mcp", "demo"),
 }

@@ -9,11 +9,7 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any
 
-from t2s_project.cli.options import (
-    crawl_options,
-    option,
-    options_from,
-)
+from t2s_project.cli.options import crawl_options, option, options_from
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.config.options import KNOWLEDGE, NETWORK, SCORING, TOPIC, names_in
 from t2s_project.config.topic import define, named_urls, needs_network

@@ -4,10 +4,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from t2s_project.cli.options import (
-    crawl_name,
-    option,
-)
+from t2s_project.cli.options import crawl_name, option
 from t2s_project.cli.output import check_output_file, say, show, show_json
 from t2s_project.config.options import FORMATS
 from t2s_project.errors import InputError

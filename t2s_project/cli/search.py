@@ -4,11 +4,7 @@ from argparse import ArgumentTypeError, Namespace
 
 from msgspec.structs import replace
 
-from t2s_project.cli.options import (
-    crawl_options,
-    option,
-    options_from,
-)
+from t2s_project.cli.options import crawl_options, option, options_from
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.config.options import NETWORK
 from t2s_project.errors import InputError
@@ -94,7 +90,7 @@ def run_search(args: Namespace) -> int:
 
 def _fetch_fresh(corpus: StoredCorpus, queries: list[str], args: Namespace) -> bool:
     # Scrapy takes a second to import, which a search of the store alone should not pay.
-    from t2s_project.service.fetching import store_fresh
+    from t2s_project.service.live_search import store_fresh
 
     crawl, language = (next(iter(values), None) for values in (args.crawl, args.language))
     options = replace(options_from(args, "engine"), crawl=crawl, language=language)

@@ -11,9 +11,7 @@ from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
 
-from t2s_project.cli.options import (
-    option,
-)
+from t2s_project.cli.options import option
 from t2s_project.cli.output import say, show
 from t2s_project.config.options import DEFAULT_DATA
 from t2s_project.errors import T2SError

@@ -6,11 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from t2s_project.cli.options import (
-    crawl_options,
-    option,
-    options_from,
-)
+from t2s_project.cli.options import crawl_options, option, options_from
 from t2s_project.cli.output import check_output_file, json_line, say
 from t2s_project.config.options import NETWORK
 from t2s_project.errors import InputError
@@ -19,10 +15,10 @@ from t2s_project.sitemap import formats
 from t2s_project.sitemap.model import METHODS, SiteMap
 from t2s_project.terminal import some
 
-FORMATS = ("tree", "jsonl", "xml", "html", "dot")
+_MAP_FORMATS = ("tree", "jsonl", "xml", "html", "dot")
 DEFAULT_PAGES = 1000
-_SUFFIXES = {".jsonl": "jsonl", ".xml": "xml", ".html": "html", ".htm": "html"}
-_SUFFIXES |= {".dot": "dot", ".gv": "dot"}
+_MAP_SUFFIXES = {".jsonl": "jsonl", ".xml": "xml", ".html": "html", ".htm": "html"}
+_MAP_SUFFIXES |= {".dot": "dot", ".gv": "dot"}
 _CUT_SHORT = {"interrupted": ("interrupted", 130), "unreachable": ("the site stopped answering", 1)}
 
 
@@ -38,7 +34,7 @@ _CUT_SHORT = {"interrupted": ("interrupted", 130), "unreachable": ("the site sto
 @option(
     "--format",
     "xml is the sitemaps.org protocol (default: by the name of --out, else tree)",
-    choices=FORMATS,
+    choices=_MAP_FORMATS,
 )
 @option(
     "--method",
@@ -65,7 +61,7 @@ def run_sitemap(args: Namespace) -> int:
     else:
         nodes, status = _stored(url, args), 0
     suffix = args.out.suffix.lower() if args.out else ""
-    _write(nodes, args.format or _SUFFIXES.get(suffix, "tree"), args.out)
+    _write(nodes, args.format or _MAP_SUFFIXES.get(suffix, "tree"), args.out)
     return status
 
 

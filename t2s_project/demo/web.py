@@ -18,11 +18,11 @@ SEARCH = "storing electricity in batteries"
 
 # Few hits, so that the crawl has to find most of the subject by following links.
 _HITS_PER_PAGE, _RESULT_PAGES = 3, 2
-_SNIPPET_LENGTH = 160
-_NAME = "The Sample Almanac"
-_LINK = re.compile(r"\[([^\]]+)\]\(([^)]+)\)")
+_HIT_LENGTH = 160
+_SITE_NAME = "The Sample Almanac"
+_MARKDOWN_LINK = re.compile(r"\[([^\]]+)\]\(([^)]+)\)")
 _TITLE_WEIGHT = 5
-_LAYOUT = """<!doctype html>
+_PAGE_HTML = """<!doctype html>
 <html lang="en">
 <head><meta charset="utf-8"><title>{title}</title></head>
 <body>
@@ -46,7 +46,7 @@ class SamplePage(Struct, frozen=True):
 
     @property
     def plain_text(self) -> str:
-        return " ".join(_LINK.sub(r"\1", self.text).split())
+        return " ".join(_MARKDOWN_LINK.sub(r"\1", self.text).split())
 
     @property
     def link(self) -> str:
@@ -64,7 +64,7 @@ class SampleSite(Struct, frozen=True):
 
     def render(self) -> dict[str, str]:
         """The HTML of every page, by path."""
-        front = SamplePage("/", _NAME, "Short articles on many subjects.")
+        front = SamplePage("/", _SITE_NAME, "Short articles on many subjects.")
         pages = {"/": self._html(front, self.sections)}
         for section in self.sections:
             inside = [page for page in self.articles if page.path.startswith(section.path)]
@@ -86,11 +86,15 @@ class SampleSite(Struct, frozen=True):
 
     def _html(self, page: SamplePage, listed: Iterable[SamplePage] = ()) -> str:
         paragraphs = (" ".join(escape(part).split()) for part in page.text.split("\n\n"))
-        blocks = ["<p>" + _LINK.sub(r'<a href="\2">\1</a>', part) + "</p>" for part in paragraphs]
+        blocks = [
+            "<p>" + _MARKDOWN_LINK.sub(r'<a href="\2">\1</a>', part) + "</p>" for part in paragraphs
+        ]
         if items := [f"<li>{entry.link}</li>" for entry in listed]:
             blocks += ["<ul>", *items, "</ul>"]
         sections, content = " ".join(p.link for p in self.sections), "\n".join(blocks)
-        return _LAYOUT.format(name=_NAME, title=escape(page.title), nav=sections, content=content)
+        return _PAGE_HTML.format(
+            name=_SITE_NAME, title=escape(page.title), nav=sections, content=content
+        )
 
 
 def load_site() -> SampleSite:
@@ -118,7 +122,7 @@ class SampleWeb(ThreadingHTTPServer):
             {
                 "url": self.url + page.path,
                 "title": page.title,
-                "content": page.plain_text[:_SNIPPET_LENGTH],
+                "content": page.plain_text[:_HIT_LENGTH],
                 "engine": "sample",
             }
             for page in self.site.search(query)[start : start + _HITS_PER_PAGE]

@@ -25,11 +25,10 @@ from t2s_project.runner.summary import doubt_lines, moved_lines, why_failed
 from t2s_project.service.runs import delete_files, logged_names
 from t2s_project.store.locks import crawl_lock, while_idle
 from t2s_project.store.store import Store
-from t2s_project.worker.seeding import describe, read_asked
+from t2s_project.worker.seeding import describe as describe
+from t2s_project.worker.seeding import read_asked
 
-__all__ = ["RUNNING", "Crawls", "Report", "describe"]
-
-RUNNING = "The crawl is running. Stop it before you delete it."
+STOP_IT_FIRST = "The crawl is running. Stop it before you delete it."
 _SAMPLED_FAILURES = 10_000
 
 
@@ -176,5 +175,5 @@ class Crawls:
             if url and (state.home != store_id or state.home_place not in ("", place)):
                 return
             if frontier.id != DELETED and frontier.status().workers:
-                raise InputError(RUNNING)
+                raise InputError(STOP_IT_FIRST)
             frontier.delete()

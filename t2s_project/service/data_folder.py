@@ -29,9 +29,9 @@ from t2s_project.worker.analysis import PageAnalyzer
 
 T = TypeVar("T")
 
-PATIENT = 5.0  # seconds that a program waits for Redis, or for a result that is up to date
+API_TIMEOUT = 5.0  # seconds that a program waits for Redis, or for a result that is up to date
 UNTIL_DONE = 86400.0
-_REST = 3  # times its cost in CPU, before a view that reloads itself has work done again
+_REST_FACTOR = 3  # times its cost in CPU, before a view that reloads itself has work done again
 MAPPED_PAGES = 1000
 READ_PAGES = 2000  # for suggestions
 _KEPT_ANALYZERS = 4
@@ -58,7 +58,7 @@ class Latest(NamedTuple, Generic[T]):
     current: bool
 
 
-class Background(Generic[T]):
+class BackgroundCache(Generic[T]):
     """One result, which a thread works out again when another version is asked for."""
 
     def __init__(self) -> None:
@@ -79,8 +79,10 @@ class Background(Generic[T]):
 
         for _ in ("work that was under way", "our own"):
             with self._lock:
-                is_resting = timeout < self._cost and asked < self._made_at + _REST * self._cost
-                if is_current() or (is_resting and timeout < PATIENT and not self._work):
+                is_resting = (
+                    timeout < self._cost and asked < self._made_at + _REST_FACTOR * self._cost
+                )
+                if is_current() or (is_resting and timeout < API_TIMEOUT and not self._work):
                     break
                 work = self._work = self._work or in_background(lambda: self._make(version, make))
             if not wait([work], max(asked + timeout - time.monotonic(), 0)).done:
@@ -116,8 +118,8 @@ class DataFolder:
         self.data, self.crawls, self.runs = data, Crawls(data), CrawlProcesses(data)
         self.rejudgings: dict[str, Rejudging] = {}  # each crawl's latest
         self.steerings = Counter[str]()  # after each, Redis is asked again
-        self._small = lru_cache(2000)(lambda *key: Background[Any]())
-        self._large = lru_cache(24)(lambda *key: Background[Any]())
+        self._small = lru_cache(2000)(lambda *key: BackgroundCache[Any]())
+        self._large = lru_cache(24)(lambda *key: BackgroundCache[Any]())
         self._analyzers = lru_cache(_KEPT_ANALYZERS)(lambda _, *of: PageAnalyzer(unpacked(*of)))
         self._analysing = threading.Lock()
         self._searching = ThreadPoolExecutor(1, "t2s-search")  # a searcher serves one thread
@@ -159,7 +161,7 @@ class DataFolder:
                 return str(error)
 
         crawl, written, max_age = corpus.crawl, 0, _SHARED_SECONDS
-        reports: Background[Report | str] = self._small("report", crawl, corpus.id)
+        reports: BackgroundCache[Report | str] = self._small("report", crawl, corpus.id)
         # Asking a private Redis means starting it, but its append-only file shows any change.
         with suppress(OSError):
             if not self.crawls.is_shared(crawl):

@@ -25,7 +25,7 @@ from t2s_project.store.results import Results
 
 Places = dict[int, ClassPath | None]  # by page: its cluster in the feeds, or None outside them
 
-EXAMPLES = 5
+_CLEAREST = 5
 _YES = frozenset("true yes y 1 1.0 on on-topic wahr vrai verdadero ja oui sí si".split())
 _NO = frozenset("false no n 0 0.0 off off-topic falsch faux falso nein non".split())
 _FIELDS = "url", "on topic", "cluster"
@@ -179,10 +179,10 @@ def feed_changes(corpus: StoredCorpus, former: Places, unmoved: Container[int] =
         len(came),
         len(went),
         len(moved),
-        nlargest(EXAMPLES, map(page, came), key=lambda each: each.relevance),
-        nsmallest(EXAMPLES, map(page, went), key=lambda each: each.relevance),
-        [page(n) for n in list(moved)[:EXAMPLES]],
-        list(moved.values())[:EXAMPLES],
+        nlargest(_CLEAREST, map(page, came), key=lambda each: each.relevance),
+        nsmallest(_CLEAREST, map(page, went), key=lambda each: each.relevance),
+        [page(n) for n in list(moved)[:_CLEAREST]],
+        list(moved.values())[:_CLEAREST],
     )
 
 

@@ -2,15 +2,7 @@
 
 import logging
 import os
-from collections.abc import (
-    AsyncIterator,
-    Awaitable,
-    Callable,
-    Iterable,
-    Iterator,
-    Mapping,
-    Sequence,
-)
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
@@ -26,7 +18,7 @@ from t2s_project.config.settings import load_settings, table
 from t2s_project.config.stock import NETWORK, add_defaults
 from t2s_project.engines.base import Engine
 from t2s_project.engines.registry import all_engines, choose_engines
-from t2s_project.errors import InputError, T2SError
+from t2s_project.errors import T2SError
 from t2s_project.fetch.client import Client
 from t2s_project.frontier.claims import Claims
 from t2s_project.frontier.crawl import DELETED
@@ -37,8 +29,6 @@ from t2s_project.page.urls import canonical_url, host_of
 from t2s_project.runner.connect import SITE_MAP, open_server, shared_url
 from t2s_project.runner.processes import run_spider
 from t2s_project.runner.summary import Summary
-from t2s_project.service.corpus import StoredCorpus
-from t2s_project.text.languages import check_language, query_language
 
 T = TypeVar("T")
 
@@ -148,47 +138,3 @@ def _for_engines(options: Options) -> dict[str, Any]:
     settings = load_settings()
     contact = options.contact or settings["T2S_CONTACT"]
     return {"contact": contact, "custom": table(settings, "T2S_CUSTOM_ENGINES")}
-
-
-def store_fresh(
-    corpus: StoredCorpus,
-    queries: Sequence[str],
-    options: Options,
-    count: int,
-    say: Callable[[str], None],
-) -> bool:
-    """Ask the engines, and store those of their results that are new. Whether any has answered."""
-    from t2s_project.engines.agent import find_seeds
-    from t2s_project.knowledge.analyzer import Analyzer
-    from t2s_project.query.sentence import for_engines, read_lists
-    from t2s_project.search.live import Intake
-    from t2s_project.worker.analysis import PageAnalyzer
-
-    store, crawl = corpus.store, corpus.crawl
-    record = PageAnalyzer.for_crawl(store.crawl(crawl)).record
-    intake, engines = Intake(store, crawl, record, not options.crawl), chosen_engines(options)
-
-    async def ask(client: Client, text: str) -> bool:
-        language = check_language(options.language) if options.language else query_language(text)
-        with suppress(InputError):  # too long to be read
-            text = for_engines(text, read_lists(text, Analyzer(language=language)), language)
-        found = await find_seeds(
-            engines, text, count=count, language=language, fetch=client.call, widen=False
-        )
-        for report in found.reports:
-            say(f"{report.engine}: {report.outcome}, {report.hits} hits {report.detail}".strip())
-        await intake.take(found.seeds, client.page)
-        return any(report.outcome in ("results", "empty") for report in found.reports)
-
-    async def ask_all(client: Client) -> list[bool]:
-        return [await ask(client, text) for text in queries]
-
-    answered = standalone_fetch(
-        ask_all, options, [engine.named_host for engine in engines if engine.named_host]
-    )
-    for url, reason in intake.failed.items():
-        say(f"Skipped {url}: {reason}")
-    say(f"New pages stored in {crawl!r}: {intake.stored}. Already stored: {intake.known}.")
-    if not any(answered):
-        say("No engine answered, so only stored pages are ranked.")
-    return any(answered)

@@ -17,10 +17,10 @@ from t2s_project.frontier.messages import ENDINGS, WAITS, Status, Steering
 from t2s_project.scoring.topic.file import format_topic
 from t2s_project.service import topics
 from t2s_project.service.corpus import digest
-from t2s_project.service.crawls import RUNNING, Report
-from t2s_project.service.data_folder import PATIENT, DataFolder, Rejudging, in_background
-from t2s_project.service.requests import CrawlOrder, RejudgeOrder, RunOrder, Seen
-from t2s_project.service.runs import CrawlProcess, LastWords
+from t2s_project.service.crawls import STOP_IT_FIRST, Report
+from t2s_project.service.data_folder import API_TIMEOUT, DataFolder, Rejudging, in_background
+from t2s_project.service.requests import CrawlOrder, Precondition, RejudgeOrder, RunOrder
+from t2s_project.service.runs import CrawlProcess, RunFailure
 from t2s_project.service.schemas import Crawl, Failure, Queue, Rejudgement, State
 from t2s_project.store.locks import crawl_lock
 from t2s_project.terminal import plain
@@ -45,7 +45,7 @@ def all_crawls(folder: DataFolder, timeout: float) -> list[Crawl]:
     return [one_crawl(folder, name, timeout / len(names)) for name in names]
 
 
-def one_crawl(folder: DataFolder, name: str, timeout: float = PATIENT) -> Crawl:
+def one_crawl(folder: DataFolder, name: str, timeout: float = API_TIMEOUT) -> Crawl:
     """The crawl's state and counts. Its Redis gets `timeout` seconds to answer."""
     run, was_alive = folder.runs.get(name), folder.runs.is_alive(name)  # before Redis is asked
     failure = folder.runs.failure(name)
@@ -95,7 +95,7 @@ def saved_order(folder: DataFolder, crawl: str) -> CrawlOrder | None:
         return None
 
 
-def require(folder: DataFolder, name: str, seen: Seen) -> None:
+def require(folder: DataFolder, name: str, seen: Precondition) -> None:
     """Raises Outdated unless the crawl is still as it was seen."""
     if seen.if_version and seen.if_version != one_crawl(folder, name, 0).version:
         raise Outdated("The crawl has changed since you saw it, so nothing was done.")
@@ -109,7 +109,7 @@ def require(folder: DataFolder, name: str, seen: Seen) -> None:
         raise Outdated(f"The crawl's subject is now “{query}”, so nothing was done.")
 
 
-def is_at_work(folder: DataFolder, name: str, timeout: float = PATIENT) -> bool:
+def is_at_work(folder: DataFolder, name: str, timeout: float = API_TIMEOUT) -> bool:
     return one_crawl(folder, name, timeout).state in AT_WORK
 
 
@@ -135,7 +135,7 @@ def start(folder: DataFolder, order: CrawlOrder, *, once: bool = False, replacin
         leaving = {replacing} if old and not (old.pages or old.state in AT_WORK) else set()
         name = _free_name(order, {*folder.crawls.stored(), *running} - leaving)
         if leaving:
-            delete(folder, replacing, Seen())
+            delete(folder, replacing, Precondition())
         if order.without_sources or order.without_terms:
             text = format_topic(topic, knowledge).encode()
             options["topic"] = runs.save(name, ".topic.toml", text).absolute()
@@ -155,7 +155,7 @@ def resume(folder: DataFolder, name: str, order: RunOrder) -> None:
     with folder.runs.lock:
         if (rejudging := folder.rejudgings.get(name)) and not rejudging.result.done():
             raise InputError("The crawl's pages are being judged again. Go on after that.")
-        is_repeat = folder.runs.is_doing(name, options)
+        is_repeat = (run := folder.runs.get(name)) and run.is_alive and run.options == options
         if given and not is_repeat and is_at_work(folder, name):
             raise InputError("Stop the crawl before you change its options.")
         if not (steer(folder, name, "running").workers or folder.runs.is_alive(name)):
@@ -168,7 +168,7 @@ def steer(folder: DataFolder, name: str, state: Steering) -> Status:
         folder.require_redis(name)
         status = folder.crawls.steer(name, state, folder.runs.is_alive(name))
         folder.steerings[name] += 1
-        folder.report(corpus, PATIENT)
+        folder.report(corpus, API_TIMEOUT)
     return status
 
 
@@ -181,10 +181,10 @@ def stop(folder: DataFolder, name: str) -> None:
         steer(folder, name, "stopped")
 
 
-def delete(folder: DataFolder, name: str, seen: Seen) -> None:
+def delete(folder: DataFolder, name: str, seen: Precondition) -> None:
     with folder.runs.lock:
         if is_at_work(folder, name):
-            raise InputError(RUNNING)
+            raise InputError(STOP_IT_FIRST)
         require(folder, name, seen)
         folder.crawls.delete(name)
         folder.rejudgings.pop(name, None)
@@ -253,7 +253,7 @@ def _free_name(order: CrawlOrder, taken: set[str]) -> str:
     return next(name for name in chain([base], numbered) if name not in taken)
 
 
-def _before_work(run: CrawlProcess | None, failure: LastWords) -> tuple[State, str]:
+def _before_work(run: CrawlProcess | None, failure: RunFailure) -> tuple[State, str]:
     if failure.text:
         return "failed", failure.text
     if run and run.is_alive:

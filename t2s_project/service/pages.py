@@ -22,7 +22,7 @@ from t2s_project.store.store import Store
 from t2s_project.text.terms import PageTerms
 from t2s_project.worker.analysis import PageAnalyzer
 
-_SHOWN_TERMS = 12
+_MARKED_TERMS = 12
 _SHOWN_TRIPLES = 200
 
 
@@ -101,9 +101,8 @@ def review(folder: DataFolder, corpus: StoredCorpus) -> schemas.Review:
     (replies, changes), question = reviewing.progress(corpus), None
     with folder.page_analyzer(corpus):
         if asked := reviewing.question(corpus):
-            question = schemas.Question(
-                **_record(corpus, asked), passage=reviewing.passage(corpus, asked)
-            )
+            passage = reviewing.passage(corpus, asked)
+            question = schemas.Question(**_record(corpus, asked), passage=passage)
     last = page_records(corpus, map(corpus.page, list(replies)[-1:]))
     skipped = list(replies.values()).count("skip")
     return schemas.Review(
@@ -132,20 +131,19 @@ def _record(corpus: StoredCorpus, page: Page) -> Record:
 def _matches(
     page_analyzer: PageAnalyzer, page: Page, terms: PageTerms, why: Explanation
 ) -> dict[str, list[str]]:
+    analyzer, topic = page_analyzer.analyzer, page_analyzer.definition.topic
     weights = {
         term: weight * source.weight * terms.counts[term]
-        for source in page_analyzer.definition.topic.sources()
+        for source in topic.sources()
         for term, weight in (source.cues | source.names).items()
         if term in terms.counts
     }
-    best = nlargest(_SHOWN_TERMS, weights, key=weights.__getitem__)
+    best = nlargest(_MARKED_TERMS, weights, key=weights.__getitem__)
     levels = [[share.name for share in level.terms] for level in why.levels] or [[]]
     concepts = why.levels[-1].concepts if why.levels else page.placement.concepts
     return {
-        "relevance": [
-            page_analyzer.analyzer.surface(term, terms.language or None) for term in best
-        ],
-        "topical": list(dict.fromkeys(term for level in levels for term in level))[:_SHOWN_TERMS],
+        "relevance": [analyzer.surface(term, terms.language or None) for term in best],
+        "topical": list(dict.fromkeys(term for level in levels for term in level))[:_MARKED_TERMS],
         "semantic": [concept.label for concept in concepts],
         "taxonomic": levels[-1],
     }

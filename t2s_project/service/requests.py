@@ -87,22 +87,22 @@ def first_fault(errors: Sequence[Mapping[str, Any]]) -> InputError:
     return InputError(f"{error['msg'][0].lower()}{error['msg'][1:]}.", field)
 
 
-_TOPIC = _options("language taxonomy ontology")
-_RUN = _options(
+_TopicOptions = _options("language taxonomy ontology")
+_RunOptions = _options(
     "seed engine max_pages target delay workers contact scope exclude allow_private public_only "
     "keep_going"
 )
-_START, _REJUDGE = _options("strategy region"), _options("threshold")
+_StartOptions, _CutOffOption = _options("strategy region"), _options("threshold")
 
 
-class TopicOrder(_TOPIC):  # type: ignore[misc, valid-type]
+class TopicOrder(_TopicOptions):  # type: ignore[misc, valid-type]
     """A taxonomy and the ontologies are files in the data folder."""
 
     query: Line
     """The subject."""
 
 
-class RunOrder(_RUN):  # type: ignore[misc, valid-type]
+class RunOrder(_RunOptions):  # type: ignore[misc, valid-type]
     """The options that a later run may change. It has as many workers as the last, by default."""
 
 
@@ -113,12 +113,12 @@ class Unwanted(Order):
     """The `term` of each of the preview's terms that is not meant."""
 
 
-class CrawlOrder(Unwanted, _START, RunOrder, TopicOrder):  # type: ignore[misc, valid-type]
+class CrawlOrder(Unwanted, _StartOptions, RunOrder, TopicOrder):  # type: ignore[misc, valid-type]
     name: Line | None = None
     """By default it is made from the query."""
 
 
-class RejudgeOrder(Unwanted, _REJUDGE):  # type: ignore[misc, valid-type]
+class RejudgeOrder(Unwanted, _CutOffOption):  # type: ignore[misc, valid-type]
     query: Line | None = None
     """Another subject."""
     afresh: bool = False
@@ -133,7 +133,7 @@ class RejudgeOrder(Unwanted, _REJUDGE):  # type: ignore[misc, valid-type]
     """That of a dry run. If the crawl or this order has changed since, the status is 409."""
 
 
-class Seen(Schema):
+class Precondition(Schema):
     """The crawl that a request is meant for."""
 
     if_id: str = ""

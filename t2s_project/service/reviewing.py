@@ -27,7 +27,7 @@ Reply = Literal["yes", "no", "skip", "undo"]
 
 AT_A_TIME = 5  # questions that are chosen together, in the light of the answers before them
 RANDOM_EVERY = 5  # so often a page is drawn at random, for the estimates
-_POOL = 20  # times as many of the least sure pages, among which the questions are chosen
+_POOL_FACTOR = 20  # times as many of the least sure pages, among which the questions are chosen
 _IDLE_SECONDS = 3600  # after which the next answer begins a new review
 
 
@@ -86,7 +86,7 @@ def choose(corpus: StoredCorpus, count: int, passed: Collection[str] = ()) -> li
     store, cut_off, shown = corpus.store, corpus.cut_off, set(passed)
     draw, middle = Draw(store, corpus.crawl, cut_off), to_log_odds(cut_off)
     unseen = (page for page in draw.pages if page.url not in draw.answers and page.url not in shown)
-    size, model = min(_POOL * count, 1000), corpus.scorer.model
+    size, model = min(_POOL_FACTOR * count, 1000), corpus.scorer.model
     pool = nsmallest(size, unseen, lambda page: abs(to_log_odds(page.relevance) - middle))
     sketches = [(page_sketch(store, store.analysis(p.id), model), p.relevance) for p in pool]
     telling = (pool[place] for place in most_telling(sketches, cut_off, count))

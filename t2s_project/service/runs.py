@@ -21,7 +21,7 @@ _SPIDER = "t2s_project.spiders.t2s.T2SSpider"
 _CLOSING_SECONDS = 20
 
 
-class LastWords(NamedTuple):
+class RunFailure(NamedTuple):
     """Why a run has failed. A run that began after that was started elsewhere."""
 
     text: str = ""
@@ -77,9 +77,6 @@ class CrawlProcesses:
     def is_alive(self, crawl: str) -> bool:
         return bool((run := self.get(crawl)) and run.is_alive)
 
-    def is_doing(self, crawl: str, options: Mapping[str, object]) -> bool:
-        return bool((run := self.get(crawl)) and run.is_alive and run.options == options)
-
     def file(self, crawl: str, suffix: Suffix) -> Path:
         """The place of one of the server's own files."""
         return self._data / FOLDER / f"{crawl}{suffix}"
@@ -92,23 +89,23 @@ class CrawlProcesses:
         draft.write_bytes(content)
         return draft.replace(file)
 
-    def failure(self, crawl: str) -> LastWords:
+    def failure(self, crawl: str) -> RunFailure:
         """The command's own message, if the latest run has failed."""
         file, run = self.file(crawl, ".failure"), self.get(crawl)
         if self.is_alive(crawl):
-            return LastWords()
+            return RunFailure()
         with suppress(FileNotFoundError):
             text, written = file.read_text("utf-8", "replace").strip(), file.stat().st_mtime
             if text or not run or run.interrupted or not (status := run.process.returncode):
-                return LastWords(text, written)
+                return RunFailure(text, written)
             how = f"was ended by signal {-status}" if status < 0 else f"ended with status {status}"
             log = self.file(crawl, ".log")
             text = f"The crawl's process {how}. Its messages are in {log}."
             written = max(log.stat().st_mtime, written)
             file.write_text(text, "utf-8")
             os.utime(file, (written, written))
-            return LastWords(text, written)
-        return LastWords()
+            return RunFailure(text, written)
+        return RunFailure()
 
     def start(self, crawl: str, query: str, options: Mapping[str, object]) -> None:
         """Run the crawl with these options. Raises InputError."""

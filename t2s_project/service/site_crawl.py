@@ -33,7 +33,7 @@ _NOT_HTML = re.compile(r"\.(?:pdf|txt|xml|gz|json|rss|atom|csv)$", re.I)
 _UNWANTED = "not for the map"
 _ONLY_FORWARDS = "it only forwards to a page that is not in the site"
 _REQUESTS_A_PAGE = 3  # dead links and copies must not make a crawl endless
-_OUTAGE_WAIT = 10  # seconds; a map cannot be resumed, so its user is waiting for it
+_MAP_OUTAGE_WAIT = 10  # seconds; a map cannot be resumed, so its user is waiting for it
 # What a project says of its crawls' topics and results is not meant for a map.
 _NOT_FOR_MAPS = {
     *(set(map(setting_of, TYPES)) - OWN.keys()),
@@ -192,5 +192,5 @@ def _settings() -> Settings:
     if not shared_url(settings):
         settings.set("REDIS_PARAMS", {}, "cmdline")  # they are not the private server's
     stock.add_defaults(settings, {"DOWNLOADER_MIDDLEWARES": {SiteCrawl: 545}})
-    settings.set("T2S_OUTAGE_WAIT", _OUTAGE_WAIT, "cmdline")
+    settings.set("T2S_OUTAGE_WAIT", _MAP_OUTAGE_WAIT, "cmdline")
     return settings

@@ -21,8 +21,8 @@ from t2s_project.service.schemas import Rejudgement, TopicPart, TopicPreview
 from t2s_project.store.store import FILE_NAME
 from t2s_project.text.languages import check_language
 
-_OWN_FOLDERS = FOLDER, "redis", "index", "locks"
-_SHOWN_TERMS = 25  # of one part
+_BARRED_FOLDERS = FOLDER, "redis", "index", "locks"
+_OFFERED_TERMS = 25  # of one part
 _MOST_TERMS = 400  # of all: a form may send 1,000 fields
 
 
@@ -32,7 +32,7 @@ def file_within(data: Path, name: str) -> Path:
         path = (data / name).resolve(strict=True)
         if path.is_relative_to(data.resolve()) and path.is_file():
             top = path.relative_to(data.resolve()).parts[0]
-            if top in _OWN_FOLDERS or top.startswith(FILE_NAME):
+            if top in _BARRED_FOLDERS or top.startswith(FILE_NAME):
                 raise InputError(f"{name!r} is one of T2S's own files. Name a file of yours.")
             return path
     raise InputError(f"{name!r} is not a file in the data folder, {data}. Copy it there first.")
@@ -69,7 +69,7 @@ def compiled(data: Path, order: TopicOrder, strategy: str | None = None) -> Defi
 def preview(definition: Definition) -> TopicPreview:
     knowledge, topic = definition
     analyzer = Analyzer(knowledge, topic.phrases, language=topic.spec.language)
-    each = min(_SHOWN_TERMS, _MOST_TERMS // sum(map(len, topic.alternatives)))
+    each = min(_OFFERED_TERMS, _MOST_TERMS // sum(map(len, topic.alternatives)))
     return TopicPreview.model_validate(describe(topic, analyzer, each))
 
 

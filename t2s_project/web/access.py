@@ -22,7 +22,7 @@ MAX_BODY = 2**20
 SHORTEST_TOKEN = 16
 _SAFE = "GET", "HEAD"
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9_.-]+?)\.?)(?::\d{1,5})?", re.ASCII)
-HEADERS = {
+_SAFEGUARDS = {
     "content-security-policy": "default-src 'none'; style-src 'self'; script-src 'self'; "
     "img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; "
     "frame-ancestors 'none'",
@@ -137,7 +137,7 @@ class Guard:
 
         async def send_safely(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(HEADERS)
+                MutableHeaders(scope=message).update(_SAFEGUARDS)
             await send(message)
 
         HAS_TOKEN.set(bool(self._access.token))

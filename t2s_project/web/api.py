@@ -14,7 +14,7 @@ from t2s_project.errors import InputError, Outdated
 from t2s_project.export.feeds import FORMATS
 from t2s_project.service import decisions, lifecycle, pages, requests, reviewing, schemas, topics
 from t2s_project.service.corpus import PageOrder, StoredCorpus
-from t2s_project.service.data_folder import PATIENT, UNTIL_DONE, DataFolder, Latest
+from t2s_project.service.data_folder import API_TIMEOUT, UNTIL_DONE, DataFolder, Latest
 from t2s_project.sitemap.formats import dot_lines, html_lines, records, xml_parts
 from t2s_project.sitemap.model import SiteMap
 from t2s_project.store.model import Selection
@@ -40,14 +40,14 @@ _MAPS = {
 }
 
 Everything = Annotated[bool, Query(alias="all", description="Off-topic and duplicate pages too.")]
-Seen = Annotated[requests.Seen, Query()]
+Precondition = Annotated[requests.Precondition, Query()]
 
 
-def _require(folder: Served, name: str, seen: Seen) -> None:
+def _require(folder: Served, name: str, seen: Precondition) -> None:
     lifecycle.require(folder, name, seen)
 
 
-AS_SEEN = [Depends(_require)]
+CONDITIONAL = [Depends(_require)]
 
 
 @router.get("/api/search", tags=["Search"])
@@ -67,7 +67,7 @@ def preview_topic(folder: Served, order: requests.TopicOrder) -> schemas.TopicPr
 @router.get("/api/crawls", tags=["Crawls"])
 def list_crawls(folder: Served) -> list[schemas.Crawl]:
     """Every crawl of the data folder."""
-    return lifecycle.all_crawls(folder, PATIENT)
+    return lifecycle.all_crawls(folder, API_TIMEOUT)
 
 
 @router.post("/api/crawls", status_code=201, tags=["Crawls"])
@@ -88,7 +88,7 @@ def get_crawl(folder: Served, name: str) -> schemas.Crawl:
 
 
 @router.delete("/api/crawls/{name}", status_code=204, tags=["Crawls"])
-def delete_crawl(folder: Served, name: str, seen: Seen) -> None:
+def delete_crawl(folder: Served, name: str, seen: Precondition) -> None:
     """Delete a crawl that is not running, with its pages, corrections and queue, for good."""
     lifecycle.delete(folder, name, seen)
 
@@ -105,14 +105,14 @@ def get_figures(folder: Served, name: str) -> schemas.CrawlFigures:
     )
 
 
-@router.post("/api/crawls/{name}/pause", tags=["Crawls"], dependencies=AS_SEEN)
+@router.post("/api/crawls/{name}/pause", tags=["Crawls"], dependencies=CONDITIONAL)
 def pause_crawl(folder: Served, name: str) -> schemas.Crawl:
     """Make the workers wait. A crawl that has none stays as it is."""
     lifecycle.steer(folder, name, "paused")
     return get_crawl(folder, name)
 
 
-@router.post("/api/crawls/{name}/resume", tags=["Crawls"], dependencies=AS_SEEN)
+@router.post("/api/crawls/{name}/resume", tags=["Crawls"], dependencies=CONDITIONAL)
 def resume_crawl(
     folder: Served, name: str, order: requests.RunOrder | None = None
 ) -> schemas.Crawl:
@@ -121,7 +121,7 @@ def resume_crawl(
     return get_crawl(folder, name)
 
 
-@router.post("/api/crawls/{name}/stop", tags=["Crawls"], dependencies=AS_SEEN)
+@router.post("/api/crawls/{name}/stop", tags=["Crawls"], dependencies=CONDITIONAL)
 def stop_crawl(folder: Served, name: str) -> schemas.Crawl:
     """End the run. The crawl can be resumed."""
     lifecycle.stop(folder, name)
@@ -176,10 +176,10 @@ def get_markdown(
 def list_suggestions(folder: Served, name: str) -> list[schemas.Proposal]:
     """Proposed additions to the ontology, each with its evidence and your decision."""
     with folder.corpus(name) as corpus:
-        return _ready(folder, name, decisions.proposals(folder, corpus, PATIENT))
+        return _ready(folder, name, decisions.proposals(folder, corpus, API_TIMEOUT))
 
 
-@router.put("/api/crawls/{name}/suggestions/{key}", tags=["Results"], dependencies=AS_SEEN)
+@router.put("/api/crawls/{name}/suggestions/{key}", tags=["Results"], dependencies=CONDITIONAL)
 def decide_suggestion(
     folder: Served, name: str, key: str, order: requests.DecisionOrder
 ) -> schemas.Proposal:
@@ -188,7 +188,7 @@ def decide_suggestion(
         return decisions.decide(folder, corpus, [key], order)[0]
 
 
-@router.put("/api/crawls/{name}/suggestions", tags=["Results"], dependencies=AS_SEEN)
+@router.put("/api/crawls/{name}/suggestions", tags=["Results"], dependencies=CONDITIONAL)
 def decide_suggestions(
     folder: Served, name: str, order: requests.DecisionsOrder
 ) -> list[schemas.Proposal]:
@@ -206,13 +206,13 @@ def get_site_map(folder: Served, name: str, host: str = "") -> list[schemas.MapN
 @router.get("/metrics", tags=["Monitoring"], response_class=PlainTextResponse)
 def get_metrics(folder: Served) -> Response:
     """Every crawl's figures, for Prometheus."""
-    crawls = lifecycle.all_crawls(folder, PATIENT)
+    crawls = lifecycle.all_crawls(folder, API_TIMEOUT)
     return Response(metrics.exposition(crawls), media_type=metrics.MEDIA_TYPE)
 
 
 @router.put("/api/pages/{number}/correction", tags=["Teaching"])
 def correct_page(
-    folder: Served, number: PageNumber, order: requests.CorrectionOrder, seen: Seen
+    folder: Served, number: PageNumber, order: requests.CorrectionOrder, seen: Precondition
 ) -> schemas.CorrectedPage:
     """Mark a page and its copies on or off topic, or move them. Pages like them follow."""
     with folder.corpus_with(number) as corpus:
@@ -222,7 +222,9 @@ def correct_page(
 
 
 @router.delete("/api/pages/{number}/correction", tags=["Teaching"])
-def forget_correction(folder: Served, number: PageNumber, seen: Seen) -> schemas.CorrectedPage:
+def forget_correction(
+    folder: Served, number: PageNumber, seen: Precondition
+) -> schemas.CorrectedPage:
     """Leave the page to the scores again."""
     with folder.corpus_with(number) as corpus:
         lifecycle.require(folder, corpus.crawl, seen)
@@ -237,7 +239,7 @@ def get_review(folder: Served, name: str) -> schemas.Review:
         return pages.review(folder, corpus)
 
 
-@router.put("/api/crawls/{name}/review/{number}", tags=["Teaching"], dependencies=AS_SEEN)
+@router.put("/api/crawls/{name}/review/{number}", tags=["Teaching"], dependencies=CONDITIONAL)
 def answer_question(
     folder: Served, name: str, number: PageNumber, order: requests.AnswerOrder
 ) -> schemas.Review:
@@ -251,7 +253,7 @@ def answer_question(
 def rejudge_crawl(folder: Served, name: str, order: requests.RejudgeOrder) -> schemas.Rejudgement:
     """Judge the stored pages again under another subject or cut-off, without fetching."""
     try:
-        found = lifecycle.rejudge(folder, name, order).result(PATIENT)
+        found = lifecycle.rejudge(folder, name, order).result(API_TIMEOUT)
     except TimeoutError:
         raise _not_ready() from None
     if found.dry_run and not order.dry_run:
@@ -341,7 +343,7 @@ def _blocks(file: IO[bytes]) -> Iterator[bytes]:
 
 def _ready_map(folder: DataFolder, name: str, host: str) -> SiteMap:
     with folder.corpus(name) as corpus:
-        return _ready(folder, name, folder.site_map(corpus, host, PATIENT))
+        return _ready(folder, name, folder.site_map(corpus, host, API_TIMEOUT))
 
 
 def _not_ready() -> HTTPException:

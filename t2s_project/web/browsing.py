@@ -20,7 +20,7 @@ from t2s_project.web.rendering import VIEW_TIMEOUT, Served, address, cluster_add
 
 router = APIRouter(include_in_schema=False)
 
-_LISTED = 20
+_LISTED_PAGES = 20
 _FACETS = 60
 _OFFERED_SITES = 200
 
@@ -47,9 +47,9 @@ def clusters(
             own_pages=counts.get(path, 0),
             key_phrases=key_phrases,
             typical=typical,
-            listed=corpus.pages(selection, "relevance", _LISTED, offset),
+            listed=corpus.pages(selection, "relevance", _LISTED_PAGES, offset),
             offset=offset,
-            limit=_LISTED,
+            limit=_LISTED_PAGES,
             link=partial(cluster_address, name, everything=everything),
             link_to=lambda start: cluster_address(name, path, everything, own, offset=start),
         )
@@ -83,7 +83,7 @@ def exports(folder: Served, name: str, request: Request) -> Response:
                 return feeds_archive(corpus, order, may_be_empty=False)
         except InputError as error:
             form = Filled(form.values, error)
-        return page("export.html", form.status, corpus=corpus, formats=FORMATS, form=form)
+        return page("export.html", corpus=corpus, formats=FORMATS, form=form)
 
 
 @router.get("/search")

@@ -1,6 +1,7 @@
 """The list of crawls, the form for a new one, and a crawl's progress and controls."""
 
 from contextlib import suppress
+from functools import partial
 from typing import Literal
 
 from fastapi import APIRouter, Request, Response
@@ -8,13 +9,13 @@ from fastapi import APIRouter, Request, Response
 from t2s_project.engines.registry import BUILT_IN, DEFAULT_NAMES
 from t2s_project.errors import InputError, NotFound, Outdated, T2SError
 from t2s_project.service import lifecycle, topics
-from t2s_project.service.data_folder import DataFolder
-from t2s_project.service.requests import CrawlOrder, RunOrder, Seen, TopicOrder, Unwanted
+from t2s_project.service.requests import CrawlOrder, Precondition, RunOrder, TopicOrder, Unwanted
 from t2s_project.service.schemas import TopicPreview
 from t2s_project.web.forms import Fields, Filled, is_previewed, read_form, unticked
-from t2s_project.web.rendering import VIEW_TIMEOUT, Posted, Served, address, page, see
+from t2s_project.web.rendering import VIEW_TIMEOUT, Posted, Served, Shown, address, page, see
 
 router = APIRouter(include_in_schema=False)
+_form_page = partial(page, "new.html", default_engines=DEFAULT_NAMES, engines=list(BUILT_IN))
 
 
 @router.get("/")
@@ -23,15 +24,21 @@ def home(folder: Served) -> Response:
 
 
 @router.get("/crawls/{name}")
-def progress(folder: Served, name: str) -> Response:
-    return _progress_page(folder, name, Filled())
+def progress(folder: Served, name: str, form: Shown) -> Response:
+    crawl, figures, workers = lifecycle.one_crawl(folder, name, VIEW_TIMEOUT), None, 1
+    if crawl.stored:
+        with folder.corpus(name) as corpus:
+            figures, is_current = folder.figures(corpus, VIEW_TIMEOUT)
+            workers = corpus.options.get("workers", 1)
+        crawl.changing = crawl.changing or not is_current
+    return page("progress.html", crawl=crawl, figures=figures, workers=workers, form=form)
 
 
 @router.post("/crawls/{name}/steer/{action}")
 def steer(
     folder: Served, name: str, action: Literal["pause", "resume", "stop"], form: Posted
 ) -> Response:
-    lifecycle.require(folder, name, read_form(Seen, form))
+    lifecycle.require(folder, name, read_form(Precondition, form))
     try:
         if action == "resume":
             lifecycle.resume(folder, name, read_form(RunOrder, form))
@@ -40,54 +47,38 @@ def steer(
         else:
             lifecycle.stop(folder, name)
     except T2SError as error:
-        return _progress_page(folder, name, Filled(form, error))
+        return progress(folder, name, Filled(form, error))
     return see(address("crawls", name))
 
 
 @router.get("/crawls/{name}/delete")
-def confirm_deletion(folder: Served, name: str) -> Response:
-    return _deletion_page(folder, name, Filled())
+def confirm_deletion(folder: Served, name: str, form: Shown) -> Response:
+    return page("delete.html", crawl=lifecycle.one_crawl(folder, name, VIEW_TIMEOUT), form=form)
 
 
 @router.post("/crawls/{name}/delete")
 def delete(folder: Served, name: str, form: Posted) -> Response:
-    if not (seen := read_form(Seen, form)).if_version:
-        return confirm_deletion(folder, name)
+    if not (seen := read_form(Precondition, form)).if_version:
+        return confirm_deletion(folder, name, Filled())
     try:
         with suppress(NotFound):  # the first of two clicks has done it
             lifecycle.delete(folder, name, seen)
     except Outdated as error:
-        return _deletion_page(folder, name, Filled(form, error))
+        return confirm_deletion(folder, name, Filled(form, error))
     return see("/")
-
-
-def _deletion_page(folder: DataFolder, name: str, form: Filled) -> Response:
-    crawl = lifecycle.one_crawl(folder, name, VIEW_TIMEOUT)
-    return page("delete.html", form.status, crawl=crawl, form=form)
-
-
-def _progress_page(folder: DataFolder, name: str, form: Filled) -> Response:
-    crawl = lifecycle.one_crawl(folder, name, VIEW_TIMEOUT)
-    figures, workers = None, 1
-    if crawl.stored:
-        with folder.corpus(name) as corpus:
-            figures, is_current = folder.figures(corpus, VIEW_TIMEOUT)
-            workers = corpus.options.get("workers", 1)
-        crawl.changing = crawl.changing or not is_current
-    return page(
-        "progress.html", form.status, crawl=crawl, figures=figures, workers=workers, form=form
-    )
 
 
 @router.get("/new")
 def new_crawl(folder: Served, request: Request, again: str = "") -> Response:
     """Only the topic is taken from an address: a link must not be able to fill in the seeds."""
+    given = [(k, v) for k, v in request.query_params.multi_items() if k in TopicOrder.model_fields]
+    form, order = Filled(Fields(given)), Unwanted()
     if again:
         query = lifecycle.one_crawl(folder, again, 0).query
         order = lifecycle.saved_order(folder, again) or CrawlOrder(query=query)
-        return _form_page(folder, *_with_preview(folder, Filled.of(order)), order, again)
-    given = [(k, v) for k, v in request.query_params.multi_items() if k in TopicOrder.model_fields]
-    return _form_page(folder, *_with_preview(folder, Filled(Fields(given))), Unwanted())
+        form = Filled.of(order)
+    form, preview = _with_preview(folder, form)
+    return _form_page(data=folder.data, form=form, preview=preview, unwanted=order, again=again)
 
 
 @router.post("/new")
@@ -103,10 +94,12 @@ def preview_or_start(folder: Served, form: Posted) -> Response:
             return see(address("crawls", name))
     except T2SError as error:
         filled = Filled(form, error)
-    return _form_page(folder, filled, preview, unwanted, again)
+    return _form_page(
+        data=folder.data, form=filled, preview=preview, unwanted=unwanted, again=again
+    )
 
 
-def _with_preview(folder: DataFolder, form: Filled) -> tuple[Filled, TopicPreview | None]:
+def _with_preview(folder: Served, form: Filled) -> tuple[Filled, TopicPreview | None]:
     """With a fault in the language or a file, the subject is previewed by itself."""
 
     def preview(fields: Fields) -> TopicPreview:
@@ -119,23 +112,3 @@ def _with_preview(folder: DataFolder, form: Filled) -> tuple[Filled, TopicPrevie
     with suppress(InputError):
         return form, preview(Fields(query=form.text("query")))
     return form, None
-
-
-def _form_page(
-    folder: DataFolder,
-    form: Filled,
-    preview: TopicPreview | None,
-    unwanted: Unwanted,
-    again: str = "",
-) -> Response:
-    return page(
-        "new.html",
-        form.status,
-        form=form,
-        preview=preview,
-        unwanted=unwanted,
-        again=again,
-        data=folder.data,
-        default_engines=DEFAULT_NAMES,
-        engines=list(BUILT_IN),
-    )

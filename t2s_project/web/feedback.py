@@ -8,9 +8,14 @@ from fastapi import APIRouter, Response
 
 from t2s_project.errors import InputError, Outdated, T2SError
 from t2s_project.service import feedback, lifecycle, pages, reviewing, topics
-from t2s_project.service.corpus import StoredCorpus, UnknownCluster, digest
-from t2s_project.service.data_folder import DataFolder
-from t2s_project.service.requests import AnswerOrder, CorrectionOrder, RejudgeOrder, Seen, Unwanted
+from t2s_project.service.corpus import UnknownCluster, digest
+from t2s_project.service.requests import (
+    AnswerOrder,
+    CorrectionOrder,
+    Precondition,
+    RejudgeOrder,
+    Unwanted,
+)
 from t2s_project.service.schemas import Rejudgement, TopicPreview
 from t2s_project.web.forms import Fields, Filled, is_previewed, read_form, unticked
 from t2s_project.web.rendering import (
@@ -18,6 +23,7 @@ from t2s_project.web.rendering import (
     PageNumber,
     Posted,
     Served,
+    Shown,
     address,
     marked_lines,
     page,
@@ -31,86 +37,61 @@ _OFFERED_CLUSTERS = 3000  # any other can still be typed
 
 
 @router.get("/pages/{number}")
-def one_page(folder: Served, number: PageNumber) -> Response:
+def one_page(folder: Served, number: PageNumber, form: Shown) -> Response:
     with folder.corpus_with(number) as corpus:
-        return _page(folder, corpus, number, Filled())
+        details = pages.corrected_page(folder, corpus, number)
+        with folder.page_analyzer(corpus) as page_analyzer:
+            terms_of = partial(page_analyzer.analyzer.words, language=details.language or None)
+            # Without levels the view has no scores for the cluster, and so no key to their marks.
+            kinds = details.matches if details.explanation["levels"] else ["relevance"]
+            labels = {kind: details.matches[kind] for kind in kinds}
+            lines = marked_lines(details.text[:_SHOWN_TEXT], labels, terms_of)
+        unknown = form.error if isinstance(form.error, UnknownCluster) else None
+        return page(
+            "page.html",
+            page=details,
+            query=corpus.query,
+            said=digest(feedback.correction_of(corpus, corpus.page(number))),
+            lines=lines,
+            is_cut=len(details.text) > _SHOWN_TEXT,
+            destinations=pages.destinations(folder, corpus)[:_OFFERED_CLUSTERS],
+            form=Filled(form.values) if unknown else form,  # that is a question, and no fault
+            unknown=unknown,
+        )
 
 
 @router.post("/pages/{number}/correction")
 def correct(folder: Served, number: PageNumber, form: Posted) -> Response:
-    with folder.corpus_with(number) as corpus:
-        try:
-            lifecycle.require(folder, corpus.crawl, read_form(Seen, form))
-            if "undo" in form:
-                said = feedback.correction_of(corpus, corpus.page(number))
-                if said and form.get("said", digest(said)) != digest(said):
-                    raise Outdated("You have corrected this page since, so nothing was undone.")
-                pages.correct(corpus, number, None)
-            else:
-                pages.correct(corpus, number, read_form(CorrectionOrder, form), "create" in form)
-        except UnknownCluster as unknown:
-            return _page(folder, corpus, number, Filled(form), unknown)
-        except T2SError as error:
-            return _page(folder, corpus, number, Filled(form, error))
+    try:
+        with folder.corpus_with(number) as corpus:
+            lifecycle.require(folder, corpus.crawl, read_form(Precondition, form))
+            said = feedback.correction_of(corpus, corpus.page(number))
+            order = None if "undo" in form else read_form(CorrectionOrder, form)
+            if said and not order and form.get("said", digest(said)) != digest(said):
+                raise Outdated("You have corrected this page since, so nothing was undone.")
+            pages.correct(corpus, number, order, "create" in form)
+    except T2SError as error:
+        return one_page(folder, number, Filled(form, error))
     return see(address("pages", number) + "#verdict")
 
 
-def _page(
-    folder: DataFolder,
-    corpus: StoredCorpus,
-    number: int,
-    form: Filled,
-    unknown: UnknownCluster | None = None,
-) -> Response:
-    said = feedback.correction_of(corpus, corpus.page(number))
-    details = pages.corrected_page(folder, corpus, number)
-    with folder.page_analyzer(corpus) as page_analyzer:
-        terms_of = partial(page_analyzer.analyzer.words, language=details.language or None)
-        # Without levels the view has no scores for the cluster, and so no key to their marks.
-        kinds = details.matches if details.explanation["levels"] else ["relevance"]
-        labels = {kind: details.matches[kind] for kind in kinds}
-        lines = marked_lines(details.text[:_SHOWN_TEXT], labels, terms_of)
-    return page(
-        "page.html",
-        form.status,
-        page=details,
-        query=corpus.query,
-        said=digest(said),
-        lines=lines,
-        is_cut=len(details.text) > _SHOWN_TEXT,
-        destinations=pages.destinations(folder, corpus)[:_OFFERED_CLUSTERS],
-        form=form,
-        unknown=unknown,
-    )
-
-
 @router.get("/crawls/{name}/review")
-def review(folder: Served, name: str) -> Response:
-    return _review_page(folder, name, Filled())
+def review(folder: Served, name: str, form: Shown) -> Response:
+    with folder.corpus(name) as corpus:
+        found, is_early = pages.review(folder, corpus), feedback.is_provisional(corpus)
+        return page("review.html", form=form, corpus=corpus, review=found, is_provisional=is_early)
 
 
 @router.post("/crawls/{name}/review/{number}")
 def answer(folder: Served, name: str, number: PageNumber, form: Posted) -> Response:
     try:
-        lifecycle.require(folder, name, read_form(Seen, form))
+        lifecycle.require(folder, name, read_form(Precondition, form))
         with folder.corpus(name) as corpus:
             reply = read_form(AnswerOrder, form).answer
             reviewing.answer(corpus, number, reply, undo_last_only=True)
     except Outdated as error:
-        return _review_page(folder, name, Filled(form, error))
+        return review(folder, name, Filled(form, error))
     return see(address("crawls", name, "review") + "#tally")  # a phone scrolls to the question
-
-
-def _review_page(folder: DataFolder, name: str, form: Filled) -> Response:
-    with folder.corpus(name) as corpus:
-        return page(
-            "review.html",
-            form.status,
-            form=form,
-            corpus=corpus,
-            review=pages.review(folder, corpus),
-            is_provisional=feedback.is_provisional(corpus),
-        )
 
 
 @router.get("/crawls/{name}/topic")
@@ -149,7 +130,7 @@ def change_topic(folder: Served, name: str, form: Posted) -> Response:
     return see(address("crawls", name, "topic", result=1))
 
 
-def _reading(folder: DataFolder, name: str, form: Filled) -> TopicPreview | None:
+def _reading(folder: Served, name: str, form: Filled) -> TopicPreview | None:
     """Of the form's subject, whatever is wrong with its other fields."""
     fields = Fields(query=form.text("query"), afresh=form.text("afresh"))
     with suppress(InputError), folder.corpus(name) as corpus:
@@ -158,7 +139,7 @@ def _reading(folder: DataFolder, name: str, form: Filled) -> TopicPreview | None
 
 
 def _topic_page(
-    folder: DataFolder,
+    folder: Served,
     name: str,
     form: Filled,
     unwanted: Unwanted,
@@ -167,7 +148,6 @@ def _topic_page(
     with folder.corpus(name) as corpus:
         return page(
             "topic.html",
-            form.status,
             corpus=corpus,
             is_at_work=lifecycle.is_at_work(folder, name, VIEW_TIMEOUT),
             form=form,

@@ -26,7 +26,7 @@ LABELS = {name: shown.label for name, shown in HELP.items() if shown.label} | {
     "cluster": "Move to another cluster",
 }
 # What else than a new line may stand between a list's values.
-_SEPARATORS = {"seed": r"[\s,;]+(?=https?://)", "scope": r"[\s,;]+", "engine": r"[\s,;]+"}
+_LIST_SIGNS = {"seed": r"[\s,;]+(?=https?://)", "scope": r"[\s,;]+", "engine": r"[\s,;]+"}
 
 
 @dataclass(frozen=True)
@@ -41,10 +41,6 @@ class Filled:
         given = order.model_dump(exclude_defaults=True).items()
         lists = ((name, value if isinstance(value, list) else [value]) for name, value in given)
         return cls(Fields([(name, str(value)) for name, values in lists for value in values]))
-
-    @property
-    def status(self) -> int:
-        return status_of(self.error) if self.error else 200
 
     @property
     def faulty(self) -> str:
@@ -92,7 +88,7 @@ def listed(form: Fields, name: str) -> list[str]:
     ['mwmbl', 'yacy=http://a.org/?in=a,b', 'arxiv']
     """
     lines = [line for text in form.getlist(name) for line in str(text).splitlines()]
-    if name in _SEPARATORS:
+    if name in _LIST_SIGNS:
         lines = [part for line in lines for part in _split(name, line)]
     return list(filter(None, map(str.strip, lines)))
 
@@ -100,7 +96,7 @@ def listed(form: Fields, name: str) -> list[str]:
 def _split(name: str, line: str) -> list[str]:
     # After an engine's equals sign, a comma belongs to its URL.
     head, sign, url = line.partition("=") if name == "engine" else (line, "", "")
-    *first, last = re.split(_SEPARATORS[name], head.rstrip() if sign else head)
+    *first, last = re.split(_LIST_SIGNS[name], head.rstrip() if sign else head)
     return [*first, f"{last}{sign}{url}"]
 
 

@@ -11,19 +11,19 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment
 from starlette.datastructures import FormData
 
-from t2s_project.page.scripts import HAN, HIRAGANA, KATAKANA
+from t2s_project.page.scripts import UNSPACED
 from t2s_project.reports.report import environment
 from t2s_project.service.data_folder import DataFolder
 from t2s_project.service.lifecycle import AT_WORK
 from t2s_project.service.topics import choices
 from t2s_project.web.access import HAS_TOKEN
-from t2s_project.web.forms import LABELS, in_labels
+from t2s_project.web.forms import LABELS, Filled, in_labels, status_of
 
 # Seconds for which a view waits for Redis or for slow work. A page reloads itself for the rest.
 VIEW_TIMEOUT = 0.15
-_UNSPACED = HAN + HIRAGANA + KATAKANA  # each of these characters is a term
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\s!-/:-@\[-`{{-~\u2010-\u2027\u3001\u3002«»{_UNSPACED}]+")
-_BREAK = re.compile(r"[.,;:!?()\n。，]")
+# Each of the unspaced characters is a term.
+_TERM_SPAN = re.compile(rf"[{UNSPACED}]|[^\s!-/:-@\[-`{{-~\u2010-\u2027\u3001\u3002«»{UNSPACED}]+")
+_CLAUSE_END = re.compile(r"[.,;:!?()\n。，]")
 
 
 def _folder(request: Request) -> DataFolder:
@@ -40,6 +40,8 @@ async def _form(request: Request) -> FormData:
 
 Served = Annotated[DataFolder, Depends(_folder)]
 Posted = Annotated[FormData, Depends(_form)]
+# Empty for a visit. After a fault, the route that was posted to calls the view with the fields.
+Shown = Annotated[Filled, Depends(lambda: Filled())]
 PageNumber = Annotated[int, Path(ge=1, lt=2**63)]
 
 
@@ -67,7 +69,9 @@ def text_of(template: str, **values: Any) -> str:
 
 
 def page(template: str, status: int = 200, **values: Any) -> HTMLResponse:
-    return HTMLResponse(text_of(template, **values), status)
+    """A `form` that has an error gives the status."""
+    error = values["form"].error if "form" in values else None
+    return HTMLResponse(text_of(template, **values), status_of(error) if error else status)
 
 
 def see(target: str) -> RedirectResponse:
@@ -120,7 +124,7 @@ def marked_lines(
     terms_of = cache(terms_of)
 
     def words_of(text: str) -> list[tuple[re.Match[str], str]]:
-        return [(word, term) for word in _WORD.finditer(text) for term in terms_of(word[0])]
+        return [(word, term) for word in _TERM_SPAN.finditer(text) for term in terms_of(word[0])]
 
     kinds: dict[tuple[str, ...], tuple[str, ...]] = {}
     for kind, names in labels.items():
@@ -135,7 +139,7 @@ def marked_lines(
         for place, (first, term) in enumerate(words):
             for length in lengths.get(term, ()):
                 run, phrase = zip(*words[place : place + length], strict=True)
-                if phrase in kinds and not _BREAK.search(line, first.start(), run[-1].end()):
+                if phrase in kinds and not _CLAUSE_END.search(line, first.start(), run[-1].end()):
                     yield first.start(), run[-1].end(), kinds[phrase]
 
     return [list(pieces(line, spans(line))) for line in text.split("\n") if line.strip()]

@@ -31,7 +31,7 @@ from t2s_project.web.forms import status_of
 from t2s_project.web.rendering import Posted, load_templates, page, see
 
 _WARMING_SECONDS = 10
-_DESCRIPTION = (
+_ABOUT_THE_API = (
     "Everything that the web page does. An error has a status of 400 or more and a `detail`. "
     "A server with a token needs the header `Authorization: Bearer TOKEN`."
 )
@@ -101,7 +101,7 @@ def create_app(folder: DataFolder, access: Access) -> FastAPI:
 
     app = FastAPI(
         title="T2S",
-        description=_DESCRIPTION,
+        description=_ABOUT_THE_API,
         version=__version__,
         docs_url=None,  # these two load their scripts from another site
         redoc_url=None,

@@ -9,16 +9,16 @@ from t2s_project.errors import InputError, T2SError, blaming
 from t2s_project.metadata.proposals import KINDS, Kind
 from t2s_project.service import decisions, lifecycle
 from t2s_project.service.corpus import StoredCorpus
-from t2s_project.service.data_folder import READ_PAGES, UNTIL_DONE, DataFolder
-from t2s_project.service.requests import Decision, DecisionOrder, Line, Seen, validated
+from t2s_project.service.data_folder import READ_PAGES, UNTIL_DONE
+from t2s_project.service.requests import Decision, DecisionOrder, Line, Precondition, validated
 from t2s_project.service.schemas import Proposal
 from t2s_project.terminal import plain
 from t2s_project.web.forms import Fields, Filled, read_form
-from t2s_project.web.rendering import VIEW_TIMEOUT, Posted, Served, address, page, see
+from t2s_project.web.rendering import VIEW_TIMEOUT, Posted, Served, Shown, address, page, see
 
 router = APIRouter(include_in_schema=False)
 
-_LISTED = 25
+_ROWS = 25
 _EDITED = {"subject": "a name", "target": "a class"}
 
 
@@ -43,14 +43,40 @@ Listed = Annotated[Listing, Query()]
 
 
 @router.get("/crawls/{name}/suggestions")
-def suggestions(folder: Served, name: str, listing: Listed) -> Response:
-    return _page(folder, name, listing, Filled())
+def suggestions(folder: Served, name: str, listing: Listed, form: Shown) -> Response:
+    with folder.corpus(name) as corpus:
+        found, current = decisions.proposals(folder, corpus, VIEW_TIMEOUT)
+        crawl_id, query, wanted = corpus.id, corpus.query, corpus.counts().wanted
+    passing = list(filter(listing.passes, found or ()))
+    shown = [item for item in passing if item.decision == listing.show]
+    if listing.offset >= len(shown):  # the last screen's have all been decided
+        listing = listing.model_copy(update={"offset": max(len(shown) - 1, 0) // _ROWS * _ROWS})
+    ticked = form.values.getlist("id")
+    return page(
+        "suggestions.html",
+        crawl=name,
+        crawl_id=crawl_id,
+        query=query,
+        wanted=wanted,
+        editable=_editable,
+        is_all_ticked=any({item.id for item in shown} <= set(ids.split()) for ids in ticked),
+        proposals=found,
+        current=current,
+        passing=passing,
+        shown=shown,
+        listing=listing,
+        kinds=KINDS,
+        form=form,
+        most=READ_PAGES,
+        limit=_ROWS,
+        link_to=lambda start: listing.address(name, offset=start),
+    )
 
 
 @router.post("/crawls/{name}/suggestions")
 def decide(folder: Served, name: str, listing: Listed, form: Posted) -> Response:
     """The list is one form. A button takes what is its own, and the rest stays as it was typed."""
-    lifecycle.require(folder, name, read_form(Seen, form))
+    lifecycle.require(folder, name, read_form(Precondition, form))
     left = [(key, text) for key, text in form.multi_items() if _is_entered(form, key, text)]
     row, _, pressed = str(form.get("row", "")).partition(" ")
     try:
@@ -60,14 +86,14 @@ def decide(folder: Served, name: str, listing: Listed, form: Posted) -> Response
             if order.decision or order.target:
                 decisions.decide(folder, corpus, ids, order)
     except T2SError as error:
-        return _page(folder, name, listing, Filled(Fields(left), error))
+        return suggestions(folder, name, listing, Filled(Fields(left), error))
     used = {f"{field}-{key}" for field in _EDITED for key in ids}
     used |= {"target"} if order.target else set()
     used |= {"id"} if not pressed and (order.decision or order.target) else set()
     left = [(key, text) for key, text in left if key not in used]
     # The next suggestion takes this one's row, and the keyboard goes on from there.
     if left := [pair for pair in left if not (order.decision and pair == ("id", ids[0]))]:
-        return _page(folder, name, listing, Filled(Fields([*left, ("row", row)])))
+        return suggestions(folder, name, listing, Filled(Fields([*left, ("row", row)])))
     return see(listing.address(name) + f"#row-{row}" * row.isdecimal())
 
 
@@ -94,7 +120,7 @@ def _meaning(entered: Fields, form: Fields, pressed: str) -> tuple[list[str], De
 
 
 def _save_edits(
-    folder: DataFolder, corpus: StoredCorpus, ids: list[str], entered: Fields, form: Fields
+    folder: Served, corpus: StoredCorpus, ids: list[str], entered: Fields, form: Fields
 ) -> None:
     """Raises InputError, also for a row that no longer shows its suggestion as that now is."""
     items = {item.id: item for item in decisions.proposals(folder, corpus, UNTIL_DONE).value or ()}
@@ -115,34 +141,3 @@ def _save_edits(
 def _editable(item: Proposal) -> dict[str, str]:
     target = {"target": f"{item.target} ({item.sense})" if item.sense else item.target or ""}
     return target if item.kind == "relation" else {"subject": item.subject} | target
-
-
-def _page(folder: DataFolder, name: str, listing: Listing, form: Filled) -> Response:
-    with folder.corpus(name) as corpus:
-        found, current = decisions.proposals(folder, corpus, VIEW_TIMEOUT)
-        crawl_id, query, wanted = corpus.id, corpus.query, corpus.counts().wanted
-    passing = list(filter(listing.passes, found or ()))
-    shown = [item for item in passing if item.decision == listing.show]
-    if listing.offset >= len(shown):  # the last screen's have all been decided
-        listing = listing.model_copy(update={"offset": max(len(shown) - 1, 0) // _LISTED * _LISTED})
-    ticked = form.values.getlist("id")
-    return page(
-        "suggestions.html",
-        form.status,
-        crawl=name,
-        crawl_id=crawl_id,
-        query=query,
-        wanted=wanted,
-        editable=_editable,
-        is_all_ticked=any({item.id for item in shown} <= set(ids.split()) for ids in ticked),
-        proposals=found,
-        current=current,
-        passing=passing,
-        shown=shown,
-        listing=listing,
-        kinds=KINDS,
-        form=form,
-        most=READ_PAGES,
-        limit=_LISTED,
-        link_to=lambda start: listing.address(name, offset=start),
-    )
