@@ -81,7 +81,8 @@ def _fetched(url: str, args: Namespace) -> tuple[SiteMap, int]:
     from t2s_project.service.site_crawl import SiteCrawl
 
     crawl, progress = SiteCrawl(url, args.method, args.max_pages or DEFAULT_PAGES), ProgressLine(10)
-    progress.watch(lambda: f"{len(crawl.site.pages):,} pages, {len(crawl.waiting):,} queued")
+    pages, waiting = crawl.site.pages, crawl.waiting
+    progress.watch(lambda: f"{len(pages):,} pages, {len(waiting):,} queued" if pages else "")
     try:
         nodes, ending = crawl.run(options_from(args))
     finally:
