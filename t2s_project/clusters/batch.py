@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -39,7 +40,6 @@ MOST_SECTIONS = 12
 _CELLS = 100_000  # pages times classes, that are worked on at once
 _BY_COUNT = 1 + np.log(np.arange(256, dtype=np.float32).clip(1))
 _SECTION_END = re.compile(r"[/\-_.]")
-
 
 Fits = dict[int, float]  # of a page to its candidate classes, the best first
 
@@ -97,16 +97,14 @@ class BatchReader:
     """Features that were stored under `stamp` hold for a page that has none of the `names`.
 
     Those are the instances that the crawl's metadata has added to the filer's knowledge.
-    `judge` takes the pages' ids. By default they have no topic.
+    `judge` takes the pages' ids. Without it they have no topic.
     """
 
     def __init__(
         self,
         store: Store,
         filer: Filer,
-        judge: Callable[[Sequence[int]], list[TopicVerdict]] = lambda ids: (
-            [TopicVerdict()] * len(ids)
-        ),
+        judge: Callable[[Sequence[int]], list[TopicVerdict]] | None = None,
         stamp: bytes = b"",
         names: Sequence[str] = (),
     ) -> None:
@@ -130,7 +128,8 @@ class BatchReader:
         for rows, stored, features, evidence in self._blocks(ids, embeddings):
             for part, found in zip(kept, evidence, strict=True):
                 part[rows] = np.broadcast_to(found, evidence.words.shape)[:, compared]
-            verdicts, fits = self._judge(ids[rows]), _best(evidence.fit(filer.weights))
+            verdicts = self._judge(ids[rows]) if self._judge else repeat(TopicVerdict())
+            fits = _best(evidence.fit(filer.weights))
             pages += map(self._page, stored, features, verdicts, fits, vectors_of(features))
         return Batch(pages, ClassEvidence(*kept), embeddings)
 

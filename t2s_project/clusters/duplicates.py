@@ -1,4 +1,4 @@
-"""Which stored pages are copies. It follows from their present texts, not from their history."""
+"""Near-duplicate detection by MinHash bands. It follows from the present texts, not history."""
 
 import re
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""The noun phrases in a page's title and opening: the candidates for the names of clusters."""
+"""Noun-phrase chunking of a page's title and opening: the candidates for the names of clusters."""
 
 import re
 from collections import Counter, defaultdict

@@ -1,4 +1,4 @@
-"""A crawl's stored pages in an order that owes nothing to how they arrived."""
+"""A sample of a crawl's pages by the hashes of their URLs, so their order leaves no trace."""
 
 from collections.abc import Iterable
 from functools import cached_property, partial

@@ -18,7 +18,7 @@ from t2s_project.store.model import Correction, CrawlInfo, Filing, Page, merged
 from t2s_project.store.quarantine import Settled
 from t2s_project.store.reader import Reader, path_key
 from t2s_project.store.records import Record, Visit
-from t2s_project.store.writer import CORRECTION, ReadsAlike, Writer, correction_of, reads_alike
+from t2s_project.store.writer import CORRECTION, ReadsAlike, Writer, correction_of
 
 __all__ = ["CrawlInfo", "Store"]
 
@@ -186,9 +186,12 @@ class Store(Reader):
         self.database.write("REPLACE INTO facts VALUES (?, ?)", (f"{name}:{crawl}", value))
 
     def add(
-        self, crawl: str, records: Iterable[Record | Visit], reads_alike: ReadsAlike = reads_alike
+        self, crawl: str, records: Iterable[Record | Visit], reads_alike: ReadsAlike | None = None
     ) -> None:
-        """Store all the records or none. They are on disk on return; a repeat is harmless."""
+        """Store all the records or none. They are on disk on return; a repeat is harmless.
+
+        A refresh gives `reads_alike`, so that a better parser does not make every page a change.
+        """
         if not self.database.in_transaction:
             self.index.check()
         with self._writer(crawl) as writer:

@@ -11,8 +11,6 @@ from urllib.parse import urlsplit
 from msgspec import msgpack
 from msgspec.structs import asdict
 
-from t2s_project.page.document import PageError
-from t2s_project.page.parse import parse_page
 from t2s_project.scoring.placement import Placement
 from t2s_project.store.model import Correction, Filing, Response
 from t2s_project.store.packing import pack_links, unpack_body, unpack_links, unpack_text
@@ -78,15 +76,6 @@ CORRECTION = "SELECT url, path, on_topic FROM corrections WHERE crawl = ? AND ur
 ReadsAlike = Callable[[Record, Response], bool]
 
 
-def reads_alike(record: Record, old: Response) -> bool:
-    try:
-        then = parse_page(record.url, old.body, old.headers)
-        now = parse_page(record.url, unpack_body(record.body), record.headers)
-    except PageError:
-        return False
-    return (then.title, then.text) == (now.title, now.text)
-
-
 class Writer:
     """Changes the pages of one crawl. A record no newer than the stored one changes nothing."""
 
@@ -104,7 +93,7 @@ class Writer:
         self._sql(own, (revision, self._crawl))
         return revision
 
-    def add(self, record: Record | Visit, reads_alike: ReadsAlike) -> None:
+    def add(self, record: Record | Visit, reads_alike: ReadsAlike | None) -> None:
         """Store a page or a visit; or, if it would cost a page its text, keep it for `settle`."""
         if (old := self._stored(record.url)) is None:
             if isinstance(record, Record):
@@ -184,14 +173,14 @@ class Writer:
             values = {"url": visit.url, "target": visit.moved_to, "crawl": self._crawl}
             self._sql(_MOVED.format(column), values)
 
-    def _is_only_read_better(self, record: Record, old: Stored, reads_alike: ReadsAlike) -> bool:
+    def _is_only_read_better(self, record: Record, old: Stored, alike: ReadsAlike | None) -> bool:
         """Whether the stored body would give this text too. The page then keeps the one it has."""
-        if old.reader >= record.reader:
+        if alike is None or old.reader >= record.reader:
             return False
         found = self._sql("SELECT headers, body FROM contents WHERE page = ?", (old.id,))
         headers, packed = found.fetchone()
         stored = Response(msgpack.decode(headers), unpack_body(packed))
-        return stored.body == unpack_body(record.body) or reads_alike(record, stored)
+        return stored.body == unpack_body(record.body) or alike(record, stored)
 
     def _stored(self, url: str) -> Stored | None:
         row = self._sql(_STORED, (url, self._crawl)).fetchone()

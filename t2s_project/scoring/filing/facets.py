@@ -1,4 +1,4 @@
-"""What a class stands for: its name's parts and their WordNet senses, its terms and its domain."""
+"""Word-sense disambiguation of a class's name; with its terms and domain, what it stands for."""
 
 import math
 import re

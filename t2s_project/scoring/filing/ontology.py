@@ -1,4 +1,4 @@
-"""The ontology's side of filing: which concepts a page names, and the semantic measure."""
+"""Dictionary matching of the concepts that a page names, and the semantic measure."""
 
 import math
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""The default measure: how far a page's use of a class's terms exceeds that of general language."""
+"""Class profiles: the z-score of a page's use of a class's terms, against general language."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

@@ -1,6 +1,6 @@
 """WordNet's closure under many senses at once, and which classes' things a page is one of.
 
-A walk in Python would take seconds.
+The weights fade with each step. A topic's `widen`, class by class, would take ten times as long.
 """
 
 from collections.abc import Mapping, Sequence

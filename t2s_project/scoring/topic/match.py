@@ -1,4 +1,4 @@
-"""How well a page holds the topic's own terms. This needs no statistics from the crawl."""
+"""Term matching: the density of the topic's own terms. It needs no statistics from the crawl."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""What a page's neighbours say of it: those in its folder, and those that link to it."""
+"""Collective classification: what the pages in a page's folder, and its in-links, say of it."""
 
 from collections.abc import Iterable, Sequence
 

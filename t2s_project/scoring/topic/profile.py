@@ -1,4 +1,4 @@
-"""The topic as the crawl's own pages show it: adaptation by `ig` or `rsi`, and by vectors.
+"""Pseudo-relevance feedback from the crawl's pages: by information gain or `rsi`, and Rocchio.
 
 Every round starts again from the query's own verdicts, never from the last round's, and moves a
 page's odds only so far. So the topic cannot drift.

@@ -1,4 +1,4 @@
-"""A page's relevance: the query's terms and meaning, the user's examples, and the crawl's pages."""
+"""A page's relevance: a logistic model of the query's terms and meaning, examples and the crawl."""
 
 from collections.abc import Sequence
 from hashlib import blake2b

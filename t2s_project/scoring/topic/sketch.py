@@ -1,4 +1,4 @@
-"""The little of a page that its scores depend on: small enough to keep and score again."""
+"""A page's top TF-IDF terms and what else its scores need: small enough to keep and score again."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
