@@ -110,10 +110,6 @@ class WarcLog:
         os.truncate(self.path, start + length)
 
 
-def is_warc(path: Path) -> bool:
-    return path.name.lower().endswith((".warc", ".warc.gz"))
-
-
 def read_warc(path: Path, warn: Callable[[str], None] = lambda _: None) -> Iterator[Archived]:
     """The successful responses and the resources of a WARC file, one at a time."""
     try:
