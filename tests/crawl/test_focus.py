@@ -203,7 +203,7 @@ def test_two_processes_share_their_feeds(shell, serve, folder):
         for name in "ab"
     ]
     (shell.folder / folder).mkdir(exist_ok=True)
-    with closing(Shell(shell.folder / folder)) as other:
+    with closing(Shell(shell.folder / folder, forks=True)) as other:
         out = shell.folder / "feeds"
         runs = [stores(at, web, T2S_OUT=out) for at, web in zip((shell, other), webs, strict=True)]
         for run in runs:

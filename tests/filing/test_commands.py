@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -79,17 +77,15 @@ def test_classify_reads_a_warc(t2s, folder):
     assert (record["url"], record["cluster"]) == ("http://site.test/", "Nature/Birds")
 
 
-def test_classify_fetches_urls_and_reports_those_that_fail(folder):
+def test_classify_fetches_urls_and_reports_those_that_fail(folder, shell):
     handler = partial(SimpleHTTPRequestHandler, directory=folder)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         urls = [f"http://127.0.0.1:{server.server_port}/{name}" for name in ("heron.html", "no")]
-        command = [sys.executable, "-m", "t2s_project", "classify", *urls, "--delay", "0"]
-        done = subprocess.run([*command, "--data", folder / "data"], capture_output=True, text=True)
+        done = shell.t2s("classify", *urls, "--delay", "0", status=1)
         server.shutdown()
-    assert done.returncode == 1
-    assert done.stdout.startswith("Science/Biology/Zoology/Birds\t")
-    assert f"skipped {urls[1]}: HTTP 404" in done.stderr
+    assert done.out.startswith("Science/Biology/Zoology/Birds\t")
+    assert f"skipped {urls[1]}: HTTP 404" in done.err
 
 
 def test_classify_names_what_it_cannot_read(t2s, folder, tmp_path):

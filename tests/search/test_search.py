@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 import pytest
 from hypothesis import given
@@ -306,19 +304,18 @@ def test_bad_usage(filled, capsys, arguments, message):
     assert message in capsys.readouterr().err
 
 
-def test_live_fetches_only_what_the_store_lacks(store):
+def test_live_fetches_only_what_the_store_lacks(store, shell):
     add(store, {"Old": (OTHER, "en", f"An old note on {web.QUERY}.")})
     with web.serve() as site:
 
         def live(count):
             site.requests.clear()
             options = ["--engine", f"searxng={site.url}", "--delay", "0", "--seed-count", count]
-            command = [sys.executable, "-m", "t2s_project", "search", web.QUERY, "--live", "--json"]
-            done = subprocess.run(
-                [*command, *options, "--data", store.data], stdout=subprocess.PIPE, check=True
+            done = shell.t2s(
+                "search", web.QUERY, "--live", "--json", *options, "--data", store.data
             )
             pages = {path for path in site.requests if not path.startswith(("/search", "/robots"))}
-            return pages, [json.loads(line) for line in done.stdout.splitlines()]
+            return pages, done.rows
 
         (earlier, _), (later, hits) = live("2"), live("5")
     assert (len(earlier), len(later), earlier & later) == (2, 3, set())
