@@ -78,6 +78,8 @@ class SiteCrawl:
                 ending = self._crawl(settings, options, frontier, scratch)
                 frontier.attach()
                 failed = {url: why for url, why in frontier.failures() if why != _UNWANTED}
+                for page in self.site.pages:  # the last has "failed" by closing the spider
+                    failed.pop(page.url, None)
                 self.failures, resting = failed | self.failures, frontier.status().resting
             finally:
                 if frontier.attach():

@@ -1,7 +1,12 @@
-"""What a `t2s sitemap` leaves in a shared Redis."""
+"""A `t2s sitemap` that ends early: at its limit, or by being killed."""
 
 from tests.support.processes import until
 from tests.support.web import tree
+
+
+def test_the_page_that_fills_the_map_is_not_reported_as_left_out(shell, serve):
+    done = shell.t2s("sitemap", serve(tree(20)).url("/p0"), "--delay=0", "--max-pages=3")
+    assert "Mapped 3 pages" in done.err and "Left out" not in done.err
 
 
 def test_the_next_crawl_deletes_a_killed_maps_keys_and_no_others(shell, serve, redis_server):
