@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 
 from t2s_project.clusters.batch import Batch, PageFeatures, bag_of, blocks
 from t2s_project.clusters.neighbours import Located, NeighbourGraph, main_axes
-from t2s_project.scoring.arrays import Floats, Ints
+from t2s_project.scoring.arrays import Floats, Ints, pack_points
 from t2s_project.scoring.filing.features import FilingWeights
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.filing.hierarchy import (
@@ -58,7 +58,6 @@ class ClassParameters(NamedTuple):
 
 
 P = ClassParameters()
-_GAP_STEPS, _POINT_STEPS = 10, 127  # in a byte, for each unit
 
 
 class Choice(NamedTuple):
@@ -277,19 +276,6 @@ class SelfTrainer:
             return (UNSORTED,), 0.0
         # Where the taxonomy was made for these pages, they belong in its leaves.
         return broadened(self.paths, odds, best, fit + self._normaliser.degree * CLEAR_FIT), fit
-
-
-def pack_points(odds: Floats, points: Floats) -> list[bytes]:
-    """For each page, how far each class is behind its best, and where it lies among the pages."""
-    gaps = (odds.max(axis=1, keepdims=True) - odds) * _GAP_STEPS
-    packed = np.hstack([np.minimum(gaps, 127), points * _POINT_STEPS]).round().astype(np.int8)
-    return [row.tobytes() for row in packed]
-
-
-def unpack_points(packed: Sequence[bytes], classes: int) -> tuple[Floats, Floats]:
-    """The gaps and the points, with a row for each page."""
-    rows = np.frombuffer(b"".join(packed), np.int8).reshape(len(packed), -1)
-    return rows[:, :classes] / np.float32(_GAP_STEPS), rows[:, classes:] / np.float32(_POINT_STEPS)
 
 
 def _with_unsorted(fits: Floats) -> Floats:

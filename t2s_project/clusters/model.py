@@ -4,13 +4,12 @@ Its clusters come from label propagation and self-training, then from k-means in
 """
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from hashlib import blake2b
-from typing import Any, TypeVar
+from typing import Any
 
-from msgspec import DecodeError, Struct, msgpack
+from msgspec import msgpack
 from msgspec.structs import replace
 from scipy.sparse import csr_array
 
@@ -26,26 +25,10 @@ from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.filing.hierarchy import TOP, ClassPath
 from t2s_project.scoring.placement import Placement, Scores
 from t2s_project.store.grown import load_divisions, save_divisions
-from t2s_project.store.results import Assignment, Results
-
-T = TypeVar("T")
+from t2s_project.store.results import Assignment, CorpusModel
 
 MODEL_FORMAT = 2  # raise it when a part's fields or their meaning change; all are fitted again
 FILED_AT_ONCE = 500
-
-
-class CorpusModel(Struct, frozen=True):
-    """The part that describes the others. What the verdicts have learned is in `CrawlInfo`."""
-
-    version: int = 0  # counts the fits of the clusters
-    verdicts_basis: bytes = b""
-    clusters_basis: bytes = b""
-    fitted: int = 0  # pages that the verdicts were fitted among
-    applied: int = 0  # and those that have come or changed since
-    learned_from: tuple[int, ...] = ()  # the pages that the verdicts have learned from
-    instances: tuple[tuple[str, str], ...] = ()  # that the sample's metadata names
-    classes: tuple[ClassPath, ...] = ()  # those that a page's point has gaps for
-    usual_likeness: float = 0.0  # of a page to its class
 
 
 @dataclass
@@ -88,13 +71,13 @@ def file_pages(
     What a killed process has left undone is done by the next call.
     """
     results, filer, done = corpus.results, reader.filer, set()
-    clusters = load(results, ClusterModel) if filer.learns and not is_stale else None
+    clusters = results.load(ClusterModel, _decoded) if filer.learns and not is_stale else None
     if is_stale or (filer.learns and clusters is None):
         model = replace(model, version=model.version + 1, classes=())
         if filer.learns and corpus.pages:
             clusters, done = _fit(corpus, reader, model), {p.id for p in corpus.sample}
         else:
-            save(results, model)
+            results.save(model)
     rest = [p.id for p in corpus.pages if p.model != model.version and p.id not in done]
     for rows in blocks(len(rest), FILED_AT_ONCE):
         if clusters is None:  # the published method has no learning
@@ -123,8 +106,8 @@ def _fit(corpus: CorpusSample, reader: BatchReader, model: CorpusModel) -> Clust
     found = list(map(partial(clusters.assignment, filer), pages, classifier.choices, paths))
     model = replace(model, classes=classifier.paths, usual_likeness=classifier.centroids.usual)
     with store.transaction():
-        save(results, model)
-        save(results, clusters)
+        results.save(model)
+        results.save(clusters, _encoded)
         save_divisions(store, corpus.crawl, divisions)
         results.save_clusters(model.version, found)
     return clusters
@@ -146,17 +129,6 @@ def _scores(filer: Filer, page: PageFeatures, choice: Choice) -> Scores:
 def basis(*parts: object) -> bytes:
     """A digest of what a part was fitted under. It is stale under any other."""
     return blake2b(msgpack.encode((MODEL_FORMAT, *parts)), digest_size=16).digest()
-
-
-def load(results: Results, kind: type[T]) -> T | None:
-    """None if it is missing, or has another shape."""
-    with suppress(DecodeError):
-        return msgpack.decode(results.part(kind.__name__), type=kind, dec_hook=_decoded)
-    return None
-
-
-def save(results: Results, part: object) -> None:
-    results.save_part(type(part).__name__, msgpack.encode(part, enc_hook=_encoded))
 
 
 def _encoded(value: Any) -> object:

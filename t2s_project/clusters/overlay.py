@@ -7,9 +7,8 @@ import numpy as np
 from msgspec import msgpack
 from msgspec.structs import replace
 
-from t2s_project.clusters.classifier import unpack_points
 from t2s_project.clusters.corrections import answer_examples, page_sketch
-from t2s_project.clusters.model import CorpusModel, load
+from t2s_project.scoring.arrays import unpack_points
 from t2s_project.scoring.filing.features import combine
 from t2s_project.scoring.filing.hierarchy import LEAST_FIT, TOP, ClassPath, Hierarchy
 from t2s_project.scoring.placement import Placement, Scores
@@ -18,7 +17,7 @@ from t2s_project.scoring.topic.feedback import Feedback, fit_feedback, hashed_te
 from t2s_project.scoring.topic.sketch import Sketch
 from t2s_project.store.answers import ModelAnswers
 from t2s_project.store.model import Correction, Filing, merged
-from t2s_project.store.results import Results, Row
+from t2s_project.store.results import CorpusModel, Results, Row
 from t2s_project.store.store import Store
 
 TAUGHT = 8.0  # log-odds that a cluster gains from a page's nearness, 0 to 1, to one moved there
@@ -41,7 +40,7 @@ class Overlay:
         """`only` are the URLs whose verdicts teach, if not all do."""
         self._store, self._crawl, self._scorer = store, crawl, scorer
         self._results = Results(store, crawl)
-        self._model = load(self._results, CorpusModel) or CorpusModel()
+        self._model = self._results.load(CorpusModel) or CorpusModel()
         self._own = {said.url: said for said in store.corrections(crawl)}
         by_model = ModelAnswers(store, crawl).verdicts()
         self._said: dict[str, list[Correction]] = {}  # by the original's URL, the weightiest first

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from t2s_project.clusters.batch import BatchReader, TopicVerdict, blocks
 from t2s_project.clusters.corrections import description_examples, page_sketch
-from t2s_project.clusters.model import CorpusModel, basis, file_pages, load, save
+from t2s_project.clusters.model import basis, file_pages
 from t2s_project.clusters.overlay import Overlay, held_out_relevances
 from t2s_project.clusters.phrases import capitalised
 from t2s_project.clusters.reanalysis import found_instances, update_terms, with_stale_terms
@@ -31,7 +31,7 @@ from t2s_project.store.answers import ModelAnswers
 from t2s_project.store.grown import has_divisions, save_divisions
 from t2s_project.store.locks import crawl_lock
 from t2s_project.store.model import Moved
-from t2s_project.store.results import Original, Results
+from t2s_project.store.results import CorpusModel, Original, Results
 from t2s_project.store.store import Store
 from t2s_project.store.writer import PROVISIONAL
 from t2s_project.text.term_ids import forget_terms
@@ -110,7 +110,7 @@ def recluster(
 def file_afresh(store: Store, crawl: str, filer: Filer) -> None:
     """Fit the clusters of pages that have no topic, and show them."""
     corpus, reader = CorpusSample(store, crawl), BatchReader(store, filer)
-    file_pages(corpus, reader, load(corpus.results, CorpusModel) or CorpusModel(), is_stale=True)
+    file_pages(corpus, reader, corpus.results.load(CorpusModel) or CorpusModel(), is_stale=True)
     with store.transaction():
         Overlay(store, crawl, None).show(filer.tree)
 
@@ -121,7 +121,7 @@ class FinalFiling:
     def __init__(self, store: Store, crawl: str, filer: Filer | None = None) -> None:
         self._store, self._name, self._filer, info = store, crawl, filer, store.crawl(crawl)
         self.results = Results(store, crawl)
-        self.model = load(self.results, CorpusModel) or CorpusModel()
+        self.model = self.results.load(CorpusModel) or CorpusModel()
         self.knowledge, self._topic = unpack(info.knowledge), unpack_topic(info.topic)
         topic, spec = self._topic, self._topic.spec
         self.analyzer = filer.analyzer if filer else topic.analyzer(self.knowledge)
@@ -143,14 +143,14 @@ class FinalFiling:
             self.model = replace(model, applied=model.applied + len(new))
         else:
             # Stale until the verdicts are stored, in case this process is killed.
-            save(corpus.results, replace(model, verdicts_basis=b""))
+            corpus.results.save(replace(model, verdicts_basis=b""))
             new, chosen = corpus.pages, self._fit_verdicts(corpus)
             self.model = CorpusModel(model.version, self.verdicts_basis, b"", len(new), 0, chosen)
         self._apply_verdicts(corpus, new)
         forget_terms(self.analyzer.language)  # of pages without sketches; filing needs the memory
         if is_due and steady:
             self._keep_borderline(steady)
-        save(corpus.results, self.model)
+        corpus.results.save(self.model)
 
     def file(self, corpus: CorpusSample, steady: Set[int], *, is_stale: bool) -> None:
         store, model, spec, knowledge = self._store, self.model, self._topic.spec, self.knowledge

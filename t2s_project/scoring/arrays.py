@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 K = TypeVar("K")
 Ints = NDArray[np.integer]
 Floats = NDArray[np.floating]
+_GAP_STEPS, _POINT_STEPS = 10, 127  # in a byte, for each unit
 
 
 class Numbers(dict[K, int]):
@@ -64,6 +65,19 @@ def decode_array(kind: type, value: Any) -> Any:
     """The `dec_hook` to match. The array is read-only."""
     dtype, shape, data = value
     return np.frombuffer(data, dtype).reshape(shape)
+
+
+def pack_points(odds: Floats, points: Floats) -> list[bytes]:
+    """For each page, how far each class is behind its best, and where it lies among the pages."""
+    gaps = (odds.max(axis=1, keepdims=True) - odds) * _GAP_STEPS
+    packed = np.hstack([np.minimum(gaps, 127), points * _POINT_STEPS]).round().astype(np.int8)
+    return [row.tobytes() for row in packed]
+
+
+def unpack_points(packed: Sequence[bytes], classes: int) -> tuple[Floats, Floats]:
+    """The gaps and the points, with a row for each page."""
+    rows = np.frombuffer(b"".join(packed), np.int8).reshape(len(packed), -1)
+    return rows[:, :classes] / np.float32(_GAP_STEPS), rows[:, classes:] / np.float32(_POINT_STEPS)
 
 
 class Rows(NamedTuple):

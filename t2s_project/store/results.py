@@ -5,10 +5,16 @@ The pages' own rows show these results with the answers on top, so an answer can
 
 import json
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from contextlib import suppress
+from typing import NamedTuple, TypeVar
 
+from msgspec import DecodeError, Struct, msgpack
+
+from t2s_project.knowledge.cache import Hook
 from t2s_project.store.reader import LISTED_IDS, Reader
 from t2s_project.store.writer import PROVISIONAL
+
+T = TypeVar("T")
 
 ROWS_AT_ONCE = 2000
 
@@ -31,6 +37,20 @@ _COPIES = """
         AND (old.model, old.relevance, old.placement, old.home)
             IS NOT (new.model, new.relevance, new.placement, new.home)
 """
+
+
+class CorpusModel(Struct, frozen=True):
+    """The part that describes the others. What the verdicts have learned is in `CrawlInfo`."""
+
+    version: int = 0  # counts the fits of the clusters
+    verdicts_basis: bytes = b""
+    clusters_basis: bytes = b""
+    fitted: int = 0  # pages that the verdicts were fitted among
+    applied: int = 0  # and those that have come or changed since
+    learned_from: tuple[int, ...] = ()  # the pages that the verdicts have learned from
+    instances: tuple[tuple[str, str], ...] = ()  # that the sample's metadata names
+    classes: tuple[tuple[str, ...], ...] = ()  # those that a page's point has gaps for
+    usual_likeness: float = 0.0  # of a page to its class
 
 
 class Original(NamedTuple):
@@ -78,10 +98,16 @@ class Results:
     def __init__(self, store: Reader, crawl: str) -> None:
         self._database, self._crawl = store.database, store.crawl_id(crawl)
 
-    def part(self, name: str) -> bytes:
-        """Of the model; empty if none was saved."""
+    def load(self, kind: type[T], hook: Hook = None) -> T | None:
+        """A part of the model. None if it is missing, or has another shape."""
         sql = "SELECT data FROM models WHERE crawl = ? AND part = ?"
-        return bytes(self._database.value(sql, (self._crawl, name)) or b"")
+        data = self._database.value(sql, (self._crawl, kind.__name__))
+        with suppress(DecodeError):
+            return msgpack.decode(data or b"", type=kind, dec_hook=hook)
+        return None
+
+    def save(self, part: object, hook: Hook = None) -> None:
+        self.save_part(type(part).__name__, msgpack.encode(part, enc_hook=hook))
 
     def save_part(self, name: str, data: bytes) -> None:
         self._database.write("REPLACE INTO models VALUES (?, ?, ?)", (self._crawl, name, data))
