@@ -1,4 +1,5 @@
 import gc
+import os
 import shutil
 import socket
 from contextlib import ExitStack, closing
@@ -18,6 +19,21 @@ settings.load_profile("seeded")
 def pytest_configure():
     """As in the t2s command. It must come before numpy's import, so this file leaves that out."""
     tune_memory()
+
+
+def pytest_collection_modifyitems(items):
+    """Begin each worker's share with tests that run commands, so that no long one is left to last.
+
+    xdist deals out the list in equal parts. A worker that is done takes from the others' ends.
+    """
+    if (workers := int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))) == 1:
+        return
+    slow, quick = [], []
+    for item in items:
+        (slow if "shell" in item.fixturenames else quick).append(item)
+    size = len(quick) // workers + 1
+    shares = (slow[n::workers] + quick[n * size : (n + 1) * size] for n in range(workers))
+    items[:] = [item for share in shares for item in share]
 
 
 def pytest_collection_finish():
