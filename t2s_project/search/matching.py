@@ -97,6 +97,50 @@ class QueryMatcher:
         self.allowed = self._mask(np.array(pages, np.intp))
         self.require(Query.term_set_query(self._schema, "page", pages))
 
+    def word_query(self, question: SearchQuery) -> Query:
+        own, *others = question.wordings
+        clauses = self._clauses(own, ())
+        for wording in others:
+            # A stem of one language may be another word in the next.
+            if foreign := self._clauses(wording, (*own.words, *own.phrases)):
+                in_language = self.one_of("language", [wording.language], 0.0)
+                clauses.append(all_of([any_of(foreign), in_language]))
+        clauses += [self.term("numbers", number) for number in question.numbers]
+        clauses += [self.term("numbers", name, IDENTIFIER) for name in question.identifiers]
+        return any_of(clauses)
+
+    def title_query(self, question: SearchQuery) -> Query:
+        return all_of(self.term("name", word) for word in set(title_words(question.text)))
+
+    def holding(self, question: SearchQuery) -> Query | None:
+        """Pages with all the words and numbers, in some language; None for only stop words."""
+        numbers = [self.term("numbers", n) for n in (*question.numbers, *question.identifiers)]
+        if not numbers and not question.wordings[0].words:
+            return None
+        return any_of(
+            all_of([*(self.term("text", term) for term in wording.words), *numbers])
+            for wording in question.wordings
+        )
+
+    def title_scores(self, question: SearchQuery, store: Store) -> Floats:
+        """1 for a page whose title, with or without the site's name, is the query."""
+        near = self.scores(self.title_query(question))
+        scores, wanted = np.zeros_like(near), title_words(question.text)
+        for page in best(near, TITLES_READ):
+            title = store.page(page).title
+            scores[page] = wanted in (title_words(title), title_words(_SITE_NAME.split(title)[0]))
+        return scores
+
+    def _clauses(self, wording: QueryTerms, counted: Container[str]) -> list[Query]:
+        # Every word is rare in titles. As in BM25F, a word has one IDF: that of the text.
+        return [
+            self.term(field, term, weight * share * self.idf(term) / self.idf(term, field))
+            for terms, share in ((wording.words, 1.0), (wording.phrases, PHRASE))
+            for term in terms
+            if term not in counted
+            for field, weight in FIELD_WEIGHTS.items()
+        ]
+
     def _mask(self, pages: PageIds) -> Mask:
         mask = np.zeros_like(self.allowed)
         mask[pages] = True
@@ -131,14 +175,14 @@ class Conditions:
         if rows:
             matcher.require(any_of(words for words, _ in rows))
         for text in question.excluded:
-            if (words := holding(matcher, read(text))) and ExactPhrase(text).is_one_word:
+            if (words := matcher.holding(read(text))) and ExactPhrase(text).is_one_word:
                 matcher.exclude(words)
             else:
                 self._excluded.append((ExactPhrase(text), words))
         if self.required:
             masks = [(matcher.every(words), phrases) for words, phrases in rows]
             matcher.narrow(
-                word_query(matcher, question),
+                matcher.word_query(question),
                 lambda page: any(has[page] and self._has(page, phrases) for has, phrases in masks),
             )
 
@@ -158,7 +202,7 @@ class Conditions:
         """One way to meet the query. None for stop words that are not quoted."""
         queries, phrases = [], []
         for text, is_quoted in row:
-            if held := holding(self.matcher, read(text)):
+            if held := self.matcher.holding(read(text)):
                 queries.append(held)
             if is_quoted and not ((phrase := ExactPhrase(text)).is_one_word and held):
                 phrases.append(phrase)
@@ -174,56 +218,7 @@ def all_of(queries: Iterable[Query]) -> Query:
     return Query.boolean_query([(Occur.Must, query) for query in queries])
 
 
-def word_query(matcher: QueryMatcher, question: SearchQuery) -> Query:
-    own, *others = question.wordings
-    clauses = _clauses(matcher, own, ())
-    for wording in others:
-        # A stem of one language may be another word in the next.
-        if foreign := _clauses(matcher, wording, (*own.words, *own.phrases)):
-            in_language = matcher.one_of("language", [wording.language], 0.0)
-            clauses.append(all_of([any_of(foreign), in_language]))
-    clauses += [matcher.term("numbers", number) for number in question.numbers]
-    clauses += [matcher.term("numbers", name, IDENTIFIER) for name in question.identifiers]
-    return any_of(clauses)
-
-
-def title_scores(matcher: QueryMatcher, question: SearchQuery, store: Store) -> Floats:
-    """1 for a page whose title, with or without the site's name, is the query."""
-    near = matcher.scores(title_query(matcher, question))
-    scores, wanted = np.zeros_like(near), title_words(question.text)
-    for page in best(near, TITLES_READ):
-        title = store.page(page).title
-        scores[page] = wanted in (title_words(title), title_words(_SITE_NAME.split(title)[0]))
-    return scores
-
-
-def holding(matcher: QueryMatcher, question: SearchQuery) -> Query | None:
-    """Pages with all the words and numbers, in some language; None if there are only stop words."""
-    numbers = [matcher.term("numbers", n) for n in (*question.numbers, *question.identifiers)]
-    if not numbers and not question.wordings[0].words:
-        return None
-    return any_of(
-        all_of([*(matcher.term("text", term) for term in wording.words), *numbers])
-        for wording in question.wordings
-    )
-
-
 def best(scores: Floats, count: int) -> list[int]:
     """The ids of the best pages that score at all."""
     pages = np.flatnonzero(scores > 0)
     return list(map(int, pages[np.argsort(-scores[pages], kind="stable")[:count]]))
-
-
-def _clauses(matcher: QueryMatcher, wording: QueryTerms, counted: Container[str]) -> list[Query]:
-    # Every word is rare in titles. As in BM25F, a word has one IDF, which is that of the text.
-    return [
-        matcher.term(field, term, weight * share * matcher.idf(term) / matcher.idf(term, field))
-        for terms, share in ((wording.words, 1.0), (wording.phrases, PHRASE))
-        for term in terms
-        if term not in counted
-        for field, weight in FIELD_WEIGHTS.items()
-    ]
-
-
-def title_query(matcher: QueryMatcher, question: SearchQuery) -> Query:
-    return all_of(matcher.term("name", word) for word in set(title_words(question.text)))

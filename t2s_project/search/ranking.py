@@ -1,13 +1,20 @@
-"""Ranking: the text match with T2S, then reranking by word vectors. docs/search.md has the formula.
+"""Ranking: the text match with T2S, query expansion and reranking. docs/search.md has the formula.
 
-The last step is score regularisation (Diaz, 2005): pages that are alike should score alike.
+A page on the albatross answers the query "birds" by WordNet's hyponyms, and those like the best
+pages so far by pseudo-relevance feedback (Rocchio). The last step is score regularisation
+(Diaz, 2005): pages that are alike should score alike.
 """
 
-from collections.abc import Iterator, Sequence
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from tantivy import Query
 
+from t2s_project.query.expansion import choose_senses, noun_spans, widen
 from t2s_project.scoring.arrays import Floats
 from t2s_project.scoring.topic.sketch import (
     UNIT,
@@ -18,25 +25,11 @@ from t2s_project.scoring.topic.sketch import (
     unpack_vector,
 )
 from t2s_project.search.catalog import Catalog, Mask, PageIds
-from t2s_project.search.expansion import (
-    FEEDBACK_PAGES,
-    Hyponyms,
-    feedback_terms,
-    kind_query,
-    kinds_of,
-)
-from t2s_project.search.matching import (
-    Conditions,
-    any_of,
-    best,
-    holding,
-    title_query,
-    title_scores,
-    word_query,
-)
+from t2s_project.search.matching import Conditions, QueryMatcher, any_of, best
 from t2s_project.search.question import CrawlGroup, QueryClass, SearchQuery
 from t2s_project.store.packing import unpack_sketch
 from t2s_project.store.store import Store
+from t2s_project.text.lexicon import load_lexicon
 from t2s_project.text.vectors import Vectors, unit
 
 
@@ -62,6 +55,20 @@ class RankingParameters(NamedTuple):
     read_pages: int = 2000  # the most relevant ones, for such hits
     soft_error: float = 0.25
 
+    kind_in_title: float = 0.4
+    kind_in_lead: float = 0.3
+    cue: float = 0.3  # a word of the subject's field, against one that names a kind
+    # Weights are rounded to a half or a whole, since a set of terms is far quicker than each alone.
+    weak: float = 0.2
+    strong: float = 0.6
+    subject_words: int = 8  # a longer query describes something, rather than naming a subject
+
+    feedback_pages: int = 25
+    feedback_terms: int = 30
+    terms_per_page: int = 120
+    feedback_candidates: int = 400
+    commonest: float = 0.15  # a term in more of the pages tells little, and is slow to match
+
     reranked: int = 100  # the best so far are reordered; comparing all pages measures no better
     best: int = 10  # so many stand for the answer
     best_focus: int = 2  # by this power of their score
@@ -71,6 +78,14 @@ class RankingParameters(NamedTuple):
 
 
 P = RankingParameters()
+
+
+class Hyponyms(NamedTuple):
+    """What falls under one word or phrase of the query, with weights from 0 to 1."""
+
+    names: dict[str, float]
+    mentions: dict[str, float]  # the names, and words of the same field
+    share: float  # of its alternative
 
 
 class Ranking:
@@ -87,16 +102,16 @@ class Ranking:
         self._store, self._catalog, self._groups = store, catalog, groups
         self.question, self.matcher = question, conditions.matcher
         self.classes: dict[int, list[QueryClass]] = {}  # by crawl id
-        self.kinds: list[Hyponyms] = []
+        self._kinds: list[Hyponyms] = []
         self.feedback: dict[str, float] = {}
         self.by_meaning = False
         if question.only_excludes:
             self.parts: dict[str, Floats] = {"relevance": catalog["relevance"]}
             self.matched = conditions.passing(self.matcher.every())
             return
-        if not (words := self.matcher.scores(word_query(self.matcher, question))).any():
+        if not (words := self.matcher.scores(self.matcher.word_query(question))).any():
             # Stop words are not terms, but "The Who" can still be found as a title.
-            words = self.matcher.scores(title_query(self.matcher, question))
+            words = self.matcher.scores(self.matcher.title_query(question))
         self.parts = {"words": _scaled(words)}
         self.matched = self.matcher.allowed if conditions.required else words > 0
         if is_published := all(group.paper for group in groups):
@@ -114,6 +129,10 @@ class Ranking:
     def total(self) -> Floats:
         return np.asarray(sum(self.parts.values(), self._zeros()) * self.matched)
 
+    def is_kind(self, term: str) -> bool:
+        """Whether it counts as something under the query."""
+        return any(kind.mentions.get(term, 0) >= P.weak for kind in self._kinds)
+
     def _add_published(self) -> None:
         """words x (1 + T2S), for the pages of the query's class; the class's best T2S counts 1."""
         t2s = self._zeros()
@@ -122,8 +141,8 @@ class Ranking:
         self.parts["t2s"] = self.parts["words"] * t2s
 
     def _add_subject(self) -> None:
-        breadth, self.kinds = self.question.breadth, kinds_of(self.question)
-        kinds = self.matcher.scores(kind_query(self.matcher, self.kinds))
+        breadth, self._kinds = self.question.breadth, kinds_of(self.question)
+        kinds = self.matcher.scores(kind_query(self.matcher, self._kinds))
         self.parts["kinds"] = breadth * kinds
         self.matched |= kinds > 0
         self.parts["t2s"] = breadth * self._t2s()
@@ -135,12 +154,12 @@ class Ranking:
 
     def _add_closeness(self) -> None:
         """Meaning orders the many pages of a subject. It must not bury the one asked for."""
-        words, every_word = self.parts["words"], holding(self.matcher, self.question)
+        words, every_word = self.parts["words"], self.matcher.holding(self.question)
         complete = _scaled(words * (self.matcher.scores(every_word) > 0)) if every_word else words
         closest = (complete if complete.any() else words) ** P.close_match_focus
         weight = P.close_match * min(P.most_close_match, self.question.breadth**-2)
         self.parts["words"] = words + weight * closest
-        self.parts["title"] = P.title * title_scores(self.matcher, self.question, self._store)
+        self.parts["title"] = P.title * self.matcher.title_scores(self.question, self._store)
         self.matched |= self.parts["title"] > 0
 
     def _add_meaning(self) -> None:
@@ -200,7 +219,7 @@ class Ranking:
 
     def _feedback(self, focus: float) -> Floats:
         so_far, matcher = _scaled(self.total()), self.matcher
-        pages = {page: float(so_far[page] ** focus) for page in best(so_far, FEEDBACK_PAGES)}
+        pages = {page: float(so_far[page] ** focus) for page in best(so_far, P.feedback_pages)}
         self.feedback = feedback_terms(self._store, matcher, pages)
         terms = (matcher.term("text", term, weight) for term, weight in self.feedback.items())
         return _scaled(matcher.scores(any_of(terms)))
@@ -238,3 +257,76 @@ def _agreement(scores: Floats, members: Mask) -> float:
 
 def _scaled(scores: Floats) -> Floats:
     return np.asarray(scores / (scores.max() or 1.0))
+
+
+def kinds_of(question: SearchQuery) -> list[Hyponyms]:
+    if question.language != "en" or len(set().union(*question.alternatives)) > P.subject_words:
+        return []
+    return [
+        Hyponyms(*_widened(part, tuple(other for other in parts if other != part)), 1 / len(parts))
+        for parts in map(_parts, question.alternatives)
+        for part in parts
+    ]
+
+
+def kind_query(matcher: QueryMatcher, kinds: Sequence[Hyponyms]) -> Query:
+    """Only the title and the opening count: there a page says what it is about."""
+    title, lead = P.kind_in_title, P.kind_in_lead
+    return any_of(
+        _surest(matcher, field, terms, weight * kind.share)
+        for kind in kinds
+        for field, terms, weight in (("title", kind.names, title), ("lead", kind.mentions, lead))
+        if terms
+    )
+
+
+def _surest(matcher: QueryMatcher, field: str, weights: dict[str, float], score: float) -> Query:
+    strong = (term for term, weight in weights.items() if weight >= P.strong)
+    weak = (term for term, weight in weights.items() if P.weak <= weight < P.strong)
+    return Query.disjunction_max_query(
+        [matcher.one_of(field, strong, score), matcher.one_of(field, weak, score / 2)]
+    )
+
+
+def _parts(words: Sequence[str]) -> list[str]:
+    return [" ".join(words[start:stop]) for start, stop in noun_spans(load_lexicon(), words)]
+
+
+def _widened(part: str, others: tuple[str, ...]) -> tuple[dict[str, float], dict[str, float]]:
+    names: dict[str, float] = {}
+    mentions: dict[str, float] = {}
+    for sense, weight in choose_senses(load_lexicon(), part, others, set()).items():
+        under, cues = _under(sense)
+        additions = (names, under, 1), (mentions, under, 1), (mentions, cues, P.cue)
+        for found, terms, scale in additions:
+            for term, chance in terms.items():
+                found[term] = found.get(term, 0.0) + chance * weight * scale
+    return names, mentions
+
+
+@lru_cache(256)
+def _under(sense: int) -> tuple[dict[str, float], dict[str, float]]:
+    return widen(load_lexicon(), [sense])
+
+
+def feedback_terms(
+    store: Store, matcher: QueryMatcher, pages: Mapping[int, float]
+) -> dict[str, float]:
+    """The centroid of the weighted pages. BM25 adds each term's IDF, so the weights lack it."""
+    centroid: defaultdict[str, float] = defaultdict(float)
+    for page, weight in pages.items():
+        counts = store.terms(page).counts
+        vector = [(term, 1 + math.log(counts[term])) for term in _top(counts, P.terms_per_page)]
+        scale = weight / (math.hypot(*(value for _, value in vector)) or 1)
+        for term, value in vector:
+            centroid[term] += value * scale
+    telling = {
+        term: centroid[term] * matcher.idf(term)
+        for term in _top(centroid, P.feedback_candidates)
+        if 2 <= matcher.frequency(term) <= P.commonest * matcher.pages
+    }
+    return {term: centroid[term] for term in _top(telling, P.feedback_terms)}
+
+
+def _top(weights: Mapping[str, float], count: int) -> list[str]:
+    return sorted(weights, key=weights.__getitem__, reverse=True)[:count]

@@ -9,7 +9,6 @@ from msgspec import to_builtins
 
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.search.catalog import Catalog, Mask
-from t2s_project.search.expansion import WEAK
 from t2s_project.search.matching import Conditions, QueryMatcher
 from t2s_project.search.model import Filters, HitExplanation, RankedHits, SearchHit, Snippet
 from t2s_project.search.question import CrawlGroup, analyse_query, crawl_groups
@@ -95,11 +94,7 @@ class Searcher:
             first = list(dict.fromkeys(found))[:SHOWN_TERMS]
             return tuple(analyzer.surface(term, terms.language or None) for term in first)
 
-        kinds = [
-            term
-            for term in (*terms.title, *terms.lead)
-            if any(kind.mentions.get(term, 0) >= WEAK for kind in ranking.kinds)
-        ]
+        kinds = [term for term in (*terms.title, *terms.lead) if ranking.is_kind(term)]
         classes = ranking.classes.get(self._store.crawl_id(page.crawl), ())
         return HitExplanation(
             {name: float(part[page.id]) for name, part in ranking.parts.items() if part[page.id]},
