@@ -80,7 +80,7 @@ class Analyzer:
 
     def words(self, text: str, language: str | None = None) -> list[str]:
         """The terms of a text without its phrases."""
-        return [term for term in self.terms(text, language) if "_" not in term]
+        return self._vocabularies[language or self.language].words(text)
 
     def term(self, label: str, language: str | None = None) -> str:
         """The one term that a label is on a page, provided that the analyzer was given it."""

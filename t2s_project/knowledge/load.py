@@ -3,7 +3,7 @@
 import sys
 import zlib
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from hashlib import sha256
 from importlib.resources import files
 from pathlib import Path
@@ -72,6 +72,7 @@ def pack(knowledge: Knowledge) -> bytes:
     return zlib.compress(msgpack.encode(knowledge), 1)
 
 
+@lru_cache(maxsize=1)  # one run reads its knowledge several times
 def unpack(packed: bytes) -> Knowledge:
     """The inverse of `pack`."""
     return msgpack.decode(zlib.decompress(packed), type=Knowledge)

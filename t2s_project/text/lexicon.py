@@ -3,7 +3,7 @@
 import zlib
 from bisect import bisect_left
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Literal, NamedTuple
 
@@ -98,6 +98,7 @@ class Lexicon:
         self._relations = {name: kind for kind, name in enumerate(tables.relations)}
         parts = "".join(_PARTS[name.partition(".")[0]] for name in tables.categories)
         self._parts = tables.sense_categories.translate(parts.ljust(_PROPER).encode() * 2).decode()
+        self.sense = lru_cache(maxsize=5000)(self._sense)  # taxonomies name the same ones again
 
     def __len__(self) -> int:
         """The number of senses."""
@@ -120,7 +121,7 @@ class Lexicon:
         )
         return sorted(readings, key=lambda reading: "nvar".index(reading.part))
 
-    def sense(self, name: str) -> int | None:
+    def _sense(self, name: str) -> int | None:
         """The sense with a name such as "bird.n.01"; None if there is none."""
         word, _, rank = name.lower().rpartition(".")
         word, _, part = word.rpartition(".")

@@ -105,10 +105,10 @@ class Vocabulary:
         self._known_labels = _shared_labels(language, tuple(known), _acronyms(language, own))
         self._acronyms = self._known_labels.acronyms
         self._own_labels = StemmedLabels(language, own, self._acronyms)
-        self._kept = self._known_labels.kept | self._own_labels.kept
         self._own = self._own_labels.kept | {self.term(label.text) for label in own}
         self._followers = Memo(self.followers, 100_000)
         self._words = Memo(self._entries, 60_000)
+        self._tokens = Memo(self.tokens, 60_000)
 
     def term(self, label: str) -> str:
         return self._known_labels.terms[label]
@@ -133,6 +133,11 @@ class Vocabulary:
             if stems[place + 1] in followers:
                 found += self._phrases_at(stems, place)
         return found
+
+    def words(self, text: str) -> list[str]:
+        """The `terms` without the phrases, whose look-up takes most of the time."""
+        tokens = (token for word in split_words(text) for token in self._tokens[word])
+        return [stem for stem, kept in tokens if kept and "_" not in stem]
 
     def tokens(self, word: str) -> list[StemToken]:
         """What one of `split_words`'s words is read as. This is not cached."""
@@ -193,7 +198,8 @@ class Vocabulary:
     def _is_term(self, word: str, stem: str, reader: Stemming) -> bool:
         # A label with "quick" must not make "quickly" count as that word.
         is_adverb = reader.language == "en" and word.endswith("ly") and word.lower() != stem
-        if stem in (self._own if is_adverb else self._kept):
+        is_kept = stem in self._own_labels.kept or stem in self._known_labels.kept
+        if stem in self._own if is_adverb else is_kept:
             return True
         if self._paper and reader.language == "en":
             parts = load_lexicon().parts_of_speech(word.lower())
