@@ -124,6 +124,8 @@ def _install_wiki(folder, port, pages, variables):
     }
     flags = [f"--{name}={value}" for name, value in options.items()]
     _run(["php", scripts / "install.php", *flags, "--scriptpath", "", "Test", "Admin"], variables)
+    with (folder / "LocalSettings.php").open("a") as settings:
+        settings.write("$wgJobRunRate = 0;")  # the import fills the tables; its jobs take longer
     dump = "".join(
         f"<page><title>{escape(title)}</title><revision><contributor><username>Admin</username>"
         f"</contributor><text>{escape(text)}</text></revision></page>"
@@ -131,7 +133,6 @@ def _install_wiki(folder, port, pages, variables):
     )
     (folder / "dump.xml").write_text(f'<mediawiki version="0.10">{dump}</mediawiki>')
     _run(["php", scripts / "importDump.php", folder / "dump.xml"], variables)
-    _run(["php", scripts / "runJobs.php", "-q"], variables)
 
 
 def _run(command, variables=None):

@@ -1,7 +1,4 @@
 import json
-import os
-import subprocess
-import sys
 from contextlib import closing
 
 from t2s_project.cli.main import main
@@ -29,7 +26,7 @@ def test_the_list_says_what_each_engine_lacks(monkeypatch, capsys):
     ]
 
 
-def test_check_reports_each_outcome_through_real_requests(tmp_path):
+def test_check_reports_each_outcome_through_real_requests(shell):
     def answer(path):
         if path.startswith("/robots.txt"):
             return 200, "text/plain", b"User-agent: *\nDisallow: /"
@@ -37,15 +34,12 @@ def test_check_reports_each_outcome_through_real_requests(tmp_path):
             return 200, "application/json", json.dumps(results("https://a.org/")).encode()
         return 401, "text/plain", f"bad request {path}".encode()
 
-    environment = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")}
     with serving(answer) as origin:
         engines = [f"searxng={origin}/good", f"mojeek={origin}", f"duckduckgo={origin}"]
-        command = [sys.executable, "-m", "t2s_project", "engines", "--check", "--json"]
-        command += ["--delay=0", f"--data={tmp_path}", *(f"--engine={e}" for e in engines)]
-        done = subprocess.run(command, env=environment | KEYS, capture_output=True, text=True)
-    reports = [json.loads(line) for line in done.stdout.splitlines()]
-    assert [report["outcome"] for report in reports] == ["results", "error", "blocked"], done.stderr
-    assert done.returncode == 1 and "s3cret" not in done.stdout + done.stderr
+        flags = ["--delay=0", *(f"--engine={engine}" for engine in engines)]
+        done = shell.t2s("engines", "--check", "--json", *flags, status=1, env=KEYS)
+    assert [report["outcome"] for report in done.rows] == ["results", "error", "blocked"], done.err
+    assert "s3cret" not in done.out + done.err
 
 
 def test_redirects_stay_on_the_server(shell):

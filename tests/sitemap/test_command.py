@@ -1,6 +1,3 @@
-import json
-import subprocess
-import sys
 import threading
 import time
 from collections import Counter
@@ -48,13 +45,12 @@ def serving(replies):
         server.shutdown()
 
 
-def sitemap(tmp_path, *arguments):
-    command = [sys.executable, "-m", "t2s_project", "sitemap", "--format", "jsonl", *arguments]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=120)
-    return done, [json.loads(line) for line in done.stdout.splitlines()]
+def sitemap(shell, *arguments, status=0):
+    done = shell.t2s("sitemap", "--format", "jsonl", *arguments, status=status)
+    return done, done.rows
 
 
-def test_a_polite_crawl_that_stays_in_its_folder(tmp_path):
+def test_a_polite_crawl_that_stays_in_its_folder(shell):
     with serving({}) as (other, strayed):
         names = ["a", "moved", "again", "away", "up", "secret", "gone", "shaky", "x.pdf", "../out"]
         unwanted = f'<a rel="nofollow" href="no">No</a><a href="{other}/">Other</a>'
@@ -71,8 +67,7 @@ def test_a_polite_crawl_that_stays_in_its_folder(tmp_path):
             "/d/shaky": [500, page("/d/shaky")],
         }
         with serving(replies) as (origin, log):
-            done, rows = sitemap(tmp_path, f"{origin}/d", "--delay", "0.05")
-    assert done.returncode == 0, done.stderr
+            done, rows = sitemap(shell, f"{origin}/d", "--delay", "0.05")
     assert [(row["url"], row["parent"]) for row in rows] == [
         (f"{origin}/d/", None),
         *((f"{origin}/d/{name}", f"{origin}/d/") for name in ("a", "b", "shaky")),
@@ -80,23 +75,23 @@ def test_a_polite_crawl_that_stays_in_its_folder(tmp_path):
     assert Counter(path for path, _ in log) == Counter([*replies, "/d/gone", "/d/shaky"])
     assert min(b - a for (_, a), (_, b) in pairwise(log)) >= 0.045
     assert not strayed
-    assert "Left out 2: a redirect out of the site." in done.stderr
-    assert not list(tmp_path.iterdir())
+    assert "Left out 2: a redirect out of the site." in done.err
+    assert not list(shell.folder.iterdir())
 
 
 @pytest.mark.parametrize("path", ["/", "/robots.txt"])
-def test_a_start_that_leads_off_the_site_is_not_followed(tmp_path, path):
+def test_a_start_that_leads_off_the_site_is_not_followed(shell, path):
     with serving({}) as (other, strayed), serving({path: (f"{other}/x",)}) as (origin, _):
-        done, rows = sitemap(tmp_path, origin, "--delay", "0")
-    assert (done.returncode, rows, strayed) == (1, [], [])
-    assert f"redirects to {other}/x" in done.stderr
+        done, rows = sitemap(shell, origin, "--delay", "0", status=1)
+    assert (rows, strayed) == ([], [])
+    assert f"redirects to {other}/x" in done.err
 
 
-def test_max_pages(tmp_path):
+def test_max_pages(shell):
     with serving(nested_paths().pages) as (origin, log):
-        done, rows = sitemap(tmp_path, origin, "--delay", "0", "--max-pages", "5")
+        done, rows = sitemap(shell, origin, "--delay", "0", "--max-pages", "5")
     assert (len(rows), len(log)) == (5, 6)
-    assert "35 more found and not fetched" in done.stderr
+    assert "35 more found and not fetched" in done.err
 
 
 def test_a_project_s_crawls_and_feeds_are_left_alone(shell, redis_server):
@@ -118,12 +113,12 @@ def test_a_project_s_crawls_and_feeds_are_left_alone(shell, redis_server):
     assert not redis_server.client().keys("*sitemap*")
 
 
-def test_a_site_that_stops_answering_still_gets_its_map(tmp_path):
+def test_a_site_that_stops_answering_still_gets_its_map(shell):
     paths = [f"/p{n}" for n in range(20)]
     with serving({"/": page("/", items(paths))} | dict.fromkeys(paths, 500)) as (origin, _):
-        done, rows = sitemap(tmp_path, origin, "--delay", "0")
-    assert (done.returncode, len(rows)) == (1, 1)
-    assert "(the site stopped answering)" in done.stderr
+        done, rows = sitemap(shell, origin, "--delay", "0", status=1)
+    assert len(rows) == 1
+    assert "(the site stopped answering)" in done.err
 
 
 @pytest.fixture
