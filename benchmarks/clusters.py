@@ -23,8 +23,8 @@ from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.load import load_knowledge
 from t2s_project.metadata.suggest import suggest
 from t2s_project.scoring.filing.filer import Filer
-from t2s_project.store.grown import grown_clusters
 from t2s_project.store.model import Selection
+from t2s_project.store.results import grown_clusters
 from t2s_project.store.store import Store
 
 # The web, the query and the budget.

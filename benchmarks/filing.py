@@ -39,8 +39,7 @@ from t2s_project.scoring.placement import UNSORTED, Placement
 from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.compile import compile_topic
 from t2s_project.store.model import Correction, CrawlInfo
-from t2s_project.store.packing import pack_terms, pack_text
-from t2s_project.store.records import Record
+from t2s_project.store.records import Record, pack_terms, pack_text
 from t2s_project.store.store import Store
 
 CRAWL = "filing"

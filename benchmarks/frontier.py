@@ -11,8 +11,7 @@ from t2s_project.frontier.connection import connect
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.messages import Commit, Outcome
 from t2s_project.frontier.server import Server
-from t2s_project.scoring.links import LinkFeatures
-from t2s_project.scoring.scorer import link_ranking
+from t2s_project.scoring.scorer import LinkFeatures, link_ranking
 from t2s_project.scoring.spec import TopicSpec
 from tests.support.processes import RedisServer
 

@@ -101,7 +101,7 @@ def urls() -> Target:
     from scrapy import Request
 
     from t2s_project.page.dates import iso_date
-    from t2s_project.page.directives import directives
+    from t2s_project.page.head import directives
     from t2s_project.page.links import Resolver
     from t2s_project.page.traps import is_trap, shape_of
     from t2s_project.page.urls import canonical_url, site_of

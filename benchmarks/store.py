@@ -23,8 +23,7 @@ from benchmarks.stores import CRAWL, build, wiki_pages
 from t2s_project.search.model import Filters
 from t2s_project.search.searcher import Searcher
 from t2s_project.store.model import Selection
-from t2s_project.store.packing import pack_body, pack_terms, pack_text, unpack_sketch
-from t2s_project.store.records import Record
+from t2s_project.store.records import Record, pack_body, pack_terms, pack_text, unpack_sketch
 from t2s_project.store.store import FILE_NAME, Store
 
 BATCH = 20  # records in one transaction

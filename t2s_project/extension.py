@@ -14,10 +14,9 @@ from scrapy.utils.defer import deferred_from_coro
 
 from t2s_project.collector.collector import Collector
 from t2s_project.component import Extension
-from t2s_project.config.feeds import check_feeds
 from t2s_project.config.options import Options, field_of, read_options, seconds
 from t2s_project.config.settings import options_in
-from t2s_project.config.stock import check_settings
+from t2s_project.config.stock import check_feeds, check_settings
 from t2s_project.errors import T2SError
 from t2s_project.fetch.client import Client
 from t2s_project.frontier.server import OutageError

@@ -16,9 +16,9 @@ from scrapy.spidermiddlewares.base import BaseSpiderMiddleware
 
 from t2s_project.collector.local import LocalStore
 from t2s_project.component import Component
-from t2s_project.config.feeds import check_feeds
 from t2s_project.config.options import KNOWLEDGE, SCORING, TOPIC, Options, names_in, read_options
 from t2s_project.config.settings import options_in, setting_of
+from t2s_project.config.stock import check_feeds
 from t2s_project.config.topic import define, needs_network
 from t2s_project.errors import InputError
 from t2s_project.extension import TopicExtension, close_spider, report_failure
@@ -41,8 +41,7 @@ from t2s_project.pipelines import (
 )
 from t2s_project.processor import PageProcessor
 from t2s_project.runner.summary import moved_lines
-from t2s_project.scoring.links import LinkFeatures
-from t2s_project.scoring.scorer import next_training_at
+from t2s_project.scoring.scorer import LinkFeatures, next_training_at
 from t2s_project.scoring.topic.summary import reading
 from t2s_project.store.records import Record, VisitResult
 from t2s_project.terminal import plain

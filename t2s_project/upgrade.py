@@ -32,8 +32,7 @@ from t2s_project.scoring.topic.summary import top_terms
 from t2s_project.scoring.topic.widener import Widener
 from t2s_project.store.locks import crawl_lock
 from t2s_project.store.model import Response
-from t2s_project.store.packing import unpack_body, unpack_text
-from t2s_project.store.records import Record
+from t2s_project.store.records import Record, unpack_body, unpack_text
 from t2s_project.store.store import Store
 from t2s_project.text.languages import check_language
 from t2s_project.text.lexicon import load_lexicon

@@ -15,9 +15,9 @@ from typing import NamedTuple
 from nltk.stem.snowball import EnglishStemmer
 from wordfreq import zipf_frequency
 
+from t2s_project.text.frequencies import ENGLISH_GRAMMAR, ENGLISH_STOP_WORDS
 from t2s_project.text.lexicon import DETACHMENT, base_forms, sense_weight
 from t2s_project.text.stemming import stemmer
-from t2s_project.text.stopwords import ENGLISH_GRAMMAR, ENGLISH_STOP_WORDS
 from t2s_project.text.words import BREAK, split_words
 
 # The least share of each word's uses in which it must be tied to the other.

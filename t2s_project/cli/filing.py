@@ -29,9 +29,8 @@ from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.load import load_knowledge
 from t2s_project.knowledge.model import Knowledge
 from t2s_project.page.document import PageError
-from t2s_project.page.files import MEDIA_TYPES, read_file
 from t2s_project.page.media import kind_of
-from t2s_project.page.parse import parse_page
+from t2s_project.page.parse import MEDIA_TYPES, parse_page, read_file
 from t2s_project.scoring.filing.explanation import Level
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.spec import Strategy

@@ -10,7 +10,7 @@ import msgspec
 from t2s_project.cli.options import ONE_OF, crawl_name, option
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.errors import InputError
-from t2s_project.knowledge.conformance import Checker
+from t2s_project.knowledge.annotations import Checker
 from t2s_project.knowledge.rdf.triples import Literal, Node, nquads, term, turtle, turtle_prefixes
 from t2s_project.knowledge.readers.source import read_source
 from t2s_project.metadata.graphs import Audit, PageGraph

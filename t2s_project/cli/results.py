@@ -86,7 +86,7 @@ def run_report(args: Namespace) -> None:
 @option("--out FILE", "write here instead of printing")
 @option("--json", "print one JSON line for each rate")
 def run_regions(args: Namespace) -> None:
-    from t2s_project.reports.regions_formats import as_csv, as_svg, as_text, records
+    from t2s_project.reports.regions import as_csv, as_svg, as_text, records
 
     formats = {"text": as_text, "csv": as_csv, "svg": as_svg}
     thresholds = sorted(set(args.threshold or [0.0]))

@@ -29,8 +29,7 @@ from t2s_project.store.model import Analysis
 from t2s_project.store.store import Store
 from t2s_project.text.embeddings import EmbeddingCache, load_encoder, opening
 from t2s_project.text.memo import Memo
-from t2s_project.text.term_ids import term_keys
-from t2s_project.text.terms import PageTerms
+from t2s_project.text.terms import PageTerms, term_keys
 
 COMPARED_CLASSES = 200  # that are compared over the crawl: those that the most pages come near
 VOTERS = 1000  # pages of the sample that choose them

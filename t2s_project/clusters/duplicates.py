@@ -12,7 +12,7 @@ import numpy as np
 from t2s_project.page.document import Document
 from t2s_project.page.duplicates import Fingerprint, fingerprint, is_near
 from t2s_project.page.statements import plain, statements
-from t2s_project.page.versions import split_version
+from t2s_project.page.urls import split_version
 from t2s_project.scoring.arrays import leading
 from t2s_project.store.model import Page
 from t2s_project.store.results import Results

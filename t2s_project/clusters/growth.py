@@ -26,8 +26,8 @@ from t2s_project.clusters.neighbours import Located, main_axes
 from t2s_project.scoring.arrays import Floats, Ints
 from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.scoring.placement import UNSORTED
-from t2s_project.store.grown import Division, GrownCluster, Member, TypicalPage
-from t2s_project.text.term_ids import term_key
+from t2s_project.store.results import Division, GrownCluster, Member, TypicalPage
+from t2s_project.text.terms import term_key
 from t2s_project.text.vectors import unit
 
 

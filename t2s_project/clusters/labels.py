@@ -27,7 +27,7 @@ from t2s_project.scoring.arrays import Floats, Ints, find
 from t2s_project.scoring.filing.features import TERM
 from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.text.lexicon import BROADER, load_lexicon
-from t2s_project.text.term_ids import TermCounts, term_key, term_keys
+from t2s_project.text.terms import TermCounts, term_key, term_keys
 from t2s_project.text.vectors import DIMENSIONS, unit, vectors_in
 
 _INDEX = re.compile(r"(?<=/)(?:(?:index|default)\.\w+)?$")

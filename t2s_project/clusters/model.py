@@ -24,8 +24,7 @@ from t2s_project.scoring.filing.features import combine
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.filing.hierarchy import TOP, ClassPath
 from t2s_project.scoring.placement import Placement, Scores
-from t2s_project.store.grown import load_divisions, save_divisions
-from t2s_project.store.results import Assignment, CorpusModel
+from t2s_project.store.results import Assignment, CorpusModel, load_divisions, save_divisions
 
 MODEL_FORMAT = 2  # raise it when a part's fields or their meaning change; all are fitted again
 FILED_AT_ONCE = 500

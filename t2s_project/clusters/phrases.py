@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.page.statements import ends_sentence
+from t2s_project.text.frequencies import ENGLISH_STOP_WORDS
 from t2s_project.text.languages import space_words
 from t2s_project.text.lexicon import load_lexicon
 from t2s_project.text.nouns import is_modifier, is_noun
-from t2s_project.text.stopwords import ENGLISH_STOP_WORDS
 
 FEW_TITLES = 4  # a part that so many titles have may be a site's name
 READ_TITLE = 300

@@ -12,8 +12,7 @@ from t2s_project.knowledge.model import Knowledge
 from t2s_project.page.document import Document
 from t2s_project.scoring.topic.model import Topic
 from t2s_project.store.model import CrawlInfo, Page, Response, Selection
-from t2s_project.store.packing import pack_terms
-from t2s_project.store.records import Record
+from t2s_project.store.records import Record, pack_terms
 from t2s_project.store.store import Store
 from t2s_project.text.terms import PageTerms
 

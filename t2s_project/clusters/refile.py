@@ -28,13 +28,12 @@ from t2s_project.scoring.topic.model import Topic, unpack_topic
 from t2s_project.scoring.topic.neighbours import Neighbourhoods
 from t2s_project.scoring.topic.summary import asked_for
 from t2s_project.store.answers import ModelAnswers
-from t2s_project.store.grown import has_divisions, save_divisions
 from t2s_project.store.locks import crawl_lock
 from t2s_project.store.model import Moved
-from t2s_project.store.results import CorpusModel, Original, Results
+from t2s_project.store.results import CorpusModel, Original, Results, has_divisions, save_divisions
 from t2s_project.store.store import Store
 from t2s_project.store.writer import PROVISIONAL
-from t2s_project.text.term_ids import forget_terms
+from t2s_project.text.terms import forget_terms
 
 LONGEST_HOME = 60  # characters in the name of the class made for a query
 BORDERLINE = 1.0  # log-odds from the cut-off, within which a page keeps its verdict at a new fit

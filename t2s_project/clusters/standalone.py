@@ -14,8 +14,7 @@ from t2s_project.scoring.filing.explanation import Explanation
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.placement import UNSORTED
 from t2s_project.store.model import CrawlInfo, Page
-from t2s_project.store.packing import pack_terms, pack_text
-from t2s_project.store.records import Record
+from t2s_project.store.records import Record, pack_terms, pack_text
 from t2s_project.store.store import Store
 
 _CRAWL = "classify"

@@ -25,9 +25,8 @@ from t2s_project.scoring.topic.model import Topic, unpack_topic
 from t2s_project.store import privacy, records
 from t2s_project.store.locks import Purpose, crawl_lock
 from t2s_project.store.model import CrawlInfo, Moved, Response, Selection
-from t2s_project.store.packing import pack_terms, unpack_body
 from t2s_project.store.quarantine import Settled
-from t2s_project.store.records import Record, Visit
+from t2s_project.store.records import Record, Visit, pack_terms, unpack_body
 from t2s_project.store.store import Store
 from t2s_project.worker.analysis import PageAnalyzer
 

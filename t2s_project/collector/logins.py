@@ -8,7 +8,7 @@ from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.messages import skipped
 from t2s_project.page.actions import BY_METHOD, acting_links
 from t2s_project.page.document import PageError
-from t2s_project.page.headers import kept_headers
+from t2s_project.page.media import kept_headers
 from t2s_project.page.parse import parse_page
 from t2s_project.page.urls import host_of
 from t2s_project.store.model import Revisited

@@ -20,8 +20,7 @@ from t2s_project.page.actions import acting_links
 from t2s_project.page.document import PageError
 from t2s_project.page.parse import parse_page
 from t2s_project.store.model import Page, Selection
-from t2s_project.store.packing import pack_links, unpack_links
-from t2s_project.store.records import RDF_MEDIA_TYPES
+from t2s_project.store.records import RDF_MEDIA_TYPES, pack_links, unpack_links
 from t2s_project.store.store import Store
 from t2s_project.terminal import some
 from t2s_project.worker.analysis import PageAnalyzer

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from t2s_project.clusters.corrections import carry_answers
 from t2s_project.clusters.reanalysis import find_phrases
-from t2s_project.clusters.subjects import carry_answers
 from t2s_project.collector.collector import Collector
 from t2s_project.collector.home import has_store, home_fields
 from t2s_project.config.options import Options

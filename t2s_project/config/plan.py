@@ -1,13 +1,14 @@
 """The part of a crawl's options that all workers share, and that a later run may change."""
 
 import math
+import os
 import re
 import secrets
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -16,15 +17,16 @@ from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
 from t2s_project.component import is_set
-from t2s_project.config.credentials import PUBLIC_HEADERS, read_headers
-from t2s_project.config.engines import EngineChoice
 from t2s_project.config.options import Options, read_options
 from t2s_project.config.settings import OWN, number, table
 from t2s_project.config.topic import Definition
+from t2s_project.engines.base import Engine
+from t2s_project.engines.protocol import HIDDEN, hidden_description, hidden_url
 from t2s_project.engines.regions import STANDARD, check_regions, expand_regions, region_of
+from t2s_project.engines.registry import choose_engines
 from t2s_project.errors import InputError
 from t2s_project.fetch.client import Policy
-from t2s_project.fetch.credentials import Credentials
+from t2s_project.fetch.credentials import PUBLIC_HEADERS, Credentials, read_headers
 from t2s_project.fetch.downloads import ROBOT_NAME, ROBOT_NAMES, user_agent
 from t2s_project.fetch.robots import key_suffix
 from t2s_project.fetch.scope import Scope, typed_url
@@ -42,6 +44,39 @@ _COPIED = (
     *("allow_private", "public_only", "keep_going", "render", "user_agent"),
 )
 _STOCK_OPTIONS = {"USER_AGENT": "user_agent", "DEPTH_LIMIT": "max_depth", "DOWNLOAD_DELAY": "delay"}
+
+
+class EngineChoice(NamedTuple):
+    """--engine values, and the setting T2S_CUSTOM_ENGINES."""
+
+    specs: Sequence[str] = ()
+    custom: Mapping[str, object] = {}
+
+    def hidden(self) -> "EngineChoice":
+        """As Redis may hold it."""
+        custom = {name: hidden_description(entry) for name, entry in self.custom.items()}
+        return EngineChoice(tuple(map(hidden_url, self.specs)), custom)
+
+    def completed(self, given: "EngineChoice") -> tuple["EngineChoice", list[str]]:
+        """With the secrets that this node was given; and the engines that lack theirs."""
+        whole = {hidden_url(spec): spec for spec in given.specs}
+        custom = {
+            name: given.custom.get(name, entry) if HIDDEN in str(entry) else entry
+            for name, entry in self.custom.items()
+        }
+        specs, lacking = [], []
+        for spec in (whole.get(spec, spec) for spec in self.specs):
+            name = spec.partition("=")[0].strip()
+            is_lacking = HIDDEN in f"{spec} {custom.get(name)}"
+            lacking.append(name) if is_lacking else specs.append(spec)
+        return EngineChoice(specs, custom), lacking
+
+    def build(self, contact: str) -> list[Engine]:
+        """With this node's keys. Raises InputError."""
+        if not self.specs:
+            return []
+        specs, custom = self
+        return choose_engines(specs, contact=contact or None, environ=os.environ, custom=custom)
 
 
 class Plan(Struct, frozen=True, kw_only=True, dict=True):

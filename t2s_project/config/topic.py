@@ -21,8 +21,7 @@ from t2s_project.knowledge.concept_space import ConceptSpace
 from t2s_project.knowledge.model import Knowledge
 from t2s_project.knowledge.readers import source
 from t2s_project.page.document import Document, PageError
-from t2s_project.page.files import read_file
-from t2s_project.page.parse import parse_page
+from t2s_project.page.parse import parse_page, read_file
 from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.compile import compile_topic
 from t2s_project.scoring.topic.file import read_topic

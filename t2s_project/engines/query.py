@@ -9,8 +9,8 @@ from typing import TypeVar
 
 from t2s_project.query.expansion import forms_of, noun_spans, synonyms_of
 from t2s_project.query.syntax import scan
+from t2s_project.text.frequencies import ENGLISH_STOP_WORDS
 from t2s_project.text.lexicon import Lexicon, load_lexicon
-from t2s_project.text.stopwords import ENGLISH_STOP_WORDS
 
 QUERY_CHARACTERS = 280  # Wikipedia, the strictest engine, refuses more than 300
 QUERY_WORDS = 40  # Brave refuses more than 50

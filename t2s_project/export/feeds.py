@@ -33,10 +33,10 @@ from t2s_project.export.folder import (
 )
 from t2s_project.export.since import Cursor, note_reader
 from t2s_project.scoring.placement import with_ancestors
-from t2s_project.store.grown import grown_clusters
 from t2s_project.store.model import Selection
 from t2s_project.store.privacy import has_login
 from t2s_project.store.reader import Order
+from t2s_project.store.results import grown_clusters
 from t2s_project.store.store import Store
 from t2s_project.store.view import iso_time
 

@@ -18,8 +18,8 @@ from typing import BinaryIO, Literal
 from msgspec import DecodeError, Struct, json
 
 from t2s_project.errors import InputError, T2SError
-from t2s_project.store.grown import TypicalPage
 from t2s_project.store.privacy import owner_only
+from t2s_project.store.results import TypicalPage
 
 # Arrow skips names that start with an underscore, so a folder of Parquet feeds reads as one table.
 MANIFEST = "_manifest.json"

@@ -5,9 +5,8 @@ from collections.abc import Collection, Iterable
 from urllib.parse import unquote, urlsplit
 
 from t2s_project.errors import InputError
-from t2s_project.page.addresses import is_link_local, is_private
-from t2s_project.page.reasons import Reason
-from t2s_project.page.urls import canonical_url, host_of, origin_of
+from t2s_project.page.document import Reason
+from t2s_project.page.urls import canonical_url, host_of, is_link_local, is_private, origin_of
 
 PRIVATE = Reason("a private address (see --allow-private)", "objection")
 OUTSIDE, EXCLUDED = Reason("outside the scope", "objection"), Reason("excluded", "objection")

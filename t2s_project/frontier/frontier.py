@@ -18,8 +18,8 @@ from t2s_project.frontier.messages import (
     Limits,
     Skipped,
 )
+from t2s_project.page.document import Reason
 from t2s_project.page.duplicates import Fingerprint
-from t2s_project.page.reasons import Reason
 from t2s_project.page.urls import site_of
 
 T = TypeVar("T")

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from t2s_project.page.reasons import Code, code_of
+from t2s_project.page.document import Code, code_of
 
 Kind = Literal["link", "seed", "revisit", "listing", "rdf", "robots"]
 # server_error: it cannot serve now. permanent: trying again soon is pointless. broken: it failed on

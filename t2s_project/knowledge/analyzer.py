@@ -12,8 +12,7 @@ from t2s_project.text.lexicon import load_lexicon
 from t2s_project.text.memo import Memo
 from t2s_project.text.rarity import UNSEEN_RARITY, usage_in
 from t2s_project.text.stemming import stemming_for
-from t2s_project.text.term_ids import DICTIONARY_SIZE, Tokens, forget_terms
-from t2s_project.text.terms import Label, PageTerms
+from t2s_project.text.terms import DICTIONARY_SIZE, Label, PageTerms, Tokens, forget_terms
 from t2s_project.text.vocabulary import Vocabulary
 from t2s_project.text.words import BREAK
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from t2s_project.knowledge.conformance import Checker, PageDescription, Validity
+from t2s_project.knowledge.annotations import Checker, PageDescription, Validity
 from t2s_project.knowledge.load import load_knowledge, unpack
 from t2s_project.knowledge.model import Knowledge
 from t2s_project.knowledge.rdf.extract import extract

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.knowledge.conformance import Checker
+from t2s_project.knowledge.annotations import Checker
 from t2s_project.knowledge.model import Concept
 from t2s_project.metadata.proposals import Claim, Term, coined
 from t2s_project.text.lexicon import load_lexicon

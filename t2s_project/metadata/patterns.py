@@ -7,8 +7,12 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from t2s_project.knowledge.annotations import describe_subject, found_instances, usable_name
-from t2s_project.knowledge.conformance import FURNITURE
+from t2s_project.knowledge.annotations import (
+    FURNITURE,
+    describe_subject,
+    found_instances,
+    usable_name,
+)
 from t2s_project.knowledge.model import Concept
 from t2s_project.knowledge.rdf.triples import TYPE, Literal, Triple, is_named, one_spelling
 from t2s_project.knowledge.readers.labels import (

@@ -13,8 +13,7 @@ from t2s_project.knowledge.model import Concept
 from t2s_project.metadata.mentions import LabelIndex, NameKey, label_of, name_key
 from t2s_project.metadata.proposals import Kind, Suggestion, coined, known
 from t2s_project.text.lexicon import BROADER, load_lexicon
-from t2s_project.text.senses import sense_vector
-from t2s_project.text.vectors import Vectors, unit, vectors_in
+from t2s_project.text.vectors import Vectors, sense_vector, unit, vectors_in
 
 READ_SENSES = 8
 MOST_CHILDREN = 12

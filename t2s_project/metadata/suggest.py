@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from t2s_project.errors import InputError
-from t2s_project.knowledge.conformance import Checker
+from t2s_project.knowledge.annotations import Checker
 from t2s_project.knowledge.model import Knowledge, Relation
 from t2s_project.knowledge.rdf.triples import Triple
 from t2s_project.metadata.graphs import crawl_knowledge, page_graphs

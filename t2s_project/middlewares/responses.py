@@ -25,11 +25,9 @@ from t2s_project.fetch.downloads import (
 from t2s_project.fetch.render import Renderer
 from t2s_project.page.actions import acting_links, address_acts
 from t2s_project.page.document import Challenge, PageError
-from t2s_project.page.headers import kept_headers
-from t2s_project.page.media import media_type
+from t2s_project.page.media import kept_headers, media_type
 from t2s_project.page.signals import declares_challenge
-from t2s_project.store.packing import pack_body
-from t2s_project.store.records import RDF_MEDIA_TYPES, Record
+from t2s_project.store.records import RDF_MEDIA_TYPES, Record, pack_body
 from t2s_project.worker.jobs import Job
 from t2s_project.worker.outlinks import prioritise
 from t2s_project.worker.worker import LEASE, Worker

@@ -9,11 +9,10 @@ from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from urllib.parse import parse_qsl, unquote
 
-from t2s_project.page.document import Document
+from t2s_project.page.document import Document, Reason
 from t2s_project.page.html import HtmlPage
 from t2s_project.page.links import clicked
 from t2s_project.page.parse import html_page
-from t2s_project.page.reasons import Reason
 from t2s_project.page.tree import Element
 
 BY_ADDRESS = Reason("skipped: it acts, by its address", "acts")

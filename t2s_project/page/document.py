@@ -1,8 +1,15 @@
-"""What parsing a response gives."""
+"""What parsing a response gives; or why a URL gave no page, in words and as a code."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple, Self
 
 from msgspec import Struct
+
+# failed     a refresh tries it again
+# final      only `t2s retry` does
+# objection  the scope, an exclusion, the depth or the address guard has kept it out
+# acts       it would do something under a login
+# method     the same, but only by the link's method, so a plain link to it undoes that
+Code = Literal["failed", "final", "objection", "acts", "method"]
 
 
 class PageError(Exception):
@@ -54,3 +61,18 @@ class Document(Struct, frozen=True, kw_only=True):
     paywalled: bool = False
     needs_scripts: bool = False  # empty without JavaScript
     truncated: str = ""  # the limit that cut the text or the links short, if one did
+
+
+class Reason(str):
+    """Any other message has the code "failed". msgspec encodes only its `str`."""
+
+    code: Code
+
+    def __new__(cls, text: str, code: Code = "failed") -> Self:
+        reason = super().__new__(cls, text)
+        reason.code = code
+        return reason
+
+
+def code_of(reason: str) -> Code:
+    return reason.code if isinstance(reason, Reason) else "failed"

@@ -1,4 +1,4 @@
-"""What a page says about itself in title, base, meta, link and script elements."""
+"""What a page says about itself, and asks of crawlers, in its head and its X-Robots-Tag."""
 
 import json
 import re
@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from t2s_project.page.directives import ROBOT_NAMES, directives
 from t2s_project.page.elements import squeeze
 from t2s_project.page.tree import Element
 
@@ -24,6 +23,13 @@ _RDF_TYPES = (
     "text/turtle",
     "text/n3",
 )
+
+ROBOT_NAMES = frozenset(["robots", "t2s", "t2s-crawler", "scrapy", "*"])
+
+_WITH_VALUE = frozenset(
+    ["max-snippet", "max-image-preview", "max-video-preview", "unavailable_after"]
+)
+_NAMED = re.compile(r"\s*([\w*-]+)\s*:(.*)")
 
 
 class Head:
@@ -120,3 +126,23 @@ def json_ld_with(word: str, scripts: Iterable[str]) -> Iterator[Any]:
         if word in script:
             with suppress(ValueError, RecursionError):
                 yield from script_values(script)
+
+
+def directives(value: str) -> set[str]:
+    """Which of noindex and nofollow apply to us. A robot's name holds to the end of its line.
+
+    >>> sorted(directives("max-image-preview: none, NoFollow, otherbot: noarchive, noindex"))
+    ['nofollow']
+    """
+    words: set[str] = set()
+    for line in value[:2000].lower().splitlines():
+        ours = True
+        for part in line.split(","):
+            if named := _NAMED.match(part):
+                if named[1] in _WITH_VALUE:
+                    continue
+                ours, part = named[1] in ROBOT_NAMES, named[2]
+            if ours:
+                words.update(part.replace(";", " ").split())
+    both = {"noindex", "nofollow"}
+    return both if "none" in words else both & words

@@ -17,8 +17,8 @@ from t2s_project.page.layout import Layout
 from t2s_project.page.limits import MAX_TITLE_LENGTH, MAX_URL_LENGTH
 from t2s_project.page.links import LinkList, Resolver, clicked, script_redirects
 from t2s_project.page.preparing import prepare
+from t2s_project.page.traps import declares_housekeeping
 from t2s_project.page.tree import Element, decode, html_tree
-from t2s_project.page.wikis import declares_housekeeping
 
 _THREAD_TYPES = re.compile(r'"(?:DiscussionForumPosting|QAPage)"')
 _THREAD = re.compile(r"(?i)\bforums?\b|/(?:threads?|discussions?|questions|viewtopic|showthread)\b")

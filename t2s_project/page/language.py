@@ -1,4 +1,4 @@
-"""A page's language: the one it declares, unless its text plainly says otherwise.
+"""Language identification: what a page declares, unless its text plainly says otherwise.
 
 Templates often declare English on every page, so py3langid reads a sample of the text.
 """
@@ -6,6 +6,13 @@ Templates often declare English on every page, so py3langid reads a sample of th
 import re
 from functools import cache
 from typing import Any
+
+# The scripts that put no spaces between words, each as the inside of a character class.
+HAN = "\u3005\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+HIRAGANA = "\u3041-\u3096\u309d-\u309f"
+KATAKANA = "\u30a1-\u30fa\u30fc-\u30ff"
+SOUTHEAST_ASIAN = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Burmese and Khmer
+UNSPACED = HAN + HIRAGANA + KATAKANA + SOUTHEAST_ASIAN
 
 _ALIASES = {"nb": "no", "nn": "no", "iw": "he", "in": "id", "jp": "ja", "cn": "zh", "ua": "uk"}
 _TAG = re.compile(r"\s*([a-z]{2})(?:[-_]|\s*$)")

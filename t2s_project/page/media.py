@@ -1,11 +1,12 @@
-"""Which responses are read, and as what."""
+"""Content sniffing: which responses are read and as what, and which of their headers are stored."""
 
 import re
 import zlib
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Literal
 
-from t2s_project.page.reasons import Reason
+from t2s_project.page.document import Reason
 
 Kind = Literal["html", "text", "pdf", "xml", "gzip", "markdown", "docx"]
 DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
@@ -41,6 +42,12 @@ _LISTING_ROOTS = (b"urlset", b"sitemapindex", b"rss", b"feed", b"rdf:rdf")
 _HTML_ROOTS = (b"html", b"!doctype")
 _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+
+# Any other header may hold a secret, under whatever name.
+_KEPT = frozenset(
+    """cache-control content-disposition content-language content-type date etag expires
+    last-modified refresh server vary x-robots-tag""".split()
+)
 
 
 def media_type(content_type: str) -> str:
@@ -113,3 +120,11 @@ def _is_office(body: bytes) -> bool:
     """By the name of an archive's first file."""
     parts = (b"[Content_Types].xml", b"_rels/", b"word/", b"docProps/", b"customXml/")
     return body.startswith(b"PK\x03\x04") and body.startswith(parts, 30)
+
+
+def kept_headers(headers: Mapping[str, str]) -> dict[str, str]:
+    """
+    >>> kept_headers({"etag": "1", "x-auth-token": "secret"})
+    {'etag': '1'}
+    """
+    return {name: value for name, value in headers.items() if name in _KEPT}

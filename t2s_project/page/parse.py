@@ -1,12 +1,13 @@
-"""A response as a Document, whatever its type."""
+"""A response or a local file as a Document, whatever its type."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from t2s_project.page.confined import read_confined
-from t2s_project.page.directives import directives
 from t2s_project.page.document import Challenge, Document, PageError
+from t2s_project.page.head import directives
 from t2s_project.page.html import HtmlPage
 from t2s_project.page.limits import (
     MARKDOWN_CUT,
@@ -24,6 +25,20 @@ from t2s_project.page.tree import decode
 
 READER_VERSION = 3  # it goes up whenever the same body may give another text
 _MEDIA_TYPES = {"markdown": "text/markdown", "docx": DOCX}
+
+# The kinds of file to look for in a folder. A file with another suffix is judged by its content.
+MEDIA_TYPES = {
+    ".html": "text/html",
+    ".htm": "text/html",
+    ".xhtml": "application/xhtml+xml",
+    ".pdf": "application/pdf",
+    ".docx": DOCX,
+    ".txt": "text/plain",
+    ".text": "text/plain",
+    ".rst": "text/plain",
+    ".md": "text/markdown",
+    ".markdown": "text/markdown",
+}
 
 
 def parse_page(url: str, body: bytes, headers: Mapping[str, str]) -> Document:
@@ -91,3 +106,14 @@ def _parse(url: str, body: bytes, headers: Mapping[str, str]) -> Document:
     if kind == "pdf":
         return parse_pdf(url, body, language)
     return parse_listing(url, gunzip(body) if kind == "gzip" else body)
+
+
+def read_file(path: Path) -> Document:
+    """Parse a file. Its relative links lead to other files, so are left out. Raises PageError."""
+    try:
+        with path.open("rb") as file:
+            body = file.read(MAX_PDF_BYTES + 1)
+    except OSError as error:
+        raise PageError(error.strerror or "the file cannot be read") from None
+    headers = {"content-type": MEDIA_TYPES.get(path.suffix.lower(), "")}
+    return parse_page(path.resolve().as_uri(), body, headers)

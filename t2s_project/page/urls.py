@@ -1,7 +1,9 @@
-"""One spelling for each URL, and the site that it belongs to."""
+"""URL canonicalisation, and what a URL shows: its site, a private address, a version."""
 
+import math
 import re
 from functools import cache, lru_cache
+from ipaddress import IPv6Address, ip_address, ip_network
 from typing import TYPE_CHECKING
 
 import ada_url
@@ -33,6 +35,25 @@ _TRACKING = re.compile(
 _PLAIN = re.compile(r"(https?://[\w.:-]++)((?:/(?!\.)[\w.~,+=:@-]*+)++)", re.ASCII)
 _LONGEST_PLAIN = 500
 _ADDRESS = re.compile(r"[\d.]+|.*:.*")
+
+_NAT64 = ip_network("64:ff9b::/96")
+_ROUTED_V6 = ip_network("2000::/3")
+
+_NAMES = {  # from the oldest up; all are newer than any number
+    name: rank
+    for rank, names in enumerate(["master main devel dev nightly", "stable current", "latest"], 1)
+    for name in names.split()
+}
+_NAMED = "|".join(_NAMES)
+_NUMBER = r"\d{1,9}(?:\.(?:\d{1,9}|x)){0,4}(?:[-.]?(?:a|b|rc|alpha|beta|pre|dev)\d{0,9})?"
+_VERSION = re.compile(
+    rf"[?&](?:v|ver|version|rev|revision|release)=(v?{_NUMBER}|{_NAMED})(?=&|$)"
+    rf"|(?<!/)/({_NAMED}|v{_NUMBER}|(?:(?<=docs/)|(?<=doc/)|(?<=manual/)|(?=\d+\.)){_NUMBER})(?=/|$)"
+    rf"|(?:(?<=/version)[-_]?|[-_](?=v|\d+\.[\dx]))(v?{_NUMBER})(?=/|$|\.[a-z]+$)",
+    re.I,
+)
+
+Age = tuple[float, ...]
 
 
 def canonical_url(url: str, base: str | None = None) -> str | None:
@@ -144,3 +165,59 @@ def _suffix_list() -> "TLDExtract":
     from tldextract import TLDExtract
 
     return TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)
+
+
+def is_link_local(host: str) -> bool:
+    """Such as the address at which a cloud machine finds its own credentials.
+
+    >>> [is_link_local(h) for h in ("169.254.1.1", "::ffff:169.254.1.1", "10.0.0.1", "example.org")]
+    [True, True, False, False]
+    """
+    try:
+        address = ip_address(host)
+    except ValueError:
+        return False
+    return (getattr(address, "ipv4_mapped", None) or address).is_link_local
+
+
+@lru_cache(maxsize=4096)
+def is_private(host: str) -> bool:
+    """Whether an address, or a name by its spelling alone, is not on the public internet.
+
+    >>> [is_private(h) for h in ("10.0.0.1", "::ffff:127.0.0.1", "localhost", "example.org")]
+    [True, True, True, False]
+    """
+    try:
+        address = ip_address(host)
+    except ValueError:
+        return f".{host}".rstrip(".").endswith(".localhost")
+    if isinstance(address, IPv6Address):
+        tunnelled = ip_address(address.packed[-4:]) if address in _NAT64 else address.sixtofour
+        if inner := address.ipv4_mapped or tunnelled:
+            return is_private(str(inner))
+        if address not in _ROUTED_V6:
+            return True
+    return not address.is_global or address.is_multicast
+
+
+def split_version(url: str) -> tuple[str, Age]:
+    """The URL without its version, and a key that sorts the newest first; () if it names none.
+
+    >>> sorted(["/1.9/a", "/latest/a", "/1.10/a", "/1.10rc1/a"], key=split_version)
+    ['/latest/a', '/1.10/a', '/1.10rc1/a', '/1.9/a']
+    """
+    age: list[float] = []
+
+    def noted(found: re.Match[str]) -> str:
+        age.extend(_age(next(filter(None, found.groups())).lower()))
+        return "?" * found[0].startswith("?")
+
+    return _VERSION.sub(noted, url).replace("?&", "?").removesuffix("?"), tuple(age)
+
+
+def _age(version: str) -> Age:
+    if version in _NAMES:
+        return (-_NAMES[version],)
+    number, early = re.split(r"(?=[-.]?[a-w])|$", version.removeprefix("v"), maxsplit=1)
+    parts = [-math.inf if part == "x" else -int(part) for part in number.split(".")]
+    return (0, *parts, *[0] * (5 - len(parts)), bool(early))

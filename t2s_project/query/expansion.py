@@ -7,9 +7,9 @@ from itertools import islice
 from string import ascii_lowercase
 
 from t2s_project.knowledge.analyzer import Analyzer
-from t2s_project.text.compounds import compound_members
 from t2s_project.text.frequencies import look_up
 from t2s_project.text.lexicon import BROADER, NARROWER, Lexicon, Relation, base_forms, load_lexicon
+from t2s_project.text.rarity import compound_members
 from t2s_project.text.vectors import vectors_in
 
 MAX_SENSES = 6  # of one word

@@ -19,9 +19,9 @@ from t2s_project.query.syntax import (
     tokenize,
     wording_in,
 )
+from t2s_project.text.frequencies import ACRONYMS
 from t2s_project.text.lexicon import load_lexicon
 from t2s_project.text.stemming import stemming_for
-from t2s_project.text.stopwords import ACRONYMS
 
 LONGEST_PHRASE = 6
 _OUTER_MARKS = re.compile(r"^[(\[¿¡']+|(?<!\b[A-Z])\.+$|[)\]?!:']+\.*$")

@@ -6,10 +6,9 @@ from collections.abc import Iterable
 from t2s_project.errors import InputError
 from t2s_project.page.document import PageError
 from t2s_project.page.urls import host_of
-from t2s_project.sitemap.addresses import Extent
 from t2s_project.sitemap.infer import infer_map
 from t2s_project.sitemap.model import Method, SiteMap
-from t2s_project.sitemap.site import Site
+from t2s_project.sitemap.site import Extent, Site
 from t2s_project.store.store import Store
 
 

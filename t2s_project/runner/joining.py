@@ -14,7 +14,6 @@ from t2s_project.collector.collector import Collector, stored_plan
 from t2s_project.collector.home import claim_home, has_store, home_fields
 from t2s_project.collector.refresh import ask_for_gone
 from t2s_project.config import topic
-from t2s_project.config.credentials import read_credentials
 from t2s_project.config.options import DEFAULT_DATA, Options, seconds, slug
 from t2s_project.config.plan import (
     Plan,
@@ -33,6 +32,7 @@ from t2s_project.config.topic import Definition
 from t2s_project.errors import InputError, T2SError
 from t2s_project.export.feeds import check_target
 from t2s_project.fetch.client import Client
+from t2s_project.fetch.credentials import read_credentials
 from t2s_project.fetch.render import chromium
 from t2s_project.fetch.scope import Scope, typed_url
 from t2s_project.frontier.claims import Claims

@@ -19,8 +19,7 @@ from t2s_project.errors import T2SError
 from t2s_project.export.feeds import export
 from t2s_project.export.since import note_run_end, note_run_start
 from t2s_project.frontier.messages import ENDINGS
-from t2s_project.runner.judge import check_judge
-from t2s_project.runner.judging import Judging
+from t2s_project.runner.judge import Judging, check_judge
 from t2s_project.runner.summary import Summary, why_given_up, why_no_page
 from t2s_project.store.answers import ModelAnswers
 from t2s_project.store.store import Store

@@ -27,7 +27,7 @@ from t2s_project.scoring.topic.sketch import (
 from t2s_project.search.catalog import Catalog, Mask, PageIds
 from t2s_project.search.matching import Conditions, QueryMatcher, any_of, best
 from t2s_project.search.question import CrawlGroup, QueryClass, SearchQuery
-from t2s_project.store.packing import unpack_sketch
+from t2s_project.store.records import unpack_sketch
 from t2s_project.store.store import Store
 from t2s_project.text.lexicon import load_lexicon
 from t2s_project.text.vectors import Vectors, unit

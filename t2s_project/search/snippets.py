@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from t2s_project.page.scripts import UNSPACED
+from t2s_project.page.language import UNSPACED
 from t2s_project.search.model import Snippet
 from t2s_project.text.words import strip_accents
 

@@ -20,10 +20,10 @@ from t2s_project.page.urls import canonical_url, host_of
 from t2s_project.scoring.placement import Placement, with_ancestors
 from t2s_project.search.model import Filters, SearchHit
 from t2s_project.store import privacy, records
-from t2s_project.store.grown import grown_clusters
 from t2s_project.store.locks import crawl_lock
 from t2s_project.store.model import Counts, Page, Selection
 from t2s_project.store.reader import Order
+from t2s_project.store.results import grown_clusters
 from t2s_project.store.store import Store
 from t2s_project.store.times import parse_time
 from t2s_project.store.view import iso_time as iso_time

@@ -18,10 +18,9 @@ from t2s_project.knowledge.readers.source import SourceFile
 from t2s_project.reports.draw import Draw, Estimate
 from t2s_project.service.corpus import ClassPath, StoredCorpus, UnknownCluster, digest
 from t2s_project.store.answers import ModelAnswers
-from t2s_project.store.grown import has_divisions
 from t2s_project.store.locks import crawl_lock
 from t2s_project.store.model import Correction, Page
-from t2s_project.store.results import Results
+from t2s_project.store.results import Results, has_divisions
 
 Places = dict[int, ClassPath | None]  # by page: its cluster in the feeds, or None outside them
 

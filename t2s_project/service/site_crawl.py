@@ -23,10 +23,9 @@ from t2s_project.page.urls import canonical_url
 from t2s_project.runner.connect import shared_url, site_map_name
 from t2s_project.runner.summary import Summary
 from t2s_project.service.fetching import crawl, shared_turns
-from t2s_project.sitemap.addresses import Extent
 from t2s_project.sitemap.infer import infer_map
 from t2s_project.sitemap.model import Method, SiteMap
-from t2s_project.sitemap.site import Site
+from t2s_project.sitemap.site import Extent, Site
 from t2s_project.spiders.t2s import T2SSpider
 
 _NOT_HTML = re.compile(r"\.(?:pdf|txt|xml|gz|json|rss|atom|csv)$", re.I)

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator
 from heapq import nsmallest
 from os.path import commonprefix
 
-from t2s_project.sitemap.addresses import folders
 from t2s_project.sitemap.model import DEEPEST_LEVEL, Edge, Node, SiteMap
-from t2s_project.sitemap.site import NOWHERE, Site, SiteGraph
+from t2s_project.sitemap.site import NOWHERE, Site, SiteGraph, folders
 from t2s_project.sitemap.votes import Tally, Vote, listing_votes, trail_votes
 
 _NUMBER = re.compile(r"(?:[^\W\d]{2,12}\s)?((?:\d{1,3}|[A-Z])(?:\.\d{1,3})*)[.:]?\s")

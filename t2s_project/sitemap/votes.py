@@ -7,9 +7,8 @@ from math import log2
 from statistics import median_high
 from typing import NamedTuple
 
-from t2s_project.sitemap.addresses import folders
 from t2s_project.sitemap.outline import LinkGroup
-from t2s_project.sitemap.site import NOWHERE, SiteGraph, unpack
+from t2s_project.sitemap.site import NOWHERE, SiteGraph, folders, unpack
 
 # In order of how directly the site states its hierarchy by them. Different kinds add up.
 WEIGHTS = {

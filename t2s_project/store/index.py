@@ -18,7 +18,7 @@ import numpy as np
 import tantivy
 
 from t2s_project.store.database import Database, StoreError
-from t2s_project.store.packing import stored_terms, unpack_body
+from t2s_project.store.records import stored_terms, unpack_body
 from t2s_project.text.words import identifiers
 
 # A change to the fields takes a new number; the old index is then replaced.

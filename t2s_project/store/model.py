@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from t2s_project.scoring.placement import Placement, Scores
-from t2s_project.store.packing import unpack_derived, unpack_links, unpack_terms
-from t2s_project.store.records import Record, Visit
+from t2s_project.store.records import Record, Visit, unpack_derived, unpack_links, unpack_terms
 from t2s_project.text.terms import PageTerms
 
 

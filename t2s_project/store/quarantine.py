@@ -5,8 +5,7 @@ from collections import Counter, defaultdict
 from typing import Literal, NamedTuple
 
 from t2s_project.page.urls import origin_of
-from t2s_project.store.packing import unpack_text
-from t2s_project.store.records import Record, decode
+from t2s_project.store.records import Record, decode, unpack_text
 
 # gone: a 404, 410, permanent redirect or noindex. missing: "not found" with status 200.
 # stub: a few lines in the place of a text. replaced: a text that has left the topic, or is a copy.

@@ -11,7 +11,7 @@ from msgspec import msgpack
 
 from t2s_project.errors import InputError
 from t2s_project.page.duplicates import BANDS_BYTES, DuplicateIndex, Fingerprint
-from t2s_project.page.headers import kept_headers
+from t2s_project.page.media import kept_headers
 from t2s_project.page.urls import canonical_url
 from t2s_project.scoring.placement import Placement
 from t2s_project.store.database import Database
@@ -25,8 +25,7 @@ from t2s_project.store.model import (
     Revisited,
     Selection,
 )
-from t2s_project.store.packing import unpack_body, unpack_links, unpack_terms, unpack_text
-from t2s_project.store.records import decode
+from t2s_project.store.records import decode, unpack_body, unpack_links, unpack_terms, unpack_text
 from t2s_project.text.terms import PageTerms
 
 Order = Literal["arrival", "relevance", "url", "newest"]

@@ -1,10 +1,25 @@
-"""What a worker commits for one page, and the collector stores."""
+"""What a worker commits for one page. It packs the bulky parts once; they stay packed on disk."""
 
+import sys
+from collections.abc import Iterable
 from typing import Literal
 
+import numpy as np
 from msgspec import DecodeError, Struct, msgpack
+from numpy.typing import NDArray
 
+from t2s_project.errors import T2SError
 from t2s_project.scoring.placement import Placement
+from t2s_project.text.terms import PageTerms, TermCounts
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+LEVEL = 1
+# Above any response that a crawl accepts, so only a damaged record can reach it.
+MAX_UNPACKED_BYTES = 256 * 2**20
 
 # Documents of these types describe a page. They are stored, but are not pages themselves.
 RDF_MEDIA_TYPES = frozenset(
@@ -21,6 +36,98 @@ RDF_MEDIA_TYPES = frozenset(
 )
 
 VisitResult = Literal["unchanged", "gone", "blocked"]
+
+
+class StoredTerms(Struct, array_like=True):
+    language: str
+    # The terms, one a line, and their counts as 32-bit integers. Formats 1 to 3 have a map.
+    counts: tuple[bytes, bytes] | dict[str, int]
+    title: tuple[str, ...] = ()
+    lead: tuple[str, ...] = ()
+    kind: tuple[str, ...] = ()
+
+    def lines_and_counts(self) -> tuple[bytes, NDArray[np.uint32]]:
+        if isinstance(self.counts, dict):
+            lines = "".join([f"{term}\n" for term in self.counts]).encode()
+            return lines, np.fromiter(self.counts.values(), np.uint32)
+        return self.counts[0], np.frombuffer(self.counts[1], "<u4")
+
+
+_TERMS, _DERIVED = msgpack.Decoder(StoredTerms), msgpack.Decoder(tuple[bytes, bytes])
+
+
+def pack_body(body: bytes) -> bytes:
+    """One Zstandard frame; nothing for an empty body."""
+    return zstd.compress(body, LEVEL) if body else b""
+
+
+def unpack_body(packed: bytes) -> bytes:
+    """The inverse of `pack_body`.
+
+    >>> unpack_body(pack_body(b"<p>Hello"))
+    b'<p>Hello'
+    """
+    if not packed:
+        return b""
+    decompressor = zstd.ZstdDecompressor()
+    try:
+        body = decompressor.decompress(packed, MAX_UNPACKED_BYTES)
+    except zstd.ZstdError as error:
+        raise T2SError(f"A stored page is damaged: {error}") from error
+    if not decompressor.eof:
+        raise T2SError("A stored page is damaged: it is cut short or too large.")
+    return body
+
+
+def pack_text(text: str) -> bytes:
+    return pack_body(text.encode(errors="replace"))
+
+
+def unpack_text(packed: bytes) -> str:
+    return unpack_body(packed).decode(errors="replace")
+
+
+def pack_terms(terms: PageTerms, sketch: bytes = b"", features: bytes = b"") -> bytes:
+    """What a worker has made of them for the verdict and for filing follows, uncompressed."""
+    counts = terms.counts.lines(), terms.counts.frequencies.astype("<u4").tobytes()
+    stored = StoredTerms(terms.language, counts, terms.title, terms.lead, terms.kind)
+    return pack_body(msgpack.encode(stored)) + msgpack.encode((sketch, features))
+
+
+def unpack_sketch(packed: bytes) -> bytes:
+    """The sketch in packed terms; empty if there is none."""
+    return unpack_derived(packed)[0]
+
+
+def unpack_terms(packed: bytes) -> PageTerms:
+    stored = stored_terms(packed)
+    lines, frequencies = stored.lines_and_counts()
+    counts = TermCounts.of_terms(stored.language, lines.decode().split("\n")[:-1], frequencies)
+    return PageTerms(stored.language, counts, stored.title, stored.lead, stored.kind)
+
+
+def stored_terms(packed: bytes) -> StoredTerms:
+    try:
+        return _TERMS.decode(unpack_body(packed)) if packed else StoredTerms("", {})
+    except DecodeError as error:
+        raise T2SError(f"A stored page is damaged: {error}") from error
+
+
+def unpack_derived(packed: bytes) -> tuple[bytes, bytes]:
+    """The sketch and the filer's features."""
+    try:
+        rest = packed and packed[zstd.get_frame_size(packed) :]
+        return _DERIVED.decode(rest) if rest else (b"", b"")
+    except (DecodeError, zstd.ZstdError) as error:
+        raise T2SError(f"A stored page is damaged: {error}") from error
+
+
+def pack_links(urls: Iterable[str]) -> bytes:
+    return pack_text("\n".join(urls))
+
+
+def unpack_links(packed: bytes) -> list[str]:
+    return unpack_text(packed).split("\n") if packed else []
 
 
 class Record(Struct, kw_only=True, tag="page"):

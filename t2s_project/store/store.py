@@ -12,12 +12,12 @@ from msgspec.structs import replace
 
 from t2s_project.errors import InputError
 from t2s_project.store.database import Database
-from t2s_project.store.grown import load_divisions
 from t2s_project.store.index import Index
 from t2s_project.store.model import Correction, CrawlInfo, Filing, Page, merged
 from t2s_project.store.quarantine import Settled
 from t2s_project.store.reader import Reader, path_key
 from t2s_project.store.records import Record, Visit
+from t2s_project.store.results import load_divisions
 from t2s_project.store.writer import CORRECTION, ReadsAlike, Writer, correction_of
 
 __all__ = ["CrawlInfo", "Store"]

@@ -13,10 +13,19 @@ from msgspec.structs import asdict
 
 from t2s_project.scoring.placement import Placement
 from t2s_project.store.model import Correction, Filing, Response
-from t2s_project.store.packing import pack_links, unpack_body, unpack_links, unpack_text
 from t2s_project.store.quarantine import Settled, Stored, doubt_of, settle
 from t2s_project.store.reader import path_key
-from t2s_project.store.records import RDF_MEDIA_TYPES, Record, Visit, decode, encode
+from t2s_project.store.records import (
+    RDF_MEDIA_TYPES,
+    Record,
+    Visit,
+    decode,
+    encode,
+    pack_links,
+    unpack_body,
+    unpack_links,
+    unpack_text,
+)
 
 PROVISIONAL = 0  # in the place of a model's version, for what a worker has made of a page
 

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from t2s_project.text.memo import Memo
-from t2s_project.text.term_ids import Ids, TermCounts, Tokens, dictionary_of, forget_terms, term_key
+from t2s_project.text.terms import Ids, TermCounts, Tokens, dictionary_of, forget_terms, term_key
 from t2s_project.text.vocabulary import END, MAX_PHRASE_STEMS, Vocabulary
 from t2s_project.text.words import BREAK, BREAKS, split_words
 

@@ -12,10 +12,9 @@ from itertools import chain
 
 from t2s_project.errors import InputError
 from t2s_project.page.language import language_chances
-from t2s_project.text.frequencies import has_frequencies, look_up
+from t2s_project.text.frequencies import ENGLISH_STOP_WORDS, has_frequencies, look_up
 from t2s_project.text.lexicon import load_lexicon
 from t2s_project.text.stemming import UNSPACED_RUN, stemming_for
-from t2s_project.text.stopwords import ENGLISH_STOP_WORDS
 from t2s_project.text.words import LONGEST_WORD, script_of, split_words
 
 LONG_QUERY = 5  # words: enough to tell the language by

@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
+from t2s_project.text.frequencies import ENGLISH_STOP_WORDS
 from t2s_project.text.lexicon import load_lexicon
-from t2s_project.text.stopwords import ENGLISH_STOP_WORDS
 
 _UNCHANGED = "species", "series", "news"
 

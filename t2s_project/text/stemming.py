@@ -8,11 +8,10 @@ from functools import cache, cached_property, lru_cache
 from importlib import import_module
 from importlib.resources import files
 
-from t2s_project.page.scripts import HAN, HIRAGANA, KATAKANA
-from t2s_project.text.frequencies import word_frequencies
+from t2s_project.page.language import HAN, HIRAGANA, KATAKANA
+from t2s_project.text.frequencies import stop_words, word_frequencies
 from t2s_project.text.lexicon import load_lexicon
 from t2s_project.text.memo import Memo
-from t2s_project.text.stopwords import stop_words
 from t2s_project.text.words import BREAK, LONGEST_WORD, script_of, split_words, strip_accents
 
 # The languages of each script but Latin. The first reads that script on other languages' pages.

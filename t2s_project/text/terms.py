@@ -1,12 +1,269 @@
-"""A page's terms: counted once, then used by every score."""
+"""A page's terms as a bag of integer ids, counted once and then used by every score.
 
-from collections.abc import Mapping, Sequence
-from typing import Self
+What is known of a term is an array indexed by its id. The ids hold within one process; what is
+stored or sent has the terms themselves.
+"""
 
+import threading
+import weakref
+from collections.abc import (
+    Callable,
+    Collection,
+    ItemsView,
+    Iterable,
+    Iterator,
+    KeysView,
+    Mapping,
+    Sequence,
+)
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+from zlib import crc32
+
+import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from t2s_project.text.term_ids import TermCounts
+Ids = NDArray[np.intp]
+
+DICTIONARY_SIZE = 250_000  # of a language; then a new dictionary is begun
+
+_SPELLING_BYTES, _TOO_LONG = 24, b"%b\n"
+_dictionaries: dict[str, "TermDictionary"] = {}
+
+
+def term_key(text: str) -> int:
+    """A hash of a term or a URL, which is the same in every process."""
+    return crc32(text.encode())
+
+
+def term_keys(texts: Collection[str]) -> NDArray[np.uint32]:
+    """The `term_key` of each."""
+    return np.fromiter(map(crc32, map(str.encode, texts)), np.uint32, len(texts))
+
+
+class TermDictionary:
+    """Numbers the terms of one language as they are met."""
+
+    def __init__(self) -> None:
+        self._ids, self._terms = {"": 0}, [""]
+        self._lock = threading.Lock()
+        self.term: Callable[[int], str] = self._terms.__getitem__
+
+    def __len__(self) -> int:
+        return len(self._terms)
+
+    def id(self, term: str) -> int:
+        if (number := self._ids.get(term)) is None:
+            with self._lock:
+                self._terms.append(term)
+                number = self._ids.setdefault(term, len(self._terms) - 1)
+        return number
+
+    def ids(self, terms: Sequence[str]) -> Ids:
+        known = self._ids.get
+        return np.array([known(term) or self.id(term) for term in terms], np.intp)
+
+    def terms(self, ids: Ids) -> list[str]:
+        return list(map(self.term, ids.tolist()))
+
+
+def dictionary_of(language: str) -> TermDictionary:
+    """The one that new pages get. Earlier pages keep theirs."""
+    if not (dictionary := _dictionaries.get(language)) or len(dictionary) > DICTIONARY_SIZE:
+        dictionary = _dictionaries[language] = TermDictionary()
+    return dictionary
+
+
+def forget_terms(language: str) -> None:
+    _dictionaries.pop(language, None)
+
+
+@dataclass
+class _Values:
+    """Only the terms that were asked for take room."""
+
+    rows: NDArray[np.int32]  # by id; 0 for a term without a value
+    values: NDArray[Any]
+    size: int = 1
+
+    def add(self, ids: list[int], values: ArrayLike) -> None:
+        start, self.size = self.size, self.size + len(ids)
+        self.values = _grown(self.values, self.size)
+        self.values[start : self.size], self.rows[ids] = values, np.arange(start, self.size)
+
+
+class TermColumn:
+    """A value for each term of one language. `compute` gets the terms that are new to it."""
+
+    def __init__(
+        self,
+        compute: Callable[[list[str]], ArrayLike],
+        dtype: DTypeLike,
+        shape: tuple[int, ...] = (),
+    ) -> None:
+        self._compute, self._dtype, self._shape = compute, dtype, shape
+        self._lock = threading.Lock()
+        self._tables = weakref.WeakKeyDictionary[TermDictionary, _Values]()
+
+    @classmethod
+    def of_each(cls, compute: Callable[[str], object], dtype: DTypeLike) -> Self:
+        return cls(lambda terms: np.fromiter(map(compute, terms), dtype, len(terms)), dtype)
+
+    def at(self, dictionary: TermDictionary, ids: Ids) -> NDArray[Any]:
+        """The values, in the shape of `ids`."""
+        with self._lock:
+            if (table := self._tables.get(dictionary)) is None:
+                empty = np.zeros((1, *self._shape), self._dtype)
+                table = self._tables[dictionary] = _Values(np.zeros(0, np.int32), empty)
+            table.rows = _grown(table.rows, len(dictionary))
+            if np.count_nonzero(rows := table.rows.take(ids)) < rows.size:
+                new = list(dict.fromkeys(ids[rows == 0].tolist()))
+                table.add(new, self._compute(list(map(dictionary.term, new))))
+                rows = table.rows.take(ids)
+            return table.values.take(rows, axis=0)
+
+    def __getitem__(self, counts: "TermCounts") -> NDArray[Any]:
+        return self.at(counts.dictionary, counts.ids)
+
+
+def _grown(array: NDArray[Any], size: int) -> NDArray[Any]:
+    """With at least so many rows; the new ones are zero."""
+    if len(array) >= size:
+        return array
+    grown = np.zeros((size + size // 2, *array.shape[1:]), array.dtype)
+    grown[: len(array)] = array
+    return grown
+
+
+def _spelling(term: str) -> bytes:
+    line = term.encode().replace(b"%", b"%%") + b"\n"
+    return line if len(line) <= _SPELLING_BYTES else _TOO_LONG
+
+
+_SPELLINGS = TermColumn.of_each(_spelling, f"S{_SPELLING_BYTES}")
+
+
+class Tokens(NamedTuple):
+    """A text's terms of one word, in order. Line n has those from lines[n] to lines[n + 1]."""
+
+    dictionary: TermDictionary
+    ids: Ids
+    lines: Ids
+
+    def followed_by(self, other: "Tokens") -> "Tokens":
+        ids, lines = other.ids, np.concatenate([self.lines, other.lines[1:] + len(self.ids)])
+        if other.dictionary is not self.dictionary:
+            ids = self.dictionary.ids(other.dictionary.terms(ids))
+        return Tokens(self.dictionary, np.concatenate([self.ids, ids]), lines)
+
+    def select(self, chosen: NDArray[np.bool_]) -> "Tokens":
+        places = chosen.nonzero()[0]
+        return Tokens(self.dictionary, self.ids.take(places), places.searchsorted(self.lines))
+
+    def spans(self, windows: Sequence[tuple[int, float, float]]) -> Ids:
+        """The starts and the stops of parts of lines, whose bounds there run from 0 to 1."""
+        given = np.array(windows).T
+        lines = given[0].astype(np.intp)
+        first = self.lines.take(lines)
+        return np.array(given[1:] * (self.lines.take(lines + 1) - first) + first + 0.5, np.intp)
+
+
+class TermCounts(Mapping[str, int]):
+    """A bag of terms as parallel arrays. Of `ids` and `terms`, one is made from the other."""
+
+    tokens: Tokens | None = None  # the text that was counted; it is not stored
+
+    def __init__(self, dictionary: TermDictionary, frequencies: NDArray[np.integer]) -> None:
+        self.dictionary, self.frequencies = dictionary, frequencies
+
+    @classmethod
+    def of_ids(cls, dictionary: TermDictionary, ids: Ids, frequencies: NDArray[np.integer]) -> Self:
+        counts = cls(dictionary, frequencies)
+        counts.ids = ids
+        return counts
+
+    @classmethod
+    def of_terms(cls, language: str, terms: Iterable[str], frequencies: ArrayLike) -> Self:
+        counts = cls(dictionary_of(language), np.asarray(frequencies, np.int64))
+        counts.terms = list(terms)
+        return counts
+
+    @cached_property
+    def ids(self) -> Ids:
+        return self.dictionary.ids(self.terms)
+
+    @cached_property
+    def terms(self) -> list[str]:
+        return self.dictionary.terms(self.ids)
+
+    def select(self, chosen: NDArray[np.bool_] | Ids) -> Self:
+        """Some of the terms, by a mask or by their places."""
+        if "ids" in vars(self):
+            return self.of_ids(self.dictionary, self.ids[chosen], self.frequencies[chosen])
+        selected = type(self)(self.dictionary, self.frequencies[chosen])
+        selected.terms = [self.terms[place] for place in np.arange(len(self))[chosen].tolist()]
+        return selected
+
+    def raised_to(self, counts: Mapping[str, int]) -> Self:
+        """With at least these counts."""
+        given = self.dictionary.ids(list(counts))
+        by_id = self._by_id()
+        ids = np.append(self.ids, given[by_id[given] == 0])
+        by_id[given] = np.maximum(by_id[given], list(counts.values()))
+        raised = self.of_ids(self.dictionary, ids, by_id[ids])
+        raised.tokens = self.tokens
+        return raised
+
+    def frequencies_of(self, terms: Sequence[str]) -> list[int]:
+        """0 for a term that is not here."""
+        ids = self.dictionary.ids(terms)
+        return list(self._by_id().take(ids).tolist())
+
+    def among(self, terms: Sequence[str]) -> NDArray[np.bool_]:
+        """For each term here, whether it is one of these."""
+        if "ids" not in vars(self):  # most of a stored page's terms never need one
+            return np.fromiter(map(set(terms).__contains__, self.terms), bool, len(self))
+        own, given = self.ids, self.dictionary.ids(terms)
+        is_given = np.zeros(len(self.dictionary), bool)
+        is_given[given] = True
+        return is_given.take(own)
+
+    def lines(self) -> bytes:
+        """The terms in UTF-8, each ending in a line break. Most need no string for that."""
+        spellings = _SPELLINGS[self]
+        long = self.dictionary.terms(self.ids[spellings == _TOO_LONG])
+        return spellings.tobytes().translate(None, b"\0") % tuple(map(str.encode, long))
+
+    def __len__(self) -> int:
+        return len(self.frequencies)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.terms)
+
+    def __getitem__(self, term: str) -> int:
+        return self._by_term[term]
+
+    def __repr__(self) -> str:
+        return repr(self._by_term)
+
+    def keys(self) -> KeysView[str]:
+        return self._by_term.keys()
+
+    def items(self) -> ItemsView[str, int]:
+        return self._by_term.items()
+
+    def _by_id(self) -> NDArray[np.int32]:
+        ids = self.ids
+        frequencies = np.zeros(len(self.dictionary), np.int32)
+        frequencies[ids] = self.frequencies
+        return frequencies
+
+    @cached_property
+    def _by_term(self) -> dict[str, int]:
+        return dict(zip(self.terms, self.frequencies.tolist(), strict=True))
 
 
 class PageTerms(Struct, frozen=True):

@@ -6,7 +6,7 @@ A text's vector is the sum of its terms' vectors. Their lengths say how much eac
 import math
 import zlib
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from hashlib import blake2b
 from importlib.resources import files
 from itertools import accumulate, count
@@ -16,9 +16,10 @@ import numpy as np
 from msgspec import Struct, msgpack
 from numpy.typing import NDArray
 
-from t2s_project.text.compounds import member_terms
+from t2s_project.text.lexicon import BROADER, load_lexicon
 from t2s_project.text.memo import Memo
-from t2s_project.text.term_ids import Ids, TermColumn, TermCounts, Tokens
+from t2s_project.text.rarity import member_terms
+from t2s_project.text.terms import Ids, TermColumn, TermCounts, Tokens
 
 Vectors = NDArray[np.float32]  # one vector, or one a row
 Float = TypeVar("Float", bound=np.floating)
@@ -33,6 +34,8 @@ _STEPS = 240  # of a byte, in a length of 1; hardly any dimension of a term is a
 _LONGEST_SPAN = 256  # terms, whose sum fits in 16 bits
 _BATCH = 200  # spans that are summed at once
 _SLICE_STARTS = np.arange(SLICES) * 256
+
+MOST_RELATED = 12
 
 
 class VectorFile(Struct, frozen=True):
@@ -132,3 +135,20 @@ def _centroids() -> Vectors:
 
 def _read(name: str) -> bytes:
     return files("t2s_project.text").joinpath("data", "vectors", name).read_bytes()
+
+
+@lru_cache(maxsize=4096)
+def sense_vector(sense: int, without: str = "") -> Vectors:
+    """From its synonyms and the senses next to it, less the term that all the rivals share."""
+    lexicon = load_lexicon()
+    parents = lexicon.related(sense, *BROADER, "topic")
+    further = [above for parent in parents for above in lexicon.related(parent, *BROADER)]
+    further += lexicon.related(sense, "hyponym", "instance")[:MOST_RELATED]
+    weights = {
+        term: weight
+        for senses, weight in ((further, 0.4), ([sense, *parents], 1.0))
+        for related in senses
+        for term, _, _ in lexicon.terms(related)
+        if term and term != without
+    }
+    return vectors_in("en").of_text(weights)

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain
 
+from t2s_project.text.frequencies import ACRONYMS
 from t2s_project.text.lexicon import load_lexicon
 from t2s_project.text.memo import Memo
 from t2s_project.text.stemming import Stemming, stemming_for
-from t2s_project.text.stopwords import ACRONYMS
 from t2s_project.text.terms import Label
 from t2s_project.text.words import BREAK, split_words
 

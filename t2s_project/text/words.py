@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import regex
 
-from t2s_project.page.scripts import HAN, HIRAGANA, KATAKANA, SOUTHEAST_ASIAN, UNSPACED
+from t2s_project.page.language import HAN, HIRAGANA, KATAKANA, SOUTHEAST_ASIAN, UNSPACED
 
 BREAK = "."  # stands for punctuation that no phrase crosses
 BREAKS = ".,;:!?()[]{}|\n"

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from t2s_project.config.options import FORMATS
 from t2s_project.errors import InputError
-from t2s_project.reports.charts import branches
+from t2s_project.reports.report import branches
 from t2s_project.service.corpus import iso_time
 from t2s_project.service.data_folder import MAPPED_PAGES
 from t2s_project.service.requests import ExportOrder, Search

@@ -11,7 +11,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment
 from starlette.datastructures import FormData
 
-from t2s_project.page.scripts import UNSPACED
+from t2s_project.page.language import UNSPACED
 from t2s_project.reports.report import environment
 from t2s_project.service.data_folder import DataFolder
 from t2s_project.service.lifecycle import AT_WORK

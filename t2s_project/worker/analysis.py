@@ -16,9 +16,8 @@ from t2s_project.fetch.client import Fetched
 from t2s_project.knowledge.annotations import Annotations
 from t2s_project.page.document import Document
 from t2s_project.page.duplicates import Fingerprint, fingerprint
-from t2s_project.page.headers import kept_headers
 from t2s_project.page.language import unload_identifier
-from t2s_project.page.media import is_confined
+from t2s_project.page.media import is_confined, kept_headers
 from t2s_project.page.parse import READER_VERSION, parse_page
 from t2s_project.scoring.filing.filer import Filer, OntologyMatch
 from t2s_project.scoring.logistic import sigmoid
@@ -26,8 +25,7 @@ from t2s_project.scoring.placement import Placement
 from t2s_project.scoring.scorer import Assessment, CrawlScorer
 from t2s_project.scoring.topic.model import Topic
 from t2s_project.store.model import CrawlInfo
-from t2s_project.store.packing import pack_body, pack_terms, pack_text
-from t2s_project.store.records import Record
+from t2s_project.store.records import Record, pack_body, pack_terms, pack_text
 from t2s_project.text.terms import PageTerms
 
 _LARGE_BYTES = 2**20

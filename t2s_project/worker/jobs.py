@@ -15,11 +15,9 @@ from t2s_project.fetch.downloads import Barred, DownloadError
 from t2s_project.fetch.turns import Turn
 from t2s_project.frontier.messages import Commit, HostFault, Lease, Outcome, Result
 from t2s_project.page.actions import is_login_address
-from t2s_project.page.document import Document
-from t2s_project.page.reasons import Reason, code_of
-from t2s_project.page.traps import phrase_sample, shape_of
+from t2s_project.page.document import Document, Reason, code_of
+from t2s_project.page.traps import phrase_sample, prefix_of, shape_of
 from t2s_project.page.urls import origin_of
-from t2s_project.page.wikis import prefix_of
 from t2s_project.store.records import Record, Visit, VisitResult, encode
 from t2s_project.worker.analysis import ScoredPage
 from t2s_project.worker.outlinks import NO_LINKS, Outlinks

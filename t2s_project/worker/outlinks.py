@@ -10,10 +10,9 @@ from typing import NamedTuple
 from t2s_project.config.plan import Plan
 from t2s_project.frontier.messages import ScoredLink, Skipped, skipped
 from t2s_project.page.listings import is_comment_feed
-from t2s_project.page.traps import is_trap
+from t2s_project.page.traps import is_housekeeping, is_trap
 from t2s_project.page.urls import canonical_url
-from t2s_project.page.wikis import is_housekeeping
-from t2s_project.scoring.links import LinkFeatures
+from t2s_project.scoring.scorer import LinkFeatures
 from t2s_project.worker.analysis import ScoredPage
 
 # As chances of being worth a request: below a good link, above a poor one.

@@ -9,8 +9,7 @@ import msgspec
 from msgspec import Struct
 from scrapy import Request
 
-from t2s_project.config.engines import EngineChoice
-from t2s_project.config.plan import Plan, change_plan, read_plan
+from t2s_project.config.plan import EngineChoice, Plan, change_plan, read_plan
 from t2s_project.engines.agent import find_seeds
 from t2s_project.engines.protocol import EngineReport, Seed
 from t2s_project.errors import InputError

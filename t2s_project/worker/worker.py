@@ -19,8 +19,7 @@ from scrapy.crawler import Crawler
 from twisted.python.failure import Failure
 
 from t2s_project.component import is_closing
-from t2s_project.config.engines import EngineChoice
-from t2s_project.config.plan import Plan, change_plan, read_plan
+from t2s_project.config.plan import EngineChoice, Plan, change_plan, read_plan
 from t2s_project.errors import T2SError
 from t2s_project.fetch.client import Client
 from t2s_project.fetch.downloads import MOST_RETRIES, DownloadError, build_request, is_ours

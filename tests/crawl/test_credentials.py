@@ -5,9 +5,8 @@ from base64 import b64encode
 
 import pytest
 
-from t2s_project.config.credentials import read_cookies, read_headers
 from t2s_project.errors import InputError
-from t2s_project.fetch.credentials import Cookie
+from t2s_project.fetch.credentials import Cookie, read_cookies, read_headers
 from t2s_project.fetch.scope import typed_url
 from tests.support.web import Answer, bird_page, redirect, tree
 

@@ -14,8 +14,7 @@ from twisted.internet.task import Clock
 from t2s_project.addon import Addon
 from t2s_project.fetch.resolver import GuardedResolver
 from t2s_project.fetch.scope import PRIVATE, Scope, typed_url
-from t2s_project.page.addresses import is_private
-from t2s_project.page.urls import canonical_url
+from t2s_project.page.urls import canonical_url, is_private
 from t2s_project.spiders.t2s import T2SSpider
 from tests.crawl.test_main_job import searxng
 from tests.support.processes import self_signed

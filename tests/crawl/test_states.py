@@ -11,8 +11,7 @@ from scrapy.core.engine import EngineState
 from scrapy.crawler import Crawler
 from scrapy.statscollectors import StatsCollector
 
-from t2s_project.config.engines import EngineChoice
-from t2s_project.config.plan import Plan
+from t2s_project.config.plan import EngineChoice, Plan
 from t2s_project.errors import T2SError
 from t2s_project.fetch.client import Client
 from t2s_project.fetch.downloads import Barred, DownloadError

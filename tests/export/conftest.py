@@ -1,8 +1,7 @@
 import pytest
 
 from t2s_project.scoring.placement import ConceptMatch, Placement, Scores
-from t2s_project.store.packing import pack_body, pack_text
-from t2s_project.store.records import Record
+from t2s_project.store.records import Record, pack_body, pack_text
 from t2s_project.store.store import CrawlInfo, Store
 
 

@@ -15,8 +15,7 @@ from t2s_project.clusters.duplicates import mark_duplicates
 from t2s_project.export.since import note_run_end, note_run_start
 from t2s_project.scoring.placement import Placement
 from t2s_project.store.model import Correction, Filing
-from t2s_project.store.packing import pack_text
-from t2s_project.store.records import Record, Visit
+from t2s_project.store.records import Record, Visit, pack_text
 from t2s_project.store.store import CrawlInfo, Store
 from tests.support.web import BIRDS, prose
 

@@ -8,8 +8,7 @@ from warcio.warcwriter import WARCWriter
 from t2s_project.errors import InputError
 from t2s_project.export import warc
 from t2s_project.export.warc import WarcLog, read_warc
-from t2s_project.store.packing import unpack_body
-from t2s_project.store.records import Visit
+from t2s_project.store.records import Visit, unpack_body
 
 
 def names(path, **options):

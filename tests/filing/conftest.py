@@ -12,8 +12,7 @@ from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.compile import compile_topic
 from t2s_project.store.model import CrawlInfo
-from t2s_project.store.packing import pack_body, pack_terms, pack_text
-from t2s_project.store.records import Record
+from t2s_project.store.records import Record, pack_body, pack_terms, pack_text
 from t2s_project.store.store import Store
 
 

@@ -9,8 +9,7 @@ from t2s_project.clusters.duplicates import mark_duplicates
 from t2s_project.page.document import Document
 from t2s_project.page.duplicates import DuplicateIndex, fingerprint
 from t2s_project.store.model import CrawlInfo
-from t2s_project.store.packing import pack_text
-from t2s_project.store.records import Record
+from t2s_project.store.records import Record, pack_text
 from t2s_project.store.store import Store
 from tests.support.web import BIRDS, prose
 

@@ -7,8 +7,8 @@ from t2s_project.cli.main import main
 from t2s_project.clusters import growth
 from t2s_project.clusters.phrases import Titles
 from t2s_project.clusters.refile import follow_answers, recluster
-from t2s_project.store.grown import grown_clusters, save_divisions
 from t2s_project.store.model import Correction
+from t2s_project.store.results import grown_clusters, save_divisions
 from tests.web.conftest import client_of
 
 RAPTORS = "eagle hawk falcon kestrel buzzard osprey harrier merlin goshawk kite"

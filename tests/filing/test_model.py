@@ -15,7 +15,7 @@ from t2s_project.store.locks import crawl_lock
 from t2s_project.store.model import Correction, Moved
 from t2s_project.store.results import Results
 from t2s_project.store.store import Store
-from t2s_project.text.term_ids import term_keys
+from t2s_project.text.terms import term_keys
 from tests.filing.test_refile import CHESS, GULLS, PARROTS, only
 
 GULL = "http://site.test/gulls/0"

@@ -9,9 +9,9 @@ import pytest
 
 import t2s_project
 from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.text.frequencies import ENGLISH_STOP_WORDS
 from t2s_project.text.lexicon import BROADER, load_lexicon
 from t2s_project.text.stemming import stemming_for
-from t2s_project.text.stopwords import ENGLISH_STOP_WORDS
 
 
 @pytest.fixture(scope="module")

@@ -7,9 +7,8 @@ from msgspec import msgpack
 
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.page.document import Document
-from t2s_project.store.packing import pack_body, pack_terms, unpack_sketch, unpack_terms
-from t2s_project.text.term_ids import TermColumn, forget_terms
-from t2s_project.text.terms import PageTerms
+from t2s_project.store.records import pack_body, pack_terms, unpack_sketch, unpack_terms
+from t2s_project.text.terms import PageTerms, TermColumn, forget_terms
 from tests.topic.pages import BIRD, TAX, Reader
 
 TERMS = st.text("ab_%é鳥", min_size=1, max_size=30)

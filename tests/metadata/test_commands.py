@@ -10,8 +10,7 @@ from t2s_project.knowledge.model import Relation
 from t2s_project.metadata.growth import grown_ontology
 from t2s_project.metadata.suggest import PageFacts, suggest_from
 from t2s_project.store.model import CrawlInfo, Selection
-from t2s_project.store.packing import pack_body, pack_terms, pack_text
-from t2s_project.store.records import Record
+from t2s_project.store.records import Record, pack_body, pack_terms, pack_text
 from t2s_project.store.store import Store
 from t2s_project.text.terms import PageTerms
 

@@ -7,8 +7,13 @@ import rdflib
 from hypothesis import given
 from hypothesis import strategies as st
 
-from t2s_project.knowledge.annotations import Annotations, PageAnnotations, with_instances
-from t2s_project.knowledge.conformance import Checker, PageDescription
+from t2s_project.knowledge.annotations import (
+    Annotations,
+    Checker,
+    PageAnnotations,
+    PageDescription,
+    with_instances,
+)
 from t2s_project.knowledge.rdf.extract import extract, skim
 from t2s_project.knowledge.rdf.triples import (
     RDFS,

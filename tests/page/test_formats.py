@@ -7,10 +7,9 @@ import pytest
 
 from t2s_project.page import limits
 from t2s_project.page.document import PageError
-from t2s_project.page.files import read_file
 from t2s_project.page.markdown import to_markdown
 from t2s_project.page.media import DOCX
-from t2s_project.page.parse import parse_page
+from t2s_project.page.parse import parse_page, read_file
 
 URL = "http://example.org/x/list"
 SITEMAP = b"""<?xml version="1.0"?><urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">

@@ -5,9 +5,8 @@ from hypothesis import strategies as st
 from scrapy import Request
 
 from t2s_project.page.links import Resolver
-from t2s_project.page.traps import is_trap, phrase_sample, shape_of
+from t2s_project.page.traps import is_housekeeping, is_trap, phrase_sample, shape_of
 from t2s_project.page.urls import canonical_url, host_of, origin_of, site_of
-from t2s_project.page.wikis import is_housekeeping
 
 BASE = "http://example.org/docs/guide?x=1"
 PIECES = [

@@ -22,7 +22,7 @@ from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.server import Server
 from t2s_project.scoring.topic.file import read_topic
 from t2s_project.scoring.topic.model import Topic
-from t2s_project.store.packing import pack_text, unpack_text
+from t2s_project.store.records import pack_text, unpack_text
 from tests.released.make import PAGES, PORT, REFRESHED, WORD_PAGES
 from tests.support.processes import RedisServer, obeying_permissions, until
 from tests.support.web import Web, bird_page

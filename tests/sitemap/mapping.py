@@ -1,6 +1,5 @@
-from t2s_project.sitemap.addresses import Extent
 from t2s_project.sitemap.infer import infer_map
-from t2s_project.sitemap.site import Site
+from t2s_project.sitemap.site import Extent, Site
 
 ORIGIN = "http://site.test"
 HTML = {"content-type": "text/html; charset=utf-8"}

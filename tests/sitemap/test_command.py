@@ -11,8 +11,7 @@ from benchmarks.sitemap_sites import items, nested_paths, page
 from t2s_project.cli.main import main
 from t2s_project.reports.sitemap import stored_map
 from t2s_project.store.model import CrawlInfo
-from t2s_project.store.packing import pack_body
-from t2s_project.store.records import Record
+from t2s_project.store.records import Record, pack_body
 from t2s_project.store.store import Store
 from tests.sitemap.mapping import HTML, ORIGIN, parents_in
 

@@ -12,8 +12,7 @@ from t2s_project.errors import InputError, T2SError
 from t2s_project.scoring.placement import Placement
 from t2s_project.store import database, records
 from t2s_project.store.model import Correction, Filing, Selection
-from t2s_project.store.packing import pack_body, pack_terms, pack_text, unpack_body
-from t2s_project.store.records import Record, Visit
+from t2s_project.store.records import Record, Visit, pack_body, pack_terms, pack_text, unpack_body
 from t2s_project.store.store import CrawlInfo, Store
 from t2s_project.store.times import parse_time
 from t2s_project.text.terms import PageTerms
@@ -179,7 +178,7 @@ def test_a_lock_stops_writers_but_not_readers(store, monkeypatch):
 WRITER = """
 import os, pathlib, sys
 from t2s_project.store.store import *
-from t2s_project.store.packing import *
+from t2s_project.store.records import *
 from t2s_project.store.records import Record
 store = Store.open(pathlib.Path(sys.argv[1]), create=True)
 store.save_crawl(CrawlInfo("birds", "birds"))

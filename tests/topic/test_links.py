@@ -4,10 +4,9 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from t2s_project.scoring.links import LinkFeatures
 from t2s_project.scoring.logistic import fit_logistic
-from t2s_project.scoring.scorer import TUNNEL, next_training_at
-from t2s_project.store.packing import pack_terms, unpack_terms
+from t2s_project.scoring.scorer import TUNNEL, LinkFeatures, next_training_at
+from t2s_project.store.records import pack_terms, unpack_terms
 from tests.topic.pages import BIRD, SITE, TAX, Reader, page
 
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from t2s_project.errors import InputError
 from t2s_project.scoring.topic.feedback import Example
 from t2s_project.scoring.topic.profile import information_gain, information_ratio
-from t2s_project.store.packing import pack_terms, unpack_sketch, unpack_terms
+from t2s_project.store.records import pack_terms, unpack_sketch, unpack_terms
 from tests.topic.pages import BIRD, CAR, CAT, TAX, Reader, page
 
 FILLER = ("report method result table sample value study group figure week team note "

@@ -8,7 +8,7 @@ from t2s_project.demo.web import QUERY, load_site
 from t2s_project.knowledge.load import load_knowledge
 from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.compile import compile_topic
-from t2s_project.store.packing import pack_text
+from t2s_project.store.records import pack_text
 from t2s_project.store.store import CrawlInfo, Store
 from t2s_project.worker.analysis import PageAnalyzer
 

@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 from lxml import html
 
 from t2s_project.cli.main import main
-from t2s_project.reports.charts import Box, branches, harvest_curve, squarify, treemap
-from t2s_project.reports.report import report_html
+from t2s_project.reports.report import Box, branches, harvest_curve, report_html, squarify, treemap
 from t2s_project.store.store import CrawlInfo, Store
 from tests.web.sample import CRAWL
 

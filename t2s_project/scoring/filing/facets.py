@@ -12,8 +12,7 @@ from t2s_project.knowledge.model import TaxonomyClass
 from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.scoring.filing.ontology import Ontology, listed_terms, senses_of
 from t2s_project.text.lexicon import BROADER, load_lexicon
-from t2s_project.text.senses import sense_vector
-from t2s_project.text.vectors import Vectors, vectors_in
+from t2s_project.text.vectors import Vectors, sense_vector, vectors_in
 
 READ_NAME = 300  # characters that are read
 LONGEST_UNIT = 4

@@ -9,8 +9,7 @@ from msgspec import Struct, msgpack
 from t2s_project.scoring.arrays import Floats, Ints
 from t2s_project.scoring.filing.hierarchy import CLEAR_FIT
 from t2s_project.scoring.placement import Scores
-from t2s_project.text.term_ids import TermColumn, TermCounts, term_keys
-from t2s_project.text.terms import PageTerms
+from t2s_project.text.terms import PageTerms, TermColumn, TermCounts, term_keys
 from t2s_project.text.vectors import DIMENSIONS, Vectors, unit, vectors_in
 
 GIST_TERMS = 200

@@ -17,8 +17,7 @@ from t2s_project.scoring.filing.hierarchy import TOP, Hierarchy
 from t2s_project.scoring.placement import ConceptMatch
 from t2s_project.text.lexicon import load_lexicon
 from t2s_project.text.memo import Memo
-from t2s_project.text.term_ids import term_keys
-from t2s_project.text.terms import Label
+from t2s_project.text.terms import Label, term_keys
 
 SHOWN_CONCEPTS = 8
 MOST_MATCHES = 48  # of a page; a long one names many more concepts in passing

@@ -22,7 +22,7 @@ from t2s_project.scoring.arrays import (
 from t2s_project.scoring.filing.facets import Description, Facet
 from t2s_project.scoring.filing.features import Gist
 from t2s_project.scoring.filing.wordnet import load_graph
-from t2s_project.text.term_ids import term_keys
+from t2s_project.text.terms import term_keys
 
 
 class ProfileParameters(NamedTuple):

@@ -13,8 +13,7 @@ from t2s_project.scoring.arrays import Floats, Ints, Rows, Weighted, find, joine
 from t2s_project.scoring.filing.facets import NameReader
 from t2s_project.scoring.filing.hierarchy import Hierarchy
 from t2s_project.text.lexicon import Relation, load_lexicon
-from t2s_project.text.term_ids import term_keys
-from t2s_project.text.terms import PageTerms
+from t2s_project.text.terms import PageTerms, term_keys
 
 # What is left of a sense's weight after one pointer.
 DOWNWARD: dict[Relation, float] = {"hyponym": 0.88, "instance": 0.92, "topic_member": 0.7}

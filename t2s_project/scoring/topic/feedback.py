@@ -17,7 +17,7 @@ from t2s_project.page.urls import folders_of
 from t2s_project.scoring.arrays import Floats
 from t2s_project.scoring.logistic import sigmoid, sigmoids
 from t2s_project.scoring.topic.sketch import UNIT, Sketch, cosine, dot
-from t2s_project.text.term_ids import term_keys
+from t2s_project.text.terms import term_keys
 
 # The spreads of the weights' priors, in log-odds.
 BIAS, SLOPE, TERMS, FOLDERS = 1.5, 0.3, 4.0, 1.5

@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.scoring.arrays import Floats, Numbers
-from t2s_project.text.compounds import COMPOUNDING, member_terms
 from t2s_project.text.memo import Memo
-from t2s_project.text.term_ids import Ids, TermColumn, TermCounts, TermDictionary
-from t2s_project.text.terms import PageTerms
+from t2s_project.text.rarity import COMPOUNDING, member_terms
+from t2s_project.text.terms import Ids, PageTerms, TermColumn, TermCounts, TermDictionary
 from t2s_project.text.vectors import Vectors, unit, vectors_in
 
 TOP_TERMS = 80

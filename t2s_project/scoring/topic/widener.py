@@ -16,9 +16,9 @@ from t2s_project.scoring.filing.ontology import senses_of
 from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.model import Part, Role, Source, Topic
 from t2s_project.scoring.topic.sources import Classes, Concepts, sense_source
-from t2s_project.text.compounds import compound_members
 from t2s_project.text.lexicon import BROADER, load_lexicon
 from t2s_project.text.nouns import singular
+from t2s_project.text.rarity import compound_members
 
 HEAD = 0.3  # "element" for "chemical element"
 TAIL = 0.5  # "text search" for "full text search"
