@@ -30,13 +30,13 @@ from benchmarks import filing_corpora as corpora
 from benchmarks.filing_corpora import ClassPath, Corpus
 from benchmarks.reference import SHARED
 from t2s_project.clusters.refile import file_afresh, follow_answers, refile
+from t2s_project.config.spec import TopicSpec
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.load import load_knowledge, pack, unpack
 from t2s_project.knowledge.model import Knowledge, TaxonomyClass
 from t2s_project.page.document import Document
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.placement import UNSORTED, Placement
-from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.compile import compile_topic
 from t2s_project.store.model import Correction, CrawlInfo
 from t2s_project.store.records import Record, pack_terms, pack_text

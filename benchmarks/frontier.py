@@ -5,14 +5,14 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from t2s_project.config.plan import Plan
+from t2s_project.config.spec import TopicSpec
+from t2s_project.crawl.plan import Plan
 from t2s_project.frontier.claims import Claims
 from t2s_project.frontier.connection import connect
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.messages import Commit, Outcome
 from t2s_project.frontier.server import Server
 from t2s_project.scoring.scorer import LinkFeatures, link_ranking
-from t2s_project.scoring.spec import TopicSpec
 from tests.support.processes import RedisServer
 
 HOSTS, LINKS = 1000, 30

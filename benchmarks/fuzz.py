@@ -64,11 +64,11 @@ def pages(*content_types: str) -> Target:
     import msgspec
 
     from t2s_project.page.document import PageError
-    from t2s_project.page.duplicates import fingerprint
     from t2s_project.page.markdown import to_markdown
     from t2s_project.page.media import is_confined
     from t2s_project.page.parse import parse_page
     from t2s_project.page.urls import canonical_url
+    from t2s_project.text.fingerprints import fingerprint
 
     def check(data: bytes) -> None:
         if is_confined(data):  # a library's work, in another process

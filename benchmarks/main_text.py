@@ -16,9 +16,9 @@ from markdown_it import MarkdownIt
 from benchmarks.reference import SHARED, refweb
 from benchmarks.webs import MANUALS
 from t2s_project.page.document import PageError
-from t2s_project.page.duplicates import fingerprint
 from t2s_project.page.markdown import to_markdown
 from t2s_project.page.parse import parse_page
+from t2s_project.text.fingerprints import fingerprint
 
 HEADERS = {"content-type": "text/html; charset=utf-8"}
 DOC_SITES = ("python3.11/html", "postgresql-doc-15/html", "octave/octave.html")

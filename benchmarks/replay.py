@@ -21,15 +21,14 @@ from msgspec import msgpack
 from benchmarks.webs import PORT, SETS, Task, tasks, web
 from t2s_project.clusters.sample import lot
 from t2s_project.config.options import Options
-from t2s_project.config.plan import Plan
-from t2s_project.config.topic import Definition, define
+from t2s_project.crawl.plan import Plan
+from t2s_project.crawl.topic import Definition, define
 from t2s_project.frontier.claims import Claims
 from t2s_project.frontier.connection import connect
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.messages import Commit, Lease, Outcome
 from t2s_project.frontier.server import Server
 from t2s_project.page.document import Document
-from t2s_project.page.duplicates import fingerprint
 from t2s_project.page.parse import parse_page
 from t2s_project.page.traps import is_trap
 from t2s_project.scoring.scorer import (
@@ -43,6 +42,7 @@ from t2s_project.scoring.topic.neighbours import Neighbourhoods
 from t2s_project.scoring.topic.sketch import Sketch
 from t2s_project.scoring.weights import Weights
 from t2s_project.text.embeddings import load_encoder
+from t2s_project.text.fingerprints import fingerprint
 from tests.support.processes import RedisServer
 
 

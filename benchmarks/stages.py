@@ -18,15 +18,15 @@ from benchmarks import webs
 from benchmarks.reference import SHARED, real_web, refweb
 from benchmarks.stores import CRAWL, HEADERS
 from t2s_project.clusters.refile import refile
-from t2s_project.config.topic import Definition
+from t2s_project.config.spec import TopicSpec
+from t2s_project.crawl.analysis import PageAnalyzer
+from t2s_project.crawl.topic import Definition
 from t2s_project.knowledge.load import load_knowledge
 from t2s_project.page.parse import parse_page
 from t2s_project.scoring.scorer import next_training_at
-from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.compile import compile_topic
 from t2s_project.store.store import CrawlInfo, Store
 from t2s_project.store.view import public_record
-from t2s_project.worker.analysis import PageAnalyzer
 
 WARM = 200  # pages that are not timed, since tables are built and caches filled
 

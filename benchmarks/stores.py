@@ -8,12 +8,12 @@ from pathlib import Path
 
 from benchmarks.reference import SHARED, refweb
 from t2s_project.clusters.refile import refile
-from t2s_project.config.topic import Definition
+from t2s_project.config.spec import Strategy, TopicSpec
+from t2s_project.crawl.analysis import PageAnalyzer
+from t2s_project.crawl.topic import Definition
 from t2s_project.knowledge import load
-from t2s_project.scoring.spec import Strategy, TopicSpec
 from t2s_project.scoring.topic.compile import compile_topic
 from t2s_project.store.store import FILE_NAME, CrawlInfo, Store
-from t2s_project.worker.analysis import PageAnalyzer
 
 CRAWL = "benchmark"
 HEADERS = {"content-type": "text/html; charset=utf-8"}

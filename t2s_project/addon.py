@@ -7,8 +7,8 @@ from scrapy.exceptions import NotConfigured
 from scrapy.settings import BaseSettings, Settings, default_settings
 
 from t2s_project.component import is_set
-from t2s_project.config import stock
 from t2s_project.config.settings import apply_defaults, options_in, warn_of_unknown
+from t2s_project.crawl import stock
 
 _SPIDERS = "t2s_project.spiders"
 _IDLE_CONNECTIONS = 64  # each for http and https; macOS allows a process 256 open files

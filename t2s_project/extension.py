@@ -12,22 +12,22 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider, DontCloseSpider
 from scrapy.utils.defer import deferred_from_coro
 
-from t2s_project.collector.collector import Collector
 from t2s_project.component import Extension
 from t2s_project.config.options import Options, field_of, read_options, seconds
 from t2s_project.config.settings import options_in
-from t2s_project.config.stock import check_feeds, check_settings
+from t2s_project.crawl.analysis import PageAnalyzer
+from t2s_project.crawl.children import worker_processes
+from t2s_project.crawl.collector import Collector
+from t2s_project.crawl.fetch.client import Client
+from t2s_project.crawl.jobs import Job
+from t2s_project.crawl.joining import AlreadyRunning, Joining
+from t2s_project.crawl.run import Run
+from t2s_project.crawl.stock import check_feeds, check_settings
+from t2s_project.crawl.worker import Worker, WorkerState
 from t2s_project.errors import T2SError
-from t2s_project.fetch.client import Client
 from t2s_project.frontier.server import OutageError
-from t2s_project.page.duplicates import Fingerprint
-from t2s_project.runner.children import worker_processes
-from t2s_project.runner.joining import AlreadyRunning, Joining
-from t2s_project.runner.run import Run
 from t2s_project.terminal import plain
-from t2s_project.worker.analysis import PageAnalyzer
-from t2s_project.worker.jobs import Job
-from t2s_project.worker.worker import Worker, WorkerState
+from t2s_project.text.fingerprints import Fingerprint
 
 logger = logging.getLogger(__name__)
 

@@ -14,22 +14,24 @@ from scrapy.exceptions import CloseSpider, DontCloseSpider
 from scrapy.http import Response
 from scrapy.spidermiddlewares.base import BaseSpiderMiddleware
 
-from t2s_project.collector.local import LocalStore
 from t2s_project.component import Component
 from t2s_project.config.options import KNOWLEDGE, SCORING, TOPIC, Options, names_in, read_options
 from t2s_project.config.settings import options_in, setting_of
-from t2s_project.config.stock import check_feeds
-from t2s_project.config.topic import define, needs_network
+from t2s_project.crawl.analysis import PageAnalyzer, ScoredPage
+from t2s_project.crawl.fetch.client import Fetched
+from t2s_project.crawl.fetch.downloads import plain_headers, redirect_target
+from t2s_project.crawl.jobs import Job
+from t2s_project.crawl.local_store import LocalStore
+from t2s_project.crawl.stock import check_feeds
+from t2s_project.crawl.summary import moved_lines
+from t2s_project.crawl.topic import define, needs_network
 from t2s_project.errors import InputError
 from t2s_project.extension import TopicExtension, close_spider, report_failure
-from t2s_project.fetch.client import Fetched
-from t2s_project.fetch.downloads import plain_headers, redirect_target
 from t2s_project.frontier.messages import Lease
 from t2s_project.items import PageItem
 from t2s_project.middlewares.requests import secret_headers
 from t2s_project.page.actions import is_login_address
 from t2s_project.page.document import Block, Link
-from t2s_project.page.duplicates import Fingerprint
 from t2s_project.page.signals import declares_challenge
 from t2s_project.page.urls import canonical_url
 from t2s_project.pipelines import (
@@ -40,13 +42,11 @@ from t2s_project.pipelines import (
     TaxonomyPipeline,
 )
 from t2s_project.processor import PageProcessor
-from t2s_project.runner.summary import moved_lines
 from t2s_project.scoring.scorer import LinkFeatures, next_training_at
 from t2s_project.scoring.topic.summary import reading
 from t2s_project.store.records import Record, VisitResult
 from t2s_project.terminal import plain
-from t2s_project.worker.analysis import PageAnalyzer, ScoredPage
-from t2s_project.worker.jobs import Job
+from t2s_project.text.fingerprints import Fingerprint
 
 logger = logging.getLogger(__name__)
 _OPTIONS = ("query", "crawl", "data", "out", "format", *names_in(TOPIC, KNOWLEDGE, SCORING))

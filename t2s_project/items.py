@@ -6,8 +6,8 @@ from typing import Any, Self
 from itemadapter import ItemAdapter
 from scrapy import Field, Item
 
+from t2s_project.crawl.analysis import ScoredPage
 from t2s_project.store.view import iso_time
-from t2s_project.worker.analysis import ScoredPage
 
 
 class PageItem(Item):

@@ -9,9 +9,9 @@ from msgspec import to_builtins
 from scrapy.crawler import Crawler
 
 from t2s_project.component import Component
+from t2s_project.crawl.analysis import ScoredPage
 from t2s_project.extension import TopicExtension
 from t2s_project.items import PageItem, single, verdict_of
-from t2s_project.worker.analysis import ScoredPage
 
 logger = logging.getLogger(__name__)
 

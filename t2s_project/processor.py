@@ -9,11 +9,11 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DropItem
 from scrapy.pipelines import ItemPipelineManager
 
+from t2s_project.crawl.analysis import ScoredPage
+from t2s_project.crawl.jobs import Job
 from t2s_project.extension import TopicExtension
 from t2s_project.items import PageItem, verdict_of
 from t2s_project.pipelines import PagePipeline
-from t2s_project.worker.analysis import ScoredPage
-from t2s_project.worker.jobs import Job
 
 _EDITABLE = ("title", "text", "language")
 

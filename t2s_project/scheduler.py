@@ -10,14 +10,14 @@ from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy_redis.scheduler import Scheduler
 
+from t2s_project.crawl.fetch.downloads import UNAIDED, is_ours
+from t2s_project.crawl.jobs import Job, JobState
+from t2s_project.crawl.worker import LEASE
 from t2s_project.dupefilter import FrontierDupeFilter
 from t2s_project.extension import CrawlExtension, crawl_joined
-from t2s_project.fetch.downloads import UNAIDED, is_ours
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.server import OutageError
 from t2s_project.page.urls import canonical_url, site_of
-from t2s_project.worker.jobs import Job, JobState
-from t2s_project.worker.worker import LEASE
 
 logger = logging.getLogger(__name__)
 # What T2S and the downloader leave in a request's meta. A copy of it must not pass these on.

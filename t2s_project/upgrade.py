@@ -16,15 +16,14 @@ from msgspec import convert, msgpack
 from msgspec.structs import replace
 
 from t2s_project.clusters.reanalysis import TermReader
+from t2s_project.config.settings import OWN
+from t2s_project.config.spec import TopicSpec
 from t2s_project.errors import InputError, T2SError
 from t2s_project.frontier.crawl import LAYOUT, SharedCrawl
-from t2s_project.frontier.messages import OUTAGE_WAIT
 from t2s_project.knowledge.load import unpack
 from t2s_project.knowledge.model import Knowledge
 from t2s_project.page.document import Document
-from t2s_project.page.duplicates import fingerprint
 from t2s_project.scoring.scorer import link_ranking
-from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.compile import compile_topic
 from t2s_project.scoring.topic.file import CONTEXT, named_source
 from t2s_project.scoring.topic.model import RIVALS, Part, Source, Topic, unpack_topic
@@ -34,6 +33,7 @@ from t2s_project.store.locks import crawl_lock
 from t2s_project.store.model import Response
 from t2s_project.store.records import Record, unpack_body, unpack_text
 from t2s_project.store.store import Store
+from t2s_project.text.fingerprints import fingerprint
 from t2s_project.text.languages import check_language
 from t2s_project.text.lexicon import load_lexicon
 from t2s_project.text.stemming import SPLIT_LANGUAGES, stemming_for
@@ -153,7 +153,8 @@ def upgrade_shared_crawl(crawl: SharedCrawl) -> None:
 
 def _rename_keys(crawl: SharedCrawl, spec: TopicSpec) -> None:
     """From layout 1 to 2."""
-    cursor, new = None, {"ranking": link_ranking(spec).decode(), "outage_wait": 1000 * OUTAGE_WAIT}
+    new = {"ranking": link_ranking(spec).decode(), "outage_wait": 1000 * OWN["T2S_OUTAGE_WAIT"][0]}
+    cursor = None
     while cursor != "0":
         if not (cursor := _run(crawl, "migrate", cursor=cursor or "0", **new)):
             raise T2SError(_STILL_RUNNING.format(crawl.name))

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from t2s_project.runner.processes import tune_memory
+from t2s_project.crawl.processes import tune_memory
 from tests.support.processes import RedisServer, Shell, until
 from tests.support.web import Web
 

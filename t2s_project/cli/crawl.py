@@ -19,11 +19,11 @@ from t2s_project.cli.output import say, show, show_json
 from t2s_project.cli.progress import ProgressLine, progress_line
 from t2s_project.config.options import HELP, TYPES, read_options
 from t2s_project.config.settings import load_settings
-from t2s_project.config.stock import check_types
+from t2s_project.crawl.processes import tune_memory
+from t2s_project.crawl.stock import check_types
+from t2s_project.crawl.summary import Summary
 from t2s_project.errors import InputError, T2SError
 from t2s_project.frontier.messages import Status
-from t2s_project.runner.processes import tune_memory
-from t2s_project.runner.summary import Summary
 from t2s_project.service.fetching import crawl
 from t2s_project.spiders.t2s import T2SSpider
 

@@ -98,7 +98,7 @@ def _confirmations(done: feedback.CorrectionResult, is_withdrawn: bool) -> Itera
 @option("--json", "print page records, each with a passage; ask nothing")
 @crawl_options(JUDGE)
 def run_review(args: Namespace) -> None:
-    from t2s_project.runner.judge import check_judge
+    from t2s_project.crawl.judge import check_judge
 
     if args.limit is not None and args.limit < 1:
         raise InputError("--limit must be 1 or more.")

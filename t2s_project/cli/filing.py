@@ -23,6 +23,7 @@ from t2s_project.cli.output import say, show, show_json
 from t2s_project.clusters.standalone import Filed, StandaloneDocument, file_standalone
 from t2s_project.clusters.tree import draw_tree
 from t2s_project.config.options import HELP, NETWORK
+from t2s_project.config.spec import Strategy
 from t2s_project.engines.protocol import FetchError
 from t2s_project.errors import InputError
 from t2s_project.knowledge.analyzer import Analyzer
@@ -33,12 +34,11 @@ from t2s_project.page.media import kind_of
 from t2s_project.page.parse import MEDIA_TYPES, parse_page, read_file
 from t2s_project.scoring.filing.explanation import Level
 from t2s_project.scoring.filing.filer import Filer
-from t2s_project.scoring.spec import Strategy
 from t2s_project.service.corpus import ClassPath, StoredCorpus, public_record
 from t2s_project.text.languages import check_language
 
 if TYPE_CHECKING:
-    from t2s_project.fetch.client import Client
+    from t2s_project.crawl.fetch.client import Client
 
 _ARCHIVES = (".warc", ".warc.gz")
 
@@ -252,7 +252,7 @@ def _named_knowledge(args: Namespace, sources: Sources | None = None) -> Knowled
     urls = sources.urls if sources else []
     if not (urls or args.fetch_imports):
         return load_knowledge(args.taxonomy, args.ontology)
-    from t2s_project.config.topic import read_knowledge  # slow, for Scrapy
+    from t2s_project.crawl.topic import read_knowledge  # slow, for Scrapy
     from t2s_project.service.fetching import standalone_fetch
 
     async def job(client: "Client") -> Knowledge:

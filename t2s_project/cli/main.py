@@ -11,9 +11,9 @@ from pathlib import Path
 
 from t2s_project import __version__
 from t2s_project.cli.output import say
+from t2s_project.crawl.processes import tune_memory
 from t2s_project.errors import T2SError
 from t2s_project.paths import local_path
-from t2s_project.runner.processes import tune_memory
 
 COMMANDS = {
     "crawl": "crawl a topic, or resume its crawl",

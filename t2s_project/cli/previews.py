@@ -12,7 +12,7 @@ from typing import Any
 from t2s_project.cli.options import crawl_options, option, options_from
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.config.options import KNOWLEDGE, NETWORK, SCORING, TOPIC, names_in
-from t2s_project.config.topic import define, named_urls, needs_network
+from t2s_project.crawl.topic import define, named_urls, needs_network
 from t2s_project.engines.agent import find_seeds
 from t2s_project.engines.base import Engine
 from t2s_project.engines.query import engine_query

@@ -9,8 +9,8 @@ from pathlib import Path
 from t2s_project.cli.options import crawl_options, option, options_from
 from t2s_project.cli.output import check_output_file, json_line, say
 from t2s_project.config.options import NETWORK
+from t2s_project.crawl.fetch.scope import typed_url
 from t2s_project.errors import InputError
-from t2s_project.fetch.scope import typed_url
 from t2s_project.sitemap import formats
 from t2s_project.sitemap.model import METHODS, SiteMap
 from t2s_project.terminal import some

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from msgspec import msgpack
 
 from t2s_project.clusters.sample import lot
+from t2s_project.config.spec import THRESHOLD
 from t2s_project.errors import InputError
 from t2s_project.knowledge.load import unpack
 from t2s_project.knowledge.model import Knowledge
@@ -19,7 +20,6 @@ from t2s_project.page.document import Document
 from t2s_project.scoring.filing.hierarchy import ClassPath
 from t2s_project.scoring.placement import UNSORTED, with_ancestors
 from t2s_project.scoring.scorer import CrawlScorer, training_sample
-from t2s_project.scoring.spec import THRESHOLD
 from t2s_project.scoring.topic.feedback import Example
 from t2s_project.scoring.topic.model import Topic, unpack_topic
 from t2s_project.scoring.topic.relevance import RelevanceModel

@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from t2s_project.page.document import Document
-from t2s_project.page.duplicates import Fingerprint, fingerprint, is_near
 from t2s_project.page.statements import plain, statements
 from t2s_project.page.urls import split_version
 from t2s_project.scoring.arrays import leading
 from t2s_project.store.model import Page
 from t2s_project.store.results import Results
 from t2s_project.store.store import Store
+from t2s_project.text.fingerprints import Fingerprint, fingerprint, is_near
 
 _BATCH = 1000
 _MOST_COMPARED = 4  # originals of one band. A copy with just the same statements is always found.

@@ -14,6 +14,7 @@ from t2s_project.clusters.overlay import Overlay, held_out_relevances
 from t2s_project.clusters.phrases import capitalised
 from t2s_project.clusters.reanalysis import found_instances, update_terms, with_stale_terms
 from t2s_project.clusters.sample import CorpusSample, drawn
+from t2s_project.config.spec import Strategy
 from t2s_project.knowledge.annotations import with_instances
 from t2s_project.knowledge.load import pack, unpack
 from t2s_project.knowledge.model import Knowledge
@@ -22,7 +23,6 @@ from t2s_project.scoring.filing.hierarchy import ClassPath, Hierarchy
 from t2s_project.scoring.logistic import sigmoid
 from t2s_project.scoring.placement import UNSORTED, Placement
 from t2s_project.scoring.scorer import KEPT_SAMPLES, CrawlScorer, training_sample
-from t2s_project.scoring.spec import Strategy
 from t2s_project.scoring.topic.feedback import hashed_terms, to_log_odds
 from t2s_project.scoring.topic.model import Topic, unpack_topic
 from t2s_project.scoring.topic.neighbours import Neighbourhoods

@@ -9,13 +9,13 @@ from msgspec.structs import replace
 
 from t2s_project.clusters.refile import file_afresh
 from t2s_project.page.document import Document
-from t2s_project.page.duplicates import DuplicateIndex, fingerprint
 from t2s_project.scoring.filing.explanation import Explanation
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.placement import UNSORTED
 from t2s_project.store.model import CrawlInfo, Page
 from t2s_project.store.records import Record, pack_terms, pack_text
 from t2s_project.store.store import Store
+from t2s_project.text.fingerprints import DuplicateIndex, fingerprint
 
 _CRAWL = "classify"
 

@@ -1,1 +1,1 @@
-"""What a user asks for: options, settings, the plan that workers share, and the topic."""
+"""Options and settings, as plain data."""

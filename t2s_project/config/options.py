@@ -11,10 +11,10 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin, ge
 import msgspec
 from msgspec import Meta, Struct
 
+from t2s_project.config.spec import Adaptation, Measure, Strategy
+from t2s_project.config.times import duration
 from t2s_project.errors import Advice, InputError
 from t2s_project.paths import local_path
-from t2s_project.scoring.spec import Adaptation, Measure, Strategy
-from t2s_project.store.times import duration
 
 Count = Annotated[int, Meta(ge=1, le=10**12)]
 Share = Annotated[float, Meta(ge=0, le=1)]

@@ -9,7 +9,6 @@ from scrapy.settings import BaseSettings, Settings
 
 from t2s_project.config.options import TYPES, flag
 from t2s_project.errors import InputError
-from t2s_project.frontier.messages import OUTAGE_WAIT
 
 logger = logging.getLogger(__name__)
 # Each with its default and its meaning. An environment variable of the same name sets it too.
@@ -21,7 +20,7 @@ OWN: dict[str, tuple[Any, str]] = {
         600.0,
         "Seconds that a worker waits for Redis to return before it gives up.",
     ),
-    "T2S_OUTAGE_WAIT": (OUTAGE_WAIT, "Seconds that a run waits for a host that has gone down."),
+    "T2S_OUTAGE_WAIT": (180.0, "Seconds that a run waits for a host that has gone down."),
     "T2S_FRONTIER_CAP": (2_000_000, "The most URLs that a crawl keeps queued."),
     "T2S_BACKLOG_CAP": (256 * 2**20, "Bytes of uncollected records at which workers pause."),
     "T2S_ROBOTS_TIMEOUT": (10.0, "Seconds to wait for a robots.txt."),

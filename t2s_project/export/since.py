@@ -9,11 +9,11 @@ from pathlib import Path
 
 from msgspec.structs import astuple
 
+from t2s_project.config.times import parse_time, unix_time
 from t2s_project.errors import InputError
 from t2s_project.export.folder import Export, FeedOptions
 from t2s_project.store.database import StoreError
 from t2s_project.store.store import Store
-from t2s_project.store.times import parse_time, unix_time
 
 _FINISHED, _LAST, _FIRST_READ = "run_finished", "changes_since", "first_read"
 _DELIVERED = "delivered"  # store format 3 had this one cursor for all readers

@@ -15,12 +15,12 @@ from warcio.statusandheaders import StatusAndHeaders, StatusAndHeadersParserExce
 from warcio.warcwriter import WARCWriter
 
 from t2s_project import __version__
+from t2s_project.config.times import unix_time
 from t2s_project.errors import InputError, T2SError
 from t2s_project.export.entries import Contents, json_line
 from t2s_project.page.media import kept_headers
 from t2s_project.store.model import Page, Response
 from t2s_project.store.records import Record, Visit, unpack_body
-from t2s_project.store.times import unix_time
 from t2s_project.store.view import iso_time
 
 MAX_BODY_BYTES = 50 * 2**20

@@ -19,8 +19,8 @@ from t2s_project.frontier.messages import (
     Skipped,
 )
 from t2s_project.page.document import Reason
-from t2s_project.page.duplicates import Fingerprint
 from t2s_project.page.urls import site_of
+from t2s_project.text.fingerprints import Fingerprint
 
 T = TypeVar("T")
 _BATCH = 500  # URLs a call, so that no call holds the server for long

@@ -31,7 +31,6 @@ WAITS = {
     "backlog": "waiting until the records in Redis are stored; run `t2s collect` at its home",
     "full": "waiting, since Redis is full; raise its `maxmemory`, or `t2s forget` a crawl",
 }
-OUTAGE_WAIT = 180.0  # seconds
 POOR_HARVEST = 0.15
 PAGES_BETWEEN_QUERIES = 100  # doubled each time that the engines give nothing new
 

@@ -9,10 +9,10 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from t2s_project.component import Component
+from t2s_project.crawl.jobs import Job, JobState
 from t2s_project.extension import CrawlExtension
 from t2s_project.page.urls import canonical_url, host_of
 from t2s_project.processor import PageProcessor
-from t2s_project.worker.jobs import Job, JobState
 
 
 class LeaseMiddleware(Component):

@@ -13,9 +13,9 @@ from scrapy.http.cookies import CookieJar
 from scrapy.spidermiddlewares.referer import RefererMiddleware
 
 from t2s_project.component import Component, is_set
-from t2s_project.fetch.client import Client
-from t2s_project.fetch.credentials import PUBLIC_HEADERS
-from t2s_project.fetch.downloads import REDIRECTS, Barred, is_ours
+from t2s_project.crawl.fetch.client import Client
+from t2s_project.crawl.fetch.credentials import PUBLIC_HEADERS
+from t2s_project.crawl.fetch.downloads import REDIRECTS, Barred, is_ours
 from t2s_project.page.actions import BY_ADDRESS, address_acts
 from t2s_project.page.urls import canonical_url, origin_of, site_of
 

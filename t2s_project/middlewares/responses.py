@@ -11,9 +11,8 @@ from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 
 from t2s_project.component import Component, is_set
-from t2s_project.extension import CrawlExtension, TopicExtension
-from t2s_project.fetch.client import Fetched
-from t2s_project.fetch.downloads import (
+from t2s_project.crawl.fetch.client import Fetched
+from t2s_project.crawl.fetch.downloads import (
     MOST_RETRIES,
     REDIRECTS,
     build_request,
@@ -22,15 +21,16 @@ from t2s_project.fetch.downloads import (
     plain_headers,
     redirect_target,
 )
-from t2s_project.fetch.render import Renderer
+from t2s_project.crawl.fetch.render import Renderer
+from t2s_project.crawl.jobs import Job
+from t2s_project.crawl.outlinks import prioritise
+from t2s_project.crawl.worker import LEASE, Worker
+from t2s_project.extension import CrawlExtension, TopicExtension
 from t2s_project.page.actions import acting_links, address_acts
 from t2s_project.page.document import Challenge, PageError
 from t2s_project.page.media import kept_headers, media_type
 from t2s_project.page.signals import declares_challenge
 from t2s_project.store.records import RDF_MEDIA_TYPES, Record, pack_body
-from t2s_project.worker.jobs import Job
-from t2s_project.worker.outlinks import prioritise
-from t2s_project.worker.worker import LEASE, Worker
 
 logger = logging.getLogger(__name__)
 _CARRIED = (LEASE, "t2s_page", "t2s_via", "t2s_chain", "depth")

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import islice
 
 from t2s_project.clusters.corrections import page_sketch
+from t2s_project.config.spec import THRESHOLD
 from t2s_project.knowledge.load import unpack
 from t2s_project.scoring.scorer import CrawlScorer
-from t2s_project.scoring.spec import THRESHOLD
 from t2s_project.scoring.topic.explanation import failure, reasons
 from t2s_project.scoring.topic.model import unpack_topic
 from t2s_project.store.answers import ModelAnswers

@@ -16,11 +16,11 @@ from urllib.parse import unquote
 import numpy as np
 from msgspec import Struct, json, msgpack
 
+from t2s_project.config.spec import THRESHOLD, TopicSpec
 from t2s_project.knowledge.analyzer import LONGEST_TEXT, Analyzer
 from t2s_project.page.document import Document, Link
 from t2s_project.page.urls import site_of
 from t2s_project.scoring.logistic import sigmoid
-from t2s_project.scoring.spec import THRESHOLD, TopicSpec
 from t2s_project.scoring.topic.feedback import Example
 from t2s_project.scoring.topic.model import Topic
 from t2s_project.scoring.topic.relevance import RelevanceModel, TopicState

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from t2s_project.config.times import unix_time
 from t2s_project.scoring.arrays import Floats, Numbers
 from t2s_project.search.model import Filters
 from t2s_project.store.store import Store
-from t2s_project.store.times import unix_time
 
 Mask = NDArray[np.bool_]
 PageIds = NDArray[np.intp]

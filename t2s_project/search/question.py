@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from t2s_project.config.spec import TopicSpec
 from t2s_project.errors import InputError
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.load import unpack
@@ -25,7 +26,6 @@ from t2s_project.query.syntax import (
     tokenize,
 )
 from t2s_project.scoring.filing.filer import Filer
-from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.model import unpack_topic
 from t2s_project.store.store import Store
 from t2s_project.text.languages import space_words

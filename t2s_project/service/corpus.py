@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from msgspec import DecodeError, msgpack
 
+from t2s_project.config.times import parse_time
 from t2s_project.errors import InputError, NotFound, blaming
 from t2s_project.page.urls import canonical_url, host_of
 from t2s_project.scoring.placement import Placement, with_ancestors
@@ -25,18 +26,17 @@ from t2s_project.store.model import Counts, Page, Selection
 from t2s_project.store.reader import Order
 from t2s_project.store.results import grown_clusters
 from t2s_project.store.store import Store
-from t2s_project.store.times import parse_time
 from t2s_project.store.view import iso_time as iso_time
 from t2s_project.store.view import public_record as public_record
 
 if TYPE_CHECKING:
+    from t2s_project.config.spec import Strategy
     from t2s_project.export.feeds import ExportSummary
     from t2s_project.knowledge.model import Knowledge
     from t2s_project.metadata.graphs import PageGraph
     from t2s_project.metadata.proposals import Suggestion
     from t2s_project.reports.regions import RegionReport
     from t2s_project.scoring.scorer import CrawlScorer
-    from t2s_project.scoring.spec import Strategy
     from t2s_project.scoring.topic.model import Topic
     from t2s_project.search.searcher import Searcher
     from t2s_project.sitemap.model import Method, SiteMap
@@ -369,7 +369,7 @@ class StoredCorpus:
             load_encoder(model)  # a wrong name must fail before the crawl takes it on
         with crawl_lock(store.data, crawl, "store"):
             if reread:
-                from t2s_project.collector.reread import reread as read_again
+                from t2s_project.crawl.reread import reread as read_again
 
                 counts = read_again(store, crawl)
             recluster(store, crawl, knowledge=knowledge, strategy=strategy, model=model)

@@ -8,11 +8,15 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from t2s_project.collector.collector import Collector, forget_options
-from t2s_project.collector.home import claim_home, has_store, home_fields
-from t2s_project.collector.rebuild import mend
-from t2s_project.collector.refresh import ask_for_gone
 from t2s_project.config.settings import load_settings, number
+from t2s_project.crawl import connect
+from t2s_project.crawl.collector import Collector, forget_options
+from t2s_project.crawl.home import claim_home, has_store, home_fields
+from t2s_project.crawl.rebuild import mend
+from t2s_project.crawl.refresh import ask_for_gone
+from t2s_project.crawl.seeding import describe as describe
+from t2s_project.crawl.seeding import read_asked
+from t2s_project.crawl.summary import doubt_lines, moved_lines, why_failed
 from t2s_project.engines.protocol import EngineReport
 from t2s_project.errors import InputError, T2SError
 from t2s_project.frontier.connection import redacted
@@ -20,13 +24,9 @@ from t2s_project.frontier.crawl import DELETED
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.messages import ENDINGS, Status, Steering
 from t2s_project.frontier.server import OutageError
-from t2s_project.runner import connect
-from t2s_project.runner.summary import doubt_lines, moved_lines, why_failed
 from t2s_project.service.runs import delete_files, logged_names
 from t2s_project.store.locks import crawl_lock, while_idle
 from t2s_project.store.store import Store
-from t2s_project.worker.seeding import describe as describe
-from t2s_project.worker.seeding import read_asked
 
 STOP_IT_FIRST = "The crawl is running. Stop it before you delete it."
 _SAMPLED_FAILURES = 10_000

@@ -12,8 +12,9 @@ from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from t2s_project.collector.home import has_store
-from t2s_project.config.topic import unpacked
+from t2s_project.crawl.analysis import PageAnalyzer
+from t2s_project.crawl.home import has_store
+from t2s_project.crawl.topic import unpacked
 from t2s_project.errors import InputError, NotFound, T2SError
 from t2s_project.metadata.proposals import Suggestion
 from t2s_project.reports.report import Figures, crawl_figures
@@ -25,7 +26,6 @@ from t2s_project.service.requests import RejudgeOrder, Search
 from t2s_project.service.runs import CrawlProcesses
 from t2s_project.service.schemas import Cluster, Hit, Rejudgement, SearchResults
 from t2s_project.sitemap.model import SiteMap
-from t2s_project.worker.analysis import PageAnalyzer
 
 T = TypeVar("T")
 

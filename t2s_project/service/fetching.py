@@ -13,22 +13,22 @@ from scrapy import Spider
 from scrapy.settings import Settings
 
 from t2s_project.config.options import DEFAULT_DATA, Options
-from t2s_project.config.plan import Plan, amended
 from t2s_project.config.settings import load_settings, table
-from t2s_project.config.stock import NETWORK, add_defaults
+from t2s_project.crawl.connect import SITE_MAP, open_server, shared_url
+from t2s_project.crawl.fetch.client import Client
+from t2s_project.crawl.plan import Plan, amended
+from t2s_project.crawl.processes import run_spider
+from t2s_project.crawl.stock import NETWORK, add_defaults
+from t2s_project.crawl.summary import Summary
 from t2s_project.engines.base import Engine
 from t2s_project.engines.registry import all_engines, choose_engines
 from t2s_project.errors import T2SError
-from t2s_project.fetch.client import Client
 from t2s_project.frontier.claims import Claims
 from t2s_project.frontier.crawl import DELETED
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.messages import Status
 from t2s_project.frontier.server import Server
 from t2s_project.page.urls import canonical_url, host_of
-from t2s_project.runner.connect import SITE_MAP, open_server, shared_url
-from t2s_project.runner.processes import run_spider
-from t2s_project.runner.summary import Summary
 
 T = TypeVar("T")
 
@@ -100,7 +100,9 @@ def standalone_fetch(
 ) -> T:
     """Run the job with a client; once per process. `named` are the URLs or hosts the user typed."""
     add_defaults(settings := load_settings(), NETWORK)
-    logging.getLogger("t2s_project.config").addHandler(logging.lastResort or logging.NullHandler())
+    logging.getLogger("t2s_project.crawl.topic").addHandler(
+        logging.lastResort or logging.NullHandler()
+    )
     hosts = [host_of(url) if (url := canonical_url(text)) else text for text in named]
     policy = amended(Plan(), options, [], settings).naming(hosts).policy
     result: Future[T] = Future()

@@ -7,12 +7,12 @@ from typing import Any
 
 from msgspec import to_builtins
 
-from t2s_project.collector.collector import stored_plan
 from t2s_project.config.options import read_options, slug
-from t2s_project.config.plan import amended, canonical_seeds, first_plan
+from t2s_project.crawl.collector import stored_plan
+from t2s_project.crawl.fetch.scope import Scope
+from t2s_project.crawl.plan import amended, canonical_seeds, first_plan
 from t2s_project.engines.protocol import HIDDEN, hidden_url
 from t2s_project.errors import InputError, NotFound, Outdated, blaming
-from t2s_project.fetch.scope import Scope
 from t2s_project.frontier.messages import ENDINGS, WAITS, Status, Steering
 from t2s_project.scoring.topic.file import format_topic
 from t2s_project.service import topics

@@ -7,18 +7,18 @@ from contextlib import suppress
 from functools import cache
 
 from t2s_project.config.options import Options
+from t2s_project.crawl.analysis import PageAnalyzer
+from t2s_project.crawl.fetch.client import Client
 from t2s_project.engines.agent import find_seeds
 from t2s_project.engines.protocol import FetchError, Seed
 from t2s_project.errors import InputError
-from t2s_project.fetch.client import Client
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.page.document import PageError
-from t2s_project.page.duplicates import Fingerprint
 from t2s_project.query.sentence import for_engines, read_lists
 from t2s_project.service.corpus import StoredCorpus
 from t2s_project.service.fetching import chosen_engines, standalone_fetch
+from t2s_project.text.fingerprints import Fingerprint
 from t2s_project.text.languages import check_language, query_language
-from t2s_project.worker.analysis import PageAnalyzer
 
 
 def store_fresh(

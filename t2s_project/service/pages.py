@@ -6,6 +6,7 @@ from heapq import nlargest
 from msgspec import to_builtins
 from msgspec.structs import asdict
 
+from t2s_project.crawl.analysis import PageAnalyzer
 from t2s_project.errors import InputError
 from t2s_project.export.entries import stored_markdown
 from t2s_project.knowledge.rdf.extract import extract
@@ -20,7 +21,6 @@ from t2s_project.service.requests import CorrectionOrder
 from t2s_project.store.model import Page
 from t2s_project.store.store import Store
 from t2s_project.text.terms import PageTerms
-from t2s_project.worker.analysis import PageAnalyzer
 
 _MARKED_TERMS = 12
 _SHOWN_TRIPLES = 200

@@ -5,9 +5,9 @@ from collections.abc import Collection
 from functools import partial
 from typing import NamedTuple
 
-from t2s_project.collector.rejudge import Change, redefine, rejudged
 from t2s_project.config.options import Options
-from t2s_project.config.topic import Definition, named_urls, unpacked
+from t2s_project.crawl.rejudge import Change, redefine, rejudged
+from t2s_project.crawl.topic import Definition, named_urls, unpacked
 from t2s_project.errors import InputError, blaming
 from t2s_project.page.document import Document
 from t2s_project.page.urls import canonical_url

@@ -21,7 +21,7 @@ from t2s_project.store.locks import crawl_lock
 from t2s_project.store.model import Correction, Page
 
 if TYPE_CHECKING:
-    from t2s_project.runner.endpoint import Endpoint
+    from t2s_project.crawl.endpoint import Endpoint
 
 Reply = Literal["yes", "no", "skip", "undo"]
 
@@ -118,7 +118,7 @@ def ask_model(
     answered: Callable[[Page, bool], None],
 ) -> Places:
     """Put the questions to a judge, until Ctrl-C. Gives the former places of what has changed."""
-    from t2s_project.runner.judge import Judge  # with an HTTP client, which few reviews need
+    from t2s_project.crawl.judge import Judge  # with an HTTP client, which few reviews need
 
     judge, former = Judge(endpoint, corpus.store, corpus.crawl, budget, warn), Places()
     if not (most := judge.questions_left()):

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple, get_args
 
+from t2s_project.crawl.processes import start_child
 from t2s_project.errors import InputError
-from t2s_project.runner.processes import start_child
 
 MOST_AT_ONCE = 8
 FOLDER = "web"  # in the data folder

@@ -10,18 +10,18 @@ from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
 from scrapy.settings import Settings
 
-from t2s_project.config import stock
 from t2s_project.config.options import NETWORK, TYPES, Options, names_in
 from t2s_project.config.settings import OWN, load_settings, setting_of
+from t2s_project.crawl import stock
+from t2s_project.crawl.connect import shared_url, site_map_name
+from t2s_project.crawl.fetch.downloads import Barred, plain_headers, redirect_target
+from t2s_project.crawl.summary import Summary
 from t2s_project.errors import T2SError
-from t2s_project.fetch.downloads import Barred, plain_headers, redirect_target
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.page.document import PageError
 from t2s_project.page.parse import parse_page
 from t2s_project.page.traps import is_trap, shape_of
 from t2s_project.page.urls import canonical_url
-from t2s_project.runner.connect import shared_url, site_map_name
-from t2s_project.runner.summary import Summary
 from t2s_project.service.fetching import crawl, shared_turns
 from t2s_project.sitemap.infer import infer_map
 from t2s_project.sitemap.model import Method, SiteMap

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from t2s_project.config.options import Options, read_options
-from t2s_project.config.topic import Definition, define, read_knowledge
+from t2s_project.crawl.topic import Definition, define, read_knowledge
 from t2s_project.errors import InputError, blaming
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.load import is_none

@@ -8,7 +8,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
-from t2s_project.config.stock import add_defaults
+from t2s_project.crawl.stock import add_defaults
 from t2s_project.extension import CrawlExtension
 from t2s_project.items import PageItem
 

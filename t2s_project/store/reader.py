@@ -10,7 +10,6 @@ from typing import Any, Literal
 from msgspec import msgpack
 
 from t2s_project.errors import InputError
-from t2s_project.page.duplicates import BANDS_BYTES, DuplicateIndex, Fingerprint
 from t2s_project.page.media import kept_headers
 from t2s_project.page.urls import canonical_url
 from t2s_project.scoring.placement import Placement
@@ -26,6 +25,7 @@ from t2s_project.store.model import (
     Selection,
 )
 from t2s_project.store.records import decode, unpack_body, unpack_links, unpack_terms, unpack_text
+from t2s_project.text.fingerprints import BANDS_BYTES, DuplicateIndex, Fingerprint
 from t2s_project.text.terms import PageTerms
 
 Order = Literal["arrival", "relevance", "url", "newest"]

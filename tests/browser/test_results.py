@@ -6,10 +6,10 @@ import zipfile
 from playwright.sync_api import expect
 
 from t2s_project.clusters.refile import recluster
+from t2s_project.crawl.analysis import PageAnalyzer
 from t2s_project.knowledge.load import load_knowledge
 from t2s_project.service.corpus import StoredCorpus
 from t2s_project.store.store import Store
-from t2s_project.worker.analysis import PageAnalyzer
 from tests.browser.actions import click, fill, values
 from tests.web.sample import CRAWL, HEADERS, KINDS, SITE
 

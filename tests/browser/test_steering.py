@@ -5,7 +5,7 @@ import threading
 from playwright.sync_api import expect
 
 from t2s_project.config.settings import load_settings
-from t2s_project.runner.connect import open_server
+from t2s_project.crawl.connect import open_server
 from tests.browser.actions import click, click_twice, fill, values
 from tests.support.web import Answer, tree
 

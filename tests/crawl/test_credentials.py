@@ -5,9 +5,9 @@ from base64 import b64encode
 
 import pytest
 
+from t2s_project.crawl.fetch.credentials import Cookie, read_cookies, read_headers
+from t2s_project.crawl.fetch.scope import typed_url
 from t2s_project.errors import InputError
-from t2s_project.fetch.credentials import Cookie, read_cookies, read_headers
-from t2s_project.fetch.scope import typed_url
 from tests.support.web import Answer, bird_page, redirect, tree
 
 BASIC = b64encode(b"ann:open@sesame").decode()

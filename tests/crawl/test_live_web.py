@@ -9,8 +9,8 @@ import pytest
 from msgspec import convert
 
 from t2s_project.cli.progress import time_left
-from t2s_project.fetch import handler
-from t2s_project.fetch.robots import Rules
+from t2s_project.crawl.fetch import handler
+from t2s_project.crawl.fetch.robots import Rules
 from t2s_project.frontier.messages import Status
 from tests.crawl.test_main_job import searxng
 from tests.crawl.test_politeness import robots

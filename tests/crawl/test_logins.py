@@ -8,8 +8,8 @@ import sqlite3
 import msgspec
 import pytest
 
+from t2s_project.crawl.fetch.render import chromium
 from t2s_project.errors import InputError
-from t2s_project.fetch.render import chromium
 from tests.crawl.test_render import SHELL
 from tests.support.web import BIRDS, Answer, bird_page, html, login_wall, prose, redirect, tree
 

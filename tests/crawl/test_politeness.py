@@ -4,7 +4,7 @@ import ast
 import re
 from itertools import pairwise
 
-from t2s_project.fetch.robots import MAX_BYTES, Rules
+from t2s_project.crawl.fetch.robots import MAX_BYTES, Rules
 from tests.support.web import Answer, bird_page, in_turn, redirect, tree
 
 

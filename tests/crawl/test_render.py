@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import pytest
 
+from t2s_project.crawl.fetch.render import chromium
 from t2s_project.errors import InputError
-from t2s_project.fetch.render import chromium
 from tests.support.web import BIRDS, Answer, bird_page, prose, redirect
 
 SHELL = '<!doctype html><title>App</title><body><div id="root"></div><script src="{}"></script>'

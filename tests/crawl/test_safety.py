@@ -12,8 +12,8 @@ from scrapy.crawler import Crawler
 from twisted.internet.task import Clock
 
 from t2s_project.addon import Addon
-from t2s_project.fetch.resolver import GuardedResolver
-from t2s_project.fetch.scope import PRIVATE, Scope, typed_url
+from t2s_project.crawl.fetch.resolver import GuardedResolver
+from t2s_project.crawl.fetch.scope import PRIVATE, Scope, typed_url
 from t2s_project.page.urls import canonical_url, is_private
 from t2s_project.spiders.t2s import T2SSpider
 from tests.crawl.test_main_job import searxng

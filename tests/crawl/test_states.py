@@ -11,22 +11,22 @@ from scrapy.core.engine import EngineState
 from scrapy.crawler import Crawler
 from scrapy.statscollectors import StatsCollector
 
-from t2s_project.config.plan import EngineChoice, Plan
+from t2s_project.config.spec import TopicSpec
+from t2s_project.crawl.fetch.client import Client
+from t2s_project.crawl.fetch.downloads import Barred, DownloadError
+from t2s_project.crawl.fetch.turns import Turn, Turns
+from t2s_project.crawl.jobs import Job, JobState
+from t2s_project.crawl.plan import EngineChoice, Plan
+from t2s_project.crawl.worker import INTERRUPTED, Worker
 from t2s_project.errors import T2SError
-from t2s_project.fetch.client import Client
-from t2s_project.fetch.downloads import Barred, DownloadError
-from t2s_project.fetch.turns import Turn, Turns
 from t2s_project.frontier.claims import Claims
 from t2s_project.frontier.connection import connect
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.messages import Lease
 from t2s_project.frontier.server import Server
 from t2s_project.scoring.scorer import link_ranking
-from t2s_project.scoring.spec import TopicSpec
 from t2s_project.spiders.t2s import T2SSpider
 from t2s_project.store.records import decode
-from t2s_project.worker.jobs import Job, JobState
-from t2s_project.worker.worker import INTERRUPTED, Worker
 
 PLAN = Plan(delay=0)
 URLS = [f"http://{name}.example/" for name in "abc"]

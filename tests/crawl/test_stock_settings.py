@@ -5,9 +5,9 @@ from scrapy.crawler import Crawler
 
 from t2s_project.addon import Addon
 from t2s_project.config.options import Options
-from t2s_project.config.plan import Plan, amended
 from t2s_project.config.settings import load_settings
-from t2s_project.config.stock import REFUSED, REQUIRED, check_settings
+from t2s_project.crawl.plan import Plan, amended
+from t2s_project.crawl.stock import REFUSED, REQUIRED, check_settings
 from t2s_project.errors import InputError
 from t2s_project.spiders.t2s import T2SSpider
 from tests.crawl.test_politeness import robots

@@ -4,12 +4,12 @@ import pytest
 from msgspec import msgpack
 
 from t2s_project.clusters.refile import refile
+from t2s_project.config.spec import TopicSpec
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.load import load_knowledge, pack
 from t2s_project.knowledge.model import Knowledge, TaxonomyClass
 from t2s_project.page.document import Document
 from t2s_project.scoring.filing.filer import Filer
-from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.compile import compile_topic
 from t2s_project.store.model import CrawlInfo
 from t2s_project.store.records import Record, pack_body, pack_terms, pack_text

@@ -7,10 +7,10 @@ import pytest
 
 from t2s_project.clusters.duplicates import mark_duplicates
 from t2s_project.page.document import Document
-from t2s_project.page.duplicates import DuplicateIndex, fingerprint
 from t2s_project.store.model import CrawlInfo
 from t2s_project.store.records import Record, pack_text
 from t2s_project.store.store import Store
+from t2s_project.text.fingerprints import DuplicateIndex, fingerprint
 from tests.support.web import BIRDS, prose
 
 SITE = "http://site.test"

@@ -7,14 +7,14 @@ from scipy.sparse import csr_array
 from t2s_project.clusters.batch import BatchReader
 from t2s_project.clusters.neighbours import main_axes
 from t2s_project.clusters.refile import follow_answers, recluster, refile
+from t2s_project.crawl.summary import moved_lines
 from t2s_project.page.document import Document
-from t2s_project.page.duplicates import fingerprint
-from t2s_project.runner.summary import moved_lines
 from t2s_project.scoring.topic.neighbours import Neighbourhoods
 from t2s_project.store.locks import crawl_lock
 from t2s_project.store.model import Correction, Moved
 from t2s_project.store.results import Results
 from t2s_project.store.store import Store
+from t2s_project.text.fingerprints import fingerprint
 from t2s_project.text.terms import term_keys
 from tests.filing.test_refile import CHESS, GULLS, PARROTS, only
 

@@ -9,8 +9,8 @@ from t2s_project.clusters import sample
 from t2s_project.clusters.refile import recluster
 from t2s_project.knowledge.model import Concept
 from t2s_project.page.document import Document
-from t2s_project.page.duplicates import fingerprint
 from t2s_project.store.model import Correction
+from t2s_project.text.fingerprints import fingerprint
 from t2s_project.text.terms import Label
 
 PARROTS = "parrot macaw cockatoo jungle fruit tropics mimicry canopy cage seed"

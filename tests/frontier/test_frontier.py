@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from t2s_project.config.plan import Plan
+from t2s_project.crawl.plan import Plan
 from t2s_project.errors import T2SError
 from t2s_project.frontier.claims import Claims
 from t2s_project.frontier.connection import connect
@@ -19,8 +19,8 @@ from t2s_project.frontier.frontier import Frontier, url_id
 from t2s_project.frontier.messages import ENDINGS, Commit, Outcome, Progress
 from t2s_project.frontier.server import Server
 from t2s_project.page.document import Document
-from t2s_project.page.duplicates import fingerprint
 from t2s_project.page.urls import origin_of
+from t2s_project.text.fingerprints import fingerprint
 from tests.support.processes import RedisServer
 
 PREFIXES = (f"test{n}" for n in count())

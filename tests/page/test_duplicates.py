@@ -3,7 +3,7 @@ import random
 import pytest
 
 from t2s_project.page.document import Document
-from t2s_project.page.duplicates import fingerprint, is_near
+from t2s_project.text.fingerprints import fingerprint, is_near
 
 
 def prose(seed, count, letters="abcdefghijklmnop", space=" "):

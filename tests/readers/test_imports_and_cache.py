@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from t2s_project.crawl.fetch.scope import Scope
 from t2s_project.errors import InputError
-from t2s_project.fetch.scope import Scope
 from t2s_project.knowledge.load import load_knowledge
 from tests.support.web import html, redirect
 

@@ -4,8 +4,8 @@ from itertools import pairwise
 
 import pytest
 
-from t2s_project.runner import endpoint
-from t2s_project.runner import judge as judging
+from t2s_project.crawl import endpoint
+from t2s_project.crawl import judge as judging
 from t2s_project.store.answers import ModelAnswers
 from t2s_project.store.store import Store
 from tests.review.conftest import kept, records, url

@@ -6,11 +6,12 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from t2s_project.cli.main import main
-from t2s_project.config.topic import Definition
+from t2s_project.config.spec import TopicSpec
+from t2s_project.crawl.analysis import PageAnalyzer
+from t2s_project.crawl.topic import Definition
 from t2s_project.demo import web
 from t2s_project.knowledge.model import Knowledge, TaxonomyClass
 from t2s_project.scoring.placement import Placement, Scores
-from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.compile import compile_topic
 from t2s_project.search import matching
 from t2s_project.search.model import Filters
@@ -19,7 +20,6 @@ from t2s_project.store.answers import ModelAnswers
 from t2s_project.store.model import Correction
 from t2s_project.store.records import Visit
 from t2s_project.store.store import CrawlInfo, Store
-from t2s_project.worker.analysis import PageAnalyzer
 
 BIRDS, LAW, OTHER = ("Nature", "Birds"), ("Law",), ("Unsorted",)
 KNOWLEDGE = Knowledge(tuple(TaxonomyClass(path) for path in (("Nature",), BIRDS, LAW)), ())

@@ -8,13 +8,13 @@ import tantivy
 from hypothesis import given
 from hypothesis import strategies as st
 
+from t2s_project.config.times import parse_time
 from t2s_project.errors import InputError, T2SError
 from t2s_project.scoring.placement import Placement
 from t2s_project.store import database, records
 from t2s_project.store.model import Correction, Filing, Selection
 from t2s_project.store.records import Record, Visit, pack_body, pack_terms, pack_text, unpack_body
 from t2s_project.store.store import CrawlInfo, Store
-from t2s_project.store.times import parse_time
 from t2s_project.text.terms import PageTerms
 
 URL = "https://example.org/owl"

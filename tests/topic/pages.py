@@ -4,11 +4,11 @@ import json
 from collections import defaultdict
 from functools import cache
 
+from t2s_project.config.spec import TopicSpec
 from t2s_project.knowledge.load import load_knowledge
 from t2s_project.page.parse import parse_page
 from t2s_project.scoring.logistic import sigmoid
 from t2s_project.scoring.scorer import CrawlScorer, link_ranking
-from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.compile import compile_topic
 from t2s_project.scoring.weights import log_odds
 

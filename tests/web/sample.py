@@ -3,14 +3,14 @@
 from msgspec.structs import replace
 
 from t2s_project.clusters.refile import refile
-from t2s_project.config.topic import Definition
+from t2s_project.config.spec import TopicSpec
+from t2s_project.crawl.analysis import PageAnalyzer
+from t2s_project.crawl.topic import Definition
 from t2s_project.demo.web import QUERY, load_site
 from t2s_project.knowledge.load import load_knowledge
-from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.compile import compile_topic
 from t2s_project.store.records import pack_text
 from t2s_project.store.store import CrawlInfo, Store
-from t2s_project.worker.analysis import PageAnalyzer
 
 CRAWL = "energy"
 SITE = "https://sample.example"

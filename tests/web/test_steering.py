@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from t2s_project.config.options import read_options
 from t2s_project.config.settings import load_settings
-from t2s_project.fetch.scope import PRIVATE
-from t2s_project.runner.connect import existing_crawl
+from t2s_project.crawl.connect import existing_crawl
+from t2s_project.crawl.fetch.scope import PRIVATE
 from t2s_project.scoring.topic.model import Topic
 from t2s_project.service import lifecycle
 from t2s_project.service.data_folder import DataFolder

@@ -7,6 +7,7 @@ import pytest
 from lxml import etree, html
 from msgspec.structs import replace
 
+from t2s_project.crawl.analysis import PageAnalyzer
 from t2s_project.export.feeds import FORMATS
 from t2s_project.knowledge.load import load_knowledge
 from t2s_project.service.corpus import StoredCorpus
@@ -14,7 +15,6 @@ from t2s_project.service.data_folder import DataFolder
 from t2s_project.store.model import Correction, Selection
 from t2s_project.store.store import Store
 from t2s_project.web.rendering import marked_lines
-from t2s_project.worker.analysis import PageAnalyzer
 from tests.support.processes import until
 from tests.web.sample import CRAWL, HEADERS, KINDS, MARKUP, SITE
 

@@ -12,6 +12,7 @@ from functools import partial
 import numpy as np
 from msgspec import msgpack
 
+from t2s_project.config.spec import Strategy
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.model import Knowledge
 from t2s_project.scoring.arrays import Floats
@@ -35,7 +36,6 @@ from t2s_project.scoring.filing.ontology import Ontology, OntologyMatch, listed_
 from t2s_project.scoring.filing.paper import PaperMethod
 from t2s_project.scoring.filing.tables import TableBuilder, Tables
 from t2s_project.scoring.placement import Placement, Scores
-from t2s_project.scoring.spec import Strategy
 from t2s_project.text.memo import Memo
 from t2s_project.text.terms import PageTerms
 from t2s_project.text.vectors import Vectors, vectors_in

@@ -4,13 +4,13 @@ from collections.abc import Container, Sequence
 
 import numpy as np
 
+from t2s_project.config.spec import TopicSpec
 from t2s_project.errors import InputError
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.concept_space import ConceptSpace
 from t2s_project.knowledge.model import Knowledge
 from t2s_project.page.document import Document
 from t2s_project.scoring.logistic import fit_logistic
-from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.meaning import Meaning, with_trust
 from t2s_project.scoring.topic.model import Examples, Part, Source, Topic
 from t2s_project.scoring.topic.sketch import UNIT, Sketcher, term_matrix, unpack_vector

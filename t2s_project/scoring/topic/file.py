@@ -16,10 +16,10 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import asdict, replace
 
+from t2s_project.config.spec import TopicSpec
 from t2s_project.errors import InputError
 from t2s_project.knowledge.model import Knowledge
 from t2s_project.knowledge.readers.source import read_source
-from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.compile import assemble
 from t2s_project.scoring.topic.model import Examples, Part, Source, Topic, less_terms
 from t2s_project.scoring.topic.sources import sense_source

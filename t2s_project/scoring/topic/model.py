@@ -6,10 +6,10 @@ from typing import Literal
 from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
+from t2s_project.config.spec import TopicSpec
 from t2s_project.errors import InputError
 from t2s_project.knowledge.analyzer import Analyzer, labels_of
 from t2s_project.knowledge.model import Knowledge
-from t2s_project.scoring.spec import TopicSpec
 
 SourceKind = Literal["word", "sense", "class", "concept", "wikipedia", "examples", "terms"]
 # A page must be about a subject: "NURSING education and research". A setting only narrows the

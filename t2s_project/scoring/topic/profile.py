@@ -11,8 +11,8 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from t2s_project.config.spec import Adaptation
 from t2s_project.scoring.arrays import Floats, Numbers
-from t2s_project.scoring.spec import Adaptation
 from t2s_project.scoring.topic.sketch import UNIT, Sketch
 from t2s_project.text.vectors import Vectors, unit
 

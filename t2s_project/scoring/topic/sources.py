@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterable, Sequence
 from difflib import get_close_matches
 from functools import cached_property
 
+from t2s_project.config.spec import Measure
 from t2s_project.errors import InputError
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.model import Concept, TaxonomyClass
 from t2s_project.query.expansion import signs_of, widen
 from t2s_project.scoring.filing.ontology import senses_of
-from t2s_project.scoring.spec import Measure
 from t2s_project.scoring.topic.model import Source, raise_to
 from t2s_project.text.lexicon import BROADER, Lexicon, load_lexicon
 from t2s_project.text.terms import Label

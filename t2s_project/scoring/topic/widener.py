@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
+from t2s_project.config.spec import TopicSpec
 from t2s_project.knowledge.analyzer import Analyzer, labels_of
 from t2s_project.knowledge.load import shipped_classes
 from t2s_project.knowledge.model import Knowledge, TaxonomyClass
@@ -13,7 +14,6 @@ from t2s_project.query.kinship import WordSimilarity
 from t2s_project.query.sentence import LONGEST_PHRASE, read_query
 from t2s_project.query.syntax import Query, Word, is_grammar, parse_query, text_of
 from t2s_project.scoring.filing.ontology import senses_of
-from t2s_project.scoring.spec import TopicSpec
 from t2s_project.scoring.topic.model import Part, Role, Source, Topic
 from t2s_project.scoring.topic.sources import Classes, Concepts, sense_source
 from t2s_project.text.lexicon import BROADER, load_lexicon

@@ -1,1 +1,0 @@
-"""Between Redis and the store: collecting records, refreshing, and mending the frontier."""

@@ -1,0 +1,1 @@
+"""A crawl at work: its plan, its workers, its collector, and the runs that hold them."""

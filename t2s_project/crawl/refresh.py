@@ -1,0 +1,61 @@
+"""A refresh: which stored pages are asked for again, and how soon."""
+
+from collections.abc import Container, Iterable, Iterator
+from pathlib import Path
+
+from t2s_project.crawl.plan import Plan, read_plan
+from t2s_project.frontier.frontier import Frontier
+from t2s_project.frontier.messages import Candidate
+from t2s_project.store.model import Revisit
+from t2s_project.store.store import Store
+
+NEW_SHARE = 0.2  # of the budget is kept for new pages, if there are any
+_LEFT_OVER = 1e-6  # the factor that puts a revisit behind every link
+
+
+def urgency(page: Revisit) -> float:
+    """A revisit's score. Seeds and relevant pages lie above 1, where no new link does.
+
+    Relevance is weighed by the changes that are likely to have been missed. Their rate is from
+    earlier visits, by Laplace's rule.
+
+    >>> often, never = (Revisit("", None, None, 0.9, 1, 5, n, 1) for n in (4, 0))
+    >>> urgency(often) > urgency(never) > 1
+    True
+    >>> urgency(never._replace(overdue=6)) > urgency(often)
+    True
+    """
+    rate = min((page.changes + 1) / (max(page.visits, 1) + 1), 1)
+    missed = (0.02 + page.relevance) * rate * max(page.overdue, 1)
+    worth = missed / (1 + missed)
+    if page.depth == 0:  # new links are found there
+        return 1.5 + worth / 2
+    return 1 + worth / 2 if page.relevance >= 0.5 else worth
+
+
+def revisits(plan: Plan, pages: Iterable[Revisit], spoken_for: int = 0) -> Iterator[Candidate]:
+    """Those that would take the new pages' share get what is left over, and wait for it.
+
+    `spoken_for` is how much of the budget listings and redirects will take.
+    """
+    room = max(int((1 - NEW_SHARE) * plan.budget) - spoken_for, 1) if plan.budget else None
+    for rank, page in enumerate(sorted(pages, key=urgency, reverse=True)):
+        is_beyond = room is not None and rank >= room
+        yield revisit(plan, page, urgency(page) * (_LEFT_OVER if is_beyond else 1))
+
+
+def revisit(plan: Plan, page: Revisit, priority: float = 1.0) -> Candidate:
+    validators = {"If-None-Match": page.etag, "If-Modified-Since": page.last_modified}
+    conditions = {name: value for name, value in validators.items() if value}
+    return plan.candidate(
+        page.url, source="refresh", depth=page.depth, priority=priority, conditions=conditions
+    )
+
+
+def ask_for_gone(frontier: Frontier, data: Path, urls: Container[str] | None = None) -> int:
+    """Queue the gone pages now, or those with these URLs, outside any budget; how many."""
+    plan = read_plan(frontier)
+    with Store.open(data) as store:
+        pages = [page for page in store.gone(frontier.name) if urls is None or page.url in urls]
+    frontier.revisit((revisit(plan, page) for page in pages), free=True)
+    return len(pages)

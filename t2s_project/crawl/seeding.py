@@ -1,0 +1,188 @@
+"""Seeds: the user's, the engines', and those pushed into a running crawl."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+import msgspec
+from msgspec import Struct
+from scrapy import Request
+
+from t2s_project.crawl.fetch.client import Client
+from t2s_project.crawl.fetch.scope import typed_url
+from t2s_project.crawl.plan import EngineChoice, Plan, change_plan, read_plan
+from t2s_project.engines.agent import find_seeds
+from t2s_project.engines.protocol import EngineReport, Seed
+from t2s_project.errors import InputError
+from t2s_project.frontier.claims import Claims
+from t2s_project.frontier.frontier import Frontier
+from t2s_project.frontier.messages import Lease
+from t2s_project.page.urls import canonical_url, host_of
+from t2s_project.scoring.scorer import CrawlScorer
+from t2s_project.scoring.topic.summary import search_query
+
+logger = logging.getLogger(__name__)
+_OTHERS_POLL = 0.2
+_HEAD_START = 2.0
+_NO_SECRET = "its password or token is not stored; give the engine again"
+_LEARNED_QUERIES = 2
+_SEEDS_A_LEARNED_QUERY = 10
+
+
+class Asked(Struct):
+    """What the engines have been asked, and how they last answered the crawl's own query."""
+
+    reports: list[EngineReport] = []
+    queries: list[str] = []
+    refused: list[str] = []  # why results were no seeds
+
+
+def read_asked(frontier: Frontier) -> Asked:
+    return msgspec.json.decode(frontier.blob("engines") or b"{}", type=Asked)
+
+
+def describe(report: EngineReport) -> str:
+    """One engine's outcome, for the user."""
+    outcome = f"{report.hits} results" if report.outcome == "results" else report.outcome
+    return f"{report.engine}: {outcome}" + (f" ({report.detail})" if report.detail else "")
+
+
+def enqueue_seeds(frontier: Frontier, plan: Plan, urls: list[str]) -> None:
+    """Queue the user's own seeds."""
+    refused = {url: why for url in urls if (why := plan.policy.scope.objection(url))}
+    for url in list(refused)[:5]:
+        logger.warning("The seed %s is %s.", url, refused[url])
+    frontier.add_seeds((plan.seed(url) for url in urls if url not in refused), by_user=True)
+
+
+def admit(frontier: Frontier, claims: Claims, plan: Plan, request: Request) -> Lease | str:
+    """For a page that the user's code asks for: a lease, or why it has none; or it is queued."""
+    url, depth = canonical_url(request.url) or "", request.meta.get("depth", 0)
+    if why := plan.policy.scope.objection(url, depth):
+        return why
+    if not _is_bare(request):
+        return frontier.lease_url(claims, plan.seed(url, depth=depth), request.dont_filter)
+    frontier.add_seeds([plan.seed(url, depth=depth)], by_user=False)
+    return ""
+
+
+def _is_bare(request: Request) -> bool:
+    """Whether its URL says all, so that any worker can make it, in this run or a later one."""
+    extras = request.errback, request.cb_kwargs, request.cookies, request.body, request.dont_filter
+    own_meta = request.meta.keys() - {"depth", "is_start_request"}
+    return not (any(extras) or own_meta or request.headers or "@" in urlsplit(request.url).netloc)
+
+
+def take_pushed(frontier: Frontier, inbox: str) -> None:
+    """Queue what waits under a `start_urls` key: URLs, or JSON objects with a `url`."""
+    lines = frontier.pushed(inbox)
+    urls = [url for line in lines if (url := _pushed_url(line))]
+    enqueue_seeds(frontier, change_plan(frontier, lambda p: p.naming([*map(host_of, urls)])), urls)
+    frontier.remove_pushed(inbox, lines)  # only now, so that a crash loses none
+
+
+def _pushed_url(line: bytes) -> str | None:
+    text = line.decode(errors="replace")
+    with suppress(msgspec.DecodeError, KeyError, TypeError, RecursionError):
+        fields = msgspec.json.decode(text)
+        text = str(fields["url"])
+        if len(fields) > 1:
+            logger.warning("Of a pushed seed, only the URL is used: it is fetched by GET.")
+    try:
+        return typed_url(text, "A pushed seed")
+    except InputError as error:
+        logger.warning("%s", error)
+        return None
+
+
+async def ask_engines(
+    frontier: Frontier, claims: Claims, client: Client, scorer: CrawlScorer, given: EngineChoice
+) -> None:
+    """Ask what is due and queue the results, unless another worker is at it."""
+    call = frontier.server.call
+    if (await call(read_plan, frontier)).engine_choice.completed(given)[1]:
+        await asyncio.sleep(_HEAD_START)  # for a worker that has the engines' passwords
+    if (token := await call(claims.take, f"ask:{frontier.id}")) is None:
+        return await asyncio.sleep(_OTHERS_POLL)
+    try:
+        # Another worker may have finished asking since this one last looked.
+        if due := (await call(frontier.exchange, claims)).progress.engine_query:
+            plan, asked = await call(read_plan, frontier), await call(read_asked, frontier)
+            seeds = await _find_seeds(plan, asked, given, scorer, client, more=due == "more")
+            await call(_enqueue_results, frontier, plan, seeds, asked, due != "more")
+    finally:
+        await asyncio.to_thread(claims.release, token)
+
+
+async def _find_seeds(
+    plan: Plan,
+    asked: Asked,
+    given: EngineChoice,
+    scorer: CrawlScorer,
+    client: Client,
+    *,
+    more: bool,
+) -> list[Seed]:
+    """By the crawl's query, or with `more` by some that were learned."""
+    resting = {r.engine for r in asked.reports if more and r.outcome in ("blocked", "rate-limited")}
+    choice, lacking = plan.engine_choice.completed(given)
+    try:
+        engines = [engine for engine in choice.build(plan.contact) if engine.name not in resting]
+    except InputError as error:  # a key that this node lacks
+        engines, asked.reports = [], [EngineReport("engines", "error", 0, str(error))]
+    queries = (
+        _new_queries(scorer, asked) if more else [search_query(scorer.model.topic) or plan.query]
+    )
+    seeds: list[Seed] = []
+    for query in queries if engines else ():
+        found = await find_seeds(
+            engines,
+            query,
+            count=_SEEDS_A_LEARNED_QUERY if more else plan.seed_count,
+            language=scorer.model.topic.spec.language,
+            regions=plan.regions,
+            custom_regions=plan.custom_regions,
+            fetch=client.call,
+            widen=not more,
+        )
+        seeds += found.seeds
+        _report(asked, query if more else None, found.reports, found.notes)
+    if lacking and not more:
+        unasked = [EngineReport(name, "error", 0, _NO_SECRET) for name in lacking]
+        asked.reports = [*(asked.reports if engines else ()), *unasked]
+        for report in unasked:
+            logger.warning("%s", describe(report))
+    return seeds
+
+
+def _new_queries(scorer: CrawlScorer, asked: Asked) -> list[str]:
+    candidates = scorer.queries(len(asked.queries) + _LEARNED_QUERIES)
+    return [query for query in candidates if query not in asked.queries][:_LEARNED_QUERIES]
+
+
+def _report(
+    asked: Asked, learned_query: str | None, reports: list[EngineReport], notes: list[str]
+) -> None:
+    if learned_query is None:
+        asked.reports = reports
+        for line in [*map(describe, reports), *notes]:
+            logger.info("%s", line)
+        return
+    asked.queries.append(learned_query)
+    refusals = {r.engine: r for r in reports if r.outcome in ("blocked", "rate-limited")}
+    asked.reports = [refusals.get(report.engine, report) for report in asked.reports]
+    logger.info("Asked for %r: %s", learned_query, "; ".join(map(describe, reports)))
+
+
+def _enqueue_results(
+    frontier: Frontier, plan: Plan, seeds: list[Seed], asked: Asked, is_first: bool
+) -> None:
+    found = [(url, seed.engine) for seed in seeds if (url := canonical_url(seed.url))]
+    refused = {url: str(why) for url, _ in found if (why := plan.policy.scope.objection(url))}
+    asked.refused = sorted(set(refused.values()))
+    if refused and is_first:
+        logger.info("%d results are left out: %s.", len(refused), "; ".join(asked.refused))
+    allowed = (plan.seed(url, engine) for url, engine in found if url not in refused)
+    added = frontier.add_seeds(allowed, by_user=False)
+    frontier.engines_asked(msgspec.json.encode(asked), added)

@@ -1,1 +1,0 @@
-"""Starting or joining a crawl, its runs, child processes and the summary."""

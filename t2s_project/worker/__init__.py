@@ -1,1 +1,0 @@
-"""One process's share of a crawl: leases and their outcomes, seeding and learning."""
