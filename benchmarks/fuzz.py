@@ -63,12 +63,15 @@ KNOWLEDGE = {
 def pages(*content_types: str) -> Target:
     import msgspec
 
+    from t2s_project.knowledge.analyzer import Analyzer
     from t2s_project.page.document import PageError
     from t2s_project.page.markdown import to_markdown
     from t2s_project.page.media import is_confined
     from t2s_project.page.parse import parse_page
     from t2s_project.page.urls import canonical_url
     from t2s_project.text.fingerprints import fingerprint
+
+    analyzer = Analyzer()
 
     def check(data: bytes) -> None:
         if is_confined(data):  # a library's work, in another process
@@ -77,7 +80,7 @@ def pages(*content_types: str) -> Target:
             with suppress(PageError):
                 document = parse_page(URL, data, {"content-type": content_type})
                 msgspec.json.encode(document)
-                fingerprint(document)
+                fingerprint(document, analyzer.page_terms(document))
                 for link in document.links:
                     assert 0 <= link.block < len(document.blocks), link
                     assert canonical_url(link.url) == link.url, link

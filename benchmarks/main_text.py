@@ -18,7 +18,6 @@ from benchmarks.webs import MANUALS
 from t2s_project.page.document import PageError
 from t2s_project.page.markdown import to_markdown
 from t2s_project.page.parse import parse_page
-from t2s_project.text.fingerprints import fingerprint
 
 HEADERS = {"content-type": "text/html; charset=utf-8"}
 DOC_SITES = ("python3.11/html", "postgresql-doc-15/html", "octave/octave.html")
@@ -98,22 +97,20 @@ def sites() -> Iterator[tuple[str, Pages]]:
 
 def survey() -> None:
     """Whole sites: the cost, and how much of their text and links is kept."""
-    print("\n| Site | Pages | KB | Parse ms | Fingerprint ms | Text kept | Links not noise |")
-    print("|---" * 7 + "|")
+    print("\n| Site | Pages | KB | Parse ms | Text kept | Links not noise |")
+    print("|---" * 6 + "|")
     for name, pages in sites():
         rows = []
         for url, body in pages:
             started = time.process_time()
             document = parse_page(url, body, HEADERS)
-            parsed = time.process_time()
-            fingerprint(document)
-            costs = 1000 * (parsed - started), 1000 * (time.process_time() - parsed)
+            cost = 1000 * (time.process_time() - started)
             shown = sum(len(block.text) + 1 for block in document.blocks)
             clear = sum(not document.blocks[link.block].noise for link in document.links)
-            rows.append((len(body), *costs, len(document.text), shown, clear, len(document.links)))
-        size, parse, sketch, text, shown, clear, links = map(mean, zip(*rows, strict=True))
+            rows.append((len(body), cost, len(document.text), shown, clear, len(document.links)))
+        size, parse, text, shown, clear, links = map(mean, zip(*rows, strict=True))
         print(
-            f"| {name} | {len(rows)} | {size / 1000:.0f} | {parse:.2f} | {sketch:.2f} "
+            f"| {name} | {len(rows)} | {size / 1000:.0f} | {parse:.2f} "
             f"| {text / shown:.1%} | {clear / links:.1%} |"
         )
 

@@ -157,7 +157,7 @@ def _visit(crawl: Replay, lease: Lease, frontier: Frontier, plan: Plan) -> Commi
     found = crawl.scorer.assess(
         document, terms, arrival, skip=set(crawl.requested), keep_going=True
     )
-    is_original = frontier.find_original(lease.url, fingerprint(document)) is None
+    is_original = frontier.find_original(lease.url, fingerprint(document, terms)) is None
     if is_original and found.sample:
         sketch = msgpack.decode(found.sample, type=TrainingSample).sketch
         crawl.originals[lease.url] = msgpack.decode(sketch, type=Sketch)

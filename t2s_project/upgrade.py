@@ -1,7 +1,7 @@
 """Brings what an earlier release has stored up to date. It is imported only when there is some.
 
 Releases up to 0.2.0 made other terms of some words. So each crawl's topic is translated, and its
-pages get their terms again from their text. Any step may be repeated after a kill.
+pages get their terms and fingerprints again from their text. Any step may be repeated after a kill.
 The store's tables are migrated before this, by `store/schema.py`.
 """
 
@@ -30,8 +30,8 @@ from t2s_project.scoring.topic.model import RIVALS, Part, Source, Topic, unpack_
 from t2s_project.scoring.topic.summary import top_terms
 from t2s_project.scoring.topic.widener import Widener
 from t2s_project.store.locks import crawl_lock
-from t2s_project.store.model import Response
-from t2s_project.store.records import Record, unpack_body, unpack_text
+from t2s_project.store.model import Page, Response
+from t2s_project.store.records import Record, pack_terms, unpack_body, unpack_text
 from t2s_project.store.store import Store
 from t2s_project.text.fingerprints import fingerprint
 from t2s_project.text.languages import check_language
@@ -105,35 +105,46 @@ def _upgrade_stored_crawl(store: Store, crawl: str) -> None:
 
 
 def _upgrade_pages(store: Store, crawl: str, reader: TermReader) -> None:
-    """Their terms, and the fingerprints that format 1 lacks."""
-    sql = "SELECT id, id IN (SELECT page FROM fingerprints) FROM pages WHERE crawl = ? AND id > ?"
+    """Their terms and fingerprints. An empty one stays: its page was too short, or a shell."""
+    sql = """SELECT id, fingerprint IS NOT x'' FROM pages LEFT JOIN fingerprints ON page = id
+        WHERE crawl = ? AND id > ?"""
     done = int(store.note(crawl, _NOTE))
     pages = sorted(store.database.rows(sql, (store.crawl_id(crawl), done)))
     if len(pages) > _BATCH:
         logger.warning("Upgrading the %s pages of %r, once.", f"{len(pages):,}", crawl)
     for start in range(0, len(pages), _BATCH):
         terms, marks = [], []
-        for number, has_fingerprint in pages[start : start + _BATCH]:
+        for number, needs_mark in pages[start : start + _BATCH]:
             with suppress(T2SError):  # a damaged page must not lock the user out of the others
-                terms.append((number, reader.packed(page := store.page(number))))
-                if not has_fingerprint:
-                    document = Document(url=page.url, title=page.title, text=store.text(number))
-                    marks.append((number, fingerprint(document).packed))
+                text, response = store.text(number), store.response(number)
+                packed, mark = _analysed(reader, store.page(number), text, response)
+                terms.append((number, packed))
+                marks.append((number, mark if needs_mark else b""))
         with store.transaction():
             store.replace_terms(crawl, terms)
-            store.add_fingerprints(marks)
+            store.replace_fingerprints(marks)
             store.save_note(crawl, _NOTE, b"%d" % number)
 
 
 def upgrade_records(store: Store, crawl: str, records: Sequence[Record]) -> None:
-    """Give new terms to pages that an earlier release has left in Redis."""
+    """Give new terms and fingerprints to pages that an earlier release has left in Redis."""
     info = store.crawl(crawl)
     knowledge, topic = unpack(info.knowledge), unpack_topic(info.topic)
     reader = TermReader(store, crawl, knowledge, topic.analyzer(knowledge))
     for record in records:
         with suppress(T2SError):
             text, body = unpack_text(record.text), unpack_body(record.body)
-            record.terms = reader.of_parts(record, text, Response(record.headers, body))
+            record.terms, mark = _analysed(reader, record, text, Response(record.headers, body))
+            record.fingerprint = b"" if record.fingerprint == b"" else mark
+
+
+def _analysed(
+    reader: TermReader, page: Page | Record, text: str, response: Response
+) -> tuple[bytes, bytes]:
+    """Its terms and its fingerprint, packed."""
+    terms = reader.of_parts(page, text, response)
+    document = Document(url=page.url, title=page.title, text=text)
+    return pack_terms(terms), fingerprint(document, terms).packed
 
 
 def upgrade_shared_crawl(crawl: SharedCrawl) -> None:

@@ -4,21 +4,18 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from t2s_project.page.document import Document
 from t2s_project.page.statements import plain, statements
 from t2s_project.page.urls import split_version
 from t2s_project.scoring.arrays import leading
 from t2s_project.store.model import Page
 from t2s_project.store.results import Results
 from t2s_project.store.store import Store
-from t2s_project.text.fingerprints import Fingerprint, fingerprint, is_near
+from t2s_project.text.fingerprints import Fingerprint, is_near
 
-_BATCH = 1000
 _MOST_COMPARED = 4  # originals of one band. A copy with just the same statements is always found.
 _MOST_EARLIER = 32  # pages of one band that are read again for a new one
 _VERSION_LABEL = re.compile(r"(?im)\b(?:version:? |release:? |v)\d+(?:\.\d+)*\W*$")
@@ -49,7 +46,6 @@ class _Wording(NamedTuple):
 
 def mark_duplicates(store: Store, crawl: str) -> list[tuple[Page, str]]:
     """Each copy with its original's URL, among the pages that a new or changed one may concern."""
-    _add_missing_fingerprints(store, crawl)
     marked, present = store.duplicates(crawl), store.ids_by_url(crawl)
     groups = {page: present.get(url, page) for page, url in marked.items()}  # the original's id
     changed = Results(store, crawl).unfiled() | {n for n, first in groups.items() if n == first}
@@ -162,14 +158,3 @@ def _candidates(store: Store, crawl: str, changed: set[int]) -> list[int]:
     others = np.flatnonzero(is_shared & ~is_changed)
     others = others[leading(bands[others], -owners[others], _MOST_EARLIER)]
     return list({*owners[is_shared & is_changed].tolist(), *owners[others].tolist()})
-
-
-def _add_missing_fingerprints(store: Store, crawl: str) -> None:
-    """For records that 0.1.0 has left in Redis."""
-
-    def computed(page: Page) -> Fingerprint:
-        return fingerprint(Document(url=page.url, title=page.title, text=store.text(page.id)))
-
-    pages = map(store.page, store.without_fingerprint(crawl))
-    while batch := [(page.id, computed(page).packed) for page in islice(pages, _BATCH)]:
-        store.add_fingerprints(batch)

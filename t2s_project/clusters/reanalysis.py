@@ -41,15 +41,16 @@ class TermReader:
             self._linked[document.found_via].append(document)
 
     def packed(self, page: Page) -> bytes:
-        return self.of_parts(page, self._store.text(page.id), self._store.response(page.id))
+        text, response = self._store.text(page.id), self._store.response(page.id)
+        return pack_terms(self.of_parts(page, text, response))
 
-    def of_parts(self, page: Page | Record, text: str, response: Response) -> bytes:
+    def of_parts(self, page: Page | Record, text: str, response: Response) -> PageTerms:
         document = Document(url="", title=page.title, text=text, language=page.language)
         terms = self._analyzer.page_terms(document)
         linked = ((rdf, self._store.response(rdf.id)) for rdf in self._linked.get(page.url, ()))
         for source in ((page, response), *linked):
             terms = with_metadata(terms, _read(self._annotations, *source).labels, self._analyzer)
-        return pack_terms(terms)
+        return terms
 
 
 def with_stale_terms(info: CrawlInfo) -> CrawlInfo:

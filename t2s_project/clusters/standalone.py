@@ -57,7 +57,8 @@ def file_standalone(
 def _records(pages: Iterable[StandaloneDocument], filer: Filer) -> Iterator[Record]:
     duplicates = DuplicateIndex()
     for document, fetched_at in pages:
-        mark, terms = fingerprint(document), filer.analyzer.page_terms(document)
+        terms = filer.analyzer.page_terms(document)
+        mark = fingerprint(document, terms)
         placement, features = filer.file(terms, filer.match(terms))
         yield Record(
             url=document.url,

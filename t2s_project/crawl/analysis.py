@@ -57,7 +57,7 @@ class ScoredPage:
 
     @cached_property
     def fingerprint(self) -> Fingerprint:
-        return fingerprint(self.document)
+        return fingerprint(self.document, self.terms)
 
     @property
     def language(self) -> str:

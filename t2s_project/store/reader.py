@@ -229,7 +229,8 @@ class Reader:
         return [page, *(self.page(other) for other in ids if other != page.id)]
 
     def fingerprint(self, page: int) -> Fingerprint:
-        sql = "SELECT digest, fingerprint FROM pages JOIN fingerprints ON page = id WHERE id = ?"
+        sql = """SELECT digest, coalesce(fingerprint, x'')
+            FROM pages LEFT JOIN fingerprints ON page = id WHERE id = ?"""
         return Fingerprint.unpacked(*self._row(sql, page))
 
     def bands(self, crawl: str) -> Iterator[tuple[int, bytes]]:
@@ -240,9 +241,6 @@ class Reader:
             f" JOIN fingerprints ON page = id WHERE {where} AND length(fingerprint)",
             values,
         )
-
-    def without_fingerprint(self, crawl: str) -> list[int]:
-        return self._ids(crawl, "AND id NOT IN (SELECT page FROM fingerprints)")
 
     def count(self, crawl: str, selection: Selection = EVERY_PAGE) -> int:
         [(count,)] = self._listed("count(*)", crawl, "", selection)

@@ -230,9 +230,9 @@ class Store(Reader):
         if is_behind and not self.database.is_read_only:
             self.database.write(f"UPDATE facts SET value = {last} WHERE name = 'shown'")
 
-    def add_fingerprints(self, packed: Iterable[tuple[int, bytes]]) -> None:
-        """By page id, for pages that have none."""
-        self.database.write_each("INSERT OR IGNORE INTO fingerprints VALUES (?, ?)", packed)
+    def replace_fingerprints(self, packed: Iterable[tuple[int, bytes]]) -> None:
+        """By page id."""
+        self.database.write_each("REPLACE INTO fingerprints VALUES (?, ?)", packed)
 
     def update(
         self,

@@ -1,10 +1,9 @@
 """Fingerprints of a page's main text, for finding its exact and near copies.
 
-The sketch is a one-permutation MinHash over shingles of 24 bytes that start at each word, or at
-each character in scripts without spaces. Two pages that share a band are candidates. A sketch
-cannot tell whether they state the same facts, so until their texts are compared, only the digest
-and the gist make a copy. All three are made from the text and not from its terms, which depend on
-the stemmer and the taxonomy, and leave out numbers.
+The sketch is a one-permutation MinHash over shingles of the page's token array. Two pages that
+share a band are candidates. Terms leave out numbers and small words, so a sketch cannot tell
+whether the pages state the same facts. Until their texts are compared, only the digest and the gist
+make a copy, and those are hashes of the text.
 """
 
 from hashlib import blake2b, sha256
@@ -15,17 +14,20 @@ from numpy.typing import NDArray
 
 from t2s_project.page.document import Document
 from t2s_project.page.statements import without_remarks
+from t2s_project.text.terms import PageTerms, TermColumn, Tokens, term_key
 
 MIN_BYTES = 100  # less text than this says nothing about being a copy
 NEAR = 0.8  # share of shingles in common, for pages with the same headline
 NEAR_RETITLED = 0.95  # for pages with different headlines, which may share only a template
 MIN_RETITLED_BYTES = 1000
 
+_SHINGLE, _SHINGLE_UNSPACED = 2, 6  # tokens; in scripts without spaces, one for each character
 _BINS = 128
 _BANDS, _BAND_SIZE = 6, 5
 BANDS_BYTES = 8 * _BANDS
 _EMPTY = 2**64 - 1
-_MULTIPLIERS = (0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0xD6E8FEB86659FD93)
+_MULTIPLIER = 0x9E3779B97F4A7C15
+_KEYS = TermColumn.of_each(term_key, np.uint64)
 _HEADLINE = slice(_BINS, _BINS + 4)
 _SKETCH_BYTES = _BINS + 5
 _EDGE = 200  # characters at each end of a text, where remarks are looked for
@@ -56,13 +58,13 @@ class Fingerprint(NamedTuple):
         return cls(digest, bands, packed[BANDS_BYTES:end], packed[end:])
 
 
-def fingerprint(document: Document) -> Fingerprint:
+def fingerprint(document: Document, terms: PageTerms) -> Fingerprint:
     """A page with too little text has its URL in its digest, and no bands: it has no copy."""
     text = document.text.encode()
     if len(text) < MIN_BYTES or document.needs_scripts:
         return Fingerprint(_hash(b"url " + document.url.encode() + text, 12), (), b"")
     headline = _hash(_headline(document).encode(), 4)
-    minima = _minima(text)
+    minima = _minima(terms.counts.tokens, len(document.text))
     # Short texts leave many bins empty, so the bands are cut from wider ones.
     packed, size = (minima << 7).reshape(-1, 4).min(axis=1).astype("<u8").tobytes(), 8 * _BAND_SIZE
     bands = tuple(_hash(bytes([i]) + packed[i * size : (i + 1) * size], 8) for i in range(_BANDS))
@@ -111,16 +113,16 @@ def _headline(document: Document) -> str:
     return first if first in title or not title else title
 
 
-def _minima(text: bytes) -> NDArray[np.uint64]:
+def _minima(tokens: Tokens | None, length: int) -> NDArray[np.uint64]:
     """The least shingle hash in each bin; a hash's top seven bits choose its bin."""
-    padded = b" " + text + bytes(24)
-    data = np.frombuffer(padded, np.uint8, len(text))
-    # Wrapping round, one test finds both white space and the first byte of a wide character.
-    starts = np.flatnonzero(data - 0x21 >= 0xE0 - 0x21)
-    shingles = np.ndarray((len(text),), "V24", padded, 1, (1,))[starts]
-    hashes = shingles.view("<u8").reshape(-1, 3) @ np.array(_MULTIPLIERS, np.uint64)
+    if tokens is None:
+        raise ValueError("Stored terms have no order. Count them from the text.")
+    keys = _KEYS.at(tokens.dictionary, tokens.ids[tokens.lines[1] :])  # line 0 is the title
+    hashes, is_unspaced = keys * _MULTIPLIER, 3 * len(keys) > length
+    for step in range(1, _SHINGLE_UNSPACED if is_unspaced else _SHINGLE):
+        hashes = (hashes[:-1] + keys[step:]) * _MULTIPLIER
     hashes ^= hashes >> 32
-    hashes *= _MULTIPLIERS[0]
+    hashes *= _MULTIPLIER
     minima = np.full(_BINS, _EMPTY, np.uint64)
     np.minimum.at(minima, (hashes >> 57).astype(np.intp), hashes)
     return minima

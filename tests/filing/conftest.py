@@ -14,6 +14,7 @@ from t2s_project.scoring.topic.compile import compile_topic
 from t2s_project.store.model import CrawlInfo
 from t2s_project.store.records import Record, pack_body, pack_terms, pack_text
 from t2s_project.store.store import Store
+from t2s_project.text.fingerprints import fingerprint
 
 
 def _names(*paths, concepts=()):
@@ -99,12 +100,12 @@ class Crawl:
         return self.store.find("c", url)
 
     def _record(self, url, text, body, fields):
-        terms = self._analyzer.page_terms(Document(url=url, text=text, language="en"))
+        terms = self._analyzer.page_terms(document := Document(url=url, text=text, language="en"))
         features = self._filer.file(terms, self._filer.match(terms))[1] if self._filer else b""
         packed = {"text": pack_text(text), "body": pack_body(body)}
         packed["terms"] = pack_terms(terms, features=features)
         headers = {"content-type": "text/html"}
-        fields = {"fetched_at": 1.0} | fields
+        fields = {"fetched_at": 1.0, "fingerprint": fingerprint(document, terms).packed} | fields
         return Record(url=url, language="en", headers=headers, **packed, **fields)
 
 

@@ -6,11 +6,11 @@ import time
 import pytest
 
 from t2s_project.clusters.duplicates import mark_duplicates
-from t2s_project.page.document import Document
 from t2s_project.store.model import CrawlInfo
 from t2s_project.store.records import Record, pack_text
 from t2s_project.store.store import Store
-from t2s_project.text.fingerprints import DuplicateIndex, fingerprint
+from t2s_project.text.fingerprints import DuplicateIndex
+from tests.support.marks import mark_of
 from tests.support.web import BIRDS, prose
 
 SITE = "http://site.test"
@@ -21,7 +21,7 @@ PLACES = ["Owls\n{0}\n" + f"{TOP}\n{END}", f"Owls\n{TOP}\n{{0}}\n{END}", f"{TEXT
 
 @pytest.fixture
 def copies(tmp_path):
-    """Of pages by path, each a text or a record's fields. They are stored as format 1 did."""
+    """Of pages by path, each a text or a record's fields."""
 
     def marked(pages):
         with Store.open(tmp_path, create=True) as store:
@@ -34,9 +34,11 @@ def copies(tmp_path):
         fields = {"title": "Owls", "text": TEXT} | (
             {"text": page} if isinstance(page, str) else page
         )
-        mark = fingerprint(Document(url=path, title=fields["title"], text=fields["text"]))
+        mark = mark_of(url=path, title=fields["title"], text=fields["text"])
         fields["text"] = pack_text(fields["text"])
-        return Record(url=SITE + path, fetched_at=1, digest=mark.digest, **fields)
+        return Record(
+            url=SITE + path, fetched_at=1, digest=mark.digest, fingerprint=mark.packed, **fields
+        )
 
     return marked
 
@@ -75,7 +77,7 @@ def test_other_facts_make_no_copy(copies, pair, place):
     assert copies(texts) == {}
     index = DuplicateIndex()
     for url, text in texts.items():
-        assert index.find_original(url, fingerprint(Document(url=url, text=text))) is None
+        assert index.find_original(url, mark_of(url=url, text=text)) is None
 
 
 @pytest.mark.parametrize("place", PLACES, ids=["top", "middle", "end"])

@@ -8,15 +8,14 @@ from t2s_project.clusters.batch import BatchReader
 from t2s_project.clusters.neighbours import main_axes
 from t2s_project.clusters.refile import follow_answers, recluster, refile
 from t2s_project.crawl.summary import moved_lines
-from t2s_project.page.document import Document
 from t2s_project.scoring.topic.neighbours import Neighbourhoods
 from t2s_project.store.locks import crawl_lock
 from t2s_project.store.model import Correction, Moved
 from t2s_project.store.results import Results
 from t2s_project.store.store import Store
-from t2s_project.text.fingerprints import fingerprint
 from t2s_project.text.terms import term_keys
 from tests.filing.test_refile import CHESS, GULLS, PARROTS, only
+from tests.support.marks import mark_of
 
 GULL = "http://site.test/gulls/0"
 
@@ -85,7 +84,7 @@ def test_copies_are_found_among_earlier_pages_and_outlast_their_original(stored)
     text, urls = f"Birds. {GULLS}. {PARROTS}.", [f"http://site.test/{'x' * n}" for n in (2, 3, 1)]
 
     def add(url, text, **fields):
-        mark = fingerprint(Document(url=url, text=text))
+        mark = mark_of(url=url, text=text)
         stored.add({url: text}, digest=mark.digest, fingerprint=mark.packed, **fields)
         stored.store.settle("c")
         stored.refile()

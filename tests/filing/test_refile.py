@@ -8,10 +8,9 @@ from t2s_project.cli.main import main
 from t2s_project.clusters import sample
 from t2s_project.clusters.refile import recluster
 from t2s_project.knowledge.model import Concept
-from t2s_project.page.document import Document
 from t2s_project.store.model import Correction
-from t2s_project.text.fingerprints import fingerprint
 from t2s_project.text.terms import Label
+from tests.support.marks import mark_of
 
 PARROTS = "parrot macaw cockatoo jungle fruit tropics mimicry canopy cage seed"
 GULLS = "gull tern cliff herring coast colony tide harbour trawler estuary"
@@ -106,7 +105,7 @@ def test_copies_follow_from_the_present_texts_after_every_run(crawl, tree, seed)
         for url in (f"http://site.test/{n}" for n in chance.sample(range(7), 2)):
             text = texts[url] = chance.choice([GULLS, PARROTS, CHESS, WIDGETS]) * 3
             twins = [other for other in texts if texts[other] == text and other != url]
-            mark = fingerprint(Document(url=url, text=text))
+            mark = mark_of(url=url, text=text)
             marks = {"digest": mark.digest, "fingerprint": mark.packed}
             named = chance.choice([None, *twins])
             stored.add({url: text}, fetched_at=run, duplicate_of=named, on_topic=True, **marks)

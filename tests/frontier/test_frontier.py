@@ -18,9 +18,8 @@ from t2s_project.frontier.crawl import LAYOUT
 from t2s_project.frontier.frontier import Frontier, url_id
 from t2s_project.frontier.messages import ENDINGS, Commit, Outcome, Progress
 from t2s_project.frontier.server import Server
-from t2s_project.page.document import Document
 from t2s_project.page.urls import origin_of
-from t2s_project.text.fingerprints import fingerprint
+from tests.support.marks import mark_of
 from tests.support.processes import RedisServer
 
 PREFIXES = (f"test{n}" for n in count())
@@ -147,7 +146,7 @@ def test_a_page_may_have_more_links_than_one_command_takes_and_may_repeat_one(se
 def test_copies_are_found_among_pages_that_come_together_and_by_their_latest_text(server):
     crawl = Crawl(server)
     crawl.seed(*(urls := [f"{A}/{n}" for n in range(4)]))
-    owls, terns = (fingerprint(Document(url=A, text=f"{b} fly. " * 30)) for b in ("Owls", "Terns"))
+    owls, terns = (mark_of(url=A, text=f"{b} fly. " * 30) for b in ("Owls", "Terns"))
     find = crawl.frontier.find_originals
     assert find({urls[0]: owls, urls[1]: terns, urls[2]: owls}) == {urls[2]: urls[0]}
     assert find({urls[0]: owls}) == {}

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from t2s_project.page.document import Document
-from t2s_project.text.fingerprints import fingerprint, is_near
+from t2s_project.text.fingerprints import is_near
+from tests.support.marks import mark_of
 
 
 def prose(seed, count, letters="abcdefghijklmnop", space=" "):
@@ -13,7 +13,7 @@ def prose(seed, count, letters="abcdefghijklmnop", space=" "):
 
 def relation(first, second, titles=("Owls", "Owls")):
     a, b = (
-        fingerprint(Document(url=f"http://example.org/{i}", title=titles[i], text=text))
+        mark_of(url=f"http://example.org/{i}", title=titles[i], text=text)
         for i, text in enumerate([first, second])
     )
     if a.digest == b.digest:

@@ -136,15 +136,15 @@ def kept(shell):
 def test_a_data_folder_on_words_that_have_new_terms(shell, monkeypatch):
     extract("bd1d9a2-words", shell)
     monkeypatch.setattr(upgrade, "_BATCH", 2)
-    read, packed = [], TermReader.packed
+    read, of_parts = [], TermReader.of_parts
 
-    def interrupted(reader, page):
+    def interrupted(reader, page, *parts):
         read.append(page.id)
         if len(read) == 4:
             raise KeyboardInterrupt
-        return packed(reader, page)
+        return of_parts(reader, page, *parts)
 
-    monkeypatch.setattr(TermReader, "packed", interrupted)
+    monkeypatch.setattr(TermReader, "of_parts", interrupted)
     with pytest.raises(KeyboardInterrupt):
         shell.stored()
     assert kept(shell) == kept(shell) == ["seeds0", "seeds1", "sights0", "sights1"]
