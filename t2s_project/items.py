@@ -16,6 +16,7 @@ class PageItem(Item):
     url = Field()
     title = Field()
     text = Field()
+    kind = Field()
     language = Field()
     fetched_at = Field()
     relevance = Field()
@@ -73,7 +74,12 @@ class PageItem(Item):
 
 
 def verdict_of(page: ScoredPage) -> dict[str, object]:
-    return {"relevance": round(page.assessment.relevance, 4), "on_topic": page.assessment.on_topic}
+    relevance = round(page.assessment.relevance, 4)
+    return {
+        "kind": page.document.kind,
+        "relevance": relevance,
+        "on_topic": page.assessment.on_topic,
+    }
 
 
 def single(value: Any) -> Any:

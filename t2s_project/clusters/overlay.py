@@ -79,6 +79,7 @@ class Overlay:
                 elif relevance != row.shown_relevance or on_topic != row.shown_on_topic:
                     judged.append((row.id, relevance, on_topic))
             store.update(crawl, refiled, judged)
+        store.mark_chosen(crawl)
         self._save_feedback()
 
     def _correction(self, row: Row) -> Correction | None:

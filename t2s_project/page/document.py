@@ -10,6 +10,11 @@ from msgspec import Struct
 # acts       it would do something under a login
 # method     the same, but only by the link's method, so a plain link to it undoes that
 Code = Literal["failed", "final", "objection", "acts", "method"]
+# listing  it only leads to other pages, as a tag page or a directory's index does
+# stub     it has next to no text of its own
+PageKind = Literal["article", "listing", "stub"]
+
+_LEAST_TEXT = 40  # bytes, so that a sentence of Chinese counts as much as one of English
 
 
 class PageError(Exception):
@@ -57,10 +62,27 @@ class Document(Struct, frozen=True, kw_only=True):
     noindex: bool = False
     soft_error: bool = False  # an error page served with status 200
     stand_in: str = ""  # what it may be in the page's place: missing, error, login or teaser
+    is_index: bool = False  # its text is little but links to other pages, and their teasers
     is_housekeeping: bool = False  # a wiki's page about the wiki
     paywalled: bool = False
     needs_scripts: bool = False  # empty without JavaScript
     truncated: str = ""  # the limit that cut the text or the links short, if one did
+
+    @property
+    def kind(self) -> PageKind:
+        return page_kind(self.title, self.text, self.is_index)
+
+
+def page_kind(title: str, text: str, is_index: bool) -> PageKind:
+    """A line that only repeats the title says nothing.
+
+    >>> page_kind("Owl rankings | Bird Club", "Owl rankings\\nLoading", False)
+    'stub'
+    """
+    if is_index:
+        return "listing"
+    said = "".join(line for line in text[:2000].split("\n") if line not in title)
+    return "stub" if len(said.encode(errors="replace")) < _LEAST_TEXT else "article"
 
 
 class Reason(str):

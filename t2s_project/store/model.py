@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
+from t2s_project.page.document import PageKind
 from t2s_project.scoring.placement import Placement, Scores
 from t2s_project.store.records import Record, Visit, unpack_derived, unpack_links, unpack_terms
 from t2s_project.text.terms import PageTerms
@@ -46,11 +47,19 @@ class Page(Struct, frozen=True):
     fetched_at: float  # when its stored body was
     gone_at: float | None
     updated_at: float  # when its record last changed in more than its scores
+    kind: PageKind = "article"
+    is_chosen: bool = False  # the user has said yes to it, so its kind does not keep it out
 
     @property
     def is_wanted(self) -> bool:
         """Whether it is in the default feeds."""
-        return self.gone_at is None and self.on_topic and self.duplicate_of is None
+        return self.is_in(Selection(wanted=True))
+
+    def is_in(self, selection: "Selection") -> bool:
+        """Whether it is there, and wanted if only such pages are selected."""
+        is_right_kind = self.kind == "article" or self.is_chosen or selection.all_kinds
+        is_wanted = self.on_topic and self.duplicate_of is None and is_right_kind
+        return self.gone_at is None and (is_wanted or not selection.wanted)
 
     @property
     def filing(self) -> "Filing":
@@ -60,7 +69,8 @@ class Page(Struct, frozen=True):
 class Selection(Struct, frozen=True, kw_only=True):
     """Which of a crawl's records are meant. The default is every page that is not gone."""
 
-    wanted: bool = False  # only those that are on topic and not duplicates
+    wanted: bool = False  # only the articles that are on topic and not duplicates
+    all_kinds: bool = False  # with `wanted`: such listings and stubs too
     cluster: tuple[str, ...] = ()
     below: bool = True  # with the clusters under `cluster`
     min_relevance: float = 0.0
@@ -135,8 +145,11 @@ class Counts(NamedTuple):
     pages: int
     on_topic: int
     duplicates: int
-    wanted: int  # on topic and not duplicates
+    wanted: int  # in the default feeds
     gone: int
+    listings: int = 0  # that only their kind keeps out of those feeds
+    stubs: int = 0  # likewise
+    shells: int = 0  # pages that are empty without their scripts
 
 
 class Changes(NamedTuple):

@@ -64,7 +64,7 @@ def settle(connection: sqlite3.Connection, crawl: int) -> tuple[list[int], Settl
     """The pages whose latest answer is now believed, and what to say of the rest."""
     sql = connection.execute
     fresh = sql(
-        "SELECT id, url, kind, runs FROM doubts JOIN pages ON id = page"
+        "SELECT id, url, doubts.kind, runs FROM doubts JOIN pages ON id = page"
         " WHERE crawl = ? AND is_fresh",
         (crawl,),
     ).fetchall()

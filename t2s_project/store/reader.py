@@ -41,7 +41,7 @@ _ORDERS: dict[Order, str] = {
 _PAGE = """
     SELECT pages.id, crawls.name, url, title, host, language, date, canonical, media_type,
         relevance, on_topic, soft_error, placement, found_via, depth, duplicate_of, seed_regions,
-        first_seen_at, changed_at, fetched_at, gone_at, updated_at
+        first_seen_at, changed_at, fetched_at, gone_at, updated_at, kind, is_chosen
     FROM pages JOIN crawls ON crawls.id = crawl JOIN placements ON page = pages.id
 """
 _ANALYSIS = """
@@ -49,7 +49,8 @@ _ANALYSIS = """
     FROM pages JOIN analyses ON page = id
 """
 LISTED_IDS = "(SELECT value FROM json_each(?1))"
-_WANTED = "on_topic AND duplicate_of ISNULL"
+_ON_TOPIC = "on_topic AND duplicate_of ISNULL"
+_WANTED = f"{_ON_TOPIC} AND (kind = 'article' OR is_chosen)"
 _IN_CLUSTER = "cluster IN (SELECT id FROM clusters WHERE path = ?4 OR path BETWEEN ?5 AND ?6)"
 _PLACEMENT = msgpack.Decoder(Placement)
 _HEADERS = msgpack.Decoder(dict[str, str])
@@ -199,7 +200,7 @@ class Reader:
     def revisited(self, crawl: str, before: float, since: float) -> Iterator[Revisited]:
         """The sound pages that were first stored before one time, and asked for since another."""
         rows = self.database.rows(
-            "SELECT id, url, digest, kind, record FROM pages LEFT JOIN doubts ON page = id"
+            "SELECT id, url, digest, doubts.kind, record FROM pages LEFT JOIN doubts ON page = id"
             " WHERE crawl = ? AND first_seen_at < ? AND checked_at >= ?"
             " AND gone_at ISNULL AND NOT soft_error",
             (self.crawl_id(crawl), before, since),
@@ -247,9 +248,11 @@ class Reader:
         return int(count)
 
     def counts(self, crawl: str) -> Counts:
-        tests = ("1", "on_topic", "duplicate_of NOTNULL", _WANTED)
-        sums = ", ".join(f"total(gone_at ISNULL AND {test})" for test in tests)
-        sql = f"SELECT {sums}, count(gone_at) FROM pages WHERE crawl = ? AND NOT is_rdf"
+        kinds = (f"{_ON_TOPIC} AND NOT is_chosen AND kind = '{k}'" for k in ("listing", "stub"))
+        tests = ("1", "on_topic", "duplicate_of NOTNULL", _WANTED, *kinds, "needs_scripts")
+        sums = [f"total(gone_at ISNULL AND {test})" for test in tests]
+        sums.insert(Counts._fields.index("gone"), "count(gone_at)")
+        sql = f"SELECT {', '.join(sums)} FROM pages WHERE crawl = ? AND NOT is_rdf"
         return Counts(*map(int, self.database.row(sql, (self.crawl_id(crawl),))))
 
     def changes(self, crawl: str, since: float) -> Changes:
@@ -356,22 +359,23 @@ class Reader:
         # As JSON, the paths below ["a"] are those that start with `["a",`.
         below = [f"{key[:-1]},", f"{key[:-1]}-"] if selection.below else [key, key]
         values = [self.crawl_id(crawl), selection.since, selection.min_relevance, key, *below]
-        listed = f"gone_at ISNULL AND {_WANTED}" if selection.wanted else "gone_at ISNULL"
+        standing = selection.wanted and 2 - selection.all_kinds  # as in `former_places`
+        listed = f"gone_at ISNULL AND {('1', _ON_TOPIC, _WANTED)[standing]}"
         relevant = "round(relevance, 4) >= ?3" if selection.min_relevance else "1"  # as shown
         filed = _IN_CLUSTER if selection.cluster else "1"
         test = f"{listed} AND {relevant} AND {filed}"
         if selection.since is not None:
-            left = "left_at" if selection.wanted else "updated_at"
+            left = "left_at" if standing == 2 else "updated_at"
             changed = f"CASE WHEN {listed} THEN updated_at ELSE {left} END >= ?2"
             former = "EXISTS (SELECT 1 FROM former_places WHERE page = id AND until >= ?2 AND"
-            if not (selection.min_relevance or selection.cluster):
+            if not (selection.min_relevance or selection.cluster or standing == 1):
                 test = changed
             elif selection.since < self._fact("places_since"):  # any page may have moved
                 test = f"({listed} OR {changed})"
             else:
                 test = (
                     f"CASE WHEN {test} THEN {changed} OR {former} percent < ?3 * 100 - 1e-6)"
-                    f" ELSE {former} is_wanted >= {selection.wanted:d} AND {filed}"
+                    f" ELSE {former} standing >= {standing:d} AND {filed}"
                     " AND percent + 1 > ?3 * 100 + 1e-6) END"
                 )
         return f"crawl = ?1 AND {test} AND is_rdf = ?7", [*values, selection.rdf]
@@ -392,4 +396,5 @@ def _page(row: Sequence[Any]) -> Page:
     values = list(row)
     values[10:13] = bool(row[10]), bool(row[11]), _PLACEMENT.decode(row[12])
     values[16] = json.loads(row[16])
+    values[23] = bool(row[23])
     return Page(*values)

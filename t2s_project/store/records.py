@@ -9,6 +9,7 @@ from msgspec import DecodeError, Struct, msgpack
 from numpy.typing import NDArray
 
 from t2s_project.errors import T2SError
+from t2s_project.page.document import PageKind
 from t2s_project.scoring.placement import Placement
 from t2s_project.text.terms import PageTerms, TermCounts
 
@@ -151,6 +152,8 @@ class Record(Struct, kw_only=True, tag="page"):
     on_topic: bool = False
     soft_error: bool = False
     stand_in: str = ""  # see Document
+    kind: PageKind = "article"
+    needs_scripts: bool = False
     placement: Placement = Placement()
     found_via: str = ""  # an engine's name, "seed", or the parent's URL
     depth: int = 0

@@ -100,7 +100,7 @@ def grown_clusters(store: Store, crawl: str) -> dict[tuple[str, ...], GrownClust
         pages = tuple(
             TypicalPage(page.url, page.title)
             for page in stored
-            if page and not page.gone_at and (page.on_topic or not on_topic)
+            if page and not page.gone_at and (page.is_wanted or not on_topic)
             if page.placement.path[: len(cluster.path)] == cluster.path
         )
         return GrownCluster(cluster.path, cluster.key_phrases, pages)

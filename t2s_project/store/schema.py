@@ -125,27 +125,43 @@ _VERSION_3 = (
     "CREATE INDEX copies ON pages (duplicate_of) WHERE duplicate_of NOTNULL",
 )
 
-_PLACE = "{0}.gone_at, {0}.on_topic, {0}.duplicate_of, {0}.cluster, round({0}.relevance, 4)".format
+_STANDING = f"({_IN_FEEDS('{0}')} * (1 + ({{0}}.kind = 'article' OR {{0}}.is_chosen)))".format
+_PLACE = f"{{0}}.gone_at, {_STANDING('{0}')}, {{0}}.cluster, round({{0}}.relevance, 4)".format
+_SINCE_4 = ("kind",)  # more columns of a page's record
+_OLD_4, _NEW_4 = (", ".join(f"{row}.{c}" for c in _SINCE_4) for row in ("old", "new"))
 _VERSION_4 = (
+    "ALTER TABLE pages ADD COLUMN kind TEXT NOT NULL DEFAULT 'article'",
+    "ALTER TABLE pages ADD COLUMN is_chosen INTEGER NOT NULL DEFAULT 0",  # see model.Page
+    "ALTER TABLE pages ADD COLUMN needs_scripts INTEGER NOT NULL DEFAULT 0",
+    "DROP TRIGGER page_updated",
+    f"""CREATE TRIGGER page_updated
+    AFTER UPDATE OF {_IN_RECORD}, {", ".join(_SINCE_4)}, is_chosen ON pages
+    WHEN ({_OLD}, {_OLD_4}, {_STANDING("old")}) IS NOT ({_NEW}, {_NEW_4}, {_STANDING("new")}) BEGIN
+        UPDATE pages SET updated_at = {_NOW}, left_at = CASE
+            WHEN {_STANDING("old")} = 2 AND {_STANDING("new")} < 2
+                AND (new.gone_at NOTNULL OR id <= (SELECT value FROM facts WHERE name = 'shown'))
+            THEN {_NOW} ELSE left_at END
+        WHERE id = new.id;
+    END""",
     # Where a page was before, so that a feed of one cluster, or of the most relevant pages, can
     # say that it has entered or left. Whole percents keep a page's rows few.
     """CREATE TABLE former_places (
         page INTEGER NOT NULL,
-        is_wanted INTEGER NOT NULL,
+        standing INTEGER NOT NULL,  -- 2 in the default feeds, 1 if only its kind kept it out, or 0
         cluster INTEGER NOT NULL,
         percent INTEGER NOT NULL,  -- its relevance, rounded down
         until REAL NOT NULL,
-        PRIMARY KEY (page, is_wanted, cluster, percent)
+        PRIMARY KEY (page, standing, cluster, percent)
     ) WITHOUT ROWID""",
     f"INSERT INTO facts SELECT 'places_since', (count(*) > 0) * {_NOW} FROM pages",
     f"""CREATE TRIGGER page_moved
-    AFTER UPDATE OF gone_at, on_topic, duplicate_of, cluster, relevance ON pages
+    AFTER UPDATE OF gone_at, on_topic, duplicate_of, cluster, relevance, kind, is_chosen ON pages
     WHEN old.gone_at ISNULL AND old.id <= (SELECT value FROM facts WHERE name = 'shown')
         AND ({_PLACE("old")}) IS NOT ({_PLACE("new")}) BEGIN
         INSERT INTO former_places VALUES (
-            old.id, {_IN_FEEDS("old")}, old.cluster,
+            old.id, {_STANDING("old")}, old.cluster,
             CAST(round(old.relevance, 4) * 100 + 1e-6 AS INTEGER), {_NOW}
-        ) ON CONFLICT (page, is_wanted, cluster, percent) DO UPDATE SET until = excluded.until;
+        ) ON CONFLICT (page, standing, cluster, percent) DO UPDATE SET until = excluded.until;
     END""",
     "ALTER TABLE pages ADD COLUMN successor TEXT",  # the URL that its content has moved to
     "CREATE INDEX predecessors ON pages (successor) WHERE successor NOTNULL",

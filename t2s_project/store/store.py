@@ -42,6 +42,15 @@ _CORRECT = """
         is_example = CASE WHEN ?3 ISNULL OR ?3 IS path THEN is_example ELSE ?5 END,
         path = coalesce(?3, path), on_topic = coalesce(?4, on_topic)
 """
+_WRONGLY_CHOSEN = """
+    SELECT id, NOT is_chosen FROM pages WHERE crawl = ?1 AND is_chosen != (
+        coalesce(duplicate_of, url) IN (
+            SELECT coalesce(duplicate_of, url) FROM corrections JOIN pages USING (crawl, url)
+            WHERE crawl = ?1 AND corrections.on_topic
+        )
+    )
+"""
+_CHOOSE = "UPDATE pages SET is_chosen = ?3, revision = ?1 WHERE id = ?2"
 _COUNT_UP = "INSERT INTO facts VALUES (?, 1) ON CONFLICT (name) DO UPDATE SET value = value + 1"
 
 
@@ -283,6 +292,14 @@ class Store(Reader):
                 if copy is page or writer.correction(copy.url):
                     self.database.write(_CORRECT, (self.crawl_id(crawl), copy.url, *said))
                 writer.refile(correction.applied_to(copy.filing))
+                if correction.on_topic is not None:
+                    self.database.write(_CHOOSE, (writer.revision, copy.id, correction.on_topic))
+
+    def mark_chosen(self, crawl: str) -> None:
+        """Set `is_chosen` by the user's answers, which may have been withdrawn or gained copies."""
+        with self._writer(crawl) as writer:
+            wrong = list(self.database.rows(_WRONGLY_CHOSEN, (self.crawl_id(crawl),)))
+            self.database.write_each(_CHOOSE, [(writer.revision, *row) for row in wrong])
 
     def forget_correction(self, crawl: str, url: str) -> bool:
         """Leave the page and its copies to the next refiling. False if they had no correction."""

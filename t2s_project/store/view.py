@@ -20,6 +20,7 @@ def public_record(
         "url": page.url,
         "title": page.title,
         **({} if text is None else {"text": text}),
+        "kind": page.kind,
         "language": page.language,
         "date": page.date,
         "canonical": page.canonical,
