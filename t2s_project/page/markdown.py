@@ -50,9 +50,12 @@ def to_markdown(url: str, body: bytes, headers: Mapping[str, str]) -> str:
     return "\n".join(f"{piece.text}\n" for piece in markdown_pieces(url, body, headers))
 
 
-def markdown_pieces(url: str, body: bytes, headers: Mapping[str, str]) -> list[TextUnit]:
+def markdown_pieces(
+    url: str, body: bytes, headers: Mapping[str, str], *, link_targets: bool = True
+) -> list[TextUnit]:
+    """Without `link_targets` a link is only its text, and a picture has no address."""
     if page := html_page(url, body, headers):
-        return _Writer(page).blocks(page.root)
+        return _Writer(page, link_targets).blocks(page.root)
     return from_text(text for text, noise in parse_page(url, body, headers).blocks if not noise)
 
 
@@ -65,7 +68,7 @@ def from_text(paragraphs: Iterable[str]) -> list[TextUnit]:
 
 
 class _Writer:
-    def __init__(self, page: HtmlPage) -> None:
+    def __init__(self, page: HtmlPage, link_targets: bool) -> None:
         kept = [part == CONTENT for part in page.parts]
         before = [0, *accumulate(kept)]
         regions, runs = page.layout.regions, page.layout.runs
@@ -73,7 +76,7 @@ class _Writer:
         self._dropped = {r.element for r in regions if before[r.end] == before[r.start]}
         self._speaking = {run.element for run, keep in zip(runs, kept, strict=True) if keep}
         self._around_speaking = {element.getparent() for element in self._speaking}
-        self._room = MAX_BYTES // 2  # for addresses, which a long base URL makes long
+        self._room = MAX_BYTES // 2 if link_targets else 0  # for addresses, which may be long
         self._texts = {region.element for region in regions}
         self._level = 0
         self._rows: dict[Element, list[Element | None]] = {}
