@@ -26,6 +26,7 @@ _RDF_TYPES = (
 
 ROBOT_NAMES = frozenset(["robots", "t2s", "t2s-crawler", "scrapy", "*"])
 
+_LICENSE_NAMES = frozenset("license dc.license dcterms.license dc.rights dcterms.rights".split())
 _WITH_VALUE = frozenset(
     ["max-snippet", "max-image-preview", "max-video-preview", "unavailable_after"]
 )
@@ -41,6 +42,7 @@ class Head:
         self.meta: dict[str, str] = {}  # by lower-case name; the first one wins
         self.robots: set[str] = set()
         self.canonical: str | None = None
+        self.license = self.license_link = ""  # in a meta tag, and in a link
         self.onward: list[str] = []  # more of this page: the next part, its frames, its PDF
         self.beside: list[str] = []  # translations and embedded pages
         self.listings: list[str] = []
@@ -77,9 +79,14 @@ class Head:
             self.meta.setdefault(name, content)
             if name in ROBOT_NAMES:
                 self.robots |= directives(content)
+            elif name in _LICENSE_NAMES and not get("itemprop"):  # which may be a picture's
+                is_license = name.endswith("license") or content.startswith("http")
+                self.license = self.license or (content if is_license else "")
 
     def _link(self, element: Element) -> None:
         relations, href = element.get("rel", "").lower().split(), element.get("href")
+        if href and "license" in relations:
+            self.license_link = self.license_link or href
         if not href or "stylesheet" in relations or "nofollow" in relations:
             return
         kind = element.get("type", "").partition(";")[0].strip().lower()
@@ -129,7 +136,7 @@ def json_ld_with(word: str, scripts: Iterable[str]) -> Iterator[Any]:
 
 
 def directives(value: str) -> set[str]:
-    """Which of noindex and nofollow apply to us. A robot's name holds to the end of its line.
+    """Which of noindex, nofollow and noai apply to us. A robot's name holds to its line's end.
 
     >>> sorted(directives("max-image-preview: none, NoFollow, otherbot: noarchive, noindex"))
     ['nofollow']
@@ -144,5 +151,6 @@ def directives(value: str) -> set[str]:
                 ours, part = named[1] in ROBOT_NAMES, named[2]
             if ours:
                 words.update(part.replace(";", " ").split())
-    both = {"noindex", "nofollow"}
-    return both if "none" in words else both & words
+    if "none" in words:
+        words |= {"noindex", "nofollow"}
+    return words & {"noindex", "nofollow", "noai"}

@@ -43,10 +43,11 @@ _HTML_ROOTS = (b"html", b"!doctype")
 _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
+SIGNAL_HEADERS = frozenset(["content-signal", "content-usage", "tdm-reservation", "x-robots-tag"])
 # Any other header may hold a secret, under whatever name.
-_KEPT = frozenset(
+_KEPT = SIGNAL_HEADERS.union(
     """cache-control content-disposition content-language content-type date etag expires
-    last-modified refresh server vary x-robots-tag""".split()
+    last-modified refresh server tdm-policy vary""".split()
 )
 
 
@@ -120,6 +121,11 @@ def _is_office(body: bytes) -> bool:
     """By the name of an archive's first file."""
     parts = (b"[Content_Types].xml", b"_rels/", b"word/", b"docProps/", b"customXml/")
     return body.startswith(b"PK\x03\x04") and body.startswith(parts, 30)
+
+
+def signal_headers(headers: Mapping[str, str]) -> dict[str, str]:
+    """Those that say what may be done with the page."""
+    return {name: value for name, value in headers.items() if name in SIGNAL_HEADERS}
 
 
 def kept_headers(headers: Mapping[str, str]) -> dict[str, str]:

@@ -15,6 +15,7 @@ from t2s_project.crawl.fetch.scope import PRIVATE
 from t2s_project.engines import replies
 from t2s_project.engines.protocol import FetchError, Reply
 from t2s_project.frontier.messages import HostFault
+from t2s_project.page.media import SIGNAL_HEADERS
 from t2s_project.page.urls import canonical_url, host_of
 
 ROBOT_NAME = "t2s-crawler"
@@ -80,7 +81,7 @@ def plain_headers(response: Response) -> dict[str, str]:
     for name, values in response.headers.items():
         key = name.decode("latin-1").lower()
         if key != "set-cookie" and values:
-            chosen = b"\n".join(values) if key in ("x-robots-tag", "link") else values[-1]
+            chosen = b"\n".join(values) if key in SIGNAL_HEADERS or key == "link" else values[-1]
             found[key] = chosen.decode("latin-1")
     return found
 
