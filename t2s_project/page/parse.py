@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from t2s_project.page.confined import read_confined
+from t2s_project.page.content import ASIDE, CONTENT
 from t2s_project.page.document import Challenge, Document, PageError
 from t2s_project.page.head import directives
 from t2s_project.page.html import HtmlPage
@@ -19,6 +20,7 @@ from t2s_project.page.limits import (
 )
 from t2s_project.page.listings import gunzip, parse_listing
 from t2s_project.page.media import DOCX, Kind, kind_of, unread_reason
+from t2s_project.page.outline import Cutter, Outline, outline_of
 from t2s_project.page.plain import parse_pdf, parse_text, with_written_urls
 from t2s_project.page.signals import declares_challenge
 from t2s_project.page.tree import decode
@@ -41,8 +43,13 @@ MEDIA_TYPES = {
 }
 
 
-def parse_page(url: str, body: bytes, headers: Mapping[str, str]) -> Document:
-    """Parse a response. Header names are lower-case. Raises PageError."""
+def parse_page(
+    url: str, body: bytes, headers: Mapping[str, str], cutter: Cutter | None = None
+) -> Document:
+    """Parse a response. Header names are lower-case. Raises PageError.
+
+    Without a `cutter` the page is read alone, so its site's template stays in its text.
+    """
     if declares_challenge(headers):
         raise Challenge
     document = _parse(url, body, headers)
@@ -69,9 +76,25 @@ def checked_kind(url: str, body: bytes, headers: Mapping[str, str]) -> Kind:
     return kind
 
 
-def html_page(url: str, body: bytes, headers: Mapping[str, str]) -> HtmlPage | None:
+def html_page(
+    url: str, body: bytes, headers: Mapping[str, str], cutter: Cutter | None = None
+) -> HtmlPage | None:
     """HTML, or Markdown or a Word file turned into it; None for other kinds. Raises PageError."""
-    return _html_page(checked_kind(url, body, headers), url, body, headers)
+    page = _html_page(checked_kind(url, body, headers), url, body, headers)
+    if page and cutter:
+        _cut_template(page, cutter)
+    return page
+
+
+def _cut_template(page: HtmlPage, cutter: Cutter) -> Outline:
+    """The template is set aside, and is no noise: its links keep their priorities."""
+    runs = page.layout.runs
+    lines = [n for n, part in enumerate(page.parts) if part == CONTENT and runs[n].text]
+    outline = outline_of(page.url, page.layout, lines)
+    outline.cut = cutter(outline)
+    for line in outline.cut:
+        page.parts[lines[line]] = ASIDE
+    return outline
 
 
 def _html_page(kind: Kind, url: str, body: bytes, headers: Mapping[str, str]) -> HtmlPage | None:

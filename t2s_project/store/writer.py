@@ -34,14 +34,17 @@ _UPSERT = """
     INSERT INTO pages (
         crawl, revision, is_rdf, cluster, grown, t2s, relevance, on_topic, soft_error,
         duplicate_of, host, language, date, depth, first_seen_at, changed_at, fetched_at,
-        checked_at, url, title, found_via, seed_regions, media_type, canonical, digest, reader
+        checked_at, url, title, found_via, seed_regions, media_type, canonical, digest, reader,
+        kind, needs_scripts
     ) VALUES (
         :crawl, :revision, :is_rdf, :cluster, :grown, :t2s, :relevance, :on_topic, :soft_error,
         :duplicate_of, :host, :language, :date, :depth, :now, :now, :now,
-        :now, :url, :title, :found_via, :seed_regions, :media_type, :canonical, :digest, :reader
+        :now, :url, :title, :found_via, :seed_regions, :media_type, :canonical, :digest, :reader,
+        :kind, :needs_scripts
     ) ON CONFLICT (url, crawl) DO UPDATE SET
         revision = :revision, is_rdf = :is_rdf, soft_error = :soft_error, language = :language,
         date = :date, title = :title, media_type = :media_type, canonical = :canonical,
+        kind = :kind, needs_scripts = :needs_scripts,
         digest = :digest, reader = :reader, fetched_at = :now, changes = changes + :is_changed,
         changed_at = CASE WHEN :is_changed THEN :now ELSE changed_at END
 """
