@@ -32,6 +32,7 @@ from t2s_project.scoring.topic.widener import Widener
 from t2s_project.store.locks import crawl_lock
 from t2s_project.store.model import Page, Response
 from t2s_project.store.records import Record, pack_terms, unpack_body, unpack_text
+from t2s_project.store.rights import read_stored_pages
 from t2s_project.store.store import Store
 from t2s_project.text.fingerprints import fingerprint
 from t2s_project.text.languages import check_language
@@ -94,6 +95,7 @@ def _upgrade_stored_crawl(store: Store, crawl: str) -> None:
     info = store.crawl(crawl)
     knowledge, old = unpack(info.knowledge), unpack_topic(info.topic)
     _upgrade_pages(store, crawl, TermReader(store, crawl, knowledge, old.analyzer(knowledge)))
+    read_stored_pages(store, crawl)
     new = upgraded_topic(old, knowledge)
     learned = info.learned if _own_terms(old) == _own_terms(new) else b""
     with store.transaction():

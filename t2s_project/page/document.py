@@ -43,6 +43,14 @@ class Link(NamedTuple):
     block: int  # index into Document.blocks
 
 
+class Stated(Struct, frozen=True, array_like=True):
+    """What a page's markup says may be done with it."""
+
+    noai: bool = False
+    tdm: str = ""  # its `tdm-reservation`
+    license: str | None = None
+
+
 class Document(Struct, frozen=True, kw_only=True):
     """A parsed page."""
 
@@ -60,6 +68,7 @@ class Document(Struct, frozen=True, kw_only=True):
     rdf_links: tuple[str, ...] = ()  # RDF documents that describe the page
     is_listing: bool = False  # an XML sitemap or a feed: only its links matter
     noindex: bool = False
+    stated: Stated = Stated()
     soft_error: bool = False  # an error page served with status 200
     stand_in: str = ""  # what it may be in the page's place: missing, error, login or teaser
     is_index: bool = False  # its text is little but links to other pages, and their teasers

@@ -9,7 +9,7 @@ import ada_url
 from t2s_project.page import signals
 from t2s_project.page.content import CONTENT, NOISE, classify_runs
 from t2s_project.page.dates import page_date
-from t2s_project.page.document import Block, Challenge, Document
+from t2s_project.page.document import Block, Challenge, Document, Stated
 from t2s_project.page.elements import squeeze
 from t2s_project.page.head import Head, refresh_target
 from t2s_project.page.language import page_language
@@ -17,6 +17,7 @@ from t2s_project.page.layout import Layout
 from t2s_project.page.limits import MAX_TITLE_LENGTH, MAX_URL_LENGTH
 from t2s_project.page.links import LinkList, Resolver, clicked, script_redirects
 from t2s_project.page.preparing import prepare
+from t2s_project.page.rights import stated_in
 from t2s_project.page.traps import declares_housekeeping
 from t2s_project.page.tree import Element, decode, html_tree
 
@@ -96,6 +97,7 @@ class HtmlPage:
             listings=self._resolved(head.listings) if follow else (),
             rdf_links=self._resolved(head.rdf_links) if follow else (),
             noindex="noindex" in head.robots,
+            stated=self.rights(),
             soft_error=is_error or login_signs > 1,
             stand_in=signals.error_kind(title, heading, text) if is_error else stand_in,
             is_housekeeping=declares_housekeeping(self.root),
@@ -103,6 +105,9 @@ class HtmlPage:
             needs_scripts=needs_scripts,
             truncated=self._truncated or links.truncated,
         )
+
+    def rights(self) -> Stated:
+        return stated_in(self._markup, self.head, self.layout, self.resolver)
 
     def _add_anchors(self, links: LinkList, blocks: list[Block]) -> None:
         resolve = self.resolver.page

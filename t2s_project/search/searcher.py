@@ -16,7 +16,7 @@ from t2s_project.search.ranking import Ranking
 from t2s_project.search.snippets import ExactPhrase, snippet
 from t2s_project.store.model import Page
 from t2s_project.store.store import Store
-from t2s_project.store.view import public_record
+from t2s_project.store.view import public_record, sha256
 
 SHOWN_TERMS = 8
 
@@ -109,6 +109,7 @@ def hit_record(store: Store, hit: SearchHit, rank: int) -> dict[str, Any]:
     """The page record, with a snippet and the score in place of the text."""
     found = {"snippet": hit.snippet.text, "score": round(hit.score, 6), "rank": rank}
     found |= {"crawl": hit.page.crawl, "duplicates": hit.duplicates}
+    found["sha256"] = sha256(store.text(hit.page.id))
     if extra := store.extra(hit.page.id):
         found["extra"] = to_builtins(extra, enc_hook=str)
     if hit.explanation:

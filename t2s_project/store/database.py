@@ -90,7 +90,7 @@ class Database:
         """A transaction that is on disk when the block ends, or else changes nothing."""
         return self._transaction("BEGIN IMMEDIATE")
 
-    def snapshot(self) -> AbstractContextManager[object]:
+    def snapshot(self) -> AbstractContextManager[sqlite3.Connection]:
         """Inside the block, every read sees one state, whatever other processes write."""
         return self._transaction("BEGIN")
 

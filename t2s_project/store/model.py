@@ -47,6 +47,8 @@ class Page(Struct, frozen=True):
     fetched_at: float  # when its stored body was
     gone_at: float | None
     updated_at: float  # when its record last changed in more than its scores
+    opt_outs: str  # with spaces between them
+    license: str | None
     kind: PageKind = "article"
     is_chosen: bool = False  # the user has said yes to it, so its kind does not keep it out
 
@@ -75,6 +77,7 @@ class Selection(Struct, frozen=True, kw_only=True):
     below: bool = True  # with the clusters under `cluster`
     min_relevance: float = 0.0
     since: float | None = None  # only those that came, changed or left since then
+    use: str = ""  # with one, it is a change when a page's opt-outs become known
     rdf: bool = False  # the linked RDF documents, instead of the pages
 
 

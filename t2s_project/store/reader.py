@@ -41,7 +41,7 @@ _ORDERS: dict[Order, str] = {
 _PAGE = """
     SELECT pages.id, crawls.name, url, title, host, language, date, canonical, media_type,
         relevance, on_topic, soft_error, placement, found_via, depth, duplicate_of, seed_regions,
-        first_seen_at, changed_at, fetched_at, gone_at, updated_at, kind, is_chosen
+        first_seen_at, changed_at, fetched_at, gone_at, updated_at, opt_outs, license, kind, is_chosen
     FROM pages JOIN crawls ON crawls.id = crawl JOIN placements ON page = pages.id
 """
 _ANALYSIS = """
@@ -141,7 +141,7 @@ class Reader:
         """
         now = time.time() - 0.001  # SQLite's clock counts milliseconds
         latest = self.database.value(
-            "SELECT max((SELECT coalesce(max(updated_at), 0) FROM pages),"
+            "SELECT max((SELECT coalesce(max(max(updated_at, rights_at)), 0) FROM pages),"
             " (SELECT coalesce(max(until), 0) FROM former_places))"
         )
         return min(now, float(latest) + 0.0005)
@@ -366,7 +366,8 @@ class Reader:
         test = f"{listed} AND {relevant} AND {filed}"
         if selection.since is not None:
             left = "left_at" if standing == 2 else "updated_at"
-            changed = f"CASE WHEN {listed} THEN updated_at ELSE {left} END >= ?2"
+            updated = "max(updated_at, rights_at)" if selection.use else "updated_at"
+            changed = f"CASE WHEN {listed} THEN {updated} ELSE {left} END >= ?2"
             former = "EXISTS (SELECT 1 FROM former_places WHERE page = id AND until >= ?2 AND"
             if not (selection.min_relevance or selection.cluster or standing == 1):
                 test = changed
@@ -396,5 +397,5 @@ def _page(row: Sequence[Any]) -> Page:
     values = list(row)
     values[10:13] = bool(row[10]), bool(row[11]), _PLACEMENT.decode(row[12])
     values[16] = json.loads(row[16])
-    values[23] = bool(row[23])
+    values[-1] = bool(row[-1])
     return Page(*values)

@@ -9,7 +9,7 @@ from msgspec import DecodeError, Struct, msgpack
 from numpy.typing import NDArray
 
 from t2s_project.errors import T2SError
-from t2s_project.page.document import PageKind
+from t2s_project.page.document import PageKind, Stated
 from t2s_project.scoring.placement import Placement
 from t2s_project.text.terms import PageTerms, TermCounts
 
@@ -161,6 +161,7 @@ class Record(Struct, kw_only=True, tag="page"):
     digest: bytes = b""  # of the main text; it differs when the page has changed
     fingerprint: bytes | None = None  # packed
     reader: int = 1  # the version of the code that has made the text from the body
+    stated: Stated | None = None  # None from an earlier release
     seed_regions: list[str] = []
     extra: dict[str, object] = {}  # fields that a user's pipeline added
 
@@ -172,6 +173,7 @@ class Visit(Struct, frozen=True, kw_only=True, tag="visit"):
     fetched_at: float
     result: VisitResult
     moved_to: str = ""  # the target of a permanent redirect
+    headers: dict[str, str] = {}  # those of a 304 that say what may be done with the page
 
 
 _ENCODER = msgpack.Encoder(enc_hook=str)  # a user's pipeline may add a value of any type

@@ -1,10 +1,12 @@
 """The page record that `export`, `search` and `classify` print."""
 
+import hashlib
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
 from t2s_project.engines.regions import region_of
+from t2s_project.page.rights import SitePolicy, opt_outs
 from t2s_project.store.model import Page
 from t2s_project.store.records import Record
 
@@ -39,7 +41,13 @@ def public_record(
         "duplicate_of": page.duplicate_of,
         "region": _region(page.url, options or {}),
         "seed_regions": list(page.seed_regions),
+        **_rights(page),
+        "sha256": None if text is None else sha256(text),
     }
+
+
+def sha256(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
 
 def iso_time(unix_time: float) -> str:
@@ -49,6 +57,13 @@ def iso_time(unix_time: float) -> str:
     '1970-01-02T00:00:00Z'
     """
     return datetime.fromtimestamp(unix_time, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _rights(page: Page | Record) -> dict[str, Any]:
+    if isinstance(page, Page):
+        return {"opt_outs": page.opt_outs.split(), "license": page.license}
+    found = opt_outs(page.url, page.headers, page.stated, SitePolicy())
+    return {"opt_outs": found, "license": page.stated and page.stated.license}
 
 
 def _region(url: str, options: Mapping[str, Any]) -> str | None:
