@@ -4,6 +4,8 @@ from typing import Literal, NamedTuple, Self
 
 from msgspec import Struct
 
+from t2s_project.page.outline import Outline
+
 # failed     a refresh tries it again
 # final      only `t2s retry` does
 # objection  the scope, an exclusion, the depth or the address guard has kept it out
@@ -74,6 +76,7 @@ class Document(Struct, frozen=True, kw_only=True):
     is_index: bool = False  # its text is little but links to other pages, and their teasers
     is_housekeeping: bool = False  # a wiki's page about the wiki
     paywalled: bool = False
+    outline: Outline | None = None  # of HTML, if it was read with its site's template
     needs_scripts: bool = False  # empty without JavaScript
     truncated: str = ""  # the limit that cut the text or the links short, if one did
 
@@ -83,15 +86,17 @@ class Document(Struct, frozen=True, kw_only=True):
 
 
 def page_kind(title: str, text: str, is_index: bool) -> PageKind:
+    return "listing" if is_index else "stub" if is_stub(title, text) else "article"
+
+
+def is_stub(title: str, text: str) -> bool:
     """A line that only repeats the title says nothing.
 
-    >>> page_kind("Owl rankings | Bird Club", "Owl rankings\\nLoading", False)
-    'stub'
+    >>> is_stub("Owl rankings | Bird Club", "Owl rankings\\nNone yet")
+    True
     """
-    if is_index:
-        return "listing"
     said = "".join(line for line in text[:2000].split("\n") if line not in title)
-    return "stub" if len(said.encode(errors="replace")) < _LEAST_TEXT else "article"
+    return len(said.encode(errors="replace")) < _LEAST_TEXT
 
 
 class Reason(str):

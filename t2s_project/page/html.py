@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from itertools import compress, islice, repeat
+from itertools import accumulate, islice, repeat
 
 import ada_url
 
-from t2s_project.page import signals
-from t2s_project.page.content import CONTENT, NOISE, classify_runs
+from t2s_project.page import embedded, signals
+from t2s_project.page.content import ASIDE, CONTENT, NOISE, classify_runs
 from t2s_project.page.dates import page_date
-from t2s_project.page.document import Block, Challenge, Document, Stated
+from t2s_project.page.document import Block, Challenge, Document, Stated, is_stub
 from t2s_project.page.elements import squeeze
 from t2s_project.page.head import Head, refresh_target
 from t2s_project.page.language import page_language
@@ -57,6 +57,34 @@ class HtmlPage:
         self._headline = next((n for n in headlines if self.parts[n] < NOISE), None)
         self.resolver = Resolver(_base_url(url, self.head.base), encoding)
         self.refresh = refresh_target(self.head.meta.get("refresh") or headers.get("refresh", ""))
+        self._shown: str | None = None  # its text without scripts, once it has been given another
+        self.fill_if_empty()
+
+    def fill_if_empty(self) -> None:
+        """Give a page that shows next to no text the one in its data, or else its description."""
+        pairs = zip(self.layout.runs, self.parts, strict=True)
+        sizes = accumulate(len(run.text) for run, part in pairs if part == CONTENT)
+        if self._shown is not None or any(size > signals.LONGEST_SHELL for size in sizes):
+            return
+        shown, head = self._text(), self.head
+        size, markup = embedded.body(self.root, head.title)
+        if size < 2 * len(shown) or signals.is_paywalled(head, shown, ()):
+            is_empty = is_stub(head.title, shown) or signals.is_waiting(shown)
+            markup = embedded.description(head) if is_empty else ""
+        if not markup:
+            return
+        added = html_tree(markup)
+        prepare(added)
+        added.tag = "div"
+        self.root.append(added)
+        pairs = zip(self.layout.runs, self.parts, strict=True)
+        old = [max(part, ASIDE) if signals.is_waiting(run.text) else part for run, part in pairs]
+        self._shown, self.layout = shown, Layout(self.root)
+        self.parts = old + [CONTENT] * (len(self.layout.runs) - len(old))
+
+    def _text(self) -> str:
+        pairs = zip(self.layout.runs, self.parts, strict=True)
+        return "\n".join([run.text for run, part in pairs if part == CONTENT and run.text])
 
     def document(self) -> Document:
         """Everything that the page holds. Raises Challenge."""
@@ -65,7 +93,8 @@ class HtmlPage:
         # A named tuple's own constructor would take a thirtieth of the parse.
         pairs = zip(texts, [part == NOISE for part in self.parts], strict=True)
         blocks = list(map(tuple.__new__, repeat(Block), pairs))
-        text = "\n".join(filter(None, compress(texts, [part == CONTENT for part in self.parts])))
+        own_text = self._text()
+        text = own_text if self._shown is None else self._shown
         heading = "" if self._headline is None else squeeze(runs[self._headline].text)
         title = (head.title or squeeze(head.meta.get("og:title", "")) or heading)[:MAX_TITLE_LENGTH]
         if signals.is_challenge(title, heading, text, texts, self._markup):
@@ -73,7 +102,7 @@ class HtmlPage:
         is_error = signals.is_soft_error(title, heading, text)
         login_signs = signals.login_signs(title, heading, text, self.root)
         paywalled = signals.is_paywalled(head, text, texts)
-        needs_scripts = signals.needs_scripts(head, text)
+        needs_scripts = signals.needs_scripts(head, text, self.root)
         stand_in = "login" if login_signs else "teaser" if paywalled or needs_scripts else ""
         links = LinkList(self.url)
         follow = "nofollow" not in head.robots
@@ -87,8 +116,8 @@ class HtmlPage:
         return Document(
             url=self.url,
             title=title,
-            text=text,
-            language=page_language(text or title, self._declared_language()),
+            text=own_text,
+            language=page_language(own_text or title, self._declared_language()),
             date=self._date(),
             canonical=self.resolver.url(head.canonical) if head.canonical else None,
             blocks=tuple(blocks),

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterable, Mapping
 
+from lxml import etree
+
 from t2s_project.page.head import Head
 from t2s_project.page.tree import Element
 
 # A page with more main text than this is about errors or subscriptions, and is not one.
 _LONGEST_ERROR = 1500
 _LONGEST_TEASER = 3000
-_LONGEST_SHELL = 400
+LONGEST_SHELL = 400
 _NEXT_TO_NOTHING = 100
 
 _THING = r"(?:page|file|article|document|content|post|product|resource|url|item)"
@@ -82,6 +84,12 @@ _VENDOR_MARKS = ("captcha", "anubis_", "cf-browser-", "_cf_chl_", "sucuri_", "_I
 _TITLE_PARTS = re.compile(r" [-|–—·»•]+ |: |\|")
 
 _WAITING = re.compile(r"javascript|\bloading(?:\.\.\.|…|$)", re.I | re.M)
+_NOTICE = re.compile(
+    r"(?im)^\W*(?:loading|please wait)\b.{0,30}$"
+    r"|(?:enabl|activ|requir|need|without|turn on|support).{0,30}javascript"
+    r"|javascript.{0,30}(?:abled|activ|aktiv|required)"
+)
+_EMPTY_APP = etree.XPath("body/div[not(*)][@id='root' or @id='app' or @id='__next']")
 _LOCKED = re.compile(r'"isAccessibleForFree"\s*:\s*"?false', re.I)
 _TEASER = re.compile(
     r"(?:subscribe|sign in|log in|register)(?: now| today)? to (?:continue|keep) reading"
@@ -133,7 +141,7 @@ def is_challenge(title: str, heading: str, text: str, runs: Iterable[str], marku
     """
     if len(text) > _LONGEST_CHALLENGE:
         return False
-    is_brief = len(text) < _LONGEST_SHELL
+    is_brief = len(text) < LONGEST_SHELL
     pattern = _CHALLENGE_HEADING if is_brief else _PROOF_HEADING
     if any(map(pattern.fullmatch, _parts(title, heading))):
         return True
@@ -160,11 +168,16 @@ def is_paywalled(head: Head, text: str, runs: Iterable[str]) -> bool:
     return any(_TEASER.search(run.lower()) for run in runs if 20 < len(run) < 300)
 
 
-def needs_scripts(head: Head, text: str) -> bool:
-    """Whether the page has scripts and next to no text without them."""
-    if not head.has_scripts or len(text) > _LONGEST_SHELL:
+def needs_scripts(head: Head, text: str, root: Element) -> bool:
+    """Whether the page has scripts, or an empty place for an app, and next to no text."""
+    if len(text) > LONGEST_SHELL or not (head.has_scripts or _EMPTY_APP(root)):
         return False
     return len(text) < _NEXT_TO_NOTHING or bool(_WAITING.search(text))
+
+
+def is_waiting(text: str) -> bool:
+    """Whether a short text asks the reader to wait for scripts, or to allow them."""
+    return bool(_NOTICE.search(text))
 
 
 def _parts(title: str, heading: str) -> list[str]:

@@ -41,7 +41,8 @@ _ORDERS: dict[Order, str] = {
 _PAGE = """
     SELECT pages.id, crawls.name, url, title, host, language, date, canonical, media_type,
         relevance, on_topic, soft_error, placement, found_via, depth, duplicate_of, seed_regions,
-        first_seen_at, changed_at, fetched_at, gone_at, updated_at, opt_outs, license, kind, is_chosen
+        first_seen_at, changed_at, fetched_at, gone_at, updated_at, opt_outs, license,
+        kind, is_chosen
     FROM pages JOIN crawls ON crawls.id = crawl JOIN placements ON page = pages.id
 """
 _ANALYSIS = """

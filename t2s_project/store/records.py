@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from t2s_project.errors import T2SError
 from t2s_project.page.document import PageKind, Stated
+from t2s_project.page.outline import Outline
 from t2s_project.scoring.placement import Placement
 from t2s_project.text.terms import PageTerms, TermCounts
 
@@ -162,6 +163,7 @@ class Record(Struct, kw_only=True, tag="page"):
     fingerprint: bytes | None = None  # packed
     reader: int = 1  # the version of the code that has made the text from the body
     stated: Stated | None = None  # None from an earlier release
+    outline: Outline | None = None
     seed_regions: list[str] = []
     extra: dict[str, object] = {}  # fields that a user's pipeline added
 

@@ -183,6 +183,15 @@ _VERSION_4 = (
         data BLOB NOT NULL,
         PRIMARY KEY (crawl, part)
     )""",
+    """CREATE TABLE outlines (
+        page INTEGER PRIMARY KEY,
+        site INTEGER NOT NULL,
+        is_new INTEGER NOT NULL,  -- it has not yet been compared with its site's template
+        digest BLOB,  -- of the page, when it last was
+        outline BLOB NOT NULL
+    )""",
+    "CREATE INDEX outlines_by_site ON outlines (site)",
+    "CREATE INDEX new_outlines ON outlines (site) WHERE is_new",
     "ALTER TABLE analyses ADD COLUMN instances BLOB",  # NULL if only its body can tell
     # See rights.py. `rights_at` is when any of the other three last changed.
     "ALTER TABLE pages ADD COLUMN stated BLOB",

@@ -27,7 +27,9 @@ T = TypeVar("T")
 FILE_NAME = "store.sqlite"
 # Indexing in large batches costs less than half as much. A search indexes the remainder itself.
 INDEX_BATCH = 1000
-_PAGE_TABLES = "placements analyses contents fingerprints doubts former_places results".split()
+_PAGE_TABLES = (
+    "placements analyses contents fingerprints doubts former_places results outlines".split()
+)
 _MOVES = """
     SELECT id FROM pages WHERE crawl = :crawl AND successor = :url UNION
     SELECT id FROM pages WHERE crawl = :crawl

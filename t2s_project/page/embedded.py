@@ -1,0 +1,136 @@
+"""The text of a page that shows none: what its scripts' data hold, or else its description."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from html import escape, unescape
+from itertools import islice
+from typing import Any
+
+from lxml import etree
+
+from t2s_project.page.head import Head
+from t2s_project.page.limits import MAX_MARKDOWN_LENGTH
+from t2s_project.page.tree import Element
+
+_SOURCES = etree.XPath("""//script/text() | //@*[starts-with(., '{"')]""")
+_DATA = re.compile(r'(?:^|[=(])\s*(?=\{\s*"|\[\s*[\[{])|JSON\.parse\((?=")')
+_MOST_VALUES = 50  # in one script
+_BODY = re.compile(
+    r"(?i)(?:article|post|story|review|rich|full)?_?(?:body|content|text|html|markdown)"
+    r"_?(?:html|text|raw|elements|blocks)?|blocks|paragraphs|sections"
+)
+_PART = re.compile(rf"{_BODY.pattern}|children|value|rendered|json|data|items")
+# Of the site or of other pages.
+_ELSEWHERE = re.compile(
+    r"(?i)relat|recomm|popular|trending|latest|comment|author|publisher|i18n|translation|locale"
+    r"|messages|cookie|consent|privacy|terms|legal|footer|nav|menu|banner|newsletter|config"
+    r"|settings|^(?:next|prev(?:ious)?)_?(?:post|article|story|page)?$"
+)
+_SITE_TYPES = ("WebSite", "Organization", "NewsMediaOrganization")
+_MARKUP = re.compile(r"</[a-z]\w*>|<br\b")
+_MARKDOWN = re.compile(r"^(?:#{1,6} |```)|\]\(", re.M)
+_TAG = re.compile(r"<[^<>]*>")
+_CODE_SIGNS = re.compile(r"[{}=;_\\|/]")
+_LEAST_BODY, _LEAST_UNNAMED = 80, 400  # characters
+
+
+def body(root: Element, title: str) -> tuple[int, str]:
+    """The length and markup of the longest prose in the JSON of scripts and attributes."""
+    best = 0, ""
+    for source in _SOURCES(root):
+        for value in _values(source):
+            with suppress(RecursionError):
+                best = max([best, *_bodies(value, "", title)])
+    return best
+
+
+def description(head: Head) -> str:
+    """As markup."""
+    said = (head.meta.get(f"{prefix}description", "") for prefix in ("", "og:", "twitter:"))
+    stated = (
+        thing.get("description")
+        for script in head.json_ld
+        for value in _values(script)
+        for thing in _things(value)
+        if isinstance(thing, dict) and thing.get("@type") not in _SITE_TYPES
+    )
+    texts = [text for text in (*said, *stated) if isinstance(text, str)]
+    return _markup(max(texts, key=len))
+
+
+def _things(value: Any) -> list[Any]:
+    things = value.get("@graph", value) if isinstance(value, dict) else value
+    return things if isinstance(things, list) else [things]
+
+
+def _values(script: str) -> Iterator[Any]:
+    """The JSON that a script is, assigns or parses."""
+    script, decoder = script.replace('":undefined', '":null'), json.JSONDecoder(strict=False)
+    end = 0
+    for start in islice(_DATA.finditer(script), _MOST_VALUES):
+        if start.end() >= end:
+            with suppress(ValueError, RecursionError):
+                value, end = decoder.raw_decode(script, start.end())
+                yield decoder.decode(value) if isinstance(value, str) else value
+
+
+def _bodies(value: Any, name: str, title: str) -> Iterator[tuple[int, str]]:
+    is_named = bool(_BODY.fullmatch(name))
+    if is_named or (isinstance(value, str) and len(value) >= _LEAST_UNNAMED):
+        markup = _markup(_joined(value, title))
+        if _is_prose(text := _TAG.sub("", markup)):
+            yield len(text), markup
+            if not isinstance(value, dict):
+                return
+    if isinstance(value, dict) and value.get("@type") not in _SITE_TYPES:
+        for key, inner in value.items():
+            if not _ELSEWHERE.search(key):
+                yield from _bodies(inner, key, title)
+    elif isinstance(value, list):
+        for inner in _own(value, title):
+            yield from _bodies(inner, "", title)
+
+
+def _own(items: list[Any], title: str) -> Iterator[Any]:
+    """Without the other pages in a list: things with an address, and with another title."""
+    for item in items:
+        is_page = (
+            isinstance(item, dict) and len(items) > 1 and item.keys() & {"slug", "url", "href"}
+        )
+        if not is_page or str(item.get("title") or item.get("headline") or "") in title:
+            yield item
+
+
+def _joined(value: Any, title: str, is_inner: bool = False) -> str:
+    """The strings of a tree of rich text. Spans with spaces at their ends make one paragraph."""
+    if isinstance(value, dict):
+        forms = (inner for key, inner in value.items() if _PART.fullmatch(key))
+        return max((_joined(form, title, is_inner) for form in forms), key=len, default="")
+    if isinstance(value, list):
+        parts = [_joined(inner, title, True) for inner in _own(value, title)]
+        is_line = is_inner and any(part.strip(" ") != part for part in parts)
+        return "".join(parts if is_line else map(_markup, parts))
+    return value if isinstance(value, str) else ""
+
+
+def _markup(text: str) -> str:
+    """HTML for HTML, Markdown or plain lines."""
+    if _MARKUP.search(text):
+        return f"<div>{text}</div>"
+    if _MARKDOWN.search(text):
+        from t2s_project.page.markdown_files import to_html
+
+        return to_html(text[:MAX_MARKDOWN_LENGTH])
+    return "".join(f"<p>{escape(unescape(line))}</p>" for line in text.splitlines() if line)
+
+
+def _is_prose(text: str) -> bool:
+    """As opposed to code, styles, addresses and encoded data."""
+    has_words = text.count(" ") > len(text) / 20 or len(text.encode(errors="replace")) > 2 * len(
+        text
+    )
+    return (
+        len(text) >= _LEAST_BODY and has_words and len(_CODE_SIGNS.findall(text)) < len(text) / 25
+    )
