@@ -85,6 +85,7 @@ class ScoredPage:
             on_topic=self.assessment.on_topic,
             soft_error=document.soft_error,
             stand_in=document.stand_in,
+            stated=document.stated,
             kind=document.kind,
             needs_scripts=document.needs_scripts,
             placement=self.placement,

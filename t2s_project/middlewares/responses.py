@@ -5,6 +5,7 @@ import logging
 import time
 from typing import cast
 
+from msgspec.structs import replace
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
@@ -28,9 +29,9 @@ from t2s_project.crawl.worker import LEASE, Worker
 from t2s_project.extension import CrawlExtension, TopicExtension
 from t2s_project.page.actions import acting_links, address_acts
 from t2s_project.page.document import Challenge, PageError
-from t2s_project.page.media import kept_headers, media_type
+from t2s_project.page.media import kept_headers, media_type, signal_headers
 from t2s_project.page.signals import declares_challenge
-from t2s_project.store.records import RDF_MEDIA_TYPES, Record, pack_body
+from t2s_project.store.records import RDF_MEDIA_TYPES, Record, Visit, pack_body
 
 logger = logging.getLogger(__name__)
 _CARRIED = (LEASE, "t2s_page", "t2s_via", "t2s_chain", "depth")
@@ -90,6 +91,8 @@ class StatusMiddleware(JobMiddleware):
         else:  # Scrapy has already tried the user's own request again
             is_retried = self._is_passing(status) and is_ours(job.request)
             job.note_status(status, self.worker.retry_times if is_retried else 0)
+            if status == 304 and isinstance(job.record, Visit):
+                job.record = replace(job.record, headers=signal_headers(headers))
         return None
 
     def _is_passing(self, status: int) -> bool:

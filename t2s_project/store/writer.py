@@ -26,6 +26,7 @@ from t2s_project.store.records import (
     unpack_links,
     unpack_text,
 )
+from t2s_project.store.rights import Rights
 
 PROVISIONAL = 0  # in the place of a model's version, for what a worker has made of a page
 
@@ -93,7 +94,7 @@ class Writer:
 
     def __init__(self, connection: sqlite3.Connection, crawl: int) -> None:
         self._connection, self._sql = connection, connection.execute
-        self._crawl = crawl
+        self._crawl, self._rights = crawl, Rights(connection, crawl)
         self._clusters: dict[tuple[str, ...], int] = {}
 
     @cached_property
@@ -114,8 +115,9 @@ class Writer:
                 self._note_move(record, "successor")
         elif old.checked_at < record.fetched_at:
             if isinstance(record, Record) and self._is_only_read_better(record, old, reads_alike):
-                headers = "UPDATE contents SET headers = ? WHERE page = ?"
-                self._sql(headers, (encode(record.headers), old.id))
+                response = "UPDATE contents SET headers = ?, body = ? WHERE page = ?"
+                self._sql(response, (encode(record.headers), record.body, old.id))
+                self._rights.update(old.id, record.stated)
                 record = Visit(url=record.url, fetched_at=record.fetched_at, result="unchanged")
             if isinstance(record, Record):
                 doubt = doubt_of(record, old) if _differs(record, old) else None
@@ -206,6 +208,8 @@ class Writer:
         self._note(_FOUND, record, old)
         if old.gone_at:
             self.unfile(old.id)
+        if isinstance(record, Visit) and record.headers:
+            self._rights.revalidate(old.id, record.headers)
         if isinstance(record, Record):
             self._write(record, old)
             # A new link to a gone page is a sign that it is back.
@@ -256,6 +260,7 @@ class Writer:
         headers, extra = encode(record.headers), encode(record.extra)
         contents = page, headers, extra, record.text, record.body
         self._sql("REPLACE INTO contents VALUES (?, ?, ?, ?, ?)", contents)
+        self._rights.update(page, record.stated)
         if record.fingerprint is None:
             self._sql("DELETE FROM fingerprints WHERE page = ?", (page,))
         else:
