@@ -32,7 +32,7 @@ JUDGE = "a language model as judge (page text is sent to it)"
 
 # Where `-a` names differ from the fields, they are the command line's.
 _FLAGS = {"class": "classes", "concept": "concepts", "exclude_concept": "excluded_concepts"}
-_COMMA_LISTS = ("engine", "scope", "ontology", "region")
+_COMMA_LISTS = ("engine", "scope", "ontology", "region", "page_language")
 _URL_LISTS = ("seed", "like", "unlike")
 _OUTPUTS = ("data", "out", "warc")
 _INPUTS = ("seeds", "like", "unlike", "topic", "taxonomy", "ontology", "model", "cookies")
@@ -120,6 +120,10 @@ class Options(Struct, frozen=True, kw_only=True):
     exclude: Annotated[Texts, Help(
         LIMITS, "PATTERN", "skip URLs with this text (* is any run) or regex",
         "Skip addresses with")] = ()
+    page_language: Annotated[Texts, Help(
+        LIMITS, "LIST|all", "keep only pages in these languages, such as en,de; all keeps every "
+        "translation (default: any language, and translations count as copies)", "Page languages"
+    )] = ()
     patience: Annotated[Share | None, Help(
         LIMITS, "X", "0 never waits for a better host, 1 always does (default: 0.85)")] = None
     keep_going: Annotated[bool | None, Help(

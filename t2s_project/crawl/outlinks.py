@@ -30,7 +30,11 @@ NO_LINKS = Outlinks([], [])
 
 
 def prioritise(
-    page: ScoredPage, plan: Plan, actions: Mapping[str, str], sitemaps: Iterable[str] = ()
+    page: ScoredPage,
+    plan: Plan,
+    actions: Mapping[str, str],
+    sitemaps: Iterable[str] = (),
+    language: str = "",
 ) -> Outlinks:
     """`actions` says why links are skipped, by URL. `sitemaps` are those of its robots.txt."""
     document, objection = page.document, plan.policy.scope.objection

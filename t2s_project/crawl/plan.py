@@ -36,6 +36,7 @@ from t2s_project.knowledge.readers.lines import read_seeds
 from t2s_project.page.traps import shape_of
 from t2s_project.page.urls import host_of, origin_of, site_of
 from t2s_project.scoring.scorer import link_ranking
+from t2s_project.text.languages import page_languages
 
 DEFAULT_BUDGET = 1000
 _REGION_BITS = 31
@@ -103,6 +104,7 @@ class Plan(Struct, frozen=True, kw_only=True, dict=True):
     scope: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     allowed_domains: tuple[str, ...] = ()
+    page_languages: tuple[str, ...] = ()  # codes, or "all"
     named: tuple[str, ...] = ()  # hosts that the user typed; they may be private
     seed_origins: tuple[str, ...] = ()
     allow_private: bool = False
@@ -256,6 +258,8 @@ def amended(plan: Plan, options: Options, seeds: list[str], settings: BaseSettin
     if "User-Agent" in headers:
         changes["user_agent"] = headers.pop("User-Agent")
     changes |= {name: v for name in _COPIED if (v := getattr(options, name)) not in (None, ())}
+    if options.page_language:
+        changes["page_languages"] = page_languages(options.page_language)
     if options.allow_private:
         changes["public_only"] = False
     if headers or "" in options.header:

@@ -4,6 +4,7 @@ Templates often declare English on every page, so py3langid reads a sample of th
 """
 
 import re
+from collections.abc import Collection
 from functools import cache
 from typing import Any
 
@@ -13,6 +14,8 @@ HIRAGANA = "\u3041-\u3096\u309d-\u309f"
 KATAKANA = "\u30a1-\u30fa\u30fc-\u30ff"
 SOUTHEAST_ASIAN = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Burmese and Khmer
 UNSPACED = HAN + HIRAGANA + KATAKANA + SOUTHEAST_ASIAN
+
+ALL = "all"  # in the place of a list of languages
 
 _ALIASES = {"nb": "no", "nn": "no", "iw": "he", "in": "id", "jp": "ja", "cn": "zh", "ua": "uk"}
 _TAG = re.compile(r"\s*([a-z]{2})(?:[-_]|\s*$)")
@@ -29,9 +32,7 @@ def page_language(text: str, declared: str = "") -> str:
     >>> page_language("Las aves son animales que ponen huevos y viven en los árboles.", "en-US")
     'es'
     """
-    tag = _TAG.match(declared.lower())
-    stated = _ALIASES.get(tag[1], tag[1]) if tag else ""
-    sample = _sample(text)
+    stated, sample = language_of(declared), _sample(text)
     words = sample.split()
     # The model takes half a second and 75 MB to load, which most English crawls can do without.
     if 12 * sum(map(_ENGLISH.__contains__, words)) > len(words):
@@ -44,6 +45,21 @@ def page_language(text: str, declared: str = "") -> str:
     best = max(chances, key=chances.__getitem__)
     overrules = not stated or chances[best] > _OVERRULING_ODDS * chances.get(stated, 1.0)
     return best if chances[best] >= _LEAST_CHANCE and overrules else stated
+
+
+def language_of(tag: str) -> str:
+    """The ISO 639-1 code in a tag, if it has one.
+
+    >>> language_of("pt-BR"), language_of("nb"), language_of("x-default")
+    ('pt', 'no', '')
+    """
+    found = _TAG.match(tag.lower())
+    return _ALIASES.get(found[1], found[1]) if found else ""
+
+
+def is_among(language: str, languages: Collection[str]) -> bool:
+    """Whether --page-language lets a page in. One whose language is unclear is let in."""
+    return not (language and languages) or language in languages or ALL in languages
 
 
 def language_chances(text: str) -> dict[str, float]:

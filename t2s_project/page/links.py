@@ -9,6 +9,7 @@ from lxml import etree
 
 from t2s_project.page.document import Link
 from t2s_project.page.elements import squeeze
+from t2s_project.page.language import language_of
 from t2s_project.page.layout import Layout
 from t2s_project.page.limits import MAX_ANCHOR_LENGTH, MAX_LINKS
 from t2s_project.page.tree import Element, text_of
@@ -35,6 +36,7 @@ _ACTION = re.compile(
 
 _LONGEST_SCRIPT = 5000
 _CLICKABLE = etree.XPath("/descendant::*/@onclick/..")
+_WITH_LANGUAGE = etree.XPath("/descendant::*/@hreflang/..")
 _GOING = re.compile(
     r"""(?:(?<!var )(?<!let )(?<!const )\blocation(?:\.href)?\s*="""
     r"""|(?:\blocation\.(?:replace|assign)|\bwindow\.open)\s*\()\s*"""
@@ -142,6 +144,16 @@ class LinkList:
     def links(self) -> tuple[Link, ...]:
         """In order of first appearance."""
         return tuple(self._links.values())
+
+
+def hreflangs(root: Element, resolver: Resolver) -> dict[str, str]:
+    """The language that each link with `hreflang` leads to, by its URL."""
+    return {
+        url: language
+        for link in _WITH_LANGUAGE(root)[:MAX_LINKS]
+        if (language := language_of(link.get("hreflang")))
+        and (url := resolver.page(link.get("href", "")))
+    }
 
 
 def script_redirects(layout: Layout) -> Iterator[str]:

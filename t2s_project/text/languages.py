@@ -6,12 +6,12 @@ words' frequencies in each, from wordfreq, have their say too.
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from heapq import nlargest
 from itertools import chain
 
 from t2s_project.errors import InputError
-from t2s_project.page.language import language_chances
+from t2s_project.page.language import ALL, language_chances
 from t2s_project.text.frequencies import ENGLISH_STOP_WORDS, has_frequencies, look_up
 from t2s_project.text.lexicon import load_lexicon
 from t2s_project.text.stemming import UNSPACED_RUN, stemming_for
@@ -45,6 +45,19 @@ def check_language(code: str) -> str:
     if len(language) != 2:
         raise InputError(f"Unknown language {code[:40]!r}: give a code such as en, es or zh.")
     return language
+
+
+def page_languages(given: str | Iterable[str] | None) -> tuple[str, ...]:
+    """The codes that --page-language names, or `all` alone. Raises InputError.
+
+    >>> page_languages(["en, pt-BR", "de"]), page_languages("ALL"), page_languages(None)
+    (('de', 'en', 'pt'), ('all',), ())
+    """
+    text = given if isinstance(given, str) else ",".join(given or ())
+    names = set(text.lower().replace(",", " ").split())
+    if ALL in names and len(names) > 1:
+        raise InputError(f"Give the pages' languages as codes such as en,de, or as {ALL} alone.")
+    return (ALL,) if ALL in names else tuple(sorted(set(map(check_language, names))))
 
 
 def query_language(query: str) -> str:
