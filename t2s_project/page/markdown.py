@@ -27,6 +27,7 @@ from t2s_project.page.formulas import FORMULA, is_formula
 from t2s_project.page.html import HtmlPage
 from t2s_project.page.layout import ROW_GROUPS, count_in, data_rows, has_strays, lined_up, own_rows
 from t2s_project.page.limits import MAX_BYTES
+from t2s_project.page.outline import Cutter
 from t2s_project.page.parse import html_page, parse_page
 from t2s_project.page.passages import TextUnit, heading_piece
 from t2s_project.page.tree import Element
@@ -40,6 +41,7 @@ BREAK = "\x01"  # a line break, until its paragraph is put together
 _SPECIAL = re.compile(r"[\\`*\[\]<]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|~(?=~)")
 _LINE_START = re.compile(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=[#>+=|-]))")
 _PUNCTUATION = ".,:;?\"'“”：，。！？、「」（）"
+_NOT_LETTERS = re.compile(r"!\[[^\[\]]*+(?=\]\()|\]\([^\s()]*+\)|[\W_]")
 _TICKS = re.compile(r"`+")
 _MARKUP_IN_FORMULA = re.compile(r"<(?=[A-Za-z/!?])|\](?=[(\[])|`")
 _MOST_FORMULAS = 200  # in one stretch of text; looking for the ends of more would be slow
@@ -51,10 +53,15 @@ def to_markdown(url: str, body: bytes, headers: Mapping[str, str]) -> str:
 
 
 def markdown_pieces(
-    url: str, body: bytes, headers: Mapping[str, str], *, link_targets: bool = True
+    url: str,
+    body: bytes,
+    headers: Mapping[str, str],
+    cutter: Cutter | None = None,
+    *,
+    link_targets: bool = True,
 ) -> list[TextUnit]:
     """Without `link_targets` a link is only its text, and a picture has no address."""
-    if page := html_page(url, body, headers):
+    if page := html_page(url, body, headers, cutter):
         return _Writer(page, link_targets).blocks(page.root)
     return from_text(text for text, noise in parse_page(url, body, headers).blocks if not noise)
 
@@ -75,6 +82,11 @@ class _Writer:
         self._resolver = page.resolver
         self._dropped = {r.element for r in regions if before[r.end] == before[r.start]}
         self._speaking = {run.element for run, keep in zip(runs, kept, strict=True) if keep}
+        self._silent = {  # the runs that are left out of a block with others that are kept
+            (run.element, _letters(run.text))
+            for run, keep in zip(runs, kept, strict=True)
+            if not keep and run.element in self._speaking
+        }
         self._around_speaking = {element.getparent() for element in self._speaking}
         self._room = MAX_BYTES // 2 if link_targets else 0  # for addresses, which may be long
         self._texts = {region.element for region in regions}
@@ -105,6 +117,8 @@ class _Writer:
 
     def _loose(self, line: "_Spans", owner: Element) -> list[TextUnit]:
         text = paragraph(str(line))
+        if not text or (self._silent and (owner, _letters(text)) in self._silent):
+            return []
         is_picture = text.startswith("![") and self._is_in_content(owner)
         return [TextUnit(text)] if owner in self._speaking or is_picture else []
 
@@ -150,7 +164,7 @@ class _Writer:
             blocks = []
             if not (child in self._dropped or child.tag in UNSEEN_TAGS or child.tag in NOTED_TAGS):
                 blocks = [piece.text for piece in self._block(child, element)]
-            blocks += filter(None, [paragraph(escape(child.tail))])
+            blocks += (loose.text for loose in self._loose(_Spans(child.tail), element))
             text = "".join(("\n" if b.startswith(("- ", "1. ")) else "\n\n") + b for b in blocks)
             if not text.strip():
                 continue
@@ -159,7 +173,7 @@ class _Writer:
                 marker, number = f"{number}. " if element.tag == "ol" else "- ", number + 1
             indent = " " * len(marker)
             items.append(marker + re.sub(r"\n(?=.)", "\n" + indent, text.lstrip("\n")))
-        return [TextUnit(paragraph(escape(element.text))), TextUnit("\n".join(items))]
+        return [*self._loose(_Spans(element.text), element), TextUnit("\n".join(items))]
 
     def _table(self, table: Element) -> list[TextUnit] | None:
         """None for a table that only lays the page out, or has more than a line in a cell."""
@@ -339,6 +353,11 @@ def fenced(code: str, language: str = "") -> str:
 
 def destination(url: str) -> str:
     return url.replace("(", "%28").replace(")", "%29")
+
+
+def _letters(text: str) -> str:
+    """What a text and its Markdown have in common."""
+    return _NOT_LETTERS.sub("", text)
 
 
 def _plain(text: str) -> str:
