@@ -66,6 +66,7 @@ class Document(Struct, frozen=True, kw_only=True):
     blocks: tuple[Block, ...] = ()
     links: tuple[Link, ...] = ()
     unendorsed: frozenset[str] = frozenset()  # links that it only has as `nofollow` or `ugc`
+    hreflangs: dict[str, str] = {}  # the languages that it gives for its links, by URL
     listings: tuple[str, ...] = ()  # feeds and XML sitemaps that the page points to
     rdf_links: tuple[str, ...] = ()  # RDF documents that describe the page
     is_listing: bool = False  # an XML sitemap or a feed: only its links matter

@@ -15,7 +15,7 @@ from t2s_project.page.head import Head, refresh_target
 from t2s_project.page.language import page_language
 from t2s_project.page.layout import Layout
 from t2s_project.page.limits import MAX_TITLE_LENGTH, MAX_URL_LENGTH
-from t2s_project.page.links import LinkList, Resolver, clicked, script_redirects
+from t2s_project.page.links import LinkList, Resolver, clicked, hreflangs, script_redirects
 from t2s_project.page.preparing import prepare
 from t2s_project.page.rights import stated_in
 from t2s_project.page.traps import declares_housekeeping
@@ -123,6 +123,7 @@ class HtmlPage:
             blocks=tuple(blocks),
             links=links.links(),
             unendorsed=frozenset(links.unendorsed),
+            hreflangs=hreflangs(self.root, self.resolver) if "hreflang" in self._markup else {},
             listings=self._resolved(head.listings) if follow else (),
             rdf_links=self._resolved(head.rdf_links) if follow else (),
             noindex="noindex" in head.robots,

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from t2s_project.page.document import PageKind
+from t2s_project.page.language import is_among
 from t2s_project.scoring.placement import Placement, Scores
 from t2s_project.store.records import Record, Visit, unpack_derived, unpack_links, unpack_terms
 from t2s_project.text.terms import PageTerms
@@ -51,6 +52,7 @@ class Page(Struct, frozen=True):
     license: str | None
     kind: PageKind = "article"
     is_chosen: bool = False  # the user has said yes to it, so its kind does not keep it out
+    is_translation: bool = False  # of its original, and no copy of another translation
 
     @property
     def is_wanted(self) -> bool:
@@ -60,8 +62,10 @@ class Page(Struct, frozen=True):
     def is_in(self, selection: "Selection") -> bool:
         """Whether it is there, and wanted if only such pages are selected."""
         is_right_kind = self.kind == "article" or self.is_chosen or selection.all_kinds
-        is_wanted = self.on_topic and self.duplicate_of is None and is_right_kind
-        return self.gone_at is None and (is_wanted or not selection.wanted)
+        languages = selection.languages
+        is_own = self.duplicate_of is None or bool(languages and self.is_translation)
+        is_there = self.gone_at is None and is_among(self.language, languages)
+        return is_there and (not selection.wanted or (self.on_topic and is_own and is_right_kind))
 
     @property
     def filing(self) -> "Filing":
@@ -73,6 +77,7 @@ class Selection(Struct, frozen=True, kw_only=True):
 
     wanted: bool = False  # only the articles that are on topic and not duplicates
     all_kinds: bool = False  # with `wanted`: such listings and stubs too
+    languages: tuple[str, ...] = ()  # codes, or "all"; with any, translations are wanted too
     cluster: tuple[str, ...] = ()
     below: bool = True  # with the clusters under `cluster`
     min_relevance: float = 0.0

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from msgspec import msgpack
 
 from t2s_project.errors import InputError
+from t2s_project.page.language import ALL
 from t2s_project.page.media import kept_headers
 from t2s_project.page.urls import canonical_url
 from t2s_project.scoring.placement import Placement
@@ -42,7 +43,7 @@ _PAGE = """
     SELECT pages.id, crawls.name, url, title, host, language, date, canonical, media_type,
         relevance, on_topic, soft_error, placement, found_via, depth, duplicate_of, seed_regions,
         first_seen_at, changed_at, fetched_at, gone_at, updated_at, opt_outs, license,
-        kind, is_chosen
+        kind, is_chosen, is_translation
     FROM pages JOIN crawls ON crawls.id = crawl JOIN placements ON page = pages.id
 """
 _ANALYSIS = """
@@ -362,6 +363,12 @@ class Reader:
         values = [self.crawl_id(crawl), selection.since, selection.min_relevance, key, *below]
         standing = selection.wanted and 2 - selection.all_kinds  # as in `former_places`
         listed = f"gone_at ISNULL AND {('1', _ON_TOPIC, _WANTED)[standing]}"
+        if languages := " ".join(selection.languages):
+            listed = listed.replace(
+                "duplicate_of ISNULL", "(duplicate_of ISNULL OR is_translation)"
+            )
+            listed += "" if languages == ALL else " AND instr(?7, language)"
+            standing = 0  # only `updated_at` tells when a page has left these
         relevant = "round(relevance, 4) >= ?3" if selection.min_relevance else "1"  # as shown
         filed = _IN_CLUSTER if selection.cluster else "1"
         test = f"{listed} AND {relevant} AND {filed}"
@@ -372,15 +379,15 @@ class Reader:
             former = "EXISTS (SELECT 1 FROM former_places WHERE page = id AND until >= ?2 AND"
             if not (selection.min_relevance or selection.cluster or standing == 1):
                 test = changed
-            elif selection.since < self._fact("places_since"):  # any page may have moved
-                test = f"({listed} OR {changed})"
+            elif languages or selection.since < self._fact("places_since"):
+                test = f"({listed} OR {changed})"  # any page may have moved
             else:
                 test = (
                     f"CASE WHEN {test} THEN {changed} OR {former} percent < ?3 * 100 - 1e-6)"
                     f" ELSE {former} standing >= {standing:d} AND {filed}"
                     " AND percent + 1 > ?3 * 100 + 1e-6) END"
                 )
-        return f"crawl = ?1 AND {test} AND is_rdf = ?7", [*values, selection.rdf]
+        return f"crawl = ?1 AND {test} AND is_rdf = ?8", [*values, languages, selection.rdf]
 
     def _row(self, sql: str, page: int) -> Sequence[Any]:
         row: Sequence[Any] | None = self.database.row(sql, (page,))
@@ -398,5 +405,5 @@ def _page(row: Sequence[Any]) -> Page:
     values = list(row)
     values[10:13] = bool(row[10]), bool(row[11]), _PLACEMENT.decode(row[12])
     values[16] = json.loads(row[16])
-    values[-1] = bool(row[-1])
+    values[-2:] = map(bool, row[-2:])
     return Page(*values)
