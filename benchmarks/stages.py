@@ -75,7 +75,7 @@ def crawl(store, analyzer, pages, seconds):
         if len(fetched) == WARM:
             seconds.clear()
         with timed(seconds, "parse"):
-            document = parse_page(url, body, HEADERS)
+            document = parse_page(url, body, HEADERS, analyzer.templates.learn_and_cut)
         with timed(seconds, "terms, verdict and links"):
             page = analyzer.analyse(document, body, HEADERS, (0.5,) * bool(fetched), fetched)
         with timed(seconds, "first filing"):

@@ -165,6 +165,8 @@ class Focus(TopicExtension):
                 definition = self._store.definition
             logger.info("%s", plain(reading(definition.topic)))
             self.analyzer = await asyncio.to_thread(PageAnalyzer, definition)
+            if self._store:
+                self.analyzer.templates = self._store.templates
             self._filing = self._processor(OntologyPipeline, TaxonomyPipeline)
             self._storing = self._processor(
                 PreprocessPipeline, OntologyPipeline, TaxonomyPipeline, ClusterPipeline

@@ -14,6 +14,7 @@ from t2s_project.clusters.overlay import Overlay, held_out_relevances
 from t2s_project.clusters.phrases import capitalised
 from t2s_project.clusters.reanalysis import found_instances, update_terms, with_stale_terms
 from t2s_project.clusters.sample import CorpusSample, drawn
+from t2s_project.clusters.templates import follow_templates
 from t2s_project.config.spec import Strategy
 from t2s_project.knowledge.annotations import with_instances
 from t2s_project.knowledge.load import pack, unpack
@@ -49,13 +50,14 @@ def refile(store: Store, crawl: str, filer: Filer | None = None, *, refit: Refit
     """
     filing = FinalFiling(store, crawl, filer)
     update_terms(store, crawl, filing.knowledge, filing.analyzer)
+    recut = follow_templates(store, crawl, filing.knowledge, filing.analyzer)
     released = filing.results.missing()
-    new, old = filing.results.unfiled() - released, filing.model
+    new, old = filing.results.unfiled() - released - recut, filing.model
     corpus = CorpusSample(store, crawl)
     before = store.feed_clusters(crawl)
     # Those that stay as they are where a new fit is undecided.
     adopted = released if has_divisions(store, crawl) and not refit else set()
-    filed = adopted | {page.id for page in corpus.pages if page.model != PROVISIONAL}
+    filed = adopted | recut | {page.id for page in corpus.pages if page.model != PROVISIONAL}
     steady = filed if old.verdicts_basis == filing.verdicts_basis else adopted
     filing.judge(corpus, steady, is_due=refit == "all")
     steady = filed if old.clusters_basis == filing.clusters_basis else adopted

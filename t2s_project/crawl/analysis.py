@@ -18,6 +18,7 @@ from t2s_project.page.document import Document
 from t2s_project.page.language import unload_identifier
 from t2s_project.page.media import is_confined, kept_headers
 from t2s_project.page.parse import READER_VERSION, parse_page
+from t2s_project.page.template import Templates
 from t2s_project.scoring.filing.filer import Filer, OntologyMatch
 from t2s_project.scoring.logistic import sigmoid
 from t2s_project.scoring.placement import Placement
@@ -86,6 +87,7 @@ class ScoredPage:
             soft_error=document.soft_error,
             stand_in=document.stand_in,
             stated=document.stated,
+            outline=document.outline,
             kind=document.kind,
             needs_scripts=document.needs_scripts,
             placement=self.placement,
@@ -106,6 +108,7 @@ class PageAnalyzer:
         self._take(definition, learned)
         self._annotations = Annotations(definition.knowledge)
         self._large_page = asyncio.Lock()
+        self.templates = Templates({})
 
     def _take(self, definition: Definition, learned: bytes) -> None:
         self.definition = definition
@@ -144,10 +147,11 @@ class PageAnalyzer:
     async def parse(self, fetched: Fetched) -> Document:
         """Large pages, PDF and DOCX are parsed in a thread, one at a time. Raises PageError."""
         url, headers, body = fetched
+        cutter = self.templates.learn_and_cut
         if len(body) < _LARGE_BYTES and not is_confined(body):
-            return parse_page(url, body, headers)
+            return parse_page(url, body, headers, cutter)
         async with self._large_page:
-            return await asyncio.to_thread(parse_page, url, body, headers)
+            return await asyncio.to_thread(parse_page, url, body, headers, cutter)
 
     def terms_of(self, document: Document) -> PageTerms:
         return self.analyzer.page_terms(document)
@@ -187,6 +191,8 @@ class PageAnalyzer:
     def revise(self, page: ScoredPage, title: str, text: str, language: str) -> None:
         """Give the page another title, text or language. Its links keep their features."""
         page.document = replace(page.document, title=title, text=text, language=language)
+        if outline := page.document.outline:
+            page.document = replace(page.document, outline=replace(outline, is_edited=True))
         new = self.analyse(replace(page.document, links=()), page.body, page.headers)
         page.terms, page.untaught, page.match = new.terms, new.untaught, None
         page.assessment = replace(new.assessment, links=page.assessment.links)
@@ -205,7 +211,7 @@ class PageAnalyzer:
 
         Raises PageError.
         """
-        document = parse_page(url, body, headers)
+        document = parse_page(url, body, headers, self.templates.cut)
         page = self.analyse(document, body, headers, (), {link.url for link in document.links})
         page.found_via = found_via
         self.file(page)

@@ -22,10 +22,12 @@ from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.server import OutageError
 from t2s_project.page.document import PageError
 from t2s_project.page.parse import parse_page
+from t2s_project.page.template import Templates
 from t2s_project.scoring.topic.model import Topic, unpack_topic
 from t2s_project.store import privacy, records
 from t2s_project.store.locks import Purpose, crawl_lock
 from t2s_project.store.model import CrawlInfo, Moved, Response, Selection
+from t2s_project.store.outlines import stored_templates
 from t2s_project.store.quarantine import Settled
 from t2s_project.store.records import Record, Visit, pack_terms, unpack_body
 from t2s_project.store.store import Store
@@ -93,6 +95,10 @@ class Collector:
             has_login = privacy.has_login(store, self.crawl)
         if has_login:  # Redis may have forgotten the crawl, or be an earlier release's
             change_plan(self.frontier, lambda plan: replace(plan, has_login=True))
+
+    def templates(self) -> Templates:
+        with Store.open(self.data) as store:
+            return stored_templates(store, self.crawl)
 
     def lock(self, purpose: Purpose, *, wait: bool = True) -> AbstractContextManager[bool]:
         return crawl_lock(self.data, self.crawl, purpose, wait=wait)
@@ -214,7 +220,10 @@ def file_finally(store: Store, crawl: str, analyzer: PageAnalyzer | None) -> Mov
     from t2s_project.clusters.refile import refile  # its SciPy would delay the first request
 
     credit_linked_metadata(store, crawl)
-    return refile(store, crawl, analyzer.lend_filer(store.crawl(crawl)) if analyzer else None)
+    moved = refile(store, crawl, analyzer.lend_filer(store.crawl(crawl)) if analyzer else None)
+    if analyzer:  # for its next run
+        analyzer.templates = stored_templates(store, crawl)
+    return moved
 
 
 def credit_linked_metadata(store: Store, crawl: str) -> None:

@@ -103,6 +103,8 @@ class Joining:
             self._client.credentials.has_login = True
         await server.call(claims.announce, (frontier.prefix, frontier.id))
         learner = Learner(frontier, claims, await asyncio.to_thread(PageAnalyzer, definition))
+        if collector:
+            learner.analyzer.templates = await asyncio.to_thread(collector.templates)
         if not (plan.contact or plan.user_agent or self._is_child):
             logger.warning("Sites cannot reach you. Give an email address or a URL with --contact.")
         engines = given_engines(self._options, self._settings)

@@ -19,6 +19,7 @@ from t2s_project.export.since import note_run_end, note_run_start
 from t2s_project.store import privacy
 from t2s_project.store.locks import crawl_lock
 from t2s_project.store.model import CrawlInfo, Moved
+from t2s_project.store.outlines import stored_templates
 from t2s_project.store.quarantine import Settled
 from t2s_project.store.records import Record, Visit, VisitResult
 from t2s_project.store.store import Store
@@ -44,6 +45,7 @@ class LocalStore:
             self.has_login = privacy.has_login(store, self._crawl)
             self._is_private = False
             self.originals = store.originals(self._crawl)
+            self.templates = stored_templates(store, self._crawl)
             self.parents = store.parents(self._crawl)
         self._thread = ThreadPoolExecutor(1, "t2s-store")
         self._store = self._thread.submit(Store.open, self._data).result()

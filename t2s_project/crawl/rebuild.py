@@ -24,6 +24,7 @@ from t2s_project.page.actions import acting_links
 from t2s_project.page.document import PageError
 from t2s_project.page.parse import parse_page
 from t2s_project.store.model import Page, Selection
+from t2s_project.store.outlines import stored_cutter
 from t2s_project.store.records import RDF_MEDIA_TYPES, pack_links, unpack_links
 from t2s_project.store.store import Store
 from t2s_project.terminal import some
@@ -143,7 +144,7 @@ def _restore(
         place = plan.candidate(page.url, kind=kind, depth=page.depth, seed_regions=regions)
         headers, body = store.response(page.id)
         try:
-            document = parse_page(page.url, body, headers)
+            document = parse_page(page.url, body, headers, stored_cutter(store, page.id))
         except PageError:
             frontier.restore(place, Commit(Outcome("", "done")))
             continue

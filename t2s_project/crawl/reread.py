@@ -2,11 +2,14 @@
 
 from itertools import islice
 
+from t2s_project.clusters.templates import follow_templates
 from t2s_project.crawl.analysis import PageAnalyzer
 from t2s_project.crawl.collector import credit_linked_metadata
 from t2s_project.page.document import PageError
 from t2s_project.store.model import Page
+from t2s_project.store.outlines import SiteTemplates, stored_templates
 from t2s_project.store.records import Record
+from t2s_project.store.results import Results
 from t2s_project.store.store import Store
 
 _BATCH = 100
@@ -15,12 +18,18 @@ _BATCH = 100
 def reread(store: Store, crawl: str) -> tuple[int, int]:
     """How many pages got another text, and how many could not be read. Refile them afterwards."""
     analyzer, pages = PageAnalyzer.for_crawl(store.crawl(crawl)), store.pages(crawl)
-    changed = unread = 0
+    analyzer.templates, before, unread = stored_templates(store, crawl), _texts(store, crawl), 0
     while batch := [_read(store, analyzer, page) for page in islice(pages, _BATCH)]:
-        changed += store.reread(crawl, filter(None, batch))
+        store.reread(crawl, filter(None, batch))
         unread += batch.count(None)
+    Results(store, crawl).save(SiteTemplates())  # they are learned anew, from all pages
+    follow_templates(store, crawl, analyzer.definition.knowledge, analyzer.analyzer)
     credit_linked_metadata(store, crawl)
-    return changed, unread
+    return len(_texts(store, crawl) - before), unread
+
+
+def _texts(store: Store, crawl: str) -> set[int]:
+    return {hash((page.id, page.title, store.text(page.id))) for page in store.pages(crawl)}
 
 
 def _read(store: Store, analyzer: PageAnalyzer, page: Page) -> Record | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable
 from functools import lru_cache
 from typing import TYPE_CHECKING, Final
@@ -61,8 +62,9 @@ class Outline(Struct, array_like=True):
         own = [text for line, text in enumerate(old.texts) if line not in left_out]
         if not (own and all(text in rest for text in own)):
             return None
-        known = {*own, *(old.texts[line] for line in old.cut)}
-        return [line for line, text in enumerate(self.texts) if text not in known]
+        known = Counter([*own, *(old.texts[line] for line in old.cut)])
+        known.subtract(self.texts)
+        return [line for line, text in enumerate(self.texts) if known[text] < 0]
 
 
 # Chooses the lines of an outline that are its site's template.
@@ -90,8 +92,12 @@ def outline_of(url: str, layout: Layout, lines: list[int]) -> Outline:
             roles[start:end] = [FIXED] * (end - start)
         elif end - start >= _FEWEST_LINES:
             blocks.append((place, start, end))
-    texts, sizes = [crc32(run.text.encode()) for run in runs], [len(run.text) for run in runs]
+    texts, sizes = [line_hash(run.text) for run in runs], [len(run.text) for run in runs]
     return Outline(_site(url, layout), texts, places, sizes, roles, blocks)
+
+
+def line_hash(text: str) -> int:
+    return crc32(text.encode(errors="replace"))
 
 
 def _role(run: TextRun) -> int:

@@ -52,7 +52,7 @@ def parse_page(
     """
     if declares_challenge(headers):
         raise Challenge
-    document = _parse(url, body, headers)
+    document = _parse(url, body, headers, cutter)
     if len(document.text) > MAX_TEXT_LENGTH:
         document = replace(document, text=document.text[:MAX_TEXT_LENGTH], truncated=TEXT_CUT)
     asked = directives(headers.get("x-robots-tag", ""))
@@ -91,10 +91,13 @@ def _cut_template(page: HtmlPage, cutter: Cutter) -> Outline:
     runs = page.layout.runs
     lines = [n for n, part in enumerate(page.parts) if part == CONTENT and runs[n].text]
     outline = outline_of(page.url, page.layout, lines)
-    outline.cut = cutter(outline)
-    for line in outline.cut:
+    for line in (cut := cutter(outline)):
         page.parts[lines[line]] = ASIDE
-    return outline
+    if cut:
+        page.fill_if_empty()
+        if added := [n for n, run in enumerate(page.layout.runs) if n >= len(runs) and run.text]:
+            outline = outline_of(page.url, page.layout, lines + added)
+    return replace(outline, cut=cut)
 
 
 def _html_page(kind: Kind, url: str, body: bytes, headers: Mapping[str, str]) -> HtmlPage | None:
@@ -112,12 +115,13 @@ def _html_page(kind: Kind, url: str, body: bytes, headers: Mapping[str, str]) ->
     return HtmlPage(url, markup.encode(), headers, is_file=True, truncated=cut)
 
 
-def _parse(url: str, body: bytes, headers: Mapping[str, str]) -> Document:
+def _parse(url: str, body: bytes, headers: Mapping[str, str], cutter: Cutter | None) -> Document:
     language, kind = headers.get("content-language", ""), checked_kind(url, body, headers)
     if page := _html_page(kind, url, body, headers):
+        outline = _cut_template(page, cutter) if cutter and kind == "html" else None
         document = page.document()
         if kind == "html":
-            return document
+            return replace(document, outline=outline)
         if not (document.text or document.links):
             raise PageError("skipped: the file has no text")
         title = document.title or document.text.partition("\n")[0][:200]

@@ -7,6 +7,7 @@ Only pages with prose of their own are counted, so copies and versions of a page
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from heapq import nsmallest
 from itertools import chain, compress
 from operator import xor
 
@@ -142,18 +143,14 @@ def _is_list(tally: Counter[str], pages: int, own: int) -> bool:
 
 def drawn(pages: Iterable[Outline]) -> list[Outline]:
     """A sample that does not depend on the pages' order."""
-    return sorted(pages, key=lot)[:SAMPLE]
-
-
-def lot(page: Outline) -> int:
-    return sum(page.texts) % 2**32
+    return nsmallest(SAMPLE, pages, key=lambda page: sum(page.texts) % 2**32)
 
 
 class Templates:
     """What one process knows of all sites. It learns a site again as its pages double."""
 
-    def __init__(self) -> None:
-        self.stored: Mapping[int, Template] = {}  # by site
+    def __init__(self, stored: Mapping[int, Template]) -> None:
+        self.stored = stored  # by site
         self._sites: dict[int, tuple[int, list[Outline], Template]] = {}
 
     def cut(self, page: Outline) -> list[int]:

@@ -4,14 +4,23 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from msgspec import Struct, msgpack
+from msgspec.structs import replace
 
+from t2s_project.page.document import Document
 from t2s_project.page.outline import Cutter, Outline
-from t2s_project.page.template import Template
+from t2s_project.page.template import Template, Templates
 from t2s_project.store.reader import Reader
 from t2s_project.store.results import Results
+from t2s_project.store.store import Store
+from t2s_project.store.writer import OUTLINE, Writer
+from t2s_project.text.fingerprints import Fingerprint
 
 _OUTLINE = msgpack.Decoder(Outline)
 _OF_CRAWL = "FROM outlines CROSS JOIN pages ON id = page WHERE crawl = ?"
+_SETTLED = """
+    UPDATE outlines SET is_new = 0, digest = (SELECT digest FROM pages WHERE id = ?1)
+    WHERE page = ?1
+"""
 
 
 class SiteTemplates(Struct, frozen=True):
@@ -21,35 +30,82 @@ class SiteTemplates(Struct, frozen=True):
 
 
 class StoredOutline(NamedTuple):
-    page: int
-    is_new: bool
+    id: int
+    has_drifted: bool  # a refresh has given it another text, which may be no news
     outline: Outline
 
 
-def stored_templates(store: Reader, crawl: str) -> dict[int, Template]:
-    return (Results(store, crawl).load(SiteTemplates) or SiteTemplates()).by_site
+class Reading(NamedTuple):
+    """A stored page under its site's final template."""
+
+    document: Document
+    outline: Outline
+    terms: bytes
+    fingerprint: Fingerprint
+
+
+def stored_templates(store: Reader, crawl: str) -> Templates:
+    return Templates((Results(store, crawl).load(SiteTemplates) or SiteTemplates()).by_site)
 
 
 def stored_cutter(store: Reader, page: int) -> Cutter | None:
     """Leaves out of a page's body what its stored text leaves out."""
-    packed = store.database.value("SELECT outline FROM outlines WHERE page = ?", (page,))
+    packed = store.database.value(OUTLINE, (page,))
     return outline.same_cut if packed and (outline := _OUTLINE.decode(packed)).cut else None
 
 
 class Outlines:
-    """Those of one crawl."""
+    """Those of one crawl. A page is new until it has been compared with its site's template."""
 
-    def __init__(self, store: Reader, crawl: str) -> None:
+    def __init__(self, store: Store, crawl: str) -> None:
+        self._store, self._name = store, crawl
         self._database, self._crawl = store.database, store.crawl_id(crawl)
 
     def new_sites(self) -> list[int]:
-        """Those with pages that have been stored since the last final filing."""
         return self._database.column(f"SELECT DISTINCT site {_OF_CRAWL} AND is_new", (self._crawl,))
 
     def of_site(self, site: int, *, are_new: bool, limit: int = -1) -> Iterator[StoredOutline]:
         """The latest first. The caller may write meanwhile."""
         test = f"site = ? AND {'is_new' if are_new else 'NOT is_new'}"
-        sql = f"SELECT page {_OF_CRAWL} AND {test} ORDER BY page DESC LIMIT ?"
-        for page in self._database.column(sql, (self._crawl, site, limit)):
-            packed = self._database.value("SELECT outline FROM outlines WHERE page = ?", (page,))
-            yield StoredOutline(page, are_new, _OUTLINE.decode(packed))
+        drift = "outlines.digest != pages.digest"
+        sql = f"SELECT page, {drift} {_OF_CRAWL} AND {test} ORDER BY page DESC LIMIT ?"
+        for page, has_drifted in list(self._database.rows(sql, (self._crawl, site, limit))):
+            packed = self._database.value(OUTLINE, (page,))
+            yield StoredOutline(page, bool(has_drifted), _OUTLINE.decode(packed))
+
+    def count(self, site: int, *, are_filed: bool, most: int) -> int:
+        test = f"site = ? AND outlines.digest {'NOTNULL' if are_filed else 'ISNULL'}"
+        sql = f"SELECT 1 {_OF_CRAWL} AND {test} LIMIT ?"
+        return len(self._database.column(sql, (self._crawl, site, most)))
+
+    def save(self, templates: dict[int, Template], changed: list[int]) -> None:
+        """All pages of the `changed` sites are new again."""
+        if changed:
+            with self._store.transaction():
+                Results(self._store, self._name).save(SiteTemplates(templates))
+                sql = f"UPDATE outlines SET is_new = 1 WHERE page IN (SELECT page {_OF_CRAWL}"
+                sites = [(self._crawl, site) for site in changed]
+                self._database.write_each(f"{sql} AND site = ? AND NOT is_new)", sites)
+
+    def settle(self, batch: list[tuple[StoredOutline, Reading | None]]) -> list[int]:
+        """Store the pages' final texts. Returns those that are only to be filed again."""
+        store, recut = self._store, []
+        with self._database.writing() as connection:
+            writer = Writer(connection, self._crawl)
+            for (page, _, outline), reading in batch:
+                filed = self._database.value("SELECT digest FROM outlines WHERE page = ?", (page,))
+                digest = reading.fingerprint.digest if reading else filed
+                if reading:
+                    writer.recut(page, reading.document, reading.fingerprint)
+                    store.replace_terms(self._name, [(page, reading.terms)])
+                final = reading.outline if reading else outline
+                if not set(outline.added) <= set(final.cut):
+                    writer.note_change(page)
+                elif filed and digest != filed:
+                    writer.unfile(page)
+                    recut.append(page)
+                if reading or outline.added:
+                    sql = "UPDATE outlines SET outline = ? WHERE page = ?"
+                    connection.execute(sql, (msgpack.encode(replace(final, added=[])), page))
+                connection.execute(_SETTLED, (page,))
+        return recut

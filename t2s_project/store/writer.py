@@ -9,8 +9,10 @@ from functools import cached_property
 from urllib.parse import urlsplit
 
 from msgspec import msgpack
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
+from t2s_project.page.document import Document
+from t2s_project.page.outline import Outline
 from t2s_project.scoring.placement import Placement
 from t2s_project.store.model import Correction, Filing, Response
 from t2s_project.store.quarantine import Settled, Stored, doubt_of, settle
@@ -22,11 +24,13 @@ from t2s_project.store.records import (
     decode,
     encode,
     pack_links,
+    pack_text,
     unpack_body,
     unpack_links,
     unpack_text,
 )
 from t2s_project.store.rights import Rights
+from t2s_project.text.fingerprints import Fingerprint
 
 PROVISIONAL = 0  # in the place of a model's version, for what a worker has made of a page
 
@@ -83,6 +87,11 @@ _DOUBT = """
     ON CONFLICT (page) DO UPDATE SET
         runs = runs * (kind = :kind), kind = :kind, is_fresh = 1, record = :record
 """
+_OUTLINED = """
+    INSERT INTO outlines VALUES (?1, ?2, 1, NULL, ?3) ON CONFLICT (page) DO UPDATE SET
+        site = ?2, is_new = 1, outline = ?3, digest = CASE WHEN ?4 THEN digest END
+"""
+OUTLINE = "SELECT outline FROM outlines WHERE page = ?"
 CORRECTION = "SELECT url, path, on_topic FROM corrections WHERE crawl = ? AND url = ?"
 
 # Whether a stored response, parsed today, gives the title and text that a record's own does.
@@ -120,7 +129,7 @@ class Writer:
                 self._rights.update(old.id, record.stated)
                 record = Visit(url=record.url, fetched_at=record.fetched_at, result="unchanged")
             if isinstance(record, Record):
-                doubt = doubt_of(record, old) if _differs(record, old) else None
+                doubt = doubt_of(record, old) if self._has_changed(record, old) else None
             else:
                 doubt = None if record.result == "unchanged" else record.result
                 self._note_move(record, "url")
@@ -153,6 +162,21 @@ class Writer:
             self._sql("UPDATE pages SET updated_at = ? WHERE id = ?", (time.time(), old.id))
             self.unfile(old.id)
         return is_different
+
+    def recut(self, page: int, document: Document, mark: Fingerprint) -> None:
+        """Take the text that its site's template leaves, which is no change of the page."""
+        self._sql(
+            "UPDATE pages SET digest = ?, language = ?, kind = ?, revision = ? WHERE id = ?",
+            (mark.digest, document.language, document.kind, self.revision, page),
+        )
+        self._sql("UPDATE contents SET text = ? WHERE page = ?", (pack_text(document.text), page))
+        self._sql("REPLACE INTO fingerprints VALUES (?, ?)", (page, mark.packed))
+
+    def note_change(self, page: int) -> None:
+        """The lines that its last fetch has added have turned out to be its own."""
+        sql = "UPDATE pages SET changed_at = fetched_at, changes = changes + 1, revision = ?"
+        self._sql(f"{sql} WHERE id = ?", (self.revision, page))
+        self.unfile(page)
 
     def refile(self, filing: Filing) -> None:
         placement = filing.placement
@@ -196,6 +220,18 @@ class Writer:
         stored = Response(msgpack.decode(headers), unpack_body(packed))
         return stored.body == unpack_body(record.body) or alike(record, stored)
 
+    def _has_changed(self, record: Record, old: Stored) -> bool:
+        return _differs(record, old) and self._added_lines(record, old) is None
+
+    def _added_lines(self, record: Record, old: Stored) -> list[int] | None:
+        """Its new lines, if a template may be all that is new. The final filing then decides."""
+        new, packed = record.outline, self._sql(OUTLINE, (old.id,)).fetchone()
+        if not (new and packed) or record.title != old.title or record.soft_error or old.soft_error:
+            return None
+        former = msgpack.decode(packed[0], type=Outline)
+        is_same = (new.texts, new.cut, []) == (former.texts, former.cut, former.added)
+        return None if is_same else new.added_to(former)
+
     def _stored(self, url: str) -> Stored | None:
         row = self._sql(_STORED, (url, self._crawl)).fetchone()
         return row and Stored(*row)
@@ -221,7 +257,9 @@ class Writer:
             )
 
     def _write(self, record: Record, old: Stored | None, is_news: bool = True) -> None:
-        is_changed = is_news and old is not None and _differs(record, old)
+        lines = self._added_lines(record, old) if is_news and old else None
+        is_other = old is not None and lines is None and _differs(record, old)
+        is_changed = is_news and is_other
         original = None if record.duplicate_of == record.url else record.duplicate_of
         filing = Filing(old.id if old else 0, record.relevance, record.on_topic, record.placement)
         if said := self.correction(record.url):
@@ -241,6 +279,9 @@ class Writer:
             "seed_regions": json.dumps(record.seed_regions),
             "digest": _digest(record),
         }
+        if old and lines is not None and _differs(record, old):  # they stay until the text is final
+            sql = "SELECT language, kind FROM pages WHERE id = ?"
+            columns["language"], columns["kind"] = self._sql(sql, (old.id,)).fetchone()
         added = self._sql(_UPSERT, columns).lastrowid
         page = old.id if old else added or 0
         if old is None:
@@ -261,6 +302,11 @@ class Writer:
         contents = page, headers, extra, record.text, record.body
         self._sql("REPLACE INTO contents VALUES (?, ?, ?, ?, ?)", contents)
         self._rights.update(page, record.stated)
+        if outline := record.outline:
+            packed = encode(replace(outline, added=lines or []))
+            self._sql(_OUTLINED, (page, outline.site, packed, not is_other))
+        elif old:
+            self._sql("DELETE FROM outlines WHERE page = ?", (page,))
         if record.fingerprint is None:
             self._sql("DELETE FROM fingerprints WHERE page = ?", (page,))
         else:

@@ -1,0 +1,94 @@
+"""The final filing's first step: each site's template is learned, and its pages follow it.
+
+A worker leaves out the template as far as it knows it. Only pages whose lines the final one
+divides in another way are read again, which as a rule are the first few of a site.
+"""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from msgspec.structs import replace
+
+from t2s_project.clusters.reanalysis import TermReader
+from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.knowledge.model import Knowledge
+from t2s_project.page.document import Document, PageError
+from t2s_project.page.outline import Outline, line_hash
+from t2s_project.page.parse import parse_page
+from t2s_project.page.template import Template, drawn, learn
+from t2s_project.store.outlines import Outlines, Reading, StoredOutline, stored_templates
+from t2s_project.store.records import pack_terms
+from t2s_project.store.store import Store
+from t2s_project.text.fingerprints import fingerprint
+
+_SURE = 20  # pages; fewer new ones are joined by old ones, and fewer old ones may be overruled
+_BATCH = 500
+
+
+def follow_templates(
+    store: Store, crawl: str, knowledge: Knowledge, analyzer: Analyzer
+) -> set[int]:
+    """Returns the pages that had been filed before, and now have another text but no news."""
+    outlines, recut = Outlines(store, crawl), set[int]()
+    if not (sites := outlines.new_sites()):
+        return recut
+    templates = _learned(store, crawl, sites)
+    reader = TermReader(store, crawl, knowledge, analyzer)
+
+    def readings() -> Iterator[tuple[StoredOutline, Reading | None]]:
+        for site in sites:
+            template = templates.get(site, Template())
+            for stored in outlines.of_site(site, are_new=True):
+                is_due = stored.has_drifted or template.cut(stored.outline) != stored.outline.cut
+                yield stored, _read(store, reader, stored, template) if is_due else None
+
+    pending = readings()
+    while batch := list(islice(pending, _BATCH)):
+        recut.update(outlines.settle(batch))
+    return recut
+
+
+def _learned(store: Store, crawl: str, sites: list[int]) -> dict[int, Template]:
+    """A site keeps what it had, since pages from before its redesign may still be stored."""
+    outlines, templates = Outlines(store, crawl), dict(stored_templates(store, crawl).stored)
+    changed = []
+    for site in sites:
+        sample = drawn(page.outline for page in outlines.of_site(site, are_new=True))
+        wanted = max(_SURE - len(sample), 0)
+        sample += (page.outline for page in outlines.of_site(site, are_new=False, limit=wanted))
+        old, new = templates.get(site, Template()), learn(drawn(sample))
+        filed = outlines.count(site, are_filed=True, most=_SURE)
+        is_overruled = filed < min(_SURE, outlines.count(site, are_filed=False, most=_SURE))
+        if (new := new if is_overruled else old | new) != old:
+            templates[site] = new
+            changed.append(site)
+    outlines.save(templates, changed)
+    return templates
+
+
+def _read(
+    store: Store, reader: TermReader, stored: StoredOutline, template: Template
+) -> Reading | None:
+    page, response = store.page(stored.id), store.response(stored.id)
+    try:
+        document = parse_page(page.url, response.body, response.headers, template.cut)
+    except PageError:
+        return None
+    if (outline := document.outline) is None:
+        return None
+    if stored.outline.is_edited:
+        text = _edited(store.text(page.id), document, outline, stored.outline)
+        document = replace(document, title=page.title, text=text, language=page.language)
+        outline.is_edited = True
+    terms = reader.of_parts(replace(page, language=document.language), document.text, response)
+    document = replace(document, language=document.language or terms.language)
+    return Reading(document, outline, pack_terms(terms), fingerprint(document, terms))
+
+
+def _edited(text: str, document: Document, new: Outline, old: Outline) -> str:
+    """A text that a pipeline has edited loses the template's lines, and gains none."""
+    unwanted = {new.texts[line] for line in new.cut} - {old.texts[line] for line in old.cut}
+    for block in document.blocks:
+        if line_hash(block.text) in unwanted:
+            text = f"\n{text}\n".replace(f"\n{block.text}\n", "\n", 1)[1:-1]
+    return text
