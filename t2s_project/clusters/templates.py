@@ -10,6 +10,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from t2s_project.clusters.reanalysis import TermReader
+from t2s_project.errors import T2SError
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.model import Knowledge
 from t2s_project.page.document import Document, PageError
@@ -30,9 +31,12 @@ def follow_templates(
 ) -> set[int]:
     """Returns the pages that had been filed before, and now have another text but no news."""
     outlines, recut = Outlines(store, crawl), set[int]()
-    if not (sites := outlines.new_sites()):
+    if not outlines.new_sites():
         return recut
-    templates = _learned(store, crawl, sites)
+    released = _released(store, outlines.missing())
+    while added := list(islice(released, _BATCH)):
+        outlines.add(added)
+    templates = _learned(store, crawl, sites := outlines.new_sites())
     reader = TermReader(store, crawl, knowledge, analyzer)
 
     def readings() -> Iterator[tuple[StoredOutline, Reading | None]]:
@@ -46,6 +50,14 @@ def follow_templates(
     while batch := list(islice(pending, _BATCH)):
         recut.update(outlines.settle(batch))
     return recut
+
+
+def _released(store: Store, pages: list[int]) -> Iterator[tuple[int, Outline]]:
+    """Such a page only loses the template's lines, since its text may have been edited."""
+    for page in pages:
+        if found := _parsed(store, page, Template()):
+            document, outline = found
+            yield page, replace(outline, is_edited=document.text != store.text(page))
 
 
 def _learned(store: Store, crawl: str, sites: list[int]) -> dict[int, Template]:
@@ -66,16 +78,21 @@ def _learned(store: Store, crawl: str, sites: list[int]) -> dict[int, Template]:
     return templates
 
 
+def _parsed(store: Store, page: int, template: Template) -> tuple[Document, Outline] | None:
+    try:
+        headers, body = store.response(page)
+        document = parse_page(store.page(page).url, body, headers, template.cut)
+    except (PageError, T2SError):  # a damaged page must not hold up the others
+        return None
+    return (document, document.outline) if document.outline else None
+
+
 def _read(
     store: Store, reader: TermReader, stored: StoredOutline, template: Template
 ) -> Reading | None:
-    page, response = store.page(stored.id), store.response(stored.id)
-    try:
-        document = parse_page(page.url, response.body, response.headers, template.cut)
-    except PageError:
+    if not (found := _parsed(store, stored.id, template)):
         return None
-    if (outline := document.outline) is None:
-        return None
+    (document, outline), page, response = found, store.page(stored.id), store.response(stored.id)
     if stored.outline.is_edited:
         text = _edited(store.text(page.id), document, outline, stored.outline)
         document = replace(document, title=page.title, text=text, language=page.language)

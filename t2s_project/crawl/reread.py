@@ -7,7 +7,7 @@ from t2s_project.crawl.analysis import PageAnalyzer
 from t2s_project.crawl.collector import credit_linked_metadata
 from t2s_project.page.document import PageError
 from t2s_project.store.model import Page
-from t2s_project.store.outlines import SiteTemplates, stored_templates
+from t2s_project.store.outlines import Outlines, SiteTemplates, stored_templates
 from t2s_project.store.records import Record
 from t2s_project.store.results import Results
 from t2s_project.store.store import Store
@@ -23,7 +23,8 @@ def reread(store: Store, crawl: str) -> tuple[int, int]:
         store.reread(crawl, filter(None, batch))
         unread += batch.count(None)
     Results(store, crawl).save(SiteTemplates())  # they are learned anew, from all pages
-    follow_templates(store, crawl, analyzer.definition.knowledge, analyzer.analyzer)
+    recut = follow_templates(store, crawl, analyzer.definition.knowledge, analyzer.analyzer)
+    Outlines(store, crawl).announce(recut)
     credit_linked_metadata(store, crawl)
     return len(_texts(store, crawl) - before), unread
 

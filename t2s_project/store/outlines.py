@@ -1,6 +1,7 @@
 """The stored outlines of a crawl's pages, and the templates that were learned from them."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from msgspec import Struct, msgpack
@@ -64,6 +65,18 @@ class Outlines:
     def new_sites(self) -> list[int]:
         return self._database.column(f"SELECT DISTINCT site {_OF_CRAWL} AND is_new", (self._crawl,))
 
+    def missing(self) -> list[int]:
+        """The HTML pages that an earlier release has stored."""
+        sql = """SELECT id FROM pages WHERE crawl = ? AND reader < 3 AND media_type LIKE '%html%'
+            AND id NOT IN (SELECT page FROM outlines)"""
+        return self._database.column(sql, (self._crawl,))
+
+    def add(self, outlines: Iterable[tuple[int, Outline]]) -> None:
+        with self._database.writing() as connection:
+            writer = Writer(connection, self._crawl)
+            for page, outline in outlines:
+                writer.keep_outline(page, outline, self._store.fingerprint(page).digest)
+
     def of_site(self, site: int, *, are_new: bool, limit: int = -1) -> Iterator[StoredOutline]:
         """The latest first. The caller may write meanwhile."""
         test = f"site = ? AND {'is_new' if are_new else 'NOT is_new'}"
@@ -86,6 +99,11 @@ class Outlines:
                 sql = f"UPDATE outlines SET is_new = 1 WHERE page IN (SELECT page {_OF_CRAWL}"
                 sites = [(self._crawl, site) for site in changed]
                 self._database.write_each(f"{sql} AND site = ? AND NOT is_new)", sites)
+
+    def announce(self, pages: Iterable[int]) -> None:
+        """Let feeds of changes bring these pages, though only their template has left them."""
+        sql, now = "UPDATE pages SET updated_at = ? WHERE id = ?", time.time()
+        self._database.write_each(sql, ((now, page) for page in pages))
 
     def settle(self, batch: list[tuple[StoredOutline, Reading | None]]) -> list[int]:
         """Store the pages' final texts. Returns those that are only to be filed again."""

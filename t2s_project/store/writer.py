@@ -88,8 +88,13 @@ _DOUBT = """
         runs = runs * (kind = :kind), kind = :kind, is_fresh = 1, record = :record
 """
 _OUTLINED = """
-    INSERT INTO outlines VALUES (?1, ?2, 1, NULL, ?3) ON CONFLICT (page) DO UPDATE SET
-        site = ?2, is_new = 1, outline = ?3, digest = CASE WHEN ?4 THEN digest END
+    INSERT INTO outlines VALUES (?1, ?2, 1, ?4, ?3) ON CONFLICT (page) DO UPDATE SET
+        site = ?2, is_new = 1, outline = ?3, digest = CASE WHEN ?4 NOTNULL THEN digest END
+"""
+_RECUT = """
+    UPDATE pages SET
+        language = ?, kind = ?, soft_error = ?, needs_scripts = ?, digest = ?, revision = ?
+    WHERE id = ?
 """
 OUTLINE = "SELECT outline FROM outlines WHERE page = ?"
 CORRECTION = "SELECT url, path, on_topic FROM corrections WHERE crawl = ? AND url = ?"
@@ -163,12 +168,14 @@ class Writer:
             self.unfile(old.id)
         return is_different
 
+    def keep_outline(self, page: int, outline: Outline, filed: bytes | None) -> None:
+        """For the next final filing. `filed` is the digest of a page that has no news."""
+        self._sql(_OUTLINED, (page, outline.site, encode(outline), filed))
+
     def recut(self, page: int, document: Document, mark: Fingerprint) -> None:
         """Take the text that its site's template leaves, which is no change of the page."""
-        self._sql(
-            "UPDATE pages SET digest = ?, language = ?, kind = ?, revision = ? WHERE id = ?",
-            (mark.digest, document.language, document.kind, self.revision, page),
-        )
+        signs = document.language, document.kind, document.soft_error, document.needs_scripts
+        self._sql(_RECUT, (*signs, mark.digest, self.revision, page))
         self._sql("UPDATE contents SET text = ? WHERE page = ?", (pack_text(document.text), page))
         self._sql("REPLACE INTO fingerprints VALUES (?, ?)", (page, mark.packed))
 
@@ -303,8 +310,8 @@ class Writer:
         self._sql("REPLACE INTO contents VALUES (?, ?, ?, ?, ?)", contents)
         self._rights.update(page, record.stated)
         if outline := record.outline:
-            packed = encode(replace(outline, added=lines or []))
-            self._sql(_OUTLINED, (page, outline.site, packed, not is_other))
+            filed = old.digest if old and not is_other else None
+            self.keep_outline(page, replace(outline, added=lines or []), filed)
         elif old:
             self._sql("DELETE FROM outlines WHERE page = ?", (page,))
         if record.fingerprint is None:
