@@ -1,5 +1,7 @@
 """What parsing a response gives; or why a URL gave no page, in words and as a code."""
 
+import re
+from itertools import filterfalse
 from typing import Literal, NamedTuple, Self
 
 from msgspec import Struct
@@ -17,6 +19,8 @@ Code = Literal["failed", "final", "objection", "acts", "method"]
 PageKind = Literal["article", "listing", "stub"]
 
 _LEAST_TEXT = 40  # bytes, so that a sentence of Chinese counts as much as one of English
+_LONGEST_STUB, _ECHO = 500, 20  # characters
+_WORD = re.compile(r"\w+")
 
 
 class PageError(Exception):
@@ -91,12 +95,20 @@ def page_kind(title: str, text: str, is_index: bool) -> PageKind:
 
 
 def is_stub(title: str, text: str) -> bool:
-    """A line that only repeats the title says nothing.
+    """A line that does little but repeat the title says nothing.
 
-    >>> is_stub("Owl rankings | Bird Club", "Owl rankings\\nNone yet")
+    >>> is_stub("Owl rankings | Bird Club", "Owl rankings from the Bird Club\\nNone as yet")
     True
     """
-    said = "".join(line for line in text[:2000].split("\n") if line not in title)
+    if len(text) > _LONGEST_STUB:
+        return False
+    titled = set(_WORD.findall(title.casefold()))
+
+    def is_echo(line: str) -> bool:
+        new = sum(len(word) for word in _WORD.findall(line.casefold()) if word not in titled)
+        return line in title or (len(line) <= len(title) + _ECHO and 4 * new <= len(line))
+
+    said = "".join(filterfalse(is_echo, text.split("\n")))
     return len(said.encode(errors="replace")) < _LEAST_TEXT
 
 

@@ -68,7 +68,7 @@ class HtmlPage:
             return
         shown, head = self._text(), self.head
         size, markup = embedded.body(self.root, head.title)
-        if size < 2 * len(shown) or signals.is_paywalled(head, shown, ()):
+        if size <= 2 * len(shown) or signals.is_paywalled(head, shown, ()):
             is_empty = is_stub(head.title, shown) or signals.is_waiting(shown)
             markup = embedded.description(head) if is_empty else ""
         if not markup:
