@@ -12,6 +12,7 @@ from t2s_project.page.tree import Element
 
 _STYLES = "p[style-name='Title'] => h1:fresh\np[style-name='Source Code'] => pre:separator('\\n')"
 _BODY, _PROPERTIES = "word/document.xml", "docProps/core.xml"
+_TEXTS = (_BODY, "word/footnotes.xml", "word/endnotes.xml")
 _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _RENAMED = {  # to elements that mammoth reads
     **{f"{_WORD}{name}": f"{_WORD}smartTag" for name in "fldSimple dir bdo ruby rubyBase".split()},
@@ -19,6 +20,7 @@ _RENAMED = {  # to elements that mammoth reads
     f"{_WORD}ptab": f"{_WORD}tab",
     "{urn:schemas-microsoft-com:vml}oval": "{urn:schemas-microsoft-com:vml}shape",
 }
+_MOST_BASES = 20  # of a style; they may form a circle
 _AROUND = {  # the parts of an equation, in LaTeX
     "sup": ("^{", "}"),
     "sub": ("_{", "}"),
@@ -34,9 +36,11 @@ def read(data: bytes) -> tuple[str, str]:
     """The markup, and what it lacks."""
     try:
         with ZipFile(BytesIO(data)) as archive:
-            stated = _xml(archive, _PROPERTIES)
-            document = _xml(archive, _BODY)
-            file = _rewritten(archive, document) if _simplify(document) else BytesIO(data)
+            stated, styles = _xml(archive, _PROPERTIES), _xml(archive, "word/styles.xml")
+            parts = {name: _xml(archive, name) for name in _TEXTS}
+            hiding = _hiding_styles(styles)
+            changed = {name: part for name, part in parts.items() if _simplify(part, hiding)}
+            file = _rewritten(archive, changed) if changed else BytesIO(data)
         no_pictures = mammoth.images.img_element(lambda image: {})  # their alt text stays
         body = mammoth.convert_to_html(file, style_map=_STYLES, convert_image=no_pictures)
     except MemoryError:
@@ -45,8 +49,8 @@ def read(data: bytes) -> tuple[str, str]:
         raise PageError("the file is damaged, or is no Word file") from None
     title, created = (escape(stated.findtext(f"{{*}}{tag}") or "") for tag in ("title", "created"))
     head = f'<title>{title}</title><meta name="date" content="{created}">'
-    cut = "" if document.find(".//{*}altChunk") is None else "without the files that it embeds"
-    return f"{head}<main>{body.value}</main>", cut
+    embeds = parts[_BODY].find(".//{*}altChunk") is not None
+    return f"{head}<main>{body.value}</main>", "without the files that it embeds" if embeds else ""
 
 
 def _xml(archive: ZipFile, name: str) -> Element:
@@ -54,8 +58,46 @@ def _xml(archive: ZipFile, name: str) -> Element:
     return etree.fromstring(markup, etree.XMLParser(resolve_entities=False))
 
 
-def _simplify(document: Element) -> bool:
-    """Rewrites what mammoth would leave out. Returns whether there was any."""
+def _hiding_styles(styles: Element) -> dict[str | None, bool]:
+    """For each style that says so, itself or by one that it is based on: whether it hides text."""
+    by_id = {_value(style, ".", "styleId"): style for style in styles.iterfind("{*}style")}
+    hiding = {}
+    for name, style in by_id.items():
+        for _ in range(_MOST_BASES):
+            if (hides := _hides(style)) is not None:
+                hiding[name] = hides
+                break
+            style = by_id.get(_value(style, "{*}basedOn"), style)
+    return hiding
+
+
+def _is_hidden(run: Element, hiding: dict[str | None, bool]) -> bool:
+    """By its own format; or else by its style and its paragraph's, which toggle each other."""
+    if (hides := _hides(run)) is not None:
+        return hides
+    paragraph = next(run.iterancestors("{*}p"), run)
+    styles = _value(run, "{*}rPr/{*}rStyle"), _value(paragraph, "{*}pPr/{*}pStyle")
+    return hiding.get(styles[0], False) != hiding.get(styles[1], False)
+
+
+def _hides(element: Element) -> bool | None:
+    value = _value(element, "{*}rPr/{*}vanish")
+    return None if value is None else value not in ("0", "false", "off")
+
+
+def _value(element: Element, path: str, name: str = "val") -> str | None:
+    """None if there is no element at the path."""
+    if (found := element.find(path)) is None:
+        return None
+    return found.get(f"{{{etree.QName(found).namespace}}}{name}", "")
+
+
+def _simplify(document: Element, hiding: dict[str | None, bool]) -> bool:
+    """Empties hidden text and rewrites what mammoth would leave out. True if there was any."""
+    may_hide = any(hiding.values()) or document.find(".//{*}vanish") is not None
+    hidden = [run for run in document.iter("{*}r") if may_hide and _is_hidden(run, hiding)]
+    for run in hidden:
+        run[:] = run.findall("{*}fldChar")  # a field's start and end must stay paired
     equations, others = list(document.iter("{*}oMath")), list(document.iter(*_RENAMED))
     for equation in equations:
         latex = _latex(equation)
@@ -65,14 +107,14 @@ def _simplify(document: Element) -> bool:
     for element in others:
         element.tag = _RENAMED[str(element.tag)]
     etree.strip_tags(document, "{*}oMathPara")
-    return bool(equations or others)
+    return bool(hidden or equations or others)
 
 
-def _rewritten(archive: ZipFile, document: Element) -> BytesIO:
+def _rewritten(archive: ZipFile, parts: dict[str, Element]) -> BytesIO:
     with ZipFile(file := BytesIO(), "w") as copy:
         for name in archive.namelist():
             if not name.startswith("word/media/"):
-                content = etree.tostring(document) if name == _BODY else archive.read(name)
+                content = etree.tostring(parts[name]) if name in parts else archive.read(name)
                 copy.writestr(name, content)
     return file
 

@@ -65,7 +65,8 @@ def _paragraph(text: str) -> str:
 def parse_pdf(url: str, body: bytes, declared_language: str = "") -> Document:
     """Blocks until the reader ends, without holding the interpreter: call it from a thread."""
     pages, hrefs, cut, title, created = read_confined("PDF", body)
-    text, title = "\n\n".join(map(_page_text, pages)), squeeze(title)
+    paragraphs = _SOFT_HYPHEN.sub("", "".join(pages).translate(_LIGATURES)).split("\n\n")
+    text, title = "\n\n".join(map(squeeze, paragraphs)), squeeze(title)
     if not text.strip():
         raise PageError("skipped: the PDF has no text; it may be a scan")
     document = parse_text(url, text, declared_language)
@@ -81,13 +82,3 @@ def parse_pdf(url: str, body: bytes, declared_language: str = "") -> Document:
         links=links.links(),
         truncated=cut or document.truncated or links.truncated,
     )
-
-
-def _page_text(page: str) -> str:
-    """A PDF has only lines. One that stops well short of the usual width ends a paragraph."""
-    lines = page.translate(_LIGATURES).splitlines()
-    if not lines:
-        return ""
-    usual = sorted(map(len, lines))[len(lines) * 2 // 3]
-    ended = (line + ("\n\n" if len(line) < 0.7 * usual else "\n") for line in lines)
-    return re.sub(r"(?<!\n)\n(?!\n)", " ", _SOFT_HYPHEN.sub("", "".join(ended)))
