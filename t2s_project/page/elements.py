@@ -22,6 +22,12 @@ _LINE_ENDS = (*BLOCK_TAGS, "br")
 _NOT_PLAIN = (*_LINE_ENDS, *UNSEEN_TAGS, *NOTED_TAGS, "sup", "sub")
 _NOTE = re.compile(r"(?i)foot-?note|note-?ref|(?:^|[#_-])(?:fn|ftn|note|endnote)")
 _DISCLOSING = re.compile(r"(?i)accordion|faq|collaps|question")
+# Chinese and Japanese, with their punctuation. Korean has spaces between its words.
+_UNSPACED = (
+    "[\u2e80-\u2fdf\u3001-\u312f\u3190-\u9fff\uf900-\ufaff\uff01-\uff9f\U00020000-\U0003ffff]"
+)
+_WRAPS_UNSPACED = re.compile(rf"\n[ \t]*+{_UNSPACED}")  # far quicker to look for than the next
+_UNSPACED_WRAP = re.compile(rf"(?<={_UNSPACED})[ \t\r]*+\n[ \t\r\n]*+(?={_UNSPACED})")
 
 
 def first_inside(element: Element, *tags: str) -> Element | None:
@@ -111,6 +117,10 @@ def _lines(element: Element) -> str:
 
 
 def squeeze(text: str) -> str:
-    """The text on one line, with single spaces."""
+    """The text on one line, with single spaces. As in CSS, a line end within Chinese makes none."""
     text = text.strip()
-    return text if "  " not in text and text.isprintable() else " ".join(text.split())
+    if "  " not in text and text.isprintable():
+        return text
+    if not text.isascii() and _WRAPS_UNSPACED.search(text):
+        text = _UNSPACED_WRAP.sub("", text)
+    return " ".join(text.split())

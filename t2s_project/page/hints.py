@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import islice
 
 from t2s_project.page.elements import HEADINGS
-from t2s_project.page.tree import Element
+from t2s_project.page.tree import Element, text_of
 
 
 class Hint(IntEnum):
@@ -69,6 +69,8 @@ _NOTICE = re.compile(
 )
 _TELLING_ATTRIBUTES = frozenset(["class", "id", "role", "hidden", "style", "aria-modal"])
 _LONGEST_NAMES = 300
+_LABEL_TAGS = ("h2", "h3", "h4", "h5", "h6", "dt")
+_FULL_STOP = re.compile(r"\w[.!。।](?:\s|$)|。")
 
 
 def element_hint(element: Element, tag: str) -> Hint:
@@ -125,8 +127,23 @@ def _is_panel(element: Element) -> bool:
     for opener in () if before is None or not name else islice(before.iter(), 5):
         if opener.get("aria-controls") == name or opener.get("href") == f"#{name}":
             return True
+    if before is not None and _is_answer(element, before):
+        return True
     nearest = (element, *islice(element.iterancestors(), 1))
     return any(_PANEL.search(f"{each.get('class', '')} {each.get('id', '')}") for each in nearest)
+
+
+def _is_answer(element: Element, before: Element) -> bool:
+    """Whether it is all that stands under a heading or a question, and no form's message."""
+    label = text_of(before).strip() if len(before) < 5 else ""
+    is_heading = any(text_of(each).strip() == label for each in before.iter(*_LABEL_TAGS))
+    if not 0 < len(label) < _LONGEST_NAMES or not (is_heading or label.endswith(("?", "？", "؟"))):
+        return False
+    after = element.getnext()
+    if after is not None and after.tag == "form":
+        return False
+    has_form = next(element.iter("form", "input", "select"), None) is not None
+    return not has_form and bool(_FULL_STOP.search(text_of(element)))
 
 
 @lru_cache(maxsize=10_000)

@@ -98,8 +98,11 @@ class Layout:
                 self._block(element, tag)
             else:
                 self._inline(element, tag)
-            if (text := element.tail) and (pieces or not text.isspace()):
-                pieces.append(text)
+            if text := element.tail:
+                if not text.isspace():
+                    pieces.append(text)
+                elif pieces:
+                    pieces.append(" ")  # between elements, a line end parts words in any script
 
     def _inline(self, element: Element, tag: str) -> None:
         pieces = self._pieces

@@ -29,7 +29,7 @@ from t2s_project.page.layout import ROW_GROUPS, count_in, data_rows, has_strays,
 from t2s_project.page.limits import MAX_BYTES
 from t2s_project.page.outline import Cutter
 from t2s_project.page.parse import html_page, parse_page
-from t2s_project.page.passages import TextUnit, heading_piece
+from t2s_project.page.passages import TextUnit, header_rows, heading_piece
 from t2s_project.page.tree import Element
 
 _CODE_LANGUAGE = re.compile(r"\b(?:language|lang|highlight)-(?!default|none)([\w+#]+)")
@@ -188,19 +188,19 @@ class _Writer:
             or any(has_strays(row, "td", "th") for row in rows)
         ):
             return None
-        grid = [
-            [self._cell(cell) for cell in cells]
+        written = {
+            row: texts
             for row, cells in zip(rows, lined_up(rows), strict=True)
-            if row not in self._dropped
-        ]
-        if not (grid := [[cell.replace("|", r"\|") for cell in row] for row in grid if any(row)]):
+            if row not in self._dropped and any(texts := [self._cell(cell) for cell in cells])
+        }
+        if not (grid := [[cell.replace("|", r"\|") for cell in row] for row in written.values()]):
             return []
         width = max(map(len, grid))
         grid[0] += [""] * (width - len(grid[0]))
         grid.insert(1, ["---"] * width)
         captions = [paragraph(self._content(each)) for each in table.iterchildren("caption")]
         text = "\n".join(f"| {' | '.join(row)} |" for row in grid)
-        return [*map(TextUnit, captions), TextUnit(text)]
+        return [*map(TextUnit, captions), TextUnit(text, header=1 + (header_rows([*written]) or 1))]
 
     def _cell(self, cell: Element | None) -> str:
         return "" if cell is None else one_line(self._content(cell))
@@ -284,8 +284,8 @@ def escape(text: str | None) -> str:
     >>> print(escape(r"*Lift* is \(L_w = \frac{1}{2}\), at $5 or $6"))
     \*Lift\* is $L_w = \frac{1}{2}$, at $5 or $6
     """
-    if not text:
-        return ""
+    if not text or text.isspace():
+        return " " if text else ""
     pieces: list[str] = []
     done = 0
     has_formulas = 0 < text.count("$") + text.count("\\") < 20 * _MOST_FORMULAS

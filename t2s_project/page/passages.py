@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import groupby, islice
+from itertools import groupby, islice, takewhile
 from typing import NamedTuple
+
+import regex
 
 from t2s_project.page.content import CONTENT
 from t2s_project.page.elements import HEADINGS, squeeze
@@ -15,9 +17,25 @@ from t2s_project.page.tree import Element, text_of
 _FENCED = re.compile(r"(`{3,}+)(\S*+\n)(.*)\n\1", re.S)
 _NESTED_CODE = re.compile(r"(?m)^([ >]++)(`{3,}+)\S*+\n(?s:.*?)\n\1\2$")  # in a list or a quote
 _EDIT_LINK = re.compile(r"\[ ?edit\b[^\]]*\]$")
-_TABLE = re.compile(r"(\|.*\n\|(?: --- \|)+\n)((?s:.+))")
-# From the best place for a cut to the worst: list items, lines, sentences, words.
-_CUTS = [re.compile(p) for p in (r"\n(?=- |\d+\. )", r"\n", r"(?<=[.!?;]) |(?<=[。！？])", r" ")]
+_ICON_OR_ADDRESS = re.compile(r"!\[[^\]]{0,60}\](?=\()|\([^\s()]*://[^\s()]*\)")
+_LETTER = re.compile(r"[^\W_]")
+_DIGIT = re.compile(r"\d")
+_SAYING = 80  # characters; so much of headings with nothing under them is text
+
+_CLOSING = r"""[\p{Pe}\p{Pf}"'*]"""
+_STOP = rf"\p{{Sentence_Terminal}}{_CLOSING}{{0,3}}(?:\\?\[\w{{1,3}}\\?\]){{0,3}}"
+# From the best place for a cut to the worst. Each has no width, so the parts add up to the text.
+_CUTS = [
+    r"(?<=\n)(?=- |\d+\. )",  # list items
+    r"(?<=\n)",
+    rf"(?<={_STOP} )(?<!\b(?:\p{{Lu}}\p{{Ll}}{{0,2}}|\w\.\w)\. )(?!\p{{Ll}})"  # not "Dr." or "e.g."
+    rf"|(?<=[。！？｡]{_CLOSING}{{0,3}})(?!{_CLOSING}|[。！？ ])",
+    rf"(?<={_STOP} )",
+    r"(?<=\p{Terminal_Punctuation} |[，、；：])",  # clauses
+    r"(?<= )",
+    r"(?![\p{M}\u200d])(?<!\u200d)",  # letters, with their marks
+    r"",
+]
 
 
 class TextUnit(NamedTuple):
@@ -27,6 +45,7 @@ class TextUnit(NamedTuple):
     level: int = 0  # of a heading, from 1
     title: str = ""
     anchor: str = ""  # the fragment of a link to it
+    header: int = 0  # how many of a table's lines name its columns
 
 
 class Passage(NamedTuple):
@@ -56,38 +75,78 @@ def text_pieces(text: str, page: HtmlPage | None) -> Iterator[TextUnit]:
 
 
 def passages(pieces: Iterable[TextUnit], size: int, separator: str) -> Iterator[Passage]:
-    """Of at most `size` characters. None runs past a heading; one without text joins the next."""
-    path: list[TextUnit] = []
-    texts: list[str] = []
-    has_body = False
-
-    def section() -> Iterator[Passage]:
+    """Of at most `size` characters. None runs past a heading, or is only headings and icons."""
+    for path, section in _sections(pieces):
         anchor = next((heading.anchor for heading in reversed(path) if heading.anchor), "")
-        parts = (part for text in texts for part in _within(text, size) if part)
-        for text in _packed(parts, size, separator):
-            yield Passage(text, tuple(heading.title for heading in path), anchor)
-        texts.clear()
+        named = [heading for heading in path if len(heading.text) <= MAX_TITLE_LENGTH]
+        silent = _lines(piece for piece in section if piece in named or _is_icon(piece))
+        headings = _lines(piece for piece in section if piece.level)
+        for text in _packed(_parts(section, size, separator), size):
+            said = _lines([TextUnit(text)]) - silent
+            if said - headings or sum(map(len, said)) >= min(_SAYING, size / 2):
+                yield Passage(text, tuple(heading.title for heading in path), anchor)
 
+
+def header_rows(rows: list[Element]) -> int:
+    """How many of a table's first rows name its columns: by their tags, or else by their looks."""
+    if marked := len(list(takewhile(_is_header, rows))):
+        return marked % len(rows)
+    if len(rows) < 2 or rows[0].find("th") is not None:  # it names its own row
+        return 0
+    first, second = text_of(rows[0]), text_of(rows[1])
+    bold = "".join(map(text_of, rows[0].iter("b", "strong")))
+    is_bold = len("".join(bold.split())) >= len("".join(first.split()))
+    return int(is_bold or bool(_DIGIT.search(second) and not _DIGIT.search(first)))
+
+
+def _is_header(row: Element) -> bool:
+    in_head = getattr(row.getparent(), "tag", "") == "thead"
+    return in_head or not any(text_of(cell).strip() for cell in row.iterchildren("td"))
+
+
+def _sections(pieces: Iterable[TextUnit]) -> list[tuple[list[TextUnit], list[TextUnit]]]:
+    """Each with the headings above it. Headings without text join the next, or else the last."""
+    sections: list[tuple[list[TextUnit], list[TextUnit]]] = []
+    path: list[TextUnit] = []
+    waiting: list[TextUnit] = []
     for piece in pieces:
         if piece.level:
-            if has_body or (path and path[-1].level >= piece.level):
-                yield from section()
             path = [*(heading for heading in path if heading.level < piece.level), piece]
-        texts.append(piece.text)
-        has_body = not piece.level
-    yield from section()
+        if sections and not waiting and not piece.level:
+            sections[-1][1].append(piece)
+        elif piece.level or _is_icon(piece):
+            waiting.append(piece)
+        else:
+            sections.append((path, [*waiting, piece]))
+            waiting = []
+    if not sections:
+        return [(waiting[:1] if path else [], waiting)]
+    sections[-1][1].extend(waiting)
+    return sections
+
+
+def _is_icon(piece: TextUnit) -> bool:
+    """It has only signs, or pictures with a short label."""
+    is_picture = piece.text.lstrip("[*->| ").startswith("![")
+    return not _LETTER.search(_ICON_OR_ADDRESS.sub("", piece.text) if is_picture else piece.text)
+
+
+def _lines(pieces: Iterable[TextUnit]) -> set[str]:
+    return {line.strip() for piece in pieces for line in piece.text.split("\n")} - {""}
 
 
 def _structures(page: HtmlPage) -> Iterator[TextUnit]:
     pairs = zip(page.layout.runs, page.parts, strict=True)
     runs = (run for run, part in pairs if part == CONTENT and run.text)
     for whole, group in groupby(runs, _whole_of):
-        texts = [run.text for run in group]
+        lines = list(group)
+        text = "\n".join(run.text for run in lines)
         if whole is None:
-            yield from map(TextUnit, texts)
+            yield from (TextUnit(run.text) for run in lines)
+        elif whole.tag in HEADINGS:
+            yield heading_piece(whole, text)
         else:
-            text = "\n".join(texts)
-            yield heading_piece(whole, text) if whole.tag in HEADINGS else TextUnit(text)
+            yield TextUnit(text, header=header_rows([run.element for run in lines]))
 
 
 def _whole_of(run: TextRun) -> Element | None:
@@ -116,47 +175,56 @@ def _anchor(heading: Element) -> str:
     return next(filter(None, names), "")
 
 
-def _within(text: str, size: int) -> Iterator[str]:
+def _parts(section: list[TextUnit], size: int, separator: str) -> Iterator[str]:
+    """None is longer than `size`, apart from the white space that parts it from the next."""
+    before = 0
+    for piece in section:
+        lead = before if before < size / 4 else 0  # a heading or a caption, which needs company
+        for block in _blocks(piece, size, lead):
+            yield from _cut(block + separator, size)
+        before += len(piece.text) + len(separator)
+
+
+def _blocks(piece: TextUnit, size: int, lead: int) -> Iterator[str]:
     """Parts of a code block keep its fence, and parts of a table its header, if there is room."""
+    text = piece.text
     if len(text) <= size:
         yield text
         return
     if not text.startswith("```") and (nested := list(_NESTED_CODE.finditer(text))):
         done = 0
         for code in nested:
-            yield from _cut(text[done : code.start()].strip("\n"), size)
-            yield from _within(re.sub(rf"(?m)^{code[1]}|^>+$", "", code[0]), size)
+            yield from filter(None, [text[done : code.start()].strip("\n")])
+            yield from _blocks(TextUnit(re.sub(rf"(?m)^{code[1]}|^>+$", "", code[0])), size, 0)
             done = code.end()
-        yield from _cut(text[done:].strip("\n"), size)
+        yield from filter(None, [text[done:].strip("\n")])
         return
-    before = after = ""
+    *header, inner = text.split("\n", piece.header)
+    before, after = "".join(f"{line}\n" for line in header), ""
     if fenced := _FENCED.fullmatch(text):
         before, inner, after = fenced[1] + fenced[2], fenced[3], f"\n{fenced[1]}"
-    elif table := _TABLE.fullmatch(text):
-        before, inner = table[1], table[2]
-    if not before or (room := size - len(before) - len(after)) < size / 2:
-        yield from _cut(text, size)
+    if not before or (room := size - len(before) - len(after)) < size / 3:
+        yield text
     else:
-        yield from (before + part + after for part in _cut(inner, room, 1))
+        yield from (before + part + after for part in _packed(_cut(inner, room, 1), room, lead))
 
 
 def _cut(text: str, size: int, level: int = 0) -> Iterator[str]:
-    if len(text) <= size:
+    if len(text.rstrip()) <= size:
         yield text
-    elif level == len(_CUTS):
-        yield from (text[start : start + size] for start in range(0, len(text), size))
     else:
-        parts = (part for each in _CUTS[level].split(text) for part in _cut(each, size, level + 1))
-        yield from _packed(parts, size, "\n" if level < 2 else " " * (" " in text))
+        for part in regex.split(_CUTS[level], text):
+            yield from _cut(part, size, level + 1)
 
 
-def _packed(parts: Iterable[str], size: int, separator: str) -> Iterator[str]:
+def _packed(parts: Iterable[str], size: int, lead: int = 0) -> Iterator[str]:
+    """The first leaves room for `lead` characters."""
     packed: list[str] = []
-    length = 0
+    length = lead
     for part in parts:
-        if packed and length + len(part) > size:
-            yield from filter(str.strip, [separator.join(packed)])
+        if part.strip() and length + len(part.rstrip()) > size:
+            yield from filter(None, ["".join(packed).rstrip().lstrip("\n")])
             packed, length = [], 0
         packed.append(part)
-        length += len(part) + len(separator)
-    yield from filter(str.strip, [separator.join(packed)])
+        length += len(part)
+    yield from filter(None, ["".join(packed).rstrip().lstrip("\n")])

@@ -1,6 +1,7 @@
 """--text markdown, --chunks, --min-relevance and --cluster."""
 
 import json
+import re
 
 import pandas
 import pytest
@@ -67,18 +68,17 @@ def test_an_id_outlasts_an_edit_elsewhere_and_an_edited_text_is_what_is_cut(expo
     st.integers(20, 60),
 )
 def test_passages_fit_and_lose_no_letter(parts, size):
-    found = list(passages([TextUnit(text, level, text) for text, level in parts], size, "\n"))
+    pieces = [TextUnit(text.upper() if level else text, level, text) for text, level in parts]
+    found = list(passages(pieces, size, "\n"))
     assert all(0 < len(passage.text) <= size for passage in found)
-    assert "".join("".join(p.text for p in found).split()) == "".join(
-        "".join(t for t, _ in parts).split()
-    )
+    before, after = ("".join(each.text for each in form) for form in (pieces, found))
+    assert re.findall("[ab]", after) == re.findall("[ab]", before)  # headings are in capitals
 
 
 def test_parts_of_a_long_code_block_or_table_stay_valid_markdown():
     table = "| a | b |\n| --- | --- |\n" + "\n".join(["| 1 | 2 |"] * 9)
-    texts = [
-        p.text for p in passages([TextUnit(f"```py\n{CODE}\n```"), TextUnit(table)], 55, "\n\n")
-    ]
+    pieces = [TextUnit(f"```py\n{CODE}\n```"), TextUnit(table, header=2)]
+    texts = [passage.text for passage in passages(pieces, 55, "\n\n")]
     assert texts[0] == "```py\n    count(0)\n    count(1)\n    count(2)\n```"
     assert all(text.startswith(("```py\n", "| a | b |\n| --- | --- |\n| 1")) for text in texts)
 

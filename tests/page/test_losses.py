@@ -26,21 +26,33 @@ def numbered(template):
     return re.sub("@", lambda _: f"w{next(serial)}x", template)
 
 
-def read(source, media_type):
-    """The document, and its passages as plain text and as Markdown."""
+def pieces_of(source, media_type):
+    """The document, and its pieces as plain text and as Markdown."""
     response = URL, source.encode(), {"content-type": media_type}
     document = parse_page(*response)
-    forms = text_pieces(document.text, html_page(*response)), markdown_pieces(*response)
+    return document, [*text_pieces(document.text, html_page(*response))], markdown_pieces(*response)
+
+
+def words_in(parts):
+    return set(WORD.findall(" ".join(part.text for part in parts)))
+
+
+def read(source, media_type):
+    """The same, with passages."""
+    document, *forms = pieces_of(source, media_type)
     return document, *(list(passages(pieces, 200, "\n")) for pieces in forms)
 
 
 def assert_whole(template, media_type):
     source = numbered(template)
-    document, *forms = read(source, media_type)
-    for text in (document.text, *(" ".join(each.text for each in form) for form in forms)):
-        assert set(WORD.findall(text)) == set(WORD.findall(source))
-    for passage in (passage for form in forms for passage in form):
-        assert max(map(len, [*passage.headings, passage.anchor])) <= 300
+    document, *forms = pieces_of(source, media_type)
+    assert words_in([document]) == set(WORD.findall(source))
+    for pieces in forms:
+        found = list(passages(pieces, 200, "\n"))
+        headings = [piece for piece in pieces if piece.level and len(piece.text) <= 300]
+        assert words_in([*found, *headings]) == words_in([document])  # a heading is no passage
+        for passage in found:
+            assert max(map(len, [*passage.headings, passage.anchor])) <= 300
 
 
 def several(part, most=6):
@@ -142,9 +154,9 @@ def test_one_long_deep_or_open_part_hides_no_other(markup):
     ids=lambda markup: markup[:30],
 )
 def test_a_heading_ends_with_its_line(markup):
-    _, plain, markdown = read(markup, HTML)
-    assert plain[0].headings == markdown[0].headings == ("Food",)
-    assert markdown[0].text.splitlines()[0] == "## Food"
+    _, plain, markdown = pieces_of(markup, HTML)
+    assert plain[0].title == markdown[0].title == "Food"
+    assert markdown[0].text == "## Food"
 
 
 def test_a_word_file_keeps_its_fields_and_says_what_it_lacks():

@@ -1,0 +1,138 @@
+"""Where passages are cut, and what none of them is."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from t2s_project.page.markdown import markdown_pieces, to_markdown
+from t2s_project.page.parse import html_page, parse_page
+from t2s_project.page.passages import TextUnit, passages, text_pieces
+
+URL, HEADERS = "http://example.org/owls", {"content-type": "text/html; charset=utf-8"}
+PROSE = "Owls hunt at night, and they sleep by day."
+both_forms = pytest.mark.parametrize("form", ["plain", "markdown"])
+
+
+def text_of(markup):
+    return parse_page(URL, f"<main>{markup}</main>".encode(), HEADERS).text
+
+
+def cut(markup, size, form="plain"):
+    response = URL, f"<main>{markup}</main>".encode(), HEADERS
+    if form == "markdown":
+        return list(passages(markdown_pieces(*response), size, "\n\n"))
+    return list(passages(text_pieces(text_of(markup), html_page(*response)), size, "\n"))
+
+
+@both_forms
+@pytest.mark.parametrize(
+    "markup",
+    [
+        f"<h2>Empty</h2><h2>Food</h2><p>{PROSE}",
+        f"<h2>Food</h2><p>{PROSE}<h2>Last</h2>",
+        f"<h2>Stars</h2><p>★ ★<h2>Food</h2><p>{PROSE}",
+        f"<h2>Sign</h2><p><a href=/a><img alt=Tip src=tip.png></a><h2>Food</h2><p>{PROSE}",
+        f"<h2>Food</h2><p>{PROSE * 2} {PROSE[:15]}<p>\uf09a<h2>Last</h2>",
+        f"<h2>Food</h2><p>{f'{PROSE} ' * 9}",
+    ],
+)
+def test_no_passage_is_only_a_heading_or_an_icon(markup, form):
+    found = cut(markup, 100, form)
+    assert found and all("hunt" in each.text and each.headings == ("Food",) for each in found)
+
+
+@both_forms
+def test_headings_without_text_are_kept_beside_text_or_as_a_list(form):
+    [only] = cut(f"<h2>fly(far)</h2><h2>fly(far, high)</h2><p>{PROSE}<h2>Call 555</h2>", 200, form)
+    assert "fly(far)" in only.text and "Call 555" in only.text
+    assert cut("<h1>Owls</h1><h2>Comments</h2>", 200, form) == []
+    [only] = cut("<h1>Staff</h1>" + "".join(f"<h3>Warden {n}</h3>" for n in range(12)), 500, form)
+    assert only.headings == ("Staff",) and "Warden 11" in only.text
+
+
+@both_forms
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        ("<tr><th>Owl<th>Grams", ["Owl | Grams"]),
+        ("<tr><td>Owl<td>Grams", ["Owl | Grams"]),
+        ("<tr><td><b>Owl</b><td><b>In 2020</b>", ["In 2020"]),
+        ("<thead><tr><td colspan=2>Mass<tr><td>2019<td>2020</thead>", ["Mass", "2019 | 2020"]),
+    ],
+)
+def test_each_part_of_a_table_has_its_header(header, names, form):
+    rows = "".join(f"<tr><td>owl {n}<td>{300 + n}" for n in range(40))
+    found = cut(
+        f"<h2>Weights</h2><table><caption>By ring</caption>{header}{rows}</table>", 200, form
+    )
+    assert len(found) > 2 and all(name in each.text for each in found for name in names)
+    assert all(sum(f"owl {n} | {300 + n}" in each.text for each in found) == 1 for n in range(40))
+    assert "By ring" in found[0].text and max(len(each.text) for each in found) <= 200
+
+
+def test_a_row_of_data_is_not_repeated():
+    rows = "".join(f"<tr><td>owl {n}<td>{300 + n}" for n in range(40))
+    assert sum("owl 0 " in each.text for each in cut(f"<table>{rows}</table>", 200)) == 1
+
+
+@both_forms
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Dr. Rook of the U.S. Survey, i.e. J. Rook, saw {} owls; all flew. ",
+        "She said: “We have ringed {} owls in this wood.” ",
+        "उल्लू रात में {} चूहे पकड़ता है और दिन में सोता है। ",
+        "هل رأيت {} من البوم في الغابة هذه الليلة؟ ",
+        "ጉጉት በሌሊት {} አይጦችን ትይዛለች በቀን ትተኛለች። ",
+        "他说：「昨夜有 {} 只 Strix 属的猫头鹰飞过。」",
+    ],
+)
+def test_cuts_fall_between_sentences_and_change_nothing(sentence, form):
+    sentences = [sentence.format(n) for n in range(20)]
+    found = [each.text for each in cut(f"<p>{''.join(sentences)}", 150, form)]
+    assert all(any(each.strip() in text for text in found) for each in sentences)
+    assert all(text in "".join(sentences) for text in found)
+
+
+@given(st.text("ab .。\n\u0301", min_size=1, max_size=200), st.integers(20, 60))
+def test_a_passage_is_a_stretch_of_the_text(text, size):
+    for passage in passages([TextUnit(text)], size, "\n"):
+        assert passage.text in text and len(passage.text) <= size
+
+
+@pytest.mark.parametrize(
+    ("markup", "expected"),
+    [
+        (
+            "<p>フクロウは夜に狩\nりをします。\r\n   昼は眠ります。",
+            "フクロウは夜に狩りをします。昼は眠ります。",
+        ),
+        ("<p>这是\nStrix\n属 的鸟", "这是 Strix 属 的鸟"),
+        ("<p>올빼미는\n밤에", "올빼미는 밤에"),
+        ("<p><span>张三</span>\n<span>李四</span>", "张三 李四"),
+    ],
+)
+def test_a_line_end_makes_no_space_in_chinese_or_japanese(markup, expected):
+    assert text_of(markup) == to_markdown(URL, markup.encode(), HEADERS).strip() == expected
+
+
+@pytest.mark.parametrize(
+    ("markup", "is_text"),
+    [
+        ("<h3><a href=#>Diet</a></h3><div style='display:none'>@</div>", True),
+        ("<dl><dt>Diet</dt><dd hidden>@</dd></dl>", True),
+        ("<p onclick=show()>What do they eat?</p><div hidden><p>@</div>", True),
+        ("<div><div><h4>Diet</h4></div><div style='display: none'>@</div></div>", True),
+        ("<h3>Write to us</h3><div hidden>@</div><form><input></form>", False),
+        (f"<p>{PROSE}</p><div hidden>@</div>", False),
+    ],
+)
+def test_a_hidden_part_is_text_if_it_is_an_answer(markup, is_text):
+    page = f"<h1>Owls</h1><p>{PROSE * 9}</p>{markup.replace('@', 'Mostly voles.')}"
+    assert ("voles" in text_of(page)) == ("voles" in str(cut(page, 900, "markdown"))) == is_text
+
+
+def test_markdown_leaves_out_what_a_template_takes_from_a_block():
+    body = f"<main><div>Share <a href=/a>this</a><p>{PROSE}</p>Own words</div></main>".encode()
+    pieces = markdown_pieces(URL, body, HEADERS, lambda outline: [0])
+    assert [piece.text for piece in pieces] == [PROSE, "Own words"]
