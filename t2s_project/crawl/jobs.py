@@ -18,6 +18,7 @@ from t2s_project.crawl.plan import Plan
 from t2s_project.frontier.messages import Commit, HostFault, Lease, Outcome, Result
 from t2s_project.page.actions import is_login_address
 from t2s_project.page.document import Document, Reason, code_of
+from t2s_project.page.language import is_among
 from t2s_project.page.traps import phrase_sample, prefix_of, shape_of
 from t2s_project.page.urls import origin_of
 from t2s_project.store.records import Record, Visit, VisitResult, encode
@@ -110,6 +111,17 @@ class Job:
         if self.lease.kind == "revisit":
             self.record = Visit(url=self.lease.url, fetched_at=time.time(), result=result)
 
+    def is_kept(self, plan: Plan) -> bool:
+        """Whether it has a page to store. One that --page-language leaves out is a loss."""
+        if not (self.page and self.page.is_storable):
+            return False
+        language = self.page.document.language
+        if is_among(language, plan.page_languages) or self.lease.kind == "revisit":
+            return True
+        reason = f"its language is {language}, which --page-language leaves out"
+        self.note_loss(Reason(reason, "objection"), is_error=True)
+        return False
+
     def note_loss(self, reason: str, *, is_error: bool) -> None:
         self.record, self.loss, self.is_error = None, reason, is_error
 
@@ -155,7 +167,7 @@ class Job:
         if record:
             record.seed_regions = plan.region_names(self.lease.seed_regions)
         is_original = record is not None and record.duplicate_of is None
-        outcome = page_outcome(page, is_original, self.links)
+        outcome = page_outcome(page, is_original and not self.links.is_translation, self.links)
         outcome.token = self.lease.token
         if page.document.is_listing and page.document.truncated:  # it has no record to say so in
             outcome.reason = f"cut short: {page.document.truncated}"
@@ -164,9 +176,9 @@ class Job:
         if page.document.noindex and page.document.stand_in not in ("error", "login"):
             self.note_visit("gone")
         elif page.is_storable and record is None:
-            outcome.loss = self.loss
+            outcome.loss = str(self.loss)
             if self.is_error:
-                outcome.reason, outcome.page = self.loss, False
+                outcome.reason, outcome.code, outcome.page = outcome.loss, code_of(self.loss), False
         return outcome
 
 

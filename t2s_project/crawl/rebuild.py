@@ -13,7 +13,7 @@ from t2s_project.crawl.analysis import PageAnalyzer
 from t2s_project.crawl.collector import Collector, stored_plan
 from t2s_project.crawl.home import has_store, home_fields
 from t2s_project.crawl.jobs import page_outcome
-from t2s_project.crawl.outlinks import prioritise
+from t2s_project.crawl.outlinks import prioritise, translations_in
 from t2s_project.crawl.plan import Plan, change_plan, create_crawl, given_engines, read_plan
 from t2s_project.crawl.seeding import enqueue_seeds
 from t2s_project.crawl.topic import Definition, unpacked
@@ -23,6 +23,7 @@ from t2s_project.frontier.messages import Commit, Outcome
 from t2s_project.page.actions import acting_links
 from t2s_project.page.document import PageError
 from t2s_project.page.parse import parse_page
+from t2s_project.page.translations import TranslationFinder
 from t2s_project.store.model import Page, Selection
 from t2s_project.store.outlines import stored_cutter
 from t2s_project.store.records import RDF_MEDIA_TYPES, pack_links, unpack_links
@@ -103,9 +104,10 @@ def mend(collector: Collector) -> None:
 
 
 def offer_newly_allowed(collector: Collector, old: Plan, new: Plan) -> None:
-    """Queue what the old scope, exclusions, depth or address guard kept out and the new let in."""
+    """Queue what the old scope, depth, languages or address guard kept out and the new let in."""
     fields = ("scope", "exclude", "allowed_domains", "max_depth", "allow_private", "public_only")
-    if all(getattr(old, field) == getattr(new, field) for field in fields):
+    has_other_languages = old.page_languages != new.page_languages
+    if not has_other_languages and all(getattr(old, f) == getattr(new, f) for f in fields):
         return
     frontier, before, now = collector.frontier, old.policy.scope, new.policy.scope
     frontier.requeue_failures("allowed")
@@ -113,6 +115,8 @@ def offer_newly_allowed(collector: Collector, old: Plan, new: Plan) -> None:
 
         def let_in(page: Page) -> set[str]:
             links, depth = store.outlinks(page.id), page.depth + 1
+            if has_other_languages:
+                return {url for url in links if not store.has(collector.crawl, url)}
             return {u for u in links if before.objection(u, depth) and not now.objection(u, depth)}
 
         pages = store.pages(collector.crawl)
@@ -137,7 +141,7 @@ def _restore(
     pages: Iterable[tuple[Page, Container[str] | None]],
 ) -> None:
     """Read each page from its body, so that its links (or those given) get their features back."""
-    analyzer = None
+    analyzer, finder = None, TranslationFinder()
     for page, chosen in pages:
         kind = "rdf" if page.media_type in RDF_MEDIA_TYPES else "link" if page.depth else "seed"
         regions = plan.region_bits(page.seed_regions)
@@ -152,7 +156,8 @@ def _restore(
         scored, is_original = analyzer.analyse(document, body, headers), not page.duplicate_of
         actions = acting_links(document, body, headers) if plan.has_login else {}
         scored.depth = page.depth
-        outcome = page_outcome(scored, is_original, prioritise(scored, plan, actions))
+        found = translations_in(scored, plan, analyzer.definition.topic.spec.language, finder)
+        outcome = page_outcome(scored, is_original, prioritise(scored, plan, actions, (), found))
         outcome.links = [link for link in outcome.links if chosen is None or link.url in chosen]
         outcome.page, outcome.on_topic = kind != "rdf", is_original and page.on_topic
         frontier.restore(place, Commit(outcome, sample=scored.assessment.sample * is_original))

@@ -24,13 +24,14 @@ from t2s_project.crawl.fetch.downloads import (
 )
 from t2s_project.crawl.fetch.render import Renderer
 from t2s_project.crawl.jobs import Job
-from t2s_project.crawl.outlinks import prioritise
+from t2s_project.crawl.outlinks import prioritise, translations_in
 from t2s_project.crawl.worker import LEASE, Worker
 from t2s_project.extension import CrawlExtension, TopicExtension
 from t2s_project.page.actions import acting_links, address_acts
 from t2s_project.page.document import Challenge, PageError
 from t2s_project.page.media import kept_headers, media_type, signal_headers
 from t2s_project.page.signals import declares_challenge
+from t2s_project.page.translations import TranslationFinder
 from t2s_project.store.records import RDF_MEDIA_TYPES, Record, Visit, pack_body
 
 logger = logging.getLogger(__name__)
@@ -214,6 +215,10 @@ class RelevanceMiddleware(JobMiddleware):
 class PriorityMiddleware(JobMiddleware):
     """Gives the page's links their priorities. They reach the frontier with the commit."""
 
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._finder = TranslationFinder()
+
     async def read(self, job: Job, response: Response) -> None:
         if page := job.page:
             actions = {}
@@ -222,4 +227,6 @@ class PriorityMiddleware(JobMiddleware):
                     acting_links, page.document, page.body, page.headers
                 )
             sitemaps = job.request.meta.get("t2s_sitemaps", ())
-            job.links = prioritise(page, self.worker.plan, actions, sitemaps)
+            plan, language = self.worker.plan, self.crawl.analyzer.definition.topic.spec.language
+            translations = translations_in(page, plan, language, self._finder)
+            job.links = prioritise(page, plan, actions, sitemaps, translations)

@@ -43,6 +43,6 @@ class T2SSpider(Spider):
 
     async def parse(self, response: Response) -> AsyncIterator[PageItem]:
         """Yield the page's item. Its links reach the frontier with the commit, not from here."""
-        job = CrawlExtension.of(self.crawler).worker.job_of(response.request)
-        if job and job.page and job.page.is_storable:
+        worker = CrawlExtension.of(self.crawler).worker
+        if (job := worker.job_of(response.request)) and job.page and job.is_kept(worker.plan):
             yield PageItem.of(job.page)

@@ -173,6 +173,7 @@ function ops.restore()
   local id = id_of(page.url)
   local e = find(id) or new_entry(id, page, page.kind, page.source, page.depth)
   if e.kind == KIND.revisit or e.state > AWAY then
+    e.is_restored = true
     offer_links(outcome, e)
     return trim()
   end

@@ -8,6 +8,8 @@ local KIND = { link = 1, seed = 2, revisit = 3, listing = 4, rdf = 5 }
 local SEED = 2 -- revisits of good pages lie between 1 and 2
 local PAID = 4 -- redirect hops, retries and orphans: already counted against the budget
 
+local LAST = 1e-10 -- the priority of a translation is below this
+
 local NEWS = 1.5 -- log odds, for a link that a known page has gained
 
 local LEAST_GAIN = 0.5 -- log odds, for a further link to move a URL up its queue at once
@@ -243,9 +245,17 @@ end
 
 -- True if the URL is to be scored again now. A small gain waits for rescore(), and a loss for
 -- demote_stale().
-local function further_offer(e, features, parent)
+local function further_offer(e, row, parent)
   if parent.depth + 1 < e.depth then e.depth, e.via = parent.depth + 1, '@' .. parent.id end
-  return pool(e, features) >= LEAST_GAIN and e.fixed <= 0
+  local offered, was_last = row[7] or 0, e.fixed > 0 and e.fixed < LAST
+  local is_last = offered > 0 and offered < LAST
+  -- A stored page offers its links again when other languages are asked for.
+  if e.kind == KIND.link and is_last ~= was_last and (is_last or parent.is_restored) then
+    e.fixed = offered
+    pool(e, row[5] or {})
+    return true
+  end
+  return pool(e, row[5] or {}) >= LEAST_GAIN and e.fixed <= 0
 end
 
 -- A plain link undoes the skipping of a URL for its method.
@@ -264,7 +274,7 @@ local function offer_links(outcome, parent)
     if seen[id] then -- a page counts once
     elseif packed and packed:byte(1) == QUEUED then
       e = decode(id, packed)
-      if further_offer(e, rows[i][5] or {}, parent) then moved[#moved + 1] = e end
+      if further_offer(e, rows[i], parent) then moved[#moved + 1] = e end
     elseif not packed or is_acquitted(id, packed, parent) then
       e = first_offer(id, rows[i], parent)
       moved[#moved + 1] = e
