@@ -1,16 +1,21 @@
-"""Near-duplicate detection by MinHash bands. It follows from the present texts, not history."""
+"""Which pages are copies. Near duplicates are found by MinHash bands, from the present texts."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
-from t2s_project.page.statements import plain, statements
+from t2s_project.clusters.containment import Containment
+from t2s_project.clusters.translations import Translations
+from t2s_project.page.language import is_among
+from t2s_project.page.statements import Wording
+from t2s_project.page.translations import address_of, editions
 from t2s_project.page.urls import split_version
 from t2s_project.scoring.arrays import leading
+from t2s_project.scoring.topic.model import unpack_topic
+from t2s_project.store.copies import Copies, Listed, Source, Sources
 from t2s_project.store.model import Page
 from t2s_project.store.results import Results
 from t2s_project.store.store import Store
@@ -20,48 +25,79 @@ _MOST_COMPARED = 4  # originals of one band. A copy with just the same statement
 _MOST_EARLIER = 32  # pages of one band that are read again for a new one
 _VERSION_LABEL = re.compile(r"(?im)\b(?:version:? |release:? |v)\d+(?:\.\d+)*\W*$")
 _DOTTED = re.compile(r"\bv?\d+(?:\.\d+)+|\bv\d+")
-_TITLE_PARTS = re.compile(r" [-|–—·] |: ")
 
 
-class _Wording(NamedTuple):
-    title: str
-    subject: set[str]  # the words of the title's first part, and its figures
-    opening: set[str]  # the words of the title and the first statements
-    statements: list[str]
+def mark_duplicates(store: Store, crawl: str) -> None:
+    """Give each copy its original's URL. Only what a new or changed page may concern is read."""
+    copies, info = Copies(store, crawl), store.crawl(crawl)
+    pages, changed = copies.pages(), Results(store, crawl).unfiled()
+    language = unpack_topic(info.topic).spec.language if info.topic else ""
+    if language != copies.saved.language:
+        changed.update(pages)
+    old = {n: Source("same", page.duplicate_of) for n, page in pages.items() if page.duplicate_of}
+    old |= {n: source for n, source in copies.saved.by_page.items() if n in pages}
+    same = {n: source.original for n, source in old.items() if source.kind == "same"}
+    same = _same_texts(store, crawl, pages, same, changed)
+    sources = {page: Source("same", url) for page, url in same.items()}
+    due = set(changed)
+    for page in old.keys() - same.keys():
+        if old[page].pages and all(
+            n in pages and n not in changed for n in (page, *old[page].pages)
+        ):
+            sources[page] = old[page]
+        else:
+            due.add(page)
+    if due:
+        articles = {page.id: page for page in pages.values() if page.is_article}
+        parts = {page: packed for page, packed in copies.parts() if page in articles}
+        translations = Translations(store, articles, parts, due)
+        sources |= dict(translations.fallbacks(sources))
+        paragraphs = {page: parts[page][4:] for page in parts if page not in sources}
+        answered = {said.url for said in store.corrections(crawl)}
+        sources |= dict(Containment(store, paragraphs).copies(due, answered))
+        sources |= dict(translations.into(language, sources))
+    marks = list(_marks(pages, sources, info.options.get("page_languages", ())))
+    told = {page.id for page, url, _ in marks if url and same.get(page.id) == url}
+    copies.save(marks, Sources({n: sources[n] for n in sources if n not in told}, language))
 
-    @property
-    def key(self) -> int:
-        """The title counts unless it holds the first statement."""
-        is_headed = self.statements and self.statements[0] in self.title
-        return hash(" ".join(["" if is_headed else self.title, *self.statements]))
 
-    def repeats(self, other: "_Wording") -> bool:
-        """Whether the other states all of this. A heading may be there only in its title."""
-        if not (self.subject <= other.opening or other.subject <= self.opening):
-            return False
-        headings = [each for each in self.statements[:2] if f" {each} " not in f" {other.title} "]
-        remaining = iter(other.statements)
-        return all(statement in remaining for statement in (*headings, *self.statements[2:]))
+def _marks(
+    pages: dict[int, Listed], sources: dict[int, Source], asked: Collection[str]
+) -> Iterator[tuple[Listed, str | None, bool]]:
+    """Each page that is or was a copy, the end of its chain, and whether it is a translation.
+
+    A translation in a language that --page-language has `asked` for is no copy.
+    """
+    links = {
+        pages[page].url: source.original
+        for page, source in sources.items()
+        if not (source.kind == "translation" and asked and is_among(pages[page].language, asked))
+    }
+    for page in (p for p in pages.values() if p.url in links or p.duplicate_of or p.is_translation):
+        chain = [page.url]
+        while chain[-1] in links and links[chain[-1]] not in chain:
+            chain.append(links[chain[-1]])
+        original = None if chain[-1] in links or len(chain) == 1 else chain[-1]
+        yield page, original, bool(original) and sources[page.id].kind == "translation"
 
 
-def mark_duplicates(store: Store, crawl: str) -> list[tuple[Page, str]]:
-    """Each copy with its original's URL, among the pages that a new or changed one may concern."""
-    marked, present = store.duplicates(crawl), store.ids_by_url(crawl)
+def _same_texts(
+    store: Store, crawl: str, pages: dict[int, Listed], marked: dict[int, str], changed: set[int]
+) -> dict[int, str]:
+    """The marks of exact and near copies, brought up to date."""
+    present = {page.url: page.id for page in pages.values()}
     groups = {page: present.get(url, page) for page, url in marked.items()}  # the original's id
-    changed = Results(store, crawl).unfiled() | {n for n, first in groups.items() if n == first}
+    changed |= {page for page, first in groups.items() if page == first}
     alike = _candidates(store, crawl, changed)
     touched = {*changed, *alike}  # one that is now a copy may have been an original
     for _ in range(2):  # a worker may have named a copy as the original
         touched |= {groups.get(page, page) for page in touched}
-    old = {page: url for page, url in marked.items() if groups[page] in touched}
+    old = {page for page in marked if groups[page] in touched}
     # Short copies may share no band.
     ids = {*alike, *old, *map(groups.__getitem__, old)}
     originals = _Originals(store)
-    found = ((page, originals.find(page)) for page in _best_first(list(map(store.page, ids))))
-    copies = [(page, original) for page, original in found if original]
-    new = {page.id: original for page, original in copies}
-    store.mark_duplicates(crawl, ((n, new.get(n)) for n in old | new if old.get(n) != new.get(n)))
-    return copies
+    found = {page.id: originals.find(page) for page in _best_first(list(map(store.page, ids)))}
+    return {page: url for page, url in (marked | found).items() if url}
 
 
 def surviving_copies(store: Store, crawl: str, gone: list[int]) -> Iterator[tuple[int, str]]:
@@ -84,7 +120,11 @@ def surviving_copies(store: Store, crawl: str, gone: list[int]) -> Iterator[tupl
 
 
 def _best_first(pages: list[Page]) -> list[Page]:
-    """The URL that pages name as canonical, or the shortest; but of its versions, the newest."""
+    """The URL that pages name as canonical, or the shortest; but of its versions, the newest.
+
+    Last come pages that the feeds leave out, and untranslated ones under another language's code.
+    """
+    addresses = {address_of(page.url, page.language) for page in pages}
     named = {page.canonical for page in pages if page.canonical and page.canonical != page.url}
     named_documents = {split_version(url)[0] for url in named}
 
@@ -92,7 +132,10 @@ def _best_first(pages: list[Page]) -> list[Page]:
         document, age = split_version(page.url)
         number = age if age[:1] == (0,) else ()  # among names, such as "stable", the site chooses
         within = number, page.url not in named, age, page.url
-        return document not in named_documents, len(document), document, within
+        codes = editions(page.url).items()
+        is_fallback = any(code != page.language and at in addresses for code, at in codes)
+        last = page.kind != "article", is_fallback
+        return *last, document not in named_documents, len(document), document, within
 
     return sorted(pages, key=rank)
 
@@ -130,15 +173,12 @@ class _Originals:
                 self._alike[band].append((page, mark.sketch))
         return original
 
-    def _reading(self, page_id: int) -> _Wording:
+    def _reading(self, page_id: int) -> Wording:
         page = self._pages[page_id]
         title, text = page.title, self._store.text(page_id)
         if split_version(page.url)[1]:
             title, text = _DOTTED.sub("", title), _VERSION_LABEL.sub("", text)
-        said = statements(text)
-        subject = plain(" ".join([_TITLE_PARTS.split(title)[0], *re.findall(r"\d+", title)]))
-        opening = " ".join([plain(title), *re.findall(r"\d+", title), *said[:2]])
-        return _Wording(plain(title), {*subject.split()}, {*opening.split()}, said)
+        return Wording.of(title, text)
 
 
 def _candidates(store: Store, crawl: str, changed: set[int]) -> list[int]:

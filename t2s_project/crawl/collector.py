@@ -85,6 +85,7 @@ class Collector:
         self.frontier.upgrade()
         plan = read_plan(self.frontier)
         options |= {"regions": plan.regions, "custom_regions": plan.custom_regions}
+        options |= {"page_languages": plan.page_languages}
         with Store.open(self.data) as store, store.transaction():
             if self.crawl in store.crawl_names():
                 info = store.crawl(self.crawl)  # `recluster` may have given it other knowledge

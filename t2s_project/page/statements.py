@@ -8,12 +8,14 @@ import re
 from functools import lru_cache
 from itertools import groupby
 from operator import ne
+from typing import NamedTuple, Self
 
 _LONGEST_REMARK = 160
 _MOST_REMARKS = 6  # with figures; more are the page's subject, as in a list of downloads
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?]) (?![a-z])(?<![Nn]o\. )|(?<=[。！？])")
 _LAST_MARK = re.compile(r"""([.!?:。！？।])["”')]?(?: ?\[[^\]]{1,20}\])*$""")
 _SEPARATOR = re.compile(r" [-–—·•|/] |[,;] |[()\[\]]")
+_TITLE_PARTS = re.compile(r" [-|–—·] |: ")
 _WORD = re.compile(r"[^\W\d_]+")
 _DIGIT = re.compile(r"\d")
 # A figure keeps its sign, its point and its brackets, a grade its minus, and a row its cells.
@@ -45,6 +47,7 @@ _NOTICE = re.compile(
     r"\W*+(?:(?:this (?:\w+ )?is|you are (?:viewing|reading)) )?(?:(?:an?|the) )?"
     r"(?:print(?:er|able)?[- ](?:friendly|view|version|preview|this)|(?:print|share)\W*$"
     r"|share this|printed from|(?:archived|cached) copy|(?:back|skip) to \D*$"
+    r"|(?:(?:read|view) (?:more|(?:the )?(?:full|whole|desktop) \w+)|continue reading)\W*$"
     r"|(?:local )?mirror(?:ed)? (?:from|by|site|copy|hosted|of (?:\D*$|\S+\.\w))"
     r"|(?:copyright )?©|copyright (?:\(c\) )?\d|all rights reserved"
     r"|(?:old|older|outdated) version\D*$|documentation for an? (?:old|outdated)"
@@ -52,6 +55,39 @@ _NOTICE = re.compile(
     r"|(?:server|current) time:? [^a-z]*\w*$"
     r"|(?:page )?(?:served|generated|rendered) (?:at|on) [^a-z]*\d:\d\d:\d\d)"
 )
+
+
+class Wording(NamedTuple):
+    """What a page states, for comparing it with another."""
+
+    title: str
+    subject: set[str]  # the words of the title's first part, and its figures
+    opening: set[str]  # the words of the title and the first statements
+    statements: list[str]
+
+    @classmethod
+    def of(cls, title: str, text: str) -> Self:
+        said, figures = statements(text), re.findall(r"\d+", title)
+        subject = plain(" ".join([_TITLE_PARTS.split(title)[0], *figures]))
+        opening = " ".join([plain(title), *figures, *said[:2]])
+        return cls(plain(title), {*subject.split()}, {*opening.split()}, said)
+
+    @property
+    def key(self) -> int:
+        """The title counts unless it holds the first statement."""
+        is_headed = self.statements and self.statements[0] in self.title
+        return hash(" ".join(["" if is_headed else self.title, *self.statements]))
+
+    def repeats(self, other: Self) -> bool:
+        """Whether the other is on the same subject, and states all of this."""
+        is_alike = self.subject <= other.opening or other.subject <= self.opening
+        return is_alike and self.is_in(other)
+
+    def is_in(self, other: Self) -> bool:
+        """Whether the other states all of this. A heading may be there only in its title."""
+        headings = [each for each in self.statements[:2] if f" {each} " not in f" {other.title} "]
+        remaining = iter(other.statements)
+        return all(statement in remaining for statement in (*headings, *self.statements[2:]))
 
 
 def ends_sentence(line: str, *, or_colon: bool = False) -> bool:

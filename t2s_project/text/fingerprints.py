@@ -3,17 +3,20 @@
 The sketch is a one-permutation MinHash over shingles of the page's token array. Two pages that
 share a band are candidates. Terms leave out numbers and small words, so a sketch cannot tell
 whether the pages state the same facts. Until their texts are compared, only the digest and the gist
-make a copy, and those are hashes of the text.
+make a copy, and those are hashes of the text. Hashes of its paragraphs show where a page may be
+contained in others, and one of its address which pages may be its translations.
 """
 
 from hashlib import blake2b, sha256
 from typing import NamedTuple, Self
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
 
 from t2s_project.page.document import Document
 from t2s_project.page.statements import without_remarks
+from t2s_project.page.translations import without_codes
 from t2s_project.text.terms import PageTerms, TermColumn, Tokens, term_key
 
 MIN_BYTES = 100  # less text than this says nothing about being a copy
@@ -30,6 +33,9 @@ _MULTIPLIER = 0x9E3779B97F4A7C15
 _KEYS = TermColumn.of_each(term_key, np.uint64)
 _HEADLINE = slice(_BINS, _BINS + 4)
 _SKETCH_BYTES = _BINS + 5
+_GIST_BYTES = 12
+PARTS_START = BANDS_BYTES + _SKETCH_BYTES + _GIST_BYTES
+_PARAGRAPH = 64  # bytes: the least of one, and the start by which it is known
 _EDGE = 200  # characters at each end of a text, where remarks are looked for
 
 
@@ -40,6 +46,7 @@ class Fingerprint(NamedTuple):
     bands: tuple[bytes, ...]
     sketch: bytes
     gist: bytes = b""  # a digest without spacing and the remarks at the text's ends
+    parts: bytes = b""  # 32-bit hashes: of its URL without language codes, and of each paragraph
 
     @property
     def keys(self) -> list[bytes]:
@@ -49,13 +56,14 @@ class Fingerprint(NamedTuple):
     @property
     def packed(self) -> bytes:
         """Without the digest. The bands take the first BANDS_BYTES."""
-        return b"".join([*self.bands, self.sketch, self.gist])
+        return b"".join([*self.bands, self.sketch, self.gist, self.parts])
 
     @classmethod
     def unpacked(cls, digest: bytes, packed: bytes) -> Self:
         bands = tuple(packed[at : at + 8] for at in range(0, BANDS_BYTES if packed else 0, 8))
         end = BANDS_BYTES + _SKETCH_BYTES
-        return cls(digest, bands, packed[BANDS_BYTES:end], packed[end:])
+        gist, parts = packed[end:PARTS_START], packed[PARTS_START:]
+        return cls(digest, bands, packed[BANDS_BYTES:end], gist, parts)
 
 
 def fingerprint(document: Document, terms: PageTerms) -> Fingerprint:
@@ -70,9 +78,11 @@ def fingerprint(document: Document, terms: PageTerms) -> Fingerprint:
     bands = tuple(_hash(bytes([i]) + packed[i * size : (i + 1) * size], 8) for i in range(_BANDS))
     marks = np.where(minima == _EMPTY, 0, minima % 255 + 1).astype(np.uint8).tobytes()
     is_long = len(text) >= MIN_RETITLED_BYTES
-    gist = sha256((b"" if is_long else headline) + _gist(document.text)).digest()[:12]
+    gist = sha256((b"" if is_long else headline) + _gist(document.text)).digest()[:_GIST_BYTES]
     sketch = marks + headline + bytes([is_long])
-    return Fingerprint(sha256(headline + text).digest()[:12], bands, sketch, gist)
+    starts = {crc32(line[:_PARAGRAPH]) for line in text.split(b"\n") if len(line) >= _PARAGRAPH}
+    parts = np.array([crc32(without_codes(document.url).encode()), *starts], "<u4").tobytes()
+    return Fingerprint(sha256(headline + text).digest()[:12], bands, sketch, gist, parts)
 
 
 def is_near(a: bytes, b: bytes) -> bool:

@@ -97,8 +97,8 @@ def test_the_changes_replay_to_the_full_feed(tmp_path_factory, runs, options):
             replay(run["during"])
             if not run["is_killed"]:
                 store.settle("c")
-                copies = {page.url for page, _ in mark_duplicates(store, "c")}
-                texts = [store.text(p.id) for p in store.pages("c") if p.url not in copies]
+                mark_duplicates(store, "c")
+                texts = [store.text(p.id) for p in store.pages("c") if not p.duplicate_of]
                 assert sorted(texts) == sorted({store.text(p.id) for p in store.pages("c")})
                 for url, (relevance, on_topic, path) in run["verdicts"].items():
                     if page := store.find("c", url):

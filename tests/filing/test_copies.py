@@ -27,14 +27,15 @@ def copies(tmp_path):
         with Store.open(tmp_path, create=True) as store:
             store.save_crawl(CrawlInfo("c", "birds"))
             store.add("c", [record(path, page) for path, page in pages.items()])
-            found = mark_duplicates(store, "c")
-        return {page.url.removeprefix(SITE): url.removeprefix(SITE) for page, url in found}
+            mark_duplicates(store, "c")
+            found = {page.url: page.duplicate_of for page in store.pages("c") if page.duplicate_of}
+        return {url.removeprefix(SITE): of.removeprefix(SITE) for url, of in found.items()}
 
     def record(path, page):
         fields = {"title": "Owls", "text": TEXT} | (
             {"text": page} if isinstance(page, str) else page
         )
-        mark = mark_of(url=path, title=fields["title"], text=fields["text"])
+        mark = mark_of(url=SITE + path, title=fields["title"], text=fields["text"])
         fields["text"] = pack_text(fields["text"])
         return Record(
             url=SITE + path, fetched_at=1, digest=mark.digest, fingerprint=mark.packed, **fields

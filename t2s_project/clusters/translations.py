@@ -1,0 +1,105 @@
+"""Which stored pages are translations of others, or stand untranslated in a translation's place."""
+
+import re
+from collections import defaultdict
+from collections.abc import Container, Iterator, Mapping, Set
+from contextlib import suppress
+from functools import lru_cache
+
+from t2s_project.page.document import PageError
+from t2s_project.page.language import page_language
+from t2s_project.page.parse import parse_page
+from t2s_project.page.translations import address_of, alternates, editions
+from t2s_project.store.copies import Listed, Source
+from t2s_project.store.store import Store
+
+_LONGEST = 2  # times its original's characters; a longer page says more than that does
+_LONGEST_NOTICE = 300
+_FIGURE = re.compile(r"\d{2,}")
+
+
+class Translations:
+    """Compares only pairs of which one page has changed."""
+
+    def __init__(
+        self,
+        store: Store,
+        pages: Mapping[int, Listed],
+        parts: Mapping[int, bytes],
+        changed: Set[int],
+    ) -> None:
+        """`parts` are those of the pages' fingerprints."""
+        self._store, self._pages, self._changed = store, pages, changed
+        self._alternates = lru_cache(maxsize=2000)(self._read_alternates)
+        families = defaultdict[bytes, list[Listed]](list)
+        concerned = {parts[page][:4] for page in changed if page in parts}
+        for page, packed in parts.items():
+            if packed[:4] in concerned:
+                families[packed[:4]].append(pages[page])
+        self._related = [page for each in families.values() if len(each) > 1 for page in each]
+        self._related.sort(key=lambda page: (-len(page.url), page.url))
+        self._by_address = {(address_of(p.url, p.language), p.language): p for p in self._related}
+
+    def fallbacks(self, copies: Container[int]) -> Iterator[tuple[int, Source]]:
+        """The other pages whose URL names a language that they are not in, or only in part."""
+        for page in (page for page in self._related if page.id not in copies):
+            for code, address in editions(page.url).items():
+                other = self._by_address.get((address, page.language), page)
+                if code == page.language or other is page or not self._is_due(page, other):
+                    continue
+                known = set(self._store.text(other.id).split("\n"))
+                text = self._store.text(page.id)
+                own = "\n".join(line for line in text.split("\n") if line not in known)
+                is_notice = len(own) < min(_LONGEST_NOTICE, len(text) / 2)
+                if page_language(own) == code or (is_notice and "translat" in own.lower()):
+                    kind = "fallback" if is_notice else "translation"
+                    yield page.id, Source(kind, other.url, (other.id,))
+
+    def into(self, language: str, copies: Container[int]) -> Iterator[tuple[int, Source]]:
+        """The other pages that have an original in this language."""
+        pages = self._pages.values()
+        foreign = [p for p in pages if p.language not in ("", language) and p.id not in copies]
+        native = {
+            page.url: page for page in (pages if foreign else ()) if page.language == language
+        }
+        linking: dict[str, list[Listed]] = {page.url: [] for page in foreign}
+        for other in (other for other in native.values() if other.id in self._changed):
+            for url in linking.keys() & self._store.outlinks(other.id):
+                linking[url].append(other)
+        for page in foreign if native else ():
+            if other := next(self._originals(page, language, native, linking[page.url]), None):
+                yield page.id, Source("translation", other.url, (other.id,))
+
+    def _is_due(self, *pair: Listed) -> bool:
+        return any(page.id in self._changed for page in pair)
+
+    def _originals(
+        self, page: Listed, language: str, native: Mapping[str, Listed], linking: list[Listed]
+    ) -> Iterator[Listed]:
+        """By their URLs, which is cheap, and then by `hreflang`."""
+        other = self._by_address.get((address_of(page.url, page.language), language))
+        if other and self._is_due(page, other):
+            # Two editions may use one address for different pages, but then do not link them.
+            is_linked = other in linking or other.url in self._store.outlinks(page.id)
+            if self._says_no_more(page, other, is_sure=is_linked):
+                yield other
+        links = self._store.outlinks(page.id) if self._is_due(page) else ()
+        linked = [native[url] for url in links if url in native]
+        named = self._alternates(page) if linked or linking else {}
+        for other in dict.fromkeys([*(each for each in linked if each.url in named), *linking]):
+            words = other.url in named, self._alternates(other).get(page.url) == page.language
+            if any(words) and self._says_no_more(page, other, is_sure=all(words)):
+                yield other
+
+    def _says_no_more(self, page: Listed, other: Listed, *, is_sure: bool) -> bool:
+        """Unless the site is clear about the two, most of the page's figures must be shared."""
+        text, original = self._store.text(page.id), self._store.text(other.id)
+        figures = set() if is_sure else set(_FIGURE.findall(text))
+        own = figures and figures.difference(_FIGURE.findall(original))
+        return len(text) <= _LONGEST * len(original) and 2 * len(own) <= len(figures)
+
+    def _read_alternates(self, page: Listed) -> dict[str, str]:
+        headers, body = self._store.response(page.id)
+        with suppress(PageError):
+            return alternates(parse_page(page.url, body, headers)) if b"hreflang" in body else {}
+        return {}
