@@ -12,6 +12,7 @@ from t2s_project.page.dates import page_date
 from t2s_project.page.document import Block, Challenge, Document, Stated, is_stub
 from t2s_project.page.elements import squeeze
 from t2s_project.page.head import Head, refresh_target
+from t2s_project.page.indexes import is_index
 from t2s_project.page.language import page_language
 from t2s_project.page.layout import Layout
 from t2s_project.page.limits import MAX_TITLE_LENGTH, MAX_URL_LENGTH
@@ -130,11 +131,15 @@ class HtmlPage:
             stated=self.rights(),
             soft_error=is_error or login_signs > 1,
             stand_in=signals.error_kind(title, heading, text) if is_error else stand_in,
+            is_index=self.is_index(),
             is_housekeeping=declares_housekeeping(self.root),
             paywalled=paywalled,
             needs_scripts=needs_scripts,
             truncated=self._truncated or links.truncated,
         )
+
+    def is_index(self) -> bool:
+        return is_index(self.url, self.head.title, self.layout, self.parts, self.resolver)
 
     def rights(self) -> Stated:
         return stated_in(self._markup, self.head, self.layout, self.resolver)

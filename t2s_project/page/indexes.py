@@ -1,0 +1,156 @@
+"""Index pages: those that only lead to their site's other pages, as tags and directories do.
+
+A list is content if its entries say something, or lead to other sites or to files. So a
+bibliography, a reading list and a table of results are no indexes. In doubt, a page is none.
+"""
+
+import re
+from itertools import islice, takewhile
+from typing import NamedTuple
+
+from t2s_project.page.content import CONTENT
+from t2s_project.page.elements import HEADINGS
+from t2s_project.page.layout import Layout, TextRun
+from t2s_project.page.links import Resolver
+from t2s_project.page.urls import site_of
+
+_FEWEST = 3  # entries
+_TEASER = 700  # characters; more under a link is a section of the page
+_INTRODUCTION, _PARAGRAPH, _LONG_LINE, _SENTENCE, _MARK = 500, 300, 100, 25, 5
+# As Apache, nginx, lighttpd, Python, Tomcat and IIS title them.
+_DIRECTORY = re.compile(r"(?i)(?:index of|directory listing(?: for|:)?) \[?/|[\w.-]+ - /\S*$")
+_ARCHIVE_PATH = re.compile(
+    r"(?i)[^/]/(?:tag(?:s|ged)?|categor(?:y|ies)|authors?|label|taxonomy/term)/[^/?]"
+    r"|/page/\d+/?$|/(?:19|20)\d\d(?:/[01]\d)?/?$|[?&](?:tag|cat|author|paged)="
+)
+_ARCHIVE_TITLE = re.compile(r"(?i)(?:tag|category)(?: archives?)?:|(?:\w+ )?tagged\b")
+# WordPress gives these classes to the body of such a page, and of no other.
+_ARCHIVE_CLASSES = (
+    *({"archive", kind} for kind in ("tag", "category", "author", "date")),
+    *({"blog", "paged"}, {"search", "search-results"}),
+)
+_CITATION = re.compile(
+    r"\w, [A-Z]\.[ ,A-Z]|[A-Z]\. \w+(?:,| and) [A-Z]\. |\bet al\.|\bpp\. ?\d|doi:"
+)
+_FILE = re.compile(r"(?i)\.(?:pdf|docx|txt|bib|tex|ps)(?:$|\?)")
+_CUT_SHORT = ("…", "...", "…]", "...]")
+_STOP = re.compile(r"[.!?]\W*$|\w\w[.!?] |[。！？।؟]")
+
+
+class _Line(NamedTuple):
+    run: TextRun
+    target: str  # the other page of the site that its first link leads to, if any
+
+    @property
+    def is_link(self) -> bool:
+        return bool(self.target) and 2 * self.run.linked >= len(self.run.text)
+
+
+def is_index(url: str, title: str, layout: Layout, parts: list[int], links: Resolver) -> bool:
+    """By the runs that `parts` makes the page's main text."""
+    numbers = _with_headlines(layout.runs, parts)
+    runs = [layout.runs[number] for number in numbers]
+    if _DIRECTORY.match(title):  # unless it shows a README
+        return sum(_said(run) for run in runs if not run.linked) < _INTRODUCTION
+    is_declared = _declares_archive(layout)
+    is_archive = bool(is_declared or _ARCHIVE_PATH.search(url) or _ARCHIVE_TITLE.match(title))
+    if not (is_archive or _may_list(runs)):
+        return False
+    cited = [run for run in runs if _CITATION.search(run.text, 0, _PARAGRAPH)]
+    if len(cited) >= _FEWEST and 5 * _size(cited) > _size(runs):
+        return False
+    if is_declared:
+        return bool(runs)
+    targets = _onward(url, layout, links)
+    lines = [_Line(layout.runs[number], targets.get(number, "")) for number in numbers]
+    return _only_leads_on(lines, is_archive)
+
+
+def _with_headlines(runs: list[TextRun], parts: list[int]) -> list[int]:
+    """The numbers of the main text's runs. A teaser's linked heading is often taken for a menu."""
+    return [
+        number
+        for number, (run, part) in enumerate(zip(runs, parts, strict=True))
+        if run.text
+        and (part == CONTENT or (_is_headline(run) and CONTENT in parts[number : number + 3]))
+    ]
+
+
+def _is_headline(run: TextRun) -> bool:
+    return run.tag in HEADINGS and 2 * run.linked >= len(run.text) >= _MARK
+
+
+def _declares_archive(layout: Layout) -> bool:
+    body = next((region.element for region in layout.regions[-2:] if region.tag == "body"), None)
+    names = set(body.get("class", "").split()) if body is not None else set()
+    return any(names >= classes for classes in _ARCHIVE_CLASSES)
+
+
+def _may_list(runs: list[TextRun]) -> bool:
+    """A quick test, which spares most articles the rest."""
+    signs = sum(_is_headline(run) or run.text.endswith(_CUT_SHORT) for run in runs)
+    return signs >= _FEWEST or not any(map(_said, runs))
+
+
+def _onward(url: str, layout: Layout, links: Resolver) -> dict[int, str]:
+    """The targets of `_Line`, by run."""
+    site, found = site_of(url), dict[int, str]()
+    for anchor in layout.anchors:
+        if anchor.text and anchor.run not in found:
+            target = links.page(anchor.href) or url
+            is_page = target != url and site_of(target) == site and not _FILE.search(target)
+            is_reference = "#" in anchor.href and layout.runs[anchor.run].tag in HEADINGS
+            found[anchor.run] = target if is_page and not is_reference else ""
+    return found
+
+
+def _only_leads_on(lines: list[_Line], is_archive: bool) -> bool:
+    """Whether it is entries, with no more beside them than a heading or an introduction."""
+    entries, own, at = list[list[TextRun]](), list[TextRun](), 0
+    while at < len(lines):
+        if entry := _entry(lines, at, is_archive):
+            entries.append(entry)
+        else:
+            own.append(lines[at].run)
+        at += len(entry) or 1
+    listed, said = sum(map(_size, entries)), sum(map(_said, own))
+    teasers = [entry for entry in entries if any(map(_said, entry))]
+    if len(teasers) < _FEWEST:  # too few to be a pattern: it may be a text under a link
+        unsure = (entry for entry in teasers if not (is_archive and _is_headline(entry[0])))
+        said += sum(_said(run) for entry in unsure for run in entry)
+    if is_archive:
+        return said < min(2 * listed, _INTRODUCTION) and _size(own) < 2 * listed + _LONG_LINE
+    most = min(listed // 5, _PARAGRAPH) if len(teasers) >= _FEWEST else 0
+    return said <= most and 2 * _size(own) < listed
+
+
+def _entry(lines: list[_Line], at: int, is_archive: bool) -> list[TextRun]:
+    """The link to another page that starts here, with its teaser if it has one."""
+    run, target = first = lines[at]
+    if not first.is_link:
+        is_teaser = run.text.endswith(_CUT_SHORT) or (is_archive and run.tag == "li")
+        return [run] if target and is_teaser and len(run.text) < _TEASER else []
+
+    def belongs(line: _Line) -> bool:
+        if _is_headline(run):
+            return not (line.run.tag in HEADINGS and line.run.tag <= run.tag)
+        return not line.is_link and line.run.tag not in HEADINGS
+
+    below = (lines[number] for number in range(at + 1, len(lines)))
+    teaser = [line.run for line in islice(takewhile(belongs, below), _LONG_LINE)]
+    is_cut_short = any(line.text.endswith(_CUT_SHORT) for line in teaser)
+    is_teaser = (is_archive or is_cut_short or _is_headline(run)) and _size(teaser) <= _TEASER
+    return [run, *teaser] if is_teaser else [run]
+
+
+def _said(run: TextRun) -> int:
+    """The characters outside its links, if they make a sentence or are code."""
+    size = len(run.text) - run.linked
+    if run.tag in HEADINGS or (2 * size < len(run.text) and size < _LONG_LINE):
+        return 0
+    is_sentence = len(run.text[:_SENTENCE].encode()) >= _SENTENCE and _STOP.search(run.text)
+    return size if size >= _LONG_LINE or is_sentence or run.tag == "pre" else 0
+
+
+def _size(runs: list[TextRun]) -> int:
+    return sum(len(run.text) for run in runs)
