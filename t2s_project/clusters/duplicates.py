@@ -71,7 +71,7 @@ def _marks(
     links = {
         pages[page].url: source.original
         for page, source in sources.items()
-        if not (source.kind == "translation" and asked and is_among(pages[page].language, asked))
+        if not (asked and _is_asked_for(pages[page], source, asked))
     }
     for page in (p for p in pages.values() if p.url in links or p.duplicate_of or p.is_translation):
         chain = [page.url]
@@ -79,6 +79,12 @@ def _marks(
             chain.append(links[chain[-1]])
         original = None if chain[-1] in links or len(chain) == 1 else chain[-1]
         yield page, original, bool(original) and sources[page.id].kind == "translation"
+
+
+def _is_asked_for(page: Listed, source: Source, asked: Collection[str]) -> bool:
+    if source.kind == "partial":
+        return any(is_among(code, asked) for code in editions(page.url) if code != page.language)
+    return source.kind == "translation" and is_among(page.language, asked)
 
 
 def _same_texts(

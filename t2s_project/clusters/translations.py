@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 from t2s_project.page.document import PageError
-from t2s_project.page.language import page_language
+from t2s_project.page.language import language_chances
 from t2s_project.page.parse import parse_page
 from t2s_project.page.translations import address_of, alternates, editions
 from t2s_project.store.copies import Listed, Source
@@ -15,6 +15,9 @@ from t2s_project.store.store import Store
 
 _LONGEST = 2  # times its original's characters; a longer page says more than that does
 _LONGEST_NOTICE = 300
+_FIGURES_A_WORD = 0.05
+_LEAST_CHANCE = 0.4  # a name or two get less
+_WORD = re.compile(r"\d+|[^\W\d_]+")
 _FIGURE = re.compile(r"\d{2,}")
 
 
@@ -47,13 +50,10 @@ class Translations:
                 other = self._by_address.get((address, page.language), page)
                 if code == page.language or other is page or not self._is_due(page, other):
                     continue
-                known = set(self._store.text(other.id).split("\n"))
-                text = self._store.text(page.id)
-                own = "\n".join(line for line in text.split("\n") if line not in known)
-                is_notice = len(own) < min(_LONGEST_NOTICE, len(text) / 2)
-                if page_language(own) == code or (is_notice and "translat" in own.lower()):
-                    kind = "fallback" if is_notice else "translation"
-                    yield page.id, Source(kind, other.url, (other.id,))
+                if _stands_for(
+                    self._store.text(page.id), self._store.text(other.id), page.language, code
+                ):
+                    yield page.id, Source("partial", other.url, (other.id,))
 
     def into(self, language: str, copies: Container[int]) -> Iterator[tuple[int, Source]]:
         """The other pages that have an original in this language."""
@@ -103,3 +103,21 @@ class Translations:
         with suppress(PageError):
             return alternates(parse_page(page.url, body, headers)) if b"hreflang" in body else {}
         return {}
+
+
+def _stands_for(text: str, original: str, language: str, code: str) -> bool:
+    """Whether a text adds to its original only words of `code`'s language, or that it is untranslated.
+
+    A country's edition with other prices or names adds more.
+    """
+    known, words = set(_WORD.findall(original.casefold())), _WORD.findall(text.casefold())
+    added = [word for word in words if word not in known]
+    figures = sum(word.isdigit() for word in added)
+    if not added or _FIGURES_A_WORD * len(added) < figures:
+        return False
+    lines = set(original.split("\n"))
+    own = " ".join(line for line in text.split("\n") if line not in lines)
+    if len(own) < min(_LONGEST_NOTICE, len(text) / 2) and "translat" in own.lower():
+        return True
+    chances = language_chances(" ".join(added[:200]))
+    return chances.get(code, 0) >= max(_LEAST_CHANCE, 100 * chances.get(language, 0))

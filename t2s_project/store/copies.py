@@ -28,8 +28,8 @@ class Source(Struct, frozen=True, array_like=True):
     """Why a page is a copy. Its original may be a copy in turn."""
 
     # same: it has the original's text. contained: other pages hold all its text.
-    # fallback: it stands untranslated in another language's part of the site.
-    kind: Literal["same", "contained", "fallback", "translation"]
+    # partial: it stands in another language's part of the site, with little or nothing translated.
+    kind: Literal["same", "contained", "partial", "translation"]
     original: str
     pages: tuple[int, ...] = ()  # it holds while these stay as they are
 
