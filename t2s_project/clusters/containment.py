@@ -22,6 +22,8 @@ from t2s_project.store.store import Store
 _MOST = 0.8  # of a page's paragraphs
 _MOST_HOLDERS = 12  # of one paragraph
 _MOST_WHOLES = 3
+_MOST_SKIPPED = 3  # statements, such as a caption
+_LEAST_PIECE = 0.2  # of the whole's paragraphs, unless it is the opening
 _NUMBERING = re.compile(r"^(?:(?:chapter|part|section|appendix) \w+ |\d[\d.]* )")
 
 
@@ -88,15 +90,25 @@ class Containment:
         return all(each in known or f" {each} " in titles for each in rest)
 
     def _is_excerpt(self, part: int, whole: int) -> bool:
+        """Whether it names the whole as canonical, or is a piece of it under the same heading.
+
+        One entry of a long list is no excerpt: it may be on topic where the list is not.
+        """
         page, other = self._page(part), self._page(whole)
-        is_named = page.canonical == other.url
-        if not is_named and (self._sizes[part] > _MOST * self._sizes[whole] or _wins(page, other)):
+        if page.canonical == other.url:
+            return self._read(part).is_in(self._read(whole))
+        share = self._sizes[part] / self._sizes[whole]
+        if share > _MOST or _wins(page, other):
             return False
         own, longer = self._read(part), self._read(whole)
-        is_headed_alike = (
-            own.subject == longer.subject and own.statements[:1] == longer.statements[:1]
+        said, length = longer.statements, len(own.statements) + _MOST_SKIPPED
+        is_headed_alike = own.subject == longer.subject and own.statements[:1] == said[:1]
+        ends = (n + 1 for n, each in enumerate(said) if [each] == own.statements[-1:])
+        return (is_headed_alike or own.title == longer.title) and any(
+            own.is_in(longer._replace(statements=said[max(end - length, 0) : end]))
+            for end in ends
+            if end <= length or share >= _LEAST_PIECE
         )
-        return (is_named or is_headed_alike or own.title == longer.title) and own.is_in(longer)
 
 
 def _wins(page: Page, other: Page) -> bool:
