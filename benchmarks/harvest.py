@@ -92,7 +92,7 @@ def crawl(task: Task, command: str, keep: Path | None = None) -> Crawl:
             files["seeds"].write_text("\n".join(seeds))
             refweb().run(command, query=task.query, budget=task.budget, delay=site.delay, **files)
             feeds = [file.read_bytes().splitlines() for file in files["out"].rglob("*.jsonl")]
-    asked = [(host, path) for _, host, path, _ in served.log if path != "/robots.txt"]
+    asked = [(host, path) for _, host, path, _ in served.log if path not in refweb().POLICIES]
     fetched = [site.page_at(*place) for place in asked[: task.budget]]
     if "{out}" not in command:  # a crawler without verdicts keeps everything
         return Crawl(task, fetched, set(fetched) - {None})

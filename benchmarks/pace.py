@@ -16,7 +16,7 @@ from pathlib import Path
 from benchmarks.reference import refweb
 from t2s_project.text.lexicon import load_lexicon
 from tests.support.processes import Shell
-from tests.support.web import BIRDS, TAXES, Answer, Web, html, tree
+from tests.support.web import BIRDS, SITE_FILES, TAXES, Answer, Web, html, tree
 
 
 def peak_megabytes(process):
@@ -84,7 +84,7 @@ def workers(shell):
             web.pages = tree(1500, 10, lambda n, web=web: web.url(host=n % 96))
             options = ["--allow-private", "--workers", count, "--crawl", count, "--max-pages", 1500]
             shell.crawl("--seed", web.url("/p0"), *options)
-        rates.append(rate([hit.time for hit in web.log if hit.path != "/robots.txt"]))
+        rates.append(rate([hit.time for hit in web.log if hit.path not in SITE_FILES]))
     print(
         f"hosts that take 0.5 s: {rates[0]:.1f} pages a second with one worker, "
         f"{rates[1]:.1f} with two ({rates[1] / rates[0]:.2f} x)"
@@ -114,7 +114,7 @@ def large(shell, size=100_000, hosts=64):
     ended = time.time()
     if keep := os.environ.get("KEEP"):  # a folder for the store, as `teaching rejudge` needs one
         shutil.copytree(shell.folder / "t2s-data", keep)
-    times, tenth = [hit.time for hit in web.log if hit.path != "/robots.txt"], size // 10
+    times, tenth = [hit.time for hit in web.log if hit.path not in SITE_FILES], size // 10
     first, last = rate(times[:tenth]), rate(times[-tenth:])
     print(
         f"{len(times):,} pages: {first:.0f} a second in the first tenth, {last:.0f} in the last "

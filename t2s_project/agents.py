@@ -51,6 +51,9 @@ class ShortHit(BaseModel):
     crawl: str
     cluster: str
     on_topic: bool
+    kind: str
+    opt_outs: Annotated[list[str], Field(description="The uses that it refuses, as ai-input.")]
+    license: str | None
     score: float
 
 

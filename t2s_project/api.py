@@ -1,6 +1,6 @@
 """T2S from Python: classify a text, and search or read a store. See docs/python.md."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from os import PathLike
 from typing import Any, Self
@@ -85,12 +85,29 @@ class Corpus:
         chunks: int | None = None,
         cluster: str | None = None,
         min_relevance: float = 0.0,
+        use: str | None = None,
+        all_kinds: bool = False,
+        page_language: str | Sequence[str] | None = None,
+        link_targets: bool = False,
     ) -> Iterator[Record]:
         """The records that `t2s export` writes, read one at a time in the order of arrival.
 
         `text` may be "markdown". With `chunks`, each is a passage of at most that many characters.
+        `everything` is `--all`, and the rest are the export's options of the same names.
         """
-        return self._corpus.of(crawl).records(everything, text, chunks, cluster, min_relevance)
+        own = self._corpus.of(crawl)
+        options = own.feed_options(
+            all=everything,
+            text=text if isinstance(text, str) else "plain",
+            chunks=chunks,
+            cluster=cluster,
+            min_relevance=min_relevance,
+            use=use,
+            all_kinds=all_kinds,
+            page_language=page_language,
+            link_targets=link_targets,
+        )
+        return own.records(options, text=text is not False)
 
     def explain(self, url: str, crawl: str | None = None) -> str:
         """Why a stored page is on or off topic, in a sentence, as `t2s explain` prints it."""

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from typing import Any
 
 from msgspec.structs import replace
@@ -156,7 +156,8 @@ class CrawlExtension(TopicExtension):
         while True:
             next_run = time.monotonic() + (seconds(options.every) if options.every else 0)
             try:
-                await self._run_once(Run(self.worker, collector, options), options, refresh)
+                with closing(Run(self.worker, collector, options)) as run:
+                    await self._run_once(run, options, refresh)
             except (T2SError, OSError) as error:
                 if not options.every:
                     raise
@@ -175,7 +176,7 @@ class CrawlExtension(TopicExtension):
         async with worker_processes(self.crawler, self.worker, (options.workers or 1) - 1):
             ending = await run.work()
         if not self.crawler.settings["T2S_CHILD"]:
-            summary = await self.worker.frontier.server.call(run.end, ending)
+            summary = await run.end(ending)
             if not self.crawler.signals.send_catch_log(run_ended, summary=summary):
                 logger.info("%s", plain("\n".join(summary.lines())))
             if summary.failure:

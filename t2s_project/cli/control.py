@@ -75,6 +75,8 @@ def run_collect(args: Namespace) -> None:
         if args.out:
             done = corpus.export(args.out, args.format)
             say(f"{done.pages:,} pages are in {args.out}; {done.left_out:,} are left out.")
+            for line in done.rights_lines():
+                say(line)
 
 
 @_choice

@@ -8,14 +8,29 @@ from t2s_project.cli.options import crawl_name, option
 from t2s_project.cli.output import check_output_file, say, show, show_json
 from t2s_project.config.options import FORMATS
 from t2s_project.errors import InputError
+from t2s_project.page.rights import USES
 from t2s_project.service.corpus import StoredCorpus
 from t2s_project.terminal import some
+
+_FEED_OPTIONS = (
+    "all all_kinds use page_language text chunks link_targets min_relevance cluster".split()
+)
 
 
 @option("--out DIR", "the folder for the feeds", required=True)
 @option("--format", "the feeds' format (default: jsonl)", choices=FORMATS, default="jsonl")
 @crawl_name
-@option("--all", "include off-topic and duplicate pages")
+@option("--all", "include off-topic and duplicate pages, listings and stubs")
+@option("--all-kinds", "include the listings and stubs that are on topic")
+@option(
+    "--use",
+    "leave out the pages that refuse this use, or whose opt-outs are unknown",
+    choices=USES,
+)
+@option(
+    "--page-language LIST...",
+    "only pages in these languages, such as en,de, translations included; `all` for every one",
+)
 @option(
     "--since WHEN",
     "only pages that are new, changed or gone since a date (2026-03-01), a duration ago (24h, 7d), "
@@ -28,30 +43,19 @@ from t2s_project.terminal import some
     default="plain",
 )
 @option("--chunks N", "one record per passage of at most N characters")
+@option("--link-targets", "keep the addresses of links and pictures in Markdown passages")
 @option("--min-relevance X", "only pages this relevant, 0 to 1", default=0)
 @option("--cluster PATH", "only this cluster and those under it")
 @option("--json", "print the summary as JSON")
 def run_export(args: Namespace) -> None:
+    chosen = {name: getattr(args, name) for name in _FEED_OPTIONS}
     with StoredCorpus.open(args.data, args.crawl) as corpus:
-        done = corpus.export(
-            args.out,
-            args.format,
-            everything=args.all,
-            since=args.since,
-            text=args.text,
-            chunks=args.chunks,
-            cluster=args.cluster,
-            min_relevance=args.min_relevance,
-            is_kept=True,
-        )
+        done = corpus.export(args.out, args.format, since=args.since, is_kept=True, **chosen)
     if args.json:
         show_json({"crawl": corpus.crawl, "out": str(args.out), **done._asdict()})
     say(f"Wrote {some(done.pages, 'page')} to {some(done.files, 'file')} in {args.out}.")
-    if done.left_out and (args.cluster or args.min_relevance):
-        say(f"Left out {some(done.left_out, 'other page')}.")
-    elif done.left_out:
-        left_out = some(done.left_out, "off-topic or duplicate page")
-        say(f"Left out {left_out}; `t2s export --all` writes every page.")
+    for line in done.left_out_lines():
+        say(line)
     for path in done.kept:
         say(f"Kept {args.out / path}: it is out of date, but was edited.")
 

@@ -13,6 +13,8 @@ from pathlib import Path
 from t2s_project.clusters.corrections import answers_of, relevance_examples
 from t2s_project.config.options import Options
 from t2s_project.crawl.collector import Collector
+from t2s_project.crawl.connect import SITE_MAP
+from t2s_project.crawl.fetch.policies import PolicyReader
 from t2s_project.crawl.home import home_place
 from t2s_project.crawl.judge import Judging, check_judge
 from t2s_project.crawl.refresh import revisit, revisits
@@ -20,9 +22,11 @@ from t2s_project.crawl.summary import Summary, why_given_up, why_no_page
 from t2s_project.crawl.worker import INTERRUPTED, Worker
 from t2s_project.errors import T2SError
 from t2s_project.export.feeds import export
+from t2s_project.export.folder import FeedOptions
 from t2s_project.export.since import note_run_end, note_run_start
 from t2s_project.frontier.messages import ENDINGS
 from t2s_project.store.answers import ModelAnswers
+from t2s_project.store.quarantine import Settled
 from t2s_project.store.store import Store
 
 logger = logging.getLogger(__name__)
@@ -40,11 +44,15 @@ class Run:
         self._refreshed_at: float | None = None
         self._woken: set[str] = set()
         self._answered = asyncio.Event()
+        self._policies: PolicyReader | None = None
 
     async def begin(self, refresh: bool) -> None:
         """Begin or resume a refresh, if there is one."""
-        if self._collector:
-            await self._call(self._prepare, self._collector, refresh)
+        if collector := self._collector:
+            await self._call(self._prepare, collector, refresh)
+            if not SITE_MAP.fullmatch(collector.crawl):
+                where = self._frontier, collector.data
+                self._policies = PolicyReader(self._worker.client, *where, self._refreshed_at)
 
     async def work(self) -> str:
         """A key of ENDINGS, or INTERRUPTED."""
@@ -64,11 +72,22 @@ class Run:
             if not await self._call(more, collector, ending):
                 return ending
 
-    def end(self, ending: str) -> Summary:
+    async def end(self, ending: str) -> Summary:
         """Store, file and export. Raises T2SError if the crawl has no page at all."""
+        is_whole, settled = ending not in (INTERRUPTED, "stopped"), None
+        if collector := self._collector:
+            analyzer = self._worker.learner.analyzer
+            settled = await self._call(partial(collector.finish, analyzer, is_whole=is_whole))
+        if self._policies:
+            await self._policies.finish(may_ask=is_whole)
+        return await self._call(self._conclude, ending, is_whole, settled)
+
+    def close(self) -> None:
+        if self._policies:
+            self._policies.cancel()
+
+    def _conclude(self, ending: str, is_whole: bool, settled: Settled | None) -> Summary:
         frontier, collector = self._frontier, self._collector
-        is_whole, analyzer = ending not in (INTERRUPTED, "stopped"), self._worker.learner.analyzer
-        settled = collector.finish(analyzer, is_whole=is_whole) if collector else None
         status, home = frontier.status(), "" if collector else str(home_place(frontier) or "")
         summary = Summary(
             crawl=frontier.name, ending=ending, status=status, home=home, settled=settled
@@ -102,8 +121,9 @@ class Run:
         if unstored and not (summary.counts and summary.counts.pages):
             raise T2SError(f"No page was stored: {'; '.join(unstored)}.")
         summary.out, is_unattended = options.out, bool(options.every)
+        chosen = FeedOptions(languages=self._worker.plan.page_languages)
         summary.export = export(
-            store, summary.crawl, Path(options.out), options.format, set_aside=is_unattended
+            store, summary.crawl, Path(options.out), options.format, chosen, set_aside=is_unattended
         )
 
     def _prepare(self, collector: Collector, refresh: bool) -> None:
@@ -142,19 +162,23 @@ class Run:
 
     @asynccontextmanager
     async def _collecting(self, collector: Collector) -> AsyncIterator[None]:
-        done, thread = threading.Event(), ThreadPoolExecutor(1, "t2s-collector")
+        worker, done = self._worker, threading.Event()
+        thread = ThreadPoolExecutor(1, "t2s-collector")
         following = asyncio.wrap_future(
             thread.submit(
                 collector.follow, done, asyncio.get_running_loop(), bool(self._options.judge)
             )
         )
-        teaching = asyncio.ensure_future(self._pass_on_answers(collector))
-        for task in (following, teaching):
-            self._worker.watch(task)
+        beside = [asyncio.ensure_future(self._pass_on_answers(collector))]
+        if self._policies:
+            beside.append(asyncio.ensure_future(self._policies.follow(lambda: worker.is_halted)))
+        for task in (following, *beside):
+            worker.watch(task)
         try:
             yield
         finally:
-            teaching.cancel()
+            for task in beside:
+                task.cancel()
             done.set()
             await asyncio.wait([following])
             thread.shutdown()

@@ -96,8 +96,9 @@ class Summary(Struct, kw_only=True):
             lines += [f"An edited feed was in the way. It is now {p}." for p in self.export.renamed]
             lines.append(
                 f"Wrote {some(self.export.pages, 'page')} to {some(self.export.files, 'file')} in "
-                f"{self.out}. Left out as off topic or duplicate: {self.export.left_out:,}."
+                f"{self.out}."
             )
+            lines += self.export.left_out_lines()
         return [*lines, *self.shortfall, *self._next_commands()]
 
     def _next_commands(self) -> list[str]:

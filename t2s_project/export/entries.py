@@ -6,43 +6,28 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import quote
 
 from msgspec import json
 
 from t2s_project.errors import InputError
+from t2s_project.export.folder import FeedOptions
 from t2s_project.page.document import PageError
 from t2s_project.page.markdown import from_text, markdown_pieces
 from t2s_project.page.parse import html_page
 from t2s_project.page.passages import Passage, TextUnit, passages, text_pieces
+from t2s_project.page.rights import USES, bars
+from t2s_project.scoring.placement import Scores
 from t2s_project.store.model import Page, Selection
+from t2s_project.store.outlines import stored_cutter
 from t2s_project.store.store import Store
-from t2s_project.store.view import DIGITS, public_record
+from t2s_project.store.view import DIGITS, public_record, sha256
 
 SMALLEST_CHUNK = 20
 _ENCODER = json.Encoder(enc_hook=str)
 # Legal in JSON, but line ends to some readers, and not allowed in YAML.
 _AWKWARD = re.compile("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
-
-
-class Form(NamedTuple):
-    """How a page's text is written."""
-
-    is_markdown: bool = False
-    chunks: int = 0  # the most characters of a passage; 0 for whole pages
-
-    @classmethod
-    def of(cls, text: str, chunks: int | None) -> "Form":
-        """Raises InputError."""
-        if text not in ("plain", "markdown"):
-            raise InputError(f"The text must be plain or markdown, not {text!r}.")
-        if chunks is not None and chunks < SMALLEST_CHUNK:
-            raise InputError(f"A chunk needs room for at least {SMALLEST_CHUNK} characters.")
-        return cls(text == "markdown", chunks or 0)
-
-
-WHOLE = Form()
 
 
 @dataclass(frozen=True)
@@ -53,7 +38,7 @@ class Contents:
     pages: list[int]
     selection: Selection
     options: dict[str, Any]  # the crawl's
-    form: Form = WHOLE
+    form: FeedOptions
     new_since: float = 0.0  # of changes: a page that was first fetched since then is `new`
 
     def __iter__(self) -> Iterator[Page]:
@@ -64,13 +49,40 @@ class Contents:
         for page in self:
             yield from self._chunks(page) if self.form.chunks else [self.record(page, text=text)]
 
+    def columns(self) -> dict[str, Any]:
+        """The records' fields by Arrow's names for types, with lists and structures as such."""
+        changes, chunks = self.selection.since is not None, self.form.chunks
+        text, number = "string", "float64"
+        return {
+            **dict.fromkeys("url title text kind language date canonical".split(), text),
+            "fetched_at": "timestamp[ms, tz=UTC]",
+            "relevance": number,
+            "on_topic": "bool",
+            "cluster": text,
+            "cluster_path": [text],
+            "scores": dict.fromkeys(Scores.__struct_fields__, number),
+            "concepts": [{"iri": text, "label": text, "score": number}],
+            "found_via": text,
+            "depth": "int32",
+            "duplicate_of": text,
+            "region": text,
+            "seed_regions": [text],
+            "opt_outs": [text],
+            "license": text,
+            "sha256": text,
+            **({"change": text} if changes else {}),
+            **({"id": text, "headings": [text], "section_url": text} if chunks else {}),
+            "extra": text,
+        }
+
     def change(self, page: Page) -> str:
         """Empty in a full export. A page is `gone` from the site, or from these feeds."""
         selection = self.selection
         if selection.since is None:
             return ""
         if (
-            (page.is_wanted if selection.wanted else page.gone_at is None)
+            page.is_in(selection)
+            and not bars(page.opt_outs.split(), selection.use)
             and round(page.relevance, DIGITS) >= selection.min_relevance
             and page.placement.path[: len(selection.cluster)] == selection.cluster
         ):
@@ -78,7 +90,14 @@ class Contents:
         return "gone"
 
     def record(self, page: Page, *, text: bool) -> dict[str, Any]:
-        record = public_record(page, self.text(page) if text else None, self.options)
+        """`sha256` is that of the text, even where the record goes without it."""
+        record = self.fields(page, self.text(page))
+        if not text:
+            del record["text"]
+        return record
+
+    def fields(self, page: Page, text: str | None) -> dict[str, Any]:
+        record = public_record(page, text, self.options)
         if change := self.change(page):
             record["change"] = change
         if extra := self.store.extra(page.id):
@@ -88,15 +107,16 @@ class Contents:
     def text(self, page: Page, *, as_markdown: bool = False) -> str:
         if self.change(page) == "gone":
             return ""
-        if as_markdown or self.form.is_markdown:
+        if as_markdown or self.form.text == "markdown":
             return stored_markdown(self.store, page)
         return self.store.text(page.id)
 
     def _chunks(self, page: Page) -> Iterator[dict[str, Any]]:
         """An id stays while its passage has the same place under the same headings."""
-        fields, seen = self.record(page, text=False), Counter[tuple[str, ...]]()
-        is_markdown, size = self.form
-        pieces = [] if self.change(page) == "gone" else _pieces(self.store, page, is_markdown)
+        fields, seen = self.fields(page, None), Counter[tuple[str, ...]]()
+        is_markdown, size = self.form.text == "markdown", self.form.chunks
+        is_gone = self.change(page) == "gone"
+        pieces = [] if is_gone else _pieces(self.store, page, is_markdown, self.form.link_targets)
         found = list(passages(pieces, size, "\n" * (1 + is_markdown)))
         if "change" in fields and not found:  # also a page that has lost its text
             found, fields["change"] = [Passage("")], "gone"
@@ -106,6 +126,7 @@ class Contents:
             yield {
                 "id": hashlib.sha256(key).hexdigest()[:20],
                 **fields,
+                "sha256": sha256(text),
                 "headings": list(headings),
                 "section_url": f"{page.url}#{quote(anchor, safe=':/')}" if anchor else page.url,
                 "text": text,
@@ -113,21 +134,32 @@ class Contents:
 
 
 def stored_markdown(store: Store, page: Page) -> str:
-    return "\n\n".join(piece.text for piece in _pieces(store, page, is_markdown=True))
+    return "\n\n".join(
+        piece.text for piece in _pieces(store, page, is_markdown=True, link_targets=True)
+    )
 
 
-def _pieces(store: Store, page: Page, is_markdown: bool) -> list[TextUnit]:
+def _pieces(store: Store, page: Page, is_markdown: bool, link_targets: bool) -> list[TextUnit]:
     (headers, body), text = store.response(page.id), store.text(page.id)
+    cutter = stored_cutter(store, page.id)
     with suppress(PageError):
         if is_markdown:
-            return markdown_pieces(page.url, body, headers)
-        return list(text_pieces(text, html_page(page.url, body, headers)))
+            return markdown_pieces(page.url, body, headers, cutter, link_targets=link_targets)
+        return list(text_pieces(text, html_page(page.url, body, headers, cutter)))
     return from_text(text.split("\n")) if is_markdown else list(text_pieces(text, None))
 
 
-def check_relevance(least: float) -> None:
-    if not 0 <= least <= 1:
+def check_options(options: FeedOptions) -> None:
+    if options.text not in ("plain", "markdown"):
+        raise InputError(f"The text must be plain or markdown, not {options.text!r}.")
+    if options.link_targets and not (options.chunks and options.text == "markdown"):
+        raise InputError(
+            "--link-targets is for passages of Markdown, so it needs --text markdown and --chunks."
+        )
+    if not 0 <= (least := options.min_relevance) <= 1:
         raise InputError(f"The least relevance must be from 0 to 1, not {least:g}.")
+    if options.use not in ("", *USES):
+        raise InputError(f"{options.use!r} is not a use. Choose from: {', '.join(USES)}.", "use")
 
 
 def json_line(value: object) -> str:

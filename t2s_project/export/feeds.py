@@ -7,8 +7,8 @@ import hashlib
 import re
 import time
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -16,8 +16,11 @@ from pathlib import Path, PurePosixPath
 from pkgutil import resolve_name
 from typing import Literal, NamedTuple
 
+from msgspec import structs
+
 from t2s_project.errors import InputError
-from t2s_project.export.entries import WHOLE, Contents, Form
+from t2s_project.export import card
+from t2s_project.export.entries import Contents
 from t2s_project.export.folder import (
     STAGING,
     ClusterNote,
@@ -32,6 +35,7 @@ from t2s_project.export.folder import (
     read_manifest,
 )
 from t2s_project.export.since import Cursor, note_reader
+from t2s_project.page.rights import UNKNOWN, USES, bars
 from t2s_project.scoring.placement import with_ancestors
 from t2s_project.store.model import Selection
 from t2s_project.store.privacy import has_login
@@ -39,7 +43,9 @@ from t2s_project.store.reader import Order
 from t2s_project.store.results import grown_clusters
 from t2s_project.store.store import Store
 from t2s_project.store.view import iso_time
+from t2s_project.terminal import some
 
+DEFAULT_FEEDS = FeedOptions()
 MAX_NAME_BYTES = 100
 # macOS allows 1,024 in all, which must also hold the output folder and a page's own name.
 MAX_PATH_BYTES = 600
@@ -55,6 +61,8 @@ _UNSAFE = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+
+Places = dict[int, tuple[str, ...]]  # pages by id, each with its cluster
 
 
 class Format(NamedTuple):
@@ -83,6 +91,42 @@ class ExportSummary(NamedTuple):
     left_out: int  # off topic, duplicates, or not among those asked for
     kept: tuple[str, ...] = ()  # stale feeds that were not removed, because they were edited
     renamed: tuple[str, ...] = ()  # the new names of edited feeds that were in the way
+    other_kinds: int = 0  # of those left out, the listings and stubs that are on topic
+    use: str = ""
+    barred: int = 0  # of those left out, the ones that refuse that use, or may
+    opt_outs: Mapping[str, int] = {}  # the pages with each, be they written or barred
+    is_narrowed: bool = False  # to a cluster, a relevance or languages
+
+    def rights_lines(self) -> list[str]:
+        counts, lines = Counter(self.opt_outs), []
+        if self.barred:
+            lines.append(
+                f"Left out {some(self.barred, 'page')} that may not be used for {self.use}."
+            )
+        refusals = [f"{use} by {some(counts[use], 'page')}" for use in USES if counts[use]]
+        if refusals and not self.use:
+            lines.append(f"Refused: {', '.join(refusals)}. `t2s export --use` leaves those out.")
+        for name, uses in UNKNOWN.items():
+            if counts[name] and self.use in ("", *uses):
+                source = name.removeprefix("unknown:").replace("page", "markup")
+                lines.append(
+                    f"The opt-outs of {some(counts[name], 'page')} are unknown, since their "
+                    f"{source} has not been read. `t2s crawl --refresh` tries again"
+                    f"{' for sites with a page on topic' * (uses != USES)}."
+                )
+        return lines
+
+    def left_out_lines(self) -> list[str]:
+        lines, rest = [], self.left_out - self.other_kinds - self.barred
+        if rest > 0 and self.is_narrowed:
+            lines.append(f"Left out {some(rest, 'other page')}.")
+        elif rest > 0:
+            pages = some(rest, "off-topic or duplicate page")
+            lines.append(f"Left out {pages}; `t2s export --all` writes every page.")
+        if count := self.other_kinds:
+            pages = "1 listing or stub" if count == 1 else f"{count:,} listings and stubs"
+            lines.append(f"Left out {pages} on topic; `t2s export --all-kinds` writes such pages.")
+        return lines + self.rights_lines()
 
 
 def export(
@@ -90,12 +134,9 @@ def export(
     crawl: str,
     out: Path,
     format: str = "jsonl",
+    options: FeedOptions = DEFAULT_FEEDS,
     *,
-    everything: bool = False,
     since: float | None = None,
-    cluster: tuple[str, ...] = (),
-    min_relevance: float = 0.0,
-    form: Form = WHOLE,
     set_aside: bool = False,
     reads: Literal["copy", "last"] | None = None,
 ) -> ExportSummary:
@@ -105,10 +146,8 @@ def export(
     that a reader may keep the records up to date; with `last`, `since` reaches back to its cursor.
     """
     _check_output(out, format)
-    if form.chunks and not FORMATS[format].has_rows:
+    if options.chunks and not FORMATS[format].has_rows:
         raise InputError(f"--chunks writes rows, so it needs jsonl, csv or parquet, not {format}.")
-    text = "markdown" if form.is_markdown else "plain"
-    options = FeedOptions(everything, cluster, float(min_relevance), text, form.chunks)
     cursor = Cursor(store, crawl, out, format, options) if reads == "last" else None
     with exporting(out, set_aside, is_private=has_login(store, crawl)) as folder:
         formats = earlier.formats if (earlier := _manifest(out, crawl)) else {}
@@ -117,28 +156,40 @@ def export(
             position, is_sure = cursor.position(formats.get(format))
             new_since = min(since, position)
             since = new_since if is_sure else 0.0
-        selection = Selection(
-            wanted=not everything, since=since, cluster=cluster, min_relevance=min_relevance
-        )
+        selection = options.selection(since)
         store.mark_shown()
         with store.snapshot():
             until, info = store.complete_until(), store.crawl(crawl)
-            contents = Contents(store, [], selection, info.options, form, new_since or 0.0)
-            feeds = _stage(folder, crawl, contents, FORMATS[format])
+            contents = Contents(store, [], selection, info.options, options, new_since or 0.0)
+            places, opt_outs, barred = permitted(store, crawl, selection, FORMATS[format].order)
+            feeds = _stage(folder, places, contents, FORMATS[format])
+            pages = map(store.page, places)
+            census = card.Census(page for page in pages if contents.change(page) != "gone")
+            kinds = structs.replace(selection, all_kinds=True)
+            others = store.count(crawl, kinds) - len(places) - barred if since is None else 0
             written = sum(feed.pages for feed in feeds)
             left_out = max(store.count(crawl, Selection(since=since)) - written, 0)
             clusters = _described(store, crawl, selection)
         start = None if since is None else iso_time(since)
         end = f"{datetime.fromtimestamp(until, UTC):%Y-%m-%dT%H:%M:%S.%fZ}"
         formats[format] = Export(
-            iso_time(time.time()), everything, start, written, left_out, feeds, end, options
+            iso_time(time.time()), options.all, start, written, left_out, feeds, end, options
         )
-        kept = folder.publish(Manifest(1, crawl, info.query, formats, clusters))
+        cards = earlier.cards if earlier else []
+        if FORMATS[format].has_rows:
+            cards = _stage_cards(folder, info.query, formats, format, contents, census)
+        elif format == "markdown":  # a card would pass for a page
+            cards = [feed for feed in cards if feed.path == card.SETTINGS]
+        kept = folder.publish(Manifest(1, crawl, info.query, formats, clusters, cards))
     if cursor:
         cursor.move(until)
     if reads:
         note_reader(store, crawl, since if cursor and since is not None else until)
-    return ExportSummary(len(feeds), written, left_out, tuple(kept), tuple(folder.renamed))
+    edited = tuple(kept), tuple(folder.renamed)
+    is_narrowed = bool(options.cluster or options.min_relevance or options.languages)
+    return ExportSummary(
+        len(feeds), written, left_out, *edited, others, options.use, barred, opt_outs, is_narrowed
+    )
 
 
 def check_target(out: Path, format: str, crawl: str | None = None, set_aside: bool = False) -> None:
@@ -176,12 +227,45 @@ def _manifest(out: Path, crawl: str | None) -> Manifest | None:
     return manifest
 
 
-def _stage(folder: Folder, crawl: str, contents: Contents, format: Format) -> list[Feed]:
+def permitted(
+    store: Store, crawl: str, selection: Selection, order: Order
+) -> tuple[Places, dict[str, int], int]:
+    """The pages to write, how many have each opt-out, and how many the use bars.
+
+    Among changes, a barred page stays, to be reported as gone.
+    """
+    places, opt_outs, barred = {}, Counter[str](), 0
+    for number, path in store.places(crawl, selection, order):
+        page = store.page(number)
+        own = page.opt_outs.split() if page.is_in(selection) else []
+        opt_outs.update(own)
+        barred += (is_barred := bars(own, selection.use))
+        if selection.since is not None or not is_barred:
+            places[number] = path
+    return places, dict(opt_outs), barred
+
+
+def _stage_cards(
+    folder: Folder,
+    query: str,
+    formats: Mapping[str, Export],
+    format: str,
+    contents: Contents,
+    census: card.Census,
+) -> list[Feed]:
+    head = card.settings(query, formats[format], format, contents.columns())
+    # Arrow would take a README.md for Parquet, and a reader of Markdown any card for a page.
+    names = [] if "markdown" in formats else ["README.md", "_README.md"]["parquet" in formats :]
+    text = card.card(query, formats[format], census, head)
+    return folder.stage_text([card.SETTINGS], head) + folder.stage_text(names, text)
+
+
+def _stage(folder: Folder, places: Places, contents: Contents, format: Format) -> list[Feed]:
     """Write the files. A page that has left the chosen cluster is reported in that one's."""
     store, selection = contents.store, contents.selection
     write, chosen = resolve_name(f"{__package__}.{format.writer}"), selection.cluster
     clusters, feeds = defaultdict[tuple[str, ...], list[int]](list), []
-    for page, path in store.places(crawl, selection, format.order):
+    for page, path in places.items():
         clusters[path if path[: len(chosen)] == chosen else chosen].append(page)
     stems = cluster_stems(clusters)
     for path, pages in sorted(clusters.items()):

@@ -10,7 +10,7 @@ import hashlib
 import os
 import shutil
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO, Literal
@@ -18,6 +18,7 @@ from typing import BinaryIO, Literal
 from msgspec import DecodeError, Struct, json
 
 from t2s_project.errors import InputError, T2SError
+from t2s_project.store.model import Selection
 from t2s_project.store.privacy import owner_only
 from t2s_project.store.results import TypicalPage
 
@@ -40,11 +41,26 @@ class Feed(Struct, frozen=True):
 class FeedOptions(Struct, frozen=True):
     """Which pages an export holds, and in what form."""
 
-    all: bool
-    cluster: tuple[str, ...]
-    min_relevance: float
-    text: str
-    chunks: int
+    all: bool = False
+    cluster: tuple[str, ...] = ()
+    min_relevance: float = 0.0
+    text: str = "plain"
+    chunks: int = 0  # the most characters of a passage; 0 for whole pages
+    link_targets: bool = False  # in passages
+    all_kinds: bool = False
+    languages: tuple[str, ...] = ()
+    use: str = ""
+
+    def selection(self, since: float | None = None) -> Selection:
+        return Selection(
+            wanted=not self.all,
+            all_kinds=self.all_kinds,
+            languages=self.languages,
+            cluster=self.cluster,
+            min_relevance=self.min_relevance,
+            since=since,
+            use=self.use,
+        )
 
 
 class Export(Struct, frozen=True):
@@ -76,9 +92,11 @@ class Manifest(Struct, frozen=True):
     query: str
     formats: dict[str, Export]
     clusters: list[ClusterNote] = []
+    cards: list[Feed] = []  # of the last export in a format that has rows
 
     def feeds(self) -> dict[str, Feed]:
-        return {feed.path: feed for export in self.formats.values() for feed in export.files}
+        lists = [*(export.files for export in self.formats.values()), self.cards]
+        return {feed.path: feed for files in lists for feed in files}
 
 
 def read_manifest(folder: Path) -> Manifest | None:
@@ -115,11 +133,22 @@ class Folder:
         self.renamed: list[str] = []
         self._staging = out / STAGING
 
-    def stage(self, path: str, cluster: str, pages: int, write: Callable[[BinaryIO], None]) -> Feed:
+    def stage(
+        self, path: str, cluster: str, pages: int, write: Callable[[BinaryIO], object]
+    ) -> Feed:
         """Write a feed out of sight."""
         part = self._part(path)
         _write_durably(part, write)
         return Feed(path, cluster, pages, part.stat().st_size, checksum(part))
+
+    def stage_text(self, paths: Iterable[str], text: str) -> list[Feed]:
+        """Under the first of these names that no file of the user's has, if there is one."""
+        ours = self._ours()
+        for path in paths:
+            is_ours = path in ours and not _edited(self.out, ours[path])
+            if is_ours or not os.path.lexists(self.out / path):
+                return [self.stage(path, "", 0, lambda file: file.write(text.encode()))]
+        return []
 
     def publish(self, manifest: Manifest) -> list[str]:
         """Put the staged feeds in place. Returns the stale files that stay, being edited."""

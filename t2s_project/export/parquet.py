@@ -7,7 +7,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from t2s_project.export.entries import Contents, json_line
-from t2s_project.scoring.placement import Scores
 
 # A row group is held in memory until it is written.
 GROUP_CHARACTERS = 16_000_000
@@ -15,7 +14,7 @@ GROUP_ROWS = 10_000
 
 
 def write_parquet(file: BinaryIO, contents: Contents) -> None:
-    schema = _schema(contents)
+    schema = pa.schema(_arrow_type(contents.columns()))
     with pq.ParquetWriter(file, schema, compression="zstd") as writer:
         rows: list[dict[str, Any]] = []
         size = 0
@@ -30,26 +29,9 @@ def write_parquet(file: BinaryIO, contents: Contents) -> None:
         writer.write_table(pa.Table.from_pylist(rows, schema))
 
 
-def _schema(contents: Contents) -> Any:
-    changes, chunks = contents.selection.since is not None, contents.form.chunks
-    text, number = pa.string(), pa.float64()
-    return pa.schema(
-        {
-            **dict.fromkeys(("url", "title", "text", "language", "date", "canonical"), text),
-            "fetched_at": pa.timestamp("ms", "UTC"),
-            "relevance": number,
-            "on_topic": pa.bool_(),
-            "cluster": text,
-            "cluster_path": pa.list_(text),
-            "scores": pa.struct(dict.fromkeys(Scores.__struct_fields__, number)),
-            "concepts": pa.list_(pa.struct({"iri": text, "label": text, "score": number})),
-            "found_via": text,
-            "depth": pa.int32(),
-            "duplicate_of": text,
-            "region": text,
-            "seed_regions": pa.list_(text),
-            **({"change": text} if changes else {}),
-            **({"id": text, "headings": pa.list_(text), "section_url": text} if chunks else {}),
-            "extra": text,
-        }
-    )
+def _arrow_type(kind: Any) -> Any:
+    if isinstance(kind, list):
+        return pa.list_(_arrow_type(kind[0]))
+    if isinstance(kind, dict):
+        return pa.struct({name: _arrow_type(each) for name, each in kind.items()})
+    return pa.timestamp("ms", "UTC") if kind.startswith("timestamp") else pa.type_for_alias(kind)

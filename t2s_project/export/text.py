@@ -55,7 +55,8 @@ def cell(value: object) -> object:
 
 def write_markdown(file: BinaryIO, contents: Contents) -> None:
     for page in contents:
-        fields, text = contents.record(page, text=False), contents.text(page, as_markdown=True)
+        fields = contents.fields(page, contents.text(page, as_markdown=True))
+        text = fields.pop("text")
         front = "".join(f"{name}: {json_line(value)}\n" for name, value in fields.items())
         file.write(f"---\n{front}---\n\n{text}\n".encode(errors="replace"))
 
@@ -94,6 +95,8 @@ def _entry(contents: Contents, page: Page) -> Element:
         _element("category", term="/".join(page.placement.path)),
         _element("summary", "This page is gone." if change == "gone" else summary),
         _element("content", text, type="text"),
+        *([_element("rights", page.license)] if page.license else []),
+        *(E.category(term=term, scheme="urn:t2s:opt-out") for term in page.opt_outs.split()),
         *([E.category(term=change, scheme="urn:t2s:change")] if change else []),
     )
 

@@ -48,7 +48,7 @@ def write_warc(file: BinaryIO, contents: Contents) -> None:
         fields = {"WARC-Date": iso_time(page.gone_at or page.fetched_at)}
         if contents.change(page) != "gone":
             fields["WARC-Concurrent-To"] = _write_response(writer, page, store.response(page.id))
-        record = json_line(contents.record(page, text=contents.form.is_markdown)).encode()
+        record = json_line(contents.record(page, text=contents.form.text == "markdown")).encode()
         writer.write_record(
             writer.create_warc_record(
                 page.url, "metadata", BytesIO(record), len(record), "application/json", fields

@@ -17,6 +17,7 @@ from t2s_project.page.layout import Layout
 from t2s_project.page.links import Resolver
 from t2s_project.page.urls import origin_of
 
+TDMREP = "/.well-known/tdmrep.json"
 USES = ("search", "ai-input", "ai-train")
 _AI_USES = USES[1:]  # the TDM protocol's authors do not count search as mining
 # What stands among the opt-outs for a source that has not been read, and the uses that it affects.
@@ -79,7 +80,7 @@ def bars(opt_outs: Iterable[str], use: str) -> bool:
 
 
 def stated_in(markup: str, head: Head, layout: Layout, resolver: Resolver) -> Stated:
-    found = _licenses(head, layout, resolver) if "licen" in markup else iter(())
+    found = _licenses(head, layout, resolver) if "icense" in markup else iter(())
     license = next(filter(None, found), None) or head.license
     return Stated(
         "noai" in head.robots,

@@ -32,6 +32,7 @@ from t2s_project.store.view import public_record as public_record
 if TYPE_CHECKING:
     from t2s_project.config.spec import Strategy
     from t2s_project.export.feeds import ExportSummary
+    from t2s_project.export.folder import FeedOptions
     from t2s_project.knowledge.model import Knowledge
     from t2s_project.metadata.graphs import PageGraph
     from t2s_project.metadata.proposals import Suggestion
@@ -199,7 +200,8 @@ class StoredCorpus:
 
     def record(self, page: Page, *, text: bool = False) -> Record:
         """As the feeds have it."""
-        return public_record(page, self.store.text(page.id) if text else None, self.options)
+        record = public_record(page, self.store.text(page.id), self.options)
+        return record if text else {name: record[name] for name in record if name != "text"}
 
     def explain(self, page: Page) -> str:
         """Why it is on or off topic, in a sentence."""
@@ -248,60 +250,61 @@ class StoredCorpus:
 
         return hit_record(self.store, hit, rank)
 
-    def records(
+    def feed_options(
         self,
-        everything: bool,
-        text: bool | str,
-        chunks: int | None,
-        cluster: str | None,
-        min_relevance: float,
-    ) -> Iterator[Record]:
-        """What `export` would write, in the order of arrival."""
-        from t2s_project.export.entries import Contents, Form, check_relevance
+        *,
+        cluster: str | None = None,
+        chunks: int | None = None,
+        min_relevance: float = 0.0,
+        page_language: str | Sequence[str] | None = None,
+        use: str | None = None,
+        of_changes: bool = False,
+        **others: Any,
+    ) -> FeedOptions:
+        """From what the user has typed. A cluster `of_changes` may have lost all its pages."""
+        from t2s_project.export.entries import SMALLEST_CHUNK, check_options
+        from t2s_project.export.folder import FeedOptions
+        from t2s_project.text.languages import page_languages
 
-        store, crawl = self.store, self.crawl
-        form = Form.of(text if isinstance(text, str) else "plain", chunks)
-        check_relevance(min_relevance)
-        path = () if cluster is None else store.cluster_at(crawl, cluster)
-        selection = Selection(wanted=not everything, cluster=path, min_relevance=min_relevance)
-        contents = Contents(store, store.ids(crawl, selection), selection, self.options, form)
-        return contents.records(text=text is not False)
+        if chunks is not None and chunks < SMALLEST_CHUNK:
+            raise InputError(f"A chunk needs room for at least {SMALLEST_CHUNK} characters.")
+        if cluster is not None:
+            others["cluster"] = self.store.cluster_at(self.crawl, cluster, or_empty=of_changes)
+        with blaming("page_language"):
+            others |= {"languages": page_languages(page_language), "use": use or ""}
+        options = FeedOptions(min_relevance=float(min_relevance), chunks=chunks or 0, **others)
+        check_options(options)
+        return options
+
+    def records(self, options: FeedOptions, *, text: bool) -> Iterator[Record]:
+        """What `export` would write, in the order of arrival."""
+        from t2s_project.export.entries import Contents
+        from t2s_project.export.feeds import permitted
+
+        store, selection = self.store, options.selection()
+        pages = list(permitted(store, self.crawl, selection, "arrival")[0])
+        return Contents(store, pages, selection, self.options, options).records(text=text)
 
     def export(
         self,
         out: Path,
         format: str,
         *,
-        everything: bool = False,
         since: str | None = None,
-        text: str = "plain",
-        chunks: int | None = None,
-        cluster: str | None = None,
-        min_relevance: float = 0.0,
         is_kept: bool = False,
+        **chosen: Any,
     ) -> ExportSummary:
         """Write one feed per cluster. A folder that `is_kept` gets a cursor for `since="last"`."""
-        from t2s_project.export.entries import Form, check_relevance
         from t2s_project.export.feeds import export
         from t2s_project.export.since import is_last, resolve_since
 
-        store, crawl, form = self.store, self.crawl, Form.of(text, chunks)
-        check_relevance(min_relevance)
+        store, crawl = self.store, self.crawl
+        options = self.feed_options(of_changes=since is not None, **chosen)
         with blaming("since"):
             start = None if since is None else resolve_since(store, crawl, since)
-        or_empty = since is not None
         reads: Literal["last", "copy"] = "last" if is_last(since or "") else "copy"
         return export(
-            store,
-            crawl,
-            out,
-            format,
-            everything=everything,
-            since=start,
-            cluster=() if cluster is None else store.cluster_at(crawl, cluster, or_empty=or_empty),
-            min_relevance=min_relevance,
-            form=form,
-            reads=reads if is_kept else None,
+            store, crawl, out, format, options, since=start, reads=reads if is_kept else None
         )
 
     def report(self, everything: bool) -> str:

@@ -11,7 +11,9 @@ from typing import NamedTuple
 from t2s_project.config.settings import load_settings, number
 from t2s_project.crawl import connect
 from t2s_project.crawl.collector import Collector, forget_options
+from t2s_project.crawl.fetch.policies import note_known_rules
 from t2s_project.crawl.home import claim_home, has_store, home_fields
+from t2s_project.crawl.plan import read_plan
 from t2s_project.crawl.rebuild import mend
 from t2s_project.crawl.refresh import ask_for_gone
 from t2s_project.crawl.seeding import describe as describe
@@ -26,6 +28,7 @@ from t2s_project.frontier.messages import ENDINGS, Status, Steering
 from t2s_project.frontier.server import OutageError
 from t2s_project.service.runs import delete_files, logged_names
 from t2s_project.store.locks import crawl_lock, while_idle
+from t2s_project.store.rights import due_origins
 from t2s_project.store.store import Store
 
 STOP_IT_FIRST = "The crawl is running. Stop it before you delete it."
@@ -116,6 +119,7 @@ class Crawls:
             self._keep_up(collector, follow)
             is_whole = frontier.status().condition in ENDINGS.keys() - {"stopped"}
             settled = collector.finish(is_whole=is_whole)
+            self._note_policies(frontier)
             return [*moved_lines(collector.moved), *doubt_lines(settled)]
 
     def forget(self, name: str, force: bool) -> None:
@@ -164,6 +168,12 @@ class Crawls:
                     if has_ended or (is_resting and not follow):
                         return
                 time.sleep(0.5)
+
+    def _note_policies(self, frontier: Frontier) -> None:
+        since = time.time() - number(self.settings, "T2S_ROBOTS_EXPIRY")
+        with Store.open(self.data) as store:
+            due = due_origins(store, frontier.name, since)
+            note_known_rules(store, frontier, read_plan(frontier).policy.robot, due)
 
     def _delete_queue(self, name: str) -> None:
         """On a shared Redis, only the crawl's home may."""

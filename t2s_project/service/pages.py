@@ -70,6 +70,9 @@ def page_text(corpus: StoredCorpus, page: Page, offset: int, limit: int) -> sche
         id=page.id,
         url=page.url,
         title=page.title,
+        kind=page.kind,
+        opt_outs=page.opt_outs.split(),
+        license=page.license,
         markdown=text[offset:end],
         next_offset=end if end < len(text) else None,
     )

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from t2s_project.config.options import FORMATS, HELP, TYPES
 from t2s_project.errors import InputError, worded
 from t2s_project.export.entries import SMALLEST_CHUNK
+from t2s_project.page.rights import USES
 
 Model = TypeVar("Model", bound=BaseModel)
 Line = Annotated[str, Field(max_length=2000, pattern=r"^[^\x00-\x08\x0a-\x1f\x7f]*$")]
@@ -90,7 +91,7 @@ def first_fault(errors: Sequence[Mapping[str, Any]]) -> InputError:
 _TopicOptions = _options("language taxonomy ontology")
 _RunOptions = _options(
     "seed engine max_pages target delay workers contact scope exclude allow_private public_only "
-    "keep_going"
+    "keep_going page_language"
 )
 _StartOptions, _CutOffOption = _options("strategy region"), _options("threshold")
 
@@ -170,11 +171,20 @@ class DecisionsOrder(DecisionOrder):
 class ExportOrder(Schema):
     format: Annotated[str, Field(json_schema_extra={"enum": [*FORMATS]})] = "jsonl"
     all: bool = False
-    """Off-topic and duplicate pages too."""
+    """Off-topic and duplicate pages too, and listings and stubs."""
+    all_kinds: bool = False
+    """The listings and stubs that are on topic too."""
+    use: Annotated[str, Field(json_schema_extra={"enum": ["", *USES]})] = ""
+    """Leaves out the pages that refuse this use, or whose opt-outs are unknown."""
+    page_language: Line = ""
+    """Codes such as `en,de`, or `all`; translations into them are written too."""
     since: str = ""
     """A date, a duration ago (7d), or `last`."""
     chunks: Annotated[int, Field(ge=SMALLEST_CHUNK, le=10**9)] | None = None
     """A record for each passage of at most this many characters."""
+    text: Literal["plain", "markdown"] = "plain"
+    link_targets: bool = False
+    """Keeps the addresses of links and pictures in passages of Markdown."""
 
 
 class Search(Schema):

@@ -118,7 +118,11 @@ class Crawl(Schema):
     on_topic: int = 0
     duplicates: int = 0
     wanted: int = 0
-    """On topic and no duplicates: the pages in the feeds."""
+    """The pages in the default feeds."""
+    listings: int = 0
+    """On topic and no duplicates, but out of the feeds for their kind."""
+    stubs: int = 0
+    """Likewise."""
     queue: Queue | None = None
     """Null if the crawl's Redis is gone or has not answered."""
 
@@ -162,6 +166,7 @@ class PageRecord(Schema):
     crawl: str
     url: str
     title: str
+    kind: str
     language: str
     fetched_at: str
     relevance: float
@@ -173,6 +178,11 @@ class PageRecord(Schema):
     found_via: str
     depth: int
     duplicate_of: str | None
+    opt_outs: list[str]
+    """The uses that it refuses; `unknown:` names a source of opt-outs that was not read."""
+    license: str | None
+    sha256: str
+    """Of its text."""
 
 
 class Step(Schema):
@@ -211,6 +221,9 @@ class PageText(Schema):
     id: int
     url: str
     title: str
+    kind: str
+    opt_outs: list[str]
+    license: str | None
     markdown: str
     """At most `limit` characters, from `offset`."""
     next_offset: int | None

@@ -11,7 +11,7 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Response
 from fastapi.responses import PlainTextResponse, StreamingResponse
 
 from t2s_project.errors import InputError, Outdated
-from t2s_project.export.feeds import FORMATS
+from t2s_project.export.feeds import FORMATS, ExportSummary
 from t2s_project.service import decisions, lifecycle, pages, requests, reviewing, schemas, topics
 from t2s_project.service.corpus import PageOrder, StoredCorpus
 from t2s_project.service.data_folder import API_TIMEOUT, UNTIL_DONE, DataFolder, Latest
@@ -303,29 +303,32 @@ def feeds_archive(
         raise InputError("Chunks are rows, so they need JSON Lines, CSV or Parquet.", "chunks")
     with TemporaryDirectory(prefix="t2s-") as scratch:
         out, since = Path(scratch, corpus.crawl), order.since.strip() or None
-        done = corpus.export(
-            out, order.format, everything=order.all, since=since, chunks=order.chunks
-        )
+        chosen = order.model_dump(exclude={"format", "since"})
+        done = corpus.export(out, order.format, since=since, **chosen)
         if not done.pages:
-            why = f"There is nothing to export: {_why_empty(done.left_out, since)}."
+            why = f"There is nothing to export: {_why_empty(done, order)}."
             if not may_be_empty:
                 raise InputError(why)
             (out / "NO-PAGES.txt").write_text(f"{why}\n", "utf-8")
         # It has no name on disk, so a download that breaks off leaves nothing behind.
         file = TemporaryFile()  # noqa: SIM115 (`_blocks` closes it)
         with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-            for path in filter(Path.is_file, sorted(out.rglob("[!.]*"))):
+            for path in filter(Path.is_file, sorted(out.rglob("*"))):
                 archive.write(path, path.relative_to(scratch))
     headers = _attachment(f"{corpus.crawl}-{order.format}.zip")
     headers["content-length"] = str(file.tell())
     return StreamingResponse(_blocks(file), headers=headers, media_type="application/zip")
 
 
-def _why_empty(left_out: int, since: str | None) -> str:
-    if since:
+def _why_empty(done: ExportSummary, order: requests.ExportOrder) -> str:
+    if since := order.since.strip():
         return f"no page of the feeds has changed since {since!r}"
-    if left_out:
-        return f"none of the {some(left_out, 'page')} is on topic"
+    if done.barred:
+        return f"{some(done.barred, 'page')} may not be used for {done.use}, and no other is left"
+    if done.left_out:
+        wanted = "an article on topic" if done.other_kinds else "on topic"
+        wanted += " in those languages" if order.page_language else ""
+        return f"none of the {some(done.left_out, 'page')} is {wanted}"
     return "the crawl has stored no page"
 
 

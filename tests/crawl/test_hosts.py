@@ -6,13 +6,23 @@ from operator import gt
 import pytest
 
 from tests.support.processes import until
-from tests.support.web import Answer, Web, bird_page, challenge, hang_up, html, tax_page, tree
+from tests.support.web import (
+    SITE_FILES,
+    Answer,
+    Web,
+    bird_page,
+    challenge,
+    hang_up,
+    html,
+    tax_page,
+    tree,
+)
 
 XML = {"Content-Type": "application/xml"}
 
 
 def asked(web, host):
-    return [h.path for h in web.log if h.host == f"127.0.0.{host + 1}" and h.path != "/robots.txt"]
+    return [h.path for h in web.log if h.host == f"127.0.0.{host + 1}" and h.path not in SITE_FILES]
 
 
 def test_distinct_articles_of_one_shape_are_no_trap(shell, serve):

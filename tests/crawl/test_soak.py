@@ -7,6 +7,7 @@ from t2s_project.page.parse import parse_page
 from t2s_project.store.store import Store
 from tests.support.processes import until
 from tests.support.web import (
+    SITE_FILES,
     Answer,
     bird_page,
     challenge,
@@ -87,7 +88,7 @@ class Sites:
         trouble = self.troubles.get((host, hit.path)) or self.troubles.get(host)
         if trouble == "holding page" and hit.path == "/holding":
             return html("Moving", "We are moving house.")
-        if trouble and (hit.path != "/robots.txt" or trouble == "outage"):
+        if trouble and (hit.path not in SITE_FILES or trouble == "outage"):
             answer = TROUBLES[trouble]
             return answer(hit) if callable(answer) else answer
         if (page := self._site(host).get(hit.path)) is None:
@@ -107,7 +108,7 @@ def right_status(shell, web, trouble, host):
         return int(trouble in OUTAGES)
     with Store.open(shell.folder / "t2s-data") as store:
         due = [page.url for page in store.revisits("birds") if page.relevance >= 0.5]
-    hits = [hit for hit in web.log if int(hit.host[-1]) - 1 == host and hit.path != "/robots.txt"]
+    hits = [hit for hit in web.log if int(hit.host[-1]) - 1 == host and hit.path not in SITE_FILES]
     asked, tries = [web.url(hit.path, host) for hit in hits], 1 + (trouble == "HTTP 500")
     own = [url for url in due + asked if url.startswith(web.url("/", host))]
     if any(asked.count(url) < tries for url in own):

@@ -16,7 +16,9 @@ from t2s_project.store.store import CrawlInfo
 
 
 def tree(folder):
-    return {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+    """Without the dataset card."""
+    files = (p for p in folder.rglob("*") if p.name not in ("README.md", ".huggingface.yaml"))
+    return {str(p.relative_to(folder)): p.read_bytes() for p in files if p.is_file()}
 
 
 def move(store, *path):

@@ -1,4 +1,5 @@
 import csv
+import hashlib
 import json
 import time
 from datetime import UTC, datetime, timedelta, timezone
@@ -30,6 +31,7 @@ def test_json_lines_hold_the_page_record(store, record, out):
             "url": "https://example.org/owl",
             "title": "owl",
             "text": "Birds have feathers.",
+            "kind": "article",
             "language": "en",
             "date": None,
             "canonical": None,
@@ -45,6 +47,9 @@ def test_json_lines_hold_the_page_record(store, record, out):
             "duplicate_of": None,
             "region": "major",
             "seed_regions": [],
+            "opt_outs": ["unknown:robots.txt", "unknown:tdmrep.json"],
+            "license": None,
+            "sha256": hashlib.sha256(b"Birds have feathers.").hexdigest(),
             "extra": {"stars": 5},
         }
     ]

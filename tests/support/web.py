@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import pairwise
 
+SITE_FILES = ("/robots.txt", "/.well-known/tdmrep.json")
 BIRDS = (
     "bird birds feather nest wing beak sparrow eagle egg flight plumage migration owl heron finch "
     "songbird flock perch chick falcon"
@@ -112,8 +113,8 @@ class Web:
 
     @property
     def paths(self):
-        """The pages that were asked for, in order, without robots.txt and engine calls."""
-        return [h.path for h in self.log if not h.path.startswith(("/robots.txt", "/search"))]
+        """The pages that were asked for, in order, without a site's files and engine calls."""
+        return [h.path for h in self.log if not h.path.startswith((*SITE_FILES, "/search"))]
 
     def gaps(self, host=0):
         times = [hit.time for hit in self.log if hit.host == self._addresses[host]]

@@ -25,11 +25,14 @@ from t2s_project.crawl.fetch.scope import PRIVATE, Scope
 from t2s_project.crawl.fetch.turns import Turns
 from t2s_project.engines.protocol import Call, Reply
 from t2s_project.frontier.claims import Claims
+from t2s_project.page.actions import address_acts, is_login_address
+from t2s_project.page.signals import declares_challenge
 from t2s_project.page.urls import canonical_url, host_of, origin_of, site_of
 
 _MAX_HOPS = 10
 _CALL_SECONDS = 25  # a crawl cannot end while a call that it has given up is in flight
 _FILE_SECONDS = 600
+_ROBOTS = "/robots.txt"
 _NOT_HTTP = "not an http or https address"
 
 
@@ -101,14 +104,15 @@ class Client(Extension):
             gap, meta["t2s_sitemaps"] = max(gap, rules.delay_ms), rules.sitemaps
         meta["t2s_turn"] = site_of(url), gap
 
-    async def rules(self, origin: str, stamp: int = 0) -> Rules:
+    async def rules(self, origin: str, stamp: int = 0, newer_than: float = 0.0) -> Rules:
         """An origin's robots.txt, fetched if need be. Raises DownloadError while it is unknown."""
         robot = self.policy.robot
         async with self._fetching_robots.setdefault(origin, asyncio.Lock()):
-            if known := await self._robots.rules(origin, robot, stamp):
+            known = await self._robots.rules(origin, robot, stamp)
+            if known and known.stamp >= 1000 * newer_than:
                 return known
             try:
-                rules = Rules.from_body(await self._robots_body(origin), robot)
+                rules = Rules.from_body(await self.site_file(origin, _ROBOTS), robot)
             except DownloadError as error:
                 why = error.reason if error.fault == "permanent" else f"{error.reason} (robots.txt)"
                 raise DownloadError(why, error.fault or "server_error", error.retries) from None
@@ -139,6 +143,25 @@ class Client(Extension):
         exempt = {"t2s_exempt": ("scope", "robots")}
         return (await self._fetch(url, meta | exempt, headers={"Accept": accept})).body
 
+    async def site_file(self, origin: str, path: str) -> bytes:
+        """The start of a file for robots, whatever the scope; nothing if the site has none."""
+        is_robots = path == _ROBOTS
+
+        def may_follow(target: str) -> bool:
+            if site_of(target) != site_of(origin) and (why := self.policy.scope.objection(target)):
+                raise DownloadError(f"its {path[1:]} redirects to {target}: {why}", "permanent")
+            return is_robots or not (is_login_address(target) or address_acts(target))
+
+        exempt = ("scope", "robots") if is_robots else ("scope",)
+        timeout = self._settings.getfloat("T2S_ROBOTS_TIMEOUT")
+        meta = {"download_timeout": timeout, "t2s_exempt": exempt}
+        meta |= {"t2s_prefix": MAX_BYTES + 1, "t2s_chain": CookieJar()}
+        _, response = await self._follow(origin + path, meta, may_follow)
+        is_walled = not is_robots and declares_challenge(downloads.plain_headers(response))
+        if (status := response.status) >= 500 or status in THROTTLES or is_walled:
+            raise DownloadError(f"HTTP {status}", "server_error", downloads.MOST_RETRIES)
+        return response.body if 200 <= status < 300 else b""
+
     def explain(self, error: BaseException, request: Request) -> DownloadError:
         """Why a download failed."""
         return downloads.explain(error, request, self._resolver)
@@ -156,20 +179,6 @@ class Client(Extension):
         if why := response.meta.get("t2s_unread"):
             raise DownloadError(why)
         return Fetched(url, headers, response.body)
-
-    async def _robots_body(self, origin: str) -> bytes:
-        def may_follow(target: str) -> bool:
-            if site_of(target) != site_of(origin) and (why := self.policy.scope.objection(target)):
-                raise DownloadError(f"its robots.txt redirects to {target}: {why}", "permanent")
-            return True
-
-        timeout = self._settings.getfloat("T2S_ROBOTS_TIMEOUT")
-        meta = {"download_timeout": timeout, "t2s_exempt": ("scope", "robots")}
-        meta |= {"t2s_prefix": MAX_BYTES + 1, "t2s_chain": CookieJar()}
-        _, response = await self._follow(f"{origin}/robots.txt", meta, may_follow)
-        if (status := response.status) >= 500 or status in THROTTLES:
-            raise DownloadError(f"HTTP {status}", "server_error", downloads.MOST_RETRIES)
-        return response.body if 200 <= status < 300 else b""
 
     async def _follow(
         self,

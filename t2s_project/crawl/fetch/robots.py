@@ -18,8 +18,8 @@ _KEPT_ORIGINS = 512
 class Rules:
     """What one robots.txt says to us."""
 
-    def __init__(self, text: str, robot: str = ROBOT_NAMES) -> None:
-        self.text = text
+    def __init__(self, text: str, robot: str = ROBOT_NAMES, stamp: int = 0) -> None:
+        self.text, self.stamp = text, stamp  # when Redis saved it, in milliseconds
         self._robot = robot
         self._parsed = Protego.parse(text)
 
@@ -53,19 +53,19 @@ class RobotsCache:
     def __init__(self, server: Server, expiry: float) -> None:
         self._server = server
         self._expiry_ms = math.ceil(1000 * expiry)
-        self._parsed: dict[tuple[str, str], tuple[int, Rules]] = {}
+        self._parsed: dict[tuple[str, str], Rules] = {}
 
     async def rules(self, origin: str, robot: str, stamp: int = 0) -> Rules | None:
         """The origin's rules; None if they have not been fetched, or have expired."""
         known = self._parsed.get((origin, robot))
-        if not (stamp and known and known[0] == stamp):
+        if not (stamp and known and known.stamp == stamp):
             stamp, text = await self._server.call(self._server.robots, origin + key_suffix(robot))
-            if not known or known[0] != stamp:
-                known = stamp, Rules(text.decode(errors="ignore"), robot)
+            if not known or known.stamp != stamp:
+                known = Rules(text.decode(errors="ignore"), robot, stamp)
             if len(self._parsed) >= _KEPT_ORIGINS:
                 self._parsed.clear()
             self._parsed[origin, robot] = known
-        return known[1] if stamp else None
+        return known if stamp else None
 
     async def save(self, origin: str, robot: str, rules: Rules) -> None:
         # The rules must outlast the wait that they themselves ask for.

@@ -1,0 +1,109 @@
+"""The dataset card: what an export holds, for people and for Hugging Face's `load_dataset`."""
+
+import glob
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from t2s_project import __version__
+from t2s_project.export.entries import json_line
+from t2s_project.export.folder import Export
+from t2s_project.store.model import Page
+from t2s_project.store.view import iso_time
+from t2s_project.terminal import plain, some
+
+# `datasets` reads this as it does the head of a README.md, which a folder may not always have.
+SETTINGS = ".huggingface.yaml"
+_MOST_ROWS = 50
+_ADVICE = (
+    "The pages belong to their publishers. `license` is what a page states, and `opt_outs` the "
+    "uses that it or its site refuses; `unknown:` names a source of opt-outs that was not read. "
+    "A page that refuses nothing has granted nothing. This is no legal advice."
+)
+
+
+class Census:
+    """Of the pages whose text an export holds."""
+
+    def __init__(self, pages: Iterable[Page]) -> None:
+        self.tallies: dict[str, Counter[str]] = {
+            name: Counter() for name in ("Source", "Language", "Licence", "Opt-out")
+        }
+        self.fetched: set[str] = set()
+        self.dated: set[str] = set()
+        for page in pages:
+            self.tallies["Source"][page.host] += 1
+            self.tallies["Language"][page.language] += 1
+            self.tallies["Licence"][page.license or ""] += 1
+            self.tallies["Opt-out"].update(page.opt_outs.split() or [""])
+            self.fetched.add(iso_time(page.fetched_at)[:10])
+            self.dated.update([page.date[:10]] if page.date else ())
+
+
+def settings(query: str, export: Export, format: str, columns: Mapping[str, Any]) -> str:
+    """YAML. It gives the columns' types, since those of the first file may fit no other."""
+    files = [{"split": "train", "path": [glob.escape(feed.path) for feed in export.files]}]
+    fields: dict[str, object] = {"pretty_name": query}
+    fields["configs"] = [{"config_name": "default", "data_files": files}]
+    if format == "csv":
+        flat = {
+            name: "string" if isinstance(kind, list) else kind for name, kind in columns.items()
+        }
+        scores = {f"scores.{name}": kind for name, kind in flat.pop("scores").items()}
+        columns = flat | scores | {"fetched_at": "string"}
+    if format != "parquet":
+        fields["dataset_info"] = {"features": _features(columns)}
+    return "".join(f"{name}: {json_line(value)}\n" for name, value in fields.items())
+
+
+def card(query: str, export: Export, census: Census, head: str) -> str:
+    """Markdown, with the `settings` as its front matter."""
+    facts = {
+        "Topic": _code(query),
+        "Holds": f"{some(export.pages, 'page')} in {some(len(export.files), 'file')}",
+        "Changes since": export.since,
+        "Fetched": _span(census.fetched),
+        "Dated by their publishers": _span(census.dated),
+        "Exported": f"{export.exported_at}, by T2S {__version__}",
+        "Options": _code(json_line(export.options)),
+    }
+    lines = [f"---\n{head}---\n", f"# Web pages on {_code(query)}\n"]
+    lines += [f"- {name}: {fact}" for name, fact in facts.items() if fact]
+    lines.append(f"\n{_ADVICE}")
+    for name, tally in census.tallies.items():
+        lines += [f"\n## {name}s\n", *_rows(tally)]
+    return "\n".join(lines) + "\n"
+
+
+def _rows(tally: Counter[str]) -> Iterator[str]:
+    ranked = sorted(tally.items(), key=lambda row: (-row[1], row[0]))
+    for value, count in ranked[:_MOST_ROWS]:
+        yield f"- {_code(value) if value else 'None stated'}: {some(count, 'page')}"
+    if rest := ranked[_MOST_ROWS:]:
+        yield f"- {some(len(rest), 'other')}: {some(sum(count for _, count in rest), 'page')}"
+
+
+def _span(days: set[str]) -> str:
+    return f"{min(days)} to {max(days)}" if days else ""
+
+
+def _code(text: str) -> str:
+    """A code span, in which no sign is markup.
+
+    >>> _code("<b>\\n`x`")
+    '`` <b> `x` ``'
+    """
+    text = plain(" ".join(text.split()))
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+
+
+def _features(columns: Mapping[str, Any]) -> list[dict[str, Any]]:
+    def typed(kind: Any) -> dict[str, Any]:
+        if isinstance(kind, list):
+            is_flat = isinstance(kind[0], str)
+            return {"sequence": kind[0]} if is_flat else {"list": _features(kind[0])}
+        return {"struct": _features(kind)} if isinstance(kind, dict) else {"dtype": kind}
+
+    return [{"name": name, **typed(kind)} for name, kind in columns.items()]
