@@ -16,7 +16,7 @@ from t2s_project.knowledge.model import Knowledge
 from t2s_project.page.document import Document, PageError
 from t2s_project.page.outline import Outline, line_hash
 from t2s_project.page.parse import parse_page
-from t2s_project.page.template import Template, drawn, learn
+from t2s_project.page.template import Template, learn
 from t2s_project.store.outlines import Outlines, Reading, StoredOutline, stored_templates
 from t2s_project.store.records import pack_terms
 from t2s_project.store.store import Store
@@ -42,7 +42,7 @@ def follow_templates(
     def readings() -> Iterator[tuple[StoredOutline, Reading | None]]:
         for site in sites:
             template = templates.get(site, Template())
-            for stored in outlines.of_site(site, are_new=True):
+            for stored in outlines.new_pages(site):
                 is_due = stored.has_drifted or template.cut(stored.outline) != stored.outline.cut
                 yield stored, _read(store, reader, stored, template) if is_due else None
 
@@ -65,10 +65,7 @@ def _learned(store: Store, crawl: str, sites: list[int]) -> dict[int, Template]:
     outlines, templates = Outlines(store, crawl), dict(stored_templates(store, crawl).stored)
     changed = []
     for site in sites:
-        sample = drawn(page.outline for page in outlines.of_site(site, are_new=True))
-        wanted = max(_SURE - len(sample), 0)
-        sample += (page.outline for page in outlines.of_site(site, are_new=False, limit=wanted))
-        old, new = templates.get(site, Template()), learn(drawn(sample))
+        old, new = templates.get(site, Template()), learn(outlines.sample(site, _SURE))
         filed = outlines.count(site, are_filed=True, most=_SURE)
         is_overruled = filed < min(_SURE, outlines.count(site, are_filed=False, most=_SURE))
         if (new := new if is_overruled else old | new) != old:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import accumulate, compress
 from typing import TYPE_CHECKING, Final
 from zlib import crc32
 
@@ -21,18 +21,26 @@ if TYPE_CHECKING:
 LABEL: Final = 0
 LINK: Final = 1
 HEADING: Final = 2  # or a label that ends in a colon
-PROSE: Final = 3
-FIXED: Final = 4  # code, data or a warning: the page's own, however often it is repeated
+TEASER: Final = 3  # a heading that is a link
+PROSE: Final = 4
+FIXED: Final = 5  # code, data or a warning: the page's own, however often it is repeated
+HEADINGS: Final = (HEADING, TEASER)
 
-_SENTENCE = 60  # characters
+_WORD, _SENTENCE = 16, 60  # characters
 _FEWEST_LINES = 3  # of a block
-_ROLES = {
-    **dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6"), HEADING),
-    **dict.fromkeys(("pre", "tr", "dt", "dd"), FIXED),
+_ROLES = {  # of a run that is mostly links, and of another
+    **dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6"), (TEASER, HEADING)),
+    **dict.fromkeys(("tr", "dt", "dd"), (LINK, FIXED)),
+    "pre": (FIXED, FIXED),
 }
-_BOXES = frozenset(["div", "ul", "ol", "section", "aside", "table"])
-_WARNINGS = ("Warning", "Caution", "Danger", "WARNING", "CAUTION", "DANGER")
-_ADMONITION = re.compile(r"(?i)warn|caution|danger|admonition|(?:^| )(?:note|tip|important)(?: |$)")
+_BOXES = frozenset(["div", "ul", "ol", "section", "aside", "table", "article", "main"])
+_WARNING = re.compile(
+    r"(?i)⚠|(?:warning|caution|danger|important|deprecated|achtung|warnung|vorsicht|attention"
+    r"|avertissement|advertencia|attenzione|警告|注意)(?:\s*[:：!.—–-]|$)"
+)
+_ADMONITION = re.compile(
+    r"(?i)warn|caution|danger|hazard|safety|admonition|deprecat|(?:^| )(?:note|tip|important)(?: |$)"
+)
 _NAME = re.compile(r"[^\s\d]*")  # the first class, up to any serial number
 
 
@@ -75,38 +83,44 @@ def outline_of(url: str, layout: Layout, lines: list[int]) -> Outline:
     """`lines` are the numbers of the layout's runs that are content."""
     runs = [layout.runs[line] for line in lines]
     places, roles, blocks = [0] * len(runs), list(map(_role, runs)), []
-    first, last = (lines[0], lines[-1]) if lines else (0, -1)
+    is_line = bytearray(len(layout.runs))
+    for line in lines:
+        is_line[line] = 1
+    before = [0, *accumulate(is_line)]
     for region in reversed(layout.regions):
-        if region.end <= first or region.start > last:
+        if (start := before[region.start]) == (end := before[region.end]):
             continue
-        names = region.element.get("class")
-        if not (names or region.tag in _BOXES):
+        if names := region.element.get("class"):
+            place, is_admonition = _place(region.tag, names)
+        elif region.tag in _BOXES:
+            place, is_admonition = _place(region.tag, region.element.get("id", ""))
+            place = (place + 31 * places[start]) % 2**32
+        else:
             continue
-        start, end = bisect_left(lines, region.start), bisect_left(lines, region.end)
-        if start == end:
-            continue
-        place, is_admonition = _place(region.tag, names or region.element.get("id", ""))
-        place = place if names else (place + 31 * places[start]) % 2**32
         places[start:end] = [place] * (end - start)
         if is_admonition and end - start < len(runs):
             roles[start:end] = [FIXED] * (end - start)
         elif end - start >= _FEWEST_LINES:
             blocks.append((place, start, end))
-    texts, sizes = [line_hash(run.text) for run in runs], [len(run.text) for run in runs]
-    return Outline(_site(url, layout), texts, places, sizes, roles, blocks)
+    texts = [run.text for run in runs]
+    for line in compress(range(len(runs)), map(_WARNING.match, texts)):
+        end = min(line + 1 + (len(texts[line]) < _WORD), len(runs))  # a word heads the next line
+        roles[line:end] = [FIXED] * (end - line)
+    hashes, sizes = list(map(line_hash, texts)), list(map(len, texts))
+    return Outline(_site(url, layout), hashes, places, sizes, roles, blocks)
 
 
 def line_hash(text: str) -> int:
-    return crc32(text.encode(errors="replace"))
+    return crc32(text.encode("utf-8", "replace"))
 
 
 def _role(run: TextRun) -> int:
-    text, role = run.text, _ROLES.get(run.tag)
-    if 2 * run.linked >= len(text) and run.tag != "pre" and role != HEADING:
-        return LINK
-    if role or text.startswith(_WARNINGS):
-        return role or FIXED
-    return PROSE if len(text) - run.linked >= _SENTENCE else HEADING if text[-1] == ":" else LABEL
+    size, linked = len(run.text), run.linked
+    if run.tag in _ROLES:
+        return _ROLES[run.tag][2 * linked < size]
+    if size - linked >= _SENTENCE and 2 * linked < size:
+        return PROSE
+    return LINK if 3 * linked >= size else HEADING if run.text[-1] == ":" else LABEL
 
 
 def _site(url: str, layout: Layout) -> int:

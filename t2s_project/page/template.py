@@ -1,149 +1,207 @@
 """Template detection: what a site puts around each page's own text, learned from a sample.
 
-A template has lines, which are the same on many pages and stand before or after their prose; and
-blocks, such as a playlist of other stories, which keep their place while their lines come and go.
-Only pages with prose of their own are counted, so copies and versions of a page teach nothing.
+A template has lines, which are the same at the same place on several pages; and blocks, such as a
+playlist of other stories, which keep their place while their lines come and go. The fewer pages
+have a line, the further from a page's own prose it must stand to be cut.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from heapq import nsmallest
-from itertools import chain, compress
+from heapq import heappush, heappushpop
+from itertools import chain, compress, pairwise
 from operator import xor
+from typing import Final
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 
-from t2s_project.page.outline import FIXED, HEADING, LABEL, LINK, PROSE, Outline
+from t2s_project.page.outline import FIXED, HEADINGS, LABEL, LINK, PROSE, TEASER, Outline
 
 FEWEST_PAGES = 4
-SAMPLE = 48  # pages of one site
-_OWN_PROSE = 120  # characters, for a page to be counted
-_MOST, _SOME = 0.5, 0.1  # shares of the pages
-_REPEATED = 0.6  # of a block's characters
-_ITEM = 20  # characters; shorter lines that come again are values, such as sizes or ingredients
-_LONG_LIST = 5
+SAMPLE = 160  # pages of one site
+_OWN_PROSE = 100  # characters
+_SOME, _MOST, _NEARLY_ALL = 0.25, 0.6, 0.8  # shares
+_LINKED_ITEM, _PLAIN_ITEM, _LONGEST_ITEM = 20, 35, 500  # characters; shorter ones are values
+_LONG_LIST = 4
 _MOST_LINES = 1000  # a longer page is not learned from
-_MOST_SITES = 300  # that a worker is learning at once
+_MOST_SITES = 200  # that a worker is learning at once
+
+# Where a line is cut.
+_OUTSIDE: Final = 1  # of the element that holds the page's headline and prose
+_AT_ENDS: Final = 2  # before or after its prose
+_ANYWHERE: Final = 3
+
+_Line = tuple[int, int, int]  # text, place and role
 
 
 class Template(Struct, frozen=True, array_like=True):
-    lines: frozenset[int] = frozenset()  # each a text at a place
+    lines: dict[int, int] = {}  # each a text at a place, with where it is cut
     blocks: frozenset[int] = frozenset()  # by place
 
     def __or__(self, other: "Template") -> "Template":
-        return Template(self.lines | other.lines, self.blocks | other.blocks)
+        lines = {line: max(reach, self.lines.get(line, 0)) for line, reach in other.lines.items()}
+        return Template(self.lines | lines, self.blocks | other.blocks)
 
     def cut(self, page: Outline) -> list[int]:
         """The page's lines that are this template."""
-        if not (self.lines or self.blocks):
-            return []
         roles, cut = page.roles, set[int]()
-        for place, start, end in page.blocks:
-            if place in self.blocks and start > 0 and FIXED not in roles[start:end]:
+        for place, start, end in page.blocks if self.blocks else ():
+            if place in self.blocks and _may_be_list(page, start, end):
                 cut.update(range(start, end))
-        marks = list(map(xor, page.texts, page.places))
-        edges = set[int]()
-        for order in (range(len(marks)), reversed(range(len(marks)))):
-            for line in (line for line in order if line not in cut):
-                if marks[line] in self.lines:
-                    edges.add(line)
-                elif roles[line] >= PROSE:
-                    break
+        reaches = list(map(self.lines.get, map(xor, page.texts, page.places)))
+        if not any(reaches):
+            return sorted(cut)
+        own = [line for line, reach in enumerate(reaches) if not (reach or line in cut)]
+        headline, prose, article = _extent(page, own)
         following = None  # the next line that stays
-        for line in reversed(range(min(edges, default=len(marks)), len(marks))):
-            if line in edges and not (following is not None and _leads_to(page, line, following)):
-                cut.add(line)
-            elif line not in cut:
-                following = line
+        for line in reversed(range(len(roles))):
+            if (reach := reaches[line]) and roles[line] != FIXED:
+                needed = _ANYWHERE if line in prose else _AT_ENDS if line in article else _OUTSIDE
+                if reach >= needed and not _leads_to(page, line, following, headline, reach):
+                    cut.add(line)
+            following = following if line in cut else line
         return sorted(cut)
 
 
-def _leads_to(page: Outline, line: int, own: int) -> bool:
-    """Whether a repeated line is the heading of the page's own text, or a part of its flow."""
-    if page.roles[line] == HEADING:
-        return own == line + 1 and (line > 0 or page.roles[own] != HEADING)
-    return page.roles[line] != LINK and page.places[line] == page.places[own]
+def _may_be_list(page: Outline, start: int, end: int) -> bool:
+    return FIXED not in page.roles[start:end] and max(page.sizes[start:end]) < _LONGEST_ITEM
+
+
+def _extent(page: Outline, own: list[int]) -> tuple[int, range, range]:
+    """Its own headline, the span of its own prose, and that of the element around both."""
+    roles = page.roles
+    headline = next((line for line in own if roles[line] > LINK), 0)
+    if not (prose := [line for line in own if roles[line] >= PROSE]):
+        return headline, range(0), range(0)
+    ends = (end for _, start, end in page.blocks if start <= headline and prose[-1] < end)
+    return headline, range(prose[0], prose[-1]), range(headline, min(ends, default=len(roles)))
+
+
+def _leads_to(page: Outline, line: int, own: int | None, headline: int, reach: int) -> bool:
+    """Whether a repeated line is the heading of the page's own text, or the name of its value."""
+    if own is None or page.roles[line] not in (LABEL, *HEADINGS):
+        return False
+    if page.roles[own] in HEADINGS:
+        return page.roles[line] != LABEL and own == line + 1 and line > headline
+    if page.roles[line] == LABEL:
+        return own == line + 1 and (page.roles[own] != PROSE or reach < _ANYWHERE)
+    return own == line + 1 or page.places[line] == page.places[own]
 
 
 def learn(sample: Iterable[Outline]) -> Template:
     """The template of one site's pages."""
-    pages = _with_own_prose(page for page in sample if len(page.texts) <= _MOST_LINES)
-    if len(pages) < FEWEST_PAGES:
+    full, bare = _distinct(page for page in sample if len(page.texts) <= _MOST_LINES)
+    if len(full) + len(bare) < FEWEST_PAGES:
         return Template()
-    counts = Counter(chain.from_iterable(set(page.texts) for page in pages))
+    counts = Counter(chain.from_iterable(set(page.texts) for page in full + bare))
     repeated = {text for text, count in counts.items() if count > 1}
-    shared = [list(map(repeated.__contains__, page.texts)) for page in pages]
-    return Template(_lines(pages, shared), _blocks(pages, shared))
+    common = {text for text in repeated if counts[text] >= FEWEST_PAGES}
+    return Template(_Lines(full, bare, common).reaches(), _blocks(full, repeated))
 
 
-def _with_own_prose(sample: Iterable[Outline]) -> list[Outline]:
-    """Not a copy of an earlier page, nor its next version: that is mostly the same in its place."""
-    pages, seen = [], set[int]()
+def _distinct(sample: Iterable[Outline]) -> tuple[list[Outline], list[Outline]]:
+    """The pages with prose of their own, and those with next to none.
+
+    Copies and versions of an earlier page are neither, since they are mostly the same in its place.
+    """
+    full, bare, seen = [], [], set[int]()
     for page in sample:
-        new, old = Counter[int](), Counter[int]()
-        prose = map(PROSE.__le__, page.roles)
-        for text, place, size in compress(zip(page.texts, page.places, page.sizes), prose):
+        new, old = defaultdict[int, int](int), defaultdict[int, int](int)
+        lines = zip(page.texts, page.places, page.sizes, strict=True)
+        for text, place, size in compress(lines, map(PROSE.__le__, page.roles)):
             (old if text in seen else new)[place] += size
-        if new.total() >= _OWN_PROSE and new.total() >= old[max(new, key=new.__getitem__)]:
-            pages.append(page)
-            seen.update(page.texts)
-    return pages
+        own = sum(new.values())
+        if own >= _OWN_PROSE and own >= old[max(new, key=new.__getitem__)]:
+            full.append(page)
+        elif own + sum(old.values()) < 2 * _OWN_PROSE and not seen.issuperset(page.texts):
+            bare.append(page)
+        else:
+            continue
+        seen.update(page.texts)
+    return full, bare
 
 
-def _lines(pages: list[Outline], shared: list[list[bool]]) -> frozenset[int]:
-    """Those on most pages; and links and labels that are on some, with a place to themselves."""
-    lines = Counter[tuple[int, int, int, int]]()
-    for page, flags in zip(pages, shared, strict=True):
-        lines.update(set(compress(zip(page.texts, page.places, page.roles, page.sizes), flags)))
-    uses = Counter(chain.from_iterable(page.places for page in pages))
-    common = {line: n for line, n in lines.items() if n >= max(FEWEST_PAGES, _SOME * len(pages))}
-    filled = Counter[int]()
-    for (_, place, _, _), count in common.items():
-        filled[place] += count
-    found = set()
-    for (text, place, role, _), count in common.items():
-        has_place = {LINK: filled[place], LABEL: count}.get(role, 0) >= 0.8 * uses[place]
-        if role != FIXED and (count >= _MOST * len(pages) or has_place):
-            found.add(text ^ place)
-    return frozenset(found)
+class _Lines:
+    """How the common lines of a site's pages are spread over the pages and their places."""
+
+    def __init__(self, full: list[Outline], bare: list[Outline], common: set[int]) -> None:
+        self._pages = max(len(full), FEWEST_PAGES)
+        self._on_all, self._on_full, self._amid = (Counter[_Line]() for _ in range(3))  # pages
+        self._having, self._uses, self._filled = (Counter[int]() for _ in range(3))  # by place
+        for number, page in enumerate(full + bare):
+            flags = list(map(common.__contains__, page.texts))
+            lines = list(zip(page.texts, page.places, page.roles, strict=True))
+            self._on_all.update(found := set(compress(lines, flags)))
+            self._having.update(set(page.places))
+            self._uses.update(page.places)
+            self._filled.update(compress(page.places, flags))
+            if found and number < len(full):
+                self._on_full.update(found)
+                own = [n for n, role in enumerate(page.roles) if role >= PROSE and not flags[n]]
+                self._amid.update(found.intersection(lines[own[0] : own[-1]] if own else ()))
+        self._texts = Counter(place for _, place, _ in self._on_all)
+
+    def reaches(self) -> dict[int, int]:
+        return {line[0] ^ line[1]: reach for line in self._on_all if (reach := self._reach(line))}
+
+    def _reach(self, line: _Line) -> int:
+        (_, place, role), count, on_full = line, self._on_all[line], self._on_full[line]
+        # Without prose beside it, a repeated line may be all that a page has to say.
+        if count < FEWEST_PAGES or role == FIXED or (role != LINK and on_full < 2):
+            return 0
+        share = on_full / self._pages
+        is_apart = self._filled[place] >= _NEARLY_ALL * self._uses[place]
+        is_value = count < _NEARLY_ALL * self._having[place]  # the place says other things too
+        if role == LABEL and is_value:
+            return 0
+        if is_apart and share >= _NEARLY_ALL and (role != LABEL or self._texts[place] == 1):
+            return _ANYWHERE
+        if self._amid[line] > _SOME * count:  # a phrase of the site's prose
+            return 0
+        if share >= _MOST or (role == LINK and (not is_value if is_apart else share >= _SOME)):
+            return _AT_ENDS
+        return _OUTSIDE if is_apart else 0
 
 
-def _blocks(pages: list[Outline], shared: list[list[bool]]) -> frozenset[int]:
+def _blocks(pages: list[Outline], repeated: set[int]) -> frozenset[int]:
     """The innermost lists on many pages whose lines are mostly on other pages too."""
-    having = Counter(chain.from_iterable({place for place, _, _ in p.blocks} for p in pages))
-    least = max(FEWEST_PAGES, _MOST * len(pages))
-    tallies, own = defaultdict[int, Counter[str]](Counter), 0
-    for page, flags in zip(pages, shared, strict=True):
-        own += sum(page.sizes) - sum(compress(page.sizes, flags))
+    having = Counter(chain.from_iterable({block[0] for block in page.blocks} for page in pages))
+    least = max(FEWEST_PAGES, _SOME * len(pages))
+    tallies = defaultdict[int, list[tuple[int, ...]]](list)
+    for page in pages:
+        pairs = zip(page.texts, page.sizes, strict=True)
+        new = [0 if text in repeated else size for text, size in pairs]
+        own = sum(new)
         for place, start, end in page.blocks:
             if having[place] >= least:
-                tally, sizes, roles = tallies[place], page.sizes[start:end], page.roles[start:end]
-                tally["size"] += sum(sizes)
-                tally["repeated"] += sum(compress(sizes, flags[start:end]))
-                tally["lines"] += end - start
-                tally["links"] += roles.count(LINK)
-                tally["prose"] += roles.count(PROSE)
-    found = {place for place, tally in tallies.items() if _is_list(tally, having[place], own)}
+                roles, inside = page.roles[start:end], sum(new[start:end])
+                links, size = roles.count(LINK) + roles.count(TEASER), sum(page.sizes[start:end])
+                tallies[place].append((1, end - start, links, size, inside, own))
+    totals = {place: map(sum, zip(*rows, strict=True)) for place, rows in tallies.items()}
+    found = {place for place in totals if _is_list(having[place] / len(pages), *totals[place])}
     outer = set()
-    for page in pages:
+    for page in pages if found else ():
         blocks = [block for block in page.blocks if block[0] in found]
-        for (place, start, end), (inner, first, last) in zip(blocks, blocks[1:]):
+        for (place, start, end), (inner, first, last) in pairwise(blocks):
             if place != inner and start <= first and last <= end:
                 outer.add(place)
     return frozenset(found - outer)
 
 
-def _is_list(tally: Counter[str], pages: int, own: int) -> bool:
-    size, lines = tally["size"], tally["lines"]
-    if tally["repeated"] < _REPEATED * size or size - tally["repeated"] > own / 4:
+def _is_list(
+    share: float, blocks: int, lines: int, links: int, size: int, new: int, own: int
+) -> bool:
+    """Of their `size`, `new` characters are on no other page. Their pages have `own` such."""
+    if size - new < _MOST * size or new > own / 4:
         return False
-    is_long = lines >= _LONG_LIST * pages and size >= _ITEM * lines
-    return 4 * tally["links"] >= lines or (is_long and tally["prose"] < 0.8 * lines)
+    if 4 * links >= lines:
+        return size >= _LINKED_ITEM * lines
+    return share >= _NEARLY_ALL and lines >= _LONG_LIST * blocks and size >= _PLAIN_ITEM * lines
 
 
-def drawn(pages: Iterable[Outline]) -> list[Outline]:
-    """A sample that does not depend on the pages' order."""
-    return nsmallest(SAMPLE, pages, key=lambda page: sum(page.texts) % 2**32)
+class _Site(Struct):
+    template: Template
+    pages: int = 0
+    sample: list[tuple[int, bytes]] = []  # a heap of lots, each with a packed outline
 
 
 class Templates:
@@ -151,7 +209,7 @@ class Templates:
 
     def __init__(self, stored: Mapping[int, Template]) -> None:
         self.stored = stored  # by site
-        self._sites: dict[int, tuple[int, list[Outline], Template]] = {}
+        self._sites: dict[int, _Site] = {}
 
     def cut(self, page: Outline) -> list[int]:
         """By the stored templates alone."""
@@ -159,15 +217,15 @@ class Templates:
 
     def learn_and_cut(self, page: Outline) -> list[int]:
         stored = self.stored.get(page.site, Template())
-        count, sample, template = self._sites.pop(page.site, (0, [], stored))
-        if len(page.texts) <= _MOST_LINES:
-            sample.append(page)
-        doublings, rest = divmod(count := count + 1, FEWEST_PAGES + 1)
-        if is_due := not rest and doublings.bit_count() == 1:
-            template = stored | learn(drawn(sample))
-        if is_due or len(sample) >= 2 * SAMPLE:
-            sample = drawn(sample)
-        self._sites[page.site] = count, sample, template
+        site = self._sites[page.site] = self._sites.pop(page.site, None) or _Site(stored)
         if len(self._sites) > _MOST_SITES:
-            del self._sites[next(iter(self._sites))]
-        return template.cut(page)
+            self._sites.pop([*self._sites][0], None)
+        if len(page.texts) <= _MOST_LINES:
+            add = heappush if len(site.sample) < SAMPLE else heappushpop
+            add(site.sample, (sum(page.texts) % 2**32, msgpack.encode(page)))
+        site.pages += 1
+        doublings, rest = divmod(site.pages, FEWEST_PAGES + 1)
+        if not rest and doublings.bit_count() == 1:
+            sample = (msgpack.decode(packed, type=Outline) for _, packed in site.sample)
+            site.template = stored | learn(sample)
+        return site.template.cut(page)

@@ -2,14 +2,15 @@
 
 import time
 from collections.abc import Iterable, Iterator
+from heapq import nlargest
 from typing import NamedTuple
 
 from msgspec import Struct, msgpack
 from msgspec.structs import replace
 
 from t2s_project.page.document import Document
-from t2s_project.page.outline import Cutter, Outline
-from t2s_project.page.template import Template, Templates
+from t2s_project.page.outline import Cutter, Outline, line_hash
+from t2s_project.page.template import SAMPLE, Template, Templates
 from t2s_project.store.reader import Reader
 from t2s_project.store.results import Results
 from t2s_project.store.store import Store
@@ -77,14 +78,24 @@ class Outlines:
             for page, outline in outlines:
                 writer.keep_outline(page, outline, self._store.fingerprint(page).digest)
 
-    def of_site(self, site: int, *, are_new: bool, limit: int = -1) -> Iterator[StoredOutline]:
-        """The latest first. The caller may write meanwhile."""
-        test = f"site = ? AND {'is_new' if are_new else 'NOT is_new'}"
-        drift = "outlines.digest != pages.digest"
-        sql = f"SELECT page, {drift} {_OF_CRAWL} AND {test} ORDER BY page DESC LIMIT ?"
-        for page, has_drifted in list(self._database.rows(sql, (self._crawl, site, limit))):
-            packed = self._database.value(OUTLINE, (page,))
-            yield StoredOutline(page, bool(has_drifted), _OUTLINE.decode(packed))
+    def new_pages(self, site: int) -> Iterator[StoredOutline]:
+        """The caller may write meanwhile."""
+        sql = f"SELECT page, outlines.digest != pages.digest {_OF_CRAWL} AND site = ? AND is_new"
+        for page, has_drifted in list(self._database.rows(sql, (self._crawl, site))):
+            yield StoredOutline(page, bool(has_drifted), self._outline(page))
+
+    def sample(self, site: int, least: int) -> list[Outline]:
+        """Of the new pages and those found unchanged meanwhile, or else of the `least` latest."""
+        sql = f"SELECT page, url, is_new {_OF_CRAWL} AND site = ? ORDER BY checked_at DESC"
+        rows = list(self._database.rows(sql, (self._crawl, site)))
+        recent = max(least, *(count * is_new for count, (_, _, is_new) in enumerate(rows, 1)))
+        chosen = nlargest(
+            SAMPLE, rows[:recent], key=lambda row: line_hash(row[1].split("/", 3)[-1])
+        )
+        return [self._outline(page) for page, _, _ in chosen]
+
+    def _outline(self, page: int) -> Outline:
+        return _OUTLINE.decode(self._database.value(OUTLINE, (page,)))
 
     def count(self, site: int, *, are_filed: bool, most: int) -> int:
         test = f"site = ? AND outlines.digest {'NOTNULL' if are_filed else 'ISNULL'}"

@@ -90,6 +90,7 @@ _DOUBT = """
 _OUTLINED = """
     INSERT INTO outlines VALUES (?1, ?2, 1, ?4, ?3) ON CONFLICT (page) DO UPDATE SET
         site = ?2, is_new = 1, outline = ?3, digest = CASE WHEN ?4 NOTNULL THEN digest END
+    WHERE outline != ?3 OR ?4 ISNULL
 """
 _RECUT = """
     UPDATE pages SET
