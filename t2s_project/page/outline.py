@@ -22,14 +22,16 @@ LABEL: Final = 0
 LINK: Final = 1
 HEADING: Final = 2  # or a label that ends in a colon
 TEASER: Final = 3  # a heading that is a link
-PROSE: Final = 4
-FIXED: Final = 5  # code, data or a warning: the page's own, however often it is repeated
-HEADINGS: Final = (HEADING, TEASER)
+TITLE: Final = 4
+PROSE: Final = 5
+FIXED: Final = 6  # code, data or a warning: the page's own, however often it is repeated
+HEADINGS: Final = (HEADING, TEASER, TITLE)
 
 _WORD, _SENTENCE = 16, 60  # characters
 _FEWEST_LINES = 3  # of a block
 _ROLES = {  # of a run that is mostly links, and of another
-    **dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6"), (TEASER, HEADING)),
+    "h1": (TITLE, TITLE),
+    **dict.fromkeys(("h2", "h3", "h4", "h5", "h6"), (TEASER, HEADING)),
     **dict.fromkeys(("tr", "dt", "dd"), (LINK, FIXED)),
     "pre": (FIXED, FIXED),
 }
@@ -39,7 +41,8 @@ _WARNING = re.compile(
     r"|avertissement|advertencia|attenzione|警告|注意)(?:\s*[:：!.—–-]|$)"
 )
 _ADMONITION = re.compile(
-    r"(?i)warn|caution|danger|hazard|safety|admonition|deprecat|(?:^| )(?:note|tip|important)(?: |$)"
+    r"(?i)warn|caution|danger|hazard|safety|admonition|deprecat"
+    r"|(?:^| )(?:note|tip|important)(?: |$)"
 )
 _NAME = re.compile(r"[^\s\d]*")  # the first class, up to any serial number
 

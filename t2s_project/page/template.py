@@ -14,7 +14,7 @@ from typing import Final
 
 from msgspec import Struct, msgpack
 
-from t2s_project.page.outline import FIXED, HEADINGS, LABEL, LINK, PROSE, TEASER, Outline
+from t2s_project.page.outline import FIXED, HEADINGS, LABEL, LINK, PROSE, TEASER, TITLE, Outline
 
 FEWEST_PAGES = 4
 SAMPLE = 160  # pages of one site
@@ -63,14 +63,17 @@ class Template(Struct, frozen=True, array_like=True):
 
 
 def _may_be_list(page: Outline, start: int, end: int) -> bool:
-    return FIXED not in page.roles[start:end] and max(page.sizes[start:end]) < _LONGEST_ITEM
+    is_short = max(page.sizes[start:end]) < _LONGEST_ITEM
+    return is_short and {TITLE, FIXED}.isdisjoint(page.roles[start:end])
 
 
 def _extent(page: Outline, own: list[int]) -> tuple[int, range, range]:
     """Its own headline, the span of its own prose, and that of the element around both."""
     roles = page.roles
-    headline = next((line for line in own if roles[line] > LINK), 0)
-    if not (prose := [line for line in own if roles[line] >= PROSE]):
+    prose = [line for line in own if roles[line] >= PROSE]
+    above = [line for line in own if LINK < roles[line] < PROSE and not (prose and prose[0] < line)]
+    headline = next(chain((line for line in above if roles[line] == TITLE), above, prose), 0)
+    if not prose:
         return headline, range(0), range(0)
     ends = (end for _, start, end in page.blocks if start <= headline and prose[-1] < end)
     return headline, range(prose[0], prose[-1]), range(headline, min(ends, default=len(roles)))
@@ -93,9 +96,8 @@ def learn(sample: Iterable[Outline]) -> Template:
     if len(full) + len(bare) < FEWEST_PAGES:
         return Template()
     counts = Counter(chain.from_iterable(set(page.texts) for page in full + bare))
-    repeated = {text for text, count in counts.items() if count > 1}
-    common = {text for text in repeated if counts[text] >= FEWEST_PAGES}
-    return Template(_Lines(full, bare, common).reaches(), _blocks(full, repeated))
+    common = {text for text, count in counts.items() if count >= FEWEST_PAGES}
+    return Template(_Lines(full, bare, common).reaches(), _blocks(full))
 
 
 def _distinct(sample: Iterable[Outline]) -> tuple[list[Outline], list[Outline]]:
@@ -162,14 +164,15 @@ class _Lines:
         return _OUTSIDE if is_apart else 0
 
 
-def _blocks(pages: list[Outline], repeated: set[int]) -> frozenset[int]:
-    """The innermost lists on many pages whose lines are mostly on other pages too."""
+def _blocks(pages: list[Outline]) -> frozenset[int]:
+    """The innermost lists on many pages whose lines are mostly at that place on others too."""
+    marks = [list(map(xor, page.texts, page.places)) for page in pages]
+    counts = Counter(chain.from_iterable(map(set, marks)))
     having = Counter(chain.from_iterable({block[0] for block in page.blocks} for page in pages))
     least = max(FEWEST_PAGES, _SOME * len(pages))
     tallies = defaultdict[int, list[tuple[int, ...]]](list)
-    for page in pages:
-        pairs = zip(page.texts, page.sizes, strict=True)
-        new = [0 if text in repeated else size for text, size in pairs]
+    for page, lines in zip(pages, marks, strict=True):
+        new = [size * (counts[line] == 1) for line, size in zip(lines, page.sizes, strict=True)]
         own = sum(new)
         for place, start, end in page.blocks:
             if having[place] >= least:
@@ -178,13 +181,18 @@ def _blocks(pages: list[Outline], repeated: set[int]) -> frozenset[int]:
                 tallies[place].append((1, end - start, links, size, inside, own))
     totals = {place: map(sum, zip(*rows, strict=True)) for place, rows in tallies.items()}
     found = {place for place in totals if _is_list(having[place] / len(pages), *totals[place])}
+    return frozenset(found - _outer(pages, found) if found else ())
+
+
+def _outer(pages: list[Outline], found: set[int]) -> set[int]:
+    """Those of these places that hold another of them."""
     outer = set()
-    for page in pages if found else ():
+    for page in pages:
         blocks = [block for block in page.blocks if block[0] in found]
         for (place, start, end), (inner, first, last) in pairwise(blocks):
             if place != inner and start <= first and last <= end:
                 outer.add(place)
-    return frozenset(found - outer)
+    return outer
 
 
 def _is_list(
@@ -219,7 +227,7 @@ class Templates:
         stored = self.stored.get(page.site, Template())
         site = self._sites[page.site] = self._sites.pop(page.site, None) or _Site(stored)
         if len(self._sites) > _MOST_SITES:
-            self._sites.pop([*self._sites][0], None)
+            self._sites.pop(next(iter(self._sites)), None)
         if len(page.texts) <= _MOST_LINES:
             add = heappush if len(site.sample) < SAMPLE else heappushpop
             add(site.sample, (sum(page.texts) % 2**32, msgpack.encode(page)))

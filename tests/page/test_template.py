@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from t2s_project.page.markdown import markdown_pieces
-from t2s_project.page.outline import Outline
+from t2s_project.page.outline import FIXED, PROSE, Outline
 from t2s_project.page.parse import parse_page
 from t2s_project.page.template import Templates, learn
 from tests.support.web import BIRDS, TAXES, prose
@@ -101,6 +101,14 @@ def test_a_playlist_whose_stories_come_and_go(where, item):
     assert texts(bodies) == [read(body).text for body in site()]
 
 
+def test_a_headline_stays_though_an_index_repeats_it_and_its_byline_is_everywhere():
+    byline = '<a href="/jo">By Josephine Warden, our own correspondent</a>'
+    head = f'<div class="top"><h1>Notes N</h1><p>{byline}<p>{byline} on the moor</div>'
+    bodies = [page(n).replace(f"<h1>Notes {n}</h1>", head.replace("N<", f"{n}<")) for n in range(9)]
+    index = page(99, end="".join(f"<h2>Notes {n}</h2>" for n in range(9)))
+    assert all(text.startswith("Notes") for text in texts([*bodies, index]))
+
+
 def test_copies_versions_and_variants_of_a_page_teach_nothing():
     versions = [page(0, end=f"<p>Since release {n}. {SAID}</p>") for n in range(PAGES)]
     variants = [f'<h1>Nest box {n}</h1><p class="about">{SAID} {SAID}</p>' for n in range(PAGES)]
@@ -120,13 +128,15 @@ def test_a_worker_learns_each_site_apart_and_keeps_the_links():
     assert len(pieces) == 3
 
 
-LINES = st.lists(st.tuples(st.integers(0, 12), st.integers(0, 2), st.integers(0, 5)), max_size=8)
+LINES = st.lists(
+    st.tuples(st.integers(0, 12), st.integers(0, 2), st.integers(0, FIXED)), max_size=8
+)
 
 
 @given(st.lists(LINES, min_size=4, max_size=12))
 def test_code_and_lines_of_one_page_alone_are_never_cut(pages):
     def outline(n, lines):
-        texts, places, roles = zip(*lines, (100 + n, 0, 4), strict=True)
+        texts, places, roles = zip(*lines, (100 + n, 0, PROSE), strict=True)
         return Outline(
             0, [text << 8 for text in texts], [*places], [120] * len(texts), [*roles], []
         )
@@ -134,4 +144,4 @@ def test_code_and_lines_of_one_page_alone_are_never_cut(pages):
     outlines = [outline(n, lines) for n, lines in enumerate(pages)]
     template = learn(outlines)
     for each in outlines:
-        assert all(each.roles[n] != 5 and each.texts[n] < 100 << 8 for n in template.cut(each))
+        assert all(each.roles[n] != FIXED and each.texts[n] < 100 << 8 for n in template.cut(each))
