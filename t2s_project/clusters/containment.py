@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping, Set
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from t2s_project.page.statements import Wording
 from t2s_project.page.translations import address_of, is_above
@@ -21,6 +22,7 @@ from t2s_project.store.store import Store
 
 _MOST = 0.8  # of a page's paragraphs
 _MOST_HOLDERS = 12  # of one paragraph
+_MOST_USUAL = 50  # pages; a paragraph on more says nothing of which are concerned
 _MOST_WHOLES = 3
 _MOST_SKIPPED = 3  # statements, such as a caption
 _LEAST_PIECE = 0.2  # of the whole's paragraphs, unless it is the opening
@@ -60,17 +62,20 @@ class Containment:
         """The longest first: pages whose paragraphs are in others, and how many each other has."""
         sizes = self._sizes
         hashes = np.frombuffer(b"".join(self._packed.values()), "<u4")
-        owners = np.repeat(list(sizes), list(sizes.values()))
-        is_new = np.isin(hashes, hashes[np.isin(owners, list(changed))])
-        is_near = np.isin(hashes, hashes[np.isin(owners, owners[is_new])])
-        hashes, owners, is_new = hashes[is_near], owners[is_near], is_new[is_near]
+        owners = np.repeat(np.fromiter(sizes, int), np.fromiter(sizes.values(), int))
+        slots = hashes % max(len(hashes), 1)  # a hash table, since sorting would cost most
+        is_changed = np.isin(owners, list(changed))
+        is_rare = np.bincount(slots)[slots] <= _MOST_USUAL
+        concerned = np.unique(owners[is_changed | (is_rare & _shares(slots, is_changed))])
+        is_near = _shares(slots, np.isin(owners, concerned))
+        hashes, owners = hashes[is_near], owners[is_near]
         _, groups, counts = np.unique(hashes, return_inverse=True, return_counts=True)
         shared = np.flatnonzero(counts[groups] > 1)
         holders: dict[int, list[int]] = {}
         for at in shared[leading(groups[shared], -owners[shared], _MOST_HOLDERS)].tolist():
             holders.setdefault(int(hashes[at]), []).append(int(owners[at]))
         tally = Counter(owners[shared].tolist())
-        for page in sorted(set(owners[is_new].tolist()), key=lambda n: (-sizes[n], n)):
+        for page in sorted(concerned.tolist(), key=lambda n: (-sizes[n], n)):
             if tally[page] >= _MOST * sizes[page]:
                 own = np.frombuffer(self._packed[page], "<u4").tolist()
                 others = Counter(other for each in own for other in holders.get(each, ()))
@@ -109,6 +114,13 @@ class Containment:
             for end in ends
             if end <= length or share >= _LEAST_PIECE
         )
+
+
+def _shares(slots: NDArray[np.uint32], chosen: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Which entries are in the slot of a chosen one."""
+    table = np.zeros(len(slots), bool)
+    table[slots[chosen]] = True
+    return table[slots]
 
 
 def _wins(page: Page, other: Page) -> bool:

@@ -38,20 +38,14 @@ def mark_duplicates(store: Store, crawl: str) -> None:
     old |= {n: source for n, source in copies.saved.by_page.items() if n in pages}
     same = {n: source.original for n, source in old.items() if source.kind == "same"}
     same = _same_texts(store, crawl, pages, same, changed)
-    sources = {page: Source("same", url) for page, url in same.items()}
-    due = set(changed)
-    for page in old.keys() - same.keys():
-        if old[page].pages and all(
-            n in pages and n not in changed for n in (page, *old[page].pages)
-        ):
-            sources[page] = old[page]
-        else:
-            due.add(page)
-    if due:
+    steady = pages.keys() - changed
+    sources = {n: s for n, s in old.items() if s.pages and steady.issuperset((n, *s.pages))}
+    sources |= {page: Source("same", url) for page, url in same.items()}
+    if due := changed | (old.keys() - sources):
         articles = {page.id: page for page in pages.values() if page.is_article}
         parts = {page: packed for page, packed in copies.parts() if page in articles}
         translations = Translations(store, articles, parts, due)
-        sources |= dict(translations.fallbacks(sources))
+        sources |= dict(translations.partial(sources))
         paragraphs = {page: parts[page][4:] for page in parts if page not in sources}
         answered = {said.url for said in store.corrections(crawl)}
         sources |= dict(Containment(store, paragraphs).copies(due, answered))

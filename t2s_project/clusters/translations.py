@@ -7,17 +7,19 @@ from contextlib import suppress
 from functools import lru_cache
 
 from t2s_project.page.document import PageError
-from t2s_project.page.language import language_chances
+from t2s_project.page.language import HAN, HIRAGANA, KATAKANA, language_chances
 from t2s_project.page.parse import parse_page
 from t2s_project.page.translations import address_of, alternates, editions
 from t2s_project.store.copies import Listed, Source
 from t2s_project.store.store import Store
 
-_LONGEST = 2  # times its original's characters; a longer page says more than that does
+_LONGEST = 2  # times its original's length; a longer page says more than that does
 _LONGEST_NOTICE = 300
 _FIGURES_A_WORD = 0.05
 _LEAST_CHANCE = 0.4  # a name or two get less
 _WORD = re.compile(r"\d+|[^\W\d_]+")
+_DENSE = re.compile(f"[{HAN}{HIRAGANA}{KATAKANA}\uac00-\ud7a3]+")
+_SERIAL = re.compile(r"[/=]\d+(?:\.\w+)?$")
 _FIGURE = re.compile(r"\d{2,}")
 
 
@@ -43,7 +45,7 @@ class Translations:
         self._related.sort(key=lambda page: (-len(page.url), page.url))
         self._by_address = {(address_of(p.url, p.language), p.language): p for p in self._related}
 
-    def fallbacks(self, copies: Container[int]) -> Iterator[tuple[int, Source]]:
+    def partial(self, copies: Container[int]) -> Iterator[tuple[int, Source]]:
         """The other pages whose URL names a language that they are not in, or only in part."""
         for page in (page for page in self._related if page.id not in copies):
             for code, address in editions(page.url).items():
@@ -92,17 +94,30 @@ class Translations:
                 yield other
 
     def _says_no_more(self, page: Listed, other: Listed, *, is_sure: bool) -> bool:
-        """Unless the site is clear about the two, most of the page's figures must be shared."""
+        """Unless the site is clear about the two, most of the page's figures must be shared.
+
+        Each edition may number its own pages, so one with a serial number must have some.
+        """
         text, original = self._store.text(page.id), self._store.text(other.id)
-        figures = set() if is_sure else set(_FIGURE.findall(text))
-        own = figures and figures.difference(_FIGURE.findall(original))
-        return len(text) <= _LONGEST * len(original) and 2 * len(own) <= len(figures)
+        if _length(text) > _LONGEST * _length(original):
+            return False
+        if is_sure:
+            return True
+        figures = set(_FIGURE.findall(text))
+        shared = figures.intersection(_FIGURE.findall(original))
+        least = 3 if _SERIAL.search(address_of(page.url, page.language)) else 0
+        return len(shared) >= max(len(figures) / 2, least)
 
     def _read_alternates(self, page: Listed) -> dict[str, str]:
         headers, body = self._store.response(page.id)
         with suppress(PageError):
             return alternates(parse_page(page.url, body, headers)) if b"hreflang" in body else {}
         return {}
+
+
+def _length(text: str) -> int:
+    """A character of Chinese, Japanese or Korean says about as much as three letters."""
+    return 3 * len(text) - 2 * len(_DENSE.sub("", text))
 
 
 def _stands_for(text: str, original: str, language: str, code: str) -> bool:

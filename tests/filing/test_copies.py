@@ -4,16 +4,23 @@ import random
 import time
 
 import pytest
+from msgspec import msgpack
 
 from t2s_project.clusters.duplicates import mark_duplicates
+from t2s_project.config.spec import TopicSpec
+from t2s_project.scoring.topic.model import Topic
 from t2s_project.store.model import CrawlInfo
-from t2s_project.store.records import Record, pack_text
+from t2s_project.store.records import Record, pack_body, pack_text
 from t2s_project.store.store import Store
 from t2s_project.text.fingerprints import DuplicateIndex
+from tests.page.test_language import TEXTS
 from tests.support.marks import mark_of
 from tests.support.web import BIRDS, prose
 
 SITE = "http://site.test"
+TOPIC = msgpack.encode(
+    Topic(spec=TopicSpec(query="birds", language="en"), phrases=(), alternatives=())
+)
 TOP, END = ("\n".join(prose(BIRDS, f"{half}{n}", 60) for n in range(8)) for half in "ab")
 TEXT = f"Owls\n{TOP}\n{END}"
 PLACES = ["Owls\n{0}\n" + f"{TOP}\n{END}", f"Owls\n{TOP}\n{{0}}\n{END}", f"{TEXT} {{0}}"]
@@ -21,11 +28,12 @@ PLACES = ["Owls\n{0}\n" + f"{TOP}\n{END}", f"Owls\n{TOP}\n{{0}}\n{END}", f"{TEXT
 
 @pytest.fixture
 def copies(tmp_path):
-    """Of pages by path, each a text or a record's fields."""
+    """Of pages by path, each a text or a record's fields. Each call is another run."""
 
     def marked(pages):
         with Store.open(tmp_path, create=True) as store:
-            store.save_crawl(CrawlInfo("c", "birds"))
+            store.save_crawl(CrawlInfo("c", "birds", TOPIC))
+            store.database.write("UPDATE results SET model = 1")  # as the last filing would
             store.add("c", [record(path, page) for path, page in pages.items()])
             mark_duplicates(store, "c")
             found = {page.url: page.duplicate_of for page in store.pages("c") if page.duplicate_of}
@@ -37,9 +45,8 @@ def copies(tmp_path):
         )
         mark = mark_of(url=SITE + path, title=fields["title"], text=fields["text"])
         fields["text"] = pack_text(fields["text"])
-        return Record(
-            url=SITE + path, fetched_at=1, digest=mark.digest, fingerprint=mark.packed, **fields
-        )
+        fields |= {"digest": mark.digest, "fingerprint": mark.packed}
+        return Record(url=SITE + path, fetched_at=time.time(), **fields)
 
     return marked
 
@@ -162,3 +169,92 @@ def test_copies_are_found_among_thousands_of_like_pages(copies):
     prints = {path: f"{pages[of]}\n{chance.randrange(99)} views" for path, of in copied.items()}
     assert copies(pages | prints) == copied
     assert time.process_time() - started < 30
+
+
+def chapter(name, paragraphs=4):
+    text = "\n".join([name, *(prose(BIRDS, f"{name}{n}", 30) for n in range(paragraphs))])
+    return {"title": name, "text": text}
+
+
+CHAPTERS = {f"/{name}": chapter(name) for name in ("Jays", "Kites", "Tits")}
+BOOK = "\n".join(["Handbook", *(page["text"] for page in CHAPTERS.values())])
+
+
+def test_a_compilation_is_a_copy_while_its_parts_hold_all_of_it(copies):
+    book = {"/all": {"title": "Handbook", "text": BOOK}}
+    assert copies(book | {path: CHAPTERS[path] for path in ("/Jays", "/Kites")}) == {}
+    assert copies({"/Tits": CHAPTERS["/Tits"]}) == {"/all": "/Jays"}
+    assert copies({"/new": chapter("Larks")}) == {"/all": "/Jays"}
+    assert copies({"/Kites": chapter("Kites", 3)}) == {}
+
+
+def test_a_compilation_with_a_fact_of_its_own_stays(copies):
+    assert copies(CHAPTERS | {"/all": {"title": "Handbook", "text": f"{BOOK}\nIt costs $9."}}) == {}
+
+
+LINES = TEXT.split("\n")
+
+
+@pytest.mark.parametrize(
+    ("lines", "fields", "is_copy"),
+    [
+        (LINES[:3], {}, True),
+        ([*LINES[:3], "Read more"], {"title": "Owls | Mobile"}, True),
+        (["Owls", *LINES[9:]], {}, True),
+        (LINES[1::3], {"canonical": f"{SITE}/whole"}, True),
+        ([*LINES[:3], "The hide is shut."], {}, False),
+        (["Owls", LINES[7]], {}, False),
+        (["Owls", *LINES[1::3]], {}, False),
+        (["Barn owls", *LINES[1:5]], {"title": "Barn owls"}, False),
+    ],
+)
+def test_an_excerpt_is_an_unbroken_piece_under_the_same_heading(copies, lines, fields, is_copy):
+    found = copies({"/whole": TEXT, "/p": {"text": "\n".join(lines), **fields}})
+    assert found == ({"/p": "/whole"} if is_copy else {})
+
+
+def edition(language, *links, text=None):
+    head = "".join(f'<link rel=alternate hreflang={code} href="{to}">' for code, to in links)
+    body = pack_body(f"<html lang={language}>{head}<p>{TEXTS[language]}".encode())
+    text, outlinks = text or f"{TEXTS[language]}\n" * 2, [SITE + to for _, to in links]
+    return {"language": language, "text": text, "body": body, "outlinks": outlinks}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    "pages",
+    [
+        {"/en/owl": edition("en"), "/de/owl": edition("de")},
+        {"/owl": edition("en"), "/owl?lang=de": edition("de")},
+        {"/owl": edition("en", ("de", "/eule")), "/eule": edition("de", ("en", "/owl"))},
+        {
+            "/en/owl": edition("en", text=f"Chapter 1. Owls\n{TOP}"),
+            "/de/owl": edition("en", text=f"Zurück zur Übersicht\nKapitel 1. Eulen\n{TOP}"),
+        },
+    ],
+)
+def test_a_translation_is_a_copy_whichever_comes_first(copies, pages, order):
+    (first, early), (second, late) = list(pages.items())[::order]
+    assert copies({first: early}) == {}
+    original, translation = pages
+    assert copies({second: late}) == {translation: original}
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"/de/uhu": edition("de")},
+        {"/de/uhu": edition("de", ("en", "/en/"))},
+        {"/de/owl": edition("de", text=TEXTS["de"] * 30)},
+        {"/de/owl": edition("de", text=f"{TEXTS['de']} 1850, 1871, 1902")},
+        {"/de/owl": edition("en", text=f"{TEXTS['en']}\nOur office is in Berlin.\n" * 2)},
+        {"/de/owl": edition("en", text=f"{TEXTS['en']}\nZurück, weiter\nPrice: 12\n" * 2)},
+    ],
+)
+def test_a_page_that_says_more_is_no_translation(copies, other):
+    front = edition("en", text=TOP)
+    assert copies({"/en/": front, "/en/owl": edition("en"), **other}) == {}
+
+
+def test_editions_may_number_their_own_pages(copies):
+    assert copies({"/en/news/12": edition("en"), "/de/news/12": edition("de")}) == {}
