@@ -1,8 +1,8 @@
 """Brings what an earlier release has stored up to date. It is imported only when there is some.
 
 Releases up to 0.2.0 made other terms of some words. So each crawl's topic is translated, and its
-pages get their terms and fingerprints again from their text. Any step may be repeated after a kill.
-The store's tables are migrated before this, by `store/schema.py`.
+pages get their terms and fingerprints again from their text, and a kind. Any step may be repeated
+after a kill. The store's tables are migrated before this, by `store/schema.py`.
 """
 
 import logging
@@ -22,7 +22,8 @@ from t2s_project.errors import InputError, T2SError
 from t2s_project.frontier.crawl import LAYOUT, SharedCrawl
 from t2s_project.knowledge.load import unpack
 from t2s_project.knowledge.model import Knowledge
-from t2s_project.page.document import Document
+from t2s_project.page.document import Document, PageError, PageKind, page_kind
+from t2s_project.page.parse import html_page
 from t2s_project.scoring.scorer import link_ranking
 from t2s_project.scoring.topic.compile import compile_topic
 from t2s_project.scoring.topic.file import CONTEXT, named_source
@@ -107,7 +108,7 @@ def _upgrade_stored_crawl(store: Store, crawl: str) -> None:
 
 
 def _upgrade_pages(store: Store, crawl: str, reader: TermReader) -> None:
-    """Their terms and fingerprints. An empty one stays: its page was too short, or a shell."""
+    """Their terms, kinds and fingerprints. An empty one stays: its page was short, or a shell."""
     sql = """SELECT id, fingerprint IS NOT x'' FROM pages LEFT JOIN fingerprints ON page = id
         WHERE crawl = ? AND id > ?"""
     done = int(store.note(crawl, _NOTE))
@@ -115,29 +116,41 @@ def _upgrade_pages(store: Store, crawl: str, reader: TermReader) -> None:
     if len(pages) > _BATCH:
         logger.warning("Upgrading the %s pages of %r, once.", f"{len(pages):,}", crawl)
     for start in range(0, len(pages), _BATCH):
-        terms, marks = [], []
+        terms, marks, kinds = [], [], []
         for number, needs_mark in pages[start : start + _BATCH]:
             with suppress(T2SError):  # a damaged page must not lock the user out of the others
                 text, response = store.text(number), store.response(number)
-                packed, mark = _analysed(reader, store.page(number), text, response)
+                packed, mark = _analysed(reader, page := store.page(number), text, response)
+                kinds.append((number, _kind(page, text, response)))
                 terms.append((number, packed))
                 marks.append((number, mark if needs_mark else b""))
         with store.transaction():
             store.replace_terms(crawl, terms)
             store.replace_fingerprints(marks)
+            store.set_kinds(crawl, (row for row in kinds if row[1] != "article"))
             store.save_note(crawl, _NOTE, b"%d" % number)
 
 
 def upgrade_records(store: Store, crawl: str, records: Sequence[Record]) -> None:
-    """Give new terms and fingerprints to pages that an earlier release has left in Redis."""
+    """Give new terms, kinds and fingerprints to pages that an earlier release has left in Redis."""
     info = store.crawl(crawl)
     knowledge, topic = unpack(info.knowledge), unpack_topic(info.topic)
     reader = TermReader(store, crawl, knowledge, topic.analyzer(knowledge))
     for record in records:
         with suppress(T2SError):
-            text, body = unpack_text(record.text), unpack_body(record.body)
-            record.terms, mark = _analysed(reader, record, text, Response(record.headers, body))
+            text = unpack_text(record.text)
+            response = Response(record.headers, unpack_body(record.body))
+            record.terms, mark = _analysed(reader, record, text, response)
+            record.kind = _kind(record, text, response)
             record.fingerprint = b"" if record.fingerprint == b"" else mark
+
+
+def _kind(page: Page | Record, text: str, response: Response) -> PageKind:
+    parsed = None
+    if "html" in page.media_type:
+        with suppress(PageError):
+            parsed = html_page(page.url, response.body, response.headers)
+    return page_kind(page.title, text, parsed.form() if parsed else "article")
 
 
 def _analysed(

@@ -153,6 +153,8 @@ def _counts(status: Status, counts: Counts | None) -> dict[str, str]:
     target = f" (target {status.target:,})" if status.target else ""
     dropped = f", {status.dropped:,} dropped at the cap" if status.dropped else ""
     found = "new on topic, in the latest refresh" if status.refreshed else "on topic"
+    left_out = counts.listings + counts.stubs if counts else 0
+    other_kinds = f", and {left_out:,} left out as listings or stubs" if left_out else ""
     homeless = "" if status.has_home else " (it has no home: run `t2s collect`)"
     return {
         "requests": f"{status.spent:,}{budget}; {status.retries:,} retries; "
@@ -161,6 +163,7 @@ def _counts(status: Status, counts: Counts | None) -> dict[str, str]:
         f"{status.rate:.1f} a second",
         "stored": f"{some(counts.pages, 'page')}, {counts.on_topic:,} on topic, "
         f"{some(counts.duplicates, 'duplicate')}; {counts.wanted:,} in the feeds"
+        f"{other_kinds}"
         if counts
         else "",
         "queue": f"{some(status.queued, 'URL')} on {some(status.hosts, 'host')}, "

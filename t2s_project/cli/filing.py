@@ -230,7 +230,7 @@ def run_recluster(args: Namespace) -> None:
         elif tree := corpus.cluster_tree(args.all, limit=60):
             show(tree)
         counts = corpus.counts()
-    say(f"Filed {counts.pages:,} pages again; {counts.wanted:,} are on topic and not duplicates.")
+    say(f"Filed {counts.pages:,} pages again; {counts.wanted:,} are in the feeds.")
     say("`t2s export --out DIR` writes the feeds.")
 
 

@@ -113,6 +113,7 @@ def _show(results: RankedHits, heading: str, args: Namespace) -> None:
             show(f"== {'/'.join(group := path)} ({results.clusters[path]:,})\n")
         copies = f"  (and {len(hit.duplicates)} with the same text)" if hit.duplicates else ""
         place = f"{'/'.join(path)}  score {hit.score:.2f}{'' if page.on_topic else '  off topic'}"
+        place += "" if page.kind == "article" else f"  {page.kind}"
         lines = [page.url + copies, place, hit.snippet.text]
         lines += _reasons(hit.explanation) if hit.explanation else []
         show(f"{rank:2}. {page.title or '(no title)'}")

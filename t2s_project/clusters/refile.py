@@ -51,6 +51,7 @@ def refile(store: Store, crawl: str, filer: Filer | None = None, *, refit: Refit
     filing = FinalFiling(store, crawl, filer)
     update_terms(store, crawl, filing.knowledge, filing.analyzer)
     recut = follow_templates(store, crawl, filing.knowledge, filing.analyzer)
+    store.mark_stubs(crawl)
     released = filing.results.missing()
     new, old = filing.results.unfiled() - released - recut, filing.model
     corpus = CorpusSample(store, crawl)

@@ -90,6 +90,7 @@ class ScoredPage:
             outline=document.outline,
             kind=document.kind,
             needs_scripts=document.needs_scripts,
+            description=document.description,
             placement=self.placement,
             found_via=self.found_via,
             depth=self.depth,

@@ -13,6 +13,7 @@ from t2s_project.config.options import DEFAULT_DATA, Options, slug
 from t2s_project.crawl.analysis import PageAnalyzer
 from t2s_project.crawl.collector import file_finally, reads_alike, settle_language
 from t2s_project.crawl.home import source_of
+from t2s_project.crawl.summary import kind_lines, shell_lines
 from t2s_project.crawl.topic import Definition, check_agreement, sources, unpacked
 from t2s_project.export.feeds import check_target, export
 from t2s_project.export.since import note_run_end, note_run_start
@@ -95,6 +96,7 @@ class LocalStore:
             if out := self._options.out:
                 export(store, crawl, Path(out), self._options.format)
         line = f"{some(counts.pages, 'page')} in {self._data}, {counts.on_topic:,} on topic."
+        line = " ".join([line, *kind_lines(counts), *shell_lines(counts, "")])
         if held := sum(settled.held.values()):
             line += (
                 f" {held:,} seem to have vanished at once, and stay until a later run confirms it."

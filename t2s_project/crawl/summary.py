@@ -23,6 +23,8 @@ from t2s_project.store.store import Store
 from t2s_project.terminal import some
 
 NEXT_TO_NOTHING = 0.02  # of a crawl's pages
+_MANY_SHELLS = 5, 0.05  # so many pages, and that share of all
+_RENDER = " To run those, crawl with --render auto; add --refresh for the pages already stored."
 _ADVICE = {
     "budget": "To go on, run it again with a higher --max-pages.",
     "target": "To go on, run it again with a higher --target.",
@@ -41,6 +43,7 @@ class Summary(Struct, kw_only=True):
     status: Status
     failure: str = ""  # it got no page, or gave up with work left
     skipped: int = 0  # links that act; they are among the failed URLs
+    renders: bool = False
     home: str = ""  # where that is, for a node elsewhere
     data: str | None = None
     counts: Counts | None = None
@@ -79,6 +82,9 @@ class Summary(Struct, kw_only=True):
         others = status.failed - self.skipped
         failed = f", {some(others, 'URL')} failed or barred" if others > 0 else ""
         lines.append(f"{some(status.spent, 'page request')}: {stored}{failed}.")
+        if counts:
+            lines += [] if self.export else kind_lines(counts)  # an export says it itself
+            lines += shell_lines(counts, "" if self.renders else _RENDER)
         if self.skipped:
             lines.append(
                 f"Skipped {some(self.skipped, 'link')} that would act under your login. "
@@ -110,6 +116,25 @@ class Summary(Struct, kw_only=True):
         data = "" if Path(self.data) == Path(DEFAULT_DATA) else f" --data {shlex.quote(self.data)}"
         export = [] if self.export else [f"      t2s export --out feeds {crawl}{data}"]
         return [f'Next: t2s search "WORDS"{data}', *export]
+
+
+def kind_lines(counts: Counts) -> list[str]:
+    kinds = {"listing": counts.listings, "stub": counts.stubs}
+    pages = " and ".join(some(count, kind) for kind, count in kinds.items() if count)
+    line = f"On topic, but not in the default feeds: {pages}. `t2s export --all-kinds` adds them."
+    return [line] if pages else []
+
+
+def shell_lines(counts: Counts, advice: str) -> list[str]:
+    """If many pages are empty without their scripts. One may be all that a site has shown."""
+    fewest, share = _MANY_SHELLS
+    if counts.shells < min(max(fewest, share * counts.pages), counts.pages // 2 + 1):
+        return []
+    return [
+        f"Script shells: {counts.shells:,} of {some(counts.pages, 'page')}. They show next to "
+        f"nothing without their scripts, so their text is at most what their data or description "
+        f"holds.{advice}"
+    ]
 
 
 def moved_lines(moved: Moved) -> list[str]:

@@ -78,20 +78,22 @@ class Document(Struct, frozen=True, kw_only=True):
     stated: Stated = Stated()
     soft_error: bool = False  # an error page served with status 200
     stand_in: str = ""  # what it may be in the page's place: missing, error, login or teaser
-    is_index: bool = False  # its text is little but links to other pages, and their teasers
+    form: PageKind = "article"  # its kind as its markup shows it; its text may yet make it a stub
     is_housekeeping: bool = False  # a wiki's page about the wiki
     paywalled: bool = False
     outline: Outline | None = None  # of HTML, if it was read with its site's template
     needs_scripts: bool = False  # empty without JavaScript
+    is_filled: bool = False  # it shows next to no text, and has that of its data or description
+    description: int | None = None  # a hash of the latter, if it has been given that
     truncated: str = ""  # the limit that cut the text or the links short, if one did
 
     @property
     def kind(self) -> PageKind:
-        return page_kind(self.title, self.text, self.is_index)
+        return page_kind(self.title, self.text, self.form)
 
 
-def page_kind(title: str, text: str, is_index: bool) -> PageKind:
-    return "listing" if is_index else "stub" if is_stub(title, text) else "article"
+def page_kind(title: str, text: str, form: PageKind) -> PageKind:
+    return "stub" if form == "article" and is_stub(title, text) else form
 
 
 def is_stub(title: str, text: str) -> bool:

@@ -17,6 +17,7 @@ from t2s_project.page.tree import Element
 _SOURCES = etree.XPath("""//script/text() | //@*[starts-with(., '{"')]""")
 _DATA = re.compile(r'(?:^|[=(])\s*(?=\{\s*"|\[\s*[\[{])|JSON\.parse\((?=")')
 _MOST_VALUES = 50  # in one script
+_MOST_DATA, _DEEPEST = 2_000_000, 20  # characters in a page; levels
 _BODY = re.compile(
     r"(?i)(?:article|post|story|review|rich|full)?_?(?:body|content|text|html|markdown)"
     r"_?(?:html|text|raw|elements|blocks)?|blocks|paragraphs|sections"
@@ -28,21 +29,28 @@ _ELSEWHERE = re.compile(
     r"|messages|cookie|consent|privacy|terms|legal|footer|nav|menu|banner|newsletter|config"
     r"|settings|^(?:next|prev(?:ious)?)_?(?:post|article|story|page)?$"
 )
+_ADDRESSES = frozenset(["slug", "url", "href"])
 _SITE_TYPES = ("WebSite", "Organization", "NewsMediaOrganization")
 _MARKUP = re.compile(r"</[a-z]\w*>|<br\b")
 _MARKDOWN = re.compile(r"^(?:#{1,6} |```)|\]\(", re.M)
+_CODE = re.compile(r"<(?:pre|code|script|style)\b[^<>]*>[^<]*")
 _TAG = re.compile(r"<[^<>]*>")
 _CODE_SIGNS = re.compile(r"[{}=;_\\|/]")
 _LEAST_BODY, _LEAST_UNNAMED = 80, 400  # characters
 
 
-def body(root: Element, title: str) -> tuple[int, str]:
-    """The length and markup of the longest prose in the JSON of scripts and attributes."""
-    best = 0, ""
+def body(root: Element, title: str, *, named_only: bool) -> tuple[int, str]:
+    """The length and markup of the longest prose in the JSON of scripts and attributes.
+
+    With `named_only` it must be under a name such as `articleBody` or `content`.
+    """
+    best, left = (0, ""), _MOST_DATA
     for source in _SOURCES(root):
-        for value in _values(source):
-            with suppress(RecursionError):
-                best = max([best, *_bodies(value, "", title)])
+        if len(source) <= left:
+            left -= len(source)
+            for value in _values(source):
+                found = _bodies(value, "", title, _DEEPEST)
+                best = max([best, *(each[:2] for each in found if each[2] or not named_only)])
     return best
 
 
@@ -76,40 +84,39 @@ def _values(script: str) -> Iterator[Any]:
                 yield decoder.decode(value) if isinstance(value, str) else value
 
 
-def _bodies(value: Any, name: str, title: str) -> Iterator[tuple[int, str]]:
+def _bodies(value: Any, name: str, title: str, levels: int) -> Iterator[tuple[int, str, bool]]:
+    """The length and markup of each prose, and whether it is named as a body."""
     is_named = bool(_BODY.fullmatch(name))
     if is_named or (isinstance(value, str) and len(value) >= _LEAST_UNNAMED):
-        markup = _markup(_joined(value, title))
-        if _is_prose(text := _TAG.sub("", markup)):
-            yield len(text), markup
+        markup = _markup(_joined(value, title, levels))
+        if _is_prose(unescape(_TAG.sub("", _CODE.sub("", markup)))):
+            yield len(_TAG.sub("", markup)), markup, is_named
             if not isinstance(value, dict):
                 return
-    if isinstance(value, dict) and value.get("@type") not in _SITE_TYPES:
+    if isinstance(value, dict) and levels and value.get("@type") not in _SITE_TYPES:
         for key, inner in value.items():
             if not _ELSEWHERE.search(key):
-                yield from _bodies(inner, key, title)
-    elif isinstance(value, list):
+                yield from _bodies(inner, key, title, levels - 1)
+    elif isinstance(value, list) and levels:
         for inner in _own(value, title):
-            yield from _bodies(inner, "", title)
+            yield from _bodies(inner, "", title, levels - 1)
 
 
 def _own(items: list[Any], title: str) -> Iterator[Any]:
     """Without the other pages in a list: things with an address, and with another title."""
     for item in items:
-        is_page = (
-            isinstance(item, dict) and len(items) > 1 and item.keys() & {"slug", "url", "href"}
-        )
+        is_page = isinstance(item, dict) and len(items) > 1 and item.keys() & _ADDRESSES
         if not is_page or str(item.get("title") or item.get("headline") or "") in title:
             yield item
 
 
-def _joined(value: Any, title: str, is_inner: bool = False) -> str:
+def _joined(value: Any, title: str, levels: int, is_inner: bool = False) -> str:
     """The strings of a tree of rich text. Spans with spaces at their ends make one paragraph."""
-    if isinstance(value, dict):
+    if isinstance(value, dict) and levels:
         forms = (inner for key, inner in value.items() if _PART.fullmatch(key))
-        return max((_joined(form, title, is_inner) for form in forms), key=len, default="")
-    if isinstance(value, list):
-        parts = [_joined(inner, title, True) for inner in _own(value, title)]
+        return max((_joined(f, title, levels - 1, is_inner) for f in forms), key=len, default="")
+    if isinstance(value, list) and levels:
+        parts = [_joined(inner, title, levels - 1, True) for inner in _own(value, title)]
         is_line = is_inner and any(part.strip(" ") != part for part in parts)
         return "".join(parts if is_line else map(_markup, parts))
     return value if isinstance(value, str) else ""
@@ -128,9 +135,6 @@ def _markup(text: str) -> str:
 
 def _is_prose(text: str) -> bool:
     """As opposed to code, styles, addresses and encoded data."""
-    has_words = text.count(" ") > len(text) / 20 or len(text.encode(errors="replace")) > 2 * len(
-        text
-    )
-    return (
-        len(text) >= _LEAST_BODY and has_words and len(_CODE_SIGNS.findall(text)) < len(text) / 25
-    )
+    size = len(text.encode(errors="replace"))
+    has_words = text.count(" ") > size / 20 or size > 2 * len(text)  # Chinese has no spaces
+    return size >= _LEAST_BODY and has_words and len(_CODE_SIGNS.findall(text)) < size / 25

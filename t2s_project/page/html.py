@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from itertools import accumulate, islice, repeat
+from itertools import accumulate, filterfalse, islice, repeat
+from zlib import crc32
 
 import ada_url
 
 from t2s_project.page import embedded, signals
 from t2s_project.page.content import ASIDE, CONTENT, NOISE, classify_runs
 from t2s_project.page.dates import page_date
-from t2s_project.page.document import Block, Challenge, Document, Stated, is_stub
-from t2s_project.page.elements import squeeze
+from t2s_project.page.document import Block, Challenge, Document, PageKind, Stated, is_stub
+from t2s_project.page.elements import HEADINGS, squeeze
 from t2s_project.page.head import Head, refresh_target
 from t2s_project.page.indexes import is_index
 from t2s_project.page.language import page_language
@@ -20,7 +21,7 @@ from t2s_project.page.links import LinkList, Resolver, clicked, hreflangs, scrip
 from t2s_project.page.preparing import prepare
 from t2s_project.page.rights import stated_in
 from t2s_project.page.traps import declares_housekeeping
-from t2s_project.page.tree import Element, decode, html_tree
+from t2s_project.page.tree import Element, decode, html_tree, text_of
 
 _THREAD_TYPES = re.compile(r'"(?:DiscussionForumPosting|QAPage)"')
 _THREAD = re.compile(r"(?i)\bforums?\b|/(?:threads?|discussions?|questions|viewtopic|showthread)\b")
@@ -59,6 +60,8 @@ class HtmlPage:
         self.resolver = Resolver(_base_url(url, self.head.base), encoding)
         self.refresh = refresh_target(self.head.meta.get("refresh") or headers.get("refresh", ""))
         self._shown: str | None = None  # its text without scripts, once it has been given another
+        self._description: int | None = None
+        self._is_notice = False  # all that it says is that it needs its scripts
         self.fill_if_empty()
 
     def fill_if_empty(self) -> None:
@@ -68,20 +71,29 @@ class HtmlPage:
         if self._shown is not None or any(size > signals.LONGEST_SHELL for size in sizes):
             return
         shown, head = self._text(), self.head
-        size, markup = embedded.body(self.root, head.title)
+        said = "\n".join(filterfalse(signals.is_waiting, shown.split("\n")))
+        is_empty = is_stub(head.title, said if signals.has_app(head, self.root) else shown)
+        size, markup = embedded.body(self.root, head.title, named_only=not is_empty)
         if size <= 2 * len(shown) or signals.is_paywalled(head, shown, ()):
-            is_empty = is_stub(head.title, shown) or signals.is_waiting(shown)
             markup = embedded.description(head) if is_empty else ""
-        if not markup:
-            return
-        added = html_tree(markup)
+            self._description = crc32(markup.encode(errors="replace")) if markup else None
+        self._is_notice = is_empty and not markup and said != shown
+        if markup:
+            self._shown = shown
+            self._append(markup)
+
+    def _append(self, markup: str) -> None:
+        """To the tree, so that Markdown has it too. It replaces a notice, and its own teaser."""
+        added = html_tree(markup.encode(errors="replace").decode())  # JSON has lone surrogates
         prepare(added)
-        added.tag = "div"
+        added.tag, text = "div", squeeze(text_of(added))
         self.root.append(added)
-        pairs = zip(self.layout.runs, self.parts, strict=True)
-        old = [max(part, ASIDE) if signals.is_waiting(run.text) else part for run, part in pairs]
-        self._shown, self.layout = shown, Layout(self.root)
-        self.parts = old + [CONTENT] * (len(self.layout.runs) - len(old))
+        for number, run in enumerate(self.layout.runs):
+            if self.parts[number] == CONTENT:
+                is_teaser = run.tag not in HEADINGS and run.text.rstrip(".…[] ") in text
+                self.parts[number] = ASIDE if is_teaser or signals.is_waiting(run.text) else CONTENT
+        self.layout = Layout(self.root)
+        self.parts += [CONTENT] * (len(self.layout.runs) - len(self.parts))
 
     def _text(self) -> str:
         pairs = zip(self.layout.runs, self.parts, strict=True)
@@ -131,15 +143,22 @@ class HtmlPage:
             stated=self.rights(),
             soft_error=is_error or login_signs > 1,
             stand_in=signals.error_kind(title, heading, text) if is_error else stand_in,
-            is_index=self.is_index(),
+            form=self.form(),
             is_housekeeping=declares_housekeeping(self.root),
             paywalled=paywalled,
             needs_scripts=needs_scripts,
+            is_filled=self._shown is not None,
+            description=self._description,
             truncated=self._truncated or links.truncated,
         )
 
-    def is_index(self) -> bool:
-        return is_index(self.url, self.head.title, self.layout, self.parts, self.resolver)
+    def form(self) -> PageKind:
+        """As in Document."""
+        if self._is_notice:
+            return "stub"
+        title = self.head.title
+        is_listing = is_index(self.url, title, self.layout, self.parts, self.resolver)
+        return "listing" if is_listing else "article"
 
     def rights(self) -> Stated:
         return stated_in(self._markup, self.head, self.layout, self.resolver)

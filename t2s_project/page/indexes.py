@@ -81,7 +81,7 @@ def _is_headline(run: TextRun) -> bool:
 
 
 def _declares_archive(layout: Layout) -> bool:
-    body = next((region.element for region in layout.regions[-2:] if region.tag == "body"), None)
+    body = layout.regions[-1].element.find("body") if layout.regions else None
     names = set(body.get("class", "").split()) if body is not None else set()
     return any(names >= classes for classes in _ARCHIVE_CLASSES)
 
@@ -113,11 +113,12 @@ def _only_leads_on(lines: list[_Line], is_archive: bool) -> bool:
         else:
             own.append(lines[at].run)
         at += len(entry) or 1
-    listed, said = sum(map(_size, entries)), sum(map(_said, own))
     teasers = [entry for entry in entries if any(map(_said, entry))]
-    if len(teasers) < _FEWEST:  # too few to be a pattern: it may be a text under a link
-        unsure = (entry for entry in teasers if not (is_archive and _is_headline(entry[0])))
-        said += sum(_said(run) for entry in unsure for run in entry)
+    for entry in teasers if len(teasers) < _FEWEST else ():  # it may be a text under a link
+        if not (is_archive and _is_headline(entry[0])):
+            entries.remove(entry)
+            own += entry
+    listed, said = sum(map(_size, entries)), sum(map(_said, own))
     if is_archive:
         return said < min(2 * listed, _INTRODUCTION) and _size(own) < 2 * listed + _LONG_LINE
     most = min(listed // 5, _PARAGRAPH) if len(teasers) >= _FEWEST else 0

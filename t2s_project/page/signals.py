@@ -170,9 +170,13 @@ def is_paywalled(head: Head, text: str, runs: Iterable[str]) -> bool:
 
 def needs_scripts(head: Head, text: str, root: Element) -> bool:
     """Whether the page has scripts, or an empty place for an app, and next to no text."""
-    if len(text) > LONGEST_SHELL or not (head.has_scripts or _EMPTY_APP(root)):
+    if len(text) > LONGEST_SHELL or not has_app(head, root):
         return False
     return len(text) < _NEXT_TO_NOTHING or bool(_WAITING.search(text))
+
+
+def has_app(head: Head, root: Element) -> bool:
+    return head.has_scripts or bool(_EMPTY_APP(root))
 
 
 def is_waiting(text: str) -> bool:

@@ -14,6 +14,7 @@ from t2s_project.store.model import CrawlInfo, Page
 from t2s_project.store.store import Store
 
 EXAMINED, LISTED = 100, 5  # of the best rejected pages
+_KINDS = {"listing": "which only leads to other pages", "stub": "with next to no text of its own"}
 
 
 def stored_scorer(info: CrawlInfo) -> CrawlScorer:
@@ -22,7 +23,14 @@ def stored_scorer(info: CrawlInfo) -> CrawlScorer:
 
 
 def explain_verdict(store: Store, page: Page, scorer: CrawlScorer) -> str:
-    """Why the page is on or off topic, in a sentence."""
+    """Why the page is on or off topic, in a sentence; and if its kind keeps it out, in another."""
+    verdict = _verdict(store, page, scorer)
+    if page.on_topic and page.kind != "article" and not page.is_chosen:
+        return f"{verdict} It is a {page.kind}, {_KINDS[page.kind]}, so the default feeds lack it."
+    return verdict
+
+
+def _verdict(store: Store, page: Page, scorer: CrawlScorer) -> str:
     verdict = "On topic" if page.on_topic else "Off topic"
     # Rounding must not seem to put a page on the other side of the cut-off.
     digits = 4 if abs(page.relevance - scorer.threshold) < 0.01 else 2

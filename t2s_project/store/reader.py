@@ -52,7 +52,8 @@ _ANALYSIS = """
 """
 LISTED_IDS = "(SELECT value FROM json_each(?1))"
 _ON_TOPIC = "on_topic AND duplicate_of ISNULL"
-_WANTED = f"{_ON_TOPIC} AND (kind = 'article' OR is_chosen)"
+_ARTICLE = "(kind = 'article' OR is_chosen)"
+_WANTED = f"{_ON_TOPIC} AND {_ARTICLE}"
 _IN_CLUSTER = "cluster IN (SELECT id FROM clusters WHERE path = ?4 OR path BETWEEN ?5 AND ?6)"
 _PLACEMENT = msgpack.Decoder(Placement)
 _HEADERS = msgpack.Decoder(dict[str, str])
@@ -184,8 +185,8 @@ class Reader:
         return [found[page] for page in pages]
 
     def relevances(self, crawl: str) -> Iterator[tuple[int, str, float]]:
-        """The id, URL and relevance of each page that is neither a copy nor an error page."""
-        sound = "AND duplicate_of ISNULL AND NOT soft_error"
+        """The id, URL and relevance of each page that its verdict can put into the feeds."""
+        sound = f"AND duplicate_of ISNULL AND NOT soft_error AND {_ARTICLE}"
         return self._listed("id, url, relevance", crawl, sound)
 
     def revisits(self, crawl: str) -> Iterator[Revisit]:
@@ -326,14 +327,15 @@ class Reader:
 
     def _revisits(self, crawl: str, test: str, *values: object) -> Iterator[Revisit]:
         for url, packed, is_sure, *rest in self.database.rows(
-            "SELECT url, headers, gone_at ISNULL AND id NOT IN (SELECT page FROM doubts),"
+            "SELECT url, headers,"
+            " gone_at ISNULL AND NOT needs_scripts AND id NOT IN (SELECT page FROM doubts),"
             # One that was in the feeds may have left them for a bad night only.
             " max(relevance, 0.5 * (left_at NOTNULL)),"
             " depth, visits, changes, -due_in FROM pages JOIN contents ON page = id"
             f" WHERE crawl = ? AND NOT is_rdf AND ({test})",
             (self.crawl_id(crawl), *values),
         ):
-            # A 304 would not say whether a `noindex` header is still there.
+            # A 304 would not say whether a `noindex` header is still there, and cannot be rendered.
             headers = _HEADERS.decode(packed) if is_sure else {}
             yield Revisit(url, headers.get("etag"), headers.get("last-modified"), *rest)
 

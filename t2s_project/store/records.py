@@ -155,6 +155,7 @@ class Record(Struct, kw_only=True, tag="page"):
     stand_in: str = ""  # see Document
     kind: PageKind = "article"
     needs_scripts: bool = False
+    description: int | None = None  # see Document
     placement: Placement = Placement()
     found_via: str = ""  # an engine's name, "seed", or the parent's URL
     depth: int = 0

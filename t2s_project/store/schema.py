@@ -127,15 +127,14 @@ _VERSION_3 = (
 
 _STANDING = f"({_IN_FEEDS('{0}')} * (1 + ({{0}}.kind = 'article' OR {{0}}.is_chosen)))".format
 _PLACE = f"{{0}}.gone_at, {_STANDING('{0}')}, {{0}}.cluster, round({{0}}.relevance, 4)".format
-_SINCE_4 = (
-    "is_translation",
-    "kind",
-)  # more columns of a page's record
+_SINCE_4 = "is_translation", "kind"  # more columns of a page's record
 _OLD_4, _NEW_4 = (", ".join(f"{row}.{c}" for c in _SINCE_4) for row in ("old", "new"))
 _VERSION_4 = (
     "ALTER TABLE pages ADD COLUMN kind TEXT NOT NULL DEFAULT 'article'",
     "ALTER TABLE pages ADD COLUMN is_chosen INTEGER NOT NULL DEFAULT 0",  # see model.Page
     "ALTER TABLE pages ADD COLUMN needs_scripts INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE pages ADD COLUMN description INTEGER",  # see Document
+    "CREATE INDEX described ON pages (crawl, host, description) WHERE description NOTNULL",
     "ALTER TABLE pages ADD COLUMN is_translation INTEGER NOT NULL DEFAULT 0",  # see model.Page
     "DROP TRIGGER page_updated",
     f"""CREATE TRIGGER page_updated

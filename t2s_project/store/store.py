@@ -11,6 +11,7 @@ from msgspec import msgpack
 from msgspec.structs import replace
 
 from t2s_project.errors import InputError
+from t2s_project.page.document import PageKind
 from t2s_project.store.database import Database
 from t2s_project.store.index import Index
 from t2s_project.store.model import Correction, CrawlInfo, Filing, Page, merged
@@ -52,6 +53,15 @@ _WRONGLY_CHOSEN = """
         )
     )
 """
+_WITH_SITES_DESCRIPTION = """
+    SELECT id FROM pages WHERE crawl = ?1 AND description NOTNULL AND kind = 'article'
+    AND (host, description) IN (
+        SELECT host, description FROM pages
+        WHERE crawl = ?1 AND description NOTNULL AND gone_at ISNULL
+        GROUP BY 1, 2 HAVING count(DISTINCT coalesce(canonical, url)) >= 3
+    )
+"""
+_SET_KIND = "UPDATE pages SET kind = ?3, revision = ?1 WHERE id = ?2"
 _CHOOSE = "UPDATE pages SET is_chosen = ?3, revision = ?1 WHERE id = ?2"
 _COUNT_UP = "INSERT INTO facts VALUES (?, 1) ON CONFLICT (name) DO UPDATE SET value = value + 1"
 
@@ -296,6 +306,15 @@ class Store(Reader):
                 writer.refile(correction.applied_to(copy.filing))
                 if correction.on_topic is not None:
                     self.database.write(_CHOOSE, (writer.revision, copy.id, correction.on_topic))
+
+    def set_kinds(self, crawl: str, kinds: Iterable[tuple[int, PageKind]]) -> None:
+        with self._writer(crawl) as writer:
+            self.database.write_each(_SET_KIND, [(writer.revision, *row) for row in kinds])
+
+    def mark_stubs(self, crawl: str) -> None:
+        """A description that several pages of a host have for their text is the site's."""
+        if pages := self.database.column(_WITH_SITES_DESCRIPTION, (self.crawl_id(crawl),)):
+            self.set_kinds(crawl, ((page, "stub") for page in pages))
 
     def mark_chosen(self, crawl: str) -> None:
         """Set `is_chosen` by the user's answers, which may have been withdrawn or gained copies."""

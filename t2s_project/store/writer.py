@@ -40,16 +40,17 @@ _UPSERT = """
         crawl, revision, is_rdf, cluster, grown, t2s, relevance, on_topic, soft_error,
         duplicate_of, host, language, date, depth, first_seen_at, changed_at, fetched_at,
         checked_at, url, title, found_via, seed_regions, media_type, canonical, digest, reader,
-        kind, needs_scripts
+        kind, needs_scripts, description
     ) VALUES (
         :crawl, :revision, :is_rdf, :cluster, :grown, :t2s, :relevance, :on_topic, :soft_error,
         :duplicate_of, :host, :language, :date, :depth, :now, :now, :now,
         :now, :url, :title, :found_via, :seed_regions, :media_type, :canonical, :digest, :reader,
-        :kind, :needs_scripts
+        :kind, :needs_scripts, :description
     ) ON CONFLICT (url, crawl) DO UPDATE SET
         revision = :revision, is_rdf = :is_rdf, soft_error = :soft_error, language = :language,
         date = :date, title = :title, media_type = :media_type, canonical = :canonical,
-        kind = :kind, needs_scripts = :needs_scripts,
+        kind = CASE WHEN description = :description THEN kind ELSE :kind END,
+        needs_scripts = :needs_scripts, description = :description,
         digest = :digest, reader = :reader, fetched_at = :now, changes = changes + :is_changed,
         changed_at = CASE WHEN :is_changed THEN :now ELSE changed_at END
 """
@@ -94,7 +95,8 @@ _OUTLINED = """
 """
 _RECUT = """
     UPDATE pages SET
-        language = ?, kind = ?, soft_error = ?, needs_scripts = ?, digest = ?, revision = ?
+        kind = CASE WHEN description = ?2 THEN kind ELSE ?1 END, description = ?2,
+        language = ?, soft_error = ?, needs_scripts = ?, digest = ?, revision = ?
     WHERE id = ?
 """
 OUTLINE = "SELECT outline FROM outlines WHERE page = ?"
@@ -175,8 +177,9 @@ class Writer:
 
     def recut(self, page: int, document: Document, mark: Fingerprint) -> None:
         """Take the text that its site's template leaves, which is no change of the page."""
-        signs = document.language, document.kind, document.soft_error, document.needs_scripts
-        self._sql(_RECUT, (*signs, mark.digest, self.revision, page))
+        signs = document.language, document.soft_error, document.needs_scripts
+        signs_of_kind = document.kind, document.description
+        self._sql(_RECUT, (*signs_of_kind, *signs, mark.digest, self.revision, page))
         self._sql("UPDATE contents SET text = ? WHERE page = ?", (pack_text(document.text), page))
         self._sql("REPLACE INTO fingerprints VALUES (?, ?)", (page, mark.packed))
 

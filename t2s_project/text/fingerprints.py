@@ -69,7 +69,7 @@ class Fingerprint(NamedTuple):
 def fingerprint(document: Document, terms: PageTerms) -> Fingerprint:
     """A page with too little text has its URL in its digest, and no bands: it has no copy."""
     text = document.text.encode()
-    if len(text) < MIN_BYTES or document.needs_scripts:
+    if len(text) < MIN_BYTES or (document.needs_scripts and not document.is_filled):
         return Fingerprint(_hash(b"url " + document.url.encode() + text, 12), (), b"")
     headline = _hash(_headline(document).encode(), 4)
     minima = _minima(terms.counts.tokens, len(document.text))

@@ -22,7 +22,7 @@ from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.server import Server
 from t2s_project.scoring.topic.file import read_topic
 from t2s_project.scoring.topic.model import Topic
-from t2s_project.store.records import pack_text, unpack_text
+from t2s_project.store.records import pack_body, pack_text, unpack_text
 from tests.released.make import PAGES, PORT, REFRESHED, WORD_PAGES
 from tests.support.processes import RedisServer, obeying_permissions, until
 from tests.support.web import Web, bird_page
@@ -104,6 +104,21 @@ def test_a_data_folder_of_8ec0b38(shell):
     assert after.keys() == {*before, *web.paths}
     assert not after["/p1"].on_topic
     assert after["/p2"].placement.path == ("Favourites",)
+
+
+def test_a_releases_pages_get_their_kinds(shell):
+    extract("bd1d9a2", shell)
+    index = b'<title>Index of /birds</title><pre><a href="owls.html">owls.html</a></pre>'
+    with closing(sqlite3.connect(shell.folder / "t2s-data/store.sqlite")) as database, database:
+        wanted = "SELECT id, url FROM pages WHERE on_topic AND gone_at ISNULL AND url LIKE '%/p1_'"
+        (listing, first), (stub, second), *_ = database.execute(wanted).fetchall()
+        database.execute("UPDATE contents SET body = ? WHERE page = ?", (pack_body(index), listing))
+        database.execute("UPDATE contents SET text = ? WHERE page = ?", (pack_text(""), stub))
+    shell.t2s("export", "--all", "--out", "all")
+    kinds = {page["url"]: page["kind"] for page in shell.feeds("all") if page["kind"] != "article"}
+    assert kinds == {first: "listing", second: "stub"}
+    shell.t2s("export", "--out", "again")
+    assert not kinds.keys() & {page["url"] for page in shell.feeds("again")}
 
 
 def test_a_better_reader_changes_no_page_until_it_is_asked_to(shell, serve):
