@@ -57,7 +57,8 @@ def _released(store: Store, pages: list[int]) -> Iterator[tuple[int, Outline]]:
     for page in pages:
         if found := _parsed(store, page, Template()):
             document, outline = found
-            yield page, replace(outline, is_edited=document.text != store.text(page))
+            stored = store.page(page).title, store.text(page)
+            yield page, replace(outline, is_edited=(document.title, document.text) != stored)
 
 
 def _learned(store: Store, crawl: str, sites: list[int]) -> dict[int, Template]:
@@ -101,7 +102,7 @@ def _read(
 
 def _edited(text: str, document: Document, new: Outline, old: Outline) -> str:
     """A text that a pipeline has edited loses the template's lines, and gains none."""
-    unwanted = {new.texts[line] for line in new.cut} - {old.texts[line] for line in old.cut}
+    unwanted = set(new.cut_texts).difference(old.cut_texts)
     for block in document.blocks:
         if line_hash(block.text) in unwanted:
             text = f"\n{text}\n".replace(f"\n{block.text}\n", "\n", 1)[1:-1]

@@ -121,7 +121,7 @@ def _length(text: str) -> int:
 
 
 def _stands_for(text: str, original: str, language: str, code: str) -> bool:
-    """Whether a text adds to its original only words of `code`'s language, or that it is untranslated.
+    """Whether a text only adds words of `code`'s language, or a notice that it is untranslated.
 
     A country's edition with other prices or names adds more.
     """

@@ -26,6 +26,7 @@ from t2s_project.page.tree import Element, decode, html_tree, text_of
 _THREAD_TYPES = re.compile(r'"(?:DiscussionForumPosting|QAPage)"')
 _THREAD = re.compile(r"(?i)\bforums?\b|/(?:threads?|discussions?|questions|viewtopic|showthread)\b")
 _REDIRECTING = 1000  # characters; a longer page's scripts leave it only on some condition
+_OPENING_LINES = 3
 _MOST_CLICKED = 500
 _MOST_UNPLACED = 100
 _MOST_REFERENCES = 10  # of feeds, and of RDF documents
@@ -98,6 +99,13 @@ class HtmlPage:
     def _text(self) -> str:
         pairs = zip(self.layout.runs, self.parts, strict=True)
         return "\n".join([run.text for run, part in pairs if part == CONTENT and run.text])
+
+    def other_headline(self, lines: list[int]) -> str:
+        """A heading above the text, or in its first lines, that the title does not hold."""
+        above = [] if self._headline is None else [self._headline]
+        runs = (self.layout.runs[line] for line in (*above, *lines[:_OPENING_LINES]))
+        headings = (squeeze(run.text)[:MAX_TITLE_LENGTH] for run in runs if run.tag in ("h1", "h2"))
+        return next((text for text in headings if text.lower() not in self.head.title.lower()), "")
 
     def document(self) -> Document:
         """Everything that the page holds. Raises Challenge."""

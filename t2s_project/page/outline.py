@@ -27,6 +27,8 @@ PROSE: Final = 5
 FIXED: Final = 6  # code, data or a warning: the page's own, however often it is repeated
 HEADINGS: Final = (HEADING, TEASER, TITLE)
 
+SHARED_TITLE: Final = -1  # among the lines that are cut: the headline takes the title's place
+
 _WORD, _SENTENCE = 16, 60  # characters
 _FEWEST_LINES = 3  # of a block
 _ROLES = {  # of a run that is mostly links, and of another
@@ -59,12 +61,17 @@ class Outline(Struct, array_like=True):
     cut: list[int] = []  # the lines that are left out of its text
     added: list[int] = []  # those that a refresh has brought, until they are known for news or not
     is_edited: bool = False  # by a user's pipeline
+    titles: tuple[int, int] | None = None  # its title and its headline, if that says something else
+
+    @property
+    def cut_texts(self) -> list[int]:
+        return [self.texts[line] for line in self.cut if line != SHARED_TITLE]
 
     def same_cut(self, other: Outline) -> list[int]:
         """These lines in another reading of the same body, which a later release may make."""
         if other.texts == self.texts:
             return self.cut
-        texts = {self.texts[line] for line in self.cut}
+        texts = set(self.cut_texts)
         return [line for line, text in enumerate(other.texts) if text in texts]
 
     def added_to(self, old: Outline) -> list[int] | None:
@@ -73,7 +80,7 @@ class Outline(Struct, array_like=True):
         own = [text for line, text in enumerate(old.texts) if line not in left_out]
         if not (own and all(text in rest for text in own)):
             return None
-        known = Counter([*own, *(old.texts[line] for line in old.cut)])
+        known = Counter([*own, *old.cut_texts])
         known.subtract(self.texts)
         return [line for line, text in enumerate(self.texts) if known[text] < 0]
 

@@ -20,7 +20,7 @@ from t2s_project.page.limits import (
 )
 from t2s_project.page.listings import gunzip, parse_listing
 from t2s_project.page.media import DOCX, Kind, kind_of, unread_reason
-from t2s_project.page.outline import Cutter, Outline, outline_of
+from t2s_project.page.outline import SHARED_TITLE, Cutter, Outline, line_hash, outline_of
 from t2s_project.page.plain import parse_pdf, parse_text, with_written_urls
 from t2s_project.page.signals import declares_challenge
 from t2s_project.page.tree import decode
@@ -91,13 +91,19 @@ def _cut_template(page: HtmlPage, cutter: Cutter) -> Outline:
     runs = page.layout.runs
     lines = [n for n, part in enumerate(page.parts) if part == CONTENT and runs[n].text]
     outline = outline_of(page.url, page.layout, lines)
+    headline, titles = page.other_headline(lines), None
+    if page.head.title and headline:
+        outline.titles = titles = line_hash(page.head.title), line_hash(headline)
     for line in (cut := cutter(outline)):
-        page.parts[lines[line]] = ASIDE
+        if line == SHARED_TITLE:
+            page.head.title = headline
+        else:
+            page.parts[lines[line]] = ASIDE
     if cut:
         page.fill_if_empty()
         if added := [n for n, run in enumerate(page.layout.runs) if n >= len(runs) and run.text]:
             outline = outline_of(page.url, page.layout, lines + added)
-    return replace(outline, cut=cut)
+    return replace(outline, cut=cut, titles=titles)
 
 
 def _html_page(kind: Kind, url: str, body: bytes, headers: Mapping[str, str]) -> HtmlPage | None:

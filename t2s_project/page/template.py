@@ -14,7 +14,17 @@ from typing import Final
 
 from msgspec import Struct, msgpack
 
-from t2s_project.page.outline import FIXED, HEADINGS, LABEL, LINK, PROSE, TEASER, TITLE, Outline
+from t2s_project.page.outline import (
+    FIXED,
+    HEADINGS,
+    LABEL,
+    LINK,
+    PROSE,
+    SHARED_TITLE,
+    TEASER,
+    TITLE,
+    Outline,
+)
 
 FEWEST_PAGES = 4
 SAMPLE = 160  # pages of one site
@@ -22,6 +32,7 @@ _OWN_PROSE = 100  # characters
 _SOME, _MOST, _NEARLY_ALL = 0.25, 0.6, 0.8  # shares
 _LINKED_ITEM, _PLAIN_ITEM, _LONGEST_ITEM = 20, 35, 500  # characters; shorter ones are values
 _LONG_LIST = 4
+_FEWEST_HEADLINES = 3
 _MOST_LINES = 1000  # a longer page is not learned from
 _MOST_SITES = 200  # that a worker is learning at once
 
@@ -36,14 +47,17 @@ _Line = tuple[int, int, int]  # text, place and role
 class Template(Struct, frozen=True, array_like=True):
     lines: dict[int, int] = {}  # each a text at a place, with where it is cut
     blocks: frozenset[int] = frozenset()  # by place
+    titles: frozenset[int] = frozenset()  # that pages with different headlines share
 
     def __or__(self, other: "Template") -> "Template":
         lines = {line: max(reach, self.lines.get(line, 0)) for line, reach in other.lines.items()}
-        return Template(self.lines | lines, self.blocks | other.blocks)
+        return Template(self.lines | lines, self.blocks | other.blocks, self.titles | other.titles)
 
     def cut(self, page: Outline) -> list[int]:
         """The page's lines that are this template."""
         roles, cut = page.roles, set[int]()
+        if page.titles and page.titles[0] in self.titles:
+            cut.add(SHARED_TITLE)
         for place, start, end in page.blocks if self.blocks else ():
             if place in self.blocks and _may_be_list(page, start, end):
                 cut.update(range(start, end))
@@ -92,12 +106,15 @@ def _leads_to(page: Outline, line: int, own: int | None, headline: int, reach: i
 
 def learn(sample: Iterable[Outline]) -> Template:
     """The template of one site's pages."""
-    full, bare = _distinct(page for page in sample if len(page.texts) <= _MOST_LINES)
+    pages = [page for page in sample if len(page.texts) <= _MOST_LINES]
+    headlines = Counter(title for title, _ in {page.titles for page in pages if page.titles})
+    titles = frozenset(title for title, count in headlines.items() if count >= _FEWEST_HEADLINES)
+    full, bare = _distinct(pages)
     if len(full) + len(bare) < FEWEST_PAGES:
-        return Template()
+        return Template(titles=titles)
     counts = Counter(chain.from_iterable(set(page.texts) for page in full + bare))
     common = {text for text, count in counts.items() if count >= FEWEST_PAGES}
-    return Template(_Lines(full, bare, common).reaches(), _blocks(full))
+    return Template(_Lines(full, bare, common).reaches(), _blocks(full), titles)
 
 
 def _distinct(sample: Iterable[Outline]) -> tuple[list[Outline], list[Outline]]:

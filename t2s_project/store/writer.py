@@ -96,7 +96,7 @@ _OUTLINED = """
 _RECUT = """
     UPDATE pages SET
         kind = CASE WHEN description = ?2 THEN kind ELSE ?1 END, description = ?2,
-        language = ?, soft_error = ?, needs_scripts = ?, digest = ?, revision = ?
+        language = ?, soft_error = ?, needs_scripts = ?, digest = ?, title = ?, revision = ?
     WHERE id = ?
 """
 OUTLINE = "SELECT outline FROM outlines WHERE page = ?"
@@ -179,7 +179,9 @@ class Writer:
         """Take the text that its site's template leaves, which is no change of the page."""
         signs = document.language, document.soft_error, document.needs_scripts
         signs_of_kind = document.kind, document.description
-        self._sql(_RECUT, (*signs_of_kind, *signs, mark.digest, self.revision, page))
+        self._sql(
+            _RECUT, (*signs_of_kind, *signs, mark.digest, document.title, self.revision, page)
+        )
         self._sql("UPDATE contents SET text = ? WHERE page = ?", (pack_text(document.text), page))
         self._sql("REPLACE INTO fingerprints VALUES (?, ?)", (page, mark.packed))
 
@@ -237,9 +239,12 @@ class Writer:
     def _added_lines(self, record: Record, old: Stored) -> list[int] | None:
         """Its new lines, if a template may be all that is new. The final filing then decides."""
         new, packed = record.outline, self._sql(OUTLINE, (old.id,)).fetchone()
-        if not (new and packed) or record.title != old.title or record.soft_error or old.soft_error:
+        if not (new and packed) or record.soft_error or old.soft_error:
             return None
         former = msgpack.decode(packed[0], type=Outline)
+        is_retitled = new.titles and new.titles == former.titles and not new.is_edited
+        if record.title != old.title and not is_retitled:
+            return None
         is_same = (new.texts, new.cut, []) == (former.texts, former.cut, former.added)
         return None if is_same else new.added_to(former)
 
@@ -293,6 +298,7 @@ class Writer:
         if old and lines is not None and _differs(record, old):  # they stay until the text is final
             sql = "SELECT language, kind FROM pages WHERE id = ?"
             columns["language"], columns["kind"] = self._sql(sql, (old.id,)).fetchone()
+            columns["title"] = old.title
         added = self._sql(_UPSERT, columns).lastrowid
         page = old.id if old else added or 0
         if old is None:
