@@ -26,8 +26,11 @@ _DISCLOSING = re.compile(r"(?i)accordion|faq|collaps|question")
 _UNSPACED = (
     "[\u2e80-\u2fdf\u3001-\u312f\u3190-\u9fff\uf900-\ufaff\uff01-\uff9f\U00020000-\U0003ffff]"
 )
-_WRAPS_UNSPACED = re.compile(rf"\n[ \t]*+{_UNSPACED}")  # far quicker to look for than the next
-_UNSPACED_WRAP = re.compile(rf"(?<={_UNSPACED})[ \t\r]*+\n[ \t\r\n]*+(?={_UNSPACED})")
+_HAS_UNSPACED = re.compile(_UNSPACED)  # far quicker to look for than a wrap
+_WRAP, _SHARED = r"[ \t\r]*+\n[ \t\r\n]*+", "[“”‘’…—]"
+_UNSPACED_WRAP = re.compile(
+    rf"(?<={_UNSPACED}){_WRAP}(?={_SHARED}?{_UNSPACED})|(?<={_UNSPACED}{_SHARED}){_WRAP}(?={_UNSPACED})"
+)
 
 
 def first_inside(element: Element, *tags: str) -> Element | None:
@@ -121,6 +124,6 @@ def squeeze(text: str) -> str:
     text = text.strip()
     if "  " not in text and text.isprintable():
         return text
-    if not text.isascii() and _WRAPS_UNSPACED.search(text):
+    if not text.isascii() and "\n" in text and _HAS_UNSPACED.search(text):
         text = _UNSPACED_WRAP.sub("", text)
     return " ".join(text.split())

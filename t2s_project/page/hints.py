@@ -67,7 +67,8 @@ _VIEW = re.compile(
 _NOTICE = re.compile(
     r"(?i)(?:cookies?|consent|gdpr).?(?:banner|notice|bar|consent|popup|modal|dialog|manager|overlay)"
 )
-_TELLING_ATTRIBUTES = frozenset(["class", "id", "role", "hidden", "style", "aria-modal"])
+_TELLING_ATTRIBUTES = frozenset("class id role hidden style aria-modal data-nosnippet".split())
+_TOC_TARGET = re.compile(r"(?i)_?toc[-_\d]")  # a section that the table of contents leads to
 _LONGEST_NAMES = 300
 _LABEL_TAGS = ("h2", "h3", "h4", "h5", "h6", "dt")
 _FULL_STOP = re.compile(r"\w[.!。।](?:\s|$)|。")
@@ -88,6 +89,8 @@ def element_hint(element: Element, tag: str) -> Hint:
                 continue
         elif name == "role":
             found = _ROLES.get(value, _NONE)
+        elif name == "data-nosnippet":  # search engines are asked not to quote it
+            found = Hint.BESIDE
         elif name == "aria-modal":
             found = Hint.DIALOG if value == "true" else _NONE
         elif name == "hidden" or _UNSHOWN_STYLE.search(value):
@@ -114,9 +117,8 @@ def _names_a_view(names: str) -> bool:
 
 def _is_dialog(element: Element) -> bool:
     """For one that is named as noise: it is hidden too, or its names are those of a notice."""
-    if "hidden" in element.attrib or _UNSHOWN_STYLE.search(element.get("style", "")):
-        return True
-    return bool(_NOTICE.search(f"{element.get('class', '')} {element.get('id', '')}"))
+    names = f"{element.get('class', '')} {element.get('id', '')}"
+    return _is_hidden(element) or bool(_NOTICE.search(names))
 
 
 def _is_panel(element: Element) -> bool:
@@ -127,23 +129,44 @@ def _is_panel(element: Element) -> bool:
     for opener in () if before is None or not name else islice(before.iter(), 5):
         if opener.get("aria-controls") == name or opener.get("href") == f"#{name}":
             return True
-    if before is not None and _is_answer(element, before):
-        return True
     nearest = (element, *islice(element.iterancestors(), 1))
-    return any(_PANEL.search(f"{each.get('class', '')} {each.get('id', '')}") for each in nearest)
+    names = (f"{each.get('class', '')} {each.get('id', '')}" for each in nearest)
+    return any(map(_PANEL.search, names)) or _is_answer(element)
 
 
-def _is_answer(element: Element, before: Element) -> bool:
-    """Whether it is all that stands under a heading or a question, and no form's message."""
-    label = text_of(before).strip() if len(before) < 5 else ""
-    is_heading = any(text_of(each).strip() == label for each in before.iter(*_LABEL_TAGS))
-    if not 0 < len(label) < _LONGEST_NAMES or not (is_heading or label.endswith(("?", "？", "؟"))):
+def _is_answer(element: Element) -> bool:
+    """Whether it is the sentences that stand under a heading, a question or a toggle."""
+    if (before := _shown_before(element)) is None or len(before) >= 5:
         return False
+    if not 0 < len(label := text_of(before).strip()) < _LONGEST_NAMES:
+        return False
+    openers = (e for e in before.iter() if e.tag in _LABEL_TAGS or _is_toggle(e))
+    tags = {each.tag for each in openers if text_of(each).strip() == label}
+    is_sure = label.endswith(("?", "？", "؟")) or not tags.isdisjoint(_LABEL_TAGS)
     after = element.getnext()
-    if after is not None and after.tag == "form":
+    if not (is_sure or tags) or (after is not None and after.tag == "form"):
         return False
-    has_form = next(element.iter("form", "input", "select"), None) is not None
-    return not has_form and bool(_FULL_STOP.search(text_of(element)))
+    if next(element.iter("form", "input", "select"), None) is not None:
+        return False
+    return len(_FULL_STOP.findall(text_of(element))) >= (1 if is_sure else 2)
+
+
+def _shown_before(element: Element) -> Element | None:
+    """Past the hidden paragraphs before it, and out of a wrapper that it opens."""
+    if element.getprevious() is None and (parent := element.getparent()) is not None:
+        element = parent
+    for before in islice(element.itersiblings(preceding=True), 10):
+        if before.tag != "br" and not (before.tag == "p" and _is_hidden(before)):
+            return before
+    return None
+
+
+def _is_toggle(element: Element) -> bool:
+    return "onclick" in element.attrib or element.get("href", "").startswith(("#", "javascript:"))
+
+
+def _is_hidden(element: Element) -> bool:
+    return "hidden" in element.attrib or bool(_UNSHOWN_STYLE.search(element.get("style", "")))
 
 
 @lru_cache(maxsize=10_000)
@@ -177,6 +200,8 @@ def _named_after_text(element: Element, tag: str) -> bool:
         return True
     if element.get("class", "").startswith(("sect", "subsect", "refsect", "chapter")):
         return True
+    if _TOC_TARGET.match(element.get("id", "")) and element.find(".//p") is not None:
+        return not any("#" in link.get("href", "") for link in islice(element.iter("a"), 3))
     heading = next(element.iterchildren(*HEADINGS), None)
     if heading is None:
         return False

@@ -42,6 +42,7 @@ _SPECIAL = re.compile(r"[\\`*\[\]<]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|~(?=~)"
 _LINE_START = re.compile(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=[#>+=|-]))")
 _PUNCTUATION = ".,:;?\"'“”：，。！？、「」（）"
 _NOT_LETTERS = re.compile(r"!\[[^\[\]]*+(?=\]\()|\]\([^\s()]*+\)|[\W_]")
+_FILE_NAME = re.compile(r"(?i)\.(?:jpe?g|png|gif|svg|webp)$")
 _TICKS = re.compile(r"`+")
 _MARKUP_IN_FORMULA = re.compile(r"<(?=[A-Za-z/!?])|\](?=[(\[])|`")
 _MOST_FORMULAS = 200  # in one stretch of text; looking for the ends of more would be slow
@@ -238,8 +239,8 @@ class _Writer:
     def _picture(self, image: Element) -> str:
         if not (alt := escape(squeeze(image.get("alt", "")))):
             return ""
-        source = image.get("data-src") or image.get("src")
-        return f"![{alt}]({destination(self._address(source))})"
+        address = self._address(image.get("data-src") or image.get("src"))
+        return f"![{alt}]({destination(address)})" if address or not _FILE_NAME.search(alt) else ""
 
     def _address(self, href: str | None) -> str:
         url = self._resolver.url(href) or "" if href and self._room > 0 else ""

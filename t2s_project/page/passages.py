@@ -20,7 +20,8 @@ _EDIT_LINK = re.compile(r"\[ ?edit\b[^\]]*\]$")
 _ICON_OR_ADDRESS = re.compile(r"!\[[^\]]{0,60}\](?=\()|\([^\s()]*://[^\s()]*\)")
 _LETTER = re.compile(r"[^\W_]")
 _DIGIT = re.compile(r"\d")
-_SAYING = 80  # characters; so much of headings with nothing under them is text
+_LABEL = 80  # characters
+_LIST = 5  # so many headings with nothing under them are a list
 
 _CLOSING = r"""[\p{Pe}\p{Pf}"'*]"""
 _STOP = rf"\p{{Sentence_Terminal}}{_CLOSING}{{0,3}}(?:\\?\[\w{{1,3}}\\?\]){{0,3}}"
@@ -79,11 +80,12 @@ def passages(pieces: Iterable[TextUnit], size: int, separator: str) -> Iterator[
     for path, section in _sections(pieces):
         anchor = next((heading.anchor for heading in reversed(path) if heading.anchor), "")
         named = [heading for heading in path if len(heading.text) <= MAX_TITLE_LENGTH]
-        silent = _lines(piece for piece in section if piece in named or _is_icon(piece))
+        above = "\n".join(heading.text for heading in named)
+        icons = _lines(filter(_is_icon, section))
         headings = _lines(piece for piece in section if piece.level)
         for text in _packed(_parts(section, size, separator), size):
-            said = _lines([TextUnit(text)]) - silent
-            if said - headings or sum(map(len, said)) >= min(_SAYING, size / 2):
+            said = {line for line in _lines([TextUnit(text)]) - icons if line not in above}
+            if said - headings or len(said) >= _LIST or sum(map(len, said)) > MAX_TITLE_LENGTH:
                 yield Passage(text, tuple(heading.title for heading in path), anchor)
 
 
@@ -175,14 +177,33 @@ def _anchor(heading: Element) -> str:
     return next(filter(None, names), "")
 
 
-def _parts(section: list[TextUnit], size: int, separator: str) -> Iterator[str]:
-    """None is longer than `size`, apart from the white space that parts it from the next."""
-    before = 0
+def _parts(section: list[TextUnit], size: int, separator: str) -> list[str]:
+    """None is longer than `size`, apart from the white space that parts it from the next.
+
+    A label is one part with what it announces, and a short end with what comes before it.
+    """
+    parts: list[str] = []
+    is_open = False
     for piece in section:
-        lead = before if before < size / 4 else 0  # a heading or a caption, which needs company
+        lead = len(parts[-1]) if is_open and len(parts[-1]) < size / 4 else 0
         for block in _blocks(piece, size, lead):
-            yield from _cut(block + separator, size)
-        before += len(piece.text) + len(separator)
+            for part in _cut(block + separator, size):
+                if is_open and len(parts[-1]) + len(part.rstrip()) <= size:
+                    part = parts.pop() + part
+                parts.append(part)
+                is_open = False
+        is_open = bool(parts) and _is_label(piece)
+    if parts[1:] and len(parts[-1]) < size / 8 and len("".join(parts[-2:]).rstrip()) <= size:
+        parts[-2:] = ["".join(parts[-2:])]
+    return parts
+
+
+def _is_label(piece: TextUnit) -> bool:
+    """A heading, a caption, a question, or words that end in a colon."""
+    text = piece.text.rstrip("* ")
+    if piece.level or (len(text) <= MAX_TITLE_LENGTH and text.endswith((":", "：", "?", "？"))):
+        return True
+    return len(text) <= _LABEL and text[-1:].isalnum() and "\n" not in text
 
 
 def _blocks(piece: TextUnit, size: int, lead: int) -> Iterator[str]:

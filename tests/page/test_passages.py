@@ -34,6 +34,7 @@ def cut(markup, size, form="plain"):
         f"<h2>Sign</h2><p><a href=/a><img alt=Tip src=tip.png></a><h2>Food</h2><p>{PROSE}",
         f"<h2>Food</h2><p>{PROSE * 2} {PROSE[:15]}<p>\uf09a<h2>Last</h2>",
         f"<h2>Food</h2><p>{f'{PROSE} ' * 9}",
+        f"<h2>{'Long ' * 18}</h2><h2>Food</h2><p>{PROSE} {PROSE}",
     ],
 )
 def test_no_passage_is_only_a_heading_or_an_icon(markup, form):
@@ -107,6 +108,7 @@ def test_a_passage_is_a_stretch_of_the_text(text, size):
             "<p>フクロウは夜に狩\nりをします。\r\n   昼は眠ります。",
             "フクロウは夜に狩りをします。昼は眠ります。",
         ),
+        ("<p>他说\n“猫头鹰”\n飞了", "他说“猫头鹰”飞了"),
         ("<p>这是\nStrix\n属 的鸟", "这是 Strix 属 的鸟"),
         ("<p>올빼미는\n밤에", "올빼미는 밤에"),
         ("<p><span>张三</span>\n<span>李四</span>", "张三 李四"),
@@ -123,6 +125,10 @@ def test_a_line_end_makes_no_space_in_chinese_or_japanese(markup, expected):
         ("<dl><dt>Diet</dt><dd hidden>@</dd></dl>", True),
         ("<p onclick=show()>What do they eat?</p><div hidden><p>@</div>", True),
         ("<div><div><h4>Diet</h4></div><div style='display: none'>@</div></div>", True),
+        ("<h3>Diet</h3><p hidden>Not much.</p><p hidden>@</p>", True),
+        ("<h3>Diet</h3><div><div hidden>@</div></div>", True),
+        ("<a href='javascript:open()'>Diet</a><div hidden>@ And moths.</div>", True),
+        ("<a href='#'>Share</a><div hidden>@</div>", False),
         ("<h3>Write to us</h3><div hidden>@</div><form><input></form>", False),
         (f"<p>{PROSE}</p><div hidden>@</div>", False),
     ],
@@ -136,3 +142,16 @@ def test_markdown_leaves_out_what_a_template_takes_from_a_block():
     body = f"<main><div>Share <a href=/a>this</a><p>{PROSE}</p>Own words</div></main>".encode()
     pieces = markdown_pieces(URL, body, HEADERS, lambda outline: [0])
     assert [piece.text for piece in pieces] == [PROSE, "Own words"]
+
+
+@both_forms
+@pytest.mark.parametrize("label", ["<b>Voles</b>", "Do they eat voles?", "They eat voles, thus:"])
+def test_a_label_stays_with_what_it_announces(label, form):
+    found = cut(f"<p>{PROSE} {PROSE}<p>{label}<p>{PROSE} Moths too.", 120, form)
+    assert len(found) == 2 and "oles" in found[1].text
+
+
+@both_forms
+def test_a_short_end_is_no_passage_by_itself(form):
+    found = cut(f"<p>{PROSE} {PROSE}<p>{PROSE[:-10]}.<p>Ends here.", 125, form)
+    assert all("hunt" in each.text for each in found) and "Ends here" in found[-1].text
