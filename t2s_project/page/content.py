@@ -4,7 +4,7 @@ Hinted regions go first, unless they turn out to wrap the page. What is left is 
 main landmark, then to the region that holds nearly all of the prose. When in doubt text stays:
 a crawler loses more by missing a page's subject than by reading a stray line.
 
-Each page is read alone. Dropping the blocks that repeat over a site gains under 0.01 in F1.
+Each page is read alone here. What repeats over its site is found in `template`.
 """
 
 import re
@@ -16,6 +16,7 @@ from typing import Final
 from t2s_project.page.elements import HEADINGS
 from t2s_project.page.hints import Hint, element_hint, is_a_view
 from t2s_project.page.layout import Layout, Region, TextRun
+from t2s_project.page.strays import strays
 from t2s_project.page.tree import Element
 
 CONTENT: Final = 0
@@ -54,6 +55,9 @@ def classify_runs(layout: Layout, is_thread: bool = False) -> list[int]:
     page.restore_asides()
     page.narrow()
     page.drop_second_views()
+    pairs = enumerate(zip(layout.runs, page.parts, strict=True))
+    for line in strays(layout, [n for n, (run, part) in pairs if part == CONTENT and run.text]):
+        page.parts[line] = ASIDE
     return page.parts
 
 

@@ -1,0 +1,85 @@
+"""Lines within a page's main text that only lead somewhere, or are left over from what did.
+
+They are known by their links and their places, not by their words.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
+
+from t2s_project.page.elements import HEADINGS
+from t2s_project.page.layout import Layout, TextRun
+from t2s_project.page.tree import Element
+
+_PAGING = frozenset(["next", "prev", "previous", "up"])
+_MARKS, _LABEL, _NOTE = 5, 60, 300  # characters
+_REPEATED = 3
+_KEPT_TAGS = HEADINGS | {"pre", "tr", "dt", "dd"}
+_CALL = re.compile(r"[^\d:]{1,40}")  # no date, figure or speaker
+_FILE = re.compile(r"(?i)\.(?!s?html?|php|aspx?|jsp)[a-z]\w{1,3}$")
+_NAME = re.compile(r"(?<![\w@.])(?=(\w[\w.'’-]{1,30} \w[\w'’-]{1,30}))")
+_BYLINE = re.compile(r"(?i)byline|author")
+
+
+def strays(layout: Layout, lines: list[int]) -> set[int]:
+    """Of `lines`, which are the numbers of the runs that hold the main text."""
+    runs = layout.runs
+    found = {*_navigation(layout, lines), *_authors_note(runs, lines)}
+    kept = [line for line in lines if line not in found] if found else lines
+    bare = list(_bare_labels(runs, kept))
+    return found.union(bare) if len(bare) < _REPEATED else found  # or else they are a list
+
+
+def _navigation(layout: Layout, lines: list[int]) -> Iterator[int]:
+    """Pagers, the entries of the page's table of contents, and labels such as "Read more"."""
+    runs = layout.runs
+    linked = {n for n in lines if (run := runs[n]).linked and len(run.text) - run.linked < _LABEL}
+    if not linked:
+        return
+    headings = {runs[n].text for n in lines if runs[n].tag in HEADINGS}
+    labels = defaultdict[str, dict[int, str]](dict)
+    for anchor in [anchor for anchor in layout.anchors if anchor.run in linked]:
+        run = runs[anchor.run]
+        is_link = run.tag not in _KEPT_TAGS and len(run.text) - run.linked <= _MARKS
+        is_pager = anchor.element.get("rel") in _PAGING and run.tag not in HEADINGS
+        if is_pager or (is_link and "#" in anchor.href and run.text in headings):
+            yield anchor.run
+        elif is_link and run.tag != "li" and not _FILE.search(anchor.href):
+            labels[run.text].setdefault(anchor.run, anchor.href)
+    for label, targets in labels.items():
+        hrefs = set(targets.values())
+        is_name = len(hrefs) < _REPEATED and not min(hrefs).startswith("#")  # of one other page
+        if len(targets) >= _REPEATED and not is_name and _CALL.fullmatch(label):
+            yield from targets
+
+
+def _authors_note(runs: list[TextRun], lines: list[int]) -> Iterator[int]:
+    """Under an article, the address or handle of someone who is named in its byline."""
+    for line in lines[-2:] if len(lines) > 5 else ():
+        if "@" in (text := runs[line].text) and len(text) < _NOTE:
+            names = [name for name in _NAME.findall(text) if name.istitle()]
+            above = (run for run in runs[: lines[len(lines) // 2]] if len(run.text) < _NOTE)
+            naming = [run for run in above if any(name in run.text for name in names)]
+            if all(run.tag != "h1" for run in naming) and any(
+                _is_byline(r.element) for r in naming
+            ):
+                yield line
+
+
+def _is_byline(element: Element) -> bool:
+    near = (*islice(element.iter(), 10), *islice(element.iterancestors(), 2))
+    return any(_BYLINE.search(f"{each.get('class')} {each.get('rel')}") for each in near)
+
+
+def _bare_labels(runs: list[TextRun], lines: list[int]) -> Iterator[int]:
+    """Short headings, and words that end in a colon, under which everything has been left out."""
+    following, level = len(runs), "h1"  # the next line that stays; no heading outranks the end
+    for line in reversed(lines[1:]):
+        run = runs[line]
+        rank = run.tag if run.tag in HEADINGS else "h6" if run.text[-1] == ":" else ""
+        is_bare = following > line + 1 and "h1" < rank >= level and len(run.text) < _LABEL
+        if is_bare and not run.linked and any(r.text for r in runs[line + 1 : following]):
+            yield line
+        else:
+            following, level = line, run.tag if run.tag in HEADINGS else "p"

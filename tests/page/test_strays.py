@@ -1,0 +1,57 @@
+"""Lines in the main text that only lead somewhere, and their look-alikes that stay."""
+
+import pytest
+
+from t2s_project.page.markdown import to_markdown
+from t2s_project.page.parse import parse_page
+
+PROSE = "".join(
+    f"<p>Owl {n} hunts voles at night, and it sleeps in a barn by day.</p>" for n in range(9)
+)
+
+
+def thrice(markup):
+    return "".join(f"<p>Nest {n} had eggs.</p><p>{markup.format(n)}</p>" for n in range(3))
+
+
+def counts(markup):
+    """How often the text and the Markdown have the word Pellet."""
+    body = f"<main><h1>Owls</h1>{markup.replace('%', PROSE)}</main>".encode()
+    response = "http://example.org/owls", body, {"content-type": "text/html"}
+    return {parse_page(*response).text.count("Pellet"), to_markdown(*response).count("Pellet")}
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<p>Weiter: <a href=b rel=next>Pellet</a>, Hoch: <a href=c rel=up>Birds</a></p>%",
+        "%" + thrice("<a href=/nest{}>Pellet</a>"),
+        "%" + thrice("<a href=#top>Pellet</a>"),
+        "%<h2>Pellet</h2><nav><a href=/a>Hawks</a></nav>",
+        "%<p>Pellet:</p><aside>Hawks</aside><h2>Moths</h2><p>They eat them.</p>",
+        "<p class=byline>By Ann Rook</p>%<p>Ann Rook is on Pellet as @rook.</p>",
+        "%<div data-nosnippet><b>Pellet</b></div>",
+    ],
+)
+def test_a_stray_line_is_no_text(markup):
+    assert counts(markup) == {0}
+
+
+@pytest.mark.parametrize(
+    ("markup", "count"),
+    [
+        ("<ul><li><a href=#p>Pellet</a></ul>%<h2 id=p>Pellet</h2><p>It is fur.</p>", 1),
+        ("<p><a href=#>Pellet</a></p>%", 1),
+        (f"%<p>{'What it coughs up is called a ' * 3}<a href=b rel=next>Pellet</a>.</p>", 1),
+        ("%" + thrice("<a href=/term>Pellet</a>"), 3),
+        ("%" + thrice("<a href=/paper{}.pdf>Pellet</a>"), 3),
+        ("%<h2>Pellet</h2><aside>Hawks</aside><h3>Fur</h3><p>It has that.</p>", 1),
+        ("%" + "<h2>Pellet</h2><aside>Hawks</aside>" * 3, 3),
+        ("%<h2>Pellet</h2><img src=a.png>", 1),
+        ("<p>Owl Clinic</p>%<p>Send a Pellet to the Owl Clinic at owls@example.org.</p>", 1),
+        ("%<p data-nosnippet>Only paying readers may see this. A Pellet is fur and bones.</p>", 1),
+        ("%<div id=toc_fur><div><h2>Fur</h2></div><p>A Pellet.</p></div>", 1),
+    ],
+)
+def test_its_look_alike_is_text(markup, count):
+    assert counts(markup) == {count}
