@@ -10,7 +10,7 @@ from t2s_project import __version__
 from t2s_project.export.entries import json_line
 from t2s_project.export.folder import Export
 from t2s_project.store.model import Page
-from t2s_project.store.view import iso_time
+from t2s_project.store.view import iso_time, sha256
 from t2s_project.terminal import plain, some
 
 # `datasets` reads this as it does the head of a README.md, which a folder may not always have.
@@ -43,24 +43,27 @@ class Census:
 
 def settings(query: str, export: Export, format: str, columns: Mapping[str, Any]) -> str:
     """YAML. It gives the columns' types, since those of the first file may fit no other."""
-    files = [{"split": "train", "path": [glob.escape(feed.path) for feed in export.files]}]
-    fields: dict[str, object] = {"pretty_name": query}
-    fields["configs"] = [{"config_name": "default", "data_files": files}]
+    paths = [glob.escape(feed.path) for feed in export.files]
+    config: dict[str, object] = {
+        "config_name": "default",
+        # `datasets` keys its cache by these settings alone, and would else load an earlier export.
+        "description": f"Export {sha256(json_line(export.files))[:20]}",
+        "data_files": [{"split": "train", "path": paths}],
+    }
     if format == "csv":
-        flat = {
-            name: "string" if isinstance(kind, list) else kind for name, kind in columns.items()
-        }
+        flat = {name: "string" if type(kind) is list else kind for name, kind in columns.items()}
         scores = {f"scores.{name}": kind for name, kind in flat.pop("scores").items()}
         columns = flat | scores | {"fetched_at": "string"}
+        config |= {"keep_default_na": False, "na_values": [""]}  # a title may be "NA"
     if format != "parquet":
-        fields["dataset_info"] = {"features": _features(columns)}
+        config["features"] = _features(columns)
+    fields = {"pretty_name": query, "configs": [config]}
     return "".join(f"{name}: {json_line(value)}\n" for name, value in fields.items())
 
 
 def card(query: str, export: Export, census: Census, head: str) -> str:
     """Markdown, with the `settings` as its front matter."""
     facts = {
-        "Topic": _code(query),
         "Holds": f"{some(export.pages, 'page')} in {some(len(export.files), 'file')}",
         "Changes since": export.since,
         "Fetched": _span(census.fetched),
@@ -68,7 +71,7 @@ def card(query: str, export: Export, census: Census, head: str) -> str:
         "Exported": f"{export.exported_at}, by T2S {__version__}",
         "Options": _code(json_line(export.options)),
     }
-    lines = [f"---\n{head}---\n", f"# Web pages on {_code(query)}\n"]
+    lines = [f"---\n{head}---\n", f"# Web pages on the topic {_code(query)}\n"]
     lines += [f"- {name}: {fact}" for name, fact in facts.items() if fact]
     lines.append(f"\n{_ADVICE}")
     for name, tally in census.tallies.items():
@@ -85,7 +88,7 @@ def _rows(tally: Counter[str]) -> Iterator[str]:
 
 
 def _span(days: set[str]) -> str:
-    return f"{min(days)} to {max(days)}" if days else ""
+    return " to ".join(sorted({min(days), max(days)})) if days else ""
 
 
 def _code(text: str) -> str:

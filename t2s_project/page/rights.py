@@ -31,7 +31,7 @@ _LABELS = {
     "ai-train": ("train-genai", "train-ai", "bots", "all"),
 }
 _FIELDS = ("content-signal", "content-usage")
-_PAIR = re.compile(r"""(?<![^\s,])([\w-]+)\s*=\s*("?\w*)""")
+_PAIR = re.compile(r"""(?<![^\s,])([\w-]+)(?:\s*=\s*("?\w*))?""")
 _PATH = re.compile(r"(/\S*)?(.*)")
 _MAX_LICENSE_LENGTH = 300
 
