@@ -125,7 +125,8 @@ def _install_wiki(folder, port, pages, variables):
     flags = [f"--{name}={value}" for name, value in options.items()]
     _run(["php", scripts / "install.php", *flags, "--scriptpath", "", "Test", "Admin"], variables)
     with (folder / "LocalSettings.php").open("a") as settings:
-        settings.write("$wgJobRunRate = 0;")  # the import fills the tables; its jobs take longer
+        # The import's jobs are slow. Without them, cached pages would keep their red links.
+        settings.write("$wgJobRunRate = 0; $wgParserCacheType = CACHE_NONE;")
     dump = "".join(
         f"<page><title>{escape(title)}</title><revision><contributor><username>Admin</username>"
         f"</contributor><text>{escape(text)}</text></revision></page>"

@@ -17,6 +17,7 @@ from t2s_project.scoring.placement import Placement
 from t2s_project.store.model import Correction, Filing
 from t2s_project.store.records import Record, Visit, pack_text
 from t2s_project.store.store import CrawlInfo, Store
+from tests.support.marks import mark_of
 from tests.support.web import BIRDS, prose
 
 URLS = st.sampled_from([f"http://a.example/{'x' * n}" for n in range(5)])
@@ -44,9 +45,10 @@ RUN = st.fixed_dictionaries(
 def record(url, answer, on_topic):
     if isinstance(answer, str):
         return Visit(url=url, fetched_at=time.time(), result=answer)
-    text = pack_text(prose(BIRDS, answer))
+    mark = mark_of(url, text := prose(BIRDS, answer))
+    content = {"text": pack_text(text), "digest": mark.digest, "fingerprint": mark.packed}
     scores = {"on_topic": on_topic, "relevance": answer / 3, "placement": Placement(("A",))}
-    return Record(url=url, fetched_at=time.time(), text=text, **scores)
+    return Record(url=url, fetched_at=time.time(), **content, **scores)
 
 
 def export(folder, out, *options):
