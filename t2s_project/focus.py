@@ -121,7 +121,9 @@ class Focus(TopicExtension):
                 self._store.parents.pop(linked, None)
         if document.is_listing:
             return None
-        item, store = PageItem.of(page), self._store if page.is_storable else None
+        # The answer to a form is not the page at the form's address.
+        is_kept = page.is_storable and request.method == "GET"
+        item, store = PageItem.of(page), self._store if is_kept else None
         await (self._storing if store else self._filing).process_page(item, page)
         if store and page.record:
             await self._keep(store, page.record)
@@ -262,7 +264,11 @@ class ResultMiddleware(Component):
     """A downloader middleware: it leaves the relevance, cluster and scores in meta["t2s"]."""
 
     async def process_response(self, request: Request, response: Response) -> Response:
-        request.meta["t2s"] = await Focus.of(self.crawler).end(request)
+        request.meta["t2s"] = None
+        try:
+            request.meta["t2s"] = await Focus.of(self.crawler).end(request)
+        except Exception:  # the spider must get its response all the same
+            logger.exception("Cannot analyse %s", plain(request.url))
         return response
 
 

@@ -62,7 +62,8 @@ class ClusterPipeline(PagePipeline):
         if isinstance(item, PageItem) and (page := item.page):
             page.record = page.to_record()
             if extra := item.extras():
-                page.record.extra |= json.loads(json.dumps(extra, default=str), parse_int=_storable)
+                encoded = json.dumps(_with_json_keys(extra), default=str)
+                page.record.extra |= json.loads(encoded, parse_int=_storable)
             for name, value in _fixed(page).items():
                 if single(item.get(name, value)) != value:
                     _warn_of_edit(name)
@@ -82,6 +83,14 @@ def _warn_of_edit(field: str) -> None:
     logger.warning(
         "A pipeline has changed `%s`, which the store takes from T2S. Use `extra`.", field
     )
+
+
+def _with_json_keys(value: Any) -> Any:
+    """A key that JSON cannot hold, such as a date, becomes text."""
+    if isinstance(value, dict):
+        keys = (key if isinstance(key, str | int | float | None) else str(key) for key in value)
+        return dict(zip(keys, map(_with_json_keys, value.values()), strict=True))
+    return list(map(_with_json_keys, value)) if isinstance(value, list | tuple) else value
 
 
 def _storable(digits: str) -> int | str:

@@ -42,6 +42,7 @@ class ScoredPage:
     terms: PageTerms
     assessment: Assessment
     instances: tuple[tuple[str, str], ...] = ()  # that its metadata names
+    arrival: Sequence[float] = ()  # the features of the links that led here; a seed has none
     untaught: float | None = None  # as in Record
     fetched_at: float = field(default_factory=time.time)
     found_via: str = "seed"
@@ -175,7 +176,7 @@ class PageAnalyzer:
         terms = terms or self.terms_of(document)
         terms = with_metadata(terms, stated.labels, self.analyzer)
         assessment = self.scorer.assess(document, terms, arrival, skip=skip, keep_going=keep_going)
-        page = ScoredPage(body, headers, document, terms, assessment, stated.instances)
+        page = ScoredPage(body, headers, document, terms, assessment, stated.instances, arrival)
         if model.state.feedback.terms and (sketch := model.restore(assessment.sketch)):
             odds, limit = model.score(sketch)
             page.untaught = sigmoid(odds) * limit
@@ -194,7 +195,7 @@ class PageAnalyzer:
         page.document = replace(page.document, title=title, text=text, language=language)
         if outline := page.document.outline:
             page.document = replace(page.document, outline=replace(outline, is_edited=True))
-        new = self.analyse(replace(page.document, links=()), page.body, page.headers)
+        new = self.analyse(replace(page.document, links=()), page.body, page.headers, page.arrival)
         page.terms, page.untaught, page.match = new.terms, new.untaught, None
         page.assessment = replace(new.assessment, links=page.assessment.links)
         vars(page).pop("fingerprint", None)

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from typing import cast
+from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 from scrapy import Request, signals
@@ -158,7 +159,7 @@ class RdfMiddleware(JobMiddleware):
         kind = stated = media_type(headers.get("content-type", ""))
         # Servers often send RDF as plain text or bytes. The link promised it, so its name decides.
         if stated not in (*RDF_MEDIA_TYPES, "text/html"):
-            kind = _RDF_SUFFIXES.get(lease.url.rpartition(".")[2], stated)
+            kind = _RDF_SUFFIXES.get(urlsplit(lease.url).path.rpartition(".")[2].lower(), stated)
         if kind in RDF_MEDIA_TYPES:
             job.note("done")
             job.record = Record(
@@ -194,7 +195,10 @@ class RenderMiddleware(JobMiddleware):
 
 
 class RelevanceMiddleware(JobMiddleware):
-    """Counts the page's terms, and scores the page and its links' words against the topic."""
+    """Counts the page's terms, and scores the page and its links' words against the topic.
+
+    A wiki's page about the wiki is not scored, unless the user has asked for it.
+    """
 
     async def read(self, job: Job, response: Response) -> None:
         if not (job.response and (document := job.document)):

@@ -46,6 +46,16 @@ class Member(Plain):
         yield scrapy.Request(self.site + "/", **json.loads(self.login))
 
 
+class Asking(Plain):
+    name = "asking"
+
+    def parse(self, response):
+        yield scrapy.Request(response.url, self.answered, method="POST")
+
+    def answered(self, response):
+        yield seen(response)
+
+
 class Pushed(RedisSpider):
     name = "pushed"
     parse = Plain.parse
@@ -193,6 +203,14 @@ def test_pages_from_behind_a_login_are_private(shell, serve, login):
     stores(shell, web, "member", login=json.dumps(login)).finish()
     files = [shell.folder / "t2s-data/store.sqlite", *(shell.folder / "feeds").rglob("*.jsonl")]
     assert [bool(file.stat().st_mode & 0o077) for file in files] == [not login] * 2
+
+
+def test_the_answer_to_a_form_is_scored_and_leaves_the_page_at_its_address(shell, serve):
+    web = serve({"/": lambda hit: bird_page("owls") if hit.method == "GET" else tax_page(1)})
+    options = {"spider": "asking", "site": web.url(), "T2S_QUERY": "birds", "T2S_OUT": "feeds"}
+    shell.project(PROJECT, "-O", "items.jsonl", **options).finish()
+    assert not items(shell)["/"]["on_topic"]
+    assert [record["title"] for record in shell.feeds()] == ["Birds owls"]
 
 
 @pytest.mark.parametrize("folder", [".", "elsewhere"])

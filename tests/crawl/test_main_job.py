@@ -168,6 +168,7 @@ class Picky:
             raise ValueError("a bug of mine")
         item["extra"]["words"] = len(item["text"].split())
         item["extra"][1] = 2**100
+        item["extra"]["cells"] = [{(1, 2): "owl"}]
         item["title"] = item["title"].upper()
         return item
 
@@ -196,6 +197,7 @@ def test_the_addon_works_in_a_project_with_its_own_components(shell, serve):
     assert len(web.paths) == 13
     assert set(shell.stored()) == {f"/p{n}" for n in range(3, 13)}
     assert all(r["title"].startswith("BIRDS") and r["extra"]["words"] > 80 for r in shell.feeds())
+    assert all(r["extra"]["cells"] == [{"(1, 2)": "owl"}] for r in shell.feeds())
     assert shell.failed() == {web.url("/p1"): "a pipeline raised ValueError"}
     env = {"SCRAPY_SETTINGS_MODULE": "mine"}
     shell.start("crawl", "other", "-O", "other.json", module="scrapy", env=env).finish()

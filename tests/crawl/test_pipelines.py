@@ -1,7 +1,16 @@
 """A project's own pipelines and middlewares around a page's item."""
 
+from msgspec import msgpack
+
+from t2s_project.config.spec import TopicSpec
+from t2s_project.crawl.analysis import PageAnalyzer
+from t2s_project.crawl.topic import Definition
+from t2s_project.knowledge.load import load_knowledge
+from t2s_project.page.document import Document
+from t2s_project.scoring.scorer import LinkFeatures, TrainingSample
+from t2s_project.scoring.topic.compile import compile_topic
 from t2s_project.store.store import Store
-from tests.support.web import TAXES, prose, tree
+from tests.support.web import BIRDS, TAXES, prose, tree
 
 RESHAPING = """
 from dataclasses import dataclass
@@ -153,3 +162,13 @@ def test_a_scripts_settings_reach_its_worker_processes(shell, serve):
     shell.start(web.url("/p0"), module="script").finish()
     titles = {page.title for page in shell.stored().values()}
     assert titles == {f"BIRDS {n}" for n in range(50)}
+
+
+def test_an_edited_page_that_a_link_led_to_is_not_learned_as_a_seed():
+    knowledge = load_knowledge()
+    topic = compile_topic(TopicSpec(query="birds"), knowledge)
+    analyzer = PageAnalyzer(Definition(knowledge, topic))
+    document = Document(url="http://site.test/owls", title="Owls", text=prose(BIRDS, 1))
+    page = analyzer.analyse(document, b"", {}, LinkFeatures(page=0.5, trail=1.0))
+    analyzer.revise(page, "OWLS", document.text, "en")
+    assert not msgpack.decode(page.assessment.sample, type=TrainingSample).is_seed

@@ -81,7 +81,7 @@ def test_directives_plain_text_and_error_pages(shell, serve):
 
 
 def test_embedded_and_linked_metadata_count_toward_relevance(shell, serve):
-    linked = '<link rel="alternate" type="text/turtle" href="/about.ttl">'
+    linked = '<link rel="alternate" type="text/turtle" href="/about.TTL?v=2">'
     embedded = '<script type="application/ld+json">{"@type": "urn:t2s:general:Bird"}</script>'
     page = lambda name, head: html(name, f"{name} was seen by the lake at dawn.", head=head)  # noqa: E731
     turtle = Answer("<urn:x:1> a <urn:t2s:general:Bird> .", headers={"Content-Type": "text/plain"})
@@ -90,7 +90,7 @@ def test_embedded_and_linked_metadata_count_toward_relevance(shell, serve):
             "/a": page("Ann", linked),
             "/b": page("Bob", embedded),
             "/c": page("Cy", ""),
-            "/about.ttl": turtle,
+            "/about.TTL?v=2": turtle,
         }
     )
     shell.crawl(*(word for path in "abc" for word in ("--seed", web.url(f"/{path}"))))
