@@ -61,7 +61,7 @@ def is_index(url: str, title: str, layout: Layout, parts: list[int], links: Reso
         return False
     if is_declared:
         return bool(runs)
-    targets = _onward(url, layout, links)
+    targets = onward(url, layout, links)
     lines = [_Line(layout.runs[number], targets.get(number, "")) for number in numbers]
     return _only_leads_on(lines, is_archive)
 
@@ -92,8 +92,8 @@ def _may_list(runs: list[TextRun]) -> bool:
     return signs >= _FEWEST or not any(map(_said, runs))
 
 
-def _onward(url: str, layout: Layout, links: Resolver) -> dict[int, str]:
-    """The targets of `_Line`, by run."""
+def onward(url: str, layout: Layout, links: Resolver) -> dict[int, str]:
+    """By run: the other page of the site that its first link leads to, if any."""
     site, found = site_of(url), dict[int, str]()
     for anchor in layout.anchors:
         if anchor.text and anchor.run not in found:
