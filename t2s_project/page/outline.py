@@ -29,7 +29,9 @@ HEADINGS: Final = (HEADING, TEASER, TITLE)
 
 SHARED_TITLE: Final = -1  # among the lines that are cut: the headline takes the title's place
 
-_WORD, _SENTENCE = 16, 60  # characters
+_WORD, _ASIDE, _SENTENCE = 16, 30, 60  # characters
+_MOST_ASIDES = 40
+_NOT = bytes.maketrans(b"\0\1", b"\1\0")
 _FEWEST_LINES = 3  # of a block
 _ROLES = {  # of a run that is mostly links, and of another
     "h1": (TITLE, TITLE),
@@ -58,6 +60,7 @@ class Outline(Struct, array_like=True):
     sizes: list[int]
     roles: list[int]
     blocks: list[tuple[int, int, int]]  # a place and the lines `[start:end]`, outer before inner
+    asides: list[int] = []  # the longer texts that are not content, and no links
     cut: list[int] = []  # the lines that are left out of its text
     added: list[int] = []  # those that a refresh has brought, until they are known for news or not
     is_edited: bool = False  # by a user's pipeline
@@ -117,7 +120,9 @@ def outline_of(url: str, layout: Layout, lines: list[int]) -> Outline:
         end = min(line + 1 + (len(texts[line]) < _WORD), len(runs))  # a word heads the next line
         roles[line:end] = [FIXED] * (end - line)
     hashes, sizes = list(map(line_hash, texts)), list(map(len, texts))
-    return Outline(_site(url, layout), hashes, places, sizes, roles, blocks)
+    others = compress(layout.runs, is_line.translate(_NOT))
+    asides = [line_hash(run.text) for run in others if len(run.text) > 2 * run.linked + _ASIDE]
+    return Outline(_site(url, layout), hashes, places, sizes, roles, blocks, asides[-_MOST_ASIDES:])
 
 
 def line_hash(text: str) -> int:

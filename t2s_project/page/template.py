@@ -157,15 +157,20 @@ class _Lines:
                 self._on_full.update(found)
                 own = [n for n, role in enumerate(page.roles) if role >= PROSE and not flags[n]]
                 self._amid.update(found.intersection(lines[own[0] : own[-1]] if own else ()))
+        self._aside = Counter(chain.from_iterable(set(page.asides) for page in full))
         self._texts = Counter(place for _, place, _ in self._on_all)
 
     def reaches(self) -> dict[int, int]:
         return {line[0] ^ line[1]: reach for line in self._on_all if (reach := self._reach(line))}
 
     def _reach(self, line: _Line) -> int:
-        (_, place, role), count, on_full = line, self._on_all[line], self._on_full[line]
-        # Without prose beside it, a repeated line may be all that a page has to say.
-        if count < FEWEST_PAGES or role == FIXED or (role != LINK and on_full < 2):
+        (text, place, role), count, on_full = line, self._on_all[line], self._on_full[line]
+        if count < FEWEST_PAGES or role == FIXED:
+            return 0
+        # What stands beside the prose of many pages passes for content on those with little.
+        if role != TITLE and self._aside[text] >= max(FEWEST_PAGES, _SOME * self._pages, on_full):
+            return _AT_ENDS
+        if role != LINK and on_full < 2:  # it may be all that its pages have to say
             return 0
         share = on_full / self._pages
         is_apart = self._filled[place] >= _NEARLY_ALL * self._uses[place]

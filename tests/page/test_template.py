@@ -109,6 +109,11 @@ def test_a_headline_stays_though_an_index_repeats_it_and_its_byline_is_everywher
     assert all(text.startswith("Notes") for text in texts([*bodies, index]))
 
 
+def test_what_stands_beside_the_articles_leaves_the_pages_without_prose_too():
+    bare = [f'<body><div><h1>Scores {n}</h1><p class="x">{SAID}</p></div>' for n in range(4)]
+    assert texts([*site(below=f"<footer>{SAID}</footer>"), *bare])[-1] == "Scores 3"
+
+
 def test_copies_versions_and_variants_of_a_page_teach_nothing():
     versions = [page(0, end=f"<p>Since release {n}. {SAID}</p>") for n in range(PAGES)]
     variants = [f'<h1>Nest box {n}</h1><p class="about">{SAID} {SAID}</p>' for n in range(PAGES)]
