@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import math
+from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any
 from weakref import WeakKeyDictionary, proxy
@@ -21,6 +22,7 @@ from t2s_project.crawl.analysis import PageAnalyzer, ScoredPage
 from t2s_project.crawl.fetch.client import Fetched
 from t2s_project.crawl.fetch.downloads import plain_headers, redirect_target
 from t2s_project.crawl.jobs import Job
+from t2s_project.crawl.local_policies import POLICY, LocalPolicies
 from t2s_project.crawl.local_store import LocalStore
 from t2s_project.crawl.stock import check_feeds
 from t2s_project.crawl.summary import moved_lines
@@ -33,7 +35,7 @@ from t2s_project.middlewares.requests import secret_headers
 from t2s_project.page.actions import is_login_address
 from t2s_project.page.document import Block, Link
 from t2s_project.page.signals import declares_challenge
-from t2s_project.page.urls import canonical_url
+from t2s_project.page.urls import canonical_url, origin_of
 from t2s_project.pipelines import (
     ClusterPipeline,
     OntologyPipeline,
@@ -59,6 +61,8 @@ _SPARE_CHECKS = 20  # of unlinked pages; and one more for each page that the spi
 
 class Focus(TopicExtension):
     """The extension: it holds the topic, learns from the pages, and stores them if asked to."""
+
+    _policies: LocalPolicies  # with a store
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
@@ -92,7 +96,7 @@ class Focus(TopicExtension):
     def begin(self, request: Request, response: Response) -> None:
         """Give a page a job, on which the t2s spider's middlewares then work."""
         self._jobs.pop(request, None)
-        url = canonical_url(response.url)
+        url = None if POLICY in request.meta else canonical_url(response.url)
         if not (self._is_open and url) or url.endswith("/robots.txt") or _target(response):
             return None
         headers, via = plain_headers(response), request.meta.get("t2s_via")
@@ -164,7 +168,7 @@ class Focus(TopicExtension):
             definition = await define(options, None)
             if options.data or options.out:
                 self._store = await asyncio.to_thread(LocalStore, options, definition)
-                definition = self._store.definition
+                definition, self._policies = self._store.definition, LocalPolicies(self.crawler)
             logger.info("%s", plain(reading(definition.topic)))
             self.analyzer = await asyncio.to_thread(PageAnalyzer, definition)
             if self._store:
@@ -207,11 +211,13 @@ class Focus(TopicExtension):
             unlinked = [url for url in parents if parents[url] in answered][: self._checks_left]
             self._checks_left -= len(unlinked)
             if unlinked:
-                task = asyncio.ensure_future(self._check({u: parents.pop(u) for u in unlinked}))
-                self._checking.add(task)
-                task.add_done_callback(self._checking.remove)
+                self._spawn(self._check({url: parents.pop(url) for url in unlinked}))
         if self._checking:
             raise DontCloseSpider
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        self._checking.add(task := asyncio.ensure_future(work))
+        task.add_done_callback(self._checking.remove)
 
     async def _check(self, parents: dict[str, str]) -> None:
         """Through the downloader's middlewares, but to none of the spider's callbacks."""
@@ -222,6 +228,9 @@ class Focus(TopicExtension):
 
     async def _keep(self, store: LocalStore, record: Record) -> None:
         try:
+            if (origin := origin_of(record.url)) not in self._policies.asked:
+                self._policies.asked.add(origin)
+                self._spawn(self._policies.ask(origin, store))
             await store.add(record)
         except Exception as error:
             self._store = None

@@ -23,6 +23,7 @@ from t2s_project.store.model import CrawlInfo, Moved
 from t2s_project.store.outlines import stored_templates
 from t2s_project.store.quarantine import Settled
 from t2s_project.store.records import Record, Visit, VisitResult
+from t2s_project.store.rights import amend_policies
 from t2s_project.store.store import Store
 from t2s_project.terminal import some
 
@@ -61,6 +62,10 @@ class LocalStore:
         visit = Visit(url=url, fetched_at=time.time(), result=result, moved_to=moved_to)
         self._waiting.append(visit)
 
+    async def amend_policy(self, origin: str, **fields: object) -> None:
+        found = self._store, self._crawl, {origin: fields}
+        await asyncio.wrap_future(self._thread.submit(amend_policies, *found))
+
     async def finish(self, analyzer: PageAnalyzer, is_whole: bool) -> tuple[str, Moved]:
         """File the pages and write the feeds. Returns a line for the log, and what has moved."""
         return await asyncio.wrap_future(self._thread.submit(self._finish, analyzer, is_whole))
@@ -93,10 +98,10 @@ class LocalStore:
                 if is_over:
                     note_run_end(store, crawl)
                 counts = store.counts(crawl)
-            if out := self._options.out:
-                export(store, crawl, Path(out), self._options.format)
+            out, format = self._options.out, self._options.format
+            rights = export(store, crawl, Path(out), format).rights_lines() if out else []
         line = f"{some(counts.pages, 'page')} in {self._data}, {counts.on_topic:,} on topic."
-        line = " ".join([line, *kind_lines(counts), *shell_lines(counts, "")])
+        line = " ".join([line, *kind_lines(counts), *shell_lines(counts, ""), *rights])
         if held := sum(settled.held.values()):
             line += (
                 f" {held:,} seem to have vanished at once, and stay until a later run confirms it."

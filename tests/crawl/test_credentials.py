@@ -54,7 +54,7 @@ def test_a_session_cookie_that_the_site_renews_is_renewed(shell, serve):
     first = Answer(bird_page(0, ["/p1"]), headers={"Set-Cookie": "id=new"})
     web = serve({"/p0": first, "/p1": bird_page(1)})
     shell.crawl("--seed", web.url("/p0"), "--header", "Cookie: id=old")
-    assert [hit.headers["Cookie"] for hit in web.log[1:]] == ["id=old", "id=new"]
+    assert [hit.headers["Cookie"] for hit in web.log[1:3]] == ["id=old", "id=new"]
     shell.crawl("--header", "", "--refresh")
     assert "Cookie" not in web.log[-1].headers
 

@@ -58,7 +58,9 @@ def test_hops_and_retries_take_their_turn_and_are_not_counted(shell, serve):
     )
     shell.t2s("crawl", "birds", "--seed", web.url("/docs"), "--delay", 0.3, "--max-pages", 2)
     assert web.paths == ["/docs", "/docs/", *["/docs/a.html"] * 3]
-    waits = [later.time - earlier.ended for earlier, later in pairwise(web.log)]
+    assert min(web.gaps()) >= 0.3
+    hits = [hit for hit in web.log if "tdmrep" not in hit.path]
+    waits = [later.time - earlier.ended for earlier, later in pairwise(hits)]
     assert all(wait >= least for wait, least in zip(waits, [0.3, 0.3, 0.3, 3, 2], strict=True))
     assert shell.stored()["/docs/"].found_via == "seed"
 

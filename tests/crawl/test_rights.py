@@ -2,7 +2,10 @@
 
 import hashlib
 
+import pytest
+
 from t2s_project.page.rights import TDMREP
+from tests.crawl.test_focus import PROJECT
 from tests.support.web import Answer, bird_page, in_turn, redirect, tax_page, tree
 
 AI = ["ai-input", "ai-train"]
@@ -84,3 +87,15 @@ def test_a_home_that_only_collects_knows_robots_txt(shell, serve, redis_server):
     shell.scrapy(query="birds", seed=web.url("/signal"), REDIS_URL=redis_server.url).finish()
     shell.t2s("collect", "--redis", redis_server.url, "--crawl", "birds", "--out", "feeds")
     assert opt_outs(shell) == {"/signal": ["ai-train", "unknown:tdmrep.json"]}
+
+
+@pytest.mark.parametrize("obeys", [True, False])
+def test_a_focused_spider_asks_through_its_own_downloader(shell, serve, obeys):
+    pages = {"/": bird_page("", ["/signal"]), "/signal": bird_page(1), "/robots.txt": ROBOTS}
+    reserved = RESERVED.replace("/file", "/$")
+    web = serve(pages | {TDMREP: redirect("/tdm"), "/tdm": reserved})
+    settings = {"T2S_QUERY": "birds", "T2S_OUT": "feeds", "ROBOTSTXT_OBEY": obeys}
+    run = shell.project(PROJECT, spider="plain", site=web.url(), **settings).finish()
+    assert opt_outs(shell) == {"/": AI, "/signal": ["ai-train"]} and len(shell.stored()) == 2
+    assert len(asked(web)) == len(asked(web, "/robots.txt")) == 1
+    assert "Refused: ai-input by 1 page" in run.err

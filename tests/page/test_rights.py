@@ -32,7 +32,7 @@ def stated(markup):
         ("User-agent: GPTBot|Content-Signal: ai-train=no|User-agent: *|Allow: /", ""),
         ("User-agent: GPTBot||User-agent: *|Content-Signal: ai-train=no", "ai-train"),
         ("User-agent: *|Content-Signal: search=no|User-agent: T2S-Crawler|Allow: /", ""),
-        ("User-agent: *|Allow: /|User-agent: x|Allow: /|User-agent: *|Content-Usage: search=n", "search"),
+        ("User-agent: *|Allow: /|User-agent: *|Content-Usage: search=n", "search"),
         ("User-agent: *|Content-Usage: train-ai=n|Content-Usage: /a train-ai=y", ""),
         ("User-agent: *|Content-Usage: /a train-ai=y|Content-Usage: /a train-ai=n", "ai-train"),
         ("User-agent: *|Content-Usage: /*b$ search=n|Content-Usage: /%61$\tai-use=n", "ai-input"),

@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import pytest
-from msgspec import json
+from msgspec import json, msgpack
 
 from t2s_project import upgrade
 from t2s_project.api import open_store
@@ -40,6 +40,11 @@ def unpack(commit, shell):
     return shell.stored()
 
 
+def as_released(records):
+    added = "kind", "opt_outs", "license", "sha256"
+    return [{name: row[name] for name in row if name not in added} for row in records]
+
+
 @contextmanager
 def stored_site(pages):
     """At the port that the stored URLs have. Tests that run side by side take turns at it."""
@@ -58,7 +63,7 @@ def is_free(port):
 def test_a_data_folder_of_bd1d9a2(shell):
     before = unpack("bd1d9a2", shell)
     shell.t2s("export", "--all", "--out", "again")
-    assert shell.feeds("again") == shell.feeds() and len(before) == 24
+    assert as_released(shell.feeds("again")) == shell.feeds() and len(before) == 24
     delivered = {page["url"] for page in shell.feeds("changes")}
     shell.t2s("export", "--since", "last", "--out", "changes")
     assert delivered <= {page["url"] for page in shell.feeds("changes")}
@@ -85,7 +90,7 @@ def test_a_data_folder_of_bd1d9a2(shell):
 def test_a_data_folder_of_8ec0b38(shell):
     before = unpack("8ec0b38", shell)
     shell.t2s("export", "--all", "--out", "again")
-    assert shell.feeds("again") == shell.feeds() and len(before) == 20
+    assert as_released(shell.feeds("again")) == shell.feeds() and len(before) == 20
     assert len(shell.t2s("search", "owl", "--json").rows) == 10
     with open_store(shell.folder / "t2s-data") as corpus:
         assert corpus.explain(before["/p0"].url).startswith("On topic, with relevance")
@@ -119,6 +124,24 @@ def test_a_releases_pages_get_their_kinds(shell):
     assert kinds == {first: "listing", second: "stub"}
     shell.t2s("export", "--out", "again")
     assert not kinds.keys() & {page["url"] for page in shell.feeds("again")}
+
+
+def test_a_releases_pages_get_their_opt_outs_and_the_next_run_adds_the_sites(shell):
+    extract("8ec0b38", shell)
+    body = bird_page(1, head='<meta name="robots" content="noai"><link rel="license" href="/by">')
+    with closing(sqlite3.connect(shell.folder / "t2s-data/store.sqlite")) as database, database:
+        change = "UPDATE contents SET {} = ? WHERE page = (SELECT id FROM pages WHERE url LIKE ?)"
+        database.execute(change.format("body"), (pack_body(body.encode()), "%/p1"))
+        headers = msgpack.encode({"content-usage": "search=n"})
+        database.execute(change.format("headers"), (headers, "%/p2"))
+    pages, unknown = shell.stored(), "unknown:robots.txt unknown:tdmrep.json"
+    assert [pages[path].opt_outs for path in ("/p0", "/p1", "/p2")] == [
+        f"{own}{unknown}" for own in ("", "ai-input ai-train ", "search ")
+    ]
+    assert pages["/p1"].license.endswith("/by")
+    with stored_site(PAGES | {"/robots.txt": "User-agent: *\nContent-Signal: ai-train=no"}):
+        shell.t2s("crawl", "--refresh", "--max-pages", 1)
+    assert shell.stored()["/p2"].opt_outs == "search ai-train"
 
 
 def test_a_better_reader_changes_no_page_until_it_is_asked_to(shell, serve):
