@@ -38,6 +38,8 @@ def mark_duplicates(store: Store, crawl: str) -> None:
     old |= {n: source for n, source in copies.saved.by_page.items() if n in pages}
     same = {n: source.original for n, source in old.items() if source.kind == "same"}
     same = _same_texts(store, crawl, pages, same, changed)
+    answered = {said.url for said in store.corrections(crawl)}
+    changed.update(n for n in old if old[n].kind == "contained" and pages[n].url in answered)
     steady = pages.keys() - changed
     sources = {n: s for n, s in old.items() if s.pages and steady.issuperset((n, *s.pages))}
     sources |= {page: Source("same", url) for page, url in same.items()}
@@ -47,7 +49,6 @@ def mark_duplicates(store: Store, crawl: str) -> None:
         translations = Translations(store, articles, parts, due)
         sources |= dict(translations.partial(sources))
         paragraphs = {page: parts[page][4:] for page in parts if page not in sources}
-        answered = {said.url for said in store.corrections(crawl)}
         sources |= dict(Containment(store, paragraphs).copies(due, answered))
         sources |= dict(translations.into(language, sources))
     marks = list(_marks(pages, sources, info.options.get("page_languages", ())))

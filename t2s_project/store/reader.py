@@ -219,10 +219,6 @@ class Reader:
             (revision,),
         )
 
-    def duplicates(self, crawl: str) -> dict[int, str]:
-        """The original's URL, by the id of each copy."""
-        return dict(self._listed("id, duplicate_of", crawl, "AND duplicate_of NOTNULL"))
-
     def with_copies(self, page: Page) -> list[Page]:
         """The page, its original and all the copies of that."""
         ids = self.database.column(
@@ -298,9 +294,6 @@ class Reader:
 
     def urls(self, crawl: str) -> Iterator[str]:
         return (url for (url,) in self._listed("url", crawl))
-
-    def ids_by_url(self, crawl: str) -> dict[str, int]:
-        return dict(self._listed("url, id", crawl))
 
     def parents(self, crawl: str) -> dict[str, str]:
         """What each page was found through, by URL; those that were visited longest ago first."""
