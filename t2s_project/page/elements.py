@@ -74,6 +74,11 @@ def is_note_mark(link: Element, text: str) -> bool:
     return bool(_NOTE.search(f"{href[href.index('#') :]} {link.get('class', '')}"))
 
 
+def is_source_link(link: Element) -> bool:
+    """Whether it is the button that Sphinx puts after each signature."""
+    return len(link) == 1 and link[0].get("class") == "viewcode-link"
+
+
 def script_text(element: Element) -> str:
     """A `sup` or `sub` as it is written on the line. A footnote's mark gets brackets."""
     written = element.text or ""

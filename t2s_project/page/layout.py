@@ -17,6 +17,7 @@ from t2s_project.page.elements import (
     holds_blocks,
     is_note_mark,
     is_shown,
+    is_source_link,
     script_text,
     squeeze,
     verbatim,
@@ -201,8 +202,11 @@ class Layout:
                 return
             if len(text) < 4 and is_note_mark(element, text):
                 pieces[first:] = [f"[{text}]"]
+            if text[:1] == "[" and is_source_link(element):
+                del pieces[first:]
+            else:
+                self._linked += len(text)
             pieces.append("")
-            self._linked += len(text)
             self._link_end = len(pieces)
         self.anchors.append(Anchor(element, href, text, run))
 

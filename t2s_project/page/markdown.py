@@ -19,6 +19,7 @@ from t2s_project.page.elements import (
     holds_blocks,
     is_note_mark,
     is_shown,
+    is_source_link,
     script_text,
     squeeze,
     verbatim,
@@ -29,7 +30,7 @@ from t2s_project.page.layout import ROW_GROUPS, count_in, data_rows, has_strays,
 from t2s_project.page.limits import MAX_BYTES
 from t2s_project.page.outline import Cutter
 from t2s_project.page.parse import html_page, parse_page
-from t2s_project.page.passages import TextUnit, header_rows, heading_piece
+from t2s_project.page.passages import TextUnit, header_rows, heading_piece, letters, with_menus
 from t2s_project.page.tree import Element
 
 _CODE_LANGUAGE = re.compile(r"\b(?:language|lang|highlight)-(?!default|none)([\w+#]+)")
@@ -41,7 +42,6 @@ BREAK = "\x01"  # a line break, until its paragraph is put together
 _SPECIAL = re.compile(r"[\\`*\[\]<]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|~(?=~)")
 _LINE_START = re.compile(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=[#>+=|-]))")
 _PUNCTUATION = ".,:;?\"'“”：，。！？、「」（）"
-_NOT_LETTERS = re.compile(r"!\[[^\[\]]*+(?=\]\()|\]\([^\s()]*+\)|[\W_]")
 _FILE_NAME = re.compile(r"(?i)\.(?:jpe?g|png|gif|svg|webp)$")
 _TICKS = re.compile(r"`+")
 _MARKUP_IN_FORMULA = re.compile(r"<(?=[A-Za-z/!?])|\](?=[(\[])|`")
@@ -63,7 +63,8 @@ def markdown_pieces(
 ) -> list[TextUnit]:
     """Without `link_targets` a link is only its text, and a picture has no address."""
     if page := html_page(url, body, headers, cutter):
-        return _Writer(page, link_targets).blocks(page.root)
+        pieces = _Writer(page, link_targets).blocks(page.root)
+        return pieces if link_targets else list(with_menus(pieces, page))
     return from_text(text for text, noise in parse_page(url, body, headers).blocks if not noise)
 
 
@@ -84,7 +85,7 @@ class _Writer:
         self._dropped = {r.element for r in regions if before[r.end] == before[r.start]}
         self._speaking = {run.element for run, keep in zip(runs, kept, strict=True) if keep}
         self._silent = {  # the runs that are left out of a block with others that are kept
-            (run.element, _letters(run.text))
+            (run.element, letters(run.text))
             for run, keep in zip(runs, kept, strict=True)
             if not keep and run.element in self._speaking
         }
@@ -118,7 +119,7 @@ class _Writer:
 
     def _loose(self, line: "_Spans", owner: Element) -> list[TextUnit]:
         text = paragraph(str(line))
-        if not text or (self._silent and (owner, _letters(text)) in self._silent):
+        if not text or (self._silent and (owner, letters(text)) in self._silent):
             return []
         is_picture = text.startswith("![") and self._is_in_content(owner)
         return [TextUnit(text)] if owner in self._speaking or is_picture else []
@@ -251,6 +252,8 @@ class _Writer:
         href, label = link.get("href", ""), text.strip()
         if href.startswith("#") and label.lstrip("\\") in PERMALINK_SIGNS:
             return ""
+        if is_source_link(link):
+            return ""
         if len(label) < 4 and is_note_mark(link, label):
             return escape(f"[{label}]")
         if not (url := self._address(href)):
@@ -354,11 +357,6 @@ def fenced(code: str, language: str = "") -> str:
 
 def destination(url: str) -> str:
     return url.replace("(", "%28").replace(")", "%29")
-
-
-def _letters(text: str) -> str:
-    """What a text and its Markdown have in common."""
-    return _NOT_LETTERS.sub("", text)
 
 
 def _plain(text: str) -> str:

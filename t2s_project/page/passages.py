@@ -10,6 +10,7 @@ import regex
 from t2s_project.page.content import CONTENT
 from t2s_project.page.elements import HEADINGS, squeeze
 from t2s_project.page.html import HtmlPage
+from t2s_project.page.indexes import onward
 from t2s_project.page.layout import Layout, TextRun
 from t2s_project.page.limits import MAX_TITLE_LENGTH
 from t2s_project.page.tree import Element, text_of
@@ -19,6 +20,8 @@ _NESTED_CODE = re.compile(r"(?m)^([ >]++)(`{3,}+)\S*+\n(?s:.*?)\n\1\2$")  # in a
 _EDIT_LINK = re.compile(r"\[ ?edit\b[^\]]*\]$")
 _ICON_OR_ADDRESS = re.compile(r"!\[[^\]]{0,60}\](?=\()|\([^\s()]*://[^\s()]*\)")
 _LETTER = re.compile(r"[^\W_]")
+_NOT_LETTERS = re.compile(r"!\[[^\[\]]*+(?=\]\()|\]\([^\s()]*+\)|[\W_]")
+_BLOCK_MARK = re.compile(r"- |1\. |```|[|>]")
 _DIGIT = re.compile(r"\d")
 _LABEL = 80  # characters
 _LIST = 5  # so many headings with nothing under them are a list
@@ -47,6 +50,7 @@ class TextUnit(NamedTuple):
     title: str = ""
     anchor: str = ""  # the fragment of a link to it
     header: int = 0  # how many of a table's lines name its columns
+    is_menu: bool = False
 
 
 class Passage(NamedTuple):
@@ -66,7 +70,7 @@ def text_pieces(text: str, page: HtmlPage | None) -> Iterator[TextUnit]:
     """A stored text's lines, joined and marked where the page has code, a table or a heading."""
     lines, done = set(text.split("\n")), 0
     text = f"\n{text}\n"
-    for piece in _structures(page) if page else ():
+    for piece in with_menus(_structures(page), page) if page else ():
         is_there = piece.text.partition("\n")[0] in lines  # a pipeline may have edited the text
         if is_there and (start := text.find(f"\n{piece.text}\n", done)) >= 0:
             yield from map(TextUnit, filter(str.strip, text[done:start].split("\n")))
@@ -76,17 +80,36 @@ def text_pieces(text: str, page: HtmlPage | None) -> Iterator[TextUnit]:
 
 
 def passages(pieces: Iterable[TextUnit], size: int, separator: str) -> Iterator[Passage]:
-    """Of at most `size` characters. None runs past a heading, or is only headings and icons."""
-    for path, section in _sections(pieces):
+    """Of at most `size` characters. None runs past a heading, or is only headings and icons.
+
+    Nor is one only a menu, unless the page has nothing else.
+    """
+    sections = _sections(pieces)
+    has_text = any(not (p.level or p.is_menu or _is_icon(p)) for _, body in sections for p in body)
+    for path, section in sections:
         anchor = next((heading.anchor for heading in reversed(path) if heading.anchor), "")
-        named = [heading for heading in path if len(heading.text) <= MAX_TITLE_LENGTH]
-        above = "\n".join(heading.text for heading in named)
-        icons = _lines(filter(_is_icon, section))
+        above = "\n".join(each.text for each in path if len(each.text) <= MAX_TITLE_LENGTH)
+        silent = _lines(p for p in section if _is_icon(p) or (p.is_menu and has_text))
         headings = _lines(piece for piece in section if piece.level)
         for text in _packed(_parts(section, size, separator), size):
-            said = {line for line in _lines([TextUnit(text)]) - icons if line not in above}
+            said = {line for line in _lines([TextUnit(text)]) - silent if line not in above}
             if said - headings or len(said) >= _LIST or sum(map(len, said)) > MAX_TITLE_LENGTH:
                 yield Passage(text, tuple(heading.title for heading in path), anchor)
+
+
+def with_menus(pieces: Iterable[TextUnit], page: HtmlPage) -> Iterator[TextUnit]:
+    """Marks those whose lines are nearly all short links to other pages of the site."""
+    runs, targets = page.layout.runs, onward(page.url, page.layout, page.resolver)
+    links = (runs[number] for number, target in targets.items() if target)
+    menu = {letters(run.text) for run in links if len(run.text) - 3 <= run.linked <= _LABEL}
+    for piece in pieces:
+        lines = [letters(line) in menu for line in piece.text.split("\n") if line] if menu else []
+        yield piece._replace(is_menu=True) if sum(lines) > 0.9 * len(lines) else piece
+
+
+def letters(text: str) -> str:
+    """What a text and its Markdown have in common."""
+    return _NOT_LETTERS.sub("", text)
 
 
 def header_rows(rows: list[Element]) -> int:
@@ -124,6 +147,9 @@ def _sections(pieces: Iterable[TextUnit]) -> list[tuple[list[TextUnit], list[Tex
     if not sections:
         return [(waiting[:1] if path else [], waiting)]
     sections[-1][1].extend(waiting)
+    if sections[1:] and not sections[0][0] and sum(len(p.text) for p in sections[0][1]) <= _LABEL:
+        _, kicker = sections.pop(0)  # a few words above the headline
+        sections[0][1][:0] = kicker
     return sections
 
 
@@ -199,11 +225,12 @@ def _parts(section: list[TextUnit], size: int, separator: str) -> list[str]:
 
 
 def _is_label(piece: TextUnit) -> bool:
-    """A heading, a caption, a question, or words that end in a colon."""
+    """A heading, a caption, a signature, a question, or words that end in a colon."""
     text = piece.text.rstrip("* ")
     if piece.level or (len(text) <= MAX_TITLE_LENGTH and text.endswith((":", "：", "?", "？"))):
         return True
-    return len(text) <= _LABEL and text[-1:].isalnum() and "\n" not in text
+    is_line = len(text) <= _LABEL and not _BLOCK_MARK.match(text)
+    return is_line and (text[-1:].isalnum() or text.endswith(")"))
 
 
 def _blocks(piece: TextUnit, size: int, lead: int) -> Iterator[str]:

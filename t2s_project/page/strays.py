@@ -12,9 +12,11 @@ from t2s_project.page.elements import HEADINGS
 from t2s_project.page.layout import Layout, TextRun
 from t2s_project.page.tree import Element
 
-_PAGING = frozenset(["next", "prev", "previous", "up"])
+_RELATIONS = frozenset(["next", "prev", "previous", "up", "tag", "category"])
+_TAGS = re.compile(r"(?i)(?<![a-z])(?:tags|categor)")
 _MARKS, _LABEL, _NOTE = 5, 60, 300  # characters
 _REPEATED = 3
+_STOPS = (".", "!", "?", "。")
 _KEPT_TAGS = HEADINGS | {"pre", "tr", "dt", "dd"}
 _CALL = re.compile(r"[^\d:]{1,40}")  # no date, figure or speaker
 _FILE = re.compile(r"(?i)\.(?!s?html?|php|aspx?|jsp)[a-z]\w{1,3}$")
@@ -32,7 +34,7 @@ def strays(layout: Layout, lines: list[int]) -> set[int]:
 
 
 def _navigation(layout: Layout, lines: list[int]) -> Iterator[int]:
-    """Pagers, the entries of the page's table of contents, and labels such as "Read more"."""
+    """Signposts, the entries of the page's table of contents, and labels such as "Read more"."""
     runs = layout.runs
     linked = {n for n in lines if (run := runs[n]).linked and len(run.text) - run.linked < _LABEL}
     if not linked:
@@ -42,8 +44,9 @@ def _navigation(layout: Layout, lines: list[int]) -> Iterator[int]:
     for anchor in [anchor for anchor in layout.anchors if anchor.run in linked]:
         run = runs[anchor.run]
         is_link = run.tag not in _KEPT_TAGS and len(run.text) - run.linked <= _MARKS
-        is_pager = anchor.element.get("rel") in _PAGING and run.tag not in HEADINGS
-        if is_pager or (is_link and "#" in anchor.href and run.text in headings):
+        if _is_signpost(run, anchor.element) or (
+            is_link and "#" in anchor.href and run.text in headings
+        ):
             yield anchor.run
         elif is_link and run.tag != "li" and not _FILE.search(anchor.href):
             labels[run.text].setdefault(anchor.run, anchor.href)
@@ -52,6 +55,15 @@ def _navigation(layout: Layout, lines: list[int]) -> Iterator[int]:
         is_name = len(hrefs) < _REPEATED and not min(hrefs).startswith("#")  # of one other page
         if len(targets) >= _REPEATED and not is_name and _CALL.fullmatch(label):
             yield from targets
+
+
+def _is_signpost(run: TextRun, link: Element) -> bool:
+    """For a short line with that link: whether it is a pager, or lists the page's tags."""
+    if run.tag in _KEPT_TAGS or (run.tag == "li" and len(run.text) - run.linked > _MARKS):
+        return False
+    if not _RELATIONS.isdisjoint(link.get("rel", "").split()):
+        return not run.text.endswith(_STOPS) or 2 * run.linked > len(run.text)
+    return ": " in run.text and bool(_TAGS.search(run.element.get("class", "")))
 
 
 def _authors_note(runs: list[TextRun], lines: list[int]) -> Iterator[int]:

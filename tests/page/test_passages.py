@@ -20,7 +20,7 @@ def text_of(markup):
 def cut(markup, size, form="plain"):
     response = URL, f"<main>{markup}</main>".encode(), HEADERS
     if form == "markdown":
-        return list(passages(markdown_pieces(*response), size, "\n\n"))
+        return list(passages(markdown_pieces(*response, link_targets=False), size, "\n\n"))
     return list(passages(text_pieces(text_of(markup), html_page(*response)), size, "\n"))
 
 
@@ -155,3 +155,24 @@ def test_a_label_stays_with_what_it_announces(label, form):
 def test_a_short_end_is_no_passage_by_itself(form):
     found = cut(f"<p>{PROSE} {PROSE}<p>{PROSE[:-10]}.<p>Ends here.", 125, form)
     assert all("hunt" in each.text for each in found) and "Ends here" in found[-1].text
+
+
+@both_forms
+def test_words_above_the_headline_are_no_passage_by_themselves(form):
+    [only] = cut(f"<p>Night life<h1>Owls</h1><p>{PROSE}", 200, form)
+    assert only.text.startswith("Night life") and only.headings == ("Owls",)
+
+
+@both_forms
+@pytest.mark.parametrize(
+    ("prose", "href", "is_passage"),
+    [
+        (PROSE, "/hawks", False),
+        (PROSE, "/hawks.pdf", True),
+        (PROSE, "http://example.com/hawks", True),
+        ("", "/hawks", True),
+    ],
+)
+def test_a_menu_is_no_passage_unless_it_is_all(prose, href, is_passage, form):
+    found = cut(f"<h1>Owls</h1><p>{prose}<h2>More</h2><ul><li><a href={href}>Hawks</a>", 200, form)
+    assert any("Hawks" in each.text for each in found) == is_passage

@@ -30,6 +30,9 @@ def counts(markup):
         "%<h2>Pellet</h2><nav><a href=/a>Hawks</a></nav>",
         "%<p>Pellet:</p><aside>Hawks</aside><h2>Moths</h2><p>They eat them.</p>",
         "<p class=byline>By Ann Rook</p>%<p>Ann Rook is on Pellet as @rook.</p>",
+        "%<p>Filed under <a href=/t rel='category tag'>Pellet</a></p>",
+        "%<p class=post-tags>Thèmes: <a href=/t>Pellet</a></p>",
+        "%<dl><dt>fly()<a href=/s><span class=viewcode-link>[Pellet]</span></a><dd>Flies.</dl>",
         "%<div data-nosnippet><b>Pellet</b></div>",
     ],
 )
@@ -41,7 +44,9 @@ def test_a_stray_line_is_no_text(markup):
     ("markup", "count"),
     [
         ("<ul><li><a href=#p>Pellet</a></ul>%<h2 id=p>Pellet</h2><p>It is fur.</p>", 1),
+        ("%<p>It coughs up a <a href=/t rel=tag>Pellet</a> each day.</p>", 1),
         ("<p><a href=#>Pellet</a></p>%", 1),
+        ("%<ul><li>two cups of <a href=/t rel=tag>Pellet</a></ul>", 1),
         (f"%<p>{'What it coughs up is called a ' * 3}<a href=b rel=next>Pellet</a>.</p>", 1),
         ("%" + thrice("<a href=/term>Pellet</a>"), 3),
         ("%" + thrice("<a href=/paper{}.pdf>Pellet</a>"), 3),
