@@ -92,6 +92,7 @@ class Run:
         summary = Summary(
             crawl=frontier.name, ending=ending, status=status, home=home, settled=settled
         )
+        summary.renders = self._worker.plan.render == "auto"
         summary.moved = collector.moved if collector else None
         if self._worker.plan.has_login:
             summary.skipped = frontier.count_skipped()

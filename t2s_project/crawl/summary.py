@@ -23,7 +23,6 @@ from t2s_project.store.store import Store
 from t2s_project.terminal import some
 
 NEXT_TO_NOTHING = 0.02  # of a crawl's pages
-_MANY_SHELLS = 5, 0.05  # so many pages, and that share of all
 _RENDER = " To run those, crawl with --render auto; add --refresh for the pages already stored."
 _ADVICE = {
     "budget": "To go on, run it again with a higher --max-pages.",
@@ -126,9 +125,7 @@ def kind_lines(counts: Counts) -> list[str]:
 
 
 def shell_lines(counts: Counts, advice: str) -> list[str]:
-    """If many pages are empty without their scripts. One may be all that a site has shown."""
-    fewest, share = _MANY_SHELLS
-    if counts.shells < min(max(fewest, share * counts.pages), counts.pages // 2 + 1):
+    if not counts.has_many_shells:
         return []
     return [
         f"Script shells: {counts.shells:,} of {some(counts.pages, 'page')}. They show next to "

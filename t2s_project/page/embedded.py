@@ -10,6 +10,7 @@ from typing import Any
 
 from lxml import etree
 
+from t2s_project.page.document import is_stub
 from t2s_project.page.head import Head
 from t2s_project.page.limits import MAX_MARKDOWN_LENGTH
 from t2s_project.page.tree import Element
@@ -54,8 +55,8 @@ def body(root: Element, title: str, *, named_only: bool) -> tuple[int, str]:
     return best
 
 
-def description(head: Head) -> str:
-    """As markup."""
+def description(head: Head, shown: str) -> str:
+    """As markup. Beside a text that is `shown`, it must say something."""
     said = (head.meta.get(f"{prefix}description", "") for prefix in ("", "og:", "twitter:"))
     stated = (
         thing.get("description")
@@ -64,8 +65,8 @@ def description(head: Head) -> str:
         for thing in _things(value)
         if isinstance(thing, dict) and thing.get("@type") not in _SITE_TYPES
     )
-    texts = [text for text in (*said, *stated) if isinstance(text, str)]
-    return _markup(max(texts, key=len))
+    text = max((text for text in (*said, *stated) if isinstance(text, str)), key=len)
+    return "" if shown and is_stub(head.title, text) else _markup(text)
 
 
 def _things(value: Any) -> list[Any]:

@@ -76,7 +76,7 @@ class HtmlPage:
         is_empty = is_stub(head.title, said if signals.has_app(head, self.root) else shown)
         size, markup = embedded.body(self.root, head.title, named_only=not is_empty)
         if size <= 2 * len(shown) or signals.is_paywalled(head, shown, ()):
-            markup = embedded.description(head) if is_empty else ""
+            markup = embedded.description(head, said) if is_empty else ""
             self._description = crc32(markup.encode(errors="replace")) if markup else None
         self._is_notice = is_empty and not markup and said != shown
         if markup:

@@ -123,6 +123,8 @@ class Crawl(Schema):
     """On topic and no duplicates, but out of the feeds for their kind."""
     stubs: int = 0
     """Likewise."""
+    shells: int = 0
+    """The pages that show next to nothing without their scripts."""
     queue: Queue | None = None
     """Null if the crawl's Redis is gone or has not answered."""
 

@@ -159,6 +159,11 @@ class Counts(NamedTuple):
     stubs: int = 0  # likewise
     shells: int = 0  # pages that are empty without their scripts
 
+    @property
+    def has_many_shells(self) -> bool:
+        """Five and a twentieth of the pages; or most, since one may be all that a site shows."""
+        return self.shells >= max(5, self.pages / 20) or 2 * self.shells > self.pages
+
 
 class Changes(NamedTuple):
     """How many pages changed since some time, and how."""

@@ -3,6 +3,7 @@
 from urllib.parse import urlsplit
 
 from tests.support.web import BIRDS, Answer, bird_page, html, prose
+from tests.web.conftest import client_of
 
 SHELL = '<title>{}</title><meta name="description" content="{}"><div id="root"></div>'
 
@@ -27,6 +28,8 @@ def test_listings_and_stubs_are_followed_and_stay_out_of_the_default_feeds(shell
     run = shell.crawl("--seed", web.url("/"))
     assert "not in the default feeds: 1 listing and 1 stub" in run.out
     assert "4 in the feeds, and 2 left out" in shell.t2s("status").out
+    with client_of(shell.folder / "t2s-data") as client:
+        assert all("4 in the feeds" in client.get(at).text for at in ("/", "/crawls/birds"))
     assert "It is a listing" in shell.t2s("explain", web.url("/tag/birds")).out
 
     def exported(*options):

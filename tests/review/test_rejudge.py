@@ -134,7 +134,7 @@ def test_a_resumed_crawl_follows_the_new_topic(shell, serve):
     links = [(f"/{name}{n}", text) for n in range(12) for name, text in LINKS.items()]
     pages = {f"/b{n}": bird_page(f"b{n}") for n in range(12)}
     pages |= {f"/t{n}": tax_page(f"t{n}") for n in range(12)}
-    web = serve(pages | {"/": html("Home", "Welcome to our site.", links)})
+    web = serve(pages | {"/": html("Home", "Welcome to our site, and to its many pages.", links)})
     shell.crawl("--seed", web.url("/"), "--max-pages", 5, "--keep-going")
     assert {path[1] for path in web.paths[1:]} == {"b"}
     shell.t2s("rejudge", "income tax")

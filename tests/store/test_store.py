@@ -89,7 +89,7 @@ def test_a_refetch_keeps_corrections_and_provenance(store):
 def test_a_page_goes_and_returns(store):
     store.add("birds", [record(), Visit(url=URL, fetched_at=2, result="gone")])
     store.settle("birds")
-    assert (store.counts("birds"), store.changes("birds", 2)) == ((0, 0, 0, 0, 1), (0, 0, 1))
+    assert (store.counts("birds")[:5], store.changes("birds", 2)) == ((0, 0, 0, 0, 1), (0, 0, 1))
     store.add("birds", [record(at=3.0)])
     assert (store.count("birds"), store.changes("birds", 3)) == (1, (0, 1, 0))
 
