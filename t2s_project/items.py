@@ -27,6 +27,7 @@ class PageItem(Item):
     found_via = Field()
     depth = Field()
     duplicate_of = Field()
+    opt_outs = Field()
     extra = Field()  # a dictionary for your own pipelines; it is stored and exported
 
     _page: ScoredPage | None = None
@@ -43,6 +44,7 @@ class PageItem(Item):
             **verdict_of(page),
             found_via=page.found_via,
             depth=page.depth,
+            opt_outs=page.opt_outs,
             extra={},
         )
         item._page = page

@@ -65,7 +65,7 @@ class ClusterPipeline(PagePipeline):
                 encoded = json.dumps(_with_json_keys(extra), default=str)
                 page.record.extra |= json.loads(encoded, parse_int=_storable)
             for name, value in _fixed(page).items():
-                if single(item.get(name, value)) != value:
+                if single(item.get(name, value)) != single(value):
                     _warn_of_edit(name)
             self.crawler.stats.inc_value(f"t2s/{'on' if page.record.on_topic else 'off'}_topic")
         return item
@@ -73,7 +73,8 @@ class ClusterPipeline(PagePipeline):
 
 def _fixed(page: ScoredPage) -> dict[str, object]:
     """The fields that no pipeline can change."""
-    fields = {name: getattr(page, name) for name in ("found_via", "depth", "duplicate_of")}
+    names = "found_via", "depth", "duplicate_of", "opt_outs"
+    fields = {name: getattr(page, name) for name in names}
     cluster = "/".join(page.placement.path)
     return {"url": page.document.url, "cluster": cluster, **fields, **verdict_of(page)}
 

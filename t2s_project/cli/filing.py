@@ -30,7 +30,7 @@ from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.load import load_knowledge
 from t2s_project.knowledge.model import Knowledge
 from t2s_project.page.document import PageError
-from t2s_project.page.media import kind_of
+from t2s_project.page.media import kind_of, signal_headers
 from t2s_project.page.parse import MEDIA_TYPES, parse_page, read_file
 from t2s_project.scoring.filing.explanation import Level
 from t2s_project.scoring.filing.filer import Filer
@@ -118,7 +118,7 @@ def _response(
     url: str, body: bytes, headers: Mapping[str, str], when: float
 ) -> Iterator[StandaloneDocument]:
     try:
-        yield StandaloneDocument(parse_page(url, body, headers), when)
+        yield StandaloneDocument(parse_page(url, body, headers), when, signal_headers(headers))
     except PageError as error:
         say(f"t2s: skipped {url}: {error}")
 

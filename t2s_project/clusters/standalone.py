@@ -25,6 +25,7 @@ class StandaloneDocument(NamedTuple):
 
     document: Document
     fetched_at: float
+    headers: dict[str, str] = {}  # those that say what may be done with it
 
 
 class Filed(NamedTuple):
@@ -56,7 +57,7 @@ def file_standalone(
 
 def _records(pages: Iterable[StandaloneDocument], filer: Filer) -> Iterator[Record]:
     duplicates = DuplicateIndex()
-    for document, fetched_at in pages:
+    for document, fetched_at, headers in pages:
         terms = filer.analyzer.page_terms(document)
         mark = fingerprint(document, terms)
         placement, features = filer.file(terms, filer.match(terms))
@@ -67,6 +68,8 @@ def _records(pages: Iterable[StandaloneDocument], filer: Filer) -> Iterator[Reco
             language=document.language,
             date=document.date,
             canonical=document.canonical,
+            headers=headers,
+            stated=document.stated,
             text=pack_text(document.text),
             terms=pack_terms(terms, features=features),
             placement=placement,

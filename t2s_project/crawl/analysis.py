@@ -18,6 +18,7 @@ from t2s_project.page.document import Document
 from t2s_project.page.language import unload_identifier
 from t2s_project.page.media import is_confined, kept_headers
 from t2s_project.page.parse import READER_VERSION, parse_page
+from t2s_project.page.rights import SitePolicy, opt_outs
 from t2s_project.page.template import Templates
 from t2s_project.scoring.filing.filer import Filer, OntologyMatch
 from t2s_project.scoring.logistic import sigmoid
@@ -51,6 +52,7 @@ class ScoredPage:
     match: OntologyMatch | None = None
     placement: Placement = field(default_factory=Placement)
     features: bytes = b""  # for the final filing
+    site: SitePolicy = field(default_factory=SitePolicy)  # as far as its worker knows it
     record: Record | None = None  # once the pipelines have made it
 
     @property
@@ -64,6 +66,10 @@ class ScoredPage:
     @property
     def language(self) -> str:
         return self.document.language or self.terms.language
+
+    @property
+    def opt_outs(self) -> list[str]:
+        return opt_outs(self.document.url, self.headers, self.document.stated, self.site)
 
     def to_record(self) -> Record:
         """The record of the page as it now stands."""

@@ -9,7 +9,7 @@ from scrapy.http import Response
 from t2s_project.crawl.fetch.downloads import ROBOT_NAME, THROTTLES, DownloadError
 from t2s_project.crawl.fetch.robots import MAX_BYTES, Rules
 from t2s_project.crawl.local_store import LocalStore
-from t2s_project.page.rights import TDMREP, robots_rules, tdmrep_rules
+from t2s_project.page.rights import TDMREP, tdmrep_rules
 
 POLICY = "t2s_policy"  # a meta key: wherever its redirects end, the answer is no page
 
@@ -28,7 +28,7 @@ class LocalPolicies:
         """After any failure of the user's downloader, the last reading stands."""
         with suppress(Exception):
             rules = Rules.from_body(await self._body(f"{origin}/robots.txt"), self._robot)
-            await store.amend_policy(origin, robots=robots_rules(rules.text, self._robot))
+            await store.amend_policy(origin, robots=rules.policy.robots)
             if rules.allow(origin + TDMREP):
                 tdmrep = tdmrep_rules(await self._body(origin + TDMREP))
                 await store.amend_policy(origin, tdmrep=tdmrep)

@@ -52,7 +52,8 @@ def settings(query: str, export: Export, format: str, columns: Mapping[str, Any]
     }
     if format == "csv":
         flat = {name: "string" if type(kind) is list else kind for name, kind in columns.items()}
-        scores = {f"scores.{name}": kind for name, kind in flat.pop("scores").items()}
+        scores = {f"scores.{name}": kind for name, kind in columns["scores"].items()}
+        del flat["scores"]
         columns = flat | scores | {"fetched_at": "string"}
         config |= {"keep_default_na": False, "na_values": [""]}  # a title may be "NA"
     if format != "parquet":

@@ -18,15 +18,16 @@ from msgspec import DecodeError, msgpack
 from t2s_project.config.times import parse_time
 from t2s_project.errors import InputError, NotFound, blaming
 from t2s_project.page.urls import canonical_url, host_of
-from t2s_project.scoring.placement import Placement, with_ancestors
+from t2s_project.scoring.placement import with_ancestors
 from t2s_project.search.model import Filters, SearchHit
-from t2s_project.store import privacy, records
+from t2s_project.store import privacy
 from t2s_project.store.locks import crawl_lock
 from t2s_project.store.model import Counts, Page, Selection
 from t2s_project.store.reader import Order
 from t2s_project.store.results import grown_clusters
 from t2s_project.store.store import Store
 from t2s_project.store.view import iso_time as iso_time
+from t2s_project.store.view import placement_record as placement_record
 from t2s_project.store.view import public_record as public_record
 
 if TYPE_CHECKING:
@@ -50,12 +51,6 @@ PageOrder = Order
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
-
-
-def placement_record(placement: Placement) -> Record:
-    """The fields of a page's record that say where it is filed."""
-    record = public_record(records.Record(url="file:///text", fetched_at=0, placement=placement))
-    return {name: record[name] for name in ("cluster", "cluster_path", "scores", "concepts")}
 
 
 class UnknownCluster(InputError):

@@ -45,4 +45,5 @@ class T2SSpider(Spider):
         """Yield the page's item. Its links reach the frontier with the commit, not from here."""
         worker = CrawlExtension.of(self.crawler).worker
         if (job := worker.job_of(response.request)) and job.page and job.is_kept(worker.plan):
+            job.page.site = job.request.meta.get("t2s_site", job.page.site)
             yield PageItem.of(job.page)

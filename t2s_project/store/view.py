@@ -6,18 +6,16 @@ from datetime import UTC, datetime
 from typing import Any
 
 from t2s_project.engines.regions import region_of
-from t2s_project.page.rights import SitePolicy, opt_outs
+from t2s_project.scoring.placement import Placement
 from t2s_project.store.model import Page
-from t2s_project.store.records import Record
 
 DIGITS = 4
 
 
 def public_record(
-    page: Page | Record, text: str | None = None, options: Mapping[str, Any] | None = None
+    page: Page, text: str | None = None, options: Mapping[str, Any] | None = None
 ) -> dict[str, Any]:
     """The record as JSON values, with no `text` unless given. `options` are the crawl's."""
-    placement, scores = page.placement, page.placement.scores
     return {
         "url": page.url,
         "title": page.title,
@@ -29,6 +27,22 @@ def public_record(
         "fetched_at": iso_time(page.fetched_at),
         "relevance": round(page.relevance, DIGITS),
         "on_topic": page.on_topic,
+        **placement_record(page.placement),
+        "found_via": page.found_via,
+        "depth": page.depth,
+        "duplicate_of": page.duplicate_of,
+        "region": _region(page.url, options or {}),
+        "seed_regions": list(page.seed_regions),
+        "opt_outs": page.opt_outs.split(),
+        "license": page.license,
+        "sha256": None if text is None else sha256(text),
+    }
+
+
+def placement_record(placement: Placement) -> dict[str, Any]:
+    """The fields of a page's record that say where it is filed."""
+    scores = placement.scores
+    return {
         "cluster": "/".join(placement.path),
         "cluster_path": list(placement.path),
         "scores": {name: _significant(getattr(scores, name)) for name in scores.__struct_fields__},
@@ -36,13 +50,6 @@ def public_record(
             {"iri": concept.iri, "label": concept.label, "score": _significant(concept.score)}
             for concept in placement.concepts
         ],
-        "found_via": page.found_via,
-        "depth": page.depth,
-        "duplicate_of": page.duplicate_of,
-        "region": _region(page.url, options or {}),
-        "seed_regions": list(page.seed_regions),
-        **_rights(page),
-        "sha256": None if text is None else sha256(text),
     }
 
 
@@ -57,13 +64,6 @@ def iso_time(unix_time: float) -> str:
     '1970-01-02T00:00:00Z'
     """
     return datetime.fromtimestamp(unix_time, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-
-
-def _rights(page: Page | Record) -> dict[str, Any]:
-    if isinstance(page, Page):
-        return {"opt_outs": page.opt_outs.split(), "license": page.license}
-    found = opt_outs(page.url, page.headers, page.stated, SitePolicy())
-    return {"opt_outs": found, "license": page.stated and page.stated.license}
 
 
 def _region(url: str, options: Mapping[str, Any]) -> str | None:

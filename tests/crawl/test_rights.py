@@ -84,9 +84,11 @@ def test_a_site_that_gave_an_error_is_asked_by_the_next_run(shell, serve):
 
 def test_a_home_that_only_collects_knows_robots_txt(shell, serve, redis_server):
     web = serve({"/signal": bird_page(1), "/robots.txt": ROBOTS})
-    shell.scrapy(query="birds", seed=web.url("/signal"), REDIS_URL=redis_server.url).finish()
+    options = {"query": "birds", "seed": web.url("/signal"), "REDIS_URL": redis_server.url}
+    shell.scrapy("-O", "items/all.jsonl", **options).finish()
     shell.t2s("collect", "--redis", redis_server.url, "--crawl", "birds", "--out", "feeds")
     assert opt_outs(shell) == {"/signal": ["ai-train", "unknown:tdmrep.json"]}
+    assert opt_outs(shell, "items") == opt_outs(shell)
 
 
 @pytest.mark.parametrize("obeys", [True, False])

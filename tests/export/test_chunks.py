@@ -110,6 +110,8 @@ def test_one_cluster(export, cluster, titles):
     [
         (["--cluster", "Birds"], "Did you mean Science/Birds?"),
         (["--min-relevance", "80"], "from 0 to 1"),
+        (["--link-targets"], "needs --text markdown and --chunks"),
+        (["--page-language", "en,all"], "or as all alone"),
         (["--chunks", "0"], "at least 20"),
         (["--chunks", "99", "--format", "warc"], "needs jsonl, csv or parquet"),
     ],
@@ -117,3 +119,16 @@ def test_one_cluster(export, cluster, titles):
 def test_bad_options(export, capsys, options, cause):
     assert export(*options, status=2) == []
     assert cause in capsys.readouterr().err
+
+
+def test_passages_keep_link_targets_only_if_asked(store, record, export):
+    store.add("birds", [record("jay", text='Jays hide <a href="/acorns">acorns</a> all autumn.')])
+    for options, has_target in (
+        ([], True),
+        (["--chunks", "200"], False),
+        (["--chunks", "200", "--link-targets"], True),
+    ):
+        [jay] = (
+            row["text"] for row in export("--text", "markdown", *options) if "jay" in row["url"]
+        )
+        assert "acorns" in jay and ("](https://example.org/acorns)" in jay) == has_target

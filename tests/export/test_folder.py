@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from t2s_project.errors import InputError, T2SError
-from t2s_project.export.feeds import check_target, cluster_stems, export
+from t2s_project.export.feeds import check_target, export
+from t2s_project.export.names import cluster_stems
 from t2s_project.scoring.placement import Placement
 from t2s_project.store.model import Filing
 from t2s_project.store.store import CrawlInfo

@@ -102,6 +102,7 @@ class Client(Extension):
             if not rules.allow(request.url):
                 raise Barred(BARRED)
             gap, meta["t2s_sitemaps"] = max(gap, rules.delay_ms), rules.sitemaps
+            meta["t2s_site"] = rules.policy
         meta["t2s_turn"] = site_of(url), gap
 
     async def rules(self, origin: str, stamp: int = 0, newer_than: float = 0.0) -> Rules:
@@ -154,7 +155,7 @@ class Client(Extension):
 
         exempt = ("scope", "robots") if is_robots else ("scope",)
         timeout = self._settings.getfloat("T2S_ROBOTS_TIMEOUT")
-        meta = {"download_timeout": timeout, "t2s_exempt": exempt}
+        meta: dict[str, Any] = {"download_timeout": timeout, "t2s_exempt": exempt}
         meta |= {"t2s_prefix": MAX_BYTES + 1, "t2s_chain": CookieJar()}
         _, response = await self._follow(origin + path, meta, may_follow)
         is_walled = not is_robots and declares_challenge(downloads.plain_headers(response))

@@ -109,7 +109,7 @@ class PolicyReader:
         with suppress(FetchError, T2SError):
             async with self._slots:
                 rules = await client.rules(origin, newer_than=self._since)
-                self._found[origin]["robots"] = robots_rules(rules.text, client.policy.robot)
+                self._found[origin]["robots"] = rules.policy.robots
                 with suppress(Barred):  # JSON that is cut short is broken
                     tdmrep = tdmrep_rules((await client.site_file(origin, TDMREP))[:MAX_BYTES])
                 self._found[origin] |= {"tdmrep": tdmrep, "read_at": time.time()}

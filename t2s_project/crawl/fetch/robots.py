@@ -8,6 +8,7 @@ from protego import Protego
 
 from t2s_project.crawl.fetch.downloads import ROBOT_NAMES
 from t2s_project.frontier.server import Server
+from t2s_project.page.rights import SitePolicy, robots_rules
 
 BARRED = "barred by robots.txt"
 MAX_BYTES = 512 * 1024  # the rest is ignored, as the RFC allows
@@ -36,6 +37,10 @@ class Rules:
     def delay_ms(self) -> int:
         delay = self._parsed.crawl_delay(self._robot) or 0
         return math.ceil(1000 * min(delay, _LONGEST_DELAY)) if delay > 0 else 0
+
+    @cached_property
+    def policy(self) -> SitePolicy:
+        return SitePolicy(robots_rules(self.text, self._robot))
 
     @cached_property
     def sitemaps(self) -> list[str]:
