@@ -69,8 +69,8 @@ class Translations:
             for url in linking.keys() & self._store.outlinks(other.id):
                 linking[url].append(other)
         for page in foreign if native else ():
-            if other := next(self._originals(page, language, native, linking[page.url]), None):
-                yield page.id, Source("translation", other.url, (other.id,))
+            if found := next(self._originals(page, language, native, linking[page.url]), None):
+                yield page.id, Source("translation", found.url, (found.id,))
 
     def _is_due(self, *pair: Listed) -> bool:
         return any(page.id in self._changed for page in pair)

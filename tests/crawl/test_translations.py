@@ -66,3 +66,15 @@ def test_a_crawl_keeps_to_its_languages_until_it_is_given_more(shell, web):
     assert fed(shell, web) == paths("en", "de") | {"/de/uhu"}
     assert not paths("fr") & set(web.paths)
     assert "english" in shell.crawl("--page-language", "english", status=2).err
+
+
+def test_an_export_names_its_languages_and_a_gone_original_frees_a_translation(shell, web):
+    shell.scrapy(query="birds", seed=web.url("/en/"), delay=0, page_language="en,fr").finish(0)
+    assert shell.stored().keys() == paths("en", "fr")
+    shell.t2s("export", "--page-language", "fr", "--out", "french")
+    assert fed(shell, web, "french") == paths("fr")
+    shell.crawl("--page-language", "")
+    assert shell.stored()["/de/owl"].duplicate_of == web.url("/en/owl")
+    del web.pages["/en/owl"]
+    shell.crawl("--refresh", "--out", "feeds")
+    assert {"/de/owl", "/fr/owl"} == {path for path in fed(shell, web) if "owl" in path}
