@@ -17,9 +17,9 @@ from pathlib import Path
 from benchmarks import webs
 from benchmarks.reference import SHARED, real_web, refweb
 from benchmarks.stores import CRAWL, HEADERS
-from t2s_project.clusters.refile import refile
 from t2s_project.config.spec import TopicSpec
 from t2s_project.crawl.analysis import PageAnalyzer
+from t2s_project.crawl.collector import file_finally
 from t2s_project.crawl.topic import Definition
 from t2s_project.knowledge.load import load_knowledge
 from t2s_project.page.parse import parse_page
@@ -109,7 +109,7 @@ def run(name, most):
         count = crawl(store, analyzer, islice(pages, most), seconds)
         costs = {stage: spent / (count - WARM) for stage, spent in seconds.items()}
         with timed(seconds, "final filing"):
-            refile(store, CRAWL, analyzer.lend_filer(store.crawl(CRAWL)))
+            file_finally(store, CRAWL, analyzer)
         costs["final filing"] = seconds["final filing"] / count
         feeds = {page.url: public_record(page) for page in store.pages(CRAWL)}
     print(f"{name}: {count} pages, {1000 * sum(costs.values()):.2f} ms a page")

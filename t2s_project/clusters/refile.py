@@ -42,15 +42,23 @@ BORDERLINE = 1.0  # log-odds from the cut-off, within which a page keeps its ver
 Refit = Literal["clusters", "all"] | None
 
 
-def refile(store: Store, crawl: str, filer: Filer | None = None, *, refit: Refit = None) -> Moved:
+def refile(
+    store: Store,
+    crawl: str,
+    filer: Filer | None = None,
+    *,
+    refit: Refit = None,
+    recut: Set[int] = frozenset(),
+) -> Moved:
     """Judge and file the pages that are new or changed. Running it twice changes nothing.
 
     The model is fitted again when it is stale or has not seen half of the pages, and as far as
     `refit` asks. A `filer` for the stored topic and knowledge spares building its tables again.
+    `recut` is what `follow_templates` has returned, if the caller has taken that step.
     """
     filing = FinalFiling(store, crawl, filer)
     update_terms(store, crawl, filing.knowledge, filing.analyzer)
-    recut = follow_templates(store, crawl, filing.knowledge, filing.analyzer)
+    recut = follow_templates(store, crawl, filing.knowledge, filing.analyzer).union(recut)
     store.mark_stubs(crawl)
     released = filing.results.missing()
     new, old = filing.results.unfiled() - released - recut, filing.model

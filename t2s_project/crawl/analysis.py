@@ -143,14 +143,17 @@ class PageAnalyzer:
         knowledge, topic = self.definition
         return Filer(knowledge, self.analyzer, strategy=topic.spec.strategy, model=topic.spec.model)
 
-    def lend_filer(self, info: CrawlInfo) -> Filer | None:
-        """The filer for the final filing, unless `recluster` has changed the stored crawl."""
-        # That filing needs the memory, and reads no text or links.
+    def is_for(self, info: CrawlInfo) -> bool:
+        """False once `recluster` has changed the stored crawl."""
+        return unpacked(info.topic, info.knowledge) == self.definition
+
+    def forget_texts(self) -> None:
+        """The final filing needs the memory, and reads no text or links."""
+        self.templates = Templates(self.templates.stored)
         self.analyzer.forget_words()
         self.scorer.forget_links()
         unload_identifier()
         gc.collect()
-        return self.filer if unpacked(info.topic, info.knowledge) == self.definition else None
 
     async def parse(self, fetched: Fetched) -> Document:
         """Large pages, PDF and DOCX are parsed in a thread, one at a time. Raises PageError."""

@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from t2s_project.clusters.templates import follow_templates
 from t2s_project.crawl.analysis import PageAnalyzer
 from t2s_project.crawl.home import has_store, home_fields
 from t2s_project.crawl.logins import keep_locked_out, screen_earlier_pages
@@ -221,9 +222,14 @@ def file_finally(store: Store, crawl: str, analyzer: PageAnalyzer | None) -> Mov
     from t2s_project.clusters.refile import refile  # its SciPy would delay the first request
 
     credit_linked_metadata(store, crawl)
-    moved = refile(store, crawl, analyzer.lend_filer(store.crawl(crawl)) if analyzer else None)
-    if analyzer:  # for its next run
-        analyzer.templates = stored_templates(store, crawl)
+    if analyzer is None:
+        return refile(store, crawl)
+    recut, is_current = set(), analyzer.is_for(store.crawl(crawl))
+    if is_current:  # while it still knows the pages' words
+        recut = follow_templates(store, crawl, analyzer.definition.knowledge, analyzer.analyzer)
+    analyzer.forget_texts()
+    moved = refile(store, crawl, analyzer.filer if is_current else None, recut=recut)
+    analyzer.templates = stored_templates(store, crawl)  # for its next run
     return moved
 
 

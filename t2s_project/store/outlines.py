@@ -118,23 +118,24 @@ class Outlines:
 
     def settle(self, batch: list[tuple[StoredOutline, Reading | None]]) -> list[int]:
         """Store the pages' final texts. Returns those that are only to be filed again."""
-        store, recut = self._store, []
         with self._database.writing() as connection:
             writer = Writer(connection, self._crawl)
-            for (page, _, outline), reading in batch:
-                filed = self._database.value("SELECT digest FROM outlines WHERE page = ?", (page,))
-                digest = reading.fingerprint.digest if reading else filed
-                if reading:
-                    writer.recut(page, reading.document, reading.fingerprint)
-                    store.replace_terms(self._name, [(page, reading.terms)])
-                final = reading.outline if reading else outline
-                if not set(outline.added) <= set(final.cut):
-                    writer.note_change(page)
-                elif filed and digest != filed:
-                    writer.unfile(page)
-                    recut.append(page)
-                if reading or outline.added:
-                    sql = "UPDATE outlines SET outline = ? WHERE page = ?"
-                    connection.execute(sql, (msgpack.encode(replace(final, added=[])), page))
-                connection.execute(_SETTLED, (page,))
+            due = [(stored, read) for stored, read in batch if read or stored.outline.added]
+            recut = [stored.id for stored, read in due if self._take(writer, stored, read)]
+            connection.executemany(_SETTLED, [(stored.id,) for stored, _ in batch])
         return recut
+
+    def _take(self, writer: Writer, stored: StoredOutline, reading: Reading | None) -> bool:
+        """Whether a page that had been filed gets another text, and has no news."""
+        page, final = stored.id, reading.outline if reading else stored.outline
+        filed = self._database.value("SELECT digest FROM outlines WHERE page = ?", (page,))
+        writer.keep_outline(page, replace(final, added=[]), filed)
+        if reading:
+            writer.recut(page, reading.document, reading.fingerprint)
+            self._store.replace_terms(self._name, [(page, reading.terms)])
+        if not set(stored.outline.added) <= set(final.cut):
+            writer.note_change(page)
+        elif reading and filed and reading.fingerprint.digest != filed:
+            writer.unfile(page)
+            return True
+        return False
