@@ -114,6 +114,7 @@ def learn(sample: Iterable[Outline]) -> Template:
         return Template(titles=titles)
     counts = Counter(chain.from_iterable(set(page.texts) for page in full + bare))
     common = {text for text, count in counts.items() if count >= FEWEST_PAGES}
+    common.update(text for page in full for text in page.asides if counts[text] > 1)
     return Template(_Lines(full, bare, common).reaches(), _blocks(full), titles)
 
 
@@ -165,12 +166,12 @@ class _Lines:
 
     def _reach(self, line: _Line) -> int:
         (text, place, role), count, on_full = line, self._on_all[line], self._on_full[line]
-        if count < FEWEST_PAGES or role == FIXED:
-            return 0
         # What stands beside the prose of many pages passes for content on those with little.
-        if role != TITLE and self._aside[text] >= max(FEWEST_PAGES, _SOME * self._pages, on_full):
-            return _AT_ENDS
-        if role != LINK and on_full < 2:  # it may be all that its pages have to say
+        is_aside = self._aside[text] >= max(FEWEST_PAGES, _SOME * self._pages, on_full)
+        if is_aside and role not in (TITLE, FIXED):
+            return _AT_ENDS if count >= FEWEST_PAGES else _OUTSIDE
+        # Without prose beside it, a repeated line may be all that a page has to say.
+        if count < FEWEST_PAGES or role == FIXED or (role != LINK and on_full < 2):
             return 0
         share = on_full / self._pages
         is_apart = self._filled[place] >= _NEARLY_ALL * self._uses[place]
@@ -247,9 +248,9 @@ class Templates:
 
     def learn_and_cut(self, page: Outline) -> list[int]:
         stored = self.stored.get(page.site, Template())
-        site = self._sites[page.site] = self._sites.pop(page.site, None) or _Site(stored)
+        site = self._sites[page.site] = self._sites.pop(page.site, _Site(stored))
         if len(self._sites) > _MOST_SITES:
-            self._sites.pop(next(iter(self._sites)), None)
+            del self._sites[next(iter(self._sites))]
         if len(page.texts) <= _MOST_LINES:
             add = heappush if len(site.sample) < SAMPLE else heappushpop
             add(site.sample, (sum(page.texts) % 2**32, msgpack.encode(page)))

@@ -110,8 +110,8 @@ def test_a_headline_stays_though_an_index_repeats_it_and_its_byline_is_everywher
 
 
 def test_what_stands_beside_the_articles_leaves_the_pages_without_prose_too():
-    bare = [f'<body><div><h1>Scores {n}</h1><p class="x">{SAID}</p></div>' for n in range(4)]
-    assert texts([*site(below=f"<footer>{SAID}</footer>"), *bare])[-1] == "Scores 3"
+    bare = [f'<body><div><h1>Scores {n}</h1><p class="x">{SAID}</p></div>' for n in range(2)]
+    assert texts([*site(below=f"<footer>{SAID}</footer>"), *bare])[-1] == "Scores 1"
 
 
 def test_copies_versions_and_variants_of_a_page_teach_nothing():
