@@ -7,9 +7,8 @@ from t2s_project.crawl.analysis import PageAnalyzer
 from t2s_project.crawl.collector import credit_linked_metadata
 from t2s_project.page.document import PageError
 from t2s_project.store.model import Page
-from t2s_project.store.outlines import Outlines, SiteTemplates, stored_templates
+from t2s_project.store.outlines import Outlines, stored_templates
 from t2s_project.store.records import Record
-from t2s_project.store.results import Results
 from t2s_project.store.store import Store
 
 _BATCH = 100
@@ -22,9 +21,9 @@ def reread(store: Store, crawl: str) -> tuple[int, int]:
     while batch := [_read(store, analyzer, page) for page in islice(pages, _BATCH)]:
         store.reread(crawl, filter(None, batch))
         unread += batch.count(None)
-    Results(store, crawl).save(SiteTemplates())  # they are learned anew, from all pages
+    (outlines := Outlines(store, crawl)).forget_templates()
     recut = follow_templates(store, crawl, analyzer.definition.knowledge, analyzer.analyzer)
-    Outlines(store, crawl).announce(recut)
+    outlines.announce(recut)
     credit_linked_metadata(store, crawl)
     return len(_texts(store, crawl) - before), unread
 

@@ -111,6 +111,10 @@ class Outlines:
                 sites = [(self._crawl, site) for site in changed]
                 self._database.write_each(f"{sql} AND site = ? AND NOT is_new)", sites)
 
+    def forget_templates(self) -> None:
+        """They will be learned anew, from all pages."""
+        self.save({}, self._database.column(f"SELECT DISTINCT site {_OF_CRAWL}", (self._crawl,)))
+
     def announce(self, pages: Iterable[int]) -> None:
         """Let feeds of changes bring these pages, though only their template has left them."""
         sql, now = "UPDATE pages SET updated_at = ? WHERE id = ?", time.time()

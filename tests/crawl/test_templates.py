@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing
 
+from t2s_project.store.outlines import stored_templates
 from t2s_project.store.store import Store
 from tests.crawl.test_focus import PROJECT
 from tests.support.web import BIRDS, TAXES, html, prose
@@ -103,3 +104,6 @@ def test_pages_of_an_earlier_release_lose_it_when_the_crawl_goes_on_or_is_reread
     as_released()
     shell.t2s("recluster", "--reread")
     assert texts(shell) == before
+    shell.t2s("recluster", "--reread")
+    with Store.open(shell.folder / "t2s-data") as store:
+        assert stored_templates(store, store.choose_crawl(None)).stored
