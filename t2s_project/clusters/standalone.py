@@ -75,6 +75,7 @@ def _records(pages: Iterable[StandaloneDocument], filer: Filer) -> Iterator[Reco
             placement=placement,
             outlinks=[link.url for link in document.links],
             soft_error=document.soft_error,
+            kind=document.kind,
             duplicate_of=duplicates.find_original(document.url, mark),
             digest=mark.digest,
             fingerprint=mark.packed,

@@ -13,10 +13,10 @@ from t2s_project.config.options import DEFAULT_DATA, Options, slug
 from t2s_project.crawl.analysis import PageAnalyzer
 from t2s_project.crawl.collector import file_finally, reads_alike, settle_language
 from t2s_project.crawl.home import source_of
-from t2s_project.crawl.summary import kind_lines, shell_lines
 from t2s_project.crawl.topic import Definition, check_agreement, sources, unpacked
 from t2s_project.export.feeds import check_target, export
 from t2s_project.export.since import note_run_end, note_run_start
+from t2s_project.reports.kinds import kind_lines, shell_lines
 from t2s_project.store import privacy
 from t2s_project.store.locks import crawl_lock
 from t2s_project.store.model import CrawlInfo, Moved
@@ -101,7 +101,7 @@ class LocalStore:
             out, format = self._options.out, self._options.format
             rights = export(store, crawl, Path(out), format).rights_lines() if out else []
         line = f"{some(counts.pages, 'page')} in {self._data}, {counts.on_topic:,} on topic."
-        line = " ".join([line, *kind_lines(counts), *shell_lines(counts, ""), *rights])
+        line = " ".join([line, *kind_lines(counts), *shell_lines(counts), *rights])
         if held := sum(settled.held.values()):
             line += (
                 f" {held:,} seem to have vanished at once, and stay until a later run confirms it."

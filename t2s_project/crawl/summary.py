@@ -16,6 +16,7 @@ from t2s_project.errors import Advice
 from t2s_project.export.feeds import ExportSummary
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.messages import ENDINGS, Status
+from t2s_project.reports.kinds import kind_lines, shell_lines
 from t2s_project.reports.verdicts import why_so_few
 from t2s_project.store.model import Changes, Counts, Moved
 from t2s_project.store.quarantine import Settled
@@ -115,23 +116,6 @@ class Summary(Struct, kw_only=True):
         data = "" if Path(self.data) == Path(DEFAULT_DATA) else f" --data {shlex.quote(self.data)}"
         export = [] if self.export else [f"      t2s export --out feeds {crawl}{data}"]
         return [f'Next: t2s search "WORDS"{data}', *export]
-
-
-def kind_lines(counts: Counts) -> list[str]:
-    kinds = {"listing": counts.listings, "stub": counts.stubs}
-    pages = " and ".join(some(count, kind) for kind, count in kinds.items() if count)
-    line = f"On topic, but not in the default feeds: {pages}. `t2s export --all-kinds` adds them."
-    return [line] if pages else []
-
-
-def shell_lines(counts: Counts, advice: str) -> list[str]:
-    if not counts.has_many_shells:
-        return []
-    return [
-        f"Script shells: {counts.shells:,} of {some(counts.pages, 'page')}. They show next to "
-        f"nothing without their scripts, so their text is at most what their data or description "
-        f"holds.{advice}"
-    ]
 
 
 def moved_lines(moved: Moved) -> list[str]:

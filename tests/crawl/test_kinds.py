@@ -61,3 +61,8 @@ def test_a_shell_has_its_own_description_for_a_text_but_not_its_sites(shell, ser
     shell.crawl("--refresh")
     assert not any("If-None-Match" in hit.headers for hit in web.log)  # a 304 cannot be rendered
     assert all(shell.stored()[path].updated_at == before[path].updated_at for path in bare)
+
+
+def test_a_classified_file_has_its_kind(shell):
+    (shell.folder / "owls.html").write_text(html("Owls", "None yet"))
+    assert shell.t2s("classify", "owls.html", "--json").rows[0]["kind"] == "stub"
