@@ -13,8 +13,9 @@ from t2s_project.store.model import Page
 from t2s_project.store.view import iso_time, sha256
 from t2s_project.terminal import plain, some
 
-# `datasets` reads this as it does the head of a README.md, which a folder may not always have.
-SETTINGS = ".huggingface.yaml"
+# Not README.md: Arrow would take that for Parquet, and whoever picks feeds by suffix for a page.
+CARD = "_README.markdown"
+SETTINGS = ".huggingface.yaml"  # `datasets` reads it as it would the head of a README.md
 _MOST_ROWS = 50
 _ADVICE = (
     "The pages belong to their publishers. `license` is what a page states, and `opt_outs` the "

@@ -156,9 +156,9 @@ def export(
         )
         cards = earlier.cards if earlier else []
         if FORMATS[format].has_rows:
-            cards = _stage_cards(folder, info.query, formats, format, contents, census)
-        elif format == "markdown":  # a card would pass for a page
-            cards = [feed for feed in cards if feed.path == card.SETTINGS]
+            head = card.settings(info.query, formats[format], format, contents.columns())
+            text = card.card(info.query, formats[format], census, head)
+            cards = folder.stage_texts({card.SETTINGS: head, card.CARD: text})
         kept = folder.publish(Manifest(1, crawl, info.query, formats, clusters, cards))
     if cursor:
         cursor.move(until)
@@ -222,21 +222,6 @@ def permitted(
         if selection.since is not None or not is_barred:
             places[number] = path
     return places, dict(opt_outs), barred
-
-
-def _stage_cards(
-    folder: Folder,
-    query: str,
-    formats: Mapping[str, Export],
-    format: str,
-    contents: Contents,
-    census: card.Census,
-) -> list[Feed]:
-    head = card.settings(query, formats[format], format, contents.columns())
-    # Arrow would take a README.md for Parquet, and a reader of Markdown any card for a page.
-    names = [] if "markdown" in formats else ["README.md", "_README.md"]["parquet" in formats :]
-    text = card.card(query, formats[format], census, head)
-    return folder.stage_text([card.SETTINGS], head) + folder.stage_text(names, text)
 
 
 def _stage(folder: Folder, places: Places, contents: Contents, format: Format) -> list[Feed]:

@@ -10,8 +10,9 @@ import hashlib
 import os
 import shutil
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from operator import methodcaller
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO, Literal
 
@@ -141,14 +142,14 @@ class Folder:
         _write_durably(part, write)
         return Feed(path, cluster, pages, part.stat().st_size, checksum(part))
 
-    def stage_text(self, paths: Iterable[str], text: str) -> list[Feed]:
-        """Under the first of these names that no file of the user's has, if there is one."""
-        ours = self._ours()
-        for path in paths:
-            is_ours = path in ours and not _edited(self.out, ours[path])
-            if is_ours or not os.path.lexists(self.out / path):
-                return [self.stage(path, "", 0, lambda file: file.write(text.encode()))]
-        return []
+    def stage_texts(self, texts: Mapping[str, str]) -> list[Feed]:
+        """By path. One that the user has written or edited stays as it is."""
+        ours = {path for path, feed in self._ours().items() if not _edited(self.out, feed)}
+        return [
+            self.stage(path, "", 0, methodcaller("write", text.encode()))
+            for path, text in texts.items()
+            if path in ours or not os.path.lexists(self.out / path)
+        ]
 
     def publish(self, manifest: Manifest) -> list[str]:
         """Put the staged feeds in place. Returns the stale files that stay, being edited."""

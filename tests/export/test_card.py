@@ -6,7 +6,7 @@ import json
 import pytest
 import yaml
 
-from t2s_project.export.feeds import export
+from t2s_project.export.feeds import FORMATS, export
 from t2s_project.export.folder import FeedOptions
 from t2s_project.page.document import Stated
 
@@ -38,7 +38,7 @@ def test_it_names_every_feed_and_column(store, out, format, options):
 
 def test_it_describes_the_pages_and_their_text_stays_text(store, out):
     export(store, "birds", out)
-    _, head, body = (out / "README.md").read_text().split("---\n")
+    _, head, body = (out / "_README.markdown").read_text().split("---\n")
     assert yaml.safe_load(head)["configs"] == [config(out)]
     facts = "`birds`", "2 pages in 2 files", "2020-03-01 to 2021-01-02", "`example.org`: 2 pages"
     facts += "`` <b>`Ours`</b> # only ``: 1 page", "`ai-train`: 1 page"
@@ -53,10 +53,15 @@ def test_other_records_give_other_settings_so_that_no_cache_is_believed(store, o
 
 
 @pytest.mark.parametrize("was_ours", [False, True])
-def test_a_readme_of_the_users_stays(store, out, was_ours):
+def test_a_card_of_the_users_stays(store, out, was_ours):
     export(store, "birds", out) if was_ours else out.mkdir()
-    (out / "README.md").write_text("mine")
+    (out / "_README.markdown").write_text("mine")
     for format in ("jsonl", "jsonl", "parquet", "markdown"):
         export(store, "birds", out, format)
-        assert (out / "README.md").read_text() == "mine"
-        assert (out / "_README.md").exists() == (format != "markdown")
+        assert (out / "_README.markdown").read_text() == "mine"
+
+
+def test_only_feeds_have_the_suffix_of_a_format(store, out):
+    export(store, "birds", out)
+    suffixes = {file.suffix for file in out.rglob("*")}
+    assert suffixes & {format.suffix for format in FORMATS.values()} == {".jsonl"}

@@ -18,7 +18,9 @@ from t2s_project.store.store import CrawlInfo
 
 def tree(folder):
     """Without the dataset card."""
-    files = (p for p in folder.rglob("*") if p.name not in ("README.md", ".huggingface.yaml"))
+    files = (
+        p for p in folder.rglob("*") if p.name not in ("_README.markdown", ".huggingface.yaml")
+    )
     return {str(p.relative_to(folder)): p.read_bytes() for p in files if p.is_file()}
 
 

@@ -27,7 +27,7 @@ def test_every_front_end_leaves_out_the_same_pages(store, record):
             answer = client.get(path, params={"format": "jsonl", "use": "ai-train"})
             archive = zipfile.ZipFile(io.BytesIO(answer.content))
             assert json.loads(archive.read("birds/Science/Birds.jsonl"))["title"] == "free"
-            assert "birds/README.md" in archive.namelist()
+            assert "birds/_README.markdown" in archive.namelist()
             assert client.get(path, params={"format": "jsonl", "use": "ai"}).status_code == 400
 
 
