@@ -21,6 +21,7 @@ _EDIT_LINK = re.compile(r"\[ ?edit\b[^\]]*\]$")
 _ICON_OR_ADDRESS = re.compile(r"!\[[^\]]{0,60}\](?=\()|\([^\s()]*://[^\s()]*\)")
 _LETTER = re.compile(r"[^\W_]")
 _NOT_LETTERS = re.compile(r"!\[[^\[\]]*+(?=\]\()|\]\([^\s()]*+\)|[\W_]")
+_ANNOUNCEMENT = re.compile(r".{1,60}[:：]\**")
 _BLOCK_MARK = re.compile(r"- |1\. |```|[|>]")
 _DIGIT = re.compile(r"\d")
 _LABEL = 80  # characters
@@ -85,14 +86,20 @@ def passages(pieces: Iterable[TextUnit], size: int, separator: str) -> Iterator[
     Nor is one only a menu, unless the page has nothing else.
     """
     sections = _sections(pieces)
-    has_text = any(not (p.level or p.is_menu or _is_icon(p)) for _, body in sections for p in body)
+    texts = (
+        p.text for _, body in sections for p in body if not (p.level or p.is_menu or _is_icon(p))
+    )
+    has_text = not all(map(_ANNOUNCEMENT.fullmatch, texts))
     for path, section in sections:
         anchor = next((heading.anchor for heading in reversed(path) if heading.anchor), "")
         above = "\n".join(each.text for each in path if len(each.text) <= MAX_TITLE_LENGTH)
         silent = _lines(p for p in section if _is_icon(p) or (p.is_menu and has_text))
         headings = _lines(piece for piece in section if piece.level)
         for text in _packed(_parts(section, size, separator), size):
-            said = {line for line in _lines([TextUnit(text)]) - silent if line not in above}
+            lines = _lines([TextUnit(text)])
+            said = {line for line in lines - silent if line not in above}
+            if lines & silent:  # what announces them says no more
+                said = {line for line in said if not _ANNOUNCEMENT.fullmatch(line)}
             if said - headings or len(said) >= _LIST or sum(map(len, said)) > MAX_TITLE_LENGTH:
                 yield Passage(text, tuple(heading.title for heading in path), anchor)
 
@@ -230,7 +237,7 @@ def _is_label(piece: TextUnit) -> bool:
     if piece.level or (len(text) <= MAX_TITLE_LENGTH and text.endswith((":", "：", "?", "？"))):
         return True
     is_line = len(text) <= _LABEL and not _BLOCK_MARK.match(text)
-    return is_line and (text[-1:].isalnum() or text.endswith(")"))
+    return is_line and (text[-1:].isalnum() or text.endswith((")", "`")))
 
 
 def _blocks(piece: TextUnit, size: int, lead: int) -> Iterator[str]:

@@ -21,6 +21,7 @@ _KEPT_TAGS = HEADINGS | {"pre", "tr", "dt", "dd"}
 _CALL = re.compile(r"[^\d:]{1,40}")  # no date, figure or speaker
 _FILE = re.compile(r"(?i)\.(?!s?html?|php|aspx?|jsp)[a-z]\w{1,3}$")
 _NAME = re.compile(r"(?<![\w@.])(?=(\w[\w.'’-]{1,30} \w[\w'’-]{1,30}))")
+_SHARE = re.compile(r"(?i)(?<![a-z])shar(?:e|ing)(?![a-z])")
 _BYLINE = re.compile(r"(?i)byline|author")
 
 
@@ -28,6 +29,7 @@ def strays(layout: Layout, lines: list[int]) -> set[int]:
     """Of `lines`, which are the numbers of the runs that hold the main text."""
     runs = layout.runs
     found = {*_navigation(layout, lines), *_authors_note(runs, lines)}
+    found.update(line for line in lines[:4] + lines[-4:] if _is_share_bar(runs[line]))
     kept = [line for line in lines if line not in found] if found else lines
     bare = list(_bare_labels(runs, kept))
     return found.union(bare) if len(bare) < _REPEATED else found  # or else they are a list
@@ -64,6 +66,14 @@ def _is_signpost(run: TextRun, link: Element) -> bool:
     if not _RELATIONS.isdisjoint(link.get("rel", "").split()):
         return not run.text.endswith(_STOPS) or 2 * run.linked > len(run.text)
     return ": " in run.text and bool(_TAGS.search(run.element.get("class", "")))
+
+
+def _is_share_bar(run: TextRun) -> bool:
+    """Its box has no telling name, but most of its links have."""
+    if len(run.text) >= _LABEL or run.tag in _KEPT_TAGS or (run.element.text or "").strip():
+        return False
+    names = [link.get("class", "") for link in islice(run.element.iterchildren("a"), 20)]
+    return sum(bool(_SHARE.search(name[:_NOTE])) for name in names) > max(1, len(names) / 2)
 
 
 def _authors_note(runs: list[TextRun], lines: list[int]) -> Iterator[int]:

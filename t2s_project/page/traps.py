@@ -178,6 +178,8 @@ def is_housekeeping(url: str, found_on: str = "") -> bool:
     """
     if "?" in url and _ACTION.match(url):
         return True
+    if "/_sources/" in url and url.endswith(".txt"):  # Sphinx's markup of a page that it shows
+        return "/_sources/" not in found_on
     if url.find(":", url.find("/", 8)) < 0 and "%3A" not in url:
         return False
     prefix, name = _title(url)

@@ -174,5 +174,7 @@ def test_words_above_the_headline_are_no_passage_by_themselves(form):
     ],
 )
 def test_a_menu_is_no_passage_unless_it_is_all(prose, href, is_passage, form):
-    found = cut(f"<h1>Owls</h1><p>{prose}<h2>More</h2><ul><li><a href={href}>Hawks</a>", 200, form)
+    found = cut(
+        f"<h1>Owls</h1><p>{prose}<h2>More</h2><p>See:<ul><li><a href={href}>Hawks</a>", 200, form
+    )
     assert any("Hawks" in each.text for each in found) == is_passage

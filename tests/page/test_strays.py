@@ -33,6 +33,7 @@ def counts(markup):
         "%<p>Filed under <a href=/t rel='category tag'>Pellet</a></p>",
         "%<p class=post-tags>Thèmes: <a href=/t>Pellet</a></p>",
         "%<dl><dt>fly()<a href=/s><span class=viewcode-link>[Pellet]</span></a><dd>Flies.</dl>",
+        "<div><a href=/>Pellet</a><a class='x-share'>Post</a><a class='x-share'>Mail</a></div>%",
         "%<div data-nosnippet><b>Pellet</b></div>",
     ],
 )

@@ -131,6 +131,8 @@ def test_articles_behind_one_script_do_not_share_a_shape():
         ("/index.php/Club:Privacy_policy", True),
         ("/wiki/Category:Articles_with_short_description", True),
         ("/w/index.php?title=Owl&action=history", True),
+        ("/docs/_sources/owls.rst.txt", True),
+        ("/docs/_sources/owls.html", False),
         ("/wiki/Category:All_owls", False),
         ("/species.php?action=info&id=3", False),
         ("/wiki/Manual:Installing", False),
