@@ -32,6 +32,7 @@ _OWN_PROSE = 100  # characters
 _SOME, _MOST, _NEARLY_ALL = 0.25, 0.6, 0.8  # shares
 _LINKED_ITEM, _PLAIN_ITEM, _LONGEST_ITEM = 20, 35, 500  # characters; shorter ones are values
 _LONG_LIST = 4
+_BARE_LINES = 2  # a headline and a date
 _FEWEST_HEADLINES = 3
 _MOST_LINES = 1000  # a longer page is not learned from
 _MOST_SITES = 200  # that a worker is learning at once
@@ -87,10 +88,12 @@ def _extent(page: Outline, own: list[int]) -> tuple[int, range, range]:
     prose = [line for line in own if roles[line] >= PROSE]
     above = [line for line in own if LINK < roles[line] < PROSE and not (prose and prose[0] < line)]
     headline = next(chain((line for line in above if roles[line] == TITLE), above, prose), 0)
-    if not prose:
+    if not prose and len(own) <= _BARE_LINES:
         return headline, range(0), range(0)
-    ends = (end for _, start, end in page.blocks if start <= headline and prose[-1] < end)
-    return headline, range(prose[0], prose[-1]), range(headline, min(ends, default=len(roles)))
+    last = (prose or own)[-1]  # a profile or a product has facts in the place of prose
+    ends = (end for _, start, end in page.blocks if start <= headline and last < end)
+    article = range(headline, min(ends, default=len(roles)))
+    return headline, range(prose[0], last) if prose else range(0), article
 
 
 def _leads_to(page: Outline, line: int, own: int | None, headline: int, reach: int) -> bool:
@@ -184,7 +187,7 @@ class _Lines:
             return 0
         if share >= _MOST or (role == LINK and (not is_value if is_apart else share >= _SOME)):
             return _AT_ENDS
-        return _OUTSIDE if is_apart else 0
+        return _OUTSIDE if is_apart and not (role == LINK and is_value) else 0
 
 
 def _blocks(pages: list[Outline]) -> frozenset[int]:

@@ -89,6 +89,16 @@ def test_the_values_of_a_field_and_short_items_stay():
     assert texts(bodies) == [read(body).text for body in bodies]
 
 
+def test_the_facts_of_a_page_without_prose_stay():
+    def profile(n):
+        field = f'<div class="field"><a href="/f">{("Owls", "Herons")[n % 2]}</a></div>'
+        facts = f'<p>Room {n}<p>Since 20{n}{field}<div class="at">{SAID}</div>'
+        return f"<body><div><article><h1>Warden {n}</h1>{facts}</article></div>"
+
+    bodies = [*site(3, end=f'<div class="at">{SAID}</div>'), *map(profile, range(PAGES))]
+    assert texts(bodies) == [read(body).text for body in bodies]
+
+
 @pytest.mark.parametrize("where", ["lead", "middle", "below"])
 @pytest.mark.parametrize("item", ['<li><a href="/s">{}</a></li>', '<div class="item">{}</div>'])
 def test_a_playlist_whose_stories_come_and_go(where, item):
