@@ -145,14 +145,19 @@ EXPIRED = {
 def test_a_refresh_with_an_expired_login_fails_and_keeps_the_pages(shell, serve, way, public):
     web = serve(pages := tree(5))
     shell.crawl("--seed", web.url("/p0"), *COOKIE, "--out", "feeds")
-    before = {row["url"]: row["text"] for row in shell.feeds()}
+
+    def texts():
+        """Without the links, which the pages behind the door may show to be a template."""
+        return {row["url"]: row["text"].replace("\nbirds", "") for row in shell.feeds()}
+
+    before = texts()
     web.pages = dict.fromkeys(pages, EXPIRED[way]) | dict(list(pages.items())[:public])
     web.pages |= {"/login": login_wall, "/door": FOREIGN}
     web.pages |= {f"/{name}": bird_page(name, ["/b", "/c"]) for name in "abc"}
     for _ in range(3 if way == "301" else 1):  # the second would confirm that they are gone
         run = shell.crawl(*COOKIE, "--refresh", "--out", "feeds", status=1)
         assert "The login to 127.0.0.1 seems to have expired" in run.err
-    assert before.items() <= {row["url"]: row["text"] for row in shell.feeds()}.items()
+    assert before.items() <= texts().items()
     if way == "301":
         web.pages |= pages
         shell.crawl(*COOKIE, "--refresh")

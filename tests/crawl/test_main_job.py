@@ -168,7 +168,8 @@ class Picky:
             raise ValueError("a bug of mine")
         item["extra"]["words"] = len(item["text"].split())
         item["extra"][1] = 2**100
-        item["extra"]["cells"] = [{(1, 2): "owl"}]
+        if item["url"] != "mine":  # Scrapy's own exporter would refuse the key
+            item["extra"]["cells"] = [{(1, 2): "owl"}]
         item["title"] = item["title"].upper()
         return item
 
