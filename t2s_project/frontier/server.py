@@ -4,9 +4,9 @@ import asyncio
 import logging
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from importlib.resources import files
 from typing import Any, TypeVar
 
@@ -96,25 +96,41 @@ class Server:
         self.url = url  # it may hold a password
         self.prefix = f"{{{prefix}}}:"
         self.outage_wait = outage_wait  # seconds
-        self.outages = 0  # that are over
-        self._down_since: float | None = None
+        self.outages = 0  # that steps have waited out
+        self._waiting = 0  # steps, for Redis
         self.is_prompt = False  # its last answer came at once
         self._whole = client.register_script(_source(_WHOLE))
         self._short = {name: client.register_script(_source(s)) for name, s in _SCRIPTS.items()}
 
     async def call(self, step: Callable[..., T], *arguments: Any, is_brief: bool = False) -> T:
         """Do a step in a thread, or `briefly`, and again and again while Redis is away."""
-        while True:
-            try:
-                result = await (self.briefly if is_brief else asyncio.to_thread)(step, *arguments)
-            except OutageError as error:
-                self._note_outage(error)
+        attempt = partial(self.briefly if is_brief else asyncio.to_thread, step, *arguments)
+        try:
+            return await attempt()
+        except OutageError as error:
+            return await self._wait_out(attempt, error)
+
+    async def _wait_out(self, attempt: Callable[[], Awaitable[T]], error: OutageError) -> T:
+        """Only a step that has failed can tell the outage's end: a replica answers the others."""
+        if self.outage_wait and not self._waiting:
+            logger.warning("%s Waiting up to %g s for it.", error, self.outage_wait)
+        began = time.monotonic()
+        self._waiting += 1
+        try:
+            while time.monotonic() - began < self.outage_wait:
                 await asyncio.sleep(_OUTAGE_POLL)
-                continue
-            if self._down_since is not None:
-                self._down_since, self.outages = None, self.outages + 1
-                logger.warning("Redis is back.")
-            return result
+                try:
+                    result = await attempt()
+                except OutageError as latest:
+                    error = latest
+                    continue
+                self.outages += 1
+                if self._waiting == 1:
+                    logger.warning("Redis is back.")
+                return result
+            raise T2SError(f"Gave up after {self.outage_wait:g} s. {error}")
+        finally:
+            self._waiting -= 1
 
     async def briefly(self, step: Callable[..., T], *arguments: Any) -> T:
         """Do a step of one short command. It gets a thread only after a slow or failed answer.
@@ -161,10 +177,3 @@ class Server:
         """One plain command, for this package only."""
         with talking(self.client):
             return self.client.execute_command(*words)
-
-    def _note_outage(self, error: OutageError) -> None:
-        if self._down_since is None:
-            self._down_since = time.monotonic()
-            logger.warning("%s Waiting up to %g s for it.", error, self.outage_wait)
-        if time.monotonic() - self._down_since >= self.outage_wait:
-            raise T2SError(f"Gave up after {self.outage_wait:g} s. {error}")

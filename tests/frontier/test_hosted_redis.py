@@ -85,6 +85,8 @@ def test_a_failover_to_a_replica_that_lags_loses_no_page(shell, serve, start, ad
     until(lambda: new.client().info()["master_link_status"] == "up")
     web = serve(tree(60), latency=0.05)
     run = crawling(shell, web, address.url, "--workers=2")
+    begun = old.client().info()["master_repl_offset"]
+    until(lambda: new.client().info()["slave_repl_offset"] >= begun)
     new.client().replicaof("NO", "ONE")
     until(lambda: len(web.paths) > 30)
     address.target = new

@@ -19,7 +19,6 @@ from t2s_project.crawl.fetch.robots import MAX_BYTES, key_suffix
 from t2s_project.engines.protocol import FetchError
 from t2s_project.errors import T2SError
 from t2s_project.frontier.frontier import Frontier
-from t2s_project.frontier.server import OutageError
 from t2s_project.page.rights import TDMREP, robots_rules, tdmrep_rules
 from t2s_project.store.rights import amend_policies, due_origins
 from t2s_project.store.store import Store
@@ -87,8 +86,7 @@ class PolicyReader:
     async def _look(self, may_ask: bool) -> None:
         """Store what has been found, and ask the origins that are due."""
         found = {origin: dict(fields) for origin, fields in self._found.items()}
-        # Not `Server.call`, which would take a look that needs no Redis for an outage's end.
-        due = await asyncio.to_thread(self._exchange, found)
+        due = await self._frontier.server.call(self._exchange, found)
         for origin in found:
             if self._found.get(origin) == found[origin]:
                 del self._found[origin]
@@ -101,8 +99,7 @@ class PolicyReader:
             crawl, revision = self._frontier.name, store.revision
             amend_policies(store, crawl, found)
             due = due_origins(store, crawl, self._since, self._revision)
-            with suppress(OutageError):  # these origins stay due
-                note_known_rules(store, self._frontier, self._client.policy.robot, due)
+            note_known_rules(store, self._frontier, self._client.policy.robot, due)
         self._revision = revision
         return [origin for origin, is_on_topic in due.items() if is_on_topic]
 
