@@ -52,7 +52,7 @@ from t2s_project.text.fingerprints import Fingerprint
 
 logger = logging.getLogger(__name__)
 _OPTIONS = ("query", "crawl", "data", "out", "format", *names_in(TOPIC, KNOWLEDGE, SCORING))
-_SHOWN = ("relevance", "on_topic", "cluster", "scores", "concepts")
+_SHOWN = ("kind", "relevance", "on_topic", "cluster", "scores", "concepts")
 _STEPS = 20  # of priority, for each factor of e in a link's chance
 _LINKED = LinkFeatures(page=0.5, trail=1.0)  # tells the scorer that a page is no seed
 _RESULTS: dict[int, VisitResult] = {304: "unchanged", 404: "gone", 410: "gone"}

@@ -114,6 +114,7 @@ def test_the_link_on_the_topic_is_followed_early(shell, web, redis_server, spide
     assert web.paths.index("/owls") <= 2
     found = items(shell)
     assert found["/owls"]["on_topic"] and found["/owls"]["cluster"].endswith("Birds")
+    assert found["/owls"]["kind"] == "article"
     assert found["/owls"]["scores"]["t2s"] > 0 and found["/tax-law-1"]["relevance"] < 0.5
     assert not (shell.folder / "t2s-data").exists()
 
