@@ -49,6 +49,10 @@ _STILL_RUNNING = (
     "Workers of an earlier release of T2S are running the crawl {!r}. "
     "Stop them, wait 15 seconds, and try again."
 )
+_OLD_TEXTS = (
+    "The pages of %r have the text that an earlier release has read. `t2s recluster --reread` "
+    "leaves out sites' templates and finds text in scripts, but undoes pipelines' edits."
+)
 _FAILURES = {
     b"method": b"skipped: it acts, by its method",
     b"acts": b"skipped: it acts, by ",
@@ -101,10 +105,12 @@ def _upgrade_stored_crawl(store: Store, crawl: str) -> None:
     learned = info.learned if _own_terms(old) == _own_terms(new) else b""
     with store.transaction():
         store.save_crawl(replace(info, topic=msgpack.encode(new), learned=learned))
+        store.mark_chosen(crawl)
         if grown := store.note(crawl, "grown by answers"):  # format 3 kept these apart
             store.save_note(crawl, "grown", grown)
         notes = f"{_NOTE}:{crawl}", f"grown by answers:{crawl}"
         store.database.row("DELETE FROM facts WHERE name IN (?, ?)", notes)
+    logger.warning(_OLD_TEXTS, crawl)
 
 
 def _upgrade_pages(store: Store, crawl: str, reader: TermReader) -> None:

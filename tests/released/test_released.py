@@ -126,6 +126,18 @@ def test_a_releases_pages_get_their_kinds(shell):
     assert not kinds.keys() & {page["url"] for page in shell.feeds("again")}
 
 
+def test_a_stub_that_the_user_has_said_yes_to_stays_in_the_feeds(shell):
+    extract("bd1d9a2", shell)
+    with closing(sqlite3.connect(shell.folder / "t2s-data/store.sqlite")) as database, database:
+        wanted = "SELECT id, crawl, url FROM pages WHERE on_topic AND url LIKE '%/p10'"
+        page, crawl, url = database.execute(wanted).fetchone()
+        database.execute("UPDATE contents SET text = ? WHERE page = ?", (pack_text(""), page))
+        answer = "REPLACE INTO corrections (crawl, url, on_topic) VALUES (?, ?, 1)"
+        database.execute(answer, (crawl, url))
+    assert "recluster --reread" in shell.t2s("export", "--out", "again").err
+    assert [page["kind"] for page in shell.feeds("again") if page["url"] == url] == ["stub"]
+
+
 def test_a_releases_pages_get_their_opt_outs_and_the_next_run_adds_the_sites(shell):
     extract("8ec0b38", shell)
     body = bird_page(1, head='<meta name="robots" content="noai"><link rel="license" href="/by">')
