@@ -196,3 +196,15 @@ def test_a_kept_sketch_serves_only_the_topic_that_made_it():
     assert Reader("birds").scorer.model.restore(unpack_sketch(packed)) == sketch
     assert cats.scorer.model.restore(unpack_sketch(packed)) is None
     assert unpack_sketch(pack_terms(birds.terms(BIRD))) == b""
+
+
+def test_a_page_in_the_topics_language_need_not_have_the_terms_of_foreign_pages():
+    reader = Reader("Vögel", language="de")
+    own = "Im Frühling baut die Amsel ihr Nest in der Hecke, und die Jungen werden dort gefüttert."
+    tax = "Im Frühling hat das Gericht über die Steuer entschieden, und die Klage ist abgewiesen."
+    english = [f"{text * 3}{prose(n, length=9)}" for text in (BIRD, TAX) for n in range(15)]
+    reader.learn([*english, *(f"{tax} {word}" for word in ("Urteil", "Frist", "Amt", "Akte"))])
+    adaptation = reader.scorer.model.adaptation
+    assert adaptation(reader.sketch(TAX))["profile"] < -0.5
+    assert adaptation(reader.sketch(own))["profile"] > -0.02
+    assert not reader.keeps(tax)

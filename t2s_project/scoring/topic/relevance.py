@@ -44,6 +44,7 @@ class TopicState(Struct, frozen=True):
     direction: tuple[float, ...] = ()
     corrections: tuple[Example, ...] = ()
     feedback: Feedback = Feedback()
+    native: float = 1.0  # the share of the on-topic pages that are in the topic's language
 
 
 class Evidence(NamedTuple):
@@ -132,6 +133,8 @@ class RelevanceModel:
         """How like the crawl's on-topic pages it is: in its terms, and by the model."""
         profile, contrast = self.state.profile, self.state.contrast
         by_terms = profile.scale.score(page.key, lambda: dot(page.vector, profile.weights))
+        if by_terms < 0 and page.language == self.topic.spec.language:
+            by_terms *= min(2 * self.state.native, 1)  # any page lacks another language's terms
         if not contrast.vector:
             return {"profile": by_terms, "contrast": 0.0}
         vector = unpack_vector(page.embedding)
@@ -164,7 +167,9 @@ class RelevanceModel:
 
     def _adapted_to(self, pages: Sequence[Sketch], labels: Labels) -> TopicState:
         method = self.topic.spec.adapt or "ig"
-        state = replace(self.state, profile=adapt(pages, labels, method))
+        is_foreign = [page.language not in ("", self.topic.spec.language) for page in pages]
+        native = 1 - float(labels.on @ is_foreign / labels.all_on)
+        state = replace(self.state, profile=adapt(pages, labels, method), native=native)
         if method == "off":
             return state
         vectors = np.array([unpack_vector(page.meaning) for page in pages])
