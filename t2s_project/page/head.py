@@ -140,6 +140,8 @@ def directives(value: str) -> set[str]:
 
     >>> sorted(directives("max-image-preview: none, NoFollow, otherbot: noarchive, noindex"))
     ['nofollow']
+    >>> directives("max-image-preview:none noai")
+    {'noai'}
     """
     words: set[str] = set()
     for line in value[:2000].lower().splitlines():
@@ -147,8 +149,9 @@ def directives(value: str) -> set[str]:
         for part in line.split(","):
             if named := _NAMED.match(part):
                 if named[1] in _WITH_VALUE:
-                    continue
-                ours, part = named[1] in ROBOT_NAMES, named[2]
+                    part = named[2].lstrip().partition(" ")[2]
+                else:
+                    ours, part = named[1] in ROBOT_NAMES, named[2]
             if ours:
                 words.update(part.replace(";", " ").split())
     if "none" in words:
