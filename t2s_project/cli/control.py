@@ -73,7 +73,8 @@ def run_collect(args: Namespace) -> None:
         show(corpus.cluster_tree())
         say(f"{corpus.counts().pages:,} pages of {name!r} are in {args.data}.")
         if args.out:
-            done = corpus.export(args.out, args.format)
+            languages = corpus.options.get("page_languages")
+            done = corpus.export(args.out, args.format, page_language=languages)
             say(f"{done.pages:,} pages are in {args.out}; {done.left_out:,} are left out.")
             for line in done.rights_lines():
                 say(line)

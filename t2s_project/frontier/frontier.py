@@ -137,6 +137,11 @@ class Frontier(SharedCrawl):
         batches = ([k for k in found if found[k].code in codes] for found in self._failed())
         return sum(self._run("requeue", ids=ids, why=why) for ids in batches)
 
+    def forget_losses(self, words: str) -> None:
+        """Stop counting the pages without a record whose reason has these words."""
+        if reasons := [why for why in self.status().unstored if words in why]:
+            self.server.command("HDEL", f"{self.prefix}losses", *reasons)
+
     def revisit(self, pages: Iterable[Candidate], *, free: bool = False) -> None:
         """Queue stored pages again. `free` ones go first, and need no budget."""
         for batch in _batches(pages):

@@ -62,7 +62,7 @@ def test_a_crawl_keeps_to_its_languages_until_it_is_given_more(shell, web):
     shell.crawl("--seed", web.url("/en/"))
     assert set(web.paths) == paths("en") | {"/de/uhu"}
     assert shell.stored().keys() == paths("en")
-    shell.crawl("--page-language", "en,de", "--out", "feeds")
+    assert "not stored" not in shell.crawl("--page-language", "en,de", "--out", "feeds").out
     assert fed(shell, web) == paths("en", "de") | {"/de/uhu"}
     assert not paths("fr") & set(web.paths)
     assert "english" in shell.crawl("--page-language", "english", status=2).err
