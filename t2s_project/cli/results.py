@@ -12,9 +12,7 @@ from t2s_project.page.rights import USES
 from t2s_project.service.corpus import StoredCorpus
 from t2s_project.terminal import some
 
-_FEED_OPTIONS = (
-    "all all_kinds use page_language text chunks link_targets min_relevance cluster".split()
-)
+_FEED_OPTIONS = "all all_kinds page_language text chunks link_targets min_relevance cluster".split()
 
 
 @option("--out DIR", "the folder for the feeds", required=True)
@@ -26,6 +24,7 @@ _FEED_OPTIONS = (
     "--use",
     "leave out the pages that refuse this use, or whose opt-outs are unknown",
     choices=USES,
+    action="append",
 )
 @option(
     "--page-language LIST...",
@@ -48,12 +47,17 @@ _FEED_OPTIONS = (
 @option("--cluster PATH", "only this cluster and those under it")
 @option("--json", "print the summary as JSON")
 def run_export(args: Namespace) -> None:
-    chosen = {name: getattr(args, name) for name in _FEED_OPTIONS}
+    use, *others = set(args.use or [None])
+    if others:
+        raise InputError("An export is for one use, so give --use once.")
+    chosen = {name: getattr(args, name) for name in _FEED_OPTIONS} | {"use": use}
     with StoredCorpus.open(args.data, args.crawl) as corpus:
         done = corpus.export(args.out, args.format, since=args.since, is_kept=True, **chosen)
     if args.json:
         show_json({"crawl": corpus.crawl, "out": str(args.out), **done._asdict()})
     say(f"Wrote {some(done.pages, 'page')} to {some(done.files, 'file')} in {args.out}.")
+    if done.gone:
+        say(f"Of these, {done.gone:,} only as `gone`, without text.")
     for line in done.left_out_lines():
         say(line)
     for path in done.kept:

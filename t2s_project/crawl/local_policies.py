@@ -29,9 +29,8 @@ class LocalPolicies:
         with suppress(Exception):
             rules = Rules.from_body(await self._body(f"{origin}/robots.txt"), self._robot)
             await store.amend_policy(origin, robots=rules.policy.robots)
-            if rules.allow(origin + TDMREP):
-                tdmrep = tdmrep_rules(await self._body(origin + TDMREP))
-                await store.amend_policy(origin, tdmrep=tdmrep)
+            body = await self._body(origin + TDMREP) if rules.allow(origin + TDMREP) else b""
+            await store.amend_policy(origin, tdmrep=tdmrep_rules(body))
 
     def _note(self, request: Request, response: Response) -> None:
         if (url := request.meta.get("redirect_urls", [request.url])[0]).endswith("/robots.txt"):

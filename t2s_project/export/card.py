@@ -4,6 +4,7 @@ import glob
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from functools import reduce
 from typing import Any
 
 from t2s_project import __version__
@@ -17,6 +18,8 @@ from t2s_project.terminal import plain, some
 CARD = "_README.markdown"
 SETTINGS = ".huggingface.yaml"  # `datasets` reads it as it would the head of a README.md
 _MOST_ROWS = 50
+_MOST_FIELDS = 200  # more are data, such as counts by word
+_SCALARS = {bool: "bool", int: "int64", float: "float64", str: "string"}
 _ADVICE = (
     "The pages belong to their publishers. `license` is what a page states, and `opt_outs` the "
     "uses that it or its site refuses; `unknown:` names a source of opt-outs that was not read. "
@@ -104,11 +107,39 @@ def _code(text: str) -> str:
     return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
 
 
+def json_type(values: Iterable[Any]) -> Any:
+    """The type that holds all these values, written as in `columns`; else a string of JSON.
+
+    >>> json_type([{"a": 1}, {"a": 0.5, "b": [True]}]), json_type([{"a": 1}, {"a": "one"}])
+    ({'a': 'float64', 'b': ['bool']}, 'string')
+    """
+    try:
+        return reduce(_widened, values, None) or "string"
+    except TypeError:
+        return "string"
+
+
+def _widened(kind: Any, value: Any) -> Any:
+    """None is the type of which nothing is known."""
+    if value is None:
+        return kind
+    if isinstance(value, dict) and isinstance(kind, dict | None):
+        if len(known := kind or {}) > _MOST_FIELDS:
+            raise TypeError
+        return known | {name: _widened(known.get(name), each) for name, each in value.items()}
+    if isinstance(value, list) and isinstance(kind, list | None):
+        return [reduce(_widened, value, kind and kind[0])]
+    if (own := _SCALARS.get(type(value))) and kind in (None, own):
+        return own
+    if (kind, own) in (("int64", "float64"), ("float64", "int64")):
+        return "float64"
+    raise TypeError
+
+
 def _features(columns: Mapping[str, Any]) -> list[dict[str, Any]]:
     def typed(kind: Any) -> dict[str, Any]:
         if isinstance(kind, list):
-            is_flat = isinstance(kind[0], str)
-            return {"sequence": kind[0]} if is_flat else {"list": _features(kind[0])}
-        return {"struct": _features(kind)} if isinstance(kind, dict) else {"dtype": kind}
+            return {"list": typed(kind[0])}
+        return {"struct": _features(kind)} if isinstance(kind, dict) else {"dtype": kind or "null"}
 
     return [{"name": name, **typed(kind)} for name, kind in columns.items()]

@@ -75,13 +75,26 @@ class ExportSummary(NamedTuple):
     barred: int = 0  # of those left out, the ones that refuse that use, or may
     opt_outs: Mapping[str, int] = {}  # the pages with each, be they written or barred
     is_narrowed: bool = False  # to a cluster, a relevance or languages
+    gone: int = 0  # of the pages, in an export of changes
+    unscreened: tuple[str, ...] = ()  # the folder's other formats that were not written for `use`
+
+    def barred_pages(self) -> str:
+        """
+        >>> ExportSummary(0, 0, 3, use="search", barred=3, opt_outs={"search": 1}).barred_pages()
+        '3 pages for search: 1 refused, 2 unknown'
+        """
+        refused = self.opt_outs.get(self.use, 0)
+        counts = {"refused": refused, "unknown": self.barred - refused}
+        why = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+        return f"{some(self.barred, 'page')} for {self.use}: {why}"
 
     def rights_lines(self) -> list[str]:
         counts, lines = Counter(self.opt_outs), []
         if self.barred:
-            lines.append(
-                f"Left out {some(self.barred, 'page')} that may not be used for {self.use}."
-            )
+            lines.append(f"Left out {self.barred_pages()}.")
+        if self.unscreened:
+            formats = " and ".join(self.unscreened)
+            lines.append(f"The folder's {formats} feeds were written without --use {self.use}.")
         refusals = [f"{use} by {some(counts[use], 'page')}" for use in USES if counts[use]]
         if refusals and not self.use:
             lines.append(f"Refused: {', '.join(refusals)}. `t2s export --use` leaves those out.")
@@ -90,7 +103,8 @@ class ExportSummary(NamedTuple):
                 source = name.removeprefix("unknown:").replace("page", "markup")
                 lines.append(
                     f"The opt-outs of {some(counts[name], 'page')} are unknown, since their "
-                    f"{source} has not been read. `t2s crawl --refresh` tries again"
+                    f"{source} has not been read. "
+                    f"`t2s crawl{' --refresh' * (source == 'markup')}` tries again"
                     f"{' for sites with a page on topic' * (uses != USES)}."
                 )
         return lines
@@ -148,7 +162,9 @@ def export(
             others = store.count(crawl, kinds) - len(places) - barred if since is None else 0
             written = sum(feed.pages for feed in feeds)
             left_out = max(store.count(crawl, Selection(since=since)) - written, 0)
-            clusters = _described(store, crawl, selection)
+            clusters, columns = _described(store, crawl, selection), contents.columns()
+            if format == "jsonl":  # the others hold it as a string
+                columns["extra"] = card.json_type(filter(None, map(store.extra, places)))
         start = None if since is None else iso_time(since)
         end = f"{datetime.fromtimestamp(until, UTC):%Y-%m-%dT%H:%M:%S.%fZ}"
         formats[format] = Export(
@@ -156,7 +172,7 @@ def export(
         )
         cards = earlier.cards if earlier else []
         if FORMATS[format].has_rows:
-            head = card.settings(info.query, formats[format], format, contents.columns())
+            head = card.settings(info.query, formats[format], format, columns)
             text = card.card(info.query, formats[format], census, head)
             cards = folder.stage_texts({card.SETTINGS: head, card.CARD: text})
         kept = folder.publish(Manifest(1, crawl, info.query, formats, clusters, cards))
@@ -164,10 +180,20 @@ def export(
         cursor.move(until)
     if reads:
         note_reader(store, crawl, since if cursor and since is not None else until)
-    edited = tuple(kept), tuple(folder.renamed)
-    is_narrowed = bool(options.cluster or options.min_relevance or options.languages)
+    uses = {name: each.options and each.options.use for name, each in formats.items() if each.files}
     return ExportSummary(
-        len(feeds), written, left_out, *edited, others, options.use, barred, opt_outs, is_narrowed
+        files=len(feeds),
+        pages=written,
+        left_out=left_out,
+        kept=tuple(kept),
+        renamed=tuple(folder.renamed),
+        other_kinds=others,
+        use=options.use,
+        barred=barred,
+        opt_outs=opt_outs,
+        is_narrowed=bool(options.cluster or options.min_relevance or options.languages),
+        gone=written - census.tallies["Source"].total(),
+        unscreened=tuple(name for name, use in uses.items() if options.use not in ("", use)),
     )
 
 

@@ -324,7 +324,7 @@ def _why_empty(done: ExportSummary, order: requests.ExportOrder) -> str:
     if since := order.since.strip():
         return f"no page of the feeds has changed since {since!r}"
     if done.barred:
-        return f"{some(done.barred, 'page')} may not be used for {done.use}, and no other is left"
+        return f"it leaves out {done.barred_pages()}"
     if done.left_out:
         wanted = "an article on topic" if done.other_kinds else "on topic"
         wanted += " in those languages" if order.page_language else ""

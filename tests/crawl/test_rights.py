@@ -46,7 +46,7 @@ def test_every_signal_reaches_the_feeds_and_a_refresh_updates_them(shell, serve)
     assert {row["license"] for row in shell.feeds()} == {CC, None}
     assert all(r["sha256"] == hashlib.sha256(r["text"].encode()).hexdigest() for r in shell.feeds())
     run = shell.t2s("export", "--use", "ai-train", "--out", "train")
-    assert "Left out 5 pages that may not be used for ai-train." in run.err
+    assert "Left out 5 pages for ai-train: 5 refused." in run.err
     assert opt_outs(shell, "train").keys() == {"/", "/cached", "/usage"}
     shell.crawl()
     assert len(asked(web)) == len(asked(web, "/robots.txt")) == 1
@@ -69,8 +69,8 @@ def test_the_request_for_the_file_is_polite(shell, serve):
     run = shell.crawl(*(word for seed in seeds for word in ("--seed", seed)), "--out", "feeds")
     assert sorted(asked(web)) == ["127.0.0.1", "127.0.0.4"]
     assert min(web.gaps()) >= 0.19 and not web.gaps(4) and "/private" not in web.paths
-    assert "The opt-outs of 2 pages are unknown" in run.out
-    for use, pages in ("search", 6), ("ai-input", 4):
+    assert "The opt-outs of 1 page are unknown" in run.out
+    for use, pages in ("search", 6), ("ai-input", 5):
         shell.t2s("export", "--use", use, "--out", use)
         assert len(shell.feeds(use)) == pages
 

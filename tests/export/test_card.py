@@ -65,3 +65,10 @@ def test_only_feeds_have_the_suffix_of_a_format(store, out):
     export(store, "birds", out)
     suffixes = {file.suffix for file in out.rglob("*")}
     assert suffixes & {format.suffix for format in FORMATS.values()} == {".jsonl"}
+
+
+def test_extra_has_the_type_of_its_values_in_json_lines(store, record, out):
+    store.add("birds", [record("long", extra={"truncated": True, "stars": 4.5})])
+    export(store, "birds", out)
+    fields = {field["name"]: field["dtype"] for field in config(out)["features"][-1]["struct"]}
+    assert fields == {"stars": "float64", "truncated": "bool"}

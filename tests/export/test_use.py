@@ -37,3 +37,14 @@ def test_classify_reads_a_pages_markup(tmp_path, capsys):
     main(["classify", str(tmp_path / "owl.html"), "--json"])
     page = json.loads(capsys.readouterr().out)
     assert (page["opt_outs"][:2], page["license"]) == (["ai-input", "ai-train"], "CC0")
+
+
+def test_nothing_that_refuses_the_use_stays_in_the_folder_unsaid(store, record, out, capsys):
+    store.add("birds", [record("free"), record("noai", stated=Stated(noai=True))])
+    amend_policies(store, "birds", {"https://example.org": {"robots": [], "tdmrep": []}})
+    command = ["export", "--data", str(store.data), "--out", str(out)]
+    assert main([*command, "--use", "ai-train", "--use", "search"]) == 2
+    main([*command, "--format", "csv"])
+    main([*command, "--use", "ai-train", "--since", "1970-01-01"])
+    said = capsys.readouterr().err
+    assert "csv feeds were written without --use ai-train" in said and "1 only as `gone`" in said

@@ -145,7 +145,7 @@ class Client(Extension):
         return (await self._fetch(url, meta | exempt, headers={"Accept": accept})).body
 
     async def site_file(self, origin: str, path: str) -> bytes:
-        """The start of a file for robots, whatever the scope; nothing if the site has none."""
+        """The start of a file for robots, whatever the scope; nothing if they are offered none."""
         is_robots = path == _ROBOTS
 
         def may_follow(target: str) -> bool:
@@ -157,7 +157,12 @@ class Client(Extension):
         timeout = self._settings.getfloat("T2S_ROBOTS_TIMEOUT")
         meta: dict[str, Any] = {"download_timeout": timeout, "t2s_exempt": exempt}
         meta |= {"t2s_prefix": MAX_BYTES + 1, "t2s_chain": CookieJar()}
-        _, response = await self._follow(origin + path, meta, may_follow)
+        try:
+            _, response = await self._follow(origin + path, meta, may_follow)
+        except Barred as error:
+            if error.reason == BARRED:
+                return b""
+            raise
         is_walled = not is_robots and declares_challenge(downloads.plain_headers(response))
         if (status := response.status) >= 500 or status in THROTTLES or is_walled:
             raise DownloadError(f"HTTP {status}", "server_error", downloads.MOST_RETRIES)
