@@ -7,7 +7,7 @@ from typing import IO, Annotated, Any, Literal, TypeVar
 from urllib.parse import quote
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from fastapi import APIRouter, Depends, HTTPException, Query, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import PlainTextResponse, StreamingResponse
 
 from t2s_project.errors import InputError, Outdated
@@ -263,9 +263,12 @@ def rejudge_crawl(folder: Served, name: str, order: requests.RejudgeOrder) -> sc
 
 @downloads.get("/export", responses={200: {"content": {"application/zip": {}}}})
 def download_feeds(
-    folder: Served, name: str, order: Annotated[requests.ExportOrder, Query()]
+    folder: Served, name: str, order: Annotated[requests.ExportOrder, Query()], request: Request
 ) -> Response:
     """The folder that `t2s export` writes, as a ZIP file. With no page, `NO-PAGES.txt` says why."""
+    for field in ("use", "page_language"):  # else only the last would count
+        if len(set(request.query_params.getlist(field))) > 1:
+            raise InputError(f"Give {field} once.", field)
     with folder.corpus(name) as corpus:
         return feeds_archive(corpus, order, may_be_empty=True)
 

@@ -29,6 +29,7 @@ def test_every_front_end_leaves_out_the_same_pages(store, record):
             assert json.loads(archive.read("birds/Science/Birds.jsonl"))["title"] == "free"
             assert "birds/_README.markdown" in archive.namelist()
             assert client.get(path, params={"format": "jsonl", "use": "ai"}).status_code == 400
+        assert client.get("/api/crawls/birds/export?use=ai-train&use=search").status_code == 400
 
 
 def test_classify_reads_a_pages_markup(tmp_path, capsys):
