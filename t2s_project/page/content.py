@@ -48,7 +48,7 @@ _LONG_LIST = 10
 _FLOW_TAGS = ("p", "h2", "h3", "pre", "dl", "table")
 
 
-def classify_runs(layout: Layout, is_thread: bool = False) -> list[int]:
+def classify_runs(url: str, layout: Layout, is_thread: bool = False) -> list[int]:
     """CONTENT, ASIDE or NOISE for each run. In a thread, the comments are content."""
     page = _MainText(layout, is_thread)
     page.drop_hinted()
@@ -56,7 +56,8 @@ def classify_runs(layout: Layout, is_thread: bool = False) -> list[int]:
     page.narrow()
     page.drop_second_views()
     pairs = enumerate(zip(layout.runs, page.parts, strict=True))
-    for line in strays(layout, [n for n, (run, part) in pairs if part == CONTENT and run.text]):
+    lines = [n for n, (run, part) in pairs if part == CONTENT and run.text]
+    for line in strays(url, layout, lines):
         page.parts[line] = ASIDE
     return page.parts
 

@@ -19,7 +19,7 @@ Code = Literal["failed", "final", "objection", "acts", "method"]
 PageKind = Literal["article", "listing", "stub"]
 
 _LEAST_TEXT = 40  # bytes, so that a sentence of Chinese counts as much as one of English
-_LONGEST_STUB, _ECHO = 500, 20  # characters
+_LONGEST_STUB, _LONGEST_ECHO, _ECHO = 500, 140, 20  # characters
 _WORD = re.compile(r"\w+")
 
 
@@ -107,6 +107,8 @@ def is_stub(title: str, text: str) -> bool:
     titled = set(_WORD.findall(title.casefold()))
 
     def is_echo(line: str) -> bool:
+        if len(line) > _LONGEST_ECHO:  # a note or a quotation may be its own title
+            return False
         new = sum(len(word) for word in _WORD.findall(line.casefold()) if word not in titled)
         return line in title or (len(line) <= len(title) + _ECHO and 4 * new <= len(line))
 

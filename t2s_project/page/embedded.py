@@ -16,19 +16,22 @@ from t2s_project.page.limits import MAX_MARKDOWN_LENGTH
 from t2s_project.page.tree import Element
 
 _SOURCES = etree.XPath("""//script/text() | //@*[starts-with(., '{"')]""")
-_DATA = re.compile(r'(?:^|[=(])\s*(?=\{\s*"|\[\s*[\[{])|JSON\.parse\((?=")')
+_DATA = re.compile(
+    r'(?:^|[=(])\s*(?=\{\s*"|\[\s*[\[{])|JSON\.parse\((?=")'
+    r'|[{,]\s*(articleBody|body|content):\s*(?=")'  # in an object that is no JSON, as Nuxt 2's
+)
 _MOST_VALUES = 50  # in one script
 _MOST_DATA, _DEEPEST = 2_000_000, 20  # characters in a page; levels
 _BODY = re.compile(
     r"(?i)(?:article|post|story|review|rich|full)?_?(?:body|content|text|html|markdown)"
-    r"_?(?:html|text|raw|elements|blocks)?|blocks|paragraphs|sections"
+    r"_?(?:html|text|raw|elements|blocks)?|blocks|paragraphs|sections|\w*instructions"
 )
 _PART = re.compile(rf"{_BODY.pattern}|children|value|rendered|json|data|items")
 # Of the site or of other pages.
 _ELSEWHERE = re.compile(
     r"(?i)relat|recomm|popular|trending|latest|comment|author|publisher|i18n|translation|locale"
     r"|messages|cookie|consent|privacy|terms|legal|footer|nav|menu|banner|newsletter|config"
-    r"|settings|^(?:next|prev(?:ious)?)_?(?:post|article|story|page)?$"
+    r"|settings|modal|popup|dialog|promo|policy|^(?:next|prev(?:ious)?)_?(?:post|article|story|page)?$"
 )
 _ADDRESSES = frozenset(["slug", "url", "href"])
 _SITE_TYPES = ("WebSite", "Organization", "NewsMediaOrganization")
@@ -82,6 +85,8 @@ def _values(script: str) -> Iterator[Any]:
         if start.end() >= end:
             with suppress(ValueError, RecursionError):
                 value, end = decoder.raw_decode(script, start.end())
+                if start[1]:
+                    value = {start[1]: value}
                 yield decoder.decode(value) if isinstance(value, str) else value
 
 
@@ -95,20 +100,36 @@ def _bodies(value: Any, name: str, title: str, levels: int) -> Iterator[tuple[in
             if not isinstance(value, dict):
                 return
     if isinstance(value, dict) and levels and value.get("@type") not in _SITE_TYPES:
+        has_own = any(_is_titled(inner, title) for inner in value.values())
         for key, inner in value.items():
-            if not _ELSEWHERE.search(key):
+            if key == "description" and _is_titled(value, title):
+                yield from ((*b[:2], False) for b in _bodies(inner, "body", title, levels - 1))
+            elif not (_ELSEWHERE.search(key) or (has_own and _is_other(inner, title))):
                 yield from _bodies(inner, key, title, levels - 1)
     elif isinstance(value, list) and levels:
         for inner in _own(value, title):
             yield from _bodies(inner, "", title, levels - 1)
 
 
-def _own(items: list[Any], title: str) -> Iterator[Any]:
-    """Without the other pages in a list: things with an address, and with another title."""
-    for item in items:
-        is_page = isinstance(item, dict) and len(items) > 1 and item.keys() & _ADDRESSES
-        if not is_page or str(item.get("title") or item.get("headline") or "") in title:
-            yield item
+def _own(items: list[Any], title: str) -> list[Any]:
+    """Without the other pages in a list of pages."""
+    if sum(bool(_title(item)) for item in items) < 2:
+        return items
+    return [item for item in items if not _is_other(item, title)]
+
+
+def _title(thing: Any) -> str:
+    return str(thing.get("title") or thing.get("headline") or "") if isinstance(thing, dict) else ""
+
+
+def _is_titled(thing: Any, title: str) -> bool:
+    """As the page is, apart from the site's name after it."""
+    return bool(own := _title(thing)) and title.startswith(own)
+
+
+def _is_other(thing: Any, title: str) -> bool:
+    """It has an address, and another title."""
+    return _title(thing) not in title and not _ADDRESSES.isdisjoint(thing)
 
 
 def _joined(value: Any, title: str, levels: int, is_inner: bool = False) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from itertools import accumulate, filterfalse, islice, repeat
+from itertools import accumulate, filterfalse, islice, repeat, takewhile
 from zlib import crc32
 
 import ada_url
@@ -55,7 +55,7 @@ class HtmlPage:
         self.head = Head(self.layout.noted)
         self.parts: list[int] = [CONTENT] * len(self.layout.runs)
         if not is_file:
-            self.parts = classify_runs(self.layout, self._is_thread())
+            self.parts = classify_runs(url, self.layout, self._is_thread())
         headlines = (n for n, run in enumerate(self.layout.runs) if run.tag == "h1" and run.text)
         self._headline = next((n for n in headlines if self.parts[n] < NOISE), None)
         self.resolver = Resolver(_base_url(url, self.head.base), encoding)
@@ -101,11 +101,14 @@ class HtmlPage:
         return "\n".join([run.text for run, part in pairs if part == CONTENT and run.text])
 
     def other_headline(self, lines: list[int]) -> str:
-        """A heading above the text, or in its first lines, that the title does not hold."""
+        """A heading above the text or in its first lines, or `og:title`, that the title lacks."""
         above = [] if self._headline is None else [self._headline]
-        runs = (self.layout.runs[line] for line in (*above, *lines[:_OPENING_LINES]))
-        headings = (squeeze(run.text)[:MAX_TITLE_LENGTH] for run in runs if run.tag in ("h1", "h2"))
-        return next((text for text in headings if text.lower() not in self.head.title.lower()), "")
+        runs = [self.layout.runs[line] for line in (*above, *lines[:_OPENING_LINES])]
+        top = [*takewhile(lambda run: run.tag == "h1", runs)]  # the site's stands over the page's
+        names = [run.text for run in (*reversed(top), *runs) if run.tag in ("h1", "h2", "h3")]
+        names.append(self.head.meta.get("og:title", ""))
+        texts = (squeeze(name)[:MAX_TITLE_LENGTH] for name in names)
+        return next((text for text in texts if text.lower() not in self.head.title.lower()), "")
 
     def document(self) -> Document:
         """Everything that the page holds. Raises Challenge."""

@@ -10,20 +10,31 @@ from typing import NamedTuple
 
 from t2s_project.page.content import CONTENT
 from t2s_project.page.elements import HEADINGS
-from t2s_project.page.layout import Layout, TextRun
+from t2s_project.page.layout import Anchor, Layout, TextRun
 from t2s_project.page.links import Resolver
 from t2s_project.page.urls import site_of
 
 _FEWEST = 3  # entries
-_TEASER = 700  # characters; more under a link is a section of the page
+_CARD = 5  # runs
+_TEASER, _SUMMARY = 700, 400  # characters; more under a link is a section of the page
 _INTRODUCTION, _PARAGRAPH, _LONG_LINE, _SENTENCE, _MARK = 500, 300, 100, 25, 5
 # As Apache, nginx, lighttpd, Python, Tomcat and IIS title them.
-_DIRECTORY = re.compile(r"(?i)(?:index of|directory listing(?: for|:)?) \[?/|[\w.-]+ - /\S*$")
+_DIRECTORY = re.compile(
+    r"(?i)(?:index of|directory listing(?: for|:)?) \[?/|[\w.-]+ - /\S*$|/\S*/$"
+)
+_TAG_PATH = re.compile(
+    r"(?i)[^/]/(?:tag(?:s|ged)?|categor(?:y|ies)|author|label|taxonomy/term)/[^/?]+"
+    r"(?:/page/\d+|/index\.\w+)?/?(?:$|\?)"
+)
+# Articles have such addresses too.
 _ARCHIVE_PATH = re.compile(
-    r"(?i)[^/]/(?:tag(?:s|ged)?|categor(?:y|ies)|authors?|label|taxonomy/term)/[^/?]"
+    r"(?i)[^/]/(?:tags?|categor(?:y|ies)|authors)/[^/?]"
     r"|/page/\d+/?$|/(?:19|20)\d\d(?:/[01]\d)?/?$|[?&](?:tag|cat|author|paged)="
 )
-_ARCHIVE_TITLE = re.compile(r"(?i)(?:tag|category)(?: archives?)?:|(?:\w+ )?tagged\b")
+_ARCHIVE_TITLE = re.compile(
+    r"(?i)(?:tag|tagged|[ck]at[eé]gor(?:y|ie|[ií]a)|schlagwort|[eé]tiquet+[ae]|标签|タグ)"
+    r"(?: archives?)? ?[:：]|\w+ tagged\b"
+)
 # WordPress gives these classes to the body of such a page, and of no other.
 _ARCHIVE_CLASSES = (
     *({"archive", kind} for kind in ("tag", "category", "author", "date")),
@@ -33,6 +44,7 @@ _CITATION = re.compile(
     r"\w, [A-Z]\.[ ,A-Z]|[A-Z]\. \w+(?:,| and) [A-Z]\. |\bet al\.|\bpp\. ?\d|doi:"
 )
 _FILE = re.compile(r"(?i)\.(?:pdf|docx|txt|bib|tex|ps)(?:$|\?)")
+_HEADLINE = re.compile(r" \S+ |[\u0e00-\u0eff\u3040-\u9fff]{6}")  # three words, or as much
 _CUT_SHORT = ("…", "...", "…]", "...]")
 _STOP = re.compile(r"[.!?]\W*$|\w\w[.!?] |[。！？।؟]")
 
@@ -40,6 +52,7 @@ _STOP = re.compile(r"[.!?]\W*$|\w\w[.!?] |[。！？।؟]")
 class _Line(NamedTuple):
     run: TextRun
     target: str  # the other page of the site that its first link leads to, if any
+    opens_with_link: bool
 
     @property
     def is_link(self) -> bool:
@@ -51,19 +64,29 @@ def is_index(url: str, title: str, layout: Layout, parts: list[int], links: Reso
     numbers = _with_headlines(layout.runs, parts)
     runs = [layout.runs[number] for number in numbers]
     if _DIRECTORY.match(title):  # unless it shows a README
-        return sum(_said(run) for run in runs if not run.linked) < _INTRODUCTION
+        most = _INTRODUCTION if any(run.linked for run in runs) else _LONG_LINE
+        return sum(_said(run) for run in runs if not run.linked) < most
     is_declared = _declares_archive(layout)
-    is_archive = bool(is_declared or _ARCHIVE_PATH.search(url) or _ARCHIVE_TITLE.match(title))
+    is_tag = bool(is_declared or _TAG_PATH.search(url) or _ARCHIVE_TITLE.match(title))
+    is_archive = is_tag or bool(_ARCHIVE_PATH.search(url))
     if not (is_archive or _may_list(runs)):
         return False
-    cited = [run for run in runs if _CITATION.search(run.text, 0, _PARAGRAPH)]
-    if len(cited) >= _FEWEST and 5 * _size(cited) > _size(runs):
+    if not (is_declared or _only_leads_on(_lines(url, layout, numbers, links), is_archive, is_tag)):
         return False
-    if is_declared:
-        return bool(runs)
-    targets = onward(url, layout, links)
-    lines = [_Line(layout.runs[number], targets.get(number, "")) for number in numbers]
-    return _only_leads_on(lines, is_archive)
+    cited = [run for run in runs if _CITATION.search(run.text, 0, _PARAGRAPH)]
+    return bool(runs) and (len(cited) < _FEWEST or 5 * _size(cited) <= _size(runs))
+
+
+def _lines(url: str, layout: Layout, numbers: list[int], links: Resolver) -> list[_Line]:
+    wanted = set(numbers).union(n - back for n in numbers for back in range(1, _CARD + 1))
+    anchors = [anchor for anchor in layout.anchors if anchor.run in wanted]
+    targets = onward(url, layout, links, anchors)
+    opening = {a.run for a in anchors if a.text[:20] in layout.runs[a.run].text[:45]}
+    for n in numbers:  # one link may be around a kicker, a headline and a summary
+        if n not in targets and layout.runs[n].linked:
+            before = range(n - 1, n - 1 - _CARD, -1)
+            targets[n] = next((targets[m] for m in before if m in targets), "")
+    return [_Line(layout.runs[n], targets.get(n, ""), n in opening) for n in numbers]
 
 
 def _with_headlines(runs: list[TextRun], parts: list[int]) -> list[int]:
@@ -71,8 +94,8 @@ def _with_headlines(runs: list[TextRun], parts: list[int]) -> list[int]:
     return [
         number
         for number, (run, part) in enumerate(zip(runs, parts, strict=True))
-        if run.text
-        and (part == CONTENT or (_is_headline(run) and CONTENT in parts[number : number + 3]))
+        if (part == CONTENT and run.text)
+        or (run.tag in HEADINGS and _is_headline(run) and CONTENT in parts[number : number + 3])
     ]
 
 
@@ -92,10 +115,10 @@ def _may_list(runs: list[TextRun]) -> bool:
     return signs >= _FEWEST or not any(map(_said, runs))
 
 
-def onward(url: str, layout: Layout, links: Resolver) -> dict[int, str]:
+def onward(url: str, layout: Layout, links: Resolver, anchors: list[Anchor]) -> dict[int, str]:
     """By run: the other page of the site that its first link leads to, if any."""
     site, found = site_of(url), dict[int, str]()
-    for anchor in layout.anchors:
+    for anchor in anchors:
         if anchor.text and anchor.run not in found:
             target = links.page(anchor.href) or url
             is_page = target != url and site_of(target) == site and not _FILE.search(target)
@@ -104,32 +127,37 @@ def onward(url: str, layout: Layout, links: Resolver) -> dict[int, str]:
     return found
 
 
-def _only_leads_on(lines: list[_Line], is_archive: bool) -> bool:
+def _only_leads_on(lines: list[_Line], is_archive: bool, is_tag: bool) -> bool:
     """Whether it is entries, with no more beside them than a heading or an introduction."""
-    entries, own, at = list[list[TextRun]](), list[TextRun](), 0
+    entries, own, at, stretches = list[list[TextRun]](), list[TextRun](), 0, [0]
     while at < len(lines):
         if entry := _entry(lines, at, is_archive):
             entries.append(entry)
+            stretches += [0] * any(map(_said, entry))
         else:
             own.append(lines[at].run)
+            stretches[-1] += _said(lines[at].run)
         at += len(entry) or 1
     teasers = [entry for entry in entries if any(map(_said, entry))]
+    if not is_tag and _are_sections(teasers):
+        return False
     for entry in teasers if len(teasers) < _FEWEST else ():  # it may be a text under a link
         if not (is_archive and _is_headline(entry[0])):
             entries.remove(entry)
             own += entry
     listed, said = sum(map(_size, entries)), sum(map(_said, own))
     if is_archive:
-        return said < min(2 * listed, _INTRODUCTION) and _size(own) < 2 * listed + _LONG_LINE
-    most = min(listed // 5, _PARAGRAPH) if len(teasers) >= _FEWEST else 0
+        most = min(2 * listed, _INTRODUCTION) if is_tag else min(listed // 5, _PARAGRAPH)
+        return said <= most and _size(own) < 2 * listed + _LONG_LINE
+    most = listed // 5 if len(teasers) >= _FEWEST and max(stretches) <= _PARAGRAPH else 0
     return said <= most and 2 * _size(own) < listed
 
 
 def _entry(lines: list[_Line], at: int, is_archive: bool) -> list[TextRun]:
     """The link to another page that starts here, with its teaser if it has one."""
-    run, target = first = lines[at]
+    run, target, opens_with_link = first = lines[at]
     if not first.is_link:
-        is_teaser = run.text.endswith(_CUT_SHORT) or (is_archive and run.tag == "li")
+        is_teaser = run.text.endswith(_CUT_SHORT) or (is_archive and opens_with_link)
         return [run] if target and is_teaser and len(run.text) < _TEASER else []
 
     def belongs(line: _Line) -> bool:
@@ -144,11 +172,21 @@ def _entry(lines: list[_Line], at: int, is_archive: bool) -> list[TextRun]:
     return [run, *teaser] if is_teaser else [run]
 
 
+def _are_sections(teasers: list[list[TextRun]]) -> bool:
+    """Whole texts under links: long ones, or posts, terms and releases, which have no headlines."""
+    whole = [each for each in teasers if not any(r.text.endswith(_CUT_SHORT) for r in each)]
+    stories = {each[0].text for each in whole if _size(each[1:]) <= _SUMMARY}
+    count = sum(bool(_HEADLINE.search(text, 0, _LONG_LINE)) for text in stories)
+    return 2 * (len(whole) - count) > len(teasers) >= _FEWEST
+
+
 def _said(run: TextRun) -> int:
     """The characters outside its links, if they make a sentence or are code."""
     size = len(run.text) - run.linked
     if run.tag in HEADINGS or (2 * size < len(run.text) and size < _LONG_LINE):
         return 0
+    if run.text[-1] in "。！？":
+        return 3 * size  # as many letters say as much
     is_sentence = len(run.text[:_SENTENCE].encode()) >= _SENTENCE and _STOP.search(run.text)
     return size if size >= _LONG_LINE or is_sentence or run.tag == "pre" else 0
 

@@ -39,15 +39,19 @@ _ROLES = {  # of a run that is mostly links, and of another
     **dict.fromkeys(("tr", "dt", "dd"), (LINK, FIXED)),
     "pre": (FIXED, FIXED),
 }
-_BOXES = frozenset(["div", "ul", "ol", "section", "aside", "table", "article", "main"])
+_BOXES = frozenset(["div", "ul", "ol", "dl", "section", "aside", "table", "article", "main"])
+_LISTS = frozenset(["ul", "ol", "dl", "li", "dd"])
 _WARNING = re.compile(
-    r"(?i)⚠|(?:warning|caution|danger|important|deprecated|achtung|warnung|vorsicht|attention"
-    r"|avertissement|advertencia|attenzione|警告|注意)(?:\s*[:：!.—–-]|$)"
+    r"(?i)⚠|(?:warning|caution|danger|important|deprecated|note(?=:)|achtung|warnung|vorsicht"
+    r"|attention|avertissement|advertencia|attenzione|警告|注意)"
+    r"(?:\s*[:：!.—–-]|$| (?-i:[A-Z]).{40})"
+    r"|\d\d?[.)] .{40,300}\.$"  # a numbered step or clause
 )
 _ADMONITION = re.compile(
     r"(?i)warn|caution|danger|hazard|safety|admonition|deprecat"
-    r"|(?:^| )(?:note|tip|important)(?: |$)"
+    r"|(?:^| )(?:note|tip|important|alert|code|code-?block)(?: |$)"
 )
+_QUANTITY = re.compile(r"[\d¼-¾⅓⅔][\d¼-¾/.,–-]* ?[a-z]")
 _NAME = re.compile(r"[^\s\d]*")  # the first class, up to any serial number
 
 
@@ -56,7 +60,7 @@ class Outline(Struct, array_like=True):
 
     site: int  # its origin, and the markup that its pages open with
     texts: list[int]
-    places: list[int]
+    places: list[int]  # odd in a list
     sizes: list[int]
     roles: list[int]
     blocks: list[tuple[int, int, int]]  # a place and the lines `[start:end]`, outer before inner
@@ -95,7 +99,10 @@ Cutter = Callable[[Outline], list[int]]
 def outline_of(url: str, layout: Layout, lines: list[int]) -> Outline:
     """`lines` are the numbers of the layout's runs that are content."""
     runs = [layout.runs[line] for line in lines]
-    places, roles, blocks = [0] * len(runs), list(map(_role, runs)), []
+    texts = [run.text for run in runs]
+    # A sentence in Chinese or Japanese says as much as one of three times its length.
+    sizes = [len(text) * (3 if text[-1] in "。！？" else 1) for text in texts]
+    places, roles, blocks = [0] * len(runs), list(map(_role, runs, sizes)), []
     is_line = bytearray(len(layout.runs))
     for line in lines:
         is_line[line] = 1
@@ -103,39 +110,54 @@ def outline_of(url: str, layout: Layout, lines: list[int]) -> Outline:
     for region in reversed(layout.regions):
         if (start := before[region.start]) == (end := before[region.end]):
             continue
+        if (tag := region.tag) == "pre" and start and texts[start - 1][-1] == ":":
+            roles[start - 1] = FIXED
         if names := region.element.get("class"):
-            place, is_admonition = _place(region.tag, names)
-        elif region.tag in _BOXES:
-            place, is_admonition = _place(region.tag, region.element.get("id", ""))
-            place = (place + 31 * places[start]) % 2**32
+            place, is_fixed = _place(tag, names)
+        elif tag in _BOXES:
+            place, is_fixed = _place(tag, region.element.get("id", ""))
+            place = (place + 62 * places[start]) % 2**32
         else:
             continue
         places[start:end] = [place] * (end - start)
-        if is_admonition and end - start < len(runs):
+        if (is_fixed and end - start < len(runs)) or (tag == "ul" and _measure(texts[start:end])):
             roles[start:end] = [FIXED] * (end - start)
         elif end - start >= _FEWEST_LINES:
             blocks.append((place, start, end))
-    texts = [run.text for run in runs]
     for line in compress(range(len(runs)), map(_WARNING.match, texts)):
         end = min(line + 1 + (len(texts[line]) < _WORD), len(runs))  # a word heads the next line
         roles[line:end] = [FIXED] * (end - line)
-    hashes, sizes = list(map(line_hash, texts)), list(map(len, texts))
     others = compress(layout.runs, is_line.translate(_NOT))
-    asides = [line_hash(run.text) for run in others if len(run.text) > 2 * run.linked + _ASIDE]
-    return Outline(_site(url, layout), hashes, places, sizes, roles, blocks, asides[-_MOST_ASIDES:])
+    asides = [run.text for run in others if len(run.text) > 2 * run.linked + _ASIDE]
+    hashes, beside = (list(map(line_hash, each)) for each in (texts, asides[-_MOST_ASIDES:]))
+    return Outline(_site(url, layout), hashes, places, sizes, roles, blocks, beside)
 
 
 def line_hash(text: str) -> int:
     return crc32(text.encode("utf-8", "replace"))
 
 
-def _role(run: TextRun) -> int:
-    size, linked = len(run.text), run.linked
+def _measure(items: list[str]) -> bool:
+    """Whether most are quantities, which many pages share as a playlist's items are shared."""
+    return 2 * sum(map(bool, map(_QUANTITY.match, items[:10]))) > len(items[:10])
+
+
+def _role(run: TextRun, size: int) -> int:
+    linked = run.linked and run.linked * size // len(run.text)
     if run.tag in _ROLES:
         return _ROLES[run.tag][2 * linked < size]
     if size - linked >= _SENTENCE and 2 * linked < size:
         return PROSE
-    return LINK if 3 * linked >= size else HEADING if run.text[-1] == ":" else LABEL
+    if 3 * linked >= size:
+        return LABEL if linked < size < _ASIDE and ": " in run.text else LINK  # a field's value
+    if (
+        run.tag == "p"
+        and len(box := run.element) == 1
+        and box[0].tag == "code"
+        and box[0].text == run.text
+    ):
+        return FIXED
+    return HEADING if run.text[-1] == ":" else LABEL
 
 
 def _site(url: str, layout: Layout) -> int:
@@ -147,6 +169,6 @@ def _site(url: str, layout: Layout) -> int:
 
 @lru_cache(maxsize=10_000)
 def _place(tag: str, names: str) -> tuple[int, bool]:
-    """Its hash, and whether it is named as a note or a warning."""
+    """Its hash, and whether it is named as a note, a warning or code."""
     name = _NAME.findall(names := names.strip()[:300])[0]
-    return crc32(f"{tag} {name}".encode()), bool(_ADMONITION.search(names))
+    return crc32(f"{tag} {name}".encode()) & ~1 | (tag in _LISTS), bool(_ADMONITION.search(names))

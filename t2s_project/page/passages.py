@@ -106,7 +106,10 @@ def passages(pieces: Iterable[TextUnit], size: int, separator: str) -> Iterator[
 
 def with_menus(pieces: Iterable[TextUnit], page: HtmlPage) -> Iterator[TextUnit]:
     """Marks those whose lines are nearly all short links to other pages of the site."""
-    runs, targets = page.layout.runs, onward(page.url, page.layout, page.resolver)
+    runs, targets = (
+        page.layout.runs,
+        onward(page.url, page.layout, page.resolver, page.layout.anchors),
+    )
     links = (runs[number] for number, target in targets.items() if target)
     menu = {letters(run.text) for run in links if len(run.text) - 3 <= run.linked <= _LABEL}
     for piece in pieces:

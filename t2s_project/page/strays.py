@@ -9,13 +9,17 @@ from collections.abc import Iterator
 from itertools import islice
 
 from t2s_project.page.elements import HEADINGS
-from t2s_project.page.layout import Layout, TextRun
+from t2s_project.page.layout import Anchor, Layout, TextRun
 from t2s_project.page.tree import Element
+from t2s_project.page.urls import origin_of
 
 _RELATIONS = frozenset(["next", "prev", "previous", "up", "tag", "category"])
 _TAGS = re.compile(r"(?i)(?<![a-z])(?:tags|categor)")
 _MARKS, _LABEL, _NOTE = 5, 60, 300  # characters
 _REPEATED = 3
+_PROSE = 300  # characters of an article for each link to another story
+_BULLETS = "•·»►▶▸→■●"
+_ABSOLUTE = re.compile(r"\w+:|//")
 _STOPS = (".", "!", "?", "。")
 _KEPT_TAGS = HEADINGS | {"pre", "tr", "dt", "dd"}
 _CALL = re.compile(r"[^\d:]{1,40}")  # no date, figure or speaker
@@ -25,24 +29,24 @@ _SHARE = re.compile(r"(?i)(?<![a-z])shar(?:e|ing)(?![a-z])")
 _BYLINE = re.compile(r"(?i)byline|author")
 
 
-def strays(layout: Layout, lines: list[int]) -> set[int]:
+def strays(url: str, layout: Layout, lines: list[int]) -> set[int]:
     """Of `lines`, which are the numbers of the runs that hold the main text."""
     runs = layout.runs
-    found = {*_navigation(layout, lines), *_authors_note(runs, lines)}
+    found = {*_navigation(url, layout, lines), *_authors_note(runs, lines)}
     found.update(line for line in lines[:4] + lines[-4:] if _is_share_bar(runs[line]))
     kept = [line for line in lines if line not in found] if found else lines
     bare = list(_bare_labels(runs, kept))
     return found.union(bare) if len(bare) < _REPEATED else found  # or else they are a list
 
 
-def _navigation(layout: Layout, lines: list[int]) -> Iterator[int]:
+def _navigation(url: str, layout: Layout, lines: list[int]) -> Iterator[int]:
     """Signposts, the entries of the page's table of contents, and labels such as "Read more"."""
     runs = layout.runs
     linked = {n for n in lines if (run := runs[n]).linked and len(run.text) - run.linked < _LABEL}
     if not linked:
         return
     headings = {runs[n].text for n in lines if runs[n].tag in HEADINGS}
-    labels = defaultdict[str, dict[int, str]](dict)
+    labels, stories = defaultdict[str, dict[int, str]](dict), set[int]()
     for anchor in [anchor for anchor in layout.anchors if anchor.run in linked]:
         run = runs[anchor.run]
         is_link = run.tag not in _KEPT_TAGS and len(run.text) - run.linked <= _MARKS
@@ -50,13 +54,25 @@ def _navigation(layout: Layout, lines: list[int]) -> Iterator[int]:
             is_link and "#" in anchor.href and run.text in headings
         ):
             yield anchor.run
+        elif run.tag == "p" and _is_other_story(url, run, anchor):
+            stories.add(anchor.run)
         elif is_link and run.tag != "li" and not _FILE.search(anchor.href):
             labels[run.text].setdefault(anchor.run, anchor.href)
+    if stories and _PROSE * len(stories) < sum(len(runs[n].text) - runs[n].linked for n in lines):
+        yield from stories  # or else the page is a list of them
     for label, targets in labels.items():
         hrefs = set(targets.values())
         is_name = len(hrefs) < _REPEATED and not min(hrefs).startswith("#")  # of one other page
         if len(targets) >= _REPEATED and not is_name and _CALL.fullmatch(label):
             yield from targets
+
+
+def _is_other_story(url: str, run: TextRun, link: Anchor) -> bool:
+    """A paragraph that is a typed bullet, and a headline that leads to another page of the site."""
+    if run.text[0] not in _BULLETS or run.text[1:].strip() != link.text or link.text.count(" ") < 3:
+        return False
+    is_own = link.href.startswith(f"{origin_of(url)}/") or not _ABSOLUTE.match(link.href)
+    return is_own and "#" not in link.href and not _FILE.search(link.href)
 
 
 def _is_signpost(run: TextRun, link: Element) -> bool:

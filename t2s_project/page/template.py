@@ -16,6 +16,7 @@ from msgspec import Struct, msgpack
 
 from t2s_project.page.outline import (
     FIXED,
+    HEADING,
     HEADINGS,
     LABEL,
     LINK,
@@ -29,7 +30,7 @@ from t2s_project.page.outline import (
 FEWEST_PAGES = 4
 SAMPLE = 160  # pages of one site
 _OWN_PROSE = 100  # characters
-_SOME, _MOST, _NEARLY_ALL = 0.25, 0.6, 0.8  # shares
+_SOME, _MOST, _NEARLY_ALL, _ALL_BUT = 0.25, 0.6, 0.8, 0.95  # shares
 _LINKED_ITEM, _PLAIN_ITEM, _LONGEST_ITEM = 20, 35, 500  # characters; shorter ones are values
 _LONG_LIST = 4
 _BARE_LINES = 2  # a headline and a date
@@ -74,7 +75,24 @@ class Template(Struct, frozen=True, array_like=True):
                 if reach >= needed and not _leads_to(page, line, following, headline, reach):
                     cut.add(line)
             following = following if line in cut else line
+        cut.difference_update(_sections(page, article, cut, reaches))
         return sorted(cut)
+
+
+def _sections(page: Outline, article: range, cut: set[int], reaches: list[int | None]) -> set[int]:
+    """Repeated text under a heading that stays, or in a section that is set like the page's own."""
+    kept, headed, is_open = set[int](), set[int](), False
+    for line in range(article.start + 1, len(page.roles)) if cut and article else ():
+        role, place = page.roles[line], page.places[line]
+        if role == HEADING:
+            is_open = line not in cut or (place in headed and reaches[line] == _AT_ENDS)
+            if is_open:
+                headed.add(place)
+        elif role != PROSE or page.roles[line - 1] != HEADING or page.places[line - 1] != place:
+            is_open = False
+        elif is_open and reaches[line] == _AT_ENDS:
+            kept.update((line - 1, line))
+    return kept
 
 
 def _may_be_list(page: Outline, start: int, end: int) -> bool:
@@ -150,7 +168,9 @@ class _Lines:
         self._pages = max(len(full), FEWEST_PAGES)
         self._on_all, self._on_full, self._amid = (Counter[_Line]() for _ in range(3))  # pages
         self._having, self._uses, self._filled = (Counter[int]() for _ in range(3))  # by place
+        self._of_prose = set[int]()  # places
         for number, page in enumerate(full + bare):
+            self._of_prose.update(compress(page.places, map(PROSE.__eq__, page.roles)))
             flags = list(map(common.__contains__, page.texts))
             lines = list(zip(page.texts, page.places, page.roles, strict=True))
             self._on_all.update(found := set(compress(lines, flags)))
@@ -179,7 +199,9 @@ class _Lines:
         share = on_full / self._pages
         is_apart = self._filled[place] >= _NEARLY_ALL * self._uses[place]
         is_value = count < _NEARLY_ALL * self._having[place]  # the place says other things too
-        if role == LABEL and is_value:
+        is_row = role == LABEL and not is_apart and place not in self._of_prose
+        is_item = role != LINK and place & 1 and self._filled[place] < _ALL_BUT * self._uses[place]
+        if (role == LABEL and is_value) or is_row or is_item:  # among the page's own
             return 0
         if is_apart and share >= _NEARLY_ALL and (role != LABEL or self._texts[place] == 1):
             return _ANYWHERE

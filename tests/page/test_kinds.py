@@ -35,7 +35,16 @@ LISTINGS = {
     "teasers": (times(4, HEADLINE + "<p>{text}</p>"), {}),
     "teasers with headers": (times(4, f"<article><header>{HEADLINE}</header><p>{{text}}</p>"), {}),
     "teasers cut short": (times(4, '<div><a href="/{n}">Heron {n}</a></div><p>{text}…</p>'), {}),
-    "cards": (times(4, '<a href="/{n}"><h3>Heron {n}</h3><p>{text}</p></a>'), {}),
+    "cards": (times(4, '<a href="/{n}"><h3>A heron {n}</h3><p>{text}</p></a>'), {}),
+    "cards with kickers": (
+        times(9, '<a href="/{n}"><p>Ponds</p><h2>The heron of pond {n}</h2></a><p>{text}</p>'),
+        {},
+    ),
+    "a tag in German": (
+        times(5, '<p><a href="/{n}">Reiher {n}</a> {text}'),
+        {"title": "Schlagwort: R"},
+    ),
+    "a directory titled by its path": (f"<pre>{FILES}</pre>", {"title": "/data/"}),
     "bare links": (times(9, '<li><a href="/{n}">The heron of pond {n}</a> 2024'), {}),
     "a tag with one post": (times(1, HEADLINE + "<p>{text}</p>"), {"path": "/tag/herons"}),
     "a tag with an introduction": (
@@ -70,6 +79,19 @@ ARTICLES = {
         f'<div><a href="/category/owls">Owls</a></div><p>{FIRST}</p>',
         {"path": "/category/owls/barn-owl"},
     ),
+    "a short post in a category": (
+        f"<p>{FIRST}</p>" + times(3, HEADLINE + "<p>{text}</p>"),
+        {"path": "/category/owls/barn-owl"},
+    ),
+    "a story's second page": (
+        times(6, '<li>{text} <a href="/{n}">Herons</a> too.'),
+        {"path": "/owls/page/2"},
+    ),
+    "a thread": (times(5, '<h3><a href="/p{n}">Re: my barn owl</a></h3><p>{text}</p>'), {}),
+    "a changelog": (times(5, '<h2><a href="/v{n}">Version 1.{n}</a></h2><p>{text}</p>'), {}),
+    "the ten best": (times(10, HEADLINE + "<p>{text}</p>" * 3), {}),
+    "a file's manual": (f"<p>{FIRST}</p>", {"title": "hosts - /etc/hosts"}),
+    "a note that is its title": (f"<p>{FIRST}</p>", {"title": f"Jo: {FIRST}"}),
     "a README": (f"<pre>{FILES}</pre>" + f"<p>{FIRST}</p>" * 4, {"title": "Index of /data"}),
 }
 STUBS = {
@@ -106,6 +128,16 @@ DATA = {
     "a string": script(json.dumps({"body": PLAIN}), "<script>s=JSON.parse({})</script>"),
     "an attribute": f'<div data-page="{escape(json.dumps({"post": {"body": TAGGED}}))}"></div>',
     "blocks": script({"blocks": [{"data": {"text": text}} for text in (FIRST, SECOND)]}),
+    "no JSON": script(PLAIN, "<script>S=(function(a){{return {{id:a,body:{}}}}}(1))</script>"),
+    "a description": script({"product": {"title": "Owls", "description": PLAIN}}),
+    "steps": script({"recipeInstructions": [{"text": FIRST}, {"text": SECOND}]}, JSON_LD),
+    "under another headline": script(
+        [{"url": "/"}, {"url": "/owls", "headline": "On owls", "articleBody": PLAIN}], JSON_LD
+    ),
+    "in a cache of pages": script(
+        {"1": {"title": "Owls", "body": PLAIN},
+         "2": {"slug": "h", "title": "Herons", "body": OTHER * 9}}
+    ),
     "beside other texts": script(
         {"body": PLAIN, "related": {"body": OTHER * 9}, "css": {"text": "a { b: c; } " * 99}}
     ),

@@ -34,6 +34,7 @@ def counts(markup):
         "%<p class=post-tags>Thèmes: <a href=/t>Pellet</a></p>",
         "%<dl><dt>fly()<a href=/s><span class=viewcode-link>[Pellet]</span></a><dd>Flies.</dl>",
         "<div><a href=/>Pellet</a><a class='x-share'>Post</a><a class='x-share'>Mail</a></div>%",
+        "%<p>More:</p><p>• <a href=/b>The Pellet that fooled us all</a></p>",
         "%<div data-nosnippet><b>Pellet</b></div>",
     ],
 )
@@ -46,6 +47,8 @@ def test_a_stray_line_is_no_text(markup):
     [
         ("<ul><li><a href=#p>Pellet</a></ul>%<h2 id=p>Pellet</h2><p>It is fur.</p>", 1),
         ("%<p>It coughs up a <a href=/t rel=tag>Pellet</a> each day.</p>", 1),
+        ("%<p>• <a href=http://ibis.test/b>The Pellet that fooled us all</a></p>", 1),
+        ("%" + "".join(f"<p>• <a href=/{n}>The Pellet of owl {n}</a>" for n in range(5)), 5),
         ("<p><a href=#>Pellet</a></p>%", 1),
         ("%<ul><li>two cups of <a href=/t rel=tag>Pellet</a></ul>", 1),
         (f"%<p>{'What it coughs up is called a ' * 3}<a href=b rel=next>Pellet</a>.</p>", 1),

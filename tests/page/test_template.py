@@ -70,6 +70,15 @@ def test_what_is_cut(having, parts):
         (PAGES, {"lead": '<div class="x">Looks</div>', "middle": '<div class="x">Habits</div>'}),
         (PAGES, {"end": "<table><tr><th>Class<td>Aves<tr><th>Status<td>Common</table>"}),
         (PAGES, {"end": f"<p>{SAID}</p><pre>owls.count()</pre>"}),
+        (PAGES, {"end": f"<p><b>Warning</b> {SAID}</p>"}),
+        (PAGES, {"end": f"<p>Note: {SAID}</p>"}),
+        (PAGES, {"end": f'<div class="alert">{SAID}</div>'}),
+        (PAGES, {"end": "<p><code>owls --count</code></p>"}),
+        (PAGES, {"lead": f"<p>{SAID} Run:</p><pre>owls</pre>"}),
+        (PAGES, {"end": f"<p>4. {SAID}</p>"}),
+        (PAGES, {"end": '<ul><li>2 cups <a href="/s">sunflower seed</a><li>1 lb suet</ul>'}),
+        (PAGES, {"middle": "<h2>Habits</h2>", "end": f"<h2>Status</h2><p>{SAID}</p>"}),
+        (9, {"end": '<p>Family: <a href="/t">Tytonidae</a></p>'}),
         (6, {"end": f'<div class="x">{SAID}</div>'}),
         (6, {"lead": f'<div class="x">{SAID}</div>'}),
         (3, {"below": f'<div class="x">{SAID}</div>'}),
@@ -87,6 +96,40 @@ def test_the_values_of_a_field_and_short_items_stay():
 
     bodies = [page(n, end=facts(n)) for n in range(2 * PAGES)]
     assert texts(bodies) == [read(body).text for body in bodies]
+
+
+@pytest.mark.parametrize(
+    "group",
+    [
+        f"<ol><li>{SAID}<li>{{}}<li>Close the lid.</ol>",
+        f"<dl><dt>owl<dd><p>{{}}<dt>timeout<dd><p>{SAID}</dl>",
+        '<div class="row">{:.40}</div><div class="row">Lives 4 years</div>',
+    ],
+)
+def test_a_repeated_item_among_the_pages_own_stays(group):
+    bodies = [page(n, end=group.format(prose(TAXES, n, 12))) for n in range(PAGES)]
+    assert texts(bodies) == [read(body).text for body in bodies]
+
+
+def test_short_paragraphs_of_chinese_are_prose():
+    own = [f"<p>{n}号池塘{'的许多鸟类每年秋天向南方迁徙过冬' * 3}。</p>" for n in range(6)]
+    bodies = [f"<meta charset=utf-8>{each}<p>本文版权归本站所有。</p>" for each in own]
+    assert texts(bodies) == [each[3:-4] for each in own]
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "<h1>The Moor</h1><h1>{}</h1>",
+        "<h1>{}</h1><p>By Jo</p><h1>Habits</h1>",
+        "<h3>{}</h3>",
+        '<meta property="og:title" content="{}">',
+    ],
+)
+def test_a_shared_title_gives_way(opening):
+    names = [f"Owl {n}" for n in range(4)]
+    bodies = [f"<title>Home</title>{opening.format(n)}<p>{prose(BIRDS, n, 30)}" for n in names]
+    assert [read(body, template_of(bodies).cut).title for body in bodies] == names
 
 
 def test_the_facts_of_a_page_without_prose_stay():
