@@ -2,7 +2,7 @@
 
     python -m benchmarks.chunks [T2S] [--seed 1] [--text plain] [--keep FOLDER]
 
-It needs Debian's python-celery-doc and maxima-doc, installed or unpacked with MANUALS set.
+It needs Debian's python-aiohttp-doc and sqlite3-doc, installed or unpacked with MANUALS set.
 """
 
 import argparse
@@ -25,8 +25,8 @@ CRAWLS = (
     ("news", "restaurants, food and drink"),
     ("university", "dentistry and oral health"),
     ("university", "sustainability and climate change"),
-    ("python-celery-doc/html/index.html", "task queues and workers"),
-    ("maxima-doc/html/maxima_toc.html", "solving equations and calculus"),
+    ("python-aiohttp-doc/html/index.html", "HTTP clients and servers"),
+    ("sqlite3/docs.html", "SQL queries and transactions"),
 )
 _CRAWL = (
     f"crawl {{query}} --seeds {{seeds}} --max-pages {PAGES} --delay 0 --allow-private --keep-going"

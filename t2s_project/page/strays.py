@@ -6,7 +6,7 @@ They are known by their links and their places, not by their words.
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice
+from itertools import groupby, islice
 
 from t2s_project.page.elements import HEADINGS
 from t2s_project.page.layout import Anchor, Layout, TextRun
@@ -15,7 +15,8 @@ from t2s_project.page.urls import origin_of
 
 _RELATIONS = frozenset(["next", "prev", "previous", "up", "tag", "category"])
 _TAGS = re.compile(r"(?i)(?<![a-z])(?:tags|categor)")
-_MARKS, _LABEL, _NOTE = 5, 60, 300  # characters
+_MARKS, _LABEL, _NOTE, _TEASER, _ARTICLE = 5, 60, 300, 700, 1500  # characters
+_CARD = 4  # lines of a teaser, between its headline and its call
 _REPEATED = 3
 _PROSE = 300  # characters of an article for each link to another story
 _BULLETS = "•·»►▶▸→■●"
@@ -59,20 +60,51 @@ def _navigation(url: str, layout: Layout, lines: list[int]) -> Iterator[int]:
         elif is_link and run.tag != "li" and not _FILE.search(anchor.href):
             labels[run.text].setdefault(anchor.run, anchor.href)
     if stories and _PROSE * len(stories) < sum(len(runs[n].text) - runs[n].linked for n in lines):
-        yield from stories  # or else the page is a list of them
+        yield from _with_their_list(runs, lines, stories)  # or else the page is a list of them
+    calls: dict[int, str] = {}
     for label, targets in labels.items():
         hrefs = set(targets.values())
         is_name = len(hrefs) < _REPEATED and not min(hrefs).startswith("#")  # of one other page
         if len(targets) >= _REPEATED and not is_name and _CALL.fullmatch(label):
-            yield from targets
+            calls |= targets
+    if calls:
+        yield from (*calls, *_teasers(url, layout, lines, calls))
+
+
+def _with_their_list(runs: list[TextRun], lines: list[int], stories: set[int]) -> Iterator[int]:
+    """In a list of other stories, one may have lost its link."""
+    for is_list, items in groupby(lines, lambda line: runs[line].text[0] in _BULLETS):
+        if is_list:
+            linked = stories.intersection(bullets := list(items))
+            yield from bullets if 2 * len(linked) > len(bullets) else linked
+
+
+def _teasers(url: str, layout: Layout, lines: list[int], calls: dict[int, str]) -> list[int]:
+    """Under an article, the cards that run from a linked headline to a call with the same link."""
+    runs, cards = layout.runs, list[int]()
+    headlines = {(a.href, a.run) for a in layout.anchors if a.text == runs[a.run].text}
+    for call, href in calls.items():
+        above = range(call - 2, call - 2 - _CARD, -1)
+        start = next((line for line in above if (href, line) in headlines), call)
+        if _is_own_page(url, href) and sum(len(run.text) for run in runs[start:call]) < _TEASER:
+            cards += range(start, call)
+    prose = [(line, len(runs[line].text) - runs[line].linked) for line in lines]
+    first, last = min(cards, default=0), max(cards, default=0)
+    before = sum(size for line, size in prose if line < first)
+    after = sum(size for line, size in prose if line > last)
+    return cards if before >= _ARTICLE and after < _PROSE else []
 
 
 def _is_other_story(url: str, run: TextRun, link: Anchor) -> bool:
     """A paragraph that is a typed bullet, and a headline that leads to another page of the site."""
     if run.text[0] not in _BULLETS or run.text[1:].strip() != link.text or link.text.count(" ") < 3:
         return False
-    is_own = link.href.startswith(f"{origin_of(url)}/") or not _ABSOLUTE.match(link.href)
-    return is_own and "#" not in link.href and not _FILE.search(link.href)
+    return _is_own_page(url, link.href)
+
+
+def _is_own_page(url: str, href: str) -> bool:
+    is_own = href.startswith(f"{origin_of(url)}/") or not _ABSOLUTE.match(href)
+    return is_own and "#" not in href and not _FILE.search(href)
 
 
 def _is_signpost(run: TextRun, link: Element) -> bool:

@@ -14,6 +14,13 @@ def thrice(markup):
     return "".join(f"<p>Nest {n} had eggs.</p><p>{markup.format(n)}</p>" for n in range(3))
 
 
+def cards(site=""):
+    card = (
+        "<div><a href={0}/{1}>Hawk {1}</a></div><p>Its Pellet is grey.</p><a href={0}/{1}>Open</a>"
+    )
+    return "".join(f"<div>{card.format(site, n)}</div>" for n in range(3))
+
+
 def counts(markup):
     """How often the text and the Markdown have the word Pellet."""
     body = f"<main><h1>Owls</h1>{markup.replace('%', PROSE)}</main>".encode()
@@ -35,6 +42,9 @@ def counts(markup):
         "%<dl><dt>fly()<a href=/s><span class=viewcode-link>[Pellet]</span></a><dd>Flies.</dl>",
         "<div><a href=/>Pellet</a><a class='x-share'>Post</a><a class='x-share'>Mail</a></div>%",
         "%<p>More:</p><p>• <a href=/b>The Pellet that fooled us all</a></p>",
+        "%%%" + cards(),
+        "%%<p>Pellet:<p>• <a href=/a>An owl in the barn</a><p>• The Pellet that fooled us"
+        "<p>• <a href=/b>A hawk on the roof</a>",
         "%<div data-nosnippet><b>Pellet</b></div>",
     ],
 )
@@ -49,6 +59,10 @@ def test_a_stray_line_is_no_text(markup):
         ("%<p>It coughs up a <a href=/t rel=tag>Pellet</a> each day.</p>", 1),
         ("%<p>• <a href=http://ibis.test/b>The Pellet that fooled us all</a></p>", 1),
         ("%" + "".join(f"<p>• <a href=/{n}>The Pellet of owl {n}</a>" for n in range(5)), 5),
+        ("%<p>• <a href=/a>An owl in the barn</a><p>• A Pellet is grey.", 1),
+        ("%%%" + cards("http://ibis.test"), 3),
+        (f"%%%{cards()}%", 3),
+        ("%" + cards(), 3),
         ("<p><a href=#>Pellet</a></p>%", 1),
         ("%<ul><li>two cups of <a href=/t rel=tag>Pellet</a></ul>", 1),
         (f"%<p>{'What it coughs up is called a ' * 3}<a href=b rel=next>Pellet</a>.</p>", 1),
