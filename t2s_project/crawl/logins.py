@@ -6,8 +6,8 @@ from contextlib import suppress
 from t2s_project.crawl.plan import Plan
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.messages import skipped
-from t2s_project.page.actions import BY_METHOD, acting_links
-from t2s_project.page.document import PageError
+from t2s_project.page.actions import acting_links
+from t2s_project.page.document import PageError, code_of
 from t2s_project.page.media import kept_headers
 from t2s_project.page.parse import parse_page
 from t2s_project.page.urls import host_of
@@ -28,13 +28,13 @@ def screen_earlier_pages(frontier: Frontier, store: Store, plan: Plan) -> None:
         url, (headers, body) = store.page(page).url, store.response(page)
         with suppress(PageError):
             found = acting_links(parse_page(url, body, headers), body, headers)
-            acting |= {k: why for k, why in found.items() if why != BY_METHOD or k not in acting}
+            acting |= {k: v for k, v in found.items() if code_of(v) != "method" or k not in acting}
             plain.update(set(store.outlinks(page)) - found.keys())
         store.replace_headers(page, kept_headers(headers))
     frontier.skip(
         skipped(plan.candidate(url), why)
         for url, why in acting.items()
-        if not (plan.policy.scope.objection(url) or (why == BY_METHOD and url in plain))
+        if not (plan.policy.scope.objection(url) or (code_of(why) == "method" and url in plain))
     )
 
 

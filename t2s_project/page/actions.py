@@ -11,14 +11,15 @@ from urllib.parse import parse_qsl, unquote
 
 from t2s_project.page.document import Document, Reason
 from t2s_project.page.html import HtmlPage
-from t2s_project.page.links import clicked
 from t2s_project.page.parse import html_page
+from t2s_project.page.scripted import submitted
 from t2s_project.page.tree import Element
 
 BY_ADDRESS = Reason("skipped: it acts, by its address", "acts")
 BY_WORDS = Reason("skipped: it acts, by its words", "acts")
 BY_CONFIRMATION = Reason("skipped: it acts, by its confirmation", "acts")
 BY_METHOD = Reason("skipped: it acts, by its method", "method")
+BY_CONTROL = Reason("skipped: only a form or a button leads to it", "method")
 
 _LEAVING = frozenset(
     """logout logoff signout signoff endsession abmelden ausloggen déconnexion deconnexion
@@ -89,6 +90,7 @@ _ICON = re.compile(
 )
 _PICTURING = ("class", "src", "href", "xlink:href", "name", "data-icon", "data-feather")
 _METHOD = re.compile(r"(?:data-)?(?:hx|ic)-(?:post|put|patch|delete)")
+_PAGING = re.compile(r"/page/\d|[?&](?:paged?|offset|start|cursor|after|before)=")
 _LOGIN = re.compile(r"//(?:login|sso)\.|/(?:wp-)?(?:log|sign)[-_]?[io]n(?:\.\w{2,4}|/)?$", re.I)
 
 
@@ -107,6 +109,7 @@ def acting_links(document: Document, body: bytes, headers: Mapping[str, str]) ->
             if label.count(" ") > 2:
                 refuted.add((url, BY_WORDS))
     found = {url: why for url, why in found.items() if (url, why) not in refuted}
+    found = (_controls(page) if page else {}) | found
     for url, label, _ in document.links:
         # One that the page's own address has too is a session's.
         has_token = (token := _TOKEN.search(url)) and token[0][1:] not in document.url
@@ -159,9 +162,20 @@ def is_login_address(url: str) -> bool:
 
 def _links(page: HtmlPage) -> Iterator[tuple[str, str, Element]]:
     anchors = [(anchor.href, anchor.text, anchor.element) for anchor in page.layout.anchors]
-    for href, label, element in (*anchors, *clicked(page.root, page.layout)):
+    for href, label, element in (*anchors, *page.clicked()):
         if url := page.resolver.page(href):
             yield url, label, element
+
+
+def _controls(page: HtmlPage) -> dict[str, str]:
+    """Nothing shows what a form does, or a button whose script has its address in an attribute."""
+    hrefs = [href for href, _, _ in submitted(page.layout)]
+    for href, _, element in page.clicked():
+        is_button = element.tag in ("a", "button") or element.get("role") == "button"
+        if is_button and href in element.values() and not _PAGING.search(href):
+            hrefs.append(href)
+    plain = {page.resolver.page(anchor.href) for anchor in page.layout.anchors} if hrefs else set()
+    return {url: BY_CONTROL for url in map(page.resolver.page, hrefs) if url and url not in plain}
 
 
 def _has_method(element: Element) -> bool:

@@ -1,8 +1,8 @@
 """An HTML page as a Document."""
 
 import re
-from collections.abc import Iterable, Mapping
-from itertools import accumulate, filterfalse, islice, repeat, takewhile
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import accumulate, chain, filterfalse, islice, repeat, takewhile
 from zlib import crc32
 
 import ada_url
@@ -17,9 +17,10 @@ from t2s_project.page.indexes import is_index
 from t2s_project.page.language import page_language
 from t2s_project.page.layout import Layout
 from t2s_project.page.limits import MAX_TITLE_LENGTH, MAX_URL_LENGTH
-from t2s_project.page.links import LinkList, Resolver, clicked, hreflangs, script_redirects
+from t2s_project.page.links import LinkList, Resolver, hreflangs
 from t2s_project.page.preparing import prepare
 from t2s_project.page.rights import stated_in
+from t2s_project.page.scripted import Target, clicked, script_redirects, submitted
 from t2s_project.page.traps import declares_housekeeping
 from t2s_project.page.tree import Element, decode, html_tree, text_of
 
@@ -133,7 +134,7 @@ class HtmlPage:
         if follow:
             self._add_anchors(links, blocks)
             self._add_clicked(links, blocks)
-            redirects = script_redirects(self.layout) if len(text) < _REDIRECTING else ()
+            redirects = script_redirects(self.root, self.layout) if len(text) < _REDIRECTING else ()
             onward = [self.refresh, *head.onward, *redirects]
             self._add_unplaced(links, blocks, onward, Block(title))
             self._add_unplaced(links, blocks, head.beside, Block("", noise=True))
@@ -174,6 +175,9 @@ class HtmlPage:
     def rights(self) -> Stated:
         return stated_in(self._markup, self.head, self.layout, self.resolver)
 
+    def clicked(self) -> Iterator[Target]:
+        return clicked(self.root, self.layout, self._markup)
+
     def _add_anchors(self, links: LinkList, blocks: list[Block]) -> None:
         resolve = self.resolver.page
         for anchor in self.layout.anchors:
@@ -186,7 +190,8 @@ class HtmlPage:
                     return
 
     def _add_clicked(self, links: LinkList, blocks: list[Block]) -> None:
-        for href, label, element in islice(clicked(self.root, self.layout), _MOST_CLICKED):
+        targets = chain(self.clicked(), submitted(self.layout))
+        for href, label, element in islice(targets, _MOST_CLICKED):
             is_noise = next(element.iterancestors("nav", "footer", "header"), None) is not None
             links.add(self.resolver.page(href), label, len(blocks), is_noise, endorsed=False)
             blocks.append(Block(label[:MAX_TITLE_LENGTH], is_noise))

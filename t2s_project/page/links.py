@@ -1,18 +1,16 @@
-"""A page's links: its references resolved, and the addresses that only its scripts follow."""
+"""A page's links: its references, resolved."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import quote
 
 from lxml import etree
 
 from t2s_project.page.document import Link
-from t2s_project.page.elements import squeeze
 from t2s_project.page.language import language_of
-from t2s_project.page.layout import Layout
 from t2s_project.page.limits import MAX_ANCHOR_LENGTH, MAX_LINKS
-from t2s_project.page.tree import Element, text_of
+from t2s_project.page.tree import Element
 from t2s_project.page.urls import canonical_url, origin_of, site_of
 
 # Not "js", "com" or "sh": as often as not they end the name of a page.
@@ -34,19 +32,7 @@ _ACTION = re.compile(
     re.I,
 )
 
-_LONGEST_SCRIPT = 5000
-_CLICKABLE = etree.XPath("/descendant::*/@onclick/..")
 _WITH_LANGUAGE = etree.XPath("/descendant::*/@hreflang/..")
-_GOING = re.compile(
-    r"""(?:(?<!var )(?<!let )(?<!const )\blocation(?:\.href)?\s*="""
-    r"""|(?:\blocation\.(?:replace|assign)|\bwindow\.open)\s*\()\s*"""
-    r"""(["'])([^"'\s<>{}]+)\1(?!\s*[+.])"""
-)
-_ADDRESS = re.compile(
-    r"(?:https?://|\.{0,2}/)\S*|[\w./-]+\.(?:s?html?|php|aspx?|jsp|pdf)(?:[?#]\S*)?"
-)
-_TO_VALUE = re.compile(r"location(?:\.href)?\s*=\s*this\.[\w.\[\]]*value")
-_COMMENT = re.compile(r"(?:^|(?<=[\s;]))//.*|/\*(?s:.*?)\*/")
 
 
 class Resolver:
@@ -154,34 +140,3 @@ def hreflangs(root: Element, resolver: Resolver) -> dict[str, str]:
         if (language := language_of(link.get("hreflang")))
         and (url := resolver.page(link.get("href", "")))
     }
-
-
-def script_redirects(layout: Layout) -> Iterator[str]:
-    """Where short scripts send the browser."""
-    for script in (element for element in layout.noted if element.tag == "script"):
-        if (code := script.text) and len(code) < _LONGEST_SCRIPT and "location" in code:
-            yield from _addresses(code)
-
-
-def clicked(root: Element, layout: Layout) -> Iterator[tuple[str, str, Element]]:
-    """The address of each menu option, `onclick` and `javascript:` link, its label and element."""
-    for menu in (element for element in layout.noted if element.tag == "select"):
-        goes_to_value = _TO_VALUE.search(menu.get("onchange", ""))
-        for option in menu.iter("option"):
-            value = option.get("value", "").strip()
-            if _ADDRESS.fullmatch(value) or (goes_to_value and value.strip("#0-")):
-                yield value, _label(option), option
-    scripted = [(a.href, a.element) for a in layout.anchors if a.href[:11].lower() == "javascript:"]
-    scripted += [(element.get("onclick", ""), element) for element in _CLICKABLE(root)]
-    for code, element in scripted:
-        yield from ((address, _label(element), element) for address in _addresses(code))
-
-
-def _label(element: Element) -> str:
-    cells = [*element.iterchildren("td", "th")] or [element]
-    return squeeze(" ".join(map(text_of, cells))) or element.get("value", "")
-
-
-def _addresses(code: str) -> list[str]:
-    live = _COMMENT.sub("", code[:_LONGEST_SCRIPT])
-    return [found[2].replace("\\/", "/") for found in _GOING.finditer(live)]
