@@ -56,7 +56,7 @@ class Options(Struct, frozen=True, kw_only=True):
     data: str | None = None
 
     seed: Annotated[Texts, Help(SEEDS, "URL", "a page to start from", "Seed pages")] = ()
-    seeds: Annotated[str | None, Help(SEEDS, "FILE", "a file of such URLs")] = None
+    seeds: Annotated[str | None, Help(SEEDS, "FILE", "a file of such URLs, or bookmarks")] = None
     engine: Annotated[Texts, Help(
         SEEDS, "NAME[=URL]", "an engine to ask; see `t2s engines`", "Search engines")] = ()
     seed_count: Annotated[Annotated[int, Meta(ge=1, le=10_000)] | None, Help(

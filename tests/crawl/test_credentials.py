@@ -68,6 +68,13 @@ def test_credentials_that_would_go_nowhere_are_refused(shell):
 
 
 EXPORTED = [{"name": "id", "value": "7", "domain": ".example.org", "secure": True}]
+RAW = {
+    "Host raw": "https://.example.org/",
+    "Name raw": "id",
+    "Content raw": "7",
+    "Expires raw": "0",
+}
+RAW |= {"Expires": "Never", "Send for raw": "true", "This domain only raw": "false"}
 
 
 @pytest.mark.parametrize(
@@ -77,6 +84,11 @@ EXPORTED = [{"name": "id", "value": "7", "domain": ".example.org", "secure": Tru
         "\ufeff# A comment\r\n\r\n.Example.org  true  /  true  0  id  7\r\n",
         json.dumps(EXPORTED),
         json.dumps({"cookies": [EXPORTED[0] | {"expires": -1}]}),
+        json.dumps([RAW]),
+        'My cookies\nhost;all;path\n;;\n"#HttpOnly_.example.org";"TRUE";/;TRUE;4.1E+9;id;"7";;',
+        "// saved today\n" + json.dumps(EXPORTED),
+        json.dumps(EXPORTED[0] | {"expiry": "2999-01-01T00:00:00Z", "path": None}),
+        '[{"Name": "id", "Value": 7, "Domain": "example.org", "HostOnly": false, "Secure": 1}]',
     ],
 )
 def test_the_forms_of_a_cookie_file(tmp_path, text):
@@ -87,7 +99,9 @@ def test_the_forms_of_a_cookie_file(tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("sesame", "file:1: expected"),
+        ("sesame\na=b\nsesame", "file:1: expected.*\n.*file:3: expected"),
+        ('[{"name": "a", "value": "sesame", "expiry": 1500000000000}]', "expired"),
+        ('[{"name": "a"\n"value": "sesame"}]', "file:2: malformed JSON"),
         ('[{"value": "sesame"}]', "not a JSON list"),
         ("a.org\tTRUE\t/\tTRUE\t5\tid\tsesame", "expired"),
         ('[{"name": "a", "value": "sesame\\r\\nX: 1"}]', "control character"),

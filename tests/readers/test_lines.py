@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from t2s_project.errors import InputError
@@ -5,6 +7,7 @@ from t2s_project.knowledge.readers.lines import read_queries, read_seeds
 
 SEEDS = ["https://a.example/x#top", "https://b.example/Paris,_Texas", "https://c.example"]
 A, B, C = SEEDS
+MARKS = f'<DT><A HREF="place:sort=8">x</A><DT><A HREF="{B}" ICON_URI="{A}.ico"><DT><a href={C}>'
 
 
 @pytest.mark.parametrize(
@@ -17,6 +20,17 @@ A, B, C = SEEDS
         ("s.csv", f'Report\nSource,URL\nhttps://x.example,{A}\ny.example,"{B}"\nz,c.example\nw,\n'),
         ("s.csv", f"1;{A};x\n2;{B};y\n3;{C};z\n"),
         ("s.csv", f"url\n{A}\n{B}\n{C}\n"),
+        ("s.html", f'<!DOCTYPE NETSCAPE-Bookmark-file-1><DL><DT><A HREF="{A}">a</A>{MARKS}'),
+        ("s.opml", f'<opml><outline htmlUrl="{A}" xmlUrl="{B}"/><outline url="{C}"/></opml>'),
+        ("s.xml", "<urlset>" + "".join(f"<url><loc> <![CDATA[{u}]]></loc></url>" for u in SEEDS)),
+        ("s.json", json.dumps(SEEDS)),
+        ("s.json", json.dumps({"name": "x", "tags": ["y"], "startUrls": SEEDS})),
+        ("Bookmarks", json.dumps({"roots": {"bar": {"children": [{"url": u} for u in SEEDS]}}})),
+        (
+            "s.jsonl",
+            "\n".join(json.dumps({"URL": u, "links": ["http://x.example"]}) for u in SEEDS),
+        ),
+        ("s.md", f'["A"]({A})\n[B]({B})\n<{C}>'),
         ("s.txt", f'url,title\n{A},Birds\n"{B}",Paris\n{C},C\n'),
     ],
 )
@@ -61,6 +75,9 @@ def test_query_files(write, content):
     ("reader", "content", "message"),
     [
         (read_seeds, f"{A}\nnot a link\n", "f.txt:2: 'not a link' is not an http"),
+        (read_seeds, f"{A}\nhtp://a\n{B}\nx y\n", "f.txt:2: 'htp://a' .*\n.*f.txt:4: 'x y'"),
+        (read_seeds, A + "\nbad" * 52, "52 lines are bad. The others are 52, 53$"),
+        (read_seeds, f'[\n"{A}"\n"{B}"]', "f.txt:3: malformed JSON"),
         (read_seeds, "ftp://a.example/\n", "f.txt:1: "),
         (read_seeds, "# none\n", "holds no URLs"),
         (read_queries, "1\ta\n2 b\n", "f.txt:2: expected an id, a tab"),

@@ -3,21 +3,24 @@
 They are never stored, and no message repeats a value.
 """
 
+import csv
 import re
 import time
 from base64 import b64encode
 from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
+from email.utils import parsedate_to_datetime
+from json import JSONDecodeError
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote_to_bytes
-
-import msgspec
-from msgspec import Struct
 
 from t2s_project.config.options import Options
 from t2s_project.crawl.fetch.scope import typed_url
 from t2s_project.errors import InputError
+from t2s_project.knowledge.readers.exports import json_values, uncommented
 from t2s_project.knowledge.readers.source import SourceFile, read_source
 from t2s_project.page.urls import host_of, origin_of
 
@@ -27,9 +30,22 @@ _OURS_TO_SET = ("Host", "Content-Length", "Transfer-Encoding", "Connection")
 _HEADER = re.compile(r"\s*([\w!#$%&'*+.^`|~-]+)\s*:\s*([^\x00-\x1f\x7f]*?)\s*", re.ASCII)
 _LOGIN = re.compile(r"\s*(?:https?://)?([^/?#@:]*)(?::([^/?#]*))?@", re.I)
 _NETSCAPE = re.compile(
-    r"(\S+)\t(TRUE|FALSE)\t(/\S*)\t(TRUE|FALSE)\t(-?\d+)?(?:\.\d+)?\t([^\t]*)\t?([^\t]*)", re.I
+    r"(\S+)\t(TRUE|FALSE)\t(/\S*)\t(TRUE|FALSE)\t(-?\d+(?:\.\d+)?(?:e\+?\d+)?)?\t([^\t]*)\t?([^\t]*)",
+    re.I,
 )
+_FLAG = re.compile(r'([\t,;|]) *"?(?:TRUE|FALSE)"? *\1', re.I)
 _PAIRS = re.compile(r"(?:cookie:\s*)?((?:[^\s=;]+=[^;\t]*(?:;\s*|$))+)", re.I)
+# As browser extensions, Playwright and Selenium name them. Of two in one cookie, the later counts.
+_JSON_KEYS = {
+    "name": "key name nameraw",
+    "value": "content value contentraw",
+    "domain": "url host hostkey domain hostraw",
+    "path": "path pathraw",
+    "secure": "secure issecure sendforraw",
+    "host_only": "hostonly thisdomainonlyraw",
+    "expires": "expires expiry expirationdate expiresraw",
+}
+_YES = ("true", "1", "yes")
 
 
 class Cookie(NamedTuple):
@@ -75,26 +91,6 @@ class Credentials:
         return [cookie for cookie in self.cookies if cookie.is_for(host_of(seed))]
 
 
-class _JsonCookie(Struct, rename="camel"):
-    """As browser extensions and Playwright export it."""
-
-    name: str
-    value: str
-    domain: str = ""
-    path: str = "/"
-    secure: bool = False
-    expiration_date: float | None = None
-    expires: float | None = None
-
-    def dated(self) -> tuple[Cookie, float]:
-        cookie = Cookie(self.name, self.value, self.domain.lower(), self.path, self.secure)
-        return cookie, self.expiration_date or self.expires or 0
-
-
-class _JsonCookies(Struct):
-    cookies: list[_JsonCookie]
-
-
 def read_headers(texts: Iterable[str]) -> dict[str, str]:
     """By their names in title case.
 
@@ -131,7 +127,7 @@ def read_credentials(options: Options, typed_seeds: Iterable[str]) -> Credential
 def read_cookies(path: Path) -> list[Cookie]:
     """The unexpired cookies of a Netscape cookies.txt, of JSON, or of a Cookie header's text."""
     source = read_source(path)
-    is_json = source.text.lstrip().startswith(("[", "{"))
+    is_json = uncommented(source.text).lstrip().startswith(("[", "{"))
     dated = _from_json(source) if is_json else _from_lines(source)
     if not all((cookie.name + cookie.value).isprintable() for cookie, _ in dated):
         raise source.error("a cookie holds a control character")
@@ -142,27 +138,89 @@ def read_cookies(path: Path) -> list[Cookie]:
 
 def _from_json(source: SourceFile) -> list[tuple[Cookie, float]]:
     try:
-        found = msgspec.json.decode(source.text, type=list[_JsonCookie] | _JsonCookies)
-    except (msgspec.DecodeError, RecursionError):
+        return [_from_fields(item) for value in json_values(source.text) for item in _items(value)]
+    except JSONDecodeError as error:
+        raise source.error(f"malformed JSON: {error.msg}", error.lineno) from None
+    except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
         raise source.error("is not a JSON list of cookies, each with a name and a value") from None
-    return [cookie.dated() for cookie in (found if isinstance(found, list) else found.cookies)]
+
+
+def _items(value: Any) -> Any:
+    """A list of cookies, an object that holds one, one cookie, or an object of names and values."""
+    if isinstance(value, list):
+        return value
+    for key, inner in value.items():
+        if "cookies" in key.lower() and isinstance(inner, list | dict):
+            return _items(inner)
+    if len(value) == 1 and isinstance(inner := next(iter(value.values())), list):
+        return inner
+    is_one = {"name", "value"} <= _fields(value).keys()
+    return [value] if is_one else [{"name": name, "value": text} for name, text in value.items()]
+
+
+def _fields(item: dict[str, Any]) -> dict[str, Any]:
+    spelled = {re.sub(r"[\W_]", "", key.lower()): value for key, value in item.items()}
+    known = ((name, spelled.get(key)) for name, keys in _JSON_KEYS.items() for key in keys.split())
+    return {name: value for name, value in known if value is not None}
+
+
+def _from_fields(item: dict[str, Any]) -> tuple[Cookie, float]:
+    fields = _fields(item)
+    if isinstance(fields["value"], list | dict):
+        raise TypeError
+    text = {name: str(value).strip() for name, value in fields.items()}
+    domain = re.sub(r"^\w+://|(?::\d+)?(?:/.*)?$", "", text.get("domain", "").lower())
+    if domain and (host_only := text.get("host_only")):
+        domain = "." * (host_only.lower() not in _YES) + domain.lstrip(".")
+    secure = text.get("secure", "").lower() in _YES
+    cookie = Cookie(text["name"], text["value"], domain, text.get("path") or "/", secure)
+    return cookie, _expiry(text.get("expires", ""))
+
+
+def _expiry(text: str) -> float:
+    """Unix time, from that in seconds or milliseconds or from a date; else 0, for a session's."""
+    for read in (float, datetime.fromisoformat, parsedate_to_datetime):
+        with suppress(ValueError):
+            when = read(text)
+            if isinstance(when, datetime):
+                return when.timestamp() if when.year > 1970 else 0
+            return when / 1000 if when > 1e12 else when
+    return 0
 
 
 def _from_lines(source: SourceFile) -> list[tuple[Cookie, float]]:
     found: list[tuple[Cookie, float]] = []
+    problems: dict[int, str] = {}
     for number, text in enumerate(source.text.split("\n"), 1):
-        line = text.strip().removeprefix("#HttpOnly_")
-        cells = line.split("\t") if "\t" in line else line.split(maxsplit=6)  # pasting loses tabs
-        if fields := _NETSCAPE.fullmatch("\t".join(map(str.strip, cells))):
+        line = re.sub(r'^("?)#HttpOnly_', r"\1", text.strip())
+        if line.lstrip('"').startswith("#") or not line.strip(',;\t"'):
+            continue
+        if fields := _NETSCAPE.fullmatch("\t".join(map(str.strip, _cells(line)))):
             domain, wide, path, secure, expiry, name, value = fields.groups()
             domain = "." * (wide.upper() == "TRUE") + domain.lower().lstrip(".")
             cookie = Cookie(name, value, domain, path, secure.upper() == "TRUE")
             found.append((cookie, float(expiry or 0)))
         elif pairs := _PAIRS.fullmatch(line):
-            found += [(cookie, 0) for cookie in _pairs(pairs[1]) if line[0] != "#"]
-        elif line and line[0] != "#":
-            raise source.error("expected the seven fields of a cookies.txt, or name=value", number)
+            found += [(cookie, 0) for cookie in _pairs(pairs[1])]
+        elif found or problems or not _is_title(line, source.text):
+            problems[number] = "expected the seven fields of a cookies.txt, or name=value"
+    source.check(problems)
     return found
+
+
+def _cells(line: str) -> list[str]:
+    """Pasting loses tabs, and a spreadsheet saves with another delimiter and with quotes."""
+    if not (flag := _FLAG.search(line)):
+        return line.split(maxsplit=6)
+    if flag[1] == "\t" and not line.startswith('"'):
+        return line.split("\t")
+    cells = next(csv.reader([line[:100_000]], delimiter=flag[1], skipinitialspace=True))
+    return [*cells[:6], flag[1].join(cells[6:]).rstrip(flag[1])]
+
+
+def _is_title(line: str, text: str) -> bool:
+    """Words above the rows of a cookies.txt, such as the names of its columns."""
+    return not re.search(r"(?i)=|\b(?:true|false)\b", line) and bool(_FLAG.search(text))
 
 
 def _pairs(text: str) -> list[Cookie]:

@@ -1,15 +1,19 @@
 """Seed and query files."""
 
+import logging
 import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 from t2s_project.knowledge.readers import rows as tabular
+from t2s_project.knowledge.readers.exports import exported_addresses
 from t2s_project.knowledge.readers.rows import TableRow
 from t2s_project.knowledge.readers.source import SourceFile, read_source, tidy
 from t2s_project.page.urls import canonical_url
+from t2s_project.terminal import some
 
+logger = logging.getLogger(__name__)
 _URL_COLUMN = re.compile(
     r"(?:(?:seed|start|page|site) )?(?:urls?|uri|links?|href|address|seeds?)"
     r"|web ?sites?|homepage|sites?|hosts?|hostname|domains?"
@@ -22,16 +26,10 @@ _DOCUMENT = re.compile(r"\.(?:html?|pdf|php|aspx?)$", re.I)
 
 
 def read_seeds(path: Path) -> list[str]:
-    """The URLs of a list, or of a table's URL column, each once and in order."""
+    """The URLs of a list, a table's URL column or a program's export, each once and in order."""
     source = read_source(path)
-    seeds: list[str] = []
-    for index, (line, text) in enumerate(_seed_cells(source)):
-        urls = _urls(text)
-        is_title = not seeds and index < tabular.HEADER_WITHIN and ":/" not in text
-        if not urls and not is_title:
-            shown = re.sub(r"(?<=://).*@|^[^\s:/]*:(?!//).*@", "***@", text)
-            raise source.error(f"{shown[:80]!r} is not an http(s) URL or a host name", line)
-        seeds += urls
+    addresses = exported_addresses(source, _is_url_key)
+    seeds = _listed_seeds(source) if addresses is None else _exported_seeds(source, addresses)
     if not seeds:
         raise source.error("holds no URLs")
     return list(dict.fromkeys(seeds))
@@ -52,6 +50,34 @@ def read_queries(path: Path) -> list[tuple[str, str]]:
     return list(queries.items())
 
 
+def _listed_seeds(source: SourceFile) -> list[str]:
+    seeds: list[str] = []
+    problems = {}
+    for index, (line, text) in enumerate(_seed_cells(source)):
+        urls = _urls(text)
+        is_title = not seeds and index < tabular.HEADER_WITHIN and ":/" not in text
+        if not urls and not is_title:
+            problems[line] = f"{_shown(text)} is not an http(s) URL or a host name"
+        seeds += urls
+    source.check(problems)
+    return seeds
+
+
+def _exported_seeds(source: SourceFile, addresses: list[str]) -> list[str]:
+    """Bookmarks also hold scripts and a browser's own pages, which are no fault of the user's."""
+    is_json = not source.text.lstrip().startswith("<")  # in markup, "a.html" is no host
+    texts = (text.strip().replace(" ", "%20") for text in addresses)
+    urls = {text: _url(text) if is_json or "//" in text else None for text in texts}
+    if (others := [text for text, url in urls.items() if not url]) and any(urls.values()):
+        said = source.name, some(len(others), "link"), _shown(others[0])
+        logger.warning("%s: left out %s with no http(s) URL, such as %s.", *said)
+    return [url for url in urls.values() if url]
+
+
+def _shown(text: str) -> str:
+    return repr(re.sub(r"(?<=://).*@|^[^\s:/]*:(?!//).*@", "***@", text)[:80])
+
+
 def _seed_cells(source: SourceFile) -> list[tuple[int, str]]:
     lines = [(number, line.strip()) for number, line in source.lines()]
     if not _is_seed_table(source, [line for _, line in lines]):
@@ -68,6 +94,10 @@ def _seed_cells(source: SourceFile) -> list[tuple[int, str]]:
     named = [i for i, name in enumerate(header) if _URL_COLUMN.fullmatch(name) and weight[i]]
     column = max(named or sorted(weight), key=weight.__getitem__, default=0)
     return [(row.line, row.get(column)) for row in rows if row.get(column)]
+
+
+def _is_url_key(key: str) -> bool:
+    return _names_urls(tabular.names(TableRow(0, [key])))
 
 
 def _names_urls(names: list[str]) -> bool:

@@ -5,7 +5,7 @@ import os
 import re
 import unicodedata
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,6 +19,7 @@ from t2s_project.knowledge.rdf.triples import RdfError
 MAX_BYTES = 256 * 2**20  # after decompression
 MAX_LEVELS = 100  # levels of a taxonomy
 MAX_LABEL = 500  # characters
+_MOST_PROBLEMS = 50  # that an error spells out
 
 # The content at a URL. The flag says that a local file has named it. Raises InputError.
 Download = Callable[[str, bool], bytes]
@@ -87,6 +88,16 @@ class SourceFile:
     def error(self, problem: str, line: int | None = None) -> InputError:
         """An error in the form `file:line: problem`."""
         return InputError(Advice("{}: {}", f"{self.name}:{line}" if line else self.name, problem))
+
+    def check(self, problems: Mapping[int, str]) -> None:
+        """Raise one error for the problems of all these lines, if there are any."""
+        lines = list(problems)
+        said = [f"{self.name}:{line}: {problems[line]}" for line in lines[:_MOST_PROBLEMS]]
+        if rest := lines[_MOST_PROBLEMS:]:
+            numbers = ", ".join(map(str, rest[:500])) + " …" * (len(rest) > 500)
+            said.append(f"{len(lines):,} lines are bad. The others are {numbers}")
+        if said:
+            raise InputError(Advice("{}", "\n".join(said)))
 
     @contextmanager
     def located(self) -> Iterator[None]:
