@@ -69,7 +69,7 @@ def test_the_resolver_passes_on_public_addresses_only():
         ("Example.org:8080", "http://example.org:8080/a", "http://example.org/a"),
         ("example.org:443", "https://example.org/", "http://example.org/"),
         ("https://example.org/docs", "http://example.org/docs/a", "https://example.org/docs-old"),
-        ("example.org/docs/", "https://example.org/docs", "https://www.example.org/docs/"),
+        ("example.org/docs/", "https://example.org/docs", "https://blog.example.org/docs/"),
         ("https://example.org", "https://example.org/a", "https://example.org.evil.example/"),
     ],
 )

@@ -29,12 +29,16 @@ def typed_url(text: str, option: str) -> str:
 
 
 class _Area:
-    """A host with the names under it, or a URL with the paths under it, by either scheme."""
+    """A host with the names under it, or a URL with the paths under it, by either scheme.
+
+    Sites redirect between a name and the same with "www.", so --scope takes the two as one.
+    """
 
     def __init__(self, text: str, given_as: str = "--scope") -> None:
         url = typed_url(text.removeprefix("*."), given_as)
         self.host = host_of(url)
-        self._prefix = url.partition("://")[2].rstrip("/")
+        self._www = "www." if given_as == "--scope" else ""
+        self._prefix = self._bare(url.partition("://")[2].rstrip("/"))
         self._is_host = "/" not in text.rstrip("/")
         port = re.search(r":(\d+)/*$", text)
         self._port = int(port[1]) if port else None
@@ -42,9 +46,15 @@ class _Area:
     def holds(self, url: str) -> bool:
         if self._is_host:
             on_port = self._port is None or self._port == _port_of(url)
-            return on_port and f".{host_of(url)}".endswith(f".{self.host}")
-        rest = url.partition("://")[2]
+            return on_port and self.reaches(host_of(url))
+        rest = self._bare(url.partition("://")[2])
         return rest.startswith(self._prefix) and rest[len(self._prefix) :][:1] in "/?&"
+
+    def reaches(self, host: str) -> bool:
+        return f".{host}".endswith(f".{self.host}") or host == self._bare(self.host)
+
+    def _bare(self, address: str) -> str:
+        return address.removeprefix(self._www)
 
 
 def _port_of(url: str) -> int:
@@ -102,9 +112,8 @@ class Scope:
 
     def reaches(self, origin: str) -> bool:
         """Whether the scope holds anything on the origin's host."""
-        host = f".{host_of(origin)}"
         lists = filter(None, (self._scopes, self._domains))
-        return all(any(host.endswith(f".{area.host}") for area in areas) for areas in lists)
+        return all(any(area.reaches(host_of(origin)) for area in areas) for areas in lists)
 
     def objection(self, url: str, depth: int = 0) -> str | None:
         """Why the URL may not be requested, if it may not."""
