@@ -34,7 +34,7 @@ from t2s_project.crawl.plan import (
     with_spider,
 )
 from t2s_project.crawl.refresh import ask_for_gone
-from t2s_project.crawl.seeding import enqueue_seeds
+from t2s_project.crawl.seeding import enqueue_seeds, rank_surplus
 from t2s_project.crawl.topic import Definition
 from t2s_project.crawl.worker import Worker
 from t2s_project.errors import InputError, T2SError
@@ -94,7 +94,8 @@ class Joining:
         if not self._is_child:
             logger.info("%s", plain(reading(definition.topic)))
         collector = await server.call(self._collector, frontier, url)
-        plan = await server.call(self._apply_options, frontier, collector, definition)
+        analyzer = await asyncio.to_thread(PageAnalyzer, definition)
+        plan = await server.call(self._apply_options, frontier, collector, analyzer)
         self._client.policy = plan.policy
         self._client.credentials.seed_origins = frozenset(plan.seed_origins)
         self._client.credentials.on_login = partial(server.call, self._log_in, frontier, collector)
@@ -102,7 +103,7 @@ class Joining:
             await self._client.credentials.on_login()
             self._client.credentials.has_login = True
         await server.call(claims.announce, (frontier.prefix, frontier.id))
-        learner = Learner(frontier, claims, await asyncio.to_thread(PageAnalyzer, definition))
+        learner = Learner(frontier, claims, analyzer)
         if collector:
             learner.analyzer.templates = await asyncio.to_thread(collector.templates)
         if not (plan.contact or plan.user_agent or self._is_child):
@@ -251,13 +252,13 @@ class Joining:
         return collector
 
     def _apply_options(
-        self, frontier: Frontier, collector: Collector | None, definition: Definition
+        self, frontier: Frontier, collector: Collector | None, analyzer: PageAnalyzer
     ) -> Plan:
         if self._is_child:
             return read_plan(frontier)
         if collector:
             rebuild.restore_plan(collector)
-        old, strategy = read_plan(frontier), definition.topic.spec.strategy
+        old, strategy = read_plan(frontier), analyzer.definition.topic.spec.strategy
         new = change_plan(frontier, lambda plan: self._amended(replace(plan, strategy=strategy)))
         if new.render == "auto":  # another node may have asked for it
             chromium()
@@ -272,7 +273,8 @@ class Joining:
                 frontier.requeue_failures("retry")
         # Those of the earlier seeds that have failed are asked for again.
         allowed = [url for url in earlier if not new.policy.scope.objection(url)]
-        enqueue_seeds(frontier, new, self._seeds or allowed)
+        seeds, named = self._seeds or allowed, canonical_seeds([*self._options.seed])
+        enqueue_seeds(frontier, new, seeds, rank_surplus(new, analyzer, seeds, named))
         if self._options.subject or collector:
             frontier.restart()
         return new

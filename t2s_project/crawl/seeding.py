@@ -2,13 +2,17 @@
 
 import asyncio
 import logging
+import re
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 from scrapy import Request
 
+from t2s_project.crawl.analysis import PageAnalyzer
 from t2s_project.crawl.fetch.client import Client
 from t2s_project.crawl.fetch.scope import typed_url
 from t2s_project.crawl.plan import EngineChoice, Plan, change_plan, read_plan
@@ -18,14 +22,16 @@ from t2s_project.errors import InputError
 from t2s_project.frontier.claims import Claims
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.messages import Lease
-from t2s_project.page.urls import canonical_url, host_of
-from t2s_project.scoring.scorer import CrawlScorer
+from t2s_project.page.document import Block, Document, Link
+from t2s_project.page.urls import canonical_url, host_of, origin_of
+from t2s_project.scoring.scorer import CrawlScorer, LinkFeatures
 from t2s_project.scoring.topic.summary import search_query
 
 logger = logging.getLogger(__name__)
 _OTHERS_POLL = 0.2
 _HEAD_START = 2.0
 _NO_SECRET = "its password or token is not stored; give the engine again"
+_RANKED_AT_ONCE = 10_000
 _LEARNED_QUERIES = 2
 _SEEDS_A_LEARNED_QUERY = 10
 
@@ -48,12 +54,43 @@ def describe(report: EngineReport) -> str:
     return f"{report.engine}: {outcome}" + (f" ({report.detail})" if report.detail else "")
 
 
-def enqueue_seeds(frontier: Frontier, plan: Plan, urls: list[str]) -> None:
-    """Queue the user's own seeds."""
+def enqueue_seeds(
+    frontier: Frontier, plan: Plan, urls: list[str], ranked: Mapping[str, LinkFeatures] = {}
+) -> None:
+    """Queue the user's own seeds. Those that are `ranked` take their chance among the links."""
     refused = {url: why for url in urls if (why := plan.policy.scope.objection(url))}
     for url in list(refused)[:5]:
         logger.warning("The seed %s is %s.", url, refused[url])
-    frontier.add_seeds((plan.seed(url) for url in urls if url not in refused), by_user=True)
+    seeds = (replace(plan.seed(u), features=ranked.get(u, ())) for u in urls if u not in refused)
+    frontier.add_seeds(seeds, by_user=True)
+
+
+def rank_surplus(
+    plan: Plan, analyzer: PageAnalyzer, urls: list[str], named: Collection[str]
+) -> dict[str, LinkFeatures]:
+    """If there are more seeds than the crawl can fetch, their features as a sitemap's links.
+
+    Those `named` one by one still go first, unless they are too many themselves.
+    """
+    room, language = plan.budget or plan.target, analyzer.definition.topic.spec.language
+    urls = [url for url in urls if not plan.policy.scope.objection(url)]
+    if plan.strategy != "t2s" or not 0 < room < len(urls):
+        return {}
+    logger.info("There are %s seeds, so the most promising go first.", f"{len(urls):,}")
+    first = set(named) if len(named) <= room else ()
+    # A front page has no words but those of its host.
+    links = [Link(u, _host_words(u) * (u == f"{origin_of(u)}/"), 0) for u in urls if u not in first]
+    ranked: dict[str, LinkFeatures] = {}
+    batches = -(-len(links) // _RANKED_AT_ONCE)
+    for start in range(batches):  # of one size, since that is a feature
+        listing = Document(url="http://seeds.invalid/", language=language, is_listing=True)
+        listing = replace(listing, blocks=(Block(""),), links=tuple(links[start::batches]))
+        ranked.update(analyzer.analyse(listing, b"", {}, keep_going=True).assessment.links)
+    return ranked
+
+
+def _host_words(url: str) -> str:
+    return " ".join(re.findall(r"[^\W\d]+", host_of(url).removeprefix("www.").rpartition(".")[0]))
 
 
 def admit(frontier: Frontier, claims: Claims, plan: Plan, request: Request) -> Lease | str:

@@ -49,7 +49,7 @@ class Frontier(SharedCrawl):
         return f"{self.prefix}requests"
 
     def add_seeds(self, seeds: Iterable[Candidate], *, by_user: bool) -> int:
-        """Queue seeds ahead of all links; how many are new."""
+        """Queue seeds ahead of all links, or among them if they have features; how many are new."""
         return sum(self._run("seed", seeds=batch, by_user=by_user) for batch in _batches(seeds))
 
     def skip(self, links: Iterable[Skipped]) -> None:

@@ -45,18 +45,22 @@ function ops.adopt()
   return true
 end
 
--- A seed that failed before gets a new chance if the user named it.
+-- A seed that failed before gets a new chance if the user named it. One with features is scored
+-- as a link is; among equals, the first goes first.
 function ops.seed()
   local added = 0
   for _, row in ipairs(args.seeds) do
     local seed = candidate(row)
     local id = id_of(seed.url)
     local e = find(id)
-    local promoted = e and e.state == QUEUED and e.paid == 0 and e.kind == KIND.link
-    if not e or promoted or e.state == FAILED and args.by_user then
+    local is_ranked = seed.features[1] ~= nil
+    local is_moved = e and e.state == QUEUED and e.paid == 0
+      and (e.kind == KIND.link or e.kind == KIND.seed and args.by_user and is_ranked ~= (e.fixed <= 0))
+    if not e or is_moved or e.state == FAILED and args.by_user then
       if e then dequeue(e) end
       e = new_entry(id, seed, 'seed', seed.source, seed.depth)
-      e.fixed = SEED + next_in_line()
+      e.fixed = is_ranked and -next_in_line() / 1000 or SEED + next_in_line()
+      pool(e, seed.features)
       requeue(e)
       added = added + 1
     end
