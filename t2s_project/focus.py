@@ -21,6 +21,7 @@ from t2s_project.config.settings import options_in, setting_of
 from t2s_project.crawl.analysis import PageAnalyzer, ScoredPage
 from t2s_project.crawl.fetch.client import Fetched
 from t2s_project.crawl.fetch.downloads import plain_headers, redirect_target
+from t2s_project.crawl.fetch.lengths import PAGE_STATUSES, page_headers
 from t2s_project.crawl.jobs import Job
 from t2s_project.crawl.local_policies import POLICY, LocalPolicies
 from t2s_project.crawl.local_store import LocalStore
@@ -99,8 +100,8 @@ class Focus(TopicExtension):
         url = None if POLICY in request.meta else canonical_url(response.url)
         if not (self._is_open and url) or url.endswith("/robots.txt") or _target(response):
             return None
-        headers, via = plain_headers(response), request.meta.get("t2s_via")
-        if response.status not in (200, 203):
+        headers, via = page_headers(request, response), request.meta.get("t2s_via")
+        if response.status not in PAGE_STATUSES:
             result = "blocked" if declares_challenge(headers) else _RESULTS.get(response.status)
             return self.note(request, result or "blocked")
         lease = Lease("", url, "seed", via=via or "seed", depth=request.meta.get("depth", 0))

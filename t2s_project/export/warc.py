@@ -18,7 +18,7 @@ from t2s_project import __version__
 from t2s_project.config.times import unix_time
 from t2s_project.errors import InputError, T2SError
 from t2s_project.export.entries import Contents, json_line
-from t2s_project.page.media import kept_headers
+from t2s_project.page.media import TRUNCATED, kept_headers
 from t2s_project.store.model import Page, Response
 from t2s_project.store.records import Record, Visit, unpack_body
 from t2s_project.store.view import iso_time
@@ -156,12 +156,13 @@ def _write_response(writer: Any, page: Page | Record, response: Response) -> str
         (name, _CONTROLS.sub(" ", value)) for name, value in kept_headers(response.headers).items()
     ]
     headers.append(("content-length", str(len(response.body))))
+    cut = {"WARC-Truncated": "unspecified"} if TRUNCATED in response.headers else {}
     record = writer.create_warc_record(
         page.url,
         "response",
         BytesIO(response.body),
         len(response.body),
-        warc_headers_dict={"WARC-Date": iso_time(page.fetched_at)},
+        warc_headers_dict={"WARC-Date": iso_time(page.fetched_at), **cut},
         http_headers=StatusAndHeaders("200 OK", headers, protocol="HTTP/1.1"),
     )
     writer.write_record(record)

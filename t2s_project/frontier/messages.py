@@ -76,6 +76,7 @@ class Lease(Struct, frozen=True):
     parents: int = 0
     seed_regions: int = 0
     hops: int = 0
+    tries: int = 0  # that have failed
     features: tuple[float, ...] = ()  # pooled over the pages that link to it
     conditions: dict[str, str] = {}
 

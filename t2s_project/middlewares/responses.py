@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from msgspec.structs import replace
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
+from scrapy.exceptions import DownloadTimeoutError
 from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 
@@ -23,6 +24,7 @@ from t2s_project.crawl.fetch.downloads import (
     plain_headers,
     redirect_target,
 )
+from t2s_project.crawl.fetch.lengths import BROKEN, LATE, PAGE_STATUSES, PART, page_headers
 from t2s_project.crawl.fetch.render import Renderer
 from t2s_project.crawl.jobs import Job
 from t2s_project.crawl.outlinks import prioritise, translations_in
@@ -30,7 +32,7 @@ from t2s_project.crawl.worker import LEASE, Worker
 from t2s_project.extension import CrawlExtension, TopicExtension
 from t2s_project.page.actions import acting_links, address_acts
 from t2s_project.page.document import Challenge, PageError
-from t2s_project.page.media import kept_headers, media_type, signal_headers
+from t2s_project.page.media import TRUNCATED, kept_headers, media_type, signal_headers
 from t2s_project.page.signals import declares_challenge
 from t2s_project.page.translations import TranslationFinder
 from t2s_project.store.records import RDF_MEDIA_TYPES, Record, Visit, pack_body
@@ -78,16 +80,21 @@ class JobMiddleware(Component):
 
 
 class StatusMiddleware(JobMiddleware):
-    """Redirects and errors."""
+    """Redirects, errors and bodies that are cut short."""
+
+    def process_request(self, request: Request) -> None:
+        is_chosen = is_set(self.crawler.settings, "DOWNLOAD_FAIL_ON_DATALOSS")
+        if is_ours(request) and self.crawl.job_of(request) and not is_chosen:
+            request.meta["download_fail_on_dataloss"] = False
 
     async def read(self, job: Job, response: Response) -> Request | None:
-        headers, status = plain_headers(response), response.status
+        headers, status = page_headers(job.request, response), response.status
         if declares_challenge(headers):
             raise Challenge
-        if status in (200, 203) and (why := job.request.meta.get("t2s_unread")):
+        if status in PAGE_STATUSES and (why := job.request.meta.get("t2s_unread")):
             job.note("failed", why)
-        elif status in (200, 203):
-            job.response = Fetched(job.lease.url, headers, response.body)
+        elif status in PAGE_STATUSES:
+            self._take(job, Fetched(job.lease.url, headers, response.body))
         elif status in REDIRECTS:
             return await self._redirect(job, response)
         else:  # Scrapy has already tried the user's own request again
@@ -96,6 +103,19 @@ class StatusMiddleware(JobMiddleware):
             if status == 304 and isinstance(job.record, Visit):
                 job.record = replace(job.record, headers=signal_headers(headers))
         return None
+
+    def _take(self, job: Job, page: Fetched) -> None:
+        """A part of a page is kept only when the retries have not brought all of it."""
+        why, retries = page.headers.get(TRUNCATED, ""), self.worker.retry_times
+        retries *= is_ours(job.request)
+        if why == LATE:
+            job.note_error(self.worker.client.explain(DownloadTimeoutError(), job.request), retries)
+        elif why and not page.body:
+            job.note("retry", why, "no_response").retries = retries
+        elif why in (BROKEN, PART) and job.lease.tries < retries:
+            job.note("retry", why).retries = retries
+        else:
+            job.response = page
 
     def _is_passing(self, status: int) -> bool:
         if is_set(self.crawler.settings, "RETRY_HTTP_CODES"):

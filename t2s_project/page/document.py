@@ -85,7 +85,7 @@ class Document(Struct, frozen=True, kw_only=True):
     needs_scripts: bool = False  # empty without JavaScript
     is_filled: bool = False  # it shows next to no text, and has that of its data or description
     description: int | None = None  # a hash of the latter, if it has been given that
-    truncated: str = ""  # the limit that cut the text or the links short, if one did
+    truncated: str = ""  # what cut the body, the text or the links short, if anything did
 
     @property
     def kind(self) -> PageKind:

@@ -44,10 +44,12 @@ _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 SIGNAL_HEADERS = frozenset(["content-signal", "content-usage", "tdm-reservation", "x-robots-tag"])
+TRUNCATED = "t2s-truncated"  # our own header: why the body may be cut short
 # Any other header may hold a secret, under whatever name.
 _KEPT = SIGNAL_HEADERS.union(
     """cache-control content-disposition content-language content-type date etag expires
-    last-modified refresh server tdm-policy vary""".split()
+    last-modified refresh server tdm-policy vary""".split(),
+    [TRUNCATED],
 )
 
 

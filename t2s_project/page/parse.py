@@ -19,7 +19,7 @@ from t2s_project.page.limits import (
     TEXT_CUT,
 )
 from t2s_project.page.listings import gunzip, parse_listing
-from t2s_project.page.media import DOCX, Kind, kind_of, unread_reason
+from t2s_project.page.media import DOCX, TRUNCATED, Kind, kind_of, unread_reason
 from t2s_project.page.outline import SHARED_TITLE, Cutter, Outline, line_hash, outline_of
 from t2s_project.page.plain import parse_pdf, parse_text, with_written_urls
 from t2s_project.page.signals import declares_challenge
@@ -55,6 +55,8 @@ def parse_page(
     document = _parse(url, body, headers, cutter)
     if len(document.text) > MAX_TEXT_LENGTH:
         document = replace(document, text=document.text[:MAX_TEXT_LENGTH], truncated=TEXT_CUT)
+    if cut := headers.get(TRUNCATED):
+        document = replace(document, truncated=cut)
     asked = directives(headers.get("x-robots-tag", ""))
     if "noindex" in asked:
         document = replace(document, noindex=True)

@@ -12,6 +12,7 @@ from msgspec import msgpack
 from msgspec.structs import asdict, replace
 
 from t2s_project.page.document import Document
+from t2s_project.page.media import TRUNCATED
 from t2s_project.page.outline import Outline
 from t2s_project.scoring.placement import Placement
 from t2s_project.store.model import Correction, Filing, Response
@@ -131,6 +132,8 @@ class Writer:
             else:  # it may be a step in a chain of redirects
                 self._note_move(record, "successor")
         elif old.checked_at < record.fetched_at:
+            if isinstance(record, Record) and self._is_cut_of_whole(record, old):
+                record = Visit(url=record.url, fetched_at=record.fetched_at, result="blocked")
             if isinstance(record, Record) and self._is_only_read_better(record, old, reads_alike):
                 response = "UPDATE contents SET headers = ?, body = ? WHERE page = ?"
                 self._sql(response, (encode(record.headers), record.body, old.id))
@@ -223,6 +226,12 @@ class Writer:
         if visit.moved_to:
             values = {"url": visit.url, "target": visit.moved_to, "crawl": self._crawl}
             self._sql(_MOVED.format(column), values)
+
+    def _is_cut_of_whole(self, record: Record, old: Stored) -> bool:
+        if TRUNCATED not in record.headers or old.soft_error:
+            return False
+        found = self._sql("SELECT headers FROM contents WHERE page = ?", (old.id,))
+        return TRUNCATED not in msgpack.decode(found.fetchone()[0])
 
     def _is_only_read_better(self, record: Record, old: Stored, alike: ReadsAlike | None) -> bool:
         """Whether the stored body would give this text too. The page then keeps the one it has."""

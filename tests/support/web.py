@@ -151,7 +151,8 @@ class Web:
                 hit.ended = time.time()
                 self.send_response(answer.status)
                 for name, value in (headers | answer.headers).items():
-                    self.send_header(name, value)
+                    if value is not None:
+                        self.send_header(name, value)
                 self.end_headers()
                 self.wfile.write(body)
 

@@ -4,7 +4,7 @@ import asyncio
 import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 from weakref import WeakValueDictionary
 
 from scrapy import Request
@@ -19,6 +19,7 @@ from t2s_project.crawl.fetch import downloads
 from t2s_project.crawl.fetch.credentials import Credentials
 from t2s_project.crawl.fetch.downloads import ROBOT_NAMES, THROTTLES, Barred, DownloadError
 from t2s_project.crawl.fetch.handler import bundle_path
+from t2s_project.crawl.fetch.lengths import PAGE_STATUSES, PART, page_headers
 from t2s_project.crawl.fetch.resolver import guarded_resolver, proxy_hosts
 from t2s_project.crawl.fetch.robots import BARRED, MAX_BYTES, RobotsCache, Rules
 from t2s_project.crawl.fetch.scope import PRIVATE, Scope
@@ -26,6 +27,7 @@ from t2s_project.crawl.fetch.turns import Turns
 from t2s_project.engines.protocol import Call, Reply
 from t2s_project.frontier.claims import Claims
 from t2s_project.page.actions import address_acts, is_login_address
+from t2s_project.page.media import TRUNCATED
 from t2s_project.page.signals import declares_challenge
 from t2s_project.page.urls import canonical_url, host_of, origin_of, site_of
 
@@ -176,14 +178,16 @@ class Client(Extension):
         if (address := canonical_url(url)) is None:
             raise DownloadError(_NOT_HTTP)
         url, response = await self._follow(address, meta | {"t2s_chain": CookieJar()}, **arguments)
-        headers = downloads.plain_headers(response)
+        headers = page_headers(cast(Request, response.request), response)
         if response.status in downloads.REDIRECTS:
             target = downloads.redirect_target(url, response.status, headers)
             raise DownloadError("redirects without end" if target else _NOT_HTTP)
-        if response.status != 200:
+        if response.status not in PAGE_STATUSES:
             raise DownloadError(f"HTTP {response.status}")
         if why := response.meta.get("t2s_unread"):
             raise DownloadError(why)
+        if headers.get(TRUNCATED) == PART:
+            raise DownloadError(PART)
         return Fetched(url, headers, response.body)
 
     async def _follow(

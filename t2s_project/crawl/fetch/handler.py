@@ -1,18 +1,23 @@
 """Scrapy's HTTP/1.1 handler, with a trust store and a browser's tolerance of headers."""
 
+import math
 import os
 import re
+import time
 from functools import cache
 from pathlib import Path
 from typing import Any, cast
 
 import certifi
+from scrapy import Request
 from scrapy.core.downloader.handlers import http11
 from scrapy.crawler import Crawler
+from scrapy.http import Response
 from twisted.internet.ssl import Certificate, optionsForClientTLS, trustRootFromCertificates
 from twisted.web.iweb import IPolicyForHTTPS
 from zope.interface import implementer
 
+from t2s_project.crawl.fetch.lengths import SURPLUS, note_gzip_size
 from t2s_project.errors import InputError
 
 LONGEST_HEADER = 256 * 1024  # as in Chromium
@@ -32,6 +37,15 @@ class DownloadHandler(http11.HTTP11DownloadHandler):
         is_verified = getattr(self._contextFactory, "_verify_certificates", False)
         if is_verified and not os.environ.get("SSL_CERT_DIR"):
             self._contextFactory = cast(IPolicyForHTTPS, _Verifying(self._contextFactory))
+
+    async def download_request(self, request: Request) -> Response:
+        deadline = time.monotonic() + request.meta.get("download_timeout", math.inf)
+        response = await super().download_request(request)
+        # Where data may be lost, Scrapy answers a timeout with what it has got so far.
+        if {"dataloss", "partial"}.intersection(response.flags) and time.monotonic() >= deadline:
+            response.flags.append("timeout")
+        note_gzip_size(request, response)
+        return response
 
 
 def bundle_path() -> Path:
@@ -68,6 +82,15 @@ class _Parser(http11._LenientHTTPClientParser):
 
     def lineLengthExceeded(self, line: bytes) -> None:
         raise HeaderTooLong
+
+    def _finished(self, rest: bytes) -> None:
+        """Keep what has come after the stated length. Scrapy's gunzip ignores any rubbish."""
+        response: Any = self.response
+        if self.bodyDecoder and isinstance(response.length, int) and rest.strip():
+            response.headers.addRawHeader(SURPLUS, b"1")
+            if response.headers.getRawHeaders(b"Content-Encoding", [b"gzip"]) == [b"gzip"]:
+                response._bodyDataReceived(rest)
+        super()._finished(rest)
 
 
 class _Protocol(http11._TrackedHTTP11ClientProtocol):

@@ -112,7 +112,8 @@ local function describe(e, token, stamp)
   return {
     token = token, url = e.url, kind = KINDS[e.kind], robots = stamp, alone = e.crashes >= LAST_TRY,
     via = parent and parent.url or e.via, depth = e.depth, parents = e.parents,
-    seed_regions = e.seed_regions, hops = e.hops, features = features[1] and features or nil,
+    seed_regions = e.seed_regions, hops = e.hops, tries = e.tries,
+    features = features[1] and features or nil,
     conditions = e.kind == KIND.revisit and cjson.decode(call('HGET', CRAWL .. 'conditions', e.id)) or nil,
   }
 end
