@@ -156,10 +156,10 @@ class PageAnalyzer:
         gc.collect()
 
     async def parse(self, fetched: Fetched) -> Document:
-        """Large pages, PDF and DOCX are parsed in a thread, one at a time. Raises PageError."""
+        """Large pages, gzip, PDF and DOCX are parsed in a thread, in turn. Raises PageError."""
         url, headers, body = fetched
         cutter = self.templates.learn_and_cut
-        if len(body) < _LARGE_BYTES and not is_confined(body):
+        if len(body) < _LARGE_BYTES and not (is_confined(body) or body.startswith(b"\x1f\x8b")):
             return parse_page(url, body, headers, cutter)
         async with self._large_page:
             return await asyncio.to_thread(parse_page, url, body, headers, cutter)

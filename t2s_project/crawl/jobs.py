@@ -60,7 +60,10 @@ class Job:
     def is_meant(self) -> bool:
         """Whether the user has named this page, or the namespace of the wiki that it is in."""
         lease = self.lease
-        return lease.kind != "link" or prefix_of(lease.url) == prefix_of(lease.via) != ""
+        return (
+            lease.kind not in ("link", "guess")
+            or prefix_of(lease.url) == prefix_of(lease.via) != ""
+        )
 
     def follow(self, url: str, *, is_stored: bool = False) -> None:
         """Go on at the target of a redirect, under the same lease."""
@@ -169,8 +172,8 @@ class Job:
         is_original = record is not None and record.duplicate_of is None
         outcome = page_outcome(page, is_original and not self.links.is_translation, self.links)
         outcome.token = self.lease.token
-        if page.document.is_listing and page.document.truncated:  # it has no record to say so in
-            outcome.reason = f"cut short: {page.document.truncated}"
+        if page.document.is_listing and (cut := page.document.truncated or self.links.cut):
+            outcome.reason = f"cut short: {cut}"  # it has no record to say so in
         if _is_login(page.document):
             outcome.reason, outcome.page = "asks for a login", False
         if page.document.noindex and page.document.stand_in not in ("error", "login"):
@@ -196,6 +199,7 @@ def page_outcome(page: ScoredPage, is_original: bool, links: Outlinks) -> Outcom
         original=is_original,
         links=links.offered,
         skipped=links.skipped,
+        lastmods=page.document.lastmods,
     )
 
 

@@ -9,8 +9,7 @@ from t2s_project.frontier.messages import Candidate
 from t2s_project.store.model import Revisit
 from t2s_project.store.store import Store
 
-NEW_SHARE = 0.2  # of the budget is kept for new pages, if there are any
-_LEFT_OVER = 1e-6  # the factor that puts a revisit behind every link
+_LEFT_OVER = 1e-6  # the factor that puts a revisit behind every link; see lastmods.lua
 
 
 def urgency(page: Revisit) -> float:
@@ -29,18 +28,14 @@ def urgency(page: Revisit) -> float:
     missed = (0.02 + page.relevance) * rate * max(page.overdue, 1)
     worth = missed / (1 + missed)
     if page.depth == 0:  # new links are found there
-        return 1.5 + worth / 2
+        return 1.5 + 0.4 * worth
     return 1 + worth / 2 if page.relevance >= 0.5 else worth
 
 
-def revisits(plan: Plan, pages: Iterable[Revisit], spoken_for: int = 0) -> Iterator[Candidate]:
-    """Those that would take the new pages' share get what is left over, and wait for it.
-
-    `spoken_for` is how much of the budget listings and redirects will take.
-    """
-    room = max(int((1 - NEW_SHARE) * plan.budget) - spoken_for, 1) if plan.budget else None
+def revisits(plan: Plan, pages: Iterable[Revisit], room: int) -> Iterator[Candidate]:
+    """Those beyond the `room` would take the new pages' share. They get what is left over."""
     for rank, page in enumerate(sorted(pages, key=urgency, reverse=True)):
-        is_beyond = room is not None and rank >= room
+        is_beyond = plan.budget and rank >= room
         yield revisit(plan, page, urgency(page) * (_LEFT_OVER if is_beyond else 1))
 
 
@@ -48,7 +43,12 @@ def revisit(plan: Plan, page: Revisit, priority: float = 1.0) -> Candidate:
     validators = {"If-None-Match": page.etag, "If-Modified-Since": page.last_modified}
     conditions = {name: value for name, value in validators.items() if value}
     return plan.candidate(
-        page.url, source="refresh", depth=page.depth, priority=priority, conditions=conditions
+        page.url,
+        source="refresh",
+        depth=page.depth,
+        priority=priority,
+        conditions=conditions,
+        checked_at=page.checked_at,
     )
 
 

@@ -31,6 +31,7 @@ from t2s_project.errors import T2SError
 from t2s_project.frontier.claims import Claims
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.messages import ENDINGS, WAITS, Commit, Grant, Lease, Outcome, Progress
+from t2s_project.page.listings import is_sitemap_name
 from t2s_project.page.urls import canonical_url, site_of
 from t2s_project.text.fingerprints import Fingerprint
 
@@ -254,6 +255,10 @@ class Worker:
         if lease.kind == "robots":
             return self._spawn(lease.token, self._fetch_robots(lease))
         meta = {"t2s_page": lease.kind != "rdf", "depth": lease.depth, "t2s_via": lease.via}
+        if lease.kind == "listing" or (lease.kind == "guess" and is_sitemap_name(lease.url)):
+            meta["t2s_sitemap"] = True
+        if lease.kind == "guess":
+            meta["t2s_guess"] = True
         request = request or build_request(lease.url, meta, headers=lease.conditions)
         arrival = () if lease.kind == "seed" else lease.features
         job = Job(lease, request, arrival, self.fetched, self.plan.keep_going)

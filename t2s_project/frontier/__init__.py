@@ -23,10 +23,12 @@ These belong to one crawl, under `crawl:NAME:`:
     delayed                       retries
     failed, losses                the reasons for failures, and for pages without a record
     moved, unstored, conditions   redirects, URLs to refresh, and validators
+    lastmods                      each page's latest date in a sitemap, and that sitemap
     sites                         requests by site
     shapes, phrases:SHAPE, skipped:GROUP, earning
                                   the debts of shapes and listings, the phrases seen, the URLs
                                   skipped, and the listings that have yielded
+    guesses:ORIGIN                URLs that were queued though nothing links to them
     doubtful                      earlier failures that are queued again
     duplicates, fingerprints      pages by the digests of their text, and each one's digests
     requests                      the fingerprints of the user's own requests, for scrapy-redis

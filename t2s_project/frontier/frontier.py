@@ -24,6 +24,7 @@ from t2s_project.text.fingerprints import Fingerprint
 
 T = TypeVar("T")
 _BATCH = 500  # URLs a call, so that no call holds the server for long
+NEW_SHARE = 0.2  # of a refresh's budget is kept for new pages, if there are any
 _REQUEUED = {
     "retry": ("failed", "objection", "final"),
     "refresh": ("failed", "objection"),
@@ -150,7 +151,7 @@ class Frontier(SharedCrawl):
     def begin_refresh(self, limits: Limits, revisits: Callable[[int], Iterable[Candidate]]) -> None:
         """Queue the pages again with a new budget, and what led to them and left no record.
 
-        `revisits` is told how many of the latter go first. Workers find no budget meanwhile. The
+        `revisits` is told how many pages the budget has room for. Workers find none meanwhile. The
         refresh counts as begun only once all pages are queued.
         """
         self._set(spent=limits.budget, on_topic=limits.target, refreshing=0)
@@ -161,7 +162,9 @@ class Frontier(SharedCrawl):
         first = 0
         while (count := self._run("requeue_unstored")) is not False:
             first += count
-        self.revisit(revisits(first))
+        room = max(int((1 - NEW_SHARE) * limits.budget) - first, 1)
+        self._set(room=room)
+        self.revisit(revisits(room))
         zeros = {f"region{number}": 0 for number in range(limits.regions)}
         zeros |= {"spent": 0, "on_topic": 0, "off_topic_run": 0}
         ask = "query" if limits.engines else ""

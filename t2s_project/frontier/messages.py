@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from t2s_project.page.document import Code, code_of
 
-Kind = Literal["link", "seed", "revisit", "listing", "rdf", "robots"]
+Kind = Literal["link", "seed", "revisit", "listing", "rdf", "guess", "robots"]
 # server_error: it cannot serve now. permanent: trying again soon is pointless. broken: it failed on
 # this page. wall: a paywall or a login in the page's place.
 HostFault = Literal["no_response", "server_error", "permanent", "broken", "refused", "wall"]
@@ -54,6 +54,7 @@ class Candidate(ScoredLink):
     depth: int = 0
     seed_regions: int = 0  # one bit for each region of the seeds that lead here
     conditions: dict[str, str] = {}  # a revisit's request headers
+    checked_at: float = 0.0  # when its page was last asked for
 
 
 Skipped = tuple[Candidate, Code, str]  # a link that acts, with the reason
@@ -100,6 +101,7 @@ class Outcome(Struct, omit_defaults=True):
     original: bool = False  # it is stored, and later copies are its duplicates
     links: list[ScoredLink] = []
     skipped: list[Skipped] = []
+    lastmods: dict[str, float] = {}  # a sitemap's, by URL
     reached: Candidate | None = None  # by redirects that the worker followed; the rest is about it
 
 

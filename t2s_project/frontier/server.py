@@ -18,7 +18,7 @@ from t2s_project.errors import T2SError
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
 # A script's scopes, each with its files. The operations of every page have short scripts.
-_CORE = ("base", "turns hosts yields", "entries health traps lease")
+_CORE = ("base", "turns hosts yields", "entries health traps lastmods lease")
 _SCRIPTS = {
     "exchange": (*_CORE, "commit main"),
     "find_duplicates": ("duplicates",),

@@ -9,8 +9,8 @@ from scrapy.exceptions import StopDownload
 from scrapy.http import Headers, Response
 
 from t2s_project.component import Component, is_set
-from t2s_project.page.limits import MAX_BYTES, MAX_PDF_BYTES
-from t2s_project.page.media import is_confined, kind_of, unread_reason, unzipped
+from t2s_project.page.limits import MAX_PDF_BYTES, MAX_SITEMAP_BYTES
+from t2s_project.page.media import kind_of, size_limit, unread_reason, unzipped
 
 _ENOUGH = 1024  # bytes, to tell what a body is
 
@@ -21,6 +21,7 @@ class _Arriving:
     is_compressed: bool
     start: bytes = b""
     size: int = 0
+    limit: int = 0
 
 
 class BodyMiddleware(Component):
@@ -44,7 +45,9 @@ class BodyMiddleware(Component):
     def process_response(self, request: Request, response: Response) -> Response:
         if "t2s_prefix" in request.meta or request.meta.get("t2s_page"):
             # For Scrapy's decompression.
-            request.meta["download_maxsize"] = self._limit(unzipped(response.body, _ENOUGH))
+            request.meta["download_maxsize"] = self._limit(
+                request, unzipped(response.body, _ENOUGH)
+            )
         if "t2s_unread" in request.meta:
             response.headers.pop("Content-Encoding", None)
             return response.replace(body=b"")
@@ -53,8 +56,10 @@ class BodyMiddleware(Component):
             return response.replace(body=unzipped(response.body, most))
         return response
 
-    def _limit(self, start: bytes) -> int:
-        return min(MAX_PDF_BYTES if is_confined(start) else MAX_BYTES, self._most)
+    def _limit(self, request: Request, start: bytes) -> int:
+        """Only gzip can be looked into, so a sitemap in another encoding goes by its request."""
+        limit = MAX_SITEMAP_BYTES if request.meta.get("t2s_sitemap") else size_limit(start)
+        return min(limit, self._most)
 
     def _begin(self, headers: Headers, request: Request) -> None:
         if "t2s_prefix" in request.meta or request.meta.get("t2s_page"):
@@ -75,9 +80,10 @@ class BodyMiddleware(Component):
             if body.size < _ENOUGH:
                 return
             body.start = unzipped(body.start, _ENOUGH) if body.is_compressed else body.start
+            body.limit = self._limit(request, body.start)
             if not (body.is_compressed or kind_of(body.content_type, body.start, request.url)):
                 request.meta["t2s_unread"] = unread_reason(body.content_type)
-        if body.size > self._limit(body.start):
+        if body.size > body.limit:
             request.meta.setdefault("t2s_unread", "larger than the size limit")
         if "t2s_unread" in request.meta:
             raise StopDownload(fail=False)  # its status still matters

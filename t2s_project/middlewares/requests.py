@@ -177,6 +177,8 @@ class LoginMiddleware(ClientMiddleware):
         if not credentials.has_login and _logs_in(request):
             await credentials.on_login()
             credentials.has_login = True
+        if credentials.has_login and "t2s_guess" in meta:  # it was queued before the login
+            raise Barred("a guess under a login")
         is_seed = meta.get("depth") == 0 and meta.get("t2s_via") in _SEEDED
         if credentials.has_login and is_ours(request) and not is_seed and address_acts(request.url):
             raise Barred(BY_ADDRESS)

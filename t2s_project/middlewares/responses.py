@@ -30,15 +30,17 @@ from t2s_project.crawl.jobs import Job
 from t2s_project.crawl.outlinks import prioritise, translations_in
 from t2s_project.crawl.worker import LEASE, Worker
 from t2s_project.extension import CrawlExtension, TopicExtension
+from t2s_project.frontier.messages import Lease
 from t2s_project.page.actions import acting_links, address_acts
-from t2s_project.page.document import Challenge, PageError
+from t2s_project.page.document import Challenge, PageError, Reason, code_of
+from t2s_project.page.listings import is_sitemap_name
 from t2s_project.page.media import TRUNCATED, kept_headers, media_type, signal_headers
 from t2s_project.page.signals import declares_challenge
 from t2s_project.page.translations import TranslationFinder
 from t2s_project.store.records import RDF_MEDIA_TYPES, Record, Visit, pack_body
 
 logger = logging.getLogger(__name__)
-_CARRIED = (LEASE, "t2s_page", "t2s_via", "t2s_chain", "depth")
+_CARRIED = (LEASE, "t2s_page", "t2s_sitemap", "t2s_via", "t2s_chain", "depth")
 _RDF_SUFFIXES = {
     "ttl": "text/turtle",
     "nt": "application/n-triples",
@@ -134,7 +136,7 @@ class StatusMiddleware(JobMiddleware):
         elif job.lease.hops >= min(settings.getint("REDIRECT_MAX_TIMES"), MOST_RETRIES):
             job.follow(job.granted.url)
             job.note("failed", "redirects without end")
-        elif why := worker.plan.policy.scope.objection(target):
+        elif why := worker.plan.policy.scope.objection(target, 0, _leads_to_sitemap(job, target)):
             job.note_dead_end(target, why)
         elif _has_login(worker) and address_acts(target):
             job.departure = "blocked"
@@ -147,6 +149,10 @@ class StatusMiddleware(JobMiddleware):
         else:
             job.note("moved").links = [worker.plan.candidate(target)]
         return None
+
+
+def _leads_to_sitemap(job: Job, target: str) -> bool:
+    return "t2s_sitemap" in job.request.meta and is_sitemap_name(target)
 
 
 def _has_login(worker: Worker) -> bool:
@@ -197,6 +203,15 @@ class ParseMiddleware(JobMiddleware):
     async def read(self, job: Job, response: Response) -> None:
         if job.response:
             job.document = await self.crawl.analyzer.parse(job.response)
+            if "t2s_sitemap" in job.request.meta and not job.document.is_listing:
+                self._refuse_stray(job.lease)
+
+    def _refuse_stray(self, lease: Lease) -> None:
+        """Many sites answer with a page where they have no sitemap."""
+        if why := self.worker.plan.policy.scope.objection(lease.url):
+            raise PageError(Reason(f"no sitemap, and {why}", code_of(why)))
+        if lease.kind == "guess" and is_sitemap_name(lease.url):
+            raise PageError("no sitemap")
 
 
 class RenderMiddleware(JobMiddleware):
@@ -250,7 +265,7 @@ class PriorityMiddleware(JobMiddleware):
                 actions = await asyncio.to_thread(
                     acting_links, page.document, page.body, page.headers
                 )
-            sitemaps = job.request.meta.get("t2s_sitemaps", ())
+            sitemaps = job.request.meta.get("t2s_sitemaps")
             plan, language = self.worker.plan, self.crawl.analyzer.definition.topic.spec.language
             translations = translations_in(page, plan, language, self._finder)
             job.links = prioritise(page, plan, actions, sitemaps, translations)

@@ -74,6 +74,7 @@ class Document(Struct, frozen=True, kw_only=True):
     listings: tuple[str, ...] = ()  # feeds and XML sitemaps that the page points to
     rdf_links: tuple[str, ...] = ()  # RDF documents that describe the page
     is_listing: bool = False  # an XML sitemap or a feed: only its links matter
+    lastmods: dict[str, float] = {}  # when a sitemap says that its pages changed, by URL
     noindex: bool = False
     stated: Stated = Stated()
     soft_error: bool = False  # an error page served with status 200

@@ -2,6 +2,7 @@
 
 MAX_BYTES = 10 * 2**20  # after decompression
 MAX_PDF_BYTES = 50 * 2**20
+MAX_SITEMAP_BYTES, MAX_ENTRIES = 50 * 2**20, 50_000  # as sitemaps.org allows
 MAX_NESTING = 5000
 MAX_TAGS = 300_000
 MAX_ATTRIBUTES = 1_000  # on one tag

@@ -7,8 +7,9 @@ from contextlib import suppress
 from typing import Literal
 
 from t2s_project.page.document import Reason
+from t2s_project.page.limits import MAX_BYTES, MAX_PDF_BYTES, MAX_SITEMAP_BYTES
 
-Kind = Literal["html", "text", "pdf", "xml", "gzip", "markdown", "docx"]
+Kind = Literal["html", "text", "pdf", "xml", "urls", "gzip", "markdown", "docx"]
 DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 
 _KINDS: dict[str, Kind] = {
@@ -38,7 +39,9 @@ _ROOT = re.compile(
     rb"(?:\xef\xbb\xbf)?(?:\s|<\?.*?\?>|<!--.*?-->|<!(?!doctype\s+html)[^>]*>)*+<([!\w:]+)",
     re.I | re.S,
 )
-_LISTING_ROOTS = (b"urlset", b"sitemapindex", b"rss", b"feed", b"rdf:rdf")
+_SITEMAP_ROOTS = (b"urlset", b"sitemapindex")
+_LISTING_ROOTS = (*_SITEMAP_ROOTS, b"rss", b"feed", b"rdf:rdf")
+_URL_LINES = re.compile(rb"(?:\xef\xbb\xbf)?\s*+(?:https?://\S++[ \t]*+(?:[\r\n]\s*+|\Z))++")
 _HTML_ROOTS = (b"html", b"!doctype")
 _CONTROLS = bytes([*range(9), *range(14, 27), *range(28, 32)])
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
@@ -70,6 +73,18 @@ def is_confined(body: bytes) -> bool:
     return _is_pdf(body) or _is_office(body)
 
 
+def is_url_list(body: bytes) -> bool:
+    """Whether it has a URL on each line and nothing else, as a sitemap in plain text does."""
+    return bool(_URL_LINES.fullmatch(body))
+
+
+def size_limit(body: bytes) -> int:
+    """How large a body that starts so may be, after decompression."""
+    if _is_sitemap(unzipped(body, 1024)[:1024]):
+        return MAX_SITEMAP_BYTES
+    return MAX_PDF_BYTES if is_confined(body) else MAX_BYTES
+
+
 def kind_of(content_type: str, body: bytes, url: str = "") -> Kind | None:
     """How to read a body; None if it is not read. Servers mislabel, so its first KB counts."""
     stated, start = media_type(content_type), body[:1024]
@@ -78,11 +93,12 @@ def kind_of(content_type: str, body: bytes, url: str = "") -> Kind | None:
         return "pdf"
     if _is_office(body):
         return "docx" if kind or not stated.startswith("application/vnd.o") else None
-    if stated and not kind and stated not in _VAGUE:
-        return None
     if body.startswith(b"\x1f\x8b"):
-        is_listing = _root_of(unzipped(body, 1024)) in _LISTING_ROOTS
-        return "gzip" if is_listing or stated not in _VAGUE else None
+        start = unzipped(body, 1024)
+        is_listing = _is_sitemap(start) or _root_of(start) in _LISTING_ROOTS
+        return "gzip" if is_listing or kind or not stated else None
+    if stated and not kind and stated not in _VAGUE:
+        return "xml" if _root_of(start) in _SITEMAP_ROOTS else None
     is_binary = len(start) - len(start.translate(None, _CONTROLS)) > len(start) / 20 + 1
     if is_binary and not (start.startswith(_UTF16_MARKS) or "utf-16" in content_type.lower()):
         return None
@@ -109,6 +125,11 @@ def unzipped(body: bytes, most: int) -> bytes:
 
 def _root_of(start: bytes) -> bytes:
     return match[1].lower() if (match := _ROOT.match(start)) else b""
+
+
+def _is_sitemap(start: bytes) -> bool:
+    whole_lines = start.rpartition(b"\n")[0] or start
+    return _root_of(start) in _SITEMAP_ROOTS or is_url_list(whole_lines)
 
 
 def _is_pdf(body: bytes) -> bool:

@@ -19,7 +19,15 @@ from t2s_project.page.limits import (
     TEXT_CUT,
 )
 from t2s_project.page.listings import gunzip, parse_listing
-from t2s_project.page.media import DOCX, TRUNCATED, Kind, kind_of, unread_reason
+from t2s_project.page.media import (
+    DOCX,
+    TRUNCATED,
+    Kind,
+    is_url_list,
+    kind_of,
+    size_limit,
+    unread_reason,
+)
 from t2s_project.page.outline import SHARED_TITLE, Cutter, Outline, line_hash, outline_of
 from t2s_project.page.plain import parse_pdf, parse_text, with_written_urls
 from t2s_project.page.signals import declares_challenge
@@ -72,7 +80,9 @@ def checked_kind(url: str, body: bytes, headers: Mapping[str, str]) -> Kind:
         raise PageError("skipped: the body is empty")
     if (kind := kind_of(content_type, body, url)) is None:
         raise PageError(unread_reason(content_type))
-    limit = MAX_PDF_BYTES if kind in ("pdf", "docx") else MAX_BYTES
+    if kind == "text" and is_url_list(body):
+        kind = "urls"
+    limit = MAX_BYTES if kind in ("html", "text", "markdown") else size_limit(body)
     if len(body) > limit:
         raise PageError(f"larger than {limit >> 20} MB")
     return kind

@@ -15,10 +15,12 @@ from urllib.parse import unquote
 
 import numpy as np
 from msgspec import Struct, json, msgpack
+from msgspec.structs import replace
 
 from t2s_project.config.spec import THRESHOLD, TopicSpec
 from t2s_project.knowledge.analyzer import LONGEST_TEXT, Analyzer
 from t2s_project.page.document import Document, Link
+from t2s_project.page.limits import MAX_LINKS
 from t2s_project.page.urls import site_of
 from t2s_project.scoring.logistic import sigmoid
 from t2s_project.scoring.topic.feedback import Example
@@ -284,6 +286,11 @@ class CrawlScorer:
         """`shared` has what the page says for all of them."""
         if self._topic.spec.strategy != "t2s":
             return [(link.url, shared) for link in document.links if link.url not in skip]
+        if len(document.links) > MAX_LINKS:  # a sitemap; all its vectors at once would be too many
+            half = len(document.links) // 2
+            parts = document.links[:half], document.links[half:]
+            halves = (replace(document, links=part) for part in parts)
+            return [link for part in halves for link in self.score_links(part, terms, shared, skip)]
         links = self._extractors[terms.language].features(document, shared, terms.counts, skip)
         if not document.unendorsed:
             return links

@@ -194,6 +194,7 @@ class Revisit(NamedTuple):
     visits: int
     changes: int
     overdue: int  # the refreshes, this one included, that it has been due in
+    checked_at: float = 0.0
 
 
 class Revisited(NamedTuple):

@@ -324,7 +324,7 @@ class Reader:
             " gone_at ISNULL AND NOT needs_scripts AND id NOT IN (SELECT page FROM doubts),"
             # One that was in the feeds may have left them for a bad night only.
             " max(relevance, 0.5 * (left_at NOTNULL)),"
-            " depth, visits, changes, -due_in FROM pages JOIN contents ON page = id"
+            " depth, visits, changes, -due_in, checked_at FROM pages JOIN contents ON page = id"
             f" WHERE crawl = ? AND NOT is_rdf AND ({test})",
             (self.crawl_id(crawl), *values),
         ):

@@ -40,9 +40,10 @@ def test_a_shape_is_taken_up_again_when_a_probe_or_the_user_says_so(shell, serve
 
     days = [f"2024-{month:02}-{day:02}" for month in (1, 2) for day in range(1, 26)]
     web = serve({"/": bird_page("", [f"/{kind}/{d}" for kind in ("mixed", "empty") for d in days])})
+    web.pages |= dict.fromkeys(("/mixed/", "/empty/", "/sitemap.xml"), Answer(status=404))
     web.fallback = diary
     shell.crawl("--seed", web.url("/"))
-    assert sum("/mixed/" in path for path in web.paths) == 50
+    assert sum("/mixed/2" in path for path in web.paths) == 50
     assert sum("/empty/" in path for path in web.paths) < 20
     shell.t2s("retry")
     shell.crawl()
@@ -122,6 +123,7 @@ def test_sitemaps_earn_their_requests_and_comment_feeds_get_none(shell, serve):
 
     feeds = '<link rel=alternate type=application/rss+xml href=/p0/feed title="Comments Feed">'
     web = serve(tree(60) | {"/": bird_page("", ["/p0", "/comments/feed/"], head=feeds)})
+    web.pages["/owl/"] = Answer(status=404)
     maps = [*(f"/map{n}.xml" for n in range(150)), "/birds.xml"]
     web.pages["/index.xml"] = listing("sitemapindex", "sitemap", maps)
     web.pages["/robots.txt"], web.fallback = f"Sitemap: {web.url('/index.xml')}", rest

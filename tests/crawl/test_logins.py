@@ -64,6 +64,7 @@ def test_links_that_act_are_listed_and_never_fetched(shell, club):
 
 @pytest.mark.parametrize("pages", [1, 20])
 def test_a_login_screens_what_an_earlier_run_has_queued_or_fetched(shell, club, pages):
+    club.pages |= dict.fromkeys(("/p/", "/docs/", "/p/3/"), Answer(status=404))
     shell.crawl("--seed", club.url("/"), "--max-pages", pages, "--warc", "--out", "feeds")
     assert ("/bye" in club.paths) == (pages > 1)
     data = shell.folder / "t2s-data"

@@ -128,7 +128,7 @@ class Mine(Base):
 
 
 def test_own_requests_try_again_stop_with_the_crawl_and_are_never_sent_bare(shell, serve):
-    web = serve({"/p0": in_turn("A captcha", bird_page(0))})
+    web = serve({"/p0": in_turn("A captcha", bird_page(0)), "/": Answer(status=404)})
     web.fallback = lambda hit: bird_page(hit.path)
     run = shell.project(INSISTING, spider="mine", site=web.url())
     until(lambda: len(web.paths) > 2)

@@ -245,6 +245,7 @@ def test_the_user_agent_is_honest_and_the_proxy_variables_are_honoured(shell, se
     assert [hit.path for hit in proxy.log] == [
         "http://birds.example/robots.txt",
         "http://birds.example/",
+        "http://birds.example/sitemap.xml",
         "http://birds.example/.well-known/tdmrep.json",
     ]
     for hit in proxy.log:

@@ -42,7 +42,7 @@ def changes(shell):
 def test_it_leaves_the_text_the_chunks_the_index_and_the_verdict(shell, serve):
     web = serve(site(" ".join([APPEAL] * 4)))
     shell.crawl("--seed", web.url("/p3"), "--keep-going", "--workers", 2)
-    assert len(pages := shell.stored()) == 12 and not with_blurb(shell)
+    assert len(pages := shell.stored()) == 13 and not with_blurb(shell)
     assert [path for path, page in pages.items() if not page.on_topic] == ["/p3"]
     assert not shell.t2s("search", "members", "--json").rows
     for form in ("plain", "markdown"):
@@ -56,7 +56,7 @@ def test_a_resumed_crawl_cleans_its_first_pages_and_a_new_template_is_no_change(
     assert changes(shell).keys() == (first := with_blurb(shell)) and len(first) == 2
     shell.crawl("--max-pages", 100)
     before = texts(shell)
-    assert not with_blurb(shell) and len(before) == 12
+    assert not with_blurb(shell) and len(before) == 13
     assert changes(shell).keys() >= before.keys() - first
 
     web.pages = site(OTHER, extra={5: "<p>The owl has since left its nest."})

@@ -38,7 +38,7 @@ def ask(shell, serve):
         flags = "--delay=0", "--allow-private", "--contact=me"  # or Wikipedia's calls are 6 s apart
         run.done = shell.t2s(*words, *flags, env=env, status=status)
         calls = [(hit.path.split("/")[1], KEY in str(hit)) for hit in web.log]
-        asked = {name for name, _ in calls} - {"robots.txt", ".well-known", "p0"}
+        asked = {name for name, _ in calls} - {"robots.txt", ".well-known", "p0", "", "sitemap.xml"}
         return asked, {name for name, has_key in calls if has_key}
 
     return run

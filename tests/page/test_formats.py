@@ -239,3 +239,31 @@ def test_local_files(tmp_path, name, content):
 def test_a_missing_file(tmp_path):
     with pytest.raises(PageError, match="No such file"):
         read_file(tmp_path / "absent.html")
+
+
+def test_a_full_sitemap_is_read_whole_with_its_dates():
+    entry = b"<url><loc><![CDATA[/%d?a&b]]></loc><lastmod>1970-01-02</lastmod></url>"
+    document = parse(b"<urlset>" + b"".join(entry % n for n in range(50_001)), "text/x-odd")
+    assert [link.url[19:] for link in document.links] == [f"{n}?a&b" for n in range(50_000)]
+    assert set(document.lastmods.values()) == {86_400}
+    assert document.truncated == "more than 50,000 entries"
+
+
+@pytest.mark.parametrize(("pack", "content_type"), [(bytes, "text/plain"), (gzip.compress, "gzip")])
+def test_a_sitemap_in_plain_text(pack, content_type):
+    document = parse(pack(b"\xef\xbb\xbfhttp://a.org/1\r\n\r\nhttps://a.org/2"), content_type)
+    assert document.is_listing
+    assert [link.url for link in document.links] == ["http://a.org/1", "https://a.org/2"]
+
+
+def test_a_text_that_starts_with_addresses_is_no_sitemap():
+    assert parse(b"http://a.org/1\n" * 100 + b"On owls", "text/plain").text.endswith("On owls")
+
+
+@pytest.mark.parametrize(
+    ("filler", "times", "reason"),
+    [(b" ", 51 * 2**20, "50 MB"), (b"<a/>", 500_000, "300,000 tags"), (b"&", 2**20, "too long")],
+)
+def test_a_sitemap_past_a_limit(filler, times, reason):
+    with pytest.raises(PageError, match=reason):
+        parse(gzip.compress(b"<urlset>" + filler * times, 1), "application/gzip")

@@ -50,7 +50,7 @@ def test_a_record_comes_back_as_it_went_in(store):
     assert (page.host, page.placement.path) == ("example.org", ("Birds",))
     assert (store.text(page.id), store.outlinks(page.id)) == ("hoot", ["a", "b"])
     assert store.response(page.id) == ({"etag": "1"}, b"<p>")
-    assert list(store.revisits("birds")) == [(URL, "1", None, 0.0, 2, 1, 0, 0)]
+    assert list(store.revisits("birds")) == [(URL, "1", None, 0.0, 2, 1, 0, 0, 1.0)]
 
 
 @given(st.binary(max_size=60))
@@ -71,7 +71,7 @@ def test_a_replayed_batch_undoes_nothing(store):
     store.add("birds", [first, second])
     (page,) = store.pages("birds")
     assert (store.text(page.id), page.placement.path) == ("screech", ("Owls",))
-    assert next(store.revisits("birds"))[-3:-1] == (2, 1)
+    assert next(store.revisits("birds"))[-4:-2] == (2, 1)
 
 
 def test_a_refetch_keeps_corrections_and_provenance(store):

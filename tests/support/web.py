@@ -95,6 +95,7 @@ class Hit:
     ended: float = 0.0
     method: str = "GET"
     body: bytes = b""
+    is_vain_guess: bool = False  # it asks for a folder or a sitemap that is not there
 
 
 class Web:
@@ -113,8 +114,9 @@ class Web:
 
     @property
     def paths(self):
-        """The pages that were asked for, in order, without a site's files and engine calls."""
-        return [h.path for h in self.log if not h.path.startswith((*SITE_FILES, "/search"))]
+        """The pages asked for, in order, without a site's files, engine calls and vain guesses."""
+        hits = (hit for hit in self.log if not hit.is_vain_guess)
+        return [h.path for h in hits if not h.path.startswith((*SITE_FILES, "/search"))]
 
     def gaps(self, host=0):
         times = [hit.time for hit in self.log if hit.host == self._addresses[host]]
@@ -128,6 +130,8 @@ class Web:
     def _answer(self, hit):
         keys = (f"{hit.host}{hit.path}", hit.path, hit.path.partition("?")[0])
         answer = next((self.pages[key] for key in keys if key in self.pages), self.fallback)
+        is_missing = answer is self.fallback and getattr(answer, "status", 0) == 404
+        hit.is_vain_guess = is_missing and hit.path.endswith(("/", "/sitemap.xml"))
         answer = answer(hit) if callable(answer) else answer
         answer = answer if isinstance(answer, Answer) else Answer(answer)
         self._closing.wait(answer.wait or self.latency)

@@ -91,7 +91,7 @@ class Client(Extension):
             raise Barred(_NOT_HTTP)
         host, exempt = host_of(url), meta.get("t2s_exempt", ())
         depth = meta.get("depth", 0) if "t2s_lease" in meta else 0  # a login is no step to a page
-        if why := "scope" not in exempt and scope.objection(url, depth):
+        if why := "scope" not in exempt and scope.objection(url, depth, "t2s_sitemap" in meta):
             raise Barred(why)
         # The resolver lets the proxy's own address pass.
         is_named = scope.trusts(host) or host in scope.imported_from

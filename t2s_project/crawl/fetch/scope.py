@@ -43,11 +43,13 @@ class _Area:
         port = re.search(r":(\d+)/*$", text)
         self._port = int(port[1]) if port else None
 
-    def holds(self, url: str) -> bool:
+    def holds(self, url: str, any_path: bool = False) -> bool:
         if self._is_host:
             on_port = self._port is None or self._port == _port_of(url)
             return on_port and self.reaches(host_of(url))
         rest = self._bare(url.partition("://")[2])
+        if any_path:
+            return rest.partition("/")[0] == self._prefix.partition("/")[0]
         return rest.startswith(self._prefix) and rest[len(self._prefix) :][:1] in "/?&"
 
     def reaches(self, host: str) -> bool:
@@ -115,12 +117,15 @@ class Scope:
         lists = filter(None, (self._scopes, self._domains))
         return all(any(area.reaches(host_of(origin)) for area in areas) for areas in lists)
 
-    def objection(self, url: str, depth: int = 0) -> str | None:
-        """Why the URL may not be requested, if it may not."""
+    def objection(self, url: str, depth: int = 0, is_sitemap: bool = False) -> str | None:
+        """Why the URL may not be requested, if it may not.
+
+        A sitemap speaks for its whole host, so it may lie outside the scope's paths.
+        """
         if self._max_depth is not None and depth > self._max_depth:
             return TOO_DEEP
         for areas in (self._scopes, self._domains):
-            if areas and not any(area.holds(url) for area in areas):
+            if areas and not any(area.holds(url, is_sitemap) for area in areas):
                 return OUTSIDE
         if any(rule.search(url) or rule.search(unquote(url)) for rule in self._exclusions):
             return EXCLUDED

@@ -25,6 +25,8 @@ function results.done(e, outcome, is_stored, sample)
   if outcome.page then count_page(e, outcome) end
   if not outcome.original then call('HDEL', CRAWL .. 'fingerprints', e.id) end
   offer_links(outcome, e)
+  if outcome.lastmods then note_lastmods(e, outcome.lastmods) end
+  if outcome.on_topic then credit_sitemap(e) end
   if sample ~= '' then call('RPUSH', CRAWL .. 'samples', sample) end
   trim()
 end
@@ -61,7 +63,7 @@ function results.retry(e, outcome)
   local state, retries = host(origin_of(e.url)), outcome.retries or 0
   local is_down = retries > 0 and state.strikes > 1 and state.failed_id ~= e.id
   set(state, 'failed_id', e.id)
-  if e.tries >= retries and not is_down then return fail(e, outcome.reason, outcome.code) end
+  if e.tries >= retries and not is_down or e.kind == KIND.guess then return fail(e, outcome.reason, outcome.code) end
   local pause = math.min(1000 * 2 ^ e.tries, LONGEST_PAUSE_MS)
   if state.strikes > 1 then pause = math.max(pause, 3 * (state.not_before - now)) end
   if state.misses > 0 then pause = pause + math.max(MOST_MISSES - state.misses, 0) * math.min(meta.delay + state.mean_ms, 2000) end
@@ -93,6 +95,10 @@ local function move(e, found, is_followed)
   local target = find(id)
   if target and target.state == MOVED and call('HEXISTS', CRAWL .. 'moved', id) == 0 then
     target = nil -- it redirected before the last refresh, or for want of a cookie
+  end
+  if target and is_open_guess(target) then
+    dequeue(target)
+    target = nil
   end
   if target and target.state ~= QUEUED then return end
   if target then
@@ -152,11 +158,16 @@ local function commit(outcome, record, sample, departure)
   end
   if is_sent then note_answer(origin, outcome.fault, outcome.reason) end
   append(record)
+  local is_found = result == 'done' and not outcome.fault and (outcome.original or not outcome.page)
+  if e.kind == KIND.guess and is_found then
+    e.kind, e.fixed = outcome.page and KIND.link or KIND.listing, outcome.page and 0 or e.fixed
+  end
   if result == 'done' or result == 'failed' then
     if e.kind <= KIND.seed then note_yield(e, outcome.relevance or 0) end
     note_earnings(e, outcome)
+    end_trial(e)
   end
-  local is_first_try = call('SREM', CRAWL .. 'doubtful', e.id) == 0 and e.tries == 0
+  local is_first_try = call('SREM', CRAWL .. 'doubtful', e.id) == 0 and e.tries == 0 and e.kind ~= KIND.guess
   results[result](e, outcome, record ~= '', sample)
   if is_sent then note_page(e, outcome.fault, is_first_try) end
 end

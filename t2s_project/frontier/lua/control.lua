@@ -56,7 +56,7 @@ function ops.seed()
     local is_ranked = seed.features[1] ~= nil
     local is_moved = e and e.state == QUEUED and e.paid == 0
       and (e.kind == KIND.link or e.kind == KIND.seed and args.by_user and is_ranked ~= (e.fixed <= 0))
-    if not e or is_moved or e.state == FAILED and args.by_user then
+    if not e or is_moved or is_open_guess(e) or e.state == FAILED and args.by_user then
       if e then dequeue(e) end
       e = new_entry(id, seed, 'seed', seed.source, seed.depth)
       e.fixed = is_ranked and -next_in_line() / 1000 or SEED + next_in_line()
@@ -96,8 +96,10 @@ function ops.revisit()
     end
     local code = e.state == FAILED and failure_code(id)
     if e.state ~= AWAY and code ~= 'acts' and code ~= 'method' then -- only the user's seed undoes those
+      local fixed = revisit_score(e, page)
       dequeue(e)
-      e.kind, e.fixed = KIND.revisit, page.priority
+      e.kind, e.fixed = KIND.revisit, fixed
+      note_left_over(e)
       call('HSET', CRAWL .. 'conditions', id, cjson.encode(page.conditions))
       requeue(e)
       if args.free then
@@ -130,7 +132,8 @@ function ops.requeue_unstored()
   local ids, first = call('SPOP', CRAWL .. 'unstored', 500), 0
   for _, id in ipairs(ids) do
     local e = find(id)
-    if e and (e.state == DONE or e.state == MOVED) and e.kind ~= KIND.revisit then
+    local was_cut = e and e.state == QUEUED and e.kind == KIND.listing -- and so was among the failures
+    if e and (e.state == DONE or e.state == MOVED or was_cut) and e.kind ~= KIND.revisit then
       if call('SISMEMBER', CRAWL .. 'earning', id) == 1 then e.fixed = SEED end -- the best sign of what is new
       if e.kind == KIND.link then requeue_lower(e) else requeue(e) end
       first = first + (e.fixed >= SEED and 1 or 0)

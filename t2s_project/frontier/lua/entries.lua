@@ -1,8 +1,8 @@
 -- One packed entry per URL ever seen, in the hash `urls`: the seen mark and the pooled features.
 local URLS = CRAWL .. 'urls'
 local QUEUED, AWAY, DONE, MOVED, FAILED = 1, 2, 3, 4, 5 -- AWAY: leased, or waiting for a retry
-local KINDS = { 'link', 'seed', 'revisit', 'listing', 'rdf' }
-local KIND = { link = 1, seed = 2, revisit = 3, listing = 4, rdf = 5 }
+local KINDS = { 'link', 'seed', 'revisit', 'listing', 'rdf', 'guess' }
+local KIND = { link = 1, seed = 2, revisit = 3, listing = 4, rdf = 5, guess = 6 }
 
 -- A score is a link's chance of being on topic (0 to 1), or lies in a tier above that.
 local SEED = 2 -- revisits of good pages lie between 1 and 2
@@ -64,7 +64,7 @@ local function candidate(row)
   return {
     url = row[1], site = row[2], region = row[3], shape = row[4], features = row[5] or {},
     kind = row[6] or 'link', priority = row[7] or 0, source = row[8] or '', depth = row[9] or 0,
-    seed_regions = row[10] or 0, conditions = row[11] or {},
+    seed_regions = row[10] or 0, conditions = row[11] or {}, checked_at = row[12] or 0,
   }
 end
 
@@ -105,7 +105,7 @@ local function score(e)
     for i = 1, #weights do sum = sum + weights[i] * features[i] end
     value = 0.999999 / (1 + math.exp(-sum))
   end
-  if value < 1 and (e.fixed <= 0 or e.kind == KIND.listing) then value = value / handicap(e) end
+  if value < 1 and (e.fixed <= 0 or e.kind == KIND.listing or e.kind == KIND.guess) then value = value / handicap(e) end
   return value + e.paid * PAID
 end
 
@@ -176,7 +176,8 @@ local function count_request(e, count)
   local state = host(origin_of(e.url))
   set(meta, 'spent', math.max(meta.spent + count, 0))
   add(meta, 'region' .. state.region, count)
-  if e.kind ~= KIND.revisit then call('HINCRBY', CRAWL .. 'sites', state.site, count) end
+  if e.kind == KIND.revisit then return add(meta, 'room', -count) end
+  call('HINCRBY', CRAWL .. 'sites', state.site, count)
 end
 
 -- Take the URL out of its queue, and count it against the budget.
@@ -191,9 +192,11 @@ local function give_back(e)
   e.paid = 0
 end
 
+-- A wrong guess is nobody's loss, so it is neither listed nor tried again.
 local function fail(e, reason, code)
   e.state = FAILED
   save(e)
+  if e.kind == KIND.guess then return end
   call('HSET', CRAWL .. 'failed', e.id, (code or 'failed') .. '\t' .. reason)
 end
 
@@ -237,6 +240,11 @@ local function first_offer(id, row, parent)
   local link = candidate(row)
   local e = new_entry(id, link, link.kind, '@' .. parent.id, parent.depth + 1)
   e.fixed = meta.fifo == 1 and next_in_line() or link.priority
+  if e.kind == KIND.listing and parent.kind ~= KIND.listing and link.url:find('sitemap') then
+    local state = host(origin_of(link.url))
+    set(state, 'sitemap', state.sitemap or id)
+  end
+  if e.kind == KIND.guess then call('SADD', CRAWL .. 'guesses:' .. origin_of(link.url), id) end
   if e.fixed == 0 and parent.kind == KIND.revisit then e.fixed = -NEWS end
   pool(e, link.features)
   mark_queued(e)
@@ -246,6 +254,11 @@ end
 -- True if the URL is to be scored again now. A small gain waits for rescore(), and a loss for
 -- demote_stale().
 local function further_offer(e, row, parent)
+  if row[6] == 'guess' then
+    local is_better = e.kind == KIND.guess and row[7] > e.fixed
+    if is_better then e.fixed = row[7] end
+    return is_better
+  end
   if parent.depth + 1 < e.depth then e.depth, e.via = parent.depth + 1, '@' .. parent.id end
   local offered, was_last = row[7] or 0, e.fixed > 0 and e.fixed < LAST
   local is_last = offered > 0 and offered < LAST
@@ -264,6 +277,19 @@ local function is_acquitted(id, packed, parent)
     and failure_code(id) == 'method' and call('HDEL', CRAWL .. 'failed', id)
 end
 
+-- A guess, be it queued or given up, makes way when its URL is really linked to or named.
+local function is_open_guess(e) return e.kind == KIND.guess and (e.state == FAILED or e.state == QUEUED and e.paid == 0) end
+
+-- Whether a guessed folder's page is known by another address.
+local function has_alias(url)
+  if url:sub(-1) ~= '/' then return false end
+  local ids = {}
+  for i, name in ipairs({ 'index.html', 'index.htm', 'index.php' }) do ids[i] = id_of(url .. name) end
+  for _, packed in ipairs(call('HMGET', URLS, id_of(url:sub(1, -2)), unpack(ids))) do
+    if packed then return true end
+  end
+end
+
 -- All of a page's links are read in one command, and written in one.
 local function offer_links(outcome, parent)
   local rows, ids, written, moved = outcome.links or {}, {}, {}, {}
@@ -271,11 +297,20 @@ local function offer_links(outcome, parent)
   local stored, seen = call_with('HMGET', URLS, ids), {}
   for i, id in ipairs(ids) do
     local packed, e = stored[i], nil
+    local is_guess = rows[i][6] == 'guess'
+    if packed and packed:byte(2) == KIND.guess and not (is_guess or seen[id]) then
+      local guess = decode(id, packed)
+      if is_open_guess(guess) then
+        dequeue(guess)
+        packed = false
+      end
+    end
     if seen[id] then -- a page counts once
+    elseif is_guess and not packed and has_alias(rows[i][1]) then
     elseif packed and packed:byte(1) == QUEUED then
       e = decode(id, packed)
       if further_offer(e, rows[i], parent) then moved[#moved + 1] = e end
-    elseif not packed or is_acquitted(id, packed, parent) then
+    elseif not packed or not is_guess and is_acquitted(id, packed, parent) then
       e = first_offer(id, rows[i], parent)
       moved[#moved + 1] = e
     end

@@ -53,6 +53,18 @@ local function strike(state, fault)
   set(state, 'not_before', now + math.min(500 * 2 ^ state.strikes, LONGEST_PROBE_MS))
 end
 
+-- No crawl waits for a host, or gives up on one, for the sake of guesses.
+local function forget_guesses(origin)
+  for _, id in ipairs(call('SMEMBERS', CRAWL .. 'guesses:' .. origin)) do
+    local e = find(id)
+    if e and e.state == QUEUED and e.kind == KIND.guess then
+      dequeue(e)
+      call('HDEL', URLS, id)
+    end
+  end
+  call('DEL', CRAWL .. 'guesses:' .. origin)
+end
+
 -- Note how a request went, be it for a page or for robots.txt. `fault` is a messages.HostFault.
 local function note_answer(origin, fault, reason)
   local state = host(origin)
@@ -69,6 +81,7 @@ local function note_answer(origin, fault, reason)
     set(state, 'answered', 1)
   end
   if STRIKES[fault or ''] then strike(state, fault) else set(state, 'strikes', 0) end
+  if state.strikes > 1 or fault == 'permanent' then forget_guesses(origin) end
   wake(origin)
 end
 
@@ -98,6 +111,7 @@ local function note_page(e, fault, is_first_try)
     end
   end
   set(state, 'missed', '')
+  forget_guesses(origin)
   give_up(state)
 end
 

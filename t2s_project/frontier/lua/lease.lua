@@ -158,7 +158,7 @@ local function lease_from(origin, promised, token, busy, least)
     local at = tonumber(e.id:sub(1, 6), 16) % math.max(call('ZCOUNT', queue(origin), least, '+inf'), 1)
     e = find(call('ZREVRANGE', queue(origin), at, at)[1])
   end
-  if skip(e) then return end
+  if skip(e) or is_put_off(e) then return end
   if e.crashes >= LAST_TRY and busy then return nil, true end
   return grant(e, token, stamp, gap)
 end

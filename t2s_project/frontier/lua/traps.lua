@@ -1,5 +1,6 @@
--- Groups of URLs that must earn their requests: those of one calendar or faceted shape, and an
--- origin's sitemaps and feeds. A group in debt sinks, and is then skipped but for a few probes.
+-- Groups of URLs that must earn their requests: those of one calendar or faceted shape, an
+-- origin's sitemaps and feeds, and its guessed folders. A group in debt sinks, and is then skipped
+-- but for a few probes.
 local DEBTS = CRAWL .. 'shapes'
 local STALE_COST, SHAPE_LIMIT = 8, 100 -- a page with something new halves its shape's debt
 local NEW_PHRASES = 3 -- of its sample, for a page to have something new
@@ -7,6 +8,7 @@ local LISTING_LIMIT = 8 -- a listing costs 1, and a page on the topic that it le
 
 local function group_of(e)
   if e.kind == KIND.listing then return 'listings ' .. origin_of(e.url) end
+  if e.kind == KIND.guess then return e.url:sub(-1) == '/' and 'guesses ' .. origin_of(e.url) end
   return e.shape > 0 and e.kind ~= KIND.revisit and tostring(e.shape)
 end
 
@@ -15,6 +17,7 @@ local function debt(group) return group and tonumber(call('HGET', DEBTS, group))
 -- What a queued URL's chance is divided by.
 function handicap(e)
   local owed = debt(group_of(e))
+  if e.kind == KIND.guess then return 1 + owed end
   return e.kind == KIND.listing and 2 ^ math.min(math.max(owed - 1, 0), 40) or 1 + owed / 10
 end
 
@@ -28,18 +31,26 @@ local function repay(group, left)
   call('DEL', CRAWL .. 'skipped:' .. group)
 end
 
+-- A refresh reads these first.
+local function note_earning(listing)
+  local index = parent_of(listing)
+  call('SADD', CRAWL .. 'earning', listing.id, (index and index.kind == KIND.listing and index or listing).id)
+end
+
 local function note_listing_yield(e)
   local listing = parent_of(e)
   if not listing or listing.kind ~= KIND.listing then return end
-  local group, index = group_of(listing), parent_of(listing)
+  local group = group_of(listing)
   repay(group, math.max(math.min(debt(group), LISTING_LIMIT) - 1, 0))
-  call('SADD', CRAWL .. 'earning', listing.id, (index and index.kind == KIND.listing and index or listing).id)
+  note_earning(listing)
 end
 
 local function note_earnings(e, outcome)
   local group = group_of(e)
   if e.kind == KIND.listing then
     call('HINCRBY', DEBTS, group, 1)
+  elseif e.kind == KIND.guess then
+    if group then call('HINCRBY', DEBTS, group, 1) end
   elseif group and outcome.result == 'done' then
     local new = outcome.phrases and call('SADD', CRAWL .. 'phrases:' .. group, unpack(outcome.phrases)) or 0
     if new < NEW_PHRASES then
@@ -54,7 +65,8 @@ end
 -- Whether a URL that is next in line is given up for now. The 4th, 8th, 16th … is tried.
 local function skip(e)
   local group, is_listing = group_of(e), e.kind == KIND.listing
-  if e.paid == 1 or e.fixed >= 1 or debt(group) < (is_listing and LISTING_LIMIT or SHAPE_LIMIT) then return end
+  local limit = (is_listing or e.kind == KIND.guess) and LISTING_LIMIT or SHAPE_LIMIT
+  if e.paid == 1 or e.fixed >= 1 or debt(group) < limit then return end
   local count = call('HINCRBY', DEBTS, 'skips ' .. group, 1)
   if count >= 4 and bit.band(count, count - 1) == 0 then return end
   dequeue(e)
