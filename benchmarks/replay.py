@@ -9,7 +9,7 @@ import argparse
 import asyncio
 import tempfile
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from pathlib import Path
@@ -28,7 +28,7 @@ from t2s_project.frontier.connection import connect
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.messages import Commit, Lease, Outcome
 from t2s_project.frontier.server import Server
-from t2s_project.page.document import Document
+from t2s_project.page.document import Document, PageError
 from t2s_project.page.parse import parse_page
 from t2s_project.page.traps import is_trap
 from t2s_project.scoring.scorer import (
@@ -49,8 +49,10 @@ from tests.support.processes import RedisServer
 @lru_cache(maxsize=25_000)
 def parsed(name: str, url: str) -> Document | None:
     status, media_type, body = web(name).get(url)
-    is_page = status == 200 and "html" in media_type
-    return parse_page(url, body, {"content-type": media_type}) if is_page else None
+    if status == 200 and "html" in media_type:
+        with suppress(PageError):
+            return parse_page(url, body, {"content-type": media_type})
+    return None
 
 
 @cache
@@ -88,6 +90,7 @@ class Replay:
     scorer: CrawlScorer
     requested: list[str] = field(default_factory=list)
     originals: dict[str, Sketch] = field(default_factory=dict)
+    articles: set[str] = field(default_factory=set)  # the default feeds have no other kind
 
     @property
     def fetched(self) -> list[Hashable]:
@@ -109,8 +112,8 @@ class Replay:
         if relevances is None:
             relevances = self.neighbourhoods().relevances()
         pairs = zip(self.originals, relevances, strict=True)
-        kept = {web(self.task.web).page(url) for url, relevance in pairs if relevance >= 0.5}
-        return self.task.measure(self.fetched, kept)
+        urls = (url for url, relevance in pairs if relevance >= 0.5 and url in self.articles)
+        return self.task.measure(self.fetched, set(map(web(self.task.web).page, urls)))
 
 
 def replay(
@@ -161,6 +164,8 @@ def _visit(crawl: Replay, lease: Lease, frontier: Frontier, plan: Plan) -> Commi
     if is_original and found.sample:
         sketch = msgpack.decode(found.sample, type=TrainingSample).sketch
         crawl.originals[lease.url] = msgpack.decode(sketch, type=Sketch)
+    if document.kind == "article":
+        crawl.articles.add(lease.url)
     inside = (link for link in found.links if _is_served(link[0]))
     outcome = Outcome(
         lease.token,

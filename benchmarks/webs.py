@@ -1,4 +1,4 @@
-"""The labelled webs behind one interface: the campus, the encyclopedia and Debian's manuals."""
+"""The labelled webs behind one interface: real sites, the encyclopedia and Debian's manuals."""
 
 import json
 import os
@@ -18,8 +18,9 @@ from benchmarks.reference import SHARED, campus, real_web, refweb
 HERE = Path(__file__).parent
 MANUALS = Path(os.environ.get("MANUALS", "/usr/share/doc"))
 PORT = 8700
+REAL_WEBS = ("campus", "university", "news")
 _FILES = {
-    "campus": SHARED / "refweb" / "campus-topics.json",
+    **{name: SHARED / "refweb" / f"{name}-topics.json" for name in REAL_WEBS},
     "campus-more": HERE / "campus-more.json",
     "phrasings": SHARED / "refweb" / "phrasings.json",
     "phrasings-fitted": HERE / "phrasings-fitted.json",
@@ -92,9 +93,10 @@ def _wiki(hosts: int = 1) -> Any:
 
 @cache
 def web(name: str) -> Web:
-    if name == "campus":
-        same = dict(enumerate(_campus().same))
-        return Web(_campus().route, campus().HOSTS, lambda *at: same.get(_campus().number(*at)))
+    if name in REAL_WEBS:
+        real = real_web(name)
+        same = dict(enumerate(real.same))
+        return Web(real.route, real.hosts, lambda *at: same.get(real.number(*at)))
     if name == "wiki":
         return Web(_wiki().route, 1, _article)
     if name == "wiki-32-hosts":
@@ -116,7 +118,7 @@ def tasks(name: str) -> list[Task]:
         absent = ((site, query) for site, queries in _ABSENT.items() for query in queries)
         return [Task(name, site, q, _any_seeds(site), frozenset(), 40, 120) for site, q in absent]
     topics = topic_set(name) if name in WIKI_SETS else json.loads(_FILES[name].read_text())
-    make = _wiki_task if name in WIKI_SETS else _campus_task if "campus" in name else _phrasing
+    make = _wiki_task if name in WIKI_SETS else _phrasing if "phrasings" in name else _real_task
     return [make(name, query, topic) for query, topic in topics.items()]
 
 
@@ -130,10 +132,11 @@ def any_task(name: str, query: str) -> Task:
     return Task("any", name, query, seeds, frozenset(), 100, 100)
 
 
-def _campus_task(name: str, _: str, topic: dict[str, Any]) -> Task:
-    seeds = tuple(_campus().url(number, PORT) for number in topic["seeds"])
+def _real_task(name: str, _: str, topic: dict[str, Any]) -> Task:
+    site = name.removesuffix("-more")
+    seeds = tuple(real_web(site).url(number, PORT) for number in topic["seeds"])
     size = min(len(topic["pages"]), campus().LARGEST)
-    return Task(name, "campus", topic["query"], seeds, frozenset(topic["pages"]), size, 3 * size)
+    return Task(name, site, topic["query"], seeds, frozenset(topic["pages"]), size, 3 * size)
 
 
 def _wiki_task(name: str, _: str, topic: dict[str, Any]) -> Task:

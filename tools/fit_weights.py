@@ -1,11 +1,15 @@
 """Fit t2s_project/scoring/weights.json on the campus web, the encyclopedia and the manuals.
 
     python -m tools.fit_weights [--model Xenova/all-MiniLM-L6-v2] [--rounds 3] [--processes N]
+    python -m tools.fit_weights --section
 
 Each round replays every topic, then fits on all that the rounds have seen. The first has the
 shipped weights, which also say what features each function has. The topics are dealt into folds,
 and later rounds replay a topic with weights fitted on the other folds, so their figures are
 cross-validated by topic. The weights that are written use all folds.
+
+The weight of a page's section is fitted apart, by --section, on the three real webs: the others
+have no sections. It prints each web's figures under the weight that the other two give.
 """
 
 import argparse
@@ -13,8 +17,8 @@ import json
 import pickle
 import random
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Executor, ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import repeat
 from pathlib import Path
@@ -22,10 +26,10 @@ from typing import Any
 from unittest.mock import patch
 
 import numpy as np
-from msgspec import to_builtins
+from msgspec import structs, to_builtins
 
 from benchmarks.replay import Replay, parsed, redis, replay, show
-from benchmarks.webs import Task, tasks, web
+from benchmarks.webs import REAL_WEBS, Task, tasks, web
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.scoring import weights as shipped
 from t2s_project.scoring.logistic import fit_logistic, sigmoids
@@ -51,6 +55,8 @@ CHECKED = {
     (neighbours, "BETTER_CRAWL"): (0, 12),
     (profile, "ENOUGH_REJECTED"): (0.01, 0.5),
 }
+
+SECTION_WEIGHTS = (0.0, 1.0, 2.0, 3.0, 4.0, 5.0)
 
 Table = dict[str, np.ndarray]
 
@@ -88,6 +94,7 @@ def observe(task: Task, weights: Weights, model: str | None, is_last: bool) -> O
             | {"is_own_language": sketch.language == scorer.topic.spec.language}
             | evidence.features
             | scorer.adaptation(sketch)
+            | {"section": scorer.section_odds(sketch, evidence, url)}
         )
     figures, checks = crawl.measure(around.relevances()), {}
     for (module, name), values in CHECKED.items() if is_last else ():
@@ -197,17 +204,42 @@ def fit_links(crawls: Sequence[Observed], names: Sequence[str]) -> Linear:
 
 def fit(rounds: Sequence[Sequence[Observed]], like: Weights) -> Weights:
     """Each stage of the verdict is fitted on the latest round, and on the new stage before it."""
-    names = {stage: [n for n in old if n != "bias"] for stage, old in to_builtins(like).items()}
+    stages = {stage: old for stage, old in to_builtins(like).items() if stage != "section"}
+    names = {stage: [n for n in old if n != "bias"] for stage, old in stages.items()}
     fitted = {"links": fit_links([crawl for crawls in rounds for crawl in crawls], names["links"])}
     crawls = rounds[-1]
     for stage in ("words_only", "meaning_only", "query", "adapted", "final"):
         fitted[stage] = fit_verdict(crawls, names[stage])
         if stage in ("adapted", "final"):
             fitted[stage] = with_cut_off(crawls, fitted[stage])
-        crawls = [
-            replace(c, pages=c.pages | {stage: log_odds(fitted[stage], c.pages)}) for c in crawls
-        ]
-    return Weights(**fitted)
+        passed_on = fitted[stage] | ({"section": 1.0} if stage == "adapted" else {})
+        crawls = [replace(c, pages=c.pages | {stage: log_odds(passed_on, c.pages)}) for c in crawls]
+    return Weights(**fitted, section=like.section)
+
+
+def try_section_weights(task: Task, model: str | None) -> list[dict[str, float]]:
+    """One crawl without that evidence, and its figures when it is judged under each weight."""
+    weights, rows = load_weights(bool(model)), []
+    with redis() as server:
+        crawl = replay(task, server, weights=structs.replace(weights, section=0.0), model=model)
+    for weight in SECTION_WEIGHTS:
+        crawl.scorer.model.weights = structs.replace(weights, section=weight)
+        rows.append(crawl.measure())
+    return rows
+
+
+def fit_section(pool: Executor, model: str | None) -> float:
+    """The weight with the best mean F1, smoothed over its neighbours."""
+    tried = {w: list(pool.map(try_section_weights, tasks(w), repeat(model))) for w in REAL_WEBS}
+
+    def best(webs: Iterable[str]) -> int:
+        merits = [[figures["f1"] for figures in rows] for name in webs for rows in tried[name]]
+        return int(np.convolve(np.mean(merits, axis=0), np.ones(3), "same").argmax())
+
+    for name, crawls in tried.items():
+        for place in (0, best(other for other in tried if other != name)):
+            show(f"{name}, with {SECTION_WEIGHTS[place]}", [rows[place] for rows in crawls])
+    return SECTION_WEIGHTS[best(tried)]
 
 
 def varied(task: Task, chance: random.Random) -> Task:
@@ -227,32 +259,40 @@ def report(crawls: Sequence[Observed]) -> None:
             show(f"  with {change}", [crawl.checks[change] for crawl in members])
 
 
+def fit_in_rounds(pool: Executor, options: argparse.Namespace) -> Weights:
+    every, chance = [task for name in SHARES for task in tasks(name)], random.Random(0)
+    folds, rounds = [load_weights(bool(options.model))] * FOLDS, []
+    for left in reversed(range(options.rounds)):
+        is_varied = bool(left and rounds)  # the first round and the last can be compared
+        chosen = [varied(task, chance) if is_varied else task for task in every]
+        weights = [folds[number % FOLDS] for number in range(len(every))]
+        same = repeat(options.model), repeat(not left)
+        rounds.append(list(pool.map(observe, chosen, weights, *same)))
+        print(f"\nRound {len(rounds)}, from {'varied' if is_varied else 'the given'} seeds")
+        report(rounds[-1])
+        folds = [
+            fit([[c for n, c in enumerate(r) if n % FOLDS != fold] for r in rounds], folds[0])
+            for fold in range(FOLDS)
+        ]
+    if options.keep:
+        options.keep.write_bytes(pickle.dumps([[vars(crawl) for crawl in r] for r in rounds]))
+    return fit(rounds, folds[0])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--keep", type=Path, metavar="FILE", help="pickle what the rounds saw")
     parser.add_argument("--processes", type=int)
-    options = parser.parse_args()
-    every, chance = [task for name in SHARES for task in tasks(name)], random.Random(0)
-    folds, rounds = [load_weights(bool(options.model))] * FOLDS, []
+    parser.add_argument("--section", action="store_true", help="fit only that weight")
+    options, both = parser.parse_args(), json.loads(FILE.read_text())
     with ProcessPoolExecutor(options.processes) as pool:
-        for left in reversed(range(options.rounds)):
-            is_varied = bool(left and rounds)  # the first round and the last can be compared
-            chosen = [varied(task, chance) if is_varied else task for task in every]
-            weights = [folds[number % FOLDS] for number in range(len(every))]
-            same = repeat(options.model), repeat(not left)
-            rounds.append(list(pool.map(observe, chosen, weights, *same)))
-            print(f"\nRound {len(rounds)}, from {'varied' if is_varied else 'the given'} seeds")
-            report(rounds[-1])
-            folds = [
-                fit([[c for n, c in enumerate(r) if n % FOLDS != fold] for r in rounds], folds[0])
-                for fold in range(FOLDS)
-            ]
-    if options.keep:
-        options.keep.write_bytes(pickle.dumps([[vars(crawl) for crawl in r] for r in rounds]))
-    both = json.loads(FILE.read_text())
-    both["model" if options.model else "default"] = to_builtins(fit(rounds, folds[0]))
+        both["model" if options.model else "default"] |= (
+            {"section": fit_section(pool, options.model)}
+            if options.section
+            else to_builtins(fit_in_rounds(pool, options))
+        )
     FILE.write_text(json.dumps(both, indent=2) + "\n")
 
 

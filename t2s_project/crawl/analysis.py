@@ -187,7 +187,7 @@ class PageAnalyzer:
         assessment = self.scorer.assess(document, terms, arrival, skip=skip, keep_going=keep_going)
         page = ScoredPage(body, headers, document, terms, assessment, stated.instances, arrival)
         if model.state.feedback.terms and (sketch := model.restore(assessment.sketch)):
-            odds, limit = model.score(sketch)
+            odds, limit = model.score(sketch, document.url)
             page.untaught = sigmoid(odds) * limit
         return page
 

@@ -41,10 +41,8 @@ def _verdict(store: Store, page: Page, scorer: CrawlScorer) -> str:
         return f"{verdict}, because a language model answered so; it has {figures}."
     if page.soft_error:
         return f"{verdict}, with {figures}: it is an error page."
-    why = reasons(
-        scorer.model, page_sketch(store, store.analysis(page.id), scorer.model), page.relevance
-    )
-    return f"{verdict}, with {figures}: {why}."
+    sketch = page_sketch(store, store.analysis(page.id), scorer.model)
+    return f"{verdict}, with {figures}: {reasons(scorer.model, sketch, page.relevance, page.url)}."
 
 
 def why_so_few(store: Store, crawl: str) -> Iterator[str]:

@@ -4,14 +4,12 @@ The frontier adds what the links' neighbours have yielded.
 """
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Container, Sequence
 from copy import copy
 from itertools import compress, islice
 from operator import attrgetter
 from typing import NamedTuple, Self
-from urllib.parse import unquote
 
 import numpy as np
 from msgspec import Struct, json, msgpack
@@ -26,6 +24,7 @@ from t2s_project.scoring.logistic import sigmoid
 from t2s_project.scoring.topic.feedback import Example
 from t2s_project.scoring.topic.model import Topic
 from t2s_project.scoring.topic.relevance import RelevanceModel, TopicState
+from t2s_project.scoring.topic.sections import url_words
 from t2s_project.scoring.topic.sketch import MAX_RARITY, Sketch, with_members
 from t2s_project.scoring.topic.summary import new_queries
 from t2s_project.scoring.weights import Linear, Weights, load_weights, log_odds
@@ -33,13 +32,11 @@ from t2s_project.text.memo import Memo
 from t2s_project.text.terms import PageTerms, TermCounts, Tokens
 from t2s_project.text.vectors import vectors_in
 
-ANCHOR_LENGTH = 160  # characters of an anchor or a path
+ANCHOR_LENGTH = 160  # characters of an anchor
 AROUND = 120  # characters on either side of an anchor, within its block
 LONGEST_BLOCK = 20_000  # characters that are searched for the anchor
 MANY_MENTIONS = 4
 MANY_LINKS = 3000
-_SEPARATORS = re.compile(r"[\W_]+")
-_EXTENSION = re.compile(r"(?:/index)?\.[a-z]{2,5}$")
 
 TUNNEL = 8  # off-topic pages in a row whose links are still followed
 # How much of a page's relevance speaks for a `nofollow` link. Many sites mark every outside link.
@@ -169,20 +166,6 @@ class LinkFeatureExtractor:
         rarity = max((analyzer.rarity(word, language) for word in words), default=0.0)
         naming = self.matcher.naming(with_members(terms, language))
         return LinkName(naming, min(rarity / MAX_RARITY, 1.0), words)
-
-
-def url_words(url: str) -> tuple[str, str]:
-    """The words of a URL's folders, and those of its last step with the query.
-
-    >>> url_words("https://example.org/wiki/birds/Blue_Jay.html"), url_words("http://a.org/")
-    (('wiki birds', 'Blue Jay'), ('', ''))
-    """
-    path, _, query = url.split("/", 3)[-1].partition("?")
-    folders, _, last = _EXTENSION.sub("", path).rstrip("/").rpartition("/")
-    first, second = (
-        unquote(text) for text in (folders[-ANCHOR_LENGTH:], f"{last} {query}"[:ANCHOR_LENGTH])
-    )
-    return _SEPARATORS.sub(" ", first).strip(), _SEPARATORS.sub(" ", second).strip()
 
 
 def _window(block: str, link: Link, length: int) -> tuple[float, float]:

@@ -11,12 +11,13 @@ Linear = dict[str, float]  # a weight for each feature, and a "bias"
 
 
 class Weights(Struct, frozen=True):
-    """Each is a logistic function. A page's log-odds pass from one stage to the next."""
+    """Logistic functions. A page's log-odds pass from one stage to the next."""
 
     query: Linear  # from the query's terms and its meaning
     words_only: Linear  # where the query's words have no vectors
     meaning_only: Linear  # for a page in another language than the query
     adapted: Linear  # with what the crawl's pages have shown
+    section: float  # log-odds on top of those, where the page's folders name the whole topic
     final: Linear  # with the page's folder and the pages that link to it
     links: Linear
 

@@ -145,3 +145,9 @@ def test_a_resumed_crawl_follows_the_new_topic(shell, serve):
     shell.t2s("crawl", "--max-pages", 12, "--threshold", 0, "--out", "feeds")
     assert (len(web.paths), len(set(web.paths)), len(shell.feeds())) == (12, 12, 12)
     assert records(shell.t2s("status", "--json").out)[0]["on_topic"] == 12
+
+
+def test_a_stored_page_is_judged_by_its_section_and_explain_says_so(stored, t2s):
+    t2s("rejudge", "taxes")
+    assert "its site files it under 'tax'" in t2s("explain", url("tax", 0)).out
+    assert "files it under" not in t2s("explain", url("cat", 0)).out

@@ -7,25 +7,26 @@ from heapq import nlargest
 from t2s_project.scoring.logistic import sigmoid
 from t2s_project.scoring.topic.match import strengths
 from t2s_project.scoring.topic.relevance import Evidence, RelevanceModel
+from t2s_project.scoring.topic.sections import section_of
 from t2s_project.scoring.topic.sketch import Sketch, unpack_vector
 
 SPOKEN_OF = 0.5  # the strength of a part that a page speaks of
 NEAR_COSINE, FAR_COSINE = 0.3, 0.15  # cosines between a page's meaning and the query's
-NOTABLE = 0.15  # a change in relevance
+NOTABLE, NOTABLE_ODDS = 0.15, 0.6  # a change in relevance, and the same in log-odds
 
 
-def reasons(model: RelevanceModel, page: Sketch, relevance: float) -> str:
+def reasons(model: RelevanceModel, page: Sketch, relevance: float, url: str = "") -> str:
     """What led to the stored relevance, as clauses."""
     evidence = model.evidence(page)
     if evidence.allowance < 0.5:
         if model.meaning.allowance(unpack_vector(page.meaning)) < 0.5:
             return "it uses the query's word in a sense that is ruled out"
         return f"it is about what the query excludes ({_used(model, page, model.matcher.excluded)})"
-    return "; ".join(_clauses(model, page, evidence, relevance))
+    return "; ".join(_clauses(model, page, evidence, relevance, url))
 
 
 def _clauses(
-    model: RelevanceModel, page: Sketch, evidence: Evidence, relevance: float
+    model: RelevanceModel, page: Sketch, evidence: Evidence, relevance: float, url: str
 ) -> Iterator[str]:
     parts = model.matcher.alternatives[evidence.alternative]
     held = dict(zip((part.part.text for part in parts), strengths(page, parts), strict=True))
@@ -50,9 +51,12 @@ def _clauses(
     yield f"its meaning is {nearness} the query's"
     if abs(sigmoid(evidence.odds) - sigmoid(evidence.odds - evidence.shown)) > NOTABLE:
         yield f"it is like pages that you {'want' if evidence.shown > 0 else 'do not want'}"
+    if (section := model.section_odds(page, evidence, url)) >= NOTABLE_ODDS:
+        words = (word for word in section_of(url).split() if not word.isdigit())
+        yield f"its site files it under {' '.join(words)!r}"
     if abs(said := model.state.feedback.apply(0.5, page, "") - 0.5) > NOTABLE:
         yield f"the answers about other pages count {'for' if said > 0 else 'against'} it"
-    elif abs(shift := relevance - sigmoid(evidence.odds) * evidence.limit) > NOTABLE:
+    elif abs(shift := relevance - sigmoid(evidence.odds + section) * evidence.limit) > NOTABLE:
         way = "for" if shift > 0 else "against"
         yield f"the crawl's pages that are like it or near it count {way} it"
 

@@ -27,6 +27,7 @@ class MatchParameters(NamedTuple):
     name_surplus: float = 1.5
     required: float = 0.4  # the strength of a name in a page that is more than in passing about it
     subject: float = 1.0  # the same for "nursing" in "nursing research"
+    naming: float = 0.75  # the least weight of a term that stands for its whole part
     # A page may mention what is excluded so often against the topic's terms, and against all terms.
     passing: float = 0.6
     passing_density: float = 0.005
@@ -101,6 +102,17 @@ class Matcher:
             for parts in self.alternatives
         )
         return max(best, _naming(spans, self._context)) * (1 - _strongest(terms, self.excluded))
+
+    def coverage(self, terms: Sequence[str]) -> float:
+        """The share of the topic's parts that a short text names, in any order.
+
+        Narrower terms do not count: all that a /wiki/ holds is not about the Internet.
+        """
+        best = max(
+            sum(part.share for part in parts if _strongest(terms, part.terms) >= P.naming)
+            for parts in self.alternatives
+        )
+        return best * (1 - _strongest(terms, self.excluded))
 
     def _wording(self, part: Part, share: float, analyzer: Analyzer) -> Wording:
         terms = {t: w for t, w in terms_of(part.sources).items() if self.excluded.get(t, 0) < w}

@@ -31,8 +31,8 @@ class Neighbourhoods:
 
     def add(self, url: str, page: Sketch | None, links: Iterable[str]) -> None:
         """One of those pages. An error page has no sketch."""
-        row, (odds, limit) = self._rows[url], self._model.score(page) if page else (0.0, 0.0)
-        relevance = sigmoid(odds) * limit
+        odds, limit = self._model.score(page, url) if page else (0.0, 0.0)
+        row, relevance = self._rows[url], sigmoid(odds) * limit
         self._odds[row], self._limits[row], self.alone[row] = odds, limit, relevance
         self.add_other(url, relevance, links)
 

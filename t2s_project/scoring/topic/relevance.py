@@ -16,6 +16,7 @@ from t2s_project.scoring.topic.match import Matcher, vocabulary_of
 from t2s_project.scoring.topic.meaning import Embedder, Meaning, with_trust
 from t2s_project.scoring.topic.model import Topic
 from t2s_project.scoring.topic.profile import Contrast, Labels, Profile, adapt
+from t2s_project.scoring.topic.sections import section_of
 from t2s_project.scoring.topic.sketch import (
     STAMP_BYTES,
     Sketch,
@@ -24,6 +25,7 @@ from t2s_project.scoring.topic.sketch import (
     kept_sketch,
     pack_vector,
     unpack_vector,
+    with_members,
 )
 from t2s_project.scoring.weights import Weights, log_odds
 from t2s_project.text.terms import PageTerms
@@ -31,6 +33,7 @@ from t2s_project.text.vectors import LANGUAGES
 
 QUERY_ODDS = 3.0  # the most log-odds that the query alone holds against the user's examples
 EXAMPLE_ODDS = 4.0  # pages on one subject have a cosine of about a quarter
+UNRELATED, RELATED = 0.05, 0.2  # set by hand: a page's cosines with the query
 UNANSWERED_PAGES = 100
 CORRECTED_PAGES = 5  # an answer counts as this many of our own
 
@@ -102,17 +105,30 @@ class RelevanceModel:
 
     def relevance(self, page: Sketch, url: str = "") -> float:
         """The chance that the page is on topic."""
-        return self.state.feedback.apply(self._before_feedback(page), page, url)
+        return self.state.feedback.apply(self._before_feedback(page, url), page, url)
 
-    def _before_feedback(self, page: Sketch) -> float:
-        odds, limit = self.score(page)
+    def _before_feedback(self, page: Sketch, url: str = "") -> float:
+        odds, limit = self.score(page, url)
         return sigmoid(odds) * limit
 
-    def score(self, page: Sketch) -> tuple[float, float]:
+    def score(self, page: Sketch, url: str) -> tuple[float, float]:
         """Log-odds, and the most that the page's relevance can be."""
         evidence = self.evidence(page)
         features = {"query": evidence.odds, **self.adaptation(page)}
-        return float(log_odds(self.weights.adapted, features)), evidence.limit
+        odds = float(log_odds(self.weights.adapted, features))
+        return odds + self.section_odds(page, evidence, url), evidence.limit
+
+    def section_odds(self, page: Sketch, evidence: Evidence, url: str) -> float:
+        """The log-odds that a page gains as its folders name the topic.
+
+        Their coverage is squared, since /sports/ says little for "high school sports". A page
+        gains nothing if word vectors show it to be unrelated, as a section's job adverts are.
+        """
+        terms = self.analyzer.terms(section_of(url), page.language)
+        coverage = self.matcher.coverage(with_members(terms, page.language))
+        known = self.meaning.known[evidence.alternative] * (page.language in LANGUAGES)
+        related = (evidence.features["meaning"] - UNRELATED) / (RELATED - UNRELATED)
+        return self.weights.section * coverage**2 * min(max(related, 1 - known), 1)
 
     def evidence(self, page: Sketch) -> Evidence:
         vector, shared = unpack_vector(page.meaning), {"model": 0.0}
@@ -159,7 +175,7 @@ class RelevanceModel:
             self.adopt(self._adapted_to(every, labels))
         if answers := [said for said in corrections if said.is_answer]:
             feedback, _ = fit_feedback(
-                [(said, self._before_feedback(said.page)) for said in answers],
+                [(said, self._before_feedback(said.page, said.url)) for said in answers],
                 [(page, self._before_feedback(page)) for page in pages[:UNANSWERED_PAGES]],
             )
             self.adopt(replace(self.state, feedback=feedback))
