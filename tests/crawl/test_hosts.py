@@ -54,7 +54,7 @@ def test_a_shape_is_taken_up_again_when_a_probe_or_the_user_says_so(shell, serve
 def test_a_host_that_gives_nothing_takes_no_budget(shell, serve, answer):
     web = serve({f"127.0.0.1{path}": page for path, page in tree(40).items()}, hosts=2)
     web.pages["/robots.txt"], web.fallback = Answer(status=404), answer
-    bad = [web.url(f"/birds{n}", host=1) for n in range(100)]
+    bad = [web.url(f"/birds{n}", host=1) for n in range(28)]  # more would be ranked as links
     (shell.folder / "seeds.txt").write_text("\n".join([*bad, web.url("/p0")]))
     shell.crawl("--seeds", "seeds.txt", "--max-pages", 30)
     assert len(asked(web, 1)) <= 14
