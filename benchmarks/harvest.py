@@ -84,7 +84,8 @@ def crawl(task: Task, command: str, keep: Path | None = None) -> Crawl:
     with refweb().serving(site.route, hosts=site.hosts) as served:
         seeds = [url.replace(f":{PORT}/", f":{served.port}/") for url in task.seeds]
         if site.is_manual:
-            command += f" --scope http://127.0.0.1:{served.port}/"
+            hosts = range(1, site.hosts + 1)
+            command += "".join(f" --scope http://127.0.0.{n}:{served.port}/" for n in hosts)
         with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
             if "{redis}" in command:
                 command = command.replace("{redis}", stack.enter_context(redis()).url)

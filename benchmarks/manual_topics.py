@@ -55,6 +55,23 @@ TOPICS = {
     "handbook-fr": {"sécurité": _SECURITY, "bureautique et environnement graphique": _DESKTOP},
 }  # fmt: skip
 
+# The same for two manuals that are served as two sites, and crawled together.
+PAIR = "python", "postgresql"
+PAIR_TOPICS = {
+    "dates and times": "datetime|/(time|calendar|zoneinfo|functions-formatting)\\.|timezone",
+    "encryption and authentication":
+        "ssl|crypt|hashlib|hmac|secrets|auth-|-auth|gssapi|ssh-|passwordcheck|pgpass|spoofing",
+    "logging and monitoring": "logging|syslog|logfile|monitoring|progress-rep|event-log|pgstatst",
+    "concurrency and locking":
+        "/(concurren|threading|multiproc|_thread|queue|asyncio-sync|mvcc|transaction-iso|applevel)"
+        "|locking|-locks?\\.|pgrowlocks",
+    "character encodings and locales":
+        "unicode|codec|locale|charset|multibyte|collation|i18n|gettext|/nls|createconversion",
+    "network protocols":
+        "/(protocol|internet|socket|ssl\\.|http|ftplib|poplib|imaplib|smtp|nntplib|telnetlib|urllib"
+        "|xmlrpc|asyncio-(protocol|stream)|sasl)",
+}  # fmt: skip
+
 # No weight is fitted on these: the manual, the budget, and the pages that the crawl must keep.
 CHECKS = {
     "asyncio networking": (

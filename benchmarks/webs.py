@@ -26,7 +26,7 @@ _FILES = {
     "phrasings-fitted": HERE / "phrasings-fitted.json",
     "phrasings-held-out": HERE / "phrasings-held-out.json",
 }
-SETS = (*_FILES, *WIKI_SETS, "main-32-hosts", "manuals", "checks", "absent")
+SETS = (*_FILES, *WIKI_SETS, "main-32-hosts", "manuals", "two-manuals", "checks", "absent")
 # Subjects that a web lacks, so that a crawl should keep nothing.
 _ABSENT = {
     "python": ("birds", "British history"),
@@ -101,6 +101,10 @@ def web(name: str) -> Web:
         return Web(_wiki().route, 1, _article)
     if name == "wiki-32-hosts":
         return Web(_wiki(32).route, 32, _article, delay=0.1)
+    if name == "two-manuals":
+        sites = {f"127.0.0.{n}": web(manual) for n, manual in enumerate(manual_topics.PAIR, 1)}
+        request = refweb().request
+        return Web(lambda *at: sites[request.host].route(*at), 2, lambda *at: at, is_manual=True)
     if not (root := MANUALS / manual_topics.FOLDERS[name]).is_dir():
         raise SystemExit(f"{root} is absent: install its Debian package, or set MANUALS.")
     return Web(refweb().Site(root).route, 1, lambda host, path: path, is_manual=True)
@@ -110,6 +114,8 @@ def tasks(name: str) -> list[Task]:
     if name == "manuals":
         manuals = manual_topics.TOPICS.items()
         return [_manual_task(m, *topic) for m, topics in manuals for topic in topics.items()]
+    if name == "two-manuals":
+        return [_pair_task(*topic) for topic in manual_topics.PAIR_TOPICS.items()]
     if name == "checks":
         return [_check(query, *check) for query, check in manual_topics.CHECKS.items()]
     if name == "main-32-hosts":
@@ -164,6 +170,13 @@ def _manual_task(manual: str, query: str, pattern: str) -> Task:
     paths = (f"/{file.relative_to(root)}" for file in root.rglob("*.html"))
     relevant = frozenset(path for path in paths if re.search(pattern, path))
     return Task("manuals", manual, query, _any_seeds(manual), relevant, len(relevant) + 5, 120)
+
+
+def _pair_task(query: str, pattern: str) -> Task:
+    own = {f"127.0.0.{n}": manual for n, manual in enumerate(manual_topics.PAIR, 1)}
+    pages = [(host, p) for host in own for p in _manual_task(own[host], query, pattern).relevant]
+    seeds = tuple(f"http://{host}:{PORT}/index.html" for host in own)
+    return Task("two-manuals", "two-manuals", query, seeds, frozenset(pages), len(pages), 300)
 
 
 def _check(query: str, manual: str, budget: int, names: str) -> Task:
