@@ -16,13 +16,18 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from msgspec import msgpack
+from msgspec import json, msgpack
 
 from benchmarks.webs import PORT, SETS, Task, tasks, web
 from t2s_project.clusters.sample import lot
 from t2s_project.config.options import Options
+from t2s_project.crawl.analysis import ScoredPage
+from t2s_project.crawl.jobs import page_outcome
+from t2s_project.crawl.outlinks import prioritise
 from t2s_project.crawl.plan import Plan
+from t2s_project.crawl.seeding import ask_engines
 from t2s_project.crawl.topic import Definition, define
+from t2s_project.engines.protocol import Call, Reply
 from t2s_project.frontier.claims import Claims
 from t2s_project.frontier.connection import connect
 from t2s_project.frontier.frontier import Frontier
@@ -30,7 +35,6 @@ from t2s_project.frontier.messages import Commit, Lease, Outcome
 from t2s_project.frontier.server import Server
 from t2s_project.page.document import Document, PageError
 from t2s_project.page.parse import parse_page
-from t2s_project.page.traps import is_trap
 from t2s_project.scoring.scorer import (
     KEPT_SAMPLES,
     CrawlScorer,
@@ -42,7 +46,6 @@ from t2s_project.scoring.topic.neighbours import Neighbourhoods
 from t2s_project.scoring.topic.sketch import Sketch
 from t2s_project.scoring.weights import Weights
 from t2s_project.text.embeddings import load_encoder
-from t2s_project.text.fingerprints import fingerprint
 from tests.support.processes import RedisServer
 
 
@@ -90,15 +93,22 @@ class Replay:
     scorer: CrawlScorer
     requested: list[str] = field(default_factory=list)
     originals: dict[str, Sketch] = field(default_factory=dict)
+    seeds: set[str] = field(default_factory=set)
     articles: set[str] = field(default_factory=set)  # the default feeds have no other kind
 
     @property
     def fetched(self) -> list[Hashable]:
-        return list(map(web(self.task.web).page, self.requested))
+        return list(map(web(self.task.web).page, self.requested[: self.task.budget]))
+
+    async def call(self, call: Call) -> Reply:
+        """In the place of the HTTP client. The engine's calls count as requests."""
+        self.requested.append(call.url)
+        status, media_type, body = web(self.task.web).get(call.url)
+        return Reply(status, {"content-type": media_type}, body)
 
     def neighbourhoods(self) -> Neighbourhoods:
         """As the final verdicts of a store are prepared."""
-        seeds, model = self.task.seeds, self.scorer.model
+        seeds, model = self.seeds, self.scorer.model
         chosen = sorted(self.originals, key=lambda url: (url not in seeds, lot(url)))[:KEPT_SAMPLES]
         self.scorer.adopt(b"")
         self.scorer.learn([training_sample(self.originals[url], url in seeds) for url in chosen])
@@ -130,57 +140,58 @@ def replay(
     if topic.spec.model:
         _remember_embeddings(topic.spec.model)
     crawl = Replay(task, CrawlScorer(topic, topic.analyzer(knowledge), weights=weights))
+    origins = [f"http://127.0.0.{host + 1}:{PORT}" for host in range(web(task.web).hosts)]
     plan = Plan(
-        strategy=topic.spec.strategy, budget=budget or task.budget, delay=0, keep_going=True
+        query=task.query,
+        strategy=topic.spec.strategy,
+        budget=budget or task.budget,
+        delay=0,
+        keep_going=True,
+        allow_private=True,
+        scope=tuple(origins) if web(task.web).is_manual else (),
+        engines=(f"searxng={origins[0]}",) * task.from_engine,
     )
     server.client.flushall()
-    frontier = Frontier(server, "replay")
-    frontier.create("x", plan.limits, link_ranking(topic.spec, weights), (b"", b"", b""))
+    frontier, blobs = Frontier(server, "replay"), (json.encode(plan), b"", b"")
+    frontier.create("x", plan.limits, link_ranking(topic.spec, weights), blobs)
     frontier.restart()
-    frontier.add_seeds(map(plan.seed, task.seeds), by_user=True)
-    for origin in (f"http://127.0.0.{host + 1}:{PORT}" for host in range(web(task.web).hosts)):
+    frontier.add_seeds(map(plan.seed, () if task.from_engine else task.seeds), by_user=True)
+    for origin in origins:
         server.save_robots(origin, b"", 0, 10**8)
     with closing(Claims(server)) as claims:
-        while leases := frontier.exchange(claims, wanted=1).leases:
-            progress = frontier.exchange(
-                claims, [_visit(crawl, leases[0], frontier, plan)]
-            ).progress
+        while True:
+            grant = frontier.exchange(claims, wanted=1)
+            commits = [_visit(crawl, lease, frontier, plan) for lease in grant.leases]
+            progress = frontier.exchange(claims, commits).progress
             if progress.pages >= progress.next_training:
                 crawl.scorer.learn(samples := frontier.samples())
                 frontier.publish(b"", progress.learned, len(samples), progress.pages)
+            if progress.engine_query:
+                asyncio.run(ask_engines(frontier, claims, crawl, crawl.scorer, plan.engine_choice))
+            elif not commits:
+                return crawl
             watch(crawl, frontier)
-    return crawl
 
 
 def _visit(crawl: Replay, lease: Lease, frontier: Frontier, plan: Plan) -> Commit:
     crawl.requested.append(lease.url)
     if (document := parsed(crawl.task.web, lease.url)) is None:
         return Commit(Outcome(lease.token, "failed", "no page"))
-    terms, arrival = crawl.scorer.model.analyzer.page_terms(document), lease.features
-    found = crawl.scorer.assess(
-        document, terms, arrival, skip=set(crawl.requested), keep_going=True
-    )
-    is_original = frontier.find_original(lease.url, fingerprint(document, terms)) is None
+    if lease.kind == "seed":
+        crawl.seeds.add(lease.url)
+    terms = crawl.scorer.model.analyzer.page_terms(document)
+    arrival, skip = () if lease.kind == "seed" else lease.features, set(crawl.requested)
+    found = crawl.scorer.assess(document, terms, arrival, skip=skip, keep_going=True)
+    page = ScoredPage(b"", {}, document, terms, found, depth=lease.depth)
+    is_original = frontier.find_original(lease.url, page.fingerprint) is None
     if is_original and found.sample:
         sketch = msgpack.decode(found.sample, type=TrainingSample).sketch
         crawl.originals[lease.url] = msgpack.decode(sketch, type=Sketch)
     if document.kind == "article":
         crawl.articles.add(lease.url)
-    inside = (link for link in found.links if _is_served(link[0]))
-    outcome = Outcome(
-        lease.token,
-        "done",
-        page=True,
-        on_topic=is_original and found.on_topic,
-        relevance=found.relevance * is_original,
-        original=is_original,
-        links=[plan.link(url, features) for url, features in inside if not is_trap(url)],
-    )
+    outcome = page_outcome(page, is_original, prioritise(page, plan, {}, ()))
+    outcome.token = lease.token
     return Commit(outcome, sample=found.sample if is_original else b"")
-
-
-def _is_served(url: str) -> bool:
-    return url.startswith("http://127.0.0.") and f":{PORT}/" in url
 
 
 def show(name: str, rows: list[dict[str, float]]) -> None:

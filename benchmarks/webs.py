@@ -26,7 +26,9 @@ _FILES = {
     "phrasings-fitted": HERE / "phrasings-fitted.json",
     "phrasings-held-out": HERE / "phrasings-held-out.json",
 }
-SETS = (*_FILES, *WIKI_SETS, "main-32-hosts", "manuals", "two-manuals", "checks", "absent")
+ENGINE_SETS = tuple(f"{name}-engine" for name in (*REAL_WEBS, "campus-more"))
+_OTHERS = "main-32-hosts", "manuals", "two-manuals", "checks", "absent"
+SETS = (*_FILES, *ENGINE_SETS, *WIKI_SETS, *_OTHERS)
 # Subjects that a web lacks, so that a crawl should keep nothing.
 _ABSENT = {
     "python": ("birds", "British history"),
@@ -64,10 +66,12 @@ class Task:
     size: int  # the requests that harvest is taken over
     budget: int
     irrelevant: frozenset[Hashable] = frozenset()
+    from_engine: bool = False  # the web's own, in place of the seeds
 
     def measure(self, fetched: list[Hashable], kept: set[Hashable]) -> dict[str, float]:
         """From the pages in the order of their requests, and those in the feeds."""
         relevant, found = self.relevant, self.relevant.intersection(fetched)
+        kept = kept.intersection(fetched)
         if self.irrelevant:
             wrong = len(kept & self.irrelevant) / len(self.irrelevant)
             return {"score": (len(kept & relevant) / len(relevant) + 1 - wrong) / 2}
@@ -94,7 +98,7 @@ def _wiki(hosts: int = 1) -> Any:
 @cache
 def web(name: str) -> Web:
     if name in REAL_WEBS:
-        real = real_web(name)
+        real = campus().Campus(SHARED / "refweb" / f"{name}.jsonl.xz", limited=True)
         same = dict(enumerate(real.same))
         return Web(real.route, real.hosts, lambda *at: same.get(real.number(*at)))
     if name == "wiki":
@@ -111,6 +115,8 @@ def web(name: str) -> Web:
 
 
 def tasks(name: str) -> list[Task]:
+    if name in ENGINE_SETS:
+        return [replace(t, set=name, from_engine=True) for t in tasks(name.removesuffix("-engine"))]
     if name == "manuals":
         manuals = manual_topics.TOPICS.items()
         return [_manual_task(m, *topic) for m, topics in manuals for topic in topics.items()]
