@@ -114,8 +114,8 @@ class TermCounter:
     def _learn(self, chunk: bytes) -> int:
         if len(chunk) > LONGEST_CHUNK:
             return _SEVERAL
-        if chunk.isalnum():
-            return self._token(*self._vocabulary.ascii_token(chunk.decode()))
+        if (word := chunk.removesuffix(b"'s")).isalnum():
+            return self._token(*self._vocabulary.ascii_token(word.decode()))
         if chr(chunk[0]) in BREAKS:  # a run of them does what one does
             return self._token(BREAK, False)
         return row[0] if len(row := self._several[chunk]) == 1 else _SEVERAL

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from t2s_project.page.document import Document
 from t2s_project.page.statements import without_remarks
 from t2s_project.page.translations import without_codes
-from t2s_project.text.terms import PageTerms, TermColumn, Tokens, term_key
+from t2s_project.text.terms import TERM_KEYS, PageTerms, Tokens
 
 MIN_BYTES = 100  # less text than this says nothing about being a copy
 NEAR = 0.8  # share of shingles in common, for pages with the same headline
@@ -30,7 +30,6 @@ _BANDS, _BAND_SIZE = 6, 5
 BANDS_BYTES = 8 * _BANDS
 _EMPTY = 2**64 - 1
 _MULTIPLIER = 0x9E3779B97F4A7C15
-_KEYS = TermColumn.of_each(term_key, np.uint64)
 _HEADLINE = slice(_BINS, _BINS + 4)
 _SKETCH_BYTES = _BINS + 5
 _GIST_BYTES = 12
@@ -127,7 +126,8 @@ def _minima(tokens: Tokens | None, length: int) -> NDArray[np.uint64]:
     """The least shingle hash in each bin; a hash's top seven bits choose its bin."""
     if tokens is None:
         raise ValueError("Stored terms have no order. Count them from the text.")
-    keys = _KEYS.at(tokens.dictionary, tokens.ids[tokens.lines[1] :])  # line 0 is the title
+    ids = tokens.ids[tokens.lines[1] :]  # line 0 is the title
+    keys = TERM_KEYS.at(tokens.dictionary, ids).astype(np.uint64)
     hashes, is_unspaced = keys * _MULTIPLIER, 3 * len(keys) > length
     for step in range(1, _SHINGLE_UNSPACED if is_unspaced else _SHINGLE):
         hashes = (hashes[:-1] + keys[step:]) * _MULTIPLIER

@@ -69,6 +69,9 @@ class TermDictionary:
     def terms(self, ids: Ids) -> list[str]:
         return list(map(self.term, ids.tolist()))
 
+    def terms_from(self, first: int) -> list[str]:
+        return self._terms[first:]
+
 
 def dictionary_of(language: str) -> TermDictionary:
     """The one that new pages get. Earlier pages keep theirs."""
@@ -87,12 +90,12 @@ class _Values:
 
     rows: NDArray[np.int32]  # by id; 0 for a term without a value
     values: NDArray[Any]
-    size: int = 1
+    size: int
 
-    def add(self, ids: list[int], values: ArrayLike) -> None:
-        start, self.size = self.size, self.size + len(ids)
+    def append(self, count: int, values: ArrayLike) -> None:
+        start, self.size = self.size, self.size + count
         self.values = _grown(self.values, self.size)
-        self.values[start : self.size], self.rows[ids] = values, np.arange(start, self.size)
+        self.values[start : self.size] = values
 
 
 class TermColumn:
@@ -108,25 +111,38 @@ class TermColumn:
         self._lock = threading.Lock()
         self._tables = weakref.WeakKeyDictionary[TermDictionary, _Values]()
 
-    @classmethod
-    def of_each(cls, compute: Callable[[str], object], dtype: DTypeLike) -> Self:
-        return cls(lambda terms: np.fromiter(map(compute, terms), dtype, len(terms)), dtype)
-
     def at(self, dictionary: TermDictionary, ids: Ids) -> NDArray[Any]:
         """The values, in the shape of `ids`."""
         with self._lock:
-            if (table := self._tables.get(dictionary)) is None:
-                empty = np.zeros((1, *self._shape), self._dtype)
-                table = self._tables[dictionary] = _Values(np.zeros(0, np.int32), empty)
+            table = self._table(dictionary, 1)
             table.rows = _grown(table.rows, len(dictionary))
             if np.count_nonzero(rows := table.rows.take(ids)) < rows.size:
                 new = list(dict.fromkeys(ids[rows == 0].tolist()))
-                table.add(new, self._compute(list(map(dictionary.term, new))))
+                start = table.size
+                table.append(len(new), self._compute(list(map(dictionary.term, new))))
+                table.rows[new] = np.arange(start, table.size)
                 rows = table.rows.take(ids)
             return table.values.take(rows, axis=0)
 
     def __getitem__(self, counts: "TermCounts") -> NDArray[Any]:
         return self.at(counts.dictionary, counts.ids)
+
+    def _table(self, dictionary: TermDictionary, blank_rows: int) -> _Values:
+        if (table := self._tables.get(dictionary)) is None:
+            values = np.zeros((blank_rows, *self._shape), self._dtype)
+            table = self._tables[dictionary] = _Values(np.zeros(0, np.int32), values, blank_rows)
+        return table
+
+
+class FullColumn(TermColumn):
+    """For what is cheap to compute: all of a dictionary's new terms get their values at once."""
+
+    def at(self, dictionary: TermDictionary, ids: Ids) -> NDArray[Any]:
+        with self._lock:
+            table = self._table(dictionary, 0)
+            if new := dictionary.terms_from(table.size):
+                table.append(len(new), self._compute(new))
+            return table.values.take(ids)
 
 
 def _grown(array: NDArray[Any], size: int) -> NDArray[Any]:
@@ -138,12 +154,13 @@ def _grown(array: NDArray[Any], size: int) -> NDArray[Any]:
     return grown
 
 
-def _spelling(term: str) -> bytes:
-    line = term.encode().replace(b"%", b"%%") + b"\n"
-    return line if len(line) <= _SPELLING_BYTES else _TOO_LONG
+def _spellings(terms: list[str]) -> list[bytes]:
+    lines = (term.encode().replace(b"%", b"%%") + b"\n" for term in terms)
+    return [line if len(line) <= _SPELLING_BYTES else _TOO_LONG for line in lines]
 
 
-_SPELLINGS = TermColumn.of_each(_spelling, f"S{_SPELLING_BYTES}")
+_SPELLINGS = FullColumn(_spellings, f"S{_SPELLING_BYTES}")
+TERM_KEYS = FullColumn(term_keys, np.uint32)
 
 
 class Tokens(NamedTuple):
@@ -210,8 +227,10 @@ class TermCounts(Mapping[str, int]):
     def raised_to(self, counts: Mapping[str, int]) -> Self:
         """With at least these counts."""
         given = self.dictionary.ids(list(counts))
-        by_id = self._by_id()
-        ids = np.append(self.ids, given[by_id[given] == 0])
+        own = self.ids
+        by_id = np.zeros(len(self.dictionary), np.int32)
+        by_id[own] = self.frequencies
+        ids = np.append(own, given[by_id[given] == 0])
         by_id[given] = np.maximum(by_id[given], list(counts.values()))
         raised = self.of_ids(self.dictionary, ids, by_id[ids])
         raised.tokens = self.tokens
@@ -219,8 +238,13 @@ class TermCounts(Mapping[str, int]):
 
     def frequencies_of(self, terms: Sequence[str]) -> list[int]:
         """0 for a term that is not here."""
-        ids = self.dictionary.ids(terms)
-        return list(self._by_id().take(ids).tolist())
+        places = self.places_of(terms)
+        return [self.frequencies.item(places[term]) if term in places else 0 for term in terms]
+
+    def places_of(self, terms: Sequence[str]) -> dict[str, int]:
+        """Of those that are here."""
+        places = self.among(terms).nonzero()[0]
+        return dict(zip(self.dictionary.terms(self.ids[places]), places.tolist(), strict=True))
 
     def among(self, terms: Sequence[str]) -> NDArray[np.bool_]:
         """For each term here, whether it is one of these."""
@@ -254,12 +278,6 @@ class TermCounts(Mapping[str, int]):
 
     def items(self) -> ItemsView[str, int]:
         return self._by_term.items()
-
-    def _by_id(self) -> NDArray[np.int32]:
-        ids = self.ids
-        frequencies = np.zeros(len(self.dictionary), np.int32)
-        frequencies[ids] = self.frequencies
-        return frequencies
 
     @cached_property
     def _by_term(self) -> dict[str, int]:

@@ -9,7 +9,7 @@ from msgspec import Struct, msgpack
 from t2s_project.scoring.arrays import Floats, Ints
 from t2s_project.scoring.filing.hierarchy import CLEAR_FIT
 from t2s_project.scoring.placement import Scores
-from t2s_project.text.terms import PageTerms, TermColumn, TermCounts, term_keys
+from t2s_project.text.terms import TERM_KEYS, PageTerms, TermCounts
 from t2s_project.text.vectors import DIMENSIONS, Vectors, unit, vectors_in
 
 GIST_TERMS = 200
@@ -22,7 +22,6 @@ CLASS = np.dtype([("number", "<u4"), ("words", "<f2")])
 
 _FADING = np.exp(-np.arange(100) / 30)
 _SHARES = np.array([1, 0.35, 0.5], np.float32)  # in a page's vector: its body, title and lead
-_KEYS = TermColumn(term_keys, np.uint32)
 
 
 class FilingWeights(Struct, frozen=True):
@@ -134,19 +133,20 @@ def gist(page: PageTerms, most: int = GIST_TERMS) -> Gist:
     {'rook': 1, 'nest': 4, 'egg': 2}
     """
     counts, lead = page.counts, list(dict.fromkeys(page.lead[: len(_FADING)]))
-    ids, opening = counts.ids, counts.dictionary.ids([*page.title, *lead])
-    weights = np.empty((len(counts.dictionary), 2), np.float32)  # by id
-    pairs = weights.view(np.uint64)[:, 0]  # both of a term's weights at once
-    pairs[ids], weights[opening[: len(page.title)], 0] = 0, 1
-    weights[opening[len(page.title) :], 1] = _FADING[: len(lead)]
-    if len(ids) > most:
+    places = counts.places_of([*page.title, *lead])
+    weights = np.zeros((2, len(counts)), np.float32)
+    weights[0, [places[term] for term in page.title if term in places]] = 1
+    ranks = [rank for rank, term in enumerate(lead) if term in places]
+    weights[1, [places[lead[rank]] for rank in ranks]] = _FADING[ranks]
+    if len(counts) > most:
         bar = np.sort(counts.frequencies)[-most - 1]
         kept = counts.frequencies > bar
         if np.count_nonzero(kept) < most // 4:  # nearly all occur equally often, as in a list
             tied = (counts.frequencies == bar).nonzero()[0]
-            kept[tied[_KEYS.at(counts.dictionary, ids[tied]).argsort()[:most]]] = True
-        counts = counts.select(np.logical_or(kept, pairs.take(ids)).nonzero()[0])
-    return Gist(counts, _KEYS[counts], *weights.take(counts.ids, axis=0).T)
+            kept[tied[TERM_KEYS[counts.select(tied)].argsort()[:most]]] = True
+        kept[list(places.values())] = True
+        counts, weights = counts.select(chosen := kept.nonzero()[0]), weights.take(chosen, axis=1)
+    return Gist(counts, TERM_KEYS[counts], *weights)
 
 
 def pack_classes(words: Floats) -> bytes:

@@ -43,6 +43,7 @@ from t2s_project.text.vectors import Vectors, vectors_in
 __all__ = ["Filer", "OntologyMatch"]
 
 KEPT_LANGUAGES = 32
+_KEPT_GISTS = 100
 
 HALF_WORDS = 6.0  # the terms' evidence, in standard deviations, that doubles the odds
 SEMANTIC_WEIGHT = 0.2  # the most that the semantic measure adds to a class's fit
@@ -163,7 +164,7 @@ class Filer:
         self._tables, self._caches = TableBuilder(knowledge, self.tree, analyzer.language), caches
         self._t2s = Memo(self._t2s_method, KEPT_LANGUAGES)
         self._paper = Memo(partial(PaperMethod, knowledge.classes, self.ontology), KEPT_LANGUAGES)
-        self._latest = (empty := PageTerms.of("", {})), gist(empty)
+        self._gists: dict[int, tuple[PageTerms, Gist]] = {}  # by the identity of the terms
 
     @property
     def stamp(self) -> bytes:
@@ -234,7 +235,10 @@ class Filer:
         return T2SMethod(self.ontology, language, tables)
 
     def _gist(self, terms: PageTerms) -> Gist:
-        """`match` and `place` are called on one page in turn, so the latest is kept."""
-        if (latest := self._latest)[0] is not terms:
-            latest = self._latest = terms, gist(terms)
-        return latest[1]
+        """Kept from its first use for its second: a batch of pages is matched, and then placed."""
+        if kept := self._gists.pop(id(terms), None):
+            return kept[1]
+        if len(self._gists) >= _KEPT_GISTS:
+            self._gists.clear()
+        self._gists[id(terms)] = terms, (page := gist(terms))
+        return page
