@@ -3,6 +3,9 @@
 FOLDERS = {
     "python": "python3.11/html",
     "postgresql": "postgresql-doc-15/html",
+    "sqlite": "sqlite3",
+    "django": "python-django-doc/html",
+    "gimp": "../gimp/2.0/help/en",
     "handbook-en": "debian-handbook/html/en-US",
     "handbook-de": "debian-handbook/html/de-DE",
     "handbook-es": "debian-handbook/html/es-ES",

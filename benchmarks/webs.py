@@ -137,8 +137,9 @@ def tasks(name: str) -> list[Task]:
 def any_task(name: str, query: str) -> Task:
     """Without labels, from the web's ten best hits or a manual's first page."""
     seeds = _any_seeds(name)
-    if name == "campus":
-        seeds = tuple(_campus().url(number, PORT) for number in _campus().search(query, 10))
+    if name in REAL_WEBS:
+        real = real_web(name)
+        seeds = tuple(real.url(number, PORT) for number in real.search(query, 10))
     if name == "wiki":
         seeds = tuple(_wiki().url(article, PORT) for article in _wiki().search(query, 10))
     return Task("any", name, query, seeds, frozenset(), 100, 100)
