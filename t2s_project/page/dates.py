@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any
 
 from t2s_project.page.head import json_ld_with
+from t2s_project.page.notes import written_date
 from t2s_project.page.tree import Element, text_of
 
 _PUBLISHED = (
@@ -17,12 +18,6 @@ _PUBLISHED = (
 ).split()
 _MODIFIED = "article:modified_time datemodified og:updated_time dcterms.modified".split()
 _DAY = re.compile(r"(\d{4})(?:[-/.](\d\d?)[-/.](\d\d?)(?!\d)|(\d\d)(\d\d)(?!\d\d$))", re.ASCII)
-_MONTH = r"(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
-_WRITTEN = re.compile(
-    rf"\b(?:{_MONTH} \d\d?(?:st|nd|rd|th)?,? |\d\d?(?:st|nd|rd|th|\.)?[ -](?:of )?{_MONTH},?[ -]"
-    r"|\d\d?[./-]\d\d?[./-])\d{4}\b|\b\d{4}-\d\d-\d\d\b",
-    re.I,
-)
 _ONLY_UPDATED = re.compile(r"(?!.*publish).*(?:updated|modified)")
 _BYLINE = re.compile(
     r"(?i)\W*(?:$|(?:first |last )?(?:by|published|posted|written|updated|date)\b)"
@@ -78,7 +73,7 @@ def _stated(
     times.sort(key=lambda time: bool(_ONLY_UPDATED.match(str(time.attrib).lower())))
     yield from (time.get("datetime") or text_of(time) for time in times[:3])
     for line in beside:
-        if len(line) < 120 and (found := _WRITTEN.search(line)):
+        if len(line) < 120 and (found := written_date(line)):
             yield from [found[0]] if _BYLINE.match(line[: found.start()]) else ()
     yield from (metas[name] for name in _MODIFIED if name in metas)
 
@@ -133,7 +128,7 @@ def _numeric_day(stated: str) -> date | None:
 
 
 def _written(stated: str, day_first: bool) -> date | None:
-    if not (found := _WRITTEN.search(stated)):
+    if not (found := written_date(stated)):
         return None
     from dateutil.parser import parse
 

@@ -40,12 +40,12 @@ _ARCHIVE_CLASSES = (
     *({"archive", kind} for kind in ("tag", "category", "author", "date")),
     *({"blog", "paged"}, {"search", "search-results"}),
 )
-_CITATION = re.compile(
+CITATION = re.compile(
     r"\w, [A-Z]\.[ ,A-Z]|[A-Z]\. \w+(?:,| and) [A-Z]\. |\bet al\.|\bpp\. ?\d|doi:"
 )
 _FILE = re.compile(r"(?i)\.(?:pdf|docx|txt|bib|tex|ps)(?:$|\?)")
-_HEADLINE = re.compile(r" \S+ |[\u0e00-\u0eff\u3040-\u9fff]{6}")  # three words, or as much
-_CUT_SHORT = ("…", "...", "…]", "...]")
+HEADLINE = re.compile(r" \S+ |[\u0e00-\u0eff\u3040-\u9fff]{6}")  # three words, or as much
+CUT_SHORT = ("…", "...", "…]", "...]")
 _STOP = re.compile(r"[.!?]\W*$|\w\w[.!?] |[。！？।؟]")
 
 
@@ -73,7 +73,7 @@ def is_index(url: str, title: str, layout: Layout, parts: list[int], links: Reso
         return False
     if not (is_declared or _only_leads_on(_lines(url, layout, numbers, links), is_archive, is_tag)):
         return False
-    cited = [run for run in runs if _CITATION.search(run.text, 0, _PARAGRAPH)]
+    cited = [run for run in runs if CITATION.search(run.text, 0, _PARAGRAPH)]
     return bool(runs) and (len(cited) < _FEWEST or 5 * _size(cited) <= _size(runs))
 
 
@@ -111,7 +111,7 @@ def _declares_archive(layout: Layout) -> bool:
 
 def _may_list(runs: list[TextRun]) -> bool:
     """A quick test, which spares most articles the rest."""
-    signs = sum(_is_headline(run) or run.text.endswith(_CUT_SHORT) for run in runs)
+    signs = sum(_is_headline(run) or run.text.endswith(CUT_SHORT) for run in runs)
     return signs >= _FEWEST or not any(map(_said, runs))
 
 
@@ -157,7 +157,7 @@ def _entry(lines: list[_Line], at: int, is_archive: bool) -> list[TextRun]:
     """The link to another page that starts here, with its teaser if it has one."""
     run, target, opens_with_link = first = lines[at]
     if not first.is_link:
-        is_teaser = run.text.endswith(_CUT_SHORT) or (is_archive and opens_with_link)
+        is_teaser = run.text.endswith(CUT_SHORT) or (is_archive and opens_with_link)
         return [run] if target and is_teaser and len(run.text) < _TEASER else []
 
     def belongs(line: _Line) -> bool:
@@ -167,16 +167,16 @@ def _entry(lines: list[_Line], at: int, is_archive: bool) -> list[TextRun]:
 
     below = (lines[number] for number in range(at + 1, len(lines)))
     teaser = [line.run for line in islice(takewhile(belongs, below), _LONG_LINE)]
-    is_cut_short = any(line.text.endswith(_CUT_SHORT) for line in teaser)
+    is_cut_short = any(line.text.endswith(CUT_SHORT) for line in teaser)
     is_teaser = (is_archive or is_cut_short or _is_headline(run)) and _size(teaser) <= _TEASER
     return [run, *teaser] if is_teaser else [run]
 
 
 def _are_sections(teasers: list[list[TextRun]]) -> bool:
     """Whole texts under links: long ones, or posts, terms and releases, which have no headlines."""
-    whole = [each for each in teasers if not any(r.text.endswith(_CUT_SHORT) for r in each)]
+    whole = [each for each in teasers if not any(r.text.endswith(CUT_SHORT) for r in each)]
     stories = {each[0].text for each in whole if _size(each[1:]) <= _SUMMARY}
-    count = sum(bool(_HEADLINE.search(text, 0, _LONG_LINE)) for text in stories)
+    count = sum(bool(HEADLINE.search(text, 0, _LONG_LINE)) for text in stories)
     return 2 * (len(whole) - count) > len(teasers) >= _FEWEST
 
 

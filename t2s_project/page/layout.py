@@ -73,6 +73,7 @@ class Layout:
         self.runs: list[TextRun] = []
         self.regions: list[Region] = []
         self.anchors: list[Anchor] = []
+        self.placeholders: list[tuple[int, Element]] = []  # links without an address, by run
         self.noted: list[Element] = []
         self._pieces: list[str] = []  # of the open run
         self._linked = 0
@@ -190,6 +191,7 @@ class Layout:
             self._inside(element)
             self._in_link = nested
         if href is None:
+            self.placeholders.append((run, element))
             return
         if run < len(self.runs):  # a card: a link around whole blocks
             run = min(run + (first > 0), len(self.runs) - 1)

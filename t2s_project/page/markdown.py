@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from itertools import accumulate, islice
 from urllib.parse import quote
 
-from t2s_project.page.content import CONTENT
+from t2s_project.page.content import ASIDE, CONTENT
 from t2s_project.page.elements import (
     BLOCK_TAGS,
     HEADINGS,
@@ -31,7 +31,8 @@ from t2s_project.page.limits import MAX_BYTES
 from t2s_project.page.outline import Cutter
 from t2s_project.page.parse import html_page, parse_page
 from t2s_project.page.passages import TextUnit, header_rows, heading_piece, letters, with_menus
-from t2s_project.page.tree import Element
+from t2s_project.page.teasers import unquoted
+from t2s_project.page.tree import Element, text_of
 
 _CODE_LANGUAGE = re.compile(r"\b(?:language|lang|highlight)-(?!default|none)([\w+#]+)")
 _MARKS = {"b": "**", "strong": "**", "i": "*", "em": "*", **dict.fromkeys(STRUCK_TAGS, "~~")}
@@ -45,6 +46,7 @@ _PUNCTUATION = ".,:;?\"'“”：，。！？、「」（）"
 _FILE_NAME = re.compile(r"(?i)\.(?:jpe?g|png|gif|svg|webp)$")
 _TICKS = re.compile(r"`+")
 _MARKUP_IN_FORMULA = re.compile(r"<(?=[A-Za-z/!?])|\](?=[(\[])|`")
+_DESCRIPTION = 150  # characters of alt text; a shorter one only names its picture
 _MOST_FORMULAS = 200  # in one stretch of text; looking for the ends of more would be slow
 
 
@@ -61,8 +63,10 @@ def markdown_pieces(
     *,
     link_targets: bool = True,
 ) -> list[TextUnit]:
-    """Without `link_targets` a link is only its text, and a picture has no address."""
+    """Without `link_targets` they are for passages: a link is only its text, and teasers go."""
     if page := html_page(url, body, headers, cutter):
+        for line in () if link_targets else unquoted(page):
+            page.parts[line] = max(page.parts[line], ASIDE)
         pieces = _Writer(page, link_targets).blocks(page.root)
         return pieces if link_targets else list(with_menus(pieces, page))
     return from_text(text for text, noise in parse_page(url, body, headers).blocks if not noise)
@@ -81,7 +85,7 @@ class _Writer:
         kept = [part == CONTENT for part in page.parts]
         before = [0, *accumulate(kept)]
         regions, runs = page.layout.regions, page.layout.runs
-        self._resolver = page.resolver
+        self._resolver, self._link_targets = page.resolver, link_targets
         self._dropped = {r.element for r in regions if before[r.end] == before[r.start]}
         self._speaking = {run.element for run, keep in zip(runs, kept, strict=True) if keep}
         self._silent = {  # the runs that are left out of a block with others that are kept
@@ -240,6 +244,8 @@ class _Writer:
     def _picture(self, image: Element) -> str:
         if not (alt := escape(squeeze(image.get("alt", "")))):
             return ""
+        if not (self._link_targets or _is_text(image, alt)):
+            return ""
         address = self._address(image.get("data-src") or image.get("src"))
         return f"![{alt}]({destination(address)})" if address or not _FILE_NAME.search(alt) else ""
 
@@ -261,6 +267,18 @@ class _Writer:
         if fragment := href.partition("#")[2].strip():
             url += "#" + quote(fragment, safe="%/:@!$&'+,;=?")
         return wrap(text.replace(BREAK, " "), "[", f"]({destination(url)})")
+
+
+def _is_text(image: Element, alt: str) -> bool:
+    """Whether a picture says something without its address: in a row, a sentence, or at length."""
+    if next(image.iterancestors("a", "figure"), None) is not None:  # a button, or it has a caption
+        return False
+    if (parent := image.getparent()) is None or parent.tag in ("td", "th"):
+        return True
+    opening = parent.text if (before := image.getprevious()) is None else before.tail
+    if (opening or "").strip() and (image.tail or "").strip():
+        return True
+    return len(alt) >= _DESCRIPTION and not (len(parent) < 5 and text_of(parent).strip())
 
 
 class _Spans:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import accumulate, compress
 from typing import TYPE_CHECKING, Final
@@ -12,6 +12,7 @@ from zlib import crc32
 
 from msgspec import Struct
 
+from t2s_project.page.notes import as_note
 from t2s_project.page.urls import origin_of
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ _WORD, _ASIDE, _SENTENCE = 16, 30, 60  # characters
 _MOST_ASIDES = 40
 _NOT = bytes.maketrans(b"\0\1", b"\1\0")
 _FEWEST_LINES = 3  # of a block
+_OPENING_LINES = 4
 _ROLES = {  # of a run that is mostly links, and of another
     "h1": (TITLE, TITLE),
     **dict.fromkeys(("h2", "h3", "h4", "h5", "h6"), (TEASER, HEADING)),
@@ -69,6 +71,7 @@ class Outline(Struct, array_like=True):
     added: list[int] = []  # those that a refresh has brought, until they are known for news or not
     is_edited: bool = False  # by a user's pipeline
     titles: tuple[int, int] | None = None  # its title and its headline, if that says something else
+    notes: list[tuple[int, int]] = []  # a line at either end that is set as one, and its wording
 
     @property
     def cut_texts(self) -> list[int]:
@@ -130,7 +133,18 @@ def outline_of(url: str, layout: Layout, lines: list[int]) -> Outline:
     others = compress(layout.runs, is_line.translate(_NOT))
     asides = [run.text for run in others if len(run.text) > 2 * run.linked + _ASIDE]
     hashes, beside = (list(map(line_hash, each)) for each in (texts, asides[-_MOST_ASIDES:]))
-    return Outline(_site(url, layout), hashes, places, sizes, roles, blocks, beside)
+    site, notes = _site(url, layout), list(_notes(runs, roles))
+    return Outline(site, hashes, places, sizes, roles, blocks, beside, notes=notes)
+
+
+def _notes(runs: list[TextRun], roles: list[int]) -> Iterator[tuple[int, int]]:
+    """In the first lines and the last two. What stands right under a heading is its section."""
+    closing = range(max(len(runs) - 2, 1), len(runs))
+    for line in (*range(min(_OPENING_LINES, closing.start, len(runs))), *closing):
+        if roles[line] == FIXED or (line and roles[line - 1] == HEADING and line in closing):
+            continue
+        if wording := as_note(runs[line], is_closing=line in closing):
+            yield line, line_hash(wording)
 
 
 def line_hash(text: str) -> int:

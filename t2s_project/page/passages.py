@@ -10,9 +10,9 @@ import regex
 from t2s_project.page.content import CONTENT
 from t2s_project.page.elements import HEADINGS, squeeze
 from t2s_project.page.html import HtmlPage
-from t2s_project.page.indexes import onward
 from t2s_project.page.layout import Layout, TextRun
 from t2s_project.page.limits import MAX_TITLE_LENGTH
+from t2s_project.page.teasers import leading_on, unquoted
 from t2s_project.page.tree import Element, text_of
 
 _FENCED = re.compile(r"(`{3,}+)(\S*+\n)(.*)\n\1", re.S)
@@ -52,6 +52,7 @@ class TextUnit(NamedTuple):
     anchor: str = ""  # the fragment of a link to it
     header: int = 0  # how many of a table's lines name its columns
     is_menu: bool = False
+    is_unquoted: bool = False
 
 
 class Passage(NamedTuple):
@@ -75,7 +76,7 @@ def text_pieces(text: str, page: HtmlPage | None) -> Iterator[TextUnit]:
         is_there = piece.text.partition("\n")[0] in lines  # a pipeline may have edited the text
         if is_there and (start := text.find(f"\n{piece.text}\n", done)) >= 0:
             yield from map(TextUnit, filter(str.strip, text[done:start].split("\n")))
-            yield piece
+            yield from () if piece.is_unquoted else [piece]
             done = start + 1 + len(piece.text)
     yield from map(TextUnit, filter(str.strip, text[done:].split("\n")))
 
@@ -106,11 +107,8 @@ def passages(pieces: Iterable[TextUnit], size: int, separator: str) -> Iterator[
 
 def with_menus(pieces: Iterable[TextUnit], page: HtmlPage) -> Iterator[TextUnit]:
     """Marks those whose lines are nearly all short links to other pages of the site."""
-    runs, targets = (
-        page.layout.runs,
-        onward(page.url, page.layout, page.resolver, page.layout.anchors),
-    )
-    links = (runs[number] for number, target in targets.items() if target)
+    layout, leading = leading_on(page)
+    links = (layout.runs[number] for number in leading)
     menu = {letters(run.text) for run in links if len(run.text) - 3 <= run.linked <= _LABEL}
     for piece in pieces:
         lines = [letters(line) in menu for line in piece.text.split("\n") if line] if menu else []
@@ -174,13 +172,13 @@ def _lines(pieces: Iterable[TextUnit]) -> set[str]:
 
 
 def _structures(page: HtmlPage) -> Iterator[TextUnit]:
-    pairs = zip(page.layout.runs, page.parts, strict=True)
-    runs = (run for run, part in pairs if part == CONTENT and run.text)
-    for whole, group in groupby(runs, _whole_of):
-        lines = list(group)
+    runs, left_out = page.layout.runs, unquoted(page)
+    numbers = (n for n, part in enumerate(page.parts) if part == CONTENT and runs[n].text)
+    for (whole, is_out), group in groupby(numbers, lambda n: (_whole_of(runs[n]), n in left_out)):
+        lines = [runs[number] for number in group]
         text = "\n".join(run.text for run in lines)
-        if whole is None:
-            yield from (TextUnit(run.text) for run in lines)
+        if whole is None or is_out:
+            yield from (TextUnit(run.text, is_unquoted=is_out) for run in lines)
         elif whole.tag in HEADINGS:
             yield heading_piece(whole, text)
         else:

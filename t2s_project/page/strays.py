@@ -5,20 +5,22 @@ They are known by their links and their places, not by their words.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from copy import copy
 from itertools import groupby, islice
 
-from t2s_project.page.elements import HEADINGS
+from t2s_project.page.elements import HEADINGS, squeeze
 from t2s_project.page.layout import Anchor, Layout, TextRun
-from t2s_project.page.tree import Element
+from t2s_project.page.tree import Element, text_of
 from t2s_project.page.urls import origin_of
 
 _RELATIONS = frozenset(["next", "prev", "previous", "up", "tag", "category"])
-_TAGS = re.compile(r"(?i)(?<![a-z])(?:tags|categor)")
+_TAGS = re.compile(r"(?i)(?<![a-z])(?:tags|tag[-_]?(?:label|title|list)|categor)")
 _MARKS, _LABEL, _NOTE, _TEASER, _ARTICLE = 5, 60, 300, 700, 1500  # characters
 _CARD = 4  # lines of a teaser, between its headline and its call
 _REPEATED = 3
-_PROSE = 300  # characters of an article for each link to another story
+_PROSE = 300  # characters
+_PER_STORY = 150  # characters of an article for each link to another story
 _BULLETS = "•·»►▶▸→■●"
 _ABSOLUTE = re.compile(r"\w+:|//")
 _STOPS = (".", "!", "?", "。")
@@ -33,11 +35,31 @@ _BYLINE = re.compile(r"(?i)byline|author")
 def strays(url: str, layout: Layout, lines: list[int]) -> set[int]:
     """Of `lines`, which are the numbers of the runs that hold the main text."""
     runs = layout.runs
-    found = {*_navigation(url, layout, lines), *_authors_note(runs, lines)}
+    found = set(_navigation(url, with_placeholders(layout, set(lines)), lines))
     found.update(line for line in lines[:4] + lines[-4:] if _is_share_bar(runs[line]))
+    found.update(line for line in lines[-4:] if _is_label_of_tags(runs[line], line + 1 in found))
     kept = [line for line in lines if line not in found] if found else lines
+    if note := set(_authors_note(runs, kept)):
+        found, kept = found | note, [line for line in kept if line not in note]
     bare = list(_bare_labels(runs, kept))
     return found.union(bare) if len(bare) < _REPEATED else found  # or else they are a list
+
+
+def with_placeholders(layout: Layout, lines: Container[int]) -> Layout:
+    """As if each `a` without an address on those lines were a link. A script may make it one."""
+    found = [
+        (n, a) for n, a in layout.placeholders if n in lines and not {"name", "id"} & {*a.attrib}
+    ]
+    if found:
+        layout = copy(layout)
+        layout.runs, layout.anchors = runs, anchors = [*layout.runs], [*layout.anchors]
+    for line, link in found:
+        run = runs[line]
+        if len(run.text) < _NOTE and (text := squeeze(text_of(link))) and text in run.text:
+            linked = min(run.linked + len(text), len(run.text))
+            runs[line] = TextRun(run.text, linked, run.tag, run.element)
+            anchors.append(Anchor(link, "", text, line))
+    return layout
 
 
 def _navigation(url: str, layout: Layout, lines: list[int]) -> Iterator[int]:
@@ -59,7 +81,9 @@ def _navigation(url: str, layout: Layout, lines: list[int]) -> Iterator[int]:
             stories.add(anchor.run)
         elif is_link and run.tag != "li" and not _FILE.search(anchor.href):
             labels[run.text].setdefault(anchor.run, anchor.href)
-    if stories and _PROSE * len(stories) < sum(len(runs[n].text) - runs[n].linked for n in lines):
+    if stories and _PER_STORY * len(stories) < sum(
+        len(runs[n].text) - runs[n].linked for n in lines
+    ):
         yield from _with_their_list(runs, lines, stories)  # or else the page is a list of them
     calls: dict[int, str] = {}
     for label, targets in labels.items():
@@ -72,11 +96,14 @@ def _navigation(url: str, layout: Layout, lines: list[int]) -> Iterator[int]:
 
 
 def _with_their_list(runs: list[TextRun], lines: list[int], stories: set[int]) -> Iterator[int]:
-    """In a list of other stories, one may have lost its link."""
+    """In a list of other stories, one may have lost its link. Its label goes with it."""
+    label: list[int] = []
     for is_list, items in groupby(lines, lambda line: runs[line].text[0] in _BULLETS):
+        group = list(items)
         if is_list:
-            linked = stories.intersection(bullets := list(items))
-            yield from bullets if 2 * len(linked) > len(bullets) else linked
+            linked = stories.intersection(group)
+            yield from label + group if 2 * len(linked) > len(group) else linked
+        label = [n for n in group[-1:] if len(runs[n].text) < _LABEL and runs[n].text[-1] == ":"]
 
 
 def _teasers(url: str, layout: Layout, lines: list[int], calls: dict[int, str]) -> list[int]:
@@ -111,9 +138,16 @@ def _is_signpost(run: TextRun, link: Element) -> bool:
     """For a short line with that link: whether it is a pager, or lists the page's tags."""
     if run.tag in _KEPT_TAGS or (run.tag == "li" and len(run.text) - run.linked > _MARKS):
         return False
+    if link.get("role") == "button" and "carousel" in link.get("class", ""):
+        return True
     if not _RELATIONS.isdisjoint(link.get("rel", "").split()):
         return not run.text.endswith(_STOPS) or 2 * run.linked > len(run.text)
     return ": " in run.text and bool(_TAGS.search(run.element.get("class", "")))
+
+
+def _is_label_of_tags(run: TextRun, is_over_strays: bool) -> bool:
+    is_short = is_over_strays and len(run.text) < _LABEL / 2
+    return is_short and bool(_TAGS.search(run.element.get("class", "")))
 
 
 def _is_share_bar(run: TextRun) -> bool:
@@ -126,13 +160,14 @@ def _is_share_bar(run: TextRun) -> bool:
 
 def _authors_note(runs: list[TextRun], lines: list[int]) -> Iterator[int]:
     """Under an article, the address or handle of someone who is named in its byline."""
-    for line in lines[-2:] if len(lines) > 5 else ():
+    for line in lines[-2:] if len(lines) > 1 else ():
         if "@" in (text := runs[line].text) and len(text) < _NOTE:
             names = [name for name in _NAME.findall(text) if name.istitle()]
             above = (run for run in runs[: lines[len(lines) // 2]] if len(run.text) < _NOTE)
             naming = [run for run in above if any(name in run.text for name in names)]
-            if all(run.tag != "h1" for run in naming) and any(
-                _is_byline(r.element) for r in naming
+            is_signed = any(a.get("rel") == "author" for a in runs[line].element.iter("a"))
+            if all(run.tag != "h1" for run in naming) and (
+                is_signed or any(_is_byline(run.element) for run in naming)
             ):
                 yield line
 
@@ -149,7 +184,8 @@ def _bare_labels(runs: list[TextRun], lines: list[int]) -> Iterator[int]:
         run = runs[line]
         rank = run.tag if run.tag in HEADINGS else "h6" if run.text[-1] == ":" else ""
         is_bare = following > line + 1 and "h1" < rank >= level and len(run.text) < _LABEL
-        if is_bare and not run.linked and any(r.text for r in runs[line + 1 : following]):
+        is_label = not run.linked or run.text[-1] == ":"
+        if is_bare and is_label and any(r.text for r in runs[line + 1 : following]):
             yield line
         else:
             following, level = line, run.tag if run.tag in HEADINGS else "p"

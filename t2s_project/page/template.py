@@ -50,14 +50,16 @@ class Template(Struct, frozen=True, array_like=True):
     lines: dict[int, int] = {}  # each a text at a place, with where it is cut
     blocks: frozenset[int] = frozenset()  # by place
     titles: frozenset[int] = frozenset()  # that pages with different headlines share
+    notes: frozenset[int] = frozenset()  # by their wording
 
     def __or__(self, other: "Template") -> "Template":
         lines = {line: max(reach, self.lines.get(line, 0)) for line, reach in other.lines.items()}
-        return Template(self.lines | lines, self.blocks | other.blocks, self.titles | other.titles)
+        sets = self.blocks | other.blocks, self.titles | other.titles, self.notes | other.notes
+        return Template(self.lines | lines, *sets)
 
     def cut(self, page: Outline) -> list[int]:
         """The page's lines that are this template."""
-        roles, cut = page.roles, set[int]()
+        roles, cut = page.roles, {line for line, wording in page.notes if wording in self.notes}
         if page.titles and page.titles[0] in self.titles:
             cut.add(SHARED_TITLE)
         for place, start, end in page.blocks if self.blocks else ():
@@ -136,7 +138,9 @@ def learn(sample: Iterable[Outline]) -> Template:
     counts = Counter(chain.from_iterable(set(page.texts) for page in full + bare))
     common = {text for text, count in counts.items() if count >= FEWEST_PAGES}
     common.update(text for page in full for text in page.asides if counts[text] > 1)
-    return Template(_Lines(full, bare, common).reaches(), _blocks(full), titles)
+    wordings = Counter(chain.from_iterable({text for _, text in page.notes} for page in full))
+    notes = frozenset(text for text, count in wordings.items() if count > FEWEST_PAGES)
+    return Template(_Lines(full, bare, common).reaches(), _blocks(full), titles, notes)
 
 
 def _distinct(sample: Iterable[Outline]) -> tuple[list[Outline], list[Outline]]:

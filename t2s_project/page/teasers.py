@@ -1,0 +1,153 @@
+"""What a page's text keeps, being in doubt, but its passages do without: teasers and signposts.
+
+A passage is retrieved alone and has no addresses. So the opening of another page's story misleads
+there, and a link's label says nothing.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import groupby, islice
+
+from t2s_project.page.content import CONTENT
+from t2s_project.page.elements import HEADINGS
+from t2s_project.page.html import HtmlPage
+from t2s_project.page.indexes import CITATION, CUT_SHORT, HEADLINE, onward
+from t2s_project.page.layout import Layout, TextRun
+from t2s_project.page.notes import is_set_in, written_date
+from t2s_project.page.strays import with_placeholders
+from t2s_project.page.tree import Element
+
+_FEWEST = 3  # cards
+_ABOVE = 4  # lines of a card down to its headline: a date, a picture, a kicker
+_MARKS, _LABEL, _LINE, _OWN_PROSE, _SUMMARY, _CARD = 3, 60, 100, 300, 400, 1000  # characters
+_CREDIT = re.compile(r"(?i)(?<![a-z])credits?(?![a-z])")
+_END = re.compile(r"[.!?。！？।؟]\W*$")
+_ADDRESS = re.compile(r"@|://|www\.|\d{3}\W+\d{4}")  # a label that is a fact, even with no link
+
+
+def unquoted(page: HtmlPage) -> set[int]:
+    """The numbers of the runs that no passage has."""
+    layout, leading = leading_on(page)
+    runs = layout.runs
+    lines = [n for n, part in enumerate(page.parts) if part == CONTENT and runs[n].text]
+    found = {*_teasers(layout, lines, leading), *_tiles(page, lines)}
+    found.update(_signposts(runs, [n for n in lines if n not in found], leading))
+    found.update(n for n in lines[1:][-1:] if "@" in runs[n].text and is_set_in(runs[n], "i", "em"))
+    if found and (page.form() == "listing" or not any(_prose(runs[n]) for n in {*lines} - found)):
+        found = set()  # they are what the page has to say
+    found.update(list(_labels(runs, lines, found)))
+    return found | {n for n in lines if _is_of_picture(runs[n])}
+
+
+def leading_on(page: HtmlPage) -> tuple[Layout, set[int]]:
+    """The runs whose first link leads to another page of the site, or is left to a script."""
+    layout = with_placeholders(page.layout, range(len(page.layout.runs)))
+    targets = onward(page.url, layout, page.resolver, layout.anchors)
+    scripted = (a.run for a in layout.anchors if not (a.href or _ADDRESS.search(a.text)))
+    return layout, {*scripted, *(run for run, target in targets.items() if target)}
+
+
+def _teasers(layout: Layout, lines: list[int], leading: set[int]) -> Iterator[int]:
+    """Cards under linked headlines that are cut short; or dated, on a page with its own prose."""
+    runs, siblings = layout.runs, defaultdict[object, list[range]](list)
+    for region in layout.regions:
+        card = range(region.start, region.end)
+        if any(n in leading and _is_headline(runs[n]) for n in card[:_ABOVE]):
+            siblings[region.element.getparent(), region.tag].append(card)
+    prose = {n: _prose(runs[n]) for n in lines}
+    total = sum(prose.values())
+    for cards in (cards for cards in siblings.values() if len(cards) >= _FEWEST):
+        sizes = [sum(prose.get(n, 0) for n in card) for card in cards]
+        texts = [runs[card.start : card.stop] for card in cards]
+        if max(sizes) > _CARD or any(CITATION.search(r.text, 0, _CARD) for r in texts[0]):
+            continue
+        is_beside = max(sizes) <= _SUMMARY and total - sum(sizes) >= max(_OWN_PROSE, sum(sizes) / 2)
+        is_dated = all(any(map(_is_date, card)) for card in texts)
+        if (is_dated and is_beside) or 2 * sum(_is_cut(c, is_dated) for c in texts) >= len(cards):
+            yield from (n for card in cards for n in card)
+
+
+def _tiles(page: HtmlPage, lines: list[int]) -> Iterator[int]:
+    """A link around a name and its blurb. One that was never closed holds more, or a headline."""
+    runs = page.layout.runs
+
+    def link_around(line: int) -> Element | None:
+        return next(runs[line].element.iterancestors("a"), None)
+
+    for link, group in groupby(lines, link_around):
+        if link is None or link.get("name") or link.get("href", "").startswith("#"):
+            continue
+        tile = list(group)
+        is_small = len(tile) > 1 and sum(len(runs[n].text) for n in tile) <= _SUMMARY
+        if is_small and all(runs[n].tag not in ("h1", "pre", "tr") for n in tile):
+            yield from tile
+
+
+def _signposts(runs: list[TextRun], lines: list[int], leading: set[int]) -> Iterator[int]:
+    """Paragraphs that are only links, after a section's last sentence: "Meet our staff"."""
+
+    def is_link(line: int) -> bool:
+        run = runs[line]
+        is_bare = line in leading and len(run.text) - _MARKS <= run.linked <= _LINE
+        return is_bare and run.tag in ("p", "div") and not _ADDRESS.search(run.text)
+
+    groups = [(are_links, list(group)) for are_links, group in groupby(lines, is_link)]
+    for at, (are_links, links) in enumerate(groups):
+        if not (are_links and at):
+            continue
+        before, is_last = runs[groups[at - 1][1][-1]], at == len(groups) - 1
+        if _END.search(before.text[-_LABEL:]) and before.tag not in HEADINGS:
+            is_closing = is_last or runs[groups[at + 1][1][0]].tag in HEADINGS
+            yield from links if is_closing and len(links) < _FEWEST else ()
+        elif is_last and _is_announcement(before) and before.text.count(" ") < 2:
+            yield from links  # "Related:"
+
+
+def _labels(runs: list[TextRun], lines: list[int], found: set[int]) -> Iterator[int]:
+    """The headings and announcements of nothing but those lines."""
+    level, is_bare = "h1", False  # of the next line that stays; no heading outranks the end
+    for line in reversed(lines[1:]) if found else ():
+        run = runs[line]
+        if line in found:
+            is_bare = True
+        elif is_bare and (level <= run.tag if run.tag in HEADINGS else _is_announcement(run)):
+            yield line
+        else:
+            level, is_bare = run.tag if run.tag in HEADINGS else "p", False
+
+
+def _prose(run: TextRun) -> int:
+    size = len(run.text) - run.linked
+    return size if size >= _LABEL else 0
+
+
+def _is_announcement(run: TextRun) -> bool:
+    return len(run.text) < _LABEL and run.text.endswith((":", "："))
+
+
+def _is_headline(run: TextRun) -> bool:
+    is_link = run.linked >= 0.9 * len(run.text) and run.tag != "tr"
+    return is_link and bool(HEADLINE.search(run.text, 0, _LINE))
+
+
+def _is_date(run: TextRun) -> bool:
+    return len(run.text) < _LABEL and bool(written_date(run.text))
+
+
+def _is_cut(card: list[TextRun], is_dated: bool) -> bool:
+    """A description may lack its full stop, so without dots that counts only beside a date."""
+    said = [r.text for r in card if len(r.text) - r.linked >= _LABEL / 3 and not _is_date(r)]
+    if any(text.endswith(CUT_SHORT) for text in said):
+        return True
+    return is_dated and sum(map(len, said)) >= _LINE and not _END.search(said[-1][-_LABEL:])
+
+
+def _is_of_picture(run: TextRun) -> bool:
+    """A picture's credit, or the label of a link that a style sheet draws as one."""
+    if len(run.text) >= _LINE or not (names := run.element.get("class", "")[:_OWN_PROSE]):
+        return False
+    if _CREDIT.search(names) and "caption" not in names:
+        return any(box.find(".//img") is not None for box in islice(run.element.iterancestors(), 2))
+    is_link = run.linked == len(run.text) and "image" in names
+    return is_link and run.element.find("a[@alt]") is not None
