@@ -35,6 +35,7 @@ from t2s_project.frontier.messages import Commit, Lease, Outcome
 from t2s_project.frontier.server import Server
 from t2s_project.page.document import Document, PageError
 from t2s_project.page.parse import parse_page
+from t2s_project.page.urls import is_front_page
 from t2s_project.scoring.scorer import (
     KEPT_SAMPLES,
     CrawlScorer,
@@ -109,9 +110,10 @@ class Replay:
     def neighbourhoods(self) -> Neighbourhoods:
         """As the final verdicts of a store are prepared."""
         seeds, model = self.seeds, self.scorer.model
-        chosen = sorted(self.originals, key=lambda url: (url not in seeds, lot(url)))[:KEPT_SAMPLES]
+        order = sorted(self.originals, key=lambda u: (u not in seeds, not is_front_page(u), lot(u)))
         self.scorer.adopt(b"")
-        self.scorer.learn([training_sample(self.originals[url], url in seeds) for url in chosen])
+        samples = (training_sample(self.originals[u], u in seeds, u) for u in order[:KEPT_SAMPLES])
+        self.scorer.learn(list(samples))
         found = Neighbourhoods(list(self.originals), model)
         for url, page in self.originals.items():
             links = (link.url for link in parsed(self.task.web, url).links)

@@ -12,7 +12,7 @@ from t2s_project.knowledge.model import Knowledge
 from t2s_project.page.document import Document
 from t2s_project.scoring.topic.model import Topic
 from t2s_project.store.model import CrawlInfo, Page, Response, Selection
-from t2s_project.store.records import Record, pack_terms
+from t2s_project.store.records import Record, pack_terms, stored_terms
 from t2s_project.store.store import Store
 from t2s_project.text.terms import PageTerms
 
@@ -42,7 +42,8 @@ class TermReader:
 
     def packed(self, page: Page) -> bytes:
         text, response = self._store.text(page.id), self._store.response(page.id)
-        return pack_terms(self.of_parts(page, text, response))
+        labels = stored_terms(self._store.analysis(page.id).packed_terms).labels
+        return pack_terms(replace(self.of_parts(page, text, response), labels=labels))
 
     def of_parts(self, page: Page | Record, text: str, response: Response) -> PageTerms:
         document = Document(url="", title=page.title, text=text, language=page.language)

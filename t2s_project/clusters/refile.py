@@ -27,6 +27,7 @@ from t2s_project.scoring.scorer import KEPT_SAMPLES, CrawlScorer, training_sampl
 from t2s_project.scoring.topic.feedback import hashed_terms, to_log_odds
 from t2s_project.scoring.topic.model import Topic, unpack_topic
 from t2s_project.scoring.topic.neighbours import Neighbourhoods
+from t2s_project.scoring.topic.sites import site_name
 from t2s_project.scoring.topic.summary import asked_for
 from t2s_project.store.answers import ModelAnswers
 from t2s_project.store.locks import crawl_lock
@@ -151,6 +152,7 @@ class FinalFiling:
             return
         if not is_due:
             self.model = replace(model, applied=model.applied + len(new))
+            new += self._add_sites(corpus, new)
         else:
             # Stale until the verdicts are stored, in case this process is killed.
             corpus.results.save(replace(model, verdicts_basis=b""))
@@ -198,17 +200,33 @@ class FinalFiling:
     def _fit_verdicts(self, corpus: CorpusSample) -> tuple[int, ...]:
         """Returns the pages that the scorer has learned from."""
         store, model = self._store, self._scorer.model
-        pages = dict.fromkeys([*corpus.seeds(), *drawn(corpus.sample, len(corpus.sample))])
-        chosen = [page.id for page in pages if not page.soft_error][:KEPT_SAMPLES]
-        stored = store.analyses_of(chosen)
-        samples = [training_sample(page_sketch(store, p, model), not p.depth) for p in stored]
+        every = drawn(corpus.sample, len(corpus.sample))
+        chosen = _first_sound([*corpus.seeds(), *corpus.front_pages(corpus.pages), *every])
+        samples = self._samples(chosen)
         self._scorer.adopt(b"")
         if described := description_examples(store, self._name, model):
             self._scorer.teach(described)
-        learned = self._scorer.learn(samples)
-        with store.transaction():
-            store.save_crawl(replace(store.crawl(self._name), learned=learned))
+        self._save_learned(self._scorer.learn(samples))
         return tuple(chosen)
+
+    def _add_sites(self, corpus: CorpusSample, new: Sequence[Original]) -> list[Original]:
+        """New front pages count at once. Returns the old pages of the sites that they rescue."""
+        if not (fronts := corpus.front_pages(new)):
+            return []
+        model, chosen = self._scorer.model, _first_sound([*fronts, *drawn(new, KEPT_SAMPLES)])
+        known = set(model.state.sites)
+        self._save_learned(self._scorer.add_sites(self._samples(chosen)))
+        added = model.state.sites.keys() - known
+        return [p for p in corpus.pages if p.alone is not None and site_name(p.url) in added]
+
+    def _samples(self, pages: Sequence[int]) -> list[bytes]:
+        store, model = self._store, self._scorer.model
+        stored = store.analyses_of(pages)
+        return [training_sample(page_sketch(store, p, model), not p.depth, p.url) for p in stored]
+
+    def _save_learned(self, learned: bytes) -> None:
+        with self._store.transaction():
+            self._store.save_crawl(replace(self._store.crawl(self._name), learned=learned))
 
     def _apply_verdicts(self, corpus: CorpusSample, pages: Sequence[Original]) -> None:
         """Each page's relevance before any answer. The crawl's others count as its neighbours."""
@@ -242,6 +260,11 @@ class FinalFiling:
                     odds = to_log_odds(row.relevance) + gap / max(1 + feedback.slope, 0.1)
                     kept.append((sigmoid(odds), None, row.id))
         self.results.save_verdicts(kept)
+
+
+def _first_sound(pages: Sequence[Original]) -> list[int]:
+    """As many as a scorer learns from, each once, and no error page."""
+    return [page.id for page in dict.fromkeys(pages) if not page.soft_error][:KEPT_SAMPLES]
 
 
 def _home(filer: Filer, topic: Topic) -> ClassPath | None:

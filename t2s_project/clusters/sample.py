@@ -1,12 +1,15 @@
 """A sample of a crawl's pages by the hashes of their URLs, so their order leaves no trace."""
 
+from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property, partial
 from hashlib import blake2b
 from heapq import nsmallest
 
 from t2s_project.clusters.duplicates import mark_duplicates, surviving_copies
+from t2s_project.page.urls import is_front_page
 from t2s_project.scoring.placement import with_ancestors
+from t2s_project.scoring.topic.sites import FRONT_PAGES, site_name
 from t2s_project.store.answers import pass_on_corrections
 from t2s_project.store.results import Original, Results
 from t2s_project.store.store import Store
@@ -40,6 +43,12 @@ class CorpusSample:
 
     def seeds(self) -> list[Original]:
         return drawn((page for page in self.pages if page.depth == 0), DRAWN_SEEDS)
+
+    def front_pages(self, among: Iterable[Original]) -> list[Original]:
+        """Those of the sites that have most pages."""
+        fronts = [page for page in among if is_front_page(page.url)]
+        sizes = Counter(site_name(page.url) for page in self.pages if fronts)
+        return nsmallest(FRONT_PAGES, fronts, lambda p: (-sizes[site_name(p.url)], lot(p.url)))
 
     def pinned(self) -> set[tuple[str, ...]]:
         """The clusters that the user has put pages in, and those above them."""

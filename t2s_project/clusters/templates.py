@@ -96,6 +96,7 @@ def _read(
         document = replace(document, title=page.title, text=text, language=page.language)
         outline.is_edited = True
     terms = reader.of_parts(replace(page, language=document.language), document.text, response)
+    terms = replace(terms, labels=document.labels)
     document = replace(document, language=document.language or terms.language)
     return Reading(document, outline, pack_terms(terms), fingerprint(document, terms))
 

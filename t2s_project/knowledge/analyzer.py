@@ -67,7 +67,7 @@ class Analyzer:
         line = 1 + text.count("\n", 0, opening)
         counts, title, lead = self._counters[language].read(f"{head}\n{text}", line)
         kind = self.terms(_kind(text, opening), language) if language == "en" else ()
-        return PageTerms(language, counts, title, lead[:LEAD_TERMS], tuple(kind))
+        return PageTerms(language, counts, title, lead[:LEAD_TERMS], tuple(kind), document.labels)
 
     def tokens(self, text: str, language: str) -> Tokens:
         """The words of a text that are terms, as an array."""

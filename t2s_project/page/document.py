@@ -57,6 +57,14 @@ class Stated(Struct, frozen=True, array_like=True):
     license: str | None = None
 
 
+class SiteLabels(Struct, frozen=True, array_like=True):
+    """What a page's markup says of its place in its site."""
+
+    sections: tuple[str, ...] = ()  # its breadcrumbs, without the site and the page itself
+    tags: tuple[str, ...] = ()
+    site: str = ""  # the site's name
+
+
 class Document(Struct, frozen=True, kw_only=True):
     """A parsed page."""
 
@@ -66,6 +74,7 @@ class Document(Struct, frozen=True, kw_only=True):
     language: str = ""  # ISO 639-1; empty when unclear
     date: str | None = None  # ISO 8601, as the page states it
     canonical: str | None = None
+    labels: SiteLabels = SiteLabels()
     media_type: str = "text/html"
     blocks: tuple[Block, ...] = ()
     links: tuple[Link, ...] = ()

@@ -14,6 +14,7 @@ from t2s_project.page.document import Block, Challenge, Document, PageKind, Stat
 from t2s_project.page.elements import HEADINGS, squeeze
 from t2s_project.page.head import Head, refresh_target
 from t2s_project.page.indexes import is_index
+from t2s_project.page.labels import site_labels
 from t2s_project.page.language import page_language
 from t2s_project.page.layout import Layout
 from t2s_project.page.limits import MAX_TITLE_LENGTH, MAX_URL_LENGTH
@@ -145,6 +146,7 @@ class HtmlPage:
             language=page_language(own_text or title, self._declared_language()),
             date=self._date(),
             canonical=self.resolver.url(head.canonical) if head.canonical else None,
+            labels=site_labels(self.url, self._markup, self.layout, head, self.resolver),
             blocks=tuple(blocks),
             links=links.links(),
             unendorsed=frozenset(links.unendorsed),

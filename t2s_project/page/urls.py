@@ -54,6 +54,7 @@ _VERSION = re.compile(
 )
 
 Age = tuple[float, ...]
+_FRONT = re.compile(r"[^/]*//[^/]*/([a-z]{2}(-[a-zA-Z]{2})?/?)?((index|default|home)(\.\w+)?)?")
 
 
 def canonical_url(url: str, base: str | None = None) -> str | None:
@@ -126,6 +127,15 @@ def folders_of(url: str) -> list[str]:
     """
     steps = url.partition("?")[0].split("/", 8)[:-1]
     return ["/".join(steps[:depth]) + "/" for depth in range(3, len(steps) + 1)]
+
+
+def is_front_page(url: str) -> bool:
+    """Whether it is the root of its host, or that of one of its languages.
+
+    >>> [is_front_page(f"http://a.org/{p}") for p in ("", "en/index.php", "news/", "?p=4")]
+    [True, True, False, False]
+    """
+    return bool(_FRONT.fullmatch(url))
 
 
 def host_of(url: str) -> str:

@@ -19,12 +19,13 @@ from t2s_project.config.spec import THRESHOLD, TopicSpec
 from t2s_project.knowledge.analyzer import LONGEST_TEXT, Analyzer
 from t2s_project.page.document import Document, Link
 from t2s_project.page.limits import MAX_LINKS
-from t2s_project.page.urls import site_of
+from t2s_project.page.urls import is_front_page, site_of
 from t2s_project.scoring.logistic import sigmoid
 from t2s_project.scoring.topic.feedback import Example
 from t2s_project.scoring.topic.model import Topic
 from t2s_project.scoring.topic.relevance import RelevanceModel, TopicState
 from t2s_project.scoring.topic.sections import url_words
+from t2s_project.scoring.topic.sites import FRONT_PAGES, site_name
 from t2s_project.scoring.topic.sketch import MAX_RARITY, Sketch, with_members
 from t2s_project.scoring.topic.summary import new_queries
 from t2s_project.scoring.weights import Linear, Weights, load_weights, log_odds
@@ -187,6 +188,7 @@ class TrainingSample(Struct, frozen=True, array_like=True):
     key: int  # the sketch's
     sketch: bytes  # packed, since most of a long crawl's are never opened
     is_seed: bool
+    url: str = ""
 
 
 class Learned(Struct, frozen=True):
@@ -207,8 +209,8 @@ def link_ranking(spec: TopicSpec, weights: Weights | None = None) -> bytes:
     return json.encode({"features": names, "pooling": pooling, "weights": chosen})
 
 
-def training_sample(page: Sketch, is_seed: bool) -> bytes:
-    return msgpack.encode(TrainingSample(page.key, msgpack.encode(page), is_seed))
+def training_sample(page: Sketch, is_seed: bool, url: str = "") -> bytes:
+    return msgpack.encode(TrainingSample(page.key, msgpack.encode(page), is_seed, url))
 
 
 def next_training_at(pages: int) -> int:
@@ -260,7 +262,7 @@ class CrawlScorer:
             links = [link for link in links if link[1].anchor >= 0.5]
         if page is None:
             return Assessment(0.0, False, links, b"")
-        sample, kept = training_sample(page, not linked), self.model.keep(page)
+        sample, kept = training_sample(page, not linked, document.url), self.model.keep(page)
         return Assessment(relevance, relevance >= self.threshold, links, sample, kept)
 
     def score_links(
@@ -297,7 +299,15 @@ class CrawlScorer:
     def learn(self, samples: Sequence[bytes]) -> bytes:
         """Fold in the samples of all workers since the last call, and return what is learned."""
         new = [msgpack.decode(sample, type=TrainingSample) for sample in samples if sample]
-        return self._train(_thinned([*self._learned.samples, *new]), self.model.state.corrections)
+        kept = _thinned([*self._learned.samples, *new], self.model.state.sites)
+        return self._train(kept, self.model.state.corrections)
+
+    def add_sites(self, samples: Sequence[bytes]) -> bytes:
+        """Learn only which further sites are about the topic, and return what is learned."""
+        old, state = self._learned, self._learned.state
+        every = [*old.samples, *(msgpack.decode(new, type=TrainingSample) for new in samples)]
+        sites = self.model.sites_among(*_opened(every)) | state.sites
+        return self._take(replace(old, state=replace(state, sites=sites)))
 
     def teach(self, corrections: Sequence[Example]) -> bytes:
         """Learn from all answers so far, and return what is learned."""
@@ -306,7 +316,7 @@ class CrawlScorer:
     def adopt(self, learned: bytes) -> None:
         """Take over what any worker has learned."""
         if learned != self._packed:
-            self._take(learned, msgpack.decode(learned, type=Learned) if learned else Learned())
+            self._take(msgpack.decode(learned, type=Learned) if learned else Learned(), learned)
 
     def forget_links(self) -> None:
         """Drop what is cached of anchors and URLs."""
@@ -317,17 +327,17 @@ class CrawlScorer:
         return new_queries(self._topic, self.model.state.profile.keywords, self._analyzer)[:count]
 
     def _train(self, samples: Sequence[TrainingSample], corrections: Sequence[Example]) -> bytes:
-        pages = [msgpack.decode(sample.sketch, type=Sketch) for sample in samples]
+        pages, urls = _opened(samples)
         seeds = list(compress(pages[:FIRST], (sample.is_seed for sample in samples)))
-        learned = Learned(self.model.train(pages, seeds[:MAX_SEEDS], corrections), tuple(samples))
-        self._take(msgpack.encode(learned), learned)
-        return self._packed
+        state = self.model.train(pages, seeds[:MAX_SEEDS], corrections, urls)
+        return self._take(Learned(state, tuple(samples)))
 
-    def _take(self, packed: bytes, learned: Learned) -> None:
-        self._packed, self._learned = packed, learned
+    def _take(self, learned: Learned, packed: bytes | None = None) -> bytes:
+        self._packed, self._learned = msgpack.encode(learned) if packed is None else packed, learned
         self.model.adopt(learned.state)
         if any(other.matcher is not self.model.matcher for other in self._extractors.values()):
             self.forget_links()
+        return self._packed
 
     def _extractor(self, language: str) -> LinkFeatureExtractor:
         size = _NAMES if language == self._analyzer.language else _NAMES_ELSEWHERE
@@ -339,11 +349,22 @@ def _discounted(features: LinkFeatures, url: str, document: Document) -> LinkFea
     return features._replace(page=features.page * (NOFOLLOW_WITHIN if is_own else NOFOLLOW_OUT))
 
 
-def _thinned(samples: Sequence[TrainingSample]) -> list[TrainingSample]:
-    """The first pages, the latest, and an even draw of those between; each text once."""
+def _opened(samples: Sequence[TrainingSample]) -> tuple[list[Sketch], dict[int, str]]:
+    """Their sketches, and their URLs by key."""
+    pages = [msgpack.decode(sample.sketch, type=Sketch) for sample in samples]
+    return pages, {sample.key: sample.url for sample in samples}
+
+
+def _thinned(samples: Sequence[TrainingSample], rescued: Container[str]) -> list[TrainingSample]:
+    """The first pages, the latest, and an even draw of those between; each text once.
+
+    The front pages of the `rescued` sites, and then the latest others, come first in the draw.
+    """
     distinct: dict[int, TrainingSample] = {}
     for sample in samples:
         distinct.setdefault(sample.key, sample)
     first, rest = list(distinct.values())[:FIRST], list(distinct.values())[FIRST:]
-    between = sorted(rest[:-LATEST], key=lambda sample: sample.key)[:BETWEEN]
+    fronts = (sample for sample in rest[:-LATEST] if is_front_page(sample.url))
+    favoured = set(sorted(fronts, key=lambda s: site_name(s.url) in rescued)[-FRONT_PAGES:])
+    between = sorted(rest[:-LATEST], key=lambda s: (s not in favoured, s.key))[:BETWEEN]
     return [*first, *between, *rest[-LATEST:]]

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from zlib import crc32
 
 from t2s_project.page.elements import HEADINGS, squeeze
-from t2s_project.page.head import json_ld_with
 from t2s_project.page.html import HtmlPage
+from t2s_project.page.labels import declared_crumbs
 from t2s_project.page.layout import Anchor, TextRun
 from t2s_project.page.limits import MAX_LINKS
 from t2s_project.page.tree import Element
@@ -102,25 +102,8 @@ def opening_ids(root: Element, heading: Element) -> frozenset[str]:
 
 def declared_trail(page: HtmlPage) -> Iterator[str]:
     """The URLs of the breadcrumbs in JSON-LD, from the top down."""
-    return filter(None, map(page.resolver.page, islice(_crumbs(page), _MOST_CRUMBS)))
-
-
-def _crumbs(page: HtmlPage) -> Iterator[str]:
-    """The addresses in the first schema.org BreadcrumbList, by position."""
-    waiting = list(json_ld_with("BreadcrumbList", page.head.json_ld))
-    for value in waiting:
-        if isinstance(value, list):
-            waiting += value
-        elif isinstance(value, dict) and "BreadcrumbList" not in str(value.get("@type")):
-            waiting += value.values()
-        elif isinstance(value, dict) and isinstance(steps := value.get("itemListElement"), list):
-            steps = [step for step in steps if isinstance(step, dict)]
-            for step in sorted(steps, key=lambda step: str(step.get("position")).zfill(4)):
-                item = step.get("item")
-                href = item.get("@id") or item.get("url") if isinstance(item, dict) else item
-                if isinstance(href, str):
-                    yield href
-            return
+    hrefs = (href for _, href in declared_crumbs(page.head)[:_MOST_CRUMBS])
+    return filter(None, map(page.resolver.page, hrefs))
 
 
 # A link that stands in a listing, not in a sentence: its URL, its fragment and the page above it.

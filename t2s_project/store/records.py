@@ -9,7 +9,7 @@ from msgspec import DecodeError, Struct, msgpack
 from numpy.typing import NDArray
 
 from t2s_project.errors import T2SError
-from t2s_project.page.document import PageKind, Stated
+from t2s_project.page.document import PageKind, SiteLabels, Stated
 from t2s_project.page.outline import Outline
 from t2s_project.scoring.placement import Placement
 from t2s_project.text.terms import PageTerms, TermCounts
@@ -47,6 +47,7 @@ class StoredTerms(Struct, array_like=True):
     title: tuple[str, ...] = ()
     lead: tuple[str, ...] = ()
     kind: tuple[str, ...] = ()
+    labels: SiteLabels = SiteLabels()
 
     def lines_and_counts(self) -> tuple[bytes, NDArray[np.uint32]]:
         if isinstance(self.counts, dict):
@@ -92,7 +93,7 @@ def unpack_text(packed: bytes) -> str:
 def pack_terms(terms: PageTerms, sketch: bytes = b"", features: bytes = b"") -> bytes:
     """What a worker has made of them for the verdict and for filing follows, uncompressed."""
     counts = terms.counts.lines(), terms.counts.frequencies.astype("<u4").tobytes()
-    stored = StoredTerms(terms.language, counts, terms.title, terms.lead, terms.kind)
+    stored = StoredTerms(terms.language, counts, terms.title, terms.lead, terms.kind, terms.labels)
     return pack_body(msgpack.encode(stored)) + msgpack.encode((sketch, features))
 
 
@@ -105,7 +106,7 @@ def unpack_terms(packed: bytes) -> PageTerms:
     stored = stored_terms(packed)
     lines, frequencies = stored.lines_and_counts()
     counts = TermCounts.of_terms(stored.language, lines.decode().split("\n")[:-1], frequencies)
-    return PageTerms(stored.language, counts, stored.title, stored.lead, stored.kind)
+    return PageTerms(stored.language, counts, stored.title, stored.lead, stored.kind, stored.labels)
 
 
 def stored_terms(packed: bytes) -> StoredTerms:

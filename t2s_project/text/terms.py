@@ -26,6 +26,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from t2s_project.page.document import SiteLabels
+
 Ids = NDArray[np.intp]
 
 DICTIONARY_SIZE = 250_000  # of a language; then a new dictionary is begun
@@ -292,12 +294,14 @@ class PageTerms(Struct, frozen=True):
     title: tuple[str, ...] = ()
     lead: tuple[str, ...] = ()  # the opening sentences, in order
     kind: tuple[str, ...] = ()  # what the opening says that its subject is: french, painter
+    labels: SiteLabels = SiteLabels()  # as text, since only the page's markup has them
 
     @classmethod
     def of(cls, language: str, counts: Mapping[str, int], *opening: Sequence[str]) -> Self:
         """From counts by term, and then the title, the lead and the kind."""
         bag = TermCounts.of_terms(language, counts, list(counts.values()))
-        return cls(language, bag, *map(tuple, opening))
+        title, lead, kind = map(tuple, (*opening, (), (), ())[:3])
+        return cls(language, bag, title, lead, kind)
 
     def raised_to(self, counts: Mapping[str, int]) -> Self:
         """With at least these counts."""

@@ -1,9 +1,11 @@
-"""The folders of a page's URL as evidence of its subject."""
+"""A page's folders, breadcrumbs and tags as evidence of its subject."""
 
 import pytest
 
+from t2s_project.page.document import SiteLabels
 from t2s_project.scoring.topic.neighbours import Neighbourhoods
-from tests.topic.pages import SITE, TAX, Reader
+from tests.support.web import html
+from tests.topic.pages import SITE, TAX, Reader, page
 
 STORY = (
     "The Hawks beat the Rams on Friday night. The coach praised his team, whose captain scored "
@@ -48,3 +50,57 @@ def test_the_final_verdict_has_it_too():
     for url in urls:
         around.add(url, reader.sketch(STORY), ())
     assert (around.relevances() >= 0.5).tolist() == [True, False]
+
+
+LINKS = '<a href="/">The Herald</a> > <a href="/c/1">Sports</a> > <a href="/c/2">Colleges</a>'
+TRAIL = f'<nav aria-label="Breadcrumb">{LINKS} > <a href="/p/7">A late win</a></nav>'
+DECLARED = """<script type="application/ld+json">{"@type": "BreadcrumbList", "itemListElement": [
+{"position": 2, "item": {"@id": "/c/2", "name": "Colleges"}}, {"name": 5, "item": "/c/9"}, 3,
+{"position": 1, "name": "Sports", "item": "/c/1"}, {"name": "\\ud800", "item": "/x"}]}</script>"""
+ITEMS = "".join(
+    f'<li class="breadcrumb-item"><a href="/docs/{name}">{name}</a></li>'
+    for name in ("Home", "Sports", "Colleges")
+)
+SECTIONS = "Sports", "Colleges"
+
+
+def tags(*names):
+    return "".join(f'<a rel="category tag" href="/t/{name}">{name}</a>' for name in names)
+
+
+@pytest.mark.parametrize(
+    ("markup", "labels"),
+    [
+        (TRAIL, SiteLabels(SECTIONS, (), "The Herald")),
+        (DECLARED, SiteLabels(SECTIONS)),
+        (f'<ol class="breadcrumb">{ITEMS}</ol>', SiteLabels(SECTIONS)),
+        (f"<nav>{LINKS}</nav><p>Serve with breadcrumbs.</p>", SiteLabels()),
+        (f'<div class="has-breadcrumbs">{TRAIL}<p>{tags("a")}</p></div>', None),
+        (tags(*SECTIONS), SiteLabels((), SECTIONS)),
+        (tags(*"abcdefghijklmn"), SiteLabels()),
+        ('<meta property="article:section" content="Sports">', SiteLabels(("Sports",))),
+        ('<meta property="article:tag" content="Sports">', SiteLabels((), ("Sports",))),
+        ('<meta property="og:site_name" content="The Herald">', SiteLabels(site="The Herald")),
+    ],
+)
+def test_the_labels_in_markup(markup, labels):
+    labels = labels or SiteLabels(SECTIONS, ("a",), "The Herald")
+    assert page(f"{markup}<p>{STORY}</p>", url=f"{SITE}/p/7").labels == labels
+
+
+def test_breadcrumbs_count_as_folders_do_and_tags_and_names_for_less():
+    reader, name = (
+        Reader("college sports"),
+        '<meta property="og:site_name" content="College Sports">',
+    )
+    marks = "", f"<footer>{tags(*SECTIONS)}</footer>", name, TRAIL
+    plain, tagged, named, filed = (relevance(reader, "/p/7", f"{m}<p>{STORY}</p>") for m in marks)
+    assert plain < tagged == named < filed == relevance(reader, "/sports/colleges/7")
+
+
+def test_the_store_keeps_them_for_another_query(shell, serve):
+    web = serve({"/p/7": html("A win", STORY).replace("<main>", f"{TRAIL}<main>")})
+    shell.crawl("--seed", web.url("/p/7"), "--max-pages=1", query="football games")
+    shell.t2s("rejudge", "college sports")
+    said = " ".join(shell.t2s("explain", web.url("/p/7")).out.split())
+    assert "On topic" in said and "Sports, Colleges'" in said

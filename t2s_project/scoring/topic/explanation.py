@@ -7,7 +7,7 @@ from heapq import nlargest
 from t2s_project.scoring.logistic import sigmoid
 from t2s_project.scoring.topic.match import strengths
 from t2s_project.scoring.topic.relevance import Evidence, RelevanceModel
-from t2s_project.scoring.topic.sections import section_of
+from t2s_project.scoring.topic.sites import site_name
 from t2s_project.scoring.topic.sketch import Sketch, unpack_vector
 
 SPOKEN_OF = 0.5  # the strength of a part that a page speaks of
@@ -52,11 +52,16 @@ def _clauses(
     if abs(sigmoid(evidence.odds) - sigmoid(evidence.odds - evidence.shown)) > NOTABLE:
         yield f"it is like pages that you {'want' if evidence.shown > 0 else 'do not want'}"
     if (section := model.section_odds(page, evidence, url)) >= NOTABLE_ODDS:
-        words = (word for word in section_of(url).split() if not word.isdigit())
-        yield f"its site files it under {' '.join(words)!r}"
+        label = model.sections.naming(page, url)[1]
+        yield f"its site {'is called' if label == page.labels.site else 'files it under'} {label!r}"
+    if (site := model.site_odds(page, url)) >= NOTABLE_ODDS / 2:
+        yield "its site is about the topic, and it is like that site's front page"
+    elif (own := model.state.sites.get(site_name(url))) and own.lift >= NOTABLE_ODDS:
+        yield "its site is about the topic, but it is unlike that site's front page"
+    plain = sigmoid(evidence.odds + section + site) * evidence.limit
     if abs(said := model.state.feedback.apply(0.5, page, "") - 0.5) > NOTABLE:
         yield f"the answers about other pages count {'for' if said > 0 else 'against'} it"
-    elif abs(shift := relevance - sigmoid(evidence.odds + section) * evidence.limit) > NOTABLE:
+    elif abs(shift := relevance - plain) > NOTABLE:
         way = "for" if shift > 0 else "against"
         yield f"the crawl's pages that are like it or near it count {way} it"
 

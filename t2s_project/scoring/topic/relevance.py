@@ -1,6 +1,6 @@
 """A page's relevance: a logistic model of the query's terms and meaning, examples and the crawl."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -10,13 +10,15 @@ from msgspec.structs import replace
 
 from t2s_project import __version__
 from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.page.urls import is_front_page
 from t2s_project.scoring.logistic import sigmoid
 from t2s_project.scoring.topic.feedback import Example, Feedback, fit_feedback
 from t2s_project.scoring.topic.match import Matcher, vocabulary_of
 from t2s_project.scoring.topic.meaning import Embedder, Meaning, with_trust
 from t2s_project.scoring.topic.model import Topic
 from t2s_project.scoring.topic.profile import Contrast, Labels, Profile, adapt
-from t2s_project.scoring.topic.sections import section_of
+from t2s_project.scoring.topic.sections import Sections
+from t2s_project.scoring.topic.sites import RescuedSite, rescued_sites, site_name
 from t2s_project.scoring.topic.sketch import (
     STAMP_BYTES,
     Sketch,
@@ -25,7 +27,7 @@ from t2s_project.scoring.topic.sketch import (
     kept_sketch,
     pack_vector,
     unpack_vector,
-    with_members,
+    unpack_vectors,
 )
 from t2s_project.scoring.weights import Weights, log_odds
 from t2s_project.text.terms import PageTerms
@@ -48,6 +50,7 @@ class TopicState(Struct, frozen=True):
     corrections: tuple[Example, ...] = ()
     feedback: Feedback = Feedback()
     native: float = 1.0  # the share of the on-topic pages that are in the topic's language
+    sites: dict[str, RescuedSite] = {}
 
 
 class Evidence(NamedTuple):
@@ -75,6 +78,7 @@ class RelevanceModel:
         self.topic, self.analyzer, self.weights = topic, analyzer, weights
         self.state = TopicState()
         self.matcher, self.meaning = Matcher(topic, analyzer), Meaning(topic, analyzer)
+        self.sections = Sections(self.matcher, analyzer)
         self.direction = self.meaning.whole  # where links should point
         self.embedder = Embedder(topic, topic.spec.model, analyzer) if topic.spec.model else None
         vocabulary, spec = vocabulary_of(topic), topic.spec
@@ -85,6 +89,7 @@ class RelevanceModel:
     def adopt(self, state: TopicState) -> None:
         if state.trust != self.state.trust:
             self.matcher = Matcher(with_trust(self.topic, state.trust), self.analyzer)
+            self.sections = Sections(self.matcher, self.analyzer)
         self.state = state
         self.direction = np.array(state.direction or self.meaning.whole, np.float32)
 
@@ -114,21 +119,27 @@ class RelevanceModel:
     def score(self, page: Sketch, url: str) -> tuple[float, float]:
         """Log-odds, and the most that the page's relevance can be."""
         evidence = self.evidence(page)
+        odds = self._adapted_odds(page, evidence) + self.section_odds(page, evidence, url)
+        return odds + self.site_odds(page, url), evidence.limit
+
+    def _adapted_odds(self, page: Sketch, evidence: Evidence) -> float:
         features = {"query": evidence.odds, **self.adaptation(page)}
-        odds = float(log_odds(self.weights.adapted, features))
-        return odds + self.section_odds(page, evidence, url), evidence.limit
+        return float(log_odds(self.weights.adapted, features))
+
+    def site_odds(self, page: Sketch, url: str) -> float:
+        """The log-odds that a page gains as its whole site is about the topic."""
+        site = self.state.sites.get(site_name(url))
+        return site.odds(page) if site else 0.0
 
     def section_odds(self, page: Sketch, evidence: Evidence, url: str) -> float:
-        """The log-odds that a page gains as its folders name the topic.
+        """The log-odds that a page gains as its site files it under the topic.
 
-        Their coverage is squared, since /sports/ says little for "high school sports". A page
-        gains nothing if word vectors show it to be unrelated, as a section's job adverts are.
+        It gains nothing if word vectors show it to be unrelated, as a section's job adverts are.
         """
-        terms = self.analyzer.terms(section_of(url), page.language)
-        coverage = self.matcher.coverage(with_members(terms, page.language))
         known = self.meaning.known[evidence.alternative] * (page.language in LANGUAGES)
         related = (evidence.features["meaning"] - UNRELATED) / (RELATED - UNRELATED)
-        return self.weights.section * coverage**2 * min(max(related, 1 - known), 1)
+        naming, _ = self.sections.naming(page, url)
+        return self.weights.section * naming * min(max(related, 1 - known), 1)
 
     def evidence(self, page: Sketch) -> Evidence:
         vector, shared = unpack_vector(page.meaning), {"model": 0.0}
@@ -158,9 +169,13 @@ class RelevanceModel:
         return {"profile": by_terms, "contrast": by_model}
 
     def train(
-        self, pages: Sequence[Sketch], seeds: Sequence[Sketch], corrections: Sequence[Example]
+        self,
+        pages: Sequence[Sketch],
+        seeds: Sequence[Sketch],
+        corrections: Sequence[Example],
+        urls: Mapping[int, str],
     ) -> TopicState:
-        """Work the state out afresh, and adopt it."""
+        """Work the state out afresh, and adopt it. `urls` are the pages', by key."""
         trust = self.meaning.trust([unpack_vector(page.meaning) for page in seeds if page.matches])
         self.adopt(TopicState(trust, corrections=tuple(corrections)))
         corrected = {example.page.key for example in corrections}
@@ -173,6 +188,8 @@ class RelevanceModel:
             chances[len(pages) :] = [said.on_topic for said in corrections]
             labels = Labels(every, chances, emphasis, [e.alternative for e in evidence])
             self.adopt(self._adapted_to(every, labels))
+            urls = {**urls, **{said.page.key: said.url for said in corrections}}
+            self.adopt(replace(self.state, sites=self.sites_among(every, urls, evidence)))
         if answers := [said for said in corrections if said.is_answer]:
             feedback, _ = fit_feedback(
                 [(said, self._before_feedback(said.page, said.url)) for said in answers],
@@ -181,6 +198,20 @@ class RelevanceModel:
             self.adopt(replace(self.state, feedback=feedback))
         return self.state
 
+    def sites_among(
+        self, pages: Sequence[Sketch], urls: Mapping[int, str], evidence: Iterable[Evidence] = ()
+    ) -> dict[str, RescuedSite]:
+        """The sites that these pages show to be about the topic, unless an answer denies it."""
+        places = [urls[page.key] for page in pages]
+        if self.topic.spec.adapt == "off" or not any(map(is_front_page, places)):
+            return {}
+        denied = {said.page.key for said in self.state.corrections if not said.on_topic}
+        relevances = [
+            sigmoid(self._adapted_odds(page, found)) * found.limit * (page.key not in denied)
+            for page, found in zip(pages, evidence or map(self.evidence, pages), strict=True)
+        ]
+        return rescued_sites(pages, places, np.array(relevances), self.meaning.whole)
+
     def _adapted_to(self, pages: Sequence[Sketch], labels: Labels) -> TopicState:
         method = self.topic.spec.adapt or "ig"
         is_foreign = [page.language not in ("", self.topic.spec.language) for page in pages]
@@ -188,11 +219,11 @@ class RelevanceModel:
         state = replace(self.state, profile=adapt(pages, labels, method), native=native)
         if method == "off":
             return state
-        vectors = np.array([unpack_vector(page.meaning) for page in pages])
+        vectors = unpack_vectors([page.meaning for page in pages])
         state = replace(state, direction=labels.direction(vectors, self.meaning.whole))
         if self.embedder is None:
             return state
-        vectors = np.array([unpack_vector(page.embedding) for page in pages])
+        vectors = unpack_vectors([page.embedding for page in pages])
         return replace(state, contrast=labels.contrast(vectors))
 
     def _query_odds(self, features: dict[str, float], known: float, language: str) -> float:

@@ -10,6 +10,7 @@ from msgspec import Struct, msgpack
 from numpy.typing import NDArray
 
 from t2s_project.knowledge.analyzer import Analyzer
+from t2s_project.page.document import SiteLabels
 from t2s_project.scoring.arrays import Floats, Numbers
 from t2s_project.text.memo import Memo
 from t2s_project.text.rarity import COMPOUNDING, member_terms
@@ -41,6 +42,7 @@ class Sketch(Struct, frozen=True, array_like=True):
     lead: tuple[str, ...]
     kind: tuple[str, ...]  # what its opening says that it is about
     embedding: bytes = b""  # with a model
+    labels: SiteLabels = SiteLabels()
 
 
 class Sketcher:
@@ -75,6 +77,7 @@ class Sketcher:
             with_members(title, language),
             with_members(lead, language),
             kind,
+            labels=terms.labels,
         )
 
     def counted(self, dictionary: TermDictionary, ids: Ids, language: str) -> NDArray[np.bool_]:
@@ -153,6 +156,12 @@ def pack_vector(vector: Vectors) -> bytes:
 
 def unpack_vector(packed: bytes) -> Vectors:
     return unit(np.frombuffer(packed, np.int8).astype(np.float32))
+
+
+def unpack_vectors(packed: Sequence[bytes]) -> Vectors:
+    """A row for each of one or more."""
+    joined = np.frombuffer(b"".join(packed), np.int8)
+    return unit(joined.reshape(len(packed), -1).astype(np.float32))
 
 
 def term_matrix(vectors: Sequence[Mapping[str, float]]) -> tuple[list[str], Vectors]:
