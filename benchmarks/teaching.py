@@ -1,6 +1,6 @@
-"""What answers are worth on the campus web, and how long `rejudge` takes.
+"""What answers are worth on a labelled web, and how long `rejudge` takes.
 
-python -m benchmarks.teaching answers [--topics campus-more]    thirty, five at a time
+python -m benchmarks.teaching answers [--topics two-manuals]    thirty, in several ways
 python -m benchmarks.teaching judge [--topics campus-more]      a stand-in, wrong one time in ten
 python -m benchmarks.teaching rejudge --data DIR QUERY          on a copy of a large crawl
 """
@@ -8,6 +8,7 @@ python -m benchmarks.teaching rejudge --data DIR QUERY          on a copy of a l
 import argparse
 import io
 import json
+import pickle
 import shutil
 import time
 from contextlib import closing, redirect_stderr, redirect_stdout
@@ -17,7 +18,7 @@ from zlib import crc32
 
 from benchmarks import harvest
 from benchmarks.replay import show
-from benchmarks.webs import Task, tasks, web
+from benchmarks.webs import SETS, Task, tasks, web
 from t2s_project.cli.main import main as t2s
 from t2s_project.reports.draw import Draw
 from t2s_project.store.model import Selection
@@ -26,7 +27,13 @@ from tests.support import judge as stand_in
 from tests.support.web import Web
 
 COMMAND = harvest.CRAWLERS["t2s"].command
-ROUNDS = 6
+# The size of a batch, the answers in all, and whether one in ten is wrong.
+REVIEWS = {
+    "no answers": (1, 0, False),
+    "five at a time": (5, 30, False),
+    "one batch": (30, 30, False),
+    "one batch, one in ten wrong": (30, 30, True),
+}
 
 
 def run(*arguments: object) -> str:
@@ -37,36 +44,55 @@ def run(*arguments: object) -> str:
     return out.getvalue()
 
 
-def is_relevant(task: Task, url: str) -> bool:
-    return web(task.web).page(url) in task.relevant
+def said_of(task: Task, url: str, errs: bool) -> bool:
+    """The label; or from one who errs, its opposite for one page in ten."""
+    page = web(task.web).page(url)
+    is_wrong = errs and crc32(f"{task.query} {page}".encode()) % 10 == 0
+    return (page in task.relevant) != is_wrong
+
+
+def crawled(task: Task, folder: Path) -> harvest.Crawl:
+    """The crawl that the folder holds, or a new one."""
+    if not (file := folder / "crawl.pickle").exists():
+        folder.mkdir(parents=True)
+        file.write_bytes(pickle.dumps(harvest.crawl(task, COMMAND, folder)))
+    return pickle.loads(file.read_bytes())
+
+
+def review(crawl: harvest.Crawl, data: Path, size: int, count: int, errs: bool) -> dict[str, float]:
+    """The figures after `count` answers, given in batches of that size."""
+    task = crawl.task
+    for _ in range(count // size):
+        lines = run("review", "--json", "--limit", size, "--data", data).split("\n")[:-1]
+        urls = [json.loads(line)["url"] for line in lines]
+        said = (json.dumps({"url": u, "on_topic": said_of(task, u, errs)}) for u in urls)
+        (file := data.with_name("answers.jsonl")).write_text("\n".join(said))
+        run("correct", "--from", file, "--data", data)
+    with Store.open(data) as store:
+        name = store.choose_crawl(None)
+        kept = {web(task.web).page(p.url) for p in store.pages(name, Selection(wanted=True))}
+        estimate = Draw(store, name, 0.5).estimate()
+    found = task.relevant.intersection(crawl.fetched)
+    truth = len(kept & found) / max(len(kept), 1), len(kept & found) / max(len(found), 1)
+    ranges = (estimate.precision, estimate.recall) if estimate else ()
+    inside = sum(r.low <= true <= r.high for r, true in zip(ranges, truth, strict=False))
+    more = {"precision": truth[0], "recall": truth[1], "ranges": len(ranges), "true": inside}
+    return task.measure(crawl.fetched, kept) | more
 
 
 def answers(args: argparse.Namespace) -> None:
-    before, after = [], []
+    rows: dict[str, list[dict[str, float]]] = {name: [] for name in REVIEWS}
     for task in tasks(args.topics):
-        with TemporaryDirectory() as folder:
-            crawl, data = harvest.crawl(task, COMMAND, Path(folder)), Path(folder, "data")
-            for _ in range(ROUNDS):
-                lines = run("review", "--json", "--limit", 5, "--data", data).split("\n")[:-1]
-                urls = [json.loads(line)["url"] for line in lines]
-                said = (json.dumps({"url": u, "on_topic": is_relevant(task, u)}) for u in urls)
-                (file := Path(folder, "answers.jsonl")).write_text("\n".join(said))
-                run("correct", "--from", file, "--data", data)
-            with Store.open(data) as store:
-                name = store.choose_crawl(None)
-                kept = {
-                    web(task.web).page(p.url) for p in store.pages(name, Selection(wanted=True))
-                }
-                estimate = Draw(store, name, 0.5).estimate()
-        found = task.relevant.intersection(crawl.fetched)
-        truth = len(kept & found) / len(kept), len(kept & found) / len(found)
-        ranges = (estimate.precision, estimate.recall) if estimate else ()
-        inside = sum(r.low <= true <= r.high for r, true in zip(ranges, truth, strict=False))
-        before.append(task.measure(crawl.fetched, crawl.kept))
-        after.append(task.measure(crawl.fetched, kept) | {"ranges": len(ranges), "true": inside})
-        show(f"  {task.query}", after[-1:])
-    show("without answers", before)
-    show("with them", after)
+        print(task.query)
+        with TemporaryDirectory() as scratch:
+            folder = Path(args.keep or scratch, task.set, task.query)
+            crawl = crawled(task, folder)
+            for name, way in REVIEWS.items():
+                data = shutil.copytree(folder / "data", Path(scratch, name))
+                rows[name].append(review(crawl, data, *way))
+                show(f"  {name}", rows[name][-1:])
+    for name, figures in rows.items():
+        show(name, figures)
 
 
 def judge(args: argparse.Namespace) -> None:
@@ -74,8 +100,7 @@ def judge(args: argparse.Namespace) -> None:
     for task in tasks(args.topics):
 
         def verdict(page: dict[str, str], task: Task = task) -> bool:
-            is_wrong = crc32(f"{task.query} {web(task.web).page(page['url'])}".encode()) % 10 == 0
-            return is_relevant(task, page["url"]) != is_wrong
+            return said_of(task, page["url"], errs=True)
 
         # It knows no more of the topic than the query says.
         description = f"This topic is about {task.query}, and so are the pages on it."
@@ -100,7 +125,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("query", nargs="?", default="income tax")
-    parser.add_argument("--topics", choices=("campus", "campus-more"), default="campus")
+    parser.add_argument("--topics", choices=SETS, default="campus")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the crawls for later runs")
     parser.add_argument("--data", type=Path)
     args = parser.parse_intermixed_args()
     parts[args.part](args)

@@ -13,8 +13,8 @@ from t2s_project.crawl.endpoint import Endpoint, JudgeError, is_refusal
 from t2s_project.errors import InputError, T2SError
 from t2s_project.reports.draw import Draw
 from t2s_project.scoring.scorer import CrawlScorer
-from t2s_project.scoring.topic.feedback import most_telling
 from t2s_project.scoring.topic.model import unpack_topic
+from t2s_project.scoring.topic.questions import Candidate, most_telling
 from t2s_project.scoring.topic.sketch import Sketch
 from t2s_project.store.answers import ModelAnswers
 from t2s_project.store.model import Page
@@ -224,6 +224,11 @@ class Judging(threading.Thread):
     ) -> list[Page]:
         for url in (*judge.passed(), *answers_of(store, self._crawl)):
             self._pool.pop(url, None)
-        pool = list(self._pool.values())
-        now = [(sketch, scorer.model.relevance(sketch, page.url)) for page, sketch in pool]
-        return [pool[place][0] for place in most_telling(now, scorer.threshold, count)]
+        pool, model = list(self._pool.values()), scorer.model
+
+        def scored(sketch: Sketch, url: str) -> Candidate:
+            return Candidate(sketch, model.relevance(sketch, url), url)
+
+        waiting = [scored(sketch, page.url) for page, sketch in pool]
+        answered = [scored(e.page, e.url) for e in model.state.corrections if e.is_answer]
+        return [pool[n][0] for n in most_telling(waiting, answered, scorer.threshold, count)]

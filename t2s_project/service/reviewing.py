@@ -1,4 +1,4 @@
-"""A review: uncertainty sampling of pages to ask about, the answers, and what they have changed.
+"""A review: the pages to ask about, the answers, and what they have changed.
 
 Its state is in the store, so any front end goes on with it, also after a restart.
 """
@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
-from t2s_project.clusters.corrections import page_sketch
+from t2s_project.clusters.corrections import MOST_EXAMPLES, page_sketch
 from t2s_project.errors import NotFound, Outdated, T2SError
-from t2s_project.reports.draw import Draw
-from t2s_project.scoring.topic.feedback import most_telling, to_log_odds
+from t2s_project.reports.draw import Draw, PageRelevance
+from t2s_project.scoring.topic.questions import Candidate, most_telling, sampling_key
 from t2s_project.search.snippets import snippet
 from t2s_project.service.corpus import StoredCorpus, digest
 from t2s_project.service.feedback import FeedDiff, Places, feed_changes, following
@@ -27,7 +27,7 @@ Reply = Literal["yes", "no", "skip", "undo"]
 
 AT_A_TIME = 5  # questions that are chosen together, in the light of the answers before them
 RANDOM_EVERY = 5  # so often a page is drawn at random, for the estimates
-_POOL_FACTOR = 20  # times as many of the least sure pages, among which the questions are chosen
+_POOL_FACTOR, _LARGEST_POOL = 20, 1000  # times as many doubtful pages are sampled to choose from
 _IDLE_SECONDS = 3600  # after which the next answer begins a new review
 
 
@@ -82,14 +82,20 @@ def progress(corpus: StoredCorpus) -> tuple[dict[int, Reply], FeedDiff]:
 
 
 def choose(corpus: StoredCorpus, count: int, passed: Collection[str] = ()) -> list[Page]:
-    """Pages near the cut-off that differ, and some at random. None is answered or `passed`."""
+    """Doubtful pages that differ, and some at random. None is answered or `passed`."""
     store, cut_off, shown = corpus.store, corpus.cut_off, set(passed)
-    draw, middle = Draw(store, corpus.crawl, cut_off), to_log_odds(cut_off)
+    draw, model = Draw(store, corpus.crawl, cut_off), corpus.scorer.model
+
+    def sketched(pages: list[PageRelevance]) -> list[Candidate]:
+        sketches = (page_sketch(store, store.analysis(page.id), model) for page in pages)
+        return [Candidate(s, p.relevance, p.url) for s, p in zip(sketches, pages, strict=True)]
+
+    answered = [page for page in draw.pages if page.url in draw.answers][:MOST_EXAMPLES]
     unseen = (page for page in draw.pages if page.url not in draw.answers and page.url not in shown)
-    size, model = min(_POOL_FACTOR * count, 1000), corpus.scorer.model
-    pool = nsmallest(size, unseen, lambda page: abs(to_log_odds(page.relevance) - middle))
-    sketches = [(page_sketch(store, store.analysis(p.id), model), p.relevance) for p in pool]
-    telling = (pool[place] for place in most_telling(sketches, cut_off, count))
+    size = min(_POOL_FACTOR * count, _LARGEST_POOL)
+    pool = nsmallest(size, unseen, lambda p: sampling_key(p.url, p.relevance, cut_off, count))
+    places = most_telling(sketched(pool), sketched(answered), cut_off, count)
+    telling = (pool[place] for place in places)
     start, found = len(shown | draw.answers.keys()), []
     for place in range(start + 1, start + count + 1):
         fresh = (page for page in telling if page.url not in shown)

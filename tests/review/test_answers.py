@@ -42,7 +42,8 @@ def test_review_lists_records_without_copies_or_answered_pages(stored, t2s):
     urls = {page["url"] for page in found}
     assert (len(found), len(urls), url("car", 0) in urls) == (42, 42, False)
     assert all(page["text"] and page["passage"] for page in found)
-    assert found[0]["url"] in t2s("review", "--limit", 1).out
+    (first,) = records(t2s("review", "--json", "--limit", 1).out)
+    assert first["url"] in t2s("review", "--limit", 1).out
 
 
 def test_edited_records_are_answers(stored, t2s, tmp_path):

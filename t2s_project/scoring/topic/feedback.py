@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from t2s_project.page.urls import folders_of
 from t2s_project.scoring.arrays import Floats
 from t2s_project.scoring.logistic import sigmoid, sigmoids
-from t2s_project.scoring.topic.sketch import UNIT, Sketch, cosine, dot
+from t2s_project.scoring.topic.sketch import UNIT, Sketch, dot
 from t2s_project.text.terms import term_keys
 
 # The spreads of the weights' priors, in log-odds.
@@ -25,7 +25,8 @@ ONE_SIDED_TERMS = 6.0
 MOST_ODDS = 7.0  # no page is so sure that answers cannot move it
 SLOPE_RANGE = 4.0
 MODEL_ERRORS = 0.1  # the share of a model's answers that are taken to be wrong
-LIKE_CHOSEN = 3.0  # log-odds by which a page seems surer for being the twin of a chosen one
+
+Rows = Sequence[Mapping[str, float]]
 
 _TERM = np.dtype([("key", "<u4"), ("weight", "<u2")])
 
@@ -112,31 +113,34 @@ def fit_feedback(
     targets = [abs(e.on_topic - MODEL_ERRORS * e.by_model) for e, _ in examples]
     prior = np.array([to_log_odds(relevance) for _, relevance in (*examples, *opposite)])
     tame = prior.clip(-SLOPE_RANGE, SLOPE_RANGE)
-    # Where the cut-off stays, the terms have more to explain.
-    variance = (TERMS if is_mixed else ONE_SIDED_TERMS) ** 2
-    kernel = variance / UNIT**2 * _products(terms) + FOLDERS**2 * _products(folders)
-    kernel += is_mixed * (BIAS**2 + SLOPE**2 * np.outer(tame, tame))
+    kernel = _kernel(terms, folders, tame, is_mixed)
     weights, held_out = _solve(kernel, prior, np.array(targets + [r for _, r in opposite]))
     feedback = Feedback(
         is_mixed * BIAS**2 * float(weights.sum()),
         is_mixed * SLOPE**2 * float(weights @ tame),
-        _weighted_sum(terms, variance / UNIT * weights),
+        _weighted_sum(terms, _term_variance(is_mixed) / UNIT * weights),
         _weighted_sum(folders, FOLDERS**2 * weights),
     )
     return feedback, sigmoids(held_out[: len(examples)]).tolist()
 
 
-def most_telling(pages: Sequence[tuple[Sketch, float]], cut_off: float, count: int) -> list[int]:
-    """The places of the pages whose relevance is nearest the cut-off, and that differ."""
-    margins = [abs(to_log_odds(relevance) - to_log_odds(cut_off)) for _, relevance in pages]
-    waiting = sorted(range(len(pages)), key=margins.__getitem__)[: 20 * count]
-    chosen: list[int] = []
-    while waiting and len(chosen) < count:
-        chosen.append(best := min(waiting, key=margins.__getitem__))
-        waiting.remove(best)
-        for other in waiting:
-            margins[other] += LIKE_CHOSEN * cosine(pages[best][0].vector, pages[other][0].vector)
-    return chosen
+def prior_covariance(
+    pages: Sequence[Sketch], relevances: Sequence[float], urls: Sequence[str]
+) -> Floats:
+    """How the errors of these pages' log-odds go together, before answers of both kinds."""
+    tame = np.clip(list(map(to_log_odds, relevances)), -SLOPE_RANGE, SLOPE_RANGE)
+    return _kernel([page.vector for page in pages], list(map(_folders, urls)), tame, True)
+
+
+def _kernel(terms: Rows, folders: Rows, tame: Floats, is_mixed: bool) -> Floats:
+    kernel = _term_variance(is_mixed) / UNIT**2 * _products(terms) + FOLDERS**2 * _products(folders)
+    kernel += is_mixed * (BIAS**2 + SLOPE**2 * np.outer(tame, tame))
+    return kernel
+
+
+def _term_variance(is_mixed: bool) -> float:
+    """Where the cut-off stays, the terms have more to explain."""
+    return (TERMS if is_mixed else ONE_SIDED_TERMS) ** 2
 
 
 def _solve(kernel: Floats, prior: Floats, targets: Floats) -> tuple[Floats, Floats]:
@@ -151,7 +155,7 @@ def _solve(kernel: Floats, prior: Floats, targets: Floats) -> tuple[Floats, Floa
     return np.asarray(weights), working - weights / np.diag(np.linalg.inv(system))
 
 
-def _products(vectors: Sequence[Mapping[str, float]]) -> Floats:
+def _products(vectors: Rows) -> Floats:
     holders = defaultdict(list)
     for row, vector in enumerate(vectors):
         for name, value in vector.items():
@@ -163,7 +167,7 @@ def _products(vectors: Sequence[Mapping[str, float]]) -> Floats:
     return products
 
 
-def _weighted_sum(vectors: Sequence[Mapping[str, float]], weights: Floats) -> dict[str, float]:
+def _weighted_sum(vectors: Rows, weights: Floats) -> dict[str, float]:
     total: dict[str, float] = {}
     for vector, weight in zip(vectors, weights.tolist(), strict=True):
         for name, value in vector.items():

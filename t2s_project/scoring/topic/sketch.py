@@ -177,7 +177,3 @@ def term_matrix(vectors: Sequence[Mapping[str, float]]) -> tuple[list[str], Vect
 def dot(vector: Mapping[str, int], weights: Mapping[str, float]) -> float:
     """A sketch's vector, at unit length, times some weights."""
     return sum([weights[term] * value for term, value in vector.items() if term in weights]) / UNIT
-
-
-def cosine(one: Mapping[str, int], other: Mapping[str, int]) -> float:
-    return sum([one[term] * other[term] for term in one.keys() & other.keys()]) / UNIT**2
