@@ -89,6 +89,7 @@ class Corpus:
         all_kinds: bool = False,
         page_language: str | Sequence[str] | None = None,
         link_targets: bool = False,
+        published_since: str | None = None,
     ) -> Iterator[Record]:
         """The records that `t2s export` writes, read one at a time in the order of arrival.
 
@@ -106,6 +107,7 @@ class Corpus:
             all_kinds=all_kinds,
             page_language=page_language,
             link_targets=link_targets,
+            published_since=published_since,
         )
         return own.records(options, text=text is not False)
 

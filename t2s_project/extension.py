@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from contextlib import ExitStack, closing, suppress
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -13,16 +14,18 @@ from scrapy.exceptions import CloseSpider, DontCloseSpider
 from scrapy.utils.defer import deferred_from_coro
 
 from t2s_project.component import Extension
-from t2s_project.config.options import Options, field_of, read_options, seconds
+from t2s_project.config.options import TYPES, Options, field_of, read_options, seconds
 from t2s_project.config.settings import options_in
 from t2s_project.crawl.analysis import PageAnalyzer
 from t2s_project.crawl.children import worker_processes
+from t2s_project.crawl.cluster_feeds import ClusterFeeds
 from t2s_project.crawl.collector import Collector
 from t2s_project.crawl.fetch.client import Client
+from t2s_project.crawl.health import NO_REDIS, health_check, watchdog
 from t2s_project.crawl.jobs import Job
 from t2s_project.crawl.joining import AlreadyRunning, Joining
 from t2s_project.crawl.run import Run
-from t2s_project.crawl.stock import check_feeds, check_settings
+from t2s_project.crawl.stock import check_feeds, check_settings, uri_parameters
 from t2s_project.crawl.worker import Worker, WorkerState
 from t2s_project.errors import T2SError
 from t2s_project.frontier.server import OutageError
@@ -31,10 +34,12 @@ from t2s_project.text.fingerprints import Fingerprint
 
 logger = logging.getLogger(__name__)
 
+_AT_WORK = ("turns", "patience", "fetching", "seeding")
+
 # Signals. What has no receiver is logged.
 crawl_joined = object()  # with `frontier`
 run_ended = object()  # with `summary`
-run_repeated = object()  # by --every
+run_repeated = object()  # by --every or --stay
 crawl_failed = object()  # with `error`
 
 
@@ -90,7 +95,8 @@ class CrawlExtension(TopicExtension):
         super().__init__(crawler)
         self.joined = asyncio.Event()
         self.begun = asyncio.Event()  # its first run; a refresh has then emptied the dupefilter
-        self._stack = ExitStack()
+        self._stack, self._supervision = ExitStack(), ExitStack()
+        self._is_resting = False
         self._early: list[Request] = []
         self._task: asyncio.Task[None] | None = None
         crawler.signals.connect(self._open, signals.spider_opened)
@@ -117,14 +123,28 @@ class CrawlExtension(TopicExtension):
 
     def _open(self, spider: Spider) -> None:
         try:
+            self._feeds = ClusterFeeds(spider)
             check_feeds(spider)
             check_settings(self.crawler.settings)
             options = _options_of(spider)
             joining = Joining(self.crawler, options, Client.of(self.crawler), self._stack)
+            self._supervision.enter_context(watchdog())
+            if options.health:
+                state = partial(self._state, joining)
+                self._supervision.enter_context(health_check(options.health, state))
         except Exception as error:
             report_failure(self.crawler, error)
             raise CloseSpider("failed", error=True) from None
         self._task = asyncio.ensure_future(self._live(joining, options))
+
+    def _state(self, joining: Joining) -> str:
+        if not self.joined.is_set():
+            return joining.state
+        if self.worker.frontier.server.is_away:
+            return NO_REDIS
+        if self._is_resting:
+            return "waiting for the next run"
+        return "paused" if self.worker.progress.state == "paused" else "working"
 
     def _idle(self) -> None:
         if self.joined.is_set():
@@ -151,21 +171,23 @@ class CrawlExtension(TopicExtension):
         close_spider(self.crawler, reason)
 
     async def _work(self, options: Options, collector: Collector | None) -> None:
-        """Run the crawl to its end; with --every, again and again until it is stopped."""
+        """Run the crawl to its end; with --every or --stay, again and again until it is stopped."""
         refresh = options.refresh
         while True:
-            next_run = time.monotonic() + (seconds(options.every) if options.every else 0)
+            is_scheduled = bool(collector and options.every)
+            next_run = time.monotonic() + seconds(options.every or "") if is_scheduled else None
             try:
                 with closing(Run(self.worker, collector, options)) as run:
                     await self._run_once(run, options, refresh)
             except (T2SError, OSError) as error:
-                if not options.every:
+                if not options.is_unattended:
                     raise
                 logger.warning("%s", plain(str(error)))  # one bad night must not end the schedule
                 await self.worker.flush()
-            if not (options.every and await self._rest(next_run if collector else None)):
+            self._is_resting = True
+            if not (options.is_unattended and await self._rest(next_run)):
                 return
-            refresh = True
+            refresh, self._is_resting = is_scheduled, False
             self.crawler.signals.send_catch_log(run_repeated)
 
     async def _run_once(self, run: Run, options: Options, refresh: bool) -> None:
@@ -177,13 +199,14 @@ class CrawlExtension(TopicExtension):
             ending = await run.work()
         if not self.crawler.settings["T2S_CHILD"]:
             summary = await run.end(ending)
+            await self._feeds.write(summary, run.feed_options)
             if not self.crawler.signals.send_catch_log(run_ended, summary=summary):
                 logger.info("%s", plain("\n".join(summary.lines())))
             if summary.failure:
                 raise T2SError(summary.failure)
 
     async def _rest(self, until: float | None) -> bool:
-        """Wait for the next run; False if the crawl is stopped. Away from home, home starts it."""
+        """Wait until that time, or else until there is work. False if the crawl is stopped."""
         if until is not None and self.worker.state is not WorkerState.CLOSING:
             logger.info("The next refresh starts in %.0f s.", max(until - time.monotonic(), 0))
         while self.worker.state is not WorkerState.CLOSING:
@@ -191,7 +214,7 @@ class CrawlExtension(TopicExtension):
                 condition = (await asyncio.to_thread(self.worker.frontier.status)).condition
                 if condition == "stopped":
                     break
-                if time.monotonic() >= until if until else condition in ("turns", "seeding"):
+                if time.monotonic() >= until if until else condition in _AT_WORK:
                     return True
             await asyncio.sleep(0.5)
         return False
@@ -205,11 +228,14 @@ class CrawlExtension(TopicExtension):
         if self.joined.is_set():
             await self.worker.flush()
         await asyncio.to_thread(self._stack.close)
+        self._supervision.close()
 
 
 def _options_of(spider: Any) -> Options:
     """From the settings, the spider's `start_urls` and its arguments; the later win."""
-    arguments = {field_of(k): value for k, value in spider.arguments.items() if value is not None}
+    own = uri_parameters(spider.settings) - TYPES.keys()
+    given = {name: value for name, value in spider.arguments.items() if name not in own}
+    arguments = {field_of(name): value for name, value in given.items() if value is not None}
     options = read_options(options_in(spider.settings) | arguments)
     options = replace(options, seed=(*spider.start_urls, *options.seed))
     if not (crawl := spider.settings["T2S_CHILD"]):

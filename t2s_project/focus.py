@@ -168,7 +168,9 @@ class Focus(TopicExtension):
             options = _options(options_in(self.crawler.settings))
             definition = await define(options, None)
             if options.data or options.out:
-                self._store = await asyncio.to_thread(LocalStore, options, definition)
+                self._store = await asyncio.to_thread(
+                    LocalStore, options, definition, spider.settings
+                )
                 definition, self._policies = self._store.definition, LocalPolicies(self.crawler)
             logger.info("%s", plain(reading(definition.topic)))
             self.analyzer = await asyncio.to_thread(PageAnalyzer, definition)

@@ -11,6 +11,24 @@ _URI = re.compile(r"\s*((?:[a-z][\w+.-]+::?)+)/", re.IGNORECASE)
 _PARAMETER = re.compile(r"%\(\w+\)\d*[sd]")
 
 
+def bucket_and_key(given: str | os.PathLike[str]) -> tuple[str, str] | None:
+    """Those of an s3:// URI; None for anything else. Raises InputError.
+
+    >>> bucket_and_key("S3://corpus/a b/c"), bucket_and_key("s3://corpus"), bucket_and_key("s3")
+    (('corpus', 'a b/c'), ('corpus', ''), None)
+    """
+    scheme, is_uri, rest = os.fspath(given).strip().partition("://")
+    if not is_uri or scheme.lower() != "s3":
+        return None
+    bucket, _, key = rest.partition("/")
+    if not re.fullmatch(r"[\w.-]{1,255}", bucket, re.ASCII) or _PARAMETER.search(key):
+        raise InputError(
+            "Give a place in S3 as s3://BUCKET/PREFIX, with no parameter. The keys go into "
+            "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and another server into AWS_ENDPOINT_URL."
+        )
+    return bucket, key
+
+
 def local_path(given: str | os.PathLike[str]) -> Path:
     """With `~` expanded. Raises InputError for what would be taken for a file's name by mistake.
 
@@ -20,8 +38,8 @@ def local_path(given: str | os.PathLike[str]) -> Path:
     text = os.fspath(given)
     if uri := _URI.match(text):  # the rest may hold a password
         raise InputError(
-            f"{uri[1]}//… is a URI, and T2S reads and writes local files only. Give a local path, "
-            "and copy to or from there with a tool such as rclone."
+            f"{uri[1]}//… is a URI. Give a local path, or for a folder of feeds one in S3. "
+            "Copy to or from other places with a tool such as rclone."
         )
     if parameter := _PARAMETER.search(text):
         raise InputError(

@@ -79,6 +79,22 @@ def redis_server(tmp_path):
 
 
 @pytest.fixture(scope="session")
+def s3_server(tmp_path_factory):
+    from tests.support.s3 import S3Server
+
+    with closing(S3Server(tmp_path_factory.mktemp("s3"))) as server:
+        yield server
+
+
+@pytest.fixture
+def bucket(s3_server, monkeypatch):
+    """An empty one. This process and its commands find the server in their environment."""
+    for name, value in s3_server.environment.items():
+        monkeypatch.setenv(name, value)
+    return s3_server.new_bucket()
+
+
+@pytest.fixture(scope="session")
 def stored(tmp_path_factory):
     """The sample data folder, without any Redis. Leave it unchanged."""
     from tests.web import sample

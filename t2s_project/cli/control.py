@@ -7,6 +7,7 @@ from msgspec import to_builtins
 from t2s_project.cli.options import option, together
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.config.options import FORMATS
+from t2s_project.export.bucket import destination
 from t2s_project.export.feeds import check_target
 from t2s_project.frontier.messages import ENDINGS, WAITS, Status
 from t2s_project.reports.draw import Estimate
@@ -61,7 +62,7 @@ def run_retry(args: Namespace) -> None:
 @_choice
 @option("--follow", "stay until the crawl ends (default: until it has no workers, or is paused)")
 @option("--take-over", "become the crawl's home; pages that this store lacks are queued again")
-@option("--out DIR", "write the feeds here at the end")
+@option("--out DIR", "write the feeds here, or to s3://BUCKET/PREFIX, at the end", type=destination)
 @option("--format", "the feeds' format", choices=FORMATS, default="jsonl")
 def run_collect(args: Namespace) -> None:
     crawls, name = _chosen(args)

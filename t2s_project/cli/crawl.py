@@ -17,8 +17,8 @@ from scrapy.utils.misc import load_object
 from t2s_project.cli.options import crawl_options, option
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.cli.progress import ProgressLine, progress_line
-from t2s_project.config.options import HELP, TYPES, read_options
-from t2s_project.config.settings import load_settings
+from t2s_project.config.options import DEFAULT_DATA, HELP, TYPES, read_options
+from t2s_project.config.settings import apply_file, load_settings
 from t2s_project.crawl.processes import tune_memory
 from t2s_project.crawl.stock import check_types
 from t2s_project.crawl.summary import Summary
@@ -31,6 +31,7 @@ from t2s_project.spiders.t2s import T2SSpider
 @option("query QUERY", "the subject; none to resume or join", nargs="?")
 @crawl_options(*dict.fromkeys(shown.group for shown in HELP.values()))
 @option("--redis URL", "a shared Redis (default: a private one in the data folder)")
+@option("--settings FILE...", "a TOML file of options and settings; the command line wins")
 @option("-s --set NAME=VALUE...", "a Scrapy or T2S setting")
 @option("--json", "print the summary as JSON")
 def run_crawl(args: Namespace) -> None:
@@ -38,8 +39,12 @@ def run_crawl(args: Namespace) -> None:
         show_json(_as_json(summary)) if args.json else show("\n".join(summary.lines()))
         sys.stdout.flush()
 
-    read_options(arguments := {name: getattr(args, name) for name in TYPES})
     settings = load_settings(args.redis)
+    arguments: dict[str, object] = {"data": DEFAULT_DATA}
+    for path in args.settings:
+        arguments |= apply_file(settings, path)
+    arguments |= {name: given for name in TYPES if (given := getattr(args, name)) is not None}
+    read_options(arguments)
     for assignment in args.set:
         name, equals, value = assignment.partition("=")
         if not equals:

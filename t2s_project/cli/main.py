@@ -18,6 +18,7 @@ from t2s_project.paths import local_path
 COMMANDS = {
     "crawl": "crawl a topic, or resume its crawl",
     "status": "show a crawl's progress, workers, hosts and errors",
+    "health": "ask a worker whether it is well; the exit status is 0 if it is",
     "pause": "make a crawl's workers wait",
     "resume": "let a paused crawl go on",
     "stop": "end a running crawl; it can be resumed",
@@ -39,7 +40,7 @@ COMMANDS = {
     "engines": "list or check the search engines",
     "regions": "compare where seeds and pages come from",
     "sitemap": "infer the hierarchy of a site",
-    "report": "write a crawl's charts and clusters as one HTML file",
+    "report": "write a crawl's charts and clusters, or a digest of its news, as one HTML file",
     "serve": "see, steer and search the crawls in a browser",
     "mcp": "let an agent search and read the crawls, by the Model Context Protocol",
     "demo": "crawl, export and search a small sample web, with no network",

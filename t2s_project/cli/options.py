@@ -6,7 +6,16 @@ from functools import reduce
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
-from t2s_project.config.options import HELP, NETWORK, TYPES, Options, flag, names_in, read_options
+from t2s_project.config.options import (
+    DEFAULT_DATA,
+    HELP,
+    NETWORK,
+    TYPES,
+    Options,
+    flag,
+    names_in,
+    read_options,
+)
 
 Command = Callable[[Namespace], int | None]  # it gives the exit status, or None for 0
 Decorator = Callable[[Command], Command]
@@ -50,7 +59,10 @@ def add_options(parser: ArgumentParser, command: Command) -> None:
             groups[title] = parser.add_argument_group(title)
         groups[title].add_argument(*flags, **declared)
     text = "the data folder (default: ./t2s-data)"
-    parser.add_argument("--data", type=Path, default="t2s-data", metavar="DIR", help=text)
+    default = (
+        None if parser.get_default("settings") is not None else DEFAULT_DATA
+    )  # it may name one
+    parser.add_argument("--data", type=Path, default=default, metavar="DIR", help=text)
 
 
 def options_from(args: Namespace, *names: str) -> Options:
@@ -73,7 +85,7 @@ def _crawl_option(name: str) -> Decorator:
         declared = {"action": "store_const", "const": True}
     elif get_origin(kind) is tuple:
         declared |= {"action": "append", "help": f"{text}; may be repeated"}
-    elif metavar.startswith("["):
+    elif metavar.endswith("]"):
         declared = {"nargs": "?", "const": "", "metavar": metavar.strip("[]")}
     elif get_origin(first := (*get_args(kind), None)[0]) is Literal:
         declared = {"choices": get_args(first)}

@@ -8,14 +8,24 @@ from t2s_project.cli.options import crawl_name, option
 from t2s_project.cli.output import check_output_file, say, show, show_json
 from t2s_project.config.options import FORMATS
 from t2s_project.errors import InputError
+from t2s_project.export.bucket import destination
 from t2s_project.page.rights import USES
 from t2s_project.service.corpus import StoredCorpus
 from t2s_project.terminal import some
 
-_FEED_OPTIONS = "all all_kinds page_language text chunks link_targets min_relevance cluster".split()
+_FEED_OPTIONS = (
+    "all all_kinds page_language text chunks link_targets min_relevance cluster published_since "
+    "one_file"
+).split()
+_published_since = option(
+    "--published-since WHEN",
+    "only pages whose own date is no earlier than this date or duration ago",
+)
 
 
-@option("--out DIR", "the folder for the feeds", required=True)
+@option(
+    "--out DIR", "the folder for the feeds, or s3://BUCKET/PREFIX", required=True, type=destination
+)
 @option("--format", "the feeds' format (default: jsonl)", choices=FORMATS, default="jsonl")
 @crawl_name
 @option("--all", "include off-topic and duplicate pages, listings and stubs")
@@ -35,6 +45,8 @@ _FEED_OPTIONS = "all all_kinds page_language text chunks link_targets min_releva
     "only pages that are new, changed or gone since a date (2026-03-01), a duration ago (24h, 7d), "
     "or `last`: in the crawl's latest run, and since the last such export to this folder",
 )
+@_published_since
+@option("--one-file", "write all clusters to one feed, such as all.atom")
 @option(
     "--text",
     "the form of the `text` field (default: plain)",
@@ -65,12 +77,24 @@ def run_export(args: Namespace) -> None:
 
 
 @crawl_name
-@option("--out FILE", "the file to write, or - for standard output (default: NAME-report.html)")
+@option(
+    "--out FILE",
+    "the file to write, or - for standard output (default: NAME-report.html or NAME-digest.html)",
+)
 @option("--all", "count off-topic and duplicate pages in the clusters")
+@option("--since WHEN", "write a digest of what is new since a date, a duration ago or `last`")
+@_published_since
 def run_report(args: Namespace) -> None:
     check_output_file(args.out)
+    if args.published_since and args.since is None:
+        raise InputError("--published-since narrows a digest, so it needs --since.")
     with StoredCorpus.open(args.data, args.crawl) as corpus:
-        html, out = corpus.report(args.all), args.out or Path(f"{corpus.crawl}-report.html")
+        if args.since is None:
+            kind, html = "report", corpus.report(args.all)
+        else:
+            chosen = {"all": args.all, "published_since": args.published_since}
+            kind, html = "digest", corpus.digest(args.since, **chosen)
+        out = args.out or Path(f"{corpus.crawl}-{kind}.html")
         corpus.protect(out)
     if out == Path("-"):
         sys.stdout.write(html)

@@ -14,7 +14,7 @@ from msgspec import Meta, Struct
 from t2s_project.config.spec import Adaptation, Measure, Strategy
 from t2s_project.config.times import duration
 from t2s_project.errors import Advice, InputError
-from t2s_project.paths import local_path
+from t2s_project.paths import bucket_and_key, local_path
 
 Count = Annotated[int, Meta(ge=1, le=10**12)]
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -168,8 +168,13 @@ class Options(Struct, frozen=True, kw_only=True):
         RUNNING, "", "auto: run the scripts of pages that are empty without them")] = None
     every: Annotated[str | None, Help(
         RUNNING, "DURATION", "stay, and refresh at this interval: 90m, 24h, 7d")] = None
+    stay: Annotated[bool, Help(
+        RUNNING, "", "stay when the crawl ends, and work again whenever it goes on")] = False
+    health: Annotated[Line | None, Help(
+        RUNNING, "[HOST:]PORT", "answer health checks over HTTP (default host: 127.0.0.1)")] = None
     out: Annotated[str | None, Help(
-        RUNNING, "DIR", "write the clustered feeds here at the end of each run")] = None
+        RUNNING, "DIR", "write the clustered feeds here, or to s3://BUCKET/PREFIX, at the end of "
+        "each run")] = None
     format: Annotated[str, Help(
         RUNNING, "|".join(FORMATS), "the feeds' format (default: jsonl)")] = "jsonl"
     warc: Annotated[str | None, Help(
@@ -184,6 +189,13 @@ class Options(Struct, frozen=True, kw_only=True):
             raise InputError(Advice("Give {public_only} or {allow_private}, not both.", **flags))
         if self.every is not None:
             seconds(self.every)
+        if self.health is not None:
+            host_and_port(self.health)
+
+    @property
+    def is_unattended(self) -> bool:
+        """Whether the process outlasts a run."""
+        return self.stay or bool(self.every)
 
     @property
     def subject(self) -> str:
@@ -252,6 +264,8 @@ def _read(name: str, kind: Any, value: object) -> Any:
 
 
 def _expanded(name: str, value: Any) -> Any:
+    if name == "out" and bucket_and_key(value):
+        return value
     if name in _OUTPUTS:
         return value and str(local_path(value))
     if name not in _INPUTS:
@@ -277,6 +291,17 @@ def seconds(text: str) -> float:
     if not (length := duration(text)):
         raise InputError(f"{text!r}. Write it like 90m, 24h or 7d.", "every")
     return length
+
+
+def host_and_port(text: str) -> tuple[str, int]:
+    """
+    >>> host_and_port("8090"), host_and_port("[::]:80")
+    (('127.0.0.1', 8090), ('::', 80))
+    """
+    host, _, port = text.strip().rpartition(":")
+    if not (re.fullmatch(r"[0-9]{1,5}", port) and 0 < int(port) < 2**16) or "/" in host:
+        raise InputError(f"{text!r}. Write it like 8090 or 0.0.0.0:8090.", "health")
+    return host.strip("[]") or "127.0.0.1", int(port)
 
 
 def slug(subject: str) -> str:

@@ -1,16 +1,20 @@
 """T2S's own Scrapy settings."""
 
+import json
 import logging
 import os
+import tomllib
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any
 
 from scrapy.settings import BaseSettings, Settings
 
-from t2s_project.config.options import TYPES, flag
+from t2s_project.config.options import TYPES, field_of, flag, read_options
 from t2s_project.errors import InputError
 
 logger = logging.getLogger(__name__)
+_FILE_PRIORITY = 25  # above the project's settings, and below the environment
 # Each with its default and its meaning. An environment variable of the same name sets it too.
 OWN: dict[str, tuple[Any, str]] = {
     "T2S_REDIS_URL": ("", "The shared Redis, where neither `--redis` nor `REDIS_URL` names one."),
@@ -18,7 +22,7 @@ OWN: dict[str, tuple[Any, str]] = {
     "T2S_CONTACT": ("", "The default for `--contact`."),
     "T2S_REDIS_WAIT": (
         600.0,
-        "Seconds that a worker waits for Redis to return before it gives up.",
+        "Seconds that a worker waits for Redis, or for its crawl to start, before it gives up.",
     ),
     "T2S_OUTAGE_WAIT": (180.0, "Seconds that a run waits for a host that has gone down."),
     "T2S_FRONTIER_CAP": (2_000_000, "The most URLs that a crawl keeps queued."),
@@ -74,6 +78,36 @@ def load_settings(redis: str | None = None) -> Settings:
     if redis:
         settings.set("REDIS_URL", redis, "cmdline")
     return settings
+
+
+def apply_file(settings: Settings, path: Path) -> dict[str, object]:
+    """Apply a TOML file's settings, whose names are in capitals. Returns its options."""
+    try:
+        text = path.read_bytes()
+        # Windows' editors may write a byte order mark, or UTF-16. JSON's rule tells them apart.
+        given = tomllib.loads(text.decode(json.detect_encoding(text)))
+    except OSError as error:
+        raise InputError(f"Cannot read the settings file {path}: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"The settings file {path} is not TOML in UTF-8: {error}. Write lines like "
+            'query = "owls". For a module of Python, set SCRAPY_SETTINGS_MODULE.'
+        ) from None
+    options, by_setting = {}, {setting_of(option): option for option in TYPES}
+    for name, value in given.items():
+        if name.lower() == "redis":
+            settings.set("T2S_REDIS_URL", value, _FILE_PRIORITY)
+        elif name in OWN or (
+            name.isupper() and field_of(by_setting.get(name, name).lower()) not in TYPES
+        ):
+            settings.set(name, value, _FILE_PRIORITY)
+        else:
+            options[field_of(by_setting.get(name, name).lower())] = value
+    try:
+        read_options(options)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return options
 
 
 def table(settings: BaseSettings, name: str) -> dict[str, Any]:

@@ -23,6 +23,10 @@ from t2s_project.store.store import Store
 SITE_MAP = re.compile(r"t2s\.sitemap\.[0-9a-f]{8}")  # no query gives a crawl such a name
 
 
+class NoCrawlYet(InputError):
+    """Another node may yet start it."""
+
+
 def shared_url(settings: BaseSettings) -> str:
     """The URL of the shared Redis that the settings name, in scrapy-redis's ways or ours."""
     if url := settings["REDIS_URL"] or settings["T2S_REDIS_URL"]:
@@ -74,8 +78,10 @@ def only_crawl(settings: BaseSettings, data: Path) -> str:
             return store.choose_crawl(None)
     with open_server(settings, url, data) as server:
         names = [name for name in server.crawl_names() if not SITE_MAP.fullmatch(name)]
-    if len(names) != 1:
-        raise InputError(f"Choose a crawl with --crawl. Redis has: {', '.join(names) or 'none'}.")
+    if not names:
+        raise NoCrawlYet("Redis has no crawl.")
+    if len(names) > 1:
+        raise InputError(f"Choose a crawl with --crawl. Redis has: {', '.join(names)}.")
     return names[0]
 
 

@@ -2,14 +2,22 @@
 
 import asyncio
 import logging
+import math
+import time
+from collections.abc import Callable
 from contextlib import ExitStack, closing
+from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
+from typing import TypeVar, cast
 
 from msgspec.structs import replace
+from scrapy import Spider
 from scrapy.crawler import Crawler
+from scrapy.settings import SETTINGS_PRIORITIES
 
 from t2s_project.config.options import DEFAULT_DATA, Options, seconds, slug
+from t2s_project.config.settings import number
 from t2s_project.crawl import connect, rebuild, rejudge, topic
 from t2s_project.crawl.analysis import PageAnalyzer
 from t2s_project.crawl.collector import Collector, stored_plan
@@ -17,7 +25,8 @@ from t2s_project.crawl.fetch.client import Client
 from t2s_project.crawl.fetch.credentials import read_credentials
 from t2s_project.crawl.fetch.render import chromium
 from t2s_project.crawl.fetch.scope import Scope, typed_url
-from t2s_project.crawl.home import claim_home, has_store, home_fields
+from t2s_project.crawl.health import NO_REDIS
+from t2s_project.crawl.home import claim_home, has_store, home_fields, home_place
 from t2s_project.crawl.judge import check_judge
 from t2s_project.crawl.learning import Learner
 from t2s_project.crawl.plan import (
@@ -35,9 +44,11 @@ from t2s_project.crawl.plan import (
 )
 from t2s_project.crawl.refresh import ask_for_gone
 from t2s_project.crawl.seeding import enqueue_seeds, rank_surplus
+from t2s_project.crawl.stock import cluster_uris, feed_uris
 from t2s_project.crawl.topic import Definition
 from t2s_project.crawl.worker import Worker
 from t2s_project.errors import InputError, T2SError
+from t2s_project.export.bucket import destination
 from t2s_project.export.feeds import check_target
 from t2s_project.frontier.claims import Claims
 from t2s_project.frontier.connection import redacted, risks
@@ -52,8 +63,10 @@ from t2s_project.store.store import Store
 from t2s_project.terminal import plain
 from t2s_project.text.languages import check_language
 
+T = TypeVar("T")
 logger = logging.getLogger(__name__)
-_CONNECTING_TRIES = 8  # half a second apart: enough for a restart, and short for a mistyped URL
+_RESTART_SECONDS = 4  # of the data folder's own Redis
+_REMINDER_SECONDS = 60
 
 
 class AlreadyRunning(Exception):
@@ -68,6 +81,7 @@ class Joining:
     ) -> None:
         self._crawler, self._settings, self._options = crawler, crawler.settings, options
         self._client, self._stack = client, stack
+        self.state, self._cluster_feeds = "starting", cluster_uris(cast(Spider, crawler.spider))
         self._is_child = bool(self._settings["T2S_CHILD"])  # its parent has applied the options
         self._data = Path(options.data or DEFAULT_DATA)
         # On a shared Redis, only a folder that the user has named can be a home.
@@ -79,11 +93,13 @@ class Joining:
 
     async def join(self) -> tuple[Worker, Collector | None]:
         """The process's worker, and its collector if it is at the crawl's home."""
-        name = await asyncio.to_thread(self._name)
-        self._check(name)
+        name = await self._wait_for(self._name)
+        await asyncio.to_thread(self._check, name)
         url = connect.shared_url(self._settings) or connect.remembered_url(self._data, name)
         server = await self._connect(url)
         frontier = Frontier(server, name)
+        if url and not (self._options.subject or self._is_child or self._has_stored(name)):
+            await self._wait_for(partial(self._check_started, frontier))
         claims = self._stack.enter_context(closing(Claims(server, asyncio.get_running_loop())))
         self._stack.enter_context(self._client.opened(claims))
         await self._read_knowledge()
@@ -136,27 +152,59 @@ class Joining:
         if self._data.exists() and not self._data.is_dir():
             raise InputError(f"The data folder {self._data} is a file. Give --data a folder.")
         if options.out:
-            check_target(Path(options.out), options.format, name, set_aside=bool(options.every))
+            out = destination(options.out, self._settings)
+            check_target(out, options.format, name, set_aside=options.is_unattended)
         check_judge(options.judge, options.judge_model, options.judge_budget)
         if options.render == "auto":
             chromium()
-        if (options.workers or 1) > 1 and self._settings.getdict("FEEDS"):
+        if (options.workers or 1) > 1 and {*feed_uris(self._settings)} - {*self._cluster_feeds}:
             raise InputError(
-                "A Scrapy feed gets one process's pages only. With workers, use out=DIR."
+                "A Scrapy feed gets one process's pages only. With workers, put %(cluster)s into "
+                "its URI, or use out=DIR."
             )
         if self._client.credentials.cookies and not self._settings.getbool("COOKIES_ENABLED"):
             raise InputError("Cookies were given, but the setting COOKIES_ENABLED is off.")
 
-    async def _connect(self, url: str) -> Server:
-        for tries_left in reversed(range(_CONNECTING_TRIES)):
-            opening = connect.open_server(self._settings, url, self._data)
+    async def _wait_for(self, step: Callable[[], T], is_shared: bool = True) -> T:
+        """Nodes and Redis start in any order. The log says what is missing, in case of a typo."""
+        began, said, said_at = time.monotonic(), "", 0.0
+        limit = number(self._settings, "T2S_REDIS_WAIT") if is_shared else _RESTART_SECONDS
+        while True:
             try:
-                server = await asyncio.to_thread(self._stack.enter_context, opening)
-                break
-            except OutageError:
-                if not tries_left:
+                result, self.state = await asyncio.to_thread(step), "starting"
+                return result
+            except (OutageError, connect.NoCrawlYet) as error:
+                is_outage, now = isinstance(error, OutageError), time.monotonic()
+                self.state = NO_REDIS if is_outage else "waiting for the crawl"
+                began = began if is_outage or not self._options.is_unattended else now
+                if now - began >= limit:
                     raise
-                await asyncio.sleep(0.5)
+                if is_shared and (str(error) != said or now > said_at + _REMINDER_SECONDS):
+                    said, said_at, left = str(error), now, math.ceil(began + limit - now)
+                    bound = f" up to {left} s" * (is_outage or not self._options.is_unattended)
+                    logger.warning("%s Waiting%s for it.", plain(said), bound)
+            await asyncio.sleep(0.5)
+
+    def _has_stored(self, name: str) -> bool:
+        return self._may_be_home and rebuild.stored_topic(self._data, name) is not None
+
+    def _check_started(self, frontier: Frontier) -> None:
+        name = frontier.name
+        if not frontier.attach():
+            known = frontier.server.crawl_names()
+            hint = "".join(f" Did you mean {near!r}?" for near in get_close_matches(name, known, 1))
+            has = f"Redis has: {', '.join(known) or 'none'}"
+            raise connect.NoCrawlYet(f"There is no crawl {name!r} to join ({has}).{hint}")
+        if self._options.stay and (
+            frontier.id == DELETED or frontier.status().condition == "stopped"
+        ):
+            raise connect.NoCrawlYet(f"The crawl {name!r} is stopped.")
+
+    async def _connect(self, url: str) -> Server:
+        def opened() -> Server:
+            return self._stack.enter_context(connect.open_server(self._settings, url, self._data))
+
+        server = await self._wait_for(opened, is_shared=bool(url))
         if url and not self._is_child:
             for risk in await asyncio.to_thread(risks, server.client):
                 logger.warning("%s", risk)
@@ -241,6 +289,8 @@ class Joining:
                     "--out, --warc, --refresh and --judge work at the crawl's home: the data "
                     "folder that stores its pages. Name it with --data DIR (or -a data=DIR)."
                 )
+            if self._cluster_feeds and not self._is_child:
+                self._decline_feeds(frontier)
             return None
         default_warc = self._data / "warc" / f"{frontier.name}.warc.gz"
         warc = None if options.warc is None else Path(options.warc or default_warc)
@@ -250,6 +300,14 @@ class Joining:
         if not alone and (options.refresh or options.every):
             raise AlreadyRunning
         return collector
+
+    def _decline_feeds(self, frontier: Frontier) -> None:
+        """All nodes may have the same settings, and the home may come later."""
+        why, home = "Feeds with %(cluster)s are written at the crawl's home", home_place(frontier)
+        advice = "Name a data folder to be that with -a data=DIR."
+        if not home and self._settings.getpriority("FEEDS") == SETTINGS_PRIORITIES["cmdline"]:
+            raise InputError(f"{why}, and it has none. {advice}")
+        logger.warning("%s", f"{why}, {home}." if home else f"{why}, and it has none yet. {advice}")
 
     def _apply_options(
         self, frontier: Frontier, collector: Collector | None, analyzer: PageAnalyzer

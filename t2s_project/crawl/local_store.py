@@ -8,12 +8,14 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from msgspec.structs import replace
+from scrapy.settings import BaseSettings
 
 from t2s_project.config.options import DEFAULT_DATA, Options, slug
 from t2s_project.crawl.analysis import PageAnalyzer
 from t2s_project.crawl.collector import file_finally, reads_alike, settle_language
 from t2s_project.crawl.home import source_of
 from t2s_project.crawl.topic import Definition, check_agreement, sources, unpacked
+from t2s_project.export.bucket import destination
 from t2s_project.export.feeds import check_target, export
 from t2s_project.export.since import note_run_end, note_run_start
 from t2s_project.reports.kinds import kind_lines, shell_lines
@@ -34,13 +36,15 @@ class LocalStore:
     Processes that overlap make one run, from the start of the first to the end of the last.
     """
 
-    def __init__(self, options: Options, definition: Definition) -> None:
+    def __init__(self, options: Options, definition: Definition, settings: BaseSettings) -> None:
+        self._out = destination(options.out, settings) if options.out else None
         self._options, self._data = options, Path(options.data or DEFAULT_DATA)
         self._crawl = options.crawl or slug(options.subject)
         self._waiting: deque[Record | Visit] = deque()
         self._run, self._feeds = ExitStack(), ExitStack()
-        if options.out:
-            check_target(out := Path(options.out), options.format, self._crawl)
+        if out := self._out:
+            check_target(out, options.format, self._crawl)
+        if isinstance(out, Path):
             self._data = self._feeds.enter_context(source_of(out, self._data, bool(options.data)))
         with Store.open(self._data, create=True) as store:
             self.definition = self._join(store, definition)
@@ -98,8 +102,8 @@ class LocalStore:
                 if is_over:
                     note_run_end(store, crawl)
                 counts = store.counts(crawl)
-            out, format = self._options.out, self._options.format
-            rights = export(store, crawl, Path(out), format).rights_lines() if out else []
+            out, format = self._out, self._options.format
+            rights = export(store, crawl, out, format).rights_lines() if out else []
         line = f"{some(counts.pages, 'page')} in {self._data}, {counts.on_topic:,} on topic."
         line = " ".join([line, *kind_lines(counts), *shell_lines(counts), *rights])
         if held := sum(settled.held.values()):

@@ -8,7 +8,6 @@ from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from functools import partial
-from pathlib import Path
 
 from t2s_project.clusters.corrections import answers_of, relevance_examples
 from t2s_project.config.options import Options
@@ -21,6 +20,7 @@ from t2s_project.crawl.refresh import revisit, revisits
 from t2s_project.crawl.summary import Summary, why_given_up, why_no_page
 from t2s_project.crawl.worker import INTERRUPTED, Worker
 from t2s_project.errors import T2SError
+from t2s_project.export.bucket import destination
 from t2s_project.export.feeds import export
 from t2s_project.export.folder import FeedOptions
 from t2s_project.export.since import note_run_end, note_run_start
@@ -45,6 +45,10 @@ class Run:
         self._woken: set[str] = set()
         self._answered = asyncio.Event()
         self._policies: PolicyReader | None = None
+
+    @property
+    def feed_options(self) -> FeedOptions:
+        return FeedOptions(languages=self._worker.plan.page_languages)
 
     async def begin(self, refresh: bool) -> None:
         """Begin or resume a refresh, if there is one."""
@@ -121,10 +125,10 @@ class Run:
             return
         if unstored and not (summary.counts and summary.counts.pages):
             raise T2SError(f"No page was stored: {'; '.join(unstored)}.")
-        summary.out, is_unattended = options.out, bool(options.every)
-        chosen = FeedOptions(languages=self._worker.plan.page_languages)
+        summary.out, out = options.out, destination(options.out, self._worker.settings)
+        chosen, is_unattended = self.feed_options, options.is_unattended
         summary.export = export(
-            store, summary.crawl, Path(options.out), options.format, chosen, set_aside=is_unattended
+            store, summary.crawl, out, options.format, chosen, set_aside=is_unattended
         )
 
     def _prepare(self, collector: Collector, refresh: bool) -> None:

@@ -165,29 +165,45 @@ def _is_stock(settings: BaseSettings, name: str) -> bool:
     }
 
 
+def feed_uris(settings: BaseSettings) -> list[str]:
+    """As Scrapy's FeedExporter spells them."""
+    uris = [*settings.getdict("FEEDS"), *filter(None, [settings["FEED_URI"]])]
+    return [str(uri.absolute() if isinstance(uri, Path) else uri) for uri in uris]
+
+
+def uri_parameters(settings: BaseSettings) -> set[str]:
+    return {name for uri in feed_uris(settings) for name in re.findall(r"%\((\w+)\)", uri)}
+
+
+def cluster_uris(spider: Spider) -> list[str]:
+    """The feeds that have a file for each cluster. A spider's own attribute has the name first."""
+    uris = [] if hasattr(spider, "cluster") else feed_uris(spider.settings)
+    return [uri for uri in uris if "%(cluster)s" in uri]
+
+
 def check_feeds(spider: Spider) -> None:
     """Raise InputError for such a feed. Call it before Scrapy's FeedExporter opens the spider."""
     crawler, settings = spider.crawler, spider.settings
     if exporter := crawler.get_extension(FeedExporter):
         opened = len(exporter.slots)
         try:
-            _try_out(exporter, spider)
+            try_out(exporter, spider)
         except InputError:
             exporter.feeds.clear()  # or it would fail again, and empty the files of the others
             raise
         finally:
             del exporter.slots[opened:]
-    elif uris := [*settings.getdict("FEEDS"), *filter(None, [settings["FEED_URI"]])]:
+    elif uris := feed_uris(settings):
         is_stock = not any("FeedExporter" in str(name) for name in settings.getdict("EXTENSIONS"))
         if is_stock:
-            schemes = ", ".join({urlsplit(str(uri)).scheme or "file" for uri in uris})
+            schemes = ", ".join({urlsplit(uri).scheme or "file" for uri in uris})
             raise InputError(
                 f"Scrapy cannot write the feeds ({schemes}), and has logged why. Mend FEEDS or -O, "
                 "or give a local file."
             )
 
 
-def _try_out(exporter: FeedExporter, spider: Spider) -> None:
+def try_out(exporter: FeedExporter, spider: Spider) -> None:
     with suppress(KeyError, TypeError, ValueError):
         exporter.open_spider(spider)  # no file is touched before the first item
     slots = {slot.uri_template: slot for slot in exporter.slots}
@@ -196,8 +212,8 @@ def _try_out(exporter: FeedExporter, spider: Spider) -> None:
             named = " and ".join(re.findall(r"%\([^)/]*\)?\d*\w?", uri)) or "its URI"
             raise InputError(
                 f"Scrapy cannot fill in {named} for a feed. It knows %(time)s, %(batch_time)s, "
-                "%(batch_id)d and the spider's attributes. For one file per cluster, set T2S_OUT "
-                "to a folder."
+                "%(batch_id)d and the spider's arguments, and for the t2s spider %(cluster)s. For "
+                "another spider's pages in one file per cluster, set T2S_OUT to a folder."
             )
         storage = slots[uri].storage
         if not isinstance(storage, FileFeedStorage):

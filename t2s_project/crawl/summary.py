@@ -54,6 +54,7 @@ class Summary(Struct, kw_only=True):
     shortfall: list[str] = []  # why next to nothing was kept
     out: str | None = None
     export: ExportSummary | None = None
+    feeds: list[str] = []  # a line for each of Scrapy's that has %(cluster)s
 
     def read_store(self, store: Store, since: float | None) -> None:
         """Fill in what the home store knows."""
@@ -105,7 +106,7 @@ class Summary(Struct, kw_only=True):
                 f"{self.out}."
             )
             lines += self.export.left_out_lines()
-        return [*lines, *self.shortfall, *self._next_commands()]
+        return [*lines, *self.feeds, *self.shortfall, *self._next_commands()]
 
     def _next_commands(self) -> list[str]:
         crawl = f"--crawl {self.crawl}"
@@ -114,7 +115,8 @@ class Summary(Struct, kw_only=True):
                 return [f"Its pages are stored at its home, {self.home or 'another data folder'}."]
             return [f"Its records wait in Redis. Next: t2s collect {crawl} --redis URL"]
         data = "" if Path(self.data) == Path(DEFAULT_DATA) else f" --data {shlex.quote(self.data)}"
-        export = [] if self.export else [f"      t2s export --out feeds {crawl}{data}"]
+        is_exported = self.export or self.feeds
+        export = [] if is_exported else [f"      t2s export --out feeds {crawl}{data}"]
         return [f'Next: t2s search "WORDS"{data}', *export]
 
 

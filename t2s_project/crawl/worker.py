@@ -68,7 +68,8 @@ class Worker:
         self.jobs: dict[str, Job] = {}  # by the lease's token
         self.fetched: set[str] = set()  # links to these need no scoring
         self._outages = 0
-        settings, self.stats = crawler.settings, crawler.stats
+        settings = self.settings = crawler.settings
+        self.stats = crawler.stats
         times = min(settings.getint("RETRY_TIMES"), MOST_RETRIES)
         self.retry_times = times if settings.getbool("RETRY_ENABLED") else 0
         self._capacity = settings.getint("CONCURRENT_REQUESTS") or 100

@@ -6,12 +6,13 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
 from msgspec import json
 
-from t2s_project.errors import InputError
+from t2s_project.errors import InputError, blaming
 from t2s_project.export.folder import FeedOptions
 from t2s_project.page.document import PageError
 from t2s_project.page.markdown import from_text, markdown_pieces
@@ -32,14 +33,18 @@ _AWKWARD = re.compile("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 
 @dataclass(frozen=True)
 class Contents:
-    """The pages of one file, at least one. Their bulky parts are read only when asked for."""
+    """The pages of one file. Their bulky parts are read only when asked for."""
 
     store: Store
+    crawl: str
     pages: list[int]
     selection: Selection
-    options: dict[str, Any]  # the crawl's
     form: FeedOptions
     new_since: float = 0.0  # of changes: a page that was first fetched since then is `new`
+
+    @cached_property
+    def options(self) -> dict[str, Any]:
+        return self.store.options(self.crawl)
 
     def __iter__(self) -> Iterator[Page]:
         return map(self.store.page, self.pages)
@@ -70,7 +75,7 @@ class Contents:
             "opt_outs": [text],
             "license": text,
             "sha256": text,
-            **({"change": text} if changes else {}),
+            **({"change": text, "cause": text} if changes else {}),
             **({"id": text, "headings": [text], "section_url": text} if chunks else {}),
             "extra": text,
         }
@@ -89,6 +94,11 @@ class Contents:
             return "new" if page.first_seen_at >= self.new_since else "changed"
         return "gone"
 
+    def cause(self, page: Page) -> str:
+        """Of a change: `site`, or `judgement` if T2S only sees the same page in another way."""
+        at_site = page.first_seen_at, page.changed_at, page.gone_at or 0, page.restated_at
+        return "site" if max(at_site) >= self.new_since else "judgement"
+
     def record(self, page: Page, *, text: bool) -> dict[str, Any]:
         """`sha256` is that of the text, even where the record goes without it."""
         record = self.fields(page, self.text(page))
@@ -99,7 +109,7 @@ class Contents:
     def fields(self, page: Page, text: str | None) -> dict[str, Any]:
         record = public_record(page, text, self.options)
         if change := self.change(page):
-            record["change"] = change
+            record |= {"change": change, "cause": self.cause(page)}
         if extra := self.store.extra(page.id):
             record["extra"] = extra
         return record
@@ -158,6 +168,8 @@ def check_options(options: FeedOptions) -> None:
         )
     if not 0 <= (least := options.min_relevance) <= 1:
         raise InputError(f"The least relevance must be from 0 to 1, not {least:g}.")
+    with blaming("published_since"):
+        options.selection()
     if options.use not in ("", *USES):
         raise InputError(f"{options.use!r} is not a use. Choose from: {', '.join(USES)}.", "use")
 

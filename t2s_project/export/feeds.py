@@ -2,7 +2,8 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -14,6 +15,7 @@ from msgspec import structs
 
 from t2s_project.errors import InputError
 from t2s_project.export import card
+from t2s_project.export.bucket import Bucket, Upload
 from t2s_project.export.entries import Contents
 from t2s_project.export.folder import (
     STAGING,
@@ -41,6 +43,7 @@ from t2s_project.store.view import iso_time
 from t2s_project.terminal import some
 
 DEFAULT_FEEDS = FeedOptions()
+ONE_FILE = "all"
 Places = dict[int, tuple[str, ...]]  # pages by id, each with its cluster
 
 
@@ -74,7 +77,7 @@ class ExportSummary(NamedTuple):
     use: str = ""
     barred: int = 0  # of those left out, the ones that refuse that use, or may
     opt_outs: Mapping[str, int] = {}  # the pages with each, be they written or barred
-    is_narrowed: bool = False  # to a cluster, a relevance or languages
+    is_narrowed: bool = False  # to a cluster, a relevance, languages or dates
     gone: int = 0  # of the pages, in an export of changes
     unscreened: tuple[str, ...] = ()  # the folder's other formats that were not written for `use`
 
@@ -125,7 +128,7 @@ class ExportSummary(NamedTuple):
 def export(
     store: Store,
     crawl: str,
-    out: Path,
+    out: Path | Bucket,
     format: str = "jsonl",
     options: FeedOptions = DEFAULT_FEEDS,
     *,
@@ -141,8 +144,16 @@ def export(
     _check_output(out, format)
     if options.chunks and not FORMATS[format].has_rows:
         raise InputError(f"--chunks writes rows, so it needs jsonl, csv or parquet, not {format}.")
-    cursor = Cursor(store, crawl, out, format, options) if reads == "last" else None
-    with exporting(out, set_aside, is_private=has_login(store, crawl)) as folder:
+    if options.one_file and FORMATS[format].file_per_page:
+        raise InputError(f"The format {format} has a file for each page, so leave out --one-file.")
+    opened: AbstractContextManager[Folder | Upload]
+    if isinstance(out, Bucket):
+        place, opened = str(out), out.exporting(set_aside)
+    else:
+        place = out.resolve().as_posix()
+        opened = exporting(out, set_aside, is_private=has_login(store, crawl))
+    cursor = Cursor(store, crawl, place, format, options) if reads == "last" else None
+    with opened as folder:
         formats = earlier.formats if (earlier := _manifest(out, crawl)) else {}
         new_since = since
         if cursor and since is not None:
@@ -153,7 +164,7 @@ def export(
         store.mark_shown()
         with store.snapshot():
             until, info = store.complete_until(), store.crawl(crawl)
-            contents = Contents(store, [], selection, info.options, options, new_since or 0.0)
+            contents = Contents(store, crawl, [], selection, options, new_since or 0.0)
             places, opt_outs, barred = permitted(store, crawl, selection, FORMATS[format].order)
             feeds = _stage(folder, places, contents, FORMATS[format])
             pages = map(store.page, places)
@@ -191,26 +202,34 @@ def export(
         use=options.use,
         barred=barred,
         opt_outs=opt_outs,
-        is_narrowed=bool(options.cluster or options.min_relevance or options.languages),
+        is_narrowed=any(
+            (options.cluster, options.min_relevance, options.languages, options.published_since)
+        ),
         gone=written - census.tallies["Source"].total(),
         unscreened=tuple(name for name, use in uses.items() if options.use not in ("", use)),
     )
 
 
-def check_target(out: Path, format: str, crawl: str | None = None, set_aside: bool = False) -> None:
+def check_target(
+    out: Path | Bucket, format: str, crawl: str | None = None, set_aside: bool = False
+) -> None:
     """Raise InputError now for what would stop an export after the crawl."""
     _check_output(out, format)
     manifest = _manifest(out, crawl)
+    if isinstance(out, Bucket):
+        return out.check()
     # With an export under way or cut short, the manifest may be behind the files.
     if manifest and format in manifest.formats and not (set_aside or (out / STAGING).exists()):
         for feed in manifest.formats[format].files:
             check_unedited(out, feed)
+    return None
 
 
-def _check_output(out: Path, format: str) -> None:
+def _check_output(out: Path | Bucket, format: str) -> None:
     if format not in FORMATS:
         raise InputError(f"{format!r} is not a format. Choose from: {', '.join(FORMATS)}.")
-    check_folder(out)
+    if isinstance(out, Path):
+        check_folder(out)
 
 
 def _described(store: Store, crawl: str, selection: Selection) -> list[ClusterNote]:
@@ -223,8 +242,8 @@ def _described(store: Store, crawl: str, selection: Selection) -> list[ClusterNo
     ]
 
 
-def _manifest(out: Path, crawl: str | None) -> Manifest | None:
-    manifest = read_manifest(out)
+def _manifest(out: Path | Bucket, crawl: str | None) -> Manifest | None:
+    manifest = out.manifest() if isinstance(out, Bucket) else read_manifest(out)
     if manifest and crawl is not None and manifest.crawl != crawl:
         raise InputError(
             f"{out} holds the export of another crawl, {manifest.crawl!r}. Choose another --out."
@@ -250,19 +269,31 @@ def permitted(
     return places, dict(opt_outs), barred
 
 
-def _stage(folder: Folder, places: Places, contents: Contents, format: Format) -> list[Feed]:
-    """Write the files. A page that has left the chosen cluster is reported in that one's."""
-    store, selection = contents.store, contents.selection
-    write, chosen = resolve_name(f"{__package__}.{format.writer}"), selection.cluster
-    clusters, feeds = defaultdict[tuple[str, ...], list[int]](list), []
+def by_cluster(
+    places: Places, chosen: tuple[str, ...]
+) -> Iterator[tuple[str, tuple[str, ...], list[int]]]:
+    """Each cluster's file name without a suffix, its path and its pages.
+
+    A page that has left the chosen cluster is reported in that one's.
+    """
+    clusters = defaultdict[tuple[str, ...], list[int]](list)
     for page, path in places.items():
         clusters[path if path[: len(chosen)] == chosen else chosen].append(page)
     stems = cluster_stems(clusters)
-    for path, pages in sorted(clusters.items()):
-        files = {f"{stems[path]}": pages}
+    return ((str(stems[path]), path, pages) for path, pages in sorted(clusters.items()))
+
+
+def _stage(
+    folder: Folder | Upload, places: Places, contents: Contents, format: Format
+) -> list[Feed]:
+    """Write the files. The one file of all clusters is written even if it has no page."""
+    write, chosen = resolve_name(f"{__package__}.{format.writer}"), contents.selection.cluster
+    one, feeds = [(ONE_FILE, chosen, list(places))], []
+    for name, path, pages in one if contents.form.one_file else by_cluster(places, chosen):
+        files = {name: pages}
         if format.file_per_page:
-            named = map(store.page, pages)
-            files = {f"{stems[path] / page_name(p.title, p.url)}": [p.id] for p in named}
+            named = map(contents.store.page, pages)
+            files = {f"{name}/{page_name(p.title, p.url)}": [p.id] for p in named}
         for stem, held in files.items():
             writer = partial(write, contents=replace(contents, pages=held))
             feeds.append(folder.stage(stem + format.suffix, "/".join(path), len(held), writer))

@@ -18,6 +18,7 @@ from typing import BinaryIO, Literal
 
 from msgspec import DecodeError, Struct, json
 
+from t2s_project.config.times import parse_time
 from t2s_project.errors import InputError, T2SError
 from t2s_project.store.model import Selection
 from t2s_project.store.privacy import owner_only
@@ -51,6 +52,8 @@ class FeedOptions(Struct, frozen=True):
     all_kinds: bool = False
     languages: tuple[str, ...] = ()
     use: str = ""
+    published_since: str = ""  # as typed, so that a reader with `7d` keeps its cursor
+    one_file: bool = False
 
     def selection(self, since: float | None = None) -> Selection:
         return Selection(
@@ -61,6 +64,7 @@ class FeedOptions(Struct, frozen=True):
             min_relevance=self.min_relevance,
             since=since,
             use=self.use,
+            published=parse_time(when, time.time()) if (when := self.published_since) else None,
         )
 
 
@@ -99,21 +103,39 @@ class Manifest(Struct, frozen=True):
         lists = [*(export.files for export in self.formats.values()), self.cards]
         return {feed.path: feed for files in lists for feed in files}
 
+    def encoded(self) -> bytes:
+        return json.format(json.encode(self)) + b"\n"
+
 
 def read_manifest(folder: Path) -> Manifest | None:
     """None if there is none. Any other file of that name is an error, as it may not be replaced."""
     path = folder / MANIFEST
     if not path.exists() and not path.is_symlink():
         return None
+    data = b""
+    with suppress(OSError):
+        data = path.read_bytes()
+    return decode_manifest(data, path)
+
+
+def decode_manifest(data: bytes, path: Path | str) -> Manifest:
     try:
-        manifest = json.decode(path.read_bytes(), type=Manifest)
-    except (DecodeError, UnicodeDecodeError, RecursionError, OSError):
+        manifest = json.decode(data, type=Manifest)
+    except (DecodeError, UnicodeDecodeError, RecursionError):
         manifest = None
     if manifest is None or not all(map(_stays_inside, manifest.feeds())):
         raise InputError(
             f"{path} is not a manifest that this T2S wrote. Move it, or choose another --out."
         )
     return manifest
+
+
+def write_feed(
+    part: Path, path: str, cluster: str, pages: int, write: Callable[[BinaryIO], object]
+) -> Feed:
+    """To the file `part`, from which it will be moved to its `path`."""
+    _write_durably(part, write)
+    return Feed(path, cluster, pages, part.stat().st_size, checksum(part))
 
 
 def checksum(path: Path) -> str:
@@ -138,9 +160,7 @@ class Folder:
         self, path: str, cluster: str, pages: int, write: Callable[[BinaryIO], object]
     ) -> Feed:
         """Write a feed out of sight."""
-        part = self._part(path)
-        _write_durably(part, write)
-        return Feed(path, cluster, pages, part.stat().st_size, checksum(part))
+        return write_feed(self._part(path), path, cluster, pages, write)
 
     def stage_texts(self, texts: Mapping[str, str]) -> list[Feed]:
         """By path. One that the user has written or edited stays as it is."""
@@ -155,7 +175,7 @@ class Folder:
         """Put the staged feeds in place. Returns the stale files that stay, being edited."""
         self._check_room(manifest)
         part = self._part(MANIFEST)
-        _write_durably(part, lambda file: file.write(json.format(json.encode(manifest)) + b"\n"))
+        _write_durably(part, lambda file: file.write(manifest.encoded()))
         part.replace(self._staging / MANIFEST)
         try:
             return self._move_in(manifest)
@@ -190,7 +210,7 @@ class Folder:
         for path in self._staged(manifest):
             for parent in _folders(self.out, path):
                 if parent.is_symlink() or (parent.exists() and not parent.is_dir()):
-                    raise _in_the_way(parent, "is not a plain folder")
+                    raise _refusal(parent, "is not a plain folder")
                 if parent.exists():
                     _check_writable(parent)
             if path in ours and self._sets_aside and _edited(self.out, ours[path]):
@@ -199,7 +219,7 @@ class Folder:
             elif path in ours:
                 check_unedited(self.out, ours[path])
             elif os.path.lexists(self.out / path):
-                raise _in_the_way(self.out / path, "was not written by an export to this folder")
+                raise in_the_way(self.out / path, is_ours=False)
 
     def _move_in(self, manifest: Manifest) -> list[str]:
         current = manifest.feeds()
@@ -259,7 +279,7 @@ def check_folder(out: Path) -> None:
 
 def check_unedited(out: Path, feed: Feed) -> None:
     if _edited(out, feed):
-        raise _in_the_way(out / feed.path, "has been changed since it was exported")
+        raise in_the_way(out / feed.path, is_ours=True)
 
 
 def _check_writable(folder: Path) -> None:
@@ -281,7 +301,13 @@ def _folders(out: Path, path: str) -> list[Path]:
     return [out / parent for parent in PurePosixPath(path).parents[:-1]]
 
 
-def _in_the_way(path: Path, reason: str) -> InputError:
+def in_the_way(path: Path | str, *, is_ours: bool) -> InputError:
+    if is_ours:
+        return _refusal(path, "has been changed since it was exported")
+    return _refusal(path, "was not written by an export to this folder")
+
+
+def _refusal(path: Path | str, reason: str) -> InputError:
     return InputError(
         f"{path} {reason}, so nothing was exported. Move it away, or choose another --out."
     )

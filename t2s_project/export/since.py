@@ -5,7 +5,6 @@ import re
 import time
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 
 from msgspec.structs import astuple
 
@@ -67,11 +66,10 @@ class Cursor:
     """
 
     def __init__(
-        self, store: Store, crawl: str, out: Path, format: str, options: FeedOptions
+        self, store: Store, crawl: str, path: str, format: str, options: FeedOptions
     ) -> None:
         self._store, self._crawl, self._options = store, crawl, options
         self._time = partial(_time, store, crawl)
-        path = out.resolve().as_posix()
         series = _DATE.sub(lambda date: re.sub(r"\d", "\0", date[0]), path)
         keys = (ascii((name, format, astuple(options))).encode() for name in (path, series))
         self._own, self._series = (f"read_{hashlib.sha256(key).hexdigest()[:20]}" for key in keys)

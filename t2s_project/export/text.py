@@ -4,6 +4,7 @@ import codecs
 import csv
 import json
 import re
+import time
 import uuid
 from typing import BinaryIO
 
@@ -11,6 +12,7 @@ from lxml import etree
 from lxml.builder import E
 
 from t2s_project import __version__
+from t2s_project.config.times import unix_time
 from t2s_project.export.entries import Contents, json_line
 from t2s_project.page.tree import NOT_XML, Element
 from t2s_project.store.model import Page
@@ -63,14 +65,16 @@ def write_markdown(file: BinaryIO, contents: Contents) -> None:
 
 def write_atom(file: BinaryIO, contents: Contents) -> None:
     """RFC 4287. The pages must come newest first."""
-    newest, chosen = next(iter(contents)), contents.selection.cluster
-    path = newest.placement.path
-    path = path if path[: len(chosen)] == chosen else chosen  # the page may have left it
-    identity = uuid.uuid5(uuid.NAMESPACE_URL, json.dumps(["t2s", newest.crawl, *path]))
+    newest, path, crawl = next(iter(contents), None), contents.selection.cluster, contents.crawl
+    if newest and not contents.form.one_file and newest.placement.path[: len(path)] == path:
+        path = newest.placement.path  # or else the page has left the chosen cluster
+    key = ["t2s", crawl, *path, *[None] * contents.form.one_file]
     head = [
-        _element("id", identity.urn),
-        _element("title", f"{newest.crawl}: {'/'.join(path)}"),
-        _updated(newest, contents.change(newest)),
+        _element("id", uuid.uuid5(uuid.NAMESPACE_URL, json.dumps(key)).urn),
+        _element("title", f"{crawl}: {'/'.join(path)}" if path else crawl),
+        _updated(newest, contents.change(newest))
+        if newest
+        else _element("updated", iso_time(time.time())),
         _element("generator", "T2S", version=__version__),
     ]
     # The root declares the default namespace, so its children need no name of their own for it.
@@ -85,11 +89,12 @@ def write_atom(file: BinaryIO, contents: Contents) -> None:
 def _entry(contents: Contents, page: Page) -> Element:
     text, change = contents.text(page), contents.change(page)
     summary = text if len(text) <= SUMMARY_CHARACTERS else f"{text[:SUMMARY_CHARACTERS]}…"
+    dated, said = unix_time(page.date or ""), {"change": change, "cause": contents.cause(page)}
     return E.entry(
         _element("id", page.url),
         _element("title", page.title or page.url),
         _element("link", href=page.url),
-        _element("published", iso_time(page.first_seen_at)),
+        _element("published", iso_time(page.first_seen_at if dated is None else dated)),
         _updated(page, change),
         E.author(_element("name", page.host or page.url)),
         _element("category", term="/".join(page.placement.path)),
@@ -97,7 +102,7 @@ def _entry(contents: Contents, page: Page) -> Element:
         _element("content", text, type="text"),
         *([_element("rights", page.license)] if page.license else []),
         *(E.category(term=term, scheme="urn:t2s:opt-out") for term in page.opt_outs.split()),
-        *([E.category(term=change, scheme="urn:t2s:change")] if change else []),
+        *(E.category(term=said[name], scheme=f"urn:t2s:{name}") for name in said if change),
     )
 
 

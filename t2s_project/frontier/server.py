@@ -98,6 +98,7 @@ class Server:
         self.outage_wait = outage_wait  # seconds
         self.outages = 0  # that steps have waited out
         self._waiting = 0  # steps, for Redis
+        self.is_away = False  # at the last operation, which may be a heartbeat
         self.is_prompt = False  # its last answer came at once
         self._whole = client.register_script(_source(_WHOLE))
         self._short = {name: client.register_script(_source(s)) for name, s in _SCRIPTS.items()}
@@ -166,11 +167,15 @@ class Server:
         """An operation of the script, for this package only. `crawl` is a key prefix and an id."""
         given = msgspec.msgpack.encode({k: v for k, v in arguments.items() if v is not None})
         began, self.is_prompt = time.monotonic(), False
-        with talking(self.client):
-            reply = self._short.get(operation, self._whole)(
-                [f"{self.prefix}crawls"], [operation, self.prefix, *crawl, given, *blobs]
-            )
-        self.is_prompt = time.monotonic() - began < _PROMPT_SECONDS
+        try:
+            with talking(self.client):
+                reply = self._short.get(operation, self._whole)(
+                    [f"{self.prefix}crawls"], [operation, self.prefix, *crawl, given, *blobs]
+                )
+        except OutageError:
+            self.is_away = True
+            raise
+        self.is_away, self.is_prompt = False, time.monotonic() - began < _PROMPT_SECONDS
         return msgspec.json.decode(reply)
 
     def command(self, *words: str | bytes | int) -> Any:

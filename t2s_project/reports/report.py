@@ -252,16 +252,23 @@ def crawl_figures(store: Store, crawl: str) -> Figures:
 
 
 def report_html(store: Store, crawl: str, *, everything: bool = False) -> str:
-    """The report. It holds no script and loads nothing."""
-    figures, style = crawl_figures(store, crawl), stylesheet()
+    figures = crawl_figures(store, crawl)
     selection = Selection(wanted=not everything)
     counts = figures.clusters if everything else figures.wanted_clusters
-    template = environment().get_template("report.html")
-    return template.render(
+    return standalone_page(
+        "report.html",
         figures=figures,
         everything=everything,
         tree=branches(counts, limit=_CLUSTERS),
         best=list(store.pages(crawl, selection, order="relevance", limit=_BEST_PAGES)),
+    )
+
+
+def standalone_page(name: str, **values: object) -> str:
+    """It holds no script and loads nothing."""
+    template, style = environment().get_template(name), stylesheet()
+    return template.render(
+        **values,
         style=Markup(style),
         style_digest=b64encode(sha256(style.encode()).digest()).decode(),
         now=time.time(),

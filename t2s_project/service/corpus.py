@@ -32,6 +32,7 @@ from t2s_project.store.view import public_record as public_record
 
 if TYPE_CHECKING:
     from t2s_project.config.spec import Strategy
+    from t2s_project.export.bucket import Bucket
     from t2s_project.export.feeds import ExportSummary
     from t2s_project.export.folder import FeedOptions
     from t2s_project.knowledge.model import Knowledge
@@ -253,6 +254,7 @@ class StoredCorpus:
         min_relevance: float = 0.0,
         page_language: str | Sequence[str] | None = None,
         use: str | None = None,
+        published_since: str | None = None,
         of_changes: bool = False,
         **others: Any,
     ) -> FeedOptions:
@@ -267,6 +269,7 @@ class StoredCorpus:
             others["cluster"] = self.store.cluster_at(self.crawl, cluster, or_empty=of_changes)
         with blaming("page_language"):
             others |= {"languages": page_languages(page_language), "use": use or ""}
+        others["published_since"] = (published_since or "").strip()
         options = FeedOptions(min_relevance=float(min_relevance), chunks=chunks or 0, **others)
         check_options(options)
         return options
@@ -278,11 +281,11 @@ class StoredCorpus:
 
         store, selection = self.store, options.selection()
         pages = list(permitted(store, self.crawl, selection, "arrival")[0])
-        return Contents(store, pages, selection, self.options, options).records(text=text)
+        return Contents(store, self.crawl, pages, selection, options).records(text=text)
 
     def export(
         self,
-        out: Path,
+        out: Path | Bucket,
         format: str,
         *,
         since: str | None = None,
@@ -301,6 +304,15 @@ class StoredCorpus:
         return export(
             store, crawl, out, format, options, since=start, reads=reads if is_kept else None
         )
+
+    def digest(self, since: str, **chosen: Any) -> str:
+        """The changes that `export` would write, as a page to read."""
+        from t2s_project.export.since import resolve_since
+        from t2s_project.reports.digest import digest_html
+
+        with blaming("since"):
+            start = resolve_since(self.store, self.crawl, since)
+        return digest_html(self.store, self.crawl, start, self.feed_options(**chosen))
 
     def report(self, everything: bool) -> str:
         from t2s_project.reports.report import report_html

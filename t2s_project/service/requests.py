@@ -180,6 +180,10 @@ class ExportOrder(Schema):
     """Codes such as `en,de`, or `all`; translations into them are written too."""
     since: str = ""
     """A date, a duration ago (7d), or `last`."""
+    published_since: Line = ""
+    """Only pages whose own date is no earlier than this date, or this duration ago."""
+    one_file: bool = False
+    """One feed for all clusters."""
     chunks: Annotated[int, Field(ge=SMALLEST_CHUNK, le=10**9)] | None = None
     """A record for each passage of at most this many characters."""
     text: Literal["plain", "markdown"] = "plain"

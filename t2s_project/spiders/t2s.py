@@ -8,7 +8,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
 
-from t2s_project.crawl.stock import add_defaults
+from t2s_project.crawl.stock import add_defaults, uri_parameters
 from t2s_project.extension import CrawlExtension
 from t2s_project.items import PageItem
 
@@ -34,6 +34,9 @@ class T2SSpider(Spider):
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         spider = super().from_crawler(crawler, *args, **kwargs)
         spider.given = kwargs
+        for name in uri_parameters(crawler.settings) & spider.arguments.keys():
+            if not hasattr(spider, name):  # Scrapy fills a feed's URI from the attributes
+                setattr(spider, name, spider.arguments[name])
         return spider
 
     async def start(self) -> AsyncIterator[Any]:

@@ -50,6 +50,7 @@ class Page(Struct, frozen=True):
     updated_at: float  # when its record last changed in more than its scores
     opt_outs: str  # with spaces between them
     license: str | None
+    restated_at: float = 0.0  # when its date, canonical URL, licence or opt-outs last changed
     kind: PageKind = "article"
     is_chosen: bool = False  # the user has said yes to it, so its kind does not keep it out
     is_translation: bool = False  # of its original, and no copy of another translation
@@ -83,6 +84,9 @@ class Selection(Struct, frozen=True, kw_only=True):
     min_relevance: float = 0.0
     since: float | None = None  # only those that came, changed or left since then
     use: str = ""  # with one, it is a change when a page's opt-outs become known
+    published: float | None = (
+        None  # only those whose own date is no earlier; a day lasts to its end
+    )
     rdf: bool = False  # the linked RDF documents, instead of the pages
 
 

@@ -42,7 +42,7 @@ _ORDERS: dict[Order, str] = {
 _PAGE = """
     SELECT pages.id, crawls.name, url, title, host, language, date, canonical, media_type,
         relevance, on_topic, soft_error, placement, found_via, depth, duplicate_of, seed_regions,
-        first_seen_at, changed_at, fetched_at, gone_at, updated_at, opt_outs, license,
+        first_seen_at, changed_at, fetched_at, gone_at, updated_at, opt_outs, license, rights_at,
         kind, is_chosen, is_translation
     FROM pages JOIN crawls ON crawls.id = crawl JOIN placements ON page = pages.id
 """
@@ -382,6 +382,9 @@ class Reader:
                     f" ELSE {former} standing >= {standing:d} AND {filed}"
                     " AND percent + 1 > ?3 * 100 + 1e-6) END"
                 )
+        if selection.published is not None:
+            end = "(julianday(date) - 2440587.5) * 86400 + 86399 * (length(date) = 10) + 0.5"
+            test = f"({test}) AND {end} >= {selection.published:f}"
         return f"crawl = ?1 AND {test} AND is_rdf = ?8", [*values, languages, selection.rdf]
 
     def _row(self, sql: str, page: int) -> Sequence[Any]:

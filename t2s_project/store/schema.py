@@ -196,7 +196,7 @@ _VERSION_4 = (
     "CREATE INDEX outlines_by_site ON outlines (site)",
     "CREATE INDEX new_outlines ON outlines (site) WHERE is_new",
     "ALTER TABLE analyses ADD COLUMN instances BLOB",  # NULL if only its body can tell
-    # See rights.py. `rights_at` is when any of the other three last changed.
+    # See rights.py. `rights_at` is when any of the other three, `date` or `canonical` changed.
     "ALTER TABLE pages ADD COLUMN stated BLOB",
     "ALTER TABLE pages ADD COLUMN license TEXT",
     "ALTER TABLE pages ADD COLUMN opt_outs TEXT NOT NULL DEFAULT 'unknown:page'",

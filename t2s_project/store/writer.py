@@ -53,7 +53,9 @@ _UPSERT = """
         kind = CASE WHEN description = :description THEN kind ELSE :kind END,
         needs_scripts = :needs_scripts, description = :description,
         digest = :digest, reader = :reader, fetched_at = :now, changes = changes + :is_changed,
-        changed_at = CASE WHEN :is_changed THEN :now ELSE changed_at END
+        changed_at = CASE WHEN :is_changed THEN :now ELSE changed_at END,
+        rights_at = CASE WHEN (date, canonical) IS (:date, :canonical) THEN rights_at
+            ELSE max(rights_at, :now) END
 """
 _STORED = """
     SELECT id, checked_at, gone_at, soft_error, on_topic, duplicate_of, title, text, outlinks,

@@ -22,6 +22,7 @@ LABELS = {name: shown.label for name, shown in HELP.items() if shown.label} | {
     "forget_verdicts": "Withdraw my earlier yeses and noes",
     "afresh": "Bring back the senses and terms that I unticked earlier",
     "since": "Only what changed since",
+    "published_since": "Only pages dated since",
     "chunks": "Cut into chunks of",
     "cluster": "Move to another cluster",
 }

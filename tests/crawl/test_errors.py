@@ -35,11 +35,11 @@ def test_engines_that_all_fail_are_asked_again_by_the_next_run(shell, serve):
     assert list(shell.stored()) == ["/p0"]
 
 
-def test_an_unreachable_redis_is_named_without_its_password(shell):
-    url = f"redis://:hunter2@127.0.0.1:{free_port()}/0"
-    run = shell.crawl("--seed", "http://127.0.0.1:1/", "--redis", url, status=1)
+def test_an_unreachable_redis_is_named_without_its_password(shell, closed):
+    url, seed = f"redis://:hunter2@{closed}/0", f"http://{closed}/"
+    run = shell.crawl("--seed", seed, "--redis", url, "-s", "T2S_REDIS_WAIT=1", status=1)
     assert "Redis cannot be reached" in message(run)
-    scrapy = shell.scrapy(query="birds", seed="http://127.0.0.1:1/", REDIS_URL=url).finish(1)
+    scrapy = shell.scrapy(query="birds", seed=seed, REDIS_URL=url, T2S_REDIS_WAIT=1).finish(1)
     assert "Redis cannot be reached" in scrapy.err
     assert "'finish_reason': 'failed'" in scrapy.err
     assert "hunter2" not in run.err + scrapy.err

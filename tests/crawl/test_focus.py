@@ -242,12 +242,14 @@ def test_feeds_are_not_taken_from_another_data_folder_while_it_is_there(shell, w
 @pytest.mark.parametrize(
     ("spider", "words", "cause"),
     [
-        ("t2s", ["-O", "cl/%(cluster)s.jsonl"], "set T2S_OUT to a folder"),
+        ("plain", ["-O", "cl/%(cluster)s.jsonl"], "set T2S_OUT to a folder"),
+        ("t2s", ["-O", "ok.jsonl", "-O", "%(team)s/%(cluster)s.jsonl"], "cannot fill in %(team)s"),
+        ("t2s", ["-O", "mine.py/%(cluster)s.jsonl"], "is not a folder"),
         ("plain", ["-O", "ok.jsonl", "-O", "%(name)d.jsonl"], "cannot fill in %(name)d"),
         ("plain", ["-O", "nowhere://bucket/x.jsonl"], "cannot write the feeds"),
         ("plain", ["-o", "mine.py:jsonl", "-s", "FEED_MODE=create"], "mine.py exists"),
         ("plain", ["-O", "mine.py/x.jsonl"], "is not a folder"),
-        ("plain", ["-s", "T2S_OUT=s3://bucket/feeds"], "Give a local path"),
+        ("plain", ["-s", "T2S_OUT=gs://bucket/feeds"], "Give a local path"),
         ("t2s", ["-a", "data=gs://bucket/data"], "Give a local path"),
     ],
 )

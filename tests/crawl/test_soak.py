@@ -32,7 +32,7 @@ TROUBLES = {
 # several requests, which may be all that it has.
 OUTAGES = ("outage", "HTTP 502")
 REFUSALS = ("HTTP 403", "HTTP 500", "challenge", "login", "error page")
-DRIFTING = ("fetched_at", "relevance", "scores", "concepts", "change")
+DRIFTING = ("fetched_at", "relevance", "scores", "concepts", "change", "cause")
 
 
 class Sites:

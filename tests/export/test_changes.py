@@ -60,7 +60,7 @@ def export(folder, out, *options):
 def by_url(rows):
     pages = {}
     for row in rows:
-        drifting = dict.fromkeys(("fetched_at", "relevance", "change"))
+        drifting = dict.fromkeys(("fetched_at", "relevance", "change", "cause"))
         pages.setdefault(row["url"], []).append(row | drifting)
     return pages
 

@@ -21,7 +21,8 @@ def web(serve):
 
 @pytest.mark.parametrize("command", COMMANDS)
 @pytest.mark.parametrize(
-    "place", ["s3://bucket/feeds", "FTP://ann:secret@host/x", "file:///tmp/x", "cl/%(cluster)s"]
+    "place",
+    ["s3://ann:secret@bucket/x", "FTP://ann:secret@host/x", "file:///tmp/x", "cl/%(cluster)s"],
 )
 def test_a_uri_is_no_path(web, tmp_path, monkeypatch, capsys, command, place):
     monkeypatch.chdir(tmp_path)
