@@ -5,11 +5,12 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from html import escape, unescape
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from lxml import etree
 
+from t2s_project.page import flight
 from t2s_project.page.document import is_stub
 from t2s_project.page.head import Head
 from t2s_project.page.limits import MAX_MARKDOWN_LENGTH
@@ -48,14 +49,14 @@ def body(root: Element, title: str, *, named_only: bool) -> tuple[int, str]:
 
     With `named_only` it must be under a name such as `articleBody` or `content`.
     """
-    best, left = (0, ""), _MOST_DATA
+    sources, left = [], _MOST_DATA
     for source in _SOURCES(root):
         if len(source) <= left:
             left -= len(source)
-            for value in _values(source):
-                found = _bodies(value, "", title, _DEEPEST)
-                best = max([best, *(each[:2] for each in found if each[2] or not named_only)])
-    return best
+            sources.append(source)
+    values = chain(*map(_values, sources), flight.values(sources))
+    found = (each for value in values for each in _bodies(value, "", title, _DEEPEST))
+    return max((each[:2] for each in found if each[2] or not named_only), default=(0, ""))
 
 
 def description(head: Head, shown: str) -> str:

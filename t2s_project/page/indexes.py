@@ -14,6 +14,7 @@ from t2s_project.page.layout import Anchor, Layout, TextRun
 from t2s_project.page.links import Resolver
 from t2s_project.page.urls import site_of
 
+_NONE, _ARCHIVE, _TAG, _TITLE = range(4)  # signs of an archive, ever surer: two are its address
 _FEWEST = 3  # entries
 _CARD = 5  # runs
 _TEASER, _SUMMARY = 700, 400  # characters; more under a link is a section of the page
@@ -67,11 +68,11 @@ def is_index(url: str, title: str, layout: Layout, parts: list[int], links: Reso
         most = _INTRODUCTION if any(run.linked for run in runs) else _LONG_LINE
         return sum(_said(run) for run in runs if not run.linked) < most
     is_declared = _declares_archive(layout)
-    is_tag = bool(is_declared or _TAG_PATH.search(url) or _ARCHIVE_TITLE.match(title))
-    is_archive = is_tag or bool(_ARCHIVE_PATH.search(url))
-    if not (is_archive or _may_list(runs)):
+    sign = _TITLE if _ARCHIVE_TITLE.match(title) else _TAG if _TAG_PATH.search(url) else _NONE
+    sign = sign or (_ARCHIVE if _ARCHIVE_PATH.search(url) else _NONE)
+    if not (is_declared or sign or _may_list(runs)):
         return False
-    if not (is_declared or _only_leads_on(_lines(url, layout, numbers, links), is_archive, is_tag)):
+    if not (is_declared or _only_leads_on(_lines(url, layout, numbers, links), sign)):
         return False
     cited = [run for run in runs if CITATION.search(run.text, 0, _PARAGRAPH)]
     return bool(runs) and (len(cited) < _FEWEST or 5 * _size(cited) <= _size(runs))
@@ -95,7 +96,7 @@ def _with_headlines(runs: list[TextRun], parts: list[int]) -> list[int]:
         number
         for number, (run, part) in enumerate(zip(runs, parts, strict=True))
         if (part == CONTENT and run.text)
-        or (run.tag in HEADINGS and _is_headline(run) and CONTENT in parts[number : number + 3])
+        or (run.linked and _is_headline(run) and CONTENT in parts[number : number + 3])
     ]
 
 
@@ -104,15 +105,15 @@ def _is_headline(run: TextRun) -> bool:
 
 
 def _declares_archive(layout: Layout) -> bool:
-    body = layout.regions[-1].element.find("body") if layout.regions else None
+    body = next(layout.regions[-1].element.iterchildren("body"), None) if layout.regions else None
     names = set(body.get("class", "").split()) if body is not None else set()
     return any(names >= classes for classes in _ARCHIVE_CLASSES)
 
 
 def _may_list(runs: list[TextRun]) -> bool:
     """A quick test, which spares most articles the rest."""
-    signs = sum(_is_headline(run) or run.text.endswith(CUT_SHORT) for run in runs)
-    return signs >= _FEWEST or not any(map(_said, runs))
+    signs = [r for r in runs if (r.linked and _is_headline(r)) or r.text.endswith(CUT_SHORT)]
+    return len(signs) >= _FEWEST or not any(map(_said, runs))
 
 
 def onward(url: str, layout: Layout, links: Resolver, anchors: list[Anchor]) -> dict[int, str]:
@@ -127,8 +128,9 @@ def onward(url: str, layout: Layout, links: Resolver, anchors: list[Anchor]) -> 
     return found
 
 
-def _only_leads_on(lines: list[_Line], is_archive: bool, is_tag: bool) -> bool:
+def _only_leads_on(lines: list[_Line], sign: int) -> bool:
     """Whether it is entries, with no more beside them than a heading or an introduction."""
+    is_archive = sign >= _ARCHIVE
     entries, own, at, stretches = list[list[TextRun]](), list[TextRun](), 0, [0]
     while at < len(lines):
         if entry := _entry(lines, at, is_archive):
@@ -139,7 +141,7 @@ def _only_leads_on(lines: list[_Line], is_archive: bool, is_tag: bool) -> bool:
             stretches[-1] += _said(lines[at].run)
         at += len(entry) or 1
     teasers = [entry for entry in entries if any(map(_said, entry))]
-    if not is_tag and _are_sections(teasers):
+    if sign < _TAG and _are_sections(teasers):
         return False
     for entry in teasers if len(teasers) < _FEWEST else ():  # it may be a text under a link
         if not (is_archive and _is_headline(entry[0])):
@@ -147,7 +149,8 @@ def _only_leads_on(lines: list[_Line], is_archive: bool, is_tag: bool) -> bool:
             own += entry
     listed, said = sum(map(_size, entries)), sum(map(_said, own))
     if is_archive:
-        most = min(2 * listed, _INTRODUCTION) if is_tag else min(listed // 5, _PARAGRAPH)
+        share = 2 if sign == _TITLE else 0.5 if sign == _TAG and len(entries) >= _FEWEST else 0.2
+        most = min(int(share * listed), _INTRODUCTION if sign >= _TAG else _PARAGRAPH)
         return said <= most and _size(own) < 2 * listed + _LONG_LINE
     most = listed // 5 if len(teasers) >= _FEWEST and max(stretches) <= _PARAGRAPH else 0
     return said <= most and 2 * _size(own) < listed
@@ -187,8 +190,10 @@ def _said(run: TextRun) -> int:
         return 0
     if run.text[-1] in "。！？":
         return 3 * size  # as many letters say as much
+    if size >= _LONG_LINE or run.tag == "pre":
+        return size
     is_sentence = len(run.text[:_SENTENCE].encode()) >= _SENTENCE and _STOP.search(run.text)
-    return size if size >= _LONG_LINE or is_sentence or run.tag == "pre" else 0
+    return size if is_sentence else 0
 
 
 def _size(runs: list[TextRun]) -> int:

@@ -47,6 +47,10 @@ LISTINGS = {
     "a directory titled by its path": (f"<pre>{FILES}</pre>", {"title": "/data/"}),
     "bare links": (times(9, '<li><a href="/{n}">The heron of pond {n}</a> 2024'), {}),
     "a tag with one post": (times(1, HEADLINE + "<p>{text}</p>"), {"path": "/tag/herons"}),
+    "a tag by its address, with an introduction": (
+        f"<p>{OTHER}</p>" + times(4, HEADLINE + "<p>{text}</p>"),
+        {"path": "/tags/herons"},
+    ),
     "a tag with an introduction": (
         f"<p>{OTHER}</p>" + times(5, '<li><a href="/{n}">Heron {n}</a> {text}'),
         {"title": "Tag: herons"},
@@ -82,6 +86,15 @@ ARTICLES = {
     "a short post in a category": (
         f"<p>{FIRST}</p>" + times(3, HEADLINE + "<p>{text}</p>"),
         {"path": "/category/owls/barn-owl"},
+    ),
+    "a short one among tags": (
+        f"<h1>The owl tag</h1><p>{prose(BIRDS, 1, 20)}</p>"
+        + times(4, '<li><a href="/tags/{n}">The tag for heron {n}</a>'),
+        {"path": "/tags/owl"},
+    ),
+    "a short one with one more to read": (
+        f"<p>{FIRST}</p>" + times(1, HEADLINE + "<p>{text}</p>"),
+        {"path": "/tags/owl"},
     ),
     "a story's second page": (
         times(6, '<li>{text} <a href="/{n}">Herons</a> too.'),
@@ -120,6 +133,17 @@ def script(value, form='<script type="application/json">{}</script>'):
     return form.format(json.dumps(value).replace("<", "\\u003c"))
 
 
+def flight(*rows):
+    """Next.js cuts its stream anywhere."""
+    stream = '1:I[47,["chunk.js"],""]\n2:HL["/a.css","style"]\n' + "".join(rows)
+    parts = (stream[at : at + 90] for at in range(0, len(stream), 90))
+    return "".join(script([1, part], "<script>self.__next_f.push({})</script>") for part in parts)
+
+
+def element(tag, children):
+    return ["$", tag, None, {"className": "x", "children": children}]
+
+
 PLAIN, TAGGED = f"{FIRST}\n\n{SECOND}", f"<p>{FIRST}</p><p>{SECOND}</p>"
 DATA = {
     "JSON-LD": script({"@graph": [{"articleBody": PLAIN}]}, JSON_LD),
@@ -127,6 +151,21 @@ DATA = {
     "a variable": script({"story": {"body": PLAIN}}, "<script>window.STATE = {};go()</script>"),
     "a string": script(json.dumps({"body": PLAIN}), "<script>s=JSON.parse({})</script>"),
     "an attribute": f'<div data-page="{escape(json.dumps({"post": {"body": TAGGED}}))}"></div>',
+    "a stream of data": flight(
+        f"a:T{len((notice := f'{OTHER} é ' * 3).encode()):x},{notice}",
+        f"b:T{len(TAGGED.encode()):x},{TAGGED}",
+        '3:["$","$L1",null,{"privacy":"$a","post":{"content":"$b"}}]\n',
+    ),
+    "a stream of elements": flight(
+        "3:",
+        json.dumps(
+            element(
+                "main",
+                [element("nav", OTHER), element("p", FIRST), "$L5",
+                 element("p", [SECOND[:9], element("$L1", SECOND[9:])])],
+            )
+        ),
+    ),
     "blocks": script({"blocks": [{"data": {"text": text}} for text in (FIRST, SECOND)]}),
     "no JSON": script(PLAIN, "<script>S=(function(a){{return {{id:a,body:{}}}}}(1))</script>"),
     "a description": script({"product": {"title": "Owls", "description": PLAIN}}),
@@ -187,7 +226,7 @@ _JSON = st.recursive(
 @given(st.dictionaries(_KEYS, _JSON, min_size=1), st.sampled_from([0, 0, 5, 300, 3000]))
 def test_no_data_breaks_a_page(value, depth):
     data = '{"content":[' * depth + script(value, "{}") + "]}" * depth
-    body = markup(JSON_LD.format(data))
+    body = markup(JSON_LD.format(data) + flight(f"3:{data}\n4:Tffffffff,"))
     page = parse_page("http://club.test/", body, HEADERS)
     assert page.title == "Owls | Bird Club"
     (page.text + to_markdown(page.url, body, HEADERS)).encode()
