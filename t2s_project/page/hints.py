@@ -56,7 +56,7 @@ _GENERATED = re.compile(r"(?<![a-zA-Z\d])(?:[a-zA-Z]*\d+[a-z][a-zA-Z\d]*|[a-f]+\
 _DESCRIPTIVE = re.compile(
     r"(?:^|[-_])(?:has|no|with|without|is|tag|category|topic|accordion|faq)[-_]|[:\[.]"
 )
-_UNSHOWN_NAMES = frozenset(["sr-only", "visually-hidden", "screen-reader-text"])
+_UNSHOWN_NAMES = frozenset("sr-only visually-hidden screen-reader-text element-invisible".split())
 _UNSHOWN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.I)
 _PANEL = re.compile(
     r"(?i)accordion|collaps|faq|answer|spoiler|read-?more|(?<![a-z])tabs?(?:[\W\d_]|$|pane|content)"

@@ -109,10 +109,16 @@ def with_menus(pieces: Iterable[TextUnit], page: HtmlPage) -> Iterator[TextUnit]
     """Marks those whose lines are nearly all short links to other pages of the site."""
     layout, leading = leading_on(page)
     links = (layout.runs[number] for number in leading)
-    menu = {letters(run.text) for run in links if len(run.text) - 3 <= run.linked <= _LABEL}
+    menu = {letters(run.text) for run in links if _is_entry(run)}
     for piece in pieces:
         lines = [letters(line) in menu for line in piece.text.split("\n") if line] if menu else []
         yield piece._replace(is_menu=True) if sum(lines) > 0.9 * len(lines) else piece
+
+
+def _is_entry(run: TextRun) -> bool:
+    """Of a menu. A paragraph may have a few words beside its link: "Ready? Follow these steps"."""
+    is_call = run.tag == "p" and len(run.text) <= min(2 * run.linked, _LABEL / 2)
+    return is_call or len(run.text) - 3 <= run.linked <= _LABEL
 
 
 def letters(text: str) -> str:
@@ -155,10 +161,17 @@ def _sections(pieces: Iterable[TextUnit]) -> list[tuple[list[TextUnit], list[Tex
     if not sections:
         return [(waiting[:1] if path else [], waiting)]
     sections[-1][1].extend(waiting)
-    if sections[1:] and not sections[0][0] and sum(len(p.text) for p in sections[0][1]) <= _LABEL:
-        _, kicker = sections.pop(0)  # a few words above the headline
-        sections[0][1][:0] = kicker
+    if sections[1:] and _only_opens(*sections[0], sections[1][0]):
+        _, opening = sections.pop(0)
+        sections[0][1][:0] = opening
     return sections
+
+
+def _only_opens(path: list[TextUnit], section: list[TextUnit], following: list[TextUnit]) -> bool:
+    """Whether it is a few words above the headline, or a label such as a date under it."""
+    said = [piece for piece in section if not piece.level]
+    is_above = not path or (following[: len(path)] == path and all(map(_is_label, said)))
+    return is_above and sum(len(piece.text) for piece in said) <= _LABEL
 
 
 def _is_icon(piece: TextUnit) -> bool:

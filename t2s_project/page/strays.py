@@ -5,7 +5,7 @@ They are known by their links and their places, not by their words.
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from copy import copy
 from itertools import groupby, islice
 
@@ -35,7 +35,7 @@ _BYLINE = re.compile(r"(?i)byline|author")
 def strays(url: str, layout: Layout, lines: list[int]) -> set[int]:
     """Of `lines`, which are the numbers of the runs that hold the main text."""
     runs = layout.runs
-    found = set(_navigation(url, with_placeholders(layout, set(lines)), lines))
+    found = set(_navigation(url, with_placeholders(layout), lines))
     found.update(line for line in lines[:4] + lines[-4:] if _is_share_bar(runs[line]))
     found.update(line for line in lines[-4:] if _is_label_of_tags(runs[line], line + 1 in found))
     kept = [line for line in lines if line not in found] if found else lines
@@ -45,11 +45,9 @@ def strays(url: str, layout: Layout, lines: list[int]) -> set[int]:
     return found.union(bare) if len(bare) < _REPEATED else found  # or else they are a list
 
 
-def with_placeholders(layout: Layout, lines: Container[int]) -> Layout:
-    """As if each `a` without an address on those lines were a link. A script may make it one."""
-    found = [
-        (n, a) for n, a in layout.placeholders if n in lines and not {"name", "id"} & {*a.attrib}
-    ]
+def with_placeholders(layout: Layout) -> Layout:
+    """As if each `a` without an address were a link. A script may make it one."""
+    found = [(line, link) for line, link in layout.placeholders if line < len(layout.runs)]
     if found:
         layout = copy(layout)
         layout.runs, layout.anchors = runs, anchors = [*layout.runs], [*layout.anchors]
@@ -179,13 +177,15 @@ def _is_byline(element: Element) -> bool:
 
 def _bare_labels(runs: list[TextRun], lines: list[int]) -> Iterator[int]:
     """Short headings, and words that end in a colon, under which everything has been left out."""
-    following, level = len(runs), "h1"  # the next line that stays; no heading outranks the end
+    following = len(runs)  # the next line that stays; no heading outranks the end
     for line in reversed(lines[1:]):
         run = runs[line]
-        rank = run.tag if run.tag in HEADINGS else "h6" if run.text[-1] == ":" else ""
-        is_bare = following > line + 1 and "h1" < rank >= level and len(run.text) < _LABEL
-        is_label = not run.linked or run.text[-1] == ":"
-        if is_bare and is_label and any(r.text for r in runs[line + 1 : following]):
-            yield line
-        else:
-            following, level = line, run.tag if run.tag in HEADINGS else "p"
+        if following > line + 1 and len(run.text) < _LABEL:
+            is_label = not run.linked or run.text[-1] == ":"
+            rank = run.tag if run.tag in HEADINGS else "h6" if run.text[-1] == ":" else ""
+            level = "h1" if following == len(runs) else runs[following].tag
+            is_bare = "h1" < rank >= level and level in HEADINGS
+            if is_bare and is_label and any(r.text for r in runs[line + 1 : following]):
+                yield line
+                continue
+        following = line

@@ -7,7 +7,7 @@ there, and a link's label says nothing.
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import groupby, islice
+from itertools import groupby, islice, pairwise
 
 from t2s_project.page.content import CONTENT
 from t2s_project.page.elements import HEADINGS
@@ -21,6 +21,8 @@ from t2s_project.page.tree import Element
 _FEWEST = 3  # cards
 _ABOVE = 4  # lines of a card down to its headline: a date, a picture, a kicker
 _MARKS, _LABEL, _LINE, _OWN_PROSE, _SUMMARY, _CARD = 3, 60, 100, 300, 400, 1000  # characters
+_CAPTION = 140  # characters
+_FIGURE = re.compile(r"\d")  # such as a street's number over its map
 _CREDIT = re.compile(r"(?i)(?<![a-z])credits?(?![a-z])")
 _END = re.compile(r"[.!?。！？।؟]\W*$")
 _ADDRESS = re.compile(r"@|://|www\.|\d{3}\W+\d{4}")  # a label that is a fact, even with no link
@@ -31,25 +33,32 @@ def unquoted(page: HtmlPage) -> set[int]:
     layout, leading = leading_on(page)
     runs = layout.runs
     lines = [n for n, part in enumerate(page.parts) if part == CONTENT and runs[n].text]
-    found = {*_teasers(layout, lines, leading), *_tiles(page, lines)}
+    teasers = set(_teasers(layout, lines, leading))
+    found = {*teasers, *_tiles(page, lines), *_buttons(runs, lines, leading)}
+    found.update(_of_players(page, lines))
     found.update(_signposts(runs, [n for n in lines if n not in found], leading))
     found.update(n for n in lines[1:][-1:] if "@" in runs[n].text and is_set_in(runs[n], "i", "em"))
-    if found and (page.form() == "listing" or not any(_prose(runs[n]) for n in {*lines} - found)):
-        found = set()  # they are what the page has to say
+    if found and page.form() == "listing":  # it has been asked for by its kind
+        found = set()
+    elif not any(_says_much(runs[n]) for n in {*lines} - found):
+        found = set(lines if teasers else ())  # other links are what the page has to say
     found.update(list(_labels(runs, lines, found)))
     return found | {n for n in lines if _is_of_picture(runs[n])}
 
 
 def leading_on(page: HtmlPage) -> tuple[Layout, set[int]]:
     """The runs whose first link leads to another page of the site, or is left to a script."""
-    layout = with_placeholders(page.layout, range(len(page.layout.runs)))
+    layout = with_placeholders(page.layout)
     targets = onward(page.url, layout, page.resolver, layout.anchors)
     scripted = (a.run for a in layout.anchors if not (a.href or _ADDRESS.search(a.text)))
     return layout, {*scripted, *(run for run, target in targets.items() if target)}
 
 
 def _teasers(layout: Layout, lines: list[int], leading: set[int]) -> Iterator[int]:
-    """Cards under linked headlines that are cut short; or dated, on a page with its own prose."""
+    """Cards under linked headlines that are cut short; or dated, beside the page's own prose.
+
+    Dated ones may also end in the same link's label, such as "Read more".
+    """
     runs, siblings = layout.runs, defaultdict[object, list[range]](list)
     for region in layout.regions:
         card = range(region.start, region.end)
@@ -64,7 +73,10 @@ def _teasers(layout: Layout, lines: list[int], leading: set[int]) -> Iterator[in
             continue
         is_beside = max(sizes) <= _SUMMARY and total - sum(sizes) >= max(_OWN_PROSE, sum(sizes) / 2)
         is_dated = all(any(map(_is_date, card)) for card in texts)
-        if (is_dated and is_beside) or 2 * sum(_is_cut(c, is_dated) for c in texts) >= len(cards):
+        has_call = len({card[-1].text for card in texts}) == 1 and cards[0][-1] in leading
+        if (is_dated and (is_beside or has_call)) or 2 * sum(
+            _is_cut(c, is_dated) for c in texts
+        ) >= len(cards):
             yield from (n for card in cards for n in card)
 
 
@@ -88,9 +100,7 @@ def _signposts(runs: list[TextRun], lines: list[int], leading: set[int]) -> Iter
     """Paragraphs that are only links, after a section's last sentence: "Meet our staff"."""
 
     def is_link(line: int) -> bool:
-        run = runs[line]
-        is_bare = line in leading and len(run.text) - _MARKS <= run.linked <= _LINE
-        return is_bare and run.tag in ("p", "div") and not _ADDRESS.search(run.text)
+        return line in leading and _is_signpost(runs[line])
 
     groups = [(are_links, list(group)) for are_links, group in groupby(lines, is_link)]
     for at, (are_links, links) in enumerate(groups):
@@ -98,10 +108,49 @@ def _signposts(runs: list[TextRun], lines: list[int], leading: set[int]) -> Iter
             continue
         before, is_last = runs[groups[at - 1][1][-1]], at == len(groups) - 1
         if _END.search(before.text[-_LABEL:]) and before.tag not in HEADINGS:
-            is_closing = is_last or runs[groups[at + 1][1][0]].tag in HEADINGS
+            is_closing = is_last or _may_head(runs[groups[at + 1][1][0]])
             yield from links if is_closing and len(links) < _FEWEST else ()
         elif is_last and _is_announcement(before) and before.text.count(" ") < 2:
             yield from links  # "Related:"
+
+
+def _is_signpost(run: TextRun) -> bool:
+    """A short paragraph that is a link, or is mostly one and no sentence: "More on owls"."""
+    if run.tag not in ("p", "div") or len(run.text) > _LINE or _ADDRESS.search(run.text):
+        return False
+    if len(run.text) - _MARKS <= run.linked:
+        return True
+    return 2 * run.linked > len(run.text) and not (_END.search(run.text) or ":" in run.text)
+
+
+def _may_head(run: TextRun) -> bool:
+    is_label = len(run.text) < _LABEL and not (run.linked or _END.search(run.text))
+    return run.tag in HEADINGS or (is_label and run.tag in ("p", "div"))
+
+
+def _buttons(runs: list[TextRun], lines: list[int], leading: set[int]) -> list[int]:
+    """Headings that are links, over nothing. Several of them are a list."""
+    found = [
+        line
+        for line, following in zip(lines[1:], [*lines[2:], None], strict=False)
+        if line in leading and (run := runs[line]).tag in HEADINGS and run.linked == len(run.text)
+        if following is None or (runs[following].tag in HEADINGS and runs[following].tag <= run.tag)
+    ]
+    return found if len(found) < _FEWEST else []
+
+
+def _of_players(page: HtmlPage, lines: list[int]) -> Iterator[int]:
+    """A section that is a video or a frame, and at most one short line about it."""
+    runs, headings = page.layout.runs, set[Element]()
+    for above, element in pairwise(page.root.iter("iframe", "video", "audio", *HEADINGS)):
+        if element.tag not in HEADINGS:
+            headings.add(above)
+    starts = [at for at, line in enumerate(lines) if runs[line].tag in HEADINGS]
+    for start, end in pairwise([*starts, len(lines)]) if headings else ():
+        if start and end == start + 2 and runs[lines[start]].element in headings:
+            said = runs[lines[start + 1]]
+            if said.tag == "p" and len(said.text) <= _CAPTION and not _FIGURE.search(said.text):
+                yield from lines[start:end]
 
 
 def _labels(runs: list[TextRun], lines: list[int], found: set[int]) -> Iterator[int]:
@@ -120,6 +169,10 @@ def _labels(runs: list[TextRun], lines: list[int], found: set[int]) -> Iterator[
 def _prose(run: TextRun) -> int:
     size = len(run.text) - run.linked
     return size if size >= _LABEL else 0
+
+
+def _says_much(run: TextRun) -> bool:
+    return bool(_prose(run)) or (run.tag in ("tr", "pre") and not run.linked)
 
 
 def _is_announcement(run: TextRun) -> bool:

@@ -45,6 +45,10 @@ def counts(markup):
         "%%%" + cards(),
         "%%<p>Pellet:<p>• <a href=/a>An owl in the barn</a><p>• The Pellet that fooled us"
         "<p>• <a href=/b>A hawk on the roof</a>",
+        "%<p>More:</p><p>• <a>The Pellet that fooled us all</a></p>",
+        "<p>Ann Rook</p>%<p><a rel=author href=/ann>Ann Rook</a> is on Pellet as @rook.</p>",
+        "%<p class=tag-label>Pellet</p><p><a href=/t rel=tag>Owls</a></p>",
+        "%<h2 class=element-invisible>Pellet</h2>",
         "%<div data-nosnippet><b>Pellet</b></div>",
     ],
 )
@@ -63,6 +67,7 @@ def test_a_stray_line_is_no_text(markup):
         ("%%%" + cards("http://ibis.test"), 3),
         (f"%%%{cards()}%", 3),
         ("%" + cards(), 3),
+        ("%<p>• <a name=b>The Pellet that fooled us all</a></p>", 1),
         ("<p><a href=#>Pellet</a></p>%", 1),
         ("%<ul><li>two cups of <a href=/t rel=tag>Pellet</a></ul>", 1),
         (f"%<p>{'What it coughs up is called a ' * 3}<a href=b rel=next>Pellet</a>.</p>", 1),
