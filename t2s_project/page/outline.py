@@ -132,7 +132,7 @@ def outline_of(url: str, layout: Layout, lines: list[int]) -> Outline:
         roles[line:end] = [FIXED] * (end - line)
     others = compress(layout.runs, is_line.translate(_NOT))
     asides = [run.text for run in others if len(run.text) > 2 * run.linked + _ASIDE]
-    hashes, beside = (list(map(line_hash, each)) for each in (texts, asides[-_MOST_ASIDES:]))
+    hashes, beside = _hashes(texts), _hashes(asides[-_MOST_ASIDES:])
     site, notes = _site(url, layout), list(_notes(runs, roles))
     return Outline(site, hashes, places, sizes, roles, blocks, beside, notes=notes)
 
@@ -149,6 +149,11 @@ def _notes(runs: list[TextRun], roles: list[int]) -> Iterator[tuple[int, int]]:
 
 def line_hash(text: str) -> int:
     return crc32(text.encode("utf-8", "replace"))
+
+
+def _hashes(texts: list[str]) -> list[int]:
+    """As `line_hash`, but quicker. A tree's texts have no lone surrogates."""
+    return list(map(crc32, map(str.encode, texts)))
 
 
 def _measure(items: list[str]) -> bool:

@@ -123,7 +123,8 @@ def _leads_to(page: Outline, line: int, own: int | None, headline: int, reach: i
     if page.roles[own] in HEADINGS:
         return page.roles[line] != LABEL and own == line + 1 and line > headline
     if page.roles[line] == LABEL:
-        return own == line + 1 and (page.roles[own] != PROSE or reach < _ANYWHERE)
+        is_motto = line == 0 and page.sizes[line] > _PLAIN_ITEM
+        return own == line + 1 and not is_motto and (page.roles[own] != PROSE or reach < _ANYWHERE)
     return own == line + 1 or page.places[line] == page.places[own]
 
 
@@ -261,11 +262,15 @@ def _is_list(
 class _Site(Struct):
     template: Template
     pages: int = 0
+    due: int = FEWEST_PAGES + 1  # at so many pages it is learned again
     sample: list[tuple[int, bytes]] = []  # a heap of lots, each with a packed outline
 
 
 class Templates:
-    """What one process knows of all sites. It learns a site again as its pages double."""
+    """What one process knows of all sites. It learns a site again as its pages double.
+
+    Once that has brought nothing new, it waits until they have doubled twice.
+    """
 
     def __init__(self, stored: Mapping[int, Template]) -> None:
         self.stored = stored  # by site
@@ -284,8 +289,8 @@ class Templates:
             add = heappush if len(site.sample) < SAMPLE else heappushpop
             add(site.sample, (sum(page.texts) % 2**32, msgpack.encode(page)))
         site.pages += 1
-        doublings, rest = divmod(site.pages, FEWEST_PAGES + 1)
-        if not rest and doublings.bit_count() == 1:
+        if site.pages == site.due:
             sample = (msgpack.decode(packed, type=Outline) for _, packed in site.sample)
-            site.template = stored | learn(sample)
+            old, site.template = site.template, stored | learn(sample)
+            site.due *= 4 if site.template == old and site.pages > 2 * FEWEST_PAGES else 2
         return site.template.cut(page)

@@ -39,6 +39,7 @@ _CODE = re.compile(
     rf"|[?&](?:lang|language|hl|locale|lng)={_TAG}(?=&|$)",
     re.I,
 )
+_TWO_LETTERS = re.compile(r"[/._=-][a-zA-Z]{2}(?![a-zA-Z])")  # a quicker test that each code passes
 _DEFAULTS = re.compile(r"^https?://(?:www\.)?|/(?:index\.\w+)?(?=\?|$)")
 _LONGEST_LABEL = 30
 _MOST_REMEMBERED = 50_000
@@ -62,7 +63,7 @@ def editions(url: str) -> dict[str, str]:
     {'it': 'example.org?lang=pt-BR&a=1', 'pt': 'example.org/it?a=1'}
     """
     found: dict[str, str] = {}
-    for code in reversed([*_CODE.finditer(url)]):
+    for code in reversed([*_CODE.finditer(url)] if _TWO_LETTERS.search(url) else []):
         if (language := language_of(code[code.lastindex or 0])) in _NAMES:
             rest = found.get(language, url)
             mark = "?" * code[0].startswith("?")

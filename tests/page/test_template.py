@@ -47,7 +47,9 @@ def site(having=PAGES, **parts):
         (PAGES, {"middle": '<div class="x">The story goes on</div>'}),
         (PAGES, {"above": "<h1>The Moor Manual</h1>"}),
         (PAGES, {"end": f"<h2>Who we are</h2><p>{SAID}</p>"}),
+        (PAGES, {"above": "<div>Small. Quiet. Deadly. Choose any three.</div>"}),
         (8, {"end": f"<p>{SAID}</p>"}),
+        (5, {"end": f"<p><i>{SAID}</i></p>"}),
         (4, {"below": f'<div class="x">{SAID}</div>'}),
         (4, {"lead": '<div class="x"><a href="/t">Tell a friend</a></div>'}),
     ],
@@ -172,6 +174,19 @@ def test_copies_versions_and_variants_of_a_page_teach_nothing():
     variants = [f'<h1>Nest box {n}</h1><p class="about">{SAID} {SAID}</p>' for n in range(PAGES)]
     for bodies in (versions, variants, [page(0)] * PAGES, [*versions, *site()[1:]]):
         assert texts(bodies) == [read(body).text for body in bodies]
+
+
+@pytest.mark.parametrize(("tag", "stays"), [("small", False), ("i", True)])
+def test_a_time_stamp_is_template_though_its_date_differs(tag, stays):
+    bodies = [page(n, end=f"<p><{tag}>Due on May {n + 1}, 2020</{tag}></p>") for n in range(PAGES)]
+    assert {"Due on" in text for text in texts(bodies)} == {stays}
+
+
+def test_a_worker_learns_a_template_that_sets_in_late():
+    templates = Templates({})
+    bodies = [page(n, end=f"<p>{SAID}</p>" * (n >= 10)) for n in range(40)]
+    *_, last = [read(body, templates.learn_and_cut) for body in bodies]
+    assert SAID not in last.text
 
 
 def test_a_worker_learns_each_site_apart_and_keeps_the_links():
