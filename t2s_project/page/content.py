@@ -84,7 +84,7 @@ class _MainText:
         parts, headline = self.parts, self.headline
         main = self.landmark.start if self.landmark else -1
         prose, linked = _sums(self.prose), self.linked
-        hinted = []
+        hinted, has_dialog = [], False
         for region in reversed(self.regions):  # outer before inner
             start, end = region.start, region.end
             # Menus hold half of a page's elements; inside one, no hint matters.
@@ -95,11 +95,12 @@ class _MainText:
             if hint is Hint.DIALOG and not (is_central and main not in range(0, start)):
                 parts[start:end] = [NOISE] * (end - start)
                 self.prose[start:end] = [0] * (end - start)  # it says nothing of what the page is
+                has_dialog = True
             elif hint in _MENUS and not is_central and is_menu:
                 parts[start:end] = [NOISE] * (end - start)
             else:
                 hinted.append((region, hint, is_central))
-        prose = _sums(self.prose)
+        prose = _sums(self.prose) if has_dialog else prose
         for region, hint, is_central in hinted:
             start, end = region.start, region.end
             if parts[start] == NOISE and parts[end - 1] == NOISE:

@@ -44,7 +44,7 @@ _ROLES = {  # of a run that is mostly links, and of another
 _BOXES = frozenset(["div", "ul", "ol", "dl", "section", "aside", "table", "article", "main"])
 _LISTS = frozenset(["ul", "ol", "dl", "li", "dd"])
 _WARNING = re.compile(
-    r"(?i)⚠|(?:warning|caution|danger|important|deprecated|note(?=:)|achtung|warnung|vorsicht"
+    r"(?i)⚠|(?=[acdinvw警注])(?:warning|caution|danger|important|deprecated|note(?=:)|achtung|warnung|vorsicht"
     r"|attention|avertissement|advertencia|attenzione|警告|注意)"
     r"(?:\s*[:：!.—–-]|$| (?-i:[A-Z]).{40})"
     r"|\d\d?[.)] .{40,300}\.$"  # a numbered step or clause

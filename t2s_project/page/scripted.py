@@ -28,10 +28,10 @@ _ADDRESS = re.compile(
 _TO_VALUE = re.compile(r"location(?:\.href)?\s*=\s*this\.[\w.\[\]]*value")
 _COMMENT = re.compile(r"(?:^|(?<=[\s;]))//.*|/\*(?s:.*?)\*/")
 
-# Each pattern starts with a literal, which makes the search of a page's markup fast.
+# What follows "data-", or nothing for "hx-get". A rare sign opens it, which makes it fast.
 _DATA_NAME = re.compile(
-    r"data-(?:href|url|link|permalink|hx-get"
-    r"|(?:next|more|load-?more)(?:[-_]?page)?(?:[-_]?(?:url|href|link))?)(?==)"
+    r"-(?:(?<=data-)(href|url|link|permalink|hx-get"
+    r"|(?:next|more|load-?more)(?:[-_]?page)?(?:[-_]?(?:url|href|link))?)|(?<= hx-)get)="
 )
 _QUERY_OR_PATH = re.compile(r"\?\w+=\S*|\w[\w-]*/[\w./?=&%-]*")
 _NO_PAGE = re.compile(r"[{}]|\.js(?:on)?(?:$|\?)|/(?:api|wp-json|graphql)\b|admin-ajax")
@@ -63,7 +63,7 @@ def clicked(root: Element, layout: Layout, markup: str) -> Iterator[Target]:
     scripted += [(element.get("onclick", ""), element) for element in _having("onclick")(root)]
     for code, element in scripted:
         yield from ((address, _label(element), element) for address in _addresses(code))
-    for name in sorted({*_DATA_NAME.findall(markup), *["hx-get"] * (" hx-get=" in markup)}):
+    for name in sorted({f"data-{end}" if end else "hx-get" for end in _DATA_NAME.findall(markup)}):
         for element in _having(name)(root):
             if _leads_to_page(element, name):
                 yield element.get(name, "").strip(), _label(element), element

@@ -33,15 +33,15 @@ def unquoted(page: HtmlPage) -> set[int]:
     layout, leading = leading_on(page)
     runs = layout.runs
     lines = [n for n, part in enumerate(page.parts) if part == CONTENT and runs[n].text]
-    teasers = set(_teasers(layout, lines, leading))
-    found = {*teasers, *_tiles(page, lines), *_buttons(runs, lines, leading)}
-    found.update(_of_players(page, lines))
+    teasers = set(_teasers(layout, lines, leading)).intersection(lines)
+    found = {*teasers, *_tiles(page, lines), *_of_players(page, lines)}
     found.update(_signposts(runs, [n for n in lines if n not in found], leading))
     found.update(n for n in lines[1:][-1:] if "@" in runs[n].text and is_set_in(runs[n], "i", "em"))
-    if found and page.form() == "listing":  # it has been asked for by its kind
-        found = set()
-    elif not any(_says_much(runs[n]) for n in {*lines} - found):
-        found = set(lines if teasers else ())  # other links are what the page has to say
+    rest = [runs[n] for n in lines if n not in found]
+    if found and (page.form() == "listing" or not (teasers or any(map(_prose, rest)))):
+        found = set()  # they are what the page has to say
+    elif teasers and sum(len(run.text) - run.linked for run in rest) < _LABEL:  # a title, a pager
+        found = set(lines)
     found.update(list(_labels(runs, lines, found)))
     return found | {n for n in lines if _is_of_picture(runs[n])}
 
@@ -74,9 +74,8 @@ def _teasers(layout: Layout, lines: list[int], leading: set[int]) -> Iterator[in
         is_beside = max(sizes) <= _SUMMARY and total - sum(sizes) >= max(_OWN_PROSE, sum(sizes) / 2)
         is_dated = all(any(map(_is_date, card)) for card in texts)
         has_call = len({card[-1].text for card in texts}) == 1 and cards[0][-1] in leading
-        if (is_dated and (is_beside or has_call)) or 2 * sum(
-            _is_cut(c, is_dated) for c in texts
-        ) >= len(cards):
+        are_cut = 2 * sum(_is_cut(card, is_dated) for card in texts) >= len(cards)
+        if are_cut or (is_dated and (is_beside or has_call)):
             yield from (n for card in cards for n in card)
 
 
@@ -128,17 +127,6 @@ def _may_head(run: TextRun) -> bool:
     return run.tag in HEADINGS or (is_label and run.tag in ("p", "div"))
 
 
-def _buttons(runs: list[TextRun], lines: list[int], leading: set[int]) -> list[int]:
-    """Headings that are links, over nothing. Several of them are a list."""
-    found = [
-        line
-        for line, following in zip(lines[1:], [*lines[2:], None], strict=False)
-        if line in leading and (run := runs[line]).tag in HEADINGS and run.linked == len(run.text)
-        if following is None or (runs[following].tag in HEADINGS and runs[following].tag <= run.tag)
-    ]
-    return found if len(found) < _FEWEST else []
-
-
 def _of_players(page: HtmlPage, lines: list[int]) -> Iterator[int]:
     """A section that is a video or a frame, and at most one short line about it."""
     runs, headings = page.layout.runs, set[Element]()
@@ -148,8 +136,10 @@ def _of_players(page: HtmlPage, lines: list[int]) -> Iterator[int]:
     starts = [at for at, line in enumerate(lines) if runs[line].tag in HEADINGS]
     for start, end in pairwise([*starts, len(lines)]) if headings else ():
         if start and end == start + 2 and runs[lines[start]].element in headings:
-            said = runs[lines[start + 1]]
-            if said.tag == "p" and len(said.text) <= _CAPTION and not _FIGURE.search(said.text):
+            heading, said, *following = (runs[line] for line in lines[start : end + 1])
+            is_caption = said.tag == "p" and len(said.text) <= _CAPTION
+            has_parts = any(run.tag > heading.tag for run in following)
+            if is_caption and not (has_parts or _FIGURE.search(said.text)):
                 yield from lines[start:end]
 
 
@@ -169,10 +159,6 @@ def _labels(runs: list[TextRun], lines: list[int], found: set[int]) -> Iterator[
 def _prose(run: TextRun) -> int:
     size = len(run.text) - run.linked
     return size if size >= _LABEL else 0
-
-
-def _says_much(run: TextRun) -> bool:
-    return bool(_prose(run)) or (run.tag in ("tr", "pre") and not run.linked)
 
 
 def _is_announcement(run: TextRun) -> bool:

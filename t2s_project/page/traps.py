@@ -192,7 +192,7 @@ def is_housekeeping(url: str, found_on: str = "") -> bool:
 
 def declares_housekeeping(root: Element) -> bool:
     """Whether a page of MediaWiki gives such a namespace's number, in whatever language."""
-    body = root.find("body")
+    body = next(root.iterchildren("body"), None)
     names = "" if body is None else body.get("class", "")
     if "mediawiki" not in names or not (found := _NUMBER.search(names)):
         return False

@@ -27,7 +27,6 @@ def said(markup, form):
         "<a href=/hawks><div>Hawks</div><p>They leave a Pellet too.</p></a>",
         "<p><a href=/more>Meet our Pellet staff</a></p>",
         f"<p>More on <a href=/more>our Pellet research</a></p><h2>Moths</h2><p>{PROSE}",
-        f"<h2><a href=/plan>Get the Pellet plan</a></h2><h2>Moths</h2><p>{PROSE}",
         f"<h2>Film</h2><p>Watch a Pellet here.</p><iframe></iframe><h2>Moths</h2><p>{PROSE}",
         "<div><img src=a.png><p class=photo-credit>Jo Pellet</p></div>",
         "<p><i>Jo Pellet writes on owls. Tell her at jo@example.org.</i></p>",
@@ -60,6 +59,12 @@ def test_its_look_alike_is_in_a_passage(markup, form):
 def test_a_page_of_teasers_has_no_passage_unless_it_is_a_listing(form):
     assert said("<h1>News</h1>" + cards(f"{PROSE} {SAID}", "May 4, 2020"), form) == ""
     assert "Pellet" in said("<h1>News</h1>" + cards(f"{SAID}…"), form)
+
+
+@both_forms
+def test_short_facts_beside_teasers_stay(form):
+    teasers = cards(f"{SAID}…")
+    assert "Room 4" in said(f"<h1>Jo Ash</h1><p>Room 4</p><aside>{teasers}</aside>", form)
 
 
 @pytest.mark.parametrize(
