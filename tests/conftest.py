@@ -9,6 +9,7 @@ import pytest
 from hypothesis import settings
 
 from t2s_project.crawl.processes import tune_memory
+from tests.support.namespaces import Network
 from tests.support.processes import RedisServer, Shell, until
 from tests.support.web import Web
 
@@ -76,6 +77,12 @@ def redis_server(tmp_path):
     server = RedisServer(tmp_path / "redis-server")
     yield server
     server.kill()
+
+
+@pytest.fixture
+def network():
+    with Network(os.getpid()).made() as made:
+        yield made
 
 
 @pytest.fixture(scope="session")

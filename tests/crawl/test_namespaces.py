@@ -1,12 +1,8 @@
 """Two nodes that share nothing but Redis, with the link of one cut for a while."""
 
-import os
-import shutil
 import subprocess
 import sys
-from contextlib import ExitStack, closing
-
-import pytest
+from contextlib import closing
 
 from tests.support.processes import ROOT, Shell, until
 
@@ -28,49 +24,8 @@ redis.kill()
 """
 
 
-def ip(*words):
-    subprocess.run(["ip", *words], check=True, capture_output=True)
-
-
-@pytest.fixture
-def network():
-    names = [f"t2s-{os.getpid()}-{role}" for role in ("hub", "a", "b")]
-    with ExitStack() as stack:
-        for name in names:
-            if (
-                not shutil.which("ip")
-                or subprocess.run(["ip", "netns", "add", name], capture_output=True).returncode
-            ):
-                pytest.skip("network namespaces cannot be made here")
-            stack.callback(ip, "netns", "delete", name)
-            ip("-n", name, "link", "set", "lo", "up")
-        hub = names[0]
-        ip("-n", hub, "link", "add", "switch", "up", "type", "bridge")
-        ip("-n", hub, "address", "add", "10.77.0.1/24", "dev", "switch")
-        for number, name in enumerate(names[1:], 2):
-            ip(
-                "-n",
-                hub,
-                "link",
-                "add",
-                f"port{number}",
-                "up",
-                "master",
-                "switch",
-                "type",
-                "veth",
-                "peer",
-                "eth0",
-                "netns",
-                name,
-            )
-            ip("-n", name, "address", "add", f"10.77.0.{number}/24", "dev", "eth0")
-            ip("-n", name, "link", "set", "eth0", "up")
-        yield names
-
-
 def test_two_nodes_finish_one_crawl_through_a_cut_link(network, shell, tmp_path_factory):
-    hub, a, b = (["ip", "netns", "exec", name] for name in network)
+    hub, a, b = map(network.inside, ("hub", "a", "b"))
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     elsewhere = tmp_path_factory.mktemp("other-node")
     command = [*hub, sys.executable, "-c", HUB, tmp_path_factory.mktemp("hub")]
@@ -90,10 +45,10 @@ def test_two_nodes_finish_one_crawl_through_a_cut_link(network, shell, tmp_path_
         until(requests)
         joiner = other.scrapy(crawl="birds", REDIS_URL=redis, prefix=b)
         until(lambda: requests() > 5)
-        ip("-n", network[0], "link", "set", "port2", "down")
+        network.link("a", "down")
         cut_at = requests()
         until(lambda: requests() > cut_at + 3 and "Waiting up to" in home.err)
-        ip("-n", network[0], "link", "set", "port2", "up")
+        network.link("a", "up")
         home.finish()
         joiner.finish()
         assert requests() <= 83

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -16,7 +17,8 @@ import pytest
 from tests.support.processes import ROOT, free_port, until
 from tests.support.web import tree
 
-SOURCES = "t2s_project taxonomy ontologies pyproject.toml setup.py scrapy.cfg README.md LICENSE"
+# What the image is built from must be enough for a wheel.
+SOURCES = " ".join(re.findall(r"^COPY (.*) \S+$", (ROOT / "deploy/Dockerfile").read_text(), re.M))
 # Without `site`, no .pth file runs: the libraries are there and the checkout is not.
 BARE = f"#!/bin/sh\nexec '{sys.executable}' -S \"$@\"\n"
 LIBRARIES = sysconfig.get_path("purelib")

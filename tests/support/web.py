@@ -6,6 +6,7 @@ import threading
 import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from ipaddress import ip_address
 from itertools import pairwise
 
 SITE_FILES = ("/robots.txt", "/.well-known/tdmrep.json")
@@ -106,7 +107,7 @@ class Web:
         self.fallback = Answer(b"not found", 404)
         self._scheme = "https" if certificate else "http"
         self._closing = threading.Event()
-        self._addresses = [address] if address else [f"127.0.0.{n + 1}" for n in range(hosts)]
+        self._addresses = [str(ip_address(address or "127.0.0.1") + n) for n in range(hosts)]
         self._servers = [self._serve(address, certificate) for address in self._addresses]
 
     def url(self, path="", host=0):
