@@ -3,7 +3,7 @@
 python -m benchmarks.clusters none         labelled pages without a taxonomy
 python -m benchmarks.clusters stability    how many pages move when a crawl changes a little
 python -m benchmarks.clusters manuals      the share of four crawls' pages under Computers
-python -m benchmarks.clusters read         ten crawls' names and first suggestions, to be read
+python -m benchmarks.clusters read         ten crawls' first suggestions, to be read
 """
 
 import argparse
@@ -110,10 +110,6 @@ def read() -> None:
     for web, query, budget in READ:
         with _crawl(replace(webs.any_task(web, query), budget=budget)) as (store, crawl):
             print(f"\n== {query}")
-            for path in sorted(grown_clusters(store, crawl)):
-                if pages := list(store.pages(crawl, Selection(wanted=True, cluster=path))):
-                    some = (page.title[:30] for page in pages[:: -(-len(pages) // 6)])
-                    print(f"{path[-1]} ({len(pages)}): {'; '.join(some)}")
             print("; ".join(found.claim.sentence() for found in suggest(store, crawl)[:20]))
 
 

@@ -215,7 +215,7 @@ def run_rejudge(args: Namespace) -> None:
 def run_explain(args: Namespace) -> None:
     with StoredCorpus.open(args.data, args.crawl) as corpus:
         for page in [corpus.page_at(url) for url in args.urls]:
-            show(f"{page.url}\n  {corpus.explain(page)}")
+            show("\n  ".join([page.url, corpus.explain(page), *corpus.why_grown(page)]))
 
 
 def _change_lines(changes: feedback.FeedDiff, noun: str = "page") -> Iterator[str]:

@@ -22,7 +22,7 @@ from t2s_project.cli.options import (
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.clusters.standalone import Filed, StandaloneDocument, file_standalone
 from t2s_project.clusters.tree import draw_tree
-from t2s_project.config.options import HELP, NETWORK
+from t2s_project.config.options import HELP, JUDGE, NETWORK, names_in
 from t2s_project.config.spec import Strategy
 from t2s_project.engines.protocol import FetchError
 from t2s_project.errors import InputError
@@ -214,12 +214,19 @@ def _level(level: Level) -> Iterator[str]:
 @option("--reread", "first read each page's text, title and date again from its stored body")
 @option("--all", "count off-topic and duplicate pages too")
 @option("--json", "print each cluster as a JSON line")
+@crawl_options(JUDGE)
 def run_recluster(args: Namespace) -> None:
+    from t2s_project.crawl.judge import check_judge
+    from t2s_project.crawl.naming import ModelNamer
+
+    options = options_from(args, *names_in(JUDGE))
+    endpoint = check_judge(options.judge, options.judge_model, options.judge_budget)
+    namer = ModelNamer(endpoint, options.judge_budget, say) if endpoint else None
     if args.shipped and (args.taxonomy or args.ontology):
         raise InputError("--shipped cannot go with --taxonomy or --ontology.")
     with StoredCorpus.open(args.data, args.crawl) as corpus:
         knowledge = _new_knowledge(args, corpus)
-        changed, unread = corpus.recluster(knowledge, args.strategy, args.model, args.reread)
+        changed, unread = corpus.recluster(knowledge, args.strategy, args.model, args.reread, namer)
         if args.reread:
             say(f"Read the pages again: {changed:,} have another text.")
         if unread:

@@ -72,6 +72,7 @@ class PageFeatures(NamedTuple):
     vector: Floats
     links: Bag  # with its own URL, so that a page is like those that link to it
     sections: Bag
+    outlinks: Ints  # their keys, in the page's order
 
     @property
     def terms(self) -> Bag:
@@ -174,9 +175,12 @@ class BatchReader:
             verdict = verdict._replace(home=None)  # the user brought these classes to be used
         if verdict.was and {c.iri for c in verdict.was.concepts} != {c.iri for c in concepts}:
             verdict = verdict._replace(was=None)  # other pages' metadata has named something on it
-        links = bag_of([] if page.soft_error else [page.url, *page.links()[:READ_LINKS]])
+        outlinks = term_keys([] if page.soft_error else page.links()[:READ_LINKS])
+        keys = outlinks if page.soft_error else np.union1d(outlinks, term_keys([page.url]))
+        links = Bag(keys, np.ones(len(keys), np.float32))
         sections = bag_of([] if page.soft_error else sections_of(page.url))
-        return PageFeatures(*page[:3], own, verdict, concepts, fits, vector, links, sections)
+        found = own, verdict, concepts, fits, vector, links, sections, outlinks
+        return PageFeatures(page.id, page.url, page.title, *found)
 
     def _embeddings(self, ids: Sequence[int]) -> Floats:
         if not self.filer.model:

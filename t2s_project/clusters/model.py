@@ -1,6 +1,6 @@
 """The model of a crawl's corpus: fitted on a sample and stored, then applied to new pages.
 
-Its clusters come from label propagation and self-training, then from k-means in crowded classes.
+Its clusters come from label propagation and self-training, less strays; crowded ones are divided.
 """
 
 from collections.abc import Sequence
@@ -15,10 +15,11 @@ from scipy.sparse import csr_array
 
 from t2s_project.clusters.batch import Batch, BatchReader, PageFeatures, blocks
 from t2s_project.clusters.classifier import Choice, SelfTrainer
-from t2s_project.clusters.growth import GrownClusters, Growth
+from t2s_project.clusters.growth import GrownClusters, Growth, Namer
 from t2s_project.clusters.labels import Labeller
 from t2s_project.clusters.neighbours import NeighbourGraph
-from t2s_project.clusters.sample import CorpusSample
+from t2s_project.clusters.sample import CorpusSample, pinned_clusters
+from t2s_project.clusters.strays import Pruning, pruning_for
 from t2s_project.scoring.arrays import decode_array, encode_array
 from t2s_project.scoring.filing.features import combine
 from t2s_project.scoring.filing.filer import Filer
@@ -34,14 +35,16 @@ FILED_AT_ONCE = 500
 class ClusterModel:
     around: NeighbourGraph
     classifier: SelfTrainer
+    pruning: Pruning
     grown: GrownClusters
 
     def apply(self, batch: Batch, filer: Filer) -> list[Assignment]:
         """Each page's result depends on the model and on itself alone."""
         located = self.around.locate(batch.pages)
         choices = self.classifier.choose(batch, located, filer.tree)
-        classes = _classes(batch.pages, choices)
-        paths = [self.grown.voted(path, located, row) for row, path in enumerate(classes)]
+        choices = list(map(self.pruning.choice, batch.pages, choices))
+        pairs = enumerate(zip(batch.pages, _classes(batch.pages, choices), strict=True))
+        paths = [self.grown.voted(page, path, located, row) for row, (page, path) in pairs]
         return list(map(partial(self.assignment, filer), batch.pages, choices, paths))
 
     def assignment(
@@ -63,7 +66,11 @@ class ClusterModel:
 
 
 def file_pages(
-    corpus: CorpusSample, reader: BatchReader, model: CorpusModel, is_stale: bool
+    corpus: CorpusSample,
+    reader: BatchReader,
+    model: CorpusModel,
+    is_stale: bool,
+    namer: Namer | None = None,
 ) -> None:
     """Store the model, and the result of every page that it has not filed yet.
 
@@ -74,7 +81,7 @@ def file_pages(
     if is_stale or (filer.learns and clusters is None):
         model = replace(model, version=model.version + 1, classes=())
         if filer.learns and corpus.pages:
-            clusters, done = _fit(corpus, reader, model), {p.id for p in corpus.sample}
+            clusters, done = _fit(corpus, reader, model, namer), {p.id for p in corpus.sample}
         else:
             results.save(model)
     rest = [p.id for p in corpus.pages if p.model != model.version and p.id not in done]
@@ -90,23 +97,29 @@ def file_pages(
     results.pass_to_copies()
 
 
-def _fit(corpus: CorpusSample, reader: BatchReader, model: CorpusModel) -> ClusterModel:
+def _fit(
+    corpus: CorpusSample, reader: BatchReader, model: CorpusModel, namer: Namer | None
+) -> ClusterModel:
     store, results, filer = corpus.store, corpus.results, reader.filer
     compared = reader.classes_to_compare(ids := [page.id for page in corpus.sample])
     pages = (sample := reader.read(ids, compared)).pages
     around, labeller = NeighbourGraph(pages), Labeller(filer.analyzer, pages, store.text)
     classifier = SelfTrainer(filer, compared, sample, around)
     del sample  # the next steps need the memory
-    classes = _classes(pages, classifier.choices)
-    growth = Growth(labeller, around.sample, classes, filer.tree.paths, corpus.pinned())
+    pinned = pinned_clusters(store, corpus.crawl)
+    pruning = pruning_for(store.crawl(corpus.crawl), filer, pages, classifier.choices, pinned)
+    choices = list(map(pruning.choice, pages, classifier.choices))
+    classes = _classes(pages, choices)
+    growth = Growth(labeller, around.sample, classes, filer.tree.paths, pinned, namer)
     divisions = list(growth.divide(load_divisions(store, corpus.crawl)))
-    clusters = ClusterModel(around, classifier, growth.grown)
+    clusters = ClusterModel(around, classifier, pruning, growth.grown)
     paths = growth.grown.paths
-    found = list(map(partial(clusters.assignment, filer), pages, classifier.choices, paths))
+    found = list(map(partial(clusters.assignment, filer), pages, choices, paths))
     model = replace(model, classes=classifier.paths, usual_likeness=classifier.centroids.usual)
     with store.transaction():
         results.save(model)
         results.save(clusters, _encoded)
+        results.save(pruning)  # by itself too, for explanations
         save_divisions(store, corpus.crawl, divisions)
         results.save_clusters(model.version, found)
     return clusters

@@ -11,20 +11,17 @@ from t2s_project.page.statements import ends_sentence
 from t2s_project.text.frequencies import ENGLISH_STOP_WORDS
 from t2s_project.text.languages import space_words
 from t2s_project.text.lexicon import load_lexicon
-from t2s_project.text.nouns import is_modifier, is_noun
+from t2s_project.text.nouns import is_modifier, is_noun, plural
 
 FEW_TITLES = 4  # a part that so many titles have may be a site's name
 READ_TITLE = 300
 LONGEST_RUN = 25  # words without a comma or a stop; more are no sentence
 MOST_WORDS = 3  # of a phrase, without one that joins them
-MOST_TITLE_WORDS = 5
+MOST_TITLE_WORDS = 6
 LONGEST_TERM = 30
 LEAST_RARITY = 2.2  # a commoner word is a stop word
 READ_OPENING = 200  # characters of the first paragraph
 SHORTEST_PROSE = 60  # bytes
-
-# A phrase's prominence, from 0 to 1. Each source closes its share of the gap to 1.
-IN_TITLE, IN_OPENING, AS_SECTION, AS_SITE = 1.0, 0.45, 0.8, 0.5
 
 Key = tuple[str, ...]  # a phrase's terms, which its forms share
 
@@ -36,7 +33,11 @@ _SEPARATOR = re.compile(r"\s[-–—|@/·»:]+\s|:\s|\s(?=\()")
 _NUMBERING = re.compile(
     r"^(?:第\s?\d+\s?章|(?:[^\W\d]+\s)?(?:\d+|[A-Z]|[IVX]+)(?:\.\d+)*\.|[\d.]+)\s"
 )
-_VERSION = re.compile(r"\s[#v]?\d[\d.]*$")
+# What shows a title to be a story's or a slogan: "Finding the way", "Quick, Friendly Service".
+_SENTENCE = re.compile(
+    r"(?i) (?:an?|my|y?our|we|you|is|are) |(?<! of)(?<! in) the |^[^,]*,(?!.* (?:and|&) )"
+)
+_VERSION = re.compile(r"(?i)(?:\s(?:version|release))?\s[#v]?\d[\d.]*$")
 
 
 class Title(NamedTuple):
@@ -48,38 +49,26 @@ class Titles:
     """Learns from all the titles which of their parts recur."""
 
     def __init__(self, titles: Iterable[str]) -> None:
-        self._counts = Counter(part for title in titles for part in set(_title_parts(title)))
+        self._counts = Counter(part for title in titles for part in set(title_parts(title)))
+
+    def count(self, part: str) -> int:
+        return self._counts[part]
 
     def read(self, title: str) -> Title:
         """
         >>> Titles(f"{n}. Topic {n} — Acme" for n in range(5)).read("Chapter 2. Owls — Acme")
         Title(own=['Owls'], site=['Acme'])
         """
-        parts = _title_parts(title)
+        parts = title_parts(title)
         counts = [self._counts[part] for part in parts]
         bar = max(FEW_TITLES, max(counts, default=0) / 2, min(counts, default=0) + 1)
         own = [part for part in parts if self._counts[part] < bar]
         return Title(own, [part for part in parts if part not in own])
 
 
-def _title_parts(title: str) -> list[str]:
+def title_parts(title: str) -> list[str]:
     parts = _SEPARATOR.split(_NUMBERING.sub("", " ".join(title[:READ_TITLE].split())))
     return [part for part in parts if part]
-
-
-class PagePhrases(NamedTuple):
-    """Those in a page's title, in its opening and in the title of its section."""
-
-    prominence: dict[Key, float]
-    forms: list[tuple[Key, str]]  # at each use
-    titled: set[Key]
-
-    def add(self, key: Key, form: str, weight: float) -> None:
-        self.prominence[key] = weight + (1 - weight) * self.prominence.get(key, 0)
-        self.forms.append((key, form))
-
-    def copy(self) -> "PagePhrases":
-        return PagePhrases(self.prominence.copy(), self.forms.copy(), self.titled)
 
 
 def prose_of(text: str) -> list[str]:
@@ -97,27 +86,24 @@ class PhraseReader:
         self._space = "" if language in ("zh", "ja") else " "
         self._term = lru_cache(50_000)(self._find_term)
 
-    def read(self, title: Title, paragraph: str) -> PagePhrases:
-        page = PagePhrases({}, [], set())
-        for key, form in dict(self._phrases(paragraph[:READ_OPENING].rpartition(" ")[0])).items():
-            page.add(key, form, IN_OPENING)
-        for key, form in dict(self._phrases("\n".join(title.own), is_title=True)).items():
-            page.add(key, form, IN_TITLE)
-            page.titled.add(key)
-        for parts, weight in ((title.own, IN_TITLE), (title.site, AS_SITE)):
-            page.titled.update(self.add_whole(page, part, weight) for part in parts)
-        return page
+    def titled(self, parts: list[str]) -> dict[Key, str]:
+        """The phrases of a title's own parts, each with its form."""
+        return dict(self._phrases("\n".join(parts), is_title=True))
+
+    def opening(self, prose: list[str]) -> dict[Key, str]:
+        """Those of the first paragraph."""
+        return dict(self._phrases(f"{prose[0]} "[:READ_OPENING].rpartition(" ")[0]))
 
     def key(self, phrase: str) -> Key:
         return tuple(filter(None, map(self._term, self._spaced(phrase).split())))
 
-    def add_whole(self, page: PagePhrases, title: str, weight: float) -> Key:
-        """A short title is a phrase as it stands, whatever its grammar."""
+    def heading(self, title: str) -> tuple[Key, str]:
+        """A short title is a name as it stands, whatever its grammar. Any other has no key."""
+        if _SENTENCE.search(title) or not re.match(_CODE, title):
+            return (), title
         words = self._spaced(title := _VERSION.sub("", title)).split()
-        is_plain = all(_RUN.fullmatch(word.rstrip(",")) for word in words)
-        if key := self.key(title) if is_plain and len(words) <= MOST_TITLE_WORDS else ():
-            page.add(key, title, weight)
-        return key
+        is_plain = all(word == "&" or _RUN.fullmatch(word.rstrip(",")) for word in words)
+        return self.key(title) if is_plain and len(words) <= MOST_TITLE_WORDS else (), title
 
     def _phrases(self, text: str, is_title: bool = False) -> Iterator[tuple[Key, str]]:
         for run in _RUN.findall(self._spaced(text)):
@@ -147,6 +133,8 @@ class PhraseReader:
         if self.language != "en":
             return words[end][0].isupper() or self.language != "de"
         if not (is_noun(words[end]) or _is_activity(words[end], is_title)):
+            return False
+        if start and words[start - 1].endswith(("'s", "’s")) and words[start][0].isupper():
             return False
         if is_title:  # where capitals say nothing
             longer = words[start - 1 : end + 1] if start else []
@@ -180,32 +168,29 @@ class PhraseReader:
 class Spelling:
     """How some pages write their phrases. `prose` is a little of their text."""
 
-    def __init__(self, pages: Iterable[PagePhrases], prose: str, reader: PhraseReader) -> None:
-        self._prose, self._words, self._reader = prose, Counter(prose.split()), reader
+    def __init__(self, forms: Iterable[tuple[Key, str]], prose: str, reader: PhraseReader) -> None:
+        self._prose, self._words, self._reader = (
+            prose,
+            Counter(re.findall(r"[\w'’/-]+", prose)),
+            reader,
+        )
         self._forms = defaultdict[Key, list[str]](list)
-        for key, form in (use for page in pages for use in page.forms):
+        for key, form in forms:
             self._forms[key].append(form)
+        self._seen = {form.lower() for some in self._forms.values() for form in some}
 
     def usual_form(self, key: Key) -> str:
         """Titles capitalise what prose does not, and a cluster of comets is "Comets"."""
         seen, is_english = self._forms[key], self._reader.language == "en"
         forms = {*seen, *map(str.lower, seen)}
-        forms.update([f"{form}s" for form in forms if is_english])
+        known = (form for form in sorted(forms) if form in seen or self._uses(form))
+        form = max(known, key=lambda f: (seen.count(f) + self._uses(f)) * (4 if f.islower() else 1))
+        return plural(form) if is_english and self.is_counted(form) else form
 
-        def weight(form: str) -> int:
-            uses = seen.count(form) + self._uses(form)
-            if not uses or (form not in seen and self._reader.key(form) != key):
-                return 0
-            is_plural = is_english and form.partition(" of ")[0].endswith("s")
-            return uses * (4 if form.islower() else 1) * (4 if is_plural else 1)
-
-        return max(sorted(forms), key=weight)
-
-    def is_name(self, form: str) -> bool:
-        """It has a capital, and the pages write none of its words in lower case."""
-        is_common = any(len(word) > 3 and word in self._words for word in form.lower().split())
-        is_capital = form[0].isupper() and not form.isupper()
-        return is_capital and not is_common and self._reader.language != "de"
+    def is_counted(self, noun: str) -> bool:
+        """Whether the pages also have it in the plural."""
+        forms = plural(noun), plural(noun).lower()
+        return any(self._uses(form) or form.lower() in self._seen for form in forms)
 
     def _uses(self, form: str) -> int:
         first, space, _ = form.partition(" ")

@@ -9,11 +9,12 @@ from msgspec.structs import replace
 
 from t2s_project.clusters.batch import BatchReader, TopicVerdict, blocks
 from t2s_project.clusters.corrections import description_examples, page_sketch
+from t2s_project.clusters.growth import Namer
 from t2s_project.clusters.model import basis, file_pages
 from t2s_project.clusters.overlay import Overlay, held_out_relevances
 from t2s_project.clusters.phrases import capitalised
 from t2s_project.clusters.reanalysis import found_instances, update_terms, with_stale_terms
-from t2s_project.clusters.sample import CorpusSample, drawn
+from t2s_project.clusters.sample import CorpusSample, drawn, pinned_clusters
 from t2s_project.clusters.templates import follow_templates
 from t2s_project.config.spec import Strategy
 from t2s_project.knowledge.annotations import with_instances
@@ -32,7 +33,14 @@ from t2s_project.scoring.topic.summary import asked_for
 from t2s_project.store.answers import ModelAnswers
 from t2s_project.store.locks import crawl_lock
 from t2s_project.store.model import Moved
-from t2s_project.store.results import CorpusModel, Original, Results, has_divisions, save_divisions
+from t2s_project.store.results import (
+    CorpusModel,
+    Original,
+    Results,
+    has_divisions,
+    load_divisions,
+    save_divisions,
+)
 from t2s_project.store.store import Store
 from t2s_project.store.writer import PROVISIONAL
 from t2s_project.text.terms import forget_terms
@@ -50,6 +58,7 @@ def refile(
     *,
     refit: Refit = None,
     recut: Set[int] = frozenset(),
+    namer: Namer | None = None,
 ) -> Moved:
     """Judge and file the pages that are new or changed. Running it twice changes nothing.
 
@@ -71,7 +80,7 @@ def refile(
     steady = filed if old.verdicts_basis == filing.verdicts_basis else adopted
     filing.judge(corpus, steady, is_due=refit == "all")
     steady = filed if old.clusters_basis == filing.clusters_basis else adopted
-    filing.file(corpus, steady, is_stale=bool(refit))
+    filing.file(corpus, steady, is_stale=bool(refit), namer=namer)
     filing.show()
     store.mark_shown()
     after = store.feed_clusters(crawl)
@@ -100,8 +109,12 @@ def recluster(
     knowledge: Knowledge | None = None,
     strategy: Strategy | None = None,
     model: str | None = None,
+    namer: Namer | None = None,
 ) -> None:
-    """Refile the crawl; what is given replaces its own from now on. A model of "" removes it."""
+    """Refile the crawl; what is given replaces its own from now on. A model of "" removes it.
+
+    A `namer` names the clusters anew, except in the classes where the user has used one.
+    """
     with crawl_lock(store.data, crawl, "store"):
         with store.transaction():
             info = store.crawl(crawl)
@@ -115,7 +128,10 @@ def recluster(
             if (spec.strategy == "paper") != (topic.spec.strategy == "paper"):
                 info = with_stale_terms(info)
             store.save_crawl(replace(info, topic=msgpack.encode(replace(topic, spec=spec))))
-        refile(store, crawl, refit="clusters")
+            if namer:
+                used, earlier = pinned_clusters(store, crawl), load_divisions(store, crawl)
+                save_divisions(store, crawl, [each for each in earlier if each.paths & used])
+        refile(store, crawl, refit="clusters", namer=namer)
 
 
 def file_afresh(store: Store, crawl: str, filer: Filer) -> None:
@@ -164,7 +180,9 @@ class FinalFiling:
             self._keep_borderline(steady)
         corpus.results.save(self.model)
 
-    def file(self, corpus: CorpusSample, steady: Set[int], *, is_stale: bool) -> None:
+    def file(
+        self, corpus: CorpusSample, steady: Set[int], *, is_stale: bool, namer: Namer | None
+    ) -> None:
         store, model, spec, knowledge = self._store, self.model, self._topic.spec, self.knowledge
         if is_stale := is_stale or model.clusters_basis != self.clusters_basis:
             sample = [page.id for page in corpus.sample]
@@ -190,7 +208,7 @@ class FinalFiling:
             return found
 
         reader = BatchReader(store, filer, judge, stamp, [name for name, _ in model.instances])
-        file_pages(corpus, reader, model, is_stale)
+        file_pages(corpus, reader, model, is_stale, namer)
 
     def show(self) -> None:
         tree = Hierarchy(entry.path for entry in self.knowledge.classes)

@@ -50,7 +50,7 @@ class CorpusSample:
         sizes = Counter(site_name(page.url) for page in self.pages if fronts)
         return nsmallest(FRONT_PAGES, fronts, lambda p: (-sizes[site_name(p.url)], lot(p.url)))
 
-    def pinned(self) -> set[tuple[str, ...]]:
-        """The clusters that the user has put pages in, and those above them."""
-        paths = filter(None, (said.path for said in self.store.corrections(self.crawl)))
-        return with_ancestors(paths)
+
+def pinned_clusters(store: Store, crawl: str) -> set[tuple[str, ...]]:
+    """The clusters that the user has put pages in, and those above them."""
+    return with_ancestors(filter(None, (said.path for said in store.corrections(crawl))))

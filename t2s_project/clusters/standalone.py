@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from t2s_project.clusters.explanation import explain_filing
 from t2s_project.clusters.refile import file_afresh
 from t2s_project.page.document import Document
 from t2s_project.scoring.filing.explanation import Explanation
@@ -46,10 +47,10 @@ def file_standalone(
         if store.count(_CRAWL) > 1 or filer.model:  # or there is nothing to learn from
             file_afresh(store, _CRAWL, filer)
         for page in store.pages(_CRAWL):
-            placement, explanation = page.placement, None
-            if explain:
-                terms = store.terms(page.id)
-                explanation = filer.explain(terms, filer.match(terms), placement)
+            placement = page.placement
+            explanation = (
+                explain_filing(store, page, store.terms(page.id), filer) if explain else None
+            )
             fits = placement.path[0] != UNSORTED and placement.grown < len(placement.path)
             judged = replace(page, relevance=placement.scores.topical, on_topic=fits)
             yield Filed(judged, store.text(page.id), explanation)

@@ -152,11 +152,12 @@ class Options(Struct, frozen=True, kw_only=True):
     )] = None
 
     judge: Annotated[Line | None, Help(
-        JUDGE, "URL", "an OpenAI-compatible endpoint that answers for pages; its key comes from "
-        "T2S_JUDGE_KEY")] = None
+        JUDGE, "URL", "an OpenAI-compatible endpoint that answers for pages and names clusters; "
+        "its key comes from T2S_JUDGE_KEY")] = None
     judge_model: Annotated[Line | None, Help(JUDGE, "NAME", "the model to ask there")] = None
     judge_budget: Annotated[Count | None, Help(
-        JUDGE, "N", "the most questions, over all workers and runs (default: 100)")] = None
+        JUDGE, "N", "the most questions about pages, over all workers and runs (default: 100); "
+        "names take up to 30 more a run, or N if that is less")] = None
 
     crawl: Annotated[Name | None, Help(
         RUNNING, "NAME", "the crawl's name (default: made from the query)")] = None

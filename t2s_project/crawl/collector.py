@@ -17,6 +17,7 @@ from t2s_project.clusters.templates import follow_templates
 from t2s_project.crawl.analysis import PageAnalyzer
 from t2s_project.crawl.home import has_store, home_fields
 from t2s_project.crawl.logins import keep_locked_out, screen_earlier_pages
+from t2s_project.crawl.naming import ModelNamer
 from t2s_project.crawl.plan import Plan, change_plan, read_plan
 from t2s_project.errors import T2SError
 from t2s_project.frontier.frontier import Frontier
@@ -131,7 +132,13 @@ class Collector:
         except (T2SError, OSError) as error:
             raise T2SError(f"{error} The pages wait in Redis until the next run.") from None
 
-    def finish(self, analyzer: PageAnalyzer | None = None, *, is_whole: bool) -> Settled:
+    def finish(
+        self,
+        analyzer: PageAnalyzer | None = None,
+        *,
+        is_whole: bool,
+        namer: ModelNamer | None = None,
+    ) -> Settled:
         """Store all that is committed, then judge and file it under the topic as it now stands.
 
         Only a run that `is_whole` shows whether pages are gone, or their site is unwell.
@@ -147,7 +154,7 @@ class Collector:
                 is_tried = is_whole and self._plan.has_login
                 self.lockout = keep_locked_out(store, self.crawl, self._plan) if is_tried else ""
                 settled = store.settle(self.crawl) if is_whole else Settled()
-                moved = file_finally(store, self.crawl, analyzer)
+                moved = file_finally(store, self.crawl, analyzer, namer)
                 self.moved = Moved(*map(add, self.moved, moved))
         return settled
 
@@ -217,18 +224,20 @@ def settle_language(store: Store, crawl: str, settled: Topic) -> None:
         store.save_crawl(replace(info, topic=msgspec.msgpack.encode(replace(settled, spec=spec))))
 
 
-def file_finally(store: Store, crawl: str, analyzer: PageAnalyzer | None) -> Moved:
+def file_finally(
+    store: Store, crawl: str, analyzer: PageAnalyzer | None, namer: ModelNamer | None = None
+) -> Moved:
     """The final verdicts and clusters. A worker's analyzer lends its tables."""
     from t2s_project.clusters.refile import refile  # its SciPy would delay the first request
 
     credit_linked_metadata(store, crawl)
     if analyzer is None:
-        return refile(store, crawl)
+        return refile(store, crawl, namer=namer)
     recut, is_current = set(), analyzer.is_for(store.crawl(crawl))
     if is_current:  # while it still knows the pages' words
         recut = follow_templates(store, crawl, analyzer.definition.knowledge, analyzer.analyzer)
     analyzer.forget_texts()
-    moved = refile(store, crawl, analyzer.filer if is_current else None, recut=recut)
+    moved = refile(store, crawl, analyzer.filer if is_current else None, recut=recut, namer=namer)
     analyzer.templates = stored_templates(store, crawl)  # for its next run
     return moved
 

@@ -10,6 +10,7 @@ from threading import Event
 
 from t2s_project.clusters.corrections import answers_of, page_sketch
 from t2s_project.crawl.endpoint import Endpoint, JudgeError, is_refusal
+from t2s_project.crawl.naming import ModelNamer
 from t2s_project.errors import InputError, T2SError
 from t2s_project.reports.draw import Draw
 from t2s_project.scoring.scorer import CrawlScorer
@@ -158,6 +159,7 @@ class Judging(threading.Thread):
         self._pool: dict[str, tuple[Page, Sketch]] = {}
         self._seen: set[int] = set()
         self._judge: Judge | None = None
+        self._has_begun = False
 
     def finish(self, *, is_hurried: bool) -> None:
         """Let it put its last questions, for a few seconds at most."""
@@ -172,6 +174,11 @@ class Judging(threading.Thread):
                 "The judge is slow. `t2s review --judge` puts the questions that are left."
             )
 
+    def namer(self) -> ModelNamer | None:
+        """For the clusters, once it has finished; unless the judge is silent or failing."""
+        is_well = self._has_begun and self._judge and not self._judge.has_failed
+        return ModelNamer(self._endpoint, self._budgets[0], logger.warning) if is_well else None
+
     def run(self) -> None:
         try:
             with Store.open(self._data) as store:
@@ -184,6 +191,7 @@ class Judging(threading.Thread):
                     self._is_over,
                 )
                 judge.describe()
+                self._has_begun = True
                 self._answered()
                 while judge.questions_left() and self._ask_some(store, judge):
                     pass

@@ -16,6 +16,7 @@ from t2s_project.crawl.connect import SITE_MAP
 from t2s_project.crawl.fetch.policies import PolicyReader
 from t2s_project.crawl.home import home_place
 from t2s_project.crawl.judge import Judging, check_judge
+from t2s_project.crawl.naming import ModelNamer
 from t2s_project.crawl.refresh import revisit, revisits
 from t2s_project.crawl.summary import Summary, why_given_up, why_no_page
 from t2s_project.crawl.worker import INTERRUPTED, Worker
@@ -44,6 +45,7 @@ class Run:
         self._refreshed_at: float | None = None
         self._woken: set[str] = set()
         self._answered = asyncio.Event()
+        self._namer: ModelNamer | None = None
         self._policies: PolicyReader | None = None
 
     @property
@@ -69,9 +71,9 @@ class Run:
                     ending = await self._worker.run()
                 finally:
                     if judging:
-                        await asyncio.to_thread(
-                            judging.finish, is_hurried=ending in (INTERRUPTED, "stopped")
-                        )
+                        is_hurried = ending in (INTERRUPTED, "stopped")
+                        await asyncio.to_thread(judging.finish, is_hurried=is_hurried)
+                        self._namer = None if is_hurried else judging.namer()
             more = self._wake_gone if self._refreshed_at else self._falls_short
             if not await self._call(more, collector, ending):
                 return ending
@@ -81,7 +83,8 @@ class Run:
         is_whole, settled = ending not in (INTERRUPTED, "stopped"), None
         if collector := self._collector:
             analyzer = self._worker.learner.analyzer
-            settled = await self._call(partial(collector.finish, analyzer, is_whole=is_whole))
+            finish = partial(collector.finish, analyzer, is_whole=is_whole, namer=self._namer)
+            settled = await self._call(finish)
         if self._policies:
             await self._policies.finish(may_ask=is_whole)
         return await self._call(self._conclude, ending, is_whole, settled)
@@ -192,7 +195,7 @@ class Run:
         """Whether the final verdicts leave the target unmet, so that the crawl must go on."""
         if ending != "target":
             return False
-        collector.finish(self._worker.learner.analyzer, is_whole=False)
+        collector.finish(self._worker.learner.analyzer, is_whole=False, namer=self._namer)
         with Store.open(collector.data) as store:
             wanted = store.counts(collector.crawl).wanted
         if wanted < self._worker.plan.target:

@@ -31,6 +31,7 @@ from t2s_project.store.view import placement_record as placement_record
 from t2s_project.store.view import public_record as public_record
 
 if TYPE_CHECKING:
+    from t2s_project.clusters.growth import Namer
     from t2s_project.config.spec import Strategy
     from t2s_project.export.bucket import Bucket
     from t2s_project.export.feeds import ExportSummary
@@ -163,6 +164,12 @@ class StoredCorpus:
             return (), []
         typical = (self.store.find(self.crawl, known.url) for known in grown.typical_pages)
         return grown.key_phrases, list(filter(None, typical))
+
+    def why_grown(self, page: Page) -> list[str]:
+        """Why it is in each cluster that is not the taxonomy's."""
+        from t2s_project.clusters.explanation import why_grown
+
+        return list(why_grown(self.store, page, self.store.terms(page.id)))
 
     def existing_cluster(self, typed: str, crawls: Sequence[str] = ()) -> ClassPath:
         """One that holds pages of these crawls or of any, by its path or the end of that."""
@@ -369,6 +376,7 @@ class StoredCorpus:
         strategy: Strategy | None,
         model: str | None,
         reread: bool,
+        namer: Namer | None = None,
     ) -> tuple[int, int]:
         """File the pages again. Of those `reread`: how many have changed, and have failed."""
         from t2s_project.clusters.refile import recluster
@@ -382,7 +390,9 @@ class StoredCorpus:
                 from t2s_project.crawl.reread import reread as read_again
 
                 counts = read_again(store, crawl)
-            recluster(store, crawl, knowledge=knowledge, strategy=strategy, model=model)
+            recluster(
+                store, crawl, knowledge=knowledge, strategy=strategy, model=model, namer=namer
+            )
         return counts
 
 

@@ -6,20 +6,19 @@ from heapq import nlargest
 from msgspec import to_builtins
 from msgspec.structs import asdict
 
+from t2s_project.clusters.explanation import explain_filing
 from t2s_project.crawl.analysis import PageAnalyzer
 from t2s_project.errors import InputError
 from t2s_project.export.entries import stored_markdown
 from t2s_project.knowledge.rdf.extract import extract
 from t2s_project.knowledge.rdf.triples import Literal
 from t2s_project.scoring.filing.explanation import Explanation
-from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.placement import UNSORTED
 from t2s_project.service import feedback, reviewing, schemas
 from t2s_project.service.corpus import ClassPath, Record, StoredCorpus
 from t2s_project.service.data_folder import DataFolder
 from t2s_project.service.requests import CorrectionOrder
 from t2s_project.store.model import Page
-from t2s_project.store.store import Store
 from t2s_project.text.terms import PageTerms
 
 _MARKED_TERMS = 12
@@ -36,7 +35,7 @@ def page_details(folder: DataFolder, corpus: StoredCorpus, number: int) -> schem
     headers, body = store.response(number)
     moved = "/".join(said.path) if said and said.path else None
     with folder.page_analyzer(corpus) as page_analyzer:
-        why = _explanation(store, page, terms, page_analyzer.filer)
+        why = explain_filing(store, page, terms, page_analyzer.filer)
         matches, verdict = _matches(page_analyzer, page, terms, why), corpus.explain(page)
     return schemas.PageDetails(
         **_record(corpus, page),
@@ -150,16 +149,3 @@ def _matches(
         "semantic": [concept.label for concept in concepts],
         "taxonomic": levels[-1],
     }
-
-
-def _explanation(store: Store, page: Page, terms: PageTerms, filer: Filer) -> Explanation:
-    """The filer takes every placement for its own work, so where it was the user's, say that."""
-    match, path = filer.match(terms), page.placement.path
-    if store.correction(page).path:
-        alone = "/".join(filer.place(terms, match).path)
-        note = f"You put it here, so its scores had no say. Its own terms point to {alone}."
-        return Explanation((), (note,))
-    why = filer.explain(terms, match, page.placement)
-    if page.placement.grown and path in store.class_examples(page.crawl).values():
-        return Explanation(why.levels, ("It is like the pages that you moved to this cluster.",))
-    return why

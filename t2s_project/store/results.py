@@ -11,6 +11,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from msgspec import DecodeError, Struct, msgpack
+from msgspec.structs import replace
 
 from t2s_project.knowledge.cache import Hook
 from t2s_project.store.reader import LISTED_IDS, Reader
@@ -51,12 +52,25 @@ class TypicalPage(Struct, frozen=True):
     title: str
 
 
+class Grounds(Struct, frozen=True):
+    """What makes a cluster's name true of a page. Any one of these is enough."""
+
+    phrase: str = ""  # that the page is about
+    terms: tuple[str, ...] = ()  # the phrase's
+    kind: str = ""  # the WordNet sense that the page's subject is a kind of
+    folder: str = ""  # the URL that the page lies under
+    chapter: str = ""  # that of a page which lists it
+    listed: tuple[int, ...] = ()  # the hashes of the URLs there
+
+
 class GrownCluster(Struct, frozen=True):
     """What a cluster is about."""
 
     path: tuple[str, ...]
     key_phrases: tuple[str, ...]
     typical_pages: tuple[TypicalPage, ...]
+    grounds: Grounds | None = None  # without any, it holds the pages that are like its own
+    by_model: bool = False  # a judge has named it
 
 
 class Member(Struct, frozen=True, array_like=True):
@@ -103,7 +117,7 @@ def grown_clusters(store: Store, crawl: str) -> dict[tuple[str, ...], GrownClust
             if page and not page.gone_at and (page.is_wanted or not on_topic)
             if page.placement.path[: len(cluster.path)] == cluster.path
         )
-        return GrownCluster(cluster.path, cluster.key_phrases, pages)
+        return replace(cluster, typical_pages=pages)
 
     divisions = load_divisions(store, crawl)
     return {c.path: current(c, d.on_topic) for d in divisions for c in d.clusters}

@@ -1,12 +1,13 @@
 """Part-of-speech tagging for English noun phrases, by WordNet's counts for each word alone."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from t2s_project.text.frequencies import ENGLISH_STOP_WORDS
 from t2s_project.text.lexicon import load_lexicon
 
 _UNCHANGED = "species", "series", "news"
+_NO_PLURAL = *_UNCHANGED, "ics", "fish", "fowl", "deer", "sheep", "craft", "cattle", "ware"
 
 
 def is_noun(word: str) -> bool:
@@ -51,3 +52,30 @@ def singular(word: str) -> str:
             return word
     forms = word[:-1], word[:-2], word[:-3] + "y", word[:-3] + "f"
     return next((form for form in forms if len(form) > 2 and form.lower() in lemmas), word)
+
+
+def plural(noun: str) -> str:
+    """Of a noun or a phrase. It stays as it is if it is plural already, or has no other form.
+
+    >>> [plural(noun) for noun in ("bird of prey", "goose", "galaxy", "thrush", "reptiles")]
+    ['birds of prey', 'geese', 'galaxies', 'thrushes', 'reptiles']
+    """
+    head, of, rest = noun.partition(" of ")
+    before, space, word = head.rpartition(" ")
+    if word in _irregular_plurals():
+        word = _irregular_plurals()[word]
+    elif not (is_plural(word) or word.endswith(_NO_PLURAL)):
+        word = re.sub(r"(?<=[^aeiou])y$", "ie", word)
+        word += "es" if word.endswith(("s", "x", "z", "ch", "sh")) else "s"
+    return f"{before}{space}{word}{of}{rest}"
+
+
+@cache
+def _irregular_plurals() -> dict[str, str]:
+    """WordNet's exceptions do not say which are nouns, so these go by their endings."""
+    endings = ("oose", "eese"), ("ouse", "ice"), ("man", "men"), ("f", "ves"), ("sis", "ses")
+    return {
+        lemma: form
+        for form, lemma in load_lexicon().tables.irregular.items()
+        if any(lemma.endswith(one) and form.endswith(many) for one, many in endings)
+    }

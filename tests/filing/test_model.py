@@ -77,7 +77,7 @@ def test_recluster_changes_no_verdict(stored, pages):
 def test_a_model_that_cannot_be_read_is_fitted_again(stored, pages, part):
     Results(stored.store, "c").save_part(part, b"\x81\xa7version\xa1x")
     clusters = stored.add(pages("games", CHESS, 2, "chess")).refile()
-    assert (only(clusters, "games"), only(clusters, "gulls")) == ("Chess", "Nature/Birds/Gull")
+    assert (only(clusters, "games"), only(clusters, "gulls")) == ("Chess", "Nature/Birds/Gulls")
 
 
 def test_copies_are_found_among_earlier_pages_and_outlast_their_original(stored):

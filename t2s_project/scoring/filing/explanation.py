@@ -82,7 +82,4 @@ def notes_on(placement: Placement, alone: Placement) -> tuple[str, ...]:
         )
     elif placement.path == (UNSORTED,):
         notes.append("No class has enough of its terms on this page.")
-    if placement.grown:
-        grown = "/".join(placement.path[-placement.grown :])
-        notes.append(f"{grown} is not in the taxonomy: it is named after what its pages share.")
     return tuple(notes)

@@ -122,6 +122,8 @@ class Features(Struct, frozen=True, array_like=True):
     vector: bytes  # of 16-bit floats
     classes: bytes  # of CLASS
     terms: bytes  # of TERM
+    kind: tuple[str, ...] = ()  # as in `PageTerms`
+    labels: tuple[str, ...] = ()  # its site's: breadcrumbs and tags
 
 
 def gist(page: PageTerms, most: int = GIST_TERMS) -> Gist:

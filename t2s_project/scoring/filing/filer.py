@@ -75,7 +75,8 @@ class T2SMethod:
         words, vector, memberships, _, fit = self._read(terms, page, match)
         penalty = self._penalty(page, fit)
         arrays = vector.astype("<f2").tobytes(), pack_classes(words), page.packed()
-        features = Features(self._language, match.scores, memberships, penalty, *arrays)
+        names = terms.kind, terms.labels.sections + terms.labels.tags
+        features = Features(self._language, match.scores, memberships, penalty, *arrays, *names)
         number = self._tree.descend(fit, penalty)
         scores = Scores() if number == TOP else self._scores(number, fit, match)
         return number, scores, features
