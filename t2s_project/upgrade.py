@@ -171,10 +171,7 @@ def _analysed(
 def upgrade_shared_crawl(crawl: SharedCrawl) -> None:
     """Its new layout keeps an earlier release's workers out."""
     old = unpack_topic(crawl.blob("topic"))
-    if crawl.state().layout == 1:
-        _rename_keys(crawl, old.spec)
-    if crawl.status().workers and crawl.state().layout < LAYOUT:
-        raise T2SError(_STILL_RUNNING.format(crawl.name))
+    _migrate(crawl, old.spec)
     new = upgraded_topic(old, unpack(crawl.blob("knowledge")))
     if _own_terms(old) != _own_terms(new):  # it has learned from pages on something else
         crawl.publish(b"", crawl.state().learned, len(crawl.samples()), pages=0)
@@ -183,8 +180,8 @@ def upgrade_shared_crawl(crawl: SharedCrawl) -> None:
     _run(crawl, "set", fields={"layout": LAYOUT})
 
 
-def _rename_keys(crawl: SharedCrawl, spec: TopicSpec) -> None:
-    """From layout 1 to 2."""
+def _migrate(crawl: SharedCrawl, spec: TopicSpec) -> None:
+    """The keys' names, and the links' features and weights."""
     new = {"ranking": link_ranking(spec).decode(), "outage_wait": 1000 * OWN["T2S_OUTAGE_WAIT"][0]}
     cursor = None
     while cursor != "0":

@@ -2,8 +2,7 @@
 
 import asyncio
 import logging
-import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from urllib.parse import urlsplit
 
@@ -18,12 +17,13 @@ from t2s_project.crawl.fetch.scope import typed_url
 from t2s_project.crawl.plan import EngineChoice, Plan, change_plan, read_plan
 from t2s_project.engines.agent import find_seeds
 from t2s_project.engines.protocol import EngineReport, Seed
+from t2s_project.engines.query import in_turn
 from t2s_project.errors import InputError
 from t2s_project.frontier.claims import Claims
 from t2s_project.frontier.frontier import Frontier
-from t2s_project.frontier.messages import Lease
+from t2s_project.frontier.messages import Candidate, Lease
 from t2s_project.page.document import Block, Document, Link
-from t2s_project.page.urls import canonical_url, host_of, origin_of
+from t2s_project.page.urls import canonical_url, host_of
 from t2s_project.scoring.scorer import CrawlScorer, LinkFeatures
 from t2s_project.scoring.topic.summary import search_query
 
@@ -33,7 +33,9 @@ _HEAD_START = 2.0
 _NO_SECRET = "its password or token is not stored; give the engine again"
 _RANKED_AT_ONCE = 10_000
 _LEARNED_QUERIES = 2
-_SEEDS_A_LEARNED_QUERY = 10
+_SEEDS_A_LEARNED_QUERY = 20
+_FIRST_RESULTS, _FIRST_SHARE = 10, 1 / 40  # so many go ahead of all links, or this much of a budget
+_HALFWAY_RANK = 50  # a result there counts as a link from a page that is half relevant
 
 
 class Asked(Struct):
@@ -78,19 +80,40 @@ def rank_surplus(
         return {}
     logger.info("There are %s seeds, so the most promising go first.", f"{len(urls):,}")
     first = set(named) if len(named) <= room else ()
-    # A front page has no words but those of its host.
-    links = [Link(u, _host_words(u) * (u == f"{origin_of(u)}/"), 0) for u in urls if u not in first]
+    links = [Link(url, "", 0) for url in urls if url not in first]
     ranked: dict[str, LinkFeatures] = {}
     batches = -(-len(links) // _RANKED_AT_ONCE)
     for start in range(batches):  # of one size, since that is a feature
-        listing = Document(url="http://seeds.invalid/", language=language, is_listing=True)
-        listing = replace(listing, blocks=(Block(""),), links=tuple(links[start::batches]))
+        listing = _listing(links[start::batches], [""], language)
         ranked.update(analyzer.analyse(listing, b"", {}, keep_going=True).assessment.links)
     return ranked
 
 
-def _host_words(url: str) -> str:
-    return " ".join(re.findall(r"[^\W\d]+", host_of(url).removeprefix("www.").rpartition(".")[0]))
+def rank_results(
+    plan: Plan, scorer: CrawlScorer, titles: Mapping[str, str], is_first: bool
+) -> dict[str, LinkFeatures]:
+    """The features of the engines' results that compete with the links, as if a page listed them.
+
+    The best ones for the crawl's own query go first, and so do all that were chosen by region.
+    """
+    room = plan.budget or plan.target
+    if plan.strategy != "t2s" or plan.regions or (is_first and not room):
+        return {}
+    first = max(_FIRST_RESULTS, int(room * _FIRST_SHARE)) * is_first
+    links = [Link(url, title, rank) for rank, (url, title) in enumerate(titles.items())]
+    listing = _listing(links, titles.values(), scorer.model.topic.spec.language)
+    terms = scorer.model.analyzer.page_terms(listing)
+    scored = scorer.score_links(listing, terms, LinkFeatures(trail=1.0))
+    return {
+        url: features._replace(page=_HALFWAY_RANK / (_HALFWAY_RANK + rank))
+        for rank, (url, features) in enumerate(scored)
+        if rank >= first
+    }
+
+
+def _listing(links: Iterable[Link], blocks: Iterable[str], language: str) -> Document:
+    listing = Document(url="http://seeds.invalid/", language=language, is_listing=True)
+    return replace(listing, blocks=tuple(map(Block, blocks)), links=tuple(links))
 
 
 def admit(frontier: Frontier, claims: Claims, plan: Plan, request: Request) -> Lease | str:
@@ -147,7 +170,8 @@ async def ask_engines(
         if due := (await call(frontier.exchange, claims)).progress.engine_query:
             plan, asked = await call(read_plan, frontier), await call(read_asked, frontier)
             seeds = await _find_seeds(plan, asked, given, scorer, client, more=due == "more")
-            await call(_enqueue_results, frontier, plan, seeds, asked, due != "more")
+            admitted = _admitted(plan, seeds, asked, scorer, is_first=due != "more")
+            await call(_enqueue_results, frontier, admitted, asked)
     finally:
         await asyncio.to_thread(claims.release, token)
 
@@ -171,7 +195,7 @@ async def _find_seeds(
     queries = (
         _new_queries(scorer, asked) if more else [search_query(scorer.model.topic) or plan.query]
     )
-    seeds: list[Seed] = []
+    seeds: list[list[Seed]] = []
     for query in queries if engines else ():
         found = await find_seeds(
             engines,
@@ -183,14 +207,14 @@ async def _find_seeds(
             fetch=client.call,
             widen=not more,
         )
-        seeds += found.seeds
+        seeds.append(found.seeds)
         _report(asked, query if more else None, found.reports, found.notes)
     if lacking and not more:
         unasked = [EngineReport(name, "error", 0, _NO_SECRET) for name in lacking]
         asked.reports = [*(asked.reports if engines else ()), *unasked]
         for report in unasked:
             logger.warning("%s", describe(report))
-    return seeds
+    return in_turn(seeds)
 
 
 def _new_queries(scorer: CrawlScorer, asked: Asked) -> list[str]:
@@ -212,14 +236,19 @@ def _report(
     logger.info("Asked for %r: %s", learned_query, "; ".join(map(describe, reports)))
 
 
-def _enqueue_results(
-    frontier: Frontier, plan: Plan, seeds: list[Seed], asked: Asked, is_first: bool
-) -> None:
-    found = [(url, seed.engine) for seed in seeds if (url := canonical_url(seed.url))]
+def _admitted(
+    plan: Plan, seeds: list[Seed], asked: Asked, scorer: CrawlScorer, *, is_first: bool
+) -> list[Candidate]:
+    found = [(url, seed) for seed in seeds if (url := canonical_url(seed.url))]
     refused = {url: str(why) for url, _ in found if (why := plan.policy.scope.objection(url))}
     asked.refused = sorted(set(refused.values()))
     if refused and is_first:
         logger.info("%d results are left out: %s.", len(refused), "; ".join(asked.refused))
-    allowed = (plan.seed(url, engine) for url, engine in found if url not in refused)
-    added = frontier.add_seeds(allowed, by_user=False)
+    allowed = {url: seed for url, seed in found if url not in refused}
+    ranked = rank_results(plan, scorer, {u: seed.title for u, seed in allowed.items()}, is_first)
+    return [replace(plan.seed(u, s.engine), features=ranked.get(u, ())) for u, s in allowed.items()]
+
+
+def _enqueue_results(frontier: Frontier, seeds: list[Candidate], asked: Asked) -> None:
+    added = frontier.add_seeds(seeds, by_user=False)
     frontier.engines_asked(msgspec.json.encode(asked), added)

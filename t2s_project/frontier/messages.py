@@ -31,8 +31,10 @@ WAITS = {
     "backlog": "waiting until the records in Redis are stored; run `t2s collect` at its home",
     "full": "waiting, since Redis is full; raise its `maxmemory`, or `t2s forget` a crawl",
 }
-POOR_HARVEST = 0.15
-PAGES_BETWEEN_QUERIES = 100  # doubled each time that the engines give nothing new
+POOR_HARVEST = 0.35
+# The pages between learned queries are a quarter of those so far, within these bounds. They are
+# doubled each time that the engines give nothing new.
+FEWEST_BETWEEN, MOST_BETWEEN = 25, 100
 
 
 class ScoredLink(Struct, array_like=True, gc=False):
@@ -162,7 +164,8 @@ class Progress(Struct, frozen=True):
         if self.ask or not (self.asks_more and self.on_topic and self.limit == "empty"):
             return self.ask
         since = self.pages - self.asked_at
-        is_poor = self.recent < POOR_HARVEST and since >= PAGES_BETWEEN_QUERIES << self.vain_asks
+        between = min(max(self.asked_at // 4, FEWEST_BETWEEN), MOST_BETWEEN) << self.vain_asks
+        is_poor = self.recent < POOR_HARVEST and since >= between
         is_exhausted = since > 0 and not (self.has_urls or self.in_flight or self.vain_asks)
         return "more" if is_poor or is_exhausted else ""
 

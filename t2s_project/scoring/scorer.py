@@ -4,11 +4,11 @@ The frontier adds what the links' neighbours have yielded.
 """
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Container, Sequence
 from copy import copy
-from itertools import compress, islice
-from operator import attrgetter
+from itertools import compress
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -19,24 +19,23 @@ from t2s_project.config.spec import THRESHOLD, TopicSpec
 from t2s_project.knowledge.analyzer import LONGEST_TEXT, Analyzer
 from t2s_project.page.document import Document, Link
 from t2s_project.page.limits import MAX_LINKS
-from t2s_project.page.urls import is_front_page, site_of
+from t2s_project.page.urls import host_of, is_front_page, site_of
 from t2s_project.scoring.logistic import sigmoid
 from t2s_project.scoring.topic.feedback import Example
 from t2s_project.scoring.topic.model import Topic
 from t2s_project.scoring.topic.relevance import RelevanceModel, TopicState
 from t2s_project.scoring.topic.sections import url_words
 from t2s_project.scoring.topic.sites import FRONT_PAGES, site_name
-from t2s_project.scoring.topic.sketch import MAX_RARITY, Sketch, with_members
+from t2s_project.scoring.topic.sketch import Sketch, with_members
 from t2s_project.scoring.topic.summary import new_queries
 from t2s_project.scoring.weights import Linear, Weights, load_weights, log_odds
 from t2s_project.text.memo import Memo
-from t2s_project.text.terms import PageTerms, TermCounts, Tokens
+from t2s_project.text.terms import PageTerms, Tokens
 from t2s_project.text.vectors import vectors_in
 
 ANCHOR_LENGTH = 160  # characters of an anchor
 AROUND = 120  # characters on either side of an anchor, within its block
 LONGEST_BLOCK = 20_000  # characters that are searched for the anchor
-MANY_MENTIONS = 4
 MANY_LINKS = 3000
 
 TUNNEL = 8  # off-topic pages in a row whose links are still followed
@@ -46,8 +45,12 @@ NOFOLLOW_WITHIN, NOFOLLOW_OUT = 0.5, 0.9
 FIRST, BETWEEN, LATEST = 100, 200, 100
 KEPT_SAMPLES = FIRST + BETWEEN + LATEST
 MAX_SEEDS = 50
+# Log-odds for a link that many pages have and that names some of the topic. It is set by hand: such
+# a link seldom leads to a good page, but may open a whole site, which the fit does not see.
+SITE_WIDE = 0.45
 PAPER: Linear = {"bias": -4.0, "page": 8.0}  # as published, a link has its best page's score
 _NAMES, _NAMES_ELSEWHERE = 30_000, 3000  # cached for the crawl's language, and for another
+_WORD = re.compile(r"[^\W\d]+")
 
 
 class LinkFeatures(NamedTuple):
@@ -55,11 +58,9 @@ class LinkFeatures(NamedTuple):
 
     page: float = 0.0  # the linking page's relevance
     block: float = 0.0  # the words around the anchor mean what the topic does
-    mentions: float = 0.0  # the linking page often speaks of what the anchor names
     crowd: float = 0.0  # the linking page has many links
     anchor: float = 0.0  # the anchor, or the end of the URL, names something under the topic
     below: float = 0.0  # the link stays in or under the linking page's folder
-    rarity: float = 0.0  # the anchor names something specific
     path: float = 0.0  # the words of the URL's whole path mean what the query does
     trail: float = 0.0  # 1 on an on-topic page, and less with each off-topic page since
 
@@ -68,21 +69,10 @@ class LinkFeatures(NamedTuple):
 GREATEST = ("anchor", "below", "trail")
 
 
-class LinkName(NamedTuple):
-    """What an anchor, or the last words of a URL, says about the page behind it."""
-
-    naming: float
-    rarity: float
-    words: tuple[str, ...]
-
-
-_NAMING = attrgetter("naming")
-
-
 class Target(Struct, gc=False):
     """What a URL itself says."""
 
-    name: LinkName  # of its last step
+    naming: float  # by its last step
     path: str  # the words of all its steps
     nearness: float | None = None  # their cosine with the query, once it is worked out
 
@@ -92,32 +82,27 @@ class LinkFeatureExtractor:
 
     def __init__(self, model: RelevanceModel, language: str, size: int) -> None:
         self._model, self._language, self.matcher = model, language, model.matcher
-        self._names = Memo(self._name, size)
+        self._namings = Memo(self._naming, size)
         self._targets = Memo(self._target, size)
 
     def features(
-        self, document: Document, shared: LinkFeatures, counts: TermCounts, skip: Container[str]
+        self, document: Document, shared: LinkFeatures, page: Tokens | None, skip: Container[str]
     ) -> list[tuple[str, LinkFeatures]]:
-        """`shared` has what is the same for all the page's links, and `counts` its terms."""
+        """`shared` has what is the same for all the page's links, and `page` is its text."""
         if not (links := [link for link in document.links if link.url not in skip]):
             return []
         targets = [self._targets[link.url] for link in links]
-        written = (self._names[link.anchor[:ANCHOR_LENGTH]] for link in links)
-        names = [max(a, b.name, key=_NAMING) for a, b in zip(written, targets, strict=True)]
-        # Navigation, footers and adverts have no words around their links, and no mentions.
+        # Navigation, footers and adverts have no words around their links.
         placed = [n for n, link in enumerate(links) if not document.blocks[link.block].noise]
-        around = self._read(document, [links[n] for n in placed], targets, counts.tokens)
-        uses = iter(counts.frequencies_of([word for n in placed for word in names[n].words]))
-        context = [(0.0, 0.0)] * len(links)
-        for n, block in zip(placed, around, strict=True):
-            least = min(islice(uses, len(names[n].words)), default=0)
-            context[n] = block, least / (least + MANY_MENTIONS)
+        read = self._read(document, [links[n] for n in placed], targets, page)
+        around = dict(zip(placed, read, strict=True))
         crowd = min(math.log(len(document.links), MANY_LINKS), 1.0)
         folder = document.url.partition("?")[0].rpartition("/")[0] + "/"
         is_deep, found = folder.count("/") > 3, []
-        for link, name, near, target in zip(links, names, context, targets, strict=True):
+        for n, (link, target) in enumerate(zip(links, targets, strict=True)):
+            naming = max(self._namings[link.anchor[:ANCHOR_LENGTH]], target.naming)
             below = float(is_deep and link.url.startswith(folder))
-            own = *near, crowd, name.naming, below, name.rarity, target.nearness or 0.0
+            own = around.get(n, 0.0), crowd, naming, below, target.nearness or 0.0
             found.append((link.url, LinkFeatures(shared.page, *own, shared.trail)))
         return found
 
@@ -154,19 +139,20 @@ class LinkFeatureExtractor:
 
     def _target(self, url: str) -> Target:
         folders, last = url_words(url)
-        return Target(self._names[last], f"{folders} {last}")
+        if not (folders or last):  # a front page has no words but those of its host
+            last = " ".join(_WORD.findall(host_of(url).removeprefix("www.").rpartition(".")[0]))
+        folders, last = self.matcher.unglued(folders), self.matcher.unglued(last)
+        return Target(self._namings[last], f"{folders} {last}")
 
-    def _name(self, text: str) -> LinkName:
+    def _naming(self, text: str) -> float:
+        """How surely an anchor, or the last words of a URL, name something under the topic."""
         analyzer, language = self._model.analyzer, self._language
         terms = [
             term
             for term in analyzer.terms(text, language)
             if term in self.matcher.terms or analyzer.is_plain(term, language)
         ]
-        words = tuple(term for term in terms if "_" not in term)
-        rarity = max((analyzer.rarity(word, language) for word in words), default=0.0)
-        naming = self.matcher.naming(with_members(terms, language))
-        return LinkName(naming, min(rarity / MAX_RARITY, 1.0), words)
+        return self.matcher.naming(with_members(terms, language))
 
 
 def _window(block: str, link: Link, length: int) -> tuple[float, float]:
@@ -205,7 +191,8 @@ def link_ranking(spec: TopicSpec, weights: Weights | None = None) -> bytes:
     """
     names, is_paper = LinkFeatures._fields, spec.strategy == "paper"
     pooling = "".join("x" if is_paper or name in GREATEST else "m" for name in names)
-    chosen = PAPER if is_paper else (weights or load_weights(bool(spec.model))).links
+    fitted = (weights or load_weights(bool(spec.model))).links
+    chosen = PAPER if is_paper else fitted | {"site_wide": SITE_WIDE}
     return json.encode({"features": names, "pooling": pooling, "weights": chosen})
 
 
@@ -276,7 +263,8 @@ class CrawlScorer:
             parts = document.links[:half], document.links[half:]
             halves = (replace(document, links=part) for part in parts)
             return [link for part in halves for link in self.score_links(part, terms, shared, skip)]
-        links = self._extractors[terms.language].features(document, shared, terms.counts, skip)
+        extractor = self._extractors[terms.language]
+        links = extractor.features(document, shared, terms.counts.tokens, skip)
         if not document.unendorsed:
             return links
         return [

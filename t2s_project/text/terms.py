@@ -238,11 +238,6 @@ class TermCounts(Mapping[str, int]):
         raised.tokens = self.tokens
         return raised
 
-    def frequencies_of(self, terms: Sequence[str]) -> list[int]:
-        """0 for a term that is not here."""
-        places = self.places_of(terms)
-        return [self.frequencies.item(places[term]) if term in places else 0 for term in terms]
-
     def places_of(self, terms: Sequence[str]) -> dict[str, int]:
         """Of those that are here."""
         places = self.among(terms).nonzero()[0]

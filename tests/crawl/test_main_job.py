@@ -8,6 +8,8 @@ import signal
 import subprocess
 import sys
 
+import pytest
+
 from t2s_project.demo import web as demo
 from tests.support.processes import ROOT, until
 from tests.support.web import Answer, bird_page, html, prose, tax_page, tree
@@ -104,6 +106,21 @@ def test_the_engines_are_asked_what_was_learned_when_the_frontier_runs_out(shell
     run = shell.crawl("--engine", f"searxng={web.url()}")
     assert "Asked for 'birds " in run.err
     assert shell.stored()["/island"].found_via == "searxng"
+
+
+@pytest.mark.parametrize(("strategy", "early"), [("t2s", {"/owls", "/nest"}), ("bfs", set())])
+def test_an_engines_later_results_compete_with_the_links(shell, serve, strategy, early):
+    paths = [f"/r{n}" for n in range(20)]
+    web = serve({path: bird_page(path) for path in (*paths, "/owls", "/nest")})
+    web.pages["/r0"] = bird_page("r0", ["/nest"])
+    titles = dict.fromkeys(paths, "Tax law") | {"/owls": "Owls"}
+    hits = [{"url": web.url(path), "title": title} for path, title in titles.items()]
+    headers = {"Content-Type": "application/json"}
+    web.pages["/search"] = Answer(json.dumps({"results": hits}), headers=headers)
+    shell.crawl("--engine", f"searxng={web.url()}", "--max-pages", 13, "--strategy", strategy)
+    pages = [path for path in web.paths if not path.startswith("/search")]
+    assert pages[:10] == paths[:10]
+    assert set(pages).difference(paths) == early
 
 
 def test_spanish_pages_are_found_kept_and_searched(shell, serve):

@@ -9,7 +9,9 @@ from itertools import count
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
+from t2s_project.config.spec import TopicSpec
 from t2s_project.crawl.plan import Plan
 from t2s_project.errors import T2SError
 from t2s_project.frontier.claims import Claims
@@ -19,6 +21,7 @@ from t2s_project.frontier.frontier import Frontier, url_id
 from t2s_project.frontier.messages import ENDINGS, Commit, Outcome, Progress
 from t2s_project.frontier.server import Server
 from t2s_project.page.urls import origin_of
+from t2s_project.scoring.scorer import link_ranking
 from tests.support.marks import mark_of
 from tests.support.processes import RedisServer
 
@@ -168,21 +171,49 @@ def test_only_the_first_of_two_workers_publishes(server):
     assert crawl.frontier.blob("learned") == b"first"
 
 
-@pytest.mark.parametrize(
-    ("signal", "poor", "other"),
-    [("folder", "/a/{}", "/b/x"), ("family", "/news-{}", "/paper-1")],
-)
-def test_a_corner_that_gives_nothing_is_left(server, signal, poor, other):
-    crawl = Crawl(server, weights={signal: 1})
+def test_a_corner_that_gives_nothing_is_left(server):
+    crawl = Crawl(server, weights={"folder": 1})
     crawl.seed(f"{A}/")
-    links = {A + poor.format(n): 0.5 for n in range(300)} | {A + other: 0.45}
+    links = {f"{A}/a/{n}": 0.5 for n in range(300)} | {f"{A}/b/x": 0.45}
     crawl.end(crawl.take()[0], links=links, relevance=1)
     order = []
     for _ in range(6):
         order += crawl.take()
         crawl.end(order[-1])
-    assert order[0].url != A + other
-    assert A + other in [lease.url for lease in order]
+    assert f"{A}/b/x" in [lease.url for lease in order[1:]]
+
+
+def test_of_two_like_links_the_one_nearer_to_a_seed_goes_first(server):
+    crawl = Crawl(server, weights={"depth": -1})
+    crawl.offer({f"{A}/step": 0.9, f"{B}/near": 0.5})
+    crawl.end(crawl.take()[0], links={f"{A}/far": 0.52})
+    assert crawl.drain() == [f"{B}/near", f"{A}/far"]
+
+
+def test_a_site_wide_link_is_taken_if_it_names_some_of_the_topic(server):
+    crawl = Crawl(server, weights=json.loads(link_ranking(TopicSpec(query="birds")))["weights"])
+    menu = [crawl.plan.link(crawl.allow(f"{B}/{n}"), (0.1, a)) for n, a in enumerate((0, 0.2))]
+    for n in range(40):
+        crawl.seed(f"{A}/{n}")
+        own = [crawl.plan.link(crawl.allow(f"{C}/story"), (0.5, 0))] * (n == 0)
+        outcome = Outcome(crawl.take()[0].token, "done", links=menu + own)
+        crawl.frontier.exchange(crawl.claims, [Commit(outcome)])
+    crawl.frontier.publish(b"", 0)
+    assert crawl.drain() == [f"{B}/1", f"{C}/story", f"{B}/0"]
+
+
+def test_an_engines_results_sink_when_its_earlier_ones_were_poor(server):
+    crawl = Crawl(server, weights={"siblings": 3})
+    results = {"first": (), "second": (), "third": (0.6, 0)}
+    crawl.offer({f"{A}/link": 0.5})
+    crawl.frontier.add_seeds(
+        [
+            replace(crawl.plan.seed(crawl.allow(f"http://{name}.example/"), "bing"), features=own)
+            for name, own in results.items()
+        ],
+        by_user=False,
+    )
+    assert crawl.drain()[2:] == [f"{A}/link", "http://third.example/"]
 
 
 def test_links_found_beside_good_ones_rise_at_the_next_learning(server):
@@ -453,7 +484,10 @@ ASKING = {"asks_more": True, "on_topic": 5, "pages": 150}
         (ASKING | {"vain_asks": 1}, "empty", ""),
         (ASKING | {"has_urls": True}, "turns", ""),
         (ASKING | {"has_urls": True, "recent": 0.1}, "turns", "more"),
-        (ASKING | {"has_urls": True, "recent": 0.1, "vain_asks": 1}, "turns", ""),
+        (ASKING | {"has_urls": True, "recent": 0.1, "vain_asks": 3}, "turns", ""),
+        (ASKING | {"has_urls": True, "recent": 0.3, "asked_at": 120}, "turns", "more"),
+        (ASKING | {"has_urls": True, "recent": 0.3, "asked_at": 124}, "turns", ""),
+        (ASKING | {"has_urls": True, "recent": 0.3, "asked_at": 900, "pages": 999}, "turns", ""),
     ],
 )
 def test_when_a_crawl_ends_and_when_it_asks_the_engines(counters, condition, query):

@@ -22,7 +22,6 @@ def test_counts_are_looked_up_raised_and_stored(own, other):
         assert page.counts.select(page.counts.among(asked)) == {
             t: own[t] for t in own.keys() & asked
         }
-        assert page.counts.frequencies_of(asked) == [own.get(term, 0) for term in asked]
     raised = {term: max(own.get(term, 0), other.get(term, 0)) for term in own | other}
     assert page.raised_to(other).counts == raised
     packed = pack_terms(page, b"sketch")

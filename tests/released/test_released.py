@@ -249,6 +249,22 @@ def test_a_shared_crawl_is_upgraded_once_its_workers_have_gone(released_redis):
     assert [reason for _, reason in frontier.failures()] == reasons[1:]
 
 
+def test_a_queued_link_keeps_the_features_that_are_still_used(released_redis):
+    frontier = Frontier(Server(connect(released_redis.url), "", "t2s"), "deportaciones")
+    until(lambda: not released_redis.client().info("persistence")["loading"])
+    client, prefix = frontier.server.client, frontier.prefix
+    client.zadd(f"{prefix}workers", {"released": 2**50})
+    frontier.attach()
+    ids = [key.decode() for key in client.hkeys(f"{prefix}urls")]
+    before = frontier.link_signals(ids)
+    client.delete(f"{prefix}workers")
+    frontier.upgrade()
+    dropped = "mentions", "rarity"
+    kept = {url: {n: own[n] for n in own if n not in dropped} for url, own in before.items()}
+    assert frontier.link_signals(ids) == kept != before
+    assert any(own["path"] and own["trail"] for own in kept.values())
+
+
 def test_a_shared_crawl_on_those_words_with_pages_left_in_redis(shell, released_redis):
     with stored_site(WORD_PAGES) as web:
         options = "--redis", released_redis.url, "--data", "t2s-data", "--keep-going"

@@ -38,7 +38,7 @@ def test_the_words_around_a_link_count():
 def test_a_menu_has_no_words_around_its_links_but_shares_the_pages_relevance():
     body = f'<nav><a href="/1">more</a></nav><main><p>{BIRD * 3}<a href="/2">more</a></p></main>'
     menu, content = (link for _, link in Reader("birds").assess(body).links)
-    assert (menu.block, menu.mentions) == (0, 0)
+    assert menu.block == 0
     assert content.block > 0.3
     assert menu.page == content.page > 0.6
 
@@ -52,6 +52,16 @@ def test_an_authors_own_menu_comes_before_the_sites():
 def test_the_whole_path_counts_by_its_meaning():
     links = items(("/law/tax/1.html", "one"), ("/geology/lava/2.html", "two"))
     assert Reader("volcanoes").best(links) == "/geology/lava/2.html"
+
+
+def test_a_url_may_run_the_querys_words_together():
+    links = items(("/taxreturns/1", "more"), ("/SolarPanels/2", "more"), ("/solarium/3", "more"))
+    assert Reader("solar panels").best(links) == "/SolarPanels/2"
+
+
+def test_a_front_page_is_named_by_its_host():
+    links = items(("http://www.taxes.example/", "here"), ("http://birds.museum.example/", "here"))
+    assert Reader("birds").best(links) == "http://birds.museum.example/"
 
 
 def test_paper_gives_each_link_its_pages_score():

@@ -24,6 +24,11 @@ def test_a_section_that_names_the_topic_keeps_a_page_in_other_words():
     assert plain < partly < wholly and plain < 0.5 < wholly
 
 
+def test_a_folder_may_run_the_querys_words_together():
+    reader = Reader("college sports")
+    assert relevance(reader, "/collegesports/a") == relevance(reader, "/college-sports/a") > 0.5
+
+
 def test_it_does_not_keep_a_page_on_another_subject():
     assert relevance(Reader("college sports"), "/sports/colleges/a", TAX) < 0.5
 

@@ -190,17 +190,18 @@ function ops.urls()
   return urls
 end
 
--- What the scores of these queued URLs are made of.
+-- What the scores of these queued URLs are made of, unless they are fixed.
 function ops.signals()
   local found = {}
   for _, id in ipairs(args.ids) do
     local e = find(id)
     local known = {}
     read_yields({ e })
-    known.folder, known.family, known.siblings = yields_around(e)
+    known.folder, known.siblings = yields_around(e)
     known.parents, known.poor_parents = parentage(e)
+    known.depth = log(1 + e.depth)
     for i, name in ipairs(ranking.features) do known[name] = e.features[i] / FULL end
-    found[e.url] = known
+    if e.fixed <= 0 then found[e.url] = known end
   end
   return found
 end

@@ -21,14 +21,17 @@ local function id_of(url) return redis.sha1hex(url):sub(1, 16) end
 
 local function origin_of(url) return url:match('^https?://[^/]*') end
 
-local ranking, features_format, entry_format, pooling
+local ranking, features_format, entry_format, pooling, anchor_at
 local weights = {} -- of the pooled features, in their order
 local MEAN = ('m'):byte() -- by any other letter, the greatest value holds
 
 local function load_ranking(text)
   ranking = cjson.decode(text)
   setmetatable(ranking.weights, { __index = function() return 0 end })
-  for i, name in ipairs(ranking.features) do weights[i] = ranking.weights[name] / FULL end
+  for i, name in ipairs(ranking.features) do
+    weights[i] = ranking.weights[name] / FULL
+    if name == 'anchor' then anchor_at = i end
+  end
   features_format = '<' .. string.rep('H', #weights)
   entry_format = HEAD .. features_format
   pooling = { ranking.pooling:byte(1, -1) }
@@ -88,20 +91,25 @@ local function parent_of(e) return e.via:sub(1, 1) == '@' and find(e.via:sub(2))
 
 local handicap -- see traps.lua
 
--- Two signals. The first feature is the relevance of the pages that link to the URL; a site-wide
--- menu's many off-topic ones count against it.
+-- Three signals. The first feature is the relevance of the pages that link to the URL. A site-wide
+-- menu's many off-topic ones count against it, unless its anchor names some of the topic.
 local function parentage(e)
-  return log(e.parents > 0 and e.parents or 1), log(1 + e.parents * (1 - e.features[1] / FULL))
+  local parents, features = log(e.parents > 0 and e.parents or 1), e.features
+  return parents, log(1 + e.parents * (1 - features[1] / FULL)), parents * ((features[anchor_at] or 0) / FULL) ^ 0.5
+end
+
+local function parentage_odds(e)
+  local w, parents, poor_parents, site_wide = ranking.weights, parentage(e)
+  return w.parents * parents + w.poor_parents * poor_parents + w.site_wide * site_wide
 end
 
 -- `fixed` is a score; or, at 0 or below, it is taken off the log odds that the signals give.
 local function score(e)
   local value = e.fixed
   if value <= 0 then
-    local w, features, folder, family, siblings = ranking.weights, e.features, yields_around(e)
-    local parents, poor_parents = parentage(e)
-    local sum = w.bias - value + w.folder * folder + w.family * family + w.siblings * siblings
-      + w.parents * parents + w.poor_parents * poor_parents
+    local w, features, folder, siblings = ranking.weights, e.features, yields_around(e)
+    local sum = w.bias - value + w.folder * folder + w.siblings * siblings + w.depth * log(1 + e.depth)
+      + parentage_odds(e)
     for i = 1, #weights do sum = sum + weights[i] * features[i] end
     value = 0.999999 / (1 + math.exp(-sum))
   end
@@ -221,7 +229,7 @@ end
 local function pool(e, features)
   if not features[1] then return 0 end
   local pooled, count = e.features, e.parents
-  local gain, parents_before, poor_before = 0, parentage(e)
+  local gain = -parentage_odds(e)
   count = count < FULL and count + 1 or FULL
   for i = 1, #features do
     local new, old = features[i], pooled[i]
@@ -231,8 +239,7 @@ local function pool(e, features)
     pooled[i], gain = new, gain + weights[i] * (new - old)
   end
   e.parents = count
-  local w, parents, poor = ranking.weights, parentage(e)
-  return gain + w.parents * (parents - parents_before) + w.poor_parents * (poor - poor_before)
+  return gain + parentage_odds(e)
 end
 
 -- A link has features to be scored by, or else a priority.

@@ -1,5 +1,5 @@
--- From layout 1, where a URL had a tenth feature, three had other meanings, and some keys and
--- fields had other names. It takes many calls, and each may be repeated.
+-- From layouts 1 and 2, where a URL had ten features and nine. In layout 1 three had other meanings,
+-- and some keys and fields had other names. It takes many calls, and each may be repeated.
 local function rename_field(key, old, new)
   local value = call('HGET', key, old)
   if value then
@@ -25,23 +25,33 @@ local function rename_all()
   call('HDEL', meta.key, 'next_lesson', 'planting_until')
 end
 
+-- Read in today's format, an old entry has its last features at the start of its URL.
+local function drop_features(e)
+  local old, path, trail = e.features, struct.unpack('<HH', e.url)
+  if meta.layout == 1 then
+    e.url, e.features = e.url:sub(7), { old[1], old[2], 32768, old[5], 0, 0, trail }
+  else
+    e.url, e.features = e.url:sub(5), { old[1], old[2], old[4], old[5], old[6], path, trail }
+  end
+  save(e)
+end
+
 function free_ops.migrate()
-  if meta.layout ~= 1 then return '0' end
+  if meta.layout > 2 then return '0' end
   if call('ZCOUNT', CRAWL .. 'workers', now, '+inf') > 0 then return false end
   load_ranking(args.ranking)
   local found = call('HSCAN', URLS, args.cursor, 'COUNT', 1000)
   for i = 1, #found[2], 2 do
     local e = decode(found[2][i], found[2][i + 1])
-    if e.url:sub(1, 4) ~= 'http' then
-      e.url, e.features[4], e.features[6], e.features[8] = e.url:sub(3), 32768, 0, 0
-      save(e)
-    end
+    if e.url:sub(1, 4) ~= 'http' then drop_features(e) end
     rename_field(CRAWL .. 'host:' .. origin_of(e.url), 'lane', 'region')
   end
   if found[1] == '0' then
-    rename_all()
-    set(meta, 'layout', 2)
-    set(meta, 'outage_wait', args.outage_wait)
+    if meta.layout == 1 then
+      rename_all()
+      set(meta, 'layout', 2)
+      set(meta, 'outage_wait', args.outage_wait)
+    end
     set(meta, 'ranking', args.ranking)
     set(meta, 'stale', call('HLEN', URLS))
   end

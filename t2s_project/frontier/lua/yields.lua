@@ -1,5 +1,5 @@
--- What the pages fetched so far have yielded: by folder, by the start of their names, and by the
--- page that they were found on. A tally is relevance and pages, and the latest count most.
+-- What the pages fetched so far have yielded: by folder, and by the page or the engine that they
+-- came from. A tally is relevance and pages, and the latest count most.
 local YIELDS = CRAWL .. 'yields'
 local FADING = 0.9 -- so a worked-out folder is left after a few misses, however good it was
 local FEW_PAGES = 2 -- a tally starts as this many pages with the yield of the one above it
@@ -7,7 +7,7 @@ local FOLDER_LEVELS = 6
 local FLOOR = 0.003
 
 local log = math.log
-local tallies, folder_yields, folder_levels, folders, families = {}, {}, {}, {}, {} -- for this call
+local tallies, folder_yields, folder_levels, folders = {}, {}, {}, {} -- for this call
 
 -- read_yields() has fetched it.
 local function tally(key)
@@ -20,15 +20,9 @@ local function smoothed(key, above)
   return (relevance + FEW_PAGES * above) / (pages + FEW_PAGES)
 end
 
--- The folder, and what the URL shares with its like in that folder: "ref-" in "ref-join.html".
-local function folder_and_family(e)
-  local url = e.url
-  if not folders[url] then
-    local folder = url:match('^[^?]*/')
-    local start = url:match('^%a*%A', #folder + 1)
-    folders[url], families[url] = folder, start and folder .. ' ' .. start:gsub('%d', '0')
-  end
-  return folders[url], families[url]
+local function folder_of(e)
+  folders[e.url] = folders[e.url] or e.url:match('^[^?]*/')
+  return folders[e.url]
 end
 
 -- The host's root, and each folder from there down.
@@ -48,12 +42,10 @@ end
 local function read_yields(entries)
   local keys = {}
   local function want(key)
-    if key and tallies[key] == nil then keys[#keys + 1], tallies[key] = key, false end
+    if tallies[key] == nil then keys[#keys + 1], tallies[key] = key, false end
   end
   for _, e in ipairs(entries) do
-    local folder, family = folder_and_family(e)
-    for _, level in ipairs(levels_of(folder)) do want(level) end
-    want(family)
+    for _, level in ipairs(levels_of(folder_of(e))) do want(level) end
     want(e.via)
   end
   for i, packed in ipairs(call_with('HMGET', YIELDS, keys)) do tallies[keys[i]] = packed end
@@ -70,23 +62,17 @@ local function folder_yield(folder)
   return folder_yields[folder]
 end
 
--- The logs of three ratios: the folder's yield to the crawl's, and to the folder's, those of the
--- URL's family and of the links found with it.
+-- The logs of two ratios: the folder's yield to the crawl's, and that of the links found with the
+-- URL to the folder's.
 local function yields_around(e)
-  local folder, family = folder_and_family(e)
-  local value = folder_yield(folder)
-  local alike = family and log((smoothed(family, value) + FLOOR) / (value + FLOOR)) or 0
-  local siblings = log((smoothed(e.via, value) + FLOOR) / (value + FLOOR))
-  return log((value + FLOOR) / (usual_yield() + FLOOR)), alike, siblings
+  local value = folder_yield(folder_of(e))
+  return log((value + FLOOR) / (usual_yield() + FLOOR)), log((smoothed(e.via, value) + FLOOR) / (value + FLOOR))
 end
 
 -- A copy, or a URL that gave no page, counts as a miss.
 local function note_yield(e, relevance)
   read_yields({ e })
-  local folder, family = folder_and_family(e)
-  local keys, written = { unpack(levels_of(folder)) }, {}
-  keys[#keys + 1] = family
-  if e.via:sub(1, 1) == '@' then keys[#keys + 1] = e.via end
+  local keys, written = { e.via, unpack(levels_of(folder_of(e))) }, {}
   for i, key in ipairs(keys) do
     local sum, pages = tally(key)
     tallies[key] = struct.pack('<ff', FADING * sum + relevance, FADING * pages + 1)

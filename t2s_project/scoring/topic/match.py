@@ -1,7 +1,9 @@
 """Term matching: the density of the topic's own terms. It needs no statistics from the crawl."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from t2s_project.knowledge.analyzer import Analyzer
@@ -9,6 +11,7 @@ from t2s_project.scoring.topic.model import Part, Topic, raise_to, terms_of
 from t2s_project.scoring.topic.sketch import ALWAYS, Sketch
 
 Spans = list[tuple[str, float]]
+_WORD = re.compile(r"[^\W\d]+")
 
 
 class MatchParameters(NamedTuple):
@@ -67,6 +70,16 @@ class Matcher:
                 wordings.append(self._wording(part, math.sqrt(part.rarity) / whole, analyzer))
                 raise_to(self.terms, wordings[-1].terms, wordings[-1].share)
             self.alternatives.append(wordings)
+        texts = (" ".join(part.text for part in parts).lower() for parts in topic.alternatives)
+        self._glued = {
+            a + b: f"{a} {b}" for text in texts for a, b in pairwise(_WORD.findall(text))
+        }
+
+    def unglued(self, text: str) -> str:
+        """With neighbours in the query apart, where a URL has joined them: /solarpanels/."""
+        if not any(map(text.lower().__contains__, self._glued)):
+            return text
+        return _WORD.sub(lambda word: self._glued.get(word[0].lower(), word[0]), text)
 
     def match(self, page: Sketch) -> Iterator[Match]:
         """For each alternative."""

@@ -19,7 +19,9 @@ class Sections:
 
     def __init__(self, matcher: Matcher, analyzer: Analyzer) -> None:
         def coverage(key: tuple[str, str]) -> float:
-            return matcher.coverage(with_members(analyzer.terms(*key), key[1]))
+            text, language = key
+            terms = analyzer.terms(matcher.unglued(text), language)
+            return matcher.coverage(with_members(terms, language))
 
         self._coverages = Memo(coverage, 2000)
 
