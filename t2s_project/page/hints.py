@@ -118,7 +118,12 @@ def _names_a_view(names: str) -> bool:
 def _is_dialog(element: Element) -> bool:
     """For one that is named as noise: it is hidden too, or its names are those of a notice."""
     names = f"{element.get('class', '')} {element.get('id', '')}"
-    return _is_hidden(element) or bool(_NOTICE.search(names))
+    return _is_hidden(element) or _names_a_notice(names[: 2 * _LONGEST_NAMES])
+
+
+@lru_cache(maxsize=2_000)
+def _names_a_notice(names: str) -> bool:
+    return bool(_NOTICE.search(names))
 
 
 def _is_panel(element: Element) -> bool:

@@ -41,13 +41,15 @@ _ARCHIVE_CLASSES = (
     *({"archive", kind} for kind in ("tag", "category", "author", "date")),
     *({"blog", "paged"}, {"search", "search-results"}),
 )
+# These patterns open with a sign and look back, which is several times quicker.
 CITATION = re.compile(
-    r"\w, [A-Z]\.[ ,A-Z]|[A-Z]\. \w+(?:,| and) [A-Z]\. |\bet al\.|\bpp\. ?\d|doi:"
+    r"[.:](?:(?<=\w, [A-Z]\.)[ ,A-Z]|(?<=[A-Z]\.) \w+(?:,| and) [A-Z]\. |(?<=\bet al\.)"
+    r"|(?<=\bpp\.) ?\d|(?<=doi:))"
 )
 _FILE = re.compile(r"(?i)\.(?:pdf|docx|txt|bib|tex|ps)(?:$|\?)")
 HEADLINE = re.compile(r" \S+ |[\u0e00-\u0eff\u3040-\u9fff]{6}")  # three words, or as much
 CUT_SHORT = ("…", "...", "…]", "...]")
-_STOP = re.compile(r"[.!?]\W*$|\w\w[.!?] |[。！？।؟]")
+_STOP = re.compile(r"[.!?。！？।؟](?:(?<![.!?])|\W*$|(?<=\w\w.) )")
 
 
 class _Line(NamedTuple):

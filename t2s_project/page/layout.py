@@ -191,8 +191,7 @@ class Layout:
             self._inside(element)
             self._in_link = nested
         if href is None:
-            if element.get("name") is None and element.get("id") is None:
-                self.placeholders.append((run, element))
+            self.placeholders.append((run, element))
             return
         if run < len(self.runs):  # a card: a link around whole blocks
             run = min(run + (first > 0), len(self.runs) - 1)

@@ -5,7 +5,7 @@ They are known by their links and their places, not by their words.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from copy import copy
 from itertools import groupby, islice
 
@@ -15,6 +15,7 @@ from t2s_project.page.tree import Element, text_of
 from t2s_project.page.urls import origin_of
 
 _RELATIONS = frozenset(["next", "prev", "previous", "up", "tag", "category"])
+_MARKED = frozenset(["name", "id"])  # with these, an `a` is a place that links lead to
 _TAGS = re.compile(r"(?i)(?<![a-z])(?:tags|tag[-_]?(?:label|title|list)|categor)")
 _MARKS, _LABEL, _NOTE, _TEASER, _ARTICLE = 5, 60, 300, 700, 1500  # characters
 _CARD = 4  # lines of a teaser, between its headline and its call
@@ -35,7 +36,7 @@ _BYLINE = re.compile(r"(?i)byline|author")
 def strays(url: str, layout: Layout, lines: list[int]) -> set[int]:
     """Of `lines`, which are the numbers of the runs that hold the main text."""
     runs = layout.runs
-    found = set(_navigation(url, with_placeholders(layout), lines))
+    found = set(_navigation(url, with_placeholders(layout, lines), lines))
     found.update(line for line in lines[:4] + lines[-4:] if _is_share_bar(runs[line]))
     found.update(line for line in lines[-4:] if _is_label_of_tags(runs[line], line + 1 in found))
     kept = [line for line in lines if line not in found] if found else lines
@@ -45,15 +46,16 @@ def strays(url: str, layout: Layout, lines: list[int]) -> set[int]:
     return found.union(bare) if len(bare) < _REPEATED else found  # or else they are a list
 
 
-def with_placeholders(layout: Layout) -> Layout:
-    """As if each `a` without an address were a link. A script may make it one."""
-    found = [(line, link) for line, link in layout.placeholders if line < len(layout.runs)]
+def with_placeholders(layout: Layout, lines: Iterable[int]) -> Layout:
+    """As if each `a` without an address on those lines were a link. A script may make it one."""
+    short = {n for n in lines if len(layout.runs[n].text) < _NOTE} if layout.placeholders else ()
+    found = [(n, a) for n, a in layout.placeholders if n in short and _MARKED.isdisjoint(a.attrib)]
     if found:
         layout = copy(layout)
         layout.runs, layout.anchors = runs, anchors = [*layout.runs], [*layout.anchors]
     for line, link in found:
         run = runs[line]
-        if len(run.text) < _NOTE and (text := squeeze(text_of(link))) and text in run.text:
+        if (text := squeeze(text_of(link))) and text in run.text:
             linked = min(run.linked + len(text), len(run.text))
             runs[line] = TextRun(run.text, linked, run.tag, run.element)
             anchors.append(Anchor(link, "", text, line))

@@ -48,7 +48,7 @@ def unquoted(page: HtmlPage) -> set[int]:
 
 def leading_on(page: HtmlPage) -> tuple[Layout, set[int]]:
     """The runs whose first link leads to another page of the site, or is left to a script."""
-    layout = with_placeholders(page.layout)
+    layout = with_placeholders(page.layout, range(len(page.layout.runs)))
     targets = onward(page.url, layout, page.resolver, layout.anchors)
     scripted = (a.run for a in layout.anchors if not (a.href or _ADDRESS.search(a.text)))
     return layout, {*scripted, *(run for run, target in targets.items() if target)}

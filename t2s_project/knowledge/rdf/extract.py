@@ -29,7 +29,6 @@ _SCRIPT_END = re.compile("</script", re.IGNORECASE)
 _JSON_TYPES = re.compile(r'type"\s{0,9}:\s{0,9}("[^"]{1,500}|\[[^\]]{1,500})')
 _ITEM_TYPES = re.compile(rb"""item[tT]ype\s?=\s?("[^"]{1,500}"|'[^']{1,500}'|[^\s>]{1,500})""")
 _RDFA_TYPES = re.compile(rb"""typeof\s?=\s?("[^"]{1,500}"|'[^']{1,500}'|[^\s>]{1,500})""")
-_ANY_TYPES = re.compile(rb"ype(?:of|(?<=item[tT]ype))")  # it starts at a rare letter, so is quick
 
 
 class Metadata(NamedTuple):
@@ -69,8 +68,7 @@ def skim(
         types = " ".join(value for script in scripts for value in _JSON_TYPES.findall(script))
         if _names_any(types.replace("\\/", "/"), is_wanted):
             reading.scripts(scripts)
-        kinds = (_ITEM_TYPES, read_microdata), (_RDFA_TYPES, read_rdfa)
-        for pattern, read in kinds if _ANY_TYPES.search(body) else ():
+        for pattern, read in ((_ITEM_TYPES, read_microdata), (_RDFA_TYPES, read_rdfa)):
             if _names_any(b" ".join(pattern.findall(body)).decode(errors="replace"), is_wanted):
                 reading.markup("", read)
     return reading.out.triples
