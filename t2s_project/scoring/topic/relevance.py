@@ -1,6 +1,6 @@
 """A page's relevance: a logistic model of the query's terms and meaning, examples and the crawl."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -79,6 +79,7 @@ class RelevanceModel:
         self.state = TopicState()
         self.matcher, self.meaning = Matcher(topic, analyzer), Meaning(topic, analyzer)
         self.sections = Sections(self.matcher, analyzer)
+        self._sampled: dict[int, Evidence] = {}  # by key; it holds as long as the matcher does
         self.direction = self.meaning.whole  # where links should point
         self.embedder = Embedder(topic, topic.spec.model, analyzer) if topic.spec.model else None
         vocabulary, spec = vocabulary_of(topic), topic.spec
@@ -89,7 +90,7 @@ class RelevanceModel:
     def adopt(self, state: TopicState) -> None:
         if state.trust != self.state.trust:
             self.matcher = Matcher(with_trust(self.topic, state.trust), self.analyzer)
-            self.sections = Sections(self.matcher, self.analyzer)
+            self.sections, self._sampled = Sections(self.matcher, self.analyzer), {}
         self.state = state
         self.direction = np.array(state.direction or self.meaning.whole, np.float32)
 
@@ -183,13 +184,21 @@ class RelevanceModel:
         counts = [CORRECTED_PAGES if said.is_answer else 1 for said in corrections]
         emphasis = np.array([1.0] * len(pages) + counts)
         if every := pages + [example.page for example in corrections]:
-            evidence = list(map(self.evidence, every))
-            chances = np.array([sigmoid(e.odds) * e.limit for e in evidence])
-            chances[len(pages) :] = [said.on_topic for said in corrections]
-            labels = Labels(every, chances, emphasis, [e.alternative for e in evidence])
-            self.adopt(self._adapted_to(every, labels))
             urls = {**urls, **{said.page.key: said.url for said in corrections}}
-            self.adopt(replace(self.state, sites=self.sites_among(every, urls, evidence)))
+            evidence = self._evidence_of(every)
+
+            def adapt_with(lifts: Sequence[float]) -> TopicState:
+                pairs = zip(evidence, lifts, strict=True)
+                chances = np.array([sigmoid(e.odds + lift) * e.limit for e, lift in pairs])
+                chances[len(pages) :] = [said.on_topic for said in corrections]
+                labels = Labels(every, chances, emphasis, [e.alternative for e in evidence])
+                return self._adapted_to(every, labels)
+
+            self.adopt(adapt_with([0.0] * len(every)))
+            if sites := self.sites_among(every, urls):
+                # Once more, or the more of their pages came, the surer their words would seem bad.
+                self.adopt(replace(self.state, sites=sites))
+                self.adopt(adapt_with([self.site_odds(page, urls[page.key]) for page in every]))
         if answers := [said for said in corrections if said.is_answer]:
             feedback, _ = fit_feedback(
                 [(said, self._before_feedback(said.page, said.url)) for said in answers],
@@ -199,7 +208,7 @@ class RelevanceModel:
         return self.state
 
     def sites_among(
-        self, pages: Sequence[Sketch], urls: Mapping[int, str], evidence: Iterable[Evidence] = ()
+        self, pages: Sequence[Sketch], urls: Mapping[int, str]
     ) -> dict[str, RescuedSite]:
         """The sites that these pages show to be about the topic, unless an answer denies it."""
         places = [urls[page.key] for page in pages]
@@ -208,9 +217,16 @@ class RelevanceModel:
         denied = {said.page.key for said in self.state.corrections if not said.on_topic}
         relevances = [
             sigmoid(self._adapted_odds(page, found)) * found.limit * (page.key not in denied)
-            for page, found in zip(pages, evidence or map(self.evidence, pages), strict=True)
+            for page, found in zip(pages, self._evidence_of(pages), strict=True)
         ]
         return rescued_sites(pages, places, np.array(relevances), self.meaning.whole)
+
+    def _evidence_of(self, samples: Sequence[Sketch]) -> list[Evidence]:
+        """Most of one round's samples were in the last, so their evidence is kept."""
+        found = [self._sampled.get(page.key) or self.evidence(page) for page in samples]
+        self._sampled.clear()  # in place, since a fork does the training
+        self._sampled.update(zip((page.key for page in samples), found, strict=True))
+        return found
 
     def _adapted_to(self, pages: Sequence[Sketch], labels: Labels) -> TopicState:
         method = self.topic.spec.adapt or "ig"
