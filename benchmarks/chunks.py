@@ -2,7 +2,7 @@
 
     python -m benchmarks.chunks [T2S] [--seed 1] [--text plain] [--keep FOLDER]
 
-It needs Debian's python-aiohttp-doc and sqlite3-doc, installed or unpacked with MANUALS set.
+It needs Debian's python-sqlalchemy-doc and postfix-doc, installed or unpacked with MANUALS set.
 """
 
 import argparse
@@ -25,8 +25,8 @@ CRAWLS = (
     ("news", "restaurants, food and drink"),
     ("university", "dentistry and oral health"),
     ("university", "sustainability and climate change"),
-    ("python-aiohttp-doc/html/index.html", "HTTP clients and servers"),
-    ("sqlite3/docs.html", "SQL queries and transactions"),
+    ("python-sqlalchemy-doc/html/index.html", "databases and SQL queries"),
+    ("postfix/html/index.html", "mail servers and e-mail delivery"),
 )
 _CRAWL = (
     f"crawl {{query}} --seeds {{seeds}} --max-pages {PAGES} --delay 0 --allow-private --keep-going"
