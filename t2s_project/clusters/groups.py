@@ -29,6 +29,8 @@ class GroupParameters(NamedTuple):
     least_group: int = 5
     least_share: float = 0.02  # of a class
     most_groups: int = 16
+    least_root: int = 4
+    roots: float = 1.5  # times the square root of the pages
     whole: float = 0.75  # a group with a greater share of its class is the class itself
 
     # A page that dwells on a name, without having it for certain.
@@ -65,7 +67,9 @@ def find_groups(
 ) -> list[Group]:
     """Near-synonyms are one group, and none only repeats a name above it."""
     language, least = labeller.language_of(rows), max(P.least_group, int(P.least_share * len(rows)))
-    least = least if parent else min(least, P.least_group - 1)
+    most = P.most_groups
+    if not parent:  # there is no class above for the rest
+        least, most = P.least_root, max(most, round(P.roots * len(rows) ** 0.5))
     above = [term for name in parent for term in labeller.reader(language).key(name)]
     labels = [x for x in labeller.labels(rows, language, least) if _without(x.key, above)]
     if not labels:
@@ -73,7 +77,7 @@ def find_groups(
     members, scores = _scored(labeller, sample, labels, rows, language, is_root=not parent)
     keys = [_without(label.key, above) for label in labels]
     chosen: dict[int, Floats] = {}
-    for number, own in _greedily(members, scores * (scores >= standard), least):
+    for number, own in _greedily(members, scores * (scores >= standard), least, most):
         twin = next((n for n in chosen if _are_alike(keys[n], keys[number], language)), number)
         is_wider = set(keys[number]) < set(keys[twin])
         chosen[number if is_wider else twin] = own + chosen.pop(twin, 0)
@@ -142,10 +146,12 @@ def _merit(label: Label, cosine: float, coherence: float, share: float, elsewher
     return label.merit * (P.least_cosine + cosine) * is_sound
 
 
-def _greedily(members: Floats, scores: Floats, least: int) -> Iterator[tuple[int, Floats]]:
+def _greedily(
+    members: Floats, scores: Floats, least: int, most: int
+) -> Iterator[tuple[int, Floats]]:
     """Each label that is chosen, with those of its pages that no earlier one has."""
     free, sizes = np.ones(members.shape[1], np.float32), members.sum(axis=1)
-    for _ in range(P.most_groups):
+    for _ in range(most):
         left = members @ free
         worth = scores * left**P.by_size * left / sizes
         worth *= (left >= least) & (left >= (1 - P.overlap) * sizes)

@@ -30,6 +30,8 @@ class GrowthParameters(NamedTuple):
     crowded: tuple[int, ...] = 16, 40, 40  # pages from which a cluster may split, at each level
     least_pages: int = 4  # of a division that is stored, and of Unsorted for a root to grow
     typical_pages: int = 3
+    reach: float = 0.9  # of a root over its pages' neighbours, without a taxonomy
+    least_nearness: float = 0.02
     least_votes: float = 0.25  # of all its neighbours, for a page to join a cluster
 
     most_change: float = 0.3  # the share of a class that may come or change before a new division
@@ -168,7 +170,7 @@ class Growth:
         clusters = *self._split(parent, rows, history, standard), *self._restored(history)
         self._note(clusters)
         if standard == ANY_NAME:
-            self._join([row for row in rows.tolist() if self._paths[row] == (UNSORTED,)])
+            self._spread(rows)
         pages = ((self._pages[row], self._paths[row]) for row in rows)
         found = {term_key(page.url): Member(path, _signature(page)) for page, path in pages}
         return Division(division.source, division.on_topic, found, clusters)
@@ -197,8 +199,7 @@ class Growth:
             label, key_phrases = self._labeller.describe(label, group, others)
             pages = [self._pages[row] for row in group.tolist()]
             typical = tuple(TypicalPage(page.url, page.title) for page in pages[: P.typical_pages])
-            grounds = None if standard == ANY_NAME else label.grounds
-            cluster = GrownCluster((*parent, label.name), key_phrases, typical, grounds)
+            cluster = GrownCluster((*parent, label.name), key_phrases, typical, label.grounds)
             if named := self._named(cluster, history, group):
                 self._taken.add(_folded(named.path))
                 for row in group:
@@ -221,7 +222,19 @@ class Growth:
         return _folded(path) not in self._taken
 
     def _note(self, clusters: Iterable[GrownCluster]) -> None:
-        self.grown.grounds.update({c.path: c.grounds for c in clusters if c.grounds})
+        """Without a taxonomy, a root takes in the pages like its own whatever its name."""
+        for cluster in clusters:
+            if cluster.grounds and (len(cluster.path) > 1 or self._root_standard != ANY_NAME):
+                self.grown.grounds[cluster.path] = cluster.grounds
+
+    def _spread(self, rows: Ints) -> None:
+        """Label propagation: a page that no root's name fits joins the root that it is nearest."""
+        roots = sorted({self._paths[row][:1] for row in rows.tolist()} - {(UNSORTED,)})
+        own = np.array([[path[:1] == root for root in roots] for path in self._paths], np.float32)
+        near = self._sample.spread(own, P.reach)
+        for row in rows.tolist() if roots else ():
+            if self._paths[row] == (UNSORTED,) and near[row].max() >= P.least_nearness:
+                self._paths[row] = roots[near[row].argmax()]
 
     def _join(self, rows: Sequence[int]) -> None:
         vote = self.grown.voted

@@ -14,7 +14,7 @@ from t2s_project.clusters.batch import PageFeatures
 from t2s_project.clusters.grounds import prominence
 from t2s_project.clusters.kinds import is_counted, kinds_of, subjects
 from t2s_project.clusters.phrases import Key, PhraseReader, Spelling, Titles, capitalised, prose_of
-from t2s_project.clusters.sections import WITHIN, Sections
+from t2s_project.clusters.sections import PLUMBING, WITHIN, Sections
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.scoring.arrays import Ints
 from t2s_project.store.results import Grounds
@@ -92,7 +92,8 @@ class Labeller:
         sections = self._of_sections(rows.tolist(), language, least)
         found = *kinds, *sections, *self._of_headings(own, language, least)
         found += tuple(self._of_phrases(own, language))
-        return [label for label in found if label.key and len(label.name) <= P.longest_name]
+        named = (x for x in found if x.key and len(x.name or x.grounds.phrase) <= P.longest_name)
+        return [label for label in named if label.name.lower() not in PLUMBING]
 
     def describe(self, label: Label, group: Ints, others: Ints) -> tuple[Label, tuple[str, ...]]:
         """The label with its name, and the key phrases that set its pages apart from the others."""

@@ -22,8 +22,8 @@ LEAST_LISTED = 4
 
 _INDEX = re.compile(r"(?<=/)(?:(?:index|default)\.\w+)?$")
 _BETWEEN_WORDS = re.compile(r"[-_+ ]+")
-# In the names of folders that a site's software makes.
-_PLUMBING = frozenset(
+# In the names of folders and titles that a site's software makes.
+PLUMBING = frozenset(
     """page pages tag tags category categories author node content html view file files sites
     default main home index wiki web static item items entry post posts detail details""".split()
 )
@@ -60,7 +60,7 @@ class Sections:
         for folder, inside in folders.items():
             if len(inside) >= max(least, WITHIN * self._sizes[folder, on_topic]):
                 words = _BETWEEN_WORDS.sub(" ", unquote(folder.split("/")[-2])).strip()
-                if words and _PLUMBING.isdisjoint(words.lower().split()):
+                if words and PLUMBING.isdisjoint(words.lower().split()):
                     yield Section(folder, self._indexes.get(folder.rstrip("/")), inside, words)
         for head, inside in sorted(chapters.items()):
             url = self._pages[head].url
