@@ -55,6 +55,15 @@ TUNED = (
     ("postgresql", "SQL queries and indexes"),
     ("postgresql", "replication and backup"),
     ("sqlite", "SQL functions and virtual tables"),
+    ("wiki", "religion"),
+    ("wiki", "railway transport"),
+    ("campus", "software testing and debugging"),
+    ("campus", "women in computing"),
+    ("university", "mental health and counseling"),
+    ("university", "sustainability and climate change"),
+    ("news", "high school sports"),
+    ("news", "television shows"),
+    ("handbook-en", "network services"),
 )
 INSTRUCTIONS = """\
 Each crawl is followed by its clusters: the path, and how many pages lie directly in it. Then come

@@ -103,9 +103,10 @@ class Labeller:
         forms += [pair for lines in prose.values() for pair in reader.opening(lines).items()]
         text = " ".join(line for lines in prose.values() for line in lines)
         spelling = Spelling([*forms, (label.key, label.grounds.phrase)], text, reader)
+        is_slug = bool(label.grounds.folder) and label.name.islower() and language == "en"
         if not label.name:
             label = label._replace(name=spelling.usual_form(label.key))
-        elif label.grounds.kind and spelling.is_counted(label.name):
+        elif (label.grounds.kind or is_slug) and spelling.is_counted(label.name):
             label = label._replace(name=plural(label.name))
         counts = Counter(key for key, _ in forms)
         keys = sorted(key for key, count in counts.most_common(P.most_phrases // 5) if count > 1)
