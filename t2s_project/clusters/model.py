@@ -107,7 +107,7 @@ def _fit(
     classifier = SelfTrainer(filer, compared, sample, around)
     del sample  # the next steps need the memory
     pinned = pinned_clusters(store, corpus.crawl)
-    pruning = pruning_for(store.crawl(corpus.crawl), filer, pages, classifier.choices, pinned)
+    pruning = pruning_for(corpus, filer, pages, classifier.choices, pinned)
     choices = list(map(pruning.choice, pages, classifier.choices))
     classes = _classes(pages, choices)
     growth = Growth(labeller, around.sample, classes, filer.tree.paths, pinned, namer)

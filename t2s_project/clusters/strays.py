@@ -13,11 +13,11 @@ from t2s_project.scoring.filing.hierarchy import LEAST_FIT, ClassPath
 from t2s_project.scoring.placement import UNSORTED, with_ancestors
 from t2s_project.scoring.topic.model import unpack_topic
 from t2s_project.scoring.topic.summary import asked_for
-from t2s_project.store.model import CrawlInfo
 
 if TYPE_CHECKING:  # an explanation is spared their SciPy
     from t2s_project.clusters.batch import PageFeatures
     from t2s_project.clusters.classifier import Choice
+    from t2s_project.clusters.sample import CorpusSample
 
 FEWEST, MOST = 3, 8  # the pages that make a cluster; more in a larger crawl
 
@@ -43,7 +43,7 @@ class Pruning:
 
 
 def pruning_for(
-    info: CrawlInfo,
+    corpus: CorpusSample,
     filer: Filer,
     pages: Sequence[PageFeatures],
     choices: Sequence[Choice],
@@ -54,7 +54,11 @@ def pruning_for(
     classes = [own.path for page, own in pairs if page.verdict.on_topic and not page.own_home]
     if not classes or filer.knowledge.classes != shipped_classes():
         return Pruning()
-    query = asked_for(unpack_topic(info.topic))._replace(excluded=())
+    # A cluster lasts while it has a page. Before the first pruning, every class was one.
+    earlier = corpus.results.load(Pruning)
+    were = {p.verdict.was.class_path for p in pages if p.verdict.on_topic and p.verdict.was}
+    pinned = pinned | (were & earlier.kept if earlier else were)
+    query = asked_for(unpack_topic(corpus.store.crawl(corpus.crawl).topic))._replace(excluded=())
     return pruned(classes, filer.place_query(str(query).replace('"', "")).path, pinned)
 
 

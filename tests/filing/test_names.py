@@ -5,7 +5,9 @@ from collections import Counter
 import pytest
 
 from t2s_project.cli.main import main
+from t2s_project.clusters import strays
 from t2s_project.clusters.phrases import PhraseReader
+from t2s_project.clusters.refile import recluster
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.load import load_knowledge
 from t2s_project.store.model import Correction
@@ -138,6 +140,15 @@ def test_a_stray_goes_to_the_topics_class_and_says_so(crawl):
     with client_of(stored.data) as client:
         shown = client.get(f"/pages/{stored.page(url('gun')).id}").text
     assert "Firearms, where the crawl has too few pages for a cluster." in shown
+
+
+def test_a_class_that_has_been_a_cluster_stays_one(crawl, monkeypatch):
+    stored = trips(crawl(load_knowledge(), "travel"))
+    monkeypatch.setattr(strays, "FEWEST", 1)
+    before = stored.refile()
+    monkeypatch.undo()
+    recluster(stored.store, "c")
+    assert stored.clusters() == before and before[url("gun")].endswith("/Firearms")
 
 
 def test_a_class_of_the_users_keeps_its_one_page(crawl, names):
