@@ -47,7 +47,11 @@ class StoredTerms(Struct, array_like=True):
     title: tuple[str, ...] = ()
     lead: tuple[str, ...] = ()
     kind: tuple[str, ...] = ()
-    labels: SiteLabels = SiteLabels()
+    last: SiteLabels | bytes = SiteLabels()  # format 3 has the page's sketch here
+
+    @property
+    def labels(self) -> SiteLabels:
+        return self.last if isinstance(self.last, SiteLabels) else SiteLabels()
 
     def lines_and_counts(self) -> tuple[bytes, NDArray[np.uint32]]:
         if isinstance(self.counts, dict):
