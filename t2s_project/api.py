@@ -1,7 +1,7 @@
 """T2S from Python: classify a text, and search or read a store. See docs/python.md."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from os import PathLike
 from typing import Any, Self
 
@@ -48,8 +48,9 @@ def classify(text: str, title: str = "") -> Record:
 class Corpus:
     """The pages of a data folder, also while a crawl adds to them. For one thread."""
 
-    def __init__(self, stored: corpus.StoredCorpus) -> None:
-        self._corpus = stored
+    def __init__(self, stored: corpus.StoredCorpus, model: str | None = None) -> None:
+        self._corpus, self._model = stored, model
+        self._searcher = cache(partial(stored.searcher, model))
 
     @property
     def crawls(self) -> list[str]:
@@ -73,8 +74,15 @@ class Corpus:
         filters = own.filters(
             crawl=[crawl] if crawl else [], cluster=[cluster] if cluster else [], on_topic=on_topic
         )
-        hits = own.searcher.search(query, filters, limit=limit, offset=offset).hits
+        hits = self._searcher().search(query, filters, limit=limit, offset=offset).hits
         return [own.hit_record(hit, rank) for rank, hit in enumerate(hits, offset + 1)]
+
+    def index(self) -> None:
+        """Do now what `t2s index` does, so that no search has to wait or to go without."""
+        from t2s_project.service.indexer import index
+
+        for step in index(self._corpus, self._model):
+            sum(step.work)
 
     def pages(
         self,
@@ -90,6 +98,7 @@ class Corpus:
         page_language: str | Sequence[str] | None = None,
         link_targets: bool = False,
         published_since: str | None = None,
+        embeddings: bool | str = False,
     ) -> Iterator[Record]:
         """The records that `t2s export` writes, read one at a time in the order of arrival.
 
@@ -108,6 +117,7 @@ class Corpus:
             page_language=page_language,
             link_targets=link_targets,
             published_since=published_since,
+            embeddings=embeddings,
         )
         return own.records(options, text=text is not False)
 
@@ -126,9 +136,9 @@ class Corpus:
         self.close()
 
 
-def open_store(data: File = "t2s-data") -> Corpus:
-    """Open a data folder. Raises InputError if it holds no store."""
-    return Corpus(corpus.StoredCorpus.open(local_path(data)))
+def open_store(data: File = "t2s-data", model: str | None = None) -> Corpus:
+    """Open a data folder. Raises InputError if it holds no store. `model` is that of its search."""
+    return Corpus(corpus.StoredCorpus.open(local_path(data)), model)
 
 
 @lru_cache(1)

@@ -4,6 +4,8 @@ import os
 import re
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 from t2s_project.errors import InputError
 
 # A `Path` has made one slash of the two. fsspec chains its schemes with `::`.
@@ -47,3 +49,8 @@ def local_path(given: str | os.PathLike[str]) -> Path:
             "each cluster gets its own file."
         )
     return Path(os.path.expanduser(text))  # noqa: PTH111 (Path's raises for `~nobody-known`)
+
+
+def cache_folder() -> Path:
+    """$T2S_CACHE_DIR, else the platform's."""
+    return local_path(os.environ.get("T2S_CACHE_DIR") or user_cache_path("t2s"))

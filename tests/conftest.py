@@ -20,6 +20,7 @@ settings.load_profile("seeded")
 def pytest_configure():
     """As in the t2s command. It must come before numpy's import, so this file leaves that out."""
     tune_memory()
+    os.environ["T2S_SEARCH_MODEL"] = "none"  # a test that wants a model asks for it
 
 
 def pytest_collection_modifyitems(items):

@@ -28,6 +28,7 @@ COMMANDS = {
     "delete": "delete a crawl for good, with its pages, corrections and queue",
     "export": "write one feed per cluster",
     "search": "search the stored pages",
+    "index": "prepare every page for search: phrases, sections and vectors",
     "classify": "file local files or URLs under a taxonomy",
     "recluster": "file a stored crawl again, without fetching",
     "rejudge": "judge a stored crawl again under another topic or cut-off, without fetching",
@@ -50,6 +51,7 @@ COMMANDS = {
 _SHARED_MODULES = {
     "control": ("status", "pause", "resume", "stop", "retry", "collect", "forget", "delete"),
     "results": ("export", "report", "regions"),
+    "search": ("index",),
     "filing": ("classify", "recluster"),
     "feedback": ("correct", "review", "rejudge", "explain"),
     "ontology": ("metadata", "suggest"),

@@ -93,3 +93,8 @@ def _crawl_option(name: str) -> Decorator:
 
 
 crawl_name = option("--crawl NAME", "the crawl, if the folder holds several")
+search_model = option(
+    "--model NAME",
+    "the sentence model for search: a Hugging Face name, a folder, or `none` "
+    "(default: T2S_SEARCH_MODEL, else one for the pages' language)",
+)

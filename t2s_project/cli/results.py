@@ -55,6 +55,13 @@ _published_since = option(
 )
 @option("--chunks N", "one record per passage of at most N characters")
 @option("--link-targets", "keep the addresses of links and pictures in Markdown passages")
+@option(
+    "--embeddings MODEL",
+    "add each record's vector, by this sentence model or by one for the crawl's language",
+    nargs="?",
+    const=True,
+    default=False,
+)
 @option("--min-relevance X", "only pages this relevant, 0 to 1", default=0)
 @option("--cluster PATH", "only this cluster and those under it")
 @option("--json", "print the summary as JSON")
@@ -63,6 +70,7 @@ def run_export(args: Namespace) -> None:
     if others:
         raise InputError("An export is for one use, so give --use once.")
     chosen = {name: getattr(args, name) for name in _FEED_OPTIONS} | {"use": use}
+    chosen["embeddings"] = args.embeddings
     with StoredCorpus.open(args.data, args.crawl) as corpus:
         done = corpus.export(args.out, args.format, since=args.since, is_kept=True, **chosen)
     if args.json:

@@ -1,16 +1,17 @@
-"""t2s search: rank the stored pages for a query."""
+"""t2s search ranks the stored pages for a query, and t2s index prepares them for that."""
 
 from argparse import ArgumentTypeError, Namespace
 
 from msgspec.structs import replace
 
-from t2s_project.cli.options import crawl_options, option, options_from
+from t2s_project.cli.options import crawl_options, option, options_from, search_model
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.config.options import NETWORK
 from t2s_project.errors import InputError
 from t2s_project.knowledge.readers.lines import read_queries
 from t2s_project.search.model import Filters, HitExplanation, RankedHits, SearchHit
 from t2s_project.service.corpus import StoredCorpus
+from t2s_project.terminal import some
 
 _FILTERS = "crawl", "cluster", "host", "language", "after", "before", "on_topic"
 _FRESH = "fresh results"
@@ -29,6 +30,7 @@ def _count(text: str) -> int:
 @option("--group", "group the hits by cluster")
 @option("--explain", "show the parts of each score")
 @option("--json", "print one JSON line for each hit")
+@search_model
 @option("--crawl NAME...", "only this crawl; may be repeated", "filters")
 @option(
     "--cluster PATH...",
@@ -69,8 +71,9 @@ def run_search(args: Namespace) -> int:
     with StoredCorpus.open(args.data) as corpus:
         filters = corpus.filters(**{name: getattr(args, name) for name in _FILTERS})
         answered = not args.live or _fetch_fresh(corpus, [text for _, text in queries], args)
+        searcher, waiting = corpus.searcher(args.model), 0
         for name, text in queries:
-            results = corpus.searcher.search(
+            results = searcher.search(
                 text, filters, limit=args.limit, offset=args.offset, explain=args.explain
             )
             if args.json:
@@ -79,13 +82,33 @@ def run_search(args: Namespace) -> int:
                     show_json({"query_id": name} | record if args.queries else record)
             else:
                 _show(results, f"{name}: {text}" if args.queries else "", args)
+            waiting = results.waiting
             if results.by_meaning:
                 say(f"No page has the words {text[:80]!r}. These are near them in meaning.")
             if not results.total:
                 say(f"No page matches {text[:80]!r}{' and the filters' * (filters != Filters())}.")
             elif args.limit and not results.hits:
                 say(f"--offset is past the last hit, which is number {results.total:,}.")
+    if waiting:
+        say(
+            f"The sentence model has yet to read {some(waiting, 'page')}, which rank by words. "
+            "Each search gives it a moment, and `t2s index` lets it finish."
+        )
     return 0 if answered else 1
+
+
+@search_model
+def run_index(args: Namespace) -> None:
+    from tqdm import tqdm
+
+    from t2s_project.service.indexer import index
+
+    with StoredCorpus.open(args.data) as corpus:
+        for name, pages, work in index(corpus, args.model, say):
+            with tqdm(desc=name, total=pages, unit=" pages", disable=None, leave=False) as bar:
+                for count in work:
+                    bar.update(count)
+            say(f"{name}: {some(pages, 'page')} added." if pages else f"{name}: up to date.")
 
 
 def _fetch_fresh(corpus: StoredCorpus, queries: list[str], args: Namespace) -> bool:
@@ -114,7 +137,8 @@ def _show(results: RankedHits, heading: str, args: Namespace) -> None:
         copies = f"  (and {len(hit.duplicates)} with the same text)" if hit.duplicates else ""
         place = f"{'/'.join(path)}  score {hit.score:.2f}{'' if page.on_topic else '  off topic'}"
         place += "" if page.kind == "article" else f"  {page.kind}"
-        lines = [page.url + copies, place, hit.snippet.text]
+        section = " > ".join(hit.passage.headings[1:][-2:])
+        lines = [hit.section_url + copies, place, section and f"§ {section}", hit.snippet.text]
         lines += _reasons(hit.explanation) if hit.explanation else []
         show(f"{rank:2}. {page.title or '(no title)'}")
         show("".join(f"    {line}\n" for line in lines if line))
@@ -132,6 +156,11 @@ def _reasons(why: HitExplanation) -> list[str]:
         "cluster": "how the other pages of its cluster score",
         "title": "its title is the query",
         "meaning": "how near its word vector is to the query's and the best pages'",
+        "model": "how near its opening is to the query, by the sentence model",
+        "length": "a long page answers more questions",
+        "identifier": "it has the whole name",
+        "agreement": "how the pages nearest to it score, by the sentence model",
+        "passage": "how well its best passage answers",
         "neighbours": "how the pages most like it score",
     }
     return [

@@ -11,7 +11,7 @@ from contextlib import closing
 from importlib.util import find_spec
 from pathlib import Path
 
-from t2s_project.cli.options import option
+from t2s_project.cli.options import option, search_model
 from t2s_project.cli.output import say, show
 from t2s_project.config.options import DEFAULT_DATA
 from t2s_project.errors import T2SError
@@ -35,12 +35,13 @@ def _port(text: str) -> int:
     "also answer under this host name, as behind a proxy; visitors then need the token; "
     "may be repeated",
 )
+@search_model
 def run_serve(args: Namespace) -> None:
     from t2s_project.service.data_folder import DataFolder
     from t2s_project.web.access import access_for
     from t2s_project.web.server import address_of, listen, serve
 
-    given, folder = os.environ.get("T2S_TOKEN", ""), DataFolder(args.data)
+    given, folder = os.environ.get("T2S_TOKEN", ""), DataFolder(args.data, args.model)
     with listen(args.host, args.port) as listener:
         address = listener.getsockname()[0]
         access = access_for(address, [args.host], args.allow_host, given, folder.is_private())
@@ -59,13 +60,14 @@ def run_serve(args: Namespace) -> None:
     "--allow-crawl",
     "let the agent start, stop and correct crawls; they reach public addresses only",
 )
+@search_model
 def run_mcp(args: Namespace) -> None:
     if not find_spec("mcp"):
         raise T2SError('This needs the MCP SDK. In a clone: pip install ".[mcp]", or ./run mcp')
     from t2s_project.agents import create_server
     from t2s_project.service.data_folder import DataFolder
 
-    with closing(DataFolder(args.data)) as folder:
+    with closing(DataFolder(args.data, args.model)) as folder:
 
         def end(number: int, frame: object) -> None:
             folder.close()
@@ -97,7 +99,8 @@ def run_demo(args: Namespace) -> int:
             command += ["--data", str(data)] * is_named
             say(f"\n$ t2s {shlex.join(command)}")
             program = sys.executable, "-m", "t2s_project"
-            if status := subprocess.call([*program, *command], cwd=folder):
+            offline = os.environ | {"T2S_SEARCH_MODEL": "none"}
+            if status := subprocess.call([*program, *command], cwd=folder, env=offline):
                 return status
     say(f"\nThe feeds are in {folder / 'feeds'}.")
     say(f"To see the crawl in a browser: t2s serve --data {shlex.quote(str(data))}")

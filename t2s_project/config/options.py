@@ -106,7 +106,7 @@ class Options(Struct, frozen=True, kw_only=True):
         "of sum of information, or not at all (default: ig)")] = None
     model: Annotated[str | None, Help(
         SCORING, "NAME", "add sentence embeddings from this ONNX model, a Hugging Face name or a "
-        "folder; needs t2s-crawler[neural]")] = None
+        "folder")] = None
 
     max_pages: Annotated[Count | None, Help(
         LIMITS, "N", Advice("page requests over all workers (default: 1000 without {target})",

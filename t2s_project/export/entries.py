@@ -4,26 +4,22 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
-from urllib.parse import quote
 
 from msgspec import json
 
 from t2s_project.errors import InputError, blaming
+from t2s_project.export import embeddings
 from t2s_project.export.folder import FeedOptions
-from t2s_project.page.document import PageError
-from t2s_project.page.markdown import from_text, markdown_pieces
-from t2s_project.page.parse import html_page
-from t2s_project.page.passages import Passage, TextUnit, passages, text_pieces
+from t2s_project.export.pieces import stored_pieces
+from t2s_project.page.passages import Passage, passages
 from t2s_project.page.rights import USES, bars
 from t2s_project.scoring.placement import Scores
 from t2s_project.store.model import Page, Selection
-from t2s_project.store.outlines import stored_cutter
 from t2s_project.store.store import Store
-from t2s_project.store.view import DIGITS, public_record, sha256
+from t2s_project.store.view import DIGITS, public_record, section_url, sha256
 
 SMALLEST_CHUNK = 20
 _ENCODER = json.Encoder(enc_hook=str)
@@ -77,6 +73,7 @@ class Contents:
             "sha256": text,
             **({"change": text, "cause": text} if changes else {}),
             **({"id": text, "headings": [text], "section_url": text} if chunks else {}),
+            **({"embedding": ["float32"]} if self.form.embeddings else {}),
             "extra": text,
         }
 
@@ -104,6 +101,11 @@ class Contents:
         record = self.fields(page, self.text(page))
         if not text:
             del record["text"]
+        if self.form.embeddings:
+            is_gone = self.change(page) == "gone"
+            record["embedding"] = (
+                None if is_gone else embeddings.of_page(self.store, page, self.form)
+            )
         return record
 
     def fields(self, page: Page, text: str | None) -> dict[str, Any]:
@@ -126,8 +128,15 @@ class Contents:
         fields, seen = self.fields(page, None), Counter[tuple[str, ...]]()
         is_markdown, size = self.form.text == "markdown", self.form.chunks
         is_gone = self.change(page) == "gone"
-        pieces = [] if is_gone else _pieces(self.store, page, is_markdown, self.form.link_targets)
+        pieces = (
+            [] if is_gone else stored_pieces(self.store, page, is_markdown, self.form.link_targets)
+        )
         found = list(passages(pieces, size, "\n" * (1 + is_markdown)))
+        vectors = iter(
+            embeddings.of_chunks(self.store, page, self.form, found)
+            if self.form.embeddings and found
+            else ()
+        )
         if "change" in fields and not found:  # also a page that has lost its text
             found, fields["change"] = [Passage("")], "gone"
         for text, headings, anchor in found:
@@ -138,25 +147,16 @@ class Contents:
                 **fields,
                 "sha256": sha256(text),
                 "headings": list(headings),
-                "section_url": f"{page.url}#{quote(anchor, safe=':/')}" if anchor else page.url,
+                "section_url": section_url(page, anchor),
                 "text": text,
+                **({"embedding": next(vectors, None)} if self.form.embeddings else {}),
             }
 
 
 def stored_markdown(store: Store, page: Page) -> str:
     return "\n\n".join(
-        piece.text for piece in _pieces(store, page, is_markdown=True, link_targets=True)
+        piece.text for piece in stored_pieces(store, page, is_markdown=True, link_targets=True)
     )
-
-
-def _pieces(store: Store, page: Page, is_markdown: bool, link_targets: bool) -> list[TextUnit]:
-    (headers, body), text = store.response(page.id), store.text(page.id)
-    cutter = stored_cutter(store, page.id)
-    with suppress(PageError):
-        if is_markdown:
-            return markdown_pieces(page.url, body, headers, cutter, link_targets=link_targets)
-        return list(text_pieces(text, html_page(page.url, body, headers, cutter)))
-    return from_text(text.split("\n")) if is_markdown else list(text_pieces(text, None))
 
 
 def check_options(options: FeedOptions) -> None:

@@ -16,6 +16,7 @@ from msgspec import structs
 from t2s_project.errors import InputError
 from t2s_project.export import card
 from t2s_project.export.bucket import Bucket, Upload
+from t2s_project.export.embeddings import described
 from t2s_project.export.entries import Contents
 from t2s_project.export.folder import (
     STAGING,
@@ -146,6 +147,9 @@ def export(
         raise InputError(f"--chunks writes rows, so it needs jsonl, csv or parquet, not {format}.")
     if options.one_file and FORMATS[format].file_per_page:
         raise InputError(f"The format {format} has a file for each page, so leave out --one-file.")
+    if options.embeddings and not FORMATS[format].has_rows:
+        raise InputError(f"--embeddings needs jsonl, csv or parquet, not {format}.")
+    vectors = described(options.embeddings)
     opened: AbstractContextManager[Folder | Upload]
     if isinstance(out, Bucket):
         place, opened = str(out), out.exporting(set_aside)
@@ -179,7 +183,15 @@ def export(
         start = None if since is None else iso_time(since)
         end = f"{datetime.fromtimestamp(until, UTC):%Y-%m-%dT%H:%M:%S.%fZ}"
         formats[format] = Export(
-            iso_time(time.time()), options.all, start, written, left_out, feeds, end, options
+            iso_time(time.time()),
+            options.all,
+            start,
+            written,
+            left_out,
+            feeds,
+            end,
+            options,
+            vectors,
         )
         cards = earlier.cards if earlier else []
         if FORMATS[format].has_rows:

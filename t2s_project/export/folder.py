@@ -54,6 +54,7 @@ class FeedOptions(Struct, frozen=True):
     use: str = ""
     published_since: str = ""  # as typed, so that a reader with `7d` keeps its cursor
     one_file: bool = False
+    embeddings: str = ""  # the sentence model
 
     def selection(self, since: float | None = None) -> Selection:
         return Selection(
@@ -68,6 +69,15 @@ class FeedOptions(Struct, frozen=True):
         )
 
 
+class Embeddings(Struct, frozen=True):
+    """How the records' vectors were made. A query's must be made likewise."""
+
+    model: str
+    dimensions: int
+    pooling: str = "mean"
+    normalized: bool = True
+
+
 class Export(Struct, frozen=True):
     """The last export in one format."""
 
@@ -79,6 +89,7 @@ class Export(Struct, frozen=True):
     files: list[Feed]
     until: str = ""  # the next changes are those since this time
     options: FeedOptions | None = None
+    embeddings: Embeddings | None = None
 
 
 class ClusterNote(Struct, frozen=True):

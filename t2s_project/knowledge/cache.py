@@ -11,9 +11,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from msgspec import DecodeError, msgpack
-from platformdirs import user_cache_path
 
-from t2s_project.paths import local_path
+from t2s_project.paths import cache_folder
 
 KEPT_ENTRIES = 50  # of one folder
 
@@ -22,9 +21,7 @@ Hook = Callable[..., Any] | None  # for the types that msgspec lacks
 
 
 def cache_path(folder: str, *key: object) -> Path:
-    """A file under $T2S_CACHE_DIR, else under the platform's cache folder."""
-    root = local_path(os.environ.get("T2S_CACHE_DIR") or user_cache_path("t2s"))
-    return root / folder / hashlib.sha256(repr(key).encode()).hexdigest()
+    return cache_folder() / folder / hashlib.sha256(repr(key).encode()).hexdigest()
 
 
 def read_cached(path: Path, kind: type[T], hook: Hook = None, *, max_age: float = 0) -> T | None:

@@ -1,6 +1,6 @@
 """The store's small columns as arrays, so that filters and cluster scores cost no SQL."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from t2s_project.config.times import unix_time
 from t2s_project.scoring.arrays import Floats, Numbers
 from t2s_project.search.model import Filters
+from t2s_project.store.derived import stamp_of
 from t2s_project.store.store import Store
 
 Mask = NDArray[np.bool_]
@@ -27,6 +28,7 @@ _COLUMNS: dict[str, type[np.generic]] = {
     "language": np.intp,
     "time": np.float64,
     "text": np.intp,  # the same for duplicates, and for one URL in several crawls
+    "stamp": np.int64,  # differs when its title or text does
 }
 
 
@@ -58,11 +60,11 @@ class Catalog:
             self.paths = self._store.cluster_paths()
         self._revision = revision
 
-    def languages(self, mask: Mask) -> list[str]:
-        """Those of the given pages, commonest first."""
+    def languages(self, mask: Mask) -> dict[str, int]:
+        """How many of the given pages each has, commonest first."""
         pages = np.bincount(self["language"][mask], minlength=len(self._languages))
-        used = {code: pages[n] for code, n in self._languages.items() if code and pages[n]}
-        return sorted(used, key=lambda code: (-used[code], code))
+        used = {code: int(pages[n]) for code, n in self._languages.items() if code and pages[n]}
+        return dict(sorted(used.items(), key=lambda pair: (-pair[1], pair[0])))
 
     def allowed(self, filters: Filters) -> Mask:
         mask: Mask = self["listed"].copy()
@@ -76,7 +78,7 @@ class Catalog:
             ends = tuple(f".{host}" for host in filters.hosts)
             mask &= self._among("host", self._hosts.items(), lambda host: f".{host}".endswith(ends))
         if filters.languages:
-            mask &= self._among("language", self._languages.items(), filters.languages.__contains__)
+            mask &= self.in_languages(filters.languages)
         if filters.after is not None:
             mask &= self["time"] >= filters.after
         if filters.before is not None:
@@ -85,10 +87,18 @@ class Catalog:
             mask &= self["on_topic"]
         return mask
 
+    def in_languages(self, codes: Container[str]) -> Mask:
+        return self._among("language", self._languages.items(), codes.__contains__)
+
     def folded(self, pages: Mask, scores: Floats) -> PageIds:
-        """The pages, best first. Of those with one text, the original stands for all."""
+        """The pages, best first. Of those with one text, the original stands for all.
+
+        If several crawls have it, it is that of the crawl whose topic it is most on.
+        """
         found = np.flatnonzero(pages)
-        found = found[np.lexsort((-scores[found], self["duplicate"][found]))]
+        is_copy = self["duplicate"][found]
+        relevance = self["relevance"][found] * ~is_copy
+        found = found[np.lexsort((-scores[found], -relevance, ~self["on_topic"][found], is_copy))]
         found = found[np.sort(np.unique(self["text"][found], return_index=True)[1])]
         return found[np.argsort(-scores[found], kind="stable")]
 
@@ -107,9 +117,10 @@ class Catalog:
 
     def _take(self, rows: Iterable[Any]) -> None:
         changed = []
-        for *numbers, host, language, date, fetched_at, text in rows:
+        for *numbers, host, language, date, fetched_at, text, title, digest in rows:
             numbers += self._hosts[host], self._languages[language]
-            changed.append((*numbers, (date and unix_time(date)) or fetched_at, self._texts[text]))
+            time = (date and unix_time(date)) or fetched_at
+            changed.append((*numbers, time, self._texts[text], stamp_of(title, digest)))
         if not changed:
             return
         table = np.array(changed, np.float64)

@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -13,9 +14,10 @@ from t2s_project.query.syntax import Word
 from t2s_project.scoring.arrays import Floats
 from t2s_project.search.catalog import Mask, PageIds
 from t2s_project.search.question import QueryTerms, SearchQuery
-from t2s_project.search.snippets import ExactPhrase
 from t2s_project.store.index import title_words
+from t2s_project.store.phrases import PhraseView
 from t2s_project.store.store import Store
+from t2s_project.text.phrases import ExactPhrase
 
 # Up to this many pages, naming them in the query is quicker than looking past all the others.
 MOST_NAMED = 8000
@@ -29,6 +31,7 @@ IDENTIFIER = 2.0
 TITLES_READ = 20
 
 _SITE_NAME = re.compile(r" [-|–—·] ")
+Sieve = Callable[[list[int]], Iterable[int]]
 ReadQuery = Callable[[str], SearchQuery]
 
 
@@ -46,7 +49,7 @@ class QueryMatcher:
         self._frequencies: dict[tuple[str, str], int] = {}
         self._conditions: list[tuple[Occur, Query]] = []
         if allowed.sum() <= min(MOST_NAMED, self.pages // 2):
-            self.require(Query.term_set_query(schema, "page", np.flatnonzero(allowed).tolist()))
+            self.require(self.named(np.flatnonzero(allowed).tolist()))
 
     def require(self, query: Query) -> None:
         self._conditions.append((Occur.Must, Query.const_score_query(query, 0.0)))
@@ -88,14 +91,26 @@ class QueryMatcher:
         """All the pages that meet the conditions and the query, however many they are."""
         return self._mask(self._top(query or Query.all_query(), self.pages + 1)[0])
 
-    def narrow(self, order: Query, passes: Callable[[int], bool]) -> None:
-        """From now on, see only the best pages that pass a test."""
-        ranked = self._top(any_of([order, Query.all_query()]), self.pages + 1)[0].tolist()
-        passing = filter(passes, ranked)
-        pages = list(islice(passing, depth := max(DEPTH, self._wanted)))
-        self.cut_short |= len(pages) == depth
+    def named(self, pages: Iterable[int]) -> Query:
+        return Query.term_set_query(self._schema, "page", list(pages))
+
+    def best_passing(self, order: Query, within: Query, sieve: Sieve) -> list[int]:
+        """The best pages that the sieve lets through. It gets them in ever larger lots."""
+        query = all_of([Query.const_score_query(within, 0.0), any_of([order, Query.all_query()])])
+        limit = depth = max(DEPTH, self._wanted)
+        seen, found = set[int](), list[int]()
+        while True:
+            pages, _, is_full = self._top(query, limit)
+            found += islice(sieve([p for p in pages.tolist() if p not in seen]), depth - len(found))
+            if not is_full or len(found) >= self._wanted:
+                self.cut_short |= is_full or len(found) == depth
+                return found
+            seen, limit = set(pages.tolist()), 4 * limit
+
+    def narrow(self, pages: list[int]) -> None:
+        """From now on, see only these pages."""
         self.allowed = self._mask(np.array(pages, np.intp))
-        self.require(Query.term_set_query(self._schema, "page", pages))
+        self.require(self.named(pages))
 
     def word_query(self, question: SearchQuery) -> Query:
         own, *others = question.wordings
@@ -111,6 +126,10 @@ class QueryMatcher:
 
     def title_query(self, question: SearchQuery) -> Query:
         return all_of(self.term("name", word) for word in set(title_words(question.text)))
+
+    def naming(self, question: SearchQuery) -> Query:
+        """Pages with all its identifiers, each whole."""
+        return all_of(self.term("numbers", name) for name in question.identifiers)
 
     def holding(self, question: SearchQuery) -> Query | None:
         """Pages with all the words and numbers, in some language; None for only stop words."""
@@ -166,9 +185,14 @@ class Conditions:
     """
 
     def __init__(
-        self, store: Store, matcher: QueryMatcher, question: SearchQuery, read: ReadQuery
+        self,
+        store: Store,
+        matcher: QueryMatcher,
+        question: SearchQuery,
+        read: ReadQuery,
+        positions: Callable[[], PhraseView],
     ) -> None:
-        self._store, self.matcher = store, matcher
+        self._store, self.matcher, self._positions = store, matcher, positions
         self._excluded: list[tuple[ExactPhrase, Query | None]] = []
         rows = [row for words in question.required if (row := self._row(words, read))]
         self.required = [phrase for _, phrases in rows for phrase in phrases]
@@ -180,23 +204,42 @@ class Conditions:
             else:
                 self._excluded.append((ExactPhrase(text), words))
         if self.required:
-            masks = [(matcher.every(words), phrases) for words, phrases in rows]
-            matcher.narrow(
-                matcher.word_query(question),
-                lambda page: any(has[page] and self._has(page, phrases) for has, phrases in masks),
-            )
+            order = matcher.word_query(question)
+            matcher.narrow([page for row in rows for page in self._meeting(order, *row)])
 
     def passing(self, pages: Mask) -> Mask:
         """Those of the pages that have no excluded phrase."""
         left = pages.copy()
         for phrase, words in self._excluded:
-            suspects = left & self.matcher.every(words) if words else left
-            left[[p for p in np.flatnonzero(suspects).tolist() if self._has(p, [phrase])]] = False
+            is_unread = words and self._positions().behind
+            suspects = left & self.matcher.every(words) if is_unread else left
+            left[list(self._holding([phrase], np.flatnonzero(suspects).tolist()))] = False
         return left
 
-    def _has(self, page: int, phrases: list[ExactPhrase]) -> bool:
-        text = f"{self._store.page(page).title}\n{self._store.text(page)}"
-        return all(phrase.is_in(text) for phrase in phrases)
+    def _meeting(self, order: Query, words: Query, phrases: list[ExactPhrase]) -> list[int]:
+        """A rare phrase names its pages. A common one is looked for among the best by words."""
+        view, matcher = self._positions(), self.matcher
+        if not phrases:
+            return matcher.best_passing(order, words, iter)
+        known = view.holding(phrases, MOST_NAMED)
+        if len(known) + len(view.behind) >= MOST_NAMED:
+            return matcher.best_passing(order, words, partial(self._holding, phrases))
+        within = all_of([words, matcher.named(known | view.behind)])
+        return matcher.best_passing(order, within, partial(self._holding, phrases, known=known))
+
+    def _holding(
+        self, phrases: list[ExactPhrase], pages: list[int], known: set[int] | None = None
+    ) -> Iterator[int]:
+        """Pages that the index of phrases has not reached are read."""
+        view = self._positions()
+        known = view.holding(phrases, len(pages), pages) if known is None else known
+        for page in pages:
+            if page in view.behind:
+                _, title, text = self._store.stamped_text(page)
+                if all(phrase.is_in(f"{title}\n{text}") for phrase in phrases):
+                    yield page
+            elif page in known:
+                yield page
 
     def _row(self, row: Sequence[Word], read: ReadQuery) -> tuple[Query, list[ExactPhrase]] | None:
         """One way to meet the query. None for stop words that are not quoted."""

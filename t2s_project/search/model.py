@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from t2s_project.store.model import Page
+from t2s_project.store.view import section_url
 
 
 class Filters(Struct, frozen=True, kw_only=True):
@@ -24,6 +25,16 @@ class Snippet(Struct, frozen=True):
     marks: tuple[tuple[int, int], ...] = ()
 
 
+class Passage(Struct, frozen=True):
+    """The part of a page that answers the query best."""
+
+    text: str
+    headings: tuple[str, ...]  # of its section, from the top down
+    anchor: str
+    terms: frozenset[str]  # the query's that it or its heading has
+    snippet: Snippet
+
+
 class HitExplanation(Struct, frozen=True):
     """Why a page has its score."""
 
@@ -37,9 +48,17 @@ class HitExplanation(Struct, frozen=True):
 class SearchHit(Struct, frozen=True):
     page: Page
     score: float
-    snippet: Snippet
+    passage: Passage
     duplicates: tuple[str, ...] = ()  # other URLs of the same text, which are not listed
     explanation: HitExplanation | None = None
+
+    @property
+    def snippet(self) -> Snippet:
+        return self.passage.snippet
+
+    @property
+    def section_url(self) -> str:
+        return section_url(self.page, self.passage.anchor)
 
 
 class RankedHits(Struct, frozen=True):
@@ -50,6 +69,8 @@ class RankedHits(Struct, frozen=True):
     more: bool  # weaker matches exist beyond `total`
     clusters: dict[tuple[str, ...], int]  # most pages first
     by_meaning: bool = False  # no page has the query's words
+    model: str | None = None  # the sentence model that has helped
+    waiting: int = 0  # the pages that it has yet to read, which rank by their words
 
     def by_cluster(self) -> dict[tuple[str, ...], list[SearchHit]]:
         """The hits in groups, the group with the best hit first."""

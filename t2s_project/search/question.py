@@ -35,8 +35,12 @@ from t2s_project.text.words import identifiers
 
 MAX_LANGUAGES = 12
 MAX_CLASSES = 8  # of one query
+MOST_KEYWORDS = 4
 
+_SHORT = 5
+_IN_NAMES = re.compile(r"(?i)^the |\b(?:of(?: the)?|de(?: l[aeo]s?)?|de[lrs]|d[uiao])\b")
 _LETTERS = re.compile(r"[^\W\d_]+")
+_EXCLUSION = re.compile(r'(?<!\S)-(?:["“][^"”]*["”]?|\S+)')
 _NUMBER = re.compile(r"\b[0-9]+\b")
 
 
@@ -58,6 +62,7 @@ class SearchQuery(NamedTuple):
     alternatives: tuple[tuple[str, ...], ...]  # the typed words of each, less stop words
     required: tuple[tuple[Word, ...], ...]  # a page must have all of one row
     excluded: tuple[str, ...]
+    is_sentence: bool  # rather than keywords or the name of a subject
 
     @property
     def language(self) -> str:
@@ -71,6 +76,11 @@ class SearchQuery(NamedTuple):
     @property
     def only_excludes(self) -> bool:
         return bool(self.excluded) and not (self.alternatives or self.required or self.numbers)
+
+    @property
+    def wanted(self) -> str:
+        """The text without what it excludes, which a sentence model would take for its subject."""
+        return _EXCLUSION.sub(" ", self.text) if self.excluded else self.text
 
     @property
     def vector(self) -> Vectors:
@@ -98,6 +108,7 @@ def analyse_query(
     if len(runs) > 1:  # they may share words, as a crawl's do
         rows = read_lists(spaced, Analyzer(language=own)).alternatives
         subjects = [[w for w in text_of(row).split() if analyzers[0].words(w, own)] for row in rows]
+    bare = [word.text for row in query.alternatives for word in row if not word.quoted]
     return SearchQuery(
         text,
         (_wording(plain, own, analyzers), *others),
@@ -106,7 +117,15 @@ def analyse_query(
         tuple(tuple(run) for run in subjects if run),
         _required(query, spaced, own),
         tuple(word.text for word in query.excluded),
+        _is_sentence(bare, analyzers[0], own) or min(map(len, subjects), default=0) > MOST_KEYWORDS,
     )
+
+
+def _is_sentence(words: Sequence[str], analyzer: Analyzer, language: str) -> bool:
+    """Three words or more, with a short stop word that a name would not have there."""
+    plain = _IN_NAMES.sub(" ", " ".join(words)).split()
+    short = (word for word in plain if len(word) <= _SHORT and word.isalpha())
+    return len(words) > 2 and not all(analyzer.words(word, language) for word in short)
 
 
 def _own_language(text: str, analyzer: Analyzer, languages: Sequence[str]) -> str:

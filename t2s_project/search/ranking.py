@@ -1,20 +1,14 @@
 """Ranking: the text match with T2S, query expansion and reranking. docs/search.md has the formula.
 
 A page on the albatross answers the query "birds" by WordNet's hyponyms, and those like the best
-pages so far by pseudo-relevance feedback (Rocchio). The last step is score regularisation
-(Diaz, 2005): pages that are alike should score alike.
+pages so far by feedback. Score regularisation (Diaz, 2005) lets pages that are alike score alike.
+A sentence model compares the query with each page's opening, and with the best pages' passages.
 """
 
-import math
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
-from tantivy import Query
 
-from t2s_project.query.expansion import choose_senses, noun_spans, widen
 from t2s_project.scoring.arrays import Floats
 from t2s_project.scoring.topic.sketch import (
     UNIT,
@@ -25,67 +19,15 @@ from t2s_project.scoring.topic.sketch import (
     unpack_vector,
 )
 from t2s_project.search.catalog import Catalog, Mask, PageIds
-from t2s_project.search.matching import Conditions, QueryMatcher, any_of, best
+from t2s_project.search.expansion import Hyponyms, feedback_terms, kind_query, kinds_of
+from t2s_project.search.matching import Conditions, any_of, best
+from t2s_project.search.model import Passage
 from t2s_project.search.question import CrawlGroup, QueryClass, SearchQuery
+from t2s_project.search.semantic import DenseQuery
+from t2s_project.search.weights import Mix, P, mix_for
 from t2s_project.store.records import unpack_sketch
 from t2s_project.store.store import Store
-from t2s_project.text.lexicon import load_lexicon
 from t2s_project.text.vectors import Vectors, unit
-
-
-class RankingParameters(NamedTuple):
-    """Most are the weights of the parts of a score."""
-
-    in_class: float = 0.2
-    t2s: float = 0.7
-    unnamed_class: float = 0.2  # the trust in a class whose path holds none of the query's words
-    agreement: float = 0.7  # a class is fully trusted if its pages score this share of the best
-    feedback: float = 1.5
-    feedback_focus: float = 3.0  # pages weigh by this power of their score
-    cluster: float = 0.45
-    cluster_prior: int = 3  # pages with no score, added so that a tiny cluster cannot win by luck
-    close_match: float = 1.3  # what the best text match adds, for a query of one or two words
-    most_close_match: float = 3.0  # times that, for a longer one
-    close_match_focus: int = 16
-    title: float = 2.0
-    meaning: float = 1.2
-    neighbours: float = 1.7
-    broad: float = 0.5  # a broad query's answers differ more, so their likeness loses this
-    near: float = 0.3  # the cosine from which a page without the query's words is a hit
-    read_pages: int = 2000  # the most relevant ones, for such hits
-    soft_error: float = 0.25
-
-    kind_in_title: float = 0.4
-    kind_in_lead: float = 0.3
-    cue: float = 0.3  # a word of the subject's field, against one that names a kind
-    # Weights are rounded to a half or a whole, since a set of terms is far quicker than each alone.
-    weak: float = 0.2
-    strong: float = 0.6
-    subject_words: int = 8  # a longer query describes something, rather than naming a subject
-
-    feedback_pages: int = 25
-    feedback_terms: int = 30
-    terms_per_page: int = 120
-    feedback_candidates: int = 400
-    commonest: float = 0.15  # a term in more of the pages tells little, and is slow to match
-
-    reranked: int = 100  # the best so far are reordered; comparing all pages measures no better
-    best: int = 10  # so many stand for the answer
-    best_focus: int = 2  # by this power of their score
-    common: float = 0.85  # the share of their mean vector that is taken from the pages
-    by_terms: float = 0.7  # in two pages' likeness, beside that of their vectors
-    prior: float = 0.27  # the weight of a neighbour with no score, so that a far one counts little
-
-
-P = RankingParameters()
-
-
-class Hyponyms(NamedTuple):
-    """What falls under one word or phrase of the query, with weights from 0 to 1."""
-
-    names: dict[str, float]
-    mentions: dict[str, float]  # the names, and words of the same field
-    share: float  # of its alternative
 
 
 class Ranking:
@@ -98,6 +40,8 @@ class Ranking:
         groups: Sequence[CrawlGroup],
         question: SearchQuery,
         conditions: Conditions,
+        dense: DenseQuery | None,
+        passage: Callable[[int], Passage],
     ) -> None:
         self._store, self._catalog, self._groups = store, catalog, groups
         self.question, self.matcher = question, conditions.matcher
@@ -114,16 +58,11 @@ class Ranking:
             words = self.matcher.scores(self.matcher.title_query(question))
         self.parts = {"words": _scaled(words)}
         self.matched = self.matcher.allowed if conditions.required else words > 0
-        if is_published := all(group.paper for group in groups):
+        if all(group.paper for group in groups):
             self._add_published()
+            self.matched = conditions.passing(self.matched)
         else:
-            self._add_subject()
-            self._add_closeness()
-            if not (self.matched.any() or question.required):
-                self._match_meaning()
-        self.matched = conditions.passing(self.matched)
-        if not (is_published or self.by_meaning):
-            self._add_meaning()
+            self._add_default(conditions, dense, passage)
         self.parts["error page"] = (P.soft_error - 1) * self.total() * catalog["soft_error"]
 
     def total(self) -> Floats:
@@ -140,56 +79,150 @@ class Ranking:
             t2s = np.maximum(t2s, _scaled(self._catalog["t2s"] * members))
         self.parts["t2s"] = self.parts["words"] * t2s
 
-    def _add_subject(self) -> None:
-        breadth, self._kinds = self.question.breadth, kinds_of(self.question)
+    def _add_default(
+        self, conditions: Conditions, dense: DenseQuery | None, passage: Callable[[int], Passage]
+    ) -> None:
+        if dense:
+            dense = dense.reaching(self._leaders(), self.matcher.allowed)
+            # A few vectors among many pages would tell less than the parts that they displace.
+            has_vectors = dense.held[self._leaders()]
+            dense = dense if 2 * has_vectors.sum() >= len(has_vectors) else None
+        mix = mix_for(self.question, dense is not None)
+        self._add_subject(mix.subject)
+        if mix.feedback:
+            self.parts["feedback"] = mix.feedback * P.feedback * self._feedback()
+        self._add_cluster(mix.subject)
+        closest = self._add_closeness(mix.closeness)
+        if not self.question.required:
+            self._match_meaning(dense)
+        self.matched = conditions.passing(self.matched)
+        if self.by_meaning or not self.matched.any():
+            return
+        if mix.meaning or mix.neighbours:
+            self._add_meaning(mix, (mix.guide - mix.closeness) * closest)
+        if dense:
+            self.parts["model"] = mix.model * dense.cosines(self.matched)
+        if mix.length:
+            self._add_length(mix.length)
+        if dense and (mix.like_best or mix.smoothing):
+            self._add_agreement(dense, mix)
+        if mix.passage:
+            self._add_passages(mix.passage, dense, passage)
+
+    def _add_passages(
+        self, weight: float, dense: DenseQuery | None, passage: Callable[[int], Passage]
+    ) -> None:
+        """How much nearer its best passage is than its opening; with no model, how complete."""
+        pages, words = self._leaders()[: P.passages], set(self.question.wordings[0].words)
+        found = [passage(page) for page in pages.tolist()]
+        if dense:
+            gains = [*map(dense.cosine_of, found)] - dense.cosines(self.matched)[pages]
+        else:
+            gains = np.array([len(words & each.terms) / (len(words) or 1) for each in found])
+            gains **= P.passage_focus
+        self.parts["passage"] = self._zeros()
+        self.parts["passage"][pages] = weight * gains.clip(0)
+
+    def _add_subject(self, weight: float) -> None:
+        weight, self._kinds = weight * self.question.breadth, kinds_of(self.question)
         kinds = self.matcher.scores(kind_query(self.matcher, self._kinds))
-        self.parts["kinds"] = breadth * kinds
+        self.parts["kinds"] = weight * kinds
         self.matched |= kinds > 0
-        self.parts["t2s"] = breadth * self._t2s()
-        self.parts["feedback"] = P.feedback * self._feedback(P.feedback_focus / breadth)
+        self.parts["t2s"] = weight * self._t2s()
+
+    def _add_cluster(self, weight: float) -> None:
         clusters = self._catalog["cluster"]
         sizes = np.bincount(clusters, self.matcher.allowed) + P.cluster_prior
         means = np.bincount(clusters, self.total()) / sizes
-        self.parts["cluster"] = P.cluster * breadth * _scaled(means[clusters])
+        self.parts["cluster"] = (
+            weight * P.cluster * self.question.breadth * _scaled(means[clusters])
+        )
 
-    def _add_closeness(self) -> None:
-        """Meaning orders the many pages of a subject. It must not bury the one asked for."""
-        words, every_word = self.parts["words"], self.matcher.holding(self.question)
-        complete = _scaled(words * (self.matcher.scores(every_word) > 0)) if every_word else words
-        closest = (complete if complete.any() else words) ** P.close_match_focus
-        weight = P.close_match * min(P.most_close_match, self.question.breadth**-2)
-        self.parts["words"] = words + weight * closest
-        self.parts["title"] = P.title * self.matcher.title_scores(self.question, self._store)
+    def _add_closeness(self, weight: float) -> Floats:
+        """Meaning orders the many pages of a subject. It must not bury the one asked for.
+
+        To have every word is not enough, since a glossary does. To have a whole identifier is.
+        """
+        question, matcher, words = self.question, self.matcher, self.parts["words"]
+        closest = words
+        if weight and (every_word := matcher.holding(question)):
+            complete = words * (matcher.scores(every_word) > 0)
+            closest = complete if complete.any() else words
+        bonus = (
+            P.close_match
+            * min(P.most_close_match, question.breadth**-2)
+            * closest**P.close_match_focus
+        )
+        self.parts["words"] = words + weight * bonus
+        if question.identifiers:
+            self.parts["identifier"] = P.identifier * (matcher.scores(matcher.naming(question)) > 0)
+        self.parts["title"] = P.title * matcher.title_scores(question, self._store)
         self.matched |= self.parts["title"] > 0
+        return np.asarray(bonus * self.matched)
 
-    def _add_meaning(self) -> None:
-        """The best pages against the query, against the very best, and against each other."""
-        so_far, breadth = _scaled(self.total()), self.question.breadth
-        pages = self._catalog.folded(self.matched, so_far)[: P.reranked]
+    def _add_length(self, weight: float) -> None:
+        """A long page answers more questions than its opening or its BM25 shows."""
+        pages = self._leaders()
+        sizes = np.clip(self._store.text_sizes(pages.tolist()), *P.sizes)
+        self.parts["length"] = self._zeros()
+        self.parts["length"][pages] = weight * np.log(sizes / P.sizes[0])
+
+    def _add_agreement(self, dense: DenseQuery, mix: Mix) -> None:
+        """As `_add_meaning`, by the model's vectors. A page without one gets the mean."""
+        leaders = self._leaders()
+        if len(pages := leaders[dense.held[leaders]]) < 2:
+            return
+        scores, centred = _spread(self.total()[pages]), _centred(dense.vectors.of(pages))
+        values = mix.like_best * _like_best(scores, centred)
+        values += mix.smoothing * _smoothed(scores, _products(centred).clip(0))
+        part = self.parts["agreement"] = self._zeros()
+        part[leaders], part[pages] = values.mean(), values
+        part *= len(pages) / P.reranked
+
+    def _add_meaning(self, mix: Mix, lift: Floats) -> None:
+        """The best pages against the query, against the very best, and against each other.
+
+        The `lift` counts only in judging which are the very best.
+        """
+        pages, breadth = self._leaders(), self.question.breadth
         if len(pages) < 2:
             return
-        (sketches, vectors), scores = self._sketches(pages), so_far[pages]
-        centred, specific = unit(vectors - P.common * vectors.mean(axis=0)), 1 - P.broad * breadth
+        (sketches, vectors), scores = self._sketches(pages), _scaled((self.total() + lift)[pages])
+        centred, specific = _centred(vectors), 1 - P.broad * breadth
         near = breadth**0.5 * _spread(vectors @ self.question.vector)
-        like_best = _spread(centred @ (scores[: P.best] ** P.best_focus @ centred[: P.best]))
         for name, values in (
-            ("meaning", P.meaning * (near + specific * like_best)),
-            ("neighbours", P.neighbours * specific * _spread(_smoothed(scores, sketches, centred))),
+            ("meaning", mix.meaning * P.meaning * (near + specific * _like_best(scores, centred))),
+            (
+                "neighbours",
+                mix.neighbours
+                * P.neighbours
+                * specific
+                * _smoothed(scores, _likeness(sketches, centred)),
+            ),
         ):
             self.parts[name] = self._zeros()
             # Among a few pages, to spread the values would make much of any small difference.
             self.parts[name][pages] = values * len(pages) / P.reranked
 
-    def _match_meaning(self) -> None:
-        """For a query whose words no page has."""
-        pages = self._catalog.folded(self.matcher.every(), self._catalog["relevance"])[
-            : P.read_pages
-        ]
-        if len(pages) and self.question.wordings[0].words:
-            cosines = self.parts["meaning"] = self._zeros()
-            cosines[pages] = self._sketches(pages)[1] @ self.question.vector
-            self.matched = cosines >= P.near
+    def _match_meaning(self, dense: DenseQuery | None) -> None:
+        """Pages without the query's words: for a sentence, or else if no page has them."""
+        question, has_hits = self.question, self.matched.any()
+        if not question.wordings[0].words or (has_hits and not (dense and question.is_sentence)):
+            return
+        among = self.matcher.every() if question.excluded else self.matcher.allowed
+        cosines = self._zeros()
+        if dense and dense.held.any():
+            pages = dense.vectors.nearest(dense.vector, among & dense.held, P.nearest)
+            cosines[pages] = dense.vectors.of(pages) @ dense.vector
+        elif len(pages := self._catalog.folded(among, self._catalog["relevance"])[: P.read_pages]):
+            cosines[pages] = self._sketches(pages)[1] @ question.vector
+        self.matched = self.matched | (cosines >= (P.near_beside_words if has_hits else P.near))
+        if not has_hits:
+            self.parts["model" if dense else "meaning"] = cosines
             self.by_meaning = bool(self.matched.any())
+
+    def _leaders(self) -> PageIds:
+        return self._catalog.folded(self.matched, self.total())[: P.reranked]
 
     def _sketches(self, pages: PageIds) -> tuple[list[Sketch], Vectors]:
         """With their word vectors."""
@@ -217,7 +250,8 @@ class Ranking:
             pages = self.matcher.allowed & self._catalog.of_crawls(group.crawls)
             yield from ((one, pages & self._catalog.under(one.path)) for one in found)
 
-    def _feedback(self, focus: float) -> Floats:
+    def _feedback(self) -> Floats:
+        focus = P.feedback_focus / self.question.breadth
         so_far, matcher = _scaled(self.total()), self.matcher
         pages = {page: float(so_far[page] ** focus) for page in best(so_far, P.feedback_pages)}
         self.feedback = feedback_terms(self._store, matcher, pages)
@@ -228,14 +262,26 @@ class Ranking:
         return np.zeros(len(self.matcher.allowed))
 
 
-def _smoothed(scores: Floats, pages: list[Sketch], vectors: Vectors) -> Floats:
-    """For each page, the mean score of the pages like it."""
+def _centred(vectors: Vectors) -> Vectors:
+    return unit(vectors - P.common * vectors.mean(axis=0))
+
+
+def _like_best(scores: Floats, centred: Vectors) -> Floats:
+    return _spread(centred @ (scores[: P.best] ** P.best_focus @ centred[: P.best]))
+
+
+def _likeness(pages: list[Sketch], vectors: Vectors) -> Floats:
     terms = term_matrix([page.vector for page in pages])[1]
     shared = np.ascontiguousarray(terms[:, np.count_nonzero(terms, axis=0) > 1])
     by_vectors, by_terms = _products(vectors).clip(0), _products(shared) / UNIT**2
-    weights = ((1 - P.by_terms) * by_vectors + P.by_terms * by_terms) ** 2
+    return np.asarray((1 - P.by_terms) * by_vectors + P.by_terms * by_terms)
+
+
+def _smoothed(scores: Floats, likeness: Floats) -> Floats:
+    """For each page, the mean score of the pages like it."""
+    weights = likeness**2
     np.fill_diagonal(weights, 0)
-    return np.asarray(weights @ scores / (weights.sum(axis=1) + P.prior))
+    return _spread(weights @ scores / (weights.sum(axis=1) + P.prior))
 
 
 def _products(rows: Vectors) -> Floats:
@@ -257,76 +303,3 @@ def _agreement(scores: Floats, members: Mask) -> float:
 
 def _scaled(scores: Floats) -> Floats:
     return np.asarray(scores / (scores.max() or 1.0))
-
-
-def kinds_of(question: SearchQuery) -> list[Hyponyms]:
-    if question.language != "en" or len(set().union(*question.alternatives)) > P.subject_words:
-        return []
-    return [
-        Hyponyms(*_widened(part, tuple(other for other in parts if other != part)), 1 / len(parts))
-        for parts in map(_parts, question.alternatives)
-        for part in parts
-    ]
-
-
-def kind_query(matcher: QueryMatcher, kinds: Sequence[Hyponyms]) -> Query:
-    """Only the title and the opening count: there a page says what it is about."""
-    title, lead = P.kind_in_title, P.kind_in_lead
-    return any_of(
-        _surest(matcher, field, terms, weight * kind.share)
-        for kind in kinds
-        for field, terms, weight in (("title", kind.names, title), ("lead", kind.mentions, lead))
-        if terms
-    )
-
-
-def _surest(matcher: QueryMatcher, field: str, weights: dict[str, float], score: float) -> Query:
-    strong = (term for term, weight in weights.items() if weight >= P.strong)
-    weak = (term for term, weight in weights.items() if P.weak <= weight < P.strong)
-    return Query.disjunction_max_query(
-        [matcher.one_of(field, strong, score), matcher.one_of(field, weak, score / 2)]
-    )
-
-
-def _parts(words: Sequence[str]) -> list[str]:
-    return [" ".join(words[start:stop]) for start, stop in noun_spans(load_lexicon(), words)]
-
-
-def _widened(part: str, others: tuple[str, ...]) -> tuple[dict[str, float], dict[str, float]]:
-    names: dict[str, float] = {}
-    mentions: dict[str, float] = {}
-    for sense, weight in choose_senses(load_lexicon(), part, others, set()).items():
-        under, cues = _under(sense)
-        additions = (names, under, 1), (mentions, under, 1), (mentions, cues, P.cue)
-        for found, terms, scale in additions:
-            for term, chance in terms.items():
-                found[term] = found.get(term, 0.0) + chance * weight * scale
-    return names, mentions
-
-
-@lru_cache(256)
-def _under(sense: int) -> tuple[dict[str, float], dict[str, float]]:
-    return widen(load_lexicon(), [sense])
-
-
-def feedback_terms(
-    store: Store, matcher: QueryMatcher, pages: Mapping[int, float]
-) -> dict[str, float]:
-    """The centroid of the weighted pages. BM25 adds each term's IDF, so the weights lack it."""
-    centroid: defaultdict[str, float] = defaultdict(float)
-    for page, weight in pages.items():
-        counts = store.terms(page).counts
-        vector = [(term, 1 + math.log(counts[term])) for term in _top(counts, P.terms_per_page)]
-        scale = weight / (math.hypot(*(value for _, value in vector)) or 1)
-        for term, value in vector:
-            centroid[term] += value * scale
-    telling = {
-        term: centroid[term] * matcher.idf(term)
-        for term in _top(centroid, P.feedback_candidates)
-        if 2 <= matcher.frequency(term) <= P.commonest * matcher.pages
-    }
-    return {term: centroid[term] for term in _top(telling, P.feedback_terms)}
-
-
-def _top(weights: Mapping[str, float], count: int) -> list[str]:
-    return sorted(weights, key=weights.__getitem__, reverse=True)[:count]

@@ -1,7 +1,9 @@
 """Search a store. One `Searcher` answers any number of queries, also while a crawl writes."""
 
+import time
 from collections import Counter
-from functools import partial
+from contextlib import ExitStack
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -10,25 +12,36 @@ from msgspec import to_builtins
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.search.catalog import Catalog, Mask
 from t2s_project.search.matching import Conditions, QueryMatcher
-from t2s_project.search.model import Filters, HitExplanation, RankedHits, SearchHit, Snippet
-from t2s_project.search.question import CrawlGroup, analyse_query, crawl_groups
+from t2s_project.search.model import Filters, HitExplanation, Passage, RankedHits, SearchHit
+from t2s_project.search.question import CrawlGroup, SearchQuery, analyse_query, crawl_groups
 from t2s_project.search.ranking import Ranking
-from t2s_project.search.snippets import ExactPhrase, snippet
+from t2s_project.search.sections import headings_of, sections
+from t2s_project.search.semantic import WAIT_SECONDS, DenseQuery, Models, PageVectors
+from t2s_project.search.snippets import Sought, best_passage
 from t2s_project.store.model import Page
+from t2s_project.store.phrases import PhraseIndex
 from t2s_project.store.store import Store
 from t2s_project.store.view import public_record, sha256
+from t2s_project.text.phrases import ExactPhrase
 
 SHOWN_TERMS = 8
+LONG_BACKLOG = 5000  # pages without a vector; too many for searches to work off
 
 NO_FILTERS = Filters()
 Idfs = dict[str, float]
 
 
 class Searcher:
-    """For one thread, like its store. The first search loads tables that later ones reuse."""
+    """For one thread, like its store. The first search loads tables that later ones reuse.
 
-    def __init__(self, store: Store) -> None:
+    One that `is_served` does not wait long for a model's download, nor at all for a long backlog.
+    """
+
+    def __init__(self, store: Store, model: str | None = None, *, is_served: bool = False) -> None:
         self._store, self._catalog = store, Catalog(store)
+        self._phrases, self._models = PhraseIndex(store.database), Models(model)
+        self._is_served = self._has_waited = is_served
+        self._vectors: dict[str, PageVectors] = {}
         self._revision, self._groups = -1, list[CrawlGroup]()
 
     def search(
@@ -39,8 +52,9 @@ class Searcher:
         limit: int = 10,
         offset: int = 0,
         explain: bool = False,
+        is_warm_up: bool = False,
     ) -> RankedHits:
-        """The best pages for any text, each text once."""
+        """The best pages for any text, each text once. A warm-up fetches and embeds nothing."""
         store, catalog = self._store, self._catalog
         catalog.refresh()
         if not (allowed := catalog.allowed(filters)).any():
@@ -48,44 +62,72 @@ class Searcher:
         if self._revision != (revision := store.crawls_revision):
             self._groups, self._revision = crawl_groups(store, self._groups), revision
         groups = [group for group in self._groups if allowed[catalog.of_crawls(group.crawls)].any()]
-        analyzers = [group.analyzer for group in groups]
-        read = partial(analyse_query, analyzers=analyzers, languages=catalog.languages(allowed))
-        question = read(text)
-        with store.index.searching() as index:
+        analyzers, languages = [group.analyzer for group in groups], catalog.languages(allowed)
+        read = partial(analyse_query, analyzers=analyzers, languages=list(languages))
+        question, dense = read(text), None
+        if question.wanted.strip() and not all(group.paper for group in groups):
+            dense = self._dense(question, languages, is_warm_up)
+        with store.index.searching() as index, ExitStack() as stack:
             matcher = QueryMatcher(index, store.index.schema, allowed, offset + limit)
-            conditions = Conditions(store, matcher, question, read)
-            ranking = Ranking(store, catalog, groups, question, conditions)
-            weights = {term: matcher.idf(term) for term in question.terms()}
-        phrases = [*conditions.required, *map(ExactPhrase, question.identifiers)]
+            positions = cache(lambda: stack.enter_context(self._phrases.view()))
+            conditions = Conditions(store, matcher, question, read, positions)
+            idfs = {term: matcher.idf(term) for term in question.terms()}
+            phrases = [*conditions.required, *map(ExactPhrase, question.identifiers)]
+            passage = cache(partial(self._passage, analyzers[0], question.text, idfs, phrases))
+            ranking = Ranking(store, catalog, groups, question, conditions, dense, passage)
         scores, hits = ranking.total(), []
         ranked = catalog.folded(ranking.matched, scores)
         for page in map(store.page, ranked[offset : offset + limit].tolist()):
-            shown = self._snippet(page, analyzers[0], question.text, weights, phrases)
             why = self._explanation(page, analyzers[0], ranking) if explain else None
             copies = self._copies(page, matcher.allowed)
-            hits.append(SearchHit(page, float(scores[page.id]), shown, copies, why))
+            hits.append(SearchHit(page, float(scores[page.id]), passage(page.id), copies, why))
         tally = Counter(catalog["cluster"][ranked].tolist())
         clusters = {catalog.paths[number]: count for number, count in tally.most_common()}
-        return RankedHits(hits, len(ranked), matcher.cut_short, clusters, ranking.by_meaning)
+        found = hits, len(ranked), matcher.cut_short, clusters, ranking.by_meaning
+        if not dense:
+            return RankedHits(*found)
+        return RankedHits(*found, dense.model, int((dense.waiting() & allowed).sum()))
+
+    def _dense(
+        self, question: SearchQuery, languages: dict[str, int], is_warm_up: bool
+    ) -> DenseQuery | None:
+        models, began = self._models, time.monotonic()
+        if not (name := models.for_query(question.language, languages)):
+            return None
+        if name not in self._vectors:
+            seconds = WAIT_SECONDS if self._is_served else None
+            if not (model := models.at_hand(name) if is_warm_up else models.fetched(name, seconds)):
+                return None
+            self._vectors[name] = PageVectors(self._store, self._catalog, model)
+        (vectors := self._vectors[name]).refresh()
+        readable = models.readable(name, self._catalog)
+        held = readable & vectors.held()
+        is_long = (readable & ~held).sum() > LONG_BACKLOG
+        until = (began if self._is_served else time.monotonic()) + WAIT_SECONDS
+        if is_warm_up or (is_long and self._has_waited):
+            until = began
+        self._has_waited = True
+        vector = vectors.encoder.encode([question.wanted])[0]
+        return DenseQuery(name, vectors, vector, readable, held, until)
 
     def _copies(self, page: Page, allowed: Mask) -> tuple[str, ...]:
         texts = self._catalog["text"]
         same = np.flatnonzero((texts == texts[page.id]) & allowed).tolist()
         return tuple(sorted({self._store.page(n).url for n in same if n != page.id} - {page.url}))
 
-    def _snippet(
-        self, page: Page, analyzer: Analyzer, typed: str, idfs: Idfs, phrases: list[ExactPhrase]
-    ) -> Snippet:
-        """It shows the first of the phrases that the page has."""
-        text, counts = self._store.text(page.id), self._store.terms(page.id).counts
+    def _passage(
+        self, analyzer: Analyzer, typed: str, idfs: Idfs, phrases: list[ExactPhrase], page: int
+    ) -> Passage:
+        text, terms = self._store.text(page), self._store.terms(page)
         held = {
             term: weight
             for term, weight in idfs.items()
-            if "_" not in term and (term in counts or (term.isdecimal() and term in text))
+            if "_" not in term and (term in terms.counts or (term.isdecimal() and term in text))
         }
-        span = next(filter(None, (phrase.span(text) for phrase in phrases)), None)
-        terms_of = partial(analyzer.words, language=page.language or None)
-        return snippet(text, held, typed, terms_of, span)
+        sought = Sought(
+            held, typed, partial(analyzer.words, language=terms.language or None), phrases
+        )
+        return best_passage(text, list(sections(text, headings_of(self._store, page))), sought)
 
     def _explanation(self, page: Page, analyzer: Analyzer, ranking: Ranking) -> HitExplanation:
         terms = self._store.terms(page.id)
@@ -106,8 +148,10 @@ class Searcher:
 
 
 def hit_record(store: Store, hit: SearchHit, rank: int) -> dict[str, Any]:
-    """The page record, with a snippet and the score in place of the text."""
+    """The page record, with the best passage and the score in place of the text."""
     found = {"snippet": hit.snippet.text, "score": round(hit.score, 6), "rank": rank}
+    found |= {"passage": hit.passage.text, "headings": list(hit.passage.headings)}
+    found["section_url"] = hit.section_url
     found |= {"crawl": hit.page.crawl, "duplicates": hit.duplicates}
     found["sha256"] = sha256(store.text(hit.page.id))
     if extra := store.extra(hit.page.id):

@@ -1,32 +1,45 @@
-"""Finding words and phrases in a page's text, for snippets and quoted phrases.
-
-The index keeps no positions, so the pages that have the words are read.
-"""
+"""A page's best passage by BM25, and the snippet in it that has most of the query's words."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from t2s_project.page.language import UNSPACED
-from t2s_project.search.model import Snippet
+from t2s_project.search.model import Passage, Snippet
+from t2s_project.search.sections import Section
+from t2s_project.text.phrases import ExactPhrase
 from t2s_project.text.words import strip_accents
 
+PASSAGE_LENGTH = 600
 SNIPPET_LENGTH = 240
 RUN_UP = 90  # characters before the first match, in which the start of its sentence is looked for
-# Characters read, in turn, until every term has been seen. Reading is most of a search's time.
-REACHES = (2_000, 10_000, 50_000, 250_000)
-MAX_MATCHES = 100  # of one word
+REACH = 300_000  # characters in which words are looked for
+MAX_MATCHES = 200  # of one word
+IN_HEADING = 2  # a word there counts so many times
+SATURATION = 1.2
+PHRASE = 100.0  # the weight of a phrase or an identifier, beside the words' IDFs
 
 _WORD = re.compile(r"[^\s!-/:-@\[-`{-~\u2010-\u2027\u3001\u3002«»¿¡]+")
+_WORD_BYTES = bytes(c if c > 127 or chr(c).isalnum() else 32 for c in range(256))
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _SENTENCE_START = re.compile(r"[.!?] |[\n。！？]")
-
-_PHRASE_WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
-_LETTER = rf"[^\W_{UNSPACED}]"
-_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
-_GAP = r"(?:[^\w.,;:!?\n。、，！？]|_)"  # what may stand between two words of a phrase
-_bare = lru_cache(20_000)(strip_accents)
+_PASSAGE = re.compile(
+    "|".join(
+        rf"\S.{{{least},{PASSAGE_LENGTH - 2}}}{end}"
+        for least, end in (
+            (0, r"\Z"),
+            (150, r"\n"),
+            (150, r"(?:[.!?](?= )|[。！？])"),
+            (0, r"\s"),
+            (0, ""),
+        )
+    ),
+    re.DOTALL,
+)
 
 
 class Occurrence(NamedTuple):
@@ -35,45 +48,85 @@ class Occurrence(NamedTuple):
     term: str
 
 
+class Sought(NamedTuple):
+    """What is looked for in one page."""
+
+    weights: Mapping[str, float]  # by term
+    typed: str
+    terms_of: Callable[[str], Iterable[str]]
+    phrases: Sequence[ExactPhrase] = ()
+
+
 def snippet(
-    text: str,
-    weights: Mapping[str, float],
-    typed: str,
-    terms_of: Callable[[str], Iterable[str]],
-    phrase: tuple[int, int] | None = None,
+    text: str, weights: Mapping[str, float], typed: str, terms_of: Callable[[str], Iterable[str]]
 ) -> Snippet:
-    """The window with the `phrase` at that span, or else with the most weight of the terms."""
-    for reach in REACHES:
-        matches = _matches(text[:reach], weights, typed, terms_of) if weights else []
-        if reach >= len(text) or len({match.term for match in matches}) == len(weights):
-            break
-    if phrase:
-        apart = (m for m in matches if m.stop <= phrase[0] or m.start >= phrase[1])
-        matches = sorted([Occurrence(*phrase, ""), *apart])
-    start = _start(text, phrase[0] if phrase else _best_window(matches, weights))
+    """Of a text whose sections are not known."""
+    return best_passage(text, [Section(0, 0, len(text))], Sought(weights, typed, terms_of)).snippet
+
+
+def best_passage(text: str, sections: Sequence[Section], sought: Sought) -> Passage:
+    """Of equals, the first."""
+    matches, weights = _matches(text[:REACH], sought), defaultdict(lambda: PHRASE, sought.weights)
+    for number, phrase in enumerate(sought.phrases):
+        spans = islice(phrase.spans(text), MAX_MATCHES)
+        matches += [Occurrence(*span, f" {number}") for span in spans]
+    matches.sort(key=lambda match: (match.start, -match.stop))
+    starts = [match.start for match in matches]
+
+    def between(start: int, stop: int) -> list[Occurrence]:
+        return matches[bisect_left(starts, start) : bisect_left(starts, stop)]
+
+    most, best = -1.0, (Section(0, 0, len(text)), 0, min(len(text), PASSAGE_LENGTH))
+    for section in sections:
+        if most >= 0 and not between(section.start, section.stop):
+            continue
+        above = {match.term: IN_HEADING for match in between(section.start, section.body)}
+        for passage in _PASSAGE.finditer(text, section.body, section.stop):
+            counts = Counter(above) if above else Counter[str]()
+            counts.update(match.term for match in between(*passage.span()))
+            if (worth := sum(weights[t] * n / (n + SATURATION) for t, n in counts.items())) > most:
+                most, best = worth, (section, *passage.span())
+    section, start, stop = best
+    if start == section.body and not between(start, stop) and between(section.start, start):
+        start = section.start  # only its heading has the words
+    shown = _snippet(text, start, between(start, stop), weights)
+    terms = frozenset(m.term for m in between(section.start, section.body) + between(start, stop))
+    return Passage(text[start:stop].strip(), section.headings, section.anchor, terms, shown)
+
+
+def _snippet(
+    text: str, earliest: int, matches: list[Occurrence], weights: Mapping[str, float]
+) -> Snippet:
+    start = _start(text, earliest, _best_window(matches, weights)) if matches else earliest
     stop = _stop(text, start)
     before, after = "…" if start else "", "…" if stop < len(text) else ""
-    shift = len(before) - start
-    marks = [
-        (m.start + shift, m.stop + shift) for m in matches if start <= m.start < m.stop <= stop
-    ]
+    shift, done, marks = len(before) - start, start, []
+    for match in matches:
+        if done <= match.start and match.stop <= stop:  # not the words within a phrase
+            marks.append((match.start + shift, (done := match.stop) + shift))
     return Snippet(before + re.sub(r"\s", " ", text[start:stop]) + after, tuple(marks))
 
 
-def _matches(
-    text: str, terms: Mapping[str, float], typed: str, terms_of: Callable[[str], Iterable[str]]
-) -> list[Occurrence]:
+def _matches(text: str, sought: Sought) -> list[Occurrence]:
+    if not (terms := sought.weights):
+        return []
     # Stemming every word of a long page is slow, so only those that begin like a term are tried.
-    beginnings = {_folded_start(word[:2]) for word in (*terms, *_WORD.findall(typed))}
+    beginnings = {_folded_start(word[:2]) for word in (*terms, *_WORD.findall(sought.typed))}
     forms = {term: term for term in terms if _UNSPACED.match(term)}
-    for word in set(_WORD.findall(text)):
+    for word in _words(text):
         if _folded_start(word[:2]) in beginnings and not _UNSPACED.search(word):
-            forms.update((word, term) for term in (word, *terms_of(word)) if term in terms)
+            forms.update((word, term) for term in (word, *sought.terms_of(word)) if term in terms)
     matches = []
     for form, term in forms.items():
-        places = zip(range(MAX_MATCHES), re.finditer(re.escape(form), text), strict=False)
-        matches += [Occurrence(*found.span(), term) for _, found in places if _stands_alone(found)]
-    return sorted(matches)
+        alone = filter(_stands_alone, re.finditer(re.escape(form), text))
+        matches += [Occurrence(*found.span(), term) for found in islice(alone, MAX_MATCHES)]
+    return matches
+
+
+def _words(text: str) -> set[str]:
+    """Split as bytes first, which is many times quicker than the pattern."""
+    runs = set(text.encode(errors="replace").translate(_WORD_BYTES).decode().split())
+    return runs.union(*(_WORD.findall(run) for run in runs if not run.isascii()))
 
 
 @lru_cache(20_000)
@@ -84,22 +137,22 @@ def _folded_start(letters: str) -> str:
 def _stands_alone(found: re.Match[str]) -> bool:
     text, (start, stop) = found.string, found.span()
     neighbours = text[max(start - 1, 0) : start] + text[stop : stop + 1]
-    return bool(_UNSPACED.match(found[0])) or not _WORD.search(neighbours)
+    return not _WORD.search(neighbours) or bool(_UNSPACED.match(found[0]))
 
 
 def _best_window(matches: list[Occurrence], weights: Mapping[str, float]) -> int:
     def worth(first: int) -> float:
         limit = matches[first].start + SNIPPET_LENGTH - RUN_UP
-        terms = {match.term for match in matches[first : first + 12] if match.stop <= limit}
+        terms = {match.term for match in matches[first : first + 12] if match.start < limit}
         return sum(weights[term] for term in sorted(terms))
 
-    return matches[max(range(len(matches)), key=worth)].start if matches else 0
+    return matches[max(range(len(matches)), key=worth)].start
 
 
-def _start(text: str, match: int) -> int:
+def _start(text: str, passage: int, match: int) -> int:
     earliest = match - RUN_UP
-    if earliest <= 0:
-        return 0
+    if earliest <= passage:
+        return passage
     sentences = [found.end() for found in _SENTENCE_START.finditer(text, earliest, match)]
     return sentences[-1] if sentences else text.find(" ", earliest, match) + 1 or earliest
 
@@ -110,45 +163,3 @@ def _stop(text: str, start: int) -> int:
         return len(text)
     space = text.rfind(" ", latest - 30, latest + 1)
     return space if space > 0 else latest
-
-
-class ExactPhrase:
-    """Its words in their order, in any case, with or without accents; the last may be a plural.
-
-    >>> phrase = ExactPhrase("the sea lion")
-    >>> [phrase.is_in(text) for text in ("The sea-lions", "in the sea. Lions", "the sea lioness")]
-    [True, False, False]
-    """
-
-    def __init__(self, text: str) -> None:
-        text = " ".join(text.split())
-        self.is_one_word = len(_PHRASE_WORD.findall(text)) < 2
-        self._folded = re.compile(_pattern(_folded(text)))
-        self._typed = re.compile(_pattern(text), re.IGNORECASE)
-
-    def is_in(self, text: str) -> bool:
-        return bool(self._folded.search(_folded(text)))
-
-    def span(self, text: str) -> tuple[int, int] | None:
-        """Where it first stands with the accents that it was typed with."""
-        return found.span() if (found := self._typed.search(text)) else None
-
-
-def _folded(text: str) -> str:
-    """Run by run, which is many times quicker for a text that is mostly ASCII."""
-    return _NOT_ASCII.sub(lambda run: _bare(run[0]), text.lower())
-
-
-def _pattern(text: str) -> str:
-    parts: list[str] = []
-    end, was_unspaced = 0, False
-    for word in _PHRASE_WORD.finditer(text):
-        own, is_unspaced = re.escape(word[0]), bool(_UNSPACED.match(word[0]))
-        if not parts:  # the look behind comes second, as a search is quickest for a literal start
-            parts.append(own if is_unspaced else f"{own}(?<!{_LETTER}{own})")
-        else:
-            gap = f"{_GAP}{'*' if is_unspaced or was_unspaced else '+'}"
-            typed = text[end : word.start()].strip()
-            parts.append(rf"(?:{gap}|\s*{re.escape(typed)}\s*){own}" if typed else gap + own)
-        end, was_unspaced = word.end(), is_unspaced
-    return "".join(parts) + ("" if was_unspaced else f"(?:e?s)?(?!{_LETTER})")

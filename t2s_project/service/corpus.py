@@ -191,12 +191,12 @@ class StoredCorpus:
     def page_at(self, url: str) -> Page:
         return self.store.page_at(self.crawl, url)
 
-    def latest_page_at(self, url: str) -> Page:
-        """In whichever crawl has fetched it last."""
+    def best_page_at(self, url: str) -> Page:
+        """As a search shows it: in the crawl whose topic it is most on."""
         spellings, names = (url, canonical_url(url) or url), self.crawl_names()
         if not (found := [p for n in names for u in spellings if (p := self.store.find(n, u))]):
             raise NotFound(f"No crawl has the page {url}.")
-        return max(found, key=lambda page: page.fetched_at)
+        return max(found, key=lambda p: (not p.gone_at, p.on_topic, p.relevance, p.fetched_at))
 
     def pages(self, chosen: Selection, order: Order, limit: int, offset: int) -> list[Page]:
         return list(self.store.pages(self.crawl, chosen, order=order, limit=limit, offset=offset))
@@ -241,12 +241,11 @@ class StoredCorpus:
             on_topic=on_topic,
         )
 
-    @cached_property
-    def searcher(self) -> Searcher:
-        """Of all crawls. Its first search loads tables that the later ones reuse."""
+    def searcher(self, model: str | None = None, *, is_served: bool = False) -> Searcher:
+        """Of all crawls. Keep it: its first search loads tables that the later ones reuse."""
         from t2s_project.search.searcher import Searcher
 
-        return Searcher(self.store)
+        return Searcher(self.store, model, is_served=is_served)
 
     def hit_record(self, hit: SearchHit, rank: int) -> Record:
         from t2s_project.search.searcher import hit_record
@@ -262,10 +261,12 @@ class StoredCorpus:
         page_language: str | Sequence[str] | None = None,
         use: str | None = None,
         published_since: str | None = None,
+        embeddings: bool | str = False,
         of_changes: bool = False,
         **others: Any,
     ) -> FeedOptions:
         """From what the user has typed. A cluster `of_changes` may have lost all its pages."""
+        from t2s_project.export.embeddings import chosen_model
         from t2s_project.export.entries import SMALLEST_CHUNK, check_options
         from t2s_project.export.folder import FeedOptions
         from t2s_project.text.languages import page_languages
@@ -277,6 +278,9 @@ class StoredCorpus:
         with blaming("page_language"):
             others |= {"languages": page_languages(page_language), "use": use or ""}
         others["published_since"] = (published_since or "").strip()
+        if embeddings:
+            named = None if embeddings is True else embeddings
+            others["embeddings"] = chosen_model(self.store, self.crawl, named)
         options = FeedOptions(min_relevance=float(min_relevance), chunks=chunks or 0, **others)
         check_options(options)
         return options

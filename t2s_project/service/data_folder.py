@@ -20,8 +20,11 @@ from t2s_project.metadata.proposals import Suggestion
 from t2s_project.reports.report import Figures, crawl_figures
 from t2s_project.scoring.topic.summary import describe
 from t2s_project.search.model import RankedHits
+from t2s_project.search.searcher import Searcher
+from t2s_project.search.semantic import Models
 from t2s_project.service.corpus import StoredCorpus
 from t2s_project.service.crawls import Crawls, Report
+from t2s_project.service.indexer import Indexer
 from t2s_project.service.requests import RejudgeOrder, Search
 from t2s_project.service.runs import CrawlProcesses
 from t2s_project.service.schemas import Cluster, Hit, Rejudgement, SearchResults
@@ -112,7 +115,7 @@ class Rejudging:
 class DataFolder:
     """For all threads. It may have no store yet, and looking at it makes none."""
 
-    def __init__(self, data: Path) -> None:
+    def __init__(self, data: Path, model: str | None = None) -> None:
         if data.exists() and not data.is_dir():
             raise InputError(f"The data folder {data} is a file. Give --data a folder.")
         self.data, self.crawls, self.runs = data, Crawls(data), CrawlProcesses(data)
@@ -123,6 +126,8 @@ class DataFolder:
         self._analyzers = lru_cache(_KEPT_ANALYZERS)(lambda _, *of: PageAnalyzer(unpacked(*of)))
         self._analysing = threading.Lock()
         self._searching = ThreadPoolExecutor(1, "t2s-search")  # a searcher serves one thread
+        self._model, self._indexer = model, Indexer(data, model)
+        Models(model).check()
 
     def is_private(self) -> bool:
         """Whether it holds pages from behind a login."""
@@ -203,15 +208,17 @@ class DataFolder:
             finally:
                 del corpus.scorer
 
-    def search(self, asked: Search) -> SearchResults:
+    def search(self, asked: Search, *, is_warm_up: bool = False) -> SearchResults:
         found, hits = _NO_HITS, list[Hit]()
         if has_store(self.data):
-            found, hits = self._searching.submit(self._search, asked).result()
+            found, hits = self._searching.submit(self._search, asked, is_warm_up).result()
         return SearchResults(
             query=asked.q,
             total=found.total,
             more=found.more,
             by_meaning=found.by_meaning,
+            model=found.model,
+            waiting=found.waiting,
             hits=hits,
             clusters=Cluster.all_of(found.clusters),
         )
@@ -223,6 +230,7 @@ class DataFolder:
         return thread
 
     def close(self) -> None:
+        self._indexer.close()
         self.runs.close()
 
     def _from(self, crawl: str, make: Callable[[StoredCorpus], T]) -> T:
@@ -234,12 +242,20 @@ class DataFolder:
     def _searched(self) -> StoredCorpus:
         return StoredCorpus.open(self.data)
 
-    def _search(self, asked: Search) -> tuple[RankedHits, list[Hit]]:
+    @cached_property
+    def _searcher(self) -> Searcher:
+        return self._searched.searcher(self._model, is_served=True)
+
+    def _search(self, asked: Search, is_warm_up: bool) -> tuple[RankedHits, list[Hit]]:
         given = asked.model_dump(exclude={"q", "limit", "offset"}, exclude_defaults=True)
         corpus, filters = self._searched, self._searched.filters(**given)
         if not asked.q.strip():
             return _NO_HITS, []
-        found = corpus.searcher.search(asked.q, filters, limit=asked.limit, offset=asked.offset)
+        found = self._searcher.search(
+            asked.q, filters, limit=asked.limit, offset=asked.offset, is_warm_up=is_warm_up
+        )
+        if not is_warm_up:
+            self._indexer.keep_up(corpus, found)
         return found, [
             Hit(**corpus.hit_record(hit, rank), id=hit.page.id, marks=list(hit.snippet.marks))
             for rank, hit in enumerate(found.hits, asked.offset + 1)
@@ -251,7 +267,7 @@ class DataFolder:
                 with self.corpus(crawl) as corpus:
                     self.figures(corpus, 0)
                     # A class's own name would be looked up, and leave the filer's tables unbuilt.
-                    self.search(Search(q=f"{corpus.query[:1000]} today", limit=1))
+                    self.search(Search(q=f"{corpus.query[:1000]} today", limit=1), is_warm_up=True)
                     with self.page_analyzer(corpus) as page_analyzer:
                         page_analyzer.filer.place_query(corpus.query)
                         describe(page_analyzer.definition.topic, page_analyzer.analyzer)

@@ -283,6 +283,11 @@ class Hit(PageRecord):
     snippet: str
     marks: list[tuple[int, int]]
     """Where the query's words start and stop in the snippet, in code points."""
+    passage: str
+    """The part of the page that answers the query best."""
+    headings: list[str]
+    """Those of the passage's section, from the top down."""
+    section_url: str
     score: float
     rank: int
     duplicates: list[str]
@@ -295,6 +300,10 @@ class SearchResults(Schema):
     """Whether weaker matches exist beyond `total`."""
     by_meaning: bool
     """Whether no page has the words, so that the hits are only near them in meaning."""
+    model: str | None
+    """The sentence model that has helped to rank, if any."""
+    waiting: int
+    """The pages that the model has yet to read, which rank by their words."""
     hits: list[Hit]
     clusters: list[Cluster]
 

@@ -30,12 +30,17 @@ _ADVICE = {
 class StoreError(T2SError):
     """The database failed. The transaction in hand was rolled back."""
 
+    @property
+    def is_damage(self) -> bool:
+        cause = self.__cause__
+        return isinstance(cause, sqlite3.Error) and _ADVICE.get(_primary_code(cause)) is _DAMAGED
+
 
 class Database:
     """One connection, for one thread."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, migrations: Sequence[Sequence[str]] = ()) -> None:
+        self.path, self._migrations = path, migrations or MIGRATIONS
         self.is_read_only = path.exists() and not all(
             os.access(part, os.W_OK) for part in (path, path.parent)
         )
@@ -119,7 +124,7 @@ class Database:
     def _prepare(self) -> None:
         version = self._checked_version()
         self.row("PRAGMA synchronous = FULL")
-        if version == len(MIGRATIONS):
+        if version == len(self._migrations):
             return
         if self.is_read_only:  # a temporary copy is migrated in its place
             with self._errors(), closing(self._connection) as original:
@@ -129,11 +134,11 @@ class Database:
             self._use_write_ahead_log()
         with self.writing() as connection:
             # Another process may have migrated while this one waited for the lock.
-            for migration in MIGRATIONS[self._checked_version() :]:
+            for migration in self._migrations[self._checked_version() :]:
                 for statement in migration:
                     connection.execute(statement)
             connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-            connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+            connection.execute(f"PRAGMA user_version = {len(self._migrations)}")
         self.row(f"PRAGMA query_only = {self.is_read_only}")
 
     def _checked_version(self) -> int:
@@ -142,10 +147,10 @@ class Database:
             ours = self.value("PRAGMA application_id") == APPLICATION_ID
             if not ours and self.value("SELECT count(*) FROM sqlite_master"):
                 raise InputError(f"{self.path} is another program's database, not a T2S store.")
-        if version > len(MIGRATIONS):
+        if version > len(self._migrations):
             raise T2SError(
                 f"The store {self.path} has format version {version}, and this T2S reads up to "
-                f"version {len(MIGRATIONS)}. Upgrade t2s-crawler to open it."
+                f"version {len(self._migrations)}. Upgrade t2s-crawler to open it."
             )
         return version
 

@@ -8,7 +8,7 @@ of its terms, so the largest one says where to go on, whenever a writer was kill
 import fcntl
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from operator import mul
 from pathlib import Path
@@ -39,7 +39,7 @@ def title_words(title: str) -> list[str]:
 
 
 @contextmanager
-def _panics_as_errors() -> Iterator[None]:
+def panics_as_errors() -> Iterator[None]:
     try:
         yield
     except BaseException as error:
@@ -66,7 +66,7 @@ class Index:
 
     def searcher(self) -> tantivy.Searcher:
         """A view that holds every stored page. Ask outside a snapshot, which may be behind it."""
-        if self._searcher is None or self._serial != self._last_serial():
+        if self._searcher is None or self._serial != self.last_serial():
             with self._turn():
                 self._searcher = self._updated()
         return self._searcher
@@ -75,7 +75,7 @@ class Index:
     def searching(self) -> Iterator[tantivy.Searcher]:
         """The same view, with a clear error for damage that only a query brings to light."""
         try:
-            with _panics_as_errors():
+            with panics_as_errors():
                 yield self.searcher()
         except ValueError as error:
             raise StoreError(
@@ -101,85 +101,109 @@ class Index:
             self._discard()
         return self._catch_up()
 
-    @_panics_as_errors()
+    @panics_as_errors()
     def _catch_up(self) -> tantivy.Searcher:
         if not self._folder.exists():
             self._discard()
             self._folder.mkdir()
         index = tantivy.Index(self.schema, str(self._folder))
         index.config_reader("manual")
-        self._serial = _largest(index.searcher(), "serial")
-        if self._serial > self._last_serial():
+        self._serial = largest(index.searcher(), "serial")
+        if self._serial > self.last_serial():
             raise ValueError("the store was put back to an older copy")
-        if self._serial < self._last_serial():
-            self._write(index)
-            index.reload()
-            self._serial = _largest(index.searcher(), "serial")
+        if self._serial < self.last_serial():
+            write(index, self._database, self._serial, _document)
+            self._serial = largest(index.searcher(), "serial")
         return index.searcher()
 
-    def _write(self, index: tantivy.Index) -> None:
-        writer, last_page = index.writer(WRITER_HEAP_BYTES, 1), _largest(index.searcher(), "page")
-        try:
-            for serial, page, *content in self._database.rows(
-                "SELECT serial, id, title, terms, text FROM analyses"
-                " CROSS JOIN pages ON id = analyses.page CROSS JOIN contents ON id = contents.page"
-                " WHERE serial > ? ORDER BY serial",
-                (self._serial,),
-            ):
-                if page <= last_page:
-                    earlier = tantivy.Query.term_query(self.schema, "page", page)
-                    writer.delete_documents_by_query(earlier)
-                writer.add_document(_document(serial, page, *content))
-            writer.commit()
-        finally:
-            writer.wait_merging_threads()
-
-    def _last_serial(self) -> int:
+    def last_serial(self) -> int:
         return int(self._database.value("SELECT coalesce(max(serial), 0) FROM analyses"))
 
     def _discard(self) -> None:
         for folder in self._folder.parent.glob("t2s-*"):
             shutil.rmtree(folder)
 
-    def _move_to_scratch(self) -> None:
-        """Even reading takes a lock file. So a temporary folder of links stands in."""
-        scratch = Path(self._scratch.enter_context(TemporaryDirectory(prefix="t2s-")))
-        original, self._folder = self._folder.absolute(), scratch / self._folder.name
-        self._folder.mkdir()
-        for path in original.glob("*"):
-            if path.suffix == ".json":
-                shutil.copyfile(path, self._folder / path.name)
-            elif path.suffix != ".lock":
-                (self._folder / path.name).symlink_to(path)
-
     @contextmanager
     def _turn(self) -> Iterator[None]:
         try:
             if self._database.is_read_only and self._searcher is None:
-                self._move_to_scratch()
+                self._folder = linked_copy(self._folder, self._scratch)
             self._folder.parent.mkdir(exist_ok=True)
             with (self._folder.parent / "lock").open("w") as lock:
                 fcntl.flock(lock, fcntl.LOCK_EX)
                 yield
         except (OSError, ValueError) as error:
-            raise StoreError(
-                f"The search index in {self._folder.parent} cannot be written ({error}). Check "
-                "the disk's free space and the folder's permissions. No stored page is lost."
-            ) from error
+            raise unwritable(self._folder, error) from error
 
 
-def _schema() -> tantivy.Schema:
+def unwritable(folder: Path, error: Exception) -> StoreError:
+    return StoreError(
+        f"The search index in {folder.parent} cannot be written ({error}). Check "
+        "the disk's free space and the folder's permissions. No stored page is lost."
+    )
+
+
+def linked_copy(original: Path, until: ExitStack) -> Path:
+    """Even reading takes a lock file. So a temporary folder of links stands in."""
+    copy = Path(until.enter_context(TemporaryDirectory(prefix="t2s-")), original.name)
+    copy.mkdir()
+    for path in original.absolute().glob("*"):
+        if path.suffix == ".json":
+            shutil.copyfile(path, copy / path.name)
+        elif path.suffix != ".lock":
+            (copy / path.name).symlink_to(path)
+    return copy
+
+
+@panics_as_errors()
+def write(
+    index: tantivy.Index,
+    database: Database,
+    after: int,
+    document_of: Callable[[str, bytes, bytes], tantivy.Document],
+    limit: int = -1,
+) -> int:
+    """Add the pages after a serial number, each by its title, terms and text; how many they are."""
+    writer, last_page = index.writer(WRITER_HEAP_BYTES, 1), largest(index.searcher(), "page")
+    count = 0
+    try:
+        for serial, page, *content in database.rows(
+            "SELECT serial, id, title, terms, text FROM analyses"
+            " CROSS JOIN pages ON id = analyses.page CROSS JOIN contents ON id = contents.page"
+            " WHERE serial > ? ORDER BY serial LIMIT ?",
+            (after, limit),
+        ):
+            if page <= last_page:
+                writer.delete_documents_by_query(
+                    tantivy.Query.term_query(index.schema, "page", page)
+                )
+            document = document_of(*content)
+            document.add_integer("page", page)
+            document.add_integer("serial", serial)
+            writer.add_document(document)
+            count += 1
+        writer.commit()
+    finally:
+        writer.wait_merging_threads()
+    index.reload()
+    return count
+
+
+def numbered_fields() -> tantivy.SchemaBuilder:
     builder = tantivy.SchemaBuilder()
     builder.add_integer_field("page", indexed=True, fast=True)
     builder.add_integer_field("serial", fast=True)
+    return builder
+
+
+def _schema() -> tantivy.Schema:
+    builder = numbered_fields()
     for field in TEXT_FIELDS:
         builder.add_text_field(field, tokenizer_name="whitespace", index_option="freq")
     return builder.build()
 
 
-def _document(
-    serial: int, page: int, title: str, packed_terms: bytes, text: bytes
-) -> tantivy.Document:
+def _document(title: str, packed_terms: bytes, text: bytes) -> tantivy.Document:
     terms, text = stored_terms(packed_terms), unpack_body(text)
     lines, counts = terms.lines_and_counts()
     repeated = map(mul, lines.splitlines(keepends=True), np.minimum(counts, MAX_COUNT).tolist())
@@ -188,8 +212,6 @@ def _document(
         *identifiers(b"%b %b" % (title.encode(), text)),
     ]
     document = tantivy.Document()
-    document.add_integer("page", page)
-    document.add_integer("serial", serial)
     document.add_text("text", b"".join(repeated).decode())
     document.add_text("title", " ".join(terms.title))
     document.add_text("lead", " ".join(terms.lead))
@@ -199,6 +221,6 @@ def _document(
     return document
 
 
-def _largest(searcher: tantivy.Searcher, field: str) -> int:
+def largest(searcher: tantivy.Searcher, field: str) -> int:
     found = searcher.search(tantivy.Query.all_query(), 1, count=False, order_by_field=field)
     return int(found.hits[0][0]) if found.hits else 0

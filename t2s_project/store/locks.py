@@ -10,7 +10,8 @@ from typing import Literal, TextIO
 
 from t2s_project.errors import T2SError
 
-Purpose = Literal["run", "store"]  # a run at the crawl's home; storing or filing its pages
+# A run at the crawl's home; storing or filing its pages; indexing all crawls for search.
+Purpose = Literal["run", "store", "index"]
 
 _storing: set[tuple[Path, int]] = set()  # the store locks that this process has, with their threads
 

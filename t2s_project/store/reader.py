@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from difflib import get_close_matches
 from typing import Any, Literal
@@ -15,6 +15,7 @@ from t2s_project.page.media import kept_headers
 from t2s_project.page.urls import canonical_url
 from t2s_project.scoring.placement import Placement
 from t2s_project.store.database import Database
+from t2s_project.store.derived import stamp_of
 from t2s_project.store.model import (
     Analysis,
     Changes,
@@ -215,9 +216,28 @@ class Reader:
         return self.database.rows(
             "SELECT id, gone_at ISNULL AND NOT is_rdf, crawl, cluster, t2s, relevance, on_topic,"
             " soft_error, duplicate_of NOTNULL, host, language, date, fetched_at,"
-            " coalesce(duplicate_of, url) FROM pages WHERE revision > ?",
+            " coalesce(duplicate_of, url), title, digest FROM pages WHERE revision > ?",
             (revision,),
         )
+
+    def stamped_text(self, page: int) -> tuple[int, str, str]:
+        """Its stamp, title and text, of one moment."""
+        sql = "SELECT title, digest, text FROM pages JOIN contents ON page = id WHERE id = ?"
+        title, digest, text = self._row(sql, page)
+        return stamp_of(title, digest), title, unpack_text(text)
+
+    def packed_page(self, page: int) -> tuple[int, bytes, bytes]:
+        """Its stamp, with its text and body as they are stored."""
+        sql = "SELECT title, digest, text, body FROM pages JOIN contents ON page = id WHERE id = ?"
+        title, digest, text, body = self._row(sql, page)
+        return stamp_of(title, digest), text, body
+
+    def text_sizes(self, pages: Iterable[int]) -> list[int]:
+        """The bytes of their compressed texts."""
+        return [self._row("SELECT length(text) FROM contents WHERE page = ?", n)[0] for n in pages]
+
+    def language_counts(self, crawl: str) -> dict[str, int]:
+        return self._tally("language", crawl, EVERY_PAGE)
 
     def with_copies(self, page: Page) -> list[Page]:
         """The page, its original and all the copies of that."""

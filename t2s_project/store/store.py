@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from t2s_project.errors import InputError
 from t2s_project.page.document import PageKind
 from t2s_project.store.database import Database
+from t2s_project.store.derived import Derived
 from t2s_project.store.index import Index
 from t2s_project.store.model import Correction, CrawlInfo, Filing, Page, merged
 from t2s_project.store.quarantine import Settled
@@ -72,6 +73,7 @@ class Store(Reader):
     def __init__(self, database: Database) -> None:
         super().__init__(database)
         self.index = Index(database)
+        self.derived = Derived(database)
         self._unindexed = 0
 
     @classmethod
@@ -102,6 +104,7 @@ class Store(Reader):
         try:
             self._index_from(1)
         finally:
+            self.derived.close()
             self.index.close()
             self.database.close()
 
@@ -183,6 +186,7 @@ class Store(Reader):
             connection.executemany(_COUNT_UP, [("saves",), ("revision",), ("deletions",)])
         if had_pages:
             self.index.rebuild()
+            self.derived.forget_deleted()
 
     def crawl(self, name: str) -> CrawlInfo:
         sql = "SELECT name, query, topic, knowledge, learned, options FROM crawls WHERE id = ?"

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
+from urllib.parse import quote
 
 from t2s_project.engines.regions import region_of
 from t2s_project.scoring.placement import Placement
@@ -51,6 +52,10 @@ def placement_record(placement: Placement) -> dict[str, Any]:
             for concept in placement.concepts
         ],
     }
+
+
+def section_url(page: Page, anchor: str) -> str:
+    return f"{page.url}#{quote(anchor, safe=':/')}" if anchor else page.url
 
 
 def sha256(text: str) -> str:

@@ -1,26 +1,41 @@
-"""Sentence embeddings through onnxruntime: the optional extra `neural`."""
+"""Sentence embeddings through onnxruntime, which is imported only when a model is loaded."""
 
 import hashlib
+import os
+import queue
 import re
 import sqlite3
+import tempfile
+import threading
+import zlib
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import closing
-from functools import lru_cache
+from contextlib import closing, suppress
+from functools import lru_cache, partial, reduce
 from importlib.util import find_spec
-from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from t2s_project.errors import InputError, T2SError
+from t2s_project.paths import cache_folder
+from t2s_project.text.bert import CONFIG, bert_graph, is_bert
 from t2s_project.text.vectors import Vectors
 
 _PACKAGES = ("onnxruntime", "tokenizers", "huggingface_hub")
 _TOKENIZER = "tokenizer.json"
 # Quantised weights are preferred: they are a quarter of the size, and faster on a CPU.
-_WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+_WEIGHTS = (
+    "onnx/model_quantized.onnx",
+    "onnx/model_quint8_avx2.onnx",  # it runs on any processor
+    "onnx/model.onnx",
+    "model_quantized.onnx",
+    "model.onnx",
+    _SAFETENSORS := "model.safetensors",
+)
+_PATIENCE = 30.0  # seconds for the hub's first answer
 # In onnx.proto, an entry of a tensor's `external_data`: the key, and the length of its value.
 _LOCATION = re.compile(rb"\n\x08location\x12([\x01-\x7f])")
 _TOKENS_PER_BATCH = 2048
@@ -33,10 +48,19 @@ _SENTENCE_ENDS = tuple('.!?:"”。！？।]^')
 CACHE_FILE = "embeddings.sqlite"
 
 
+class NotFetched(InputError):
+    """The model is neither a folder nor in the hub's cache."""
+
+
+class HubTimeout(NotFetched):
+    """The network swallows requests, so that each try takes all the patience."""
+
+
 class Encoder:
     """Mean-pools a transformer's last layer, on one thread: a crawl scales by workers."""
 
     def __init__(self, tokenizer: Path, weights: Path) -> None:
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or it reports to its makers
         import onnxruntime
         from tokenizers import Tokenizer
 
@@ -44,15 +68,19 @@ class Encoder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
+        is_onnx = weights.suffix == ".onnx"
+        parts: list[Any] = [graph := weights.read_bytes() if is_onnx else _converted(weights)]
         # onnxruntime follows no link out of the model's folder, and the hub's cache is all links.
-        if names := _external_data(weights):
-            data = [np.memmap(weights.parent / name, np.uint8, "r") for name in names]
+        if is_onnx and (names := _external_data(graph)):
+            parts += (data := [np.memmap(weights.parent / name, np.uint8, "r") for name in names])
             options.add_external_initializers_from_files_in_memory(names, data, [*map(len, data)])
         self._session = onnxruntime.InferenceSession(
-            str(weights), options, providers=["CPUExecutionProvider"]
+            graph, options, providers=["CPUExecutionProvider"]
         )
         self._inputs = [wanted.name for wanted in self._session.get_inputs()]
         self.dimensions: int = self._run([self._tokens("a", 8)]).shape[1]
+        # Folders and hub names can come to hold other weights.
+        self.version = f"{reduce(lambda so_far, part: zlib.crc32(part, so_far), parts, 0):08x}"
 
     def encode(self, texts: Sequence[str], max_tokens: int = 128) -> NDArray[np.float32]:
         """One row of unit length for each text, from its first `max_tokens` tokens."""
@@ -82,25 +110,31 @@ class Encoder:
             "input_ids": ids,
             "attention_mask": np.ones_like(ids),
             "token_type_ids": np.zeros_like(ids),
+            "position_ids": np.indices(ids.shape)[1],
         }
         output = self._session.run(None, {name: offered[name] for name in self._inputs})[0]
         return np.asarray(output.mean(axis=1) if output.ndim == 3 else output, np.float32)
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=3)
 def load_encoder(name: str) -> Encoder:
     """The model in a folder, or with this name on Hugging Face; it is downloaded only once."""
-    if missing := [package for package in _PACKAGES if find_spec(package) is None]:
-        raise InputError(
-            f"--model needs {missing[0]}: install t2s-crawler[neural]. "
-            f"In a clone: pip install '.[neural]'"
-        )
-    folder = Path(name).expanduser()
-    files = _in_folder(folder) if folder.is_dir() else _on_hub(name)
+    files = model_files(name)
     try:
         return Encoder(*files)
     except Exception as error:  # both libraries raise bare exceptions for a damaged file
         raise InputError(f"Cannot load the model {name}: {_first_line(error)}") from error
+
+
+def model_files(name: str, patience: float = _PATIENCE) -> tuple[Path, Path]:
+    """Its tokenizer and its weights. With no patience the hub is not asked. Raises InputError."""
+    if missing := [package for package in _PACKAGES if find_spec(package) is None]:
+        raise InputError(
+            f"A sentence model needs {missing[0]}, which is not installed. T2S brings it only "
+            "where it has a wheel. To insist, in a clone: pip install '.[neural]'"
+        )
+    folder = Path(name).expanduser()
+    return _in_folder(folder) if folder.is_dir() else _on_hub(name, patience)
 
 
 def opening(title: str, text: str) -> str:
@@ -126,34 +160,86 @@ def _in_folder(folder: Path) -> tuple[Path, Path]:
     raise InputError(f"{folder} holds no model: it needs {_TOKENIZER} and model.onnx.")
 
 
-def _on_hub(name: str) -> tuple[Path, Path]:
-    tokenizer, weights = _download(name, [_TOKENIZER]), _download(name, _WEIGHTS)
+def _converted(weights: Path) -> bytes:
+    """It takes a second or two, so the result is kept."""
+    status = weights.stat()
+    key = repr((str(weights.resolve()), status.st_size, status.st_mtime_ns)).encode()
+    kept = cache_folder() / "models" / f"{hashlib.sha256(key).hexdigest()}.onnx"
+    with suppress(OSError):
+        return kept.read_bytes()
+    graph = bert_graph(weights)
+    with suppress(OSError):
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=kept.parent) as scratch:
+            (part := Path(scratch, kept.name)).write_bytes(graph)
+            part.replace(kept)
+    return graph
+
+
+def _on_hub(name: str, patience: float) -> tuple[Path, Path]:
+    download = partial(_download, name, patience)
+    tokenizer, weights = download([_TOKENIZER]), download(_WEIGHTS)
     snapshot = weights.parents[weights.parent.name == "onnx"]  # it is named for its commit
-    for file in _external_data(weights):
-        _download(name, [(weights.parent / file).relative_to(snapshot).as_posix()], snapshot.name)
+    is_onnx = weights.suffix == ".onnx"
+    for file in _external_data(weights.read_bytes()) if is_onnx else [CONFIG]:
+        download([(weights.parent / file).relative_to(snapshot).as_posix()], snapshot.name)
     return tokenizer, weights
 
 
-def _external_data(weights: Path) -> list[str]:
+def _external_data(content: bytes) -> list[str]:
     """The files beside an ONNX file that hold its tensors, such as model.onnx_data."""
-    content = weights.read_bytes()
     found = {content[at.end() : at.end() + at[1][0]] for at in _LOCATION.finditer(content)}
     names = sorted(name.decode(errors="replace") for name in found)
     return [name for name in names if not (name.startswith("/") or ".." in name.split("/"))]
 
 
-def _download(name: str, choices: Sequence[str], revision: str | None = None) -> Path:
+def _download(
+    name: str, patience: float, choices: Sequence[str], revision: str | None = None
+) -> Path:
     """The first of these files that the model has. The cache is tried before the network."""
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-    for offline, file in product((True, False), choices):
+    for file in choices:
+        with suppress(ValueError, OSError):  # not a name, or a cache that cannot be read
+            path = try_to_load_from_cache(name, file, revision=revision)
+            # Another program may have cached safetensors that are of no use here.
+            if isinstance(path, str) and (file != _SAFETENSORS or is_bert(Path(path))):
+                return Path(path)
+    kind, reason = NotFetched, "it has not been fetched"
+    for file in choices if patience else ():
         try:
-            return Path(hf_hub_download(name, file, revision=revision, local_files_only=offline))
+            _probe(name, file, revision, patience)
+            return Path(hf_hub_download(name, file, revision=revision))
         except Exception as error:  # the hub's own errors, and those of its HTTP client
+            kind = HubTimeout if isinstance(error, TimeoutError) else NotFetched
             reason = _first_line(error)
-    raise InputError(
-        f"The model {name} is not a folder, and Hugging Face gave no {choices[-1]} for it: {reason}"
+            if getattr(getattr(error, "response", None), "status_code", None) != 404:
+                break
+    wanted = choices[0] if len(choices) == 1 else "weights"
+    raise kind(
+        f"The model {name} is not a folder, and Hugging Face gave no {wanted} for it: {reason}"
     )
+
+
+def _probe(name: str, file: str, revision: str | None, patience: float) -> None:
+    """Fail at once, where a download would try again for minutes. No timeout covers a resolver."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+    outcome = queue.SimpleQueue[Exception | None]()
+
+    def ask() -> None:
+        try:
+            get_hf_file_metadata(hf_hub_url(name, file, revision=revision), timeout=2 * patience)
+            outcome.put(None)
+        except Exception as error:
+            outcome.put(error)
+
+    threading.Thread(target=ask, name="t2s-hub", daemon=True).start()
+    try:
+        if error := outcome.get(timeout=patience):
+            raise error
+    except queue.Empty:
+        raise TimeoutError(f"no answer in {patience:.0f} s") from None
 
 
 def _first_line(error: Exception) -> str:
@@ -163,8 +249,6 @@ def _first_line(error: Exception) -> str:
 class EmbeddingCache:
     def __init__(self, encoder: Encoder, data: Path) -> None:
         self._encoder, self._file = encoder, data / CACHE_FILE
-        # Folders and hub names can come to hold other weights; a probe's vector tells them apart.
-        self._salt = hashlib.sha256(self._encoder.encode(["a probe"]).round(2).tobytes()).digest()
 
     def encode(self, texts: Sequence[str]) -> Vectors:
         try:
@@ -180,7 +264,9 @@ class EmbeddingCache:
         return np.array(rows, np.float32).reshape(len(texts), self._encoder.dimensions)
 
     def _vector(self, cache: sqlite3.Connection, text: str) -> bytes:
-        key = hashlib.sha256(self._salt + text.encode(errors="replace")).digest()[:16]
+        key = hashlib.sha256(
+            self._encoder.version.encode() + text.encode(errors="replace")
+        ).digest()[:16]
         if row := cache.execute("SELECT vector FROM vectors WHERE key = ?", (key,)).fetchone():
             return bytes(row[0])
         # One at a time: a quantised model's output shifts a little with the rest of its batch.

@@ -43,7 +43,8 @@ class Agent:
 
 @asynccontextmanager
 async def agent_of(data, *options, **environment):
-    environment |= {"PYTHONPATH": str(ROOT), "T2S_CACHE_DIR": os.environ["T2S_CACHE_DIR"]}
+    kept = {name: os.environ[name] for name in ("T2S_CACHE_DIR", "T2S_SEARCH_MODEL")}
+    environment |= {"PYTHONPATH": str(ROOT), **kept}
     words = ["-m", "t2s_project", "mcp", "--data", str(data), *options]
     server = mcp.StdioServerParameters(command=sys.executable, args=words, env=environment)
     async with asyncio.timeout(150), mcp.Client(server) as client:

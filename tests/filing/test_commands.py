@@ -100,7 +100,7 @@ def test_classify_names_what_it_cannot_read(t2s, folder, tmp_path):
         assert (found, out, words in err) == (status, "", True)
 
 
-@pytest.mark.skipif(not find_spec("onnxruntime"), reason="needs the extra `neural`")
+@pytest.mark.skipif(not find_spec("onnxruntime"), reason="needs onnxruntime")
 def test_a_model_files_a_page_that_has_none_of_a_classs_terms(t2s, folder):
     try:
         load_encoder(MODEL)

@@ -3,7 +3,7 @@ import pytest
 
 from t2s_project.errors import InputError
 from t2s_project.text import embeddings
-from t2s_project.text.embeddings import load_encoder
+from t2s_project.text.embeddings import load_encoder, model_files
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 
@@ -38,7 +38,7 @@ def test_only_the_first_tokens_count(encoder):
 
 
 def test_a_model_loads_from_a_folder(encoder, tmp_path):
-    for name, file in zip(["tokenizer.json", "model.onnx"], embeddings._on_hub(MODEL), strict=True):
+    for name, file in zip(["tokenizer.json", "model.onnx"], model_files(MODEL), strict=True):
         (tmp_path / name).symlink_to(file)
     assert np.allclose(load_encoder(str(tmp_path)).encode(["owl"]), encoder.encode(["owl"]))
 
@@ -59,5 +59,5 @@ def test_a_missing_folder_is_bad_input(neural, tmp_path):
 
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setattr(embeddings, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"t2s-crawler\[neural\]"):
+    with pytest.raises(InputError, match=r"onnxruntime.*\[neural\]"):
         load_encoder("any/model")

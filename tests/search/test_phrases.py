@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from t2s_project.search.snippets import ExactPhrase
+from t2s_project.text.phrases import ExactPhrase
 
 
 @pytest.mark.parametrize(
