@@ -34,7 +34,7 @@ from t2s_project.text.fingerprints import Fingerprint
 
 logger = logging.getLogger(__name__)
 
-_AT_WORK = ("turns", "patience", "fetching", "seeding")
+_AT_WORK = ("turns", "patience", "fetching", "seeding", "reading")
 
 # Signals. What has no receiver is logged.
 crawl_joined = object()  # with `frontier`

@@ -31,6 +31,23 @@ def bucket_and_key(given: str | os.PathLike[str]) -> tuple[str, str] | None:
     return bucket, key
 
 
+def is_web_address(text: str) -> bool:
+    return text.lower().startswith(("http://", "https://"))
+
+
+def archive_source(given: str) -> str:
+    """A URL as it is, and a path in full, so that other workers find it. Raises InputError."""
+    if not (text := given.strip()):
+        raise InputError("give a file, a folder or a URL.", "archive")
+    if is_web_address(text) and "@" in text.split("/")[2]:
+        raise InputError("all workers see the URL, so it may have no password.", "archive")
+    if is_web_address(text) or bucket_and_key(text):
+        return text
+    if _URI.match(text):
+        raise InputError("give a path, or an https:// or s3:// URL.", "archive")
+    return os.path.abspath(os.path.expanduser(given))  # noqa: PTH100, PTH111
+
+
 def local_path(given: str | os.PathLike[str]) -> Path:
     """With `~` expanded. Raises InputError for what would be taken for a file's name by mistake.
 

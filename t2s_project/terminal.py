@@ -22,3 +22,15 @@ def some(count: int, noun: str) -> str:
     ('1 page', '1,200 pages')
     """
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def size_of(count: float) -> str:
+    """Bytes in the unit that suits them.
+
+    >>> size_of(999), size_of(1_250_000), size_of(9e13)
+    ('999 bytes', '1.2 MB', '90.0 TB')
+    """
+    for power, unit in ((4, "TB"), (3, "GB"), (2, "MB"), (1, "kB")):
+        if count >= 1000**power:
+            return f"{count / 1000**power:,.1f} {unit}"
+    return some(int(count), "byte")

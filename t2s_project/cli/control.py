@@ -7,6 +7,7 @@ from msgspec import to_builtins
 from t2s_project.cli.options import option, together
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.config.options import FORMATS
+from t2s_project.crawl.summary import amount_read, passed_lines
 from t2s_project.export.bucket import destination
 from t2s_project.export.feeds import check_target
 from t2s_project.frontier.messages import ENDINGS, WAITS, Status
@@ -158,7 +159,7 @@ def _counts(status: Status, counts: Counts | None) -> dict[str, str]:
     left_out = counts.listings + counts.stubs if counts else 0
     other_kinds = f", and {left_out:,} left out as listings or stubs" if left_out else ""
     homeless = "" if status.has_home else " (it has no home: run `t2s collect`)"
-    return {
+    rows = {
         "requests": f"{status.spent:,}{budget}; {status.retries:,} retries; "
         f"{status.failed:,} failed",
         "pages": f"{status.pages:,} read, {status.on_topic:,} {found}{target}; "
@@ -174,3 +175,10 @@ def _counts(status: Status, counts: Counts | None) -> dict[str, str]:
         "uncollected": f"{some(status.uncollected, 'record')}{homeless}",
         "workers": f"{len(status.workers)}  {' '.join(status.workers)}".strip(),
     }
+    if not (reading := status.reading):
+        return rows
+    del rows["requests"], rows["queue"]
+    files = f"{reading.files_read:,} of {some(reading.files, 'file')}"
+    return {
+        "archives": " ".join([f"{amount_read(reading)}; {files}.", *passed_lines(reading)])
+    } | rows

@@ -102,7 +102,7 @@ def _folder(root: Path) -> Iterator[StandaloneDocument]:
 
 def _file(path: Path) -> Iterator[StandaloneDocument]:
     if _is_archive(path):
-        from t2s_project.export.warc import read_warc  # slow, for warcio
+        from t2s_project.crawl.archive.records import read_warc  # slow, for Scrapy
 
         for page in read_warc(path, lambda message: say(f"t2s: {message}")):
             if kind_of(page.headers.get("content-type", ""), page.body, page.url):

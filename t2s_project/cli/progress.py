@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
+from t2s_project.crawl.summary import amount_read
 from t2s_project.errors import T2SError
 from t2s_project.frontier.messages import ENDINGS, Status
 from t2s_project.terminal import plain
@@ -20,7 +21,12 @@ def progress_line(status: Status) -> str:
     """Pages, share on topic, queue, rate and time left, with a bar on a terminal."""
     if status.condition in ENDINGS:
         return ""
-    done = max(status.spent / (status.budget or 1e99), status.on_topic / (status.target or 1e99))
+    shares = [(status.spent, status.budget)]
+    if reading := status.reading:
+        shares = [(reading.read, reading.most_read), (reading.bytes_read, reading.all_bytes)]
+    done = max(
+        part / (whole or 1e99) for part, whole in (*shares, (status.on_topic, status.target))
+    )
     bar = f"[{'#' * round(_BAR * min(done, 1)):-<{_BAR}}] " if sys.stderr.isatty() else ""
     budget = f"/{status.budget:,}" if status.budget else ""
     share = min(status.on_topic / max(status.pages, 1), 1)
@@ -29,19 +35,26 @@ def progress_line(status: Status) -> str:
         f"{bar}{status.spent:,}{budget} pages, {found} on topic, {status.queued:,} queued, "
         f"{status.rate:.1f}/s"
     )
+    if reading:
+        found = f"{reading.read:,} pages, {status.on_topic:,} on topic"
+        line = f"{bar}{amount_read(reading)}, {found}, {status.rate:.0f}/s"
     return ", ".join(filter(None, [line, time_left(status), _NOTES.get(status.condition)]))
 
 
 def time_left(status: Status) -> str:
     """Until the budget is spent or the target reached, at the recent rate; empty if unknown."""
     left = [status.budget - status.spent] if status.budget else []
+    if reading := status.reading:
+        left = [reading.most_read - reading.read] if reading.most_read else []
+        if reading.bytes_read and reading.all_bytes:
+            left.append(reading.read * reading.all_bytes // reading.bytes_read - reading.read)
     if status.target and status.on_topic:
         left.append((status.target - status.on_topic) * status.pages // status.on_topic)
     if not (left and status.rate) or status.condition in ("paused", "backlog", "full"):
         return ""
     seconds = max(min(left), 1) / status.rate
     unit, size = next(((u, s) for u, s in _UNITS if seconds >= 2 * s), _UNITS[-1])
-    bound = "at most" if min(left) > status.queued + status.leased else "about"
+    bound = "at most" if min(left) > status.queued + status.leased and not reading else "about"
     return f"{bound} {max(round(seconds / size), 1)} {unit} left"
 
 

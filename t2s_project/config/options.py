@@ -14,7 +14,7 @@ from msgspec import Meta, Struct
 from t2s_project.config.spec import Adaptation, Measure, Strategy
 from t2s_project.config.times import duration
 from t2s_project.errors import Advice, InputError
-from t2s_project.paths import bucket_and_key, local_path
+from t2s_project.paths import archive_source, bucket_and_key, local_path
 
 Count = Annotated[int, Meta(ge=1, le=10**12)]
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -28,6 +28,7 @@ FORMATS = ("jsonl", "csv", "parquet", "markdown", "atom", "warc")
 TOPIC, KNOWLEDGE, SCORING = "the topic", "knowledge", "scoring"
 SEEDS, LIMITS = "seeds (any of the first three ends the defaults)", "limits"
 NETWORK, IDENTITY, RUNNING = "politeness and safety", "identity", "running and results"
+ARCHIVES = "pages from archives (no site and no engine is asked)"
 JUDGE = "a language model as judge (page text is sent to it)"
 
 # Where `-a` names differ from the fields, they are the command line's.
@@ -63,6 +64,13 @@ class Options(Struct, frozen=True, kw_only=True):
         SEEDS, "N", "how many engine results become seeds (default: 50)")] = None
     region: Annotated[Texts, Help(
         SEEDS, "LIST", "regions to share seeds and budget: au,cn,major", "Regions")] = ()
+
+    archive: Annotated[Texts, Help(
+        ARCHIVES, "SOURCE", "a WARC or WACZ file, a folder of them, or a list such as Common "
+        "Crawl's warc.paths.gz; as a path, or an https:// or s3:// URL")] = ()
+    live: Annotated[bool, Help(
+        ARCHIVES, "", "let a crawl of archives go on, on the web, from its best pages' links"
+    )] = False
 
     language: Annotated[str | None, Help(
         TOPIC, "CODE", "the topic's language, as an ISO 639-1 code (default: the query's, else en)",
@@ -188,6 +196,8 @@ class Options(Struct, frozen=True, kw_only=True):
         if self.public_only and self.allow_private:
             flags = {name: flag(name) for name in ("public_only", "allow_private")}
             raise InputError(Advice("Give {public_only} or {allow_private}, not both.", **flags))
+        if self.archive and self.live:
+            raise InputError("Read the archives first. Then run the crawl again with --live alone.")
         if self.every is not None:
             seconds(self.every)
         if self.health is not None:
@@ -267,6 +277,8 @@ def _read(name: str, kind: Any, value: object) -> Any:
 def _expanded(name: str, value: Any) -> Any:
     if name == "out" and bucket_and_key(value):
         return value
+    if name == "archive":
+        return tuple(map(archive_source, value))
     if name in _OUTPUTS:
         return value and str(local_path(value))
     if name not in _INPUTS:

@@ -27,6 +27,10 @@ OWN: dict[str, tuple[Any, str]] = {
     "T2S_OUTAGE_WAIT": (180.0, "Seconds that a run waits for a host that has gone down."),
     "T2S_FRONTIER_CAP": (2_000_000, "The most URLs that a crawl keeps queued."),
     "T2S_BACKLOG_CAP": (256 * 2**20, "Bytes of uncollected records at which workers pause."),
+    "T2S_ARCHIVE_FLOOR": (
+        0.7,
+        "The share of the cut-off below which an archive's page is not stored; 0 stores all.",
+    ),
     "T2S_ROBOTS_TIMEOUT": (10.0, "Seconds to wait for a robots.txt."),
     "T2S_ROBOTS_EXPIRY": (86400.0, "Seconds for which a robots.txt is believed."),
     "T2S_CUSTOM_ENGINES": ({}, "More search engines, by name; see [engines](engines.md)."),

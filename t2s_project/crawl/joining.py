@@ -4,7 +4,7 @@ import asyncio
 import logging
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from difflib import get_close_matches
 from functools import partial
@@ -20,6 +20,8 @@ from t2s_project.config.options import DEFAULT_DATA, Options, seconds, slug
 from t2s_project.config.settings import number
 from t2s_project.crawl import connect, rebuild, rejudge, topic
 from t2s_project.crawl.analysis import PageAnalyzer
+from t2s_project.crawl.archive.slices import queue_files
+from t2s_project.crawl.archive.sources import ArchiveFile, Sources
 from t2s_project.crawl.collector import Collector, stored_plan
 from t2s_project.crawl.fetch.client import Client
 from t2s_project.crawl.fetch.credentials import read_credentials
@@ -87,6 +89,7 @@ class Joining:
         # On a shared Redis, only a folder that the user has named can be a home.
         self._may_be_home = bool(options.data or not connect.shared_url(self._settings))
         self._knowledge: Knowledge | None = None  # that which the options name
+        self._files: list[ArchiveFile] | None = None  # of the archives
         self._sources: dict[str, str] | None = None  # of a topic that `rejudge` has made
         typed = typed_seeds(options)
         self._seeds, client.credentials = canonical_seeds(typed), read_credentials(options, typed)
@@ -122,7 +125,7 @@ class Joining:
         learner = Learner(frontier, claims, analyzer)
         if collector:
             learner.analyzer.templates = await asyncio.to_thread(collector.templates)
-        if not (plan.contact or plan.user_agent or self._is_child):
+        if not (plan.contact or plan.user_agent or plan.archives or self._is_child):
             logger.warning("Sites cannot reach you. Give an email address or a URL with --contact.")
         engines = given_engines(self._options, self._settings)
         worker = Worker(self._crawler, frontier, claims, self._client, learner, plan, engines)
@@ -233,6 +236,7 @@ class Joining:
                 "Give a query to start it."
             )
         plan = self._first_plan()
+        await asyncio.to_thread(self._list_files, plan, options.archive)
         options = replace(options, contact=plan.contact)
         definition = await self._define(options)
         plan = replace(plan, query=definition.topic.spec.query or options.subject)
@@ -317,6 +321,7 @@ class Joining:
         if collector:
             rebuild.restore_plan(collector)
         old, strategy = read_plan(frontier), analyzer.definition.topic.spec.strategy
+        self._prepare_archives(frontier, collector, old)
         new = change_plan(frontier, lambda plan: self._amended(replace(plan, strategy=strategy)))
         if new.render == "auto":  # another node may have asked for it
             chromium()
@@ -336,6 +341,30 @@ class Joining:
         if self._options.subject or collector:
             frontier.restart()
         return new
+
+    def _prepare_archives(self, frontier: Frontier, collector: Collector | None, old: Plan) -> None:
+        """Before the plan changes, so that a kill leaves these steps to the next run."""
+        options, plan = self._options, self._amended(old)
+        if old.archives and options.live:
+            if not collector:
+                raise InputError("--live works at the crawl's home. Name it with --data DIR.")
+            rebuild.mend(collector)
+            rebuild.offer_best_links(collector, plan)
+        elif plan.archives:
+            reading = frontier.status().reading
+            lost = old.archives if not (reading and reading.files) else ()  # with Redis's data
+            files = self._list_files(plan, (*lost, *options.archive))
+            if collector or options.archive:
+                queue_files(frontier, files)
+            for source in () if collector else set(plan.archives) - {*options.archive}:
+                Sources(plan, self._settings).check(source)
+
+    def _list_files(self, plan: Plan, named: Sequence[str]) -> list[ArchiveFile]:
+        if self._files is None:
+            sources = Sources(plan, self._settings)
+            self._stack.callback(sources.stop.set)
+            self._files = [file for name in dict.fromkeys(named) for file in sources.files(name)]
+        return self._files
 
     def _amended(self, plan: Plan) -> Plan:
         """With this process's options, and what its spider and its credentials add to them."""

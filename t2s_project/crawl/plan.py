@@ -17,7 +17,7 @@ from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
 from t2s_project.component import is_set
-from t2s_project.config.options import Options, read_options
+from t2s_project.config.options import Options, flag, read_options
 from t2s_project.config.settings import OWN, number, table
 from t2s_project.crawl.fetch.client import Policy
 from t2s_project.crawl.fetch.credentials import PUBLIC_HEADERS, Credentials, read_headers
@@ -39,10 +39,14 @@ from t2s_project.scoring.scorer import link_ranking
 from t2s_project.text.languages import page_languages
 
 DEFAULT_BUDGET = 1000
+ARCHIVE = "archive"  # how a capture was found
 _REGION_BITS = 31
 _COPIED = (
     *("seed_count", "contact", "delay", "patience", "scope", "exclude", "max_depth"),
     *("allow_private", "public_only", "keep_going", "render", "user_agent"),
+)
+_LIVE_OPTIONS = (
+    *("seed", "seeds", "engine", "seed_count", "region", "header", "cookies", "refresh", "every"),
 )
 _STOCK_OPTIONS = {"USER_AGENT": "user_agent", "DEPTH_LIMIT": "max_depth", "DOWNLOAD_DELAY": "delay"}
 
@@ -113,6 +117,9 @@ class Plan(Struct, frozen=True, kw_only=True, dict=True):
     render: str = "never"
     regions: tuple[str, ...] = ()
     custom_regions: dict[str, list[str]] = {}
+    archives: tuple[str, ...] = ()  # while it has any, it reads them and asks no site
+    most_read: int = 0  # their pages; the budget is for requests
+    archive_floor: float = OWN["T2S_ARCHIVE_FLOOR"][0]
     frontier_cap: int = OWN["T2S_FRONTIER_CAP"][0]
     backlog_cap: int = OWN["T2S_BACKLOG_CAP"][0]
     outage_wait: float = OWN["T2S_OUTAGE_WAIT"][0]
@@ -149,6 +156,8 @@ class Plan(Struct, frozen=True, kw_only=True, dict=True):
             backlog_cap=self.backlog_cap,
             start_urls=self.start_urls_key,
             robot=key_suffix(self.policy.robot),
+            offline=int(bool(self.archives)),
+            most_read=self.most_read,
         )
 
     def link(self, url: str, features: tuple[float, ...]) -> ScoredLink:
@@ -236,7 +245,8 @@ def canonical_seeds(typed: list[str]) -> list[str]:
 def first_plan(options: Options, seeds: list[str], settings: BaseSettings) -> Plan:
     """The plan of a new crawl, before `amended` applies the options."""
     custom = check_regions(table(settings, "T2S_REGIONS"))
-    is_unseeded = not (seeds or options.engine or settings["REDIS_START_URLS_KEY"])
+    pushed = settings["REDIS_START_URLS_KEY"]
+    is_unseeded = not (seeds or options.engine or options.archive or pushed)
     return Plan(
         engines=("default",) if is_unseeded else (),
         has_default_engines=is_unseeded,
@@ -266,8 +276,7 @@ def amended(plan: Plan, options: Options, seeds: list[str], settings: BaseSettin
         changes["headers"] = headers
     if not plan.contact:
         changes.setdefault("contact", str(settings["T2S_CONTACT"]))
-    if options.max_pages or options.target:
-        changes |= {"budget": options.max_pages or 0, "target": options.target or 0}
+    changes |= _extent(plan, options)
     if options.engine:
         specs, custom = given_engines(options, settings).hidden()
         changes |= {
@@ -282,6 +291,18 @@ def amended(plan: Plan, options: Options, seeds: list[str], settings: BaseSettin
         engines = plan.engine_choice.completed(given_engines(options, settings))[0]
         hosts += [engine.named_host for engine in engines.build(plan.contact) if engine.named_host]
     return _checked(plan.naming(hosts), options)
+
+
+def _extent(plan: Plan, options: Options) -> dict[str, Any]:
+    """Whether it reads archives, and its limits. Those for archives end with them."""
+    archives = () if options.live else tuple(dict.fromkeys([*plan.archives, *options.archive]))
+    changes: dict[str, Any] = {"archives": archives}
+    if bool(archives) != bool(plan.archives):
+        changes |= {"target": 0, "most_read": 0, "budget": plan.budget or DEFAULT_BUDGET}
+    if options.max_pages or options.target:
+        budget = "most_read" if archives else "budget"
+        changes |= {budget: options.max_pages or 0, "target": options.target or 0}
+    return changes
 
 
 def given_engines(options: Options, settings: BaseSettings) -> EngineChoice:
@@ -327,9 +348,9 @@ def _from_settings(settings: BaseSettings) -> dict[str, Any]:
         said |= {"user_agent": str(value)} if name.title() == "User-Agent" and value else {}
     if agent := settings["ROBOTSTXT_USER_AGENT"]:
         said["robots_agent"] = str(agent)
-    for field, kind in (("frontier_cap", int), ("backlog_cap", int), ("outage_wait", float)):
+    for field in ("frontier_cap", "backlog_cap", "outage_wait", "archive_floor"):
         if is_set(settings, name := f"T2S_{field.upper()}"):
-            said[field] = kind(number(settings, name))
+            said[field] = type(OWN[name][0])(number(settings, name))
     return said
 
 
@@ -337,6 +358,14 @@ def _checked(plan: Plan, options: Options) -> Plan:
     regions = tuple(expand_regions(",".join(options.region), plan.custom_regions))
     if regions and regions != plan.regions:
         raise InputError("A crawl's regions are fixed. Start another one with --crawl NAME.")
+    live = [flag(name) for name in _LIVE_OPTIONS if getattr(options, name)]
+    if plan.archives and (live := live + ["--render"] * (options.render == "auto")):
+        raise InputError(
+            f"A crawl of archives asks no site, so it cannot use {' or '.join(live)}. To go on "
+            "on the web, run it again with --live and without --archive."
+        )
+    if not 0 <= plan.archive_floor <= 1:
+        raise InputError("The setting T2S_ARCHIVE_FLOOR must be from 0 to 1.")
     if not (plan.policy.agent.isascii() and plan.policy.agent.isprintable()):
         raise InputError("The User-Agent must be one line of ASCII characters.")
     return plan

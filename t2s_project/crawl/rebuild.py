@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Container, Iterable
+from heapq import nlargest
 from itertools import chain
 from pathlib import Path
 
@@ -14,7 +15,14 @@ from t2s_project.crawl.collector import Collector, stored_plan
 from t2s_project.crawl.home import has_store, home_fields
 from t2s_project.crawl.jobs import page_outcome
 from t2s_project.crawl.outlinks import prioritise, translations_in
-from t2s_project.crawl.plan import Plan, change_plan, create_crawl, given_engines, read_plan
+from t2s_project.crawl.plan import (
+    ARCHIVE,
+    Plan,
+    change_plan,
+    create_crawl,
+    given_engines,
+    read_plan,
+)
 from t2s_project.crawl.seeding import enqueue_seeds
 from t2s_project.crawl.topic import Definition, unpacked
 from t2s_project.frontier.connection import HIDDEN
@@ -31,6 +39,7 @@ from t2s_project.store.store import Store
 from t2s_project.terminal import some
 
 logger = logging.getLogger(__name__)
+_FEWEST_STARTS, _MOST_STARTS = 100, 5000
 
 
 def save_seeds(collector: Collector, seeds: list[str]) -> list[str]:
@@ -124,6 +133,17 @@ def offer_newly_allowed(collector: Collector, old: Plan, new: Plan) -> None:
         _restore(frontier, new, store, ((page, urls) for page in pages if (urls := let_in(page))))
 
 
+def offer_best_links(collector: Collector, plan: Plan) -> None:
+    """An archive's pages are stored with their links unscored. Those of the best start a crawl."""
+    count = min(max(plan.budget or plan.target, _FEWEST_STARTS), _MOST_STARTS)
+    with Store.open(collector.data) as store:
+        pages = (page for page in store.pages(collector.crawl) if not page.duplicate_of)
+        best = nlargest(count, pages, key=lambda page: (page.on_topic, page.relevance))
+        best = [page for page in best if page.on_topic] or best[:_FEWEST_STARTS]
+        logger.info("Going on from the links of %s.", some(len(best), "stored page"))
+        _restore(collector.frontier, plan, store, ((page, None) for page in best))
+
+
 def _refetch_lost(collector: Collector, store: Store) -> int:
     frontier, crawl, count = collector.frontier, collector.crawl, 0
     wanted = store.counts(crawl).wanted
@@ -147,6 +167,7 @@ def _restore(
         kind = "rdf" if page.media_type in RDF_MEDIA_TYPES else "link" if page.depth else "seed"
         regions = plan.region_bits(page.seed_regions)
         place = plan.candidate(page.url, kind=kind, depth=page.depth, seed_regions=regions)
+        place.source = ARCHIVE if page.found_via == ARCHIVE else ""  # it has cost no request
         headers, body = store.response(page.id)
         try:
             document = parse_page(page.url, body, headers, stored_cutter(store, page.id))

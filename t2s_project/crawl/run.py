@@ -13,12 +13,12 @@ from t2s_project.clusters.corrections import answers_of, relevance_examples
 from t2s_project.config.options import Options
 from t2s_project.crawl.collector import Collector
 from t2s_project.crawl.connect import SITE_MAP
-from t2s_project.crawl.fetch.policies import PolicyReader
+from t2s_project.crawl.fetch.policies import PolicyReader, note_archived_rules
 from t2s_project.crawl.home import home_place
 from t2s_project.crawl.judge import Judging, check_judge
 from t2s_project.crawl.naming import ModelNamer
 from t2s_project.crawl.refresh import revisit, revisits
-from t2s_project.crawl.summary import Summary, why_given_up, why_no_page
+from t2s_project.crawl.summary import Summary, why_given_up, why_no_page, why_unread
 from t2s_project.crawl.worker import INTERRUPTED, Worker
 from t2s_project.errors import T2SError
 from t2s_project.export.bucket import destination
@@ -44,6 +44,7 @@ class Run:
         self._frontier, self._call = worker.frontier, worker.frontier.server.call
         self._refreshed_at: float | None = None
         self._woken: set[str] = set()
+        self._stalled = 0  # archives that earlier runs could not read, and this one was not given
         self._answered = asyncio.Event()
         self._namer: ModelNamer | None = None
         self._policies: PolicyReader | None = None
@@ -56,7 +57,7 @@ class Run:
         """Begin or resume a refresh, if there is one."""
         if collector := self._collector:
             await self._call(self._prepare, collector, refresh)
-            if not SITE_MAP.fullmatch(collector.crawl):
+            if not (SITE_MAP.fullmatch(collector.crawl) or self._worker.plan.archives):
                 where = self._frontier, collector.data
                 self._policies = PolicyReader(self._worker.client, *where, self._refreshed_at)
 
@@ -114,8 +115,12 @@ class Run:
             summary.failure = why_no_page(frontier, status)
         elif ending == "unreachable":
             summary.failure = why_given_up(frontier, status)
+        elif is_whole and status.reading and status.reading.stalled > self._stalled:
+            summary.failure = why_unread(frontier)
         if collector:
             with Store.open(collector.data) as store:
+                if status.reading:
+                    note_archived_rules(store, frontier)
                 summary.read_store(store, self._refreshed_at)
                 self._export(store, summary)
                 if is_whole and not summary.failure:
@@ -136,7 +141,8 @@ class Run:
 
     def _prepare(self, collector: Collector, refresh: bool) -> None:
         frontier, plan, crawl = self._frontier, self._worker.plan, collector.crawl
-        state = frontier.state()
+        state, reading = frontier.state(), frontier.status().reading if plan.archives else None
+        self._stalled = reading.stalled if reading else 0
         is_stale = time.time() - state.tended / 1000 > _RESUMABLE_SECONDS
         is_over = refresh and (is_stale or frontier.status().condition in ENDINGS)
         resumed = bool(state.refreshing) and not is_over

@@ -14,14 +14,15 @@ from t2s_project.crawl.seeding import describe, read_asked
 from t2s_project.crawl.worker import INTERRUPTED
 from t2s_project.errors import Advice
 from t2s_project.export.feeds import ExportSummary
+from t2s_project.frontier.archives import Archives
 from t2s_project.frontier.frontier import Frontier
-from t2s_project.frontier.messages import ENDINGS, Status
+from t2s_project.frontier.messages import ENDINGS, Reading, Status
 from t2s_project.reports.kinds import kind_lines, shell_lines
 from t2s_project.reports.verdicts import why_so_few
 from t2s_project.store.model import Changes, Counts, Moved
 from t2s_project.store.quarantine import Settled
 from t2s_project.store.store import Store
-from t2s_project.terminal import some
+from t2s_project.terminal import size_of, some
 
 NEXT_TO_NOTHING = 0.02  # of a crawl's pages
 _RENDER = " To run those, crawl with --render auto; add --refresh for the pages already stored."
@@ -30,6 +31,7 @@ _ADVICE = {
     "target": "To go on, run it again with a higher --target.",
     "dry": "To go on all the same, run it again with --keep-going.",
     "unreachable": "`t2s status` names them. Run it again later to go on.",
+    "read": "To go on, on the web, run it again with --live in the place of --archive.",
     "stopped": "Run it again to resume.",
     INTERRUPTED: "Run it again to resume.",
 }
@@ -82,10 +84,14 @@ class Summary(Struct, kw_only=True):
             stored += f", {some(counts.duplicates, 'duplicate')}" if counts.duplicates else ""
         others = status.failed - self.skipped
         failed = f", {some(others, 'URL')} failed or barred" if others > 0 else ""
-        lines.append(f"{some(status.spent, 'page request')}: {stored}{failed}.")
+        if reading := status.reading:
+            lines += [f"{some(reading.read, 'page')} in {amount_read(reading)}: {stored}."]
+            lines += passed_lines(reading)
+        else:
+            lines.append(f"{some(status.spent, 'page request')}: {stored}{failed}.")
         if counts:
             lines += [] if self.export else kind_lines(counts)  # an export says it itself
-            lines += shell_lines(counts, "" if self.renders else _RENDER)
+            lines += shell_lines(counts, "" if self.renders or reading else _RENDER)
         if self.skipped:
             lines.append(
                 f"Skipped {some(self.skipped, 'link')} that would act under your login. "
@@ -118,6 +124,23 @@ class Summary(Struct, kw_only=True):
         is_exported = self.export or self.feeds
         export = [] if is_exported else [f"      t2s export --out feeds {crawl}{data}"]
         return [f'Next: t2s search "WORDS"{data}', *export]
+
+
+def amount_read(reading: Reading) -> str:
+    """In bytes, and of how many."""
+    done, whole = size_of(reading.bytes_read), reading.all_bytes
+    if whole in (0, reading.bytes_read):
+        return done
+    return f"{done} of {'about ' * (reading.sized < reading.files)}{size_of(whole)}"
+
+
+def passed_lines(reading: Reading) -> list[str]:
+    passed = ", ".join(f"{count:,} ({why})" for why, count in sorted(reading.passed.items()))
+    lines = [f"Captures passed over: {passed}."] if passed else []
+    faults = (reading.damaged, "damaged record"), (reading.stalled, "unreadable file")
+    if listed := " and ".join(some(*fault) for fault in faults if fault[0]):
+        lines.append(f"Passed over {listed}. `t2s status --failed` lists them.")
+    return lines
 
 
 def moved_lines(moved: Moved) -> list[str]:
@@ -159,8 +182,17 @@ def why_given_up(frontier: Frontier, status: Status) -> str:
     return f"Gave up with {some(left, 'URL')} left. {causes}. Run it again later to go on."
 
 
+def why_unread(frontier: Frontier) -> str:
+    stalled = Archives(frontier).stalled()
+    causes = "; ".join(f"{file}: {why}" for file, why in stalled[:3])
+    return f"Could not read {some(len(stalled), 'file')}. {causes}. Run it again to go on."
+
+
 def why_no_page(frontier: Frontier, status: Status) -> str:
     """The cause of a crawl that got no page."""
+    if reading := status.reading:
+        empty = " ".join(["The archives hold no page to read.", *passed_lines(reading)])
+        return why_unread(frontier) if reading.stalled else empty
     if not frontier.state().seeded:
         asked = read_asked(frontier)
         causes = [*map(describe, asked.reports), *(f"results were {why}" for why in asked.refused)]

@@ -8,19 +8,24 @@ request was sent. `Job.to_commit` says what each case means.
 
 import asyncio
 import logging
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from enum import Enum, auto
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.http import Headers
+from scrapy.responsetypes import responsetypes
+from scrapy.utils.defer import maybe_deferred_to_future
 from twisted.python.failure import Failure
 
 from t2s_project.component import is_closing
 from t2s_project.crawl import seeding
-from t2s_project.crawl.fetch.client import Client
+from t2s_project.crawl.archive.reader import ArchiveReader
+from t2s_project.crawl.archive.sources import Sources
+from t2s_project.crawl.fetch.client import Client, Fetched
 from t2s_project.crawl.fetch.downloads import MOST_RETRIES, DownloadError, build_request, is_ours
 from t2s_project.crawl.fetch.scope import OUTSIDE
 from t2s_project.crawl.fetch.turns import Turn
@@ -38,7 +43,7 @@ from t2s_project.text.fingerprints import Fingerprint
 logger = logging.getLogger(__name__)
 LEASE = "t2s_lease"  # the meta key by which a middleware's replacement of a request is known
 INTERRUPTED = "interrupted"
-_ENGINES = "engines"
+_ENGINES, _ARCHIVES = "engines", "archives"
 _REMEMBERED_URLS = 50_000
 _GATHERING_SECONDS = 0.05
 
@@ -76,7 +81,8 @@ class Worker:
         self._crawler, self._claims, self._call = crawler, claims, frontier.server.call
         self._commits: list[Commit] = []
         self._submitted: list[Request] = []
-        self._tasks: dict[str, asyncio.Task[None]] = {}  # robots.txt leases, and the engines
+        self._tasks: dict[str, asyncio.Task[None]] = {}  # robots.txt leases, engines and archives
+        self._reader: ArchiveReader | None = None
         self._failure: BaseException | None = None
         self._news, self._planning = asyncio.Event(), asyncio.Lock()
         self._marks: dict[str, Fingerprint] = {}  # by URL, for the look-up that is about to begin
@@ -106,15 +112,25 @@ class Worker:
                 await self._news.wait()
                 timer.cancel()
                 await self._gather()
+            if reading := self._tasks.get(_ARCHIVES):  # it commits as much as it has judged
+                await asyncio.wait([reading])
             await self.flush()
             return INTERRUPTED
         finally:
+            if reader := self._reader:
+                self._reader = None
+                reader.sources.stop.set()
+                if _ARCHIVES not in self._tasks:
+                    reader.close()
             for task in self._tasks.values():
                 task.cancel()
 
     def end(self, job: Job) -> None:
-        """The one place where a lease ends. What the job has recorded is committed, once."""
-        if self.jobs.pop(job.lease.token, None) is None:
+        """The one place where a lease ends. What the job has recorded is committed, once.
+
+        A capture is committed with its slice.
+        """
+        if self.jobs.pop(job.lease.token, None) is None or job.lease.kind == "capture":
             return
         try:
             commit = job.to_commit(self.plan)
@@ -165,8 +181,12 @@ class Worker:
         """Scrapy has closed the spider: take no more leases, and wait for Redis no longer."""
         self.state, self.frontier.server.outage_wait = WorkerState.CLOSING, 0
         for job in self.jobs.values():
-            if job.outcome is None:  # a fast stop has cancelled its download
+            if (
+                job.outcome is None and job.lease.kind != "capture"
+            ):  # a fast stop has cancelled its download
                 job.state = JobState.SCHEDULED
+        if self._reader:
+            self._reader.sources.stop.set()
         self._news.set()
 
     async def flush(self) -> None:
@@ -204,7 +224,7 @@ class Worker:
         submitted, self._submitted = self._submitted, []
         for request in submitted:
             await self._admit(request)
-        held = len(self.jobs) + len(self._tasks.keys() - {_ENGINES})
+        held = len(self.jobs) + len(self._tasks.keys() - {_ENGINES, _ARCHIVES})
         is_alone = any(job.lease.alone for job in self.jobs.values())
         is_open = self._is_leasing and not is_alone
         wanted = max(self._capacity - held, 0) if is_open else 0
@@ -232,6 +252,11 @@ class Worker:
             for job in list(self.jobs.values()):
                 if job.state is JobState.SCHEDULED and not job.turn:
                     self.end(job)
+        if self._reader and self.is_halted:
+            self._reader.sources.stop.set()
+        has_slices = progress.condition == "reading" and progress.has_urls
+        if has_slices and self._is_leasing and _ARCHIVES not in self._tasks:
+            self._spawn(_ARCHIVES, self._read_archives())
         if progress.inbox:
             await self._call(seeding.take_pushed, frontier, progress.inbox)
         # Until it leases, start requests may yet replace the engines.
@@ -249,6 +274,8 @@ class Worker:
 
     def _is_idle(self) -> bool:
         if self.jobs or self._commits or self._submitted or self._news.is_set():
+            return False
+        if _ARCHIVES in self._tasks:
             return False
         return self.progress.state == "stopped" or self._crawler.engine.spider_is_idle()
 
@@ -305,6 +332,36 @@ class Worker:
         finally:
             self._claims.drop(lease.token)
         await self._call(self.frontier.robots_done, lease, error.fault, error.reason)
+
+    async def _read_archives(self) -> None:
+        reader = self._reader = self._reader or ArchiveReader(
+            self.frontier,
+            self._claims,
+            self.learner,
+            Sources(self.plan, self.settings),
+            self._scrape,
+        )
+        reader.sources.stop.clear()
+        while self._is_leasing and not reader.sources.stop.is_set():
+            reader.sources.plan = self.plan
+            if not await reader.read_slice():
+                break
+            self._news.set()
+
+    def _scrape(self, jobs: list[Job]) -> Awaitable[object] | None:
+        """Give the spider pages that need no download. None if it takes no more."""
+        if not self._is_leasing:
+            return None
+        scraping = []
+        for job in jobs:
+            self.jobs[job.lease.token], job.request.meta[LEASE] = job, job.lease.token
+            url, plain, body = cast(Fetched, job.response)
+            headers = Headers(plain)
+            kind = responsetypes.from_args(headers=headers, url=url, body=body)
+            response = kind(url, headers=headers, body=body, request=job.request)
+            scraped = self._crawler.engine.scraper.enqueue_scrape(response, job.request)
+            scraping.append(maybe_deferred_to_future(scraped))
+        return asyncio.gather(*scraping)
 
     def _spawn(self, name: str, work: Coroutine[Any, Any, None]) -> None:
         task = self._tasks[name] = asyncio.ensure_future(work)

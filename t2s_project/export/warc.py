@@ -1,21 +1,18 @@
-"""WARC files: as an export, as a log that grows while crawling, and as input."""
+"""WARC files: as an export, and as a log that grows while crawling."""
 
 import mmap
 import os
 import re
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from io import BytesIO
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
-from warcio.archiveiterator import WARCIterator
-from warcio.exceptions import ArchiveLoadFailed
-from warcio.statusandheaders import StatusAndHeaders, StatusAndHeadersParserException
+from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from t2s_project import __version__
-from t2s_project.config.times import unix_time
 from t2s_project.errors import InputError, T2SError
 from t2s_project.export.entries import Contents, json_line
 from t2s_project.page.media import TRUNCATED, kept_headers
@@ -26,19 +23,8 @@ from t2s_project.store.view import iso_time
 MAX_BODY_BYTES = 50 * 2**20
 
 _LOG = "T2S crawl log"
-# The store holds a body as it was after decoding, so these would no longer be true.
-_TRANSPORT = ("content-encoding", "content-length", "transfer-encoding")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f]")
 _GZIP_MAGIC = b"\x1f\x8b\x08"
-
-
-class Archived(NamedTuple):
-    """A page out of a WARC file, ready for `parse_page`."""
-
-    url: str
-    headers: dict[str, str]  # lower-case names
-    body: bytes
-    fetched_at: float
 
 
 def write_warc(file: BinaryIO, contents: Contents) -> None:
@@ -107,41 +93,6 @@ class WarcLog:
                 start = data.rfind(_GZIP_MAGIC, 0, start)
                 length = _member(data[start:])[1]
         os.truncate(self.path, start + length)
-
-
-def read_warc(path: Path, warn: Callable[[str], None] = lambda _: None) -> Iterator[Archived]:
-    """The successful responses and the resources of a WARC file, one at a time."""
-    try:
-        with path.open("rb") as file:
-            for record in WARCIterator(file):
-                page = _archived(record)
-                if page is None:
-                    continue
-                if len(page.body) > MAX_BODY_BYTES:
-                    warn(f"{page.url} in {path} is over {MAX_BODY_BYTES >> 20} MB; skipped.")
-                elif record.raw_stream.read(4096) == b"" and record.raw_stream.limit > 0:
-                    warn(f"{page.url} in {path} is cut short; skipped.")
-                else:
-                    yield page
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
-    # warcio raises AttributeError for a record that lacks a required field.
-    except (ArchiveLoadFailed, StatusAndHeadersParserException, AttributeError, EOFError) as error:
-        reason = str(error).partition(", first line")[0][:200]  # that line may be binary
-        raise InputError(f"{path} is not a sound WARC file: {reason}") from error
-
-
-def _archived(record: Any) -> Archived | None:
-    http, url = record.http_headers, record.rec_headers.get_header("WARC-Target-URI") or ""
-    if record.rec_type == "response" and http and http.get_statuscode() == "200":
-        headers = {name.lower(): value for name, value in http.headers}
-    elif record.rec_type == "resource" and url.startswith(("http:", "https:", "file:")):
-        headers = {"content-type": record.content_type or ""}
-    else:
-        return None
-    kept = {name: value for name, value in headers.items() if name not in _TRANSPORT}
-    fetched_at = unix_time(record.rec_headers.get_header("WARC-Date") or "") or 0.0
-    return Archived(url, kept, record.content_stream().read(MAX_BODY_BYTES + 1), fetched_at)
 
 
 def _start(file: BinaryIO, description: str) -> Any:

@@ -33,5 +33,8 @@ These belong to one crawl, under `crawl:NAME:`:
     duplicates, fingerprints      pages by the digests of their text, and each one's digests
     requests                      the fingerprints of the user's own requests, for scrapy-redis
     records, samples              pages for the collector, and pages to learn from
+    files, slices, stalled        archives: all files, what is left to read, and what cannot be now
+    crashes, damage, passed       deaths by slice; damaged records; captures that are no pages
+    captured:XXXX, site_files     each URL's latest capture, and what captured robots.txt files say
     start_urls, rate:N            pushed seeds, and recent counts
 """

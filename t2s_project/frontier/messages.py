@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from t2s_project.page.document import Code, code_of
 
-Kind = Literal["link", "seed", "revisit", "listing", "rdf", "guess", "robots"]
+Kind = Literal["link", "seed", "revisit", "listing", "rdf", "guess", "robots", "capture"]
 # server_error: it cannot serve now. permanent: trying again soon is pointless. broken: it failed on
 # this page. wall: a paywall or a login in the page's place.
 HostFault = Literal["no_response", "server_error", "permanent", "broken", "refused", "wall"]
@@ -20,11 +20,13 @@ ENDINGS = {
     "empty": "the frontier is empty",
     "dry": "the harvest has dried up: hundreds of pages in a row had almost nothing on topic",
     "unreachable": "the only URLs left are on hosts that do not serve us now",
+    "read": "its archives are read",
     "stopped": "it was stopped",
 }
 WAITS = {
     "turns": "fetching as the hosts' turns come",
     "fetching": "fetching the last queued URLs",
+    "reading": "reading its archives",
     "seeding": "asking the search engines",
     "patience": "waiting by choice for a host with better URLs (a lower --patience waits less)",
     "paused": "paused; `t2s resume` lets it go on",
@@ -127,6 +129,7 @@ class Progress(Struct, frozen=True):
     limit: str = "empty"  # the ending that comes once no URL may be leased
     may_spend: bool = True  # neither the budget nor the target is reached
     has_urls: bool = False  # that may be leased, now or in their turn
+    offline: bool = False  # it reads archives; `has_urls` then means slices
     passed_over: bool = False  # a ready URL was left, to wait for a better one
     is_starting: bool = False  # its seeds are still being queued
     inbox: str = ""  # the key that holds pushed seeds
@@ -148,6 +151,8 @@ class Progress(Struct, frozen=True):
         """A key of ENDINGS or WAITS."""
         if self.state != "running":
             return self.state
+        if self.offline and (self.has_urls or self.in_flight or self.is_starting):
+            return "reading"
         if self.has_urls:
             return "patience" if self.passed_over else "turns"
         if self.in_flight or self.inbox:
@@ -195,6 +200,8 @@ class Limits(Struct, frozen=True):
     backlog_cap: int
     start_urls: str
     robot: str  # what follows the origin in the key of a robots.txt
+    offline: int = 0
+    most_read: int = 0  # pages of archives
 
 
 class CrawlState(Struct, frozen=True):
@@ -211,6 +218,26 @@ class CrawlState(Struct, frozen=True):
     pages: int = 0
     refreshing: int = 0
     tended: int = 0  # when a worker last asked for leases, in milliseconds
+
+
+class Reading(Struct, frozen=True):
+    """How far a crawl is through its archives."""
+
+    files: int
+    files_read: int
+    sized: int  # the files whose sizes are known
+    size: int  # of those, in bytes
+    bytes_read: int
+    read: int  # pages
+    most_read: int  # 0: no limit
+    damaged: int  # records
+    stalled: int  # files that could not be read
+    passed: dict[str, int]  # captures that are no pages, by the reason
+
+    @property
+    def all_bytes(self) -> int:
+        """A file that has not been opened counts as one of the mean size. 0 if none is known."""
+        return self.sized and max(self.size * self.files // self.sized, self.bytes_read)
 
 
 class Status(Struct, frozen=True):
@@ -237,3 +264,4 @@ class Status(Struct, frozen=True):
     resting: dict[str, str]  # the reason, by origin
     unstored: dict[str, int]  # pages that were read and gave no record, by the reason
     workers: tuple[str, ...] = ()
+    reading: Reading | None = None  # while it is a crawl of archives

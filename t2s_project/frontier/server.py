@@ -25,6 +25,8 @@ _SCRIPTS = {
     "migrate": (*_CORE, "migrate main"),
 }
 _WHOLE = (*_CORE[:-1], f"{_CORE[-1]} commit", "control main")
+_OF_ARCHIVES = "add_archives retry_archives lease_slice cut_slice note_captures commit_slice"
+_SCRIPTS |= dict.fromkeys(_OF_ARCHIVES.split(), (*_WHOLE[:-1], "archives main"))
 _OUTAGE_POLL = 0.5
 _PROMPT_SECONDS = 0.02
 # redis-py takes the code off the errors that it has a class for. Those of a script have none.

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from t2s_project.config.settings import load_settings, number
 from t2s_project.crawl import connect
 from t2s_project.crawl.collector import Collector, forget_options
-from t2s_project.crawl.fetch.policies import note_known_rules
+from t2s_project.crawl.fetch.policies import note_archived_rules, note_known_rules
 from t2s_project.crawl.home import claim_home, has_store, home_fields
 from t2s_project.crawl.plan import read_plan
 from t2s_project.crawl.rebuild import mend
@@ -21,6 +21,7 @@ from t2s_project.crawl.seeding import read_asked
 from t2s_project.crawl.summary import doubt_lines, moved_lines, why_failed
 from t2s_project.engines.protocol import EngineReport
 from t2s_project.errors import InputError, T2SError
+from t2s_project.frontier.archives import Archives
 from t2s_project.frontier.connection import redacted
 from t2s_project.frontier.crawl import DELETED
 from t2s_project.frontier.frontier import Frontier
@@ -83,6 +84,8 @@ class Crawls:
         """Each failed URL, with its reason."""
         with self._open(name) as frontier:
             yield from frontier.failures()
+            yield from (archives := Archives(frontier)).stalled()
+            yield from archives.damage()
 
     def steer(self, name: str, state: Steering, is_ours: bool = False) -> Status:
         """Pause, stop or let go on, and give the status after that.
@@ -101,7 +104,7 @@ class Crawls:
         """Queue the failed URLs again, and at home the gone pages; how many."""
         with self._open(name) as frontier:
             count = ask_for_gone(frontier, self.data) if name in self.stored() else 0
-            count += frontier.requeue_failures("retry")
+            count += frontier.requeue_failures("retry") + Archives(frontier).retry()
             frontier.restart()
         return count
 
@@ -172,8 +175,10 @@ class Crawls:
     def _note_policies(self, frontier: Frontier) -> None:
         since = time.time() - number(self.settings, "T2S_ROBOTS_EXPIRY")
         with Store.open(self.data) as store:
+            if read_plan(frontier).archives:
+                return note_archived_rules(store, frontier)
             due = due_origins(store, frontier.name, since)
-            note_known_rules(store, frontier, read_plan(frontier).policy.robot, due)
+            return note_known_rules(store, frontier, read_plan(frontier).policy.robot, due)
 
     def _delete_queue(self, name: str) -> None:
         """On a shared Redis, only the crawl's home may."""

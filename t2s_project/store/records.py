@@ -142,6 +142,7 @@ class Record(Struct, kw_only=True, tag="page"):
 
     url: str
     fetched_at: float  # Unix time
+    read_at: float | None = None  # when it was taken from an archive
     title: str = ""
     language: str = ""
     date: str | None = None

@@ -44,7 +44,7 @@ _UPSERT = """
         kind, needs_scripts, description
     ) VALUES (
         :crawl, :revision, :is_rdf, :cluster, :grown, :t2s, :relevance, :on_topic, :soft_error,
-        :duplicate_of, :host, :language, :date, :depth, :now, :now, :now,
+        :duplicate_of, :host, :language, :date, :depth, :seen, :seen, :now,
         :now, :url, :title, :found_via, :seed_regions, :media_type, :canonical, :digest, :reader,
         :kind, :needs_scripts, :description
     ) ON CONFLICT (url, crawl) DO UPDATE SET
@@ -53,9 +53,9 @@ _UPSERT = """
         kind = CASE WHEN description = :description THEN kind ELSE :kind END,
         needs_scripts = :needs_scripts, description = :description,
         digest = :digest, reader = :reader, fetched_at = :now, changes = changes + :is_changed,
-        changed_at = CASE WHEN :is_changed THEN :now ELSE changed_at END,
+        changed_at = CASE WHEN :is_changed THEN :seen ELSE changed_at END,
         rights_at = CASE WHEN (date, canonical) IS (:date, :canonical) THEN rights_at
-            ELSE max(rights_at, :now) END
+            ELSE max(rights_at, :seen) END
 """
 _STORED = """
     SELECT id, checked_at, gone_at, soft_error, on_topic, duplicate_of, title, text, outlinks,
@@ -142,7 +142,9 @@ class Writer:
                 self._rights.update(old.id, record.stated)
                 record = Visit(url=record.url, fetched_at=record.fetched_at, result="unchanged")
             if isinstance(record, Record):
-                doubt = doubt_of(record, old) if self._has_changed(record, old) else None
+                # No later run can confirm a capture, so the newest is believed.
+                is_new_text = not record.read_at and self._has_changed(record, old)
+                doubt = doubt_of(record, old) if is_new_text else None
             else:
                 doubt = None if record.result == "unchanged" else record.result
                 self._note_move(record, "url")
@@ -250,7 +252,7 @@ class Writer:
     def _added_lines(self, record: Record, old: Stored) -> list[int] | None:
         """Its new lines, if a template may be all that is new. The final filing then decides."""
         new, packed = record.outline, self._sql(OUTLINE, (old.id,)).fetchone()
-        if not (new and packed) or record.soft_error or old.soft_error:
+        if not (new and packed) or record.read_at or record.soft_error or old.soft_error:
             return None
         former = msgpack.decode(packed[0], type=Outline)
         is_retitled = new.titles and new.titles == former.titles and not new.is_edited
@@ -303,6 +305,7 @@ class Writer:
             "duplicate_of": original,
             "host": urlsplit(record.url).hostname or "",
             "now": record.fetched_at,
+            "seen": record.read_at or record.fetched_at,
             "seed_regions": json.dumps(record.seed_regions),
             "digest": _digest(record),
         }

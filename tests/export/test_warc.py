@@ -5,9 +5,10 @@ import pytest
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
+from t2s_project.crawl.archive import records
+from t2s_project.crawl.archive.records import read_warc
 from t2s_project.errors import InputError
-from t2s_project.export import warc
-from t2s_project.export.warc import WarcLog, read_warc
+from t2s_project.export.warc import WarcLog
 from t2s_project.store.records import Visit, unpack_body
 
 
@@ -63,7 +64,7 @@ def test_bodies_are_decoded_and_failures_skipped(tmp_path):
 
 
 def test_oversized_and_truncated_records_are_named(tmp_path, monkeypatch):
-    monkeypatch.setattr(warc, "MAX_BODY_BYTES", 100)
+    monkeypatch.setattr(records, "MAX_BODY_BYTES", 100)
     sizes = {"big": 101, "owl": 5, "cut": 50}
     path = foreign(tmp_path / "a.warc", *[(n, "200 OK", [], b"x" * sizes[n]) for n in sizes])
     path.write_bytes(path.read_bytes()[:-20])

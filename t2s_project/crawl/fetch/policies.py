@@ -12,14 +12,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from msgspec import json
+
 from t2s_project.component import is_closing
 from t2s_project.crawl.fetch.client import Client
 from t2s_project.crawl.fetch.downloads import Barred
 from t2s_project.crawl.fetch.robots import MAX_BYTES, key_suffix
 from t2s_project.engines.protocol import FetchError
 from t2s_project.errors import T2SError
+from t2s_project.frontier.archives import Archives
 from t2s_project.frontier.frontier import Frontier
-from t2s_project.page.rights import TDMREP, robots_rules, tdmrep_rules
+from t2s_project.page.rights import TDMREP, SitePolicy, robots_rules, tdmrep_rules
 from t2s_project.store.rights import amend_policies, due_origins
 from t2s_project.store.store import Store
 
@@ -36,6 +39,18 @@ def note_known_rules(store: Store, frontier: Frontier, robot: str, origins: Iter
         for origin, (stamp, text) in known.items()
         if stamp
     }
+    amend_policies(store, frontier.name, found)
+
+
+def note_archived_rules(store: Store, frontier: Frontier) -> None:
+    """Store what the archives' captures of these files say, for origins that were never asked."""
+    origins, found = (
+        due_origins(store, frontier.name, since=1),
+        defaultdict[str, dict[str, Any]](dict),
+    )
+    for name, path in (("robots", "/robots.txt"), ("tdmrep", TDMREP)):
+        for url, said in Archives(frontier).site_files(origin + path for origin in origins).items():
+            found[url.removesuffix(path)][name] = getattr(json.decode(said, type=SitePolicy), name)
     amend_policies(store, frontier.name, found)
 
 

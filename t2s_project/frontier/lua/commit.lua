@@ -3,11 +3,15 @@
 local LONGEST_PAUSE_MS = 600000
 local ON_TOPIC_CREDIT = 50 -- off-topic pages that one on-topic page undoes
 
-local function count_page(e, outcome)
-  add(meta, 'pages', 1)
+local function count_pages(count)
+  add(meta, 'pages', count)
   local slot = CRAWL .. 'rate:' .. math.floor(now / 10000)
-  call('INCR', slot)
+  call('INCRBY', slot, count)
   call('PEXPIRE', slot, 90000)
+end
+
+local function count_page(e, outcome)
+  count_pages(1)
   if e.kind == KIND.revisit then return end
   local found = outcome.on_topic and 1 or 0
   add(meta, 'on_topic', found)
@@ -189,7 +193,7 @@ function ops.restore()
     return trim()
   end
   if e.state == AWAY and call('HEXISTS', URLS, id) == 1 then return end -- its own commit will come
-  charge(e)
+  if page.source == 'archive' then dequeue(e) else charge(e) end
   note_yield(e, outcome.relevance or 0)
   results.done(e, outcome, true, ARGV[6])
 end

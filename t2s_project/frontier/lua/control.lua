@@ -266,9 +266,18 @@ function ops.status()
     report[field] = meta[field]
   end
   report.pages, report.refreshed = meta.pages - meta.earlier_pages, meta.earlier_pages > 0
-  report.progress, report.unstored = progress(), {}
-  local losses = call('HGETALL', CRAWL .. 'losses')
-  for i = 1, #losses, 2 do report.unstored[losses[i]] = losses[i + 1] end
+  local function counts(name)
+    local flat, found = call('HGETALL', CRAWL .. name), {}
+    for i = 1, #flat, 2 do found[flat[i]] = flat[i + 1] end
+    return found
+  end
+  report.progress, report.unstored = progress(), counts('losses')
+  if meta.offline == 1 then
+    report.reading = { stalled = call('HLEN', CRAWL .. 'stalled'), passed = counts('passed') }
+    for field in ('files files_read sized size bytes_read read most_read damaged'):gmatch('%S+') do
+      report.reading[field] = string.format('%.0f', meta[field])
+    end
+  end
   local workers = call('ZRANGEBYSCORE', CRAWL .. 'workers', now, '+inf')
   report.workers = workers[1] and workers
   local slot, pages = math.floor(now / 10000), 0

@@ -8,11 +8,15 @@ local LONG_HOLD_MS = 600000 -- a Retry-After or Crawl-delay beyond this does not
 local POLL_MS = 200
 local GRACE_MS = 4000
 
+-- Returns its entry; or for a slice of an archive, nil and the slice.
 local function end_lease(token)
   local id = call('HGET', CRAWL .. 'leases', token)
   call('HDEL', CRAWL .. 'leases', token)
   call('ZREM', CRAWL .. 'expiry', token)
-  return id and find(id)
+  if not id or #id == 16 then return id and find(id) end
+  local room, slice = id:match('^(%d+) (.*)')
+  add(meta, 'reserved', -room)
+  return nil, slice
 end
 
 -- After a silence it may be Redis that was away, so the heartbeats get a moment to come in.
@@ -27,12 +31,17 @@ end
 
 local function expire()
   for _, token in ipairs(due(CRAWL .. 'expiry')) do
-    local e = end_lease(token)
-    local origin = origin_of(e.url)
-    end_turn(host(origin).site, token, math.max(meta.delay, (select(2, robots(origin)))))
-    set(host(origin), 'asked_at', 0)
-    e.crashes = e.crashes + 1
-    if e.crashes > LAST_TRY then fail(e, 'set aside: three workers died on it', 'final') else enqueue(e) end
+    local e, slice = end_lease(token)
+    if slice then
+      call('HINCRBY', CRAWL .. 'crashes', slice, 1)
+      call('ZADD', CRAWL .. 'slices', 0, slice)
+    else
+      local origin = origin_of(e.url)
+      end_turn(host(origin).site, token, math.max(meta.delay, (select(2, robots(origin)))))
+      set(host(origin), 'asked_at', 0)
+      e.crashes = e.crashes + 1
+      if e.crashes > LAST_TRY then fail(e, 'set aside: three workers died on it', 'final') else enqueue(e) end
+    end
   end
   for _, id in ipairs(due(CRAWL .. 'delayed')) do
     call('ZREM', CRAWL .. 'delayed', id)
@@ -195,6 +204,14 @@ local function halted()
     or is_full and 'full'
 end
 
+-- How many more pages of the archives may be leased, and the ending that comes when none can be.
+local function archive_room()
+  local to_target = meta.target > 0 and meta.target - meta.on_topic or math.huge
+  local to_budget = meta.most_read > 0 and meta.most_read - meta.read - meta.reserved or math.huge
+  if call('EXISTS', CRAWL .. 'slices') == 0 then return 0, 'read' end
+  return math.min(to_target, to_budget), to_target <= 0 and 'target' or 'budget'
+end
+
 -- A messages.Progress, from which the workers tell when to stop, learn or ask the engines.
 local function progress()
   local least, limit = floor()
@@ -205,6 +222,10 @@ local function progress()
     passed_over = meta.patient_until > now, is_starting = meta.starting_until > now,
     in_flight = in_flight(), asks_more = meta.asks_more == 1,
   }
+  if meta.offline == 1 then
+    least, found.limit = archive_room()
+    found.offline, found.may_spend, found.has_urls = true, false, least > 0
+  end
   if found.state == 'full' and not found.has_urls then found.state = 'running' end
   for field in ('ask queued pages on_topic recent asked_at vain_asks next_training revision learned'):gmatch('%S+') do
     found[field] = meta[field]
@@ -218,7 +239,7 @@ local function lease()
   local leases, passed_over, next_due = {}, nil, now + POLL_MS
   if args.wanted > 0 then
     expire()
-    if not halted() then leases, passed_over = gather(args.wanted) end
+    if meta.offline == 0 and not halted() then leases, passed_over = gather(args.wanted) end
   end
   rank_touched()
   if args.wanted > 0 then next_due = math.min(select(2, bottom(CRAWL .. 'waiting')), next_due) end
@@ -231,6 +252,7 @@ function ops.lease_url()
   local found = candidate(args.page)
   local id = id_of(found.url)
   local e = find(id)
+  if meta.offline == 1 then return 'the crawl reads archives' end
   if meta.state == 'stopped' or floor() >= PAID then return 'the crawl has ended' end
   if e and e.state ~= QUEUED and not args.again then return 'fetched already' end
   if e and e.state == AWAY then return 'being fetched' end
