@@ -71,8 +71,8 @@ def find_groups(
     if not parent:  # there is no class above for the rest
         least, most = P.least_root, max(most, round(P.roots * len(rows) ** 0.5))
     above = [term for name in parent for term in labeller.reader(language).key(name)]
-    labels = [x for x in labeller.labels(rows, language, least) if _without(x.key, above)]
-    if not labels:
+    labels = labeller.labels(rows, language, least, is_needed=standard == ANY_NAME)
+    if not (labels := [label for label in labels if _without(label.key, above)]):
         return []
     members, scores = _scored(labeller, sample, labels, rows, language, is_root=not parent)
     keys = [_without(label.key, above) for label in labels]

@@ -34,7 +34,7 @@ class LabelParameters(NamedTuple):
     longest_name: int = 60
 
     read_characters: int = 3000  # of a page, for its opening and for how words are spelled
-    read_untitled: int = 64  # pages of a class whose openings stand in for titles
+    read_untitled: int = 128  # pages of a class whose openings stand in for titles
     read_pages: int = 8  # of a cluster
     shown_pages: int = 12  # of a cluster, to a model that names it
     key_phrases: int = 5
@@ -85,13 +85,16 @@ class Labeller:
         counts = Counter[str](self.pages[row].own.language for row in rows.tolist())
         return counts.most_common(1)[0][0]
 
-    def labels(self, rows: Ints, language: str, least: int) -> list[Label]:
-        """Those that may be true of at least so many of the rows."""
+    def labels(self, rows: Ints, language: str, least: int, is_needed: bool) -> list[Label]:
+        """Those that may be true of at least so many of the rows.
+
+        The openings stand in for missing titles, and add to them where any name `is_needed`.
+        """
         own = [row for row in rows.tolist() if self.pages[row].own.language == language]
         kinds = self._of_kinds(own, least) if language == "en" else ()
         sections = self._of_sections(rows.tolist(), language, least)
         found = *kinds, *sections, *self._of_headings(own, language, least)
-        found += tuple(self._of_phrases(own, language))
+        found += tuple(self._of_phrases(own, language, is_needed))
         named = (x for x in found if x.key and len(x.name or x.grounds.phrase) <= P.longest_name)
         return [label for label in named if label.name.lower() not in PLUMBING]
 
@@ -180,13 +183,14 @@ class Labeller:
                 merit = P.crumb if self._labelled[part, on_topic] else P.heading
                 yield Label(name, key, Grounds(part, key), inside, merit)
 
-    def _of_phrases(self, rows: list[int], language: str) -> Iterator[Label]:
+    def _of_phrases(self, rows: list[int], language: str, is_needed: bool) -> Iterator[Label]:
         members, forms = defaultdict[Key, list[int]](list), {}
-        untitled = np.array([row for row in rows if not self._titled(row)])
+        untitled = np.array([row for row in rows if is_needed or not self._titled(row)])
         found = {row: self._titled(row) for row in rows}
         if 2 * len(untitled) > len(rows):
             opening = self.reader(language).opening
-            found |= {row: opening(self._prose(row)) for row in _evenly(untitled, P.read_untitled)}
+            for row in _evenly(untitled, P.read_untitled):
+                found[row] = opening(self._prose(row)) | found[row]
         for row, phrases in found.items():
             forms.update(phrases)
             for key in phrases:

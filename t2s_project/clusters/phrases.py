@@ -22,6 +22,7 @@ LONGEST_TERM = 30
 LEAST_RARITY = 2.2  # a commoner word is a stop word
 READ_OPENING = 200  # characters of the first paragraph
 SHORTEST_PROSE = 60  # bytes
+PLURAL_SHARE = 0.04  # of a noun's uses in the singular, for a name to be in the plural
 
 Key = tuple[str, ...]  # a phrase's terms, which its forms share
 
@@ -177,7 +178,7 @@ class Spelling:
         self._forms = defaultdict[Key, list[str]](list)
         for key, form in forms:
             self._forms[key].append(form)
-        self._seen = {form.lower() for some in self._forms.values() for form in some}
+        self._seen = Counter(form.lower() for some in self._forms.values() for form in some)
 
     def usual_form(self, key: Key) -> str:
         """Titles capitalise what prose does not, and a cluster of comets is "Comets"."""
@@ -188,9 +189,12 @@ class Spelling:
         return plural(form) if is_english and self.is_counted(form) else form
 
     def is_counted(self, noun: str) -> bool:
-        """Whether the pages also have it in the plural."""
-        forms = plural(noun), plural(noun).lower()
-        return any(self._uses(form) or form.lower() in self._seen for form in forms)
+        """Whether the pages often have it in the plural."""
+        one, many = (
+            sum(map(self._uses, {form, form.lower()})) + self._seen[form.lower()]
+            for form in (noun, plural(noun))
+        )
+        return many > 0 and many >= PLURAL_SHARE * one
 
     def _uses(self, form: str) -> int:
         first, space, _ = form.partition(" ")
