@@ -2,7 +2,7 @@
 
 Requests are made one at a time, so a replay always gives the same result.
 
-    python -m benchmarks.replay campus main [--strategy bfs] [--model NAME] [--adapt rsi]
+    python -m benchmarks.replay SET... [--held-out] [--strategy bfs] [--model NAME] [--adapt rsi]
 """
 
 import argparse
@@ -18,7 +18,7 @@ from typing import Any
 
 from msgspec import json, msgpack
 
-from benchmarks.webs import PORT, SETS, Task, tasks, web
+from benchmarks.webs import HELD_OUT, PORT, SETS, Task, tasks, web
 from t2s_project.clusters.sample import lot
 from t2s_project.config.options import Options
 from t2s_project.crawl.analysis import ScoredPage
@@ -209,12 +209,18 @@ def main() -> None:
     parser.add_argument("sets", nargs="+", choices=SETS)
     for option in ("--strategy", "--adapt", "--model"):
         parser.add_argument(option)
-    options = vars(parser.parse_args())
+    parser.add_argument("--held-out", action="store_true", help="weights fitted on the other webs")
+    options, weights = vars(parser.parse_args()), {}
+    if options.pop("held_out"):
+        if options["model"]:
+            parser.error("the held-out weights are those without a model")
+        weights = json.decode(HELD_OUT.read_bytes(), type=dict[str, Weights])
     with redis() as server:
         for name in options.pop("sets"):
             rows = []
             for task in tasks(name):
-                rows.append(replay(task, server, **options).measure())
+                crawl = replay(task, server, weights=weights.get(task.family), **options)
+                rows.append(crawl.measure())
                 show(f"  {task.query}", rows[-1:])
             show(name, rows)
 

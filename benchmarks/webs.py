@@ -17,6 +17,7 @@ from benchmarks.reference import SHARED, campus, real_web, refweb
 
 HERE = Path(__file__).parent
 MANUALS = Path(os.environ.get("MANUALS", "/usr/share/doc"))
+HELD_OUT = HERE / "held-out-weights.json"  # for each family of webs, those fitted on the others
 PORT = 8700
 REAL_WEBS = ("campus", "university", "news")
 _FILES = {
@@ -67,6 +68,11 @@ class Task:
     budget: int
     irrelevant: frozenset[Hashable] = frozenset()
     from_engine: bool = False  # the web's own, in place of the seeds
+
+    @property
+    def family(self) -> str:
+        """The webs that cross-validation leaves out together."""
+        return "manuals" if web(self.web).is_manual else self.web.partition("-")[0]
 
     def measure(self, fetched: list[Hashable], kept: set[Hashable]) -> dict[str, float]:
         """From the pages in the order of their requests, and those in the feeds."""

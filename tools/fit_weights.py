@@ -1,12 +1,12 @@
-"""Fit t2s_project/scoring/weights.json on the campus web, the encyclopedia and the manuals.
+"""Fit t2s_project/scoring/weights.json on the three real webs, the encyclopedia and the manuals.
 
-    python -m tools.fit_weights [--model Xenova/all-MiniLM-L6-v2] [--rounds 3] [--processes N]
+    python -m tools.fit_weights [--model Xenova/all-MiniLM-L6-v2] [--processes N] [--keep FILE]
     python -m tools.fit_weights --section
 
-Each round replays every topic, then fits on all that the rounds have seen. The first has the
-shipped weights, which also say what features each function has. The topics are dealt into folds,
-and later rounds replay a topic with weights fitted on the other folds, so their figures are
-cross-validated by topic. The weights that are written use all folds.
+Every topic is replayed under the shipped weights, which also say what features each function has.
+So run it again after a large change. The new weights are fitted on all that the replays saw. For
+each of the five webs, those of the other four go to benchmarks/held-out-weights.json, which
+benchmarks.harvest and benchmarks.replay measure. With --model only the verdict is fitted.
 
 The weight of a page's section is fitted apart, by --section, on the three real webs: the others
 have no sections. It prints each web's figures under the weight that the other two give.
@@ -16,46 +16,36 @@ import argparse
 import json
 import pickle
 import random
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import repeat
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import numpy as np
 from msgspec import structs, to_builtins
 
 from benchmarks.replay import Replay, parsed, redis, replay, show
-from benchmarks.webs import REAL_WEBS, Task, tasks, web
+from benchmarks.webs import ENGINE_SETS, HELD_OUT, REAL_WEBS, Task, tasks, web
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.scoring import weights as shipped
 from t2s_project.scoring.logistic import fit_logistic, sigmoids
-from t2s_project.scoring.topic import neighbours, profile
 from t2s_project.scoring.weights import Linear, Weights, load_weights, log_odds
 
 FILE = Path(shipped.__file__).with_name("weights.json")
-FOLDS = 4
 # Each set's share of the fit.
 SHARES = {
-    "campus": 0.32, "campus-more": 0.1, "manuals": 0.12, "phrasings": 0.03,
-    "phrasings-fitted": 0.07, "absent": 0.06,
-    "main": 0.08, "narrow": 0.03, "other": 0.06, "further": 0.05, "fresh": 0.08,
+    "campus": 0.15, "campus-more": 0.07, "university": 0.16, "news": 0.12, "manuals": 0.1,
+    "phrasings": 0.03, "phrasings-fitted": 0.07, "absent": 0.05,
+    "main": 0.08, "narrow": 0.03, "other": 0.05, "further": 0.04, "fresh": 0.05,
 }  # fmt: skip
-REAL_SITES = 3  # times its share that the campus has in the links' fit: most of the web is like it
-LINK_SPREAD = 0.45  # a tight prior, since a crawl seeks out the links that a large weight flatters
+LINK_SPREAD = 0.7  # a tight prior, since a crawl seeks out the links that a large weight flatters
 LOOKS = 30  # at the frontier, in one crawl
 HUB, HUB_LINKS = 0.9, 4  # an off-topic page is worth up to this much for its new on-topic links
+HUB_SAY, MOST_HUB_LINKS = 0.3, 20  # and its row counts this much more for each of them
 RECALL = 1.25  # the beta of the F-measure that sets the cut-off: a lost page is the worse fault
-# Constants that are set by hand, with the other values that the last round tries.
-CHECKED = {
-    (neighbours, "USUAL_CRAWL"): (0.5, 0.8),
-    (neighbours, "BETTER_CRAWL"): (0, 12),
-    (profile, "ENOUGH_REJECTED"): (0.01, 0.5),
-}
-
 SECTION_WEIGHTS = (0.0, 1.0, 2.0, 3.0, 4.0, 5.0)
 
 Table = dict[str, np.ndarray]
@@ -69,10 +59,9 @@ class Observed:
     figures: dict[str, float]
     pages: Table
     links: Table
-    checks: dict[str, dict[str, float]]  # the figures with another value of a constant
 
 
-def observe(task: Task, weights: Weights, model: str | None, is_last: bool) -> Observed:
+def observe(task: Task, model: str | None) -> Observed:
     rows: list[dict[str, float]] = []
     chance, span = random.Random(0), task.size * (1 if task.web == "wiki" else 2)
 
@@ -83,7 +72,7 @@ def observe(task: Task, weights: Weights, model: str | None, is_last: bool) -> O
             rows.extend(_queued_links(crawl, frontier, chance))
 
     with redis() as server:
-        crawl = replay(task, server, weights=weights, watch=watch, model=model)
+        crawl = replay(task, server, watch=watch, model=model)
     around, scorer = crawl.neighbourhoods(), crawl.scorer.model
     pages = []
     for url, sketch in crawl.originals.items():
@@ -94,15 +83,13 @@ def observe(task: Task, weights: Weights, model: str | None, is_last: bool) -> O
             | {"is_own_language": sketch.language == scorer.topic.spec.language}
             | evidence.features
             | scorer.adaptation(sketch)
-            | {"section": scorer.section_odds(sketch, evidence, url)}
+            | {
+                "section": scorer.section_odds(sketch, evidence, url)
+                + scorer.site_odds(sketch, url)
+            }
         )
-    figures, checks = crawl.measure(around.relevances()), {}
-    for (module, name), values in CHECKED.items() if is_last else ():
-        for value in values:
-            with patch.object(module, name, value):
-                judged = around if module is neighbours else crawl.neighbourhoods()
-                checks[f"{name} = {value}"] = crawl.measure(judged.relevances())
-    return Observed(task, figures, _table(pages) | around.features(), _table(rows), checks)
+    figures = crawl.measure(around.relevances())
+    return Observed(task, figures, _table(pages) | around.features(), _table(rows))
 
 
 def _queued_links(
@@ -126,8 +113,10 @@ def _queued_links(
             if document
             else set()
         )
-        worth = max(good, HUB * (1 - np.exp(-len(new & wanted) / HUB_LINKS)))
-        rows.append(signals | {"look": len(crawl.requested), "good": good, "worth": worth})
+        opened = len(new & wanted)
+        worth = max(good, HUB * (1 - np.exp(-opened / HUB_LINKS)))
+        say = 1 + HUB_SAY * min(opened, MOST_HUB_LINKS)
+        rows.append(signals | {"look": len(crawl.requested), "worth": worth, "say": say})
     return rows
 
 
@@ -182,39 +171,75 @@ def with_cut_off(crawls: Sequence[Observed], weights: Linear) -> Linear:
     return weights | {"bias": round(weights["bias"] + float(best), 2)}
 
 
-def fit_links(crawls: Sequence[Observed], names: Sequence[str]) -> Linear:
+def link_rows(crawls: Sequence[Observed]) -> Table:
     """Only the order among the links of one look matters, so each look has an offset of its own."""
     crawls = [crawl for crawl in crawls if crawl.links]
     table = {name: np.concatenate([c.links[name] for c in crawls]) for name in crawls[0].links}
     looks = np.concatenate([1000 * number + c.links["look"] for number, c in enumerate(crawls)])
     looks, sizes = np.unique(looks, return_inverse=True, return_counts=True)[1:]
-    rows = [len(crawl.links["look"]) for crawl in crawls]
-    favour = np.array([REAL_SITES if crawl.task.web == "campus" else 1 for crawl in crawls])
-    emphasis = np.repeat(favour * shares(crawls) / rows, rows)
+    says = (crawl.links["say"] / crawl.links["say"].sum() for crawl in crawls)
     usual = ((np.bincount(looks, table["worth"]) + 0.3) / (sizes + 0.6))[looks]
-    centred = [table[name] - (np.bincount(looks, table[name]) / sizes)[looks] for name in names]
-    ones = np.ones(len(looks))
-    columns, spread = [*centred, np.log(usual / (1 - usual)), ones], [LINK_SPREAD] * len(names)
-    slopes = regress(columns, table["worth"], emphasis, [*spread, 1.5, 1.5])
-    weights = dict(zip(names, slopes, strict=False))
+    return (
+        table
+        | {
+            f"centred {n}": own - (np.bincount(looks, own) / sizes)[looks]
+            for n, own in table.items()
+        }
+        | {"offset": np.log(usual / (1 - usual)), "one": np.ones(len(looks))}
+        | {"say": np.concatenate([say * s for say, s in zip(says, shares(crawls), strict=True)])}
+    )
+
+
+def fit_order(rows: Table, names: Sequence[str]) -> Linear:
+    columns = [*(f"centred {name}" for name in names), "offset", "one"]
+    spread = [LINK_SPREAD] * len(names) + [1.5, 1.5]
+    fitted = regress([rows[name] for name in columns], rows["worth"], rows["say"], spread)
+    return dict(zip(columns, fitted, strict=True)) | {"bias": 0.0}
+
+
+def fit_links(crawls: Sequence[Observed], names: Sequence[str]) -> Linear:
+    rows = link_rows(crawls)
+    order = fit_order(rows, names)
+    weights = {name: order[f"centred {name}"] for name in names}
     # One scale and bias for all looks make the priority a chance.
-    scale, bias = regress([log_odds(weights | {"bias": 0}, table), ones], table["good"], emphasis)
+    columns = [log_odds(weights | {"bias": 0}, rows), rows["one"]]
+    scale, bias = regress(columns, rows["worth"], rows["say"])
     return {name: round(weight * scale, 2) for name, weight in weights.items()} | {"bias": bias}
 
 
-def fit(rounds: Sequence[Sequence[Observed]], like: Weights) -> Weights:
-    """Each stage of the verdict is fitted on the latest round, and on the new stage before it."""
-    stages = {stage: old for stage, old in to_builtins(like).items() if stage != "section"}
-    names = {stage: [n for n in old if n != "bias"] for stage, old in stages.items()}
-    fitted = {"links": fit_links([crawl for crawls in rounds for crawl in crawls], names["links"])}
-    crawls = rounds[-1]
+def fit(crawls: Sequence[Observed], like: Weights) -> Weights:
+    """Each stage of the verdict is fitted on the new stage before it."""
+    fitted = {"links": fit_links(crawls, _names(like.links))}
     for stage in ("words_only", "meaning_only", "query", "adapted", "final"):
-        fitted[stage] = fit_verdict(crawls, names[stage])
+        fitted[stage] = fit_verdict(crawls, _names(getattr(like, stage)))
         if stage in ("adapted", "final"):
             fitted[stage] = with_cut_off(crawls, fitted[stage])
         passed_on = fitted[stage] | ({"section": 1.0} if stage == "adapted" else {})
         crawls = [replace(c, pages=c.pages | {stage: log_odds(passed_on, c.pages)}) for c in crawls]
     return Weights(**fitted, section=like.section)
+
+
+def _names(weights: Linear) -> list[str]:
+    return [name for name in weights if name != "bias"]
+
+
+def folds(crawls: Sequence[Observed]) -> Iterator[tuple[str, list[Observed], list[Observed]]]:
+    """Each web, with its crawls and those of the others."""
+    for family in dict.fromkeys(crawl.task.family for crawl in crawls):
+        own = [crawl for crawl in crawls if crawl.task.family == family]
+        yield family, own, [crawl for crawl in crawls if crawl.task.family != family]
+
+
+def report_signals(crawls: Sequence[Observed], names: Sequence[str]) -> None:
+    def loss(own: Table, others: Table, without: str) -> float:
+        odds = log_odds(fit_order(others, [name for name in names if name != without]), own)
+        return np.average(np.logaddexp(0, odds) - own["worth"] * odds, weights=own["say"])
+
+    tables = {family: (link_rows(own), link_rows(others)) for family, own, others in folds(crawls)}
+    whole = {family: loss(*pair, "") for family, pair in tables.items()}
+    print("\nWhat each signal of a link takes off a held-out web's log loss, in percent")
+    for name in names:
+        show(name, [{f: 100 * (loss(*tables[f], name) / whole[f] - 1) for f in tables}])
 
 
 def try_section_weights(task: Task, model: str | None) -> list[dict[str, float]]:
@@ -242,58 +267,47 @@ def fit_section(pool: Executor, model: str | None) -> float:
     return SECTION_WEIGHTS[best(tried)]
 
 
-def varied(task: Task, chance: random.Random) -> Task:
-    """With other seeds, so that the rounds see more of a web."""
-    if task.irrelevant or len(task.seeds) < 10:
-        return task
-    return replace(task, seeds=tuple(chance.sample(task.seeds, 7)))
-
-
-def report(crawls: Sequence[Observed]) -> None:
-    by_set = defaultdict(list)
-    for crawl in crawls:
-        by_set[crawl.task.set].append(crawl)
-    for name, members in by_set.items():
-        show(name, [crawl.figures for crawl in members])
-        for change in members[0].checks:
-            show(f"  with {change}", [crawl.checks[change] for crawl in members])
-
-
-def fit_in_rounds(pool: Executor, options: argparse.Namespace) -> Weights:
-    every, chance = [task for name in SHARES for task in tasks(name)], random.Random(0)
-    folds, rounds = [load_weights(bool(options.model))] * FOLDS, []
-    for left in reversed(range(options.rounds)):
-        is_varied = bool(left and rounds)  # the first round and the last can be compared
-        chosen = [varied(task, chance) if is_varied else task for task in every]
-        weights = [folds[number % FOLDS] for number in range(len(every))]
-        same = repeat(options.model), repeat(not left)
-        rounds.append(list(pool.map(observe, chosen, weights, *same)))
-        print(f"\nRound {len(rounds)}, from {'varied' if is_varied else 'the given'} seeds")
-        report(rounds[-1])
-        folds = [
-            fit([[c for n, c in enumerate(r) if n % FOLDS != fold] for r in rounds], folds[0])
-            for fold in range(FOLDS)
-        ]
-    if options.keep:
-        options.keep.write_bytes(pickle.dumps([[vars(crawl) for crawl in r] for r in rounds]))
-    return fit(rounds, folds[0])
+def observe_all(pool: Executor, model: str | None, keep: Path | None) -> list[Observed]:
+    """On the real webs, every other topic starts from the engine."""
+    if keep and keep.exists():
+        return [Observed(**fields) for fields in pickle.loads(keep.read_bytes())]
+    crawls = []
+    for name in SHARES:
+        has_engine = f"{name}-engine" in ENGINE_SETS
+        every = (
+            replace(t, from_engine=has_engine and n % 2 > 0) for n, t in enumerate(tasks(name))
+        )
+        crawls += (seen := list(pool.map(observe, every, repeat(model))))
+        show(name, [crawl.figures for crawl in seen])
+    if keep:
+        keep.write_bytes(pickle.dumps([vars(crawl) for crawl in crawls]))
+    return crawls
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model")
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--keep", type=Path, metavar="FILE", help="pickle what the rounds saw")
+    parser.add_argument("--keep", type=Path, metavar="FILE", help="save the replays, or reuse them")
     parser.add_argument("--processes", type=int)
     parser.add_argument("--section", action="store_true", help="fit only that weight")
     options, both = parser.parse_args(), json.loads(FILE.read_text())
+    like, own = load_weights(bool(options.model)), both["model" if options.model else "default"]
     with ProcessPoolExecutor(options.processes) as pool:
-        both["model" if options.model else "default"] |= (
-            {"section": fit_section(pool, options.model)}
-            if options.section
-            else to_builtins(fit_in_rounds(pool, options))
-        )
-    FILE.write_text(json.dumps(both, indent=2) + "\n")
+        if options.section:
+            own["section"] = fit_section(pool, options.model)
+            _write(FILE, both)
+            return
+        crawls = observe_all(pool, options.model, options.keep)
+    own |= to_builtins(fit(crawls, like))
+    both["model"]["links"] = both["default"]["links"]  # no signal of a link comes from the model
+    _write(FILE, both)
+    if not options.model:
+        _write(HELD_OUT, {family: fit(others, like) for family, _, others in folds(crawls)})
+        report_signals(crawls, _names(like.links))
+
+
+def _write(file: Path, weights: object) -> None:
+    file.write_text(json.dumps(to_builtins(weights), indent=2) + "\n")
 
 
 if __name__ == "__main__":

@@ -275,8 +275,7 @@ class CrawlScorer:
     def link_chance(self, features: LinkFeatures) -> float:
         """What the frontier makes of a link from one page, before it has seen any yields."""
         weights = PAPER if self._topic.spec.strategy == "paper" else self.model.weights.links
-        signals = defaultdict(float, features._asdict(), poor_parents=math.log(2 - features.page))
-        return sigmoid(log_odds(weights, signals))
+        return sigmoid(log_odds(weights, defaultdict(float, features._asdict())))
 
     def fork(self) -> Self:
         """A scorer that can learn in another thread, while this one goes on scoring."""

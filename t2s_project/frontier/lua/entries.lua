@@ -91,16 +91,10 @@ local function parent_of(e) return e.via:sub(1, 1) == '@' and find(e.via:sub(2))
 
 local handicap -- see traps.lua
 
--- Three signals. The first feature is the relevance of the pages that link to the URL. A site-wide
--- menu's many off-topic ones count against it, unless its anchor names some of the topic.
-local function parentage(e)
-  local parents, features = log(e.parents > 0 and e.parents or 1), e.features
-  return parents, log(1 + e.parents * (1 - features[1] / FULL)), parents * ((features[anchor_at] or 0) / FULL) ^ 0.5
-end
-
+-- Many pages that link to a URL speak for it, and the more if its anchor names some of the topic.
 local function parentage_odds(e)
-  local w, parents, poor_parents, site_wide = ranking.weights, parentage(e)
-  return w.parents * parents + w.poor_parents * poor_parents + w.site_wide * site_wide
+  local w, naming = ranking.weights, (e.features[anchor_at] or 0) / FULL
+  return log(e.parents > 0 and e.parents or 1) * (w.parents + w.site_wide * naming ^ 0.5)
 end
 
 -- `fixed` is a score; or, at 0 or below, it is taken off the log odds that the signals give.
