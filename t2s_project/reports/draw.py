@@ -15,7 +15,6 @@ from t2s_project.clusters.sample import lot
 from t2s_project.store.store import Store
 
 MOST_SKIPPED = 3  # unanswered pages after which later answers no longer count as drawn
-FEWEST_ANSWERS = 2  # on each side
 JEFFREYS = 0.5  # his prior: half an answer for yes, and half for no
 INTERVAL = 0.05, 0.5, 0.95
 
@@ -79,11 +78,11 @@ class Draw:
         )
 
     def estimate(self) -> Estimate | None:
-        """None until enough of the drawn pages have answers. Answers are taken to be right."""
+        """None until each side has a drawn page with an answer. Answers are taken to be right."""
         sides = self._kept, self._dropped
         yes = sum(self.answers[p.url].on_topic for p in self.pages if p.url in self.answers)
         size = yes + len(self._kept.waiting)
-        is_early = any(side.waiting and len(side.drawn) < FEWEST_ANSWERS for side in sides)
+        is_early = any(side.waiting and not side.drawn for side in sides)
         if is_early or not size or not self.answers:
             return None
         chance = np.random.default_rng(0)
