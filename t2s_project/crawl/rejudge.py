@@ -19,10 +19,11 @@ from t2s_project.crawl.topic import LATE_FIELDS, Definition, define, sources
 from t2s_project.errors import InputError
 from t2s_project.frontier.crawl import DELETED
 from t2s_project.frontier.frontier import Frontier
+from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.load import unpack
 from t2s_project.page.document import Document
 from t2s_project.scoring.topic.compile import compile_topic
-from t2s_project.scoring.topic.model import Topic, unpack_topic
+from t2s_project.scoring.topic.model import RIVALS, Topic, terms_of, unpack_topic
 from t2s_project.store.locks import crawl_lock
 from t2s_project.store.store import Store
 from t2s_project.text.embeddings import load_encoder
@@ -31,6 +32,7 @@ logger = logging.getLogger(__name__)
 _NOTE = "rejudged"
 _CHOSEN = "classes", "concepts", "excluded_concepts", "measure", "language"
 _EXAMPLES = "like", "unlike", "wikipedia"
+_NAMED = 5
 
 
 class Change(NamedTuple):
@@ -53,9 +55,17 @@ class _DryRun(Exception):
 
 
 async def redefine(
-    old: Definition, options: Options, stored: Mapping[str, Document], client: Client | None
+    old: Definition,
+    options: Options,
+    stored: Mapping[str, Document],
+    client: Client | None,
+    *,
+    keeps_unticked: bool = False,
 ) -> Change:
-    """A query or a topic file replaces what the topic is about. Other options amend it."""
+    """A query or a topic file replaces what the topic is about. Other options amend it.
+
+    With `keeps_unticked`, an amended query is without the senses and terms that the old one lacks.
+    """
     spec, is_whole = old.topic.spec, options.query is not None or bool(options.topic)
     late = {n: getattr(options, n) for n in LATE_FIELDS if getattr(options, n) is not None}
     if options.model:
@@ -69,9 +79,40 @@ async def redefine(
     topic = replace(topic, is_language_open=False)
     notes = list(_losses(old.topic, topic))
     is_retyped = (options.query or "").casefold().split() == spec.query.casefold().split()
-    if (is_retyped or not is_whole) and not notes and _is_edited(old):
+    if keeps_unticked and is_amended(spec.query, topic.spec.query, spec.language):
+        topic, left_out = _without_unticked(topic, old)
+        notes += [f"As before, the topic leaves out: {_listed(left_out)}."] if left_out else []
+    elif (is_retyped or not is_whole) and not notes and _is_edited(old):
         notes.append("The topic is made from its query again, so edits of its senses are lost.")
     return Change(topic, sources(options), tuple(notes))
+
+
+def is_amended(old: str, new: str, language: str) -> bool:
+    """Whether the new query has a word of the old one.
+
+    >>> is_amended("birds", "a sea bird", "en"), is_amended("the birds", "the cranes", "en")
+    (True, False)
+    """
+    words = Analyzer(language=language).words
+    return not set(words(old)).isdisjoint(words(new))
+
+
+def _without_unticked(topic: Topic, old: Definition) -> tuple[Topic, list[str]]:
+    """Less what the old topic lacks of its query's reading; and the names of what that takes."""
+    whole = compile_topic(old.topic.spec, old.knowledge)
+    kept = {source.name for source in old.topic.sources()}
+    sources = {source.name for source in whole.sources() if source.kind in RIVALS} - kept
+    terms = set(terms_of(source for source in whole.sources() if source.name in kept))
+    terms -= terms_of(old.topic.sources()).keys()
+    surface = topic.analyzer(old.knowledge).surface
+    names = [s.note or s.name for s in topic.sources() if s.name in sources]
+    names += sorted(map(surface, terms & terms_of(topic.sources()).keys()))
+    return topic.without(sources, terms) if names else topic, list(dict.fromkeys(names))
+
+
+def _listed(names: list[str]) -> str:
+    rest = len(names) - _NAMED
+    return "; ".join(names[:_NAMED]) + f"; and {rest:,} more" * (rest > 0)
 
 
 def _is_edited(old: Definition) -> bool:

@@ -105,18 +105,25 @@ def review(folder: DataFolder, corpus: StoredCorpus) -> schemas.Review:
         if asked := reviewing.question(corpus):
             passage = reviewing.passage(corpus, asked)
             question = schemas.Question(**_record(corpus, asked), passage=passage)
-    last = page_records(corpus, map(corpus.page, list(replies)[-1:]))
-    skipped = list(replies.values()).count("skip")
+    last, (stored, estimate) = reviewing.last_reply(corpus), feedback.quality(corpus)
     return schemas.Review(
         question=question,
-        last=last[0] if last else None,
-        last_answer=replies[last[0].id] if last else "",
-        answers=len(replies) - skipped,
-        skipped=skipped,
+        last=schemas.PageRecord(**_record(corpus, corpus.page(last[0]))) if last else None,
+        last_answer=last[1] if last else "",
+        answers=len(replies) - replies.count("skip"),
+        skipped=replies.count("skip"),
+        stored=stored,
         changes=feed_changes(corpus, changes),
-        estimate=to_builtins(feedback.quality(corpus)[1]),
+        estimate=to_builtins(estimate),
         changing=False,
     )
+
+
+def answers(corpus: StoredCorpus, limit: int, offset: int) -> list[schemas.StoredAnswer]:
+    return [
+        schemas.StoredAnswer(id=page.id, url=page.url, title=page.title, **said._asdict())
+        for page, said in reviewing.stored_answers(corpus, limit, offset)
+    ]
 
 
 def feed_changes(corpus: StoredCorpus, changes: feedback.FeedDiff) -> schemas.FeedChanges:

@@ -33,6 +33,7 @@ def rejudge(
     *,
     without_sources: Collection[str] = (),
     without_terms: Collection[str] = (),
+    keeps_unticked: bool = False,
     keep_verdicts: bool = False,
     forget_verdicts: bool = False,
     dry_run: bool = False,
@@ -45,24 +46,34 @@ def rejudge(
     with while_idle(store.data, crawl):
         if corpus.counts().pages > QUICK_PAGES:
             _require_others_idle(corpus)
-        whole, change = redefined(corpus, options)
+        whole, change = redefined(corpus, options, keeps_unticked)
         if without_sources or without_terms:
             with blaming("query"):
                 change = change._replace(topic=change.topic.without(without_sources, without_terms))
         change = change._replace(forgets_verdicts=forget_verdicts, keeps_verdicts=keep_verdicts)
-        name, before = digest(corpus.version(), change), store.feed_clusters(crawl)
+        name, before = f"{corpus.version()}-{digest(change)}", store.feed_clusters(crawl)
         is_dry = dry_run or preview not in (None, name)
         with rejudged(store, crawl, change, is_dry=is_dry) as notes:
             changes = feed_changes(corpus, former_places(corpus, before))
     return Rejudged(whole, notes, changes, is_dry, name)
 
 
-def redefined(corpus: StoredCorpus, options: Options) -> tuple[Definition, Change]:
+def why_outdated(old: str, new: str) -> str:
+    """Why the `old` preview did not hold, given the `new` one that was made in its place."""
+    if old.partition("-")[0] != new.partition("-")[0]:
+        return "The crawl has changed since that preview, in its pages, its answers or its topic"
+    return "The subject, the cut-off or a tick has changed since that preview"
+
+
+def redefined(
+    corpus: StoredCorpus, options: Options, keeps_unticked: bool
+) -> tuple[Definition, Change]:
     """The new topic. Only an example that the store lacks is fetched, or a Wikipedia category."""
     info, urls = corpus.store.crawl(corpus.crawl), named_urls(options)
     old = unpacked(info.topic, info.knowledge)
     stored = {url: page for url in urls if (page := _stored(corpus, url))}
-    job, missing = partial(redefine, old, options, stored), [u for u in urls if u not in stored]
+    job = partial(redefine, old, options, stored, keeps_unticked=keeps_unticked)
+    missing = [url for url in urls if url not in stored]
     with blaming("query"):
         is_online = missing or options.wikipedia
         change = standalone_fetch(job, options, missing) if is_online else asyncio.run(job(None))

@@ -9,8 +9,9 @@ from heapq import nsmallest
 from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from t2s_project.clusters.corrections import MOST_EXAMPLES, page_sketch
+from t2s_project.clusters.corrections import MOST_EXAMPLES, Answer, answers_of, page_sketch
 from t2s_project.errors import NotFound, Outdated, T2SError
 from t2s_project.reports.draw import Draw, PageRelevance
 from t2s_project.scoring.topic.questions import Candidate, most_telling, sampling_key
@@ -29,6 +30,7 @@ AT_A_TIME = 5  # questions that are chosen together, in the light of the answers
 RANDOM_EVERY = 5  # so often a page is drawn at random, for the estimates
 _POOL_FACTOR, _LARGEST_POOL = 20, 1000  # times as many doubtful pages are sampled to choose from
 _IDLE_SECONDS = 3600  # after which the next answer begins a new review
+_VERDICTS = {"yes": True, "no": False, "undo": None}
 
 
 class _Review(Struct):
@@ -36,6 +38,7 @@ class _Review(Struct):
     replies: dict[int, Reply] = {}  # by page, the latest last
     former: Places = {}  # of the pages that its answers have changed
     time: float = 0.0
+    earlier: list[int] = []  # the pages that were answered in the reviews before, in order
 
 
 def question(corpus: StoredCorpus) -> Page | None:
@@ -56,29 +59,47 @@ def answer(
     corpus: StoredCorpus, number: int, reply: Reply, *, undo_last_only: bool = False
 ) -> Places:
     """The other pages follow at once, also while the crawl runs. Gives their former places."""
-    store, crawl, former = corpus.store, corpus.crawl, Places()
-    if (page := corpus.page(number)).crawl != crawl:
-        raise NotFound(f"The crawl {crawl!r} has no page number {number}.")
-    with crawl_lock(store.data, crawl, "store"):
+    page = _own_page(corpus, number)
+    with crawl_lock(corpus.store.data, corpus.crawl, "store"):
         review = _current(corpus)
-        if undo_last_only and reply == "undo" and number in list(_standing(corpus, review))[:-1]:
-            raise Outdated("You have given a later answer, so nothing was undone.")
-        if reply in ("yes", "no"):
-            with following(corpus) as former:
-                store.correct(crawl, Correction(page.url, None, reply == "yes"))
-        elif reply == "undo" and _verdict(corpus, number) is not None:
-            with following(corpus) as former:
-                store.forget_verdict(crawl, page.url)
+        if undo_last_only and reply == "undo":
+            last = _last(corpus, review)
+            if last and last[0] != number and _reply(corpus, review, number):
+                raise Outdated("You have given a later answer, so nothing was undone.")
+        former = Places() if reply == "skip" else _set_verdict(corpus, page, _VERDICTS[reply])
         review.replies.pop(number, None)
-        replies, changed = review.replies | {number: reply}, former | review.former
-        corpus.save_note("review", _Review(review.topic, replies, changed, time.time()))
+        _save(corpus, replace(review, replies=review.replies | {number: reply}), former)
     return former
 
 
-def progress(corpus: StoredCorpus) -> tuple[dict[int, Reply], FeedDiff]:
-    """The replies that stand, by page and the latest last; and what they have changed."""
+def amend(corpus: StoredCorpus, number: int, old: bool, new: bool | None) -> None:
+    """Change or withdraw any stored answer. It keeps its place among the others."""
+    page = _own_page(corpus, number)
+    with crawl_lock(corpus.store.data, corpus.crawl, "store"):
+        if new is None and _verdict(corpus, number) not in (old, None):
+            raise Outdated("You have changed that answer since, so it was not withdrawn.")
+        _save(corpus, _current(corpus), _set_verdict(corpus, page, new))
+
+
+def progress(corpus: StoredCorpus) -> tuple[list[Reply], FeedDiff]:
+    """This review's replies that stand, and what they have changed."""
     review = _current(corpus)
-    return (_standing(corpus, review), feed_changes(corpus, review.former))
+    replies = filter(None, (_reply(corpus, review, number) for number in review.replies))
+    return list(replies), feed_changes(corpus, review.former)
+
+
+def last_reply(corpus: StoredCorpus) -> tuple[int, Reply] | None:
+    """The page and the reply that an undo would take back, be it of an earlier review."""
+    return _last(corpus, _current(corpus))
+
+
+def stored_answers(corpus: StoredCorpus, limit: int, offset: int) -> list[tuple[Page, Answer]]:
+    """Those of the reviews, the latest first; then the user's others, and then a model's."""
+    answers, pages = answers_of(corpus.store, corpus.crawl), _latest_first(_current(corpus))
+    asked = (page.duplicate_of or page.url for page in map(corpus.store.page, pages))
+    urls = dict.fromkeys([*filter(answers.__contains__, asked), *answers])
+    listed = sorted(urls, key=lambda url: answers[url].by_model)[offset : offset + limit]
+    return [(corpus.page_at(url), answers[url]) for url in listed]
 
 
 def choose(corpus: StoredCorpus, count: int, passed: Collection[str] = ()) -> list[Page]:
@@ -152,19 +173,47 @@ def ask_model(
 
 def _current(corpus: StoredCorpus) -> _Review:
     topic = digest(corpus.store.crawl(corpus.crawl).topic)
-    review = corpus.note("review", _Review)
-    is_open = review and review.topic == topic and time.time() < review.time + _IDLE_SECONDS
-    return review if review and is_open else _Review(topic)
+    review = corpus.note("review", _Review) or _Review(topic)
+    if review.topic == topic and time.time() < review.time + _IDLE_SECONDS:
+        return review
+    return _Review(topic, earlier=_latest_first(review)[::-1])
 
 
-def _standing(corpus: StoredCorpus, review: _Review) -> dict[int, Reply]:
-    """A verdict may have been changed or withdrawn elsewhere."""
-    verdicts = {number: _verdict(corpus, number) for number in review.replies}
-    return {
-        number: "skip" if verdict is None else "yes" if verdict else "no"
-        for number, verdict in verdicts.items()
-        if verdict is not None or review.replies[number] == "skip"
-    }
+def _save(corpus: StoredCorpus, review: _Review, former: Places) -> None:
+    corpus.save_note("review", replace(review, former=former | review.former, time=time.time()))
+
+
+def _latest_first(review: _Review) -> list[int]:
+    return list(dict.fromkeys(reversed([*review.earlier, *review.replies])))
+
+
+def _last(corpus: StoredCorpus, review: _Review) -> tuple[int, Reply] | None:
+    return next(((n, r) for n in _latest_first(review) if (r := _reply(corpus, review, n))), None)
+
+
+def _reply(corpus: StoredCorpus, review: _Review, number: int) -> Reply | None:
+    """As it stands. A verdict may have been changed or withdrawn elsewhere."""
+    if (verdict := _verdict(corpus, number)) is not None:
+        return "yes" if verdict else "no"
+    return "skip" if review.replies.get(number) == "skip" else None
+
+
+def _own_page(corpus: StoredCorpus, number: int) -> Page:
+    if (page := corpus.page(number)).crawl != corpus.crawl:
+        raise NotFound(f"The crawl {corpus.crawl!r} has no page number {number}.")
+    return page
+
+
+def _set_verdict(corpus: StoredCorpus, page: Page, on_topic: bool | None) -> Places:
+    """Gives the former places of the pages that have changed."""
+    if on_topic is None and _verdict(corpus, page.id) is None:
+        return {}
+    with following(corpus) as former:
+        if on_topic is None:
+            corpus.store.forget_verdict(corpus.crawl, page.url)
+        else:
+            corpus.store.correct(corpus.crawl, Correction(page.url, None, on_topic))
+    return former
 
 
 def _verdict(corpus: StoredCorpus, number: int) -> bool | None:

@@ -260,13 +260,25 @@ class Review(Schema):
     """The page that was answered or skipped last."""
     last_answer: str
     answers: int
+    """Those of this review."""
     skipped: int
+    stored: dict[str, int]
+    """All the answers that count, by a `person` and by a `model`."""
     changes: FeedChanges
     """What the answers of this review have done. After an idle hour another begins."""
     estimate: dict[str, Any] | None
     """As in `t2s status --json`."""
     changing: bool
     """Always false: the other pages have followed when an answer returns."""
+
+
+class StoredAnswer(Schema):
+    id: int
+    """The page's."""
+    url: str
+    title: str
+    on_topic: bool
+    by_model: bool
 
 
 class Rejudgement(Schema):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from t2s_project.config.options import Options, read_options
+from t2s_project.crawl.rejudge import is_amended
 from t2s_project.crawl.topic import Definition, define, read_knowledge
 from t2s_project.errors import InputError, blaming
 from t2s_project.knowledge.analyzer import Analyzer
@@ -89,20 +90,27 @@ def choices(topic: TopicPreview) -> list[TopicPart]:
     return found
 
 
+def amends(topic: TopicPreview, query: str) -> bool:
+    """Whether what was unticked for that query holds for this topic too."""
+    return is_amended(query, topic.query, topic.language)
+
+
 def rejudgement(corpus: StoredCorpus, order: RejudgeOrder) -> Rejudgement:
     rest = order.model_dump(exclude={"query", "threshold", "afresh"})
-    done = rejudging.rejudge(corpus, _options_of(corpus, order), **rest)
+    done = rejudging.rejudge(
+        corpus, _options_of(corpus, order), keeps_unticked=not order.afresh, **rest
+    )
     shown = {"topic": preview(done.definition), "changes": feed_changes(corpus, done.changes)}
     return Rejudgement.model_validate(done._asdict() | shown)
 
 
 def reading(corpus: StoredCorpus, order: RejudgeOrder) -> TopicPreview:
-    """Of the order's topic, before anything is unticked."""
-    return preview(rejudging.redefined(corpus, _options_of(corpus, order))[0])
+    """Of the order's topic, before the order's own senses and terms are taken from it."""
+    return preview(rejudging.redefined(corpus, _options_of(corpus, order), not order.afresh)[0])
 
 
 def _options_of(corpus: StoredCorpus, order: RejudgeOrder) -> Options:
-    """A subject that stays keeps what was unticked, unless it is to be read afresh."""
+    """A subject that stays is not read again, unless the order says so."""
     query = order.query or corpus.topic.spec.query
     is_same = not order.afresh and query.split() == corpus.query.split()
     return read_options({"query": None if is_same else query or None, "threshold": order.threshold})

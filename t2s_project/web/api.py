@@ -15,6 +15,7 @@ from t2s_project.export.feeds import FORMATS, ExportSummary
 from t2s_project.service import decisions, lifecycle, pages, requests, reviewing, schemas, topics
 from t2s_project.service.corpus import PageOrder, StoredCorpus
 from t2s_project.service.data_folder import API_TIMEOUT, UNTIL_DONE, DataFolder, Latest
+from t2s_project.service.rejudging import why_outdated
 from t2s_project.sitemap.formats import dot_lines, html_lines, records, xml_parts
 from t2s_project.sitemap.model import SiteMap
 from t2s_project.store.model import Selection
@@ -239,6 +240,18 @@ def get_review(folder: Served, name: str) -> schemas.Review:
         return pages.review(folder, corpus)
 
 
+@router.get("/api/crawls/{name}/answers", tags=["Teaching"])
+def list_answers(
+    folder: Served,
+    name: str,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+) -> list[schemas.StoredAnswer]:
+    """The yeses and noes that count: those of reviews, the latest first, and then the others."""
+    with folder.corpus(name) as corpus:
+        return pages.answers(corpus, limit, offset)
+
+
 @router.put("/api/crawls/{name}/review/{number}", tags=["Teaching"], dependencies=CONDITIONAL)
 def answer_question(
     folder: Served, name: str, number: PageNumber, order: requests.AnswerOrder
@@ -257,7 +270,7 @@ def rejudge_crawl(folder: Served, name: str, order: requests.RejudgeOrder) -> sc
     except TimeoutError:
         raise _not_ready() from None
     if found.dry_run and not order.dry_run:
-        raise Outdated("The crawl or the order has changed since that preview. Make another.")
+        raise Outdated(f"{why_outdated(order.preview or '', found.preview)}. Make another.")
     return found
 
 

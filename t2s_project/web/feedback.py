@@ -3,12 +3,15 @@
 from concurrent.futures import wait
 from contextlib import suppress
 from functools import partial
+from typing import Annotated
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel
 
 from t2s_project.errors import InputError, Outdated, T2SError
 from t2s_project.service import feedback, lifecycle, pages, reviewing, topics
 from t2s_project.service.corpus import UnknownCluster, digest
+from t2s_project.service.rejudging import why_outdated
 from t2s_project.service.requests import (
     AnswerOrder,
     CorrectionOrder,
@@ -34,6 +37,16 @@ router = APIRouter(include_in_schema=False)
 
 _SHOWN_TEXT = 60_000  # characters
 _OFFERED_CLUSTERS = 3000  # any other can still be typed
+_LISTED_ANSWERS = 10
+
+Offset = Annotated[int, Query(ge=0, le=10**9)]
+
+
+class Amendment(BaseModel):
+    """A row of the list of answers: what it showed, and what is to be. None withdraws it."""
+
+    old: bool
+    new: bool | None = None
 
 
 @router.get("/pages/{number}")
@@ -76,10 +89,26 @@ def correct(folder: Served, number: PageNumber, form: Posted) -> Response:
 
 
 @router.get("/crawls/{name}/review")
-def review(folder: Served, name: str, form: Shown) -> Response:
+def review(folder: Served, name: str, form: Shown, offset: Offset = 0) -> Response:
+    """`offset` is that of the list of answers."""
     with folder.corpus(name) as corpus:
-        found, is_early = pages.review(folder, corpus), feedback.is_provisional(corpus)
-        return page("review.html", form=form, corpus=corpus, review=found, is_provisional=is_early)
+        found = pages.review(folder, corpus)
+        total = sum(found.stored.values())
+        offset = min(offset, max(total - 1, 0) // _LISTED_ANSWERS * _LISTED_ANSWERS)
+        return page(
+            "review.html",
+            form=form,
+            corpus=corpus,
+            review=found,
+            is_provisional=feedback.is_provisional(corpus),
+            changing=not found.question
+            and lifecycle.one_crawl(folder, name, VIEW_TIMEOUT).changing,
+            answers=pages.answers(corpus, _LISTED_ANSWERS, offset),
+            total=total,
+            offset=offset,
+            limit=_LISTED_ANSWERS,
+            link_to=lambda start: address("crawls", name, "review", offset=start) + "#answers",
+        )
 
 
 @router.post("/crawls/{name}/review/{number}")
@@ -92,6 +121,21 @@ def answer(folder: Served, name: str, number: PageNumber, form: Posted) -> Respo
     except Outdated as error:
         return review(folder, name, Filled(form, error))
     return see(address("crawls", name, "review") + "#tally")  # a phone scrolls to the question
+
+
+@router.post("/crawls/{name}/answers/{number}")
+def amend(
+    folder: Served, name: str, number: PageNumber, form: Posted, offset: Offset = 0
+) -> Response:
+    try:
+        lifecycle.require(folder, name, read_form(Precondition, form))
+        with folder.corpus(name) as corpus:
+            order = read_form(Amendment, form)
+            reviewing.amend(corpus, number, order.old, order.new)
+    except Outdated as error:
+        return review(folder, name, Filled(form, error), offset)
+    place = "answers" if order.new is None else f"answer-{number}"
+    return see(address("crawls", name, "review", offset=offset) + f"#{place}")
 
 
 @router.get("/crawls/{name}/topic")
@@ -108,9 +152,9 @@ def topic(folder: Served, name: str, result: bool = False) -> Response:
         found = job.result.result()
     except T2SError as error:
         return _topic_page(folder, name, Filled(form.values, error), job.order)
-    if found.dry_run and not job.order.dry_run:
-        why = "The form or the crawl has changed since that preview. This is the new one."
-        form = Filled(form.values, Outdated(why))
+    if found.dry_run and job.order.preview:
+        why = why_outdated(job.order.preview, found.preview)
+        form = Filled(form.values, Outdated(f"{why}, so nothing was applied. This is the new one."))
     if found.dry_run:
         return _topic_page(folder, name, form, job.order, found)
     return _topic_page(folder, name, Filled(), Unwanted(), found)

@@ -11,7 +11,7 @@ from t2s_project.config.options import HELP
 from t2s_project.errors import InputError, NotFound, Outdated, T2SError
 from t2s_project.service.requests import Model, Unwanted, validated
 from t2s_project.service.schemas import TopicPreview, reworded
-from t2s_project.service.topics import choices
+from t2s_project.service.topics import amends, choices
 
 Fields = ImmutableMultiDict[str, Any]
 
@@ -121,13 +121,13 @@ def is_previewed(form: Fields) -> bool:
 def unticked(form: Fields, topic: TopicPreview | None) -> Unwanted:
     """A browser sends only the ticked boxes, so the form also says which it has offered.
 
-    Of those that were offered for another subject, only the ones that `topic` offers too count.
+    Of those that were offered for quite another subject, only the ones that `topic` offers count.
     """
     sources, terms = (
         set(listed(form, f"offered_{name}")).difference(listed(form, name))
         for name in ("source", "term")
     )
-    if topic and not is_previewed(form):
+    if topic and not (is_previewed(form) or amends(topic, str(form.get("previewed", "")))):
         parts = choices(topic)
         sources &= {source.name for part in parts for source in part.sources}
         terms &= {term.term for part in parts for term in part.terms}

@@ -36,7 +36,7 @@ def test_an_old_preview_is_not_applied(data, server, page):
         server.api.put(f"/pages/{number}/correction", json={"on_topic": False})
     _, before = stored(data)
     click(page, "Apply it")
-    expect(page.get_by_role("alert")).to_contain_text("has changed since that preview")
+    expect(page.get_by_role("alert")).to_contain_text("The crawl has changed since that preview")
     size = int(page.locator("#result strong").inner_text())
     assert size < promised and stored(data)[1] == before
 
