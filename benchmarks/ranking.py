@@ -15,7 +15,15 @@ from statistics import mean
 
 from benchmarks.harvest_topics import SETS, topic_set
 from benchmarks.reference import refweb
-from benchmarks.stores import CRANFIELD, CRAWL, SUBJECTS, build, cranfield_pages, wiki_pages
+from benchmarks.stores import (
+    CRANFIELD,
+    CRAWL,
+    SUBJECTS,
+    build,
+    cranfield_pages,
+    indexed,
+    wiki_pages,
+)
 from t2s_project.knowledge.readers.lines import read_queries
 from t2s_project.search.searcher import Searcher
 from t2s_project.store.store import Store
@@ -25,8 +33,8 @@ KNOWN_ITEMS = 200
 Search = Callable[[str, int], list[str]]  # a query and a limit to the names of pages
 
 
-def searching(store: Store, name_of: Callable[[str], str]) -> Search:
-    searcher = Searcher(store)
+def searching(store: Store, name_of: Callable[[str], str], model: str | None) -> Search:
+    searcher = Searcher(indexed(store) if model is None else store, model)
     return lambda text, limit: [
         name_of(h.page.url) for h in searcher.search(text, limit=limit).hits
     ]
@@ -80,20 +88,25 @@ def wiki_row(label: str, search: Search, known: dict[str, list[tuple[str, str]]]
 
 def measure(folder: Path) -> None:
     print(f"{'':24}" + "".join(f"{name:>12}" for name in (*SETS, "title", "three words")))
-    for label, name, taxonomy, strategy in (
-        ("t2s, shipped taxonomy", "wiki", None, "t2s"),
-        ("t2s, subjects.txt", "subjects", SUBJECTS, "t2s"),
-        ("paper, subjects.txt", "subjects-paper", SUBJECTS, "paper"),
+    for label, name, taxonomy, strategy, model in (
+        ("t2s, shipped taxonomy", "wiki", None, "t2s", None),
+        ("t2s, no model", "wiki", None, "t2s", "none"),
+        ("t2s, subjects.txt", "subjects", SUBJECTS, "t2s", "none"),
+        ("paper, subjects.txt", "subjects-paper", SUBJECTS, "paper", "none"),
     ):
         with Store.open(build(folder / name, wiki_pages(), "science", taxonomy, strategy)) as store:
             known = known_items(store)
-            wiki_row(label, searching(store, refweb().article), known)
+            wiki_row(label, searching(store, refweb().article, model), known)
     wiki_row("BM25 (reference search)", refweb().Wiki().search, known)
-    for name, strategy in (("cranfield", "t2s"), ("cranfield-paper", "paper")):
+    for label, name, strategy, model in (
+        ("t2s", "cranfield", "t2s", None),
+        ("t2s, no model", "cranfield", "t2s", "none"),
+        ("paper", "cranfield-paper", "paper", "none"),
+    ):
         data = build(folder / name, cranfield_pages(), "aeronautics", strategy=strategy)
         with Store.open(data) as store:
-            figure = ndcg(searching(store, lambda url: url.rpartition("/")[2]))
-        print(f"Cranfield nDCG@10, {strategy}: {figure:.3f}")
+            figure = ndcg(searching(store, lambda url: url.rpartition("/")[2], model))
+        print(f"Cranfield nDCG@10, {label}: {figure:.3f}")
 
 
 def main() -> None:

@@ -19,7 +19,7 @@ from msgspec.structs import replace
 
 from benchmarks.harvest_topics import SETS, topic_set
 from benchmarks.ranking import known_items
-from benchmarks.stores import CRAWL, build, wiki_pages
+from benchmarks.stores import CRAWL, build, indexed, wiki_pages
 from t2s_project.search.model import Filters
 from t2s_project.search.searcher import Searcher
 from t2s_project.store.model import Selection
@@ -140,7 +140,7 @@ def measure(folder: Path, pages: int) -> None:
                 spent = milliseconds(partial(fill, data, wiki, copies(records, count)))
                 report_costs(data, count, spent)
     with Store.open(large) as store:
-        report_searches(store, queries)
+        report_searches(indexed(store), queries)
         report_views(store)
     for data in (folder / "small", large):
         report_exports(data, folder / "feeds")

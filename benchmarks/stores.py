@@ -13,6 +13,8 @@ from t2s_project.crawl.analysis import PageAnalyzer
 from t2s_project.crawl.topic import Definition
 from t2s_project.knowledge import load
 from t2s_project.scoring.topic.compile import compile_topic
+from t2s_project.service.corpus import StoredCorpus
+from t2s_project.service.indexer import index
 from t2s_project.store.store import FILE_NAME, CrawlInfo, Store
 
 CRAWL = "benchmark"
@@ -55,3 +57,10 @@ def build(
             store.add(CRAWL, batch)
         refile(store, CRAWL)
     return data
+
+
+def indexed(store: Store) -> Store:
+    """After `t2s index`."""
+    for step in index(StoredCorpus(store)):
+        sum(step.work)
+    return store

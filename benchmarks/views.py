@@ -17,13 +17,22 @@ from statistics import median
 from urllib.request import ProxyHandler, build_opener
 
 from benchmarks.store import copies, fill, repacked
-from benchmarks.stores import CRAWL, build, wiki_pages
+from benchmarks.stores import CRAWL, build, indexed, wiki_pages
 from t2s_project.store.store import Store
 
 TARGET = 300  # milliseconds
 REPEATS = 7
 QUERIES = ("birds", "roman empire", "volcano", "music of india", "the", "solar system", "war")
 PHRASES = ("sea ice", "roman empire", "as well as", "solar system", "new york", "war of", "ice sea")
+QUESTIONS = (
+    "why do birds fly south in winter",
+    "who ruled Rome after Caesar",
+    "what makes a volcano erupt",
+    "how does a computer store numbers",
+    "which planet is nearest to the sun",
+    "when did the war in the Pacific end",
+    "what do people eat in India",
+)
 BASE = f"/crawls/{CRAWL}"
 
 
@@ -83,6 +92,7 @@ def views(pages: int) -> dict[str, list[str]]:
         "search in a cluster": [f"/search?q={q}&cluster=Science&offset=50" for q in QUERIES],
         "search for a phrase": [f"/search?q=%22{query}%22" for query in PHRASES],
         "API: search": [f"/api/search?q={query}" for query in QUERIES],
+        "API: a question": [f"/api/search?q={query}" for query in QUESTIONS],
         "topic preview": [f"/new?query={query}" for query in QUERIES],
     }
 
@@ -150,6 +160,8 @@ def large_store(folder: Path, pages: int) -> Path:
     if not data.exists():
         with Store.open(build(folder / "wiki", wiki_pages(), "science")) as wiki:
             fill(data, wiki, copies(repacked(wiki)[0], pages))
+    with Store.open(data) as store:
+        indexed(store)
     return data
 
 

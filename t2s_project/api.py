@@ -13,9 +13,10 @@ from t2s_project.paths import local_path
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.service import corpus
 from t2s_project.terminal import plain
+from t2s_project.text.embeddings import load_encoder
 from t2s_project.text.languages import check_language
 
-__all__ = ["Classifier", "Corpus", "InputError", "T2SError", "classify", "open_store"]
+__all__ = ["Classifier", "Corpus", "InputError", "T2SError", "classify", "embed", "open_store"]
 
 File = str | PathLike[str]
 Record = dict[str, Any]
@@ -43,6 +44,14 @@ class Classifier:
 def classify(text: str, title: str = "") -> Record:
     """`Classifier.classify` for English, with the shipped taxonomy and ontologies."""
     return _general_classifier().classify(text, title)
+
+
+def embed(texts: Iterable[str], model: str) -> list[list[float]]:
+    """Vectors to compare with an export's, by the model that its manifest names."""
+    if isinstance(texts, str):
+        raise InputError("Give a list of texts.")
+    encoder = load_encoder(model)
+    return [encoder.encode([text], 256)[0].tolist() for text in texts]
 
 
 class Corpus:

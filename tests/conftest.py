@@ -60,6 +60,17 @@ def private_cache(tmp_path_factory, worker_id):
         yield
 
 
+@pytest.fixture(scope="session")
+def synonyms(tmp_path_factory):
+    """The folder of a tiny sentence model."""
+    from tests.support.models import synonym_files
+
+    folder = tmp_path_factory.mktemp("model")
+    for name, content in synonym_files().items():
+        (folder / name).write_bytes(content)
+    return str(folder)
+
+
 @pytest.fixture
 def shell(tmp_path):
     with closing(Shell(tmp_path, forks=True)) as shell:

@@ -38,8 +38,11 @@ def steps(store: Store, models: Models, load: Callable[[str], Encoder | None]) -
     )
     of_crawls = (catalog.of_crawls([store.crawl_id(name)]) for name in store.crawl_names())
     counts = (catalog.languages(catalog["listed"] & own) for own in of_crawls)
-    for name in dict.fromkeys(name for own in counts if own for name in models.wanted(own)):
-        if encoder := load(name):
+    wanted = {name for own in counts for name in models.wanted(own)}
+    for name in models.names:
+        # A model that too few pages are for is not fetched, though a filtered search may have.
+        is_of_use = models.readable(name, catalog).any()
+        if encoder := is_of_use and (load if name in wanted else models.at_hand)(name):
             (vectors := PageVectors(store, catalog, encoder)).refresh()
             waiting = models.readable(name, catalog) & ~vectors.held()
             yield _step("Vectors", catalog, waiting, partial(_embed, vectors))

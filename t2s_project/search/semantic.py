@@ -44,6 +44,9 @@ class Models:
 
     def __init__(self, named: str | None = None) -> None:
         self.named = named or os.environ.get(VARIABLE, "")
+        self.names = (
+            [self.named] * (self.named != NO_MODEL) if self.named else [ENGLISH, MULTILINGUAL]
+        )
         self._loads: dict[str, tuple[float, Future[Encoder]]] = {}
         self._has_said = False
 
@@ -55,7 +58,7 @@ class Models:
     def wanted(self, languages: Mapping[str, int]) -> list[str]:
         """For pages in these languages, by their counts; the one that reads most comes first."""
         if self.named:
-            return [self.named] * (self.named != NO_MODEL)
+            return self.names
         others = sum(pages for code, pages in languages.items() if code not in _IN_ENGLISH)
         share = others / (sum(languages.values()) or 1)
         shares = sorted([(share, MULTILINGUAL), (1 - share, ENGLISH)], reverse=True)

@@ -80,7 +80,7 @@ class Mix(NamedTuple):
 # For keywords, a question and a description.
 _BY_WORDS = (
     Mix(),
-    Mix(subject=0.3, closeness=0.1, length=0.2, passage=2.0),
+    Mix(0.3, 0.3, 0.05, 0.5, 0.3, length=0.2, passage=1.0),
     Mix(closeness=0.0, guide=1.0),
 )
 _WITH_MODEL = (

@@ -60,7 +60,6 @@ class Encoder:
     """Mean-pools a transformer's last layer, on one thread: a crawl scales by workers."""
 
     def __init__(self, tokenizer: Path, weights: Path) -> None:
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # or it reports to its makers
         import onnxruntime
         from tokenizers import Tokenizer
 
@@ -128,6 +127,8 @@ def load_encoder(name: str) -> Encoder:
 
 def model_files(name: str, patience: float = _PATIENCE) -> tuple[Path, Path]:
     """Its tokenizer and its weights. With no patience the hub is not asked. Raises InputError."""
+    for switch in ("ORT_DISABLE_TELEMETRY", "HF_HUB_DISABLE_TELEMETRY"):  # read at their import
+        os.environ.setdefault(switch, "1")
     if missing := [package for package in _PACKAGES if find_spec(package) is None]:
         raise InputError(
             f"A sentence model needs {missing[0]}, which is not installed. T2S brings it only "

@@ -1,16 +1,13 @@
 """--model with a name on a hub, of which there is a stand-in on loopback."""
 
-import hashlib
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
 
+from tests.support.models import model, serving_hub
 from tests.support.web import bird_page
 
-COMMIT = "c0ffee00" * 5
 TENSOR = np.arange(8, dtype="<f4").tobytes()
 TOKENIZER = {
     "version": "1.0",
@@ -19,80 +16,16 @@ TOKENIZER = {
 }
 
 
-def varint(number):
-    return bytes([number]) if number < 128 else bytes([number % 128 + 128]) + varint(number >> 7)
-
-
-def message(*fields):
-    """Protocol Buffers, from pairs of a field's number and its value."""
-    parts = []
-    for number, value in fields:
-        value = value.encode() if isinstance(value, str) else value
-        if isinstance(value, int):
-            parts += [varint(number << 3), varint(value)]
-        else:
-            parts += [varint(number << 3 | 2), varint(len(value)), value]
-    return b"".join(parts)
-
-
-def model(locations):
-    """By onnx.proto: a token's vector is its row in the sum of the tables in these files."""
-
-    def table(name):
-        place = message((1, "location"), (2, name))
-        return message((1, 2), (1, 4), (2, 1), (8, name), (13, place), (14, 1))
-
-    def typed(name, kind):
-        return message((1, name), (2, message((1, message((1, kind))))))
-
-    graph = message(
-        (1, message(*((1, name) for name in locations), (2, "table"), (4, "Sum"))),
-        (1, message((1, "table"), (1, "input_ids"), (2, "vectors"), (4, "Gather"))),
-        (2, "tiny"),
-        *((5, table(name)) for name in locations),
-        (11, typed("input_ids", 7)),
-        (12, typed("vectors", 1)),
-    )
-    return message((1, 8), (7, graph), (8, message((2, 13))))
-
-
 @pytest.fixture
 def hub(shell):
-    for package in ("onnxruntime", "tokenizers", "huggingface_hub"):
-        pytest.importorskip(package)
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            name = self.path.partition("/resolve/")[2].partition("/")[2]
-            body = server.files.get(name, b"")
-            self.send_response(200 if body else 404)
-            if not body:
-                self.send_header("X-Error-Code", "EntryNotFound")
-            self.send_header("X-Repo-Commit", COMMIT)
-            self.send_header("ETag", f'"{hashlib.sha256(name.encode() + body).hexdigest()}"')
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            if body and self.command == "GET":
-                server.sent.append(name)
-                self.wfile.write(body)
-
-        do_HEAD = do_GET
-
-        def log_message(self, *arguments):
-            pass
-
     def classify(status=0):
-        env = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}"}
-        env |= {"HF_HOME": str(shell.folder), "HF_HUB_CACHE": str(shell.folder / "hub")}
+        env = {name: value for name, value in hub.env.items() if name.startswith("HF_")}
         return shell.t2s("classify", "page.html", "--model=own/tiny", env=env, status=status)
 
     (shell.folder / "page.html").write_text(bird_page(0))
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.files = {"tokenizer.json": json.dumps(TOKENIZER).encode()}
-        server.sent, server.classify = [], classify
-        threading.Thread(target=server.serve_forever, args=(0.1,), daemon=True).start()
-        yield server
-        server.shutdown()
+    with serving_hub(shell.folder) as hub:
+        hub.files, hub.classify = {"tokenizer.json": json.dumps(TOKENIZER).encode()}, classify
+        yield hub
 
 
 @pytest.mark.parametrize(

@@ -16,8 +16,10 @@ from t2s_project.scoring.topic.compile import compile_topic
 from t2s_project.search import matching
 from t2s_project.search.model import Filters
 from t2s_project.search.searcher import Searcher
+from t2s_project.service.corpus import StoredCorpus
 from t2s_project.store.answers import ModelAnswers
 from t2s_project.store.model import Correction
+from t2s_project.store.phrases import PhraseIndex
 from t2s_project.store.records import Visit
 from t2s_project.store.store import CrawlInfo, Store
 
@@ -69,6 +71,17 @@ def filled(tmp_path_factory):
 @pytest.fixture(scope="module")
 def search(filled):
     return Searcher(filled).search
+
+
+@pytest.fixture(scope="module")
+def with_positions(tmp_path_factory):
+    """The same pages. The index of phrases has an older text of one, and lacks another."""
+    with Store.open(tmp_path_factory.mktemp("data"), create=True) as store:
+        add(store, {title: PAGES[title] for title in PAGES if title != "Zorblet"})
+        add(store, {"Contract": (LAW, "en", "It has a forked tail, and green feathers.")})
+        assert sum(PhraseIndex(store.database).extend()) == len(PAGES) - 1
+        add(store, {title: PAGES[title] for title in ("Zorblet", "Contract")}, fetched_at=4e9)
+        yield Searcher(store).search
 
 
 @pytest.fixture
@@ -134,7 +147,10 @@ def test_quoted_words_are_required_and_others_can_be_excluded(search):
         ('-"forked tail" -tax', set(PAGES) - {"Red kite", "Tax"}),
     ],
 )
-def test_phrases_and_exclusions(search, text, expected):
+def test_phrases_and_exclusions(search, with_positions, monkeypatch, text, expected):
+    assert set(titles(with_positions, text, limit=20)) == expected
+    monkeypatch.setattr(matching, "MOST_NAMED", 1)  # as if the phrase were common
+    assert set(titles(with_positions, text, limit=20)) == expected
     assert set(titles(search, text, limit=20)) == expected
 
 
@@ -238,6 +254,47 @@ def test_the_snippet_marks_the_words(search, text, marked):
 def test_the_snippet_starts_at_the_sentence(search):
     text = search("repealed").hits[0].snippet.text
     assert text.startswith("…A tax on every") and text.endswith("…") and len(text) < 250
+
+
+def test_a_hit_has_its_best_passage_and_that_sections_address(store, capsys):
+    sections = '</p><h2 id="nest">Nests</h2><p>{0}</p><h3 id="a b">Diet</h3><p>{0}{0}</p><p>{1}'
+    text = f"Owls eat at night. {FILLER}" + sections.format(FILLER, "In winter they eat voles.")
+    add(store, {"Owl": (BIRDS, "en", text)})
+    (hit,) = Searcher(store).search("what they eat in winter").hits
+    assert hit.passage.text.endswith("In winter they eat voles.") and len(hit.passage.text) <= 600
+    assert hit.passage.headings == ("Nests", "Diet")
+    assert hit.section_url == "https://www.nature.example/Owl#a%20b"
+    assert Searcher(store).search("nests").hits[0].section_url.endswith("#nest")
+    assert Searcher(store).search("night").hits[0].section_url.endswith("/Owl")
+    assert main(["search", "voles", "--data", str(store.data)]) == 0
+    assert "/Owl#a%20b\n" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("text", ["remove red eyes from a photo", "red eyes photo removal"])
+def test_a_glossary_does_not_win_for_having_every_word(store, text):
+    words = ("red", "eyes", "photo", "remove", "removal")
+    glossary = " ".join(f"See {word}. {FILLER * 3}" for word in words)
+    answer = "A flash makes the eyes in a photo red. This filter takes the red out of the eyes."
+    add(store, PAGES | {"Glossary": (OTHER, "en", glossary), "Flash": (OTHER, "en", answer)})
+    assert titles(Searcher(store).search, text)[0] == "Flash"
+
+
+def test_an_identifier_is_found_whole(store):
+    parts = (OTHER, "en", "The max path is a path of max length, so sync the path.")
+    add(store, {"Max path": parts, "Limits": (OTHER, "en", f"{FILLER} See MAX_PATH. {FILLER}")})
+    first = Searcher(store).search("max_path").hits[0]
+    assert first.page.title == "Limits"
+    assert [first.snippet.text[a:b] for a, b in first.snippet.marks] == ["MAX_PATH"]
+
+
+def test_a_page_shows_as_its_best_crawl_has_it(store):
+    page = {"Dinosaur": (BIRDS, "en", "A dinosaur is an extinct reptile.")}
+    add(store, page, crawl="birds", on_topic=False, relevance=0.1)
+    add(store, page, crawl="fossils", on_topic=True, relevance=0.9, placement=Placement(OTHER))
+    add(store, page, crawl="reptiles", on_topic=True, relevance=0.6)
+    (hit,) = Searcher(store).search("dinosaur").hits
+    assert (hit.page.crawl, hit.page.on_topic) == ("fossils", True)
+    assert StoredCorpus(store).best_page_at(hit.page.url) == hit.page
 
 
 def test_the_explanation_adds_up(search):
