@@ -1,7 +1,7 @@
 """The whole job on a WARC file of the news web and the WCXB pages, against datatrove's reader.
 
 python -m benchmarks.archives [--datatrove PYTHON] [--workers 1 2] [--runs N] [--pages N]
-python -m benchmarks.archives --floor
+python -m benchmarks.archives --floor [TOPIC ...] [--web NAME] [--pages N]
 
 PYTHON needs datatrove, warcio, faust-cchardet, python-magic, trafilatura<1.12 and lxml_html_clean.
 With --floor: how many labelled pages each topic keeps, with and without the pages far below the
@@ -42,17 +42,18 @@ print(sum(1 for _ in extract(WarcReader(sys.argv[1], glob_pattern="*.warc.gz")()
 """
 
 
-def pages():
-    web = real_web("news")
+def pages(name):
+    web = real_web(name)
     for number in range(len(web.places)):
         yield web.url(number, PORT), web.page(number, PORT)[1]
     with lzma.open(SHARED / "data" / "pages" / "wcxb-dev-sample.jsonl.xz", "rt") as lines:
-        yield from ((page["url"], page["html"]) for page in map(json.loads, lines))
+        for number, page in enumerate(map(json.loads, lines)):
+            yield page["url"] or f"https://wcxb.example/{number}", page["html"]
 
 
-def write_warc(path, most):
+def write_warc(path, web, most):
     """In a fixed random order, and with the payload type that spares datatrove a guess."""
-    random.Random(0).shuffle(every := list(pages()))
+    random.Random(0).shuffle(every := list(pages(web)))
     http = [("Content-Type", "text/html; charset=utf-8")]
     fields = {"WARC-Date": "2017-10-01T00:00:00Z", "WARC-Identified-Payload-Type": "text/html"}
     with path.open("wb") as file:
@@ -64,7 +65,7 @@ def write_warc(path, most):
                     url, "response", BytesIO(body), len(body), "", fields, http_headers=head
                 )
             )
-    return len(every[:most])
+    return [url for url, _ in every[:most]]
 
 
 def cpu_seconds():
@@ -119,11 +120,13 @@ def speeds(warc, count, args):
         show("datatrove", [(clock, cpu_seconds() - before)], f"{said.strip()} texts")
 
 
-def floors(warc, names):
-    web = real_web("news")
+def floors(warc, urls, args):
+    web, names = real_web(args.web), args.floor
     numbers = {web.url(n, PORT): n for n in range(len(web.places))}
-    for name, topic in json.loads((SHARED / "refweb" / "news-topics.json").read_text()).items():
-        labelled = {web.same[n] for n in topic["pages"]}
+    held = {web.same[numbers[url]] for url in urls if url in numbers}
+    topics = json.loads((SHARED / "refweb" / f"{args.web}-topics.json").read_text())
+    for name, topic in topics.items():
+        labelled = held & {web.same[n] for n in topic["pages"]}
         for setting in ((), ("-s", "T2S_ARCHIVE_FLOOR=0")) if not names or name in names else ():
             *_, stored, feeds = crawl(warc, topic["query"], 1, *setting)
             found = {web.same[numbers[url]] for url in feeds if url in numbers}
@@ -144,11 +147,12 @@ def main():
     parser.add_argument("--pages", type=int)
     parser.add_argument("--query", default="music")
     parser.add_argument("--floor", nargs="*", metavar="TOPIC")
+    parser.add_argument("--web", choices=("news", "university", "campus"), default="news")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        count = write_warc(warc := Path(folder) / "pages.warc.gz", args.pages)
-        print(f"{count} pages, {warc.stat().st_size / 1e6:.0f} MB", flush=True)
-        speeds(warc, count, args) if args.floor is None else floors(warc, args.floor)
+        urls = write_warc(warc := Path(folder) / "pages.warc.gz", args.web, args.pages)
+        print(f"{len(urls)} pages, {warc.stat().st_size / 1e6:.0f} MB", flush=True)
+        speeds(warc, len(urls), args) if args.floor is None else floors(warc, urls, args)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""T2S from Python: classify a text, and search or read a store. See docs/python.md."""
+"""T2S from Python: classify texts, judge pages, search or read a store. See docs/python.md."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache, partial
@@ -12,11 +12,21 @@ from t2s_project.page.document import Document
 from t2s_project.paths import local_path
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.service import corpus
+from t2s_project.service.portable import Topic
 from t2s_project.terminal import plain
 from t2s_project.text.embeddings import load_encoder
 from t2s_project.text.languages import check_language
 
-__all__ = ["Classifier", "Corpus", "InputError", "T2SError", "classify", "embed", "open_store"]
+__all__ = [
+    "Classifier",
+    "Corpus",
+    "InputError",
+    "T2SError",
+    "Topic",
+    "classify",
+    "embed",
+    "open_store",
+]
 
 File = str | PathLike[str]
 Record = dict[str, Any]
@@ -134,6 +144,10 @@ class Corpus:
         """Why a stored page is on or off topic, in a sentence, as `t2s explain` prints it."""
         own = self._corpus.of(crawl)
         return own.explain(own.page_at(url))
+
+    def topic(self, crawl: str | None = None) -> Topic:
+        """The crawl's topic as it is now, with all that it has learned and been taught."""
+        return Topic.of(self._corpus.of(crawl))
 
     def close(self) -> None:
         self._corpus.close()

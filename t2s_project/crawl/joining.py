@@ -4,7 +4,7 @@ import asyncio
 import logging
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from difflib import get_close_matches
 from functools import partial
@@ -236,7 +236,8 @@ class Joining:
                 "Give a query to start it."
             )
         plan = self._first_plan()
-        await asyncio.to_thread(self._list_files, plan, options.archive)
+        if options.archive:
+            await asyncio.to_thread(self._list_files, plan)
         options = replace(options, contact=plan.contact)
         definition = await self._define(options)
         plan = replace(plan, query=definition.topic.spec.query or options.subject)
@@ -352,19 +353,27 @@ class Joining:
             rebuild.offer_best_links(collector, plan)
         elif plan.archives:
             reading = frontier.status().reading
-            lost = old.archives if not (reading and reading.files) else ()  # with Redis's data
-            files = self._list_files(plan, (*lost, *options.archive))
+            files, is_lost = self._list_files(plan), not (reading and reading.files)
+            for source in old.archives if collector and is_lost else ():  # with Redis's data
+                try:
+                    files += [] if source in options.archive else self._archives(plan).files(source)
+                except InputError as error:
+                    logger.warning("%s", plain(str(error)))
             if collector or options.archive:
                 queue_files(frontier, files)
             for source in () if collector else set(plan.archives) - {*options.archive}:
-                Sources(plan, self._settings).check(source)
+                self._archives(plan).check(source)
 
-    def _list_files(self, plan: Plan, named: Sequence[str]) -> list[ArchiveFile]:
+    def _list_files(self, plan: Plan) -> list[ArchiveFile]:
         if self._files is None:
-            sources = Sources(plan, self._settings)
-            self._stack.callback(sources.stop.set)
-            self._files = [file for name in dict.fromkeys(named) for file in sources.files(name)]
-        return self._files
+            named, sources = self._options.archive, self._archives(plan)
+            self._files = [file for name in named for file in sources.files(name)]
+        return list(self._files)
+
+    def _archives(self, plan: Plan) -> Sources:
+        sources = Sources(plan, self._settings)
+        self._stack.callback(sources.stop.set)
+        return sources
 
     def _amended(self, plan: Plan) -> Plan:
         """With this process's options, and what its spider and its credentials add to them."""

@@ -98,6 +98,8 @@ class Queue(Schema):
     resting: dict[str, str]
     engines: list[EngineReport]
     errors: list[Failure]
+    reading: dict[str, Any] | None = None
+    """How far a crawl of archives is. Its `most_read` then stands for the budget."""
 
 
 class Crawl(Schema):

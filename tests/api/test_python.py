@@ -1,4 +1,6 @@
+import gzip
 import json
+import pickle
 import re
 import shutil
 
@@ -7,9 +9,12 @@ import pytest
 from t2s_project import api
 from t2s_project.cli.main import main
 from t2s_project.demo import web as demo
+from tests.support.archives import SITE, capture
 from tests.support.processes import ROOT
+from tests.support.web import BIRDS, bird_page, html, prose, tax_page
 from tests.web import sample
 
+HENS = "poultry broiler coop farm slaughter hatchery".split()
 OWLS = "Owls are birds of prey that hunt at night. Their feathers make their flight silent."
 
 
@@ -50,6 +55,57 @@ def test_a_store_gives_what_the_commands_give(data, tmp_path, capsys):
             store.pages("none")
     with pytest.raises(api.InputError, match="no crawl in"):
         api.open_store(tmp_path / "none")
+
+
+def test_a_topic_leaves_its_store_with_what_it_was_taught(shell):
+    pages = [(f"/b{n}", bird_page(n)) for n in range(9)]
+    pages += [(f"/hen{n}", html("Birds", prose(BIRDS[:6] + HENS, n))) for n in range(5)]
+    (shell.folder / "a.warc.gz").write_bytes(b"".join(capture(*page) for page in pages))
+    shell.t2s("crawl", "birds", "--archive", "a.warc.gz")
+    hen, url = html("Birds", prose(BIRDS[:6] + HENS, "new")), f"{SITE}/new"
+    with api.open_store(shell.folder / "t2s-data") as store:
+        assert store.topic().judge(hen, url)["on_topic"]
+    for verdict, name in (("--off-topic", "hen"), ("--on-topic", "b")):
+        shell.t2s("correct", *(f"{SITE}/{name}{n}" for n in range(4)), verdict)
+    with api.open_store(shell.folder / "t2s-data") as store:
+        store.topic().save(path := shell.folder / "birds.topic")
+    shutil.rmtree(shell.folder / "t2s-data")
+    topic = api.Topic.load(path)
+    assert not topic.judge(hen, url)["on_topic"]
+    topic = pickle.loads(pickle.dumps(topic))
+    latin = {"Content-Type": "text/html; charset=latin-1", "TDM-Reservation": "1"}
+    found = topic.judge(bird_page("Möwe").encode("latin-1"), url, latin)
+    assert (found["title"], found["on_topic"]) == ("Birds Möwe", True)
+    assert found["cluster_path"][-1] == "Birds" and "ai-train" in found["opt_outs"]
+    assert topic.judge(bird_page("Möwe").replace("utf-8", "koi8-r"), url)["title"] == "Birds Möwe"
+    assert [topic.judge_text(text)["on_topic"] for text in (OWLS, "", "\ud800")] == [1, 0, 0]
+    assert topic.judge(b"\x89PNG\0\0\0\0", url) is None
+    assert topic.judge(bird_page(1), url, {"X-Robots-Tag": "noindex"}) is None
+    with pytest.raises(api.InputError, match="no http"):
+        topic.judge(hen, "nowhere")
+    with pytest.raises(api.InputError, match="no saved topic"):
+        api.Topic.load(shell.folder / "a.warc.gz")
+
+
+def test_the_datatrove_example_keeps_the_pages_on_topic(data, shell):
+    pytest.importorskip("datatrove")
+    with api.open_store(data) as store:
+        store.topic().save(shell.folder / "energy.topic")
+    (shell.folder / "warcs").mkdir()
+    wind = "Wind turbines and solar panels make renewable energy, which batteries store. " * 5
+    for n in range(2):
+        pages = {f"/wind{n}": html("Wind power", wind), f"/tax{n}": tax_page(n)}
+        kind = {"Identified-Payload-Type": "text/html"}
+        records = [capture(*page, **kind) for page in pages.items()]
+        (shell.folder / "warcs" / f"{n}.warc.gz").write_bytes(b"".join(records))
+    shutil.copy(ROOT / "examples" / "datatrove_filter.py", shell.folder)
+    arguments = "energy.topic", "warcs", "kept", "--tasks", "2"
+    shell.start(*arguments, module="datatrove_filter", prefix=["env"]).finish()
+    files = sorted((shell.folder / "kept").rglob("*.jsonl.gz"))
+    kept = [json.loads(gzip.decompress(file.read_bytes())) for file in files]
+    assert [page["metadata"]["url"] for page in kept] == [f"{SITE}/wind0", f"{SITE}/wind1"]
+    assert wind.strip() in kept[0]["text"] and "<p>" not in kept[0]["text"]
+    assert "Energy" in kept[0]["metadata"]["cluster"]
 
 
 def test_the_manuals_python_runs(data, monkeypatch):

@@ -6,7 +6,9 @@ import shutil
 import signal
 import subprocess
 import zipfile
+from pathlib import Path
 
+import httpx
 import pytest
 
 from tests.support.archives import SITE, capture, mixed
@@ -127,9 +129,9 @@ def test_wgets_archive_asks_no_site_and_can_go_on_live(shell, serve):
 
 
 def test_a_wacz_through_scrapys_pipelines_and_feeds(shell):
-    with zipfile.ZipFile(shell.folder / "a.wacz", "w") as wacz:
-        wacz.writestr("datapackage.json", "{}")
-        wacz.writestr("archive/a.warc.gz", b"".join(mixed(3, 3)))
+    """`wacz create`, of py-wacz 0.6.0, has made birds.wacz from `mixed(3, 3)`."""
+    shutil.copy(Path(__file__).with_name("birds.wacz"), shell.folder / "a.wacz")
+    with zipfile.ZipFile(shell.folder / "a.wacz", "a") as wacz:
         wacz.writestr(
             "archive/b.warc", b"".join(mixed(3, first=3, gzip=False)), zipfile.ZIP_DEFLATED
         )
@@ -153,6 +155,26 @@ def test_a_wacz_through_scrapys_pipelines_and_feeds(shell):
     items = map(json.loads, (shell.folder / "items.jsonl").read_text().splitlines())
     assert {item["url"].removeprefix(SITE) for item in items} == birds(5) == shell.stored().keys()
     assert {record["extra"]["h1"] for record in shell.feeds()} == {f"Birds {n}" for n in range(5)}
+
+
+def test_the_web_page_shows_it_and_offers_no_budget_that_would_cut_it(shell, start_server):
+    read(shell, "--archive", write(shell, "a.warc.gz", mixed(3, 3)))
+    _, url = start_server()
+    page = httpx.get(f"{url}/crawls/birds", trust_env=False).text
+    assert "kB of 1 file" in page and "6 spent so far" in page
+    assert 'value="1000"' not in page
+
+
+def test_lost_redis_data_and_a_node_without_the_files(shell, redis_server):
+    redis = "--redis", redis_server.url
+    first, second = (write(shell, f"{n}.warc.gz", mixed(3, first=n)) for n in (0, 3))
+    read(shell, *redis, "--archive", first, "--archive", second, "--max-pages", "3")
+    first.unlink()
+    node = shell.t2s("crawl", "--crawl", "birds", *redis, "--data", "elsewhere", status=2)
+    assert "this node does not have" in node.err
+    redis_server.client().flushall()
+    assert "No such file" in read(shell, *redis, "--max-pages", "99").err
+    assert shell.stored().keys() == birds(6)
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
