@@ -123,10 +123,13 @@ def table(settings: BaseSettings, name: str) -> dict[str, Any]:
 
 
 def number(settings: BaseSettings, name: str) -> float:
-    """A setting that is a number above zero."""
+    """A setting that is a number above zero, or a share."""
+    is_share = name == "T2S_ARCHIVE_FLOOR"
     try:
-        if 0 < (value := settings.getfloat(name)) < 1e13:
+        value = settings.getfloat(name)
+        if 0 <= value <= 1 if is_share else 0 < value < 1e13:
             return value
     except (ValueError, TypeError):
         pass
-    raise InputError(f"The setting {name} must be a number above 0.")
+    bounds = "from 0 to 1" if is_share else "above 0"
+    raise InputError(f"The setting {name} must be a number {bounds}.")

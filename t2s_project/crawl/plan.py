@@ -364,8 +364,6 @@ def _checked(plan: Plan, options: Options) -> Plan:
             f"A crawl of archives asks no site, so it cannot use {' or '.join(live)}. To go on "
             "on the web, run it again with --live and without --archive."
         )
-    if not 0 <= plan.archive_floor <= 1:
-        raise InputError("The setting T2S_ARCHIVE_FLOOR must be from 0 to 1.")
     if not (plan.policy.agent.isascii() and plan.policy.agent.isprintable()):
         raise InputError("The User-Agent must be one line of ASCII characters.")
     return plan

@@ -158,7 +158,8 @@ def test_a_wacz_through_scrapys_pipelines_and_feeds(shell):
 
 
 def test_the_web_page_shows_it_and_offers_no_budget_that_would_cut_it(shell, start_server):
-    read(shell, "--archive", write(shell, "a.warc.gz", mixed(3, 3)))
+    read(shell, "--archive", write(shell, "a.warc.gz", mixed(3, 3)), "-s", "T2S_ARCHIVE_FLOOR=0")
+    assert len(shell.stored()) == 6
     _, url = start_server()
     page = httpx.get(f"{url}/crawls/birds", trust_env=False).text
     assert "kB of 1 file" in page and "6 spent so far" in page
@@ -232,6 +233,7 @@ def test_a_page_that_kills_its_workers_is_set_aside(shell, redis_server):
         (["--archive", "notes.txt"], "is no WARC"),
         (["--archive", "ftp://a.example/a.warc"], "https:// or s3://"),
         (["--archive", "https://me:secret@a.example/a.warc"], "no password"),
+        (["--archive", "notes.txt", "-s", "T2S_ARCHIVE_FLOOR=2"], "from 0 to 1"),
         (["--archive", "notes.txt", "--live"], "archives first"),
         (["--archive", "notes.txt", "--seed", "a.example"], "cannot use --seed"),
     ],
