@@ -4,7 +4,6 @@ Answers belong to the subject that they were given for. They rest while the craw
 """
 
 from collections.abc import Iterable, Iterator
-from difflib import get_close_matches
 from functools import cache, cached_property
 from heapq import nsmallest
 from typing import NamedTuple
@@ -36,6 +35,7 @@ from t2s_project.store.model import Analysis
 from t2s_project.store.records import unpack_sketch
 from t2s_project.store.store import Store
 from t2s_project.terminal import some
+from t2s_project.text.spelling import near_names
 
 LONGEST_PATH = 2000  # characters
 MOST_NEW_LEVELS = 10
@@ -84,15 +84,15 @@ def find_cluster(text: str, known: Iterable[ClassPath]) -> ClassPath:
 
 
 def near_clusters(path: ClassPath, known: Iterable[ClassPath], count: int) -> list[ClassPath]:
-    """The known clusters whose names are spelled most like the last name of the path.
+    """The known clusters whose names are most like the last name of the path.
 
     >>> near_clusters(("Brids",), [("Animals",), ("Animals", "Birds")], 3)
     [('Animals', 'Birds')]
     """
     named: dict[str, list[ClassPath]] = {}
     for other in sorted(known):
-        named.setdefault(other[-1].casefold(), []).append(other)
-    close = get_close_matches(path[-1].casefold(), named, count, 0.7)
+        named.setdefault(other[-1], []).append(other)
+    close = near_names(path[-1], named, count)
     return [other for name in close for other in named[name]][:count]
 
 

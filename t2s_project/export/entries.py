@@ -10,7 +10,7 @@ from typing import Any
 
 from msgspec import json
 
-from t2s_project.errors import InputError, blaming
+from t2s_project.errors import Advice, InputError, blaming
 from t2s_project.export import embeddings
 from t2s_project.export.folder import FeedOptions
 from t2s_project.export.pieces import stored_pieces
@@ -163,8 +163,11 @@ def check_options(options: FeedOptions) -> None:
     if options.text not in ("plain", "markdown"):
         raise InputError(f"The text must be plain or markdown, not {options.text!r}.")
     if options.link_targets and not (options.chunks and options.text == "markdown"):
+        why = (
+            "{link_targets} is for passages of Markdown, so it needs {text} markdown and {chunks}."
+        )
         raise InputError(
-            "--link-targets is for passages of Markdown, so it needs --text markdown and --chunks."
+            Advice(why, link_targets="--link-targets", text="--text", chunks="--chunks")
         )
     if not 0 <= (least := options.min_relevance) <= 1:
         raise InputError(f"The least relevance must be from 0 to 1, not {least:g}.")

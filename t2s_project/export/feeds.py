@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import structs
 
-from t2s_project.errors import InputError
+from t2s_project.errors import Advice, InputError
 from t2s_project.export import card
 from t2s_project.export.bucket import Bucket, Upload
 from t2s_project.export.embeddings import described
@@ -146,9 +146,11 @@ def export(
     if options.chunks and not FORMATS[format].has_rows:
         raise InputError(f"--chunks writes rows, so it needs jsonl, csv or parquet, not {format}.")
     if options.one_file and FORMATS[format].file_per_page:
-        raise InputError(f"The format {format} has a file for each page, so leave out --one-file.")
+        why = "The format {} has a file for each page, so leave out {one_file}."
+        raise InputError(Advice(why, format, one_file="--one-file"))
     if options.embeddings and not FORMATS[format].has_rows:
-        raise InputError(f"--embeddings needs jsonl, csv or parquet, not {format}.")
+        why = "{embeddings} needs jsonl, csv or parquet, not {}."
+        raise InputError(Advice(why, format, embeddings="--embeddings"))
     vectors = described(options.embeddings)
     opened: AbstractContextManager[Folder | Upload]
     if isinstance(out, Bucket):

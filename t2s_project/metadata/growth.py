@@ -3,6 +3,8 @@
 import hashlib
 from collections.abc import Container, Iterable, Iterator, Sequence
 
+from msgspec.structs import replace
+
 from t2s_project.knowledge.model import Concept, ConceptKind, Knowledge, Relation
 from t2s_project.knowledge.rdf.triples import (
     OWL,
@@ -39,8 +41,22 @@ def additions(knowledge: Knowledge, accepted: Sequence[Suggestion]) -> str:
 
 def grown_ontology(knowledge: Knowledge, accepted: Sequence[Suggestion]) -> str:
     """Turtle for all that T2S compiled from the ontology, with the suggestions added."""
-    concepts = {concept.iri: concept for concept in knowledge.concepts}
+    concepts = grown_concepts(knowledge, (suggestion.claim for suggestion in accepted))
     return _document(knowledge.concepts, accepted, concepts)
+
+
+def grown_concepts(knowledge: Knowledge, accepted: Iterable[Claim]) -> dict[str, Concept]:
+    """By IRI, the ontology's concepts, and the accepted classes that fit it or one another."""
+    concepts = {concept.iri: concept for concept in knowledge.concepts}
+    waiting = [claim for claim in accepted if claim.kind == "concept"]
+    while fitting := [claim for claim in waiting if fits(claim, concepts)]:
+        waiting = [claim for claim in waiting if not fits(claim, concepts)]
+        for claim in fitting:
+            label, iri = Label(claim.subject.label, claim.language), claim.subject.iri
+            old = concepts.get(iri, Concept(iri, "class", (label,)))
+            parents = (*old.parents, claim.target.iri) if claim.target else old.parents
+            concepts[iri] = replace(old, parents=parents)
+    return concepts
 
 
 def fits(claim: Claim, concepts: Container[str]) -> bool:

@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Sequence
-from difflib import get_close_matches
 from typing import Literal, get_args
 from urllib.parse import quote
 
@@ -12,6 +11,7 @@ from msgspec.structs import replace
 from t2s_project.errors import InputError
 from t2s_project.knowledge.model import Concept
 from t2s_project.knowledge.readers.source import tidy
+from t2s_project.text.spelling import near_names
 
 Kind = Literal["concept", "synonym", "instance", "relation"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -120,7 +120,7 @@ def find_class(concepts: Sequence[Concept], typed: str) -> Term:
         choices = "; ".join(f"{each}, {each.iri}" for each in found[:_LISTED])
         raise InputError(f"Several classes have that name. Give one's IRI: {choices}.")
     if not found:
-        close = get_close_matches(wanted, [each.label for each in terms], 1)
+        close = near_names(typed, (each.label for each in terms), 1)
         hint = f" Did you mean {close[0]!r}?" if close else ""
         raise InputError(f"The ontology has no class {typed!r}.{hint}")
     return found[0]

@@ -64,6 +64,7 @@ class Branch(NamedTuple):
     pages: int  # with those below it
     children: tuple["Branch", ...]
     hidden: int  # how many smaller children are not listed
+    own: int = 0  # the pages that are in none of its children
 
 
 def harvest_curve(verdicts: Sequence[bool], points: int = _POINTS) -> list[Point]:
@@ -102,7 +103,8 @@ def branches(counts: Mapping[ClassPath, int], root: ClassPath = (), limit: int =
             path = below[path][0]
         children = tuple(grow(child, len(path)) for child in below[path] if child in shown)
         name = " / ".join(path[start:])
-        return Branch(path, name, totals[path], children, len(below[path]) - len(children))
+        hidden = len(below[path]) - len(children)
+        return Branch(path, name, totals[path], children, hidden, counts.get(path, 0))
 
     return grow(root, 0)
 

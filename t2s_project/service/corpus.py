@@ -274,7 +274,8 @@ class StoredCorpus:
         if chunks is not None and chunks < SMALLEST_CHUNK:
             raise InputError(f"A chunk needs room for at least {SMALLEST_CHUNK} characters.")
         if cluster is not None:
-            others["cluster"] = self.store.cluster_at(self.crawl, cluster, or_empty=of_changes)
+            with blaming("cluster"):
+                others["cluster"] = self.store.cluster_at(self.crawl, cluster, or_empty=of_changes)
         with blaming("page_language"):
             others |= {"languages": page_languages(page_language), "use": use or ""}
         others["published_since"] = (published_since or "").strip()

@@ -161,7 +161,7 @@ class DecisionOrder(Order):
     subject: Annotated[Line, Field(max_length=200)] | None = None
     """Another name for the new concept, instance or synonym."""
     target: Line | None = None
-    """Another concept of the ontology to put it under: its label or IRI."""
+    """A class of the ontology, or an accepted concept, to put it under: its label or IRI."""
 
 
 class DecisionsOrder(DecisionOrder):
@@ -189,6 +189,11 @@ class ExportOrder(Schema):
     text: Literal["plain", "markdown"] = "plain"
     link_targets: bool = False
     """Keeps the addresses of links and pictures in passages of Markdown."""
+    embeddings: bool = False
+    """Adds each record's vector, by the server's sentence model or one for the crawl's language."""
+    min_relevance: Annotated[float, Field(ge=0, le=1)] = 0
+    cluster: Line = ""
+    """Only the cluster with this path, and those under it."""
 
 
 class Search(Schema):

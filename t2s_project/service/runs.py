@@ -15,7 +15,7 @@ from t2s_project.errors import InputError
 
 MOST_AT_ONCE = 8
 FOLDER = "web"  # in the data folder
-Suffix = Literal[".log", ".failure", ".order.json", ".topic.toml", ".decisions.json"]
+Suffix = Literal[".log", ".failure", ".order.json", ".topic.toml", ".decisions.json", ".undo.json"]
 _STREAMS: tuple[Suffix, Suffix] = ".log", ".failure"
 _SPIDER = "t2s_project.spiders.t2s.T2SSpider"
 _CLOSING_SECONDS = 20

@@ -339,7 +339,7 @@ class Proposal(Schema):
     evidence: list[Quote]
     decision: Decision
     fits: bool
-    """False if the crawl's ontology lacks a concept that it builds on. It is then left out."""
+    """False if it builds on a concept that the grown ontology lacks. It is then left out."""
 
 
 class MapNode(Schema):

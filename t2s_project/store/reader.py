@@ -4,7 +4,6 @@ import json
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from difflib import get_close_matches
 from typing import Any, Literal
 
 from msgspec import msgpack
@@ -28,6 +27,7 @@ from t2s_project.store.model import (
 )
 from t2s_project.store.records import decode, unpack_body, unpack_links, unpack_terms, unpack_text
 from t2s_project.text.fingerprints import BANDS_BYTES, DuplicateIndex, Fingerprint
+from t2s_project.text.spelling import near_names
 from t2s_project.text.terms import PageTerms
 
 Order = Literal["arrival", "relevance", "url", "newest"]
@@ -303,8 +303,8 @@ class Reader:
         name = "/".join(step.strip() for step in typed.strip().strip("/").split("/"))
         if found := paths.get(typed) or paths.get(name) or folded.get(name.casefold()):
             return found
-        ends = [full for full, path in paths.items() if path[-1].casefold() == name.casefold()]
-        near = ends or get_close_matches(name, paths, 1)
+        ends = {path[-1]: full for full, path in reversed(paths.items())}
+        near = [ends[end] for end in near_names(name.rpartition("/")[2], ends, 1)]
         hint = f" Did you mean {near[0]}?" if near else ""
         raise InputError(f"The crawl {crawl!r} has no cluster {typed!r}.{hint}")
 

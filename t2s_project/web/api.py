@@ -198,6 +198,18 @@ def decide_suggestions(
         return decisions.decide(folder, corpus, order.ids, order)
 
 
+@router.post(
+    "/api/crawls/{name}/suggestions/undo",
+    status_code=204,
+    tags=["Results"],
+    dependencies=CONDITIONAL,
+)
+def undo_decisions(folder: Served, name: str) -> None:
+    """Take back the latest decision or edit, however many suggestions it was for."""
+    with folder.corpus(name) as corpus:
+        decisions.undo(folder, corpus)
+
+
 @router.get("/api/crawls/{name}/sitemap", tags=["Results"], responses=NOT_READY)
 def get_site_map(folder: Served, name: str, host: str = "") -> list[schemas.MapNode]:
     """The inferred hierarchy of the stored pages of HOST or HOST:PORT; by default, the largest."""
@@ -279,7 +291,7 @@ def download_feeds(
     folder: Served, name: str, order: Annotated[requests.ExportOrder, Query()], request: Request
 ) -> Response:
     """The folder that `t2s export` writes, as a ZIP file. With no page, `NO-PAGES.txt` says why."""
-    for field in ("use", "page_language"):  # else only the last would count
+    for field in ("use", "page_language", "cluster"):  # else only the last would count
         if len(set(request.query_params.getlist(field))) > 1:
             raise InputError(f"Give {field} once.", field)
     with folder.corpus(name) as corpus:
@@ -319,7 +331,7 @@ def feeds_archive(
         raise InputError("Chunks are rows, so they need JSON Lines, CSV or Parquet.", "chunks")
     with TemporaryDirectory(prefix="t2s-") as scratch:
         out, since = Path(scratch, corpus.crawl), order.since.strip() or None
-        chosen = order.model_dump(exclude={"format", "since"})
+        chosen = order.model_dump(exclude={"format", "since"}, exclude_defaults=True)
         done = corpus.export(out, order.format, since=since, **chosen)
         if not done.pages:
             why = f"There is nothing to export: {_why_empty(done, order)}."
@@ -341,6 +353,8 @@ def _why_empty(done: ExportSummary, order: requests.ExportOrder) -> str:
         return f"no page of the feeds has changed since {since!r}"
     if done.barred:
         return f"it leaves out {done.barred_pages()}"
+    if done.left_out and (order.cluster or order.min_relevance or order.published_since):
+        return f"none of the {some(done.left_out, 'page')} meets all of those conditions"
     if done.left_out:
         wanted = "an article on topic" if done.other_kinds else "on topic"
         wanted += " in those languages" if order.page_language else ""

@@ -8,8 +8,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request, Response
 
 from t2s_project.config.options import FORMATS
-from t2s_project.errors import InputError
+from t2s_project.errors import T2SError
 from t2s_project.reports.report import branches
+from t2s_project.scoring.placement import with_ancestors
 from t2s_project.service.corpus import iso_time
 from t2s_project.service.data_folder import MAPPED_PAGES
 from t2s_project.service.requests import ExportOrder, Search
@@ -23,6 +24,7 @@ router = APIRouter(include_in_schema=False)
 _LISTED_PAGES = 20
 _FACETS = 60
 _OFFERED_SITES = 200
+_OFFERED_CLUSTERS = 3000  # any other can still be typed
 
 
 @router.get("/crawls/{name}/clusters")
@@ -44,7 +46,6 @@ def clusters(
             everything=everything,
             tree=branches(counts, path),
             own=own,
-            own_pages=counts.get(path, 0),
             key_phrases=key_phrases,
             typical=typical,
             listed=corpus.pages(selection, "relevance", _LISTED_PAGES, offset),
@@ -74,16 +75,29 @@ def site_map(folder: Served, name: str, host: str = "") -> Response:
 
 @router.get("/crawls/{name}/export")
 def exports(folder: Served, name: str, request: Request) -> Response:
-    """The form; and once that is sent, the archive, unless it would be empty."""
-    form = Filled(request.query_params)
+    """The form; and once that is sent, the archive, unless it would be empty.
+
+    A download leaves the view as it is. So a form that shows a fault is sent with `mended`, and
+    first gets a view without the fault, which then asks for the archive.
+    """
+    form, download = Filled(request.query_params), ""
     with folder.corpus(name) as corpus:
         try:
             if "format" in form.values:
                 order = read_form(ExportOrder, form.values)
-                return feeds_archive(corpus, order, may_be_empty=False)
-        except InputError as error:
+                if "mended" not in form.values:
+                    return feeds_archive(corpus, order, may_be_empty=False)
+                download = address("crawls", name, "export", **order.model_dump())
+        except T2SError as error:
             form = Filled(form.values, error)
-        return page("export.html", corpus=corpus, formats=FORMATS, form=form)
+        return page(
+            "export.html",
+            corpus=corpus,
+            formats=FORMATS,
+            clusters=sorted(with_ancestors(corpus.clusters(everything=True)))[:_OFFERED_CLUSTERS],
+            form=form,
+            download=download,
+        )
 
 
 @router.get("/search")

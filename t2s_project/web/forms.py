@@ -24,7 +24,12 @@ LABELS = {name: shown.label for name, shown in HELP.items() if shown.label} | {
     "since": "Only what changed since",
     "published_since": "Only pages dated since",
     "chunks": "Cut into chunks of",
-    "cluster": "Move to another cluster",
+    "cluster": "Cluster",
+    "min_relevance": "Least relevance",
+    "text": "Text as",
+    "one_file": "One feed for all clusters",
+    "link_targets": "Keep the addresses of links",
+    "embeddings": "Add a vector to each record",
 }
 # What else than a new line may stand between a list's values.
 _LIST_SIGNS = {"seed": r"[\s,;]+(?=https?://)", "scope": r"[\s,;]+", "engine": r"[\s,;]+"}

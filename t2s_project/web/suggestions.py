@@ -8,11 +8,11 @@ from pydantic import BaseModel, Field
 from t2s_project.errors import InputError, T2SError, blaming
 from t2s_project.metadata.proposals import KINDS, Kind
 from t2s_project.service import decisions, lifecycle
-from t2s_project.service.corpus import StoredCorpus
-from t2s_project.service.data_folder import READ_PAGES, UNTIL_DONE
+from t2s_project.service.data_folder import READ_PAGES
 from t2s_project.service.requests import Decision, DecisionOrder, Line, Precondition, validated
 from t2s_project.service.schemas import Proposal
 from t2s_project.terminal import plain
+from t2s_project.text.spelling import loose
 from t2s_project.web.forms import Fields, Filled, read_form
 from t2s_project.web.rendering import VIEW_TIMEOUT, Posted, Served, Shown, address, page, see
 
@@ -29,10 +29,11 @@ class Listing(BaseModel):
     q: Line = ""
     kind: Kind | Literal[""] = ""
     offset: Annotated[int, Field(ge=0, le=10**9)] = 0
+    done: Annotated[Line, Field(exclude=True)] = ""  # the step to report, in this view only
 
     def passes(self, item: Proposal) -> bool:
-        claim = f"{item.subject} {item.link} {item.target or ''} {item.sense}".casefold()
-        return self.kind in ("", item.kind) and all(w in claim for w in self.q.casefold().split())
+        claim = loose(f"{item.subject} {item.link} {item.target or ''} {item.sense}")
+        return self.kind in ("", item.kind) and all(w in claim for w in loose(self.q).split())
 
     def address(self, crawl: str, **changes: Any) -> str:
         given = self.model_dump(exclude_defaults=True)
@@ -40,6 +41,7 @@ class Listing(BaseModel):
 
 
 Listed = Annotated[Listing, Query()]
+Entries = list[tuple[str, Any]]
 
 
 @router.get("/crawls/{name}/suggestions")
@@ -47,6 +49,7 @@ def suggestions(folder: Served, name: str, listing: Listed, form: Shown) -> Resp
     with folder.corpus(name) as corpus:
         found, current = decisions.proposals(folder, corpus, VIEW_TIMEOUT)
         crawl_id, query, wanted = corpus.id, corpus.query, corpus.counts().wanted
+        step = decisions.last_step(folder, corpus) if listing.done else None
     passing = list(filter(listing.passes, found or ()))
     shown = [item for item in passing if item.decision == listing.show]
     if listing.offset >= len(shown):  # the last screen's have all been decided
@@ -65,6 +68,7 @@ def suggestions(folder: Served, name: str, listing: Listed, form: Shown) -> Resp
         passing=passing,
         shown=shown,
         listing=listing,
+        step=step if step and step.id == listing.done else None,
         kinds=KINDS,
         form=form,
         most=READ_PAGES,
@@ -80,21 +84,33 @@ def decide(folder: Served, name: str, listing: Listed, form: Posted) -> Response
     left = [(key, text) for key, text in form.multi_items() if _is_entered(form, key, text)]
     row, _, pressed = str(form.get("row", "")).partition(" ")
     try:
-        ids, order = _meaning(Fields(left), form, pressed)
         with folder.corpus(name) as corpus:
-            _save_edits(folder, corpus, ids, Fields(left), form)
-            if order.decision or order.target:
-                decisions.decide(folder, corpus, ids, order)
+            if "undo" in form:
+                done = decisions.undo(folder, corpus, str(form["undo"]))
+            else:
+                ids, order = _meaning(Fields(left), form, pressed)
+                with decisions.deciding(folder, corpus) as step:
+                    _save_edits(step, ids, Fields(left), form)
+                    if is_decided := bool(order.decision or order.target):
+                        step.change(ids, order)
+                done = step.step_id if is_decided and not pressed else ""
+                left = _unused(left, ids, order, is_bulk=bool(done))
     except T2SError as error:
         return suggestions(folder, name, listing, Filled(Fields(left), error))
+    # The next suggestion takes this one's row, and the keyboard goes on from there.
+    if left:
+        listing = listing.model_copy(update={"done": done})
+        return suggestions(folder, name, listing, Filled(Fields([*left, ("row", row)])))
+    return see(listing.address(name, done=done) + f"#row-{row}" * row.isdecimal())
+
+
+def _unused(entered: Entries, ids: list[str], order: DecisionOrder, is_bulk: bool) -> Entries:
+    """What is still to be shown of the entries, once the order is carried out."""
     used = {f"{field}-{key}" for field in _EDITED for key in ids}
     used |= {"target"} if order.target else set()
-    used |= {"id"} if not pressed and (order.decision or order.target) else set()
-    left = [(key, text) for key, text in left if key not in used]
-    # The next suggestion takes this one's row, and the keyboard goes on from there.
-    if left := [pair for pair in left if not (order.decision and pair == ("id", ids[0]))]:
-        return suggestions(folder, name, listing, Filled(Fields([*left, ("row", row)])))
-    return see(listing.address(name) + f"#row-{row}" * row.isdecimal())
+    used |= {"id"} if is_bulk else set()
+    decided = ("id", ids[0]) if order.decision else None
+    return [entry for entry in entered if entry[0] not in used and entry != decided]
 
 
 def _is_entered(form: Fields, key: str, text: object) -> bool:
@@ -111,7 +127,7 @@ def _meaning(entered: Fields, form: Fields, pressed: str) -> tuple[list[str], De
     edited = [key.partition("-")[2] for key in entered if "-" in key]
     if edited and not {"decision", "under"} & set(form):  # Enter was pressed
         return list(dict.fromkeys(edited)), DecisionOrder()
-    if not (ids := [key for value in entered.getlist("id") for key in value.split()]):
+    if not (ids := list(dict.fromkeys(" ".join(entered.getlist("id")).split()))):
         raise InputError("Tick some suggestions first.")
     field = "decision" if "decision" in form else "target"
     if not (text := str(form.get(field, "")).strip()):
@@ -119,11 +135,9 @@ def _meaning(entered: Fields, form: Fields, pressed: str) -> tuple[list[str], De
     return ids, validated(DecisionOrder, {field: text})
 
 
-def _save_edits(
-    folder: Served, corpus: StoredCorpus, ids: list[str], entered: Fields, form: Fields
-) -> None:
+def _save_edits(step: decisions.Decisions, ids: list[str], entered: Fields, form: Fields) -> None:
     """Raises InputError, also for a row that no longer shows its suggestion as that now is."""
-    items = {item.id: item for item in decisions.proposals(folder, corpus, UNTIL_DONE).value or ()}
+    items = step.proposals()
     for key in filter(items.__contains__, ids):
         for field, text in _editable(items[key]).items():
             name = f"{field}-{key}"
@@ -135,7 +149,7 @@ def _save_edits(
             if not typed:
                 raise InputError(f"Give {_EDITED[field]}.", name)
             with blaming(name):
-                decisions.decide(folder, corpus, [key], validated(DecisionOrder, {field: typed}))
+                step.change([key], validated(DecisionOrder, {field: typed}))
 
 
 def _editable(item: Proposal) -> dict[str, str]:

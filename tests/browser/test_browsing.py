@@ -129,3 +129,22 @@ def test_a_correction_says_what_else_it_changed(data, server, page):
         if shown := len(changed):
             break
     assert shown
+
+
+def test_the_rows_of_the_tree_add_up_and_a_part_of_a_name_finds_its_cluster(data, server, page):
+    wanted = server.api.get(f"/crawls/{CRAWL}/pages").json()
+    with Store.open(data) as store:
+        for number, record in enumerate(wanted):
+            path = ("Night",) if number < 4 else ("Night", "Owls and crows")
+            store.correct(CRAWL, Correction(record["url"], path))
+    page.goto(f"/crawls/{CRAWL}/clusters")
+    rows = [" ".join(text.split()) for text in page.locator(".twig").all_inner_texts()]
+    count = len(wanted)
+    assert rows == [f"Night {count}", f"Owls and crows {count - 4}", "Night in general 4"]
+    click(page, "Night in general", "link")
+    expect(page.locator("#pages td a")).to_have_count(4)
+
+    page.goto(f"/pages/{wanted[0]['id']}")
+    fill(page, cluster="Owls")
+    click(page, "Move")
+    expect(page.locator(".asking button").first).to_have_text("Night / Owls and crows")

@@ -1,5 +1,6 @@
 """Site maps, suggestions and exports, and the counts beside them."""
 
+import json
 import threading
 import zipfile
 
@@ -7,9 +8,12 @@ from playwright.sync_api import expect
 
 from t2s_project.clusters.refile import recluster
 from t2s_project.crawl.analysis import PageAnalyzer
+from t2s_project.export.folder import FeedOptions
 from t2s_project.knowledge.load import load_knowledge
 from t2s_project.service.corpus import StoredCorpus
+from t2s_project.service.requests import ExportOrder
 from t2s_project.store.store import Store
+from t2s_project.web import suggestions
 from tests.browser.actions import click, fill, values
 from tests.web.sample import CRAWL, HEADERS, KINDS, SITE
 
@@ -26,6 +30,14 @@ def grow(data, *urls):
 def claims(page):
     expect(page.locator(".proposals")).to_be_visible()
     return page.locator(".claim > span:first-child").all_inner_texts()
+
+
+def downloaded(page):
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download the feeds").click()
+    archive = zipfile.ZipFile(download.value.path())
+    feeds = [archive.read(name) for name in archive.namelist() if name.endswith(".jsonl")]
+    return [json.loads(line) for feed in feeds for line in feed.splitlines()]
 
 
 def test_old_results_say_so_until_the_new_are_there(data, page, monkeypatch):
@@ -95,7 +107,7 @@ def test_suggestions_are_filtered_edited_and_decided_in_bulk(data, server, page,
     with Store.open(data) as store:
         recluster(store, CRAWL, knowledge=load_knowledge(None, [tmp_path / "toys.obo"]))
     page.goto(f"{BASE}/suggestions?show=accepted")
-    expect(page.locator(".claim .badge")).to_contain_text("For another ontology")
+    expect(page.locator(".claim .badge")).to_contain_text("Left out of the download")
     with page.expect_download() as download:
         page.get_by_role("link", name="Download the grown ontology").click()
     turtle = download.value.path().read_text()
@@ -120,11 +132,30 @@ def test_an_empty_export_says_so_and_the_counts_agree(data, server, page):
     click(page, "Download the feeds")
     expect(page.get_by_role("alert")).to_contain_text("There is nothing to export")
     fill(page, since="")
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download the feeds").click()
-    archive = zipfile.ZipFile(download.value.path())
-    feeds = [archive.read(name) for name in archive.namelist() if name.endswith(".jsonl")]
-    assert b"".join(feeds).count(b'"section_url"') > wanted
+    assert sum("section_url" in record for record in downloaded(page)) > wanted
+
+
+def test_the_export_form_has_the_commands_options_and_drops_a_mended_fault(data, server, any_page):
+    page, best = any_page, server.api.get(f"{BASE}/pages").json()[0]
+    page.goto(f"{BASE}/export")
+    offered = {field.get_attribute("name") for field in page.locator("main form [name]").all()}
+    assert offered | {"all_kinds"} == set(ExportOrder.model_fields)
+    assert offered | {"all_kinds"} > set(FeedOptions.__struct_fields__) - {"languages"}
+    page.get_by_label("Keep the addresses").check()
+    click(page, "Download the feeds")
+    expect(page.get_by_role("alert")).to_contain_text(
+        "“Keep the addresses of links” is for passages"
+    )
+    page.get_by_label("Text as").select_option("markdown")
+    fill(page, chunks=500, cluster=best["cluster_path"][-1] + "s", min_relevance="0,9")
+    page.get_by_role("button", name="Download the feeds").click()
+    expect(page.get_by_role("alert")).to_contain_text(f"Did you mean {best['cluster']}?")
+    fill(page, cluster=best["cluster"])
+    found = downloaded(page)
+    assert found and all(r["cluster"].startswith(best["cluster"]) for r in found)
+    assert min(record["relevance"] for record in found) >= 0.9
+    expect(page.get_by_role("status")).to_contain_text("The download begins")
+    expect(page.locator("form [role=alert], [aria-invalid]")).to_have_count(0)
 
 
 def test_a_button_takes_its_own_entries_and_leaves_the_rest(data, server, any_page):
@@ -163,3 +194,67 @@ def test_a_button_takes_its_own_entries_and_leaves_the_rest(data, server, any_pa
     assert decided()[2] == ("comet barn", *before[2][1:])
     click(page, "Accept")
     assert decided()[2][::2] == ("comet barn", "accepted")
+
+
+def test_a_bulk_action_says_what_it_did_and_is_undone_whole(data, server, any_page, monkeypatch):
+    def proposals():
+        return server.api.get(f"{BASE}/suggestions").json()
+
+    monkeypatch.setattr(suggestions, "_ROWS", 3)
+    page, before = any_page, proposals()
+    count = f"{len(before)} suggestions"
+    page.goto(f"{BASE}/suggestions")
+    fill(page, **{"subject-1": "sun ranch"})
+    page.locator("#every").check()
+    for box in page.locator(".proposals [name=id]").all():
+        mark = box.evaluate("box => getComputedStyle(box, '::before').content")
+        assert box.is_checked() or "✓" in mark
+    click(page, "Accept the ticked")
+    expect(page.get_by_role("status")).to_have_text(f"Accepted {count}.")
+    assert proposals()[0]["subject"] == "sun ranch"
+    server.restart()
+    click(page, "Undo that")
+    expect(page.get_by_role("status")).to_have_text(f"Undone: Accepted {count}.")
+    assert proposals() == before
+
+    for box in page.locator(".proposals [name=id]").all()[:2]:
+        box.check()
+    page.get_by_label("A class of the ontology").fill("mammal")
+    click(page, "Put the ticked under it")
+    expect(page.get_by_role("status")).to_contain_text("Put 2 suggestions under “mammal")
+    server.api.put(f"{BASE}/suggestions/{before[2]['id']}", json={"decision": "rejected"})
+    click(page, "Undo that")
+    expect(page.get_by_role("alert")).to_contain_text("You have made a later decision")
+    assert [server.api.post(f"{BASE}/suggestions/undo").status_code for _ in "12"] == [204, 409]
+    assert [item["target"] for item in proposals()[:2]] == ["mammal"] * 2
+    assert proposals()[2:] == before[2:]
+
+
+def test_an_accepted_concept_can_be_a_parent(data, server, page):
+    def put(item, **order):
+        return server.api.put(f"{BASE}/suggestions/{item['id']}", json=order).json()
+
+    found = server.api.get(f"{BASE}/suggestions").json()
+    parent, child, *_ = (item for item in found if item["kind"] == "concept")
+    put(parent, subject="Éolienne", target="bird", decision="accepted")
+    page.goto(f"{BASE}/suggestions")
+    page.locator("#every").check()
+    page.locator(".proposals [name=id]").first.uncheck()
+    expect(page.locator("#every")).not_to_be_checked()
+    page.reload()
+    page.locator(f".proposals [value='{child['id']}']").check()
+    page.get_by_label("A class of the ontology").fill("éolienne")
+    click(page, "Put the ticked under it")
+    page.get_by_label("Filter by words").fill("eolienne")
+    click(page, "Filter")
+    assert claims(page) == [f"{child['subject']} is a kind of Éolienne (bird)"]
+    click(page, "Accept")
+
+    assert "under itself" in put(parent, target=child["subject"])["detail"]
+    put(parent, subject="wind bird")
+    (data / "grown.ttl").write_text(server.api.get(f"{BASE}/ontology.ttl").text)
+    grown = {c.labels[0].text: c for c in load_knowledge(None, [data / "grown.ttl"]).concepts}
+    assert grown[child["subject"]].parents == (grown["wind bird"].iri,)
+    put(parent, decision="rejected")
+    page.goto(f"{BASE}/suggestions?show=accepted")
+    expect(page.locator(".claim .badge")).to_contain_text("Left out of the download")
