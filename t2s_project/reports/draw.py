@@ -4,6 +4,7 @@ The draw is the order of a hash of the URL. So it needs no record, and any proce
 """
 
 from collections.abc import Container
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -70,7 +71,8 @@ class Draw:
         """From the side that has had fewer, not one of those `shown` since the draw was read."""
 
         def count(side: _Side) -> int:
-            return len(side.drawn) + sum(page.url in shown for page in side.waiting[:100])
+            """A page that was shown for another reason is no part of the draw."""
+            return len(side.drawn) + len([*takewhile(lambda page: page.url in shown, side.waiting)])
 
         sides = sorted((self._kept, self._dropped), key=count)
         return next(
