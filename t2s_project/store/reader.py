@@ -27,7 +27,6 @@ from t2s_project.store.model import (
 )
 from t2s_project.store.records import decode, unpack_body, unpack_links, unpack_terms, unpack_text
 from t2s_project.text.fingerprints import BANDS_BYTES, DuplicateIndex, Fingerprint
-from t2s_project.text.spelling import near_names
 from t2s_project.text.terms import PageTerms
 
 Order = Literal["arrival", "relevance", "url", "newest"]
@@ -303,6 +302,8 @@ class Reader:
         name = "/".join(step.strip() for step in typed.strip().strip("/").split("/"))
         if found := paths.get(typed) or paths.get(name) or folded.get(name.casefold()):
             return found
+        from t2s_project.text.spelling import near_names  # its tokeniser is slow to import
+
         ends = {path[-1]: full for full, path in reversed(paths.items())}
         near = [ends[end] for end in near_names(name.rpartition("/")[2], ends, 1)]
         hint = f" Did you mean {near[0]}?" if near else ""

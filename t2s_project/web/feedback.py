@@ -154,7 +154,9 @@ def topic(folder: Served, name: str, result: bool = False) -> Response:
         return _topic_page(folder, name, Filled(form.values, error), job.order)
     if found.dry_run and job.order.preview:
         why = why_outdated(job.order.preview, found.preview)
-        form = Filled(form.values, Outdated(f"{why}, so nothing was applied. This is the new one."))
+        form = Filled(
+            form.values, Outdated(f"{why}, so nothing was applied. Here is a new preview.")
+        )
     if found.dry_run:
         return _topic_page(folder, name, form, job.order, found)
     return _topic_page(folder, name, Filled(), Unwanted(), found)

@@ -15,6 +15,7 @@ from t2s_project.service.requests import ExportOrder
 from t2s_project.store.store import Store
 from t2s_project.web import suggestions
 from tests.browser.actions import click, fill, values
+from tests.support.models import SENSES
 from tests.web.sample import CRAWL, HEADERS, KINDS, SITE
 
 BASE = f"/crawls/{CRAWL}"
@@ -156,6 +157,13 @@ def test_the_export_form_has_the_commands_options_and_drops_a_mended_fault(data,
     assert min(record["relevance"] for record in found) >= 0.9
     expect(page.get_by_role("status")).to_contain_text("The download begins")
     expect(page.locator("form [role=alert], [aria-invalid]")).to_have_count(0)
+
+
+def test_a_download_has_vectors_by_the_servers_model(data, page, synonyms, monkeypatch):
+    monkeypatch.setenv("T2S_SEARCH_MODEL", synonyms)
+    page.goto(f"{BASE}/export")
+    page.get_by_label("Add a vector").check()
+    assert {len(record["embedding"]) for record in downloaded(page)} == {len(SENSES) + 1}
 
 
 def test_a_button_takes_its_own_entries_and_leaves_the_rest(data, server, any_page):

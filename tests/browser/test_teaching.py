@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from t2s_project.service import lifecycle, reviewing
+from t2s_project.store.answers import ModelAnswers
 from t2s_project.store.store import Store
 from tests.browser.actions import click, fill
 from tests.web.sample import CRAWL
@@ -137,17 +138,17 @@ def test_the_stored_answers_outlast_a_review_and_each_can_be_changed(
 
 
 def test_ten_answers_bring_the_estimate_and_the_list_has_them_all(data, server, page):
-    def answer():
+    def answer(is_right=True):
         question = server.api.get(f"{BASE}/review").json()["question"]
-        reply = {"answer": "yes" if question["on_topic"] else "no"}
+        reply = {"answer": "yes" if question["on_topic"] == is_right else "no"}
         server.api.put(f"{BASE}/review/{question['id']}", json=reply)
         return question["title"]
 
     first = answer()
     page.goto(f"{BASE}/review")
     expect(page.locator("#effects")).to_contain_text("takes about ten questions")
-    for _ in range(9):
-        answer()
+    for number in range(9):
+        answer(is_right=number != 1)
     page.reload()
     expect(page.locator("#effects dt")).to_have_text(["Precision", "Recall"])
     click(page, "Yes")
@@ -155,6 +156,19 @@ def test_ten_answers_bring_the_estimate_and_the_list_has_them_all(data, server, 
     expect(page.locator(".said a")).to_have_text([first])
     click(page, "Withdraw")
     expect(page.locator(".said a")).to_have_count(10)
+
+
+def test_a_models_answer_is_listed_and_can_be_overruled(data, server, page):
+    judged = server.api.get(f"{BASE}/pages").json()[0]
+    with Store.open(data) as store:
+        answers = ModelAnswers(store, CRAWL)
+        assert answers.claim(judged["url"], 1) and answers.set(judged["url"], False)
+    page.goto(f"{BASE}/review")
+    expect(page.locator("#effects h2")).to_contain_text("after 1 answer, 1 by a model")
+    expect(page.locator(".said li")).to_contain_text(f"{judged['title']} says a model")
+    click(page, "Mark on topic")
+    assert stored(data)[0] == {judged["title"]: True}
+    expect(page.locator(".said li")).not_to_contain_text("says a model")
 
 
 def test_a_review_that_waits_for_pages_catches_up(data, any_page, monkeypatch):
