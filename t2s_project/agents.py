@@ -149,7 +149,7 @@ class Tools:
 
     def status(self, crawl: CrawlName = "") -> Crawl:
         """A crawl's state, counts, queue, engines and errors. Ask again while it is `changing`."""
-        return lifecycle.one_crawl(self._folder, self._chosen(crawl))
+        return lifecycle.noted_crawl(self._folder, self._chosen(crawl))
 
     def start_crawl(
         self,

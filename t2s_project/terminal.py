@@ -1,7 +1,7 @@
 """Text for people: counts in words, and text from the web that cannot drive a terminal."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -13,6 +13,16 @@ def plain(text: str, replacement: str | Callable[[re.Match[str]], str] = "\ufffd
     'a?[2Jb'
     """
     return _CONTROLS.sub(replacement, text)
+
+
+def with_reasons(reasons: Mapping[str, str], most: int = 5) -> str:
+    """In one line.
+
+    >>> with_reasons({"a": "HTTP 404", "b": "HTTP 403", "c": "HTTP 410"}, most=2)
+    'a: HTTP 404; b: HTTP 403; and 1 more'
+    """
+    named = [f"{name}: {why}" for name, why in reasons.items()]
+    return "; ".join(named[:most] + [f"and {len(named) - most:,} more"] * (len(named) > most))
 
 
 def some(count: int, noun: str) -> str:

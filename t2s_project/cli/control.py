@@ -10,13 +10,13 @@ from t2s_project.config.options import FORMATS
 from t2s_project.crawl.summary import amount_read, passed_lines
 from t2s_project.export.bucket import destination
 from t2s_project.export.feeds import check_target
-from t2s_project.frontier.messages import ENDINGS, WAITS, Status
+from t2s_project.frontier.messages import ENDINGS, Status
 from t2s_project.reports.draw import Estimate
 from t2s_project.service.corpus import StoredCorpus
 from t2s_project.service.crawls import Crawls, describe
 from t2s_project.service.feedback import quality
 from t2s_project.store.model import Counts
-from t2s_project.terminal import some
+from t2s_project.terminal import some, with_reasons
 
 _redis = option(
     "--redis URL", "the shared Redis (default: T2S_REDIS_URL, or where the folder's crawl last ran)"
@@ -106,7 +106,7 @@ def run_status(args: Namespace) -> None:
         for url, reason in crawls.failures(name):
             show_json({"url": url, "reason": reason}) if args.json else show(f"{url}\t{reason}")
         return
-    status, engines, errors, _ = crawls.report(name)
+    status, engines, errors, dead_seeds, _ = crawls.report(name)
     counts, answers, estimate = None, {"person": 0, "model": 0}, None
     if name in crawls.stored():  # only the crawl's home knows these
         with StoredCorpus.open(args.data, name) as corpus:
@@ -114,6 +114,7 @@ def run_status(args: Namespace) -> None:
     if args.json:
         extra = {
             "errors": {reason: count for reason, count, _ in errors},
+            "dead_seeds": dead_seeds,
             "engines": engines,
             "answers": answers,
             "estimate": estimate,
@@ -129,7 +130,9 @@ def run_status(args: Namespace) -> None:
         "engines": "; ".join(map(describe, engines)),
         "errors": "; ".join(f"{count:,} {reason}" for reason, count, _ in errors[:6]),
         "slowest": "; ".join(f"{origin} {seconds:.2f} s" for origin, seconds in slowest),
-        "resting": "; ".join(f"{origin}: {reason}" for origin, reason in status.resting.items()),
+        "dead seeds": with_reasons(dead_seeds),
+        "awaited": with_reasons(status.awaited) if status.workers else "",
+        "resting": with_reasons(status.resting, len(status.resting)),
     }
     show("\n".join(f"{heading:<12}{text}" for heading, text in rows.items() if text))
 
@@ -147,7 +150,7 @@ def _state(status: Status) -> str:
     if status.condition in ENDINGS:
         return f"ended: {ENDINGS[status.condition]}"
     if status.workers or status.condition in ("paused", "backlog", "full"):
-        return WAITS[status.condition]
+        return status.activity
     return "unfinished, and no worker is running"
 
 

@@ -19,6 +19,8 @@ _NOTES = {"seeding": "asking engines", "patience": "waiting for a better host", 
 
 def progress_line(status: Status) -> str:
     """Pages, share on topic, queue, rate and time left, with a bar on a terminal."""
+    if status.hold_up:
+        return f"{status.spent:,} pages, {status.hold_up}"
     if status.condition in ENDINGS:
         return ""
     shares = [(status.spent, status.budget)]

@@ -40,6 +40,7 @@ from t2s_project.terminal import some
 
 logger = logging.getLogger(__name__)
 _FEWEST_STARTS, _MOST_STARTS = 100, 5000
+_WATCHED_SEEDS = 1000
 
 
 def save_seeds(collector: Collector, seeds: list[str]) -> list[str]:
@@ -48,6 +49,14 @@ def save_seeds(collector: Collector, seeds: list[str]) -> list[str]:
         known = unpack_links(store.note(collector.crawl, "seeds"))
         store.save_note(collector.crawl, "seeds", pack_links(dict.fromkeys([*known, *seeds])))
     return known
+
+
+def dead_seeds(frontier: Frontier, store: Store) -> dict[str, str]:
+    """Of the user's seeds, those that have given nothing, each with the reason."""
+    seeds = unpack_links(store.note(frontier.name, "seeds"))[:_WATCHED_SEEDS]
+    faults, scope = frontier.faults(seeds), read_plan(frontier).policy.scope
+    found = ((url, faults[url] or scope.objection(url)) for url in seeds if url in faults)
+    return {url: str(why) for url, why in found if why}
 
 
 def stored_topic(data: Path, crawl: str) -> Definition | None:

@@ -17,6 +17,7 @@ from t2s_project.crawl.fetch.policies import PolicyReader, note_archived_rules
 from t2s_project.crawl.home import home_place
 from t2s_project.crawl.judge import Judging, check_judge
 from t2s_project.crawl.naming import ModelNamer
+from t2s_project.crawl.rebuild import dead_seeds
 from t2s_project.crawl.refresh import revisit, revisits
 from t2s_project.crawl.summary import Summary, why_given_up, why_no_page, why_unread
 from t2s_project.crawl.worker import INTERRUPTED, Worker
@@ -123,6 +124,7 @@ class Run:
                     note_archived_rules(store, frontier)
                 summary.read_store(store, self._refreshed_at)
                 self._export(store, summary)
+                summary.dead_seeds = dead_seeds(frontier, store)
                 if is_whole and not summary.failure:
                     note_run_end(store, frontier.name)
         return summary

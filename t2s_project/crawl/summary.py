@@ -22,7 +22,7 @@ from t2s_project.reports.verdicts import why_so_few
 from t2s_project.store.model import Changes, Counts, Moved
 from t2s_project.store.quarantine import Settled
 from t2s_project.store.store import Store
-from t2s_project.terminal import size_of, some
+from t2s_project.terminal import size_of, some, with_reasons
 
 NEXT_TO_NOTHING = 0.02  # of a crawl's pages
 _RENDER = " To run those, crawl with --render auto; add --refresh for the pages already stored."
@@ -53,6 +53,7 @@ class Summary(Struct, kw_only=True):
     settled: Settled | None = None
     moved: Moved | None = None
     tree: str = ""
+    dead_seeds: dict[str, str] = {}  # the reason, by URL
     shortfall: list[str] = []  # why next to nothing was kept
     out: str | None = None
     export: ExportSummary | None = None
@@ -64,18 +65,14 @@ class Summary(Struct, kw_only=True):
         self.counts = store.counts(self.crawl)
         self.changes = store.changes(self.crawl, since) if since else None
         self.tree = cluster_tree(store, self.crawl)
-        if self._kept_next_to_nothing():
+        if kept_next_to_nothing(self.counts):
             self.shortfall = list(why_so_few(store, self.crawl))
-
-    def _kept_next_to_nothing(self) -> bool:
-        found = self.counts or self.status
-        return found.pages > 0 and found.on_topic <= NEXT_TO_NOTHING * found.pages
 
     def lines(self) -> list[str]:
         why = ENDINGS.get(self.ending, "it was interrupted")
         status, counts = self.status, self.counts
         lines = [self.tree, ""] if self.tree else []
-        is_futile = self.ending in ("budget", "dry") and self._kept_next_to_nothing()
+        is_futile = self.ending in ("budget", "dry") and kept_next_to_nothing(counts or status)
         advice = "" if is_futile else _ADVICE.get(self.ending, "")
         lines.append(f"The crawl {self.crawl!r} ended: {why}. {advice}".strip())
         stored = f"{some(status.pages, 'page')} read, {status.on_topic:,} on topic"
@@ -97,10 +94,9 @@ class Summary(Struct, kw_only=True):
                 f"Skipped {some(self.skipped, 'link')} that would act under your login. "
                 "`t2s status --failed` lists them."
             )
-        lines += [
-            f"Read, and not stored: {some(n, 'page')} ({why})."
-            for why, n in status.unstored.items()
-        ]
+        if self.dead_seeds and not self.failure:
+            lines.append(f"Seeds that gave nothing: {with_reasons(self.dead_seeds)}.")
+        lines += unstored_lines(status)
         if self.changes:
             lines.append("This refresh: {:,} new, {:,} changed, {:,} gone.".format(*self.changes))
         lines += moved_lines(self.moved or Moved())
@@ -156,6 +152,15 @@ def moved_lines(moved: Moved) -> list[str]:
             f"and {moved.refiled:,} moved to another cluster."
         )
     return lines
+
+
+def kept_next_to_nothing(found: Counts | Status) -> bool:
+    return found.pages > 0 and found.on_topic <= NEXT_TO_NOTHING * found.pages
+
+
+def unstored_lines(status: Status) -> list[str]:
+    losses = status.unstored.items()
+    return [f"Read, and not stored: {some(count, 'page')} ({why})." for why, count in losses]
 
 
 def doubt_lines(settled: Settled) -> list[str]:

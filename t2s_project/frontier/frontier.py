@@ -122,6 +122,11 @@ class Frontier(SharedCrawl):
             urls = self._run("urls", ids=[*reasons])
             yield from ((url, str(reasons[k])) for k, url in urls.items())
 
+    def faults(self, urls: Iterable[str]) -> dict[str, str]:
+        """The reason for each URL that has failed, or whose host is down; "" for an unknown one."""
+        found = (self._run("faults", urls=batch) for batch in _batches(urls))
+        return {url: why for faults in found for url, why in faults.items()}
+
     def count_skipped(self) -> int:
         """How many links were not followed, since they act."""
         return sum(

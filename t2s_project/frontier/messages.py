@@ -261,7 +261,22 @@ class Status(Struct, frozen=True):
     has_home: bool
     rate: float  # pages a second, over the last half minute
     slowest: dict[str, float]  # seconds an answer, by origin
+    awaited: dict[str, str]  # the reason, by origin: those with work left that give no pages now
+    is_held_up: bool  # no other origin has work
     resting: dict[str, str]  # the reason, by origin
     unstored: dict[str, int]  # pages that were read and gave no record, by the reason
     workers: tuple[str, ...] = ()
     reading: Reading | None = None  # while it is a crawl of archives
+
+    @property
+    def hold_up(self) -> str:
+        """The hosts that the whole crawl waits for, and why; empty if it does not."""
+        if not self.is_held_up or self.condition not in ("turns", "patience", "fetching"):
+            return ""
+        origin, why = min(self.awaited.items())
+        return f"waiting for {origin}{' and other hosts' * (len(self.awaited) > 1)}: {why}"
+
+    @property
+    def activity(self) -> str:
+        """Of a crawl that has not ended."""
+        return self.hold_up or WAITS[self.condition]

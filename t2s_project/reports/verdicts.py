@@ -5,10 +5,12 @@ from itertools import islice
 
 from t2s_project.clusters.corrections import page_sketch
 from t2s_project.config.spec import THRESHOLD
+from t2s_project.errors import Advice
 from t2s_project.knowledge.load import unpack
 from t2s_project.scoring.scorer import CrawlScorer
 from t2s_project.scoring.topic.explanation import failure, reasons
 from t2s_project.scoring.topic.model import unpack_topic
+from t2s_project.scoring.topic.summary import spelling_hint
 from t2s_project.store.answers import ModelAnswers
 from t2s_project.store.model import CrawlInfo, Page
 from t2s_project.store.store import Store
@@ -52,10 +54,12 @@ def why_so_few(store: Store, crawl: str) -> Iterator[str]:
     if not (best := list(islice(rejected, EXAMINED))):
         return
     if best[0].relevance >= THRESHOLD < scorer.threshold:
-        yield f"Next to nothing was kept. The cut-off, --threshold {scorer.threshold:g}, is high."
+        high = "Next to nothing was kept. The cut-off, {cli_only}{}, is high."
+        yield Advice(high, f"{scorer.threshold:g}", cli_only="--threshold ")
     else:
         sketches = [page_sketch(store, store.analysis(page.id), scorer.model) for page in best]
-        yield f"Next to nothing was kept. {failure(scorer.model, sketches)}"
+        why = failure(scorer.model, sketches) + spelling_hint(scorer.model.topic)
+        yield f"Next to nothing was kept. {why}"
     yield "Try other words or other seeds. The best pages that were rejected:"
     for page in best[:LISTED]:
         yield f"  {page.relevance:.2f}  {page.url}  {page.title[:80]}".rstrip()

@@ -14,7 +14,7 @@ from t2s_project.crawl.collector import Collector, forget_options
 from t2s_project.crawl.fetch.policies import note_archived_rules, note_known_rules
 from t2s_project.crawl.home import claim_home, has_store, home_fields
 from t2s_project.crawl.plan import read_plan
-from t2s_project.crawl.rebuild import mend
+from t2s_project.crawl.rebuild import dead_seeds, mend
 from t2s_project.crawl.refresh import ask_for_gone
 from t2s_project.crawl.seeding import describe as describe
 from t2s_project.crawl.seeding import read_asked
@@ -42,7 +42,16 @@ class Report(NamedTuple):
     status: Status
     engines: list[EngineReport]
     errors: list[tuple[str, int, str]]  # each reason with its count and a URL, commonest first
+    dead_seeds: dict[str, str]  # the reason, by URL; only the crawl's home knows them
     failure: str  # of a crawl at its end
+
+
+class Outage(NamedTuple):
+    """A Redis that cannot serve now."""
+
+    why: str
+    wait: float  # seconds for which workers wait for it
+    had_workers: bool  # so lately that they may be waiting still
 
 
 class Crawls:
@@ -78,7 +87,11 @@ class Crawls:
             examples, tally = dict(failed), Counter(reason for reason, _ in failed)
             errors = [(reason, count, examples[reason]) for reason, count in tally.most_common()]
             failure = "" if status.workers else why_failed(frontier, status)
-            return Report(status, read_asked(frontier).reports, errors, failure)
+            dead = {}
+            if name in self.stored():
+                with Store.open(self.data) as store:
+                    dead = dead_seeds(frontier, store)
+            return Report(status, read_asked(frontier).reports, errors, dead, failure)
 
     def failures(self, name: str) -> Iterator[tuple[str, str]]:
         """Each failed URL, with its reason."""

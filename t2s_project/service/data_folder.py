@@ -12,18 +12,22 @@ from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from t2s_project.config.settings import number
 from t2s_project.crawl.analysis import PageAnalyzer
 from t2s_project.crawl.home import has_store
+from t2s_project.crawl.summary import kept_next_to_nothing
 from t2s_project.crawl.topic import unpacked
 from t2s_project.errors import InputError, NotFound, T2SError
+from t2s_project.frontier.server import OutageError
 from t2s_project.metadata.proposals import Suggestion
 from t2s_project.reports.report import Figures, crawl_figures
-from t2s_project.scoring.topic.summary import describe
+from t2s_project.reports.verdicts import why_so_few
+from t2s_project.scoring.topic.summary import describe, reading, spelling_hint
 from t2s_project.search.model import RankedHits
 from t2s_project.search.searcher import Searcher
 from t2s_project.search.semantic import Models
 from t2s_project.service.corpus import StoredCorpus
-from t2s_project.service.crawls import Crawls, Report
+from t2s_project.service.crawls import Crawls, Outage, Report
 from t2s_project.service.indexer import Indexer
 from t2s_project.service.requests import RejudgeOrder, Search
 from t2s_project.service.runs import CrawlProcesses
@@ -121,6 +125,7 @@ class DataFolder:
         self.data, self.crawls, self.runs = data, Crawls(data), CrawlProcesses(data)
         self.rejudgings: dict[str, Rejudging] = {}  # each crawl's latest
         self.steerings = Counter[str]()  # after each, Redis is asked again
+        self._at_work: dict[str, float] = {}  # when each crawl was last seen with workers
         self._small = lru_cache(2000)(lambda *key: BackgroundCache[Any]())
         self._large = lru_cache(24)(lambda *key: BackgroundCache[Any]())
         self._analyzers = lru_cache(_KEPT_ANALYZERS)(lambda _, *of: PageAnalyzer(unpacked(*of)))
@@ -155,27 +160,34 @@ class DataFolder:
         if not self.crawls.has_redis(crawl):
             raise T2SError("The data folder no longer holds this crawl's queue.")
 
-    def report(self, corpus: StoredCorpus, timeout: float) -> Latest[Report | str]:
+    def report(self, crawl: str, crawl_id: str, timeout: float) -> Latest[Report | Outage | str]:
         """What the crawl's Redis says, or why it says nothing."""
-
-        def ask() -> Report | str:
-            try:
-                self.require_redis(crawl)
-                return self.crawls.report(crawl)
-            except (T2SError, OSError) as error:
-                return str(error)
-
-        crawl, written, max_age = corpus.crawl, 0, _SHARED_SECONDS
-        reports: BackgroundCache[Report | str] = self._small("report", crawl, corpus.id)
+        written, max_age, is_ours = 0, _SHARED_SECONDS, self.runs.is_alive(crawl)
+        reports: BackgroundCache[Report | Outage | str] = self._small("report", crawl, crawl_id)
         # Asking a private Redis means starting it, but its append-only file shows any change.
         with suppress(OSError):
             if not self.crawls.is_shared(crawl):
                 files = self.data.glob("redis/**/*.aof")
                 written, max_age = max((f.stat().st_mtime_ns for f in files), default=0), math.inf
-        if isinstance(reports.value, Report) and reports.value.status.workers:
+        if is_ours or crawl in self._at_work:
             max_age = _BUSY_SECONDS
-        version = written, self.steerings[crawl], self.runs.is_alive(crawl)
-        return reports.get(version, ask, timeout, max_age)
+        version = written, self.steerings[crawl], is_ours
+        return reports.get(version, partial(self._ask, crawl), timeout, max_age)
+
+    def notes(self, corpus: StoredCorpus, has_ended: bool, timeout: float) -> Latest[list[str]]:
+        """How its subject is read, and at its end why next to nothing was kept, if so."""
+
+        def make(own: StoredCorpus) -> list[str]:
+            subject = reading(own.topic)
+            if not is_futile:
+                return [subject]
+            why = why_so_few(own.store, own.crawl)  # it has the hint
+            return [subject.removesuffix(spelling_hint(own.topic)), *why]
+
+        is_futile = has_ended and kept_next_to_nothing(corpus.counts())
+        work = self._small("notes", corpus.crawl, corpus.id, is_futile)
+        version = corpus.version() if has_ended else hash(corpus.store.crawl(corpus.crawl).topic)
+        return work.get(version, partial(self._from, corpus.crawl, make), timeout)
 
     def figures(self, corpus: StoredCorpus, timeout: float) -> tuple[Figures, bool]:
         """The charts' data, and whether they are current. The counts always are."""
@@ -232,6 +244,25 @@ class DataFolder:
     def close(self) -> None:
         self._indexer.close()
         self.runs.close()
+
+    def _ask(self, crawl: str) -> Report | Outage | str:
+        seen, now = self._at_work.get(crawl, -math.inf), time.monotonic()
+        answer: Report | Outage | str
+        try:
+            self.require_redis(crawl)
+            answer = self.crawls.report(crawl)
+        except OutageError as error:
+            wait = number(self.crawls.settings, "T2S_REDIS_WAIT")
+            if now < seen + wait:
+                return Outage(str(error), wait, had_workers=True)
+            answer = Outage(str(error), wait, had_workers=False)
+        except (T2SError, OSError) as error:
+            answer = str(error)
+        if isinstance(answer, Report) and answer.status.workers:
+            self._at_work[crawl] = now
+        else:
+            self._at_work.pop(crawl, None)
+        return answer
 
     def _from(self, crawl: str, make: Callable[[StoredCorpus], T]) -> T:
         """A background thread needs a corpus of its own."""

@@ -5,30 +5,26 @@ from concurrent.futures import Future
 from itertools import chain, count
 from typing import Any
 
-from msgspec import to_builtins
-
 from t2s_project.config.options import read_options, slug
 from t2s_project.crawl.collector import stored_plan
 from t2s_project.crawl.fetch.scope import Scope
 from t2s_project.crawl.plan import amended, canonical_seeds, first_plan
+from t2s_project.crawl.summary import unstored_lines
+from t2s_project.crawl.topic import Definition
 from t2s_project.engines.protocol import HIDDEN, hidden_url
 from t2s_project.errors import InputError, NotFound, Outdated, blaming
-from t2s_project.frontier.messages import ENDINGS, WAITS, Status, Steering
+from t2s_project.frontier.messages import Status, Steering
 from t2s_project.scoring.topic.file import format_topic
 from t2s_project.service import topics
 from t2s_project.service.corpus import digest
-from t2s_project.service.crawls import STOP_IT_FIRST, Report
+from t2s_project.service.crawls import STOP_IT_FIRST, Outage, Report
 from t2s_project.service.data_folder import API_TIMEOUT, DataFolder, Rejudging, in_background
 from t2s_project.service.requests import CrawlOrder, Precondition, RejudgeOrder, RunOrder
-from t2s_project.service.runs import CrawlProcess, RunFailure
-from t2s_project.service.schemas import Crawl, Failure, Queue, Rejudgement, State
+from t2s_project.service.runs import LatestRun
+from t2s_project.service.schemas import Crawl, Rejudgement
+from t2s_project.service.states import AT_WORK, queue_of, state_of
 from t2s_project.store.locks import crawl_lock
 from t2s_project.terminal import plain
-
-AT_WORK = ("starting", "running", "paused", "stopping", "finishing")
-
-_STARTING: tuple[State, str] = "starting", "Loading the topic and opening the queue."
-_SHOWN_ERRORS = 8
 
 
 def crawl_names(folder: DataFolder) -> list[str]:
@@ -40,39 +36,19 @@ def all_crawls(folder: DataFolder, timeout: float) -> list[Crawl]:
     """`timeout` is for all their Redises, which are asked side by side."""
     for name in folder.crawls.stored():
         with folder.corpus(name) as corpus:
-            folder.report(corpus, 0)
+            folder.report(name, corpus.id, 0)
     names = crawl_names(folder)
     return [one_crawl(folder, name, timeout / len(names)) for name in names]
 
 
 def one_crawl(folder: DataFolder, name: str, timeout: float = API_TIMEOUT) -> Crawl:
     """The crawl's state and counts. Its Redis gets `timeout` seconds to answer."""
-    run, was_alive = folder.runs.get(name), folder.runs.is_alive(name)  # before Redis is asked
-    failure = folder.runs.failure(name)
+    run = folder.runs.latest(name)  # before Redis is asked
     if name not in folder.crawls.stored():
-        if name not in folder.runs.names():
-            raise NotFound(f"There is no crawl named {name!r}.")
-        (state, detail), asked = _before_work(run, failure), run or saved_order(folder, name)
-        query = asked.query if asked else ""
-        return Crawl(
-            name=name,
-            version=digest(query, failure.text, run and run.started),
-            query=query,
-            state=state,
-            detail=detail,
-            changing=state in AT_WORK,
-        )
+        return _unstored(folder, name, run, timeout)
     with folder.corpus(name) as corpus:
-        report, is_current = folder.report(corpus, timeout)
-        began, queue = corpus.options.get("run_started", 0), _queue(report)
-        if failure.text and began <= failure.time:
-            # The same words from Redis still know which options they name.
-            is_known = isinstance(report, Report) and report.failure == failure.text
-            state, detail = _state(report, False) if is_known else ("failed", failure.text)
-        elif run and was_alive and began < run.started and not (queue and queue.workers):
-            state, detail = _before_work(run, failure)
-        else:
-            state, detail = _state(report, was_alive)
+        answer, is_current = folder.report(name, corpus.id, timeout)
+        state, detail = state_of(run, answer, corpus.options.get("run_started", 0))
         return Crawl(
             name=name,
             id=corpus.id,
@@ -80,11 +56,36 @@ def one_crawl(folder: DataFolder, name: str, timeout: float = API_TIMEOUT) -> Cr
             query=corpus.query,
             state=state,
             detail=detail,
-            changing=state in AT_WORK or was_alive or not is_current,
+            changing=state in AT_WORK or run.is_alive or not is_current,
             stored=True,
-            queue=queue,
+            queue=queue_of(answer),
             **corpus.counts()._asdict(),
         )
+
+
+def noted_crawl(folder: DataFolder, name: str, timeout: float = API_TIMEOUT) -> Crawl:
+    """The same with its notes."""
+    if (crawl := one_crawl(folder, name, timeout)).stored:
+        with folder.corpus(name) as corpus:
+            notes, is_current = folder.notes(corpus, crawl.state not in AT_WORK, timeout)
+        answer = folder.report(name, crawl.id, 0).value
+        losses = unstored_lines(answer.status) if isinstance(answer, Report) else []
+        crawl.notes, crawl.changing = [*(notes or []), *losses], crawl.changing or not is_current
+    return crawl
+
+
+def _unstored(folder: DataFolder, name: str, run: LatestRun, timeout: float) -> Crawl:
+    if name not in folder.runs.names():
+        raise NotFound(f"There is no crawl named {name!r}.")
+    may_wait = run.is_alive and folder.crawls.is_shared(name)
+    answer = folder.report(name, "", timeout).value if may_wait else None
+    state, detail = state_of(run, answer if isinstance(answer, Outage) else None, 0)
+    asked = folder.runs.get(name) or saved_order(folder, name)
+    query = asked.query if asked else ""
+    version, changing = digest(query, run.failure, run.started), state in AT_WORK
+    return Crawl(
+        name=name, version=version, query=query, state=state, detail=detail, changing=changing
+    )
 
 
 def saved_order(folder: DataFolder, crawl: str) -> CrawlOrder | None:
@@ -119,23 +120,16 @@ def start(folder: DataFolder, order: CrawlOrder, *, once: bool = False, replacin
     With `once`, an order that is being carried out is not begun again. A crawl that has stored no
     page makes way for the one that is `replacing` it.
     """
-    knowledge, whole = topics.compiled(folder.data, order, order.strategy)
-    options = _checked(folder, order, "region") | topics.knowledge_options(folder.data, order)
-    with blaming("name"):
-        read_options({"crawl": order.name or None})
-    with blaming("query"):
-        topic = whole.without(order.without_sources, order.without_terms)
+    options, (knowledge, topic) = _prepared(folder, order)
     runs, kept = folder.runs, _without_secrets(order)
     with runs.lock:
-        running = set(filter(runs.is_alive, runs.names()))
-        for name in running:
+        for name in filter(runs.is_alive, runs.names()):
             if once and saved_order(folder, name) == kept:
                 return name
-        old = replacing in crawl_names(folder) and one_crawl(folder, replacing)
-        leaving = {replacing} if old and not (old.pages or old.state in AT_WORK) else set()
-        name = _free_name(order, {*folder.crawls.stored(), *running} - leaving)
+        leaving = _leaving(folder, replacing)
+        name = _free_name(folder, order, leaving)
         if leaving:
-            delete(folder, replacing, Precondition())
+            delete(folder, leaving, Precondition())
         if order.without_sources or order.without_terms:
             text = format_topic(topic, knowledge).encode()
             options["topic"] = runs.save(name, ".topic.toml", text).absolute()
@@ -147,6 +141,27 @@ def start(folder: DataFolder, order: CrawlOrder, *, once: bool = False, replacin
     return name
 
 
+def check_start(folder: DataFolder, order: CrawlOrder, replacing: str = "") -> None:
+    """Raises the InputError that `start` would."""
+    _free_name(folder, order, _leaving(folder, replacing))
+    _prepared(folder, order)
+
+
+def check_resume(folder: DataFolder, name: str, order: RunOrder) -> None:
+    """Raises InputError for a bad option, or for limits that would leave a run nothing to do."""
+    given, crawl = _checked(folder, order), one_crawl(folder, name)
+    # Without a page, a run gets back what the failed requests have cost.
+    if not (given and (queue := crawl.queue) and queue.pages):
+        return
+    is_new = order.max_pages or order.target
+    budget, target = (order.max_pages, order.target) if is_new else (queue.budget, queue.target)
+    may_retry = budget == queue.spent == queue.budget and queue.condition != "budget"
+    if budget and budget <= queue.spent and not may_retry:
+        raise InputError(f"give more than the {queue.spent:,} spent so far.", "max_pages")
+    if target and target <= crawl.wanted:
+        raise InputError(f"give more than the {crawl.wanted:,} found so far.", "target")
+
+
 def resume(folder: DataFolder, name: str, order: RunOrder) -> None:
     """Let waiting workers go on; if there are none, start a run with the order's options."""
     given = _checked(folder, order)
@@ -156,8 +171,10 @@ def resume(folder: DataFolder, name: str, order: RunOrder) -> None:
         if (rejudging := folder.rejudgings.get(name)) and not rejudging.result.done():
             raise InputError("The crawl's pages are being judged again. Go on after that.")
         is_repeat = (run := folder.runs.get(name)) and run.is_alive and run.options == options
-        if given and not is_repeat and is_at_work(folder, name):
-            raise InputError("Stop the crawl before you change its options.")
+        if given and not is_repeat:
+            if is_at_work(folder, name):
+                raise InputError("Stop the crawl before you change its options.")
+            check_resume(folder, name, order)
         if not (steer(folder, name, "running").workers or folder.runs.is_alive(name)):
             folder.runs.start(name, query, options)
 
@@ -168,15 +185,16 @@ def steer(folder: DataFolder, name: str, state: Steering) -> Status:
         folder.require_redis(name)
         status = folder.crawls.steer(name, state, folder.runs.is_alive(name))
         folder.steerings[name] += 1
-        folder.report(corpus, API_TIMEOUT)
+        folder.report(name, corpus.id, API_TIMEOUT)
     return status
 
 
 def stop(folder: DataFolder, name: str) -> None:
     """End the work of all workers, wherever they were started."""
-    run, crawl = folder.runs.get(name), one_crawl(folder, name)
-    if run and crawl.state == "starting":
-        run.interrupt()  # on its way in, it would undo a stop
+    crawl = one_crawl(folder, name)
+    # On its way in, a run would undo a stop in Redis.
+    if folder.runs.is_alive(name) and (crawl.state == "starting" or not crawl.queue):
+        folder.runs.stop(name)
     elif crawl.stored:
         steer(folder, name, "stopped")
 
@@ -221,6 +239,17 @@ def is_public_only(folder: DataFolder, name: str) -> bool:
     return bool((stored := stored_plan(folder.data, name)) and stored.plan.public_only)
 
 
+def _prepared(folder: DataFolder, order: CrawlOrder) -> tuple[dict[str, Any], Definition]:
+    """A new crawl's options, and its topic without what is unwanted."""
+    with blaming("name"):
+        read_options({"crawl": order.name or None})
+    options = _checked(folder, order, "region") | topics.knowledge_options(folder.data, order)
+    knowledge, whole = topics.compiled(folder.data, order, order.strategy)
+    with blaming("query"):
+        topic = whole.without(order.without_sources, order.without_terms)
+    return options, Definition(knowledge, topic)
+
+
 def _checked(folder: DataFolder, order: RunOrder, *more: str) -> dict[str, Any]:
     """The seeds and limits that an order gives, checked as the crawl will check them."""
     given = order.model_dump(include={*RunOrder.model_fields, *more}, exclude_defaults=True)
@@ -244,52 +273,18 @@ def _without_secrets(order: CrawlOrder) -> CrawlOrder:
     return order.model_copy(update={"seed": seeds, "engine": [*map(hidden_url, order.engine)]})
 
 
-def _free_name(order: CrawlOrder, taken: set[str]) -> str:
+def _leaving(folder: DataFolder, name: str) -> str:
+    """The name, if that crawl would make way for another."""
+    old = name in crawl_names(folder) and one_crawl(folder, name)
+    return name if old and not (old.pages or old.state in AT_WORK) else ""
+
+
+def _free_name(folder: DataFolder, order: CrawlOrder, leaving: str) -> str:
     """The wanted name, or else one made from the query that no crawl has."""
+    running = filter(folder.runs.is_alive, folder.runs.names())
+    taken = {*folder.crawls.stored(), *running} - {leaving}
     if order.name in taken:
         raise InputError(f"There is a crawl named {order.name!r} already.", "name")
     base = order.name or slug(order.query)
     numbered = (f"{base}-{number}" for number in count(2))
     return next(name for name in chain([base], numbered) if name not in taken)
-
-
-def _before_work(run: CrawlProcess | None, failure: RunFailure) -> tuple[State, str]:
-    if failure.text:
-        return "failed", failure.text
-    if run and run.is_alive:
-        return ("stopping", "It had not begun to fetch.") if run.interrupted else _STARTING
-    return "stopped", "It had not begun to fetch."
-
-
-def _state(report: Report | str | None, is_ours: bool) -> tuple[State, str]:
-    if not isinstance(report, Report):
-        return _STARTING if is_ours else ("unknown", report or "Asking its Redis…")
-    condition = report.status.condition
-    if report.status.workers or is_ours:
-        if condition == "paused":
-            return "paused", "Its workers are waiting."
-        if condition == "stopped":
-            return "stopping", "Its workers are finishing their requests."
-        if condition in ENDINGS:
-            rest = "" if is_ours else ", or a scheduled refresh is awaited"
-            return "finishing", f"{_sentence(ENDINGS[condition])} Pages are being filed{rest}."
-        return "running", _sentence(WAITS[condition].partition(" (")[0])  # less a hint at a flag
-    if report.failure:
-        return "failed", report.failure
-    if condition in ("stopped", "paused"):
-        return "stopped", "It can be resumed where it left off."
-    if condition in ENDINGS:
-        return "finished", _sentence(ENDINGS[condition])
-    return "interrupted", "It is unfinished, and no worker is running."
-
-
-def _sentence(words: str) -> str:
-    return f"{words[0].upper()}{words[1:]}."
-
-
-def _queue(report: Report | str | None) -> Queue | None:
-    if not isinstance(report, Report):
-        return None
-    commonest = report.errors[:_SHOWN_ERRORS]
-    errors = [Failure(reason=why, urls=count, example=url) for why, count, url in commonest]
-    return Queue(**to_builtins(report.status), engines=report.engines, errors=errors)

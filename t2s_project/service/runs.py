@@ -15,17 +15,23 @@ from t2s_project.errors import InputError
 
 MOST_AT_ONCE = 8
 FOLDER = "web"  # in the data folder
-Suffix = Literal[".log", ".failure", ".order.json", ".topic.toml", ".decisions.json", ".undo.json"]
+Suffix = Literal[
+    ".log", ".failure", ".stopped", ".order.json", ".topic.toml", ".decisions.json", ".undo.json"
+]
 _STREAMS: tuple[Suffix, Suffix] = ".log", ".failure"
 _SPIDER = "t2s_project.spiders.t2s.T2SSpider"
 _CLOSING_SECONDS = 20
 
 
-class RunFailure(NamedTuple):
-    """Why a run has failed. A run that began after that was started elsewhere."""
+class LatestRun(NamedTuple):
+    """A crawl's latest run from a server. One that began after its end was started elsewhere."""
 
-    text: str = ""
-    time: float = 0.0
+    started: float = 0.0  # Unix time; 0 under an earlier server
+    is_alive: bool = False
+    is_interrupted: bool = False
+    is_stopped: bool = False  # by the user, before it could be steered
+    ended: float = 0.0  # when it last wrote
+    failure: str = ""
 
 
 @dataclass
@@ -71,8 +77,8 @@ class CrawlProcesses:
         return run if run and (run.is_alive or self.file(crawl, ".log").exists()) else None
 
     def names(self) -> set[str]:
-        """Those that ran under this server, or failed under an earlier one."""
-        return {n for n in logged_names(self._data) if self.get(n) or self.failure(n).text}
+        """Those that ran under this server or an earlier one."""
+        return set(logged_names(self._data))
 
     def is_alive(self, crawl: str) -> bool:
         return bool((run := self.get(crawl)) and run.is_alive)
@@ -89,23 +95,23 @@ class CrawlProcesses:
         draft.write_bytes(content)
         return draft.replace(file)
 
-    def failure(self, crawl: str) -> RunFailure:
-        """The command's own message, if the latest run has failed."""
-        file, run = self.file(crawl, ".failure"), self.get(crawl)
-        if self.is_alive(crawl):
-            return RunFailure()
+    def latest(self, crawl: str) -> LatestRun:
+        """Its failure is the command's own message, if that has given one."""
+        file, log, run = self.file(crawl, ".failure"), self.file(crawl, ".log"), self.get(crawl)
+        if run and run.is_alive:
+            return LatestRun(run.started, is_alive=True, is_interrupted=run.interrupted)
         with suppress(FileNotFoundError):
-            text, written = file.read_text("utf-8", "replace").strip(), file.stat().st_mtime
-            if text or not run or run.interrupted or not (status := run.process.returncode):
-                return RunFailure(text, written)
-            how = f"was ended by signal {-status}" if status < 0 else f"ended with status {status}"
-            log = self.file(crawl, ".log")
-            text = f"The crawl's process {how}. Its messages are in {log}."
-            written = max(log.stat().st_mtime, written)
-            file.write_text(text, "utf-8")
-            os.utime(file, (written, written))
-            return RunFailure(text, written)
-        return RunFailure()
+            text = file.read_text("utf-8", "replace").strip()
+            ended = max(each.stat().st_mtime for each in (file, log) if each.exists())
+            if run and not (text or run.interrupted) and (code := run.process.returncode):
+                how = f"was ended by signal {-code}" if code < 0 else f"ended with status {code}"
+                text = f"The crawl's process {how}. Its messages are in {log}."
+                file.write_text(text, "utf-8")
+                os.utime(file, (ended, ended))
+            is_stopped = self.file(crawl, ".stopped").exists()
+            started = run.started if run else 0
+            return LatestRun(started, is_stopped=is_stopped, ended=ended, failure=text)
+        return LatestRun()
 
     def start(self, crawl: str, query: str, options: Mapping[str, object]) -> None:
         """Run the crawl with these options. Raises InputError."""
@@ -116,10 +122,18 @@ class CrawlProcesses:
             if sum(map(self.is_alive, self._runs)) >= MOST_AT_ONCE:
                 raise InputError(f"{MOST_AT_ONCE} crawls are running already. Stop one first.")
             log, failure = (self.save(crawl, suffix, b"") for suffix in _STREAMS)
+            self.file(crawl, ".stopped").unlink(missing_ok=True)
             started = time.time()
             with log.open("ab") as errors, failure.open("ab") as output:
                 process = start_child(_SPIDER, arguments, {}, stdout=output, stderr=errors)
             self._runs[crawl] = CrawlProcess(query, options, process, started)
+
+    def stop(self, crawl: str) -> None:
+        """For a run that cannot be steered through its Redis."""
+        with self.lock:
+            if (run := self.get(crawl)) and run.is_alive:
+                self.save(crawl, ".stopped", b"")
+                run.interrupt()
 
     def close(self) -> None:
         """Interrupt every run. One that needs longer to file its pages ends by itself."""

@@ -95,7 +95,11 @@ class Queue(Schema):
     rate: float
     workers: list[str]
     slowest: dict[str, float]
+    awaited: dict[str, str]
+    """The reason, for each host that has work left and gives no pages now."""
     resting: dict[str, str]
+    dead_seeds: dict[str, Message]
+    """The reason, for each given seed that has failed, is barred or is on a host that is down."""
     engines: list[EngineReport]
     errors: list[Failure]
     reading: dict[str, Any] | None = None
@@ -129,6 +133,10 @@ class Crawl(Schema):
     """The pages that show next to nothing without their scripts."""
     queue: Queue | None = None
     """Null if the crawl's Redis is gone or has not answered."""
+    notes: list[Message] = []
+    """What the command would say: how the subject is read, and why pages were not kept.
+
+    Only where one crawl is asked for."""
 
 
 class HarvestPoint(Schema):

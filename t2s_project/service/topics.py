@@ -1,7 +1,9 @@
 """The topic that an order gives a new crawl or a stored one, and its preview."""
 
 import asyncio
+from collections.abc import Collection
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -67,11 +69,20 @@ def compiled(data: Path, order: TopicOrder, strategy: str | None = None) -> Defi
         return asyncio.run(define(options, None, knowledge))
 
 
-def preview(definition: Definition) -> TopicPreview:
+def preview(definition: Definition, unwanted: Collection[str] = ()) -> TopicPreview:
+    """The `unwanted` sources are still offered, but the reading and the terms are without them."""
     knowledge, topic = definition
     analyzer = Analyzer(knowledge, topic.phrases, language=topic.spec.language)
     each = min(_OFFERED_TERMS, _MOST_TERMS // sum(map(len, topic.alternatives)))
-    return TopicPreview.model_validate(describe(topic, analyzer, each))
+    shown = TopicPreview.model_validate(describe(topic, analyzer, each))
+    if unwanted:
+        left = TopicPreview.model_validate(describe(topic.without(unwanted), analyzer, each))
+        kept = {part.text: part for part in chain(*left.alternatives, [left.context])}
+        for part in chain(*shown.alternatives, [shown.context]):
+            rest = kept.get(part.text)
+            part.terms, part.term_count = (rest.terms, rest.term_count) if rest else ([], 0)
+        shown.reading = left.reading
+    return shown
 
 
 def choices(topic: TopicPreview) -> list[TopicPart]:

@@ -3,10 +3,11 @@
 import re
 import secrets
 import socket
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import sha256
 from ipaddress import ip_address
 from urllib.parse import urlencode
@@ -20,6 +21,7 @@ from t2s_project.errors import InputError
 
 MAX_BODY = 2**20
 SHORTEST_TOKEN = 16
+SESSION_SECONDS = 30 * 86400
 _SAFE = "GET", "HEAD"
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([a-z0-9_.-]+?)\.?)(?::\d{1,5})?", re.ASCII)
 _SAFEGUARDS = {
@@ -35,26 +37,50 @@ _PUBLIC = ("/login", "/logout", "/static/", "/opensearch.xml")  # they tell noth
 HAS_TOKEN = ContextVar("has_token", default=False)  # of the server that is answering
 
 
+class Sessions:
+    """The browsers that are signed in. A cookie holds a session's key, and never the token."""
+
+    def __init__(self) -> None:
+        self._ends: dict[str, float] = {}  # by the key's digest, so a look-up's time tells nothing
+
+    def begin(self) -> str:
+        key = secrets.token_urlsafe(32)
+        self._ends[_digest(key)] = time.time() + SESSION_SECONDS
+        return key
+
+    def end(self, key: str) -> None:
+        self._ends.pop(_digest(key), None)
+
+    def __contains__(self, key: str) -> bool:
+        return time.time() < self._ends.get(_digest(key), 0)
+
+
+def _digest(text: str) -> str:
+    return sha256(text.encode(errors="replace")).hexdigest()
+
+
 @dataclass(frozen=True)
 class Access:
     """The default is a server on loopback, for this machine's user."""
 
     names: frozenset[str] = frozenset()  # host names that are ours, besides localhost
     token: str = ""  # with none, only loopback addresses are ours
+    sessions: Sessions = field(default_factory=Sessions)
 
     @property
     def cookie(self) -> str:
         """The cookie's name. Browsers share cookies between ports, so each token has its own."""
-        return f"t2s-{sha256(self.token.encode()).hexdigest()[:8]}"
+        return f"t2s-{_digest(self.token)[:8]}"
 
     def accepts(self, token: str) -> bool:
         return secrets.compare_digest(token.encode(errors="replace"), self.token.encode())
 
     def admits(self, authorization: str, cookies: Mapping[str, str]) -> bool:
-        """Whether the request carries the token, if there is one."""
+        """Whether the request carries the token or a session's key, if there is a token."""
         scheme, _, value = authorization.partition(" ")
-        given = value.strip() if scheme.lower() == "bearer" else cookies.get(self.cookie, "")
-        return not self.token or self.accepts(given)
+        if scheme.lower() == "bearer":
+            return not self.token or self.accepts(value.strip())
+        return not self.token or cookies.get(self.cookie, "") in self.sessions
 
     def is_ours(self, host_header: str) -> bool:
         """A name that is not ours may be another site's, pointed here to read our pages."""

@@ -84,8 +84,8 @@ def start_crawl(folder: Served, order: requests.CrawlOrder, response: Response) 
 
 @router.get("/api/crawls/{name}", tags=["Crawls"])
 def get_crawl(folder: Served, name: str) -> schemas.Crawl:
-    """A crawl's state, counts, queue, workers, engines and errors."""
-    return lifecycle.one_crawl(folder, name)
+    """A crawl's state, counts, queue, workers, engines, errors and notes."""
+    return lifecycle.noted_crawl(folder, name)
 
 
 @router.delete("/api/crawls/{name}", status_code=204, tags=["Crawls"])

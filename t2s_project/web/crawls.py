@@ -25,7 +25,7 @@ def home(folder: Served) -> Response:
 
 @router.get("/crawls/{name}")
 def progress(folder: Served, name: str, form: Shown) -> Response:
-    crawl, figures, workers = lifecycle.one_crawl(folder, name, VIEW_TIMEOUT), None, 1
+    crawl, figures, workers = lifecycle.noted_crawl(folder, name, VIEW_TIMEOUT), None, 1
     if crawl.stored:
         with folder.corpus(name) as corpus:
             figures, is_current = folder.figures(corpus, VIEW_TIMEOUT)
@@ -38,6 +38,9 @@ def progress(folder: Served, name: str, form: Shown) -> Response:
 def steer(
     folder: Served, name: str, action: Literal["pause", "resume", "stop"], form: Posted
 ) -> Response:
+    def check(fields: Fields) -> None:
+        lifecycle.check_resume(folder, name, read_form(RunOrder, fields))
+
     lifecycle.require(folder, name, read_form(Precondition, form))
     try:
         if action == "resume":
@@ -47,7 +50,7 @@ def steer(
         else:
             lifecycle.stop(folder, name)
     except T2SError as error:
-        return progress(folder, name, Filled(form, error))
+        return progress(folder, name, Filled.checked(form, error, check))
     return see(address("crawls", name))
 
 
@@ -77,13 +80,17 @@ def new_crawl(folder: Served, request: Request, again: str = "") -> Response:
         query = lifecycle.one_crawl(folder, again, 0).query
         order = lifecycle.saved_order(folder, again) or CrawlOrder(query=query)
         form = Filled.of(order)
-    form, preview = _with_preview(folder, form)
+    form, preview = _with_preview(folder, form, order)
     return _form_page(data=folder.data, form=form, preview=preview, unwanted=order, again=again)
 
 
 @router.post("/new")
 def preview_or_start(folder: Served, form: Posted) -> Response:
-    again, (filled, preview) = str(form.get("again", "")), _with_preview(folder, Filled(form))
+    def check(fields: Fields) -> None:
+        lifecycle.check_start(folder, read_form(CrawlOrder, fields), again)
+
+    again = str(form.get("again", ""))
+    filled, preview = _with_preview(folder, Filled(form), unticked(form, None))
     unwanted = unticked(form, preview)
     try:
         order = read_form(CrawlOrder, form).model_copy(update=dict(unwanted))
@@ -94,16 +101,30 @@ def preview_or_start(folder: Served, form: Posted) -> Response:
             return see(address("crawls", name))
     except T2SError as error:
         filled = Filled(form, error)
+    if filled.error:
+        filled = Filled.checked(form, filled.error, check)
     return _form_page(
         data=folder.data, form=filled, preview=preview, unwanted=unwanted, again=again
     )
 
 
-def _with_preview(folder: Served, form: Filled) -> tuple[Filled, TopicPreview | None]:
+@router.post("/new/reading")
+def reading(folder: Served, form: Posted) -> Response:
+    """The preview alone, which a script asks for when a box is unticked."""
+    filled, preview = _with_preview(folder, Filled(form), unticked(form, None))
+    return page("reading.html", form=filled, preview=preview, unwanted=unticked(form, preview))
+
+
+def _with_preview(
+    folder: Served, form: Filled, unwanted: Unwanted
+) -> tuple[Filled, TopicPreview | None]:
     """With a fault in the language or a file, the subject is previewed by itself."""
 
     def preview(fields: Fields) -> TopicPreview:
-        return topics.preview(topics.compiled(folder.data, read_form(TopicOrder, fields)))
+        definition = topics.compiled(folder.data, read_form(TopicOrder, fields))
+        with suppress(InputError):  # nothing is left, which the start will say
+            return topics.preview(definition, unwanted.without_sources)
+        return topics.preview(definition)
 
     try:
         return form, preview(form.values) if form.text("query").strip() else None

@@ -1,6 +1,7 @@
 """From a form's fields to the orders that the JSON API takes, and back."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, get_args, get_origin
 
@@ -33,6 +34,7 @@ LABELS = {name: shown.label for name, shown in HELP.items() if shown.label} | {
 }
 # What else than a new line may stand between a list's values.
 _LIST_SIGNS = {"seed": r"[\s,;]+(?=https?://)", "scope": r"[\s,;]+", "engine": r"[\s,;]+"}
+_STAND_INS = {"query": [("query", "pages")]}  # for a faulty field that the others' checks need
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,23 @@ class Filled:
 
     values: Fields = field(default_factory=Fields)
     error: T2SError | None = None
+    others: tuple[InputError, ...] = ()  # in further fields
+
+    @classmethod
+    def checked(cls, form: Fields, error: T2SError, check: Callable[[Fields], object]) -> "Filled":
+        """With all its faults. A check ends at the first, so it is repeated without that field."""
+        found: dict[str, InputError] = {}
+        fault, rest = error, form.multi_items()
+        while isinstance(fault, InputError) and fault.field and fault.field not in found:
+            found[name := fault.field] = fault
+            rest = [pair for pair in rest if pair[0] != name] + _STAND_INS.get(name, [])
+            try:
+                check(Fields(rest))
+            except T2SError as another:
+                fault = another
+        place = {name: number for number, name in enumerate(form)}
+        faults = sorted(found.values(), key=lambda fault: place.get(fault.field, 0))
+        return cls(form, faults[0], tuple(faults[1:])) if faults else cls(form, error)
 
     @classmethod
     def of(cls, order: BaseModel) -> "Filled":
@@ -59,11 +78,17 @@ class Filled:
         sentence = f"{why[:1].upper()}{why[1:]}{'' if why.endswith(('.', '?')) else '.'}"
         return sentence if self.faulty else why
 
+    @property
+    def faults(self) -> dict[str, str]:
+        """What is wrong, by the field; by "" if it is no field's fault."""
+        each = [self, *(Filled(error=other) for other in self.others)] if self.error else []
+        return {one.faulty: one.why for one in each}
+
     def text(self, name: str) -> str:
         return "\n".join(map(str, self.values.getlist(name)))
 
     def touches(self, *names: str) -> bool:
-        return self.faulty in names or any(map(self.text, names))
+        return any(name in self.faults or self.text(name) for name in names)
 
 
 def status_of(error: Exception) -> int:

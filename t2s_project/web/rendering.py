@@ -14,7 +14,7 @@ from starlette.datastructures import FormData
 from t2s_project.page.language import UNSPACED
 from t2s_project.reports.report import environment
 from t2s_project.service.data_folder import DataFolder
-from t2s_project.service.lifecycle import AT_WORK
+from t2s_project.service.states import AT_WORK
 from t2s_project.service.topics import choices
 from t2s_project.web.access import HAS_TOKEN
 from t2s_project.web.forms import LABELS, Filled, in_labels, status_of

@@ -26,7 +26,7 @@ from t2s_project.service.requests import first_fault, message_of
 from t2s_project.service.schemas import Problem
 from t2s_project.terminal import plain
 from t2s_project.web import api, browsing, crawls, feedback, suggestions
-from t2s_project.web.access import Access, Guard
+from t2s_project.web.access import SESSION_SECONDS, Access, Guard
 from t2s_project.web.forms import status_of
 from t2s_project.web.rendering import Posted, load_templates, page, see
 
@@ -38,8 +38,7 @@ _ABOUT_THE_API = (
 router = APIRouter(include_in_schema=False)
 
 _ASSETS = {"app.css": "text/css", "icon.svg": "image/svg+xml"}
-_ASSETS |= dict.fromkeys(("live.js", "keys.js", "presses.js"), "text/javascript")
-_COOKIE_SECONDS = 30 * 86400
+_ASSETS |= dict.fromkeys(("live.js", "keys.js", "presses.js", "reading.js"), "text/javascript")
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -149,25 +148,33 @@ def sign_in(request: Request, form: Posted) -> Response:
     # To a browser, an address that starts with // or /\ is another site's.
     is_ours = back.startswith("/") and back[1:2] not in ("/", "\\") and back.isprintable()
     response = see(back if is_ours else "/")
-    # A proxy may not say that it speaks TLS, but the browser does.
-    is_secure = request.url.scheme == "https" or request.headers.get("origin", "")[:6] == "https:"
-    response.set_cookie(
-        access.cookie, access.token, _COOKIE_SECONDS, secure=is_secure, httponly=True
-    )
+    access.sessions.end(request.cookies.get(access.cookie, ""))
+    key, is_secure = access.sessions.begin(), _is_secure(request)
+    response.set_cookie(access.cookie, key, SESSION_SECONDS, secure=is_secure, httponly=True)
     return response
 
 
 @router.post("/logout")
 def sign_out(request: Request) -> Response:
+    access: Access = request.app.state.access
+    access.sessions.end(request.cookies.get(access.cookie, ""))
     response = see("/login")
-    response.delete_cookie(request.app.state.access.cookie, httponly=True)
+    response.delete_cookie(access.cookie, httponly=True)
     response.headers["clear-site-data"] = '"cache"'  # or else Back would show the pages again
     return response
 
 
 @router.get("/api")
 def manual(request: Request) -> Response:
-    return page("api.html", schema=request.app.openapi(), base=str(request.base_url))
+    base = request.base_url.replace(scheme="https" if _is_secure(request) else "http")
+    return page("api.html", schema=request.app.openapi(), base=str(base))
+
+
+def _is_secure(request: Request) -> bool:
+    """A proxy may not say that it speaks TLS, but a browser that comes from our page does."""
+    came_from = request.headers.get("origin") or request.headers.get("referer", "")
+    is_ours = f"{came_from}/".startswith(f"https://{request.url.netloc}/")
+    return request.url.scheme == "https" or is_ours
 
 
 @router.get("/static/{name}")

@@ -1,5 +1,11 @@
 """What a user does to a page."""
 
+from playwright.sync_api import expect
+
+
+def expect_state(page, state):
+    expect(page.locator("#state .badge")).to_have_text(state)
+
 
 def click(page, name, role="button"):
     """And wait for the page that it leads to."""

@@ -1,7 +1,10 @@
 """`t2s serve --allow-host` behind a proxy that only takes off TLS, and adds no header."""
 
+import json
+import os
 import socket
 import ssl
+import subprocess
 import threading
 from contextlib import contextmanager, suppress
 from socketserver import BaseRequestHandler, ThreadingTCPServer
@@ -59,6 +62,8 @@ def test_signing_in_and_out_behind_a_tls_proxy(data, start_server, open_page, tm
         assert page.goto(f"https://other.localhost:{port}/").status == 400
 
         page.goto("/")
+        click(page, "JSON API", "link")
+        assert f"'{outside}/api/crawls'" in page.locator("pre").inner_text()
         click(page, "Sign out")
         assert page.context.cookies() == []
         page.go_back()
@@ -67,3 +72,34 @@ def test_signing_in_and_out_behind_a_tls_proxy(data, start_server, open_page, tm
     passed_on = {"host": NAME, "x-forwarded-proto": "https"}
     offer = httpx.get(f"{url}/opensearch.xml", headers=passed_on, trust_env=False)
     assert f"https://{NAME}/search" in offer.text
+
+
+def test_the_api_examples_work_and_signing_out_ends_only_that_session(
+    data, start_server, open_page
+):
+    server, url = start_server("--allow-host", NAME)
+    token = server.err.partition("The token is ")[2].split()[0]
+    page, other = open_page(url), open_page(url)
+    for each in (page, other):
+        each.goto("/api")
+        fill(each, token=token)
+        click(each, "Sign in")
+    assert token not in page.content()
+    examples = page.locator("pre").inner_text().split("\n\n")
+    shell = {"PATH": os.environ["PATH"], "T2S_TOKEN": token}
+    crawls, found, topic = (
+        json.loads(subprocess.run(line, shell=True, env=shell, capture_output=True).stdout)
+        for line in examples
+    )
+    assert crawls[0]["name"] == "energy" and found["hits"] and topic["query"] == "solar cells"
+
+    def status(cookie):
+        headers = {"cookie": f"{name}={cookie}"}
+        return httpx.get(f"{url}/api/crawls", headers=headers, trust_env=False).status_code
+
+    ((name, copy),) = [(each["name"], each["value"]) for each in page.context.cookies()]
+    assert token not in copy and (status(copy), status(token)) == (200, 401)
+    click(page, "Sign out")
+    assert status(copy) == 401
+    other.reload()
+    expect(other.locator("h1")).to_have_text("JSON API")

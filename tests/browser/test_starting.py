@@ -78,11 +78,10 @@ def test_a_bad_value_marks_its_field_and_names_no_flag(data, page, started, clos
 def test_what_is_unticked_outlasts_faults_and_a_longer_subject(any_page, started, closed):
     page = any_page
     page.goto("/new?query=mercury")
-    sense, term = (
-        page.locator(f"[name={kind}]").first.input_value() for kind in ("source", "term")
-    )
+    sense = page.locator("[name=source]").nth(1).input_value()
+    term = page.locator("[name=term]").first.input_value()  # of another sense, so it stays
     boxes = [page.locator(f'[type=checkbox][value="{value}"]') for value in (sense, term)]
-    for box in boxes:
+    for box in reversed(boxes):  # the sense renews the terms' boxes
         box.uncheck()
     fill(page, seed=f"http://{closed}/")
     for name, bad, good in [
@@ -109,3 +108,51 @@ def test_what_is_unticked_outlasts_faults_and_a_longer_subject(any_page, started
     assert len(started) == 1 and not boxes[0].is_checked()
     start(page)
     assert "topic" in started[1]
+
+
+def test_all_mistakes_are_named_at_once(data, page, started):
+    bad = {"query": " ", "language": "englsh", "taxonomy": "lost.txt", "seed": "ftp://a.example"}
+    bad |= {"engine": "searxng", "max_pages": "fifty", "delay": "-1", "name": CRAWL}
+    page.goto("/new")
+    fill(page, **bad)
+    click(page, "Start the crawl")
+    links = page.get_by_role("alert").get_by_role("link").all()
+    assert [link.get_attribute("href") for link in links] == [f"#{name}" for name in bad]
+    assert [each.get_attribute("id") for each in page.locator("[aria-invalid]").all()] == [*bad]
+    expect(page.locator("#name-fault")).to_be_visible()
+    expect(page.locator("#query")).to_be_focused()
+    assert (values(page, *bad), started) == (bad, [])
+
+
+def test_the_preview_follows_the_unticked_senses(open_page, server):
+    for has_scripts in (True, False):
+        page = open_page(server.url, java_script_enabled=has_scripts)
+        page.goto("/new?query=crane")
+        terms, line = page.locator(".chips").first, page.locator("#reading p").first
+        expect(terms).to_contain_text("derrick")
+        before, sense = line.inner_text(), page.get_by_role("checkbox", name="crane.n.04")
+        sense.uncheck()
+        if not has_scripts:
+            click(page, "Preview the topic")
+        expect(terms).not_to_contain_text("derrick")
+        expect(sense).not_to_be_checked()
+        assert line.inner_text() != before
+        if has_scripts:
+            expect(sense).to_be_focused()
+            sense.check()
+            expect(terms).to_contain_text("derrick")
+
+
+def test_enter_in_a_field_previews_and_leaves_the_reader_there(phone, started):
+    phone.goto("/new")
+    fill(phone, query="birds", contact="ann@")
+    field = phone.locator("#contact")
+    field.scroll_into_view_if_needed()
+    height = field.bounding_box()["y"]
+    with phone.expect_navigation():
+        field.press("Enter")
+    expect(phone.locator("#reading h2")).to_have_count(1)
+    expect(field).to_be_focused()
+    assert abs(field.bounding_box()["y"] - height) < 2
+    phone.keyboard.type("a.example")
+    assert (field.input_value(), started) == ("ann@a.example", [])

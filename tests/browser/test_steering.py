@@ -6,12 +6,8 @@ from playwright.sync_api import expect
 
 from t2s_project.config.settings import load_settings
 from t2s_project.crawl.connect import open_server
-from tests.browser.actions import click, click_twice, fill, values
+from tests.browser.actions import click, click_twice, expect_state, fill, values
 from tests.support.web import Answer, tree
-
-
-def expect_state(page, state):
-    expect(page.locator("#state .badge")).to_have_text(state)
 
 
 def without_reloading(route):

@@ -283,6 +283,7 @@ function ops.status()
   for past = slot - 2, slot do pages = pages + (call('GET', CRAWL .. 'rate:' .. past) or 0) end
   report.rate = 1000 * pages / math.max(now - math.max((slot - 2) * 10000, meta.started), 1000)
   report.slowest, report.resting = {}, {}
+  report.awaited, report.is_held_up = awaited()
   for _, origin in ipairs(call('ZREVRANGE', CRAWL .. 'slowest', 0, 4)) do
     report.slowest[origin] = host(origin).mean_ms / 1000
   end

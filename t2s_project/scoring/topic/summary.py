@@ -53,9 +53,14 @@ def reading(topic: Topic) -> str:
     language = f"{_LANGUAGES[code]} ({code})" if code in _LANGUAGES else code
     line = f"Topic: {line}. Language: {language}{', unless the seeds differ' * is_open}."
     line += "" if topic.spec.literal else _other_reading(topic.spec.query, rows)
+    return line + spelling_hint(topic)
+
+
+def spelling_hint(topic: Topic) -> str:
+    """A question to end a line with, if the query seems misspelt."""
     typed = (word.text for row in asked_for(topic).alternatives for word in row if not word.quoted)
-    meant = corrections(typed, code).values()
-    return line + (f" Did you mean {', '.join(map(repr, meant))}?" if meant else "")
+    meant = corrections(typed, topic.spec.language).values()
+    return f" Did you mean {', '.join(map(repr, meant))}?" if meant else ""
 
 
 def _other_reading(typed: str, alternatives: Iterable[str]) -> str:

@@ -24,7 +24,7 @@ function swap(fresh) {
   part.replaceChildren(...fresh.childNodes);
   part.dataset.live = fresh.dataset.live;
   for (const id of unfolded) document.getElementById(id)?.setAttribute("open", "");
-  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  if (focused) (document.getElementById(focused) ?? part).focus({ preventScroll: true });
 }
 
 async function update() {
