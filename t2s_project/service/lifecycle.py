@@ -9,7 +9,7 @@ from t2s_project.config.options import read_options, slug
 from t2s_project.crawl.collector import stored_plan
 from t2s_project.crawl.fetch.scope import Scope
 from t2s_project.crawl.plan import amended, canonical_seeds, first_plan
-from t2s_project.crawl.summary import unstored_lines
+from t2s_project.crawl.summary import passed_lines, unstored_lines
 from t2s_project.crawl.topic import Definition
 from t2s_project.engines.protocol import HIDDEN, hidden_url
 from t2s_project.errors import InputError, NotFound, Outdated, blaming
@@ -68,9 +68,10 @@ def noted_crawl(folder: DataFolder, name: str, timeout: float = API_TIMEOUT) -> 
     if (crawl := one_crawl(folder, name, timeout)).stored:
         with folder.corpus(name) as corpus:
             notes, is_current = folder.notes(corpus, crawl.state not in AT_WORK, timeout)
-        answer = folder.report(name, crawl.id, 0).value
-        losses = unstored_lines(answer.status) if isinstance(answer, Report) else []
-        crawl.notes, crawl.changing = [*(notes or []), *losses], crawl.changing or not is_current
+        crawl.notes, crawl.changing = list(notes or []), crawl.changing or not is_current
+        if notes and isinstance(report := folder.report(name, crawl.id, 0).value, Report):
+            crawl.notes += unstored_lines(report.status)
+            crawl.notes += passed_lines(report.status.reading) if report.status.reading else []
     return crawl
 
 
@@ -153,11 +154,13 @@ def check_resume(folder: DataFolder, name: str, order: RunOrder) -> None:
     # Without a page, a run gets back what the failed requests have cost.
     if not (given and (queue := crawl.queue) and queue.pages):
         return
+    read = queue.reading
+    spent, old = (read["read"], read["most_read"]) if read else (queue.spent, queue.budget)
     is_new = order.max_pages or order.target
-    budget, target = (order.max_pages, order.target) if is_new else (queue.budget, queue.target)
-    may_retry = budget == queue.spent == queue.budget and queue.condition != "budget"
-    if budget and budget <= queue.spent and not may_retry:
-        raise InputError(f"give more than the {queue.spent:,} spent so far.", "max_pages")
+    budget, target = (order.max_pages, order.target) if is_new else (old, queue.target)
+    may_retry = budget == spent == old and queue.condition != "budget"
+    if budget and budget <= spent and not may_retry:
+        raise InputError(f"give more than the {spent:,} spent so far.", "max_pages")
     if target and target <= crawl.wanted:
         raise InputError(f"give more than the {crawl.wanted:,} found so far.", "target")
 

@@ -1,11 +1,13 @@
 """What the progress view says when a real crawl does not simply run."""
 
+import re
 import threading
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.browser.actions import click, expect_state, fill
+from tests.support.archives import mixed
 from tests.support.web import Answer, hang_up, redirect, tree
 
 
@@ -41,7 +43,7 @@ def test_a_site_goes_down_seeds_are_dead_and_the_subject_is_misspelt(server, pag
     expect(page.get_by_role("link", name="Change the form and start again")).to_be_visible()
     log = (server.data / "web" / "dinosuars.log").read_text()
     assert "\n".join(server.api.get("/crawls/dinosuars").json()["notes"][1:]) in log
-    assert f"Seeds that gave nothing: {dead[0]}: HTTP 410; {dead[1]}" in log
+    assert f"Seeds that gave nothing: {dead[0]}: HTTP 410 Gone; {dead[1]}" in log
 
     for budget in (2, 6):
         fill(page, max_pages=budget, workers="two")
@@ -89,3 +91,12 @@ def test_a_crawl_waits_for_its_redis_and_is_stopped_meanwhile(shared_redis, serv
     page.reload()
     expect(state).to_have_text("Stopped It can be resumed where it left off.")
     assert [crawl["name"] for crawl in server.api.get("/crawls").json()] == ["birds"]
+
+
+def test_a_crawl_of_archives_counts_pages_and_no_requests(shell, server, page):
+    (shell.folder / "a.warc.gz").write_bytes(b"".join(mixed(3, 3)))
+    shell.t2s("crawl", "birds", "--archive", "a.warc.gz", "--data", str(server.data))
+    page.goto("/crawls/birds")
+    expect(page.locator("#state")).to_have_text("Finished Its archives are read.")
+    expect(page.locator(".figures")).to_contain_text(re.compile(r"Read\s*6\s*pages, in"))
+    expect(page.locator("#notes")).to_contain_text("Read, and not stored: 3 pages")

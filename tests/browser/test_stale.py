@@ -157,10 +157,13 @@ def test_going_on_keeps_its_entries_through_updates_and_a_fault(data, any_page, 
     def queue(report):
         lists = {name: [] for name in ("workers", "engines", "errors")}
         figures = dict.fromkeys(Queue.model_fields, next(spent))
-        return Queue(**figures | lists | {"condition": "dry", "slowest": {}, "resting": {}})
+        tables = {name: {} for name in ("slowest", "awaited", "resting", "dead_seeds")}
+        return Queue(
+            **figures | lists | tables | {"condition": "dry", "reading": None, "target": 0}
+        )
 
     page, spent, figures = any_page, itertools.count(1), DataFolder.figures
-    monkeypatch.setattr(lifecycle, "_queue", queue)
+    monkeypatch.setattr(lifecycle, "queue_of", queue)
     monkeypatch.setattr(DataFolder, "figures", lambda *given: (figures(*given)[0], False))
     page.goto(BASE)
     assert 'http-equiv="refresh"' not in page.content()

@@ -6,12 +6,15 @@ const parts = (page) => [...page.querySelectorAll("[data-live]")];
 // Compared as they were sent, so that what the reader has typed or unfolded is no difference.
 const sent = new Map(parts(document).map((part) => [part.id, part.innerHTML]));
 
-// A part stays once the reader has typed in it. One that is marked `data-live="untouched"` also
-// stays after a click, and under the pointer, since its rows would move.
+// A part stays once the reader has typed in it, or is about to. One that is marked
+// `data-live="untouched"` also stays after a click, and under the pointer, since its rows would move.
 const touched = new Set();
 addEventListener("input", ({ target }) => touched.add(target.closest("[data-live]")));
 addEventListener("click", ({ target }) => touched.add(target.closest("[data-live=untouched]")));
-const stays = (part) => touched.has(part) || part.matches("[data-live=untouched]:hover");
+const stays = (part) =>
+  touched.has(part) ||
+  part.matches("[data-live=untouched]:hover") ||
+  part.querySelector(".field :is(input, textarea):focus");
 let hasTyped = false;
 addEventListener("input", () => (hasTyped = true));
 
