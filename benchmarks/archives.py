@@ -132,7 +132,7 @@ def floors(warc, urls, args):
             found = {web.same[numbers[url]] for url in feeds if url in numbers}
             right = len(found & labelled)
             print(
-                f"{name:14}{'all' if setting else 'floor':6}{stored:6} stored,{len(found):5} in "
+                f"{name:16}{'all' if setting else 'floor':6}{stored:6} stored,{len(found):5} in "
                 f"the feeds,{right:5} of {len(labelled)} labelled, "
                 f"F1 {2 * right / (len(found) + len(labelled)):.3f}",
                 flush=True,
