@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
 from tantivy import Query
 
 from t2s_project.query.expansion import choose_senses, noun_spans, widen
@@ -81,7 +82,10 @@ def feedback_terms(
     centroid: defaultdict[str, float] = defaultdict(float)
     for page, weight in pages.items():
         counts = store.terms(page).counts
-        vector = [(term, 1 + math.log(counts[term])) for term in _top(counts, P.terms_per_page)]
+        top = counts.select(
+            np.argsort(-counts.frequencies.astype(np.intp), kind="stable")[: P.terms_per_page]
+        )
+        vector = list(zip(top.terms, (1 + np.log(top.frequencies)).tolist(), strict=True))
         scale = weight / (math.hypot(*(value for _, value in vector)) or 1)
         for term, value in vector:
             centroid[term] += value * scale

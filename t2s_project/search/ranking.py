@@ -88,10 +88,12 @@ class Ranking:
             has_vectors = dense.held[self._leaders()]
             dense = dense if 2 * has_vectors.sum() >= len(has_vectors) else None
         mix = mix_for(self.question, dense is not None)
-        self._add_subject(mix.subject)
+        if mix.kinds:
+            self._add_kinds(mix.kinds)
+        self.parts["t2s"] = mix.classes * self.question.breadth * self._t2s()
         if mix.feedback:
             self.parts["feedback"] = mix.feedback * P.feedback * self._feedback()
-        self._add_cluster(mix.subject)
+        self._add_cluster(mix.classes)
         closest = self._add_closeness(mix.closeness)
         if not self.question.required:
             self._match_meaning(dense)
@@ -123,12 +125,11 @@ class Ranking:
         self.parts["passage"] = self._zeros()
         self.parts["passage"][pages] = weight * gains.clip(0)
 
-    def _add_subject(self, weight: float) -> None:
+    def _add_kinds(self, weight: float) -> None:
         weight, self._kinds = weight * self.question.breadth, kinds_of(self.question)
         kinds = self.matcher.scores(kind_query(self.matcher, self._kinds))
         self.parts["kinds"] = weight * kinds
         self.matched |= kinds > 0
-        self.parts["t2s"] = weight * self._t2s()
 
     def _add_cluster(self, weight: float) -> None:
         clusters = self._catalog["cluster"]

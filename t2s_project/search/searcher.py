@@ -2,6 +2,7 @@
 
 import time
 from collections import Counter
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from functools import cache, partial
 from typing import Any
@@ -73,7 +74,8 @@ class Searcher:
             conditions = Conditions(store, matcher, question, read, positions)
             idfs = {term: matcher.idf(term) for term in question.terms()}
             phrases = [*conditions.required, *map(ExactPhrase, question.identifiers)]
-            passage = cache(partial(self._passage, analyzers[0], question.text, idfs, phrases))
+            terms_of = cache(analyzers[0].words)
+            passage = cache(partial(self._passage, terms_of, question.text, idfs, phrases))
             ranking = Ranking(store, catalog, groups, question, conditions, dense, passage)
         scores, hits = ranking.total(), []
         ranked = catalog.folded(ranking.matched, scores)
@@ -116,7 +118,12 @@ class Searcher:
         return tuple(sorted({self._store.page(n).url for n in same if n != page.id} - {page.url}))
 
     def _passage(
-        self, analyzer: Analyzer, typed: str, idfs: Idfs, phrases: list[ExactPhrase], page: int
+        self,
+        terms_of: Callable[..., Iterable[str]],
+        typed: str,
+        idfs: Idfs,
+        phrases: list[ExactPhrase],
+        page: int,
     ) -> Passage:
         text, terms = self._store.text(page), self._store.terms(page)
         held = {
@@ -124,9 +131,7 @@ class Searcher:
             for term, weight in idfs.items()
             if "_" not in term and (term in terms.counts or (term.isdecimal() and term in text))
         }
-        sought = Sought(
-            held, typed, partial(analyzer.words, language=terms.language or None), phrases
-        )
+        sought = Sought(held, typed, partial(terms_of, language=terms.language or None), phrases)
         return best_passage(text, list(sections(text, headings_of(self._store, page))), sought)
 
     def _explanation(self, page: Page, analyzer: Analyzer, ranking: Ranking) -> HitExplanation:

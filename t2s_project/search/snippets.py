@@ -2,13 +2,16 @@
 
 import re
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
+
 from t2s_project.page.language import UNSPACED
+from t2s_project.scoring.arrays import Ints
 from t2s_project.search.model import Passage, Snippet
 from t2s_project.search.sections import Section
 from t2s_project.text.phrases import ExactPhrase
@@ -24,7 +27,6 @@ SATURATION = 1.2
 PHRASE = 100.0  # the weight of a phrase or an identifier, beside the words' IDFs
 
 _WORD = re.compile(r"[^\s!-/:-@\[-`{-~\u2010-\u2027\u3001\u3002«»¿¡]+")
-_WORD_BYTES = bytes(c if c > 127 or chr(c).isalnum() else 32 for c in range(256))
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _SENTENCE_START = re.compile(r"[.!?] |[\n。！？]")
 _PASSAGE = re.compile(
@@ -82,8 +84,9 @@ def best_passage(text: str, sections: Sequence[Section], sought: Sought) -> Pass
             continue
         above = {match.term: IN_HEADING for match in between(section.start, section.body)}
         for passage in _PASSAGE.finditer(text, section.body, section.stop):
-            counts = Counter(above) if above else Counter[str]()
-            counts.update(match.term for match in between(*passage.span()))
+            counts = above.copy()
+            for match in between(*passage.span()):
+                counts[match.term] = counts.get(match.term, 0) + 1
             if (worth := sum(weights[t] * n / (n + SATURATION) for t, n in counts.items())) > most:
                 most, best = worth, (section, *passage.span())
     section, start, stop = best
@@ -110,34 +113,41 @@ def _snippet(
 def _matches(text: str, sought: Sought) -> list[Occurrence]:
     if not (terms := sought.weights):
         return []
+    matches = [
+        Occurrence(*found.span(), term)
+        for term in filter(_UNSPACED.match, terms)
+        for found in islice(re.finditer(re.escape(term), text), MAX_MATCHES)
+    ]
     # Stemming every word of a long page is slow, so only those that begin like a term are tried.
-    beginnings = {_folded_start(word[:2]) for word in (*terms, *_WORD.findall(sought.typed))}
-    forms = {term: term for term in terms if _UNSPACED.match(term)}
-    for word in _words(text):
-        if _folded_start(word[:2]) in beginnings and not _UNSPACED.search(word):
-            forms.update((word, term) for term in (word, *sought.terms_of(word)) if term in terms)
-    matches = []
-    for form, term in forms.items():
-        alone = filter(_stands_alone, re.finditer(re.escape(form), text))
-        matches += [Occurrence(*found.span(), term) for found in islice(alone, MAX_MATCHES)]
+    (starts, stops, beginnings), wanted = _words(text), _words(" ".join([*terms, sought.typed]))[2]
+    tried, forms = np.isin(beginnings, wanted, kind="sort"), defaultdict(list)
+    for span in zip(starts[tried].tolist(), stops[tried].tolist(), strict=True):
+        forms[text[span[0] : span[1]]].append(span)
+    for word, spans in forms.items():
+        if term := next((own for own in (*sought.terms_of(word), word) if own in terms), ""):
+            matches += [Occurrence(*span, term) for span in spans[:MAX_MATCHES]]
     return matches
 
 
-def _words(text: str) -> set[str]:
-    """Split as bytes first, which is many times quicker than the pattern."""
-    runs = set(text.encode(errors="replace").translate(_WORD_BYTES).decode().split())
-    return runs.union(*(_WORD.findall(run) for run in runs if not run.isascii()))
+def _words(text: str) -> tuple[Ints, Ints, Ints]:
+    """Where each starts and stops, and a number for its first two letters."""
+    codes = np.frombuffer(f" {text} ".encode("utf-32-le", "replace"), "<u4")
+    table = np.bincount(codes)
+    used = np.flatnonzero(table)
+    table[used] = [*map(_bare_letter, used.tolist())]
+    letters = table[codes]
+    edges = np.flatnonzero(np.diff(letters > 0))
+    starts, stops = edges[::2], edges[1::2]
+    return starts, stops, letters[starts + 1] << 21 | letters[starts + 2]
 
 
 @lru_cache(20_000)
-def _folded_start(letters: str) -> str:
-    return strip_accents(letters.lower())
-
-
-def _stands_alone(found: re.Match[str]) -> bool:
-    text, (start, stop) = found.string, found.span()
-    neighbours = text[max(start - 1, 0) : start] + text[stop : stop + 1]
-    return not _WORD.search(neighbours) or bool(_UNSPACED.match(found[0]))
+def _bare_letter(code: int) -> int:
+    """In lower case and without its accent; 0 for what parts words."""
+    sign = chr(code)
+    if not _WORD.match(sign) or _UNSPACED.match(sign):
+        return 0
+    return ord((strip_accents(sign.lower()) or sign)[0])
 
 
 def _best_window(matches: list[Occurrence], weights: Mapping[str, float]) -> int:

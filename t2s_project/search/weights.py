@@ -62,9 +62,10 @@ P = RankingParameters()
 
 
 class Mix(NamedTuple):
-    """The first five multiply parts that need no model. The others are weights."""
+    """The first six multiply parts that need no model. The others are weights."""
 
-    subject: float = 1.0  # kinds, T2S and cluster
+    kinds: float = 1.0
+    classes: float = 1.0  # T2S and cluster
     feedback: float = 1.0
     closeness: float = 1.0
     meaning: float = 1.0
@@ -80,13 +81,13 @@ class Mix(NamedTuple):
 # For keywords, a question and a description.
 _BY_WORDS = (
     Mix(),
-    Mix(0.3, 0.3, 0.05, 0.5, 0.3, length=0.2, passage=1.0),
+    Mix(0.3, 0.3, 0.3, 0.05, 0.5, 0.3, length=0.2, passage=1.0),
     Mix(closeness=0.0, guide=1.0),
 )
 _WITH_MODEL = (
     Mix(model=1.5, smoothing=1.0),
-    Mix(0.1, 0.0, 0.0, 0.0, 0.0, length=0.2, model=6.0, passage=4.5, guide=1.5),
-    Mix(0.6, 0.3, 0.0, 0.0, 0.7, length=0.15, model=1.5, like_best=1.2, smoothing=0.8, guide=1.5),
+    Mix(0, 0.1, 0, 0, 0, 0, length=0.2, model=6.0, passage=4.5, guide=1.5),
+    Mix(0.6, 0.6, 0.3, 0, 0, 0.7, length=0.15, model=1.5, like_best=1.2, smoothing=0.8, guide=1.5),
 )
 
 

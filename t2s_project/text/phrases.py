@@ -17,6 +17,7 @@ _GAP = rf"(?:[^\w{_STOPS}]|_)"
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _WIDE_SIGN = re.compile(rf"([{UNSPACED}{_STOPS}])|\W")
 _SPACED = bytes(c if c > 127 or chr(c).isalnum() or chr(c) in _STOPS else 32 for c in range(256))
+_bare = lru_cache(20_000)(strip_accents)
 
 
 def spaced(text: str) -> str:
@@ -51,15 +52,19 @@ class ExactPhrase:
         tokens = " ".join(spaced(text).split()).strip(f"{_STOPS} ").split()
         self.is_one_word = len(tokens) < 2
         self.forms = _forms(tokens) if tokens else []  # each a run of `spaced` tokens
+        self._folded = re.compile(_pattern(_folded(text)))
         self._typed = re.compile(_pattern(text), re.IGNORECASE)
 
     def is_in(self, text: str) -> bool:
-        row = f" {' '.join(spaced(text).split())} "
-        return not self.forms or any(f" {' '.join(form)} " in row for form in self.forms)
+        return bool(self._folded.search(_folded(text)))
 
     def spans(self, text: str) -> Iterator[tuple[int, int]]:
         """Where it stands with the accents that it was typed with."""
         return (found.span() for found in self._typed.finditer(text) if self.forms)
+
+
+def _folded(text: str) -> str:
+    return _NOT_ASCII.sub(lambda run: _bare(run[0]), text.lower())
 
 
 def _forms(tokens: list[str]) -> list[list[str]]:
