@@ -310,6 +310,27 @@ def test_leases_outlast_an_outage_of_redis(server):
     assert (crawl.status.uncollected, crawl.status.queued) == (2, 0)
 
 
+@pytest.mark.parametrize(
+    ("outcome", "delay_ms", "why"),
+    [
+        ({"fault": "no_response"}, 0, "cause; it is tried for up to 3 min more"),
+        ({"throttled": True, "retry_after": 290_000}, 0, "it has asked us to wait up to 5 min"),
+        ({}, 30_000, "its robots.txt asks for 30 s between requests"),
+        ({"fault": "broken"}, 0, "cause; a page is tried again"),
+    ],
+)
+def test_the_status_says_which_host_holds_the_crawl_up(server, outcome, delay_ms, why):
+    crawl = Crawl(server, outage_wait=180)
+    crawl.offer({f"{A}/1": 0.9}, f"{A}/")
+    assert crawl.status.activity == "fetching as the hosts' turns come"
+    (lease,) = crawl.take()
+    crawl.allow(A, delay_ms)
+    crawl.end(lease, "retry", reason="cause", retries=3, **outcome)
+    assert crawl.status.activity == f"waiting for {A}: {why}"
+    crawl.seed(f"{B}/")
+    assert (crawl.status.hold_up, crawl.status.awaited) == ("", {A: why})
+
+
 def test_a_crawl_delay_of_an_hour_does_not_hold_up_the_end(server):
     crawl = Crawl(server, budget=3)
     crawl.seed(f"{A}/1", f"{A}/2")

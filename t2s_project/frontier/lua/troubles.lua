@@ -8,11 +8,11 @@ local function minutes(ms) return math.max(math.ceil(ms / 60000), 1) .. ' min' e
 local function hindrance(origin)
   local state, crawl_delay = host(origin), select(2, robots(origin))
   local held, reason = turn(state.site).held_until - now, state.reason or 'an error'
-  if held > NOTABLE_MS then return reason .. '; it is left alone for up to ' .. minutes(held) end
+  if held > NOTABLE_MS and state.strikes == 0 then return 'it has asked us to wait up to ' .. minutes(held) end
   if state.strikes > 0 and (is_missed(state) or is_network_down()) then
     return reason .. '; it is tried for up to ' .. minutes(state.down_since + meta.outage_wait - now) .. ' more'
   end
-  if state.strikes > 0 or held > 0 and state.misses > 0 then return reason .. '; it is tried again' end
+  if state.strikes > 0 then return reason .. '; it is tried again' end
   if held > 0 then return 'it has asked us to slow down' end
   if state.asked_at > 0 and now - state.asked_at > NOTABLE_MS then return 'it has not answered yet' end
   if crawl_delay >= NOTABLE_MS and crawl_delay > meta.delay then
