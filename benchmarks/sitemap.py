@@ -8,14 +8,16 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import mean
 from typing import NamedTuple
 from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
 from benchmarks.reference import refweb
+from benchmarks.sitemap_parts import part_rates, read_site
 from benchmarks.sitemap_sites import SAMPLES, Sample, manual
+from t2s_project.sitemap.site import Site
 
 DOC_SITES = ("python3.11/html", "postgresql-doc-15/html", "octave/octave.html")
 _ANCHOR = re.compile(r"""<a\b[^>]*?\bhref="([^"]*)"[^>]*>.*?</a>""", re.I | re.S)
@@ -98,6 +100,24 @@ def real_sites(folders: list[str]) -> None:
     print(f"| mean | | {' | '.join(f'{r:.3f} / {p:.3f}' for r, p in means)} | | |")
 
 
+def partial_crawls(folders: list[str]) -> None:
+    print("\n| Partly crawled: right / misplaced | As published | Up links hidden |")
+    print("|---" * 3 + "|")
+    for text in folders:
+        folder, _, twin = text.partition("=")
+        truth = true_parents(Path(twin or folder))
+        found = (part_rates(site, truth) for site in both_ways(Path(folder)))
+        cells = " | ".join(f"{right:.3f} / {wrong:.3f}" for right, wrong in found)
+        print(f"| {'/'.join(Path(folder).parts[-2:])} | {cells} |", flush=True)
+
+
+def both_ways(folder: Path) -> Iterator[Site]:
+    """As published, and without its up links."""
+    route = refweb().Site(folder).route
+    yield read_site(folder, lambda path: (folder / path[1:]).read_bytes())
+    yield read_site(folder, lambda path: route(path, 0)[2])
+
+
 def _route(sample: Sample) -> Route:
     def route(path: str, port: int) -> tuple[int, str, bytes]:
         text = sample.pages.get(path)
@@ -136,11 +156,15 @@ def main() -> None:
         metavar="FOLDER[=TWIN]",
         help="sites to map instead of the usual three; TWIN is the same site with up links",
     )
-    parser.add_argument("--only", choices=["real", "synthetic", "growth"], help="run one part")
+    parts = ["real", "partial", "synthetic", "growth"]
+    parser.add_argument("--only", choices=parts, help="run one part")
     args = parser.parse_args()
-    only = "real" if args.folders else args.only
+    only = args.only or ("real" if args.folders else None)
+    folders = args.folders or [f"/usr/share/doc/{name}" for name in DOC_SITES]
     if only in (None, "real"):
-        real_sites(args.folders or [f"/usr/share/doc/{name}" for name in DOC_SITES])
+        real_sites(folders)
+    if only in (None, "partial"):
+        partial_crawls(folders)
     if only in (None, "synthetic"):
         synthetic_sites()
     if only in (None, "growth"):

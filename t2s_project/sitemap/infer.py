@@ -7,10 +7,11 @@ from heapq import nsmallest
 from os.path import commonprefix
 
 from t2s_project.sitemap.model import DEEPEST_LEVEL, Edge, Node, SiteMap
-from t2s_project.sitemap.site import NOWHERE, Site, SiteGraph, folders
+from t2s_project.sitemap.site import NOWHERE, Site, SiteGraph, SitePage, folders
 from t2s_project.sitemap.votes import Tally, Vote, listing_votes, trail_votes
 
 _NUMBER = re.compile(r"(?:[^\W\d]{2,12}\s)?((?:\d{1,3}|[A-Z])(?:\.\d{1,3})*)[.:]?\s")
+_MENTIONS = frozenset(["listing", "menu", "link"])
 _FIRM = 1.0  # a total above what a passing mention gives
 
 
@@ -22,11 +23,10 @@ def infer_map(site: Site, root_url: str | None = None) -> SiteMap:
     if not site.pages:
         return []
     root_url = root_url or _home(site)
-    graph = SiteGraph(site, root_url)
-    if graph.root == NOWHERE:
+    if SiteGraph(site, root_url).root == NOWHERE:
         site.add_leaf(root_url, "", noindex=True)
         site.redirect(root_url, root_url)
-        graph = SiteGraph(site, root_url)
+    graph = SiteGraph(site, root_url, with_absent=site.blocks is None)
     if site.blocks is None:
         return build_tree(graph, _ranked(graph, _tally(graph)))
     from t2s_project.sitemap.smg import hub_edges
@@ -45,8 +45,11 @@ def _home(site: Site) -> str:
     graph = SiteGraph(site, folder)
     if graph.root != NOWHERE:
         return folder
+    # The folder may have a page that the crawl has not reached.
+    home = site.numbers_of(folder)
+    least = max(len(graph.members) / 2, sum(not home.isdisjoint(p.links) for p in site.pages))
     for page, count in graph.linked.most_common(1):
-        if 2 * count > len(graph.members) and site.pages[page].url.count("/") == folder.count("/"):
+        if count > least and site.pages[page].url.count("/") == folder.count("/"):
             return site.pages[page].url
     return folder
 
@@ -54,7 +57,8 @@ def _home(site: Site) -> str:
 def build_tree(graph: SiteGraph, edges: Iterable[Edge]) -> SiteMap:
     """Take each edge, best first, unless its child has a parent or it would close a cycle.
 
-    Pages left over go under the root. Those past the depth limit go beside their parent.
+    Pages left over go under the root. Those past the depth limit go beside their parent, and
+    an absent page's children take its place.
     """
     below = defaultdict(list)
     for edge in _choose(graph, edges):
@@ -67,8 +71,9 @@ def build_tree(graph: SiteGraph, edges: Iterable[Edge]) -> SiteMap:
         about = graph.pages[page]
         parent, depth = (above.url, above.depth + 1) if above else (None, 0)
         node = Node(about.url, about.title, parent, depth, evidence, not about.noindex)
-        nodes.append(node)
-        holder = node if depth < DEEPEST_LEVEL else above
+        is_there = page < graph.first_absent
+        nodes += [node] * is_there
+        holder = node if is_there and depth < DEEPEST_LEVEL else above
         children = _in_order(graph, page, below[page], turn)
         waiting += [(edge.child, edge.evidence, holder) for edge in reversed(children)]
     return nodes
@@ -92,12 +97,17 @@ def _choose(graph: SiteGraph, edges: Iterable[Edge]) -> Iterable[Edge]:
 
 
 def _in_order(graph: SiteGraph, page: int, edges: list[Edge], turn: dict[int, int]) -> list[Edge]:
-    """In the order of their parent's links, but those on one chain together, in reading order."""
+    """By their parent's links, else by number; those on one chain together, in reading order."""
+
+    def rank(edge: Edge) -> tuple[int, list[tuple[bool, str]]]:
+        parts = _number(graph.pages[edge.child]).split(".")
+        return place.get(edge.child, len(place)), [(p.isalpha(), p.zfill(3)) for p in parts]
+
     if len(edges) < 2:
         return edges
     place = {target: index for index, target in enumerate(graph.links(page))}
     chains: dict[int, list[Edge]] = defaultdict(list)
-    for edge in sorted(edges, key=lambda edge: place.get(edge.child, len(place))):
+    for edge in sorted(edges, key=rank):
         chains[graph.reading_order[edge.child]].append(edge)
     return [
         edge for chain in chains.values() for edge in sorted(chain, key=lambda e: turn[e.child])
@@ -114,6 +124,7 @@ def _tally(graph: SiteGraph) -> Tally:
     for vote in link_votes(graph):
         if vote.parent == graph.root or not tally.has(vote.parent, vote.child, "listing"):
             tally.add([vote])
+    _drop_cross_references(graph, tally)
     for page in graph.members:
         tally.add(_kinship_votes(graph, page, tally.scores(page)))
     _follow_reading_order(graph, tally)
@@ -158,12 +169,17 @@ def number_votes(graph: SiteGraph) -> Iterator[Vote]:
     numbered: dict[tuple[str, str], list[int]] = defaultdict(list)
     for page in graph.members:
         about = graph.pages[page]
-        if found := _NUMBER.match(about.title) or _NUMBER.match(about.heading):
-            numbered[about.url.rpartition("/")[0], found[1]].append(page)
+        if number := _number(about):
+            numbered[about.url.rpartition("/")[0], number].append(page)
     for (folder, number), pages in numbered.items():
         parents = numbered.get((folder, number.rpartition(".")[0]), [])
         if len(parents) == 1:
             yield from (Vote(page, parents[0], "numbering") for page in pages)
+
+
+def _number(page: SitePage) -> str:
+    found = _NUMBER.match(page.title) or _NUMBER.match(page.heading)
+    return found[1] if found else ""
 
 
 def link_votes(graph: SiteGraph) -> Iterator[Vote]:
@@ -178,6 +194,18 @@ def link_votes(graph: SiteGraph) -> Iterator[Vote]:
     for target, pages in sources.items():
         for size, page in nsmallest(3, pages):
             yield Vote(target, graph.first_of(page), "link", 0.5 + 0.5 / size)
+
+
+def _drop_cross_references(graph: SiteGraph, tally: Tally) -> None:
+    """Within a book, a mere link or list is a "see also". It would win where the parent is absent.
+
+    A list of children follows the reading order, and then it has the vote `contents`.
+    """
+    for page in graph.members:
+        if page >= graph.first_absent or graph.pages[page].relations.keys() & {"prev", "next"}:
+            for parent in tally.resting_on(page, _MENTIONS):
+                if parent != graph.root and "prev" in graph.pages[parent].relations:
+                    tally.drop(page, parent)
 
 
 def _kinship_votes(graph: SiteGraph, page: int, scores: dict[int, float]) -> Iterator[Vote]:
@@ -208,6 +236,8 @@ def _follow_reading_order(graph: SiteGraph, tally: Tally) -> None:
                 tally.add([Vote(page, ancestor, "reading order", min(1.0, scores[ancestor] / 3))])
             ancestor = chosen[ancestor]
         if max(scores.values(), default=0) < _FIRM:
-            sibling_of = before if chosen[before] == NOWHERE else chosen[before]
-            tally.add([Vote(page, sibling_of, "reading order", 0.25)])
+            own, other = (_number(graph.pages[each]).rpartition(".")[0] for each in (page, before))
+            is_sibling = own == other and chosen[before] != NOWHERE
+            parent = chosen[before] if is_sibling else graph.root
+            tally.add([Vote(page, parent, "reading order", 0.25)])
         chosen[page] = next(iter(tally.scores(page)), NOWHERE)

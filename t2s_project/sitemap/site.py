@@ -211,6 +211,17 @@ class Site:
             copies[index] = copies.get(copies[index], copies[index])
         return [copies.get(index, index) for index in found]
 
+    def numbers_of(self, url: str) -> set[int]:
+        """Those of all its spellings."""
+        address = fold(url)
+        return {number for other, number in self._numbers.items() if fold(other) == address}
+
+    def absent_parents(self, page_of: list[int]) -> dict[int, str]:
+        """By number, the URLs of no page here that an up link or a nested list names as parents."""
+        named = {page.relations.get("up", NOWHERE) for page in self.pages}
+        named.update(under for entries in self._shared for _, _, under in unpack(entries))
+        return {n: url for url, n in self._numbers.items() if n in named and page_of[n] == NOWHERE}
+
     def _pack(self, most: int | None, entries: list[LinkEntry]) -> bytes:
         numbers = array("i")
         for url, fragment, under in entries[:most]:
@@ -235,16 +246,28 @@ def _fragment_key(fragment: str) -> int:
 
 
 class SiteGraph:
-    """Pages are indexes into `pages`. Copies of other pages are not among the `members`."""
+    """Pages are indexes into `pages`. Copies of other pages are not among the `members`.
 
-    def __init__(self, site: Site, root_url: str) -> None:
+    Those from `first_absent` on are known only as parents, since a crawl has not reached them.
+    """
+
+    def __init__(self, site: Site, root_url: str, *, with_absent: bool = False) -> None:
         root = site.number(root_url)
-        self.pages = site.pages
+        self.pages, self.first_absent = list(site.pages), len(site.pages)
         self.page_of = site.resolution()
         self.root = self.page_of[root]
+        if with_absent:
+            self._add_absent(site.absent_parents(self.page_of))
         self.members = sorted(set(self.page_of) - {NOWHERE}, key=lambda i: self.pages[i].url)
         self.addresses = {page: fold(self.pages[page].url) for page in self.members}
         self.at = {address: page for page, address in reversed(self.addresses.items())}
+
+    def _add_absent(self, urls: dict[int, str]) -> None:
+        added: dict[str, int] = {}
+        for number, url in urls.items():
+            self.page_of[number] = added.setdefault(fold(url), len(self.pages))
+            if self.page_of[number] == len(self.pages):
+                self.pages.append(SitePage(url, "", noindex=True))
 
     def links(self, page: int) -> Iterator[int]:
         """The other pages that one links to, in the order of its text."""

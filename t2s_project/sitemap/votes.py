@@ -1,7 +1,7 @@
 """Weighted votes for each page's parent, from breadcrumbs, nested lists, listings and menus."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from itertools import pairwise
 from math import log2
 from statistics import median_high
@@ -70,6 +70,13 @@ class Tally:
     def has(self, child: int, parent: int, kind: str) -> bool:
         """Whether an edge has evidence of a kind."""
         return kind in self._votes.get(child, {}).get(parent, ())
+
+    def resting_on(self, child: int, kinds: Set[str]) -> list[int]:
+        """The possible parents that have no other kinds of evidence."""
+        return [page for page, own in self._votes.get(child, {}).items() if own.keys() <= kinds]
+
+    def drop(self, child: int, parent: int) -> None:
+        del self._votes[child][parent]
 
     def reason(self, child: int, parent: int) -> str:
         """The kind of evidence that gave an edge the most."""
@@ -161,7 +168,7 @@ def _read_group(
     for number, fragment, under in unpack(entries):
         if (page := graph.page_of[number]) != NOWHERE:
             targets.add(page)
-            if not fragment or fragment in graph.pages[page].opening:
+            if not fragment or fragment in graph.pages[page].opening or page >= graph.first_absent:
                 above.setdefault(page, graph.page_of[under])
     tops = tuple(page for page, parent in above.items() if parent == NOWHERE)
     nested = [edge for edge in above.items() if edge[1] != NOWHERE]
@@ -226,9 +233,27 @@ def _own_votes(graph: SiteGraph, listings: list[PageListing]) -> Iterator[Vote]:
         # A home page also shows off pages that belong further down.
         showcase = 0.7 if owner == graph.root else 1.0
         yield from (Vote(child, owner, "listing", strength * showcase) for child in tops)
-        if belief > _SLIGHT and graph.previous.get(tops[0]) == page:
-            # Reading on leads into this list, as it does from a chapter into its sections.
+        if belief > _SLIGHT and _is_read_in_order(graph, page, group):
             yield from (Vote(child, owner, "contents", strength) for child in tops)
+
+
+def _is_read_in_order(graph: SiteGraph, page: int, group: LinkGroup) -> bool:
+    """Whether reading on leads into the list, as from a chapter into its sections, or along it."""
+    numbers = list(dict.fromkeys(number for number, _, _ in unpack(group.entries)))
+    own = graph.pages[page].relations
+    if own.get("prev") in numbers:
+        return False
+    if own.get("next") == numbers[0] or graph.previous.get(graph.page_of[numbers[0]]) == page:
+        return True
+
+    def says(number: int, relation: str) -> int | None:
+        found = graph.page_of[number]
+        return None if found == NOWHERE else graph.pages[found].relations.get(relation)
+
+    steps = [(says(a, "next"), b) for a, b in pairwise(numbers)]
+    steps += [(says(b, "prev"), a) for a, b in pairwise(numbers)]
+    known = [said == listed for said, listed in steps if said is not None]
+    return 2 * sum(known) > len(known)
 
 
 def _slot_trust(graph: SiteGraph, listings: list[PageListing]) -> dict[int, float]:
@@ -238,17 +263,17 @@ def _slot_trust(graph: SiteGraph, listings: list[PageListing]) -> dict[int, floa
     break both rules, and links to the neighbours in reading order break the second.
     """
     named: dict[int, Counter[int]] = defaultdict(Counter)
-    holders: dict[int, set[int]] = defaultdict(set)
+    slots = ({group.slot for group in graph.pages[page].groups} for page in graph.members)
+    holders = Counter(slot for own in slots for slot in own)
     turning: dict[int, list[bool]] = defaultdict(list)
     for page, group, tops, *_ in listings:
         named[group.slot].update(tops)
-        holders[group.slot].add(page)
         beside = {graph.related(page, "next"), graph.related(page, "prev"), graph.root}
         turning[group.slot].append(beside.issuperset(tops))
     trust = {}
     for slot, counts in named.items():
         exclusive = (len(counts) / counts.total()) ** 0.5
-        common = len(holders[slot]) > max(len(graph.members) / 2, 5)
+        common = holders[slot] > max(graph.first_absent / 2, 5)
         turns = sum(turning[slot]) / (len(turning[slot]) + 1)
         trust[slot] = exclusive * (0.2 if common else 1) * (1 - turns)
     return trust

@@ -16,6 +16,7 @@ from t2s_project.store.store import Store
 from t2s_project.web import suggestions
 from tests.browser.actions import click, fill, values
 from tests.support.models import SENSES
+from tests.support.web import BIRDS, html, prose
 from tests.web.sample import CRAWL, HEADERS, KINDS, SITE
 
 BASE = f"/crawls/{CRAWL}"
@@ -69,6 +70,28 @@ def test_old_results_say_so_until_the_new_are_there(data, page, monkeypatch):
     page.get_by_label("Site", exact=True).select_option("sample.example:8443")
     click(page, "Show its map")
     expect(page.locator(".site a")).to_have_attribute("href", f"{SITE}:8443/")
+
+
+def test_the_map_of_a_partly_crawled_manual_nests_no_siblings(data, page):
+    book = ["Manual", "1. Use", "2. Setup", *(f"2.{n} Step" for n in range(1, 9)), "3. Care"]
+    book += ["3.1 Oil", "A. Terms"]
+    crawled = [*range(4, 10), 11, 12, 13]
+
+    def markup(n):
+        steps = f'<a rel=prev href="{n - 1}.html">Prev</a> <a rel=next href="{n + 1}.html">Next</a>'
+        other = 11 if n == 13 else min(n + 1, 9)
+        also = f'<h2>See also</h2><ul><li><a href="{other}.html">{book[other]}</a></ul>' * (n != 11)
+        return html(book[n], f"{prose(BIRDS, n)}</p><nav>{steps}</nav>{also}<p>").encode()
+
+    with Store.open(data) as store:
+        record = PageAnalyzer.for_crawl(store.crawl(CRAWL)).record
+        urls = {n: f"https://manual.example/{n}.html" for n in crawled}
+        store.add(CRAWL, [record(url, markup(n), HEADERS, "seed") for n, url in urls.items()])
+    page.goto(f"{BASE}/sitemap?host=manual.example")
+    below_root = page.locator(".site > li > details > ul > li > a")
+    expect(page.locator(".site a")).to_have_count(len(crawled) + 1)
+    assert below_root.all_inner_texts() == [*book[4:10], "A. Terms"]
+    assert page.locator(".site details details a").all_inner_texts() == ["3. Care", "3.1 Oil"]
 
 
 def test_suggestions_are_filtered_edited_and_decided_in_bulk(data, server, page, tmp_path):

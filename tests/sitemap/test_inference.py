@@ -101,6 +101,22 @@ def test_a_missing_home_page_is_stood_in_for():
     assert [node.indexable for node in nodes] == [False, True, True]
 
 
+def test_the_children_of_an_absent_page_take_its_place():
+    contents = f"<ul><li>{link('/part')}<ul><li>{link('/chapter')}</ul></ul>"
+    pages = {
+        "/": page("/", contents),
+        "/part": page("/part"),
+        "/index": page("/index", items("ab")),
+    }
+    pages |= {p: page(p, '<a rel=up href="/chapter">Up</a>') for p in ("/a", "/b")}
+    assert parents(pages) == {"/": None, "/part": "/", "/a": "/part", "/b": "/part", "/index": "/"}
+
+
+def test_a_page_that_all_link_to_is_no_root_if_they_also_link_home():
+    pages = {p: page(p, f"{link('/index.html')} {link('/terms')}") for p in ("/a", "/b", "/terms")}
+    assert infer_map(collect(pages))[0].url == f"{ORIGIN}/"
+
+
 def test_past_the_memory_limit_every_page_is_still_mapped(monkeypatch):
     monkeypatch.setattr(site_module, "MAX_ENTRIES", 10)
     monkeypatch.setattr(site_module, "MAX_URLS", 10)
