@@ -155,6 +155,8 @@ class CrawlExtension(TopicExtension):
         reason = "finished"
         try:
             self.worker, collector = await joining.join()
+            if collector:
+                await asyncio.to_thread(self._feeds.check, options)
             self.analyzer = self.worker.learner.analyzer
             self.joined.set()
             for request in self._early:

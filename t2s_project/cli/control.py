@@ -7,6 +7,8 @@ from msgspec import to_builtins
 from t2s_project.cli.options import option, together
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.config.options import FORMATS
+from t2s_project.config.settings import load_settings
+from t2s_project.crawl.stock import feed_uris
 from t2s_project.crawl.summary import amount_read, passed_lines
 from t2s_project.export.bucket import destination
 from t2s_project.export.feeds import check_target
@@ -69,6 +71,8 @@ def run_collect(args: Namespace) -> None:
     crawls, name = _chosen(args)
     if args.out:
         check_target(args.out, args.format, name)
+    elif feed_uris(load_settings()):
+        say("Scrapy's FEEDS are written only by a crawl. For feeds from here, give --out.")
     for line in crawls.collect(name, follow=args.follow, take_over=args.take_over):
         say(line)
     with StoredCorpus.open(args.data, name) as corpus:

@@ -18,7 +18,7 @@ from t2s_project.cli.options import crawl_options, option
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.cli.progress import ProgressLine, progress_line
 from t2s_project.config.options import DEFAULT_DATA, HELP, TYPES, read_options
-from t2s_project.config.settings import apply_file, load_settings
+from t2s_project.config.settings import apply_file, is_overruled, load_settings
 from t2s_project.crawl.processes import tune_memory
 from t2s_project.crawl.stock import check_types
 from t2s_project.crawl.summary import Summary
@@ -40,16 +40,17 @@ def run_crawl(args: Namespace) -> None:
         sys.stdout.flush()
 
     settings = load_settings(args.redis)
-    arguments: dict[str, object] = {"data": DEFAULT_DATA}
-    for path in args.settings:
-        arguments |= apply_file(settings, path)
-    arguments |= {name: given for name in TYPES if (given := getattr(args, name)) is not None}
-    read_options(arguments)
     for assignment in args.set:
         name, equals, value = assignment.partition("=")
         if not equals:
             raise InputError(f"--set needs NAME=VALUE, not {assignment!r}.")
         settings.set(name, value, "cmdline")
+    arguments: dict[str, object] = {"data": settings["T2S_DATA"] or DEFAULT_DATA}
+    for path in args.settings:
+        in_file = apply_file(settings, path)
+        arguments |= {name: in_file[name] for name in in_file if not is_overruled(settings, name)}
+    arguments |= {name: given for name in TYPES if (given := getattr(args, name)) is not None}
+    read_options(arguments)
     check_types(settings)
     _crawl_aloud(settings, T2SSpider, arguments, report)
 

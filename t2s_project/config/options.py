@@ -260,6 +260,8 @@ def _typed(field: str) -> str:
 
 def _read(name: str, kind: Any, value: object) -> Any:
     plain = msgspec.to_builtins(value, enc_hook=str)
+    if name == "health" and isinstance(plain, int):  # a port, in a file of settings
+        plain = str(plain)
     try:
         if isinstance(plain, str) and get_origin(kind) is tuple:
             plain = _split(name, plain)

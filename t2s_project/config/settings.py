@@ -8,7 +8,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from scrapy.settings import BaseSettings, Settings
+from scrapy.settings import BaseSettings, Settings, default_settings
+from scrapy_redis import defaults as redis_defaults
 
 from t2s_project.config.options import TYPES, field_of, flag, read_options
 from t2s_project.errors import InputError
@@ -99,11 +100,12 @@ def apply_file(settings: Settings, path: Path) -> dict[str, object]:
         ) from None
     options, by_setting = {}, {setting_of(option): option for option in TYPES}
     for name, value in given.items():
-        if name.lower() == "redis":
-            settings.set("T2S_REDIS_URL", value, _FILE_PRIORITY)
+        if name.lower() in ("redis", "redis_url", "t2s_redis_url"):
+            settings.set("REDIS_URL", os.environ.get("T2S_REDIS_URL") or value, _FILE_PRIORITY)
         elif name in OWN or (
             name.isupper() and field_of(by_setting.get(name, name).lower()) not in TYPES
         ):
+            _check_setting(path, name, value)
             settings.set(name, value, _FILE_PRIORITY)
         else:
             options[field_of(by_setting.get(name, name).lower())] = value
@@ -112,6 +114,26 @@ def apply_file(settings: Settings, path: Path) -> dict[str, object]:
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return options
+
+
+def is_overruled(settings: BaseSettings, option: str) -> bool:
+    """Whether `-s` or the environment gives an option, so that a file's value does not count."""
+    return (settings.getpriority(setting_of(option)) or 0) > _FILE_PRIORITY
+
+
+def _check_setting(path: Path, name: str, value: Any) -> None:
+    """Any name may be some extension's, so only a near miss gets a warning."""
+    known = [*dir(default_settings), *dir(redis_defaults), *map(str.upper, TYPES)]
+    if name not in known and not name.startswith("T2S_"):
+        for near in get_close_matches(name, known, 1, 0.9):
+            logger.warning("%s: Scrapy and T2S have no %s. Did you mean %s?", path, name, near)
+    if name != "FEEDS":
+        return
+    if not (isinstance(value, dict) and all(isinstance(feed, dict) for feed in value.values())):
+        raise InputError(f'{path}: Give each feed a table, such as [FEEDS."%(cluster)s.jsonl"].')
+    for key in (key for feed in value.values() for key in feed if key != "format"):
+        if key.isupper() or key == "redis" or field_of(key) in TYPES:
+            raise InputError(f"{path}: {key} has become a feed's option. Move it above [FEEDS].")
 
 
 def table(settings: BaseSettings, name: str) -> dict[str, Any]:

@@ -31,6 +31,7 @@ from t2s_project.paths import bucket_and_key, local_path
 
 _SHA256 = "t2s-sha256"
 _THREADS = 8
+_SLIPS = "NoSuchBucket", "InvalidAccessKeyId", "SignatureDoesNotMatch", "ExpiredToken"
 _SETTINGS = {
     "endpoint_url": "AWS_ENDPOINT_URL",
     "region_name": "AWS_REGION_NAME",
@@ -72,6 +73,19 @@ def s3_errors(failure: str) -> Iterator[None]:
         if type(error).__module__.startswith(("boto", "s3transfer", "urllib3")):
             raise T2SError(f"{failure}: {error}") from None
         raise
+
+
+def check_access(client: Any, bucket: str, key: str, failure: str) -> None:
+    """Raise InputError for a wrong server, key or bucket. Keys that may only put objects pass."""
+    try:
+        with s3_errors(failure):
+            try:
+                client.get_object(Bucket=bucket, Key=key)["Body"].close()
+            except client.exceptions.ClientError as error:
+                if error.response["Error"]["Code"] in _SLIPS:
+                    raise
+    except T2SError as error:
+        raise InputError(str(error)) from None
 
 
 def destination(given: str | PathLike[str], settings: Any = None) -> "Path | Bucket":

@@ -6,7 +6,8 @@ import json
 import re
 import time
 import uuid
-from typing import BinaryIO
+from itertools import chain
+from typing import Any, BinaryIO
 
 from lxml import etree
 from lxml.builder import E
@@ -32,13 +33,17 @@ def write_jsonl(file: BinaryIO, contents: Contents) -> None:
 def write_csv(file: BinaryIO, contents: Contents) -> None:
     # Quoting every text keeps it in one cell even where a spreadsheet splits at semicolons.
     writer = csv.writer(codecs.getwriter("utf-8")(file), quoting=csv.QUOTE_NONNUMERIC)
-    for number, record in enumerate(contents.records()):
-        scores = {f"scores.{name}": score for name, score in record.pop("scores").items()}
-        last = {name: record.pop(name, None) for name in ("extra", "text")}
-        row = record | scores | last
-        if number == 0:
-            writer.writerow(row)
+    rows = map(_row, contents.records())
+    first = next(rows, None)
+    writer.writerow(first or _row(contents.columns()))
+    for row in chain([first] if first else [], rows):
         writer.writerow(map(cell, row.values()))
+
+
+def _row(record: dict[str, Any]) -> dict[str, Any]:
+    scores = {f"scores.{name}": score for name, score in record.pop("scores").items()}
+    last = {name: record.pop(name, None) for name in ("extra", "text")}
+    return record | scores | last
 
 
 def cell(value: object) -> object:

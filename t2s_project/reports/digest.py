@@ -1,5 +1,6 @@
 """A digest: what has come, changed and gone in a crawl's feeds since some time, by cluster."""
 
+import re
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from t2s_project.store.store import Store
 _LISTED = 25  # of a cluster
 _CLUSTERS = 200
 _OPENING = 280  # characters
+_PART_OF_WORD = re.compile(r" \S{,30}$")
 # In the order in which a cluster lists them.
 _NEWS = {
     ("new", "site"): "new",
@@ -49,7 +51,7 @@ def digest_html(store: Store, crawl: str, since: float, options: FeedOptions) ->
 
         def entry(rank: int, number: int) -> Entry:
             return Entry(
-                page := store.page(number), order[rank], _opening(contents.text(page), page)
+                page := store.page(number), order[rank], _opening(contents.text(page), page.title)
             )
 
         def named(tally: Counter[int]) -> dict[str, int]:
@@ -76,8 +78,13 @@ def digest_html(store: Store, crawl: str, since: float, options: FeedOptions) ->
     )
 
 
-def _opening(text: str, page: Page) -> str:
-    """Without the headline."""
+def _opening(text: str, title: str) -> str:
+    """Without the headline. It ends with a word, where the script has spaces.
+
+    >>> opening = _opening("2027 " + "鳥" * 400, '')
+    >>> len(opening), _opening("owls " * 400, '')[-6:]
+    (281, ' owls…')
+    """
     first, _, rest = text.partition("\n")
-    words = " ".join((rest if rest and first in page.title else text)[: 2 * _OPENING].split())
-    return words if len(words) <= _OPENING else f"{words[:_OPENING].rsplit(' ', 1)[0]}…"
+    words = " ".join((rest if rest and first in title else text)[: 2 * _OPENING].split())
+    return words if len(words) <= _OPENING else _PART_OF_WORD.sub("", words[:_OPENING]) + "…"

@@ -10,8 +10,9 @@ from typing import Literal, TextIO
 
 from t2s_project.errors import T2SError
 
-# A run at the crawl's home; storing or filing its pages; indexing all crawls for search.
-Purpose = Literal["run", "store", "index"]
+# A run at the crawl's home; storing or filing its pages; indexing all crawls for search;
+# writing Scrapy's feeds.
+Purpose = Literal["run", "store", "index", "feeds"]
 
 _storing: set[tuple[Path, int]] = set()  # the store locks that this process has, with their threads
 

@@ -3,10 +3,13 @@
 import csv
 import gzip
 import json
+import shutil
+import threading
 
 import pytest
 
 from tests.crawl.test_nodes import frontier_of, spread
+from tests.support.processes import until
 from tests.support.web import bird_page, tax_page, tree
 
 
@@ -61,6 +64,72 @@ def test_a_feed_that_appends_gets_each_change_once(shell, web):
     web.pages["/p2"] = bird_page("rewritten")
     crawl(shell, web, *feed, refresh=1).finish()
     assert sorted(row["change"] for row in shell.feeds()) == ["changed", *["new"] * 6]
+
+
+def test_a_second_run_leaves_no_old_batch_header_or_gone_page(shell, web):
+    feeds = {
+        "batches/%(cluster)s-%(batch_id)d.jsonl": {"mode": "overwrite", "batch_item_count": 2},
+        "changes/%(cluster)s.csv": {},
+        "timed/%(batch_time)s/%(cluster)s.jsonl": {},
+    }
+    crawl(shell, web, FEEDS=json.dumps(feeds)).finish()
+    shutil.rmtree(shell.folder / "timed")
+    for path in "/p1", "/p3", "/p4":
+        web.pages[path] = tax_page(path)
+    crawl(shell, web, FEEDS=json.dumps(feeds), refresh=1).finish()
+    for folder in "batches", "timed":
+        assert sorted(row["url"][-1] for row in shell.feeds(folder)) == list("025")
+    tables = [path.read_text().splitlines() for path in shell.folder.rglob("*.csv")]
+    changes = [row["change"] for lines in tables for row in csv.DictReader(lines)]
+    assert sorted(changes) == ["gone"] * 3 + ["new"] * 6
+
+
+SLOW = """
+    import time
+
+    def slowly(item):
+        time.sleep(0.5)
+        yield item
+
+    FEEDS = {"feeds/%(cluster)s.jsonl": {"item_processor": slowly}}
+"""
+
+
+def test_two_processes_at_home_append_each_page_once(shell, serve):
+    web, held = serve(tree(6)), threading.Event()
+    web.pages["/p5"] = lambda hit: held.wait(60) and bird_page(5)
+    first = shell.project(SLOW, query="birds", seed=web.url("/p0"), delay=0)
+    until(lambda: web.paths)
+    second = shell.scrapy(settings="mine", crawl="birds")
+    until(lambda: "Sites cannot reach you" in second.err)
+    held.set()
+    first.finish(), second.finish()
+    assert sum(row["change"] == "new" for row in shell.feeds()) == 6
+
+
+def test_feeds_that_would_be_spoilt_are_refused(shell, web):
+    assert "invalid as json" in crawl(shell, web, "-o", "f/%(cluster)s.json").finish(1).err
+    assert "same files" in crawl(shell, web, "-o", "f/%(cluster)s.jsonl", out="f").finish(1).err
+    assert web.log == []
+
+
+def test_a_missing_bucket_or_a_wrong_key_is_found_before_the_crawl(shell, web, bucket):
+    assert "NoSuchBucket" in crawl(shell, web, "-O", "s3://none/%(cluster)s.jsonl").finish(1).err
+    feed = "-O", f"{bucket.uri}/%(cluster)s.jsonl"
+    assert (
+        "Signature"
+        in crawl(shell, web, *feed, AWS_ACCESS_KEY_ID="test:tester", AWS_SECRET_ACCESS_KEY="x")
+        .finish(1)
+        .err
+    )
+    assert web.log == []
+    crawl(shell, web, *feed).finish()
+    assert len(bucket.feeds()) == 6
+
+
+def test_collect_says_that_it_does_not_write_them(shell, web):
+    shell.project(PROJECT, query="birds", seed=web.url("/p0"), max_pages=1).finish()
+    assert "only by a crawl" in shell.t2s("collect", env={"SCRAPY_SETTINGS_MODULE": "mine"}).err
 
 
 PROJECT = """

@@ -9,6 +9,7 @@ import pytest
 
 from t2s_project.cli.main import main
 from t2s_project.config.settings import apply_file, load_settings
+from t2s_project.crawl.connect import shared_url
 from t2s_project.crawl.health import watchdog
 from t2s_project.errors import InputError
 from tests.crawl.test_nodes import spread, start_home
@@ -76,9 +77,11 @@ def test_a_crawl_runs_from_a_settings_file(shell, serve):
     web = spread(serve, 9, hosts=1)
     (shell.folder / "crawl.toml").write_text(
         f'query = "birds"\nseed = ["{web.url("/p0")}"]\ndelay = 0\nmax-pages = 3\ndata = "kept"\n'
+        f"max_depth = 0\nhealth = {free_port()}\nCONCURENT_REQUESTS = 2\n"
         'USER_AGENT = "ours/1"\n[FEEDS."feeds/%(cluster)s.jsonl"]\nformat = "jsonlines"\n'
     )
-    shell.t2s("crawl", "--settings", "crawl.toml", "--max-pages", 4)
+    run = shell.t2s("crawl", "--settings", "crawl.toml", "--max-pages", 4, "-s", "T2S_MAX_DEPTH=3")
+    assert "Did you mean CONCURRENT_REQUESTS?" in run.err
     assert len(shell.stored("kept")) == len(shell.feeds()) == 4
     assert {hit.headers.get("User-Agent") or hit.headers["user-agent"] for hit in web.log} == {
         "ours/1"
@@ -95,7 +98,15 @@ def test_a_settings_file_as_people_save_it(tmp_path, encoding, name, monkeypatch
     (path := tmp_path / "crawl.toml").write_bytes("\r\n".join(lines).encode(encoding))
     settings = load_settings()
     assert apply_file(settings, path) == {"query": "búhos", "max_pages": 5}
-    assert (settings["T2S_REDIS_URL"], settings["T2S_PREFIX"]) == ("redis://db", "first")
+    assert (settings["REDIS_URL"], settings["T2S_PREFIX"]) == ("redis://db", "first")
+
+
+@pytest.mark.parametrize("name", ["redis", "REDIS_URL", "T2S_REDIS_URL"])
+def test_the_environments_redis_wins_over_the_files(tmp_path, name, monkeypatch):
+    monkeypatch.setenv("T2S_REDIS_URL", "redis://first")
+    (path := tmp_path / "crawl.toml").write_text(f'{name} = "redis://second"')
+    apply_file(settings := load_settings(), path)
+    assert shared_url(settings) == "redis://first"
 
 
 @pytest.mark.parametrize(
@@ -104,6 +115,8 @@ def test_a_settings_file_as_people_save_it(tmp_path, encoding, name, monkeypatch
         ("query: owls", "is not TOML.*line 1"),
         ("max_page = 3", "Did you mean max_pages"),
         ('max_pages = "many"', "crawl.toml: Bad value for --max-pages"),
+        ('FEEDS = "feeds/%(cluster)s.jsonl"', "Give each feed a table"),
+        ('[FEEDS."a.csv"]\nformat = "csv"\nmax_pages = 5', "max_pages has become a feed's option"),
         ('health = "http://here"', "Write it like 8090"),
     ],
 )

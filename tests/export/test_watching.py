@@ -63,7 +63,7 @@ def test_the_digest_lists_the_news_by_cluster(store, since, capsys):
 
     page = digest(when := datetime.fromtimestamp(since, UTC).isoformat())
     assert [heading.text.strip() for heading in page.iter("h2")] == ["Owls", "Science / Birds"]
-    assert "1 new, 2 changed, 1 gone" in page.text_content()
+    assert "1 new, 2 changed, 1 gone" in " ".join(page.text_content().split())
     assert "<b>fresh" in page.text_content() and "Owls <hunt> at night." in page.text_content()
     assert len(digest(when, "--published-since", "2019").xpath("//tr")) == 1
     assert "nothing new" in digest("2999-01-01").text_content()
@@ -100,3 +100,14 @@ def test_one_atom_feed_holds_all_clusters_with_their_own_dates(store, record, ou
     }
     with pytest.raises(InputError, match="a file for each page"):
         export(store, "birds", out, "markdown", one)
+
+
+@pytest.mark.parametrize("more", [{}, {"chunks": 100}])
+def test_an_empty_csv_has_its_header(store, record, out, more):
+    def header():
+        export(store, "birds", out, "csv", FeedOptions(one_file=True, **more), since=0)
+        return sorted((out / "all.csv").read_text().splitlines()[0].split(","))
+
+    empty = header()
+    store.add("birds", [record("owl")])
+    assert empty == header()
