@@ -45,7 +45,9 @@ def run_crawl(args: Namespace) -> None:
         if not equals:
             raise InputError(f"--set needs NAME=VALUE, not {assignment!r}.")
         settings.set(name, value, "cmdline")
-    arguments: dict[str, object] = {"data": settings["T2S_DATA"] or DEFAULT_DATA}
+    # A project's T2S_DATA is its spiders'. The other commands would not find the crawl there.
+    data = settings["T2S_DATA"] if is_overruled(settings, "data") else DEFAULT_DATA
+    arguments: dict[str, object] = {"data": data}
     for path in args.settings:
         in_file = apply_file(settings, path)
         arguments |= {name: in_file[name] for name in in_file if not is_overruled(settings, name)}

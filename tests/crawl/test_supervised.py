@@ -88,6 +88,15 @@ def test_a_crawl_runs_from_a_settings_file(shell, serve):
     }
 
 
+def test_the_data_folder_follows_the_command_line_and_not_a_project(shell, serve):
+    seed, project = ("--seed", spread(serve, 1).url("/p0")), {"SCRAPY_SETTINGS_MODULE": "mine"}
+    (shell.folder / "mine.py").write_text('T2S_DATA = "spiders"')
+    shell.crawl(*seed, env=project)
+    shell.crawl(*seed, "-s", "T2S_DATA=typed", env=project)
+    assert len(shell.stored()) == len(shell.stored("typed")) == 1
+    assert not (shell.folder / "spiders").exists()
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize(
     "name", ["max_pages", "max-pages", "Max_Pages", "MAX_PAGES", "T2S_MAX_PAGES"]
