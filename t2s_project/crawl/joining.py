@@ -359,6 +359,12 @@ class Joining:
                     files += [] if source in options.archive else self._archives(plan).files(source)
                 except InputError as error:
                     logger.warning("%s", plain(str(error)))
+            if reading and reading.bytes_read and _filters(old) != _filters(plan):
+                logger.warning(
+                    "A change of --scope, --exclude, --page-language or T2S_ARCHIVE_FLOOR holds "
+                    "only for what is still unread. To choose anew among all captures, read the "
+                    "archives in another crawl, with --crawl NAME."
+                )
             if collector or options.archive:
                 queue_files(frontier, files)
             for source in () if collector else set(plan.archives) - {*options.archive}:
@@ -380,3 +386,8 @@ class Joining:
         plan = amended(plan, self._options, self._seeds, self._settings)
         plan = with_spider(plan, self._crawler)
         return with_credentials(plan, self._client.credentials, "" in self._options.header)
+
+
+def _filters(plan: Plan) -> tuple[object, ...]:
+    """What chooses among an archive's captures."""
+    return plan.scope, plan.exclude, plan.page_languages, plan.archive_floor

@@ -128,7 +128,8 @@ def offer_newly_allowed(collector: Collector, old: Plan, new: Plan) -> None:
     if not has_other_languages and all(getattr(old, f) == getattr(new, f) for f in fields):
         return
     frontier, before, now = collector.frontier, old.policy.scope, new.policy.scope
-    frontier.forget_losses("--page-language")  # those that are still unwanted will count again
+    if not new.archives:  # no capture is read twice
+        frontier.forget_losses("--page-language")  # those that are still unwanted will count again
     frontier.requeue_failures("allowed")
     with Store.open(collector.data) as store:
 

@@ -36,7 +36,7 @@ from t2s_project.export.since import Cursor, note_reader
 from t2s_project.page.rights import UNKNOWN, USES, bars
 from t2s_project.scoring.placement import with_ancestors
 from t2s_project.store.model import Selection
-from t2s_project.store.privacy import has_login
+from t2s_project.store.privacy import has_login, noted_plan
 from t2s_project.store.reader import Order
 from t2s_project.store.results import grown_clusters
 from t2s_project.store.store import Store
@@ -81,6 +81,7 @@ class ExportSummary(NamedTuple):
     is_narrowed: bool = False  # to a cluster, a relevance, languages or dates
     gone: int = 0  # of the pages, in an export of changes
     unscreened: tuple[str, ...] = ()  # the folder's other formats that were not written for `use`
+    of_archives: bool = False  # the crawl asks no site
 
     def barred_pages(self) -> str:
         """
@@ -105,11 +106,13 @@ class ExportSummary(NamedTuple):
         for name, uses in UNKNOWN.items():
             if counts[name] and self.use in ("", *uses):
                 source = name.removeprefix("unknown:").replace("page", "markup")
+                again = f"`t2s crawl{' --refresh' * (source == 'markup')}` tries again"
+                if self.of_archives and source != "markup":
+                    again = "The archives have none; `t2s crawl --live` asks for it"
                 lines.append(
                     f"The opt-outs of {some(counts[name], 'page')} are unknown, since their "
                     f"{source} has not been read. "
-                    f"`t2s crawl{' --refresh' * (source == 'markup')}` tries again"
-                    f"{' for sites with a page on topic' * (uses != USES)}."
+                    f"{again}{' for sites with a page on topic' * (uses != USES)}."
                 )
         return lines
 
@@ -221,6 +224,7 @@ def export(
         ),
         gone=written - census.tallies["Source"].total(),
         unscreened=tuple(name for name, use in uses.items() if options.use not in ("", use)),
+        of_archives=bool(noted_plan(store, crawl).get("archives")),
     )
 
 

@@ -237,7 +237,8 @@ class Reading(Struct, frozen=True):
     @property
     def all_bytes(self) -> int:
         """A file that has not been opened counts as one of the mean size. 0 if none is known."""
-        return self.sized and max(self.size * self.files // self.sized, self.bytes_read)
+        files = self.sized if self.files_read == self.files else self.files  # the rest were empty
+        return self.sized and max(self.size * files // self.sized, self.bytes_read)
 
 
 class Status(Struct, frozen=True):

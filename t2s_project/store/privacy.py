@@ -4,6 +4,7 @@ import json
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from t2s_project.errors import T2SError
 from t2s_project.store.store import FILE_NAME, Store
@@ -14,9 +15,14 @@ _OWN_FOLDERS = ("index", "locks", "redis", "warc", "web")
 _OTHERS = 0o077
 
 
+def noted_plan(store: Store, crawl: str) -> dict[str, Any]:
+    """The fields of the store's copy of the plan."""
+    return dict(json.loads(store.note(crawl, "plan") or b"{}").get("plan", {}))
+
+
 def has_login(store: Store, crawl: str) -> bool:
     """Whether some run of the crawl has had credentials. The note outlasts the plan."""
-    plan = json.loads(store.note(crawl, "plan") or b"{}").get("plan", {})
+    plan = noted_plan(store, crawl)
     return bool(store.note(crawl, NOTE) or plan.get("has_login") or plan.get("credentials"))
 
 

@@ -181,6 +181,7 @@ class Visit(Struct, frozen=True, kw_only=True, tag="visit"):
     url: str
     fetched_at: float
     result: VisitResult
+    read_at: float | None = None  # as a record's
     moved_to: str = ""  # the target of a permanent redirect
     headers: dict[str, str] = {}  # those of a 304 that say what may be done with the page
 

@@ -67,13 +67,13 @@ _FOUND = """
     UPDATE pages SET
         revision = :revision, checked_at = :now, visits = visits + 1, misses = 0, due_in = 0,
         successor = NULL,
-        changed_at = CASE WHEN gone_at NOTNULL THEN :now ELSE changed_at END, gone_at = NULL
+        changed_at = CASE WHEN gone_at NOTNULL THEN :seen ELSE changed_at END, gone_at = NULL
     WHERE id = :page
 """
 # It is asked for again 1, 2, 4, 8 … refreshes after it went.
 _GONE = """
     UPDATE pages SET
-        revision = :revision, checked_at = :now, gone_at = coalesce(gone_at, :now),
+        revision = :revision, checked_at = :now, gone_at = coalesce(gone_at, :seen),
         due_in = (1 << max(misses - 1, 0)) - 1, misses = misses + 1
     WHERE id = :page
 """
@@ -150,7 +150,7 @@ class Writer:
                 self._note_move(record, "url")
             if doubt is None:
                 self._accept(record, old)
-            elif old.gone_at is None:
+            elif old.gone_at is None and not record.read_at:
                 self._sql(_DOUBT, {"page": old.id, "kind": doubt, "record": encode(record)})
                 checked = "UPDATE pages SET checked_at = ?, due_in = 0 WHERE id = ?"
                 self._sql(checked, (record.fetched_at, old.id))
@@ -266,7 +266,8 @@ class Writer:
         return row and Stored(*row)
 
     def _note(self, sql: str, record: Record | Visit, old: Stored) -> None:
-        self._sql(sql, {"page": old.id, "now": record.fetched_at, "revision": self.revision})
+        times = {"now": record.fetched_at, "seen": record.read_at or record.fetched_at}
+        self._sql(sql, {"page": old.id, "revision": self.revision, **times})
         self._sql("DELETE FROM doubts WHERE page = ?", (old.id,))
 
     def _accept(self, record: Record | Visit, old: Stored) -> None:

@@ -242,3 +242,28 @@ def test_bad_input_starts_no_crawl(shell, arguments, words):
     (shell.folder / "notes.txt").write_text("Dear diary")
     assert words in read(shell, *arguments, status=2).err
     assert "birds" not in shell.t2s("status", status=2).out
+
+
+def test_captures_that_say_noindex_are_believed_at_once_and_are_the_sites_doing(shell):
+    def changes(day, records):
+        read(shell, "--archive", write(shell, f"{day}.warc.gz", records))
+        shell.t2s("export", "--out", "feeds", "--since", "last")
+        return {r["url"].removeprefix(SITE): (r["change"], r["cause"]) for r in shell.feeds()}
+
+    changes(1, mixed(6))
+    hidden = mixed(4, day=2, headers=[("X-Robots-Tag", "noindex")])
+    assert changes(2, hidden) == dict.fromkeys(birds(4), ("gone", "site"))
+    assert changes(3, mixed(1, day=3)) == {"/b0": ("changed", "site")}
+
+
+def test_filters_that_come_too_late_are_not_ignored_in_silence(shell):
+    write(shell, "in/empty.warc", [])
+    write(shell, "in/a.warc.gz", mixed(3))
+    german = html("Vögel", prose(BIRDS, "de", glue="der die und ist mit für nicht"), lang="de")
+    write(shell, "in/b.warc.gz", [capture("/de", german)])
+    first = read(shell, "--archive", "in", "--page-language", "en")
+    assert "still unread" not in first.err and "of about" not in first.out
+    assert "still unread" not in read(shell, "--page-language", "en").err
+    again = read(shell, "--page-language", "en,de", "--out", "feeds")
+    assert "still unread" in again.err and "1 page (--page-language leaves it out)" in again.out
+    assert "tries again" not in again.out and "The archives have none" in again.out

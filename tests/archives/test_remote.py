@@ -137,3 +137,20 @@ def test_s3(shell, bucket):
         urls(f"{bucket.uri}/none.warc")
     shell.t2s("crawl", "birds", "--archive", f"{bucket.uri}/in")
     assert len(shell.stored()) == 30
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_list_as_an_editor_saves_it(tmp_path, encoding):
+    (tmp_path / "ä.warc.gz").write_bytes(DATA)
+    (listing := tmp_path / "my.paths").write_text("ä.warc.gz\r\n# b.warc.gz\r\n", encoding)
+    assert urls(str(listing)) == list(range(30))
+    listing.write_text("ä.warc.gz\n\nb.warc.gz\n", encoding)
+    with pytest.raises(InputError, match=r"line 3, b\.warc\.gz: No such file"):
+        urls(str(listing))
+
+
+def test_a_folders_archives_that_cannot_be_read_are_named(tmp_path, caplog):
+    for name in ("a.warc.gz", "b.warc.zst", "a.cdx"):
+        (tmp_path / name).write_bytes(DATA)
+    assert urls(str(tmp_path)) == list(range(30))
+    assert "b.warc.zst is not read" in caplog.text and "cdx" not in caplog.text

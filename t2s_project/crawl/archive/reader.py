@@ -207,8 +207,9 @@ def _set_aside(entry: Entry, part: Slice) -> Capture | SiteFile | Passed | Damag
 
 
 def _withdrawal(page: ScoredPage) -> _Committed:
-    visit = Visit(url=page.document.url, fetched_at=page.fetched_at, result="gone")
-    return visit.url, _ms(visit.fetched_at), Commit(Outcome("", "done"), encode(visit))
+    url = page.document.url
+    visit = Visit(url=url, fetched_at=page.fetched_at, result="gone", read_at=time.time())
+    return url, _ms(visit.fetched_at), Commit(Outcome("", "done"), encode(visit))
 
 
 def _committed(job: Job, plan: Plan) -> _Committed:

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import logging
 import os
 import re
 import threading
@@ -26,16 +27,20 @@ from t2s_project.crawl.fetch.scope import Scope
 from t2s_project.crawl.plan import Plan
 from t2s_project.errors import InputError
 from t2s_project.export.bucket import s3_client, s3_errors
+from t2s_project.knowledge.readers.source import SourceFile
 from t2s_project.page.urls import canonical_url, host_of
 from t2s_project.paths import bucket_and_key, is_web_address
+from t2s_project.terminal import plain
 
+logger = logging.getLogger(__name__)
 COMMON_CRAWL = "https://data.commoncrawl.org/"
 _SNAPSHOTS = "crawl-data/"
 _WARC = re.compile(r"(?i)\.w?arc(\.gz)?$")
 _WACZ = re.compile(r"(?i)\.wacz$")
+_OTHER = re.compile(r"(?i)\.w?arc\.(zstd?|bz2|xz|zip|lz4)$")
 _LIST = re.compile(r"(?i)\.paths(\.gz)?$")
 _LONGEST_LIST = 2**26  # bytes; a snapshot's has 10 MB
-_ERRORS = (OSError, EOFError, zipfile.BadZipFile, zlib.error, NotImplementedError)
+_ERRORS = (OSError, EOFError, UnicodeError, zipfile.BadZipFile, zlib.error, NotImplementedError)
 
 
 class ArchiveFile(Struct, frozen=True, array_like=True):
@@ -129,7 +134,7 @@ class Sources:
         elif is_web_address(source):
             named = [self._probed(_at(source, host_of(canonical_url(source) or "")))]
         elif Path(source).is_dir():
-            paths = (path for path in sorted(_walk(source)) if _is_archive(path.name))
+            paths = (path for path in sorted(_walk(source)) if _is_wanted(str(path)))
             named = [_at(str(path)) for path in paths]
         else:
             named = [self._probed(_at(source))]
@@ -157,7 +162,7 @@ class Sources:
                 ArchiveFile(f"s3://{bucket}/{each['Key']}", each["Size"])
                 for page in pages
                 for each in page.get("Contents", ())
-                if _is_archive(each["Key"])
+                if _is_wanted(each["Key"])
             ]
 
     def _listed(self, listing: ArchiveFile) -> Iterator[ArchiveFile]:
@@ -168,13 +173,18 @@ class Sources:
         if len(text) > _LONGEST_LIST:
             raise Unreadable(f"a list may have {_LONGEST_LIST >> 20} MB")
         is_local = "://" not in listing.location
-        for line in filter(None, map(str.strip, text.decode(errors="replace").splitlines())):
-            location = listed_location(line, listing.location)
+        for number, typed in SourceFile(str(listing), text).lines():
+            location = listed_location(line := typed.strip(), listing.location)
             is_foreign = is_web_address(listing.location) and not is_web_address(location)
             if is_foreign or not line.isprintable():
                 raise Unreadable(f"it lists {line[:80]!r}, which is no file on the web")
             own = host_of(canonical_url(location) or "") if is_local else listing.host
-            yield _at(location, own)
+            try:
+                with _explained():
+                    found = _at(location, own)
+            except Unreadable as error:
+                raise Unreadable(f"line {number}, {shown(line)[:200]}: {error}") from None
+            yield found
 
     def _members(self, wacz: ArchiveFile) -> list[ArchiveFile]:
         with self.opened(wacz) as (file, _), zipfile.ZipFile(file) as archive:
@@ -240,6 +250,13 @@ def _at(location: str, host: str = "") -> ArchiveFile:
 
 def _is_archive(name: str) -> bool:
     return bool(_WARC.search(name) or _WACZ.search(name))
+
+
+def _is_wanted(name: str) -> bool:
+    """Of a file in a folder. One that looks like an archive is not left out in silence."""
+    if _OTHER.search(name):
+        logger.warning("%s", plain(f"{name} is not read: only plain and gzipped archives are."))
+    return _is_archive(name)
 
 
 def _walk(root: str) -> Iterator[Path]:
