@@ -85,7 +85,7 @@ class Ranking:
         if dense:
             dense = dense.reaching(self._leaders(), self.matcher.allowed)
             # A few vectors among many pages would tell less than the parts that they displace.
-            has_vectors = dense.held[self._leaders()]
+            has_vectors = dense.held[self._leaders()[: P.need_vectors]]
             dense = dense if 2 * has_vectors.sum() >= len(has_vectors) else None
         mix = mix_for(self.question, dense is not None)
         if mix.kinds:

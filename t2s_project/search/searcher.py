@@ -54,8 +54,12 @@ class Searcher:
         offset: int = 0,
         explain: bool = False,
         is_warm_up: bool = False,
+        queued: float = 0.0,
     ) -> RankedHits:
-        """The best pages for any text, each text once. A warm-up fetches and embeds nothing."""
+        """The best pages for any text, each text once.
+
+        A warm-up fetches and embeds nothing. The seconds that it has `queued` count as waiting.
+        """
         store, catalog = self._store, self._catalog
         catalog.refresh()
         if not (allowed := catalog.allowed(filters)).any():
@@ -67,7 +71,7 @@ class Searcher:
         read = partial(analyse_query, analyzers=analyzers, languages=list(languages))
         question, dense = read(text), None
         if question.wanted.strip() and not all(group.paper for group in groups):
-            dense = self._dense(question, languages, is_warm_up)
+            dense = self._dense(question, languages, is_warm_up, WAIT_SECONDS - queued)
         with store.index.searching() as index, ExitStack() as stack:
             matcher = QueryMatcher(index, store.index.schema, allowed, offset + limit)
             positions = cache(lambda: stack.enter_context(self._phrases.view()))
@@ -88,16 +92,16 @@ class Searcher:
         found = hits, len(ranked), matcher.cut_short, clusters, ranking.by_meaning
         if not dense:
             return RankedHits(*found)
-        return RankedHits(*found, dense.model, int((dense.waiting() & allowed).sum()))
+        return RankedHits(*found, dense.model, int((dense.waiting() & matcher.allowed).sum()))
 
     def _dense(
-        self, question: SearchQuery, languages: dict[str, int], is_warm_up: bool
+        self, question: SearchQuery, languages: dict[str, int], is_warm_up: bool, patience: float
     ) -> DenseQuery | None:
         models, began = self._models, time.monotonic()
         if not (name := models.for_query(question.language, languages)):
             return None
         if name not in self._vectors:
-            seconds = WAIT_SECONDS if self._is_served else None
+            seconds = max(patience, 0) if self._is_served else None
             if not (model := models.at_hand(name) if is_warm_up else models.fetched(name, seconds)):
                 return None
             self._vectors[name] = PageVectors(self._store, self._catalog, model)
@@ -105,7 +109,7 @@ class Searcher:
         readable = models.readable(name, self._catalog)
         held = readable & vectors.held()
         is_long = (readable & ~held).sum() > LONG_BACKLOG
-        until = (began if self._is_served else time.monotonic()) + WAIT_SECONDS
+        until = (began if self._is_served else time.monotonic()) + patience
         if is_warm_up or (is_long and self._has_waited):
             until = began
         self._has_waited = True

@@ -49,6 +49,7 @@ class RankingParameters(NamedTuple):
     by_terms: float = 0.7  # in two pages' likeness, beside that of their vectors
     prior: float = 0.27  # the weight of a neighbour with no score, so that a far one counts little
 
+    need_vectors: int = 30  # the model counts once half of so many best pages have one
     nearest: int = 20  # so many pages may be hits by the model alone
     near_beside_words: float = 0.4
     sizes: tuple[int, int] = (200, 20_000)  # of compressed texts, between which length counts
@@ -82,7 +83,7 @@ class Mix(NamedTuple):
 _BY_WORDS = (
     Mix(),
     Mix(0.3, 0.3, 0.3, 0.05, 0.5, 0.3, length=0.2, passage=1.0),
-    Mix(closeness=0.0, guide=1.0),
+    Mix(closeness=0.0),
 )
 _WITH_MODEL = (
     Mix(model=1.5, smoothing=1.0),

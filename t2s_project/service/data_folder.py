@@ -223,7 +223,9 @@ class DataFolder:
     def search(self, asked: Search, *, is_warm_up: bool = False) -> SearchResults:
         found, hits = _NO_HITS, list[Hit]()
         if has_store(self.data):
-            found, hits = self._searching.submit(self._search, asked, is_warm_up).result()
+            found, hits = self._searching.submit(
+                self._search, asked, is_warm_up, time.monotonic()
+            ).result()
         return SearchResults(
             query=asked.q,
             total=found.total,
@@ -277,13 +279,18 @@ class DataFolder:
     def _searcher(self) -> Searcher:
         return self._searched.searcher(self._model, is_served=True)
 
-    def _search(self, asked: Search, is_warm_up: bool) -> tuple[RankedHits, list[Hit]]:
+    def _search(self, asked: Search, is_warm_up: bool, at: float) -> tuple[RankedHits, list[Hit]]:
         given = asked.model_dump(exclude={"q", "limit", "offset"}, exclude_defaults=True)
         corpus, filters = self._searched, self._searched.filters(**given)
         if not asked.q.strip():
             return _NO_HITS, []
         found = self._searcher.search(
-            asked.q, filters, limit=asked.limit, offset=asked.offset, is_warm_up=is_warm_up
+            asked.q,
+            filters,
+            limit=asked.limit,
+            offset=asked.offset,
+            is_warm_up=is_warm_up,
+            queued=time.monotonic() - at,
         )
         if not is_warm_up:
             self._indexer.keep_up(corpus, found)
