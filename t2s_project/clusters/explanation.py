@@ -30,12 +30,12 @@ def explain_filing(store: Store, page: Page, terms: PageTerms, filer: Filer) -> 
 
 
 def why_grown(store: Store, page: Page, terms: PageTerms) -> Iterator[str]:
-    """A sentence for each level of its cluster that is not in the taxonomy."""
+    """A sentence for each level of its cluster that is not in the taxonomy, or one for a move."""
     path = page.placement.path
-    if not page.placement.grown:
-        return
     if store.correction(page).path:
         yield f"You put it in “{path[-1]}”."
+        return
+    if not page.placement.grown:
         return
     if _is_users(store, page):
         yield "It is like the pages that you moved to this cluster."

@@ -58,6 +58,12 @@ def test_a_kind_holds_only_the_pages_that_are_of_it(aviary, capsys):
         assert why in client.get(f"/pages/{aviary.page(url('Mallard')).id}").text
 
 
+def test_a_move_to_a_class_of_the_taxonomy_is_explained(aviary, capsys):
+    aviary.refile()
+    assert main(["correct", url("Teal"), "--cluster", "Chess", "--data", str(aviary.data)]) == 0
+    assert "You put it in “Chess”." in explained(aviary, url("Teal"), capsys)
+
+
 def test_a_new_page_joins_only_a_cluster_whose_name_is_true_of_it(aviary):
     aviary.refile()
     for title in ("Long-eared Owl", "Nightjar"):

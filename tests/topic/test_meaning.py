@@ -128,6 +128,11 @@ def test_the_taxonomy_has_no_say_in_relevance_or_links(query):
         ("birds", BIRD, "it speaks of "),
         ("birds", TAX, "it says little or nothing of 'birds'; its meaning is far from the query's"),
         ("rivers in Europe", AMAZON, "little or nothing of 'Europe'; a name or a quoted phrase"),
+        (
+            "SQL databases",
+            "A database server. " * 3 + "People walked along on that day. " * 90 + "It is SQL.",
+            "server; it says little or nothing of 'SQL'",
+        ),
         ("mammals -whales", WHALE, "it is about what the query excludes (whales"),
         ("the planet Mercury", METAL, "in a sense that is ruled out"),
     ],

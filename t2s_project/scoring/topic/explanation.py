@@ -32,10 +32,13 @@ def _clauses(
     held = dict(zip((part.part.text for part in parts), strengths(page, parts), strict=True))
     spoken_of = (part for part in parts if held[part.part.text] >= SPOKEN_OF)
     terms = {term: weight for part in spoken_of for term, weight in part.terms.items()}
-    if used := _used(model, page, terms):
+    missing = [text for text, strength in held.items() if strength < SPOKEN_OF]
+    # "SQL" is also a term of "databases".
+    named = {word for text in missing for word in model.analyzer.words(text)}
+    if used := _used(model, page, {term: terms[term] for term in terms if term not in named}):
         yield f"it speaks of {used}"
-    if missing := [repr(text) for text, strength in held.items() if strength < SPOKEN_OF]:
-        yield f"it says little or nothing of {_listed(missing)}"
+    if missing:
+        yield f"it says little or nothing of {_listed(map(repr, missing))}"
     if evidence.limit < 0.5:
         subjects = [f"it must be about {p.part.text!r}" for p in parts if p.part.role == "subject"]
         yield from subjects or ["a name or a quoted phrase must be there"]
