@@ -166,11 +166,11 @@ def _counts(status: Status, counts: Counts | None) -> dict[str, str]:
     left_out = counts.listings + counts.stubs if counts else 0
     other_kinds = f", and {left_out:,} left out as listings or stubs" if left_out else ""
     homeless = "" if status.has_home else " (it has no home: run `t2s collect`)"
+    read = status.reading.read if status.reading else status.pages
     rows = {
         "requests": f"{status.spent:,}{budget}; {status.retries:,} retries; "
         f"{status.failed:,} failed",
-        "pages": f"{status.pages:,} read, {status.on_topic:,} {found}{target}; "
-        f"{status.rate:.1f} a second",
+        "pages": f"{read:,} read, {status.on_topic:,} {found}{target}; {status.rate:.1f} a second",
         "stored": f"{some(counts.pages, 'page')}, {counts.on_topic:,} on topic, "
         f"{some(counts.duplicates, 'duplicate')}; {counts.wanted:,} in the feeds"
         f"{other_kinds}"

@@ -235,6 +235,11 @@ class Joining:
                 f"There is no crawl {frontier.name!r} to join (Redis has: {known}). "
                 "Give a query to start it."
             )
+        if options.live:
+            raise InputError(
+                f"There is no crawl of archives named {frontier.name!r} for --live to go on from. "
+                "Check --crawl and --data, or leave out --live to start a crawl of the web."
+            )
         plan = self._first_plan()
         if options.archive:
             await asyncio.to_thread(self._list_files, plan)
@@ -346,10 +351,11 @@ class Joining:
     def _prepare_archives(self, frontier: Frontier, collector: Collector | None, old: Plan) -> None:
         """Before the plan changes, so that a kill leaves these steps to the next run."""
         options, plan = self._options, self._amended(old)
+        if old.archives and collector:
+            rebuild.mend(collector)
         if old.archives and options.live:
             if not collector:
                 raise InputError("--live works at the crawl's home. Name it with --data DIR.")
-            rebuild.mend(collector)
             rebuild.offer_best_links(collector, plan)
         elif plan.archives:
             reading = frontier.status().reading

@@ -25,6 +25,7 @@ from t2s_project.crawl.plan import (
 )
 from t2s_project.crawl.seeding import enqueue_seeds
 from t2s_project.crawl.topic import Definition, unpacked
+from t2s_project.frontier.archives import Archives
 from t2s_project.frontier.connection import HIDDEN
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.messages import Commit, Outcome
@@ -101,14 +102,17 @@ def mend(collector: Collector) -> None:
         collector.collect(store)
         if collector.agrees(store):
             return
+        plan = read_plan(frontier)
         if lost := _refetch_lost(collector, store):
+            if plan.archives:
+                Archives(frontier).rewind()
             logger.warning(
                 "The store lacks %s that the crawl has fetched: it was replaced, or is an older "
-                "copy. They are queued again.",
+                "copy. %s again.",
                 some(lost, "page"),
+                "The archives are read" if plan.archives else "They are queued",
             )
         pages = chain(store.pages(crawl), store.pages(crawl, Selection(rdf=True)))
-        plan = read_plan(frontier)
         if unknown := list(frontier.unfetched(page.url for page in pages)):
             logger.warning(
                 "Redis does not know of %s in the store. Rebuilding the frontier from them.",

@@ -108,7 +108,7 @@ class ExportSummary(NamedTuple):
                 source = name.removeprefix("unknown:").replace("page", "markup")
                 again = f"`t2s crawl{' --refresh' * (source == 'markup')}` tries again"
                 if self.of_archives and source != "markup":
-                    again = "The archives have none; `t2s crawl --live` asks for it"
+                    again = "The archives have none; `t2s crawl --live` tries"
                 lines.append(
                     f"The opt-outs of {some(counts[name], 'page')} are unknown, since their "
                     f"{source} has not been read. "

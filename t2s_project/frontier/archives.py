@@ -44,6 +44,10 @@ class Archives:
         for start in range(0, len(files), _BATCH):
             self._run("add_archives", files=files[start : start + _BATCH])
 
+    def rewind(self) -> None:
+        """Forget the files and their counts, so that `add` queues them again."""
+        self._run("rewind_archives")
+
     def retry(self, is_wanted: Callable[[str], bool] = bool) -> int:
         """Queue the slices again whose files could not be read; how many."""
         stalled = map(bytes.decode, self._command("HKEYS", f"{self._prefix}stalled"))

@@ -25,7 +25,9 @@ _SCRIPTS = {
     "migrate": (*_CORE, "migrate main"),
 }
 _WHOLE = (*_CORE[:-1], f"{_CORE[-1]} commit", "troubles control main")
-_OF_ARCHIVES = "add_archives retry_archives lease_slice cut_slice note_captures commit_slice"
+_OF_ARCHIVES = (
+    "add_archives rewind_archives retry_archives lease_slice cut_slice note_captures commit_slice"
+)
 _SCRIPTS |= dict.fromkeys(_OF_ARCHIVES.split(), (*_WHOLE[:-1], "archives main"))
 _OUTAGE_POLL = 0.5
 _PROMPT_SECONDS = 0.02

@@ -235,6 +235,7 @@ def test_a_page_that_kills_its_workers_is_set_aside(shell, redis_server):
         (["--archive", "https://me:secret@a.example/a.warc"], "no password"),
         (["--archive", "notes.txt", "-s", "T2S_ARCHIVE_FLOOR=2"], "from 0 to 1"),
         (["--archive", "notes.txt", "--live"], "archives first"),
+        (["--live", "--seed", "a.example", "--exclude", "example"], "no crawl of archives"),
         (["--archive", "notes.txt", "--seed", "a.example"], "cannot use --seed"),
     ],
 )
@@ -267,3 +268,17 @@ def test_filters_that_come_too_late_are_not_ignored_in_silence(shell):
     again = read(shell, "--page-language", "en,de", "--out", "feeds")
     assert "still unread" in again.err and "1 page (--page-language leaves it out)" in again.out
     assert "tries again" not in again.out and "The archives have none" in again.out
+
+
+def test_the_archives_are_read_again_for_an_older_store_and_for_a_new_topic(shell):
+    store = shell.folder / "t2s-data" / "store.sqlite"
+    read(shell, "--archive", write(shell, "a.warc.gz", mixed(6, 6)), "--max-pages", "4")
+    older = store.read_bytes()
+    read(shell, "--max-pages", "99")
+    store.write_bytes(older)
+    assert "12 pages in" in read(shell).out
+    assert shell.stored().keys() == birds(6)
+    shell.t2s("rejudge", "taxes")
+    shell.t2s("crawl", "--crawl", "birds", "--out", "feeds")
+    assert {r["url"].removeprefix(SITE) for r in shell.feeds()} == {f"/t{n}" for n in range(6)}
+    assert "12 read" in shell.t2s("status").out

@@ -17,6 +17,12 @@ function ops.add_archives()
   end
 end
 
+-- Forget how far the files have been read. The next run at the crawl's home queues them again.
+function ops.rewind_archives()
+  for name in ('files slices stalled passed losses damage'):gmatch('%S+') do call('DEL', CRAWL .. name) end
+  for field in ('files files_read sized size bytes_read read damaged'):gmatch('%S+') do set(meta, field, 0) end
+end
+
 function ops.retry_archives()
   for _, slice in ipairs(args.slices) do
     if call('HDEL', CRAWL .. 'stalled', slice) == 1 then call('ZADD', SLICES, 0, slice) end
