@@ -53,7 +53,7 @@ def _lines() -> Iterator[str]:
         yield ""
     yield SETTINGS
     for name, (default, meaning) in OWN.items():
-        shown = f"{default:,.0f}" if isinstance(default, int | float) else default or "none"
+        shown = f"{default:,.15g}" if isinstance(default, int | float) else default or "none"
         yield f"| `{name}` | {shown} | {meaning} |"
     yield OTHERS
 

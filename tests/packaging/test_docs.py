@@ -15,6 +15,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 def test_the_reference_is_current():
     assert PAGE.read_text() == reference(), "run: python -m tools.reference"
     assert "|  |" not in reference(), "an option has no help"
+    assert "| `T2S_ARCHIVE_FLOOR` | 0.7 |" in reference(), "a default is rounded"
 
 
 def test_the_readme_lists_every_page():
@@ -35,3 +36,13 @@ def test_links_resolve_and_commands_parse(page):
         ):
             words = shlex.split(re.split(r" [|>] ", line.replace("\\\n", ""))[0], comments=True)
             assert parser.parse_args(words).command in COMMANDS
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_to_sections_find_their_headings(page):
+    def anchors(name):
+        headings = re.findall(r"^#+ (.*)", (page.parent / name).read_text(), re.M)
+        return {re.sub(r"[^\w -]", "", line).lower().replace(" ", "-") for line in headings}
+
+    links = re.findall(r"\]\(([\w/.-]*)#([^)]+)\)", page.read_text())
+    assert [link for link in links if link[1] not in anchors(link[0] or page.name)] == []
