@@ -143,7 +143,9 @@ def offer_newly_allowed(collector: Collector, old: Plan, new: Plan) -> None:
                 return {url for url in links if not store.has(collector.crawl, url)}
             return {u for u in links if before.objection(u, depth) and not now.objection(u, depth)}
 
-        pages = store.pages(collector.crawl)
+        # Nothing has kept out an archive's links. Its best pages offer theirs when it goes live.
+        every = store.pages(collector.crawl)
+        pages = (page for page in every if not (old.archives and page.found_via == ARCHIVE))
         _restore(frontier, new, store, ((page, urls) for page in pages if (urls := let_in(page))))
 
 

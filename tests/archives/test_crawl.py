@@ -128,6 +128,15 @@ def test_wgets_archive_asks_no_site_and_can_go_on_live(shell, serve):
     assert len(shell.stored()) == 12
 
 
+def test_going_live_under_wider_rules_still_starts_from_the_best_pages_only(shell, serve):
+    web = serve({"/owls": bird_page("owls"), "/forms": tax_page("forms")})
+    pages = {"/b": bird_page("b", ["/owls"]), "/t": tax_page("t", ["/forms"])}
+    write(shell, "a.warc.gz", [capture(web.url(path), page) for path, page in pages.items()])
+    read(shell, "--archive", "a.warc.gz", "-s", "T2S_ARCHIVE_FLOOR=0")
+    read(shell, "--live", "--allow-private", "--delay", "0")
+    assert shell.stored().keys() == {"/b", "/t", "/owls"}
+
+
 def test_a_wacz_through_scrapys_pipelines_and_feeds(shell):
     """`wacz create`, of py-wacz 0.6.0, has made birds.wacz from `mixed(3, 3)`."""
     shutil.copy(Path(__file__).with_name("birds.wacz"), shell.folder / "a.wacz")
