@@ -64,7 +64,7 @@ class Containment:
         hashes = np.frombuffer(b"".join(self._packed.values()), "<u4")
         owners = np.repeat(np.fromiter(sizes, int), np.fromiter(sizes.values(), int))
         slots = hashes % max(len(hashes), 1)  # a hash table, since sorting would cost most
-        is_changed = np.isin(owners, list(changed))
+        is_changed = np.isin(owners, [page for page in sizes if page in changed])
         is_rare = np.bincount(slots)[slots] <= _MOST_USUAL
         concerned = np.unique(owners[is_changed | (is_rare & _shares(slots, is_changed))])
         is_near = _shares(slots, np.isin(owners, concerned))

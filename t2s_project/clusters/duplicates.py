@@ -13,7 +13,7 @@ from t2s_project.page.language import is_among
 from t2s_project.page.statements import Wording
 from t2s_project.page.translations import address_of, editions
 from t2s_project.page.urls import split_version
-from t2s_project.scoring.arrays import leading
+from t2s_project.scoring.arrays import leading, sharing
 from t2s_project.scoring.topic.model import unpack_topic
 from t2s_project.store.copies import Copies, Listed, Source, Sources
 from t2s_project.store.model import Page
@@ -30,28 +30,28 @@ _DOTTED = re.compile(r"\bv?\d+(?:\.\d+)+|\bv\d+")
 def mark_duplicates(store: Store, crawl: str) -> None:
     """Give each copy its original's URL. Only what a new or changed page may concern is read."""
     copies, info = Copies(store, crawl), store.crawl(crawl)
-    pages, changed = copies.pages(), Results(store, crawl).unfiled()
+    pages = copies.marked(n for page, s in copies.saved.by_page.items() for n in (page, *s.pages))
+    changed = Results(store, crawl).unfiled()
     language = unpack_topic(info.topic).spec.language if info.topic else ""
     if language != copies.saved.language:
-        changed.update(pages)
+        changed.update(store.ids(crawl))
     old = {n: Source("same", page.duplicate_of) for n, page in pages.items() if page.duplicate_of}
     old |= {n: source for n, source in copies.saved.by_page.items() if n in pages}
     same = {n: source.original for n, source in old.items() if source.kind == "same"}
-    same = _same_texts(store, crawl, pages, same, changed)
+    same = _same_texts(store, crawl, copies.ids_at(same.values()), same, changed)
     answered = {said.url for said in store.corrections(crawl)}
     changed.update(n for n in old if old[n].kind == "contained" and pages[n].url in answered)
     steady = pages.keys() - changed
     sources = {n: s for n, s in old.items() if s.pages and steady.issuperset((n, *s.pages))}
     sources |= {page: Source("same", url) for page, url in same.items()}
     if due := changed | (old.keys() - sources):
-        articles = {page.id: page for page in pages.values() if page.is_article}
-        parts = {page: packed for page, packed in copies.parts() if page in articles}
-        translations = Translations(store, articles, parts, due)
+        parts = sharing(copies.parts(), np.uint32)
+        translations = Translations(store, copies.marked(parts), parts, due)
         sources |= dict(translations.partial(sources))
         paragraphs = {page: parts[page][4:] for page in parts if page not in sources}
         sources |= dict(Containment(store, paragraphs).copies(due, answered))
-        sources |= dict(translations.into(language, sources))
-    marks = list(_marks(pages, sources, info.options.get("page_languages", ())))
+        sources |= dict(translations.into(language, copies.articles, sources))
+    marks = list(_marks(copies.marked(sources), sources, info.options.get("page_languages", ())))
     told = {page.id for page, url, _ in marks if url and same.get(page.id) == url}
     copies.save(marks, Sources({n: sources[n] for n in sources if n not in told}, language))
 
@@ -83,16 +83,15 @@ def _is_asked_for(page: Listed, source: Source, asked: Collection[str]) -> bool:
 
 
 def _same_texts(
-    store: Store, crawl: str, pages: dict[int, Listed], marked: dict[int, str], changed: set[int]
+    store: Store, crawl: str, present: dict[str, int], marked: dict[int, str], changed: set[int]
 ) -> dict[int, str]:
-    """The marks of exact and near copies, brought up to date."""
-    present = {page.url: page.id for page in pages.values()}
+    """The marks of exact and near copies, brought up to date. `present` has the originals' ids."""
     groups = {page: present.get(url, page) for page, url in marked.items()}  # the original's id
     changed |= {page for page, first in groups.items() if page == first}
     alike = _candidates(store, crawl, changed)
-    touched = {*changed, *alike}  # one that is now a copy may have been an original
+    touched = changed.union(alike)  # one that is now a copy may have been an original
     for _ in range(2):  # a worker may have named a copy as the original
-        touched |= {groups.get(page, page) for page in touched}
+        touched |= {first for page, first in groups.items() if page in touched}
     old = {page for page in marked if groups[page] in touched}
     # Short copies may share no band.
     ids = {*alike, *old, *map(groups.__getitem__, old)}
@@ -184,17 +183,14 @@ class _Originals:
 
 def _candidates(store: Store, crawl: str, changed: set[int]) -> list[int]:
     """The changed pages that share a band with another, and the first few others that have it."""
-    ids, packed = [], bytearray()
-    for page, own in store.bands(crawl) if changed else ():
-        ids.append(page)
-        packed += own
-    if not ids:
+    if not (changed and (alike := sharing(store.bands(crawl), np.uint64))):
         return []
+    ids, packed = list(alike), b"".join(alike.values())
     _, bands, counts = np.unique(
         np.frombuffer(packed, np.uint64), return_inverse=True, return_counts=True
     )
     owners = np.repeat(ids, len(bands) // len(ids))
-    is_changed = np.isin(owners, list(changed))
+    is_changed = np.isin(owners, list(changed.intersection(ids)))
     is_shared = (counts[bands] > 1) & np.isin(bands, bands[is_changed])
     others = np.flatnonzero(is_shared & ~is_changed)
     others = others[leading(bands[others], -owners[others], _MOST_EARLIER)]

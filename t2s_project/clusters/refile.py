@@ -1,6 +1,6 @@
 """The end of every run: the model of the corpus is applied to what is new, or fitted again."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from functools import partial
 from typing import Literal
 
@@ -76,11 +76,13 @@ def refile(
     before = store.feed_clusters(crawl)
     # Those that stay as they are where a new fit is undecided.
     adopted = released if has_divisions(store, crawl) and not refit else set()
-    filed = adopted | recut | {page.id for page in corpus.pages if page.model != PROVISIONAL}
+    filed = {page.id for page in corpus.pages if page.model != PROVISIONAL}
+    filed.update(adopted, recut)
     steady = filed if old.verdicts_basis == filing.verdicts_basis else adopted
     filing.judge(corpus, steady, is_due=refit == "all")
     steady = filed if old.clusters_basis == filing.clusters_basis else adopted
     filing.file(corpus, steady, is_stale=bool(refit), namer=namer)
+    del corpus, filed, steady  # each is as long as the crawl
     filing.show()
     store.mark_shown()
     after = store.feed_clusters(crawl)
@@ -161,20 +163,21 @@ class FinalFiling:
 
     def judge(self, corpus: CorpusSample, steady: Set[int], *, is_due: bool) -> None:
         """New verdicts for all pages make the clusters stale."""
-        model, new = self.model, [page for page in corpus.pages if page.alone is None]
+        model, count = self.model, sum(page.alone is None for page in corpus.pages)
         is_same = model.verdicts_basis == self.verdicts_basis
-        is_due = is_due or not is_same or model.applied + len(new) >= max(model.fitted, 1)
-        if not (is_due or new):
+        is_due = is_due or not is_same or model.applied + count >= max(model.fitted, 1)
+        if not (is_due or count):
             return
         if not is_due:
-            self.model = replace(model, applied=model.applied + len(new))
-            new += self._add_sites(corpus, new)
+            self.model = replace(model, applied=model.applied + count)
+            new = [page for page in corpus.pages if page.alone is None]
+            self._apply_verdicts(corpus, [*new, *self._add_sites(corpus, new)])
         else:
             # Stale until the verdicts are stored, in case this process is killed.
             corpus.results.save(replace(model, verdicts_basis=b""))
-            new, chosen = corpus.pages, self._fit_verdicts(corpus)
-            self.model = CorpusModel(model.version, self.verdicts_basis, b"", len(new), 0, chosen)
-        self._apply_verdicts(corpus, new)
+            count, chosen = len(corpus.pages), self._fit_verdicts(corpus)
+            self.model = CorpusModel(model.version, self.verdicts_basis, b"", count, 0, chosen)
+            self._apply_verdicts(corpus, corpus.pages)
         forget_terms(self.analyzer.language)  # of pages without sketches; filing needs the memory
         if is_due and steady:
             self._keep_borderline(steady)
@@ -246,10 +249,10 @@ class FinalFiling:
         with self._store.transaction():
             self._store.save_crawl(replace(self._store.crawl(self._name), learned=learned))
 
-    def _apply_verdicts(self, corpus: CorpusSample, pages: Sequence[Original]) -> None:
+    def _apply_verdicts(self, corpus: CorpusSample, pages: Iterable[Original]) -> None:
         """Each page's relevance before any answer. The crawl's others count as its neighbours."""
         store, model, ids = self._store, self._scorer.model, [page.id for page in pages]
-        around, judged = Neighbourhoods([page.url for page in pages], model), set(ids)
+        around = Neighbourhoods([page.url for page in pages], model)
         for rows in blocks(len(ids)):
             terms = []
             for page in store.analyses_of(ids[rows]):
@@ -258,9 +261,9 @@ class FinalFiling:
                 around.add(page.url, sketch, page.links())
             self.results.save_terms(terms)
         for other in corpus.pages:
-            if other.id not in judged:
+            if other.url not in around:
                 around.add_other(other.url, other.alone or 0.0, store.outlinks(other.id))
-        found = around.relevances().tolist(), around.alone.tolist(), ids
+        found = map(float, around.relevances()), map(float, around.alone), ids
         self.results.save_verdicts(zip(*found, strict=True))
 
     def _keep_borderline(self, pages: Set[int]) -> None:

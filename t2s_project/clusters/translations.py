@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterator, Mapping, Set
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Set
 from contextlib import suppress
 from functools import lru_cache
 
@@ -33,8 +33,8 @@ class Translations:
         parts: Mapping[int, bytes],
         changed: Set[int],
     ) -> None:
-        """`parts` are those of the pages' fingerprints."""
-        self._store, self._pages, self._changed = store, pages, changed
+        """`parts` are those of the fingerprints of `pages`. One that shares none may be missing."""
+        self._store, self._changed = store, changed
         self._alternates = lru_cache(maxsize=2000)(self._read_alternates)
         families = defaultdict[bytes, list[Listed]](list)
         concerned = {parts[page][:4] for page in changed if page in parts}
@@ -57,12 +57,13 @@ class Translations:
                 ):
                     yield page.id, Source("partial", other.url, (other.id,))
 
-    def into(self, language: str, copies: Container[int]) -> Iterator[tuple[int, Source]]:
+    def into(
+        self, language: str, pages: Callable[[], Iterable[Listed]], copies: Container[int]
+    ) -> Iterator[tuple[int, Source]]:
         """The other pages that have an original in this language."""
-        pages = self._pages.values()
-        foreign = [p for p in pages if p.language not in ("", language) and p.id not in copies]
+        foreign = [p for p in pages() if p.language not in ("", language) and p.id not in copies]
         native = {
-            page.url: page for page in (pages if foreign else ()) if page.language == language
+            page.url: page for page in (pages() if foreign else ()) if page.language == language
         }
         linking: dict[str, list[Listed]] = {page.url: [] for page in foreign}
         for other in (other for other in native.values() if other.id in self._changed):

@@ -1,6 +1,7 @@
 """A refresh: which stored pages are asked for again, and how soon."""
 
 from collections.abc import Container, Iterable, Iterator
+from heapq import heappop, heappush
 from pathlib import Path
 
 from t2s_project.crawl.plan import Plan, read_plan
@@ -34,9 +35,14 @@ def urgency(page: Revisit) -> float:
 
 def revisits(plan: Plan, pages: Iterable[Revisit], room: int) -> Iterator[Candidate]:
     """Those beyond the `room` would take the new pages' share. They get what is left over."""
-    for rank, page in enumerate(sorted(pages, key=urgency, reverse=True)):
-        is_beyond = plan.budget and rank >= room
-        yield revisit(plan, page, urgency(page) * (_LEFT_OVER if is_beyond else 1))
+    best: list[tuple[float, int, Revisit]] = []
+    for number, page in enumerate(pages):
+        heappush(best, (urgency(page), -number, page))
+        if len(best) > room or not plan.budget:
+            score, _, least = heappop(best)
+            yield revisit(plan, least, score * (_LEFT_OVER if plan.budget else 1))
+    for score, _, page in sorted(best, reverse=True):
+        yield revisit(plan, page, score)
 
 
 def revisit(plan: Plan, page: Revisit, priority: float = 1.0) -> Candidate:

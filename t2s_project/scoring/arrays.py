@@ -1,6 +1,7 @@
 """Sparse rows on plain NumPy, which for one page is several times as quick as SciPy."""
 
-from collections.abc import Collection, Iterator, Sequence
+from array import array
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -10,6 +11,7 @@ K = TypeVar("K")
 Ints = NDArray[np.integer]
 Floats = NDArray[np.floating]
 _GAP_STEPS, _POINT_STEPS = 10, 127  # in a byte, for each unit
+_LOOKED_UP_AT_ONCE = 100_000
 
 
 class Numbers(dict[K, int]):
@@ -52,6 +54,26 @@ def leading(keys: Ints, weights: Floats, count: int) -> Ints:
     order = np.lexsort((-weights, keys))
     ordered = keys[order]
     return np.asarray(order[np.arange(len(order)) - ordered.searchsorted(ordered) < count])
+
+
+def sharing(rows: Iterable[tuple[int, bytes]], kind: type[np.integer]) -> dict[int, bytes]:
+    """Those rows of packed numbers that hold one which is held twice. The rest are never objects.
+
+    >>> sharing([(1, b"ab"), (2, b"c"), (3, b""), (4, b"db")], np.uint8)
+    {1: b'ab', 4: b'db'}
+    """
+    ids, bounds, packed = array("q"), array("q", [0]), bytearray()
+    for key, own in rows:
+        packed += own
+        ids.append(key)
+        bounds.append(len(packed))
+    ordered = np.sort(values := np.frombuffer(packed, kind))
+    repeated = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
+    ends, is_kept = np.array(bounds[1:]) // values.itemsize, np.zeros(len(ids), bool)
+    for start in range(0, len(values), _LOOKED_UP_AT_ONCE):
+        is_repeated = find(repeated, values[start : start + _LOOKED_UP_AT_ONCE]) < len(repeated)
+        is_kept[ends.searchsorted(start + np.flatnonzero(is_repeated), "right")] = True
+    return {ids[n]: bytes(packed[bounds[n] : bounds[n + 1]]) for n in np.flatnonzero(is_kept)}
 
 
 def encode_array(value: Any) -> object:

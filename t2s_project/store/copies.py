@@ -1,16 +1,19 @@
 """What finding a crawl's copies reads and writes."""
 
+import json
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from t2s_project.store.reader import LISTED_IDS
 from t2s_project.store.results import Results
 from t2s_project.store.store import Store
 from t2s_project.store.writer import PROVISIONAL
 from t2s_project.text.fingerprints import PARTS_START
 
 _PRESENT = "crawl = ? AND gone_at ISNULL AND NOT is_rdf"
+_IS_ARTICLE = "(kind = 'article' OR is_chosen) AND NOT soft_error"
 
 
 class Listed(NamedTuple):
@@ -19,7 +22,6 @@ class Listed(NamedTuple):
     id: int
     url: str
     language: str
-    is_article: bool  # and no error page
     duplicate_of: str | None
     is_translation: bool
 
@@ -49,21 +51,34 @@ class Copies:
         self._results = Results(store, crawl)
         self.saved = self._results.load(Sources) or Sources()
 
-    def pages(self) -> dict[int, Listed]:
-        rows = self._store.database.rows(
-            "SELECT id, url, language, (kind = 'article' OR is_chosen) AND NOT soft_error,"
-            f" duplicate_of, is_translation FROM pages WHERE {_PRESENT}",
-            self._crawl,
-        )
-        return {row[0]: Listed._make(row) for row in rows}
+    def marked(self, others: Iterable[int]) -> dict[int, Listed]:
+        """The pages that are marked as copies, and those of the `others` that are present."""
+        test = f"duplicate_of NOTNULL OR is_translation OR id IN {LISTED_IDS}"
+        return {page.id: page for page in self._listed(test, json.dumps(list(others)))}
+
+    def ids_at(self, urls: Iterable[str]) -> dict[str, int]:
+        pages = self._listed(f"url IN {LISTED_IDS}", json.dumps(list(urls)))
+        return {page.url: page.id for page in pages}
+
+    def articles(self) -> Iterator[Listed]:
+        return self._listed(_IS_ARTICLE)
 
     def parts(self) -> Iterator[tuple[int, bytes]]:
-        """By page id, those of each fingerprint that has any."""
+        """By page id, those of each article's fingerprint that has any."""
         return self._store.database.rows(
             f"SELECT id, substr(fingerprint, {PARTS_START + 1}) FROM pages JOIN fingerprints"
-            f" ON page = id WHERE {_PRESENT} AND length(fingerprint) > {PARTS_START}",
+            f" ON page = id WHERE {_PRESENT} AND {_IS_ARTICLE}"
+            f" AND length(fingerprint) > {PARTS_START}",
             self._crawl,
         )
+
+    def _listed(self, test: str, *values: str) -> Iterator[Listed]:
+        rows = self._store.database.rows(
+            "SELECT id, url, language, duplicate_of, is_translation FROM pages"
+            f" WHERE ({test}) AND {_PRESENT}",
+            (*values, *self._crawl),
+        )
+        return map(Listed._make, rows)
 
     def save(self, marks: Iterable[tuple[Listed, str | None, bool]], sources: Sources) -> None:
         """Each mark is a page, its original, and whether it is a translation of that."""

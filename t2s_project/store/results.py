@@ -8,7 +8,8 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from itertools import chain, islice
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from msgspec import DecodeError, Struct, msgpack
 from msgspec.structs import replace
@@ -149,6 +150,22 @@ class Original(NamedTuple):
     alone: float | None  # its relevance without its neighbours; None while that is provisional
 
 
+class Originals:
+    """To be gone through many times. They are kept packed, in a quarter of their objects' room."""
+
+    def __init__(self, rows: Iterator[tuple[Any, ...]]) -> None:
+        self._blocks, self._count = list[bytes](), 0
+        while block := list(islice(rows, ROWS_AT_ONCE)):
+            self._blocks.append(msgpack.encode(block))
+            self._count += len(block)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[Original]:
+        return map(Original._make, chain.from_iterable(map(msgpack.decode, self._blocks)))
+
+
 class Row(NamedTuple):
     """A page as it is shown, and then its result. Placements are packed."""
 
@@ -217,14 +234,14 @@ class Results:
         values = self._crawl, PROVISIONAL
         return set(self._database.column(f"{sql} AND coalesce(model, ?2) = ?2", values))
 
-    def entries(self) -> list[Original]:
+    def entries(self) -> Originals:
         """By URL, so that the order of arrival leaves no trace."""
         rows = self._database.rows(
             "SELECT id, url, depth, soft_error, model, results.relevance, alone FROM pages"
             f" JOIN results ON page = id WHERE {_LISTED} AND duplicate_of ISNULL ORDER BY +url",
             (self._crawl,),
         )
-        return list(map(Original._make, rows))
+        return Originals(rows)
 
     def first_pages(self, count: int) -> list[int]:
         sql = f"SELECT id FROM pages WHERE {_LISTED} AND duplicate_of ISNULL ORDER BY id LIMIT ?2"

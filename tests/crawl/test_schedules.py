@@ -1,5 +1,8 @@
 """--refresh and --every."""
 
+from t2s_project.crawl.plan import Plan
+from t2s_project.crawl.refresh import revisits
+from t2s_project.store.model import Revisit
 from tests.crawl.test_main_job import searxng
 from tests.support.processes import until
 from tests.support.web import Answer, bird_page, redirect, tax_page
@@ -93,3 +96,16 @@ def test_a_refresh_revisits_whatever_its_target_and_fails_if_it_gets_nothing(she
     web.pages = dict.fromkeys(web.pages, Answer(status=403))
     assert "HTTP 403" in shell.crawl("--refresh", status=1).err
     assert len(shell.stored()) == 2
+
+
+def test_a_refresh_holds_only_the_pages_that_it_has_room_for():
+    relevances = [0.6, 0.9, 0.7, 0.9, 0.9, 0.8]
+    pages = [
+        Revisit(f"http://a.test/{n}", None, None, r, 1, 1, 0, 1) for n, r in enumerate(relevances)
+    ]
+    queued = revisits(Plan(budget=3), unread := iter(pages), room=2)
+    assert (next(queued).url, len(list(unread))) == ("http://a.test/0", 3)
+    for budget, first in ((3, "13"), (0, "012345")):
+        queued = list(revisits(Plan(budget=budget), pages, room=2))
+        assert sorted(each.url for each in queued) == [page.url for page in pages]
+        assert {each.url[-1] for each in queued if each.priority > 1} == set(first)

@@ -2,6 +2,7 @@
 
 import random
 import time
+import tracemalloc
 
 import pytest
 from msgspec import msgpack
@@ -258,3 +259,17 @@ def test_a_page_that_says_more_is_no_translation(copies, other):
 
 def test_editions_may_number_their_own_pages(copies):
     assert copies({"/en/news/12": edition("en"), "/de/news/12": edition("de")}) == {}
+
+
+def test_pages_that_share_nothing_take_little_memory(copies, tmp_path):
+    """A million must fit beside a worker in 1 GB."""
+    words, count = [f"{a}{b}{c}ix" for a in "bdfgklm" for b in "aeiou" for c in "nprstvz"], 1500
+    texts = ("\n".join(prose(words, f"{page} {n}", 24) for n in range(4)) for page in range(count))
+    assert copies({f"/{page}": text for page, text in enumerate(texts)}) == {}
+    with Store.open(tmp_path) as store:
+        tracemalloc.start()
+        try:
+            mark_duplicates(store, "c")
+            assert tracemalloc.get_traced_memory()[1] < 500 * count
+        finally:
+            tracemalloc.stop()

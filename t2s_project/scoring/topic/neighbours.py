@@ -29,6 +29,9 @@ class Neighbourhoods:
         self._folders: dict[str, tuple[float, int]] = {}
         self._total, self._count = 0.0, 0
 
+    def __contains__(self, url: str) -> bool:
+        return url in self._rows
+
     def add(self, url: str, page: Sketch | None, links: Iterable[str]) -> None:
         """One of those pages. An error page has no sketch."""
         odds, limit = self._model.score(page, url) if page else (0.0, 0.0)
@@ -49,7 +52,7 @@ class Neighbourhoods:
     def features(self) -> dict[str, Floats]:
         """All but the first are 0 where a page's neighbours are as relevant as pages at large."""
         usual = self._usual
-        yields = np.array([self._folder(row, usual) for row in range(len(self._urls))])
+        yields = np.fromiter((self._folder(row, usual) for row in range(len(self._urls))), float)
         return {
             "adapted": self._odds,
             "folder": np.log((yields + FLOOR) / (usual + FLOOR)),
