@@ -63,6 +63,7 @@ class Hits(BaseModel):
     total: int
     more: bool
     by_meaning: Annotated[bool, Field(description="No page has the words; these are near them.")]
+    waiting: Annotated[int, Field(description="Pages that rank by words only, until indexed.")]
     hits: list[ShortHit]
 
 

@@ -2,6 +2,8 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from t2s_project.cli.options import crawl_name, option
@@ -71,7 +73,9 @@ def run_export(args: Namespace) -> None:
         raise InputError("An export is for one use, so give --use once.")
     chosen = {name: getattr(args, name) for name in _FEED_OPTIONS} | {"use": use}
     chosen["embeddings"] = args.embeddings
-    with StoredCorpus.open(args.data, args.crawl) as corpus:
+    with StoredCorpus.open(args.data, args.crawl) as corpus, ExitStack() as stack:
+        if args.embeddings:  # they can take hours
+            chosen["progress"] = stack.enter_context(_progress_bar())
         done = corpus.export(args.out, args.format, since=args.since, is_kept=True, **chosen)
     if args.json:
         show_json({"crawl": corpus.crawl, "out": str(args.out), **done._asdict()})
@@ -82,6 +86,18 @@ def run_export(args: Namespace) -> None:
         say(line)
     for path in done.kept:
         say(f"Kept {args.out / path}: it is out of date, but was edited.")
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[int], None]]:
+    from tqdm import tqdm
+
+    def advance(pages: int) -> None:
+        bar.total = pages
+        bar.update()
+
+    with tqdm(desc="Vectors", unit=" pages", disable=None, leave=False) as bar:
+        yield advance
 
 
 @crawl_name

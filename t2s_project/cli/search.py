@@ -91,7 +91,7 @@ def run_search(args: Namespace) -> int:
                 say(f"--offset is past the last hit, which is number {results.total:,}.")
     if waiting:
         say(
-            f"The sentence model has yet to read {some(waiting, 'page')}, so only words count. "
+            f"The sentence model has yet to read {some(waiting, 'page')}, where only words count. "
             "Each search gives it a moment, and `t2s index` lets it finish."
         )
     return 0 if answered else 1

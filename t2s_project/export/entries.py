@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -37,6 +37,7 @@ class Contents:
     selection: Selection
     form: FeedOptions
     new_since: float = 0.0  # of changes: a page that was first fetched since then is `new`
+    on_page: Callable[[], object] = tuple  # after each page's records
 
     @cached_property
     def options(self) -> dict[str, Any]:
@@ -49,6 +50,7 @@ class Contents:
         """One for each page, or for each passage. A passage always has its text."""
         for page in self:
             yield from self._chunks(page) if self.form.chunks else [self.record(page, text=text)]
+            self.on_page()
 
     def columns(self) -> dict[str, Any]:
         """The records' fields by Arrow's names for types, with lists and structures as such."""

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -139,11 +139,13 @@ def export(
     since: float | None = None,
     set_aside: bool = False,
     reads: Literal["copy", "last"] | None = None,
+    progress: Callable[[int], object] = int,
 ) -> ExportSummary:
     """Replace the folder's feeds in this format. `since` is a Unix time.
 
     With `set_aside`, an edited feed is renamed, where it would else stop the export. `reads` says
     that a reader may keep the records up to date; with `last`, `since` reaches back to its cursor.
+    `progress` is called after each page that is written as rows, with the number of all.
     """
     _check_output(out, format)
     if options.chunks and not FORMATS[format].has_rows:
@@ -173,8 +175,9 @@ def export(
         store.mark_shown()
         with store.snapshot():
             until, info = store.complete_until(), store.crawl(crawl)
-            contents = Contents(store, crawl, [], selection, options, new_since or 0.0)
             places, opt_outs, barred = permitted(store, crawl, selection, FORMATS[format].order)
+            on_page = partial(progress, len(places))
+            contents = Contents(store, crawl, [], selection, options, new_since or 0.0, on_page)
             feeds = _stage(folder, places, contents, FORMATS[format])
             pages = map(store.page, places)
             census = card.Census(page for page in pages if contents.change(page) != "gone")

@@ -15,6 +15,7 @@ class Heading(NamedTuple):
     level: int
     title: str
     anchor: str
+    start: int = 0  # an earlier line may read the same, as in a table of contents
 
 
 class Section(NamedTuple):
@@ -29,8 +30,13 @@ def headings_of(store: Store, page: int) -> list[Heading]:
     def make(_: int) -> bytes:
         from t2s_project.export.pieces import stored_pieces  # the parsers are slow to import
 
-        pieces = (piece for piece in stored_pieces(store, store.page(page)) if piece.level)
-        return msgpack.encode([Heading(p.text, p.level, p.title, p.anchor) for p in pieces])
+        padded, done, found = f"\n{store.text(page)}\n", 0, []
+        for piece in stored_pieces(store, store.page(page)):
+            if (start := padded.find(f"\n{piece.text}\n", done)) >= 0:
+                done = start + 1 + len(piece.text)
+                if piece.level:
+                    found.append(Heading(piece.text, piece.level, piece.title, piece.anchor, start))
+        return msgpack.encode(found)
 
     stamp, text, body = store.packed_page(page)
     (packed,) = store.derived.values(KIND, page, stamp, [text + body], make)
@@ -46,7 +52,9 @@ def sections(text: str, headings: list[Heading]) -> Iterator[Section]:
     """
     padded, path, start, body = f"\n{text}\n", list[Heading](), 0, 0
     for heading in (*headings, None):
-        stop = padded.find(f"\n{heading.lines}\n", body) if heading else len(text)
+        stop = len(text)
+        if heading:
+            stop = padded.find(f"\n{heading.lines}\n", max(body, heading.start))
         if stop > body:
             anchor = next((each.anchor for each in reversed(path) if each.anchor), "")
             yield Section(start, body, stop, tuple(each.title for each in path), anchor)

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import hashlib
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
@@ -302,6 +302,7 @@ class StoredCorpus:
         *,
         since: str | None = None,
         is_kept: bool = False,
+        progress: Callable[[int], object] = int,
         **chosen: Any,
     ) -> ExportSummary:
         """Write one feed per cluster. A folder that `is_kept` gets a cursor for `since="last"`."""
@@ -313,9 +314,8 @@ class StoredCorpus:
         with blaming("since"):
             start = None if since is None else resolve_since(store, crawl, since)
         reads: Literal["last", "copy"] = "last" if is_last(since or "") else "copy"
-        return export(
-            store, crawl, out, format, options, since=start, reads=reads if is_kept else None
-        )
+        write = partial(export, since=start, reads=reads if is_kept else None, progress=progress)
+        return write(store, crawl, out, format, options)
 
     def digest(self, since: str, **chosen: Any) -> str:
         """The changes that `export` would write, as a page to read."""

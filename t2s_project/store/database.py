@@ -61,6 +61,10 @@ class Database:
     def in_transaction(self) -> bool:
         return self._connection.in_transaction
 
+    def make_folder(self, folder: Path) -> None:
+        """For what is made of its contents: closed to other users if the database is."""
+        folder.mkdir(0o777 if self.path.stat().st_mode & 0o077 else 0o700, exist_ok=True)
+
     def rows(self, sql: str, parameters: Parameters = ()) -> Iterator[Any]:
         """The rows of a query, read as they are asked for."""
         with self._errors():

@@ -103,7 +103,7 @@ class Derived:
     def _database(self) -> Database | None:
         if self._opened is None and (self._path.exists() or not self._store.is_read_only):
             with suppress(OSError):
-                self.folder.mkdir(exist_ok=True)
+                self._store.make_folder(self.folder)
             with suppress(StoreError):
                 self._opened = self._open()
         return self._opened

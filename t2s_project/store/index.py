@@ -128,7 +128,7 @@ class Index:
         try:
             if self._database.is_read_only and self._searcher is None:
                 self._folder = linked_copy(self._folder, self._scratch)
-            self._folder.parent.mkdir(exist_ok=True)
+            self._database.make_folder(self._folder.parent)
             with (self._folder.parent / "lock").open("w") as lock:
                 fcntl.flock(lock, fcntl.LOCK_EX)
                 yield

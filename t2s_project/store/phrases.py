@@ -91,7 +91,8 @@ class PhraseIndex:
                 index, serial = self._open(self._folder)
             except ValueError:
                 shutil.rmtree(self._folder, ignore_errors=True)
-                self._folder.mkdir(parents=True)
+                self._database.make_folder(self._folder.parent)
+                self._folder.mkdir()
                 index, serial = self._open(self._folder)
             while count := write(index, self._database, serial, _document, _BATCH):
                 serial = largest(index.searcher(), "serial")

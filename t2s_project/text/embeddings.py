@@ -122,7 +122,10 @@ def load_encoder(name: str) -> Encoder:
     try:
         return Encoder(*files)
     except Exception as error:  # both libraries raise bare exceptions for a damaged file
-        raise InputError(f"Cannot load the model {name}: {_first_line(error)}") from error
+        problem = f"Cannot load the model {name}: {_first_line(error)}"
+        if not Path(name).expanduser().is_dir():  # the cache has REPOSITORY/snapshots/COMMIT/FILE
+            problem = f"{problem.rstrip('.')}. Delete {files[0].parents[2]} to fetch it again."
+        raise InputError(problem) from error
 
 
 def model_files(name: str, patience: float = _PATIENCE) -> tuple[Path, Path]:

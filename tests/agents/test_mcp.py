@@ -60,6 +60,7 @@ def test_an_agent_searches_and_reads_and_can_change_nothing(stored):
             assert "start_crawl" in await agent.refusal("start_crawl", query="birds")
 
             hit, _ = (await agent.call("search", query="wind turbine blades", limit=2))["hits"]
+            assert (await agent.call("search", query="wind"))["waiting"] == 0
             whole = await agent.call("read_page", url=hit["url"].replace("https", "HTTPS"))
             assert whole["markdown"].startswith("# ") and "blades" in whole["markdown"]
             start = await agent.call("read_page", id=hit["id"], limit=100)

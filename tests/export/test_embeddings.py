@@ -1,9 +1,11 @@
 import json
 import shutil
 import time
+from functools import partial
 
 import numpy as np
 import pytest
+from tqdm import tqdm
 
 from t2s_project.api import embed
 from t2s_project.cli.main import main
@@ -60,3 +62,14 @@ def test_the_example_keeps_lancedb_current(store, record, shell, synonyms):
         record("d", text="More mice.", fetched_at=now),
     ) == [("a", "Owls hoot."), ("d", "More mice."), ("it's", "A tax.")]
     assert example("--ask", "levy").rows[0]["text"] == "A tax."
+
+
+def test_a_terminal_shows_how_far_the_vectors_are(
+    store, record, out, synonyms, capsys, monkeypatch
+):
+    store.add("birds", [record("a", text="Owls hoot."), record("b", text="A tax is due.")])
+    words = ["export", f"--data={store.data}", f"--out={out}", "--embeddings", synonyms]
+    assert main(words) == 0 and "Vectors" not in capsys.readouterr().err
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    monkeypatch.setattr("tqdm.tqdm", partial(tqdm, mininterval=0))
+    assert main(words) == 0 and "2/2" in capsys.readouterr().err

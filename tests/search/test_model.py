@@ -1,6 +1,8 @@
 """Search with a sentence model: a tiny one, or the real ones where they can be had."""
 
 import json
+import re
+import shutil
 import socket
 from itertools import islice
 from urllib.request import ProxyHandler, build_opener
@@ -170,3 +172,21 @@ def test_the_real_models(tmp_path, model, pages, question, first):
     with Store.open(tmp_path, create=True) as store:
         add(store, pages)
         assert titles(Searcher(store, model).search, question)[0] == first
+
+
+@pytest.mark.parametrize("words", [["search", "owls"], ["index"]])
+def test_an_index_that_is_made_again_is_as_private_as_its_store(store, shell, words):
+    store.close()
+    (store.data / "store.sqlite").chmod(0o600)
+    shutil.rmtree(store.data / "index")
+    shell.t2s(*words, "--model=none")
+    assert (store.data / "index").stat().st_mode & 0o077 == 0
+
+
+def test_a_damaged_model_is_named_by_its_folder(store, shell, hub):
+    hub.files = dict.fromkeys(hub.files, b"junk")
+    done = shell.t2s("search", QUESTION, "--json", env=hub.env)
+    folder = re.search(r"Delete (\S+) to fetch it again", done.err)[1]
+    shutil.rmtree(folder)
+    hub.files = synonym_files()
+    assert shell.t2s("search", QUESTION, "--json", env=hub.env).rows[0]["title"] == "Night"

@@ -378,3 +378,15 @@ def test_live_fetches_only_what_the_store_lacks(store, shell):
     assert (len(earlier), len(later), earlier & later) == (2, 3, set())
     assert store.count("nature") == 6
     assert {hit["found_via"] for hit in hits} == {"", "searxng"}
+
+
+def test_a_table_of_contents_does_not_start_the_sections(store):
+    contents = f"{FILLER}</p><ul><li>Nests</li><li>Diet</li></ul><p>Owls hoot. {FILLER}</p>"
+    body = f'<h2 id="nest">Nests</h2><p>Twigs. {FILLER}</p><h2 id="diet">Diet</h2><p>Voles.'
+    add(store, {"Owl": (BIRDS, "en", contents + body)})
+    found = [Searcher(store).search(word).hits[0].passage for word in ("hoot", "twigs", "voles")]
+    assert [(each.headings, each.anchor) for each in found] == [
+        ((), ""),
+        (("Nests",), "nest"),
+        (("Diet",), "diet"),
+    ]
