@@ -226,9 +226,12 @@ def main():
     args = parser.parse_args()
     if args.pages is not None and args.pages < 3:
         parser.error("--pages must be at least 3")
-    with tempfile.TemporaryDirectory() as temporary, suppress(KeyboardInterrupt):
+    with tempfile.TemporaryDirectory() as temporary:
         (folder := args.keep or Path(temporary)).mkdir(parents=True, exist_ok=True)
-        run(folder.resolve(), args.pages)
+        try:
+            run(folder.resolve(), args.pages)
+        except KeyboardInterrupt:
+            sys.exit("Interrupted." + " Run it again to go on." * bool(args.keep))
 
 
 if __name__ == "__main__":
