@@ -1,6 +1,7 @@
 """The store's small columns as arrays, so that filters and cluster scores cost no SQL."""
 
 from collections.abc import Callable, Container, Iterable
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from t2s_project.store.store import Store
 Mask = NDArray[np.bool_]
 PageIds = NDArray[np.intp]
 
+_ROWS_AT_ONCE = 50_000
 _COLUMNS: dict[str, type[np.generic]] = {
     "listed": np.bool_,  # neither gone nor an RDF document
     "crawl": np.intp,
@@ -56,7 +58,9 @@ class Catalog:
             if self._deletions != (deletions := self._store.deletions):
                 self._deletions = deletions
                 self._clear()
-            self._take(self._store.changed_since(self._revision))
+            changed = self._store.changed_since(self._revision)
+            while self._take(islice(changed, _ROWS_AT_ONCE)):
+                pass
             self.paths = self._store.cluster_paths()
         self._revision = revision
 
@@ -115,17 +119,19 @@ class Catalog:
     ) -> Mask:
         return np.isin(self[column], [number for name, number in numbered if passes(name)])
 
-    def _take(self, rows: Iterable[Any]) -> None:
+    def _take(self, rows: Iterable[Any]) -> bool:
+        """Whether there were any."""
         changed = []
         for *numbers, host, language, date, fetched_at, text, title, digest in rows:
             numbers += self._hosts[host], self._languages[language]
             time = (date and unix_time(date)) or fetched_at
             changed.append((*numbers, time, self._texts[text], stamp_of(title, digest)))
         if not changed:
-            return
+            return False
         table = np.array(changed, np.float64)
         pages = table[:, 0].astype(np.intp)
         growth = max(0, pages.max() + 1 - len(self["listed"]))
         for place, (name, column) in enumerate(self._columns.items(), 1):
             self._columns[name] = np.pad(column, (0, growth))
             self._columns[name][pages] = table[:, place]
+        return True

@@ -13,7 +13,7 @@ from t2s_project.demo import web
 from t2s_project.knowledge.model import Knowledge, TaxonomyClass
 from t2s_project.scoring.placement import Placement, Scores
 from t2s_project.scoring.topic.compile import compile_topic
-from t2s_project.search import matching
+from t2s_project.search import catalog, matching
 from t2s_project.search.model import Filters
 from t2s_project.search.searcher import Searcher
 from t2s_project.service.corpus import StoredCorpus
@@ -390,3 +390,11 @@ def test_a_table_of_contents_does_not_start_the_sections(store):
         (("Nests",), "nest"),
         (("Diet",), "diet"),
     ]
+
+
+def test_a_catalog_that_is_read_in_parts_is_the_same(filled, monkeypatch):
+    (whole := catalog.Catalog(filled)).refresh()
+    monkeypatch.setattr(catalog, "_ROWS_AT_ONCE", 3)
+    (parts := catalog.Catalog(filled)).refresh()
+    assert parts["listed"].sum() == len(PAGES)
+    assert all((parts[name] == whole[name]).all() for name in catalog._COLUMNS)
