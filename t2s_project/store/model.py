@@ -50,7 +50,7 @@ class Page(Struct, frozen=True):
     updated_at: float  # when its record last changed in more than its scores
     opt_outs: str  # with spaces between them
     license: str | None
-    restated_at: float = 0.0  # when its date, canonical URL, licence or opt-outs last changed
+    restated_at: float = 0.0  # when its site last changed its date, canonical URL or rights
     kind: PageKind = "article"
     is_chosen: bool = False  # the user has said yes to it, so its kind does not keep it out
     is_translation: bool = False  # of its original, and no copy of another translation

@@ -42,7 +42,7 @@ _ORDERS: dict[Order, str] = {
 _PAGE = """
     SELECT pages.id, crawls.name, url, title, host, language, date, canonical, media_type,
         relevance, on_topic, soft_error, placement, found_via, depth, duplicate_of, seed_regions,
-        first_seen_at, changed_at, fetched_at, gone_at, updated_at, opt_outs, license, rights_at,
+        first_seen_at, changed_at, fetched_at, gone_at, updated_at, opt_outs, license, restated_at,
         kind, is_chosen, is_translation
     FROM pages JOIN crawls ON crawls.id = crawl JOIN placements ON page = pages.id
 """

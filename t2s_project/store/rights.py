@@ -34,7 +34,7 @@ _ORIGINS = """
 """
 _UPDATE = """
     UPDATE pages SET stated = ?2, license = ?3, opt_outs = ?4, rights_at = ?5,
-        updated_at = max(updated_at, ?5 * ?6)
+        updated_at = max(updated_at, ?5 * ?6), restated_at = max(restated_at, ?5 * ?6)
     WHERE id = ?1
 """
 

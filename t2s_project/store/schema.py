@@ -196,11 +196,12 @@ _VERSION_4 = (
     "CREATE INDEX outlines_by_site ON outlines (site)",
     "CREATE INDEX new_outlines ON outlines (site) WHERE is_new",
     "ALTER TABLE analyses ADD COLUMN instances BLOB",  # NULL if only its body can tell
-    # See rights.py. `rights_at` is when any of the other three, `date` or `canonical` changed.
+    # See rights.py. `rights_at` is when any of the other three last changed.
     "ALTER TABLE pages ADD COLUMN stated BLOB",
     "ALTER TABLE pages ADD COLUMN license TEXT",
     "ALTER TABLE pages ADD COLUMN opt_outs TEXT NOT NULL DEFAULT 'unknown:page'",
     "ALTER TABLE pages ADD COLUMN rights_at REAL NOT NULL DEFAULT 0",
+    "ALTER TABLE pages ADD COLUMN restated_at REAL NOT NULL DEFAULT 0",  # see model.Page
     # The rest is for t2s_project/upgrade.py. A note is a blob.
     "INSERT INTO facts SELECT 'upgrade:' || name, CAST('0' AS BLOB) FROM crawls",
 )

@@ -54,8 +54,8 @@ _UPSERT = """
         needs_scripts = :needs_scripts, description = :description,
         digest = :digest, reader = :reader, fetched_at = :now, changes = changes + :is_changed,
         changed_at = CASE WHEN :is_changed THEN :seen ELSE changed_at END,
-        rights_at = CASE WHEN (date, canonical) IS (:date, :canonical) THEN rights_at
-            ELSE max(rights_at, :seen) END
+        restated_at = CASE WHEN (date, canonical) IS (:date, :canonical) THEN restated_at
+            ELSE max(restated_at, :seen) END
 """
 _STORED = """
     SELECT id, checked_at, gone_at, soft_error, on_topic, duplicate_of, title, text, outlinks,

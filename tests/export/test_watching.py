@@ -14,6 +14,7 @@ from t2s_project.export.feeds import export
 from t2s_project.export.folder import FeedOptions
 from t2s_project.scoring.placement import Placement
 from t2s_project.store.records import Visit
+from t2s_project.store.rights import amend_policies
 
 
 def rows(out):
@@ -54,6 +55,19 @@ def test_a_change_says_whose_it_is(store, out, since):
         "moved": ("changed", "judgement"),
         "dropped": ("gone", "judgement"),
     }
+
+
+def test_reading_a_released_pages_rights_is_no_change_of_its_site(store, record, out):
+    store.add("birds", [record("moved")])
+    store.database.write("UPDATE pages SET stated = NULL, opt_outs = 'unknown:page'")
+    since = time.time()
+    time.sleep(0.01)
+    page = store.find("birds", "https://example.org/moved")
+    amend_policies(store, "birds", {"https://example.org": {"robots": []}})
+    store.update("birds", [page.filing._replace(placement=Placement(("Owls",)))])
+    assert store.page(page.id).opt_outs != page.opt_outs
+    export(store, "birds", out, since=since)
+    assert rows(out)["moved"]["cause"] == "judgement"
 
 
 def test_the_digest_lists_the_news_by_cluster(store, since, capsys):
