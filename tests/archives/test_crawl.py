@@ -170,8 +170,12 @@ def test_the_web_page_shows_it_and_offers_no_budget_that_would_cut_it(shell, sta
     read(shell, "--archive", write(shell, "a.warc.gz", mixed(3, 3)), "-s", "T2S_ARCHIVE_FLOOR=0")
     assert len(shell.stored()) == 6
     _, url = start_server()
-    page = httpx.get(f"{url}/crawls/birds", trust_env=False).text
-    assert "kB of 1 file" in page and "6 spent so far" in page
+
+    def with_queue():  # the first answers may come before its Redis has started
+        page = httpx.get(f"{url}/crawls/birds", trust_env=False).text
+        return "kB of 1 file" in page and page
+
+    assert "6 spent so far" in (page := until(with_queue))
     assert 'value="1000"' not in page
 
 

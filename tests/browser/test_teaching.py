@@ -174,7 +174,7 @@ def test_a_models_answer_is_listed_and_can_be_overruled(data, server, page):
 def test_a_review_that_waits_for_pages_catches_up(data, any_page, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(reviewing, "question", lambda corpus: None)
-        patch.setattr(lifecycle, "_state", lambda *given: ("running", "Fetching."))
+        patch.setattr(lifecycle, "state_of", lambda *given: ("running", "Fetching."))
         any_page.goto(f"{BASE}/review#tally")
         expect(any_page.get_by_role("status")).to_contain_text("This view updates itself")
     expect(any_page.locator("#question")).to_be_visible()
