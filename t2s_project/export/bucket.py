@@ -4,16 +4,14 @@ Each object that T2S puts has its SHA-256 as metadata. One without it is somebod
 been replaced. A journal lists what an export is about to put, for the next one if it is killed.
 """
 
-import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
-from operator import methodcaller
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, BinaryIO
+from typing import Any
 
 from msgspec import json
 
@@ -23,9 +21,9 @@ from t2s_project.export.folder import (
     STAGING,
     Feed,
     Manifest,
+    Output,
     decode_manifest,
     in_the_way,
-    write_feed,
 )
 from t2s_project.paths import bucket_and_key, local_path
 
@@ -158,31 +156,17 @@ class Bucket:
             return None
 
 
-class Upload:
-    """One export to a bucket. It has the methods of `Folder`."""
-
+class Upload(Output):
     def __init__(self, bucket: Bucket, scratch: Path, set_aside: bool) -> None:
-        self._bucket, self._scratch, self._sets_aside = bucket, scratch, set_aside
-        self._staged: dict[str, tuple[Feed, Path]] = {}
-        self.renamed: list[str] = []
+        super().__init__(scratch, set_aside)
+        self._bucket = bucket
 
-    def stage(
-        self, path: str, cluster: str, pages: int, write: Callable[[BinaryIO], object]
-    ) -> Feed:
-        part = self._scratch / str(len(self._staged))
-        self._staged[path] = (feed := write_feed(part, path, cluster, pages, write)), part
-        return feed
-
-    def stage_texts(self, texts: Mapping[str, str]) -> list[Feed]:
-        return [
-            self.stage(path, "", 0, methodcaller("write", text.encode()))
-            for path, text in texts.items()
-            if self._bucket.sha256(path) != ""
-        ]
+    def _replaceable(self, paths: Iterable[str]) -> list[str]:
+        return [path for path in paths if self._bucket.sha256(path) != ""]
 
     def publish(self, manifest: Manifest) -> list[str]:
         """Put the feeds that differ. Returns the stale ones that stay, having been replaced."""
-        bucket, staged, current = self._bucket, self._staged, manifest.feeds()
+        bucket, staged, current = self._bucket, self._staged(manifest), manifest.feeds()
         earlier = filter(None, (bucket.manifest(), bucket.manifest(STAGING)))
         ours = {path: feed for each in earlier for path, feed in each.feeds().items()}
         stale = {path: feed for path, feed in ours.items() if path not in current}
@@ -191,12 +175,11 @@ class Upload:
         for path in (path for path in staged if there[path] == ""):
             if not (path in ours and self._sets_aside):
                 raise in_the_way(bucket / path, is_ours=path in ours)
-            self.renamed.append(f"{path}.edited-{time.time_ns() // 10**6}")
-            bucket.copy(path, self.renamed[-1])
+            bucket.copy(path, self._name_aside(path))
         journal = Manifest(1, manifest.crawl, "", {}, cards=[*(stale | current).values()])
         bucket.write(STAGING, json.encode(journal))
-        changed = [pair for path, pair in staged.items() if there[path] != pair[0].sha256]
-        _each(lambda pair: bucket.upload(*pair), changed)
+        changed = [path for path in staged if there[path] != current[path].sha256]
+        _each(lambda path: bucket.upload(current[path], self._part(path)), changed)
         _each(bucket.delete, filter(there.get, stale))
         bucket.write(MANIFEST, manifest.encoded())
         bucket.delete(STAGING)

@@ -15,7 +15,7 @@ from msgspec import structs
 
 from t2s_project.errors import Advice, InputError
 from t2s_project.export import card
-from t2s_project.export.bucket import Bucket, Upload
+from t2s_project.export.bucket import Bucket
 from t2s_project.export.embeddings import described
 from t2s_project.export.entries import Contents
 from t2s_project.export.folder import (
@@ -24,8 +24,8 @@ from t2s_project.export.folder import (
     Export,
     Feed,
     FeedOptions,
-    Folder,
     Manifest,
+    Output,
     check_folder,
     check_unedited,
     exporting,
@@ -157,7 +157,7 @@ def export(
         why = "{embeddings} needs jsonl, csv or parquet, not {}."
         raise InputError(Advice(why, format, embeddings="--embeddings"))
     vectors = described(options.embeddings)
-    opened: AbstractContextManager[Folder | Upload]
+    opened: AbstractContextManager[Output]
     if isinstance(out, Bucket):
         place, opened = str(out), out.exporting(set_aside)
     else:
@@ -304,9 +304,7 @@ def by_cluster(
     return ((str(stems[path]), path, pages) for path, pages in sorted(clusters.items()))
 
 
-def _stage(
-    folder: Folder | Upload, places: Places, contents: Contents, format: Format
-) -> list[Feed]:
+def _stage(folder: Output, places: Places, contents: Contents, format: Format) -> list[Feed]:
     """Write the files. The one file of all clusters is written even if it has no page."""
     write, chosen = resolve_name(f"{__package__}.{format.writer}"), contents.selection.cluster
     one, feeds = [(ONE_FILE, chosen, list(places))], []

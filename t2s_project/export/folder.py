@@ -10,7 +10,8 @@ import hashlib
 import os
 import shutil
 import time
-from collections.abc import Callable, Iterator, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from operator import methodcaller
 from pathlib import Path, PurePosixPath
@@ -141,14 +142,6 @@ def decode_manifest(data: bytes, path: Path | str) -> Manifest:
     return manifest
 
 
-def write_feed(
-    part: Path, path: str, cluster: str, pages: int, write: Callable[[BinaryIO], object]
-) -> Feed:
-    """To the file `part`, from which it will be moved to its `path`."""
-    _write_durably(part, write)
-    return Feed(path, cluster, pages, part.stat().st_size, checksum(part))
-
-
 def checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
@@ -159,31 +152,54 @@ def _stays_inside(relative: str) -> bool:
     return bool(path.parts) and not path.is_absolute() and ".." not in path.parts
 
 
-class Folder:
-    """Use through `exporting`, which holds the folder's lock."""
+class Output(ABC):
+    """One export's way to a folder or a bucket."""
 
-    def __init__(self, out: Path, set_aside: bool, is_private: bool) -> None:
-        self.out, self._sets_aside, self._is_private = out, set_aside, is_private
+    def __init__(self, staging: Path, set_aside: bool) -> None:
+        self._staging, self._sets_aside = staging, set_aside
         self.renamed: list[str] = []
-        self._staging = out / STAGING
 
     def stage(
         self, path: str, cluster: str, pages: int, write: Callable[[BinaryIO], object]
     ) -> Feed:
         """Write a feed out of sight."""
-        return write_feed(self._part(path), path, cluster, pages, write)
+        part = self._part(path)
+        _write_durably(part, write)
+        return Feed(path, cluster, pages, part.stat().st_size, checksum(part))
 
     def stage_texts(self, texts: Mapping[str, str]) -> list[Feed]:
         """By path. One that the user has written or edited stays as it is."""
-        ours = {path for path, feed in self._ours().items() if not _edited(self.out, feed)}
         return [
-            self.stage(path, "", 0, methodcaller("write", text.encode()))
-            for path, text in texts.items()
-            if path in ours or not os.path.lexists(self.out / path)
+            self.stage(path, "", 0, methodcaller("write", texts[path].encode()))
+            for path in self._replaceable(texts)
         ]
 
+    @abstractmethod
     def publish(self, manifest: Manifest) -> list[str]:
-        """Put the staged feeds in place. Returns the stale files that stay, being edited."""
+        """Put the staged feeds in place. Returns the stale ones that stay, being edited."""
+
+    @abstractmethod
+    def _replaceable(self, paths: Iterable[str]) -> list[str]: ...
+
+    def _part(self, path: str) -> Path:
+        return self._staging / f"{hashlib.sha256(path.encode()).hexdigest()}.part"
+
+    def _staged(self, manifest: Manifest) -> list[str]:
+        return [path for path in manifest.feeds() if self._part(path).exists()]
+
+    def _name_aside(self, path: str) -> str:
+        self.renamed.append(f"{path}.edited-{time.time_ns() // 10**6}")
+        return self.renamed[-1]
+
+
+class Folder(Output):
+    """Use through `exporting`, which holds the folder's lock."""
+
+    def __init__(self, out: Path, set_aside: bool, is_private: bool) -> None:
+        super().__init__(out / STAGING, set_aside)
+        self.out, self._is_private = out, is_private
+
+    def publish(self, manifest: Manifest) -> list[str]:
         self._check_room(manifest)
         part = self._part(MANIFEST)
         _write_durably(part, lambda file: file.write(manifest.encoded()))
@@ -206,11 +222,9 @@ class Folder:
         if self._staging.exists() and not (self._staging / MANIFEST).exists():
             shutil.rmtree(self._staging)
 
-    def _part(self, path: str) -> Path:
-        return self._staging / f"{hashlib.sha256(path.encode()).hexdigest()}.part"
-
-    def _staged(self, manifest: Manifest) -> list[str]:
-        return [path for path in manifest.feeds() if self._part(path).exists()]
+    def _replaceable(self, paths: Iterable[str]) -> list[str]:
+        ours = {path for path, feed in self._ours().items() if not _edited(self.out, feed)}
+        return [path for path in paths if path in ours or not os.path.lexists(self.out / path)]
 
     def _ours(self) -> dict[str, Feed]:
         manifest = read_manifest(self.out)
@@ -225,8 +239,7 @@ class Folder:
                 if parent.exists():
                     _check_writable(parent)
             if path in ours and self._sets_aside and _edited(self.out, ours[path]):
-                self.renamed.append(f"{path}.edited-{time.time_ns() // 10**6}")
-                (self.out / path).rename(self.out / self.renamed[-1])
+                (self.out / path).rename(self.out / self._name_aside(path))
             elif path in ours:
                 check_unedited(self.out, ours[path])
             elif os.path.lexists(self.out / path):

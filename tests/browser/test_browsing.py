@@ -16,6 +16,16 @@ def filings(server):
     return [(page["url"], page["on_topic"], page["cluster"]) for page in records(server)]
 
 
+def move_all(data, server, parent, child):
+    """Four of the feeds' pages to a cluster, and the rest to one below it. Returns the pages."""
+    wanted = server.api.get(f"/crawls/{CRAWL}/pages").json()
+    with Store.open(data) as store:
+        for number, record in enumerate(wanted):
+            path = (parent,) if number < 4 else (parent, child)
+            store.correct(CRAWL, Correction(record["url"], path))
+    return wanted
+
+
 def test_undo_puts_every_page_back_also_after_a_restart(data, server, page):
     before = filings(server)
     moved = server.api.get(f"/crawls/{CRAWL}/pages").json()[-1]
@@ -98,11 +108,7 @@ def test_search_keeps_its_facet_and_obeys_quotes_and_minus(data, phone):
 
 
 def test_the_tile_of_a_cluster_in_general_opens_its_own_pages(data, server, page):
-    wanted = server.api.get(f"/crawls/{CRAWL}/pages").json()
-    with Store.open(data) as store:
-        for number, record in enumerate(wanted):
-            path = ("Power",) if number < 4 else ("Power", "Kinds")
-            store.correct(CRAWL, Correction(record["url"], path))
+    wanted = move_all(data, server, "Power", "Kinds")
     page.goto(f"/crawls/{CRAWL}/clusters")
     click(page, "Power in general: 4 pages", "link")
     titles = page.locator("#pages td a")
@@ -132,11 +138,7 @@ def test_a_correction_says_what_else_it_changed(data, server, page):
 
 
 def test_the_rows_of_the_tree_add_up_and_a_part_of_a_name_finds_its_cluster(data, server, page):
-    wanted = server.api.get(f"/crawls/{CRAWL}/pages").json()
-    with Store.open(data) as store:
-        for number, record in enumerate(wanted):
-            path = ("Night",) if number < 4 else ("Night", "Owls and crows")
-            store.correct(CRAWL, Correction(record["url"], path))
+    wanted = move_all(data, server, "Night", "Owls and crows")
     page.goto(f"/crawls/{CRAWL}/clusters")
     rows = [" ".join(text.split()) for text in page.locator(".twig").all_inner_texts()]
     count = len(wanted)
