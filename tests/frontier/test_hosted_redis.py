@@ -71,6 +71,7 @@ def test_a_crawl_goes_on_through_a_failover_behind_one_address(
     run = crawling(shell, web, address.url)
     if answer == "READONLY":
         old.client().config_set("replica-serve-stale-data", "yes")
+    new.catch_up_with(old)
     new.client().replicaof("NO", "ONE")
     old.client().replicaof(*((new.host, new.port) if answer == "READONLY" else closed.split(":")))
     until(lambda: "read-only replica. Waiting" in run.err)
@@ -85,8 +86,7 @@ def test_a_failover_to_a_replica_that_lags_loses_no_page(shell, serve, start, ad
     until(lambda: new.client().info()["master_link_status"] == "up")
     web = serve(tree(60), latency=0.05)
     run = crawling(shell, web, address.url, "--workers=2")
-    begun = old.client().info()["master_repl_offset"]
-    until(lambda: new.client().info()["slave_repl_offset"] >= begun)
+    new.catch_up_with(old)
     new.client().replicaof("NO", "ONE")
     until(lambda: len(web.paths) > 30)
     address.target = new

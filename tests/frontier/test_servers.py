@@ -139,6 +139,7 @@ def test_a_crawl_goes_on_through_a_sentinel_failover(shell, serve):
             "crawl", "birds", "--seed", web.url("/p0"), "--delay", "0", "--redis", url
         )
         until(lambda: len(web.paths) > 10)
+        replica.catch_up_with(master)
         master.kill()
         assert "Redis is back" in run.finish().err
     finally:

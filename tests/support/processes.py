@@ -71,6 +71,11 @@ class RedisServer:
         self.process = subprocess.Popen(self._command, stdout=subprocess.DEVNULL)
         until(self._listens)
 
+    def catch_up_with(self, primary):
+        """For up to a second after its link is up, a replica is sent nothing."""
+        written = primary.client().info()["master_repl_offset"]
+        until(lambda: self.client().info()["slave_repl_offset"] >= written)
+
     def kill(self):
         self.process.kill()
         self.process.wait()
