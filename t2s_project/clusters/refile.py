@@ -1,5 +1,6 @@
 """The end of every run: the model of the corpus is applied to what is new, or fitted again."""
 
+from array import array
 from collections.abc import Iterable, Sequence, Set
 from functools import partial
 from typing import Literal
@@ -251,8 +252,8 @@ class FinalFiling:
 
     def _apply_verdicts(self, corpus: CorpusSample, pages: Iterable[Original]) -> None:
         """Each page's relevance before any answer. The crawl's others count as its neighbours."""
-        store, model, ids = self._store, self._scorer.model, [page.id for page in pages]
-        around = Neighbourhoods([page.url for page in pages], model)
+        store, model, ids = self._store, self._scorer.model, array("q", (p.id for p in pages))
+        around = Neighbourhoods((page.url for page in pages), model)
         for rows in blocks(len(ids)):
             terms = []
             for page in store.analyses_of(ids[rows]):
@@ -260,8 +261,9 @@ class FinalFiling:
                 terms.append((hashed_terms(sketch), page.id))
                 around.add(page.url, sketch, page.links())
             self.results.save_terms(terms)
-        for other in corpus.pages:
-            if other.url not in around:
+        if len(ids) < len(corpus.pages):
+            own = set(ids)
+            for other in (page for page in corpus.pages if page.id not in own):
                 around.add_other(other.url, other.alone or 0.0, store.outlinks(other.id))
         found = map(float, around.relevances()), map(float, around.alone), ids
         self.results.save_verdicts(zip(*found, strict=True))

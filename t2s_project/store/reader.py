@@ -180,7 +180,8 @@ class Reader:
 
     def analyses_of(self, pages: Sequence[int]) -> list[Analysis]:
         """In the order given."""
-        rows = self.database.rows(f"{_ANALYSIS} WHERE id IN {LISTED_IDS}", (json.dumps(pages),))
+        ids = json.dumps(list(pages))
+        rows = self.database.rows(f"{_ANALYSIS} WHERE id IN {LISTED_IDS}", (ids,))
         found = {row[0]: Analysis._make(row) for row in rows}
         return [found[page] for page in pages]
 
