@@ -20,8 +20,7 @@ from t2s_project.config.options import DEFAULT_DATA, Options, seconds, slug
 from t2s_project.config.settings import number
 from t2s_project.crawl import connect, rebuild, rejudge, topic
 from t2s_project.crawl.analysis import PageAnalyzer
-from t2s_project.crawl.archive.slices import queue_files
-from t2s_project.crawl.archive.sources import ArchiveFile, Sources
+from t2s_project.crawl.archive.intake import Intake
 from t2s_project.crawl.collector import Collector, stored_plan
 from t2s_project.crawl.fetch.client import Client
 from t2s_project.crawl.fetch.credentials import read_credentials
@@ -89,7 +88,7 @@ class Joining:
         # On a shared Redis, only a folder that the user has named can be a home.
         self._may_be_home = bool(options.data or not connect.shared_url(self._settings))
         self._knowledge: Knowledge | None = None  # that which the options name
-        self._files: list[ArchiveFile] | None = None  # of the archives
+        self._archives = Intake(options, self._settings, stack)
         self._sources: dict[str, str] | None = None  # of a topic that `rejudge` has made
         typed = typed_seeds(options)
         self._seeds, client.credentials = canonical_seeds(typed), read_credentials(options, typed)
@@ -242,7 +241,7 @@ class Joining:
             )
         plan = self._first_plan()
         if options.archive:
-            await asyncio.to_thread(self._list_files, plan)
+            await asyncio.to_thread(self._archives.files, plan)
         options = replace(options, contact=plan.contact)
         definition = await self._define(options)
         plan = replace(plan, query=definition.topic.spec.query or options.subject)
@@ -327,7 +326,7 @@ class Joining:
         if collector:
             rebuild.restore_plan(collector)
         old, strategy = read_plan(frontier), analyzer.definition.topic.spec.strategy
-        self._prepare_archives(frontier, collector, old)
+        self._archives.prepare(frontier, collector, old, self._amended(old))
         new = change_plan(frontier, lambda plan: self._amended(replace(plan, strategy=strategy)))
         if new.render == "auto":  # another node may have asked for it
             chromium()
@@ -348,52 +347,8 @@ class Joining:
             frontier.restart()
         return new
 
-    def _prepare_archives(self, frontier: Frontier, collector: Collector | None, old: Plan) -> None:
-        """Before the plan changes, so that a kill leaves these steps to the next run."""
-        options, plan = self._options, self._amended(old)
-        if old.archives and collector:
-            rebuild.mend(collector)
-        if old.archives and options.live:
-            if not collector:
-                raise InputError("--live works at the crawl's home. Name it with --data DIR.")
-            rebuild.offer_best_links(collector, plan)
-        elif plan.archives:
-            reading = frontier.status().reading
-            files, is_lost = self._list_files(plan), not (reading and reading.files)
-            for source in old.archives if collector and is_lost else ():  # with Redis's data
-                try:
-                    files += [] if source in options.archive else self._archives(plan).files(source)
-                except InputError as error:
-                    logger.warning("%s", plain(str(error)))
-            if reading and reading.bytes_read and _filters(old) != _filters(plan):
-                logger.warning(
-                    "A change of --scope, --exclude, --page-language or T2S_ARCHIVE_FLOOR holds "
-                    "only for what is still unread. To choose anew among all captures, read the "
-                    "archives in another crawl, with --crawl NAME."
-                )
-            if collector or options.archive:
-                queue_files(frontier, files)
-            for source in () if collector else set(plan.archives) - {*options.archive}:
-                self._archives(plan).check(source)
-
-    def _list_files(self, plan: Plan) -> list[ArchiveFile]:
-        if self._files is None:
-            named, sources = self._options.archive, self._archives(plan)
-            self._files = [file for name in named for file in sources.files(name)]
-        return list(self._files)
-
-    def _archives(self, plan: Plan) -> Sources:
-        sources = Sources(plan, self._settings)
-        self._stack.callback(sources.stop.set)
-        return sources
-
     def _amended(self, plan: Plan) -> Plan:
         """With this process's options, and what its spider and its credentials add to them."""
         plan = amended(plan, self._options, self._seeds, self._settings)
         plan = with_spider(plan, self._crawler)
         return with_credentials(plan, self._client.credentials, "" in self._options.header)
-
-
-def _filters(plan: Plan) -> tuple[object, ...]:
-    """What chooses among an archive's captures."""
-    return plan.scope, plan.exclude, plan.page_languages, plan.archive_floor

@@ -12,20 +12,18 @@ from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from enum import Enum, auto
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.http import Headers
-from scrapy.responsetypes import responsetypes
 from scrapy.utils.defer import maybe_deferred_to_future
 from twisted.python.failure import Failure
 
 from t2s_project.component import is_closing
 from t2s_project.crawl import seeding
-from t2s_project.crawl.archive.reader import ArchiveReader
+from t2s_project.crawl.archive.reader import ArchiveReader, response_of
 from t2s_project.crawl.archive.sources import Sources
-from t2s_project.crawl.fetch.client import Client, Fetched
+from t2s_project.crawl.fetch.client import Client
 from t2s_project.crawl.fetch.downloads import MOST_RETRIES, DownloadError, build_request, is_ours
 from t2s_project.crawl.fetch.scope import OUTSIDE
 from t2s_project.crawl.fetch.turns import Turn
@@ -355,11 +353,7 @@ class Worker:
         scraping = []
         for job in jobs:
             self.jobs[job.lease.token], job.request.meta[LEASE] = job, job.lease.token
-            url, plain, body = cast(Fetched, job.response)
-            headers = Headers(plain)
-            kind = responsetypes.from_args(headers=headers, url=url, body=body)
-            response = kind(url, headers=headers, body=body, request=job.request)
-            scraped = self._crawler.engine.scraper.enqueue_scrape(response, job.request)
+            scraped = self._crawler.engine.scraper.enqueue_scrape(response_of(job), job.request)
             scraping.append(maybe_deferred_to_future(scraped))
         return asyncio.gather(*scraping)
 

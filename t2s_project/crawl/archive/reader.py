@@ -11,8 +11,11 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
+from typing import cast
 
 from msgspec.structs import replace
+from scrapy.http import Headers, Response
+from scrapy.responsetypes import responsetypes
 
 from t2s_project.crawl.analysis import ScoredPage
 from t2s_project.crawl.archive.records import Capture, Damage, Passed
@@ -210,6 +213,13 @@ def _withdrawal(page: ScoredPage) -> _Committed:
     url = page.document.url
     visit = Visit(url=url, fetched_at=page.fetched_at, result="gone", read_at=time.time())
     return url, _ms(visit.fetched_at), Commit(Outcome("", "done"), encode(visit))
+
+
+def response_of(job: Job) -> Response:
+    """A capture, as Scrapy's downloader would have given it."""
+    url, fields, body = cast(Fetched, job.response)
+    kind = responsetypes.from_args(headers=(headers := Headers(fields)), url=url, body=body)
+    return kind(url, headers=headers, body=body, request=job.request)
 
 
 def _committed(job: Job, plan: Plan) -> _Committed:
