@@ -36,6 +36,7 @@ _FLAGS = {"class": "classes", "concept": "concepts", "exclude_concept": "exclude
 _COMMA_LISTS = ("engine", "scope", "ontology", "region", "page_language")
 _URL_LISTS = ("seed", "like", "unlike")
 _OUTPUTS = ("data", "out", "warc")
+_EXCLUSIVE = ("public_only", "allow_private"), ("unlimited", "max_pages"), ("unlimited", "target")
 _INPUTS = ("seeds", "like", "unlike", "topic", "taxonomy", "ontology", "model", "cookies")
 _WORDS = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 
@@ -121,6 +122,9 @@ class Options(Struct, frozen=True, kw_only=True):
         target="--target"), "Page budget")] = None
     target: Annotated[Count | None, Help(
         LIMITS, "N", "stop at this many on-topic pages", "Target")] = None
+    unlimited: Annotated[bool, Help(
+        LIMITS, "", "have no page budget and no target, even if an earlier run had",
+        "No page budget and no target")] = False
     max_depth: Annotated[Annotated[int, Meta(ge=0, le=10**12)] | None, Help(
         LIMITS, "N", "go at most this many links from a seed; 0 fetches the seeds alone")] = None
     scope: Annotated[Texts, Help(
@@ -193,9 +197,10 @@ class Options(Struct, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if self.format not in FORMATS:
             raise InputError(f"{self.format!r} is not a format. Choose from: {', '.join(FORMATS)}.")
-        if self.public_only and self.allow_private:
-            flags = {name: flag(name) for name in ("public_only", "allow_private")}
-            raise InputError(Advice("Give {public_only} or {allow_private}, not both.", **flags))
+        for one, other in _EXCLUSIVE:
+            if getattr(self, one) and getattr(self, other):
+                flags = {name: flag(name) for name in (one, other)}
+                raise InputError(Advice(f"Give {{{one}}} or {{{other}}}, not both.", **flags))
         if self.archive and self.live:
             raise InputError("Read the archives first. Then run the crawl again with --live alone.")
         if self.every is not None:

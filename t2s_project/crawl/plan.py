@@ -299,7 +299,7 @@ def _extent(plan: Plan, options: Options) -> dict[str, Any]:
     changes: dict[str, Any] = {"archives": archives}
     if bool(archives) != bool(plan.archives):
         changes |= {"target": 0, "most_read": 0, "budget": plan.budget or DEFAULT_BUDGET}
-    if options.max_pages or options.target:
+    if options.max_pages or options.target or options.unlimited:
         budget = "most_read" if archives else "budget"
         changes |= {budget: options.max_pages or 0, "target": options.target or 0}
     return changes

@@ -27,7 +27,7 @@ from t2s_project.terminal import size_of, some, with_reasons
 NEXT_TO_NOTHING = 0.02  # of a crawl's pages
 _RENDER = " To run those, crawl with --render auto; add --refresh for the pages already stored."
 _ADVICE = {
-    "budget": "To go on, run it again with a higher --max-pages.",
+    "budget": "To go on, run it again with a higher --max-pages, or with --unlimited.",
     "target": "To go on, run it again with a higher --target.",
     "dry": "To go on all the same, run it again with --keep-going.",
     "unreachable": "`t2s status` names them. Run it again later to go on.",

@@ -156,7 +156,7 @@ def check_resume(folder: DataFolder, name: str, order: RunOrder) -> None:
         return
     read = queue.reading
     spent, old = (read["read"], read["most_read"]) if read else (queue.spent, queue.budget)
-    is_new = order.max_pages or order.target
+    is_new = order.max_pages or order.target or order.unlimited
     budget, target = (order.max_pages, order.target) if is_new else (old, queue.target)
     may_retry = budget == spent == old and queue.condition != "budget"
     if budget and budget <= spent and not may_retry:

@@ -91,7 +91,7 @@ def first_fault(errors: Sequence[Mapping[str, Any]]) -> InputError:
 _TopicOptions = _options("language taxonomy ontology")
 _RunOptions = _options(
     "seed engine max_pages target delay workers contact scope exclude allow_private public_only "
-    "keep_going page_language"
+    "unlimited keep_going page_language"
 )
 _StartOptions, _CutOffOption = _options("strategy region"), _options("threshold")
 

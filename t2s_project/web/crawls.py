@@ -39,12 +39,12 @@ def steer(
     folder: Served, name: str, action: Literal["pause", "resume", "stop"], form: Posted
 ) -> Response:
     def check(fields: Fields) -> None:
-        lifecycle.check_resume(folder, name, read_form(RunOrder, fields))
+        lifecycle.check_resume(folder, name, _run_order(fields))
 
     lifecycle.require(folder, name, read_form(Precondition, form))
     try:
         if action == "resume":
-            lifecycle.resume(folder, name, read_form(RunOrder, form))
+            lifecycle.resume(folder, name, _run_order(form))
         elif action == "pause":
             lifecycle.steer(folder, name, "paused")
         else:
@@ -52,6 +52,13 @@ def steer(
     except T2SError as error:
         return progress(folder, name, Filled.checked(form, error, check))
     return see(address("crawls", name))
+
+
+def _run_order(form: Fields) -> RunOrder:
+    """The form shows the crawl's limits, so emptying them lifts them."""
+    order = read_form(RunOrder, form)
+    is_emptied = "max_pages" in form and not (order.max_pages or order.target)
+    return order.model_copy(update={"unlimited": is_emptied})
 
 
 @router.get("/crawls/{name}/delete")

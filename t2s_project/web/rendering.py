@@ -1,6 +1,7 @@
 """What the routes share: the folder, the templates, the addresses, and highlighting terms."""
 
 import re
+import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Annotated, Any, NamedTuple
@@ -86,6 +87,7 @@ def load_templates() -> Environment:
     templates.globals |= {"AT_WORK": AT_WORK, "LABELS": LABELS, "choices": choices}
     templates.globals |= {"has_token": HAS_TOKEN.get}
     templates.filters["in_labels"] = in_labels
+    templates.filters["quoted"] = lambda value: shlex.quote(str(value))
     templates.filters["marked"] = marked_snippet
     for name in templates.list_templates(["html"]):
         templates.get_template(name)  # compiled now, so that no view's first visitor waits

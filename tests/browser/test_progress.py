@@ -1,6 +1,7 @@
 """What the progress view says when a real crawl does not simply run."""
 
 import re
+import shlex
 import threading
 
 import pytest
@@ -53,6 +54,11 @@ def test_a_site_goes_down_seeds_are_dead_and_the_subject_is_misspelt(server, pag
     refused = server.api.post("/crawls/dinosuars/resume", json={"max_pages": 6})
     assert (refused.status_code, refused.json()["field"]) == (400, "max_pages")
 
+    fill(page, max_pages="", workers=1)
+    click(page, "Go on")
+    expect(page.locator("#state")).to_contain_text("Finished The only URLs left are on hosts")
+    expect(page.locator(".figures")).to_contain_text(re.compile(r"stored\s*12\s.*no budget", re.S))
+
 
 @pytest.fixture
 def shared_redis(redis_server, monkeypatch):
@@ -94,9 +100,14 @@ def test_a_crawl_waits_for_its_redis_and_is_stopped_meanwhile(shared_redis, serv
 
 
 def test_a_crawl_of_archives_counts_pages_and_no_requests(shell, server, page):
-    (shell.folder / "a.warc.gz").write_bytes(b"".join(mixed(3, 3)))
-    shell.t2s("crawl", "birds", "--archive", "a.warc.gz", "--data", str(server.data))
+    page.goto("/new")
+    said = page.locator("code", has_text="--archive").inner_text()
+    (shell.folder / "FILE").write_bytes(b"".join(mixed(3, 3)))
+    shell.t2s(*shlex.split(said.replace("SUBJECT", "birds"))[1:], "--max-pages", "2")
     page.goto("/crawls/birds")
+    expect(page.locator("#state")).to_have_text("Finished The page budget is spent.")
+    fill(page, max_pages="")
+    click(page, "Go on")
     expect(page.locator("#state")).to_have_text("Finished Its archives are read.")
     expect(page.locator(".figures")).to_contain_text(re.compile(r"Read\s*6\s*pages, in"))
     expect(page.locator("#notes")).to_contain_text("Read, and not stored: 3 pages")

@@ -53,6 +53,13 @@ def test_the_budget_is_exact_and_the_same_command_resumes(shell, serve):
     assert (status["spent"], status["pages"], status["uncollected"]) == (25, 25, 0)
     assert status["condition"] == "budget"
 
+    refused = shell.t2s("crawl", "--unlimited", "--target", 30, status=2)
+    assert "Give --unlimited or --target, not both." in refused.err
+    shell.t2s("crawl", "--unlimited")
+    assert len(web.paths) == 60
+    shell.t2s("crawl", "--refresh")
+    assert len(web.paths) == 120
+
 
 def test_a_target_counts_pages_on_the_topic(shell, serve):
     web = serve(tree(60))
