@@ -43,7 +43,7 @@ class Neighbourhoods:
         odds, limit = self._model.score(page, url) if page else (0.0, 0.0)
         row, relevance = len(self._own_folders), sigmoid(odds) * limit
         self._odds[row], self._limits[row], self.alone[row] = odds, limit, relevance
-        self._own_folders.append(intern(folders_of(url)[-1]))
+        self._own_folders.append(intern(max(folders_of(url), default="")))
         self.add_other(url, relevance, links)
 
     def add_other(self, url: str, relevance: float, links: Iterable[str]) -> None:
