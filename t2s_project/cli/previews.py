@@ -21,7 +21,6 @@ from t2s_project.errors import InputError
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.scoring.topic.file import format_topic
 from t2s_project.scoring.topic.summary import describe
-from t2s_project.service.fetching import chosen_engines, known_engines, standalone_fetch
 
 
 @option(
@@ -40,6 +39,8 @@ def run_topic(args: Namespace) -> None:
     options = options_from(args, "query", *names_in(TOPIC, KNOWLEDGE, SCORING))
     job, urls = partial(define, options), named_urls(options)
     if needs_network(options):
+        from t2s_project.service.fetching import standalone_fetch  # slow, for Scrapy
+
         knowledge, topic = standalone_fetch(job, options_from(args), urls)
     else:
         knowledge, topic = asyncio.run(job(None))
@@ -88,6 +89,8 @@ def _group(heading: str, group: dict[str, Any]) -> Iterator[str]:
 @option("--json", "print one JSON line for each engine")
 @crawl_options(NETWORK)
 def run_engines(args: Namespace) -> int:
+    from t2s_project.service.fetching import chosen_engines, known_engines
+
     options = options_from(args, "engine")
     keys = {} if args.check else os.environ  # a call with a key may be charged for
     engines = chosen_engines(options) if args.engine else known_engines(options, keys)
@@ -114,6 +117,8 @@ def _list(engines: Sequence[Engine], as_json: bool) -> None:
 
 
 def _check(engines: Sequence[Engine], args: Namespace) -> int:
+    from t2s_project.service.fetching import standalone_fetch
+
     if not engine_query(args.query).parts:
         raise InputError("--query must hold a word")
     for engine in engines:

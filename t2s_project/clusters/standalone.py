@@ -8,7 +8,6 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from t2s_project.clusters.explanation import explain_filing
-from t2s_project.clusters.refile import file_afresh
 from t2s_project.page.document import Document
 from t2s_project.scoring.filing.explanation import Explanation
 from t2s_project.scoring.filing.filer import Filer
@@ -45,6 +44,8 @@ def file_standalone(
         store.save_crawl(CrawlInfo(_CRAWL, ""))
         store.add(_CRAWL, _records(pages, filer))
         if store.count(_CRAWL) > 1 or filer.model:  # or there is nothing to learn from
+            from t2s_project.clusters.refile import file_afresh  # its SciPy is slow to import
+
             file_afresh(store, _CRAWL, filer)
         for page in store.pages(_CRAWL):
             placement = page.placement

@@ -1,5 +1,6 @@
 """Running a spider to its end: in this process, or in a child process of the t2s command."""
 
+import atexit
 import ctypes
 import gc
 import json
@@ -28,6 +29,7 @@ def tune_memory() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Our look-up tables are large and never garbage, and Python's default scans them often.
     gc.set_threshold(50_000, 20, 20)
+    atexit.register(gc.freeze)  # or it scans them again at the exit, for a fifth of a second
     # glibc keeps an arena for each indexing thread that has come and gone: 100 MB in all.
     if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
         mallopt(_ARENA_MAX, 1)
@@ -47,6 +49,7 @@ def run_spider(
     """
     from scrapy.crawler import AsyncCrawlerProcess
 
+    atexit.unregister(gc.freeze)  # a user's component may have left a file to be flushed
     settings.set("LOG_INSTALL_ROOT_HANDLER", False, "cmdline")
     process = AsyncCrawlerProcess(settings)
     if str(settings["LOG_LEVEL"]).upper() in ("INFO", "WARNING", "ERROR", "CRITICAL"):

@@ -1,5 +1,7 @@
 """From a user's options to a crawl's knowledge and compiled topic."""
 
+from __future__ import annotations
+
 import asyncio
 import hashlib
 import logging
@@ -7,14 +9,13 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
 from t2s_project.config.options import Options, flag
 from t2s_project.config.spec import TopicSpec
-from t2s_project.crawl.fetch.client import Client
 from t2s_project.engines.protocol import FetchError
 from t2s_project.errors import InputError, T2SError
 from t2s_project.knowledge import load
@@ -27,6 +28,9 @@ from t2s_project.scoring.topic.compile import compile_topic
 from t2s_project.scoring.topic.file import read_topic
 from t2s_project.scoring.topic.model import Topic, unpack_topic
 from t2s_project.text.languages import check_language, could_be_in, is_short, query_language
+
+if TYPE_CHECKING:  # Scrapy is slow to import, and most topics need no network
+    from t2s_project.crawl.fetch.client import Client
 
 logger = logging.getLogger(__name__)
 _SPEC_FIELDS = [
@@ -42,7 +46,7 @@ class Definition(NamedTuple):
     knowledge: Knowledge
     topic: Topic
 
-    def in_language(self, language: str) -> "Definition":
+    def in_language(self, language: str) -> Definition:
         """With its language settled: as that of a page, if the query could be in it."""
         spec = self.topic.spec
         if language != spec.language and could_be_in(spec.query, language, spec.language):

@@ -1,14 +1,12 @@
 """Word frequencies in general language, and stop words.
 
-The frequencies are wordfreq's. Its data is CC BY-SA, so T2S copies none.
+The frequencies are wordfreq's. Its data is CC BY-SA, so T2S copies none. It takes longer to
+import than some commands do to run, so it is imported when a table is needed.
 """
 
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import islice
-
-import stopwordsiso
-import wordfreq
 
 _TABLES = {"no": "nb", "hr": "sh", "sr": "sh", "bs": "sh", "tl": "fil"}
 
@@ -51,6 +49,8 @@ def word_frequencies(language: str, size: str = "small") -> Iterator[tuple[float
     "small" goes down to one in a million words, and "large" to one in a hundred million, for
     the languages that have it.
     """
+    import wordfreq
+
     name = _TABLES.get(language, language)
     file = _files(size).get(name) or _files("small").get(name)
     # `get_frequency_list` would keep every table that was ever read.
@@ -75,6 +75,8 @@ def look_up(words: Iterable[str], language: str, size: str) -> dict[str, float]:
 
 @cache
 def _files(size: str) -> dict[str, str]:
+    import wordfreq
+
     return wordfreq.available_languages(size)
 
 
@@ -82,6 +84,8 @@ def stop_words(language: str) -> tuple[frozenset[str], frozenset[str]]:
     """A language's stop words, and those among them that are pure grammar."""
     if language == "en":
         return ENGLISH_STOP_WORDS, ENGLISH_GRAMMAR
+    import stopwordsiso
+
     listed = frozenset(stopwordsiso.stopwords({"sr": "hr", "bs": "hr"}.get(language, language)))
     ranked = list(islice((w for _, words in word_frequencies(language) for w in words), _STOP_RANK))
     if not ranked:
