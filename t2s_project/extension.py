@@ -24,6 +24,7 @@ from t2s_project.crawl.fetch.client import Client
 from t2s_project.crawl.health import NO_REDIS, health_check, watchdog
 from t2s_project.crawl.jobs import Job
 from t2s_project.crawl.joining import AlreadyRunning, Joining
+from t2s_project.crawl.refresh import interval_start
 from t2s_project.crawl.run import Run
 from t2s_project.crawl.stock import check_feeds, check_settings, uri_parameters
 from t2s_project.crawl.worker import Worker, WorkerState
@@ -176,8 +177,11 @@ class CrawlExtension(TopicExtension):
         """Run the crawl to its end; with --every or --stay, again and again until it is stopped."""
         refresh = options.refresh
         while True:
-            is_scheduled = bool(collector and options.every)
-            next_run = time.monotonic() + seconds(options.every or "") if is_scheduled else None
+            next_run = None
+            if collector and options.every:
+                where = collector.data, collector.crawl
+                next_run = await asyncio.to_thread(interval_start, *where, refresh)
+                next_run += seconds(options.every)
             try:
                 with closing(Run(self.worker, collector, options)) as run:
                     await self._run_once(run, options, refresh)
@@ -189,7 +193,7 @@ class CrawlExtension(TopicExtension):
             self._is_resting = True
             if not (options.is_unattended and await self._rest(next_run)):
                 return
-            refresh, self._is_resting = is_scheduled, False
+            refresh, self._is_resting = next_run is not None, False
             self.crawler.signals.send_catch_log(run_repeated)
 
     async def _run_once(self, run: Run, options: Options, refresh: bool) -> None:
@@ -208,15 +212,16 @@ class CrawlExtension(TopicExtension):
                 raise T2SError(summary.failure)
 
     async def _rest(self, until: float | None) -> bool:
-        """Wait until that time, or else until there is work. False if the crawl is stopped."""
+        """Wait until that Unix time, or else until there is work. False if the crawl is stopped."""
         if until is not None and self.worker.state is not WorkerState.CLOSING:
-            logger.info("The next refresh starts in %.0f s.", max(until - time.monotonic(), 0))
+            due = time.localtime(max(until, time.time()))
+            logger.info("The next refresh starts at %s.", time.strftime("%F %T %Z", due))
         while self.worker.state is not WorkerState.CLOSING:
             with suppress(OutageError):
                 condition = (await asyncio.to_thread(self.worker.frontier.status)).condition
                 if condition == "stopped":
                     break
-                if time.monotonic() >= until if until else condition in _AT_WORK:
+                if time.time() >= until if until else condition in _AT_WORK:
                     return True
             await asyncio.sleep(0.5)
         return False

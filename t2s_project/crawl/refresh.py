@@ -1,16 +1,29 @@
 """A refresh: which stored pages are asked for again, and how soon."""
 
+import time
 from collections.abc import Container, Iterable, Iterator
+from contextlib import suppress
 from heapq import heappop, heappush
 from pathlib import Path
 
 from t2s_project.crawl.plan import Plan, read_plan
+from t2s_project.errors import T2SError
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.messages import Candidate
 from t2s_project.store.model import Revisit
 from t2s_project.store.store import Store
 
 _LEFT_OVER = 1e-6  # the factor that puts a revisit behind every link; see lastmods.lua
+
+
+def interval_start(data: Path, crawl: str, is_refresh: bool) -> float:
+    """The Unix time from which --every counts. The store keeps it, so a restart delays nothing."""
+    now = time.time()
+    with suppress(T2SError, OSError), Store.open(data) as store:  # the run reports a bad store
+        if not is_refresh and (noted := store.note(crawl, "interval")):
+            return min(float(noted), now)
+        store.save_note(crawl, "interval", str(now).encode())
+    return now
 
 
 def urgency(page: Revisit) -> float:

@@ -1,8 +1,12 @@
 """--refresh and --every."""
 
+import re
+import time
+
 from t2s_project.crawl.plan import Plan
 from t2s_project.crawl.refresh import revisits
 from t2s_project.store.model import Revisit
+from t2s_project.store.store import Store
 from tests.crawl.test_main_job import searxng
 from tests.support.processes import until
 from tests.support.web import Answer, bird_page, redirect, tax_page
@@ -53,6 +57,25 @@ def test_every_repeats_until_stopped_and_a_second_scheduled_run_does_no_harm(she
     shell.t2s("stop")
     run.finish()
     assert [record["title"] for record in shell.feeds()] == ["Birds changed"]
+
+
+def test_a_restart_does_not_put_the_scheduled_refresh_off(shell, serve):
+    web = serve({"/": bird_page("")})
+    command = ["crawl", "birds", "--seed", web.url("/"), "--delay", 0, "--every", "24h"]
+
+    def due_after(summary):
+        run = shell.start(*command)
+        until(lambda: summary in run.out and "The next refresh" in run.err)
+        shell.t2s("stop")
+        run.finish()
+        return re.search("The next refresh starts at (.*)", run.err)[1]
+
+    assert due_after("1 page stored") == due_after("1 page stored")
+    assert web.paths == ["/"]
+    with Store.open(shell.folder / "t2s-data") as store:  # the machine has been off for a day
+        store.save_note("birds", "interval", b"%f" % (time.time() - 86400))
+    due_after("This refresh")
+    assert web.paths == ["/", "/"]
 
 
 def test_a_refresh_follows_listings_and_redirects_that_have_changed(shell, serve):
