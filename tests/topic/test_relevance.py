@@ -154,6 +154,13 @@ def test_new_queries_keep_the_query_and_add_what_was_learned():
     assert reader.scorer.queries(1) == ["zorblax gluon"]
 
 
+def test_a_new_query_does_not_repeat_the_querys_own_phrase():
+    reader = Reader("birds of prey")
+    reader.learn([prose(n, *["birds of prey", "talons"] * 9) for n in range(5)] + [TAX, prose(9)])
+    assert [query for query in reader.scorer.queries(40) if query.count("prey") > 1] == []
+    assert "birds of prey talon" in reader.scorer.queries(1)[0]
+
+
 def test_a_model_has_a_say_in_verdicts():
     try:
         reader = Reader("video games", model="Xenova/all-MiniLM-L6-v2")

@@ -131,6 +131,7 @@ def new_queries(topic: Topic, keywords: Sequence[str], analyzer: Analyzer) -> li
     said = {word for stem in stems for word in analyzer.words(stem)}
     said.update(term for source in topic.excluded for term in source.names)
     fresh = [term for term in terms if not said.issuperset(term.split("_")) and term not in said]
+    fresh = [term for term in fresh if not said.issuperset(analyzer.words(analyzer.surface(term)))]
     # An unknown word can only be given as its stem, which an engine may not find.
     fresh = [term for term in fresh if not term.isdigit()]
     fresh.sort(key=lambda t: analyzer.rarity(t) > _UNKNOWN and not load_lexicon().surface(t))
