@@ -70,6 +70,7 @@ class Corpus:
     def __init__(self, stored: corpus.StoredCorpus, model: str | None = None) -> None:
         self._corpus, self._model = stored, model
         self._searcher = cache(partial(stored.searcher, model))
+        self._unchanged = lru_cache(4)(lambda crawl, version: stored.of(crawl))  # with its scorer
 
     @property
     def crawls(self) -> list[str]:
@@ -143,6 +144,7 @@ class Corpus:
     def explain(self, url: str, crawl: str | None = None) -> str:
         """Why a stored page is on or off topic, in a sentence, as `t2s explain` prints it."""
         own = self._corpus.of(crawl)
+        own = self._unchanged(own.crawl, own.version())
         return own.explain(own.page_at(url))
 
     def topic(self, crawl: str | None = None) -> Topic:

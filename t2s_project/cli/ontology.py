@@ -125,15 +125,18 @@ def _text(node: Node | None) -> str | None:
 @option("--min-pages N", "least pages of evidence (default: 1)", default=1)
 @option("--accept ID", "only the suggestions named", nargs="+", action="extend")
 @option("--all", "read the off-topic pages too")
+@option("--max-pages N", "read only the N most relevant pages (default: all)")
 @option("--ontology FILE...", "suggest for this ontology instead of the crawl's; may be repeated")
 def run_suggest(args: Namespace) -> None:
     from t2s_project.metadata.suggest import pick
 
     if args.limit < 0:
         raise InputError("--limit must be 0 or more.")
+    if args.max_pages is not None and args.max_pages < 1:
+        raise InputError("--max-pages must be 1 or more.")
     with StoredCorpus.open(args.data, args.crawl) as corpus:
         knowledge = corpus.knowledge(args.ontology)
-        found = corpus.suggestions(knowledge, args.all)
+        found = corpus.suggestions(knowledge if args.ontology else None, args.all, args.max_pages)
     chosen = pick(found, args.accept) if args.accept else _narrowed(found, args)
     if args.format == "table":
         _table(chosen)

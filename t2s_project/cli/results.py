@@ -74,7 +74,7 @@ def run_export(args: Namespace) -> None:
     chosen = {name: getattr(args, name) for name in _FEED_OPTIONS} | {"use": use}
     chosen["embeddings"] = args.embeddings
     with StoredCorpus.open(args.data, args.crawl) as corpus, ExitStack() as stack:
-        if args.embeddings:  # they can take hours
+        if sys.stderr.isatty():
             chosen["progress"] = stack.enter_context(_progress_bar())
         done = corpus.export(args.out, args.format, since=args.since, is_kept=True, **chosen)
     if args.json:
@@ -96,7 +96,7 @@ def _progress_bar() -> Iterator[Callable[[int], None]]:
         bar.total = pages
         bar.update()
 
-    with tqdm(desc="Vectors", unit=" pages", disable=None, leave=False) as bar:
+    with tqdm(desc="Exporting", unit=" pages", leave=False) as bar:
         yield advance
 
 

@@ -37,20 +37,21 @@ class Contents:
     selection: Selection
     form: FeedOptions
     new_since: float = 0.0  # of changes: a page that was first fetched since then is `new`
-    on_page: Callable[[], object] = tuple  # after each page's records
+    on_page: Callable[[], object] = tuple  # after each page is dealt with
 
     @cached_property
     def options(self) -> dict[str, Any]:
         return self.store.options(self.crawl)
 
     def __iter__(self) -> Iterator[Page]:
-        return map(self.store.page, self.pages)
+        for number in self.pages:
+            yield self.store.page(number)
+            self.on_page()
 
     def records(self, *, text: bool = True) -> Iterator[dict[str, Any]]:
         """One for each page, or for each passage. A passage always has its text."""
         for page in self:
             yield from self._chunks(page) if self.form.chunks else [self.record(page, text=text)]
-            self.on_page()
 
     def columns(self) -> dict[str, Any]:
         """The records' fields by Arrow's names for types, with lists and structures as such."""

@@ -145,7 +145,7 @@ def export(
 
     With `set_aside`, an edited feed is renamed, where it would else stop the export. `reads` says
     that a reader may keep the records up to date; with `last`, `since` reaches back to its cursor.
-    `progress` is called after each page that is written as rows, with the number of all.
+    `progress` is called after each page that is written, with the number of all.
     """
     _check_output(out, format)
     if options.chunks and not FORMATS[format].has_rows:

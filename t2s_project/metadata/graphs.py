@@ -1,5 +1,6 @@
 """The metadata of a stored crawl: one graph per page, read again from the stored bodies."""
 
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -38,15 +39,27 @@ def crawl_knowledge(store: Store, crawl: str) -> Knowledge:
     return unpack(packed) if packed else load_knowledge()
 
 
-def page_graphs(store: Store, crawl: str, *, wanted: bool = False) -> Iterator[PageGraph]:
-    """The graphs in URL order. `wanted` keeps to the pages that are on topic and no duplicates."""
+def page_graphs(
+    store: Store, crawl: str, *, wanted: bool = False, most: int | None = None
+) -> Iterator[PageGraph]:
+    """The graphs in URL order, of all pages or of the `most` relevant.
+
+    `wanted` keeps to the pages that are on topic and no duplicates.
+    """
     linked: dict[str, list[Page]] = defaultdict(list)
     for document in store.pages(crawl, Selection(rdf=True), order="url"):
         has_page = store.has(crawl, document.found_via)
         linked[document.found_via if has_page else document.url].append(document)
-    for page in store.pages(crawl, Selection(wanted=wanted), order="url"):
+    selection = Selection(wanted=wanted)
+    pages: Iterable[Page]
+    if most is None:
+        pages = store.pages(crawl, selection, order="url")
+    else:
+        best = store.pages(crawl, selection, order="relevance", limit=min(most, sys.maxsize))
+        pages = sorted(best, key=lambda page: page.url)
+    for page in pages:
         yield _graph(store, page.url, [page, *linked.pop(page.url, ())])
-    if not wanted:  # seeds that are RDF, and documents whose page was not kept
+    if not wanted and most is None:  # seeds that are RDF, and documents whose page was not kept
         yield from (_graph(store, url, documents) for url, documents in linked.items())
 
 

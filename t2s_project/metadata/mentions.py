@@ -11,6 +11,7 @@ from t2s_project.knowledge.annotations import Checker
 from t2s_project.knowledge.model import Concept
 from t2s_project.metadata.proposals import Claim, Term, coined
 from t2s_project.text.lexicon import load_lexicon
+from t2s_project.text.memo import Memo
 from t2s_project.text.nouns import is_modifier, is_noun, is_plural, singular
 
 MAX_SENTENCE = 600  # characters; longer runs are lists or tables
@@ -27,6 +28,7 @@ LONE_RARITY = 5.5  # of a term of one word, which a page must also define
 MIN_TOGETHER = 0.1  # of the uses of its first word, for a term without a class at its end
 MAX_TRACKED = 300_000  # phrases; past it, those seen on one page only are forgotten
 
+_KEPT_WORDS = 2**17
 _DEFINES = "is a", "is an", "is the"
 
 
@@ -50,9 +52,18 @@ def key_of(words: Iterable[str]) -> NameKey:
     return tuple(map(_key, words))
 
 
-@lru_cache(2**17)
+@lru_cache(_KEPT_WORDS)
 def _key(word: str) -> str:
     return word if word.removesuffix("s").isupper() and len(word) < 6 else singular(word.lower())
+
+
+def _may_be_in_term(word: str) -> bool:
+    return len(word) > 2 and word.islower()
+
+
+@lru_cache(_KEPT_WORDS)
+def _is_in_dictionary(word: str) -> bool:
+    return all(map(load_lexicon().parts_of_speech, word.split("-")))
 
 
 def name_key(name: str) -> NameKey:
@@ -124,6 +135,7 @@ class Frequencies:
 
     def __init__(self, index: LabelIndex) -> None:
         self._index, self._analyzer = index, Analyzer()
+        self._rarities = Memo(self._rarity, _KEPT_WORDS)
         self._pages = 0
         self._on_page: Counter[NameKey] = Counter()
         self._phrases: dict[NameKey, list[tuple[str, str]]] = defaultdict(list)  # URL and sentence
@@ -147,7 +159,7 @@ class Frequencies:
         if not is_prose or hash(sentence) in self._seen:
             return
         self._seen.add(hash(sentence))
-        self._uses.update((word,) for word in key_of(words))
+        self._uses.update(zip(key_of(words)))
         end = phrase_end(words, 1)
         if words[0] in ("A", "An") and " ".join(words[end : end + 2]) in _DEFINES:
             self._definitions.setdefault(key_of(words[1:end]), (url, sentence))
@@ -172,18 +184,22 @@ class Frequencies:
 
     def _candidates(self, words: list[str]) -> Iterator[list[str]]:
         """Noun phrases in lower case. One of several words must be of dictionary words."""
-        analyzer, at = self._analyzer, 1
+        at = 1
         while at < len(words):
             phrase = words[at : phrase_end(words, at)]
             at += max(len(phrase), 1)
-            if not (0 < len(phrase) <= 3 and all(w.islower() and len(w) > 2 for w in phrase)):
+            if not (0 < len(phrase) <= 3 and all(map(_may_be_in_term, phrase))):
                 continue
-            rarity = max(map(analyzer.rarity, analyzer.words(phrase[0])), default=0)
-            pieces = (piece for word in phrase for piece in word.split("-"))
-            is_plain = rarity >= MIN_RARITY and all(map(load_lexicon().parts_of_speech, pieces))
-            is_term = is_plain if phrase[1:] else rarity >= LONE_RARITY
+            rarity = self._rarities[phrase[0]]
+            if phrase[1:]:
+                is_term = rarity >= MIN_RARITY and all(map(_is_in_dictionary, phrase))
+            else:
+                is_term = rarity >= LONE_RARITY
             if is_term and key_of(phrase) not in self._index.concepts:
                 yield phrase
+
+    def _rarity(self, word: str) -> float:
+        return max(map(self._analyzer.rarity, self._analyzer.words(word)), default=0)
 
     def _parent(self, key: NameKey) -> Term | None:
         """The class that the phrase ends in: a horned dinosaur is a dinosaur."""

@@ -35,12 +35,20 @@ class PageFacts(NamedTuple):
 
 
 def suggest(
-    store: Store, crawl: str, knowledge: Knowledge | None = None, *, everything: bool = False
+    store: Store,
+    crawl: str,
+    knowledge: Knowledge | None = None,
+    *,
+    everything: bool = False,
+    most: int | None = None,
 ) -> list[Suggestion]:
-    """Suggestions for the crawl's ontology, or for `knowledge`, from its on-topic pages or all."""
+    """Suggestions for the crawl's ontology, or for `knowledge`, from its on-topic pages or all.
+
+    With `most`, only so many of them are read, the most relevant.
+    """
 
     def pages() -> Iterator[PageFacts]:
-        for graph in page_graphs(store, crawl, wanted=not everything):
+        for graph in page_graphs(store, crawl, wanted=not everything, most=most):
             if (page := store.find(crawl, graph.url)) and not page.duplicate_of:
                 text = store.text(page.id)
                 yield PageFacts(page.url, page.title, text, page.language, graph.triples)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import islice
 
 from t2s_project.errors import InputError
 from t2s_project.page.document import PageError
@@ -25,18 +26,19 @@ def stored_map(
     `site` is a host, with or without a port, or the canonical URL of the root. Without it,
     the site with the most pages is mapped. Past `max_pages`, the deepest URLs are left out.
     """
-    pages = [page for page in store.pages(crawl, order="url") if page.url.startswith("http")]
     root = site if site and "://" in site else None
     extent = Extent(root) if root else _extent_of(stored_sites(store, crawl), site)
-    pages = [page for page in pages if extent and extent.holds(page.url) and not page.soft_error]
+    urls = [url for url in store.urls(crawl) if extent and url[:4] == "http" and extent.holds(url)]
+    urls.sort(key=lambda url: (url != root, url.count("/"), len(url), url))
+    found = (store.find(crawl, url) for url in urls)
+    pages = list(islice((page for page in found if page and not page.soft_error), max_pages))
     if extent is None or not pages:
         hosts = ", ".join(list(stored_sites(store, crawl))[:5]) or "none"
         raise InputError(
             f"The crawl {crawl!r} has no pages of {site or 'any site'}. Its main hosts: {hosts}."
         )
-    pages.sort(key=lambda page: (page.url != root, page.url.count("/"), len(page.url)))
     collected = Site(extent, method)
-    for page in pages[:max_pages]:
+    for page in pages:
         headers, body = store.response(page.id)
         try:
             collected.add(page.url, body, headers)

@@ -15,12 +15,14 @@ from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from msgspec import DecodeError, msgpack
 
+from t2s_project import __version__
 from t2s_project.config.times import parse_time
 from t2s_project.errors import InputError, NotFound, blaming
 from t2s_project.page.urls import canonical_url, host_of
 from t2s_project.scoring.placement import with_ancestors
 from t2s_project.search.model import Filters, SearchHit
 from t2s_project.store import privacy
+from t2s_project.store.database import StoreError
 from t2s_project.store.locks import crawl_lock
 from t2s_project.store.model import Counts, Page, Selection
 from t2s_project.store.reader import Order
@@ -292,7 +294,10 @@ class StoredCorpus:
         from t2s_project.export.feeds import permitted
 
         store, selection = self.store, options.selection()
-        pages = list(permitted(store, self.crawl, selection, "arrival")[0])
+        if selection.use:
+            pages = list(permitted(store, self.crawl, selection, "arrival")[0])
+        else:  # no page has to be read before its turn
+            pages = store.ids(self.crawl, selection)
         return Contents(store, self.crawl, pages, selection, options).records(text=text)
 
     def export(
@@ -359,21 +364,22 @@ class StoredCorpus:
     def suggestions(
         self, knowledge: Knowledge | None = None, everything: bool = False, most: int | None = None
     ) -> list[Suggestion]:
-        """Additions to the ontology, from the pages or from the `most` relevant of them."""
-        from t2s_project.knowledge.rdf.extract import extract
-        from t2s_project.metadata.suggest import PageFacts, suggest, suggest_from
+        """Additions to the ontology, from the pages or from the `most` relevant of them.
 
-        store, selection = self.store, Selection(wanted=not everything)
-        knowledge = knowledge or self.knowledge()
-        if most is None or store.count(self.crawl, selection) <= most:
-            return suggest(store, self.crawl, knowledge, everything=everything)
+        Those from all pages for the crawl's own ontology are kept until the crawl changes.
+        """
+        from t2s_project.metadata.proposals import Suggestion
+        from t2s_project.metadata.suggest import suggest
 
-        def facts(page: Page) -> PageFacts:
-            headers, body = store.response(page.id)
-            triples = extract(page.url, body, headers, blank=f"p{page.id}").triples
-            return PageFacts(page.url, page.title, store.text(page.id), page.language, triples)
-
-        return suggest_from(map(facts, self.pages(selection, "relevance", most, 0)), knowledge)
+        find = partial(suggest, self.store, self.crawl, knowledge, everything=everything, most=most)
+        if knowledge or most is not None:
+            return find()
+        key = digest(__version__, self.version(), everything)
+        if not (kept := self.note("suggestions", tuple[str, list[Suggestion]])) or kept[0] != key:
+            kept = key, find()
+            with suppress(StoreError):  # it is read-only
+                self.save_note("suggestions", kept)
+        return kept[1]
 
     def recluster(
         self,

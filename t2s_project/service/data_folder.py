@@ -33,6 +33,7 @@ from t2s_project.service.requests import RejudgeOrder, Search
 from t2s_project.service.runs import CrawlProcesses
 from t2s_project.service.schemas import Cluster, Hit, Rejudgement, SearchResults
 from t2s_project.sitemap.model import SiteMap
+from t2s_project.store.model import Counts
 
 T = TypeVar("T")
 
@@ -126,6 +127,7 @@ class DataFolder:
         self.rejudgings: dict[str, Rejudging] = {}  # each crawl's latest
         self.steerings = Counter[str]()  # after each, Redis is asked again
         self._at_work: dict[str, float] = {}  # when each crawl was last seen with workers
+        self._counts: dict[str, tuple[str, Counts]] = {}  # each with its version
         self._small = lru_cache(2000)(lambda *key: BackgroundCache[Any]())
         self._large = lru_cache(24)(lambda *key: BackgroundCache[Any]())
         self._analyzers = lru_cache(_KEPT_ANALYZERS)(lambda _, *of: PageAnalyzer(unpacked(*of)))
@@ -184,10 +186,17 @@ class DataFolder:
             why = why_so_few(own.store, own.crawl)  # it has the hint
             return [subject.removesuffix(spelling_hint(own.topic)), *why]
 
-        is_futile = has_ended and kept_next_to_nothing(corpus.counts())
+        is_futile = has_ended and kept_next_to_nothing(self.counts(corpus))
         work = self._small("notes", corpus.crawl, corpus.id, is_futile)
         version = corpus.version() if has_ended else hash(corpus.store.crawl(corpus.crawl).topic)
         return work.get(version, partial(self._from, corpus.crawl, make), timeout)
+
+    def counts(self, corpus: StoredCorpus) -> Counts:
+        """Counting passes over all pages, so it is done only after a change."""
+        version, last = corpus.version(), self._counts.get(corpus.crawl)
+        if not last or last[0] != version:
+            last = self._counts[corpus.crawl] = version, corpus.counts()
+        return last[1]
 
     def figures(self, corpus: StoredCorpus, timeout: float) -> tuple[Figures, bool]:
         """The charts' data, and whether they are current. The counts always are."""
@@ -195,7 +204,7 @@ class DataFolder:
         make = partial(self._from, corpus.crawl, lambda own: crawl_figures(own.store, own.crawl))
         figures, current = work.get(corpus.version(), make, timeout if work.value else UNTIL_DONE)
         assert figures is not None
-        return replace(figures, counts=corpus.counts()), current
+        return replace(figures, counts=self.counts(corpus)), current
 
     def suggestions(self, corpus: StoredCorpus, timeout: float) -> Latest[list[Suggestion]]:
         make = partial(self._from, corpus.crawl, lambda own: own.suggestions(most=READ_PAGES))

@@ -59,7 +59,7 @@ def one_crawl(folder: DataFolder, name: str, timeout: float = API_TIMEOUT) -> Cr
             changing=state in AT_WORK or run.is_alive or not is_current,
             stored=True,
             queue=queue_of(answer),
-            **corpus.counts()._asdict(),
+            **folder.counts(corpus)._asdict(),
         )
 
 

@@ -10,17 +10,18 @@ _UNCHANGED = "species", "series", "news"
 _NO_PLURAL = *_UNCHANGED, "ics", "fish", "fowl", "deer", "sheep", "craft", "cattle", "ware"
 
 
+@lru_cache(2**17)
 def is_noun(word: str) -> bool:
     """Whether a third of the word's uses are as a noun. Names and jargon are nouns."""
     return _is_mostly(word, "n")
 
 
+@lru_cache(2**17)
 def is_modifier(word: str) -> bool:
     """The same for nouns and adjectives together."""
     return _is_mostly(word, "na")
 
 
-@lru_cache(2**15)
 def _is_mostly(word: str, parts: str) -> bool:
     if not word[0].isalpha() or re.search("['’]", word) or word.lower() in ENGLISH_STOP_WORDS:
         return False

@@ -175,7 +175,10 @@ def get_markdown(
 
 @router.get("/api/crawls/{name}/suggestions", tags=["Results"], responses=NOT_READY)
 def list_suggestions(folder: Served, name: str) -> list[schemas.Proposal]:
-    """Proposed additions to the ontology, each with its evidence and your decision."""
+    """Proposed additions to the ontology, each with its evidence and your decision.
+
+    They come from the 2,000 most relevant pages.
+    """
     with folder.corpus(name) as corpus:
         return _ready(folder, name, decisions.proposals(folder, corpus, API_TIMEOUT))
 
@@ -212,7 +215,10 @@ def undo_decisions(folder: Served, name: str) -> None:
 
 @router.get("/api/crawls/{name}/sitemap", tags=["Results"], responses=NOT_READY)
 def get_site_map(folder: Served, name: str, host: str = "") -> list[schemas.MapNode]:
-    """The inferred hierarchy of the stored pages of HOST or HOST:PORT; by default, the largest."""
+    """The inferred hierarchy of the stored pages of HOST or HOST:PORT; by default, the largest.
+
+    It holds the 1,000 with the shallowest URLs at most.
+    """
     return list(map(schemas.MapNode.model_validate, records(_ready_map(folder, name, host))))
 
 

@@ -38,6 +38,17 @@ def test_a_classifier_takes_a_taxonomy(tmp_path):
         api.Classifier(ontologies=tmp_path / "absent.ttl")
 
 
+def test_an_open_store_explains_by_the_topic_of_now(data, tmp_path, capsys):
+    copy = str(shutil.copytree(data, tmp_path / "copy"))
+    with api.open_store(copy) as store:
+        url = next(store.pages())["url"]
+        assert "cut-off of 0.5" in store.explain(url)
+        assert main(["rejudge", "--threshold", "0.25", "--data", copy]) == 0
+        assert main(["explain", url, "--data", copy]) == 0
+        assert "cut-off of 0.25" in store.explain(url)
+        assert store.explain(url) in capsys.readouterr().out
+
+
 def test_a_store_gives_what_the_commands_give(data, tmp_path, capsys):
     main(["export", "--data", str(data), "--out", str(tmp_path)])
     main(["search", "wind", "--data", str(data), "--json", "--limit", "3"])

@@ -64,12 +64,13 @@ def test_the_example_keeps_lancedb_current(store, record, shell, synonyms):
     assert example("--ask", "levy").rows[0]["text"] == "A tax."
 
 
-def test_a_terminal_shows_how_far_the_vectors_are(
-    store, record, out, synonyms, capsys, monkeypatch
-):
+def test_a_terminal_shows_how_far_an_export_is(store, record, out, synonyms, capsys, monkeypatch):
     store.add("birds", [record("a", text="Owls hoot."), record("b", text="A tax is due.")])
     words = ["export", f"--data={store.data}", f"--out={out}", "--embeddings", synonyms]
-    assert main(words) == 0 and "Vectors" not in capsys.readouterr().err
+    assert main(words) == 0 and "Exporting" not in capsys.readouterr().err
     monkeypatch.setattr("sys.stderr.isatty", lambda: True)
     monkeypatch.setattr("tqdm.tqdm", partial(tqdm, mininterval=0))
     assert main(words) == 0 and "2/2" in capsys.readouterr().err
+    for format in ("markdown", "atom"):
+        assert main([*words[:3], f"--format={format}"]) == 0
+        assert capsys.readouterr().err.rpartition("/2 ")[0].endswith("| 2")

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 import rdflib
@@ -9,6 +10,7 @@ from t2s_project.knowledge.load import load_knowledge, pack
 from t2s_project.knowledge.model import Relation
 from t2s_project.metadata.growth import grown_ontology
 from t2s_project.metadata.suggest import PageFacts, suggest_from
+from t2s_project.service.corpus import StoredCorpus
 from t2s_project.store.model import CrawlInfo, Selection
 from t2s_project.store.records import Record, pack_body, pack_terms, pack_text
 from t2s_project.store.store import Store
@@ -140,6 +142,25 @@ def test_turtle_loads_back_in_and_settles_the_suggestions(t2s, tmp_path, ontolog
     assert Relation(OWN + "eats", OWN + "Krill") in concepts[OWN + "Seabird"].relations
     assert load_knowledge(None, [whole]) == grown
     assert lines(t2s("suggest", "--json", "--ontology", str(whole), "--kind", "concept")) == []
+
+
+def test_the_most_relevant_pages_are_read_with_their_linked_documents(t2s):
+    assert t2s("suggest", "--json", "--max-pages", "1") == t2s("suggest", "--json")
+    assert t2s("suggest", "--json", "--max-pages", "9" * 30) == t2s("suggest", "--json")
+    assert "1 or more" in t2s("suggest", "--max-pages", "0", status=2)
+
+
+def test_suggestions_are_kept_until_the_crawl_changes(data, tmp_path, monkeypatch):
+    with StoredCorpus.open(shutil.copytree(data, tmp_path / "copy")) as corpus:
+        found = corpus.suggestions()
+        assert found == corpus.suggestions(corpus.knowledge())
+        with monkeypatch.context() as patch:
+            patch.delattr("t2s_project.metadata.suggest.suggest_from")
+            assert corpus.suggestions() == found
+        assert len(corpus.suggestions(everything=True)) > len(corpus.suggestions())
+        assert corpus.suggestions() == found
+        corpus.store.add("birds", [record(A + "2", "", "Seabirds such as terns.", on_topic=True)])
+        assert "tern" in {each.claim.subject.label for each in corpus.suggestions()}
 
 
 def test_accepting_by_id(t2s):
