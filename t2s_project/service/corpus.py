@@ -312,24 +312,26 @@ class StoredCorpus:
     ) -> ExportSummary:
         """Write one feed per cluster. A folder that `is_kept` gets a cursor for `since="last"`."""
         from t2s_project.export.feeds import export
-        from t2s_project.export.since import is_last, resolve_since
+        from t2s_project.export.since import is_last
 
-        store, crawl = self.store, self.crawl
         options = self.feed_options(of_changes=since is not None, **chosen)
-        with blaming("since"):
-            start = None if since is None else resolve_since(store, crawl, since)
+        start = None if since is None else self.moment(since)
         reads: Literal["last", "copy"] = "last" if is_last(since or "") else "copy"
         write = partial(export, since=start, reads=reads if is_kept else None, progress=progress)
-        return write(store, crawl, out, format, options)
+        return write(self.store, self.crawl, out, format, options)
 
     def digest(self, since: str, **chosen: Any) -> str:
         """The changes that `export` would write, as a page to read."""
-        from t2s_project.export.since import resolve_since
         from t2s_project.reports.digest import digest_html
 
+        return digest_html(self.store, self.crawl, self.moment(since), self.feed_options(**chosen))
+
+    def moment(self, since: str) -> float:
+        """The Unix time that a date, a duration ago or `last` stands for."""
+        from t2s_project.export.since import resolve_since
+
         with blaming("since"):
-            start = resolve_since(self.store, self.crawl, since)
-        return digest_html(self.store, self.crawl, start, self.feed_options(**chosen))
+            return resolve_since(self.store, self.crawl, since)
 
     def report(self, everything: bool) -> str:
         from t2s_project.reports.report import report_html

@@ -54,6 +54,12 @@ class Outage(NamedTuple):
     had_workers: bool  # so lately that they may be waiting still
 
 
+def _failures(frontier: Frontier) -> Iterator[tuple[str, str]]:
+    yield from frontier.failures()
+    yield from (archives := Archives(frontier)).stalled()
+    yield from archives.damage()
+
+
 class Crawls:
     """Those on the shared Redis that `redis` or the settings name, or else the folder's own."""
 
@@ -82,7 +88,7 @@ class Crawls:
 
     def report(self, name: str) -> Report:
         with self._open(name) as frontier:
-            status, sample = frontier.status(), islice(frontier.failures(), _SAMPLED_FAILURES)
+            status, sample = frontier.status(), islice(_failures(frontier), _SAMPLED_FAILURES)
             failed = [(reason.partition(" to http")[0], url) for url, reason in sample]
             examples, tally = dict(failed), Counter(reason for reason, _ in failed)
             errors = [(reason, count, examples[reason]) for reason, count in tally.most_common()]
@@ -96,9 +102,7 @@ class Crawls:
     def failures(self, name: str) -> Iterator[tuple[str, str]]:
         """Each failed URL, with its reason."""
         with self._open(name) as frontier:
-            yield from frontier.failures()
-            yield from (archives := Archives(frontier)).stalled()
-            yield from archives.damage()
+            yield from _failures(frontier)
 
     def steer(self, name: str, state: Steering, is_ours: bool = False) -> Status:
         """Pause, stop or let go on, and give the status after that.

@@ -16,7 +16,7 @@ from t2s_project.service.data_folder import MAPPED_PAGES
 from t2s_project.service.requests import ExportOrder, Search
 from t2s_project.store.model import Selection
 from t2s_project.web.api import feeds_archive
-from t2s_project.web.forms import Filled, read_form
+from t2s_project.web.forms import Fields, Filled, read_form
 from t2s_project.web.rendering import VIEW_TIMEOUT, Served, address, cluster_address, page, text_of
 
 router = APIRouter(include_in_schema=False)
@@ -80,6 +80,14 @@ def exports(folder: Served, name: str, request: Request) -> Response:
     A download leaves the view as it is. So a form that shows a fault is sent with `mended`, and
     first gets a view without the fault, which then asks for the archive.
     """
+
+    def check(fields: Fields) -> None:
+        order = read_form(ExportOrder, fields)
+        chosen = order.model_dump(exclude={"format", "since", "embeddings"}, exclude_defaults=True)
+        corpus.feed_options(of_changes=bool(order.since), **chosen)
+        if order.since:
+            corpus.moment(order.since)
+
     form, download = Filled(request.query_params), ""
     with folder.corpus(name) as corpus:
         try:
@@ -89,7 +97,7 @@ def exports(folder: Served, name: str, request: Request) -> Response:
                     return feeds_archive(corpus, order, may_be_empty=False)
                 download = address("crawls", name, "export", **order.model_dump())
         except T2SError as error:
-            form = Filled(form.values, error)
+            form = Filled.checked(form.values, error, check)
         return page(
             "export.html",
             corpus=corpus,

@@ -31,7 +31,9 @@ def progress(folder: Served, name: str, form: Shown) -> Response:
             figures, is_current = folder.figures(corpus, VIEW_TIMEOUT)
             workers = corpus.options.get("workers", 1)
         crawl.changing = crawl.changing or not is_current
-    return page("progress.html", crawl=crawl, figures=figures, workers=workers, form=form)
+    return page(
+        "progress.html", crawl=crawl, figures=figures, workers=workers, form=form, data=folder.data
+    )
 
 
 @router.post("/crawls/{name}/steer/{action}")

@@ -165,6 +165,11 @@ def topic(folder: Served, name: str, result: bool = False) -> Response:
 @router.post("/crawls/{name}/topic")
 def change_topic(folder: Served, name: str, form: Posted) -> Response:
     """Only a change that has been previewed is made. Any other gets a preview."""
+
+    def check(fields: Fields) -> None:
+        with folder.corpus(name) as corpus:
+            topics.reading(corpus, read_form(RejudgeOrder, fields))
+
     unwanted = unticked(form, None if is_previewed(form) else _reading(folder, name, Filled(form)))
     try:
         order = read_form(RejudgeOrder, form).model_copy(update=dict(unwanted))
@@ -172,7 +177,7 @@ def change_topic(folder: Served, name: str, form: Posted) -> Response:
             order = order.model_copy(update={"dry_run": True, "preview": None})
         lifecycle.rejudge(folder, name, order)
     except T2SError as error:
-        return _topic_page(folder, name, Filled(form, error), unwanted)
+        return _topic_page(folder, name, Filled.checked(form, error, check), unwanted)
     return see(address("crawls", name, "topic", result=1))
 
 

@@ -21,7 +21,7 @@ LABELS = {name: shown.label for name, shown in HELP.items() if shown.label} | {
     "name": "Name",
     "keep_verdicts": "Let my earlier yeses and noes count, even for another subject",
     "forget_verdicts": "Withdraw my earlier yeses and noes",
-    "afresh": "Bring back the senses and terms that I unticked earlier",
+    "afresh": "Bring back any senses and terms that I unticked earlier",
     "since": "Only what changed since",
     "published_since": "Only pages dated since",
     "chunks": "Cut into chunks of",
@@ -34,7 +34,8 @@ LABELS = {name: shown.label for name, shown in HELP.items() if shown.label} | {
 }
 # What else than a new line may stand between a list's values.
 _LIST_SIGNS = {"seed": r"[\s,;]+(?=https?://)", "scope": r"[\s,;]+", "engine": r"[\s,;]+"}
-_STAND_INS = {"query": [("query", "pages")]}  # for a faulty field that the others' checks need
+# For a faulty field that the others' checks need.
+_STAND_INS = {"query": [("query", "pages")], "chunks": [("chunks", "1500")]}
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,12 @@ def click(page, name, role="button"):
 def fill(page, **texts):
     """By the fields' names, unfolding whatever hides them."""
     for name, text in texts.items():
-        field = page.locator(f"#{name}")
-        field.evaluate("field => field.closest('details')?.setAttribute('open', '')")
-        field.fill(str(text))
+        unfolded(page.locator(f"#{name}")).fill(str(text))
+
+
+def unfolded(field):
+    field.evaluate("field => field.closest('details')?.setAttribute('open', '')")
+    return field
 
 
 def values(page, *names):

@@ -2,10 +2,12 @@
 
 from playwright.sync_api import expect
 
+from t2s_project.crawl.analysis import PageAnalyzer
 from t2s_project.store.model import Correction
 from t2s_project.store.store import Store
 from tests.browser.actions import click, fill
-from tests.web.sample import CRAWL
+from tests.support.web import html
+from tests.web.sample import CRAWL, HEADERS, SITE
 
 
 def records(server):
@@ -150,3 +152,27 @@ def test_the_rows_of_the_tree_add_up_and_a_part_of_a_name_finds_its_cluster(data
     fill(page, cluster="Owls")
     click(page, "Move")
     expect(page.locator(".asking button").first).to_have_text("Night / Owls and crows")
+
+
+def test_a_title_from_right_to_left_keeps_its_order_in_every_list(data, server, page):
+    title, url = "طاقة الرياح (wind) في البحر!", f"{SITE}/ar"
+    with Store.open(data) as store:
+        markup = html(title, "طاقة الرياح zorblax " * 30, lang="ar").encode()
+        record = PageAnalyzer.for_crawl(store.crawl(CRAWL)).record(url, markup, HEADERS, "seed")
+        store.add(CRAWL, [record])
+        store.correct(CRAWL, Correction(url, ("Sea",), True))
+    ends = """link => [0, link.textContent.length - 1].map((at) => {
+        const range = new Range();
+        range.setStart(link.firstChild, at), range.setEnd(link.firstChild, at + 1);
+        return range.getBoundingClientRect().x;
+    })"""
+    base = f"/crawls/{CRAWL}"
+    for path in (
+        f"{base}/clusters?path=Sea",
+        f"{base}/review",
+        f"{base}/sitemap",
+        "/search?q=طاقة",
+    ):
+        page.goto(path)
+        first, last = page.locator("a", has_text=title).first.evaluate(ends)
+        assert last < first, path

@@ -102,7 +102,7 @@ def test_a_crawl_waits_for_its_redis_and_is_stopped_meanwhile(shared_redis, serv
 def test_a_crawl_of_archives_counts_pages_and_no_requests(shell, server, page):
     page.goto("/new")
     said = page.locator("code", has_text="--archive").inner_text()
-    (shell.folder / "FILE").write_bytes(b"".join(mixed(3, 3)))
+    (shell.folder / "FILE").write_bytes(b"".join(mixed(4, 3))[:-200])
     shell.t2s(*shlex.split(said.replace("SUBJECT", "birds"))[1:], "--max-pages", "2")
     page.goto("/crawls/birds")
     expect(page.locator("#state")).to_have_text("Finished The page budget is spent.")
@@ -111,3 +111,6 @@ def test_a_crawl_of_archives_counts_pages_and_no_requests(shell, server, page):
     expect(page.locator("#state")).to_have_text("Finished Its archives are read.")
     expect(page.locator(".figures")).to_contain_text(re.compile(r"Read\s*6\s*pages, in"))
     expect(page.locator("#notes")).to_contain_text("Read, and not stored: 3 pages")
+    expect(page.locator("#notes code")).to_have_text("t2s status --failed")
+    expect(page.get_by_role("row").filter(has_text="cut short")).to_contain_text("FILE")
+    expect(page.locator("#go-on")).to_contain_text("--archive FILE or --live")

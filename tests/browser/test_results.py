@@ -14,7 +14,7 @@ from t2s_project.service.corpus import StoredCorpus
 from t2s_project.service.requests import ExportOrder
 from t2s_project.store.store import Store
 from t2s_project.web import suggestions
-from tests.browser.actions import click, fill, values
+from tests.browser.actions import click, fill, unfolded, values
 from tests.support.models import SENSES
 from tests.support.web import BIRDS, html, prose
 from tests.web.sample import CRAWL, HEADERS, KINDS, SITE
@@ -88,6 +88,7 @@ def test_the_map_of_a_partly_crawled_manual_nests_no_siblings(data, page):
         urls = {n: f"https://manual.example/{n}.html" for n in crawled}
         store.add(CRAWL, [record(url, markup(n), HEADERS, "seed") for n, url in urls.items()])
     page.goto(f"{BASE}/sitemap?host=manual.example")
+    expect(page.locator("#map h2")).to_have_text(f"manual.example {len(crawled)} pages")
     below_root = page.locator(".site > li > details > ul > li > a")
     expect(page.locator(".site a")).to_have_count(len(crawled) + 1)
     assert below_root.all_inner_texts() == [*book[4:10], "A. Terms"]
@@ -165,7 +166,7 @@ def test_the_export_form_has_the_commands_options_and_drops_a_mended_fault(data,
     offered = {field.get_attribute("name") for field in page.locator("main form [name]").all()}
     assert offered | {"all_kinds"} == set(ExportOrder.model_fields)
     assert offered | {"all_kinds"} > set(FeedOptions.__struct_fields__) - {"languages"}
-    page.get_by_label("Keep the addresses").check()
+    unfolded(page.get_by_label("Keep the addresses")).check()
     click(page, "Download the feeds")
     expect(page.get_by_role("alert")).to_contain_text(
         "“Keep the addresses of links” is for passages"
@@ -182,10 +183,24 @@ def test_the_export_form_has_the_commands_options_and_drops_a_mended_fault(data,
     expect(page.locator("form [role=alert], [aria-invalid]")).to_have_count(0)
 
 
+def test_the_export_and_topic_forms_name_all_their_mistakes(data, page):
+    export = {"cluster": "nope", "min_relevance": 7, "since": "soon", "chunks": 3}
+    for view, button, bad in (
+        ("export", "Download the feeds", export),
+        ("topic", "Preview the change", {"query": "-cats", "threshold": 7}),
+    ):
+        page.goto(f"{BASE}/{view}")
+        expect(page.get_by_role("button", name=button)).to_be_in_viewport()
+        fill(page, **bad)
+        click(page, button)
+        assert [each.get_attribute("id") for each in page.locator("[aria-invalid]").all()] == [*bad]
+        expect(page.locator(".failure:visible")).to_have_count(len(bad))
+
+
 def test_a_download_has_vectors_by_the_servers_model(data, page, synonyms, monkeypatch):
     monkeypatch.setenv("T2S_SEARCH_MODEL", synonyms)
     page.goto(f"{BASE}/export")
-    page.get_by_label("Add a vector").check()
+    unfolded(page.get_by_label("Add a vector")).check()
     assert {len(record["embedding"]) for record in downloaded(page)} == {len(SENSES) + 1}
 
 
