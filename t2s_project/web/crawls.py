@@ -59,8 +59,8 @@ def steer(
 def _run_order(form: Fields) -> RunOrder:
     """The form shows the crawl's limits, so emptying them lifts them."""
     order = read_form(RunOrder, form)
-    is_emptied = "max_pages" in form and not (order.max_pages or order.target)
-    return order.model_copy(update={"unlimited": is_emptied})
+    order.unlimited = "max_pages" in form and not (order.max_pages or order.target)
+    return order
 
 
 @router.get("/crawls/{name}/delete")

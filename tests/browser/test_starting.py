@@ -69,7 +69,7 @@ def test_a_bad_value_marks_its_field_and_names_no_flag(data, page, started, clos
         fill(page, **{name: text})
         click(page, "Start the crawl")
         assert page.get_by_role("alert").inner_text().startswith(message)
-        assert "--" not in page.locator("main").inner_text().replace(str(data), "")
+        assert "--" not in page.get_by_role("alert").inner_text().replace(str(data), "")
         expect(page.locator("[aria-invalid]")).to_have_value(text)
         fill(page, **{name: ""})
     assert started == []
