@@ -3,8 +3,9 @@
 python -m benchmarks.interfaces DATA [--only FEATURE ...] [--through INTERFACE ...]
 
 It works on a copy of the data folder, which must hold one crawl that has ended. Run `t2s index`
-on it first. A command runs once, and its time includes its start. The others are asked twice, in
+on it first. A command runs once, and its time includes its start. The others are asked in
 the order of the table, of one process that stays: the times are of that process and its children.
+They are asked twice, but for exports and corrections. A private Redis's time may be left out.
 """
 
 import argparse
@@ -90,6 +91,7 @@ FEATURES = [
     Feature("digest", "report --since 2000-01-01"),
     Feature("metadata", "metadata"),
     Feature("suggestions", "suggest", "", "GET $crawl/suggestions"),
+    Feature("suggest again", "suggest --format turtle", "", "GET $crawl/ontology.ttl"),
     Feature("site map", "sitemap --crawl $name", "", "GET $crawl/sitemap"),
     Feature("review", "review", "", "GET $crawl/review"),
     Feature("answer", http='PUT $crawl/review/$id {"answer": "no"}', once=True),
@@ -112,14 +114,17 @@ def cpu_of(pid: int) -> float:
     return time.clock_gettime(~pid << 3 | 2) + children  # as clock_getcpuclockid makes it
 
 
+def children_cpu() -> float:
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
 class Command:
     def __init__(self) -> None:
-        self._before = 0.0
-        self._before = self.cpu()
+        self._before = children_cpu()
         subprocess.run([*T2S, "--version"], capture_output=True, check=True)
 
     def cpu(self) -> float:
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - self._before
+        return children_cpu() - self._before
 
     def ask(self, line: str) -> None:
         streams: Any = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}

@@ -90,10 +90,10 @@ class Corpus:
         """The best pages of all crawls or of one, as `t2s search --json` prints them."""
         if limit < 0 or offset < 0:
             raise InputError("The limit and the offset must be 0 or more.")
-        own = self._corpus
-        filters = own.filters(
-            crawl=[crawl] if crawl else [], cluster=[cluster] if cluster else [], on_topic=on_topic
-        )
+        own, crawls = self._corpus, [crawl] if crawl else []
+        if cluster:
+            own.existing_cluster(cluster, crawls)
+        filters = own.filters(crawl=crawls, cluster=[cluster] if cluster else [], on_topic=on_topic)
         hits = self._searcher().search(query, filters, limit=limit, offset=offset).hits
         return [own.hit_record(hit, rank) for rank, hit in enumerate(hits, offset + 1)]
 

@@ -38,6 +38,15 @@ def test_a_classifier_takes_a_taxonomy(tmp_path):
         api.Classifier(ontologies=tmp_path / "absent.ttl")
 
 
+def test_a_search_in_a_misspelt_cluster_says_so(data, capsys):
+    assert main(["search", "wind", "--cluster", "Enrgy", "--data", str(data)]) == 0
+    assert "no cluster Enrgy. Did you mean Technology/Energy" in capsys.readouterr().err
+    with api.open_store(data) as store:
+        assert store.search("wind", cluster="technology/ENERGY")
+        with pytest.raises(api.InputError, match="no cluster Enrgy"):
+            store.search("wind", cluster="Enrgy")
+
+
 def test_an_open_store_explains_by_the_topic_of_now(data, tmp_path, capsys):
     copy = str(shutil.copytree(data, tmp_path / "copy"))
     with api.open_store(copy) as store:
