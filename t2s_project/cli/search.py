@@ -111,9 +111,11 @@ def run_index(args: Namespace) -> None:
     with StoredCorpus.open(args.data) as corpus:
         for name, pages, work in index(corpus, args.model, say):
             with tqdm(desc=name, total=pages, unit=" pages", disable=None, leave=False) as bar:
+                done = 0
                 for count in work:
+                    done += count
                     bar.update(count)
-            say(f"{name}: {some(pages, 'page')} added." if pages else f"{name}: up to date.")
+            say(f"{name}: {some(done, 'page')} added." if pages else f"{name}: up to date.")
 
 
 def _fetch_fresh(corpus: StoredCorpus, queries: list[str], args: Namespace) -> bool:

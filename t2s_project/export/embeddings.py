@@ -5,14 +5,8 @@ from contextlib import suppress
 from t2s_project.errors import InputError
 from t2s_project.export.folder import Embeddings, FeedOptions
 from t2s_project.page.passages import Passage
-from t2s_project.search.semantic import (
-    ENGLISH,
-    MULTILINGUAL,
-    NO_MODEL,
-    Models,
-    kept_vectors,
-    page_vector,
-)
+from t2s_project.search.semantic import ENGLISH, MULTILINGUAL, NO_MODEL, Models
+from t2s_project.search.vectors import kept_vectors, page_vector
 from t2s_project.store.database import StoreError
 from t2s_project.store.model import Page
 from t2s_project.store.store import Store

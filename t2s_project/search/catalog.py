@@ -1,6 +1,8 @@
 """The store's small columns as arrays, so that filters and cluster scores cost no SQL."""
 
+import zlib
 from collections.abc import Callable, Container, Iterable
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -16,21 +18,26 @@ from t2s_project.store.store import Store
 Mask = NDArray[np.bool_]
 PageIds = NDArray[np.intp]
 
-_ROWS_AT_ONCE = 50_000
+LEAST_SERIES = 10  # titles
+
+_ROWS_AT_ONCE = 20_000
+_NUMBERING = b"0123456789."
 _COLUMNS: dict[str, type[np.generic]] = {
     "listed": np.bool_,  # neither gone nor an RDF document
-    "crawl": np.intp,
+    "crawl": np.int32,
     "cluster": np.intp,
     "t2s": np.float64,
     "relevance": np.float64,
     "on_topic": np.bool_,
     "soft_error": np.bool_,
     "duplicate": np.bool_,
-    "host": np.intp,
-    "language": np.intp,
+    "host": np.int32,
+    "language": np.int32,
     "time": np.float64,
-    "text": np.intp,  # the same for duplicates, and for one URL in several crawls
+    "text": np.int64,  # a hash, the same for duplicates, and for one URL in several crawls
     "stamp": np.int64,  # differs when its title or text does
+    "title": np.uint32,  # a hash, without a section's number
+    "series": np.uint32,  # the same without any number
 }
 
 
@@ -44,7 +51,7 @@ class Catalog:
     def _clear(self) -> None:
         self._revision = 0
         self._columns = {name: np.zeros(1, kind) for name, kind in _COLUMNS.items()}
-        self._hosts, self._languages, self._texts = (Numbers[str]() for _ in range(3))
+        self._hosts, self._languages = Numbers[str](), Numbers[str]()
         self.paths: dict[int, tuple[str, ...]] = {}
 
     def __getitem__(self, column: str) -> NDArray[Any]:
@@ -63,6 +70,22 @@ class Catalog:
                 pass
             self.paths = self._store.cluster_paths()
         self._revision = revision
+        for name in ("in_series", "_is_shared"):
+            vars(self).pop(name, None)
+
+    @cached_property
+    def in_series(self) -> Mask:
+        """Pages whose titles differ from many others only in numbers, as release notes do."""
+        series, numbered = self["series"], self["listed"] & (self["series"] != self["title"])
+        titles = np.unique(self["title"][numbered], return_index=True)[1]
+        names, sizes = np.unique(series[numbered][titles], return_counts=True)
+        return np.asarray(numbered & np.isin(series, names[sizes >= LEAST_SERIES]))
+
+    @cached_property
+    def _is_shared(self) -> Mask:
+        """Another page has its text."""
+        texts = np.sort(self["text"])
+        return np.isin(self["text"], texts[1:][texts[1:] == texts[:-1]])
 
     def languages(self, mask: Mask) -> dict[str, int]:
         """How many of the given pages each has, commonest first."""
@@ -94,17 +117,22 @@ class Catalog:
     def in_languages(self, codes: Container[str]) -> Mask:
         return self._among("language", self._languages.items(), codes.__contains__)
 
-    def folded(self, pages: Mask, scores: Floats) -> PageIds:
-        """The pages, best first. Of those with one text, the original stands for all.
+    def folded(self, pages: Mask, scores: Floats, count: int | None = None) -> PageIds:
+        """The pages, or so many, best first. Of those with one text, the original stands for all.
 
         If several crawls have it, it is that of the crawl whose topic it is most on.
         """
-        found = np.flatnonzero(pages)
-        is_copy = self["duplicate"][found]
-        relevance = self["relevance"][found] * ~is_copy
-        found = found[np.lexsort((-scores[found], -relevance, ~self["on_topic"][found], is_copy))]
-        found = found[np.sort(np.unique(self["text"][found], return_index=True)[1])]
-        return found[np.argsort(-scores[found], kind="stable")]
+        shared = np.flatnonzero(pages & self._is_shared)
+        is_copy, is_off = self["duplicate"][shared], ~self["on_topic"][shared]
+        relevance = self["relevance"][shared] * ~is_copy
+        shared = shared[np.lexsort((-scores[shared], -relevance, is_off, is_copy))]
+        standing = pages & ~self._is_shared
+        standing[shared[np.unique(self["text"][shared], return_index=True)[1]]] = True
+        found = np.flatnonzero(standing)
+        if count and count < len(found):
+            found = found[scores[found] >= np.partition(scores[found], -count)[-count]]
+        ties = -self["relevance"][found], ~self["on_topic"][found], self["duplicate"][found]
+        return found[np.lexsort((*ties, -scores[found]))][:count]
 
     def of_crawls(self, ids: Iterable[int]) -> Mask:
         return np.isin(self["crawl"], list(ids))
@@ -125,13 +153,14 @@ class Catalog:
         for *numbers, host, language, date, fetched_at, text, title, digest in rows:
             numbers += self._hosts[host], self._languages[language]
             time = (date and unix_time(date)) or fetched_at
-            changed.append((*numbers, time, self._texts[text], stamp_of(title, digest)))
+            name = title.encode().lstrip(_NUMBERING)
+            names = zlib.crc32(name), zlib.crc32(name.translate(None, _NUMBERING))
+            changed.append((*numbers, time, hash(text), stamp_of(title, digest), *names))
         if not changed:
             return False
-        table = np.array(changed, np.float64)
-        pages = table[:, 0].astype(np.intp)
-        growth = max(0, pages.max() + 1 - len(self["listed"]))
-        for place, (name, column) in enumerate(self._columns.items(), 1):
+        table = np.array(changed, [("page", np.intp), *_COLUMNS.items()])
+        growth = max(0, table["page"].max() + 1 - len(self["listed"]))
+        for name, column in self._columns.items():
             self._columns[name] = np.pad(column, (0, growth))
-            self._columns[name][pages] = table[:, place]
+            self._columns[name][table["page"]] = table[name]
         return True

@@ -112,12 +112,13 @@ class QueryMatcher:
         self.allowed = self._mask(np.array(pages, np.intp))
         self.require(self.named(pages))
 
-    def word_query(self, question: SearchQuery) -> Query:
+    def word_query(self, question: SearchQuery, idf: Callable[[str], float] | None = None) -> Query:
+        """`idf` weighs the terms of the query's own language, in place of the index's."""
         own, *others = question.wordings
-        clauses = self._clauses(own, ())
+        clauses = self._clauses(own, (), idf or self.idf)
         for wording in others:
             # A stem of one language may be another word in the next.
-            if foreign := self._clauses(wording, (*own.words, *own.phrases)):
+            if foreign := self._clauses(wording, (*own.words, *own.phrases), self.idf):
                 in_language = self.one_of("language", [wording.language], 0.0)
                 clauses.append(all_of([any_of(foreign), in_language]))
         clauses += [self.term("numbers", number) for number in question.numbers]
@@ -150,10 +151,12 @@ class QueryMatcher:
             scores[page] = wanted in (title_words(title), title_words(_SITE_NAME.split(title)[0]))
         return scores
 
-    def _clauses(self, wording: QueryTerms, counted: Container[str]) -> list[Query]:
+    def _clauses(
+        self, wording: QueryTerms, counted: Container[str], idf: Callable[[str], float]
+    ) -> list[Query]:
         # Every word is rare in titles. As in BM25F, a word has one IDF: that of the text.
         return [
-            self.term(field, term, weight * share * self.idf(term) / self.idf(term, field))
+            self.term(field, term, weight * share * idf(term) / self.idf(term, field))
             for terms, share in ((wording.words, 1.0), (wording.phrases, PHRASE))
             for term in terms
             if term not in counted

@@ -15,6 +15,7 @@ from t2s_project.errors import InputError
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.knowledge.load import unpack
 from t2s_project.knowledge.model import Knowledge
+from t2s_project.query.expansion import noun_spans
 from t2s_project.query.sentence import read_lists
 from t2s_project.query.syntax import (
     MAX_LENGTH,
@@ -38,6 +39,7 @@ MAX_CLASSES = 8  # of one query
 MOST_KEYWORDS = 4
 
 _SHORT = 5
+_VERB = 0.85  # of a word's uses; "travel" and "paint" have less
 _IN_NAMES = re.compile(r"(?i)^the |\b(?:of(?: the)?|de(?: l[aeo]s?)?|de[lrs]|d[uiao])\b")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _EXCLUSION = re.compile(r'(?<!\S)-(?:["“][^"”]*["”]?|\S+)')
@@ -117,7 +119,9 @@ def analyse_query(
         tuple(tuple(run) for run in subjects if run),
         _required(query, spaced, own),
         tuple(word.text for word in query.excluded),
-        _is_sentence(bare, analyzers[0], own) or min(map(len, subjects), default=0) > MOST_KEYWORDS,
+        _is_sentence(bare, analyzers[0], own)
+        or (own == "en" and _is_command(bare))
+        or min(map(len, subjects), default=0) > MOST_KEYWORDS,
     )
 
 
@@ -126,6 +130,23 @@ def _is_sentence(words: Sequence[str], analyzer: Analyzer, language: str) -> boo
     plain = _IN_NAMES.sub(" ", " ".join(words)).split()
     short = (word for word in plain if len(word) <= _SHORT and word.isalpha())
     return len(words) > 2 and not all(analyzer.words(word, language) for word in short)
+
+
+def _is_command(words: Sequence[str]) -> bool:
+    """It begins with the plain form of a verb, which is no part of a noun or a name.
+
+    >>> [_is_command(text.split()) for text in ("rename column", "design patterns", "Harry Potter")]
+    [True, False, False]
+    """
+    lexicon = load_lexicon()
+    if (
+        len(words) < 2
+        or all(map(str.istitle, words[:2]))
+        or next(noun_spans(lexicon, words))[1] > 1
+    ):
+        return False
+    verbs = lexicon.senses(first := words[0].lower(), "v")
+    return sum(verb.share for verb in verbs if first in lexicon.lemmas(verb.sense)) > _VERB
 
 
 def _own_language(text: str, analyzer: Analyzer, languages: Sequence[str]) -> str:

@@ -24,7 +24,7 @@ from t2s_project.search.matching import Conditions, any_of, best
 from t2s_project.search.model import Passage
 from t2s_project.search.question import CrawlGroup, QueryClass, SearchQuery
 from t2s_project.search.semantic import DenseQuery
-from t2s_project.search.weights import Mix, P, mix_for
+from t2s_project.search.weights import Mix, P, idf_share, mix_for
 from t2s_project.store.records import unpack_sketch
 from t2s_project.store.store import Store
 from t2s_project.text.vectors import Vectors, unit
@@ -53,7 +53,7 @@ class Ranking:
             self.parts: dict[str, Floats] = {"relevance": catalog["relevance"]}
             self.matched = conditions.passing(self.matcher.every())
             return
-        if not (words := self.matcher.scores(self.matcher.word_query(question))).any():
+        if not (words := self.matcher.scores(self.matcher.word_query(question, self._idf))).any():
             # Stop words are not terms, but "The Who" can still be found as a title.
             words = self.matcher.scores(self.matcher.title_query(question))
         self.parts = {"words": _scaled(words)}
@@ -71,6 +71,17 @@ class Ranking:
     def is_kind(self, term: str) -> bool:
         """Whether it counts as something under the query."""
         return any(kind.mentions.get(term, 0) >= P.weak for kind in self._kinds)
+
+    def _idf(self, term: str) -> float:
+        """The subject's own words are common in a focused crawl, and a question's verbs are rare.
+
+        So their rarity in the language counts too.
+        """
+        own, share = self.matcher.idf(term), idf_share(self.question)
+        if not share or all(group.paper for group in self._groups):
+            return own
+        general = self._groups[0].analyzer.rarity(term, self.question.language)
+        return float(own ** (1 - share) * general**share)
 
     def _add_published(self) -> None:
         """words x (1 + T2S), for the pages of the query's class; the class's best T2S counts 1."""
@@ -103,7 +114,10 @@ class Ranking:
         if mix.meaning or mix.neighbours:
             self._add_meaning(mix, (mix.guide - mix.closeness) * closest)
         if dense:
-            self.parts["model"] = mix.model * dense.cosines(self.matched)
+            self._cosines = dense.cosines(self.matched, self.total())
+            self.parts["model"] = mix.model * self._cosines
+        if mix.series and not self.question.numbers:
+            self.parts["series"] = -mix.series * self.total() * self._catalog.in_series
         if mix.length:
             self._add_length(mix.length)
         if dense and (mix.like_best or mix.smoothing):
@@ -114,16 +128,17 @@ class Ranking:
     def _add_passages(
         self, weight: float, dense: DenseQuery | None, passage: Callable[[int], Passage]
     ) -> None:
-        """How much nearer its best passage is than its opening; with no model, how complete."""
+        """How near its best passage is, beyond its opening; with no model, how complete."""
         pages, words = self._leaders()[: P.passages], set(self.question.wordings[0].words)
         found = [passage(page) for page in pages.tolist()]
         if dense:
-            gains = [*map(dense.cosine_of, found)] - dense.cosines(self.matched)[pages]
+            cosines, by_tokens = np.array([*map(dense.nearness, found)]).T
+            gains = (cosines - self._cosines[pages]).clip(0) + by_tokens - by_tokens.min()
         else:
             gains = np.array([len(words & each.terms) / (len(words) or 1) for each in found])
             gains **= P.passage_focus
         self.parts["passage"] = self._zeros()
-        self.parts["passage"][pages] = weight * gains.clip(0)
+        self.parts["passage"][pages] = weight * gains
 
     def _add_kinds(self, weight: float) -> None:
         weight, self._kinds = weight * self.question.breadth, kinds_of(self.question)
@@ -215,7 +230,7 @@ class Ranking:
         if dense and dense.held.any():
             pages = dense.vectors.nearest(dense.vector, among & dense.held, P.nearest)
             cosines[pages] = dense.vectors.of(pages) @ dense.vector
-        elif len(pages := self._catalog.folded(among, self._catalog["relevance"])[: P.read_pages]):
+        elif len(pages := self._catalog.folded(among, self._catalog["relevance"], P.read_pages)):
             cosines[pages] = self._sketches(pages)[1] @ question.vector
         self.matched = self.matched | (cosines >= (P.near_beside_words if has_hits else P.near))
         if not has_hits:
@@ -223,7 +238,7 @@ class Ranking:
             self.by_meaning = bool(self.matched.any())
 
     def _leaders(self) -> PageIds:
-        return self._catalog.folded(self.matched, self.total())[: P.reranked]
+        return self._catalog.folded(self.matched, self.total(), P.reranked)
 
     def _sketches(self, pages: PageIds) -> tuple[list[Sketch], Vectors]:
         """With their word vectors."""

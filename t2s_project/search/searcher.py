@@ -17,8 +17,9 @@ from t2s_project.search.model import Filters, HitExplanation, Passage, RankedHit
 from t2s_project.search.question import CrawlGroup, SearchQuery, analyse_query, crawl_groups
 from t2s_project.search.ranking import Ranking
 from t2s_project.search.sections import headings_of, sections
-from t2s_project.search.semantic import WAIT_SECONDS, DenseQuery, Models, PageVectors
+from t2s_project.search.semantic import WAIT_SECONDS, DenseQuery, Models
 from t2s_project.search.snippets import Sought, best_passage
+from t2s_project.search.vectors import PageVectors
 from t2s_project.store.model import Page
 from t2s_project.store.phrases import PhraseIndex
 from t2s_project.store.store import Store
@@ -70,7 +71,7 @@ class Searcher:
         analyzers, languages = [group.analyzer for group in groups], catalog.languages(allowed)
         read = partial(analyse_query, analyzers=analyzers, languages=list(languages))
         question, dense = read(text), None
-        if question.wanted.strip() and not all(group.paper for group in groups):
+        if any(map(str.isalnum, question.wanted)) and not all(group.paper for group in groups):
             dense = self._dense(question, languages, is_warm_up, WAIT_SECONDS - queued)
         with store.index.searching() as index, ExitStack() as stack:
             matcher = QueryMatcher(index, store.index.schema, allowed, offset + limit)
@@ -113,8 +114,8 @@ class Searcher:
         if is_warm_up or (is_long and self._has_waited):
             until = began
         self._has_waited = True
-        vector = vectors.encoder.encode([question.wanted])[0]
-        return DenseQuery(name, vectors, vector, readable, held, until)
+        tokens = vectors.encoder.token_vectors(question.wanted)
+        return DenseQuery(name, vectors, tokens, readable, held, until)
 
     def _copies(self, page: Page, allowed: Mask) -> tuple[str, ...]:
         texts = self._catalog["text"]

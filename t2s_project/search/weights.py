@@ -50,11 +50,13 @@ class RankingParameters(NamedTuple):
     prior: float = 0.27  # the weight of a neighbour with no score, so that a far one counts little
 
     need_vectors: int = 30  # the model counts once half of so many best pages have one
+    compared: int = 2000  # the best so far, whose vectors are read
     nearest: int = 20  # so many pages may be hits by the model alone
     near_beside_words: float = 0.4
     sizes: tuple[int, int] = (200, 20_000)  # of compressed texts, between which length counts
-    passages: int = 8  # of the best pages, which the model reads at each search
+    passages: int = 10  # of the best pages, which the model reads at each search
     passage_focus: int = 4
+    general_idf: float = 0.5
     longest_question: int = 5  # in words of substance
     shortest_description: int = 7
 
@@ -76,18 +78,19 @@ class Mix(NamedTuple):
     like_best: float = 0.0
     smoothing: float = 0.0
     passage: float = 0.0
+    series: float = 0.0  # the share of its score that one of many numbered notes loses
     guide: float = 0.5  # closeness, in choosing the best pages for meaning and neighbours
 
 
 # For keywords, a question and a description.
 _BY_WORDS = (
     Mix(),
-    Mix(0.3, 0.3, 0.3, 0.05, 0.5, 0.3, length=0.2, passage=1.0),
+    Mix(0.3, 0.3, 0.3, 0.05, 0.5, 0.3, length=0.2, passage=1.0, series=0.2),
     Mix(closeness=0.0),
 )
 _WITH_MODEL = (
     Mix(model=1.5, smoothing=1.0),
-    Mix(0, 0.1, 0, 0, 0, 0, length=0.2, model=6.0, passage=4.5, guide=1.5),
+    Mix(0, 0, 0, 0, 0, 0, length=0.22, model=6.0, passage=1.7, series=0.2, guide=1.5),
     Mix(0.6, 0.6, 0.3, 0, 0, 0.7, length=0.15, model=1.5, like_best=1.2, smoothing=0.8, guide=1.5),
 )
 
@@ -100,6 +103,16 @@ def mix_for(question: SearchQuery, has_model: bool) -> Mix:
     keywords, short, long = _WITH_MODEL if has_model else _BY_WORDS
     if not question.is_sentence:
         return keywords
-    beyond = len(question.wordings[0].words) - P.longest_question
-    share = min(max(beyond / (P.shortest_description - P.longest_question), 0), 1)
+    share = _length(question)
     return Mix(*((1 - share) * a + share * b for a, b in zip(short, long, strict=True)))
+
+
+def idf_share(question: SearchQuery) -> float:
+    """How far a word's rarity in its language stands in for that among the pages."""
+    return P.general_idf * question.is_sentence * (1 - _length(question))
+
+
+def _length(question: SearchQuery) -> float:
+    """0 for a question, 1 for a description."""
+    beyond = len(question.wordings[0].words) - P.longest_question
+    return min(max(beyond / (P.shortest_description - P.longest_question), 0), 1)

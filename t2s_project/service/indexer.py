@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from pathlib import Path
 
 from t2s_project.errors import T2SError
@@ -15,6 +15,7 @@ from t2s_project.search.model import RankedHits
 from t2s_project.search.semantic import Models
 from t2s_project.service.corpus import StoredCorpus
 from t2s_project.store.locks import crawl_lock
+from t2s_project.store.store import Store
 from t2s_project.text.embeddings import load_encoder
 
 _FEW_PAGES = 200  # they are read quickly enough without an index
@@ -36,7 +37,23 @@ def index(
         if not is_free:
             say("Another process, such as a server, is indexing this folder. Waiting for it.")
     with crawl_lock(store.data, "", "index"):
-        yield from steps(store, models, load_encoder if may_fetch else models.at_hand)
+        deletions = None
+        while deletions != store.deletions:
+            if deletions is not None:
+                say("A crawl was deleted meanwhile. Going on with the pages that are left.")
+            deletions = store.deletions
+            for step in steps(store, models, load_encoder if may_fetch else models.at_hand):
+                yield step._replace(work=_until_deletion(step.work, store, deletions))
+                if deletions != store.deletions:
+                    break
+
+
+def _until_deletion(work: Iterable[int], store: Store, deletions: int) -> Iterator[int]:
+    try:
+        yield from work
+    except T2SError:
+        if deletions == store.deletions:
+            raise
 
 
 class Indexer:

@@ -75,14 +75,22 @@ class Derived:
                     database.write_each("INSERT INTO derived VALUES (NULL, ?, ?, ?, ?, ?)", rows)
         return values
 
-    def since(self, kind: str, serial: int) -> Iterator[tuple[int, int, int, bytes]]:
-        """The serial, page, stamp and value of the rows after this one."""
-        sql = "SELECT serial, page, stamp, value FROM derived WHERE serial > ? AND +kind = ?"
-        return self._rows(sql, serial, kind)
+    def last_serial(self) -> int:
+        return int(next(self._rows("SELECT max(serial) FROM derived"), [0])[0] or 0)
 
-    def stamps(self, kind: str) -> dict[int, int]:
-        """By page."""
-        return dict(self._rows("SELECT page, stamp FROM derived WHERE kind = ?", kind))
+    def between(self, kind: str, after: int, last: int) -> Iterator[tuple[int, int, int, bytes]]:
+        """The serial, page, stamp and value of the rows between two serials."""
+        sql = "SELECT serial, page, stamp, value FROM derived WHERE serial > ? AND serial <= ?"
+        return self._rows(f"{sql} AND +kind = ?", after, last, kind)
+
+    def at(self, serials: list[int]) -> dict[int, bytes]:
+        """The values of those rows that have not been replaced."""
+        sql = "SELECT serial, value FROM derived WHERE serial IN (SELECT value FROM json_each(?))"
+        return dict(self._rows(sql, json.dumps(serials)))
+
+    def stamps(self, kind: str) -> Iterator[tuple[int, int]]:
+        """Each page that has a value of this kind, with its stamp."""
+        return self._rows("SELECT page, stamp FROM derived WHERE kind = ?", kind)
 
     def forget_deleted(self) -> None:
         if self._path.exists() and (database := self._database()):

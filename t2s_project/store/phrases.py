@@ -84,6 +84,10 @@ class PhraseIndex:
             behind = self._database.column("SELECT page FROM analyses WHERE serial > ?", (serial,))
             yield PhraseView(searcher, self._schema, set(behind))
 
+    def backlog(self) -> int:
+        with self.view() as view:
+            return len(view.behind)
+
     def extend(self) -> Iterator[int]:
         """Catch up with the store, and yield the pages of each batch."""
         try:

@@ -77,7 +77,7 @@ class Encoder:
             graph, options, providers=["CPUExecutionProvider"]
         )
         self._inputs = [wanted.name for wanted in self._session.get_inputs()]
-        self.dimensions: int = self._run([self._tokens("a", 8)]).shape[1]
+        self.dimensions: int = self._run([self._tokens("a", 8)]).shape[2]
         # Folders and hub names can come to hold other weights.
         self.version = f"{reduce(lambda so_far, part: zlib.crc32(part, so_far), parts, 0):08x}"
 
@@ -93,9 +93,13 @@ class Encoder:
             step = max(1, _TOKENS_PER_BATCH // max(length, 1))
             for start in range(0, len(rows), step):
                 batch = rows[start : start + step]
-                vectors[batch] = self._run([tokens[row] for row in batch])
+                vectors[batch] = self._run([tokens[row] for row in batch]).mean(axis=1)
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12)
         return vectors
+
+    def token_vectors(self, text: str, max_tokens: int = 128) -> NDArray[np.float32]:
+        """Before they are pooled. A model that pools them itself gives one row."""
+        return np.asarray(self._run([self._tokens(text, max_tokens)])[0])
 
     def _tokens(self, text: str, limit: int) -> list[int]:
         from tokenizers import Truncation
@@ -112,7 +116,7 @@ class Encoder:
             "position_ids": np.indices(ids.shape)[1],
         }
         output = self._session.run(None, {name: offered[name] for name in self._inputs})[0]
-        return np.asarray(output.mean(axis=1) if output.ndim == 3 else output, np.float32)
+        return np.asarray(output if output.ndim == 3 else output[:, None], np.float32)
 
 
 @lru_cache(maxsize=3)

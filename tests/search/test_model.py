@@ -11,7 +11,7 @@ import pytest
 
 from t2s_project.api import open_store
 from t2s_project.errors import InputError
-from t2s_project.search import searcher
+from t2s_project.search import searcher, vectors
 from t2s_project.search.searcher import Searcher
 from t2s_project.search.semantic import ENGLISH, MULTILINGUAL
 from t2s_project.service.corpus import StoredCorpus
@@ -84,7 +84,7 @@ def test_indexing_goes_on_where_it_stopped_and_follows_changes(store, synonyms):
     assert added(store, synonyms) == {"Phrases": 1, "Sections": 1, "Vectors": 1}
     assert titles(search, "levy") == ["Trees", "Menu"]
     store.delete_crawl("nature")
-    assert store.derived.stamps("headings") == {}
+    assert not list(store.derived.stamps("headings"))
 
 
 def test_a_damaged_file_of_vectors_is_made_again(store, synonyms):
@@ -153,7 +153,7 @@ def test_a_server_indexes_in_the_background_after_a_search(store, synonyms, star
     with build_opener(ProxyHandler({})).open(f"{url}/api/search?q=mice") as reply:
         found = json.load(reply)
     assert (found["model"], found["hits"][0]["passage"]) == (synonyms, PAGES["Night"][2])
-    until(lambda: len(store.derived.stamps("headings")) == 203)
+    until(lambda: len(list(store.derived.stamps("headings"))) == 203)
     assert "Traceback" not in server.err
 
 
@@ -190,3 +190,32 @@ def test_a_damaged_model_is_named_by_its_folder(store, shell, hub):
     shutil.rmtree(folder)
     hub.files = synonym_files()
     assert shell.t2s("search", QUESTION, "--json", env=hub.env).rows[0]["title"] == "Night"
+
+
+def test_a_query_without_a_word_asks_for_no_model(store, shell, hub):
+    assert shell.t2s("search", "?!", "--json", env=hub.env).rows == []
+    assert not hub.asked
+
+
+def test_a_plain_command_is_a_question(store, synonyms):
+    assert titles(Searcher(store, synonyms).search, "eat squeakers")[0] == "Night"
+
+
+def test_vectors_that_are_read_in_parts_are_the_same(store, synonyms, monkeypatch):
+    added(store, synonyms)
+    whole = Searcher(store, synonyms).search(QUESTION)
+    monkeypatch.setattr(vectors, "_ROWS_AT_ONCE", 2)
+    assert Searcher(store, synonyms).search(QUESTION) == whole
+
+
+@pytest.mark.parametrize("name", ["Phrases", "Sections", "Vectors"])
+def test_indexing_goes_on_when_a_crawl_is_deleted(store, synonyms, name):
+    add(store, GERMAN, crawl="german")
+    said = []
+    for step in index(StoredCorpus(store), synonyms, said.append):
+        if step.name == name and not said:
+            next(iter(step.work))
+            store.delete_crawl("nature")
+        sum(step.work)
+    assert said == ["A crawl was deleted meanwhile. Going on with the pages that are left."]
+    assert added(store, synonyms) == {"Phrases": 0, "Sections": 0, "Vectors": 0}

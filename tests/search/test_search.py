@@ -398,3 +398,22 @@ def test_a_catalog_that_is_read_in_parts_is_the_same(filled, monkeypatch):
     (parts := catalog.Catalog(filled)).refresh()
     assert parts["listed"].sum() == len(PAGES)
     assert all((parts[name] == whole[name]).all() for name in catalog._COLUMNS)
+
+
+def test_numbered_notes_give_way_to_the_page_on_the_subject(store):
+    fix = "To reset a password sent mail to the wrong owner{}"
+    notes = {f"1.{n} release {n}.0": (OTHER, "en", fix.format("!" * n)) for n in range(10)}
+    guide = "To reset a password, ask for a link by mail. It stays valid."
+    add(store, notes | {"Accounts": (OTHER, "en", guide)})
+    search = Searcher(store).search
+    first, second = search("how do I reset a password", limit=2, explain=True).hits
+    assert first.page.title == "Accounts"
+    assert second.score - second.explanation.parts["series"] > first.score
+    for text in ("password reset", "how do I reset a password in 7"):
+        assert not any("series" in hit.explanation.parts for hit in search(text, explain=True).hits)
+
+
+def test_sections_with_one_name_are_no_series(store):
+    add(store, {f"{n}.1. Examples": (OTHER, "en", "Owls hoot" + "!" * n) for n in range(12)})
+    (columns := catalog.Catalog(store)).refresh()
+    assert not columns.in_series.any()
