@@ -187,14 +187,14 @@ class Job:
 
 def page_outcome(page: ScoredPage, is_original: bool, links: Outlinks) -> Outcome:
     """`is_original` says that the page is stored, and is no copy."""
-    has_shape = shape_of(page.document.url) is not None
+    has_shape, kind = shape_of(page.document.url) is not None, page.document.kind
     return Outcome(
         "",
         "done",
         fault=_fault(page.document),
         page=not page.document.is_listing,
-        on_topic=is_original and page.assessment.on_topic and page.document.kind == "article",
-        relevance=page.assessment.relevance if is_original else 0.0,
+        on_topic=is_original and page.assessment.on_topic and kind == "article",
+        relevance=page.assessment.relevance if is_original and kind != "stub" else 0.0,
         phrases=phrase_sample(page.document.text) if is_original and has_shape else [],
         original=is_original,
         links=links.offered,

@@ -15,7 +15,7 @@ These belong to one crawl, under `crawl:NAME:`:
     meta                          counters, limits and weights
     blobs                         the plan, the topic, the knowledge and what was learned
     urls                          an entry for each URL seen, by 64 bits of its SHA-1
-    yields                        fading sums of relevance, by folder, linking page and engine
+    yields                        fading sums of relevance: by folder, query, source page, engine
     queue:ORIGIN, host:ORIGIN     an origin's URLs by score, and its health
     ready:REGION, worth_waiting:REGION, waiting, resting, best, worst, slowest
                                   origins, by score or time

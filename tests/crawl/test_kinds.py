@@ -2,7 +2,11 @@
 
 from urllib.parse import urlsplit
 
+from t2s_project.crawl.analysis import ScoredPage
+from t2s_project.crawl.jobs import page_outcome
+from t2s_project.crawl.outlinks import NO_LINKS
 from tests.support.web import BIRDS, Answer, bird_page, html, prose
+from tests.topic.pages import BIRD, Reader, page
 from tests.web.conftest import client_of
 
 SHELL = '<title>{}</title><meta name="description" content="{}"><div id="root"></div>'
@@ -66,3 +70,14 @@ def test_a_shell_has_its_own_description_for_a_text_but_not_its_sites(shell, ser
 def test_a_classified_file_has_its_kind(shell):
     (shell.folder / "owls.html").write_text(html("Owls", "None yet"))
     assert shell.t2s("classify", "owls.html", "--json").rows[0]["kind"] == "stub"
+
+
+def test_a_stub_that_names_the_topic_yields_nothing_for_its_folder():
+    reader, relevances = Reader("birds"), []
+    for body in ("Birds", BIRD):
+        document = page(body, "Birds")
+        terms = reader.analyzer.page_terms(document)
+        scored = ScoredPage(b"", {}, document, terms, reader.scorer.assess(document, terms))
+        assert scored.assessment.on_topic
+        relevances.append(page_outcome(scored, True, NO_LINKS).relevance)
+    assert relevances[0] == 0 and relevances[1] > 0.5

@@ -1,5 +1,5 @@
--- What the pages fetched so far have yielded: by folder, and by the page or the engine that they
--- came from. A tally is relevance and pages, and the latest count most.
+-- What the pages fetched so far have yielded: by folder, by form of query, and by the page or the
+-- engine that they came from. A tally is relevance and pages, and the latest count most.
 local YIELDS = CRAWL .. 'yields'
 local FADING = 0.9 -- so a worked-out folder is left after a few misses, however good it was
 local FEW_PAGES = 2 -- a tally starts as this many pages with the yield of the one above it
@@ -7,7 +7,7 @@ local FOLDER_LEVELS = 6
 local FLOOR = 0.003
 
 local log = math.log
-local tallies, folder_yields, folder_levels, folders = {}, {}, {}, {} -- for this call
+local tallies, folder_yields, folder_levels, folders, forms = {}, {}, {}, {}, {} -- for this call
 
 -- read_yields() has fetched it.
 local function tally(key)
@@ -23,6 +23,15 @@ end
 local function folder_of(e)
   folders[e.url] = folders[e.url] or e.url:match('^[^?]*/')
   return folders[e.url]
+end
+
+-- The origin and the names in a URL's query, or false. A "?share=" gives copies in every folder.
+local function form_of(e)
+  if forms[e.url] == nil then
+    local at = e.url:find('?', 9, true)
+    forms[e.url] = at and e.url:match('^[^/]*//[^/]*') .. e.url:sub(at):gsub('=[^&]*', ''):gsub('%d', '') or false
+  end
+  return forms[e.url]
 end
 
 -- The host's root, and each folder from there down.
@@ -42,11 +51,12 @@ end
 local function read_yields(entries)
   local keys = {}
   local function want(key)
-    if tallies[key] == nil then keys[#keys + 1], tallies[key] = key, false end
+    if key and tallies[key] == nil then keys[#keys + 1], tallies[key] = key, false end
   end
   for _, e in ipairs(entries) do
     for _, level in ipairs(levels_of(folder_of(e))) do want(level) end
     want(e.via)
+    want(form_of(e))
   end
   for i, packed in ipairs(call_with('HMGET', YIELDS, keys)) do tallies[keys[i]] = packed end
 end
@@ -63,16 +73,17 @@ local function folder_yield(folder)
 end
 
 -- The logs of two ratios: the folder's yield to the crawl's, and that of the links found with the
--- URL to the folder's.
+-- URL to the folder's. A form of query counts as a folder below the URL's own.
 local function yields_around(e)
-  local value = folder_yield(folder_of(e))
+  local value = smoothed(form_of(e), folder_yield(folder_of(e)))
   return log((value + FLOOR) / (usual_yield() + FLOOR)), log((smoothed(e.via, value) + FLOOR) / (value + FLOOR))
 end
 
--- A copy, or a URL that gave no page, counts as a miss.
+-- A copy, a stub, or a URL that gave no page, counts as a miss.
 local function note_yield(e, relevance)
   read_yields({ e })
   local keys, written = { e.via, unpack(levels_of(folder_of(e))) }, {}
+  keys[#keys + 1] = form_of(e) or nil
   for i, key in ipairs(keys) do
     local sum, pages = tally(key)
     tallies[key] = struct.pack('<ff', FADING * sum + relevance, FADING * pages + 1)
