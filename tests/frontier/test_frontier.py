@@ -183,11 +183,12 @@ def test_a_corner_that_gives_nothing_is_left(server):
     assert f"{A}/b/x" in [lease.url for lease in order[1:]]
 
 
-def test_of_two_like_links_the_one_nearer_to_a_seed_goes_first(server):
-    crawl = Crawl(server, weights={"depth": -1})
-    crawl.offer({f"{A}/step": 0.9, f"{B}/near": 0.5})
-    crawl.end(crawl.take()[0], links={f"{A}/far": 0.52})
-    assert crawl.drain() == [f"{B}/near", f"{A}/far"]
+def test_a_form_of_query_that_gave_nothing_sinks_in_every_folder_of_its_site(server):
+    crawl = Crawl(server, weights={"folder": 3})
+    crawl.seed(f"{A}/one/?gallery12=2")
+    links = {f"{A}/two/?gallery7=3": 0.52, f"{A}/three/?id=3": 0.5}
+    crawl.end(crawl.take()[0], links=links, relevance=0)
+    assert crawl.drain() == [f"{A}/three/?id=3", f"{A}/two/?gallery7=3"]
 
 
 def test_a_site_wide_link_is_taken_if_it_names_some_of_the_topic(server):

@@ -5,7 +5,7 @@ import pytest
 from t2s_project.page.document import SiteLabels
 from t2s_project.scoring.topic.neighbours import Neighbourhoods
 from tests.support.web import html
-from tests.topic.pages import SITE, TAX, Reader, page
+from tests.topic.pages import BIRD, SITE, TAX, Reader, page
 
 STORY = (
     "The Hawks beat the Rams on Friday night. The coach praised his team, whose captain scored "
@@ -55,6 +55,18 @@ def test_the_final_verdict_has_it_too():
     for url in urls:
         around.add(url, reader.sketch(STORY), ())
     assert (around.relevances() >= 0.5).tolist() == [True, False]
+
+
+def test_a_good_folder_speaks_for_a_page_and_a_poor_one_not_against_it():
+    reader = Reader("birds")
+    pages = {
+        f"{SITE}/{name}/{n}": text for name, text in {"a": BIRD, "b": TAX}.items() for n in range(5)
+    }
+    around = Neighbourhoods(list(pages), reader.scorer.model)
+    for url, text in pages.items():
+        around.add(url, reader.sketch(text), ())
+    good, *_, poor = around.features()["folder"]
+    assert good > 0.2 and poor == 0
 
 
 LINKS = '<a href="/">The Herald</a> > <a href="/c/1">Sports</a> > <a href="/c/2">Colleges</a>'

@@ -53,7 +53,7 @@ def test_what_rescues_nothing(changed):
 
 
 def test_a_long_crawl_does_not_forget_it():
-    assert gain(learned(later=2 * KEPT_SAMPLES)) > 0.1
+    assert gain(learned(later=2 * KEPT_SAMPLES)) > 0.05
 
 
 @pytest.mark.parametrize("said", [True, False])

@@ -198,7 +198,7 @@ function ops.signals()
     local known = {}
     read_yields({ e })
     known.folder, known.siblings = yields_around(e)
-    known.parents, known.depth = log(math.max(e.parents, 1)), log(1 + e.depth)
+    known.parents = log(math.max(e.parents, 1))
     for i, name in ipairs(ranking.features) do known[name] = e.features[i] / FULL end
     if e.fixed <= 0 then found[e.url] = known end
   end

@@ -102,8 +102,7 @@ local function score(e)
   local value = e.fixed
   if value <= 0 then
     local w, features, folder, siblings = ranking.weights, e.features, yields_around(e)
-    local sum = w.bias - value + w.folder * folder + w.siblings * siblings + w.depth * log(1 + e.depth)
-      + parentage_odds(e)
+    local sum = w.bias - value + w.folder * folder + w.siblings * siblings + parentage_odds(e)
     for i = 1, #weights do sum = sum + weights[i] * features[i] end
     value = 0.999999 / (1 + math.exp(-sum))
   end

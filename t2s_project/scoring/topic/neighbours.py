@@ -58,13 +58,19 @@ class Neighbourhoods:
             self._folders[folder] = total + relevance, count + 1
 
     def features(self) -> dict[str, Floats]:
-        """All but the first are 0 where a page's neighbours are as relevant as pages at large."""
+        """All but the first are 0 where a page's neighbours are as relevant as pages at large.
+
+        A poor folder only takes back what a good crawl says for a page, since a site's news may be
+        on any subject.
+        """
         self._count_links()
         usual = self._usual
         yields = np.fromiter((self._folder(row, usual) for row in range(len(self._rows))), float)
+        folder = np.log((yields + FLOOR) / (usual + FLOOR))
         return {
             "adapted": self._odds,
-            "folder": np.log((yields + FLOOR) / (usual + FLOOR)),
+            "folder": np.maximum(folder, 0),
+            "poor_folder": np.minimum(folder, 0),
             "sources": (self._linked - usual * self._links) / (self._links + ORDINARY_PAGES),
         }
 
@@ -72,8 +78,10 @@ class Neighbourhoods:
         """The final ones, in the order of the URLs."""
         if self._model.topic.spec.adapt == "off":
             return sigmoids(self._odds) * self._limits
-        prior = min(BETTER_CRAWL * max(self._usual - USUAL_CRAWL, 0), MOST_PRIOR)
-        return sigmoids(log_odds(self._model.weights.final, self.features()) + prior) * self._limits
+        features = self.features()
+        better = min(BETTER_CRAWL * (self._usual - USUAL_CRAWL), MOST_PRIOR)
+        prior = np.maximum(better + features["poor_folder"], 0)
+        return sigmoids(log_odds(self._model.weights.final, features) + prior) * self._limits
 
     @property
     def _usual(self) -> float:
