@@ -68,6 +68,9 @@ def warn_of_unknown(settings: BaseSettings) -> None:
         if name.startswith("T2S_") and name not in known:
             hint = "".join(f" Did you mean {near}?" for near in get_close_matches(name, known, 1))
             logger.warning("T2S has no setting %s.%s", name, hint)
+    for option in TYPES:
+        if (name := setting_of(option)) in os.environ and settings[name] is None:
+            logger.warning("%s is not read from the environment. Give %s.", name, flag(option))
 
 
 def load_settings(redis: str | None = None) -> Settings:

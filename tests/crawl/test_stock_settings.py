@@ -5,7 +5,7 @@ from scrapy.crawler import Crawler
 
 from t2s_project.addon import Addon
 from t2s_project.config.options import Options
-from t2s_project.config.settings import load_settings
+from t2s_project.config.settings import load_settings, warn_of_unknown
 from t2s_project.crawl.plan import Plan, amended
 from t2s_project.crawl.stock import REFUSED, REQUIRED, check_settings
 from t2s_project.errors import InputError
@@ -93,6 +93,15 @@ def test_a_setting_replaces_a_setting_and_never_an_option():
     assert resumed(resumed(Plan(), 0.2), 0.5).delay == 0.5
     assert resumed(resumed(resumed(Plan(), 0.2, 2), 0.5), 0.7).delay == 2
     assert resumed(Plan(delay=2), 0.2).delay == 2
+
+
+def test_an_option_in_the_environment_is_not_ignored_in_silence(monkeypatch, caplog):
+    monkeypatch.setenv("T2S_MAX_PAGES", "3")
+    monkeypatch.setenv("T2S_CONTACT", "me@example.org")
+    warn_of_unknown(settings := load_settings())
+    settings["T2S_MAX_PAGES"] = 3  # a project's settings may read it themselves
+    warn_of_unknown(settings)
+    assert caplog.messages == ["T2S_MAX_PAGES is not read from the environment. Give --max-pages."]
 
 
 def test_a_setting_of_the_wrong_type_or_name_is_named(shell):
