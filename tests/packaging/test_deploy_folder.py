@@ -1,5 +1,8 @@
 """deploy/: its files under the real tools, and its commands on three network namespaces."""
 
+import json
+import os
+import re
 import shutil
 import subprocess
 import sys
@@ -11,11 +14,34 @@ import yaml
 from t2s_project.config.settings import apply_file, load_settings
 from tests.support.processes import ROOT
 
+PACKAGES = ("t2s_project", "taxonomy", "ontologies")
+
 
 def tool(*words, **more):
     if not shutil.which(words[0]):
         pytest.skip(f"{words[0]} is not installed")
     return subprocess.run(words, capture_output=True, text=True, **more)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can build without user namespaces")
+def test_buildah_reads_the_dockerfile_and_copies_only_the_sources(tmp_path):
+    """There is no base image here, so the RUN lines are left out. Nothing is pulled."""
+    recipe, image = tmp_path / "Dockerfile", tmp_path / "image"
+    text = (ROOT / "deploy/Dockerfile").read_text().replace("\\\n", "")
+    recipe.write_text(re.sub(r"^RUN .*", "", text, flags=re.M))
+    buildah = ["buildah", "--storage-driver=vfs", f"--root={tmp_path}/s", f"--runroot={tmp_path}/r"]
+    build = ["build", "--pull-never", "--from=scratch", "--isolation=chroot", "--tag=t2s"]
+    said = tool(*buildah, *build, "--file", recipe, "--output", image, ROOT)
+    assert said.returncode == 0, said.stderr
+
+    def files(folder):
+        paths = (path for name in PACKAGES for path in (folder / name).rglob("*"))
+        return {path.relative_to(folder) for path in paths if path.is_file()}
+
+    assert files(image / "src") == {p for p in files(ROOT) if "__pycache__" not in p.parts}
+    config = json.loads(tool(*buildah, "inspect", "--type=image", "t2s").stdout)["OCIv1"]["config"]
+    assert (config["User"], config["Entrypoint"]) == ("10001", ["t2s"])
+    assert f"HOME={config['WorkingDir']}" in config["Env"]
 
 
 def test_compose_reads_its_file_and_demands_a_password(tmp_path):
@@ -37,6 +63,8 @@ def test_systemd_accepts_the_unit(unit, tmp_path):
     (copy := tmp_path / unit.name).write_text(text)
     said = tool("systemd-analyze", "verify", copy)
     assert (said.returncode, "t2s-" in said.stderr) == (0, False), said.stderr
+    # Under ProtectHome, the models and caches need a home that the unit may write to.
+    assert {"Environment=HOME=/var/cache/t2s", "CacheDirectory=t2s"} <= set(text.splitlines())
 
 
 def test_the_feeds_in_s3_stay_true_through_the_faults(network):
