@@ -30,6 +30,7 @@ PHRASE = 0.6  # of a term of several words, whose words count as well
 IDENTIFIER = 2.0
 TITLES_READ = 20
 
+_AT_ONCE = 100_000  # hits, each of which takes 200 bytes
 _SITE_NAME = re.compile(r" [-|–—·] ")
 Sieve = Callable[[list[int]], Iterable[int]]
 ReadQuery = Callable[[str], SearchQuery]
@@ -48,8 +49,9 @@ class QueryMatcher:
         self.pages = searcher.num_docs
         self._frequencies: dict[tuple[str, str], int] = {}
         self._conditions: list[tuple[Occur, Query]] = []
+        self._within: Query | None = None  # the allowed pages, if they are few
         if allowed.sum() <= min(MOST_NAMED, self.pages // 2):
-            self.require(self.named(np.flatnonzero(allowed).tolist()))
+            self.narrow(np.flatnonzero(allowed).tolist())
 
     def require(self, query: Query) -> None:
         self._conditions.append((Occur.Must, Query.const_score_query(query, 0.0)))
@@ -75,11 +77,16 @@ class QueryMatcher:
         """As in tantivy's BM25."""
         return math.log((self.pages + 1) / (self.frequency(term, field) + 0.5))
 
-    def scores(self, query: Query) -> Floats:
+    def scores(self, query: Query, needed: Mask | None = None) -> Floats:
+        """If only some pages' are `needed`, they are named rather than looked for further down."""
         limit = max(DEPTH, self._wanted)
         while True:
             pages, values, is_full = self._top(query, limit)
             if not is_full or len(pages) >= self._wanted:
+                break
+            if needed is not None and len(named := np.flatnonzero(needed)) <= MOST_NAMED:
+                within = Query.const_score_query(self.named(named.tolist()), 0.0)
+                pages, values, _ = self._top(all_of([query, within]), len(named) + 1)
                 break
             limit *= 4
         self.cut_short |= is_full
@@ -89,7 +96,13 @@ class QueryMatcher:
 
     def every(self, query: Query | None = None) -> Mask:
         """All the pages that meet the conditions and the query, however many they are."""
-        return self._mask(self._top(query or Query.all_query(), self.pages + 1)[0])
+        found, query = np.zeros_like(self.allowed), query or Query.all_query()
+        for start in range(0, len(found), _AT_ONCE):
+            part = Query.range_query(
+                self._schema, "page", tantivy.FieldType.Integer, start, start + _AT_ONCE - 1
+            )
+            found[self._top(all_of([query, part]), min(_AT_ONCE, len(found)))[0]] = True
+        return found
 
     def named(self, pages: Iterable[int]) -> Query:
         return Query.term_set_query(self._schema, "page", list(pages))
@@ -109,8 +122,9 @@ class QueryMatcher:
 
     def narrow(self, pages: list[int]) -> None:
         """From now on, see only these pages."""
-        self.allowed = self._mask(np.array(pages, np.intp))
-        self.require(self.named(pages))
+        self.allowed = np.zeros_like(self.allowed)
+        self.allowed[pages] = True
+        self._within = Query.const_score_query(self.named(pages), 0.0)
 
     def word_query(self, question: SearchQuery, idf: Callable[[str], float] | None = None) -> Query:
         """`idf` weighs the terms of the query's own language, in place of the index's."""
@@ -144,9 +158,10 @@ class QueryMatcher:
 
     def title_scores(self, question: SearchQuery, store: Store) -> Floats:
         """1 for a page whose title, with or without the site's name, is the query."""
-        near = self.scores(self.title_query(question))
-        scores, wanted = np.zeros_like(near), title_words(question.text)
-        for page in best(near, TITLES_READ):
+        pages, _, is_full = self._top(query := self.title_query(question), DEPTH, is_rare=True)
+        near = best(self.scores(query), TITLES_READ) if is_full else pages[:TITLES_READ].tolist()
+        scores, wanted = np.zeros(len(self.allowed)), title_words(question.text)
+        for page in near:
             title = store.page(page).title
             scores[page] = wanted in (title_words(title), title_words(_SITE_NAME.split(title)[0]))
         return scores
@@ -163,15 +178,12 @@ class QueryMatcher:
             for field, weight in FIELD_WEIGHTS.items()
         ]
 
-    def _mask(self, pages: PageIds) -> Mask:
-        mask = np.zeros_like(self.allowed)
-        mask[pages] = True
-        return mask
-
-    def _top(self, query: Query, limit: int) -> tuple[PageIds, Floats, bool]:
+    def _top(self, query: Query, limit: int, is_rare: bool = False) -> tuple[PageIds, Floats, bool]:
         """The allowed ones among the best pages, and whether the limit was reached."""
         if self._conditions:
             query = Query.boolean_query([(Occur.Must, query), *self._conditions])
+        if self._within and not is_rare:
+            query = all_of([query, self._within])
         hits = self._searcher.search(query, limit, count=False).hits
         found = self._searcher.fast_field_values("page", [address for _, address in hits])
         pages, scores = np.array(found, np.intp), np.array([s for s, _ in hits], np.float64)

@@ -1,25 +1,25 @@
 """Ranking: the text match with T2S, query expansion and reranking. docs/search.md has the formula.
 
 A page on the albatross answers the query "birds" by WordNet's hyponyms, and those like the best
-pages so far by feedback. Score regularisation (Diaz, 2005) lets pages that are alike score alike.
+pages so far by feedback. Score regularisation lets pages that are alike score alike.
 A sentence model compares the query with each page's opening, and with the best pages' passages.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from t2s_project.scoring.arrays import Floats
 from t2s_project.scoring.topic.sketch import (
-    UNIT,
     Sketch,
     Sketcher,
     kept_sketch,
-    term_matrix,
     unpack_vector,
 )
 from t2s_project.search.catalog import Catalog, Mask, PageIds
 from t2s_project.search.expansion import Hyponyms, feedback_terms, kind_query, kinds_of
+from t2s_project.search.likeness import centre, like_best, likeness_of, products, smoothed, spread
 from t2s_project.search.matching import Conditions, any_of, best
 from t2s_project.search.model import Passage
 from t2s_project.search.question import CrawlGroup, QueryClass, SearchQuery
@@ -27,7 +27,7 @@ from t2s_project.search.semantic import DenseQuery
 from t2s_project.search.weights import Mix, P, idf_share, mix_for
 from t2s_project.store.records import unpack_sketch
 from t2s_project.store.store import Store
-from t2s_project.text.vectors import Vectors, unit
+from t2s_project.text.vectors import Vectors
 
 
 class Ranking:
@@ -49,28 +49,34 @@ class Ranking:
         self._kinds: list[Hyponyms] = []
         self.feedback: dict[str, float] = {}
         self.by_meaning = False
+        self.parts: dict[str, Floats] = {}
+        self._sum = self._zeros()
         if question.only_excludes:
-            self.parts: dict[str, Floats] = {"relevance": catalog["relevance"]}
+            self._add("relevance", catalog["relevance"])
             self.matched = conditions.passing(self.matcher.every())
             return
         if not (words := self.matcher.scores(self.matcher.word_query(question, self._idf))).any():
             # Stop words are not terms, but "The Who" can still be found as a title.
             words = self.matcher.scores(self.matcher.title_query(question))
-        self.parts = {"words": _scaled(words)}
+        self._add("words", _scaled(words))
         self.matched = self.matcher.allowed if conditions.required else words > 0
         if all(group.paper for group in groups):
             self._add_published()
             self.matched = conditions.passing(self.matched)
         else:
             self._add_default(conditions, dense, passage)
-        self.parts["error page"] = (P.soft_error - 1) * self.total() * catalog["soft_error"]
+        self._add("error page", (P.soft_error - 1) * self.total() * catalog["soft_error"])
 
     def total(self) -> Floats:
-        return np.asarray(sum(self.parts.values(), self._zeros()) * self.matched)
+        return np.asarray(self._sum * self.matched)
 
     def is_kind(self, term: str) -> bool:
         """Whether it counts as something under the query."""
         return any(kind.mentions.get(term, 0) >= P.weak for kind in self._kinds)
+
+    def _add(self, name: str, values: Floats, pages: PageIds | slice = np.s_[:]) -> None:
+        self.parts.setdefault(name, self._zeros())[pages] += values
+        self._sum[pages] += values
 
     def _idf(self, term: str) -> float:
         """The subject's own words are common in a focused crawl, and a question's verbs are rare.
@@ -88,7 +94,7 @@ class Ranking:
         t2s = self._zeros()
         for _, members in self._classes():
             t2s = np.maximum(t2s, _scaled(self._catalog["t2s"] * members))
-        self.parts["t2s"] = self.parts["words"] * t2s
+        self._add("t2s", self.parts["words"] * t2s)
 
     def _add_default(
         self, conditions: Conditions, dense: DenseQuery | None, passage: Callable[[int], Passage]
@@ -101,10 +107,11 @@ class Ranking:
         mix = mix_for(self.question, dense is not None)
         if mix.kinds:
             self._add_kinds(mix.kinds)
-        self.parts["t2s"] = mix.classes * self.question.breadth * self._t2s()
+        self._add("t2s", mix.classes * self.question.breadth * self._t2s())
         if mix.feedback:
-            self.parts["feedback"] = mix.feedback * P.feedback * self._feedback()
-        self._add_cluster(mix.classes)
+            self._add("feedback", mix.feedback * P.feedback * self._feedback())
+        if mix.classes:
+            self._add_cluster(mix.classes)
         closest = self._add_closeness(mix.closeness)
         if not self.question.required:
             self._match_meaning(dense)
@@ -115,9 +122,9 @@ class Ranking:
             self._add_meaning(mix, (mix.guide - mix.closeness) * closest)
         if dense:
             self._cosines = dense.cosines(self.matched, self.total())
-            self.parts["model"] = mix.model * self._cosines
+            self._add("model", mix.model * self._cosines)
         if mix.series and not self.question.numbers:
-            self.parts["series"] = -mix.series * self.total() * self._catalog.in_series
+            self._add("series", -mix.series * self.total() * self._catalog.in_series)
         if mix.length:
             self._add_length(mix.length)
         if dense and (mix.like_best or mix.smoothing):
@@ -130,29 +137,27 @@ class Ranking:
     ) -> None:
         """How near its best passage is, beyond its opening; with no model, how complete."""
         pages, words = self._leaders()[: P.passages], set(self.question.wordings[0].words)
-        found = [passage(page) for page in pages.tolist()]
+        found = map(passage, pages.tolist())
         if dense:
-            cosines, by_tokens = np.array([*map(dense.nearness, found)]).T
+            with ThreadPoolExecutor(2) as pool:  # the model reads while more passages are found
+                cosines, by_tokens = np.array([*pool.map(dense.nearness, found)]).T
             gains = (cosines - self._cosines[pages]).clip(0) + by_tokens - by_tokens.min()
         else:
             gains = np.array([len(words & each.terms) / (len(words) or 1) for each in found])
             gains **= P.passage_focus
-        self.parts["passage"] = self._zeros()
-        self.parts["passage"][pages] = weight * gains
+        self._add("passage", weight * gains, pages)
 
     def _add_kinds(self, weight: float) -> None:
         weight, self._kinds = weight * self.question.breadth, kinds_of(self.question)
         kinds = self.matcher.scores(kind_query(self.matcher, self._kinds))
-        self.parts["kinds"] = weight * kinds
+        self._add("kinds", weight * kinds)
         self.matched |= kinds > 0
 
     def _add_cluster(self, weight: float) -> None:
         clusters = self._catalog["cluster"]
         sizes = np.bincount(clusters, self.matcher.allowed) + P.cluster_prior
         means = np.bincount(clusters, self.total()) / sizes
-        self.parts["cluster"] = (
-            weight * P.cluster * self.question.breadth * _scaled(means[clusters])
-        )
+        self._add("cluster", weight * P.cluster * self.question.breadth * _scaled(means)[clusters])
 
     def _add_closeness(self, weight: float) -> Floats:
         """Meaning orders the many pages of a subject. It must not bury the one asked for.
@@ -162,17 +167,17 @@ class Ranking:
         question, matcher, words = self.question, self.matcher, self.parts["words"]
         closest = words
         if weight and (every_word := matcher.holding(question)):
-            complete = words * (matcher.scores(every_word) > 0)
+            complete = words * (matcher.scores(every_word, words > 0) > 0)
             closest = complete if complete.any() else words
         bonus = (
             P.close_match
             * min(P.most_close_match, question.breadth**-2)
             * closest**P.close_match_focus
         )
-        self.parts["words"] = words + weight * bonus
+        self._add("words", weight * bonus)
         if question.identifiers:
-            self.parts["identifier"] = P.identifier * (matcher.scores(matcher.naming(question)) > 0)
-        self.parts["title"] = P.title * matcher.title_scores(question, self._store)
+            self._add("identifier", P.identifier * (matcher.scores(matcher.naming(question)) > 0))
+        self._add("title", P.title * matcher.title_scores(question, self._store))
         self.matched |= self.parts["title"] > 0
         return np.asarray(bonus * self.matched)
 
@@ -180,20 +185,19 @@ class Ranking:
         """A long page answers more questions than its opening or its BM25 shows."""
         pages = self._leaders()
         sizes = np.clip(self._store.text_sizes(pages.tolist()), *P.sizes)
-        self.parts["length"] = self._zeros()
-        self.parts["length"][pages] = weight * np.log(sizes / P.sizes[0])
+        self._add("length", weight * np.log(sizes / P.sizes[0]), pages)
 
     def _add_agreement(self, dense: DenseQuery, mix: Mix) -> None:
         """As `_add_meaning`, by the model's vectors. A page without one gets the mean."""
         leaders = self._leaders()
         if len(pages := leaders[dense.held[leaders]]) < 2:
             return
-        scores, centred = _spread(self.total()[pages]), _centred(dense.vectors.of(pages))
-        values = mix.like_best * _like_best(scores, centred)
-        values += mix.smoothing * _smoothed(scores, _products(centred).clip(0))
-        part = self.parts["agreement"] = self._zeros()
-        part[leaders], part[pages] = values.mean(), values
-        part *= len(pages) / P.reranked
+        scores, centred = spread(self.total()[pages]), centre(dense.vectors.of(pages))
+        values = mix.like_best * like_best(scores, centred)
+        values += mix.smoothing * smoothed(scores, products(centred).clip(0))
+        values *= len(pages) / P.reranked
+        self._add("agreement", values, pages)
+        self._add("agreement", values.mean(), leaders[~dense.held[leaders]])
 
     def _add_meaning(self, mix: Mix, lift: Floats) -> None:
         """The best pages against the query, against the very best, and against each other.
@@ -204,21 +208,20 @@ class Ranking:
         if len(pages) < 2:
             return
         (sketches, vectors), scores = self._sketches(pages), _scaled((self.total() + lift)[pages])
-        centred, specific = _centred(vectors), 1 - P.broad * breadth
-        near = breadth**0.5 * _spread(vectors @ self.question.vector)
+        centred, specific = centre(vectors), 1 - P.broad * breadth
+        near = breadth**0.5 * spread(vectors @ self.question.vector)
         for name, values in (
-            ("meaning", mix.meaning * P.meaning * (near + specific * _like_best(scores, centred))),
+            ("meaning", mix.meaning * P.meaning * (near + specific * like_best(scores, centred))),
             (
                 "neighbours",
                 mix.neighbours
                 * P.neighbours
                 * specific
-                * _smoothed(scores, _likeness(sketches, centred)),
+                * smoothed(scores, likeness_of(sketches, centred)),
             ),
         ):
-            self.parts[name] = self._zeros()
             # Among a few pages, to spread the values would make much of any small difference.
-            self.parts[name][pages] = values * len(pages) / P.reranked
+            self._add(name, values * len(pages) / P.reranked, pages)
 
     def _match_meaning(self, dense: DenseQuery | None) -> None:
         """Pages without the query's words: for a sentence, or else if no page has them."""
@@ -234,7 +237,7 @@ class Ranking:
             cosines[pages] = self._sketches(pages)[1] @ question.vector
         self.matched = self.matched | (cosines >= (P.near_beside_words if has_hits else P.near))
         if not has_hits:
-            self.parts["model" if dense else "meaning"] = cosines
+            self._add("model" if dense else "meaning", cosines)
             self.by_meaning = bool(self.matched.any())
 
     def _leaders(self) -> PageIds:
@@ -272,43 +275,10 @@ class Ranking:
         pages = {page: float(so_far[page] ** focus) for page in best(so_far, P.feedback_pages)}
         self.feedback = feedback_terms(self._store, matcher, pages)
         terms = (matcher.term("text", term, weight) for term, weight in self.feedback.items())
-        return _scaled(matcher.scores(any_of(terms)))
+        return _scaled(matcher.scores(any_of(terms), self.matched))
 
     def _zeros(self) -> Floats:
         return np.zeros(len(self.matcher.allowed))
-
-
-def _centred(vectors: Vectors) -> Vectors:
-    return unit(vectors - P.common * vectors.mean(axis=0))
-
-
-def _like_best(scores: Floats, centred: Vectors) -> Floats:
-    return _spread(centred @ (scores[: P.best] ** P.best_focus @ centred[: P.best]))
-
-
-def _likeness(pages: list[Sketch], vectors: Vectors) -> Floats:
-    terms = term_matrix([page.vector for page in pages])[1]
-    shared = np.ascontiguousarray(terms[:, np.count_nonzero(terms, axis=0) > 1])
-    by_vectors, by_terms = _products(vectors).clip(0), _products(shared) / UNIT**2
-    return np.asarray((1 - P.by_terms) * by_vectors + P.by_terms * by_terms)
-
-
-def _smoothed(scores: Floats, likeness: Floats) -> Floats:
-    """For each page, the mean score of the pages like it."""
-    weights = likeness**2
-    np.fill_diagonal(weights, 0)
-    return _spread(weights @ scores / (weights.sum(axis=1) + P.prior))
-
-
-def _products(rows: Vectors) -> Floats:
-    """Of each row with each. For so few, waking the threads of `@` takes longer than the work."""
-    return np.asarray(np.einsum("ik,jk->ij", rows, rows), np.float64)
-
-
-def _spread(values: Floats | Vectors) -> Floats:
-    """From 0 for the least to 1 for the greatest; all 0 if they are equal."""
-    above = np.asarray(values - values.min(), np.float64)
-    return above / max(float(above.max()), 1e-6)
 
 
 def _agreement(scores: Floats, members: Mask) -> float:

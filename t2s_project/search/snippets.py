@@ -78,17 +78,19 @@ def best_passage(text: str, sections: Sequence[Section], sought: Sought) -> Pass
     def between(start: int, stop: int) -> list[Occurrence]:
         return matches[bisect_left(starts, start) : bisect_left(starts, stop)]
 
+    def worth(section: Section, start: int, stop: int) -> float:
+        counts = {match.term: IN_HEADING for match in between(section.start, section.body)}
+        for match in between(start, stop):
+            counts[match.term] = counts.get(match.term, 0) + 1
+        return sum(weights[term] * n / (n + SATURATION) for term, n in counts.items())
+
     most, best = -1.0, (Section(0, 0, len(text)), 0, min(len(text), PASSAGE_LENGTH))
     for section in sections:
-        if most >= 0 and not between(section.start, section.stop):
+        if worth(section, section.body, section.stop) <= most:  # no part of it is worth more
             continue
-        above = {match.term: IN_HEADING for match in between(section.start, section.body)}
         for passage in _PASSAGE.finditer(text, section.body, section.stop):
-            counts = above.copy()
-            for match in between(*passage.span()):
-                counts[match.term] = counts.get(match.term, 0) + 1
-            if (worth := sum(weights[t] * n / (n + SATURATION) for t, n in counts.items())) > most:
-                most, best = worth, (section, *passage.span())
+            if (own := worth(section, *passage.span())) > most:
+                most, best = own, (section, *passage.span())
     section, start, stop = best
     if start == section.body and not between(start, stop) and between(section.start, start):
         start = section.start  # only its heading has the words
@@ -119,7 +121,8 @@ def _matches(text: str, sought: Sought) -> list[Occurrence]:
         for found in islice(re.finditer(re.escape(term), text), MAX_MATCHES)
     ]
     # Stemming every word of a long page is slow, so only those that begin like a term are tried.
-    (starts, stops, beginnings), wanted = _words(text), _words(" ".join([*terms, sought.typed]))[2]
+    typed = (w for w in _WORD.findall(sought.typed) if terms.keys() & {*sought.terms_of(w)})
+    (starts, stops, beginnings), wanted = _words(text), _words(" ".join([*terms, *typed]))[2]
     tried, forms = np.isin(beginnings, wanted, kind="sort"), defaultdict(list)
     for span in zip(starts[tried].tolist(), stops[tried].tolist(), strict=True):
         forms[text[span[0] : span[1]]].append(span)

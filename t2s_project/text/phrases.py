@@ -53,14 +53,19 @@ class ExactPhrase:
         self.is_one_word = len(tokens) < 2
         self.forms = _forms(tokens) if tokens else []  # each a run of `spaced` tokens
         self._folded = re.compile(_pattern(_folded(text)))
-        self._typed = re.compile(_pattern(text), re.IGNORECASE)
+        self._typed = re.compile(_pattern(_lower(text)))
 
     def is_in(self, text: str) -> bool:
         return bool(self._folded.search(_folded(text)))
 
     def spans(self, text: str) -> Iterator[tuple[int, int]]:
         """Where it stands with the accents that it was typed with."""
-        return (found.span() for found in self._typed.finditer(text) if self.forms)
+        return (found.span() for found in self._typed.finditer(_lower(text)) if self.forms)
+
+
+def _lower(text: str) -> str:
+    """Of the same length. To search it is many times quicker than to ignore case."""
+    return text.replace("İ", "i").lower().replace("ς", "σ")
 
 
 def _folded(text: str) -> str:
