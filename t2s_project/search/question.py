@@ -221,13 +221,15 @@ class CrawlGroup:
         phrases = [phrase for own in self.crawls.values() for phrase in own]
         return Analyzer(self._knowledge, phrases, language=self.language, paper=self.paper)
 
-    def classes(self, question: SearchQuery) -> list[QueryClass]:
+    def classes(self, question: SearchQuery, only_named: bool = False) -> list[QueryClass]:
         """The class of the whole query if it is one's name, else of each alternative."""
         if not self._knowledge.classes:
             return []
         texts = [" ".join(words) for words in question.alternatives]
         if self.paper or self._words(question.text) in self._names:
             texts = [question.text]
+        if only_named:
+            texts = [text for text in texts if self._words(text) in self._names]
         return [found for text in texts[:MAX_CLASSES] if (found := self._classify(text))]
 
     def _classify(self, text: str) -> QueryClass | None:

@@ -107,7 +107,7 @@ class Ranking:
         mix = mix_for(self.question, dense is not None)
         if mix.kinds:
             self._add_kinds(mix.kinds)
-        self._add("t2s", mix.classes * self.question.breadth * self._t2s())
+        self._add("t2s", mix.classes * self.question.breadth * self._t2s(not mix.classes))
         if mix.feedback:
             self._add("feedback", mix.feedback * P.feedback * self._feedback())
         if mix.classes:
@@ -251,9 +251,9 @@ class Ranking:
             sketches.append(kept_sketch(kept) if kept else sketcher.sketch(stored.terms()))
         return sketches, np.array([unpack_vector(page.meaning) for page in sketches])
 
-    def _t2s(self) -> Floats:
+    def _t2s(self, only_named: bool) -> Floats:
         so_far, scores = self.total(), self._zeros()
-        for found, members in self._classes():
+        for found, members in self._classes(only_named):
             trust = _agreement(so_far, members) * max(found.named, P.unnamed_class)
             worth = P.in_class + P.t2s * self._catalog["t2s"]
             scores = np.maximum(scores, members * trust * worth)
@@ -262,10 +262,12 @@ class Ranking:
                 self.matched |= members
         return scores
 
-    def _classes(self) -> Iterator[tuple[QueryClass, Mask]]:
+    def _classes(self, only_named: bool = False) -> Iterator[tuple[QueryClass, Mask]]:
         """The query's classes, each with its allowed pages."""
         for group in self._groups:
-            self.classes |= dict.fromkeys(group.crawls, found := group.classes(self.question))
+            self.classes |= dict.fromkeys(
+                group.crawls, found := group.classes(self.question, only_named)
+            )
             pages = self.matcher.allowed & self._catalog.of_crawls(group.crawls)
             yield from ((one, pages & self._catalog.under(one.path)) for one in found)
 

@@ -178,7 +178,7 @@ class StoredCorpus:
         from t2s_project.clusters.corrections import find_cluster
 
         names = crawls or self.crawl_names()
-        known = with_ancestors(path for name in names for path in self.store.cluster_counts(name))
+        known = with_ancestors(path for name in names for path in self.store.held_clusters(name))
         if (path := find_cluster(typed, known)) not in known:
             raise UnknownCluster(path, known)
         return path

@@ -291,6 +291,13 @@ class Reader:
             paths, tally = self.cluster_paths(), self._tally("cluster", crawl, selection)
         return dict(sorted((paths[cluster], count) for cluster, count in tally.items()))
 
+    def held_clusters(self, crawl: str) -> list[tuple[str, ...]]:
+        """The paths of `cluster_counts`, without a pass over all the pages."""
+        where, values = self._where(crawl, EVERY_PAGE)
+        own = f"SELECT 1 FROM pages INDEXED BY pages_by_cluster WHERE cluster = c.id AND {where}"
+        paths = self.database.column(f"SELECT path FROM clusters c WHERE EXISTS ({own})", values)
+        return sorted(tuple(json.loads(path)) for path in paths)
+
     def cluster_paths(self) -> dict[int, tuple[str, ...]]:
         rows = self.database.rows("SELECT id, path FROM clusters")
         return {cluster: tuple(json.loads(path)) for cluster, path in rows}
