@@ -157,6 +157,8 @@ class Labeller:
         for url, head, inside, words in self._sections.among(rows, least):
             titles = [] if head is None else self._title(head).own[:1]
             key, name = reader.heading(titles[0]) if titles else ((), "")
+            if head is not None and self._is_navigation(name, head):
+                key, name = (), ""
             if not words:
                 listed = () if head is None else tuple(self.pages[head].outlinks.tolist())
                 yield Label(name, key, Grounds(chapter=url, listed=listed), inside, P.chapter)
@@ -169,6 +171,11 @@ class Labeller:
                 usual = [part for part, count in shared.most_common(1) if 2 * count > len(inside)]
                 key, name = reader.heading(usual[0] if usual else words if is_plain else "")
             yield Label(name, key, Grounds(name, key, folder=url), inside, P.folder)
+
+    def _is_navigation(self, name: str, row: int) -> bool:
+        """Beside the words of its site's name it has only such as "contents"."""
+        own = set(name.lower().split()) - set(" ".join(self._title(row).site).lower().split())
+        return bool(own) and own <= PLUMBING
 
     def _of_headings(self, rows: list[int], language: str, least: int) -> Iterator[Label]:
         """Breadcrumbs and tags, and what titles repeat whole: a column's or a site's name."""

@@ -25,7 +25,8 @@ _BETWEEN_WORDS = re.compile(r"[-_+ ]+")
 # In the names of folders and titles that a site's software makes.
 PLUMBING = frozenset(
     """page pages tag tags category categories author node content html view file files sites
-    default main home index wiki web static item items entry post posts detail details""".split()
+    default main home index wiki web static item items entry post posts detail details
+    contents topic topics sitemap""".split()
 )
 
 
@@ -84,12 +85,23 @@ class Sections:
         """A table of contents: each page leads to the next, but not past it as in a menu."""
         listed = list(map(self._rows.get, self._pages[head].outlinks.tolist()))
         pairs, chained = 0, []
-        for one, other, third in zip(listed, listed[1:], [*listed[2:], None], strict=False):
-            if one is not None and other is not None:
-                pairs += 1
-                if other in self._links(one) and third not in self._links(one):
-                    chained.append((one, other))
+        triples = zip(listed, listed[1:], [*listed[2:], None], strict=False)
+        for place, (one, other, third) in enumerate(triples, 1):
+            if one is None or other is None:
+                continue
+            # The first links may be "Prev", "Up" and "Home", each of which leads to the next too.
+            if place < FIRST_LINKS and self._leads_up(one, other):
+                continue
+            pairs += 1
+            if other in self._links(one) and third not in self._links(one):
+                chained.append((one, other))
         return {row for pair in chained for row in pair if len(chained) >= CHAINED * pairs}
+
+    def _leads_up(self, one: int, other: int) -> bool:
+        """The other is among its first links, and lists many more pages."""
+        first = self._pages[one].outlinks[:FIRST_LINKS].tolist()
+        is_list = len(self._pages[other].outlinks) >= 2 * len(self._pages[one].outlinks)
+        return is_list and term_key(self._pages[other].url) in first
 
     def _linking_up(self, head: int) -> set[int]:
         """Its pages, if most of them begin with a link to it and few list as many as it does."""

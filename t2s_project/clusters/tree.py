@@ -20,10 +20,11 @@ def cluster_tree(store: Store, crawl: str, *, everything: bool = False, limit: i
 def draw_tree(counts: Mapping[ClassPath, int], limit: int = 30) -> str:
     """The `limit` largest branches. A count takes in all below it; unbranched levels share a line.
 
-    >>> print(draw_tree({("A", "B", "C"): 3, ("A", "B", "D"): 1, ("E",): 2}))
-    A/B (4)
+    >>> print(draw_tree({("A", "B", "C"): 3, ("A", "B", "D"): 1, ("A", "B"): 2, ("E",): 2}))
+    A/B (6)
     ├── C (3)
-    └── D (1)
+    ├── D (1)
+    └── B in general (2)
     E (2)
     """
     totals, children = Counter[ClassPath](), defaultdict[ClassPath, list[ClassPath]](list)
@@ -47,13 +48,17 @@ def draw_tree(counts: Mapping[ClassPath, int], limit: int = 30) -> str:
     def lines(parent: ClassPath, margin: str) -> Iterator[str]:
         shown = [child for child in children[parent] if child in largest]
         hidden = [child for child in children[parent] if child not in largest]
+        rest = []
+        if shown and hidden:
+            rest.append(f"… {len(hidden):,} more ({sum(totals[child] for child in hidden):,})")
+        if shown and parent and (own := counts.get(parent)):
+            rest.append(f"{' '.join(parent[-1].split())} in general ({own:,})")
         for child in shown:
-            branch, stem = _STROKES[child == shown[-1] and not hidden] if parent else ("", "")
+            branch, stem = _STROKES[child == shown[-1] and not rest] if parent else ("", "")
             name = " ".join("/".join(end_of(child)[len(parent) :]).split())
             yield f"{margin}{branch}{name} ({totals[child]:,})"
             yield from lines(end_of(child), margin + stem)
-        if shown and hidden:
-            pages = sum(totals[child] for child in hidden)
-            yield f"{margin}{'└── ' if parent else ''}… {len(hidden):,} more ({pages:,})"
+        for row in rest:
+            yield f"{margin}{_STROKES[row == rest[-1]][0] if parent else ''}{row}"
 
     return "\n".join(lines((), ""))

@@ -65,6 +65,7 @@ class SearchQuery(NamedTuple):
     required: tuple[tuple[Word, ...], ...]  # a page must have all of one row
     excluded: tuple[str, ...]
     is_sentence: bool  # rather than keywords or the name of a subject
+    is_terse: bool  # only its first word, a verb, makes it a sentence
 
     @property
     def language(self) -> str:
@@ -111,6 +112,9 @@ def analyse_query(
         rows = read_lists(spaced, Analyzer(language=own)).alternatives
         subjects = [[w for w in text_of(row).split() if analyzers[0].words(w, own)] for row in rows]
     bare = [word.text for row in query.alternatives for word in row if not word.quoted]
+    is_long = min(map(len, subjects), default=0) > MOST_KEYWORDS
+    is_sentence = is_long or _is_sentence(bare, analyzers[0], own)
+    is_terse = not is_sentence and own == "en" and _is_command(bare)
     return SearchQuery(
         text,
         (_wording(plain, own, analyzers), *others),
@@ -119,9 +123,8 @@ def analyse_query(
         tuple(tuple(run) for run in subjects if run),
         _required(query, spaced, own),
         tuple(word.text for word in query.excluded),
-        _is_sentence(bare, analyzers[0], own)
-        or (own == "en" and _is_command(bare))
-        or min(map(len, subjects), default=0) > MOST_KEYWORDS,
+        is_sentence or is_terse,
+        is_terse,
     )
 
 

@@ -56,6 +56,7 @@ class RankingParameters(NamedTuple):
     sizes: tuple[int, int] = (200, 20_000)  # of compressed texts, between which length counts
     passages: int = 10  # of the best pages, which the model reads at each search
     passage_focus: int = 4
+    terse_closeness: tuple[float, float] = (0.3, 0.15)  # without and with the model
     general_idf: float = 0.5
     longest_question: int = 5  # in words of substance
     shortest_description: int = 7
@@ -103,6 +104,8 @@ def mix_for(question: SearchQuery, has_model: bool) -> Mix:
     keywords, short, long = _WITH_MODEL if has_model else _BY_WORDS
     if not question.is_sentence:
         return keywords
+    if question.is_terse:  # it may be a few words that are remembered of a page
+        return short._replace(closeness=P.terse_closeness[has_model])
     share = _length(question)
     return Mix(*((1 - share) * a + share * b for a, b in zip(short, long, strict=True)))
 

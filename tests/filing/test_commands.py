@@ -157,3 +157,5 @@ def test_the_tree_keeps_the_largest_branches_and_counts_the_rest():
         "└── … 2 more (3)",
         "Unsorted (50)",
     ]
+    lines = draw_tree(counts | {("A",): 5}, limit=4).splitlines()
+    assert lines[3:5] == ["├── … 2 more (3)", "└── A in general (5)"]

@@ -126,6 +126,17 @@ def test_a_chapter_gives_its_pages_its_name(crawl, names):
     assert "Nature/Birds/Hunters of the Air" in stored.refile().values()
 
 
+def test_a_sites_table_of_contents_names_no_cluster(crawl, names):
+    stored = crawl(names("Nature/Birds", "Chess"))
+    for title, texts in (("Guide contents", birds(RAPTORS)), ("Topics", birds(WADERS))):
+        (head, text), *rest = texts.items()
+        stored.add({head: text}, title=f"{title} — Guide", outlinks=[url for url, _ in rest])
+        for url, text in rest:
+            plain = text.replace("a bird of prey", "a bird").replace("wading ", "")
+            stored.add({url: plain}, title=f"{url[17:]} — Guide", outlinks=[head])
+    assert not {"Nature/Birds/Guide contents", "Nature/Birds/Topics"} & {*stored.refile().values()}
+
+
 def test_a_group_is_not_named_after_one_of_its_members(crawl, names):
     stored = crawl(names("Nature/Birds", "Chemistry"), "chemistry")
     for metal in "iron nickel cobalt zinc tin lead copper chromium manganese".split():

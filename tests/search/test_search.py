@@ -413,6 +413,16 @@ def test_numbered_notes_give_way_to_the_page_on_the_subject(store):
         assert not any("series" in hit.explanation.parts for hit in search(text, explain=True).hits)
 
 
+def test_a_questions_common_verb_counts_less_than_its_subject(shell):
+    assert " 1. Home batteries" in shell.t2s("demo", "--out", "demo").out
+
+
+def test_every_page_is_listed_when_they_are_read_in_parts(search, monkeypatch):
+    whole = titles(search, "-bird")
+    monkeypatch.setattr(matching, "_AT_ONCE", 3)
+    assert titles(search, "-bird") == whole != []
+
+
 def test_sections_with_one_name_are_no_series(store):
     add(store, {f"{n}.1. Examples": (OTHER, "en", "Owls hoot" + "!" * n) for n in range(12)})
     (columns := catalog.Catalog(store)).refresh()
