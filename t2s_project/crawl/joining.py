@@ -20,7 +20,6 @@ from t2s_project.config.options import DEFAULT_DATA, Options, seconds, slug
 from t2s_project.config.settings import number
 from t2s_project.crawl import connect, rebuild, rejudge, topic
 from t2s_project.crawl.analysis import PageAnalyzer
-from t2s_project.crawl.archive.intake import Intake
 from t2s_project.crawl.collector import Collector, stored_plan
 from t2s_project.crawl.fetch.client import Client
 from t2s_project.crawl.fetch.credentials import read_credentials
@@ -28,6 +27,7 @@ from t2s_project.crawl.fetch.render import chromium
 from t2s_project.crawl.fetch.scope import Scope, typed_url
 from t2s_project.crawl.health import NO_REDIS
 from t2s_project.crawl.home import claim_home, has_store, home_fields, home_place
+from t2s_project.crawl.intake import Intake
 from t2s_project.crawl.judge import check_judge
 from t2s_project.crawl.learning import Learner
 from t2s_project.crawl.plan import (
