@@ -157,6 +157,9 @@ def offer_best_links(collector: Collector, plan: Plan) -> None:
         best = nlargest(count, pages, key=lambda page: (page.on_topic, page.relevance))
         best = [page for page in best if page.on_topic] or best[:_FEWEST_STARTS]
         logger.info("Going on from the links of %s.", some(len(best), "stored page"))
+        is_barred = plan.policy.scope.is_barred_address
+        if not plan.public_only and any(is_barred(page.url) for page in best):
+            logger.warning("Links to private addresses are not followed without --allow-private.")
         _restore(collector.frontier, plan, store, ((page, None) for page in best))
 
 

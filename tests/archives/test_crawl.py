@@ -137,6 +137,16 @@ def test_going_live_under_wider_rules_still_starts_from_the_best_pages_only(shel
     assert shell.stored().keys() == {"/b", "/t", "/owls"}
 
 
+def test_going_live_names_what_keeps_it_from_an_intranet(shell, serve):
+    web = serve({"/owls": bird_page("owls")})
+    write(shell, "a.warc.gz", [capture(web.url("/b"), bird_page("b", ["/owls"]))])
+    read(shell, "--archive", "a.warc.gz")
+    assert "--allow-private" in read(shell, "--live").err
+    assert web.log == []
+    read(shell, "--allow-private", "--delay", "0")
+    assert shell.stored().keys() == {"/b", "/owls"}
+
+
 def test_a_wacz_through_scrapys_pipelines_and_feeds(shell):
     """`wacz create`, of py-wacz 0.6.0, has made birds.wacz from `mixed(3, 3)`."""
     shutil.copy(Path(__file__).with_name("birds.wacz"), shell.folder / "a.wacz")
