@@ -79,7 +79,9 @@ class QueryMatcher:
 
     def scores(self, query: Query, needed: Mask | None = None) -> Floats:
         """If only some pages' are `needed`, they are named rather than looked for further down."""
-        limit = max(DEPTH, self._wanted)
+        # Most of the best pages may be filtered out, and a second try costs as much as the first.
+        sparsity = 1 if self._within else min(self.pages // (self.allowed.sum() or 1), 4)
+        limit = max(DEPTH * int(sparsity), DEPTH, self._wanted)
         while True:
             pages, values, is_full = self._top(query, limit)
             if not is_full or len(pages) >= self._wanted:
@@ -110,7 +112,7 @@ class QueryMatcher:
     def best_passing(self, order: Query, within: Query, sieve: Sieve) -> list[int]:
         """The best pages that the sieve lets through. It gets them in ever larger lots."""
         query = all_of([Query.const_score_query(within, 0.0), any_of([order, Query.all_query()])])
-        limit = depth = max(DEPTH, self._wanted)
+        limit = depth = max(DEPTH // 2, self._wanted)  # each later query must name them all
         seen, found = set[int](), list[int]()
         while True:
             pages, _, is_full = self._top(query, limit)

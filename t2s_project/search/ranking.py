@@ -7,6 +7,7 @@ A sentence model compares the query with each page's opening, and with the best 
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
@@ -55,7 +56,8 @@ class Ranking:
             self._add("relevance", catalog["relevance"])
             self.matched = conditions.passing(self.matcher.every())
             return
-        if not (words := self.matcher.scores(self.matcher.word_query(question, self._idf))).any():
+        idf = partial(self._idf, idf_share(question, dense is not None))
+        if not (words := self.matcher.scores(self.matcher.word_query(question, idf))).any():
             # Stop words are not terms, but "The Who" can still be found as a title.
             words = self.matcher.scores(self.matcher.title_query(question))
         self._add("words", _scaled(words))
@@ -78,12 +80,12 @@ class Ranking:
         self.parts.setdefault(name, self._zeros())[pages] += values
         self._sum[pages] += values
 
-    def _idf(self, term: str) -> float:
+    def _idf(self, share: float, term: str) -> float:
         """The subject's own words are common in a focused crawl, and a question's verbs are rare.
 
         So their rarity in the language counts too.
         """
-        own, share = self.matcher.idf(term), idf_share(self.question)
+        own = self.matcher.idf(term)
         if not share or all(group.paper for group in self._groups):
             return own
         general = self._groups[0].analyzer.rarity(term, self.question.language)

@@ -57,7 +57,7 @@ class RankingParameters(NamedTuple):
     passages: int = 10  # of the best pages, which the model reads at each search
     passage_focus: int = 4
     terse_closeness: tuple[float, float] = (0.3, 0.15)  # without and with the model
-    general_idf: float = 0.5
+    general_idf: tuple[float, float] = (0.5, 0.3)  # without and with the model
     longest_question: int = 5  # in words of substance
     shortest_description: int = 7
 
@@ -110,9 +110,9 @@ def mix_for(question: SearchQuery, has_model: bool) -> Mix:
     return Mix(*((1 - share) * a + share * b for a, b in zip(short, long, strict=True)))
 
 
-def idf_share(question: SearchQuery) -> float:
+def idf_share(question: SearchQuery, has_model: bool) -> float:
     """How far a word's rarity in its language stands in for that among the pages."""
-    return P.general_idf * question.is_sentence * (1 - _length(question))
+    return P.general_idf[has_model] * question.is_sentence * (1 - _length(question))
 
 
 def _length(question: SearchQuery) -> float:
