@@ -99,9 +99,9 @@ class Sections:
 
     def _leads_up(self, one: int, other: int) -> bool:
         """The other is among its first links, and lists many more pages."""
-        first = self._pages[one].outlinks[:FIRST_LINKS].tolist()
-        is_list = len(self._pages[other].outlinks) >= 2 * len(self._pages[one].outlinks)
-        return is_list and term_key(self._pages[other].url) in first
+        links, page = self._pages[one].outlinks, self._pages[other]
+        is_list = len(page.outlinks) >= max(2 * len(links), LEAST_LISTED)
+        return is_list and term_key(page.url) in links[:FIRST_LINKS].tolist()
 
     def _linking_up(self, head: int) -> set[int]:
         """Its pages, if most of them begin with a link to it and few list as many as it does."""
