@@ -28,6 +28,7 @@ class Item(NamedTuple):
     joint: str  # "and" or "," inside a list; "" at its start
     grammar: Row
     words: Row
+    is_wider: bool = False  # "owls and OTHER BIRDS"
 
 
 def share_words(items: Sequence[Item], kin: WordSimilarity) -> list[Row]:
@@ -51,7 +52,7 @@ def _shared_head(
 ) -> tuple[int, list[Row], Row]:
     """The last item that has one head with the one at `start`; their modifiers; and the head."""
     for lender in range(start + 1, len(items)):
-        joint, grammar, words = items[lender]
+        joint, grammar, words, _ = items[lender]
         *earlier, last = (item.words for item in items[start:lender])
         first, _, rest = words[0].text.partition(" ")
         if rest and not words[0].quoted and kin.is_term([*last, Word(rest)]):  # "queens of England"
@@ -115,7 +116,8 @@ def _borrowers(
 ) -> list[Item]:
     """The items that go with the modifier. In a list with "and", most decide for all."""
     said = {*modifier, *head}
-    able = list(takewhile(lambda i: said.isdisjoint(i.words) and not i.words[0].quoted, items))
+    narrow = takewhile(lambda item: not item.is_wider, items)
+    able = list(takewhile(lambda i: said.isdisjoint(i.words) and not i.words[0].quoted, narrow))
     if is_sure:
         votes = [_takes_modifier(item.words, modifier, head, kin) for item in able]
         return able if 2 * sum(votes) >= len(votes) else able[: votes.index(False)]
@@ -219,7 +221,8 @@ class _Lists:
                 words = [piece for word in words for piece in self._pieces(word)]
                 if joint and _has(grammar, self._wording.possessives):  # "malaria and its cure"
                     grammar, words = [], last.words + words
-                yield (last := Item(joint, grammar, words))
+                is_wider = joint == "and" and len(words) > 1 and words[0].text.lower() == "other"
+                yield (last := Item(joint, grammar, words[is_wider:], is_wider))
                 joint, grammar = "", []
 
     def _pieces(self, word: Word) -> Row:

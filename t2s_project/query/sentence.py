@@ -68,7 +68,6 @@ class _Reader:
         marked = [token.word for token in tokens if token.kind == "excluded"]
         tokens = [token for token in tokens if token.kind != "excluded"]
         tokens = self._join_phrases(self._subject(tokens) if is_sentence else tokens)
-        tokens = _without_other(tokens)
         wanted, unwanted = self._split_at_negations(tokens) if is_sentence else (tokens, [])
         rows = filter(None, self._unslashed(self._alternatives(wanted)))
         excluded = map(self._as_one, self._unslashed(_rows(unwanted)))
@@ -239,16 +238,6 @@ def _with_colons(tokens: Sequence[Token]) -> list[Token]:
                 found.append(COLON if goes_on else SEMICOLON)
             opened = None
     return found
-
-
-def _without_other(tokens: Sequence[Token]) -> list[Token]:
-    """In "owls and other birds", no page needs to be about "other"."""
-    around = zip([COLON, *tokens], tokens, [*tokens[1:], COLON], strict=False)
-    return [
-        token
-        for before, token, after in around
-        if (before.kind, _key(token), after.kind) != ("conjunction", "other", "word")
-    ]
 
 
 def _is_bare(token: Token) -> bool:
