@@ -14,7 +14,7 @@ from scrapy.exceptions import CloseSpider, DontCloseSpider
 from scrapy.utils.defer import deferred_from_coro
 
 from t2s_project.component import Extension
-from t2s_project.config.options import TYPES, Options, field_of, read_options, seconds
+from t2s_project.config.options import TYPES, Options, field_of, read_options, seconds, underlying
 from t2s_project.config.settings import options_in
 from t2s_project.crawl.analysis import PageAnalyzer
 from t2s_project.crawl.children import worker_processes
@@ -243,7 +243,7 @@ def _options_of(spider: Any) -> Options:
     own = uri_parameters(spider.settings) - TYPES.keys()
     given = {name: value for name, value in spider.arguments.items() if name not in own}
     arguments = {field_of(name): value for name, value in given.items() if value is not None}
-    options = read_options(options_in(spider.settings) | arguments)
+    options = read_options(underlying(options_in(spider.settings), arguments) | arguments)
     options = replace(options, seed=(*spider.start_urls, *options.seed))
     if not (crawl := spider.settings["T2S_CHILD"]):
         return options

@@ -17,8 +17,8 @@ from scrapy.utils.misc import load_object
 from t2s_project.cli.options import crawl_options, option
 from t2s_project.cli.output import say, show, show_json
 from t2s_project.cli.progress import ProgressLine, progress_line
-from t2s_project.config.options import DEFAULT_DATA, HELP, TYPES, read_options
-from t2s_project.config.settings import apply_file, is_overruled, load_settings
+from t2s_project.config.options import DEFAULT_DATA, HELP, TYPES, read_options, underlying
+from t2s_project.config.settings import apply_file, is_overruled, load_settings, setting_of
 from t2s_project.crawl.processes import tune_memory
 from t2s_project.crawl.stock import check_types
 from t2s_project.crawl.summary import Summary
@@ -50,8 +50,11 @@ def run_crawl(args: Namespace) -> None:
     arguments: dict[str, object] = {"data": data}
     for path in args.settings:
         in_file = apply_file(settings, path)
-        arguments |= {name: in_file[name] for name in in_file if not is_overruled(settings, name)}
-    arguments |= {name: given for name in TYPES if (given := getattr(args, name)) is not None}
+        stronger = {n: settings[setting_of(n)] for n in TYPES if is_overruled(settings, n)}
+        in_file = underlying(in_file, stronger)
+        arguments = underlying(arguments, in_file) | in_file
+    typed = {name: given for name in TYPES if (given := getattr(args, name)) is not None}
+    arguments = underlying(arguments, typed) | typed
     read_options(arguments)
     check_types(settings)
     _crawl_aloud(settings, T2SSpider, arguments, report)

@@ -36,7 +36,8 @@ _FLAGS = {"class": "classes", "concept": "concepts", "exclude_concept": "exclude
 _COMMA_LISTS = ("engine", "scope", "ontology", "region", "page_language")
 _URL_LISTS = ("seed", "like", "unlike")
 _OUTPUTS = ("data", "out", "warc")
-_EXCLUSIVE = ("public_only", "allow_private"), ("unlimited", "max_pages"), ("unlimited", "target")
+_LIMITS = "max_pages", "target"
+_EXCLUSIVE = ("public_only", "allow_private"), *(("unlimited", limit) for limit in _LIMITS)
 _INPUTS = ("seeds", "like", "unlike", "topic", "taxonomy", "ontology", "model", "cookies")
 _WORDS = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 
@@ -248,6 +249,22 @@ def read_options(arguments: Mapping[str, object]) -> Options:
         if value is not None:
             values[name] = _expanded(name, _read(name, TYPES[name], value))
     return Options(**values)
+
+
+def underlying(lower: Mapping[str, object], higher: Mapping[str, object]) -> dict[str, object]:
+    """What still counts of one source of options, by their fields, under a stronger one.
+
+    >>> underlying({"target": 9, "delay": 1, "query": "owls"}, {"unlimited": "yes", "delay": 2})
+    {'query': 'owls'}
+    >>> underlying({"unlimited": True}, {"max_pages": 9})
+    {}
+    """
+    replaced = set(higher)
+    if not replaced.isdisjoint(_LIMITS):
+        replaced.add("unlimited")
+    if _read("unlimited", TYPES["unlimited"], higher.get("unlimited", False)):
+        replaced.update(_LIMITS)
+    return {name: value for name, value in lower.items() if name not in replaced}
 
 
 def flag(field: str) -> str:

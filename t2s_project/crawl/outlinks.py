@@ -75,7 +75,8 @@ def prioritise(
         skipped(plan.candidate(url), why) for url, why in actions.items() if not objection(url)
     ]
     if document.is_listing:
-        best = _best(offered, scored, document.lastmods, max(MAX_LINKS, plan.budget))
+        most = max(MAX_LINKS, plan.budget) if plan.budget or plan.target else len(offered)
+        best = _best(offered, scored, document.lastmods, most)
         cut = f"the best {len(best):,} of its {len(offered):,} links are queued"
         return Outlinks(best, acting, cut=cut if len(best) < len(offered) else "")
     # Under a login, only what the site links to is known to be safe.

@@ -151,7 +151,7 @@ def offer_newly_allowed(collector: Collector, old: Plan, new: Plan) -> None:
 
 def offer_best_links(collector: Collector, plan: Plan) -> None:
     """An archive's pages are stored with their links unscored. Those of the best start a crawl."""
-    count = min(max(plan.budget or plan.target, _FEWEST_STARTS), _MOST_STARTS)
+    count = min(max(plan.budget or plan.target or _MOST_STARTS, _FEWEST_STARTS), _MOST_STARTS)
     with Store.open(collector.data) as store:
         pages = (page for page in store.pages(collector.crawl) if not page.duplicate_of)
         best = nlargest(count, pages, key=lambda page: (page.on_topic, page.relevance))

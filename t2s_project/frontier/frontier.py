@@ -156,8 +156,8 @@ class Frontier(SharedCrawl):
     def begin_refresh(self, limits: Limits, revisits: Callable[[int], Iterable[Candidate]]) -> None:
         """Queue the pages again with a new budget, and what led to them and left no record.
 
-        `revisits` is told how many pages the budget has room for. Workers find none meanwhile. The
-        refresh counts as begun only once all pages are queued.
+        `revisits` is told how many pages the budget has room for. Workers that have a limit find
+        none meanwhile. The refresh counts as begun only once all pages are queued.
         """
         self._set(spent=limits.budget, on_topic=limits.target, refreshing=0)
         self._run("wake")

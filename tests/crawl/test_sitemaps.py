@@ -2,6 +2,7 @@
 
 import gzip
 
+from tests.support.processes import until
 from tests.support.web import SITE_FILES, Answer, bird_page, redirect, tax_page
 
 XML = {"Content-Type": "text/xml"}
@@ -42,6 +43,17 @@ def test_a_long_sitemap_is_ranked_before_it_is_cut(shell, serve):
     shell.crawl("--seed", web.url("/"), "--max-pages", 3)
     assert asked(web) == ["/", "/sitemap.xml", "/birds/owls"]
     assert "the best 10,000 of its 10,101 links" in shell.t2s("status", "--failed").out
+
+
+def test_no_sitemap_is_cut_without_a_limit(shell, serve):
+    web = serve({"/": bird_page("/")})
+    web.pages["/sitemap.xml"] = urlset(web, [f"/n/{n}" for n in range(10_100)])
+    run = shell.start("crawl", "birds", "--seed", web.url("/"), "--unlimited", "--delay", 0.2)
+    until(lambda: any(path.startswith("/n/") for path in web.paths))
+    shell.t2s("stop")
+    run.finish()
+    status = shell.t2s("status", "--json").rows[0]
+    assert status["queued"] + status["spent"] > 10_100
 
 
 def test_a_refresh_takes_pages_with_a_new_date_first_and_keeps_a_share_for_new_ones(shell, serve):

@@ -88,6 +88,15 @@ def test_a_crawl_runs_from_a_settings_file(shell, serve):
     }
 
 
+@pytest.mark.parametrize("lifting", [["--unlimited"], ["-s", "T2S_UNLIMITED=1"]])
+def test_the_command_line_lifts_the_limits_of_a_file_and_a_project(shell, serve, lifting):
+    (shell.folder / "crawl.toml").write_text("max_pages = 2")
+    (shell.folder / "mine.py").write_text("T2S_TARGET = 2" * (len(lifting) == 1))
+    options = "--seed", spread(serve, 5, hosts=1).url("/p0"), "--settings", "crawl.toml"
+    shell.crawl(*options, *lifting, env={"SCRAPY_SETTINGS_MODULE": "mine"})
+    assert len(shell.stored()) == 5
+
+
 def test_the_data_folder_follows_the_command_line_and_not_a_project(shell, serve):
     seed, project = ("--seed", spread(serve, 1).url("/p0")), {"SCRAPY_SETTINGS_MODULE": "mine"}
     (shell.folder / "mine.py").write_text('T2S_DATA = "spiders"')
