@@ -31,7 +31,8 @@ def stored_map(
     urls = [url for url in store.urls(crawl) if extent and url[:4] == "http" and extent.holds(url)]
     urls.sort(key=lambda url: (url != root, url.count("/"), len(url), url))
     found = (store.find(crawl, url) for url in urls)
-    pages = list(islice((page for page in found if page and not page.soft_error), max_pages))
+    sound = (page for page in found if page and not page.soft_error)
+    pages = list(islice(sound, max_pages and min(max_pages, len(urls))))
     if extent is None or not pages:
         hosts = ", ".join(list(stored_sites(store, crawl))[:5]) or "none"
         raise InputError(
