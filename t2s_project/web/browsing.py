@@ -39,12 +39,13 @@ def clusters(
     """With `own`, only the pages filed at the path itself are listed."""
     selection = Selection(wanted=not everything, cluster=path, below=not own)
     with folder.corpus(name) as corpus:
-        counts, (key_phrases, typical) = corpus.clusters(everything), corpus.about_cluster(path)
+        sizes, (key_phrases, typical) = corpus.clusters(everything), corpus.about_cluster(path)
         return page(
             "clusters.html",
             corpus=corpus,
             everything=everything,
-            tree=branches(counts, path),
+            counts=folder.counts(corpus),
+            tree=branches(sizes, path),
             own=own,
             key_phrases=key_phrases,
             typical=typical,
