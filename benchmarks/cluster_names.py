@@ -3,7 +3,7 @@
     python -m benchmarks.cluster_names [--t2s EXECUTABLE] [--keep DIR] [--tuned]
 
 Each cluster of the feeds is listed with a few of its own pages, drawn by the hashes of their paths.
-The rules were tuned on the crawls of `--tuned`, and on none of the ten.
+The rules were tuned on the crawls of `--tuned`. docs/benchmarks.md names the two exceptions.
 """
 
 import argparse
