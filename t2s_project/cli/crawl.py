@@ -48,10 +48,9 @@ def run_crawl(args: Namespace) -> None:
     # A project's T2S_DATA is its spiders'. The other commands would not find the crawl there.
     data = settings["T2S_DATA"] if is_overruled(settings, "data") else DEFAULT_DATA
     arguments: dict[str, object] = {"data": data}
+    stronger = {n: settings[setting_of(n)] for n in TYPES if is_overruled(settings, n)}
     for path in args.settings:
-        in_file = apply_file(settings, path)
-        stronger = {n: settings[setting_of(n)] for n in TYPES if is_overruled(settings, n)}
-        in_file = underlying(in_file, stronger)
+        in_file = underlying(apply_file(settings, path), stronger)
         arguments = underlying(arguments, in_file) | in_file
     typed = {name: given for name in TYPES if (given := getattr(args, name)) is not None}
     arguments = underlying(arguments, typed) | typed

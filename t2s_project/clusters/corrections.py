@@ -55,7 +55,7 @@ class Answer(NamedTuple):
 def known_clusters(store: Store, crawl: str) -> set[ClassPath]:
     """The taxonomy's classes and the clusters that have grown."""
     paths = [entry.path for entry in unpack(store.crawl(crawl).knowledge).classes]
-    paths += [(UNSORTED,), *store.cluster_counts(crawl)]
+    paths += [(UNSORTED,), *store.held_clusters(crawl)]
     return with_ancestors(paths)
 
 

@@ -155,6 +155,10 @@ class StoredCorpus:
         """The pages filed at each path itself: those of the feeds, or all."""
         return self.store.cluster_counts(self.crawl, Selection(wanted=not everything))
 
+    def cluster_paths(self) -> list[ClassPath]:
+        """Those that hold any page."""
+        return self.store.held_clusters(self.crawl)
+
     def cluster_tree(self, everything: bool = False, limit: int = 30) -> str:
         from t2s_project.clusters.tree import cluster_tree
 

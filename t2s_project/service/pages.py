@@ -81,7 +81,7 @@ def destinations(folder: DataFolder, corpus: StoredCorpus) -> list[ClassPath]:
     """Where a page can be moved: the crawl's clusters, then its taxonomy's other classes."""
     with folder.page_analyzer(corpus) as page_analyzer:
         classes = [entry.path for entry in page_analyzer.definition.knowledge.classes]
-    return list(dict.fromkeys([*corpus.store.held_clusters(corpus.crawl), *classes, (UNSORTED,)]))
+    return list(dict.fromkeys([*corpus.cluster_paths(), *classes, (UNSORTED,)]))
 
 
 def correct(

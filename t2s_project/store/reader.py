@@ -304,8 +304,8 @@ class Reader:
 
     def cluster_at(self, crawl: str, typed: str, *, or_empty: bool = False) -> tuple[str, ...]:
         """The cluster whose path a user has typed, in any letter case. Raises InputError."""
-        counts = [*(self.cluster_paths().values() if or_empty else ()), *self.cluster_counts(crawl)]
-        paths = {"/".join(p[:n]): p[:n] for p in counts for n in range(1, len(p) + 1)}
+        known = [*(self.cluster_paths().values() if or_empty else ()), *self.held_clusters(crawl)]
+        paths = {"/".join(p[:n]): p[:n] for p in known for n in range(1, len(p) + 1)}
         folded = {name.casefold(): path for name, path in paths.items()}
         name = "/".join(step.strip() for step in typed.strip().strip("/").split("/"))
         if found := paths.get(typed) or paths.get(name) or folded.get(name.casefold()):

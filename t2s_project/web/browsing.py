@@ -103,7 +103,7 @@ def exports(folder: Served, name: str, request: Request) -> Response:
             "export.html",
             corpus=corpus,
             formats=FORMATS,
-            clusters=sorted(with_ancestors(corpus.clusters(everything=True)))[:_OFFERED_CLUSTERS],
+            clusters=sorted(with_ancestors(corpus.cluster_paths()))[:_OFFERED_CLUSTERS],
             form=form,
             download=download,
         )
