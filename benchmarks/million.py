@@ -148,10 +148,11 @@ def served(pages, port):
 
 
 def usage(pid):
-    """A process's CPU seconds and peak MB so far."""
+    """A process's CPU seconds, its peak MB so far, and its MB now."""
     stat = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    peak = Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]
-    return sum(map(int, stat[11:13])) / os.sysconf("SC_CLK_TCK"), int(peak) / 1024
+    status = Path(f"/proc/{pid}/status").read_text()
+    sizes = (int(status.partition(name)[2].split()[0]) / 1024 for name in ("VmHWM:", "VmRSS:"))
+    return sum(map(int, stat[11:13])) / os.sysconf("SC_CLK_TCK"), *sizes
 
 
 def redis_pid(data):
@@ -160,8 +161,8 @@ def redis_pid(data):
 
 
 def measured(arguments, data, log):
-    """Seconds of CPU, with Redis's, and by the clock; the peak MB of T2S, and of Redis."""
-    began, own, redis, server = time.monotonic(), (0, 0), (0, 0), None
+    """Seconds of CPU, with Redis's, and by the clock; the peak MB of T2S, Redis and both."""
+    began, own, redis, both, server = time.monotonic(), (0, 0, 0), (0, 0, 0), 0, None
     with log.open("w") as file:
         command = [sys.executable, "-m", "t2s_project", *map(str, arguments), "--data", data]
         process = subprocess.Popen(command, stdout=file, stderr=file)
@@ -170,13 +171,14 @@ def measured(arguments, data, log):
             with suppress(OSError, IndexError, RedisError):  # not yet started, or just ended
                 own = usage(process.pid)
                 redis = usage(server := server or redis_pid(data))
+            both = max(both, own[2] + redis[2], own[1], redis[1])
             time.sleep(0.05)
     finally:
         process.terminate()
         process.wait()
     if process.returncode:
         sys.exit(f"t2s {arguments[0]} failed:\n{log.read_text()[-2000:]}")
-    return own[0] + redis[0], time.monotonic() - began, own[1], redis[1]
+    return own[0] + redis[0], time.monotonic() - began, own[1], redis[1], both
 
 
 def steps(folder, pages, port):
@@ -207,14 +209,15 @@ def run(folder, pages):
     pages = kept.setdefault("pages", pages or 1_000_000)
     with served(pages, kept["port"]) as kept["port"]:
         notes.write_text(json.dumps(kept))
-        print(f"{f'{pages:,} pages':26}   CPU, s  Clock, s   T2S, MB Redis, MB", flush=True)
+        heads = "   CPU, s  Clock, s   T2S, MB Redis, MB  Both, MB"
+        print(f"{f'{pages:,} pages':26}{heads}", flush=True)
         for name, arguments in steps(folder, pages, kept["port"]).items():
             if name not in kept["steps"]:
                 log = folder / f"{name.lower().replace(' ', '-')}.log"
                 kept["steps"][name] = measured(arguments, folder / "data", log)
                 notes.write_text(json.dumps(kept))
-            print("{:26}{:9.1f}{:10.1f}{:10.0f}{:10.0f}".format(name, *kept["steps"][name]))
-            sys.stdout.flush()
+            row = "{:26}{:9.1f}{:10.1f}{:10.0f}{:10.0f}{:10.0f}"
+            print(row.format(name, *kept["steps"][name]), flush=True)
     size = sum(path.stat().st_size for path in (folder / "data").rglob("*") if path.is_file())
     print(f"The data folder takes {size / 1e6:,.0f} MB.")
 

@@ -23,18 +23,21 @@ These belong to one crawl, under `crawl:NAME:`:
     delayed                       retries
     failed, losses                the reasons for failures, and for pages without a record
     moved, unstored, conditions   redirects, URLs to refresh, and validators
-    lastmods                      each page's latest date in a sitemap, and that sitemap
+    lastmods:XXXX                 each page's latest date in a sitemap, and that sitemap
     sites                         requests by site
     shapes, phrases:SHAPE, skipped:GROUP, earning
                                   the debts of shapes and listings, the phrases seen, the URLs
                                   skipped, and the listings that have yielded
     guesses:ORIGIN                URLs that were queued though nothing links to them
     doubtful                      earlier failures that are queued again
-    duplicates, fingerprints      pages by the digests of their text, and each one's digests
+    duplicates:XXXX, fingerprints:XXXX
+                                  pages by the digests of their text, and each one's digests
     requests                      the fingerprints of the user's own requests, for scrapy-redis
     records, samples              pages for the collector, and pages to learn from
     files, slices, stalled        archives: all files, what is left to read, and what cannot be now
     crashes, damage, passed       deaths by slice; damaged records; captures that are no pages
     captured:XXXX, site_files     each URL's latest capture, and what captured robots.txt files say
     start_urls, rate:N            pushed seeds, and recent counts
+
+XXXX is the start of a row's key; lua/buckets.lua says why.
 """

@@ -104,7 +104,7 @@ class Frontier(SharedCrawl):
 
     def find_originals(self, marks: Mapping[str, Fingerprint]) -> dict[str, str]:
         """The same for several pages at once: by the URL of each copy, its original's."""
-        keys = {url: [key.hex() for key in mark.keys] for url, mark in marks.items() if mark.bands}
+        keys = {url: [k[:8].hex() for k in mark.keys] for url, mark in marks.items() if mark.bands}
         if not keys:
             return {}
         found = self._run("find_duplicates", pages=[(url_id(url), keys[url]) for url in keys])

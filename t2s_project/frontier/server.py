@@ -18,10 +18,10 @@ from t2s_project.errors import T2SError
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
 # A script's scopes, each with its files. The operations of every page have short scripts.
-_CORE = ("base", "turns hosts yields", "entries health traps lastmods lease")
+_CORE = ("buckets base", "turns hosts yields", "entries health traps lastmods lease")
 _SCRIPTS = {
     "exchange": (*_CORE, "commit main"),
-    "find_duplicates": ("duplicates",),
+    "find_duplicates": ("buckets duplicates",),
     "migrate": (*_CORE, "migrate main"),
 }
 _WHOLE = (*_CORE[:-1], f"{_CORE[-1]} commit", "troubles control main")

@@ -68,11 +68,10 @@ function ops.cut_slice()
   return true
 end
 
--- The latest capture of each URL, in hashes that are small enough for Redis to pack them.
+-- Notes the latest capture of each URL.
 local function is_newest(id, time)
-  local key, field = CRAWL .. 'captured:' .. id:sub(1, 4), id:sub(5)
-  local known = tonumber(call('HGET', key, field)) or -1
-  if time > known then call('HSET', key, field, string.format('%d', time)) end
+  local known = tonumber(bucket('HGET', 'captured', id)) or -1
+  if time > known then bucket('HSET', 'captured', id, string.format('%d', time)) end
   return time >= known
 end
 

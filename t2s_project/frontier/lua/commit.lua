@@ -27,7 +27,7 @@ function results.done(e, outcome, is_stored, sample)
   call(is_stored and 'SREM' or 'SADD', CRAWL .. 'unstored', e.id)
   if outcome.loss then call('HINCRBY', CRAWL .. 'losses', outcome.loss, 1) end
   if outcome.page then count_page(e, outcome) end
-  if not outcome.original then call('HDEL', CRAWL .. 'fingerprints', e.id) end
+  if not outcome.original then bucket('HDEL', 'fingerprints', e.id) end
   offer_links(outcome, e)
   if outcome.lastmods then note_lastmods(e, outcome.lastmods) end
   if outcome.on_topic then credit_sitemap(e) end
@@ -93,7 +93,7 @@ local function move(e, found, is_followed)
   e.state = MOVED
   save(e)
   call('HSET', CRAWL .. 'moved', e.id, id)
-  call('HDEL', CRAWL .. 'fingerprints', e.id)
+  bucket('HDEL', 'fingerprints', e.id)
   if e.kind == KIND.seed or e.kind == KIND.listing then call('SADD', CRAWL .. 'unstored', e.id) end
   if is_followed then call('HDEL', CRAWL .. 'moved', id) end
   local target = find(id)

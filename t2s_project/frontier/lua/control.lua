@@ -100,7 +100,11 @@ function ops.revisit()
       dequeue(e)
       e.kind, e.fixed = KIND.revisit, fixed
       note_left_over(e)
-      call('HSET', CRAWL .. 'conditions', id, cjson.encode(page.conditions))
+      if next(page.conditions) then
+        call('HSET', CRAWL .. 'conditions', id, cjson.encode(page.conditions))
+      else
+        call('HDEL', CRAWL .. 'conditions', id)
+      end
       requeue(e)
       if args.free then
         e.paid = 1
@@ -177,7 +181,7 @@ function ops.refetch()
       set(meta, 'spent', math.max(meta.spent - 1, 0))
       if e.kind ~= KIND.rdf then set(meta, 'pages', math.max(meta.pages - 1, meta.earlier_pages)) end
       if e.kind == KIND.revisit then e.kind = KIND.link end
-      call('HDEL', CRAWL .. 'fingerprints', e.id)
+      bucket('HDEL', 'fingerprints', e.id)
       requeue(e)
     end
   end

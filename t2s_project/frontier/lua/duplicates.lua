@@ -5,17 +5,18 @@ local call, CRAWL, found = redis.call, ARGV[3], {}
 if call('HGET', CRAWL .. 'meta', 'id') ~= ARGV[4] then return redis.error_reply('NOCRAWL') end
 
 for i, page in ipairs(cmsgpack.unpack(ARGV[5]).pages) do
-  local id, keys = page[1], page[2]
-  call('HSET', CRAWL .. 'fingerprints', id, table.concat(keys, ' '))
+  local id, keys, starts = page[1], page[2], {}
+  for k, key in ipairs(keys) do starts[k] = key:sub(1, 8) end
+  bucket('HSET', 'fingerprints', id, table.concat(starts, ' '))
   found[i] = false
   for _, key in ipairs(keys) do
-    local other = call('HGET', CRAWL .. 'duplicates', key)
+    local other = bucket('HGET', 'duplicates', key)
     local known = other and call('HEXISTS', CRAWL .. 'urls', other) == 1
-      and call('HGET', CRAWL .. 'fingerprints', other)
+      and bucket('HGET', 'fingerprints', other)
     if not known then
-      call('HSET', CRAWL .. 'duplicates', key, id)
+      bucket('HSET', 'duplicates', key, id)
     elseif other ~= id then -- a page that has changed still holds the keys of its old text
-      for _, own in ipairs(keys) do found[i] = found[i] or known:find(own, 1, true) and other or false end
+      for _, own in ipairs(starts) do found[i] = found[i] or known:find(own, 1, true) and other or false end
     end
   end
 end

@@ -1,6 +1,6 @@
 -- What sitemaps say of when their pages changed, and the order of a refresh that follows from it.
 -- A date is compared with the one before it, so a site's clock and time zone do not matter.
-local LASTMODS = CRAWL .. 'lastmods' -- by URL: the seconds, and the sitemap's id
+local LASTMODS = 'lastmods' -- by URL: the seconds, and the sitemap's id
 local CHANGED = 1.9 -- up to SEED: above all other revisits
 local LEFT_OVER = 1e-6 -- as in refresh.py
 local ON_TRIAL = 1.99 -- the score of a sitemap that is read to see if it has dates
@@ -10,14 +10,15 @@ local WORTH_A_SITEMAP = 5 -- good pages of one origin that a refresh has no room
 local function urgency(fixed) return fixed < 2 * LEFT_OVER and fixed / LEFT_OVER or fixed end
 
 local function note_lastmods(sitemap, dates)
-  local ids, seconds, written, lifted, is_of_use = {}, {}, {}, {}, false
+  local ids, seconds, lifted, is_of_use = {}, {}, {}, false
   for url, date in pairs(dates) do ids[#ids + 1], seconds[#ids + 1] = id_of(url), date end
-  local entries, earlier = call_with('HMGET', URLS, ids), call_with('HMGET', LASTMODS, ids)
+  local entries = call_with('HMGET', URLS, ids)
   for i, id in ipairs(ids) do
     local packed = entries[i]
     if packed then
-      local before = earlier[i] and struct.unpack('<d', earlier[i]) or seconds[i]
-      written[#written + 1], written[#written + 2] = id, struct.pack('<d', math.max(seconds[i], before)) .. sitemap.id
+      local earlier = bucket('HGET', LASTMODS, id)
+      local before = earlier and struct.unpack('<d', earlier) or seconds[i]
+      bucket('HSET', LASTMODS, id, struct.pack('<d', math.max(seconds[i], before)) .. sitemap.id)
       local e = packed:byte(2) == KIND.revisit and decode(id, packed)
       local is_good = e and urgency(e.fixed) >= 1
       is_of_use = is_of_use or is_good or not e and packed:byte(1) == DONE
@@ -27,21 +28,20 @@ local function note_lastmods(sitemap, dates)
       end
     end
   end
-  call_with('HSET', LASTMODS, written)
   place(lifted)
   if is_of_use then note_earning(sitemap) end
 end
 
 -- The sitemap that dates a good page is of use to a refresh, however the page was found.
 local function credit_sitemap(e)
-  local dated = call('HGET', LASTMODS, e.id)
+  local dated = bucket('HGET', LASTMODS, e.id)
   local sitemap = dated and find(dated:sub(9))
   if sitemap then note_earning(sitemap) end
 end
 
 -- The score of a page that is queued again. A change that the last refresh left waiting still counts.
 local function revisit_score(e, page)
-  call('HSETNX', LASTMODS, e.id, struct.pack('<d', page.checked_at))
+  bucket('HSETNX', LASTMODS, e.id, struct.pack('<d', page.checked_at))
   local is_waiting = e.state == QUEUED and e.kind == KIND.revisit and urgency(e.fixed) >= CHANGED
   return is_waiting and urgency(e.fixed) or page.priority
 end

@@ -17,8 +17,6 @@ local function rename_all()
     rename_key('hopes:' .. region, 'worth_waiting:' .. region)
     rename_field(meta.key, 'lane' .. region, 'region' .. region)
   end
-  rename_key('twins', 'duplicates')
-  rename_key('prints', 'fingerprints')
   rename_field(meta.key, 'lanes', 'regions')
   rename_field(meta.key, 'drought', 'off_topic_run')
   call('DEL', CRAWL .. 'lessons')
@@ -36,6 +34,17 @@ local function drop_features(e)
   save(e)
 end
 
+-- Each table was one hash. Of a fingerprint, only the digest at its start still finds copies.
+local OLD_TABLES = { { CRAWL .. 'twins', CRAWL .. 'prints' }, { CRAWL .. 'duplicates', CRAWL .. 'fingerprints' } }
+
+local function move_digest(id)
+  local duplicates, fingerprints = unpack(OLD_TABLES[meta.layout])
+  local digest = (call('HGET', fingerprints, id) or ''):match('^%x+')
+  if not digest then return end
+  bucket('HSET', 'fingerprints', id, digest:sub(1, 8))
+  if call('HGET', duplicates, digest) == id then bucket('HSET', 'duplicates', digest:sub(1, 16), id) end
+end
+
 function free_ops.migrate()
   if meta.layout > 2 then return '0' end
   if call('ZCOUNT', CRAWL .. 'workers', now, '+inf') > 0 then return false end
@@ -44,9 +53,11 @@ function free_ops.migrate()
   for i = 1, #found[2], 2 do
     local e = decode(found[2][i], found[2][i + 1])
     if e.url:sub(1, 4) ~= 'http' then drop_features(e) end
+    move_digest(e.id)
     rename_field(CRAWL .. 'host:' .. origin_of(e.url), 'lane', 'region')
   end
   if found[1] == '0' then
+    call('UNLINK', unpack(OLD_TABLES[meta.layout]))
     if meta.layout == 1 then
       rename_all()
       set(meta, 'layout', 2)
