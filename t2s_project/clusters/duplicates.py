@@ -44,12 +44,13 @@ def mark_duplicates(store: Store, crawl: str) -> None:
     steady = pages.keys() - changed
     sources = {n: s for n, s in old.items() if s.pages and steady.issuperset((n, *s.pages))}
     sources |= {page: Source("same", url) for page, url in same.items()}
-    if due := changed | (old.keys() - sources):
+    changed.update(old.keys() - sources)
+    if changed:
         parts = sharing(copies.parts(), np.uint32)
-        translations = Translations(store, copies.marked(parts), parts, due)
+        translations = Translations(store, copies.marked(parts), parts, changed)
         sources |= dict(translations.partial(sources))
         paragraphs = {page: parts[page][4:] for page in parts if page not in sources}
-        sources |= dict(Containment(store, paragraphs).copies(due, answered))
+        sources |= dict(Containment(store, paragraphs).copies(changed, answered))
         sources |= dict(translations.into(language, copies.articles, sources))
     marks = list(_marks(copies.marked(sources), sources, info.options.get("page_languages", ())))
     told = {page.id for page, url, _ in marks if url and same.get(page.id) == url}
@@ -89,7 +90,8 @@ def _same_texts(
     groups = {page: present.get(url, page) for page, url in marked.items()}  # the original's id
     changed |= {page for page, first in groups.items() if page == first}
     alike = _candidates(store, crawl, changed)
-    touched = changed.union(alike)  # one that is now a copy may have been an original
+    touched = changed.intersection([*groups, *groups.values()])
+    touched.update(alike)  # one that is now a copy may have been an original
     for _ in range(2):  # a worker may have named a copy as the original
         touched |= {first for page, first in groups.items() if page in touched}
     old = {page for page in marked if groups[page] in touched}

@@ -3,8 +3,10 @@
 from array import array
 from collections.abc import Iterable, Sequence, Set
 from functools import partial
+from itertools import chain, compress
 from typing import Literal
 
+import numpy as np
 from msgspec import msgpack
 from msgspec.structs import replace
 
@@ -21,6 +23,7 @@ from t2s_project.config.spec import Strategy
 from t2s_project.knowledge.annotations import with_instances
 from t2s_project.knowledge.load import pack, unpack
 from t2s_project.knowledge.model import Knowledge
+from t2s_project.scoring.arrays import Ints, find
 from t2s_project.scoring.filing.filer import Filer
 from t2s_project.scoring.filing.hierarchy import ClassPath, Hierarchy
 from t2s_project.scoring.logistic import sigmoid
@@ -38,6 +41,7 @@ from t2s_project.store.results import (
     CorpusModel,
     Original,
     Results,
+    Row,
     has_divisions,
     load_divisions,
     save_divisions,
@@ -72,13 +76,13 @@ def refile(
     recut = follow_templates(store, crawl, filing.knowledge, filing.analyzer).union(recut)
     store.mark_stubs(crawl)
     released = filing.results.missing()
-    new, old = filing.results.unfiled() - released - recut, filing.model
+    new, old = _ids(filing.results.unfiled()), filing.model
+    new = np.setdiff1d(new, _ids({*released, *recut}), assume_unique=True)
     corpus = CorpusSample(store, crawl)
-    before = store.feed_clusters(crawl)
+    before = _feeds(store, crawl)
     # Those that stay as they are where a new fit is undecided.
-    adopted = released if has_divisions(store, crawl) and not refit else set()
-    filed = {page.id for page in corpus.pages if page.model != PROVISIONAL}
-    filed.update(adopted, recut)
+    adopted = _ids(released if has_divisions(store, crawl) and not refit else ())
+    filed = _ids(chain(adopted, recut, (p.id for p in corpus.pages if p.model != PROVISIONAL)))
     steady = filed if old.verdicts_basis == filing.verdicts_basis else adopted
     filing.judge(corpus, steady, is_due=refit == "all")
     steady = filed if old.clusters_basis == filing.clusters_basis else adopted
@@ -86,10 +90,25 @@ def refile(
     del corpus, filed, steady  # each is as long as the crawl
     filing.show()
     store.mark_shown()
-    after = store.feed_clusters(crawl)
-    came, went = after.keys() - before, before.keys() - after
-    moved = sum(after.get(page, path) != path for page, path in before.items() if page not in new)
-    return Moved(len(came & new), len(went & new), len(came - new), len(went - new), moved)
+    return _moved(before, _feeds(store, crawl), new)
+
+
+def _ids(pages: Iterable[int]) -> Ints:
+    """Sorted. A set of them would take eight times the memory."""
+    return np.unique(np.fromiter(pages, np.int64))
+
+
+def _feeds(store: Store, crawl: str) -> tuple[Ints, Ints]:
+    """The pages in the default feeds, and a hash of each one's cluster."""
+    clusters = store.feed_clusters(crawl)
+    return np.fromiter(clusters, np.int64), np.fromiter(map(hash, clusters.values()), np.int64)
+
+
+def _moved(before: tuple[Ints, Ints], after: tuple[Ints, Ints], new: Ints) -> Moved:
+    stayed, then, now = np.intersect1d(before[0], after[0], assume_unique=True, return_indices=True)
+    came, went = (np.isin(np.setdiff1d(pages, stayed), new) for pages, _ in (after, before))
+    moved = (before[1][then] != after[1][now]) & ~np.isin(stayed, new)
+    return Moved(*(int(each.sum()) for each in (came, went, ~came, ~went, moved)))
 
 
 def follow_answers(store: Store, crawl: str, *, may_file: bool = True) -> None:
@@ -162,7 +181,7 @@ class FinalFiling:
         self.verdicts_basis = basis(subject, ModelAnswers(store, crawl).description())
         self.clusters_basis = basis(info.knowledge, spec.strategy, spec.model, spec.language)
 
-    def judge(self, corpus: CorpusSample, steady: Set[int], *, is_due: bool) -> None:
+    def judge(self, corpus: CorpusSample, steady: Ints, *, is_due: bool) -> None:
         """New verdicts for all pages make the clusters stale."""
         model, count = self.model, sum(page.alone is None for page in corpus.pages)
         is_same = model.verdicts_basis == self.verdicts_basis
@@ -180,12 +199,12 @@ class FinalFiling:
             self.model = CorpusModel(model.version, self.verdicts_basis, b"", count, 0, chosen)
             self._apply_verdicts(corpus, corpus.pages)
         forget_terms(self.analyzer.language)  # of pages without sketches; filing needs the memory
-        if is_due and steady:
+        if is_due and len(steady):
             self._keep_borderline(steady)
         corpus.results.save(self.model)
 
     def file(
-        self, corpus: CorpusSample, steady: Set[int], *, is_stale: bool, namer: Namer | None
+        self, corpus: CorpusSample, steady: Ints, *, is_stale: bool, namer: Namer | None
     ) -> None:
         store, model, spec, knowledge = self._store, self.model, self._topic.spec, self.knowledge
         if is_stale := is_stale or model.clusters_basis != self.clusters_basis:
@@ -205,9 +224,10 @@ class FinalFiling:
 
         def judge(pages: Sequence[int]) -> list[TopicVerdict]:
             rows, found = self.results.rows(pages), []
+            kept = {row.id for row in _among(rows, steady)}
             for row, (_, on_topic) in zip(rows, overlay.verdicts(rows), strict=True):
                 packed = row.home if row.home and on_topic else row.placement
-                was = msgpack.decode(packed, type=Placement) if row.id in steady else None
+                was = msgpack.decode(packed, type=Placement) if row.id in kept else None
                 found.append(TopicVerdict(row.relevance, on_topic, home, was))
             return found
 
@@ -268,12 +288,12 @@ class FinalFiling:
         found = map(float, around.relevances()), map(float, around.alone), ids
         self.results.save_verdicts(zip(*found, strict=True))
 
-    def _keep_borderline(self, pages: Set[int]) -> None:
+    def _keep_borderline(self, pages: Ints) -> None:
         """Hysteresis: those that would only just cross the cut-off stay as they are shown."""
         taught, cut_off = held_out_relevances(self._store, self._name), self._scorer.threshold
         feedback, kept = Overlay(self._store, self._name, self._scorer, only=taught).feedback, []
         for batch in self.results.batches(terms=bool(feedback.terms), point=False):
-            rows = [row for row in batch if row.id in pages]
+            rows = _among(batch, pages)
             base, terms = [row.relevance for row in rows], [row.terms or b"" for row in rows]
             relevances = feedback.apply_all(base, terms, [row.url for row in rows])
             for row, new in zip(rows, relevances, strict=True):
@@ -283,6 +303,10 @@ class FinalFiling:
                     odds = to_log_odds(row.relevance) + gap / max(1 + feedback.slope, 0.1)
                     kept.append((sigmoid(odds), None, row.id))
         self.results.save_verdicts(kept)
+
+
+def _among(rows: Sequence[Row], pages: Ints) -> list[Row]:
+    return list(compress(rows, find(pages, np.array([row.id for row in rows])) < len(pages)))
 
 
 def _first_sound(pages: Sequence[Original]) -> list[int]:
