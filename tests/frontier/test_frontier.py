@@ -156,6 +156,15 @@ def test_copies_are_found_among_pages_that_come_together_and_by_their_latest_tex
     assert find({urls[1]: owls, urls[3]: terns}) == {urls[1]: urls[0]}
 
 
+def test_what_is_kept_of_each_page_for_copies_lies_in_packed_hashes(server):
+    crawl = Crawl(server)
+    marks = {f"{A}/{n}": mark_of(url=A, text=f"Owl {n} flies. " * 30) for n in range(600)}
+    assert crawl.frontier.find_originals(marks) == {}
+    keys = server.keys("*:duplicates*") + server.keys("*:fingerprints*")
+    assert sum(map(server.hlen, keys)) == 3 * 600
+    assert {server.object("encoding", key) for key in keys} <= {b"listpack", b"ziplist"}
+
+
 def test_a_worker_without_room_is_not_called_back_for_a_host_that_is_due(server):
     crawl = Crawl(server)
     crawl.seed(f"{A}/1", f"{A}/2")

@@ -22,8 +22,10 @@ from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.server import Server
 from t2s_project.scoring.topic.file import read_topic
 from t2s_project.scoring.topic.model import Topic
+from t2s_project.store import records
 from t2s_project.store.records import pack_body, pack_text, unpack_text
 from tests.released.make import PAGES, PORT, REFRESHED, WORD_PAGES
+from tests.support.marks import mark_of
 from tests.support.processes import RedisServer, obeying_permissions, until
 from tests.support.web import Web, bird_page
 from tests.topic.pages import Reader, shipped, topic_of
@@ -40,9 +42,9 @@ def unpack(commit, shell):
     return shell.stored()
 
 
-def as_released(records):
+def as_released(rows):
     added = "kind", "opt_outs", "license", "sha256"
-    return [{name: row[name] for name in row if name not in added} for row in records]
+    return [{name: row[name] for name in row if name not in added} for row in rows]
 
 
 @contextmanager
@@ -263,6 +265,22 @@ def test_a_queued_link_keeps_the_features_that_are_still_used(released_redis):
     kept = {url: {n: own[n] for n in own if n not in dropped} for url, own in before.items()}
     assert frontier.link_signals(ids) == kept != before
     assert any(own["path"] and own["trail"] for own in kept.values())
+
+
+def test_a_copy_of_a_page_that_a_release_has_fetched_is_known_at_once(released_redis):
+    frontier = Frontier(Server(connect(released_redis.url), "", "t2s"), "deportaciones")
+    until(lambda: not released_redis.client().info("persistence")["loading"])
+    path, site = "/ligas0", f"http://127.0.0.1:{PORT}"
+    assert frontier.attach()
+    frontier.upgrade()
+    copy = mark_of(url=site, text="x" * 200)._replace(digest=_digest(frontier, site + path))
+    assert frontier.find_original(f"{site}/copy", copy) == site + path
+    assert not frontier.server.client.exists(f"{frontier.prefix}fingerprints")
+
+
+def _digest(frontier, url):
+    stored = map(records.decode, frontier.records(100).values())
+    return next(record.digest for record in stored if record.url == url)
 
 
 def test_a_shared_crawl_on_those_words_with_pages_left_in_redis(shell, released_redis):
