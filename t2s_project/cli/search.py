@@ -10,7 +10,7 @@ from t2s_project.config.options import NETWORK
 from t2s_project.errors import InputError
 from t2s_project.knowledge.readers.lines import read_queries
 from t2s_project.search.model import Filters, HitExplanation, RankedHits, SearchHit
-from t2s_project.service.corpus import StoredCorpus, UnknownCluster
+from t2s_project.service.corpus import StoredCorpus
 from t2s_project.terminal import some
 
 _FILTERS = "crawl", "cluster", "host", "language", "after", "before", "on_topic"
@@ -71,11 +71,8 @@ def run_search(args: Namespace) -> int:
     with StoredCorpus.open(args.data) as corpus:
         filters = corpus.filters(**{name: getattr(args, name) for name in _FILTERS})
         answered = not args.live or _fetch_fresh(corpus, [text for _, text in queries], args)
-        for cluster in args.cluster:
-            try:
-                corpus.existing_cluster(cluster, args.crawl)
-            except UnknownCluster as error:
-                say(str(error))
+        for fault in corpus.cluster_faults(args.cluster, args.crawl):
+            say(fault)
         searcher, waiting = corpus.searcher(args.model), 0
         for name, text in queries:
             results = searcher.search(

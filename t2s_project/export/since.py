@@ -37,6 +37,11 @@ def note_run_end(store: Store, crawl: str) -> None:
     _note(store, crawl, _FINISHED, time.time())
 
 
+def last_run_end(store: Store, crawl: str) -> float:
+    """When the last whole run ended, or 0."""
+    return _time(store, crawl, _FINISHED) or 0
+
+
 def resolve_since(store: Store, crawl: str, text: str) -> float:
     """The Unix time of a date, of a duration ago, or for `last` of the latest run's start."""
     if not is_last(text):

@@ -187,6 +187,14 @@ class StoredCorpus:
             raise UnknownCluster(path, known)
         return path
 
+    def cluster_faults(self, typed: Iterable[str], crawls: Sequence[str] = ()) -> Iterator[str]:
+        """What is to be said of each that does not exist. A crawl may yet fill it."""
+        for each in typed:
+            try:
+                self.existing_cluster(each, crawls)
+            except UnknownCluster as error:
+                yield str(error)
+
     def page(self, number: int) -> Page:
         """Of any crawl. Raises NotFound."""
         try:

@@ -230,11 +230,14 @@ class DataFolder:
                 del corpus.scorer
 
     def search(self, asked: Search, *, is_warm_up: bool = False) -> SearchResults:
-        found, hits = _NO_HITS, list[Hit]()
+        found, hits, notes = _NO_HITS, list[Hit](), list[str]()
         if has_store(self.data):
             found, hits = self._searching.submit(
                 self._search, asked, is_warm_up, time.monotonic()
             ).result()
+            if asked.cluster:
+                with self.corpus() as corpus:
+                    notes += corpus.cluster_faults(asked.cluster, asked.crawl)
         return SearchResults(
             query=asked.q,
             total=found.total,
@@ -244,6 +247,7 @@ class DataFolder:
             waiting=found.waiting,
             hits=hits,
             clusters=Cluster.all_of(found.clusters),
+            notes=notes,
         )
 
     def warm_up(self) -> threading.Thread:

@@ -13,6 +13,7 @@ from t2s_project.crawl.summary import passed_lines, unstored_lines
 from t2s_project.crawl.topic import Definition
 from t2s_project.engines.protocol import HIDDEN, hidden_url
 from t2s_project.errors import InputError, NotFound, Outdated, blaming
+from t2s_project.export.since import last_run_end
 from t2s_project.frontier.messages import Status, Steering
 from t2s_project.scoring.topic.file import format_topic
 from t2s_project.service import topics
@@ -48,7 +49,8 @@ def one_crawl(folder: DataFolder, name: str, timeout: float = API_TIMEOUT) -> Cr
         return _unstored(folder, name, run, timeout)
     with folder.corpus(name) as corpus:
         answer, is_current = folder.report(name, corpus.id, timeout)
-        state, detail = state_of(run, answer, corpus.options.get("run_started", 0))
+        times = corpus.options.get("run_started", 0), last_run_end(corpus.store, name)
+        state, detail = state_of(run, answer, *times)
         return Crawl(
             name=name,
             id=corpus.id,

@@ -10,7 +10,7 @@ from t2s_project.errors import Advice, worded
 from t2s_project.service.requests import CorrectionOrder, Decision, Schema
 
 State = Literal[
-    "starting", "running", "paused", "stopping", "finishing",
+    "starting", "running", "paused", "stopping", "finishing", "waiting",
     "finished", "stopped", "interrupted", "failed", "unknown",
 ]  # fmt: skip
 # Redis keeps these two as plain text, to which each is equal.
@@ -328,6 +328,8 @@ class SearchResults(Schema):
     """The pages that the model has yet to read, which rank by their words."""
     hits: list[Hit]
     clusters: list[Cluster]
+    notes: list[str]
+    """One for each cluster that was asked for and does not exist."""
 
 
 class Quote(Schema):

@@ -2,12 +2,13 @@
 
 from msgspec import to_builtins
 
-from t2s_project.frontier.messages import ENDINGS
+from t2s_project.frontier.messages import ENDINGS, Status
 from t2s_project.service.crawls import Outage, Report
 from t2s_project.service.runs import LatestRun
 from t2s_project.service.schemas import Failure, Queue, State
+from t2s_project.terminal import some
 
-AT_WORK = ("starting", "running", "paused", "stopping", "finishing")
+AT_WORK = ("starting", "running", "paused", "stopping", "finishing", "waiting")
 
 _STARTING: tuple[State, str] = "starting", "Loading the topic and opening the queue."
 _RESUMABLE: tuple[State, str] = "stopped", "It can be resumed where it left off."
@@ -16,8 +17,8 @@ _SHOWN_ERRORS = 8
 Answer = Report | Outage | str | None  # a text is another fault, and None is no answer yet
 
 
-def state_of(run: LatestRun, answer: Answer, began: float) -> tuple[State, str]:
-    """`began` is when the last run that the store knows of did, or 0."""
+def state_of(run: LatestRun, answer: Answer, began: float, ended: float = 0) -> tuple[State, str]:
+    """`began` is when the last run that the store knows of did, and `ended` the last whole one."""
     report = answer if isinstance(answer, Report) else None
     has_workers, is_ours = bool(report and report.status.workers), run.is_alive
     if run.failure and began <= run.ended:
@@ -38,19 +39,20 @@ def state_of(run: LatestRun, answer: Answer, began: float) -> tuple[State, str]:
         why = answer.why if isinstance(answer, Outage) else str(answer or "Asking its Redis…")
         return _STARTING if is_ours else ("unknown", why)
     if has_workers or is_ours:
-        return _at_work(report, is_ours)
+        return _at_work(report, is_ours, is_filed=ended > began)
     return _at_rest(report, run.is_stopped and began <= run.ended)
 
 
-def _at_work(report: Report, is_ours: bool) -> tuple[State, str]:
+def _at_work(report: Report, is_ours: bool, is_filed: bool) -> tuple[State, str]:
     condition = report.status.condition
     if condition == "paused":
         return "paused", "Its workers are waiting."
     if condition == "stopped":
         return "stopping", "Its workers are finishing their requests."
+    if condition in ENDINGS and is_filed and not is_ours:
+        return "waiting", f"{_ending(report.status)} Its workers wait for the next run."
     if condition in ENDINGS:
-        rest = "" if is_ours else ", or a scheduled refresh is awaited"
-        return "finishing", f"{_sentence(ENDINGS[condition])} Pages are being filed{rest}."
+        return "finishing", f"{_ending(report.status)} Pages are being filed."
     words = report.status.activity
     return "running", _sentence(words.partition(" (")[0] if condition == "patience" else words)
 
@@ -62,10 +64,16 @@ def _at_rest(report: Report, is_stopped: bool) -> tuple[State, str]:
     if condition in ("stopped", "paused"):
         return _RESUMABLE
     if condition in ENDINGS:
-        return "finished", _sentence(ENDINGS[condition])
+        return "finished", _ending(report.status)
     if is_stopped:
         return _RESUMABLE
     return "interrupted", "It is unfinished, and no worker is running."
+
+
+def _ending(status: Status) -> str:
+    unread = status.reading.stalled if status.reading else 0
+    but = f", but for {some(unread, 'file')} that could not be" if unread else ""
+    return _sentence(ENDINGS[status.condition] + but * (status.condition == "read"))
 
 
 def _sentence(words: str) -> str:

@@ -14,6 +14,7 @@ import pytest
 from tests.support.archives import SITE, capture, mixed
 from tests.support.processes import until
 from tests.support.web import BIRDS, Answer, bird_page, html, prose, tax_page, tree
+from tests.web.conftest import client_of
 
 BELOW = "far below the cut-off"
 
@@ -187,6 +188,16 @@ def test_the_web_page_shows_it_and_offers_no_budget_that_would_cut_it(shell, sta
 
     assert "6 spent so far" in (page := until(with_queue))
     assert 'value="1000"' not in page
+
+
+def test_the_web_page_says_that_a_file_was_not_read(shell):
+    first, second = (write(shell, f"{n}.warc.gz", mixed(3, first=n)) for n in (0, 3))
+    read(shell, "--archive", first, "--archive", second, "--max-pages", "3")
+    second.unlink()
+    assert "not read 1 file" in shell.t2s("crawl", "--max-pages", 100, status=1).err
+    said = "Its archives are read, but for 1 file that could not be."
+    with client_of(shell.folder / "t2s-data") as client:
+        until(lambda: client.get("/api/crawls/birds").json()["detail"] == said)
 
 
 def test_lost_redis_data_and_a_node_without_the_files(shell, redis_server):

@@ -10,6 +10,7 @@ from t2s_project.store.store import Store
 from tests.crawl.test_main_job import searxng
 from tests.support.processes import until
 from tests.support.web import Answer, bird_page, redirect, tax_page
+from tests.web.conftest import client_of
 
 
 def versioned(body, tag):
@@ -57,6 +58,16 @@ def test_every_repeats_until_stopped_and_a_second_scheduled_run_does_no_harm(she
     shell.t2s("stop")
     run.finish()
     assert [record["title"] for record in shell.feeds()] == ["Birds changed"]
+
+
+def test_a_crawl_is_shown_as_waiting_between_its_runs(shell, serve):
+    web = serve({"/": bird_page("")})
+    run = shell.start("crawl", "birds", "--seed", web.url("/"), "--delay", 0, "--every", "24h")
+    until(lambda: "The next refresh" in run.err)
+    with client_of(shell.folder / "t2s-data") as client:
+        until(lambda: client.get("/api/crawls/birds").json()["state"] == "waiting")
+        client.post("/api/crawls/birds/stop")
+    run.finish()
 
 
 def test_a_restart_does_not_put_the_scheduled_refresh_off(shell, serve):

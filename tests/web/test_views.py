@@ -98,6 +98,15 @@ def test_search_has_snippets_facets_and_paging(client):
     assert client.get("/api/search?q=wind&host=other.example&crawl=&limit=").json()["total"] == 0
 
 
+def test_a_search_names_a_cluster_that_does_not_exist(client):
+    path = "/".join(best(client, "wind")["cluster_path"])
+    assert client.get("/api/search", params={"q": "wind", "cluster": path}).json()["notes"] == []
+    (note,) = client.get("/api/search", params={"q": "wind", "cluster": f"{path}x"}).json()["notes"]
+    assert note.startswith(f"There is no cluster {path}x. Did you mean {path}")
+    shown = texts(view(client, "/search?q=wind&cluster=<b>"), ".notice")
+    assert shown[-1].startswith("There is no cluster <b>.")
+
+
 def test_a_pages_view_shows_scores_terms_and_its_trail(client):
     hit = best(client, "wind turbine blades")
     page, details = (
