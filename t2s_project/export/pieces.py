@@ -5,7 +5,7 @@ from contextlib import suppress
 from t2s_project.page.document import PageError
 from t2s_project.page.markdown import from_text, markdown_pieces
 from t2s_project.page.parse import html_page
-from t2s_project.page.passages import TextUnit, text_pieces
+from t2s_project.page.units import TextUnit, text_pieces
 from t2s_project.store.model import Page
 from t2s_project.store.outlines import stored_cutter
 from t2s_project.store.store import Store

@@ -30,9 +30,9 @@ from t2s_project.page.layout import ROW_GROUPS, count_in, data_rows, has_strays,
 from t2s_project.page.limits import MAX_BYTES
 from t2s_project.page.outline import Cutter
 from t2s_project.page.parse import html_page, parse_page
-from t2s_project.page.passages import TextUnit, header_rows, heading_piece, letters, with_menus
 from t2s_project.page.teasers import unquoted
 from t2s_project.page.tree import Element, text_of
+from t2s_project.page.units import TextUnit, header_rows, heading_piece, letters, with_menus
 
 _CODE_LANGUAGE = re.compile(r"\b(?:language|lang|highlight)-(?!default|none)([\w+#]+)")
 _MARKS = {"b": "**", "strong": "**", "i": "*", "em": "*", **dict.fromkeys(STRUCK_TAGS, "~~")}

@@ -5,9 +5,9 @@ there, and a link's label says nothing.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import groupby, islice, pairwise
+from itertools import chain, groupby, islice, pairwise
 
 from t2s_project.page.content import CONTENT
 from t2s_project.page.elements import HEADINGS
@@ -21,11 +21,15 @@ from t2s_project.page.tree import Element
 _FEWEST = 3  # cards
 _ABOVE = 4  # lines of a card down to its headline: a date, a picture, a kicker
 _MARKS, _LABEL, _LINE, _OWN_PROSE, _SUMMARY, _CARD = 3, 60, 100, 300, 400, 1000  # characters
-_CAPTION = 140  # characters
+_TAIL, _CAPTION = 10, 140  # characters
+_GRID = 20  # cells
+_BUTTON = re.compile(r"(?i)(?<![a-z])(?:btn|button)(?![a-z])")
 _FIGURE = re.compile(r"\d")  # such as a street's number over its map
 _CREDIT = re.compile(r"(?i)(?<![a-z])credits?(?![a-z])")
 _END = re.compile(r"[.!?。！？।؟]\W*$")
-_ADDRESS = re.compile(r"@|://|www\.|\d{3}\W+\d{4}")  # a label that is a fact, even with no link
+_ADDRESS = re.compile(
+    r"@|://|www\.|\w\.\w+/|\d{3}\W+\d{4}"
+)  # a label that is a fact, even with no link
 
 
 def unquoted(page: HtmlPage) -> set[int]:
@@ -35,6 +39,9 @@ def unquoted(page: HtmlPage) -> set[int]:
     lines = [n for n, part in enumerate(page.parts) if part == CONTENT and runs[n].text]
     teasers = set(_teasers(layout, lines, leading)).intersection(lines)
     found = {*teasers, *_tiles(page, lines), *_of_players(page, lines)}
+    found.update(_referrals(layout, lines, leading), _blanks(runs, lines))
+    over = (above for above, line in pairwise(lines) if line in teasers and above in leading)
+    found.update(line for line in over if _is_signpost(runs[line]))  # "View all"
     found.update(_signposts(runs, [n for n in lines if n not in found], leading))
     found.update(n for n in lines[1:][-1:] if "@" in runs[n].text and is_set_in(runs[n], "i", "em"))
     rest = [runs[n] for n in lines if n not in found]
@@ -43,6 +50,7 @@ def unquoted(page: HtmlPage) -> set[int]:
     elif teasers and sum(len(run.text) - run.linked for run in rest) < _LABEL:  # a title, a pager
         found = set(lines)
     found.update(list(_labels(runs, lines, found)))
+    found.update(_bare_links(runs, lines, leading))
     return found | {n for n in lines if _is_of_picture(runs[n])}
 
 
@@ -57,7 +65,7 @@ def leading_on(page: HtmlPage) -> tuple[Layout, set[int]]:
 def _teasers(layout: Layout, lines: list[int], leading: set[int]) -> Iterator[int]:
     """Cards under linked headlines that are cut short; or dated, beside the page's own prose.
 
-    Dated ones may also end in the same link's label, such as "Read more".
+    One of these two will do if each ends in the same link's label, such as "Read more".
     """
     runs, siblings = layout.runs, defaultdict[object, list[range]](list)
     for region in layout.regions:
@@ -65,7 +73,7 @@ def _teasers(layout: Layout, lines: list[int], leading: set[int]) -> Iterator[in
         if any(n in leading and _is_headline(runs[n]) for n in card[:_ABOVE]):
             siblings[region.element.getparent(), region.tag].append(card)
     prose = {n: _prose(runs[n]) for n in lines}
-    total = sum(prose.values())
+    total, calls = sum(prose.values()), set[str]()
     for cards in (cards for cards in siblings.values() if len(cards) >= _FEWEST):
         sizes = [sum(prose.get(n, 0) for n in card) for card in cards]
         texts = [runs[card.start : card.stop] for card in cards]
@@ -74,9 +82,14 @@ def _teasers(layout: Layout, lines: list[int], leading: set[int]) -> Iterator[in
         is_beside = max(sizes) <= _SUMMARY and total - sum(sizes) >= max(_OWN_PROSE, sum(sizes) / 2)
         is_dated = all(any(map(_is_date, card)) for card in texts)
         has_call = len({card[-1].text for card in texts}) == 1 and cards[0][-1] in leading
+        has_call = has_call and _is_signpost(texts[0][-1])
         are_cut = 2 * sum(_is_cut(card, is_dated) for card in texts) >= len(cards)
-        if are_cut or (is_dated and (is_beside or has_call)):
+        if are_cut or is_dated + is_beside + has_call > 1:
             yield from (n for card in cards for n in card)
+            calls.update([texts[0][-1].text] * has_call)
+    for card in chain.from_iterable(siblings.values()) if calls else ():  # one may be set apart
+        if runs[card[-1]].text in calls and sum(prose.get(n, 0) for n in card) <= _SUMMARY:
+            yield from card
 
 
 def _tiles(page: HtmlPage, lines: list[int]) -> Iterator[int]:
@@ -106,7 +119,8 @@ def _signposts(runs: list[TextRun], lines: list[int], leading: set[int]) -> Iter
         if not (are_links and at):
             continue
         before, is_last = runs[groups[at - 1][1][-1]], at == len(groups) - 1
-        if _END.search(before.text[-_LABEL:]) and before.tag not in HEADINGS:
+        is_after_text = _END.search(before.text[-_LABEL:]) or _is_button(runs[links[0]])
+        if is_after_text and before.tag not in HEADINGS:
             is_closing = is_last or _may_head(runs[groups[at + 1][1][0]])
             yield from links if is_closing and len(links) < _FEWEST else ()
         elif is_last and _is_announcement(before) and before.text.count(" ") < 2:
@@ -115,11 +129,68 @@ def _signposts(runs: list[TextRun], lines: list[int], leading: set[int]) -> Iter
 
 def _is_signpost(run: TextRun) -> bool:
     """A short paragraph that is a link, or is mostly one and no sentence: "More on owls"."""
-    if run.tag not in ("p", "div") or len(run.text) > _LINE or _ADDRESS.search(run.text):
+    if run.tag not in ("p", "div", "li") or len(run.text) > _LINE or _ADDRESS.search(run.text):
         return False
+    if run.tag == "li":  # the only one of its list
+        is_alone = run.element.getprevious() is None and run.element.getnext() is None
+        return is_alone and len(run.text) == run.linked and not _END.search(run.text)
     if len(run.text) - _MARKS <= run.linked:
         return True
     return 2 * run.linked > len(run.text) and not (_END.search(run.text) or ":" in run.text)
+
+
+def _is_button(run: TextRun) -> bool:
+    return any(_BUTTON.search(link.get("class", "")[:_LINE]) for link in run.element.iter("a"))
+
+
+def _bare_links(runs: list[TextRun], lines: list[int], leading: set[int]) -> Iterator[int]:
+    """Linked headings with nothing under them, unless they are entries of a list."""
+    bare, full = list[int](), Counter[str]()
+    groups = [list(group) for _, group in groupby(lines, lambda line: runs[line].tag)]
+    for group, following in pairwise([*groups, []]):
+        if not "h1" < (tag := runs[group[0]].tag) <= "h6":
+            continue
+        below = runs[following[0]].tag if following else "h1"
+        for line in leading.intersection(group):
+            if line == group[-1] and not (below in HEADINGS and below < tag):
+                full[tag] += 1
+            elif len(group) < _FEWEST and len(runs[line].text) - _MARKS <= runs[line].linked:
+                bare.append(line)
+    if bare and any(_END.search(runs[line].text[-_LABEL:]) for line in lines):
+        yield from (line for line in bare if full[runs[line].tag] < _FEWEST)
+
+
+def _referrals(layout: Layout, lines: list[int], leading: set[int]) -> Iterator[int]:
+    """A section's only line, if it is short and ends in a link that repeats the heading."""
+    runs, named = layout.runs, {(a.run, a.text.lower()) for a in layout.anchors}
+    for above, line, below in zip(lines[1:], lines[2:], [*lines[3:], None], strict=False):
+        heading, text = runs[above], runs[line].text.lower()
+        if line in leading and heading.tag in HEADINGS and (line, heading.text.lower()) in named:
+            is_only = below is None or "h1" <= runs[below].tag <= heading.tag
+            is_short = len(text) <= _LINE and not _FIGURE.search(text)
+            if is_only and is_short and heading.text.lower() in text[-len(heading.text) - _TAIL :]:
+                yield line
+
+
+def _blanks(runs: list[TextRun], lines: list[int]) -> Iterator[int]:
+    """What is there to be filled in: the labels of a form's fields, and an empty grid."""
+    yield from (line for line in lines if _names_field(runs[line]))
+    rows = (line for line in lines if runs[line].tag == "tr")
+    for _, group in groupby(rows, lambda line: runs[line].element.getparent()):
+        table = list(group)
+        cells = [cell.strip() for line in table for cell in runs[line].text.split("|")]
+        marks = list(filter(None, cells))
+        if _GRID < 2 * len(marks) < len(cells) and marks == [*map(str, range(1, len(marks) + 1))]:
+            yield from table  # its only text numbers some of its squares
+
+
+def _names_field(run: TextRun) -> bool:
+    """A question stays, and so does a choice, which is an answer or the heading of a panel."""
+    if len(run.text) >= _LABEL or "?" in run.text or not is_set_in(run, "label"):
+        return False
+    boxes = (run.element, *islice(run.element.itersiblings(), 1))
+    field = next((field for box in boxes for field in box.iter("input", "textarea")), None)
+    return field is not None and field.get("type") not in ("radio", "checkbox", "hidden")
 
 
 def _may_head(run: TextRun) -> bool:

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from t2s_project.api import open_store
 from t2s_project.cli.main import main
 from t2s_project.page.parse import parse_page
-from t2s_project.page.passages import TextUnit, passages
+from t2s_project.page.passages import passages
+from t2s_project.page.units import TextUnit
 from t2s_project.store.records import pack_body, pack_text
 
 CODE = "\n".join(f"    count({n})" for n in range(6))

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from t2s_project.page.markdown import markdown_pieces
 from t2s_project.page.media import DOCX
 from t2s_project.page.parse import html_page, parse_page
-from t2s_project.page.passages import passages, text_pieces
+from t2s_project.page.passages import passages
+from t2s_project.page.units import text_pieces
 from tests.page.test_formats import docx, pdf
 
 URL = "http://example.org/owls"

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from t2s_project.page.markdown import markdown_pieces, to_markdown
 from t2s_project.page.parse import html_page, parse_page
-from t2s_project.page.passages import TextUnit, passages, text_pieces
+from t2s_project.page.passages import passages
+from t2s_project.page.units import TextUnit, text_pieces
 
 URL, HEADERS = "http://example.org/owls", {"content-type": "text/html; charset=utf-8"}
 PROSE = "Owls hunt at night, and they sleep by day."
@@ -151,6 +152,11 @@ def test_a_label_stays_with_what_it_announces(label, form):
     assert len(found) == 2 and "oles" in found[1].text
 
 
+def test_a_bold_sentence_stays_with_what_follows():
+    found = cut(f"<p>{PROSE} {PROSE}<p><b>Try voles.</b><p>{PROSE} Moths too.", 120, "markdown")
+    assert found[1].text.startswith("**Try voles.**")
+
+
 @both_forms
 def test_a_short_end_is_no_passage_by_itself(form):
     found = cut(f"<p>{PROSE} {PROSE}<p>{PROSE[:-10]}.<p>Ends here.", 125, form)
@@ -178,3 +184,52 @@ def test_a_menu_is_no_passage_unless_it_is_all(prose, href, is_passage, form):
         f"<h1>Owls</h1><p>{prose}<h2>More</h2><p>See:<ul><li><a href={href}>Hawks</a>", 200, form
     )
     assert any("Hawks" in each.text for each in found) == is_passage
+
+
+@both_forms
+@pytest.mark.parametrize("opening", ["Released: May 4, 2020", "This part tells of their food."])
+@pytest.mark.parametrize("items", [1, 17, 18, 19, 40])
+def test_an_opening_joins_the_first_part_of_its_section(opening, items, form):
+    markup = f"<h1>Owls</h1><h2>Food</h2><p>{opening}<h3>Mice</h3><ul>{f'<li>{PROSE}' * items}</ul>"
+    first = cut(markup, 840, form)[0]
+    assert opening in first.text and "hunt" in first.text
+    assert first.headings == ("Owls", "Food", "Mice")
+
+
+@both_forms
+@pytest.mark.parametrize(
+    ("body", "is_alone"),
+    [
+        ("<p>May 4, 2020", False),
+        ("<p>For the rest, see <a href=/hawks>another page</a> of ours.", False),
+        ("<p>They eat voles.", True),
+        ("<p>它们吃田鼠。", True),
+        ("<ul><li>Voles<li>Mice</ul>", True),
+        ("<pre>eat(voles)</pre>", True),
+    ],
+)
+def test_a_slight_section_joins_its_neighbour(body, is_alone, form):
+    full, slight = f"<h2>Habits</h2><p>{PROSE}", f"<h2>Food</h2>{body}"
+    for markup in (full + slight, slight + full):
+        found = {passage.headings: passage.text for passage in cut(markup, 500, form)}
+        assert set(found) == {("Habits",), ("Food",) if is_alone else ("Habits",)}
+        assert ("Food" in found["Habits",]) != is_alone
+
+
+@both_forms
+def test_cards_are_packed_whole_under_the_heading_that_they_share(form):
+    cards = "".join(f"<h2 id=w{n}>Warden {n}.</h2><p>Ringer<p>Hut {n}a" for n in range(30))
+    found = cut(f"<h1>Staff</h1>{cards}", 400, form)
+    assert len(found) < 5 and {each.headings for each in found} == {("Staff",)}
+    assert found[0].anchor == "w0"
+    for n in range(30):
+        assert sum(f"Warden {n}." in each.text and f"Hut {n}a" in each.text for each in found) == 1
+
+
+@both_forms
+@pytest.mark.parametrize("markup", ["<p>{}</p>", "<pre>{}</pre>"])
+def test_the_end_of_a_long_block_is_no_scrap(markup, form):
+    for count in range(10, 22):
+        found = cut(markup.format("\n".join([PROSE] * count)), 450, form)
+        assert min(len(each.text) for each in found) > 120
+        assert sum(each.text.count(PROSE) for each in found) == count

@@ -29,6 +29,13 @@ def said(markup, form):
         f"<p>More on <a href=/more>our Pellet research</a></p><h2>Moths</h2><p>{PROSE}",
         f"<h2>Film</h2><p>Watch a Pellet here.</p><iframe></iframe><h2>Moths</h2><p>{PROSE}",
         "<div><img src=a.png><p class=photo-credit>Jo Pellet</p></div>",
+        cards(f"{SAID}.", end="<div><a href=/more>Go on</a></div>"),
+        "<p><a href=/all>Every Pellet story</a></p>" + cards(f"{SAID}…"),
+        "<ul><li><a href=/more>Meet our Pellet staff</a></li></ul>",
+        "<p>Rings 1 to 9</p><div><a class=btn href=/more>Order a Pellet</a></div>",
+        f"<h2><a href=/join>Join the Pellet club</a></h2><h2>Moths</h2><p>{PROSE}",
+        "<h2>Pellet help</h2><p>Stuck? Then do try our <a href=/help>Pellet help</a>.</p>",
+        "<h2>Pellet post</h2><div><label>Pellet box:</label></div><div><input></div>",
         "<p><i>Jo Pellet writes on owls. Tell her at jo@example.org.</i></p>",
     ],
 )
@@ -47,6 +54,13 @@ def test_it_is_text_but_in_no_passage(markup, form):
         "<p>Write to <a href=/jo>Pellet@example.org</a></p>",
         "<p>Text book: <a href=/book>The Pellet and its bones</a></p>",
         f"<h2><a href=/pellets>The Pellet</a></h2><p>{PROSE}",
+        "<ul><li>Fur.</li><li><a href=/pellet>The Pellet</a></li></ul>",
+        "<ul><li><a href=/pellet>We send each Pellet to a school.</a></li></ul>",
+        "".join(f"<h3><a href=/{n}>Jo {n}</a></h3><p>Room {n}</p>" for n in range(3))
+        + "<h3><a href=/al>Al Pellet</a></h3>",
+        "<h2>Pellet law</h2><p>The <a href=/law>Pellet law</a> bans the sale of bones.</p>",
+        "<div><label><input type=radio>A Pellet</label></div>",
+        "<div><label>What is in a Pellet?</label><input></div>",
         "<h2>Map</h2><p>We are at 12 Pellet Road.</p><iframe></iframe>",
         f"<h2>Film</h2><p>{SAID}. {PROSE * 2}</p><iframe></iframe>",
     ],
@@ -85,3 +99,11 @@ def test_alt_text_is_in_a_passage_only_if_it_says_something(markup, stays):
 def test_a_headline_and_its_date_join_the_first_section(form):
     [only] = cut(f"<h1>Owls</h1><p>May 4, 2020</p><h2>Food</h2><p>{PROSE}</p>", 200, form)
     assert "May 4" in only.text and only.headings == ("Owls", "Food")
+
+
+@both_forms
+@pytest.mark.parametrize(("step", "stays"), [(1, False), (2, True)])
+def test_an_empty_grid_is_in_no_passage_but_sparse_figures_are(step, stays, form):
+    rows = (f"<tr><td>{step * n + 1}<td><td><td><td>{step * n + 2}" for n in range(0, 12, 2))
+    markup = f"{OWN}<table>{''.join(rows)}</table>"
+    assert "|" in text_of(markup) and ("|" in said(markup, form)) == stays
