@@ -30,7 +30,7 @@ from t2s_project.page.layout import ROW_GROUPS, count_in, data_rows, has_strays,
 from t2s_project.page.limits import MAX_BYTES
 from t2s_project.page.outline import Cutter
 from t2s_project.page.parse import html_page, parse_page
-from t2s_project.page.teasers import unquoted
+from t2s_project.page.teasers import leads_of, unquoted
 from t2s_project.page.tree import Element, text_of
 from t2s_project.page.units import TextUnit, header_rows, heading_piece, letters, with_menus
 
@@ -41,6 +41,7 @@ _MOST_LEVELS = 20  # of lists and quotes; deeper ones are flattened
 
 BREAK = "\x01"  # a line break, until its paragraph is put together
 _SPECIAL = re.compile(r"[\\`*\[\]<]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|~(?=~)")
+_MAY_BE_SPECIAL = re.compile(r"[\\`*\[\]<_&~]")  # several times quicker
 _LINE_START = re.compile(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=[#>+=|-]))")
 _PUNCTUATION = ".,:;?\"'“”：，。！？、「」（）"
 _FILE_NAME = re.compile(r"(?i)\.(?:jpe?g|png|gif|svg|webp)$")
@@ -64,12 +65,14 @@ def markdown_pieces(
     link_targets: bool = True,
 ) -> list[TextUnit]:
     """Without `link_targets` they are for passages: a link is only its text, and teasers go."""
-    if page := html_page(url, body, headers, cutter):
-        for line in () if link_targets else unquoted(page):
-            page.parts[line] = max(page.parts[line], ASIDE)
-        pieces = _Writer(page, link_targets).blocks(page.root)
-        return pieces if link_targets else list(with_menus(pieces, page))
-    return from_text(text for text, noise in parse_page(url, body, headers).blocks if not noise)
+    if not (page := html_page(url, body, headers, cutter)):
+        return from_text(text for text, noise in parse_page(url, body, headers).blocks if not noise)
+    if link_targets:
+        return _Writer(page, link_targets).blocks(page.root)
+    leads = leads_of(page)
+    for line in unquoted(page, leads):
+        page.parts[line] = max(page.parts[line], ASIDE)
+    return list(with_menus(_Writer(page, link_targets).blocks(page.root), leads))
 
 
 def from_text(paragraphs: Iterable[str]) -> list[TextUnit]:
@@ -122,7 +125,7 @@ class _Writer:
         return [block for block in blocks + self._loose(line, owner) if block.text]
 
     def _loose(self, line: "_Spans", owner: Element) -> list[TextUnit]:
-        text = paragraph(str(line))
+        text = "" if line.is_blank else paragraph(str(line))
         if not text or (self._silent and (owner, letters(text)) in self._silent):
             return []
         is_picture = text.startswith("![") and self._is_in_content(owner)
@@ -286,13 +289,18 @@ class _Spans:
 
     def __init__(self, text: str | None) -> None:
         self._spans: list[tuple[list[str], str]] = [([escape(text)], "")]
+        self.is_blank = not text or text.isspace()
 
     def add(self, text: str, mark: str = "") -> None:
-        if text and mark != self._spans[-1][1]:
-            self._spans.append(([], mark))
-        self._spans[-1][0].append(text)
+        if text:
+            if mark != self._spans[-1][1]:
+                self._spans.append(([], mark))
+            self._spans[-1][0].append(text)
+            self.is_blank = self.is_blank and text == " "
 
     def __str__(self) -> str:
+        if len(self._spans) == 1 and not (text := joined(self._spans[0][0])).startswith("~~"):
+            return text
         texts = ["", *(joined(texts) for texts, _ in self._spans), ""]
         spans = (
             marked(texts[n], mark, texts[n - 1][-1:], texts[n + 1][:1]) if mark else texts[n]
@@ -308,10 +316,11 @@ def escape(text: str | None) -> str:
     """
     if not text or text.isspace():
         return " " if text else ""
+    if not 0 < text.count("$") + text.count("\\") < 20 * _MOST_FORMULAS:
+        return _plain(text)
     pieces: list[str] = []
     done = 0
-    has_formulas = 0 < text.count("$") + text.count("\\") < 20 * _MOST_FORMULAS
-    for found in FORMULA.finditer(text) if has_formulas else ():
+    for found in FORMULA.finditer(text):
         latex = next(filter(None, found.groups()))
         if is_formula(found):
             sign = "$" if found["inline"] or found["single"] else "$$"
@@ -347,7 +356,9 @@ def formula(latex: str) -> str:
 
 def paragraph(text: str) -> str:
     lines = filter(None, map(squeeze, text.split(BREAK)))
-    return "  \n".join(_LINE_START.sub(r"\g<0>\\", line) for line in lines)
+    return "  \n".join(
+        line if line[0].isalpha() else _LINE_START.sub(r"\g<0>\\", line) for line in lines
+    )
 
 
 def one_line(text: str) -> str:
@@ -378,7 +389,7 @@ def destination(url: str) -> str:
 
 
 def _plain(text: str) -> str:
-    return _SPECIAL.sub(r"\\\g<0>", text)
+    return _SPECIAL.sub(r"\\\g<0>", text) if _MAY_BE_SPECIAL.search(text) else text
 
 
 def _ticks(code: str, least: int) -> str:

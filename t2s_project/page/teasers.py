@@ -8,6 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import chain, groupby, islice, pairwise
+from typing import NamedTuple
 
 from t2s_project.page.content import CONTENT
 from t2s_project.page.elements import HEADINGS
@@ -20,6 +21,7 @@ from t2s_project.page.tree import Element
 
 _FEWEST = 3  # cards
 _ABOVE = 4  # lines of a card down to its headline: a date, a picture, a kicker
+_NEAR = 8  # runs
 _MARKS, _LABEL, _LINE, _OWN_PROSE, _SUMMARY, _CARD = 3, 60, 100, 300, 400, 1000  # characters
 _TAIL, _CAPTION = 10, 140  # characters
 _GRID = 20  # cells
@@ -32,11 +34,30 @@ _ADDRESS = re.compile(
 )  # a label that is a fact, even with no link
 
 
-def unquoted(page: HtmlPage) -> set[int]:
-    """The numbers of the runs that no passage has."""
-    layout, leading = leading_on(page)
-    runs = layout.runs
+class Leads(NamedTuple):
+    """How a page's text leads to the site's other pages. Runs are given by their numbers."""
+
+    layout: Layout  # in which an `a` without an address is a link too
+    lines: list[int]  # the runs of the main text
+    leading: set[int]  # the runs whose first link leads to such a page, or is left to a script
+
+
+def leads_of(page: HtmlPage) -> Leads:
+    """Only links near the text are followed up: most of a page's are in its menus."""
+    runs = page.layout.runs
     lines = [n for n, part in enumerate(page.parts) if part == CONTENT and runs[n].text]
+    near = {n for line in lines for n in range(max(line - _NEAR, 0), min(line + _NEAR, len(runs)))}
+    layout = with_placeholders(page.layout, near)
+    anchors = [anchor for anchor in layout.anchors if anchor.run in near]
+    targets = onward(page.url, layout, page.resolver, anchors)
+    scripted = (a.run for a in anchors if not (a.href or _ADDRESS.search(a.text)))
+    return Leads(layout, lines, {*scripted, *(run for run, target in targets.items() if target)})
+
+
+def unquoted(page: HtmlPage, leads: Leads) -> set[int]:
+    """The numbers of the runs that no passage has."""
+    layout, lines, leading = leads
+    runs = layout.runs
     teasers = set(_teasers(layout, lines, leading)).intersection(lines)
     found = {*teasers, *_tiles(page, lines), *_of_players(page, lines)}
     found.update(_referrals(layout, lines, leading), _blanks(runs, lines))
@@ -54,23 +75,16 @@ def unquoted(page: HtmlPage) -> set[int]:
     return found | {n for n in lines if _is_of_picture(runs[n])}
 
 
-def leading_on(page: HtmlPage) -> tuple[Layout, set[int]]:
-    """The runs whose first link leads to another page of the site, or is left to a script."""
-    layout = with_placeholders(page.layout, range(len(page.layout.runs)))
-    targets = onward(page.url, layout, page.resolver, layout.anchors)
-    scripted = (a.run for a in layout.anchors if not (a.href or _ADDRESS.search(a.text)))
-    return layout, {*scripted, *(run for run, target in targets.items() if target)}
-
-
 def _teasers(layout: Layout, lines: list[int], leading: set[int]) -> Iterator[int]:
     """Cards under linked headlines that are cut short; or dated, beside the page's own prose.
 
     One of these two will do if each ends in the same link's label, such as "Read more".
     """
     runs, siblings = layout.runs, defaultdict[object, list[range]](list)
-    for region in layout.regions:
-        card = range(region.start, region.end)
-        if any(n in leading and _is_headline(runs[n]) for n in card[:_ABOVE]):
+    headlines = {n for n in leading if _is_headline(runs[n])}
+    starts = {n - back for n in headlines for back in range(_ABOVE)}
+    for region in (region for region in layout.regions if region.start in starts):
+        if not headlines.isdisjoint((card := range(region.start, region.end))[:_ABOVE]):
             siblings[region.element.getparent(), region.tag].append(card)
     prose = {n: _prose(runs[n]) for n in lines}
     total, calls = sum(prose.values()), set[str]()

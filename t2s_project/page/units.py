@@ -5,18 +5,18 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby, islice, takewhile
 from typing import NamedTuple
 
-from t2s_project.page.content import CONTENT
 from t2s_project.page.elements import HEADINGS, squeeze
 from t2s_project.page.html import HtmlPage
 from t2s_project.page.layout import Layout, TextRun
 from t2s_project.page.limits import MAX_TITLE_LENGTH
-from t2s_project.page.teasers import leading_on, unquoted
+from t2s_project.page.teasers import Leads, leads_of, unquoted
 from t2s_project.page.tree import Element, text_of
 
 _EDIT_LINK = re.compile(r"\[ ?edit\b[^\]]*\]$")
 _NOT_LETTERS = re.compile(r"!\[[^\[\]]*+(?=\]\()|\]\([^\s()]*+\)|[\W_]")
 _DIGIT = re.compile(r"\d")
 _LABEL, _POINTER = 80, 120  # characters
+_LONGEST = 200  # of either, with the marks of Markdown
 
 
 class TextUnit(NamedTuple):
@@ -44,7 +44,8 @@ def text_pieces(text: str, page: HtmlPage | None) -> Iterator[TextUnit]:
     """A stored text's lines, joined and marked where the page has code, a table or a heading."""
     lines, done = set(text.split("\n")), 0
     text = f"\n{text}\n"
-    for piece in with_menus(_structures(page), page) if page else ():
+    leads = leads_of(page) if page else None
+    for piece in with_menus(_structures(page, leads), leads) if page and leads else ():
         is_there = piece.text.partition("\n")[0] in lines  # a pipeline may have edited the text
         if is_there and (start := text.find(f"\n{piece.text}\n", done)) >= 0:
             yield from map(TextUnit, filter(str.strip, text[done:start].split("\n")))
@@ -53,18 +54,18 @@ def text_pieces(text: str, page: HtmlPage | None) -> Iterator[TextUnit]:
     yield from map(TextUnit, filter(str.strip, text[done:].split("\n")))
 
 
-def with_menus(pieces: Iterable[TextUnit], page: HtmlPage) -> Iterator[TextUnit]:
+def with_menus(pieces: Iterable[TextUnit], leads: Leads) -> Iterator[TextUnit]:
     """Marks those whose lines are nearly all short links to the site's pages; and pointers."""
-    layout, leading = leading_on(page)
-    links = (layout.runs[number] for number in leading)
-    menu = {letters(run.text) for run in links if _is_entry(run)}
-    short = (run for run in layout.runs if run.linked and len(run.text) <= _POINTER)
-    pointers = {letters(run.text) for run in short if run.tag in ("p", "div")}
+    linked = [(n, run) for n in leads.lines if (run := leads.layout.runs[n]).linked]
+    menu = {letters(run.text) for n, run in linked if n in leads.leading and _is_entry(run)}
+    short = (run for _, run in linked if len(run.text) <= _POINTER and run.tag in ("p", "div"))
+    pointers = {letters(run.text) for run in short}
     for piece in pieces:
-        lines = [letters(line) in menu for line in piece.text.split("\n") if line] if menu else []
-        if sum(lines) > 0.9 * len(lines):
+        lines = [line for line in piece.text.split("\n") if line] if menu else []
+        entries = sum(len(line) < _LONGEST and letters(line) in menu for line in lines)
+        if entries > 0.9 * len(lines):
             yield piece._replace(is_menu=True)
-        elif len(piece.text) < 2 * _POINTER and letters(piece.text) in pointers:
+        elif pointers and len(piece.text) < _LONGEST and letters(piece.text) in pointers:
             yield piece._replace(is_pointer=True)
         else:
             yield piece
@@ -98,9 +99,8 @@ def _is_header(row: Element) -> bool:
     return in_head or not any(text_of(cell).strip() for cell in row.iterchildren("td"))
 
 
-def _structures(page: HtmlPage) -> Iterator[TextUnit]:
-    runs, left_out = page.layout.runs, unquoted(page)
-    numbers = (n for n, part in enumerate(page.parts) if part == CONTENT and runs[n].text)
+def _structures(page: HtmlPage, leads: Leads) -> Iterator[TextUnit]:
+    runs, numbers, left_out = page.layout.runs, leads.lines, unquoted(page, leads)
     for (whole, is_out), group in groupby(numbers, lambda n: (_whole_of(runs[n]), n in left_out)):
         lines = [runs[number] for number in group]
         text = "\n".join(run.text for run in lines)
