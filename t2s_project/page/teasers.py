@@ -78,7 +78,8 @@ def unquoted(page: HtmlPage, leads: Leads) -> set[int]:
 def _teasers(layout: Layout, lines: list[int], leading: set[int]) -> Iterator[int]:
     """Cards under linked headlines that are cut short; or dated, beside the page's own prose.
 
-    One of these two will do if each ends in the same link's label, such as "Read more".
+    One of these two will do if each ends in the same link's label, such as "Read more". Products
+    and features end so too, so without a date a card must be no more than a story's opening.
     """
     runs, siblings = layout.runs, defaultdict[object, list[range]](list)
     headlines = {n for n in leading if _is_headline(runs[n])}
@@ -98,12 +99,19 @@ def _teasers(layout: Layout, lines: list[int], leading: set[int]) -> Iterator[in
         has_call = len({card[-1].text for card in texts}) == 1 and cards[0][-1] in leading
         has_call = has_call and _is_signpost(texts[0][-1])
         are_cut = 2 * sum(_is_cut(card, is_dated) for card in texts) >= len(cards)
-        if are_cut or is_dated + is_beside + has_call > 1:
+        are_stories = has_call and all(map(_is_story, texts))
+        if are_cut or (is_dated and (is_beside or has_call)) or (are_stories and is_beside):
             yield from (n for card in cards for n in card)
-            calls.update([texts[0][-1].text] * has_call)
+            calls.update([texts[0][-1].text] * are_stories)
     for card in chain.from_iterable(siblings.values()) if calls else ():  # one may be set apart
-        if runs[card[-1]].text in calls and sum(prose.get(n, 0) for n in card) <= _SUMMARY:
+        if runs[card[-1]].text in calls and _is_story(runs[card.start : card.stop]):
             yield from card
+
+
+def _is_story(card: list[TextRun]) -> bool:
+    """A headline, a summary and a call."""
+    said = [run for run in card if run.text]
+    return len(said) == _FEWEST and _is_headline(said[0]) and 0 < _prose(said[1]) <= _SUMMARY
 
 
 def _tiles(page: HtmlPage, lines: list[int]) -> Iterator[int]:

@@ -54,6 +54,7 @@ def test_it_is_text_but_in_no_passage(markup, form):
         "<p>Write to <a href=/jo>Pellet@example.org</a></p>",
         "<p>Text book: <a href=/book>The Pellet and its bones</a></p>",
         f"<h2><a href=/pellets>The Pellet</a></h2><p>{PROSE}",
+        cards(f"{SAID}.", end="<div>$9</div><div><a href=/cart>Buy it</a></div>"),
         "<ul><li>Fur.</li><li><a href=/pellet>The Pellet</a></li></ul>",
         "<ul><li><a href=/pellet>We send each Pellet to a school.</a></li></ul>",
         "".join(f"<h3><a href=/{n}>Jo {n}</a></h3><p>Room {n}</p>" for n in range(3))
