@@ -29,9 +29,8 @@ _BUTTON = re.compile(r"(?i)(?<![a-z])(?:btn|button)(?![a-z])")
 _FIGURE = re.compile(r"\d")  # such as a street's number over its map
 _CREDIT = re.compile(r"(?i)(?<![a-z])credits?(?![a-z])")
 _END = re.compile(r"[.!?。！？।؟]\W*$")
-_ADDRESS = re.compile(
-    r"@|://|www\.|\w\.\w+/|\d{3}\W+\d{4}"
-)  # a label that is a fact, even with no link
+# A label that is a fact, even with no link.
+_ADDRESS = re.compile(r"@|://|www\.|\w\.\w+/|\d{3}\W+\d{4}")
 
 
 class Leads(NamedTuple):
