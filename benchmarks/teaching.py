@@ -1,6 +1,6 @@
 """What answers are worth on a labelled web, and how long `rejudge` takes.
 
-python -m benchmarks.teaching answers [--topics two-manuals]    thirty, in several ways
+python -m benchmarks.teaching answers [--topics two-manuals]    reviews and corrections
 python -m benchmarks.teaching judge [--topics campus-more]      a stand-in, wrong one time in ten
 python -m benchmarks.teaching rejudge --data DIR QUERY          on a copy of a large crawl
 """
@@ -11,7 +11,9 @@ import json
 import pickle
 import shutil
 import time
+from collections.abc import Callable, Iterator
 from contextlib import closing, redirect_stderr, redirect_stdout
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from zlib import crc32
@@ -27,13 +29,8 @@ from tests.support import judge as stand_in
 from tests.support.web import Web
 
 COMMAND = harvest.CRAWLERS["t2s"].command
-# The size of a batch, the answers in all, and whether one in ten is wrong.
-REVIEWS = {
-    "no answers": (1, 0, False),
-    "five at a time": (5, 30, False),
-    "one batch": (30, 30, False),
-    "one batch, one in ten wrong": (30, 30, True),
-}
+
+Answers = Iterator[dict[str, bool]]  # batches, by URL
 
 
 def run(*arguments: object) -> str:
@@ -59,13 +56,38 @@ def crawled(task: Task, folder: Path) -> harvest.Crawl:
     return pickle.loads(file.read_bytes())
 
 
-def review(crawl: harvest.Crawl, data: Path, size: int, count: int, errs: bool) -> dict[str, float]:
-    """The figures after `count` answers, given in batches of that size."""
-    task = crawl.task
+def review(size: int, count: int, errs: bool, task: Task, data: Path) -> Answers:
+    """`count` answers in batches of that size, of which one in ten may be wrong."""
     for _ in range(count // size):
         lines = run("review", "--json", "--limit", size, "--data", data).split("\n")[:-1]
-        urls = [json.loads(line)["url"] for line in lines]
-        said = (json.dumps({"url": u, "on_topic": said_of(task, u, errs)}) for u in urls)
+        urls = (json.loads(line)["url"] for line in lines)
+        yield {url: said_of(task, url, errs) for url in urls}
+
+
+def mistakes(sides: set[bool], task: Task, data: Path) -> Answers:
+    """Up to ten misjudged pages, at random among the kept (True) or the dropped ones."""
+    with Store.open(data) as store:
+        pages = Draw(store, store.choose_crawl(None), 0.5).pages
+    wrong = (p for p in pages if (p.relevance >= 0.5) != said_of(task, p.url, False))
+    if urls := [page.url for page in wrong if (page.relevance >= 0.5) in sides][:10]:
+        yield {url: said_of(task, url, False) for url in urls}
+
+
+WAYS: dict[str, Callable[[Task, Path], Answers]] = {
+    "no answers": partial(review, 1, 0, False),
+    "five at a time": partial(review, 5, 30, False),
+    "one batch": partial(review, 30, 30, False),
+    "one batch, one in ten wrong": partial(review, 30, 30, True),
+    "ten struck out": partial(mistakes, {True}),
+    "ten mistakes of both kinds": partial(mistakes, {True, False}),
+}
+
+
+def taught(crawl: harvest.Crawl, data: Path, batches: Answers) -> dict[str, float]:
+    """The figures after these answers."""
+    task = crawl.task
+    for batch in batches:
+        said = (json.dumps({"url": url, "on_topic": verdict}) for url, verdict in batch.items())
         (file := data.with_name("answers.jsonl")).write_text("\n".join(said))
         run("correct", "--from", file, "--data", data)
     with Store.open(data) as store:
@@ -81,18 +103,22 @@ def review(crawl: harvest.Crawl, data: Path, size: int, count: int, errs: bool) 
 
 
 def answers(args: argparse.Namespace) -> None:
-    rows: dict[str, list[dict[str, float]]] = {name: [] for name in REVIEWS}
+    rows: dict[str, list[dict[str, float]]] = {name: [] for name in WAYS}
     for task in tasks(args.topics):
         print(task.query)
         with TemporaryDirectory() as scratch:
             folder = Path(args.keep or scratch, task.set, task.query)
             crawl = crawled(task, folder)
-            for name, way in REVIEWS.items():
+            for name, way in WAYS.items():
                 data = shutil.copytree(folder / "data", Path(scratch, name))
-                rows[name].append(review(crawl, data, *way))
+                rows[name].append(taught(crawl, data, way(task, data)))
                 show(f"  {name}", rows[name][-1:])
     for name, figures in rows.items():
         show(name, figures)
+        gains = [
+            new["f1"] - old["f1"] for new, old in zip(figures, rows["no answers"], strict=True)
+        ]
+        print(f"  the worst topic's F1 changes by {min(gains):+.3f}")
 
 
 def judge(args: argparse.Namespace) -> None:

@@ -13,7 +13,7 @@ from t2s_project.scoring.filing.features import combine
 from t2s_project.scoring.filing.hierarchy import LEAST_FIT, TOP, ClassPath, Hierarchy
 from t2s_project.scoring.placement import Placement, Scores
 from t2s_project.scoring.scorer import KEPT_SAMPLES, CrawlScorer, Learned
-from t2s_project.scoring.topic.feedback import Feedback, fit_feedback, hashed_terms
+from t2s_project.scoring.topic.feedback import Candidate, Feedback, fit_feedback, hashed_terms
 from t2s_project.scoring.topic.sketch import Sketch
 from t2s_project.store.answers import ModelAnswers
 from t2s_project.store.model import Correction, Filing, merged
@@ -101,10 +101,9 @@ class Overlay:
         if not answered:
             return Feedback(), {}
         others = [
-            (sketch, row.relevance)
+            Candidate(sketch, row.relevance, row.url)
             for row in results.rows(self._model.learned_from or results.first_pages(KEPT_SAMPLES))
-            if len({example.on_topic for example, _ in answered}) == 1
-            and not ((said := self._correction(row)) and said.on_topic is not None)
+            if not ((said := self._correction(row)) and said.on_topic is not None)
             and (sketch := self._sketch(row))
         ]
         feedback, held_out = fit_feedback(answered, others)

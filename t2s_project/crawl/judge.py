@@ -14,8 +14,9 @@ from t2s_project.crawl.naming import ModelNamer
 from t2s_project.errors import InputError, T2SError
 from t2s_project.reports.draw import Draw
 from t2s_project.scoring.scorer import CrawlScorer
+from t2s_project.scoring.topic.feedback import Candidate
 from t2s_project.scoring.topic.model import unpack_topic
-from t2s_project.scoring.topic.questions import Candidate, most_telling
+from t2s_project.scoring.topic.questions import most_telling
 from t2s_project.scoring.topic.sketch import Sketch
 from t2s_project.store.answers import ModelAnswers
 from t2s_project.store.model import Page

@@ -14,7 +14,8 @@ from msgspec.structs import replace
 from t2s_project.clusters.corrections import MOST_EXAMPLES, Answer, answers_of, page_sketch
 from t2s_project.errors import NotFound, Outdated, T2SError
 from t2s_project.reports.draw import Draw, PageRelevance
-from t2s_project.scoring.topic.questions import Candidate, most_telling, sampling_key
+from t2s_project.scoring.topic.feedback import Candidate
+from t2s_project.scoring.topic.questions import most_telling, sampling_key
 from t2s_project.search.snippets import snippet
 from t2s_project.service.corpus import StoredCorpus, digest
 from t2s_project.service.feedback import FeedDiff, Places, feed_changes, following

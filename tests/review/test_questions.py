@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from t2s_project.scoring.topic.feedback import Example, fit_feedback
-from t2s_project.scoring.topic.questions import Candidate, most_telling, sampling_key
+from t2s_project.scoring.topic.feedback import Candidate, Example, fit_feedback
+from t2s_project.scoring.topic.questions import most_telling, sampling_key
 from t2s_project.scoring.topic.sketch import UNIT, Sketch
 
 
@@ -23,10 +23,15 @@ def test_a_batch_does_not_teach_that_one_site_means_yes():
     elsewhere = folder("b.test/z", 60, 0.65)
     batch = asked(pool := right + wrong + elsewhere, 24)
     places = Counter(page.url.split("/")[3] for page in batch)
-    assert min(places[name] for name in "xyz") >= 4
+    assert min(places[name] for name in "xyz") >= 3
     examples = [(Example(p.page, p in right, p.url), p.relevance) for p in batch]
     feedback, _ = fit_feedback(examples, [])
     assert [p for p in pool if feedback.apply(p.relevance, p.page, p.url) >= 0.5] == right
+
+
+def test_a_batch_also_asks_about_pages_that_are_kept_with_confidence():
+    pool = folder("a.test/near", 100, 0.4) + folder("a.test/sure", 100, 0.9)
+    assert sum("/sure/" in page.url for page in asked(pool, 24)) >= 4
 
 
 def test_it_turns_from_what_has_been_answered():

@@ -1,16 +1,19 @@
 """What answers about some pages say of all pages: a Bayesian logistic regression on their errors.
 
 A page's log-odds are moved by a constant, by a multiple of themselves, and by weights on its terms
-and its folders. The weights lie in the span of the answered pages, so only those are solved for.
+and its folders. The weights lie in the span of the fitted pages, so only those are solved for.
 """
 
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from t2s_project.page.urls import folders_of
@@ -20,11 +23,15 @@ from t2s_project.scoring.topic.sketch import UNIT, Sketch, dot
 from t2s_project.text.terms import term_keys
 
 # The spreads of the weights' priors, in log-odds.
-BIAS, SLOPE, TERMS, FOLDERS = 1.5, 0.3, 4.0, 1.5
-ONE_SIDED_TERMS = 6.0
+BIAS, SLOPE, TERMS, FOLDERS = 0.8, 0.15, 5.0, 1.5
 MOST_ODDS = 7.0  # no page is so sure that answers cannot move it
 SLOPE_RANGE = 4.0
 MODEL_ERRORS = 0.1  # the share of a model's answers that are taken to be wrong
+# Set by hand: the most stand-ins for the kept or the dropped pages, and what one is of an answer.
+STAND_INS, STAND_IN = 100, 0.2
+ALIKE = 0.5  # the cosine with an answered page from which a page is no stand-in
+HALF_DOUBT = 20  # answers, after which a page that the user has left alone is half as doubtful
+MOST_BALANCE = 5  # with more answers that confirm a verdict, and more that do not, none stands in
 
 Rows = Sequence[Mapping[str, float]]
 
@@ -43,6 +50,12 @@ class Example(Struct, frozen=True, array_like=True):
     def is_answer(self) -> bool:
         """Else it is a model's description of the topic."""
         return bool(self.url) or not self.by_model
+
+
+class Candidate(NamedTuple):
+    page: Sketch
+    relevance: float
+    url: str
 
 
 class Feedback(Struct, frozen=True, dict=True):
@@ -96,61 +109,94 @@ def hashed_terms(page: Sketch | None) -> bytes:
 
 
 def fit_feedback(
-    examples: Sequence[tuple[Example, float]], others: Sequence[tuple[Sketch, float]]
+    examples: Sequence[tuple[Example, float]], others: Sequence[Candidate]
 ) -> tuple[Feedback, list[float]]:
-    """From examples and some `others` of the crawl, each with its relevance before any answer.
+    """From examples and a sample of the crawl's `others`, each with its relevance before answers.
 
-    Someone who only strikes pages out has not said that the rest are wrong too. So where all
-    answers agree, the cut-off stays, and as many `others` stand for the opposite side.
     With the feedback comes each example's relevance by the other answers alone.
     """
-    said = {example.on_topic for example, _ in examples}
-    is_mixed = len(said) > 1
-    opposite = [pair for pair in others if (pair[1] >= 0.5) not in said]
-    opposite = sorted(opposite, key=lambda pair: abs(pair[1] - (True not in said)))[: len(examples)]
-    terms = [e.page.vector for e, _ in examples] + [page.vector for page, _ in opposite]
-    folders = [_folders(e.url, is_mixed) for e, _ in examples] + [{} for _ in opposite]
+    stand_ins, count = _stand_ins(examples, others)
+    fitted = [Candidate(e.page, relevance, e.url) for e, relevance in examples] + stand_ins
+    trust = len(examples) / (len(examples) + HALF_DOUBT)
     targets = [abs(e.on_topic - MODEL_ERRORS * e.by_model) for e, _ in examples]
-    prior = np.array([to_log_odds(relevance) for _, relevance in (*examples, *opposite)])
-    tame = prior.clip(-SLOPE_RANGE, SLOPE_RANGE)
-    kernel = _kernel(terms, folders, tame, is_mixed)
-    weights, held_out = _solve(kernel, prior, np.array(targets + [r for _, r in opposite]))
+    targets += [(1 - trust) * p.relevance + trust * (p.relevance >= 0.5) for p in stand_ins]
+    counts = np.repeat([1, count], [len(examples), len(stand_ins)])
+    prior = np.array([to_log_odds(page.relevance) for page in fitted])
+    weights, held_out = _solve(prior_covariance(fitted), prior, np.array(targets), counts)
     feedback = Feedback(
-        is_mixed * BIAS**2 * float(weights.sum()),
-        is_mixed * SLOPE**2 * float(weights @ tame),
-        _weighted_sum(terms, _term_variance(is_mixed) / UNIT * weights),
-        _weighted_sum(folders, FOLDERS**2 * weights),
+        BIAS**2 * float(weights.sum()),
+        SLOPE**2 * float(weights @ prior.clip(-SLOPE_RANGE, SLOPE_RANGE)),
+        _weighted_sum([page.page.vector for page in fitted], TERMS**2 / UNIT * weights),
+        _weighted_sum([_folders(page.url) for page in fitted], FOLDERS**2 * weights),
     )
-    return feedback, sigmoids(held_out[: len(examples)]).tolist()
+    lift = _lift(feedback, others)
+    lifted = replace(feedback, bias=feedback.bias + lift)
+    return lifted, sigmoids(held_out[: len(examples)] + lift).tolist()
 
 
-def prior_covariance(
-    pages: Sequence[Sketch], relevances: Sequence[float], urls: Sequence[str]
-) -> Floats:
-    """How the errors of these pages' log-odds go together, before answers of both kinds."""
-    tame = np.clip(list(map(to_log_odds, relevances)), -SLOPE_RANGE, SLOPE_RANGE)
-    return _kernel([page.vector for page in pages], list(map(_folders, urls)), tame, True)
-
-
-def _kernel(terms: Rows, folders: Rows, tame: Floats, is_mixed: bool) -> Floats:
-    kernel = _term_variance(is_mixed) / UNIT**2 * _products(terms) + FOLDERS**2 * _products(folders)
-    kernel += is_mixed * (BIAS**2 + SLOPE**2 * np.outer(tame, tame))
+def prior_covariance(pages: Sequence[Candidate]) -> Floats:
+    """How the errors of these pages' log-odds go together, before any answer."""
+    tame = np.clip([to_log_odds(page.relevance) for page in pages], -SLOPE_RANGE, SLOPE_RANGE)
+    kernel = TERMS**2 / UNIT**2 * _products([page.page.vector for page in pages])
+    kernel += FOLDERS**2 * _products([_folders(page.url) for page in pages])
+    kernel += BIAS**2 + SLOPE**2 * np.outer(tame, tame)
     return kernel
 
 
-def _term_variance(is_mixed: bool) -> float:
-    """Where the cut-off stays, the terms have more to explain."""
-    return (TERMS if is_mixed else ONE_SIDED_TERMS) ** 2
+def _stand_ins(
+    examples: Sequence[tuple[Example, float]], others: Sequence[Candidate]
+) -> tuple[list[Candidate], float]:
+    """Unanswered pages that hold their verdicts against picked answers, and what each counts.
+
+    Someone who strikes pages out has not said that the rest are wrong too. So a random sample of
+    the kept pages stands against the noes, and only what sets the struck ones apart is learned.
+    Dropped pages stand against yeses. Where some answers confirm a verdict and others overturn
+    one, as in a review, they were not picked for their outcome, and the stand-ins fade.
+    """
+    confirming = sum(example.on_topic == (relevance >= 0.5) for example, relevance in examples)
+    if (balance := min(confirming, len(examples) - confirming)) > MOST_BALANCE:
+        return [], 0.0
+
+    def is_unlike(other: Candidate) -> bool:
+        return all(dot(other.page.vector, e.page.vector) < ALIKE * UNIT for e, _ in examples)
+
+    drawn, found = sorted(others, key=lambda other: (other.page.key, other.url)), list[Candidate]()
+    for said in sorted({example.on_topic for example, _ in examples}):
+        opposite = (other for other in drawn if (other.relevance >= 0.5) != said)
+        found += islice(filter(is_unlike, opposite), STAND_INS)
+    return found, STAND_IN / 2**balance
 
 
-def _solve(kernel: Floats, prior: Floats, targets: Floats) -> tuple[Floats, Floats]:
+def _lift(feedback: Feedback, sample: Sequence[Candidate]) -> float:
+    """Log-odds for all pages, by as much as the answers have lowered the best cut-off.
+
+    Answers may show that most kept pages are wrong, and not yet which. Then no page has an even
+    chance, and a fixed cut-off would drop the right ones too.
+    """
+    before = _best_cut_off([page.relevance for page in sample])
+    after = _best_cut_off([feedback.apply(p.relevance, p.page, p.url) for p in sample])
+    return max(to_log_odds(before) - to_log_odds(after), 0.0)
+
+
+def _best_cut_off(chances: Sequence[float]) -> float:
+    """That with the best expected F1, which is half of this F1 (Lipton and others, 2014).
+
+    >>> _best_cut_off([1, 1, 0]), round(_best_cut_off([0.25] * 8), 2)
+    (0.5, 0.2)
+    """
+    found = np.cumsum(sorted(chances, reverse=True))
+    return float((found / (np.arange(len(found)) + 1 + sum(chances))).max(initial=0))
+
+
+def _solve(kernel: Floats, prior: Floats, targets: Floats, counts: Floats) -> tuple[Floats, Floats]:
     """Each row's weight, and its log-odds by the other rows. Newton's method, damped."""
     odds = prior
     for _ in range(20):
         chances = sigmoids(odds)
         spread = np.maximum(chances * (1 - chances), 0.03)
         working = odds + (targets - chances) / spread
-        weights = np.linalg.solve(system := kernel + np.diag(1 / spread), working - prior)
+        system = kernel + np.diag(1 / (counts * spread))
+        weights = np.linalg.solve(system, working - prior)
         odds = (odds + prior + kernel @ weights) / 2
     return np.asarray(weights), working - weights / np.diag(np.linalg.inv(system))
 
@@ -175,9 +221,9 @@ def _weighted_sum(vectors: Rows, weights: Floats) -> dict[str, float]:
     return total
 
 
-def _folders(url: str, with_host: bool = True) -> dict[str, float]:
+def _folders(url: str) -> dict[str, float]:
     folders = folders_of(url)
-    return dict.fromkeys(folders[not with_host :], max(len(folders), 1) ** -0.5)
+    return dict.fromkeys(folders, max(len(folders), 1) ** -0.5)
 
 
 def to_log_odds(relevance: float) -> float:

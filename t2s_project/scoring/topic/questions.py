@@ -7,25 +7,19 @@ theirs. A batch therefore spreads over sites, folders and subjects.
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
 
 from t2s_project.scoring.logistic import sigmoids
-from t2s_project.scoring.topic.feedback import prior_covariance, to_log_odds
-from t2s_project.scoring.topic.sketch import Sketch
+from t2s_project.scoring.topic.feedback import Candidate, prior_covariance, to_log_odds
 
 # A page is in doubt within some log-odds of the cut-off: this many for one question. A batch looks
 # further, since its first answers may move the cut-off before its last could follow. Set by hand.
-WIDTH, WIDENING, WIDEST = 0.3, 0.4, 1.5
+WIDTH, WIDENING, WIDEST = 0.3, 0.3, 1.5
+# Times as far among the kept pages. Where most are wrong, only the surer ones give any yes.
+KEPT_REACH = 3
 LEAST_DOUBT = 0.01
-
-
-class Candidate(NamedTuple):
-    page: Sketch
-    relevance: float  # in the light of the answers so far
-    url: str
 
 
 def sampling_key(url: str, relevance: float, cut_off: float, count: int) -> float:
@@ -40,13 +34,13 @@ def sampling_key(url: str, relevance: float, cut_off: float, count: int) -> floa
 def most_telling(
     pool: Sequence[Candidate], answered: Sequence[Candidate], cut_off: float, count: int
 ) -> list[int]:
-    """Places in the pool, the best first."""
+    """Places in the pool, the best first. Relevances are in the light of the answers so far."""
     if not pool:
         return []
-    pages, relevances, urls = zip(*pool, *answered, strict=True)
-    chances = sigmoids(np.array([_margin(relevance, cut_off, count) for relevance in relevances]))
+    pages = [*pool, *answered]
+    chances = sigmoids(np.array([_margin(page.relevance, cut_off, count) for page in pages]))
     noise = 1 / np.maximum(doubt := chances * (1 - chances), LEAST_DOUBT)
-    prior, size = prior_covariance(pages, relevances, urls), len(pool)
+    prior, size = prior_covariance(pages), len(pool)
     shared, known = prior[size:, :size], prior[size:, size:] + np.diag(noise[size:])
     settled = shared.T @ np.linalg.solve(known, shared)
     covariance = (prior[:size, :size] - settled).astype(np.float32)
@@ -62,4 +56,5 @@ def most_telling(
 
 def _margin(relevance: float, cut_off: float, count: int) -> float:
     width = min(WIDTH * math.pow(count, WIDENING), WIDEST)
+    width *= KEPT_REACH if relevance >= cut_off else 1
     return abs(to_log_odds(relevance) - to_log_odds(cut_off)) / width

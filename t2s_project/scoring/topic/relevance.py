@@ -12,7 +12,7 @@ from t2s_project import __version__
 from t2s_project.knowledge.analyzer import Analyzer
 from t2s_project.page.urls import is_front_page
 from t2s_project.scoring.logistic import sigmoid
-from t2s_project.scoring.topic.feedback import Example, Feedback, fit_feedback
+from t2s_project.scoring.topic.feedback import Candidate, Example, Feedback, fit_feedback
 from t2s_project.scoring.topic.match import Matcher, vocabulary_of
 from t2s_project.scoring.topic.meaning import Embedder, Meaning, with_trust
 from t2s_project.scoring.topic.model import Topic
@@ -36,7 +36,6 @@ from t2s_project.text.vectors import LANGUAGES
 QUERY_ODDS = 3.0  # the most log-odds that the query alone holds against the user's examples
 EXAMPLE_ODDS = 4.0  # pages on one subject have a cosine of about a quarter
 UNRELATED, RELATED = 0.05, 0.2  # set by hand: a page's cosines with the query
-UNANSWERED_PAGES = 100
 CORRECTED_PAGES = 5  # an answer counts as this many of our own
 
 
@@ -202,7 +201,7 @@ class RelevanceModel:
         if answers := [said for said in corrections if said.is_answer]:
             feedback, _ = fit_feedback(
                 [(said, self._before_feedback(said.page, said.url)) for said in answers],
-                [(page, self._before_feedback(page)) for page in pages[:UNANSWERED_PAGES]],
+                [Candidate(p, self._before_feedback(p, urls[p.key]), urls[p.key]) for p in pages],
             )
             self.adopt(replace(self.state, feedback=feedback))
         return self.state
