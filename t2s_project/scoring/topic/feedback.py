@@ -5,10 +5,10 @@ and its folders. The weights lie in the span of the fitted pages, so only those 
 """
 
 import math
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from t2s_project.page.urls import folders_of
 from t2s_project.scoring.arrays import Floats
 from t2s_project.scoring.logistic import sigmoid, sigmoids
-from t2s_project.scoring.topic.sketch import UNIT, Sketch, dot
+from t2s_project.scoring.topic.sketch import UNIT, Sketch, dot, term_matrix
 from t2s_project.text.terms import term_keys
 
 # The spreads of the weights' priors, in log-odds.
@@ -202,13 +202,10 @@ def _solve(kernel: Floats, prior: Floats, targets: Floats, counts: Floats) -> tu
 
 
 def _products(vectors: Rows) -> Floats:
-    holders = defaultdict(list)
-    for row, vector in enumerate(vectors):
-        for name, value in vector.items():
-            holders[name].append((row, value))
-    products = np.zeros((len(vectors), len(vectors)))
-    for rows, values in (zip(*pairs, strict=True) for pairs in holders.values() if len(pairs) > 1):
-        products[np.ix_(rows, rows)] += np.outer(values, values)
+    """Each with each. Most names are in one vector only, and would but widen the matrix."""
+    holders = Counter(chain.from_iterable(vectors))
+    _, shared = term_matrix([{n: v[n] for n in v if holders[n] > 1} for v in vectors])
+    products: Floats = (shared @ shared.T).astype(float)
     np.fill_diagonal(products, [sum(value**2 for value in v.values()) for v in vectors])
     return products
 
