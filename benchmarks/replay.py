@@ -8,6 +8,7 @@ Requests are made one at a time, so a replay always gives the same result.
 import argparse
 import asyncio
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -34,7 +35,9 @@ from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.messages import Commit, Lease, Outcome
 from t2s_project.frontier.server import Server
 from t2s_project.page.document import Document, PageError
+from t2s_project.page.outline import Cutter
 from t2s_project.page.parse import parse_page
+from t2s_project.page.template import SAMPLE, Templates, learn
 from t2s_project.page.urls import is_front_page
 from t2s_project.scoring.scorer import (
     KEPT_SAMPLES,
@@ -51,12 +54,18 @@ from tests.support.processes import RedisServer
 
 
 @lru_cache(maxsize=25_000)
-def parsed(name: str, url: str) -> Document | None:
+def parsed(name: str, url: str, *cut: int) -> Document | None:
+    """Without these lines of its outline."""
     status, media_type, body = web(name).get(url)
     if status == 200 and "html" in media_type:
         with suppress(PageError):
-            return parse_page(url, body, {"content-type": media_type})
+            return parse_page(url, body, {"content-type": media_type}, lambda _: list(cut))
     return None
+
+
+def _without_template(name: str, url: str, cutter: Cutter) -> Document | None:
+    whole = parsed(name, url)
+    return parsed(name, url, *cutter(whole.outline)) if whole and whole.outline else whole
 
 
 @cache
@@ -95,7 +104,8 @@ class Replay:
     requested: list[str] = field(default_factory=list)
     originals: dict[str, Sketch] = field(default_factory=dict)
     seeds: set[str] = field(default_factory=set)
-    articles: set[str] = field(default_factory=set)  # the default feeds have no other kind
+    templates: Templates = field(default_factory=lambda: Templates({}))
+    documents: dict[str, Document] = field(default_factory=dict)  # copies too
 
     @property
     def fetched(self) -> list[Hashable]:
@@ -106,6 +116,21 @@ class Replay:
         self.requested.append(call.url)
         status, media_type, body = web(self.task.web).get(call.url)
         return Reply(status, {"content-type": media_type}, body)
+
+    def follow_templates(self) -> None:
+        """As the final filing does first."""
+        name, model, sites = self.task.web, self.scorer.model, defaultdict(list)
+        for url, document in self.documents.items():
+            if document.outline:
+                sites[document.outline.site].append(url)
+        for urls in sites.values():
+            template = learn(self.documents[url].outline for url in sorted(urls, key=lot)[:SAMPLE])
+            for url in urls:
+                old, new = self.documents[url], _without_template(name, url, template.cut)
+                self.documents[url] = new
+                if url in self.originals and new.outline.cut != old.outline.cut:
+                    terms = model.analyzer.page_terms(new)
+                    self.originals[url] = model.sketch(terms, new.title, new.text)
 
     def neighbourhoods(self) -> Neighbourhoods:
         """As the final verdicts of a store are prepared."""
@@ -124,7 +149,8 @@ class Replay:
         if relevances is None:
             relevances = self.neighbourhoods().relevances()
         pairs = zip(self.originals, relevances, strict=True)
-        urls = (url for url, relevance in pairs if relevance >= 0.5 and url in self.articles)
+        on_topic = (url for url, relevance in pairs if relevance >= 0.5)
+        urls = (url for url in on_topic if self.documents[url].kind == "article")  # as feeds have
         return self.task.measure(self.fetched, set(map(web(self.task.web).page, urls)))
 
 
@@ -171,14 +197,17 @@ def replay(
             if progress.engine_query:
                 asyncio.run(ask_engines(frontier, claims, crawl, crawl.scorer, plan.engine_choice))
             elif not commits:
+                crawl.follow_templates()
                 return crawl
             watch(crawl, frontier)
 
 
 def _visit(crawl: Replay, lease: Lease, frontier: Frontier, plan: Plan) -> Commit:
     crawl.requested.append(lease.url)
-    if (document := parsed(crawl.task.web, lease.url)) is None:
+    document = _without_template(crawl.task.web, lease.url, crawl.templates.learn_and_cut)
+    if document is None:
         return Commit(Outcome(lease.token, "failed", "no page"))
+    crawl.documents[lease.url] = document
     if lease.kind == "seed":
         crawl.seeds.add(lease.url)
     terms = crawl.scorer.model.analyzer.page_terms(document)
@@ -189,8 +218,6 @@ def _visit(crawl: Replay, lease: Lease, frontier: Frontier, plan: Plan) -> Commi
     if is_original and found.sample:
         sketch = msgpack.decode(found.sample, type=TrainingSample).sketch
         crawl.originals[lease.url] = msgpack.decode(sketch, type=Sketch)
-    if document.kind == "article":
-        crawl.articles.add(lease.url)
     outcome = page_outcome(page, is_original, prioritise(page, plan, {}, ()))
     outcome.token = lease.token
     return Commit(outcome, sample=found.sample if is_original else b"")
