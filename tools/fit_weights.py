@@ -45,7 +45,7 @@ LINK_SPREAD = 0.7  # a tight prior, since a crawl seeks out the links that a lar
 LOOKS = 30  # at the frontier, in one crawl
 HUB, HUB_LINKS = 0.9, 4  # an off-topic page is worth up to this much for its new on-topic links
 HUB_SAY, MOST_HUB_LINKS = 0.3, 20  # and its row counts this much more for each of them
-RECALL = 1.4  # the beta of the F-measure that sets the cut-off: a lost page is the worse fault
+RECALL = 1.3  # the beta of the F-measure that sets the cut-off: a lost page is the worse fault
 SECTION_WEIGHTS = (0.0, 1.0, 2.0, 3.0, 4.0, 5.0)
 
 Table = dict[str, np.ndarray]

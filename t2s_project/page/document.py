@@ -63,6 +63,7 @@ class SiteLabels(Struct, frozen=True, array_like=True):
     sections: tuple[str, ...] = ()  # its breadcrumbs, without the site and the page itself
     tags: tuple[str, ...] = ()
     site: str = ""  # the site's name
+    is_in_title: bool = False  # that name
 
 
 class Document(Struct, frozen=True, kw_only=True):

@@ -14,7 +14,7 @@ from t2s_project.page.document import Block, Challenge, Document, PageKind, Stat
 from t2s_project.page.elements import HEADINGS, squeeze
 from t2s_project.page.head import Head, refresh_target
 from t2s_project.page.indexes import is_index
-from t2s_project.page.labels import site_labels
+from t2s_project.page.labels import site_labels, with_title
 from t2s_project.page.language import page_language
 from t2s_project.page.layout import Layout
 from t2s_project.page.limits import MAX_TITLE_LENGTH, MAX_URL_LENGTH
@@ -139,6 +139,7 @@ class HtmlPage:
             onward = [self.refresh, *head.onward, *redirects]
             self._add_unplaced(links, blocks, onward, Block(title))
             self._add_unplaced(links, blocks, head.beside, Block("", noise=True))
+        labels = site_labels(self.url, self._markup, self.layout, head, self.resolver)
         return Document(
             url=self.url,
             title=title,
@@ -146,7 +147,7 @@ class HtmlPage:
             language=page_language(own_text or title, self._declared_language()),
             date=self._date(),
             canonical=self.resolver.url(head.canonical) if head.canonical else None,
-            labels=site_labels(self.url, self._markup, self.layout, head, self.resolver),
+            labels=with_title(labels, self.url, title, own_text),
             blocks=tuple(blocks),
             links=links.links(),
             unendorsed=frozenset(links.unendorsed),

@@ -1,6 +1,9 @@
 """How a site labels its page: with breadcrumbs, with tags, and with its own name."""
 
+import re
 from collections.abc import Iterable, Iterator
+
+from msgspec.structs import replace
 
 from t2s_project.page.document import SiteLabels
 from t2s_project.page.elements import squeeze
@@ -13,6 +16,8 @@ _MOST = 8  # more crumbs are a menu, and more tags a cloud or those of several a
 _LONGEST = 60  # characters; a longer one is a headline
 _TRAIL_RUNS = 2 * _MOST + 2  # with its arrows and a heading
 _TRAIL_TAGS = frozenset(["nav", "ol", "ul", "div", "p", "section"])
+_SEPARATOR = re.compile(r" (?:[-|–—·•»]|::) ")
+_OPENING_LINES = 3
 _TAG_RELATIONS = frozenset(["tag", "category"])
 
 Crumb = tuple[str, str]  # a name, and where it links to
@@ -37,6 +42,27 @@ def site_labels(url: str, markup: str, layout: Layout, head: Head, links: Resolv
     if "article:tag" in head.meta:
         tags += (e.get("content", "") for e in layout.noted if e.get("property") == "article:tag")
     return SiteLabels(_names(sections), _names(tags), "".join(_names([site])))
+
+
+def with_title(labels: SiteLabels, url: str, title: str, text: str) -> SiteLabels:
+    """The parts of a title that the page's own headline lacks are its site's name.
+
+    Without such a headline, only the name that the site declares is. A front page is its site.
+
+    >>> with_title(SiteLabels(), "http://a.org/agm", "Our AGM | Bird Club", "Our AGM\\nAt 8").site
+    'Bird Club'
+    """
+    if len(parts := _SEPARATOR.split(title)) < 2 or is_front_page(url):
+        return labels
+    longest = len(title) + _LONGEST
+    opening = text[: _OPENING_LINES * longest].casefold().split("\n")[:_OPENING_LINES]
+    lines = [line for line in opening if len(line) < longest]
+    others = [part for part in parts if part != labels.site]
+    own = [part for part in others if any(part.casefold() in line for line in lines)]
+    if own[:1] != others[:1]:  # a name seldom comes first, so that takes a headline to the letter
+        own = [part for part in own if part.casefold() in lines] or others
+    site = " | ".join(part for part in parts if part not in own)
+    return replace(labels, site=site, is_in_title=True) if own and site else labels
 
 
 def declared_crumbs(head: Head) -> list[Crumb]:

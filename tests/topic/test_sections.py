@@ -115,6 +115,33 @@ def test_breadcrumbs_count_as_folders_do_and_tags_and_names_for_less():
     assert plain < tagged == named < filed == relevance(reader, "/sports/colleges/7")
 
 
+@pytest.mark.parametrize(
+    ("title", "opening", "name"),
+    [
+        ("A late win | The Herald", "<h1>A late win</h1>", "The Herald"),
+        ("A late win – Town - The Herald", "<h1>A Late Win</h1>", "Town | The Herald"),
+        ("The Herald » A late win", "<h1>A late win</h1>", "The Herald"),
+        ("A late win | The Herald", '<meta property="og:site_name" content="The Herald">', None),
+        ("Review - A late win", "", ""),
+        ("Review - A late win", "<h1>Review: a late win</h1>", ""),
+        ("Hawks - The Herald", "<p>From The Herald</p>", ""),
+    ],
+)
+def test_the_sites_name_in_a_title(title, opening, name):
+    name, markup = "The Herald" if name is None else name, f"{opening}<p>{TAX}</p>"
+    assert page(markup, title, f"{SITE}/p/7").labels == SiteLabels((), (), name, bool(name))
+    assert not page(markup, title, f"{SITE}/").labels.is_in_title
+
+
+def test_a_clubs_name_does_not_put_its_short_notices_on_topic():
+    reader, club = Reader("women in computing"), "Women in Computing Club"
+    notice = "<h1>Potluck</h1><p>Bring a dish to the park on Friday, and meet the members.</p>"
+    talk = "<h1>Panel</h1><p>Three women in computing tell of their careers in software.</p>"
+    assert not reader.assess(notice, f"Potluck | {club}", url=f"{SITE}/a").on_topic
+    assert reader.assess(notice, f"Potluck for the {club}", url=f"{SITE}/a").on_topic
+    assert reader.assess(talk, f"Panel | {club}", url=f"{SITE}/a").on_topic
+
+
 def test_the_store_keeps_them_for_another_query(shell, serve):
     web = serve({"/p/7": html("A win", STORY).replace("<main>", f"{TRAIL}<main>")})
     shell.crawl("--seed", web.url("/p/7"), "--max-pages=1", query="football games")

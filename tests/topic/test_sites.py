@@ -53,7 +53,10 @@ def test_what_rescues_nothing(changed):
 
 
 def test_a_long_crawl_does_not_forget_it():
-    assert gain(learned(later=2 * KEPT_SAMPLES)) > 0.05
+    """Its words come to count on any site, so it is left with less to add."""
+    short, long = learned(), learned(later=2 * KEPT_SAMPLES)
+    first, last = (reader.assess(OWN, url=f"{HOME}a").relevance for reader in (short, long))
+    assert last > first - 0.02 and gain(long) > 0.05
 
 
 @pytest.mark.parametrize("said", [True, False])

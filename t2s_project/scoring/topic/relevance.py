@@ -35,7 +35,7 @@ from t2s_project.text.vectors import LANGUAGES
 
 QUERY_ODDS = 3.0  # the most log-odds that the query alone holds against the user's examples
 EXAMPLE_ODDS = 4.0  # pages on one subject have a cosine of about a quarter
-UNRELATED, RELATED = 0.05, 0.2  # set by hand: a page's cosines with the query
+UNRELATED, RELATED = 0.06, 0.2  # set by hand: a page's cosines with the query
 CORRECTED_PAGES = 5  # an answer counts as this many of our own
 
 

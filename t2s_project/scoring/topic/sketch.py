@@ -25,6 +25,7 @@ OPENING_COUNT = 2.5  # how many times a term counts if the title or the lead has
 ALWAYS = 100.0  # the weight of the query's own words, which keeps them in every sketch
 OWN_MEANING = 0.5  # they are counted apart, so the other words have more say in the meaning
 MAX_RARITY = 7.0  # past this a word is not more telling, only more likely a typo
+AROUND_NAME = 60  # a site's name in a title only matches the topic, as if amid so many more terms
 STAMP_BYTES = 8  # before a stored sketch; they tell its topic
 UNIT = 1000  # weights are whole numbers, which pack smaller
 
@@ -56,12 +57,18 @@ class Sketcher:
         own = (term for term, weight in vocabulary.items() if weight == ALWAYS)
         self._own = {word for term in own for word in (term, *term.split("_"))}
         self._columns = Memo(self._column, 3)
+        self._names = Memo[tuple[str, str], list[str]](lambda key: analyzer.terms(*key), 200)
 
     def sketch(self, terms: PageTerms) -> Sketch:
         language, counts = terms.language or self._analyzer.language, terms.counts
         rarity, worth = self._columns[language][counts].T
         title, lead, kind = self._opening(terms, language)
-        weight = np.sqrt(counts.frequencies)
+        own, length = counts.frequencies, int(counts.frequencies @ (rarity > 0))
+        if terms.labels.is_in_title:  # the site's name would outweigh all that a short page says
+            name = self._names[terms.labels.site, language]
+            title, own = _without(title, name), own - counts.among(name)
+            length += AROUND_NAME
+        weight = np.sqrt(own)
         weight[counts.among((*title, *lead))] *= OPENING_COUNT
         heavy = weight * rarity
         chosen, top = _heaviest(counts, heavy, TOP_TERMS)
@@ -73,7 +80,7 @@ class Sketcher:
             dict(zip(chosen, scaled, strict=True)),
             pack_vector(vectors_in(language).of_counts(counts.select(top), say)),
             self._matches(counts, worth, language),
-            int(counts.frequencies @ (rarity > 0)),
+            length,
             with_members(title, language),
             with_members(lead, language),
             kind,
@@ -121,6 +128,17 @@ class Sketcher:
             return list(map(facts, terms, analyzer.plain_rarities(terms, language)))
 
         return TermColumn(rows, float, (2,))
+
+
+def _without(title: Sequence[str], name: Iterable[str]) -> tuple[str, ...]:
+    """
+    >>> _without(["club", "night", "bird", "club"], ["bird", "club"])
+    ('club', 'night')
+    """
+    rest = list(reversed(title))
+    for term in filter(rest.__contains__, name):
+        rest.remove(term)
+    return tuple(reversed(rest))
 
 
 def _heaviest(counts: TermCounts, weights: Floats, most: int) -> tuple[list[str], Ids]:
