@@ -194,7 +194,7 @@ def page_outcome(page: ScoredPage, is_original: bool, links: Outlinks) -> Outcom
         fault=_fault(page.document),
         page=not page.document.is_listing,
         on_topic=is_original and page.assessment.on_topic and kind == "article",
-        relevance=page.assessment.relevance if is_original and kind != "stub" else 0.0,
+        relevance=page.assessment.promise if is_original and kind != "stub" else 0.0,
         phrases=phrase_sample(page.document.text) if is_original and has_shape else [],
         original=is_original,
         links=links.offered,

@@ -48,6 +48,7 @@ MAX_SEEDS = 50
 # Log-odds for a link that many pages have and that names some of the topic. It is set by hand: such
 # a link seldom leads to a good page, but may open a whole site, which the fit does not see.
 SITE_WIDE = 0.45
+NAMED_SITE = 0.5  # set by hand: the least promise of a page whose site is named for the topic
 PAPER: Linear = {"bias": -4.0, "page": 8.0}  # as published, a link has its best page's score
 _NAMES, _NAMES_ELSEWHERE = 30_000, 3000  # cached for the crawl's language, and for another
 _WORD = re.compile(r"[^\W\d]+")
@@ -56,7 +57,7 @@ _WORD = re.compile(r"[^\W\d]+")
 class LinkFeatures(NamedTuple):
     """Each runs from 0 to 1. The frontier stores them in this order."""
 
-    page: float = 0.0  # the linking page's relevance
+    page: float = 0.0  # the linking page's promise
     block: float = 0.0  # the words around the anchor mean what the topic does
     crowd: float = 0.0  # the linking page has many links
     anchor: float = 0.0  # the anchor, or the end of the URL, names something under the topic
@@ -168,6 +169,7 @@ class Assessment(Struct, frozen=True):
     links: list[tuple[str, LinkFeatures]]
     sample: bytes  # a TrainingSample; empty when the page teaches nothing
     sketch: bytes = b""  # for `RelevanceModel.restore`
+    promise: float = 0.0  # what it says for its links and its folder: its relevance, or more
 
 
 class TrainingSample(Struct, frozen=True, array_like=True):
@@ -240,8 +242,11 @@ class CrawlScorer:
         steps = round(came.trail * TUNNEL) - (linked and not document.is_listing)
         if page and relevance >= min(self.threshold, THRESHOLD):
             steps = TUNNEL
+        promise = relevance
+        if page and self._topic.spec.strategy == "t2s":
+            promise += (1 - relevance) * NAMED_SITE * self.model.sections.site_naming(page)
         # A feed or a sitemap passes on what was said for it.
-        said = came.page if document.is_listing else relevance
+        said = came.page if document.is_listing else promise
         shared = LinkFeatures(page=said, trail=max(steps, 1) / TUNNEL)
         links = self.score_links(document, terms, shared, skip)
         if self._topic.spec.strategy == "t2s" and not (steps > 0 or keep_going):
@@ -250,7 +255,7 @@ class CrawlScorer:
         if page is None:
             return Assessment(0.0, False, links, b"")
         sample, kept = training_sample(page, not linked, document.url), self.model.keep(page)
-        return Assessment(relevance, relevance >= self.threshold, links, sample, kept)
+        return Assessment(relevance, relevance >= self.threshold, links, sample, kept, promise)
 
     def score_links(
         self, document: Document, terms: PageTerms, shared: LinkFeatures, skip: Container[str] = ()

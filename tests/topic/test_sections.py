@@ -142,6 +142,16 @@ def test_a_clubs_name_does_not_put_its_short_notices_on_topic():
     assert reader.assess(talk, f"Panel | {club}", url=f"{SITE}/a").on_topic
 
 
+def test_a_site_that_is_named_for_the_topic_speaks_for_its_links():
+    reader, body = Reader("birds"), f'<h1>Our accounts</h1><p>{TAX} <a href="/b">Next</a></p>'
+    named, plain = (
+        reader.assess(body, f"Our accounts | {name}", url=f"{SITE}/a")
+        for name in ("Bird Club", "Chess Club")
+    )
+    assert not named.on_topic and named.promise == named.links[0][1].page > 0.5
+    assert plain.promise == plain.links[0][1].page == plain.relevance < 0.5
+
+
 def test_the_store_keeps_them_for_another_query(shell, serve):
     web = serve({"/p/7": html("A win", STORY).replace("<main>", f"{TRAIL}<main>")})
     shell.crawl("--seed", web.url("/p/7"), "--max-pages=1", query="football games")

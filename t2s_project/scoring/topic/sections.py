@@ -36,6 +36,10 @@ class Sections:
         found = [(w * self._coverages[text, page.language] ** 2, text) for text, w in texts if text]
         return max(found, default=(0.0, ""))
 
+    def site_naming(self, page: Sketch) -> float:
+        """The same for its site's name alone."""
+        return self._coverages[page.labels.site, page.language] ** 2
+
 
 def url_words(url: str) -> tuple[str, str]:
     """The words of a URL's folders, and those of its last step with the query.
