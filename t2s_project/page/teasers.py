@@ -23,8 +23,9 @@ _FEWEST = 3  # cards
 _ABOVE = 4  # lines of a card down to its headline: a date, a picture, a kicker
 _NEAR = 8  # runs
 _MARKS, _LABEL, _LINE, _OWN_PROSE, _SUMMARY, _CARD = 3, 60, 100, 300, 400, 1000  # characters
-_TAIL, _CAPTION = 10, 140  # characters
+_CAPTION = 140  # characters
 _GRID = 20  # cells
+_TYPED = frozenset("text email tel url search password number date".split())
 _BUTTON = re.compile(r"(?i)(?<![a-z])(?:btn|button)(?![a-z])")
 _FIGURE = re.compile(r"\d")  # such as a street's number over its map
 _CREDIT = re.compile(r"(?i)(?<![a-z])credits?(?![a-z])")
@@ -59,10 +60,10 @@ def unquoted(page: HtmlPage, leads: Leads) -> set[int]:
     runs = layout.runs
     teasers = set(_teasers(layout, lines, leading)).intersection(lines)
     found = {*teasers, *_tiles(page, lines), *_of_players(page, lines)}
-    found.update(_referrals(layout, lines, leading), _blanks(runs, lines))
+    found.update(_blanks(runs, lines))
     over = (above for above, line in pairwise(lines) if line in teasers and above in leading)
     found.update(line for line in over if _is_signpost(runs[line]))  # "View all"
-    found.update(_signposts(runs, [n for n in lines if n not in found], leading))
+    found.update(_signposts(layout, [n for n in lines if n not in found], leading))
     found.update(n for n in lines[1:][-1:] if "@" in runs[n].text and is_set_in(runs[n], "i", "em"))
     rest = [runs[n] for n in lines if n not in found]
     if found and (page.form() == "listing" or not (teasers or any(map(_prose, rest)))):
@@ -129,8 +130,10 @@ def _tiles(page: HtmlPage, lines: list[int]) -> Iterator[int]:
             yield from tile
 
 
-def _signposts(runs: list[TextRun], lines: list[int], leading: set[int]) -> Iterator[int]:
+def _signposts(layout: Layout, lines: list[int], leading: set[int]) -> Iterator[int]:
     """Paragraphs that are only links, after a section's last sentence: "Meet our staff"."""
+    runs, near = layout.runs, (a for a in layout.anchors if a.run in leading)
+    buttons = {a.run for a in near if _BUTTON.search(a.element.get("class", "")[:_LINE])}
 
     def is_link(line: int) -> bool:
         return line in leading and _is_signpost(runs[line])
@@ -140,7 +143,7 @@ def _signposts(runs: list[TextRun], lines: list[int], leading: set[int]) -> Iter
         if not (are_links and at):
             continue
         before, is_last = runs[groups[at - 1][1][-1]], at == len(groups) - 1
-        is_after_text = _END.search(before.text[-_LABEL:]) or _is_button(runs[links[0]])
+        is_after_text = _END.search(before.text[-_LABEL:]) or links[0] in buttons
         if is_after_text and before.tag not in HEADINGS:
             is_closing = is_last or _may_head(runs[groups[at + 1][1][0]])
             yield from links if is_closing and len(links) < _FEWEST else ()
@@ -160,37 +163,22 @@ def _is_signpost(run: TextRun) -> bool:
     return 2 * run.linked > len(run.text) and not (_END.search(run.text) or ":" in run.text)
 
 
-def _is_button(run: TextRun) -> bool:
-    return any(_BUTTON.search(link.get("class", "")[:_LINE]) for link in run.element.iter("a"))
-
-
 def _bare_links(runs: list[TextRun], lines: list[int], leading: set[int]) -> Iterator[int]:
-    """Linked headings with nothing under them, unless they are entries of a list."""
+    """Linked headings with nothing under them, unless they are entries of a list or a section."""
     bare, full = list[int](), Counter[str]()
     groups = [list(group) for _, group in groupby(lines, lambda line: runs[line].tag)]
-    for group, following in pairwise([*groups, []]):
+    for above, group, following in zip([[], *groups], groups, [*groups[1:], []], strict=False):
         if not "h1" < (tag := runs[group[0]].tag) <= "h6":
             continue
+        is_content = bool(above) and "h1" < runs[above[-1]].tag < tag
         below = runs[following[0]].tag if following else "h1"
         for line in leading.intersection(group):
             if line == group[-1] and not (below in HEADINGS and below < tag):
                 full[tag] += 1
-            elif len(group) < _FEWEST and len(runs[line].text) - _MARKS <= runs[line].linked:
-                bare.append(line)
+            elif len(group) < _FEWEST and not is_content:
+                bare += [line] * (len(runs[line].text) - _MARKS <= runs[line].linked)
     if bare and any(_END.search(runs[line].text[-_LABEL:]) for line in lines):
         yield from (line for line in bare if full[runs[line].tag] < _FEWEST)
-
-
-def _referrals(layout: Layout, lines: list[int], leading: set[int]) -> Iterator[int]:
-    """A section's only line, if it is short and ends in a link that repeats the heading."""
-    runs, named = layout.runs, {(a.run, a.text.lower()) for a in layout.anchors}
-    for above, line, below in zip(lines[1:], lines[2:], [*lines[3:], None], strict=False):
-        heading, text = runs[above], runs[line].text.lower()
-        if line in leading and heading.tag in HEADINGS and (line, heading.text.lower()) in named:
-            is_only = below is None or "h1" <= runs[below].tag <= heading.tag
-            is_short = len(text) <= _LINE and not _FIGURE.search(text)
-            if is_only and is_short and heading.text.lower() in text[-len(heading.text) - _TAIL :]:
-                yield line
 
 
 def _blanks(runs: list[TextRun], lines: list[int]) -> Iterator[int]:
@@ -211,7 +199,7 @@ def _names_field(run: TextRun) -> bool:
         return False
     boxes = (run.element, *islice(run.element.itersiblings(), 1))
     field = next((field for box in boxes for field in box.iter("input", "textarea")), None)
-    return field is not None and field.get("type") not in ("radio", "checkbox", "hidden")
+    return field is not None and field.get("type", "text").lower() in _TYPED
 
 
 def _may_head(run: TextRun) -> bool:
