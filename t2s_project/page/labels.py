@@ -45,7 +45,7 @@ def site_labels(url: str, markup: str, layout: Layout, head: Head, links: Resolv
 
 
 def with_title(labels: SiteLabels, url: str, title: str, text: str) -> SiteLabels:
-    """The parts of a title that the page's own headline lacks are its site's name.
+    """The parts of a title after the page's own headline are its site's name, if they look it.
 
     Without such a headline, only the name that the site declares is. A front page is its site.
 
@@ -58,11 +58,27 @@ def with_title(labels: SiteLabels, url: str, title: str, text: str) -> SiteLabel
     opening = text[: _OPENING_LINES * longest].casefold().split("\n")[:_OPENING_LINES]
     lines = [line for line in opening if len(line) < longest]
     others = [part for part in parts if part != labels.site]
-    own = [part for part in others if any(part.casefold() in line for line in lines)]
-    if own[:1] != others[:1]:  # a name seldom comes first, so that takes a headline to the letter
-        own = [part for part in own if part.casefold() in lines] or others
+    shown = [n for n, part in enumerate(others) if _has_words(lines, part.casefold())]
+    last = max(shown, default=len(others))
+    own = [part for n, part in enumerate(others) if n <= last or not _may_be_name(part)]
     site = " | ".join(part for part in parts if part not in own)
     return replace(labels, site=site, is_in_title=True) if own and site else labels
+
+
+def _has_words(lines: Iterable[str], words: str) -> bool:
+    splits = (line.partition(words) for line in lines if words)
+    return any(
+        found and not (before[-1:].isalnum() or after[:1].isalnum())
+        for before, found, after in splits
+    )
+
+
+def _may_be_name(part: str) -> bool:
+    """
+    >>> [_may_be_name(part) for part in ("Friends of Owls", "owls.org", "Owls in winter")]
+    [True, True, False]
+    """
+    return not ((last := part.rpartition(" ")[2]).isalpha() and last.islower())
 
 
 def declared_crumbs(head: Head) -> list[Crumb]:

@@ -120,7 +120,9 @@ def test_breadcrumbs_count_as_folders_do_and_tags_and_names_for_less():
     [
         ("A late win | The Herald", "<h1>A late win</h1>", "The Herald"),
         ("A late win – Town - The Herald", "<h1>A Late Win</h1>", "Town | The Herald"),
-        ("The Herald » A late win", "<h1>A late win</h1>", "The Herald"),
+        ("Hawks - Scores", "<h1>Scores</h1>", ""),
+        ("Blog | A late win", "<h1>Blog</h1>", ""),
+        ("Q - Late Wins", "<p>A quiet night.</p>", ""),
         ("A late win | The Herald", '<meta property="og:site_name" content="The Herald">', None),
         ("Review - A late win", "", ""),
         ("Review - A late win", "<h1>Review: a late win</h1>", ""),
