@@ -98,7 +98,7 @@ class Overlay:
             if not (page := store.page_at(crawl, example.url)).gone_at
             for row in results.rows([page.id])
         ]
-        if not answered:
+        if not (answered and self._scorer):
             return Feedback(), {}
         others = [
             Candidate(sketch, row.relevance, row.url)
@@ -106,7 +106,7 @@ class Overlay:
             if not ((said := self._correction(row)) and said.on_topic is not None)
             and (sketch := self._sketch(row))
         ]
-        feedback, held_out = fit_feedback(answered, others)
+        feedback, held_out = fit_feedback(answered, others, self._scorer.threshold)
         return feedback, {e.url: value for (e, _), value in zip(answered, held_out, strict=True)}
 
     def _save_feedback(self) -> None:

@@ -21,12 +21,12 @@ def pages(kind, size, relevances, common="topic"):
     return found
 
 
-def kept(crawl, yes, no):
+def kept(crawl, yes, no, cut_off=0.5):
     """How many unanswered pages of each kind."""
     examples = [(Example(p.page, p in yes, p.url), p.relevance) for p in yes + no]
     others = [page for page in crawl if page not in yes + no]
-    feedback, _ = fit_feedback(examples, others)
-    urls = (p.url for p in others if feedback.apply(p.relevance, p.page, p.url) >= 0.5)
+    feedback, _ = fit_feedback(examples, others, cut_off)
+    urls = (p.url for p in others if feedback.apply(p.relevance, p.page, p.url) >= cut_off)
     return Counter(url.rpartition("/")[2].partition("-")[0] for url in urls)
 
 
@@ -49,6 +49,16 @@ def test_adding_missed_pages_brings_in_more_of_them_and_no_wrong_page():
     found = kept(RIGHT + MISSED + UNRELATED, MISSED[:10], [])
     assert (found["right"], found["other"]) == (120, 0)
     assert found["missed"] > 5
+
+
+def test_that_holds_under_a_lower_cut_off_and_a_higher():
+    unrelated = pages("other", 120, (0.02, 0.2), "else")
+    right, stray = pages("right", 120, (0.31, 0.49)), pages("stray", 30, (0.31, 0.49))
+    found = kept(right + stray + unrelated, [], stray[:10], cut_off=0.3)
+    assert (found["right"], found["other"]) == (120, 0)
+    missed, near = pages("missed", 30, (0.55, 0.78)), pages("near", 120, (0.55, 0.78))
+    found = kept(pages("right", 120, (0.82, 0.95)) + missed + near, missed[:10], [], cut_off=0.8)
+    assert found["near"] == 0 and found["right"] > 100
 
 
 def test_where_most_kept_pages_are_wrong_the_likeliest_stay():

@@ -25,7 +25,7 @@ def test_a_batch_does_not_teach_that_one_site_means_yes():
     places = Counter(page.url.split("/")[3] for page in batch)
     assert min(places[name] for name in "xyz") >= 3
     examples = [(Example(p.page, p in right, p.url), p.relevance) for p in batch]
-    feedback, _ = fit_feedback(examples, [])
+    feedback, _ = fit_feedback(examples, [], 0.5)
     assert [p for p in pool if feedback.apply(p.relevance, p.page, p.url) >= 0.5] == right
 
 

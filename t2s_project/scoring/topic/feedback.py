@@ -109,17 +109,17 @@ def hashed_terms(page: Sketch | None) -> bytes:
 
 
 def fit_feedback(
-    examples: Sequence[tuple[Example, float]], others: Sequence[Candidate]
+    examples: Sequence[tuple[Example, float]], others: Sequence[Candidate], cut_off: float
 ) -> tuple[Feedback, list[float]]:
     """From examples and a sample of the crawl's `others`, each with its relevance before answers.
 
     With the feedback comes each example's relevance by the other answers alone.
     """
-    stand_ins, count = _stand_ins(examples, others)
+    stand_ins, count = _stand_ins(examples, others, cut_off)
     fitted = [Candidate(e.page, relevance, e.url) for e, relevance in examples] + stand_ins
     trust = len(examples) / (len(examples) + HALF_DOUBT)
     targets = [abs(e.on_topic - MODEL_ERRORS * e.by_model) for e, _ in examples]
-    targets += [(1 - trust) * p.relevance + trust * (p.relevance >= 0.5) for p in stand_ins]
+    targets += [(1 - trust) * p.relevance + trust * (p.relevance >= cut_off) for p in stand_ins]
     counts = np.repeat([1, count], [len(examples), len(stand_ins)])
     prior = np.array([to_log_odds(page.relevance) for page in fitted])
     weights, held_out = _solve(prior_covariance(fitted), prior, np.array(targets), counts)
@@ -144,7 +144,7 @@ def prior_covariance(pages: Sequence[Candidate]) -> Floats:
 
 
 def _stand_ins(
-    examples: Sequence[tuple[Example, float]], others: Sequence[Candidate]
+    examples: Sequence[tuple[Example, float]], others: Sequence[Candidate], cut_off: float
 ) -> tuple[list[Candidate], float]:
     """Unanswered pages that hold their verdicts against picked answers, and what each counts.
 
@@ -153,7 +153,7 @@ def _stand_ins(
     Dropped pages stand against yeses. Where some answers confirm a verdict and others overturn
     one, as in a review, they were not picked for their outcome, and the stand-ins fade.
     """
-    confirming = sum(example.on_topic == (relevance >= 0.5) for example, relevance in examples)
+    confirming = sum(example.on_topic == (relevance >= cut_off) for example, relevance in examples)
     if (balance := min(confirming, len(examples) - confirming)) > MOST_BALANCE:
         return [], 0.0
 
@@ -162,7 +162,7 @@ def _stand_ins(
 
     drawn, found = sorted(others, key=lambda other: (other.page.key, other.url)), list[Candidate]()
     for said in sorted({example.on_topic for example, _ in examples}):
-        opposite = (other for other in drawn if (other.relevance >= 0.5) != said)
+        opposite = (other for other in drawn if (other.relevance >= cut_off) != said)
         found += islice(filter(is_unlike, opposite), STAND_INS)
     return found, STAND_IN / 2**balance
 

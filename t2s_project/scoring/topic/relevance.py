@@ -202,6 +202,7 @@ class RelevanceModel:
             feedback, _ = fit_feedback(
                 [(said, self._before_feedback(said.page, said.url)) for said in answers],
                 [Candidate(p, self._before_feedback(p, urls[p.key]), urls[p.key]) for p in pages],
+                self.topic.spec.cut_off,
             )
             self.adopt(replace(self.state, feedback=feedback))
         return self.state
