@@ -148,7 +148,7 @@ def served(pages, port):
 
 
 def usage(pid):
-    """A process's CPU seconds, its peak MB so far, and its MB now."""
+    """A process's CPU seconds, its peak MiB so far, and its MiB now."""
     stat = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     status = Path(f"/proc/{pid}/status").read_text()
     sizes = (int(status.partition(name)[2].split()[0]) / 1024 for name in ("VmHWM:", "VmRSS:"))
@@ -161,7 +161,7 @@ def redis_pid(data):
 
 
 def measured(arguments, data, log):
-    """Seconds of CPU, with Redis's, and by the clock; the peak MB of T2S, Redis and both."""
+    """Seconds of CPU, with Redis's, and by the clock; the peak MiB of T2S, Redis and both."""
     began, own, redis, both, server = time.monotonic(), (0, 0, 0), (0, 0, 0), 0, None
     with log.open("w") as file:
         command = [sys.executable, "-m", "t2s_project", *map(str, arguments), "--data", data]
@@ -209,14 +209,14 @@ def run(folder, pages):
     pages = kept.setdefault("pages", pages or 1_000_000)
     with served(pages, kept["port"]) as kept["port"]:
         notes.write_text(json.dumps(kept))
-        heads = "   CPU, s  Clock, s   T2S, MB Redis, MB  Both, MB"
+        heads = "   CPU, s  Clock, s    T2S, MiB  Redis, MiB   Both, MiB"
         print(f"{f'{pages:,} pages':26}{heads}", flush=True)
         for name, arguments in steps(folder, pages, kept["port"]).items():
             if name not in kept["steps"]:
                 log = folder / f"{name.lower().replace(' ', '-')}.log"
                 kept["steps"][name] = measured(arguments, folder / "data", log)
                 notes.write_text(json.dumps(kept))
-            row = "{:26}{:9.1f}{:10.1f}{:10.0f}{:10.0f}{:10.0f}"
+            row = "{:26}{:9.1f}{:10.1f}{:12.0f}{:12.0f}{:12.0f}"
             print(row.format(name, *kept["steps"][name]), flush=True)
     size = sum(path.stat().st_size for path in (folder / "data").rglob("*") if path.is_file())
     print(f"The data folder takes {size / 1e6:,.0f} MB.")
