@@ -52,7 +52,8 @@ def _at_work(report: Report, is_ours: bool, is_filed: bool) -> tuple[State, str]
     if condition in ENDINGS and is_filed and not is_ours:
         return "waiting", f"{_ending(report.status)} Its workers wait for the next run."
     if condition in ENDINGS:
-        return "finishing", f"{_ending(report.status)} Pages are being filed."
+        rest = "" if is_ours else ", or the run has failed and the next is awaited"
+        return "finishing", f"{_ending(report.status)} Pages are being filed{rest}."
     words = report.status.activity
     return "running", _sentence(words.partition(" (")[0] if condition == "patience" else words)
 
