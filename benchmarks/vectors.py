@@ -50,7 +50,7 @@ def main() -> None:
     parser.add_argument("--no-export", action="store_true", help="it writes 4 KB a page")
     args = parser.parse_args()
     data = args.data.resolve()
-    print(f"{f'{fill(data):,} pages':26}   CPU, s  Clock, s   T2S, MB", flush=True)
+    print(f"{f'{fill(data):,} pages':26}   CPU, s  Clock, s  T2S, MiB", flush=True)
     with tempfile.TemporaryDirectory(dir=data.parent) as scratch:
         steps = {
             "Index": ["index"],
@@ -62,7 +62,7 @@ def main() -> None:
         }
         for name, arguments in steps.items():
             if not (name == "Export" and args.no_export):
-                cpu, clock, peak, _ = measured(arguments, data, Path(scratch, "log"))
+                cpu, clock, peak, *_ = measured(arguments, data, Path(scratch, "log"))
                 print(f"{name:26}{cpu:9.1f}{clock:10.1f}{peak:10.0f}", flush=True)
 
 
