@@ -196,7 +196,8 @@ def _parts(section: list[TextUnit], size: int, separator: str) -> list[str]:
                     part = parts.pop() + part
                 parts.append(part)
                 is_open = False
-        is_open = bool(parts) and (_is_label(piece) or (not parts[1:] and len(parts[0]) < size / 6))
+        is_start = len(parts) == 1 and len(parts[0]) < size / 6
+        is_open = is_start or (bool(parts) and _is_label(piece))
     return parts
 
 
@@ -258,7 +259,7 @@ def _packed(parts: Iterable[str], size: int, lead: int = 0) -> Iterator[str]:
 
 def _with_long_end(parts: list[str], size: int) -> list[str]:
     """A short end is one part with what comes before it, so that it is no passage by itself."""
-    while parts[1:] and (length := len(parts[-1])) < size / 3:
+    while len(parts) > 1 and (length := len(parts[-1])) < size / 3:
         end = parts[-2] + parts[-1]
         if len(end.rstrip()) > (size if length < size / 6 else 2 * size / 3):
             break
