@@ -160,7 +160,8 @@ def test_what_is_kept_of_each_page_for_copies_lies_in_packed_hashes(server):
     crawl = Crawl(server)
     marks = {f"{A}/{n}": mark_of(url=A, text=f"Owl {n} flies. " * 30) for n in range(600)}
     assert crawl.frontier.find_originals(marks) == {}
-    keys = server.keys("*:duplicates*") + server.keys("*:fingerprints*")
+    keys = server.keys(f"{(own := crawl.frontier.prefix)}duplicates*")
+    keys += server.keys(f"{own}fingerprints*")
     assert sum(map(server.hlen, keys)) == 3 * 600
     assert {server.object("encoding", key) for key in keys} <= {b"listpack", b"ziplist"}
 

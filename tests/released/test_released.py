@@ -72,10 +72,13 @@ def test_a_data_folder_of_bd1d9a2(shell):
     assert len(shell.t2s("search", "owl", "--json").rows) == 10
     assert "cranes + UK OR herons + UK." in shell.t2s("topic", "--topic", "topic.toml").out
 
-    shell.t2s("correct", before["/p0"].url, "--on-topic")
+    # The stored answers are learned anew, and a right page that was just below the cut-off gains.
+    assert 0.48 < before["/p8"].relevance < 0.5
+    assert "1 page came in and 0 went" in shell.t2s("correct", before["/p0"].url, "--on-topic").err
     shell.t2s("correct", before["/p0"].url, "--forget")
     assert {path: (p.is_wanted, p.placement.path) for path, p in shell.stored().items()} == {
-        path: (page.is_wanted, page.placement.path) for path, page in before.items()
+        path: (page.is_wanted or path == "/p8", page.placement.path)
+        for path, page in before.items()
     }
 
     with stored_site(PAGES | REFRESHED) as web:
