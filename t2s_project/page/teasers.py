@@ -170,13 +170,13 @@ def _bare_links(runs: list[TextRun], lines: list[int], leading: set[int]) -> Ite
     for above, group, following in zip([[], *groups], groups, [*groups[1:], []], strict=False):
         if not "h1" < (tag := runs[group[0]].tag) <= "h6":
             continue
-        is_content = bool(above) and "h1" < runs[above[-1]].tag < tag
+        is_content = len(group) >= _FEWEST or (above and "h1" < runs[above[-1]].tag < tag)
         below = runs[following[0]].tag if following else "h1"
         for line in leading.intersection(group):
             if line == group[-1] and not (below in HEADINGS and below < tag):
                 full[tag] += 1
-            elif len(group) < _FEWEST and not is_content:
-                bare += [line] * (len(runs[line].text) - _MARKS <= runs[line].linked)
+            elif not is_content and len(runs[line].text) - _MARKS <= runs[line].linked:
+                bare.append(line)
     if bare and any(_END.search(runs[line].text[-_LABEL:]) for line in lines):
         yield from (line for line in bare if full[runs[line].tag] < _FEWEST)
 

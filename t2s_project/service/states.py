@@ -72,9 +72,10 @@ def _at_rest(report: Report, is_stopped: bool) -> tuple[State, str]:
 
 
 def _ending(status: Status) -> str:
-    unread = status.reading.stalled if status.reading else 0
-    but = f", but for {some(unread, 'file')} that could not be" if unread else ""
-    return _sentence(ENDINGS[status.condition] + but * (status.condition == "read"))
+    words = ENDINGS[status.condition]
+    if status.condition == "read" and status.reading and status.reading.stalled:
+        words += f", but for {some(status.reading.stalled, 'file')} that could not be"
+    return _sentence(words)
 
 
 def _sentence(words: str) -> str:
