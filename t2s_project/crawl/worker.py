@@ -96,32 +96,15 @@ class Worker:
 
     async def run(self) -> str:
         """Work until the crawl ends, and return a key of ENDINGS or INTERRUPTED."""
+        self._failure = None  # what failed as the last run ended must not fail this one
         try:
-            while self.state is not WorkerState.CLOSING:
-                self._news.clear()
-                grant = await self._exchange()
-                await self._act_on(grant)
-                if self._failure:
-                    failure, self._failure = self._failure, None
-                    raise failure
-                if self.progress.condition in ENDINGS and self._is_idle():
-                    return self.progress.condition
-                timer = asyncio.get_running_loop().call_later(grant.wait_ms / 1000, self._news.set)
-                await self._news.wait()
-                timer.cancel()
-                await self._gather()
-            if reading := self._tasks.get(_ARCHIVES):  # it commits as much as it has judged
-                await asyncio.wait([reading])
-            await self.flush()
-            return INTERRUPTED
+            return await self._work()
+        except Exception:
+            self._cancel_tasks()
+            await self._wind_down()
+            raise
         finally:
-            if reader := self._reader:
-                self._reader = None
-                reader.sources.stop.set()
-                if _ARCHIVES not in self._tasks:
-                    reader.close()
-            for task in self._tasks.values():
-                task.cancel()
+            self._cancel_tasks()
 
     def end(self, job: Job) -> None:
         """The one place where a lease ends. What the job has recorded is committed, once.
@@ -188,19 +171,71 @@ class Worker:
         self._news.set()
 
     async def flush(self) -> None:
-        """End every lease. What Redis cannot take now is repeated by whoever gets the URLs."""
+        """End every lease."""
         with suppress(T2SError):
             while self._submitted:
                 await self._admit(self._submitted.pop(), may_wait=False)
         for job in list(self.jobs.values()):
             self.end(job)
-        commits, self._commits = self._commits, []
-        with suppress(T2SError):
-            await asyncio.to_thread(self.frontier.exchange, self._claims, commits)
+        await self._commit_once()
 
     def watch(self, task: asyncio.Future[None]) -> None:
         """Make `run` raise what the task does."""
         task.add_done_callback(self._reap)
+
+    async def _work(self) -> str:
+        while self.state is not WorkerState.CLOSING:
+            self._news.clear()
+            grant = await self._exchange()
+            await self._act_on(grant)
+            if self._failure:
+                raise self._failure
+            if self.progress.condition in ENDINGS and self._is_idle():
+                return self.progress.condition
+            timer = asyncio.get_running_loop().call_later(grant.wait_ms / 1000, self._news.set)
+            await self._news.wait()
+            timer.cancel()
+            await self._gather()
+        if reading := self._tasks.get(_ARCHIVES):  # it commits as much as it has judged
+            await asyncio.wait([reading])
+        await self.flush()
+        return INTERRUPTED
+
+    def _cancel_tasks(self) -> None:
+        if reader := self._reader:
+            self._reader = None
+            reader.sources.stop.set()
+            if _ARCHIVES not in self._tasks:
+                reader.close()
+        for task in self._tasks.values():
+            task.cancel()
+
+    async def _wind_down(self) -> None:
+        """After a failure, commit each page under way as it ends. A request may need its turn."""
+        while self.state is not WorkerState.CLOSING:
+            self._news.clear()
+            self._end_unsent()
+            if self._commits:
+                await self._commit_once()
+            elif any(job.lease.kind != "capture" for job in self.jobs.values()):
+                with suppress(TimeoutError):  # a request that is scheduled again is no news
+                    await asyncio.wait_for(self._news.wait(), 1)
+            else:
+                return
+
+    def _end_unsent(self) -> None:
+        """The user's own requests, which the scheduler holds back while the crawl is halted."""
+        for job in list(self.jobs.values()):
+            if job.state is JobState.SCHEDULED and not job.turn:
+                self.end(job)
+
+    async def _commit_once(self) -> None:
+        """What Redis cannot take now is repeated by whoever gets the URLs once the leases lapse."""
+        commits, self._commits = self._commits, []
+        with suppress(T2SError):
+            await asyncio.to_thread(self.frontier.exchange, self._claims, commits)
+        for commit in commits:
+            self._claims.drop(commit.outcome.token)
 
     async def _gather(self) -> None:
         """Wait a moment for the pages that are being analysed, so that one exchange ends all."""
@@ -240,16 +275,20 @@ class Worker:
             # Redis may have lost its latest writes, and then needs the links to those pages again.
             self.fetched.clear()
             self._outages = frontier.server.outages
-        if progress.revision != former.revision:
-            await self._follow(read_plan, frontier)
-        await self.learner.keep_up(progress)
+        try:
+            if progress.revision != former.revision:
+                await self._follow(read_plan, frontier)
+            await self.learner.keep_up(progress)
+        except Exception:  # no job will end these leases, so they must lapse
+            self.progress = former
+            for lease in grant.leases:
+                self._claims.drop(lease.token)
+            raise
         self.client.language = self.learner.language
         for lease in grant.leases:
             self._begin(lease)
         if progress.state == "stopped":
-            for job in list(self.jobs.values()):
-                if job.state is JobState.SCHEDULED and not job.turn:
-                    self.end(job)
+            self._end_unsent()
         if self._reader and self.is_halted:
             self._reader.sources.stop.set()
         has_slices = progress.condition == "reading" and progress.has_urls
