@@ -21,6 +21,7 @@ import tempfile
 import threading
 import time
 from contextlib import ExitStack, contextmanager, suppress
+from email.utils import formatdate
 from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from ipaddress import ip_address
@@ -85,13 +86,22 @@ def page(number, port, edition=0):
     ).encode()
 
 
+def headers(number, edition):
+    """With validators as long as nginx's."""
+    return {
+        "Content-Type": "text/html; charset=utf-8",
+        "ETag": f'"{number:08x}-{edition:04x}"',
+        "Last-Modified": formatdate(1_500_000_000 + edition * 10**7 + number, usegmt=True),
+    }
+
+
 def write_warc(path, numbers, port, edition=0):
     if path.exists():
         return
     with (part := path.with_suffix(".part")).open("wb") as file:
         for number in numbers:
-            body = b"HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=utf-8\r\n\r\n"
-            body += page(number, port, edition)
+            lines = "".join(f"{k}: {v}\r\n" for k, v in headers(number, edition).items())
+            body = f"HTTP/1.1 200 OK\r\n{lines}\r\n".encode() + page(number, port, edition)
             head = (
                 f"WARC/1.0\r\nWARC-Type: response\r\nWARC-Target-URI: {url(number, port)}\r\n"
                 f"WARC-Record-ID: <urn:page:{number}:{edition}>\r\n"
@@ -107,7 +117,8 @@ class Site(BaseHTTPRequestHandler):
         number = self.path.removeprefix("/notes/").removesuffix(".html")
         body = page(int(number), self.server.server_port, 2) if number.isdigit() else b""
         self.send_response(200 if body else 404)
-        self.send_header("Content-Type", "text/html; charset=utf-8")
+        for header in headers(int(number), 2).items() if body else ():
+            self.send_header(*header)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)

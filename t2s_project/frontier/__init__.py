@@ -22,7 +22,8 @@ These belong to one crawl, under `crawl:NAME:`:
     leases, expiry, workers       work in flight
     delayed                       retries
     failed, losses                the reasons for failures, and for pages without a record
-    moved, unstored, conditions   redirects, URLs to refresh, and validators
+    moved, unstored               redirects, and URLs to refresh
+    validators:XXXX               a revisit's ETag and Last-Modified
     lastmods:XXXX                 each page's latest date in a sitemap, and that sitemap
     sites                         requests by site
     shapes, phrases:SHAPE, skipped:GROUP, earning

@@ -33,6 +33,7 @@ _OPTIONS = {
     "auto-aof-rewrite-min-size": "32mb",
     "loglevel": "warning",
     "hz": "50",
+    "hash-max-ziplist-value": "128",  # so that a long ETag does not unpack its bucket
 }
 _DAMAGE = re.compile(r"(?i)append.only file|\bAOF\b|manifest|\bRDB\b")
 _SUPERVISOR_LOCK = "warden"  # every release that may be running on the folder takes this one

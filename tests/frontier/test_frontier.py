@@ -476,6 +476,16 @@ def test_deleting_a_crawl_leaves_its_namesakes_and_stops_its_workers(server):
         crawl.take()
 
 
+def test_a_revisit_is_leased_with_its_latest_validators(server):
+    crawl = Crawl(server)
+    url, date = crawl.allow("http://a.org/"), {"If-Modified-Since": "Mon, 01 Jan 2024 00:00:00 GMT"}
+    for conditions in ({"If-None-Match": '"é"'} | date, date, {"If-None-Match": "x" * 999}, {}):
+        crawl.frontier.revisit([crawl.plan.candidate(url, priority=1, conditions=conditions)])
+        (lease,) = crawl.take()
+        assert lease.conditions == conditions
+        crawl.end(lease, "unchanged")
+
+
 def test_a_newer_layout_is_refused(server):
     crawl = Crawl(server)
     crawl.set(layout=LAYOUT + 1)

@@ -15,10 +15,12 @@ from msgspec import json, msgpack
 from t2s_project import upgrade
 from t2s_project.api import open_store
 from t2s_project.clusters.reanalysis import TermReader
+from t2s_project.config.settings import load_settings
+from t2s_project.crawl.connect import open_server
 from t2s_project.errors import T2SError
 from t2s_project.frontier.connection import connect
 from t2s_project.frontier.crawl import LAYOUT
-from t2s_project.frontier.frontier import Frontier
+from t2s_project.frontier.frontier import Frontier, url_id
 from t2s_project.frontier.server import Server
 from t2s_project.scoring.topic.file import read_topic
 from t2s_project.scoring.topic.model import Topic
@@ -90,6 +92,16 @@ def test_a_data_folder_of_bd1d9a2(shell):
     assert shell.t2s("status", "--json").rows[0]["answers"] == {"person": 1, "model": 3}
     assert (after["/p1"].on_topic, after["/p2"].placement.path) == (False, ("Favourites",))
     assert after["/p6"].duplicate_of == after["/p5"].url
+
+
+def test_a_refresh_that_a_release_began_keeps_its_validators(shell):
+    url = unpack("bd1d9a2", shell)["/p5"].url
+    with open_server(load_settings(), None, shell.folder / "t2s-data") as server:
+        key = f"{Frontier(server, *server.crawl_names()).prefix}conditions"
+        assert server.client.hset(key, url_id(url), '{"If-None-Match": "5"}') == 0
+    with stored_site(PAGES | REFRESHED) as web:
+        shell.t2s("crawl", "--max-pages", 100)
+    assert [hit.headers["If-None-Match"] for hit in web.log if hit.path == "/p5"] == ["5"]
 
 
 def test_a_data_folder_of_8ec0b38(shell):

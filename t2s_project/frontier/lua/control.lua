@@ -100,11 +100,7 @@ function ops.revisit()
       dequeue(e)
       e.kind, e.fixed = KIND.revisit, fixed
       note_left_over(e)
-      if next(page.conditions) then
-        call('HSET', CRAWL .. 'conditions', id, cjson.encode(page.conditions))
-      else
-        call('HDEL', CRAWL .. 'conditions', id)
-      end
+      save_conditions(id, page.conditions)
       requeue(e)
       if args.free then
         e.paid = 1

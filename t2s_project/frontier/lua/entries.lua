@@ -87,6 +87,17 @@ local function new_entry(id, found, kind, via, depth)
   }
 end
 
+-- A revisit's request headers. Only their values are kept, since a refresh queues every page.
+local function save_conditions(id, headers)
+  if not next(headers) then return bucket('HDEL', 'validators', id) end
+  bucket('HSET', 'validators', id, cmsgpack.pack(headers['If-None-Match'], headers['If-Modified-Since']))
+end
+
+local function conditions_of(id)
+  local etag, date = cmsgpack.unpack(bucket('HGET', 'validators', id) or '')
+  return (etag or date) and { ['If-None-Match'] = etag, ['If-Modified-Since'] = date }
+end
+
 local function parent_of(e) return e.via:sub(1, 1) == '@' and find(e.via:sub(2)) end
 
 local handicap -- see traps.lua

@@ -123,7 +123,7 @@ local function describe(e, token, stamp)
     via = parent and parent.url or e.via, depth = e.depth, parents = e.parents,
     seed_regions = e.seed_regions, hops = e.hops, tries = e.tries,
     features = features[1] and features or nil,
-    conditions = e.kind == KIND.revisit and cjson.decode(call('HGET', CRAWL .. 'conditions', e.id) or '{}') or nil,
+    conditions = e.kind == KIND.revisit and conditions_of(e.id) or nil,
   }
 end
 

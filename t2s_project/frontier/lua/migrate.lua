@@ -54,10 +54,12 @@ function free_ops.migrate()
     local e = decode(found[2][i], found[2][i + 1])
     if e.url:sub(1, 4) ~= 'http' then drop_features(e) end
     move_digest(e.id)
+    local conditions = call('HGET', CRAWL .. 'conditions', e.id)
+    if conditions then save_conditions(e.id, cjson.decode(conditions)) end
     rename_field(CRAWL .. 'host:' .. origin_of(e.url), 'lane', 'region')
   end
   if found[1] == '0' then
-    call('UNLINK', unpack(OLD_TABLES[meta.layout]))
+    call('UNLINK', CRAWL .. 'conditions', unpack(OLD_TABLES[meta.layout]))
     if meta.layout == 1 then
       rename_all()
       set(meta, 'layout', 2)
