@@ -188,8 +188,12 @@ class CrawlExtension(TopicExtension):
             except (T2SError, OSError) as error:
                 if not options.is_unattended:
                     raise
-                logger.warning("%s", plain(str(error)))  # one bad night must not end the schedule
+                why = plain(str(error))
+                logger.warning("%s", why)  # one bad night must not end the schedule
                 await self.worker.flush()
+                if collector:
+                    with suppress(T2SError):
+                        await asyncio.to_thread(self.worker.frontier.note_run_failure, why)
             self._is_resting = True
             if not (options.is_unattended and await self._rest(next_run)):
                 return

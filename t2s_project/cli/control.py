@@ -129,6 +129,7 @@ def run_status(args: Namespace) -> None:
     slowest = sorted(status.slowest.items(), key=lambda pair: pair[1], reverse=True)
     rows = {
         "crawl": f"{name}: {_state(status)}",
+        "last run": status.run_failure and f"failed: {status.run_failure}",
         **_counts(status, counts),
         **(_estimates(answers, estimate) if any(answers.values()) else {}),
         "engines": "; ".join(map(describe, engines)),

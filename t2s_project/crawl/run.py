@@ -143,6 +143,7 @@ class Run:
 
     def _prepare(self, collector: Collector, refresh: bool) -> None:
         frontier, plan, crawl = self._frontier, self._worker.plan, collector.crawl
+        frontier.note_run_failure("")
         state, reading = frontier.state(), frontier.status().reading if plan.archives else None
         self._stalled = reading.stalled if reading else 0
         is_stale = time.time() - state.tended / 1000 > _RESUMABLE_SECONDS

@@ -13,7 +13,7 @@ The keys of layout 3 follow, under the prefix `{t2s}:`. These are shared by all 
 These belong to one crawl, under `crawl:NAME:`:
 
     meta                          counters, limits and weights
-    blobs                         the plan, the topic, the knowledge and what was learned
+    blobs                         the plan, topic and knowledge, what was learned, a run's failure
     urls                          an entry for each URL seen, by 64 bits of its SHA-1
     yields                        fading sums of relevance: by folder, query, source page, engine
     queue:ORIGIN, host:ORIGIN     an origin's URLs by score, and its health

@@ -99,6 +99,10 @@ class SharedCrawl:
     def steer(self, state: Steering) -> None:
         self._set(state=state)
 
+    def note_run_failure(self, why: str) -> None:
+        """For those who watch from elsewhere. Empty once the next run has begun."""
+        self._run("note_run_failure", why=why)
+
     def restart(self) -> None:
         """Let a stopped or dried-up crawl go on, and give its resting hosts another chance."""
         self._run("restart")

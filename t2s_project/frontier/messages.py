@@ -268,6 +268,7 @@ class Status(Struct, frozen=True):
     unstored: dict[str, int]  # pages that were read and gave no record, by the reason
     workers: tuple[str, ...] = ()
     reading: Reading | None = None  # while it is a crawl of archives
+    run_failure: str = ""  # of a home that stays for its next run
 
     @property
     def hold_up(self) -> str:

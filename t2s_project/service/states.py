@@ -49,11 +49,15 @@ def _at_work(report: Report, is_ours: bool, is_filed: bool) -> tuple[State, str]
         return "paused", "Its workers are waiting."
     if condition == "stopped":
         return "stopping", "Its workers are finishing their requests."
+    if report.status.run_failure and not is_ours:
+        return (
+            "waiting",
+            f"Its last run failed, and the next is awaited. {report.status.run_failure}",
+        )
     if condition in ENDINGS and is_filed and not is_ours:
         return "waiting", f"{_ending(report.status)} Its workers wait for the next run."
     if condition in ENDINGS:
-        rest = "" if is_ours else ", or the run has failed and the next is awaited"
-        return "finishing", f"{_ending(report.status)} Pages are being filed{rest}."
+        return "finishing", f"{_ending(report.status)} Pages are being filed."
     words = report.status.activity
     return "running", _sentence(words.partition(" (")[0] if condition == "patience" else words)
 

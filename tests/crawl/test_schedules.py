@@ -70,6 +70,21 @@ def test_a_crawl_is_shown_as_waiting_between_its_runs(shell, serve):
     run.finish()
 
 
+def test_a_scheduled_run_that_has_failed_is_shown_so_until_the_next(shell, serve):
+    web = serve({"/": Answer(status=403)})
+    run = shell.start("crawl", "birds", "--seed", web.url("/"), "--delay", 0, "--every", "24h")
+    until(lambda: "The next refresh" in run.err)
+    assert "failed: No page could be fetched" in shell.t2s("status").out
+    with client_of(shell.folder / "t2s-data") as client:
+        until(lambda: client.get("/api/crawls/birds").json()["state"] == "waiting")
+        assert "HTTP 403" in client.get("/api/crawls/birds").json()["detail"]
+    run.popen.terminate()
+    run.finish()
+    web.pages["/"] = bird_page("")
+    shell.crawl("--refresh")
+    assert shell.t2s("status", "--json").rows[0]["run_failure"] == ""
+
+
 def test_a_restart_does_not_put_the_scheduled_refresh_off(shell, serve):
     web = serve({"/": bird_page("")})
     command = ["crawl", "birds", "--seed", web.url("/"), "--delay", 0, "--every", "24h"]

@@ -206,6 +206,8 @@ function ops.signals()
 end
 
 -- The topic of a crawl whose language was open. The first worker to bring one has its way.
+function ops.note_run_failure() call('HSET', BLOBS, 'run_failure', args.why) end
+
 function ops.settle_topic()
   if meta.settled == 1 then return end
   set(meta, 'settled', 1)
@@ -260,6 +262,7 @@ function ops.status()
     uncollected = call('XLEN', CRAWL .. 'records'),
     hosts = call('ZCARD', CRAWL .. 'best'),
     has_home = meta.home ~= nil,
+    run_failure = call('HGET', BLOBS, 'run_failure') or nil,
   }
   for _, field in ipairs({ 'spent', 'budget', 'target', 'on_topic', 'queued', 'dropped', 'retries' }) do
     report[field] = meta[field]
