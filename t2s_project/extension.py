@@ -36,6 +36,7 @@ from t2s_project.text.fingerprints import Fingerprint
 logger = logging.getLogger(__name__)
 
 _AT_WORK = ("turns", "patience", "fetching", "seeding", "reading")
+_LONGEST_PAUSE = 60  # seconds, between failed runs of --stay
 
 # Signals. What has no receiver is logged.
 crawl_joined = object()  # with `frontier`
@@ -175,7 +176,7 @@ class CrawlExtension(TopicExtension):
 
     async def _work(self, options: Options, collector: Collector | None) -> None:
         """Run the crawl to its end; with --every or --stay, again and again until it is stopped."""
-        refresh = options.refresh
+        refresh, pause = options.refresh, 0.0
         while True:
             next_run = None
             if collector and options.every:
@@ -185,17 +186,18 @@ class CrawlExtension(TopicExtension):
             try:
                 with closing(Run(self.worker, collector, options)) as run:
                     await self._run_once(run, options, refresh)
+                pause = 0
             except (T2SError, OSError) as error:
                 if not options.is_unattended:
                     raise
                 why = plain(str(error))
                 logger.warning("%s", why)  # one bad night must not end the schedule
-                await self.worker.flush()
+                pause = min(2 * pause + 1, _LONGEST_PAUSE)
                 if collector:
                     with suppress(T2SError):
                         await asyncio.to_thread(self.worker.frontier.note_run_failure, why)
             self._is_resting = True
-            if not (options.is_unattended and await self._rest(next_run)):
+            if not (options.is_unattended and await self._rest(next_run, pause, bool(collector))):
                 return
             refresh, self._is_resting = next_run is not None, False
             self.crawler.signals.send_catch_log(run_repeated)
@@ -215,17 +217,21 @@ class CrawlExtension(TopicExtension):
             if summary.failure:
                 raise T2SError(summary.failure)
 
-    async def _rest(self, until: float | None) -> bool:
-        """Wait until that Unix time, or else until there is work. False if the crawl is stopped."""
+    async def _rest(self, until: float | None, pause: float, is_home: bool) -> bool:
+        """Wait until that Unix time, or else for the pause and work. False if the crawl stops."""
+        earliest = until or time.time() + pause
         if until is not None and self.worker.state is not WorkerState.CLOSING:
             due = time.localtime(max(until, time.time()))
             logger.info("The next refresh starts at %s.", time.strftime("%F %T %Z", due))
         while self.worker.state is not WorkerState.CLOSING:
             with suppress(OutageError):
-                condition = (await asyncio.to_thread(self.worker.frontier.status)).condition
-                if condition == "stopped":
+                status = await asyncio.to_thread(self.worker.frontier.status)
+                if status.condition == "stopped":
                     break
-                if time.time() >= until if until else condition in _AT_WORK:
+                has_work = status.condition in _AT_WORK or self.worker.has_requests
+                if time.time() >= earliest and (
+                    until or has_work or (is_home and status.uncollected)
+                ):
                     return True
             await asyncio.sleep(0.5)
         return False

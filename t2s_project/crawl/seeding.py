@@ -163,7 +163,7 @@ async def ask_engines(
     call = frontier.server.call
     if (await call(read_plan, frontier)).engine_choice.completed(given)[1]:
         await asyncio.sleep(_HEAD_START)  # for a worker that has the engines' passwords
-    if (token := await call(claims.take, f"ask:{frontier.id}")) is None:
+    if (token := await claims.take_async(f"ask:{frontier.id}")) is None:
         return await asyncio.sleep(_OTHERS_POLL)
     try:
         # Another worker may have finished asking since this one last looked.

@@ -8,6 +8,8 @@ request was sent. `Job.to_commit` says what each case means.
 
 import asyncio
 import logging
+import time
+from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from enum import Enum, auto
@@ -34,6 +36,7 @@ from t2s_project.errors import T2SError
 from t2s_project.frontier.claims import Claims
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.messages import ENDINGS, WAITS, Commit, Grant, Lease, Outcome, Progress
+from t2s_project.frontier.server import GaveUpError
 from t2s_project.page.listings import is_sitemap_name
 from t2s_project.page.urls import canonical_url, site_of
 from t2s_project.text.fingerprints import Fingerprint
@@ -44,6 +47,7 @@ INTERRUPTED = "interrupted"
 _ENGINES, _ARCHIVES = "engines", "archives"
 _REMEMBERED_URLS = 50_000
 _GATHERING_SECONDS = 0.05
+_SPARE_SECONDS = 15  # for the pages of a failed run, beyond a download's time limit
 
 
 class WorkerState(Enum):
@@ -77,8 +81,9 @@ class Worker:
         self.retry_times = times if settings.getbool("RETRY_ENABLED") else 0
         self._capacity = settings.getint("CONCURRENT_REQUESTS") or 100
         self._crawler, self._claims, self._call = crawler, claims, frontier.server.call
+        frontier.server.is_hurried = partial(is_closing, crawler)
         self._commits: list[Commit] = []
-        self._submitted: list[Request] = []
+        self._submitted: deque[Request] = deque()
         self._tasks: dict[str, asyncio.Task[None]] = {}  # robots.txt leases, engines and archives
         self._reader: ArchiveReader | None = None
         self._failure: BaseException | None = None
@@ -91,6 +96,11 @@ class Worker:
         return self.progress.state in ("paused", "stopped")
 
     @property
+    def has_requests(self) -> bool:
+        """Of the user's code, which wait for the next run."""
+        return bool(self._submitted)
+
+    @property
     def _is_leasing(self) -> bool:
         return self.state is WorkerState.LEASING and not is_closing(self._crawler)
 
@@ -98,13 +108,13 @@ class Worker:
         """Work until the crawl ends, and return a key of ENDINGS or INTERRUPTED."""
         self._failure = None  # what failed as the last run ended must not fail this one
         try:
-            return await self._work()
+            try:
+                return await self._work()
+            finally:
+                self._cancel_tasks()
         except Exception:
-            self._cancel_tasks()
             await self._wind_down()
             raise
-        finally:
-            self._cancel_tasks()
 
     def end(self, job: Job) -> None:
         """The one place where a lease ends. What the job has recorded is committed, once.
@@ -159,13 +169,11 @@ class Worker:
             self.end(job)
 
     def close(self) -> None:
-        """Scrapy has closed the spider: take no more leases, and wait for Redis no longer."""
-        self.state, self.frontier.server.outage_wait = WorkerState.CLOSING, 0
+        """Scrapy has closed the spider: take no more leases."""
+        self.state = WorkerState.CLOSING
         for job in self.jobs.values():
-            if (
-                job.outcome is None and job.lease.kind != "capture"
-            ):  # a fast stop has cancelled its download
-                job.state = JobState.SCHEDULED
+            if job.outcome is None and job.lease.kind != "capture":
+                job.state = JobState.SCHEDULED  # a fast stop has cancelled its download
         if self._reader:
             self._reader.sources.stop.set()
         self._news.set()
@@ -185,11 +193,11 @@ class Worker:
 
     async def _work(self) -> str:
         while self.state is not WorkerState.CLOSING:
+            if self._failure:
+                raise self._failure
             self._news.clear()
             grant = await self._exchange()
             await self._act_on(grant)
-            if self._failure:
-                raise self._failure
             if self.progress.condition in ENDINGS and self._is_idle():
                 return self.progress.condition
             timer = asyncio.get_running_loop().call_later(grant.wait_ms / 1000, self._news.set)
@@ -212,19 +220,24 @@ class Worker:
 
     async def _wind_down(self) -> None:
         """After a failure, commit each page under way as it ends. A request may need its turn."""
+        deadline = time.monotonic() + self.settings.getfloat("DOWNLOAD_TIMEOUT") + _SPARE_SECONDS
         while self.state is not WorkerState.CLOSING:
             self._news.clear()
-            self._end_unsent()
+            if self.is_halted or self.frontier.server.is_away:
+                self._end_unsent()
             if self._commits:
                 await self._commit_once()
-            elif any(job.lease.kind != "capture" for job in self.jobs.values()):
-                with suppress(TimeoutError):  # a request that is scheduled again is no news
-                    await asyncio.wait_for(self._news.wait(), 1)
-            else:
+            elif all(job.lease.kind == "capture" for job in self.jobs.values()):
                 return
+            else:
+                try:
+                    await asyncio.wait_for(self._news.wait(), deadline - time.monotonic())
+                except TimeoutError:  # their leases lapse, and they are fetched again
+                    while self.jobs:
+                        self._claims.drop(self.jobs.popitem()[0])
 
     def _end_unsent(self) -> None:
-        """The user's own requests, which the scheduler holds back while the crawl is halted."""
+        """The user's own requests, which the scheduler may be holding back."""
         for job in list(self.jobs.values()):
             if job.state is JobState.SCHEDULED and not job.turn:
                 self.end(job)
@@ -254,9 +267,9 @@ class Worker:
     async def _exchange(self) -> Grant:
         commits = self._commits[: self._capacity]
         # Before the commits, which would queue the same URLs as links for any worker to take.
-        submitted, self._submitted = self._submitted, []
-        for request in submitted:
-            await self._admit(request)
+        for _ in range(len(self._submitted)):
+            await self._admit(self._submitted[0])
+            self._submitted.popleft()
         held = len(self.jobs) + len(self._tasks.keys() - {_ENGINES, _ARCHIVES})
         is_alone = any(job.lease.alone for job in self.jobs.values())
         is_open = self._is_leasing and not is_alone
@@ -318,7 +331,9 @@ class Worker:
 
     def _begin(self, lease: Lease, request: Request | None = None) -> None:
         if lease.kind == "robots":
-            return self._spawn(lease.token, self._fetch_robots(lease))
+            task = self._spawn(lease.token, self._fetch_robots(lease))
+            # Not in the task, which may be cancelled before it starts.
+            return task.add_done_callback(lambda _: self._claims.drop(lease.token))
         meta = {"t2s_page": lease.kind != "rdf", "depth": lease.depth, "t2s_via": lease.via}
         if lease.kind == "listing" or (lease.kind == "guess" and is_sitemap_name(lease.url)):
             meta["t2s_sitemap"] = True
@@ -341,8 +356,11 @@ class Worker:
     def _download_failed(self, token: str, errback: Any, failure: Failure) -> Any:
         job = self.jobs.get(token)
         if job and job.request is getattr(failure, "request", job.request):
-            error = self.client.explain(failure.value or Exception(), job.request)
-            job.note_error(error, self.retry_times if is_ours(job.request) else 0)
+            if isinstance(failure.value, GaveUpError):  # it was never sent
+                job.state = JobState.SCHEDULED
+            else:
+                error = self.client.explain(failure.value or Exception(), job.request)
+                job.note_error(error, self.retry_times if is_ours(job.request) else 0)
             self.stats.inc_value("t2s/download_failures")
             self.end(job)
         return errback(failure) if errback else None
@@ -366,8 +384,6 @@ class Worker:
             await self.client.rules(lease.url)
         except DownloadError as failure:
             error = failure
-        finally:
-            self._claims.drop(lease.token)
         await self._call(self.frontier.robots_done, lease, error.fault, error.reason)
 
     async def _read_archives(self) -> None:
@@ -396,10 +412,11 @@ class Worker:
             scraping.append(maybe_deferred_to_future(scraped))
         return asyncio.gather(*scraping)
 
-    def _spawn(self, name: str, work: Coroutine[Any, Any, None]) -> None:
+    def _spawn(self, name: str, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = self._tasks[name] = asyncio.ensure_future(work)
         task.add_done_callback(lambda _: self._tasks.pop(name))
         self.watch(task)
+        return task
 
     def _reap(self, task: asyncio.Future[None]) -> None:
         self._failure = self._failure or (None if task.cancelled() else task.exception())

@@ -56,10 +56,9 @@ class Archives:
         return len(slices)
 
     def lease(self, claims: Claims, own: str | None) -> SliceLease | None:
-        """`own` is the rest of the file that this worker has open."""
+        """`own` is the rest of the file that this worker has open. The caller keeps the lease."""
         if not (reply := self._run("lease_slice", token=claims.token(), own=own)):
             return None
-        claims.keep(reply["token"], "slice")
         return msgspec.convert(reply, SliceLease)
 
     def cut(self, token: str, taken: str, rest: str | None, is_bounded: bool, size: int) -> bool:

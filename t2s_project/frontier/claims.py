@@ -7,6 +7,7 @@ import socket
 import threading
 import time
 from contextlib import suppress
+from functools import partial
 from itertools import count
 
 from t2s_project.errors import T2SError
@@ -59,6 +60,14 @@ class Claims:
         """Claim a job; None if another worker has it."""
         token = self.token()
         if not self.server.run("claim", name=name, token=token):
+            return None
+        self.keep(token, name)
+        return token
+
+    async def take_async(self, name: str) -> str | None:
+        """The same through an outage. If the caller is cancelled, the claim is never renewed."""
+        token = self.token()
+        if not await self.server.call(partial(self.server.run, "claim", name=name, token=token)):
             return None
         self.keep(token, name)
         return token

@@ -41,6 +41,10 @@ class OutageError(T2SError):
     """Redis cannot serve now. What was asked may or may not have happened."""
 
 
+class GaveUpError(T2SError):
+    """An outage is waited for no longer."""
+
+
 @contextmanager
 def talking(client: Redis) -> Iterator[None]:
     """Turn redis-py's errors into ours."""
@@ -100,6 +104,7 @@ class Server:
         self.url = url  # it may hold a password
         self.prefix = f"{{{prefix}}}:"
         self.outage_wait = outage_wait  # seconds
+        self.is_hurried: Callable[[], bool] = lambda: False  # then no step waits any longer
         self.outages = 0  # that steps have waited out
         self._waiting = 0  # steps, for Redis
         self.is_away = False  # at the last operation, which may be a heartbeat
@@ -117,12 +122,12 @@ class Server:
 
     async def _wait_out(self, attempt: Callable[[], Awaitable[T]], error: OutageError) -> T:
         """Only a step that has failed can tell the outage's end: a replica answers the others."""
-        if self.outage_wait and not self._waiting:
+        if self.outage_wait and not (self._waiting or self.is_hurried()):
             logger.warning("%s Waiting up to %g s for it.", error, self.outage_wait)
         began = time.monotonic()
         self._waiting += 1
         try:
-            while time.monotonic() - began < self.outage_wait:
+            while time.monotonic() - began < self.outage_wait and not self.is_hurried():
                 await asyncio.sleep(_OUTAGE_POLL)
                 try:
                     result = await attempt()
@@ -133,7 +138,8 @@ class Server:
                 if self._waiting == 1:
                     logger.warning("Redis is back.")
                 return result
-            raise T2SError(f"Gave up after {self.outage_wait:g} s. {error}")
+            waited = min(round(time.monotonic() - began), self.outage_wait)
+            raise GaveUpError(f"Gave up after {waited:g} s. {error}")
         finally:
             self._waiting -= 1
 

@@ -31,6 +31,7 @@ from t2s_project.crawl.outlinks import prioritise, translations_in
 from t2s_project.crawl.worker import LEASE, Worker
 from t2s_project.extension import CrawlExtension, TopicExtension
 from t2s_project.frontier.messages import Lease
+from t2s_project.frontier.server import GaveUpError
 from t2s_project.page.actions import acting_links, address_acts
 from t2s_project.page.document import Challenge, PageError, Reason, code_of
 from t2s_project.page.listings import is_sitemap_name
@@ -70,6 +71,8 @@ class JobMiddleware(Component):
             except PageError as error:
                 self.crawler.stats.inc_value("t2s/unreadable")
                 job.note("failed", error.args[0])
+            except GaveUpError:
+                job.note("retry", "Redis was away").retries = MOST_RETRIES
             except Exception as error:  # one strange page must not end a week's crawl
                 logger.exception("Cannot analyse %s", job.lease.url)
                 job.note("failed", f"could not be analysed ({type(error).__name__})")

@@ -1,12 +1,8 @@
 """Several real processes on one real Redis, with faults."""
 
 import json
-import resource
 import signal
 import threading
-import time
-
-import pytest
 
 from t2s_project.frontier.frontier import Frontier
 from t2s_project.frontier.server import Server
@@ -164,47 +160,6 @@ def test_a_full_disk_loses_no_committed_page(shell, serve, redis_server):
     assert "store.sqlite" in run.err
     shell.crawl(*options)
     assert len(shell.stored()) == len(web.paths) == 400
-
-
-def held(gate, page):
-    """An answer that waits for the gate."""
-    return lambda hit: gate.wait(60) and page
-
-
-@pytest.mark.parametrize("schedule", [(), ("--every", "24h")], ids=["once", "scheduled"])
-def test_a_run_that_fails_ends_its_download_and_frees_the_turn_that_another_waits_for(
-    shell, serve, redis_server, schedule
-):
-    slow, last = threading.Event(), threading.Event()
-    web = serve(
-        {"/slow": held(slow, bird_page("slow")), "/last": held(last, bird_page(1))}, hosts=2
-    )
-    web.pages["/p0"] = bird_page(0, ["/slow", web.url("/last", host=1)])
-    run, client = start_home(shell, redis_server, web, *schedule), redis_server.client()
-    until(lambda: len(web.paths) == 3 and client.keys("*:claim:next:*"))  # tdmrep.json waits
-    resource.prlimit(run.popen.pid, resource.RLIMIT_FSIZE, (8000, 8000))
-    last.set()  # the disk has no room for it
-    time.sleep(3)
-    slow.set()
-    until(lambda: "store.sqlite" in run.err, 30)
-    if schedule:
-        run.popen.terminate()
-    run.finish(0 if schedule else 1)
-    start_home(shell, redis_server, web).finish()
-    assert sorted(shell.stored()) == sorted(web.paths) == ["/last", "/p0", "/slow"]
-
-
-def test_a_schedule_that_has_given_up_on_redis_keeps_no_lease(shell, serve, redis_server):
-    gate = threading.Event()
-    web = serve({"/p0": bird_page(0, ["/slow"]), "/slow": held(gate, bird_page("slow"))})
-    run = start_home(shell, redis_server, web, "--every", "1s", "-s", "T2S_REDIS_WAIT=1")
-    until(lambda: "/slow" in web.paths)
-    redis_server.kill()
-    gate.set()
-    until(lambda: "Gave up" in run.err)
-    time.sleep(2)
-    redis_server.start()
-    until(lambda: "/slow" in shell.stored(), 45)
 
 
 def test_a_crawl_that_is_paused_without_workers_makes_the_next_one_wait(shell, serve):

@@ -82,7 +82,7 @@ class Bench:
     """A worker with room for two of its three seeds. Its engine only notes the requests."""
 
     def __init__(self, server, claims):
-        self.frontier, self.requests = Frontier(server, "c"), []
+        self.frontier, self.claims, self.requests = Frontier(server, "c"), claims, []
         blobs = json.encode(PLAN), b"", b""
         self.frontier.create("id", PLAN.limits, link_ranking(TopicSpec(query="x")), blobs)
         for url in URLS:
@@ -176,7 +176,11 @@ def test_jobs_that_scrapy_has_dropped_end_when_it_is_idle(play):
     play(scene)
 
 
-def test_a_commit_waits_out_an_outage_and_a_longer_one_ends_the_worker(play, redis_server, caplog):
+def test_a_commit_waits_out_an_outage_and_a_longer_one_ends_the_worker(
+    play, redis_server, caplog, monkeypatch
+):
+    monkeypatch.setattr("t2s_project.crawl.worker._SPARE_SECONDS", 0)
+
     async def scene(bench):
         await bench.start()
         redis_server.kill()
@@ -185,8 +189,64 @@ def test_a_commit_waits_out_an_outage_and_a_longer_one_ends_the_worker(play, red
         redis_server.start()
         await bench.until(lambda: len(bench.requests) == 3)
         bench.frontier.server.outage_wait = 0.1
+        bench.worker.settings.set("DOWNLOAD_TIMEOUT", 0.1)  # for the jobs that never end
         redis_server.kill()
         with pytest.raises(T2SError, match="Gave up"):
             await bench.run
+        assert not (bench.worker.jobs or bench.claims._held)
+
+    play(scene)
+
+
+async def fail():
+    raise T2SError("The disk is full.")
+
+
+def test_a_failed_worker_commits_its_jobs_as_they_end(play):
+    async def scene(bench):
+        await bench.start()
+        bench.worker.watch(asyncio.ensure_future(fail()))
+        await asyncio.sleep(0.1)
+        bench.answer(0)
+        await bench.until(lambda: bench.frontier.status().leased == 1)
+        assert not bench.run.done()
+        bench.answer(1)
+        with pytest.raises(T2SError, match="disk"):
+            await bench.run
+        assert (bench.frontier.status().leased, len(bench.requests)) == (0, 2)
+
+    play(scene)
+
+
+@pytest.mark.parametrize("is_learning", [False, True], ids=["before it starts", "with the grant"])
+def test_a_failed_worker_renews_no_lease_that_it_has_not_begun(play, is_learning):
+    async def scene(bench):
+        async def keep_up(progress):
+            if client.keys("*:claim:robots:*"):
+                bench.worker.watch(failing := asyncio.ensure_future(fail()))
+                await (failing if is_learning else asyncio.wait([failing]))
+
+        client = bench.frontier.server.client
+        client.delete(*client.keys("*:robots:*"))
+        bench.worker.learner.keep_up = keep_up
+        bench.worker.on_idle()
+        with pytest.raises(T2SError, match="disk"):
+            await bench.run
+        await asyncio.sleep(0.1)
+        assert client.keys("*:claim:robots:*") and not bench.claims._held
+
+    play(scene)
+
+
+def test_a_claim_that_comes_after_its_taker_is_cancelled_is_not_renewed(play):
+    async def scene(bench):
+        bench.run.cancel()
+        (client := bench.frontier.server.client).client_pause(30_000, all=False)
+        taking = asyncio.ensure_future(bench.claims.take_async("job"))
+        await bench.until(lambda: client.info("clients")["blocked_clients"])
+        taking.cancel()
+        client.client_unpause()
+        await bench.until(lambda: client.keys("*:claim:job"))
+        assert not bench.claims._held
 
     play(scene)

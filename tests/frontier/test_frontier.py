@@ -309,6 +309,19 @@ def test_a_lease_call_that_runs_twice_loses_no_url(server):
     assert crawl.status.leased == 2
 
 
+@pytest.mark.parametrize("is_in_flight", [True, False], ids=["in flight", "its turn has ended"])
+def test_a_turn_outlasts_an_outage_of_redis(server, is_in_flight):
+    crawl = Crawl(server)
+    crawl.seed(f"{A}/1", f"{A}/2")
+    (lease,) = crawl.take()
+    if not is_in_flight:
+        crawl.server.end_turn("a.example", lease.token, 0, False, 0)
+    server.delete(f"{crawl.server.prefix}claim:turn:a.example")
+    crawl.set(tended=0)
+    crawl.take(0)
+    assert bool(crawl.server.take_turn("a.example", "another", 0)) == is_in_flight
+
+
 def test_leases_outlast_an_outage_of_redis(server):
     crawl = Crawl(server)
     crawl.seed(f"{A}/", f"{B}/")

@@ -67,6 +67,7 @@ class ArchiveReader:
         lease = await self._call(self._archives.lease, self._claims, self._own, is_brief=True)
         if lease is None:
             return False
+        self._claims.keep(lease.token, "slice")
         try:
             await self._read(lease, Slice.of(lease.slice))
         finally:

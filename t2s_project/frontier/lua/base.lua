@@ -25,7 +25,7 @@ local free_ops = {} -- do not
 local TEXT = {
   id = true, home = true, state = true, ask = true, ranking = true, cursor = true,
   home_place = true, start_urls = true, robot = true, site = true, reason = true,
-  missed = true, failed_id = true, sitemap = true,
+  missed = true, failed_id = true, sitemap = true, taker = true,
 }
 local ZEROS = { __index = function(_, field) return not TEXT[field] and 0 or nil end }
 local loaded, changes = {}, {}

@@ -25,6 +25,12 @@ local function note_call()
     for _, token in ipairs(call('ZRANGEBYSCORE', CRAWL .. 'expiry', '-inf', now + GRACE_MS)) do
       call('ZADD', CRAWL .. 'expiry', now + GRACE_MS, token)
     end
+    local leases = call('HGETALL', CRAWL .. 'leases')
+    for i = 1, #leases, 2 do
+      local e = #leases[i + 1] == 16 and find(leases[i + 1])
+      local site = e and host(origin_of(e.url)).site
+      if site and turn(site).taker == leases[i] then claim('turn:' .. site, leases[i]) end
+    end
   end
   set(meta, 'tended', now)
 end
@@ -138,7 +144,7 @@ local function grant(e, token, stamp, gap)
   local origin = origin_of(e.url)
   local state = host(origin)
   begin_lease(e, token)
-  claim('turn:' .. state.site, token)
+  begin_turn(state.site, token)
   set(state, 'asked_at', now)
   hold(origin, now + SLOW_MS, gap)
   return describe(e, token, stamp)

@@ -20,11 +20,20 @@ local function ask_for_gap(site, gap)
   end
 end
 
+-- The taker outlasts its claim, which an outage of Redis lets lapse in the middle of a request.
+local function begin_turn(site, token)
+  if not claim('turn:' .. site, token) then return false end
+  set(turn(site), 'taker', token)
+  set(turn(site), 'keep_ms', DAY_MS)
+  return true
+end
+
 -- The gap runs from the end of a request, so no jitter on the way can shorten it.
 -- `throttled` is a 429 or 503: the back-off doubles, and halves again with each good answer.
 local function end_turn(site, token, gap, throttled, retry_after)
   unclaim('turn:' .. site, token)
   local state = turn(site)
+  if state.taker == token then set(state, 'taker', '') end
   gap = math.max(gap, state.gap_asked)
   set(state, 'gap_asked', 0)
   if throttled then
@@ -44,7 +53,7 @@ function free_ops.take_turn()
   local name = 'turn:' .. args.site
   if holder(name) == args.token then return 0 end
   local wait, queue_place = next_turn(args.site, args.gap) - now, 'next:' .. args.site
-  if wait <= 0 and claim(name, args.token) then
+  if wait <= 0 and begin_turn(args.site, args.token) then
     unclaim(queue_place, args.token)
     return 0
   end
