@@ -39,6 +39,10 @@ class T2SError(Exception):
     exit_status = 1
 
 
+class Shortfall(T2SError):
+    """A run has done all that it can, and that is too little. Running it again gains nothing."""
+
+
 class InputError(T2SError):
     """An option or a file is wrong. `why` can stand beside the `field` of a form."""
 

@@ -28,7 +28,7 @@ from t2s_project.crawl.refresh import interval_start
 from t2s_project.crawl.run import Run
 from t2s_project.crawl.stock import check_feeds, check_settings, uri_parameters
 from t2s_project.crawl.worker import Worker, WorkerState
-from t2s_project.errors import T2SError
+from t2s_project.errors import Shortfall, T2SError
 from t2s_project.frontier.server import OutageError
 from t2s_project.terminal import plain
 from t2s_project.text.fingerprints import Fingerprint
@@ -178,7 +178,7 @@ class CrawlExtension(TopicExtension):
         """Run the crawl to its end; with --every or --stay, again and again until it is stopped."""
         refresh, pause = options.refresh, 0.0
         while True:
-            next_run = None
+            next_run = failure = None
             if collector and options.every:
                 where = collector.data, collector.crawl
                 next_run = await asyncio.to_thread(interval_start, *where, refresh)
@@ -186,18 +186,16 @@ class CrawlExtension(TopicExtension):
             try:
                 with closing(Run(self.worker, collector, options)) as run:
                     await self._run_once(run, options, refresh)
-                pause = 0
             except (T2SError, OSError) as error:
                 if not options.is_unattended:
                     raise
-                why = plain(str(error))
-                logger.warning("%s", why)  # one bad night must not end the schedule
-                pause = min(2 * pause + 1, _LONGEST_PAUSE)
-                if collector:
-                    with suppress(T2SError):
-                        await asyncio.to_thread(self.worker.frontier.note_run_failure, why)
+                failure = error  # one bad night must not end the schedule
+                logger.warning("%s", plain(str(error)))
+            pause = min(2 * pause + 1, _LONGEST_PAUSE) if failure else 0
             self._is_resting = True
-            if not (options.is_unattended and await self._rest(next_run, pause, bool(collector))):
+            if not (
+                options.is_unattended and await self._rest(collector, next_run, failure, pause)
+            ):
                 return
             refresh, self._is_resting = next_run is not None, False
             self.crawler.signals.send_catch_log(run_repeated)
@@ -215,22 +213,28 @@ class CrawlExtension(TopicExtension):
             if not self.crawler.signals.send_catch_log(run_ended, summary=summary):
                 logger.info("%s", plain("\n".join(summary.lines())))
             if summary.failure:
-                raise T2SError(summary.failure)
+                raise Shortfall(summary.failure)
 
-    async def _rest(self, until: float | None, pause: float, is_home: bool) -> bool:
+    async def _rest(
+        self, home: Collector | None, until: float | None, failure: Exception | None, pause: float
+    ) -> bool:
         """Wait until that Unix time, or else for the pause and work. False if the crawl stops."""
         earliest = until or time.time() + pause
+        is_due = until or (home and failure and not isinstance(failure, Shortfall))
         if until is not None and self.worker.state is not WorkerState.CLOSING:
             due = time.localtime(max(until, time.time()))
             logger.info("The next refresh starts at %s.", time.strftime("%F %T %Z", due))
         while self.worker.state is not WorkerState.CLOSING:
             with suppress(OutageError):
+                if home and failure:  # once Redis is there
+                    await asyncio.to_thread(home.note_failure, plain(str(failure)))
+                    failure = None
                 status = await asyncio.to_thread(self.worker.frontier.status)
                 if status.condition == "stopped":
                     break
                 has_work = status.condition in _AT_WORK or self.worker.has_requests
                 if time.time() >= earliest and (
-                    until or has_work or (is_home and status.uncollected)
+                    is_due or has_work or (home and status.uncollected)
                 ):
                     return True
             await asyncio.sleep(0.5)

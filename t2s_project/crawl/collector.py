@@ -158,6 +158,12 @@ class Collector:
                 self.moved = Moved(*map(add, self.moved, moved))
         return settled
 
+    def note_failure(self, why: str) -> None:
+        """Unless another data folder has become the home."""
+        state = self.frontier.state()
+        if (state.home, state.home_place) == self._home:
+            self.frontier.note_run_failure(why)
+
     def _checkpoint(self) -> bytes:
         return f"{self.frontier.id} {self.frontier.state().collected}".encode()
 

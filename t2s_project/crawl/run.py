@@ -21,7 +21,7 @@ from t2s_project.crawl.rebuild import dead_seeds
 from t2s_project.crawl.refresh import revisit, revisits
 from t2s_project.crawl.summary import Summary, why_given_up, why_no_page, why_unread
 from t2s_project.crawl.worker import INTERRUPTED, Worker
-from t2s_project.errors import T2SError
+from t2s_project.errors import Shortfall, T2SError
 from t2s_project.export.bucket import destination
 from t2s_project.export.feeds import export
 from t2s_project.export.folder import FeedOptions
@@ -108,7 +108,7 @@ class Run:
         if is_whole and collector:
             frontier.end_refresh()
         if is_whole and status.pages == 0 and not status.refreshed:
-            raise T2SError(why_no_page(frontier, status))
+            raise Shortfall(why_no_page(frontier, status))
         if collector and collector.lockout and self._refreshed_at:
             causes = "" if status.pages else why_no_page(frontier, status)
             summary.failure = f"{collector.lockout} {causes}".strip()
@@ -134,7 +134,7 @@ class Run:
         if not options.out:
             return
         if unstored and not (summary.counts and summary.counts.pages):
-            raise T2SError(f"No page was stored: {'; '.join(unstored)}.")
+            raise Shortfall(f"No page was stored: {'; '.join(unstored)}.")
         summary.out, out = options.out, destination(options.out, self._worker.settings)
         chosen, is_unattended = self.feed_options, options.is_unattended
         summary.export = export(
@@ -143,7 +143,7 @@ class Run:
 
     def _prepare(self, collector: Collector, refresh: bool) -> None:
         frontier, plan, crawl = self._frontier, self._worker.plan, collector.crawl
-        frontier.note_run_failure("")
+        collector.note_failure("")
         state, reading = frontier.state(), frontier.status().reading if plan.archives else None
         self._stalled = reading.stalled if reading else 0
         is_stale = time.time() - state.tended / 1000 > _RESUMABLE_SECONDS

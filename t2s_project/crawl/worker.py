@@ -8,7 +8,6 @@ request was sent. `Job.to_commit` says what each case means.
 
 import asyncio
 import logging
-import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
@@ -220,7 +219,7 @@ class Worker:
 
     async def _wind_down(self) -> None:
         """After a failure, commit each page under way as it ends. A request may need its turn."""
-        deadline = time.monotonic() + self.settings.getfloat("DOWNLOAD_TIMEOUT") + _SPARE_SECONDS
+        longest = self.settings.getfloat("DOWNLOAD_TIMEOUT") + _SPARE_SECONDS
         while self.state is not WorkerState.CLOSING:
             self._news.clear()
             if self.is_halted or self.frontier.server.is_away:
@@ -231,10 +230,11 @@ class Worker:
                 return
             else:
                 try:
-                    await asyncio.wait_for(self._news.wait(), deadline - time.monotonic())
-                except TimeoutError:  # their leases lapse, and they are fetched again
-                    while self.jobs:
-                        self._claims.drop(self.jobs.popitem()[0])
+                    await asyncio.wait_for(self._news.wait(), longest)
+                except TimeoutError:  # they are stuck, and go back as if they had not been sent
+                    for job in list(self.jobs.values()):
+                        job.state, job.page, job.record = JobState.SCHEDULED, None, None
+                        self.end(job)
 
     def _end_unsent(self) -> None:
         """The user's own requests, which the scheduler may be holding back."""

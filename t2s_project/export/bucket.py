@@ -4,6 +4,7 @@ Each object that T2S puts has its SHA-256 as metadata. One without it is somebod
 been replaced. A journal lists what an export is about to put, for the next one if it is killed.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -69,7 +70,8 @@ def s3_errors(failure: str) -> Iterator[None]:
         yield
     except Exception as error:
         if type(error).__module__.startswith(("boto", "s3transfer", "urllib3")):
-            raise T2SError(f"{failure}: {error}") from None
+            why = re.sub(r"(?<=://)[^/\s]*@", "", str(error))  # an endpoint may hold a password
+            raise T2SError(f"{failure}: {why}") from None
         raise
 
 

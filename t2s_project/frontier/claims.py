@@ -52,6 +52,11 @@ class Claims:
         """Renew a claim that a script has granted."""
         self._held[token] = name
 
+    def keep_lease_only(self, token: str) -> None:
+        """Stop renewing the turn that came with a lease."""
+        if token in self._held:
+            self._held[token] = ""
+
     def drop(self, token: str) -> None:
         """Stop renewing a claim."""
         self._held.pop(token, None)

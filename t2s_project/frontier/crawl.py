@@ -1,11 +1,13 @@
 """One crawl in Redis: creating, steering, watching and deleting it, and what its workers share."""
 
+import os
 from typing import Any, Literal
 
 import msgspec
 from msgspec.structs import asdict
 
 from t2s_project.errors import T2SError
+from t2s_project.frontier.claims import worker_name
 from t2s_project.frontier.messages import (
     CrawlState,
     Limits,
@@ -100,8 +102,8 @@ class SharedCrawl:
         self._set(state=state)
 
     def note_run_failure(self, why: str) -> None:
-        """For those who watch from elsewhere. Empty once the next run has begun."""
-        self._run("note_run_failure", why=why)
+        """It is shown while this process stays. Empty once the next run has begun."""
+        self._run("note_run_failure", why=why, worker=worker_name(os.getpid()))
 
     def restart(self) -> None:
         """Let a stopped or dried-up crawl go on, and give its resting hosts another chance."""

@@ -1,6 +1,7 @@
 """A run that fails with requests under way: it ends, loses nothing and keeps no claim."""
 
 import resource
+import shutil
 import threading
 import time
 
@@ -8,7 +9,7 @@ import pytest
 
 from tests.crawl.test_nodes import frontier_of, start_home
 from tests.support.processes import until
-from tests.support.web import bird_page, tree
+from tests.support.web import Answer, bird_page, tree
 
 OWN_REQUEST = """
 from t2s_project.spiders.t2s import T2SSpider
@@ -29,8 +30,8 @@ class Mine(T2SSpider):
 class Held:
     """A page that is answered once the test says so."""
 
-    def __init__(self, name):
-        self._page, self._gate = bird_page(name), threading.Event()
+    def __init__(self, name, page=None):
+        self._page, self._gate = page or bird_page(name), threading.Event()
         self.answer = self._gate.set
 
     def __call__(self, hit):
@@ -111,6 +112,7 @@ def test_a_home_that_stays_pauses_between_failures(shell, serve, redis_server):
 
 
 def test_a_schedule_that_has_given_up_on_redis_keeps_no_lease(shell, web, redis_server):
+    redis_server.client().config_set("appendfsync", "always")
     run = start_home(shell, redis_server, web, "--every", "1s", "-s", "T2S_REDIS_WAIT=1")
     until(lambda: len(web.paths) == 3)
     redis_server.kill()
@@ -129,3 +131,49 @@ def test_a_signal_ends_the_wait_of_every_request_for_redis(shell, web, redis_ser
     until(lambda: "Waiting up to" in run.err)
     run.popen.terminate()
     assert "Redis cannot be reached" in run.finish(1).err
+
+
+def test_a_home_that_stays_writes_its_feeds_once_it_can(shell, serve, redis_server):
+    web = serve({"/p0": Held(0)})
+    run = start_home(shell, redis_server, web, "--stay", "--out", "feeds")
+    until(lambda: web.paths)
+    shutil.rmtree(feeds := shell.folder / "feeds", ignore_errors=True)
+    feeds.touch()
+    web.pages["/p0"].answer()
+    until(lambda: frontier_of(redis_server).status().run_failure)
+    feeds.unlink()
+    until(lambda: run.out)
+    assert len(shell.feeds()) == 1
+
+
+def test_giving_up_on_redis_is_shown_once_it_is_back_and_while_the_home_stays(
+    shell, serve, redis_server
+):
+    web = serve(tree(400), latency=0.05)
+    redis_server.client().config_set("appendfsync", "always")
+    run = start_home(shell, redis_server, web, "--every", "24h", "-s", "T2S_REDIS_WAIT=1")
+    until(lambda: web.paths)
+    frontier = frontier_of(redis_server)
+    redis_server.kill()
+    until(lambda: "The next refresh" in run.err)
+    redis_server.start()
+    until(lambda: not redis_server.client().info("persistence")["loading"])
+    assert "Gave up" in until(lambda: frontier.status().run_failure)
+    run.popen.terminate()
+    run.finish()
+    assert not frontier.status().run_failure
+
+
+def test_a_redirect_in_an_outage_does_not_wait_for_its_own_turn(shell, serve, redis_server):
+    again = Held(0, Answer(status=302, headers={"Location": "/p0", "Set-Cookie": "a=b"}))
+    web = serve({"/p0": lambda hit: bird_page(0) if "Cookie" in hit.headers else again(hit)})
+    redis_server.client().config_set("appendfsync", "always")
+    run = start_home(shell, redis_server, web)
+    until(lambda: web.paths)
+    redis_server.kill()
+    until(lambda: "Waiting up to" in run.err)
+    again.answer()
+    time.sleep(2)
+    redis_server.start()
+    run.finish()
+    assert list(shell.stored()) == ["/p0"]

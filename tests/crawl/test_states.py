@@ -241,6 +241,7 @@ def test_a_failed_worker_renews_no_lease_that_it_has_not_begun(play, is_learning
 def test_a_claim_that_comes_after_its_taker_is_cancelled_is_not_renewed(play):
     async def scene(bench):
         bench.run.cancel()
+        bench.claims.close()
         (client := bench.frontier.server.client).client_pause(30_000, all=False)
         taking = asyncio.ensure_future(bench.claims.take_async("job"))
         await bench.until(lambda: client.info("clients")["blocked_clients"])

@@ -83,9 +83,9 @@ def test_the_next_export_clears_up_after_one_that_was_cut_short(bucket, place, s
 
 
 def test_a_server_that_is_down_is_named(place, store, closed, monkeypatch):
-    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://{closed}")
+    monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://me:secret@{closed}")
     monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
-    with pytest.raises(T2SError, match="Could not connect"):
+    with pytest.raises(T2SError, match=f"Could not connect.*http://{closed}"):
         export(store, "birds", place)
 
 

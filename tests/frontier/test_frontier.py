@@ -310,16 +310,24 @@ def test_a_lease_call_that_runs_twice_loses_no_url(server):
 
 
 @pytest.mark.parametrize("is_in_flight", [True, False], ids=["in flight", "its turn has ended"])
-def test_a_turn_outlasts_an_outage_of_redis(server, is_in_flight):
+@pytest.mark.parametrize("rival", ["a side request", "another crawl"])
+def test_a_lapsed_turn_is_given_back_to_its_taker_once(server, is_in_flight, rival):
     crawl = Crawl(server)
-    crawl.seed(f"{A}/1", f"{A}/2")
+    crawl.seed(f"{A}/1")
+    (other := Crawl(server, crawl.prefix, "other")).seed(f"{A}/2")
     (lease,) = crawl.take()
     if not is_in_flight:
         crawl.server.end_turn("a.example", lease.token, 0, False, 0)
-    server.delete(f"{crawl.server.prefix}claim:turn:a.example")
-    crawl.set(tended=0)
-    crawl.take(0)
-    assert bool(crawl.server.take_turn("a.example", "another", 0)) == is_in_flight
+    server.delete(claim := f"{crawl.server.prefix}claim:turn:a.example")
+    is_free = (
+        other.take()
+        if rival == "another crawl"
+        else not crawl.server.take_turn("a.example", "t", 0)
+    )
+    assert bool(is_free) != is_in_flight
+    if is_in_flight:
+        assert server.getdel(claim) == lease.token.encode()
+        assert crawl.server.take_turn("a.example", "t", 0) == 0
 
 
 def test_leases_outlast_an_outage_of_redis(server):

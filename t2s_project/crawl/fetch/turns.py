@@ -76,8 +76,7 @@ class Turns:
             await asyncio.sleep(wait / 1000)
 
     async def _give_up(self, turn: Turn) -> None:
-        if not turn.robots:  # a lease lives on
-            self._claims.drop(turn.token)
+        (self._claims.keep_lease_only if turn.robots else self._claims.drop)(turn.token)
         ending = turn.site, turn.token, turn.gap_ms, turn.throttled, turn.retry_after_ms
         with suppress(T2SError):  # the turn then lapses by itself
             await asyncio.to_thread(self._server.end_turn, *ending)

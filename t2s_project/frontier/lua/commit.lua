@@ -149,7 +149,7 @@ local function commit(outcome, record, sample, departure)
     local gap = math.max(meta.delay, (select(2, robots(origin))))
     end_turn(site, outcome.token, gap, outcome.throttled, outcome.retry_after)
   else
-    unclaim('turn:' .. site, outcome.token)
+    drop_turn(site, outcome.token)
     set(host(origin), 'asked_at', 0)
     wake(origin)
   end

@@ -205,9 +205,15 @@ function ops.signals()
   return found
 end
 
--- The topic of a crawl whose language was open. The first worker to bring one has its way.
-function ops.note_run_failure() call('HSET', BLOBS, 'run_failure', args.why) end
+function ops.note_run_failure() call('HSET', BLOBS, 'run_failure', args.why, 'failed_worker', args.worker) end
 
+-- It holds only while that process stays.
+local function run_failure()
+  local why, worker = unpack(call('HMGET', BLOBS, 'run_failure', 'failed_worker'))
+  return why and (tonumber(call('ZSCORE', CRAWL .. 'workers', worker)) or 0) >= now and why or nil
+end
+
+-- The topic of a crawl whose language was open. The first worker to bring one has its way.
 function ops.settle_topic()
   if meta.settled == 1 then return end
   set(meta, 'settled', 1)
@@ -262,7 +268,7 @@ function ops.status()
     uncollected = call('XLEN', CRAWL .. 'records'),
     hosts = call('ZCARD', CRAWL .. 'best'),
     has_home = meta.home ~= nil,
-    run_failure = call('HGET', BLOBS, 'run_failure') or nil,
+    run_failure = run_failure(),
   }
   for _, field in ipairs({ 'spent', 'budget', 'target', 'on_topic', 'queued', 'dropped', 'retries' }) do
     report[field] = meta[field]

@@ -6,7 +6,6 @@ local LAST_TRY = 2 -- a URL that was orphaned this often is leased alone, to see
 local MAX_OFF_TOPIC_RUN = 300
 local LONG_HOLD_MS = 600000 -- a Retry-After or Crawl-delay beyond this does not keep a crawl running
 local POLL_MS = 200
-local GRACE_MS = 4000
 
 -- Returns its entry; or for a slice of an archive, nil and the slice.
 local function end_lease(token)
@@ -24,12 +23,6 @@ local function note_call()
   if now - meta.tended > GRACE_MS then
     for _, token in ipairs(call('ZRANGEBYSCORE', CRAWL .. 'expiry', '-inf', now + GRACE_MS)) do
       call('ZADD', CRAWL .. 'expiry', now + GRACE_MS, token)
-    end
-    local leases = call('HGETALL', CRAWL .. 'leases')
-    for i = 1, #leases, 2 do
-      local e = #leases[i + 1] == 16 and find(leases[i + 1])
-      local site = e and host(origin_of(e.url)).site
-      if site and turn(site).taker == leases[i] then claim('turn:' .. site, leases[i]) end
     end
   end
   set(meta, 'tended', now)
@@ -112,6 +105,7 @@ local function available(origin, gap)
     set(state, 'reason', 'asked us to wait ' .. math.ceil((free_at - now) / 60000) .. ' minutes')
     return rest(origin, free_at)
   end
+  restore_turn(state.site)
   if free_at <= now and not is_claimed('turn:' .. state.site, 'next:' .. state.site, 'robots:' .. origin) then
     return true
   end

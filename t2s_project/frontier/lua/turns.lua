@@ -1,5 +1,6 @@
 -- Turns: one request at a time to a site, with a gap after each. All crawls of a prefix share them.
 local MAX_BACKOFF_MS = 600000
+local GRACE_MS = 4000 -- two heartbeats
 
 local function turn(site) return hash(SHARED .. 'turn:' .. site) end
 
@@ -20,7 +21,6 @@ local function ask_for_gap(site, gap)
   end
 end
 
--- The taker outlasts its claim, which an outage of Redis lets lapse in the middle of a request.
 local function begin_turn(site, token)
   if not claim('turn:' .. site, token) then return false end
   set(turn(site), 'taker', token)
@@ -28,12 +28,25 @@ local function begin_turn(site, token)
   return true
 end
 
+-- A claim lapses when its taker dies, but also when Redis is away in the middle of a request. So
+-- it is given back once, for long enough that a living taker renews it.
+local function restore_turn(site)
+  local taker = turn(site).taker or ''
+  if taker ~= '' and call('SET', SHARED .. 'claim:turn:' .. site, taker, 'NX', 'PX', GRACE_MS) then
+    set(turn(site), 'taker', '')
+  end
+end
+
+local function drop_turn(site, token)
+  unclaim('turn:' .. site, token)
+  if turn(site).taker == token then set(turn(site), 'taker', '') end
+end
+
 -- The gap runs from the end of a request, so no jitter on the way can shorten it.
 -- `throttled` is a 429 or 503: the back-off doubles, and halves again with each good answer.
 local function end_turn(site, token, gap, throttled, retry_after)
-  unclaim('turn:' .. site, token)
+  drop_turn(site, token)
   local state = turn(site)
-  if state.taker == token then set(state, 'taker', '') end
   gap = math.max(gap, state.gap_asked)
   set(state, 'gap_asked', 0)
   if throttled then
@@ -51,6 +64,7 @@ end
 -- 0 when the turn is taken; else how long to wait before asking again.
 function free_ops.take_turn()
   local name = 'turn:' .. args.site
+  restore_turn(args.site)
   if holder(name) == args.token then return 0 end
   local wait, queue_place = next_turn(args.site, args.gap) - now, 'next:' .. args.site
   if wait <= 0 and begin_turn(args.site, args.token) then
