@@ -188,6 +188,6 @@ def test_an_engines_secrets_do_not_reach_redis(shell, serve, redis_server):
 def test_the_time_left(fields, expected):
     zeros = dict.fromkeys(Status.__struct_fields__, 0) | {"workers": (), "condition": "turns"}
     zeros |= {name: {} for name in ("slowest", "awaited", "resting", "unstored")}
-    zeros["reading"] = None
+    zeros |= {"reading": None, "run_failure": ""}
     so_far = {"spent": 100, "pages": 100, "on_topic": 50, "queued": 5000, "rate": 2}
     assert time_left(convert(zeros | so_far | fields, Status, strict=False)) == expected

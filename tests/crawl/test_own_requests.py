@@ -1,5 +1,7 @@
 """Requests from the user's own code, under the t2s spider."""
 
+from t2s_project.config.settings import load_settings
+from t2s_project.crawl.connect import existing_crawl
 from tests.crawl.test_politeness import robots
 from tests.support.processes import until
 from tests.support.web import Answer, bird_page, in_turn, redirect, tree
@@ -128,10 +130,12 @@ class Mine(Base):
 
 
 def test_own_requests_try_again_stop_with_the_crawl_and_are_never_sent_bare(shell, serve):
-    web = serve({"/p0": in_turn("A captcha", bird_page(0)), "/": Answer(status=404)})
-    web.fallback = lambda hit: bird_page(hit.path)
+    web = serve({f"/own{n}": bird_page(f"own{n}") for n in range(30)})
+    web.pages["/p0"] = in_turn("A captcha", bird_page(0))
     run = shell.project(INSISTING, spider="mine", site=web.url())
     until(lambda: len(web.paths) > 2)
+    with existing_crawl(load_settings(), shell.folder / "t2s-data", "birds") as frontier:
+        until(lambda: frontier.has_seen(web.url("/own29")))  # a stopped crawl would refuse it
     assert shell.t2s("status", "--json").rows[0]["engines"] == []
     shell.t2s("stop")
     sent = len(web.paths)
