@@ -74,7 +74,7 @@ def test_a_scheduled_run_that_has_failed_is_shown_so_until_the_next(shell, serve
     web = serve({"/": Answer(status=403)})
     run = shell.start("crawl", "birds", "--seed", web.url("/"), "--delay", 0, "--every", "24h")
     until(lambda: "The next refresh" in run.err)
-    assert "failed: No page could be fetched" in shell.t2s("status").out
+    until(lambda: "failed: No page could be fetched" in shell.t2s("status").out)
     with client_of(shell.folder / "t2s-data") as client:
         until(lambda: client.get("/api/crawls/birds").json()["state"] == "waiting")
         assert "HTTP 403" in client.get("/api/crawls/birds").json()["detail"]
