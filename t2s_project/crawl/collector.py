@@ -21,6 +21,7 @@ from t2s_project.crawl.naming import ModelNamer
 from t2s_project.crawl.plan import Plan, change_plan, read_plan
 from t2s_project.errors import T2SError
 from t2s_project.frontier.frontier import Frontier
+from t2s_project.frontier.messages import CrawlState
 from t2s_project.frontier.server import OutageError
 from t2s_project.page.document import PageError
 from t2s_project.page.parse import parse_page
@@ -160,9 +161,11 @@ class Collector:
 
     def note_failure(self, why: str) -> None:
         """Unless another data folder has become the home."""
-        state = self.frontier.state()
-        if (state.home, state.home_place) == self._home:
+        if self._is_home(self.frontier.state()):
             self.frontier.note_run_failure(why)
+
+    def _is_home(self, state: CrawlState) -> bool:
+        return (state.home, state.home_place) == self._home
 
     def _checkpoint(self) -> bytes:
         return f"{self.frontier.id} {self.frontier.state().collected}".encode()
@@ -171,7 +174,7 @@ class Collector:
         with self.lock("store"):
             # The records first, so that the plan is no older than they are.
             packed, state = self.frontier.records(_BATCH), self.frontier.state()
-            if state.id == self.frontier.id and (state.home, state.home_place) != self._home:
+            if state.id == self.frontier.id and not self._is_home(state):
                 raise T2SError(f"Another data folder has become the home of {self.crawl!r}.")
             if state.id == self.frontier.id and state.revision != self._revision:
                 self._follow(read_plan(self.frontier))
